@@ -1,0 +1,98 @@
+// Time statistics and the early-stop summary, reduced on the device. src/engine/tally.rs explains
+// them and holds the CPU's twin.
+//
+// Constants from the host: THREADS, PART (the points that one workgroup takes), PARTS, TALLY_LEN,
+// SITES_X, SITES_Y, and the plane numbers PROBED to SUM_TIMED and PLANES.
+
+const POINTS = NX * NY;
+
+// The summary of one part of a cell.
+struct Summary {
+    low: vec2f,
+    high: vec2f,
+    change: f32,
+    non_finite: u32,
+    points: u32,
+    token: u32,
+}
+
+@group(0) @binding(4) var<storage, read_write> tallies: array<f32>;
+@group(0) @binding(5) var<storage, read_write> summaries: array<Summary>;
+
+var<workgroup> partial: array<Summary, THREADS>;
+
+fn value_at(layer: u32, point: u32) -> vec2f {
+    return textureLoad(before, vec2u(point % NX, point / NX), layer, 0).xy;
+}
+
+fn address(layer: u32, plane: u32, point: u32) -> u32 {
+    return layer * TALLY_LEN + plane * POINTS + point;
+}
+
+@compute @workgroup_size(THREADS)
+fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let job = jobs[group.z];
+    let end = min((group.x + 1u) * PART, POINTS);
+    for (var point = group.x * PART + thread; point < end; point += THREADS) {
+        let u = value_at(job.layer, point).x;
+        if job.sample == 0u {
+            tallies[address(job.layer, FIRST, point)] = u;
+            for (var plane = PATH; plane <= SUM_TIMED; plane++) {
+                tallies[address(job.layer, plane, point)] = 0.0;
+            }
+        } else {
+            let offset = u - tallies[address(job.layer, FIRST, point)];
+            let change = u - tallies[address(job.layer, LATEST, point)];
+            tallies[address(job.layer, PATH, point)] += abs(change);
+            tallies[address(job.layer, SUM, point)] += offset;
+            tallies[address(job.layer, SUM_SQUARES, point)] += offset * offset;
+            tallies[address(job.layer, SUM_TIMED, point)] += f32(job.sample) * offset;
+        }
+        tallies[address(job.layer, LATEST, point)] = u;
+    }
+    if group.x == 0u && thread < SITES_X * SITES_Y {
+        let site = vec2u(thread % SITES_X * (NX / SITES_X), thread / SITES_X * (NY / SITES_Y));
+        let entry = address(job.layer, PLANES, job.sample * SITES_X * SITES_Y + thread);
+        tallies[entry] = textureLoad(before, site, job.layer, 0).x;
+    }
+}
+
+fn merge(a: Summary, b: Summary) -> Summary {
+    return Summary(
+        min(a.low, b.low),
+        max(a.high, b.high),
+        a.change + b.change,
+        a.non_finite | b.non_finite,
+        a.points + b.points,
+        a.token,
+    );
+}
+
+// Fast-math may assume that NaN never occurs, so this looks at the exponent's bits.
+fn is_non_finite(value: vec2f) -> bool {
+    return any((bitcast<vec2u>(value) & vec2u(0x7f800000u)) == vec2u(0x7f800000u));
+}
+
+@compute @workgroup_size(THREADS)
+fn probe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let job = jobs[group.z];
+    var summary = Summary(vec2f(3e38), vec2f(-3e38), 0.0, 0u, 0u, job.token);
+    let end = min((group.x + 1u) * PART, POINTS);
+    for (var point = group.x * PART + thread; point < end; point += THREADS) {
+        let value = value_at(job.layer, point);
+        let probed = address(job.layer, PROBED, point);
+        let change = abs(value.x - tallies[probed]);
+        summary = merge(summary, Summary(value, value, change, u32(is_non_finite(value)), 1u, 0u));
+        tallies[probed] = value.x;
+    }
+    partial[thread] = summary;
+    for (var half = THREADS / 2u; half > 0u; half /= 2u) {
+        workgroupBarrier();
+        if thread < half {
+            partial[thread] = merge(partial[thread], partial[thread + half]);
+        }
+    }
+    if thread == 0u {
+        summaries[job.layer * PARTS + group.x] = partial[0];
+    }
+}

@@ -1,0 +1,55 @@
+//! The command line: one file per command, each of which parses, calls the library and prints.
+
+mod flags;
+mod sweep;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Error;
+
+/// Maps the Gray-Scott reaction-diffusion system
+#[derive(Parser)]
+#[command(name = "feedkill", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run any sweep, from flags or a JSON spec
+    Sweep(sweep::Args),
+}
+
+/// Runs the `feedkill` command with these arguments, of which the first is the program's name.
+///
+/// Results go to stdout and messages to stderr. The exit code is 0 on success, 2 for bad input and
+/// 1 for any other failure.
+pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            // If even this cannot be printed, the exit code still tells.
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+        }
+    };
+    let out = &mut io::stdout();
+    let outcome = match &cli.command {
+        Command::Sweep(args) => sweep::run(args, out),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Input(_))) { 2 } else { 1 })
+        }
+    }
+}

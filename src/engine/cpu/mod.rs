@@ -1,0 +1,117 @@
+//! The CPU engine: explicit SIMD, chosen at run time.
+//!
+//! An engine holds one cell, which stays in its core's cache for thousands of steps. A sweep runs
+//! one engine per thread, or shares the threads out when there are fewer cells than threads.
+
+mod bands;
+mod kernel;
+mod row;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::coefficients::Coefficients;
+use super::{Engine, Order, Reply, Tally};
+use crate::error::Result;
+use crate::model::{Field, Grid, Parameters};
+use bands::Bands;
+use kernel::Kernel;
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InstructionSet {
+    pub name: &'static str,
+    level: Level,
+}
+
+impl InstructionSet {
+    /// All of them, widest first.
+    pub fn available() -> Vec<Self> {
+        let level = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let candidates = [
+            ("AVX-512", level.as_avx512().map(Level::Avx512)),
+            ("AVX2", level.as_avx2().map(Level::Avx2)),
+            ("SSE4.2", level.as_sse4_2().map(Level::Sse4_2)),
+            ("SSE2", Some(Level::baseline())),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let candidates = [(if cfg!(target_arch = "aarch64") { "NEON" } else { "scalar" }, Some(level))];
+        let found = candidates.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? }));
+        found.collect()
+    }
+
+    pub fn best() -> Self {
+        Self::available()[0]
+    }
+
+    /// An engine that spreads its one cell over up to `threads` of the current rayon pool.
+    pub fn engine(self, grid: &Grid, threads: usize) -> Box<dyn Engine> {
+        dispatch!(self.level, simd => Box::new(CpuEngine::new(simd, grid, threads)))
+    }
+}
+
+struct CpuEngine<S: Simd> {
+    simd: S,
+    grid: Grid,
+    bands: Bands<S>,
+    coefficients: Coefficients,
+    /// The cell in row-major order, refreshed whenever it is observed.
+    field: Field,
+    tally: Tally,
+}
+
+impl<S: Simd> CpuEngine<S> {
+    fn new(simd: S, grid: &Grid, threads: usize) -> Self {
+        let field = Field::uniform(grid.mesh, 1.0, 0.0);
+        Self {
+            simd,
+            grid: *grid,
+            bands: Bands::new(simd, grid, threads),
+            coefficients: Coefficients::default(),
+            tally: Tally::new(grid.mesh, &field.u),
+            field,
+        }
+    }
+
+    fn carry_out(&mut self, order: &Order) -> Reply {
+        let kernel = Kernel::new(self.simd, &self.grid, &self.bands.layout, self.coefficients);
+        for leg in 0..order.legs {
+            self.bands.advance(&kernel, order.steps as usize);
+            if let Some(first) = order.first_sample {
+                self.bands.read(&mut self.field);
+                self.tally.add((first + leg) as usize, &self.field.u);
+            }
+        }
+        if order.probe || order.fetch_field {
+            self.bands.read(&mut self.field);
+        }
+        Reply {
+            probe: order.probe.then(|| self.tally.probe(&self.field)),
+            field: order.fetch_field.then(|| self.field.clone()),
+            tally: order.fetch_tally.then(|| self.tally.clone()),
+        }
+    }
+}
+
+impl<S: Simd> Engine for CpuEngine<S> {
+    fn slots(&self) -> usize {
+        1
+    }
+
+    fn load(
+        &mut self,
+        _slot: usize,
+        parameters: &Parameters,
+        field: &Field,
+        tally: Option<&Tally>,
+    ) -> Result<()> {
+        self.coefficients = Coefficients::new(&self.grid, parameters);
+        self.bands.write(field);
+        self.tally = tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, &field.u));
+        Ok(())
+    }
+
+    fn run(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
+        Ok(orders.iter().map(|order| self.carry_out(order)).collect())
+    }
+}

@@ -1,0 +1,127 @@
+//! Finding adapters, and opening one so that its failures become errors instead of panics.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use wgpu::DeviceType;
+
+use crate::error::{Error, Result};
+
+/// A GPU, or a software imitation of one.
+#[derive(Clone)]
+pub(crate) struct Adapter {
+    inner: wgpu::Adapter,
+    pub(super) info: wgpu::AdapterInfo,
+}
+
+impl Adapter {
+    /// Every adapter, best first.
+    pub fn all() -> Vec<Self> {
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        let backends = descriptor.backends;
+        let found = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+        let mut adapters: Vec<_> =
+            found.into_iter().map(|inner| Self { info: inner.get_info(), inner }).collect();
+        adapters.sort_by_key(|adapter| adapter.class().0);
+        adapters
+    }
+
+    fn class(&self) -> (u8, &'static str) {
+        match self.info.device_type {
+            DeviceType::DiscreteGpu => (0, "discrete GPU"),
+            DeviceType::IntegratedGpu => (1, "integrated GPU"),
+            DeviceType::VirtualGpu => (2, "virtual GPU"),
+            DeviceType::Other => (3, "GPU"),
+            DeviceType::Cpu => (4, "software"),
+        }
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == DeviceType::Cpu
+    }
+
+    pub fn is_discrete(&self) -> bool {
+        self.info.device_type == DeviceType::DiscreteGpu
+    }
+
+    pub fn name(&self) -> &str {
+        &self.info.name
+    }
+
+    /// Its kind, API and driver.
+    pub fn details(&self) -> String {
+        let info = &self.info;
+        format!("{}, {}, {} {}", self.class().1, info.backend, info.driver, info.driver_info)
+    }
+
+    /// The lanes of a subgroup, if it has subgroups and they are always of one size.
+    pub fn subgroup_lanes(&self) -> Option<u32> {
+        let lanes = self.info.subgroup_min_size;
+        let usable = self.inner.features().contains(wgpu::Features::SUBGROUP);
+        (usable && lanes == self.info.subgroup_max_size).then_some(lanes)
+    }
+
+    pub fn limits(&self) -> wgpu::Limits {
+        self.inner.limits()
+    }
+
+    /// Opens the adapter with all of its limits.
+    pub fn open(&self) -> Result<Gpu> {
+        self.open_with(self.limits())
+    }
+
+    pub fn open_with(&self, limits: wgpu::Limits) -> Result<Gpu> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: self.inner.features() & wgpu::Features::SUBGROUP,
+            required_limits: limits,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(self.inner.request_device(&descriptor))
+            .map_err(|error| Error::Gpu(format!("cannot open {}: {error}", self.name())))?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            on_error.get_or_init(|| error.to_string());
+        }));
+        device.set_device_lost_callback(move |_, message| {
+            on_loss.get_or_init(|| format!("the device was lost ({message})"));
+        });
+        Ok(Gpu { adapter: self.clone(), device, queue, failure })
+    }
+}
+
+/// An open adapter.
+#[derive(Clone)]
+pub(crate) struct Gpu {
+    pub adapter: Adapter,
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    /// The first thing that went wrong on the device. Nothing after it can be trusted.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Runs `work`, and fails if the device has. Some of wgpu's calls panic on a lost device.
+    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let healthy = || self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())));
+        healthy()?;
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        healthy()?;
+        outcome.unwrap_or_else(|_| Err(Error::Gpu("the driver failed".into())))
+    }
+
+    /// Runs `work`, and returns instead any error of the kind `filter` that it caused.
+    pub(super) fn attempt<T>(&self, filter: wgpu::ErrorFilter, work: impl FnOnce() -> T) -> Result<T> {
+        let scope = self.device.push_error_scope(filter);
+        let value = work();
+        pollster::block_on(scope.pop()).map_or(Ok(value), |error| Err(Error::Gpu(error.to_string())))
+    }
+
+    pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+    }
+
+    pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+}

@@ -1,0 +1,66 @@
+//! The library's one error type.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    /// The request itself is at fault. The text names the cause and the fix.
+    #[error("{0}")]
+    Input(String),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    File {
+        action: &'static str,
+        path: PathBuf,
+        cause: String,
+    },
+    #[error("GPU: {0}")]
+    Gpu(String),
+    #[error("{0}")]
+    Failure(String),
+    #[error("interrupted")]
+    Interrupted,
+    /// A sweep that had begun could not go on.
+    #[error("{0}. Finished cells are kept: run the same command to resume")]
+    Unfinished(Box<Error>),
+}
+
+/// Builds an [`Error::Input`] from format arguments.
+macro_rules! bad_input {
+    ($($message:tt)*) => {
+        $crate::error::Error::Input(format!($($message)*))
+    };
+}
+pub(crate) use bad_input;
+
+/// Attaches the file that an operation was working on to its error.
+pub(crate) trait WithPath<T> {
+    fn reading(self, path: &Path) -> Result<T>;
+    fn writing(self, path: &Path) -> Result<T>;
+    /// For a file that the user named, where a failure counts as bad input.
+    fn reading_input(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Display> WithPath<T> for std::result::Result<T, E> {
+    fn reading(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| file_error("read", path, &cause))
+    }
+
+    fn writing(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| file_error("write", path, &cause))
+    }
+
+    fn reading_input(self, path: &Path) -> Result<T> {
+        self.reading(path).map_err(|error| bad_input!("{error}"))
+    }
+}
+
+fn file_error(action: &'static str, path: &Path, cause: &dyn Display) -> Error {
+    Error::File {
+        action,
+        path: path.to_owned(),
+        cause: cause.to_string(),
+    }
+}

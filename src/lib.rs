@@ -1,0 +1,21 @@
+//! feedkill maps the Gray-Scott reaction-diffusion system.
+//!
+//! Its stable interface is the command line and the run directory. The library exports only
+//! [`run_command`]. Inside, data flows one way, with `sweep` and `cli` above the chain:
+//!
+//! ```text
+//! model -> stability -> spec -> engine -> measure -> classify -> store -> figure
+//! ```
+
+mod classify;
+mod cli;
+mod engine;
+mod error;
+mod measure;
+mod model;
+mod spec;
+mod stability;
+mod store;
+mod sweep;
+
+pub use cli::run_command;

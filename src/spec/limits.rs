@@ -1,0 +1,11 @@
+//! The largest requests that are accepted. Each is far above real use.
+
+pub(crate) const MAX_SIDE: usize = 16_384;
+pub(crate) const MAX_CELLS: usize = 10_000_000;
+/// Time steps of one cell.
+pub(crate) const MAX_STEPS: f64 = 1e12;
+/// The bytes of a spec or a points file.
+pub(super) const MAX_TEXT_BYTES: u64 = 1 << 30;
+/// The range of every real parameter that is not zero.
+pub(super) const MIN_MAGNITUDE: f64 = 1e-20;
+pub(super) const MAX_MAGNITUDE: f64 = 1e15;

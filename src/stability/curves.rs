@@ -1,0 +1,54 @@
+//! The bifurcation curves of the blue state, each as k for a given F.
+
+use super::{State, blue_state};
+use crate::model::{Diffusion, Rates};
+
+/// Where the Turing band opens.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TuringThreshold {
+    pub kill: f64,
+    /// The first wavenumber to grow.
+    pub q: f64,
+}
+
+/// The largest k at which the blue state exists.
+pub(crate) fn saddle_node(feed: f64) -> Option<f64> {
+    Some(feed.sqrt() / 2.0 - feed).filter(|&kill| kill > 0.0)
+}
+
+/// The k above which the blue state is unstable to uniform oscillation. It ends at F = 1/16.
+pub(crate) fn hopf(feed: f64) -> Option<f64> {
+    crossing(feed, |blue| blue.jacobian.trace())
+}
+
+/// The k above which a band of non-zero wavenumbers has a positive real eigenvalue. Where this
+/// exceeds [`hopf`], the blue state has already lost stability.
+pub(crate) fn turing(feed: f64, diffusion: Diffusion) -> Option<TuringThreshold> {
+    let Diffusion { du, dv } = diffusion;
+    let kill = crossing(feed, |blue| {
+        let determinant = blue.jacobian.determinant().max(0.0);
+        dv * blue.jacobian.m11 + du * blue.jacobian.m22 - 2.0 * (du * dv * determinant).sqrt()
+    })?;
+    let determinant = blue_state(Rates { feed, kill })?.jacobian.determinant();
+    let q = (determinant / (du * dv)).powf(0.25);
+    q.is_finite().then_some(TuringThreshold { kill, q })
+}
+
+/// The k between zero and the fold at which `excess` of the blue state turns positive.
+fn crossing(feed: f64, excess: impl Fn(&State) -> f64) -> Option<f64> {
+    bisect(0.0, saddle_node(feed)?, |kill| {
+        blue_state(Rates { feed, kill }).is_some_and(|blue| excess(&blue) > 0.0)
+    })
+}
+
+/// The point at which `is_past` turns true, if it is false at `low` and true at `high`.
+fn bisect(mut low: f64, mut high: f64, is_past: impl Fn(f64) -> bool) -> Option<f64> {
+    if is_past(low) || !is_past(high) {
+        return None;
+    }
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let middle = low.midpoint(high);
+        *(if is_past(middle) { &mut high } else { &mut low }) = middle;
+    }
+    Some(low.midpoint(high))
+}

@@ -1,0 +1,153 @@
+//! Linear stability of the uniform steady states.
+
+mod curves;
+#[cfg(test)]
+mod tests;
+
+use nalgebra::{Complex, Matrix2, Vector2};
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::model::{Diffusion, Grid, Parameters, Rates};
+pub(crate) use curves::{hopf, saddle_node, turing};
+
+/// A discriminant this close to zero is rounding error: (0.04, 0.06) lies exactly on the fold.
+const FOLD_TOLERANCE: f64 = 16.0 * f64::EPSILON;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum StateName {
+    Red,
+    Saddle,
+    Blue,
+}
+
+/// What linear theory says about a point of the plane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Region {
+    RedOnly,
+    Fold,
+    BlueStable,
+    /// Blue is stable to uniform perturbations and unstable to a band of wavenumbers.
+    Turing,
+    BlueUnstable,
+}
+
+/// A uniform steady state.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct State {
+    pub name: StateName,
+    pub u: f64,
+    pub v: f64,
+    pub jacobian: Matrix2<f64>,
+}
+
+/// The top of a dispersion relation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Peak {
+    /// `None` when growth keeps rising with q, as it does for a species that does not diffuse.
+    pub q: Option<f64>,
+    pub growth: f64,
+}
+
+/// The red state, then the saddle and the blue state where they exist. On the fold those coincide.
+pub(crate) fn steady_states(rates: Rates) -> Vec<State> {
+    let mut states = vec![State::new(StateName::Red, 1.0, 0.0, rates)];
+    if let Some(blue) = blue_state(rates) {
+        let u = 1.0 - blue.u;
+        states.extend([State::new(StateName::Saddle, u, rates.removal() / u, rates), blue]);
+    }
+    states
+}
+
+pub(crate) fn blue_state(rates: Rates) -> Option<State> {
+    let discriminant = discriminant(rates)?;
+    // The smaller root, in the form that does not cancel.
+    let u = (1.0 - discriminant) / (2.0 * (1.0 + discriminant.sqrt()));
+    Some(State::new(StateName::Blue, u, rates.removal() / u, rates)).filter(|_| u > 0.0)
+}
+
+/// `1 - 4 (F + k)^2 / F` where that is not negative, and exactly zero on the fold.
+fn discriminant(rates: Rates) -> Option<f64> {
+    let value = 1.0 - 4.0 * rates.removal().powi(2) / rates.feed;
+    (value >= -FOLD_TOLERANCE).then_some(if value > FOLD_TOLERANCE { value } else { 0.0 })
+}
+
+pub(crate) fn region(rates: Rates, diffusion: Diffusion) -> Region {
+    match blue_state(rates) {
+        None => Region::RedOnly,
+        Some(_) if discriminant(rates) == Some(0.0) => Region::Fold,
+        Some(blue) if blue.eigenvalues()[0].re > 0.0 => Region::BlueUnstable,
+        Some(blue) if blue.peak(diffusion).growth > 0.0 => Region::Turing,
+        Some(_) => Region::BlueStable,
+    }
+}
+
+impl State {
+    fn new(name: StateName, u: f64, v: f64, rates: Rates) -> Self {
+        let jacobian = Matrix2::new(
+            -v * v - rates.feed,
+            -2.0 * u * v,
+            v * v,
+            2.0 * u * v - rates.removal(),
+        );
+        Self { name, u, v, jacobian }
+    }
+
+    /// The Jacobian's eigenvalues: larger real part first, then positive imaginary part first.
+    pub fn eigenvalues(&self) -> [Complex<f64>; 2] {
+        eigenvalues(&self.jacobian)
+    }
+
+    /// The dispersion relation: how fast a mode of wavenumber `q` grows.
+    pub fn growth(&self, diffusion: Diffusion, q: f64) -> f64 {
+        eigenvalues(&self.mode_matrix(diffusion, q * q))[0].re
+    }
+
+    pub fn peak(&self, diffusion: Diffusion) -> Peak {
+        let Diffusion { du, dv } = diffusion;
+        let jacobian = &self.jacobian;
+        let at = |q: f64| Peak {
+            q: Some(q),
+            growth: self.growth(diffusion, q),
+        };
+        let other = if du == dv {
+            None
+        } else if du * dv == 0.0 {
+            let growth = if dv == 0.0 { jacobian.m22 } else { jacobian.m11 };
+            Some(Peak { q: None, growth })
+        } else {
+            // Where the derivative of the larger real eigenvalue with respect to q^2 vanishes.
+            let coupling = (-jacobian.m12 * jacobian.m21 / (du * dv)).sqrt() * (du + dv);
+            let q_squared = (jacobian.m11 - jacobian.m22 + coupling.copysign(du - dv)) / (du - dv);
+            (q_squared > 0.0).then(|| at(q_squared.sqrt()))
+        };
+        let uniform = at(0.0);
+        other.filter(|peak| peak.growth > uniform.growth).unwrap_or(uniform)
+    }
+
+    /// Whether forward Euler damps every mode of the grid. Near the Hopf curve this differs from
+    /// the stability of the equation itself.
+    pub fn is_stable_on(&self, grid: &Grid, parameters: &Parameters) -> bool {
+        grid.mode_eigenvalues().all(|q_squared| {
+            let mode = self.mode_matrix(parameters.diffusion, q_squared);
+            let step = Matrix2::identity() + mode * parameters.dt;
+            let determinant = step.determinant();
+            // Jury's test for both eigenvalues lying inside the unit circle.
+            determinant < 1.0 && step.trace().abs() < 1.0 + determinant
+        })
+    }
+
+    fn mode_matrix(&self, diffusion: Diffusion, q_squared: f64) -> Matrix2<f64> {
+        self.jacobian - Matrix2::from_diagonal(&Vector2::new(diffusion.du, diffusion.dv)) * q_squared
+    }
+}
+
+fn eigenvalues(matrix: &Matrix2<f64>) -> [Complex<f64>; 2] {
+    let mut values: [Complex<f64>; 2] = matrix.complex_eigenvalues().into();
+    values.sort_by(|a, b| b.re.total_cmp(&a.re).then(b.im.total_cmp(&a.im)));
+    values
+}

@@ -1,0 +1,127 @@
+//! `fields.zarr`: a Zarr 3 group, laid out for xarray, with one chunk per cell and species.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use zarrs::array::codec::ZstdCodec;
+use zarrs::array::{Array, ArrayBuilder, data_type};
+use zarrs::filesystem::FilesystemStore;
+use zarrs::group::GroupBuilder;
+use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
+use zarrs::node::NodeMetadata;
+use zarrs::storage::{Bytes, OffsetBytesIterator, StorageError, StoreKey, StorePrefix, WritableStorageTraits};
+
+use super::files::write_whole;
+use crate::error::{Result, WithPath};
+use crate::model::{Field, Grid, Mesh};
+
+const SPECIES: [&str; 2] = ["/u", "/v"];
+
+pub(super) struct FieldWriter {
+    root: PathBuf,
+    species: [Array<WholeFiles>; 2],
+}
+
+impl FieldWriter {
+    /// Declares arrays of `cells` fields. Fields already stored are kept; missing ones read as NaN.
+    pub fn new(root: &Path, scratch: &Path, grid: &Grid, cells: usize) -> Result<Self> {
+        let store = Arc::new(WholeFiles { root: root.to_owned(), scratch: scratch.to_owned() });
+        let (ny, nx) = (grid.mesh.ny as u64, grid.mesh.nx as u64);
+        let mut nodes = HashMap::new();
+        let mut declare = |name: &str, builder: &mut ArrayBuilder, dimensions: &[&str]| {
+            builder.dimension_names(Some(dimensions.iter().copied()));
+            builder.bytes_to_bytes_codecs(vec![Arc::new(ZstdCodec::new(1, false))]);
+            let array = builder.build(store.clone(), name).writing(root)?;
+            array.store_metadata().writing(root)?;
+            nodes.insert(name[1..].to_owned(), NodeMetadata::Array(array.metadata().clone()));
+            Result::Ok(array)
+        };
+
+        for (name, len) in [("/y", ny), ("/x", nx)] {
+            let mut builder = ArrayBuilder::new(vec![len], vec![len], data_type::float64(), f64::NAN);
+            let centres: Vec<f64> = (0..len).map(|index| (index as f64 + 0.5) * grid.dx()).collect();
+            declare(name, &mut builder, &[&name[1..]])?.store_chunk(&[0], centres).writing(root)?;
+        }
+        let shape = vec![cells as u64];
+        let mut builder = ArrayBuilder::new(shape.clone(), shape, data_type::int64(), -1i64);
+        let numbers: Vec<i64> = (0..cells as i64).collect();
+        declare("/cell", &mut builder, &["cell"])?.store_chunk(&[0], numbers).writing(root)?;
+        let [u, v] = SPECIES.map(|name| {
+            let mut builder = ArrayBuilder::new(vec![cells as u64, ny, nx], vec![1, ny, nx], data_type::float32(), f32::NAN);
+            declare(name, &mut builder, &["cell", "y", "x"])
+        });
+        let species = [u?, v?];
+
+        let mut group = GroupBuilder::new().build(store, "/").writing(root)?;
+        group.set_consolidated_metadata(Some(ConsolidatedMetadata { metadata: nodes, ..Default::default() }));
+        group.store_metadata().writing(root)?;
+        Ok(Self { root: root.to_owned(), species })
+    }
+
+    pub fn write(&self, cell: usize, field: &Field) -> Result<()> {
+        for (array, values) in self.species.iter().zip([&field.u, &field.v]) {
+            array.store_chunk(&[cell as u64, 0, 0], values.as_slice()).writing(&self.root)?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) struct FieldReader {
+    root: PathBuf,
+    species: [Array<FilesystemStore>; 2],
+    mesh: Mesh,
+}
+
+impl FieldReader {
+    pub(super) fn open(root: &Path, mesh: Mesh) -> Result<Self> {
+        let store = Arc::new(FilesystemStore::new(root).reading(root)?);
+        let [u, v] = SPECIES.map(|name| Array::open(store.clone(), name).reading(root));
+        Ok(Self { root: root.to_owned(), species: [u?, v?], mesh })
+    }
+
+    pub fn u(&self, cell: usize) -> Result<Vec<f32>> {
+        self.plane(0, cell)
+    }
+
+    pub fn field(&self, cell: usize) -> Result<Field> {
+        Ok(Field { mesh: self.mesh, u: self.plane(0, cell)?, v: self.plane(1, cell)? })
+    }
+
+    fn plane(&self, species: usize, cell: usize) -> Result<Vec<f32>> {
+        let values: Vec<f32> = self.species[species].retrieve_chunk(&[cell as u64, 0, 0]).reading(&self.root)?;
+        let whole = values.len() == self.mesh.points();
+        whole.then_some(values).ok_or("its fields are not on the mesh of run.json").reading(&self.root)
+    }
+}
+
+/// A Zarr store whose files appear whole or not at all. It only ever adds or replaces them.
+struct WholeFiles {
+    root: PathBuf,
+    scratch: PathBuf,
+}
+
+impl WritableStorageTraits for WholeFiles {
+    fn set(&self, key: &StoreKey, value: Bytes) -> std::result::Result<(), StorageError> {
+        write_whole(&self.root.join(key.as_str()), &self.scratch, |file| file.write_all(&value))
+            .map_err(|error| StorageError::Other(error.to_string()))
+    }
+
+    /// Asked of a chunk that is NaN throughout, which a missing file already stands for.
+    fn erase(&self, _: &StoreKey) -> std::result::Result<(), StorageError> {
+        Ok(())
+    }
+
+    fn erase_prefix(&self, _: &StorePrefix) -> std::result::Result<(), StorageError> {
+        Err(StorageError::Unsupported("erasing".into()))
+    }
+
+    fn set_partial_many(&self, _: &StoreKey, _: OffsetBytesIterator) -> std::result::Result<(), StorageError> {
+        Err(StorageError::Unsupported("partial writes".into()))
+    }
+
+    fn supports_set_partial(&self) -> bool {
+        false
+    }
+}
