@@ -11,11 +11,7 @@ pub(crate) enum Error {
     #[error("{0}")]
     Input(String),
     #[error("cannot {action} {}: {cause}", path.display())]
-    File {
-        action: &'static str,
-        path: PathBuf,
-        cause: String,
-    },
+    File { action: &'static str, path: PathBuf, cause: String },
     #[error("GPU: {0}")]
     Gpu(String),
     #[error("{0}")]
@@ -58,9 +54,5 @@ impl<T, E: Display> WithPath<T> for std::result::Result<T, E> {
 }
 
 fn file_error(action: &'static str, path: &Path, cause: &dyn Display) -> Error {
-    Error::File {
-        action,
-        path: path.to_owned(),
-        cause: cause.to_string(),
-    }
+    Error::File { action, path: path.to_owned(), cause: cause.to_string() }
 }

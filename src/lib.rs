@@ -4,15 +4,18 @@
 //! [`run_command`]. Inside, data flows one way, with `sweep` and `cli` above the chain:
 //!
 //! ```text
-//! model -> stability -> spec -> engine -> measure -> classify -> store -> figure
+//! model -> stability -> spec -> engine -> measure -> classify -> store -> figure, explorer
 //! ```
 
 mod classify;
 mod cli;
 mod engine;
 mod error;
+mod explorer;
+mod figure;
 mod measure;
 mod model;
+mod pearson;
 mod spec;
 mod stability;
 mod store;

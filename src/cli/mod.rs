@@ -1,6 +1,17 @@
 //! The command line: one file per command, each of which parses, calls the library and prints.
 
+mod bench;
+mod classify;
+mod devices;
+mod explore;
 mod flags;
+mod merge;
+mod pearson;
+mod plot;
+mod report;
+mod run;
+mod running;
+mod stability;
 mod sweep;
 
 use std::ffi::OsString;
@@ -21,8 +32,26 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Reproduce Pearson's map, draw it, and score it against his Figure 3
+    Pearson(pearson::Args),
     /// Run any sweep, from flags or a JSON spec
     Sweep(sweep::Args),
+    /// Run one simulation, with pictures and a movie
+    Run(run::Args),
+    /// Steady states, eigenvalues and dispersion at one point
+    Stability(stability::Args),
+    /// Relabel a run from its stored features, or label frames from any simulator
+    Classify(classify::Args),
+    /// Draw a run's figures again
+    Plot(plot::Args),
+    /// Write DIR/explorer.html: the map beside a live simulation
+    Explore(explore::Args),
+    /// Join the shards of a sweep
+    Merge(merge::Args),
+    /// List the adapters, and say which one `auto` takes
+    Devices,
+    /// Measure stepping speed on this machine
+    Bench(bench::Args),
 }
 
 /// Runs the `feedkill` command with these arguments, of which the first is the program's name.
@@ -30,6 +59,31 @@ enum Command {
 /// Results go to stdout and messages to stderr. The exit code is 0 on success, 2 for bad input and
 /// 1 for any other failure.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    // DUMP
+    if let Ok(dir) = std::env::var("REMEASURE") {
+        use crate::{engine::Tally, measure::*, model::*};
+        let mesh = Mesh::square(256);
+        let instrument = Instrument::new(mesh, 2.5 / 256.0, Boundary::Periodic);
+        for entry in std::fs::read_dir(dir).unwrap() {
+            let path = entry.unwrap().path();
+            let mut u: Vec<f32> = bytemuck::pod_collect_to_vec(&std::fs::read(&path).unwrap());
+            let tally = Tally::from_values(mesh, u.split_off(65536));
+            let features =
+                instrument.measure(&u, &History::Sampled { tally, samples: 250, interval: 20.0 });
+            let mut v = serde_json::to_value(&features).unwrap();
+            v.as_object_mut().unwrap().extend(
+                serde_json::to_value(crate::classify::label(&features))
+                    .unwrap()
+                    .as_object()
+                    .unwrap()
+                    .clone(),
+            );
+            v["cell"] = path.file_stem().unwrap().to_str().unwrap().parse::<u64>().unwrap().into();
+            println!("{v}");
+        }
+        return ExitCode::SUCCESS;
+    }
+    // END DUMP
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
@@ -40,16 +94,33 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     let out = &mut io::stdout();
     let outcome = match &cli.command {
+        Command::Pearson(args) => pearson::run(args, out),
         Command::Sweep(args) => sweep::run(args, out),
+        Command::Run(args) => run::run(args, out),
+        Command::Stability(args) => stability::run(args, out),
+        Command::Classify(args) => classify::run(args, out),
+        Command::Plot(args) => plot::run(args, out),
+        Command::Explore(args) => explore::run(args, out),
+        Command::Merge(args) => merge::run(args, out),
+        Command::Bench(args) => bench::run(args, out),
+        Command::Devices => devices::run(out),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) => {
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
             ExitCode::SUCCESS
         }
         Err(error) => {
             eprintln!("error: {error:#}");
-            ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Input(_))) { 2 } else { 1 })
+            ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Input(_))) {
+                2
+            } else {
+                1
+            })
         }
     }
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, RunFlags, request};
+use super::flags::{ModelFlags, RefineFlags, request};
+use super::running::RunFlags;
 use crate::spec::Request;
 
 #[derive(clap::Args)]
@@ -14,8 +15,11 @@ pub(super) struct Args {
     #[arg(value_name = "SPEC.json")]
     spec: Option<PathBuf>,
     /// The run directory to write, or to resume
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    /// With --shard: take a share of the next round of the run in DIR, for `merge --round`
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    round_of: Option<PathBuf>,
     #[command(flatten)]
     sweep: SweepFlags,
     #[command(flatten)]
@@ -33,6 +37,18 @@ struct SweepFlags {
     /// A CSV with columns F and k, instead of a grid
     #[arg(long, value_name = "FILE", conflicts_with_all = ["feed", "kill"])]
     points: Option<String>,
+    /// A named (F, k), with a start and a time that suit it; `feedkill run --help` lists them
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+    /// Walk the points forth and back, each stop starting from the last one's field
+    #[arg(long)]
+    path: bool,
+    /// Run only this share of the cells, with I from 0; join the shares with `feedkill merge`
+    #[arg(long, value_name = "I/N")]
+    shard: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    refine: RefineFlags,
     #[command(flatten)]
     #[serde(flatten)]
     model: ModelFlags,
@@ -41,7 +57,7 @@ struct SweepFlags {
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let mut asked = args.spec.as_deref().map(Request::from_file).transpose()?.unwrap_or_default();
     asked.override_with(request(&args.sweep)?);
-    let run = args.run.sweep(&asked.resolve()?, &args.out)?;
-    writeln!(out, "{:?}", run.manifest.timings)?;
-    Ok(())
+    let dir = super::running::or_unused(args.out.as_deref());
+    let outcome = args.run.carry_out(&asked.resolve()?, &dir, args.round_of.as_deref(), out)?;
+    outcome.map_or(Ok(()), |outcome| outcome.report(out))
 }

@@ -7,7 +7,7 @@ use crate::model::{Grid, Parameters, Stencil};
 /// Added to each species at every step. A dying v then levels off near 1e-17 instead of decaying
 /// into denormal numbers, which are slow on many processors. It rides on a fused multiply-add, so
 /// it costs nothing, and its square is still a normal number.
-const TRACE: f64 = 1e-18;
+pub(super) const TRACE: f64 = 1e-18;
 
 /// With `sum` the stencil's weighted sum of a species' neighbourhood, a step of dt = 1 is
 ///

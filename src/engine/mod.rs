@@ -5,6 +5,7 @@ mod coefficients;
 pub(crate) mod cpu;
 pub(crate) mod gpu;
 pub(crate) mod reference;
+pub(crate) mod spatial;
 mod tally;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -61,6 +62,17 @@ pub(crate) struct Reply {
     pub probe: Option<Probe>,
     pub field: Option<Field>,
     pub tally: Option<Tally>,
+}
+
+impl Reply {
+    /// The answer of an engine whose cell and tally are in the host's memory.
+    fn on_host(order: &Order, field: &Field, tally: &mut Tally) -> Self {
+        Self {
+            probe: order.probe.then(|| tally.probe(field)),
+            field: order.fetch_field.then(|| field.clone()),
+            tally: order.fetch_tally.then(|| tally.clone()),
+        }
+    }
 }
 
 /// Steps one field in slot 0 and returns the result.

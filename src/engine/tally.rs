@@ -152,6 +152,7 @@ fn summarise(values: &[f32]) -> ([f32; 2], f64) {
     let (chunks, rest) = values.as_chunks::<LANES>();
     chunks.iter().for_each(|chunk| take(chunk));
     take(rest);
-    let range = [low.into_iter().fold(f32::MAX, f32::min), high.into_iter().fold(f32::MIN, f32::max)];
+    let range =
+        [low.into_iter().fold(f32::MAX, f32::min), high.into_iter().fold(f32::MIN, f32::max)];
     (range, sum.iter().sum())
 }

@@ -77,7 +77,8 @@ fn the_cpu_matches_the_reference_at_every_width() {
         let start = random_field(grid.mesh, 2);
         let reference = Reference::new(&grid, &start).advance(&parameters, 23);
         for set in InstructionSet::available() {
-            let result = advance_alone(&mut *set.engine(&grid, 1), &parameters, &start, 23).unwrap();
+            let result =
+                advance_alone(&mut *set.engine(&grid, 1), &parameters, &start, 23).unwrap();
             assert!(reference.distance(&result) < 1e-5, "{} on {grid:?}", set.name);
         }
     }
@@ -105,7 +106,8 @@ fn deep_streaming_pipelines_match_the_reference() {
 #[test]
 fn one_step_of_a_uniform_field() {
     let grid = grid(8, 8, Stencil::Five, Boundary::Periodic);
-    let (start, parameters) = (Field::uniform(grid.mesh, 0.5, 0.25), Parameters::pearson(0.04, 0.06));
+    let (start, parameters) =
+        (Field::uniform(grid.mesh, 0.5, 0.25), Parameters::pearson(0.04, 0.06));
     let reference = Reference::new(&grid, &start).advance(&parameters, 1);
     assert!((reference.u[0] - 0.48875).abs() < 1e-15 && (reference.v[0] - 0.25625).abs() < 1e-15);
     for (name, mut engine) in engines(&grid) {
@@ -128,7 +130,8 @@ fn a_uniform_field_follows_the_ode_to_first_order_in_dt() {
         let errors = [1.0, 0.5, 0.25, 0.125].map(|dt| {
             let parameters = Parameters { dt, ..Parameters::pearson(0.05, 0.05) };
             let start = Field::uniform(grid.mesh, 0.5, 0.25);
-            let end = advance_alone(&mut *engine, &parameters, &start, (100.0 / dt) as u32).unwrap();
+            let end =
+                advance_alone(&mut *engine, &parameters, &start, (100.0 / dt) as u32).unwrap();
             (f64::from(end.u[9]) - exact.0).hypot(f64::from(end.v[9]) - exact.1)
         });
         assert!(errors[0] < 0.01, "{name}: {errors:?}");
@@ -144,7 +147,8 @@ fn a_dying_cell_never_reaches_denormal_numbers() {
     let grid = grid(16, 8, Stencil::Five, Boundary::Periodic);
     let start = random_field(grid.mesh, 4);
     for (name, mut engine) in engines(&grid) {
-        let end = advance_alone(&mut *engine, &Parameters::pearson(0.03, 0.1), &start, 900).unwrap();
+        let end =
+            advance_alone(&mut *engine, &Parameters::pearson(0.03, 0.1), &start, 900).unwrap();
         assert!(end.v.iter().all(|v| (v * v).is_normal() && *v < 1e-15), "{name}");
     }
 }
@@ -166,11 +170,18 @@ fn a_cell_has_the_same_bits_alone_and_beside_others_that_differ_or_diverge() {
     let grid = grid(40, 33, Stencil::Nine, Boundary::Periodic);
     let cell = |index: usize| {
         let dt = if index.is_multiple_of(2) { 1.0 } else { 0.5 };
-        let parameters = Parameters { dt, ..Parameters::pearson(0.02 + 0.005 * index as f64, 0.055) };
-        let field = if index == 2 { Field::uniform(grid.mesh, 9.0, 9.0) } else { random_field(grid.mesh, index as u64) };
+        let parameters =
+            Parameters { dt, ..Parameters::pearson(0.02 + 0.005 * index as f64, 0.055) };
+        let field = if index == 2 {
+            Field::uniform(grid.mesh, 9.0, 9.0)
+        } else {
+            random_field(grid.mesh, index as u64)
+        };
         (parameters, field, 30 + 17 * index as u32)
     };
-    for (name, mut engine) in engines(&grid).into_iter().filter(|(_, engine)| engine.slots() == SLOTS) {
+    for (name, mut engine) in
+        engines(&grid).into_iter().filter(|(_, engine)| engine.slots() == SLOTS)
+    {
         let mut orders = Vec::new();
         for (index, slot) in [3, 0, 4, 1, 2].into_iter().enumerate() {
             let (parameters, field, steps) = cell(index);
@@ -193,9 +204,15 @@ fn tallies_and_probes_describe_the_frames() {
     for (name, mut engine) in engines(&grid) {
         let mut frames = vec![start.clone()];
         for _ in 0..4 {
-            frames.push(advance_alone(&mut *engine, &parameters, frames.last().unwrap(), 7).unwrap());
+            frames
+                .push(advance_alone(&mut *engine, &parameters, frames.last().unwrap(), 7).unwrap());
         }
-        let sampling = |first| Order { legs: 2, first_sample: Some(first), fetch_tally: true, ..Order::advance(0, 7) };
+        let sampling = |first| Order {
+            legs: 2,
+            first_sample: Some(first),
+            fetch_tally: true,
+            ..Order::advance(0, 7)
+        };
         engine.load(0, &parameters, &start, None).unwrap();
         let halfway = engine.run(&[sampling(0)]).unwrap().remove(0).tally;
         engine.load(0, &parameters, &frames[2], halfway.as_ref()).unwrap();
@@ -221,7 +238,9 @@ fn tallies_and_probes_describe_the_frames() {
         assert_eq!(tally.histories(4).nth(16 + 2).unwrap(), history, "{name}");
 
         let end = &frames[4];
-        let range = |values: &[f32]| [f32::min, f32::max].map(|pick| values.iter().copied().reduce(pick).unwrap());
+        let range = |values: &[f32]| {
+            [f32::min, f32::max].map(|pick| values.iter().copied().reduce(pick).unwrap())
+        };
         assert_eq!((probe.u_range, probe.v_range), (range(&end.u), range(&end.v)), "{name}");
         let change: f64 = end.u.iter().zip(&start.u).map(|(a, b)| f64::from((a - b).abs())).sum();
         assert!((probe.change - change / end.u.len() as f64).abs() < 1e-6, "{name}");
@@ -232,13 +251,42 @@ fn tallies_and_probes_describe_the_frames() {
 #[ignore]
 fn speed() {
     let env = |name: &str, d: usize| std::env::var(name).map_or(d, |v| v.parse().unwrap());
-    for (n, stencil, boundary, dt) in [(256, Stencil::Five, Boundary::Periodic, 1.0), (256, Stencil::Nine, Boundary::Periodic, 1.0), (256, Stencil::Five, Boundary::Neumann, 1.0), (256, Stencil::Five, Boundary::Periodic, 0.5), (128, Stencil::Five, Boundary::Periodic, 1.0), (200, Stencil::Five, Boundary::Periodic, 1.0), (458, Stencil::Five, Boundary::Periodic, 1.0), (512, Stencil::Five, Boundary::Periodic, 1.0), (1024, Stencil::Five, Boundary::Periodic, 1.0)] {
+    for (n, stencil, boundary, dt) in [
+        (256, Stencil::Five, Boundary::Periodic, 1.0),
+        (256, Stencil::Nine, Boundary::Periodic, 1.0),
+        (256, Stencil::Five, Boundary::Neumann, 1.0),
+        (256, Stencil::Five, Boundary::Periodic, 0.5),
+        (128, Stencil::Five, Boundary::Periodic, 1.0),
+        (200, Stencil::Five, Boundary::Periodic, 1.0),
+        (458, Stencil::Five, Boundary::Periodic, 1.0),
+        (512, Stencil::Five, Boundary::Periodic, 1.0),
+        (1024, Stencil::Five, Boundary::Periodic, 1.0),
+    ] {
         let grid = grid(n, n, stencil, boundary);
-        let mut engine = InstructionSet::available()[env("SET", 0)].engine(&grid, env("THREADS", 1));
-        engine.load(0, &Parameters { dt, ..Parameters::pearson(0.03, 0.06) }, &random_field(grid.mesh, 0), None).unwrap();
+        let mut engine =
+            InstructionSet::available()[env("SET", 0)].engine(&grid, env("THREADS", 1));
+        engine
+            .load(
+                0,
+                &Parameters { dt, ..Parameters::pearson(0.03, 0.06) },
+                &random_field(grid.mesh, 0),
+                None,
+            )
+            .unwrap();
         let steps = (1e8 / (n * n) as f64) as u32;
-        let best = (0..40).map(|_| { let t = std::time::Instant::now(); engine.run(&[Order::advance(0, steps)]).unwrap(); t.elapsed().as_secs_f64() }).fold(1e9, f64::min);
-        print!("{n}/{}{}{dt}: {:.1}  ", stencil as u8, &boundary.to_string()[..1], steps as f64 * (n*n) as f64 / 1e9 / best);
+        let best = (0..40)
+            .map(|_| {
+                let t = std::time::Instant::now();
+                engine.run(&[Order::advance(0, steps)]).unwrap();
+                t.elapsed().as_secs_f64()
+            })
+            .fold(1e9, f64::min);
+        print!(
+            "{n}/{}{}{dt}: {:.1}  ",
+            stencil as u8,
+            &boundary.to_string()[..1],
+            steps as f64 * (n * n) as f64 / 1e9 / best
+        );
     }
     println!();
 }

@@ -81,6 +81,14 @@ impl Grid {
         self.length / self.mesh.nx as f64
     }
 
+    /// The same domain at half the spacing. A direction of one point stays as it is.
+    pub fn halved(&self) -> Self {
+        let twice = |len| if len > 1 { 2 * len } else { len };
+        let mesh = Mesh { nx: twice(self.mesh.nx), ny: twice(self.mesh.ny) };
+        let shrinks = self.mesh.nx == 1 && self.mesh.ny > 1;
+        Self { mesh, length: if shrinks { self.length / 2.0 } else { self.length }, ..*self }
+    }
+
     /// The time step from which forward Euler is unstable even on the red state.
     pub fn dt_limit(&self, diffusivity: f64, feed: f64) -> f64 {
         let stiffest = match (self.mesh.dimensions(), self.stencil) {
@@ -125,11 +133,29 @@ pub(crate) struct Field {
 
 impl Field {
     pub fn uniform(mesh: Mesh, u: f32, v: f32) -> Self {
-        Self {
-            mesh,
-            u: vec![u; mesh.points()],
-            v: vec![v; mesh.points()],
-        }
+        Self { mesh, u: vec![u; mesh.points()], v: vec![v; mesh.points()] }
+    }
+
+    /// The same field on a mesh whose sides are multiples of this one's.
+    pub fn upsampled(&self, mesh: Mesh) -> Self {
+        let source = |point: usize| {
+            point / mesh.nx * self.mesh.ny / mesh.ny * self.mesh.nx
+                + point % mesh.nx * self.mesh.nx / mesh.nx
+        };
+        let [u, v] = [&self.u, &self.v]
+            .map(|values| (0..mesh.points()).map(|point| values[source(point)]).collect());
+        Self { mesh, u, v }
+    }
+
+    /// Every value of u, then every value of v.
+    pub fn values(&self) -> impl Iterator<Item = f32> + Clone + '_ {
+        self.u.iter().chain(&self.v).copied()
+    }
+
+    /// The inverse of [`Self::values`].
+    pub fn from_values(mesh: Mesh, mut u: Vec<f32>) -> Self {
+        let v = u.split_off(mesh.points());
+        Self { mesh, u, v }
     }
 }
 

@@ -33,10 +33,7 @@ impl Rates {
     /// The reaction terms of `(du/dt, dv/dt)`.
     pub fn reaction(self, u: f64, v: f64) -> (f64, f64) {
         let autocatalysis = u * v * v;
-        (
-            self.feed * (1.0 - u) - autocatalysis,
-            autocatalysis - self.removal() * v,
-        )
+        (self.feed * (1.0 - u) - autocatalysis, autocatalysis - self.removal() * v)
     }
 
     /// Identifies a point of the plane exactly, for sets and maps.
@@ -65,10 +62,6 @@ impl Parameters {
     /// Pearson's diffusion and time step at the given rates.
     pub fn pearson(feed: f64, kill: f64) -> Self {
         let settings = Protocol::Pearson.settings();
-        Self {
-            rates: Rates { feed, kill },
-            diffusion: settings.diffusion,
-            dt: settings.dt,
-        }
+        Self { rates: Rates { feed, kill }, diffusion: settings.diffusion, dt: settings.dt }
     }
 }

@@ -8,6 +8,8 @@ use super::{Boundary, Field, Grid};
 
 const DROPS: usize = 12;
 const RECTANGLES: usize = 25;
+/// The mean distance between scattered squares, in sides of the `square` start.
+const SCATTER_SPACING: f64 = 1.5;
 
 /// A built-in start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -23,6 +25,8 @@ pub(crate) enum Pattern {
     RectanglesBlue,
     /// The blue state, left to its noise.
     BlueNoise,
+    /// Red, with squares at (1/2, 1/4) strewn as densely on any domain.
+    Scatter,
 }
 
 /// The randomness of a start. It depends on the seed and the replicate alone, so the cells of a
@@ -55,7 +59,7 @@ impl Pattern {
     /// The relative noise that belongs to this start unless the user sets another.
     pub fn default_noise(self) -> f64 {
         match self {
-            Self::Square | Self::BlueNoise => 0.01,
+            Self::Square | Self::BlueNoise | Self::Scatter => 0.01,
             Self::Drops | Self::Rectangles | Self::RectanglesBlue => 0.0,
         }
     }
@@ -78,9 +82,7 @@ impl Pattern {
         match self {
             Self::Square => {
                 let centre = (width / 2.0, height / 2.0);
-                paint(&mut field, grid, centre, (0.5, 0.25), |x, y| {
-                    x.max(y) < square_side / 2.0
-                });
+                paint(&mut field, grid, centre, (0.5, 0.25), |x, y| x.max(y) < square_side / 2.0);
             }
             Self::Drops => {
                 for _ in 0..DROPS {
@@ -100,6 +102,14 @@ impl Pattern {
                     paint(&mut field, grid, centre, (u, v), |x, y| {
                         x < half_width && y < half_height
                     });
+                }
+            }
+            Self::Scatter => {
+                let along = |side: f64| (side / (SCATTER_SPACING * square_side)).max(1.0);
+                for _ in 0..((along(width) * along(height)) as usize).min(grid.mesh.points()) {
+                    let centre = (random.between(0.0, width), random.between(0.0, height));
+                    let half_side = square_side * random.between(0.2, 0.5);
+                    paint(&mut field, grid, centre, (0.5, 0.25), |x, y| x.max(y) < half_side);
                 }
             }
             Self::BlueNoise => {}
@@ -128,7 +138,9 @@ fn paint(
         (0..len).map(distance).collect()
     };
     let along_x = distances(grid.mesh.nx, centre.0);
-    for (row, y) in distances(grid.mesh.ny, centre.1).into_iter().enumerate() {
+    for (row, y) in
+        distances(grid.mesh.ny, centre.1).into_iter().enumerate().filter(|&(_, y)| inside(0.0, y))
+    {
         for (column, &x) in along_x.iter().enumerate() {
             if inside(x, y) {
                 field.u[row * grid.mesh.nx + column] = level.0 as f32;

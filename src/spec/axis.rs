@@ -16,12 +16,14 @@ pub(crate) fn non_negative(text: &str) -> Result<f64, String> {
         Ok(0.0) => Ok(0.0),
         Ok(value) if (MIN_MAGNITUDE..=MAX_MAGNITUDE).contains(&value) => Ok(value),
         Ok(value) if value < 0.0 => Err(format!("{text} is negative; give a value of 0 or more")),
-        Ok(_) => Err(format!("{text} is out of range; give a value from {MIN_MAGNITUDE:e} to {MAX_MAGNITUDE:e}")),
+        Ok(_) => Err(format!(
+            "{text} is out of range; give a value from {MIN_MAGNITUDE:e} to {MAX_MAGNITUDE:e}"
+        )),
         Err(_) => Err(format!("\"{text}\" is not a number; write one like 0.035 or 2e-5")),
     }
 }
 
-pub(super) fn positive(text: &str) -> Result<f64, String> {
+pub(crate) fn positive(text: &str) -> Result<f64, String> {
     non_negative(text).and_then(|value| {
         if value > 0.0 { Ok(value) } else { Err("0 is not allowed; give a positive value".into()) }
     })
@@ -32,12 +34,20 @@ pub(super) fn values(value: &Value) -> Result<Vec<f64>, String> {
     let mut all = Vec::new();
     for item in items(value) {
         if matches!(item.as_bytes(), [b'0', b'0'..=b'9', ..]) {
-            return Err(format!("{value} seems to use a decimal comma; write 0.02, and put commas only between values"));
+            return Err(format!(
+                "{value} seems to use a decimal comma; write 0.02, and put commas only between values"
+            ));
         }
         match item.split(':').collect::<Vec<_>>()[..] {
             [single] => all.push(non_negative(single)?),
-            [first, last, step] => all.extend(range(first, last, step).map_err(|why| format!("in {item}, {why}"))?),
-            _ => return Err(format!("\"{item}\" is not a range; write first:last:step, like 0.01:0.07:0.002")),
+            [first, last, step] => {
+                all.extend(range(first, last, step).map_err(|why| format!("in {item}, {why}"))?)
+            }
+            _ => {
+                return Err(format!(
+                    "\"{item}\" is not a range; write first:last:step, like 0.01:0.07:0.002"
+                ));
+            }
         }
     }
     let mut seen = HashSet::new();
@@ -49,11 +59,15 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<f64>, String> {
     let step = decimal(positive(step).map_err(|why| format!("the step: {why}"))?);
     let (first, last) = (decimal(non_negative(first)?), decimal(non_negative(last)?));
     if last < first {
-        return Err("the last value is below the first; write first:last:step, in rising order".into());
+        return Err(
+            "the last value is below the first; write first:last:step, in rising order".into()
+        );
     }
     let intervals = (last - first).checked_div(step).and_then(|ratio| ratio.floor().to_usize());
     match intervals.filter(|&intervals| intervals < MAX_CELLS) {
-        Some(intervals) => Ok((0..=intervals).map(|index| float(first + step * Decimal::from(index))).collect()),
+        Some(intervals) => {
+            Ok((0..=intervals).map(|index| float(first + step * Decimal::from(index))).collect())
+        }
         None => Err(format!("there are more than {MAX_CELLS} values; use a larger step")),
     }
 }

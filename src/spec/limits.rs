@@ -4,6 +4,9 @@ pub(crate) const MAX_SIDE: usize = 16_384;
 pub(crate) const MAX_CELLS: usize = 10_000_000;
 /// Time steps of one cell.
 pub(crate) const MAX_STEPS: f64 = 1e12;
+/// Saved frames of one cell.
+pub(super) const MAX_FRAMES: usize = 1_000_000;
+pub(super) const MAX_REFINE: u32 = 10;
 /// The bytes of a spec or a points file.
 pub(super) const MAX_TEXT_BYTES: u64 = 1 << 30;
 /// The range of every real parameter that is not zero.

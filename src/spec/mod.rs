@@ -1,11 +1,14 @@
 //! What the user asked for, validated, and its expansion into numbered cells.
 
 pub(crate) mod axis;
+mod check;
 pub(crate) mod limits;
 pub(crate) mod npy;
 mod points;
+mod preset;
 mod request;
 mod resolve;
+mod shard;
 mod start;
 #[cfg(test)]
 mod tests;
@@ -14,11 +17,15 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
+use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::{Diffusion, Grid, Parameters, Protocol, Rates};
-pub(crate) use request::Request;
+pub(crate) use preset::{PRESETS, named as preset};
+pub(crate) use request::{Request, advice};
+pub(crate) use resolve::size;
+pub(crate) use shard::Shard;
 pub(crate) use start::{Start, read_field};
 
 /// A whole sweep, with every default filled in.
@@ -41,6 +48,16 @@ pub(crate) struct Spec {
     pub seed: u64,
     pub replicates: Range<u64>,
     pub early_stop: bool,
+    pub lyapunov: bool,
+    /// How many times the grid's spacing may be halved.
+    pub refine: u32,
+    pub verify: bool,
+    /// Walk the points forth and back, each stop starting from the field of the one before.
+    pub path: bool,
+    /// One domain in which F and k run between the two values of their axes.
+    pub spatial_map: bool,
+    pub save_every: Option<f64>,
+    pub shard: Option<Shard>,
 }
 
 /// One simulation.
@@ -54,17 +71,54 @@ pub(crate) struct Cell {
 }
 
 impl Spec {
-    /// The distinct (F, k) points: the grid with k varying fastest, then the listed ones.
+    /// The distinct (F, k) points: the grid with k varying fastest, then the listed ones. A path
+    /// has every stop as it comes, and the spatial map has its centre.
     pub fn points(&self) -> Vec<Rates> {
-        let grid = self.feed.iter().flat_map(|&feed| self.kill.iter().map(move |&kill| Rates { feed, kill }));
+        if let Some([low, high]) = self.spatial_ends() {
+            let middle =
+                |low, high| axis::float((axis::decimal(low) + axis::decimal(high)) / Decimal::TWO);
+            return vec![Rates {
+                feed: middle(low.feed, high.feed),
+                kill: middle(low.kill, high.kill),
+            }];
+        }
+        let grid = self
+            .feed
+            .iter()
+            .flat_map(|&feed| self.kill.iter().map(move |&kill| Rates { feed, kill }));
+        let all = grid.chain(self.listed.iter().copied());
+        if self.path {
+            return all.clone().chain(all.rev().skip(1)).collect();
+        }
         let mut seen = HashSet::new();
-        grid.chain(self.listed.iter().copied()).filter(|rates| seen.insert(rates.key())).collect()
+        all.filter(|rates| seen.insert(rates.key())).collect()
+    }
+
+    /// The rates at the bottom left and the top right of the spatial map.
+    pub fn spatial_ends(&self) -> Option<[Rates; 2]> {
+        self.spatial_map
+            .then(|| [0, 1].map(|end| Rates { feed: self.feed[end], kill: self.kill[end] }))
+    }
+
+    pub fn replicate_count(&self) -> usize {
+        (self.replicates.end - self.replicates.start) as usize
+    }
+
+    /// How many consecutive cells share all of their parameters, and differ only in their start.
+    pub fn ensemble_size(&self) -> usize {
+        self.replicate_count() * self.starts.len()
+    }
+
+    /// How many frames each cell saves, of which the first is its start.
+    pub fn frames(&self) -> usize {
+        let last = |every: f64, dt: f64| ((self.time / dt).round() / (every / dt).round()) as usize;
+        self.save_every
+            .map_or(0, |every| self.dt.iter().map(|&dt| last(every, dt) + 1).max().unwrap_or(0))
     }
 
     /// The lengths of the other axes, from the one that varies fastest.
     fn other_axes(&self) -> [usize; 5] {
-        let replicates = (self.replicates.end - self.replicates.start) as usize;
-        [replicates, self.starts.len(), self.dt.len(), self.dv.len(), self.du.len()]
+        [self.replicate_count(), self.starts.len(), self.dt.len(), self.dv.len(), self.du.len()]
     }
 
     /// How many cells there are at each (F, k).
@@ -113,6 +167,13 @@ impl Spec {
             "replicates": (!alone).then_some(self.replicates.end),
             "replicate": alone.then_some(self.replicates.start),
             "early_stop": self.early_stop,
+            "lyapunov": self.lyapunov,
+            "refine": self.refine,
+            "verify": self.verify,
+            "path": self.path,
+            "spatial_map": self.spatial_map,
+            "save_every": self.save_every,
+            "shard": self.shard.map(|shard| shard.to_string()),
         })
     }
 

@@ -21,15 +21,28 @@ impl Array {
         let name = path.display();
         let source = File::open(path).reading_input(path)?;
         let bytes = source.metadata().reading_input(path)?.len();
-        let file = NpyFile::new(BufReader::new(source))
-            .map_err(|error| bad_input!("{name} is not a NumPy array ({error}); write it with numpy.save"))?;
+        let file = NpyFile::new(BufReader::new(source)).map_err(|error| {
+            bad_input!("{name} is not a NumPy array ({error}); write it with numpy.save")
+        })?;
         let size = match file.dtype() {
-            DType::Plain(kind) if kind.type_char() == TypeChar::Float && [4, 8].contains(&kind.size_field()) => kind.size_field(),
-            other => return Err(bad_input!("{name} holds {}; convert it with .astype(\"float32\")", other.descr())),
+            DType::Plain(kind)
+                if kind.type_char() == TypeChar::Float && [4, 8].contains(&kind.size_field()) =>
+            {
+                kind.size_field()
+            }
+            other => {
+                return Err(bad_input!(
+                    "{name} holds {}; convert it with .astype(\"float32\")",
+                    other.descr()
+                ));
+            }
         };
         let needed = file.shape().iter().try_fold(size, |product, &len| product.checked_mul(len));
         if needed.is_none_or(|needed| needed > bytes) {
-            return Err(bad_input!("{name} is cut short of its shape {:?}; save or copy it again", file.shape()));
+            return Err(bad_input!(
+                "{name} is cut short of its shape {:?}; save or copy it again",
+                file.shape()
+            ));
         }
         let shape = file.shape().iter().map(|&len| len as usize).collect();
         Ok(Self { path: path.to_owned(), file, is_double: size == 8, shape })
@@ -39,7 +52,11 @@ impl Array {
     pub fn read(self) -> Result<Vec<f32>> {
         let (order, strides) = (self.file.order(), self.file.strides().to_vec());
         let mut values: Vec<f32> = if self.is_double {
-            self.file.data::<f64>().reading_input(&self.path)?.map(|value| Ok(value? as f32)).collect()
+            self.file
+                .data::<f64>()
+                .reading_input(&self.path)?
+                .map(|value| Ok(value? as f32))
+                .collect()
         } else {
             self.file.into_vec()
         }

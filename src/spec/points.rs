@@ -16,15 +16,22 @@ const NAMES: [[&str; 2]; 2] = [["f", "feed"], ["k", "kill"]];
 /// The value of the `points` key: a file's name, or `[[F, k], ...]`.
 pub(super) fn from_value(value: &Value) -> Result<Vec<Rates>> {
     let pair = |pair: &Value| match pair.as_array().map(Vec::as_slice) {
-        Some([feed, kill]) => Ok(Rates { feed: non_negative(&text(feed))?, kill: non_negative(&text(kill))? }),
+        Some([feed, kill]) => {
+            Ok(Rates { feed: non_negative(&text(feed))?, kill: non_negative(&text(kill))? })
+        }
         _ => Err(format!("{pair} is not a point; give a CSV file, or pairs like [[0.03, 0.06]]")),
     };
     match value {
         Value::String(path) => {
             parse(&read_text(Path::new(path))?).map_err(|problem| bad_input!("{path}: {problem}"))
         }
-        Value::Array(pairs) => pairs.iter().map(|item| pair(item).map_err(|why| invalid("points", why))).collect(),
-        other => Err(invalid("points", format!("{other} is neither a file name nor a list of [F, k] pairs"))),
+        Value::Array(pairs) => {
+            pairs.iter().map(|item| pair(item).map_err(|why| invalid("points", why))).collect()
+        }
+        other => Err(invalid(
+            "points",
+            format!("{other} is neither a file name nor a list of [F, k] pairs"),
+        )),
     }
 }
 
@@ -39,7 +46,8 @@ pub(super) fn parse(text: &str) -> std::result::Result<Vec<Rates>, String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
         let mut lines = lines(&text, delimiter);
-        let header = lines.find(|line| NAMES.iter().all(|names| !columns(line, names).is_empty()))?;
+        let header =
+            lines.find(|line| NAMES.iter().all(|names| !columns(line, names).is_empty()))?;
         // Split at spaces, a title such as "F and k values" would pass for a header.
         Some(((delimiter == b' ', header.number), header, lines))
     });
@@ -48,7 +56,10 @@ pub(super) fn parse(text: &str) -> std::result::Result<Vec<Rates>, String> {
     )?;
     let [feed, kill] = NAMES.map(|names| match columns(&header, &names)[..] {
         [only] => Ok(only),
-        _ => Err(format!("line {}: more than one column could be {}; rename the others", header.number, names[1])),
+        _ => Err(format!(
+            "line {}: more than one column could be {}; rename the others",
+            header.number, names[1]
+        )),
     });
     let (feed, kill) = (feed?, kill?);
 
@@ -63,8 +74,9 @@ pub(super) fn parse(text: &str) -> std::result::Result<Vec<Rates>, String> {
         let value = |column: usize| {
             let cell = line.cells.get(column).filter(|cell| !cell.is_empty());
             let value = cell.ok_or("the value is missing; fill it in or remove the row".to_owned());
-            (value.and_then(|cell| non_negative(&cell.replacen(',', ".", 1))))
-                .map_err(|why| format!("line {}, column {}: {why}", line.number, header.cells[column]))
+            (value.and_then(|cell| non_negative(&cell.replacen(',', ".", 1)))).map_err(|why| {
+                format!("line {}, column {}: {why}", line.number, header.cells[column])
+            })
         };
         points.push(Rates { feed: value(feed)?, kill: value(kill)? });
     }
@@ -76,16 +88,25 @@ pub(super) fn parse(text: &str) -> std::result::Result<Vec<Rates>, String> {
 
 /// The records that are not blank, with their cells trimmed.
 fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = Line> + '_ {
-    let reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     reader.into_records().map_while(std::result::Result::ok).filter_map(move |record| {
         let position = record.position()?;
         // The position is where the reader began, which is before any empty lines.
-        let skipped = text[position.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count();
+        let skipped =
+            text[position.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count();
         let cells = record.iter().map(|cell| cell.trim().trim_matches('"').to_owned());
         let cells: Vec<_> = cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
         let mut line = Line { number: position.line() + skipped as u64, cells };
         // NumPy writes its header as "# F k".
-        if delimiter == b' ' && line.cells.len() > 1 && line.cells[0] == "#" && !columns(&line, &NAMES[0]).is_empty() {
+        if delimiter == b' '
+            && line.cells.len() > 1
+            && line.cells[0] == "#"
+            && !columns(&line, &NAMES[0]).is_empty()
+        {
             line.cells.remove(0);
         }
         line.cells.iter().any(|cell| !cell.is_empty()).then_some(line)

@@ -8,16 +8,41 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
 use strum::VariantNames;
 
-use super::read_text;
+use super::{read_text, start};
 use crate::error::{Error, Result, bad_input};
 
 /// The keys of a spec. Each is also a flag.
 const KEYS: &[&str] = &[
-    "protocol", "feed", "kill", "points", "size", "length", "stencil", "boundary", "du", "dv", "dt",
-    "time", "start", "noise", "seed", "replicates", "replicate", "early_stop",
+    "protocol",
+    "feed",
+    "kill",
+    "points",
+    "size",
+    "length",
+    "stencil",
+    "boundary",
+    "du",
+    "dv",
+    "dt",
+    "time",
+    "start",
+    "noise",
+    "seed",
+    "replicates",
+    "replicate",
+    "early_stop",
+    "preset",
+    "lyapunov",
+    "refine",
+    "verify",
+    "path",
+    "spatial_map",
+    "save_every",
+    "shard",
 ];
 /// Flags that say how to run a sweep, not what it is.
-const FLAGS_ONLY: &[&str] = &["out", "backend", "threads", "dry_run", "no_figures"];
+const FLAGS_ONLY: &[&str] =
+    &["out", "backend", "gpu", "threads", "checkpoint_every", "dry_run", "no_figures"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Request {
@@ -75,8 +100,8 @@ impl Request {
             anchor(path);
         }
         if let Some(value) = self.values.get_mut("start").filter(|value| !value.is_null()) {
-            let mut starts = items(value);
-            starts.iter_mut().filter(|start| super::start::is_file(start)).for_each(anchor);
+            let mut starts = start::names(value);
+            starts.iter_mut().filter(|start| start::is_path(start)).for_each(anchor);
             *value = starts.into();
         }
     }
@@ -85,12 +110,29 @@ impl Request {
         self.values.insert(key.to_owned(), value.into());
     }
 
+    /// Sets those keys of the object `defaults` that have no value yet.
+    pub fn suggest(&mut self, defaults: Value) {
+        for (key, value) in defaults.as_object().into_iter().flatten() {
+            if self.get(key).is_none() {
+                self.set(key, value.clone());
+            }
+        }
+    }
+
     /// Lays `flags` over this request. A grid replaces a list of points, and a list a grid.
     pub fn override_with(&mut self, flags: Self) {
-        for (given, displaced) in [("points", "feed"), ("points", "kill"), ("feed", "points"), ("kill", "points"), ("replicates", "replicate")] {
-            if flags.get(given).is_some() {
-                self.values.remove(displaced);
-            }
+        let displacements: [(_, &[_]); 6] = [
+            ("points", &["feed", "kill"]),
+            ("feed", &["points"]),
+            ("kill", &["points"]),
+            ("replicates", &["replicate"]),
+            ("preset", &["feed", "kill", "points", "start", "seed"]),
+            ("save_every", &["early_stop"]),
+        ];
+        for (_, displaced) in
+            displacements.into_iter().filter(|(given, _)| flags.get(given).is_some())
+        {
+            self.values.retain(|key, _| !displaced.contains(&key.as_str()));
         }
         self.values.extend(flags.values);
     }
@@ -135,8 +177,10 @@ pub(crate) fn advice(name: &str, known: &[&str]) -> String {
     let distance = |candidate: &str| strsim::damerau_levenshtein(name, candidate);
     let nearest = known.iter().min_by_key(|candidate| distance(candidate));
     let near = nearest.filter(|candidate| 2 * distance(candidate) <= name.len());
-    let prefix = known.iter().find(|candidate| candidate.len() > 2 && name.starts_with(**candidate));
-    let guess = near.or(prefix).map(|guess| format!("did you mean \"{guess}\"? ")).unwrap_or_default();
+    let prefix =
+        known.iter().find(|candidate| candidate.len() > 2 && name.starts_with(**candidate));
+    let guess =
+        near.or(prefix).map(|guess| format!("did you mean \"{guess}\"? ")).unwrap_or_default();
     format!("{guess}Choose from: {}", known.join(", "))
 }
 

@@ -34,6 +34,20 @@ pub(crate) fn turing(feed: f64, diffusion: Diffusion) -> Option<TuringThreshold>
     q.is_finite().then_some(TuringThreshold { kill, q })
 }
 
+/// The points of codimension two, by name. The Turing-Hopf point exists only if Du exceeds Dv.
+pub(crate) fn special_points(diffusion: Diffusion) -> Vec<(&'static str, Rates)> {
+    let mut points = vec![
+        ("Bogdanov-Takens", Rates { feed: 1.0 / 16.0, kill: 1.0 / 16.0 }),
+        ("Bautin", Rates { feed: 3.0 / 256.0, kill: 9.0 / 256.0 }),
+    ];
+    let turing_first = |feed| {
+        turing(feed, diffusion).zip(hopf(feed)).is_some_and(|(turing, hopf)| turing.kill < hopf)
+    };
+    let feed = bisect(1e-9, 1.0 / 16.0 - 1e-6, turing_first);
+    points.extend(feed.and_then(|feed| Some(("Turing-Hopf", Rates { feed, kill: hopf(feed)? }))));
+    points
+}
+
 /// The k between zero and the fold at which `excess` of the blue state turns positive.
 fn crossing(feed: f64, excess: impl Fn(&State) -> f64) -> Option<f64> {
     bisect(0.0, saddle_node(feed)?, |kill| {

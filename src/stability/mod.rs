@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::model::{Diffusion, Grid, Parameters, Rates};
-pub(crate) use curves::{hopf, saddle_node, turing};
+pub(crate) use curves::{hopf, saddle_node, special_points, turing};
 
 /// A discriminant this close to zero is rounding error: (0.04, 0.06) lies exactly on the fold.
 const FOLD_TOLERANCE: f64 = 16.0 * f64::EPSILON;
@@ -24,10 +24,11 @@ pub(crate) enum StateName {
 }
 
 /// What linear theory says about a point of the plane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Region {
+    #[default]
     RedOnly,
     Fold,
     BlueStable,
@@ -86,14 +87,34 @@ pub(crate) fn region(rates: Rates, diffusion: Diffusion) -> Region {
     }
 }
 
+impl Region {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::RedOnly => "only the red state exists",
+            Self::Fold => "on the fold, where the saddle and the blue state meet",
+            Self::BlueStable => "the blue state is stable",
+            Self::Turing => "the blue state is Turing-unstable",
+            Self::BlueUnstable => "the blue state is unstable even when uniform",
+        }
+    }
+}
+
+/// Evenly spaced wavenumbers from 0 to where diffusion has overcome the reaction.
+pub(crate) fn wavenumbers(rates: Rates, diffusion: Diffusion) -> Vec<f64> {
+    let slowest = if diffusion.du * diffusion.dv > 0.0 {
+        diffusion.du.min(diffusion.dv)
+    } else {
+        diffusion.du.max(diffusion.dv)
+    };
+    let top =
+        Some(1.2 * (rates.removal() / slowest).sqrt()).filter(|top| top.is_normal()).unwrap_or(1.0);
+    (0..=200).map(|index| top * f64::from(index) / 200.0).collect()
+}
+
 impl State {
     fn new(name: StateName, u: f64, v: f64, rates: Rates) -> Self {
-        let jacobian = Matrix2::new(
-            -v * v - rates.feed,
-            -2.0 * u * v,
-            v * v,
-            2.0 * u * v - rates.removal(),
-        );
+        let jacobian =
+            Matrix2::new(-v * v - rates.feed, -2.0 * u * v, v * v, 2.0 * u * v - rates.removal());
         Self { name, u, v, jacobian }
     }
 
@@ -110,10 +131,7 @@ impl State {
     pub fn peak(&self, diffusion: Diffusion) -> Peak {
         let Diffusion { du, dv } = diffusion;
         let jacobian = &self.jacobian;
-        let at = |q: f64| Peak {
-            q: Some(q),
-            growth: self.growth(diffusion, q),
-        };
+        let at = |q: f64| Peak { q: Some(q), growth: self.growth(diffusion, q) };
         let other = if du == dv {
             None
         } else if du * dv == 0.0 {
@@ -129,20 +147,29 @@ impl State {
         other.filter(|peak| peak.growth > uniform.growth).unwrap_or(uniform)
     }
 
-    /// Whether forward Euler damps every mode of the grid. Near the Hopf curve this differs from
-    /// the stability of the equation itself.
-    pub fn is_stable_on(&self, grid: &Grid, parameters: &Parameters) -> bool {
-        grid.mode_eigenvalues().all(|q_squared| {
-            let mode = self.mode_matrix(parameters.diffusion, q_squared);
-            let step = Matrix2::identity() + mode * parameters.dt;
-            let determinant = step.determinant();
-            // Jury's test for both eigenvalues lying inside the unit circle.
-            determinant < 1.0 && step.trace().abs() < 1.0 + determinant
-        })
+    /// How fast the fastest mode of the grid grows under forward Euler, which turns an eigenvalue s
+    /// into ln|1 + s dt| / dt. Near the Hopf curve even its sign differs from the equation's.
+    pub fn growth_on(&self, grid: &Grid, parameters: &Parameters) -> f64 {
+        let rates =
+            grid.mode_eigenvalues().map(|q_squared| self.step_factor(parameters, q_squared));
+        rates.fold(0.0, f64::max).ln() / parameters.dt
+    }
+
+    /// The factor by which one step multiplies a mode, in the long run.
+    fn step_factor(&self, parameters: &Parameters, q_squared: f64) -> f64 {
+        let step =
+            Matrix2::identity() + self.mode_matrix(parameters.diffusion, q_squared) * parameters.dt;
+        let discriminant = ((step.m11 - step.m22) / 2.0).powi(2) + step.m12 * step.m21;
+        if discriminant < 0.0 {
+            step.determinant().sqrt()
+        } else {
+            step.trace().abs() / 2.0 + discriminant.sqrt()
+        }
     }
 
     fn mode_matrix(&self, diffusion: Diffusion, q_squared: f64) -> Matrix2<f64> {
-        self.jacobian - Matrix2::from_diagonal(&Vector2::new(diffusion.du, diffusion.dv)) * q_squared
+        self.jacobian
+            - Matrix2::from_diagonal(&Vector2::new(diffusion.du, diffusion.dv)) * q_squared
     }
 }
 

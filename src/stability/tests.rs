@@ -40,6 +40,8 @@ fn the_special_points_lie_on_their_curves() {
     assert!((threshold.kill - 3969.0 / 65536.0).abs() < 1e-14);
     assert!((hopf(feed).unwrap() - 3969.0 / 65536.0).abs() < 1e-14);
     assert_digits(threshold.q, "51.8811");
+    assert!((special_points(PEARSON)[2].1.feed - feed).abs() < 1e-12);
+    assert_eq!(special_points(Diffusion { du: 1e-5, dv: 1e-5 }).len(), 2);
     assert!((hopf(3.0 / 256.0).unwrap() - 9.0 / 256.0).abs() < 1e-14);
     assert!((hopf(0.0625 - 1e-7).unwrap() - 0.0625).abs() < 1e-10);
 }
@@ -80,7 +82,8 @@ fn worked_points() {
     assert_digits(larger.re, "0.02307962");
     assert_digits(smaller.re, "0.00569328");
 
-    for (feed, kill) in [(0.035, 0.065), (0.058, 0.065), (0.028, 0.062), (0.030, 0.057), (0.0, 0.0)] {
+    for (feed, kill) in [(0.035, 0.065), (0.058, 0.065), (0.028, 0.062), (0.030, 0.057), (0.0, 0.0)]
+    {
         assert_eq!(region(rates(feed, kill), PEARSON), Region::RedOnly);
     }
 }
@@ -91,7 +94,9 @@ fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
         for state in steady_states(rates(feed, kill)) {
             let (du_dt, dv_dt) = rates(feed, kill).reaction(state.u, state.v);
             assert!(du_dt.abs() < 1e-15 && dv_dt.abs() < 1e-15);
-            for diffusion in [PEARSON, Diffusion { du: 1e-5, dv: 3e-5 }, Diffusion { du: 1e-5, dv: 0.0 }] {
+            for diffusion in
+                [PEARSON, Diffusion { du: 1e-5, dv: 3e-5 }, Diffusion { du: 1e-5, dv: 0.0 }]
+            {
                 let peak = state.peak(diffusion).growth;
                 assert!((0..400).all(|q| state.growth(diffusion, f64::from(q)) <= peak + 1e-12));
             }
@@ -105,6 +110,6 @@ fn forward_euler_destabilises_blue_at_pearsons_beta_point() {
     let blue = blue_state(parameters.rates).unwrap();
     let grid = Protocol::Pearson.settings().grid;
     assert_digits(blue.eigenvalues()[0].re, "-0.00049");
-    assert!(!blue.is_stable_on(&grid, &parameters));
-    assert!(blue.is_stable_on(&grid, &Parameters { dt: 0.25, ..parameters }));
+    assert_digits(blue.growth_on(&grid, &parameters), "0.00036");
+    assert!(blue.growth_on(&grid, &Parameters { dt: 0.25, ..parameters }) < 0.0);
 }

@@ -1,19 +1,20 @@
 //! The run directory.
 //!
 //! While a sweep runs, each finished cell's fields are stored and then its row is appended to a
-//! journal, so a row always has its fields. The table is written from the journal when the sweep
-//! ends or is interrupted. A run's rows are the table's, overlaid by the journal's.
+//! journal, so a row always has its fields. The table is written from the journal now and then, and
+//! at the end, when the journal is removed.
 
 mod checkpoint;
 mod fields;
 mod files;
+mod journal;
 mod row;
+mod summary;
 mod table;
 mod writer;
 
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -24,13 +25,18 @@ use crate::spec::Spec;
 pub(crate) use checkpoint::{Checkpoint, Position};
 pub(crate) use fields::FieldReader;
 pub(crate) use files::write_whole;
-pub(crate) use row::{Linear, Row, Status};
+pub(crate) use journal::{Entry, Journal};
+pub(crate) use row::{Direction, Linear, Row, Status};
+pub(crate) use summary::{Census, outcome_name};
+pub(crate) use table::{columns_of, is_numeric};
 pub(crate) use writer::RunWriter;
 
 const FORMAT_VERSION: u32 = 1;
 const MANIFEST: &str = "run.json";
 pub(crate) const TABLE: &str = "cells.parquet";
 pub(crate) const FIELDS: &str = "fields.zarr";
+pub(crate) const SUMMARY: &str = "summary.parquet";
+pub(crate) const TRAJECTORIES: &str = "trajectories.zarr";
 pub(crate) const FIGURES: &str = "figures";
 /// Holds the journal, checkpoints and files being written. A finished run has none.
 const UNFINISHED: &str = "unfinished";
@@ -45,11 +51,11 @@ pub(crate) struct Manifest {
     pub complete: bool,
     #[serde(flatten)]
     pub hardware: Hardware,
-    /// What worked on the run before it was resumed on something else.
-    earlier_hardware: Vec<Hardware>,
+    /// Whatever else worked on the run: before it was resumed, or on other shards.
+    other_hardware: Vec<Hardware>,
     pub timings: Timings,
     /// A digest of each stored field that the spec names as a start.
-    start_digests: Vec<String>,
+    pub start_digests: Vec<String>,
     spec: Value,
 }
 
@@ -73,6 +79,14 @@ pub(crate) struct Timings {
     pub updates: f64,
 }
 
+impl std::ops::AddAssign for Timings {
+    fn add_assign(&mut self, other: Self) {
+        self.wall_seconds += other.wall_seconds;
+        self.measure_seconds += other.measure_seconds;
+        self.updates += other.updates;
+    }
+}
+
 /// A run directory opened for reading, finished or not.
 pub(crate) struct Run {
     pub dir: PathBuf,
@@ -84,10 +98,16 @@ impl Run {
     pub fn open(dir: &Path) -> Result<Self> {
         let path = dir.join(MANIFEST);
         if !path.exists() {
-            return Err(bad_input!("{} holds no {MANIFEST}; name a directory that a sweep wrote", dir.display()));
+            return Err(bad_input!(
+                "{} holds no {MANIFEST}; name a directory that a sweep wrote",
+                dir.display()
+            ));
         }
-        let json: Value = serde_json::from_slice(&std::fs::read(&path).reading_input(&path)?).reading_input(&path)?;
-        if let Some(version) = json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into()) {
+        let json: Value = serde_json::from_slice(&std::fs::read(&path).reading_input(&path)?)
+            .reading_input(&path)?;
+        if let Some(version) =
+            json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
+        {
             return Err(bad_input!(
                 "{} has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade feedkill",
                 dir.display()
@@ -98,27 +118,35 @@ impl Run {
         Ok(Self { dir: dir.to_owned(), manifest, spec })
     }
 
-    /// The finished cells, in order.
-    pub fn rows(&self) -> Result<Vec<Row>> {
-        let (table, journal) = (self.dir.join(TABLE), self.dir.join(UNFINISHED).join(JOURNAL));
-        // Opened first: a sweep that ends meanwhile writes its table before it removes its journal.
-        let entries = match File::open(&journal) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            other => Some(BufReader::new(other.reading(&journal)?)),
-        };
-        let stored: Vec<Row> = if self.manifest.complete || table.exists() { table::read(&table)? } else { Vec::new() };
-        let Some(entries) = entries else { return Ok(stored) };
-        let mut rows: BTreeMap<_, _> = stored.into_iter().map(|row| (row.cell, row)).collect();
-        for line in entries.split(b'\n') {
-            // A line cut short by a kill is passed over, and its cell runs again.
-            if let Ok(row) = serde_json::from_slice::<Row>(&line.reading(&journal)?) {
-                rows.insert(row.cell, row);
-            }
+    /// The journal, unless the run has none.
+    pub fn journal(&self) -> Result<Option<Journal>> {
+        let path = self.dir.join(UNFINISHED).join(JOURNAL);
+        match File::open(&path) {
+            _ if self.manifest.complete => Ok(None),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            other => Journal::new(&path, other.reading(&path)?).map(Some),
         }
-        Ok(rows.into_values().collect())
+    }
+
+    /// The finished cells, in order, read as they are asked for.
+    pub fn each_row(&self) -> Result<Box<dyn Iterator<Item = Result<Row>>>> {
+        let table = self.dir.join(TABLE);
+        Ok(match self.journal()? {
+            Some(journal) => Box::new(journal.into_rows()),
+            None if self.manifest.complete || table.exists() => Box::new(table::read(&table)?),
+            None => Box::new(std::iter::empty()),
+        })
+    }
+
+    pub fn rows(&self) -> Result<Vec<Row>> {
+        self.each_row()?.collect()
     }
 
     pub fn fields(&self) -> Result<FieldReader> {
         FieldReader::open(&self.dir.join(FIELDS), self.spec.grid.mesh)
+    }
+
+    pub fn trajectories(&self) -> Result<FieldReader> {
+        FieldReader::open(&self.dir.join(TRAJECTORIES), self.spec.grid.mesh)
     }
 }

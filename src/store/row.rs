@@ -2,20 +2,29 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::classify::Label;
+use crate::classify::{Label, Regime};
 use crate::measure::Features;
 use crate::model::{Diffusion, Parameters, Rates};
 use crate::stability::{self, Region};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
+    #[default]
     Complete,
     StoppedEarly,
     Diverged,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Which way a path was being walked. The turning point counts as forth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Direction {
+    Forth,
+    Back,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub cell: usize,
     #[serde(rename = "F")]
@@ -40,6 +49,13 @@ pub(crate) struct Row {
     pub v_max: Option<f64>,
     #[serde(flatten)]
     pub features: Features,
+    pub lyapunov: Option<f64>,
+    pub lyapunov_error: Option<f64>,
+    pub regime_refined: Option<Regime>,
+    pub verified: Option<bool>,
+    pub refine_level: Option<u32>,
+    pub path_stop: Option<usize>,
+    pub direction: Option<Direction>,
 }
 
 impl Row {
@@ -53,7 +69,7 @@ impl Row {
 }
 
 /// What linear theory says about a cell. All but the region describe the blue state.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Linear {
     pub linear_region: Region,
     pub u_blue: Option<f64>,

@@ -3,22 +3,32 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use super::fields::FieldWriter;
 use super::files::write_whole;
+use super::summary::Summary;
 use super::{
-    Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, MANIFEST, Manifest, Row, Run, TABLE, Timings, UNFINISHED, table,
+    Census, Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest,
+    Row, Run, SUMMARY, TABLE, TRAJECTORIES, Timings, UNFINISHED, table,
 };
 use crate::error::{Result, WithPath, bad_input};
-use crate::model::{Field, Mesh};
+use crate::model::Field;
 use crate::spec::Spec;
+
+/// The least time between two versions of an unfinished run's table.
+const TABLE_EVERY: Duration = Duration::from_secs(2);
+/// Writing those versions takes at most one part in this many of one thread's time.
+const TABLE_PATIENCE: u32 = 100;
 
 pub(crate) struct RunWriter {
     pub run: Run,
     scratch: PathBuf,
-    journal: Mutex<File>,
+    journal: Mutex<Journal>,
+    table_due: Mutex<Instant>,
     fields: Option<FieldWriter>,
+    trajectories: Option<FieldWriter>,
     /// The system releases this when the process ends, however it ends.
     _lock: File,
 }
@@ -31,26 +41,56 @@ impl Run {
             return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
         }
         if !dir.join(MANIFEST).exists() {
-            let ours = [TABLE, FIELDS, UNFINISHED].into_iter().find(|name| dir.join(name).exists());
-            return ours.map_or(Ok(None), |name| Err(bad_input!("{} holds {name} but no {MANIFEST}; {advice}", dir.display())));
+            let ours = [TABLE, SUMMARY, FIELDS, TRAJECTORIES, UNFINISHED]
+                .into_iter()
+                .find(|name| dir.join(name).exists());
+            return ours.map_or(Ok(None), |name| {
+                Err(bad_input!("{} holds {name} but no {MANIFEST}; {advice}", dir.display()))
+            });
         }
         let run = Self::open(dir)?;
-        let (theirs, ours) = (run.spec.to_json(), spec.to_json());
-        let keys = ours.as_object().into_iter().flat_map(|object| object.keys().map(String::as_str));
-        let mut differences: Vec<_> = keys.filter(|key| theirs[key] != ours[key]).collect();
-        if differences.is_empty() && run.manifest.start_digests != start_digests {
-            differences.push("the content of its start");
+        match run.differences(spec, start_digests) {
+            Some(keys) => Err(bad_input!(
+                "{} holds a different sweep (it differs in {keys}); {advice}",
+                dir.display()
+            )),
+            None => Ok(Some(run)),
         }
+    }
+
+    /// Names the ways in which this run is not of the sweep `spec`, if there are any.
+    pub fn differences(&self, spec: &Spec, start_digests: &[String]) -> Option<String> {
+        let (theirs, ours) = (self.spec.to_json(), spec.to_json());
+        let keys =
+            ours.as_object().into_iter().flat_map(|object| object.keys().map(String::as_str));
+        let differences: Vec<_> = keys.filter(|key| theirs[key] != ours[key]).collect();
         if differences.is_empty() {
-            return Ok(Some(run));
+            return (self.manifest.start_digests != start_digests)
+                .then(|| "the content of its start".into());
         }
-        Err(bad_input!("{} holds a different sweep (it differs in {}); {advice}", dir.display(), differences.join(", ")))
+        Some(differences.join(", "))
+    }
+
+    /// Passes every row of this complete run through `change`, and stores the result.
+    pub fn rewrite_rows(&self, mut change: impl FnMut(&mut Row)) -> Result<()> {
+        let _lock = lock(&self.dir)?;
+        let changed = self.each_row()?.map(|row| {
+            let mut row = row?;
+            change(&mut row);
+            Ok(row)
+        });
+        self.write_tables(changed, &self.dir)
     }
 }
 
 impl RunWriter {
     /// Begins a run in `dir`, or takes up the unfinished run of the same sweep.
-    pub fn open(dir: &Path, spec: &Spec, start_digests: Vec<String>, hardware: Hardware) -> Result<Self> {
+    pub fn open(
+        dir: &Path,
+        spec: &Spec,
+        start_digests: Vec<String>,
+        hardware: Hardware,
+    ) -> Result<Self> {
         fs::create_dir_all(dir).writing(dir)?;
         let lock = lock(dir)?;
         let mut manifest = match Run::matching(dir, spec, &start_digests)? {
@@ -60,70 +100,119 @@ impl RunWriter {
                 version: env!("CARGO_PKG_VERSION").into(),
                 complete: false,
                 hardware: hardware.clone(),
-                earlier_hardware: Vec::new(),
+                other_hardware: Vec::new(),
                 timings: Timings::default(),
                 start_digests,
                 spec: spec.to_json(),
             },
         };
-        if manifest.hardware != hardware {
-            manifest.earlier_hardware.push(std::mem::replace(&mut manifest.hardware, hardware));
-        }
-        let run = Run { dir: dir.to_owned(), manifest, spec: spec.clone() };
+        manifest.complete = false;
+        let mut run = Run { dir: dir.to_owned(), manifest, spec: spec.clone() };
+        let before = std::mem::replace(&mut run.manifest.hardware, hardware);
+        run.credit(before);
         run.write_manifest()?;
 
         let scratch = dir.join(UNFINISHED);
         let path = scratch.join(JOURNAL);
         fs::create_dir_all(&scratch).writing(&scratch)?;
-        let mut journal = File::options().create(true).append(true).open(&path).writing(&path)?;
-        // Ends a line that a kill may have cut short.
-        journal.write_all(b"\n").writing(&path)?;
-        Ok(Self { run, scratch, journal: Mutex::new(journal), fields: None, _lock: lock })
+        if !path.exists() {
+            // A run that was copied without its journal still has the rows of its table.
+            let mut rows = run.each_row()?;
+            write_whole(&path, &scratch, |file| {
+                rows.try_for_each(|row| {
+                    write!(
+                        file,
+                        "\n{}",
+                        serde_json::to_string(&row.map_err(std::io::Error::other)?)?
+                    )
+                })
+            })?;
+        }
+        let journal = Mutex::new(Journal::new(
+            &path,
+            File::options().read(true).append(true).open(&path).writing(&path)?,
+        )?);
+        let table_due = Mutex::new(Instant::now() + TABLE_EVERY);
+        Ok(Self { run, scratch, journal, table_due, fields: None, trajectories: None, _lock: lock })
     }
 
     /// Makes room for cells numbered below `cells`.
     pub fn reserve(&mut self, cells: usize) -> Result<()> {
-        let root = self.run.dir.join(FIELDS);
-        self.fields = Some(FieldWriter::new(&root, &self.scratch, &self.run.spec.grid, cells)?);
+        let Run { dir, spec, .. } = &self.run;
+        let declare = |name, times: &[f64]| {
+            FieldWriter::new(&dir.join(name), &self.scratch, &spec.grid, cells, times)
+        };
+        let times =
+            |every| (0..spec.frames()).map(|frame| frame as f64 * every).collect::<Vec<_>>();
+        self.fields = Some(declare(FIELDS, &[])?);
+        self.trajectories =
+            spec.save_every.map(|every| declare(TRAJECTORIES, &times(every))).transpose()?;
         Ok(())
     }
 
     pub fn put_field(&self, cell: usize, field: &Field) -> Result<()> {
-        self.fields.as_ref().expect("room is reserved before cells run").write(cell, field)
+        self.fields.as_ref().expect("room is reserved before cells run").write(&[cell], field)
     }
 
-    /// Records a cell as finished, in place of any earlier row or checkpoint of it.
+    pub fn put_frame(&self, cell: usize, frame: usize, field: &Field) -> Result<()> {
+        self.trajectories
+            .as_ref()
+            .expect("room is reserved before cells run")
+            .write(&[cell, frame], field)
+    }
+
+    pub fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock().expect("no holder panics")
+    }
+
+    /// Records a cell as finished, in place of any earlier row of it.
     pub fn put_row(&self, row: &Row) -> Result<()> {
-        let path = self.scratch.join(JOURNAL);
-        let line = serde_json::to_string(row).writing(&path)? + "\n";
-        self.journal.lock().writing(&path)?.write_all(line.as_bytes()).writing(&path)?;
-        let checkpoint = self.checkpoint_path(row.cell);
-        match fs::remove_file(&checkpoint) {
+        self.journal().append(row)?;
+        if let Some(mut due) = self.table_due.try_lock().ok().filter(|due| **due <= Instant::now())
+        {
+            let started = Instant::now();
+            self.write_tables()?;
+            *due = Instant::now() + TABLE_EVERY.max(started.elapsed() * TABLE_PATIENCE);
+        }
+        Ok(())
+    }
+
+    /// Changes the row of a finished cell.
+    pub fn amend(&self, cell: usize, change: impl FnOnce(&mut Row)) -> Result<()> {
+        let entry = self.journal().entry(cell).expect("only finished cells are amended");
+        let mut row = self.journal().row(entry)?;
+        change(&mut row);
+        self.put_row(&row)
+    }
+
+    pub fn put_checkpoint(&self, name: &str, checkpoint: &Checkpoint) -> Result<()> {
+        checkpoint.write(&self.scratch.join(name), &self.scratch)
+    }
+
+    /// The checkpoint of this name, if there is one of `len` values.
+    pub fn checkpoint(&self, name: &str, len: usize) -> Result<Option<Checkpoint>> {
+        Checkpoint::read(&self.scratch.join(name), len)
+    }
+
+    pub fn drop_checkpoint(&self, name: &str) -> Result<()> {
+        let path = self.scratch.join(name);
+        match fs::remove_file(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            other => other.writing(&checkpoint),
+            other => other.writing(&path),
         }
     }
 
-    pub fn put_checkpoint(&self, cell: usize, checkpoint: &Checkpoint) -> Result<()> {
-        checkpoint.write(&self.checkpoint_path(cell), &self.scratch)
-    }
-
-    pub fn checkpoint(&self, cell: usize, mesh: Mesh) -> Result<Option<Checkpoint>> {
-        Checkpoint::read(&self.checkpoint_path(cell), mesh)
-    }
-
-    fn checkpoint_path(&self, cell: usize) -> PathBuf {
-        self.scratch.join(format!("{cell}.checkpoint"))
+    fn write_tables(&self) -> Result<()> {
+        let entries: Vec<_> = self.journal().cells().map(|(_, entry)| entry).collect();
+        self.run
+            .write_tables(entries.into_iter().map(|entry| self.journal().row(entry)), &self.scratch)
     }
 
     /// Writes the table of the cells finished so far, and marks the run `complete` or not.
     pub fn close(mut self, complete: bool, timings: Timings) -> Result<Run> {
-        self.run.write_table(&self.run.rows()?, &self.scratch)?;
-        let manifest = &mut self.run.manifest;
-        manifest.complete = complete;
-        manifest.timings.wall_seconds += timings.wall_seconds;
-        manifest.timings.measure_seconds += timings.measure_seconds;
-        manifest.timings.updates += timings.updates;
+        self.write_tables()?;
+        self.run.manifest.complete = complete;
+        self.run.manifest.timings += timings;
         self.run.write_manifest()?;
         if complete {
             drop(self.journal);
@@ -134,11 +223,33 @@ impl RunWriter {
 }
 
 impl Run {
-    fn write_table(&self, rows: &[Row], scratch: &Path) -> Result<()> {
-        if rows.is_empty() {
+    /// Notes that `hardware` has worked on this run.
+    pub fn credit(&mut self, hardware: Hardware) {
+        if hardware != self.manifest.hardware && !self.manifest.other_hardware.contains(&hardware) {
+            self.manifest.other_hardware.push(hardware);
+        }
+    }
+
+    fn write_tables(&self, rows: impl Iterator<Item = Result<Row>>, scratch: &Path) -> Result<()> {
+        let (path, spec, size) =
+            (self.dir.join(TABLE), &self.manifest.spec, self.spec.ensemble_size());
+        table::write(&path, scratch, &Row::default(), rows, spec)?;
+        if size == 1 || self.spec.shard.is_some() {
             return Ok(());
         }
-        table::write(&self.dir.join(TABLE), scratch, rows, &self.manifest.spec)
+        let mut rows = table::read::<Row>(&path)?.peekable();
+        let summaries = std::iter::from_fn(|| {
+            Some(rows.next()?.map(|first| {
+                let alike = |row: &Result<Row>| {
+                    row.as_ref().is_ok_and(|row| row.cell / size == first.cell / size)
+                };
+                let others =
+                    std::iter::from_fn(|| rows.next_if(alike)?.ok()).map(|row| row.label.regime);
+                Summary::new(&first, &Census::of(others.chain([first.label.regime])))
+            }))
+        });
+        let template = Summary::new(&Row::default(), &Census::default());
+        table::write(&self.dir.join(SUMMARY), scratch, &template, summaries, spec)
     }
 
     fn write_manifest(&self) -> Result<()> {
@@ -155,9 +266,10 @@ fn lock(dir: &Path) -> Result<File> {
     let path = dir.join(".lock");
     let file = File::create(&path).writing(&path)?;
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            Err(bad_input!("another feedkill is writing to {}; wait for it, or choose another --out", dir.display()))
-        }
+        Err(TryLockError::WouldBlock) => Err(bad_input!(
+            "another feedkill is writing to {}; wait for it, or choose another --out",
+            dir.display()
+        )),
         // Some cluster file systems are mounted without locks, and must still be usable.
         Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Unsupported => Ok(file),
         other => other.writing(&path).map(|()| file),

@@ -5,12 +5,13 @@ use std::sync::atomic::Ordering;
 use std::sync::{Mutex, mpsc};
 
 use super::driver::Work;
-use super::task::Delivery;
-use crate::engine::Tally;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels};
-use crate::error::{Error, Result};
-use crate::model::{Grid, Mesh};
+use crate::engine::spatial::SpatialEngine;
+use crate::engine::{Engine, Tally};
+use crate::error::{Error, Result, bad_input};
+use crate::model::{Grid, Mesh, Rates};
+use crate::spec::Spec;
 use crate::store::Hardware;
 
 /// Two engines share a GPU, so that it steps one's cells while the host serves the other.
@@ -27,16 +28,47 @@ pub(crate) enum Choice {
     Cpu,
 }
 
-impl Choice {
-    /// The adapter that this choice takes, or `None` for the CPU.
-    pub fn adapter(self) -> Result<Option<Adapter>> {
-        let best = || Adapter::all().into_iter().next();
-        match self {
-            Self::Cpu => Ok(None),
-            Self::Auto => Ok(best().filter(|adapter| !adapter.is_software())),
-            Self::Gpu => best().map(Some).ok_or_else(|| {
-                Error::Gpu("no adapter was found; install a Vulkan driver (on Debian, mesa-vulkan-drivers), or use --backend cpu".into())
-            }),
+/// The hardware that the user asked for.
+#[derive(Clone, Default)]
+pub(crate) struct Wish {
+    pub choice: Choice,
+    /// `all`, or adapters by their number. Naming any implies [`Choice::Gpu`].
+    pub gpus: Vec<String>,
+    pub threads: Option<NonZero<usize>>,
+}
+
+impl Wish {
+    pub fn threads(&self) -> usize {
+        self.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+    }
+
+    /// The adapters to use; none for the CPU.
+    pub fn adapters(&self) -> Result<Vec<Adapter>> {
+        match (self.choice, self.gpus.is_empty()) {
+            (Choice::Cpu, true) => return Ok(Vec::new()),
+            (Choice::Cpu, false) => {
+                return Err(bad_input!("--gpu does not go with --backend cpu; leave one out"));
+            }
+            _ => {}
+        }
+        let all = Adapter::all();
+        let best = all.first().cloned();
+        if self.choice == Choice::Auto && self.gpus.is_empty() {
+            return Ok(best.filter(|best| !best.is_software()).into_iter().collect());
+        }
+        let advice =
+            "install a Vulkan driver (on Debian, mesa-vulkan-drivers), or use --backend cpu";
+        let best = best.ok_or_else(|| Error::Gpu(format!("no adapter was found; {advice}")))?;
+        let numbered = |name: &String| {
+            let adapter = name.trim().parse().ok().and_then(|index: usize| all.get(index));
+            adapter.cloned().ok_or_else(|| bad_input!("--gpu: there is no adapter \"{name}\"; give `all`, or numbers that `feedkill devices` lists"))
+        };
+        match &self.gpus[..] {
+            [] => Ok(vec![best]),
+            [only] if only == "all" => {
+                Ok(all.iter().filter(|adapter| adapter.is_peer_of(&best)).cloned().collect())
+            }
+            names => names.iter().map(numbered).collect(),
         }
     }
 }
@@ -44,74 +76,121 @@ impl Choice {
 /// Hardware made ready for one grid.
 pub(crate) struct Backend {
     grid: Grid,
-    gpu: Option<(Adapter, GpuKernels)>,
-    pub threads: usize,
+    spatial_ends: Option<[Rates; 2]>,
+    gpus: Vec<(Adapter, GpuKernels)>,
+    pub pool: rayon::ThreadPool,
 }
 
 impl Backend {
-    /// `dt` is that of a typical cell, with which a GPU's kernels are tried.
-    pub fn new(choice: Choice, threads: Option<NonZero<usize>>, grid: &Grid, dt: f64) -> Result<Self> {
-        let threads = threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        let prepare = |adapter: Adapter| GpuKernels::proven(&adapter.open()?, grid, dt).map(|kernels| (adapter, kernels));
-        let gpu = match choice.adapter()?.map(prepare).transpose() {
-            Err(error) if choice == Choice::Auto => {
+    pub fn new(wish: &Wish, spec: &Spec) -> Result<Self> {
+        let (grid, threads, insisted) =
+            (spec.grid, wish.threads(), wish.choice == Choice::Gpu || !wish.gpus.is_empty());
+        if spec.spatial_map && insisted {
+            return Err(bad_input!(
+                "--spatial-map runs on the CPU only; leave out --backend and --gpu"
+            ));
+        }
+        let adapters = if spec.spatial_map { Vec::new() } else { wish.adapters()? };
+        let prepare = |adapter: Adapter| {
+            GpuKernels::proven(&adapter.open()?, &grid, spec.dt[0])
+                .map(|kernels| (adapter, kernels))
+        };
+        let gpus = match adapters.into_iter().map(prepare).collect() {
+            Err(error) if !insisted => {
                 eprintln!("warning: using the CPU: {error}");
-                None
+                Vec::new()
             }
             other => other?,
         };
-        Ok(Self { grid: *grid, gpu, threads })
+        Ok(Self { grid, spatial_ends: spec.spatial_ends(), gpus, pool: thread_pool(threads)? })
+    }
+
+    pub fn gpu_count(&self) -> usize {
+        self.gpus.len()
     }
 
     pub fn hardware(&self) -> Hardware {
-        match &self.gpu {
-            Some((adapter, kernels)) => Hardware { backend: "gpu".into(), adapter: adapter.name().into(), kernel: kernels.name() },
-            None => Hardware { backend: "cpu".into(), adapter: processor_name(), kernel: InstructionSet::best().name.into() },
+        if self.gpus.is_empty() {
+            let kernel = if self.spatial_ends.is_some() {
+                "spatial map"
+            } else {
+                InstructionSet::best().name
+            };
+            return Hardware {
+                backend: "cpu".into(),
+                adapter: processor_name(),
+                kernel: kernel.into(),
+            };
         }
+        let (names, kernels): (Vec<_>, Vec<_>) =
+            self.gpus.iter().map(|(adapter, kernels)| (adapter.name(), kernels.name())).unzip();
+        Hardware { backend: "gpu".into(), adapter: names.join(" + "), kernel: kernels.join(" + ") }
+    }
+
+    /// The engines among which `cells` cells are shared. Those of the CPU belong on the pool.
+    pub fn engines(&self, cells: usize) -> Result<Vec<Box<dyn Engine>>> {
+        if self.gpus.is_empty() {
+            let (threads, count) =
+                (self.pool.current_num_threads(), self.pool.current_num_threads().min(cells));
+            let engine = |index| match self.spatial_ends {
+                Some(ends) => Box::new(SpatialEngine::new(&self.grid, ends)),
+                None => InstructionSet::best().engine(&self.grid, (threads + index) / count),
+            };
+            return Ok((0..count).map(engine).collect());
+        }
+        let count = (ENGINES_PER_GPU * self.gpus.len()).min(cells);
+        let engine = |(adapter, kernels): &(Adapter, GpuKernels)| {
+            let slots = cells.div_ceil(count).min(gpu_slots(adapter, self.grid.mesh));
+            Ok(Box::new(kernels.engine(slots)?) as Box<dyn Engine>)
+        };
+        self.gpus.iter().cycle().take(count).map(engine).collect()
     }
 
     /// Runs `cells` cells of `work`. The first failure stops the rest, and is returned.
-    pub(super) fn run(&self, work: &Work, cells: usize, store: &(dyn Fn(Delivery) -> Result<()> + Sync)) -> Result<()> {
+    pub(super) fn run(&self, work: &Work, cells: usize) -> Result<()> {
         let failure = Mutex::new(None);
-        let watch = |outcome: Result<()>| {
+        let watch = &|outcome: Result<()>| {
             if let Err(error) = outcome {
                 work.stop.store(true, Ordering::Relaxed);
                 failure.lock().expect("no holder panics").get_or_insert(error);
             }
         };
-        let pool = self.thread_pool()?;
-        if let Some((adapter, kernels)) = &self.gpu {
-            let slots = cells.div_ceil(ENGINES_PER_GPU).min(gpu_slots(adapter, self.grid.mesh));
-            let engines = (0..ENGINES_PER_GPU.min(cells)).map(|_| kernels.engine(slots)).collect::<Result<Vec<_>>>()?;
+        let engines = self.engines(cells)?;
+        if self.gpus.is_empty() {
+            let engines = Mutex::new(engines);
+            self.pool.broadcast(|_| {
+                let engine = engines.lock().expect("no holder panics").pop();
+                engine
+                    .into_iter()
+                    .for_each(|mut engine| watch(work.drive(&mut *engine, work.store)));
+            });
+        } else {
             // Measuring and storing happen on the pool while the next dispatches run.
             let (sender, receiver) = mpsc::sync_channel(backlog(self.grid.mesh));
             let receiver = Mutex::new(receiver);
             let receive = || receiver.lock().ok()?.recv().ok();
             std::thread::scope(|scope| {
-                for (mut engine, sender) in engines.into_iter().zip(std::iter::repeat_n(sender, ENGINES_PER_GPU)) {
+                for (sender, mut engine) in std::iter::repeat_n(sender, engines.len()).zip(engines)
+                {
                     scope.spawn(move || {
-                        let send = |delivery| sender.send(delivery).map_err(|error| Error::Failure(error.to_string()));
-                        watch(work.drive(&mut engine, &send));
+                        let send = |yielded| {
+                            sender.send(yielded).map_err(|error| Error::Failure(error.to_string()))
+                        };
+                        watch(work.drive(&mut *engine, &send));
                     });
                 }
-                pool.broadcast(|_| std::iter::from_fn(receive).for_each(|delivery| watch(store(delivery))));
-            });
-        } else {
-            let engines = self.threads.min(cells);
-            pool.broadcast(|thread| {
-                if thread.index() < engines {
-                    let share = (self.threads + thread.index()) / engines;
-                    watch(work.drive(&mut *InstructionSet::best().engine(&self.grid, share), store));
-                }
+                self.pool.broadcast(|_| {
+                    std::iter::from_fn(receive).for_each(|yielded| watch((work.store)(yielded)))
+                });
             });
         }
         failure.into_inner().expect("no holder panics").map_or(Ok(()), Err)
     }
+}
 
-    pub fn thread_pool(&self) -> Result<rayon::ThreadPool> {
-        (rayon::ThreadPoolBuilder::new().num_threads(self.threads).build())
-            .map_err(|error| Error::Failure(format!("cannot start {} threads: {error}", self.threads)))
-    }
+pub(crate) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::Failure(format!("cannot start {threads} threads: {error}")))
 }
 
 /// The bytes of a cell in an engine, or on its way from one.
@@ -128,6 +207,11 @@ fn gpu_slots(adapter: &Adapter, mesh: Mesh) -> usize {
 /// How many cells may wait to be stored before a GPU has to wait in turn.
 fn backlog(mesh: Mesh) -> usize {
     ((256 << 20) / cell_bytes(mesh)).min(1024)
+}
+
+/// About how many cells' worth of memory the host holds on their way to and from `gpus` GPUs.
+pub(super) fn host_cells(mesh: Mesh, gpus: usize) -> usize {
+    gpus * ENGINES_PER_GPU * (backlog(mesh) + 1)
 }
 
 pub(crate) fn processor_name() -> String {

@@ -2,136 +2,147 @@
 
 mod backend;
 mod driver;
+mod estimate;
+mod merge;
+mod passes;
 mod progress;
+mod refine;
+mod rounds;
 mod schedule;
+mod simulation;
+mod speed;
 mod starts;
 mod stopping;
-mod task;
+#[cfg(test)]
+mod tests;
+mod twins;
 
-use std::num::NonZero;
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::classify::{self, Label};
-use crate::error::{Error, Result};
-use crate::measure::{Features, Instrument};
-use crate::model::Rates;
+use crate::error::{Error, Result, bad_input};
 use crate::spec::Spec;
-use crate::store::{Linear, Row, Run, RunWriter, Status, Timings};
-pub(crate) use backend::{Backend, Choice, processor_name};
-use driver::Work;
-use progress::Progress;
+use crate::store::{Run, RunWriter, Timings};
+pub(crate) use backend::{Backend, Choice, Wish, processor_name, thread_pool};
+pub(crate) use estimate::{Estimate, check_memory};
+pub(crate) use merge::merge;
+use passes::Sweep;
+pub(crate) use progress::Display;
+use rounds::Rounds;
+pub(crate) use speed::stepping_rate;
 use starts::Starts;
-use task::{Delivery, Finished, Task};
 
 /// How a sweep is run. None of it changes what the sweep is.
 pub(crate) struct Options<'a> {
-    pub backend: Choice,
-    pub threads: Option<NonZero<usize>>,
+    pub hardware: Wish,
     pub checkpoint_every: Duration,
+    pub progress: Display,
+    /// The run of whose next round this shard takes a share.
+    pub round_of: Option<&'a Path>,
     /// Set this to end the sweep early with everything kept.
     pub stop: &'a AtomicBool,
 }
 
-/// Runs what is left of the sweep `spec` in `dir`, and returns the complete run.
-pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<Run> {
-    let (started, starts) = (Instant::now(), Starts::load(spec)?);
-    if let Some(run) = Run::matching(dir, spec, &starts.digests())?.filter(|run| run.manifest.complete) {
-        eprintln!("{} already holds this sweep, run on {}", dir.display(), run.manifest.hardware.adapter);
-        return Ok(run);
+/// Refuses a sweep that could not begin in `dir`, and returns what is there of it already.
+pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
+    match (spec.shard, options.round_of) {
+        (Some(_), None) if spec.refine > 0 => {
+            return Err(bad_input!(
+                "--shard does not go with --refine, whose rounds need every label; leave one out, or shard one round at a time with --round-of"
+            ));
+        }
+        (None, Some(_)) => return Err(bad_input!("--round-of needs --shard as well")),
+        _ => {}
     }
-    let backend = Backend::new(options.backend, options.threads, &spec.grid, spec.dt[0])?;
+    let found = Run::matching(dir, spec, &Starts::load(spec)?.digests())?;
+    let estimate = Estimate::new(spec, options.hardware.threads(), 0);
+    match &found {
+        None => estimate.check_memory().and_then(|()| estimate.check_disk(dir))?,
+        Some(run) if !run.manifest.complete => estimate.check_memory()?,
+        Some(_) => {}
+    }
+    Ok(found)
+}
+
+/// Runs what is left of the sweep `spec` in `dir`. Returns the complete run, and whether there was
+/// anything to do.
+pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bool)> {
+    let started = Instant::now();
+    if let Some(run) = check(spec, dir, options)?.filter(|run| run.manifest.complete) {
+        eprintln!(
+            "{} already holds this sweep, run on {}",
+            dir.display(),
+            run.manifest.hardware.adapter
+        );
+        return Ok((run, false));
+    }
+    let (starts, backend) = (Starts::load(spec)?, Backend::new(&options.hardware, spec)?);
+    let whole = Spec { shard: None, ..spec.clone() };
+    let whole = options
+        .round_of
+        .map(|dir| Run::matching(dir, &whole, &starts.digests()))
+        .transpose()?
+        .flatten();
     let hardware = backend.hardware();
     eprintln!("running on {} ({}, {})", hardware.adapter, hardware.backend, hardware.kernel);
     let writer = RunWriter::open(dir, spec, starts.digests(), hardware)?;
-    let mut sweep = Sweep { spec, options, starts, backend, writer, timings: Mutex::default() };
-    let outcome = sweep.run_points(&spec.points());
+    match writer.journal().cells().count() {
+        0 => {}
+        done => eprintln!("resuming: {done} cells are done"),
+    }
+    let (rounds, timings) = (Rounds::new(spec), Mutex::default());
+    let mut sweep =
+        Sweep { spec, options, starts, backend, rounds, writer, earlier: None, timings };
+    let outcome = sweep.run(whole.as_ref());
     let timings = *sweep.timings.get_mut().expect("no holder panics");
-    let timings = Timings { wall_seconds: started.elapsed().as_secs_f64(), ..timings };
-    let closed = sweep.writer.close(outcome.is_ok(), timings);
-    outcome.and(closed).map_err(|error| Error::Unfinished(Box::new(error)))
-}
-
-struct Sweep<'a> {
-    spec: &'a Spec,
-    options: &'a Options<'a>,
-    starts: Starts<'a>,
-    backend: Backend,
-    writer: RunWriter,
-    timings: Mutex<Timings>,
+    let closed = sweep.writer.close(
+        outcome.is_ok(),
+        Timings { wall_seconds: started.elapsed().as_secs_f64(), ..timings },
+    );
+    outcome.and(closed).map(|run| (run, true)).map_err(|error| Error::Unfinished(Box::new(error)))
 }
 
 impl Sweep<'_> {
-    fn run_points(&mut self, points: &[Rates]) -> Result<()> {
-        let (spec, cells) = (self.spec, points.len() * self.spec.cells_per_point());
-        self.writer.reserve(cells)?;
-        let mut done = vec![false; cells];
-        self.writer.run.rows()?.iter().filter(|row| row.cell < cells).for_each(|row| done[row.cell] = true);
-        let mut waiting: Vec<_> = (0..cells).filter(|&id| !done[id]).collect();
-        if waiting.len() < cells {
-            eprintln!("resuming: {} of {cells} cells are done", cells - waiting.len());
-        }
-        // Costly cells cluster in the plane. Scattering them evens out the load and the ETA.
-        waiting.sort_by_key(|&id| (id as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-
-        let taken = AtomicUsize::new(0);
-        let next = || {
-            let Some(&id) = waiting.get(taken.fetch_add(1, Ordering::Relaxed)) else { return Ok(None) };
-            let cell = spec.cell(points, id);
-            Ok(Some(match self.writer.checkpoint(id, spec.grid.mesh)? {
-                Some(checkpoint) => Task::resume(spec, cell, checkpoint),
-                None => Task::new(spec, cell, self.starts.field(&cell)),
-            }))
+    /// `whole` is what exists of the run that [`Options::round_of`] names.
+    fn run(&mut self, whole: Option<&Run>) -> Result<()> {
+        let one_round = self.options.round_of.is_some();
+        let mut round = match whole.map(Run::journal).transpose()? {
+            Some(Some(journal)) => self.rounds.first_unfinished(|cell| journal.entry(cell))?,
+            Some(None) => None,
+            None => self.rounds.next(|_| None)?,
         };
-        let instrument = Instrument::new(spec.grid.mesh, spec.grid.dx(), spec.grid.boundary);
-        let store = |delivery| match delivery {
-            Delivery::Checkpoint(cell, checkpoint) => self.writer.put_checkpoint(cell, &checkpoint),
-            Delivery::Finished(finished) => {
-                self.writer.put_field(finished.cell.id, &finished.field)?;
-                self.writer.put_row(&self.describe(finished, &instrument))
+        self.writer.reserve(self.rounds.cells())?;
+        self.earlier =
+            self.spec.path.then(|| whole.unwrap_or(&self.writer.run).fields()).transpose()?;
+        while let Some(mut cells) = round {
+            let (known, title) = (self.rounds.cells(), self.title(cells[0]));
+            if let Some(shard) = self.spec.shard {
+                cells = shard.share(self.spec, &self.rounds.points, cells);
             }
-        };
-        let progress = Progress::new("sweep", waiting.len());
-        let Options { checkpoint_every, stop, .. } = *self.options;
-        let work = Work { mesh: spec.grid.mesh, next: &next, checkpoint_every, stop, progress: &progress };
-        let outcome = self.backend.run(&work, waiting.len(), &store);
-        let (finished, steps) = progress.finish();
-        self.timings.get_mut().expect("no holder panics").updates += steps as f64 * spec.grid.mesh.points() as f64;
-        outcome.and(if finished == waiting.len() { Ok(()) } else { Err(Error::Interrupted) })
+            cells.retain(|&cell| self.writer.journal().entry(cell).is_none());
+            self.simulate(cells, &title)?;
+            round = if one_round {
+                None
+            } else {
+                self.rounds.next(|cell| self.writer.journal().entry(cell))?
+            };
+            if self.rounds.cells() > known {
+                self.writer.reserve(self.rounds.cells())?;
+            }
+        }
+        self.spec.lyapunov.then(|| self.find_exponents()).transpose()?;
+        self.spec.verify.then(|| self.verify()).transpose()?;
+        Ok(())
     }
 
-    fn describe(&self, finished: Finished, instrument: &Instrument) -> Row {
-        let Finished { cell, status, t_end, field, history } = finished;
-        // DUMP
-        if let (Ok(dir), crate::measure::History::Sampled { tally, .. }) = (std::env::var("DUMP"), &history) {
-            let all = [&field.u[..], tally.values()].concat();
-            std::fs::write(format!("{dir}/{}.bin", cell.id), bytemuck::cast_slice::<f32, u8>(&all)).unwrap();
-        }
-        // END DUMP
-        let (started, sound) = (Instant::now(), status != Status::Diverged);
-        let features = if sound { instrument.measure(&field.u, history) } else { Features::default() };
-        let label = if sound { classify::label(&features) } else { Label::default() };
-        self.timings.lock().expect("no holder panics").measure_seconds += started.elapsed().as_secs_f64();
-        let (parameters, v) = (cell.parameters, field.v.iter().copied().map(f64::from));
-        Row {
-            cell: cell.id,
-            feed: parameters.rates.feed,
-            kill: parameters.rates.kill,
-            du: parameters.diffusion.du,
-            dv: parameters.diffusion.dv,
-            dt: parameters.dt,
-            start: self.spec.starts[cell.start].to_string(),
-            seed: self.spec.seed,
-            replicate: cell.replicate,
-            status,
-            t_end,
-            label,
-            linear: Linear::new(&parameters),
-            v_mean: sound.then(|| v.clone().sum::<f64>() / v.len() as f64),
-            v_max: v.reduce(f64::max).filter(|_| sound),
-            features,
+    /// What to call the round that begins with this cell.
+    fn title(&self, first: usize) -> String {
+        match first / self.spec.cells_per_point() {
+            stop if self.spec.path => format!("stop {}/{}", stop + 1, self.rounds.points.len()),
+            0 => "sweep".into(),
+            _ => "refine".into(),
         }
     }
 }

@@ -5,13 +5,23 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use super::task::Task;
-
 const BAR_LENGTH: u64 = 1000;
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 const LOG_EVERY: Duration = Duration::from_secs(30);
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Display {
+    /// A bar on a terminal, and otherwise a line every half minute
+    #[default]
+    Auto,
+    /// A JSON object on a line of its own, ten times a second at most
+    Json,
+    /// Nothing
+    None,
+}
+
 pub(super) struct Progress {
+    display: Display,
     bar: ProgressBar,
     title: String,
     cells: usize,
@@ -27,30 +37,45 @@ struct State {
 }
 
 impl Progress {
-    pub fn new(title: &str, cells: usize) -> Self {
-        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent}% {msg}").expect("a valid template");
-        let bar = ProgressBar::new(BAR_LENGTH).with_style(style).with_prefix(title.to_owned());
+    pub fn new(title: &str, cells: usize, display: Display) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent}% {msg}")
+            .expect("a valid template");
+        let bar = if display == Display::Auto {
+            ProgressBar::new(BAR_LENGTH)
+        } else {
+            ProgressBar::hidden()
+        };
+        let bar = bar.with_style(style).with_prefix(title.to_owned());
         let state = State { finished: 0, done: 0.0, steps: 0, shown: Instant::now() };
-        Self { bar, title: title.to_owned(), cells, state: Mutex::new(state) }
+        Self { display, bar, title: title.to_owned(), cells, state: Mutex::new(state) }
     }
 
-    /// Records that `task` has taken `steps` more steps, and perhaps finished.
-    pub fn note(&self, task: &mut Task, steps: u64, finished: bool) {
-        let reached = if finished { 1.0 } else { task.position.step as f64 / task.schedule.end as f64 };
+    /// Records that a cell has taken `steps` more steps, which are a `share` of all of its own.
+    pub fn note(&self, share: f64, steps: u64, finished: bool) {
         let mut state = self.state.lock().expect("no holder panics");
-        state.done += reached - std::mem::replace(&mut task.reported, reached);
+        state.done += share;
         state.finished += usize::from(finished);
         state.steps += steps;
-        if state.shown.elapsed() < if self.bar.is_hidden() { LOG_EVERY } else { REDRAW_EVERY } {
+        let logged = self.display == Display::Auto && self.bar.is_hidden();
+        let last = finished && state.finished == self.cells && !logged;
+        if !last && state.shown.elapsed() < if logged { LOG_EVERY } else { REDRAW_EVERY } {
             return;
         }
         state.shown = Instant::now();
         // Cells run in a scattered order, so those done so far are a fair sample of the rest.
-        let share = (state.done / self.cells as f64).clamp(1e-9, 1.0);
-        let left = HumanDuration(self.bar.elapsed().mul_f64((1.0 - share) / share));
-        let message = format!("{}/{} cells, ETA {left}", state.finished, self.cells);
-        if self.bar.is_hidden() {
+        let share = if last { 1.0 } else { (state.done / self.cells as f64).clamp(1e-9, 1.0) };
+        let left = self.bar.elapsed().mul_f64((1.0 - share) / share);
+        let message =
+            format!("{}/{} cells, ETA {}", state.finished, self.cells, HumanDuration(left));
+        if logged {
             eprintln!("{}: {:.0}%, {message}", self.title, 100.0 * share);
+        } else if self.display == Display::Json {
+            let (stage, finished, cells, eta) =
+                (&self.title, state.finished, self.cells, left.as_secs());
+            eprintln!(
+                "{}",
+                serde_json::json!({"stage": stage, "finished": finished, "cells": cells, "share": share, "eta_seconds": eta})
+            );
         }
         self.bar.set_message(message);
         self.bar.set_position((share * BAR_LENGTH as f64) as u64);

@@ -1,12 +1,11 @@
 //! When a cell is looked at. The schedule depends on the cell alone, so its results do too.
 
 use crate::engine::{Order, Tally};
+use crate::measure::SAMPLE_INTERVAL;
 use crate::model::Mesh;
 
 /// The time between early-stop checks.
 const CHECK_INTERVAL: f64 = 1000.0;
-/// The time between samples. The fastest oscillation in Pearson's plane takes about 100.
-const SAMPLE_INTERVAL: f64 = 20.0;
 /// The most updates in one order, so that a large cell still reports and stops promptly.
 const MAX_UPDATES: u64 = 2_000_000_000;
 
@@ -19,11 +18,16 @@ pub(super) struct Schedule {
     /// The samples that the engine takes. The final field is one more.
     pub samples: u64,
     longest_order: u64,
+    save_every: Option<u64>,
+}
+
+pub(super) fn longest_order(mesh: Mesh) -> u64 {
+    (MAX_UPDATES / mesh.points() as u64).clamp(1, 10_000)
 }
 
 impl Schedule {
     /// Samples the last 5,000 time units, or the second half of a shorter run.
-    pub fn new(time: f64, dt: f64, mesh: Mesh) -> Self {
+    pub fn new(time: f64, dt: f64, mesh: Mesh, save_every: Option<f64>) -> Self {
         let steps = |interval: f64| (interval / dt).round() as u64;
         let end = steps(time);
         let sample_every = steps(SAMPLE_INTERVAL).min(end / 2).max(1);
@@ -32,14 +36,24 @@ impl Schedule {
             check_every: steps(CHECK_INTERVAL).max(1),
             sample_every,
             samples: (end / 2 / sample_every).min(Tally::CAPACITY as u64),
-            longest_order: (MAX_UPDATES / mesh.points() as u64).min(10_000),
+            longest_order: longest_order(mesh),
+            save_every: save_every.map(steps),
         }
+    }
+
+    /// The frame that is to be saved at `step`, if any is.
+    pub fn frame_at(&self, step: u64) -> Option<usize> {
+        self.save_every
+            .filter(|&every| step.is_multiple_of(every))
+            .map(|every| (step / every) as usize)
     }
 
     /// The order that takes a cell from `step` to the next thing that happens to it.
     pub fn order(&self, slot: usize, step: u64) -> Order {
         let next_check = (step + 1).next_multiple_of(self.check_every).min(self.end);
-        let stop = next_check.min(step + self.longest_order);
+        let next_frame =
+            self.save_every.map_or(u64::MAX, |every| (step + 1).next_multiple_of(every));
+        let stop = next_check.min(next_frame).min(step + self.longest_order);
         let first_sample = self.end - self.samples * self.sample_every;
         let sample = (step + 1).saturating_sub(first_sample).div_ceil(self.sample_every);
         let next_sample = first_sample + sample * self.sample_every;
@@ -68,12 +82,17 @@ mod tests {
     use crate::model::StartRandom;
 
     #[test]
-    fn orders_reach_every_sample_and_check_exactly_once() {
+    fn orders_reach_every_sample_frame_and_check_exactly_once() {
         let mut random = StartRandom::new(11, 0);
         for _ in 0..500 {
             let (dt, time) = (random.between(-3.0, 4.0).exp(), random.between(0.0, 10.5).exp());
-            let schedule = Schedule::new(time, dt, Mesh::square(random.between(0.0, 9.7).exp() as usize));
-            let (mut step, mut samples, mut checks) = (0, Vec::new(), Vec::new());
+            let (mesh, save_steps) = (
+                Mesh::square(random.between(0.0, 9.7).exp() as usize),
+                random.between(0.0, 12.0).exp() as u64,
+            );
+            let schedule = Schedule::new(time, dt, mesh, Some(save_steps as f64 * dt));
+            let (mut step, mut samples, mut checks, mut frames) =
+                (0, Vec::new(), Vec::new(), Vec::new());
             while step < schedule.end {
                 let order = schedule.order(0, step);
                 assert!(order.total_steps() > 0);
@@ -82,10 +101,18 @@ mod tests {
                     samples.extend(order.first_sample.map(|first| (u64::from(first + leg), step)));
                 }
                 checks.extend(order.probe.then_some(step));
+                frames.extend(schedule.frame_at(step));
             }
             let Schedule { end, samples: count, sample_every, check_every, .. } = schedule;
-            assert!(samples.into_iter().eq((0..count).map(|n| (n, end - (count - n) * sample_every))));
-            assert!(checks.into_iter().eq((1..=end.div_ceil(check_every)).map(|n| (n * check_every).min(end))));
+            assert!(frames.into_iter().eq(1..=(end / save_steps) as usize));
+            assert!(
+                samples.into_iter().eq((0..count).map(|n| (n, end - (count - n) * sample_every)))
+            );
+            assert!(
+                checks
+                    .into_iter()
+                    .eq((1..=end.div_ceil(check_every)).map(|n| (n * check_every).min(end)))
+            );
         }
     }
 }

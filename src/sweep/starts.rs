@@ -1,9 +1,12 @@
 //! The first field of each cell.
 
+use std::path::Path;
+
 use crate::error::{Result, bad_input};
 use crate::model::{Field, Pattern, StartRandom};
 use crate::spec::{Cell, Spec, Start, read_field};
 use crate::stability::blue_state;
+use crate::store::Run;
 
 enum Source {
     Pattern(Pattern),
@@ -22,6 +25,7 @@ impl<'a> Starts<'a> {
             let field = match start {
                 Start::Pattern(pattern) => return Ok(Source::Pattern(*pattern)),
                 Start::File(path) => read_field(path)?,
+                Start::Cell(dir, cell) => final_field(dir, *cell)?,
             };
             if field.mesh != spec.grid.mesh {
                 return Err(bad_input!(
@@ -46,6 +50,14 @@ impl<'a> Starts<'a> {
         self.sources.iter().filter_map(digest).collect()
     }
 
+    /// The start of a later stop of a path: the field `before` it, with noise only if asked for.
+    pub fn continued(&self, cell: &Cell, mut before: Field) -> Field {
+        let stop = (cell.id / self.spec.cells_per_point()) as u64;
+        StartRandom::new(self.spec.seed, cell.replicate | stop << 32)
+            .add_noise(&mut before, self.spec.noise.unwrap_or(0.0));
+        before
+    }
+
     pub fn field(&self, cell: &Cell) -> Field {
         let (spec, rates) = (self.spec, cell.parameters.rates);
         let mut random = StartRandom::new(spec.seed, cell.replicate);
@@ -59,10 +71,25 @@ impl<'a> Starts<'a> {
                     None => (0.5, 2.0 * rates.removal()),
                 };
                 let square_side = spec.protocol.settings().square_side;
-                (pattern.draw(&spec.grid, square_side, background, &mut random), pattern.default_noise())
+                (
+                    pattern.draw(&spec.grid, square_side, background, &mut random),
+                    pattern.default_noise(),
+                )
             }
         };
         random.add_noise(&mut field, spec.noise.unwrap_or(noise));
         field
     }
+}
+
+fn final_field(dir: &Path, cell: usize) -> Result<Field> {
+    let run = Run::open(dir)?;
+    let row = run
+        .each_row()?
+        .find(|row| row.as_ref().map_or(true, |row| row.cell == cell))
+        .transpose()?;
+    let field = row.map(|_| run.fields()?.field(&[cell])).transpose()?;
+    field.filter(|field| field.values().all(f32::is_finite)).ok_or_else(|| {
+        bad_input!("{} has no finished cell {cell} with a finite field; choose one from the `cell` column of its table", dir.display())
+    })
 }

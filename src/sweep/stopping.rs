@@ -23,8 +23,13 @@ pub(super) fn blue_distance(probe: &Probe, parameters: &Parameters) -> Option<f6
 
 /// Whether a cell is on the blue state and staying, given its distance at this check and the last.
 /// A flat field on a state that any mode of the grid destabilises is about to leave it.
-pub(super) fn is_blue(distance: Option<f64>, before: Option<f64>, grid: &Grid, parameters: &Parameters) -> bool {
-    let stable = |blue: State| blue.is_stable_on(grid, parameters);
+pub(super) fn is_blue(
+    distance: Option<f64>,
+    before: Option<f64>,
+    grid: &Grid,
+    parameters: &Parameters,
+) -> bool {
+    let stable = |blue: State| blue.growth_on(grid, parameters) < 0.0;
     distance.zip(before).is_some_and(|(now, before)| now < BLUE_DISTANCE && now <= before)
         && blue_state(parameters.rates).is_some_and(stable)
 }
@@ -36,7 +41,8 @@ mod tests {
 
     #[test]
     fn red_needs_both_species_to_have_arrived() {
-        let probe = |u, v| Probe { finite: true, u_range: [u, 1.0], v_range: [0.0, v], change: 0.0 };
+        let probe =
+            |u, v| Probe { finite: true, u_range: [u, 1.0], v_range: [0.0, v], change: 0.0 };
         let parameters = Parameters::pearson(0.02, 0.06);
         assert!(is_red(&probe(0.9995, 5e-4), &parameters));
         assert!(!is_red(&probe(0.998, 0.0), &parameters));
@@ -47,7 +53,9 @@ mod tests {
     #[test]
     fn blue_needs_to_be_near_approaching_and_stable() {
         let grid = Protocol::Pearson.settings().grid;
-        let stops = |now, before, feed, kill| is_blue(Some(now), before, &grid, &Parameters::pearson(feed, kill));
+        let stops = |now, before, feed, kill| {
+            is_blue(Some(now), before, &grid, &Parameters::pearson(feed, kill))
+        };
         assert!(stops(5e-5, Some(6e-5), 0.05, 0.05));
         assert!(!stops(2e-4, Some(3e-4), 0.05, 0.05));
         assert!(!stops(5e-5, Some(4e-5), 0.05, 0.05));

@@ -221,7 +221,8 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
                 self.react(window.get(row + 1, vector), here[row].scale_add(self.four, horizontal))
             } else {
                 let above = if row > 0 { here[row - 1] } else { window.get(0, vector) };
-                let below = if row + 1 < BLOCK { here[row + 1] } else { window.get(row + 2, vector) };
+                let below =
+                    if row + 1 < BLOCK { here[row + 1] } else { window.get(row + 2, vector) };
                 self.react(here[row], horizontal.add(above.add(below)))
             };
         }

@@ -35,8 +35,10 @@ impl InstructionSet {
             ("SSE2", Some(Level::baseline())),
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        let candidates = [(if cfg!(target_arch = "aarch64") { "NEON" } else { "scalar" }, Some(level))];
-        let found = candidates.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? }));
+        let candidates =
+            [(if cfg!(target_arch = "aarch64") { "NEON" } else { "scalar" }, Some(level))];
+        let found =
+            candidates.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? }));
         found.collect()
     }
 
@@ -85,11 +87,7 @@ impl<S: Simd> CpuEngine<S> {
         if order.probe || order.fetch_field {
             self.bands.read(&mut self.field);
         }
-        Reply {
-            probe: order.probe.then(|| self.tally.probe(&self.field)),
-            field: order.fetch_field.then(|| self.field.clone()),
-            tally: order.fetch_tally.then(|| self.tally.clone()),
-        }
+        Reply::on_host(order, &self.field, &mut self.tally)
     }
 }
 

@@ -19,7 +19,8 @@ impl Adapter {
     pub fn all() -> Vec<Self> {
         let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
         let backends = descriptor.backends;
-        let found = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+        let found =
+            pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
         let mut adapters: Vec<_> =
             found.into_iter().map(|inner| Self { info: inner.get_info(), inner }).collect();
         adapters.sort_by_key(|adapter| adapter.class().0);
@@ -42,6 +43,11 @@ impl Adapter {
 
     pub fn is_discrete(&self) -> bool {
         self.info.device_type == DeviceType::DiscreteGpu
+    }
+
+    /// Whether the two are of one kind under one API. Under another API, a card is listed again.
+    pub fn is_peer_of(&self, other: &Self) -> bool {
+        (self.info.device_type, self.info.backend) == (other.info.device_type, other.info.backend)
     }
 
     pub fn name(&self) -> &str {
@@ -103,7 +109,8 @@ pub(crate) struct Gpu {
 impl Gpu {
     /// Runs `work`, and fails if the device has. Some of wgpu's calls panic on a lost device.
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let healthy = || self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())));
+        let healthy =
+            || self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())));
         healthy()?;
         let outcome = catch_unwind(AssertUnwindSafe(work));
         healthy()?;
@@ -111,14 +118,24 @@ impl Gpu {
     }
 
     /// Runs `work`, and returns instead any error of the kind `filter` that it caused.
-    pub(super) fn attempt<T>(&self, filter: wgpu::ErrorFilter, work: impl FnOnce() -> T) -> Result<T> {
+    pub(super) fn attempt<T>(
+        &self,
+        filter: wgpu::ErrorFilter,
+        work: impl FnOnce() -> T,
+    ) -> Result<T> {
         let scope = self.device.push_error_scope(filter);
         let value = work();
-        pollster::block_on(scope.pop()).map_or(Ok(value), |error| Err(Error::Gpu(error.to_string())))
+        pollster::block_on(scope.pop())
+            .map_or(Ok(value), |error| Err(Error::Gpu(error.to_string())))
     }
 
     pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
     }
 
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {

@@ -67,10 +67,19 @@ impl Stream {
             let handover = (subgroups - 1) * 2 * width * TEXEL;
             let fits = handover <= limits.max_compute_workgroup_storage_size
                 && lanes * subgroups <= limits.max_compute_workgroup_size_x;
-            (fits && inner > 0).then(|| Self { lanes, points, stages, subgroups, band, strips: nx.div_ceil(inner) })
+            (fits && inner > 0).then(|| Self {
+                lanes,
+                points,
+                stages,
+                subgroups,
+                band,
+                strips: nx.div_ceil(inner),
+            })
         };
         // The extra point stands for a row's shuffles and hand-over.
-        (1..=Self::MAX_POINTS).filter_map(shape).min_by_key(|shape| shape.strips * (shape.points + 1))
+        (1..=Self::MAX_POINTS)
+            .filter_map(shape)
+            .min_by_key(|shape| shape.strips * (shape.points + 1))
     }
 
     /// The steps in one dispatch.
@@ -100,7 +109,8 @@ impl Kernels {
         let wide = gpu.adapter.subgroup_lanes().is_some_and(|lanes| lanes >= 32);
         let (stages, subgroups) = if wide { (5, 4) } else { (2, 2) };
         // On a low mesh, filling the pipeline would be most of the work.
-        let stream = Stream::new(gpu, mesh, stages, subgroups).filter(|stream| stream.band >= 2 * stream.depth());
+        let stream = Stream::new(gpu, mesh, stages, subgroups)
+            .filter(|stream| stream.band >= 2 * stream.depth());
         let portable = Self::portable(gpu);
         let streaming = stream.map(|_| Self { stream, ..portable });
         Ok(streaming.into_iter().chain([portable]).collect())

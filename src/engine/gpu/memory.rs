@@ -67,16 +67,31 @@ impl Memory {
         }
     }
 
-    pub fn load(&self, slot: usize, coefficients: &Coefficients, field: &Field, tally: Option<&Tally>) {
+    pub fn load(
+        &self,
+        slot: usize,
+        coefficients: &Coefficients,
+        field: &Field,
+        tally: Option<&Tally>,
+    ) {
         let (queue, mesh) = (&self.gpu.queue, self.mesh);
         let texels: Vec<[f32; 2]> = field.u.iter().zip(&field.v).map(|(&u, &v)| [u, v]).collect();
         let layout = rows_layout(0, mesh.nx as u32 * TEXEL);
-        queue.write_texture(self.layer(slot), bytemuck::cast_slice(&texels), layout, extent(mesh, 1));
+        queue.write_texture(
+            self.layer(slot),
+            bytemuck::cast_slice(&texels),
+            layout,
+            extent(mesh, 1),
+        );
         let offset = (slot * size_of::<Coefficients>()) as u64;
         queue.write_buffer(&self.coefficients, offset, bytemuck::bytes_of(coefficients));
         // A new cell needs only the first plane: its first sample resets the rest.
         let values = tally.map_or(&field.u[..], Tally::values);
-        queue.write_buffer(&self.tallies, slot as u64 * tally_bytes(mesh), bytemuck::cast_slice(values));
+        queue.write_buffer(
+            &self.tallies,
+            slot as u64 * tally_bytes(mesh),
+            bytemuck::cast_slice(values),
+        );
     }
 
     /// Uploads a round's jobs, and returns the bind groups that read the first and second array.
@@ -89,7 +104,11 @@ impl Memory {
         };
         let views = self.fields.each_ref().map(|texture| texture.create_view(&descriptor));
         [0, 1].map(|source| {
-            let jobs = wgpu::BufferBinding { buffer: &self.jobs, offset: 0, size: wgpu::BufferSize::new(JOBS_BINDING) };
+            let jobs = wgpu::BufferBinding {
+                buffer: &self.jobs,
+                offset: 0,
+                size: wgpu::BufferSize::new(JOBS_BINDING),
+            };
             let resources = [
                 wgpu::BindingResource::Buffer(jobs),
                 self.coefficients.as_entire_binding(),
@@ -98,16 +117,28 @@ impl Memory {
                 self.tallies.as_entire_binding(),
                 self.summaries.as_entire_binding(),
             ];
-            let entries: Vec<_> =
-                (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-            self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+            let entries: Vec<_> = (0..)
+                .zip(resources)
+                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+                .collect();
+            self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout,
+                entries: &entries,
+            })
         })
     }
 
     /// Submits `encoder` with copies of what the orders ask to see, waits, and answers them.
-    pub fn answer(&mut self, mut encoder: wgpu::CommandEncoder, orders: &[Order], token: u32) -> Result<Vec<Reply>> {
+    pub fn answer(
+        &mut self,
+        mut encoder: wgpu::CommandEncoder,
+        orders: &[Order],
+        token: u32,
+    ) -> Result<Vec<Reply>> {
         let mesh = self.mesh;
-        let row_bytes = (mesh.nx as u32 * TEXEL).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let row_bytes =
+            (mesh.nx as u32 * TEXEL).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let mut end = self.summaries.size();
         let mut reserve = |bytes: u64| {
             let offset = end.next_multiple_of(512);
@@ -116,7 +147,8 @@ impl Memory {
         };
         let places: Vec<_> = (orders.iter())
             .map(|order| {
-                let field = order.fetch_field.then(|| reserve(u64::from(row_bytes) * mesh.ny as u64));
+                let field =
+                    order.fetch_field.then(|| reserve(u64::from(row_bytes) * mesh.ny as u64));
                 (field, order.fetch_tally.then(|| reserve(tally_bytes(mesh))))
             })
             .collect();
@@ -125,12 +157,21 @@ impl Memory {
         encoder.copy_buffer_to_buffer(&self.summaries, 0, &self.readback, 0, self.summaries.size());
         for (order, &(field, tally)) in orders.iter().zip(&places) {
             if let Some(offset) = field {
-                let target = wgpu::TexelCopyBufferInfo { buffer: &self.readback, layout: rows_layout(offset, row_bytes) };
+                let target = wgpu::TexelCopyBufferInfo {
+                    buffer: &self.readback,
+                    layout: rows_layout(offset, row_bytes),
+                };
                 encoder.copy_texture_to_buffer(self.layer(order.slot), target, extent(mesh, 1));
             }
             if let Some(offset) = tally {
                 let size = tally_bytes(mesh);
-                encoder.copy_buffer_to_buffer(&self.tallies, order.slot as u64 * size, &self.readback, offset, size);
+                encoder.copy_buffer_to_buffer(
+                    &self.tallies,
+                    order.slot as u64 * size,
+                    &self.readback,
+                    offset,
+                    size,
+                );
             }
         }
 
@@ -142,7 +183,9 @@ impl Memory {
             Ok(Reply {
                 probe: order.probe.then(|| combine(parts, mesh, token)).transpose()?,
                 field: field.map(|offset| separate(floats(offset), mesh, row_bytes as usize / 4)),
-                tally: tally.map(|offset| Tally::from_values(mesh, floats(offset)[..Tally::len(mesh)].to_vec())),
+                tally: tally.map(|offset| {
+                    Tally::from_values(mesh, floats(offset)[..Tally::len(mesh)].to_vec())
+                }),
             })
         });
         let replies = replies.collect();
@@ -151,11 +194,18 @@ impl Memory {
         replies
     }
 
-    fn submit_and_map(&self, encoder: wgpu::CommandEncoder, bytes: u64) -> Result<wgpu::BufferView> {
-        let failed = |error: &dyn std::fmt::Display| Error::Gpu(format!("cannot read results back: {error}"));
+    fn submit_and_map(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        bytes: u64,
+    ) -> Result<wgpu::BufferView> {
+        let failed = |error: &dyn std::fmt::Display| {
+            Error::Gpu(format!("cannot read results back: {error}"))
+        };
         let submission_index = self.gpu.queue.submit([encoder.finish()]);
         let (sender, receiver) = std::sync::mpsc::channel();
-        self.readback.map_async(wgpu::MapMode::Read, ..bytes, move |outcome| drop(sender.send(outcome)));
+        self.readback
+            .map_async(wgpu::MapMode::Read, ..bytes, move |outcome| drop(sender.send(outcome)));
         let wait = wgpu::PollType::Wait { submission_index, timeout: None };
         self.gpu.device.poll(wait).map_err(|error| failed(&error))?;
         receiver.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
@@ -178,7 +228,11 @@ fn grow(gpu: &Gpu, buffer: &mut wgpu::Buffer, size: u64) {
 }
 
 fn extent(mesh: Mesh, layers: usize) -> wgpu::Extent3d {
-    wgpu::Extent3d { width: mesh.nx as u32, height: mesh.ny as u32, depth_or_array_layers: layers as u32 }
+    wgpu::Extent3d {
+        width: mesh.nx as u32,
+        height: mesh.ny as u32,
+        depth_or_array_layers: layers as u32,
+    }
 }
 
 fn rows_layout(offset: u64, row_bytes: u32) -> wgpu::TexelCopyBufferLayout {

@@ -97,7 +97,13 @@ impl GpuKernels {
             let allocate = || Memory::new(&self.0, slots);
             if let Ok(memory) = gpu.attempt(wgpu::ErrorFilter::OutOfMemory, allocate) {
                 let (programs, incremental) = (self.0.clone(), vec![false; slots]);
-                return Ok(GpuEngine { programs, memory, incremental, round: 0, rate: CAUTIOUS_RATE });
+                return Ok(GpuEngine {
+                    programs,
+                    memory,
+                    incremental,
+                    round: 0,
+                    rate: CAUTIOUS_RATE,
+                });
             }
             slots /= 2;
         }
@@ -140,7 +146,10 @@ impl GpuEngine {
                 cell_steps += dispatch.cell_steps;
             }
             drop(pass);
-            programs.gpu.queue.submit([std::mem::replace(&mut encoder, programs.gpu.encoder()).finish()]);
+            programs
+                .gpu
+                .queue
+                .submit([std::mem::replace(&mut encoder, programs.gpu.encoder()).finish()]);
         }
         let replies = self.memory.answer(encoder, orders, self.round)?;
 
@@ -155,7 +164,13 @@ impl Engine for GpuEngine {
         self.incremental.len()
     }
 
-    fn load(&mut self, slot: usize, parameters: &Parameters, field: &Field, tally: Option<&Tally>) -> Result<()> {
+    fn load(
+        &mut self,
+        slot: usize,
+        parameters: &Parameters,
+        field: &Field,
+        tally: Option<&Tally>,
+    ) -> Result<()> {
         let coefficients = Coefficients::new(&self.programs.grid, parameters);
         self.incremental[slot] = coefficients.incremental == 1;
         self.programs.gpu.guarded(|| {

@@ -39,7 +39,8 @@ impl Plan {
                 let work = alike.map(|order| Job { steps: order.steps, ..job(order) });
                 plan.step(work.collect(), kernels, form);
             }
-            let sampled = moving.filter_map(|order| Some(Job { sample: order.first_sample? + leg, ..job(order) }));
+            let sampled = moving
+                .filter_map(|order| Some(Job { sample: order.first_sample? + leg, ..job(order) }));
             plan.push(Program::Sample, 0, sampled.collect());
         }
         let probed = orders.iter().filter(|order| order.probe);
@@ -60,7 +61,12 @@ impl Plan {
     }
 
     /// Adds pairs of dispatches for as long as `share` allots some cell a part of its steps.
-    fn pairs(&mut self, program: Program, work: &mut [Job], share: impl Fn(u32) -> Option<[u32; 2]>) {
+    fn pairs(
+        &mut self,
+        program: Program,
+        work: &mut [Job],
+        share: impl Fn(u32) -> Option<[u32; 2]>,
+    ) {
         loop {
             let (mut there, mut back) = (Vec::new(), Vec::new());
             for job in work.iter_mut() {

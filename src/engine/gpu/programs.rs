@@ -56,7 +56,11 @@ pub(super) struct Programs {
 impl Programs {
     pub fn new(gpu: &Gpu, grid: &Grid, kernels: Kernels) -> Self {
         use wgpu::{BindingType, BufferBindingType::*};
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: ty == Uniform, min_binding_size: None };
+        let buffer = |ty| BindingType::Buffer {
+            ty,
+            has_dynamic_offset: ty == Uniform,
+            min_binding_size: None,
+        };
         let view_dimension = wgpu::TextureViewDimension::D2Array;
         let types = [
             buffer(Uniform),
@@ -122,7 +126,8 @@ impl Programs {
         let Grid { mesh, stencil, boundary, .. } = self.grid;
         let (tile, sites) = (self.kernels.tile, Tally::sites(mesh));
         let mut numbers = vec![("NX", mesh.nx), ("NY", mesh.ny), ("MAX_JOBS", MAX_JOBS)];
-        let mut flags = vec![("NINE", stencil == Stencil::Nine), ("NEUMANN", boundary == Boundary::Neumann)];
+        let mut flags =
+            vec![("NINE", stencil == Stencil::Nine), ("NEUMANN", boundary == Boundary::Neumann)];
         let widen = |(name, value): (&'static str, u32)| (name, value as usize);
         let body = match (program, self.kernels.stream) {
             (Program::Stream { incremental }, Some(stream)) => {
@@ -139,7 +144,11 @@ impl Programs {
             }
             (Program::Tile { incremental }, _) => {
                 flags.push(("INCREMENTAL", incremental));
-                let shape = [("THREADS_X", tile.threads[0]), ("THREADS_Y", tile.threads[1]), ("HALO", tile.halo)];
+                let shape = [
+                    ("THREADS_X", tile.threads[0]),
+                    ("THREADS_Y", tile.threads[1]),
+                    ("HALO", tile.halo),
+                ];
                 numbers.extend(shape.map(widen));
                 include_str!("../../../shaders/tile.wgsl")
             }
@@ -165,14 +174,22 @@ impl Programs {
         };
         let numbers = numbers.iter().map(|(name, value)| format!("const {name} = {value}u;\n"));
         let flags = flags.iter().map(|(name, value)| format!("const {name} = {value};\n"));
-        numbers.chain(flags).collect::<String>() + include_str!("../../../shaders/common.wgsl") + body
+        numbers.chain(flags).collect::<String>()
+            + include_str!("../../../shaders/common.wgsl")
+            + body
     }
 
     fn compile(&self, source: &str, entry_point: &str) -> wgpu::ComputePipeline {
         let device = &self.gpu.device;
-        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        };
         // The counter that wgpu would add to every loop stops compilers from unrolling it.
-        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding: false,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
         // SAFETY: every loop in our shaders counts towards a fixed bound. Bounds checks stay on.
         #[allow(unsafe_code)]
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };

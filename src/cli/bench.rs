@@ -1,0 +1,218 @@
+//! `feedkill bench`
+
+use std::io::Write;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::running::HardwareFlags;
+use crate::engine::cpu::InstructionSet;
+use crate::engine::gpu::{Adapter, GpuKernels};
+use crate::error::{Result, bad_input};
+use crate::model::{Mesh, Protocol};
+use crate::spec::{self, Request, Spec, axis};
+use crate::sweep::{Backend, Choice, Estimate, Wish, processor_name, stepping_rate};
+
+/// The mesh points in a GPU's batch: 1,024 cells of Pearson's mesh. Software gets by with fewer.
+const GPU_POINTS: usize = 1024 << 16;
+const SOFTWARE_POINTS: usize = 2 << 16;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The meshes to time; the first also with the other stencil, walls, dt and a dying cell
+    #[arg(
+        long,
+        value_name = "MESHES",
+        value_delimiter = ',',
+        default_value = "256,128,200,458,512,1024"
+    )]
+    size: Vec<String>,
+    /// The cells in a GPU's batch [default: 1,024 of 256x256, and as many points on other meshes]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    cells: Option<u32>,
+    /// About how long each measurement takes
+    #[arg(long, default_value = "0.5", value_parser = axis::positive)]
+    seconds: f64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    hardware: HardwareFlags,
+}
+
+#[derive(Serialize)]
+struct Measurement {
+    engine: &'static str,
+    device: String,
+    kernel: String,
+    case: &'static str,
+    size: String,
+    stencil: u8,
+    cells: usize,
+    threads: Option<usize>,
+    updates_per_second: f64,
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let (wish, cases) = (args.hardware.wish(), args.cases()?);
+    let mut results = Vec::new();
+    let mut record = |result: Measurement| {
+        let Measurement {
+            engine,
+            kernel,
+            case,
+            size,
+            stencil,
+            cells,
+            threads,
+            updates_per_second,
+            ..
+        } = &result;
+        if !args.json {
+            if results.last().is_none_or(|last: &Measurement| last.device != result.device) {
+                writeln!(
+                    out,
+                    "{}\n  engine kernel      mesh       stencil case      cells threads  updates a second",
+                    result.device
+                )?;
+            }
+            let threads = threads.map(|threads| threads.to_string()).unwrap_or_default();
+            writeln!(
+                out,
+                "  {engine:6} {kernel:11} {size:10} {stencil:<7} {case:9} {cells:5} {threads:>7}  {updates_per_second:.2e}"
+            )?;
+        }
+        results.push(result);
+        anyhow::Ok(())
+    };
+    if wish.choice != Choice::Gpu && wish.gpus.is_empty() {
+        args.time_cpu(&cases, wish.threads(), &mut record)?;
+    }
+    // Here even a software adapter is timed under `auto`, for the comparison.
+    let adapters = if wish.choice == Choice::Auto && wish.gpus.is_empty() {
+        Adapter::all().into_iter().take(1).collect()
+    } else {
+        wish.adapters()?
+    };
+    for adapter in adapters {
+        cases.iter().try_for_each(|(case, spec)| record(args.time_gpu(&adapter, case, spec)?))?;
+    }
+    if args.json {
+        writeln!(out, "{:#}", json!({"version": env!("CARGO_PKG_VERSION"), "results": results}))?;
+    }
+    Ok(())
+}
+
+impl Args {
+    fn cases(&self) -> Result<Vec<(&'static str, Spec)>> {
+        let variations = [
+            ("plain", json!({})),
+            ("plain", json!({"stencil": 9})),
+            ("neumann", json!({"boundary": "neumann"})),
+            ("dt=0.5", json!({"dt": 0.5})),
+            ("dying", json!({"kill": 0.1})),
+        ];
+        let mut cases = Vec::new();
+        for (index, size) in self.size.iter().enumerate() {
+            let mesh: Mesh =
+                spec::size(&size[..].into()).map_err(|problem| bad_input!("--size: {problem}"))?;
+            let length = mesh.nx as f64 * Protocol::Pearson.settings().grid.dx();
+            for (case, variation) in &variations[..if index == 0 { variations.len() } else { 1 }] {
+                let mut request = Request::default();
+                request.suggest(variation.clone());
+                request
+                    .suggest(json!({"feed": 0.03, "kill": 0.06, "size": size, "length": length}));
+                let spec = request.resolve()?;
+                Estimate::new(&spec, 1, 0).check_memory()?;
+                cases.push((*case, spec));
+            }
+        }
+        Ok(cases)
+    }
+
+    fn budget(&self) -> Duration {
+        Duration::from_secs_f64(self.seconds)
+    }
+
+    fn time_cpu(
+        &self,
+        cases: &[(&'static str, Spec)],
+        threads: usize,
+        record: &mut dyn FnMut(Measurement) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let (sets, device) = (InstructionSet::available(), processor_name());
+        for (index, (case, spec)) in cases.iter().enumerate() {
+            let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
+            let result = |kernel: &str, cells, threads, rate| Measurement {
+                cells,
+                threads: Some(threads),
+                ..Measurement::new("cpu", &device, kernel, case, spec, rate)
+            };
+            for set in &sets[..if index == 0 { sets.len() } else { 1 }] {
+                record(result(
+                    set.name,
+                    1,
+                    1,
+                    stepping_rate(
+                        &mut *set.engine(&spec.grid, 1),
+                        mesh,
+                        &parameters,
+                        self.budget(),
+                    )?,
+                ))?;
+            }
+            // Every core with a cell of its own, and every core on one large cell.
+            let shared = [(index == 0).then_some(threads), (index + 1 == cases.len()).then_some(1)];
+            for cells in shared.into_iter().flatten().filter(|_| threads > 1) {
+                let backend =
+                    Backend::new(&Wish { choice: Choice::Cpu, ..self.hardware.wish() }, spec)?;
+                record(result(
+                    sets[0].name,
+                    cells,
+                    threads,
+                    backend.stepping_rate(cells, mesh, &parameters, self.budget())?,
+                ))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn time_gpu(&self, adapter: &Adapter, case: &'static str, spec: &Spec) -> Result<Measurement> {
+        use crate::engine::Engine;
+        let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
+        let points = if adapter.is_software() { SOFTWARE_POINTS } else { GPU_POINTS };
+        let kernels = GpuKernels::proven(&adapter.open()?, &spec.grid, parameters.dt)?;
+        let mut engine = kernels
+            .engine(self.cells.map_or(points.div_ceil(mesh.points()), |cells| cells as usize))?;
+        let rate = stepping_rate(&mut engine, mesh, &parameters, self.budget())?;
+        Ok(Measurement {
+            cells: engine.slots(),
+            ..Measurement::new("gpu", adapter.name(), &kernels.name(), case, spec, rate)
+        })
+    }
+}
+
+impl Measurement {
+    fn new(
+        engine: &'static str,
+        device: &str,
+        kernel: &str,
+        case: &'static str,
+        spec: &Spec,
+        updates_per_second: f64,
+    ) -> Self {
+        let (size, stencil) = (spec.grid.mesh.to_string(), spec.grid.stencil as u8);
+        Self {
+            engine,
+            device: device.into(),
+            kernel: kernel.into(),
+            case,
+            size,
+            stencil,
+            cells: 1,
+            threads: None,
+            updates_per_second,
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `feedkill plot`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::figure::{self, ColourMap, Format, Look, Style, View};
+use crate::store::Run;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A run directory, finished or not
+    dir: PathBuf,
+    /// The axis that runs across: k, F, Du, Dv, dt, start, replicate or direction
+    #[arg(long, short, value_name = "AXIS")]
+    x: Option<String>,
+    /// The axis that runs up. Every other swept axis gets a panel per value
+    #[arg(long, short, value_name = "AXIS")]
+    y: Option<String>,
+    /// Draw only the cells with this value on an axis, such as dt=0.5
+    #[arg(long = "where", value_name = "AXIS=VALUE")]
+    only: Vec<String>,
+    /// Draw heat maps of these numeric columns instead; on a path, hysteresis plots too
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    column: Vec<String>,
+    /// Draw this one cell's field, spectrum and trajectory instead
+    #[arg(long, value_name = "N")]
+    cell: Option<usize>,
+    /// Where the figures go [default: DIR/figures]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    style: StyleFlags,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Figures")]
+pub(super) struct StyleFlags {
+    /// One or more formats [default: png]
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    format: Vec<Format>,
+    /// In inches, or with a unit: 7.2, 183mm, 8.6cm [default: to suit each figure]
+    #[arg(long, value_name = "LENGTH", value_parser = inches, allow_hyphen_values = true)]
+    width: Option<f64>,
+    /// In inches, or with a unit [default: to suit the width]
+    #[arg(long, value_name = "LENGTH", value_parser = inches, allow_hyphen_values = true)]
+    height: Option<f64>,
+    /// The resolution of PNG files, and of the fields inside SVG and PDF [default: 300]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(30..=2400))]
+    dpi: Option<u16>,
+    /// A title in place of each figure's own; "" for none
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    title: Option<String>,
+    /// The colours of fields and heat maps [default: red-blue for fields, viridis for heat maps]
+    #[arg(long, value_enum, value_name = "NAME", alias = "colourmap")]
+    colormap: Option<ColourMap>,
+    /// How fields are drawn [default: flat]
+    #[arg(long, value_enum)]
+    style: Option<Surface>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Surface {
+    /// The colour of u
+    Flat,
+    /// That colour on a landscape whose height is v
+    Relief,
+}
+
+fn inches(text: &str) -> std::result::Result<f64, String> {
+    let units = [("mm", 25.4), ("cm", 2.54), ("in", 1.0), ("", 1.0)];
+    let inches = units.iter().find_map(|(unit, per_inch)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? / per_inch)
+    });
+    inches
+        .filter(|inches| (2.0..=100.0).contains(inches))
+        .ok_or("give 2 to 100 inches, as 7.2, 183mm or 8.6cm; --dpi sets the pixels".into())
+}
+
+impl StyleFlags {
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub fn style(&self) -> Result<Style> {
+        let defaults = Style::default();
+        let style = Style {
+            formats: if self.format.is_empty() { defaults.formats } else { self.format.clone() },
+            width: self.width,
+            height: self.height,
+            dpi: self.dpi.map_or(defaults.dpi, f64::from),
+            title: self.title.clone(),
+            look: Look {
+                colours: self.colormap.unwrap_or_default(),
+                relief: self.style == Some(Surface::Relief),
+            },
+            heat: self.colormap.unwrap_or(defaults.heat),
+        };
+        style.check(style.width.unwrap_or(2.0), style.height.unwrap_or(2.0)).map(|()| style)
+    }
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let Args { x, y, only, column, cell, out: dir, .. } = args;
+    let view = View {
+        x: x.clone(),
+        y: y.clone(),
+        only: only.clone(),
+        columns: column.clone(),
+        cell: *cell,
+        dir: dir.clone(),
+    };
+    let figures = figure::draw_run(&Run::open(&args.dir)?, &args.style.style()?, &view)?;
+    Ok(figures.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
+}
+
+/// A sweep has succeeded even if its default figures cannot be laid out.
+pub(super) fn or_warn(figures: Result<Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
+    match figures {
+        Err(Error::Input(problem)) => {
+            eprintln!("warning: use `feedkill plot` to draw this run: {problem}");
+            Ok(Vec::new())
+        }
+        other => other,
+    }
+}

@@ -1,0 +1,77 @@
+//! `feedkill run`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::flags::{ModelFlags, request};
+use super::running::{RunFlags, or_unused};
+use crate::error::bad_input;
+use crate::spec::axis::{decimal, float};
+use crate::spec::{PRESETS, Spec};
+
+/// About how many frames are saved: for a movie, for a space-time plot, and at most in mesh points.
+const MOVIE_FRAMES: f64 = 200.0;
+const LINE_FRAMES: f64 = 1000.0;
+const SAVED_POINTS: f64 = 3e7;
+
+#[derive(clap::Args)]
+#[command(after_help = format!("Presets: {}", PRESETS.map(|preset| preset.name).join(", ")))]
+pub(super) struct Args {
+    /// The run directory to write, or to resume
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    point: PointFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+#[derive(clap::Args, Serialize)]
+struct PointFlags {
+    /// The feed rate F; for --spatial-map, its two ends [default there: 0.018:0.058]
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    feed: Option<String>,
+    /// The kill rate k; for --spatial-map, its two ends [default there: 0.048:0.065]
+    #[arg(long, value_name = "K", allow_hyphen_values = true)]
+    kill: Option<String>,
+    /// A named (F, k), with a start and a time that show its pattern
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+    /// Let F rise up the domain and k across it, so that one picture shows every regime
+    #[arg(long, conflicts_with = "preset")]
+    spatial_map: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    model: ModelFlags,
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let point = &args.point;
+    if point.feed.is_none() && point.kill.is_none() && point.preset.is_none() && !point.spatial_map
+    {
+        return Err(bad_input!("there is nothing to run; give --feed and --kill, a --preset such as coral, or --spatial-map").into());
+    }
+    let mut asked = request(point)?;
+    let spec = asked.resolve()?;
+    let cells = spec.points().len() * spec.cells_per_point();
+    if cells > 1 {
+        return Err(bad_input!("these flags ask for {cells} simulations, and `run` makes one; give single values, or use `feedkill sweep`").into());
+    }
+    asked.suggest(serde_json::json!({"save_every": frame_interval(&spec)}));
+    let outcome =
+        args.run.carry_out(&asked.resolve()?, &or_unused(args.out.as_deref()), None, out)?;
+    outcome.map_or(Ok(()), |outcome| outcome.report(out))
+}
+
+/// A whole number of steps, and if possible one that divides the run, so that the last frame is its end.
+fn frame_interval(spec: &Spec) -> f64 {
+    let (mesh, steps) = (spec.grid.mesh, (spec.time / spec.dt[0]).round());
+    let frames = if mesh.dimensions() == 2 { MOVIE_FRAMES } else { LINE_FRAMES };
+    let least =
+        (steps / frames.min(SAVED_POINTS / mesh.points() as f64).max(10.0)).ceil().max(1.0) as u64;
+    let dividing =
+        (least..2 * least).take(1 << 20).find(|&every| (steps as u64).is_multiple_of(every));
+    float(decimal(spec.dt[0]) * rust_decimal::Decimal::from(dividing.unwrap_or(least)))
+}

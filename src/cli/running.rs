@@ -1,0 +1,153 @@
+//! What `pearson`, `sweep` and `run` share once they have a spec: how it is run.
+
+use std::io::Write;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use indicatif::{HumanBytes, HumanDuration};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::plot::{StyleFlags, or_warn};
+use super::report;
+use crate::error::{Error, Result};
+use crate::figure::{self, View};
+use crate::spec::Spec;
+use crate::store::{FIGURES, Run};
+use crate::sweep::{self, Backend, Choice, Display, Estimate, Options, Wish};
+
+/// How long `--dry-run` steps a field to learn this machine's speed.
+const TRIAL: Duration = Duration::from_millis(300);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Hardware")]
+pub(super) struct HardwareFlags {
+    /// Where to step the cells
+    #[arg(long, value_enum, default_value_t)]
+    backend: Choice,
+    /// The GPUs to use: `all`, or their numbers in `feedkill devices`, such as 0,1
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    gpu: Vec<String>,
+    /// CPU threads [default: one per core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+impl HardwareFlags {
+    pub fn wish(&self) -> Wish {
+        let threads = self.threads.and_then(|threads| NonZero::new(threads.into()));
+        Wish { choice: self.backend, gpus: self.gpu.clone(), threads }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running")]
+pub(super) struct RunFlags {
+    /// Print the number of cells and estimates of time, memory and disk, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Write the table and the fields only
+    #[arg(long)]
+    pub no_figures: bool,
+    /// Save each running cell this often, so that a kill loses no more
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..))]
+    checkpoint_every: u64,
+    /// How progress is shown on stderr
+    #[arg(long, value_enum, default_value_t)]
+    progress: Display,
+    #[command(flatten)]
+    hardware: HardwareFlags,
+    #[command(flatten)]
+    style: StyleFlags,
+}
+
+/// A complete run, and the figures that were drawn for it just now.
+pub(super) struct Outcome {
+    pub run: Run,
+    pub is_new: bool,
+    pub figures: Vec<PathBuf>,
+}
+
+impl RunFlags {
+    /// Runs the sweep and draws it, unless this is a dry run.
+    pub fn carry_out(
+        &self,
+        spec: &Spec,
+        dir: &Path,
+        round_of: Option<&Path>,
+        out: &mut dyn Write,
+    ) -> anyhow::Result<Option<Outcome>> {
+        let (stop, style, hardware) =
+            (Arc::new(AtomicBool::new(false)), self.style.style()?, self.hardware.wish());
+        // Whatever is parallel outside the sweep's own pool keeps to --threads too.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads()).build_global();
+        let checkpoint_every = Duration::from_secs(self.checkpoint_every);
+        let options =
+            Options { hardware, checkpoint_every, progress: self.progress, round_of, stop: &stop };
+        if self.dry_run {
+            return dry_run(spec, dir, &options, out).map(|()| None);
+        }
+        watch_signals(&stop)?;
+        let outcome = sweep::run(spec, dir, &options);
+        // With nothing left to save, one signal ends the process again.
+        stop.store(true, Ordering::Relaxed);
+        let (run, is_new) = outcome?;
+        let wanted = is_new || self.style.is_given() || !dir.join(FIGURES).exists();
+        let drawn = (wanted && !self.no_figures && spec.shard.is_none())
+            .then(|| figure::draw_run(&run, &style, &View::default()));
+        let figures = drawn.map_or(Ok(Vec::new()), or_warn)?;
+        Ok(Some(Outcome { run, is_new, figures }))
+    }
+}
+
+impl Outcome {
+    pub fn report(&self, out: &mut dyn Write) -> anyhow::Result<()> {
+        report::cells(&self.run, out)?;
+        Ok(report::files(&self.run, &self.figures, out)?)
+    }
+}
+
+/// The first Ctrl-C or SIGTERM sets `stop`, and a second kills the process.
+fn watch_signals(stop: &Arc<AtomicBool>) -> Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, stop.clone())
+            .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
+            .map_err(|error| Error::Failure(format!("cannot watch for signals: {error}")))?;
+    }
+    Ok(())
+}
+
+fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> anyhow::Result<()> {
+    sweep::check(spec, dir, options)?;
+    let backend = Backend::new(&options.hardware, spec)?;
+    let estimate = Estimate::new(spec, options.hardware.threads(), backend.gpu_count());
+    let parameters = spec.cell(&spec.points(), 0).parameters;
+    let rate =
+        backend.stepping_rate(estimate.cells.clamp(1, 256), spec.grid.mesh, &parameters, TRIAL)?;
+    let time = HumanDuration(Duration::from_secs_f64((estimate.updates / rate).min(1e15)));
+    let ([least, most], memory) =
+        (estimate.disk.map(|bytes| HumanBytes(bytes as u64)), HumanBytes(estimate.memory as u64));
+    writeln!(
+        out,
+        "cells:  {}{}",
+        estimate.cells,
+        if spec.refine > 0 { ", before refinement" } else { "" }
+    )?;
+    writeln!(
+        out,
+        "time:   about {time} on {}, at {rate:.1e} updates a second",
+        backend.hardware().adapter
+    )?;
+    if spec.early_stop {
+        writeln!(out, "        if no cell stops early; over Pearson's plane, four in five do")?;
+    }
+    writeln!(out, "memory: about {memory}")?;
+    Ok(writeln!(out, "disk:   {least} to {most}")?)
+}
+
+/// The directory that was named or, for a dry run that names none, one that holds no run.
+pub(super) fn or_unused(dir: Option<&Path>) -> PathBuf {
+    dir.map_or_else(|| format!("dry-run-{}", std::process::id()).into(), Path::to_owned)
+}

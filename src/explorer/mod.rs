@@ -1,0 +1,151 @@
+//! `explorer.html`: one page that holds a run's table, thumbnails of its fields and a live view.
+
+mod assets;
+mod thumbnails;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value, json};
+use strum::VariantArray;
+
+use crate::error::{Result, WithPath, bad_input};
+use crate::figure::{ColourMap, U_RANGE, hex, regime_colour};
+use crate::pearson;
+use crate::spec::{PRESETS, Start, read_field};
+use crate::store::{Census, Row, Run, columns_of, is_numeric, outcome_name, write_whole};
+
+pub(crate) const FILE: &str = "explorer.html";
+/// Columns that the page needs to the last digit. The rest are rounded to five.
+const EXACT: [&str; 6] = ["F", "k", "Du", "Dv", "dt", "t_end"];
+/// Stored starts are embedded while they have at most this many points in all.
+const START_POINTS: usize = 1 << 18;
+
+pub(crate) fn write(run: &Run, title: Option<&str>) -> Result<PathBuf> {
+    let (rows, path) = (run.rows()?, run.dir.join(FILE));
+    if rows.is_empty() {
+        return Err(bad_input!(
+            "no cell of {} has finished yet; let its sweep run on",
+            run.dir.display()
+        ));
+    }
+    let title = title.unwrap_or(if pearson::covers(&rows) {
+        "Pearson's map of the Gray-Scott model"
+    } else {
+        "A Gray-Scott sweep"
+    });
+    let mut data = describe(run, &rows, title);
+    data["cells"] = packed(&columns(&rows).writing(&path)?).writing(&path)?.into();
+    data["thumbnails"] = thumbnails::of(run, &rows)?;
+    data["stored_starts"] = stored_starts(run);
+
+    let escaped = title.replace('&', "&amp;").replace('<', "&lt;");
+    // Inside a script element, nothing but "<" can end the text.
+    let (data, script) = (data.to_string().replace('<', "\\u003c"), assets::SCRIPTS.join("\n"));
+    let mut parts = assets::PAGE.split("{{");
+    let mut page = parts.next().unwrap_or_default().to_owned();
+    for (name, rest) in parts.filter_map(|part| part.split_once("}}")) {
+        let fillings = [
+            ("title", &escaped[..]),
+            ("style", assets::STYLE),
+            ("data", &data),
+            ("script", &script),
+        ];
+        page.extend(
+            fillings
+                .into_iter()
+                .filter(|filling| filling.0 == name)
+                .map(|filling| filling.1)
+                .chain([rest]),
+        );
+    }
+    write_whole(&path, &run.dir, |file| file.write_all(page.as_bytes()))?;
+    Ok(path)
+}
+
+/// Everything but the cells and the fields.
+fn describe(run: &Run, rows: &[Row], title: &str) -> Value {
+    let regimes = Census::outcomes().map(|outcome| {
+        json!({
+            "name": outcome_name(outcome),
+            "letter": outcome.map_or("×", |regime| regime.letter()),
+            "words": outcome.map_or("diverged", |regime| regime.words()),
+            "colour": hex(regime_colour(outcome)),
+        })
+    });
+    let presets = PRESETS.map(|preset| {
+        json!({"name": preset.name, "feed": preset.feed, "kill": preset.kill, "start": preset.start.to_string()})
+    });
+    let maps = ColourMap::VARIANTS
+        .iter()
+        .map(|map| (map.to_string(), BASE64_STANDARD.encode(map.table().as_flattened()).into()));
+    let marks = pearson::figure_3().iter().map(
+        |point| json!({"feed": point.rates.feed, "kill": point.rates.kill, "regime": point.label}),
+    );
+    json!({
+        "title": title,
+        "dir": run.dir.display().to_string(),
+        "complete": run.manifest.complete,
+        "spec": run.spec.to_json(),
+        "seed": run.spec.seed.to_string(),
+        "cells_per_point": run.spec.cells_per_point(),
+        "square_side": run.spec.protocol.settings().square_side,
+        "regimes": regimes.collect::<Value>(),
+        "presets": presets,
+        "colour_maps": maps.collect::<Map<_, _>>(),
+        "u_range": U_RANGE,
+        "pearson_points": if pearson::covers(rows) { marks.collect() } else { json!([]) },
+        "shaders": assets::SHADERS.iter().map(|&(name, source)| (name.to_owned(), source.into())).collect::<Map<_, _>>(),
+    })
+}
+
+/// The table as JSON: an array for each column that has any value.
+fn columns(rows: &[Row]) -> io::Result<Vec<u8>> {
+    let mut columns: Vec<_> = columns_of(&Row::default())
+        .into_iter()
+        .map(|(name, _)| (name, Vec::new(), false))
+        .collect();
+    for row in rows {
+        for ((name, text, filled), value) in columns.iter_mut().zip(columns_of(row).values()) {
+            text.push(if text.is_empty() { b'[' } else { b',' });
+            *filled |= !value.is_null();
+            match value
+                .as_f64()
+                .filter(|_| value.is_f64() && is_numeric(name) && !EXACT.contains(&&name[..]))
+            {
+                Some(number) => write!(text, "{number:.4e}")?,
+                None => serde_json::to_writer(text, value)?,
+            }
+        }
+    }
+    let filled = columns.into_iter().filter(|column| column.2);
+    let entries: Vec<_> = filled
+        .map(|(name, text, _)| [format!("\"{name}\":").into_bytes(), text, b"]".into()].concat())
+        .collect();
+    Ok([&b"{"[..], &entries.join(&b','), b"}"].concat())
+}
+
+/// Gzip, then base 64.
+fn packed(bytes: &[u8]) -> io::Result<String> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3));
+    encoder.write_all(bytes)?;
+    Ok(BASE64_STANDARD.encode(encoder.finish()?))
+}
+
+/// The starts that are fields, by name, as float32. One that has since been moved is left out.
+fn stored_starts(run: &Run) -> Value {
+    let fields = run.spec.starts.iter().filter_map(|start| {
+        let field = match start {
+            Start::Pattern(_) => return None,
+            Start::File(path) => read_field(path),
+            Start::Cell(dir, cell) => {
+                Run::open(dir).and_then(|earlier| earlier.fields()?.field(&[*cell]))
+            }
+        };
+        let values: Vec<f32> =
+            field.ok().filter(|field| field.mesh == run.spec.grid.mesh)?.values().collect();
+        Some((start.to_string(), BASE64_STANDARD.encode(bytemuck::cast_slice(&values)).into()))
+    });
+    Value::Object(fields.take(START_POINTS / run.spec.grid.mesh.points()).collect())
+}

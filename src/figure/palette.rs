@@ -1,0 +1,137 @@
+//! The colours of regimes and of fields.
+
+use std::sync::LazyLock;
+
+use strum::VariantArray;
+
+use crate::classify::Regime;
+
+pub(crate) type Colour = [u8; 3];
+
+/// The u at the two ends of a colour map.
+pub(crate) const U_RANGE: [f64; 2] = [0.15, 1.0];
+
+const fn rgb(hex: u32) -> Colour {
+    [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
+}
+
+pub(super) const BLACK: Colour = rgb(0x1a1a1a);
+pub(super) const GREY: Colour = rgb(0x666666);
+pub(super) const WHITE: Colour = rgb(0xffffff);
+/// What has no value, or has not been run.
+pub(super) const BLANK: Colour = rgb(0xeeeeee);
+/// Lines of different meaning, from Okabe and Ito's set for colour-blind readers.
+pub(super) const LINES: [Colour; 4] = [rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7)];
+
+/// A family shares a hue, and its members differ in lightness, which every eye can tell. `None` is
+/// a cell that diverged.
+pub(crate) fn regime_colour(regime: Option<Regime>) -> Colour {
+    use Regime::*;
+    rgb(match regime {
+        Some(Red) => 0xfbe9e4,
+        Some(Blue) => 0xd5e4f7,
+        Some(Xi) => 0x46215f,
+        Some(Alpha) => 0x8f569f,
+        Some(Beta) => 0xd3b0dc,
+        Some(Epsilon) => 0xb5410b,
+        Some(Zeta) => 0xee8a1d,
+        Some(Lambda) => 0xfcd04a,
+        Some(Nu) => 0xfff5a3,
+        Some(Gamma) => 0x084738,
+        Some(Theta) => 0x1c7c68,
+        Some(Kappa) => 0x55b59c,
+        Some(Mu) => 0xade3c3,
+        Some(Delta) => 0x1746b8,
+        Some(Iota) => 0x5f9df7,
+        Some(Eta) => 0x9d9a4e,
+        Some(Pi) => 0x5e5410,
+        Some(Rho) => 0xe0708e,
+        Some(Sigma) => 0x861b48,
+        Some(Unclassified) => 0xb4b4b4,
+        None => 0x000000,
+    })
+}
+
+pub(crate) fn hex([red, green, blue]: Colour) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+/// Black or white, whichever reads better on `ground`.
+pub(super) fn ink_on([red, green, blue]: Colour) -> Colour {
+    if 0.3 * f64::from(red) + 0.59 * f64::from(green) + 0.11 * f64::from(blue) < 125.0 {
+        WHITE
+    } else {
+        BLACK
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, VariantArray, strum::Display,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum ColourMap {
+    /// Pearson's: the red state is red and the blue state blue
+    #[default]
+    RedBlue,
+    Viridis,
+    Magma,
+    Inferno,
+    Plasma,
+    Cividis,
+    Fire,
+    Ocean,
+    Purple,
+    #[value(alias = "gray")]
+    Grey,
+}
+
+impl ColourMap {
+    /// Its 256 colours.
+    pub fn table(self) -> &'static [Colour; 256] {
+        static TABLES: LazyLock<Vec<[Colour; 256]>> = LazyLock::new(|| {
+            let table =
+                |map: &ColourMap| std::array::from_fn(|index| map.evaluate(index as f64 / 255.0));
+            ColourMap::VARIANTS.iter().map(table).collect()
+        });
+        &TABLES[self as usize]
+    }
+
+    fn evaluate(self, share: f64) -> Colour {
+        let named = |gradient: colorous::Gradient| gradient.eval_continuous(share).into_array();
+        let through = |stops: &[u32]| {
+            let place = share * (stops.len() - 1) as f64;
+            let index = (place as usize).min(stops.len() - 2);
+            let [from, to] = [stops[index], stops[index + 1]].map(|stop| rgb(stop).map(f64::from));
+            [0, 1, 2].map(|channel| {
+                (from[channel] + (to[channel] - from[channel]) * (place - index as f64)).round()
+                    as u8
+            })
+        };
+        match self {
+            Self::RedBlue => named(colorous::RED_YELLOW_BLUE),
+            Self::Viridis => named(colorous::VIRIDIS),
+            Self::Magma => named(colorous::MAGMA),
+            Self::Inferno => named(colorous::INFERNO),
+            Self::Plasma => named(colorous::PLASMA),
+            Self::Cividis => named(colorous::CIVIDIS),
+            Self::Fire => through(&[0x050000, 0x7a0a00, 0xe04a00, 0xffc233, 0xfffbe6]),
+            Self::Ocean => through(&[0x020b24, 0x07386b, 0x0e7fa3, 0x5fd0d0, 0xf0fffb]),
+            Self::Purple => through(&[0x0b0217, 0x3d1266, 0x8a32b0, 0xe28ae0, 0xfff0fb]),
+            Self::Grey => through(&[0x000000, 0xffffff]),
+        }
+    }
+
+    /// The colour at `share` of the way along. Values beyond the ends take the ends' colours.
+    pub fn at(self, share: f64) -> Colour {
+        self.table()[usize::from((share * 255.0 + 0.5) as u8)]
+    }
+
+    /// The colour of a value of u. The red state is at the start of the map.
+    pub fn of_u(self, u: f32) -> Colour {
+        if u.is_finite() {
+            self.at((U_RANGE[1] - f64::from(u)) / (U_RANGE[1] - U_RANGE[0]))
+        } else {
+            BLACK
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Fitting one rigid translation to a pattern's change, to a small fraction of a mesh spacing.
+
+use nalgebra::{Matrix2, Vector2};
+use rustfft::num_complex::{Complex32, Complex64};
+
+use super::spectrum::{Transform, signed};
+
+/// A pattern has a drift speed if a translation explains this share of its change.
+pub(super) const RIGID: f64 = 0.8;
+/// Modes weaker than this share of the strongest one's power cannot sway the fit.
+const NEGLIGIBLE: f32 = 1e-6;
+/// Keeps the fit from sliding along straight stripes, where any shift is as good as none.
+const DAMPING: f64 = 1e-4;
+
+pub(super) struct Drift {
+    /// From the first frame to the final one, in mesh spacings.
+    pub distance: f64,
+    /// The share of the squared change that the translation explains.
+    pub rigidity: f64,
+}
+
+/// One mode of two frames.
+struct Mode {
+    q: [f64; 2],
+    from: Complex64,
+    to: Complex64,
+}
+
+/// The final frame is `samples` intervals after the first, and one after the latest.
+pub(super) fn fit(transform: &Transform, frames: [&[f32]; 3], samples: usize) -> Drift {
+    let [first, latest, last] = frames.map(|frame| transform.of(frame));
+    // One interval is too short for a pattern to have gone round the domain, or on by a wavelength.
+    let step = refine(&modes(transform, &latest, &last), nearest_shift(transform, &latest, &last));
+    let whole = modes(transform, &first, &last);
+    let shift = refine(&whole, step * samples as f64);
+    let explained = 1.0 - mismatch(&whole, shift) / mismatch(&whole, Vector2::zeros());
+    Drift { distance: shift.norm(), rigidity: if explained > 0.0 { explained } else { 0.0 } }
+}
+
+fn modes(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vec<Mode> {
+    let floor = NEGLIGIBLE * to.iter().map(Complex32::norm_sqr).fold(0.0, f32::max);
+    let widen = |mode: &Complex32| Complex64::new(mode.re.into(), mode.im.into());
+    // A real field's modes come in mirrored pairs, so half of them tell all.
+    let strong = transform.wavevectors().zip(from.iter().zip(to)).filter(|(q, (from, to))| {
+        (q[1] > 0.0 || q[1] == 0.0 && q[0] > 0.0) && from.norm_sqr().max(to.norm_sqr()) > floor
+    });
+    strong.map(|(q, (from, to))| Mode { q, from: widen(from), to: widen(to) }).collect()
+}
+
+/// The shortest whole shift that makes two frames about as alike as any does.
+fn nearest_shift(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vector2<f64> {
+    let correlation =
+        transform.apply(from.iter().zip(to).map(|(from, to)| from * to.conj()).collect());
+    let best = correlation.iter().map(|value| value.re).fold(f32::MIN, f32::max);
+    let (nx, ny) = (transform.modes.nx, transform.modes.ny);
+    let good = (0..correlation.len()).filter(|&index| correlation[index].re >= 0.9 * best);
+    let shifts = good.map(|index| [signed(index % nx, nx), signed(index / nx, ny)]);
+    shifts.min_by(|a, b| a[0].hypot(a[1]).total_cmp(&b[0].hypot(b[1]))).unwrap_or_default().into()
+}
+
+impl Mode {
+    fn moved(&self, [x, y]: [f64; 2]) -> Complex64 {
+        self.from * Complex64::cis(-self.q[0] * x - self.q[1] * y)
+    }
+}
+
+fn mismatch(modes: &[Mode], shift: Vector2<f64>) -> f64 {
+    let shift = shift.into();
+    modes.iter().map(|mode| (mode.to - mode.moved(shift)).norm_sqr()).sum()
+}
+
+/// Gauss-Newton steps on [`mismatch`].
+fn refine(modes: &[Mode], mut shift: Vector2<f64>) -> Vector2<f64> {
+    let moment = |a: usize, b: usize| {
+        modes.iter().map(|mode| mode.q[a] * mode.q[b] * mode.from.norm_sqr()).sum::<f64>()
+    };
+    let curvature = Matrix2::from_fn(moment);
+    let Some(inverse) =
+        (curvature + Matrix2::identity() * DAMPING * curvature.trace()).try_inverse()
+    else {
+        return shift;
+    };
+    for _ in 0..6 {
+        let (at, mut pull) = (shift.into(), [0.0; 2]);
+        for mode in modes {
+            let lead = (mode.moved(at) * mode.to.conj()).im;
+            pull = [pull[0] + mode.q[0] * lead, pull[1] + mode.q[1] * lead];
+        }
+        shift += inverse * Vector2::from(pull);
+    }
+    shift
+}

@@ -1,0 +1,119 @@
+//! How fast, how widely and how regularly a field changes.
+
+use super::shape::finite;
+use super::{FLAT_RANGE, History, Motion, Space, mean_and_std};
+use crate::engine::{Plane, Tally};
+
+/// A point is active if it strays from its own trend by this share of the field's contrast.
+const ACTIVE: f64 = 0.1;
+/// A point is bare if its u stays above this: no pattern has come near it.
+const BARE_U: f64 = 0.99;
+/// Swings of u smaller than this are rounding, and have no period.
+const LEAST_SWING: f64 = 1e-5;
+/// An autocorrelation peak below this is chance.
+const LEAST_PERIODICITY: f64 = 0.1;
+
+pub(super) fn measure(space: &Space, u: &[f32], history: &History) -> Motion {
+    match *history {
+        History::None => Motion::default(),
+        History::Checked { activity, span } => {
+            Motion { observed_time: Some(span), activity: Some(activity), ..Motion::default() }
+        }
+        History::Sampled { ref tally, samples, interval } => {
+            sampled(space, u, tally, samples, interval)
+        }
+    }
+}
+
+fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f64) -> Motion {
+    let (last, span) = (samples as f64, samples as f64 * interval);
+    let planes =
+        [Plane::First, Plane::Latest, Plane::Path, Plane::Sum, Plane::SumSquares, Plane::SumTimed];
+    let planes = planes.map(|plane| tally.plane(plane));
+    let (mut path, mut change, mut variance) = (0.0, 0.0, 0.0);
+    // Each point's mean, and its variance about the straight line that fits it best.
+    let (mut means, mut residuals) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
+    for (point, &now) in u.iter().enumerate() {
+        let [first, latest, travelled, sum, squares, timed] =
+            planes.map(|plane| f64::from(plane[point]));
+        let offset = f64::from(now) - first;
+        let [mean, square, timed] =
+            [sum + offset, squares + offset * offset, timed + last * offset]
+                .map(|sum| sum / (last + 1.0));
+        let trend = (timed - mean * last / 2.0).powi(2) / (last * (last + 2.0) / 12.0);
+        path += travelled + (f64::from(now) - latest).abs();
+        change += offset * offset;
+        variance += square - mean * mean;
+        means.push(first + mean);
+        residuals.push((square - mean * mean - trend).max(0.0));
+    }
+    let points = u.len() as f64;
+    let (time_mean, lasting) = mean_and_std(means.iter().copied());
+    let contrast = (lasting.powi(2) + variance / points).max(0.0).sqrt();
+    let relative = |value: f64| finite(value / contrast).filter(|_| contrast > FLAT_RANGE / 100.0);
+    let active =
+        residuals.iter().filter(|&&residual| residual > (ACTIVE * contrast).powi(2)).count();
+    let bare = means.iter().filter(|&&mean| mean > BARE_U).count();
+    let outline =
+        |u: &[f32]| space.gradient(u).iter().map(|&[x, y]| f64::from(x * x + y * y)).sum::<f64>();
+    let rhythm = rhythm(tally, samples);
+    Motion {
+        observed_time: Some(span),
+        activity: Some(path / points / span),
+        u_time_mean: Some(time_mean),
+        fluctuation: relative((residuals.iter().sum::<f64>() / points).sqrt()),
+        active_share: relative(1.0).map(|_| active as f64 / points),
+        bare_share: Some(bare as f64 / points),
+        persistence: relative(lasting).map(|ratio| ratio * ratio),
+        turnover: relative((change / points).sqrt()),
+        spread_rate: relative(1.0).and(finite((outline(u) / outline(planes[0])).ln() / span)),
+        period: rhythm
+            .filter(|&(_, height)| height >= LEAST_PERIODICITY)
+            .map(|(lag, _)| lag * interval),
+        periodicity: rhythm.map(|(_, height)| height),
+        ..Motion::default()
+    }
+}
+
+/// The period in samples, and the autocorrelation of the sites' histories at that lag.
+fn rhythm(tally: &Tally, samples: usize) -> Option<(f64, f64)> {
+    let mut correlation = vec![0.0; samples / 2];
+    let mut sites = 0.0;
+    for history in tally.histories(samples) {
+        let history = detrended(&history);
+        for (lag, sum) in correlation.iter_mut().enumerate() {
+            *sum += history.iter().zip(&history[lag..]).map(|(a, b)| a * b).sum::<f64>()
+                / (samples - lag) as f64;
+        }
+        sites += 1.0;
+    }
+    let variance =
+        *correlation.first().filter(|&&variance| variance / sites > LEAST_SWING.powi(2))?;
+    let trough = correlation.iter().position(|&value| value < 0.0)?;
+    // Each local maximum, moved to the top of the parabola through it.
+    let peaks = correlation.array_windows().zip(1..).skip(trough).filter_map(
+        |(&[before, top, after], lag)| {
+            let shift = (after - before) / (2.0 * (2.0 * top - before - after));
+            let peak = (f64::from(lag) + shift, (top + (after - before) * shift / 4.0) / variance);
+            (top > before && top >= after).then_some(peak)
+        },
+    );
+    let highest = peaks.clone().map(|peak| peak.1).reduce(f64::max)?;
+    // Multiples of the period peak about as high as the period itself.
+    peaks
+        .into_iter()
+        .find(|peak| peak.1 >= 0.8 * highest)
+        .map(|(lag, height)| (lag, height.min(1.0)))
+}
+
+fn detrended(history: &[f32]) -> Vec<f64> {
+    let middle = (history.len() as f64 - 1.0) / 2.0;
+    let timed = history
+        .iter()
+        .zip(0..)
+        .map(|(&value, index)| (f64::from(index) - middle, f64::from(value)));
+    let mean = timed.clone().map(|(_, value)| value).sum::<f64>() / history.len() as f64;
+    let slope = timed.clone().map(|(time, value)| time * (value - mean)).sum::<f64>()
+        / timed.clone().map(|(time, _)| time * time).sum::<f64>();
+    timed.map(|(time, value)| value - mean - slope * time).collect()
+}

@@ -1,0 +1,113 @@
+//! Cutting a field into its blue and red phases, and those into connected components.
+//!
+//! Blue points also connect across corners and red ones do not, so that exactly one of two
+//! crossing diagonals is joined.
+
+use super::{Space, range};
+
+const STEPS: [(isize, isize); 8] =
+    [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)];
+
+pub(super) struct Phases {
+    /// Blue is below this.
+    pub threshold: f32,
+    /// The mean u of the blue phase and of the red.
+    pub levels: [f64; 2],
+    /// Each point's index into `components`.
+    pub owners: Vec<u32>,
+    pub components: Vec<Component>,
+}
+
+/// Lengths are in mesh spacings.
+pub(super) struct Component {
+    pub blue: bool,
+    pub area: f64,
+    pub centre: [f64; 2],
+    /// These two come from the outlines.
+    pub perimeter: f64,
+    pub tips: usize,
+}
+
+impl Component {
+    /// 1 for a disc. A stripe n times as long as it is wide has about (n + 1.5) / 3.
+    pub fn elongation(&self) -> f64 {
+        self.perimeter.powi(2) / (4.0 * std::f64::consts::PI * self.area)
+    }
+}
+
+impl Phases {
+    pub fn new(space: &Space, u: &[f32]) -> Self {
+        let (threshold, levels) = threshold(u);
+        let mut phases =
+            Self { threshold, levels, owners: vec![u32::MAX; u.len()], components: Vec::new() };
+        for (point, (x, y)) in space.points().enumerate() {
+            if phases.owners[point] == u32::MAX {
+                phases.flood(space, u, x, y);
+            }
+        }
+        phases
+    }
+
+    fn flood(&mut self, space: &Space, u: &[f32], x: usize, y: usize) {
+        let (nx, owner) = (space.mesh.nx, self.components.len() as u32);
+        let blue = u[y * nx + x] < self.threshold;
+        // Each entry carries its place as if the domain did not wrap, for the centre.
+        let mut waiting = vec![(y * nx + x, [x as isize, y as isize])];
+        let (mut area, mut sums) = (0.0, [0.0; 2]);
+        self.owners[y * nx + x] = owner;
+        while let Some((point, [east, north])) = waiting.pop() {
+            area += 1.0;
+            sums = [sums[0] + east as f64, sums[1] + north as f64];
+            let (x, y) = (point % nx, point / nx);
+            for &step in &STEPS[..if blue { 8 } else { 4 }] {
+                if let Some(next) = space.beside(x, y, step)
+                    && self.owners[next] == u32::MAX
+                    && (u[next] < self.threshold) == blue
+                {
+                    self.owners[next] = owner;
+                    waiting.push((next, [east + step.0, north + step.1]));
+                }
+            }
+        }
+        self.components.push(Component {
+            blue,
+            area,
+            centre: sums.map(|sum| sum / area),
+            perimeter: 0.0,
+            tips: 0,
+        });
+    }
+
+    /// A phase's Euler characteristic: its points, less its links, plus its filled squares.
+    pub fn euler(&self, space: &Space, u: &[f32], blue: bool) -> f64 {
+        let count = |(x, y)| {
+            let inside = |step| {
+                space.beside(x, y, step).is_some_and(|point| (u[point] < self.threshold) == blue)
+            };
+            let [here, east, north, across] = [(0, 0), (1, 0), (0, 1), (1, 1)].map(inside);
+            let diagonal = blue && here == across && east == north && here != east;
+            i32::from(here)
+                - i32::from(here && east)
+                - i32::from(here && north)
+                - i32::from(diagonal)
+                + i32::from(here && east && north && across)
+        };
+        f64::from(space.points().map(count).sum::<i32>())
+    }
+}
+
+/// The level midway between the means of the two phases that it separates, and those means.
+fn threshold(u: &[f32]) -> (f32, [f64; 2]) {
+    let mut levels = range(u);
+    let mut threshold = 0.0;
+    for _ in 0..8 {
+        threshold = levels[0].midpoint(levels[1]) as f32;
+        let (mut sums, mut counts) = ([0.0; 2], [0.0; 2]);
+        for &value in u {
+            sums[usize::from(value >= threshold)] += f64::from(value);
+            counts[usize::from(value >= threshold)] += 1.0;
+        }
+        levels = [sums[0] / counts[0], sums[1] / counts[1]];
+    }
+    (threshold, levels)
+}

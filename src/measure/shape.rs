@@ -1,0 +1,124 @@
+//! The features of one frame.
+
+use super::phases::{Component, Phases};
+use super::spectrum::Rings;
+use super::{MESH_NOISE, Shape, Space, order, outline};
+
+/// A component is a spot or a hole below this elongation: about twice as long as it is wide.
+const COMPACT: f64 = 1.25;
+/// The field is flat where its slope is below this share of the typical slope of an edge.
+const FLAT_SLOPE: f64 = 0.1;
+
+pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
+    let (wavelength, sharpness) = rings.peak();
+    let mesh_noise = finite(rings.mesh_noise());
+    if mesh_noise.is_none_or(|noise| noise > MESH_NOISE) {
+        return Shape { mesh_noise: mesh_noise.or(Some(1.0)), ..Shape::default() };
+    }
+    let gradient = space.gradient(u);
+    let slopes: Vec<_> = gradient.iter().map(|&[x, y]| f64::from(x * x + y * y).sqrt()).collect();
+    // Weighting each slope by its square leaves out the flat parts, however large they are.
+    let moment = |power| slopes.iter().map(|slope| slope.powi(power)).sum::<f64>();
+    let edge_slope = moment(3) / moment(2);
+    let mut phases = Phases::new(space, u);
+    let [blue_level, red_level] = phases.levels;
+    let edge = (red_level - blue_level) / edge_slope;
+    let count = |blue| phases.components.iter().filter(|part| part.blue == blue).count() as f64;
+    let share = |count: usize| Some(count as f64 / u.len() as f64);
+    let shape = Shape {
+        wavelength: finite(wavelength * space.dx),
+        sharpness: finite(sharpness),
+        mesh_noise,
+        edge_width: finite(edge * space.dx),
+        domain_edges: finite(space.mesh.nx.min(space.mesh.ny) as f64 / edge),
+        edge_points: finite(edge),
+        blue_fraction: share(u.iter().filter(|&&value| value < phases.threshold).count()),
+        blue_level: finite(blue_level),
+        red_level: finite(red_level),
+        flat_share: share(slopes.iter().filter(|&&slope| slope < FLAT_SLOPE * edge_slope).count()),
+        blue_components: Some(count(true)),
+        red_components: Some(count(false)),
+        blue_euler: Some(phases.euler(space, u, true)),
+        red_euler: Some(phases.euler(space, u, false)),
+        ..Shape::default()
+    };
+    if space.mesh.dimensions() < 2 {
+        return shape;
+    }
+    outline::trace(space, u, &mut phases);
+    let stripe_order = finite(order::stripe(space, &gradient, wavelength));
+    add_blobs(space, &phases, Shape { stripe_order, ..shape })
+}
+
+/// Adds what the components and their outlines tell.
+fn add_blobs(space: &Space, phases: &Phases, shape: Shape) -> Shape {
+    let [blue, red] = [true, false].map(|blue| Phase::new(&phases.components, blue));
+    let tips = blue.stripes.iter().map(|stripe| stripe.tips).sum::<usize>() as f64;
+    let euler = shape.blue_euler.unwrap_or_default();
+    // A network of stripes that meet in threes has tips - junctions = 2 euler.
+    let junctions = (tips - 2.0 * (euler - blue.blobs.len() as f64)).max(0.0);
+    // The length of stripe, in widths of the thinner phase.
+    let length = blue.perimeter / 2.0 / blue.width().min(red.width());
+    let lattice = if blue.blobs.len() >= red.blobs.len() { &blue.blobs } else { &red.blobs };
+    let centres: Vec<_> = lattice.iter().map(|blob| blob.centre).collect();
+    let mut by_elongation: Vec<_> = blue.blobs.iter().chain(&blue.stripes).collect();
+    by_elongation.sort_by(|a, b| a.elongation().total_cmp(&b.elongation()));
+    let mut below = 0.0;
+    let median = by_elongation.into_iter().find(|part| {
+        below += part.area;
+        2.0 * below >= blue.area
+    });
+    Shape {
+        blue_largest: finite(blue.largest()),
+        red_largest: finite(red.largest()),
+        blue_width: finite(blue.width() * space.dx),
+        red_width: finite(red.width() * space.dx),
+        spot_share: finite(blue.blob_share()),
+        hole_share: finite(red.blob_share()),
+        elongation: median.and_then(|part| finite(part.elongation())),
+        tips: Some(tips),
+        junctions: Some(junctions),
+        tip_rate: finite(tips / length),
+        junction_rate: finite(junctions / length),
+        euler_rate: finite(euler / length),
+        hex_order: order::hexagonal(space, &centres),
+        ..shape
+    }
+}
+
+/// The components of one phase.
+struct Phase<'a> {
+    blobs: Vec<&'a Component>,
+    stripes: Vec<&'a Component>,
+    area: f64,
+    perimeter: f64,
+}
+
+impl<'a> Phase<'a> {
+    fn new(components: &'a [Component], blue: bool) -> Self {
+        let own = components.iter().filter(|part| part.blue == blue);
+        // The background around a few blobs has little outline too, but is most of the domain.
+        let domain: f64 = components.iter().map(|part| part.area).sum();
+        let (blobs, stripes) =
+            own.clone().partition(|part| part.elongation() < COMPACT && part.area < domain / 4.0);
+        let (area, perimeter) =
+            (own.clone().map(|part| part.area).sum(), own.map(|part| part.perimeter).sum());
+        Self { blobs, stripes, area, perimeter }
+    }
+
+    fn width(&self) -> f64 {
+        2.0 * self.area / self.perimeter
+    }
+
+    fn largest(&self) -> f64 {
+        self.blobs.iter().chain(&self.stripes).map(|part| part.area).fold(0.0, f64::max) / self.area
+    }
+
+    fn blob_share(&self) -> f64 {
+        self.blobs.iter().fold(0.0, |area, blob| area + blob.area) / self.area
+    }
+}
+
+pub(super) fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
+}

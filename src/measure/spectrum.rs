@@ -1,0 +1,109 @@
+//! Fourier transforms of a field, and its wavelength.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use rustfft::num_complex::Complex32;
+use rustfft::{Fft, FftDirection, FftPlanner};
+
+use crate::model::{Boundary, Mesh};
+
+/// The band about a peak that counts as part of it, as a ratio of wavenumbers.
+const BAND: f64 = 1.2;
+
+/// A 2D transform. Behind walls, a field is first doubled into its mirror image.
+pub(super) struct Transform {
+    mesh: Mesh,
+    boundary: Boundary,
+    pub modes: Mesh,
+    along: [Arc<dyn Fft<f32>>; 2],
+}
+
+/// A field's variance in rings of wavenumber, which are `step` radians a mesh spacing apart.
+pub(super) struct Rings {
+    pub step: f64,
+    pub power: Vec<f64>,
+    /// Each ring's sum of variance times wavenumber.
+    moment: Vec<f64>,
+}
+
+impl Transform {
+    pub fn new(mesh: Mesh, boundary: Boundary) -> Self {
+        let period = |len| if boundary == Boundary::Neumann && len > 1 { 2 * len } else { len };
+        let modes = Mesh { nx: period(mesh.nx), ny: period(mesh.ny) };
+        let mut planner = FftPlanner::new();
+        let along = [modes.nx, modes.ny].map(|len| planner.plan_fft(len, FftDirection::Forward));
+        Self { mesh, boundary, modes, along }
+    }
+
+    /// The modes of `u` about its mean, in the order of [`Self::wavevectors`].
+    pub fn of(&self, u: &[f32]) -> Vec<Complex32> {
+        let mean = (u.iter().copied().map(f64::from).sum::<f64>() / u.len() as f64) as f32;
+        let columns: Vec<_> =
+            (0..self.modes.nx).map(|x| self.boundary.fold(x as isize, self.mesh.nx)).collect();
+        let mut values = Vec::with_capacity(self.modes.points());
+        for y in 0..self.modes.ny {
+            let row = &u[self.boundary.fold(y as isize, self.mesh.ny) * self.mesh.nx..];
+            values.extend(columns.iter().map(|&x| Complex32::from(row[x] - mean)));
+        }
+        self.apply(values)
+    }
+
+    /// The forward transform of row-major values, again row-major.
+    pub fn apply(&self, mut values: Vec<Complex32>) -> Vec<Complex32> {
+        for fft in &self.along {
+            fft.process(&mut values);
+            let column = |index| values[index..].iter().step_by(fft.len()).copied();
+            values = (0..fft.len()).flat_map(column).collect();
+        }
+        values
+    }
+
+    /// Each mode's (qx, qy), in radians a mesh spacing.
+    pub fn wavevectors(&self) -> impl Iterator<Item = [f64; 2]> + use<> {
+        let Mesh { nx, ny } = self.modes;
+        let wavenumber = |index, len| TAU * signed(index, len) / len as f64;
+        (0..ny).flat_map(move |y| (0..nx).map(move |x| [wavenumber(x, nx), wavenumber(y, ny)]))
+    }
+
+    pub fn rings(&self, u: &[f32]) -> Rings {
+        let side = self.modes.nx.max(self.modes.ny);
+        let (step, empty) = (TAU / side as f64, vec![0.0; side / 2 + 1]);
+        let mut rings = Rings { step, power: empty.clone(), moment: empty };
+        let scale = (self.modes.points() as f64).powi(-2);
+        for (mode, [qx, qy]) in self.of(u).into_iter().zip(self.wavevectors()) {
+            let (q, power) = ((qx * qx + qy * qy).sqrt(), f64::from(mode.norm_sqr()) * scale);
+            let ring = ((q / step + 0.5) as usize).min(side / 2);
+            rings.power[ring] += power;
+            rings.moment[ring] += power * q;
+        }
+        rings
+    }
+}
+
+/// An index of a periodic axis as the shortest offset from 0.
+pub(super) fn signed(index: usize, len: usize) -> f64 {
+    index as f64 - if 2 * index > len { len as f64 } else { 0.0 }
+}
+
+impl Rings {
+    /// The share of the variance at wavelengths below three mesh spacings.
+    pub fn mesh_noise(&self) -> f64 {
+        let fine = self.power.iter().skip((TAU / 3.0 / self.step) as usize + 1);
+        fine.fold(0.0, |sum, power| sum + power) / self.power.iter().sum::<f64>()
+    }
+
+    /// The wavelength of the strongest band in mesh spacings, and that band's share of the variance.
+    pub fn peak(&self) -> (f64, f64) {
+        let band = |ring: usize| {
+            let (low, high) = ((ring as f64 / BAND).round(), (ring as f64 * BAND).round());
+            low as usize..self.power.len().min(high as usize + 1)
+        };
+        let total = |values: &[f64], ring| values[band(ring)].iter().sum::<f64>();
+        let by_power =
+            |&a: &usize, &b: &usize| total(&self.power, a).total_cmp(&total(&self.power, b));
+        let ring = (1..self.power.len()).max_by(by_power).unwrap_or(0);
+        let power = total(&self.power, ring);
+        (TAU * power / total(&self.moment, ring), power / self.power.iter().sum::<f64>())
+    }
+}

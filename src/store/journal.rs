@@ -1,0 +1,83 @@
+//! The rows of an unfinished run: one line of JSON each, in the order in which they were finished.
+//! A later line for a cell replaces an earlier one, and a line cut short by a kill is passed over.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use super::Row;
+use crate::classify::Regime;
+use crate::error::{Result, WithPath};
+use crate::spec::limits::MAX_CELLS;
+
+/// What a sweep needs to know of a finished cell, without its whole row.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    offset: u64,
+    pub regime: Option<Regime>,
+    pub is_verified: bool,
+    pub has_lyapunov: bool,
+}
+
+pub(crate) struct Journal {
+    path: PathBuf,
+    file: File,
+    entries: Vec<Option<Entry>>,
+}
+
+impl Journal {
+    /// Indexes `file`, which has been opened from `path`.
+    pub(super) fn new(path: &Path, file: File) -> Result<Self> {
+        let reader = BufReader::new(file.try_clone().reading(path)?);
+        let (mut journal, mut offset) =
+            (Self { path: path.to_owned(), file, entries: Vec::new() }, 0);
+        for line in reader.split(b'\n') {
+            let line = line.reading(path)?;
+            if let Some(row) =
+                serde_json::from_slice::<Row>(&line).ok().filter(|row| row.cell < MAX_CELLS)
+            {
+                journal.index(&row, offset);
+            }
+            offset += line.len() as u64 + 1;
+        }
+        Ok(journal)
+    }
+
+    fn index(&mut self, row: &Row, offset: u64) {
+        self.entries.resize(self.entries.len().max(row.cell + 1), None);
+        let (is_verified, has_lyapunov) = (row.verified.is_some(), row.lyapunov.is_some());
+        self.entries[row.cell] =
+            Some(Entry { offset, regime: row.label.regime, is_verified, has_lyapunov });
+    }
+
+    pub(super) fn append(&mut self, row: &Row) -> Result<()> {
+        // The first line break ends whatever a kill or a full disk may have left.
+        let line = format!("\n{}", serde_json::to_string(row).writing(&self.path)?);
+        let end = self.file.seek(SeekFrom::End(0)).writing(&self.path)?;
+        self.file.write_all(line.as_bytes()).writing(&self.path)?;
+        self.index(row, end + 1);
+        Ok(())
+    }
+
+    pub fn entry(&self, cell: usize) -> Option<Entry> {
+        self.entries.get(cell).copied().flatten()
+    }
+
+    /// The finished cells, in order.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, Entry)> + '_ {
+        self.entries.iter().enumerate().filter_map(|(cell, entry)| Some((cell, (*entry)?)))
+    }
+
+    pub fn row(&self, entry: Entry) -> Result<Row> {
+        let (mut reader, mut line) = (BufReader::with_capacity(4096, &self.file), Vec::new());
+        reader
+            .seek(SeekFrom::Start(entry.offset))
+            .and_then(|_| reader.read_until(b'\n', &mut line))
+            .reading(&self.path)?;
+        serde_json::from_slice(&line).reading(&self.path)
+    }
+
+    pub(super) fn into_rows(self) -> impl Iterator<Item = Result<Row>> {
+        (0..self.entries.len()).filter_map(move |cell| Some(self.row(self.entry(cell)?)))
+    }
+}

@@ -1,0 +1,109 @@
+//! Halving a grid's spacing where neighbours differ.
+//!
+//! The grid's rectangles are the leaves of a quadtree. A leaf splits when the points on its outline
+//! are not all alike. R and B count as different, which is what finds a crescent between them, and
+//! so do points that a neighbour's split has put on the outline, which is what follows it.
+
+use std::collections::HashMap;
+
+use rust_decimal::Decimal;
+
+use crate::model::Rates;
+use crate::spec::Spec;
+use crate::spec::axis::{decimal, float};
+
+/// A place in units of the finest spacing, as (F, k).
+type Node = [usize; 2];
+
+#[derive(Clone, Copy)]
+struct Leaf {
+    corner: Node,
+    level: u32,
+}
+
+pub(super) struct Quadtree {
+    /// The coarse axes of F and k, sorted.
+    axes: [Vec<f64>; 2],
+    depth: u32,
+    leaves: Vec<Leaf>,
+    /// The point at each node.
+    nodes: HashMap<Node, usize>,
+    numbers: HashMap<(u64, u64), usize>,
+}
+
+impl Quadtree {
+    /// `points` are those that the spec names.
+    pub fn new(spec: &Spec, points: &[Rates]) -> Self {
+        let axes = [&spec.feed, &spec.kill].map(|axis| {
+            let mut axis = axis.clone();
+            axis.sort_by(f64::total_cmp);
+            axis
+        });
+        let numbers =
+            points.iter().enumerate().map(|(number, rates)| (rates.key(), number)).collect();
+        let mut tree =
+            Self { axes, depth: spec.refine, leaves: Vec::new(), nodes: HashMap::new(), numbers };
+        let [feeds, kills] = [spec.feed.len(), spec.kill.len()];
+        for (row, column) in (0..feeds).flat_map(|row| (0..kills).map(move |column| (row, column)))
+        {
+            let corner = [row << tree.depth, column << tree.depth];
+            tree.nodes.insert(corner, tree.numbers[&tree.rates(corner).key()]);
+            if (row + 1 < feeds || feeds == 1) && (column + 1 < kills || kills == 1) {
+                tree.leaves.push(Leaf { corner, level: 0 });
+            }
+        }
+        tree
+    }
+
+    fn rates(&self, node: Node) -> Rates {
+        let [feed, kill] = [0, 1].map(|axis| {
+            let (coarse, part) = (node[axis] >> self.depth, node[axis] % (1 << self.depth));
+            let value = |index: usize| self.axes[axis][index];
+            if part == 0 {
+                return value(coarse);
+            }
+            let (low, high) = (decimal(value(coarse)), decimal(value(coarse + 1)));
+            float(low + (high - low) * Decimal::from(part) / Decimal::from(1 << self.depth))
+        });
+        Rates { feed, kill }
+    }
+
+    /// The extent of a leaf of this level. An axis of one value has none.
+    fn sides(&self, level: u32) -> Node {
+        self.axes.each_ref().map(|axis| usize::from(axis.len() > 1) << (self.depth - level))
+    }
+
+    /// Splits every leaf on whose outline some two points `differ`. Returns whether any did, and
+    /// the new points with their levels. They are numbered on from those before.
+    pub fn split(&mut self, differ: impl Fn(usize, usize) -> bool) -> (bool, Vec<(Rates, u32)>) {
+        let is_mixed = |leaf: &Leaf| {
+            let ([row, column], [height, width]) = (leaf.corner, self.sides(leaf.level));
+            let upright =
+                (row..=row + height).flat_map(|row| [[row, column], [row, column + width]]);
+            let level = (column..=column + width)
+                .flat_map(|column| [[row, column], [row + height, column]]);
+            let mut outline = upright.chain(level).filter_map(|node| self.nodes.get(&node));
+            outline.any(|&point| differ(point, self.nodes[&leaf.corner]))
+        };
+        let (mixed, plain): (Vec<_>, _) = self.leaves.iter().copied().partition(is_mixed);
+        self.leaves = plain;
+        let mut added = Vec::new();
+        for &Leaf { corner, level } in &mixed {
+            let (level, sides) = (level + 1, self.sides(level + 1));
+            let [rows, columns] = sides.map(|side| if side > 0 { 3 } else { 1 });
+            for (row, column) in
+                (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
+            {
+                let node = [corner[0] + row * sides[0], corner[1] + column * sides[1]];
+                let (rates, next) = (self.rates(node), self.numbers.len());
+                let number = *self.numbers.entry(rates.key()).or_insert(next);
+                added.extend((number == next).then_some((rates, level)));
+                self.nodes.insert(node, number);
+                if row < 2 && column < 2 && level < self.depth {
+                    self.leaves.push(Leaf { corner: node, level });
+                }
+            }
+        }
+        (!mixed.is_empty(), added)
+    }
+}

@@ -1,0 +1,77 @@
+//! Which cells can run next. A plain sweep is one round. Refinement has a round for each set of new
+//! points, and a path one for each stop. The rounds follow from the spec and the finished cells
+//! alone, so every process that looks at a run agrees on them.
+
+use super::refine::Quadtree;
+use crate::error::{Result, bad_input};
+use crate::model::Rates;
+use crate::spec::Spec;
+use crate::spec::limits::MAX_CELLS;
+use crate::store::{Census, Entry};
+
+pub(super) struct Rounds<'a> {
+    spec: &'a Spec,
+    pub points: Vec<Rates>,
+    /// How many times the spacing had been halved for each point.
+    pub levels: Vec<u32>,
+    tree: Option<Quadtree>,
+    /// The first point that no round has covered.
+    reached: usize,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(spec: &'a Spec) -> Self {
+        let points = spec.points();
+        let tree = (spec.refine > 0).then(|| Quadtree::new(spec, &points));
+        Self { spec, levels: vec![0; points.len()], points, tree, reached: 0 }
+    }
+
+    /// How many cells are known so far.
+    pub fn cells(&self) -> usize {
+        self.points.len() * self.spec.cells_per_point()
+    }
+
+    /// The cells of the next round, once every earlier round's cells are `finished`.
+    pub fn next(
+        &mut self,
+        finished: impl Fn(usize) -> Option<Entry>,
+    ) -> Result<Option<Vec<usize>>> {
+        let (per_point, replicates) = (self.spec.cells_per_point(), self.spec.replicate_count());
+        // Replicates speak with one voice, or chance alone would split every multistable region.
+        let commonest = |first: usize| {
+            Census::of((first..first + replicates).map(|cell| finished(cell)?.regime)).commonest()
+        };
+        let differ = |a: usize, b: usize| {
+            (0..per_point).step_by(replicates).any(|variant| {
+                commonest(a * per_point + variant) != commonest(b * per_point + variant)
+            })
+        };
+        while self.reached == self.points.len() {
+            let Some((true, added)) = self.tree.as_mut().map(|tree| tree.split(differ)) else {
+                return Ok(None);
+            };
+            self.points.extend(added.iter().map(|&(rates, _)| rates));
+            self.levels.extend(added.iter().map(|&(_, level)| level));
+        }
+        if self.cells() > MAX_CELLS {
+            return Err(bad_input!(
+                "refinement has passed the limit of {MAX_CELLS} cells; use fewer rounds"
+            ));
+        }
+        let end = if self.spec.path { self.reached + 1 } else { self.points.len() };
+        Ok(Some((std::mem::replace(&mut self.reached, end) * per_point..end * per_point).collect()))
+    }
+
+    /// The first round of which some cell is not `finished`.
+    pub fn first_unfinished(
+        &mut self,
+        finished: impl Fn(usize) -> Option<Entry>,
+    ) -> Result<Option<Vec<usize>>> {
+        while let Some(cells) = self.next(&finished)? {
+            if cells.iter().any(|&cell| finished(cell).is_none()) {
+                return Ok(Some(cells));
+            }
+        }
+        Ok(None)
+    }
+}

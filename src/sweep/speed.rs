@@ -1,0 +1,56 @@
+//! Timing engines at plain stepping.
+
+use std::time::{Duration, Instant};
+
+use super::backend::Backend;
+use crate::engine::{Engine, Order};
+use crate::error::Result;
+use crate::model::{Field, Mesh, Parameters, StartRandom};
+
+/// Timed orders have a multiple of this many steps, as those of a sweep do.
+const STEP_UNIT: u32 = 40;
+
+/// An engine's updates a second with every slot full: the median of five rounds, which together
+/// take about `budget`.
+pub(crate) fn stepping_rate(
+    engine: &mut dyn Engine,
+    mesh: Mesh,
+    parameters: &Parameters,
+    budget: Duration,
+) -> Result<f64> {
+    let mut field = Field::uniform(mesh, 0.5, 0.25);
+    StartRandom::new(0, 0).add_noise(&mut field, 0.5);
+    let slots = engine.slots();
+    (0..slots).try_for_each(|slot| engine.load(slot, parameters, &field, None))?;
+    let mut seconds = |steps| {
+        let (orders, started): (Vec<_>, _) =
+            ((0..slots).map(|slot| Order::advance(slot, steps)).collect(), Instant::now());
+        engine.run(&orders).map(|_| started.elapsed().as_secs_f64())
+    };
+    // The first round also compiles shaders and uploads the fields.
+    seconds(STEP_UNIT)?;
+    let mut steps = STEP_UNIT;
+    while steps < 1 << 24 && seconds(steps)? < budget.as_secs_f64() / 10.0 {
+        steps *= 2;
+    }
+    let mut times = (0..5).map(|_| seconds(steps)).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok((slots * mesh.points()) as f64 * f64::from(steps) / times[2])
+}
+
+impl Backend {
+    /// The updates a second of all the engines that `cells` cells would keep busy, side by side.
+    pub fn stepping_rate(
+        &self,
+        cells: usize,
+        mesh: Mesh,
+        parameters: &Parameters,
+        budget: Duration,
+    ) -> Result<f64> {
+        use rayon::prelude::*;
+        let engines = self.engines(cells)?.into_par_iter();
+        self.pool.install(|| {
+            engines.map(|mut engine| stepping_rate(&mut *engine, mesh, parameters, budget)).sum()
+        })
+    }
+}
