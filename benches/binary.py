@@ -1,0 +1,95 @@
+"""Running feedkill as a user would, and reading what it writes."""
+
+import json
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import numpy as np
+import tensorstore
+from numpy.typing import NDArray
+from stopwatch import NotMeasuredError, Process, watch
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+BINARY = Path(os.environ.get("FEEDKILL_BIN", CHECKOUT / "target/release/feedkill")).resolve()
+PEARSON_DX = 2.5 / 256
+
+Flags = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run directory, and the process that wrote it."""
+
+    path: Path
+    process: Process
+    manifest: dict[str, Any]
+
+    @property
+    def rate(self) -> float:
+        """Updates a second, from the start of the process to its exit."""
+        return float(self.manifest["timings"]["updates"]) / self.process.seconds
+
+    def field(self, cell: int) -> NDArray[np.float32]:
+        """A cell's final u and v, with shape (2, ny, nx)."""
+        places = (f"file://{self.path}/fields.zarr/{name}/" for name in "uv")
+        arrays = (tensorstore.open({"driver": "zarr3", "kvstore": place}) for place in places)
+        return np.stack([array.result()[cell].read().result() for array in arrays])
+
+    def raw(self) -> dict[str, Any]:
+        return {**vars(self.process), "kernel": self.manifest["kernel"], **self.manifest["timings"]}
+
+
+@dataclass(frozen=True)
+class Feedkill:
+    """The binary, with a place for its output and a `time.monotonic` by which to be done."""
+
+    scratch: Path
+    deadline: float
+
+    def seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise NotMeasuredError("the time limit was reached")
+        return left
+
+    def __call__(self, *words: object, gpu_kernel: str | None = None, **flags: object) -> Process:
+        """Keywords become flags: a list is joined by commas, and `True` is a bare switch."""
+        command = [str(BINARY), *map(str, words)]
+        for name, value in flags.items():
+            text = ",".join(map(str, value)) if isinstance(value, list) else value
+            command.append("--" + name.replace("_", "-") + ("" if value is True else f"={text}"))
+        forced = {"FEEDKILL_GPU_KERNEL": gpu_kernel} if gpu_kernel else {}
+        return watch(command, self.seconds_left(), forced)
+
+    def run(self, command: str, **flags: Any) -> Run:
+        path = Path(mkdtemp(dir=self.scratch)) / "run"
+        process = self(command, out=path, progress="none", **flags)
+        return Run(path, process, json.loads((path / "run.json").read_text()))
+
+    def sweep(self, **flags: Any) -> Run:
+        return self.run("sweep", no_figures=True, **flags)
+
+    def random_start(self, side: int) -> Path:
+        """A rough field, since a smooth one would hide a wrong neighbour or wrap."""
+        path = self.scratch / f"start-{side}.npy"
+        u, v = np.random.default_rng(0).random((2, side, side), dtype=np.float32)
+        np.save(path, np.stack([u, v / 2]))
+        return path
+
+
+def mesh(side: int) -> Flags:
+    """A square mesh with Pearson's spacing."""
+    return {"size": side, "length": side * PEARSON_DX}
+
+
+def spaced(low: float, high: float, count: int) -> list[float]:
+    return [round(float(value), 9) for value in np.linspace(low, high, count)]
+
+
+def plane(feeds: int, kills: int) -> Flags:
+    """A grid over Pearson's plane."""
+    return {"feed": spaced(0.0025, 0.08, feeds), "kill": spaced(0.03, 0.07, kills)}

@@ -1,0 +1,1 @@
+"""Gray-Scott as people write it without feedkill: 5-point stencil, periodic, float32."""
