@@ -1,0 +1,50 @@
+// Puts the page together.
+
+/* global CellTable, LiveView, RUN, RUN_GRID, RunMap, Store, Thumbnails, Unsupported, bindBrush,
+   bindCellPanel, bindChemistry, bindMapControls, bindPlayback, bindSaving, explainMap, followKeys,
+   followPointers, formatNumber, keepFragment, show, stateFromFragment, withdrawLiveView */
+
+/** @param {CellTable} table */
+function describeRun(table) {
+  const { protocol, length, stencil, boundary, time } = RUN.spec;
+  const facts = [
+    `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
+    `protocol ${protocol}`,
+    `${RUN_GRID.nx} × ${RUN_GRID.ny} mesh of length ${formatNumber(length, 12)}`,
+    `${stencil}-point stencil`,
+    boundary === "neumann" ? "Neumann walls" : boundary,
+    `to t = ${formatNumber(time, 12)}`,
+  ];
+  show("run-facts", facts.join(" · "));
+  show("run-warning", RUN.complete ? "" : "Unfinished: cells that have not run are blank");
+}
+
+/** @param {Store} store */
+function startLiveView(store) {
+  try {
+    const live = new LiveView(store);
+    bindPlayback(live);
+    bindBrush(live);
+    bindSaving(live);
+  } catch (error) {
+    if (!(error instanceof Unsupported)) throw error;
+    withdrawLiveView(error.message);
+  }
+}
+
+CellTable.unpack().then(async (table) => {
+  const store = new Store(table, stateFromFragment(table));
+  const thumbnails = new Thumbnails();
+  describeRun(table);
+  bindMapControls(store);
+  const map = new RunMap(store, thumbnails);
+  explainMap(map);
+  followPointers(map);
+  followKeys(map);
+  bindCellPanel(store, thumbnails);
+  bindChemistry(store);
+  keepFragment(store);
+  // Without a GPU the simulation takes every core, so the map goes first.
+  await map.drawn.promise;
+  startLiveView(store);
+});

@@ -1,0 +1,63 @@
+#version 300 es
+// The colour of u, on a landscape whose height is v. The lighting is that of the figures.
+
+precision highp float;
+
+uniform highp sampler2D field;
+uniform sampler2D palette;
+uniform vec2 u_range;
+// What turns v's rise over one mesh spacing into a slope; zero for a flat picture.
+uniform float relief;
+// A 1D run is shown as a ring of past rows: how far the ring has turned, and how much is unfilled.
+uniform float turn;
+uniform float unfilled;
+
+in vec2 place;
+out vec4 colour;
+
+// Catmull-Rom passes through the samples, so a checkerboard on the mesh stays in plain sight.
+vec4 interpolating(float t) {
+    return vec4(((2.0 - t) * t - 1.0) * t, (3.0 * t - 5.0) * t * t + 2.0,
+                ((4.0 - 3.0 * t) * t + 1.0) * t, (t - 1.0) * t * t) / 2.0;
+}
+
+// The cubic B-spline has smooth slopes, so highlights do not trace the mesh.
+vec4 smoothing(float t) {
+    float s = 1.0 - t;
+    return vec4(s * s * s, (3.0 * t - 6.0) * t * t + 4.0, (3.0 * s - 6.0) * s * s + 4.0, t * t * t) / 6.0;
+}
+
+vec4 smoothing_slope(float t) {
+    float s = 1.0 - t;
+    return vec4(-s * s, (3.0 * t - 4.0) * t, (4.0 - 3.0 * s) * s, t * t) / 2.0;
+}
+
+vec3 lit(vec3 paint, vec2 slope) {
+    vec3 normal = normalize(vec3(-slope, 1.0)), lamp = normalize(vec3(-0.5, 0.6, 0.65));
+    float highlight = pow(max(dot(normal, normalize(lamp + vec3(0.0, 0.0, 1.0))), 0.0), 48.0);
+    float rim = (1.0 - normal.z) * (1.0 - normal.z);
+    return paint * (0.4 + 0.8 * max(dot(normal, lamp), 0.0)) + 0.55 * highlight + 0.5 * rim;
+}
+
+void main() {
+    vec2 size = vec2(textureSize(field, 0));
+    vec2 point = (place + vec2(0.0, turn)) * size - 0.5, corner = floor(point), t = point - corner;
+    mat4 us, vs;
+    for (int y = 0; y < 4; y++) {
+        for (int x = 0; x < 4; x++) {
+            vec2 both = texture(field, (corner + vec2(x, y) - 0.5) / size).xy;
+            us[y][x] = both.x;
+            vs[y][x] = both.y;
+        }
+    }
+    float u = dot(interpolating(t.x), us * interpolating(t.y));
+    vec2 slope = vec2(dot(smoothing_slope(t.x), vs * smoothing(t.y)),
+                      dot(smoothing(t.x), vs * smoothing_slope(t.y)));
+    float share = (u_range.y - u) / (u_range.y - u_range.x);
+    vec3 paint = texture(palette, vec2((share * 255.0 + 0.5) / 256.0, 0.5)).rgb;
+    if (relief > 0.0) {
+        paint = lit(paint, relief * slope);
+    }
+    bool shown = place.y >= unfilled && !isnan(u) && !isinf(u);
+    colour = vec4(shown ? paint : vec3(0.0), 1.0);
+}

@@ -1,0 +1,65 @@
+// Painting on the live field, with a pointer or with the keys.
+
+/* global ARROWS, byId, pointerIn */
+/* exported bindBrush */
+
+/** (u, v) under the brush, and under the eraser. @type {Record<"ink" | "red", Point>} */
+const BRUSH_LEVELS = { ink: [0.5, 0.5], red: [1, 0] };
+/** How far an arrow key moves the brush, as a share of the domain. */
+const BRUSH_STRIDE = 1 / 32;
+
+/** @param {LiveView} live */
+function bindBrush(live) {
+  const { canvas, simulation, store } = live;
+  const outline = byId("brush-outline", HTMLElement);
+  /** As shares of the domain, from its bottom left. @type {Point} */
+  let position = [0.5, 0.5];
+  /** Where each pressed pointer last was. @type {Map<number, Point>} */
+  const strokes = new Map();
+
+  /** @param {Point} point */
+  const moveTo = (point) => {
+    position = point;
+    outline.style.left = `${100 * point[0]}%`;
+    outline.style.bottom = `${100 * point[1]}%`;
+    outline.style.width = `${(200 * store.state.brush) / simulation.grid.nx}%`;
+  };
+  /** @param {Point} from @param {boolean} erase */
+  const paintFrom = (from, erase) => {
+    simulation.paint(
+      from,
+      position,
+      store.state.brush,
+      erase ? BRUSH_LEVELS.red : BRUSH_LEVELS.ink,
+    );
+    live.refresh();
+  };
+  /** @param {PointerEvent} event */
+  const follow = (event) => {
+    const [x, y] = pointerIn(event, canvas);
+    moveTo([x / canvas.clientWidth, 1 - y / canvas.clientHeight]);
+    if (event.type === "pointerdown" && event.button === 0) {
+      canvas.setPointerCapture(event.pointerId);
+      strokes.set(event.pointerId, position);
+    }
+    const from = strokes.get(event.pointerId);
+    if (!from) return;
+    paintFrom(from, event.shiftKey);
+    strokes.set(event.pointerId, position);
+  };
+  canvas.onpointerdown = canvas.onpointermove = follow;
+  canvas.onpointerup = canvas.onpointercancel = (event) => strokes.delete(event.pointerId);
+  canvas.onkeydown = (event) => {
+    const direction = ARROWS[event.key];
+    if (direction) {
+      const [x, y] = position.map((share, axis) =>
+        Math.min(Math.max(share + BRUSH_STRIDE * direction[axis], 0), 1),
+      );
+      moveTo([x, y]);
+    } else if (event.key === "Enter") paintFrom(position, event.shiftKey);
+    else if (event.key === " ") store.set({ paused: !store.state.paused });
+    else return;
+    event.preventDefault();
+  };
+  store.watch(["brush", "restarts"], () => moveTo(position));
+}

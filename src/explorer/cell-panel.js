@@ -1,0 +1,102 @@
+// The selected cell as the run recorded it.
+
+/* global CSS_PALETTES, NO_VALUE, RUN, RUN_GRID, byId, context2d, described, formatEntry,
+   formatNumber, html, paletteIndexOfU, previousStop, regimeBadge, regimeTitle, rerunCommand, show,
+   stabilityReadout */
+/* exported bindCellPanel */
+
+/** Columns that the panel shows in words, and so leaves out of its list. */
+const TOLD_COLUMNS = ["cell", "regime", "confidence", "reason"];
+const PICTURE_WORDS = {
+  pictured: "",
+  flat: "The field is flat.",
+  thinned: "This page leaves out the picture, to stay small.",
+  checkerboard: "A numerical checkerboard on the mesh, not a pattern. Lower dt.",
+  diverged: "The field diverged. Lower dt.",
+};
+
+/** @param {Store} store @param {Thumbnails} thumbnails */
+async function drawCellField(store, thumbnails) {
+  const {
+    table,
+    state: { row, palette },
+  } = store;
+  const texture = table.texture(row);
+  const picture =
+    texture === "pictured" ? await thumbnails.coloured(table.number("cell", row), palette) : null;
+  if (row !== store.state.row || palette !== store.state.palette) return;
+  const canvas = byId("cell-field", HTMLCanvasElement);
+  [canvas.width, canvas.height] = [RUN.thumbnails.width, RUN.thumbnails.height];
+  canvas.style.aspectRatio = String(Math.min(Math.max(RUN_GRID.nx / RUN_GRID.ny, 1), 4));
+  const pen = context2d(canvas);
+  pen.fillStyle =
+    texture === "flat"
+      ? CSS_PALETTES[palette][paletteIndexOfU(table.number("u_mean", row))]
+      : NO_VALUE;
+  pen.fillRect(0, 0, canvas.width, canvas.height);
+  if (picture) pen.drawImage(picture, 0, 0);
+  const ending = table.entry("status", row) === "stopped_early" ? ", stopped early" : "";
+  show(
+    "cell-caption",
+    `u at t = ${formatNumber(table.number("t_end", row))}${ending}. ${PICTURE_WORDS[texture]}`,
+  );
+}
+
+/** @param {CellTable} table @param {number} row */
+function describeCell(table, row) {
+  const regime = table.regime(row);
+  const pairs = (/** @type {string[]} */ names) =>
+    described(
+      names
+        .filter((name) => table.entry(name, row) !== null)
+        .map((name) => [name, formatEntry(name, table.entry(name, row))]),
+    );
+  const confidence = table.number("confidence", row);
+  const meter =
+    confidence >= 0
+      ? described([
+          [
+            "confidence",
+            html("span", {}, html("meter", { value: confidence }), confidence.toFixed(2)),
+          ],
+        ])
+      : [];
+  const leading = [...new Set(["F", "k", ...table.varying, "start"])];
+  show("cell-number", table.text("cell", row));
+  show("cell-label", regimeBadge(regime), html("span", {}, regimeTitle(regime)));
+  show(
+    "cell-summary",
+    ...pairs(leading),
+    ...meter,
+    ...pairs(["runner_up", "dynamics", "regime_refined"]),
+  );
+  show("cell-reason", table.text("reason", row));
+  show(
+    "cell-features",
+    ...pairs([...table.columns.keys()].filter((name) => !TOLD_COLUMNS.includes(name))),
+  );
+  show("cell-stability", ...stabilityReadout(table.chemistry(row)));
+  show(
+    "command",
+    ...rerunCommand(table, row).flatMap((part, index) => [
+      index ? " " : "",
+      html("span", {}, part),
+    ]),
+  );
+  const noisyStop = previousStop(table, row) !== null && RUN.spec.noise;
+  show(
+    "command-note",
+    noisyStop ? "Alone, this stop draws other noise than it did on the path." : "",
+  );
+  show("copy", "Copy");
+}
+
+/** @param {Store} store @param {Thumbnails} thumbnails */
+function bindCellPanel(store, thumbnails) {
+  store.watch(["row"], ({ row }) => describeCell(store.table, row));
+  store.watch(["row", "palette"], () => drawCellField(store, thumbnails));
+  byId("copy", HTMLElement).onclick = async () => {
+    await navigator.clipboard.writeText(rerunCommand(store.table, store.state.row).join(" "));
+    show("copy", "Copied");
+  };
+}

@@ -1,0 +1,165 @@
+// The colour of each cell under the chosen column, and the legend that explains it.
+
+/* global ATLAS, CSS_PALETTES, REGIMES, RUN, cheapest, formatEntry, formatNumber, html,
+   paletteIndex, paletteIndexOfU, regimeBadge, regimeTitle */
+/* exported NO_VALUE, colouringOf */
+
+/** @typedef {{of: (row: number) => string, legend: (rows: number[]) => Node[]}} Colouring */
+
+const NO_VALUE = "#d4d4d8";
+/** Okabe and Ito's set for colour-blind readers, and two more. */
+const CATEGORY_COLOURS = [
+  "#56b4e9",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#f0e442",
+  "#0072b2",
+  "#d55e00",
+  "#5b3a8c",
+  "#8c6d31",
+];
+const OTHER_CATEGORY = "#52525b";
+
+/** @param {string} colour @param {string} text */
+function legendKey(colour, text) {
+  return html(
+    "span",
+    { class: "key" },
+    html("span", { class: "swatch", style: `background: ${colour}` }),
+    text,
+  );
+}
+
+/**
+ * @param {string} title
+ * @param {string[]} colours
+ * @param {number[]} marks The values at its left, middle and right.
+ */
+function colourBar(title, colours, marks) {
+  const bar = html("span", {
+    class: "bar",
+    style: `background: linear-gradient(to right, ${colours.join()})`,
+  });
+  const labels = marks.map((mark) => html("span", {}, formatNumber(mark, 3)));
+  return html("span", { class: "key" }, title, html("span", { class: "scale" }, bar, ...labels));
+}
+
+/** @param {CellTable} table @param {string} palette @returns {Colouring} */
+function fieldColouring(table, palette) {
+  const [low, high] = RUN.u_range;
+  const colours = CSS_PALETTES[palette];
+  const marks = {
+    thinned: "◦ patterned, picture left out",
+    checkerboard: "# checkerboard on the mesh",
+    diverged: "× diverged",
+  };
+  return {
+    of: (row) => colours[paletteIndexOfU(table.number("u_mean", row))] ?? table.regime(row).colour,
+    legend(rows) {
+      const present = new Set(rows.map((row) => String(table.texture(row))));
+      const keys = Object.entries(marks).filter(([texture]) => present.has(texture));
+      return [
+        colourBar("u", colours.toReversed(), [low, (low + high) / 2, high]),
+        ...keys.map(([, text]) => html("span", { class: "key" }, text)),
+      ];
+    },
+  };
+}
+
+/** @param {Store} store @returns {Colouring} */
+function regimeColouring(store) {
+  const { table } = store;
+  return {
+    of: (row) => table.regime(row).colour,
+    legend(rows) {
+      const members = Map.groupBy(rows, (row) => table.regime(row));
+      return RUN.regimes.flatMap((regime) => {
+        const cells = members.get(regime);
+        if (!cells) return [];
+        const count = html("small", {}, formatNumber(cells.length));
+        const key = html(
+          "button",
+          { class: "key", title: `Go to the surest cell: ${regimeTitle(regime)}` },
+          regimeBadge(regime),
+          regime.words,
+          count,
+        );
+        key.onclick = () =>
+          store.select(cheapest(cells, (row) => -table.number("confidence", row)) ?? cells[0]);
+        return [key];
+      });
+    },
+  };
+}
+
+/**
+ * The scale spans the whole run, so that slices can be compared.
+ * @param {CellTable} table
+ * @param {string} name
+ * @param {boolean} log
+ * @returns {Colouring}
+ */
+function amountColouring(table, name, log) {
+  const scaled = (/** @type {number} */ row) =>
+    log ? Math.log10(table.number(name, row)) : table.number(name, row);
+  const values = table.rows.map(scaled).filter(Number.isFinite);
+  let low = values.reduce((a, b) => Math.min(a, b), Infinity);
+  let high = values.reduce((a, b) => Math.max(a, b), -Infinity);
+  // Where the sign changes it is the sign that matters, so zero goes in the middle.
+  const signed = !log && low < 0 && high > 0;
+  if (signed) [low, high] = [Math.min(low, -high), Math.max(high, -low)];
+  const colours = signed ? CSS_PALETTES["red-blue"].toReversed() : CSS_PALETTES.viridis;
+  const marks = [low, (low + high) / 2, high].map((mark) => (log ? 10 ** mark : mark));
+  const hasValue = (/** @type {number} */ row) => Number.isFinite(scaled(row));
+  return {
+    of: (row) =>
+      hasValue(row)
+        ? colours[paletteIndex(high > low ? (scaled(row) - low) / (high - low) : 0.5)]
+        : NO_VALUE,
+    legend: (rows) => [
+      ...(values.length ? [colourBar(name, colours, marks)] : []),
+      ...(rows.every(hasValue)
+        ? []
+        : [legendKey(NO_VALUE, log ? "no positive value" : "no value")]),
+    ],
+  };
+}
+
+/** @param {CellTable} table @param {string} name @returns {Colouring} */
+function categoryColouring(table, name) {
+  const groups = [...Map.groupBy(table.column(name), (entry) => entry)].filter(
+    ([entry]) => entry !== null,
+  );
+  const commonest = groups
+    .sort((a, b) => b[1].length - a[1].length)
+    .slice(0, CATEGORY_COLOURS.length);
+  const namesRegimes = groups.every(([entry]) => REGIMES.has(String(entry)));
+  const colours = new Map(
+    (namesRegimes ? groups : commonest).map(([entry], rank) => [
+      entry,
+      REGIMES.get(String(entry))?.colour ?? CATEGORY_COLOURS[rank],
+    ]),
+  ).set(null, NO_VALUE);
+  const of = (/** @type {number} */ row) => colours.get(table.entry(name, row)) ?? OTHER_CATEGORY;
+  return {
+    of,
+    legend(rows) {
+      const present = new Set(rows.map(of));
+      const keys = [...colours].map(([entry, colour]) => [colour, formatEntry(name, entry)]);
+      return [...keys, [OTHER_CATEGORY, "other"]]
+        .filter(([colour]) => present.has(colour))
+        .map(([colour, text]) => legendKey(colour, text));
+    },
+  };
+}
+
+/** @param {Store} store */
+function colouringOf(store) {
+  const { table, state } = store;
+  if (state.colour === ATLAS) return fieldColouring(table, state.palette);
+  if (state.colour === "regime") return regimeColouring(store);
+  return table.isNumeric(state.colour)
+    ? amountColouring(table, state.colour, state.log)
+    : categoryColouring(table, state.colour);
+}

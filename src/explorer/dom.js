@@ -1,0 +1,74 @@
+// Finding and building elements. Strings always become text nodes, never markup.
+
+/* exported ARROWS, byId, context2d, described, html, pointerIn, show, svg */
+
+/** @typedef {Record<string, string | number>} Attributes */
+
+/** @template {Element} T @param {string} id @param {new () => T} kind @returns {T} */
+function byId(id, kind) {
+  const element = document.getElementById(id);
+  if (!(element instanceof kind)) throw new Error(`the page has no ${kind.name} #${id}`);
+  return element;
+}
+
+/**
+ * @template {Element} T
+ * @param {T} element
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Attributes} attributes @param {(Node | string)[]} children
+ */
+function html(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {(Node | string)[]} children */
+function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * An element whose text is empty is hidden by the style sheet.
+ * @param {string} id
+ * @param {(Node | string)[]} children
+ */
+function show(id, ...children) {
+  byId(id, Element).replaceChildren(...children.filter((child) => child !== ""));
+}
+
+/** The rows of a description list. @param {[string, Node | string][]} pairs */
+function described(pairs) {
+  return pairs.map(([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value)));
+}
+
+/** @param {HTMLCanvasElement} canvas */
+function context2d(canvas) {
+  return /** @type {CanvasRenderingContext2D} */ (
+    canvas.getContext("2d", { willReadFrequently: true })
+  );
+}
+
+/**
+ * Where a pointer is, in CSS pixels from an element's top left.
+ * @param {MouseEvent} event
+ * @param {Element} element
+ * @returns {Point}
+ */
+function pointerIn(event, element) {
+  const { left, top } = element.getBoundingClientRect();
+  return [event.clientX - left, event.clientY - top];
+}
+
+/** @typedef {[number, number]} Point */
+
+/** @type {Record<string, Point | undefined>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };

@@ -1,0 +1,113 @@
+// The controls above the map: its colours, its axes, and the slice of the other dimensions.
+
+/* global ATLAS, BIFURCATIONS, RUN, bindCheckbox, bindMenu, cheapest, formatEntry, hasCurves, html,
+   offer, show, svg */
+/* exported bindMapControls, explainMap */
+
+const SIDE_BY_SIDE = "all";
+
+/**
+ * The cell most like the selected one among those whose `name` is `level`.
+ * @param {Store} store
+ * @param {string} name
+ * @param {Entry} level
+ */
+function counterpart({ table, state }, name, level) {
+  const others = table.varying.filter((other) => other !== name);
+  const difference = (/** @type {string} */ other, /** @type {number} */ row) =>
+    other === "F" || other === "k"
+      ? Math.abs(table.number(other, row) - table.number(other, state.row))
+      : Number(table.entry(other, row) !== table.entry(other, state.row));
+  const candidates = table.rows.filter((row) => table.entry(name, row) === level);
+  return (
+    cheapest(candidates, (row) => others.reduce((sum, other) => sum + difference(other, row), 0)) ??
+    state.row
+  );
+}
+
+/** @param {Store} store @param {string} name */
+function sliceMenu(store, name) {
+  const levels = store.table.levels[name];
+  const menu = html("select", { id: `slice-${name}` });
+  levels.forEach((level, index) => menu.add(new Option(formatEntry(name, level), String(index))));
+  menu.add(new Option("all, side by side", SIDE_BY_SIDE));
+  const label = html("label", {}, name, menu);
+  menu.onchange = () => {
+    const split = store.state.split.filter((other) => other !== name);
+    if (menu.value === SIDE_BY_SIDE) store.set({ split: [...split, name] });
+    else store.select(counterpart(store, name, levels[Number(menu.value)]), { split });
+  };
+  store.watch(["row", "split", "across", "up"], ({ row, split, across, up }) => {
+    label.hidden = name === across || name === up;
+    menu.value = split.includes(name)
+      ? SIDE_BY_SIDE
+      : String(levels.indexOf(store.table.entry(name, row)));
+  });
+  return label;
+}
+
+/** @param {Store} store */
+function bindMapControls(store) {
+  const { table } = store;
+  const leading = [ATLAS, "regime", "family", "dynamics", "confidence", "linear_region"];
+  const colourings = new Set([
+    ...leading.filter((name) => name === ATLAS || table.columns.has(name)),
+    ...table.columns.keys(),
+  ]);
+  bindMenu(store, "colour", [...colourings]);
+  bindCheckbox(store, "log");
+  bindCheckbox(store, "curves");
+  bindCheckbox(store, "letters");
+  offer("letters", RUN.pearson_points.length > 0);
+
+  const axes = [...new Set(["k", "F", ...table.varying])];
+  for (const [key, otherKey] of /** @type {const} */ ([
+    ["across", "up"],
+    ["up", "across"],
+  ])) {
+    offer(key, axes.length > 2);
+    bindMenu(store, key, axes, (name) => {
+      const { state } = store;
+      store.set({
+        [key]: name,
+        [otherKey]: state[otherKey] === name ? state[key] : state[otherKey],
+        view: [],
+      });
+    });
+  }
+  // A grid's own axes are sliced only when others take their place, and may have thousands of values.
+  const sliceable = axes.length > 2 ? table.varying : [];
+  show("slices", ...sliceable.map((name) => sliceMenu(store, name)));
+
+  store.watch(["colour", "curves", "across", "up", "row"], (state) => {
+    offer("log", table.isNumeric(state.colour));
+    offer("curves", hasCurves(state));
+    const keys = BIFURCATIONS.map(({ name, label }) => {
+      const sample = svg(
+        "svg",
+        { width: 26, height: 8 },
+        svg("path", { class: `curve ${name}`, d: "M1 4H25" }),
+      );
+      return html("span", { class: "key" }, sample, label);
+    });
+    show("curve-keys", ...(state.curves && hasCurves(state) ? keys : []));
+  });
+}
+
+/** Says what the map does that is not plain to see. @param {RunMap} map */
+function explainMap(map) {
+  map.store.watch(null, ({ colour }) => {
+    const { tiles, shared } = map.layout;
+    const { stride } = RUN.thumbnails;
+    const notes = [
+      shared && "Cells that share a place lie side by side, in the order of their numbers.",
+      tiles[tiles.length - 1].listed &&
+        !tiles[0].listed &&
+        "Small outlined tiles are points off the grid.",
+      colour === ATLAS &&
+        stride > 1 &&
+        `One patterned cell in ${stride} has a picture; the rest show their mean u.`,
+    ];
+    show("map-notes", notes.filter(Boolean).join(" "));
+  });
+}

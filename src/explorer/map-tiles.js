@@ -1,0 +1,116 @@
+// Painting the cells onto the map's canvas.
+
+/* global ATLAS, MARGIN, RUN, RUN_GRID, context2d, inkOn, overlaps */
+/* exported LEAST_SIDE, paintTiles */
+
+/** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
+
+/** The least side, in CSS pixels, at which a tile shows each thing. */
+const LEAST_SIDE = { picture: 6, letter: 13, seam: 9, listed: 3 };
+/**
+ * A tile shows only the middle of its field rather than draw the `square` start smaller than this.
+ */
+const LEAST_SQUARE_PIXELS = 8;
+/** @type {Record<string, string | undefined>} */
+const TEXTURE_MARKS = { thinned: "◦", checkerboard: "#", diverged: "×" };
+const OUTLINES = {
+  atlas: { seam: "#00000018", listed: "#fff" },
+  plain: { seam: "#ffffff66", listed: "#3f3f46" },
+};
+
+/**
+ * The part of a thumbnail that fills a tile without stretching, as drawImage takes it.
+ * @param {number} width @param {number} height The tile's, in CSS pixels.
+ * @returns {Rectangle}
+ */
+function thumbnailCrop(width, height) {
+  const whole = RUN.thumbnails;
+  if (RUN.spec.spatial_map || RUN_GRID.nx === 1 || RUN_GRID.ny === 1) {
+    return [0, 0, whole.width, whole.height];
+  }
+  const squareSide = (whole.width * RUN.square_side) / RUN.spec.length;
+  const scale = Math.max(
+    width / whole.width,
+    height / whole.height,
+    Math.min(LEAST_SQUARE_PIXELS / squareSide, 1),
+  );
+  return [
+    (whole.width - width / scale) / 2,
+    (whole.height - height / scale) / 2,
+    width / scale,
+    height / scale,
+  ];
+}
+
+/**
+ * A line between tiles, or all round a listed one.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Rectangle} box
+ * @param {boolean} listed
+ * @param {boolean} isAtlas
+ */
+function outlineTile(pen, [x, y, width, height], listed, isAtlas) {
+  const inset = listed ? 1 : 0;
+  pen.lineWidth = listed ? devicePixelRatio : 1;
+  pen.strokeStyle = OUTLINES[isAtlas ? "atlas" : "plain"][listed ? "listed" : "seam"];
+  pen.strokeRect(x + 0.5, y + 0.5, width - inset, height - inset);
+}
+
+/** @param {CellTable} table @param {number} row @param {string} colour @param {number} side */
+function tileMark(table, row, colour, side) {
+  if (colour === ATLAS) return TEXTURE_MARKS[table.texture(row)];
+  const { letter, name } = table.regime(row);
+  // R and B are their own letters, and would crowd most of the map.
+  return colour === "regime" && side >= LEAST_SIDE.letter && letter !== name ? letter : undefined;
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas @param {RunMap} map
+ * @returns {{unseen: number, waiting: boolean}} How many tiles in view fell between pixels, and
+ *   whether some picture is still being decoded.
+ */
+function paintTiles(canvas, { store: { table, state }, layout, viewport, colouring, thumbnails }) {
+  const ratio = devicePixelRatio;
+  const snapped = (/** @type {number} */ pixels) => Math.round(pixels * ratio);
+  [canvas.width, canvas.height] = [snapped(canvas.clientWidth), snapped(canvas.clientHeight)];
+  const pen = context2d(canvas);
+  const [left, top] = [snapped(MARGIN.left), snapped(MARGIN.top)];
+  pen.rect(left, top, snapped(viewport.width), snapped(viewport.height));
+  pen.clip();
+  pen.textAlign = "center";
+  pen.textBaseline = "middle";
+  pen.imageSmoothingQuality = "medium";
+  const isAtlas = state.colour === ATLAS;
+  const outcome = { unseen: 0, waiting: false };
+
+  for (const tile of layout.tiles) {
+    if (!overlaps(tile, viewport)) continue;
+    const x = snapped(viewport.x(tile.left));
+    const y = snapped(viewport.y(tile.top));
+    const width = snapped(viewport.x(tile.right)) - x;
+    const height = snapped(viewport.y(tile.bottom)) - y;
+    const least = tile.listed ? snapped(LEAST_SIDE.listed) : 0;
+    if (Math.min(width, height) <= least / 2) outcome.unseen++;
+    const colour = colouring.of(tile.row);
+    pen.fillStyle = colour;
+    pen.fillRect(x, y, Math.max(width, least), Math.max(height, least));
+    const side = Math.min(width, height) / ratio;
+    if (side < LEAST_SIDE.picture) continue;
+
+    /** @type {Rectangle} */
+    const box = [x, y, width, height];
+    if (isAtlas && table.texture(tile.row) === "pictured") {
+      const picture = thumbnails.get(table.number("cell", tile.row), state.palette);
+      if (picture) pen.drawImage(picture, ...thumbnailCrop(width / ratio, height / ratio), ...box);
+      else outcome.waiting = true;
+    }
+    if (tile.listed || side >= LEAST_SIDE.seam) outlineTile(pen, box, tile.listed, isAtlas);
+    const mark = tileMark(table, tile.row, state.colour, side);
+    if (mark) {
+      pen.font = `${ratio * Math.round(Math.min(0.7 * side, 22))}px system-ui, sans-serif`;
+      pen.fillStyle = inkOn(colour);
+      pen.fillText(mark, x + width / 2, y + height / 2);
+    }
+  }
+  return outcome;
+}

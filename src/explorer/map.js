@@ -1,0 +1,129 @@
+// The map: it keeps the layout, the colours and the picture in step with the state.
+
+/* global LEAST_SIDE, MapViewport, byId, cheapest, colouringOf, contains, drawOverlay, formatNumber,
+   heldDimensions, layOut, paintTiles, show */
+/* exported RunMap */
+
+class RunMap {
+  element = byId("map", HTMLElement);
+  /**
+   * Settles once the map has been drawn with all of its pictures.
+   * @type {PromiseWithResolvers<void>}
+   */
+  drawn = Promise.withResolvers();
+  #tilesAreStale = true;
+  #waiting = false;
+  #isQueued = false;
+
+  /** @param {Store} store @param {Thumbnails} thumbnails */
+  constructor(store, thumbnails) {
+    this.store = store;
+    this.thumbnails = thumbnails;
+    this.layout = layOut(store.table, store.state);
+    this.colouring = colouringOf(store);
+    this.viewport = new MapViewport(this.element, this.layout, store.state.view);
+
+    let [slice, look] = [this.#slice(), ""];
+    store.watch(null, ({ colour, log, palette }) => {
+      const [newSlice, newLook] = [this.#slice(), String([colour, log, palette])];
+      if (newSlice !== slice) this.layout = layOut(store.table, store.state);
+      if (newLook !== look) this.colouring = colouringOf(store);
+      if (newSlice !== slice || newLook !== look) {
+        show("legend", ...this.colouring.legend(this.layout.tiles.map((tile) => tile.row)));
+        this.#reframe();
+      }
+      [slice, look] = [newSlice, newLook];
+      this.#redraw();
+    });
+    store.watch(["view"], () => this.#reframe());
+    new ResizeObserver(() => this.#reframe()).observe(this.element);
+    thumbnails.addEventListener("load", () => this.#redraw(true));
+  }
+
+  /** Identifies the set of cells on show, and their axes. */
+  #slice() {
+    const { table, state } = this.store;
+    return JSON.stringify([
+      state.across,
+      state.up,
+      heldDimensions(table, state).map((name) => [name, table.entry(name, state.row)]),
+    ]);
+  }
+
+  #reframe() {
+    this.viewport = new MapViewport(this.element, this.layout, this.store.state.view);
+    this.#redraw(true);
+  }
+
+  #redraw(tiles = false) {
+    this.#tilesAreStale ||= tiles;
+    this.element.ariaBusy = "true";
+    if (!this.#isQueued) requestAnimationFrame(() => this.#draw());
+    this.#isQueued = true;
+  }
+
+  #draw() {
+    if (this.#tilesAreStale) {
+      const { unseen, waiting } = paintTiles(byId("map-tiles", HTMLCanvasElement), this);
+      this.#waiting = waiting;
+      show(
+        "map-warning",
+        unseen ? `${formatNumber(unseen)} cells are too small to show. Zoom in.` : "",
+      );
+    }
+    drawOverlay(this);
+    this.#isQueued = this.#tilesAreStale = false;
+    this.element.ariaBusy = String(this.#waiting);
+    if (!this.#waiting) this.drawn.resolve();
+  }
+
+  /**
+   * The topmost tile at a pixel, or else a listed one that is too small to hit.
+   * @param {Point} pixel
+   */
+  tileAt(pixel) {
+    const {
+      viewport,
+      layout: { tiles },
+    } = this;
+    const point = viewport.valuesAt(pixel);
+    if (!contains(viewport, point)) return undefined;
+    const reach = (/** @type {Tile} */ { x, y, listed }) => {
+      const distance = listed
+        ? Math.hypot(viewport.x(x) - pixel[0], viewport.y(y) - pixel[1])
+        : Infinity;
+      return distance < 2 * LEAST_SIDE.listed ? distance : Infinity;
+    };
+    return tiles.findLast((tile) => contains(tile, point)) ?? cheapest(tiles, reach);
+  }
+
+  /**
+   * The tile beside the selected one in a direction, preferring those in line with it.
+   * @param {Point} direction
+   */
+  tileTowards([right, up]) {
+    const {
+      viewport,
+      layout: { tiles },
+    } = this;
+    const from = tiles.find((tile) => tile.row === this.store.state.row) ?? tiles[0];
+    return cheapest(tiles, ({ x, y }) => {
+      const [east, north] = [
+        viewport.x(x) - viewport.x(from.x),
+        viewport.y(from.y) - viewport.y(y),
+      ];
+      const ahead = east * right + north * up;
+      return ahead > 1e-6 ? ahead + 1.5 * Math.abs(east * up + north * right) : Infinity;
+    });
+  }
+
+  /** @param {Point} from @param {Point} to @param {number} factor */
+  move(from, to, factor) {
+    this.store.set({ view: this.viewport.moved(from, to, factor) });
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    this.move(this.viewport.centre(), this.viewport.centre(), factor);
+  }
+}

@@ -1,0 +1,50 @@
+// Saving the live view: as a picture, or as a field that `--start` reads.
+
+/* global byId, html, liveGrid */
+/* exported bindSaving */
+
+/** The longer side of a saved picture, in pixels. */
+const PICTURE_SIDE = 1536;
+
+/** @param {LiveView} live @param {string} extension @param {Blob} blob */
+function download({ store: { state }, time }, extension, blob) {
+  const subject = state.spatial ? "spatial-map" : `F${state.F}-k${state.k}`;
+  const link = html("a", {
+    href: URL.createObjectURL(blob),
+    download: `gray-scott-${subject}-t${Math.round(time)}.${extension}`,
+  });
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+/**
+ * A float32 array of shape (2, ny, nx) in NumPy's format.
+ * @param {Field} field
+ * @param {Grid} grid
+ */
+function npyFile({ u, v }, { nx, ny }) {
+  // The format aligns its data to 64 bytes, and ten come before the header.
+  const header =
+    `{'descr': '<f4', 'fortran_order': False, 'shape': (2, ${ny}, ${nx}), }`.padEnd(117) + "\n";
+  return new Blob([
+    Uint8Array.of(0x93),
+    "NUMPY",
+    Uint8Array.of(1, 0, header.length, 0),
+    header,
+    u,
+    v,
+  ]);
+}
+
+/** @param {LiveView} live */
+function bindSaving(live) {
+  const { canvas, simulation, store } = live;
+  byId("save-picture", HTMLElement).onclick = () => {
+    const scale = PICTURE_SIDE / Math.max(canvas.clientWidth, canvas.clientHeight);
+    live.draw(scale * canvas.clientWidth, scale * canvas.clientHeight);
+    canvas.toBlob((blob) => blob && download(live, "png", blob));
+    live.refresh();
+  };
+  byId("save-field", HTMLElement).onclick = () =>
+    download(live, "npy", npyFile(simulation.read(), liveGrid(store.state)));
+}

@@ -1,0 +1,240 @@
+// The live field on the GPU: two float32 textures that take turns as source and target.
+
+/* global PALETTES, RUN, RUN_GRID */
+/* exported Simulation, Unsupported */
+
+/** @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer}} Sheet */
+
+/** How many past frames of a 1D run are on show. */
+const HISTORY_ROWS = 384;
+
+/** The browser lacks something that the live view needs. The message says what. */
+class Unsupported extends Error {}
+
+/** One fragment shader, drawn over the whole target. */
+class Pass {
+  /** @param {WebGL2RenderingContext} gl @param {string} name */
+  constructor(gl, name) {
+    this.gl = gl;
+    this.program = gl.createProgram();
+    for (const [kind, source] of /** @type {const} */ ([
+      [gl.VERTEX_SHADER, RUN.shaders.cover],
+      [gl.FRAGMENT_SHADER, RUN.shaders[name]],
+    ])) {
+      const shader = /** @type {WebGLShader} */ (gl.createShader(kind));
+      gl.shaderSource(shader, source);
+      gl.compileShader(shader);
+      gl.attachShader(this.program, shader);
+    }
+    gl.linkProgram(this.program);
+    if (!gl.getProgramParameter(this.program, gl.LINK_STATUS)) {
+      throw new Unsupported(
+        `This browser could not build the ${name} shader: ${gl.getProgramInfoLog(this.program)}`,
+      );
+    }
+  }
+
+  /** @param {Record<string, number | Point>} uniforms */
+  use(uniforms) {
+    const { gl, program } = this;
+    gl.useProgram(program);
+    for (const [name, value] of Object.entries(uniforms)) {
+      const location = gl.getUniformLocation(program, name);
+      if (typeof value === "number") gl.uniform1f(location, value);
+      else gl.uniform2fv(location, value);
+    }
+  }
+}
+
+class Simulation {
+  /** The present field first. @type {Sheet[]} */
+  #sheets = [];
+  /** A ring of a 1D run's past rows. @type {Sheet | null} */
+  #history = null;
+  #rowsKept = 0;
+  /** @type {WebGLSync | null} */
+  #fence = null;
+  /** A 1D mesh lies along x here, whichever way it lies in the run. */
+  grid = RUN_GRID;
+
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
+    const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
+    if (!gl) {
+      throw new Unsupported("The live view needs WebGL2, which this browser does not offer.");
+    }
+    if (!gl.getExtension("EXT_color_buffer_float")) {
+      throw new Unsupported(
+        "The live view needs float32 textures, which this browser cannot draw to. Half floats would give wrong patterns.",
+      );
+    }
+    /** @type {WebGL2RenderingContext} */
+    this.gl = gl;
+    this.passes = {
+      step: new Pass(gl, "step"),
+      brush: new Pass(gl, "brush"),
+      display: new Pass(gl, "display"),
+    };
+    this.passes.display.use({ u_range: RUN.u_range });
+    gl.uniform1i(gl.getUniformLocation(this.passes.display.program, "palette"), 1);
+    gl.activeTexture(gl.TEXTURE1);
+    this.#texture(gl.RGB8, [256, 1], gl.LINEAR, [gl.CLAMP_TO_EDGE, gl.CLAMP_TO_EDGE]);
+    gl.activeTexture(gl.TEXTURE0);
+  }
+
+  /** @param {number} format @param {Point} size @param {number} filter @param {Point} wraps */
+  #texture(format, size, filter, wraps) {
+    const { gl } = this;
+    const texture = gl.createTexture();
+    gl.bindTexture(gl.TEXTURE_2D, texture);
+    gl.texStorage2D(gl.TEXTURE_2D, 1, format, ...size);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, filter);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, filter);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, wraps[0]);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, wraps[1]);
+    return texture;
+  }
+
+  /** @param {Point} size @param {Point} wraps @returns {Sheet} */
+  #sheet(size, wraps) {
+    const { gl } = this;
+    const texture = this.#texture(gl.RG32F, size, gl.NEAREST, wraps);
+    const framebuffer = gl.createFramebuffer();
+    gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
+    return { texture, framebuffer };
+  }
+
+  /** @param {Sheet | null} source @param {Sheet} target */
+  #drawInto(source, target) {
+    const { gl } = this;
+    gl.bindTexture(gl.TEXTURE_2D, source?.texture ?? null);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, target.framebuffer);
+    gl.viewport(0, 0, this.grid.nx, this.grid.ny);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+  }
+
+  /** Adds the present field of a 1D run to its history. */
+  #keepRow() {
+    const { gl } = this;
+    if (!this.#history) return;
+    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
+    gl.bindTexture(gl.TEXTURE_2D, this.#history.texture);
+    gl.copyTexSubImage2D(
+      gl.TEXTURE_2D,
+      0,
+      0,
+      this.#rowsKept++ % HISTORY_ROWS,
+      0,
+      0,
+      this.grid.nx,
+      1,
+    );
+  }
+
+  /** @param {Grid} grid @param {Field} field */
+  load(grid, { u, v }) {
+    const { gl } = this;
+    const { nx, ny } = (this.grid = grid.nx === 1 ? { ...grid, nx: grid.ny, ny: 1 } : grid);
+    const largest = gl.getParameter(gl.MAX_TEXTURE_SIZE);
+    if (Math.max(nx, ny) > largest) {
+      throw new Unsupported(
+        `This browser's textures hold ${largest} points a side, and the mesh has more.`,
+      );
+    }
+    for (const sheet of [...this.#sheets, this.#history]) {
+      gl.deleteFramebuffer(sheet?.framebuffer ?? null);
+      gl.deleteTexture(sheet?.texture ?? null);
+    }
+    const wrap = grid.boundary === "periodic" ? gl.REPEAT : gl.CLAMP_TO_EDGE;
+    this.#history = ny === 1 ? this.#sheet([nx, HISTORY_ROWS], [wrap, gl.REPEAT]) : null;
+    this.#sheets = [0, 1].map(() => this.#sheet([nx, ny], [wrap, wrap]));
+    const pairs = new Float32Array(2 * u.length).map((_, index) => (index % 2 ? v : u)[index >> 1]);
+    gl.bindTexture(gl.TEXTURE_2D, this.#sheets[0].texture);
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, nx, ny, gl.RG, gl.FLOAT, pairs);
+    this.#rowsKept = 0;
+    this.#keepRow();
+  }
+
+  /**
+   * @param {Chemistry} chemistry
+   * @param {Rates[]} ends The rates at the bottom left and top right.
+   * @param {number} dt
+   * @param {number} steps
+   */
+  advance({ Du, Dv }, [low, high], dt, steps) {
+    const { dx, stencil } = this.grid;
+    this.passes.step.use({
+      weights: stencil === 5 ? [1, 0] : [4 / 6, 1 / 6],
+      spread: [Du / dx ** 2, Dv / dx ** 2],
+      low_rates: [low.k, low.F],
+      high_rates: [high.k, high.F],
+      dt,
+    });
+    for (let step = 0; step < steps; step++) {
+      this.#drawInto(this.#sheets[0], this.#sheets[1]);
+      this.#sheets.reverse();
+    }
+    this.#keepRow();
+  }
+
+  /**
+   * @param {Point} from
+   * @param {Point} to As shares of the domain, from its bottom left.
+   * @param {number} radius
+   * @param {Point} level
+   */
+  paint(from, to, radius, level) {
+    const { nx, ny } = this.grid;
+    /** @type {(point: Point) => Point} */
+    const onMesh = ([x, y]) => [x * nx, y * ny];
+    this.passes.brush.use({ from: onMesh(from), to: onMesh(to), radius, level });
+    this.#drawInto(null, this.#sheets[0]);
+    this.#keepRow();
+  }
+
+  /** @returns {Field} */
+  read() {
+    const {
+      gl,
+      grid: { nx, ny },
+    } = this;
+    const texels = new Float32Array(4 * nx * ny);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
+    gl.readPixels(0, 0, nx, ny, gl.RGBA, gl.FLOAT, texels);
+    const [u, v] = [0, 1].map((channel) =>
+      new Float32Array(nx * ny).map((_, point) => texels[4 * point + channel]),
+    );
+    return { u, v };
+  }
+
+  /** @param {string} palette @param {number} relief See the display shader. */
+  display(palette, relief) {
+    const { gl } = this;
+    gl.activeTexture(gl.TEXTURE1);
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 256, 1, gl.RGB, gl.UNSIGNED_BYTE, PALETTES[palette]);
+    gl.activeTexture(gl.TEXTURE0);
+    const filled = this.#history ? this.#rowsKept / HISTORY_ROWS : 1;
+    this.passes.display.use({
+      relief: this.#history ? 0 : relief,
+      turn: filled % 1,
+      unfilled: 1 - filled,
+    });
+    gl.bindTexture(gl.TEXTURE_2D, (this.#history ?? this.#sheets[0]).texture);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+    gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    gl.deleteSync(this.#fence);
+    this.#fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+  }
+
+  /**
+   * Whether the last frame is still being drawn. Work queued behind it would make the controls lag.
+   */
+  isBusy() {
+    const { gl } = this;
+    return (
+      this.#fence !== null && gl.getSyncParameter(this.#fence, gl.SYNC_STATUS) === gl.UNSIGNALED
+    );
+  }
+}

@@ -1,0 +1,138 @@
+// Everything that the user has chosen, in one object that the parts of the page watch.
+
+/* global RUN, STARTS, cheapest, median */
+/* exported ATLAS, SPEEDS, Store, cellState, defaultState, naturalAxes, showpiece */
+
+/**
+ * @typedef {object} MapState
+ * @property {number} row The selected cell's row of the table.
+ * @property {string} across The dimension along the map's x axis.
+ * @property {string} up
+ * @property {string[]} split The dimensions whose values are shown side by side. Of the rest, the
+ *   map shows the selected cell's value.
+ * @property {string} colour A column, or ATLAS.
+ * @property {boolean} log
+ * @property {boolean} curves
+ * @property {boolean} letters
+ * @property {number[]} view The left, right, bottom and top of the map; empty to fit the run.
+ */
+
+/**
+ * @typedef {object} LiveState
+ * @property {string} start
+ * @property {string} seed
+ * @property {number} replicate
+ * @property {boolean} spatial
+ * @property {string} palette
+ * @property {boolean} relief
+ * @property {boolean} paused
+ * @property {number} speed Steps a frame.
+ * @property {number} brush Its radius, in mesh spacings.
+ * @property {number} restarts Raised to begin again from the start.
+ */
+
+/** @typedef {MapState & LiveState & Chemistry} State */
+
+/** The colouring that shows each cell's final field. */
+const ATLAS = "final field";
+
+const SPEEDS = [1, 4, 12, 24, 50, 100, 200, 500];
+
+class Store {
+  /** @type {{keys: (keyof State)[] | null, react: (state: State) => void}[]} */
+  #watchers = [];
+
+  /** @param {CellTable} table @param {State} state */
+  constructor(table, state) {
+    this.table = table;
+    this.state = state;
+  }
+
+  /**
+   * Calls `react` now and whenever one of `keys` changes; null is any key.
+   * @param {(keyof State)[] | null} keys
+   * @param {(state: State) => void} react
+   */
+  watch(keys, react) {
+    this.#watchers.push({ keys, react });
+    react(this.state);
+  }
+
+  /** @param {Partial<State>} changes */
+  set(changes) {
+    const before = this.state;
+    const after = (this.state = { ...before, ...changes });
+    for (const { keys, react } of this.#watchers) {
+      if (keys?.some((key) => before[key] !== after[key]) ?? true) react(after);
+    }
+  }
+
+  /** @param {Partial<State>} changes */
+  restart(changes = {}) {
+    this.set({ ...changes, restarts: this.state.restarts + 1 });
+  }
+
+  /** Selects a cell and runs it. @param {number} row @param {Partial<State>} changes */
+  select(row, changes = {}) {
+    this.restart({ ...cellState(this.table, row), ...changes });
+  }
+}
+
+/** The part of the state that follows from a cell. @param {CellTable} table @param {number} row */
+function cellState(table, row) {
+  const start = table.text("start", row);
+  return {
+    row,
+    ...table.chemistry(row),
+    start: STARTS.includes(start) ? start : "square",
+    seed: RUN.seed,
+    replicate: table.number("replicate", row),
+    spatial: RUN.spec.spatial_map,
+  };
+}
+
+/**
+ * The cell to open on: the one in the midst of the patterned cells, where patterns grow fast.
+ * @param {CellTable} table
+ */
+function showpiece(table) {
+  const pictured = table.rows.filter((row) => table.texture(row) === "pictured");
+  const rows = pictured.length ? pictured : table.rows;
+  const [F, k] = ["F", "k"].map((name) => median(rows.map((row) => table.number(name, row))));
+  return (
+    cheapest(rows, (row) => Math.hypot(table.number("F", row) - F, table.number("k", row) - k)) ?? 0
+  );
+}
+
+/**
+ * The plane of k and F, unless other dimensions vary where those do not.
+ * @param {CellTable} table
+ */
+function naturalAxes({ varying }) {
+  const [first, second] = varying;
+  if (first === undefined || (first === "F" && second === undefined)) {
+    return { across: "k", up: "F" };
+  }
+  if (first === "F") return { across: second, up: "F" };
+  return { across: first, up: second ?? "F" };
+}
+
+/** @param {CellTable} table @param {number} row @returns {State} */
+function defaultState(table, row) {
+  return {
+    ...cellState(table, row),
+    ...naturalAxes(table),
+    split: ["direction"],
+    colour: RUN.thumbnails.stride > 1 ? "regime" : ATLAS,
+    log: false,
+    curves: true,
+    letters: false,
+    view: [],
+    palette: Object.keys(RUN.colour_maps)[0],
+    relief: true,
+    paused: matchMedia("(prefers-reduced-motion: reduce)").matches,
+    speed: 24,
+    brush: 6,
+    restarts: 0,
+  };
+}

@@ -1,0 +1,53 @@
+// The stored pictures of u, decoded and coloured when they are first wanted.
+
+/* global PALETTES, RUN, bytesOf, context2d, html, paletteIndexOfU */
+/* exported Thumbnails */
+
+class Thumbnails extends EventTarget {
+  /** Null while it is being decoded. @type {Map<number, ImageBitmap | null>} */
+  #pictures = new Map();
+  #palette = "";
+  #pending = 0;
+  #scratch = context2d(
+    html("canvas", { width: RUN.thumbnails.width, height: RUN.thumbnails.height }),
+  );
+
+  /**
+   * The picture if it is ready. If not, a "load" event follows when all that are wanted are.
+   * @param {number} cell
+   * @param {string} palette
+   */
+  get(cell, palette) {
+    if (palette !== this.#palette) [this.#palette, this.#pictures] = [palette, new Map()];
+    const pictures = this.#pictures;
+    if (!pictures.has(cell)) {
+      pictures.set(cell, null);
+      this.#pending++;
+      this.coloured(cell, palette).then((picture) => {
+        pictures.set(cell, picture);
+        if (--this.#pending === 0) this.dispatchEvent(new Event("load"));
+      });
+    }
+    return pictures.get(cell);
+  }
+
+  /** @param {number} cell @param {string} palette */
+  async coloured(cell, palette) {
+    const { width, height, images } = RUN.thumbnails;
+    const grey = await createImageBitmap(new Blob([bytesOf(images[cell])]));
+    this.#scratch.drawImage(grey, 0, 0);
+    grey.close();
+    const image = this.#scratch.getImageData(0, 0, width, height);
+    const colours = new Uint8Array(4 * 256).fill(255);
+    for (let level = 0; level < 256; level++) {
+      const at = 3 * paletteIndexOfU(level / 255);
+      colours.set(PALETTES[palette].subarray(at, at + 3), 4 * level);
+    }
+    const words = new Uint32Array(colours.buffer);
+    const pixels = new Uint32Array(image.data.buffer);
+    for (let index = 0; index < pixels.length; index++) {
+      pixels[index] = words[(pixels[index] >> 8) & 255];
+    }
+    return createImageBitmap(image);
+  }
+}
