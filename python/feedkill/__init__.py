@@ -1,0 +1,14 @@
+"""Map the Gray-Scott reaction-diffusion system.
+
+Every number comes from the ``feedkill`` command, which is installed with this package. Bad input
+raises ``ValueError`` and any other failure ``RuntimeError``, both with the command's own message.
+"""
+
+from importlib import metadata as _metadata
+
+from ._analysis import classify, stability
+from ._run import Run, open
+from ._sweep import sweep
+
+__all__ = ["Run", "classify", "open", "stability", "sweep"]
+__version__ = _metadata.version("feedkill")

@@ -1,0 +1,42 @@
+"""Python values as the text that the command reads. The command is what checks them."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+# numpy.linspace and arange miss their decimals by a few units in the last place, and `F == 0.018`
+# would then find no row. A float this close to a decimal of this many digits stands for it.
+_ROUNDING_ERROR = 1e-13
+_DIGITS = 10
+
+
+def text(value: object) -> str:
+    if isinstance(value, float):
+        decimal = f"{value:.{_DIGITS}g}"
+        if math.isclose(float(decimal), value, rel_tol=_ROUNDING_ERROR):
+            return decimal
+    # For a float32 this is the shortest decimal that reads back as it.
+    return str(value)
+
+
+def texts(value: object) -> list[str]:
+    """The items of a list, array or column, or the one item of a scalar."""
+    if hasattr(value, "__array__"):
+        value = np.atleast_1d(np.asarray(value))
+    if isinstance(value, str | os.PathLike) or not isinstance(value, Iterable):
+        return [text(value)]
+    return [text(item) for item in value]
+
+
+def flags(keywords: Mapping[str, object]) -> list[str]:
+    """``None`` and ``False`` leave a flag out, and ``True`` sets a switch."""
+    arguments = []
+    for name, value in keywords.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True or value is np.True_:
+            arguments.append(flag)
+        elif not (value is None or value is False or value is np.False_):
+            arguments.append(f"{flag}={','.join(texts(value))}")
+    return arguments

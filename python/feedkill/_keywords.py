@@ -1,0 +1,60 @@
+"""The keywords of ``sweep``, grouped by what they decide. Each is a flag of ``feedkill sweep``."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias, TypedDict
+
+from numpy.typing import ArrayLike
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Axis: TypeAlias = ArrayLike | Iterable[float | str]
+
+
+class SpecKeywords(TypedDict, total=False):
+    feed: Axis | None
+    kill: Axis | None
+    points: StrPath | ArrayLike | Iterable[Sequence[float]] | None
+    preset: str | None
+    path: bool
+    shard: str | None
+    refine: int | None
+    protocol: Literal["pearson", "munafo", "sims"] | None
+    size: int | tuple[int, int] | str | None
+    length: float | None
+    du: Axis | None
+    dv: Axis | None
+    dt: Axis | None
+    time: float | None
+    stencil: Literal[5, 9] | None
+    boundary: Literal["periodic", "neumann"] | None
+    start: StrPath | ArrayLike | Sequence[StrPath | ArrayLike] | None
+    noise: float | None
+    seed: int | None
+    replicates: int | None
+    replicate: int | None
+    no_early_stop: bool
+    lyapunov: bool
+    verify: bool
+    save_every: float | None
+
+
+class RunningKeywords(TypedDict, total=False):
+    backend: Literal["auto", "gpu", "cpu"] | None
+    gpu: int | Sequence[int] | str | None
+    threads: int | None
+    checkpoint_every: int | None
+
+
+class FigureKeywords(TypedDict, total=False):
+    no_figures: bool
+    format: str | Sequence[str] | None
+    width: float | str | None
+    height: float | str | None
+    dpi: int | None
+    title: str | None
+    colormap: str | None
+    style: Literal["flat", "relief"] | None
+
+
+class Keywords(SpecKeywords, RunningKeywords, FigureKeywords):
+    pass

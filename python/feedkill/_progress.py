@@ -1,0 +1,52 @@
+"""A progress bar for terminals and notebooks."""
+
+import json
+import sys
+from typing import NoReturn
+
+from tqdm import tqdm
+
+_LAYOUT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+_REDRAW_SECONDS = 0.5
+
+
+class Progress:
+    """One bar at a time, as text: a widget would need an extension in the notebook's server."""
+
+    def __init__(self, *, shown: bool) -> None:
+        self._shown = shown
+        self._stage = ""
+        self._share = 0.0
+        self._bar: tqdm[NoReturn] | None = None
+
+    def listen(self, line: str) -> None:
+        """Shows a line that the command printed under ``--progress json``."""
+        if line.startswith("{"):
+            report = json.loads(line)
+            note = f"{report['finished']}/{report['cells']} cells"
+            self.show(report["stage"], report["share"], note)
+        elif self._shown:
+            tqdm.write(line, file=sys.stderr)
+
+    def show(self, stage: str, share: float, note: str) -> None:
+        # Every round of refinement has the same name.
+        if self._bar is None or stage != self._stage or share < self._share == 1:
+            self.close()
+            self._stage, self._share = stage, 0.0
+            self._bar = tqdm(
+                desc=stage,
+                total=1,
+                bar_format=_LAYOUT,
+                mininterval=_REDRAW_SECONDS,
+                miniters=0,
+                smoothing=0,
+                disable=not self._shown,
+            )
+        self._share = share
+        self._bar.n = share
+        self._bar.set_postfix_str(note, refresh=False)
+        self._bar.update(0)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,90 @@
+"""A call of ``sweep`` as plain text, which any machine can turn into the command's arguments."""
+
+import csv
+import io
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ._flags import flags, texts
+from ._keywords import FigureKeywords, RunningKeywords, StrPath
+
+
+@dataclass(frozen=True)
+class Request:
+    spec_file: Path | None
+    keys: dict[str, object]
+    points_csv: str | None
+    running: dict[str, object]
+    figures: dict[str, object]
+
+    @classmethod
+    def of(cls, spec_file: StrPath | None, keywords: Mapping[str, Any]) -> Self:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        running, figures = (
+            {name: given.pop(name) for name in group.__annotations__ if name in given}
+            for group in (RunningKeywords, FigureKeywords)
+        )
+        points_csv = None
+        if isinstance(given.get("points"), str | os.PathLike):
+            given["points"] = Path(given["points"]).absolute()
+        elif "points" in given:
+            points_csv = _csv(given.pop("points"))
+        keys = {name: _key(value) for name, value in given.items()}
+        if spec_file is None:
+            return cls(None, keys, points_csv, running, figures)
+        if off := [name for name, value in keys.items() if value is False]:
+            raise ValueError(
+                f"{off[0]}=False cannot override a spec file, because no flag turns a switch off; "
+                "leave it out, or give the spec's keys as keywords in place of the file"
+            )
+        return cls(Path(spec_file).absolute(), keys, points_csv, running, figures)
+
+    @contextmanager
+    def command(self, **more: object) -> Iterator[list[str]]:
+        """The arguments that run this sweep with ``more`` flags. They last as long as the block."""
+        with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
+            keys = dict(self.keys)
+            if self.points_csv is not None:
+                points = Path(folder, "points.csv")
+                points.write_text(self.points_csv, encoding="utf-8")
+                keys["points"] = str(points)
+            if self.spec_file is None:
+                # A file has room for axes that a command line has not.
+                spec = Path(folder, "keywords")
+                spec.write_text(json.dumps(keys), encoding="utf-8")
+                yield ["sweep", str(spec), *flags(more)]
+            else:
+                yield ["sweep", str(self.spec_file), *flags(keys | more)]
+
+
+def _key(value: object) -> object:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    items = texts(value)
+    return items[0] if len(items) == 1 else items
+
+
+def _csv(points: Any) -> str:
+    """A data frame keeps its header, so that the command finds F and k by name."""
+    if hasattr(points, "columns"):
+        header = list(points.columns)
+        rows = [list(row) for row in zip(*(texts(points[name]) for name in header), strict=True)]
+    else:
+        header = ["F", "k"]
+        rows = [texts(point) for point in points] if np.iterable(points) else []
+        if {len(row) for row in rows} != {2}:
+            raise ValueError(
+                "points: give pairs like [(0.03, 0.06)], an array of shape (n, 2), "
+                "a data frame with columns F and k, or a CSV file"
+            )
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows([header, *rows])
+    return table.getvalue()

@@ -1,0 +1,106 @@
+"""Running a sweep."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Unpack, overload
+
+from . import _starts
+from ._command import call
+from ._keywords import Keywords, StrPath
+from ._progress import Progress
+from ._request import Request
+from ._run import Run
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@overload
+def sweep(
+    spec: StrPath | None = None,
+    *,
+    out: StrPath,
+    progress: bool | Literal["auto", "none"] = True,
+    client: "Client | None" = None,
+    shards: int | None = None,
+    dry_run: Literal[False] = False,
+    **keywords: Unpack[Keywords],
+) -> Run: ...
+
+
+@overload
+def sweep(
+    spec: StrPath | None = None,
+    *,
+    out: StrPath,
+    dry_run: Literal[True],
+    **keywords: Unpack[Keywords],
+) -> None: ...
+
+
+def sweep(
+    spec: StrPath | None = None,
+    *,
+    out: StrPath,
+    progress: bool | Literal["auto", "none"] = True,
+    client: "Client | None" = None,
+    shards: int | None = None,
+    dry_run: bool = False,
+    **keywords: Unpack[Keywords],
+) -> Run | None:
+    """Runs a sweep into the directory ``out``, or resumes it there, and opens it.
+
+    >>> run = feedkill.sweep(feed=[0.02, 0.03], kill=0.06, out="out/demo")
+
+    An interrupt stops the sweep with its work kept, and the same call takes it up again.
+
+    Args:
+        spec: A JSON spec or an earlier ``run.json``, which the keywords override.
+        out: The run directory.
+        progress: ``False`` or ``"none"`` hides the bar and the messages.
+        client: A Dask client to run on. Its workers must see ``out`` at the same path.
+        shards: With ``client``, the number of tasks in a round. The default is one a worker.
+        dry_run: Print the number of cells and what they will cost, and return ``None``.
+
+    The other keywords are the flags of ``feedkill sweep --help``, with ``_`` for ``-``:
+
+        feed, kill, du, dv, dt: A number, a list or array, or a range ``"0.01:0.07:0.002"``.
+        points: (F, k) pairs, a data frame with those columns, or a CSV file.
+        start: A name, a ``.npy`` file, ``"DIR:CELL"``, an array (2, ny, nx), or a list of those.
+        size: A side, or ``(nx, ny)``.
+        The model: preset, protocol, length, time, stencil, boundary, noise, seed, no_early_stop.
+        The study: replicates, replicate, refine, path, lyapunov, verify, save_every, shard.
+        Running: backend, gpu, threads, checkpoint_every.
+        Figures: no_figures, format, width, height, dpi, title, colormap, style.
+
+    Raises:
+        ValueError: For bad input, or if ``out`` holds a different sweep.
+        RuntimeError: For any other failure.
+    """
+    if progress not in (True, False, "auto", "none"):
+        raise ValueError(f'progress: {progress!r} is unknown; give True, False, "auto" or "none"')
+    if client is None and shards is not None:
+        raise ValueError(
+            'shards counts Dask tasks and needs client; for one share, use shard="I/N"'
+        )
+    directory, is_shard = Path(out).expanduser().absolute(), keywords.get("shard") is not None
+    if client is not None and is_shard:
+        raise ValueError("shard does not go with client, which splits the sweep itself")
+    with (
+        _starts.named(keywords.get("start"), directory, is_shard=is_shard) as start,
+        closing(Progress(shown=progress not in (False, "none"))) as bar,
+    ):
+        request = Request.of(spec, {**keywords, "start": start})
+        if client is None or dry_run:
+            options = request.running | request.figures | {"dry_run": dry_run, "progress": "json"}
+            with request.command(out=directory, **options) as arguments:
+                printed = call(arguments, bar.listen)
+            if dry_run:
+                print(printed, end="")
+                return None
+        else:
+            # Dask is an optional extra.
+            from ._cluster import sweep_on
+
+            sweep_on(client, request, directory, shards, bar)
+    return Run(directory)

@@ -1,0 +1,86 @@
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+from feedkill._command import executable
+
+# Only so that a broken test fails instead of hanging.
+PATIENCE_SECONDS = 60
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small():
+    """A sweep that takes a moment, with the mesh spacing of Pearson's."""
+    return {"size": 32, "length": 0.3125, "time": 200, "backend": "cpu", "no_figures": True}
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs the command with no wrapper, and returns its stdout."""
+
+    def run(*arguments):
+        done = subprocess.run([executable(), *map(str, arguments)], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def script():
+    """Starts Python code in a process group of its own, as a shell starts a job."""
+    started = []
+
+    def start(code):
+        # A test runner that was put in the background hands down an ignored SIGINT.
+        prelude = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        process = subprocess.Popen(
+            [sys.executable, "-c", prelude + code],
+            stderr=subprocess.PIPE,
+            text=True,
+            process_group=0,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+        process.stderr.close()
+
+
+@pytest.fixture
+def eventually():
+    """Waits for a condition, and returns its value."""
+
+    def wait(condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.01)
+        return value
+
+    return wait
+
+
+@pytest.fixture
+def assert_same_run():
+    def check(run, expected):
+        assert run.complete
+        assert run.spec == expected.spec
+        assert_frame_equal(run.cells, expected.cells, check_exact=True)
+        for species in "uv":
+            assert np.isfinite(expected.fields[species].values).all()
+            np.testing.assert_array_equal(run.fields[species], expected.fields[species])
+
+    return check

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+import feedkill
+
+
+def test_stability_of_a_turing_point():
+    answer = feedkill.stability(feed=0.055, kill=0.0618)
+    assert answer["region"] == "turing"
+    blue = next(state for state in answer["states"] if state["name"] == "blue")
+    assert (blue["u"], blue["v"]) == pytest.approx((0.455736327, 0.256288545), abs=1e-9)
+    assert blue["eigenvalues"][0] == pytest.approx([-0.001941909, 0.035271787], abs=1e-9)
+
+
+def test_equal_diffusion_has_no_turing_instability():
+    assert feedkill.stability(0.055, 0.0618, du=1e-5, dv=1e-5)["region"] == "blue_stable"
+
+
+def test_stability_of_a_preset():
+    assert feedkill.stability(preset="spots") == feedkill.stability(0.035, 0.065)
+
+
+def test_stability_refuses_a_negative_rate():
+    with pytest.raises(ValueError, match="is negative"):
+        feedkill.stability(-0.01, 0.06)
+
+
+def test_saved_frames_get_the_label_of_their_run():
+    run = feedkill.sweep(
+        feed=0.04,
+        kill=0.065,
+        size=128,
+        length=1.25,
+        time=30_000,
+        save_every=500,
+        backend="cpu",
+        no_figures=True,
+        out="run",
+    )
+    frames = run.trajectories.u.sel(cell=0, time=slice(25_000, None))
+    label = feedkill.classify(frames, frame_dt=500, length=1.25)
+    assert label["regime"] == run.cells["regime"].item() == "lambda"
+    assert label["wavelength"] == run.cells["wavelength"].item()
+
+
+def test_one_frame_is_measured_in_the_units_given():
+    stripes = np.tile(0.6 + 0.3 * np.sin(2 * np.pi * np.arange(128) / 16), (64, 1))
+    assert feedkill.classify(stripes)["wavelength"] == pytest.approx(16, rel=0.01)
+    assert feedkill.classify(stripes, length=2)["wavelength"] == pytest.approx(0.25, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("frames", "message"),
+    [
+        (np.ones((3, 8, 8)), "give the time between them"),
+        (np.ones(8), r"\(time, y, x\) or \(y, x\)"),
+        (np.full((8, 8), 255, dtype="uint8"), "u lies between 0 and 1"),
+    ],
+)
+def test_classify_refuses_what_is_not_frames_of_u(frames, message):
+    with pytest.raises(ValueError, match=message):
+        feedkill.classify(frames)
