@@ -188,7 +188,7 @@ impl Backend {
     }
 }
 
-pub(crate) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
+fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     pool.map_err(|error| Error::Failure(format!("cannot start {threads} threads: {error}")))
 }

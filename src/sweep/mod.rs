@@ -25,7 +25,7 @@ use std::time::{Duration, Instant};
 use crate::error::{Error, Result, bad_input};
 use crate::spec::Spec;
 use crate::store::{Run, RunWriter, Timings};
-pub(crate) use backend::{Backend, Choice, Wish, processor_name, thread_pool};
+pub(crate) use backend::{Backend, Choice, Wish, processor_name};
 pub(crate) use estimate::{Estimate, check_memory};
 pub(crate) use merge::merge;
 use passes::Sweep;

@@ -1,0 +1,251 @@
+//! Final fields: each at its place in the plane, and one for each regime.
+
+use plotters::style::text_anchor::HPos;
+use rayon::prelude::*;
+
+use super::Drawing;
+use super::axis::Axis;
+use super::key::{Key, letter_of};
+use super::layout::{Layout, Place};
+use super::page::{FONT, Page, Pen, Rect};
+use super::palette::{BLACK, GREY, WHITE};
+use super::plot::{FRAME, Plot};
+use super::raster::Raster;
+use super::sheet::{PAGE_WIDTH, Sheet};
+use super::svg::text_width;
+use crate::classify::Regime;
+use crate::error::Result;
+use crate::model::{Field, Mesh};
+use crate::store::{Census, FieldReader, Row};
+
+/// The most tiles along an axis, and the most points off the grid. More would be too small to read.
+const MOST_TILES: usize = 64;
+const MOST_POINTS: usize = 400;
+/// The width in inches at which a tile of Pearson's domain shows its pattern, and the widest page.
+const TILE_WIDTH: f64 = 0.33;
+const WIDEST: f64 = 15.0;
+
+impl Drawing<'_> {
+    /// The middle of a cell's final field, as much as fills `size` without being stretched.
+    fn tile(&self, fields: &FieldReader, row: &Row, size: Mesh) -> Result<Raster> {
+        let (mesh, look) = (self.run.spec.grid.mesh, self.style.look);
+        let field = if look.relief {
+            fields.field(&[row.cell])?
+        } else {
+            Field { mesh, u: fields.u(&[row.cell])?, v: Vec::new() }
+        };
+        let excess = (size.ny * mesh.nx) as f64 / (size.nx * mesh.ny) as f64;
+        let crop = if mesh.dimensions() == 2 {
+            [excess.recip().min(1.0), excess.min(1.0)]
+        } else {
+            [1.0; 2]
+        };
+        Ok(Raster::of_field(&field, look, crop, size))
+    }
+
+    pub(super) fn atlas(&self) -> Result<Page> {
+        let (layout, fields) = (self.layout(&[Axis::Replicate])?, self.run.fields()?);
+        let counts = layout.grids.each_ref().map(|grid| grid.len().min(MOST_TILES) as f64);
+        let finest = f64::from(1 << layout.places().map(|place| place.level).max().unwrap_or(0));
+        let across = if counts[0] > 0.0 {
+            counts[0] * finest
+        } else {
+            8.0 * (layout.panels[0].places.len() as f64).sqrt()
+        };
+        let thinned = layout
+            .panels
+            .iter()
+            .any(|panel| shown(&layout, &panel.places).len() < panel.places.len());
+        let note = format!(
+            "{}{}{}",
+            self.method(),
+            self.pooling(&layout, "the first"),
+            if thinned {
+                " The cells are too many for all to be shown, and have been thinned."
+            } else {
+                ""
+            }
+        );
+        let sheet = layout.sheet(
+            "Final fields of the Gray-Scott model",
+            Key::of_fields(self.style.look.colours),
+            note,
+        );
+        let width = (TILE_WIDTH * across * (layout.panels.len() as f64).sqrt().ceil() + 1.5)
+            .clamp(PAGE_WIDTH, WIDEST);
+        let aspect =
+            if counts[0] > 0.0 { (counts[1] / counts[0]).clamp(0.1, 1.4) } else { sheet.aspect };
+        layout.draw(&Sheet { width, aspect, ..sheet }, self.style, |plot, panel| {
+            let (size, tiles) = (plot.page.pixels(plot.rect), tiles(plot, &layout, &panel.places));
+            let frame = plot.rect;
+            let pixel = |value: f64, side: usize| {
+                let (origin, pixels) = ([frame.left, frame.top][side], [size.nx, size.ny][side]);
+                (((value - origin) / frame.size()[side] * pixels as f64).round() as usize)
+                    .min(pixels)
+            };
+            let paint = |&(place, rect): &(&Place, Rect)| {
+                let [left, top] = [pixel(rect.left, 0), pixel(rect.top, 1)];
+                let [nx, ny] = [pixel(rect.right, 0) - left, pixel(rect.bottom, 1) - top]
+                    .map(|len| len.max(1));
+                // A white seam parts the tiles, unless they are too small to spare it.
+                let seam = usize::from(nx.min(ny) > 12) * (1 + nx.min(ny) / 150);
+                Ok((
+                    self.tile(
+                        &fields,
+                        place.rows[0],
+                        Mesh { nx: (nx - seam).max(1), ny: (ny - seam).max(1) },
+                    )?,
+                    left,
+                    top,
+                ))
+            };
+            let mut canvas = Raster::filled(size, WHITE);
+            for batch in tiles.chunks(256) {
+                batch
+                    .par_iter()
+                    .map(paint)
+                    .collect::<Result<Vec<_>>>()?
+                    .iter()
+                    .for_each(|(tile, x, y)| canvas.paste(tile, *x, *y));
+            }
+            plot.page.image(plot.rect, &canvas);
+            tiles
+                .iter()
+                .filter(|tile| tile.0.corners.is_none())
+                .for_each(|tile| plot.page.outline(tile.1, Pen::solid(BLACK, 0.4)));
+            layout.curves(panel).draw(plot);
+            Ok(())
+        })
+    }
+
+    /// `None` if no cell has a regime.
+    pub(super) fn gallery(&self) -> Result<Option<Page>> {
+        let named = Census::outcomes().flatten().filter(|&regime| regime != Regime::Unclassified);
+        let examples: Vec<_> =
+            named.filter_map(|regime| Some((regime, typical(self.rows, regime)?))).collect();
+        if examples.is_empty() {
+            return Ok(None);
+        }
+        let (spec, fields) = (&self.run.spec, self.run.fields()?);
+        let sheet = Sheet {
+            title: "A typical field of each regime".into(),
+            note: self.method(),
+            key: Key::of_fields(self.style.look.colours),
+            panels: examples.len(),
+            aspect: (spec.grid.mesh.ny as f64 / spec.grid.mesh.nx as f64).clamp(0.4, 1.5),
+            width: PAGE_WIDTH.min(1.0 + 2.4 * examples.len() as f64),
+            gutters: [0.0, 22.0],
+            has_headings: true,
+            columns: Some(if examples.len() > 12 { 5 } else { 4 }),
+        };
+        let (page, rects) = sheet.begin(self.style)?;
+        for (rect, (regime, row)) in rects.into_iter().zip(examples) {
+            let rect = rect.fitted(sheet.aspect);
+            page.image(rect, &self.tile(&fields, row, page.pixels(rect))?);
+            page.outline(rect, FRAME);
+            let others = Axis::all().skip(2).filter(|axis| axis.values(spec).len() > 1).map(
+                |axis| match axis {
+                    Axis::Start | Axis::Direction => axis.text(axis.of(row, spec), spec),
+                    _ => format!("{axis} {}", axis.text(axis.of(row, spec), spec)),
+                },
+            );
+            for (y, text, size, colour) in [
+                (
+                    rect.top - 6.0,
+                    format!("{}  {}", letter_of(Some(regime)), regime.words()),
+                    FONT,
+                    BLACK,
+                ),
+                (
+                    rect.bottom + 6.0,
+                    format!("F = {}, k = {}", row.feed, row.kill),
+                    FONT - 1.5,
+                    GREY,
+                ),
+                (rect.bottom + 14.0, others.collect::<Vec<_>>().join(", "), FONT - 1.5, GREY),
+            ] {
+                page.text(
+                    [rect.centre()[0], y],
+                    &text,
+                    size.min((rect.size()[0] + 8.0) / text_width(&text)),
+                    colour,
+                    HPos::Center,
+                );
+            }
+        }
+        Ok(Some(page))
+    }
+}
+
+/// Of the surest cells of a regime, the one nearest to the middle of them.
+fn typical(rows: &[Row], regime: Regime) -> Option<&Row> {
+    let (own, confidence) =
+        (rows.iter().filter(|row| row.label.regime == Some(regime)), |row: &Row| {
+            row.label.confidence.unwrap_or(0.0)
+        });
+    let best = own.clone().map(confidence).reduce(f64::max)?;
+    let surest: Vec<_> = own.filter(|row| confidence(row) >= best - 0.05).collect();
+    let mean =
+        |of: fn(&Row) -> f64| surest.iter().map(|row| of(row)).sum::<f64>() / surest.len() as f64;
+    let (feed, kill) = (mean(|row| row.feed), mean(|row| row.kill));
+    let distance = |row: &Row| (row.feed - feed).hypot(row.kill - kill);
+    surest.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
+}
+
+fn strides(layout: &Layout) -> [usize; 2] {
+    layout.grids.each_ref().map(|grid| grid.len().div_ceil(MOST_TILES).max(1))
+}
+
+/// The places that get a tile: grid cells first, then the points off the grid.
+fn shown<'a, 'b>(layout: &Layout, places: &'a [Place<'b>]) -> Vec<&'a Place<'b>> {
+    let (strides, longest) = (strides(layout), layout.grids[0].len().max(layout.grids[1].len()));
+    let kept = |place: &&Place| {
+        let on_stride = |side: usize| {
+            layout.grids[side]
+                .partition_point(|&node| node < place.at[side])
+                .is_multiple_of(strides[side])
+        };
+        if place.level == 0 {
+            on_stride(0) && on_stride(1)
+        } else {
+            strides == [1, 1] && longest << place.level <= 3 * MOST_TILES
+        }
+    };
+    let (cells, points): (Vec<_>, Vec<_>) =
+        places.iter().partition(|place| place.corners.is_some());
+    let step = points.len().div_ceil(MOST_POINTS).max(1);
+    cells.into_iter().filter(kept).chain(points.into_iter().step_by(step)).collect()
+}
+
+fn tiles<'a, 'b>(
+    plot: &Plot,
+    layout: &Layout,
+    places: &'a [Place<'b>],
+) -> Vec<(&'a Place<'b>, Rect)> {
+    let (shown, [across, up]) =
+        (shown(layout, places), strides(layout).map(|stride| stride as f64));
+    // Points off the grid are as large as they can be without touching one another.
+    let points: Vec<_> = shown
+        .iter()
+        .filter(|place| place.corners.is_none())
+        .map(|place| plot.at(place.at))
+        .collect();
+    let pairs = points.iter().enumerate().flat_map(|(index, a)| {
+        points[..index].iter().map(move |b| (a[0] - b[0]).abs().max((a[1] - b[1]).abs()))
+    });
+    let cell = shown
+        .first()
+        .and_then(|place| plot.rect_of(place))
+        .map(|rect| 0.6 * rect.size()[0].min(rect.size()[1]));
+    let width = plot.rect.size()[0];
+    let side = pairs.fold(cell.unwrap_or(width / 11.0), f64::min).max(width / 80.0);
+    let rect = |place: &Place| match plot.rect_of(place) {
+        Some(rect) => Rect {
+            right: rect.left + across * rect.size()[0],
+            top: rect.bottom - up * rect.size()[1],
+            ..rect
+        },
+        None => Rect::around(plot.at(place.at), [side / 2.0; 2]),
+    };
+    shown.into_iter().map(|place| (place, rect(place))).collect()
+}

@@ -1,0 +1,158 @@
+//! Maps of a number: any column, an ensemble's entropy, or the share of each regime in it.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::Drawing;
+use super::axis::Axis;
+use super::key::{Key, Symbol, letter_of};
+use super::layout::{Layout, Panel, Place};
+use super::map::Paint;
+use super::page::Page;
+use super::palette::BLANK;
+use super::plot::{Plot, Scale};
+use super::sheet::Sheet;
+use crate::error::{Result, bad_input};
+use crate::spec::advice;
+use crate::store::{Census, Row, columns_of, is_numeric, outcome_name};
+
+const ENSEMBLE: [Axis; 2] = [Axis::Start, Axis::Replicate];
+
+/// Refuses a name that is not that of a numeric column.
+pub(super) fn check_column(name: &str) -> Result<()> {
+    let columns = columns_of(&Row::default());
+    let known: Vec<_> =
+        columns.keys().map(String::as_str).filter(|name| is_numeric(name)).collect();
+    let fault = if columns.contains_key(name) { "is not numeric" } else { "is unknown" };
+    if known.contains(&name) {
+        Ok(())
+    } else {
+        Err(bad_input!("the column \"{name}\" {fault}; {}", advice(name, &known)))
+    }
+}
+
+pub(super) fn value_of(row: &Row, column: &str) -> Option<f64> {
+    columns_of(row).get(column)?.as_f64()
+}
+
+impl Drawing<'_> {
+    pub(super) fn heat_map(&self, column: &str) -> Result<Page> {
+        let layout = self.layout(&[Axis::Replicate])?;
+        let values: HashMap<_, _> = self
+            .rows
+            .par_iter()
+            .filter_map(|row| Some((row.cell, value_of(row, column)?)))
+            .collect();
+        if values.is_empty() {
+            return Err(bad_input!(
+                "no cell of this run has a value of {column}; choose another column"
+            ));
+        }
+        let mean = |place: &Place| {
+            let known = place.rows.iter().filter_map(|row| values.get(&row.cell));
+            Some(known.clone().sum::<f64>() / known.count() as f64).filter(|mean| mean.is_finite())
+        };
+        let scale = Scale::holding(column, layout.places().filter_map(mean), 0.0);
+        self.shaded(
+            &layout,
+            &format!("Map of {column}"),
+            scale,
+            self.pooling(&layout, "the mean"),
+            mean,
+        )
+    }
+
+    pub(super) fn entropy_map(&self) -> Result<Page> {
+        let layout = self.layout(&ENSEMBLE)?;
+        let entropy = |place: &Place| Some(place.census().entropy());
+        let scale = Scale::holding(
+            "entropy (bits)",
+            layout.places().filter_map(entropy).chain([0.0, 1.0]),
+            0.0,
+        );
+        self.shaded(
+            &layout,
+            "Multistability: the entropy of the regimes reached",
+            scale,
+            self.pooling(&layout, "the entropy"),
+            entropy,
+        )
+    }
+
+    fn shaded(
+        &self,
+        layout: &Layout,
+        title: &str,
+        scale: Scale,
+        pooling: String,
+        value: impl Fn(&Place) -> Option<f64>,
+    ) -> Result<Page> {
+        let mut key = Key { bar: Some((scale.clone(), self.style.heat, false)), ..Key::default() };
+        if layout.places().any(|place| value(place).is_none()) {
+            key.add(Symbol::Swatch(BLANK, ""), "no value");
+        }
+        layout.draw(
+            &layout.sheet(title, key, self.method() + &pooling),
+            self.style,
+            |plot, panel| {
+                self.shade(plot, layout, panel, |place| {
+                    value(place).map(|value| scale.share(value))
+                });
+                Ok(())
+            },
+        )
+    }
+
+    fn shade(
+        &self,
+        plot: &Plot,
+        layout: &Layout,
+        panel: &Panel,
+        share: impl Fn(&Place) -> Option<f64>,
+    ) {
+        let paint = |place: &Place| {
+            Paint::plain(share(place).map_or(BLANK, |share| self.style.heat.at(share)))
+        };
+        plot.paint_cells(&panel.places, paint);
+        layout.curves(panel).draw(plot);
+        plot.paint_points(&panel.places, paint);
+    }
+
+    /// A page for each value of any third axis, with a panel for each regime that was reached.
+    pub(super) fn probability_maps(&self) -> Result<Vec<Page>> {
+        let layout = self.layout(&ENSEMBLE)?;
+        let page = |panel: &Panel| {
+            let census = Census::of(
+                panel.places.iter().flat_map(|place| &place.rows).map(|row| row.label.regime),
+            );
+            let outcomes: Vec<_> =
+                Census::outcomes().filter(|&outcome| census.count(outcome) > 0).collect();
+            let key = Key {
+                bar: Some((Scale::new("share of the runs", [0.0, 1.0]), self.style.heat, false)),
+                ..Key::default()
+            };
+            let title = format!(
+                "How often each regime is reached{}{}",
+                if panel.heading.is_empty() { "" } else { ", at " },
+                panel.heading
+            );
+            let sheet =
+                layout.sheet(title, key, self.method() + &self.pooling(&layout, "the share"));
+            let (page, rects) =
+                Sheet { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
+            for (rect, outcome) in rects.into_iter().zip(outcomes) {
+                let heading = format!(
+                    "{}: {}",
+                    letter_of(outcome),
+                    outcome.map_or(outcome_name(None), |regime| regime.words())
+                );
+                let share = |place: &Place| Some(place.census().share(outcome));
+                Plot { page: &page, rect, scales: &layout.scales }
+                    .draw(&heading, |plot| self.shade(plot, &layout, panel, share));
+            }
+            Ok(page)
+        };
+        layout.panels.iter().map(page).collect()
+    }
+}

@@ -1,0 +1,230 @@
+//! Where each of a run's cells goes on a map. Every axis that varies is across, up, in the panels
+//! or openly pooled, so no cell hides another.
+
+use std::collections::BTreeMap;
+
+use super::View;
+use super::axis::Axis;
+use super::plot::Scale;
+use crate::error::{Result, bad_input};
+use crate::model::Diffusion;
+use crate::spec::Spec;
+use crate::store::{Census, Row};
+
+pub(super) const MAX_PANELS: usize = 36;
+
+pub(super) struct Layout<'a> {
+    pub axes: [Axis; 2],
+    pub scales: [Scale; 2],
+    /// The values along each axis that have cells of their own width; none for scattered points.
+    pub grids: [Vec<f64>; 2],
+    pub panels: Vec<Panel<'a>>,
+}
+
+pub(super) struct Panel<'a> {
+    pub heading: String,
+    /// Coarse cells come before the finer ones that cover parts of them.
+    pub places: Vec<Place<'a>>,
+}
+
+pub(super) struct Place<'a> {
+    pub at: [f64; 2],
+    /// Its lower left and upper right corner, unless it is a point off the grid.
+    pub corners: Option<[[f64; 2]; 2]>,
+    pub level: u32,
+    pub rows: Vec<&'a Row>,
+}
+
+impl Place<'_> {
+    pub fn census(&self) -> Census {
+        Census::of(self.rows.iter().map(|row| row.label.regime))
+    }
+}
+
+impl Panel<'_> {
+    pub fn diffusion(&self) -> Diffusion {
+        self.places[0].rows[0].diffusion()
+    }
+}
+
+/// The rows that `--where` lets through.
+pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec<Row>> {
+    for condition in &view.only {
+        let (name, wanted) = condition
+            .split_once('=')
+            .ok_or_else(|| bad_input!("--where {condition}: write AXIS=VALUE, such as dt=0.5"))?;
+        let (axis, wanted) = (Axis::named(name)?, wanted.trim());
+        let fits = |value: f64| {
+            axis.text(value, spec) == wanted || !axis.is_nominal() && wanted.parse() == Ok(value)
+        };
+        rows.retain(|row| fits(axis.of(row, spec)));
+        if rows.is_empty() {
+            let known: Vec<_> =
+                axis.values(spec).iter().take(12).map(|&value| axis.text(value, spec)).collect();
+            return Err(bad_input!(
+                "--where {condition} leaves no cell; {axis} takes values such as {}",
+                known.join(", ")
+            ));
+        }
+    }
+    Ok(rows)
+}
+
+impl<'a> Layout<'a> {
+    /// Rows that differ only along the axes `pooled` share a place, unless the view plots those.
+    pub fn new(rows: &'a [Row], spec: &Spec, view: &View, pooled: &[Axis]) -> Result<Self> {
+        let varies =
+            |axis: &Axis| rows.iter().any(|row| axis.of(row, spec) != axis.of(&rows[0], spec));
+        let planned = |axis: &Axis| view.only.is_empty() && axis.values(spec).len() > 1;
+        let swept: Vec<_> = Axis::all()
+            .filter(|axis| !pooled.contains(axis) && (planned(axis) || varies(axis)))
+            .collect();
+        let axes = choose_axes(view, &swept)?;
+        let others: Vec<_> = swept.into_iter().filter(|axis| !axes.contains(axis)).collect();
+
+        let mut grids = axes.map(|axis| axis.values(spec));
+        let in_plane = axes.contains(&Axis::Feed) && axes.contains(&Axis::Kill);
+        if in_plane && spec.feed.is_empty() && grids[0].len() * grids[1].len() > spec.listed.len() {
+            grids = Default::default();
+        }
+        // No value is negative, so their bits sort as they do.
+        let mut sorted: BTreeMap<Vec<u64>, BTreeMap<[u64; 2], Vec<&Row>>> = BTreeMap::new();
+        for row in rows {
+            let bits = |axis: &Axis| axis.of(row, spec).to_bits();
+            sorted
+                .entry(others.iter().map(bits).collect())
+                .or_default()
+                .entry(axes.each_ref().map(bits))
+                .or_default()
+                .push(row);
+        }
+        if sorted.len() > MAX_PANELS {
+            let names = others.iter().map(Axis::to_string).collect::<Vec<_>>().join(" and ");
+            return Err(bad_input!(
+                "{names} would take {} panels, and {MAX_PANELS} is the limit; choose other --x and --y, or fix a value with --where",
+                sorted.len()
+            ));
+        }
+        let panel = |(values, places): (Vec<u64>, BTreeMap<[u64; 2], Vec<&'a Row>>)| {
+            let names = others
+                .iter()
+                .zip(values)
+                .map(|(axis, bits)| format!("{axis} = {}", axis.text(f64::from_bits(bits), spec)));
+            let mut places: Vec<_> = places
+                .into_iter()
+                .map(|(at, rows)| place(at.map(f64::from_bits), rows, axes, &grids))
+                .collect();
+            places.sort_by_key(|place| place.level);
+            Panel { heading: names.collect::<Vec<_>>().join(", "), places }
+        };
+        let panels: Vec<_> = sorted.into_iter().map(panel).collect();
+        let scales = [0, 1].map(|side| {
+            scale(
+                axes[side],
+                &grids[side],
+                panels.iter().flat_map(|panel| &panel.places).map(|place| place.at[side]),
+                spec,
+            )
+        });
+        Ok(Self { axes, scales, grids, panels })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = &Place<'a>> + Clone {
+        self.panels.iter().flat_map(|panel| &panel.places)
+    }
+
+    /// The most rows at one place.
+    pub fn pooled(&self) -> usize {
+        self.places().map(|place| place.rows.len()).max().unwrap_or(0)
+    }
+
+    /// A panel's height over its width: square, unless an axis has few cells to show.
+    pub fn aspect(&self) -> f64 {
+        match self.grids.each_ref().map(Vec::len) {
+            [across, up @ 1..=3] if across > up => 0.16 * up as f64 + 0.1,
+            _ => 0.95,
+        }
+    }
+}
+
+/// k runs across and F up where they are swept, and other swept axes take the places of those that are not.
+fn choose_axes(view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
+    let [x, y] = [&view.x, &view.y].map(|name| name.as_deref().map(Axis::named).transpose());
+    let (x, y) = (x?, y?);
+    if x.is_some() && x == y {
+        return Err(bad_input!("--x and --y name the same axis; choose two"));
+    }
+    let pick = |usual: Axis, rival: Axis, taken: Option<Axis>| {
+        let others = swept.iter().copied().filter(|&axis| axis != rival && axis != Axis::Start);
+        let displaced = taken
+            .filter(|&taken| taken != rival)
+            .map(|_| rival)
+            .filter(|rival| swept.contains(rival));
+        let candidates = Some(usual)
+            .filter(|usual| swept.contains(usual))
+            .into_iter()
+            .chain(displaced)
+            .chain(others);
+        candidates.chain([usual, rival]).find(|&axis| Some(axis) != taken).unwrap_or(usual)
+    };
+    let x = x.unwrap_or_else(|| pick(Axis::Kill, Axis::Feed, y));
+    Ok([x, y.unwrap_or_else(|| pick(Axis::Feed, Axis::Kill, Some(x)))])
+}
+
+fn place<'a>(
+    at: [f64; 2],
+    rows: Vec<&'a Row>,
+    axes: [Axis; 2],
+    grids: &[Vec<f64>; 2],
+) -> Place<'a> {
+    let level = rows.iter().filter_map(|row| row.refine_level).min().unwrap_or(0);
+    let span = |side: usize| {
+        extent(
+            axes[side],
+            &grids[side],
+            at[side],
+            if matches!(axes[side], Axis::Feed | Axis::Kill) { level } else { 0 },
+        )
+    };
+    let corners =
+        span(0).zip(span(1)).map(|([left, right], [bottom, top])| [[left, bottom], [right, top]]);
+    Place { at, corners, level, rows }
+}
+
+/// A cell reaches halfway to its neighbours, at the spacing of its level.
+fn extent(axis: Axis, grid: &[f64], value: f64, level: u32) -> Option<[f64; 2]> {
+    let index = grid.partition_point(|&node| node < value);
+    let on_node = grid.get(index) == Some(&value);
+    if !on_node && level == 0 {
+        return None;
+    }
+    if grid.len() < 2 {
+        let half = if axis.is_nominal() || value == 0.0 { 0.5 } else { 0.01 * value };
+        return Some([value - half, value + half]);
+    }
+    let reach = |upper: usize| {
+        let upper = upper.clamp(1, grid.len() - 1);
+        (grid[upper] - grid[upper - 1]) / f64::from(2 << level)
+    };
+    Some([value - reach(index), value + reach(index + usize::from(on_node))])
+}
+
+fn scale(
+    axis: Axis,
+    grid: &[f64],
+    values: impl Iterator<Item = f64> + Clone,
+    spec: &Spec,
+) -> Scale {
+    let ends = [grid.first(), grid.last()]
+        .into_iter()
+        .flatten()
+        .filter_map(|&value| extent(axis, grid, value, 0));
+    let mut scale = Scale::holding(axis.label(), ends.flatten(), 0.0);
+    if grid.is_empty() || values.clone().any(|value| !(0.0..=1.0).contains(&scale.share(value))) {
+        let covered = scale.range.into_iter().filter(|_| !grid.is_empty());
+        scale = Scale::holding(axis.label(), values.chain(covered), 0.05);
+    } else if axis.is_nominal() || grid.len() <= 5 {
+        scale.named = grid.iter().map(|&value| (value, axis.text(value, spec))).collect();
+    }
+    scale
+}

@@ -1,0 +1,126 @@
+//! What all maps share: a sheet of panels, cells painted at their places, and the curves.
+
+use super::Style;
+use super::curves::Curves;
+use super::key::{Key, Symbol};
+use super::layout::{Layout, Panel, Place};
+use super::page::{Page, Pen, Rect};
+use super::palette::{BLACK, BLANK, Colour, WHITE};
+use super::plot::Plot;
+use super::sheet::Sheet;
+use crate::error::Result;
+
+/// Above this many, points off the grid are plain specks.
+const LETTERED_POINTS: usize = 1500;
+
+/// How a place looks.
+#[derive(Clone, Copy)]
+pub(super) struct Paint {
+    pub colour: Colour,
+    pub hatched: bool,
+    /// Shown on a point that is off the grid.
+    pub letter: &'static str,
+}
+
+impl Paint {
+    pub fn plain(colour: Colour) -> Self {
+        Self { colour, hatched: false, letter: "" }
+    }
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn sheet(&self, title: impl Into<String>, mut key: Key, note: String) -> Sheet {
+        self.panels.iter().for_each(|panel| self.curves(panel).explain(&mut key));
+        let sheet = Sheet::new(title, key, &self.scales);
+        Sheet {
+            note,
+            panels: self.panels.len(),
+            has_headings: self.panels.len() > 1,
+            aspect: self.aspect(),
+            ..sheet
+        }
+    }
+
+    pub(super) fn curves(&self, panel: &Panel) -> Curves {
+        Curves::new(self.axes, &self.scales, panel.diffusion())
+    }
+
+    /// Draws `sheet`, with `content` in each panel.
+    pub(super) fn draw(
+        &self,
+        sheet: &Sheet,
+        style: &Style,
+        content: impl Fn(&Plot, &Panel<'a>) -> Result<()>,
+    ) -> Result<Page> {
+        let (page, rects) = sheet.begin(style)?;
+        for (rect, panel) in rects.into_iter().zip(&self.panels) {
+            let mut outcome = Ok(());
+            Plot { page: &page, rect, scales: &self.scales }
+                .draw(&panel.heading, |plot| outcome = content(plot, panel));
+            outcome?;
+        }
+        Ok(page)
+    }
+}
+
+impl Plot<'_> {
+    pub(super) fn rect_of(&self, place: &Place) -> Option<Rect> {
+        place.corners.map(|[from, to]| Rect::spanning(self.at(from), self.at(to)))
+    }
+
+    /// Paints the places that are cells of the grid.
+    pub(super) fn paint_cells(&self, places: &[Place], paint: impl Fn(&Place) -> Paint) {
+        self.page.fill(
+            self.rect,
+            if places.iter().any(|place| place.corners.is_some()) { BLANK } else { WHITE },
+        );
+        for level in places.chunk_by(|a, b| a.level == b.level) {
+            let mut cells: Vec<_> = level
+                .iter()
+                .filter_map(|place| Some((paint(place), self.rect_of(place)?)))
+                .collect();
+            // Rectangles of one colour in a row make one short path.
+            cells.sort_by_key(|cell| cell.0.colour);
+            cells.iter().for_each(|&(paint, rect)| self.page.fill(rect, paint.colour));
+            cells.iter().filter(|cell| cell.0.hatched).for_each(|cell| self.page.hatch(cell.1));
+        }
+    }
+
+    /// The radius of a disc that marks a point, when there are this many.
+    pub(super) fn disc_radius(&self, count: usize) -> f64 {
+        let side = self.rect.size()[0].min(self.rect.size()[1] * 2.0);
+        (side / 88.0)
+            .max(2.2)
+            .max(side / (12.0 * count as f64).max(40.0))
+            .min(side / (3.0 * (count as f64).sqrt()))
+    }
+
+    /// Paints the places that are off the grid.
+    pub(super) fn paint_points(&self, places: &[Place], paint: impl Fn(&Place) -> Paint) {
+        let mut points: Vec<_> = places
+            .iter()
+            .filter(|place| place.corners.is_none())
+            .map(|place| (paint(place), self.at(place.at)))
+            .collect();
+        let (radius, lettered) = (self.disc_radius(points.len()), points.len() <= LETTERED_POINTS);
+        points.sort_by_key(|point| point.0.colour);
+        for &(paint, at) in &points {
+            if lettered {
+                Symbol::Disc(paint.colour, paint.letter).draw(self.page, at, radius);
+            } else {
+                self.page.fill(Rect::around(at, [radius; 2]), paint.colour);
+            }
+        }
+        let doubtful = points.iter().filter(|point| point.0.hatched);
+        doubtful.for_each(|point| {
+            if lettered {
+                DOUBT.draw(self.page, point.1, radius)
+            } else {
+                self.page.hatch(Rect::around(point.1, [radius; 2]))
+            }
+        });
+    }
+}
+
+/// Takes the place of hatching on a disc.
+pub(super) const DOUBT: Symbol = Symbol::Ring(Pen::solid(BLACK, 0.6).dashed(0.8, 0.9));
