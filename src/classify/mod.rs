@@ -28,6 +28,8 @@ const BARE_SHARE: f64 = 0.1;
 const LEAST_DRIFT: f64 = 1e-4;
 /// A change that repeats this well is an oscillation.
 const PERIODIC: f64 = 0.6;
+/// A pattern that changes one way with more activity than this does not merely creep.
+const GROWING: f64 = 3e-5;
 /// A flat field with less activity than this has come to rest.
 const AT_REST: f64 = 1e-6;
 /// The u of a flat field: the blue state has at most 1/2, and red has recovered at the second.
@@ -177,11 +179,12 @@ fn patterned(features: &Features) -> Label {
         (shape.domain_edges.unwrap_or_default(), shape.edge_points.unwrap_or_default());
     let label = match unsettled(features, regime) {
         Some(reason) => Label { dynamics: Some(Dynamics::Unsettled), ..label.abstain(reason) },
+        // Phase turbulence has no edges to measure the mesh or the domain by.
+        None if regime == Regime::Beta => label,
         None if edge < LEAST_EDGE_POINTS => {
             label.abstain(format!("the mesh is too coarse (edge_points {edge:.1})"))
         }
-        // The slopes of phase turbulence are as gentle as the domain is wide.
-        None if domain < LEAST_DOMAIN && regime != Regime::Beta => {
+        None if domain < LEAST_DOMAIN => {
             label.abstain(format!("the domain is too small (domain_edges {domain:.1})"))
         }
         None => label,
@@ -227,16 +230,18 @@ fn dynamics(features: &Features, regime: Regime) -> Dynamics {
     let motion = &features.motion;
     let above = |value: Option<f64>, threshold| value.is_some_and(|value| value > threshold);
     let drift = motion.drift_speed.zip(features.shape.edge_width).map(|(speed, edge)| speed / edge);
-    let (restless, periodic) =
-        (above(motion.activity, tree::RESTLESS.threshold), above(motion.periodicity, PERIODIC));
+    let restless = above(motion.activity, tree::RESTLESS.threshold)
+        && above(motion.retracing, tree::TO_AND_FRO.threshold);
+    let growing =
+        above(motion.activity, GROWING) || above(motion.spread_rate.map(f64::abs), CREEPING);
     let is_planar = features.shape.blue_width.is_some();
     match regime {
         _ if above(drift, LEAST_DRIFT) => Dynamics::Moving,
         Regime::Alpha | Regime::Beta | Regime::Epsilon if is_planar => Dynamics::Chaotic,
         Regime::Xi => Dynamics::Oscillating,
-        _ if restless && periodic => Dynamics::Oscillating,
+        _ if restless && above(motion.periodicity, PERIODIC) => Dynamics::Oscillating,
         _ if restless && above(motion.fluctuation, 0.05) => Dynamics::Chaotic,
-        _ if restless || above(motion.spread_rate.map(f64::abs), CREEPING) => Dynamics::Unsettled,
+        _ if restless || growing => Dynamics::Unsettled,
         // Its parts glide each their own way, so no one translation fits them.
         Regime::Pi if above(motion.turnover, 0.2) => Dynamics::Moving,
         _ => Dynamics::Steady,

@@ -16,8 +16,9 @@ pub(super) struct Question {
     answers: [&'static str; 2],
 }
 
+/// Takes the comparison, its softness, and what a value above and one below mean.
 macro_rules! question {
-    ($part:ident.$feature:ident > $threshold:literal +- $softness:literal, $above:literal, $below:literal) => {
+    ($part:ident.$feature:ident > $threshold:literal, $softness:literal, $above:literal, $below:literal) => {
         Question {
             feature: stringify!($feature),
             read: |features| features.$part.$feature,
@@ -28,11 +29,11 @@ macro_rules! question {
     };
 }
 
-const TURBULENT: Question = question!(motion.fluctuation > 0.63 + -0.035, "turbulent", "lasting");
-const OVER_RED: Question = question!(motion.u_time_mean > 0.45 + -0.02, "over red", "on blue");
-const CHAOTIC_SPOTS: Question = question!(shape.spot_share > 0.3 + -0.06, "spots", "fronts");
+const TURBULENT: Question = question!(motion.fluctuation > 0.63, 0.035, "turbulent", "lasting");
+const OVER_RED: Question = question!(motion.u_time_mean > 0.45, 0.02, "over red", "on blue");
+const CHAOTIC_SPOTS: Question = question!(shape.spot_share > 0.3, 0.06, "spots", "fronts");
 const ONE_WAVELENGTH: Question =
-    question!(shape.sharpness > 0.58 + -0.03, "one wavelength", "many wavelengths");
+    question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
 /// Spirals send out long, parallel fronts at a steady beat. Either sign alone is too noisy.
 const SPIRALS: Question = Question {
     feature: "periodicity + stripe_order",
@@ -43,39 +44,40 @@ const SPIRALS: Question = Question {
 };
 
 const OPEN_GROUND: Question =
-    question!(shape.flat_share > 0.32 + -0.04, "much flat ground", "fills the domain");
-const MOSTLY_BLUE: Question = question!(shape.blue_fraction > 0.5 + -0.04, "on blue", "on red");
-const ONLY_HOLES: Question = question!(shape.hole_share > 0.95 + -0.014, "only holes", "red lines");
-const FEW_LINES: Question = question!(shape.hole_share > 0.25 + -0.05, "with holes", "few holes");
+    question!(shape.flat_share > 0.32, 0.04, "much flat ground", "fills the domain");
+const MOSTLY_BLUE: Question = question!(shape.blue_fraction > 0.5, 0.04, "on blue", "on red");
+const ONLY_HOLES: Question = question!(shape.hole_share > 0.95, 0.014, "only holes", "red lines");
+const FEW_LINES: Question = question!(shape.hole_share > 0.25, 0.05, "with holes", "few holes");
 const LOOSE_ENDS: Question =
-    question!(shape.red_euler > 0.5 + -0.15, "loose red pieces", "closed red walls");
-const LONE_SPOTS: Question = question!(shape.spot_share > 0.5 + -0.1, "spots", "blue lines");
+    question!(shape.red_euler > 0.5, 0.15, "loose red pieces", "closed red walls");
+const LONE_SPOTS: Question = question!(shape.spot_share > 0.5, 0.1, "spots", "blue lines");
 const MULTIPLYING: Question =
-    question!(motion.spread_rate > 8e-6 + -2e-6, "multiplying", "not multiplying");
-const CROWDED: Question = question!(shape.blue_fraction > 0.13 + -0.02, "many", "few");
+    question!(motion.spread_rate > 8e-6, 2e-6, "multiplying", "not multiplying");
+const CROWDED: Question = question!(shape.blue_fraction > 0.13, 0.02, "many", "few");
 const BLUE_PIECES: Question =
-    question!(shape.euler_rate > -0.008 + -0.003, "separate worms", "closed blue walls");
+    question!(shape.euler_rate > -0.008, 0.003, "separate worms", "closed blue walls");
 
-const MOSTLY_HOLES: Question =
-    question!(shape.hole_share > 0.6 + -0.06, "holes", "not mainly holes");
-const SOME_SPOTS: Question = question!(shape.spot_share > 0.22 + -0.05, "spots", "stripes");
+const MOSTLY_HOLES: Question = question!(shape.hole_share > 0.6, 0.06, "holes", "not mainly holes");
+const SOME_SPOTS: Question = question!(shape.spot_share > 0.22, 0.05, "spots", "stripes");
 const ALL_SPOTS: Question =
-    question!(shape.spot_share > 0.95 + -0.014, "only spots", "spots and stripes");
-const STIRRED: Question = question!(motion.fluctuation > 0.06 + -0.015, "active patches", "still");
+    question!(shape.spot_share > 0.95, 0.014, "only spots", "spots and stripes");
+const STIRRED: Question = question!(motion.fluctuation > 0.06, 0.015, "active patches", "still");
 const CHURNED: Question =
-    question!(motion.fluctuation > 0.25 + -0.05, "active patches", "nearly still");
+    question!(motion.fluctuation > 0.25, 0.05, "active patches", "nearly still");
 pub(super) const RESTLESS: Question =
-    question!(motion.activity > 2.2e-5 + -4e-6, "restless", "still");
+    question!(motion.activity > 1.5e-5, 3e-6, "restless", "still");
+pub(super) const TO_AND_FRO: Question =
+    question!(motion.retracing > 2.5, 0.3, "to and fro", "changing one way");
 const WIDE_BLUE: Question =
-    question!(shape.blue_fraction > 0.432 + -0.008, "close-packed", "kept apart");
+    question!(shape.blue_fraction > 0.432, 0.008, "close-packed", "kept apart");
 const DEEP_RED: Question =
-    question!(shape.red_level > 0.77 + -0.012, "wide red gaps", "narrow red gaps");
+    question!(shape.red_level > 0.77, 0.012, "wide red gaps", "narrow red gaps");
 const OPEN_MAZE: Question =
-    question!(shape.euler_rate > -0.075 + -0.015, "few blue loops", "blue network");
+    question!(shape.euler_rate > -0.075, 0.015, "few blue loops", "blue network");
 const FULL_RED: Question =
-    question!(shape.red_level > 0.692 + -0.008, "deep red lanes", "shallow red stripes");
+    question!(shape.red_level > 0.692, 0.008, "deep red lanes", "shallow red stripes");
 const HALF_BLUE: Question =
-    question!(shape.blue_fraction > 0.47 + -0.008, "half blue", "less than half blue");
+    question!(shape.blue_fraction > 0.47, 0.008, "half blue", "less than half blue");
 
 /// A question with what follows from a value above its threshold, and from one below.
 enum Node {
@@ -100,9 +102,10 @@ const SPOTS_ON_RED: Node =
 const DENSE: Node = Ask(
     &MOSTLY_HOLES,
     &Is(Delta),
-    &Ask(&SOME_SPOTS, &SPOTS, &Ask(&RESTLESS, &Is(Gamma), &STRIPES)),
+    &Ask(&SOME_SPOTS, &SPOTS, &Ask(&TO_AND_FRO, &Ask(&RESTLESS, &Is(Gamma), &STRIPES), &STRIPES)),
 );
-const SPOTS: Node =
+const SPOTS: Node = Ask(&TO_AND_FRO, &LIVELY_SPOTS, &Ask(&ALL_SPOTS, &Is(Lambda), &Is(Eta)));
+const LIVELY_SPOTS: Node =
     Ask(&ALL_SPOTS, &Ask(&STIRRED, &Is(Zeta), &Is(Lambda)), &Ask(&CHURNED, &Is(Zeta), &Is(Eta)));
 const STRIPES: Node =
     Ask(&WIDE_BLUE, &MAZES, &Ask(&DEEP_RED, &Ask(&BLUE_PIECES, &Is(Mu), &Is(Rho)), &Is(Kappa)));

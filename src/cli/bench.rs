@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::running::HardwareFlags;
+use crate::engine::Engine;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels};
 use crate::error::{Result, bad_input};
@@ -179,7 +180,6 @@ impl Args {
     }
 
     fn time_gpu(&self, adapter: &Adapter, case: &'static str, spec: &Spec) -> Result<Measurement> {
-        use crate::engine::Engine;
         let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
         let points = if adapter.is_software() { SOFTWARE_POINTS } else { GPU_POINTS };
         let kernels = GpuKernels::proven(&adapter.open()?, &spec.grid, parameters.dt)?;

@@ -59,31 +59,6 @@ enum Command {
 /// Results go to stdout and messages to stderr. The exit code is 0 on success, 2 for bad input and
 /// 1 for any other failure.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    // DUMP
-    if let Ok(dir) = std::env::var("REMEASURE") {
-        use crate::{engine::Tally, measure::*, model::*};
-        let mesh = Mesh::square(256);
-        let instrument = Instrument::new(mesh, 2.5 / 256.0, Boundary::Periodic);
-        for entry in std::fs::read_dir(dir).unwrap() {
-            let path = entry.unwrap().path();
-            let mut u: Vec<f32> = bytemuck::pod_collect_to_vec(&std::fs::read(&path).unwrap());
-            let tally = Tally::from_values(mesh, u.split_off(65536));
-            let features =
-                instrument.measure(&u, &History::Sampled { tally, samples: 250, interval: 20.0 });
-            let mut v = serde_json::to_value(&features).unwrap();
-            v.as_object_mut().unwrap().extend(
-                serde_json::to_value(crate::classify::label(&features))
-                    .unwrap()
-                    .as_object()
-                    .unwrap()
-                    .clone(),
-            );
-            v["cell"] = path.file_stem().unwrap().to_str().unwrap().parse::<u64>().unwrap().into();
-            println!("{v}");
-        }
-        return ExitCode::SUCCESS;
-    }
-    // END DUMP
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {

@@ -1,7 +1,12 @@
 //! The reductions that an engine keeps beside a cell, so that frames need not be read back.
 //! `shaders/observe.wgsl` does the same on the GPU, in the same memory layout.
 
+use rayon::prelude::*;
+
 use crate::model::{Field, Mesh};
+
+/// The points of a sample that one thread takes in at a time.
+const PART: usize = 1 << 16;
 
 /// A summary of a whole field, enough to decide whether its cell may stop.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,14 +120,21 @@ impl Tally {
             }
             return;
         }
-        for (point, &value) in u.iter().enumerate() {
-            let offset = value - first[point];
-            path[point] += (value - latest[point]).abs();
-            latest[point] = value;
-            sum[point] += offset;
-            sum_squares[point] += offset * offset;
-            sum_timed[point] += sample as f32 * offset;
-        }
+        let parts =
+            [latest, path, sum, sum_squares, sum_timed].map(|plane| plane.par_chunks_mut(PART));
+        let planes = <(_, _, _, _, _)>::from(parts).into_par_iter();
+        planes.zip(u.par_chunks(PART).zip(first.par_chunks(PART))).for_each(
+            |((latest, path, sum, sum_squares, sum_timed), (u, first))| {
+                for (point, &value) in u.iter().enumerate() {
+                    let offset = value - first[point];
+                    path[point] += (value - latest[point]).abs();
+                    latest[point] = value;
+                    sum[point] += offset;
+                    sum_squares[point] += offset * offset;
+                    sum_timed[point] += sample as f32 * offset;
+                }
+            },
+        );
     }
 
     /// Summarises `field`, and keeps its u for the next probe to compare with.

@@ -24,10 +24,13 @@ const MOST_POINTS: usize = 400;
 /// The width in inches at which a tile of Pearson's domain shows its pattern, and the widest page.
 const TILE_WIDTH: f64 = 0.33;
 const WIDEST: f64 = 15.0;
+/// Tiles are cropped until a wavelength takes this many inches, but keep this share of their side.
+const LEAST_WAVELENGTH: f64 = 0.04;
+const LEAST_SHARE: f64 = 0.4;
 
 impl Drawing<'_> {
-    /// The middle of a cell's final field, as much as fills `size` without being stretched.
-    fn tile(&self, fields: &FieldReader, row: &Row, size: Mesh) -> Result<Raster> {
+    /// As much of the middle `share` of a cell's final field as fills `size` without being stretched.
+    fn tile(&self, fields: &FieldReader, row: &Row, share: f64, size: Mesh) -> Result<Raster> {
         let (mesh, look) = (self.run.spec.grid.mesh, self.style.look);
         let field = if look.relief {
             fields.field(&[row.cell])?
@@ -36,11 +39,24 @@ impl Drawing<'_> {
         };
         let excess = (size.ny * mesh.nx) as f64 / (size.nx * mesh.ny) as f64;
         let crop = if mesh.dimensions() == 2 {
-            [excess.recip().min(1.0), excess.min(1.0)]
+            [share * excess.recip().min(1.0), share * excess.min(1.0)]
         } else {
             [1.0; 2]
         };
         Ok(Raster::of_field(&field, look, crop, size))
+    }
+
+    /// How much of the domain's side a tile of this many inches can show without blurring its pattern.
+    fn legible_share(&self, inches: f64) -> f64 {
+        let grid = self.run.spec.grid;
+        let mut wavelengths: Vec<_> =
+            self.rows.iter().filter_map(|row| row.features.shape.wavelength).collect();
+        wavelengths.sort_by(f64::total_cmp);
+        let typical =
+            wavelengths.get(wavelengths.len() / 2).filter(|_| grid.mesh.dimensions() == 2);
+        let share =
+            typical.map_or(1.0, |wavelength| wavelength / grid.length * inches / LEAST_WAVELENGTH);
+        ((10.0 * share).round() / 10.0).clamp(LEAST_SHARE, 1.0)
     }
 
     pub(super) fn atlas(&self) -> Result<Page> {
@@ -56,23 +72,19 @@ impl Drawing<'_> {
             .panels
             .iter()
             .any(|panel| shown(&layout, &panel.places).len() < panel.places.len());
-        let note = format!(
-            "{}{}{}",
-            self.method(),
-            self.pooling(&layout, "the first"),
-            if thinned {
-                " The cells are too many for all to be shown, and have been thinned."
-            } else {
-                ""
-            }
-        );
-        let sheet = layout.sheet(
-            "Final fields of the Gray-Scott model",
-            Key::of_fields(self.style.look.colours),
-            note,
-        );
-        let width = (TILE_WIDTH * across * (layout.panels.len() as f64).sqrt().ceil() + 1.5)
-            .clamp(PAGE_WIDTH, WIDEST);
+        let columns = across * (layout.panels.len() as f64).sqrt().ceil();
+        let width = (TILE_WIDTH * columns + 1.5).clamp(PAGE_WIDTH, WIDEST);
+        let share = self.legible_share(self.style.width.unwrap_or(width) / columns);
+        let mut note = self.method() + &self.pooling(&layout, "the first");
+        if share < 1.0 {
+            note +=
+                &format!(" A tile shows the middle {:.0}% of its domain's side.", 100.0 * share);
+        }
+        if thinned {
+            note += " The cells are too many for all to be shown, and have been thinned.";
+        }
+        let key = Key::of_fields(self.style.look.colours);
+        let sheet = layout.sheet("Final fields of the Gray-Scott model", key, note);
         let aspect =
             if counts[0] > 0.0 { (counts[1] / counts[0]).clamp(0.1, 1.4) } else { sheet.aspect };
         layout.draw(&Sheet { width, aspect, ..sheet }, self.style, |plot, panel| {
@@ -93,6 +105,7 @@ impl Drawing<'_> {
                     self.tile(
                         &fields,
                         place.rows[0],
+                        share,
                         Mesh { nx: (nx - seam).max(1), ny: (ny - seam).max(1) },
                     )?,
                     left,
@@ -141,7 +154,7 @@ impl Drawing<'_> {
         let (page, rects) = sheet.begin(self.style)?;
         for (rect, (regime, row)) in rects.into_iter().zip(examples) {
             let rect = rect.fitted(sheet.aspect);
-            page.image(rect, &self.tile(&fields, row, page.pixels(rect))?);
+            page.image(rect, &self.tile(&fields, row, 1.0, page.pixels(rect))?);
             page.outline(rect, FRAME);
             let others = Axis::all().skip(2).filter(|axis| axis.values(spec).len() > 1).map(
                 |axis| match axis {

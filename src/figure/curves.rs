@@ -6,6 +6,7 @@ use super::page::{Pen, Point};
 use super::palette::{BLACK, WHITE};
 use super::plot::{Plot, Scale};
 use crate::model::{Diffusion, Rates};
+use crate::pearson;
 use crate::stability::{hopf, saddle_node, special_points, turing};
 
 const SAMPLES: u32 = 400;
@@ -80,20 +81,20 @@ impl Curves {
         }
     }
 
-    pub fn draw_lines(&self, plot: &Plot) {
+    pub fn draw(&self, plot: &Plot) {
+        self.draw_under(plot, &[], 0.0);
+    }
+
+    /// A marker on which one of Pearson's `marks` will lie, as a disc of `radius`, shows around it.
+    pub fn draw_under(&self, plot: &Plot, marks: &[pearson::Point], radius: f64) {
         for (_, pen, line) in &self.lines {
             plot.line(line.iter().copied(), Pen::solid(WHITE, pen.width + 0.7));
         }
         self.lines.iter().for_each(|(_, pen, line)| plot.line(line.iter().copied(), *pen));
-    }
-
-    pub fn draw_points(&self, plot: &Plot) {
-        self.points.iter().for_each(|&(_, marker, at)| marker.draw(plot.page, plot.at(at), 3.0));
-    }
-
-    pub fn draw(&self, plot: &Plot) {
-        self.draw_lines(plot);
-        self.draw_points(plot);
+        for &(_, marker, at) in &self.points {
+            let covered = marks.iter().any(|mark| at == [mark.rates.kill, mark.rates.feed]);
+            marker.draw(plot.page, plot.at(at), if covered { 1.8 * radius } else { 3.0 });
+        }
     }
 
     /// Places on the page that lettering should keep off.

@@ -71,9 +71,9 @@ impl Drawing<'_> {
         layout.draw(&sheet, self.style, |plot, panel| {
             let curves = layout.curves(panel);
             plot.paint_cells(&panel.places, paint);
-            curves.draw_lines(plot);
-            plot.paint_points(&panel.places, paint);
             let radius = plot.disc_radius(marks.len().max(1));
+            curves.draw_under(plot, marks, radius);
+            plot.paint_points(&panel.places, paint);
             for mark in marks {
                 let place = panel
                     .places
@@ -95,7 +95,6 @@ impl Drawing<'_> {
                     );
                 }
             }
-            curves.draw_points(plot);
             let discs = marks.iter().map(|mark| [mark.rates.kill, mark.rates.feed]);
             let discs = discs.chain(
                 panel
@@ -162,10 +161,9 @@ impl Drawing<'_> {
             rects.into_iter().zip([("Pearson (1993)", &theirs), ("feedkill", &ours)])
         {
             Plot { page: &page, rect, scales: &scales }.draw(heading, |plot| {
-                curves.draw(plot);
-                let (radius, at) = (rect.size()[0] / 60.0, |point: &pearson::Point| {
-                    plot.at([point.rates.kill, point.rates.feed])
-                });
+                let radius = rect.size()[0] / 60.0;
+                let at = |point: &pearson::Point| plot.at([point.rates.kill, point.rates.feed]);
+                curves.draw_under(plot, points, radius);
                 for (point, &label) in points.iter().zip(labels) {
                     Symbol::Disc(regime_colour(label), letter_of(label)).draw(
                         &page,

@@ -67,11 +67,7 @@ impl Scale {
         let unit = 10f64.powf((self.range[1] - self.range[0]).log10().floor());
         let values = RangedCoordf64::from(self.range[0] / unit..self.range[1] / unit)
             .key_points(most.max(3));
-        let step = if let [first, second, ..] = values[..] {
-            (second - first) * unit
-        } else {
-            unit / 10.0
-        };
+        let step = unit * if let [first, second, ..] = values[..] { second - first } else { 1.0 };
         let (place, largest) =
             ((step * 1.001).log10().floor(), self.range[0].abs().max(self.range[1].abs()));
         let text = |value: f64| match value.abs() {

@@ -53,6 +53,7 @@ pub(crate) struct Shape {
 pub(crate) struct Motion {
     pub observed_time: Option<f64>,
     pub activity: Option<f64>,
+    pub retracing: Option<f64>,
     pub u_time_mean: Option<f64>,
     pub fluctuation: Option<f64>,
     pub active_share: Option<f64>,

@@ -30,7 +30,7 @@ fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f6
     let planes =
         [Plane::First, Plane::Latest, Plane::Path, Plane::Sum, Plane::SumSquares, Plane::SumTimed];
     let planes = planes.map(|plane| tally.plane(plane));
-    let (mut path, mut change, mut variance) = (0.0, 0.0, 0.0);
+    let (mut path, mut net, mut change, mut variance) = (0.0, 0.0, 0.0, 0.0);
     // Each point's mean, and its variance about the straight line that fits it best.
     let (mut means, mut residuals) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
     for (point, &now) in u.iter().enumerate() {
@@ -42,6 +42,7 @@ fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f6
                 .map(|sum| sum / (last + 1.0));
         let trend = (timed - mean * last / 2.0).powi(2) / (last * (last + 2.0) / 12.0);
         path += travelled + (f64::from(now) - latest).abs();
+        net += offset.abs();
         change += offset * offset;
         variance += square - mean * mean;
         means.push(first + mean);
@@ -60,6 +61,7 @@ fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f6
     Motion {
         observed_time: Some(span),
         activity: Some(path / points / span),
+        retracing: finite(path / net),
         u_time_mean: Some(time_mean),
         fluctuation: relative((residuals.iter().sum::<f64>() / points).sqrt()),
         active_share: relative(1.0).map(|_| active as f64 / points),

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::backend::Backend;
 use crate::engine::{Engine, Order};
 use crate::error::Result;
@@ -47,7 +49,6 @@ impl Backend {
         parameters: &Parameters,
         budget: Duration,
     ) -> Result<f64> {
-        use rayon::prelude::*;
         let engines = self.engines(cells)?.into_par_iter();
         self.pool.install(|| {
             engines.map(|mut engine| stepping_rate(&mut *engine, mesh, parameters, budget)).sum()
