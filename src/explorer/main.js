@@ -6,7 +6,7 @@
 
 /** @param {CellTable} table */
 function describeRun(table) {
-  const { protocol, length, stencil, boundary, time } = RUN.spec;
+  const { protocol, length, stencil, boundary, time, shard } = RUN.spec;
   const facts = [
     `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
     `protocol ${protocol}`,
@@ -16,7 +16,8 @@ function describeRun(table) {
     `to t = ${formatNumber(time, 12)}`,
   ];
   show("run-facts", facts.join(" · "));
-  show("run-warning", RUN.complete ? "" : "Unfinished: cells that have not run are blank");
+  if (shard) show("run-warning", `Shard ${shard}: the other shards' cells are blank`);
+  if (!RUN.complete) show("run-warning", "Unfinished: cells that have not run are blank");
 }
 
 /** @param {Store} store */

@@ -28,6 +28,7 @@
  * @property {boolean} verify
  * @property {boolean} spatial_map
  * @property {number | null} save_every
+ * @property {string | null} shard
  */
 
 /**

@@ -1,0 +1,86 @@
+// Making runs with the real binary, and reading what it stores.
+
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gunzipSync } from "node:zlib";
+import { decompress } from "fzstd";
+
+const BUILT = fileURLToPath(new URL("../../target/release/feedkill", import.meta.url));
+const BINARY = resolve(process.env.FEEDKILL_BIN ?? BUILT);
+const QUIETLY = ["--backend", "cpu", "--no-figures", "--progress", "none"];
+
+/** Pearson's spacing. */
+export const DX = 2.5 / 256;
+export const SMALL = `--size 32 --length ${32 * DX} --time 600`;
+
+const scratch = mkdtempSync(join(tmpdir(), "feedkill-explorer-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+let named = 0;
+const freshPath = (ending) => join(scratch, `${named++}${ending}`);
+
+export function feedkill(...words) {
+  return execFileSync(BINARY, words, { cwd: scratch, encoding: "utf8", stdio: "pipe" });
+}
+
+export function scratchFile(ending, content) {
+  const path = freshPath(ending);
+  writeFileSync(path, content);
+  return path;
+}
+
+/** Runs `line`, which is split at its spaces, and then `words` as they are. Returns the run. */
+export function simulate(line, ...words) {
+  // The commands that the page shows must survive a shell.
+  const dir = freshPath(" it's a run");
+  feedkill(...line.split(" "), ...words, ...QUIETLY, "--out", dir);
+  return dir;
+}
+
+/** Hands a command that the page shows to a shell. Returns the run that it makes. */
+export function rerun(command) {
+  const cwd = mkdtempSync(join(scratch, "rerun-"));
+  const script = `feedkill() { "$BINARY" "$@"; }; ${command} ${QUIETLY.join(" ")}`;
+  execFileSync("sh", ["-c", script], { cwd, env: { ...process.env, BINARY }, stdio: "pipe" });
+  return join(cwd, command.split(" ").at(-1));
+}
+
+const floats = (bytes) => new Float32Array(Uint8Array.from(bytes).buffer);
+
+/** A cell's final field: every u, then every v. */
+export function storedField(dir, cell = 0) {
+  const chunk = (name) => decompress(readFileSync(join(dir, "fields.zarr", name, `c.${cell}.0.0`)));
+  return floats(Buffer.concat([chunk("u"), chunk("v")]));
+}
+
+/** Writes a start whose (u, v) at each point is `level(x, y)`. Returns its path. */
+export function startFile(nx, ny, level) {
+  const values = new Float32Array(2 * nx * ny);
+  for (let point = 0; point < nx * ny; point++) {
+    [values[point], values[nx * ny + point]] = level(point % nx, Math.floor(point / nx));
+  }
+  const header = `{'descr': '<f4', 'fortran_order': False, 'shape': (2, ${ny}, ${nx})}`;
+  const head = Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header.padEnd(0x75)}\n`, "latin1");
+  return scratchFile(".npy", Buffer.concat([head, Buffer.from(values.buffer)]));
+}
+
+export function npyValues(bytes) {
+  return floats(bytes.subarray(10 + bytes.readUInt16LE(8)));
+}
+
+/** What the binary wrote into a run's page, with the table as `rows`. */
+export function pageData(dir) {
+  const page = readFileSync(join(dir, "explorer.html"), "utf8");
+  const data = JSON.parse(page.match(/id="data">(.*?)<\/script>/s)[1]);
+  const columns = Object.entries(JSON.parse(gunzipSync(Buffer.from(data.cells, "base64"))));
+  const row = (index) => Object.fromEntries(columns.map(([name, values]) => [name, values[index]]));
+  return { ...data, rows: columns[0][1].map((_, index) => row(index)) };
+}
+
+/** NaN if either holds one, or is the shorter. */
+export function distance(one, other) {
+  const gaps = Array.from(one.length > other.length ? one : other, (_, at) => one[at] - other[at]);
+  return gaps.reduce((largest, gap) => Math.max(largest, Math.abs(gap)), 0);
+}
