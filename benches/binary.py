@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import tensorstore
 from numpy.typing import NDArray
+
 from stopwatch import NotMeasuredError, Process, watch
 
 CHECKOUT = Path(__file__).resolve().parents[1]

@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+
 import pearson_map
 import stepping
 from binary import mesh

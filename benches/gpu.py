@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+
 import pearson_map
 import stepping
 from binary import mesh, plane, spaced

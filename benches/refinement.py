@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 import polars as pl
+
 from binary import mesh
 from suite import Suite
 

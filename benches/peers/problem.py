@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from binary import PEARSON_DX, Feedkill, mesh
 from numpy.typing import NDArray
+
+from binary import PEARSON_DX, Feedkill, mesh
 from stopwatch import NotMeasuredError
 
 Array = NDArray[np.float32]
