@@ -138,6 +138,7 @@ function followKeys(map) {
       : { "+": closer, "=": closer, "-": farther, 0: fit }[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    showTooltip(map, null);
     action();
   };
 }

@@ -14,7 +14,7 @@ const LEAST_SQUARE_PIXELS = 8;
 /** @type {Record<string, string | undefined>} */
 const TEXTURE_MARKS = { thinned: "◦", checkerboard: "#", diverged: "×" };
 const OUTLINES = {
-  atlas: { seam: "#00000018", listed: "#fff" },
+  atlas: { seam: "#00000018", listed: "#ffffff73" },
   plain: { seam: "#ffffff66", listed: "#3f3f46" },
 };
 

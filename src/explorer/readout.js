@@ -92,7 +92,7 @@ function peakWords(state, chemistry) {
     q === Infinity
       ? ["ever larger q"]
       : [
-          "q = ",
+          "q\u00a0=\u00a0",
           figure("q_max", q),
           q ? `, a wavelength of ${formatNumber((2 * Math.PI) / q, 3)}` : "",
         ];
@@ -109,7 +109,7 @@ function stabilityReadout(chemistry) {
     .sort((a, b) => a.k - b.k)
     .flatMap(({ name, label, k }, index) => [
       index ? ", " : " At this F: ",
-      `${label} at k = `,
+      `${label} at k\u00a0=\u00a0`,
       figure(name, k, 4),
     ]);
   const beyondTheory = region !== "turing" && region !== "blue_stable";
