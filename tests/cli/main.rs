@@ -1,0 +1,12 @@
+//! Tests that drive the real binary, each in a scratch folder. They are one program, which saves
+//! linking several.
+
+mod figures;
+mod folder;
+mod format;
+mod input;
+mod regimes;
+mod resume;
+mod science;
+mod shards;
+mod sweeps;

@@ -1,0 +1,163 @@
+//! Sweeps that are stopped by real signals and real write failures.
+#![cfg(unix)]
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Output, Stdio};
+
+use serde_json::Value;
+
+use crate::folder::{BINARY, Folder, SMALL, assert_says, backends, ended_with};
+
+const MANY: &str = "--feed 0.02:0.05:0.002 --kill 0.055,0.06 --replicates 2 --size 128 --length 1.25 \
+                    --time 30000 --save-every 10000 --backend cpu --threads 2";
+
+/// A sweep into `run` that is under way.
+struct Running {
+    child: Child,
+    progress: BufReader<std::process::ChildStderr>,
+}
+
+impl Running {
+    fn start(folder: &Folder, flags: &str) -> Self {
+        let mut command =
+            folder.command(&format!("sweep --no-figures --progress json --out run {flags}"));
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        Self { progress: BufReader::new(child.stderr.take().unwrap()), child }
+    }
+
+    /// Returns at the first report of progress that `wanted` accepts.
+    fn until(mut self, wanted: impl Fn(&Value) -> bool) -> Self {
+        let mut reports =
+            (&mut self.progress).lines().flat_map(|line| serde_json::from_str(&line.unwrap()));
+        assert!(reports.any(|report| wanted(&report)), "the sweep ended first");
+        self
+    }
+
+    fn until_finished(self, cells: u64) -> Self {
+        self.until(|report| report["finished"].as_u64() >= Some(cells))
+    }
+
+    fn send(&self, signal: &str) {
+        let line = format!("kill -{signal} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    }
+
+    fn end(mut self, signal: &str) -> Output {
+        self.send(signal);
+        self.child.stderr = Some(self.progress.into_inner());
+        self.child.wait_with_output().unwrap()
+    }
+}
+
+/// Finishes the sweep in `run`, holds it to an unbroken one, and returns its messages.
+fn finish(folder: &Folder, flags: &str) -> String {
+    assert_eq!(folder.manifest("run")["complete"], false);
+    let output = folder.command(&format!("sweep --no-figures --out run {flags}")).output().unwrap();
+    folder.sweep("unbroken", flags);
+    let messages = ended_with(0, &output);
+    folder.assert_same("run", "unbroken");
+    assert!(!folder.path("run/unfinished").exists());
+    messages
+}
+
+#[test]
+fn after_several_kills_the_same_command_gives_the_bits_of_an_unbroken_run() {
+    let folder = Folder::new();
+    for cells in [3, 1, 5] {
+        assert!(!Running::start(&folder, MANY).until_finished(cells).end("KILL").status.success());
+    }
+    assert_says(&folder.run("plot run --format svg"), "phase_diagram.svg");
+    assert_says(&folder.text("run/figures/phase_diagram.svg"), "unfinished");
+    assert_says(&finish(&folder, MANY), "resuming");
+}
+
+#[test]
+fn an_interrupted_run_has_its_table_and_its_fields() {
+    for signal in ["INT", "TERM"] {
+        let folder = Folder::new();
+        let output = Running::start(&folder, MANY).until_finished(3).end(signal);
+        assert_says(&ended_with(1, &output), "run the same command to resume");
+        let (rows, fields) = (folder.rows("run"), folder.fields("run"));
+        assert!((3..64).contains(&rows.len()));
+        assert!(
+            rows.iter().all(|row| fields[row["cell"].as_u64().unwrap() as usize][0].is_finite())
+        );
+        assert_says(&finish(&folder, MANY), &format!("resuming: {} cells", rows.len()));
+    }
+}
+
+#[test]
+fn one_long_cell_goes_on_from_its_checkpoint_on_either_engine() {
+    for backend in backends() {
+        let folder = Folder::new();
+        let size = if *backend == "cpu" {
+            "--time 300000"
+        } else {
+            "--time 30000 --size 48 --length 0.47"
+        };
+        let flags = format!("--feed 0.03 --kill 0.057 {size} --backend {backend}");
+        let output = Running::start(&folder, &flags).until(|_| true).end("INT");
+        ended_with(1, &output);
+        finish(&folder, &flags);
+        let updates = |dir| folder.manifest(dir)["timings"]["updates"].clone();
+        assert_eq!(updates("run"), updates("unbroken"), "no step is taken twice");
+    }
+}
+
+#[test]
+fn a_kill_loses_only_the_steps_since_the_last_checkpoint() {
+    let (folder, flags) =
+        (Folder::new(), "--feed 0.02 --kill 0.055 --time 600000 --backend cpu --threads 1");
+    let running = Running::start(&folder, &format!("{flags} --checkpoint-every 1"));
+    running.until(|_| folder.path("run/unfinished/0.sweep").exists()).end("KILL");
+    finish(&folder, flags);
+    let updates = |dir| folder.manifest(dir)["timings"]["updates"].as_f64().unwrap();
+    assert!(updates("run") < updates("unbroken"));
+}
+
+#[test]
+fn every_stage_of_a_refined_sweep_resumes() {
+    let folder = Folder::new();
+    let flags = "--feed 0.03,0.04 --kill 0.052,0.068 --size 64 --length 0.625 --time 8000 --refine 2 \
+                 --lyapunov --verify --backend cpu --threads 2";
+    for stage in ["refine", "lyapunov", "verify"] {
+        Running::start(&folder, flags).until(|report| report["stage"] == stage).end("KILL");
+    }
+    finish(&folder, flags);
+}
+
+#[test]
+fn a_full_disk_keeps_what_was_finished() {
+    let (folder, flags) =
+        (Folder::new(), format!("--feed 0.02:0.05:0.001 --kill 0.06 --time 100 {SMALL}"));
+    // Past this size a write fails as it does on a full disk, here in the middle of a row.
+    let line = format!("trap '' XFSZ; ulimit -f 40; exec \"$0\" sweep --out run {flags}");
+    let output =
+        Command::new("sh").args(["-c", &line, BINARY]).current_dir(folder.path("")).output();
+    let messages = ended_with(1, &output.unwrap());
+    assert_says(&messages, "cannot write");
+    assert_says(&messages, "Finished cells are kept");
+    assert_says(&finish(&folder, &flags), "resuming");
+}
+
+#[test]
+fn two_processes_cannot_write_one_directory() {
+    let folder = Folder::new();
+    let first = Running::start(&folder, MANY).until_finished(1);
+    first.send("STOP");
+    let message = folder.refusal(&format!("sweep --out run {MANY}"));
+    first.end("KILL");
+    assert_says(&message, "another feedkill is writing");
+}
+
+#[test]
+fn a_finished_run_is_left_alone_by_the_same_sweep_and_by_another() {
+    let (folder, flags) = (Folder::new(), "--feed 0.04 --kill 0.06 --time 20 --start start.npy");
+    folder.save_start("start.npy", [8, 8], |_, _| [0.5, 0.25]);
+    let (rows, manifest) = (folder.sweep("run", flags), folder.text("run/run.json"));
+    assert_eq!(folder.sweep("run", flags), rows);
+    assert_says(&folder.refusal(&format!("sweep --out run {flags} --seed 1")), "differs in seed");
+    folder.save_start("start.npy", [8, 8], |_, _| [0.5, 0.3]);
+    assert_says(&folder.refusal(&format!("sweep --out run {flags}")), "the content of its start");
+    assert_eq!((folder.rows("run"), folder.text("run/run.json")), (rows, manifest));
+}
