@@ -97,7 +97,7 @@ impl Regime {
             Self::Pi => ("π", Mixed, "lines, loops, gliders"),
             Self::Rho => ("ρ", Foam, "foam of red cells"),
             Self::Sigma => ("σ", Foam, "foam of blue cells"),
-            Self::Unclassified => ("?", Mixed, "unclassified"),
+            Self::Unclassified => ("?", Mixed, "no regime named"),
         }
     }
 

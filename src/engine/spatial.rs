@@ -3,6 +3,7 @@
 //! The other engines owe their speed to constants that hold for a whole cell. This one is a plain
 //! loop for the compiler to vectorise, with rows spread over threads.
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::coefficients::TRACE;
@@ -47,48 +48,62 @@ impl SpatialEngine {
     }
 
     fn step(&mut self) {
-        let Self { feeds, kills, grid, spread, dt, field, next, .. } = self;
-        let (nx, dt, spread) = (grid.mesh.nx, *dt, *spread);
-        let bands = next.u.par_chunks_mut(BAND * nx).zip(next.v.par_chunks_mut(BAND * nx));
-        bands.enumerate().for_each(|(band, (us, vs))| {
-            for (y, (new_u, new_v)) in (band * BAND..).zip(us.chunks_mut(nx).zip(vs.chunks_mut(nx)))
+        let (points, level) = (BAND * self.grid.mesh.nx, Level::new());
+        let [mut us, mut vs] = [&mut self.next.u, &mut self.next.v].map(std::mem::take);
+        us.par_chunks_mut(points).zip(vs.par_chunks_mut(points)).enumerate().for_each(
+            |(band, (us, vs))| dispatch!(level, _ => self.step_rows(band * BAND, us, vs)),
+        );
+        (self.next.u, self.next.v) = (us, vs);
+        std::mem::swap(&mut self.field, &mut self.next);
+    }
+
+    /// Fills `us` and `vs` with the next step's rows, from row `first` on.
+    #[inline(always)]
+    fn step_rows(&self, first: usize, us: &mut [f32], vs: &mut [f32]) {
+        let Self { ref grid, ref field, spread, dt, .. } = *self;
+        let nx = grid.mesh.nx;
+        for (y, (new_u, new_v)) in (first..).zip(us.chunks_mut(nx).zip(vs.chunks_mut(nx))) {
+            laplacian(grid, &field.u, y, new_u);
+            laplacian(grid, &field.v, y, new_v);
+            let (feed, old) = (self.feeds[y], field.u[y * nx..].iter().zip(&field.v[y * nx..]));
+            for (((new_u, new_v), (&u, &v)), &kill) in
+                new_u.iter_mut().zip(new_v).zip(old).zip(&self.kills)
             {
-                laplacian(grid, &field.u, y, new_u);
-                laplacian(grid, &field.v, y, new_v);
-                let (feed, old) = (feeds[y], field.u[y * nx..].iter().zip(&field.v[y * nx..]));
-                for (((new_u, new_v), (&u, &v)), &kill) in
-                    new_u.iter_mut().zip(new_v).zip(old).zip(&*kills)
-                {
-                    let reaction = u * v * v;
-                    *new_u = u + dt * (spread[0] * *new_u - reaction + feed * (1.0 - u));
-                    *new_v =
-                        v + dt * (spread[1] * *new_v + reaction - (feed + kill) * v) + TRACE as f32;
-                }
+                let reaction = u * v * v;
+                *new_u = u + dt * (spread[0] * *new_u - reaction + feed * (1.0 - u));
+                *new_v =
+                    v + dt * (spread[1] * *new_v + reaction - (feed + kill) * v) + TRACE as f32;
             }
-        });
-        std::mem::swap(field, next);
+        }
     }
 }
 
 /// Row `y` of dx^2 times the Laplacian.
+#[inline(always)]
 fn laplacian(grid: &Grid, values: &[f32], y: usize, result: &mut [f32]) {
     let (nx, ny) = (grid.mesh.nx, grid.mesh.ny);
-    let [below, here, above] =
-        [y.saturating_sub(1), y, (y + 1).min(ny - 1)].map(|y| &values[y * nx..][..nx]);
-    let (edge, corner) =
-        if grid.stencil == Stencil::Five { (1.0, 0.0) } else { (4.0 / 6.0, 1.0 / 6.0) };
-    let weigh = |below: &[f32], here: &[f32], above: &[f32]| {
-        edge * (here[0] + here[2] + below[1] + above[1] - 4.0 * here[1])
-            + corner * (below[0] + below[2] + above[0] + above[2] - 4.0 * here[1])
-    };
-    for (sum, ((below, here), above)) in
-        result[1..].iter_mut().zip(below.windows(3).zip(here.windows(3)).zip(above.windows(3)))
-    {
-        *sum = weigh(below, here, above);
-    }
+    let row = |y: usize| &values[y * nx..][..nx];
+    let rows = [row(y.saturating_sub(1)), row(y), row((y + 1).min(ny - 1))];
+    weigh(grid.stencil, rows, &mut result[1..nx - 1]);
     for columns in [[0, 0, 1], [nx - 2, nx - 1, nx - 1]] {
-        let [below, here, above] = [below, here, above].map(|row| columns.map(|x| row[x]));
-        result[columns[1]] = weigh(&below, &here, &above);
+        let [below, here, above] = rows.map(|row| columns.map(|x| row[x]));
+        weigh(grid.stencil, [&below, &here, &above], &mut result[columns[1]..][..1]);
+    }
+}
+
+/// The stencil along the middle of three rows, which are two points longer than `sums`.
+#[inline(always)]
+fn weigh(stencil: Stencil, [below, here, above]: [&[f32]; 3], sums: &mut [f32]) {
+    let len = sums.len();
+    let (below, here, above) = (&below[..len + 2], &here[..len + 2], &above[..len + 2]);
+    for (x, sum) in sums.iter_mut().enumerate() {
+        let edges = here[x] + here[x + 2] + below[x + 1] + above[x + 1] - 4.0 * here[x + 1];
+        let corners = below[x] + below[x + 2] + above[x] + above[x + 2] - 4.0 * here[x + 1];
+        *sum = if stencil == Stencil::Five {
+            edges
+        } else {
+            edges * (4.0 / 6.0) + corners * (1.0 / 6.0)
+        };
     }
 }
 

@@ -80,6 +80,9 @@ impl Drawing<'_> {
             note +=
                 &format!(" A tile shows the middle {:.0}% of its domain's side.", 100.0 * share);
         }
+        if counts[0] > 0.0 && layout.places().any(|place| place.corners.is_none()) {
+            note += " Framed tiles are points off the grid.";
+        }
         if thinned {
             note += " The cells are too many for all to be shown, and have been thinned.";
         }

@@ -15,8 +15,9 @@ const MOST_LETTERS: usize = 80;
 
 type Outcome = Option<Regime>;
 
-/// Letters the regions that `places` form, keeping off the `obstacles` where it can.
-pub(super) fn draw(plot: &Plot, places: &[Place], mut obstacles: Vec<Point>) {
+/// Letters the regions that `places` form, keeping off the `discs`, and the `obstacles` where it can.
+pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles: Vec<Point>) {
+    obstacles.extend(discs);
     let [nx, ny] = plot.rect.size().map(|side| (side / STEP).ceil() as usize + 2);
     let mut ground: Vec<Option<Outcome>> = vec![None; nx * ny];
     for (place, rect) in places.iter().filter_map(|place| Some((place, plot.rect_of(place)?))) {
@@ -47,12 +48,9 @@ pub(super) fn draw(plot: &Plot, places: &[Place], mut obstacles: Vec<Point>) {
         }
         let merit = |index: usize| {
             let [x, y] = position(index);
-            let clear = obstacles
-                .iter()
-                .map(|other| (other[0] - x).powi(2) + (other[1] - y).powi(2))
-                .fold(size * size, f64::min)
-                .sqrt();
-            room[index].min(0.6 * size) + 0.8 * clear + 0.02 * room[index]
+            room[index].min(0.6 * size)
+                + 0.8 * clearance([x, y], &obstacles, size)
+                + 0.02 * room[index]
         };
         let candidates = region
             .iter()
@@ -60,6 +58,10 @@ pub(super) fn draw(plot: &Plot, places: &[Place], mut obstacles: Vec<Point>) {
             .map(|&index| (merit(index), index));
         let Some((_, best)) = candidates.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
         let (colour, [x, y]) = (regime_colour(outcome), position(best));
+        // A region that is no larger than the disc on it leaves no place for a second letter.
+        if clearance([x, y], discs, size) < 0.7 * size {
+            continue;
+        }
         plot.page.rimmed_text(
             [x, y - 0.08 * size],
             letter_of(outcome),
@@ -70,6 +72,12 @@ pub(super) fn draw(plot: &Plot, places: &[Place], mut obstacles: Vec<Point>) {
         obstacles.push([x, y]);
         lettered.push(outcome);
     }
+}
+
+/// The distance from `point` to the nearest of `others`, or `most` if that is less.
+fn clearance([x, y]: Point, others: &[Point], most: f64) -> f64 {
+    let squares = others.iter().map(|other| (other[0] - x).powi(2) + (other[1] - y).powi(2));
+    squares.fold(most * most, f64::min).sqrt()
 }
 
 /// Each square's distance from the nearest of another kind, in points. The border squares are empty.

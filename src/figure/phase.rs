@@ -104,11 +104,8 @@ impl Drawing<'_> {
                     .map(|place| place.at)
                     .take(500),
             );
-            letters::draw(
-                plot,
-                &panel.places,
-                discs.map(|at| plot.at(at)).chain(curves.obstacles(plot)).collect(),
-            );
+            let discs: Vec<_> = discs.map(|at| plot.at(at)).collect();
+            letters::draw(plot, &panel.places, &discs, curves.obstacles(plot));
             Ok(())
         })
     }

@@ -26,14 +26,21 @@ struct Mode {
     to: Complex64,
 }
 
-/// The final frame is `samples` intervals after the first, and one after the latest.
-pub(super) fn fit(transform: &Transform, frames: [&[f32]; 3], samples: usize) -> Drift {
-    let [first, latest, last] = frames.map(|frame| transform.of(frame));
+/// The final frame is `samples` intervals after the first, and one after the latest. `mean` is the
+/// mean of the samples and the final frame.
+pub(super) fn fit(transform: &Transform, frames: [&[f32]; 4], samples: usize) -> Drift {
+    let [first, latest, last, mean] = frames.map(|frame| transform.of(frame));
     // One interval is too short for a pattern to have gone round the domain, or on by a wavelength.
     let step = refine(&modes(transform, &latest, &last), nearest_shift(transform, &latest, &last));
-    let whole = modes(transform, &first, &last);
+    let (whole, averaged) = (modes(transform, &first, &last), modes(transform, &first, &mean));
     let shift = refine(&whole, step * samples as f64);
-    let explained = 1.0 - mismatch(&whole, shift) / mismatch(&whole, Vector2::zeros());
+    // A pattern that only sways also ends as a shifted copy of itself, but leaves no even smear.
+    let mismatch = |shift: [f64; 2]| {
+        let ends = whole.iter().map(|mode| mode.to - mode.moved(shift));
+        let means = averaged.iter().map(|mode| mode.to - mode.smeared(shift, samples as f64));
+        ends.chain(means).map(|error| error.norm_sqr()).sum::<f64>()
+    };
+    let explained = 1.0 - mismatch(shift.into()) / mismatch([0.0; 2]);
     Drift { distance: shift.norm(), rigidity: if explained > 0.0 { explained } else { 0.0 } }
 }
 
@@ -62,14 +69,16 @@ impl Mode {
     fn moved(&self, [x, y]: [f64; 2]) -> Complex64 {
         self.from * Complex64::cis(-self.q[0] * x - self.q[1] * y)
     }
+
+    /// Its mean over the places that it takes on its way to `shift`, in `steps` equal steps.
+    fn smeared(&self, [x, y]: [f64; 2], steps: f64) -> Complex64 {
+        let half_step = (self.q[0] * x + self.q[1] * y) / steps / 2.0;
+        let blur = ((steps + 1.0) * half_step).sin() / ((steps + 1.0) * half_step.sin());
+        self.moved([x / 2.0, y / 2.0]) * if blur.is_finite() { blur } else { 1.0 }
+    }
 }
 
-fn mismatch(modes: &[Mode], shift: Vector2<f64>) -> f64 {
-    let shift = shift.into();
-    modes.iter().map(|mode| (mode.to - mode.moved(shift)).norm_sqr()).sum()
-}
-
-/// Gauss-Newton steps on [`mismatch`].
+/// Gauss-Newton steps towards the shift that best takes each mode from `from` to `to`.
 fn refine(modes: &[Mode], mut shift: Vector2<f64>) -> Vector2<f64> {
     let moment = |a: usize, b: usize| {
         modes.iter().map(|mode| mode.q[a] * mode.q[b] * mode.from.norm_sqr()).sum::<f64>()

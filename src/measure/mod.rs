@@ -93,7 +93,11 @@ impl Instrument {
         if let History::Sampled { tally, samples, interval } = history
             && shape.edge_width.is_some()
         {
-            let frames = [tally.plane(Plane::First), tally.plane(Plane::Latest), u];
+            let (first, count) = (tally.plane(Plane::First), *samples as f32 + 1.0);
+            let mean: Vec<_> = (first.iter().zip(tally.plane(Plane::Sum)).zip(u))
+                .map(|((first, sum), now)| first + (sum + (now - first)) / count)
+                .collect();
+            let frames = [first, tally.plane(Plane::Latest), u, &mean];
             let drift = drift::fit(&self.periodic, frames, *samples);
             let speed = drift.distance * self.space.dx / (*samples as f64 * interval);
             motion.rigidity = Some(drift.rigidity);

@@ -64,6 +64,12 @@ fn from_arm(x: f64, y: f64, angle: f64, length: f64) -> f64 {
     (x - along * angle.cos()).hypot(y - along * angle.sin())
 }
 
+/// The radius at which a soft shape of [`RADIUS`] crosses the level between the two phases.
+fn cut_radius(shape: &Shape) -> f64 {
+    let level = shape.blue_level.unwrap().midpoint(shape.red_level.unwrap());
+    RADIUS + 0.012 * ((level - 0.65) / 0.35).atanh()
+}
+
 #[track_caller]
 fn assert_near(value: Option<f64>, expected: f64, tolerance: f64) {
     let value = value.unwrap();
@@ -103,7 +109,7 @@ fn a_lattice_of_spots_is_counted_across_the_wrap() {
     assert_eq!([shape.spot_share, shape.hole_share, shape.tips], [1.0, 0.0, 0.0].map(Some));
     assert_near(shape.blue_largest, 1.0 / 224.0, 5e-4);
     assert_near(shape.red_largest, 1.0, 0.0);
-    assert_near(shape.blue_fraction, 224.0 * PI * (RADIUS / LENGTH).powi(2), 0.02);
+    assert_near(shape.blue_fraction, 224.0 * PI * (cut_radius(&shape) / LENGTH).powi(2), 0.01);
     assert_near(shape.elongation, 1.0, 0.05);
     assert_near(shape.hex_order, 1.0, 0.02);
     assert_near(shape.stripe_order, 0.0, 0.1);
@@ -141,11 +147,13 @@ fn worms_forks_and_loops_have_their_tips_and_junctions_at_any_angle() {
         let (worm, fork) = (star(2), star(3));
         assert_eq!([worm.tips, worm.junctions, worm.spot_share], [2.0, 0.0, 0.0].map(Some));
         assert_eq!([fork.tips, fork.junctions], [3.0, 1.0].map(Some));
-        // The worm is 1.07 long and 0.07 wide, which is about 16 widths.
-        assert_near(worm.elongation, (2.0 + TAU * RADIUS).powi(2) / (4.0 * PI * 0.0738), 0.4);
-        assert_near(worm.tip_rate, 2.0 / 16.0, 0.015);
-        assert_near(worm.euler_rate, 1.0 / 16.0, 0.008);
-        assert_near(fork.junction_rate, 1.0 / 23.0, 0.006);
+        let radius = cut_radius(&worm);
+        let (perimeter, area) = (2.0 + TAU * radius, 2.0 * radius + PI * radius * radius);
+        let widths = perimeter.powi(2) / (4.0 * area);
+        assert_near(worm.elongation, widths / PI, 0.4);
+        assert_near(worm.tip_rate, 2.0 / widths, 0.015);
+        assert_near(worm.euler_rate, 1.0 / widths, 0.008);
+        assert_near(fork.junction_rate, 1.0 / (1.5 * widths), 0.006);
     }
     let ring = scene(|x, y, _| blue_within(RADIUS - ((x - 1.0).hypot(y - 1.0) - 0.5).abs()));
     let ring = ring.shape();

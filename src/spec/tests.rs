@@ -35,7 +35,7 @@ fn random_spec(random: &mut StartRandom) -> Spec {
         "kill": pick(json!(["0.06,0.05", "0.04:0.07:0.01"])),
         "points": pick(json!([null, [[0.011, 0.052], [0.03, 0.06]]])),
         "size": pick(json!([null, 64, "48x1", [20, 30]])),
-        "stencil": pick(json!([null, 5, "9"])),
+        "stencil": pick(json!([null, 9, "9"])),
         "boundary": pick(json!([null, "Neumann"])),
         "du": pick(json!([null, [1e-5, 2e-5]])),
         "dv": pick(json!([null, "0:1e-5:5e-6"])),

@@ -127,7 +127,7 @@ impl Folder {
         let frame = ParquetReader::new(File::open(self.path(name)).unwrap()).finish().unwrap();
         let row = |index| {
             Value::from_iter(frame.columns().iter().map(|column| {
-                let value: Value = match column.get(index).unwrap() {
+                let value: Value = match column.as_materialized_series().get(index).unwrap() {
                     AnyValue::Null => Value::Null,
                     AnyValue::Int64(value) => value.into(),
                     AnyValue::UInt64(value) => value.into(),

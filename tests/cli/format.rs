@@ -58,10 +58,12 @@ fn the_spec_of_format_1_still_means_the_same_cells_and_columns() {
 fn an_unfinished_run_of_format_1_resumes() {
     let folder = fixture("format-1-unfinished");
     let before = folder.rows("run");
-    let after = folder.sweep("run", "run/run.json");
+    let after = folder.sweep("run", "run/run.json --backend cpu");
     assert!(!before.is_empty() && before.len() < after.len());
     assert!(before.iter().all(|row| after.contains(row)));
-    for (resumed, unbroken) in after.iter().zip(folder.sweep("unbroken", "run/run.json")) {
+    for (resumed, unbroken) in
+        after.iter().zip(folder.sweep("unbroken", "run/run.json --backend cpu"))
+    {
         assert!((number(&resumed["u_mean"]) - number(&unbroken["u_mean"])).abs() < 1e-4);
     }
 }

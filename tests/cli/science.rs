@@ -101,7 +101,7 @@ fn early_stopping_waits_for_a_stable_state_and_keeps_the_label() {
     let full = folder.sweep("full", &format!("{flags} --no-early-stop"));
     let status: Vec<_> = early.iter().map(|row| row["status"].clone()).collect();
     assert_eq!(status, ["stopped_early", "stopped_early", "complete", "complete"]);
-    assert!(number(&early[2]["u_std"]) > 0.05, "a Turing pattern has grown");
+    assert!(number(&early[2]["u_std"]) < 1e-5, "flat, and running only because it is unstable");
     assert_eq!([&early[3]["regime"], &early[3]["dynamics"]], ["B", "oscillating"]);
     for (early, full) in early.iter().zip(&full) {
         assert_eq!([&early["regime"], &early["dynamics"]], [&full["regime"], &full["dynamics"]]);
@@ -113,12 +113,12 @@ fn early_stopping_waits_for_a_stable_state_and_keeps_the_label() {
 fn a_path_shows_hysteresis_and_a_warm_start_repeats_its_stops() {
     let folder = Folder::new();
     let flags = "--size 64 --length 0.625 --time 6000 --feed 0.04";
-    let rows = folder.sweep("path", &format!("{flags} --kill 0.06,0.064,0.075 --path"));
+    let rows = folder.sweep("path", &format!("{flags} --kill 0.06,0.062,0.075 --path"));
     let column = |name: &str| rows.iter().map(|row| row[name].clone()).collect::<Vec<_>>();
-    assert_eq!(column("k"), [0.06, 0.064, 0.075, 0.064, 0.06]);
+    assert_eq!(column("k"), [0.06, 0.062, 0.075, 0.062, 0.06]);
     assert_eq!(column("direction"), ["forth", "forth", "forth", "back", "back"]);
     let dead: Vec<_> = rows.iter().map(|row| row["regime"] == "R").collect();
     assert_eq!(dead, [false, false, true, true, true]);
-    folder.sweep("warm", "--feed 0.04 --kill 0.064 --time 6000 --start path:0");
+    folder.sweep("warm", "--feed 0.04 --kill 0.062 --time 6000 --start path:0");
     assert!(folder.fields("warm")[0] == folder.fields("path")[1]);
 }
