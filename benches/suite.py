@@ -1,4 +1,4 @@
-"""The command line that the three benchmarks share: named sections, run into one report."""
+"""The command line that the benchmarks share: named sections, run into one report."""
 
 import logging
 import platform

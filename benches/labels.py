@@ -1,0 +1,83 @@
+"""How far the labels can be trusted: on new noise, and under other numerics."""
+
+from collections import Counter
+from typing import Any
+
+import polars as pl
+
+from binary import CHECKOUT, mesh
+from suite import Suite, command_line, run_sections
+
+#: None of these was looked at while the classifier's thresholds were chosen.
+SEEDS = (1, 2, 3, 4, 5)
+#: Pearson's dt is unstable on the finer mesh.
+CHANGES: dict[str, dict[str, Any]] = {
+    "Domain 1.5 times as wide": mesh(384),
+    "Mesh 1.5 times as fine, dt = 0.4": {"size": 384, "dt": 0.4},
+    "9-point stencil": {"stencil": 9},
+}
+#: What a software adapter can finish.
+ENGINE_MODEL = {"time": 40_000, **mesh(160)}
+
+
+def table(suite: Suite, points: pl.DataFrame, **flags: Any) -> pl.DataFrame:
+    """A sweep over `points`, whose rows are in the same order."""
+    path = suite.feedkill.scratch / "points.csv"
+    points.select("F", "k").write_csv(path)
+    run = suite.feedkill.sweep(points=path, **flags | suite.pick({}, {"time": 100, **mesh(32)}))
+    return pl.read_parquet(run.path / "cells.parquet")
+
+
+def seeds(suite: Suite) -> None:
+    report, figure_3 = suite.report, pl.read_csv(CHECKOUT / "data/pearson_fig3.csv")
+    confusion: dict[str, Counter[str]] = {label: Counter() for label in figure_3["label"]}
+    scores = []
+    report.table(["Seed", "Accepted", "Pearson's own label", "Misses"])
+    for seed in SEEDS:
+        scored = figure_3.with_columns(table(suite, figure_3, seed=seed)["regime"])
+        misses = scored.filter(~pl.col("accept").str.split("|").list.contains(pl.col("regime")))
+        scores.append(len(scored) - len(misses))
+        own = (scored["label"] == scored["regime"]).sum()
+        report.row(seed, scores[-1], own, misses.select("F", "k", "regime").rows())
+        for label, regime in scored.select("label", "regime").rows():
+            confusion[label][regime] += 1
+    report.keep("seeds", {"accepted": scores, "confusion": confusion})
+    report.table(
+        ["Pearson's", "Ours"],
+        (
+            [label, ", ".join(f"{regime} {count}" for regime, count in ours.most_common())]
+            for label, ours in confusion.items()
+        ),
+    )
+    report.target("Points accepted for the worst seed, of 63", min(scores), "at least", 60)
+
+
+def away_from_borders() -> pl.DataFrame:
+    """The patterned cells of the committed map that have a confident label."""
+    cells = pl.read_parquet(CHECKOUT / "data/pearson/cells.parquet")
+    return cells.filter(pl.col("family") != "uniform", pl.col("confidence") >= 0.9)
+
+
+def compare(suite: Suite, name: str, before: pl.DataFrame, after: pl.DataFrame) -> None:
+    pairs = before.select("F", "k", "regime", after=after["regime"])
+    changed = pairs.filter(pl.col("regime").ne_missing(pl.col("after")))
+    kinds = Counter(f"{old} to {new}" for old, new in changed.select("regime", "after").rows())
+    suite.report.keep(name, {"cells": len(pairs), "changed": changed.rows()})
+    suite.report.paragraph(f"{name}: {len(changed)} of {len(pairs)} changed: {dict(kinds)}.")
+    suite.report.target("Share unchanged", 1 - len(changed) / max(len(pairs), 1), "at least", 0.9)
+
+
+def numerics(suite: Suite) -> None:
+    before = away_from_borders()
+    for name, flags in CHANGES.items():
+        compare(suite, name, before, table(suite, before, **flags))
+
+
+def engines(suite: Suite) -> None:
+    cpu = table(suite, away_from_borders().gather_every(3), backend="cpu", **ENGINE_MODEL)
+    cpu = cpu.filter(pl.col("confidence") >= suite.pick(0.9, 0))
+    compare(suite, "GPU engine", cpu, table(suite, cpu, backend="gpu", **ENGINE_MODEL))
+
+
+if __name__ == "__main__":
+    run_sections("labels", command_line(__doc__), [seeds, numerics, engines])
