@@ -22,6 +22,8 @@ const LEAST_EDGE_POINTS: f64 = 2.0;
 const CREEPING: f64 = 1e-5;
 const SPREADING: f64 = 6e-5;
 const INVADING: f64 = 1.5e-4;
+/// Above this fluctuation a pattern's amount swings by itself; above the second, if it retraces.
+const SWINGING: [f64; 2] = [0.5, 0.3];
 /// Turbulence has not yet taken the domain while this share of it is bare.
 const BARE_SHARE: f64 = 0.1;
 /// In edge widths a unit of time. Lattices creep at a tenth of this, and gliders go five times it.
@@ -214,7 +216,9 @@ fn unsettled(features: &Features, regime: Regime) -> Option<String> {
         return Some(format!("too short to tell (observed_time {})", brief(time)));
     }
     let spread = motion.spread_rate.unwrap_or_default();
-    let restless = motion.fluctuation.is_some_and(|fluctuation| fluctuation > 0.5);
+    let to_and_fro = motion.retracing.is_some_and(|ratio| ratio > tree::TO_AND_FRO.threshold);
+    let restless = tree::full_fluctuation(features)
+        .is_some_and(|fluctuation| fluctuation > SWINGING[usize::from(to_and_fro)]);
     let changing = match regime {
         _ if restless => {
             spread > INVADING && motion.bare_share.is_some_and(|bare| bare > BARE_SHARE)

@@ -29,7 +29,24 @@ macro_rules! question {
     };
 }
 
-const TURBULENT: Question = question!(motion.fluctuation > 0.63, 0.035, "turbulent", "lasting");
+/// The time over which a sweep watches a cell, and for which the thresholds hold.
+const FULL_WINDOW: f64 = 5000.0;
+
+/// The fluctuation that a full window would show. A shorter one mistakes slow turbulence for a
+/// trend: the ratio of the fluctuating variance to the rest grows in step with the time watched.
+pub(super) fn full_fluctuation(features: &Features) -> Option<f64> {
+    let share = features.motion.fluctuation?.powi(2);
+    let scaled = share * (FULL_WINDOW / features.motion.observed_time?).max(1.0);
+    Some((scaled / (scaled + 1.0 - share)).sqrt())
+}
+
+const TURBULENT: Question = Question {
+    feature: "full-window fluctuation",
+    read: full_fluctuation,
+    threshold: 0.63,
+    softness: 0.035,
+    answers: ["turbulent", "lasting"],
+};
 const OVER_RED: Question = question!(motion.u_time_mean > 0.45, 0.02, "over red", "on blue");
 const CHAOTIC_SPOTS: Question = question!(shape.spot_share > 0.3, 0.06, "spots", "fronts");
 const ONE_WAVELENGTH: Question =

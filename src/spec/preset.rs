@@ -32,7 +32,7 @@ pub(crate) const PRESETS: [Preset; 16] = [
     preset("mitosis", 0.0367, 0.0649, Square, 0, 40_000.0),
     preset("mitosis-cells", 0.028, 0.062, Square, 0, 20_000.0),
     preset("spots", 0.035, 0.065, Square, 0, 40_000.0),
-    preset("waves", 0.014, 0.045, Rectangles, 0, 10_000.0),
+    preset("waves", 0.014, 0.045, Rectangles, 1, 10_000.0),
     preset("u-skate", 0.062, 0.06093, Rectangles, 0, 40_000.0),
     preset("stripes", 0.040, 0.060, Square, 0, 20_000.0),
     preset("rolls", 0.040, 0.060, Square, 0, 20_000.0),

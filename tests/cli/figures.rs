@@ -223,11 +223,12 @@ fn relief_is_lit_from_the_upper_left_and_every_colour_map_differs() {
     let flanks = |flags: &str| {
         folder.run(&format!("plot run --cell 0 {flags} {DRAWN}"));
         let figure = Figure::open(&folder, "run/figures/cell_0_final");
-        let place = |x, y| [figure.place(x)[0], figure.places(y)[1][1]];
+        // Both axes have these ticks, and those of y come first.
+        let place = |x, y| [figure.places(x)[1][0], figure.place(y)[1]];
         [place("2", "4"), place("4", "2")].map(|place| figure.pixel(place))
     };
     let [lit, shaded] = flanks("--colormap grey --style relief");
-    assert!(lit[0] > shaded[0] + 50, "{lit:?} {shaded:?}");
+    assert!(lit[0].saturating_sub(shaded[0]) > 50, "{lit:?} {shaded:?}");
     let flat = ["viridis", "magma", "fire", "ocean", "purple", "grey"]
         .map(|map| flanks(&format!("--colormap {map}")));
     assert!(flat.iter().all(|[one, other]| one == other));

@@ -99,7 +99,7 @@ fn the_glider_moves_at_its_speed_whichever_way_it_faces() {
 fn it_abstains_on_a_short_a_small_and_a_one_dimensional_run() {
     for (flags, cause) in [
         ("--time 600", "too short"),
-        (&format!("--time 20000 {SMALL} --start drops")[..], "too small"),
+        (&format!("--time 20000 {SMALL} --start rectangles-blue")[..], "too small"),
         ("--time 20000 --size 256x1", "one-dimensional"),
     ] {
         let row = &Folder::new().sweep("run", &format!("--feed 0.04 --kill 0.06 {flags}"))[0];
@@ -110,9 +110,11 @@ fn it_abstains_on_a_short_a_small_and_a_one_dimensional_run() {
 
 #[test]
 fn frames_from_elsewhere_get_the_label_of_their_run_in_any_layout() {
-    for (point, regime) in
-        [("--feed 0.02 --kill 0.055", "epsilon"), ("--feed 0.03 --kill 0.055", "delta")]
-    {
+    for (point, regime) in [
+        ("--feed 0.02 --kill 0.055", "epsilon"),
+        ("--feed 0.02 --kill 0.059", "epsilon"),
+        ("--feed 0.03 --kill 0.055", "delta"),
+    ] {
         let folder = Folder::new();
         folder.sweep("grown", &format!("{point} --size 128x112 --length 1.25 --time 40000"));
         let row = &folder

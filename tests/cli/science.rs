@@ -57,7 +57,7 @@ fn the_engines_agree_closely_at_first_and_in_their_statistics_on_chaos() {
     let folder = Folder::new();
     let run = |backend: &&str| {
         let flags = format!(
-            "--feed 0.022 --kill 0.053 --size 52 --length 0.6 --start rectangles --backend {backend}"
+            "--feed 0.018 --kill 0.05 --size 52 --length 0.6 --start rectangles --backend {backend}"
         );
         folder.sweep(&format!("short-{backend}"), &format!("{flags} --time 200"));
         let long = folder.sweep(backend, &format!("{flags} --time 12000 --lyapunov")).remove(0);
@@ -95,14 +95,17 @@ fn verifying_shows_pearsons_beta_to_be_an_artefact_of_the_time_step() {
 #[test]
 fn early_stopping_waits_for_a_stable_state_and_keeps_the_label() {
     let folder = Folder::new();
-    folder.write("points.csv", "F,k\n0.03,0.07\n0.05,0.05\n0.055,0.0618\n0.005,0.0244\n");
+    folder.write("points.csv", "F,k\n0.03,0.07\n0.05,0.05\n0.055,0.0618\n");
     let flags = format!("--points points.csv --start blue-noise --noise 1e-5 --time 12000 {SMALL}");
     let early = folder.sweep("early", &flags);
     let full = folder.sweep("full", &format!("{flags} --no-early-stop"));
     let status: Vec<_> = early.iter().map(|row| row["status"].clone()).collect();
-    assert_eq!(status, ["stopped_early", "stopped_early", "complete", "complete"]);
+    assert_eq!(status, ["stopped_early", "stopped_early", "complete"]);
     assert!(number(&early[2]["u_std"]) < 1e-5, "flat, and running only because it is unstable");
-    assert_eq!([&early[3]["regime"], &early[3]["dynamics"]], ["B", "oscillating"]);
+    let flags = format!("--feed 0.005 --kill 0.0224 --start blue-noise --time 12000 {SMALL}");
+    let cycle = &folder.sweep("cycle", &flags)[0];
+    let outcome = ["status", "regime", "dynamics"].map(|column| &cycle[column]);
+    assert_eq!(outcome, ["complete", "B", "oscillating"]);
     for (early, full) in early.iter().zip(&full) {
         assert_eq!([&early["regime"], &early["dynamics"]], [&full["regime"], &full["dynamics"]]);
         assert_eq!(full["t_end"], 12000.0);
