@@ -23,31 +23,32 @@ pub(super) const BLANK: Colour = rgb(0xeeeeee);
 /// Lines of different meaning, from Okabe and Ito's set for colour-blind readers.
 pub(super) const LINES: [Colour; 4] = [rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7)];
 
-/// A family shares a hue, and its members differ in lightness, which every eye can tell. `None` is
-/// a cell that diverged.
+/// A family shares a hue, and its members differ in lightness, which every eye can tell. Any two
+/// are at least 11 apart in CAM02-UCS under simulated protanopia and deuteranopia, and 8 under
+/// tritanopia. `None` is a cell that diverged.
 pub(crate) fn regime_colour(regime: Option<Regime>) -> Colour {
     use Regime::*;
     rgb(match regime {
-        Some(Red) => 0xfbe9e4,
+        Some(Red) => 0xf9dfdc,
         Some(Blue) => 0xd5e4f7,
         Some(Xi) => 0x46215f,
-        Some(Alpha) => 0x8f569f,
+        Some(Alpha) => 0x8f599e,
         Some(Beta) => 0xd3b0dc,
-        Some(Epsilon) => 0xb5410b,
-        Some(Zeta) => 0xee8a1d,
-        Some(Lambda) => 0xfcd04a,
-        Some(Nu) => 0xfff5a3,
-        Some(Gamma) => 0x084738,
-        Some(Theta) => 0x1c7c68,
-        Some(Kappa) => 0x55b59c,
-        Some(Mu) => 0xade3c3,
-        Some(Delta) => 0x1746b8,
-        Some(Iota) => 0x5f9df7,
-        Some(Eta) => 0x9d9a4e,
-        Some(Pi) => 0x5e5410,
-        Some(Rho) => 0xe0708e,
-        Some(Sigma) => 0x861b48,
-        Some(Unclassified) => 0xb4b4b4,
+        Some(Epsilon) => 0xc04e11,
+        Some(Zeta) => 0xf69724,
+        Some(Lambda) => 0xfcd049,
+        Some(Nu) => 0xfffeb9,
+        Some(Gamma) => 0x034234,
+        Some(Theta) => 0x1c7666,
+        Some(Kappa) => 0x4aa292,
+        Some(Mu) => 0x9ed6a5,
+        Some(Delta) => 0x1745b7,
+        Some(Iota) => 0x60a3ff,
+        Some(Eta) => 0x99944d,
+        Some(Pi) => 0x554b10,
+        Some(Rho) => 0xe86789,
+        Some(Sigma) => 0x8b1644,
+        Some(Unclassified) => 0xb6b7b8,
         None => 0x000000,
     })
 }
