@@ -41,6 +41,18 @@ struct Line {
     cells: Vec<String>,
 }
 
+impl Line {
+    /// A spreadsheet's errors, such as `#DIV/0!`, `#N/A` or the `####` of a narrow column, begin as
+    /// a comment does, but stand for a point that must not vanish.
+    fn is_comment(&self) -> bool {
+        self.cells[0].strip_prefix('#').is_some_and(|rest| {
+            let narrow = !rest.is_empty() && rest.bytes().all(|byte| byte == b'#');
+            let error = narrow || rest.contains(['!', '?', '/']) && rest == rest.to_uppercase();
+            !error || self.cells[1..].iter().all(String::is_empty)
+        })
+    }
+}
+
 /// Reads the table whose header is the first line to name both an F and a k column.
 pub(super) fn parse(text: &str) -> std::result::Result<Vec<Rates>, String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -64,7 +76,7 @@ pub(super) fn parse(text: &str) -> std::result::Result<Vec<Rates>, String> {
     let (feed, kill) = (feed?, kill?);
 
     let mut points = Vec::new();
-    for line in lines.filter(|line| !line.cells[0].starts_with('#') && line.cells != header.cells) {
+    for line in lines.filter(|line| !line.is_comment() && line.cells != header.cells) {
         if line.cells.iter().skip(header.cells.len()).any(|cell| !cell.is_empty()) {
             return Err(format!(
                 "line {}: more values than the header has columns; with decimal commas, separate values by semicolons",

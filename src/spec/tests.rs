@@ -113,6 +113,7 @@ fn points_read_as_people_save_them() {
         ",F,k,regime\n0,0.018,0.05,alpha\n1,0.04,0.0625,\"a \"\"maze\"\",\nreally\"\n",
         "My F and k values, December\n\n F , k \n 0.018 , 0.05\n# later\n0.04, 0.0625\n",
         "\"F\",\"k\"\n\"0,018\",\"0,05\"\n\"0,04\",\"0,0625\"\n",
+        "F,k\n0.018,0.05\n#0.03,0.06\n#####\n# why not, though?\n0.04,0.0625\n",
         "# F k\n1.8e-02 5.0e-02\n4.0e-02   6.25e-02\n",
         "Feed rate (1/t),kill_rate\n0.018,0.05\n0.04,0.0625\n",
     ];
@@ -135,6 +136,9 @@ fn points_that_are_ambiguous_are_refused_with_the_line_and_the_cause() {
         ("title\nF,k\nabc,0.05\n", "line 3, column F: \"abc\" is not a number"),
         ("F,k\n-0.01,0.05\n", "line 2, column F: -0.01 is negative"),
         ("F,k\nNaN,0.05\n", "line 2, column F"),
+        ("F,k\n#DIV/0!,0.05\n0.04,0.06\n", "line 2, column F: \"#DIV/0!\" is not a number"),
+        ("F;k\n0,04;0,06\n#N/A;0,05\n", "line 3, column F: \"#N/A\" is not a number"),
+        ("F,k\n#####,0.05\n0.04,0.06\n", "line 2, column F"),
         ("F,feed,k\n0.01,0.02,0.05\n", "line 1: more than one column could be feed"),
         ("F,k\n", "no points below the header"),
     ] {
