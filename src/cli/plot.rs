@@ -23,6 +23,9 @@ pub(super) struct Args {
     /// Draw heat maps of these numeric columns instead; on a path, hysteresis plots too
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     column: Vec<String>,
+    /// The ends of a heat map's colour bar [default: the least and greatest value]
+    #[arg(long, value_name = "LOW:HIGH", value_parser = ends, requires = "column", allow_hyphen_values = true)]
+    range: Option<[f64; 2]>,
     /// Draw this one cell's field, spectrum and trajectory instead
     #[arg(long, value_name = "N")]
     cell: Option<usize>,
@@ -77,6 +80,13 @@ fn inches(text: &str) -> std::result::Result<f64, String> {
         .ok_or("give 2 to 100 inches, as 7.2, 183mm or 8.6cm; --dpi sets the pixels".into())
 }
 
+fn ends(text: &str) -> std::result::Result<[f64; 2], String> {
+    let number = |text: &str| text.trim().parse().ok().filter(|value: &f64| value.abs() < 1e100);
+    let ends = text.split_once(':').and_then(|(low, high)| Some([number(low)?, number(high)?]));
+    ends.filter(|[low, high]| high - low > 1e-100)
+        .ok_or("give two numbers, the lower first, as 0:0.002".into())
+}
+
 impl StyleFlags {
     pub fn is_given(&self) -> bool {
         *self != Self::default()
@@ -101,12 +111,13 @@ impl StyleFlags {
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let Args { x, y, only, column, cell, out: dir, .. } = args;
+    let Args { x, y, only, column, range, cell, out: dir, .. } = args;
     let view = View {
         x: x.clone(),
         y: y.clone(),
         only: only.clone(),
         columns: column.clone(),
+        range: *range,
         cell: *cell,
         dir: dir.clone(),
     };

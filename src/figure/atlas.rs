@@ -151,6 +151,7 @@ impl Drawing<'_> {
             aspect: (spec.grid.mesh.ny as f64 / spec.grid.mesh.nx as f64).clamp(0.4, 1.5),
             width: PAGE_WIDTH.min(1.0 + 2.4 * examples.len() as f64),
             gutters: [0.0, 22.0],
+            shares_axes: false,
             has_headings: true,
             columns: Some(if examples.len() > 12 { 5 } else { 4 }),
         };
@@ -193,18 +194,23 @@ impl Drawing<'_> {
     }
 }
 
-/// Of the surest cells of a regime, the one nearest to the middle of them.
+/// Of the surest cells of a regime, the one that looks most like their average.
 fn typical(rows: &[Row], regime: Regime) -> Option<&Row> {
     let (own, confidence) =
         (rows.iter().filter(|row| row.label.regime == Some(regime)), |row: &Row| {
             row.label.confidence.unwrap_or(0.0)
         });
     let best = own.clone().map(confidence).reduce(f64::max)?;
-    let surest: Vec<_> = own.filter(|row| confidence(row) >= best - 0.05).collect();
-    let mean =
-        |of: fn(&Row) -> f64| surest.iter().map(|row| of(row)).sum::<f64>() / surest.len() as f64;
-    let (feed, kill) = (mean(|row| row.feed), mean(|row| row.kill));
-    let distance = |row: &Row| (row.feed - feed).hypot(row.kill - kill);
+    let surest: Vec<_> = own.filter(|row| confidence(row) >= best - 0.1).collect();
+    let looks = |row: &Row| {
+        let shape = &row.features.shape;
+        [row.features.u_mean, shape.flat_share, shape.spot_share, shape.hole_share]
+            .map(Option::unwrap_or_default)
+    };
+    let total = |sum: [f64; 4], row: &&Row| std::array::from_fn(|at| sum[at] + looks(row)[at]);
+    let mean = surest.iter().fold([0.0; 4], total).map(|sum| sum / surest.len() as f64);
+    let distance =
+        |row: &Row| looks(row).iter().zip(mean).map(|(own, mean)| (own - mean).abs()).sum::<f64>();
     surest.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 

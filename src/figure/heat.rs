@@ -53,14 +53,16 @@ impl Drawing<'_> {
             let known = place.rows.iter().filter_map(|row| values.get(&row.cell));
             Some(known.clone().sum::<f64>() / known.count() as f64).filter(|mean| mean.is_finite())
         };
-        let scale = Scale::holding(column, layout.places().filter_map(mean), 0.0);
-        self.shaded(
-            &layout,
-            &format!("Map of {column}"),
-            scale,
-            self.pooling(&layout, "the mean"),
-            mean,
-        )
+        let means = || layout.places().filter_map(mean);
+        let scale = self.view.range.map_or_else(
+            || Scale::holding(column, means(), 0.0),
+            |range| Scale::new(column, range),
+        );
+        let mut note = self.pooling(&layout, "the mean");
+        if means().any(|mean| mean < scale.range[0] || mean > scale.range[1]) {
+            note += " Values beyond the colour bar have the colour of its ends.";
+        }
+        self.shaded(&layout, &format!("Map of {column}"), scale, note, mean)
     }
 
     pub(super) fn entropy_map(&self) -> Result<Page> {
@@ -85,23 +87,17 @@ impl Drawing<'_> {
         layout: &Layout,
         title: &str,
         scale: Scale,
-        pooling: String,
+        note: String,
         value: impl Fn(&Place) -> Option<f64>,
     ) -> Result<Page> {
         let mut key = Key { bar: Some((scale.clone(), self.style.heat, false)), ..Key::default() };
         if layout.places().any(|place| value(place).is_none()) {
             key.add(Symbol::Swatch(BLANK, ""), "no value");
         }
-        layout.draw(
-            &layout.sheet(title, key, self.method() + &pooling),
-            self.style,
-            |plot, panel| {
-                self.shade(plot, layout, panel, |place| {
-                    value(place).map(|value| scale.share(value))
-                });
-                Ok(())
-            },
-        )
+        layout.draw(&layout.sheet(title, key, self.method() + &note), self.style, |plot, panel| {
+            self.shade(plot, layout, panel, |place| value(place).map(|value| scale.share(value)));
+            Ok(())
+        })
     }
 
     fn shade(
@@ -141,15 +137,18 @@ impl Drawing<'_> {
                 layout.sheet(title, key, self.method() + &self.pooling(&layout, "the share"));
             let (page, rects) =
                 Sheet { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
-            for (rect, outcome) in rects.into_iter().zip(outcomes) {
+            for (&rect, outcome) in rects.iter().zip(outcomes) {
                 let heading = format!(
                     "{}: {}",
                     letter_of(outcome),
                     outcome.map_or(outcome_name(None), |regime| regime.words())
                 );
                 let share = |place: &Place| Some(place.census().share(outcome));
-                Plot { page: &page, rect, scales: &layout.scales }
-                    .draw(&heading, |plot| self.shade(plot, &layout, panel, share));
+                Plot { page: &page, rect, scales: &layout.scales }.draw_among(
+                    &rects,
+                    &heading,
+                    |plot| self.shade(plot, &layout, panel, share),
+                );
             }
             Ok(page)
         };

@@ -37,6 +37,7 @@ impl<'a> Layout<'a> {
             panels: self.panels.len(),
             has_headings: self.panels.len() > 1,
             aspect: self.aspect(),
+            shares_axes: true,
             ..sheet
         }
     }
@@ -53,10 +54,13 @@ impl<'a> Layout<'a> {
         content: impl Fn(&Plot, &Panel<'a>) -> Result<()>,
     ) -> Result<Page> {
         let (page, rects) = sheet.begin(style)?;
-        for (rect, panel) in rects.into_iter().zip(&self.panels) {
+        for (&rect, panel) in rects.iter().zip(&self.panels) {
             let mut outcome = Ok(());
-            Plot { page: &page, rect, scales: &self.scales }
-                .draw(&panel.heading, |plot| outcome = content(plot, panel));
+            Plot { page: &page, rect, scales: &self.scales }.draw_among(
+                &rects,
+                &panel.heading,
+                |plot| outcome = content(plot, panel),
+            );
             outcome?;
         }
         Ok(page)

@@ -92,6 +92,8 @@ pub(crate) struct View {
     pub y: Option<String>,
     pub only: Vec<String>,
     pub columns: Vec<String>,
+    /// The ends of a heat map's colour bar.
+    pub range: Option<[f64; 2]>,
     pub cell: Option<usize>,
     pub dir: Option<PathBuf>,
 }

@@ -135,15 +135,23 @@ impl Plot<'_> {
 
     /// Has `content` draw within the frame, then draws the frame, the axes and a heading.
     pub fn draw(&self, heading: &str, content: impl FnOnce(&Self)) {
+        self.draw_among(&[], heading, content);
+    }
+
+    /// The same, but an axis is written out only if none of `panels` lies beyond it.
+    pub fn draw_among(&self, panels: &[Rect], heading: &str, content: impl FnOnce(&Self)) {
         let Self { page, rect, scales: [x, y] } = *self;
+        let is_lowest = !panels.iter().any(|other| other.left == rect.left && other.top > rect.top);
+        let is_leftmost = panels.iter().all(|other| other.left >= rect.left);
         page.clipped(rect, || content(self));
         let [width, height] = rect.size();
         let (across, up) = (
             x.ticks((width / (x.widest_tick() + 7.0)).min(10.0) as usize),
             y.ticks((height / 20.0).min(10.0) as usize),
         );
-        let text = |ticks: &[(f64, String)], value: f64| {
-            ticks.iter().find(|tick| tick.0 == value).map(|tick| tick.1.clone()).unwrap_or_default()
+        let text = |ticks: &[(f64, String)], value: f64, is_written: bool| {
+            let tick = ticks.iter().find(|tick| is_written && tick.0 == value);
+            tick.map(|tick| tick.1.clone()).unwrap_or_default()
         };
         let ((beside, below), (wide, high)) =
             (units([y.beside(), BELOW - 3.0]), units(rect.size()));
@@ -161,10 +169,10 @@ impl Plot<'_> {
                     .set_all_tick_mark_size((TICK * UNITS) as i32)
                     .label_style(font(FONT - 0.5, BLACK))
                     .axis_desc_style(font(FONT, BLACK))
-                    .x_label_formatter(&|&value| text(&across, value))
-                    .y_label_formatter(&|&value| text(&up, value))
-                    .x_desc(&x.label)
-                    .y_desc(&y.label)
+                    .x_label_formatter(&|&value| text(&across, value, is_lowest))
+                    .y_label_formatter(&|&value| text(&up, value, is_leftmost))
+                    .x_desc(if is_lowest { &x.label } else { "" })
+                    .y_desc(if is_leftmost { &y.label } else { "" })
                     .draw()
             });
         drawn.expect("drawing into a string cannot fail");

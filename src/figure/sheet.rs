@@ -14,6 +14,8 @@ use crate::error::{Result, bad_input};
 pub(super) const PAGE_WIDTH: f64 = 7.2;
 const MARGIN: f64 = 6.0;
 const GAP: f64 = 12.0;
+/// To the left of and below a panel that shares its axes.
+const INNER_GUTTERS: [f64; 2] = [7.0, 6.0];
 const HEADING: f64 = 13.0;
 const TITLE_SIZE: f64 = 10.0;
 const NOTE_SIZE: f64 = FONT - 1.0;
@@ -32,6 +34,8 @@ pub(super) struct Sheet {
     pub width: f64,
     /// The room that a panel needs to its left and below it.
     pub gutters: [f64; 2],
+    /// Only the outer panels have axes written out, so only they need that room.
+    pub shares_axes: bool,
     pub has_headings: bool,
     pub columns: Option<usize>,
 }
@@ -47,6 +51,7 @@ impl Sheet {
             aspect: 0.62,
             width: PAGE_WIDTH,
             gutters: [scales[1].beside(), BELOW],
+            shares_axes: false,
             has_headings: false,
             columns: None,
         }
@@ -80,7 +85,9 @@ impl Sheet {
                 self.key.entries_height(inner) + 5.0
             };
 
-        let most = ((width - right) / (self.gutters[0] + 70.0)).max(1.0) as usize;
+        let gutters = if self.shares_axes { INNER_GUTTERS } else { self.gutters };
+        let outer = [0, 1].map(|side| self.gutters[side] - gutters[side]);
+        let most = ((width - right - outer[0]) / (gutters[0] + 70.0)).max(1.0) as usize;
         let columns = self.columns.unwrap_or(if self.panels <= 3 {
             self.panels
         } else {
@@ -88,15 +95,15 @@ impl Sheet {
         });
         let columns = columns.clamp(1, most.min(self.panels));
         let rows = self.panels.div_ceil(columns) as f64;
-        let step_x = (width - MARGIN - right) / columns as f64;
-        let (panel_width, trim) = (step_x - self.gutters[0] - GAP, heading + self.gutters[1]);
-        let natural = (rows * (panel_width * self.aspect + trim)).max(if key_beside {
+        let step_x = (width - MARGIN - right - outer[0]) / columns as f64;
+        let (panel_width, trim) = (step_x - gutters[0] - GAP, heading + gutters[1]);
+        let natural = (rows * (panel_width * self.aspect + trim) + outer[1]).max(if key_beside {
             heading + key_height
         } else {
             0.0
         });
         let height = style.height.map_or(top + natural + below + foot, |height| 72.0 * height);
-        let step_y = (height - top - below - foot) / rows;
+        let step_y = (height - top - below - foot - outer[1]) / rows;
         if panel_width.min(step_y - trim) < LEAST_PANEL {
             return Err(bad_input!(
                 "{:.1} by {:.1} inches leave no room for the plots; raise --width or --height, or shorten --title",

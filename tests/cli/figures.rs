@@ -123,6 +123,14 @@ fn a_heat_map_spans_its_colour_map_and_an_unknown_column_lists_the_known() {
             (f64::from(grey) - 255.0 * (number(&row["u_mean"]) - low) / (1.0 - low)).abs() < 2.0
         );
     }
+    folder.run(&format!("plot run --column u_mean --colormap grey --range -0.8:0.8 {DRAWN}"));
+    let figure = Figure::open(&folder, "run/figures/heatmap_u_mean");
+    for row in &rows {
+        let grey = figure.at(&row["k"].to_string(), &row["F"].to_string())[0];
+        let share = ((number(&row["u_mean"]) + 0.8) / 1.6).min(1.0);
+        assert!((f64::from(grey) - 255.0 * share).abs() < 2.0);
+    }
+    assert_says(&folder.refusal("plot run --column u_mean --range 1:0"), "the lower first");
     let message = folder.refusal("plot run --column wavelenght");
     assert_says(&message, "did you mean \"wavelength\"");
     assert_says(&message, "activity");
