@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
 from statistics import median
@@ -18,6 +19,8 @@ from suite import Suite, command_line, run_sections
 
 THREADS = 2
 ONE, TWO = "feedkill, one thread", "feedkill, two threads"
+#: What the machine allows, where its cores share a clock, a cache or a host.
+APART = "feedkill, two processes of one thread"
 
 Contenders = dict[str, Callable[[], float]]
 
@@ -48,7 +51,11 @@ def whole_processes(suite: Suite, **flags: Any) -> Contenders:
             backend="cpu", no_early_stop=True, threads=threads, **flags
         ).rate
 
-    return {ONE: partial(rate, 1), TWO: partial(rate, THREADS)}
+    def side_by_side() -> float:
+        with ThreadPoolExecutor(THREADS) as pool:
+            return sum(pool.map(rate, [1] * THREADS))
+
+    return {ONE: partial(rate, 1), TWO: partial(rate, THREADS), APART: side_by_side}
 
 
 def numba(suite: Suite) -> None:
