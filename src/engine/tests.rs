@@ -65,6 +65,13 @@ fn engines_match_the_reference_on_odd_tiny_and_thin_meshes() {
 }
 
 #[test]
+fn engines_match_the_reference_on_long_rows() {
+    for dt in [1.0, 0.5] {
+        each_scheme(531, 70).for_each(|grid| assert_engines_match_reference(&grid, dt, 37));
+    }
+}
+
+#[test]
 fn engines_match_the_reference_at_small_time_steps() {
     each_scheme(35, 20).for_each(|grid| assert_engines_match_reference(&grid, 0.5, 137));
     assert_engines_match_reference(&grid(35, 20, Stencil::Five, Boundary::Periodic), 0.01, 10_000);

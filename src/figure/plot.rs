@@ -53,7 +53,7 @@ impl Scale {
         (value - self.range[0]) / (self.range[1] - self.range[0])
     }
 
-    /// At most `most` ticks, with their text.
+    /// At most `most` ticks with their text, or more if one alone would give no scale.
     pub fn ticks(&self, most: usize) -> Vec<(f64, String)> {
         if !self.named.is_empty() {
             return self
@@ -65,8 +65,9 @@ impl Scale {
         }
         // Plotters finds round numbers reliably only near the order of 1.
         let unit = 10f64.powf((self.range[1] - self.range[0]).log10().floor());
-        let values = RangedCoordf64::from(self.range[0] / unit..self.range[1] / unit)
-            .key_points(most.max(3));
+        let scaled = RangedCoordf64::from(self.range[0] / unit..self.range[1] / unit);
+        let mut choices = (most.max(3)..most + 10).map(|most| scaled.key_points(most));
+        let values = choices.find(|values| values.len() > 1).unwrap_or_default();
         let step = unit * if let [first, second, ..] = values[..] { second - first } else { 1.0 };
         let (place, largest) =
             ((step * 1.001).log10().floor(), self.range[0].abs().max(self.range[1].abs()));

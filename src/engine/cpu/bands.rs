@@ -7,15 +7,13 @@ use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::kernel::Kernel;
-use super::row::{Layout, Row};
+use super::row::{Layout, Pair, Row};
 use crate::model::{Field, Grid};
 
 /// Below this many points in a band, meeting the other threads costs more than it saves.
 const MIN_BAND_POINTS: usize = 16_384;
 /// A halo's rows are stepped twice, so it is at most this fraction of its band.
 const HALO_SHARE: usize = 8;
-/// The steps in one wavefront, whose rows should fit the L1 cache.
-const DEPTH: usize = 4;
 /// The steps that threads take between meetings.
 const SHARED_HALO: usize = 24;
 
@@ -27,6 +25,8 @@ pub(super) struct Bands<S: Simd> {
     /// The rows of a band. The last may have fewer.
     height: usize,
     halo: usize,
+    /// The steps in one wavefront.
+    depth: usize,
 }
 
 impl<S: Simd> Bands<S> {
@@ -34,13 +34,14 @@ impl<S: Simd> Bands<S> {
         let (mesh, layout) = (grid.mesh, Layout::new(grid, S::f32s::LEN));
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
         let height = mesh.ny.div_ceil(count);
-        let halo = (height / HALO_SHARE).clamp(1, if count > 1 { SHARED_HALO } else { DEPTH });
+        let depth = if layout.is_long() { 8 } else { 4 };
+        let halo = (height / HALO_SHARE).clamp(1, if count > 1 { SHARED_HALO } else { depth });
         let band = |first: usize| {
             let rows = height.min(mesh.ny - first) + 2 * halo;
             (0..rows).map(|_| layout.blank(simd)).collect()
         };
         let bands = (0..mesh.ny).step_by(height).map(band).collect();
-        Self { grid: *grid, layout, bands, height, halo }
+        Self { grid: *grid, layout, bands, height, halo, depth }
     }
 
     pub fn write(&mut self, field: &Field) {
@@ -50,29 +51,28 @@ impl<S: Simd> Bands<S> {
         }
     }
 
-    pub fn read(&self, field: &mut Field) {
-        let (nx, points) = (field.mesh.nx, self.height * field.mesh.nx);
-        let mut parts: Vec<_> =
-            field.u.chunks_mut(points).zip(field.v.chunks_mut(points)).collect();
-        each(&mut parts, |band, (u, v)| {
-            let rows = u.chunks_mut(nx).zip(v.chunks_mut(nx));
-            for (row, (u, v)) in self.bands[band][self.halo..].iter().zip(rows) {
-                self.layout.unpack(row, u, v);
+    /// Writes the species that `pick` chooses into `values`, in row-major order.
+    pub fn read(&self, pick: impl Fn(&Pair<S>) -> &S::f32s + Sync, values: &mut [f32]) {
+        let nx = self.grid.mesh.nx;
+        let mut parts: Vec<_> = values.chunks_mut(self.height * nx).collect();
+        each(&mut parts, |band, values| {
+            for (row, values) in self.bands[band][self.halo..].iter().zip(values.chunks_mut(nx)) {
+                self.layout.unpack(row, &pick, values);
             }
         });
     }
 
     pub fn advance(&mut self, kernel: &Kernel<S>, steps: usize) {
-        let halo = self.halo;
+        let Self { halo, depth, .. } = *self;
         for done in (0..steps).step_by(halo) {
             let steps = halo.min(steps - done);
             self.fill_halos();
             each(&mut self.bands, |_, band| {
                 let used = halo - steps..band.len() - (halo - steps);
                 let rows = &mut band[used];
-                for done in (0..steps).step_by(DEPTH) {
+                for done in (0..steps).step_by(depth) {
                     let remaining = rows.len() - 2 * done;
-                    kernel.sweep(&mut rows[..remaining], DEPTH.min(steps - done));
+                    kernel.sweep(&mut rows[..remaining], depth.min(steps - done));
                 }
                 // Each step moved the rows up by one. Turning the table of rows moves them back.
                 rows.rotate_right(steps);

@@ -18,6 +18,7 @@ pub(super) struct Kernel<S: Simd> {
     simd: S,
     coefficients: Coefficients,
     stencil: Stencil,
+    has_long_rows: bool,
     ends: Ends<S>,
 }
 
@@ -37,14 +38,17 @@ impl<S: Simd> Kernel<S> {
             walls: (grid.boundary == Boundary::Neumann)
                 .then(|| [mask(1), mask(1 << (layout.lanes - 1))]),
         };
-        Self { simd, coefficients, stencil: grid.stencil, ends }
+        Self { simd, coefficients, stencil: grid.stencil, has_long_rows: layout.is_long(), ends }
     }
 
     /// Takes `steps` steps in one wavefront. The result is the first `rows.len() - 2 steps` rows.
     pub fn sweep(&self, rows: &mut [Row<S>], steps: usize) {
-        // The 9-point stencil holds more state a row, and two rows of it need 32 registers.
+        // Four rows of the 5-point stencil, or two of the 9-point one, need 32 registers.
         let roomy = S::f32s::LEN == 16 || cfg!(target_arch = "aarch64");
+        let tall = roomy && self.has_long_rows;
         match (self.stencil, self.coefficients.incremental == 1) {
+            (Stencil::Five, false) if tall => self.wavefront::<4, false, false>(rows, steps),
+            (Stencil::Five, true) if tall => self.wavefront::<4, false, true>(rows, steps),
             (Stencil::Five, false) => self.wavefront::<2, false, false>(rows, steps),
             (Stencil::Five, true) => self.wavefront::<2, false, true>(rows, steps),
             (Stencil::Nine, false) if roomy => self.wavefront::<2, true, false>(rows, steps),

@@ -80,12 +80,13 @@ impl<S: Simd> CpuEngine<S> {
         for leg in 0..order.legs {
             self.bands.advance(&kernel, order.steps as usize);
             if let Some(first) = order.first_sample {
-                self.bands.read(&mut self.field);
+                self.bands.read(|pair| &pair.u, &mut self.field.u);
                 self.tally.add((first + leg) as usize, &self.field.u);
             }
         }
         if order.probe || order.fetch_field {
-            self.bands.read(&mut self.field);
+            self.bands.read(|pair| &pair.u, &mut self.field.u);
+            self.bands.read(|pair| &pair.v, &mut self.field.v);
         }
         Reply::on_host(order, &self.field, &mut self.tally)
     }

@@ -77,6 +77,12 @@ impl Layout {
         Self { lanes, vectors, short_lanes, sources }
     }
 
+    /// Whether a wavefront of these rows outgrows the L1 cache. More rows and steps at a time then
+    /// pay, since they share the slower loads.
+    pub fn is_long(&self) -> bool {
+        self.sources.len() > 512
+    }
+
     pub fn blank<S: Simd>(&self, simd: S) -> Row<S> {
         vec![Pair::splat(simd, 0.0, 0.0); self.vectors].into()
     }
@@ -89,10 +95,17 @@ impl Layout {
         }
     }
 
-    pub fn unpack<S: Simd>(&self, row: &[Pair<S>], u: &mut [f32], v: &mut [f32]) {
-        for (pair, sources) in row.iter().zip(self.sources.chunks_exact(S::f32s::LEN)) {
-            for (lane, &x) in sources.iter().enumerate() {
-                (u[x], v[x]) = (pair.u[lane], pair.v[lane]);
+    /// Writes the species that `pick` chooses into `values`, in the order of x.
+    pub fn unpack<S: Simd>(
+        &self,
+        row: &[Pair<S>],
+        pick: impl Fn(&Pair<S>) -> &S::f32s,
+        values: &mut [f32],
+    ) {
+        for lane in 0..S::f32s::LEN {
+            let start = lane * self.vectors - lane.min(self.short_lanes);
+            for (value, pair) in values.iter_mut().skip(start).zip(row) {
+                *value = pick(pair)[lane];
             }
         }
     }
