@@ -59,7 +59,7 @@ function bindPresets(store) {
         F: preset.feed,
         k: preset.kill,
         start: preset.start,
-        seed: "0",
+        seed: preset.seed,
         replicate: 0,
         spatial: false,
       });

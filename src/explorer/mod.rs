@@ -75,7 +75,13 @@ fn describe(run: &Run, rows: &[Row], title: &str) -> Value {
         })
     });
     let presets = PRESETS.map(|preset| {
-        json!({"name": preset.name, "feed": preset.feed, "kill": preset.kill, "start": preset.start.to_string()})
+        json!({
+            "name": preset.name,
+            "feed": preset.feed,
+            "kill": preset.kill,
+            "start": preset.start.to_string(),
+            "seed": preset.seed.to_string(),
+        })
     });
     let maps = ColourMap::VARIANTS
         .iter()

@@ -40,7 +40,7 @@
  * @property {number} cells_per_point
  * @property {number} square_side
  * @property {Regime[]} regimes
- * @property {{name: string, feed: number, kill: number, start: string}[]} presets
+ * @property {{name: string, feed: number, kill: number, start: string, seed: string}[]} presets
  * @property {Record<string, string>} colour_maps
  * @property {[number, number]} u_range
  * @property {{feed: number, kill: number, regime: string}[]} pearson_points

@@ -28,7 +28,7 @@ export default [
     },
   },
   {
-    files: ["tests/explorer/*.js"],
+    files: ["tests/explorer/*.js", "benches/*.mjs"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

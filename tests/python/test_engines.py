@@ -42,7 +42,7 @@ def stepped(u, v, stencil, boundary):
 @pytest.mark.parametrize(("nx", "ny"), [(256, 256), (67, 45), (3, 2), (101, 1)])
 def test_engine_matches_numpy(command, tmp_path, nx, ny, stencil, boundary, backend):
     random = np.random.default_rng([nx, ny])
-    start = np.stack([random.uniform(0.1, 0.7, (ny, nx)), random.uniform(0.1, 0.4, (ny, nx))])
+    start = np.stack([random.uniform(0.3, 0.9, (ny, nx)), random.uniform(0.1, 0.4, (ny, nx))])
     np.save("start.npy", start)
     command(
         *f"sweep --feed {FEED} --kill {KILL} --du {DU} --dv {DV} --dt {DT} --time {STEPS * DT}"
