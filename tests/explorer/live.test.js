@@ -154,7 +154,8 @@ test("it runs by itself, pauses, resets, and takes a preset and the spatial map"
 
   await page.check("#spatial");
   await page.click("#step");
-  const spatial = simulate("run --spatial-map --size 512 --time 24");
+  // The preset's seed stays in force.
+  const spatial = simulate("run --spatial-map --size 512 --time 24 --seed 1");
   assert.ok(distance(await liveField(page), storedField(spatial)) < TOLERANCE);
 });
 
