@@ -83,7 +83,7 @@ def numba(suite: Suite) -> None:
 
 
 def large(suite: Suite) -> None:
-    side, steps = suite.pick((1024, 20_000), (256, 200))
+    side, steps = suite.pick((1024, 100_000), (256, 200))
     suite.report.paragraph(f"One cell of {side}x{side} for {steps:,} steps, as a whole process.")
     ours = whole_processes(suite, feed=0.04, kill=0.06, time=steps, **mesh(side))
     rate = race(suite, "large", ours)
