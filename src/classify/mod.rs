@@ -26,6 +26,9 @@ const INVADING: f64 = 1.5e-4;
 const SWINGING: [f64; 2] = [0.5, 0.3];
 /// Turbulence has not yet taken the domain while this share of it is bare.
 const BARE_SHARE: f64 = 0.1;
+/// A front has just swept the domain if the mean of u has moved this far from its mean over time,
+/// while points retraced their change less than the second. Settled patterns move 0.03 at most.
+const SWEPT: [f64; 2] = [0.05, 4.0];
 /// In edge widths a unit of time. Lattices creep at a tenth of this, and gliders go five times it.
 const LEAST_DRIFT: f64 = 1e-4;
 /// A change that repeats this well is an oscillation.
@@ -227,7 +230,12 @@ fn unsettled(features: &Features, regime: Regime) -> Option<String> {
         _ => spread.abs() > SPREADING,
     };
     let verb = if spread > 0.0 { "spreading" } else { "fading" };
-    changing.then(|| format!("still {verb} (spread_rate {})", brief(spread)))
+    if changing {
+        return Some(format!("still {verb} (spread_rate {})", brief(spread)));
+    }
+    let shift = (features.u_mean? - motion.u_time_mean?).abs();
+    (shift > SWEPT[0] && motion.retracing? < SWEPT[1])
+        .then(|| format!("a front has just crossed (u_mean is {shift:.2} from u_time_mean)"))
 }
 
 fn dynamics(features: &Features, regime: Regime) -> Dynamics {

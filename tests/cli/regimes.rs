@@ -109,6 +109,14 @@ fn it_abstains_on_a_short_a_small_and_a_one_dimensional_run() {
 }
 
 #[test]
+fn blue_ground_that_is_closing_over_red_is_no_pattern() {
+    for row in Folder::new().sweep("run", "--feed 0.04 --kill 0.055,0.056 --time 3000") {
+        assert_eq!([&row["regime"], &row["dynamics"]], ["unclassified", "unsettled"], "{row}");
+        assert_says(row["reason"].as_str().unwrap(), "a front has just crossed");
+    }
+}
+
+#[test]
 fn frames_from_elsewhere_get_the_label_of_their_run_in_any_layout() {
     for (point, regime) in [
         ("--feed 0.02 --kill 0.055", "epsilon"),
