@@ -3,10 +3,11 @@
 //! The other engines owe their speed to constants that hold for a whole cell. This one is a plain
 //! loop for the compiler to vectorise, with rows spread over threads.
 
-use fearless_simd::{Level, dispatch};
+use pulp::Arch;
 use rayon::prelude::*;
 
 use super::coefficients::TRACE;
+use super::cpu::once;
 use super::{Engine, Order, Reply, Tally};
 use crate::error::Result;
 use crate::model::{Field, Grid, Parameters, Rates, Stencil};
@@ -48,10 +49,15 @@ impl SpatialEngine {
     }
 
     fn step(&mut self) {
-        let (points, level) = (BAND * self.grid.mesh.nx, Level::new());
+        let (points, arch) = (BAND * self.grid.mesh.nx, Arch::new());
         let [mut us, mut vs] = [&mut self.next.u, &mut self.next.v].map(std::mem::take);
         us.par_chunks_mut(points).zip(vs.par_chunks_mut(points)).enumerate().for_each(
-            |(band, (us, vs))| dispatch!(level, _ => self.step_rows(band * BAND, us, vs)),
+            |(band, (us, vs))| {
+                arch.dispatch(once(
+                    #[inline(always)]
+                    || self.step_rows(band * BAND, us, vs),
+                ))
+            },
         );
         (self.next.u, self.next.v) = (us, vs);
         std::mem::swap(&mut self.field, &mut self.next);

@@ -3,11 +3,12 @@
 //! Each band carries a halo of rows copied from beyond its edges, and can take as many steps alone
 //! as the halo is deep. The boundary in y is nothing more than the choice of which rows to copy.
 
-use fearless_simd::prelude::*;
+use pulp::Simd;
 use rayon::prelude::*;
 
 use super::kernel::Kernel;
 use super::row::{Layout, Pair, Row};
+use super::vector::Vector;
 use crate::model::{Field, Grid};
 
 /// Below this many points in a band, meeting the other threads costs more than it saves.
@@ -31,7 +32,7 @@ pub(super) struct Bands<S: Simd> {
 
 impl<S: Simd> Bands<S> {
     pub fn new(simd: S, grid: &Grid, threads: usize) -> Self {
-        let (mesh, layout) = (grid.mesh, Layout::new(grid, S::f32s::LEN));
+        let (mesh, layout) = (grid.mesh, Layout::new(grid, S::F32_LANES));
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
         let height = mesh.ny.div_ceil(count);
         let depth = if layout.is_long() { 8 } else { 4 };
@@ -52,7 +53,7 @@ impl<S: Simd> Bands<S> {
     }
 
     /// Writes the species that `pick` chooses into `values`, in row-major order.
-    pub fn read(&self, pick: impl Fn(&Pair<S>) -> &S::f32s + Sync, values: &mut [f32]) {
+    pub fn read(&self, pick: impl Fn(&Pair<S>) -> &Vector<S> + Sync, values: &mut [f32]) {
         let nx = self.grid.mesh.nx;
         let mut parts: Vec<_> = values.chunks_mut(self.height * nx).collect();
         each(&mut parts, |band, values| {

@@ -8,9 +8,12 @@
 //! Every sum is symmetric in x and in y. A mirrored or repeated point therefore gets the very bits
 //! of its original, and results do not depend on how rows and steps are grouped.
 
-use fearless_simd::prelude::*;
+use std::ops::Range;
+
+use pulp::Simd;
 
 use super::row::{Layout, Pair, Row};
+use super::vector::{Vector, once};
 use crate::engine::coefficients::Coefficients;
 use crate::model::{Boundary, Grid, Stencil};
 
@@ -25,18 +28,20 @@ pub(super) struct Kernel<S: Simd> {
 /// Which lanes need more than their neighbour's end point when stretches meet.
 #[derive(Clone, Copy)]
 struct Ends<S: Simd> {
-    short: Option<S::mask32s>,
+    short: Option<S::m32s>,
     /// The lanes at the west and east walls.
-    walls: Option<[S::mask32s; 2]>,
+    walls: Option<[S::m32s; 2]>,
 }
 
 impl<S: Simd> Kernel<S> {
     pub fn new(simd: S, grid: &Grid, layout: &Layout, coefficients: Coefficients) -> Self {
-        let mask = |bits: u64| S::mask32s::from_bitmask(simd, bits);
+        let mask = |lanes: Range<usize>| {
+            simd.mask_between_m32s(lanes.start as u32, lanes.end as u32).mask()
+        };
         let ends = Ends {
-            short: (layout.short_lanes > 0).then(|| mask((1 << layout.short_lanes) - 1)),
+            short: (layout.short_lanes > 0).then(|| mask(0..layout.short_lanes)),
             walls: (grid.boundary == Boundary::Neumann)
-                .then(|| [mask(1), mask(1 << (layout.lanes - 1))]),
+                .then(|| [mask(0..1), mask(layout.lanes - 1..layout.lanes)]),
         };
         Self { simd, coefficients, stencil: grid.stencil, has_long_rows: layout.is_long(), ends }
     }
@@ -44,7 +49,7 @@ impl<S: Simd> Kernel<S> {
     /// Takes `steps` steps in one wavefront. The result is the first `rows.len() - 2 steps` rows.
     pub fn sweep(&self, rows: &mut [Row<S>], steps: usize) {
         // Four rows of the 5-point stencil, or two of the 9-point one, need 32 registers.
-        let roomy = S::f32s::LEN == 16 || cfg!(target_arch = "aarch64");
+        let roomy = S::REGISTER_COUNT >= 32;
         let tall = roomy && self.has_long_rows;
         match (self.stencil, self.coefficients.incremental == 1) {
             (Stencil::Five, false) if tall => self.wavefront::<4, false, false>(rows, steps),
@@ -63,7 +68,7 @@ impl<S: Simd> Kernel<S> {
         rows: &mut [Row<S>],
         steps: usize,
     ) {
-        self.simd.vectorize(
+        self.simd.vectorize(once(
             #[inline(always)]
             || {
                 let step = Step::<S, NINE, INCREMENTAL>::new(self);
@@ -82,7 +87,7 @@ impl<S: Simd> Kernel<S> {
                     }
                 }
             },
-        );
+        ));
     }
 }
 
@@ -91,8 +96,8 @@ struct Step<S: Simd, const NINE: bool, const INCREMENTAL: bool> {
     spread: Pair<S>,
     keep: Pair<S>,
     source: Pair<S>,
-    dt: S::f32s,
-    four: S::f32s,
+    dt: Vector<S>,
+    four: Vector<S>,
     ends: Ends<S>,
 }
 
@@ -117,8 +122,8 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
             spread: Pair::splat(simd, folded.u_spread, folded.v_spread),
             keep: Pair::splat(simd, folded.u_keep, folded.v_keep),
             source: Pair::splat(simd, folded.u_source, folded.v_source),
-            dt: S::f32s::splat(simd, folded.dt),
-            four: S::f32s::splat(simd, 4.0),
+            dt: Vector::splat(simd, folded.dt),
+            four: Vector::splat(simd, 4.0),
             ends: kernel.ends,
         }
     }
@@ -236,7 +241,7 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
     #[inline(always)]
     fn react(&self, Pair { u, v }: Pair<S>, sum: Pair<S>) -> Pair<S> {
         let timed_v = if INCREMENTAL { v * self.dt } else { v };
-        let u_rate = (-timed_v).mul_add(v, self.keep.u);
+        let u_rate = timed_v.negated_mul_add(v, self.keep.u);
         let v_rate = timed_v.mul_add(u, self.keep.v);
         let result = Pair {
             u: u_rate.mul_add(u, sum.u.mul_add(self.spread.u, self.source.u)),

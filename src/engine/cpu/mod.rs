@@ -6,8 +6,9 @@
 mod bands;
 mod kernel;
 mod row;
+mod vector;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use pulp::Simd;
 
 use super::coefficients::Coefficients;
 use super::{Engine, Order, Reply, Tally};
@@ -15,31 +16,40 @@ use crate::error::Result;
 use crate::model::{Field, Grid, Parameters};
 use bands::Bands;
 use kernel::Kernel;
+pub(super) use vector::once;
 
 /// An instruction set that this processor has.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct InstructionSet {
     pub name: &'static str,
-    level: Level,
+    engines: &'static dyn EngineSource,
+}
+
+/// A proof that an instruction set is present, with its type hidden.
+trait EngineSource: Sync {
+    fn engine(&self, grid: &Grid, threads: usize) -> Box<dyn Engine>;
+}
+
+impl<S: Simd> EngineSource for S {
+    fn engine(&self, grid: &Grid, threads: usize) -> Box<dyn Engine> {
+        Box::new(CpuEngine::new(*self, grid, threads))
+    }
 }
 
 impl InstructionSet {
     /// All of them, widest first.
     pub fn available() -> Vec<Self> {
-        let level = Level::new();
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let candidates = [
-            ("AVX-512", level.as_avx512().map(Level::Avx512)),
-            ("AVX2", level.as_avx2().map(Level::Avx2)),
-            ("SSE4.2", level.as_sse4_2().map(Level::Sse4_2)),
-            ("SSE2", Some(Level::baseline())),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::try_new().map(|simd| Self { name: "AVX-512", engines: simd.to_ref() }),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::try_new().map(|simd| Self { name: "AVX2", engines: simd.to_ref() }),
+            #[cfg(target_arch = "aarch64")]
+            pulp::aarch64::Neon::try_new()
+                .map(|simd| Self { name: "NEON", engines: simd.to_ref() }),
+            Some(Self { name: "portable", engines: &pulp::Scalar128b }),
         ];
-        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        let candidates =
-            [(if cfg!(target_arch = "aarch64") { "NEON" } else { "scalar" }, Some(level))];
-        let found =
-            candidates.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? }));
-        found.collect()
+        candidates.into_iter().flatten().collect()
     }
 
     pub fn best() -> Self {
@@ -48,7 +58,7 @@ impl InstructionSet {
 
     /// An engine that spreads its one cell over up to `threads` of the current rayon pool.
     pub fn engine(self, grid: &Grid, threads: usize) -> Box<dyn Engine> {
-        dispatch!(self.level, simd => Box::new(CpuEngine::new(simd, grid, threads)))
+        self.engines.engine(grid, threads)
     }
 }
 

@@ -6,21 +6,22 @@
 //! point short, and fill up with a copy of the next stretch's first point. A row narrower than a
 //! vector is continued, as its boundary dictates, until it is wide enough.
 
-use fearless_simd::prelude::*;
+use pulp::Simd;
 
+use super::vector::Vector;
 use crate::model::Grid;
 
 /// Both species, one vector of each.
 #[derive(Clone, Copy)]
 pub(super) struct Pair<S: Simd> {
-    pub u: S::f32s,
-    pub v: S::f32s,
+    pub u: Vector<S>,
+    pub v: Vector<S>,
 }
 
 impl<S: Simd> Pair<S> {
     #[inline(always)]
     pub fn splat(simd: S, u: f32, v: f32) -> Self {
-        Self { u: S::f32s::splat(simd, u), v: S::f32s::splat(simd, v) }
+        Self { u: Vector::splat(simd, u), v: Vector::splat(simd, v) }
     }
 
     #[inline(always)]
@@ -29,25 +30,25 @@ impl<S: Simd> Pair<S> {
     }
 
     #[inline(always)]
-    pub fn scale_add(self, factor: S::f32s, other: Self) -> Self {
+    pub fn scale_add(self, factor: Vector<S>, other: Self) -> Self {
         Self { u: self.u.mul_add(factor, other.u), v: self.v.mul_add(factor, other.v) }
     }
 
     /// Takes the lanes in `mask` from `other`.
     #[inline(always)]
-    pub fn replace(self, mask: S::mask32s, other: Self) -> Self {
-        Self { u: mask.select(other.u, self.u), v: mask.select(other.v, self.v) }
+    pub fn replace(self, mask: S::m32s, other: Self) -> Self {
+        Self { u: self.u.replace(mask, other.u), v: self.v.replace(mask, other.v) }
     }
 
     /// Gives each lane the value of the lane after it, cyclically.
     #[inline(always)]
     pub fn next_lane(self) -> Self {
-        Self { u: self.u.rotate_elements_left::<1>(), v: self.v.rotate_elements_left::<1>() }
+        Self { u: self.u.rotate(1), v: self.v.rotate(1) }
     }
 
     #[inline(always)]
     pub fn previous_lane(self) -> Self {
-        Self { u: self.u.rotate_elements_right::<1>(), v: self.v.rotate_elements_right::<1>() }
+        Self { u: self.u.rotate(S::F32_LANES - 1), v: self.v.rotate(S::F32_LANES - 1) }
     }
 }
 
@@ -88,9 +89,9 @@ impl Layout {
     }
 
     pub fn pack<S: Simd>(&self, u: &[f32], v: &[f32], row: &mut [Pair<S>]) {
-        for (pair, sources) in row.iter_mut().zip(self.sources.chunks_exact(S::f32s::LEN)) {
+        for (pair, sources) in row.iter_mut().zip(self.sources.chunks_exact(S::F32_LANES)) {
             for (lane, &x) in sources.iter().enumerate() {
-                (pair.u[lane], pair.v[lane]) = (u[x], v[x]);
+                (pair.u.lanes_mut()[lane], pair.v.lanes_mut()[lane]) = (u[x], v[x]);
             }
         }
     }
@@ -99,13 +100,13 @@ impl Layout {
     pub fn unpack<S: Simd>(
         &self,
         row: &[Pair<S>],
-        pick: impl Fn(&Pair<S>) -> &S::f32s,
+        pick: impl Fn(&Pair<S>) -> &Vector<S>,
         values: &mut [f32],
     ) {
-        for lane in 0..S::f32s::LEN {
+        for lane in 0..S::F32_LANES {
             let start = lane * self.vectors - lane.min(self.short_lanes);
             for (value, pair) in values.iter_mut().skip(start).zip(row) {
-                *value = pick(pair)[lane];
+                *value = pick(pair).lanes()[lane];
             }
         }
     }
