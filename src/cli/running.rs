@@ -30,7 +30,7 @@ pub(super) struct HardwareFlags {
     /// The GPUs to use: `all`, or their numbers in `feedkill devices`, such as 0,1
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     gpu: Vec<String>,
-    /// CPU threads [default: one per core]
+    /// The most CPU threads to use [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
 }

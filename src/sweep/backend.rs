@@ -38,8 +38,10 @@ pub(crate) struct Wish {
 }
 
 impl Wish {
+    /// More threads than cores gain nothing, and thousands spend minutes looking for work.
     pub fn threads(&self) -> usize {
-        self.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+        let cores = std::thread::available_parallelism().ok();
+        self.threads.into_iter().chain(cores).min().map_or(1, NonZero::get)
     }
 
     /// The adapters to use; none for the CPU.
