@@ -29,6 +29,8 @@ const BARE_SHARE: f64 = 0.1;
 /// A front has just swept the domain if the mean of u has moved this far from its mean over time,
 /// while points retraced their change less than the second. Settled patterns move 0.03 at most.
 const SWEPT: [f64; 2] = [0.05, 4.0];
+/// A smaller domain averages fewer patches, so turbulence swings its mean by this over its edges.
+const CHANCE_SWING: f64 = 2.5;
 /// In edge widths a unit of time. Lattices creep at a tenth of this, and gliders go five times it.
 const LEAST_DRIFT: f64 = 1e-4;
 /// A change that repeats this well is an oscillation.
@@ -234,7 +236,8 @@ fn unsettled(features: &Features, regime: Regime) -> Option<String> {
         return Some(format!("still {verb} (spread_rate {})", brief(spread)));
     }
     let shift = (features.u_mean? - motion.u_time_mean?).abs();
-    (shift > SWEPT[0] && motion.retracing? < SWEPT[1])
+    let chance = features.shape.domain_edges.map_or(0.0, |edges| CHANCE_SWING / edges);
+    (shift > SWEPT[0].max(chance) && motion.retracing? < SWEPT[1])
         .then(|| format!("a front has just crossed (u_mean is {shift:.2} from u_time_mean)"))
 }
 
