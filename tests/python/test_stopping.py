@@ -9,13 +9,13 @@ import pytest
 
 import feedkill
 
+# Two cells die at once, and the other runs for about a second or more.
 SWEEP = {
-    "feed": "0.02:0.05:0.002",
-    "kill": 0.06,
+    "feed": [0.002, 0.004, 0.02],
+    "kill": 0.055,
     "size": 128,
     "length": 1.25,
-    "time": 20_000,
-    "no_early_stop": True,
+    "time": 600_000,
     "backend": "cpu",
     "threads": 1,
     "no_figures": True,
@@ -38,9 +38,13 @@ def has_ended(process):
 def test_a_stopped_sweep_resumes(sent, script, eventually, undisturbed, assert_same_run):
     process = script(f"import feedkill; feedkill.sweep(out='run', **{SWEEP})")
     eventually(Path("run/fields.zarr/v").exists)
-    eventually(lambda: len(list(Path("run/fields.zarr/v").glob("c.*"))) >= 2)
+    eventually(lambda: any(Path("run/fields.zarr/v").glob("c.*")))
     children = psutil.Process(process.pid).children()
     assert children
+    # Between two cells there would be none to save.
+    command = next(child for child in children if child.name() == "feedkill")
+    between = command.cpu_times().user
+    eventually(lambda: command.cpu_times().user > between + 0.1)
 
     # A terminal signals the whole group.
     os.killpg(process.pid, sent)
