@@ -10,12 +10,6 @@ from suite import Suite, command_line, run_sections
 
 #: None of these was looked at while the classifier's thresholds were chosen.
 SEEDS = (1, 2, 3, 4, 5)
-#: Pearson's dt is unstable on the finer mesh.
-CHANGES: dict[str, dict[str, Any]] = {
-    "Domain 1.5 times as wide": mesh(384),
-    "Mesh 1.5 times as fine, dt = 0.4": {"size": 384, "dt": 0.4},
-    "9-point stencil": {"stencil": 9},
-}
 #: What a software adapter can finish.
 ENGINE_MODEL = {"time": 40_000, **mesh(160)}
 
@@ -67,10 +61,20 @@ def compare(suite: Suite, name: str, before: pl.DataFrame, after: pl.DataFrame) 
     suite.report.target("Share unchanged", 1 - len(changed) / max(len(pairs), 1), "at least", 0.9)
 
 
-def numerics(suite: Suite) -> None:
+def domain(suite: Suite) -> None:
     before = away_from_borders()
-    for name, flags in CHANGES.items():
-        compare(suite, name, before, table(suite, before, **flags))
+    compare(suite, "Domain 1.5 times as wide", before, table(suite, before, **mesh(384)))
+
+
+def spacing(suite: Suite) -> None:
+    # Pearson's dt is unstable on the finer mesh, so a cell costs nearly six times as much.
+    before = away_from_borders().gather_every(3)
+    compare(suite, "Mesh 1.5 times as fine", before, table(suite, before, size=384, dt=0.4))
+
+
+def stencil(suite: Suite) -> None:
+    before = away_from_borders()
+    compare(suite, "9-point stencil", before, table(suite, before, stencil=9))
 
 
 def engines(suite: Suite) -> None:
@@ -80,4 +84,4 @@ def engines(suite: Suite) -> None:
 
 
 if __name__ == "__main__":
-    run_sections("labels", command_line(__doc__), [seeds, numerics, engines])
+    run_sections("labels", command_line(__doc__), [seeds, domain, spacing, stencil, engines])
