@@ -37,7 +37,6 @@ def has_ended(process):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "killed"])
 def test_a_stopped_sweep_resumes(sent, script, eventually, undisturbed, assert_same_run):
     process = script(f"import feedkill; feedkill.sweep(out='run', **{SWEEP})")
-    eventually(Path("run/fields.zarr/v").exists)
     eventually(lambda: any(Path("run/fields.zarr/v").glob("c.*")))
     children = psutil.Process(process.pid).children()
     assert children
