@@ -2,7 +2,6 @@
 //   NX, NY      the mesh
 //   NINE        whether the stencil is the 9-point one
 //   NEUMANN     whether the boundary is a wall
-//   MAX_JOBS    the length of `jobs`
 // A texel holds (u, v), and each layer of the texture array holds one cell.
 
 // One cell's part in a dispatch.
@@ -12,6 +11,12 @@ struct Job {
     sample: u32,
     // Echoed by a probe, to prove that the dispatch ran.
     token: u32,
+    // The rows that one workgroup of the streaming kernel finishes.
+    band: u32,
+    // The first row of workgroups, when a large cell is stepped in several dispatches.
+    first_group: u32,
+    // 1, which the compiler cannot know.
+    one: f32,
 }
 
 // The folded time step, explained in src/engine/coefficients.rs.
@@ -26,10 +31,12 @@ struct Coefficients {
     incremental: u32,
 }
 
-@group(0) @binding(0) var<uniform> jobs: array<Job, MAX_JOBS>;
+@group(0) @binding(0) var<storage, read> jobs: array<Job>;
 @group(0) @binding(1) var<storage, read> cells: array<Coefficients>;
 @group(0) @binding(2) var before: texture_2d_array<f32>;
 @group(0) @binding(3) var after: texture_storage_2d_array<rg32float, write>;
+
+var<private> job: Job;
 
 // The point of 0..len that stands at `index`, which is above -4096.
 fn fold(index: i32, len: u32) -> u32 {
@@ -52,7 +59,8 @@ fn neighbourhood(above: vec2f, centre: vec2f, below: vec2f, west: vec2f, east: v
     if NINE {
         return fma(vec2f(4.0), side(above, centre, below), west + east);
     }
-    return (west + east) + (above + below);
+    // Fast-math would regroup a plain sum of four terms, and differently from kernel to kernel.
+    return fma(vec2f(job.one), west + east, above + below);
 }
 
 // The reaction terms, and the step itself. `incremental` is constant at every call.

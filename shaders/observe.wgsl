@@ -31,7 +31,7 @@ fn address(layer: u32, plane: u32, point: u32) -> u32 {
 
 @compute @workgroup_size(THREADS)
 fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let job = jobs[group.z];
+    job = jobs[group.z];
     let end = min((group.x + 1u) * PART, POINTS);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
         let u = value_at(job.layer, point).x;
@@ -75,7 +75,7 @@ fn is_non_finite(value: vec2f) -> bool {
 
 @compute @workgroup_size(THREADS)
 fn probe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let job = jobs[group.z];
+    job = jobs[group.z];
     var summary = Summary(vec2f(3e38), vec2f(-3e38), 0.0, 0u, 0u, job.token);
     let end = min((group.x + 1u) * PART, POINTS);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {

@@ -1,18 +1,31 @@
-// The portable kernel, for any adapter and mesh. A workgroup holds a tile with a halo, and takes
-// up to HALO steps on it; the halo is spoilt from outside by one point a step. Each thread keeps a
-// 4 x 4 patch in registers and trades only its edges through workgroup memory.
+// The portable kernel, for any adapter and mesh. A workgroup holds a tile, and each of its threads
+// keeps a patch in registers and trades only its edges through workgroup memory.
 //
-// Constants from the host: THREADS_X, THREADS_Y, HALO, INCREMENTAL.
+// Along an axis that the tile spans whole it has no halo, and meets the boundary itself. Otherwise
+// the halo is spoilt from outside by one point a step, which limits the steps of a dispatch.
+//
+// Constants from the host: THREADS_X, THREADS_Y, PATCH_X, PATCH_Y, HALO_X, HALO_Y, INCREMENTAL.
 
-const PATCH = 4u;
 const THREADS = THREADS_X * THREADS_Y;
+const PATCH = vec2u(PATCH_X, PATCH_Y);
+const HALO = vec2u(HALO_X, HALO_Y);
 const INNER = vec2u(THREADS_X, THREADS_Y) * PATCH - 2u * HALO;
 
-alias Edges = array<array<vec2f, THREADS>, PATCH>;
-var<workgroup> tops: Edges;
-var<workgroup> bottoms: Edges;
-var<workgroup> lefts: Edges;
-var<workgroup> rights: Edges;
+// Every patch's first edge along an axis, and then every patch's last edge.
+var<workgroup> rows: array<array<vec2f, 2u * THREADS>, PATCH_X>;
+var<workgroup> columns: array<array<vec2f, 2u * THREADS>, PATCH_Y>;
+
+// Where a thread finds the edges before and after its patch, along an axis on which it is at `place`
+// of `count` threads that lie `stride` apart. In a halo, any edge will do.
+fn neighbours(thread: u32, place: u32, count: u32, stride: u32) -> vec2u {
+    let span = (count - 1u) * stride;
+    let before_first = select(THREADS + thread + span, thread, NEUMANN);
+    let after_last = select(thread - span, THREADS + thread, NEUMANN);
+    return vec2u(
+        select(THREADS + thread - stride, before_first, place == 0u),
+        select(thread + stride, after_last, place == count - 1u),
+    );
+}
 
 @compute @workgroup_size(THREADS_X, THREADS_Y)
 fn advance(
@@ -20,52 +33,57 @@ fn advance(
     @builtin(local_invocation_id) place: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let job = jobs[group.z];
+    job = jobs[group.z];
     let cell = cells[job.layer];
-    let corner = vec2i(group.xy * INNER + place.xy * PATCH) - i32(HALO);
+    let origin = (group.xy + vec2u(0u, job.first_group)) * INNER;
+    let corner = vec2i(origin + place.xy * PATCH) - vec2i(HALO);
 
     // The patch, between the row above it and the row below.
-    var points: array<array<vec2f, PATCH>, PATCH + 2u>;
-    for (var y = 0u; y < PATCH; y++) {
-        for (var x = 0u; x < PATCH; x++) {
+    var points: array<array<vec2f, PATCH_X>, PATCH_Y + 2u>;
+    for (var y = 0u; y < PATCH_Y; y++) {
+        for (var x = 0u; x < PATCH_X; x++) {
             let texel = vec2u(fold(corner.x + i32(x), NX), fold(corner.y + i32(y), NY));
             points[y + 1u][x] = textureLoad(before, texel, job.layer, 0).xy;
         }
     }
 
-    // Threads at the rim wrap to any neighbour: what they compute is spoilt in any case.
-    let up = (thread + THREADS - THREADS_X) % THREADS;
-    let down = (thread + THREADS_X) % THREADS;
-    let left = (thread + THREADS - 1u) % THREADS;
-    let right = (thread + 1u) % THREADS;
+    let beside = neighbours(thread, place.x, THREADS_X, 1u);
+    let over = neighbours(thread, place.y, THREADS_Y, THREADS_X);
 
     for (var step = 0u; step < job.steps; step++) {
-        for (var x = 0u; x < PATCH; x++) {
-            tops[x][thread] = points[1][x];
-            bottoms[x][thread] = points[PATCH][x];
+        if THREADS_Y > 1u {
+            for (var x = 0u; x < PATCH_X; x++) {
+                rows[x][thread] = points[1][x];
+                rows[x][THREADS + thread] = points[PATCH_Y][x];
+            }
         }
         workgroupBarrier();
-        for (var x = 0u; x < PATCH; x++) {
-            points[0][x] = bottoms[x][up];
-            points[PATCH + 1u][x] = tops[x][down];
+        if THREADS_Y > 1u {
+            for (var x = 0u; x < PATCH_X; x++) {
+                points[0][x] = rows[x][over[0]];
+                points[PATCH_Y + 1u][x] = rows[x][over[1]];
+            }
+        } else {
+            points[0] = points[select(PATCH_Y, 1u, NEUMANN)];
+            points[PATCH_Y + 1u] = points[select(1u, PATCH_Y, NEUMANN)];
         }
 
         // A side holds its column's three rows, so trading sides also delivers the corners.
-        var sides: array<array<vec2f, PATCH + 2u>, PATCH>;
-        for (var y = 0u; y < PATCH; y++) {
-            for (var x = 0u; x < PATCH; x++) {
+        var sides: array<array<vec2f, PATCH_X + 2u>, PATCH_Y>;
+        for (var y = 0u; y < PATCH_Y; y++) {
+            for (var x = 0u; x < PATCH_X; x++) {
                 sides[y][x + 1u] = side(points[y][x], points[y + 1u][x], points[y + 2u][x]);
             }
-            lefts[y][thread] = sides[y][1];
-            rights[y][thread] = sides[y][PATCH];
+            columns[y][thread] = sides[y][1];
+            columns[y][THREADS + thread] = sides[y][PATCH_X];
         }
         workgroupBarrier();
 
         var above = points[0];
-        for (var y = 0u; y < PATCH; y++) {
-            sides[y][0] = rights[y][left];
-            sides[y][PATCH + 1u] = lefts[y][right];
-            for (var x = 0u; x < PATCH; x++) {
+        for (var y = 0u; y < PATCH_Y; y++) {
+            sides[y][0] = columns[y][beside[0]];
+            sides[y][PATCH_X + 1u] = columns[y][beside[1]];
+            for (var x = 0u; x < PATCH_X; x++) {
                 let centre = points[y + 1u][x];
                 let sum = neighbourhood(above[x], centre, points[y + 2u][x], sides[y][x], sides[y][x + 2u]);
                 points[y + 1u][x] = react(cell, INCREMENTAL, centre, sum);
@@ -74,13 +92,12 @@ fn advance(
         }
     }
 
-    for (var y = 0u; y < PATCH; y++) {
-        for (var x = 0u; x < PATCH; x++) {
+    for (var y = 0u; y < PATCH_Y; y++) {
+        for (var x = 0u; x < PATCH_X; x++) {
             // Points of the leading halo wrap round to huge values and fail the test.
             let inner = place.xy * PATCH + vec2u(x, y) - HALO;
-            let texel = group.xy * INNER + inner;
-            if all(inner < INNER) && all(texel < vec2u(NX, NY)) {
-                textureStore(after, texel, job.layer, vec4f(points[y + 1u][x], 0.0, 0.0));
+            if all(inner < INNER) && all(origin + inner < vec2u(NX, NY)) {
+                textureStore(after, origin + inner, job.layer, vec4f(points[y + 1u][x], 0.0, 0.0));
             }
         }
     }

@@ -7,6 +7,7 @@
 //! model -> stability -> spec -> engine -> measure -> classify -> store -> figure, explorer
 //! ```
 
+mod cache;
 mod classify;
 mod cli;
 mod engine;

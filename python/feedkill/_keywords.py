@@ -41,6 +41,7 @@ class SpecKeywords(TypedDict, total=False):
 class RunningKeywords(TypedDict, total=False):
     backend: Literal["auto", "gpu", "cpu"] | None
     gpu: int | Sequence[int] | str | None
+    kernel: str | Sequence[str] | None
     threads: int | None
     checkpoint_every: int | None
 

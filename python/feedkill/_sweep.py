@@ -70,7 +70,7 @@ def sweep(
         size: A side, or ``(nx, ny)``.
         The model: preset, protocol, length, time, stencil, boundary, noise, seed, no_early_stop.
         The study: replicates, replicate, refine, path, lyapunov, verify, save_every, shard.
-        Running: backend, gpu, threads, checkpoint_every.
+        Running: backend, gpu, kernel, threads, checkpoint_every.
         Figures: no_figures, format, width, height, dpi, title, colormap, style.
 
     Raises:

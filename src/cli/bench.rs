@@ -4,12 +4,12 @@ use std::io::Write;
 use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::running::HardwareFlags;
 use crate::engine::Engine;
 use crate::engine::cpu::InstructionSet;
-use crate::engine::gpu::{Adapter, GpuKernels};
+use crate::engine::gpu::Adapter;
 use crate::error::{Result, bad_input};
 use crate::model::{Mesh, Protocol};
 use crate::spec::{self, Request, Spec, axis};
@@ -87,15 +87,11 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         results.push(result);
         anyhow::Ok(())
     };
-    if wish.choice != Choice::Gpu && wish.gpus.is_empty() {
-        args.time_cpu(&cases, wish.threads(), &mut record)?;
+    if wish.backend()? != Choice::Gpu {
+        args.time_cpu(&cases, &wish, &mut record)?;
     }
     // Here even a software adapter is timed under `auto`, for the comparison.
-    let adapters = if wish.choice == Choice::Auto && wish.gpus.is_empty() {
-        Adapter::all().into_iter().take(1).collect()
-    } else {
-        wish.adapters()?
-    };
+    let adapters = if wish.backend()? == Choice::Cpu { Vec::new() } else { wish.adapters()? };
     for adapter in adapters {
         cases.iter().try_for_each(|(case, spec)| record(args.time_gpu(&adapter, case, spec)?))?;
     }
@@ -103,6 +99,18 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         writeln!(out, "{:#}", json!({"version": env!("CARGO_PKG_VERSION"), "results": results}))?;
     }
     Ok(())
+}
+
+/// A patterned cell on a mesh of this size, with Pearson's settings but for those of `variation`.
+pub(super) fn one_cell(size: &str, variation: Value) -> Result<Spec> {
+    let mesh: Mesh = spec::size(&size.into()).map_err(|problem| bad_input!("--size: {problem}"))?;
+    let length = mesh.nx as f64 * Protocol::Pearson.settings().grid.dx();
+    let mut request = Request::default();
+    request.suggest(variation);
+    request.suggest(json!({"feed": 0.03, "kill": 0.06, "size": size, "length": length}));
+    let spec = request.resolve()?;
+    Estimate::new(&spec, 1, 0).check_memory()?;
+    Ok(spec)
 }
 
 impl Args {
@@ -116,17 +124,8 @@ impl Args {
         ];
         let mut cases = Vec::new();
         for (index, size) in self.size.iter().enumerate() {
-            let mesh: Mesh =
-                spec::size(&size[..].into()).map_err(|problem| bad_input!("--size: {problem}"))?;
-            let length = mesh.nx as f64 * Protocol::Pearson.settings().grid.dx();
             for (case, variation) in &variations[..if index == 0 { variations.len() } else { 1 }] {
-                let mut request = Request::default();
-                request.suggest(variation.clone());
-                request
-                    .suggest(json!({"feed": 0.03, "kill": 0.06, "size": size, "length": length}));
-                let spec = request.resolve()?;
-                Estimate::new(&spec, 1, 0).check_memory()?;
-                cases.push((*case, spec));
+                cases.push((*case, one_cell(size, variation.clone())?));
             }
         }
         Ok(cases)
@@ -139,10 +138,11 @@ impl Args {
     fn time_cpu(
         &self,
         cases: &[(&'static str, Spec)],
-        threads: usize,
+        wish: &Wish,
         record: &mut dyn FnMut(Measurement) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let (sets, device) = (InstructionSet::available(), processor_name());
+        let sets = wish.instruction_set()?.map_or_else(InstructionSet::available, |set| vec![set]);
+        let (device, threads) = (processor_name(), wish.threads());
         for (index, (case, spec)) in cases.iter().enumerate() {
             let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
             let result = |kernel: &str, cells, threads, rate| Measurement {
@@ -166,8 +166,7 @@ impl Args {
             // Every core with a cell of its own, and every core on one large cell.
             let shared = [(index == 0).then_some(threads), (index + 1 == cases.len()).then_some(1)];
             for cells in shared.into_iter().flatten().filter(|_| threads > 1) {
-                let backend =
-                    Backend::new(&Wish { choice: Choice::Cpu, ..self.hardware.wish() }, spec)?;
+                let backend = Backend::on_cpu(spec, sets[0], threads)?;
                 record(result(
                     sets[0].name,
                     cells,
@@ -182,13 +181,14 @@ impl Args {
     fn time_gpu(&self, adapter: &Adapter, case: &'static str, spec: &Spec) -> Result<Measurement> {
         let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
         let points = if adapter.is_software() { SOFTWARE_POINTS } else { GPU_POINTS };
-        let kernels = GpuKernels::proven(&adapter.open()?, &spec.grid, parameters.dt)?;
+        let kernels = self.hardware.wish().kernels_for(adapter, spec)?;
         let mut engine = kernels
             .engine(self.cells.map_or(points.div_ceil(mesh.points()), |cells| cells as usize))?;
         let rate = stepping_rate(&mut engine, mesh, &parameters, self.budget())?;
+        let kernel = kernels.tuning.ladder.at(engine.slots() * mesh.points()).kernel;
         Ok(Measurement {
             cells: engine.slots(),
-            ..Measurement::new("gpu", adapter.name(), &kernels.name(), case, spec, rate)
+            ..Measurement::new("gpu", adapter.name(), &kernel, case, spec, rate)
         })
     }
 }

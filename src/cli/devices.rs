@@ -2,21 +2,92 @@
 
 use std::io::Write;
 
-use crate::engine::cpu::InstructionSet;
-use crate::engine::gpu::Adapter;
-use crate::sweep::{Wish, processor_name};
+use serde::Serialize;
 
-pub(super) fn run(out: &mut dyn Write) -> anyhow::Result<()> {
-    let (wish, adapters) = (Wish::default(), Adapter::all());
+use super::bench::one_cell;
+use crate::cache;
+use crate::engine::cpu::InstructionSet;
+use crate::engine::gpu::{Survey, Tuning};
+use crate::error::Result;
+use crate::spec::Spec;
+use crate::sweep::{Backend, Job, Wish, processor_name};
+
+/// The jobs for which it says what `auto` takes, in cells.
+const JOBS: [usize; 3] = [1, 60, 1000];
+
+// Kernels are tuned for a kind of mesh, which these flags describe.
+#[derive(clap::Args, Serialize)]
+pub(super) struct Args {
+    /// The mesh to tune for
+    #[arg(long, value_name = "MESH", default_value = "256")]
+    #[serde(skip)]
+    size: String,
+    /// The Laplacian: 5 or 9 points
+    #[arg(long, value_name = "5|9", default_value = "5")]
+    stencil: String,
+    /// periodic or neumann
+    #[arg(long, value_name = "KIND", default_value = "periodic")]
+    boundary: String,
+    /// The time step; any but 1 has kernels of its own
+    #[arg(long, value_name = "VALUES", default_value = "1")]
+    dt: String,
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let spec = one_cell(&args.size, serde_json::to_value(args)?)?;
+    let (wish, Survey { adapters, missing }) = (Wish::default(), Survey::take());
     let sets: Vec<_> = InstructionSet::available().iter().map(|set| set.name).collect();
     writeln!(out, "cpu    {} ({} threads; {})", processor_name(), wish.threads(), sets.join(", "))?;
+    let mut tunings = Vec::new();
     for (number, adapter) in adapters.iter().enumerate() {
         writeln!(out, "gpu {number}  {} ({})", adapter.name(), adapter.details())?;
+        let tuning = wish.kernels_for(adapter, &spec).map(|kernels| kernels.tuning);
+        match &tuning {
+            Ok(tuning) => describe(tuning, &spec, out)?,
+            Err(error) => writeln!(out, "       unusable: {error}")?,
+        }
+        tunings.push(tuning.ok());
     }
-    let choice = match wish.adapters()?.first() {
-        Some(adapter) => format!("gpu 0, {}", adapter.name()),
-        None if adapters.is_empty() => "the cpu: no adapter was found".into(),
-        None => "the cpu, which is faster than a software adapter".into(),
+    if let Some(missing) = missing {
+        writeln!(out, "{missing}")?;
+    }
+    let choice = match adapters.first().zip(tunings.first()) {
+        None => "the cpu: no adapter was found".into(),
+        Some((best, _)) if best.is_software() => {
+            "the cpu, which is faster than a software adapter".into()
+        }
+        Some((_, None)) => "the cpu, since gpu 0 is unusable".into(),
+        Some((_, Some(tuning))) => weigh(tuning, &spec, wish.threads())?,
     };
-    Ok(writeln!(out, "auto takes {choice}")?)
+    writeln!(out, "auto takes {choice}")?;
+    Ok(writeln!(out, "timings are kept in {}; remove it to tune again", cache::folder().display())?)
+}
+
+fn describe(tuning: &Tuning, spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
+    let mesh = spec.grid.mesh;
+    writeln!(
+        out,
+        "       {:>16}  kernel          bands  updates a second",
+        format!("cells of {mesh}")
+    )?;
+    for rung in tuning.ladder.rungs() {
+        let (cells, kernel) = (rung.points.div_ceil(mesh.points()), &rung.kernel);
+        writeln!(out, "       {cells:16}  {kernel:15} {:5}  {:.1e}", rung.bands, rung.rate)?;
+    }
+    (tuning.rejected.iter())
+        .try_for_each(|(kernel, reason)| writeln!(out, "       rejected {kernel}: {reason}"))
+}
+
+/// What `auto` takes for each of [`JOBS`], with every cell run to Pearson's time.
+fn weigh(tuning: &Tuning, spec: &Spec, threads: usize) -> Result<String> {
+    let (cpu, points) =
+        (Backend::on_cpu(spec, InstructionSet::best(), threads)?, spec.grid.mesh.points());
+    let verdict = |cells: usize| {
+        let updates = (cells * points) as f64 * spec.time / spec.dt[0];
+        let cpu_rate = cpu.usual_rate(cells, spec)?;
+        let suits = Job { cells, points, updates }.suits(&tuning.ladder, cpu_rate);
+        let winner = if suits { "gpu 0" } else { "the cpu" };
+        Ok(format!("{winner} for {cells} (the cpu makes {cpu_rate:.1e})"))
+    };
+    Ok(JOBS.map(verdict).into_iter().collect::<Result<Vec<_>>>()?.join(", ") + " cells")
 }

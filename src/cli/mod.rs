@@ -48,8 +48,8 @@ enum Command {
     Explore(explore::Args),
     /// Join the shards of a sweep
     Merge(merge::Args),
-    /// List the adapters, and say which one `auto` takes
-    Devices,
+    /// List the adapters with their tuned kernels, and say what `auto` takes
+    Devices(devices::Args),
     /// Measure stepping speed on this machine
     Bench(bench::Args),
 }
@@ -78,7 +78,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Explore(args) => explore::run(args, out),
         Command::Merge(args) => merge::run(args, out),
         Command::Bench(args) => bench::run(args, out),
-        Command::Devices => devices::run(out),
+        Command::Devices(args) => devices::run(args, out),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

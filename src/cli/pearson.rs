@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::flags::{ModelFlags, RefineFlags, request};
 use super::report;
-use super::running::RunFlags;
+use super::running::{Ancestry, RunFlags};
 use crate::store::outcome_name;
 use crate::{explorer, pearson};
 
@@ -40,7 +40,9 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         asked.set("feed", "0.0025:0.08:0.0025");
         asked.set("kill", "0.03:0.07:0.001");
     }
-    let Some(mut outcome) = args.run.carry_out(&asked.resolve()?, &args.out, None, out)? else {
+    let Some(mut outcome) =
+        args.run.carry_out(&asked.resolve()?, &args.out, Ancestry::default(), out)?
+    else {
         return Ok(());
     };
     if !args.run.no_figures && (outcome.is_new || !args.out.join(explorer::FILE).exists()) {

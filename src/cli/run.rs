@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::flags::{ModelFlags, request};
-use super::running::{RunFlags, or_unused};
+use super::running::{Ancestry, RunFlags, or_unused};
 use crate::error::bad_input;
 use crate::spec::axis::{decimal, float};
 use crate::spec::{PRESETS, Spec};
@@ -60,8 +60,12 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         return Err(bad_input!("these flags ask for {cells} simulations, and `run` makes one; give single values, or use `feedkill sweep`").into());
     }
     asked.suggest(serde_json::json!({"save_every": frame_interval(&spec)}));
-    let outcome =
-        args.run.carry_out(&asked.resolve()?, &or_unused(args.out.as_deref()), None, out)?;
+    let outcome = args.run.carry_out(
+        &asked.resolve()?,
+        &or_unused(args.out.as_deref()),
+        Ancestry::default(),
+        out,
+    )?;
     outcome.map_or(Ok(()), |outcome| outcome.report(out))
 }
 

@@ -15,8 +15,8 @@ use super::report;
 use crate::error::{Error, Result};
 use crate::figure::{self, View};
 use crate::spec::Spec;
-use crate::store::{FIGURES, Run};
-use crate::sweep::{self, Backend, Choice, Display, Estimate, Options, Wish};
+use crate::store::{FIGURES, Hardware, Run};
+use crate::sweep::{self, Choice, Display, Estimate, Options, Wish};
 
 /// How long `--dry-run` steps a field to learn this machine's speed.
 const TRIAL: Duration = Duration::from_millis(300);
@@ -30,6 +30,9 @@ pub(super) struct HardwareFlags {
     /// The GPUs to use: `all`, or their numbers in `feedkill devices`, such as 0,1
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     gpu: Vec<String>,
+    /// Use only these GPU kernels, or this instruction set, as `feedkill devices` and run.json name them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    kernel: Vec<String>,
     /// The most CPU threads to use [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
@@ -38,7 +41,8 @@ pub(super) struct HardwareFlags {
 impl HardwareFlags {
     pub fn wish(&self) -> Wish {
         let threads = self.threads.and_then(|threads| NonZero::new(threads.into()));
-        Wish { choice: self.backend, gpus: self.gpu.clone(), threads }
+        let (gpus, kernels) = (self.gpu.clone(), self.kernel.clone());
+        Wish { choice: self.backend, gpus, kernels, threads, earlier: None }
     }
 }
 
@@ -63,6 +67,15 @@ pub(super) struct RunFlags {
     style: StyleFlags,
 }
 
+/// What a sweep takes over from an earlier run.
+#[derive(Default)]
+pub(super) struct Ancestry<'a> {
+    /// The run of whose next round this shard takes a share.
+    pub round_of: Option<&'a Path>,
+    /// What the run.json that serves as its spec records.
+    pub hardware: Option<Hardware>,
+}
+
 /// A complete run, and the figures that were drawn for it just now.
 pub(super) struct Outcome {
     pub run: Run,
@@ -76,11 +89,12 @@ impl RunFlags {
         &self,
         spec: &Spec,
         dir: &Path,
-        round_of: Option<&Path>,
+        ancestry: Ancestry,
         out: &mut dyn Write,
     ) -> anyhow::Result<Option<Outcome>> {
-        let (stop, style, hardware) =
-            (Arc::new(AtomicBool::new(false)), self.style.style()?, self.hardware.wish());
+        let (stop, style) = (Arc::new(AtomicBool::new(false)), self.style.style()?);
+        let Ancestry { round_of, hardware } = ancestry;
+        let hardware = self.hardware.wish().after(hardware);
         // Whatever is parallel outside the sweep's own pool keeps to --threads too.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads()).build_global();
         let checkpoint_every = Duration::from_secs(self.checkpoint_every);
@@ -120,8 +134,8 @@ fn watch_signals(stop: &Arc<AtomicBool>) -> Result<()> {
 }
 
 fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> anyhow::Result<()> {
-    sweep::check(spec, dir, options)?;
-    let backend = Backend::new(&options.hardware, spec)?;
+    let earlier = sweep::check(spec, dir, options)?.map(|run| run.manifest.hardware);
+    let backend = options.hardware.after(earlier).prepare(spec)?;
     let estimate = Estimate::new(spec, options.hardware.threads(), backend.gpu_count());
     let parameters = spec.cell(&spec.points(), 0).parameters;
     let rate =

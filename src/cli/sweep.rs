@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::flags::{ModelFlags, RefineFlags, request};
-use super::running::RunFlags;
+use super::running::{Ancestry, RunFlags};
 use crate::spec::Request;
+use crate::store::Hardware;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -58,6 +59,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let mut asked = args.spec.as_deref().map(Request::from_file).transpose()?.unwrap_or_default();
     asked.override_with(request(&args.sweep)?);
     let dir = super::running::or_unused(args.out.as_deref());
-    let outcome = args.run.carry_out(&asked.resolve()?, &dir, args.round_of.as_deref(), out)?;
+    let hardware = args.spec.as_deref().and_then(Hardware::recorded_in);
+    let ancestry = Ancestry { round_of: args.round_of.as_deref(), hardware };
+    let outcome = args.run.carry_out(&asked.resolve()?, &dir, ancestry, out)?;
     outcome.map_or(Ok(()), |outcome| outcome.report(out))
 }

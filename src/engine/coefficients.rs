@@ -35,6 +35,10 @@ pub(super) struct Coefficients {
     pub incremental: u32,
 }
 
+pub(super) fn is_incremental(dt: f64) -> bool {
+    dt != 1.0
+}
+
 impl Coefficients {
     pub fn new(grid: &Grid, parameters: &Parameters) -> Self {
         let Parameters { rates, diffusion, dt } = *parameters;
@@ -42,7 +46,7 @@ impl Coefficients {
             Stencil::Five => (1.0, 4.0),
             Stencil::Nine => (6.0, 36.0),
         };
-        let incremental = dt != 1.0;
+        let incremental = is_incremental(dt);
         let own = if incremental { 0.0 } else { 1.0 };
         let fold = |diffusivity: f64, loss: f64| {
             let spread = diffusivity * dt / (divisor * grid.dx().powi(2));

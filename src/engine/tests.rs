@@ -1,7 +1,7 @@
 //! One suite for every engine, instruction set and kernel.
 
 use super::cpu::InstructionSet;
-use super::gpu::{self, GpuKernels, Kernels};
+use super::gpu;
 use super::reference::Reference;
 use super::*;
 use crate::model::{Boundary, Grid, Mesh, StartRandom, Stencil};
@@ -26,10 +26,8 @@ fn engines(grid: &Grid) -> Vec<(String, Box<dyn Engine>)> {
     }
     engines.push(("three bands".to_owned(), InstructionSet::best().engine(grid, 3)));
     if let Some(adapter) = gpu::tests::adapter() {
-        let gpu = adapter.open().unwrap();
-        for kernels in Kernels::candidates(&gpu, grid.mesh).unwrap() {
-            let engine = GpuKernels::new(&gpu, grid, kernels).engine(SLOTS).unwrap();
-            engines.push((kernels.to_string(), Box::new(engine)));
+        for kernels in gpu::tests::one_of_each_family(&adapter, grid) {
+            engines.push((kernels.name(), Box::new(kernels.engine(SLOTS).unwrap())));
         }
     }
     engines
@@ -88,25 +86,6 @@ fn the_cpu_matches_the_reference_at_every_width() {
                 advance_alone(&mut *set.engine(&grid, 1), &parameters, &start, 23).unwrap();
             assert!(reference.distance(&result) < 1e-5, "{} on {grid:?}", set.name);
         }
-    }
-}
-
-#[test]
-fn deep_streaming_pipelines_match_the_reference() {
-    let Some(adapter) = gpu::tests::adapter() else { return };
-    let Some(lanes) = adapter.subgroup_lanes() else { return };
-    let (gpu, parameters) = (adapter.open().unwrap(), Parameters::pearson(0.037, 0.06));
-    for (name, grid) in [
-        ("stream:5x4", grid(8 * lanes as usize, 70, Stencil::Five, Boundary::Periodic)),
-        ("stream:5x4", grid(100, 41, Stencil::Nine, Boundary::Neumann)),
-        ("stream:6x3", grid(4 * lanes as usize, 5, Stencil::Five, Boundary::Neumann)),
-    ] {
-        let kernels = Kernels::named(&gpu, grid.mesh, name).unwrap();
-        let mut engine = GpuKernels::new(&gpu, &grid, kernels).engine(1).unwrap();
-        let start = random_field(grid.mesh, 3);
-        let result = advance_alone(&mut engine, &parameters, &start, 137).unwrap();
-        let error = Reference::new(&grid, &start).advance(&parameters, 137).distance(&result);
-        assert!(error < 1e-4, "{name} is off by {error:e}");
     }
 }
 

@@ -81,6 +81,17 @@ impl Grid {
         self.length / self.mesh.nx as f64
     }
 
+    /// What grids that step at about one speed have in common. A side that is a power of two suits
+    /// other kernels than its neighbours do.
+    pub fn kind(&self) -> String {
+        let side = |len: usize| match len.next_power_of_two() {
+            power if power == len => len.to_string(),
+            power => format!("under {power}"),
+        };
+        let Self { mesh, stencil, boundary, .. } = *self;
+        format!("{} by {}, {}-point, {boundary}", side(mesh.nx), side(mesh.ny), stencil as u8)
+    }
+
     /// The same domain at half the spacing. A direction of one point stays as it is.
     pub fn halved(&self) -> Self {
         let twice = |len| if len > 1 { 2 * len } else { len };

@@ -42,7 +42,7 @@ const KEYS: &[&str] = &[
 ];
 /// Flags that say how to run a sweep, not what it is.
 const FLAGS_ONLY: &[&str] =
-    &["out", "backend", "gpu", "threads", "checkpoint_every", "dry_run", "no_figures"];
+    &["out", "backend", "gpu", "kernel", "threads", "checkpoint_every", "dry_run", "no_figures"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Request {

@@ -65,8 +65,31 @@ pub(crate) struct Hardware {
     pub backend: String,
     /// The name of the GPU or the processor.
     pub adapter: String,
-    /// The GPU kernel or the instruction set.
+    /// The GPU kernels or the instruction set.
     pub kernel: String,
+}
+
+impl Hardware {
+    /// Joins the names, and the kernels, of several GPUs.
+    pub const JOINT: &str = " + ";
+
+    /// What the `run.json` at `path` records, if that is one.
+    pub fn recorded_in(path: &Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+    }
+
+    /// The kernels that ran on the GPU or processor of this name, if it took part.
+    pub fn kernels_on(&self, name: &str) -> Option<Vec<String>> {
+        let mut parts = self.adapter.split(Self::JOINT).zip(self.kernel.split(Self::JOINT));
+        let (_, kernels) = parts.find(|(adapter, _)| *adapter == name)?;
+        Some(kernels.split(',').map(String::from).collect())
+    }
+}
+
+impl std::fmt::Display for Hardware {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} ({}, {})", self.adapter, self.backend, self.kernel)
+    }
 }
 
 /// Totals over every time that the sweep was started, but for those that were killed.

@@ -1,6 +1,7 @@
 //! Running a sweep: scheduling, early stopping and resuming, written once for every engine.
 
 mod backend;
+mod choice;
 mod driver;
 mod estimate;
 mod merge;
@@ -25,7 +26,8 @@ use std::time::{Duration, Instant};
 use crate::error::{Error, Result, bad_input};
 use crate::spec::Spec;
 use crate::store::{Run, RunWriter, Timings};
-pub(crate) use backend::{Backend, Choice, Wish, processor_name};
+pub(crate) use backend::{Backend, processor_name};
+pub(crate) use choice::{Choice, Job, Wish};
 pub(crate) use estimate::{Estimate, check_memory};
 pub(crate) use merge::merge;
 use passes::Sweep;
@@ -70,7 +72,8 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option
 /// anything to do.
 pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bool)> {
     let started = Instant::now();
-    if let Some(run) = check(spec, dir, options)?.filter(|run| run.manifest.complete) {
+    let mut found = check(spec, dir, options)?;
+    if let Some(run) = found.take_if(|run| run.manifest.complete) {
         eprintln!(
             "{} already holds this sweep, run on {}",
             dir.display(),
@@ -78,15 +81,21 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
         );
         return Ok((run, false));
     }
-    let (starts, backend) = (Starts::load(spec)?, Backend::new(&options.hardware, spec)?);
+    let starts = Starts::load(spec)?;
     let whole = Spec { shard: None, ..spec.clone() };
     let whole = options
         .round_of
         .map(|dir| Run::matching(dir, &whole, &starts.digests()))
         .transpose()?
         .flatten();
+    let earlier = found.as_ref().or(whole.as_ref()).map(|run| run.manifest.hardware.clone());
+    let wish = options.hardware.after(earlier);
+    let backend = wish.prepare(spec)?;
     let hardware = backend.hardware();
-    eprintln!("running on {} ({}, {})", hardware.adapter, hardware.backend, hardware.kernel);
+    eprintln!("running on {hardware}");
+    if let Some(earlier) = wish.earlier.filter(|earlier| *earlier != hardware) {
+        eprintln!("note: the earlier run was on {earlier}, so rounding may differ from it");
+    }
     let writer = RunWriter::open(dir, spec, starts.digests(), hardware)?;
     match writer.journal().cells().count() {
         0 => {}

@@ -81,8 +81,8 @@ impl Sweep<'_> {
         let dt = self.spec.dt.iter().map(|dt| dt / 4.0).collect();
         let spec =
             &Spec { grid: self.spec.grid.halved(), dt, save_every: None, ..self.spec.clone() };
-        let (backend, instrument) =
-            (&Backend::new(&self.options.hardware, spec)?, Instrument::on(&spec.grid));
+        let wish = self.options.hardware.after(Some(self.backend.hardware()));
+        let (backend, instrument) = (&wish.prepare(spec)?, Instrument::on(&spec.grid));
         let begin = |cell, checkpoint| self.simulation(spec, cell, checkpoint);
         let finish = |cell: Cell, yielded| {
             let Yield::Finished(finished) = yielded else { return Ok(()) };

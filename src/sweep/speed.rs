@@ -3,14 +3,19 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
+use serde_json::json;
 
-use super::backend::Backend;
+use super::backend::{Backend, processor_name};
+use crate::cache::Entry;
 use crate::engine::{Engine, Order};
 use crate::error::Result;
 use crate::model::{Field, Mesh, Parameters, StartRandom};
+use crate::spec::Spec;
 
 /// Timed orders have a multiple of this many steps, as those of a sweep do.
 const STEP_UNIT: u32 = 40;
+/// How long the CPU is timed, to be weighed against a GPU.
+const GLANCE: Duration = Duration::from_millis(100);
 
 /// An engine's updates a second with every slot full: the median of five rounds, which together
 /// take about `budget`.
@@ -41,6 +46,25 @@ pub(crate) fn stepping_rate(
 }
 
 impl Backend {
+    /// The CPU's rate on `cells` cells like those of `spec`. It is measured once and then kept, so
+    /// that a busy moment does not change what `auto` takes from one run to the next.
+    pub fn usual_rate(&self, cells: usize, spec: &Spec) -> Result<f64> {
+        let threads = self.pool.current_num_threads();
+        let entry = Entry::new(json!({
+            "processor": processor_name(),
+            "instruction_set": self.instruction_set.name,
+            "threads": threads,
+            "cells": cells.min(threads),
+            "mesh": self.grid.kind(),
+        }));
+        if let Some(rate) = entry.read() {
+            return Ok(rate);
+        }
+        let parameters = spec.cell(&spec.points(), 0).parameters;
+        let rate = self.stepping_rate(cells, self.grid.mesh, &parameters, GLANCE)?;
+        Ok(entry.write_unless_present(&rate).unwrap_or(rate))
+    }
+
     /// The updates a second of all the engines that `cells` cells would keep busy, side by side.
     pub fn stepping_rate(
         &self,

@@ -8,7 +8,7 @@ use super::refine::Quadtree;
 use super::simulation::Simulation;
 use super::*;
 use crate::engine::cpu::InstructionSet;
-use crate::engine::gpu::{self, GpuKernels};
+use crate::engine::gpu;
 use crate::engine::{Engine, Order, Reply, Tally};
 use crate::model::{Field, Parameters, Rates, StartRandom};
 
@@ -57,7 +57,7 @@ fn drive(
 fn any_batching_gives_a_cell_the_bits_that_it_has_alone() {
     let Some(adapter) = gpu::tests::adapter() else { return };
     let (spec, mut random) = (small_sweep(), StartRandom::new(4, 0));
-    let kernels = GpuKernels::proven(&adapter.open().unwrap(), &spec.grid, 1.0).unwrap();
+    let kernels = gpu::tests::changing_with_the_batch(&adapter, &spec.grid);
     let mut cells: Vec<_> = (0..18).collect();
     let (alone, outcome) = drive(&spec, &mut kernels.engine(1).unwrap(), &cells);
     assert!(outcome.is_ok() && alone.len() == 18);

@@ -86,6 +86,8 @@ impl Folder {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(BINARY);
         command.args(line.split_whitespace()).current_dir(&self.0);
+        // One cache for all tests, and not the user's.
+        command.env("FEEDKILL_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
         command
     }
 

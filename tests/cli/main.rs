@@ -4,6 +4,7 @@
 mod figures;
 mod folder;
 mod format;
+mod hardware;
 mod input;
 mod regimes;
 mod resume;

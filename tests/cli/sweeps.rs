@@ -106,48 +106,6 @@ fn more_cells_than_a_texture_array_has_layers() {
 }
 
 #[test]
-fn the_device_is_named_and_auto_passes_over_a_software_one() {
-    let (folder, flags) =
-        (Folder::new(), format!("--feed 0.03,0.04,0.05 --kill 0.06 --time 20 {SMALL}"));
-    let devices = folder.run("devices");
-    folder.sweep("auto", &flags);
-    let is_real =
-        devices.lines().any(|line| line.starts_with("gpu 0") && !line.contains("software"));
-    assert_eq!(folder.manifest("auto")["backend"], if is_real { "gpu" } else { "cpu" });
-    if backends().contains(&"gpu") {
-        folder.sweep("one", &format!("{flags} --gpu 0"));
-        assert_says(&devices, folder.manifest("one")["adapter"].as_str().unwrap());
-        // Opened twice, one adapter stands in for two.
-        folder.sweep("two", &format!("{flags} --gpu 0,0"));
-        assert_says(folder.manifest("two")["adapter"].as_str().unwrap(), " + ");
-        folder.assert_same("one", "two");
-        assert_says(
-            &folder.refusal(&format!("sweep {flags} --gpu 99 --out none")),
-            "no adapter \"99\"",
-        );
-    }
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn without_an_adapter_gpu_fails_and_auto_takes_the_cpu() {
-    let folder = Folder::new();
-    let run = |backend| {
-        let line = format!(
-            "sweep --feed 0.03 --kill 0.06 --time 1 {SMALL} --no-figures --backend {backend} --out run"
-        );
-        folder
-            .command(&line)
-            .env("VK_ICD_FILENAMES", "none")
-            .env("VK_DRIVER_FILES", "none")
-            .output()
-            .unwrap()
-    };
-    assert_says(&ended_with(1, &run("gpu")), "no adapter was found");
-    assert_says(&ended_with(0, &run("auto")), "(cpu,");
-}
-
-#[test]
 fn refinement_finds_patterns_between_a_blue_cell_and_a_red_one() {
     let flags = "--feed 0.04 --kill 0.052,0.068 --size 96 --length 0.9375 --time 20000 --refine 3";
     let rows = Folder::new().sweep("run", flags);

@@ -13,7 +13,8 @@ PATIENCE_SECONDS = 60
 
 
 @pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
+def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("FEEDKILL_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.chdir(tmp_path)
 
 

@@ -12,7 +12,7 @@ use pulp::Simd;
 
 use super::coefficients::Coefficients;
 use super::{Engine, Order, Reply, Tally};
-use crate::error::Result;
+use crate::error::{Result, bad_input};
 use crate::model::{Field, Grid, Parameters};
 use bands::Bands;
 use kernel::Kernel;
@@ -37,6 +37,10 @@ impl<S: Simd> EngineSource for S {
 }
 
 impl InstructionSet {
+    /// The only one that rounds differently from the rest, since it has no fused multiply-add.
+    pub const PORTABLE: &str = "portable";
+    const NAMES: [&str; 4] = ["AVX-512", "AVX2", "NEON", Self::PORTABLE];
+
     /// All of them, widest first.
     pub fn available() -> Vec<Self> {
         let candidates = [
@@ -47,13 +51,24 @@ impl InstructionSet {
             #[cfg(target_arch = "aarch64")]
             pulp::aarch64::Neon::try_new()
                 .map(|simd| Self { name: "NEON", engines: simd.to_ref() }),
-            Some(Self { name: "portable", engines: &pulp::Scalar128b }),
+            Some(Self { name: Self::PORTABLE, engines: &pulp::Scalar128b }),
         ];
         candidates.into_iter().flatten().collect()
     }
 
     pub fn best() -> Self {
         Self::available()[0]
+    }
+
+    /// The one of this name; `None` if that is no instruction set's, an error if it is absent here.
+    pub fn named(name: &str) -> Result<Option<Self>> {
+        let is_named = |other: &str| other.eq_ignore_ascii_case(name);
+        match Self::available().into_iter().find(|set| is_named(set.name)) {
+            None if Self::NAMES.into_iter().any(is_named) => Err(bad_input!(
+                "--kernel: this processor has no {name}; `feedkill devices` lists what it has"
+            )),
+            found => Ok(found),
+        }
     }
 
     /// An engine that spreads its one cell over up to `threads` of the current rayon pool.

@@ -5,7 +5,38 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::DeviceType;
 
+use super::kernels::Abilities;
+use super::nvidia;
 use crate::error::{Error, Result};
+
+/// An allocation fails once this share of the memory that the driver offers is in use, in percent.
+/// Beyond it, drivers move textures to the host's memory and slow to a crawl.
+const MEMORY_THRESHOLD: u8 = 95;
+
+/// What this process can see of the machine's GPUs.
+pub(crate) struct Survey {
+    /// Best first.
+    pub adapters: Vec<Adapter>,
+    /// Why a card that is in the machine is not among them, and the remedy.
+    pub missing: Option<String>,
+}
+
+impl Survey {
+    pub fn take() -> Self {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        descriptor.memory_budget_thresholds.for_resource_creation = Some(MEMORY_THRESHOLD);
+        let backends = descriptor.backends;
+        let found =
+            pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+        let infos: Vec<_> = found.iter().map(wgpu::Adapter::get_info).collect();
+        let (visible, missing) = nvidia::screen(&infos);
+        let adapter =
+            |index: usize| Adapter { inner: found[index].clone(), info: infos[index].clone() };
+        let mut adapters: Vec<_> = visible.into_iter().map(adapter).collect();
+        adapters.sort_by_key(|adapter| adapter.class().0);
+        Self { adapters, missing }
+    }
+}
 
 /// A GPU, or a software imitation of one.
 #[derive(Clone)]
@@ -15,18 +46,6 @@ pub(crate) struct Adapter {
 }
 
 impl Adapter {
-    /// Every adapter, best first.
-    pub fn all() -> Vec<Self> {
-        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        let backends = descriptor.backends;
-        let found =
-            pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
-        let mut adapters: Vec<_> =
-            found.into_iter().map(|inner| Self { info: inner.get_info(), inner }).collect();
-        adapters.sort_by_key(|adapter| adapter.class().0);
-        adapters
-    }
-
     fn class(&self) -> (u8, &'static str) {
         match self.info.device_type {
             DeviceType::DiscreteGpu => (0, "discrete GPU"),
@@ -60,20 +79,9 @@ impl Adapter {
         format!("{}, {}, {} {}", self.class().1, info.backend, info.driver, info.driver_info)
     }
 
-    /// The lanes of a subgroup, if it has subgroups and they are always of one size.
-    pub fn subgroup_lanes(&self) -> Option<u32> {
-        let lanes = self.info.subgroup_min_size;
-        let usable = self.inner.features().contains(wgpu::Features::SUBGROUP);
-        (usable && lanes == self.info.subgroup_max_size).then_some(lanes)
-    }
-
-    pub fn limits(&self) -> wgpu::Limits {
-        self.inner.limits()
-    }
-
     /// Opens the adapter with all of its limits.
     pub fn open(&self) -> Result<Gpu> {
-        self.open_with(self.limits())
+        self.open_with(self.inner.limits())
     }
 
     pub fn open_with(&self, limits: wgpu::Limits) -> Result<Gpu> {
@@ -117,16 +125,27 @@ impl Gpu {
         outcome.unwrap_or_else(|_| Err(Error::Gpu("the driver failed".into())))
     }
 
-    /// Runs `work`, and returns instead any error of the kind `filter` that it caused.
-    pub(super) fn attempt<T>(
-        &self,
-        filter: wgpu::ErrorFilter,
-        work: impl FnOnce() -> T,
-    ) -> Result<T> {
-        let scope = self.device.push_error_scope(filter);
+    /// Runs `work`, and returns instead any error that it caused. The device stays usable.
+    pub(super) fn attempt<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes =
+            [Validation, Internal, OutOfMemory].map(|kind| self.device.push_error_scope(kind));
         let value = work();
-        pollster::block_on(scope.pop())
-            .map_or(Ok(value), |error| Err(Error::Gpu(error.to_string())))
+        let errors: Vec<_> =
+            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.first().map_or(Ok(value), |error| Err(Error::Gpu(error.to_string())))
+    }
+
+    pub(super) fn abilities(&self) -> Abilities {
+        let (info, limits) = (&self.adapter.info, self.device.limits());
+        let has_subgroups = self.device.features().contains(wgpu::Features::SUBGROUP);
+        Abilities {
+            lanes: has_subgroups.then_some([info.subgroup_min_size, info.subgroup_max_size]),
+            threads: (limits.max_compute_invocations_per_workgroup)
+                .min(limits.max_compute_workgroup_size_x)
+                .min(limits.max_compute_workgroup_size_y),
+            shared_bytes: limits.max_compute_workgroup_storage_size,
+        }
     }
 
     pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -4,13 +4,20 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use super::Gpu;
 use super::kernels::TEXEL;
-use super::programs::{Job, MAX_JOBS, Programs, Summary};
+use super::programs::Programs;
+use super::shader::{Job, Shader, Summary};
 use crate::engine::coefficients::Coefficients;
 use crate::engine::{Order, Probe, Reply, Tally};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad_input};
 use crate::model::{Field, Mesh};
 
-const JOBS_BINDING: u64 = (MAX_JOBS * size_of::<Job>()) as u64;
+/// The most cells in an engine, and so in one dispatch.
+const MAX_SLOTS: usize = 1024;
+const JOBS_BINDING: u64 = (MAX_SLOTS * size_of::<Job>()) as u64;
+/// The most bytes that are read back at a time, unless one cell has more.
+const READBACK_BYTES: u64 = 64 << 20;
+/// Copies into a buffer start at multiples of this.
+const COPY_ALIGNMENT: u64 = 512;
 
 pub(super) struct Memory {
     gpu: Gpu,
@@ -22,18 +29,63 @@ pub(super) struct Memory {
     coefficients: wgpu::Buffer,
     tallies: wgpu::Buffer,
     summaries: wgpu::Buffer,
+    /// Where the streaming kernel reports subgroups of a size that it cannot use.
+    wrong_size: wgpu::Buffer,
     jobs: wgpu::Buffer,
     readback: wgpu::Buffer,
 }
 
 /// The bytes of one slot's tally.
-pub(super) fn tally_bytes(mesh: Mesh) -> u64 {
+fn tally_bytes(mesh: Mesh) -> u64 {
     (Tally::len(mesh) * size_of::<f32>()) as u64
 }
 
+/// The bytes of a row of texels in a buffer.
+fn row_bytes(mesh: Mesh) -> u32 {
+    (mesh.nx as u32 * TEXEL).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+}
+
+/// Where a cell's tally starts in its place in the read-back buffer, and the size of that place.
+fn place_bytes(mesh: Mesh) -> [u64; 2] {
+    let field = u64::from(row_bytes(mesh)) * mesh.ny as u64;
+    [field, (field + tally_bytes(mesh)).next_multiple_of(COPY_ALIGNMENT)]
+}
+
 impl Memory {
-    pub fn new(programs: &Programs, slots: usize) -> Self {
-        let (gpu, mesh, parts) = (&programs.gpu, programs.grid.mesh, programs.parts());
+    /// Memory with `wanted` slots, or as many as the device's limits and free memory allow.
+    pub fn new(programs: &Programs, wanted: usize) -> Result<Self> {
+        let (gpu, mesh) = (&programs.gpu, programs.grid.mesh);
+        let limits = gpu.device.limits();
+        let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let slot_bytes = 2 * u64::from(TEXEL) * mesh.points() as u64 + tally_bytes(mesh);
+        // No API reports a device's memory on every platform, so its kind sets the first try.
+        let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
+        let mut slots = (wanted.min(MAX_SLOTS))
+            .min(limits.max_texture_array_layers as usize)
+            .min((buffer_bytes / tally_bytes(mesh)) as usize)
+            .min((share / slot_bytes).max(1) as usize);
+        while slots > 0 {
+            // Uploads need memory too, and a failed one loses the device. So the slots must fit
+            // beside half as much again, which is then left to uploads and to other programs.
+            let headroom = (slots as u64 * slot_bytes / 2).min(limits.max_buffer_size);
+            let allocate = || {
+                let memory = Self::allocate(gpu, mesh, slots);
+                gpu.buffer(headroom, BufferUsages::STORAGE).destroy();
+                memory
+            };
+            if let Ok(memory) = gpu.attempt(allocate) {
+                return Ok(memory);
+            }
+            slots /= 2;
+        }
+        Err(bad_input!(
+            "a {mesh} mesh does not fit on {}; use a smaller --size, or --backend cpu",
+            gpu.adapter.name()
+        ))
+    }
+
+    fn allocate(gpu: &Gpu, mesh: Mesh, slots: usize) -> Self {
+        let parts = Shader::Probe.parts(mesh);
         let texture = || {
             gpu.device.create_texture(&wgpu::TextureDescriptor {
                 label: None,
@@ -50,21 +102,32 @@ impl Memory {
                 texture_binding_view_dimension: None,
             })
         };
-        let storage = |slot_bytes: u64| {
-            let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-            gpu.buffer(slot_bytes * slots as u64, usage)
+        let storage = |bytes: u64| {
+            gpu.buffer(
+                bytes,
+                BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
+            )
         };
+        let summary_bytes = (slots * parts * size_of::<Summary>()) as u64;
+        let [_, place] = place_bytes(mesh);
+        let places = (READBACK_BYTES / place).clamp(1, slots as u64);
+        let readback_bytes = header_bytes(summary_bytes) + places * place;
         Self {
             gpu: gpu.clone(),
             mesh,
             parts,
             fields: [texture(), texture()],
-            coefficients: storage(size_of::<Coefficients>() as u64),
-            tallies: storage(tally_bytes(mesh)),
-            summaries: storage((parts * size_of::<Summary>()) as u64),
-            jobs: gpu.buffer(JOBS_BINDING, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
-            readback: gpu.buffer(0, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+            coefficients: storage((slots * size_of::<Coefficients>()) as u64),
+            tallies: storage(slots as u64 * tally_bytes(mesh)),
+            summaries: storage(summary_bytes),
+            wrong_size: storage(size_of::<u32>() as u64),
+            jobs: storage(JOBS_BINDING),
+            readback: gpu.buffer(readback_bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
         }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.fields[0].depth_or_array_layers() as usize
     }
 
     pub fn load(
@@ -96,7 +159,10 @@ impl Memory {
 
     /// Uploads a round's jobs, and returns the bind groups that read the first and second array.
     pub fn bind(&mut self, jobs: &[Job], layout: &wgpu::BindGroupLayout) -> [wgpu::BindGroup; 2] {
-        grow(&self.gpu, &mut self.jobs, size_of_val(jobs) as u64 + JOBS_BINDING);
+        let bytes = size_of_val(jobs) as u64 + JOBS_BINDING;
+        if self.jobs.size() < bytes {
+            self.jobs = self.gpu.buffer(bytes, self.jobs.usage());
+        }
         self.gpu.queue.write_buffer(&self.jobs, 0, bytemuck::cast_slice(jobs));
         let descriptor = wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2Array),
@@ -116,6 +182,7 @@ impl Memory {
                 wgpu::BindingResource::TextureView(&views[1 - source]),
                 self.tallies.as_entire_binding(),
                 self.summaries.as_entire_binding(),
+                self.wrong_size.as_entire_binding(),
             ];
             let entries: Vec<_> = (0..)
                 .zip(resources)
@@ -129,69 +196,71 @@ impl Memory {
         })
     }
 
-    /// Submits `encoder` with copies of what the orders ask to see, waits, and answers them.
-    pub fn answer(
-        &mut self,
-        mut encoder: wgpu::CommandEncoder,
-        orders: &[Order],
-        token: u32,
-    ) -> Result<Vec<Reply>> {
-        let mesh = self.mesh;
-        let row_bytes =
-            (mesh.nx as u32 * TEXEL).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let mut end = self.summaries.size();
-        let mut reserve = |bytes: u64| {
-            let offset = end.next_multiple_of(512);
-            end = offset + bytes;
-            offset
-        };
-        let places: Vec<_> = (orders.iter())
-            .map(|order| {
-                let field =
-                    order.fetch_field.then(|| reserve(u64::from(row_bytes) * mesh.ny as u64));
-                (field, order.fetch_tally.then(|| reserve(tally_bytes(mesh))))
-            })
-            .collect();
-        grow(&self.gpu, &mut self.readback, end);
+    /// Waits for what has been submitted, and reads back what the orders ask to see.
+    pub fn answer(&self, orders: &[Order], token: u32) -> Result<Vec<Reply>> {
+        let (header, [_, place]) = (header_bytes(self.summaries.size()), place_bytes(self.mesh));
+        let mut replies = Vec::with_capacity(orders.len());
+        while replies.len() < orders.len() {
+            let mut end = header;
+            let placed = orders[replies.len()..].iter().map_while(|order| {
+                let offset = end;
+                let needed = if order.fetch_field || order.fetch_tally { place } else { 0 };
+                (end + needed <= self.readback.size()).then(|| {
+                    end += needed;
+                    (order, offset)
+                })
+            });
+            let batch: Vec<_> = placed.collect();
+            let bytes = self.submit_and_map(self.copy_out(&batch), end)?;
+            let answers = self.read(&bytes, &batch, token);
+            drop(bytes);
+            self.readback.unmap();
+            replies.extend(answers?);
+        }
+        Ok(replies)
+    }
 
-        encoder.copy_buffer_to_buffer(&self.summaries, 0, &self.readback, 0, self.summaries.size());
-        for (order, &(field, tally)) in orders.iter().zip(&places) {
-            if let Some(offset) = field {
-                let target = wgpu::TexelCopyBufferInfo {
-                    buffer: &self.readback,
-                    layout: rows_layout(offset, row_bytes),
-                };
+    /// Copies the header, and what each order fetches to its offset, into the read-back buffer.
+    fn copy_out(&self, batch: &[(&Order, u64)]) -> wgpu::CommandEncoder {
+        let (mut encoder, mesh, readback) = (self.gpu.encoder(), self.mesh, &self.readback);
+        encoder.copy_buffer_to_buffer(&self.summaries, 0, readback, 0, None);
+        encoder.copy_buffer_to_buffer(&self.wrong_size, 0, readback, self.summaries.size(), None);
+        encoder.clear_buffer(&self.wrong_size, 0, None);
+        for &(order, offset) in batch {
+            if order.fetch_field {
+                let layout = rows_layout(offset, row_bytes(mesh));
+                let target = wgpu::TexelCopyBufferInfo { buffer: readback, layout };
                 encoder.copy_texture_to_buffer(self.layer(order.slot), target, extent(mesh, 1));
             }
-            if let Some(offset) = tally {
-                let size = tally_bytes(mesh);
-                encoder.copy_buffer_to_buffer(
-                    &self.tallies,
-                    order.slot as u64 * size,
-                    &self.readback,
-                    offset,
-                    size,
-                );
+            if order.fetch_tally {
+                let (size, target) = (tally_bytes(mesh), offset + place_bytes(mesh)[0]);
+                let source = order.slot as u64 * size;
+                encoder.copy_buffer_to_buffer(&self.tallies, source, readback, target, size);
             }
         }
+        encoder
+    }
 
-        let bytes = self.submit_and_map(encoder, end)?;
-        let summaries: &[Summary] = bytemuck::cast_slice(&bytes[..self.summaries.size() as usize]);
+    fn read(&self, bytes: &[u8], batch: &[(&Order, u64)], token: u32) -> Result<Vec<Reply>> {
+        let mesh = self.mesh;
+        let (summaries, rest) = bytes.split_at(self.summaries.size() as usize);
+        if let size @ 1.. = bytemuck::cast_slice::<_, u32>(rest)[0] {
+            return Err(Error::Gpu(format!(
+                "the driver gave the kernel subgroups of {size} lanes, which do not hold its teams"
+            )));
+        }
+        let summaries: &[Summary] = bytemuck::cast_slice(summaries);
         let floats = |offset: u64| bytemuck::cast_slice::<_, f32>(&bytes[offset as usize..]);
-        let replies = orders.iter().zip(places).map(|(order, (field, tally))| {
+        let reply = |&(order, offset): &(&Order, u64)| {
             let parts = &summaries[order.slot * self.parts..][..self.parts];
+            let tally = || floats(offset + place_bytes(mesh)[0])[..Tally::len(mesh)].to_vec();
             Ok(Reply {
                 probe: order.probe.then(|| combine(parts, mesh, token)).transpose()?,
-                field: field.map(|offset| separate(floats(offset), mesh, row_bytes as usize / 4)),
-                tally: tally.map(|offset| {
-                    Tally::from_values(mesh, floats(offset)[..Tally::len(mesh)].to_vec())
-                }),
+                field: order.fetch_field.then(|| separate(floats(offset), mesh)),
+                tally: order.fetch_tally.then(|| Tally::from_values(mesh, tally())),
             })
-        });
-        let replies = replies.collect();
-        drop(bytes);
-        self.readback.unmap();
-        replies
+        };
+        batch.iter().map(reply).collect()
     }
 
     fn submit_and_map(
@@ -220,11 +289,9 @@ impl Memory {
     }
 }
 
-/// Replaces `buffer` by a larger one if it is smaller than `size`. Its content is not kept.
-fn grow(gpu: &Gpu, buffer: &mut wgpu::Buffer, size: u64) {
-    if buffer.size() < size {
-        *buffer = gpu.buffer(size, buffer.usage());
-    }
+/// The start of the read-back buffer, which takes the summaries and then `wrong_size`.
+fn header_bytes(summary_bytes: u64) -> u64 {
+    (summary_bytes + size_of::<u32>() as u64).next_multiple_of(COPY_ALIGNMENT)
 }
 
 fn extent(mesh: Mesh, layers: usize) -> wgpu::Extent3d {
@@ -239,8 +306,9 @@ fn rows_layout(offset: u64, row_bytes: u32) -> wgpu::TexelCopyBufferLayout {
     wgpu::TexelCopyBufferLayout { offset, bytes_per_row: Some(row_bytes), rows_per_image: None }
 }
 
-/// Splits rows of texels, `stride` values apart, into the two species.
-fn separate(values: &[f32], mesh: Mesh, stride: usize) -> Field {
+/// Splits a buffer's rows of texels into the two species.
+fn separate(values: &[f32], mesh: Mesh) -> Field {
+    let stride = row_bytes(mesh) as usize / size_of::<f32>();
     let species = |channel: usize| {
         let mut plane = Vec::with_capacity(mesh.points());
         for row in values.chunks(stride).take(mesh.ny) {

@@ -1,24 +1,74 @@
 //! Turning one round's orders into dispatches, each shared by every cell that needs it.
 //!
-//! Stepping reads one texture array and writes the other. It always comes in pairs of dispatches,
-//! so between legs every cell is in the first array, whatever its neighbours were told to do.
+//! A cell's order becomes a series of passes, each of which reads one texture array and writes the
+//! other. All cells take their n-th pass together. A series has an even length, so between rounds
+//! every cell is in the first array, whatever its neighbours were told to do.
 
-use super::Kernels;
-use super::programs::{Job, Program};
+use std::iter;
+
+use super::kernels::Kernel;
+use super::shader::{Job, Shader};
 use crate::engine::Order;
+use crate::model::Mesh;
 
 /// Job lists start at multiples of 256 bytes, the coarsest alignment that a binding may need.
-const JOB_ALIGNMENT: usize = 256 / size_of::<Job>();
+const JOB_ALIGNMENT: usize = 256 / size_of::<u32>();
+
+/// How one round is to be stepped.
+#[derive(Clone, Copy)]
+pub(super) struct Method {
+    pub mesh: Mesh,
+    pub kernel: Kernel,
+    /// Into how many bands a streaming kernel cuts each cell.
+    pub bands: u32,
+    /// Takes the steps that do not fill a streaming pass.
+    pub plain: Kernel,
+    /// The most updates in one dispatch, unless one band of one cell has more.
+    pub most_updates: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Pass {
+    streams: bool,
+    steps: u32,
+    /// The sample to take after it.
+    sample: Option<u32>,
+}
+
+impl Method {
+    fn kernel(&self, streams: bool) -> Kernel {
+        if streams || matches!(self.kernel, Kernel::Tile(_)) { self.kernel } else { self.plain }
+    }
+
+    fn passes(&self, order: &Order) -> Vec<Pass> {
+        let pass = |streams, steps| Pass { streams, steps, sample: None };
+        let (depth, tile_depth) = (self.kernel.depth(), self.kernel(false).depth());
+        let streamed =
+            if matches!(self.kernel, Kernel::Stream(_)) { order.steps / depth } else { 0 };
+        let mut passes = Vec::new();
+        for leg in 0..order.legs {
+            passes.extend(iter::repeat_n(pass(true, depth), streamed as usize));
+            let left = (1..=order.steps - streamed * depth).rev().step_by(tile_depth as usize);
+            passes.extend(left.map(|left| pass(false, left.min(tile_depth))));
+            if let Some(last) = passes.last_mut() {
+                last.sample = order.first_sample.map(|first| first + leg);
+            }
+        }
+        // A tile that takes no steps copies the cell.
+        passes.resize(passes.len().next_multiple_of(2), pass(false, 0));
+        passes
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Dispatch {
-    pub program: Program,
+    pub shader: Shader,
     /// The texture array that it reads.
     pub source: usize,
     pub first_job: usize,
-    pub jobs: usize,
-    /// The time steps that it takes, over all of its cells.
-    pub cell_steps: u64,
+    /// Its workgroups along x and y, and its cells.
+    pub groups: [u32; 3],
+    pub updates: u64,
 }
 
 #[derive(Default)]
@@ -29,75 +79,94 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `incremental` gives the form of each slot's time step. Probes will echo `token`.
-    pub fn new(orders: &[Order], kernels: Kernels, incremental: &[bool], token: u32) -> Self {
+    pub fn new(orders: &[Order], method: &Method, incremental: &[bool], token: u32) -> Self {
         let mut plan = Self::default();
-        let job = |order: &Order| Job { layer: order.slot as u32, ..Job::default() };
-        for leg in 0..orders.iter().map(|order| order.legs).max().unwrap_or(0) {
-            let moving = orders.iter().filter(|order| leg < order.legs);
-            for form in [false, true] {
-                let alike = moving.clone().filter(|order| incremental[order.slot] == form);
-                let work = alike.map(|order| Job { steps: order.steps, ..job(order) });
-                plan.step(work.collect(), kernels, form);
+        let job = |order: &Order| Job { layer: order.slot as u32, one: 1.0, ..Job::default() };
+        let series: Vec<_> = orders.iter().map(|order| (order, method.passes(order))).collect();
+        for turn in 0..series.iter().map(|(_, passes)| passes.len()).max().unwrap_or(0) {
+            let due = series.iter().filter_map(|(order, passes)| Some((*order, passes.get(turn)?)));
+            for (streams, form) in [(true, false), (true, true), (false, false), (false, true)] {
+                let alike = (due.clone())
+                    .filter(|(order, pass)| {
+                        pass.streams == streams && incremental[order.slot] == form
+                    })
+                    .map(|(order, pass)| Job { steps: pass.steps, ..job(order) });
+                plan.step(method, method.kernel(streams), form, turn % 2, alike.collect());
             }
-            let sampled = moving
-                .filter_map(|order| Some(Job { sample: order.first_sample? + leg, ..job(order) }));
-            plan.push(Program::Sample, 0, sampled.collect());
+            let sampled =
+                due.filter_map(|(order, pass)| Some(Job { sample: pass.sample?, ..job(order) }));
+            plan.observe(method, Shader::Sample, (turn + 1) % 2, sampled.collect());
         }
         let probed = orders.iter().filter(|order| order.probe);
-        plan.push(Program::Probe, 0, probed.map(|order| Job { token, ..job(order) }).collect());
+        let probed = probed.map(|order| Job { token, ..job(order) });
+        plan.observe(method, Shader::Probe, 0, probed.collect());
         plan
     }
 
-    /// Takes each job's `steps`.
-    fn step(&mut self, mut work: Vec<Job>, kernels: Kernels, incremental: bool) {
-        if let Some(depth) = kernels.stream.map(|stream| stream.depth()) {
-            let program = Program::Stream { incremental };
-            self.pairs(program, &mut work, |left| (left >= 2 * depth).then_some([depth; 2]));
-        }
-        self.pairs(Program::Tile { incremental }, &mut work, |left| {
-            let steps = left.min(2 * kernels.tile.halo);
-            (steps > 0).then_some([steps.div_ceil(2), steps / 2])
-        });
-    }
-
-    /// Adds pairs of dispatches for as long as `share` allots some cell a part of its steps.
-    fn pairs(
+    /// Adds one pass of `jobs`, split by cells and then by bands to keep each dispatch short.
+    fn step(
         &mut self,
-        program: Program,
-        work: &mut [Job],
-        share: impl Fn(u32) -> Option<[u32; 2]>,
+        method: &Method,
+        kernel: Kernel,
+        incremental: bool,
+        source: usize,
+        jobs: Vec<Job>,
     ) {
-        loop {
-            let (mut there, mut back) = (Vec::new(), Vec::new());
-            for job in work.iter_mut() {
-                if let Some([first, second]) = share(job.steps) {
-                    there.push(Job { steps: first, ..*job });
-                    back.push(Job { steps: second, ..*job });
-                    job.steps -= first + second;
-                }
+        let Some(steps) = jobs.iter().map(|job| job.steps).max() else { return };
+        let (ny, [least, most]) = (method.mesh.ny as u32, kernel.bands(method.mesh));
+        let band = ny.div_ceil(method.bands.clamp(least, most));
+        let bands = if matches!(kernel, Kernel::Tile(_)) { least } else { ny.div_ceil(band) };
+        let band_updates = method.mesh.nx as u64 * u64::from(band) * u64::from(steps.max(1));
+        let bands_at_once = (method.most_updates / band_updates).clamp(1, u32::MAX.into()) as u32;
+        for cells in jobs.chunks((bands_at_once / bands).max(1) as usize) {
+            for first_group in (0..bands).step_by(bands_at_once as usize) {
+                let down = bands_at_once.min(bands - first_group);
+                let jobs: Vec<_> =
+                    cells.iter().map(|job| Job { band, first_group, ..*job }).collect();
+                let first_job = self.list(&jobs);
+                self.dispatches.push(Dispatch {
+                    shader: Shader::Step { kernel, incremental },
+                    source,
+                    first_job,
+                    groups: [kernel.strips(), down, cells.len() as u32],
+                    updates: band_updates * u64::from(down) * cells.len() as u64,
+                });
             }
-            if there.is_empty() {
-                return;
-            }
-            self.push(program, 0, there);
-            self.push(program, 1, back);
         }
     }
 
-    fn push(&mut self, program: Program, source: usize, jobs: Vec<Job>) {
-        if jobs.is_empty() {
-            return;
+    fn observe(&mut self, method: &Method, shader: Shader, source: usize, jobs: Vec<Job>) {
+        if !jobs.is_empty() {
+            let groups = [shader.parts(method.mesh) as u32, 1, jobs.len() as u32];
+            let (first_job, updates) =
+                (self.list(&jobs), (jobs.len() * method.mesh.points()) as u64);
+            self.dispatches.push(Dispatch { shader, source, first_job, groups, updates });
         }
-        let first_job = match self.dispatches.last() {
-            Some(last) if self.jobs[last.first_job..] == jobs => last.first_job,
-            _ => {
-                let first = self.jobs.len().next_multiple_of(JOB_ALIGNMENT);
-                self.jobs.resize(first, Job::default());
-                self.jobs.extend(&jobs);
-                first
-            }
-        };
-        let cell_steps = jobs.iter().map(|job| u64::from(job.steps)).sum();
-        self.dispatches.push(Dispatch { program, source, first_job, jobs: jobs.len(), cell_steps });
+    }
+
+    /// Where `jobs` start in the list. Most dispatches repeat the jobs of the one before.
+    fn list(&mut self, jobs: &[Job]) -> usize {
+        if let Some(last) = self.dispatches.last()
+            && self.jobs[last.first_job..] == *jobs
+        {
+            return last.first_job;
+        }
+        let first = self.jobs.len().next_multiple_of(JOB_ALIGNMENT);
+        self.jobs.resize(first, Job::default());
+        self.jobs.extend(jobs);
+        first
+    }
+
+    /// The dispatches in runs of at most `most_updates`, or singly where one has more.
+    pub fn submissions(&self, most_updates: u64) -> impl Iterator<Item = &[Dispatch]> {
+        let mut rest = &self.dispatches[..];
+        iter::from_fn(move || {
+            let totals = rest.iter().scan(0, |total, dispatch| {
+                *total += dispatch.updates;
+                Some(*total)
+            });
+            let count = totals.take_while(|&total| total <= most_updates).count();
+            rest.split_off(..count.max(1))
+        })
     }
 }

@@ -1,0 +1,22 @@
+// Completes stream.wgsl: lanes trade their ends through workgroup memory. That needs no subgroups,
+// and suits hardware whose shuffles are slow. An end is posted one turn before it is read, so this
+// serves only the 5-point stencil, whose sides do not depend on the row below.
+
+// Each stage's west and east ends. Even and odd turns write to a half each.
+var<workgroup> posted: array<array<array<array<vec2f, LANES * TEAMS>, 2>, STAGES>, 2>;
+
+fn trade(turn: u32, stage: u32, own: Ends, below: Row) -> Ends {
+    let threads = team * LANES + vec3u(lane - 1u, lane, lane + 1u) % LANES;
+    let ends = Ends(
+        posted[(turn + 1u) % 2u][stage][1][threads[0]],
+        posted[(turn + 1u) % 2u][stage][0][threads[2]],
+    );
+    posted[turn % 2u][stage][0][threads[1]] = below[0];
+    posted[turn % 2u][stage][1][threads[1]] = below[POINTS - 1u];
+    return ends;
+}
+
+@compute @workgroup_size(LANES * TEAMS)
+fn advance(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    stream(group, thread);
+}

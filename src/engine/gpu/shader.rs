@@ -1,0 +1,136 @@
+//! The text of each shader, specialised to a grid, and the structs that it shares with the host.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::kernels::{Kernel, Tile, Trade};
+use crate::engine::{Plane, Tally};
+use crate::model::{Boundary, Grid, Mesh, Stencil};
+
+const COMMON: &str = include_str!("../../../shaders/common.wgsl");
+const STREAM: &str = include_str!("../../../shaders/stream.wgsl");
+const SHUFFLE: &str = include_str!("../../../shaders/shuffle.wgsl");
+const RELAY: &str = include_str!("../../../shaders/relay.wgsl");
+const TILE: &str = include_str!("../../../shaders/tile.wgsl");
+const OBSERVE: &str = include_str!("../../../shaders/observe.wgsl");
+const OBSERVER_THREADS: usize = 256;
+/// The most workgroups along one axis of a dispatch that every adapter allows.
+const MAX_GROUPS: usize = 65_535;
+
+/// `Job` of `common.wgsl`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Job {
+    pub layer: u32,
+    pub steps: u32,
+    pub sample: u32,
+    pub token: u32,
+    pub band: u32,
+    pub first_group: u32,
+    pub one: f32,
+}
+
+/// `Summary` of `observe.wgsl`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Summary {
+    pub low: [f32; 2],
+    pub high: [f32; 2],
+    pub change: f32,
+    pub non_finite: u32,
+    pub points: u32,
+    pub token: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shader {
+    Step { kernel: Kernel, incremental: bool },
+    Sample,
+    Probe,
+}
+
+impl Shader {
+    /// Changes whenever a stepping kernel does.
+    pub fn fingerprint() -> String {
+        blake3::hash([COMMON, STREAM, SHUFFLE, RELAY, TILE].concat().as_bytes()).to_string()
+    }
+
+    pub fn entry_point(self) -> &'static str {
+        match self {
+            Self::Step { .. } => "advance",
+            Self::Sample => "sample",
+            Self::Probe => "probe",
+        }
+    }
+
+    /// The workgroups that `observe.wgsl` gives a cell.
+    pub fn parts(self, mesh: Mesh) -> usize {
+        mesh.points().div_ceil(self.part(mesh))
+    }
+
+    /// The points of one of them. Samples are frequent, so even a lone cell's must fill the device.
+    fn part(self, mesh: Mesh) -> usize {
+        let least = if self == Self::Sample { 1024 } else { 16_384 };
+        mesh.points().div_ceil(MAX_GROUPS).max(least)
+    }
+
+    /// Overrides cannot size arrays, so the constants are lines put before the text.
+    pub fn source(self, grid: &Grid) -> String {
+        let Grid { mesh, stencil, boundary, .. } = *grid;
+        let flags = [
+            ("NINE", stencil == Stencil::Nine),
+            ("NEUMANN", boundary == Boundary::Neumann),
+            ("INCREMENTAL", matches!(self, Self::Step { incremental: true, .. })),
+        ];
+        let (body, constants) = match self {
+            Self::Step { kernel: Kernel::Stream(stream), .. } => {
+                let shape = [
+                    ("LANES", stream.lanes),
+                    ("POINTS", stream.points),
+                    ("STAGES", stream.stages),
+                    ("TEAMS", stream.teams),
+                ];
+                let trade = if stream.trade == Trade::Relay { RELAY } else { SHUFFLE };
+                ([STREAM, trade].concat(), declare(&shape, "u"))
+            }
+            Self::Step { kernel: Kernel::Tile(Tile([x, y])), .. } => {
+                let shape = [
+                    ("THREADS_X", x.threads),
+                    ("THREADS_Y", y.threads),
+                    ("PATCH_X", x.patch),
+                    ("PATCH_Y", y.patch),
+                    ("HALO_X", x.halo),
+                    ("HALO_Y", y.halo),
+                ];
+                (TILE.into(), declare(&shape, "u"))
+            }
+            Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(mesh)),
+        };
+        let sides = declare(&[("NX", mesh.nx), ("NY", mesh.ny)], "u");
+        [&sides, &declare(&flags, ""), &constants, COMMON, &body].concat()
+    }
+
+    fn observer_constants(self, mesh: Mesh) -> String {
+        let sites = Tally::sites(mesh);
+        let numbers = [
+            ("THREADS", OBSERVER_THREADS),
+            ("PART", self.part(mesh)),
+            ("PARTS", self.parts(mesh)),
+            ("TALLY_LEN", Tally::len(mesh)),
+            ("SITES_X", sites.nx),
+            ("SITES_Y", sites.ny),
+            ("PROBED", Plane::Probed as usize),
+            ("FIRST", Plane::First as usize),
+            ("LATEST", Plane::Latest as usize),
+            ("PATH", Plane::Path as usize),
+            ("SUM", Plane::Sum as usize),
+            ("SUM_SQUARES", Plane::SumSquares as usize),
+            ("SUM_TIMED", Plane::SumTimed as usize),
+            ("PLANES", Tally::PLANES),
+        ];
+        declare(&numbers, "u")
+    }
+}
+
+fn declare(constants: &[(&str, impl std::fmt::Display)], suffix: &str) -> String {
+    constants.iter().map(|(name, value)| format!("const {name} = {value}{suffix};\n")).collect()
+}
