@@ -1,5 +1,6 @@
-"""The CPU engine on two cores: against Numba, on one large cell, and on Pearson's map."""
+"""The CPU engine on two cores: against Numba and Devito, on one large cell, and on Pearson's map."""
 
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,19 +9,22 @@ from importlib.metadata import version
 from statistics import median
 from typing import Any
 
-import numpy as np
-
 import pearson_map
 import stepping
 from binary import mesh
-from peers import numba_loop
-from peers.problem import CHECK_STEPS, PATTERNED, Problem
+from peers.problem import CHECK_STEPS, PATTERNED, Advance, Problem
 from suite import Suite, command_line, run_sections
 
 THREADS = 2
+#: How far from its frame Devito's missing boundary shows, after the steps of the check.
+FRAME_REACH = 48
+NUMBA, DEVITO = "Numba, one thread", "Devito, one thread"
 ONE, TWO = "feedkill, one thread", "feedkill, two threads"
 #: What the machine allows, where its cores share a clock, a cache or a host.
 APART = "feedkill, two processes of one thread"
+
+#: With `--avx2`, what holds Numba to it. Numba reads them when it is imported.
+NUMBA_AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
 
 Contenders = dict[str, Callable[[], float]]
 
@@ -46,6 +50,9 @@ def race(suite: Suite, name: str, contenders: Contenders) -> dict[str, float]:
 
 
 def whole_processes(suite: Suite, **flags: Any) -> Contenders:
+    if suite.options.avx2:
+        flags["kernel"] = "AVX2"
+
     def rate(threads: int) -> float:
         return suite.feedkill.sweep(
             backend="cpu", no_early_stop=True, threads=threads, **flags
@@ -58,27 +65,41 @@ def whole_processes(suite: Suite, **flags: Any) -> Contenders:
     return {ONE: partial(rate, 1), TWO: partial(rate, THREADS), APART: side_by_side}
 
 
-def numba(suite: Suite) -> None:
-    side, steps = suite.pick((256, 200_000), (64, 2_000))
+def stepping_rate(advance: Advance, problem: Problem, steps: int) -> float:
+    cells, started = problem.constants.T, time.perf_counter()
+    for cell in cells:
+        advance(problem.start, cell, steps)
+    return float(len(cells) * problem.start[0].size * steps / (time.perf_counter() - started))
+
+
+def peers(suite: Suite) -> None:
+    if suite.options.avx2:
+        os.environ.update(NUMBA_AVX2)
+    from peers import devito_operator, numba_loop
+
+    side, steps = suite.pick((256, 200_000), (128, 2_000))
     problem = Problem.pose(suite.feedkill, side)
-    advance, cells = partial(numba_loop.advance, problem.start), problem.constants.T
-    error = problem.check(np.stack([advance(cell, CHECK_STEPS) for cell in cells]))
-
-    def peer_rate() -> float:
-        # Its rate does not depend on the length of the run, so it is spared three quarters.
-        share, started = steps // 4, time.perf_counter()
-        for cell in cells:
-            advance(cell, share)
-        return len(cells) * side**2 * share / (time.perf_counter() - started)
-
+    devito = devito_operator.Stepper(side, "hsw" if suite.options.avx2 else None)
+    numba_error = problem.check(problem.stepped_by(numba_loop.advance))
+    devito_error = problem.check(problem.stepped_by(devito.advance), margin=FRAME_REACH)
     suite.report.paragraph(
-        f"{len(cells)} patterned cells of {side}x{side}. feedkill takes {steps:,} steps, timed as "
-        f"a whole process. Numba {version('numba')} is timed on stepping alone, once compiled, "
-        f"and is within {error:.1e} of feedkill after {CHECK_STEPS} steps."
+        f"{len(problem.expected)} patterned cells of {side}x{side}. feedkill takes {steps:,} "
+        "steps, timed as a whole process. The peers are timed on stepping alone, once compiled. "
+        f"After {CHECK_STEPS} steps, Numba {version('numba')} is within {numba_error:.1e} of "
+        f"feedkill. Devito {version('devito')} is spared the boundary, and is within "
+        f"{devito_error:.1e} away from it."
     )
-    peer, ours = "Numba, one thread", whole_processes(suite, time=steps, **PATTERNED, **mesh(side))
-    rate = race(suite, "numba", {peer: peer_rate, **ours})
-    suite.report.target("One thread, times Numba", rate[ONE] / rate[peer], "at least", 3)
+    # A peer's rate does not depend on the length of the run, so it is spared three quarters.
+    contenders = {
+        NUMBA: partial(stepping_rate, numba_loop.advance, problem, steps // 4),
+        DEVITO: partial(stepping_rate, devito.advance, problem, steps // 4),
+        **whole_processes(suite, time=steps, **PATTERNED, **mesh(side)),
+    }
+    rate = race(suite, "peers", contenders)
+    is_wide = "AVX-512" in suite.feedkill("devices").stdout and not suite.options.avx2
+    aim = 4 if is_wide else 3
+    suite.report.target("One thread, times Numba", rate[ONE] / rate[NUMBA], "at least", aim)
+    suite.report.target("One thread, times Devito", rate[ONE] / rate[DEVITO], "at least", 2.2)
     suite.report.target("Two threads, times one", rate[TWO] / rate[ONE], "at least", 1.9)
 
 
@@ -105,4 +126,5 @@ def pearson(suite: Suite) -> None:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="turns for each contender")
-    run_sections("cpu", parser, [numba, large, rates, pearson])
+    parser.add_argument("--avx2", action="store_true", help="hold all contenders to AVX2")
+    run_sections("cpu", parser, [peers, large, rates, pearson])

@@ -1,5 +1,5 @@
 //! Compiles the stepping kernels for AMD cards that need not be present, with Mesa's driver, and
-//! reports their registers, spills and share of arithmetic. `benches/internal/run amd` runs it.
+//! reports their registers, spills and share of arithmetic. docs/performance.md has the command.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;

@@ -11,6 +11,8 @@ from binary import PEARSON_DX, Feedkill, mesh
 from stopwatch import NotMeasuredError
 
 Array = NDArray[np.float32]
+#: A CPU peer: takes a start, one cell's constants and a number of steps, and gives the field.
+Advance = Callable[[Array, Array, int], Array]
 
 #: None of these four cells goes uniform.
 PATTERNED = {"feed": [0.034, 0.04], "kill": [0.06, 0.062]}
@@ -58,9 +60,14 @@ class Problem:
         expected = np.stack([run.field(cell) for cell in range(len(cells))])
         return cls(np.load(start), np.array(cells, dtype=np.float32).T, expected)
 
-    def check(self, fields: Array) -> float:
-        """The largest difference of a peer's first cells from feedkill's."""
-        error = float(np.abs(fields[: len(self.expected)] - self.expected).max())
+    def stepped_by(self, advance: Advance) -> Array:
+        return np.stack([advance(self.start, cell, CHECK_STEPS) for cell in self.constants.T])
+
+    def check(self, fields: Array, margin: int = 0) -> float:
+        """The largest difference of a peer's first cells from feedkill's, `margin` from the edge."""
+        inside = slice(margin, -margin or None)
+        difference = fields[: len(self.expected)] - self.expected
+        error = float(np.abs(difference[..., inside, inside]).max())
         if not error <= TOLERANCE:
             raise NotMeasuredError(f"the peer's fields differ from feedkill's by {error:.1e}")
         return error

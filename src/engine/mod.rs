@@ -57,7 +57,7 @@ impl Order {
 }
 
 /// What an [`Order`] asked to see.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Reply {
     pub probe: Option<Probe>,
     pub field: Option<Field>,

@@ -1,7 +1,7 @@
 //! One suite for every engine, instruction set and kernel.
 
 use super::cpu::InstructionSet;
-use super::gpu;
+use super::gpu::{self, Card};
 use super::reference::Reference;
 use super::*;
 use crate::model::{Boundary, Grid, Mesh, StartRandom, Stencil};
@@ -27,7 +27,7 @@ fn engines(grid: &Grid) -> Vec<(String, Box<dyn Engine>)> {
     engines.push(("three bands".to_owned(), InstructionSet::best().engine(grid, 3)));
     if let Some(adapter) = gpu::tests::adapter() {
         for kernels in gpu::tests::one_of_each_family(&adapter, grid) {
-            engines.push((kernels.name(), Box::new(kernels.engine(SLOTS).unwrap())));
+            engines.push((kernels.kernels(), Box::new(kernels.engine(SLOTS).unwrap())));
         }
     }
     engines

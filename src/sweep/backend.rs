@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock, mpsc};
 
 use super::driver::Work;
 use crate::engine::cpu::InstructionSet;
-use crate::engine::gpu::GpuKernels;
+use crate::engine::gpu::{Card, ENGINES_PER_GPU};
 use crate::engine::spatial::SpatialEngine;
 use crate::engine::{Engine, Tally};
 use crate::error::{Error, Result};
@@ -13,18 +13,12 @@ use crate::model::{Grid, Mesh, Rates};
 use crate::spec::Spec;
 use crate::store::Hardware;
 
-/// Two engines share a GPU, so that it steps one's cells while the host serves the other.
-const ENGINES_PER_GPU: usize = 2;
-/// A GPU engine takes no more cells than it can step 1,000 times in a quarter of a second. More gain
-/// no speed, take memory, and keep an interrupt waiting.
-const SECONDS_PER_STEP: f64 = 0.25e-3;
-
 pub(crate) struct Backend {
     pub(super) grid: Grid,
     spatial_ends: Option<[Rates; 2]>,
     pub(super) instruction_set: InstructionSet,
     /// If there are none, the CPU steps the cells.
-    pub(super) gpus: Vec<GpuKernels>,
+    pub(super) gpus: Vec<Box<dyn Card>>,
     pub pool: rayon::ThreadPool,
 }
 
@@ -52,7 +46,7 @@ impl Backend {
             };
         }
         let (names, kernels): (Vec<_>, Vec<_>) =
-            self.gpus.iter().map(|kernels| (kernels.adapter().name(), kernels.name())).unzip();
+            self.gpus.iter().map(|gpu| (gpu.adapter(), gpu.kernels())).unzip();
         Hardware {
             backend: "gpu".into(),
             adapter: names.join(Hardware::JOINT),
@@ -71,23 +65,10 @@ impl Backend {
             };
             return Ok((0..count).map(engine).collect());
         }
-        let (share, points) = (cells.div_ceil(self.gpus.len()), self.grid.mesh.points());
-        let mut engines: Vec<Box<dyn Engine>> = Vec::new();
-        for kernels in self.gpus.iter().take(cells) {
-            let full = kernels.tuning.ladder.filling();
-            let filling = full.points.div_ceil(points);
-            // A device runs one dispatch at a time, so each engine's own cells must fill it.
-            let count = (share / filling).clamp(1, ENGINES_PER_GPU);
-            let most = filling.max((full.rate * SECONDS_PER_STEP) as usize / points);
-            for index in 0..count {
-                match kernels.engine(share.div_ceil(count).min(most)) {
-                    // One engine may have taken all the memory that can be spared.
-                    Err(Error::Input(_)) if index > 0 => {}
-                    engine => engines.push(Box::new(engine?)),
-                }
-            }
-        }
-        Ok(engines)
+        let share = cells.div_ceil(self.gpus.len());
+        let each: Result<Vec<_>> =
+            self.gpus.iter().take(cells).map(|gpu| gpu.engines(share)).collect();
+        Ok(each?.into_iter().flatten().collect())
     }
 
     /// Runs `cells` cells of `work`. The first failure stops the rest, and is returned.
@@ -113,7 +94,7 @@ impl Backend {
     }
 
     /// Each engine has a thread to drive it. The pool measures and stores while they step on.
-    pub(super) fn run_beside_pool(&self, work: &Work, engines: Vec<Box<dyn Engine>>) -> Result<()> {
+    fn run_beside_pool(&self, work: &Work, engines: Vec<Box<dyn Engine>>) -> Result<()> {
         let (sender, receiver) = mpsc::sync_channel(backlog(self.grid.mesh));
         let (watch, receiver) = (Watch::new(work), Mutex::new(receiver));
         let receive = || receiver.lock().ok()?.recv().ok();

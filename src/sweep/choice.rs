@@ -150,12 +150,13 @@ impl Wish {
             }
             Choice::Gpu => {
                 for adapter in self.adapters()? {
-                    backend.gpus.push(self.kernels_for(&adapter, spec)?);
+                    backend.gpus.push(Box::new(self.kernels_for(&adapter, spec)?));
                 }
             }
             Choice::Auto if !spec.spatial_map && on_this_cpu.is_none() => {
                 match self.better_gpu(spec, &backend) {
-                    Ok(kernels) => backend.gpus.extend(kernels),
+                    Ok(Some(kernels)) => backend.gpus.push(Box::new(kernels)),
+                    Ok(None) => {}
                     Err(error) => eprintln!("warning: using the CPU: {error}"),
                 }
             }

@@ -4,6 +4,9 @@ mod backend;
 mod choice;
 mod driver;
 mod estimate;
+#[cfg(test)]
+#[path = "../../benches/internal/host.rs"]
+mod host;
 mod merge;
 mod passes;
 mod progress;

@@ -2,8 +2,8 @@
 //!
 //! A step writes each new row over the old row above it, so n rows become n - 2 and the working
 //! set is one copy of the cell. Successive steps follow one another down the rows as a wavefront,
-//! two rows apart, and so find their input in the L1 cache. Each pass along x updates a block of
-//! rows together, which shares their loads.
+//! two rows apart, and so find their input in the L1 cache. Where there are registers enough, each
+//! pass along x updates a block of rows together, which shares their loads.
 //!
 //! Every sum is symmetric in x and in y. A mirrored or repeated point therefore gets the very bits
 //! of its original, and results do not depend on how rows and steps are grouped.
@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use pulp::Simd;
 
+use super::race::Shape;
 use super::row::{Layout, Pair, Row};
 use super::vector::{Vector, once};
 use crate::engine::coefficients::Coefficients;
@@ -21,7 +22,6 @@ pub(super) struct Kernel<S: Simd> {
     simd: S,
     coefficients: Coefficients,
     stencil: Stencil,
-    has_long_rows: bool,
     ends: Ends<S>,
 }
 
@@ -34,6 +34,8 @@ struct Ends<S: Simd> {
 }
 
 impl<S: Simd> Kernel<S> {
+    const ROOMY: bool = S::REGISTER_COUNT >= 32;
+
     pub fn new(simd: S, grid: &Grid, layout: &Layout, coefficients: Coefficients) -> Self {
         let mask = |lanes: Range<usize>| {
             simd.mask_between_m32s(lanes.start as u32, lanes.end as u32).mask()
@@ -43,23 +45,40 @@ impl<S: Simd> Kernel<S> {
             walls: (grid.boundary == Boundary::Neumann)
                 .then(|| [mask(0..1), mask(layout.lanes - 1..layout.lanes)]),
         };
-        Self { simd, coefficients, stencil: grid.stencil, has_long_rows: layout.is_long(), ends }
+        Self { simd, coefficients, stencil: grid.stencil, ends }
     }
 
-    /// Takes `steps` steps in one wavefront. The result is the first `rows.len() - 2 steps` rows.
-    pub fn sweep(&self, rows: &mut [Row<S>], steps: usize) {
-        // Four rows of the 5-point stencil, or two of the 9-point one, need 32 registers.
-        let roomy = S::REGISTER_COUNT >= 32;
-        let tall = roomy && self.has_long_rows;
-        match (self.stencil, self.coefficients.incremental == 1) {
-            (Stencil::Five, false) if tall => self.wavefront::<4, false, false>(rows, steps),
-            (Stencil::Five, true) if tall => self.wavefront::<4, false, true>(rows, steps),
-            (Stencil::Five, false) => self.wavefront::<2, false, false>(rows, steps),
-            (Stencil::Five, true) => self.wavefront::<2, false, true>(rows, steps),
-            (Stencil::Nine, false) if roomy => self.wavefront::<2, true, false>(rows, steps),
-            (Stencil::Nine, true) if roomy => self.wavefront::<2, true, true>(rows, steps),
-            (Stencil::Nine, false) => self.wavefront::<1, true, false>(rows, steps),
-            (Stencil::Nine, true) => self.wavefront::<1, true, true>(rows, steps),
+    /// The blocks that fit in the registers. With 16 of them, even two rows would spill.
+    pub fn blocks(stencil: Stencil) -> &'static [usize] {
+        match stencil {
+            _ if !Self::ROOMY => &[1],
+            Stencil::Five => &[1, 2, 4],
+            Stencil::Nine => &[1, 2],
+        }
+    }
+
+    /// Takes `depth` steps in one wavefront. The result is the first `rows.len() - 2 depth` rows.
+    pub fn sweep(&self, rows: &mut [Row<S>], shape: Shape) {
+        match self.coefficients.incremental {
+            0 => self.sweep_in_form::<false>(rows, shape),
+            _ => self.sweep_in_form::<true>(rows, shape),
+        }
+    }
+
+    fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Row<S>], shape: Shape) {
+        let Shape { block, depth } = shape;
+        match (self.stencil, block) {
+            (Stencil::Five, 4) if Self::ROOMY => {
+                self.wavefront::<4, false, INCREMENTAL>(rows, depth)
+            }
+            (Stencil::Five, 2) if Self::ROOMY => {
+                self.wavefront::<2, false, INCREMENTAL>(rows, depth)
+            }
+            (Stencil::Five, _) => self.wavefront::<1, false, INCREMENTAL>(rows, depth),
+            (Stencil::Nine, 2) if Self::ROOMY => {
+                self.wavefront::<2, true, INCREMENTAL>(rows, depth)
+            }
+            (Stencil::Nine, _) => self.wavefront::<1, true, INCREMENTAL>(rows, depth),
         }
     }
 
@@ -74,13 +93,12 @@ impl<S: Simd> Kernel<S> {
                 let step = Step::<S, NINE, INCREMENTAL>::new(self);
                 let outputs = rows.len() - 2;
                 for front in (0..outputs).step_by(BLOCK) {
-                    for lag in (0..steps).map(|stage| 2 * stage) {
-                        let first = front.saturating_sub(lag);
-                        let end = (front + BLOCK).min(outputs).saturating_sub(lag);
-                        if end - first == BLOCK {
-                            step.block::<BLOCK>(&mut rows[first..]);
+                    let end = (front + BLOCK).min(outputs);
+                    for lag in (0..end.min(2 * steps)).step_by(2) {
+                        if BLOCK == 1 || (lag <= front && end == front + BLOCK) {
+                            step.block::<BLOCK>(&mut rows[front - lag..]);
                         } else {
-                            for row in first..end {
+                            for row in front.saturating_sub(lag)..end - lag {
                                 step.block::<1>(&mut rows[row..]);
                             }
                         }
@@ -108,6 +126,15 @@ struct Window<'a, S: Simd, const BLOCK: usize> {
 }
 
 impl<S: Simd, const BLOCK: usize> Window<'_, S, BLOCK> {
+    /// With a constant `len`, nothing within the part needs a bounds check.
+    #[inline(always)]
+    fn part(&mut self, start: usize, len: usize) -> Window<'_, S, BLOCK> {
+        Window {
+            written: self.written.each_mut().map(|row| &mut row[start..][..len]),
+            below: self.below.map(|row| &row[start..][..len]),
+        }
+    }
+
     #[inline(always)]
     fn get(&self, row: usize, vector: usize) -> Pair<S> {
         if row < BLOCK { self.written[row][vector] } else { self.below[row - BLOCK][vector] }
@@ -139,32 +166,39 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
         };
         let mut here = self.sides(&window, 0);
         let (mut west, beyond) = self.beyond_ends(&window, vectors, here);
-        let mut vector = 0;
-        // Three vectors an iteration let the sides rotate by renaming instead of by copying.
-        while vector < vectors.saturating_sub(3) {
-            let east = self.slide(&mut window, vector, west, here);
-            west = self.slide(&mut window, vector + 1, here, east);
-            here = self.slide(&mut window, vector + 2, east, west);
-            vector += 3;
+        // Runs of a constant length are unrolled, which lets the sides rotate by renaming.
+        let (mut start, run) = (0, if BLOCK == 1 { 8 } else { 4 });
+        while vectors - start > run {
+            [west, here] = self.slide(&mut window.part(start, run + 1), run, [west, here]);
+            start += run;
         }
-        for vector in vector..vectors - 1 {
-            (west, here) = (here, self.slide(&mut window, vector, west, here));
-        }
+        // The first arm is the second with a constant length, for the usual meshes.
+        [west, here] = match vectors - start {
+            left if left == run => self.slide(&mut window.part(start, run), run - 1, [west, here]),
+            left => self.slide(&mut window.part(start, left), left - 1, [west, here]),
+        };
         self.update(&mut window, vectors - 1, [west, here, beyond]);
     }
 
-    /// Updates one vector of each row, and returns the sides of the next.
+    /// Updates the first `count` vectors of each row. Takes the sides of the vector before them and
+    /// of their first, and returns the same for the vectors that follow.
     #[inline(always)]
     fn slide<const BLOCK: usize>(
         &self,
         window: &mut Window<S, BLOCK>,
-        vector: usize,
-        west: [Pair<S>; BLOCK],
-        here: [Pair<S>; BLOCK],
-    ) -> [Pair<S>; BLOCK] {
-        let east = self.sides(window, vector + 1);
-        self.update(window, vector, [west, here, east]);
-        east
+        count: usize,
+        [mut west, mut here]: [[Pair<S>; BLOCK]; 2],
+    ) -> [[Pair<S>; BLOCK]; 2] {
+        for vector in 0..count {
+            let east = self.sides(window, vector + 1);
+            self.update(window, vector, [west, here, east]);
+            (west, here) = (here, east);
+            if NINE && !Kernel::<S>::ROOMY {
+                // Stops the compiler from mixing one vector's work with the next's, which spills.
+                std::hint::black_box(());
+            }
+        }
+        [west, here]
     }
 
     /// What one vector of each row adds to the sums of its east and west neighbours.

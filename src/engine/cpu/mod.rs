@@ -5,7 +5,10 @@
 
 mod bands;
 mod kernel;
+mod race;
 mod row;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 use pulp::Simd;

@@ -78,12 +78,6 @@ impl Layout {
         Self { lanes, vectors, short_lanes, sources }
     }
 
-    /// Whether a wavefront of these rows outgrows the L1 cache. More rows and steps at a time then
-    /// pay, since they share the slower loads.
-    pub fn is_long(&self) -> bool {
-        self.sources.len() > 512
-    }
-
     pub fn blank<S: Simd>(&self, simd: S) -> Row<S> {
         vec![Pair::splat(simd, 0.0, 0.0); self.vectors].into()
     }

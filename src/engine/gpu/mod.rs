@@ -23,6 +23,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::Engine;
 use super::coefficients::is_incremental;
 use crate::cache::Entry;
 use crate::error::{Error, Result};
@@ -36,6 +37,23 @@ use stepper::GpuEngine;
 use stopwatch::DeviceStopwatch;
 use tuning::Candidate;
 pub(crate) use tuning::Ladder;
+
+/// Two engines share a GPU, so that it steps one's cells while the host serves the other.
+pub(crate) const ENGINES_PER_GPU: usize = 2;
+/// An engine takes no more cells than it can step 1,000 times in a quarter of a second. More gain no
+/// speed, take memory, and keep an interrupt waiting.
+const SECONDS_PER_STEP: f64 = 0.25e-3;
+
+/// A GPU as a sweep sees it.
+pub(crate) trait Card: Sync {
+    fn adapter(&self) -> &str;
+
+    /// The kernels in use, as `--kernel` takes them.
+    fn kernels(&self) -> String;
+
+    /// The engines among which `cells` cells are shared.
+    fn engines(&self, cells: usize) -> Result<Vec<Box<dyn Engine>>>;
+}
 
 /// What the tuner found, as the cache holds it.
 #[derive(Serialize, Deserialize)]
@@ -79,18 +97,36 @@ impl GpuKernels {
         Ok(Self { programs, tuning })
     }
 
-    pub fn adapter(&self) -> &Adapter {
-        &self.programs.gpu.adapter
-    }
-
-    /// The kernels in use, as `--kernel` takes them.
-    pub fn name(&self) -> String {
-        self.tuning.ladder.kernels().join(",")
-    }
-
     /// An engine with `wanted` slots, or as many as the device's limits and memory allow.
     pub fn engine(&self, wanted: usize) -> Result<GpuEngine> {
         GpuEngine::new(&self.programs, self.tuning.ladder.clone(), wanted)
+    }
+}
+
+impl Card for GpuKernels {
+    fn adapter(&self) -> &str {
+        self.programs.gpu.adapter.name()
+    }
+
+    fn kernels(&self) -> String {
+        self.tuning.ladder.kernels().join(",")
+    }
+
+    fn engines(&self, cells: usize) -> Result<Vec<Box<dyn Engine>>> {
+        let (full, points) = (self.tuning.ladder.filling(), self.programs.grid.mesh.points());
+        let filling = full.points.div_ceil(points).max(1);
+        // A device runs one dispatch at a time, so each engine's own cells must fill it.
+        let count = (cells / filling).clamp(1, ENGINES_PER_GPU);
+        let most = filling.max((full.rate * SECONDS_PER_STEP) as usize / points);
+        let mut engines: Vec<Box<dyn Engine>> = Vec::new();
+        for index in 0..count {
+            match self.engine(cells.div_ceil(count).min(most)) {
+                // The first may have taken all the memory that can be spared.
+                Err(Error::Input(_)) if index > 0 => {}
+                engine => engines.push(Box::new(engine?)),
+            }
+        }
+        Ok(engines)
     }
 }
 

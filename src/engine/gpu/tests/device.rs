@@ -6,7 +6,7 @@ use super::super::memory::combine;
 use super::super::shader::Summary;
 use super::*;
 use crate::engine::tests::{grid, random_field};
-use crate::engine::{Engine, Order, advance_alone};
+use crate::engine::{Order, advance_alone};
 use crate::model::{Boundary, Parameters, Stencil};
 
 fn small_grid() -> Grid {
@@ -69,7 +69,7 @@ fn dispatches_split_by_cells_and_bands_give_the_same_bits() {
             Order { fetch_field: true, ..Order::advance(slot, 27) }
         });
         for reply in engine.run(&orders).unwrap() {
-            assert!(reply.field.unwrap() == whole, "{}", kernels.name());
+            assert!(reply.field.unwrap() == whole, "{}", kernels.kernels());
         }
     }
 }
