@@ -21,8 +21,12 @@ PEER_SECONDS = 90
 BYTES_PER_UPDATE = 16
 #: No multiple of a streaming pass, so that the tile kernel takes the last steps.
 ODD_STEPS = 137
-#: A sweep steps this far between early-stop checks.
-ROUND_STEPS = 1000
+#: Beside the tuner's own candidates, some that it does not try.
+KERNELS = [
+    *(f"stream:{shape}" for shape in ("5x4", "4x5", "5x2", "2x5", "2x10", "5x5", "5x8", "6x4")),
+    *(f"relay:{shape}" for shape in ("5x4", "5x2", "4x5", "2x5x64", "5x2x64")),
+    *("tile", "tile:10", "tile:20"),
+]
 
 
 @cache
@@ -65,7 +69,7 @@ def agreement(suite: Suite) -> None:
     for kernel, side, stencil, boundary, dt in suite.pick(cases, cases[::5]):
         model = {"stencil": stencil, "boundary": boundary, "dt": dt, "time": ODD_STEPS * dt}
         errors.append(difference_from_cpu(suite, kernel, side, **model))
-        rows.append([kernel or "default", side, stencil, boundary, dt, errors[-1]])
+        rows.append([kernel or "tuned", side, stencil, boundary, dt, errors[-1]])
         suite.report.row(*rows[-1])
         suite.report.keep("agreement", rows)
     suite.report.target("Largest difference", float(np.max(errors)), "at most", TOLERANCE)
@@ -134,41 +138,47 @@ def peers(suite: Suite) -> None:
     report.target("Times the faster peer", ours / max(best.values()), "at least", 5)
 
 
-def kernels(suite: Suite) -> None:
-    def streamed(shape: tuple[int, int]) -> float:
-        return 1 - ROUND_STEPS % (2 * shape[0] * shape[1]) / ROUND_STEPS
-
-    # Those that fill a sweep's rounds go first, in case the time runs out.
-    shapes = sorted(product(range(4, 7), range(2, 9)), key=streamed, reverse=True)
-    variants = {"tile": 0.0} | {
-        "stream:{}x{}".format(*shape): streamed(shape) for shape in suite.pick(shapes, [(2, 2)])
+def few_cells(suite: Suite) -> None:
+    side = suite.pick(256, 32)
+    rate = {
+        cells: stepping.measure(suite, "gpu", size=side, cells=cells, plain=True)[0] for cells in (1, 8, 60)
     }
-    report, side, default = suite.report, suite.pick(256, 32), headline(suite)
-    report.paragraph(
-        f"The default is {kernel_rates(suite)[0]['kernel']}. A streaming pass takes 2 x stages x "
-        "subgroups steps, and the tile kernel takes what is left: `Streamed` is the share of a "
-        f"sweep's {ROUND_STEPS}-step round that passes fill. `Difference` is from the CPU."
+    suite.report.keep("few_cells", rate)
+    suite.report.table(
+        ["Cells", "Kernel", "Rate"],
+        ([cells, found["kernel"], found["updates_per_second"]] for cells, found in rate.items()),
     )
-    report.table(["Kernel", "Streamed", "Rate", "Times the default", "Slowest case", "Difference"])
+    suite.report.target("One cell", rate[1]["updates_per_second"], "at least", 1e11)
+
+
+def kernels(suite: Suite) -> None:
+    report, side, tuned = suite.report, suite.pick(256, 32), headline(suite)
+    names = suite.pick(KERNELS, ["stream:2x2", "relay:2x2", "tile"])
+    report.paragraph(
+        f"The tuner chose {kernel_rates(suite)[0]['kernel']} for a full batch. `Difference` is "
+        "from the CPU."
+    )
+    report.table(["Kernel", "Rate", "Times the tuner's", "Difference"])
     differences = []
-    for kernel, share in variants.items():
+    for kernel in names:
         try:
-            results = stepping.measure(suite, "gpu", gpu_kernel=kernel, size=side)
+            result = stepping.measure(suite, "gpu", gpu_kernel=kernel, size=side, plain=True)[0]
             difference = difference_from_cpu(suite, kernel, side, time=ODD_STEPS)
         except NotMeasuredError as error:
-            report.row(kernel, share, f"not measured: {error}", "", "", "")
+            report.row(kernel, f"not measured: {error}", "", "")
             continue
-        found = [result["updates_per_second"] for result in results]
-        report.keep(kernel, {"results": results, "difference": difference})
-        report.row(kernel, share, found[0], found[0] / default, min(found), difference)
+        rate = result["updates_per_second"]
+        report.keep(kernel, {"result": result, "difference": difference})
+        report.row(kernel, rate, rate / tuned, difference)
         differences.append(difference)
     if differences:
         report.target("Largest difference", float(np.max(differences)), "at most", TOLERANCE)
-    if lacking := len(variants) - len(differences):
-        raise NotMeasuredError(f"{lacking} of the {len(variants)} kernels gave no result")
+    if lacking := len(names) - len(differences):
+        raise NotMeasuredError(f"{lacking} of the {len(names)} kernels gave no result")
 
 
 if __name__ == "__main__":
     parser = command_line(__doc__, limit=560)
     parser.add_argument("--peer-device", default="cuda", choices=["cuda", "cpu"], help="for peers")
-    run_sections("gpu", parser, [rates, agreement, bits, pearson, sweep, peers, kernels])
+    sections = [rates, few_cells, agreement, bits, pearson, sweep, peers, kernels]
+    run_sections("gpu", parser, sections)

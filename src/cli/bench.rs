@@ -29,6 +29,9 @@ pub(super) struct Args {
         default_value = "256,128,200,458,512,1024"
     )]
     size: Vec<String>,
+    /// Time each mesh with Pearson's settings only
+    #[arg(long)]
+    plain: bool,
     /// The cells in a GPU's batch [default: 1,024 of 256x256, and as many points on other meshes]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     cells: Option<u32>,
@@ -124,7 +127,7 @@ impl Args {
         ];
         let mut cases = Vec::new();
         for (index, size) in self.size.iter().enumerate() {
-            for (case, variation) in &variations[..if index == 0 { variations.len() } else { 1 }] {
+            for (case, variation) in &variations[..if index == 0 && !self.plain { variations.len() } else { 1 }] {
                 cases.push((*case, one_cell(size, variation.clone())?));
             }
         }
