@@ -1,7 +1,7 @@
 // The selected cell as the run recorded it.
 
 /* global CSS_PALETTES, NO_VALUE, RUN, RUN_GRID, byId, context2d, described, formatEntry,
-   formatNumber, html, paletteIndexOfU, previousStop, regimeBadge, regimeTitle, rerunCommand, show,
+   formatNumber, html, paletteIndexOfU, regimeBadge, regimeTitle, rerunCommand, rerunNote, show,
    stabilityReadout */
 /* exported bindCellPanel */
 
@@ -52,7 +52,7 @@ function describeCell(table, row) {
         .map((name) => [name, formatEntry(name, table.entry(name, row))]),
     );
   const confidence = table.number("confidence", row);
-  const meter =
+  const meter = () =>
     confidence >= 0
       ? described([
           [
@@ -67,9 +67,11 @@ function describeCell(table, row) {
   show(
     "cell-summary",
     ...pairs(leading),
-    ...meter,
+    ...meter(),
     ...pairs(["runner_up", "dynamics", "regime_refined"]),
   );
+  show("glance-label", regimeBadge(regime), regimeTitle(regime));
+  show("glance-values", ...pairs(["cell", ...leading]), ...meter());
   show("cell-reason", table.text("reason", row));
   show(
     "cell-features",
@@ -83,20 +85,27 @@ function describeCell(table, row) {
       html("span", {}, part),
     ]),
   );
-  const noisyStop = previousStop(table, row) !== null && RUN.spec.noise;
-  show(
-    "command-note",
-    noisyStop ? "Alone, this stop draws other noise than it did on the path." : "",
-  );
+  show("command-note", rerunNote(table, row));
+  show("copy-note", "");
   show("copy", "Copy");
+}
+
+/** A page that is served without TLS has no clipboard, and any page may be refused it. */
+async function copyCommand() {
+  const command = byId("command", HTMLElement);
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    show("copy", "Copied");
+  } catch {
+    getSelection()?.selectAllChildren(command);
+    show("copy-note", "This browser will not let the page copy. The command is selected: copy it.");
+  }
 }
 
 /** @param {Store} store @param {Thumbnails} thumbnails */
 function bindCellPanel(store, thumbnails) {
   store.watch(["row"], ({ row }) => describeCell(store.table, row));
   store.watch(["row", "palette"], () => drawCellField(store, thumbnails));
-  byId("copy", HTMLElement).onclick = async () => {
-    await navigator.clipboard.writeText(rerunCommand(store.table, store.state.row).join(" "));
-    show("copy", "Copied");
-  };
+  byId("copy", HTMLElement).onclick = copyCommand;
+  byId("to-record", HTMLElement).onclick = () => byId("cell", HTMLElement).scrollIntoView();
 }

@@ -1,10 +1,15 @@
 // The colour of each cell under the chosen column, and the legend that explains it.
 
 /* global ATLAS, CSS_PALETTES, REGIMES, RUN, cheapest, formatEntry, formatNumber, html,
-   paletteIndex, paletteIndexOfU, regimeBadge, regimeTitle */
+   paletteIndex, paletteIndexOfU, regimeBadge, regimeTitle, robustRange */
 /* exported NO_VALUE, colouringOf */
 
-/** @typedef {{of: (row: number) => string, legend: (rows: number[]) => Node[]}} Colouring */
+/**
+ * @typedef {object} Colouring
+ * @property {(row: number) => string} of
+ * @property {(rows: number[]) => Node[]} legend
+ * @property {(row: number) => string | undefined} [clipMark] For a value beyond the scale.
+ */
 
 const NO_VALUE = "#d4d4d8";
 /** Okabe and Ito's set for colour-blind readers, and two more. */
@@ -20,6 +25,7 @@ const CATEGORY_COLOURS = [
   "#8c6d31",
 ];
 const OTHER_CATEGORY = "#52525b";
+const CLIP_MARKS = { below: "▼", above: "▲" };
 
 /** @param {string} colour @param {string} text */
 function legendKey(colour, text) {
@@ -67,9 +73,8 @@ function fieldColouring(table, palette) {
   };
 }
 
-/** @param {Store} store @returns {Colouring} */
-function regimeColouring(store) {
-  const { table } = store;
+/** @param {CellTable} table @param {(row: number) => void} goTo @returns {Colouring} */
+function regimeColouring(table, goTo) {
   return {
     of: (row) => table.regime(row).colour,
     legend(rows) {
@@ -86,7 +91,7 @@ function regimeColouring(store) {
           count,
         );
         key.onclick = () =>
-          store.select(cheapest(cells, (row) => -table.number("confidence", row)) ?? cells[0]);
+          goTo(cheapest(cells, (row) => -table.number("confidence", row)) ?? cells[0]);
         return [key];
       });
     },
@@ -94,7 +99,7 @@ function regimeColouring(store) {
 }
 
 /**
- * The scale spans the whole run, so that slices can be compared.
+ * The scale spans the whole run, so that slices can be compared, but leaves outliers off its ends.
  * @param {CellTable} table
  * @param {string} name
  * @param {boolean} log
@@ -104,21 +109,32 @@ function amountColouring(table, name, log) {
   const scaled = (/** @type {number} */ row) =>
     log ? Math.log10(table.number(name, row)) : table.number(name, row);
   const values = table.rows.map(scaled).filter(Number.isFinite);
-  let low = values.reduce((a, b) => Math.min(a, b), Infinity);
-  let high = values.reduce((a, b) => Math.max(a, b), -Infinity);
+  let [low, high] = robustRange(values);
   // Where the sign changes it is the sign that matters, so zero goes in the middle.
   const signed = !log && low < 0 && high > 0;
   if (signed) [low, high] = [Math.min(low, -high), Math.max(high, -low)];
   const colours = signed ? CSS_PALETTES["red-blue"].toReversed() : CSS_PALETTES.viridis;
   const marks = [low, (low + high) / 2, high].map((mark) => (log ? 10 ** mark : mark));
   const hasValue = (/** @type {number} */ row) => Number.isFinite(scaled(row));
+  const clipMark = (/** @type {number} */ row) => {
+    if (!hasValue(row) || (scaled(row) >= low && scaled(row) <= high)) return undefined;
+    return scaled(row) < low ? CLIP_MARKS.below : CLIP_MARKS.above;
+  };
+  const clipKeys = (/** @type {number[]} */ rows) =>
+    Object.entries(CLIP_MARKS).flatMap(([side, mark]) => {
+      const count = rows.filter((row) => clipMark(row) === mark).length;
+      const words = `${mark} ${formatNumber(count)} ${side} the scale`;
+      return count ? [html("span", { class: "key" }, words)] : [];
+    });
   return {
+    clipMark,
     of: (row) =>
       hasValue(row)
         ? colours[paletteIndex(high > low ? (scaled(row) - low) / (high - low) : 0.5)]
         : NO_VALUE,
     legend: (rows) => [
       ...(values.length ? [colourBar(name, colours, marks)] : []),
+      ...clipKeys(rows),
       ...(rows.every(hasValue)
         ? []
         : [legendKey(NO_VALUE, log ? "no positive value" : "no value")]),
@@ -154,11 +170,10 @@ function categoryColouring(table, name) {
   };
 }
 
-/** @param {Store} store */
-function colouringOf(store) {
-  const { table, state } = store;
+/** @param {Store} store @param {(row: number) => void} goTo Called with a cell that is picked. */
+function colouringOf({ table, state }, goTo) {
   if (state.colour === ATLAS) return fieldColouring(table, state.palette);
-  if (state.colour === "regime") return regimeColouring(store);
+  if (state.colour === "regime") return regimeColouring(table, goTo);
   return table.isNumeric(state.colour)
     ? amountColouring(table, state.colour, state.log)
     : categoryColouring(table, state.colour);

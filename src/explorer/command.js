@@ -1,7 +1,7 @@
 // The command line that runs one cell again.
 
 /* global RUN */
-/* exported previousStop, rerunCommand */
+/* exported previousStop, rerunCommand, rerunNote */
 
 /** @param {string} word */
 function shellWord(word) {
@@ -20,18 +20,52 @@ function previousStop(table, row) {
 }
 
 /**
+ * Whether a later stop can be had only by walking its path again. A stop's noise depends on its
+ * place in the path. And `--start` finds the stop before from any folder only by an absolute path,
+ * which it would split at a comma.
+ * @param {CellTable} table
+ * @param {number} row
+ */
+function needsWholePath(table, row) {
+  const isNameable = /^(\/|\\\\|[a-z]:[/\\])[^,]*$/i.test(RUN.dir);
+  return previousStop(table, row) !== null && (Boolean(RUN.spec.noise) || !isNameable);
+}
+
+/** Where to find the cell in what its command writes. @param {CellTable} table @param {number} row */
+function rerunNote(table, row) {
+  const stop = Math.floor(table.number("cell", row) / RUN.cells_per_point);
+  return needsWholePath(table, row)
+    ? `This walks the whole path again, and this stop is its cell ${stop}.`
+    : "";
+}
+
+/**
+ * The words before the flags. No flag takes listed points, so they go by way of a file.
+ * @param {string} out
+ * @param {unknown[] | null} points
+ */
+function commandHead(out, points) {
+  if (!points) return [RUN.spec.spatial_map ? "feedkill run" : "feedkill sweep"];
+  const write = `printf %s ${shellWord(JSON.stringify({ points }))} > ${out}.json &&`;
+  return [write, `feedkill sweep ${out}.json`];
+}
+
+/**
  * As the program's name and then each flag with its value.
  * @param {CellTable} table
  * @param {number} row
  */
 function rerunCommand(table, row) {
   const { spec } = RUN;
-  const before = previousStop(table, row);
+  const path = needsWholePath(table, row);
+  const before = path ? null : previousStop(table, row);
   const own = (/** @type {string} */ name) => table.text(name, row);
+  const [feed, kill] = path || spec.spatial_map ? [spec.feed, spec.kill] : [own("F"), own("k")];
   const flags = {
     "spatial-map": spec.spatial_map,
-    feed: spec.spatial_map ? String(spec.feed) : own("F"),
-    kill: spec.spatial_map ? String(spec.kill) : own("k"),
+    path,
+    feed,
+    kill,
     protocol: spec.protocol,
     size: spec.size,
     length: spec.length,
@@ -53,7 +87,7 @@ function rerunCommand(table, row) {
   };
   const given = Object.entries(flags).filter(([, value]) => value !== null && value !== false);
   return [
-    spec.spatial_map ? "feedkill run" : "feedkill sweep",
+    ...commandHead(flags.out, path ? spec.points : null),
     ...given.map(([name, value]) =>
       value === true ? `--${name}` : `--${name} ${shellWord(String(value))}`,
     ),

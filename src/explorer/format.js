@@ -1,7 +1,10 @@
 // Numbers and names as they are shown.
 
-/* global DIMENSIONS */
+/* global RUN */
 /* exported formatEntry, formatNumber, regimeTitle, roundTicks, rounded */
+
+/** Measurements arrive rounded, and to round them again would put some last digits off by one. */
+const ENTRY_DIGITS = 12;
 
 /** @param {number} value @param {number} digits Significant ones. */
 function rounded(value, digits) {
@@ -19,14 +22,26 @@ function formatNumber(value, digits = 4) {
   return (plain ? String(short) : short.toExponential()).replaceAll("-", "−");
 }
 
+/** The shortest ending of a start's path that no other start shares. @param {string} start */
+function startName(start) {
+  const ending = (/** @type {string} */ path, /** @type {number} */ count) =>
+    path.split(/[/\\]/).slice(-count).join("/");
+  const others = RUN.spec.start.filter((other) => other !== start);
+  for (let count = 1; count < start.length; count++) {
+    const name = ending(start, count);
+    if (others.every((other) => ending(other, count) !== name)) return name;
+  }
+  return start;
+}
+
 /**
- * A parameter in full, a measurement rounded, and a stored start by its last name.
+ * A parameter in full, a measurement as the page holds it, and a stored start by its short name.
  * @param {string} column
  * @param {Entry} entry
  */
 function formatEntry(column, entry) {
-  if (typeof entry === "number") return formatNumber(entry, DIMENSIONS.includes(column) ? 12 : 4);
-  if (column === "start") return String(entry).replace(/^.*[/\\]/, "");
+  if (typeof entry === "number") return formatNumber(entry, ENTRY_DIGITS);
+  if (column === "start") return startName(String(entry));
   return entry === null ? "none" : String(entry);
 }
 

@@ -1,11 +1,13 @@
 // The URL fragment: the selected cell, and whatever differs from that cell's defaults.
 
-/* global ATLAS, DIMENSIONS, RUN, SPEEDS, STARTS, defaultState, isSoundView, naturalAxes,
+/* global ATLAS, DIMENSIONS, RUN, SPEEDS, STARTS, defaultState, isSoundView, naturalAxes, show,
    showpiece */
 /* exported keepFragment, stateFromFragment */
 
 /** Browsers refuse to rewrite the address many times a second. */
 const FRAGMENT_DELAY_MS = 350;
+/** Cells that follow each other faster than this, as under a held key, share a step of history. */
+const HISTORY_GAP_MS = 100;
 
 /**
  * @param {CellTable} table
@@ -48,41 +50,63 @@ function fragmentReaders(table) {
   };
 }
 
-/** @param {CellTable} table @returns {State} */
+/** Says on the page what it could not follow. @param {CellTable} table @returns {State} */
 function stateFromFragment(table) {
   const given = new URLSearchParams(location.hash.slice(1));
-  const row = table.column("cell").indexOf(parseInt(given.get("cell") ?? ""));
+  const cell = given.get("cell");
+  const row = table.column("cell").findIndex((entry) => String(entry) === cell);
   const state = defaultState(table, row < 0 ? showpiece(table) : row);
+  const refused = [];
   for (const [key, read] of Object.entries(fragmentReaders(table))) {
     const text = given.get(key);
-    const value = text === null ? undefined : read(text);
-    if (value !== undefined) Object.assign(state, { [key]: value });
+    if (text === null) continue;
+    const value = read(text);
+    if (value === undefined) refused.push(key);
+    else Object.assign(state, { [key]: value });
   }
+  const notes = [
+    cell !== null &&
+      row < 0 &&
+      `This page has no cell ${cell}, so it shows cell ${table.text("cell", state.row)}.`,
+    refused.length > 0 && `The address has no usable value for ${refused.join(", ")}.`,
+  ];
+  show("address-note", notes.filter(Boolean).join(" "));
   return state.across === state.up ? { ...state, ...naturalAxes(table) } : state;
 }
 
-/** @param {Store} store */
+/** @param {CellTable} table @param {State} state */
+function fragmentOf(table, state) {
+  const keys = /** @type {(keyof State)[]} */ (Object.keys(fragmentReaders(table)));
+  const defaults = defaultState(table, state.row);
+  const changed = keys.filter((key) => String(state[key]) !== String(defaults[key]));
+  const entries = [
+    ["cell", table.text("cell", state.row)],
+    ...changed.map((key) => [key, String(state[key])]),
+  ];
+  return `#${new URLSearchParams(entries).toString().replaceAll("%2C", ",")}`;
+}
+
+/** Each newly selected cell is a step of the browser's history. @param {Store} store */
 function keepFragment(store) {
   const { table } = store;
-  const keys = /** @type {(keyof State)[]} */ (Object.keys(fragmentReaders(table)));
-  const write = () => {
-    const { state } = store;
-    const defaults = defaultState(table, state.row);
-    const changed = keys.filter((key) => String(state[key]) !== String(defaults[key]));
-    const entries = [
-      ["cell", table.text("cell", state.row)],
-      ...changed.map((key) => [key, String(state[key])]),
-    ];
-    history.replaceState(
-      null,
-      "",
-      `#${new URLSearchParams(entries).toString().replaceAll("%2C", ",")}`,
-    );
-  };
-  let timer = 0;
-  store.watch(null, () => {
+  let last = store.state;
+  let [timer, selectedAt] = [0, -Infinity];
+  const rewrite = () => history.replaceState(null, "", fragmentOf(table, last));
+  store.watch(null, (state) => {
+    if (state.row !== last.row) {
+      if (performance.now() - selectedAt > HISTORY_GAP_MS) {
+        rewrite();
+        history.pushState(null, "", fragmentOf(table, state));
+      }
+      selectedAt = performance.now();
+      show("address-note", "");
+    }
+    last = state;
     clearTimeout(timer);
-    timer = setTimeout(write, FRAGMENT_DELAY_MS);
+    timer = setTimeout(rewrite, FRAGMENT_DELAY_MS);
   });
-  addEventListener("hashchange", () => store.restart(stateFromFragment(table)));
+  addEventListener("hashchange", () => {
+    last = stateFromFragment(table);
+    store.restart(last);
+  });
 }

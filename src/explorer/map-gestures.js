@@ -125,11 +125,7 @@ function followKeys(map) {
       );
     }
     const tile = map.tileTowards(direction);
-    if (!tile) return;
-    if (!contains(viewport, [tile.x, tile.y])) {
-      map.move([viewport.x(tile.x), viewport.y(tile.y)], [x, y], 1);
-    }
-    store.select(tile.row);
+    if (tile) map.goTo(tile.row);
   };
   map.element.onkeydown = (event) => {
     const direction = ARROWS[event.key];

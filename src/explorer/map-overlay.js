@@ -1,6 +1,6 @@
 // What is drawn over the map's tiles: axes, bifurcation curves and markers.
 
-/* global BIFURCATIONS, REGIMES, RUN, formatEntry, roundTicks, show, spatialEnds, svg */
+/* global BIFURCATIONS, REGIMES, RUN, byId, formatEntry, roundTicks, show, spatialEnds, svg */
 /* exported drawOverlay, hasCurves */
 
 /** @typedef {{store: Store, layout: Layout, viewport: MapViewport}} Scene */
@@ -78,6 +78,22 @@ function drawAxes({ layout: { across, up }, viewport }) {
     title(across, `translate(${middleX} ${base + 37})`),
     title(up, `translate(12 ${middleY}) rotate(-90)`),
   ];
+}
+
+/** Slides each tick's label along its axis until it is whole: a cut number reads as another. */
+function keepTicksWhole() {
+  const overlay = byId("map-overlay", Element);
+  const room = overlay.getBoundingClientRect();
+  const labels = Array.from(overlay.querySelectorAll(".across text, .upright"), (text) => ({
+    text,
+    box: text.getBoundingClientRect(),
+  }));
+  for (const { text, box } of labels) {
+    const [before, after] = text.matches(".upright")
+      ? [box.bottom - room.bottom, room.top - box.top]
+      : [room.left - box.left, box.right - room.right];
+    text.setAttribute("x", String(Math.max(before + 1, 0) - Math.max(after + 1, 0)));
+  }
 }
 
 /** Whether the map has an axis of k, along which the bifurcations lie. @param {MapState} state */
@@ -192,4 +208,5 @@ function drawOverlay(scene) {
     ...drawMarkers(scene),
   );
   show("map-overlay", ...drawAxes(scene), clipped);
+  keepTicksWhole();
 }

@@ -105,7 +105,7 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
       else outcome.waiting = true;
     }
     if (tile.listed || side >= LEAST_SIDE.seam) outlineTile(pen, box, tile.listed, isAtlas);
-    const mark = tileMark(table, tile.row, state.colour, side);
+    const mark = colouring.clipMark?.(tile.row) ?? tileMark(table, tile.row, state.colour, side);
     if (mark) {
       pen.font = `${ratio * Math.round(Math.min(0.7 * side, 22))}px system-ui, sans-serif`;
       pen.fillStyle = inkOn(colour);

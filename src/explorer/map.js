@@ -1,7 +1,7 @@
 // The map: it keeps the layout, the colours and the picture in step with the state.
 
-/* global LEAST_SIDE, MapViewport, byId, cheapest, colouringOf, contains, drawOverlay, formatNumber,
-   heldDimensions, layOut, paintTiles, show */
+/* global LEAST_SIDE, MapViewport, RUN, byId, cheapest, colouringOf, contains, drawOverlay,
+   formatNumber, heldDimensions, layOut, paintTiles, show */
 /* exported RunMap */
 
 class RunMap {
@@ -20,14 +20,15 @@ class RunMap {
     this.store = store;
     this.thumbnails = thumbnails;
     this.layout = layOut(store.table, store.state);
-    this.colouring = colouringOf(store);
+    const goTo = (/** @type {number} */ row) => this.goTo(row);
+    this.colouring = colouringOf(store, goTo);
     this.viewport = new MapViewport(this.element, this.layout, store.state.view);
 
     let [slice, look] = [this.#slice(), ""];
     store.watch(null, ({ colour, log, palette }) => {
       const [newSlice, newLook] = [this.#slice(), String([colour, log, palette])];
       if (newSlice !== slice) this.layout = layOut(store.table, store.state);
-      if (newLook !== look) this.colouring = colouringOf(store);
+      if (newLook !== look) this.colouring = colouringOf(store, goTo);
       if (newSlice !== slice || newLook !== look) {
         show("legend", ...this.colouring.legend(this.layout.tiles.map((tile) => tile.row)));
         this.#reframe();
@@ -106,7 +107,7 @@ class RunMap {
       viewport,
       layout: { tiles },
     } = this;
-    const from = tiles.find((tile) => tile.row === this.store.state.row) ?? tiles[0];
+    const from = this.#selectedTile();
     return cheapest(tiles, ({ x, y }) => {
       const [east, north] = [
         viewport.x(x) - viewport.x(from.x),
@@ -122,8 +123,30 @@ class RunMap {
     this.store.set({ view: this.viewport.moved(from, to, factor) });
   }
 
-  /** @param {number} factor */
+  /** Zooms about the selected cell, or about the middle if that is out of view. @param {number} factor */
   zoom(factor) {
-    this.move(this.viewport.centre(), this.viewport.centre(), factor);
+    const { pixel, inView } = this.#selectedPlace();
+    const pivot = inView && !RUN.spec.spatial_map ? pixel : this.viewport.centre();
+    this.move(pivot, pivot, factor);
+  }
+
+  /** Selects a cell, and pans to it if it is out of view. @param {number} row */
+  goTo(row) {
+    this.store.select(row);
+    const { pixel, inView } = this.#selectedPlace();
+    if (!inView) this.move(pixel, this.viewport.centre(), 1);
+  }
+
+  #selectedTile() {
+    const { tiles } = this.layout;
+    return tiles.find((tile) => tile.row === this.store.state.row) ?? tiles[0];
+  }
+
+  #selectedPlace() {
+    const { viewport } = this;
+    const { x, y } = this.#selectedTile();
+    /** @type {Point} */
+    const pixel = [viewport.x(x), viewport.y(y)];
+    return { pixel, inView: contains(viewport, [x, y]) };
   }
 }

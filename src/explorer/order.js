@@ -1,6 +1,6 @@
 // Picking from a list by rank.
 
-/* exported cheapest, median */
+/* exported cheapest, median, robustRange */
 
 /**
  * The first item with the lowest cost, if any cost is finite.
@@ -19,4 +19,20 @@ function cheapest(items, cost) {
 /** @param {number[]} values */
 function median(values) {
   return Float64Array.from(values).sort()[(values.length - 1) >> 1];
+}
+
+/** The share of values at each end that may be outliers, and the fewest values that can have any. */
+const OUTLIERS = { share: 0.05, fewest: 8 };
+
+/**
+ * The least and the greatest value, but for those that lie further from the bulk than it is wide.
+ * @param {number[]} values
+ */
+function robustRange(values) {
+  const sorted = Float64Array.from(values).sort();
+  const tail = sorted.length < OUTLIERS.fewest ? 0 : Math.ceil(OUTLIERS.share * sorted.length);
+  const [low, high] = [sorted[tail], sorted[sorted.length - 1 - tail]];
+  const reach = high - low || Infinity;
+  const kept = sorted.filter((value) => value >= low - reach && value <= high + reach);
+  return [kept[0], kept[kept.length - 1]];
 }

@@ -17,6 +17,8 @@
  * @property {string} protocol
  * @property {number[] | null} feed
  * @property {number[] | null} kill
+ * @property {unknown[] | null} points
+ * @property {string[]} start
  * @property {string} size
  * @property {number} length
  * @property {number} stencil

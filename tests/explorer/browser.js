@@ -23,9 +23,14 @@ afterEach(async () => {
 });
 after(() => browser.close());
 
-/** Reduced motion makes the live view open paused. `prepare` runs in the page before its script. */
-export async function explore(dir, { fragment = "", title, prepare, ...options } = {}) {
+/** Writes a run's page, and opens it. */
+export async function explore(dir, { title, ...options } = {}) {
   feedkill("explore", dir, ...(title ? ["--title", title] : []));
+  return openPage(dir, options);
+}
+
+/** Reduced motion makes the live view open paused. `prepare` runs in the page before its script. */
+export async function openPage(dir, { fragment = "", prepare, ...options } = {}) {
   const url = pathToFileURL(join(dir, "explorer.html")).href;
   const viewport = { width: 1280, height: 800 };
   const page = await browser.newPage({ viewport, reducedMotion: "reduce", ...options });
@@ -52,6 +57,12 @@ export async function settled(page) {
 
 export async function selectedCell(page) {
   return Number(await page.textContent("#cell-number"));
+}
+
+/** Goes to a cell by its address. */
+export async function visitCell(page, cell) {
+  await page.evaluate((fragment) => (location.hash = fragment), `cell=${cell}`);
+  await page.locator("#cell-number", { hasText: new RegExp(`^${cell}$`) }).waitFor();
 }
 
 /** Reads the map's axes, and returns the function from their values to the window's pixels. */

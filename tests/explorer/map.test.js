@@ -95,11 +95,7 @@ test("hovering shows a cell's values, and any column colours the map", async () 
     assert.deepEqual(await mapColour(page, pixel(k, F)), [...colour, 255]);
     await page.mouse.move(...pixel(k, F));
     const values = await page.locator("#tooltip dd").allTextContents();
-    assert.deepEqual([values[0], values[1], values.at(-1)].map(Number), [
-      F,
-      k,
-      Number(u_mean.toPrecision(4)),
-    ]);
+    assert.deepEqual([values[0], values[1], values.at(-1)].map(Number), [F, k, u_mean]);
   }
 });
 
@@ -154,4 +150,50 @@ test("the keys walk the cells and zoom, and shift-click runs a point between the
   assert.equal(await selectedCell(page), 4);
   assert.ok(Math.abs((await page.inputValue("#value-F")) - 0.0433) < 1e-4);
   assert.ok(Math.abs((await page.inputValue("#value-k")) - 0.0612) < 1e-4);
+});
+
+test("a tick at the end of an axis is whole", async () => {
+  const page = await explore(grid, { fragment: "view=0.05,0.06401,0.03,0.03005001" });
+  const { labels, cut } = await page.$eval("#map-overlay", (overlay) => {
+    const room = overlay.getBoundingClientRect();
+    const texts = [...overlay.querySelectorAll(".tick text")];
+    const isCut = (text) => {
+      const { right, top } = text.getBoundingClientRect();
+      return right > room.right || top < room.top;
+    };
+    return { labels: texts.map((text) => text.textContent), cut: texts.filter(isCut).length };
+  });
+  assert.ok(labels.includes("0.064") && labels.includes("0.03005"), String(labels));
+  assert.equal(cut, 0);
+});
+
+test("an outlier is marked, and leaves the colours to the other cells", async () => {
+  const times = "0.1,0.11,0.12,0.13,0.14,0.15,0.16,0.17,1";
+  const dir = simulate(`sweep --feed 0.04 --kill 0.06 --dt ${times} ${SMALL}`);
+  const page = await explore(dir, { fragment: "colour=dt" });
+  const viridis = [...Buffer.from(pageData(dir).colour_maps.viridis, "base64")];
+  const colour = await mapColour(page, (await mapScale(page))(0.2, 0.04));
+  assert.deepEqual(colour, [...viridis.slice(-3), 255]);
+  assert.match(await page.textContent("#legend"), /0\.17▲ 1 above the scale$/);
+  await page.selectOption("#colour", "cell");
+  assert.doesNotMatch(await page.textContent("#legend"), /the scale/);
+});
+
+test("the selection stays in view on zooming, and on picking a regime", async () => {
+  const page = await explore(grid, { fragment: "cell=0&colour=regime" });
+  const assertInView = async () => {
+    const { F, k } = pageData(grid).rows[await selectedCell(page)];
+    const [x, y] = (await mapScale(page))(k, F);
+    const frame = await page.locator("#map .frame").boundingBox();
+    assert.ok(x > frame.x && x < frame.x + frame.width, `k = ${k}`);
+    assert.ok(y > frame.y && y < frame.y + frame.height, `F = ${F}`);
+  };
+  for (let press = 0; press < 5; press++) await page.press("#map", "+");
+  await assertInView();
+  const keys = await page.locator("#legend button").all();
+  assert.ok(keys.length > 1);
+  for (const key of keys) {
+    await key.click();
+    await assertInView();
+  }
 });

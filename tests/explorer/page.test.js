@@ -52,6 +52,32 @@ test("the address holds the selection, and restores it", async () => {
   assert.equal(await page.inputValue("#value-k"), "0.06");
 });
 
+test("Back returns to the cell before, as it was left", async () => {
+  const page = await explore(dir, { fragment: "cell=0" });
+  await page.mouse.click(...(await mapScale(page))(0.06, 0.03));
+  await setChemistry(page, { k: 0.0612 });
+  await page.waitForURL(/#cell=1&k=0.0612$/);
+  await assertClickSelects(page);
+  for (const [move, cell, k] of [
+    ["goBack", "1", "0.0612"],
+    ["goBack", "0", "0.055"],
+    ["goForward", "1", "0.0612"],
+  ]) {
+    await page[move]();
+    await page.locator("#cell-number", { hasText: cell }).waitFor();
+    assert.equal(await page.inputValue("#value-k"), k);
+  }
+});
+
+test("an address that names no cell of the run gets a note", async () => {
+  const page = await explore(dir, { fragment: "cell=99999&F=x" });
+  const note = await page.innerText("#address-note");
+  assert.ok(note.includes(`no cell 99999, so it shows cell ${await selectedCell(page)}.`), note);
+  assert.match(note, /no usable value for F/);
+  await assertClickSelects(page);
+  assert.ok(await page.isHidden("#address-note"));
+});
+
 test("nonsense in the address or in a box is ignored", async () => {
   const fragment =
     "cell=2&F=-1&k=x&Du=&start=constructor&seed=1e3&across=F&colour=none&view=1,1,2&palette=%&speed=1e9";

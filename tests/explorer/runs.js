@@ -39,6 +39,14 @@ export function simulate(line, ...words) {
   return dir;
 }
 
+/** Runs `line` in a new folder, and names its run from there. Returns the folder. */
+export function inNewFolder(line, out) {
+  const cwd = mkdtempSync(join(scratch, "folder-"));
+  execFileSync(BINARY, [...line.split(" "), ...QUIETLY, `--out=${out}`], { cwd, stdio: "pipe" });
+  execFileSync(BINARY, ["explore", "--", out], { cwd, stdio: "pipe" });
+  return cwd;
+}
+
 /** Hands a command that the page shows to a shell. Returns the run that it makes. */
 export function rerun(command) {
   const cwd = mkdtempSync(join(scratch, "rerun-"));

@@ -1,0 +1,113 @@
+// The selected cell's record: its numbers, its names and the command that runs it again.
+
+import assert from "node:assert/strict";
+import { copyFileSync, mkdtempSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { explore, mapScale, openPage, visitCell } from "./browser.js";
+import {
+  SMALL,
+  distance,
+  feedkill,
+  inNewFolder,
+  pageData,
+  rerun,
+  scratchFile,
+  simulate,
+  startFile,
+  storedField,
+} from "./runs.js";
+
+const PATH = `sweep --path --feed 0.04 --kill 0.058:0.062:0.002 ${SMALL}`;
+const grid = simulate(`sweep --feed 0.03,0.04 --kill 0.055,0.06 ${SMALL}`);
+
+async function assertCommandRemakes(page, dir, cell) {
+  await visitCell(page, cell);
+  const again = rerun(await page.textContent("#command"));
+  const twin = Number((await page.textContent("#command-note")).match(/its cell (\d+)/)?.[1] ?? 0);
+  const stored = storedField(dir, cell);
+  assert.ok(Math.max(...stored.subarray(stored.length / 2)) > 0.1, "the cell should be alive");
+  assert.equal(distance(storedField(again, twin), stored), 0, `cell ${cell}`);
+  feedkill("explore", again);
+  assert.equal(pageData(again).rows[twin].regime, pageData(dir).rows[cell].regime);
+}
+
+test("the stops of a noisy path run again to the same field and label", async () => {
+  const dir = simulate(`${PATH} --noise 0.01 --replicates 2`);
+  const page = await explore(dir);
+  for (const cell of [1, 2, 9]) await assertCommandRemakes(page, dir, cell);
+});
+
+test("so do those of a noisy path through listed points", async () => {
+  const points = scratchFile(".csv", "F,k\n0.04,0.06\n0.035,0.059\n");
+  const dir = simulate(`sweep --path --noise 0.01 ${SMALL} --points`, points);
+  await assertCommandRemakes(await explore(dir), dir, 2);
+});
+
+for (const out of ["run", "-a,b"]) {
+  test(`the command for a stop of the run "${out}" works from another folder`, async () => {
+    const dir = join(inNewFolder(PATH, out), out);
+    await assertCommandRemakes(await openPage(dir), dir, 3);
+  });
+}
+
+test("the panel rounds no number a second time", async () => {
+  const page = await explore(grid, { fragment: "cell=3" });
+  const row = pageData(grid).rows[3];
+  const shown = await page.$$eval("#cell-features > div", (pairs) =>
+    pairs.map((pair) => [pair.firstChild.textContent, pair.lastChild.textContent]),
+  );
+  const numbers = shown.filter(([name]) => typeof row[name] === "number");
+  assert.ok(numbers.length > 15);
+  for (const [name, text] of numbers) {
+    assert.equal(Number(text.replaceAll("−", "-").replaceAll(",", "")), row[name], name);
+  }
+});
+
+test("starts of one name in two folders are told apart", async () => {
+  const field = startFile(32, 32, () => [0.5, 0.25]);
+  const starts = ["a-", "b-"].map((name) =>
+    join(mkdtempSync(join(dirname(field), name)), "field.npy"),
+  );
+  for (const start of starts) copyFileSync(field, start);
+  const dir = simulate(`sweep --feed 0.04 --kill 0.06 ${SMALL} --start`, starts.join());
+  const page = await explore(dir, { fragment: "cell=1&colour=start" });
+  const names = starts.map((start) => start.split("/").slice(-2).join("/"));
+  for (const place of ["#start option", "#legend .key", ".tick.across"]) {
+    assert.deepEqual((await page.locator(place).allTextContents()).slice(-2), names, place);
+  }
+  assert.ok((await page.textContent("#cell-summary")).includes(names[1]));
+});
+
+for (const viewport of [
+  { width: 400, height: 700 },
+  { width: 1024, height: 700 },
+]) {
+  test(`a tapped cell's label and values show at once, ${viewport.width} wide`, async () => {
+    const page = await explore(grid, { fragment: "cell=0", viewport, hasTouch: true });
+    await page.touchscreen.tap(...(await mapScale(page))(0.06, 0.04));
+    const isInWindow = async (id) => {
+      const { y, height } = await page.locator(id).boundingBox();
+      return y >= 0 && y + height <= viewport.height;
+    };
+    assert.ok(await isInWindow("#glance"));
+    assert.equal(await page.textContent("#glance-label"), await page.textContent("#cell-label"));
+    assert.deepEqual((await page.locator("#glance dd").allTextContents()).slice(0, 3), [
+      "3",
+      "0.04",
+      "0.06",
+    ]);
+    await page.tap("#to-record");
+    assert.ok(await isInWindow("#cell-summary"));
+  });
+}
+
+test("without a clipboard, Copy says so and selects the command", async () => {
+  const page = await explore(grid, { prepare: () => delete Navigator.prototype.clipboard });
+  await page.click("#copy");
+  assert.match(await page.innerText("#copy-note"), /will not let the page copy/);
+  assert.equal(
+    await page.evaluate(() => String(getSelection())),
+    await page.textContent("#command"),
+  );
+});
