@@ -11,6 +11,8 @@ uniform float relief;
 // A 1D run is shown as a ring of past rows: how far the ring has turned, and how much is unfilled.
 uniform float turn;
 uniform float unfilled;
+// The share of the height, at the top, over which the newest row is drawn out.
+uniform float band;
 
 in vec2 place;
 out vec4 colour;
@@ -41,11 +43,17 @@ vec3 lit(vec3 paint, vec2 slope) {
 
 void main() {
     vec2 size = vec2(textureSize(field, 0));
-    vec2 point = (place + vec2(0.0, turn)) * size - 0.5, corner = floor(point), t = point - corner;
+    float height = band > 0.0 ? min(place.y / (1.0 - band), 1.0 - 0.5 / size.y) : place.y;
+    vec2 point = vec2(place.x, height + turn) * size - 0.5, corner = floor(point), t = point - corner;
     mat4 us, vs;
     for (int y = 0; y < 4; y++) {
         for (int x = 0; x < 4; x++) {
-            vec2 both = texture(field, (corner + vec2(x, y) - 0.5) / size).xy;
+            vec2 texel = corner + vec2(x, y) - 0.5;
+            if (band > 0.0) {
+                // The ring's oldest and newest rows lie side by side, but are no neighbours.
+                texel.y = clamp(texel.y, (turn + max(unfilled, 0.0)) * size.y + 0.5, (turn + 1.0) * size.y - 0.5);
+            }
+            vec2 both = texture(field, texel / size).xy;
             us[y][x] = both.x;
             vs[y][x] = both.y;
         }
@@ -58,6 +66,6 @@ void main() {
     if (relief > 0.0) {
         paint = lit(paint, relief * slope);
     }
-    bool shown = place.y >= unfilled && !isnan(u) && !isinf(u);
+    bool shown = height >= unfilled && !isnan(u) && !isinf(u);
     colour = vec4(shown ? paint : vec3(0.0), 1.0);
 }

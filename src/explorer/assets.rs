@@ -29,9 +29,12 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("readout.js"),
     include_str!("cell-panel.js"),
     include_str!("simulation.js"),
+    include_str!("inspection.js"),
+    include_str!("stepper.js"),
     include_str!("live.js"),
     include_str!("brush.js"),
     include_str!("saving.js"),
+    include_str!("presets.js"),
     include_str!("live-controls.js"),
     include_str!("main.js"),
 ];

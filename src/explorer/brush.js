@@ -8,6 +8,15 @@ const BRUSH_LEVELS = { ink: [0.5, 0.5], red: [1, 0] };
 /** How far an arrow key moves the brush, as a share of the domain. */
 const BRUSH_STRIDE = 1 / 32;
 
+/** @param {Store} store */
+function bindBrushButtons(store) {
+  for (const [id, erasing] of Object.entries({ paint: false, erase: true })) {
+    const button = byId(id, HTMLElement);
+    button.onclick = () => store.set({ erasing });
+    store.watch(["erasing"], (state) => (button.ariaPressed = String(state.erasing === erasing)));
+  }
+}
+
 /** @param {LiveView} live */
 function bindBrush(live) {
   const { canvas, simulation, store } = live;
@@ -24,13 +33,13 @@ function bindBrush(live) {
     outline.style.bottom = `${100 * point[1]}%`;
     outline.style.width = `${(200 * store.state.brush) / simulation.grid.nx}%`;
   };
-  /** @param {Point} from @param {boolean} erase */
-  const paintFrom = (from, erase) => {
+  /** @param {Point} from @param {boolean} shifted */
+  const paintFrom = (from, shifted) => {
     simulation.paint(
       from,
       position,
       store.state.brush,
-      erase ? BRUSH_LEVELS.red : BRUSH_LEVELS.ink,
+      shifted || store.state.erasing ? BRUSH_LEVELS.red : BRUSH_LEVELS.ink,
     );
     live.refresh();
   };
@@ -62,4 +71,5 @@ function bindBrush(live) {
     event.preventDefault();
   };
   store.watch(["brush", "restarts"], () => moveTo(position));
+  bindBrushButtons(store);
 }

@@ -1,6 +1,6 @@
 // The command line that runs one cell again.
 
-/* global RUN */
+/* global POINT_PARAMETERS, RUN */
 /* exported previousStop, rerunCommand, rerunNote */
 
 /** @param {string} word */
@@ -21,13 +21,12 @@ function previousStop(table, row) {
 
 /**
  * Whether a later stop can be had only by walking its path again. A stop's noise depends on its
- * place in the path. And `--start` finds the stop before from any folder only by an absolute path,
- * which it would split at a comma.
+ * place in the path, and `--start` would split the run's name at a comma.
  * @param {CellTable} table
  * @param {number} row
  */
 function needsWholePath(table, row) {
-  const isNameable = /^(\/|\\\\|[a-z]:[/\\])[^,]*$/i.test(RUN.dir);
+  const isNameable = RUN.dir !== null && !RUN.dir.includes(",");
   return previousStop(table, row) !== null && (Boolean(RUN.spec.noise) || !isNameable);
 }
 
@@ -60,6 +59,9 @@ function rerunCommand(table, row) {
   const path = needsWholePath(table, row);
   const before = path ? null : previousStop(table, row);
   const own = (/** @type {string} */ name) => table.text(name, row);
+  // A flag would override what each stop of the path gives for itself.
+  const shared = (/** @type {string} */ name) =>
+    path && POINT_PARAMETERS.includes(name) ? null : own(name);
   const [feed, kill] = path || spec.spatial_map ? [spec.feed, spec.kill] : [own("F"), own("k")];
   const flags = {
     "spatial-map": spec.spatial_map,
@@ -71,11 +73,12 @@ function rerunCommand(table, row) {
     length: spec.length,
     stencil: spec.stencil,
     boundary: spec.boundary,
-    du: own("Du"),
-    dv: own("Dv"),
-    dt: own("dt"),
+    du: shared("Du"),
+    dv: shared("Dv"),
+    dt: shared("dt"),
     time: spec.time,
     start: before === null ? own("start") : `${RUN.dir}:${before}`,
+    "scale-start": spec.scale_start ? null : "false",
     noise: spec.noise,
     seed: RUN.seed,
     replicate: own("replicate"),

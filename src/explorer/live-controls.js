@@ -1,8 +1,8 @@
 // The controls under the live view, and the words that say what it is running.
 
-/* global CHEMISTRY, PALETTES, RUN, RUN_GRID, SPEEDS, STARTS, bindCheckbox, bindMenu, byId,
-   cellState, formatEntry, formatNumber, html, liveDt, liveGrid, previousStop, rounded, show,
-   spatialEnds, stabilityReadout */
+/* global ARROWS, CHEMISTRY, PALETTES, RUN_GRID, SPEEDS, STARTS, bindCheckbox, bindMenu, bindPresets,
+   byId, cellState, disownPreset, formatEntry, html, isRandomStart, liveGrid, previousStop, rounded,
+   show, spatialEnds, stabilityReadout */
 /* exported bindChemistry, bindPlayback */
 
 /** Where patterns live. A slider reaches further if the run does, and its box takes any value. */
@@ -41,6 +41,14 @@ function chemistrySlider(store, name) {
   });
   slider.oninput = () => store.set({ [name]: rounded(slider.valueAsNumber, 10) });
   box.onchange = () => box.reportValidity() && store.set({ [name]: box.valueAsNumber });
+  // A box that takes any value would step by 1.
+  box.onkeydown = (event) => {
+    const way = ARROWS[event.key]?.[1];
+    if (!way) return;
+    event.preventDefault();
+    const from = box.validity.valid ? box.valueAsNumber : store.state[name];
+    store.set({ [name]: Math.max(rounded(from + way * Number(slider.step), 10), 0) });
+  };
   store.watch([name, "restarts"], ({ [name]: value }) => {
     slider.valueAsNumber = value;
     box.value = value > 0 && value < 1e-3 ? value.toExponential() : String(value);
@@ -48,46 +56,23 @@ function chemistrySlider(store, name) {
   return [html("label", { for: slider.id }, name), slider, box];
 }
 
-/** @param {Store} store */
-function bindPresets(store) {
-  const menu = byId("preset", HTMLSelectElement);
-  menu.append(...RUN.presets.map(({ name }) => new Option(name)));
-  menu.onchange = () => {
-    const preset = RUN.presets.find(({ name }) => name === menu.value);
-    if (preset) {
-      store.restart({
-        F: preset.feed,
-        k: preset.kill,
-        start: preset.start,
-        seed: preset.seed,
-        replicate: 0,
-        spatial: false,
-      });
-    }
-  };
-  store.watch(["F", "k"], ({ F, k }) => {
-    const here = RUN.presets
-      .filter(({ feed, kill }) => feed === F && kill === k)
-      .map(({ name }) => name);
-    if (!here.includes(menu.value)) menu.value = here[0] ?? "";
-  });
+/** @param {State} state */
+function isOneDimensional(state) {
+  const { nx, ny } = liveGrid(state);
+  return nx === 1 || ny === 1;
 }
 
 /** @param {Store} store */
-function describeLiveView({ table, state }) {
-  const own = cellState(table, state.row);
-  const [dt, ownDt] = [liveDt(table, state), table.number("dt", state.row)];
-  const { nx, ny } = liveGrid(state);
+function describeLiveView(store) {
+  const { table, state } = store;
   const [low, high] = spatialEnds();
-  const isCell = Object.entries(own).every(
-    ([key, value]) => state[/** @type {keyof State} */ (key)] === value,
-  );
+  const isCell = store.has(cellState(table, state.row));
   const ownStart = table.text("start", state.row);
   const notes = [
-    dt < ownDt && `dt is lowered from ${ownDt} to stay stable.`,
     state.spatial &&
       `k runs from ${low.k} to ${high.k} across, and F from ${low.F} to ${high.F} up. Their sliders move the cross.`,
-    (nx === 1 || ny === 1) && "Space runs across and time runs up, a row for each frame.",
+    isOneDimensional(state) &&
+      "Space runs across and time runs up, a row for each frame. The band at the top is the present, and takes the paint.",
     isCell &&
       ownStart !== state.start &&
       `This page does not hold the cell's start, ${formatEntry("start", ownStart)}, so this is ${state.start}.`,
@@ -97,8 +82,7 @@ function describeLiveView({ table, state }) {
   ];
   show("live-subject", isCell ? `cell ${table.text("cell", state.row)}` : "your settings");
   byId("back-to-cell", HTMLElement).hidden = isCell;
-  show("live-dt", formatNumber(dt, 12));
-  show("live-notes", notes.filter(Boolean).join(" "));
+  show("setting-notes", notes.filter(Boolean).join(" "));
 
   const cross = byId("probe", HTMLElement);
   const [across, up] = [(state.k - low.k) / (high.k - low.k), (state.F - low.F) / (high.F - low.F)];
@@ -142,10 +126,14 @@ function bindPlayback(live) {
 
   bindMenu(store, "start", STARTS, (start) => store.restart({ start }));
   bindCheckbox(store, "relief");
+  let plainStart = cellState(store.table, store.state.row).start;
   bindCheckbox(store, "spatial", (spatial) =>
-    store.restart({
-      spatial,
-      start: spatial ? "scatter" : cellState(store.table, store.state.row).start,
-    }),
+    store.restart({ spatial, start: spatial ? "scatter" : plainStart }),
   );
+  store.watch(["start", "spatial"], (state) => {
+    if (!state.spatial) plainStart = state.start;
+    byId("relief", HTMLInputElement).disabled = isOneDimensional(state);
+    byId("reseed", HTMLButtonElement).disabled = !isRandomStart(state.start);
+  });
+  live.addEventListener("flat", disownPreset);
 }

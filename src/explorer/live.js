@@ -1,7 +1,7 @@
-// The live view: it starts the simulation, steps it each frame and watches it for divergence.
+// The live view: it starts the simulation, steps it each frame and says when it has gone wrong.
 
-/* global Simulation, Unsupported, byId, firstField, formatNumber, liveDt, liveGrid, show,
-   spatialEnds */
+/* global CHEMISTRY, Simulation, Stepper, Unsupported, byId, extremesOf, firstField, formatNumber,
+   isFlat, liveGrid, show, unreachableValue */
 /* exported LiveView, withdrawLiveView */
 
 /** Reading the field back stalls the GPU, so it waits this long, and longer on a large mesh. */
@@ -14,22 +14,29 @@ const RELIEF = { rise: 0.07, slope: 1.6, removal: 0.1 };
 /** The widest and the tallest picture, as width over height. A mesh beyond them is stretched. */
 const ASPECT = { most: 8, least: 1 / 8 };
 
-class LiveView {
+/** Sends "flat" when it finds that no pattern is left. */
+class LiveView extends EventTarget {
   canvas = byId("live-field", HTMLCanvasElement);
   time = 0;
+  /** @type {Extremes | null} */
+  #start = null;
   #diverged = false;
+  #flagged = false;
   #failed = false;
   #isQueued = false;
   #inspected = { at: 0, time: NaN };
 
   /** @param {Store} store */
   constructor(store) {
+    super();
     this.store = store;
     this.simulation = new Simulation(this.canvas);
+    this.stepper = new Stepper(store, this.simulation);
     this.canvas.addEventListener("webglcontextlost", () =>
       this.#fail("The browser took its GPU away. Reload the page to run the live view again."),
     );
     store.watch(["restarts"], () => this.#restart());
+    store.watch([...CHEMISTRY], () => this.#showClock());
     store.watch(["palette", "relief", "paused", "Dv"], () => this.refresh());
     new ResizeObserver(() => this.refresh()).observe(this.canvas);
   }
@@ -41,11 +48,11 @@ class LiveView {
   }
 
   #restart() {
-    const { state } = this.store;
+    const { table, state } = this.store;
     const grid = liveGrid(state);
     if (this.#failed) return;
     try {
-      this.simulation.load(grid, firstField(state, grid));
+      this.simulation.load(grid, firstField(state, grid, table.number("Dv", state.row)));
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       return this.#fail(error.message);
@@ -53,10 +60,11 @@ class LiveView {
     const { nx, ny } = this.simulation.grid;
     const aspect = ny === 1 ? 1 : Math.min(Math.max(nx / ny, ASPECT.least), ASPECT.most);
     byId("stage", HTMLElement).style.setProperty("--aspect", String(aspect));
-    [this.time, this.#diverged] = [0, false];
-    show("live-time", "0");
+    [this.time, this.#start, this.#flagged] = [0, null, false];
+    this.stepper.reset();
     show("live-alert", "");
-    this.#inspect();
+    this.inspect();
+    this.#showClock();
     this.refresh();
   }
 
@@ -74,7 +82,7 @@ class LiveView {
     const { nx, ny } = this.simulation.grid;
     const wait = Math.max(INSPECTION.leastMs, (nx * ny) / INSPECTION.pointsPerMs);
     const isDue = store.state.paused || performance.now() - this.#inspected.at > wait;
-    if (isDue && this.time !== this.#inspected.time) this.#inspect();
+    if (isDue && this.time !== this.#inspected.time) this.inspect();
     if (!store.state.paused) this.step();
     this.draw(canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio);
   }
@@ -82,12 +90,19 @@ class LiveView {
   /** Advances by one frame's steps. */
   step() {
     if (this.#diverged) return;
-    const { table, state } = this.store;
-    const dt = liveDt(table, state);
-    this.simulation.advance(state, state.spatial ? spatialEnds() : [state, state], dt, state.speed);
-    this.time += dt * state.speed;
-    show("live-time", formatNumber(this.time, 9));
+    this.time += this.stepper.advance();
+    this.#showClock();
     this.refresh();
+  }
+
+  #showClock() {
+    const { table, state } = this.store;
+    const [dt, ownDt] = [this.stepper.dt, table.number("dt", state.row)];
+    show("live-time", formatNumber(this.time, 9));
+    show("live-dt", formatNumber(dt, 12));
+    // A screen reader would repeat a note that was written anew each frame.
+    const note = dt < ownDt ? `dt is lowered from ${ownDt} to stay stable.` : "";
+    if (byId("dt-note", HTMLElement).textContent !== note) show("dt-note", note);
   }
 
   /** @param {number} width @param {number} height In device pixels. */
@@ -104,17 +119,36 @@ class LiveView {
     simulation.display(state.palette, state.relief ? (RELIEF.slope * edgePoints) / RELIEF.rise : 0);
   }
 
-  #inspect() {
-    const { u, v } = this.simulation.read();
+  /** Reads the field and says what is wrong with it. Returns it, unless it has diverged. */
+  inspect() {
+    const field = this.simulation.read();
+    const extremes = extremesOf(field);
+    this.#start ??= extremes;
     this.#inspected = { at: performance.now(), time: this.time };
-    this.#diverged = !u.every(Number.isFinite) || !v.every(Number.isFinite);
+    this.#diverged = !extremes.finite;
+    this.stepper.follow(extremes);
+    byId("save-field", HTMLButtonElement).disabled = this.#diverged;
     const time = formatNumber(this.time, 9);
     if (this.#diverged) {
+      show("live-alert", `The field diverged by t = ${time}. ${this.#advice()}`);
+      return null;
+    }
+    const value = unreachableValue(extremes, this.#start);
+    if (value && !this.#flagged) {
+      this.#flagged = true;
       show(
         "live-alert",
-        `The field diverged by t = ${time}: dt is too long for it. Reset to begin again.`,
+        `Numerical artefact: ${value} at t = ${time}, which the equations cannot reach. ${this.#advice()}`,
       );
     }
+    if (isFlat(extremes)) this.dispatchEvent(new Event("flat"));
+    return field;
+  }
+
+  #advice() {
+    return this.stepper.steered
+      ? "Reset to begin again."
+      : "The cell's dt is too long for this field: run it again with a shorter --dt.";
   }
 }
 

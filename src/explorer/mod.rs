@@ -89,14 +89,17 @@ fn describe(run: &Run, rows: &[Row], title: &str) -> Value {
     let marks = pearson::figure_3().iter().map(
         |point| json!({"feed": point.rates.feed, "kill": point.rates.kill, "regime": point.label}),
     );
+    // Only a path's commands name the run, and they must find it from any folder.
+    let dir = run.spec.path.then(|| std::path::absolute(&run.dir).ok()).flatten();
     json!({
         "title": title,
-        "dir": run.dir.display().to_string(),
+        "dir": dir.map(|dir| dir.display().to_string()),
         "complete": run.manifest.complete,
         "spec": run.spec.to_json(),
         "seed": run.spec.seed.to_string(),
         "cells_per_point": run.spec.cells_per_point(),
         "square_side": run.spec.protocol.settings().square_side,
+        "start_scales": start_scales(run, rows),
         "regimes": regimes.collect::<Value>(),
         "presets": presets,
         "colour_maps": maps.collect::<Map<_, _>>(),
@@ -104,6 +107,14 @@ fn describe(run: &Run, rows: &[Row], title: &str) -> Value {
         "pearson_points": if pearson::covers(rows) { marks.collect() } else { json!([]) },
         "shaders": assets::SHADERS.iter().map(|&(name, source)| (name.to_owned(), source.into())).collect::<Map<_, _>>(),
     })
+}
+
+/// Each Dv whose built-in starts are scaled, with its scale.
+fn start_scales(run: &Run, rows: &[Row]) -> Vec<[f64; 2]> {
+    let mut dvs: Vec<_> = rows.iter().map(|row| row.dv).filter(|_| run.spec.scale_start).collect();
+    dvs.sort_by(f64::total_cmp);
+    dvs.dedup();
+    dvs.into_iter().filter_map(|dv| Some([dv, run.spec.protocol.start_scale(dv)?])).collect()
 }
 
 /// The table as JSON: an array for each column that has any value.
@@ -127,7 +138,9 @@ fn columns(rows: &[Row]) -> io::Result<Vec<u8>> {
     }
     let filled = columns.into_iter().filter(|column| column.2);
     let entries: Vec<_> = filled
-        .map(|(name, text, _)| [format!("\"{name}\":").into_bytes(), text, b"]".into()].concat())
+        .map(|(name, text, _)| {
+            [format!("{}:", json!(name)).into_bytes(), text, b"]".into()].concat()
+        })
         .collect();
     Ok([&b"{"[..], &entries.join(&b','), b"}"].concat())
 }

@@ -1,7 +1,7 @@
 // The grid, the rates and the time step that the live view runs with.
 
 /* global CHEMISTRY, RUN, RUN_GRID, blueState, rounded */
-/* exported liveDt, liveGrid, spatialEnds */
+/* exported isCellChemistry, liveDt, liveGrid, spatialEnds */
 
 /**
  * The spatial map of a run that is not one itself: the crescent, on a mesh that has room for it.
@@ -32,31 +32,61 @@ function liveGrid({ spatial, start }) {
   };
 }
 
+/** The decay rate of the mesh's finest mode, for a diffusion of 1. @param {Grid} grid */
+function meshStiffness({ nx, ny, dx, stencil }) {
+  return [0, 4, stencil === 5 ? 8 : 16 / 3][Number(nx > 1) + Number(ny > 1)] / dx ** 2;
+}
+
+/** The rate at which a point gives to its neighbours, for a diffusion of 1. @param {Grid} grid */
+function meshOutflow({ nx, ny, dx, stencil }) {
+  return [0, 2, stencil === 5 ? 4 : 10 / 3][Number(nx > 1) + Number(ny > 1)] / dx ** 2;
+}
+
 /**
  * The dt from which the mesh's finest mode grows under forward Euler. It counts v^2 against u, as
  * the program's check of a spec does not: past it lie checkerboards as well as divergence.
  * @param {Grid} grid @param {Chemistry} chemistry
  */
-function dtLimit({ nx, ny, dx, stencil }, chemistry) {
+function dtLimit(grid, chemistry) {
   const { F, k, Du, Dv } = chemistry;
-  const stiffest = [0, 4, stencil === 5 ? 8 : 16 / 3][Number(nx > 1) + Number(ny > 1)] / dx ** 2;
+  const stiffest = meshStiffness(grid);
   const v = Math.max(blueState(chemistry)?.v ?? 0, PATTERN_V);
   return 2 / Math.max(stiffest * Du + F + v * v, stiffest * Dv + F + k);
 }
 
 /**
- * The selected cell's dt, lowered if the sliders have made the equations too stiff for it. The cell
- * itself keeps its dt, so that what went wrong in the run goes wrong here too.
- * @param {CellTable} table @param {State} state
+ * The dt from which one step can take more u from a point than it has, where v is `spike`.
+ * @param {Grid} grid @param {Chemistry} chemistry @param {number} spike
  */
-function liveDt(table, state) {
-  const dt = table.number("dt", state.row);
+function spikeDtLimit(grid, { F, Du }, spike) {
+  return 1 / (meshOutflow(grid) * Du + F + spike * spike);
+}
+
+/** Whether the equations are those of the selected cell. @param {CellTable} table @param {State} state */
+function isCellChemistry(table, state) {
   const own = table.chemistry(state.row);
   const acting = CHEMISTRY.filter((name) => !state.spatial || name === "Du" || name === "Dv");
-  if (state.spatial === RUN.spec.spatial_map && acting.every((name) => state[name] === own[name])) {
-    return dt;
-  }
+  return (
+    state.spatial === RUN.spec.spatial_map && acting.every((name) => state[name] === own[name])
+  );
+}
+
+/**
+ * The selected cell's dt, lowered if the sliders or the field have made the equations too stiff for
+ * it. The cell itself keeps its dt, so that what went wrong in the run goes wrong here too.
+ * @param {CellTable} table
+ * @param {State} state
+ * @param {number} spike The largest v to allow for, or 0 for an ordinary pattern.
+ */
+function liveDt(table, state, spike) {
+  const dt = table.number("dt", state.row);
+  if (!spike && isCellChemistry(table, state)) return dt;
   const [low, high] = spatialEnds();
-  const limit = dtLimit(liveGrid(state), state.spatial ? { ...state, F: high.F, k: low.k } : state);
+  const grid = liveGrid(state);
+  const chemistry = state.spatial ? { ...state, F: high.F, k: low.k } : state;
+  const limit = Math.min(
+    dtLimit(grid, chemistry),
+    spike ? spikeDtLimit(grid, chemistry, spike) : Infinity,
+  );
   return dt <= DT_SHARE.most * limit ? dt : rounded(DT_SHARE.lowered * limit, 2);
 }

@@ -1,7 +1,7 @@
 // What the program wrote into the page: the run's description and its table of cells.
 
 /* global byId */
-/* exported CHEMISTRY, CellTable, DIMENSIONS, REGIMES, RUN, RUN_GRID, bytesOf */
+/* exported CHEMISTRY, CellTable, DIMENSIONS, POINT_PARAMETERS, REGIMES, RUN, RUN_GRID, bytesOf */
 
 /**
  * @typedef {{F: number, k: number}} Rates
@@ -18,7 +18,11 @@
  * @property {number[] | null} feed
  * @property {number[] | null} kill
  * @property {unknown[] | null} points
+ * @property {number[] | null} du Null, as are the next two, where each listed point has its own.
+ * @property {number[] | null} dv
+ * @property {number[] | null} dt
  * @property {string[]} start
+ * @property {true} [scale_start]
  * @property {string} size
  * @property {number} length
  * @property {number} stencil
@@ -35,12 +39,13 @@
 
 /**
  * @typedef {object} Run
- * @property {string} dir
+ * @property {string | null} dir An absolute path, if the run walks a path.
  * @property {boolean} complete
  * @property {Spec} spec
  * @property {string} seed As text, since it has 64 bits.
  * @property {number} cells_per_point
- * @property {number} square_side
+ * @property {number} square_side The protocol's own.
+ * @property {[Dv: number, scale: number][]} start_scales For each Dv whose starts are scaled.
  * @property {Regime[]} regimes
  * @property {{name: string, feed: number, kill: number, start: string, seed: string}[]} presets
  * @property {Record<string, string>} colour_maps
@@ -69,6 +74,11 @@ const CHEMISTRY = /** @type {const} */ (["F", "k", "Du", "Dv"]);
 
 /** The columns that a sweep can vary, in the order in which they claim the map's axes. */
 const DIMENSIONS = ["k", "F", "direction", "Du", "Dv", "dt", "start", "replicate"];
+
+/** The parameters, besides F and k, that each listed point gives for itself. */
+const POINT_PARAMETERS = Object.entries({ Du: RUN.spec.du, Dv: RUN.spec.dv, dt: RUN.spec.dt })
+  .filter(([, axis]) => axis === null)
+  .map(([name]) => name);
 
 /** Above this `mesh_noise`, a field is a numerical checkerboard rather than a pattern. */
 const CHECKERBOARD = 0.5;

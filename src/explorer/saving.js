@@ -38,13 +38,15 @@ function npyFile({ u, v }, { nx, ny }) {
 
 /** @param {LiveView} live */
 function bindSaving(live) {
-  const { canvas, simulation, store } = live;
+  const { canvas, store } = live;
   byId("save-picture", HTMLElement).onclick = () => {
     const scale = PICTURE_SIDE / Math.max(canvas.clientWidth, canvas.clientHeight);
     live.draw(scale * canvas.clientWidth, scale * canvas.clientHeight);
     canvas.toBlob((blob) => blob && download(live, "png", blob));
     live.refresh();
   };
-  byId("save-field", HTMLElement).onclick = () =>
-    download(live, "npy", npyFile(simulation.read(), liveGrid(store.state)));
+  byId("save-field", HTMLElement).onclick = () => {
+    const field = live.inspect();
+    if (field) download(live, "npy", npyFile(field, liveGrid(store.state)));
+  };
 }

@@ -7,6 +7,8 @@
 
 /** How many past frames of a 1D run are on show. */
 const HISTORY_ROWS = 384;
+/** The share of the picture, at its top, that a 1D run's present row fills. */
+const PRESENT_BAND = 0.06;
 
 /** The browser lacks something that the live view needs. The message says what. */
 class Unsupported extends Error {}
@@ -115,25 +117,23 @@ class Simulation {
   }
 
   /** Adds the present field of a 1D run to its history. */
-  #keepRow() {
+  keepRow() {
+    this.#rowsKept++;
+    this.#rewriteRow();
+  }
+
+  /** Copies the present field of a 1D run over the newest row of its history. */
+  #rewriteRow() {
     const { gl } = this;
     if (!this.#history) return;
+    const row = (this.#rowsKept - 1) % HISTORY_ROWS;
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
     gl.bindTexture(gl.TEXTURE_2D, this.#history.texture);
-    gl.copyTexSubImage2D(
-      gl.TEXTURE_2D,
-      0,
-      0,
-      this.#rowsKept++ % HISTORY_ROWS,
-      0,
-      0,
-      this.grid.nx,
-      1,
-    );
+    gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, row, 0, 0, this.grid.nx, 1);
   }
 
   /** @param {Grid} grid @param {Field} field */
-  load(grid, { u, v }) {
+  load(grid, field) {
     const { gl } = this;
     const { nx, ny } = (this.grid = grid.nx === 1 ? { ...grid, nx: grid.ny, ny: 1 } : grid);
     const largest = gl.getParameter(gl.MAX_TEXTURE_SIZE);
@@ -149,11 +149,17 @@ class Simulation {
     const wrap = grid.boundary === "periodic" ? gl.REPEAT : gl.CLAMP_TO_EDGE;
     this.#history = ny === 1 ? this.#sheet([nx, HISTORY_ROWS], [wrap, gl.REPEAT]) : null;
     this.#sheets = [0, 1].map(() => this.#sheet([nx, ny], [wrap, wrap]));
+    this.write(field);
+    this.#rowsKept = 0;
+    this.keepRow();
+  }
+
+  /** Replaces the present field. @param {Field} field */
+  write({ u, v }) {
+    const { gl, grid } = this;
     const pairs = new Float32Array(2 * u.length).map((_, index) => (index % 2 ? v : u)[index >> 1]);
     gl.bindTexture(gl.TEXTURE_2D, this.#sheets[0].texture);
-    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, nx, ny, gl.RG, gl.FLOAT, pairs);
-    this.#rowsKept = 0;
-    this.#keepRow();
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, grid.nx, grid.ny, gl.RG, gl.FLOAT, pairs);
   }
 
   /**
@@ -175,7 +181,6 @@ class Simulation {
       this.#drawInto(this.#sheets[0], this.#sheets[1]);
       this.#sheets.reverse();
     }
-    this.#keepRow();
   }
 
   /**
@@ -190,7 +195,7 @@ class Simulation {
     const onMesh = ([x, y]) => [x * nx, y * ny];
     this.passes.brush.use({ from: onMesh(from), to: onMesh(to), radius, level });
     this.#drawInto(null, this.#sheets[0]);
-    this.#keepRow();
+    this.#rewriteRow();
   }
 
   /** @returns {Field} */
@@ -202,9 +207,11 @@ class Simulation {
     const texels = new Float32Array(4 * nx * ny);
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
     gl.readPixels(0, 0, nx, ny, gl.RGBA, gl.FLOAT, texels);
-    const [u, v] = [0, 1].map((channel) =>
-      new Float32Array(nx * ny).map((_, point) => texels[4 * point + channel]),
-    );
+    const [u, v] = [new Float32Array(nx * ny), new Float32Array(nx * ny)];
+    for (let point = 0; point < u.length; point++) {
+      u[point] = texels[4 * point];
+      v[point] = texels[4 * point + 1];
+    }
     return { u, v };
   }
 
@@ -219,6 +226,7 @@ class Simulation {
       relief: this.#history ? 0 : relief,
       turn: filled % 1,
       unfilled: 1 - filled,
+      band: this.#history ? PRESENT_BAND : 0,
     });
     gl.bindTexture(gl.TEXTURE_2D, (this.#history ?? this.#sheets[0]).texture);
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);

@@ -2,7 +2,7 @@
 // begins from the very field that the cell began from.
 
 /* global RUN, blueState, bytesOf */
-/* exported STARTS, firstField */
+/* exported STARTS, firstField, isRandomStart */
 
 /** @typedef {(low: number, high: number) => number} Random */
 
@@ -57,6 +57,7 @@ function startRandom(seed, replicate) {
  * @property {number} width
  * @property {number} height
  * @property {number} points
+ * @property {number} squareSide The side of the `square` start, which sizes the other shapes.
  * @property {Random} random
  * @property {() => Point} anywhere
  * @property {(centre: Point, level: Point, inside: (x: number, y: number) => boolean) => void}
@@ -73,42 +74,52 @@ function drawRectangles({ width, height, random, anywhere, paint }) {
   }
 }
 
-/** @type {Record<string, {noise: number, onBlue?: boolean, draw?: (easel: Easel) => void}>} */
+/**
+ * A `fixed` pattern has no randomness but its noise.
+ * @type {Record<string, {noise: number, onBlue?: boolean, fixed?: boolean, draw?: (easel: Easel) => void}>}
+ */
 const PATTERNS = {
   square: {
     noise: 0.01,
-    draw({ width, height, paint }) {
-      paint([width / 2, height / 2], [0.5, 0.25], (x, y) => Math.max(x, y) < RUN.square_side / 2);
+    fixed: true,
+    draw({ width, height, squareSide, paint }) {
+      paint([width / 2, height / 2], [0.5, 0.25], (x, y) => Math.max(x, y) < squareSide / 2);
     },
   },
   drops: {
     noise: 0,
-    draw({ anywhere, paint }) {
+    draw({ squareSide, anywhere, paint }) {
       for (let count = 0; count < DROPS; count++) {
-        paint(anywhere(), [0.5, 0.5], (x, y) => x * x + y * y < (RUN.square_side / 5) ** 2);
+        paint(anywhere(), [0.5, 0.5], (x, y) => x * x + y * y < (squareSide / 5) ** 2);
       }
     },
   },
   rectangles: { noise: 0, draw: drawRectangles },
   "rectangles-blue": { noise: 0, onBlue: true, draw: drawRectangles },
-  "blue-noise": { noise: 0.01, onBlue: true },
+  "blue-noise": { noise: 0.01, onBlue: true, fixed: true },
   scatter: {
     noise: 0.01,
-    draw({ width, height, points, random, anywhere, paint }) {
+    draw({ width, height, points, squareSide, random, anywhere, paint }) {
       const [across, up] = [width, height].map((side) =>
-        Math.max(side / (SCATTER_SPACING * RUN.square_side), 1),
+        Math.max(side / (SCATTER_SPACING * squareSide), 1),
       );
       for (let count = Math.min(Math.floor(across * up), points); count > 0; count--) {
         const centre = anywhere();
-        const halfSide = RUN.square_side * random(0.2, 0.5);
+        const halfSide = squareSide * random(0.2, 0.5);
         paint(centre, [0.5, 0.25], (x, y) => Math.max(x, y) < halfSide);
       }
     },
   },
 };
 
-/** @param {Field} field @param {Grid} grid @param {Random} random @returns {Easel} */
-function easelOf(field, { nx, ny, dx, boundary }, random) {
+/**
+ * @param {Field} field
+ * @param {Grid} grid
+ * @param {number} squareSide
+ * @param {Random} random
+ * @returns {Easel}
+ */
+function easelOf(field, { nx, ny, dx, boundary }, squareSide, random) {
   const [width, height] = [nx * dx, ny * dx];
   /** @param {number} length @param {number} centre */
   const distances = (length, centre) =>
@@ -121,6 +132,7 @@ function easelOf(field, { nx, ny, dx, boundary }, random) {
     width,
     height,
     points: nx * ny,
+    squareSide,
     random,
     anywhere: () => [random(0, width), random(0, height)],
     paint(centre, level, inside) {
@@ -135,12 +147,23 @@ function easelOf(field, { nx, ny, dx, boundary }, random) {
   };
 }
 
+/** @param {string} start */
+function noiseOf(start) {
+  return RUN.spec.noise ?? PATTERNS[start]?.noise ?? 0;
+}
+
+/** Whether another replicate of a start is another field. @param {string} start */
+function isRandomStart(start) {
+  return noiseOf(start) > 0 || (start in PATTERNS && !PATTERNS[start].fixed);
+}
+
 /**
  * @param {Rates & {start: string, seed: string, replicate: number}} origin
  * @param {Grid} grid
+ * @param {number} cellDv The selected cell's own Dv, by which the run may have sized its starts.
  * @returns {Field}
  */
-function firstField(origin, grid) {
+function firstField(origin, grid, cellDv) {
   const points = grid.nx * grid.ny;
   const random = startRandom(BigInt(origin.seed), BigInt(origin.replicate));
   const pattern = PATTERNS[origin.start];
@@ -153,9 +176,10 @@ function firstField(origin, grid) {
     const background = pattern.onBlue ? (blueState(origin) ?? onFold) : { u: 1, v: 0 };
     field.u.fill(background.u);
     field.v.fill(background.v);
-    pattern.draw?.(easelOf(field, grid, random));
+    const scale = new Map(RUN.start_scales).get(cellDv) ?? 1;
+    pattern.draw?.(easelOf(field, grid, RUN.square_side * scale, random));
   }
-  const noise = RUN.spec.noise ?? pattern?.noise ?? 0;
+  const noise = noiseOf(origin.start);
   if (noise > 0) {
     values.forEach((value, index) => (values[index] = value * (1 + random(-noise, noise))));
   }

@@ -1,6 +1,6 @@
 // Everything that the user has chosen, in one object that the parts of the page watch.
 
-/* global RUN, STARTS, cheapest, median */
+/* global POINT_PARAMETERS, RUN, STARTS, cheapest, median */
 /* exported ATLAS, SPEEDS, Store, cellState, defaultState, naturalAxes, showpiece */
 
 /**
@@ -28,6 +28,7 @@
  * @property {boolean} paused
  * @property {number} speed Steps a frame.
  * @property {number} brush Its radius, in mesh spacings.
+ * @property {boolean} erasing
  * @property {number} restarts Raised to begin again from the start.
  */
 
@@ -56,6 +57,12 @@ class Store {
   watch(keys, react) {
     this.#watchers.push({ keys, react });
     react(this.state);
+  }
+
+  /** Whether the state has all of these values. @param {Partial<State>} values */
+  has(values) {
+    const keys = /** @type {(keyof State)[]} */ (Object.keys(values));
+    return keys.every((key) => this.state[key] === values[key]);
   }
 
   /** @param {Partial<State>} changes */
@@ -122,7 +129,8 @@ function defaultState(table, row) {
   return {
     ...cellState(table, row),
     ...naturalAxes(table),
-    split: ["direction"],
+    // A slice at one point's own Du would hide the other points.
+    split: ["direction", ...POINT_PARAMETERS],
     colour: RUN.thumbnails.stride > 1 ? "regime" : ATLAS,
     log: false,
     curves: true,
@@ -133,6 +141,7 @@ function defaultState(table, row) {
     paused: matchMedia("(prefers-reduced-motion: reduce)").matches,
     speed: 24,
     brush: 6,
+    erasing: false,
     restarts: 0,
   };
 }

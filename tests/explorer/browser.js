@@ -1,20 +1,43 @@
-// Opening a run's page in Chromium and using it as a person would. Any page that logs a problem or
-// asks for a resource fails its test.
+// Opening a run's page and using it as a person would: in Chromium, or with EXPLORER_BROWSER=firefox
+// in Firefox. Any page that logs a problem or asks for a resource fails its test.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { feedkill, npyValues } from "./runs.js";
+import { chromium, firefox } from "playwright-core";
+import { feedkill, npyValues, scratchFolder } from "./runs.js";
 
 /** What the software renderer says whenever pixels are read back. */
 const DRIVER_HINT = /GL Driver Message .*GPU stall due to ReadPixels/;
 
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-const browser = await chromium.launch({ executablePath });
+const IS_FIREFOX = process.env.EXPLORER_BROWSER === "firefox";
+/** The options of a test that needs touch or a permission, which Playwright cannot give Firefox. */
+export const CHROMIUM_ONLY = { skip: IS_FIREFOX };
+/** The options of a test that `npm run test:firefox` repeats in Firefox. */
+export const MAIN = { only: IS_FIREFOX };
+const DOWNLOADS = scratchFolder("downloads");
+const PATIENCE_MS = 30_000;
+
+function installed(...names) {
+  const script = names.map((name) => `command -v ${name}`).join(" || ");
+  return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
+}
+
+const browser = await (IS_FIREFOX
+  ? firefox.launch({
+      // This channel speaks WebDriver BiDi, and so needs no patched build.
+      channel: "moz-firefox",
+      executablePath: installed("firefox-esr", "firefox"),
+      // Headless, it has no WebGL.
+      headless: false,
+      downloadsPath: DOWNLOADS,
+      firefoxUserPrefs: { "webgl.force-enabled": true, "ui.prefersReducedMotion": 1 },
+    })
+  : chromium.launch({ executablePath: installed("chromium") }));
 const complaints = [];
 
 afterEach(async () => {
@@ -29,16 +52,21 @@ export async function explore(dir, { title, ...options } = {}) {
   return openPage(dir, options);
 }
 
-/** Reduced motion makes the live view open paused. `prepare` runs in the page before its script. */
-export async function openPage(dir, { fragment = "", prepare, ...options } = {}) {
+/**
+ * Unless it is `running`, reduced motion makes the live view open paused. `prepare` runs in the page
+ * before its script.
+ */
+export async function openPage(dir, { fragment = "", running, prepare, ...options } = {}) {
   const url = pathToFileURL(join(dir, "explorer.html")).href;
   const viewport = { width: 1280, height: 800 };
-  const page = await browser.newPage({ viewport, reducedMotion: "reduce", ...options });
+  const reducedMotion = running ? "no-preference" : "reduce";
+  const page = await browser.newPage({ viewport, reducedMotion, ...options });
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("console", (line) => DRIVER_HINT.test(line.text()) || complaints.push(line.text()));
   page.on("request", (request) => request.url() === url || complaints.push(request.url()));
   if (prepare) await page.addInitScript(prepare);
-  await page.goto(`${url}#${fragment}`);
+  // Firefox reduces motion for every page or for none.
+  await page.goto(`${url}#${fragment}${running && IS_FIREFOX ? "&paused=false" : ""}`);
   await ready(page);
   return page;
 }
@@ -100,8 +128,24 @@ export async function mapColour(page, pixel) {
 
 /** The bytes of the file that a button saves. */
 export async function saved(page, button) {
+  if (IS_FIREFOX) return page.click(button).then(takeDownload);
   const [download] = await Promise.all([page.waitForEvent("download"), page.click(button)]);
   return readFileSync(await download.path());
+}
+
+/** Playwright misses Firefox's download of a blob, so this waits for the file itself. */
+async function takeDownload() {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(20)) {
+    // Until the bytes are whole they are in a .part file, beside an empty one of the final name.
+    const names = readdirSync(DOWNLOADS);
+    if (names.length !== 1 || names[0].endsWith(".part")) continue;
+    const path = join(DOWNLOADS, names[0]);
+    const bytes = readFileSync(path);
+    if (bytes.length === 0) continue;
+    rmSync(path);
+    return bytes;
+  }
+  assert.fail("nothing was downloaded");
 }
 
 export async function liveField(page) {

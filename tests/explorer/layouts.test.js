@@ -75,6 +75,13 @@ test("listed points alone, two of them close", async () => {
   await assertClicksFindCells(simulate(`sweep ${SMALL}`, specFile({ points: POINTS })));
 });
 
+test("listed points with a Du of their own are all on show", async () => {
+  const points = POINTS.map(([F, k], index) => `${F},${k},${2 - index / 4}e-5\n`);
+  await assertClicksFindCells(
+    simulate(`sweep ${SMALL} --points`, scratchFile(".csv", `F,k,Du\n${points.join("")}`)),
+  );
+});
+
 test("a refined grid", async () => {
   const dir = simulate(`sweep --feed 0.03,0.05 --kill 0.04,0.055,0.07 --refine 2 ${SMALL}`);
   await assertClicksFindCells(dir);

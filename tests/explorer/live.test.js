@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { explore, liveField, saved, setChemistry } from "./browser.js";
+import { MAIN, explore, liveField, saved, setChemistry, visitCell } from "./browser.js";
 import {
   DX,
   SMALL,
@@ -31,6 +31,7 @@ async function assertStepsMatch(context, page, dir) {
   context.diagnostic(`largest difference ${error.toExponential(1)}`);
   assert.ok(error < TOLERANCE, `the fields differ by ${error}`);
   assert.ok(distance(before, stored) > 100 * TOLERANCE, "the field should have moved");
+  assert.equal(await page.textContent("#live-alert"), "");
 }
 
 for (const [nx, ny, flags] of [
@@ -66,7 +67,23 @@ for (const boundary of ["periodic", "neumann"]) {
   });
 }
 
-test("the sliders act on the running field, and lower dt when they must", async (context) => {
+test("a start that follows the diffusion length is the program's to the bit too", async () => {
+  const starts = ["square", "drops", "scatter"];
+  const lattice = "--du 0.16 --dv 1e-5,0.04,0.08 --size 64 --length 64 --time 0";
+  const dir = simulate(`sweep ${POINT} ${lattice} --start ${starts}`);
+  const page = await explore(dir);
+  for (const cell of [0, 3, 4, 8]) {
+    await visitCell(page, cell);
+    // The slider's Dv has no say.
+    await setChemistry(page, { Dv: 0.02 });
+    await page.click("#reset");
+    const stored = storedField(dir, cell);
+    assert.equal(distance(await liveField(page), stored), 0, `cell ${cell}`);
+    assert.equal(Math.max(...stored.subarray(64 * 64)) > 0.2, cell > 0, `cell ${cell}'s seed`);
+  }
+});
+
+test("the sliders act on the running field, and lower dt when they must", MAIN, async (context) => {
   const page = await explore(simulate(`sweep ${POINT} ${SMALL}`), { fragment: "speed=100" });
   await page.click("#step");
   const midway = await saved(page, "#save-field");
@@ -87,77 +104,40 @@ test("the sliders act on the running field, and lower dt when they must", async 
   await assertStepsMatch(context, page, dir);
 });
 
-test("the brush paints (1/2, 1/2) under the mouse, a finger and the keys", async () => {
-  const [nx, ny] = [64, 48];
-  const dir = simulate(
-    `sweep ${POINT} --time 1 --length ${nx * DX} --start`,
-    startFile(nx, ny, () => [1, 0]),
-  );
-  const page = await explore(dir, { fragment: "brush=3", hasTouch: true });
-  const box = await page.locator("#live-field").boundingBox();
-  const pixel = (x, y) => [
-    box.x + (box.width * (x + 0.5)) / nx,
-    box.y + box.height * (1 - (y + 0.5) / ny),
-  ];
-  await page.mouse.move(...pixel(8, 40));
-  await page.mouse.down();
-  await page.mouse.move(...pixel(30, 40));
-  await page.mouse.up();
-  await page.mouse.move(...pixel(50, 40));
-  await page.touchscreen.tap(...pixel(50, 8));
-  for (let press = 0; press < 10; press++) await page.press("#live-field", "ArrowLeft");
-  await page.keyboard.press("Enter");
-
-  const field = await liveField(page);
-  const offMark = (x, y) =>
-    Math.min(
-      Math.hypot(Math.max(8 - x, x - 30, 0), y - 40),
-      Math.hypot(x - 50, y - 8),
-      Math.hypot(x - 30, y - 8),
+test(
+  "it runs by itself, pauses, resets, and takes a preset and the spatial map",
+  MAIN,
+  async () => {
+    const dir = simulate(`sweep ${POINT} ${SMALL}`);
+    const page = await explore(dir, { running: true });
+    await page.waitForFunction(() => document.querySelector("#live-time").textContent.length > 2);
+    await page.click("#pause");
+    const paused = await liveField(page);
+    const time = (await page.textContent("#live-time")).replace(",", "");
+    const small = SMALL.replace(/--time .*/, "--time");
+    assert.equal(time % 24, 0);
+    assert.equal(distance(await liveField(page), paused), 0);
+    await page.click("#reset");
+    assert.equal(
+      distance(await liveField(page), storedField(simulate(`sweep ${POINT} ${small} 0`))),
+      0,
     );
-  for (let point = 0; point < nx * ny; point++) {
-    const [x, y, level] = [
-      point % nx,
-      Math.floor(point / nx),
-      [field[point], field[nx * ny + point]],
-    ];
-    if (offMark(x, y) < 2.7) assert.deepEqual(level, [0.5, 0.5], `at ${x}, ${y}`);
-    if (offMark(x, y) > 3.3) assert.deepEqual(level, [1, 0], `at ${x}, ${y}`);
-  }
-  await page.press("#live-field", "Shift+Enter");
-  assert.equal((await liveField(page))[8 * nx + 30], 1);
-});
+    assert.ok(distance(await liveField(page), paused) > 0.1);
 
-test("it runs by itself, pauses, resets, and takes a preset and the spatial map", async () => {
-  const dir = simulate(`sweep ${POINT} ${SMALL}`);
-  const page = await explore(dir, { reducedMotion: "no-preference" });
-  await page.waitForFunction(() => document.querySelector("#live-time").textContent.length > 2);
-  await page.click("#pause");
-  const paused = await liveField(page);
-  const time = (await page.textContent("#live-time")).replace(",", "");
-  const small = SMALL.replace(/--time .*/, "--time");
-  assert.equal(time % 24, 0);
-  assert.equal(distance(await liveField(page), paused), 0);
-  await page.click("#reset");
-  assert.equal(
-    distance(await liveField(page), storedField(simulate(`sweep ${POINT} ${small} 0`))),
-    0,
-  );
-  assert.ok(distance(await liveField(page), paused) > 0.1);
+    await page.selectOption("#preset", "waves");
+    assert.equal(await page.inputValue("#value-k"), "0.045");
+    assert.equal(
+      distance(await liveField(page), storedField(simulate(`sweep --preset waves ${small} 0`))),
+      0,
+    );
 
-  await page.selectOption("#preset", "waves");
-  assert.equal(await page.inputValue("#value-k"), "0.045");
-  assert.equal(
-    distance(await liveField(page), storedField(simulate(`sweep --preset waves ${small} 0`))),
-    0,
-  );
-
-  await page.check("#spatial");
-  await page.click("#step");
-  // The preset's seed stays in force.
-  const spatial = simulate("run --spatial-map --size 512 --time 24 --seed 1");
-  assert.ok(distance(await liveField(page), storedField(spatial)) < TOLERANCE);
-});
+    await page.check("#spatial");
+    await page.click("#step");
+    // The preset's seed stays in force.
+    const spatial = simulate("run --spatial-map --size 512 --time 24 --seed 1");
+    assert.ok(distance(await liveField(page), storedField(spatial)) < TOLERANCE);
+  },
+);
 
 test("nothing is clamped, and divergence is reported", async () => {
   const drop = (x, y) => (Math.hypot(x - 16, y - 16) < 5 ? [1, 2] : [1, 0]);
@@ -167,9 +147,11 @@ test("nothing is clamped, and divergence is reported", async () => {
   await page.click("#step");
   const field = await liveField(page);
   assert.ok(Math.max(...field) > 5 && Math.min(...field) < -2);
+  assert.match(await page.textContent("#live-alert"), /^Numerical artefact: u = −3.* cannot reach/);
   await page.locator("#speed").press("End");
   await page.click("#pause");
   await page.locator("#live-alert", { hasText: "The field diverged" }).waitFor();
+  assert.ok(await page.isDisabled("#save-field"));
   await page.click("#pause");
   await page.click("#reset");
   assert.equal(await page.textContent("#live-alert"), "");

@@ -1,6 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { explore, mapColour, mapScale, selectedCell, settled } from "./browser.js";
+import {
+  CHROMIUM_ONLY,
+  MAIN,
+  explore,
+  mapColour,
+  mapScale,
+  selectedCell,
+  settled,
+} from "./browser.js";
 import { DX, SMALL, pageData, simulate, startFile } from "./runs.js";
 
 const FEEDS = [0.02, 0.03, 0.05];
@@ -9,7 +17,7 @@ const grid = simulate(`sweep --feed ${FEEDS} --kill ${KILLS} ${SMALL}`);
 const cellAt = (F, k) => FEEDS.indexOf(F) * KILLS.length + KILLS.indexOf(k);
 const rgba = (hex) => [...Buffer.from(hex.slice(1), "hex"), 255];
 
-test("a click selects the cell under it, shows its record and runs it", async () => {
+test("a click selects the cell under it, shows its record and runs it", MAIN, async () => {
   const page = await explore(grid, { fragment: "colour=regime" });
   const { rows, regimes } = pageData(grid);
   const pixel = await mapScale(page);
@@ -32,28 +40,32 @@ test("a click selects the cell under it, shows its record and runs it", async ()
   }
 });
 
-test("the wheel zooms about the pointer, a drag pans, and clicks still find their cells", async () => {
-  const page = await explore(grid, { fragment: "cell=0" });
-  const fitted = await mapScale(page);
-  const [x, y] = fitted(0.06, 0.03);
-  await page.mouse.move(x, y);
-  await page.mouse.wheel(0, -240);
-  await page.waitForURL(/view=/);
-  await page.mouse.down();
-  await page.mouse.move(x - 90, y - 40, { steps: 3 });
-  await page.mouse.up();
-  assert.equal(await selectedCell(page), 0);
-  const moved = await mapScale(page);
-  const [newX, newY] = moved(0.06, 0.03);
-  assert.ok(Math.hypot(newX - (x - 90), newY - (y - 40)) < 1.5);
-  assert.ok(moved(0.065, 0.03)[0] - newX > 1.5 * (fitted(0.065, 0.03)[0] - x));
-  await page.mouse.click(...moved(0.064, 0.022));
-  assert.equal(await selectedCell(page), cellAt(0.02, 0.065));
-  await page.click("#zoom-fit");
-  assert.deepEqual((await mapScale(page))(0.06, 0.03), [x, y]);
-});
+test(
+  "the wheel zooms about the pointer, a drag pans, and clicks still find their cells",
+  MAIN,
+  async () => {
+    const page = await explore(grid, { fragment: "cell=0" });
+    const fitted = await mapScale(page);
+    const [x, y] = fitted(0.06, 0.03);
+    await page.mouse.move(x, y);
+    await page.mouse.wheel(0, -240);
+    await page.waitForURL(/view=/);
+    await page.mouse.down();
+    await page.mouse.move(x - 90, y - 40, { steps: 3 });
+    await page.mouse.up();
+    assert.equal(await selectedCell(page), 0);
+    const moved = await mapScale(page);
+    const [newX, newY] = moved(0.06, 0.03);
+    assert.ok(Math.hypot(newX - (x - 90), newY - (y - 40)) < 1.5);
+    assert.ok(moved(0.065, 0.03)[0] - newX > 1.5 * (fitted(0.065, 0.03)[0] - x));
+    await page.mouse.click(...moved(0.064, 0.022));
+    assert.equal(await selectedCell(page), cellAt(0.02, 0.065));
+    await page.click("#zoom-fit");
+    assert.deepEqual((await mapScale(page))(0.06, 0.03), [x, y]);
+  },
+);
 
-test("two fingers pinch to zoom", async () => {
+test("two fingers pinch to zoom", CHROMIUM_ONLY, async () => {
   const page = await explore(grid, { hasTouch: true });
   const width = async () => {
     const pixel = await mapScale(page);

@@ -1,7 +1,15 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { explore, mapScale, ready, selectedCell, setChemistry } from "./browser.js";
+import {
+  CHROMIUM_ONLY,
+  MAIN,
+  explore,
+  mapScale,
+  ready,
+  selectedCell,
+  setChemistry,
+} from "./browser.js";
 import { SMALL, scratchFile, simulate, startFile } from "./runs.js";
 
 const dir = simulate(`sweep --feed 0.03,0.04 --kill 0.055,0.06,0.065 ${SMALL}`);
@@ -52,7 +60,7 @@ test("the address holds the selection, and restores it", async () => {
   assert.equal(await page.inputValue("#value-k"), "0.06");
 });
 
-test("Back returns to the cell before, as it was left", async () => {
+test("Back returns to the cell before, as it was left", MAIN, async () => {
   const page = await explore(dir, { fragment: "cell=0" });
   await page.mouse.click(...(await mapScale(page))(0.06, 0.03));
   await setChemistry(page, { k: 0.0612 });
@@ -100,7 +108,9 @@ test("Tab reaches every control, and each has a name", async () => {
   const count = await controls.count();
   assert.ok(count > 25);
   for (let index = 0; index < count; index++) {
-    await page.keyboard.press("Tab");
+    // Firefox also stops at a column that scrolls.
+    do await page.keyboard.press("Tab");
+    while (await page.locator("section:focus").count());
     const [focused, name] = await controls
       .nth(index)
       .evaluate((control) => [
@@ -111,7 +121,7 @@ test("Tab reaches every control, and each has a name", async () => {
   }
 });
 
-test("Copy puts the command on the clipboard", async () => {
+test("Copy puts the command on the clipboard", CHROMIUM_ONLY, async () => {
   const page = await explore(dir, { permissions: ["clipboard-read", "clipboard-write"] });
   await page.click("#copy");
   await page.getByText("Copied").waitFor();

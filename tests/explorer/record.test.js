@@ -1,10 +1,10 @@
 // The selected cell's record: its numbers, its names and the command that runs it again.
 
 import assert from "node:assert/strict";
-import { copyFileSync, mkdtempSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { explore, mapScale, openPage, visitCell } from "./browser.js";
+import { CHROMIUM_ONLY, MAIN, explore, mapScale, openPage, visitCell } from "./browser.js";
 import {
   SMALL,
   distance,
@@ -13,6 +13,7 @@ import {
   pageData,
   rerun,
   scratchFile,
+  scratchFolder,
   simulate,
   startFile,
   storedField,
@@ -32,7 +33,7 @@ async function assertCommandRemakes(page, dir, cell) {
   assert.equal(pageData(again).rows[twin].regime, pageData(dir).rows[cell].regime);
 }
 
-test("the stops of a noisy path run again to the same field and label", async () => {
+test("the stops of a noisy path run again to the same field and label", MAIN, async () => {
   const dir = simulate(`${PATH} --noise 0.01 --replicates 2`);
   const page = await explore(dir);
   for (const cell of [1, 2, 9]) await assertCommandRemakes(page, dir, cell);
@@ -43,6 +44,22 @@ test("so do those of a noisy path through listed points", async () => {
   const dir = simulate(`sweep --path --noise 0.01 ${SMALL} --points`, points);
   await assertCommandRemakes(await explore(dir), dir, 2);
 });
+
+test("so do those of a path whose points have their own Du and dt", async () => {
+  const table = 'name,F,k,Du,dt\n"it\'s, <b>",0.04,0.06,2e-5,1\nb,0.035,0.059,3e-5,0.5\n';
+  const dir = simulate(`sweep --path --noise 0.01 ${SMALL} --points`, scratchFile(".csv", table));
+  const page = await explore(dir);
+  for (const cell of [0, 1, 2]) await assertCommandRemakes(page, dir, cell);
+  assert.match(await page.textContent("#cell-features"), /nameit's, <b>/);
+});
+
+for (const scaled of [true, false]) {
+  test(`a cell of a run with --scale-start ${scaled} runs again the same`, async () => {
+    const wide = "--du 4e-4 --dv 2e-4 --size 32 --length 1.4 --time 20";
+    const dir = simulate(`sweep --feed 0.04 --kill 0.06 ${wide} --scale-start ${scaled}`);
+    await assertCommandRemakes(await explore(dir), dir, 0);
+  });
+}
 
 for (const out of ["run", "-a,b"]) {
   test(`the command for a stop of the run "${out}" works from another folder`, async () => {
@@ -66,9 +83,7 @@ test("the panel rounds no number a second time", async () => {
 
 test("starts of one name in two folders are told apart", async () => {
   const field = startFile(32, 32, () => [0.5, 0.25]);
-  const starts = ["a-", "b-"].map((name) =>
-    join(mkdtempSync(join(dirname(field), name)), "field.npy"),
-  );
+  const starts = ["a", "b"].map((name) => join(scratchFolder(name), "field.npy"));
   for (const start of starts) copyFileSync(field, start);
   const dir = simulate(`sweep --feed 0.04 --kill 0.06 ${SMALL} --start`, starts.join());
   const page = await explore(dir, { fragment: "cell=1&colour=start" });
@@ -83,23 +98,27 @@ for (const viewport of [
   { width: 400, height: 700 },
   { width: 1024, height: 700 },
 ]) {
-  test(`a tapped cell's label and values show at once, ${viewport.width} wide`, async () => {
-    const page = await explore(grid, { fragment: "cell=0", viewport, hasTouch: true });
-    await page.touchscreen.tap(...(await mapScale(page))(0.06, 0.04));
-    const isInWindow = async (id) => {
-      const { y, height } = await page.locator(id).boundingBox();
-      return y >= 0 && y + height <= viewport.height;
-    };
-    assert.ok(await isInWindow("#glance"));
-    assert.equal(await page.textContent("#glance-label"), await page.textContent("#cell-label"));
-    assert.deepEqual((await page.locator("#glance dd").allTextContents()).slice(0, 3), [
-      "3",
-      "0.04",
-      "0.06",
-    ]);
-    await page.tap("#to-record");
-    assert.ok(await isInWindow("#cell-summary"));
-  });
+  test(
+    `a tapped cell's label and values show at once, ${viewport.width} wide`,
+    CHROMIUM_ONLY,
+    async () => {
+      const page = await explore(grid, { fragment: "cell=0", viewport, hasTouch: true });
+      await page.touchscreen.tap(...(await mapScale(page))(0.06, 0.04));
+      const isInWindow = async (id) => {
+        const { y, height } = await page.locator(id).boundingBox();
+        return y >= 0 && y + height <= viewport.height;
+      };
+      assert.ok(await isInWindow("#glance"));
+      assert.equal(await page.textContent("#glance-label"), await page.textContent("#cell-label"));
+      assert.deepEqual((await page.locator("#glance dd").allTextContents()).slice(0, 3), [
+        "3",
+        "0.04",
+        "0.06",
+      ]);
+      await page.tap("#to-record");
+      assert.ok(await isInWindow("#cell-summary"));
+    },
+  );
 }
 
 test("without a clipboard, Copy says so and selects the command", async () => {

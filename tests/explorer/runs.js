@@ -25,6 +25,10 @@ export function feedkill(...words) {
   return execFileSync(BINARY, words, { cwd: scratch, encoding: "utf8", stdio: "pipe" });
 }
 
+export function scratchFolder(name) {
+  return mkdtempSync(join(scratch, `${name}-`));
+}
+
 export function scratchFile(ending, content) {
   const path = freshPath(ending);
   writeFileSync(path, content);
@@ -41,7 +45,7 @@ export function simulate(line, ...words) {
 
 /** Runs `line` in a new folder, and names its run from there. Returns the folder. */
 export function inNewFolder(line, out) {
-  const cwd = mkdtempSync(join(scratch, "folder-"));
+  const cwd = scratchFolder("folder");
   execFileSync(BINARY, [...line.split(" "), ...QUIETLY, `--out=${out}`], { cwd, stdio: "pipe" });
   execFileSync(BINARY, ["explore", "--", out], { cwd, stdio: "pipe" });
   return cwd;
@@ -49,7 +53,7 @@ export function inNewFolder(line, out) {
 
 /** Hands a command that the page shows to a shell. Returns the run that it makes. */
 export function rerun(command) {
-  const cwd = mkdtempSync(join(scratch, "rerun-"));
+  const cwd = scratchFolder("rerun");
   const script = `feedkill() { "$BINARY" "$@"; }; ${command} ${QUIETLY.join(" ")}`;
   execFileSync("sh", ["-c", script], { cwd, env: { ...process.env, BINARY }, stdio: "pipe" });
   return join(cwd, command.split(" ").at(-1));

@@ -1,0 +1,8 @@
+// The files that hold the main tests, in one process, so that Firefox starts only once.
+
+import "./brush.test.js";
+import "./live.test.js";
+import "./map.test.js";
+import "./page.test.js";
+import "./record.test.js";
+import "./steering.test.js";
