@@ -36,15 +36,21 @@ def classify(
     frame_dt: float | None = None,
     length: float | None = None,
     boundary: Literal["periodic", "neumann"] | None = None,
+    species: Literal["u", "v"] | None = None,
+    axes: str | None = None,
 ) -> dict[str, Any]:
-    """Labels frames of u from any simulator, given as (time, y, x) or as one frame (y, x).
+    """Labels frames from any simulator, given as (time, y, x) or as one frame (y, x).
+
+    ``species`` says whether they are of u, the default, or of v. ``axes`` gives another order, such
+    as ``"yxt"``, or ``"tx"`` for the history of a line.
 
     ``frame_dt`` is the time between frames, and ``length`` that of the domain along x. Frames that
     span 2,000 time units, on a domain ten spots wide, are enough for a label.
 
     Returns the label and the features under the names of the table's columns.
     """
-    options = flags({"frame_dt": frame_dt, "length": length, "boundary": boundary})
+    domain = {"length": length, "boundary": boundary}
+    options = flags({"frame_dt": frame_dt, "species": species, "axes": axes} | domain)
     with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
         path = Path(folder, "frames.npy")
         np.save(path, np.asarray(frames, dtype=np.float32))

@@ -1,7 +1,7 @@
 """The keywords of ``sweep``, grouped by what they decide. Each is a flag of ``feedkill sweep``."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ Axis: TypeAlias = ArrayLike | Iterable[float | str]
 class SpecKeywords(TypedDict, total=False):
     feed: Axis | None
     kill: Axis | None
-    points: StrPath | ArrayLike | Iterable[Sequence[float]] | None
+    points: StrPath | ArrayLike | Iterable[Sequence[float] | Mapping[str, object]] | None
     preset: str | None
     path: bool
     shard: str | None
@@ -28,6 +28,7 @@ class SpecKeywords(TypedDict, total=False):
     stencil: Literal[5, 9] | None
     boundary: Literal["periodic", "neumann"] | None
     start: StrPath | ArrayLike | Sequence[StrPath | ArrayLike] | None
+    scale_start: bool | None
     noise: float | None
     seed: int | None
     replicates: int | None

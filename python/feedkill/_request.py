@@ -1,7 +1,5 @@
 """A call of ``sweep`` as plain text, which any machine can turn into the command's arguments."""
 
-import csv
-import io
 import json
 import os
 import tempfile
@@ -15,6 +13,7 @@ import numpy as np
 
 from ._flags import flags, texts
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
+from ._points import as_csv
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,11 @@ class Request:
         if isinstance(given.get("points"), str | os.PathLike):
             given["points"] = Path(given["points"]).absolute()
         elif "points" in given:
-            points_csv = _csv(given.pop("points"))
+            points_csv = as_csv(given.pop("points"))
         keys = {name: _key(value) for name, value in given.items()}
+        # This flag is no switch: it takes true or false.
+        if isinstance(scale_start := keys.get("scale_start"), bool):
+            keys["scale_start"] = json.dumps(scale_start)
         if spec_file is None:
             return cls(None, keys, points_csv, running, figures)
         if off := [name for name, value in keys.items() if value is False]:
@@ -54,7 +56,7 @@ class Request:
             keys = dict(self.keys)
             if self.points_csv is not None:
                 points = Path(folder, "points.csv")
-                points.write_text(self.points_csv, encoding="utf-8")
+                points.write_bytes(self.points_csv.encode())
                 keys["points"] = str(points)
             if self.spec_file is None:
                 # A file has room for axes that a command line has not.
@@ -70,21 +72,3 @@ def _key(value: object) -> object:
         return bool(value)
     items = texts(value)
     return items[0] if len(items) == 1 else items
-
-
-def _csv(points: Any) -> str:
-    """A data frame keeps its header, so that the command finds F and k by name."""
-    if hasattr(points, "columns"):
-        header = list(points.columns)
-        rows = [list(row) for row in zip(*(texts(points[name]) for name in header), strict=True)]
-    else:
-        header = ["F", "k"]
-        rows = [texts(point) for point in points] if np.iterable(points) else []
-        if {len(row) for row in rows} != {2}:
-            raise ValueError(
-                "points: give pairs like [(0.03, 0.06)], an array of shape (n, 2), "
-                "a data frame with columns F and k, or a CSV file"
-            )
-    table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows([header, *rows])
-    return table.getvalue()

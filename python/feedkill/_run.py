@@ -36,7 +36,9 @@ class Run:
     @property
     def spec(self) -> dict[str, Any]:
         """The sweep, with every default filled in."""
-        return dict(self._manifest["spec"])
+        # A stored spec names scale_start only if it is true, and a new sweep would take it to be.
+        spec: dict[str, Any] = {"scale_start": False} | self._manifest["spec"]
+        return spec
 
     @property
     def complete(self) -> bool:

@@ -23,7 +23,7 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
         for item in _each(start):
             if isinstance(item, str | os.PathLike):
                 name = os.fspath(item)
-                is_path = name.lower().endswith(".npy") or ":" in name
+                is_path = name.lower().endswith((".npy", ".npz")) or ":" in name
                 names.append(str(Path(name).absolute()) if is_path else name)
             elif is_shard:
                 raise ValueError(

@@ -65,8 +65,11 @@ def sweep(
     The other keywords are the flags of ``feedkill sweep --help``, with ``_`` for ``-``:
 
         feed, kill, du, dv, dt: A number, a list or array, or a range ``"0.01:0.07:0.002"``.
-        points: (F, k) pairs, a data frame with those columns, or a CSV file.
-        start: A name, a ``.npy`` file, ``"DIR:CELL"``, an array (2, ny, nx), or a list of those.
+        points: (F, k) pairs, or a data frame, list of dicts or file with those columns. Du, Dv and
+            dt give each point its own, and any others are carried into the table.
+        start: A name, a ``.npy`` or ``.npz`` file, ``"DIR:CELL"``, an array (2, ny, nx), or a list
+            of those.
+        scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
         size: A side, or ``(nx, ny)``.
         The model: preset, protocol, length, time, stencil, boundary, noise, seed, no_early_stop.
         The study: replicates, replicate, refine, path, lyapunov, verify, save_every, shard.

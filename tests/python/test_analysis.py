@@ -42,6 +42,11 @@ def test_saved_frames_get_the_label_of_their_run():
     assert label["regime"] == run.cells["regime"].item() == "lambda"
     assert label["wavelength"] == run.cells["wavelength"].item()
 
+    turned = frames.transpose("y", "x", "time")
+    assert feedkill.classify(turned, frame_dt=500, length=1.25, axes="yxt") == label
+    of_v = run.trajectories.v.sel(cell=0, time=slice(25_000, None))
+    assert feedkill.classify(of_v, frame_dt=500, length=1.25, species="v")["regime"] == "lambda"
+
 
 def test_one_frame_is_measured_in_the_units_given():
     stripes = np.tile(0.6 + 0.3 * np.sin(2 * np.pi * np.arange(128) / 16), (64, 1))

@@ -1,6 +1,7 @@
 """Sweeps on a real cluster of two worker processes, on the loopback interface."""
 
 import fcntl
+import json
 import os
 import re
 import signal
@@ -104,6 +105,15 @@ def test_bad_input_is_refused_before_any_task(client, small):
 def test_an_error_on_a_worker_reaches_the_caller(client, small):
     with pytest.raises(ValueError, match="--gpu does not go with --backend cpu"):
         feedkill.sweep(feed=0.03, kill=0.06, gpu=0, out="run", client=client, **small)
+
+
+def test_the_kernel_reaches_every_shard(client, small):
+    sweep = small | {"feed": [0.02, 0.03], "kill": 0.06, "client": client}
+    feedkill.sweep(**sweep, kernel="portable", out="run")
+    manifest = json.loads(Path("run/run.json").read_text())
+    assert (manifest["kernel"], manifest["other_hardware"]) == ("portable", [])
+    with pytest.raises(ValueError, match="--kernel nonesuch"):
+        feedkill.sweep(**sweep, kernel="nonesuch", out="other")
 
 
 def test_a_cluster_without_workers_needs_a_count(small):

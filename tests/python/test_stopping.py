@@ -2,12 +2,17 @@
 
 import os
 import signal
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import feedkill
+from feedkill import _child
 
 # Two cells die at once, and the other runs for about a second or more.
 SWEEP = {
@@ -59,3 +64,49 @@ def test_a_stopped_sweep_resumes(sent, script, eventually, undisturbed, assert_s
     assert stopped.fields.identical(undisturbed.fields.sel(cell=stopped.fields.cell.values))
     assert list(Path("run/unfinished").glob("*.sweep")), "the running cell was not saved"
     assert_same_run(feedkill.sweep(**SWEEP, out="run"), undisturbed)
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """Windows as far as it can be played: SIGUSR1 is Ctrl-Break, and reaches only a new group."""
+
+    def popen(*arguments, creationflags, **options):
+        assert creationflags == subprocess.CREATE_NEW_PROCESS_GROUP
+        return subprocess.Popen(*arguments, process_group=0, **options)
+
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    monkeypatch.setattr(signal, "CTRL_BREAK_EVENT", signal.SIGUSR1, raising=False)
+    monkeypatch.setattr(_child, "sys", SimpleNamespace(platform="win32", executable=sys.executable))
+    monkeypatch.setattr(_child, "Popen", popen)
+
+
+def interrupted_child(prepare=lambda process: None):
+    """Interrupts a child that takes a moment to save when it gets Ctrl-Break."""
+    code = (
+        "import signal, sys, time\n"
+        "signal.signal(signal.SIGUSR1, lambda *_: (time.sleep(0.1), sys.exit(7)))\n"
+        "print('ready', file=sys.stderr, flush=True)\n"
+        "time.sleep(60)"
+    )
+    command = [sys.executable, "-c", code]
+    with suppress(KeyboardInterrupt), _child.started(command, subprocess.DEVNULL) as process:
+        process.stderr.readline()
+        prepare(process)
+        raise KeyboardInterrupt
+    return process
+
+
+def test_on_windows_an_interrupt_sends_ctrl_break_and_waits(windows):
+    assert interrupted_child().returncode == 7
+
+
+def test_on_windows_with_no_console_the_child_still_ends(windows):
+    def lose_console(process):
+        def send_signal(sent, real=process.send_signal):
+            if sent == signal.CTRL_BREAK_EVENT:
+                raise OSError("The handle is invalid")
+            real(sent)
+
+        process.send_signal = send_signal
+
+    assert interrupted_child(lose_console).returncode == -signal.SIGTERM

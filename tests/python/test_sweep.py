@@ -124,6 +124,34 @@ def test_a_switch_of_a_spec_is_turned_off_through_keywords_only(small):
     assert feedkill.sweep(**wanted, no_figures=True, out="run").spec == wanted
 
 
+def test_scale_start_is_turned_off_with_or_without_a_spec_file():
+    lattice = POINT | {"du": 0.16, "dv": 0.08, "size": 32, "length": 32, "time": 0}
+    Path("spec.json").write_text(json.dumps(lattice))
+
+    def is_seeded(out, *spec, **keywords):
+        run = feedkill.sweep(*spec, **keywords, backend="cpu", no_figures=True, out=out)
+        return bool(run.fields.v.max() > 0.2)
+
+    assert is_seeded("default", **lattice)
+    assert not is_seeded("keywords", **lattice, scale_start=False)
+    assert not is_seeded("file", "spec.json", scale_start=False)
+    assert not is_seeded("repeated", **feedkill.open("file").spec)
+    assert is_seeded("on", "file/run.json", scale_start=True)
+
+
+def test_an_npz_start_is_found_from_the_working_directory(small):
+    u, v = random_start().astype("float32")
+    np.savez("start.npz", u=u, v=v)
+    run = feedkill.sweep(**POINT, start="start.npz", out="run", **small | {"time": 0})
+    np.testing.assert_array_equal([run.fields.u[0], run.fields.v[0]], [u, v])
+
+
+def test_an_array_with_no_length_is_warned_about(small):
+    del small["length"]
+    with pytest.warns(RuntimeWarning, match="dx"):
+        feedkill.sweep(**POINT, start=random_start(), out="run", **small)
+
+
 @pytest.mark.parametrize("shaped", [np.asarray, np.asfortranarray, tuple, np.ndarray.tolist])
 def test_an_array_is_used_as_it_is(small, shaped):
     start = random_start()
@@ -174,6 +202,13 @@ def test_bad_input_is_explained_and_leaves_nothing(small, keywords, message):
     with pytest.raises(ValueError, match=message):
         feedkill.sweep(out="run", **small | POINT | keywords)
     assert not Path("run").exists()
+
+
+def test_the_kernel_reaches_the_command(small):
+    feedkill.sweep(**POINT, kernel="portable", out="run", **small)
+    assert json.loads(Path("run/run.json").read_text())["kernel"] == "portable"
+    with pytest.raises(ValueError, match="--kernel nonesuch"):
+        feedkill.sweep(**POINT, kernel=["nonesuch"], out="other", **small)
 
 
 def test_another_failure_is_a_runtime_error(small):

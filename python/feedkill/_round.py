@@ -1,0 +1,163 @@
+"""One round of a sweep on Dask: keeping a task on every shard until all are finished."""
+
+import math
+import time
+import uuid
+import warnings
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+
+from ._command import Stopped
+from ._progress import Progress
+from ._request import Request
+from ._run import MANIFEST
+from ._task import Shard, run_shard
+
+_POLL_SECONDS = 0.1
+_ROLL_CALL_SECONDS = 1.0
+# A shard is given up when its task has been lost this many times, with no work saved in between.
+_FRUITLESS_LOSSES = 3
+# A checkpoint keeps its size, but it begins with its step.
+_HEAD_BYTES = 4096
+
+
+@dataclass
+class _Task:
+    shard: Shard
+    future: "Future[None]"
+    # The worker that was asked for.
+    home: str | None
+    # How often the shard's task has been lost while the round's saved work was `saved`.
+    losses: int = 0
+    saved: int | None = None
+
+
+class Round:
+    def __init__(self, client: Client, request: Request, shards: list[Shard]) -> None:
+        self._client, self._request, self._shards = client, request, shards
+        self._topic = f"feedkill-{uuid.uuid4().hex}"
+        self._workers = list(client.nthreads())
+        self._per_worker = math.ceil(len(shards) / max(len(self._workers), 1))
+        self._shares = [0.0] * len(shards)
+        self._unfinished: dict[int, _Task] = {}
+        self._has_warned = False
+
+    def run(self, title: str, bar: Progress) -> None:
+        count, roll_call_due = len(self._shards), 0.0
+        # Dask takes a task for one thread, and might put two on one worker and none on another.
+        is_placed = len(self._workers) >= count
+        self._client.subscribe_topic(self._topic, self._note)
+        try:
+            for shard in self._shards:
+                home = self._workers[shard.index] if is_placed else None
+                self._unfinished[shard.index] = _Task(shard, self._submit(shard, home), home)
+            while self._unfinished:
+                time.sleep(_POLL_SECONDS)
+                self._collect()
+                if self._unfinished and time.monotonic() >= roll_call_due:
+                    roll_call_due = time.monotonic() + _ROLL_CALL_SECONDS
+                    self._call_roll()
+                note = f"{count - len(self._unfinished)}/{count} shards"
+                if self._unfinished and not self._workers:
+                    note += ", no workers"
+                bar.show(title, sum(self._shares) / count, note)
+        finally:
+            # A task that is still running sees this, and stops with its work kept.
+            self._client.cancel([task.future for task in self._unfinished.values()])
+            self._client.unsubscribe_topic(self._topic)
+
+    def _note(self, event: tuple[float, Any]) -> None:
+        _, (index, share) = event
+        if index in self._unfinished:
+            self._shares[index] = share
+
+    def _submit(self, shard: Shard, home: str | None) -> "Future[None]":
+        future: Future[None] = self._client.submit(
+            run_shard,
+            self._request,
+            shard,
+            self._per_worker,
+            self._topic,
+            key=f"feedkill-{uuid.uuid4().hex}-{shard.index}",
+            workers=home,
+            allow_other_workers=home is not None,
+        )
+        return future
+
+    def _resubmit(self, task: _Task) -> None:
+        task.future.release()
+        task.future, task.home = self._submit(task.shard, None), None
+
+    def _collect(self) -> None:
+        """Lets go of the tasks that have finished, and replaces those that were lost."""
+        saved = None
+        for index, task in list(self._unfinished.items()):
+            status = task.future.status
+            if status == "finished":
+                # If we held on to it, Dask would run it again when its worker dies.
+                self._unfinished.pop(index).future.release()
+                self._shares[index] = 1.0
+            elif status in ("error", "cancelled"):
+                try:
+                    task.future.result()
+                # A scheduler signals every process of a job, so the command may end first.
+                except (KilledWorker, Stopped) as cause:
+                    saved = _saved_work(self._shards) if saved is None else saved
+                    self._count_loss(task, saved, cause)
+                    self._resubmit(task)
+
+    @staticmethod
+    def _count_loss(task: _Task, saved: int, cause: Exception) -> None:
+        task.losses, task.saved = task.losses + 1 if saved == task.saved else 1, saved
+        if task.losses == _FRUITLESS_LOSSES:
+            raise RuntimeError(
+                f"shard {task.shard.index}/{task.shard.count} was lost {task.losses} times with no "
+                "work saved in between; give the workers more memory or a longer wall time, or "
+                f"lower checkpoint_every. The same call resumes the sweep. Last cause: {cause}"
+            ) from cause
+
+    def _call_roll(self) -> None:
+        self._workers = list(self._client.nthreads())
+        if not self._workers and not self._has_warned:
+            # Python shows a text only once, so without the time a second wait would be silent.
+            warnings.warn(
+                f"no workers are left in the cluster at {time.strftime('%Y-%m-%d %H:%M:%S')}, "
+                "or none has started yet, and the sweep is waiting for one. If they reached their "
+                "wall time, start more, as cluster.adapt does. Or interrupt the sweep: its work "
+                "is kept, and the same call resumes it",
+                RuntimeWarning,
+                stacklevel=5,
+            )
+        self._has_warned = not self._workers
+        # Once a task has waited in an empty cluster, Dask offers it only to the worker that it
+        # asked for, in spite of allow_other_workers.
+        homes = {None, *self._workers}
+        if homeless := [task for task in self._unfinished.values() if task.home not in homes]:
+            running = {key for keys in self._client.processing().values() for key in keys}
+            for task in homeless:
+                if task.future.key not in running and not task.future.done():
+                    self._resubmit(task)
+
+
+def _saved_work(shards: list[Shard]) -> int:
+    """A number that changes when any shard saves a row or a checkpoint, or finishes.
+
+    All of them count, because Dask also blames a death on the tasks that were only queued there.
+    """
+    digest = 0
+    for shard in shards:
+        folder = shard.directory / "unfinished"
+        is_finished = (shard.directory / MANIFEST).exists() and not folder.exists()
+        digest = zlib.crc32(bytes([is_finished]), digest)
+        # The hidden files are still being written, and the others may go at any moment.
+        with suppress(OSError):
+            for path in sorted(folder.glob("[!.]*")):
+                with suppress(OSError), path.open("rb") as file:
+                    if size := path.stat().st_size:
+                        label = f"{path.name} {size}".encode()
+                        digest = zlib.crc32(label + file.read(_HEAD_BYTES), digest)
+    return digest
