@@ -1,8 +1,9 @@
-"""Points given as Python objects, as the text of a points file."""
+"""Points given as Python objects, as a JSON list. A CSV would lose the types of its columns."""
 
-import csv
-import io
+import json
+import math
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,28 +12,36 @@ import numpy as np
 from ._flags import text, texts
 
 # The headers that the command reads as parameters, perhaps with "rate" or a unit after them.
-_PARAMETER = re.compile(r"(f|feed|k|kill|du|dv|dt)([ _-]*rate)? *([(\[].*)?", re.IGNORECASE)
+_PARAMETER = re.compile(r"(f|feed|k|kill|d_?[uvt])([ _-]*rate)? *([(\[].*)?", re.IGNORECASE)
 
 _Column = tuple[str, list[object]]
 
 
-def as_csv(points: Any) -> str:
+def as_json(points: Any) -> str:
     columns = _of_frame(points) if hasattr(points, "columns") else _of_rows(points)
-    # A row that began with text such as "#1" would be taken for a comment.
-    columns.sort(key=lambda column: not _PARAMETER.fullmatch(column[0]))
-    table = io.StringIO()
-    csv.writer(table).writerows(zip(*(_cells(*column) for column in columns), strict=True))
-    return table.getvalue()
+    names = Counter(name for name, _ in columns)
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise ValueError(
+            f'points: more than one column is named "{repeated[0]}"; rename the others'
+        )
+    rows = zip(*(_entries(*column) for column in columns), strict=True)
+    return json.dumps([dict(zip(names, row, strict=True)) for row in rows])
 
 
-def _cells(name: str, values: list[object]) -> list[str]:
+def _entries(name: str, values: list[object]) -> list[object]:
     """Parameters land on their decimals, as axes do. Other columns keep every digit."""
     write = text if _PARAMETER.fullmatch(name) else str
-    return [name, *("" if _is_missing(value) else write(value) for value in values)]
 
+    def entry(value: object) -> object:
+        if isinstance(value, float | np.floating):
+            if math.isfinite(value):
+                return float(write(value))
+            return None if math.isnan(value) else str(value)
+        if isinstance(value, np.integer | np.bool_):
+            return value.item()
+        return value if value is None or isinstance(value, int) else str(value)
 
-def _is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
+    return [entry(value) for value in values]
 
 
 def _of_frame(frame: Any) -> list[_Column]:

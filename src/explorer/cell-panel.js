@@ -68,10 +68,10 @@ function describeCell(table, row) {
     "cell-summary",
     ...pairs(leading),
     ...meter(),
-    ...pairs(["runner_up", "dynamics", "regime_refined"]),
+    ...pairs(["caveat", "runner_up", "dynamics", "regime_refined"]),
   );
   show("glance-label", regimeBadge(regime), regimeTitle(regime));
-  show("glance-values", ...pairs(["cell", ...leading]), ...meter());
+  show("glance-values", ...pairs(["cell", ...leading]), ...meter(), ...pairs(["caveat"]));
   show("cell-reason", table.text("reason", row));
   show(
     "cell-features",

@@ -18,7 +18,7 @@ const IS_FIREFOX = process.env.EXPLORER_BROWSER === "firefox";
 /** The options of a test that needs touch or a permission, which Playwright cannot give Firefox. */
 export const CHROMIUM_ONLY = { skip: IS_FIREFOX };
 /** The options of a test that `npm run test:firefox` repeats in Firefox. */
-export const MAIN = { only: IS_FIREFOX };
+export const MAIN = IS_FIREFOX ? { only: true } : {};
 const DOWNLOADS = scratchFolder("downloads");
 const PATIENCE_MS = 30_000;
 

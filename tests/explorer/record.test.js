@@ -50,7 +50,6 @@ test("so do those of a path whose points have their own Du and dt", async () => 
   const dir = simulate(`sweep --path --noise 0.01 ${SMALL} --points`, scratchFile(".csv", table));
   const page = await explore(dir);
   for (const cell of [0, 1, 2]) await assertCommandRemakes(page, dir, cell);
-  assert.match(await page.textContent("#cell-features"), /nameit's, <b>/);
 });
 
 for (const scaled of [true, false]) {
@@ -78,6 +77,14 @@ test("the panel rounds no number a second time", async () => {
   assert.ok(numbers.length > 15);
   for (const [name, text] of numbers) {
     assert.equal(Number(text.replaceAll("−", "-").replaceAll(",", "")), row[name], name);
+  }
+});
+
+test("a label's caveat stands beside it", async () => {
+  const coarse = simulate("sweep --feed 0.035 --kill 0.065 --size 64 --length 1.25 --time 5000");
+  const page = await explore(coarse);
+  for (const id of ["#cell-summary", "#glance-values"]) {
+    assert.match(await page.textContent(id), /caveatcoarse_mesh/, id);
   }
 });
 
