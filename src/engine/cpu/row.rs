@@ -12,7 +12,11 @@ use super::vector::Vector;
 use crate::model::Grid;
 
 /// Both species, one vector of each.
+///
+/// pulp's vectors are aligned only as their lanes are. A pair of AVX vectors fills whole cache
+/// lines, and one that straddles them takes twice the loads. A NEON pair would only be padded.
 #[derive(Clone, Copy)]
+#[cfg_attr(target_arch = "x86_64", repr(align(64)))]
 pub(super) struct Pair<S: Simd> {
     pub u: Vector<S>,
     pub v: Vector<S>,
