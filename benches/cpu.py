@@ -1,4 +1,4 @@
-"""The CPU engine on two cores: against Numba and Devito, on one large cell, and on Pearson's map."""
+"""The CPU engine on two cores: against Numba and Devito, on a large cell, and on Pearson's map."""
 
 import os
 import time

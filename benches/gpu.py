@@ -141,7 +141,8 @@ def peers(suite: Suite) -> None:
 def few_cells(suite: Suite) -> None:
     side = suite.pick(256, 32)
     rate = {
-        cells: stepping.measure(suite, "gpu", size=side, cells=cells, plain=True)[0] for cells in (1, 8, 60)
+        cells: stepping.measure(suite, "gpu", size=side, cells=cells, plain=True)[0]
+        for cells in (1, 8, 60)
     }
     suite.report.keep("few_cells", rate)
     suite.report.table(

@@ -5,11 +5,13 @@ from typing import Any
 
 import polars as pl
 
-from binary import CHECKOUT, mesh
+from binary import CHECKOUT, Flags, mesh
 from suite import Suite, command_line, run_sections
 
 #: None of these was looked at while the classifier's thresholds were chosen.
 SEEDS = (1, 2, 3, 4, 5)
+#: Below this, a Lyapunov exponent is the slow creep of a lattice.
+LEAST_EXPONENT = 1e-4
 #: What a software adapter can finish.
 ENGINE_MODEL = {"time": 40_000, **mesh(160)}
 
@@ -77,6 +79,50 @@ def stencil(suite: Suite) -> None:
     compare(suite, "9-point stencil", before, table(suite, before, stencil=9))
 
 
+def shrunk(suite: Suite, name: str, levels: dict[int, Flags]) -> None:
+    """Whether the labels that stay confident at each level keep the committed map's family."""
+    cells = pl.read_parquet(CHECKOUT / "data/pearson/cells.parquet")
+    patterned = cells.filter(pl.col("edge_width").is_not_null())
+    # The thresholds were set on the other half.
+    before = patterned.gather_every(2, offset=1)
+    report, shares = suite.report, []
+    report.table([name, "Labelled", "Confident", "With the same family", "Caveats"])
+    for side, flags in levels.items():
+        after = table(suite, before, **flags).with_columns(before=before["family"])
+        confident = after.filter(pl.col("confidence") >= 0.9)
+        changed = confident.filter(pl.col("family") != pl.col("before"))
+        caveats = dict(Counter(after["caveat"].drop_nulls()))
+        kept = len(confident) - len(changed)
+        report.row(side, (after["regime"] != "unclassified").sum(), len(confident), kept, caveats)
+        report.keep(f"{name} {side}", changed.select("F", "k", "before", "regime").rows())
+        shares.append(1 - len(changed) / max(len(confident), 1))
+    named = patterned.filter(pl.col("regime") != "unclassified")
+    report.target("Confident labels with their family, at worst", min(shares), "at least", 0.95)
+    report.target("Labelled at full size", len(named) / len(patterned), "at least", 0.95)
+
+
+def coarser(suite: Suite) -> None:
+    shrunk(suite, "Mesh", {side: {"size": side} for side in (192, 160, 128, 96)})
+
+
+def smaller(suite: Suite) -> None:
+    shrunk(suite, "Domain", {side: mesh(side) for side in (192, 128, 96, 64, 48, 32)})
+
+
+def dynamics(suite: Suite) -> None:
+    """The committed ensemble's `dynamics` against its exponents, which no label has seen."""
+    cells = pl.read_parquet(CHECKOUT / "data/ensemble/cells.parquet")
+    exponent = pl.col("lyapunov")
+    cells = cells.filter(pl.col("family") != "uniform").with_columns(
+        positive=(exponent > 3 * pl.col("lyapunov_error")) & (exponent > LEAST_EXPONENT)
+    )
+    counts = cells.group_by("dynamics").agg(pl.len(), pl.col("positive").sum()).sort("dynamics")
+    suite.report.table(["Dynamics", "Cells", "With a clearly positive exponent"], counts.rows())
+    settled = cells.filter(pl.col("dynamics") != "unsettled")
+    agreeing = settled.filter((pl.col("dynamics") == "chaotic") == pl.col("positive"))
+    suite.report.target("Share that agree", len(agreeing) / len(settled), "at least", 0.95)
+
+
 def engines(suite: Suite) -> None:
     cpu = table(suite, away_from_borders().gather_every(3), backend="cpu", **ENGINE_MODEL)
     cpu = cpu.filter(pl.col("confidence") >= suite.pick(0.9, 0))
@@ -84,4 +130,5 @@ def engines(suite: Suite) -> None:
 
 
 if __name__ == "__main__":
-    run_sections("labels", command_line(__doc__), [seeds, domain, spacing, stencil, engines])
+    sections = [seeds, coarser, smaller, dynamics, domain, spacing, stencil, engines]
+    run_sections("labels", command_line(__doc__), sections)

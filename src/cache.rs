@@ -55,7 +55,7 @@ impl Entry {
         if theirs.is_none()
             && let Err(error) = write()
         {
-            eprintln!(
+            say!(
                 "warning: cannot write {}: {error}; set {FOLDER_VARIABLE} to a writable folder, or \
                  every run will measure the hardware again",
                 folder().display()

@@ -7,6 +7,13 @@
 //! model -> stability -> spec -> engine -> measure -> classify -> store -> figure, explorer
 //! ```
 
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if that has been closed.
+macro_rules! say {
+    ($($message:tt)*) => {
+        drop(std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes()))
+    };
+}
+
 mod cache;
 mod classify;
 mod cli;

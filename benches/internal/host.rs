@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::hint::black_box;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde_json::json;
 
 use super::driver::Task;

@@ -33,5 +33,7 @@ class Stepper:
         """One cell's field after `steps`. The first call compiles."""
         for field, values in zip(self.species, start, strict=True):
             field.data[0] = values
-        self.operator.apply(time_M=steps - 1, **dict(zip(Constants._fields, constants, strict=True)))
+        self.operator.apply(
+            time_M=steps - 1, **dict(zip(Constants._fields, constants, strict=True))
+        )
         return np.stack([np.asarray(field.data)[steps % 2] for field in self.species])

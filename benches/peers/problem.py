@@ -64,7 +64,7 @@ class Problem:
         return np.stack([advance(self.start, cell, CHECK_STEPS) for cell in self.constants.T])
 
     def check(self, fields: Array, margin: int = 0) -> float:
-        """The largest difference of a peer's first cells from feedkill's, `margin` from the edge."""
+        """How far a peer's first cells are from feedkill's, `margin` from the edge."""
         inside = slice(margin, -margin or None)
         difference = fields[: len(self.expected)] - self.expected
         error = float(np.abs(difference[..., inside, inside]).max())

@@ -1,5 +1,7 @@
 //! Features in, label out. Nothing here sees a field, F or k.
 
+mod dynamics;
+mod numerics;
 mod regime;
 #[cfg(test)]
 mod tests;
@@ -9,18 +11,14 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::measure::{FLAT_RANGE, Features, MESH_NOISE};
+pub(crate) use numerics::{Caveat, Domain};
 pub(crate) use regime::{Dynamics, Family, Regime};
 
 /// Less time than this cannot show whether a pattern lasts. The slowest waves take about as long.
 const LEAST_TIME: f64 = 900.0;
-/// A domain narrower than this many edge widths, or three spots, forces its shape on the pattern.
-const LEAST_DOMAIN: f64 = 12.0;
-/// An edge that spans fewer mesh spacings than this is a step: the mesh has pinned it.
-const LEAST_EDGE_POINTS: f64 = 2.0;
-/// Spreading or fading rates: of a pattern that has not settled, of one too far from that to name,
-/// and of one that cannot be mistaken for the swings of turbulence or the growth of worms.
-const CREEPING: f64 = 1e-5;
+/// The rate of spreading or fading of a pattern that is too far from settled to name.
 const SPREADING: f64 = 6e-5;
+/// One that cannot be mistaken for the swings of turbulence or the growth of worms.
 const INVADING: f64 = 1.5e-4;
 /// Above this fluctuation a pattern's amount swings by itself; above the second, if it retraces.
 const SWINGING: [f64; 2] = [0.5, 0.3];
@@ -31,18 +29,18 @@ const BARE_SHARE: f64 = 0.1;
 const SWEPT: [f64; 2] = [0.05, 4.0];
 /// A smaller domain averages fewer patches, so turbulence swings its mean by this over its edges.
 const CHANCE_SWING: f64 = 2.5;
-/// In edge widths a unit of time. Lattices creep at a tenth of this, and gliders go five times it.
-const LEAST_DRIFT: f64 = 1e-4;
-/// A change that repeats this well is an oscillation.
+/// A flat field that repeats this well oscillates.
 const PERIODIC: f64 = 0.6;
-/// A pattern that changes one way with more activity than this does not merely creep.
-const GROWING: f64 = 3e-5;
 /// A flat field with less activity than this has come to rest.
 const AT_REST: f64 = 1e-6;
 /// The u of a flat field: the blue state has at most 1/2, and red has recovered at the second.
 const BLUE_U: f64 = 0.55;
 const RED_U: f64 = 0.9;
 const ARRIVED_U: f64 = 0.999;
+/// Below this, v has died out. No blue state has so little unless F is under 1e-12.
+const EXTINCT_V: f64 = 1e-12;
+/// The most confidence in a label that comes with a doubt.
+const DOUBTFUL: f64 = 0.8;
 
 /// All of it is `None` for a cell that diverged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +51,7 @@ pub(crate) struct Label {
     pub family: Option<Family>,
     pub dynamics: Option<Dynamics>,
     pub reason: Option<String>,
+    pub caveat: Option<Caveat>,
 }
 
 impl Label {
@@ -69,13 +68,34 @@ impl Label {
             family: Some(regime.family()),
             dynamics: Some(dynamics),
             reason: Some(reason),
+            caveat: None,
         }
     }
 
     /// Withdraws the regime, which stays as the runner-up.
-    fn abstain(self, reason: String) -> Self {
+    pub fn abstain(self, reason: String) -> Self {
         let regime = Some(Regime::Unclassified);
-        Self { regime, runner_up: self.regime, confidence: Some(0.0), reason: Some(reason), ..self }
+        let runner_up = if self.regime == regime { self.runner_up } else { self.regime };
+        Self { regime, runner_up, confidence: Some(0.0), reason: Some(reason), ..self }
+    }
+
+    /// Keeps the regime, with less confidence.
+    pub fn with_doubt(self, doubt: &str) -> Self {
+        Self {
+            confidence: self.confidence.map(|confidence| confidence.min(DOUBTFUL)),
+            reason: self.reason.map(|reason| format!("{reason}; but {doubt}")),
+            ..self
+        }
+    }
+
+    /// Withdraws a blue label from a field whose v is gone: its u is low only because nothing feeds it.
+    pub fn given_v(self, v_max: Option<f64>) -> Self {
+        match v_max {
+            Some(v_max) if v_max < EXTINCT_V && self.regime == Some(Regime::Blue) => {
+                self.abstain(format!("u is low, but v is extinct (v_max {})", brief(v_max)))
+            }
+            _ => self,
+        }
     }
 
     pub fn spatial_map() -> Self {
@@ -105,13 +125,16 @@ impl std::fmt::Display for Label {
     }
 }
 
-pub(crate) fn label(features: &Features) -> Label {
+pub(crate) fn label(features: &Features, domain: Domain) -> Label {
     let (Some(low), Some(high)) = (features.u_min, features.u_max) else { return Label::default() };
-    match features.shape.mesh_noise {
+    let label = match features.shape.mesh_noise {
         Some(noise) if noise > MESH_NOISE => checkered(features, noise),
-        _ if high - low < FLAT_RANGE => uniform(features),
-        _ => patterned(features),
-    }
+        _ if high - low < FLAT_RANGE => {
+            numerics::check_extinction(uniform(features), features, domain)
+        }
+        _ => patterned(features, domain),
+    };
+    numerics::check_values(label, [low, high], domain)
 }
 
 fn uniform(features: &Features) -> Label {
@@ -147,9 +170,7 @@ fn uniform(features: &Features) -> Label {
 
 /// Where v is large, forward Euler can flip alternate points at every step without diverging.
 fn checkered(features: &Features, noise: f64) -> Label {
-    let cause = format!(
-        "a checkerboard of single points (mesh_noise {noise:.2}); lower dt or refine the mesh"
-    );
+    let cause = format!("a checkerboard of single points (mesh_noise {noise:.2}); halve --dt");
     let label = Label::new(
         [Regime::Blue, Regime::Red],
         0.5,
@@ -157,6 +178,7 @@ fn checkered(features: &Features, noise: f64) -> Label {
         format!("blue under {cause}"),
     );
     let watched = features.motion.observed_time.is_some_and(|time| time >= LEAST_TIME);
+    let label = Label { caveat: Some(Caveat::Checkerboard), ..label };
     if watched && features.u_mean.is_some_and(|level| level < BLUE_U) {
         label
     } else {
@@ -164,7 +186,7 @@ fn checkered(features: &Features, noise: f64) -> Label {
     }
 }
 
-fn patterned(features: &Features) -> Label {
+fn patterned(features: &Features, domain: Domain) -> Label {
     let leaves = tree::leaves(features);
     let weight = |regime| {
         leaves.iter().filter(|leaf| leaf.regime == regime).map(|leaf| leaf.weight).sum::<f64>()
@@ -178,35 +200,29 @@ fn patterned(features: &Features) -> Label {
         .filter(|leaf| leaf.regime == regime)
         .max_by(|a, b| a.weight.total_cmp(&b.weight));
     let reason = likeliest.map(|leaf| leaf.reason(features)).unwrap_or_default();
-    let label =
-        Label::new([regime, ranked[1].0], confidence.min(1.0), dynamics(features, regime), reason);
+    let label = Label::new(
+        [regime, ranked[1].0],
+        confidence.min(1.0),
+        dynamics::of_pattern(features),
+        reason,
+    );
 
-    let shape = &features.shape;
-    let (domain, edge) =
-        (shape.domain_edges.unwrap_or_default(), shape.edge_points.unwrap_or_default());
+    let is_line = features.shape.is_line();
     let label = match unsettled(features, regime) {
         Some(reason) => Label { dynamics: Some(Dynamics::Unsettled), ..label.abstain(reason) },
-        // Phase turbulence has no edges to measure the mesh or the domain by.
-        None if regime == Regime::Beta => label,
-        None if edge < LEAST_EDGE_POINTS => {
-            label.abstain(format!("the mesh is too coarse (edge_points {edge:.1})"))
-        }
-        None if domain < LEAST_DOMAIN => {
-            label.abstain(format!("the domain is too small (domain_edges {domain:.1})"))
-        }
-        None => label,
+        // Phase turbulence has no edges to measure the domain by.
+        None if is_line || regime == Regime::Beta => label,
+        None => numerics::check_room(label, features, domain),
     };
-    if shape.blue_width.is_some() {
-        return label;
-    }
-    let family = if shape.blue_fraction.is_some_and(|blue| blue > 0.5) {
-        Family::Holes
-    } else {
-        Family::Spots
-    };
+    let label = if is_line { on_a_line(label, features) } else { label };
+    numerics::check_mesh(label, features, domain)
+}
+
+fn on_a_line(label: Label, features: &Features) -> Label {
+    let is_mostly_blue = features.shape.blue_fraction.is_some_and(|blue| blue > 0.5);
     Label {
         runner_up: None,
-        family: Some(family),
+        family: Some(if is_mostly_blue { Family::Holes } else { Family::Spots }),
         ..label.abstain("one-dimensional, so the letters do not apply".into())
     }
 }
@@ -239,28 +255,6 @@ fn unsettled(features: &Features, regime: Regime) -> Option<String> {
     let chance = features.shape.domain_edges.map_or(0.0, |edges| CHANCE_SWING / edges);
     (shift > SWEPT[0].max(chance) && motion.retracing? < SWEPT[1])
         .then(|| format!("a front has just crossed (u_mean is {shift:.2} from u_time_mean)"))
-}
-
-fn dynamics(features: &Features, regime: Regime) -> Dynamics {
-    let motion = &features.motion;
-    let above = |value: Option<f64>, threshold| value.is_some_and(|value| value > threshold);
-    let drift = motion.drift_speed.zip(features.shape.edge_width).map(|(speed, edge)| speed / edge);
-    let restless = above(motion.activity, tree::RESTLESS.threshold)
-        && above(motion.retracing, tree::TO_AND_FRO.threshold);
-    let growing =
-        above(motion.activity, GROWING) || above(motion.spread_rate.map(f64::abs), CREEPING);
-    let is_planar = features.shape.blue_width.is_some();
-    match regime {
-        _ if above(drift, LEAST_DRIFT) => Dynamics::Moving,
-        Regime::Alpha | Regime::Beta | Regime::Epsilon if is_planar => Dynamics::Chaotic,
-        Regime::Xi => Dynamics::Oscillating,
-        _ if restless && above(motion.periodicity, PERIODIC) => Dynamics::Oscillating,
-        _ if restless && above(motion.fluctuation, 0.05) => Dynamics::Chaotic,
-        _ if restless || growing => Dynamics::Unsettled,
-        // Its parts glide each their own way, so no one translation fits them.
-        Regime::Pi if above(motion.turnover, 0.2) => Dynamics::Moving,
-        _ => Dynamics::Steady,
-    }
 }
 
 /// A number in about two significant digits.

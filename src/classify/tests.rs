@@ -3,7 +3,17 @@
 use std::f64::consts::TAU;
 
 use super::*;
-use crate::measure::tests::{Scene, blue_within, from_lattice, scene, wrapped};
+use crate::measure::tests::{Scene, from_lattice, scene, wrapped};
+use crate::model::Mesh;
+
+/// With an edge that the mesh resolves.
+fn blue_within(depth: f64) -> f64 {
+    crate::measure::tests::blue_within(0.7 * depth)
+}
+
+fn label(features: &Features) -> Label {
+    super::label(features, Domain { mesh: Mesh::square(256), length: 2.5 })
+}
 
 fn spots() -> Features {
     scene(|x, y, _| blue_within(0.045 - from_lattice(x, y))).watched(1000)
@@ -60,6 +70,18 @@ fn stripes_are_gamma_only_if_they_change_to_and_fro() {
 }
 
 #[test]
+fn a_beat_that_falls_out_of_step_is_chaos() {
+    let swaying = |wander: f64| {
+        let u = |x: f64, y: f64, time: f64| {
+            let pace = 1.0 + wander * (5.0 * y + (time / 700.0).powi(2) / 9.0).sin();
+            0.55 + 0.15 * (TAU * x / 0.125 + 0.3 * (pace * time / 25.0).sin()).sin()
+        };
+        named(&Scene { side: 128, ..scene(u) }.watched(5000)).2
+    };
+    assert_eq!([swaying(0.0), swaying(0.05)], [Dynamics::Oscillating, Dynamics::Chaotic]);
+}
+
+#[test]
 fn confidence_falls_to_a_half_at_a_border_and_the_reason_names_the_feature() {
     let mut features = spots();
     assert!(label(&features).confidence.unwrap() > 0.9);
@@ -73,12 +95,14 @@ fn confidence_falls_to_a_half_at_a_border_and_the_reason_names_the_feature() {
 #[test]
 fn it_abstains_with_a_reason_and_keeps_its_guess() {
     let whole = spots();
-    let changes: [(fn(&mut Features), _); 5] = [
+    let changes: [(fn(&mut Features), _); 7] = [
+        (|features| features.u_min = Some(-0.2), "u is negative"),
+        (|features| features.u_max = Some(1.2), "u is above 1"),
         (|features| features.motion = Default::default(), "one frame"),
         (|features| features.motion.observed_time = Some(300.0), "too short"),
         (|features| features.motion.spread_rate = Some(3e-4), "still spreading"),
         (|features| features.shape.domain_edges = Some(6.0), "too small"),
-        (|features| features.shape.edge_points = Some(1.5), "too coarse"),
+        (|features| features.shape.detail_points = Some(4.5), "use --size 480"),
     ];
     for (change, cause) in changes {
         let mut features = whole.clone();

@@ -59,8 +59,9 @@ const SPIRALS: Question = Question {
     softness: 0.05,
     answers: ["regular wave trains", "broken waves"],
 };
+const FREE_ENDS: Question = question!(shape.tips > 0.5, 0.05, "with spiral tips", "no spiral tips");
 
-const OPEN_GROUND: Question =
+pub(super) const OPEN_GROUND: Question =
     question!(shape.flat_share > 0.32, 0.04, "much flat ground", "fills the domain");
 const MOSTLY_BLUE: Question = question!(shape.blue_fraction > 0.5, 0.04, "on blue", "on red");
 const ONLY_HOLES: Question = question!(shape.hole_share > 0.95, 0.014, "only holes", "red lines");
@@ -107,7 +108,8 @@ const ROOT: Node = Ask(&TURBULENT, &TURBULENCE, &Ask(&OPEN_GROUND, &SPARSE, &DEN
 
 const TURBULENCE: Node = Ask(&OVER_RED, &Ask(&CHAOTIC_SPOTS, &Is(Epsilon), &FRONTS), &Is(Beta));
 const FRONTS: Node =
-    Ask(&ONE_WAVELENGTH, &Ask(&SPIRALS, &Is(Xi), &Is(Gamma)), &Ask(&SPIRALS, &Is(Xi), &Is(Alpha)));
+    Ask(&ONE_WAVELENGTH, &Ask(&SPIRALS, &TRAINS, &Is(Gamma)), &Ask(&SPIRALS, &TRAINS, &Is(Alpha)));
+const TRAINS: Node = Ask(&FREE_ENDS, &Is(Xi), &Is(Alpha));
 
 const SPARSE: Node = Ask(&MOSTLY_BLUE, &ON_BLUE, &ON_RED);
 const ON_BLUE: Node =

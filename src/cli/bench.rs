@@ -127,7 +127,9 @@ impl Args {
         ];
         let mut cases = Vec::new();
         for (index, size) in self.size.iter().enumerate() {
-            for (case, variation) in &variations[..if index == 0 && !self.plain { variations.len() } else { 1 }] {
+            for (case, variation) in
+                &variations[..if index == 0 && !self.plain { variations.len() } else { 1 }]
+            {
                 cases.push((*case, one_cell(size, variation.clone())?));
             }
         }

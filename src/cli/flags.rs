@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::spec::Request;
-use crate::store::columns_of;
+use crate::spec::{Request, Spec};
+use crate::store::{Run, columns_of};
 
 // Values stay text here: flags and spec files are checked by the same code, in `spec`.
 #[derive(clap::Args, Serialize)]
@@ -37,9 +37,12 @@ pub(super) struct ModelFlags {
     /// periodic or neumann
     #[arg(long, value_name = "KIND")]
     boundary: Option<String>,
-    /// One or more of square, drops, rectangles, rectangles-blue, blue-noise, scatter, a .npy file of shape (2, ny, nx), or DIR:CELL of an earlier run
+    /// One or more of square, drops, rectangles, rectangles-blue, blue-noise, scatter, a .npy file of shape (2, ny, nx), a .npz file of u and v, or DIR:CELL of an earlier run
     #[arg(long, value_name = "NAMES")]
-    start: Option<String>,
+    pub start: Option<String>,
+    /// Size the built-in starts by the diffusion length where the protocol's are far out of scale [default: true]
+    #[arg(long, value_name = "true|false")]
+    scale_start: Option<String>,
     /// Relative noise on the start [default: 0.01 for square, blue-noise and scatter, otherwise 0]
     #[arg(long, value_name = "A", allow_hyphen_values = true)]
     noise: Option<String>,
@@ -71,6 +74,15 @@ pub(super) struct RefineFlags {
     /// Halve the (F, k) spacing up to N times, only where neighbours differ
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     refine: Option<String>,
+}
+
+/// The sweep that was asked for. A warm start supplies what was not.
+pub(super) fn resolve(asked: &Request) -> Result<Spec> {
+    asked.resolve_with(Some(|dir, cell| {
+        let run = Run::open(dir)?;
+        let parameters = run.row(cell)?.parameters();
+        Ok((run.spec, parameters))
+    }))
 }
 
 /// The keys of the flags in `flags` that were given.

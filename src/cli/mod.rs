@@ -5,12 +5,14 @@ mod classify;
 mod devices;
 mod explore;
 mod flags;
+mod frames;
 mod merge;
 mod pearson;
 mod plot;
 mod report;
 mod run;
 mod running;
+mod signals;
 mod stability;
 mod sweep;
 
@@ -90,7 +92,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            say!("error: {error:#}");
             ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Input(_))) {
                 2
             } else {

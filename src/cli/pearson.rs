@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::flags::{ModelFlags, RefineFlags, request};
+use super::flags::{ModelFlags, RefineFlags, request, resolve};
 use super::report;
 use super::running::{Ancestry, RunFlags};
 use crate::store::outcome_name;
@@ -41,11 +41,11 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         asked.set("kill", "0.03:0.07:0.001");
     }
     let Some(mut outcome) =
-        args.run.carry_out(&asked.resolve()?, &args.out, Ancestry::default(), out)?
+        args.run.carry_out(&resolve(&asked)?, &args.out, Ancestry::default(), out)?
     else {
         return Ok(());
     };
-    if !args.run.no_figures && (outcome.is_new || !args.out.join(explorer::FILE).exists()) {
+    if !args.run.no_figures && !args.out.join(explorer::FILE).exists() {
         explorer::write(&outcome.run, None)?;
     }
     outcome.figures.extend(Some(args.out.join(explorer::FILE)).filter(|page| page.exists()));

@@ -3,6 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use strum::VariantArray;
+
+use crate::classify::Caveat;
 use crate::store::{Census, FIELDS, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES, outcome_name};
 
 /// The most cells that are named one by one.
@@ -12,10 +15,13 @@ const LISTED: usize = 20;
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     let (mut census, mut stopped, mut artefacts, mut named, mut last) =
         (Census::default(), 0, 0, Vec::new(), None);
+    let mut compared = 0;
+    let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
         let row = row?;
         census.add(row.label.regime);
         stopped += usize::from(row.status == Status::StoppedEarly);
+        compared += usize::from(row.verified.is_some());
         artefacts += usize::from(row.verified == Some(false));
         if row.verified == Some(false) && named.len() < LISTED {
             named.push(format!(
@@ -24,6 +30,11 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 outcome_name(row.label.regime),
                 outcome_name(row.regime_refined)
             ));
+        }
+        if let Some(caveat) = row.label.caveat {
+            let (count, example) = &mut caveats[caveat as usize];
+            *count += 1;
+            example.get_or_insert_with(|| row.clone());
         }
         last = Some(row);
     }
@@ -41,17 +52,19 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 manifest.timings.wall_seconds, manifest.hardware.adapter
             )?;
             writeln!(out, "regimes: {}", counts.join(", "))?;
+            for (count, example) in caveats {
+                example.iter().try_for_each(|example| doubts(count, example, out))?;
+            }
         }
     }
     if census.count(None) > 0 {
-        eprintln!(
+        say!(
             "warning: {} of {cells} cells diverged; lower --dt, or begin from smaller values",
             census.count(None)
         );
     }
     if run.spec.refine > 0 && run.spec.shard.is_none() {
-        let side = |axis: &[f64]| ((axis.len() - 1) << run.spec.refine) + 1;
-        let dense = side(&run.spec.feed) * side(&run.spec.kill) * run.spec.cells_per_point();
+        let dense = run.spec.dense_cells();
         writeln!(
             out,
             "refine: {:.0}% of the {dense} cells of the dense grid were run",
@@ -61,8 +74,15 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     if run.spec.verify {
         writeln!(
             out,
-            "verify: {artefacts} of {cells} labels change at half dx and quarter dt, and are artefacts of the mesh or the time step"
+            "verify: {artefacts} of {compared} labels change at half dx and quarter dt, and are artefacts of the mesh or the time step"
         )?;
+        if compared < cells {
+            let lacking = cells - compared;
+            writeln!(
+                out,
+                "  {lacking} cells are not verified, since one of their two runs has no label"
+            )?;
+        }
         named.iter().try_for_each(|line| writeln!(out, "{line}"))?;
         if artefacts > named.len() {
             writeln!(
@@ -73,6 +93,17 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Says that `count` cells have the caveat of `example`, whose reason names the cure.
+fn doubts(count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
+    let (Some(caveat), Some(reason)) = (example.label.caveat, &example.label.reason) else {
+        return Ok(());
+    };
+    let cells = if count == 1 { "cell has" } else { "cells have" };
+    writeln!(out, "caveat {caveat}: {count} {cells} {}", caveat.words())?;
+    let doubt = reason.rsplit("; but ").next().unwrap_or(reason);
+    writeln!(out, "  such as {}: {doubt}", place(example))
 }
 
 fn place(row: &Row) -> String {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, request};
+use super::flags::{ModelFlags, request, resolve};
 use super::running::{Ancestry, RunFlags, or_unused};
 use crate::error::bad_input;
 use crate::spec::axis::{decimal, float};
@@ -49,19 +49,19 @@ struct PointFlags {
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let point = &args.point;
-    if point.feed.is_none() && point.kill.is_none() && point.preset.is_none() && !point.spatial_map
-    {
+    let is_named = point.preset.is_some() || point.spatial_map || point.model.start.is_some();
+    if point.feed.is_none() && point.kill.is_none() && !is_named {
         return Err(bad_input!("there is nothing to run; give --feed and --kill, a --preset such as coral, or --spatial-map").into());
     }
     let mut asked = request(point)?;
-    let spec = asked.resolve()?;
+    let spec = resolve(&asked)?;
     let cells = spec.points().len() * spec.cells_per_point();
     if cells > 1 {
         return Err(bad_input!("these flags ask for {cells} simulations, and `run` makes one; give single values, or use `feedkill sweep`").into());
     }
     asked.suggest(serde_json::json!({"save_every": frame_interval(&spec)}));
     let outcome = args.run.carry_out(
-        &asked.resolve()?,
+        &resolve(&asked)?,
         &or_unused(args.out.as_deref()),
         Ancestry::default(),
         out,

@@ -1,23 +1,26 @@
 //! What `pearson`, `sweep` and `run` share once they have a spec: how it is run.
 
+use std::fs::File;
 use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use indicatif::{HumanBytes, HumanDuration};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::plot::{StyleFlags, or_warn};
 use super::report;
-use crate::error::{Error, Result};
+use super::signals::Watch;
+use crate::explorer;
 use crate::figure::{self, View};
 use crate::spec::Spec;
-use crate::store::{FIGURES, Hardware, Run};
+use crate::store::{FIGURES, Hardware, Run, clear_temporaries};
 use crate::sweep::{self, Choice, Display, Estimate, Options, Wish};
 
+/// Stands in a run directory while its figures are drawn, so that a kill then is noticed.
+const DRAWING: &str = ".drawing";
 /// How long `--dry-run` steps a field to learn this machine's speed.
 const TRIAL: Duration = Duration::from_millis(300);
 
@@ -79,7 +82,6 @@ pub(super) struct Ancestry<'a> {
 /// A complete run, and the figures that were drawn for it just now.
 pub(super) struct Outcome {
     pub run: Run,
-    pub is_new: bool,
     pub figures: Vec<PathBuf>,
 }
 
@@ -100,19 +102,36 @@ impl RunFlags {
         let checkpoint_every = Duration::from_secs(self.checkpoint_every);
         let options =
             Options { hardware, checkpoint_every, progress: self.progress, round_of, stop: &stop };
+        let begun = Run::open(dir).ok().map(|run| run.spec);
+        let begun = begun.filter(|begun| begun != spec && spec.goes_on_as(begun));
+        if begun.is_some() {
+            say!(
+                "warning: {} was begun with the protocol's own start or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
+                dir.display()
+            );
+        }
+        let spec = begun.as_ref().unwrap_or(spec);
+        spec.warnings().iter().for_each(|warning| say!("warning: {warning}"));
         if self.dry_run {
             return dry_run(spec, dir, &options, out).map(|()| None);
         }
-        watch_signals(&stop)?;
-        let outcome = sweep::run(spec, dir, &options);
-        // With nothing left to save, one signal ends the process again.
-        stop.store(true, Ordering::Relaxed);
-        let (run, is_new) = outcome?;
-        let wanted = is_new || self.style.is_given() || !dir.join(FIGURES).exists();
-        let drawn = (wanted && !self.no_figures && spec.shard.is_none())
-            .then(|| figure::draw_run(&run, &style, &View::default()));
-        let figures = drawn.map_or(Ok(Vec::new()), or_warn)?;
-        Ok(Some(Outcome { run, is_new, figures }))
+        let signals = Watch::start(&stop)?;
+        let (run, is_new) = sweep::run(spec, dir, &options)?;
+        signals.end();
+        let mut figures = Vec::new();
+        if !self.no_figures && spec.shard.is_none() {
+            let (folder, mark) = (dir.join(FIGURES), dir.join(DRAWING));
+            if is_new || self.style.is_given() || !folder.exists() || mark.exists() {
+                drop(File::create(&mark));
+                [dir, &folder].into_iter().for_each(clear_temporaries);
+                figures = or_warn(figure::draw_run(&run, &style, &View::default()))?;
+                if dir.join(explorer::FILE).exists() && (is_new || !self.style.is_given()) {
+                    explorer::write(&run, None)?;
+                }
+                drop(std::fs::remove_file(mark));
+            }
+        }
+        Ok(Some(Outcome { run, figures }))
     }
 }
 
@@ -123,16 +142,6 @@ impl Outcome {
     }
 }
 
-/// The first Ctrl-C or SIGTERM sets `stop`, and a second kills the process.
-fn watch_signals(stop: &Arc<AtomicBool>) -> Result<()> {
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, stop.clone())
-            .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
-            .map_err(|error| Error::Failure(format!("cannot watch for signals: {error}")))?;
-    }
-    Ok(())
-}
-
 fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> anyhow::Result<()> {
     let earlier = sweep::check(spec, dir, options)?.map(|run| run.manifest.hardware);
     let backend = options.hardware.after(earlier).prepare(spec)?;
@@ -140,7 +149,9 @@ fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> a
     let parameters = spec.cell(&spec.points(), 0).parameters;
     let rate =
         backend.stepping_rate(estimate.cells.clamp(1, 256), spec.grid.mesh, &parameters, TRIAL)?;
-    let time = HumanDuration(Duration::from_secs_f64((estimate.updates / rate).min(1e15)));
+    let time = |growth: f64| {
+        HumanDuration(Duration::from_secs_f64((growth * estimate.updates / rate).min(1e15)))
+    };
     let ([least, most], memory) =
         (estimate.disk.map(|bytes| HumanBytes(bytes as u64)), HumanBytes(estimate.memory as u64));
     writeln!(
@@ -151,9 +162,19 @@ fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> a
     )?;
     writeln!(
         out,
-        "time:   about {time} on {}, at {rate:.1e} updates a second",
+        "time:   about {} on {}, at {rate:.1e} updates a second",
+        time(1.0),
         backend.hardware().adapter
     )?;
+    if spec.refine > 0 {
+        let growth =
+            spec.dense_cells() as f64 / (spec.points().len() * spec.cells_per_point()) as f64;
+        writeln!(
+            out,
+            "        and with refinement up to {}, if it fills the dense grid",
+            time(growth)
+        )?;
+    }
     if spec.early_stop {
         writeln!(out, "        if no cell stops early; over Pearson's plane, four in five do")?;
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, RefineFlags, request};
+use super::flags::{ModelFlags, RefineFlags, request, resolve};
 use super::running::{Ancestry, RunFlags};
 use crate::spec::Request;
 use crate::store::Hardware;
@@ -35,7 +35,7 @@ struct SweepFlags {
     /// k: a value, list or range
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     kill: Option<String>,
-    /// A CSV with columns F and k, instead of a grid
+    /// In place of a grid: a CSV or a JSON list with F and k, and perhaps Du, Dv, dt and notes
     #[arg(long, value_name = "FILE", conflicts_with_all = ["feed", "kill"])]
     points: Option<String>,
     /// A named (F, k), with a start and a time that suit it; `feedkill run --help` lists them
@@ -61,6 +61,6 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let dir = super::running::or_unused(args.out.as_deref());
     let hardware = args.spec.as_deref().and_then(Hardware::recorded_in);
     let ancestry = Ancestry { round_of: args.round_of.as_deref(), hardware };
-    let outcome = args.run.carry_out(&asked.resolve()?, &dir, ancestry, out)?;
+    let outcome = args.run.carry_out(&resolve(&asked)?, &dir, ancestry, out)?;
     outcome.map_or(Ok(()), |outcome| outcome.report(out))
 }

@@ -14,7 +14,7 @@ use crate::error::{Result, WithPath, bad_input};
 use crate::figure::{ColourMap, U_RANGE, hex, regime_colour};
 use crate::pearson;
 use crate::spec::{PRESETS, Start, read_field};
-use crate::store::{Census, Row, Run, columns_of, is_numeric, outcome_name, write_whole};
+use crate::store::{Census, Notes, Row, Run, columns_of, is_numeric, outcome_name, write_whole};
 
 pub(crate) const FILE: &str = "explorer.html";
 /// Columns that the page needs to the last digit. The rest are rounded to five.
@@ -36,7 +36,8 @@ pub(crate) fn write(run: &Run, title: Option<&str>) -> Result<PathBuf> {
         "A Gray-Scott sweep"
     });
     let mut data = describe(run, &rows, title);
-    data["cells"] = packed(&columns(&rows).writing(&path)?).writing(&path)?.into();
+    data["cells"] =
+        packed(&columns(&rows, &Notes::of(&run.spec)).writing(&path)?).writing(&path)?.into();
     data["thumbnails"] = thumbnails::of(run, &rows)?;
     data["stored_starts"] = stored_starts(run);
 
@@ -118,13 +119,14 @@ fn start_scales(run: &Run, rows: &[Row]) -> Vec<[f64; 2]> {
 }
 
 /// The table as JSON: an array for each column that has any value.
-fn columns(rows: &[Row]) -> io::Result<Vec<u8>> {
-    let mut columns: Vec<_> = columns_of(&Row::default())
+fn columns(rows: &[Row], notes: &Notes) -> io::Result<Vec<u8>> {
+    let mut columns: Vec<_> = columns_of(&notes.template(Row::default()))
         .into_iter()
         .map(|(name, _)| (name, Vec::new(), false))
         .collect();
     for row in rows {
-        for ((name, text, filled), value) in columns.iter_mut().zip(columns_of(row).values()) {
+        let row = columns_of(&notes.beside(row.cell, row));
+        for ((name, text, filled), value) in columns.iter_mut().zip(row.values()) {
             text.push(if text.is_empty() { b'[' } else { b',' });
             *filled |= !value.is_null();
             match value

@@ -6,7 +6,7 @@
 /** The longer side of a saved picture, in pixels. */
 const PICTURE_SIDE = 1536;
 
-/** @param {LiveView} live @param {string} extension @param {Blob} blob */
+/** Returns the file's name. @param {LiveView} live @param {string} extension @param {Blob} blob */
 function download({ store: { state }, time }, extension, blob) {
   const subject = state.spatial ? "spatial-map" : `F${state.F}-k${state.k}`;
   const link = html("a", {
@@ -15,6 +15,7 @@ function download({ store: { state }, time }, extension, blob) {
   });
   link.click();
   URL.revokeObjectURL(link.href);
+  return link.download;
 }
 
 /**
@@ -47,6 +48,12 @@ function bindSaving(live) {
   };
   byId("save-field", HTMLElement).onclick = () => {
     const field = live.inspect();
-    if (field) download(live, "npy", npyFile(field, liveGrid(store.state)));
+    if (!field) return;
+    const grid = liveGrid(store.state);
+    const name = download(live, "npy", npyFile(field, grid));
+    // An array has no length of its own.
+    const length = Number((grid.nx * grid.dx).toPrecision(12));
+    byId("saved-note", HTMLElement).textContent =
+      `To go on from the saved field: --start ${name} --length ${length}`;
   };
 }

@@ -1,9 +1,11 @@
 //! The axes along which a sweep can vary.
 
+use std::path::{Path, PathBuf};
+
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use crate::error::{Result, bad_input};
-use crate::spec::{Spec, Start, advice};
+use crate::spec::{Parameter, Spec, Start, advice};
 use crate::store::{Direction, Row};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, VariantNames)]
@@ -70,19 +72,16 @@ impl Axis {
 
     /// The values that the spec gives it, sorted. F and k have those of their grid, if there is one.
     pub fn values(self, spec: &Spec) -> Vec<f64> {
-        let or_listed =
-            |grid: &[f64], listed: Vec<f64>| if grid.is_empty() { listed } else { grid.to_vec() };
+        let or_listed = |grid: &[f64], parameter| {
+            if grid.is_empty() { spec.values_of(parameter) } else { grid.to_vec() }
+        };
         let count = |count: usize| (0..count).map(|index| index as f64).collect();
         let mut values = match self {
-            Self::Kill => {
-                or_listed(&spec.kill, spec.listed.iter().map(|rates| rates.kill).collect())
-            }
-            Self::Feed => {
-                or_listed(&spec.feed, spec.listed.iter().map(|rates| rates.feed).collect())
-            }
-            Self::Du => spec.du.clone(),
-            Self::Dv => spec.dv.clone(),
-            Self::Dt => spec.dt.clone(),
+            Self::Kill => or_listed(&spec.kill, Parameter::Kill),
+            Self::Feed => or_listed(&spec.feed, Parameter::Feed),
+            Self::Du => spec.values_of(Parameter::Du),
+            Self::Dv => spec.values_of(Parameter::Dv),
+            Self::Dt => spec.values_of(Parameter::Dt),
             Self::Start => count(spec.starts.len()),
             Self::Replicate => spec.replicates.clone().map(|replicate| replicate as f64).collect(),
             Self::Direction => count(1 + usize::from(spec.path)),
@@ -93,19 +92,23 @@ impl Axis {
     }
 
     pub fn text(self, value: f64, spec: &Spec) -> String {
-        let last = |path: &std::path::Path| {
-            path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-        };
         match self {
-            Self::Start => match &spec.starts[value as usize] {
-                Start::Pattern(pattern) => pattern.to_string(),
-                Start::File(path) => last(path),
-                Start::Cell(dir, cell) => format!("{}:{cell}", last(dir)),
-            },
+            Self::Start => short_name(&spec.starts[value as usize], &spec.starts),
             Self::Direction => ["forth", "back"][value as usize].into(),
             _ => number(value),
         }
     }
+}
+
+/// A start's name, with as much of its path as tells it from the others.
+fn short_name(start: &Start, starts: &[Start]) -> String {
+    let name = PathBuf::from(start.to_string());
+    let others: Vec<_> =
+        starts.iter().filter(|other| *other != start).map(|other| other.to_string()).collect();
+    let parts: Vec<_> = name.iter().collect();
+    let mut endings = (0..parts.len()).rev().map(|first| PathBuf::from_iter(&parts[first..]));
+    let own = endings.find(|ending| others.iter().all(|other| !Path::new(other).ends_with(ending)));
+    own.as_ref().unwrap_or(&name).display().to_string()
 }
 
 pub(super) fn number(value: f64) -> String {

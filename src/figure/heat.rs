@@ -18,6 +18,27 @@ use crate::spec::advice;
 use crate::store::{Census, Row, columns_of, is_numeric, outcome_name};
 
 const ENSEMBLE: [Axis; 2] = [Axis::Start, Axis::Replicate];
+/// The share of the values at each end that may be outliers. The explorer has the same rule.
+const TAIL: f64 = 0.05;
+/// Among fewer values than this, none is an outlier.
+const FEWEST: usize = 8;
+
+/// The marks of a value that is off the colour bar.
+const ABOVE: (&str, Symbol) = ("above", Symbol::Pointer(-1.0));
+const BELOW: (&str, Symbol) = ("below", Symbol::Pointer(1.0));
+
+/// Leaves out the values that lie further from the middle ones than those are spread.
+fn without_outliers(mut values: Vec<f64>) -> Vec<f64> {
+    if values.len() < FEWEST {
+        return values;
+    }
+    values.sort_by(f64::total_cmp);
+    let tail = (TAIL * values.len() as f64).ceil() as usize;
+    let (low, high) = (values[tail], values[values.len() - 1 - tail]);
+    let reach = if high > low { high - low } else { f64::INFINITY };
+    values.retain(|value| (low - reach..=high + reach).contains(value));
+    values
+}
 
 /// Refuses a name that is not that of a numeric column.
 pub(super) fn check_column(name: &str) -> Result<()> {
@@ -53,15 +74,12 @@ impl Drawing<'_> {
             let known = place.rows.iter().filter_map(|row| values.get(&row.cell));
             Some(known.clone().sum::<f64>() / known.count() as f64).filter(|mean| mean.is_finite())
         };
-        let means = || layout.places().filter_map(mean);
+        let means = layout.places().filter_map(mean).collect();
         let scale = self.view.range.map_or_else(
-            || Scale::holding(column, means(), 0.0),
+            || Scale::holding(column, without_outliers(means), 0.0),
             |range| Scale::new(column, range),
         );
-        let mut note = self.pooling(&layout, "the mean");
-        if means().any(|mean| mean < scale.range[0] || mean > scale.range[1]) {
-            note += " Values beyond the colour bar have the colour of its ends.";
-        }
+        let note = self.pooling(&layout, "the mean");
         self.shaded(&layout, &format!("Map of {column}"), scale, note, mean)
     }
 
@@ -94,8 +112,26 @@ impl Drawing<'_> {
         if layout.places().any(|place| value(place).is_none()) {
             key.add(Symbol::Swatch(BLANK, ""), "no value");
         }
+        let clip_mark = |place: &Place| match value(place)? {
+            value if value > scale.range[1] => Some(ABOVE),
+            value if value < scale.range[0] => Some(BELOW),
+            _ => None,
+        };
+        for (side, symbol) in [ABOVE, BELOW] {
+            let marks = layout.places().filter_map(clip_mark);
+            match marks.filter(|mark| mark.0 == side).count() {
+                0 => {}
+                count => key.add(symbol, format!("{count} {side} the colour bar")),
+            }
+        }
         layout.draw(&layout.sheet(title, key, self.method() + &note), self.style, |plot, panel| {
             self.shade(plot, layout, panel, |place| value(place).map(|value| scale.share(value)));
+            let radius = 0.7 * plot.disc_radius(panel.places.len());
+            for place in &panel.places {
+                if let Some((_, symbol)) = clip_mark(place) {
+                    symbol.draw(plot.page, plot.at(place.at), radius);
+                }
+            }
             Ok(())
         })
     }

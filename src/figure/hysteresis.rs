@@ -30,15 +30,19 @@ impl Drawing<'_> {
                 walks.len()
             ));
         }
+        // These vary along the path only if its points give them. A list of them makes more walks.
+        let own = [(Axis::Du, &spec.du), (Axis::Dv, &spec.dv), (Axis::Dt, &spec.dt)];
+        let own = own.into_iter().filter(|(_, values)| values.len() == 1).map(|(axis, _)| axis);
         let varying: Vec<_> = [Axis::Kill, Axis::Feed]
             .into_iter()
+            .chain(own)
             .filter(|axis| axis.values(spec).len() > 1)
             .collect();
         let along = |row: &Row| match (&varying[..], row.path_stop.unwrap_or(0)) {
             ([only], _) => only.of(row, spec),
             (_, stop) => stop.min(stops.len() - 1 - stop) as f64,
         };
-        let (first, turn) = (stops[0], stops[stops.len() / 2]);
+        let (first, turn) = (stops[0].rates, stops[stops.len() / 2].rates);
         let label = match varying[..] {
             [only] => only.label().to_owned(),
             _ => format!(

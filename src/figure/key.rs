@@ -26,6 +26,8 @@ pub(super) enum Symbol {
     Line(Pen),
     /// A white polygon with this many corners, the first at this share of a turn from the top.
     Marker(u32, f64),
+    /// A black triangle that points up the page for -1, and down for 1.
+    Pointer(f64),
     Disc(Colour, &'static str),
     Ring(Pen),
 }
@@ -56,6 +58,12 @@ impl Symbol {
                     angles.map(|angle| [x + radius * angle.sin(), y - radius * angle.cos()]);
                 page.polygon(corners.clone(), WHITE);
                 page.line(corners, Pen::solid(BLACK, 0.8));
+            }
+            Self::Pointer(way) => {
+                let (tip, base) = (y + way * radius, y - way * radius / 2.0);
+                let corners = [[x, tip], [x + radius, base], [x - radius, base], [x, tip]];
+                page.polygon(corners, BLACK);
+                page.line(corners, Pen::solid(WHITE, 0.3));
             }
             Self::Disc(colour, text) => {
                 page.disc([x, y], radius, colour);

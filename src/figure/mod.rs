@@ -174,7 +174,7 @@ impl<'a> Drawing<'a> {
         jobs.extend(
             spec.path.then(|| self.job("hysteresis", |drawing| drawing.hysteresis("v_mean"))),
         );
-        if spec.ensemble_size() > 1 {
+        if spec.ensemble_size() > 1 && !spec.has_identical_runs() {
             jobs.push(self.job("entropy", Self::entropy_map));
             jobs.push(Box::new(|| {
                 let name = |index: usize| {

@@ -154,7 +154,7 @@ impl Single<'_> {
         let mut lines = vec![("final field".into(), Pen::solid(BLACK, 1.0), points)];
         let scales = fitting(["wavenumber q", "variance of u in the ring at q"], &lines);
         let marks = [
-            (measured, "measured peak", Pen::solid(LINES[0], 0.8)),
+            (measured, "measured wavelength", Pen::solid(LINES[0], 0.8)),
             (predicted, "predicted", Pen::solid(LINES[1], 1.0).dashed(3.5, 2.0)),
         ];
         for (q, name, pen) in marks.into_iter().filter_map(|(q, name, pen)| Some((q?, name, pen))) {

@@ -24,6 +24,7 @@ pub(crate) struct Shape {
     pub edge_width: Option<f64>,
     pub domain_edges: Option<f64>,
     pub edge_points: Option<f64>,
+    pub detail_points: Option<f64>,
     pub blue_fraction: Option<f64>,
     pub blue_level: Option<f64>,
     pub red_level: Option<f64>,
@@ -48,6 +49,13 @@ pub(crate) struct Shape {
     pub stripe_order: Option<f64>,
 }
 
+impl Shape {
+    /// Whether this pattern lies on a line, where its phases have no outline to give them a width.
+    pub fn is_line(&self) -> bool {
+        self.blue_width.is_none()
+    }
+}
+
 /// The time leading up to the final frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Motion {
@@ -63,6 +71,8 @@ pub(crate) struct Motion {
     pub spread_rate: Option<f64>,
     pub period: Option<f64>,
     pub periodicity: Option<f64>,
+    pub recurrence: Option<f64>,
+    pub travel: Option<f64>,
     pub rigidity: Option<f64>,
     pub drift_speed: Option<f64>,
 }

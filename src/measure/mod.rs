@@ -1,5 +1,6 @@
 //! Frames of u in, features out. Nothing here is told F or k.
 
+mod detail;
 mod drift;
 mod features;
 mod history;

@@ -57,7 +57,8 @@ fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f6
     let bare = means.iter().filter(|&&mean| mean > BARE_U).count();
     let outline =
         |u: &[f32]| space.gradient(u).iter().map(|&[x, y]| f64::from(x * x + y * y)).sum::<f64>();
-    let rhythm = rhythm(tally, samples);
+    let histories: Vec<_> = tally.histories(samples).map(|history| detrended(&history)).collect();
+    let rhythm = rhythm(&histories, samples);
     Motion {
         observed_time: Some(span),
         activity: Some(path / points / span),
@@ -73,21 +74,20 @@ fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f6
             .filter(|&(_, height)| height >= LEAST_PERIODICITY)
             .map(|(lag, _)| lag * interval),
         periodicity: rhythm.map(|(_, height)| height),
+        recurrence: recurrence(&histories, samples),
         ..Motion::default()
     }
 }
 
 /// The period in samples, and the autocorrelation of the sites' histories at that lag.
-fn rhythm(tally: &Tally, samples: usize) -> Option<(f64, f64)> {
+fn rhythm(histories: &[Vec<f64>], samples: usize) -> Option<(f64, f64)> {
     let mut correlation = vec![0.0; samples / 2];
-    let mut sites = 0.0;
-    for history in tally.histories(samples) {
-        let history = detrended(&history);
+    let sites = histories.len() as f64;
+    for history in histories {
         for (lag, sum) in correlation.iter_mut().enumerate() {
             *sum += history.iter().zip(&history[lag..]).map(|(a, b)| a * b).sum::<f64>()
                 / (samples - lag) as f64;
         }
-        sites += 1.0;
     }
     let variance =
         *correlation.first().filter(|&&variance| variance / sites > LEAST_SWING.powi(2))?;
@@ -106,6 +106,24 @@ fn rhythm(tally: &Tally, samples: usize) -> Option<(f64, f64)> {
         .into_iter()
         .find(|peak| peak.1 >= 0.8 * highest)
         .map(|(lag, height)| (lag, height.min(1.0)))
+}
+
+/// How nearly all the sites together repeat what they did, at the best lag between a quarter and
+/// three quarters of the samples. Over so many beats, chaos falls out of step.
+fn recurrence(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
+    let correlation = |lag: usize| {
+        let (mut product, mut early, mut late) = (0.0, 0.0, 0.0);
+        for history in histories {
+            for (before, after) in history.iter().zip(&history[lag..]) {
+                product += before * after;
+                early += before * before;
+                late += after * after;
+            }
+        }
+        let least = LEAST_SWING.powi(2) * (histories.len() * (samples - lag)) as f64;
+        (early.min(late) > least).then(|| product / (early * late).sqrt())
+    };
+    (samples.div_ceil(4)..3 * samples / 4).filter_map(correlation).reduce(f64::max)
 }
 
 fn detrended(history: &[f32]) -> Vec<f64> {

@@ -2,12 +2,15 @@
 
 use super::phases::{Component, Phases};
 use super::spectrum::Rings;
-use super::{MESH_NOISE, Shape, Space, order, outline};
+use super::{MESH_NOISE, Shape, Space, detail, order, outline};
+use crate::model::{Boundary, Mesh};
 
 /// A component is a spot or a hole below this elongation: about twice as long as it is wide.
 const COMPACT: f64 = 1.25;
 /// The field is flat where its slope is below this share of the typical slope of an edge.
 const FLAT_SLOPE: f64 = 0.1;
+/// The domain must hold this many of a wavelength: two, but for the width of a band.
+const FEWEST_WAVES: f64 = 1.8;
 
 pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     let (wavelength, sharpness) = rings.peak();
@@ -25,13 +28,23 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     let edge = (red_level - blue_level) / edge_slope;
     let count = |blue| phases.components.iter().filter(|part| part.blue == blue).count() as f64;
     let share = |count: usize| Some(count as f64 / u.len() as f64);
+    let Mesh { nx, ny } = space.mesh;
+    let is_line = space.mesh.dimensions() < 2;
+    let spacing = if is_line {
+        pulse_spacing(space, &phases)
+    } else {
+        // A band that fits the domain less than twice tells its size, and not the pattern's.
+        Some(wavelength).filter(|&wavelength| wavelength <= nx.max(ny) as f64 / FEWEST_WAVES)
+    };
+    let width = if is_line { nx.max(ny) } else { nx.min(ny) };
     let shape = Shape {
-        wavelength: finite(wavelength * space.dx),
+        wavelength: spacing.and_then(|spacing| finite(spacing * space.dx)),
         sharpness: finite(sharpness),
         mesh_noise,
         edge_width: finite(edge * space.dx),
-        domain_edges: finite(space.mesh.nx.min(space.mesh.ny) as f64 / edge),
+        domain_edges: finite(width as f64 / edge),
         edge_points: finite(edge),
+        detail_points: finite(detail::points(space.mesh, u)),
         blue_fraction: share(u.iter().filter(|&&value| value < phases.threshold).count()),
         blue_level: finite(blue_level),
         red_level: finite(red_level),
@@ -42,12 +55,32 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         red_euler: Some(phases.euler(space, u, false)),
         ..Shape::default()
     };
-    if space.mesh.dimensions() < 2 {
+    if is_line {
         return shape;
     }
     outline::trace(space, u, &mut phases);
     let stripe_order = finite(order::stripe(space, &gradient, wavelength));
     add_blobs(space, &phases, Shape { stripe_order, ..shape })
+}
+
+/// The median distance between neighbouring pulses, or holes, of a line. Around a ring, the
+/// widest gap may be only the room that they have not reached, and is left out.
+fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
+    let len = space.mesh.points() as f64;
+    let blue = phases.components.iter().filter(|part| part.blue);
+    let are_blue = 2.0 * blue.map(|part| part.area).sum::<f64>() < len;
+    let pulses = phases.components.iter().filter(|part| part.blue == are_blue);
+    let mut places: Vec<_> =
+        pulses.map(|part| (part.centre[0] + part.centre[1]).rem_euclid(len)).collect();
+    places.sort_by(f64::total_cmp);
+    let is_ring = space.boundary == Boundary::Periodic;
+    if is_ring {
+        places.push(places.first()? + len);
+    }
+    let mut gaps: Vec<_> = places.array_windows().map(|[left, right]| right - left).collect();
+    gaps.sort_by(f64::total_cmp);
+    gaps.truncate(gaps.len() - usize::from(is_ring));
+    gaps.get(gaps.len() / 2).copied()
 }
 
 /// Adds what the components and their outlines tell.

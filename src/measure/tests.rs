@@ -91,6 +91,8 @@ fn a_plane_wave_has_its_wavelength_and_perfect_stripe_order() {
     assert_near(shape.blue_width, LENGTH / 26.0, 1e-3);
     assert_near(shape.red_width, LENGTH / 26.0, 1e-3);
     assert_near(shape.mesh_noise, 0.0, 1e-6);
+    // Differences see a wave of 15 spacings as 0.5% longer.
+    assert_near(shape.detail_points, 1.005 * 200.0 / 13.0, 0.05);
     // The wave winds around the torus as one band, which has no ends.
     assert_eq!([shape.blue_components, shape.blue_euler, shape.tips], [1.0, 0.0, 0.0].map(Some));
 }
@@ -203,6 +205,7 @@ fn an_oscillation_has_its_period_and_activity() {
     assert_eq!(motion.observed_time, Some(5000.0));
     assert_near(motion.period, 310.0, 3.0);
     assert_near(motion.periodicity, 1.0, 0.03);
+    assert_near(motion.recurrence, 1.0, 0.01);
     assert_near(motion.activity, 0.4 / 310.0, 3e-5);
     assert_near(motion.u_time_mean, 0.4, 0.002);
     assert_near(motion.fluctuation, 1.0, 0.01);

@@ -26,7 +26,16 @@ pub(crate) struct Settings {
     pub square_side: f64,
 }
 
+/// A start within this factor of its usual size, in diffusion lengths, still does its job.
+const IN_SCALE: f64 = 4.0;
+
 impl Protocol {
+    /// How many times the protocol's diffusion length that of `dv` is, if it is far from it.
+    pub fn start_scale(self, dv: f64) -> Option<f64> {
+        let scale = (dv / self.settings().diffusion.dv).sqrt();
+        (dv > 0.0 && scale.max(scale.recip()) > IN_SCALE).then_some(scale)
+    }
+
     pub fn settings(self) -> Settings {
         let grid = |side, length, stencil| Grid {
             mesh: Mesh::square(side),

@@ -64,6 +64,15 @@ impl Pattern {
         }
     }
 
+    pub fn has_random_shapes(self) -> bool {
+        !matches!(self, Self::Square | Self::BlueNoise)
+    }
+
+    /// Whether its shapes have a size of their own, and not one that follows the domain.
+    pub fn has_length(self) -> bool {
+        matches!(self, Self::Square | Self::Drops | Self::Scatter)
+    }
+
     /// Whether the background is the blue state, which makes the start depend on (F, k).
     pub fn is_on_blue(self) -> bool {
         matches!(self, Self::RectanglesBlue | Self::BlueNoise)

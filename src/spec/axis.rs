@@ -55,7 +55,20 @@ pub(super) fn values(value: &Value) -> Result<Vec<f64>, String> {
     if all.is_empty() { Err("the list is empty; give at least one value".into()) } else { Ok(all) }
 }
 
-fn range(first: &str, last: &str, step: &str) -> Result<Vec<f64>, String> {
+/// A number of values that an axis has at least: that of its longest range.
+pub(super) fn least_count(value: &Value) -> usize {
+    let count = |item: &String| match item.split(':').collect::<Vec<_>>()[..] {
+        [first, last, step] => range(first, last, step).ok().map(|values| values.len()),
+        _ => None,
+    };
+    items(value).iter().filter_map(count).max().unwrap_or(1)
+}
+
+fn range(
+    first: &str,
+    last: &str,
+    step: &str,
+) -> Result<impl ExactSizeIterator<Item = f64> + use<>, String> {
     let step = decimal(positive(step).map_err(|why| format!("the step: {why}"))?);
     let (first, last) = (decimal(non_negative(first)?), decimal(non_negative(last)?));
     if last < first {
@@ -66,7 +79,7 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<f64>, String> {
     let intervals = (last - first).checked_div(step).and_then(|ratio| ratio.floor().to_usize());
     match intervals.filter(|&intervals| intervals < MAX_CELLS) {
         Some(intervals) => {
-            Ok((0..=intervals).map(|index| float(first + step * Decimal::from(index))).collect())
+            Ok((0..intervals + 1).map(move |index| float(first + step * Decimal::from(index))))
         }
         None => Err(format!("there are more than {MAX_CELLS} values; use a larger step")),
     }

@@ -1,10 +1,10 @@
 //! Refusing a spec whose parts do not fit together, or that is past a limit.
 
-use super::Spec;
 use super::limits::{MAX_CELLS, MAX_FRAMES, MAX_REFINE, MAX_SIDE, MAX_STEPS};
 use super::request::invalid;
+use super::{Listed, Parameter, Spec};
 use crate::error::{Result, bad_input};
-use crate::model::Boundary;
+use crate::model::{Boundary, Diffusion, Parameters, Protocol, Rates};
 
 impl Spec {
     pub(super) fn check(&self) -> Result<()> {
@@ -24,7 +24,8 @@ impl Spec {
                 ),
             ));
         }
-        match self.dt.iter().find(|&&dt| ((every / dt).round() * dt / every - 1.0).abs() > 1e-9) {
+        let is_uneven = |dt: &f64| ((every / dt).round() * dt / every - 1.0).abs() > 1e-9;
+        match self.values_of(Parameter::Dt).into_iter().find(is_uneven) {
             Some(dt) => Err(invalid(
                 "save_every",
                 format!(
@@ -88,11 +89,7 @@ impl Spec {
         let cells = points
             .saturating_mul(self.cells_per_point())
             .saturating_mul(1 + usize::from(self.path));
-        if cells > MAX_CELLS {
-            return Err(bad_input!(
-                "{cells} cells are over the limit of {MAX_CELLS}; use coarser axes or split the sweep"
-            ));
-        }
+        check_cells(cells)?;
         let mesh = self.grid.mesh;
         if self.verify && mesh.nx.max(mesh.ny) > MAX_SIDE / 2 {
             return Err(invalid(
@@ -110,14 +107,13 @@ impl Spec {
     }
 
     fn check_stepping(&self) -> Result<()> {
-        let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
         if self.noise.is_some_and(|noise| noise > 1.0) {
             return Err(invalid(
                 "noise",
                 "above 1 it makes concentrations negative; 0.01 means 1%",
             ));
         }
-        for &dt in &self.dt {
+        for dt in self.values_of(Parameter::Dt) {
             if dt == 0.0 {
                 return Err(invalid("dt", "0 is not allowed; give a positive value"));
             }
@@ -128,19 +124,65 @@ impl Spec {
                 ));
             }
         }
-        let feed = self.listed.iter().map(|rates| rates.feed).fold(largest(&self.feed), f64::max);
-        let (dt, diffusivity) = (largest(&self.dt), largest(&self.du).max(largest(&self.dv)));
-        let limit = self.grid.dt_limit(diffusivity, feed);
-        if dt >= limit {
-            return Err(bad_input!(
-                "dt = {dt} is unstable with dx = {}, diffusion {diffusivity} and F = {feed}: the largest \
-                 stable dt is {}. Lower --dt, or widen dx with a smaller --size or a larger --length",
-                self.grid.dx(),
-                just_below(limit)
-            ));
-        }
-        Ok(())
+        // Stored runs were held only to this part of the limit, and must still open.
+        self.check_dt(|rates| rates.feed)
     }
+
+    /// What a new run must meet beyond what a stored one does.
+    pub fn check_new(&self) -> Result<()> {
+        self.check_dt(Rates::removal)
+    }
+
+    /// The cells that are nearest to being unstable: the grid's corner, and each listed point.
+    fn stiffest(&self) -> impl Iterator<Item = Parameters> {
+        let (du, dv, dt) = (largest(&self.du), largest(&self.dv), largest(&self.dt));
+        let corner = Rates { feed: largest(&self.feed), kill: largest(&self.kill) };
+        let corner = Parameters { rates: corner, diffusion: Diffusion { du, dv }, dt };
+        let own = move |listed: &Listed| Parameters {
+            rates: listed.rates,
+            diffusion: Diffusion { du: listed.du.unwrap_or(du), dv: listed.dv.unwrap_or(dv) },
+            dt: listed.dt.unwrap_or(dt),
+        };
+        self.listed.iter().map(own).chain(Some(corner).filter(|_| !self.feed.is_empty()))
+    }
+
+    /// Refuses a time step at which some cell is unstable, if v is lost at the rate `v_loss`.
+    fn check_dt(&self, v_loss: fn(Rates) -> f64) -> Result<()> {
+        let limit = |cell: &Parameters, v_loss: fn(Rates) -> f64| {
+            let of_u = self.grid.dt_limit(cell.diffusion.du, cell.rates.feed);
+            of_u.min(self.grid.dt_limit(cell.diffusion.dv, v_loss(cell.rates)))
+        };
+        let unstable = self.stiffest().filter(|cell| cell.dt >= limit(cell, v_loss));
+        let limits = unstable.map(|cell| (limit(&cell, Rates::removal), cell));
+        let Some((limit, worst)) = limits.min_by(|a, b| a.0.total_cmp(&b.0)) else {
+            return Ok(());
+        };
+        let Parameters { diffusion: Diffusion { du, dv }, dt, .. } = worst;
+        let aside = if self.protocol == Protocol::Sims && du == 1.0 {
+            ". The sims protocol already holds Du = 1 and Dv = 0.5, scaled by the 0.3 of its kernel: leave out --du and --dv"
+        } else {
+            ""
+        };
+        Err(bad_input!(
+            "dt = {dt} is unstable with dx = {}, Du = {du}, Dv = {dv} and these F and k: the largest \
+             stable dt is {}. Lower --dt, or widen dx with a smaller --size or a larger --length{aside}",
+            self.grid.dx(),
+            just_below(limit)
+        ))
+    }
+}
+
+pub(super) fn check_cells(cells: usize) -> Result<()> {
+    if cells > MAX_CELLS {
+        return Err(bad_input!(
+            "{cells} cells are over the limit of {MAX_CELLS}; use coarser axes or split the sweep"
+        ));
+    }
+    Ok(())
+}
+
+fn largest(values: &[f64]) -> f64 {
+    values.iter().copied().fold(0.0, f64::max)
 }
 
 /// The largest number of four significant digits that is below `limit`.

@@ -1,27 +1,70 @@
 //! Reading the user's NumPy arrays.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use npyz::{DType, NpyFile, Order, TypeChar};
+use zip::ZipArchive;
 
+use super::limits::MAX_SIDE;
 use crate::error::{Result, WithPath, bad_input};
 
-/// A `.npy` file of float32 or float64 whose header has been read.
+/// Of an array in an archive: both species in float64 on the largest mesh, and a header.
+const MAX_MEMBER_BYTES: u64 = 16 * (MAX_SIDE as u64).pow(2) + 4096;
+
+/// A `.npz` file.
+pub(super) struct Archive {
+    path: PathBuf,
+    zip: ZipArchive<BufReader<File>>,
+}
+
+impl Archive {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = BufReader::new(File::open(path).reading_input(path)?);
+        let zip = ZipArchive::new(file).map_err(|error| {
+            bad_input!(
+                "{} is not a NumPy archive ({error}); write it with numpy.savez",
+                path.display()
+            )
+        })?;
+        Ok(Self { path: path.to_owned(), zip })
+    }
+
+    /// The names of its arrays.
+    pub fn names(&self) -> Vec<String> {
+        let files = self.zip.file_names().flatten();
+        files.filter_map(|name| name.strip_suffix(".npy").map(String::from)).collect()
+    }
+
+    pub fn array(&mut self, name: &str) -> Result<Array> {
+        let path = self.path.join(name);
+        let member = self.zip.by_name(&format!("{name}.npy")).reading_input(&path)?;
+        let mut bytes = Vec::new();
+        member.take(MAX_MEMBER_BYTES).read_to_end(&mut bytes).reading_input(&path)?;
+        Array::new(&path, bytes.len() as u64, Box::new(Cursor::new(bytes)))
+    }
+}
+
+/// An array of float32 or float64 whose header has been read.
 pub(crate) struct Array {
     path: PathBuf,
-    file: NpyFile<BufReader<File>>,
+    file: NpyFile<Box<dyn Read>>,
     is_double: bool,
     pub shape: Vec<usize>,
 }
 
 impl Array {
+    /// Opens a `.npy` file.
     pub fn open(path: &Path) -> Result<Self> {
-        let name = path.display();
         let source = File::open(path).reading_input(path)?;
         let bytes = source.metadata().reading_input(path)?.len();
-        let file = NpyFile::new(BufReader::new(source)).map_err(|error| {
+        Self::new(path, bytes, Box::new(BufReader::new(source)))
+    }
+
+    fn new(path: &Path, bytes: u64, source: Box<dyn Read>) -> Result<Self> {
+        let name = path.display();
+        let file = NpyFile::new(source).map_err(|error| {
             bad_input!("{name} is not a NumPy array ({error}); write it with numpy.save")
         })?;
         let size = match file.dtype() {
@@ -50,6 +93,12 @@ impl Array {
 
     /// The values in C order, all finite.
     pub fn read(self) -> Result<Vec<f32>> {
+        let axes: Vec<_> = (0..self.shape.len()).collect();
+        self.read_transposed(&axes)
+    }
+
+    /// The same, of the array that has these `axes` of this one, as `numpy.transpose` takes them.
+    pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f32>> {
         let (order, strides) = (self.file.order(), self.file.strides().to_vec());
         let mut values: Vec<f32> = if self.is_double {
             self.file
@@ -61,12 +110,12 @@ impl Array {
             self.file.into_vec()
         }
         .reading_input(&self.path)?;
-        if order == Order::Fortran {
+        if order == Order::Fortran || !axes.is_sorted() {
             let stored_at = |mut index: usize| {
-                self.shape.iter().zip(&strides).rev().fold(0, |offset, (&len, &stride)| {
-                    let along = index % len;
-                    index /= len;
-                    offset + along * stride as usize
+                axes.iter().rev().fold(0, |offset, &axis| {
+                    let along = index % self.shape[axis];
+                    index /= self.shape[axis];
+                    offset + along * strides[axis] as usize
                 })
             };
             values = (0..values.len()).map(|index| values[stored_at(index)]).collect();

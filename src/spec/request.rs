@@ -26,6 +26,7 @@ const KEYS: &[&str] = &[
     "dt",
     "time",
     "start",
+    "scale_start",
     "noise",
     "seed",
     "replicates",
@@ -58,14 +59,21 @@ impl Request {
                 "{error}; a spec is one JSON object, such as {{\"feed\": \"0.02:0.06:0.01\", \"kill\": 0.06}}"
             ))
         })?;
-        if entries.iter().any(|(key, _)| key == "format_version")
+        let is_stored = entries.iter().any(|(key, _)| key == "format_version");
+        if is_stored
             && let Some((_, Value::Object(spec))) = entries.iter().find(|(key, _)| key == "spec")
         {
             entries = spec.clone().into_iter().collect();
         }
         let mut request = Self::from_entries(entries).map_err(|error| in_file(&error))?;
         request.anchor_paths(path.parent().unwrap_or(path));
-        Ok(request)
+        Ok(if is_stored { request.stored() } else { request })
+    }
+
+    /// This request as the spec of a run, which names `scale_start` only if it was used.
+    pub(super) fn stored(mut self) -> Self {
+        self.suggest(serde_json::json!({"scale_start": false}));
+        self
     }
 
     pub fn from_entries(entries: impl IntoIterator<Item = (String, Value)>) -> Result<Self> {
@@ -162,6 +170,11 @@ impl Request {
     pub(super) fn choose<T: FromStr + VariantNames>(&self, key: &str) -> Result<Option<T>> {
         self.convert(key, |value| choice(&text(value)))
     }
+}
+
+/// Whether a spec has a key of this name.
+pub(super) fn is_key(name: &str) -> bool {
+    KEYS.contains(&&name.to_lowercase()[..])
 }
 
 pub(super) fn invalid(key: &str, problem: impl Display) -> Error {

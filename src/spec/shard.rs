@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Spec;
+use super::{Point, Spec};
 use crate::model::Rates;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,10 +17,10 @@ impl Shard {
     ///
     /// A cell's cost goes by its time step, its start and how far it lies from the fold, along
     /// which the patterned crescent runs. Cells are put in that order and dealt out like cards.
-    pub fn share(self, spec: &Spec, points: &[Rates], mut cells: Vec<usize>) -> Vec<usize> {
+    pub fn share(self, spec: &Spec, points: &[Point], mut cells: Vec<usize>) -> Vec<usize> {
         let replicates = spec.replicate_count();
         cells.sort_by_cached_key(|&id| {
-            let Rates { feed, kill } = points[id / spec.cells_per_point()];
+            let Rates { feed, kill } = points[id / spec.cells_per_point()].rates;
             let beyond_fold = (kill + feed - feed.sqrt() / 2.0) * 1e9;
             (id % spec.cells_per_point() / replicates, beyond_fold as i64)
         });

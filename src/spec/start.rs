@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::npy::Array;
+use super::Request;
+use super::npy::{Archive, Array};
 use super::request::{choice, items};
-use super::{Request, Spec};
 use crate::error::{Result, bad_input};
 use crate::model::{Field, Mesh, Pattern};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Start {
     Pattern(Pattern),
-    /// The absolute path of an array of shape (2, ny, nx), u first.
+    /// The absolute path of a `.npy` or a `.npz` file.
     File(PathBuf),
     /// The absolute path of an earlier run, and the cell whose final field to begin from.
     Cell(PathBuf, usize),
@@ -37,7 +37,11 @@ fn run_and_cell(name: &str) -> Option<(&str, usize)> {
 }
 
 fn is_file(name: &str) -> bool {
-    name.to_lowercase().ends_with(".npy")
+    name.to_lowercase().ends_with(".npy") || is_archive(Path::new(name))
+}
+
+fn is_archive(path: &Path) -> bool {
+    path.extension().is_some_and(|format| format.eq_ignore_ascii_case("npz"))
 }
 
 impl Start {
@@ -46,9 +50,13 @@ impl Start {
         match run_and_cell(name) {
             Some((dir, cell)) => Ok(Self::Cell(absolute(dir)?.components().collect(), cell)),
             None if is_file(name) => absolute(name).map(Self::File),
-            None => choice(name)
-                .map(Self::Pattern)
-                .map_err(|why| format!("{why}, a .npy file, or DIR:CELL of an earlier run")),
+            None if let Some(format) = Path::new(name).extension() => Err(format!(
+                "{name}: .{} files are not read; save numpy.stack([u, v]) as a .npy file",
+                format.display()
+            )),
+            None => choice(name).map(Self::Pattern).map_err(|why| {
+                format!("{why}, a .npy or .npz file, or DIR:CELL of an earlier run")
+            }),
         }
     }
 
@@ -57,33 +65,80 @@ impl Start {
         match self {
             Self::Pattern(_) => Ok(None),
             Self::File(path) => open(path).map(|(_, mesh)| Some(mesh)),
-            Self::Cell(..) => Ok(self.earlier_spec()?.map(|spec| spec.grid.mesh)),
+            Self::Cell(dir, _) => {
+                Ok(Some(Request::from_file(&dir.join("run.json"))?.resolve()?.grid.mesh))
+            }
         }
     }
 
-    /// The spec of the run that this start comes from, if it does.
-    pub(super) fn earlier_spec(&self) -> Result<Option<Spec>> {
-        let Self::Cell(dir, _) = self else { return Ok(None) };
-        Request::from_file(&dir.join("run.json"))?.resolve().map(Some)
+    pub fn pattern(&self) -> Option<Pattern> {
+        if let Self::Pattern(pattern) = self { Some(*pattern) } else { None }
+    }
+
+    pub(super) fn run_and_cell(&self) -> Option<(&Path, usize)> {
+        if let Self::Cell(dir, cell) = self { Some((dir, *cell)) } else { None }
     }
 }
 
-fn open(path: &Path) -> Result<(Array, Mesh)> {
-    let array = Array::open(path)?;
-    match array.shape[..] {
-        [2, ny, nx] if nx > 0 && ny > 0 => Ok((array, Mesh { nx, ny })),
-        _ => Err(bad_input!(
+/// The arrays of an archive that make the field: u and v, or its only one.
+fn members(names: &[String]) -> Option<Vec<&String>> {
+    let named = |species: &str| names.iter().find(|name| name.eq_ignore_ascii_case(species));
+    match (named("u"), named("v"), names) {
+        (Some(u), Some(v), _) => Some(vec![u, v]),
+        (_, _, [only]) => Some(vec![only]),
+        _ => None,
+    }
+}
+
+/// Names the arrays beside the field, if this is an archive that has any.
+pub(super) fn unread_arrays(path: &Path) -> Option<String> {
+    let mut names = Archive::open(path).ok()?.names();
+    let read: Vec<_> = members(&names)?.into_iter().cloned().collect();
+    names.retain(|name| !read.contains(name));
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+/// The arrays whose values are all of u and then all of v.
+fn open(path: &Path) -> Result<(Vec<Array>, Mesh)> {
+    let arrays = if is_archive(path) {
+        let mut archive = Archive::open(path)?;
+        let names = archive.names();
+        let members = members(&names).ok_or_else(|| {
+            bad_input!(
+                "{} holds the arrays {names:?}; name the fields, as in numpy.savez(file, u=u, v=v)",
+                path.display()
+            )
+        })?;
+        members.into_iter().map(|name| archive.array(name)).collect::<Result<_>>()?
+    } else {
+        vec![Array::open(path)?]
+    };
+    let shapes: Vec<_> = arrays.iter().map(|array| &array.shape[..]).collect();
+    let mesh = match shapes[..] {
+        [&[2, ny, nx]] => Some(Mesh { nx, ny }),
+        [&[ny, nx], v] if v == [ny, nx] => Some(Mesh { nx, ny }),
+        [&[nx], v] if v == [nx] => Some(Mesh { nx, ny: 1 }),
+        _ => None,
+    };
+    match (mesh.filter(|mesh| mesh.points() > 0), &shapes[..]) {
+        (Some(mesh), _) => Ok((arrays, mesh)),
+        (None, [u, v]) => Err(bad_input!(
+            "{} has u of shape {u:?} and v of shape {v:?}, but both must be (ny, nx)",
+            path.display()
+        )),
+        (None, _) => Err(bad_input!(
             "{} has shape {:?}, but a start has shape (2, ny, nx); save numpy.stack([u, v])",
             path.display(),
-            array.shape
+            shapes[0]
         )),
     }
 }
 
 /// Reads the field of a [`Start::File`].
 pub(crate) fn read_field(path: &Path) -> Result<Field> {
-    let (array, mesh) = open(path)?;
-    Ok(Field::from_values(mesh, array.read()?))
+    let (arrays, mesh) = open(path)?;
+    let values = arrays.into_iter().map(Array::read).collect::<Result<Vec<_>>>()?;
+    Ok(Field::from_values(mesh, values.concat()))
 }
 
 impl fmt::Display for Start {

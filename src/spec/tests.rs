@@ -33,7 +33,10 @@ fn random_spec(random: &mut StartRandom) -> Spec {
         "protocol": pick(json!([null, "munafo", "sims"])),
         "feed": pick(json!([0.03, "0.01:0.05:0.013", [0.1, 0.012_345_678_901_234_567]])),
         "kill": pick(json!(["0.06,0.05", "0.04:0.07:0.01"])),
-        "points": pick(json!([null, [[0.011, 0.052], [0.03, 0.06]]])),
+        "points": pick(json!([null, [[0.011, 0.052], [0.03, 0.06]], [
+            {"F": 0.012, "k": 0.05, "Du": 1e-5, "name": "1", "dose": 1},
+            {"F": 0.013, "k": 0.05, "dt": 0.5, "dose": 0.5},
+        ]])),
         "size": pick(json!([null, 64, "48x1", [20, 30]])),
         "stencil": pick(json!([null, 9, "9"])),
         "boundary": pick(json!([null, "Neumann"])),
@@ -90,15 +93,15 @@ fn flags_replace_what_they_conflict_with() {
     let mut asked = request(json!({"F": 0.03, "K": "0.05,0.06", "time": 10, "seed": 4}));
     asked.override_with(request(json!({"points": [[0.02, 0.04]], "time": "20"})));
     let spec = asked.resolve().unwrap();
-    assert_eq!(spec.points(), [Rates { feed: 0.02, kill: 0.04 }]);
+    assert_eq!(spec.points(), [Rates { feed: 0.02, kill: 0.04 }.into()]);
     assert_eq!((spec.time, spec.seed), (20.0, 4));
 }
 
 fn points_of(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let points = points::from_value(&file.path().to_str().into())?;
-    Ok(points.iter().map(|rates| (rates.feed, rates.kill)).collect())
+    let points = points::from_value(&file.path().to_str().into(), &[])?;
+    Ok(points.iter().map(|point| (point.rates.feed, point.rates.kill)).collect())
 }
 
 #[test]

@@ -14,6 +14,9 @@ pub(crate) struct Position {
     pub step: u64,
     /// Its distance from the blue state at the latest check.
     pub blue_distance: Option<f64>,
+    /// The sum of the mean |change of u| from probe to probe. The first release kept none.
+    #[serde(default)]
+    pub travel: f64,
     /// The logarithm of each stretching of a twin run so far.
     pub stretches: Vec<f64>,
 }
@@ -24,16 +27,33 @@ pub(crate) struct Checkpoint {
     pub values: Vec<f32>,
 }
 
+/// The first line.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    #[serde(flatten)]
+    position: Position,
+    /// Absent from the checkpoints of the first release.
+    checksum: Option<String>,
+}
+
 impl Checkpoint {
+    fn checksum(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(serde_json::json!(self.position).to_string().as_bytes());
+        hasher.update(bytemuck::cast_slice(&self.values)).finalize().to_string()
+    }
+
     pub(super) fn write(&self, path: &Path, scratch: &Path) -> Result<()> {
         write_whole(path, scratch, |file| {
-            serde_json::to_writer(&mut *file, &self.position)?;
+            let header =
+                Header { position: self.position.clone(), checksum: Some(self.checksum()) };
+            serde_json::to_writer(&mut *file, &header)?;
             file.write_all(b"\n")?;
             file.write_all(bytemuck::cast_slice(&self.values))
         })
     }
 
-    /// `None` if there is none of `len` values, in which case the cell simply starts again.
+    /// `None` if there is no sound one of `len` values, in which case the cell simply starts again.
     pub(super) fn read(path: &Path, len: usize) -> Result<Option<Self>> {
         let bytes = match std::fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -41,10 +61,15 @@ impl Checkpoint {
         };
         let parse = || {
             let (header, body) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
-            let position = serde_json::from_slice(header).ok()?;
-            (body.len() == size_of::<f32>() * len)
-                .then(|| Self { position, values: bytemuck::pod_collect_to_vec(body) })
+            let Header { position, checksum } = serde_json::from_slice(header).ok()?;
+            let state = (body.len() == size_of::<f32>() * len)
+                .then(|| Self { position, values: bytemuck::pod_collect_to_vec(body) })?;
+            checksum.is_none_or(|checksum| checksum == state.checksum()).then_some(state)
         };
-        Ok(parse())
+        let state = parse();
+        if state.is_none() {
+            say!("warning: the checkpoint {} is damaged; that cell starts again", path.display());
+        }
+        Ok(state)
     }
 }

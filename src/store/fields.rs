@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use zarrs::array::codec::ZstdCodec;
-use zarrs::array::{Array, ArrayBuilder, ChunkKeySeparator, data_type};
+use zarrs::array::{
+    Array, ArrayBuilder, ArrayMetadataOptions, ChunkKeySeparator, CodecOptions, data_type,
+};
 use zarrs::filesystem::FilesystemStore;
 use zarrs::group::GroupBuilder;
 use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
@@ -42,11 +44,13 @@ impl FieldWriter {
         let mut nodes = HashMap::new();
         let mut declare = |name: &str, builder: &mut ArrayBuilder, dimensions: &[&str]| {
             builder.dimension_names(Some(dimensions.iter().copied()));
-            builder.bytes_to_bytes_codecs(vec![Arc::new(ZstdCodec::new(1, false))]);
+            builder.bytes_to_bytes_codecs(vec![Arc::new(ZstdCodec::new(1, true))]);
             // With slashes, every field would cost two directories.
             builder.chunk_key_encoding_default_separator(ChunkKeySeparator::Dot);
             let array = builder.build(store.clone(), name).writing(root)?;
-            array.store_metadata().writing(root)?;
+            // The library's note on itself is an attribute that NetCDF cannot hold.
+            let options = ArrayMetadataOptions::default().with_include_zarrs_metadata(false);
+            array.store_metadata_opt(&options).writing(root)?;
             nodes.insert(name[1..].to_owned(), NodeMetadata::Array(array.metadata().clone()));
             Result::Ok(array)
         };
@@ -92,8 +96,12 @@ impl FieldWriter {
     }
 
     pub fn write(&self, place: &[usize], field: &Field) -> Result<()> {
+        // Even a field of NaN gets its file, so that a missing file always means damage.
+        let options = CodecOptions::default().with_store_empty_chunks(true);
         for (array, values) in self.species.iter().zip([&field.u, &field.v]) {
-            array.store_chunk(&chunk_at(place), values.as_slice()).writing(&self.root)?;
+            array
+                .store_chunk_opt(&chunk_at(place), values.as_slice(), &options)
+                .writing(&self.root)?;
         }
         Ok(())
     }
@@ -118,6 +126,15 @@ impl FieldReader {
 
     pub fn field(&self, place: &[usize]) -> Result<Field> {
         Ok(Field { mesh: self.mesh, u: self.plane(0, place)?, v: self.plane(1, place)? })
+    }
+
+    /// Whether both species have their files. One that cannot be read whole is an error.
+    pub(super) fn is_stored(&self, place: &[usize]) -> Result<bool> {
+        let read = |array: &Array<_>| {
+            array.retrieve_chunk_if_exists::<Vec<f32>>(&chunk_at(place)).reading(&self.root)
+        };
+        let [u, v] = self.species.each_ref().map(read);
+        Ok(u?.and(v?).is_some())
     }
 
     fn plane(&self, species: usize, place: &[usize]) -> Result<Vec<f32>> {
@@ -147,7 +164,7 @@ impl WritableStorageTraits for WholeFiles {
             .map_err(|error| StorageError::Other(error.to_string()))
     }
 
-    /// Asked of a chunk that is NaN throughout, which a missing file already stands for.
+    /// Asked of a chunk that holds only the fill value, which a missing file already stands for.
     fn erase(&self, _: &StoreKey) -> std::result::Result<(), StorageError> {
         Ok(())
     }

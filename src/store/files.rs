@@ -23,3 +23,14 @@ pub(crate) fn write_whole(
     };
     attempt().writing(path)
 }
+
+/// Removes what a kill in the middle of [`write_whole`] has left in `scratch`.
+pub(crate) fn clear_temporaries(scratch: &Path) {
+    for entry in fs::read_dir(scratch).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let letters = name.strip_prefix(".tmp").unwrap_or_default();
+        if letters.len() == 6 && letters.bytes().all(|letter| letter.is_ascii_alphanumeric()) {
+            drop(fs::remove_file(entry.path()));
+        }
+    }
+}

@@ -45,7 +45,7 @@ impl Journal {
 
     fn index(&mut self, row: &Row, offset: u64) {
         self.entries.resize(self.entries.len().max(row.cell + 1), None);
-        let (is_verified, has_lyapunov) = (row.verified.is_some(), row.lyapunov.is_some());
+        let (is_verified, has_lyapunov) = (row.regime_refined.is_some(), row.lyapunov.is_some());
         self.entries[row.cell] =
             Some(Entry { offset, regime: row.label.regime, is_verified, has_lyapunov });
     }
@@ -57,6 +57,11 @@ impl Journal {
         self.file.write_all(line.as_bytes()).writing(&self.path)?;
         self.index(row, end + 1);
         Ok(())
+    }
+
+    /// Counts a cell as unfinished, until a new row of it is appended.
+    pub fn forget(&mut self, cell: usize) {
+        self.entries[cell] = None;
     }
 
     pub fn entry(&self, cell: usize) -> Option<Entry> {

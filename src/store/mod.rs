@@ -8,7 +8,9 @@ mod checkpoint;
 mod fields;
 mod files;
 mod journal;
+mod notes;
 mod row;
+mod soundness;
 mod summary;
 mod table;
 mod writer;
@@ -24,9 +26,11 @@ use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
 pub(crate) use checkpoint::{Checkpoint, Position};
 pub(crate) use fields::FieldReader;
-pub(crate) use files::write_whole;
+pub(crate) use files::{clear_temporaries, write_whole};
 pub(crate) use journal::{Entry, Journal};
+pub(crate) use notes::Notes;
 pub(crate) use row::{Direction, Linear, Row, Status};
+pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use summary::{Census, outcome_name};
 pub(crate) use table::{columns_of, is_numeric};
 pub(crate) use writer::RunWriter;
@@ -163,6 +167,17 @@ impl Run {
 
     pub fn rows(&self) -> Result<Vec<Row>> {
         self.each_row()?.collect()
+    }
+
+    /// The row of a cell that the user has named.
+    pub fn row(&self, cell: usize) -> Result<Row> {
+        let found = self.each_row()?.find(|row| row.as_ref().map_or(true, |row| row.cell == cell));
+        found.unwrap_or_else(|| {
+            Err(bad_input!(
+                "{} has no finished cell {cell}; choose one from the `cell` column of its table",
+                self.dir.display()
+            ))
+        })
     }
 
     pub fn fields(&self) -> Result<FieldReader> {

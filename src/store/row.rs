@@ -63,6 +63,18 @@ impl Row {
         Rates { feed: self.feed, kill: self.kill }
     }
 
+    pub fn parameters(&self) -> Parameters {
+        Parameters { rates: self.rates(), diffusion: self.diffusion(), dt: self.dt }
+    }
+
+    /// Sets `verified`, which is null unless both the run and its refinement have a label.
+    pub fn compare_with_refined(&mut self) {
+        let named =
+            |regime: Option<Regime>| regime.filter(|&regime| regime != Regime::Unclassified);
+        self.verified =
+            named(self.label.regime).zip(named(self.regime_refined)).map(|(a, b)| a == b);
+    }
+
     pub fn diffusion(&self) -> Diffusion {
         Diffusion { du: self.du, dv: self.dv }
     }

@@ -70,6 +70,11 @@ pub(super) struct Summary {
 }
 
 impl Summary {
+    pub fn without_entropy(mut self) -> Self {
+        self.columns["entropy"] = Value::Null;
+        self
+    }
+
     /// `first` is one of the runs that `census` has counted.
     pub fn new(first: &Row, census: &Census) -> Self {
         let commonest = census.commonest();

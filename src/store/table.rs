@@ -34,6 +34,16 @@ pub(crate) fn is_numeric(name: &str) -> bool {
 }
 
 impl Values {
+    /// A column that is not one of ours has the type of its `example`.
+    fn like(name: &str, example: &Value) -> Self {
+        match (Self::named(name), example) {
+            (Self::Real(_), Value::String(_)) => Self::Text(Vec::new()),
+            (Self::Real(_), Value::Bool(_)) => Self::Truth(Vec::new()),
+            (Self::Real(_), number) if number.is_i64() => Self::Signed(Vec::new()),
+            (named, _) => named,
+        }
+    }
+
     fn named(name: &str) -> Self {
         match name {
             "cell" | "replicate" | "refine_level" | "path_stop" | "runs" => {
@@ -42,7 +52,7 @@ impl Values {
             "seed" => Self::Unsigned(Vec::new()),
             "verified" => Self::Truth(Vec::new()),
             "start" | "status" | "regime" | "runner_up" | "reason" | "family" | "dynamics"
-            | "linear_region" | "regime_refined" | "direction" => Self::Text(Vec::new()),
+            | "caveat" | "linear_region" | "regime_refined" | "direction" => Self::Text(Vec::new()),
             _ => Self::Real(Vec::new()),
         }
     }
@@ -84,16 +94,17 @@ pub(super) fn write<T: Serialize>(
     mut rows: impl Iterator<Item = Result<T>>,
     spec: &Value,
 ) -> Result<()> {
-    let names: Vec<_> = columns_of(template).into_iter().map(|(name, _)| name).collect();
+    let template = columns_of(template);
     let mut next_group = || {
-        let mut columns: Vec<_> = names.iter().map(|name| Values::named(name)).collect();
+        let mut columns: Vec<_> =
+            template.iter().map(|(name, example)| Values::like(name, example)).collect();
         for row in rows.by_ref().take(GROUP_ROWS) {
             let row = columns_of(&row.map_err(io::Error::other)?);
             columns.iter_mut().zip(row.values()).for_each(|(column, value)| column.push(value));
         }
         let columns: Vec<_> = columns
             .into_iter()
-            .zip(&names)
+            .zip(template.keys())
             .map(|(values, name)| values.into_column(name))
             .collect();
         DataFrame::new(columns[0].len(), columns).map_err(io::Error::other)

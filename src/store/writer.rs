@@ -1,13 +1,17 @@
 //! The one process that may write a run directory.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use super::fields::FieldWriter;
-use super::files::write_whole;
+use super::files::{clear_temporaries, write_whole};
+use super::notes::Notes;
 use super::summary::Summary;
 use super::{
     Census, Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest,
@@ -15,12 +19,14 @@ use super::{
 };
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::Field;
-use crate::spec::Spec;
+use crate::spec::{Spec, Start};
 
 /// The least time between two versions of an unfinished run's table.
 const TABLE_EVERY: Duration = Duration::from_secs(2);
 /// Writing those versions takes at most one part in this many of one thread's time.
 const TABLE_PATIENCE: u32 = 100;
+/// The seconds that the last version waits for a reader, which only on Windows can be in its way.
+const TABLE_RETRIES: usize = if cfg!(windows) { 10 } else { 1 };
 
 pub(crate) struct RunWriter {
     pub run: Run,
@@ -62,13 +68,18 @@ impl Run {
     pub fn differences(&self, spec: &Spec, start_digests: &[String]) -> Option<String> {
         let (theirs, ours) = (self.spec.to_json(), spec.to_json());
         let keys =
-            ours.as_object().into_iter().flat_map(|object| object.keys().map(String::as_str));
-        let differences: Vec<_> = keys.filter(|key| theirs[key] != ours[key]).collect();
-        if differences.is_empty() {
-            return (self.manifest.start_digests != start_digests)
-                .then(|| "the content of its start".into());
+            [&theirs, &ours].into_iter().filter_map(Value::as_object).flat_map(|keys| keys.keys());
+        let mut differences: BTreeSet<_> =
+            keys.map(String::as_str).filter(|key| theirs[key] != ours[key]).collect();
+        // A stored start is known by its content, so that its folder may move.
+        let patterns = |spec: &Spec| spec.starts.iter().map(Start::pattern).collect::<Vec<_>>();
+        let has_same_content = self.manifest.start_digests == start_digests;
+        if has_same_content && patterns(&self.spec) == patterns(spec) {
+            differences.remove("start");
+        } else if differences.is_empty() {
+            differences.insert("the content of its start");
         }
-        Some(differences.join(", "))
+        (!differences.is_empty()).then(|| Vec::from_iter(differences).join(", "))
     }
 
     /// Passes every row of this complete run through `change`, and stores the result.
@@ -93,7 +104,9 @@ impl RunWriter {
     ) -> Result<Self> {
         fs::create_dir_all(dir).writing(dir)?;
         let lock = lock(dir)?;
-        let mut manifest = match Run::matching(dir, spec, &start_digests)? {
+        let found = Run::matching(dir, spec, &start_digests)?;
+        let has_moved = found.as_ref().is_some_and(|run| run.spec.starts != spec.starts);
+        let mut manifest = match found {
             Some(run) => run.manifest,
             None => Manifest {
                 format_version: FORMAT_VERSION,
@@ -115,17 +128,12 @@ impl RunWriter {
         let scratch = dir.join(UNFINISHED);
         let path = scratch.join(JOURNAL);
         fs::create_dir_all(&scratch).writing(&scratch)?;
+        [dir, &scratch].into_iter().for_each(clear_temporaries);
         if !path.exists() {
-            // A run that was copied without its journal still has the rows of its table.
-            let mut rows = run.each_row()?;
+            // A run without its journal still has the rows of its table, as far as that can be read.
+            let mut rows = run.each_row().into_iter().flatten().map_while(Result::ok);
             write_whole(&path, &scratch, |file| {
-                rows.try_for_each(|row| {
-                    write!(
-                        file,
-                        "\n{}",
-                        serde_json::to_string(&row.map_err(std::io::Error::other)?)?
-                    )
-                })
+                rows.try_for_each(|row| write!(file, "\n{}", serde_json::to_string(&row)?))
             })?;
         }
         let journal = Mutex::new(Journal::new(
@@ -133,7 +141,32 @@ impl RunWriter {
             File::options().read(true).append(true).open(&path).writing(&path)?,
         )?);
         let table_due = Mutex::new(Instant::now() + TABLE_EVERY);
-        Ok(Self { run, scratch, journal, table_due, fields: None, trajectories: None, _lock: lock })
+        let mut writer = Self {
+            run,
+            scratch,
+            journal,
+            table_due,
+            fields: None,
+            trajectories: None,
+            _lock: lock,
+        };
+        if has_moved {
+            writer.rename_starts()?;
+        }
+        Ok(writer)
+    }
+
+    /// Gives the rows, and then `run.json`, the paths at which the stored starts are now.
+    fn rename_starts(&mut self) -> Result<()> {
+        let (spec, mut journal) = (&self.run.spec, self.journal());
+        for (cell, entry) in journal.cells().collect::<Vec<_>>() {
+            let start = spec.starts[cell / spec.replicate_count() % spec.starts.len()].to_string();
+            let row = Row { start, ..journal.row(entry)? };
+            journal.append(&row)?;
+        }
+        drop(journal);
+        self.run.manifest.spec = self.run.spec.to_json();
+        self.run.write_manifest()
     }
 
     /// Makes room for cells numbered below `cells`.
@@ -171,7 +204,8 @@ impl RunWriter {
         if let Some(mut due) = self.table_due.try_lock().ok().filter(|due| **due <= Instant::now())
         {
             let started = Instant::now();
-            self.write_tables()?;
+            // It is only a view of the journal. On Windows, a reader can keep it from being replaced.
+            drop(self.write_tables());
             *due = Instant::now() + TABLE_EVERY.max(started.elapsed() * TABLE_PATIENCE);
         }
         Ok(())
@@ -210,7 +244,14 @@ impl RunWriter {
 
     /// Writes the table of the cells finished so far, and marks the run `complete` or not.
     pub fn close(mut self, complete: bool, timings: Timings) -> Result<Run> {
-        self.write_tables()?;
+        let mut outcome = self.write_tables();
+        for _ in 0..TABLE_RETRIES {
+            outcome = outcome.or_else(|_| {
+                std::thread::sleep(Duration::from_secs(1));
+                self.write_tables()
+            });
+        }
+        outcome?;
         self.run.manifest.complete = complete;
         self.run.manifest.timings += timings;
         self.run.write_manifest()?;
@@ -233,7 +274,9 @@ impl Run {
     fn write_tables(&self, rows: impl Iterator<Item = Result<Row>>, scratch: &Path) -> Result<()> {
         let (path, spec, size) =
             (self.dir.join(TABLE), &self.manifest.spec, self.spec.ensemble_size());
-        table::write(&path, scratch, &Row::default(), rows, spec)?;
+        let notes = Notes::of(&self.spec);
+        let rows = rows.map(|row| row.map(|row| notes.beside(row.cell, row)));
+        table::write(&path, scratch, &notes.template(Row::default()), rows, spec)?;
         if size == 1 || self.spec.shard.is_some() {
             return Ok(());
         }
@@ -245,10 +288,15 @@ impl Run {
                 };
                 let others =
                     std::iter::from_fn(|| rows.next_if(alike)?.ok()).map(|row| row.label.regime);
-                Summary::new(&first, &Census::of(others.chain([first.label.regime])))
+                let mut summary =
+                    Summary::new(&first, &Census::of(others.chain([first.label.regime])));
+                if self.spec.has_identical_runs() {
+                    summary = summary.without_entropy();
+                }
+                notes.beside(first.cell, summary)
             }))
         });
-        let template = Summary::new(&Row::default(), &Census::default());
+        let template = notes.template(Summary::new(&Row::default(), &Census::default()));
         table::write(&self.dir.join(SUMMARY), scratch, &template, summaries, spec)
     }
 
@@ -271,7 +319,13 @@ fn lock(dir: &Path) -> Result<File> {
             dir.display()
         )),
         // Some cluster file systems are mounted without locks, and must still be usable.
-        Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Unsupported => Ok(file),
-        other => other.writing(&path).map(|()| file),
+        Err(TryLockError::Error(error)) => {
+            say!(
+                "warning: cannot lock {}: {error}; see that no other feedkill writes there",
+                dir.display()
+            );
+            Ok(file)
+        }
+        Ok(()) => Ok(file),
     }
 }

@@ -7,7 +7,7 @@ use super::estimate::Estimate;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels, Ladder, Survey};
 use crate::error::{Error, Result, bad_input};
-use crate::spec::Spec;
+use crate::spec::{Parameter, Spec};
 use crate::store::Hardware;
 
 /// Names the kernels of any GPU that is used, where `--kernel` names none.
@@ -96,10 +96,10 @@ impl Wish {
                     "no adapter was found; {advice}, or use --backend cpu"
                 )));
             }
-            missing.inspect(|missing| eprintln!("warning: {missing}"));
+            missing.inspect(|missing| say!("warning: {missing}"));
             return Ok(Vec::new());
         };
-        missing.inspect(|missing| eprintln!("warning: {missing}"));
+        missing.inspect(|missing| say!("warning: {missing}"));
         let numbered = |name: &String| {
             let adapter = name.trim().parse().ok().and_then(|index: usize| all.get(index));
             adapter.cloned().ok_or_else(|| bad_input!("--gpu: there is no adapter \"{name}\"; give `all`, or numbers that `feedkill devices` lists"))
@@ -116,7 +116,8 @@ impl Wish {
     /// The kernels of `adapter`: those asked for, those of the earlier run, or the tuner's choice.
     pub fn kernels_for(&self, adapter: &Adapter, spec: &Spec) -> Result<GpuKernels> {
         let gpu = adapter.open()?;
-        let tuned = |only: &[String]| GpuKernels::tuned(&gpu, &spec.grid, &spec.dt, only);
+        let dts = spec.values_of(Parameter::Dt);
+        let tuned = |only: &[String]| GpuKernels::tuned(&gpu, &spec.grid, &dts, only);
         if !self.kernels.is_empty() {
             return tuned(&self.kernels);
         }
@@ -157,7 +158,7 @@ impl Wish {
                 match self.better_gpu(spec, &backend) {
                     Ok(Some(kernels)) => backend.gpus.push(Box::new(kernels)),
                     Ok(None) => {}
-                    Err(error) => eprintln!("warning: using the CPU: {error}"),
+                    Err(error) => say!("warning: using the CPU: {error}"),
                 }
             }
             Choice::Auto | Choice::Cpu => {}

@@ -5,9 +5,10 @@ use std::path::Path;
 use indicatif::HumanBytes;
 
 use super::backend::{cell_bytes, host_cells};
+use super::memory::check_memory;
 use super::twins::TWIN_TIME;
 use crate::error::{Result, bad_input};
-use crate::spec::Spec;
+use crate::spec::{Parameter, Spec};
 
 /// The program itself, and one group of the table's rows.
 const BASE_MEMORY: f64 = 100e6;
@@ -39,8 +40,8 @@ impl Estimate {
         let (points, fine) = (spec.grid.mesh.points() as f64, spec.grid.halved().mesh);
         let verifying = if spec.verify { 4.0 * fine.points() as f64 * spec.time } else { 0.0 };
         let twins = if spec.lyapunov { points * TWIN_TIME } else { 0.0 };
-        let steps_per_time =
-            spec.dt.iter().map(|dt| dt.recip()).sum::<f64>() / spec.dt.len() as f64;
+        let dts = spec.values_of(Parameter::Dt);
+        let steps_per_time = dts.iter().map(|dt| dt.recip()).sum::<f64>() / dts.len() as f64;
 
         let largest = if spec.verify { fine } else { spec.grid.mesh };
         let working = threads.min(cells) as f64
@@ -77,27 +78,11 @@ impl Estimate {
             ));
         }
         if most.0 > free {
-            eprintln!(
+            say!(
                 "warning: this sweep may need up to {most} of disk, and {} is free",
                 HumanBytes(free)
             );
         }
         Ok(())
     }
-}
-
-/// Refuses `what` if it needs more `bytes` than the machine, or the job's control group, can give.
-pub(crate) fn check_memory(bytes: f64, what: &str, advice: &str) -> Result<()> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let free = system
-        .available_memory()
-        .min(system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory));
-    if free > 0 && bytes > free as f64 {
-        let (needed, free) = (HumanBytes(bytes as u64), HumanBytes(free));
-        return Err(bad_input!(
-            "{what} needs about {needed} of memory, and {free} is available; {advice}"
-        ));
-    }
-    Ok(())
 }

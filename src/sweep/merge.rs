@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::rounds::Rounds;
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
-use crate::store::{Row, Run, RunWriter, Status, Timings};
+use crate::store::{Row, Run, RunWriter, Timings};
 
 /// The rows that are copied side by side.
 const BATCH: usize = 256;
@@ -21,7 +21,7 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path, one_round: bool) -> Result<Run
     if let Some(run) =
         Run::matching(out, &spec, &first.start_digests)?.filter(|run| run.manifest.complete)
     {
-        eprintln!("{} already holds this sweep", out.display());
+        say!("{} already holds this sweep", out.display());
         return Ok(run);
     }
     let mut writer =
@@ -86,6 +86,11 @@ fn check(shards: &[Run]) -> Result<Spec> {
                         "{} (shard {shard}) is unfinished: run its command again",
                         name(run)
                     ));
+                } else if let Some(damage) = run.damage() {
+                    problems.push(format!(
+                        "in {} (shard {shard}), {damage}: run its command again",
+                        name(run)
+                    ));
                 }
             }
         }
@@ -111,9 +116,9 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
     let trajectories = (frames > 0).then(|| shard.trajectories()).transpose()?;
     let copy_cell = |row: &Row| {
         let field = fields.field(&[row.cell])?;
-        if row.cell >= cells || row.status != Status::Diverged && field.values().any(f32::is_nan) {
+        if row.cell >= cells {
             return Err(bad_input!(
-                "cell {} of {} has lost its field, or belongs to another round",
+                "cell {} of {} belongs to another round",
                 row.cell,
                 shard.dir.display()
             ));

@@ -7,6 +7,7 @@ mod estimate;
 #[cfg(test)]
 #[path = "../../benches/internal/host.rs"]
 mod host;
+mod memory;
 mod merge;
 mod passes;
 mod progress;
@@ -26,12 +27,15 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result, bad_input};
 use crate::spec::Spec;
-use crate::store::{Run, RunWriter, Timings};
+use crate::store::{Inspector, Run, RunWriter, Timings, damaged_cells};
 pub(crate) use backend::{Backend, processor_name};
 pub(crate) use choice::{Choice, Job, Wish};
-pub(crate) use estimate::{Estimate, check_memory};
+pub(crate) use estimate::Estimate;
+pub(crate) use memory::check_memory;
 pub(crate) use merge::merge;
 use passes::Sweep;
 pub(crate) use progress::Display;
@@ -64,7 +68,11 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option
     let found = Run::matching(dir, spec, &Starts::load(spec)?.digests())?;
     let estimate = Estimate::new(spec, options.hardware.threads(), 0);
     match &found {
-        None => estimate.check_memory().and_then(|()| estimate.check_disk(dir))?,
+        None => {
+            spec.check_new()?;
+            estimate.check_memory()?;
+            estimate.check_disk(dir)?;
+        }
         Some(run) if !run.manifest.complete => estimate.check_memory()?,
         Some(_) => {}
     }
@@ -76,8 +84,13 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option
 pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bool)> {
     let started = Instant::now();
     let mut found = check(spec, dir, options)?;
-    if let Some(run) = found.take_if(|run| run.manifest.complete) {
-        eprintln!(
+    let is_sound = |run: &Run| {
+        run.damage()
+            .inspect(|damage| say!("warning: {damage}; mending {}", dir.display()))
+            .is_none()
+    };
+    if let Some(run) = found.take_if(|run| run.manifest.complete && is_sound(run)) {
+        say!(
             "{} already holds this sweep, run on {}",
             dir.display(),
             run.manifest.hardware.adapter
@@ -95,14 +108,14 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     let wish = options.hardware.after(earlier);
     let backend = wish.prepare(spec)?;
     let hardware = backend.hardware();
-    eprintln!("running on {hardware}");
+    say!("running on {hardware}");
     if let Some(earlier) = wish.earlier.filter(|earlier| *earlier != hardware) {
-        eprintln!("note: the earlier run was on {earlier}, so rounding may differ from it");
+        say!("note: the earlier run was on {earlier}, so rounding may differ from it");
     }
     let writer = RunWriter::open(dir, spec, starts.digests(), hardware)?;
     match writer.journal().cells().count() {
         0 => {}
-        done => eprintln!("resuming: {done} cells are done"),
+        done => say!("resuming: {done} cells are done"),
     }
     let (rounds, timings) = (Rounds::new(spec), Mutex::default());
     let mut sweep =
@@ -133,6 +146,7 @@ impl Sweep<'_> {
             if let Some(shard) = self.spec.shard {
                 cells = shard.share(self.spec, &self.rounds.points, cells);
             }
+            self.forget_damaged(&cells)?;
             cells.retain(|&cell| self.writer.journal().entry(cell).is_none());
             self.simulate(cells, &title)?;
             round = if one_round {
@@ -146,6 +160,24 @@ impl Sweep<'_> {
         }
         self.spec.lyapunov.then(|| self.find_exponents()).transpose()?;
         self.spec.verify.then(|| self.verify()).transpose()?;
+        Ok(())
+    }
+
+    /// Drops the row of any of `cells` whose fields are not whole, so that it is run again.
+    fn forget_damaged(&self, cells: &[usize]) -> Result<()> {
+        let rows = cells.par_iter().filter_map(|&cell| {
+            let journal = self.writer.journal();
+            journal.entry(cell).map(|entry| journal.row(entry))
+        });
+        let inspector = Inspector::new(&self.writer.run)?;
+        let damaged = rows.filter_map(|row| {
+            row.map(|row| (!inspector.passes(&row)).then_some(row.cell)).transpose()
+        });
+        let damaged = damaged.collect::<Result<Vec<_>>>()?;
+        if !damaged.is_empty() {
+            say!("warning: {}; running that again", damaged_cells(&damaged));
+        }
+        damaged.into_iter().for_each(|cell| self.writer.journal().forget(cell));
         Ok(())
     }
 

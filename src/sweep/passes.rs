@@ -12,12 +12,15 @@ use super::rounds::Rounds;
 use super::simulation::{Finished, Simulation};
 use super::starts::Starts;
 use super::twins::{self, Exponent, Twins};
-use crate::classify::{self, Label};
+use crate::classify::{self, Domain, Label};
 use crate::error::{Error, Result};
 use crate::measure::{Features, Instrument};
 use crate::model::Field;
 use crate::spec::{Cell, Spec};
-use crate::store::{Checkpoint, Direction, FieldReader, Linear, Row, RunWriter, Status, Timings};
+use crate::store::{
+    Checkpoint, Direction, FieldReader, Inspector, Linear, Row, RunWriter, Status, Timings,
+    damaged_cells,
+};
 
 pub(super) struct Sweep<'a> {
     pub spec: &'a Spec,
@@ -45,7 +48,16 @@ impl Sweep<'_> {
     pub fn simulate(&self, cells: Vec<usize>, title: &str) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
         let instrument = Instrument::on(&spec.grid);
-        let begin = |cell, checkpoint| self.simulation(spec, cell, checkpoint);
+        let inspector = Inspector::new(&writer.run)?;
+        let begin = |cell: Cell, mut checkpoint: Option<Checkpoint>| {
+            let has_lost_frames = |state: &mut Checkpoint| {
+                !inspector.passes_so_far(cell.id, cell.parameters.dt, state.position.step)
+            };
+            if checkpoint.take_if(has_lost_frames).is_some() {
+                say!("warning: {}; running that again", damaged_cells(&[cell.id]));
+            }
+            self.simulation(spec, cell, checkpoint)
+        };
         let finish = |cell: Cell, yielded| match yielded {
             Yield::Frame(frame, field) => writer.put_frame(cell.id, frame, &field),
             Yield::Finished(finished) => {
@@ -78,9 +90,7 @@ impl Sweep<'_> {
             .filter(|(_, entry)| !entry.is_verified)
             .map(|(cell, _)| cell)
             .collect();
-        let dt = self.spec.dt.iter().map(|dt| dt / 4.0).collect();
-        let spec =
-            &Spec { grid: self.spec.grid.halved(), dt, save_every: None, ..self.spec.clone() };
+        let spec = &self.spec.refined();
         let wish = self.options.hardware.after(Some(self.backend.hardware()));
         let (backend, instrument) = (&wish.prepare(spec)?, Instrument::on(&spec.grid));
         let begin = |cell, checkpoint| self.simulation(spec, cell, checkpoint);
@@ -88,7 +98,8 @@ impl Sweep<'_> {
             let Yield::Finished(finished) = yielded else { return Ok(()) };
             let regime = self.examine(&finished, &instrument).1.regime;
             self.writer.amend(cell.id, |row| {
-                (row.regime_refined, row.verified) = (regime, Some(regime == row.label.regime))
+                row.regime_refined = regime;
+                row.compare_with_refined();
             })
         };
         let checkpoint_len = Simulation::checkpoint_len(spec.grid.mesh);
@@ -128,8 +139,8 @@ impl Sweep<'_> {
         }
         let begin = |cell: Cell, checkpoint| {
             Ok(Box::new(match checkpoint {
-                Some(checkpoint) => Twins::resume(cell.parameters, spec.grid.mesh, checkpoint),
-                None => Twins::new(cell.parameters, fields.field(&[cell.id])?),
+                Some(checkpoint) => Twins::resume(&spec.grid, cell.parameters, checkpoint),
+                None => Twins::new(&spec.grid, cell.parameters, fields.field(&[cell.id])?),
             }) as Box<dyn Task>)
         };
         let finish = |cell: Cell, yielded| {
@@ -218,9 +229,14 @@ impl Sweep<'_> {
             return Default::default();
         }
         let started = Instant::now();
-        let features = instrument.measure(&finished.field.u, &finished.history);
-        let label =
-            if self.spec.spatial_map { Label::spatial_map() } else { classify::label(&features) };
+        let mut features = instrument.measure(&finished.field.u, &finished.history);
+        features.motion.travel = Some(finished.travel);
+        let v_max = finished.field.v.iter().copied().reduce(f32::max).map(f64::from);
+        let label = if self.spec.spatial_map {
+            Label::spatial_map()
+        } else {
+            classify::label(&features, Domain::of(&self.spec.grid)).given_v(v_max)
+        };
         self.timings.lock().expect("no holder panics").measure_seconds +=
             started.elapsed().as_secs_f64();
         (features, label)

@@ -68,11 +68,11 @@ impl Progress {
         let message =
             format!("{}/{} cells, ETA {}", state.finished, self.cells, HumanDuration(left));
         if logged {
-            eprintln!("{}: {:.0}%, {message}", self.title, 100.0 * share);
+            say!("{}: {:.0}%, {message}", self.title, 100.0 * share);
         } else if self.display == Display::Json {
             let (stage, finished, cells, eta) =
                 (&self.title, state.finished, self.cells, left.as_secs());
-            eprintln!(
+            say!(
                 "{}",
                 serde_json::json!({"stage": stage, "finished": finished, "cells": cells, "share": share, "eta_seconds": eta})
             );

@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use rust_decimal::Decimal;
 
 use crate::model::Rates;
-use crate::spec::Spec;
 use crate::spec::axis::{decimal, float};
+use crate::spec::{Point, Spec};
 
 /// A place in units of the finest spacing, as (F, k).
 type Node = [usize; 2];
@@ -28,21 +28,30 @@ pub(super) struct Quadtree {
     leaves: Vec<Leaf>,
     /// The point at each node.
     nodes: HashMap<Node, usize>,
+    /// The number of each point that is F and k alone.
     numbers: HashMap<(u64, u64), usize>,
+    /// How many points there are of any kind.
+    count: usize,
 }
 
 impl Quadtree {
     /// `points` are those that the spec names.
-    pub fn new(spec: &Spec, points: &[Rates]) -> Self {
+    pub fn new(spec: &Spec, points: &[Point]) -> Self {
         let axes = [&spec.feed, &spec.kill].map(|axis| {
             let mut axis = axis.clone();
             axis.sort_by(f64::total_cmp);
             axis
         });
-        let numbers =
-            points.iter().enumerate().map(|(number, rates)| (rates.key(), number)).collect();
-        let mut tree =
-            Self { axes, depth: spec.refine, leaves: Vec::new(), nodes: HashMap::new(), numbers };
+        let plain = points.iter().enumerate().filter(|(_, point)| point.listed.is_none());
+        let numbers = plain.map(|(number, point)| (point.rates.key(), number)).collect();
+        let mut tree = Self {
+            axes,
+            depth: spec.refine,
+            leaves: Vec::new(),
+            nodes: HashMap::new(),
+            numbers,
+            count: points.len(),
+        };
         let [feeds, kills] = [spec.feed.len(), spec.kill.len()];
         for (row, column) in (0..feeds).flat_map(|row| (0..kills).map(move |column| (row, column)))
         {
@@ -95,9 +104,12 @@ impl Quadtree {
                 (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
             {
                 let node = [corner[0] + row * sides[0], corner[1] + column * sides[1]];
-                let (rates, next) = (self.rates(node), self.numbers.len());
-                let number = *self.numbers.entry(rates.key()).or_insert(next);
-                added.extend((number == next).then_some((rates, level)));
+                let rates = self.rates(node);
+                let number = *self.numbers.entry(rates.key()).or_insert(self.count);
+                if number == self.count {
+                    added.push((rates, level));
+                    self.count += 1;
+                }
                 self.nodes.insert(node, number);
                 if row < 2 && column < 2 && level < self.depth {
                     self.leaves.push(Leaf { corner: node, level });

@@ -4,14 +4,13 @@
 
 use super::refine::Quadtree;
 use crate::error::{Result, bad_input};
-use crate::model::Rates;
-use crate::spec::Spec;
 use crate::spec::limits::MAX_CELLS;
+use crate::spec::{Point, Spec};
 use crate::store::{Census, Entry};
 
 pub(super) struct Rounds<'a> {
     spec: &'a Spec,
-    pub points: Vec<Rates>,
+    pub points: Vec<Point>,
     /// How many times the spacing had been halved for each point.
     pub levels: Vec<u32>,
     tree: Option<Quadtree>,
@@ -50,7 +49,7 @@ impl<'a> Rounds<'a> {
             let Some((true, added)) = self.tree.as_mut().map(|tree| tree.split(differ)) else {
                 return Ok(None);
             };
-            self.points.extend(added.iter().map(|&(rates, _)| rates));
+            self.points.extend(added.iter().map(|&(rates, _)| Point::from(rates)));
             self.levels.extend(added.iter().map(|&(_, level)| level));
         }
         if self.cells() > MAX_CELLS {

@@ -6,6 +6,8 @@ use crate::model::Mesh;
 
 /// The time between early-stop checks.
 const CHECK_INTERVAL: f64 = 1000.0;
+/// The times of further probes, which see a start spread even if it is dead by the first check.
+const EARLY_PROBES: [f64; 3] = [100.0, 200.0, 400.0];
 /// The most updates in one order, so that a large cell still reports and stops promptly.
 const MAX_UPDATES: u64 = 2_000_000_000;
 
@@ -14,6 +16,7 @@ const MAX_UPDATES: u64 = 2_000_000_000;
 pub(super) struct Schedule {
     pub end: u64,
     check_every: u64,
+    early_probes: [u64; EARLY_PROBES.len()],
     pub sample_every: u64,
     /// The samples that the engine takes. The final field is one more.
     pub samples: u64,
@@ -34,6 +37,7 @@ impl Schedule {
         Self {
             end,
             check_every: steps(CHECK_INTERVAL).max(1),
+            early_probes: EARLY_PROBES.map(steps),
             sample_every,
             samples: (end / 2 / sample_every).min(Tally::CAPACITY as u64),
             longest_order: longest_order(mesh),
@@ -51,9 +55,11 @@ impl Schedule {
     /// The order that takes a cell from `step` to the next thing that happens to it.
     pub fn order(&self, slot: usize, step: u64) -> Order {
         let next_check = (step + 1).next_multiple_of(self.check_every).min(self.end);
+        let next_probe =
+            self.early_probes.into_iter().filter(|&early| early > step).fold(next_check, u64::min);
         let next_frame =
             self.save_every.map_or(u64::MAX, |every| (step + 1).next_multiple_of(every));
-        let stop = next_check.min(next_frame).min(step + self.longest_order);
+        let stop = next_probe.min(next_frame).min(step + self.longest_order);
         let first_sample = self.end - self.samples * self.sample_every;
         let sample = (step + 1).saturating_sub(first_sample).div_ceil(self.sample_every);
         let next_sample = first_sample + sample * self.sample_every;
@@ -66,8 +72,13 @@ impl Schedule {
                 order.legs = ((stop - step) / self.sample_every).min(self.samples - sample) as u32;
             }
         }
-        order.probe = step + order.total_steps() == next_check;
+        order.probe = step + order.total_steps() == next_probe;
         order
+    }
+
+    /// Whether the probe at `step` is one at which a cell may end.
+    pub fn is_check(&self, step: u64) -> bool {
+        step == self.end || step.is_multiple_of(self.check_every)
     }
 
     /// The steps between the check at `step` and the one before it.
@@ -100,7 +111,7 @@ mod tests {
                     step += u64::from(order.steps);
                     samples.extend(order.first_sample.map(|first| (u64::from(first + leg), step)));
                 }
-                checks.extend(order.probe.then_some(step));
+                checks.extend((order.probe && schedule.is_check(step)).then_some(step));
                 frames.extend(schedule.frame_at(step));
             }
             let Schedule { end, samples: count, sample_every, check_every, .. } = schedule;

@@ -30,6 +30,8 @@ pub(super) struct Finished {
     pub t_end: f64,
     pub field: Field,
     pub history: History,
+    /// The mean distance that u has travelled since the start, as the probes saw it.
+    pub travel: f64,
 }
 
 impl Simulation {
@@ -69,6 +71,12 @@ impl Simulation {
     }
 
     fn check(&mut self, probe: &Probe) {
+        if probe.finite {
+            self.position.travel += probe.change;
+        }
+        if !self.schedule.is_check(self.position.step) {
+            return;
+        }
         let parameters = &self.parameters;
         let distance = stopping::blue_distance(probe, parameters);
         let before = std::mem::replace(&mut self.position.blue_distance, distance);
@@ -85,7 +93,10 @@ impl Simulation {
         } else {
             return;
         };
-        self.ending = Some((status, Some(probe.change / self.last_check_span())));
+        // Before the first check, the early probes have each taken a part of the change.
+        let is_first = self.schedule.steps_since_check(self.position.step) == self.position.step;
+        let change = if is_first { self.position.travel } else { probe.change };
+        self.ending = Some((status, Some(change / self.last_check_span())));
     }
 
     fn last_check_span(&self) -> f64 {
@@ -150,7 +161,13 @@ impl Task for Simulation {
             (None, None) => History::None,
         };
         let t_end = self.position.step as f64 * self.parameters.dt;
-        Ok(Some(Yield::Finished(Finished { status, t_end, field, history })))
+        Ok(Some(Yield::Finished(Finished {
+            status,
+            t_end,
+            field,
+            history,
+            travel: self.position.travel,
+        })))
     }
 
     fn progress(&self) -> f64 {

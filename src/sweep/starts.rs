@@ -6,7 +6,7 @@ use crate::error::{Result, bad_input};
 use crate::model::{Field, Pattern, StartRandom};
 use crate::spec::{Cell, Spec, Start, read_field};
 use crate::stability::blue_state;
-use crate::store::Run;
+use crate::store::{Run, Status};
 
 enum Source {
     Pattern(Pattern),
@@ -70,7 +70,7 @@ impl<'a> Starts<'a> {
                     // Where the blue state would be on the fold.
                     None => (0.5, 2.0 * rates.removal()),
                 };
-                let square_side = spec.protocol.settings().square_side;
+                let square_side = spec.square_side(cell.parameters.diffusion.dv);
                 (
                     pattern.draw(&spec.grid, square_side, background, &mut random),
                     pattern.default_noise(),
@@ -84,12 +84,18 @@ impl<'a> Starts<'a> {
 
 fn final_field(dir: &Path, cell: usize) -> Result<Field> {
     let run = Run::open(dir)?;
-    let row = run
-        .each_row()?
-        .find(|row| row.as_ref().map_or(true, |row| row.cell == cell))
-        .transpose()?;
-    let field = row.map(|_| run.fields()?.field(&[cell])).transpose()?;
-    field.filter(|field| field.values().all(f32::is_finite)).ok_or_else(|| {
-        bad_input!("{} has no finished cell {cell} with a finite field; choose one from the `cell` column of its table", dir.display())
-    })
+    if run.row(cell)?.status == Status::Diverged {
+        return Err(bad_input!(
+            "cell {cell} of {} diverged; choose one with a finite field",
+            dir.display()
+        ));
+    }
+    let field = run.fields()?.field(&[cell])?;
+    if field.values().all(f32::is_finite) {
+        return Ok(field);
+    }
+    Err(bad_input!(
+        "the field of cell {cell} is missing from {}; run that sweep's command again to mend it",
+        dir.display()
+    ))
 }

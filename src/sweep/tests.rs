@@ -109,11 +109,15 @@ fn silent_zeros_are_an_error_and_the_cells_before_them_are_kept() {
     assert_eq!(fields.into_keys().collect::<HashSet<_>>(), HashSet::from([0, 1]));
 }
 
+fn rates_of(spec: &Spec) -> Vec<Rates> {
+    spec.points().iter().map(|point| point.rates).collect()
+}
+
 /// The points that three rounds reach on a map whose labels `kind` gives.
 fn refined(feed: &str, kill: &str, kind: impl Fn(Rates) -> u8) -> Vec<Rates> {
     let spec = Spec::from_json(&json!({"feed": feed, "kill": kill, "refine": 3})).unwrap();
-    let mut points = spec.points();
-    let mut tree = Quadtree::new(&spec, &points);
+    let mut points = rates_of(&spec);
+    let mut tree = Quadtree::new(&spec, &spec.points());
     while let (true, added) = tree.split(|a, b| kind(points[a]) != kind(points[b])) {
         points.extend(added.iter().map(|&(rates, _)| rates));
     }
@@ -127,7 +131,8 @@ fn refinement_finds_all_of_a_crescent_that_no_coarse_point_lies_in() {
         ..0.0019 => 1,
         _ => 2,
     };
-    let grid = |feed, kill| Spec::from_json(&json!({"feed": feed, "kill": kill})).unwrap().points();
+    let grid =
+        |feed, kill| rates_of(&Spec::from_json(&json!({"feed": feed, "kill": kill})).unwrap());
     let coarse = ("0.02:0.08:0.02", "0.038:0.078:0.01");
     assert!(grid(coarse.0, coarse.1).into_iter().all(|rates| kind(rates) != 1));
     let (points, dense) =

@@ -47,6 +47,7 @@ pub(super) fn exact_exponent(
 }
 
 pub(super) struct Twins {
+    grid: Grid,
     parameters: Parameters,
     leg_steps: u64,
     /// The twins at the start of this leg.
@@ -59,18 +60,18 @@ pub(super) struct Twins {
 }
 
 impl Twins {
-    pub fn new(parameters: Parameters, field: Field) -> Self {
+    pub fn new(grid: &Grid, parameters: Parameters, field: Field) -> Self {
         let mut random = StartRandom::new(0, u64::MAX);
         let disturbed =
             field.values().map(|value| value + random.between(-1.0, 1.0) as f32).collect();
         let mut twin = Field::from_values(field.mesh, disturbed);
         pull_back(&field, &mut twin);
-        Self::at(parameters, [field, twin], Vec::new())
+        Self::at(grid, parameters, [field, twin], Vec::new())
     }
 
-    fn at(parameters: Parameters, pair: [Field; 2], stretches: Vec<f64>) -> Self {
+    fn at(grid: &Grid, parameters: Parameters, pair: [Field; 2], stretches: Vec<f64>) -> Self {
         let leg_steps = ((LEG_TIME / parameters.dt).round() as u64).max(1);
-        Self { parameters, leg_steps, pair, ahead: None, stepped: None, stretches }
+        Self { grid: *grid, parameters, leg_steps, pair, ahead: None, stepped: None, stretches }
     }
 
     /// The number of values in a checkpoint.
@@ -79,14 +80,15 @@ impl Twins {
     }
 
     pub fn resume(
+        grid: &Grid,
         parameters: Parameters,
-        mesh: Mesh,
         Checkpoint { position, mut values }: Checkpoint,
     ) -> Self {
-        let twin = values.split_off(2 * mesh.points());
+        let twin = values.split_off(2 * grid.mesh.points());
         Self::at(
+            grid,
             parameters,
-            [values, twin].map(|values| Field::from_values(mesh, values)),
+            [values, twin].map(|values| Field::from_values(grid.mesh, values)),
             position.stretches,
         )
     }
@@ -145,6 +147,11 @@ impl Task for Twins {
             self.ahead = Some(twin);
             return Ok(None);
         };
+        // A field that dies on the way would leave the twins only rounding to differ by.
+        let exact = exact_exponent(&self.grid, &self.parameters, &field);
+        if exact.is_some_and(|exponent| exponent.value < 0.0) {
+            return Ok(Some(Yield::Exponent(exact)));
+        }
         let stretch = pull_back(&field, &mut twin).ln();
         if !stretch.is_finite() {
             return Ok(Some(Yield::Exponent(None)));

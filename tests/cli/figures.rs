@@ -137,6 +137,30 @@ fn a_heat_map_spans_its_colour_map_and_an_unknown_column_lists_the_known() {
 }
 
 #[test]
+fn one_outlier_is_marked_and_does_not_take_the_colour_bar() {
+    let folder = Folder::new();
+    let feeds = "0.011,0.012,0.013,0.014,0.015,0.016,0.017,0.018,0.9";
+    folder.sweep("run", &format!("--feed {feeds} --kill 0.07 --size 4 --length 1 --time 0"));
+    folder.run(&format!("plot run --column F {DRAWN}"));
+    let figure = Figure::open(&folder, "run/figures/heatmap_F");
+    figure.place("1 above the colour bar");
+    figure.place("0.014");
+}
+
+#[test]
+fn starts_of_one_file_name_are_told_apart() {
+    let folder = Folder::new();
+    for name in ["a", "b"] {
+        std::fs::create_dir(folder.path(name)).unwrap();
+        folder.save_start(&format!("{name}/field.npy"), [4, 4], |_, _| [1.0, 0.0]);
+    }
+    let starts = "--start a/field.npy,b/field.npy";
+    folder.run(&format!("sweep --feed 0.03 --kill 0.06 --time 1 {starts} --out run {DRAWN}"));
+    let figure = Figure::open(&folder, "run/figures/phase_diagram");
+    assert_ne!(figure.place("start = a/field.npy"), figure.place("start = b/field.npy"));
+}
+
+#[test]
 fn a_third_axis_gets_panels_and_too_many_are_refused() {
     let folder = Folder::new();
     folder.run(&format!("sweep {CORNERS} --dt 1,0.5 --out run {DRAWN}"));

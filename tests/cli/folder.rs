@@ -1,7 +1,7 @@
 //! A scratch folder to run the command in, and readers for what it writes.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Arc;
 
@@ -22,6 +22,17 @@ pub fn in_repository(path: &str) -> PathBuf {
 /// The engines that the tests hold to account.
 pub fn backends() -> &'static [&'static str] {
     if std::env::var_os("FEEDKILL_SKIP_GPU_TESTS").is_some() { &["cpu"] } else { &["cpu", "gpu"] }
+}
+
+pub fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
 }
 
 pub fn number(value: &Value) -> f64 {

@@ -1,21 +1,7 @@
 //! Run directories of each released format keep opening. Those in `tests/fixtures` are never
 //! written again: a new format gets a new fixture.
 
-use std::fs;
-use std::path::Path;
-
-use crate::folder::{Folder, assert_says, in_repository, number};
-
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.path().is_dir() {
-            copy(&entry.path(), &to.join(entry.file_name()));
-        } else {
-            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
-        }
-    }
-}
+use crate::folder::{Folder, assert_says, copy, in_repository, number};
 
 fn fixture(name: &str) -> Folder {
     let folder = Folder::new();
@@ -60,7 +46,10 @@ fn an_unfinished_run_of_format_1_resumes() {
     let before = folder.rows("run");
     let after = folder.sweep("run", "run/run.json --backend cpu");
     assert!(!before.is_empty() && before.len() < after.len());
-    assert!(before.iter().all(|row| after.contains(row)));
+    for old in &before {
+        let new = after.iter().find(|new| new["cell"] == old["cell"]).unwrap();
+        assert!(old.as_object().unwrap().iter().all(|(name, value)| new[name] == *value));
+    }
     for (resumed, unbroken) in
         after.iter().zip(folder.sweep("unbroken", "run/run.json --backend cpu"))
     {

@@ -1,13 +1,17 @@
 //! Tests that drive the real binary, each in a scratch folder. They are one program, which saves
 //! linking several.
 
+mod caveats;
+mod damage;
 mod figures;
 mod folder;
 mod format;
 mod hardware;
 mod input;
+mod points;
 mod regimes;
 mod resume;
 mod science;
 mod shards;
+mod surprises;
 mod sweeps;

@@ -6,7 +6,8 @@ use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::Value;
 
-use crate::folder::{BINARY, Folder, SMALL, assert_says, backends, ended_with};
+use crate::damage::harm;
+use crate::folder::{BINARY, Folder, SMALL, assert_says, backends, copy, ended_with};
 
 const MANY: &str = "--feed 0.02:0.05:0.002 --kill 0.055,0.06 --replicates 2 --size 128 --length 1.25 \
                     --time 30000 --save-every 10000 --backend cpu --threads 2";
@@ -113,6 +114,68 @@ fn a_kill_loses_only_the_steps_since_the_last_checkpoint() {
     finish(&folder, flags);
     let updates = |dir| folder.manifest(dir)["timings"]["updates"].as_f64().unwrap();
     assert!(updates("run") < updates("unbroken"));
+}
+
+#[test]
+fn a_damaged_checkpoint_or_earlier_frame_starts_its_cell_again() {
+    let folder = Folder::new();
+    let flags = "--feed 0.02 --kill 0.055 --size 128 --length 1.25 --time 200000 --save-every 100000 \
+                 --backend cpu --threads 1";
+    ended_with(1, &Running::start(&folder, flags).until(|_| true).end("TERM"));
+    folder.sweep("unbroken", flags);
+    for (file, how) in
+        [("unfinished/0.sweep", "one bit flipped"), ("trajectories.zarr/v/c.0.0.0.0", "missing")]
+    {
+        let dir = how.replace(' ', "-");
+        copy(&folder.path("run"), &folder.path(&dir));
+        harm(&folder.path(&dir).join(file), how);
+        let output = folder.command(&format!("sweep --no-figures --out {dir} {flags}")).output();
+        assert_says(&ended_with(0, &output.unwrap()), "damaged");
+        folder.assert_same(&dir, "unbroken");
+        assert!(
+            folder.array(&format!("{dir}/trajectories.zarr/v")).1.iter().all(|v| v.is_finite())
+        );
+    }
+}
+
+#[test]
+fn a_signal_sent_twice_still_saves_even_with_stderr_closed() {
+    let folder = Folder::new();
+    let Running { mut child, progress } = Running::start(&folder, MANY).until_finished(1);
+    drop(progress);
+    let line = format!("kill -TERM {0}; kill -INT {0}", child.id());
+    Command::new("sh").args(["-c", &line]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert!(!folder.rows("run").is_empty());
+}
+
+#[test]
+fn figures_that_a_kill_cut_short_are_drawn_by_the_same_command() {
+    let (folder, line) = (
+        Folder::new(),
+        format!("sweep --feed 0.02,0.03 --kill 0.05,0.06 --time 20 {SMALL} --out run"),
+    );
+    let mut child =
+        folder.command(&line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !folder.path("run/figures").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::yield_now();
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    folder.write("run/explorer.html", "stale");
+    assert_says(&folder.run(&line), "atlas");
+    assert_says(&folder.text("run/explorer.html"), "<script");
+    assert!(!folder.run(&line).contains("atlas"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_limit_on_memory_is_named() {
+    let line = "ulimit -v 1048576; exec \"$0\" sweep --out run --feed 0.03 --kill 0.06 --size 4096 --length 40";
+    let folder = Folder::new();
+    let output =
+        Command::new("sh").args(["-c", line, BINARY]).current_dir(folder.path("")).output();
+    assert_says(&ended_with(2, &output.unwrap()), "ulimit -v");
 }
 
 #[test]

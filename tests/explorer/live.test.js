@@ -87,6 +87,7 @@ test("the sliders act on the running field, and lower dt when they must", MAIN, 
   const page = await explore(simulate(`sweep ${POINT} ${SMALL}`), { fragment: "speed=100" });
   await page.click("#step");
   const midway = await saved(page, "#save-field");
+  assert.match(await page.textContent("#saved-note"), /--start \S+\.npy --length 0\.3125$/);
   await page.locator("#slider-F").fill("0.03");
   await page.locator("#slider-k").fill("0.057");
   assert.equal(await page.textContent("#live-dt"), "1");

@@ -50,6 +50,7 @@ test("so do those of a path whose points have their own Du and dt", async () => 
   const dir = simulate(`sweep --path --noise 0.01 ${SMALL} --points`, scratchFile(".csv", table));
   const page = await explore(dir);
   for (const cell of [0, 1, 2]) await assertCommandRemakes(page, dir, cell);
+  assert.match(await page.textContent("#cell-features"), /nameit's, <b>/);
 });
 
 for (const scaled of [true, false]) {

@@ -159,7 +159,7 @@ fn tune(programs: &Arc<Programs>, forms: &[bool], only: &[String]) -> Result<Tun
         named => named.to_vec(),
     };
     let kernels = names.iter().map(|name| programs.kernel(name)).collect::<Result<Vec<_>>>()?;
-    eprintln!("tuning {adapter} for {mesh} meshes");
+    say!("tuning {adapter} for {mesh} meshes");
     let mut trial = Trial::new(programs, forms, &kernels)?;
     let (mut candidates, mut rejected) = (Vec::new(), Vec::new());
     for (name, kernel) in names.into_iter().zip(kernels) {
@@ -177,10 +177,7 @@ fn tune(programs: &Arc<Programs>, forms: &[bool], only: &[String]) -> Result<Tun
     }
     drop(trial);
     if !rejected.is_empty() {
-        eprintln!(
-            "{} kernels were rejected; `feedkill devices --size {mesh}` says why",
-            rejected.len()
-        );
+        say!("{} kernels were rejected; `feedkill devices --size {mesh}` says why", rejected.len());
     }
     let mut stopwatch = DeviceStopwatch::start(programs, forms[0]);
     let ladder = tuning::search(&candidates, mesh.points(), &mut stopwatch)?;

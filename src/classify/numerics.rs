@@ -1,0 +1,186 @@
+//! Labels that the mesh, the time step or the size of the domain may have made, and their cures.
+//!
+//! `benches/labels.py` measures these thresholds against coarser meshes and smaller domains.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+use super::{Label, Regime, brief, tree};
+use crate::measure::Features;
+use crate::model::{Grid, Mesh};
+
+/// With finer detail than this, in mesh spacings, v sits on single points of the mesh.
+const PINNED_DETAIL: f64 = 4.8;
+/// With finer detail than this, fronts catch on the mesh if they are thin.
+const LEAST_DETAIL: f64 = 6.0;
+/// In mesh spacings. Wider edges beside fine detail are those of a field with a crease.
+const THIN_EDGE: f64 = 2.4;
+/// Below this, the mesh still moves the borders between regimes.
+const AMPLE_DETAIL: f64 = 7.0;
+/// The detail that a cure aims at. Pearson's own mesh gives 8 to 13.
+const SOUND_DETAIL: f64 = 8.4;
+/// Stands in for the detail in tables that lack it: an edge of fewer mesh spacings is a step.
+const LEAST_EDGE_POINTS: f64 = 2.0;
+/// A domain narrower than this many edge widths, or three spots, forces its shape on the pattern.
+const LEAST_DOMAIN: f64 = 12.0;
+/// Below this, or eight spots, it can still tip a mixture or a network into a pure lattice.
+const NARROW_DOMAIN: f64 = 33.0;
+/// The domain that a cure aims at. Pearson's has 50 to 100.
+const WIDE_DOMAIN: f64 = 60.0;
+/// So few objects are no sample of a pattern.
+const FEW_OBJECTS: f64 = 2.0;
+/// A start that dies where it stands moves u less than this, on average over the domain.
+const CROSSED: f64 = 0.55;
+/// A concentration that is further below zero than this is no rounding error.
+const NEGATIVE: f64 = -1e-3;
+/// The feed brings u to 1 and no further. The rest leaves room for a noisy start.
+const HIGHEST_U: f64 = 1.05;
+/// No cure asks for more than this factor at once.
+const MOST_GROWTH: f64 = 16.0;
+/// Advised meshes are multiples of this.
+const ROUND_SIDE: usize = 32;
+
+/// Why the numerics may have made a label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Caveat {
+    UnreachableValue,
+    Checkerboard,
+    CoarseMesh,
+    SmallDomain,
+    FewObjects,
+    DiedOut,
+}
+
+impl Caveat {
+    /// What its cells have in common.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::UnreachableValue => "values that the equations cannot reach",
+            Self::Checkerboard => "a checkerboard of single points",
+            Self::CoarseMesh => "too coarse a mesh",
+            Self::SmallDomain => "too small a domain",
+            Self::FewObjects => "only one or two objects",
+            Self::DiedOut => "a pattern that crossed the domain and died",
+        }
+    }
+}
+
+/// What a cure is spelt in. It has no bearing on any label.
+#[derive(Clone, Copy)]
+pub(crate) struct Domain {
+    pub mesh: Mesh,
+    pub length: f64,
+}
+
+impl Domain {
+    pub fn of(grid: &Grid) -> Self {
+        Self { mesh: grid.mesh, length: grid.length }
+    }
+
+    fn grown(self, factor: f64) -> Mesh {
+        let nx =
+            ((self.mesh.nx as f64 * factor.min(MOST_GROWTH)) as usize).next_multiple_of(ROUND_SIDE);
+        let ny = if self.mesh.ny > 1 { (self.mesh.ny * nx).div_ceil(self.mesh.nx) } else { 1 };
+        if self.mesh.nx > 1 { Mesh { nx, ny } } else { Mesh { nx: 1, ny: self.mesh.ny * 2 } }
+    }
+
+    fn size_flag(mesh: Mesh) -> String {
+        if mesh.nx == mesh.ny { format!("--size {}", mesh.nx) } else { format!("--size {mesh}") }
+    }
+
+    /// The flags for a mesh that is at least this many times as fine.
+    fn finer(self, factor: f64) -> String {
+        Self::size_flag(self.grown(factor))
+    }
+
+    /// The flags for a domain that is at least this many times as wide, with the same spacing.
+    fn wider(self, factor: f64) -> String {
+        let mesh = self.grown(factor);
+        let length = self.length / self.mesh.nx as f64 * mesh.nx as f64;
+        format!("{} --length {}", Self::size_flag(mesh), length as f32)
+    }
+}
+
+impl Label {
+    pub(super) fn withdrawn(self, caveat: Caveat, reason: String) -> Self {
+        Self { caveat: Some(caveat), ..self.abstain(reason) }
+    }
+
+    fn doubted(self, caveat: Caveat, doubt: &str) -> Self {
+        Self { caveat: Some(caveat), ..self.with_doubt(doubt) }
+    }
+}
+
+/// Withdraws the label of a field that holds a value which the equations cannot reach.
+pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: Domain) -> Label {
+    let cause = match [low, high] {
+        _ if low < NEGATIVE => format!("u is negative (u_min {})", brief(low)),
+        _ if high > HIGHEST_U => format!("u is above 1 (u_max {})", brief(high)),
+        _ => return label,
+    };
+    let cure = format!("use {} and a quarter of the --dt", domain.finer(2.0));
+    label.withdrawn(Caveat::UnreachableValue, format!("{cause}, which no reaction causes; {cure}"))
+}
+
+/// Doubts a red field whose pattern had run out of room. Waves meet themselves around a periodic
+/// domain, and turbulence in a small one dies by chance.
+pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain) -> Label {
+    match features.motion.travel {
+        Some(travel) if travel > CROSSED && label.regime == Some(Regime::Red) => {
+            let doubt = format!(
+                "a pattern crossed the domain first (travel {}), and may last with {} or another --start",
+                brief(travel),
+                domain.wider(2.0)
+            );
+            label.doubted(Caveat::DiedOut, &doubt)
+        }
+        _ => label,
+    }
+}
+
+/// Withdraws or doubts the label of a pattern that is too fine for its mesh.
+pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> Label {
+    let Some(detail) = features.shape.detail_points else {
+        // Phase turbulence has no edges to measure the mesh by.
+        let edge = features.shape.edge_points.filter(|_| label.regime != Some(Regime::Beta));
+        let Some(edge) = edge.filter(|&edge| edge < LEAST_EDGE_POINTS) else { return label };
+        let cure = domain.finer(2.0);
+        let reason = format!("the mesh is too coarse (edge_points {edge:.1}); use {cure}");
+        return label.withdrawn(Caveat::CoarseMesh, reason);
+    };
+    let advice =
+        format!("(detail_points {detail:.1}); use {}", domain.finer(SOUND_DETAIL / detail));
+    let is_thin = features.shape.edge_points.is_some_and(|edge| edge < THIN_EDGE);
+    if detail < PINNED_DETAIL || is_thin && detail < LEAST_DETAIL {
+        label.withdrawn(Caveat::CoarseMesh, format!("the mesh is too coarse {advice}"))
+    } else if detail < AMPLE_DETAIL && label.caveat.is_none() {
+        label.doubted(Caveat::CoarseMesh, &format!("the mesh is coarse {advice}"))
+    } else {
+        label
+    }
+}
+
+/// Withdraws or doubts the label of a pattern that has too little room, or too few parts.
+pub(super) fn check_room(label: Label, features: &Features, domain: Domain) -> Label {
+    let shape = &features.shape;
+    let edges = shape.domain_edges.unwrap_or_default();
+    let objects = shape.blue_components.zip(shape.red_components).map_or(0.0, |(a, b)| a.max(b));
+    let is_few = objects <= FEW_OBJECTS;
+    if edges < NARROW_DOMAIN {
+        let advice =
+            format!("(domain_edges {edges:.1}); use {}", domain.wider(WIDE_DOMAIN / edges));
+        return if edges < LEAST_DOMAIN || is_few {
+            label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {advice}"))
+        } else {
+            label.doubted(Caveat::SmallDomain, &format!("the domain is small {advice}"))
+        };
+    }
+    // A maze too is one or two objects, but it fills the domain.
+    if is_few && shape.flat_share.is_some_and(|flat| flat > tree::OPEN_GROUND.threshold) {
+        let doubt = "one or two objects make no pattern; try another --start or --seed";
+        return label.doubted(Caveat::FewObjects, doubt);
+    }
+    label
+}

@@ -1,0 +1,53 @@
+//! Ctrl-C and SIGTERM: the first asks a sweep to save and stop, and a later one ends the process.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::error::{Error, Result};
+
+/// Signals this close count as one: `timeout` and Slurm send theirs twice.
+const ECHO: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(50);
+
+/// While this lives, a signal sets a flag. Afterwards, with nothing to save, it ends the process.
+pub(super) struct Watch {
+    is_fatal: Arc<AtomicBool>,
+}
+
+impl Watch {
+    pub fn start(stop: &Arc<AtomicBool>) -> Result<Self> {
+        let is_fatal = Arc::new(AtomicBool::new(false));
+        let cannot_watch = |error| Error::Failure(format!("cannot watch for signals: {error}"));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, is_fatal.clone())
+                .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
+                .map_err(cannot_watch)?;
+        }
+        // Python can send only Ctrl-Break there, and signal-hook does not know its default.
+        #[cfg(windows)]
+        {
+            use signal_hook::consts::SIGBREAK;
+            signal_hook::flag::register_conditional_shutdown(SIGBREAK, 1, is_fatal.clone())
+                .and_then(|_| signal_hook::flag::register(SIGBREAK, stop.clone()))
+                .map_err(cannot_watch)?;
+        }
+        let (stop, armed) = (stop.clone(), is_fatal.clone());
+        thread::spawn(move || {
+            while !stop.load(Ordering::Relaxed) && !armed.load(Ordering::Relaxed) {
+                thread::sleep(POLL);
+            }
+            thread::sleep(ECHO);
+            armed.store(true, Ordering::Relaxed);
+        });
+        Ok(Self { is_fatal })
+    }
+
+    /// For a sweep that has ended well. One that was stopped is about to exit by itself.
+    pub fn end(self) {
+        self.is_fatal.store(true, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,82 @@
+//! Checking that the fields which a row or a checkpoint vouches for are really there, and whole.
+
+use super::{FieldReader, Row, Run, Status};
+use crate::error::Result;
+
+/// Reads a run's stored fields back. Any that is missing, cut short or fails its checksum is damage.
+pub(crate) struct Inspector<'a> {
+    run: &'a Run,
+    fields: FieldReader,
+    trajectories: Option<FieldReader>,
+}
+
+impl<'a> Inspector<'a> {
+    pub fn new(run: &'a Run) -> Result<Self> {
+        let trajectories = run.spec.save_every.map(|_| run.trajectories()).transpose()?;
+        Ok(Self { run, fields: run.fields()?, trajectories })
+    }
+
+    /// Whether the final field and every frame of this finished cell are whole.
+    pub fn passes(&self, row: &Row) -> bool {
+        // The first release stored no file for a field that was NaN throughout.
+        let may_lack = row.status == Status::Diverged && self.run.manifest.complete;
+        let steps = (row.t_end / row.dt).round() as u64;
+        is_whole(&self.fields, &[row.cell], may_lack)
+            && self.frames(row.cell, row.dt, steps, may_lack)
+    }
+
+    /// Whether the frames that a running cell has saved in its first `steps` steps are whole.
+    pub fn passes_so_far(&self, cell: usize, dt: f64, steps: u64) -> bool {
+        self.frames(cell, dt, steps, false)
+    }
+
+    fn frames(&self, cell: usize, dt: f64, steps: u64, may_lack: bool) -> bool {
+        let Some((frames, every)) = self.trajectories.as_ref().zip(self.run.spec.save_every) else {
+            return true;
+        };
+        let last = steps / (every / dt).round() as u64;
+        (0..=last as usize).all(|frame| is_whole(frames, &[cell, frame], may_lack))
+    }
+}
+
+fn is_whole(reader: &FieldReader, place: &[usize], may_lack: bool) -> bool {
+    reader.is_stored(place).is_ok_and(|is_stored| is_stored || may_lack)
+}
+
+impl Run {
+    /// What is damaged in this complete run, in words, if anything is.
+    pub fn damage(&self) -> Option<String> {
+        use rayon::prelude::*;
+
+        let cells = || -> Result<Vec<usize>> {
+            let (inspector, mut rows, mut cells) =
+                (Inspector::new(self)?, self.each_row()?, Vec::new());
+            loop {
+                let batch = rows.by_ref().take(1024).collect::<Result<Vec<_>>>()?;
+                if batch.is_empty() {
+                    return Ok(cells);
+                }
+                cells.par_extend(
+                    batch.par_iter().filter(|row| !inspector.passes(row)).map(|row| row.cell),
+                );
+            }
+        };
+        match cells() {
+            Ok(cells) if cells.is_empty() => None,
+            Ok(cells) => Some(damaged_cells(&cells)),
+            Err(error) => Some(error.to_string()),
+        }
+    }
+}
+
+/// Names the first few of `cells`.
+pub(crate) fn damaged_cells(cells: &[usize]) -> String {
+    let named: Vec<_> = cells.iter().take(10).map(usize::to_string).collect();
+    let more = if cells.len() > named.len() {
+        format!(" and {} more", cells.len() - named.len())
+    } else {
+        String::new()
+    };
+    let noun = if cells.len() == 1 { "cell" } else { "cells" };
+    format!("a stored field or frame of {noun} {}{more} is missing or damaged", named.join(", "))
+}
