@@ -83,7 +83,6 @@ def shrunk(suite: Suite, name: str, levels: dict[int, Flags]) -> None:
     """Whether the labels that stay confident at each level keep the committed map's family."""
     cells = pl.read_parquet(CHECKOUT / "data/pearson/cells.parquet")
     patterned = cells.filter(pl.col("edge_width").is_not_null())
-    # The thresholds were set on the other half.
     before = patterned.gather_every(2, offset=1)
     report, shares = suite.report, []
     report.table([name, "Labelled", "Confident", "With the same family", "Caveats"])
@@ -110,7 +109,7 @@ def smaller(suite: Suite) -> None:
 
 
 def dynamics(suite: Suite) -> None:
-    """The committed ensemble's `dynamics` against its exponents, which no label has seen."""
+    """The committed ensemble's `dynamics` against its exponents, which the classifier is not told."""
     cells = pl.read_parquet(CHECKOUT / "data/ensemble/cells.parquet")
     exponent = pl.col("lyapunov")
     cells = cells.filter(pl.col("family") != "uniform").with_columns(

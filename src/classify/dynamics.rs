@@ -8,8 +8,8 @@ use crate::measure::Features;
 /// In edge widths a unit of time. Lattices creep at a tenth of this, and gliders go five times it.
 const LEAST_DRIFT: f64 = 1e-4;
 /// A change that comes back this well, long after, is an oscillation. Spirals and breathing holes
-/// keep a beat too, but drift out of step and reach 0.7 at most.
-const RECURRENT: f64 = 0.8;
+/// keep a beat too, but drift out of step and reach 0.86 at most.
+const RECURRENT: f64 = 0.9;
 /// A change that never comes back is chaos only if it is this large.
 const LEAST_CHAOS: f64 = 0.05;
 /// On a line, u travels over 29 times its spread in chaos, and under 17 times as pulses pass by.

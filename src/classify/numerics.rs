@@ -15,10 +15,12 @@ const PINNED_DETAIL: f64 = 4.8;
 const LEAST_DETAIL: f64 = 6.0;
 /// In mesh spacings. Wider edges beside fine detail are those of a field with a crease.
 const THIN_EDGE: f64 = 2.4;
-/// Below this, the mesh still moves the borders between regimes.
+/// Below this, the mesh moves the borders between regimes by a step of Pearson's map or more.
 const AMPLE_DETAIL: f64 = 7.0;
-/// The detail that a cure aims at. Pearson's own mesh gives 8 to 13.
+/// The least detail on Pearson's own mesh, at which the borders were drawn. A cure aims at it.
 const SOUND_DETAIL: f64 = 8.4;
+/// Each mesh spacing of detail short of that raises the confidence to this much more of a power.
+const BORDER_BLUR: f64 = 2.5;
 /// Stands in for the detail in tables that lack it: an edge of fewer mesh spacings is a step.
 const LEAST_EDGE_POINTS: f64 = 2.0;
 /// A domain narrower than this many edge widths, or three spots, forces its shape on the pattern.
@@ -29,8 +31,10 @@ const NARROW_DOMAIN: f64 = 33.0;
 const WIDE_DOMAIN: f64 = 60.0;
 /// So few objects are no sample of a pattern.
 const FEW_OBJECTS: f64 = 2.0;
-/// A start that dies where it stands moves u less than this, on average over the domain.
+/// A start that dies where it stands moves u less than this on average, even if it fills the domain.
 const CROSSED: f64 = 0.55;
+/// On a mesh with no room for a confident pattern, a start can meet itself and die after this.
+const CRAMPED: f64 = 0.35;
 /// A concentration that is further below zero than this is no rounding error.
 const NEGATIVE: f64 = -1e-3;
 /// The feed brings u to 1 and no further. The rest leaves room for a noisy start.
@@ -67,7 +71,7 @@ impl Caveat {
     }
 }
 
-/// What a cure is spelt in. It has no bearing on any label.
+/// The mesh that a field lies on. Its length serves only to spell a cure.
 #[derive(Clone, Copy)]
 pub(crate) struct Domain {
     pub mesh: Mesh,
@@ -127,8 +131,10 @@ pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: Domain) 
 /// Doubts a red field whose pattern had run out of room. Waves meet themselves around a periodic
 /// domain, and turbulence in a small one dies by chance.
 pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain) -> Label {
+    let side = domain.mesh.nx.max(domain.mesh.ny) as f64;
+    let least = if side < NARROW_DOMAIN * THIN_EDGE { CRAMPED } else { CROSSED };
     match features.motion.travel {
-        Some(travel) if travel > CROSSED && label.regime == Some(Regime::Red) => {
+        Some(travel) if travel > least && label.regime == Some(Regime::Red) => {
             let doubt = format!(
                 "a pattern crossed the domain first (travel {}), and may last with {} or another --start",
                 brief(travel),
@@ -155,10 +161,14 @@ pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> L
     let is_thin = features.shape.edge_points.is_some_and(|edge| edge < THIN_EDGE);
     if detail < PINNED_DETAIL || is_thin && detail < LEAST_DETAIL {
         label.withdrawn(Caveat::CoarseMesh, format!("the mesh is too coarse {advice}"))
-    } else if detail < AMPLE_DETAIL && label.caveat.is_none() {
+    } else if label.caveat.is_some() {
+        label
+    } else if detail < AMPLE_DETAIL {
         label.doubted(Caveat::CoarseMesh, &format!("the mesh is coarse {advice}"))
     } else {
-        label
+        // A label near a border loses much by this, and one far from any loses little.
+        let power = 1.0 + BORDER_BLUR * (SOUND_DETAIL - detail).max(0.0);
+        Label { confidence: label.confidence.map(|confidence| confidence.powf(power)), ..label }
     }
 }
 

@@ -84,6 +84,9 @@ fn a_beat_that_falls_out_of_step_is_chaos() {
 #[test]
 fn confidence_falls_to_a_half_at_a_border_and_the_reason_names_the_feature() {
     let mut features = spots();
+    features.shape.detail_points = Some(7.1);
+    assert!(label(&features).confidence.unwrap() < 0.9, "a coarser mesh blurs the borders");
+    features.shape.detail_points = Some(10.0);
     assert!(label(&features).confidence.unwrap() > 0.9);
     features.shape.spot_share = Some(0.949);
     let label = label(&features);

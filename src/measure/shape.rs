@@ -9,6 +9,8 @@ use crate::model::{Boundary, Mesh};
 const COMPACT: f64 = 1.25;
 /// The field is flat where its slope is below this share of the typical slope of an edge.
 const FLAT_SLOPE: f64 = 0.1;
+/// Gaps between pulses that differ by less than this factor belong to one spacing.
+const LIKE_GAPS: f64 = 1.3;
 /// The domain must hold this many of a wavelength: two, but for the width of a band.
 const FEWEST_WAVES: f64 = 1.8;
 
@@ -63,8 +65,8 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     add_blobs(space, &phases, Shape { stripe_order, ..shape })
 }
 
-/// The median distance between neighbouring pulses, or holes, of a line. Around a ring, the
-/// widest gap may be only the room that they have not reached, and is left out.
+/// The typical distance between neighbouring pulses, or holes, of a line. Around a ring, the
+/// widest gap may be only the room that they have not reached, and has no say.
 fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
     let len = space.mesh.points() as f64;
     let blue = phases.components.iter().filter(|part| part.blue);
@@ -79,8 +81,11 @@ fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
     }
     let mut gaps: Vec<_> = places.array_windows().map(|[left, right]| right - left).collect();
     gaps.sort_by(f64::total_cmp);
-    gaps.truncate(gaps.len() - usize::from(is_ring));
-    gaps.get(gaps.len() / 2).copied()
+    let inner = &gaps[..gaps.len() - usize::from(is_ring)];
+    let median = *inner.get(inner.len() / 2)?;
+    // Centres are known only to half a mesh spacing, which a mean evens out.
+    gaps.retain(|gap| (gap / median).max(median / gap) < LIKE_GAPS);
+    Some(gaps.iter().sum::<f64>() / gaps.len() as f64)
 }
 
 /// Adds what the components and their outlines tell.

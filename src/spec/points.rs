@@ -15,6 +15,9 @@ use crate::model::Rates;
 const UNREAD_FORMATS: [&str; 9] =
     ["xlsx", "xls", "ods", "parquet", "npy", "npz", "mat", "h5", "pkl"];
 
+const ADVICE: &str =
+    r#"give a list like [[0.03, 0.06]] or [{"F": 0.03, "k": 0.06}], or a CSV file"#;
+
 /// A point, with whatever else its row gives.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Listed {
@@ -116,7 +119,7 @@ pub(super) fn from_value(value: &Value, set_elsewhere: &[Parameter]) -> Result<V
     let format = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let table = match &format[..] {
         "json" => serde_json::from_str(&read_text(path)?)
-            .map_err(|error| error.to_string())
+            .map_err(|error| format!("{error}; {ADVICE}"))
             .and_then(|list| Table::of_list(&list)),
         format if UNREAD_FORMATS.contains(&format) => {
             Err(format!(".{format} files are not read; save the points as a CSV"))
@@ -130,9 +133,7 @@ pub(super) fn from_value(value: &Value, set_elsewhere: &[Parameter]) -> Result<V
 impl Table {
     /// Of a JSON list whose items are pairs or objects.
     fn of_list(list: &Value) -> std::result::Result<Self, String> {
-        let advice =
-            r#"give a list like [[0.03, 0.06]] or [{"F": 0.03, "k": 0.06}], or a CSV file"#;
-        let items = list.as_array().ok_or_else(|| format!("this is not a list; {advice}"))?;
+        let items = list.as_array().ok_or_else(|| format!("this is not a list; {ADVICE}"))?;
         let mut objects = Vec::new();
         for item in items {
             objects.push(match item {
@@ -140,7 +141,7 @@ impl Table {
                 Value::Array(pair) if pair.len() == 2 => {
                     ["F", "k"].map(String::from).into_iter().zip(pair.clone()).collect()
                 }
-                _ => return Err(format!("{item} is not a point; {advice}")),
+                _ => return Err(format!("{item} is not a point; {ADVICE}")),
             });
         }
         let names: Map<_, _> =

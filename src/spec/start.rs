@@ -50,10 +50,14 @@ impl Start {
         match run_and_cell(name) {
             Some((dir, cell)) => Ok(Self::Cell(absolute(dir)?.components().collect(), cell)),
             None if is_file(name) => absolute(name).map(Self::File),
-            None if let Some(format) = Path::new(name).extension() => Err(format!(
-                "{name}: .{} files are not read; save numpy.stack([u, v]) as a .npy file",
-                format.display()
-            )),
+            None if let Some(format) =
+                Path::new(name).extension().filter(|end| !end.is_empty()) =>
+            {
+                Err(format!(
+                    "{name}: .{} files are not read; save numpy.stack([u, v]) as a .npy file",
+                    format.display()
+                ))
+            }
             None => choice(name).map(Self::Pattern).map_err(|why| {
                 format!("{why}, a .npy or .npz file, or DIR:CELL of an earlier run")
             }),
