@@ -109,7 +109,7 @@ def smaller(suite: Suite) -> None:
 
 
 def dynamics(suite: Suite) -> None:
-    """The committed ensemble's `dynamics` against its exponents, which the classifier is not told."""
+    """The committed ensemble's `dynamics` against its Lyapunov exponents."""
     cells = pl.read_parquet(CHECKOUT / "data/ensemble/cells.parquet")
     exponent = pl.col("lyapunov")
     cells = cells.filter(pl.col("family") != "uniform").with_columns(

@@ -85,7 +85,24 @@ impl Spec {
             }
         }
         warnings.extend(self.spacing_warning());
+        warnings.extend(self.missed_start_warning());
         warnings
+    }
+
+    /// A built-in start has a size of its own, and can fall between the points of a coarse mesh.
+    fn missed_start_warning(&self) -> Option<String> {
+        let start =
+            self.starts.iter().filter_map(Start::pattern).find(|start| start.has_length())?;
+        let sides = self.values_of(Parameter::Dv).into_iter().map(|dv| self.square_side(dv));
+        let (side, usual) = (sides.reduce(f64::min)?, self.protocol.settings());
+        let usual_dx = usual.grid.dx() * side / usual.square_side;
+        (side < 2.0 * self.grid.dx()).then(|| {
+            format!(
+                "the start {start} is under two mesh spacings wide and may miss the mesh, so R would mean nothing; \
+                 use --length {} or a larger --size",
+                (usual_dx * self.grid.mesh.nx as f64) as f32
+            )
+        })
     }
 
     /// An array has no length of its own, so it is stretched or squeezed over the protocol's.

@@ -8,6 +8,7 @@ mod checkpoint;
 mod fields;
 mod files;
 mod journal;
+mod matching;
 mod notes;
 mod row;
 mod soundness;

@@ -1,13 +1,10 @@
 //! The one process that may write a run directory.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
-
-use serde_json::Value;
 
 use super::fields::FieldWriter;
 use super::files::{clear_temporaries, write_whole};
@@ -19,7 +16,7 @@ use super::{
 };
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::Field;
-use crate::spec::{Spec, Start};
+use crate::spec::Spec;
 
 /// The least time between two versions of an unfinished run's table.
 const TABLE_EVERY: Duration = Duration::from_secs(2);
@@ -40,48 +37,6 @@ pub(crate) struct RunWriter {
 }
 
 impl Run {
-    /// The run of this very sweep in `dir`, or `None` if there is room there for a new one.
-    pub fn matching(dir: &Path, spec: &Spec, start_digests: &[String]) -> Result<Option<Self>> {
-        let advice = "choose another --out, or remove it";
-        if dir.is_file() {
-            return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
-        }
-        if !dir.join(MANIFEST).exists() {
-            let ours = [TABLE, SUMMARY, FIELDS, TRAJECTORIES, UNFINISHED]
-                .into_iter()
-                .find(|name| dir.join(name).exists());
-            return ours.map_or(Ok(None), |name| {
-                Err(bad_input!("{} holds {name} but no {MANIFEST}; {advice}", dir.display()))
-            });
-        }
-        let run = Self::open(dir)?;
-        match run.differences(spec, start_digests) {
-            Some(keys) => Err(bad_input!(
-                "{} holds a different sweep (it differs in {keys}); {advice}",
-                dir.display()
-            )),
-            None => Ok(Some(run)),
-        }
-    }
-
-    /// Names the ways in which this run is not of the sweep `spec`, if there are any.
-    pub fn differences(&self, spec: &Spec, start_digests: &[String]) -> Option<String> {
-        let (theirs, ours) = (self.spec.to_json(), spec.to_json());
-        let keys =
-            [&theirs, &ours].into_iter().filter_map(Value::as_object).flat_map(|keys| keys.keys());
-        let mut differences: BTreeSet<_> =
-            keys.map(String::as_str).filter(|key| theirs[key] != ours[key]).collect();
-        // A stored start is known by its content, so that its folder may move.
-        let patterns = |spec: &Spec| spec.starts.iter().map(Start::pattern).collect::<Vec<_>>();
-        let has_same_content = self.manifest.start_digests == start_digests;
-        if has_same_content && patterns(&self.spec) == patterns(spec) {
-            differences.remove("start");
-        } else if differences.is_empty() {
-            differences.insert("the content of its start");
-        }
-        (!differences.is_empty()).then(|| Vec::from_iter(differences).join(", "))
-    }
-
     /// Passes every row of this complete run through `change`, and stores the result.
     pub fn rewrite_rows(&self, mut change: impl FnMut(&mut Row)) -> Result<()> {
         let _lock = lock(&self.dir)?;

@@ -35,6 +35,12 @@ fn in_lattice_units_the_start_follows_the_diffusion_length() {
 }
 
 #[test]
+fn a_start_that_falls_between_the_mesh_points_is_warned_of() {
+    let said = messages(&Folder::new(), "--feed 0.06 --kill 0.062 --size 64 --length 64 --time 5");
+    assert_says(&said, "may miss the mesh, so R would mean nothing; use --length 0.625");
+}
+
+#[test]
 fn a_warm_start_brings_its_own_cells_parameters_and_its_spacing() {
     let folder = Folder::new();
     let flags = format!("--feed 0.03,0.04 --kill 0.06 --du 3e-5,4e-5 --dt 0.5 --time 5 {SMALL}");
