@@ -1,15 +1,15 @@
-// Time statistics and the early-stop summary, reduced on the device. src/engine/tally.rs explains
+// Time statistics and the early-stop probe, reduced on the device. src/domain/tally.rs explains
 // them and holds the CPU's twin.
 //
-// Constants from the host: THREADS, PART (the points that one workgroup takes), PARTS, TALLY_LEN,
-// SITES_X, SITES_Y, and the plane numbers PROBED to SUM_TIMED and PLANES.
+// Constants from the host: MEASURED (a species), THREADS, PART (the points that one workgroup takes),
+// PARTS, TALLY_LEN, SITES_X, SITES_Y, and the plane numbers PROBED to SUM_TIMED and PLANES.
 
 const POINTS = NX * NY;
 
-// The summary of one part of a cell.
-struct Summary {
-    low: vec2f,
-    high: vec2f,
+// What the probe finds in one part of a cell. A texture gives 0 or 1 for a species that it lacks.
+struct PartProbe {
+    low: vec4f,
+    high: vec4f,
     change: f32,
     non_finite: u32,
     points: u32,
@@ -17,12 +17,12 @@ struct Summary {
 }
 
 @group(0) @binding(4) var<storage, read_write> tallies: array<f32>;
-@group(0) @binding(5) var<storage, read_write> summaries: array<Summary>;
+@group(0) @binding(5) var<storage, read_write> probes: array<PartProbe>;
 
-var<workgroup> partial: array<Summary, THREADS>;
+var<workgroup> partial: array<PartProbe, THREADS>;
 
-fn value_at(layer: u32, point: u32) -> vec2f {
-    return textureLoad(before, vec2u(point % NX, point / NX), layer, 0).xy;
+fn value_at(layer: u32, point: u32) -> vec4f {
+    return textureLoad(before, vec2u(point % NX, point / NX), layer, 0);
 }
 
 fn address(layer: u32, plane: u32, point: u32) -> u32 {
@@ -34,7 +34,7 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     job = jobs[group.z];
     let end = min((group.x + 1u) * PART, POINTS);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
-        let u = value_at(job.layer, point).x;
+        let u = value_at(job.layer, point)[MEASURED];
         if job.sample == 0u {
             tallies[address(job.layer, FIRST, point)] = u;
             for (var plane = PATH; plane <= SUM_TIMED; plane++) {
@@ -53,12 +53,12 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     if group.x == 0u && thread < SITES_X * SITES_Y {
         let site = vec2u(thread % SITES_X * (NX / SITES_X), thread / SITES_X * (NY / SITES_Y));
         let entry = address(job.layer, PLANES, job.sample * SITES_X * SITES_Y + thread);
-        tallies[entry] = textureLoad(before, site, job.layer, 0).x;
+        tallies[entry] = textureLoad(before, site, job.layer, 0)[MEASURED];
     }
 }
 
-fn merge(a: Summary, b: Summary) -> Summary {
-    return Summary(
+fn merge(a: PartProbe, b: PartProbe) -> PartProbe {
+    return PartProbe(
         min(a.low, b.low),
         max(a.high, b.high),
         a.change + b.change,
@@ -69,23 +69,23 @@ fn merge(a: Summary, b: Summary) -> Summary {
 }
 
 // Fast-math may assume that NaN never occurs, so this looks at the exponent's bits.
-fn is_non_finite(value: vec2f) -> bool {
-    return any((bitcast<vec2u>(value) & vec2u(0x7f800000u)) == vec2u(0x7f800000u));
+fn is_non_finite(value: vec4f) -> bool {
+    return any((bitcast<vec4u>(value) & vec4u(0x7f800000u)) == vec4u(0x7f800000u));
 }
 
 @compute @workgroup_size(THREADS)
 fn probe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
-    var summary = Summary(vec2f(3e38), vec2f(-3e38), 0.0, 0u, 0u, job.token);
+    var found = PartProbe(vec4f(3e38), vec4f(-3e38), 0.0, 0u, 0u, job.token);
     let end = min((group.x + 1u) * PART, POINTS);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
         let value = value_at(job.layer, point);
         let probed = address(job.layer, PROBED, point);
-        let change = abs(value.x - tallies[probed]);
-        summary = merge(summary, Summary(value, value, change, u32(is_non_finite(value)), 1u, 0u));
-        tallies[probed] = value.x;
+        let change = abs(value[MEASURED] - tallies[probed]);
+        found = merge(found, PartProbe(value, value, change, u32(is_non_finite(value)), 1u, 0u));
+        tallies[probed] = value[MEASURED];
     }
-    partial[thread] = summary;
+    partial[thread] = found;
     for (var half = THREADS / 2u; half > 0u; half /= 2u) {
         workgroupBarrier();
         if thread < half {
@@ -93,6 +93,6 @@ fn probe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
         }
     }
     if thread == 0u {
-        summaries[job.layer * PARTS + group.x] = partial[0];
+        probes[job.layer * PARTS + group.x] = partial[0];
     }
 }

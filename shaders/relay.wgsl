@@ -3,7 +3,7 @@
 // serves only the 5-point stencil, whose sides do not depend on the row below.
 
 // Each stage's west and east ends. Even and odd turns write to a half each.
-var<workgroup> posted: array<array<array<array<vec2f, LANES * TEAMS>, 2>, STAGES>, 2>;
+var<workgroup> posted: array<array<array<array<Point, LANES * TEAMS>, 2>, STAGES>, 2>;
 
 fn trade(turn: u32, stage: u32, own: Ends, below: Row) -> Ends {
     let threads = team * LANES + vec3u(lane - 1u, lane, lane + 1u) % LANES;

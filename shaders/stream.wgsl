@@ -6,7 +6,7 @@
 // A strip as wide as the mesh needs no halo in x. Otherwise strips overlap by DEPTH on each side.
 //
 // shuffle.wgsl or relay.wgsl follows this file, with the entry point and the trade between lanes.
-// Constants from the host: LANES, POINTS, STAGES (at most 6), TEAMS, INCREMENTAL.
+// Constants from the host: LANES, POINTS, STAGES (at most 6), TEAMS.
 
 const DEPTH = STAGES * TEAMS;
 const WIDTH = LANES * POINTS;
@@ -17,14 +17,14 @@ const SHARE = (POINTS + TEAMS - 1u) / TEAMS;
 // The turns from the loading of the first row to the storing of the first finished one.
 const LATENCY = 2u * DEPTH + TEAMS + 1u;
 
-alias Row = array<vec2f, POINTS>;
+alias Row = array<Point, POINTS>;
 // One row for each stage. They are named, not indexed, so that they are sure to stay in registers.
 struct Rows { a: Row, b: Row, c: Row, d: Row, e: Row, f: Row }
 // What lies beyond the two ends of a lane's points.
-struct Ends { west: vec2f, east: vec2f }
+struct Ends { west: Point, east: Point }
 
 // The row that waits for each team, and the finished one. Even and odd turns write to a half each.
-var<workgroup> handover: array<array<array<array<vec2f, LANES>, POINTS>, TEAMS + 1u>, 2>;
+var<workgroup> handover: array<array<array<array<Point, LANES>, POINTS>, TEAMS + 1u>, 2>;
 
 var<private> cell: Coefficients;
 var<private> lane: u32;
@@ -37,13 +37,13 @@ fn shared_point(n: u32) -> u32 {
     return min(team * SHARE + n, POINTS - 1u);
 }
 
-fn load_share(turn: u32) -> array<vec2f, SHARE> {
+fn load_share(turn: u32) -> array<Point, SHARE> {
     let y = fold(i32(origin.y + turn) - i32(DEPTH), NY);
-    var share: array<vec2f, SHARE>;
+    var share: array<Point, SHARE>;
     for (var n = 0u; n < SHARE; n++) {
         let offset = lane * POINTS + shared_point(n);
         let x = select(fold(i32(origin.x + offset) - i32(HALO), NX), offset, HALO == 0u);
-        share[n] = textureLoad(before, vec2u(x, y), job.layer, 0).xy;
+        share[n] = from_texel(textureLoad(before, vec2u(x, y), job.layer, 0));
     }
     return share;
 }
@@ -56,25 +56,28 @@ fn store_share(turn: u32) {
             let x = lane * POINTS + shared_point(n) - HALO;
             let point = handover[(turn + 1u) % 2u][TEAMS][shared_point(n)][lane];
             if HALO == 0u || x < min(INNER, NX - origin.x) {
-                textureStore(after, origin + vec2u(x, y), job.layer, vec4f(point, 0.0, 0.0));
+                textureStore(after, origin + vec2u(x, y), job.layer, to_texel(point));
             }
         }
     }
 }
 
 fn step_row(turn: u32, stage: u32, above: Row, centre: Row, below: Row) -> Row {
-    var sides: array<vec2f, POINTS + 2u>;
+    // Where the lane's first point of `centre` lies.
+    let lag = DEPTH + 2u + stage + team * (STAGES + 1u);
+    let at = vec2i(origin + vec2u(lane * POINTS, turn)) - vec2i(vec2u(HALO, lag));
+    var sides: array<Point, POINTS + 2u>;
     for (var i = 0u; i < POINTS; i++) {
-        sides[i + 1u] = side(above[i], centre[i], below[i]);
+        sides[i + 1u] = side(cell, above[i], centre[i], below[i], at.y);
     }
     let ends = trade(turn, stage, Ends(sides[1], sides[POINTS]), below);
-    let walled = NEUMANN && HALO == 0u;
+    let walled = WALLS && HALO == 0u;
     sides[0] = select(ends.west, sides[1], walled && lane == 0u);
     sides[POINTS + 1u] = select(ends.east, sides[POINTS], walled && lane == LANES - 1u);
     var row: Row;
     for (var i = 0u; i < POINTS; i++) {
-        let sum = neighbourhood(above[i], centre[i], below[i], sides[i], sides[i + 2u]);
-        row[i] = react(cell, INCREMENTAL, centre[i], sum);
+        let around = Around(above[i], centre[i], below[i], sides[i], sides[i + 2u], sides[i], sides[i + 2u]);
+        row[i] = step_point(cell, around, at + vec2i(i32(i), 0));
     }
     return row;
 }

@@ -4,7 +4,7 @@
 // Along an axis that the tile spans whole it has no halo, and meets the boundary itself. Otherwise
 // the halo is spoilt from outside by one point a step, which limits the steps of a dispatch.
 //
-// Constants from the host: THREADS_X, THREADS_Y, PATCH_X, PATCH_Y, HALO_X, HALO_Y, INCREMENTAL.
+// Constants from the host: THREADS_X, THREADS_Y, PATCH_X, PATCH_Y, HALO_X, HALO_Y, CENTRES.
 
 const THREADS = THREADS_X * THREADS_Y;
 const PATCH = vec2u(PATCH_X, PATCH_Y);
@@ -12,15 +12,17 @@ const HALO = vec2u(HALO_X, HALO_Y);
 const INNER = vec2u(THREADS_X, THREADS_Y) * PATCH - 2u * HALO;
 
 // Every patch's first edge along an axis, and then every patch's last edge.
-var<workgroup> rows: array<array<vec2f, 2u * THREADS>, PATCH_X>;
-var<workgroup> columns: array<array<vec2f, 2u * THREADS>, PATCH_Y>;
+var<workgroup> rows: array<array<Point, 2u * THREADS>, PATCH_X>;
+var<workgroup> columns: array<array<Point, 2u * THREADS>, select(PATCH_Y, 2u * PATCH_Y, CENTRES)>;
+// Where the rows of the centres begin in `columns`, after those of the sides.
+const CENTRES_AT = select(0u, PATCH_Y, CENTRES);
 
 // Where a thread finds the edges before and after its patch, along an axis on which it is at `place`
 // of `count` threads that lie `stride` apart. In a halo, any edge will do.
 fn neighbours(thread: u32, place: u32, count: u32, stride: u32) -> vec2u {
     let span = (count - 1u) * stride;
-    let before_first = select(THREADS + thread + span, thread, NEUMANN);
-    let after_last = select(thread - span, THREADS + thread, NEUMANN);
+    let before_first = select(THREADS + thread + span, thread, WALLS);
+    let after_last = select(thread - span, THREADS + thread, WALLS);
     return vec2u(
         select(THREADS + thread - stride, before_first, place == 0u),
         select(thread + stride, after_last, place == count - 1u),
@@ -39,11 +41,11 @@ fn advance(
     let corner = vec2i(origin + place.xy * PATCH) - vec2i(HALO);
 
     // The patch, between the row above it and the row below.
-    var points: array<array<vec2f, PATCH_X>, PATCH_Y + 2u>;
+    var points: array<array<Point, PATCH_X>, PATCH_Y + 2u>;
     for (var y = 0u; y < PATCH_Y; y++) {
         for (var x = 0u; x < PATCH_X; x++) {
             let texel = vec2u(fold(corner.x + i32(x), NX), fold(corner.y + i32(y), NY));
-            points[y + 1u][x] = textureLoad(before, texel, job.layer, 0).xy;
+            points[y + 1u][x] = from_texel(textureLoad(before, texel, job.layer, 0));
         }
     }
 
@@ -64,18 +66,22 @@ fn advance(
                 points[PATCH_Y + 1u][x] = rows[x][over[1]];
             }
         } else {
-            points[0] = points[select(PATCH_Y, 1u, NEUMANN)];
-            points[PATCH_Y + 1u] = points[select(1u, PATCH_Y, NEUMANN)];
+            points[0] = points[select(PATCH_Y, 1u, WALLS)];
+            points[PATCH_Y + 1u] = points[select(1u, PATCH_Y, WALLS)];
         }
 
         // A side holds its column's three rows, so trading sides also delivers the corners.
-        var sides: array<array<vec2f, PATCH_X + 2u>, PATCH_Y>;
+        var sides: array<array<Point, PATCH_X + 2u>, PATCH_Y>;
         for (var y = 0u; y < PATCH_Y; y++) {
             for (var x = 0u; x < PATCH_X; x++) {
-                sides[y][x + 1u] = side(points[y][x], points[y + 1u][x], points[y + 2u][x]);
+                sides[y][x + 1u] = side(cell, points[y][x], points[y + 1u][x], points[y + 2u][x], corner.y + i32(y));
             }
             columns[y][thread] = sides[y][1];
             columns[y][THREADS + thread] = sides[y][PATCH_X];
+            if CENTRES {
+                columns[CENTRES_AT + y][thread] = points[y + 1u][0];
+                columns[CENTRES_AT + y][THREADS + thread] = points[y + 1u][PATCH_X - 1u];
+            }
         }
         workgroupBarrier();
 
@@ -83,10 +89,18 @@ fn advance(
         for (var y = 0u; y < PATCH_Y; y++) {
             sides[y][0] = columns[y][beside[0]];
             sides[y][PATCH_X + 1u] = columns[y][beside[1]];
+            var centres = sides[y];
+            if CENTRES {
+                for (var x = 0u; x < PATCH_X; x++) {
+                    centres[x + 1u] = points[y + 1u][x];
+                }
+                centres[0] = columns[CENTRES_AT + y][beside[0]];
+                centres[PATCH_X + 1u] = columns[CENTRES_AT + y][beside[1]];
+            }
             for (var x = 0u; x < PATCH_X; x++) {
                 let centre = points[y + 1u][x];
-                let sum = neighbourhood(above[x], centre, points[y + 2u][x], sides[y][x], sides[y][x + 2u]);
-                points[y + 1u][x] = react(cell, INCREMENTAL, centre, sum);
+                let around = Around(above[x], centre, points[y + 2u][x], sides[y][x], sides[y][x + 2u], centres[x], centres[x + 2u]);
+                points[y + 1u][x] = step_point(cell, around, corner + vec2i(vec2u(x, y)));
                 above[x] = centre;
             }
         }
@@ -97,7 +111,7 @@ fn advance(
             // Points of the leading halo wrap round to huge values and fail the test.
             let inner = place.xy * PATCH + vec2u(x, y) - HALO;
             if all(inner < INNER) && all(origin + inner < vec2u(NX, NY)) {
-                textureStore(after, origin + inner, job.layer, vec4f(points[y + 1u][x], 0.0, 0.0));
+                textureStore(after, origin + inner, job.layer, to_texel(points[y + 1u][x]));
             }
         }
     }

@@ -55,8 +55,8 @@ impl Entry {
         if theirs.is_none()
             && let Err(error) = write()
         {
-            say!(
-                "warning: cannot write {}: {error}; set {FOLDER_VARIABLE} to a writable folder, or \
+            log::warn!(
+                "cannot write {}: {error}; set {FOLDER_VARIABLE} to a writable folder, or \
                  every run will measure the hardware again",
                 folder().display()
             );

@@ -56,3 +56,22 @@ impl<T, E: Display> WithPath<T> for std::result::Result<T, E> {
 fn file_error(action: &'static str, path: &Path, cause: &dyn Display) -> Error {
     Error::File { action, path: path.to_owned(), cause: cause.to_string() }
 }
+
+/// The one of the `known` names that `name` may be a slip for.
+pub(crate) fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let distance = |candidate: &str| {
+        let unlike = strsim::damerau_levenshtein(&name.to_lowercase(), &candidate.to_lowercase());
+        (unlike, strsim::damerau_levenshtein(name, candidate))
+    };
+    let nearest = known.iter().min_by_key(|candidate| distance(candidate));
+    let near = nearest.filter(|candidate| 2 * distance(candidate).0 <= name.len());
+    let prefix =
+        known.iter().find(|candidate| candidate.len() > 2 && name.starts_with(**candidate));
+    near.or(prefix).copied()
+}
+
+/// Suggests the nearest of the `known` names, and lists them.
+pub(crate) fn advice(name: &str, known: &[&str]) -> String {
+    let guess = nearest(name, known).map(|guess| format!("did you mean \"{guess}\"? "));
+    format!("{}Choose from: {}", guess.unwrap_or_default(), known.join(", "))
+}

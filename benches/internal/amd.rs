@@ -10,9 +10,14 @@ use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags};
 
 use super::kernels::{Abilities, Kernel};
+use super::model::ShaderModel;
 use super::shader::Shader;
-use crate::engine::tests::grid;
-use crate::model::{Boundary, Grid, Stencil};
+use crate::domain::{Boundary, Grid, Stencil};
+use crate::engine::Scheme;
+use crate::engine::equation_tests::on_lattice;
+use crate::engine::tests::{grid, scheme};
+use crate::model::BUILT_IN;
+use crate::model::tests::{built_in, random_model};
 
 /// The bindings of `shaders/`, in order.
 const BINDINGS: [vk::DescriptorType; 7] = [
@@ -170,20 +175,30 @@ impl Compiled {
 #[ignore = "a benchmark"]
 fn amd_kernels_do_not_spill() {
     let compiler = Compiler::open();
-    let cases: [(Grid, bool); 5] = [
+    let own: [(Grid, bool); 5] = [
         (grid(256, 256, Stencil::Five, Boundary::Periodic), false),
         (grid(256, 256, Stencil::Nine, Boundary::Neumann), true),
         (grid(1024, 1024, Stencil::Five, Boundary::Periodic), false),
         (grid(200, 200, Stencil::Nine, Boundary::Neumann), true),
         (grid(512, 1, Stencil::Five, Boundary::Periodic), false),
     ];
-    println!("| Mesh | Stencil | Kernel | Registers | Spilled | Instructions | Arithmetic |");
-    println!("|---|---|---|---|---|---|---|");
+    let mut cases: Vec<(Scheme, bool)> = own.map(|(grid, form)| (scheme(&grid), form)).into();
+    let typed = BUILT_IN.iter().skip(1).map(|(name, _)| built_in(name));
+    for model in typed.chain((0..8).map(|seed| random_model(seed, 1 + seed as usize / 2))) {
+        cases.push((on_lattice(model.clone(), [256; 2], Stencil::Five, Boundary::Periodic), true));
+        cases.push((on_lattice(model, [200; 2], Stencil::Nine, Boundary::Dirichlet), true));
+    }
+    println!(
+        "| Model | Species | Mesh | Stencil | Kernel | Registers | Spilled | Instructions | Arithmetic |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
     let mut spills = 0;
-    for (grid, incremental) in cases {
-        for name in Kernel::candidates(&compiler.abilities, &grid) {
-            let kernel = Kernel::named(&compiler.abilities, &grid, &name).unwrap();
-            let compiled = compiler.compile(&Shader::Step { kernel, incremental }.source(&grid));
+    for (scheme, incremental) in cases {
+        let (grid, shaders) = (scheme.grid, ShaderModel::new(&scheme));
+        let (model, species) = (scheme.model.name(), scheme.species());
+        for name in Kernel::candidates(&compiler.abilities, &shaders) {
+            let kernel = Kernel::named(&compiler.abilities, &shaders, &name).unwrap();
+            let compiled = compiler.compile(&Shader::Step { kernel, incremental }.source(&shaders));
             let counts = ["Spilled SGPRs", "Spilled VGPRs", "Scratch size"];
             let spilled: u64 = counts.iter().map(|name| compiled.statistic(name)).sum();
             let (registers, instructions) =
@@ -191,7 +206,7 @@ fn amd_kernels_do_not_spill() {
             let share = 100.0 * compiled.arithmetic() as f64 / instructions as f64;
             let (mesh, stencil) = (grid.mesh, grid.stencil as u8);
             println!(
-                "| {mesh} | {stencil} | {name} | {registers} | {spilled} | {instructions} | {share:.0}% |"
+                "| {model} | {species} | {mesh} | {stencil} | {name} | {registers} | {spilled} | {instructions} | {share:.0}% |"
             );
             spills += spilled;
         }

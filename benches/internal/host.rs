@@ -7,13 +7,16 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::driver::Task;
 use super::simulation::Simulation;
+use super::task::Task;
+use super::tests::Nobody;
 use super::*;
+use crate::domain::Field;
+use crate::domain::Tally;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Card, ENGINES_PER_GPU};
-use crate::engine::{Engine, Order, Reply, Tally};
-use crate::model::{Field, Parameters};
+use crate::engine::{Engine, Order, Reply, Scheme};
+use crate::model::Parameters;
 
 const CORES: f64 = 16.0;
 const TARGET: f64 = 1e12;
@@ -24,7 +27,7 @@ const SLOTS: usize = 500;
 type Script = HashMap<[u64; 2], Vec<Reply>>;
 
 fn key(parameters: &Parameters) -> [u64; 2] {
-    [parameters.rates.feed, parameters.rates.kill].map(f64::to_bits)
+    [parameters.values[0], parameters.values[1]].map(f64::to_bits)
 }
 
 /// Simulates the first replicate of every point.
@@ -32,8 +35,9 @@ fn record(spec: &Spec) -> Script {
     let (starts, points) = (Starts::load(spec).unwrap(), spec.points());
     let replies = |point: usize| {
         let cell = spec.cell(&points, point * spec.cells_per_point());
-        let mut task = Simulation::new(spec, cell.parameters, starts.field(&cell));
-        let (mut engine, mut replies) = (InstructionSet::best().engine(&spec.grid, 1), Vec::new());
+        let mut task = Simulation::new(spec, cell.parameters.clone(), starts.field(&cell));
+        let (mut engine, mut replies) =
+            (InstructionSet::best().engine(&Scheme::of(spec), 1), Vec::new());
         loop {
             let order = task.order(&mut *engine, 0, false).unwrap();
             let reply = engine.run(&[order]).unwrap().remove(0);
@@ -82,8 +86,9 @@ impl Engine for StandIn {
         field: &Field,
         _: Option<&Tally>,
     ) -> Result<()> {
-        let texels: Vec<_> = field.u.iter().zip(&field.v).map(|(&u, &v)| [u, v]).collect();
-        black_box((texels.clone(), field.u.clone(), texels));
+        let texels: Vec<_> =
+            field.species(0).iter().zip(field.species(1)).map(|(&u, &v)| [u, v]).collect();
+        black_box((texels.clone(), field.species(0).to_vec(), texels));
         self.slots[slot] = (key(cell), 0);
         Ok(())
     }
@@ -117,9 +122,9 @@ fn the_host_keeps_up_with_a_large_card() {
     let card = StandIn { script, slots: vec![Default::default(); SLOTS], busiest: busiest.clone() };
 
     let options = &Options {
-        hardware: Wish::default(),
+        hardware: Preference::default(),
         checkpoint_every: Duration::MAX,
-        progress: Display::None,
+        observer: &Nobody,
         round_of: None,
         stop: &AtomicBool::new(false),
     };

@@ -1,17 +1,21 @@
-//! Features in, label out. Nothing here sees a field, F or k.
+//! Features in, label out. Nothing here sees a field, a parameter or an equation.
 
+pub(crate) mod appearance;
 mod dynamics;
 mod numerics;
+mod outcome;
 mod regime;
 #[cfg(test)]
 mod tests;
 mod tree;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use strum::VariantArray;
 
 use crate::measure::{FLAT_RANGE, Features, MESH_NOISE};
+pub(crate) use appearance::Appearance;
 pub(crate) use numerics::{Caveat, Domain};
+pub(crate) use outcome::{Counts, Outcome};
 pub(crate) use regime::{Dynamics, Family, Regime};
 
 /// Less time than this cannot show whether a pattern lasts. The slowest waves take about as long.
@@ -43,7 +47,7 @@ const EXTINCT_V: f64 = 1e-12;
 const DOUBTFUL: f64 = 0.8;
 
 /// All of it is `None` for a cell that diverged.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Label {
     pub regime: Option<Regime>,
     pub runner_up: Option<Regime>,
@@ -52,6 +56,9 @@ pub(crate) struct Label {
     pub dynamics: Option<Dynamics>,
     pub reason: Option<String>,
     pub caveat: Option<Caveat>,
+    /// In place of the regime, in a model that has no letters.
+    #[serde(skip)]
+    pub appearance: Option<Appearance>,
 }
 
 impl Label {
@@ -68,8 +75,13 @@ impl Label {
             family: Some(regime.family()),
             dynamics: Some(dynamics),
             reason: Some(reason),
-            caveat: None,
+            ..Self::default()
         }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let named = self.regime.map(Outcome::Regime).or(self.appearance.map(Outcome::Appearance));
+        named.unwrap_or(Outcome::Diverged)
     }
 
     /// Withdraws the regime, which stays as the runner-up.
@@ -117,7 +129,11 @@ impl std::fmt::Display for Label {
             ..
         } = self
         else {
-            return formatter.write_str("diverged");
+            formatter.write_str(self.outcome().words())?;
+            return self
+                .reason
+                .iter()
+                .try_for_each(|reason| write!(formatter, "\nreason: {reason}"));
         };
         write!(formatter, "{regime} ({}), {dynamics}, confidence {confidence:.2}", regime.words())?;
         self.runner_up.iter().try_for_each(|other| write!(formatter, ", runner-up {other}"))?;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::{Label, Regime, brief, tree};
-use crate::measure::Features;
-use crate::model::{Grid, Mesh};
+use crate::domain::{Grid, Mesh};
+use crate::measure::{Features, MESH_NOISE};
 
 /// With finer detail than this, in mesh spacings, v sits on single points of the mesh.
 const PINNED_DETAIL: f64 = 4.8;
@@ -169,6 +169,24 @@ pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> L
         // A label near a border loses much by this, and one far from any loses little.
         let power = 1.0 + BORDER_BLUR * (SOUND_DETAIL - detail).max(0.0);
         Label { confidence: label.confidence.map(|confidence| confidence.powf(power)), ..label }
+    }
+}
+
+/// Doubts a pattern of any model that is too fine for its mesh.
+pub(super) fn check_any_mesh(label: Label, features: &Features, domain: Domain) -> Label {
+    match (features.shape.mesh_noise, features.shape.detail_points) {
+        (Some(noise), _) if noise > MESH_NOISE => {
+            let doubt = format!(
+                "it is a checkerboard of single points (mesh_noise {noise:.2}); use a smaller --dt, or {}",
+                domain.finer(2.0)
+            );
+            label.doubted(Caveat::Checkerboard, &doubt)
+        }
+        (_, Some(detail)) if detail < PINNED_DETAIL => {
+            let cure = domain.finer(SOUND_DETAIL / detail);
+            label.doubted(Caveat::CoarseMesh, &format!("the mesh is too coarse (detail_points {detail:.1}); use {cure} at this --length"))
+        }
+        _ => label,
     }
 }
 

@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use super::*;
+use crate::domain::Mesh;
 use crate::measure::tests::{Scene, from_lattice, scene, wrapped};
-use crate::model::Mesh;
 
 /// With an edge that the mesh resolves.
 fn blue_within(depth: f64) -> f64 {

@@ -4,16 +4,17 @@ use std::io::Write;
 use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::flags::{ModelFlags, request};
 use super::running::HardwareFlags;
-use crate::engine::Engine;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::Adapter;
-use crate::error::{Result, bad_input};
-use crate::model::{Mesh, Protocol};
-use crate::spec::{self, Request, Spec, axis};
-use crate::sweep::{Backend, Choice, Estimate, Wish, processor_name, stepping_rate};
+use crate::engine::{Engine, Scheme};
+use crate::error::Result;
+use crate::spec::setting::Positive;
+use crate::spec::{Request, Spec, values};
+use crate::sweep::{Backend, Choice, Estimate, Preference, processor_name, stepping_rate};
 
 /// The mesh points in a GPU's batch: 1,024 cells of Pearson's mesh. Software gets by with fewer.
 const GPU_POINTS: usize = 1024 << 16;
@@ -29,20 +30,22 @@ pub(super) struct Args {
         default_value = "256,128,200,458,512,1024"
     )]
     size: Vec<String>,
-    /// Time each mesh with Pearson's settings only
+    /// Time each mesh with the model's own settings only
     #[arg(long)]
     plain: bool,
     /// The cells in a GPU's batch [default: 1,024 of 256x256, and as many points on other meshes]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     cells: Option<u32>,
     /// About how long each measurement takes
-    #[arg(long, default_value = "0.5", value_parser = axis::positive)]
+    #[arg(long, default_value = "0.5", value_parser = values::positive)]
     seconds: f64,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     hardware: HardwareFlags,
+    #[command(flatten)]
+    model: ModelFlags,
 }
 
 #[derive(Serialize)]
@@ -59,7 +62,7 @@ struct Measurement {
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let (wish, cases) = (args.hardware.wish(), args.cases()?);
+    let (preference, cases) = (args.hardware.preference(), args.cases()?);
     let mut results = Vec::new();
     let mut record = |result: Measurement| {
         let Measurement {
@@ -90,11 +93,12 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         results.push(result);
         anyhow::Ok(())
     };
-    if wish.backend()? != Choice::Gpu {
-        args.time_cpu(&cases, &wish, &mut record)?;
+    if preference.backend()? != Choice::Gpu {
+        args.time_cpu(&cases, &preference, &mut record)?;
     }
     // Here even a software adapter is timed under `auto`, for the comparison.
-    let adapters = if wish.backend()? == Choice::Cpu { Vec::new() } else { wish.adapters()? };
+    let adapters =
+        if preference.backend()? == Choice::Cpu { Vec::new() } else { preference.adapters()? };
     for adapter in adapters {
         cases.iter().try_for_each(|(case, spec)| record(args.time_gpu(&adapter, case, spec)?))?;
     }
@@ -104,14 +108,16 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A patterned cell on a mesh of this size, with Pearson's settings but for those of `variation`.
-pub(super) fn one_cell(size: &str, variation: Value) -> Result<Spec> {
-    let mesh: Mesh = spec::size(&size.into()).map_err(|problem| bad_input!("--size: {problem}"))?;
-    let length = mesh.nx as f64 * Protocol::Pearson.settings().grid.dx();
-    let mut request = Request::default();
-    request.suggest(variation);
-    request.suggest(json!({"feed": 0.03, "kill": 0.06, "size": size, "length": length}));
-    let spec = request.resolve()?;
+/// One cell on a mesh of this size, with the model's own spacing. In Gray-Scott it is a patterned one.
+pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
+    let mesh = Request::from_json(&json!({"size": size}))?;
+    if request.model.is_none() && request.equation.is_none() {
+        request = request.or(Request::from_json(&json!({"feed": 0.03, "kill": 0.06}))?);
+    }
+    let dx = request.resolve()?.grid.dx();
+    request.length = mesh.size.map(|mesh| Positive(mesh.nx as f64 * dx));
+    let spec = request.or(mesh).resolve()?;
+    spec.admit()?;
     Estimate::new(&spec, 1, 0).check_memory()?;
     Ok(spec)
 }
@@ -125,12 +131,16 @@ impl Args {
             ("dt=0.5", json!({"dt": 0.5})),
             ("dying", json!({"kill": 0.1})),
         ];
+        let is_plain = self.plain || self.model.is_given();
         let mut cases = Vec::new();
         for (index, size) in self.size.iter().enumerate() {
             for (case, variation) in
-                &variations[..if index == 0 && !self.plain { variations.len() } else { 1 }]
+                &variations[..if index == 0 && !is_plain { variations.len() } else { 1 }]
             {
-                cases.push((*case, one_cell(size, variation.clone())?));
+                cases.push((
+                    *case,
+                    one_cell(size, request(&self.model)?.or(Request::from_json(variation)?))?,
+                ));
             }
         }
         Ok(cases)
@@ -143,13 +153,13 @@ impl Args {
     fn time_cpu(
         &self,
         cases: &[(&'static str, Spec)],
-        wish: &Wish,
+        preference: &Preference,
         record: &mut dyn FnMut(Measurement) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let sets = wish.instruction_set()?.map_or_else(InstructionSet::available, |set| vec![set]);
-        let (device, threads) = (processor_name(), wish.threads());
+        let sets =
+            preference.instruction_set()?.map_or_else(InstructionSet::available, |set| vec![set]);
+        let (device, threads) = (processor_name(), preference.threads());
         for (index, (case, spec)) in cases.iter().enumerate() {
-            let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
             let result = |kernel: &str, cells, threads, rate| Measurement {
                 cells,
                 threads: Some(threads),
@@ -160,12 +170,7 @@ impl Args {
                     set.name,
                     1,
                     1,
-                    stepping_rate(
-                        &mut *set.engine(&spec.grid, 1),
-                        mesh,
-                        &parameters,
-                        self.budget(),
-                    )?,
+                    stepping_rate(&mut *set.engine(&Scheme::of(spec), 1), spec, self.budget())?,
                 ))?;
             }
             // Every core with a cell of its own, and every core on one large cell.
@@ -176,7 +181,7 @@ impl Args {
                     sets[0].name,
                     cells,
                     threads,
-                    backend.stepping_rate(cells, mesh, &parameters, self.budget())?,
+                    backend.stepping_rate(cells, spec, self.budget())?,
                 ))?;
             }
         }
@@ -184,12 +189,12 @@ impl Args {
     }
 
     fn time_gpu(&self, adapter: &Adapter, case: &'static str, spec: &Spec) -> Result<Measurement> {
-        let (mesh, parameters) = (spec.grid.mesh, spec.cell(&spec.points(), 0).parameters);
+        let mesh = spec.grid.mesh;
         let points = if adapter.is_software() { SOFTWARE_POINTS } else { GPU_POINTS };
-        let kernels = self.hardware.wish().kernels_for(adapter, spec)?;
+        let kernels = self.hardware.preference().kernels_for(adapter, spec)?;
         let mut engine = kernels
             .engine(self.cells.map_or(points.div_ceil(mesh.points()), |cells| cells as usize))?;
-        let rate = stepping_rate(&mut engine, mesh, &parameters, self.budget())?;
+        let rate = stepping_rate(&mut engine, spec, self.budget())?;
         let kernel = kernels.tuning.ladder.at(engine.slots() * mesh.points()).kernel;
         Ok(Measurement {
             cells: engine.slots(),

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::flags::entries;
 use super::frames::FrameFlags;
 use super::report;
-use crate::classify::{Domain, label};
+use crate::classify::Counts;
 use crate::error::{Result, bad_input};
-use crate::measure::{History, Instrument};
-use crate::store::{Census, Run, columns_of, outcome_name};
+use crate::measure::{Analyser, History};
+use crate::store::Run;
+use crate::sweep::label;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -35,7 +37,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(writeln!(
         out,
         "{:#}",
-        Value::from_iter(columns_of(&label).into_iter().chain(columns_of(&features)))
+        Value::from_iter(entries(&label).into_iter().chain(entries(&features)))
     )?)
 }
 
@@ -45,36 +47,33 @@ fn relabel(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         return Err(bad_input!("--frame-dt, --length, --boundary, --species and --axes describe a .npy file; a run directory knows its own").into());
     }
     let (grid, fields) = (&run.spec.grid, run.fields().ok());
-    let instrument = Instrument::on(grid);
-    let (mut changed, mut census) = (0, Census::default());
+    let analyser = Analyser::on(grid);
+    let (mut changed, mut counts) = (0, Counts::default());
     run.rewrite_rows(|row| {
         // The first release did not measure the detail. A table may have come without its fields.
         let shape = &mut row.features.shape;
         if shape.edge_width.is_some()
             && shape.detail_points.is_none()
-            && let Some(Ok(field)) = fields.as_ref().map(|fields| fields.field(&[row.cell]))
-            && field.u.iter().all(|u| u.is_finite())
+            && let Some(Ok(u)) = fields.as_ref().map(|fields| fields.species(0, &[row.cell]))
+            && run.spec.is_gray_scott()
+            && u.iter().all(|u| u.is_finite())
         {
-            shape.detail_points = instrument.measure(&field.u, &History::None).shape.detail_points;
+            shape.detail_points = analyser.measure(&u, &History::None).shape.detail_points;
         }
-        let new = if run.spec.spatial_map {
-            row.label.clone()
-        } else {
-            label(&row.features, Domain::of(grid)).given_v(row.v_max)
-        };
-        changed += usize::from(new.regime != row.label.regime);
-        census.add(new.regime);
+        let new = label(&run.spec, &row.features, row.levels[1].max);
+        changed += usize::from(new.outcome() != row.outcome());
+        counts.add(new.outcome());
         row.label = new;
         row.compare_with_refined();
     })?;
     if args.json {
-        let found = Census::outcomes().filter(|&outcome| census.count(outcome) > 0);
+        let found = counts.outcomes();
         let regimes =
-            Value::from_iter(found.map(|outcome| (outcome_name(outcome), census.count(outcome))));
+            Value::from_iter(found.map(|outcome| (outcome.name(), counts.count(outcome))));
         return Ok(writeln!(
             out,
             "{:#}",
-            json!({"cells": census.runs(), "changed": changed, "regimes": regimes})
+            json!({"cells": counts.runs(), "changed": changed, "regimes": regimes})
         )?);
     }
     report::cells(&run, out)?;

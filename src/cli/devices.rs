@@ -5,12 +5,13 @@ use std::io::Write;
 use serde::Serialize;
 
 use super::bench::one_cell;
+use super::flags::{ModelFlags, request};
 use crate::cache;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Survey, Tuning};
 use crate::error::Result;
 use crate::spec::Spec;
-use crate::sweep::{Backend, Job, Wish, processor_name};
+use crate::sweep::{Backend, Preference, Workload, processor_name};
 
 /// The jobs for which it says what `auto` takes, in cells.
 const JOBS: [usize; 3] = [1, 60, 1000];
@@ -25,23 +26,32 @@ pub(super) struct Args {
     /// The Laplacian: 5 or 9 points
     #[arg(long, value_name = "5|9", default_value = "5")]
     stencil: String,
-    /// periodic or neumann
+    /// periodic, neumann or dirichlet
     #[arg(long, value_name = "KIND", default_value = "periodic")]
     boundary: String,
-    /// The time step; any but 1 has kernels of its own
-    #[arg(long, value_name = "VALUES", default_value = "1")]
-    dt: String,
+    /// The time step; in Gray-Scott any but 1 has kernels of its own
+    #[arg(long, value_name = "VALUES")]
+    dt: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    model: ModelFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let spec = one_cell(&args.size, serde_json::to_value(args)?)?;
-    let (wish, Survey { adapters, missing }) = (Wish::default(), Survey::take());
+    let spec = one_cell(&args.size, request(args)?)?;
+    let (preference, Survey { adapters, missing }) = (Preference::default(), Survey::take());
     let sets: Vec<_> = InstructionSet::available().iter().map(|set| set.name).collect();
-    writeln!(out, "cpu    {} ({} threads; {})", processor_name(), wish.threads(), sets.join(", "))?;
+    writeln!(
+        out,
+        "cpu    {} ({} threads; {})",
+        processor_name(),
+        preference.threads(),
+        sets.join(", ")
+    )?;
     let mut tunings = Vec::new();
     for (number, adapter) in adapters.iter().enumerate() {
         writeln!(out, "gpu {number}  {} ({})", adapter.name(), adapter.details())?;
-        let tuning = wish.kernels_for(adapter, &spec).map(|kernels| kernels.tuning);
+        let tuning = preference.kernels_for(adapter, &spec).map(|kernels| kernels.tuning);
         match &tuning {
             Ok(tuning) => describe(tuning, &spec, out)?,
             Err(error) => writeln!(out, "       unusable: {error}")?,
@@ -57,7 +67,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
             "the cpu, which is faster than a software adapter".into()
         }
         Some((_, None)) => "the cpu, since gpu 0 is unusable".into(),
-        Some((_, Some(tuning))) => weigh(tuning, &spec, wish.threads())?,
+        Some((_, Some(tuning))) => weigh(tuning, &spec, preference.threads())?,
     };
     writeln!(out, "auto takes {choice}")?;
     Ok(writeln!(out, "timings are kept in {}; remove it to tune again", cache::folder().display())?)
@@ -83,9 +93,9 @@ fn weigh(tuning: &Tuning, spec: &Spec, threads: usize) -> Result<String> {
     let (cpu, points) =
         (Backend::on_cpu(spec, InstructionSet::best(), threads)?, spec.grid.mesh.points());
     let verdict = |cells: usize| {
-        let updates = (cells * points) as f64 * spec.time / spec.dt[0];
+        let updates = (cells * points) as f64 * spec.time / spec.some_cells(1)[0].parameters.dt;
         let cpu_rate = cpu.usual_rate(cells, spec)?;
-        let suits = Job { cells, points, updates }.suits(&tuning.ladder, cpu_rate);
+        let suits = Workload { cells, points, updates }.suits(&tuning.ladder, cpu_rate);
         let winner = if suits { "gpu 0" } else { "the cpu" };
         Ok(format!("{winner} for {cells} (the cpu makes {cpu_rate:.1e})"))
     };

@@ -1,16 +1,44 @@
 //! The flags that several commands share.
 
+use std::str::FromStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
+use serde_json::{Map, Value};
+use strum::VariantNames;
 
 use crate::error::Result;
 use crate::spec::{Request, Spec};
-use crate::store::{Run, columns_of};
+use crate::store::Run;
 
 // Values stay text here: flags and spec files are checked by the same code, in `spec`.
 #[derive(clap::Args, Serialize)]
-#[command(next_help_heading = "Model (the protocol gives each default)")]
+#[command(next_help_heading = "Model")]
 pub(super) struct ModelFlags {
-    /// pearson, munafo or sims [default: pearson]
+    /// A name from `feedkill models`, or a TOML file [default: gray-scott]
+    #[arg(long, value_name = "NAME|FILE")]
+    model: Option<String>,
+    /// In place of a file, one for each species: 'u=Du*lap(u) + a - u + u^2*v'
+    #[arg(long, value_name = "SPECIES=RATE")]
+    equation: Vec<String>,
+    /// A parameter's value, list 1,2,5, range 2:6:0.25, log:LOW:HIGH:COUNT, or expression such as ratio*Dv
+    #[arg(long, value_name = "NAME=VALUES")]
+    set: Vec<String>,
+    /// The species that is measured and drawn [default: the one that diffuses slowest]
+    #[arg(long, value_name = "SPECIES")]
+    watch: Option<String>,
+}
+
+impl ModelFlags {
+    pub fn is_given(&self) -> bool {
+        self.model.is_some() || !self.equation.is_empty() || !self.set.is_empty()
+    }
+}
+
+#[derive(clap::Args, Serialize)]
+#[command(next_help_heading = "Simulation (the model or the protocol gives each default)")]
+pub(super) struct SimulationFlags {
+    /// For Gray-Scott: pearson, munafo or sims [default: pearson]
     #[arg(long, value_name = "NAME")]
     protocol: Option<String>,
     /// The mesh: 256, or nx by ny as 128x64; 512x1 is a 1D problem
@@ -19,13 +47,13 @@ pub(super) struct ModelFlags {
     /// The domain's length along x; dx = dy = L / nx
     #[arg(long, value_name = "L", allow_hyphen_values = true)]
     length: Option<String>,
-    /// Diffusion of U: a value, list or range
+    /// Short for --set Du=VALUES
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     du: Option<String>,
-    /// Diffusion of V: a value, list or range
+    /// Short for --set Dv=VALUES
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     dv: Option<String>,
-    /// The time step: a value, list or range
+    /// The time step: a value, list or range, or auto for a stable one in each cell
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     dt: Option<String>,
     /// Simulated time
@@ -34,16 +62,22 @@ pub(super) struct ModelFlags {
     /// The Laplacian: 5 or 9 points
     #[arg(long, value_name = "5|9")]
     stencil: Option<String>,
-    /// periodic or neumann
+    /// periodic, neumann or dirichlet
     #[arg(long, value_name = "KIND")]
     boundary: Option<String>,
-    /// One or more of square, drops, rectangles, rectangles-blue, blue-noise, scatter, a .npy file of shape (2, ny, nx), a .npz file of u and v, or DIR:CELL of an earlier run
+    /// A species' value at dirichlet walls [default: the start's background]
+    #[arg(long, value_name = "SPECIES=VALUE")]
+    wall: Vec<String>,
+    /// A species' start, as an expression of x, y, Lx, Ly, rand, randn and the parameters
+    #[arg(long, value_name = "SPECIES=EXPRESSION")]
+    init: Vec<String>,
+    /// One or more of noise, init, a .npy file of shape (species, ny, nx), a .npz file of the species, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
     #[arg(long, value_name = "NAMES")]
     pub start: Option<String>,
     /// Size the built-in starts by the diffusion length where the protocol's are far out of scale [default: true]
     #[arg(long, value_name = "true|false")]
     scale_start: Option<String>,
-    /// Relative noise on the start [default: 0.01 for square, blue-noise and scatter, otherwise 0]
+    /// Relative noise on the start [default: 0.01 for noise, square, blue-noise and scatter, otherwise 0]
     #[arg(long, value_name = "A", allow_hyphen_values = true)]
     noise: Option<String>,
     /// The seed of the start's randomness [default: 0]
@@ -71,23 +105,41 @@ pub(super) struct ModelFlags {
 
 #[derive(clap::Args, Serialize)]
 pub(super) struct RefineFlags {
-    /// Halve the (F, k) spacing up to N times, only where neighbours differ
+    /// Halve the grid's spacing up to N times, only where neighbours differ
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     refine: Option<String>,
+}
+
+/// Reads one of the names of an enum of the library's.
+pub(super) fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = strum::ParseError> + VariantNames + Clone + Send + Sync + 'static,
+{
+    let named =
+        |&name: &&'static str| PossibleValue::new(name).aliases((name == "grey").then_some("gray"));
+    PossibleValuesParser::new(T::VARIANTS.iter().map(named)).try_map(|name| name.parse::<T>())
 }
 
 /// The sweep that was asked for. A warm start supplies what was not.
 pub(super) fn resolve(asked: &Request) -> Result<Spec> {
     asked.resolve_with(Some(|dir, cell| {
         let run = Run::open(dir)?;
-        let parameters = run.row(cell)?.parameters();
+        let parameters = run.row(cell)?.parameters;
         Ok((run.spec, parameters))
     }))
 }
 
 /// The keys of the flags in `flags` that were given.
 pub(super) fn request(flags: &impl Serialize) -> Result<Request> {
-    Request::from_entries(
-        columns_of(flags).into_iter().filter(|(_, value)| !value.is_null() && *value != false),
-    )
+    let is_given =
+        |value: &Value| *value != false && value.as_array().is_none_or(|items| !items.is_empty());
+    Request::from_entries(entries(flags).into_iter().filter(|(_, value)| is_given(value)))
+}
+
+/// A struct's fields by name, in order.
+pub(super) fn entries(fields: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(fields) {
+        Ok(Value::Object(entries)) => entries,
+        _ => unreachable!("it is a struct of plain values"),
+    }
 }

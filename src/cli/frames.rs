@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::classify::{Domain, Label, label};
+use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, bad_input};
-use crate::measure::{Features, History, Instrument};
-use crate::model::{Boundary, Mesh};
-use crate::spec::{axis, npy};
+use crate::gray_scott::SAMPLE_INTERVAL;
+use crate::measure::{Analyser, Features, History};
+use crate::spec::{npy, values};
 use crate::sweep::check_memory;
 
 /// The model keeps u between 0 and 1, and v not far above. Frames outside this are of something else.
@@ -27,13 +28,13 @@ enum Species {
 #[command(next_help_heading = "For an array")]
 pub(super) struct FrameFlags {
     /// The time between frames; needed for more than one
-    #[arg(long, value_name = "T", value_parser = axis::positive, allow_hyphen_values = true)]
+    #[arg(long, value_name = "T", value_parser = values::positive, allow_hyphen_values = true)]
     frame_dt: Option<f64>,
     /// The domain's length along x [default: lengths are in mesh spacings]
-    #[arg(long, value_name = "L", value_parser = axis::positive, allow_hyphen_values = true)]
+    #[arg(long, value_name = "L", value_parser = values::positive, allow_hyphen_values = true)]
     length: Option<f64>,
-    /// The frames' boundary: periodic or neumann [default: periodic]
-    #[arg(long, value_name = "KIND", value_parser = |name: &str| name.parse::<Boundary>().map_err(|_| "choose periodic or neumann"))]
+    /// The frames' boundary: periodic, neumann or dirichlet [default: periodic]
+    #[arg(long, value_name = "KIND", value_parser = |name: &str| name.parse::<Boundary>().map_err(|_| "choose periodic, neumann or dirichlet"))]
     boundary: Option<Boundary>,
     /// What the frames hold [default: u]
     #[arg(long, value_enum, ignore_case = true)]
@@ -59,8 +60,9 @@ impl FrameFlags {
         }
         let domain = Domain { mesh, length: self.length.unwrap_or(mesh.nx as f64) };
         let boundary = self.boundary.unwrap_or(Boundary::Periodic);
-        let history = History::of_frames(&frames, mesh, self.frame_dt.unwrap_or(1.0));
-        let features = Instrument::new(mesh, domain.length / mesh.nx as f64, boundary)
+        let history =
+            History::of_frames(&frames, mesh, self.frame_dt.unwrap_or(1.0), SAMPLE_INTERVAL);
+        let features = Analyser::new(mesh, domain.length / mesh.nx as f64, boundary)
             .measure(&frames[frames.len() - mesh.points()..], &history);
         let label = label(&features, domain);
         let label = match self.species {

@@ -1,5 +1,12 @@
 //! The command line: one file per command, each of which parses, calls the library and prints.
 
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if that has been closed.
+macro_rules! say {
+    ($($message:tt)*) => {
+        drop(std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes()))
+    };
+}
+
 mod bench;
 mod classify;
 mod devices;
@@ -7,6 +14,8 @@ mod explore;
 mod flags;
 mod frames;
 mod merge;
+mod messages;
+mod models;
 mod pearson;
 mod plot;
 mod report;
@@ -24,7 +33,7 @@ use clap::{Parser, Subcommand};
 
 use crate::error::Error;
 
-/// Maps the Gray-Scott reaction-diffusion system
+/// Maps reaction-diffusion systems: Gray-Scott, and any that you type
 #[derive(Parser)]
 #[command(name = "feedkill", version, max_term_width = 100)]
 struct Cli {
@@ -40,8 +49,10 @@ enum Command {
     Sweep(sweep::Args),
     /// Run one simulation, with pictures and a movie
     Run(run::Args),
-    /// Steady states, eigenvalues and dispersion at one point
+    /// Steady states, eigenvalues and dispersion at one point, or bifurcations over ranges
     Stability(stability::Args),
+    /// List the built-in models, or print the file of one
+    Models(models::Args),
     /// Relabel a run from its stored features, or label frames from any simulator
     Classify(classify::Args),
     /// Draw a run's figures again
@@ -69,12 +80,14 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
         }
     };
+    messages::print_log();
     let out = &mut io::stdout();
     let outcome = match &cli.command {
         Command::Pearson(args) => pearson::run(args, out),
         Command::Sweep(args) => sweep::run(args, out),
         Command::Run(args) => run::run(args, out),
         Command::Stability(args) => stability::run(args, out),
+        Command::Models(args) => models::run(args, out),
         Command::Classify(args) => classify::run(args, out),
         Command::Plot(args) => plot::run(args, out),
         Command::Explore(args) => explore::run(args, out),

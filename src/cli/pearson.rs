@@ -3,13 +3,15 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::json;
 
-use super::flags::{ModelFlags, RefineFlags, request, resolve};
+use super::flags::{RefineFlags, SimulationFlags, request, resolve};
+use super::plot::or_warn;
 use super::report;
 use super::running::{Ancestry, RunFlags};
-use crate::store::outcome_name;
-use crate::{explorer, pearson};
+use crate::explorer;
+use crate::gray_scott::{Rates, figure_3};
+use crate::spec::Request;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,51 +24,47 @@ pub(super) struct Args {
     #[command(flatten)]
     refine: RefineFlags,
     #[command(flatten)]
-    model: ModelFlags,
+    simulation: SimulationFlags,
     #[command(flatten)]
     run: RunFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let mut asked = request(&args.model)?;
-    asked.override_with(request(&args.refine)?);
-    asked.set(
-        "points",
-        Value::from_iter(
-            pearson::figure_3().iter().map(|point| [point.rates.feed, point.rates.kill]),
-        ),
-    );
-    if !args.quick {
-        asked.set("feed", "0.0025:0.08:0.0025");
-        asked.set("kill", "0.03:0.07:0.001");
-    }
+    let points: Vec<_> =
+        figure_3::points().iter().map(|point| [point.rates.feed, point.rates.kill]).collect();
+    let plane = match args.quick {
+        true => json!({"points": points}),
+        false => json!({"points": points, "feed": "0.0025:0.08:0.0025", "kill": "0.03:0.07:0.001"}),
+    };
+    let asked =
+        request(&args.simulation)?.or(request(&args.refine)?).or(Request::from_json(&plane)?);
     let Some(mut outcome) =
         args.run.carry_out(&resolve(&asked)?, &args.out, Ancestry::default(), out)?
     else {
         return Ok(());
     };
     if !args.run.no_figures && !args.out.join(explorer::FILE).exists() {
-        explorer::write(&outcome.run, None)?;
+        or_warn(explorer::write(&outcome.run, None).map(|page| vec![page]))?;
     }
     outcome.figures.extend(Some(args.out.join(explorer::FILE)).filter(|page| page.exists()));
     report::cells(&outcome.run, out)?;
 
     let rows = outcome.run.rows()?;
-    let found = pearson::matches(&rows);
+    let found: Vec<_> = rows
+        .iter()
+        .filter_map(|row| Some((figure_3::at(Rates::of(&row.parameters))?, row)))
+        .collect();
     for (point, row) in found.iter().filter(|(point, row)| row.label.regime != Some(point.label)) {
-        let verdict = if point.accepts(row.label.regime) {
-            "accepted: the point is disputed"
-        } else {
-            "a miss"
-        };
-        let ours = outcome_name(row.label.regime);
+        let verdict =
+            if point.accepts(row.outcome()) { "accepted: the point is disputed" } else { "a miss" };
+        let ours = row.outcome().name();
         writeln!(
             out,
             "  F = {}, k = {}: {ours}, where Pearson has {} ({verdict})",
-            row.feed, row.kill, point.label
+            point.rates.feed, point.rates.kill, point.label
         )?;
     }
-    let accepted = found.iter().filter(|(point, row)| point.accepts(row.label.regime)).count();
+    let accepted = found.iter().filter(|(point, row)| point.accepts(row.outcome())).count();
     let same = found.iter().filter(|(point, row)| row.label.regime == Some(point.label)).count();
     writeln!(
         out,

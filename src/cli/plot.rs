@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::flags::one_of;
 use crate::error::{Error, Result};
-use crate::figure::{self, ColourMap, Format, Look, Style, View};
+use crate::figure::{self, ColourMap, Format, Style, View};
 use crate::store::Run;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A run directory, finished or not
     dir: PathBuf,
-    /// The axis that runs across: k, F, Du, Dv, dt, start, replicate or direction
+    /// The axis that runs across: a parameter, dt, start, replicate or direction
     #[arg(long, short, value_name = "AXIS")]
     x: Option<String>,
     /// The axis that runs up. Every other swept axis gets a panel per value
@@ -40,7 +41,7 @@ pub(super) struct Args {
 #[command(next_help_heading = "Figures")]
 pub(super) struct StyleFlags {
     /// One or more formats [default: png]
-    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    #[arg(long, value_parser = one_of::<Format>(), value_delimiter = ',', ignore_case = true)]
     format: Vec<Format>,
     /// In inches, or with a unit: 7.2, 183mm, 8.6cm [default: to suit each figure]
     #[arg(long, value_name = "LENGTH", value_parser = inches, allow_hyphen_values = true)]
@@ -54,8 +55,8 @@ pub(super) struct StyleFlags {
     /// A title in place of each figure's own; "" for none
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: Option<String>,
-    /// The colours of fields and heat maps [default: red-blue for fields, viridis for heat maps]
-    #[arg(long, value_enum, value_name = "NAME", alias = "colourmap")]
+    /// The colours of fields and heat maps [default: red-blue for Gray-Scott's u, otherwise viridis]
+    #[arg(long, value_parser = one_of::<ColourMap>(), value_name = "NAME", alias = "colourmap")]
     colormap: Option<ColourMap>,
     /// How fields are drawn [default: flat]
     #[arg(long, value_enum)]
@@ -64,9 +65,9 @@ pub(super) struct StyleFlags {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Surface {
-    /// The colour of u
+    /// The colour of the watched species
     Flat,
-    /// That colour on a landscape whose height is v
+    /// That colour on a landscape whose height is that species, or Gray-Scott's v
     Relief,
 }
 
@@ -100,11 +101,8 @@ impl StyleFlags {
             height: self.height,
             dpi: self.dpi.map_or(defaults.dpi, f64::from),
             title: self.title.clone(),
-            look: Look {
-                colours: self.colormap.unwrap_or_default(),
-                relief: self.style == Some(Surface::Relief),
-            },
-            heat: self.colormap.unwrap_or(defaults.heat),
+            colours: self.colormap,
+            has_relief: self.style == Some(Surface::Relief),
         };
         style.check(style.width.unwrap_or(2.0), style.height.unwrap_or(2.0)).map(|()| style)
     }

@@ -5,30 +5,40 @@ use std::path::PathBuf;
 
 use strum::VariantArray;
 
-use crate::classify::Caveat;
-use crate::store::{Census, FIELDS, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES, outcome_name};
+use crate::classify::{Appearance, Caveat, Counts, Outcome};
+use crate::spec::Spec;
+use crate::store::{FIELDS, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES};
 
 /// The most cells that are named one by one.
 const LISTED: usize = 20;
 
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
-    let (mut census, mut stopped, mut artefacts, mut named, mut last) =
-        (Census::default(), 0, 0, Vec::new(), None);
+    let (mut found, mut stopped, mut artefacts, mut named, mut last) =
+        (Counts::default(), 0, 0, Vec::new(), None);
+    let spec = &run.spec;
     let mut compared = 0;
+    let mut poised = 0;
     let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
         let row = row?;
-        census.add(row.label.regime);
+        found.add(row.outcome());
         stopped += usize::from(row.status == Status::StoppedEarly);
+        let is_uniform = row.label.appearance == Some(Appearance::Uniform);
+        poised += usize::from(
+            is_uniform
+                && row.status == Status::Complete
+                && row.linear.stable_states == Some(0)
+                && row.linear.growth_max > Some(1e-9),
+        );
         compared += usize::from(row.verified.is_some());
         artefacts += usize::from(row.verified == Some(false));
         if row.verified == Some(false) && named.len() < LISTED {
             named.push(format!(
                 "  {}: {}, but {} when refined",
-                place(&row),
-                outcome_name(row.label.regime),
-                outcome_name(row.regime_refined)
+                place(spec, &row),
+                row.outcome().name(),
+                row.refined.unwrap_or(Outcome::Diverged).name()
             ));
         }
         if let Some(caveat) = row.label.caveat {
@@ -38,32 +48,42 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         }
         last = Some(row);
     }
-    let (cells, manifest) = (census.runs(), &run.manifest);
+    let (cells, manifest) = (found.runs(), &run.manifest);
     match last {
-        Some(row) if cells == 1 => describe(&row, out)?,
+        Some(row) if cells == 1 => describe(spec, &row, out)?,
         _ => {
-            let found = Census::outcomes().filter(|&outcome| census.count(outcome) > 0);
-            let counts: Vec<_> = found
-                .map(|outcome| format!("{} {}", outcome_name(outcome), census.count(outcome)))
+            let outcomes = found.outcomes();
+            let counts: Vec<_> = outcomes
+                .map(|outcome| format!("{} {}", outcome.name(), found.count(outcome)))
                 .collect();
             writeln!(
                 out,
                 "{cells} cells ({stopped} stopped early) in {:.1} s on {}",
                 manifest.timings.wall_seconds, manifest.hardware.adapter
             )?;
-            writeln!(out, "regimes: {}", counts.join(", "))?;
+            writeln!(
+                out,
+                "{}: {}",
+                if spec.is_gray_scott() { "regimes" } else { "outcomes" },
+                counts.join(", ")
+            )?;
             for (count, example) in caveats {
-                example.iter().try_for_each(|example| doubts(count, example, out))?;
+                example.iter().try_for_each(|example| doubts(spec, count, example, out))?;
             }
         }
     }
-    if census.count(None) > 0 {
+    if found.count(Outcome::Diverged) > 0 {
         say!(
-            "warning: {} of {cells} cells diverged; lower --dt, or begin from smaller values",
-            census.count(None)
+            "warning: {} of {cells} cells diverged; lower --dt, begin from smaller values, or look for a division by zero",
+            found.count(Outcome::Diverged)
         );
     }
-    if run.spec.refine > 0 && run.spec.shard.is_none() {
+    if poised > 0 {
+        say!(
+            "warning: {poised} of {cells} cells ended uniform though no uniform state is stable; a pattern may need a longer --time, a larger --length or more --noise"
+        );
+    }
+    if run.spec.refinements() > 0 && run.spec.shard.is_none() {
         let dense = run.spec.dense_cells();
         writeln!(
             out,
@@ -96,22 +116,27 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
 }
 
 /// Says that `count` cells have the caveat of `example`, whose reason names the cure.
-fn doubts(count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
+fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
     let (Some(caveat), Some(reason)) = (example.label.caveat, &example.label.reason) else {
         return Ok(());
     };
     let cells = if count == 1 { "cell has" } else { "cells have" };
     writeln!(out, "caveat {caveat}: {count} {cells} {}", caveat.words())?;
     let doubt = reason.rsplit("; but ").next().unwrap_or(reason);
-    writeln!(out, "  such as {}: {doubt}", place(example))
+    writeln!(out, "  such as {}: {doubt}", place(spec, example))
 }
 
-fn place(row: &Row) -> String {
-    format!("cell {} (F = {}, k = {})", row.cell, row.feed, row.kill)
+fn place(spec: &Spec, row: &Row) -> String {
+    let stated =
+        |&axis: &usize| format!("{} = {}", spec.axes[axis].name, row.parameters.values[axis]);
+    match spec.plane.iter().map(stated).collect::<Vec<_>>().join(", ") {
+        values if values.is_empty() => format!("cell {}", row.cell),
+        values => format!("cell {} ({values})", row.cell),
+    }
 }
 
-fn describe(row: &Row, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{} at t = {}: {}", place(row), row.t_end, row.label)?;
+fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{} at t = {}: {}", place(spec, row), row.t_end, row.label)?;
     match row.lyapunov.zip(row.lyapunov_error) {
         Some((value, error)) => {
             writeln!(out, "largest Lyapunov exponent: {value:.3e} +- {error:.1e}")

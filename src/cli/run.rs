@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, request, resolve};
+use super::flags::{ModelFlags, SimulationFlags, request, resolve};
 use super::running::{Ancestry, RunFlags, or_unused};
 use crate::error::bad_input;
-use crate::spec::axis::{decimal, float};
-use crate::spec::{PRESETS, Spec};
+use crate::gray_scott::PRESETS;
+use crate::spec::Spec;
+use crate::spec::setting::Positive;
+use crate::spec::values::{decimal, float};
 
 /// About how many frames are saved: for a movie, for a space-time plot, and at most in mesh points.
 const MOVIE_FRAMES: f64 = 200.0;
@@ -45,21 +47,27 @@ struct PointFlags {
     #[command(flatten)]
     #[serde(flatten)]
     model: ModelFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    simulation: SimulationFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let point = &args.point;
-    let is_named = point.preset.is_some() || point.spatial_map || point.model.start.is_some();
+    let is_named = point.preset.is_some()
+        || point.spatial_map
+        || point.simulation.start.is_some()
+        || point.model.is_given();
     if point.feed.is_none() && point.kill.is_none() && !is_named {
-        return Err(bad_input!("there is nothing to run; give --feed and --kill, a --preset such as coral, or --spatial-map").into());
+        return Err(bad_input!("there is nothing to run; give --feed and --kill, a --preset such as coral, a --model, or --spatial-map").into());
     }
     let mut asked = request(point)?;
     let spec = resolve(&asked)?;
-    let cells = spec.points().len() * spec.cells_per_point();
+    let cells = spec.cell_count();
     if cells > 1 {
         return Err(bad_input!("these flags ask for {cells} simulations, and `run` makes one; give single values, or use `feedkill sweep`").into());
     }
-    asked.suggest(serde_json::json!({"save_every": frame_interval(&spec)}));
+    asked.save_every = Some(Positive(spec.save_every.unwrap_or_else(|| frame_interval(&spec))));
     let outcome = args.run.carry_out(
         &resolve(&asked)?,
         &or_unused(args.out.as_deref()),
@@ -71,11 +79,12 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 
 /// A whole number of steps, and if possible one that divides the run, so that the last frame is its end.
 fn frame_interval(spec: &Spec) -> f64 {
-    let (mesh, steps) = (spec.grid.mesh, (spec.time / spec.dt[0]).round());
+    let dt = spec.some_cells(1)[0].parameters.dt;
+    let (mesh, steps) = (spec.grid.mesh, (spec.time / dt).round());
     let frames = if mesh.dimensions() == 2 { MOVIE_FRAMES } else { LINE_FRAMES };
     let least =
         (steps / frames.min(SAVED_POINTS / mesh.points() as f64).max(10.0)).ceil().max(1.0) as u64;
     let dividing =
         (least..2 * least).take(1 << 20).find(|&every| (steps as u64).is_multiple_of(every));
-    float(decimal(spec.dt[0]) * rust_decimal::Decimal::from(dividing.unwrap_or(least)))
+    float(decimal(dt) * rust_decimal::Decimal::from(dividing.unwrap_or(least)))
 }

@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use indicatif::{HumanBytes, HumanDuration};
 
+use super::flags::one_of;
+use super::messages::{Display, ProgressPrinter};
 use super::plot::{StyleFlags, or_warn};
 use super::report;
 use super::signals::Watch;
@@ -17,7 +19,7 @@ use crate::explorer;
 use crate::figure::{self, View};
 use crate::spec::Spec;
 use crate::store::{FIGURES, Hardware, Run, clear_temporaries};
-use crate::sweep::{self, Choice, Display, Estimate, Options, Wish};
+use crate::sweep::{self, Choice, Estimate, Options, Preference};
 
 /// Stands in a run directory while its figures are drawn, so that a kill then is noticed.
 const DRAWING: &str = ".drawing";
@@ -27,8 +29,8 @@ const TRIAL: Duration = Duration::from_millis(300);
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware")]
 pub(super) struct HardwareFlags {
-    /// Where to step the cells
-    #[arg(long, value_enum, default_value_t)]
+    /// Where to step the cells. auto takes the CPU or a real GPU, whichever is measured to be faster for this job; gpu takes even a software adapter
+    #[arg(long, value_parser = one_of::<Choice>(), default_value = "auto")]
     backend: Choice,
     /// The GPUs to use: `all`, or their numbers in `feedkill devices`, such as 0,1
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
@@ -42,10 +44,10 @@ pub(super) struct HardwareFlags {
 }
 
 impl HardwareFlags {
-    pub fn wish(&self) -> Wish {
+    pub fn preference(&self) -> Preference {
         let threads = self.threads.and_then(|threads| NonZero::new(threads.into()));
         let (gpus, kernels) = (self.gpu.clone(), self.kernel.clone());
-        Wish { choice: self.backend, gpus, kernels, threads, earlier: None }
+        Preference { choice: self.backend, gpus, kernels, threads, earlier: None }
     }
 }
 
@@ -96,14 +98,14 @@ impl RunFlags {
     ) -> anyhow::Result<Option<Outcome>> {
         let (stop, style) = (Arc::new(AtomicBool::new(false)), self.style.style()?);
         let Ancestry { round_of, hardware } = ancestry;
-        let hardware = self.hardware.wish().after(hardware);
+        let hardware = self.hardware.preference().after(hardware);
         // Whatever is parallel outside the sweep's own pool keeps to --threads too.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads()).build_global();
         let checkpoint_every = Duration::from_secs(self.checkpoint_every);
-        let options =
-            Options { hardware, checkpoint_every, progress: self.progress, round_of, stop: &stop };
+        let observer = &ProgressPrinter::new(self.progress);
+        let options = Options { hardware, checkpoint_every, observer, round_of, stop: &stop };
         let begun = Run::open(dir).ok().map(|run| run.spec);
-        let begun = begun.filter(|begun| begun != spec && spec.goes_on_as(begun));
+        let begun = begun.filter(|begun| spec.goes_on_as(begun));
         if begun.is_some() {
             say!(
                 "warning: {} was begun with the protocol's own start or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
@@ -146,9 +148,7 @@ fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> a
     let earlier = sweep::check(spec, dir, options)?.map(|run| run.manifest.hardware);
     let backend = options.hardware.after(earlier).prepare(spec)?;
     let estimate = Estimate::new(spec, options.hardware.threads(), backend.gpu_count());
-    let parameters = spec.cell(&spec.points(), 0).parameters;
-    let rate =
-        backend.stepping_rate(estimate.cells.clamp(1, 256), spec.grid.mesh, &parameters, TRIAL)?;
+    let rate = backend.stepping_rate(estimate.cells.clamp(1, 256), spec, TRIAL)?;
     let time = |growth: f64| {
         HumanDuration(Duration::from_secs_f64((growth * estimate.updates / rate).min(1e15)))
     };
@@ -158,7 +158,7 @@ fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> a
         out,
         "cells:  {}{}",
         estimate.cells,
-        if spec.refine > 0 { ", before refinement" } else { "" }
+        if spec.refinements() > 0 { ", before refinement" } else { "" }
     )?;
     writeln!(
         out,
@@ -166,9 +166,8 @@ fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> a
         time(1.0),
         backend.hardware().adapter
     )?;
-    if spec.refine > 0 {
-        let growth =
-            spec.dense_cells() as f64 / (spec.points().len() * spec.cells_per_point()) as f64;
+    if spec.refinements() > 0 {
+        let growth = spec.dense_cells() as f64 / spec.cell_count() as f64;
         writeln!(
             out,
             "        and with refinement up to {}, if it fills the dense grid",
@@ -176,7 +175,15 @@ fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> a
         )?;
     }
     if spec.early_stop {
-        writeln!(out, "        if no cell stops early; over Pearson's plane, four in five do")?;
+        let aside =
+            if spec.is_gray_scott() { "; over Pearson's plane, four in five do" } else { "" };
+        writeln!(out, "        if no cell stops early{aside}")?;
+    }
+    if spec.values_of(spec.dt_axis()).is_empty() {
+        let dts = spec.some_cells(64).into_iter().map(|cell| cell.parameters.dt);
+        let [least, most] =
+            [f64::min, f64::max].map(|pick| dts.clone().reduce(pick).unwrap_or_default());
+        writeln!(out, "dt:     automatic, from {least} to {most}")?;
     }
     writeln!(out, "memory: about {memory}")?;
     Ok(writeln!(out, "disk:   {least} to {most}")?)

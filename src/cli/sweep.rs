@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, RefineFlags, request, resolve};
+use super::flags::{ModelFlags, RefineFlags, SimulationFlags, request, resolve};
 use super::running::{Ancestry, RunFlags};
 use crate::spec::Request;
 use crate::store::Hardware;
@@ -29,15 +29,21 @@ pub(super) struct Args {
 
 #[derive(clap::Args, Serialize)]
 struct SweepFlags {
-    /// F: a value, a list 0.02,0.03, or an inclusive range 0.01:0.07:0.002
+    /// Gray-Scott's F: a value, a list 0.02,0.03, or an inclusive range 0.01:0.07:0.002
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     feed: Option<String>,
-    /// k: a value, list or range
+    /// Gray-Scott's k: a value, list or range
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     kill: Option<String>,
-    /// In place of a grid: a CSV or a JSON list with F and k, and perhaps Du, Dv, dt and notes
+    /// In place of a grid: a CSV or a JSON list whose columns are parameters, dt and notes
     #[arg(long, value_name = "FILE", conflicts_with_all = ["feed", "kill"])]
     points: Option<String>,
+    /// In place of a grid: N Sobol points over every parameter that is given as LOW:HIGH or log:LOW:HIGH
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    sample: Option<String>,
+    /// The parameters that --refine halves, or the one that --path walks [default: the first two that are swept]
+    #[arg(long, value_name = "NAMES")]
+    plane: Option<String>,
     /// A named (F, k), with a start and a time that suit it; `feedkill run --help` lists them
     #[arg(long, value_name = "NAME")]
     preset: Option<String>,
@@ -53,11 +59,14 @@ struct SweepFlags {
     #[command(flatten)]
     #[serde(flatten)]
     model: ModelFlags,
+    #[command(flatten)]
+    #[serde(flatten)]
+    simulation: SimulationFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let mut asked = args.spec.as_deref().map(Request::from_file).transpose()?.unwrap_or_default();
-    asked.override_with(request(&args.sweep)?);
+    let written = args.spec.as_deref().map(Request::from_file).transpose()?.unwrap_or_default();
+    let asked = written.overridden_by(request(&args.sweep)?);
     let dir = super::running::or_unused(args.out.as_deref());
     let hardware = args.spec.as_deref().and_then(Hardware::recorded_in);
     let ancestry = Ancestry { round_of: args.round_of.as_deref(), hardware };

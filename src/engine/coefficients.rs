@@ -1,13 +1,15 @@
-//! One time step with its constants folded, as both engines compute it.
+//! Gray-Scott's time step with its constants folded, as both engines compute it.
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::model::{Grid, Parameters, Stencil};
+use crate::domain::{Grid, Stencil};
+use crate::gray_scott::{Diffusion, Rates};
+use crate::model::Parameters;
 
 /// Added to each species at every step. A dying v then levels off near 1e-17 instead of decaying
 /// into denormal numbers, which are slow on many processors. It rides on a fused multiply-add, so
 /// it costs nothing, and its square is still a normal number.
-pub(super) const TRACE: f64 = 1e-18;
+const TRACE: f64 = 1e-18;
 
 /// With `sum` the stencil's weighted sum of a species' neighbourhood, a step of dt = 1 is
 ///
@@ -41,7 +43,8 @@ pub(super) fn is_incremental(dt: f64) -> bool {
 
 impl Coefficients {
     pub fn new(grid: &Grid, parameters: &Parameters) -> Self {
-        let Parameters { rates, diffusion, dt } = *parameters;
+        let (rates, diffusion) = (Rates::of(parameters), Diffusion::of(parameters));
+        let dt = parameters.dt;
         let (divisor, weight_sum) = match grid.stencil {
             Stencil::Five => (1.0, 4.0),
             Stencil::Nine => (6.0, 36.0),

@@ -3,16 +3,18 @@
 
 mod coefficients;
 pub(crate) mod cpu;
+#[cfg(test)]
+pub(crate) mod equation_tests;
 pub(crate) mod gpu;
 pub(crate) mod reference;
-pub(crate) mod spatial;
-mod tally;
+mod scheme;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use crate::domain::{Field, Probe, Tally};
 use crate::error::Result;
-use crate::model::{Field, Parameters};
-pub(crate) use tally::{Plane, Probe, Tally};
+use crate::model::Parameters;
+pub(crate) use scheme::Scheme;
 
 pub(crate) trait Engine: Send {
     /// How many cells it holds at once.
@@ -38,7 +40,7 @@ pub(crate) struct Order {
     pub slot: usize,
     pub legs: u32,
     pub steps: u32,
-    /// If set, u enters the cell's [`Tally`] after every leg, as samples numbered from this.
+    /// If set, the measured species enters the cell's [`Tally`] after every leg, as samples numbered from this.
     pub first_sample: Option<u32>,
     pub probe: bool,
     pub fetch_field: bool,
@@ -62,17 +64,6 @@ pub(crate) struct Reply {
     pub probe: Option<Probe>,
     pub field: Option<Field>,
     pub tally: Option<Tally>,
-}
-
-impl Reply {
-    /// The answer of an engine whose cell and tally are in the host's memory.
-    fn on_host(order: &Order, field: &Field, tally: &mut Tally) -> Self {
-        Self {
-            probe: order.probe.then(|| tally.probe(field)),
-            field: order.fetch_field.then(|| field.clone()),
-            tally: order.fetch_tally.then(|| tally.clone()),
-        }
-    }
 }
 
 /// Steps one field in slot 0 and returns the result.

@@ -1,61 +1,109 @@
 //! A scalar float64 stepper, written to be read beside the equations. The engines answer to it.
 
-use crate::model::{Field, Grid, Parameters, Stencil};
+use super::Scheme;
+use crate::domain::{Field, Grid, Stencil};
+use crate::expression::{Inputs, Operator, Symbol};
+use crate::model::Parameters;
 
-/// Both species in float64.
+/// Each species in float64.
 pub(crate) struct Reference {
-    grid: Grid,
-    pub u: Vec<f64>,
-    pub v: Vec<f64>,
+    pub species: Vec<Vec<f64>>,
 }
 
 impl Reference {
-    pub fn new(grid: &Grid, field: &Field) -> Self {
+    /// What becomes of `start` in so many steps.
+    pub fn after(scheme: &Scheme, parameters: &Parameters, start: &Field, steps: u32) -> Self {
+        let grid = &scheme.grid;
+        let rates = scheme.model.graph.formulas(&scheme.model.rates);
         let widen = |values: &[f32]| values.iter().copied().map(f64::from).collect();
-        Self { grid: *grid, u: widen(&field.u), v: widen(&field.v) }
-    }
-
-    pub fn advance(mut self, parameters: &Parameters, steps: u32) -> Self {
-        let Parameters { rates, diffusion, dt } = *parameters;
+        let mut species: Vec<Vec<f64>> = start.each_species().map(widen).collect();
         for _ in 0..steps {
-            let (laplacian_u, laplacian_v) = (self.laplacian(&self.u), self.laplacian(&self.v));
-            for (point, (u, v)) in self.u.iter_mut().zip(&mut self.v).enumerate() {
-                let (reaction_u, reaction_v) = rates.reaction(*u, *v);
-                *u += dt * (diffusion.du * laplacian_u[point] + reaction_u);
-                *v += dt * (diffusion.dv * laplacian_v[point] + reaction_v);
+            let planes = species.iter().zip(parameters.walls);
+            let before: Vec<_> =
+                planes.map(|(values, wall)| Padded::new(grid, values, wall)).collect();
+            for point in 0..grid.mesh.points() {
+                let position = grid.position(point);
+                let inputs =
+                    Inputs { position, sides: grid.sides(), ..Inputs::of(&parameters.values) };
+                let rates = rates.with(|symbol| match symbol {
+                    Symbol::Species(index) => before[index].at(point, [0, 0]),
+                    Symbol::Operator(operator, index) => before[index].apply(operator, point),
+                    other => inputs.value(other),
+                });
+                for (values, rate) in species.iter_mut().zip(rates) {
+                    values[point] += parameters.dt * rate;
+                }
             }
         }
-        self
+        Self { species }
     }
 
-    /// The largest difference from `field` in either species; infinite if a value is not a number.
-    pub fn distance(&self, field: &Field) -> f64 {
-        let pairs = self.u.iter().zip(&field.u).chain(self.v.iter().zip(&field.v));
-        pairs
-            .map(|(&exact, &value)| (exact - f64::from(value)).abs())
-            .map(|error| if error.is_nan() { f64::INFINITY } else { error })
-            .fold(0.0, f64::max)
-    }
-
-    fn laplacian(&self, values: &[f64]) -> Vec<f64> {
-        let Grid { mesh, boundary, stencil, .. } = self.grid;
-        let neighbours = |len: usize| -> Vec<[usize; 3]> {
-            let around = |index| [-1, 0, 1].map(|offset| boundary.fold(index + offset, len));
-            (0..len as isize).map(around).collect()
-        };
-        let at = |y: usize, x: usize| values[y * mesh.nx + x];
-        let (columns, dx_squared) = (neighbours(mesh.nx), self.grid.dx().powi(2));
-        let mut result = Vec::with_capacity(values.len());
-        for [south, y, north] in neighbours(mesh.ny) {
-            result.extend(columns.iter().map(|&[west, x, east]| {
-                let edges = at(south, x) + at(north, x) + at(y, west) + at(y, east);
-                let corners = at(south, west) + at(south, east) + at(north, west) + at(north, east);
-                match stencil {
-                    Stencil::Five => (edges - 4.0 * at(y, x)) / dx_squared,
-                    Stencil::Nine => (4.0 * edges + corners - 20.0 * at(y, x)) / (6.0 * dx_squared),
-                }
-            }));
+    /// How far each value of `field` is off, in the unit that `levels` gives its species. A value
+    /// that is not a number is infinitely far.
+    pub fn errors(&self, field: &Field, levels: &[f64]) -> Vec<f64> {
+        let mut errors = Vec::new();
+        for ((exact, values), level) in self.species.iter().zip(field.each_species()).zip(levels) {
+            let own = exact
+                .iter()
+                .zip(values)
+                .map(|(exact, &value)| (exact - f64::from(value)).abs() / level);
+            errors.extend(own.map(|error| if error.is_nan() { f64::INFINITY } else { error }));
         }
-        result
+        errors
+    }
+
+    /// The largest difference from `field` in any species.
+    #[cfg(test)]
+    pub fn distance(&self, field: &Field) -> f64 {
+        self.errors(field, &[1.0; 4]).into_iter().fold(0.0, f64::max)
+    }
+}
+
+/// One species, with a border of the values that lie beyond its boundary.
+struct Padded<'a> {
+    grid: &'a Grid,
+    values: Vec<f64>,
+}
+
+impl<'a> Padded<'a> {
+    fn new(grid: &'a Grid, inner: &[f64], wall: f64) -> Self {
+        let (nx, ny) = (grid.mesh.nx, grid.mesh.ny);
+        let mut values = Vec::with_capacity((nx + 2) * (ny + 2));
+        for y in -1..=ny as isize {
+            let row = &inner[grid.boundary.fold(y, ny) * nx..];
+            for x in -1..=nx as isize {
+                let mut value = row[grid.boundary.fold(x, nx)];
+                for (axis, index, len) in [(0, x, nx), (1, y, ny)] {
+                    if grid.is_fixed_along(axis) && !(0..len as isize).contains(&index) {
+                        value = 2.0 * wall - value;
+                    }
+                }
+                values.push(value);
+            }
+        }
+        Self { grid, values }
+    }
+
+    fn at(&self, point: usize, [east, north]: [isize; 2]) -> f64 {
+        let nx = self.grid.mesh.nx;
+        let x = (point % nx + 1).wrapping_add_signed(east);
+        let y = (point / nx + 1).wrapping_add_signed(north);
+        self.values[y * (nx + 2) + x]
+    }
+
+    fn apply(&self, operator: Operator, point: usize) -> f64 {
+        let at = |east, north| self.at(point, [east, north]);
+        let dx = self.grid.dx();
+        let edges = at(0, -1) + at(0, 1) + at(-1, 0) + at(1, 0);
+        match (operator, self.grid.stencil) {
+            (Operator::Laplacian, Stencil::Five) => (edges - 4.0 * at(0, 0)) / (dx * dx),
+            (Operator::Laplacian, Stencil::Nine) => {
+                let corners = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
+                (4.0 * edges + corners - 20.0 * at(0, 0)) / (6.0 * dx * dx)
+            }
+            (Operator::Derivative(0), _) => (at(1, 0) - at(-1, 0)) / (2.0 * dx),
+            (Operator::Derivative(1), _) => (at(0, 1) - at(0, -1)) / (2.0 * dx),
+            (Operator::Derivative(_), _) => 0.0,
+        }
     }
 }

@@ -1,22 +1,22 @@
-//! Final fields: each at its place in the plane, and one for each regime.
+//! Final fields: each at its place in the plane, and one for each outcome.
 
 use plotters::style::text_anchor::HPos;
 use rayon::prelude::*;
 
 use super::Drawing;
 use super::axis::Axis;
-use super::key::{Key, letter_of};
+use super::canvas::key::Key;
+use super::canvas::page::{FONT, Page, Pen, Rect};
+use super::canvas::palette::{BLACK, GREY, WHITE};
+use super::canvas::plot::{FRAME, Plot};
+use super::canvas::raster::{Look, Raster};
+use super::canvas::sheet::{PAGE_WIDTH, Sheet};
+use super::canvas::svg::text_width;
 use super::layout::{Layout, Place};
-use super::page::{FONT, Page, Pen, Rect};
-use super::palette::{BLACK, GREY, WHITE};
-use super::plot::{FRAME, Plot};
-use super::raster::Raster;
-use super::sheet::{PAGE_WIDTH, Sheet};
-use super::svg::text_width;
-use crate::classify::Regime;
+use crate::classify::Outcome;
+use crate::domain::Mesh;
 use crate::error::Result;
-use crate::model::{Field, Mesh};
-use crate::store::{Census, FieldReader, Row};
+use crate::store::{FieldReader, Row};
 
 /// The most tiles along an axis, and the most points off the grid. More would be too small to read.
 const MOST_TILES: usize = 64;
@@ -30,13 +30,15 @@ const LEAST_SHARE: f64 = 0.4;
 
 impl Drawing<'_> {
     /// As much of the middle `share` of a cell's final field as fills `size` without being stretched.
-    fn tile(&self, fields: &FieldReader, row: &Row, share: f64, size: Mesh) -> Result<Raster> {
-        let (mesh, look) = (self.run.spec.grid.mesh, self.style.look);
-        let field = if look.relief {
-            fields.field(&[row.cell])?
-        } else {
-            Field { mesh, u: fields.u(&[row.cell])?, v: Vec::new() }
-        };
+    fn tile(
+        &self,
+        fields: &FieldReader,
+        row: &Row,
+        look: &Look,
+        share: f64,
+        size: Mesh,
+    ) -> Result<Raster> {
+        let (mesh, field) = (self.run.spec.grid.mesh, fields.field(&[row.cell])?);
         let excess = (size.ny * mesh.nx) as f64 / (size.nx * mesh.ny) as f64;
         let crop = if mesh.dimensions() == 2 {
             [share * excess.recip().min(1.0), share * excess.min(1.0)]
@@ -86,8 +88,9 @@ impl Drawing<'_> {
         if thinned {
             note += " The cells are too many for all to be shown, and have been thinned.";
         }
-        let key = Key::of_fields(self.style.look.colours);
-        let sheet = layout.sheet("Final fields of the Gray-Scott model", key, note);
+        let look = self.common_look();
+        let title = format!("Final fields of the {} model", self.model_name());
+        let sheet = layout.sheet(title, Key::of_fields(&look), note);
         let aspect =
             if counts[0] > 0.0 { (counts[1] / counts[0]).clamp(0.1, 1.4) } else { sheet.aspect };
         layout.draw(&Sheet { width, aspect, ..sheet }, self.style, |plot, panel| {
@@ -108,6 +111,7 @@ impl Drawing<'_> {
                     self.tile(
                         &fields,
                         place.rows[0],
+                        &look,
                         share,
                         Mesh { nx: (nx - seam).max(1), ny: (ny - seam).max(1) },
                     )?,
@@ -129,24 +133,27 @@ impl Drawing<'_> {
                 .iter()
                 .filter(|tile| tile.0.corners.is_none())
                 .for_each(|tile| plot.page.outline(tile.1, Pen::solid(BLACK, 0.4)));
-            layout.curves(panel).draw(plot);
+            panel.curves.draw(plot);
             Ok(())
         })
     }
 
-    /// `None` if no cell has a regime.
+    /// `None` if no cell has a outcome.
     pub(super) fn gallery(&self) -> Result<Option<Page>> {
-        let named = Census::outcomes().flatten().filter(|&regime| regime != Regime::Unclassified);
+        let named = Outcome::all(self.run.spec.is_gray_scott())
+            .into_iter()
+            .filter(|outcome| outcome.is_verdict());
         let examples: Vec<_> =
-            named.filter_map(|regime| Some((regime, typical(self.rows, regime)?))).collect();
+            named.filter_map(|outcome| Some((outcome, typical(self.rows, outcome)?))).collect();
         if examples.is_empty() {
             return Ok(None);
         }
         let (spec, fields) = (&self.run.spec, self.run.fields()?);
+        let look = self.common_look();
         let sheet = Sheet {
-            title: "A typical field of each regime".into(),
+            title: format!("A typical field of each {}", self.outcome_word()),
             note: self.method(),
-            key: Key::of_fields(self.style.look.colours),
+            key: Key::of_fields(&look),
             panels: examples.len(),
             aspect: (spec.grid.mesh.ny as f64 / spec.grid.mesh.nx as f64).clamp(0.4, 1.5),
             width: PAGE_WIDTH.min(1.0 + 2.4 * examples.len() as f64),
@@ -156,29 +163,20 @@ impl Drawing<'_> {
             columns: Some(if examples.len() > 12 { 5 } else { 4 }),
         };
         let (page, rects) = sheet.begin(self.style)?;
-        for (rect, (regime, row)) in rects.into_iter().zip(examples) {
+        for (rect, (outcome, row)) in rects.into_iter().zip(examples) {
             let rect = rect.fitted(sheet.aspect);
-            page.image(rect, &self.tile(&fields, row, 1.0, page.pixels(rect))?);
+            page.image(rect, &self.tile(&fields, row, &look, 1.0, page.pixels(rect))?);
             page.outline(rect, FRAME);
-            let others = Axis::all().skip(2).filter(|axis| axis.values(spec).len() > 1).map(
-                |axis| match axis {
+            let others = Axis::all(spec)
+                .into_iter()
+                .filter(|axis| !axis.is_in_plane(spec) && axis.values(spec).len() > 1)
+                .map(|axis| match axis {
                     Axis::Start | Axis::Direction => axis.text(axis.of(row, spec), spec),
-                    _ => format!("{axis} {}", axis.text(axis.of(row, spec), spec)),
-                },
-            );
+                    _ => format!("{} {}", axis.name(spec), axis.text(axis.of(row, spec), spec)),
+                });
             for (y, text, size, colour) in [
-                (
-                    rect.top - 6.0,
-                    format!("{}  {}", letter_of(Some(regime)), regime.words()),
-                    FONT,
-                    BLACK,
-                ),
-                (
-                    rect.bottom + 6.0,
-                    format!("F = {}, k = {}", row.feed, row.kill),
-                    FONT - 1.5,
-                    GREY,
-                ),
+                (rect.top - 6.0, format!("{}  {}", outcome.letter(), outcome.words()), FONT, BLACK),
+                (rect.bottom + 6.0, self.whereabouts(row), FONT - 1.5, GREY),
                 (rect.bottom + 14.0, others.collect::<Vec<_>>().join(", "), FONT - 1.5, GREY),
             ] {
                 page.text(
@@ -194,12 +192,11 @@ impl Drawing<'_> {
     }
 }
 
-/// Of the surest cells of a regime, the one that looks most like their average.
-fn typical(rows: &[Row], regime: Regime) -> Option<&Row> {
-    let (own, confidence) =
-        (rows.iter().filter(|row| row.label.regime == Some(regime)), |row: &Row| {
-            row.label.confidence.unwrap_or(0.0)
-        });
+/// Of the surest cells of a outcome, the one that looks most like their average.
+fn typical(rows: &[Row], outcome: Outcome) -> Option<&Row> {
+    let (own, confidence) = (rows.iter().filter(|row| row.outcome() == outcome), |row: &Row| {
+        row.label.confidence.unwrap_or(0.0)
+    });
     let best = own.clone().map(confidence).reduce(f64::max)?;
     let surest: Vec<_> = own.filter(|row| confidence(row) >= best - 0.1).collect();
     let looks = |row: &Row| {

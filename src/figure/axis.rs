@@ -2,89 +2,123 @@
 
 use std::path::{Path, PathBuf};
 
-use strum::{Display, EnumString, VariantArray, VariantNames};
-
-use crate::error::{Result, bad_input};
-use crate::spec::{Parameter, Spec, Start, advice};
+use super::canvas::plot::Scale;
+use crate::error::{Result, advice, bad_input};
+use crate::gray_scott::{self, FEED, KILL};
+use crate::spec::{Spec, Start};
 use crate::store::{Direction, Row};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, VariantNames)]
-#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Axis {
-    #[strum(to_string = "k", serialize = "kill")]
-    Kill,
-    #[strum(to_string = "F", serialize = "feed")]
-    Feed,
-    #[strum(to_string = "Du")]
-    Du,
-    #[strum(to_string = "Dv")]
-    Dv,
-    Dt,
+    /// A parameter, or dt, by its number among the spec's axes.
+    Value(usize),
     Start,
     Replicate,
     Direction,
 }
 
+/// Gray-Scott's plane as it is always drawn.
+pub(super) const KILL_AND_FEED: [Axis; 2] = [Axis::Value(KILL), Axis::Value(FEED)];
+
+/// Scales of k and F over these ranges.
+pub(super) fn rate_scales(kills: [f64; 2], feeds: [f64; 2]) -> [Scale; 2] {
+    [(KILL, kills), (FEED, feeds)]
+        .map(|(rate, range)| Scale::new(gray_scott::PARAMETERS[rate].2, range))
+}
+
 impl Axis {
-    pub fn named(name: &str) -> Result<Self> {
-        name.trim().parse().map_err(|_| {
-            bad_input!(
-                "\"{name}\" is not an axis; {}",
-                advice(name, <Self as VariantNames>::VARIANTS)
-            )
+    pub fn named(name: &str, spec: &Spec) -> Result<Self> {
+        let (name, all) = (name.trim(), Self::all(spec));
+        let is_flag = |axis: &&Self| {
+            axis.short_form(spec).is_some_and(|own| own.1.eq_ignore_ascii_case(name))
+        };
+        let exact = all.iter().find(|axis| axis.name(spec) == name);
+        let loose =
+            all.iter().find(|axis| axis.name(spec).eq_ignore_ascii_case(name) || is_flag(axis));
+        exact.or(loose).copied().ok_or_else(|| {
+            let known: Vec<_> = all.iter().map(|axis| axis.name(spec)).collect();
+            bad_input!("\"{name}\" is not an axis; {}", advice(name, &known))
         })
     }
 
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
-        <Self as VariantArray>::VARIANTS.iter().copied()
+    /// Those that a cell can differ along by itself, with the two that are usually drawn first.
+    pub fn all(spec: &Spec) -> Vec<Self> {
+        let mut values: Vec<_> = spec.free_axes().collect();
+        match spec.is_gray_scott() {
+            true => values.sort_by_key(|&axis| axis != KILL),
+            false => values.sort_by_key(|axis| !spec.plane.contains(axis)),
+        }
+        if !spec.values_of(spec.dt_axis()).is_empty() {
+            values.push(spec.dt_axis());
+        }
+        values
+            .into_iter()
+            .map(Self::Value)
+            .chain([Self::Start, Self::Replicate, Self::Direction])
+            .collect()
     }
 
-    pub fn label(self) -> &'static str {
+    fn short_form(self, spec: &Spec) -> Option<&(&str, &str, &str)> {
         match self {
-            Self::Kill => "kill rate k",
-            Self::Feed => "feed rate F",
-            Self::Du => "diffusion Du",
-            Self::Dv => "diffusion Dv",
-            Self::Dt => "time step dt",
+            Self::Value(axis) if spec.is_gray_scott() && axis != spec.dt_axis() => {
+                gray_scott::PARAMETERS.get(axis)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn name(self, spec: &Spec) -> &str {
+        match self {
+            Self::Value(axis) => &spec.axes[axis].name,
             Self::Start => "start",
             Self::Replicate => "replicate",
             Self::Direction => "direction",
         }
     }
 
+    pub fn label(self, spec: &Spec) -> &str {
+        match self.short_form(spec) {
+            Some((.., words)) => words,
+            None if self == Self::Value(spec.dt_axis()) => "time step dt",
+            None => self.name(spec),
+        }
+    }
+
     /// Whether its values are names, for which numbers only stand.
     pub fn is_nominal(self) -> bool {
-        matches!(self, Self::Start | Self::Replicate | Self::Direction)
+        !matches!(self, Self::Value(_))
+    }
+
+    pub fn is_log(self, spec: &Spec) -> bool {
+        matches!(self, Self::Value(axis) if spec.axes[axis].is_log())
+    }
+
+    pub fn is_in_plane(self, spec: &Spec) -> bool {
+        matches!(self, Self::Value(axis) if spec.plane.contains(&axis))
     }
 
     pub fn of(self, row: &Row, spec: &Spec) -> f64 {
         match self {
-            Self::Kill => row.kill,
-            Self::Feed => row.feed,
-            Self::Du => row.du,
-            Self::Dv => row.dv,
-            Self::Dt => row.dt,
-            Self::Start => (row.cell / spec.replicate_count() % spec.starts.len()) as f64,
+            Self::Value(axis) => {
+                row.parameters.values.get(axis).copied().unwrap_or(row.parameters.dt)
+            }
+            Self::Start => spec.start_of(row.cell) as f64,
             Self::Replicate => row.replicate as f64,
             Self::Direction => f64::from(row.direction == Some(Direction::Back)),
         }
     }
 
-    /// The values that the spec gives it, sorted. F and k have those of their grid, if there is one.
+    /// The values that the spec gives it, sorted. The plane has those of its grid, if there is one.
     pub fn values(self, spec: &Spec) -> Vec<f64> {
-        let or_listed = |grid: &[f64], parameter| {
-            if grid.is_empty() { spec.values_of(parameter) } else { grid.to_vec() }
-        };
         let count = |count: usize| (0..count).map(|index| index as f64).collect();
         let mut values = match self {
-            Self::Kill => or_listed(&spec.kill, Parameter::Kill),
-            Self::Feed => or_listed(&spec.feed, Parameter::Feed),
-            Self::Du => spec.values_of(Parameter::Du),
-            Self::Dv => spec.values_of(Parameter::Dv),
-            Self::Dt => spec.values_of(Parameter::Dt),
+            Self::Value(axis) if self.is_in_plane(spec) && spec.has_grid() => {
+                spec.axes[axis].values.clone()
+            }
+            Self::Value(axis) => spec.values_of(axis),
             Self::Start => count(spec.starts.len()),
             Self::Replicate => spec.replicates.clone().map(|replicate| replicate as f64).collect(),
-            Self::Direction => count(1 + usize::from(spec.path)),
+            Self::Direction => count(1 + usize::from(spec.is_path())),
         };
         values.sort_by(f64::total_cmp);
         values.dedup();
@@ -97,6 +131,11 @@ impl Axis {
             Self::Direction => ["forth", "back"][value as usize].into(),
             _ => number(value),
         }
+    }
+
+    /// Its name and its value in `row`.
+    pub fn stated(self, row: &Row, spec: &Spec) -> String {
+        format!("{} = {}", self.name(spec), self.text(self.of(row, spec), spec))
     }
 }
 
@@ -111,6 +150,8 @@ fn short_name(start: &Start, starts: &[Start]) -> String {
     own.as_ref().unwrap_or(&name).display().to_string()
 }
 
+/// To six digits at most.
 pub(super) fn number(value: f64) -> String {
+    let value: f64 = format!("{value:.5e}").parse().unwrap_or(value);
     if value != 0.0 && value.abs() < 1e-3 { format!("{value:e}") } else { value.to_string() }
 }

@@ -1,13 +1,16 @@
-//! The bifurcation curves and their special points, drawn over a map of the (F, k) plane.
+//! The bifurcation curves and their special points, drawn over a map of two parameters.
 
-use super::axis::Axis;
-use super::key::{Key, Symbol};
-use super::page::{Pen, Point};
-use super::palette::{BLACK, WHITE};
-use super::plot::{Plot, Scale};
-use crate::model::{Diffusion, Rates};
-use crate::pearson;
-use crate::stability::{hopf, saddle_node, special_points, turing};
+use super::axis::{Axis, KILL_AND_FEED};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::{Pen, Point};
+use super::canvas::palette::{BLACK, WHITE};
+use super::canvas::plot::{Plot, Scale};
+use crate::gray_scott::{
+    self, Diffusion, Rates, figure_3, hopf, saddle_node, special_points, turing,
+};
+use crate::model::Parameters;
+use crate::spec::Spec;
+use crate::stability::{self, Bifurcation};
 
 const SAMPLES: u32 = 400;
 /// The blue state exists only below this F.
@@ -16,20 +19,59 @@ const MARKERS: [Symbol; 3] =
     [Symbol::Marker(4, 0.125), Symbol::Marker(3, 0.0), Symbol::Marker(4, 0.0)];
 
 /// What of the theory lies within a pair of scales, in their coordinates.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Curves {
     lines: Vec<(&'static str, Pen, Vec<[f64; 2]>)>,
     points: Vec<(&'static str, Symbol, [f64; 2])>,
 }
 
+fn style(kind: Bifurcation) -> (&'static str, Pen) {
+    let pen = Pen::solid(BLACK, 0.8);
+    match kind {
+        Bifurcation::Fold => ("saddle-node curve", pen),
+        Bifurcation::Hopf => ("Hopf curve", pen.dashed(3.5, 2.0)),
+        Bifurcation::Turing => {
+            ("Turing curve", Pen::solid([0xd4, 0x11, 0x59], 1.1).dashed(1.1, 1.1))
+        }
+        Bifurcation::Wave => {
+            ("wave instability", Pen::solid([0x00, 0x5a, 0xb5], 1.1).dashed(5.0, 1.2))
+        }
+    }
+}
+
 impl Curves {
-    /// There are none unless the axes are F and k.
-    pub fn new(axes: [Axis; 2], scales: &[Scale; 2], diffusion: Diffusion) -> Self {
-        let side = match axes {
-            [Axis::Kill, Axis::Feed] => 1,
-            [Axis::Feed, Axis::Kill] => 0,
-            _ => return Self::default(),
+    /// With the other parameters as in `cell`. There are none unless both axes are parameters.
+    pub fn new(spec: &Spec, axes: [Axis; 2], scales: &[Scale; 2], cell: &Parameters) -> Self {
+        let [Axis::Value(across), Axis::Value(up)] = axes else { return Self::default() };
+        if across.max(up) == spec.dt_axis() || spec.model.varies_in_space() {
+            return Self::default();
+        }
+        let are_all_free = spec.model.parameters.iter().all(|parameter| parameter.is_free);
+        if spec.is_gray_scott()
+            && are_all_free
+            && KILL_AND_FEED.iter().all(|axis| axes.contains(axis))
+        {
+            let side = usize::from(up == gray_scott::FEED);
+            return Self::of_gray_scott(side, scales, Diffusion::of(cell));
+        }
+        let place = |shares: [f64; 2]| [0, 1].map(|side| scales[side].at(shares[side]));
+        let chart = |shares: [f64; 2]| {
+            let mut values = cell.values.clone();
+            [values[across], values[up]] = place(shares);
+            values
         };
+        let line = |curve: stability::Curve| {
+            let (name, pen) = style(curve.kind);
+            (name, pen, curve.places.into_iter().map(place).collect())
+        };
+        Self {
+            lines: stability::curves(&spec.model, &chart).into_iter().map(line).collect(),
+            points: Vec::new(),
+        }
+    }
+
+    /// From the closed forms, with F along the scale of number `side`.
+    pub fn of_gray_scott(side: usize, scales: &[Scale; 2], diffusion: Diffusion) -> Self {
         let place = |Rates { feed, kill }| if side == 1 { [kill, feed] } else { [feed, kill] };
         let inside = |point: &[f64; 2]| {
             (0..2).all(|side| (0.0..=1.0).contains(&scales[side].share(point[side])))
@@ -47,11 +89,10 @@ impl Curves {
             Some(turing(feed, diffusion)?.kill)
                 .filter(|&kill| hopf(feed).is_none_or(|hopf| kill <= hopf))
         };
-        let pen = Pen::solid(BLACK, 0.8);
-        let curves: [(_, _, &dyn Fn(f64) -> Option<f64>); 3] = [
-            ("saddle-node curve", pen, &saddle_node),
-            ("Hopf curve", pen.dashed(3.5, 2.0), &hopf),
-            ("Turing curve", Pen::solid([0xd4, 0x11, 0x59], 1.1).dashed(1.1, 1.1), &first_turing),
+        let curves: [(_, &dyn Fn(f64) -> Option<f64>); 3] = [
+            (Bifurcation::Fold, &saddle_node),
+            (Bifurcation::Hopf, &hopf),
+            (Bifurcation::Turing, &first_turing),
         ];
         let trace = |kill: &dyn Fn(f64) -> Option<f64>| {
             feeds
@@ -59,7 +100,8 @@ impl Curves {
                 .filter_map(|&feed| Some(place(Rates { feed, kill: kill(feed)? })))
                 .collect::<Vec<_>>()
         };
-        let lines = curves.into_iter().map(|(name, pen, kill)| (name, pen, trace(kill)));
+        let lines =
+            curves.into_iter().map(|(kind, kill)| (style(kind).0, style(kind).1, trace(kill)));
         let points = special
             .iter()
             .zip(MARKERS)
@@ -86,7 +128,7 @@ impl Curves {
     }
 
     /// A marker on which one of Pearson's `marks` will lie, as a disc of `radius`, shows around it.
-    pub fn draw_under(&self, plot: &Plot, marks: &[pearson::Point], radius: f64) {
+    pub fn draw_under(&self, plot: &Plot, marks: &[figure_3::Point], radius: f64) {
         for (_, pen, line) in &self.lines {
             plot.line(line.iter().copied(), Pen::solid(WHITE, pen.width + 0.7));
         }

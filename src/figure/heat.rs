@@ -6,16 +6,16 @@ use rayon::prelude::*;
 
 use super::Drawing;
 use super::axis::Axis;
-use super::key::{Key, Symbol, letter_of};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::Page;
+use super::canvas::palette::BLANK;
+use super::canvas::plot::{Plot, Scale};
+use super::canvas::sheet::Sheet;
 use super::layout::{Layout, Panel, Place};
 use super::map::Paint;
-use super::page::Page;
-use super::palette::BLANK;
-use super::plot::{Plot, Scale};
-use super::sheet::Sheet;
-use crate::error::{Result, bad_input};
-use crate::spec::advice;
-use crate::store::{Census, Row, columns_of, is_numeric, outcome_name};
+use crate::classify::Counts;
+use crate::error::{Result, advice, bad_input};
+use crate::store::{Column, Row, Run};
 
 const ENSEMBLE: [Axis; 2] = [Axis::Start, Axis::Replicate];
 /// The share of the values at each end that may be outliers. The explorer has the same rule.
@@ -40,30 +40,25 @@ fn without_outliers(mut values: Vec<f64>) -> Vec<f64> {
     values
 }
 
-/// Refuses a name that is not that of a numeric column.
-pub(super) fn check_column(name: &str) -> Result<()> {
-    let columns = columns_of(&Row::default());
-    let known: Vec<_> =
-        columns.keys().map(String::as_str).filter(|name| is_numeric(name)).collect();
-    let fault = if columns.contains_key(name) { "is not numeric" } else { "is unknown" };
-    if known.contains(&name) {
-        Ok(())
-    } else {
-        Err(bad_input!("the column \"{name}\" {fault}; {}", advice(name, &known)))
-    }
-}
-
-pub(super) fn value_of(row: &Row, column: &str) -> Option<f64> {
-    columns_of(row).get(column)?.as_f64()
+/// The numeric column of this name.
+pub(super) fn numeric_column<'a>(run: &'a Run, name: &str) -> Result<&'a Column<Row>> {
+    let found = run.schema.column(name);
+    found.filter(|column| column.kind.is_numeric()).ok_or_else(|| {
+        let numeric = run.schema.columns.iter().filter(|column| column.kind.is_numeric());
+        let known: Vec<_> = numeric.map(|column| &column.name[..]).collect();
+        let fault = if found.is_some() { "is not numeric" } else { "is unknown" };
+        bad_input!("the column \"{name}\" {fault}; {}", advice(name, &known))
+    })
 }
 
 impl Drawing<'_> {
     pub(super) fn heat_map(&self, column: &str) -> Result<Page> {
         let layout = self.layout(&[Axis::Replicate])?;
+        let source = numeric_column(self.run, column)?;
         let values: HashMap<_, _> = self
             .rows
             .par_iter()
-            .filter_map(|row| Some((row.cell, value_of(row, column)?)))
+            .filter_map(|row| Some((row.cell, source.get(row).as_f64()?)))
             .collect();
         if values.is_empty() {
             return Err(bad_input!(
@@ -85,7 +80,7 @@ impl Drawing<'_> {
 
     pub(super) fn entropy_map(&self) -> Result<Page> {
         let layout = self.layout(&ENSEMBLE)?;
-        let entropy = |place: &Place| Some(place.census().entropy());
+        let entropy = |place: &Place| Some(place.counts().entropy());
         let scale = Scale::holding(
             "entropy (bits)",
             layout.places().filter_map(entropy).chain([0.0, 1.0]),
@@ -93,7 +88,7 @@ impl Drawing<'_> {
         );
         self.shaded(
             &layout,
-            "Multistability: the entropy of the regimes reached",
+            &format!("Multistability: the entropy of the {}s reached", self.outcome_word()),
             scale,
             self.pooling(&layout, "the entropy"),
             entropy,
@@ -108,7 +103,8 @@ impl Drawing<'_> {
         note: String,
         value: impl Fn(&Place) -> Option<f64>,
     ) -> Result<Page> {
-        let mut key = Key { bar: Some((scale.clone(), self.style.heat, false)), ..Key::default() };
+        let mut key =
+            Key { bar: Some((scale.clone(), self.style.heat(), false)), ..Key::default() };
         if layout.places().any(|place| value(place).is_none()) {
             key.add(Symbol::Swatch(BLANK, ""), "no value");
         }
@@ -125,7 +121,7 @@ impl Drawing<'_> {
             }
         }
         layout.draw(&layout.sheet(title, key, self.method() + &note), self.style, |plot, panel| {
-            self.shade(plot, layout, panel, |place| value(place).map(|value| scale.share(value)));
+            self.shade(plot, panel, |place| value(place).map(|value| scale.share(value)));
             let radius = 0.7 * plot.disc_radius(panel.places.len());
             for place in &panel.places {
                 if let Some((_, symbol)) = clip_mark(place) {
@@ -136,18 +132,12 @@ impl Drawing<'_> {
         })
     }
 
-    fn shade(
-        &self,
-        plot: &Plot,
-        layout: &Layout,
-        panel: &Panel,
-        share: impl Fn(&Place) -> Option<f64>,
-    ) {
+    fn shade(&self, plot: &Plot, panel: &Panel, share: impl Fn(&Place) -> Option<f64>) {
         let paint = |place: &Place| {
-            Paint::plain(share(place).map_or(BLANK, |share| self.style.heat.at(share)))
+            Paint::plain(share(place).map_or(BLANK, |share| self.style.heat().at(share)))
         };
         plot.paint_cells(&panel.places, paint);
-        layout.curves(panel).draw(plot);
+        panel.curves.draw(plot);
         plot.paint_points(&panel.places, paint);
     }
 
@@ -155,17 +145,17 @@ impl Drawing<'_> {
     pub(super) fn probability_maps(&self) -> Result<Vec<Page>> {
         let layout = self.layout(&ENSEMBLE)?;
         let page = |panel: &Panel| {
-            let census = Census::of(
-                panel.places.iter().flat_map(|place| &place.rows).map(|row| row.label.regime),
+            let counts = Counts::of(
+                panel.places.iter().flat_map(|place| &place.rows).map(|row| row.outcome()),
             );
-            let outcomes: Vec<_> =
-                Census::outcomes().filter(|&outcome| census.count(outcome) > 0).collect();
+            let outcomes: Vec<_> = counts.outcomes().collect();
             let key = Key {
-                bar: Some((Scale::new("share of the runs", [0.0, 1.0]), self.style.heat, false)),
+                bar: Some((Scale::new("share of the runs", [0.0, 1.0]), self.style.heat(), false)),
                 ..Key::default()
             };
             let title = format!(
-                "How often each regime is reached{}{}",
+                "How often each {} is reached{}{}",
+                self.outcome_word(),
                 if panel.heading.is_empty() { "" } else { ", at " },
                 panel.heading
             );
@@ -174,16 +164,12 @@ impl Drawing<'_> {
             let (page, rects) =
                 Sheet { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
             for (&rect, outcome) in rects.iter().zip(outcomes) {
-                let heading = format!(
-                    "{}: {}",
-                    letter_of(outcome),
-                    outcome.map_or(outcome_name(None), |regime| regime.words())
-                );
-                let share = |place: &Place| Some(place.census().share(outcome));
+                let heading = format!("{}: {}", outcome.letter(), outcome.words());
+                let share = |place: &Place| Some(place.counts().share(outcome));
                 Plot { page: &page, rect, scales: &layout.scales }.draw_among(
                     &rects,
                     &heading,
-                    |plot| self.shade(plot, &layout, panel, share),
+                    |plot| self.shade(plot, panel, share),
                 );
             }
             Ok(page)

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::Drawing;
-use super::axis::Axis;
-use super::heat::value_of;
-use super::key::{Key, Symbol, letter_of};
+use super::axis::{Axis, number};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::{Page, Pen};
+use super::canvas::palette::{LINES, outcome_colour};
+use super::canvas::plot::{Plot, Scale};
+use super::canvas::sheet::Sheet;
+use super::heat::numeric_column;
 use super::layout::MAX_PANELS;
-use super::page::{Page, Pen};
-use super::palette::{LINES, regime_colour};
-use super::plot::{Plot, Scale};
-use super::sheet::Sheet;
 use crate::error::{Result, bad_input};
 use crate::store::{Direction, Row};
 
@@ -20,6 +20,8 @@ const BACK: Pen = Pen::solid(LINES[1], 1.2).dashed(3.5, 2.0);
 impl Drawing<'_> {
     pub(super) fn hysteresis(&self, column: &str) -> Result<Page> {
         let (spec, stops) = (&self.run.spec, self.run.spec.points());
+        let source = numeric_column(self.run, column)?;
+        let value_of = |row: &Row| source.get(row).as_f64();
         let mut walks: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
         self.rows
             .iter()
@@ -30,35 +32,39 @@ impl Drawing<'_> {
                 walks.len()
             ));
         }
-        // These vary along the path only if its points give them. A list of them makes more walks.
-        let own = [(Axis::Du, &spec.du), (Axis::Dv, &spec.dv), (Axis::Dt, &spec.dt)];
-        let own = own.into_iter().filter(|(_, values)| values.len() == 1).map(|(axis, _)| axis);
-        let varying: Vec<_> = [Axis::Kill, Axis::Feed]
-            .into_iter()
-            .chain(own)
-            .filter(|axis| axis.values(spec).len() > 1)
-            .collect();
+        // An axis outside the plane varies along the path only if the points give it.
+        let is_walked = |axis: &Axis| {
+            let is_listed = matches!(*axis, Axis::Value(axis) if spec.axes[axis].values.len() <= 1);
+            (axis.is_in_plane(spec) || is_listed) && axis.values(spec).len() > 1
+        };
+        let varying: Vec<_> = Axis::all(spec).into_iter().filter(is_walked).collect();
         let along = |row: &Row| match (&varying[..], row.path_stop.unwrap_or(0)) {
             ([only], _) => only.of(row, spec),
             (_, stop) => stop.min(stops.len() - 1 - stop) as f64,
         };
-        let (first, turn) = (stops[0].rates, stops[stops.len() / 2].rates);
+        let [first, turn] = [0, stops.len() / 2].map(|stop| {
+            let values = spec.plane.iter().zip(stops[stop].at);
+            let stated = values
+                .map(|(&axis, value)| format!("{} = {}", spec.axes[axis].name, number(value)));
+            stated.collect::<Vec<_>>().join(", ")
+        });
         let label = match varying[..] {
-            [only] => only.label().to_owned(),
-            _ => format!(
-                "stop, from (F, k) = ({}, {}) to ({}, {})",
-                first.feed, first.kill, turn.feed, turn.kill
-            ),
+            [only] => only.label(spec).to_owned(),
+            _ => format!("stop, from {first} to {turn}"),
         };
         let scales = [
-            Scale::holding(label, self.rows.iter().map(along), 0.04),
-            Scale::holding(column, self.rows.iter().filter_map(|row| value_of(row, column)), 0.07),
+            Scale::spanning(
+                &label,
+                self.rows.iter().map(along),
+                0.04,
+                matches!(varying[..], [only] if only.is_log(spec)),
+            ),
+            Scale::holding(column, self.rows.iter().filter_map(value_of), 0.07),
         ];
-        let mut key = Key::of_regimes(self.rows.iter().map(|row| row.label.regime));
+        let mut key = Key::of_outcomes(self.rows.iter().map(|row| row.outcome()));
         key.add(Symbol::Line(FORTH), "forth (large discs)");
         key.add(Symbol::Line(BACK), "back (small discs)");
-        let note =
-            format!("{} The path begins at F = {}, k = {}.", self.method(), first.feed, first.kill);
+        let note = format!("{} The path begins at {first}.", self.method());
         let sheet = Sheet::new(
             "Hysteresis: each stop begins from the field of the one before",
             key,
@@ -67,17 +73,16 @@ impl Drawing<'_> {
         let (page, rects) =
             Sheet { note, panels: walks.len(), has_headings: walks.len() > 1, ..sheet }
                 .begin(self.style)?;
-        let others: Vec<_> = Axis::all()
-            .skip(2)
-            .filter(|&axis| axis != Axis::Direction && axis.values(spec).len() > 1)
+        let others: Vec<_> = Axis::all(spec)
+            .into_iter()
+            .filter(|axis| {
+                *axis != Axis::Direction && !varying.contains(axis) && axis.values(spec).len() > 1
+            })
             .collect();
         for (rect, walk) in rects.into_iter().zip(walks.values()) {
-            let heading: Vec<_> = others
-                .iter()
-                .map(|axis| format!("{axis} = {}", axis.text(axis.of(walk[0], spec), spec)))
-                .collect();
+            let heading: Vec<_> = others.iter().map(|axis| axis.stated(walk[0], spec)).collect();
             Plot { page: &page, rect, scales: &scales }.draw(&heading.join(", "), |plot| {
-                let point = |row: &&Row| Some([along(row), value_of(row, column)?]);
+                let point = |row: &&Row| Some([along(row), value_of(row)?]);
                 let forth = walk.partition_point(|row| row.direction == Some(Direction::Forth));
                 plot.line(walk[..forth].iter().filter_map(point), FORTH);
                 plot.line(walk[forth.saturating_sub(1)..].iter().filter_map(point), BACK);
@@ -88,8 +93,8 @@ impl Drawing<'_> {
                     .filter_map(|(index, row)| Some((index, row, plot.at(point(row)?))))
                 {
                     let radius = if index < forth { large } else { 0.65 * large };
-                    let letter = if radius > 3.0 { letter_of(row.label.regime) } else { "" };
-                    Symbol::Disc(regime_colour(row.label.regime), letter).draw(&page, at, radius);
+                    let letter = if radius > 3.0 { row.outcome().letter() } else { "" };
+                    Symbol::Disc(outcome_colour(row.outcome()), letter).draw(&page, at, radius);
                 }
             });
         }

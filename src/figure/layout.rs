@@ -3,13 +3,15 @@
 
 use std::collections::BTreeMap;
 
+use super::Drawing;
 use super::View;
 use super::axis::Axis;
-use super::plot::Scale;
+use super::canvas::plot::Scale;
+use super::curves::Curves;
+use crate::classify::Counts;
 use crate::error::{Result, bad_input};
-use crate::model::Diffusion;
 use crate::spec::Spec;
-use crate::store::{Census, Row};
+use crate::store::Row;
 
 pub(super) const MAX_PANELS: usize = 36;
 
@@ -19,10 +21,13 @@ pub(super) struct Layout<'a> {
     /// The values along each axis that have cells of their own width; none for scattered points.
     pub grids: [Vec<f64>; 2],
     pub panels: Vec<Panel<'a>>,
+    /// The axes along which scattered points also differ, and that are not shown.
+    pub hidden: Vec<Axis>,
 }
 
 pub(super) struct Panel<'a> {
     pub heading: String,
+    pub curves: Curves,
     /// Coarse cells come before the finer ones that cover parts of them.
     pub places: Vec<Place<'a>>,
 }
@@ -36,15 +41,14 @@ pub(super) struct Place<'a> {
 }
 
 impl Place<'_> {
-    pub fn census(&self) -> Census {
-        Census::of(self.rows.iter().map(|row| row.label.regime))
+    pub fn counts(&self) -> Counts {
+        Counts::of(self.rows.iter().map(|row| row.outcome()))
     }
 }
 
-impl Panel<'_> {
-    pub fn diffusion(&self) -> Diffusion {
-        self.places[0].rows[0].diffusion()
-    }
+/// Bits that sort as the numbers do.
+fn sortable(value: f64) -> u64 {
+    if value < 0.0 { !value.to_bits() } else { value.abs().to_bits() | 1 << 63 }
 }
 
 /// The rows that `--where` lets through.
@@ -53,7 +57,7 @@ pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec
         let (name, wanted) = condition
             .split_once('=')
             .ok_or_else(|| bad_input!("--where {condition}: write AXIS=VALUE, such as dt=0.5"))?;
-        let (axis, wanted) = (Axis::named(name)?, wanted.trim());
+        let (axis, wanted) = (Axis::named(name, spec)?, wanted.trim());
         let fits = |value: f64| {
             axis.text(value, spec) == wanted || !axis.is_nominal() && wanted.parse() == Ok(value)
         };
@@ -62,7 +66,8 @@ pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec
             let known: Vec<_> =
                 axis.values(spec).iter().take(12).map(|&value| axis.text(value, spec)).collect();
             return Err(bad_input!(
-                "--where {condition} leaves no cell; {axis} takes values such as {}",
+                "--where {condition} leaves no cell; {} takes values such as {}",
+                axis.name(spec),
                 known.join(", ")
             ));
         }
@@ -72,25 +77,32 @@ pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec
 
 impl<'a> Layout<'a> {
     /// Rows that differ only along the axes `pooled` share a place, unless the view plots those.
-    pub fn new(rows: &'a [Row], spec: &Spec, view: &View, pooled: &[Axis]) -> Result<Self> {
+    pub fn new(drawing: &Drawing<'a>, pooled: &[Axis]) -> Result<Self> {
+        let Drawing { rows, view, .. } = *drawing;
+        let spec = &drawing.run.spec;
         let varies =
             |axis: &Axis| rows.iter().any(|row| axis.of(row, spec) != axis.of(&rows[0], spec));
         let planned = |axis: &Axis| view.only.is_empty() && axis.values(spec).len() > 1;
-        let swept: Vec<_> = Axis::all()
+        let swept: Vec<_> = Axis::all(spec)
+            .into_iter()
             .filter(|axis| !pooled.contains(axis) && (planned(axis) || varies(axis)))
             .collect();
-        let axes = choose_axes(view, &swept)?;
-        let others: Vec<_> = swept.into_iter().filter(|axis| !axes.contains(axis)).collect();
+        let axes = choose_axes(spec, view, &swept)?;
+        let is_scattered = |axis: &Axis| {
+            matches!(*axis, Axis::Value(axis) if spec.listed.first().is_some_and(|point| point.own[axis].is_some()))
+                && (spec.sample.is_some() || axis.values(spec).len() > MAX_PANELS)
+        };
+        let (hidden, others): (Vec<_>, Vec<_>) =
+            swept.into_iter().filter(|axis| !axes.contains(axis)).partition(is_scattered);
 
         let mut grids = axes.map(|axis| axis.values(spec));
-        let in_plane = axes.contains(&Axis::Feed) && axes.contains(&Axis::Kill);
-        if in_plane && spec.feed.is_empty() && grids[0].len() * grids[1].len() > spec.listed.len() {
+        let are_listed = axes.iter().all(|axis| axis.is_in_plane(spec) || is_scattered(axis));
+        if are_listed && !spec.has_grid() && grids[0].len() * grids[1].len() > spec.listed.len() {
             grids = Default::default();
         }
-        // No value is negative, so their bits sort as they do.
         let mut sorted: BTreeMap<Vec<u64>, BTreeMap<[u64; 2], Vec<&Row>>> = BTreeMap::new();
         for row in rows {
-            let bits = |axis: &Axis| axis.of(row, spec).to_bits();
+            let bits = |axis: &Axis| sortable(axis.of(row, spec));
             sorted
                 .entry(others.iter().map(bits).collect())
                 .or_default()
@@ -99,34 +111,30 @@ impl<'a> Layout<'a> {
                 .push(row);
         }
         if sorted.len() > MAX_PANELS {
-            let names = others.iter().map(Axis::to_string).collect::<Vec<_>>().join(" and ");
+            let names = others.iter().map(|axis| axis.name(spec)).collect::<Vec<_>>().join(" and ");
             return Err(bad_input!(
                 "{names} would take {} panels, and {MAX_PANELS} is the limit; choose other --x and --y, or fix a value with --where",
                 sorted.len()
             ));
         }
-        let panel = |(values, places): (Vec<u64>, BTreeMap<[u64; 2], Vec<&'a Row>>)| {
-            let names = others
-                .iter()
-                .zip(values)
-                .map(|(axis, bits)| format!("{axis} = {}", axis.text(f64::from_bits(bits), spec)));
-            let mut places: Vec<_> = places
-                .into_iter()
-                .map(|(at, rows)| place(at.map(f64::from_bits), rows, axes, &grids))
-                .collect();
-            places.sort_by_key(|place| place.level);
-            Panel { heading: names.collect::<Vec<_>>().join(", "), places }
-        };
-        let panels: Vec<_> = sorted.into_iter().map(panel).collect();
         let scales = [0, 1].map(|side| {
-            scale(
-                axes[side],
-                &grids[side],
-                panels.iter().flat_map(|panel| &panel.places).map(|place| place.at[side]),
-                spec,
-            )
+            scale(axes[side], &grids[side], rows.iter().map(|row| axes[side].of(row, spec)), spec)
         });
-        Ok(Self { axes, scales, grids, panels })
+        let panel = |places: BTreeMap<[u64; 2], Vec<&'a Row>>| {
+            let mut places: Vec<_> =
+                places.into_values().map(|rows| place(rows, axes, &grids, spec)).collect();
+            places.sort_by_key(|place| place.level);
+            let first = places[0].rows[0];
+            let names: Vec<_> = others.iter().map(|axis| axis.stated(first, spec)).collect();
+            let curves = if hidden.is_empty() {
+                drawing.curves(axes, &scales, first)
+            } else {
+                Curves::default()
+            };
+            Panel { heading: names.join(", "), curves, places }
+        };
+        let panels = sorted.into_values().map(panel).collect();
+        Ok(Self { axes, scales, grids, panels, hidden })
     }
 
     pub fn places(&self) -> impl Iterator<Item = &Place<'a>> + Clone {
@@ -147,9 +155,11 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// k runs across and F up where they are swept, and other swept axes take the places of those that are not.
-fn choose_axes(view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
-    let [x, y] = [&view.x, &view.y].map(|name| name.as_deref().map(Axis::named).transpose());
+/// The first two axes run across and up where they are swept, and other swept axes take the places
+/// of those that are not.
+fn choose_axes(spec: &Spec, view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
+    let [x, y] = [&view.x, &view.y]
+        .map(|name| name.as_deref().map(|name| Axis::named(name, spec)).transpose());
     let (x, y) = (x?, y?);
     if x.is_some() && x == y {
         return Err(bad_input!("--x and --y name the same axis; choose two"));
@@ -167,23 +177,21 @@ fn choose_axes(view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
             .chain(others);
         candidates.chain([usual, rival]).find(|&axis| Some(axis) != taken).unwrap_or(usual)
     };
-    let x = x.unwrap_or_else(|| pick(Axis::Kill, Axis::Feed, y));
-    Ok([x, y.unwrap_or_else(|| pick(Axis::Feed, Axis::Kill, Some(x)))])
+    let all = Axis::all(spec);
+    let x = x.unwrap_or_else(|| pick(all[0], all[1], y));
+    Ok([x, y.unwrap_or_else(|| pick(all[1], all[0], Some(x)))])
 }
 
-fn place<'a>(
-    at: [f64; 2],
-    rows: Vec<&'a Row>,
-    axes: [Axis; 2],
-    grids: &[Vec<f64>; 2],
-) -> Place<'a> {
+fn place<'a>(rows: Vec<&'a Row>, axes: [Axis; 2], grids: &[Vec<f64>; 2], spec: &Spec) -> Place<'a> {
+    let at = axes.map(|axis| axis.of(rows[0], spec));
     let level = rows.iter().filter_map(|row| row.refine_level).min().unwrap_or(0);
     let span = |side: usize| {
         extent(
             axes[side],
             &grids[side],
             at[side],
-            if matches!(axes[side], Axis::Feed | Axis::Kill) { level } else { 0 },
+            if axes[side].is_in_plane(spec) { level } else { 0 },
+            spec,
         )
     };
     let corners =
@@ -192,21 +200,27 @@ fn place<'a>(
 }
 
 /// A cell reaches halfway to its neighbours, at the spacing of its level.
-fn extent(axis: Axis, grid: &[f64], value: f64, level: u32) -> Option<[f64; 2]> {
+fn extent(axis: Axis, grid: &[f64], value: f64, level: u32, spec: &Spec) -> Option<[f64; 2]> {
     let index = grid.partition_point(|&node| node < value);
     let on_node = grid.get(index) == Some(&value);
     if !on_node && level == 0 {
         return None;
     }
     if grid.len() < 2 {
-        let half = if axis.is_nominal() || value == 0.0 { 0.5 } else { 0.01 * value };
+        let half = if axis.is_nominal() || value == 0.0 { 0.5 } else { 0.01 * value.abs() };
         return Some([value - half, value + half]);
     }
     let reach = |upper: usize| {
         let upper = upper.clamp(1, grid.len() - 1);
-        (grid[upper] - grid[upper - 1]) / f64::from(2 << level)
+        let gap = if axis.is_log(spec) {
+            (grid[upper] / grid[upper - 1]).ln()
+        } else {
+            grid[upper] - grid[upper - 1]
+        };
+        gap / f64::from(2 << level)
     };
-    Some([value - reach(index), value + reach(index + usize::from(on_node))])
+    let moves = [-reach(index), reach(index + usize::from(on_node))];
+    Some(moves.map(|by| if axis.is_log(spec) { value * by.exp() } else { value + by }))
 }
 
 fn scale(
@@ -218,11 +232,11 @@ fn scale(
     let ends = [grid.first(), grid.last()]
         .into_iter()
         .flatten()
-        .filter_map(|&value| extent(axis, grid, value, 0));
-    let mut scale = Scale::holding(axis.label(), ends.flatten(), 0.0);
+        .filter_map(|&value| extent(axis, grid, value, 0, spec));
+    let mut scale = Scale::spanning(axis.label(spec), ends.flatten(), 0.0, axis.is_log(spec));
     if grid.is_empty() || values.clone().any(|value| !(0.0..=1.0).contains(&scale.share(value))) {
         let covered = scale.range.into_iter().filter(|_| !grid.is_empty());
-        scale = Scale::holding(axis.label(), values.chain(covered), 0.05);
+        scale = Scale::spanning(axis.label(spec), values.chain(covered), 0.05, axis.is_log(spec));
     } else if axis.is_nominal() || grid.len() <= 5 {
         scale.named = grid.iter().map(|&value| (value, axis.text(value, spec))).collect();
     }

@@ -1,19 +1,16 @@
 //! Putting a letter on each region of a map, where it has most room.
 
-use super::key::letter_of;
+use super::canvas::page::Point;
+use super::canvas::palette::{ink_on, outcome_colour};
+use super::canvas::plot::Plot;
 use super::layout::Place;
-use super::page::Point;
-use super::palette::{ink_on, regime_colour};
-use super::plot::Plot;
-use crate::classify::Regime;
+use crate::classify::Outcome;
 
 /// The side of the squares in which regions are traced, in points.
 const STEP: f64 = 1.5;
 /// A regime's largest region always has its letter. Others need this much room, in letters.
 const LEAST_ROOM: f64 = 0.6;
 const MOST_LETTERS: usize = 80;
-
-type Outcome = Option<Regime>;
 
 /// Letters the regions that `places` form, keeping off the `discs`, and the `obstacles` where it can.
 pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles: Vec<Point>) {
@@ -25,7 +22,7 @@ pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles
             ((from / STEP).round() as usize + 1).min(len - 1)
                 ..((to / STEP).round() as usize + 1).min(len - 1)
         };
-        let outcome = Some(place.census().commonest());
+        let outcome = Some(place.counts().commonest());
         for y in span(rect.top - plot.rect.top, rect.bottom - plot.rect.top, ny) {
             ground[y * nx..][span(rect.left - plot.rect.left, rect.right - plot.rect.left, nx)]
                 .fill(outcome);
@@ -57,18 +54,12 @@ pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles
             .filter(|&&index| room[index] >= 0.4 * widest)
             .map(|&index| (merit(index), index));
         let Some((_, best)) = candidates.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
-        let (colour, [x, y]) = (regime_colour(outcome), position(best));
+        let (colour, [x, y]) = (outcome_colour(outcome), position(best));
         // A region that is no larger than the disc on it leaves no place for a second letter.
         if clearance([x, y], discs, size) < 0.7 * size {
             continue;
         }
-        plot.page.rimmed_text(
-            [x, y - 0.08 * size],
-            letter_of(outcome),
-            size,
-            ink_on(colour),
-            colour,
-        );
+        plot.page.rimmed_text([x, y - 0.08 * size], outcome.letter(), size, ink_on(colour), colour);
         obstacles.push([x, y]);
         lettered.push(outcome);
     }

@@ -1,13 +1,12 @@
 //! What all maps share: a sheet of panels, cells painted at their places, and the curves.
 
 use super::Style;
-use super::curves::Curves;
-use super::key::{Key, Symbol};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::{Page, Pen, Rect};
+use super::canvas::palette::{BLACK, BLANK, Colour, WHITE};
+use super::canvas::plot::Plot;
+use super::canvas::sheet::Sheet;
 use super::layout::{Layout, Panel, Place};
-use super::page::{Page, Pen, Rect};
-use super::palette::{BLACK, BLANK, Colour, WHITE};
-use super::plot::Plot;
-use super::sheet::Sheet;
 use crate::error::Result;
 
 /// Above this many, points off the grid are plain specks.
@@ -30,7 +29,7 @@ impl Paint {
 
 impl<'a> Layout<'a> {
     pub(super) fn sheet(&self, title: impl Into<String>, mut key: Key, note: String) -> Sheet {
-        self.panels.iter().for_each(|panel| self.curves(panel).explain(&mut key));
+        self.panels.iter().for_each(|panel| panel.curves.explain(&mut key));
         let sheet = Sheet::new(title, key, &self.scales);
         Sheet {
             note,
@@ -40,10 +39,6 @@ impl<'a> Layout<'a> {
             shares_axes: true,
             ..sheet
         }
-    }
-
-    pub(super) fn curves(&self, panel: &Panel) -> Curves {
-        Curves::new(self.axes, &self.scales, panel.diffusion())
     }
 
     /// Draws `sheet`, with `content` in each panel.

@@ -2,44 +2,45 @@
 
 mod atlas;
 mod axis;
+mod canvas;
 mod curves;
 mod heat;
 mod hysteresis;
-mod key;
 mod layout;
 mod letters;
 mod map;
-mod page;
-mod palette;
 mod phase;
-mod plot;
-mod raster;
-mod sheet;
 mod single;
-mod svg;
 mod theory;
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use crate::error::{Result, WithPath, bad_input};
-use crate::pearson;
+use crate::gray_scott::{self, Rates, figure_3};
+use crate::spec::Spec;
+use crate::spec::values::Values;
 use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, write_whole};
 use axis::{Axis, number};
+use canvas::page::Page;
+pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
+use canvas::plot::Scale;
+use canvas::raster::Look;
+pub(crate) use canvas::raster::{WHOLE, png, resample};
+use curves::Curves;
 use layout::Layout;
-use page::Page;
-pub(crate) use palette::{ColourMap, U_RANGE, hex, regime_colour};
-pub(crate) use raster::{Look, WHOLE, png, resample};
 use single::Single;
-pub(crate) use theory::draw_theory;
+pub(crate) use theory::{draw_dispersion, draw_gray_scott_regions, draw_regions};
 
 /// The most pixels in one figure.
 const MAX_PIXELS: f64 = 2e8;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Format {
     Png,
     Svg,
@@ -53,26 +54,30 @@ pub(crate) struct Style {
     pub height: Option<f64>,
     pub dpi: f64,
     pub title: Option<String>,
-    pub look: Look,
-    pub heat: ColourMap,
+    /// Fields and heat maps each have their own unless one is given.
+    pub colours: Option<ColourMap>,
+    pub has_relief: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        let (formats, heat) = (vec![Format::Png], ColourMap::Viridis);
         Self {
-            formats,
+            formats: vec![Format::Png],
             width: None,
             height: None,
             dpi: 300.0,
             title: None,
-            look: Look::default(),
-            heat,
+            colours: None,
+            has_relief: false,
         }
     }
 }
 
 impl Style {
+    fn heat(&self) -> ColourMap {
+        self.colours.unwrap_or(ColourMap::Viridis)
+    }
+
     /// Refuses a page that would have too many pixels.
     pub fn check(&self, width: f64, height: f64) -> Result<()> {
         if width * height * self.dpi.powi(2) <= MAX_PIXELS {
@@ -107,14 +112,16 @@ struct Drawing<'a> {
     dir: &'a Path,
     /// Whether the run has all the points of Pearson's Figure 3.
     is_pearsons: bool,
+    /// Several figures have the same curves, which take a while to trace.
+    traced: Mutex<HashMap<String, Curves>>,
 }
 
 /// Draws some figures, and returns their files.
-type Job<'a> = Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>;
+type Task<'a> = Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>;
 
 /// Draws every figure that suits the run and the view, and returns the files.
 pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<PathBuf>> {
-    view.columns.iter().try_for_each(|name| heat::check_column(name))?;
+    view.columns.iter().try_for_each(|name| heat::numeric_column(run, name).map(drop))?;
     let rows = run.rows()?;
     if rows.is_empty() {
         return Err(bad_input!(
@@ -126,57 +133,66 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
         layout::chosen(rows, &run.spec, view)?,
         view.dir.clone().unwrap_or_else(|| run.dir.join(FIGURES)),
     );
-    let drawing =
-        Drawing { run, rows: &rows, style, view, dir: &dir, is_pearsons: pearson::covers(&rows) };
-    let mut jobs = Vec::new();
+    let drawing = Drawing {
+        run,
+        rows: &rows,
+        style,
+        view,
+        dir: &dir,
+        is_pearsons: is_pearsons(&run.spec, &rows),
+        traced: Mutex::default(),
+    };
+    let mut tasks = Vec::new();
     if let Some(cell) = view.cell {
         let row = rows.iter().find(|row| row.cell == cell);
         let row = row.ok_or_else(|| bad_input!("--cell: the run has no finished cell {cell}; choose one from the `cell` column of its table"))?;
-        jobs.extend(drawing.single_jobs(row, format!("cell_{cell}_")));
-    } else if view.columns.is_empty() && run.spec.points().len() * run.spec.cells_per_point() == 1 {
-        jobs.extend(drawing.single_jobs(&rows[0], String::new()));
+        tasks.extend(drawing.single_tasks(row, format!("cell_{cell}_")));
+    } else if view.columns.is_empty() && run.spec.cell_count() == 1 {
+        tasks.extend(drawing.single_tasks(&rows[0], String::new()));
     }
     for column in &view.columns {
-        jobs.push(drawing.job(format!("heatmap_{column}"), |drawing| drawing.heat_map(column)));
-        jobs.extend(run.spec.path.then(|| {
-            drawing.job(format!("hysteresis_{column}"), |drawing| drawing.hysteresis(column))
+        tasks.push(drawing.task(format!("heatmap_{column}"), |drawing| drawing.heat_map(column)));
+        tasks.extend(run.spec.is_path().then(|| {
+            drawing.task(format!("hysteresis_{column}"), |drawing| drawing.hysteresis(column))
         }));
     }
-    if view.cell.is_none() && view.columns.is_empty() && !run.spec.spatial_map {
-        jobs.extend(drawing.map_jobs());
+    if view.cell.is_none() && view.columns.is_empty() && !run.spec.is_spatial_map() {
+        drop(drawing.layout(&[Axis::Replicate]));
+        tasks.extend(drawing.map_tasks());
     }
-    let written: Vec<_> = jobs.par_iter().map(|job| job()).collect();
+    let written: Vec<_> = tasks.par_iter().map(|task| task()).collect();
     Ok(written.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
 impl<'a> Drawing<'a> {
-    fn job(
+    fn task(
         &'a self,
         name: impl Into<String>,
         draw: impl Fn(&Self) -> Result<Page> + Send + Sync + 'a,
-    ) -> Job<'a> {
+    ) -> Task<'a> {
         let name = name.into();
         Box::new(move || draw(self)?.save(self.dir, &name, self.style))
     }
 
-    fn map_jobs(&'a self) -> Vec<Job<'a>> {
-        let (spec, mut jobs) =
-            (&self.run.spec, vec![self.job("phase_diagram", Self::phase_diagram)]);
+    fn map_tasks(&'a self) -> Vec<Task<'a>> {
+        let (spec, mut tasks) =
+            (&self.run.spec, vec![self.task("phase_diagram", Self::phase_diagram)]);
         // A table is often copied without its fields.
         if self.run.dir.join(FIELDS).exists() {
-            jobs.push(self.job("atlas", Self::atlas));
-            jobs.push(Box::new(|| {
+            tasks.push(self.task("atlas", Self::atlas));
+            tasks.push(Box::new(|| {
                 self.gallery()?
                     .map_or(Ok(Vec::new()), |page| page.save(self.dir, "gallery", self.style))
             }));
         }
-        jobs.extend(self.is_pearsons.then(|| self.job("pearson_comparison", Self::comparison)));
-        jobs.extend(
-            spec.path.then(|| self.job("hysteresis", |drawing| drawing.hysteresis("v_mean"))),
-        );
+        tasks.extend(self.is_pearsons.then(|| self.task("pearson_comparison", Self::comparison)));
+        tasks.extend(spec.is_path().then(|| {
+            let species = &spec.model.species[if spec.is_gray_scott() { 1 } else { spec.watched }];
+            self.task("hysteresis", move |drawing| drawing.hysteresis(&format!("{species}_mean")))
+        }));
         if spec.ensemble_size() > 1 && !spec.has_identical_runs() {
-            jobs.push(self.job("entropy", Self::entropy_map));
-            jobs.push(Box::new(|| {
+            tasks.push(self.task("entropy", Self::entropy_map));
+            tasks.push(Box::new(|| {
                 let name = |index: usize| {
                     if index == 0 {
                         "probability".into()
@@ -192,40 +208,98 @@ impl<'a> Drawing<'a> {
                 Ok(saved.collect::<Result<Vec<_>>>()?.concat())
             }));
         }
-        jobs
+        tasks
     }
 
-    fn single_jobs(&'a self, row: &'a Row, prefix: String) -> Vec<Job<'a>> {
+    fn single_tasks(&'a self, row: &'a Row, prefix: String) -> Vec<Task<'a>> {
         let (spec, single) = (&self.run.spec, move || Single { drawing: self, row });
         let (field, named) =
             (|| self.run.fields()?.field(&[row.cell]), |name: &str| format!("{prefix}{name}"));
-        let mut jobs = vec![
-            self.job(named(if spec.spatial_map { "spatial_map" } else { "final" }), move |_| {
-                single().final_field(&field()?)
-            }),
-        ];
-        if row.status != Status::Diverged && spec.grid.mesh.dimensions() > 0 && !spec.spatial_map {
-            jobs.push(self.job(named("spectrum"), move |_| single().spectrum(&field()?)));
+        let mut tasks =
+            vec![self.task(
+                named(if spec.is_spatial_map() { "spatial_map" } else { "final" }),
+                move |_| single().final_field(&field()?),
+            )];
+        if row.status != Status::Diverged
+            && spec.grid.mesh.dimensions() > 0
+            && !spec.is_spatial_map()
+        {
+            tasks.push(self.task(named("spectrum"), move |_| single().spectrum(&field()?)));
         }
         if self.run.dir.join(TRAJECTORIES).exists() {
-            jobs.push(self.job(named("time_series"), move |_| single().time_series()));
-            jobs.extend(
+            tasks.push(self.task(named("time_series"), move |_| single().time_series()));
+            tasks.extend(
                 (spec.grid.mesh.dimensions() == 1)
-                    .then(|| self.job(named("space_time"), move |_| single().space_time())),
+                    .then(|| self.task(named("space_time"), move |_| single().space_time())),
             );
             let path = self.dir.join(named("movie.gif"));
-            jobs.push(Box::new(move || {
+            tasks.push(Box::new(move || {
                 let movie = single().movie()?;
                 std::fs::create_dir_all(self.dir).writing(self.dir)?;
                 write_whole(&path, self.dir, |file| file.write_all(&movie))
                     .map(|()| vec![path.clone()])
             }));
         }
-        jobs
+        tasks
     }
 
     fn layout(&self, pooled: &[Axis]) -> Result<Layout<'a>> {
-        Layout::new(self.rows, &self.run.spec, self.view, pooled)
+        Layout::new(self, pooled)
+    }
+
+    /// The curves of the plane in which `row` lies.
+    fn curves(&self, axes: [Axis; 2], scales: &[Scale; 2], row: &Row) -> Curves {
+        let spec = &self.run.spec;
+        let others = spec.free_axes().filter(|&axis| !axes.contains(&Axis::Value(axis)));
+        let others: Vec<_> = others.map(|axis| row.parameters.values[axis]).collect();
+        let key = format!("{:?}", (axes, scales.each_ref().map(|scale| scale.range), others));
+        let traced = || self.traced.lock().expect("no holder panics");
+        let known = traced().get(&key).cloned();
+        let curves = known.unwrap_or_else(|| Curves::new(spec, axes, scales, &row.parameters));
+        traced().insert(key, curves.clone());
+        curves
+    }
+
+    /// How to colour fields whose watched species takes the `values`. Gray-Scott's u has fixed colours.
+    fn look(&self, values: impl IntoIterator<Item = f64>) -> Look {
+        let (spec, style) = (&self.run.spec, self.style);
+        let is_pearsons_u = spec.is_gray_scott() && spec.watched == 0;
+        let range = if is_pearsons_u { gray_scott::U_RANGE } else { shown_range(values) };
+        Look {
+            species: spec.watched,
+            name: spec.model.species[spec.watched].clone(),
+            range,
+            colours: if is_pearsons_u { style.colours.unwrap_or_default() } else { style.heat() },
+            is_reversed: is_pearsons_u,
+            relief: style.has_relief.then_some(if is_pearsons_u { 1 } else { spec.watched }),
+        }
+    }
+
+    /// The look that suits the final fields of all the cells.
+    fn common_look(&self) -> Look {
+        let spec = &self.run.spec;
+        let ends = |row: &Row| match spec.watched == spec.measured() {
+            true => [row.features.u_min, row.features.u_max],
+            false => [Some(0.0), row.levels[spec.watched].max],
+        };
+        self.look(self.rows.iter().flat_map(ends).flatten())
+    }
+
+    fn outcome_word(&self) -> &'static str {
+        if self.run.spec.is_gray_scott() { "regime" } else { "outcome" }
+    }
+
+    fn model_name(&self) -> &str {
+        if self.run.spec.is_gray_scott() { "Gray-Scott" } else { self.run.spec.model.name() }
+    }
+
+    /// Where a cell lies in the plane, or its first two parameters if there is none.
+    fn whereabouts(&self, row: &Row) -> String {
+        let spec = &self.run.spec;
+        let axes =
+            spec.plane.iter().copied().chain(spec.free_axes().filter(|_| spec.plane.is_empty()));
+        let stated: Vec<_> = axes.take(2).map(|axis| Axis::Value(axis).stated(row, spec)).collect();
+        stated.join(", ")
     }
 
     /// The protocol in a sentence. A label means nothing without it.
@@ -233,9 +307,19 @@ impl<'a> Drawing<'a> {
         let (spec, first) = (&self.run.spec, &self.rows[0]);
         let is_fixed =
             |axis: &Axis| self.rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
-        let fixed = [Axis::Du, Axis::Dv, Axis::Dt, Axis::Start].into_iter().filter(is_fixed);
-        let fixed: String = fixed
-            .map(|axis| format!(", {axis}\u{a0}=\u{a0}{}", axis.text(axis.of(first, spec), spec)))
+        let is_stated = |axis: &Axis| match axis {
+            _ if spec.is_gray_scott() && axis::KILL_AND_FEED.contains(axis) => false,
+            _ => matches!(axis, Axis::Value(_) | Axis::Start) && is_fixed(axis),
+        };
+        let numbers =
+            Axis::all(spec).into_iter().filter(is_stated).map(|axis| axis.stated(first, spec));
+        let formulas = spec.axes.iter().filter_map(|axis| match &axis.given {
+            Some(Values::Formula(formula)) => Some(format!("{} = {formula}", axis.name)),
+            _ => None,
+        });
+        let fixed: String = numbers
+            .chain(formulas)
+            .map(|one| format!(", {}", one.replacen(" = ", "\u{a0}=\u{a0}", 1)))
             .collect();
         let (grid, state) =
             (spec.grid, if self.run.manifest.complete { "" } else { " The sweep is unfinished." });
@@ -249,9 +333,27 @@ impl<'a> Drawing<'a> {
 
     /// Says that `what` stands for the runs at each place, if there are several.
     fn pooling(&self, layout: &Layout, what: &str) -> String {
-        match layout.pooled() {
+        let hidden: Vec<_> = layout.hidden.iter().map(|axis| axis.name(&self.run.spec)).collect();
+        let pooled = match layout.pooled() {
             1 => String::new(),
             runs => format!(" Each place shows {what} of its {runs} runs."),
+        };
+        if hidden.is_empty() {
+            pooled
+        } else {
+            format!("{pooled} The points also differ in {}.", hidden.join(" and "))
         }
     }
+}
+
+/// The range of the finite `values`, widened if need be so that rounding gets no colours.
+fn shown_range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
+    let [low, high] = Scale::holding("", values, 0.0).range;
+    let lacking = (0.02 * high.abs() - (high - low)).max(0.0);
+    [low - lacking / 2.0, high + lacking / 2.0]
+}
+
+/// Whether the rows hold all the points of Pearson's Figure 3.
+pub(crate) fn is_pearsons(spec: &Spec, rows: &[Row]) -> bool {
+    spec.is_gray_scott() && figure_3::is_covered(rows.iter().map(|row| Rates::of(&row.parameters)))
 }

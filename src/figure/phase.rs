@@ -1,19 +1,18 @@
 //! The phase diagram, and Pearson's Figure 3 beside ours.
 
-use super::axis::Axis;
+use super::axis::{Axis, KILL_AND_FEED, rate_scales};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::{Page, Pen};
+use super::canvas::palette::{GREY, WHITE, outcome_colour};
+use super::canvas::plot::Plot;
+use super::canvas::sheet::Sheet;
 use super::curves::Curves;
-use super::key::{Key, Symbol, letter_of};
 use super::layout::Place;
 use super::map::{DOUBT, Paint};
-use super::page::{Page, Pen};
-use super::palette::{GREY, WHITE, regime_colour};
-use super::plot::{Plot, Scale};
-use super::sheet::Sheet;
 use super::{Drawing, letters};
-use crate::classify::Regime;
+use crate::classify::{Counts, Outcome, Regime};
 use crate::error::Result;
-use crate::pearson;
-use crate::store::Census;
+use crate::gray_scott::{Diffusion, Rates, figure_3};
 
 /// Below this, a label is shown as doubtful.
 const CONFIDENT: f64 = 0.7;
@@ -22,14 +21,14 @@ const DISPUTED: Symbol = Symbol::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0
 
 /// The commonest regime, hatched by the mean confidence with which all the runs there name it.
 fn paint(place: &Place) -> Paint {
-    let outcome = place.census().commonest();
-    let agreeing = place.rows.iter().filter(|row| row.label.regime == outcome);
+    let outcome = place.counts().commonest();
+    let agreeing = place.rows.iter().filter(|row| row.outcome() == outcome);
     let confidence = agreeing.map(|row| row.label.confidence.unwrap_or(1.0)).sum::<f64>()
         / place.rows.len() as f64;
     Paint {
-        colour: regime_colour(outcome),
+        colour: outcome_colour(outcome),
         hatched: confidence < CONFIDENT,
-        letter: letter_of(outcome),
+        letter: outcome.letter(),
     }
 }
 
@@ -37,10 +36,10 @@ impl Drawing<'_> {
     pub(super) fn phase_diagram(&self) -> Result<Page> {
         let layout = self.layout(&[Axis::Replicate])?;
         let has_cells = layout.places().any(|place| place.corners.is_some());
-        let with_marks = layout.axes == [Axis::Kill, Axis::Feed] && self.is_pearsons;
-        let marks = if with_marks { pearson::figure_3() } else { &[] };
+        let with_marks = layout.axes == KILL_AND_FEED && self.is_pearsons;
+        let marks = if with_marks { figure_3::points() } else { &[] };
 
-        let mut key = Key::of_regimes(layout.places().map(|place| place.census().commonest()));
+        let mut key = Key::of_outcomes(layout.places().map(|place| place.counts().commonest()));
         if layout.places().any(|place| paint(place).hatched) {
             key.add(
                 if has_cells { Symbol::Hatched } else { DOUBT },
@@ -50,26 +49,30 @@ impl Drawing<'_> {
         if with_marks {
             key.add(
                 if has_cells {
-                    Symbol::Disc(regime_colour(Some(Regime::Alpha)), "α")
+                    Symbol::Disc(outcome_colour(Outcome::Regime(Regime::Alpha)), "α")
                 } else {
                     Symbol::Swatch(WHITE, "α")
                 },
                 "Pearson's own letter",
             );
         }
-        let pooling = self.pooling(&layout, "the commonest regime");
+        let pooling = self.pooling(&layout, &format!("the commonest {}", self.outcome_word()));
         let marking = match (with_marks, has_cells) {
             (false, _) => "",
             (true, true) => " A disc has Pearson's letter on the colour of our label at his point.",
             (true, false) => " His letter stands beside each of ours.",
         };
         let sheet = layout.sheet(
-            "Regimes of the Gray-Scott model",
+            format!(
+                "{} of the {} model",
+                if self.run.spec.is_gray_scott() { "Regimes" } else { "Outcomes" },
+                self.model_name()
+            ),
             key,
             format!("{}{pooling}{marking}", self.method()),
         );
         layout.draw(&sheet, self.style, |plot, panel| {
-            let curves = layout.curves(panel);
+            let curves = &panel.curves;
             plot.paint_cells(&panel.places, paint);
             let radius = plot.disc_radius(marks.len().max(1));
             curves.draw_under(plot, marks, radius);
@@ -111,32 +114,24 @@ impl Drawing<'_> {
     }
 
     pub(super) fn comparison(&self) -> Result<Page> {
-        let (points, found) = (pearson::figure_3(), pearson::matches(self.rows));
-        let ours: Vec<_> = (points.iter())
-            .map(|point| {
-                Census::of(
-                    found
-                        .iter()
-                        .filter(|pair| pair.0.rates == point.rates)
-                        .map(|pair| pair.1.label.regime),
-                )
-                .commonest()
-            })
-            .collect();
-        let theirs: Vec<_> = points.iter().map(|point| Some(point.label)).collect();
-        let scales = [
-            Scale::new(Axis::Kill.label(), [0.038, 0.069]),
-            Scale::new(Axis::Feed.label(), [0.001, 0.073]),
-        ];
-        let curves = Curves::new([Axis::Kill, Axis::Feed], &scales, self.rows[0].diffusion());
-        let mut key = Key::of_regimes(ours.iter().chain(&theirs).copied());
+        let points = figure_3::points();
+        let counts_at = |point: &figure_3::Point| {
+            let there = self.rows.iter().filter(|row| Rates::of(&row.parameters) == point.rates);
+            Counts::of(there.map(|row| row.outcome()))
+        };
+        let at_points: Vec<_> = points.iter().map(counts_at).collect();
+        let ours: Vec<_> = at_points.iter().map(Counts::commonest).collect();
+        let theirs: Vec<_> = points.iter().map(|point| Outcome::Regime(point.label)).collect();
+        let scales = rate_scales([0.038, 0.069], [0.001, 0.073]);
+        let curves = Curves::of_gray_scott(1, &scales, Diffusion::of(&self.rows[0].parameters));
+        let mut key = Key::of_outcomes(ours.iter().chain(&theirs).copied());
         key.add(MISS, "disagreement");
         key.add(DISPUTED, "differs, but is disputed");
         curves.explain(&mut key);
         let accepted =
             points.iter().zip(&ours).filter(|(point, ours)| point.accepts(**ours)).count();
         let same = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours == theirs).count();
-        let pooling = if found.len() > points.len() {
+        let pooling = if at_points.iter().any(|counts| counts.runs() > 1) {
             " Ours is the commonest regime at each point."
         } else {
             ""
@@ -159,17 +154,19 @@ impl Drawing<'_> {
         {
             Plot { page: &page, rect, scales: &scales }.draw(heading, |plot| {
                 let radius = rect.size()[0] / 60.0;
-                let at = |point: &pearson::Point| plot.at([point.rates.kill, point.rates.feed]);
+                let at = |point: &figure_3::Point| plot.at([point.rates.kill, point.rates.feed]);
                 curves.draw_under(plot, points, radius);
                 for (point, &label) in points.iter().zip(labels) {
-                    Symbol::Disc(regime_colour(label), letter_of(label)).draw(
+                    Symbol::Disc(outcome_colour(label), label.letter()).draw(
                         &page,
                         at(point),
                         radius,
                     );
                 }
-                for (point, &label) in
-                    points.iter().zip(&ours).filter(|(point, label)| **label != Some(point.label))
+                for (point, &label) in points
+                    .iter()
+                    .zip(&ours)
+                    .filter(|(point, label)| **label != Outcome::Regime(point.label))
                 {
                     if point.accepts(label) { DISPUTED } else { MISS }.draw(
                         &page,

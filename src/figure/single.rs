@@ -4,23 +4,27 @@ use std::f64::consts::TAU;
 
 use rayon::prelude::*;
 
-use super::axis::Axis;
+use super::axis::rate_scales;
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::{Page, Pen};
+use super::canvas::palette::{BLACK, Colour, GREY, LINES};
+use super::canvas::plot::{Plot, Scale};
+use super::canvas::raster::{Look, Raster, WHOLE};
+use super::canvas::sheet::Sheet;
 use super::curves::Curves;
-use super::key::{Key, Symbol};
-use super::page::{Page, Pen};
-use super::palette::{BLACK, GREY, LINES};
-use super::plot::{Plot, Scale};
-use super::raster::{Raster, WHOLE};
-use super::sheet::Sheet;
 use super::{Drawing, Style};
+use crate::classify::Outcome;
+use crate::domain::{Field, Mesh};
 use crate::error::{Error, Result};
-use crate::measure::Instrument;
-use crate::model::{Field, Mesh};
+use crate::gray_scott::{self, Diffusion, Rates};
+use crate::measure::{Analyser, Level, range};
+use crate::spec::Study;
 use crate::store::Row;
 
 /// The most frames that a plot against time reads.
 const MOST_FRAMES: usize = 2000;
 const MOST_MOVIE_FRAMES: usize = 400;
+const SPECIES_COLOURS: [Colour; 4] = [LINES[1], LINES[0], LINES[2], LINES[3]];
 
 /// A line with its name.
 pub(super) type Series = (String, Pen, Vec<[f64; 2]>);
@@ -62,14 +66,14 @@ pub(super) struct Single<'a> {
 
 impl Single<'_> {
     fn titled(&self, what: &str) -> String {
-        let Row { feed, kill, label, .. } = self.row;
-        let regime = label
-            .regime
-            .map_or("diverged".into(), |regime| format!("{}, {}", regime.letter(), regime.words()));
-        if self.drawing.run.spec.spatial_map {
-            what.to_owned()
-        } else {
-            format!("{what} at F = {feed}, k = {kill} ({regime})")
+        let outcome = match self.row.outcome() {
+            _ if self.drawing.run.spec.is_spatial_map() => return what.to_owned(),
+            Outcome::Regime(regime) => format!("{}, {}", regime.letter(), regime.words()),
+            other => other.words().to_owned(),
+        };
+        match self.drawing.whereabouts(self.row) {
+            place if place.is_empty() => format!("{what} ({outcome})"),
+            place => format!("{what} at {place} ({outcome})"),
         }
     }
 
@@ -78,7 +82,7 @@ impl Single<'_> {
         &self,
         sheet: Sheet,
         scales: &[Scale; 2],
-        field: &Field,
+        (field, look): (&Field, &Look),
         aspect: f64,
         over: impl FnOnce(&Plot),
     ) -> Result<Page> {
@@ -87,7 +91,7 @@ impl Single<'_> {
             Sheet { aspect: aspect.clamp(0.15, 1.5), width: 6.0, ..sheet }.begin(style)?;
         let rect = rects[0].fitted(aspect.clamp(0.05, 10.0));
         Plot { page: &page, rect, scales }.draw("", |plot| {
-            page.image(rect, &Raster::of_field(field, style.look, WHOLE, page.pixels(rect)));
+            page.image(rect, &Raster::of_field(field, look, WHOLE, page.pixels(rect)));
             over(plot);
         });
         Ok(page)
@@ -95,23 +99,24 @@ impl Single<'_> {
 
     pub fn final_field(&self, field: &Field) -> Result<Page> {
         let (Drawing { run, style, .. }, mesh) = (self.drawing, field.mesh);
-        let (dx, note, key) =
-            (run.spec.grid.dx(), self.drawing.method(), Key::of_fields(style.look.colours));
-        if let Some([low, high]) = run.spec.spatial_ends() {
-            let scales = [
-                Scale::new(Axis::Kill.label(), [low.kill, high.kill]),
-                Scale::new(Axis::Feed.label(), [low.feed, high.feed]),
-            ];
-            let (curves, mut key) =
-                (Curves::new([Axis::Kill, Axis::Feed], &scales, self.row.diffusion()), key);
+        let (dx, note) = (run.spec.grid.dx(), self.drawing.method());
+        let look = &self.drawing.look(range(field.species(run.spec.watched)));
+        let mut key = Key::of_fields(look);
+        if let Study::SpatialMap { feed, kill } = run.spec.study {
+            let scales = rate_scales(kill, feed);
+            let curves = Curves::of_gray_scott(1, &scales, Diffusion::of(&self.row.parameters));
             curves.explain(&mut key);
             let note = note
                 + " Neighbouring rates interact here, so this illustrates the map and does not measure it.";
             let sheet =
                 Sheet { note, ..Sheet::new("One domain in which F and k vary", key, &scales) };
-            return self.picture(sheet, &scales, field, mesh.ny as f64 / mesh.nx as f64, |plot| {
-                curves.draw(plot)
-            });
+            return self.picture(
+                sheet,
+                &scales,
+                (field, look),
+                mesh.ny as f64 / mesh.nx as f64,
+                |plot| curves.draw(plot),
+            );
         }
         if mesh.dimensions() < 2 {
             let profile = |values: &[f32]| {
@@ -121,10 +126,13 @@ impl Single<'_> {
                     .map(|(index, &value)| [(index as f64 + 0.5) * dx, value.into()])
                     .collect()
             };
-            let lines = [
-                ("u".into(), Pen::solid(LINES[1], 1.0), profile(&field.u)),
-                ("v".into(), Pen::solid(LINES[0], 1.0), profile(&field.v)),
-            ];
+            let species =
+                run.spec.model.species.iter().zip(field.each_species()).zip(SPECIES_COLOURS);
+            let lines: Vec<_> = species
+                .map(|((name, values), colour)| {
+                    (name.clone(), Pen::solid(colour, 1.0), profile(values))
+                })
+                .collect();
             return line_chart(
                 self.titled("Final field"),
                 note,
@@ -138,11 +146,12 @@ impl Single<'_> {
             Scale::new("y", [0.0, mesh.ny as f64 * dx]),
         ];
         let sheet = Sheet { note, ..Sheet::new(self.titled("Final field"), key, &scales) };
-        self.picture(sheet, &scales, field, mesh.ny as f64 / mesh.nx as f64, |_| ())
+        self.picture(sheet, &scales, (field, look), mesh.ny as f64 / mesh.nx as f64, |_| ())
     }
 
     pub fn spectrum(&self, field: &Field) -> Result<Page> {
-        let rings = Instrument::on(&self.drawing.run.spec.grid).spectrum(&field.u);
+        let spec = &self.drawing.run.spec;
+        let rings = Analyser::on(&spec.grid).spectrum(field.species(spec.measured()));
         let measured = self.row.features.shape.wavelength.map(|wavelength| TAU / wavelength);
         let predicted = self.row.linear.q_max.filter(|&q| q > 0.0);
         let reach = measured
@@ -152,7 +161,13 @@ impl Single<'_> {
             .map_or(f64::MAX, |q| (4.0 * q).max(rings[rings.len() / 4].0));
         let points = rings.iter().filter(|ring| ring.0 <= reach).map(|&ring| ring.into()).collect();
         let mut lines = vec![("final field".into(), Pen::solid(BLACK, 1.0), points)];
-        let scales = fitting(["wavenumber q", "variance of u in the ring at q"], &lines);
+        let scales = fitting(
+            [
+                "wavenumber q",
+                &format!("variance of {} in the ring at q", spec.model.species[spec.measured()]),
+            ],
+            &lines,
+        );
         let marks = [
             (measured, "measured wavelength", Pen::solid(LINES[0], 0.8)),
             (predicted, "predicted", Pen::solid(LINES[1], 1.0).dashed(3.5, 2.0)),
@@ -165,11 +180,16 @@ impl Single<'_> {
             ));
         }
         let theory = match predicted {
-            Some(_) => "The prediction is the fastest-growing mode of the blue state.".to_owned(),
-            None => format!(
-                "Linear theory predicts no wavenumber here: {}.",
-                self.row.linear.linear_region.words()
-            ),
+            Some(_) => {
+                let state = if spec.is_gray_scott() { "blue" } else { "uniform" };
+                format!("The prediction is the fastest-growing mode of the {state} state.")
+            }
+            None if spec.is_gray_scott() => {
+                let cell = &self.row.parameters;
+                let region = gray_scott::region(Rates::of(cell), Diffusion::of(cell));
+                format!("Linear theory predicts no wavenumber here: {}.", region.words())
+            }
+            None => "Linear theory predicts no wavenumber here.".to_owned(),
         };
         line_chart(
             self.titled("Radial spectrum"),
@@ -200,28 +220,27 @@ impl Single<'_> {
     }
 
     pub fn time_series(&self) -> Result<Page> {
-        let mean = |values: &[f32]| {
-            values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64
-        };
-        let samples = self.frames(MOST_FRAMES, |time, Field { mesh, u, v }| {
-            let level = mean(&u);
-            let spread = (u.iter().map(|&u| (f64::from(u) - level).powi(2)).sum::<f64>()
-                / u.len() as f64)
-                .sqrt();
-            [u[mesh.ny / 2 * mesh.nx + mesh.nx / 2].into(), level, mean(&v), spread]
-                .map(|value| [time, value])
+        let spec = &self.drawing.run.spec;
+        let samples = self.frames(MOST_FRAMES, |time, field| {
+            let Mesh { nx, ny } = field.mesh;
+            let levels: Vec<_> = field.each_species().map(Level::of).collect();
+            let centre = Some(field.species(spec.watched)[ny / 2 * nx + nx / 2].into());
+            let values = [centre]
+                .into_iter()
+                .chain(levels.iter().map(|level| level.mean))
+                .chain([levels[spec.watched].std]);
+            values.map(|value| [time, value.unwrap_or(f64::NAN)]).collect::<Vec<_>>()
         })?;
-        let kinds = [
-            ("u at the centre", Pen::solid([0xaa; 3], 0.6)),
-            ("mean u", Pen::solid(LINES[1], 1.2)),
-            ("mean v", Pen::solid(LINES[0], 1.2)),
-            ("std of u", Pen::solid(GREY, 1.0).dashed(3.0, 1.5)),
-        ];
+        let watched = &spec.model.species[spec.watched];
+        let mut kinds = vec![(format!("{watched} at the centre"), Pen::solid([0xaa; 3], 0.6))];
+        let means = spec.model.species.iter().zip(SPECIES_COLOURS);
+        kinds.extend(means.map(|(name, colour)| (format!("mean {name}"), Pen::solid(colour, 1.2))));
+        kinds.push((format!("std of {watched}"), Pen::solid(GREY, 1.0).dashed(3.0, 1.5)));
         let lines: Vec<_> = kinds
             .into_iter()
             .enumerate()
             .map(|(index, (name, pen))| {
-                (name.into(), pen, samples.iter().map(|sample| sample[index]).collect())
+                (name, pen, samples.iter().map(|sample| sample[index]).collect())
             })
             .collect();
         line_chart(
@@ -237,26 +256,32 @@ impl Single<'_> {
         let (times, frames): (Vec<_>, Vec<_>) =
             self.frames(MOST_FRAMES, |time, field| (time, field))?.into_iter().unzip();
         let (grid, points) = (self.drawing.run.spec.grid, self.drawing.run.spec.grid.mesh.points());
-        let stacked = Field {
-            mesh: Mesh { nx: points, ny: frames.len() },
-            u: frames.iter().flat_map(|frame| &frame.u).copied().collect(),
-            v: frames.iter().flat_map(|frame| &frame.v).copied().collect(),
-        };
+        let history = |species: usize| frames.iter().flat_map(move |frame| frame.species(species));
+        let values =
+            (0..self.drawing.run.spec.model.species.len()).flat_map(history).copied().collect();
+        let stacked = Field { mesh: Mesh { nx: points, ny: frames.len() }, values };
+        let look =
+            &self.drawing.look(history(self.drawing.run.spec.watched).copied().map(f64::from));
         let scales = [
             Scale::new("position", [0.0, points as f64 * grid.dx()]),
             Scale::holding("time", times, 0.0),
         ];
-        let sheet = Sheet::new(
-            self.titled("Space and time"),
-            Key::of_fields(self.drawing.style.look.colours),
+        let sheet = Sheet::new(self.titled("Space and time"), Key::of_fields(look), &scales);
+        self.picture(
+            Sheet { note: self.drawing.method(), ..sheet },
             &scales,
-        );
-        self.picture(Sheet { note: self.drawing.method(), ..sheet }, &scales, &stacked, 0.9, |_| ())
+            (&stacked, look),
+            0.9,
+            |_| (),
+        )
     }
 
     /// A looping GIF.
     pub fn movie(&self) -> Result<Vec<u8>> {
-        let (mesh, look) = (self.drawing.run.spec.grid.mesh, self.drawing.style.look);
+        let (mesh, watched) = (self.drawing.run.spec.grid.mesh, self.drawing.run.spec.watched);
+        let ranges =
+            self.frames(MOST_MOVIE_FRAMES / 10, |_, field| range(field.species(watched)))?;
+        let look = &self.drawing.look(ranges.into_iter().flatten().filter(|end| end.abs() < 1e30));
         let longest = mesh.nx.max(mesh.ny);
         let [nx, ny] =
             [mesh.nx, mesh.ny].map(|len| (len * longest.clamp(384, 512) / longest).max(48));

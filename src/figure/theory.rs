@@ -2,19 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Style;
-use super::axis::{Axis, number};
-use super::curves::Curves;
-use super::key::{Key, Symbol};
-use super::page::{Page, Pen};
-use super::palette::{BLACK, Colour, GREY, LINES};
-use super::plot::{Plot, Scale};
-use super::sheet::Sheet;
-use super::single::line_chart;
-use crate::error::Result;
-use crate::model::{Diffusion, Rates};
-use crate::stability::{Region, hopf, region, saddle_node, steady_states, turing, wavenumbers};
+use rayon::prelude::*;
 
+use super::Style;
+use super::axis::{Axis, number, rate_scales};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::Pen;
+use super::canvas::palette::{BLACK, BLANK, Colour, GREY, LINES};
+use super::canvas::plot::{Plot, Scale};
+use super::canvas::raster::Raster;
+use super::canvas::sheet::Sheet;
+use super::curves::Curves;
+use super::single::line_chart;
+use crate::domain::Mesh;
+use crate::error::Result;
+use crate::expression::Inputs;
+use crate::gray_scott::{Diffusion, Rates, Region, hopf, saddle_node, turing};
+use crate::model::Parameters;
+use crate::spec::Spec;
+use crate::spec::values::Span;
+use crate::stability::{Analysis, Stability, base_state, uniform_states};
+
+/// The points along each side at which a plane's regions are painted.
+const LATTICE: usize = 128;
 const REGIONS: [(Region, Colour); 4] = [
     (Region::RedOnly, [0xfb, 0xe9, 0xe4]),
     (Region::BlueUnstable, [0xd3, 0xb0, 0xdc]),
@@ -22,85 +32,144 @@ const REGIONS: [(Region, Colour); 4] = [
     (Region::BlueStable, [0xb9, 0xd3, 0xf2]),
 ];
 
-pub(crate) fn draw_theory(
+const STABILITIES: [(Option<Stability>, Colour, &str); 7] = [
+    (Some(Stability::Stable), REGIONS[3].1, "stable"),
+    (Some(Stability::Neutral), [0xe3, 0xec, 0xf7], "neutral"),
+    (Some(Stability::Turing), REGIONS[2].1, "Turing-unstable"),
+    (Some(Stability::Wave), [0x9e, 0xd6, 0xa5], "wave-unstable"),
+    (Some(Stability::Hopf), REGIONS[1].1, "Hopf-unstable"),
+    (Some(Stability::Unstable), REGIONS[0].1, "unstable when uniform"),
+    (None, BLANK, "no uniform state"),
+];
+
+/// The free parameters but those of `except`, as a sentence.
+fn stated(spec: &Spec, values: &[f64], except: &[usize]) -> String {
+    let axes = spec.free_axes().filter(|axis| !except.contains(axis));
+    let stated: Vec<_> =
+        axes.map(|axis| format!("{} = {}", spec.axes[axis].name, number(values[axis]))).collect();
+    if stated.is_empty() { String::new() } else { stated.join(", ") + "." }
+}
+
+/// The dispersion relation of every state.
+pub(crate) fn draw_dispersion(
+    dir: &Path,
+    spec: &Spec,
+    values: &[f64],
+    analysis: &Analysis,
+    style: &Style,
+) -> Result<Vec<PathBuf>> {
+    let Analysis { states, base, wavenumbers: qs, transport, verdict, .. } = analysis;
+    let mut lines =
+        vec![(String::new(), Pen::solid(BLACK, 0.4), vec![[0.0, 0.0], [qs[qs.len() - 1], 0.0]])];
+    let others = [
+        Pen::solid(LINES[1], 1.0),
+        Pen::solid(GREY, 1.0).dashed(3.5, 2.0),
+        Pen::solid(LINES[2], 1.0),
+        Pen::solid(LINES[3], 1.0),
+    ];
+    let mut shown = vec![0.0];
+    for (index, (named, pen)) in states.iter().zip(others.into_iter().cycle()).enumerate() {
+        let growths: Vec<_> = qs.iter().map(|&q| [q, named.state.growth(transport, q)]).collect();
+        // A state that only ever falls would flatten the others if it set the scale.
+        let is_minor = states.len() > 1 && Some(index) != *base && growths[0][1] < 0.0;
+        shown
+            .extend(growths.iter().take(if is_minor { 1 } else { qs.len() }).map(|point| point[1]));
+        let pen = if Some(index) == *base { Pen::solid(LINES[0], 1.5) } else { pen };
+        lines.push((format!("{} state", named.name), pen, growths));
+    }
+    let scales = [
+        Scale::holding("wavenumber q", qs.iter().copied(), 0.0),
+        Scale::holding("growth rate", shown, 0.06),
+    ];
+    if let Some(q) = base.and_then(|base| states[base].peak.q).filter(|&q| q > 0.0) {
+        let pen = Pen::solid(LINES[0], 0.6).dashed(1.0, 1.5);
+        lines.push((
+            format!("its peak, q = {}", number(q)),
+            pen,
+            scales[1].range.map(|y| [q, y]).into(),
+        ));
+    }
+    let title = format!("Dispersion in the {} model: {verdict}", spec.model.name());
+    line_chart(title, stated(spec, values, &[]), &scales, &lines, style)?.save(
+        dir,
+        "dispersion",
+        style,
+    )
+}
+
+/// The stability of the base state over the plane of two parameters, with the others at `values`.
+pub(crate) fn draw_regions(
+    dir: &Path,
+    spec: &Spec,
+    values: &[f64],
+    plane: [(usize, Span); 2],
+    style: &Style,
+) -> Result<Vec<PathBuf>> {
+    let axes = plane.map(|(axis, _)| Axis::Value(axis));
+    let scales = plane.map(|(axis, span)| {
+        Scale::spanning(Axis::Value(axis).label(spec), span.ends, 0.0, span.is_log)
+    });
+    let stability = |pixel: usize| {
+        let mut values = values.to_vec();
+        for (side, index) in
+            [pixel % LATTICE, LATTICE - 1 - pixel / LATTICE].into_iter().enumerate()
+        {
+            values[plane[side].0] = scales[side].at((index as f64 + 0.5) / LATTICE as f64);
+        }
+        let states = uniform_states(&spec.model, &values);
+        Some(
+            base_state(&states, spec.watched)?
+                .stability(&spec.model.transport(&Inputs::of(&values))),
+        )
+    };
+    let found: Vec<_> = (0..LATTICE * LATTICE).into_par_iter().map(stability).collect();
+    let mut key = Key::default();
+    for (_, colour, words) in STABILITIES.into_iter().filter(|kind| found.contains(&kind.0)) {
+        key.add(Symbol::Swatch(colour, ""), words);
+    }
+    let curves = Curves::new(spec, axes, &scales, &Parameters::new(values.to_vec(), 0.0));
+    curves.explain(&mut key);
+    let title = format!("Linear stability of the {} model", spec.model.name());
+    let note = stated(spec, values, &plane.map(|(axis, _)| axis))
+        + " Colours are those of the base state, and curves those of any state.";
+    let (page, rects) =
+        Sheet { note, aspect: 0.9, ..Sheet::new(title, key, &scales) }.begin(style)?;
+    let colour = |found: &Option<Stability>| {
+        STABILITIES.iter().find(|kind| kind.0 == *found).map_or(BLANK, |kind| kind.1)
+    };
+    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
+        page.image(
+            plot.rect,
+            &Raster { size: Mesh::square(LATTICE), pixels: found.iter().map(colour).collect() },
+        );
+        curves.draw(plot);
+    });
+    page.save(dir, "linear_regions", style)
+}
+
+/// Gray-Scott's whole plane and its tip, from the closed forms.
+pub(crate) fn draw_gray_scott_regions(
     dir: &Path,
     rates: Option<Rates>,
     diffusion: Diffusion,
     style: &Style,
 ) -> Result<Vec<PathBuf>> {
-    let mut paths = regions(rates, diffusion, style)?.save(dir, "linear_regions", style)?;
-    if let Some(rates) = rates {
-        paths.extend(dispersion(rates, diffusion, style)?.save(dir, "dispersion", style)?);
-    }
-    Ok(paths)
-}
-
-fn described(diffusion: Diffusion) -> String {
-    format!("Du = {}, Dv = {}.", number(diffusion.du), number(diffusion.dv))
-}
-
-fn dispersion(rates: Rates, diffusion: Diffusion, style: &Style) -> Result<Page> {
-    let (qs, states) = (wavenumbers(rates, diffusion), steady_states(rates));
-    let pens = [
-        Pen::solid(LINES[1], 1.0),
-        Pen::solid(GREY, 1.0).dashed(3.5, 2.0),
-        Pen::solid(LINES[0], 1.5),
-    ];
-    let mut lines =
-        vec![(String::new(), Pen::solid(BLACK, 0.4), vec![[0.0, 0.0], [qs[qs.len() - 1], 0.0]])];
-    for (state, pen) in states.iter().zip(pens) {
-        lines.push((
-            format!("{} state", state.name),
-            pen,
-            qs.iter().map(|&q| [q, state.growth(diffusion, q)]).collect(),
-        ));
-    }
-    // The red state only ever falls, and would flatten the others if it set the scale.
-    let (red, others) = (&lines[1].2, lines.iter().skip(2).flat_map(|line| &line.2));
-    let shown =
-        others.chain(&red[..if states.len() > 1 { 1 } else { red.len() }]).map(|point| point[1]);
-    let scales = [
-        Scale::holding("wavenumber q", qs, 0.0),
-        Scale::holding("growth rate", shown.chain([0.0]), 0.06),
-    ];
-    if let Some(q) = states.get(2).and_then(|blue| blue.peak(diffusion).q).filter(|&q| q > 0.0) {
-        lines.push((
-            format!("its peak, q = {q:.3}"),
-            Pen::solid(LINES[0], 0.6).dashed(1.0, 1.5),
-            scales[1].range.map(|y| [q, y]).into(),
-        ));
-    }
-    let title = format!(
-        "Dispersion at F = {}, k = {}: {}",
-        rates.feed,
-        rates.kill,
-        region(rates, diffusion).words()
-    );
-    line_chart(title, described(diffusion), &scales, &lines, style)
-}
-
-fn regions(rates: Option<Rates>, diffusion: Diffusion, style: &Style) -> Result<Page> {
-    let view = |kills, feeds| {
-        [Scale::new(Axis::Kill.label(), kills), Scale::new(Axis::Feed.label(), feeds)]
-    };
     let Rates { feed, kill } = rates.unwrap_or(Rates { feed: 0.0, kill: 0.0 });
     let views = [
         (
             "wherever the blue state exists",
-            view([0.0, 0.075f64.max(1.05 * kill)], [0.0, 0.26f64.max(1.05 * feed)]),
+            rate_scales([0.0, 0.075f64.max(1.05 * kill)], [0.0, 0.26f64.max(1.05 * feed)]),
         ),
-        ("near the tip", view([0.052, 0.064], [0.025, 0.095])),
+        ("near the tip", rate_scales([0.052, 0.064], [0.025, 0.095])),
     ];
-    let curves = views
-        .each_ref()
-        .map(|(_, scales)| Curves::new([Axis::Kill, Axis::Feed], scales, diffusion));
+    let curves = views.each_ref().map(|(_, scales)| Curves::of_gray_scott(1, scales, diffusion));
     let (mut key, mark) = (Key::default(), Symbol::Disc(BLACK, ""));
     REGIONS
         .into_iter()
         .for_each(|(region, colour)| key.add(Symbol::Swatch(colour, ""), region.words()));
     curves[0].explain(&mut key);
     rates.into_iter().for_each(|_| key.add(mark, format!("F = {feed}, k = {kill}")));
-    let note = described(diffusion)
+    let note = format!("Du = {}, Dv = {}.", number(diffusion.du), number(diffusion.dv))
         + " Most patterns lie where linear theory has no blue state to start from.";
     let sheet = Sheet {
         note,
@@ -131,5 +200,5 @@ fn regions(rates: Option<Rates>, diffusion: Diffusion, style: &Style) -> Result<
             rates.into_iter().for_each(|_| mark.draw(&page, plot.at([kill, feed]), 2.2));
         });
     }
-    Ok(page)
+    page.save(dir, "linear_regions", style)
 }

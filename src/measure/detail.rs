@@ -5,7 +5,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::model::Mesh;
+use crate::domain::Mesh;
 
 /// The root-mean-square wavenumber of the curvature of `u`, as a wavelength in mesh spacings. It
 /// leaves the border out, so that a wrong idea of the boundary cannot pass for fine detail.

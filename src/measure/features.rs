@@ -1,9 +1,39 @@
 //! The features, named as their columns. `docs/features.md` defines each and gives its unit.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-/// Everything that is measured on a cell. What cannot be measured is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// Declares a struct of features, and `FIELDS`, which lists them for a table.
+macro_rules! features {
+    ($(#[$about:meta])* pub(crate) struct $name:ident { $(pub $field:ident: Option<f64>,)* }) => {
+        $(#[$about])*
+        pub(crate) struct $name {
+            $(pub $field: Option<f64>,)*
+        }
+
+        impl $name {
+            pub const FIELDS: &[Access<Self>] =
+                &[$((stringify!($field), |it| &it.$field, |it| &mut it.$field)),*];
+        }
+    };
+}
+
+/// A feature's name, and how to read and write it.
+type Access<T> = (&'static str, fn(&T) -> &Option<f64>, fn(&mut T) -> &mut Option<f64>);
+
+features! {
+    /// The values of one species.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub(crate) struct Level {
+        pub mean: Option<f64>,
+        pub std: Option<f64>,
+        pub min: Option<f64>,
+        pub max: Option<f64>,
+    }
+}
+
+/// Everything that is measured on a cell. What cannot be measured is `None`. In any model, u
+/// stands for the species that is measured.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Features {
     pub u_mean: Option<f64>,
     pub u_std: Option<f64>,
@@ -15,38 +45,40 @@ pub(crate) struct Features {
     pub motion: Motion,
 }
 
-/// The final frame, unless it is flat. Blue is where u is low, and red where it is high.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Shape {
-    pub wavelength: Option<f64>,
-    pub sharpness: Option<f64>,
-    pub mesh_noise: Option<f64>,
-    pub edge_width: Option<f64>,
-    pub domain_edges: Option<f64>,
-    pub edge_points: Option<f64>,
-    pub detail_points: Option<f64>,
-    pub blue_fraction: Option<f64>,
-    pub blue_level: Option<f64>,
-    pub red_level: Option<f64>,
-    pub flat_share: Option<f64>,
-    pub blue_components: Option<f64>,
-    pub red_components: Option<f64>,
-    pub blue_euler: Option<f64>,
-    pub red_euler: Option<f64>,
-    pub blue_largest: Option<f64>,
-    pub red_largest: Option<f64>,
-    pub blue_width: Option<f64>,
-    pub red_width: Option<f64>,
-    pub spot_share: Option<f64>,
-    pub hole_share: Option<f64>,
-    pub elongation: Option<f64>,
-    pub tips: Option<f64>,
-    pub junctions: Option<f64>,
-    pub tip_rate: Option<f64>,
-    pub junction_rate: Option<f64>,
-    pub euler_rate: Option<f64>,
-    pub hex_order: Option<f64>,
-    pub stripe_order: Option<f64>,
+features! {
+    /// The final frame, unless it is flat. Blue is where u is low, and red where it is high.
+    #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+    pub(crate) struct Shape {
+        pub wavelength: Option<f64>,
+        pub sharpness: Option<f64>,
+        pub mesh_noise: Option<f64>,
+        pub edge_width: Option<f64>,
+        pub domain_edges: Option<f64>,
+        pub edge_points: Option<f64>,
+        pub detail_points: Option<f64>,
+        pub blue_fraction: Option<f64>,
+        pub blue_level: Option<f64>,
+        pub red_level: Option<f64>,
+        pub flat_share: Option<f64>,
+        pub blue_components: Option<f64>,
+        pub red_components: Option<f64>,
+        pub blue_euler: Option<f64>,
+        pub red_euler: Option<f64>,
+        pub blue_largest: Option<f64>,
+        pub red_largest: Option<f64>,
+        pub blue_width: Option<f64>,
+        pub red_width: Option<f64>,
+        pub spot_share: Option<f64>,
+        pub hole_share: Option<f64>,
+        pub elongation: Option<f64>,
+        pub tips: Option<f64>,
+        pub junctions: Option<f64>,
+        pub tip_rate: Option<f64>,
+        pub junction_rate: Option<f64>,
+        pub euler_rate: Option<f64>,
+        pub hex_order: Option<f64>,
+        pub stripe_order: Option<f64>,
+    }
 }
 
 impl Shape {
@@ -56,23 +88,25 @@ impl Shape {
     }
 }
 
-/// The time leading up to the final frame.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Motion {
-    pub observed_time: Option<f64>,
-    pub activity: Option<f64>,
-    pub retracing: Option<f64>,
-    pub u_time_mean: Option<f64>,
-    pub fluctuation: Option<f64>,
-    pub active_share: Option<f64>,
-    pub bare_share: Option<f64>,
-    pub persistence: Option<f64>,
-    pub turnover: Option<f64>,
-    pub spread_rate: Option<f64>,
-    pub period: Option<f64>,
-    pub periodicity: Option<f64>,
-    pub recurrence: Option<f64>,
-    pub travel: Option<f64>,
-    pub rigidity: Option<f64>,
-    pub drift_speed: Option<f64>,
+features! {
+    /// The time leading up to the final frame.
+    #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+    pub(crate) struct Motion {
+        pub observed_time: Option<f64>,
+        pub activity: Option<f64>,
+        pub retracing: Option<f64>,
+        pub u_time_mean: Option<f64>,
+        pub fluctuation: Option<f64>,
+        pub active_share: Option<f64>,
+        pub bare_share: Option<f64>,
+        pub persistence: Option<f64>,
+        pub turnover: Option<f64>,
+        pub spread_rate: Option<f64>,
+        pub period: Option<f64>,
+        pub periodicity: Option<f64>,
+        pub recurrence: Option<f64>,
+        pub travel: Option<f64>,
+        pub rigidity: Option<f64>,
+        pub drift_speed: Option<f64>,
+    }
 }

@@ -1,4 +1,4 @@
-//! Frames of u in, features out. Nothing here is told F or k.
+//! Frames of one species in, features out. Nothing here is told a parameter or an equation.
 
 mod detail;
 mod drift;
@@ -13,20 +13,19 @@ mod spectrum;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use crate::engine::Plane;
-use crate::model::{Boundary, Grid, Mesh};
-pub(crate) use features::{Features, Motion, Shape};
-pub(crate) use history::{History, SAMPLE_INTERVAL};
+use crate::domain::{Boundary, Grid, Mesh, Plane};
+pub(crate) use features::{Features, Level, Motion, Shape};
+pub(crate) use history::History;
 use spectrum::Transform;
 
-/// A field whose range is below this is flat: whatever shapes it has are ripples or rounding.
+/// A field whose range is below this many units is flat: whatever shapes it has are ripples or rounding.
 pub(crate) const FLAT_RANGE: f64 = 0.02;
 
 /// A field with more than this share of its variance at the scale of the mesh has no shapes.
 pub(crate) const MESH_NOISE: f64 = 0.5;
 
 /// Measures fields on one mesh.
-pub(crate) struct Instrument {
+pub(crate) struct Analyser {
     space: Space,
     /// For the field as it continues beyond its boundary.
     continued: Transform,
@@ -46,7 +45,7 @@ impl Space {
     fn beside(&self, x: usize, y: usize, (east, north): (isize, isize)) -> Option<usize> {
         let step = |index: usize, by: isize, len: usize| match index.wrapping_add_signed(by) {
             inside if inside < len => Some(inside),
-            _ if self.boundary == Boundary::Neumann || len == 1 => None,
+            _ if self.boundary.has_walls() || len == 1 => None,
             _ => Some(if by < 0 { len - 1 } else { 0 }),
         };
         Some(step(y, north, self.mesh.ny)? * self.mesh.nx + step(x, east, self.mesh.nx)?)
@@ -67,7 +66,7 @@ impl Space {
     }
 }
 
-impl Instrument {
+impl Analyser {
     pub fn new(mesh: Mesh, dx: f64, boundary: Boundary) -> Self {
         Self {
             space: Space { mesh, dx, boundary },
@@ -82,15 +81,20 @@ impl Instrument {
 
     /// The features of the final field `u`, which came about as `history` tells.
     pub fn measure(&self, u: &[f32], history: &History) -> Features {
-        let (mean, std) = mean_and_std(u.iter().copied().map(f64::from));
+        self.measure_in(1.0, u, history)
+    }
+
+    /// The same, for a species whose values have this `unit`. Gray-Scott's have the unit 1.
+    pub fn measure_in(&self, unit: f64, u: &[f32], history: &History) -> Features {
+        let level = Level::of(u);
         let [low, high] = range(u);
-        let patterned = high - low >= FLAT_RANGE;
+        let patterned = high - low >= FLAT_RANGE * unit;
         let shape = if patterned {
             shape::measure(&self.space, u, &self.continued.rings(u))
         } else {
             Shape::default()
         };
-        let mut motion = motion::measure(&self.space, u, history);
+        let mut motion = motion::measure(&self.space, unit, u, history);
         if let History::Sampled { tally, samples, interval } = history
             && shape.edge_width.is_some()
         {
@@ -105,10 +109,10 @@ impl Instrument {
             motion.drift_speed = (drift.rigidity >= drift::RIGID).then_some(speed);
         }
         Features {
-            u_mean: Some(mean),
-            u_std: Some(std),
-            u_min: Some(low),
-            u_max: Some(high),
+            u_mean: level.mean,
+            u_std: level.std,
+            u_min: level.min,
+            u_max: level.max,
             shape,
             motion,
         }
@@ -122,6 +126,20 @@ impl Instrument {
     }
 }
 
+impl Level {
+    pub fn of(values: &[f32]) -> Self {
+        let (mean, std) = mean_and_std(values.iter().copied().map(f64::from));
+        let [min, max] = range(values).map(Some);
+        Self { mean: Some(mean), std: Some(std), min, max }
+    }
+}
+
+/// The unit of a species of which only its field is known, and how far that has `travelled`. The
+/// field is then flat if its range is under 0.2% of its size, or 0.01% of the way that it has come.
+pub(crate) fn unit_of([low, high]: [f64; 2], travelled: f64) -> f64 {
+    (0.1 * low.abs().max(high.abs()).max(0.05 * travelled)).max(f32::MIN_POSITIVE.into())
+}
+
 fn mean_and_std(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
     let (count, sum) =
         values.clone().fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
@@ -129,7 +147,7 @@ fn mean_and_std(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
     (mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt())
 }
 
-fn range(values: &[f32]) -> [f64; 2] {
+pub(crate) fn range(values: &[f32]) -> [f64; 2] {
     let widen = |[low, high]: [f32; 2], &value: &f32| [low.min(value), high.max(value)];
     values.iter().fold([f32::MAX, f32::MIN], widen).map(f64::from)
 }

@@ -2,7 +2,7 @@
 
 use super::shape::finite;
 use super::{FLAT_RANGE, History, Motion, Space, mean_and_std};
-use crate::engine::{Plane, Tally};
+use crate::domain::{Plane, Tally};
 
 /// A point is active if it strays from its own trend by this share of the field's contrast.
 const ACTIVE: f64 = 0.1;
@@ -13,19 +13,26 @@ const LEAST_SWING: f64 = 1e-5;
 /// An autocorrelation peak below this is chance.
 const LEAST_PERIODICITY: f64 = 0.1;
 
-pub(super) fn measure(space: &Space, u: &[f32], history: &History) -> Motion {
+pub(super) fn measure(space: &Space, unit: f64, u: &[f32], history: &History) -> Motion {
     match *history {
         History::None => Motion::default(),
         History::Checked { activity, span } => {
             Motion { observed_time: Some(span), activity: Some(activity), ..Motion::default() }
         }
         History::Sampled { ref tally, samples, interval } => {
-            sampled(space, u, tally, samples, interval)
+            sampled(space, unit, u, tally, samples, interval)
         }
     }
 }
 
-fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f64) -> Motion {
+fn sampled(
+    space: &Space,
+    unit: f64,
+    u: &[f32],
+    tally: &Tally,
+    samples: usize,
+    interval: f64,
+) -> Motion {
     let (last, span) = (samples as f64, samples as f64 * interval);
     let planes =
         [Plane::First, Plane::Latest, Plane::Path, Plane::Sum, Plane::SumSquares, Plane::SumTimed];
@@ -51,13 +58,15 @@ fn sampled(space: &Space, u: &[f32], tally: &Tally, samples: usize, interval: f6
     let points = u.len() as f64;
     let (time_mean, lasting) = mean_and_std(means.iter().copied());
     let contrast = (lasting.powi(2) + variance / points).max(0.0).sqrt();
-    let relative = |value: f64| finite(value / contrast).filter(|_| contrast > FLAT_RANGE / 100.0);
+    let relative =
+        |value: f64| finite(value / contrast).filter(|_| contrast > FLAT_RANGE * unit / 100.0);
     let active =
         residuals.iter().filter(|&&residual| residual > (ACTIVE * contrast).powi(2)).count();
     let bare = means.iter().filter(|&&mean| mean > BARE_U).count();
     let outline =
         |u: &[f32]| space.gradient(u).iter().map(|&[x, y]| f64::from(x * x + y * y)).sum::<f64>();
-    let histories: Vec<_> = tally.histories(samples).map(|history| detrended(&history)).collect();
+    let histories: Vec<_> =
+        tally.histories(samples).map(|history| detrended(&history, unit)).collect();
     let rhythm = rhythm(&histories, samples);
     Motion {
         observed_time: Some(span),
@@ -126,12 +135,13 @@ fn recurrence(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
     (samples.div_ceil(4)..3 * samples / 4).filter_map(correlation).reduce(f64::max)
 }
 
-fn detrended(history: &[f32]) -> Vec<f64> {
+/// In units.
+fn detrended(history: &[f32], unit: f64) -> Vec<f64> {
     let middle = (history.len() as f64 - 1.0) / 2.0;
     let timed = history
         .iter()
         .zip(0..)
-        .map(|(&value, index)| (f64::from(index) - middle, f64::from(value)));
+        .map(|(&value, index)| (f64::from(index) - middle, f64::from(value) / unit));
     let mean = timed.clone().map(|(_, value)| value).sum::<f64>() / history.len() as f64;
     let slope = timed.clone().map(|(time, value)| time * (value - mean)).sum::<f64>()
         / timed.clone().map(|(time, _)| time * time).sum::<f64>();

@@ -3,7 +3,7 @@
 use rustfft::num_complex::Complex64;
 
 use super::Space;
-use crate::model::Boundary;
+use crate::domain::Boundary;
 
 /// Order is averaged over at most this many blobs.
 const SAMPLED_BLOBS: usize = 256;
@@ -17,7 +17,7 @@ pub(super) fn hexagonal(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
     }
     let shortest = |offset: f64, len: usize| match space.boundary {
         Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
-        Boundary::Neumann => offset,
+        _ => offset,
     };
     let psi = |&[x, y]: &[f64; 2]| {
         let bond = |other: &[f64; 2]| {

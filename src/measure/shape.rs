@@ -3,7 +3,7 @@
 use super::phases::{Component, Phases};
 use super::spectrum::Rings;
 use super::{MESH_NOISE, Shape, Space, detail, order, outline};
-use crate::model::{Boundary, Mesh};
+use crate::domain::{Boundary, Mesh};
 
 /// A component is a spot or a hole below this elongation: about twice as long as it is wide.
 const COMPACT: f64 = 1.25;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftDirection, FftPlanner};
 
-use crate::model::{Boundary, Mesh};
+use crate::domain::{Boundary, Mesh};
 
 /// The band about a peak that counts as part of it, as a ratio of wavenumbers.
 const BAND: f64 = 1.2;
@@ -29,7 +29,7 @@ pub(super) struct Rings {
 
 impl Transform {
     pub fn new(mesh: Mesh, boundary: Boundary) -> Self {
-        let period = |len| if boundary == Boundary::Neumann && len > 1 { 2 * len } else { len };
+        let period = |len| if boundary.has_walls() && len > 1 { 2 * len } else { len };
         let modes = Mesh { nx: period(mesh.nx), ny: period(mesh.ny) };
         let mut planner = FftPlanner::new();
         let along = [modes.nx, modes.ny].map(|len| planner.plan_fft(len, FftDirection::Forward));

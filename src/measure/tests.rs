@@ -32,8 +32,8 @@ impl<F: Fn(f64, f64, f64) -> f64> Scene<F> {
         let mesh = Mesh::square(self.side);
         let frames: Vec<_> = (0..=span).step_by(20).flat_map(|t| self.frame(t as f64)).collect();
         let last = &frames[frames.len() - mesh.points()..];
-        Instrument::new(mesh, self.length / self.side as f64, self.boundary)
-            .measure(last, &History::of_frames(&frames, mesh, 20.0))
+        Analyser::new(mesh, self.length / self.side as f64, self.boundary)
+            .measure(last, &History::of_frames(&frames, mesh, 20.0, 20.0))
     }
 
     fn shape(&self) -> Shape {

@@ -1,67 +1,146 @@
-//! The Gray-Scott model in physical units:
+//! A model: species, parameters, and for each species s the equation
 //!
 //! ```text
-//! du/dt = Du lap(u) - u v^2 + F (1 - u)
-//! dv/dt = Dv lap(v) + u v^2 - (F + k) v
+//! ds/dt = reaction(species) + sum over species r of (D[s][r] lap(r) + A[axis][s][r] dr/daxis)
 //! ```
-//!
-//! The grid is cell-centred and indexed `[y, x]`: point `i` lies at `(i + 1/2) dx`, and a Neumann
-//! wall lies half a spacing beyond the outermost point. Time advances by forward Euler, as in
-//! Pearson (1993), whose map depends on that scheme's bias. No value is ever clamped.
 
-mod grid;
-mod protocol;
-mod start;
+mod build;
+mod definitions;
+mod file;
+#[cfg(test)]
+pub(crate) mod tests;
 
-pub(crate) use grid::{Boundary, Field, Grid, Mesh, Stencil};
-pub(crate) use protocol::Protocol;
-pub(crate) use start::{Pattern, StartRandom};
+use nalgebra::DMatrix;
 
-/// The reaction's two rates.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Rates {
-    pub feed: f64,
-    pub kill: f64,
+use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Uses};
+pub(crate) use build::Changes;
+pub(crate) use file::{BUILT_IN, ModelFile, Table};
+
+/// What one texel holds.
+pub(crate) const MAX_SPECIES: usize = 4;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Model {
+    pub file: ModelFile,
+    pub species: Vec<String>,
+    pub parameters: Vec<Parameter>,
+    /// Only free parameters are symbols in it. The others stand as their expressions.
+    pub graph: Graph,
+    /// The whole right side of each equation.
+    pub rates: Vec<Id>,
+    /// For each species, its start and its value at the walls, where those are given.
+    pub starts: Vec<Option<Formulas>>,
+    pub walls: Vec<Option<Formulas>>,
+    /// The reactions, and then their Jacobian row by row.
+    reactions: Formulas,
+    /// D, and then A along each axis, row by row.
+    transport: Formulas,
+    transport_varies: bool,
+    /// Every parameter, in terms of the free ones.
+    derivations: Formulas,
 }
 
-impl Rates {
-    /// The rate at which V is removed, F + k.
-    pub fn removal(self) -> f64 {
-        self.feed + self.kill
-    }
-
-    /// The reaction terms of `(du/dt, dv/dt)`.
-    pub fn reaction(self, u: f64, v: f64) -> (f64, f64) {
-        let autocatalysis = u * v * v;
-        (self.feed * (1.0 - u) - autocatalysis, autocatalysis - self.removal() * v)
-    }
-
-    /// Identifies a point of the plane exactly, for sets and maps.
-    pub fn key(self) -> (u64, u64) {
-        (self.feed.to_bits(), self.kill.to_bits())
-    }
-}
-
-/// The diffusion coefficients of U and V.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Diffusion {
-    pub du: f64,
-    pub dv: f64,
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    pub name: String,
+    /// A free parameter can be swept. The others follow from the free ones, or vary in space.
+    pub is_free: bool,
+    pub default: Option<f64>,
+    /// Whether an equation, a start or a wall depends on it.
+    pub is_used: bool,
 }
 
 /// Everything that may differ between two cells stepped side by side.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Parameters {
-    pub rates: Rates,
-    pub diffusion: Diffusion,
+    /// Of each of the model's parameters. One that varies in space has its value at the centre.
+    pub values: Vec<f64>,
     pub dt: f64,
+    /// Each species' value at Dirichlet walls.
+    pub walls: [f64; MAX_SPECIES],
 }
 
-#[cfg(test)]
 impl Parameters {
-    /// Pearson's diffusion and time step at the given rates.
-    pub fn pearson(feed: f64, kill: f64) -> Self {
-        let settings = Protocol::Pearson.settings();
-        Self { rates: Rates { feed, kill }, diffusion: settings.diffusion, dt: settings.dt }
+    pub fn new(values: Vec<f64>, dt: f64) -> Self {
+        Self { values, dt, ..Self::default() }
+    }
+}
+
+/// The factors of the operators.
+#[derive(Clone, Debug)]
+pub(crate) struct Transport {
+    pub diffusion: DMatrix<f64>,
+    /// Along x, y and z.
+    pub advection: [DMatrix<f64>; 3],
+}
+
+impl Transport {
+    pub fn advects_along(&self, axis: usize) -> bool {
+        self.advection[axis].iter().any(|&speed| speed != 0.0)
+    }
+}
+
+impl Model {
+    /// What to call it in a title.
+    pub fn name(&self) -> &str {
+        self.file.name.as_deref().unwrap_or("typed")
+    }
+
+    pub fn varies_in_space(&self) -> bool {
+        self.rates.iter().any(|&rate| self.graph.uses(rate).any(Uses::SPACE))
+    }
+
+    pub fn transport_varies(&self) -> bool {
+        self.transport_varies
+    }
+
+    /// Whether a reaction jumps somewhere.
+    pub fn has_steps(&self) -> bool {
+        let nodes = self.graph.reachable(&self.rates, |_| false).into_iter();
+        nodes
+            .map(|id| self.graph.node(id))
+            .any(|node| matches!(node, Node::Unary(Function::Step, _)))
+    }
+
+    /// The model that has everywhere the reactions which this one has at the position of `inputs`.
+    pub fn frozen_at(&self, inputs: &Inputs) -> Self {
+        Self {
+            reactions: self.reactions.placed(inputs),
+            transport: self.transport.placed(inputs),
+            ..self.clone()
+        }
+    }
+
+    /// The value of every parameter, given the free ones. A derived value is rounded to 14 digits,
+    /// so that 3 times 1e-5 is found in a table as 3e-5.
+    pub fn derive(&self, inputs: &Inputs) -> Vec<f64> {
+        let rounded = |(value, parameter): (f64, &Parameter)| match parameter.is_free {
+            true => value,
+            false => format!("{value:.13e}").parse().unwrap_or(value),
+        };
+        self.derivations.at(inputs).into_iter().zip(&self.parameters).map(rounded).collect()
+    }
+
+    /// The reaction of each species, followed by the rows of the Jacobian.
+    pub fn react(&self, inputs: &Inputs) -> Vec<f64> {
+        self.reactions.at(inputs)
+    }
+
+    pub fn jacobian(&self, inputs: &Inputs) -> DMatrix<f64> {
+        let count = self.species.len();
+        DMatrix::from_row_slice(count, count, &self.react(inputs)[count..])
+    }
+
+    pub fn transport(&self, inputs: &Inputs) -> Transport {
+        let count = self.species.len();
+        let factors = self.transport.at(inputs);
+        let [diffusion, advection @ ..] = [0, 1, 2, 3].map(|matrix| {
+            DMatrix::from_row_slice(
+                count,
+                count,
+                &factors[matrix * count * count..][..count * count],
+            )
+        });
+        Transport { diffusion, advection }
     }
 }

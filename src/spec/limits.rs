@@ -12,3 +12,5 @@ pub(super) const MAX_TEXT_BYTES: u64 = 1 << 30;
 /// The range of every real parameter that is not zero.
 pub(super) const MIN_MAGNITUDE: f64 = 1e-20;
 pub(super) const MAX_MAGNITUDE: f64 = 1e15;
+/// The points that the Sobol generator has.
+pub(super) const MAX_SAMPLES: u32 = 1 << 16;

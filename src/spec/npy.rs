@@ -10,8 +10,8 @@ use zip::ZipArchive;
 use super::limits::MAX_SIDE;
 use crate::error::{Result, WithPath, bad_input};
 
-/// Of an array in an archive: both species in float64 on the largest mesh, and a header.
-const MAX_MEMBER_BYTES: u64 = 16 * (MAX_SIDE as u64).pow(2) + 4096;
+/// Of an array in an archive: four species in float64 on the largest mesh, and a header.
+const MAX_MEMBER_BYTES: u64 = 32 * (MAX_SIDE as u64).pow(2) + 4096;
 
 /// A `.npz` file.
 pub(super) struct Archive {

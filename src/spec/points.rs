@@ -2,99 +2,77 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
-use strum::{Display, VariantArray};
+use serde_json::{Map, Value};
 
-use super::axis::non_negative;
-use super::request::{invalid, text};
-use super::{read_text, sheet};
+use super::setting::{Read, text};
+use super::values::{non_negative, signed};
+use super::{Axis, Request, read_text, sheet};
 use crate::error::{Result, bad_input};
-use crate::model::Rates;
+use crate::expression::plain_name;
+use crate::gray_scott;
+use crate::model::ModelFile;
 
 /// Files that people keep points in, and that are not text.
 const UNREAD_FORMATS: [&str; 9] =
     ["xlsx", "xls", "ods", "parquet", "npy", "npz", "mat", "h5", "pkl"];
 
 const ADVICE: &str =
-    r#"give a list like [[0.03, 0.06]] or [{"F": 0.03, "k": 0.06}], or a CSV file"#;
+    r#"give a list like [{"F": 0.03, "k": 0.06}], or for Gray-Scott [[0.03, 0.06]], or a CSV file"#;
 
 /// A point, with whatever else its row gives.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Listed {
-    pub rates: Rates,
-    pub du: Option<f64>,
-    pub dv: Option<f64>,
-    pub dt: Option<f64>,
+    /// Its own value on each of the spec's axes, where it has one.
+    pub own: Vec<Option<f64>>,
     /// The other columns, which go into the table. Every point of a list has the same ones.
     pub notes: Map<String, Value>,
 }
 
-impl Listed {
-    /// Whether it is F and k and no more.
-    pub fn is_plain(&self) -> bool {
-        self.du.or(self.dv).or(self.dt).is_none() && self.notes.is_empty()
-    }
-
-    pub(super) fn own(&self, parameter: Parameter) -> Option<f64> {
-        match parameter {
-            Parameter::Feed => Some(self.rates.feed),
-            Parameter::Kill => Some(self.rates.kill),
-            Parameter::Du => self.du,
-            Parameter::Dv => self.dv,
-            Parameter::Dt => self.dt,
-        }
-    }
-
-    pub(super) fn to_json(&self) -> Value {
-        if self.is_plain() {
-            return json!([self.rates.feed, self.rates.kill]);
-        }
-        let own = Parameter::VARIANTS
-            .iter()
-            .filter_map(|&parameter| Some((parameter.to_string(), self.own(parameter)?.into())));
-        Value::Object(own.chain(self.notes.clone()).collect())
-    }
+/// The names that a column can set.
+pub(super) struct Headings {
+    pub names: Vec<String>,
+    /// Those that the request sets itself. A column of one of them is only a note.
+    overridden: Vec<String>,
+    pub is_gray_scott: bool,
 }
 
-/// What may differ from point to point. It displays as its column's name.
-#[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
-pub(crate) enum Parameter {
-    #[strum(to_string = "F")]
-    Feed,
-    #[strum(to_string = "k")]
-    Kill,
-    Du,
-    Dv,
-    #[strum(to_string = "dt")]
-    Dt,
-}
-
-impl Parameter {
-    /// Those that a point may leave to the spec.
-    pub(super) const OPTIONAL: [Self; 3] = [Self::Du, Self::Dv, Self::Dt];
-
-    /// Its key in a spec, which is also its flag.
-    pub(super) fn key(self) -> &'static str {
-        ["feed", "kill", "du", "dv", "dt"][self as usize]
+impl Headings {
+    pub fn new(file: &ModelFile, request: &Request) -> Self {
+        let is_gray_scott = gray_scott::describes(file);
+        let set = request.set.iter().flat_map(|set| &set.0);
+        let mut overridden: Vec<_> = set.clone().map(|entry| entry.0.clone()).collect();
+        // Gray-Scott's grid stands beside its list.
+        overridden.retain(|name| !is_gray_scott || name != "F" && name != "k");
+        overridden.extend(request.dt.as_ref().map(|_| "dt".into()));
+        let formulas = set.filter_map(|entry| entry.1.formula());
+        let others =
+            request.init.iter().chain(&request.wall).flatten().filter_map(|entry| entry.1.as_str());
+        let mut names = file.parameter_names(formulas.chain(others));
+        names.push("dt".into());
+        Self { names, overridden, is_gray_scott }
     }
 
-    /// The one that a heading names, in any case and perhaps with "rate" or a unit after it.
-    pub(super) fn headed(heading: &str) -> Option<Self> {
-        let heading = heading.to_lowercase();
-        let name = heading.split(['(', '[']).next().unwrap_or_default().trim_matches(['#', ' ']);
-        match &name.trim_end_matches("rate").replace([' ', '_', '-'], "")[..] {
-            "f" | "feed" => Some(Self::Feed),
-            "k" | "kill" => Some(Self::Kill),
-            "du" => Some(Self::Du),
-            "dv" => Some(Self::Dv),
-            "dt" => Some(Self::Dt),
-            _ => None,
-        }
+    /// The parameter that a heading names, perhaps with a unit after it. Gray-Scott's may be in any
+    /// case, and in words.
+    pub fn named(&self, heading: &str) -> Option<&str> {
+        let name = plain_name(heading.split(['(', '[']).next()?.trim_matches(['#', ' ']));
+        let loose = name.to_lowercase().trim_end_matches("rate").replace([' ', '_', '-'], "");
+        let alias = match &loose[..] {
+            "f" | "feed" => "F",
+            "k" | "kill" => "k",
+            "du" => "Du",
+            "dv" => "Dv",
+            "dt" => "dt",
+            _ => "",
+        };
+        let find =
+            |wanted: &str| self.names.iter().find(|known| *known == wanted).map(String::as_str);
+        find(&name).or_else(|| find(alias).filter(|_| self.is_gray_scott))
     }
 }
 
 /// Points as they were written, before their columns have a meaning.
-pub(super) struct Table {
+pub(super) struct Sheet {
     pub header: Vec<String>,
     pub header_place: String,
     pub records: Vec<Record>,
@@ -108,37 +86,91 @@ pub(super) struct Record {
     pub values: Vec<Value>,
 }
 
-/// The value of the `points` key: a file's name, or a list. A column of one of the parameters that
-/// are `set_elsewhere` is only a note.
-pub(super) fn from_value(value: &Value, set_elsewhere: &[Parameter]) -> Result<Vec<Listed>> {
-    let Value::String(name) = value else {
-        let points = Table::of_list(value).and_then(|table| table.points(set_elsewhere));
-        return points.map_err(|problem| invalid("points", problem));
-    };
-    let path = Path::new(name);
-    let format = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let table = match &format[..] {
+/// A sheet, with the parameter that each column sets, if it sets one.
+pub(super) struct Table {
+    source: String,
+    sheet: Sheet,
+    columns: Vec<Option<String>>,
+}
+
+/// Reads the value of the `points` key: a file's name, or a list.
+pub(super) fn read(value: &Value, headings: Headings) -> Result<Table> {
+    let source = value.as_str().unwrap_or("--points").to_owned();
+    let path = Path::new(&source);
+    let sheet = match &path.extension().unwrap_or_default().to_string_lossy().to_lowercase()[..] {
+        _ if !value.is_string() => Sheet::of_list(value, &headings),
         "json" => serde_json::from_str(&read_text(path)?)
             .map_err(|error| format!("{error}; {ADVICE}"))
-            .and_then(|list| Table::of_list(&list)),
+            .and_then(|list| Sheet::of_list(&list, &headings)),
         format if UNREAD_FORMATS.contains(&format) => {
             Err(format!(".{format} files are not read; save the points as a CSV"))
         }
-        _ => sheet::parse(&read_text(path)?),
+        _ => sheet::parse(&read_text(path)?, &headings),
     };
-    let points = table.and_then(|table| table.points(set_elsewhere));
-    points.map_err(|problem| bad_input!("{name}: {problem}"))
+    let with_columns = sheet.and_then(|sheet| Ok((sheet.columns(&headings)?, sheet)));
+    let (columns, sheet) = with_columns.map_err(|problem| bad_input!("{source}: {problem}"))?;
+    Ok(Table { source, sheet, columns })
 }
 
 impl Table {
-    /// Of a JSON list whose items are pairs or objects.
-    fn of_list(list: &Value) -> std::result::Result<Self, String> {
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().flatten().map(String::as_str)
+    }
+
+    /// The points, on these axes. A value may be left out only where its axis has one to stand in.
+    pub fn points(&self, axes: &[Axis], is_gray_scott: bool) -> Result<Vec<Listed>> {
+        let Self { source, sheet, columns } = self;
+        let mut notes: Vec<(String, Vec<Value>)> = Vec::new();
+        for (column, heading) in sheet.header.iter().enumerate() {
+            // An empty heading in the first column is how pandas heads its index.
+            if columns[column].is_some() || heading.is_empty() && column == 0 {
+                continue;
+            }
+            let values = sheet.notes_in(column);
+            if !heading.is_empty() || values.iter().any(|value| !value.is_null()) {
+                let is_taken = |name: &str| notes.iter().any(|note| note.0 == name);
+                notes.push((free_name(heading, is_taken), values));
+            }
+        }
+        let own = |record: &Record, (index, axis): (usize, &Axis)| {
+            let Some(column) = columns.iter().position(|name| name.as_ref() == Some(&axis.name))
+            else {
+                return Ok(None);
+            };
+            let is_rate = is_gray_scott && index < gray_scott::PARAMETERS.len();
+            let read = if is_rate || axis.name == "dt" { non_negative } else { signed };
+            let number = match &record.values[column] {
+                Value::Null if axis.name == "dt" || is_rate && index > gray_scott::KILL => Ok(None),
+                Value::Null => Err("the value is missing; fill it in or remove the row".into()),
+                value => read(&text(value).replacen(',', ".", 1)).map(Some),
+            };
+            number.map_err(|why| {
+                bad_input!("{source}: {}, column {}: {why}", record.place, sheet.header[column])
+            })
+        };
+        let point = |(row, record): (usize, &Record)| {
+            Ok(Listed {
+                own: axes
+                    .iter()
+                    .enumerate()
+                    .map(|axis| own(record, axis))
+                    .collect::<Result<_>>()?,
+                notes: notes.iter().map(|note| (note.0.clone(), note.1[row].clone())).collect(),
+            })
+        };
+        sheet.records.iter().enumerate().map(point).collect()
+    }
+}
+
+impl Sheet {
+    /// Of a JSON list whose items are objects, or pairs of F and k.
+    fn of_list(list: &Value, headings: &Headings) -> Read<Self> {
         let items = list.as_array().ok_or_else(|| format!("this is not a list; {ADVICE}"))?;
         let mut objects = Vec::new();
         for item in items {
             objects.push(match item {
                 Value::Object(entries) => entries.clone(),
-                Value::Array(pair) if pair.len() == 2 => {
+                Value::Array(pair) if pair.len() == 2 && headings.is_gray_scott => {
                     ["F", "k"].map(String::from).into_iter().zip(pair.clone()).collect()
                 }
                 _ => return Err(format!("{item} is not a point; {ADVICE}")),
@@ -155,61 +187,32 @@ impl Table {
         Ok(Self { header, header_place: "the list".into(), records, decimal_mark: None })
     }
 
-    fn points(&self, set_elsewhere: &[Parameter]) -> std::result::Result<Vec<Listed>, String> {
-        let mut columns = [None; Parameter::VARIANTS.len()];
-        let mut notes: Vec<(String, Vec<Value>)> = Vec::new();
-        for (column, heading) in self.header.iter().enumerate() {
-            match Parameter::headed(heading).filter(|found| !set_elsewhere.contains(found)) {
-                Some(parameter) if columns[parameter as usize].is_some() => {
-                    return Err(format!(
-                        "{}: more than one column could be {}; rename the others",
-                        self.header_place,
-                        parameter.key()
-                    ));
-                }
-                Some(parameter) => columns[parameter as usize] = Some(column),
-                // This is how pandas heads its index.
-                None if heading.is_empty() && column == 0 => {}
-                None => {
-                    let values = self.notes_in(column);
-                    if !heading.is_empty() || values.iter().any(|value| !value.is_null()) {
-                        let is_taken = |name: &str| notes.iter().any(|note| note.0 == name);
-                        notes.push((free_name(heading, is_taken), values));
-                    }
-                }
+    fn columns(&self, headings: &Headings) -> Read<Vec<Option<String>>> {
+        let mut columns = Vec::new();
+        for heading in &self.header {
+            let name = headings.named(heading).map(String::from);
+            let name = name.filter(|name| !headings.overridden.contains(name));
+            if let Some(name) = name.as_ref().filter(|_| columns.contains(&name)) {
+                let flag = gray_scott::PARAMETERS
+                    .iter()
+                    .find(|own| headings.is_gray_scott && own.0 == name);
+                return Err(format!(
+                    "{}: more than one column could be {}; rename the others",
+                    self.header_place,
+                    flag.map_or(&name[..], |own| own.1)
+                ));
             }
+            columns.push(name);
         }
-        let point = |(row, record): (usize, &Record)| {
-            let optional = |parameter: Parameter| {
-                let column = columns[parameter as usize];
-                column.map_or(Ok(None), |column| self.number(record, column))
-            };
-            let required = |parameter: Parameter| {
-                let heading = columns[parameter as usize].map(|column| self.header[column].clone());
-                optional(parameter)?.ok_or_else(|| {
-                    format!(
-                        "{}, column {}: the value is missing; fill it in or remove the row",
-                        record.place,
-                        heading.unwrap_or(parameter.to_string())
-                    )
-                })
-            };
-            Ok(Listed {
-                rates: Rates { feed: required(Parameter::Feed)?, kill: required(Parameter::Kill)? },
-                du: optional(Parameter::Du)?,
-                dv: optional(Parameter::Dv)?,
-                dt: optional(Parameter::Dt)?,
-                notes: notes.iter().map(|note| (note.0.clone(), note.1[row].clone())).collect(),
-            })
-        };
-        self.records.iter().enumerate().map(point).collect()
-    }
-
-    fn number(&self, record: &Record, column: usize) -> std::result::Result<Option<f64>, String> {
-        let value = Some(&record.values[column]).filter(|value| !value.is_null());
-        let number = value.map(|value| non_negative(&text(value).replacen(',', ".", 1)));
-        let place = || format!("{}, column {}", record.place, self.header[column]);
-        number.transpose().map_err(|why| format!("{}: {why}", place()))
+        if !self.records.is_empty() && columns.iter().all(Option::is_none) {
+            let free = headings.names.iter().filter(|name| !headings.overridden.contains(name));
+            return Err(format!(
+                "{}: no column sets a parameter; head one with any of {}",
+                self.header_place,
+                free.cloned().collect::<Vec<_>>().join(", ")
+            ));
+        }
+        Ok(columns)
     }
 
     /// A column as values of one type: whole numbers, real ones, truths, or else text.

@@ -1,54 +1,91 @@
-//! A sweep as the user wrote it: keys and values from a JSON file, with flags laid over them.
+//! A sweep as the user wrote it: settings from a JSON file, with flags laid over them.
 
 use std::fmt::{self, Display};
 use std::path::Path;
-use std::str::FromStr;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
-use strum::VariantNames;
 
-use super::{read_text, start};
-use crate::error::{Error, Result, bad_input};
+use super::setting::{Assignments, ModelSource, NonNegative, Positive, Setting};
+use super::values::Values;
+use super::{Shard, read_text, start};
+use crate::domain::{Boundary, Mesh, Stencil};
+use crate::error::{Error, Result, advice, bad_input};
+use crate::gray_scott::{self, Preset, Protocol};
+use crate::model::{ModelFile, Table};
 
-/// The keys of a spec. Each is also a flag.
-const KEYS: &[&str] = &[
-    "protocol",
-    "feed",
-    "kill",
-    "points",
-    "size",
-    "length",
-    "stencil",
-    "boundary",
-    "du",
-    "dv",
-    "dt",
-    "time",
-    "start",
-    "scale_start",
-    "noise",
-    "seed",
-    "replicates",
-    "replicate",
-    "early_stop",
-    "preset",
-    "lyapunov",
-    "refine",
-    "verify",
-    "path",
-    "spatial_map",
-    "save_every",
-    "shard",
-];
+/// Declares each setting once: its key in a spec, which is also its flag, and its type.
+macro_rules! settings {
+    ($($key:ident: $kind:ty,)*) => {
+        #[derive(Clone, Debug, Default)]
+        pub(crate) struct Request {
+            $(pub $key: Option<$kind>,)*
+            /// Whether this is the spec of a run, which takes nothing from an earlier one.
+            pub is_stored: bool,
+        }
+
+        const KEYS: &[&str] = &[$(stringify!($key)),*];
+
+        impl Request {
+            fn read(&mut self, key: &str, value: &Value) -> Result<()> {
+                $(if key == stringify!($key) {
+                    self.$key = Some(Setting::read(value).map_err(|why| invalid(key, why))?);
+                })*
+                Ok(())
+            }
+
+            fn write(&self) -> Map<String, Value> {
+                let values = [$(self.$key.as_ref().map_or(Value::Null, Setting::write)),*];
+                KEYS.iter().map(|&key| key.to_owned()).zip(values).collect()
+            }
+
+            fn or_each(self, below: Self) -> Self {
+                Self { $($key: self.$key.or(below.$key),)* is_stored: self.is_stored }
+            }
+        }
+    };
+}
+
+settings! {
+    model: ModelSource,
+    equation: Table,
+    set: Assignments,
+    protocol: Protocol,
+    preset: Preset,
+    points: Value,
+    sample: u32,
+    plane: Vec<String>,
+    size: Mesh,
+    length: Positive,
+    stencil: Stencil,
+    boundary: Boundary,
+    wall: Table,
+    dt: Values,
+    time: NonNegative,
+    start: Vec<String>,
+    init: Table,
+    scale_start: bool,
+    noise: NonNegative,
+    seed: u64,
+    replicates: u32,
+    replicate: u32,
+    watch: String,
+    early_stop: bool,
+    lyapunov: bool,
+    refine: u32,
+    verify: bool,
+    path: bool,
+    spatial_map: bool,
+    save_every: Positive,
+    shard: Shard,
+}
+
 /// Flags that say how to run a sweep, not what it is.
 const FLAGS_ONLY: &[&str] =
     &["out", "backend", "gpu", "kernel", "threads", "checkpoint_every", "dry_run", "no_figures"];
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Request {
-    values: Map<String, Value>,
-}
+/// The keys that a written spec has only where they have a value.
+const RARE_KEYS: &[&str] =
+    &["equation", "set", "preset", "sample", "plane", "wall", "init", "scale_start", "watch"];
 
 impl Request {
     /// Reads a spec, or the spec inside a `run.json`. Paths in it are relative to its folder.
@@ -71,147 +108,181 @@ impl Request {
     }
 
     /// This request as the spec of a run, which names `scale_start` only if it was used.
-    pub(super) fn stored(mut self) -> Self {
-        self.suggest(serde_json::json!({"scale_start": false}));
-        self
+    pub(super) fn stored(self) -> Self {
+        Self { scale_start: self.scale_start.or(Some(false)), is_stored: true, ..self }
+    }
+
+    pub fn from_json(json: &Value) -> Result<Self> {
+        let entries = json.as_object().ok_or_else(|| bad_input!("a spec must be a JSON object"))?;
+        Self::from_entries(entries.clone())
     }
 
     pub fn from_entries(entries: impl IntoIterator<Item = (String, Value)>) -> Result<Self> {
-        let mut values = Map::new();
+        let mut request = Self::default();
+        let mut seen = Vec::new();
+        let mut short_forms = Vec::new();
         for (written, value) in entries {
-            let normal = written.trim().to_lowercase().replace('-', "_");
-            let (key, value) = match (normal.as_str(), value) {
-                ("f", value) => ("feed", value),
-                ("k", value) => ("kill", value),
-                ("no_early_stop", Value::Bool(off)) => ("early_stop", Value::Bool(!off)),
-                other => other,
-            };
-            if FLAGS_ONLY.contains(&key) {
-                return Err(bad_input!(
-                    "\"{written}\" is not part of a spec; give it as the flag --{}",
-                    key.replace('_', "-")
-                ));
-            }
-            if !KEYS.contains(&key) {
-                return Err(bad_input!("unknown key \"{written}\"; {}", advice(key, KEYS)));
-            }
-            if values.insert(key.to_owned(), value).is_some() {
+            let (key, value) = normalised(&written, value)?;
+            if seen.contains(&key) {
                 return Err(bad_input!("the key \"{key}\" is given twice; remove one"));
             }
+            match gray_scott::PARAMETERS.iter().find(|parameter| parameter.1 == key) {
+                _ if value.is_null() => {}
+                Some(&(name, flag, _)) => short_forms.push((name, flag, value)),
+                None => request.read(&key, &value)?,
+            }
+            seen.push(key);
         }
-        Ok(Self { values })
+        for (name, flag, value) in short_forms {
+            if request.parameters().get(name).is_some() {
+                return Err(bad_input!("--{flag} and --set both give {name}; remove one"));
+            }
+            let values = Values::read_numbers(&value).map_err(|why| invalid(flag, why))?;
+            request.parameters().suggest(name, values);
+        }
+        if request.model.is_some() && request.equation.is_some() {
+            return Err(bad_input!("--model and --equation each give a whole model; remove one"));
+        }
+        Ok(request)
+    }
+
+    /// As JSON. With `short_forms`, Gray-Scott's parameters have their own keys where they can.
+    pub(super) fn to_json(&self, short_forms: bool) -> Value {
+        let mut request = self.clone();
+        let mut json = Map::new();
+        for (name, flag, _) in gray_scott::PARAMETERS.into_iter().filter(|_| short_forms) {
+            let set = request.parameters();
+            let is_formula = matches!(set.get(name), Some(Values::Formula(_)));
+            let values = if is_formula { None } else { set.remove(name) };
+            json.insert(flag.into(), values.map_or(Value::Null, |values| values.write()));
+        }
+        request.set.take_if(|set| set.0.is_empty());
+        json.extend(request.write());
+        json.retain(|key, value| !value.is_null() || !RARE_KEYS.contains(&&key[..]));
+        Value::Object(json)
     }
 
     fn anchor_paths(&mut self, folder: &Path) {
         let anchor = |text: &mut String| *text = folder.join(&*text).to_string_lossy().into_owned();
-        if let Some(Value::String(path)) = self.values.get_mut("points") {
+        if let Some(Value::String(path)) = &mut self.points {
             anchor(path);
         }
-        if let Some(value) = self.values.get_mut("start").filter(|value| !value.is_null()) {
-            let mut starts = start::names(value);
-            starts.iter_mut().filter(|start| start::is_path(start)).for_each(anchor);
-            *value = starts.into();
+        if let Some(ModelSource::Named(name)) = &mut self.model
+            && ModelSource::is_path(name)
+        {
+            anchor(name);
         }
+        self.start.iter_mut().flatten().filter(|start| start::is_path(start)).for_each(anchor);
     }
 
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
-        self.values.insert(key.to_owned(), value.into());
+    pub fn parameters(&mut self) -> &mut Assignments {
+        self.set.get_or_insert_default()
     }
 
-    /// Sets those keys of the object `defaults` that have no value yet.
-    pub fn suggest(&mut self, defaults: Value) {
-        for (key, value) in defaults.as_object().into_iter().flatten() {
-            if self.get(key).is_none() {
-                self.set(key, value.clone());
+    pub fn sets(&self, parameter: &str) -> bool {
+        self.set.as_ref().is_some_and(|set| set.get(parameter).is_some())
+    }
+
+    /// This request, with whatever it leaves open taken from `below`.
+    pub fn or(mut self, mut below: Self) -> Self {
+        for (name, values) in below.set.take().unwrap_or_default().0 {
+            self.parameters().suggest(&name, values);
+        }
+        for (own, lower) in
+            [(&mut self.init, below.init.take()), (&mut self.wall, below.wall.take())]
+        {
+            for (species, value) in lower.into_iter().flatten() {
+                own.get_or_insert_default().entry(species).or_insert(value);
             }
         }
+        self.or_each(below)
     }
 
-    /// Lays `flags` over this request. A grid replaces a list of points, and a list a grid.
-    pub fn override_with(&mut self, flags: Self) {
-        let displacements: [(_, &[_]); 6] = [
-            ("points", &["feed", "kill"]),
-            ("feed", &["points"]),
-            ("kill", &["points"]),
-            ("replicates", &["replicate"]),
-            ("preset", &["feed", "kill", "points", "start", "seed"]),
-            ("save_every", &["early_stop"]),
-        ];
-        for (_, displaced) in
-            displacements.into_iter().filter(|(given, _)| flags.get(given).is_some())
-        {
-            self.values.retain(|key, _| !displaced.contains(&key.as_str()));
+    /// Lays `flags` over this request, and drops from it what they contradict.
+    pub fn overridden_by(mut self, flags: Self) -> Self {
+        if flags.model.is_some() || flags.equation.is_some() {
+            self.model = None;
+            self.equation = None;
         }
-        self.values.extend(flags.values);
+        // Gray-Scott can have a grid and a list at once, so there one must push the other out.
+        let is_gray_scott = flags
+            .clone()
+            .or(self.clone())
+            .model_file()
+            .is_ok_and(|file| gray_scott::describes(&file));
+        if is_gray_scott && (flags.points.is_some() || flags.preset.is_some()) {
+            self.parameters().remove("F");
+            self.parameters().remove("k");
+        }
+        if is_gray_scott && (flags.sets("F") || flags.sets("k") || flags.preset.is_some()) {
+            self.points = None;
+        }
+        if flags.preset.is_some() {
+            self.seed = None;
+        }
+        if flags.preset.is_some() || flags.init.is_some() {
+            self.start = None;
+        }
+        self.init.take_if(|_| {
+            flags.start.as_ref().is_some_and(|starts| !starts.iter().any(|start| start == "init"))
+        });
+        self.wall
+            .take_if(|_| flags.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
+        self.replicate.take_if(|_| flags.replicates.is_some());
+        self.early_stop.take_if(|_| flags.save_every.is_some());
+        flags.or(self)
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<&Value> {
-        self.values.get(key).filter(|value| !value.is_null())
+    /// The tables of the model that is asked for.
+    pub fn model_file(&self) -> Result<ModelFile> {
+        match (&self.model, &self.equation) {
+            (_, Some(equations)) => {
+                Ok(ModelFile { equations: equations.clone(), ..Default::default() })
+            }
+            (Some(ModelSource::Inline(file)), _) => Ok(*file.clone()),
+            (Some(ModelSource::Named(name)), _) if ModelSource::is_path(name) => {
+                ModelFile::parse(&read_text(Path::new(name))?)
+                    .map_err(|why| bad_input!("{name}: {why}"))
+            }
+            (Some(ModelSource::Named(name)), _) => ModelFile::built_in(name),
+            (None, None) => Ok(gray_scott::file()),
+        }
     }
+}
 
-    /// Converts the value of `key`, if it has one. A failure is reported under the key's name.
-    pub(super) fn convert<T>(
-        &self,
-        key: &str,
-        convert: impl FnOnce(&Value) -> std::result::Result<T, String>,
-    ) -> Result<Option<T>> {
-        self.get(key).map(convert).transpose().map_err(|problem| invalid(key, problem))
+/// A key as this file spells it, with its value.
+fn normalised(written: &str, value: Value) -> Result<(String, Value)> {
+    let normal = written.trim().to_lowercase().replace('-', "_");
+    let (key, value) = match (normal.as_str(), value) {
+        ("f", value) => ("feed", value),
+        ("k", value) => ("kill", value),
+        ("no_early_stop", Value::Bool(off)) => ("early_stop", Value::Bool(!off)),
+        other => other,
+    };
+    if FLAGS_ONLY.contains(&key) {
+        return Err(bad_input!(
+            "\"{written}\" is not part of a spec; give it as the flag --{}",
+            key.replace('_', "-")
+        ));
     }
+    if !is_key(key) {
+        let known: Vec<_> = all_keys().collect();
+        return Err(bad_input!("unknown key \"{written}\"; {}", advice(key, &known)));
+    }
+    Ok((key.to_owned(), value))
+}
 
-    /// One value of a plain type; `expected` describes that type to the user.
-    pub(super) fn parse<T: FromStr>(&self, key: &str, expected: &str) -> Result<Option<T>> {
-        self.convert(key, |value| {
-            let text = text(value);
-            text.parse().map_err(|_| format!("\"{text}\" is not {expected}"))
-        })
-    }
-
-    /// One of a fixed set of names.
-    pub(super) fn choose<T: FromStr + VariantNames>(&self, key: &str) -> Result<Option<T>> {
-        self.convert(key, |value| choice(&text(value)))
-    }
+fn all_keys() -> impl Iterator<Item = &'static str> {
+    gray_scott::PARAMETERS.map(|parameter| parameter.1).into_iter().chain(KEYS.iter().copied())
 }
 
 /// Whether a spec has a key of this name.
 pub(super) fn is_key(name: &str) -> bool {
-    KEYS.contains(&&name.to_lowercase()[..])
+    all_keys().any(|key| key.eq_ignore_ascii_case(name))
 }
 
 pub(super) fn invalid(key: &str, problem: impl Display) -> Error {
     bad_input!("--{}: {problem}", key.replace('_', "-"))
-}
-
-pub(super) fn choice<T: FromStr + VariantNames>(name: &str) -> std::result::Result<T, String> {
-    name.parse().map_err(|_| format!("\"{name}\" is unknown; {}", advice(name, T::VARIANTS)))
-}
-
-/// Suggests the nearest of the `known` names, and lists them.
-pub(crate) fn advice(name: &str, known: &[&str]) -> String {
-    let distance = |candidate: &str| strsim::damerau_levenshtein(name, candidate);
-    let nearest = known.iter().min_by_key(|candidate| distance(candidate));
-    let near = nearest.filter(|candidate| 2 * distance(candidate) <= name.len());
-    let prefix =
-        known.iter().find(|candidate| candidate.len() > 2 && name.starts_with(**candidate));
-    let guess =
-        near.or(prefix).map(|guess| format!("did you mean \"{guess}\"? ")).unwrap_or_default();
-    format!("{guess}Choose from: {}", known.join(", "))
-}
-
-/// A scalar as it would be typed after a flag.
-pub(super) fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.trim().to_owned(),
-        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or(f64::NAN).to_string(),
-        other => other.to_string(),
-    }
-}
-
-/// The items of a JSON array, or of a text with commas.
-pub(super) fn items(value: &Value) -> Vec<String> {
-    match value {
-        Value::Array(values) => values.iter().map(text).collect(),
-        other => text(other).split(',').map(|item| item.trim().to_owned()).collect(),
-    }
 }
 
 /// A JSON object's entries in order. A map would silently drop all but the last of a repeated key.

@@ -1,22 +1,23 @@
-//! Reading a request's values, and filling in its defaults.
+//! From a request to a spec: building the model, laying out the axes and filling in the defaults.
 
 use std::ops::Range;
-use std::path::Path;
-
-use serde_json::{Value, json};
+use std::sync::Arc;
 
 use super::check::check_cells;
-use super::request::{Request, invalid, items, text};
-use super::{Listed, Parameter, Spec, Start, axis, points, preset};
-use crate::error::Result;
-use crate::model::{Grid, Mesh, Parameters, Pattern, Protocol};
+use super::implied::Lookup;
+use super::limits::MAX_SAMPLES;
+use super::points::{self, Headings, Table};
+use super::request::{Request, invalid};
+use super::setting::{Assignments, ModelSource, Setting, text};
+use super::values::{Span, Values, not_a_range};
+use super::{Axis, Listed, Spec, Start, Study, automatic};
+use crate::domain::{Boundary, Grid, Mesh, Stencil};
+use crate::error::{Result, advice, bad_input};
+use crate::gray_scott::{self, Arrangement, FEED, KILL};
+use crate::model::{Changes, Model, ModelFile};
 
-const WHOLE_NUMBER: &str = "a whole number of 0 or more";
-/// The side of the spatial map, in mesh points.
-const SPATIAL_MAP_SIDE: usize = 768;
-
-/// Finds the spec of an earlier run, and the parameters of one of its cells.
-pub(crate) type Lookup = fn(&Path, usize) -> Result<(Spec, Parameters)>;
+/// The `dt` that lets each cell have its own.
+const AUTOMATIC: &str = "auto";
 
 impl Request {
     /// The spec of a request that takes nothing from an earlier run.
@@ -26,152 +27,302 @@ impl Request {
 
     /// The spec, in which a warm start supplies what is not given.
     pub fn resolve_with(&self, earlier: Option<Lookup>) -> Result<Spec> {
-        self.count_first()?;
-        let mut given = Parameter::OPTIONAL.to_vec();
-        given.retain(|parameter| self.get(parameter.key()).is_some());
-        let listed = self.get("points").map(|value| points::from_value(value, &given));
-        let listed = listed.transpose()?.unwrap_or_default();
-        let mut request = self.with_implied()?;
-        let starts = request.convert("start", starts)?.unwrap_or_default();
-        if let Some(earlier) = earlier
-            && let Some((dir, cell)) = starts.iter().find_map(Start::run_and_cell)
-        {
-            request.inherit(&listed, || earlier(dir, cell))?;
-        }
-        let spec = request.read(listed)?;
+        let spec = self.draft(earlier)?;
         spec.check()?;
         Ok(spec)
     }
 
-    /// Adds what a preset or the spatial map implies, where nothing else is given.
-    fn with_implied(&self) -> Result<Self> {
-        let mut request = self.clone();
-        if let Some(preset) = self.convert("preset", |value| preset::named(&text(value)))? {
-            if self.get("points").is_none() {
-                request.suggest(json!({"feed": preset.feed, "kill": preset.kill}));
-            }
-            request.suggest(json!({"start": preset.start.to_string(), "seed": preset.seed, "time": preset.time}));
-        }
-        if self.switch("spatial_map")? {
-            request.suggest(json!({
-                "feed": [0.018, 0.058], "kill": [0.048, 0.065], "boundary": "neumann", "early_stop": false,
-                "start": Pattern::Scatter.to_string(), "time": 20_000, "size": SPATIAL_MAP_SIDE,
-            }));
-            let dx = self.choose("protocol")?.unwrap_or(Protocol::Pearson).settings().grid.dx();
-            let length = request.convert("size", size)?.map(|mesh| mesh.nx as f64 * dx);
-            request.suggest(json!({"length": length}));
-            for key in ["feed", "kill"] {
-                let ends =
-                    request.get(key).map(items).unwrap_or_default().join(",").replace(':', ",");
-                request.set(key, ends);
-            }
-        }
-        Ok(request)
-    }
-
-    /// Takes from a cell of an earlier run whatever is not given. Another protocol brings its own
-    /// equations, but the field keeps its size.
-    fn inherit(
-        &mut self,
-        listed: &[Listed],
-        earlier: impl FnOnce() -> Result<(Spec, Parameters)>,
-    ) -> Result<()> {
-        let mut keys = vec!["size", "length"];
-        if self.get("protocol").is_none() {
-            keys.extend(["protocol", "stencil", "boundary", "du", "dv", "dt"]);
-        }
-        if self.get("points").is_none() {
-            keys.extend(["feed", "kill"]);
-        }
-        keys.retain(|key| self.get(key).is_none());
-        for parameter in Parameter::OPTIONAL {
-            if listed.iter().any(|point| point.own(parameter).is_some()) {
-                keys.retain(|&key| key != parameter.key());
-            }
-        }
-        if keys.is_empty() {
-            return Ok(());
-        }
-        let (spec, Parameters { rates, diffusion, dt }) = earlier()?;
-        let mut values = spec.to_json();
-        values["feed"] = rates.feed.into();
-        values["kill"] = rates.kill.into();
-        values["du"] = diffusion.du.into();
-        values["dv"] = diffusion.dv.into();
-        values["dt"] = dt.into();
-        keys.into_iter().for_each(|key| self.set(key, values[key].clone()));
-        Ok(())
-    }
-
-    /// Refuses axes that are too long together, without taking the time to list their values.
-    fn count_first(&self) -> Result<()> {
-        let lengths = ["feed", "kill", "du", "dv", "dt"]
-            .map(|key| self.get(key).map_or(1, axis::least_count));
-        check_cells(lengths.into_iter().fold(1, usize::saturating_mul))
-    }
-
-    fn read(&self, listed: Vec<Listed>) -> Result<Spec> {
-        let protocol = self.choose("protocol")?.unwrap_or(Protocol::Pearson);
-        let defaults = protocol.settings();
-        let axis = |key, default: &[f64]| {
-            Result::Ok(self.convert(key, axis::values)?.unwrap_or(default.to_vec()))
+    /// The same, before it is checked that its axes make a sweep.
+    pub fn draft(&self, earlier: Option<Lookup>) -> Result<Spec> {
+        let asked = self.clone().with_preset().with_spatial_map();
+        let inherited = match earlier.filter(|_| !self.is_stored) {
+            Some(earlier) => asked.inheritance(earlier)?,
+            None => Self::default(),
         };
-        let number = |key, check: fn(&str) -> _| self.convert(key, |value| check(&text(value)));
-        let starts = self.convert("start", starts)?.unwrap_or(vec![Start::Pattern(defaults.start)]);
-        let save_every = number("save_every", axis::positive)?;
-        let mut spec = Spec {
-            protocol,
-            grid: Grid {
-                mesh: self.mesh(&starts)?.unwrap_or(defaults.grid.mesh),
-                length: number("length", axis::positive)?.unwrap_or(defaults.grid.length),
-                stencil: self.choose("stencil")?.unwrap_or(defaults.grid.stencil),
-                boundary: self.choose("boundary")?.unwrap_or(defaults.grid.boundary),
-            },
-            feed: axis("feed", &[])?,
-            kill: axis("kill", &[])?,
-            listed,
-            du: axis("du", &[defaults.diffusion.du])?,
-            dv: axis("dv", &[defaults.diffusion.dv])?,
-            dt: axis("dt", &[defaults.dt])?,
-            time: number("time", axis::non_negative)?.unwrap_or(defaults.time),
-            starts,
-            scale_start: self.parse("scale_start", "true or false")?.unwrap_or(true),
-            noise: number("noise", axis::non_negative)?,
-            seed: self.parse("seed", WHOLE_NUMBER)?.unwrap_or(0),
-            replicates: self.replicates()?,
-            // A trajectory should have all of its frames.
-            early_stop: self.parse("early_stop", "true or false")?.unwrap_or(save_every.is_none()),
-            lyapunov: self.switch("lyapunov")?,
-            refine: self.parse("refine", WHOLE_NUMBER)?.unwrap_or(0),
-            verify: self.switch("verify")?,
-            path: self.switch("path")?,
-            spatial_map: self.switch("spatial_map")?,
-            save_every,
-            shard: self.parse("shard", "I/N with I from 0 to N - 1, such as 0/4")?,
-        };
-        spec.scale_start &= spec.out_of_scale_dv().is_some()
-            && spec.starts.iter().filter_map(Start::pattern).any(Pattern::has_length);
+        let with_inherited = asked.clone().or(inherited.clone());
+        let file = with_inherited.model_file()?;
+        let mut fallback = inherited.or(with_inherited.defaults(&file)?);
+
+        let headings = Headings::new(&file, &asked);
+        let table =
+            asked.points.as_ref().map(|points| points::read(points, headings)).transpose()?;
+        if table.is_some() && gray_scott::describes(&file) {
+            // They would make a grid beside the list.
+            fallback.parameters().remove("F");
+            fallback.parameters().remove("k");
+        }
+        let request = asked.clone().or(fallback);
+        let study = request.study()?;
+        let model = request.build_model(file, study, table.as_ref())?;
+        if !self.is_stored {
+            asked.check_used(&model)?;
+        }
+        let mut spec = request.spec(model, study, table.as_ref())?;
+        for axis in &mut spec.axes {
+            let is_asked = asked.sets(&axis.name) || axis.name == "dt" && asked.dt.is_some();
+            // Written back, a value that only stands in would override the points' own.
+            if !is_asked && table.iter().flat_map(Table::parameters).any(|name| name == axis.name) {
+                axis.given = None;
+            }
+        }
         Ok(spec)
     }
 
-    fn switch(&self, key: &str) -> Result<bool> {
-        Ok(self.parse(key, "true or false")?.unwrap_or(false))
+    fn study(&self) -> Result<Study> {
+        let ends = |name| {
+            let values = self.set.as_ref()?.get(name)?.listed();
+            <[f64; 2]>::try_from(values).ok().filter(|[low, high]| low < high)
+        };
+        match (self.refine.unwrap_or(0), self.path == Some(true), self.spatial_map == Some(true)) {
+            (0, false, false) => Ok(Study::Plain),
+            (0, true, false) => Ok(Study::Path),
+            (rounds, false, false) => Ok(Study::Refinement(rounds)),
+            (0, false, true)
+                if let (Some(feed), Some(kill), None) = (ends("F"), ends("k"), &self.points) =>
+            {
+                Ok(Study::SpatialMap { feed, kill })
+            }
+            (0, false, true) => Err(bad_input!(
+                "--spatial-map takes the two ends of each axis, in rising order, such as --feed 0.018:0.058 --kill 0.048:0.065"
+            )),
+            (_, _, true) => Err(bad_input!(
+                "--spatial-map is an illustration; run it without --refine and --path"
+            )),
+            (..) => Err(bad_input!(
+                "--refine and --path do not go together; give the path more stops instead"
+            )),
+        }
     }
 
-    /// The mesh that was asked for, or else that of a stored start.
-    fn mesh(&self, starts: &[Start]) -> Result<Option<Mesh>> {
-        let mut mesh = self.convert("size", size)?;
+    fn build_model(&self, file: ModelFile, study: Study, table: Option<&Table>) -> Result<Model> {
+        let formula = |(name, values): &(String, Values)| match (&name[..], study, values) {
+            ("F", Study::SpatialMap { feed: [low, high], .. }, _) => {
+                Some(format!("{low} + ({high} - {low})*y/Ly"))
+            }
+            ("k", Study::SpatialMap { kill: [low, high], .. }, _) => {
+                Some(format!("{low} + ({high} - {low})*x/Lx"))
+            }
+            (.., Values::Formula(text)) => Some(text.clone()),
+            _ => None,
+        };
+        let set =
+            self.set.iter().flat_map(|set| &set.0).map(|entry| (entry.0.clone(), formula(entry)));
+        let columns = table.into_iter().flat_map(Table::parameters).filter(|&name| name != "dt");
+        let changes = Changes {
+            parameters: set.chain(columns.map(|name| (name.to_owned(), None))).collect(),
+            init: self.init.clone().unwrap_or_default(),
+            walls: self.wall.clone().unwrap_or_default(),
+        };
+        Model::new(file, &changes).map_err(|error| match &self.model {
+            Some(ModelSource::Named(name)) if ModelSource::is_path(name) => {
+                bad_input!("{name}: {error}")
+            }
+            _ => error,
+        })
+    }
+
+    /// Refuses a parameter that is set and changes nothing, which is most likely a slip.
+    fn check_used(&self, model: &Model) -> Result<()> {
+        let mentioned = model.file.mentions();
+        let is_idle = |name: &String| {
+            self.sets(name) || model.file.parameters.contains_key(name) && !mentioned.contains(name)
+        };
+        let (used, unused): (Vec<_>, Vec<_>) = model.parameters.iter().partition(|one| one.is_used);
+        let Some(idle) = unused.into_iter().find(|one| is_idle(&one.name)) else { return Ok(()) };
+        let used: Vec<_> = used.iter().map(|parameter| &parameter.name[..]).collect();
+        let cure = match &idle.name[..] {
+            key if super::request::is_key(key) && key.len() > 2 || key == "dt" => {
+                format!("give it as --{key}")
+            }
+            _ if used.is_empty() => "remove it".into(),
+            name => advice(name, &used),
+        };
+        Err(bad_input!("the parameter {} is set but never used; {cure}", idle.name))
+    }
+
+    fn spec(&self, model: Model, study: Study, table: Option<&Table>) -> Result<Spec> {
+        let axes = self.axes(&model)?;
+        let listed = match (table, self.sample) {
+            (Some(_), Some(_)) => {
+                return Err(bad_input!(
+                    "--sample and --points each give the points; leave one out"
+                ));
+            }
+            (Some(table), None) => table.points(&axes, self.protocol.is_some())?,
+            (None, Some(count)) => sample(&axes, count)?,
+            (None, None) => Vec::new(),
+        };
+        let starts = self.starts(&model)?;
+        let usual_mesh = self
+            .protocol
+            .map_or(Mesh::square(automatic::SIDE), |protocol| protocol.settings().grid.mesh);
+        let save_every = self.save_every.map(|every| every.0);
+        let mut spec = Spec {
+            protocol: self.protocol,
+            watched: 0,
+            grid: Grid {
+                mesh: self.mesh(&starts, &model)?.unwrap_or(usual_mesh),
+                length: self.length.map_or(1.0, |length| length.0),
+                stencil: self.stencil.unwrap_or(Stencil::Five),
+                boundary: self.boundary.unwrap_or(Boundary::Periodic),
+            },
+            model: Arc::new(model),
+            axes,
+            plane: Vec::new(),
+            listed,
+            sample: self.sample,
+            time: self.time.map_or(0.0, |time| time.0),
+            starts,
+            init: self.init.clone(),
+            walls: self.wall.clone(),
+            scale_start: self.scale_start.unwrap_or(true),
+            noise: self.noise.map(|noise| noise.0),
+            seed: self.seed.unwrap_or(0),
+            replicates: self.replicate_range()?,
+            // A trajectory should have all of its frames.
+            early_stop: self.early_stop.unwrap_or(save_every.is_none()),
+            lyapunov: self.lyapunov == Some(true),
+            verify: self.verify == Some(true),
+            study,
+            save_every,
+            shard: self.shard,
+            guessed: Vec::new(),
+        };
+        self.choose_plane(&mut spec)?;
+        self.fill_from_scales(&mut spec)?;
+        spec.scale_start &= spec.out_of_scale_dv().is_some()
+            && spec.starts.iter().filter_map(Start::pattern).any(Arrangement::has_length);
+        Ok(spec)
+    }
+
+    fn axes(&self, model: &Model) -> Result<Vec<Axis>> {
+        let none = Assignments::default();
+        let set = self.set.as_ref().unwrap_or(&none);
+        // Axes that are too long together are refused without taking the time to list them.
+        let all = set.0.iter().map(|entry| &entry.1).chain(&self.dt);
+        check_cells(all.map(Values::least_count).fold(1, usize::saturating_mul))?;
+
+        // Gray-Scott is the model when none is named, and then its rates must be.
+        let is_implicit = self.model.is_none() && self.equation.is_none();
+        let mut axes = Vec::new();
+        for (index, parameter) in model.parameters.iter().enumerate() {
+            let given = set.get(&parameter.name).cloned();
+            let default = parameter.default.filter(|_| !is_implicit || index > KILL);
+            let values = match &given {
+                _ if !parameter.is_free => Vec::new(),
+                Some(given) => given.listed(),
+                None => default.into_iter().collect(),
+            };
+            axes.push(Axis { name: parameter.name.clone(), values, given });
+        }
+        let dt = match self.dt.clone() {
+            Some(Values::Formula(formula)) if formula != AUTOMATIC => {
+                return Err(invalid(
+                    "dt",
+                    format!("\"{formula}\" is not a number; write one like 0.5, or {AUTOMATIC}"),
+                ));
+            }
+            Some(span @ Values::Span(_)) => {
+                return Err(invalid("dt", not_a_range(&text(&span.write()))));
+            }
+            given => given.unwrap_or(Values::Formula(AUTOMATIC.into())),
+        };
+        axes.push(Axis { name: "dt".into(), values: dt.listed(), given: Some(dt) });
+        Ok(axes)
+    }
+
+    fn choose_plane(&self, spec: &mut Spec) -> Result<()> {
+        spec.plane = spec.usual_plane();
+        for &axis in spec.plane.iter().filter(|_| !spec.listed.is_empty()) {
+            // A default makes no grid beside the list.
+            if spec.axes[axis].given.is_none() || !spec.is_gray_scott() || axis > KILL {
+                spec.axes[axis].values.clear();
+            }
+        }
+        let Some(names) = &self.plane else { return Ok(()) };
+        let known: Vec<_> = spec.free_axes().map(|axis| &spec.axes[axis].name[..]).collect();
+        let mut plane = Vec::new();
+        for name in names {
+            let found = spec.free_axes().find(|&axis| spec.axes[axis].name == *name);
+            plane.push(found.ok_or_else(|| {
+                invalid("plane", format!("\"{name}\" is unknown; {}", advice(name, &known)))
+            })?);
+        }
+        plane.dedup();
+        if !(1..=2).contains(&plane.len()) || !spec.listed.is_empty() {
+            return Err(invalid(
+                "plane",
+                "name one or two axes of a grid; a list of points has none",
+            ));
+        }
+        spec.plane = plane;
+        Ok(())
+    }
+
+    /// Scales are taken at the model's own values where it has any, so that they are the same in
+    /// every sweep of it.
+    fn fill_from_scales(&self, spec: &mut Spec) -> Result<()> {
+        let usual = |axis: usize| {
+            let first = || {
+                spec.values_of(axis)
+                    .first()
+                    .copied()
+                    .or_else(|| spec.axes[axis].given.as_ref()?.least())
+            };
+            spec.model.parameters[axis].default.or_else(first).unwrap_or(f64::NAN)
+        };
+        let values: Vec<_> = (0..spec.dt_axis()).map(usual).collect();
+        let species: Vec<_> = spec.model.species.iter().map(String::as_str).collect();
+        let diffusion = spec.model.transport(&spec.inputs(&values)).diffusion.diagonal();
+        spec.watched = match &self.watch {
+            Some(name) => species.iter().position(|known| known == name).ok_or_else(|| {
+                invalid("watch", format!("\"{name}\" is no species; {}", advice(name, &species)))
+            })?,
+            None if spec.is_gray_scott() => 0,
+            None => (0..species.len())
+                .min_by(|&a, &b| diffusion[a].total_cmp(&diffusion[b]))
+                .unwrap_or(0),
+        };
+        if self.length.is_none() {
+            spec.grid.length = automatic::length(&spec.scales(&values), spec.grid.mesh.nx);
+            spec.guessed.push(format!("--length {}", spec.grid.length));
+        }
+        if self.time.is_none() {
+            spec.time = automatic::time(&spec.scales(&values));
+            spec.guessed.push(format!("--time {}", spec.time));
+        }
+        Ok(())
+    }
+
+    fn starts(&self, model: &Model) -> Result<Vec<Start>> {
+        let Some(names) = &self.start else {
+            let own = model.starts.iter().any(Option::is_some).then_some(Start::Init);
+            let usual = self.protocol.map(|protocol| Start::Arrangement(protocol.settings().start));
+            return Ok(vec![own.or(usual).unwrap_or(Start::Noise)]);
+        };
+        let mut starts = Vec::new();
+        for name in names {
+            let start = Start::parse(name).map_err(|why| invalid("start", why))?;
+            if !starts.contains(&start) {
+                starts.push(start);
+            }
+        }
+        Ok(starts)
+    }
+
+    /// The mesh that was asked for, or else that of a start in a file.
+    fn mesh(&self, starts: &[Start], model: &Model) -> Result<Option<Mesh>> {
+        let mut mesh = self.size;
         for start in starts {
             if mesh.is_none() {
-                mesh = start.mesh()?;
+                mesh = start.mesh(&model.species)?;
             }
         }
         Ok(mesh)
     }
 
-    fn replicates(&self) -> Result<Range<u64>> {
-        let count = self.parse::<u32>("replicates", WHOLE_NUMBER)?.map(u64::from);
-        match (self.parse::<u32>("replicate", WHOLE_NUMBER)?.map(u64::from), count) {
+    fn replicate_range(&self) -> Result<Range<u64>> {
+        match (self.replicate.map(u64::from), self.replicates.map(u64::from)) {
             (Some(index), _) => Ok(index..index + 1),
             (None, Some(0)) => Err(invalid("replicates", "0 would run nothing; give 1 or more")),
             (None, count) => Ok(0..count.unwrap_or(1)),
@@ -179,28 +330,52 @@ impl Request {
     }
 }
 
-fn starts(value: &Value) -> std::result::Result<Vec<Start>, String> {
-    let mut starts = Vec::new();
-    for name in super::start::names(value) {
-        let start = Start::parse(&name)?;
-        if !starts.contains(&start) {
-            starts.push(start);
-        }
+impl Spec {
+    /// The parameters that can be swept.
+    pub fn free_axes(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.dt_axis()).filter(|&axis| self.model.parameters[axis].is_free)
     }
-    if starts.is_empty() {
-        Err("the list is empty; name at least one start".into())
-    } else {
-        Ok(starts)
+
+    /// The first two parameters that every point gives, or else the first two that are swept.
+    /// Gray-Scott's F and k count as swept, unless a path or refinement would have nothing to do.
+    pub(super) fn usual_plane(&self) -> Vec<usize> {
+        let is_swept = |axis: usize| self.axes[axis].values.len() > 1;
+        let keeps_rates = self.is_gray_scott()
+            && (self.study == Study::Plain || is_swept(FEED) || is_swept(KILL));
+        let belongs = |&axis: &usize| match self.listed.is_empty() {
+            false => self.listed.iter().all(|listed| listed.own[axis].is_some()),
+            true if keeps_rates && axis < gray_scott::PARAMETERS.len() => axis <= KILL,
+            true => is_swept(axis),
+        };
+        let mut plane: Vec<_> = self.free_axes().filter(belongs).collect();
+        // A parameter of the user's own goes before a rate that is fixed.
+        if plane.len() > 2 && self.listed.is_empty() {
+            plane.retain(|&axis| is_swept(axis));
+        }
+        plane.truncate(2);
+        plane
     }
 }
 
-pub(crate) fn size(value: &Value) -> std::result::Result<Mesh, String> {
-    let text = items(value).join("x");
-    let sides: Option<Vec<usize>> =
-        text.split(['x', 'X']).map(|side| side.trim().parse().ok()).collect();
-    match sides.as_deref() {
-        Some(&[side]) if side > 0 => Ok(Mesh::square(side)),
-        Some(&[nx, ny]) if nx > 0 && ny > 0 => Ok(Mesh { nx, ny }),
-        _ => Err(format!("{value} is not a mesh; write 256, or nx by ny as 128x64")),
+/// Owen-scrambled Sobol points over the axes that are spans. A larger sample begins with a smaller.
+fn sample(axes: &[Axis], count: u32) -> Result<Vec<Listed>> {
+    let span =
+        |axis: &Axis| if let Some(Values::Span(span)) = axis.given { Some(span) } else { None };
+    let spans: Vec<Option<Span>> = axes.iter().map(span).collect();
+    if spans.iter().all(Option::is_none) {
+        return Err(invalid(
+            "sample",
+            "give the ranges to sample, such as --set a=2:6 --set b=log:1:100",
+        ));
     }
+    if !(1..=MAX_SAMPLES).contains(&count) {
+        return Err(invalid("sample", format!("give from 1 to {MAX_SAMPLES} points")));
+    }
+    let point = |index: u32| {
+        let mut shares =
+            (0..).map(|dimension| f64::from(sobol_burley::sample(index, dimension, 0)));
+        let own = spans.iter().map(|span| Some((*span)?.round_at(shares.next()?)));
+        Listed { own: own.collect(), notes: Default::default() }
+    };
+    Ok((0..count).map(point).collect())
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Point, Spec};
-use crate::model::Rates;
+use crate::gray_scott::{FEED, KILL, Rates};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shard {
@@ -15,14 +15,15 @@ pub(crate) struct Shard {
 impl Shard {
     /// This shard's part of `cells`, which belong to a sweep over `points`.
     ///
-    /// A cell's cost goes by its time step, its start and how far it lies from the fold, along
-    /// which the patterned crescent runs. Cells are put in that order and dealt out like cards.
+    /// A cell's cost goes by its time step, its start and its place: in Gray-Scott, by how far it
+    /// lies from the fold. Cells are put in that order and dealt out like cards.
     pub fn share(self, spec: &Spec, points: &[Point], mut cells: Vec<usize>) -> Vec<usize> {
         let replicates = spec.replicate_count();
+        let has_fold = spec.is_gray_scott() && spec.plane == [FEED, KILL];
         cells.sort_by_cached_key(|&id| {
-            let Rates { feed, kill } = points[id / spec.cells_per_point()].rates;
-            let beyond_fold = (kill + feed - feed.sqrt() / 2.0) * 1e9;
-            (id % spec.cells_per_point() / replicates, beyond_fold as i64)
+            let [feed, kill] = points[id / spec.cells_per_point()].at;
+            let beyond_fold = if has_fold { Rates { feed, kill }.beyond_fold() } else { 0.0 };
+            (id % spec.cells_per_point() / replicates, (beyond_fold * 1e9) as i64)
         });
         cells.into_iter().skip(self.index).step_by(self.count).collect()
     }

@@ -1,9 +1,13 @@
 //! A table of points in a CSV, as spreadsheets, pandas and NumPy save it.
 
+use std::cmp::Reverse;
+
 use serde_json::Value;
 
-use super::points::{Parameter, Record, Table};
+use super::points::{Headings, Record, Sheet};
 
+/// The header is looked for among this many lines.
+const PREAMBLE: usize = 1000;
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
 
 /// One record of the file.
@@ -13,8 +17,9 @@ struct Line {
 }
 
 impl Line {
-    fn names(&self, parameter: Parameter) -> bool {
-        self.cells.iter().any(|cell| Parameter::headed(cell) == Some(parameter))
+    /// How many parameters it names.
+    fn names(&self, headings: &Headings) -> usize {
+        self.cells.iter().filter(|cell| headings.named(cell).is_some()).count()
     }
 
     /// A spreadsheet's errors, such as `#DIV/0!`, `#N/A` or the `####` of a narrow column, begin as
@@ -28,19 +33,22 @@ impl Line {
     }
 }
 
-/// Reads the table whose header is the first line to name both an F and a k column.
-pub(super) fn parse(text: &str) -> Result<Table, String> {
+/// Reads the table whose header is the first of the lines that name the most parameters.
+pub(super) fn parse(text: &str, headings: &Headings) -> Result<Sheet, String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
-        let mut lines = lines(&text, delimiter);
-        let header =
-            lines.find(|line| line.names(Parameter::Feed) && line.names(Parameter::Kill))?;
-        // Split at spaces, a title such as "F and k values" would pass for a header.
-        Some(((delimiter == b' ', header.number), delimiter, header, lines))
+    let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
+        lines(&text, delimiter, headings).take(PREAMBLE).map(move |line| (delimiter, line))
     });
-    let (_, delimiter, header, lines) = tables.min_by_key(|table| table.0).ok_or(
-        "no line names both columns; put a header such as \"F,k\" or \"feed,kill\" above the points",
-    )?;
+    let headers = candidates.filter(|(_, line)| line.names(headings) > 0);
+    // Split at spaces, a title such as "F and k values" would pass for a header.
+    let rank = |(delimiter, line): &(u8, Line)| {
+        (*delimiter == b' ', Reverse(line.names(headings)), line.number)
+    };
+    let (delimiter, header) = headers.min_by_key(rank).ok_or_else(|| {
+        let example = headings.names[..headings.names.len().min(2)].join(",");
+        format!("no line names the columns; put a header such as \"{example}\" above the points")
+    })?;
+    let lines = lines(&text, delimiter, headings).filter(|line| line.number > header.number);
 
     let mut records = Vec::new();
     for line in lines.filter(|line| !line.is_comment() && line.cells != header.cells) {
@@ -60,7 +68,7 @@ pub(super) fn parse(text: &str) -> Result<Table, String> {
     }
     let header_place = format!("line {}", header.number);
     let decimal_mark = Some(if delimiter == b',' { '.' } else { ',' });
-    Ok(Table { header: header.cells, header_place, records, decimal_mark })
+    Ok(Sheet { header: header.cells, header_place, records, decimal_mark })
 }
 
 /// The reader leaves the quotes on a cell that has a space before them.
@@ -69,7 +77,7 @@ fn unquoted(cell: &str) -> &str {
 }
 
 /// The records that are not blank, with their cells trimmed.
-fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = Line> + '_ {
+fn lines(text: &str, delimiter: u8, headings: &Headings) -> impl Iterator<Item = Line> {
     let reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -87,7 +95,7 @@ fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = Line> + '_ {
         if delimiter == b' '
             && line.cells.len() > 1
             && line.cells[0] == "#"
-            && line.names(Parameter::Feed)
+            && line.names(headings) > 0
         {
             line.cells.remove(0);
         }

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Request;
 use super::npy::{Archive, Array};
-use super::request::{choice, items};
+use super::setting::{choice, items};
+use crate::domain::{Field, Mesh};
 use crate::error::{Result, bad_input};
-use crate::model::{Field, Mesh, Pattern};
+use crate::gray_scott::Arrangement;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Start {
-    Pattern(Pattern),
+    /// The base state, disturbed.
+    Noise,
+    /// The expressions of the model's `init`.
+    Init,
+    Arrangement(Arrangement),
     /// The absolute path of a `.npy` or a `.npz` file.
     File(PathBuf),
     /// The absolute path of an earlier run, and the cell whose final field to begin from.
@@ -49,6 +53,8 @@ impl Start {
         let absolute = |path| std::path::absolute(path).map_err(|error| format!("{name}: {error}"));
         match run_and_cell(name) {
             Some((dir, cell)) => Ok(Self::Cell(absolute(dir)?.components().collect(), cell)),
+            None if name.eq_ignore_ascii_case("noise") => Ok(Self::Noise),
+            None if name.eq_ignore_ascii_case("init") => Ok(Self::Init),
             None if is_file(name) => absolute(name).map(Self::File),
             None if let Some(format) =
                 Path::new(name).extension().filter(|end| !end.is_empty()) =>
@@ -58,59 +64,67 @@ impl Start {
                     format.display()
                 ))
             }
-            None => choice(name).map(Self::Pattern).map_err(|why| {
-                format!("{why}, a .npy or .npz file, or DIR:CELL of an earlier run")
+            None => choice(name).map(Self::Arrangement).map_err(|why| {
+                format!("{why}, noise, init, a .npy or .npz file, or DIR:CELL of an earlier run")
             }),
         }
     }
 
-    /// The mesh that this start dictates, if it is a stored field.
-    pub(super) fn mesh(&self) -> Result<Option<Mesh>> {
+    /// The mesh that this start dictates, if it is a file.
+    pub(super) fn mesh(&self, species: &[String]) -> Result<Option<Mesh>> {
         match self {
-            Self::Pattern(_) => Ok(None),
-            Self::File(path) => open(path).map(|(_, mesh)| Some(mesh)),
-            Self::Cell(dir, _) => {
-                Ok(Some(Request::from_file(&dir.join("run.json"))?.resolve()?.grid.mesh))
-            }
+            Self::File(path) => open(path, species).map(|(_, mesh)| Some(mesh)),
+            _ => Ok(None),
         }
     }
 
-    pub fn pattern(&self) -> Option<Pattern> {
-        if let Self::Pattern(pattern) = self { Some(*pattern) } else { None }
+    pub fn pattern(&self) -> Option<Arrangement> {
+        if let Self::Arrangement(pattern) = self { Some(*pattern) } else { None }
     }
 
-    pub(super) fn run_and_cell(&self) -> Option<(&Path, usize)> {
-        if let Self::Cell(dir, cell) = self { Some((dir, *cell)) } else { None }
+    pub fn is_stored(&self) -> bool {
+        matches!(self, Self::File(_) | Self::Cell(..))
+    }
+
+    /// The noise that belongs to this start unless the user sets another.
+    pub fn default_noise(&self) -> f64 {
+        match self {
+            Self::Noise => 0.01,
+            Self::Arrangement(pattern) => pattern.default_noise(),
+            Self::Init | Self::File(_) | Self::Cell(..) => 0.0,
+        }
     }
 }
 
-/// The arrays of an archive that make the field: u and v, or its only one.
-fn members(names: &[String]) -> Option<Vec<&String>> {
-    let named = |species: &str| names.iter().find(|name| name.eq_ignore_ascii_case(species));
-    match (named("u"), named("v"), names) {
-        (Some(u), Some(v), _) => Some(vec![u, v]),
-        (_, _, [only]) => Some(vec![only]),
-        _ => None,
-    }
+/// The arrays of an archive that make the field: one for each species, or its only one.
+fn members<'a>(names: &'a [String], species: &[String]) -> Option<Vec<&'a String>> {
+    let named = |species: &String| {
+        let exact = names.iter().find(|name| *name == species);
+        exact.or(names.iter().find(|name| name.eq_ignore_ascii_case(species)))
+    };
+    let only = (names.len() == 1).then(|| vec![&names[0]]);
+    species.iter().map(named).collect::<Option<_>>().or(only)
 }
 
 /// Names the arrays beside the field, if this is an archive that has any.
-pub(super) fn unread_arrays(path: &Path) -> Option<String> {
+pub(super) fn unread_arrays(path: &Path, species: &[String]) -> Option<String> {
     let mut names = Archive::open(path).ok()?.names();
-    let read: Vec<_> = members(&names)?.into_iter().cloned().collect();
+    let read: Vec<_> = members(&names, species)?.into_iter().cloned().collect();
     names.retain(|name| !read.contains(name));
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-/// The arrays whose values are all of u and then all of v.
-fn open(path: &Path) -> Result<(Vec<Array>, Mesh)> {
+/// The arrays whose values are those of one species after another.
+fn open(path: &Path, species: &[String]) -> Result<(Vec<Array>, Mesh)> {
+    let name = path.display();
     let arrays = if is_archive(path) {
         let mut archive = Archive::open(path)?;
         let names = archive.names();
-        let members = members(&names).ok_or_else(|| {
+        let members = members(&names, species).ok_or_else(|| {
+            let keywords: Vec<_> = species.iter().map(|one| format!("{one}={one}")).collect();
             bad_input!(
-                "{} holds the arrays {names:?}; name the fields, as in numpy.savez(file, u=u, v=v)",
-                path.display()
+                "{name} holds the arrays {names:?}; name the fields, as in numpy.savez(file, {})",
+                keywords.join(", ")
             )
         })?;
         members.into_iter().map(|name| archive.array(name)).collect::<Result<_>>()?
@@ -118,37 +132,45 @@ fn open(path: &Path) -> Result<(Vec<Array>, Mesh)> {
         vec![Array::open(path)?]
     };
     let shapes: Vec<_> = arrays.iter().map(|array| &array.shape[..]).collect();
+    let is_one_each =
+        shapes.len() == species.len() && shapes.iter().all(|shape| *shape == shapes[0]);
     let mesh = match shapes[..] {
-        [&[2, ny, nx]] => Some(Mesh { nx, ny }),
-        [&[ny, nx], v] if v == [ny, nx] => Some(Mesh { nx, ny }),
-        [&[nx], v] if v == [nx] => Some(Mesh { nx, ny: 1 }),
+        [&[count, ny, nx]] if count == species.len() => Some(Mesh { nx, ny }),
+        [&[ny, nx], ..] if is_one_each => Some(Mesh { nx, ny }),
+        [&[nx], ..] if is_one_each => Some(Mesh { nx, ny: 1 }),
         _ => None,
     };
     match (mesh.filter(|mesh| mesh.points() > 0), &shapes[..]) {
         (Some(mesh), _) => Ok((arrays, mesh)),
-        (None, [u, v]) => Err(bad_input!(
-            "{} has u of shape {u:?} and v of shape {v:?}, but both must be (ny, nx)",
-            path.display()
+        (None, [only]) => Err(bad_input!(
+            "{name} has shape {only:?}, but a start has shape ({}, ny, nx); save numpy.stack([{}])",
+            species.len(),
+            species.join(", ")
         )),
-        (None, _) => Err(bad_input!(
-            "{} has shape {:?}, but a start has shape (2, ny, nx); save numpy.stack([u, v])",
-            path.display(),
-            shapes[0]
-        )),
+        (None, _) => {
+            let each =
+                species.iter().zip(shapes).map(|(one, shape)| format!("{one} of shape {shape:?}"));
+            Err(bad_input!(
+                "{name} has {}, but all must be (ny, nx)",
+                each.collect::<Vec<_>>().join(" and ")
+            ))
+        }
     }
 }
 
 /// Reads the field of a [`Start::File`].
-pub(crate) fn read_field(path: &Path) -> Result<Field> {
-    let (arrays, mesh) = open(path)?;
+pub(crate) fn read_field(path: &Path, species: &[String]) -> Result<Field> {
+    let (arrays, mesh) = open(path, species)?;
     let values = arrays.into_iter().map(Array::read).collect::<Result<Vec<_>>>()?;
-    Ok(Field::from_values(mesh, values.concat()))
+    Ok(Field { mesh, values: values.concat() })
 }
 
 impl fmt::Display for Start {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Pattern(pattern) => pattern.fmt(formatter),
+            Self::Noise => formatter.write_str("noise"),
+            Self::Init => formatter.write_str("init"),
+            Self::Arrangement(pattern) => pattern.fmt(formatter),
             Self::File(path) => path.display().fmt(formatter),
             Self::Cell(dir, cell) => write!(formatter, "{}:{cell}", dir.display()),
         }

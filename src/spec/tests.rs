@@ -1,17 +1,22 @@
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use super::setting::Setting;
 use super::*;
-use crate::model::StartRandom;
+use crate::domain::Random;
 
 fn spec(json: Value) -> Spec {
     Spec::from_json(&json).unwrap()
 }
 
-fn whole(random: &mut StartRandom, below: u32) -> u32 {
+fn whole(random: &mut Random, below: u32) -> u32 {
     random.between(0.0, below.into()) as u32
 }
 
 #[test]
 fn any_range_has_the_floats_nearest_to_its_decimals() {
-    let mut random = StartRandom::new(1, 0);
+    let mut random = Random::new(1, 0);
     for _ in 0..2000 {
         let [first, step, count, places] = [1000, 50, 40, 8].map(|top| whole(&mut random, top));
         let (step, decimal) = (step + 1, |digits: u32| format!("{digits}e-{places}"));
@@ -20,11 +25,11 @@ fn any_range_has_the_floats_nearest_to_its_decimals() {
         let range = [first, last, step].map(decimal).join(":");
         let expected: Vec<f64> =
             (0..=count).map(|index| decimal(first + index * step).parse().unwrap()).collect();
-        assert_eq!(axis::values(&range.as_str().into()).unwrap(), expected, "{range}");
+        assert_eq!(Values::read(&range.as_str().into()).unwrap().listed(), expected, "{range}");
     }
 }
 
-fn random_spec(random: &mut StartRandom) -> Spec {
+fn random_spec(random: &mut Random) -> Spec {
     let mut pick = |choices: Value| {
         let choices = choices.as_array().unwrap();
         choices[whole(random, choices.len() as u32) as usize].clone()
@@ -60,16 +65,18 @@ fn random_spec(random: &mut StartRandom) -> Spec {
 
 #[test]
 fn any_spec_survives_being_written_and_read() {
-    let mut random = StartRandom::new(2, 0);
+    let mut random = Random::new(2, 0);
     for _ in 0..500 {
         let original = random_spec(&mut random);
-        assert_eq!(spec(serde_json::from_str(&original.to_json().to_string()).unwrap()), original);
+        let again = spec(serde_json::from_str(&original.to_json().to_string()).unwrap());
+        assert_eq!(again.to_json(), original.to_json());
+        assert_eq!(format!("{:?}", again.some_cells(50)), format!("{:?}", original.some_cells(50)));
     }
 }
 
 #[test]
 fn the_cells_of_any_spec_are_distinct_and_its_shards_share_them_out() {
-    let mut random = StartRandom::new(3, 0);
+    let mut random = Random::new(3, 0);
     for _ in 0..200 {
         let (spec, count) = (random_spec(&mut random), 1 + whole(&mut random, 9) as usize);
         let points = spec.points();
@@ -90,18 +97,18 @@ fn the_cells_of_any_spec_are_distinct_and_its_shards_share_them_out() {
 #[test]
 fn flags_replace_what_they_conflict_with() {
     let request = |json: Value| Request::from_entries(json.as_object().unwrap().clone()).unwrap();
-    let mut asked = request(json!({"F": 0.03, "K": "0.05,0.06", "time": 10, "seed": 4}));
-    asked.override_with(request(json!({"points": [[0.02, 0.04]], "time": "20"})));
+    let asked = request(json!({"F": 0.03, "K": "0.05,0.06", "time": 10, "seed": 4}));
+    let asked = asked.overridden_by(request(json!({"points": [[0.02, 0.04]], "time": "20"})));
     let spec = asked.resolve().unwrap();
-    assert_eq!(spec.points(), [Rates { feed: 0.02, kill: 0.04 }.into()]);
+    assert_eq!(spec.points(), [[0.02, 0.04].into()]);
     assert_eq!((spec.time, spec.seed), (20.0, 4));
 }
 
 fn points_of(bytes: impl AsRef<[u8]>) -> Result<Vec<(f64, f64)>> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let points = points::from_value(&file.path().to_str().into(), &[])?;
-    Ok(points.iter().map(|point| (point.rates.feed, point.rates.kill)).collect())
+    let spec = Spec::from_json(&json!({"points": file.path()}))?;
+    Ok(spec.points().iter().map(|point| point.at.into()).collect())
 }
 
 #[test]
@@ -133,7 +140,7 @@ fn points_read_as_people_save_them() {
 #[test]
 fn points_that_are_ambiguous_are_refused_with_the_line_and_the_cause() {
     for (text, message) in [
-        ("0.018,0.05\n", "no line names both columns"),
+        ("0.018,0.05\n", "no line names the columns"),
         ("F,k\n0,018,0,05\n", "line 2: more values than the header has columns"),
         ("F,k\n0.018,0.05\n\n0.04,\n", "line 4, column k: the value is missing"),
         ("title\nF,k\nabc,0.05\n", "line 3, column F: \"abc\" is not a number"),

@@ -2,15 +2,60 @@
 
 use std::collections::HashSet;
 
+use super::points::Headings;
 use super::request::is_key;
-use super::{Listed, Parameter, Spec, Start, start};
+use super::{Spec, Start, start};
+use crate::gray_scott::{self, DV};
+use crate::model::Transport;
 
 /// A mesh this many times as coarse as the protocol's, in diffusion lengths of v, pins patterns.
 const COARSE: f64 = 1.5;
 
 impl Spec {
     pub fn warnings(&self) -> Vec<String> {
-        [self.time_warnings(), self.point_warnings(), self.start_warnings()].concat()
+        [self.time_warnings(), self.point_warnings(), self.start_warnings(), self.model_warnings()]
+            .concat()
+    }
+
+    fn model_warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if !self.guessed.is_empty() {
+            warnings.push(format!(
+                "using {}, from the model's linear scales; see that a pattern has room and time enough",
+                self.guessed.join(" and ")
+            ));
+        }
+        if self.is_gray_scott() && self.watched > 0 {
+            warnings.push(
+                "--watch changes only the pictures: Pearson's regimes are measured on u".into(),
+            );
+        }
+        let cells = self.some_cells(2);
+        let transports: Vec<_> =
+            cells.iter().flat_map(|cell| self.transports(&cell.parameters.values)).collect();
+        for (axis, (name, len)) in
+            [("x", self.grid.mesh.nx), ("y", self.grid.mesh.ny), ("z", 1)].into_iter().enumerate()
+        {
+            // The cell Peclet number of a species, above which central differences make ripples.
+            let peclet = |transport: &Transport, species: usize| {
+                let own = (species, species);
+                transport.advection[axis][own].abs() * self.grid.dx() / transport.diffusion[own]
+            };
+            let species = &self.model.species;
+            if len == 1 && transports.iter().any(|transport| transport.advects_along(axis)) {
+                warnings
+                    .push(format!("d_d{name} is zero, since the mesh has one point along {name}"));
+            } else if let Some(rippling) = (0..species.len())
+                .find(|&one| transports.iter().any(|transport| peclet(transport, one) > 2.0))
+            {
+                warnings.push(format!(
+                    "{} is carried along {name} faster than it diffuses over a mesh spacing, which makes ripples; \
+                     use a larger --size, or give it a diffusivity of at least its speed times dx/2",
+                    species[rippling]
+                ));
+            }
+        }
+        warnings
     }
 
     fn time_warnings(&self) -> Vec<String> {
@@ -24,25 +69,38 @@ impl Spec {
                 )
             })
         };
-        self.values_of(Parameter::Dt).into_iter().filter_map(warning).collect()
+        self.values_of(self.dt_axis()).into_iter().filter_map(warning).collect()
     }
 
     fn point_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
+        let headings = Headings::new(&self.model.file, &self.to_request());
         for name in self.note_names() {
-            if let Some(parameter) = Parameter::headed(name) {
+            if let Some(parameter) = headings.named(name) {
+                let short = gray_scott::PARAMETERS
+                    .iter()
+                    .find(|own| self.is_gray_scott() && own.0 == parameter);
+                let flag = match short {
+                    Some((_, flag, _)) => (*flag).to_owned(),
+                    None if parameter == "dt" => parameter.to_owned(),
+                    None => format!("set {parameter}"),
+                };
                 warnings.push(format!(
-                    "--{} overrides the points' column {name}; leave it out to use the column",
-                    parameter.key()
+                    "--{flag} overrides the points' column {name}; leave it out to use the column"
                 ));
+            } else if let Some(parameter) =
+                headings.names.iter().find(|known| known.eq_ignore_ascii_case(name))
+            {
+                warnings.push(format!("the points' column {name} sets nothing, since names keep their case; did you mean {parameter}?"));
             } else if is_key(name) {
                 warnings.push(format!(
-                    "the points' column {name} is carried into the table, but sets nothing: only F, k, Du, Dv and dt may differ by point"
+                    "the points' column {name} is carried into the table, but sets nothing: only the model's parameters and dt may differ by point"
                 ));
             }
         }
-        let rows: HashSet<_> = self.listed.iter().map(Listed::to_json).collect();
-        if rows.len() < self.listed.len() && !self.path {
+        let rows: HashSet<_> =
+            self.listed.iter().map(|listed| self.listed_to_json(listed)).collect();
+        if rows.len() < self.listed.len() && !self.is_path() {
             warnings.push(format!(
                 "{} of the {} points repeat an earlier row, and are not run again; use --replicates for repeats",
                 self.listed.len() - rows.len(),
@@ -54,11 +112,13 @@ impl Spec {
 
     fn start_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if let Some(dv) = self.out_of_scale_dv().filter(|_| self.scale_start) {
+        if let Some((protocol, dv)) =
+            self.protocol.zip(self.out_of_scale_dv()).filter(|_| self.scale_start)
+        {
             warnings.push(format!(
                 "the start of the {} protocol is far out of scale with Dv = {dv}, so it follows the diffusion \
                  length: its square has the side {:.3e}. --scale-start false keeps the protocol's",
-                self.protocol,
+                protocol,
                 self.square_side(dv)
             ));
         }
@@ -79,7 +139,7 @@ impl Spec {
         }
         for start in &self.starts {
             if let Start::File(path) = start
-                && let Some(names) = start::unread_arrays(path)
+                && let Some(names) = start::unread_arrays(path, &self.model.species)
             {
                 warnings.push(format!("only the field is read from {start}, and not {names}"));
             }
@@ -93,8 +153,8 @@ impl Spec {
     fn missed_start_warning(&self) -> Option<String> {
         let start =
             self.starts.iter().filter_map(Start::pattern).find(|start| start.has_length())?;
-        let sides = self.values_of(Parameter::Dv).into_iter().map(|dv| self.square_side(dv));
-        let (side, usual) = (sides.reduce(f64::min)?, self.protocol.settings());
+        let sides = self.values_of(DV).into_iter().map(|dv| self.square_side(dv));
+        let (side, usual) = (sides.reduce(f64::min)?, self.protocol?.settings());
         let usual_dx = usual.grid.dx() * side / usual.square_side;
         (side < 2.0 * self.grid.dx()).then(|| {
             format!(
@@ -107,12 +167,12 @@ impl Spec {
 
     /// An array has no length of its own, so it is stretched or squeezed over the protocol's.
     fn spacing_warning(&self) -> Option<String> {
-        let (usual, grid) = (self.protocol.settings(), self.grid);
+        let (usual, grid) = (self.protocol?.settings(), self.grid);
         let is_array = self.starts.iter().any(|start| matches!(start, Start::File(_)));
         if !is_array || grid.length != usual.grid.length || grid.mesh.nx == usual.grid.mesh.nx {
             return None;
         }
-        let least_dv = self.values_of(Parameter::Dv).into_iter().find(|&dv| dv > 0.0);
+        let least_dv = self.values_of(DV).into_iter().find(|&dv| dv > 0.0);
         let scale = least_dv.map_or(1.0, |dv| (dv / usual.diffusion.dv).sqrt());
         let usual_dx = usual.grid.dx() * scale;
         let verdict = if grid.dx() > COARSE * usual_dx { ", which is too coarse" } else { "" };
@@ -120,7 +180,7 @@ impl Spec {
             "an array has no length, so the start's {} points span the {} protocol's {}, and dx is {}{verdict}. \
              --length {} would resolve it as the protocol does",
             grid.mesh.nx,
-            self.protocol,
+            self.protocol?,
             grid.length,
             grid.dx() as f32,
             (usual_dx * grid.mesh.nx as f64) as f32
@@ -129,11 +189,12 @@ impl Spec {
 
     /// Whether replicates of this start differ from one another.
     fn is_random(&self, start: &Start) -> bool {
-        let (has_random_shapes, own_noise) = match start {
-            Start::Pattern(pattern) => (pattern.has_random_shapes(), pattern.default_noise()),
-            Start::File(_) | Start::Cell(..) => (false, 0.0),
+        let has_random_shapes = match start {
+            Start::Arrangement(pattern) => pattern.has_random_shapes(),
+            Start::Init => self.model.starts.iter().flatten().any(|start| start.is_random()),
+            Start::Noise | Start::File(_) | Start::Cell(..) => false,
         };
-        has_random_shapes || self.noise.unwrap_or(own_noise) > 0.0
+        has_random_shapes || self.noise.unwrap_or(start.default_noise()) > 0.0
     }
 
     /// Whether the runs at one point are all the same run, so that their agreement says nothing.

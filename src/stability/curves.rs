@@ -1,68 +1,215 @@
-//! The bifurcation curves of the blue state, each as k for a given F.
+//! Bifurcations of the uniform states, along one parameter or in the plane of two.
+//!
+//! Three counts describe a point: its states, those that hold against uniform disturbances, and
+//! those that hold against all. A bifurcation is where one changes. It is found on a lattice,
+//! located by bisection, and named after the state that is on the brink there.
 
-use super::{State, blue_state};
-use crate::model::{Diffusion, Rates};
+use std::collections::BTreeMap;
 
-/// Where the Turing band opens.
+use rayon::prelude::*;
+use serde::Serialize;
+use strum::Display;
+
+use super::states::states_near;
+use super::{Stability, State, uniform_states};
+use crate::expression::Inputs;
+use crate::model::Model;
+
+/// The intervals along each side of a plane, and along a line.
+const PLANE_STEPS: usize = 48;
+const LINE_STEPS: usize = 400;
+/// A curve is located to a millionth of an interval, and a threshold as well as states can be.
+const CURVE_HALVINGS: usize = 20;
+const THRESHOLD_HALVINGS: usize = 36;
+/// A growth rate is on the brink when it is this small beside the reaction's fastest rate.
+const BRINK: f64 = 1e-3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Bifurcation {
+    /// Two states meet and vanish, or two branch from a third.
+    Fold,
+    Hopf,
+    Turing,
+    Wave,
+}
+
+/// A bifurcation at one point of the unit line or square.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct TuringThreshold {
-    pub kill: f64,
-    /// The first wavenumber to grow.
-    pub q: f64,
+pub(crate) struct Threshold {
+    pub kind: Bifurcation,
+    pub place: [f64; 2],
+    /// Of the mode that begins to grow.
+    pub q: Option<f64>,
+    pub frequency: f64,
 }
 
-/// The largest k at which the blue state exists.
-pub(crate) fn saddle_node(feed: f64) -> Option<f64> {
-    Some(feed.sqrt() / 2.0 - feed).filter(|&kill| kill > 0.0)
+#[derive(Clone, Debug)]
+pub(crate) struct Curve {
+    pub kind: Bifurcation,
+    pub places: Vec<[f64; 2]>,
 }
 
-/// The k above which the blue state is unstable to uniform oscillation. It ends at F = 1/16.
-pub(crate) fn hopf(feed: f64) -> Option<f64> {
-    crossing(feed, |blue| blue.jacobian.trace())
+/// The parameters at each place of the unit square.
+type Chart<'a> = &'a (dyn Fn([f64; 2]) -> Vec<f64> + Sync);
+
+#[derive(Clone)]
+struct Sample {
+    place: [f64; 2],
+    states: Vec<State>,
+    counts: [usize; 3],
 }
 
-/// The k above which a band of non-zero wavenumbers has a positive real eigenvalue. Where this
-/// exceeds [`hopf`], the blue state has already lost stability.
-pub(crate) fn turing(feed: f64, diffusion: Diffusion) -> Option<TuringThreshold> {
-    let Diffusion { du, dv } = diffusion;
-    let kill = crossing(feed, |blue| {
-        let determinant = blue.jacobian.determinant().max(0.0);
-        dv * blue.jacobian.m11 + du * blue.jacobian.m22 - 2.0 * (du * dv * determinant).sqrt()
-    })?;
-    let determinant = blue_state(Rates { feed, kill })?.jacobian.determinant();
-    let q = (determinant / (du * dv)).powf(0.25);
-    q.is_finite().then_some(TuringThreshold { kill, q })
+struct Tracer<'a> {
+    model: &'a Model,
+    chart: Chart<'a>,
+    halvings: usize,
 }
 
-/// The points of codimension two, by name. The Turing-Hopf point exists only if Du exceeds Dv.
-pub(crate) fn special_points(diffusion: Diffusion) -> Vec<(&'static str, Rates)> {
-    let mut points = vec![
-        ("Bogdanov-Takens", Rates { feed: 1.0 / 16.0, kill: 1.0 / 16.0 }),
-        ("Bautin", Rates { feed: 3.0 / 256.0, kill: 9.0 / 256.0 }),
-    ];
-    let turing_first = |feed| {
-        turing(feed, diffusion).zip(hopf(feed)).is_some_and(|(turing, hopf)| turing.kill < hopf)
+impl Tracer<'_> {
+    /// Between two samples, their states are enough to start the search from.
+    fn sample(&self, place: [f64; 2], between: Option<&[Sample; 2]>) -> Sample {
+        let parameters = (self.chart)(place);
+        let states = match between {
+            Some([a, b]) => states_near(self.model, &parameters, a.states.iter().chain(&b.states)),
+            None => uniform_states(self.model, &parameters),
+        };
+        let transport = self.model.transport(&Inputs::of(&parameters));
+        let verdicts = states.iter().map(|state| state.stability(&transport));
+        let holding: Vec<_> = verdicts.filter(|verdict| verdict.holds_uniformly()).collect();
+        let patterned =
+            |verdict: &&Stability| matches!(verdict, Stability::Turing | Stability::Wave);
+        let stable = holding.len() - holding.iter().filter(patterned).count();
+        Sample { place, counts: [states.len(), holding.len(), stable], states }
+    }
+
+    /// Where count number `count` passes `level` between two samples, if that is a bifurcation.
+    fn crossing(&self, ends: [&Sample; 2], count: usize, level: usize) -> Option<Threshold> {
+        let mut ends = ends.map(Sample::clone);
+        ends.sort_by_key(|end| end.counts[count]);
+        for _ in 0..self.halvings {
+            let middle = [0, 1].map(|axis| ends[0].place[axis].midpoint(ends[1].place[axis]));
+            let sample = self.sample(middle, Some(&ends));
+            let side = usize::from(sample.counts[count] >= level);
+            ends[side] = sample;
+        }
+        let [fewer, more] = ends;
+        // A change that an earlier count shares is that count's bifurcation.
+        if fewer.counts[..count] != more.counts[..count] {
+            return None;
+        }
+        if count == 0 {
+            // A state may also leave through infinity, or pass through another.
+            let fold =
+                Threshold { kind: Bifurcation::Fold, place: more.place, q: None, frequency: 0.0 };
+            return (more.counts[0] >= fewer.counts[0] + 2 || has_double_root(&more))
+                .then_some(fold);
+        }
+        let transport = self.model.transport(&Inputs::of(&(self.chart)(more.place)));
+        let on_the_brink = |state: &State| {
+            let rate = state.fastest_rate();
+            let mode =
+                if count == 1 { state.peak_at(&transport, 0.0) } else { state.hump(&transport)? };
+            let kind = match (count, mode.frequency > BRINK * BRINK * rate) {
+                (1, true) => Bifurcation::Hopf,
+                (1, false) => return None,
+                (_, true) => Bifurcation::Wave,
+                (_, false) => Bifurcation::Turing,
+            };
+            let threshold =
+                Threshold { kind, place: more.place, q: mode.q, frequency: mode.frequency };
+            (mode.growth.abs() < BRINK * rate).then_some(threshold)
+        };
+        more.states.iter().find_map(on_the_brink)
+    }
+}
+
+/// Whether two states have all but met.
+fn has_double_root(sample: &Sample) -> bool {
+    let are_near = |[a, b]: &[State; 2]| {
+        a.values.iter().zip(&b.values).all(|(a, b)| (a - b).abs() <= BRINK * a.abs())
     };
-    let feed = bisect(1e-9, 1.0 / 16.0 - 1e-6, turing_first);
-    points.extend(feed.and_then(|feed| Some(("Turing-Hopf", Rates { feed, kill: hopf(feed)? }))));
-    points
+    sample.states.array_windows().any(are_near)
 }
 
-/// The k between zero and the fold at which `excess` of the blue state turns positive.
-fn crossing(feed: f64, excess: impl Fn(&State) -> f64) -> Option<f64> {
-    bisect(0.0, saddle_node(feed)?, |kill| {
-        blue_state(Rates { feed, kill }).is_some_and(|blue| excess(&blue) > 0.0)
-    })
+/// Each count and level that is passed between two samples.
+fn passed(a: &Sample, b: &Sample) -> Vec<(usize, usize)> {
+    let levels = |count: usize| {
+        let [low, high] =
+            [usize::min, usize::max].map(|pick| pick(a.counts[count], b.counts[count]));
+        (low + 1..=high).map(move |level| (count, level))
+    };
+    // States are born in pairs, and one curve is enough for each.
+    (0..3).flat_map(levels).filter(|&(count, level)| count > 0 || level % 2 == 0).collect()
 }
 
-/// The point at which `is_past` turns true, if it is false at `low` and true at `high`.
-fn bisect(mut low: f64, mut high: f64, is_past: impl Fn(f64) -> bool) -> Option<f64> {
-    if is_past(low) || !is_past(high) {
-        return None;
+/// The bifurcations along the first axis of `chart`, in order.
+pub(crate) fn thresholds(model: &Model, chart: Chart) -> Vec<Threshold> {
+    let tracer = Tracer { model, chart, halvings: THRESHOLD_HALVINGS };
+    let sample = |index: usize| tracer.sample([index as f64 / LINE_STEPS as f64, 0.0], None);
+    let samples: Vec<_> = (0..=LINE_STEPS).into_par_iter().map(sample).collect();
+    let mut found = Vec::new();
+    for [a, b] in samples.array_windows() {
+        let crossings = passed(a, b).into_iter();
+        found.extend(crossings.filter_map(|(count, level)| tracer.crossing([a, b], count, level)));
     }
-    for _ in 0..f64::MANTISSA_DIGITS {
-        let middle = low.midpoint(high);
-        *(if is_past(middle) { &mut high } else { &mut low }) = middle;
+    found.sort_by(|a, b| a.place[0].total_cmp(&b.place[0]));
+    found.dedup_by(|a, b| a.kind == b.kind && (a.place[0] - b.place[0]).abs() < 1e-9);
+    found
+}
+
+/// The bifurcation curves within the unit square of `chart`, by marching squares.
+pub(crate) fn curves(model: &Model, chart: Chart) -> Vec<Curve> {
+    const SIDE: usize = PLANE_STEPS + 1;
+    let tracer = Tracer { model, chart, halvings: CURVE_HALVINGS };
+    let place =
+        |node: usize| [node % SIDE, node / SIDE].map(|index| index as f64 / PLANE_STEPS as f64);
+    let samples: Vec<_> =
+        (0..SIDE * SIDE).into_par_iter().map(|node| tracer.sample(place(node), None)).collect();
+    let across = (0..SIDE * SIDE).filter(|node| node % SIDE > 0).map(|node| [node - 1, node]);
+    let edges: Vec<_> = across.chain((SIDE..SIDE * SIDE).map(|node| [node - SIDE, node])).collect();
+    let crossings_of = |&edge: &[usize; 2]| {
+        let ends = edge.map(|node| &samples[node]);
+        let locate = |(count, level)| {
+            let found = tracer.crossing(ends, count, level)?;
+            Some((edge, (found.kind, level), found.place))
+        };
+        passed(ends[0], ends[1]).into_iter().filter_map(locate).collect::<Vec<_>>()
+    };
+    // Each square, by its first node, has the crossings on its four edges.
+    let mut squares: BTreeMap<_, Vec<[f64; 2]>> = BTreeMap::new();
+    for ([from, to], level, place) in edges.par_iter().flat_map(crossings_of).collect::<Vec<_>>() {
+        let beside = if to - from == 1 { from.checked_sub(SIDE) } else { from.checked_sub(1) };
+        let is_square = |node: &usize| node % SIDE < PLANE_STEPS && node / SIDE < PLANE_STEPS;
+        for square in beside.into_iter().chain([from]).filter(is_square) {
+            squares.entry((level, square)).or_default().push(place);
+        }
     }
-    Some(low.midpoint(high))
+    let mut curves: Vec<Curve> = Vec::new();
+    for (((kind, _), _), places) in squares {
+        for pair in places.chunks_exact(2) {
+            join(&mut curves, Curve { kind, places: pair.to_vec() });
+        }
+    }
+    curves
+}
+
+/// Adds a piece, and makes one curve of it and any that it touches.
+fn join(curves: &mut Vec<Curve>, mut piece: Curve) {
+    for _ in 0..2 {
+        piece.places.reverse();
+        let end = piece.places.last();
+        let touches = |other: &Curve| {
+            other.kind == piece.kind && (other.places.first() == end || other.places.last() == end)
+        };
+        if let Some(index) = curves.iter().position(touches) {
+            let mut other = curves.remove(index).places;
+            if other.first() != end {
+                other.reverse();
+            }
+            piece.places.extend(&other[1..]);
+        }
+    }
+    curves.push(piece);
 }

@@ -1,115 +1,180 @@
+use serde_json::json;
+
 use super::*;
-use crate::model::Protocol;
+use crate::domain::{Boundary, Grid, Mesh, Random, Stencil};
+use crate::expression::Inputs;
+use crate::gray_scott::{self, Diffusion, Rates};
+use crate::model::Model;
+use crate::model::tests::{built_in, defaults, typed};
 
-const PEARSON: Diffusion = Diffusion { du: 2e-5, dv: 1e-5 };
-
-/// Asserts that `value` rounds to the decimal `expected`.
-#[track_caller]
-fn assert_digits(value: f64, expected: &str) {
-    let decimals = expected.split_once('.').unwrap().1.len();
-    assert_eq!(format!("{value:.decimals$}"), expected);
-}
-
-fn rates(feed: f64, kill: f64) -> Rates {
-    Rates { feed, kill }
-}
-
-#[test]
-fn curves_match_the_reference_table() {
-    let table = include_str!("../../data/bifurcations.csv");
-    for line in table.lines().skip(1) {
-        let row: Vec<_> = line.split(',').collect();
-        let feed = row[0].parse().unwrap();
-        let (fold, expected) = (saddle_node(feed).unwrap(), row[1].parse::<f64>().unwrap());
-        assert!((fold - expected).abs() <= 5e-12, "fold at F = {feed}");
-        match row[2] {
-            "" => assert_eq!(hopf(feed), None),
-            expected => assert_digits(hopf(feed).unwrap(), expected),
-        }
-        let threshold = turing(feed, PEARSON).unwrap();
-        assert_digits(threshold.kill, row[3]);
-        assert_digits(threshold.q, row[4]);
-    }
-    assert_eq!(table.lines().count(), 9);
+/// The bifurcations as one parameter runs between two ends, each with that parameter's value.
+fn along(
+    model: &Model,
+    changes: &[(&str, f64)],
+    name: &str,
+    [low, high]: [f64; 2],
+) -> Vec<(f64, Threshold)> {
+    let index = |name: &str| model.parameters.iter().position(|one| one.name == name).unwrap();
+    let at = |share: f64| low + (high - low) * share;
+    let chart = |[share, _]: [f64; 2]| {
+        let mut values = defaults(model);
+        changes.iter().for_each(|&(name, value)| values[index(name)] = value);
+        values[index(name)] = at(share);
+        values
+    };
+    thresholds(model, &chart).into_iter().map(|found| (at(found.place[0]), found)).collect()
 }
 
 #[test]
-fn the_special_points_lie_on_their_curves() {
-    let feed = 3087.0 / 65536.0;
-    let threshold = turing(feed, PEARSON).unwrap();
-    assert!((threshold.kill - 3969.0 / 65536.0).abs() < 1e-14);
-    assert!((hopf(feed).unwrap() - 3969.0 / 65536.0).abs() < 1e-14);
-    assert_digits(threshold.q, "51.8811");
-    assert!((special_points(PEARSON)[2].1.feed - feed).abs() < 1e-12);
-    assert_eq!(special_points(Diffusion { du: 1e-5, dv: 1e-5 }).len(), 2);
-    assert!((hopf(3.0 / 256.0).unwrap() - 9.0 / 256.0).abs() < 1e-14);
-    assert!((hopf(0.0625 - 1e-7).unwrap() - 0.0625).abs() < 1e-10);
-}
-
-#[test]
-fn growth_touches_zero_on_the_turing_curve_for_any_ratio() {
-    for ratio in [1.8, 2.0, 3.0, 6.0] {
-        let diffusion = Diffusion { du: ratio * 1e-5, dv: 1e-5 };
-        let threshold = turing(0.07, diffusion).unwrap();
-        let peak = blue_state(rates(0.07, threshold.kill)).unwrap().peak(diffusion);
-        assert!(peak.growth.abs() < 1e-10, "ratio {ratio}");
-        assert!((peak.q.unwrap() / threshold.q - 1.0).abs() < 1e-8);
-    }
-    assert!(turing(0.07, Diffusion { du: 1e-5, dv: 1e-5 }).is_none());
-}
-
-#[test]
-fn a_point_on_the_fold_has_its_double_root() {
-    assert_eq!(region(rates(0.04, 0.06), PEARSON), Region::Fold);
-    for state in &steady_states(rates(0.04, 0.06))[1..] {
-        assert_digits(state.u, "0.500000000000");
-        assert_digits(state.v, "0.200000000000");
-    }
-}
-
-#[test]
-fn worked_points() {
-    let blue = blue_state(rates(0.055, 0.0618)).unwrap();
-    assert_eq!(region(rates(0.055, 0.0618), PEARSON), Region::Turing);
-    assert_digits(blue.u, "0.455736327");
-    assert_digits(blue.v, "0.256288545");
-    assert_digits(blue.eigenvalues()[0].re, "-0.001941909");
-    assert_digits(blue.eigenvalues()[0].im, "0.035271787");
-    assert_digits(blue.peak(PEARSON).growth, "0.0039");
-
-    let [larger, smaller] = blue_state(rates(0.014, 0.045)).unwrap().eigenvalues();
-    assert_eq!(region(rates(0.014, 0.045), PEARSON), Region::BlueUnstable);
-    assert_digits(larger.re, "0.02307962");
-    assert_digits(smaller.re, "0.00569328");
-
-    for (feed, kill) in [(0.035, 0.065), (0.058, 0.065), (0.028, 0.062), (0.030, 0.057), (0.0, 0.0)]
-    {
-        assert_eq!(region(rates(feed, kill), PEARSON), Region::RedOnly);
-    }
-}
-
-#[test]
-fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
-    for (feed, kill) in [(0.02, 0.04), (0.02, 0.05), (0.06, 0.062), (0.1, 0.03)] {
-        for state in steady_states(rates(feed, kill)) {
-            let (du_dt, dv_dt) = rates(feed, kill).reaction(state.u, state.v);
-            assert!(du_dt.abs() < 1e-15 && dv_dt.abs() < 1e-15);
-            for diffusion in
-                [PEARSON, Diffusion { du: 1e-5, dv: 3e-5 }, Diffusion { du: 1e-5, dv: 0.0 }]
-            {
-                let peak = state.peak(diffusion).growth;
-                assert!((0..400).all(|q| state.growth(diffusion, f64::from(q)) <= peak + 1e-12));
-            }
+fn turing_thresholds_have_their_known_digits() {
+    for (name, changes, parameter, ends, expected) in [
+        ("brusselator", &[][..], "b", [4.0, 10.0], ["6.713231", "0.891905"]),
+        ("schnakenberg", &[("a", 0.1), ("b", 0.9)], "Dv", [1.0, 100.0], ["8.567627", "0.58450"]),
+        ("schnakenberg", &[], "Dv", [1.0, 100.0], ["23.953074", "0.64085"]),
+        ("gierer-meinhardt", &[], "Dv", [1.0, 100.0], ["47.175306", "0.59966"]),
+        ("klausmeier", &[], "a", [1.0, 4.0], ["2.882998", "0.43009"]),
+        ("rietkerk", &[], "R", [1.1, 2.0], ["1.259829", "0.142958"]),
+    ] {
+        let found = along(&built_in(name), changes, parameter, ends);
+        let [(value, threshold)] = found[..] else { panic!("{name}: {found:?}") };
+        assert_eq!(threshold.kind, Bifurcation::Turing, "{name}");
+        for (value, expected) in [value, threshold.q.unwrap()].into_iter().zip(expected) {
+            let decimals = expected.split_once('.').unwrap().1.len();
+            assert_eq!(format!("{value:.decimals$}"), expected, "{name}");
         }
     }
 }
 
 #[test]
-fn forward_euler_destabilises_blue_at_pearsons_beta_point() {
-    let parameters = Parameters::pearson(0.02, 0.045);
-    let blue = blue_state(parameters.rates).unwrap();
-    let grid = Protocol::Pearson.settings().grid;
-    assert_digits(blue.eigenvalues()[0].re, "-0.00049");
-    assert_digits(blue.growth_on(&grid, &parameters), "0.00036");
-    assert!(blue.growth_on(&grid, &Parameters { dt: 0.25, ..parameters }) < 0.0);
+fn folds_and_hopf_points_lie_where_their_formulas_say() {
+    let only = |name, parameter, ends, kind| {
+        let mut found = along(&built_in(name), &[], parameter, ends);
+        found.retain(|(_, threshold)| threshold.kind == kind);
+        assert_eq!(found.len(), 1, "{name}: {found:?}");
+        found[0]
+    };
+    let (b, hopf) = only("brusselator", "b", [4.0, 30.0], Bifurcation::Hopf);
+    assert!((b - 21.25).abs() < 1e-9 && (hopf.frequency - 4.5).abs() < 1e-9);
+    assert!((only("klausmeier", "a", [0.31, 2.0], Bifurcation::Fold).0 - 0.9).abs() < 1e-9);
+    assert!((only("may-leonard", "b", [1.05, 1.9], Bifurcation::Hopf).0 - 1.2).abs() < 1e-9);
+}
+
+#[test]
+fn states_and_eigenvalues_of_three_species() {
+    let rietkerk = built_in("rietkerk");
+    let states = uniform_states(&rietkerk, &defaults(&rietkerk));
+    let [plants, water, _] = base_state(&states, 0).unwrap().values[..] else { panic!() };
+    assert!((plants - 2.0).abs() < 1e-12 && (water - 5.0).abs() < 1e-12 && states.len() == 2);
+
+    let model = built_in("may-leonard");
+    let states = uniform_states(&model, &defaults(&model));
+    let base = base_state(&states, 0).unwrap();
+    assert!(states.len() == 8 && base.values.iter().all(|value| (value - 1.0 / 3.7).abs() < 1e-14));
+    let eigenvalues: Vec<_> =
+        base.eigenvalues().iter().map(|value| format!("{value:.6}")).collect();
+    assert_eq!(eigenvalues, ["0.094595+0.257467i", "0.094595-0.257467i", "-1.000000+0.000000i"]);
+}
+
+#[test]
+fn states_are_found_in_any_units() {
+    for unit in [1e-9, 1e-6, 1e-3, 1.0, 1e4, 1e8] {
+        let equations = json!({"u": "-u*(u/s - 0.3)*(u/s - 1) - 0.01*v*s*s", "v": "u/s/s - v"});
+        let model = typed(json!({"equations": equations, "parameters": {"s": unit}})).unwrap();
+        let found: Vec<_> = uniform_states(&model, &[unit])
+            .iter()
+            .map(|state| format!("{:.6}", state.values[0] / unit))
+            .collect();
+        assert_eq!(found, ["0.000000", "0.314590", "0.985410"], "in units of {unit}");
+    }
+}
+
+#[test]
+fn a_conserved_sum_has_one_neutral_state_and_a_source_has_none() {
+    let model =
+        typed(json!({"equations": {"u": "lap(u) + v - 2*u", "v": "lap(v) + 2*u - v"}})).unwrap();
+    let analysis = Analysis::new(&model, &[], 0);
+    assert_eq!((analysis.states.len(), &analysis.region[..]), (1, "neutral"));
+    for equation in ["1", "1 + u^2", "exp(-u)", "1/u", "0/0 - u"] {
+        let model = typed(json!({"equations": {"u": equation}})).unwrap();
+        assert!(uniform_states(&model, &[]).is_empty(), "{equation}");
+    }
+}
+
+#[test]
+fn gray_scotts_closed_forms_agree_with_the_general_method() {
+    let model = built_in(gray_scott::NAME);
+    let mut random = Random::new(3, 0);
+    for _ in 0..500 {
+        let rates = Rates { feed: random.between(0.001, 0.25), kill: random.between(0.001, 0.07) };
+        let diffusion = Diffusion { du: random.between(1e-5, 6e-5), dv: 1e-5 };
+        let exact = gray_scott::analysis(rates, diffusion);
+        let general =
+            Analysis::new(&model, &[rates.feed, rates.kill, diffusion.du, diffusion.dv], 1);
+        assert_eq!(general.states.len(), exact.states.len(), "{rates:?}");
+        for (general, exact) in general.states.iter().rev().zip(&exact.states) {
+            assert!((&general.state.jacobian - &exact.state.jacobian).amax() < 1e-10, "{rates:?}");
+            assert!((general.peak.growth - exact.peak.growth).abs() < 1e-10, "{rates:?}");
+            assert!((general.peak.q.unwrap() - exact.peak.q.unwrap()).abs() < 1e-3, "{rates:?}");
+        }
+    }
+
+    let diffusion = Diffusion { du: 2e-5, dv: 1e-5 };
+    let rates = |[across, up]: [f64; 2]| [0.005 + 0.1 * up, 0.025 + 0.04 * across];
+    let found = curves(&model, &|place| [rates(place), [diffusion.du, diffusion.dv]].concat());
+    for kind in [Bifurcation::Fold, Bifurcation::Hopf, Bifurcation::Turing] {
+        let places: Vec<_> = found
+            .iter()
+            .filter(|curve| curve.kind == kind)
+            .flat_map(|curve| &curve.places)
+            .collect();
+        assert!(places.len() > 20, "{kind} has {} points", places.len());
+        for [feed, kill] in places.into_iter().map(|&place| rates(place)) {
+            let exact = match kind {
+                Bifurcation::Fold => gray_scott::saddle_node(feed),
+                Bifurcation::Hopf => gray_scott::hopf(feed),
+                _ => gray_scott::turing(feed, diffusion).map(|threshold| threshold.kill),
+            };
+            assert!((exact.unwrap() - kill).abs() < 1e-8, "{kind} at F = {feed}");
+        }
+    }
+}
+
+#[test]
+fn a_wave_instability_is_told_from_a_turing_one() {
+    // u and v oscillate, and w damps them except at short wavelengths.
+    let equations = json!({"u": "0.01*lap(u) + g*u - 2*v - 9*w", "v": "0.01*lap(v) + 2*u", "w": "100*lap(w) + 9*(u - w)"});
+    let model = typed(json!({"equations": equations, "parameters": {"g": 0}})).unwrap();
+    let found = along(&model, &[], "g", [0.0, 1.0]);
+    let [(growth, wave)] = found[..] else { panic!("{found:?}") };
+    assert!(wave.kind == Bifurcation::Wave && (wave.frequency - 2.0).abs() < 0.01, "{wave:?}");
+    // To first order, g is the least of 0.02 q^2 + 81 / (9 + 100 q^2).
+    assert!((growth - 0.2528).abs() < 1e-3, "{growth}");
+
+    // On a slope, Klausmeier's bands move.
+    let sloping = along(&built_in("klausmeier"), &[("V", 182.5)], "a", [2.0, 9.0]);
+    assert!(
+        matches!(sloping[..], [(2.9.., Threshold { kind: Bifurcation::Wave, .. })]),
+        "{sloping:?}"
+    );
+}
+
+#[test]
+fn the_step_limit_is_that_of_the_stiffest_mode() {
+    let limit = |tables, ny, stencil| {
+        let grid =
+            Grid { mesh: Mesh { nx: 16, ny }, length: 8.0, stencil, boundary: Boundary::Periodic };
+        dt_limit(&grid, &typed(json!({"equations": tables})).unwrap().transport(&Inputs::default()))
+    };
+    for (found, expected) in [
+        (limit(json!({"u": "2*lap(u)"}), 16, Stencil::Five), 1.0 / 32.0),
+        (limit(json!({"u": "2*lap(u)"}), 1, Stencil::Nine), 1.0 / 16.0),
+        (limit(json!({"u": "2*lap(u)"}), 16, Stencil::Nine), 3.0 / 64.0),
+        (
+            limit(json!({"p": "lap(p) - 2*lap(q)", "q": "lap(q) + 2*lap(p)"}), 16, Stencil::Five),
+            1.0 / 80.0,
+        ),
+        (limit(json!({"u": "lap(u) + 20*d_dx(u)"}), 1, Stencil::Five), 2.0 / 400.0),
+    ] {
+        assert!((found / expected - 1.0).abs() < 1e-3, "{found} is not {expected}");
+    }
 }

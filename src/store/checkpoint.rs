@@ -3,40 +3,29 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::files::write_whole;
 use crate::error::{Result, WithPath};
 
-/// How far a cell has come.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Position {
-    pub step: u64,
-    /// Its distance from the blue state at the latest check.
-    pub blue_distance: Option<f64>,
-    /// The sum of the mean |change of u| from probe to probe. The first release kept none.
-    #[serde(default)]
-    pub travel: f64,
-    /// The logarithm of each stretching of a twin run so far.
-    pub stretches: Vec<f64>,
-}
-
-pub(crate) struct Checkpoint {
-    pub position: Position,
+pub(crate) struct Checkpoint<P> {
+    /// How far the cell has come.
+    pub position: P,
     /// The field, then its tally or its twin.
     pub values: Vec<f32>,
 }
 
 /// The first line.
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct Header<P> {
     #[serde(flatten)]
-    position: Position,
+    position: P,
     /// Absent from the checkpoints of the first release.
     checksum: Option<String>,
 }
 
-impl Checkpoint {
+impl<P: Clone + Serialize + DeserializeOwned> Checkpoint<P> {
     fn checksum(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         hasher.update(serde_json::json!(self.position).to_string().as_bytes());
@@ -68,7 +57,7 @@ impl Checkpoint {
         };
         let state = parse();
         if state.is_none() {
-            say!("warning: the checkpoint {} is damaged; that cell starts again", path.display());
+            log::warn!("the checkpoint {} is damaged; that cell starts again", path.display());
         }
         Ok(state)
     }

@@ -4,9 +4,10 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::Row;
-use crate::classify::Regime;
+use super::{Row, Schema};
+use crate::classify::Outcome;
 use crate::error::{Result, WithPath};
 use crate::spec::limits::MAX_CELLS;
 
@@ -14,7 +15,7 @@ use crate::spec::limits::MAX_CELLS;
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
     offset: u64,
-    pub regime: Option<Regime>,
+    pub outcome: Outcome,
     pub is_verified: bool,
     pub has_lyapunov: bool,
 }
@@ -22,20 +23,19 @@ pub(crate) struct Entry {
 pub(crate) struct Journal {
     path: PathBuf,
     file: File,
+    schema: Arc<Schema>,
     entries: Vec<Option<Entry>>,
 }
 
 impl Journal {
     /// Indexes `file`, which has been opened from `path`.
-    pub(super) fn new(path: &Path, file: File) -> Result<Self> {
+    pub(super) fn new(path: &Path, file: File, schema: &Arc<Schema>) -> Result<Self> {
         let reader = BufReader::new(file.try_clone().reading(path)?);
         let (mut journal, mut offset) =
-            (Self { path: path.to_owned(), file, entries: Vec::new() }, 0);
+            (Self { path: path.to_owned(), file, schema: schema.clone(), entries: Vec::new() }, 0);
         for line in reader.split(b'\n') {
             let line = line.reading(path)?;
-            if let Some(row) =
-                serde_json::from_slice::<Row>(&line).ok().filter(|row| row.cell < MAX_CELLS)
-            {
+            if let Some(row) = schema.read_line(&line).ok().filter(|row| row.cell < MAX_CELLS) {
                 journal.index(&row, offset);
             }
             offset += line.len() as u64 + 1;
@@ -45,14 +45,14 @@ impl Journal {
 
     fn index(&mut self, row: &Row, offset: u64) {
         self.entries.resize(self.entries.len().max(row.cell + 1), None);
-        let (is_verified, has_lyapunov) = (row.regime_refined.is_some(), row.lyapunov.is_some());
+        let (is_verified, has_lyapunov) = (row.refined.is_some(), row.lyapunov.is_some());
         self.entries[row.cell] =
-            Some(Entry { offset, regime: row.label.regime, is_verified, has_lyapunov });
+            Some(Entry { offset, outcome: row.outcome(), is_verified, has_lyapunov });
     }
 
     pub(super) fn append(&mut self, row: &Row) -> Result<()> {
         // The first line break ends whatever a kill or a full disk may have left.
-        let line = format!("\n{}", serde_json::to_string(row).writing(&self.path)?);
+        let line = format!("\n{}", self.schema.to_line(row));
         let end = self.file.seek(SeekFrom::End(0)).writing(&self.path)?;
         self.file.write_all(line.as_bytes()).writing(&self.path)?;
         self.index(row, end + 1);
@@ -79,7 +79,7 @@ impl Journal {
             .seek(SeekFrom::Start(entry.offset))
             .and_then(|_| reader.read_until(b'\n', &mut line))
             .reading(&self.path)?;
-        serde_json::from_slice(&line).reading(&self.path)
+        self.schema.read_line(&line).reading(&self.path)
     }
 
     pub(super) fn into_rows(self) -> impl Iterator<Item = Result<Row>> {

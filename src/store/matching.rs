@@ -42,7 +42,8 @@ impl Run {
         let mut differences: BTreeSet<_> =
             keys.map(String::as_str).filter(|key| theirs[key] != ours[key]).collect();
         // A stored start is known by its content, so that its folder may move.
-        let patterns = |spec: &Spec| spec.starts.iter().map(Start::pattern).collect::<Vec<_>>();
+        let unless_stored = |start: &Start| Some(start.clone()).filter(|_| !start.is_stored());
+        let patterns = |spec: &Spec| spec.starts.iter().map(unless_stored).collect::<Vec<_>>();
         let has_same_content = self.manifest.start_digests == start_digests;
         if has_same_content && patterns(&self.spec) == patterns(spec) {
             differences.remove("start");

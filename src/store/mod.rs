@@ -5,38 +5,41 @@
 //! at the end, when the journal is removed.
 
 mod checkpoint;
+mod chunks;
+mod column;
 mod fields;
 mod files;
 mod journal;
 mod matching;
-mod notes;
 mod row;
+mod schema;
 mod soundness;
 mod summary;
 mod table;
 mod writer;
+mod zarr;
 
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
-pub(crate) use checkpoint::{Checkpoint, Position};
+pub(crate) use checkpoint::Checkpoint;
+pub(crate) use column::{Column, Kind};
 pub(crate) use fields::FieldReader;
 pub(crate) use files::{clear_temporaries, write_whole};
 pub(crate) use journal::{Entry, Journal};
-pub(crate) use notes::Notes;
 pub(crate) use row::{Direction, Linear, Row, Status};
+pub(crate) use schema::Schema;
 pub(crate) use soundness::{Inspector, damaged_cells};
-pub(crate) use summary::{Census, outcome_name};
-pub(crate) use table::{columns_of, is_numeric};
 pub(crate) use writer::RunWriter;
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const MANIFEST: &str = "run.json";
 pub(crate) const TABLE: &str = "cells.parquet";
 pub(crate) const FIELDS: &str = "fields.zarr";
@@ -120,6 +123,7 @@ pub(crate) struct Run {
     pub dir: PathBuf,
     pub manifest: Manifest,
     pub spec: Spec,
+    pub schema: Arc<Schema>,
 }
 
 impl Run {
@@ -143,7 +147,16 @@ impl Run {
         }
         let manifest: Manifest = serde_json::from_value(json).reading_input(&path)?;
         let spec = Spec::from_json(&manifest.spec).reading_input(&path)?;
-        Ok(Self { dir: dir.to_owned(), manifest, spec })
+        Self::new(dir, manifest, spec)
+    }
+
+    fn new(dir: &Path, manifest: Manifest, spec: Spec) -> Result<Self> {
+        Ok(Self { dir: dir.to_owned(), manifest, schema: Arc::new(Schema::of(&spec)?), spec })
+    }
+
+    /// A run of format 1 stays one, with a file for each field.
+    fn is_sharded(&self) -> bool {
+        self.manifest.format_version > 1
     }
 
     /// The journal, unless the run has none.
@@ -152,7 +165,7 @@ impl Run {
         match File::open(&path) {
             _ if self.manifest.complete => Ok(None),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            other => Journal::new(&path, other.reading(&path)?).map(Some),
+            other => Journal::new(&path, other.reading(&path)?, &self.schema).map(Some),
         }
     }
 
@@ -161,7 +174,9 @@ impl Run {
         let table = self.dir.join(TABLE);
         Ok(match self.journal()? {
             Some(journal) => Box::new(journal.into_rows()),
-            None if self.manifest.complete || table.exists() => Box::new(table::read(&table)?),
+            None if self.manifest.complete || table.exists() => {
+                Box::new(table::read(&table, &self.schema)?)
+            }
             None => Box::new(std::iter::empty()),
         })
     }
@@ -182,10 +197,10 @@ impl Run {
     }
 
     pub fn fields(&self) -> Result<FieldReader> {
-        FieldReader::open(&self.dir.join(FIELDS), self.spec.grid.mesh)
+        FieldReader::open(self, FIELDS)
     }
 
     pub fn trajectories(&self) -> Result<FieldReader> {
-        FieldReader::open(&self.dir.join(TRAJECTORIES), self.spec.grid.mesh)
+        FieldReader::open(self, TRAJECTORIES)
     }
 }

@@ -1,11 +1,11 @@
-//! One row of `cells.parquet`. The names and order of the fields are those of the columns.
+//! One row of `cells.parquet`.
 
 use serde::{Deserialize, Serialize};
 
-use crate::classify::{Label, Regime};
-use crate::measure::Features;
-use crate::model::{Diffusion, Parameters, Rates};
-use crate::stability::{self, Region};
+use crate::classify::{Label, Outcome};
+use crate::measure::{Features, Level};
+use crate::model::{MAX_SPECIES, Parameters};
+use crate::spec::Spec;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,34 +24,24 @@ pub(crate) enum Direction {
     Back,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Row {
     pub cell: usize,
-    #[serde(rename = "F")]
-    pub feed: f64,
-    #[serde(rename = "k")]
-    pub kill: f64,
-    #[serde(rename = "Du")]
-    pub du: f64,
-    #[serde(rename = "Dv")]
-    pub dv: f64,
-    pub dt: f64,
+    pub parameters: Parameters,
     pub start: String,
     pub seed: u64,
-    pub replicate: u64,
+    pub replicate: usize,
     pub status: Status,
     pub t_end: f64,
-    #[serde(flatten)]
     pub label: Label,
-    #[serde(flatten)]
     pub linear: Linear,
-    pub v_mean: Option<f64>,
-    pub v_max: Option<f64>,
-    #[serde(flatten)]
+    /// Of each species. That of the measured one is among the features.
+    pub levels: [Level; MAX_SPECIES],
     pub features: Features,
     pub lyapunov: Option<f64>,
     pub lyapunov_error: Option<f64>,
-    pub regime_refined: Option<Regime>,
+    /// The outcome at half of dx and a quarter of dt, unless that run diverged.
+    pub refined: Option<Outcome>,
     pub verified: Option<bool>,
     pub refine_level: Option<u32>,
     pub path_stop: Option<usize>,
@@ -59,52 +49,32 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    pub fn rates(&self) -> Rates {
-        Rates { feed: self.feed, kill: self.kill }
+    pub(super) fn blank(spec: &Spec) -> Self {
+        Self { parameters: Parameters::new(vec![0.0; spec.dt_axis()], 0.0), ..Self::default() }
     }
 
-    pub fn parameters(&self) -> Parameters {
-        Parameters { rates: self.rates(), diffusion: self.diffusion(), dt: self.dt }
+    pub fn outcome(&self) -> Outcome {
+        self.label.outcome()
     }
 
-    /// Sets `verified`, which is null unless both the run and its refinement have a label.
+    /// Sets `verified`, which is null unless both the run and its refinement have a verdict.
     pub fn compare_with_refined(&mut self) {
-        let named =
-            |regime: Option<Regime>| regime.filter(|&regime| regime != Regime::Unclassified);
-        self.verified =
-            named(self.label.regime).zip(named(self.regime_refined)).map(|(a, b)| a == b);
-    }
-
-    pub fn diffusion(&self) -> Diffusion {
-        Diffusion { du: self.du, dv: self.dv }
+        let [coarse, fine] = [Some(self.outcome()), self.refined]
+            .map(|outcome| outcome.filter(|it| it.is_verdict()));
+        self.verified = coarse.zip(fine).map(|(coarse, fine)| coarse == fine);
     }
 }
 
-/// What linear theory says about a cell. All but the region describe the blue state.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What linear theory says about a cell. From `state` on, it describes the base state, which in
+/// Gray-Scott is the blue one.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Linear {
-    pub linear_region: Region,
-    pub u_blue: Option<f64>,
-    pub v_blue: Option<f64>,
+    pub region: Option<String>,
+    pub states: Option<usize>,
+    pub stable_states: Option<usize>,
+    pub state: [Option<f64>; MAX_SPECIES],
     pub eig_re: Option<f64>,
     pub eig_im: Option<f64>,
     pub q_max: Option<f64>,
     pub growth_max: Option<f64>,
-}
-
-impl Linear {
-    pub fn new(&Parameters { rates, diffusion, .. }: &Parameters) -> Self {
-        let blue = stability::blue_state(rates);
-        let leading = blue.map(|blue| blue.eigenvalues()[0]);
-        let peak = blue.map(|blue| blue.peak(diffusion));
-        Self {
-            linear_region: stability::region(rates, diffusion),
-            u_blue: blue.map(|blue| blue.u),
-            v_blue: blue.map(|blue| blue.v),
-            eig_re: leading.map(|value| value.re),
-            eig_im: leading.map(|value| value.im),
-            q_max: peak.and_then(|peak| peak.q),
-            growth_max: peak.map(|peak| peak.growth),
-        }
-    }
 }

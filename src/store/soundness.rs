@@ -8,21 +8,23 @@ pub(crate) struct Inspector<'a> {
     run: &'a Run,
     fields: FieldReader,
     trajectories: Option<FieldReader>,
+    frames: usize,
 }
 
 impl<'a> Inspector<'a> {
     pub fn new(run: &'a Run) -> Result<Self> {
         let trajectories = run.spec.save_every.map(|_| run.trajectories()).transpose()?;
-        Ok(Self { run, fields: run.fields()?, trajectories })
+        Ok(Self { run, fields: run.fields()?, trajectories, frames: run.spec.frames() })
     }
 
     /// Whether the final field and every frame of this finished cell are whole.
     pub fn passes(&self, row: &Row) -> bool {
         // The first release stored no file for a field that was NaN throughout.
-        let may_lack = row.status == Status::Diverged && self.run.manifest.complete;
-        let steps = (row.t_end / row.dt).round() as u64;
+        let may_lack =
+            row.status == Status::Diverged && self.run.manifest.complete && !self.run.is_sharded();
+        let steps = (row.t_end / row.parameters.dt).round() as u64;
         is_whole(&self.fields, &[row.cell], may_lack)
-            && self.frames(row.cell, row.dt, steps, may_lack)
+            && self.frames(row.cell, row.parameters.dt, steps, may_lack)
     }
 
     /// Whether the frames that a running cell has saved in its first `steps` steps are whole.
@@ -34,8 +36,8 @@ impl<'a> Inspector<'a> {
         let Some((frames, every)) = self.trajectories.as_ref().zip(self.run.spec.save_every) else {
             return true;
         };
-        let last = steps / (every / dt).round() as u64;
-        (0..=last as usize).all(|frame| is_whole(frames, &[cell, frame], may_lack))
+        let last = (steps / (every / dt).round() as u64) as usize;
+        (0..self.frames.min(last + 1)).all(|frame| is_whole(frames, &[cell, frame], may_lack))
     }
 }
 

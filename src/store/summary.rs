@@ -1,104 +1,62 @@
-//! `summary.parquet`: how an ensemble's runs at each parameter point divide among the regimes.
+//! `summary.parquet`: how an ensemble's runs at each parameter point divide among the outcomes.
 
-use serde::Serialize;
-use serde_json::{Map, Value};
-use strum::VariantArray;
+use serde_json::Value;
 
-use super::Row;
-use crate::classify::Regime;
-
-/// The outcomes of some runs. `None` stands for those that diverged.
-#[derive(Clone, Default)]
-pub(crate) struct Census {
-    counts: [usize; Regime::VARIANTS.len() + 1],
-}
-
-impl Census {
-    pub fn of(outcomes: impl IntoIterator<Item = Option<Regime>>) -> Self {
-        let mut census = Self::default();
-        outcomes.into_iter().for_each(|outcome| census.add(outcome));
-        census
-    }
-
-    fn slot(outcome: Option<Regime>) -> usize {
-        outcome.map_or(Regime::VARIANTS.len(), |regime| regime as usize)
-    }
-
-    /// Every possible outcome.
-    pub fn outcomes() -> impl DoubleEndedIterator<Item = Option<Regime>> {
-        Regime::VARIANTS.iter().copied().map(Some).chain([None])
-    }
-
-    pub fn add(&mut self, outcome: Option<Regime>) {
-        self.counts[Self::slot(outcome)] += 1;
-    }
-
-    pub fn count(&self, outcome: Option<Regime>) -> usize {
-        self.counts[Self::slot(outcome)]
-    }
-
-    pub fn runs(&self) -> usize {
-        self.counts.iter().sum()
-    }
-
-    pub fn share(&self, outcome: Option<Regime>) -> f64 {
-        self.count(outcome) as f64 / self.runs() as f64
-    }
-
-    /// Of outcomes that are equally common, the one that [`Regime`] lists first.
-    pub fn commonest(&self) -> Option<Regime> {
-        Self::outcomes().rev().max_by_key(|&outcome| self.count(outcome)).flatten()
-    }
-
-    /// In bits.
-    pub fn entropy(&self) -> f64 {
-        let shares =
-            Self::outcomes().map(|outcome| self.share(outcome)).filter(|&share| share > 0.0);
-        shares.map(|share| share * share.recip().log2()).sum()
-    }
-}
-
-pub(crate) fn outcome_name(outcome: Option<Regime>) -> &'static str {
-    outcome.map_or("diverged", Into::into)
-}
+use super::column::{Column, Kind};
+use super::{Row, Schema};
+use crate::classify::{Counts, Outcome};
+use crate::spec::Spec;
 
 /// One row of the summary.
-#[derive(Serialize)]
+#[derive(Clone)]
 pub(super) struct Summary {
-    #[serde(flatten)]
-    columns: Map<String, Value>,
+    /// One of the runs that are counted.
+    pub first: Row,
+    pub counts: Counts,
 }
 
-impl Summary {
-    pub fn without_entropy(mut self) -> Self {
-        self.columns["entropy"] = Value::Null;
-        self
-    }
+/// The column in which a cell's outcome stands.
+pub(super) fn outcome_column(spec: &Spec) -> &'static str {
+    if spec.is_gray_scott() { "regime" } else { "outcome" }
+}
 
-    /// `first` is one of the runs that `census` has counted.
-    pub fn new(first: &Row, census: &Census) -> Self {
-        let commonest = census.commonest();
-        let named = [
-            ("F", first.feed.into()),
-            ("k", first.kill.into()),
-            ("Du", first.du.into()),
-            ("Dv", first.dv.into()),
-            ("dt", first.dt.into()),
-            ("path_stop", first.path_stop.into()),
-            ("runs", census.runs().into()),
-            ("regime", commonest.map(<&str>::from).into()),
-            ("share", census.share(commonest).into()),
-            ("entropy", census.entropy().into()),
-        ];
-        let shares = Census::outcomes().map(|outcome| {
-            (format!("share_{}", outcome_name(outcome)), census.share(outcome).into())
-        });
-        Self {
-            columns: named
-                .into_iter()
-                .map(|(name, value)| (name.to_owned(), value))
-                .chain(shares)
-                .collect(),
-        }
+/// The columns that the table of cells does not have.
+pub(super) fn own_names(spec: &Spec) -> Vec<String> {
+    let names = shares(spec).into_iter().map(|column| column.name);
+    names.filter(|name| name != outcome_column(spec)).collect()
+}
+
+pub(super) fn columns(spec: &Spec, schema: &Schema) -> Vec<Column<Summary>> {
+    let of_first = |column: &Column<Row>| {
+        let own = column.clone();
+        Column::derived(&column.name, column.kind, move |summary: &Summary| own.get(&summary.first))
+    };
+    let point = spec.axes.iter().map(|axis| &axis.name[..]).chain(["path_stop"]);
+    let point = point.filter_map(|name| schema.column(name)).map(of_first);
+    let notes = schema.columns[schema.columns.len() - schema.notes..].iter().map(of_first);
+    point.chain(shares(spec)).chain(notes).collect()
+}
+
+fn shares(spec: &Spec) -> Vec<Column<Summary>> {
+    let is_one_run = spec.has_identical_runs();
+    let mut columns = vec![
+        Column::derived("runs", Kind::Signed, |it: &Summary| it.counts.runs().into()),
+        Column::derived(outcome_column(spec), Kind::Text, |it: &Summary| {
+            match it.counts.commonest() {
+                Outcome::Diverged => Value::Null,
+                outcome => outcome.name().into(),
+            }
+        }),
+        Column::derived("share", Kind::Real, |it: &Summary| {
+            it.counts.share(it.counts.commonest()).into()
+        }),
+        Column::derived("entropy", Kind::Real, move |it: &Summary| {
+            (!is_one_run).then(|| it.counts.entropy()).into()
+        }),
+    ];
+    for outcome in Outcome::all(spec.is_gray_scott()) {
+        let share = move |it: &Summary| it.counts.share(outcome).into();
+        columns.push(Column::derived(format!("share_{}", outcome.name()), Kind::Real, share));
     }
+    columns
 }

@@ -1,113 +1,82 @@
-//! Parquet tables, written and read a group of rows at a time. A row's serialised fields become
-//! its columns.
+//! Parquet tables, written and read a group of rows at a time.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use polars::prelude::{
-    AnyValue, Column, DataFrame, KeyValueMetadata, ParquetReader, ParquetWriter, SerReader,
+    AnyValue, DataFrame, KeyValueMetadata, ParquetReader, ParquetWriter, SerReader,
 };
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::column::{Column, Kind};
 use super::files::write_whole;
+use super::summary::{self, Summary};
+use super::{Row, Run, SUMMARY, Schema, TABLE};
+use crate::classify::Counts;
 use crate::error::{Result, WithPath};
 
 /// The key of the spec in a table's metadata.
 const SPEC_KEY: &str = "feedkill.spec";
 const GROUP_ROWS: usize = 8192;
 
-/// A column being filled. Its type follows from its name, since all of its values may be null.
-enum Values {
-    Signed(Vec<Option<i64>>),
-    Unsigned(Vec<Option<u64>>),
-    Truth(Vec<Option<bool>>),
-    Text(Vec<Option<String>>),
-    Real(Vec<Option<f64>>),
-}
-
-/// Whether the column of this name holds numbers.
-pub(crate) fn is_numeric(name: &str) -> bool {
-    !matches!(Values::named(name), Values::Text(_) | Values::Truth(_))
-}
-
-impl Values {
-    /// A column that is not one of ours has the type of its `example`.
-    fn like(name: &str, example: &Value) -> Self {
-        match (Self::named(name), example) {
-            (Self::Real(_), Value::String(_)) => Self::Text(Vec::new()),
-            (Self::Real(_), Value::Bool(_)) => Self::Truth(Vec::new()),
-            (Self::Real(_), number) if number.is_i64() => Self::Signed(Vec::new()),
-            (named, _) => named,
+impl Run {
+    /// Writes the table of `rows`, and for an ensemble its summary.
+    pub(super) fn write_tables(
+        &self,
+        rows: impl Iterator<Item = Result<Row>>,
+        scratch: &Path,
+    ) -> Result<()> {
+        let path = self.dir.join(TABLE);
+        write(&path, scratch, &self.schema.columns, rows, &self.manifest.spec)?;
+        let size = self.spec.ensemble_size();
+        if size == 1 || self.spec.shard.is_some() {
+            return Ok(());
         }
-    }
-
-    fn named(name: &str) -> Self {
-        match name {
-            "cell" | "replicate" | "refine_level" | "path_stop" | "runs" => {
-                Self::Signed(Vec::new())
-            }
-            "seed" => Self::Unsigned(Vec::new()),
-            "verified" => Self::Truth(Vec::new()),
-            "start" | "status" | "regime" | "runner_up" | "reason" | "family" | "dynamics"
-            | "caveat" | "linear_region" | "regime_refined" | "direction" => Self::Text(Vec::new()),
-            _ => Self::Real(Vec::new()),
-        }
-    }
-
-    fn push(&mut self, value: &Value) {
-        match self {
-            Self::Signed(values) => values.push(value.as_i64()),
-            Self::Unsigned(values) => values.push(value.as_u64()),
-            Self::Truth(values) => values.push(value.as_bool()),
-            Self::Text(values) => values.push(value.as_str().map(str::to_owned)),
-            Self::Real(values) => values.push(value.as_f64()),
-        }
-    }
-
-    fn into_column(self, name: &str) -> Column {
-        match self {
-            Self::Signed(values) => Column::new(name.into(), values),
-            Self::Unsigned(values) => Column::new(name.into(), values),
-            Self::Truth(values) => Column::new(name.into(), values),
-            Self::Text(values) => Column::new(name.into(), values),
-            Self::Real(values) => Column::new(name.into(), values),
-        }
+        let mut rows = read(&path, &self.schema)?.peekable();
+        let summaries = std::iter::from_fn(|| {
+            Some(rows.next()?.map(|first| {
+                let is_alike = |row: &Result<Row>| {
+                    row.as_ref().is_ok_and(|row| row.cell / size == first.cell / size)
+                };
+                let others = std::iter::from_fn(|| rows.next_if(is_alike)?.ok());
+                let counts = Counts::of(others.map(|row| row.outcome()).chain([first.outcome()]));
+                Summary { first, counts }
+            }))
+        });
+        let columns = summary::columns(&self.spec, &self.schema);
+        write(&self.dir.join(SUMMARY), scratch, &columns, summaries, &self.manifest.spec)
     }
 }
 
-/// A row's columns, in order.
-pub(crate) fn columns_of(row: &impl Serialize) -> Map<String, Value> {
-    match serde_json::to_value(row) {
-        Ok(Value::Object(columns)) => columns,
-        _ => unreachable!("a row is a struct of plain values"),
+fn filled(name: &str, kind: Kind, values: &[Value]) -> polars::prelude::Column {
+    use polars::prelude::Column;
+    let values = values.iter();
+    match kind {
+        Kind::Signed => Column::new(name.into(), Vec::from_iter(values.map(Value::as_i64))),
+        Kind::Unsigned => Column::new(name.into(), Vec::from_iter(values.map(Value::as_u64))),
+        Kind::Truth => Column::new(name.into(), Vec::from_iter(values.map(Value::as_bool))),
+        Kind::Text => Column::new(name.into(), Vec::from_iter(values.map(Value::as_str))),
+        Kind::Real => Column::new(name.into(), Vec::from_iter(values.map(Value::as_f64))),
     }
 }
 
-/// Writes `rows`, which have the columns of `template`.
-pub(super) fn write<T: Serialize>(
+fn write<T: 'static>(
     path: &Path,
     scratch: &Path,
-    template: &T,
+    columns: &[Column<T>],
     mut rows: impl Iterator<Item = Result<T>>,
     spec: &Value,
 ) -> Result<()> {
-    let template = columns_of(template);
     let mut next_group = || {
-        let mut columns: Vec<_> =
-            template.iter().map(|(name, example)| Values::like(name, example)).collect();
-        for row in rows.by_ref().take(GROUP_ROWS) {
-            let row = columns_of(&row.map_err(io::Error::other)?);
-            columns.iter_mut().zip(row.values()).for_each(|(column, value)| column.push(value));
-        }
-        let columns: Vec<_> = columns
-            .into_iter()
-            .zip(template.keys())
-            .map(|(values, name)| values.into_column(name))
-            .collect();
-        DataFrame::new(columns[0].len(), columns).map_err(io::Error::other)
+        let group =
+            rows.by_ref().take(GROUP_ROWS).collect::<Result<Vec<_>>>().map_err(io::Error::other)?;
+        let fill = |column: &Column<T>| {
+            let values: Vec<_> = group.iter().map(|row| column.get(row)).collect();
+            filled(&column.name, column.kind, &values)
+        };
+        DataFrame::new(group.len(), columns.iter().map(fill).collect()).map_err(io::Error::other)
     };
     let metadata = KeyValueMetadata::from_static(vec![(SPEC_KEY.into(), spec.to_string())]);
     write_whole(path, scratch, |file| {
@@ -125,41 +94,39 @@ pub(super) fn write<T: Serialize>(
     })
 }
 
-pub(super) fn read<T: DeserializeOwned>(
+pub(super) fn read(
     path: &Path,
-) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
-    let (file, path) = (File::open(path).reading(path)?, path.to_owned());
+    schema: &Arc<Schema>,
+) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
+    let file = File::open(path).reading(path)?;
+    let (path, schema) = (path.to_owned(), schema.clone());
     let len = ParquetReader::new(file.try_clone().reading(&path)?).num_rows().reading(&path)?;
     let group = move |first| {
         let reader = ParquetReader::new(file.try_clone().reading(&path)?)
             .with_slice(Some((first, GROUP_ROWS)));
-        rows_of(reader.finish().reading(&path)?).reading(&path)
+        rows_of(reader.finish().reading(&path)?, &schema).reading(&path)
     };
     let groups = (0..len).step_by(GROUP_ROWS).map(group);
-    Ok(groups.flat_map(|rows: Result<Vec<T>>| {
+    Ok(groups.flat_map(|rows: Result<Vec<Row>>| {
         rows.map_or_else(|error| vec![Err(error)], |rows| rows.into_iter().map(Ok).collect())
     }))
 }
 
-fn rows_of<T: DeserializeOwned>(mut frame: DataFrame) -> serde_json::Result<Vec<T>> {
+fn rows_of(mut frame: DataFrame, schema: &Schema) -> serde_json::Result<Vec<Row>> {
     frame.rechunk_mut();
-    let filled = frame.columns().iter().filter(|column| column.null_count() < column.len());
-    let mut columns: Vec<_> = filled
-        .map(|column| (column.name().as_str(), column.as_materialized_series().iter()))
-        .collect();
-    let mut next_row = || {
-        let entries = columns.iter_mut().map(|(name, values)| {
-            let value = match values.next() {
-                Some(AnyValue::Int64(value)) => value.into(),
-                Some(AnyValue::UInt64(value)) => value.into(),
-                Some(AnyValue::Boolean(value)) => value.into(),
-                Some(AnyValue::Float64(value)) => value.into(),
-                Some(AnyValue::String(value)) => value.into(),
-                _ => Value::Null,
-            };
-            (*name, value)
-        });
-        T::deserialize(serde::de::value::MapDeserializer::new(entries))
+    let values_of = |column: &Column<Row>| {
+        let stored =
+            frame.column(&column.name).ok().filter(|stored| stored.null_count() < stored.len())?;
+        Some(stored.as_materialized_series().iter())
     };
-    (0..frame.height()).map(|_| next_row()).collect()
+    let mut columns: Vec<_> = schema.columns.iter().map(values_of).collect();
+    let mut next = |index: usize, _: &str| match columns[index].as_mut().and_then(Iterator::next) {
+        Some(AnyValue::Int64(value)) => value.into(),
+        Some(AnyValue::UInt64(value)) => value.into(),
+        Some(AnyValue::Boolean(value)) => value.into(),
+        Some(AnyValue::Float64(value)) => value.into(),
+        Some(AnyValue::String(value)) => value.into(),
+        _ => Value::Null,
+    };
+    (0..frame.height()).map(|_| schema.read(&mut next)).collect()
 }

@@ -1,21 +1,22 @@
 //! The one process that may write a run directory.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::fields::FieldWriter;
-use super::files::{clear_temporaries, write_whole};
-use super::notes::Notes;
-use super::summary::Summary;
+use super::files::{clear_temporaries, lock, write_whole};
 use super::{
-    Census, Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest,
-    Row, Run, SUMMARY, TABLE, TRAJECTORIES, Timings, UNFINISHED, table,
+    Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest, Row, Run,
+    TRAJECTORIES, Timings, UNFINISHED,
 };
-use crate::error::{Result, WithPath, bad_input};
-use crate::model::Field;
+use crate::domain::Field;
+use crate::error::{Result, WithPath};
 use crate::spec::Spec;
 
 /// The least time between two versions of an unfinished run's table.
@@ -75,7 +76,7 @@ impl RunWriter {
             },
         };
         manifest.complete = false;
-        let mut run = Run { dir: dir.to_owned(), manifest, spec: spec.clone() };
+        let mut run = Run::new(dir, manifest, spec.clone())?;
         let before = std::mem::replace(&mut run.manifest.hardware, hardware);
         run.credit(before);
         run.write_manifest()?;
@@ -88,12 +89,13 @@ impl RunWriter {
             // A run without its journal still has the rows of its table, as far as that can be read.
             let mut rows = run.each_row().into_iter().flatten().map_while(Result::ok);
             write_whole(&path, &scratch, |file| {
-                rows.try_for_each(|row| write!(file, "\n{}", serde_json::to_string(&row)?))
+                rows.try_for_each(|row| write!(file, "\n{}", run.schema.to_line(&row)))
             })?;
         }
         let journal = Mutex::new(Journal::new(
             &path,
             File::options().read(true).append(true).open(&path).writing(&path)?,
+            &run.schema,
         )?);
         let table_due = Mutex::new(Instant::now() + TABLE_EVERY);
         let mut writer = Self {
@@ -115,7 +117,7 @@ impl RunWriter {
     fn rename_starts(&mut self) -> Result<()> {
         let (spec, mut journal) = (&self.run.spec, self.journal());
         for (cell, entry) in journal.cells().collect::<Vec<_>>() {
-            let start = spec.starts[cell / spec.replicate_count() % spec.starts.len()].to_string();
+            let start = spec.starts[spec.start_of(cell)].to_string();
             let row = Row { start, ..journal.row(entry)? };
             journal.append(&row)?;
         }
@@ -126,10 +128,9 @@ impl RunWriter {
 
     /// Makes room for cells numbered below `cells`.
     pub fn reserve(&mut self, cells: usize) -> Result<()> {
-        let Run { dir, spec, .. } = &self.run;
-        let declare = |name, times: &[f64]| {
-            FieldWriter::new(&dir.join(name), &self.scratch, &spec.grid, cells, times)
-        };
+        let spec = &self.run.spec;
+        let declare =
+            |name, times: &[f64]| FieldWriter::new(&self.run, name, &self.scratch, cells, times);
         let times =
             |every| (0..spec.frames()).map(|frame| frame as f64 * every).collect::<Vec<_>>();
         self.fields = Some(declare(FIELDS, &[])?);
@@ -174,12 +175,20 @@ impl RunWriter {
         self.put_row(&row)
     }
 
-    pub fn put_checkpoint(&self, name: &str, checkpoint: &Checkpoint) -> Result<()> {
+    pub fn put_checkpoint<P: Clone + Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        checkpoint: &Checkpoint<P>,
+    ) -> Result<()> {
         checkpoint.write(&self.scratch.join(name), &self.scratch)
     }
 
     /// The checkpoint of this name, if there is one of `len` values.
-    pub fn checkpoint(&self, name: &str, len: usize) -> Result<Option<Checkpoint>> {
+    pub fn checkpoint<P: Clone + Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        len: usize,
+    ) -> Result<Option<Checkpoint<P>>> {
         Checkpoint::read(&self.scratch.join(name), len)
     }
 
@@ -226,35 +235,6 @@ impl Run {
         }
     }
 
-    fn write_tables(&self, rows: impl Iterator<Item = Result<Row>>, scratch: &Path) -> Result<()> {
-        let (path, spec, size) =
-            (self.dir.join(TABLE), &self.manifest.spec, self.spec.ensemble_size());
-        let notes = Notes::of(&self.spec);
-        let rows = rows.map(|row| row.map(|row| notes.beside(row.cell, row)));
-        table::write(&path, scratch, &notes.template(Row::default()), rows, spec)?;
-        if size == 1 || self.spec.shard.is_some() {
-            return Ok(());
-        }
-        let mut rows = table::read::<Row>(&path)?.peekable();
-        let summaries = std::iter::from_fn(|| {
-            Some(rows.next()?.map(|first| {
-                let alike = |row: &Result<Row>| {
-                    row.as_ref().is_ok_and(|row| row.cell / size == first.cell / size)
-                };
-                let others =
-                    std::iter::from_fn(|| rows.next_if(alike)?.ok()).map(|row| row.label.regime);
-                let mut summary =
-                    Summary::new(&first, &Census::of(others.chain([first.label.regime])));
-                if self.spec.has_identical_runs() {
-                    summary = summary.without_entropy();
-                }
-                notes.beside(first.cell, summary)
-            }))
-        });
-        let template = notes.template(Summary::new(&Row::default(), &Census::default()));
-        table::write(&self.dir.join(SUMMARY), scratch, &template, summaries, spec)
-    }
-
     fn write_manifest(&self) -> Result<()> {
         write_whole(&self.dir.join(MANIFEST), &self.dir, |file| {
             serde_json::to_writer_pretty(&mut *file, &self.manifest)?;
@@ -262,25 +242,5 @@ impl Run {
             file.flush()?;
             file.get_ref().sync_all()
         })
-    }
-}
-
-fn lock(dir: &Path) -> Result<File> {
-    let path = dir.join(".lock");
-    let file = File::create(&path).writing(&path)?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(bad_input!(
-            "another feedkill is writing to {}; wait for it, or choose another --out",
-            dir.display()
-        )),
-        // Some cluster file systems are mounted without locks, and must still be usable.
-        Err(TryLockError::Error(error)) => {
-            say!(
-                "warning: cannot lock {}: {error}; see that no other feedkill writes there",
-                dir.display()
-            );
-            Ok(file)
-        }
-        Ok(()) => Ok(file),
     }
 }

@@ -4,18 +4,23 @@ use std::num::NonZero;
 
 use super::backend::{Backend, processor_name};
 use super::estimate::Estimate;
+use crate::engine::Scheme;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels, Ladder, Survey};
 use crate::error::{Error, Result, bad_input};
-use crate::spec::{Parameter, Spec};
+use crate::model::Parameters;
+use crate::spec::Spec;
 use crate::store::Hardware;
 
 /// Names the kernels of any GPU that is used, where `--kernel` names none.
 const KERNEL_VARIABLE: &str = "FEEDKILL_GPU_KERNEL";
+/// The cells among which a kernel's proof looks for one that does not diverge.
+const TRIAL_CELLS: usize = 8;
 /// About how long it takes to open a GPU, and to compile and prove its kernels.
 const OPENING_SECONDS: f64 = 1.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Choice {
     /// The CPU or a real GPU, whichever is measured to be faster for this job
     #[default]
@@ -28,7 +33,7 @@ pub(crate) enum Choice {
 
 /// The hardware that the user asked for.
 #[derive(Clone, Default)]
-pub(crate) struct Wish {
+pub(crate) struct Preference {
     pub choice: Choice,
     /// `all`, or adapters by their number. Naming any implies [`Choice::Gpu`].
     pub gpus: Vec<String>,
@@ -36,18 +41,18 @@ pub(crate) struct Wish {
     pub kernels: Vec<String>,
     pub threads: Option<NonZero<usize>>,
     /// What the run that this one continues or repeats has used. It is kept if this machine has it
-    /// and the rest of the wish allows.
+    /// and the rest of the preference allows.
     pub earlier: Option<Hardware>,
 }
 
-impl Wish {
+impl Preference {
     /// More threads than cores gain nothing, and thousands spend minutes looking for work.
     pub fn threads(&self) -> usize {
         let cores = std::thread::available_parallelism().ok();
         self.threads.into_iter().chain(cores).min().map_or(1, NonZero::get)
     }
 
-    /// This wish, for a run that continues one on `earlier`.
+    /// This preference, for a run that continues one on `earlier`.
     pub fn after(&self, earlier: Option<Hardware>) -> Self {
         Self { earlier: earlier.or(self.earlier.clone()), ..self.clone() }
     }
@@ -96,10 +101,10 @@ impl Wish {
                     "no adapter was found; {advice}, or use --backend cpu"
                 )));
             }
-            missing.inspect(|missing| say!("warning: {missing}"));
+            missing.inspect(|missing| log::warn!("{missing}"));
             return Ok(Vec::new());
         };
-        missing.inspect(|missing| say!("warning: {missing}"));
+        missing.inspect(|missing| log::warn!("{missing}"));
         let numbered = |name: &String| {
             let adapter = name.trim().parse().ok().and_then(|index: usize| all.get(index));
             adapter.cloned().ok_or_else(|| bad_input!("--gpu: there is no adapter \"{name}\"; give `all`, or numbers that `feedkill devices` lists"))
@@ -116,8 +121,12 @@ impl Wish {
     /// The kernels of `adapter`: those asked for, those of the earlier run, or the tuner's choice.
     pub fn kernels_for(&self, adapter: &Adapter, spec: &Spec) -> Result<GpuKernels> {
         let gpu = adapter.open()?;
-        let dts = spec.values_of(Parameter::Dt);
-        let tuned = |only: &[String]| GpuKernels::tuned(&gpu, &spec.grid, &dts, only);
+        let mut cells: Vec<_> =
+            spec.some_cells(TRIAL_CELLS).into_iter().map(|cell| cell.parameters).collect();
+        for dt in spec.values_of(spec.dt_axis()) {
+            cells.push(Parameters { dt, ..cells[0].clone() });
+        }
+        let tuned = |only: &[String]| GpuKernels::tuned(&gpu, &Scheme::of(spec), &cells, only);
         if !self.kernels.is_empty() {
             return tuned(&self.kernels);
         }
@@ -144,23 +153,16 @@ impl Wish {
         let set = self.instruction_set()?.or(kept).unwrap_or_else(InstructionSet::best);
         let mut backend = Backend::on_cpu(spec, set, self.threads())?;
         match choice {
-            Choice::Gpu if spec.spatial_map => {
-                return Err(bad_input!(
-                    "--spatial-map runs on the CPU only; leave out --backend, --gpu and --kernel"
-                ));
-            }
             Choice::Gpu => {
                 for adapter in self.adapters()? {
                     backend.gpus.push(Box::new(self.kernels_for(&adapter, spec)?));
                 }
             }
-            Choice::Auto if !spec.spatial_map && on_this_cpu.is_none() => {
-                match self.better_gpu(spec, &backend) {
-                    Ok(Some(kernels)) => backend.gpus.push(Box::new(kernels)),
-                    Ok(None) => {}
-                    Err(error) => say!("warning: using the CPU: {error}"),
-                }
-            }
+            Choice::Auto if on_this_cpu.is_none() => match self.better_gpu(spec, &backend) {
+                Ok(Some(kernels)) => backend.gpus.push(Box::new(kernels)),
+                Ok(None) => {}
+                Err(error) => log::warn!("using the CPU: {error}"),
+            },
             Choice::Auto | Choice::Cpu => {}
         }
         Ok(backend)
@@ -175,7 +177,7 @@ impl Wish {
         if adapter.is_software() {
             return Ok(None);
         }
-        let job = Job::of(spec);
+        let job = Workload::of(spec);
         let cpu_rate = cpu.usual_rate(job.cells, spec)?;
         if job.is_small(cpu_rate) {
             return Ok(None);
@@ -186,7 +188,7 @@ impl Wish {
 }
 
 /// The size of a job, as far as it decides which hardware is faster.
-pub(crate) struct Job {
+pub(crate) struct Workload {
     /// The cells that can be stepped side by side.
     pub cells: usize,
     /// The mesh points of each.
@@ -194,12 +196,12 @@ pub(crate) struct Job {
     pub updates: f64,
 }
 
-impl Job {
+impl Workload {
     /// Every shard of a sweep counts as an equal share, so that all of them choose alike.
     pub(super) fn of(spec: &Spec) -> Self {
         let whole = Estimate::new(&Spec { shard: None, ..spec.clone() }, 1, 0);
         let shards = spec.shard.map_or(1, |shard| shard.count);
-        let cells = if spec.path { spec.cells_per_point() } else { whole.cells };
+        let cells = if spec.is_path() { spec.cells_per_point() } else { whole.cells };
         Self {
             cells: cells.div_ceil(shards),
             points: spec.grid.mesh.points(),

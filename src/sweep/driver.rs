@@ -6,41 +6,13 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::progress::Progress;
-use super::simulation::Finished;
-use super::twins::Exponent;
-use crate::engine::{Engine, Order, Reply, Tally};
+use super::task::{Task, Yield};
+use crate::domain::{Mesh, Tally};
+use crate::engine::{Engine, Order};
 use crate::error::Result;
-use crate::model::{Field, Mesh};
-use crate::store::Checkpoint;
 
 /// The most bytes that one round reads back. Cells that end together take turns.
 const FETCH_BYTES: usize = 64 << 20;
-
-/// One cell's way from its start to its end, as a series of orders to an engine.
-pub(super) trait Task: Send {
-    /// Loads the slot if need be, and gives the next order. The order may go unused, and be asked
-    /// for again. If `checkpoint` is set, its reply yields a checkpoint or the result.
-    fn order(&mut self, engine: &mut dyn Engine, slot: usize, checkpoint: bool) -> Result<Order>;
-
-    fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>>;
-
-    /// The share of its steps that it has taken.
-    fn progress(&self) -> f64;
-}
-
-/// What a task hands over to be stored.
-pub(super) enum Yield {
-    Frame(usize, Field),
-    Checkpoint(Checkpoint),
-    Finished(Finished),
-    Exponent(Option<Exponent>),
-}
-
-impl Yield {
-    pub fn is_result(&self) -> bool {
-        matches!(self, Self::Finished(_) | Self::Exponent(_))
-    }
-}
 
 /// A cell's number, and its task or what that has yielded.
 pub(super) type Numbered<T> = (usize, T);
@@ -48,16 +20,17 @@ pub(super) type Numbered<T> = (usize, T);
 /// What the drivers of a sweep share.
 pub(super) struct Work<'a> {
     pub mesh: Mesh,
+    pub species: usize,
     /// Hands out the next waiting cell.
     pub next: &'a (dyn Fn() -> Result<Option<Numbered<Box<dyn Task>>>> + Sync),
     pub store: &'a (dyn Fn(Numbered<Yield>) -> Result<()> + Sync),
     pub checkpoint_every: Duration,
     /// Once set, every cell in a slot is checkpointed and no other begins.
     pub stop: &'a AtomicBool,
-    pub progress: &'a Progress,
+    pub progress: &'a Progress<'a>,
 }
 
-struct Tenant {
+struct Running {
     cell: usize,
     task: Box<dyn Task>,
     saved: Instant,
@@ -73,7 +46,7 @@ impl Work<'_> {
         engine: &mut dyn Engine,
         deliver: &dyn Fn(Numbered<Yield>) -> Result<()>,
     ) -> Result<()> {
-        let mut slots: Vec<Option<Tenant>> = (0..engine.slots()).map(|_| None).collect();
+        let mut slots: Vec<Option<Running>> = (0..engine.slots()).map(|_| None).collect();
         loop {
             let stopping = self.stop.load(Ordering::Relaxed);
             let orders = self.orders(engine, &mut slots, stopping)?;
@@ -82,12 +55,12 @@ impl Work<'_> {
             }
             let mut frames = Vec::new();
             for (order, reply) in orders.iter().zip(engine.run(&orders)?) {
-                let tenant = slots[order.slot].as_mut().expect("orders come from tasks");
-                let (cell, yielded) = (tenant.cell, tenant.task.absorb(order, reply)?);
+                let running = slots[order.slot].as_mut().expect("orders come from tasks");
+                let (cell, yielded) = (running.cell, running.task.absorb(order, reply)?);
                 let finished = yielded.as_ref().is_some_and(Yield::is_result);
-                let reached = if finished { 1.0 } else { tenant.task.progress() };
+                let reached = if finished { 1.0 } else { running.task.progress() };
                 self.progress.note(
-                    reached - std::mem::replace(&mut tenant.reported, reached),
+                    reached - std::mem::replace(&mut running.reported, reached),
                     order.total_steps(),
                     finished,
                 );
@@ -95,7 +68,7 @@ impl Work<'_> {
                     None => {}
                     Some(frame @ Yield::Frame(..)) => frames.push((cell, frame)),
                     Some(other) => {
-                        tenant.saved = Instant::now();
+                        running.saved = Instant::now();
                         slots[order.slot].take_if(|_| finished || stopping);
                         deliver((cell, other))?;
                     }
@@ -109,16 +82,16 @@ impl Work<'_> {
     fn orders(
         &self,
         engine: &mut dyn Engine,
-        slots: &mut [Option<Tenant>],
+        slots: &mut [Option<Running>],
         stopping: bool,
     ) -> Result<Vec<Order>> {
         // On a GPU many slots fall empty together, and drawing their starts takes time. Those that
         // would take too much memory on the way wait for the next round.
-        let room = (FETCH_BYTES / size_of::<[f32; 2]>() / self.mesh.points()).max(1);
+        let room = (FETCH_BYTES / (size_of::<f32>() * self.species * self.mesh.points())).max(1);
         let empty: Vec<_> =
-            slots.iter_mut().filter(|tenant| tenant.is_none() && !stopping).take(room).collect();
-        empty.into_par_iter().try_for_each(|tenant| {
-            *tenant = (self.next)()?.map(|(cell, task)| Tenant {
+            slots.iter_mut().filter(|running| running.is_none() && !stopping).take(room).collect();
+        empty.into_par_iter().try_for_each(|running| {
+            *running = (self.next)()?.map(|(cell, task)| Running {
                 cell,
                 task,
                 saved: Instant::now(),
@@ -127,12 +100,12 @@ impl Work<'_> {
             Result::Ok(())
         })?;
         let (mut orders, mut fetched) = (Vec::new(), 0);
-        for (slot, tenant) in slots.iter_mut().enumerate() {
-            let Some(Tenant { task, saved, .. }) = tenant else { continue };
+        for (slot, running) in slots.iter_mut().enumerate() {
+            let Some(Running { task, saved, .. }) = running else { continue };
             let order =
                 task.order(engine, slot, stopping || saved.elapsed() >= self.checkpoint_every)?;
             if !order.fetch_field || fetched < FETCH_BYTES {
-                let field = usize::from(order.fetch_field) * 2 * self.mesh.points();
+                let field = usize::from(order.fetch_field) * self.species * self.mesh.points();
                 fetched += size_of::<f32>()
                     * (field + usize::from(order.fetch_tally) * Tally::len(self.mesh));
                 orders.push(order);

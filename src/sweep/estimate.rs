@@ -8,7 +8,7 @@ use super::backend::{cell_bytes, host_cells};
 use super::memory::check_memory;
 use super::twins::TWIN_TIME;
 use crate::error::{Result, bad_input};
-use crate::spec::{Parameter, Spec};
+use crate::spec::Spec;
 
 /// The program itself, and one group of the table's rows.
 const BASE_MEMORY: f64 = 100e6;
@@ -16,9 +16,10 @@ const BASE_MEMORY: f64 = 100e6;
 const MEASURING_BYTES: f64 = 120.0;
 /// A cell's place in the schedule, and its row in the figures.
 const MEMORY_PER_CELL: f64 = 1500.0;
-/// A row in the journal and in the table, and the least that two files take on a disk.
+/// A row in the journal and in the table.
 const DISK_PER_CELL: f64 = 2500.0;
-const DISK_PER_FIELD: f64 = 8192.0;
+/// The cells whose time steps stand for all.
+const SAMPLED: usize = 64;
 /// Uniform fields compress to almost nothing, and about one in five of Pearson's plane is not.
 const PATTERNED_SHARE: f64 = 0.2;
 
@@ -34,22 +35,30 @@ pub(crate) struct Estimate {
 
 impl Estimate {
     pub fn new(spec: &Spec, threads: usize, gpus: usize) -> Self {
-        let all = spec.points().len() * spec.cells_per_point();
+        let all = spec.cell_count();
         let cells =
             spec.shard.map_or(all, |shard| (all + shard.count - 1 - shard.index) / shard.count);
         let (points, fine) = (spec.grid.mesh.points() as f64, spec.grid.halved().mesh);
         let verifying = if spec.verify { 4.0 * fine.points() as f64 * spec.time } else { 0.0 };
-        let twins = if spec.lyapunov { points * TWIN_TIME } else { 0.0 };
-        let dts = spec.values_of(Parameter::Dt);
+        let sample = spec.some_cells(SAMPLED);
+        let interval = spec.scales(&sample[0].parameters.values).time;
+        let twins = if spec.lyapunov { points * TWIN_TIME * interval } else { 0.0 };
+        let mut dts = spec.values_of(spec.dt_axis());
+        if dts.is_empty() {
+            dts.extend(sample.iter().map(|cell| cell.parameters.dt));
+        }
+        let species = spec.model.species.len();
         let steps_per_time = dts.iter().map(|dt| dt.recip()).sum::<f64>() / dts.len() as f64;
 
         let largest = if spec.verify { fine } else { spec.grid.mesh };
         let working = threads.min(cells) as f64
-            * (cell_bytes(largest) as f64 + MEASURING_BYTES * largest.points() as f64);
-        let queued = (host_cells(largest, gpus).min(cells) * cell_bytes(largest)) as f64;
+            * (cell_bytes(largest, species) as f64 + MEASURING_BYTES * largest.points() as f64);
+        let queued =
+            (host_cells(largest, species, gpus).min(cells) * cell_bytes(largest, species)) as f64;
         let fields = (cells * (1 + spec.frames())) as f64;
         let disk = |share: f64| {
-            cells as f64 * DISK_PER_CELL + fields * DISK_PER_FIELD.max(share * 8.0 * points)
+            cells as f64 * DISK_PER_CELL
+                + fields * share * (size_of::<f32>() * species) as f64 * points
         };
         Self {
             cells,
@@ -78,8 +87,8 @@ impl Estimate {
             ));
         }
         if most.0 > free {
-            say!(
-                "warning: this sweep may need up to {most} of disk, and {} is free",
+            log::warn!(
+                "this sweep may need up to {most} of disk, and {} is free",
                 HumanBytes(free)
             );
         }

@@ -21,7 +21,7 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path, one_round: bool) -> Result<Run
     if let Some(run) =
         Run::matching(out, &spec, &first.start_digests)?.filter(|run| run.manifest.complete)
     {
-        say!("{} already holds this sweep", out.display());
+        log::info!("{} already holds this sweep", out.display());
         return Ok(run);
     }
     let mut writer =

@@ -2,6 +2,7 @@
 
 mod backend;
 mod choice;
+mod describe;
 mod driver;
 mod estimate;
 #[cfg(test)]
@@ -18,9 +19,11 @@ mod simulation;
 mod speed;
 mod starts;
 mod stopping;
+mod task;
 #[cfg(test)]
 mod tests;
 mod twins;
+mod workers;
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -31,23 +34,24 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result, bad_input};
 use crate::spec::Spec;
-use crate::store::{Inspector, Run, RunWriter, Timings, damaged_cells};
+use crate::store::{Inspector, Run, RunWriter, Schema, Timings, damaged_cells};
 pub(crate) use backend::{Backend, processor_name};
-pub(crate) use choice::{Choice, Job, Wish};
+pub(crate) use choice::{Choice, Preference, Workload};
+pub(crate) use describe::label;
 pub(crate) use estimate::Estimate;
 pub(crate) use memory::check_memory;
 pub(crate) use merge::merge;
 use passes::Sweep;
-pub(crate) use progress::Display;
+pub(crate) use progress::{Observer, Report};
 use rounds::Rounds;
 pub(crate) use speed::stepping_rate;
 use starts::Starts;
 
 /// How a sweep is run. None of it changes what the sweep is.
 pub(crate) struct Options<'a> {
-    pub hardware: Wish,
+    pub hardware: Preference,
     pub checkpoint_every: Duration,
-    pub progress: Display,
+    pub observer: &'a dyn Observer,
     /// The run of whose next round this shard takes a share.
     pub round_of: Option<&'a Path>,
     /// Set this to end the sweep early with everything kept.
@@ -57,7 +61,7 @@ pub(crate) struct Options<'a> {
 /// Refuses a sweep that could not begin in `dir`, and returns what is there of it already.
 pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
     match (spec.shard, options.round_of) {
-        (Some(_), None) if spec.refine > 0 => {
+        (Some(_), None) if spec.refinements() > 0 => {
             return Err(bad_input!(
                 "--shard does not go with --refine, whose rounds need every label; leave one out, or shard one round at a time with --round-of"
             ));
@@ -65,11 +69,12 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option
         (None, Some(_)) => return Err(bad_input!("--round-of needs --shard as well")),
         _ => {}
     }
+    Schema::of(spec)?;
     let found = Run::matching(dir, spec, &Starts::load(spec)?.digests())?;
     let estimate = Estimate::new(spec, options.hardware.threads(), 0);
     match &found {
         None => {
-            spec.check_new()?;
+            spec.admit()?;
             estimate.check_memory()?;
             estimate.check_disk(dir)?;
         }
@@ -85,12 +90,10 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     let started = Instant::now();
     let mut found = check(spec, dir, options)?;
     let is_sound = |run: &Run| {
-        run.damage()
-            .inspect(|damage| say!("warning: {damage}; mending {}", dir.display()))
-            .is_none()
+        run.damage().inspect(|damage| log::warn!("{damage}; mending {}", dir.display())).is_none()
     };
     if let Some(run) = found.take_if(|run| run.manifest.complete && is_sound(run)) {
-        say!(
+        log::info!(
             "{} already holds this sweep, run on {}",
             dir.display(),
             run.manifest.hardware.adapter
@@ -105,17 +108,17 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
         .transpose()?
         .flatten();
     let earlier = found.as_ref().or(whole.as_ref()).map(|run| run.manifest.hardware.clone());
-    let wish = options.hardware.after(earlier);
-    let backend = wish.prepare(spec)?;
+    let preference = options.hardware.after(earlier);
+    let backend = preference.prepare(spec)?;
     let hardware = backend.hardware();
-    say!("running on {hardware}");
-    if let Some(earlier) = wish.earlier.filter(|earlier| *earlier != hardware) {
-        say!("note: the earlier run was on {earlier}, so rounding may differ from it");
+    log::info!("running on {hardware}");
+    if let Some(earlier) = preference.earlier.filter(|earlier| *earlier != hardware) {
+        log::info!("note: the earlier run was on {earlier}, so rounding may differ from it");
     }
     let writer = RunWriter::open(dir, spec, starts.digests(), hardware)?;
     match writer.journal().cells().count() {
         0 => {}
-        done => say!("resuming: {done} cells are done"),
+        done => log::info!("resuming: {done} cells are done"),
     }
     let (rounds, timings) = (Rounds::new(spec), Mutex::default());
     let mut sweep =
@@ -140,7 +143,7 @@ impl Sweep<'_> {
         };
         self.writer.reserve(self.rounds.cells())?;
         self.earlier =
-            self.spec.path.then(|| whole.unwrap_or(&self.writer.run).fields()).transpose()?;
+            self.spec.is_path().then(|| whole.unwrap_or(&self.writer.run).fields()).transpose()?;
         while let Some(mut cells) = round {
             let (known, title) = (self.rounds.cells(), self.title(cells[0]));
             if let Some(shard) = self.spec.shard {
@@ -158,8 +161,12 @@ impl Sweep<'_> {
                 self.writer.reserve(self.rounds.cells())?;
             }
         }
-        self.spec.lyapunov.then(|| self.find_exponents()).transpose()?;
-        self.spec.verify.then(|| self.verify()).transpose()?;
+        if self.spec.lyapunov {
+            self.find_exponents()?;
+        }
+        if self.spec.verify {
+            self.verify()?;
+        }
         Ok(())
     }
 
@@ -175,7 +182,7 @@ impl Sweep<'_> {
         });
         let damaged = damaged.collect::<Result<Vec<_>>>()?;
         if !damaged.is_empty() {
-            say!("warning: {}; running that again", damaged_cells(&damaged));
+            log::warn!("{}; running that again", damaged_cells(&damaged));
         }
         damaged.into_iter().for_each(|cell| self.writer.journal().forget(cell));
         Ok(())
@@ -184,7 +191,9 @@ impl Sweep<'_> {
     /// What to call the round that begins with this cell.
     fn title(&self, first: usize) -> String {
         match first / self.spec.cells_per_point() {
-            stop if self.spec.path => format!("stop {}/{}", stop + 1, self.rounds.points.len()),
+            stop if self.spec.is_path() => {
+                format!("stop {}/{}", stop + 1, self.rounds.points.len())
+            }
             0 => "sweep".into(),
             _ => "refine".into(),
         }

@@ -8,11 +8,10 @@ use std::collections::HashMap;
 
 use rust_decimal::Decimal;
 
-use crate::model::Rates;
-use crate::spec::axis::{decimal, float};
+use crate::spec::values::{Span, decimal, float};
 use crate::spec::{Point, Spec};
 
-/// A place in units of the finest spacing, as (F, k).
+/// A place in units of the finest spacing, along the two axes of the plane.
 type Node = [usize; 2];
 
 #[derive(Clone, Copy)]
@@ -22,14 +21,16 @@ struct Leaf {
 }
 
 pub(super) struct Quadtree {
-    /// The coarse axes of F and k, sorted.
+    /// The coarse axes, sorted.
     axes: [Vec<f64>; 2],
+    /// Whether each is halved in its logarithm.
+    are_log: [bool; 2],
     depth: u32,
     leaves: Vec<Leaf>,
     /// The point at each node.
     nodes: HashMap<Node, usize>,
-    /// The number of each point that is F and k alone.
-    numbers: HashMap<(u64, u64), usize>,
+    /// The number of each point that is a place and no more.
+    numbers: HashMap<[u64; 2], usize>,
     /// How many points there are of any kind.
     count: usize,
 }
@@ -37,44 +38,49 @@ pub(super) struct Quadtree {
 impl Quadtree {
     /// `points` are those that the spec names.
     pub fn new(spec: &Spec, points: &[Point]) -> Self {
-        let axes = [&spec.feed, &spec.kill].map(|axis| {
-            let mut axis = axis.clone();
+        let axes = spec.grid_axes().map(|axis| {
+            let mut axis = axis.to_vec();
             axis.sort_by(f64::total_cmp);
             axis
         });
         let plain = points.iter().enumerate().filter(|(_, point)| point.listed.is_none());
-        let numbers = plain.map(|(number, point)| (point.rates.key(), number)).collect();
+        let numbers = plain.map(|(number, point)| (point.key(), number)).collect();
         let mut tree = Self {
             axes,
-            depth: spec.refine,
+            are_log: [0, 1]
+                .map(|side| spec.plane.get(side).is_some_and(|&axis| spec.axes[axis].is_log())),
+            depth: spec.refinements(),
             leaves: Vec::new(),
             nodes: HashMap::new(),
             numbers,
             count: points.len(),
         };
-        let [feeds, kills] = [spec.feed.len(), spec.kill.len()];
-        for (row, column) in (0..feeds).flat_map(|row| (0..kills).map(move |column| (row, column)))
+        let [rows, columns] = spec.grid_axes().map(<[f64]>::len);
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
         {
             let corner = [row << tree.depth, column << tree.depth];
-            tree.nodes.insert(corner, tree.numbers[&tree.rates(corner).key()]);
-            if (row + 1 < feeds || feeds == 1) && (column + 1 < kills || kills == 1) {
+            tree.nodes.insert(corner, tree.numbers[&tree.point(corner).key()]);
+            if (row + 1 < rows || rows == 1) && (column + 1 < columns || columns == 1) {
                 tree.leaves.push(Leaf { corner, level: 0 });
             }
         }
         tree
     }
 
-    fn rates(&self, node: Node) -> Rates {
-        let [feed, kill] = [0, 1].map(|axis| {
+    fn point(&self, node: Node) -> Point {
+        Point::from([0, 1].map(|axis| {
             let (coarse, part) = (node[axis] >> self.depth, node[axis] % (1 << self.depth));
             let value = |index: usize| self.axes[axis][index];
             if part == 0 {
                 return value(coarse);
             }
+            if self.are_log[axis] {
+                let span = Span { ends: [value(coarse), value(coarse + 1)], is_log: true };
+                return span.round_at(part as f64 / f64::from(1 << self.depth));
+            }
             let (low, high) = (decimal(value(coarse)), decimal(value(coarse + 1)));
-            float(low + (high - low) * Decimal::from(part) / Decimal::from(1 << self.depth))
-        });
-        Rates { feed, kill }
+            float(low + (high - low) * Decimal::from(part) / Decimal::from(1 << self.depth)) + 0.0
+        }))
     }
 
     /// The extent of a leaf of this level. An axis of one value has none.
@@ -84,7 +90,7 @@ impl Quadtree {
 
     /// Splits every leaf on whose outline some two points `differ`. Returns whether any did, and
     /// the new points with their levels. They are numbered on from those before.
-    pub fn split(&mut self, differ: impl Fn(usize, usize) -> bool) -> (bool, Vec<(Rates, u32)>) {
+    pub fn split(&mut self, differ: impl Fn(usize, usize) -> bool) -> (bool, Vec<(Point, u32)>) {
         let is_mixed = |leaf: &Leaf| {
             let ([row, column], [height, width]) = (leaf.corner, self.sides(leaf.level));
             let upright =
@@ -104,10 +110,10 @@ impl Quadtree {
                 (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
             {
                 let node = [corner[0] + row * sides[0], corner[1] + column * sides[1]];
-                let rates = self.rates(node);
-                let number = *self.numbers.entry(rates.key()).or_insert(self.count);
+                let point = self.point(node);
+                let number = *self.numbers.entry(point.key()).or_insert(self.count);
                 if number == self.count {
-                    added.push((rates, level));
+                    added.push((point, level));
                     self.count += 1;
                 }
                 self.nodes.insert(node, number);

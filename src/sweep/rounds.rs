@@ -3,10 +3,11 @@
 //! alone, so every process that looks at a run agrees on them.
 
 use super::refine::Quadtree;
+use crate::classify::Counts;
 use crate::error::{Result, bad_input};
 use crate::spec::limits::MAX_CELLS;
 use crate::spec::{Point, Spec};
-use crate::store::{Census, Entry};
+use crate::store::Entry;
 
 pub(super) struct Rounds<'a> {
     spec: &'a Spec,
@@ -21,7 +22,7 @@ pub(super) struct Rounds<'a> {
 impl<'a> Rounds<'a> {
     pub fn new(spec: &'a Spec) -> Self {
         let points = spec.points();
-        let tree = (spec.refine > 0).then(|| Quadtree::new(spec, &points));
+        let tree = (spec.refinements() > 0).then(|| Quadtree::new(spec, &points));
         Self { spec, levels: vec![0; points.len()], points, tree, reached: 0 }
     }
 
@@ -38,7 +39,8 @@ impl<'a> Rounds<'a> {
         let (per_point, replicates) = (self.spec.cells_per_point(), self.spec.replicate_count());
         // Replicates speak with one voice, or chance alone would split every multistable region.
         let commonest = |first: usize| {
-            Census::of((first..first + replicates).map(|cell| finished(cell)?.regime)).commonest()
+            Counts::of((first..first + replicates).filter_map(|cell| Some(finished(cell)?.outcome)))
+                .commonest()
         };
         let differ = |a: usize, b: usize| {
             (0..per_point).step_by(replicates).any(|variant| {
@@ -49,7 +51,7 @@ impl<'a> Rounds<'a> {
             let Some((true, added)) = self.tree.as_mut().map(|tree| tree.split(differ)) else {
                 return Ok(None);
             };
-            self.points.extend(added.iter().map(|&(rates, _)| Point::from(rates)));
+            self.points.extend(added.iter().map(|&(point, _)| point));
             self.levels.extend(added.iter().map(|&(_, level)| level));
         }
         if self.cells() > MAX_CELLS {
@@ -57,7 +59,7 @@ impl<'a> Rounds<'a> {
                 "refinement has passed the limit of {MAX_CELLS} cells; use fewer rounds"
             ));
         }
-        let end = if self.spec.path { self.reached + 1 } else { self.points.len() };
+        let end = if self.spec.is_path() { self.reached + 1 } else { self.points.len() };
         Ok(Some((std::mem::replace(&mut self.reached, end) * per_point..end * per_point).collect()))
     }
 

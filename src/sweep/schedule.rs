@@ -1,13 +1,12 @@
 //! When a cell is looked at. The schedule depends on the cell alone, so its results do too.
 
-use crate::engine::{Order, Tally};
-use crate::measure::SAMPLE_INTERVAL;
-use crate::model::Mesh;
+use crate::domain::{Mesh, Tally};
+use crate::engine::Order;
 
-/// The time between early-stop checks.
-const CHECK_INTERVAL: f64 = 1000.0;
+/// The time between early-stop checks, in sampling intervals.
+const CHECK_INTERVAL: f64 = 50.0;
 /// The times of further probes, which see a start spread even if it is dead by the first check.
-const EARLY_PROBES: [f64; 3] = [100.0, 200.0, 400.0];
+const EARLY_PROBES: [f64; 3] = [5.0, 10.0, 20.0];
 /// The most updates in one order, so that a large cell still reports and stops promptly.
 const MAX_UPDATES: u64 = 2_000_000_000;
 
@@ -29,15 +28,15 @@ pub(super) fn longest_order(mesh: Mesh) -> u64 {
 }
 
 impl Schedule {
-    /// Samples the last 5,000 time units, or the second half of a shorter run.
-    pub fn new(time: f64, dt: f64, mesh: Mesh, save_every: Option<f64>) -> Self {
-        let steps = |interval: f64| (interval / dt).round() as u64;
+    /// Samples the last 250 times `interval`, or the second half of a shorter run.
+    pub fn new(time: f64, dt: f64, interval: f64, mesh: Mesh, save_every: Option<f64>) -> Self {
+        let steps = |span: f64| (span / dt).round() as u64;
         let end = steps(time);
-        let sample_every = steps(SAMPLE_INTERVAL).min(end / 2).max(1);
+        let sample_every = steps(interval).min(end / 2).max(1);
         Self {
             end,
-            check_every: steps(CHECK_INTERVAL).max(1),
-            early_probes: EARLY_PROBES.map(steps),
+            check_every: steps(CHECK_INTERVAL * interval).clamp(1, u64::MAX / 2),
+            early_probes: EARLY_PROBES.map(|intervals| steps(intervals * interval)),
             sample_every,
             samples: (end / 2 / sample_every).min(Tally::CAPACITY as u64),
             longest_order: longest_order(mesh),
@@ -90,18 +89,18 @@ impl Schedule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::StartRandom;
+    use crate::domain::Random;
 
     #[test]
     fn orders_reach_every_sample_frame_and_check_exactly_once() {
-        let mut random = StartRandom::new(11, 0);
+        let mut random = Random::new(11, 0);
         for _ in 0..500 {
             let (dt, time) = (random.between(-3.0, 4.0).exp(), random.between(0.0, 10.5).exp());
             let (mesh, save_steps) = (
                 Mesh::square(random.between(0.0, 9.7).exp() as usize),
                 random.between(0.0, 12.0).exp() as u64,
             );
-            let schedule = Schedule::new(time, dt, mesh, Some(save_steps as f64 * dt));
+            let schedule = Schedule::new(time, dt, 20.0, mesh, Some(save_steps as f64 * dt));
             let (mut step, mut samples, mut checks, mut frames) =
                 (0, Vec::new(), Vec::new(), Vec::new());
             while step < schedule.end {

@@ -1,19 +1,22 @@
 //! The task of simulating a cell: stepping, checking, sampling and saving frames.
 
-use super::driver::{Task, Yield};
 use super::schedule::Schedule;
-use super::stopping;
-use crate::engine::{Engine, Order, Probe, Reply, Tally};
-use crate::error::{Error, Result};
+use super::stopping::Rests;
+use super::task::{Checkpoint, Finished, Position, Task, Yield, refuse_blank};
+use crate::domain::{Field, Probe, Tally};
+use crate::engine::{Engine, Order, Reply, Scheme};
+use crate::error::Result;
 use crate::measure::History;
-use crate::model::{Field, Grid, Mesh, Parameters};
+use crate::model::Parameters;
 use crate::spec::Spec;
-use crate::store::{Checkpoint, Position, Status};
+use crate::store::Status;
 
 pub(super) struct Simulation {
     parameters: Parameters,
-    grid: Grid,
+    rests: Rests,
     early_stop: bool,
+    has_trace: bool,
+    frames: usize,
     schedule: Schedule,
     position: Position,
     /// What to put in the slot before the next order.
@@ -24,22 +27,16 @@ pub(super) struct Simulation {
     ending: Option<(Status, Option<f64>)>,
 }
 
-/// A cell that has ended.
-pub(super) struct Finished {
-    pub status: Status,
-    pub t_end: f64,
-    pub field: Field,
-    pub history: History,
-    /// The mean distance that u has travelled since the start, as the probes saw it.
-    pub travel: f64,
-}
-
 impl Simulation {
     pub fn new(spec: &Spec, parameters: Parameters, start: Field) -> Self {
-        let schedule = Schedule::new(spec.time, parameters.dt, spec.grid.mesh, spec.save_every);
+        let scales = spec.scales(&parameters.values);
+        let schedule =
+            Schedule::new(spec.time, parameters.dt, scales.time, spec.grid.mesh, spec.save_every);
         Self {
+            rests: Rests::new(spec, &parameters, &scales),
             parameters,
-            grid: spec.grid,
+            has_trace: Scheme::of(spec).is_folded,
+            frames: spec.frames(),
             early_stop: spec.early_stop,
             schedule,
             position: Position::default(),
@@ -50,8 +47,8 @@ impl Simulation {
     }
 
     /// The number of values in a checkpoint.
-    pub fn checkpoint_len(mesh: Mesh) -> usize {
-        2 * mesh.points() + Tally::len(mesh)
+    pub fn checkpoint_len(spec: &Spec) -> usize {
+        spec.model.species.len() * spec.grid.mesh.points() + Tally::len(spec.grid.mesh)
     }
 
     pub fn resume(
@@ -60,8 +57,9 @@ impl Simulation {
         Checkpoint { position, mut values }: Checkpoint,
     ) -> Self {
         let mesh = spec.grid.mesh;
-        let tally = Tally::from_values(mesh, values.split_off(2 * mesh.points()));
-        let new = Self::new(spec, parameters, Field::from_values(mesh, values));
+        let tally =
+            Tally::from_values(mesh, values.split_off(spec.model.species.len() * mesh.points()));
+        let new = Self::new(spec, parameters, Field { mesh, values });
         Self {
             position,
             frame: None,
@@ -77,18 +75,13 @@ impl Simulation {
         if !self.schedule.is_check(self.position.step) {
             return;
         }
-        let parameters = &self.parameters;
-        let distance = stopping::blue_distance(probe, parameters);
-        let before = std::mem::replace(&mut self.position.blue_distance, distance);
-        let arrived = || {
-            stopping::is_red(probe, parameters)
-                || stopping::is_blue(distance, before, &self.grid, parameters)
-        };
+        let distance = self.rests.nearest(&probe.ranges).map(|(_, distance)| distance);
+        let before = std::mem::replace(&mut self.position.distance, distance);
         let status = if !probe.finite {
             Status::Diverged
         } else if self.position.step == self.schedule.end {
             Status::Complete
-        } else if self.early_stop && arrived() {
+        } else if self.early_stop && self.rests.has_arrived(probe, before) {
             Status::StoppedEarly
         } else {
             return;
@@ -101,15 +94,6 @@ impl Simulation {
 
     fn last_check_span(&self) -> f64 {
         self.schedule.steps_since_check(self.position.step) as f64 * self.parameters.dt
-    }
-}
-
-/// A step always adds a trace of u, so no stepped field is zero throughout.
-pub(super) fn refuse_blank(blank: bool) -> Result<()> {
-    if blank {
-        Err(Error::Gpu("the device returned zeros without reporting an error".into()))
-    } else {
-        Ok(())
     }
 }
 
@@ -131,21 +115,23 @@ impl Task for Simulation {
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
         self.position.step += order.total_steps();
         if let Some(probe) = reply.probe {
-            refuse_blank(probe.finite && probe.u_range == [0.0; 2])?;
+            refuse_blank(self.has_trace && probe.finite && probe.ranges[0] == [0.0; 2])?;
             self.check(&probe);
         }
         let Some(field) = reply.field else {
-            self.frame = self.schedule.frame_at(self.position.step);
+            self.frame =
+                self.schedule.frame_at(self.position.step).filter(|&frame| frame < self.frames);
             return Ok(None);
         };
-        refuse_blank(self.position.step > 0 && field.u.iter().all(|&u| u == 0.0))?;
+        refuse_blank(
+            self.has_trace && self.position.step > 0 && field.species(0).iter().all(|&u| u == 0.0),
+        )?;
         if let Some(frame) = self.frame.take() {
             return Ok(Some(Yield::Frame(frame, field)));
         }
         let Some((status, activity)) = self.ending else {
             let values =
-                [&field.u[..], &field.v, reply.tally.as_ref().map_or(&[][..], Tally::values)]
-                    .concat();
+                [&field.values[..], reply.tally.as_ref().map_or(&[][..], Tally::values)].concat();
             return Ok(Some(Yield::Checkpoint(Checkpoint {
                 position: self.position.clone(),
                 values,
@@ -160,6 +146,7 @@ impl Task for Simulation {
             (None, Some(activity)) => History::Checked { activity, span: self.last_check_span() },
             (None, None) => History::None,
         };
+        let status = if field.is_finite() { status } else { Status::Diverged };
         let t_end = self.position.step as f64 * self.parameters.dt;
         Ok(Some(Yield::Finished(Finished {
             status,

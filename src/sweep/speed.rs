@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::backend::{Backend, processor_name};
 use crate::cache::Entry;
+use crate::domain::{Field, Random};
 use crate::engine::{Engine, Order};
 use crate::error::Result;
-use crate::model::{Field, Mesh, Parameters, StartRandom};
 use crate::spec::Spec;
 
 /// Timed orders have a multiple of this many steps, as those of a sweep do.
@@ -19,14 +19,14 @@ const GLANCE: Duration = Duration::from_millis(100);
 
 /// An engine's updates a second with every slot full: the median of five rounds, which together
 /// take about `budget`.
-pub(crate) fn stepping_rate(
-    engine: &mut dyn Engine,
-    mesh: Mesh,
-    parameters: &Parameters,
-    budget: Duration,
-) -> Result<f64> {
-    let mut field = Field::uniform(mesh, 0.5, 0.25);
-    StartRandom::new(0, 0).add_noise(&mut field, 0.5);
+pub(crate) fn stepping_rate(engine: &mut dyn Engine, spec: &Spec, budget: Duration) -> Result<f64> {
+    let (mesh, parameters) = (spec.grid.mesh, &spec.some_cells(1)[0].parameters);
+    let (levels, noise) = match spec.is_gray_scott() {
+        true => (vec![0.5, 0.25], 0.5),
+        false => (spec.scales(&parameters.values).levels, 0.05),
+    };
+    let mut field = Field::uniform(mesh, &levels);
+    Random::new(0, 0).add_noise(&mut field, noise);
     let slots = engine.slots();
     (0..slots).try_for_each(|slot| engine.load(slot, parameters, &field, None))?;
     let mut seconds = |steps| {
@@ -55,27 +55,19 @@ impl Backend {
             "instruction_set": self.instruction_set.name,
             "threads": threads,
             "cells": cells.min(threads),
-            "mesh": self.grid.kind(),
+            "mesh": self.scheme.kind(),
         }));
         if let Some(rate) = entry.read() {
             return Ok(rate);
         }
-        let parameters = spec.cell(&spec.points(), 0).parameters;
-        let rate = self.stepping_rate(cells, self.grid.mesh, &parameters, GLANCE)?;
+        let rate = self.stepping_rate(cells, spec, GLANCE)?;
         Ok(entry.write_unless_present(&rate).unwrap_or(rate))
     }
 
     /// The updates a second of all the engines that `cells` cells would keep busy, side by side.
-    pub fn stepping_rate(
-        &self,
-        cells: usize,
-        mesh: Mesh,
-        parameters: &Parameters,
-        budget: Duration,
-    ) -> Result<f64> {
+    pub fn stepping_rate(&self, cells: usize, spec: &Spec, budget: Duration) -> Result<f64> {
         let engines = self.engines(cells)?.into_par_iter();
-        self.pool.install(|| {
-            engines.map(|mut engine| stepping_rate(&mut *engine, mesh, parameters, budget)).sum()
-        })
+        self.pool
+            .install(|| engines.map(|mut engine| stepping_rate(&mut *engine, spec, budget)).sum())
     }
 }

@@ -1,21 +1,19 @@
-//! The first field of each cell.
+//! The first field of each cell, and the values at its walls.
 
 use std::path::Path;
 
+use crate::domain::{Boundary, Field, Random};
 use crate::error::{Result, bad_input};
-use crate::model::{Field, Pattern, StartRandom};
+use crate::expression::{Distribution, Inputs, Symbol};
+use crate::gray_scott::{DV, Rates};
+use crate::model::MAX_SPECIES;
 use crate::spec::{Cell, Spec, Start, read_field};
-use crate::stability::blue_state;
 use crate::store::{Run, Status};
-
-enum Source {
-    Pattern(Pattern),
-    Stored(Field),
-}
 
 pub(super) struct Starts<'a> {
     spec: &'a Spec,
-    sources: Vec<Source>,
+    /// The field of each start that is stored.
+    stored: Vec<Option<Field>>,
 }
 
 impl<'a> Starts<'a> {
@@ -23,9 +21,9 @@ impl<'a> Starts<'a> {
     pub fn load(spec: &'a Spec) -> Result<Self> {
         let load = |start: &Start| {
             let field = match start {
-                Start::Pattern(pattern) => return Ok(Source::Pattern(*pattern)),
-                Start::File(path) => read_field(path)?,
-                Start::Cell(dir, cell) => final_field(dir, *cell)?,
+                Start::File(path) => read_field(path, &spec.model.species)?,
+                Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species)?,
+                _ => return Ok(None),
             };
             if field.mesh != spec.grid.mesh {
                 return Err(bad_input!(
@@ -34,68 +32,123 @@ impl<'a> Starts<'a> {
                     spec.grid.mesh
                 ));
             }
-            Ok(Source::Stored(field))
+            Ok(Some(field))
         };
-        Ok(Self { spec, sources: spec.starts.iter().map(load).collect::<Result<_>>()? })
+        Ok(Self { spec, stored: spec.starts.iter().map(load).collect::<Result<_>>()? })
     }
 
     /// Identifies the content of the stored starts, which their names do not.
     pub fn digests(&self) -> Vec<String> {
-        let digest = |source: &Source| {
-            let Source::Stored(field) = source else { return None };
-            let mut hasher = blake3::Hasher::new();
-            hasher.update(bytemuck::cast_slice(&field.u)).update(bytemuck::cast_slice(&field.v));
-            Some(hasher.finalize().to_string())
-        };
-        self.sources.iter().filter_map(digest).collect()
+        let digest = |field: &Field| blake3::hash(bytemuck::cast_slice(&field.values)).to_string();
+        self.stored.iter().flatten().map(digest).collect()
     }
 
     /// The start of a later stop of a path: the field `before` it, with noise only if asked for.
     pub fn continued(&self, cell: &Cell, mut before: Field) -> Field {
         let stop = (cell.id / self.spec.cells_per_point()) as u64;
-        StartRandom::new(self.spec.seed, cell.replicate | stop << 32)
+        Random::new(self.spec.seed, cell.replicate | stop << 32)
             .add_noise(&mut before, self.spec.noise.unwrap_or(0.0));
         before
     }
 
     pub fn field(&self, cell: &Cell) -> Field {
-        let (spec, rates) = (self.spec, cell.parameters.rates);
-        let mut random = StartRandom::new(spec.seed, cell.replicate);
-        let (mut field, noise) = match &self.sources[cell.start] {
-            Source::Stored(field) => (field.clone(), 0.0),
-            Source::Pattern(pattern) => {
-                let background = match blue_state(rates) {
-                    _ if !pattern.is_on_blue() => (1.0, 0.0),
-                    Some(blue) => (blue.u, blue.v),
-                    // Where the blue state would be on the fold.
-                    None => (0.5, 2.0 * rates.removal()),
-                };
-                let square_side = spec.square_side(cell.parameters.diffusion.dv);
-                (
-                    pattern.draw(&spec.grid, square_side, background, &mut random),
-                    pattern.default_noise(),
-                )
+        let (spec, start) = (self.spec, &self.spec.starts[cell.start]);
+        let mut random = Random::new(spec.seed, cell.replicate);
+        let mut field = self.without_noise(cell, &mut random);
+        let noise = spec.noise.unwrap_or(start.default_noise());
+        random.add_noise(&mut field, noise);
+        if *start == Start::Noise {
+            // Noise that only multiplies would never move a species off zero.
+            let levels = spec.scales(&cell.parameters.values).levels;
+            let absent =
+                field.each_species_mut().zip(levels).filter(|(values, _)| values[0] == 0.0);
+            for (values, level) in absent {
+                values.fill_with(|| (level * random.between(0.0, noise)) as f32);
             }
-        };
-        random.add_noise(&mut field, spec.noise.unwrap_or(noise));
+        }
         field
+    }
+
+    fn without_noise(&self, cell: &Cell, random: &mut Random) -> Field {
+        let (spec, values) = (self.spec, &cell.parameters.values);
+        if let Some(field) = &self.stored[cell.start] {
+            return field.clone();
+        }
+        let start = &spec.starts[cell.start];
+        if let Start::Arrangement(pattern) = start {
+            let background = pattern.background(Rates::of(&cell.parameters));
+            return pattern.draw(&spec.grid, spec.square_side(values[DV]), background, random);
+        }
+        let scales = spec.scales(values);
+        let mut field =
+            Field::uniform(spec.grid.mesh, &scales.base.map_or(scales.levels, |base| base.values));
+        for (plane, formula) in field.each_species_mut().zip(&spec.model.starts) {
+            let Some(formula) = formula.as_ref().filter(|_| *start == Start::Init) else {
+                continue;
+            };
+            for (point, value) in plane.iter_mut().enumerate() {
+                let inputs = Inputs { position: spec.grid.position(point), ..spec.inputs(values) };
+                *value = formula.with(|symbol| match symbol {
+                    Symbol::Random(Distribution::Uniform, _) => random.between(0.0, 1.0),
+                    Symbol::Random(Distribution::Normal, _) => random.normal(),
+                    other => inputs.value(other),
+                })[0] as f32;
+            }
+        }
+        field
+    }
+
+    /// The cell with its values at the walls: those given, or else its start's background, which is
+    /// the median of the points beside the walls.
+    pub fn walled(&self, mut cell: Cell) -> Cell {
+        let (spec, mesh) = (self.spec, self.spec.grid.mesh);
+        if spec.grid.boundary != Boundary::Dirichlet {
+            return cell;
+        }
+        let is_at_end = |index: usize, len: usize| len > 1 && (index == 0 || index == len - 1);
+        let is_beside_wall = |&point: &usize| {
+            point == 0 || is_at_end(point % mesh.nx, mesh.nx) || is_at_end(point / mesh.nx, mesh.ny)
+        };
+        let start = self.without_noise(&cell, &mut Random::new(spec.seed, cell.replicate));
+        let mut walls = [0.0; MAX_SPECIES];
+        for ((wall, values), given) in
+            walls.iter_mut().zip(start.each_species()).zip(&spec.model.walls)
+        {
+            let mut border: Vec<_> =
+                (0..mesh.points()).filter(is_beside_wall).map(|point| values[point]).collect();
+            border.sort_by(f32::total_cmp);
+            let given =
+                given.as_ref().map(|formula| formula.at(&spec.inputs(&cell.parameters.values))[0]);
+            *wall = given.unwrap_or(border[(border.len() - 1) / 2].into());
+        }
+        cell.parameters.walls = walls;
+        cell
     }
 }
 
-fn final_field(dir: &Path, cell: usize) -> Result<Field> {
-    let run = Run::open(dir)?;
-    if run.row(cell)?.status == Status::Diverged {
+fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result<Field> {
+    let (run, name) = (Run::open(dir)?, dir.display());
+    let theirs = &run.spec.model.species;
+    let Some(order) = species
+        .iter()
+        .map(|own| theirs.iter().position(|other| other == own))
+        .collect::<Option<Vec<_>>>()
+    else {
         return Err(bad_input!(
-            "cell {cell} of {} diverged; choose one with a finite field",
-            dir.display()
+            "{name} has the species {}, and this model has {}; start from a run that has all of them",
+            theirs.join(", "),
+            species.join(", ")
+        ));
+    };
+    if run.row(cell)?.status == Status::Diverged {
+        return Err(bad_input!("cell {cell} of {name} diverged; choose one with a finite field"));
+    }
+    let stored = run.fields()?.field(&[cell])?;
+    if !stored.is_finite() {
+        return Err(bad_input!(
+            "the field of cell {cell} is missing from {name}; run that sweep's command again to mend it"
         ));
     }
-    let field = run.fields()?.field(&[cell])?;
-    if field.values().all(f32::is_finite) {
-        return Ok(field);
-    }
-    Err(bad_input!(
-        "the field of cell {cell} is missing from {}; run that sweep's command again to mend it",
-        dir.display()
-    ))
+    let planes: Vec<_> = order.into_iter().map(|index| stored.species(index)).collect();
+    Ok(Field { mesh: stored.mesh, values: planes.concat() })
 }

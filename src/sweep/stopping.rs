@@ -1,66 +1,141 @@
 //! Early stopping. A cell stops only once it has arrived for good, so its field is its end state.
 
-use crate::engine::Probe;
-use crate::model::{Grid, Parameters};
-use crate::stability::{State, blue_state};
+use crate::domain::{Boundary, Grid, Probe};
+use crate::engine::Scheme;
+use crate::gray_scott::{self, Rates};
+use crate::model::{Parameters, Transport};
+use crate::spec::Spec;
+use crate::stability::{Scales, State};
 
-/// Within this of the red state, with v also below (F + k) / 2, v can only decay.
-const RED_DISTANCE: f64 = 1e-3;
-const BLUE_DISTANCE: f64 = 1e-4;
+/// A field has arrived when it is this near, in the units of its species.
+const ARRIVED: f64 = 1e-4;
+/// Small steps stall in float32 before that. They count as arrived up to this.
+const STALLED: f64 = 2e-3;
+/// Nor may it be further than this share of the way to any other state.
+const SHARE_OF_GAP: f64 = 0.01;
 
-pub(super) fn is_red(probe: &Probe, parameters: &Parameters) -> bool {
-    let [u, v] = probe.distance_from(1.0, 0.0);
-    u < RED_DISTANCE && v < RED_DISTANCE.min(parameters.rates.removal() / 2.0)
+/// The uniform states that one cell can come to rest on.
+pub(super) struct Rests {
+    grid: Grid,
+    dt: f64,
+    transport: Transport,
+    states: Vec<State>,
+    pub levels: Vec<f64>,
+    /// Gray-Scott's red state has a test of its own, which needs no second look.
+    red: Option<Rates>,
 }
 
-/// The largest distance of either species from the blue state, if there is one.
-pub(super) fn blue_distance(probe: &Probe, parameters: &Parameters) -> Option<f64> {
-    blue_state(parameters.rates).map(|blue| {
-        let [u, v] = probe.distance_from(blue.u, blue.v);
-        u.max(v)
-    })
-}
+impl Rests {
+    pub fn new(spec: &Spec, parameters: &Parameters, scales: &Scales) -> Self {
+        let fits_walls = |state: &State| {
+            let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.levels);
+            gaps.all(|((value, wall), level)| (value - wall).abs() < ARRIVED * level)
+        };
+        let mut states = scales.states.clone();
+        states.retain(|state| spec.grid.boundary != Boundary::Dirichlet || fits_walls(state));
+        if spec.model.varies_in_space() {
+            states.clear();
+        }
+        Self {
+            grid: spec.grid,
+            dt: parameters.dt,
+            transport: spec.model.transport(&spec.inputs(&parameters.values)),
+            states,
+            levels: scales.levels.clone(),
+            red: Scheme::of(spec).is_folded.then(|| Rates::of(parameters)),
+        }
+    }
 
-/// Whether a cell is on the blue state and staying, given its distance at this check and the last.
-/// A flat field on a state that any mode of the grid destabilises is about to leave it.
-pub(super) fn is_blue(
-    distance: Option<f64>,
-    before: Option<f64>,
-    grid: &Grid,
-    parameters: &Parameters,
-) -> bool {
-    let stable = |blue: State| blue.growth_on(grid, parameters) < 0.0;
-    distance.zip(before).is_some_and(|(now, before)| now < BLUE_DISTANCE && now <= before)
-        && blue_state(parameters.rates).is_some_and(stable)
+    /// The nearest state to a field of these `ranges`, and its largest distance in any species.
+    pub fn nearest(&self, ranges: &[[f32; 2]]) -> Option<(&State, f64)> {
+        let distances = self.states.iter().map(|state| (state, self.distance(ranges, state)));
+        // On Gray-Scott's fold the last of the two that coincide is the blue state.
+        distances.rev().min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    fn distance(&self, ranges: &[[f32; 2]], state: &State) -> f64 {
+        let farthest = |((&[low, high], value), level): ((&[f32; 2], &f64), &f64)| {
+            (value - f64::from(low)).max(f64::from(high) - value) / level
+        };
+        ranges.iter().zip(&state.values).zip(&self.levels).map(farthest).fold(0.0, f64::max)
+    }
+
+    /// How fast the fastest mode of the grid grows on a state.
+    pub fn growth(&self, state: &State) -> f64 {
+        state.growth_on(&self.grid, &self.transport, self.dt)
+    }
+
+    /// Whether a cell is on a state and staying, given its distance at the last check. A flat field
+    /// on a state that any mode of the grid destabilises is about to leave it.
+    pub fn has_arrived(&self, probe: &Probe, before: Option<f64>) -> bool {
+        if self.red.is_some_and(|rates| gray_scott::is_red(&probe.ranges, rates)) {
+            return true;
+        }
+        self.nearest(&probe.ranges).zip(before).is_some_and(|((state, now), before)| {
+            now < self.tolerance(state) && now <= before && self.growth(state) * self.dt < -1e-14
+        })
+    }
+
+    fn tolerance(&self, state: &State) -> f64 {
+        if self.red.is_some() {
+            return if state.values[1] == 0.0 { 0.0 } else { ARRIVED };
+        }
+        let stall = 2.0 * f64::from(f32::EPSILON) / (self.dt * state.eigenvalues()[0].re.abs());
+        let own: Vec<_> = state.values.iter().map(|&value| [value as f32; 2]).collect();
+        let others = self.states.iter().filter(|other| other.values != state.values);
+        let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));
+        gaps.fold(stall.clamp(ARRIVED, STALLED), f64::min)
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
-    use crate::model::Protocol;
+
+    /// Whether a flat field stops that is `now` from the state `which` of those at one point.
+    fn stops(point: serde_json::Value, which: usize, now: f64, before: Option<f64>) -> bool {
+        let spec = Spec::from_json(&point).unwrap();
+        let parameters = spec.some_cells(1).remove(0).parameters;
+        let scales = spec.scales(&parameters.values);
+        let values = scales.states[which].values.iter().zip(&scales.levels);
+        let ranges = values.map(|(value, level)| [(value + now * level) as f32; 2]).collect();
+        Rests::new(&spec, &parameters, &scales)
+            .has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
+    }
 
     #[test]
     fn red_needs_both_species_to_have_arrived() {
-        let probe =
-            |u, v| Probe { finite: true, u_range: [u, 1.0], v_range: [0.0, v], change: 0.0 };
-        let parameters = Parameters::pearson(0.02, 0.06);
-        assert!(is_red(&probe(0.9995, 5e-4), &parameters));
-        assert!(!is_red(&probe(0.998, 0.0), &parameters));
-        assert!(!is_red(&probe(1.0, 2e-3), &parameters));
-        assert!(!is_red(&probe(1.0, 5e-4), &Parameters::pearson(4e-4, 4e-4)));
+        let is_red =
+            |u, v, feed, kill| gray_scott::is_red(&[[u, 1.0], [0.0, v]], Rates { feed, kill });
+        assert!(is_red(0.9995, 5e-4, 0.02, 0.06));
+        assert!(!is_red(0.998, 0.0, 0.02, 0.06));
+        assert!(!is_red(1.0, 2e-3, 0.02, 0.06));
+        assert!(!is_red(1.0, 5e-4, 4e-4, 4e-4));
     }
 
     #[test]
     fn blue_needs_to_be_near_approaching_and_stable() {
-        let grid = Protocol::Pearson.settings().grid;
-        let stops = |now, before, feed, kill| {
-            is_blue(Some(now), before, &grid, &Parameters::pearson(feed, kill))
+        let stops = |now, before, feed: f64, kill: f64| {
+            stops(json!({"feed": feed, "kill": kill}), 2, now, before)
         };
         assert!(stops(5e-5, Some(6e-5), 0.05, 0.05));
         assert!(!stops(2e-4, Some(3e-4), 0.05, 0.05));
         assert!(!stops(5e-5, Some(4e-5), 0.05, 0.05));
         assert!(!stops(5e-5, None, 0.05, 0.05));
-        assert!(!stops(0.0, Some(0.0), 0.055, 0.0618), "Turing-unstable");
-        assert!(!stops(0.0, Some(0.0), 0.02, 0.045), "unstable only under forward Euler");
+        assert!(!stops(0.0, Some(1.0), 0.055, 0.0618), "Turing-unstable");
+        assert!(!stops(0.0, Some(1.0), 0.02, 0.045), "unstable only under forward Euler");
+    }
+
+    #[test]
+    fn any_model_stops_on_its_stable_states_alone() {
+        let nagumo = |which| stops(json!({"model": "nagumo"}), which, 1e-5, Some(1.0));
+        assert_eq!([0, 1, 2].map(nagumo), [true, false, true]);
+        let brusselator =
+            |b: f64| stops(json!({"model": "brusselator", "set": {"b": b}}), 0, 1e-5, Some(1.0));
+        assert_eq!([6.6, 6.8].map(brusselator), [true, false]);
+        let conserved = json!({"equation": {"u": "lap(u) + v - u", "v": "lap(v) + u - v"}});
+        assert!(!stops(conserved, 0, 0.0, Some(1.0)));
     }
 }

@@ -2,15 +2,23 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
-use super::driver::{Task, Work, Yield};
+use super::driver::Work;
 use super::progress::Progress;
 use super::refine::Quadtree;
 use super::simulation::Simulation;
+use super::task::{Task, Yield};
 use super::*;
+use crate::domain::Tally;
+use crate::domain::{Field, Random};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu;
-use crate::engine::{Engine, Order, Reply, Tally};
-use crate::model::{Field, Parameters, Rates, StartRandom};
+use crate::engine::{Engine, Order, Reply, Scheme};
+use crate::gray_scott::Rates;
+use crate::model::Parameters;
+
+pub(super) struct Nobody;
+
+impl Observer for Nobody {}
 
 fn small_sweep() -> Spec {
     let axes = json!({
@@ -31,7 +39,7 @@ fn drive(
     let next = || {
         Ok(waiting.lock().unwrap().next().map(|&id| {
             let cell = spec.cell(&points, id);
-            let task = Simulation::new(spec, cell.parameters, starts.field(&cell));
+            let task = Simulation::new(spec, cell.parameters.clone(), starts.field(&cell));
             (id, Box::new(task) as Box<dyn Task>)
         }))
     };
@@ -43,11 +51,12 @@ fn drive(
     };
     let work = Work {
         mesh: spec.grid.mesh,
+        species: 2,
         next: &next,
         store: &store,
         checkpoint_every: Duration::MAX,
         stop: &AtomicBool::new(false),
-        progress: &Progress::new("", cells.len(), Display::None),
+        progress: &Progress::new("", cells.len(), &Nobody),
     };
     let outcome = work.drive(engine, &store);
     (fields.into_inner().unwrap(), outcome)
@@ -56,7 +65,7 @@ fn drive(
 #[test]
 fn any_batching_gives_a_cell_the_bits_that_it_has_alone() {
     let Some(adapter) = gpu::tests::adapter() else { return };
-    let (spec, mut random) = (small_sweep(), StartRandom::new(4, 0));
+    let (spec, mut random) = (small_sweep(), Random::new(4, 0));
     let kernels = gpu::tests::changing_with_the_batch(&adapter, &spec.grid);
     let mut cells: Vec<_> = (0..18).collect();
     let (alone, outcome) = drive(&spec, &mut kernels.engine(1).unwrap(), &cells);
@@ -90,11 +99,8 @@ impl Engine for Fading {
     fn run(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
         let mut replies = self.0.run(orders)?;
         for reply in replies.iter_mut().filter(|_| self.1 == 0) {
-            reply.field.iter_mut().for_each(|field| *field = Field::uniform(field.mesh, 0.0, 0.0));
-            reply
-                .probe
-                .iter_mut()
-                .for_each(|probe| (probe.u_range, probe.v_range) = Default::default());
+            reply.field.iter_mut().for_each(|field| *field = Field::uniform(field.mesh, &[0.0; 2]));
+            reply.probe.iter_mut().for_each(|probe| probe.ranges.fill([0.0; 2]));
         }
         Ok(replies)
     }
@@ -103,14 +109,18 @@ impl Engine for Fading {
 #[test]
 fn silent_zeros_are_an_error_and_the_cells_before_them_are_kept() {
     let spec = small_sweep();
-    let mut engine = Fading(InstructionSet::best().engine(&spec.grid, 1), 3);
+    let mut engine = Fading(InstructionSet::best().engine(&Scheme::of(&spec), 1), 3);
     let (fields, outcome) = drive(&spec, &mut engine, &[0, 1, 2, 3]);
     assert!(matches!(outcome, Err(Error::Gpu(cause)) if cause.contains("zeros")));
     assert_eq!(fields.into_keys().collect::<HashSet<_>>(), HashSet::from([0, 1]));
 }
 
+fn rates(point: &crate::spec::Point) -> Rates {
+    Rates { feed: point.at[0], kill: point.at[1] }
+}
+
 fn rates_of(spec: &Spec) -> Vec<Rates> {
-    spec.points().iter().map(|point| point.rates).collect()
+    spec.points().iter().map(rates).collect()
 }
 
 /// The points that three rounds reach on a map whose labels `kind` gives.
@@ -119,7 +129,7 @@ fn refined(feed: &str, kill: &str, kind: impl Fn(Rates) -> u8) -> Vec<Rates> {
     let mut points = rates_of(&spec);
     let mut tree = Quadtree::new(&spec, &spec.points());
     while let (true, added) = tree.split(|a, b| kind(points[a]) != kind(points[b])) {
-        points.extend(added.iter().map(|&(rates, _)| rates));
+        points.extend(added.iter().map(|(point, _)| rates(point)));
     }
     points
 }

@@ -3,52 +3,49 @@
 //! A cell's final field and a slightly disturbed copy take turns in one slot. After each leg the
 //! copy is pulled back to its first distance, and the exponent is the mean rate of stretching.
 
-use super::driver::{Task, Yield};
 use super::schedule::longest_order;
-use super::simulation::refuse_blank;
-use crate::engine::{Engine, Order, Reply};
+use super::stopping::Rests;
+use super::task::{Checkpoint, Exponent, Position, Task, Yield, refuse_blank};
+use crate::domain::{Field, Random};
+use crate::engine::{Engine, Order, Reply, Scheme};
 use crate::error::Result;
-use crate::model::{Field, Grid, Mesh, Parameters, StartRandom};
-use crate::stability::steady_states;
-use crate::store::{Checkpoint, Position};
+use crate::measure::range;
+use crate::model::Parameters;
+use crate::spec::Spec;
 
-/// The root-mean-square distance of the twins: far above rounding, and far below any pattern.
+/// The root-mean-square distance of the twins, in the units of the species: far above rounding, and
+/// far below any pattern.
 const DISTANCE: f64 = 1e-4;
-const LEG_TIME: f64 = 200.0;
+/// Where a sampling interval has more steps than this, each changes the field so little that
+/// rounding would hide the difference. The distance then grows with the steps, up to tenfold.
+const MANY_STEPS: f64 = 20.0;
+/// In sampling intervals.
+const LEG_TIME: f64 = 10.0;
 /// The legs in which the disturbance turns to its fastest direction. They are not counted.
 const WARM_UP_LEGS: usize = 50;
 /// The counted legs form blocks, long enough to be independent, whose scatter gives the error.
 const BLOCKS: usize = 10;
 const BLOCK_LEGS: usize = 20;
 const LEGS: usize = WARM_UP_LEGS + BLOCKS * BLOCK_LEGS;
-/// The simulated time that an estimate costs, both twins together.
+/// The sampling intervals that an estimate costs, both twins together.
 pub(super) const TWIN_TIME: f64 = 2.0 * LEG_TIME * LEGS as f64;
 /// A field within this of a uniform steady state has that state's exponent.
 const ARRIVED: f64 = 1e-3;
 
-#[derive(Clone, Copy)]
-pub(super) struct Exponent {
-    pub value: f64,
-    pub error: f64,
-}
-
 /// The exact exponent of a field that rests on a uniform state, where twins would merge to the bit.
-pub(super) fn exact_exponent(
-    grid: &Grid,
-    parameters: &Parameters,
-    field: &Field,
-) -> Option<Exponent> {
-    let near = |values: &[f32], level: f64| {
-        values.iter().all(|&value| (f64::from(value) - level).abs() < ARRIVED)
-    };
-    let mut states = steady_states(parameters.rates).into_iter();
-    let state = states.rfind(|state| near(&field.u, state.u) && near(&field.v, state.v))?;
-    Some(Exponent { value: state.growth_on(grid, parameters), error: 0.0 })
+pub(super) fn exact_exponent(rests: &Rests, field: &Field) -> Option<Exponent> {
+    let ranges: Vec<_> =
+        field.each_species().map(|values| range(values).map(|end| end as f32)).collect();
+    let (state, _) =
+        rests.nearest(&ranges).filter(|&(_, distance)| distance < ARRIVED && field.is_finite())?;
+    Some(Exponent { value: rests.growth(state), error: 0.0 })
 }
 
 pub(super) struct Twins {
-    grid: Grid,
     parameters: Parameters,
+    rests: Rests,
+    has_trace: bool,
+    distance: f64,
     leg_steps: u64,
     /// The twins at the start of this leg.
     pair: [Field; 2],
@@ -60,37 +57,68 @@ pub(super) struct Twins {
 }
 
 impl Twins {
-    pub fn new(grid: &Grid, parameters: Parameters, field: Field) -> Self {
-        let mut random = StartRandom::new(0, u64::MAX);
-        let disturbed =
-            field.values().map(|value| value + random.between(-1.0, 1.0) as f32).collect();
-        let mut twin = Field::from_values(field.mesh, disturbed);
-        pull_back(&field, &mut twin);
-        Self::at(grid, parameters, [field, twin], Vec::new())
+    pub fn new(spec: &Spec, parameters: Parameters, field: Field) -> Self {
+        let mut twins = Self::at(spec, parameters, [field.clone(), field.clone()], Vec::new());
+        let mut random = Random::new(0, u64::MAX);
+        let mut twin = field.clone();
+        for (values, level) in twin.each_species_mut().zip(&twins.rests.levels) {
+            values
+                .iter_mut()
+                .for_each(|value| *value += (level * random.between(-1.0, 1.0)) as f32);
+        }
+        twins.pull_back(&field, &mut twin);
+        twins.pair[1] = twin;
+        twins
     }
 
-    fn at(grid: &Grid, parameters: Parameters, pair: [Field; 2], stretches: Vec<f64>) -> Self {
-        let leg_steps = ((LEG_TIME / parameters.dt).round() as u64).max(1);
-        Self { grid: *grid, parameters, leg_steps, pair, ahead: None, stepped: None, stretches }
+    fn at(spec: &Spec, parameters: Parameters, pair: [Field; 2], stretches: Vec<f64>) -> Self {
+        let scales = spec.scales(&parameters.values);
+        let has_trace = Scheme::of(spec).is_folded;
+        let steps = scales.time / parameters.dt;
+        Self {
+            rests: Rests::new(spec, &parameters, &scales),
+            has_trace,
+            distance: DISTANCE
+                * if has_trace { 1.0 } else { (steps / MANY_STEPS).clamp(1.0, 10.0) },
+            leg_steps: ((LEG_TIME * scales.time / parameters.dt).round() as u64).max(1),
+            parameters,
+            pair,
+            ahead: None,
+            stepped: None,
+            stretches,
+        }
     }
 
     /// The number of values in a checkpoint.
-    pub fn checkpoint_len(mesh: Mesh) -> usize {
-        4 * mesh.points()
+    pub fn checkpoint_len(spec: &Spec) -> usize {
+        2 * spec.model.species.len() * spec.grid.mesh.points()
     }
 
     pub fn resume(
-        grid: &Grid,
+        spec: &Spec,
         parameters: Parameters,
         Checkpoint { position, mut values }: Checkpoint,
     ) -> Self {
-        let twin = values.split_off(2 * grid.mesh.points());
-        Self::at(
-            grid,
-            parameters,
-            [values, twin].map(|values| Field::from_values(grid.mesh, values)),
-            position.stretches,
-        )
+        let twin = values.split_off(values.len() / 2);
+        let pair = [values, twin].map(|values| Field { mesh: spec.grid.mesh, values });
+        Self::at(spec, parameters, pair, position.stretches)
+    }
+
+    /// Puts `twin` back at its distance from `field`, and returns how many times as far it was.
+    fn pull_back(&self, field: &Field, twin: &mut Field) -> f64 {
+        let levels = self
+            .rests
+            .levels
+            .iter()
+            .flat_map(|level| std::iter::repeat_n(level, field.mesh.points()));
+        let gaps = field.values.iter().zip(&twin.values).zip(levels);
+        let squares: f64 =
+            gaps.map(|((own, other), level)| (f64::from(other - own) / level).powi(2)).sum();
+        let stretch = (squares / field.values.len() as f64).sqrt() / self.distance;
+        for (own, other) in field.values.iter().zip(&mut twin.values) {
+            *other = own + (*other - own) / stretch as f32;
+        }
+        stretch
     }
 
     fn exponent(&self) -> Exponent {
@@ -102,17 +130,6 @@ impl Twins {
         let variance = rates.map(|rate| (rate - value).powi(2)).sum::<f64>() / (BLOCKS - 1) as f64;
         Exponent { value, error: (variance / BLOCKS as f64).sqrt() }
     }
-}
-
-/// Puts `twin` back at [`DISTANCE`] from `field`, and returns how many times as far it was.
-fn pull_back(field: &Field, twin: &mut Field) -> f64 {
-    let squares: f64 =
-        field.values().zip(twin.values()).map(|(own, other)| f64::from(other - own).powi(2)).sum();
-    let stretch = (squares / (2 * field.mesh.points()) as f64).sqrt() / DISTANCE;
-    for (own, other) in field.values().zip(twin.u.iter_mut().chain(&mut twin.v)) {
-        *other = own + (*other - own) / stretch as f32;
-    }
-    stretch
 }
 
 impl Task for Twins {
@@ -136,23 +153,23 @@ impl Task for Twins {
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
         if order.total_steps() == 0 {
             let position = Position { stretches: self.stretches.clone(), ..Position::default() };
-            let values = self.pair.iter().flat_map(Field::values).collect();
+            let values = self.pair.iter().flat_map(|field| &field.values).copied().collect();
             return Ok(Some(Yield::Checkpoint(Checkpoint { position, values })));
         }
         self.stepped =
             self.stepped.map(|steps| steps + order.total_steps()).filter(|_| !order.fetch_field);
         let Some(mut twin) = reply.field else { return Ok(None) };
-        refuse_blank(twin.u.iter().all(|&u| u == 0.0))?;
+        refuse_blank(self.has_trace && twin.species(0).iter().all(|&u| u == 0.0))?;
         let Some(field) = self.ahead.take() else {
             self.ahead = Some(twin);
             return Ok(None);
         };
         // A field that dies on the way would leave the twins only rounding to differ by.
-        let exact = exact_exponent(&self.grid, &self.parameters, &field);
+        let exact = exact_exponent(&self.rests, &field);
         if exact.is_some_and(|exponent| exponent.value < 0.0) {
             return Ok(Some(Yield::Exponent(exact)));
         }
-        let stretch = pull_back(&field, &mut twin).ln();
+        let stretch = self.pull_back(&field, &mut twin).ln();
         if !stretch.is_finite() {
             return Ok(Some(Yield::Exponent(None)));
         }

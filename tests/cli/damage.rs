@@ -73,12 +73,8 @@ fn merge_names_a_damaged_shard_and_its_own_command_mends_it() {
     folder.sweep("whole", &flags);
     folder.sweep("other", &format!("{flags} --shard 1/2"));
     let shard = format!("{flags} --shard 0/2");
-    let cell = folder.sweep("shard", &shard)[0]["cell"].clone();
-    let harmed = [
-        format!("fields.zarr/v/c.{cell}.0.0"),
-        format!("trajectories.zarr/u/c.{cell}.1.0.0"),
-        "cells.parquet".into(),
-    ];
+    folder.sweep("shard", &shard);
+    let harmed = ["fields.zarr/v/c.0.0.0", "trajectories.zarr/u/c.0.0.0.0", "cells.parquet"];
     for (file, how) in harmed.iter().cycle().zip(HARMS) {
         harm(&folder.path("shard").join(file), how);
         assert_says(

@@ -1,8 +1,10 @@
 //! Tests that drive the real binary, each in a scratch folder. They are one program, which saves
 //! linking several.
 
+mod any_sweep;
 mod caveats;
 mod damage;
+mod equations;
 mod figures;
 mod folder;
 mod format;

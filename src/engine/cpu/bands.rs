@@ -2,15 +2,16 @@
 //!
 //! Each band carries a halo of rows copied from beyond its edges, and can take as many steps alone
 //! as the halo is deep. The boundary in y is nothing more than the choice of which rows to copy.
+//!
+//! A step writes each new row over the old row above it, so n rows become n - 2 and the working
+//! set is one copy of the cell. Successive steps follow one another down the rows as a wavefront,
+//! two rows apart, and so find their input in the L1 cache.
 
-use pulp::Simd;
 use rayon::prelude::*;
 
-use super::kernel::Kernel;
 use super::race::{Race, Shape};
-use super::row::{Layout, Pair, Row};
-use super::vector::Vector;
-use crate::model::{Field, Grid};
+use crate::domain::{Field, Grid};
+use crate::model::Parameters;
 
 /// Below this many points in a band, meeting the other threads costs more than it saves.
 const MIN_BAND_POINTS: usize = 16_384;
@@ -25,67 +26,97 @@ const COPY_VECTORS: usize = 16;
 const DEPTHS: [usize; 5] = [2, 3, 4, 5, DEEPEST];
 const DEEPEST: usize = 8;
 
-pub(super) struct Bands<S: Simd> {
+/// A row of the mesh, as a kernel lays it out.
+pub(super) type Line<T> = Box<[T]>;
+
+/// A time step, and the layout of the rows that it works on.
+pub(super) trait Kernel: Send + Sync {
+    type Element: Copy + Send + Sync;
+
+    /// The numbers of rows that it can update in one pass along x.
+    fn blocks(&self) -> &'static [usize];
+
+    fn blank(&self) -> Line<Self::Element>;
+
+    /// Takes the constants of the next cell.
+    fn load(&mut self, parameters: &Parameters);
+
+    fn pack(&self, field: &Field, y: usize, row: &mut [Self::Element]);
+
+    /// Writes one species into `values`, in the order of x.
+    fn unpack(&self, row: &[Self::Element], species: usize, values: &mut [f32]);
+
+    /// Takes `depth` steps in one wavefront. The result is the first `rows.len() - 2 depth` rows.
+    /// The first row lies at the y of `top`, which may be beyond the boundary.
+    fn sweep(&self, rows: &mut [Line<Self::Element>], shape: Shape, top: isize);
+}
+
+pub(super) struct Bands<K: Kernel> {
     grid: Grid,
-    pub layout: Layout,
+    kernel: K,
     /// Each band's rows, with its halo before and after.
-    bands: Vec<Vec<Row<S>>>,
+    bands: Vec<Vec<Line<K::Element>>>,
     /// The rows of a band. The last may have fewer.
     height: usize,
     halo: usize,
     race: Race,
 }
 
-impl<S: Simd> Bands<S> {
-    pub fn new(simd: S, grid: &Grid, threads: usize) -> Self {
-        let (mesh, layout) = (grid.mesh, Layout::new(grid, S::F32_LANES));
+impl<K: Kernel> Bands<K> {
+    pub fn new(kernel: K, grid: &Grid, threads: usize) -> Self {
+        let mesh = grid.mesh;
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
         let height = mesh.ny.div_ceil(count);
         let halo = (height / HALO_SHARE).clamp(1, if count > 1 { SHARED_HALO } else { DEEPEST });
         let mut depths = DEPTHS.map(|depth| depth.min(halo)).to_vec();
         depths.dedup();
-        let shapes = (Kernel::<S>::blocks(grid.stencil).iter())
+        let shapes = (kernel.blocks().iter())
             .flat_map(|&block| depths.iter().map(move |&depth| Shape { block, depth }));
         let band = |first: usize| {
             let rows = height.min(mesh.ny - first) + 2 * halo;
-            (0..rows).map(|_| layout.blank(simd)).collect()
+            (0..rows).map(|_| kernel.blank()).collect()
         };
         let bands = (0..mesh.ny).step_by(height).map(band).collect();
-        Self { grid: *grid, layout, bands, height, halo, race: Race::new(shapes) }
+        Self { grid: *grid, kernel, bands, height, halo, race: Race::new(shapes) }
     }
 
-    pub fn write(&mut self, field: &Field) {
-        let rows = field.u.chunks(field.mesh.nx).zip(field.v.chunks(field.mesh.nx));
-        for (y, (u, v)) in rows.enumerate() {
-            self.layout.pack(u, v, &mut self.bands[y / self.height][self.halo + y % self.height]);
+    pub fn write(&mut self, parameters: &Parameters, field: &Field) {
+        self.kernel.load(parameters);
+        for y in 0..field.mesh.ny {
+            self.kernel.pack(
+                field,
+                y,
+                &mut self.bands[y / self.height][self.halo + y % self.height],
+            );
         }
     }
 
-    /// Writes the species that `pick` chooses into `values`, in row-major order.
-    pub fn read(&self, pick: impl Fn(&Pair<S>) -> &Vector<S> + Sync, values: &mut [f32]) {
+    /// Writes one species into `values`, in row-major order.
+    pub fn read(&self, species: usize, values: &mut [f32]) {
         let nx = self.grid.mesh.nx;
         let mut parts: Vec<_> = values.chunks_mut(self.height * nx).collect();
         each(&mut parts, |band, values| {
             for (row, values) in self.bands[band][self.halo..].iter().zip(values.chunks_mut(nx)) {
-                self.layout.unpack(row, &pick, values);
+                self.kernel.unpack(row, species, values);
             }
         });
     }
 
-    pub fn advance(&mut self, kernel: &Kernel<S>, mut left: usize) {
-        let Self { ref grid, ref mut bands, height, halo, ref mut race, .. } = *self;
+    pub fn advance(&mut self, mut left: usize) {
+        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut race, .. } = *self;
         while left > 0 {
             left -= race.run(|shape| {
                 // A lone band meets nobody, so a halo deeper than one wavefront would be waste.
                 let steps = left.min(if bands.len() > 1 { halo } else { shape.depth });
                 fill_halos(bands, grid, height, halo, steps);
-                each(bands, |_, band| {
+                each(bands, |index, band| {
                     let used = halo - steps..band.len() - (halo - steps);
                     let rows = &mut band[used];
                     for done in (0..steps).step_by(shape.depth) {
                         let (remaining, depth) =
                             (rows.len() - 2 * done, shape.depth.min(steps - done));
-                        kernel.sweep(&mut rows[..remaining], Shape { depth, ..shape });
+                        let top = (index * height + done) as isize - steps as isize;
+                        kernel.sweep(&mut rows[..remaining], Shape { depth, ..shape }, top);
                     }
                     // Each step moved the rows up by one. Turning the table of rows moves them back.
                     // Turning all of it keeps them in the order of memory, for the prefetcher.
@@ -98,14 +129,14 @@ impl<S: Simd> Bands<S> {
 }
 
 /// Fills the `steps` rows of each halo that lie next to its band.
-fn fill_halos<S: Simd>(
-    bands: &mut [Vec<Row<S>>],
+fn fill_halos<T: Copy + Send + Sync>(
+    bands: &mut [Vec<Line<T>>],
     grid: &Grid,
     height: usize,
     halo: usize,
     steps: usize,
 ) {
-    let fill = |band: usize, sides: &mut [&mut [Row<S>]; 2], interiors: &[&[Row<S>]]| {
+    let fill = |band: usize, sides: &mut [&mut [Line<T>]; 2], interiors: &[&[Line<T>]]| {
         let top = (band * height) as isize;
         let starts = [top - steps as isize, top + interiors[band].len() as isize];
         for (side, start) in sides.iter_mut().zip(starts) {

@@ -4,22 +4,20 @@
 //! one engine per thread, or shares the threads out when there are fewer cells than threads.
 
 mod bands;
-mod kernel;
+mod equations;
+mod gray_scott;
 mod race;
-mod row;
-#[cfg(test)]
-mod tests;
-mod vector;
+mod stretches;
 
 use pulp::Simd;
 
-use super::coefficients::Coefficients;
-use super::{Engine, Order, Reply, Tally};
+use super::{Engine, Order, Reply, Scheme};
+use crate::domain::{Field, Tally};
 use crate::error::{Result, bad_input};
-use crate::model::{Field, Grid, Parameters};
-use bands::Bands;
-use kernel::Kernel;
-pub(super) use vector::once;
+use crate::model::Parameters;
+use bands::{Bands, Kernel};
+use equations::Equations;
+use gray_scott::GrayScott;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy)]
@@ -30,12 +28,17 @@ pub(crate) struct InstructionSet {
 
 /// A proof that an instruction set is present, with its type hidden.
 trait EngineSource: Sync {
-    fn engine(&self, grid: &Grid, threads: usize) -> Box<dyn Engine>;
+    fn engine(&self, scheme: &Scheme, threads: usize) -> Box<dyn Engine>;
 }
 
 impl<S: Simd> EngineSource for S {
-    fn engine(&self, grid: &Grid, threads: usize) -> Box<dyn Engine> {
-        Box::new(CpuEngine::new(*self, grid, threads))
+    fn engine(&self, scheme: &Scheme, threads: usize) -> Box<dyn Engine> {
+        match scheme.is_folded {
+            true => Box::new(CpuEngine::new(GrayScott::new(*self, &scheme.grid), scheme, threads)),
+            false => {
+                Box::new(CpuEngine::new(Equations::new(scheme, S::F32_LANES), scheme, threads))
+            }
+        }
     }
 }
 
@@ -75,52 +78,54 @@ impl InstructionSet {
     }
 
     /// An engine that spreads its one cell over up to `threads` of the current rayon pool.
-    pub fn engine(self, grid: &Grid, threads: usize) -> Box<dyn Engine> {
-        self.engines.engine(grid, threads)
+    pub fn engine(self, scheme: &Scheme, threads: usize) -> Box<dyn Engine> {
+        self.engines.engine(scheme, threads)
     }
 }
 
-struct CpuEngine<S: Simd> {
-    simd: S,
-    grid: Grid,
-    bands: Bands<S>,
-    coefficients: Coefficients,
+struct CpuEngine<K: Kernel> {
+    bands: Bands<K>,
+    measured: usize,
     /// The cell in row-major order, refreshed whenever it is observed.
     field: Field,
     tally: Tally,
 }
 
-impl<S: Simd> CpuEngine<S> {
-    fn new(simd: S, grid: &Grid, threads: usize) -> Self {
-        let field = Field::uniform(grid.mesh, 1.0, 0.0);
+impl<K: Kernel> CpuEngine<K> {
+    fn new(kernel: K, scheme: &Scheme, threads: usize) -> Self {
+        let field = Field::uniform(scheme.grid.mesh, &vec![0.0; scheme.species()]);
         Self {
-            simd,
-            grid: *grid,
-            bands: Bands::new(simd, grid, threads),
-            coefficients: Coefficients::default(),
-            tally: Tally::new(grid.mesh, &field.u),
+            bands: Bands::new(kernel, &scheme.grid, threads),
+            measured: scheme.measured,
+            tally: Tally::new(field.mesh, field.species(0)),
             field,
         }
     }
 
     fn carry_out(&mut self, order: &Order) -> Reply {
-        let kernel = Kernel::new(self.simd, &self.grid, &self.bands.layout, self.coefficients);
+        let Self { bands, field, tally, measured } = self;
         for leg in 0..order.legs {
-            self.bands.advance(&kernel, order.steps as usize);
+            bands.advance(order.steps as usize);
             if let Some(first) = order.first_sample {
-                self.bands.read(|pair| &pair.u, &mut self.field.u);
-                self.tally.add((first + leg) as usize, &self.field.u);
+                bands.read(*measured, field.species_mut(*measured));
+                tally.add((first + leg) as usize, field.species(*measured));
             }
         }
         if order.probe || order.fetch_field {
-            self.bands.read(|pair| &pair.u, &mut self.field.u);
-            self.bands.read(|pair| &pair.v, &mut self.field.v);
+            field
+                .each_species_mut()
+                .enumerate()
+                .for_each(|(species, values)| bands.read(species, values));
         }
-        Reply::on_host(order, &self.field, &mut self.tally)
+        Reply {
+            probe: order.probe.then(|| tally.probe(field, *measured)),
+            field: order.fetch_field.then(|| field.clone()),
+            tally: order.fetch_tally.then(|| tally.clone()),
+        }
     }
 }
 
-impl<S: Simd> Engine for CpuEngine<S> {
+impl<K: Kernel> Engine for CpuEngine<K> {
     fn slots(&self) -> usize {
         1
     }
@@ -132,9 +137,9 @@ impl<S: Simd> Engine for CpuEngine<S> {
         field: &Field,
         tally: Option<&Tally>,
     ) -> Result<()> {
-        self.coefficients = Coefficients::new(&self.grid, parameters);
-        self.bands.write(field);
-        self.tally = tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, &field.u));
+        self.bands.write(parameters, field);
+        self.tally =
+            tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, field.species(self.measured)));
         Ok(())
     }
 

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Grid, Mesh, Stencil};
+use super::model::ShaderModel;
+use crate::domain::{Mesh, Stencil};
 
 /// The kernel that every adapter can run. It also takes the steps that do not fill a streaming pass.
 pub(super) const PLAIN: &str = "tile";
-/// The bytes of a (u, v) point.
-pub(super) const TEXEL: u32 = 8;
 
 /// What an adapter offers one workgroup.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +42,7 @@ pub(super) enum Kernel {
 impl Kernel {
     /// The names of the kernels worth timing, the likeliest first. Their depths divide the 20 steps
     /// between two samples, or the 1,000 between two checks.
-    pub fn candidates(abilities: &Abilities, grid: &Grid) -> Vec<String> {
+    pub fn candidates(abilities: &Abilities, model: &ShaderModel) -> Vec<String> {
         let mut names = Vec::new();
         for lanes in abilities.plausible_lanes() {
             let pipelines: &[_] = match lanes {
@@ -61,9 +60,9 @@ impl Kernel {
             ["relay:5x4", "relay:5x2", "relay:2x5x64", PLAIN, "tile:10", "tile:20", "tile:100"];
         names.extend(others.map(String::from));
         let mut seen = HashSet::new();
-        names.retain(|name| match Self::named(abilities, grid, name) {
+        names.retain(|name| match Self::named(abilities, model, name) {
             // On a low mesh, filling the pipeline would be most of the work.
-            Ok(kernel @ Self::Stream(_)) => grid.mesh.ny as u32 >= 2 * kernel.depth(),
+            Ok(kernel @ Self::Stream(_)) => model.scheme.grid.mesh.ny as u32 >= 2 * kernel.depth(),
             Ok(tile) => seen.insert(tile),
             Err(_) => false,
         });
@@ -71,7 +70,11 @@ impl Kernel {
     }
 
     /// The kernel that goes by `name`, or why there is none.
-    pub fn named(abilities: &Abilities, grid: &Grid, name: &str) -> Result<Self, &'static str> {
+    pub fn named(
+        abilities: &Abilities,
+        model: &ShaderModel,
+        name: &str,
+    ) -> Result<Self, &'static str> {
         const UNKNOWN: &str = "the names are tile, tile:HALO, stream:SHAPE and relay:SHAPE, where \
                                SHAPE is STAGESxTEAMS (1 to 6 by 2 to 16) or STAGESxTEAMSxLANES";
         const TOO_LARGE: &str = "it does not fit in a workgroup";
@@ -79,7 +82,7 @@ impl Kernel {
         let numbers: Vec<u32> = numbers.split('x').map(|text| text.parse().unwrap_or(0)).collect();
         let (stages, teams, lanes) = match numbers[..] {
             [halo @ 1..=Tile::MAX_STEPS] if family == "tile" => {
-                return Tile::new(abilities, grid.mesh, halo).map(Self::Tile).ok_or(TOO_LARGE);
+                return Tile::new(abilities, model, halo).map(Self::Tile).ok_or(TOO_LARGE);
             }
             [stages @ 1..=6, teams @ 2..=16] => (stages, teams, None),
             [stages @ 1..=6, teams @ 2..=16, lanes @ (4 | 8 | 16 | 32 | 64 | 128)] => {
@@ -87,7 +90,10 @@ impl Kernel {
             }
             _ => return Err(UNKNOWN),
         };
-        let (trade, usual) = match (family, grid.stencil) {
+        let (trade, usual) = match (family, model.scheme.grid.stencil) {
+            ("stream", _) if model.trades_centres => {
+                return Err("it cannot advect along x with the 9-point stencil");
+            }
             ("stream", _) => {
                 (Trade::Shuffle, abilities.usual_lanes().ok_or("the adapter has no subgroups")?)
             }
@@ -97,7 +103,7 @@ impl Kernel {
         };
         let pipeline =
             Stream { trade, lanes: lanes.unwrap_or(usual), stages, teams, points: 0, strips: 0 };
-        pipeline.fitted(abilities, grid.mesh).map(Self::Stream).ok_or(TOO_LARGE)
+        pipeline.fitted(abilities, model).map(Self::Stream).ok_or(TOO_LARGE)
     }
 
     /// The steps in one dispatch. A tile may take fewer.
@@ -141,14 +147,11 @@ pub(super) struct Span {
 }
 
 impl Span {
-    const MAX_PATCH: u32 = 4;
-
     /// The ways in which at most `threads` threads can cover `len` points.
-    fn options(len: u32, threads: u32, halo: u32) -> impl Iterator<Item = Self> {
-        let whole = (1..=Self::MAX_PATCH)
+    fn options(len: u32, threads: u32, halo: u32, patch: u32) -> impl Iterator<Item = Self> {
+        let whole = (1..=patch)
             .filter(move |&patch| len.is_multiple_of(patch) && len / patch <= threads)
             .map(move |patch| Self { threads: len / patch, patch, halo: 0, tiles: 1 });
-        let patch = Self::MAX_PATCH;
         let threads = threads.min((len + 2 * halo).div_ceil(patch));
         let inner = (threads * patch).saturating_sub(2 * halo);
         whole.chain((inner > 0).then(|| Self { threads, patch, halo, tiles: len.div_ceil(inner) }))
@@ -161,21 +164,30 @@ impl Tile {
     const MAX_STEPS: u32 = 250;
 
     /// The least wasteful shape, if any fits.
-    fn new(abilities: &Abilities, mesh: Mesh, halo: u32) -> Option<Self> {
+    fn new(abilities: &Abilities, model: &ShaderModel, halo: u32) -> Option<Self> {
+        let mesh = model.scheme.grid.mesh;
+        // The widest patch whose points, with their sides, fit in a thread's registers.
+        let patch = if model.scheme.species() > 2 { 3 } else { 4 };
         let threads = abilities.threads.min(Self::MAX_THREADS);
-        let along_x =
-            (0..=threads.ilog2()).flat_map(|power| Span::options(mesh.nx as u32, 1 << power, halo));
+        let along_x = (0..=threads.ilog2())
+            .flat_map(|power| Span::options(mesh.nx as u32, 1 << power, halo, patch));
         let shapes = along_x.flat_map(|x| {
             let rows = (0..=(threads / x.threads).ilog2()).map(|power| 1 << power);
-            rows.flat_map(move |rows| Span::options(mesh.ny as u32, rows, halo))
+            rows.flat_map(move |rows| Span::options(mesh.ny as u32, rows, halo, patch))
                 .map(move |y| Self([x, y]))
         });
-        shapes.filter(|tile| tile.shared_bytes() <= abilities.shared_bytes).min_by_key(Self::cost)
+        shapes
+            .filter(|tile| tile.shared_bytes(model) <= abilities.shared_bytes)
+            .min_by_key(Self::cost)
     }
 
-    fn shared_bytes(&self) -> u32 {
+    fn shared_bytes(&self, model: &ShaderModel) -> u32 {
         let Self([x, y]) = self;
-        x.threads * y.threads * 2 * (x.patch + y.patch) * TEXEL
+        x.threads
+            * y.threads
+            * 2
+            * (x.patch + y.patch * (1 + u32::from(model.trades_centres)))
+            * model.texel_bytes()
     }
 
     /// The work of one step of a cell. Threads come in 32s, and pay for their edges as for points.
@@ -211,31 +223,34 @@ pub(super) enum Trade {
 }
 
 impl Stream {
-    /// With 8 points a lane, a stage takes 32 registers.
+    /// The floats that a lane holds of a row. A stage takes twice as many registers.
+    const MAX_FLOATS: u32 = 16;
     const MAX_POINTS: u32 = 8;
     /// A taller band would save under 8% of the work.
     const MAX_BAND: u32 = 512;
 
     /// This pipeline with the least wasteful number of points a lane, if any fits.
-    fn fitted(self, abilities: &Abilities, mesh: Mesh) -> Option<Self> {
-        let (Self { lanes, stages, teams, .. }, nx) = (self, mesh.nx as u32);
+    fn fitted(self, abilities: &Abilities, model: &ShaderModel) -> Option<Self> {
+        let Self { lanes, stages, teams, .. } = self;
+        let nx = model.scheme.grid.mesh.nx as u32;
         let shape = |points: u32| {
             let width = lanes * points;
             let inner = if width == nx { nx } else { width.saturating_sub(2 * stages * teams) };
             (inner > 0).then(|| Self { points, strips: nx.div_ceil(inner), ..self })
         };
-        (1..=Self::MAX_POINTS)
+        (1..=Self::MAX_POINTS.min(Self::MAX_FLOATS / model.channels() as u32))
             .filter_map(shape)
             .filter(|shape| {
-                shape.shared_bytes() <= abilities.shared_bytes && lanes * teams <= abilities.threads
+                shape.shared_bytes(model) <= abilities.shared_bytes
+                    && lanes * teams <= abilities.threads
             })
             // The extra point stands for a row's trades and hand-over.
             .min_by_key(|shape| shape.strips * (shape.points + 1))
     }
 
-    fn shared_bytes(&self) -> u32 {
+    fn shared_bytes(&self, model: &ShaderModel) -> u32 {
         let handover = (self.teams + 1) * self.points;
         let posted = if self.trade == Trade::Relay { 2 * self.stages * self.teams } else { 0 };
-        2 * (handover + posted) * self.lanes * TEXEL
+        2 * (handover + posted) * self.lanes * model.texel_bytes()
     }
 }

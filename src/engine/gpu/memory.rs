@@ -3,52 +3,33 @@
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::Gpu;
-use super::kernels::TEXEL;
 use super::programs::Programs;
-use super::shader::{Job, Shader, Summary};
-use crate::engine::coefficients::Coefficients;
-use crate::engine::{Order, Probe, Reply, Tally};
+use super::shader::{Job, PartProbe, Shader};
+use super::texels::{COPY_ALIGNMENT, Texels, tally_bytes};
+use crate::domain::{Field, Mesh, Probe, Tally};
+use crate::engine::{Order, Reply};
 use crate::error::{Error, Result, bad_input};
-use crate::model::{Field, Mesh};
 
 /// The most cells in an engine, and so in one dispatch.
 const MAX_SLOTS: usize = 1024;
 const JOBS_BINDING: u64 = (MAX_SLOTS * size_of::<Job>()) as u64;
 /// The most bytes that are read back at a time, unless one cell has more.
 const READBACK_BYTES: u64 = 64 << 20;
-/// Copies into a buffer start at multiples of this.
-const COPY_ALIGNMENT: u64 = 512;
 
 pub(super) struct Memory {
     gpu: Gpu,
-    mesh: Mesh,
-    /// The summaries of one slot.
+    texels: Texels,
+    /// The probes of one slot.
     parts: usize,
     /// The two texture arrays, with a layer per slot.
     fields: [wgpu::Texture; 2],
     coefficients: wgpu::Buffer,
     tallies: wgpu::Buffer,
-    summaries: wgpu::Buffer,
+    probes: wgpu::Buffer,
     /// Where the streaming kernel reports subgroups of a size that it cannot use.
     wrong_size: wgpu::Buffer,
     jobs: wgpu::Buffer,
     readback: wgpu::Buffer,
-}
-
-/// The bytes of one slot's tally.
-fn tally_bytes(mesh: Mesh) -> u64 {
-    (Tally::len(mesh) * size_of::<f32>()) as u64
-}
-
-/// The bytes of a row of texels in a buffer.
-fn row_bytes(mesh: Mesh) -> u32 {
-    (mesh.nx as u32 * TEXEL).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
-}
-
-/// Where a cell's tally starts in its place in the read-back buffer, and the size of that place.
-fn place_bytes(mesh: Mesh) -> [u64; 2] {
-    let field = u64::from(row_bytes(mesh)) * mesh.ny as u64;
-    [field, (field + tally_bytes(mesh)).next_multiple_of(COPY_ALIGNMENT)]
 }
 
 impl Memory {
@@ -57,7 +38,8 @@ impl Memory {
         let (gpu, mesh) = (&programs.gpu, programs.grid.mesh);
         let limits = gpu.device.limits();
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let slot_bytes = 2 * u64::from(TEXEL) * mesh.points() as u64 + tally_bytes(mesh);
+        let slot_bytes =
+            2 * u64::from(programs.model.texel_bytes()) * mesh.points() as u64 + tally_bytes(mesh);
         // No API reports a device's memory on every platform, so its kind sets the first try.
         let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
         let mut slots = (wanted.min(MAX_SLOTS))
@@ -69,7 +51,7 @@ impl Memory {
             // beside half as much again, which is then left to uploads and to other programs.
             let headroom = (slots as u64 * slot_bytes / 2).min(limits.max_buffer_size);
             let allocate = || {
-                let memory = Self::allocate(gpu, mesh, slots);
+                let memory = Self::allocate(programs, slots);
                 gpu.buffer(headroom, BufferUsages::STORAGE).destroy();
                 memory
             };
@@ -84,7 +66,9 @@ impl Memory {
         ))
     }
 
-    fn allocate(gpu: &Gpu, mesh: Mesh, slots: usize) -> Self {
+    fn allocate(programs: &Programs, slots: usize) -> Self {
+        let (gpu, mesh) = (&programs.gpu, programs.grid.mesh);
+        let texels = Texels::of(programs);
         let parts = Shader::Probe.parts(mesh);
         let texture = || {
             gpu.device.create_texture(&wgpu::TextureDescriptor {
@@ -93,7 +77,7 @@ impl Memory {
                 mip_level_count: 1,
                 sample_count: 1,
                 dimension: wgpu::TextureDimension::D2,
-                format: wgpu::TextureFormat::Rg32Float,
+                format: programs.model.format(),
                 usage: TextureUsages::TEXTURE_BINDING
                     | TextureUsages::STORAGE_BINDING
                     | TextureUsages::COPY_SRC
@@ -108,18 +92,20 @@ impl Memory {
                 BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
             )
         };
-        let summary_bytes = (slots * parts * size_of::<Summary>()) as u64;
-        let [_, place] = place_bytes(mesh);
+        let probe_bytes = (slots * parts * size_of::<PartProbe>()) as u64;
+        let [_, place] = texels.place_bytes();
         let places = (READBACK_BYTES / place).clamp(1, slots as u64);
-        let readback_bytes = header_bytes(summary_bytes) + places * place;
+        let readback_bytes = header_bytes(probe_bytes) + places * place;
         Self {
             gpu: gpu.clone(),
-            mesh,
+            texels,
             parts,
             fields: [texture(), texture()],
-            coefficients: storage((slots * size_of::<Coefficients>()) as u64),
+            coefficients: storage(
+                (slots * programs.model.coefficient_count() * size_of::<f32>()) as u64,
+            ),
             tallies: storage(slots as u64 * tally_bytes(mesh)),
-            summaries: storage(summary_bytes),
+            probes: storage(probe_bytes),
             wrong_size: storage(size_of::<u32>() as u64),
             jobs: storage(JOBS_BINDING),
             readback: gpu.buffer(readback_bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
@@ -130,30 +116,22 @@ impl Memory {
         self.fields[0].depth_or_array_layers() as usize
     }
 
-    pub fn load(
-        &self,
-        slot: usize,
-        coefficients: &Coefficients,
-        field: &Field,
-        tally: Option<&Tally>,
-    ) {
-        let (queue, mesh) = (&self.gpu.queue, self.mesh);
-        let texels: Vec<[f32; 2]> = field.u.iter().zip(&field.v).map(|(&u, &v)| [u, v]).collect();
-        let layout = rows_layout(0, mesh.nx as u32 * TEXEL);
+    pub fn load(&self, slot: usize, coefficients: &[u8], field: &Field, tally: &[f32]) {
+        let (queue, mesh) = (&self.gpu.queue, self.texels.mesh);
+        let texels = self.texels.interleave(field);
+        let layout = rows_layout(0, self.texels.tight_row_bytes());
         queue.write_texture(
             self.layer(slot),
             bytemuck::cast_slice(&texels),
             layout,
             extent(mesh, 1),
         );
-        let offset = (slot * size_of::<Coefficients>()) as u64;
-        queue.write_buffer(&self.coefficients, offset, bytemuck::bytes_of(coefficients));
-        // A new cell needs only the first plane: its first sample resets the rest.
-        let values = tally.map_or(&field.u[..], Tally::values);
+        let offset = (slot * coefficients.len()) as u64;
+        queue.write_buffer(&self.coefficients, offset, coefficients);
         queue.write_buffer(
             &self.tallies,
             slot as u64 * tally_bytes(mesh),
-            bytemuck::cast_slice(values),
+            bytemuck::cast_slice(tally),
         );
     }
 
@@ -181,7 +159,7 @@ impl Memory {
                 wgpu::BindingResource::TextureView(&views[source]),
                 wgpu::BindingResource::TextureView(&views[1 - source]),
                 self.tallies.as_entire_binding(),
-                self.summaries.as_entire_binding(),
+                self.probes.as_entire_binding(),
                 self.wrong_size.as_entire_binding(),
             ];
             let entries: Vec<_> = (0..)
@@ -198,7 +176,7 @@ impl Memory {
 
     /// Waits for what has been submitted, and reads back what the orders ask to see.
     pub fn answer(&self, orders: &[Order], token: u32) -> Result<Vec<Reply>> {
-        let (header, [_, place]) = (header_bytes(self.summaries.size()), place_bytes(self.mesh));
+        let (header, [_, place]) = (header_bytes(self.probes.size()), self.texels.place_bytes());
         let mut replies = Vec::with_capacity(orders.len());
         while replies.len() < orders.len() {
             let mut end = header;
@@ -222,18 +200,18 @@ impl Memory {
 
     /// Copies the header, and what each order fetches to its offset, into the read-back buffer.
     fn copy_out(&self, batch: &[(&Order, u64)]) -> wgpu::CommandEncoder {
-        let (mut encoder, mesh, readback) = (self.gpu.encoder(), self.mesh, &self.readback);
-        encoder.copy_buffer_to_buffer(&self.summaries, 0, readback, 0, None);
-        encoder.copy_buffer_to_buffer(&self.wrong_size, 0, readback, self.summaries.size(), None);
+        let (mut encoder, mesh, readback) = (self.gpu.encoder(), self.texels.mesh, &self.readback);
+        encoder.copy_buffer_to_buffer(&self.probes, 0, readback, 0, None);
+        encoder.copy_buffer_to_buffer(&self.wrong_size, 0, readback, self.probes.size(), None);
         encoder.clear_buffer(&self.wrong_size, 0, None);
         for &(order, offset) in batch {
             if order.fetch_field {
-                let layout = rows_layout(offset, row_bytes(mesh));
+                let layout = rows_layout(offset, self.texels.row_bytes());
                 let target = wgpu::TexelCopyBufferInfo { buffer: readback, layout };
                 encoder.copy_texture_to_buffer(self.layer(order.slot), target, extent(mesh, 1));
             }
             if order.fetch_tally {
-                let (size, target) = (tally_bytes(mesh), offset + place_bytes(mesh)[0]);
+                let (size, target) = (tally_bytes(mesh), offset + self.texels.place_bytes()[0]);
                 let source = order.slot as u64 * size;
                 encoder.copy_buffer_to_buffer(&self.tallies, source, readback, target, size);
             }
@@ -242,21 +220,25 @@ impl Memory {
     }
 
     fn read(&self, bytes: &[u8], batch: &[(&Order, u64)], token: u32) -> Result<Vec<Reply>> {
-        let mesh = self.mesh;
-        let (summaries, rest) = bytes.split_at(self.summaries.size() as usize);
+        let mesh = self.texels.mesh;
+        let (probes, rest) = bytes.split_at(self.probes.size() as usize);
         if let size @ 1.. = bytemuck::cast_slice::<_, u32>(rest)[0] {
             return Err(Error::Gpu(format!(
                 "the driver gave the kernel subgroups of {size} lanes, which do not hold its teams"
             )));
         }
-        let summaries: &[Summary] = bytemuck::cast_slice(summaries);
+        let probes: &[PartProbe] = bytemuck::cast_slice(probes);
         let floats = |offset: u64| bytemuck::cast_slice::<_, f32>(&bytes[offset as usize..]);
         let reply = |&(order, offset): &(&Order, u64)| {
-            let parts = &summaries[order.slot * self.parts..][..self.parts];
-            let tally = || floats(offset + place_bytes(mesh)[0])[..Tally::len(mesh)].to_vec();
+            let parts = &probes[order.slot * self.parts..][..self.parts];
+            let tally =
+                || floats(offset + self.texels.place_bytes()[0])[..Tally::len(mesh)].to_vec();
             Ok(Reply {
-                probe: order.probe.then(|| combine(parts, mesh, token)).transpose()?,
-                field: order.fetch_field.then(|| separate(floats(offset), mesh)),
+                probe: order
+                    .probe
+                    .then(|| combine(parts, mesh, self.texels.species, token))
+                    .transpose()?,
+                field: order.fetch_field.then(|| self.texels.separate(floats(offset))),
                 tally: order.fetch_tally.then(|| Tally::from_values(mesh, tally())),
             })
         };
@@ -289,9 +271,9 @@ impl Memory {
     }
 }
 
-/// The start of the read-back buffer, which takes the summaries and then `wrong_size`.
-fn header_bytes(summary_bytes: u64) -> u64 {
-    (summary_bytes + size_of::<u32>() as u64).next_multiple_of(COPY_ALIGNMENT)
+/// The start of the read-back buffer, which takes the probes and then `wrong_size`.
+fn header_bytes(probe_bytes: u64) -> u64 {
+    (probe_bytes + size_of::<u32>() as u64).next_multiple_of(COPY_ALIGNMENT)
 }
 
 fn extent(mesh: Mesh, layers: usize) -> wgpu::Extent3d {
@@ -306,21 +288,13 @@ fn rows_layout(offset: u64, row_bytes: u32) -> wgpu::TexelCopyBufferLayout {
     wgpu::TexelCopyBufferLayout { offset, bytes_per_row: Some(row_bytes), rows_per_image: None }
 }
 
-/// Splits a buffer's rows of texels into the two species.
-fn separate(values: &[f32], mesh: Mesh) -> Field {
-    let stride = row_bytes(mesh) as usize / size_of::<f32>();
-    let species = |channel: usize| {
-        let mut plane = Vec::with_capacity(mesh.points());
-        for row in values.chunks(stride).take(mesh.ny) {
-            plane.extend(row.as_chunks::<2>().0[..mesh.nx].iter().map(|texel| texel[channel]));
-        }
-        plane
-    };
-    Field { mesh, u: species(0), v: species(1) }
-}
-
-/// Joins the summaries of a cell's parts, which must be this round's and cover every point.
-pub(super) fn combine(parts: &[Summary], mesh: Mesh, token: u32) -> Result<Probe> {
+/// Joins the probes of a cell's parts, which must be this round's and cover every point.
+pub(super) fn combine(
+    parts: &[PartProbe],
+    mesh: Mesh,
+    species: usize,
+    token: u32,
+) -> Result<Probe> {
     let fresh = parts.iter().filter(|part| part.token == token);
     if fresh.map(|part| part.points as usize).sum::<usize>() != mesh.points() {
         return Err(Error::Gpu("the device skipped its work without reporting an error".into()));
@@ -331,8 +305,7 @@ pub(super) fn combine(parts: &[Summary], mesh: Mesh, token: u32) -> Result<Probe
     };
     Ok(Probe {
         finite: parts.iter().all(|part| part.non_finite == 0),
-        u_range: range(0),
-        v_range: range(1),
+        ranges: (0..species).map(range).collect(),
         change: parts.iter().map(|part| f64::from(part.change)).sum::<f64>() / mesh.points() as f64,
     })
 }

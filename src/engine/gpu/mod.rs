@@ -7,6 +7,7 @@ mod adapter;
 mod amd;
 mod kernels;
 mod memory;
+mod model;
 mod nvidia;
 mod plan;
 mod programs;
@@ -16,6 +17,7 @@ mod stepper;
 mod stopwatch;
 #[cfg(test)]
 pub(crate) mod tests;
+mod texels;
 mod tuning;
 
 use std::sync::Arc;
@@ -23,15 +25,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Engine;
-use super::coefficients::is_incremental;
+use super::{Engine, Scheme};
 use crate::cache::Entry;
 use crate::error::{Error, Result};
-use crate::model::Grid;
+use crate::model::Parameters;
 pub(crate) use adapter::{Adapter, Gpu, Survey};
 use kernels::Kernel;
 use programs::Programs;
-use proof::Trial;
+use proof::{Trial, forms};
 use shader::Shader;
 use stepper::GpuEngine;
 use stopwatch::DeviceStopwatch;
@@ -63,35 +64,38 @@ pub(crate) struct Tuning {
     pub rejected: Vec<(String, String)>,
 }
 
-/// Proven and tuned kernels for one grid on one device, from which engines are made.
+/// Proven and tuned kernels for one scheme on one device, from which engines are made.
 pub(crate) struct GpuKernels {
     programs: Arc<Programs>,
     pub tuning: Tuning,
 }
 
 impl GpuKernels {
-    /// The fastest kernels that reproduce the float64 reference on this device and grid, with each
-    /// of the time steps `dts`. If `only` names any kernels, no others are considered.
-    pub fn tuned(gpu: &Gpu, grid: &Grid, dts: &[f64], only: &[String]) -> Result<Self> {
-        let programs = Arc::new(Programs::new(gpu, grid));
-        let mut forms = vec![false, true];
-        forms.retain(|&form| dts.iter().any(|&dt| is_incremental(dt) == form));
-        let entry = |only: &[String]| cache_entry(gpu, grid, &forms, only);
+    /// The fastest kernels that reproduce the float64 reference on this device and scheme, for
+    /// cells like `cells`. If `only` names any kernels, no others are considered.
+    pub fn tuned(
+        gpu: &Gpu,
+        scheme: &Scheme,
+        cells: &[Parameters],
+        only: &[String],
+    ) -> Result<Self> {
+        let programs = Arc::new(Programs::new(gpu, scheme));
+        let entry = |only: &[String]| cache_entry(&programs, &forms(scheme, cells), only);
         let free_choice = entry(&[]).read::<Tuning>();
         let cached =
             free_choice.filter(|tuning| only.is_empty() || tuning.ladder.kernels() == only);
         // The cache speaks of a kind of mesh, and of the driver as it was. Neither is taken on trust.
         if let Some(tuning) = cached.or_else(|| entry(only).read()) {
-            if holds(&programs, &forms, &tuning.ladder)? {
+            if holds(&programs, cells, &tuning.ladder)? {
                 return Ok(Self { programs, tuning });
             }
             entry(only).remove();
         }
-        let ours = tune(&programs, &forms, only)?;
+        let ours = tune(&programs, cells, only)?;
         // Shards that start together all take the choice of the first to finish.
         let theirs = entry(only).write_unless_present(&ours);
         let tuning = match theirs {
-            Some(tuning) if holds(&programs, &forms, &tuning.ladder)? => tuning,
+            Some(tuning) if holds(&programs, cells, &tuning.ladder)? => tuning,
             _ => ours,
         };
         Ok(Self { programs, tuning })
@@ -130,11 +134,12 @@ impl Card for GpuKernels {
     }
 }
 
-fn cache_entry(gpu: &Gpu, grid: &Grid, forms: &[bool], only: &[String]) -> Entry {
+fn cache_entry(programs: &Programs, forms: &[bool], only: &[String]) -> Entry {
+    let Programs { gpu, grid, model, .. } = programs;
     Entry::new(json!({
         "adapter": gpu.adapter.name(),
         "driver": gpu.adapter.details(),
-        "shaders": Shader::fingerprint(),
+        "shaders": Shader::fingerprint(model),
         "mesh": grid.kind(),
         "incremental": forms,
         "only": only,
@@ -142,25 +147,25 @@ fn cache_entry(gpu: &Gpu, grid: &Grid, forms: &[bool], only: &[String]) -> Entry
 }
 
 /// Whether the ladder's kernels pass their trial here, and if there are several, with one result.
-fn holds(programs: &Arc<Programs>, forms: &[bool], ladder: &Ladder) -> Result<bool> {
+fn holds(programs: &Arc<Programs>, cells: &[Parameters], ladder: &Ladder) -> Result<bool> {
     let names = ladder.kernels();
     let kernels: Result<Vec<_>> = names.iter().map(|name| programs.kernel(name)).collect();
     let Ok(kernels) = kernels else { return Ok(false) };
-    let mut trial = Trial::new(programs, forms, &kernels)?;
+    let mut trial = Trial::new(programs, cells, &kernels)?;
     Ok(names
         .iter()
         .all(|name| trial.judge(name).is_ok_and(|is_plain| is_plain || names.len() == 1)))
 }
 
-fn tune(programs: &Arc<Programs>, forms: &[bool], only: &[String]) -> Result<Tuning> {
+fn tune(programs: &Arc<Programs>, cells: &[Parameters], only: &[String]) -> Result<Tuning> {
     let (adapter, mesh) = (programs.gpu.adapter.name(), programs.grid.mesh);
     let names = match only {
-        [] => Kernel::candidates(&programs.gpu.abilities(), &programs.grid),
+        [] => Kernel::candidates(&programs.gpu.abilities(), &programs.model),
         named => named.to_vec(),
     };
     let kernels = names.iter().map(|name| programs.kernel(name)).collect::<Result<Vec<_>>>()?;
-    say!("tuning {adapter} for {mesh} meshes");
-    let mut trial = Trial::new(programs, forms, &kernels)?;
+    log::info!("tuning {adapter} for {mesh} meshes");
+    let mut trial = Trial::new(programs, cells, &kernels)?;
     let (mut candidates, mut rejected) = (Vec::new(), Vec::new());
     for (name, kernel) in names.into_iter().zip(kernels) {
         match trial.judge(&name) {
@@ -177,9 +182,12 @@ fn tune(programs: &Arc<Programs>, forms: &[bool], only: &[String]) -> Result<Tun
     }
     drop(trial);
     if !rejected.is_empty() {
-        say!("{} kernels were rejected; `feedkill devices --size {mesh}` says why", rejected.len());
+        log::info!(
+            "{} kernels were rejected; `feedkill devices --size {mesh}` says why",
+            rejected.len()
+        );
     }
-    let mut stopwatch = DeviceStopwatch::start(programs, forms[0]);
+    let mut stopwatch = DeviceStopwatch::start(programs, forms(&programs.model.scheme, cells)[0]);
     let ladder = tuning::search(&candidates, mesh.points(), &mut stopwatch)?;
     let ladder = ladder.ok_or_else(|| Error::Gpu(format!("no kernel runs on {adapter}")))?;
     Ok(Tuning { ladder, rejected })

@@ -8,8 +8,8 @@ use std::iter;
 
 use super::kernels::Kernel;
 use super::shader::{Job, Shader};
+use crate::domain::Mesh;
 use crate::engine::Order;
-use crate::model::Mesh;
 
 /// Job lists start at multiples of 256 bytes, the coarsest alignment that a binding may need.
 const JOB_ALIGNMENT: usize = 256 / size_of::<u32>();

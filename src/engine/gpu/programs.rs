@@ -1,23 +1,27 @@
-//! The shaders of one grid on one device, each compiled when it is first needed.
+//! The shaders of one scheme on one device, each compiled when it is first needed.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use super::Gpu;
 use super::kernels::Kernel;
+use super::model::ShaderModel;
 use super::shader::Shader;
+use crate::domain::Grid;
+use crate::engine::Scheme;
 use crate::error::{Result, bad_input};
-use crate::model::Grid;
 
 pub(super) struct Programs {
     pub gpu: Gpu,
     pub grid: Grid,
+    pub model: ShaderModel,
     pub bindings: wgpu::BindGroupLayout,
     compiled: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
 }
 
 impl Programs {
-    pub fn new(gpu: &Gpu, grid: &Grid) -> Self {
+    pub fn new(gpu: &Gpu, scheme: &Scheme) -> Self {
+        let model = ShaderModel::new(scheme);
         use wgpu::BindingType;
         let buffer = |read_only, has_dynamic_offset| BindingType::Buffer {
             ty: wgpu::BufferBindingType::Storage { read_only },
@@ -35,7 +39,7 @@ impl Programs {
             },
             BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
-                format: wgpu::TextureFormat::Rg32Float,
+                format: model.format(),
                 view_dimension,
             },
             buffer(false, false),
@@ -53,12 +57,12 @@ impl Programs {
             .collect();
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
         let bindings = gpu.device.create_bind_group_layout(&descriptor);
-        Self { gpu: gpu.clone(), grid: *grid, bindings, compiled: Mutex::default() }
+        Self { gpu: gpu.clone(), grid: scheme.grid, model, bindings, compiled: Mutex::default() }
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let (adapter, mesh) = (self.gpu.adapter.name(), self.grid.mesh);
-        Kernel::named(&self.gpu.abilities(), &self.grid, name).map_err(|reason| {
+        Kernel::named(&self.gpu.abilities(), &self.model, name).map_err(|reason| {
             bad_input!(
                 "\"{name}\" is not a kernel that {adapter} can run on a {mesh} mesh: {reason}"
             )
@@ -79,7 +83,7 @@ impl Programs {
         let (device, entry_point) = (&self.gpu.device, shader.entry_point());
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: None,
-            source: wgpu::ShaderSource::Wgsl(shader.source(&self.grid).into()),
+            source: wgpu::ShaderSource::Wgsl(shader.source(&self.model).into()),
         };
         // The counter that wgpu would add to every loop stops compilers from unrolling it.
         let checks = wgpu::ShaderRuntimeChecks {

@@ -9,32 +9,90 @@ use super::programs::Programs;
 use super::shader::Shader;
 use super::stepper::GpuEngine;
 use super::tuning::Ladder;
-use crate::engine::advance_alone;
+use crate::domain::{Field, Random};
 use crate::engine::reference::Reference;
+use crate::engine::{Scheme, advance_alone};
 use crate::error::{Error, Result};
-use crate::model::{Diffusion, Field, Parameters, Rates, StartRandom};
+use crate::expression::Inputs;
+use crate::model::Parameters;
+use crate::stability::Scales;
 
 /// How far a kernel may stray from the float64 reference.
 const TOLERANCE: f64 = 1e-4;
 /// A tile that could go deeper is tried for about this many steps.
 const TILE_STEPS: u32 = 20;
 
-/// A noisy field, and what becomes of it in each form of the time step.
+/// Where a reaction jumps, rounding decides the side for a few points. This share of them may be off.
+const AT_A_JUMP: f64 = 0.02;
+
+/// A noisy field, and what becomes of it.
+struct Case {
+    parameters: Parameters,
+    start: Field,
+    reference: Reference,
+    /// The size of each species, by which errors are measured.
+    levels: Vec<f64>,
+}
+
+impl Case {
+    /// The user's own values might diverge. These are tame, and keep the form of the step.
+    fn of_gray_scott(scheme: &Scheme, incremental: bool, steps: u32) -> Self {
+        let spread = scheme.grid.dx().powi(2) / 5.0;
+        let dt = if incremental { 0.5 } else { 1.0 };
+        let parameters = Parameters::new(vec![0.04, 0.06, spread, spread / 2.0], dt);
+        Self { levels: vec![1.0; 2], ..Self::new(scheme, parameters, &[0.5, 0.25], 0.5, steps) }
+    }
+
+    /// The first of `cells` that stays tame, with as much noise as it bears. If none does, they
+    /// will all be seen to diverge.
+    fn of_equations(scheme: &Scheme, cells: &[Parameters], steps: u32) -> Option<Self> {
+        let grid = &scheme.grid;
+        let mut trials =
+            [0.5, 0.02].into_iter().flat_map(|noise| cells.iter().map(move |cell| (noise, cell)));
+        trials.find_map(|(noise, cell)| {
+            let inputs =
+                Inputs { position: grid.centre(), sides: grid.sides(), ..Inputs::of(&cell.values) };
+            let levels = Scales::new(&scheme.model, &inputs, scheme.measured).levels;
+            let walls =
+                std::array::from_fn(|species| levels.get(species).map_or(0.0, |level| 0.9 * level));
+            let case =
+                Self::new(scheme, Parameters { walls, ..cell.clone() }, &levels, noise, steps);
+            let has_grown =
+                case.reference.errors(&case.start, &levels).iter().any(|&change| change > 20.0);
+            (!has_grown).then_some(case)
+        })
+    }
+
+    fn new(
+        scheme: &Scheme,
+        parameters: Parameters,
+        levels: &[f64],
+        noise: f64,
+        steps: u32,
+    ) -> Self {
+        let mut start = Field::uniform(scheme.grid.mesh, levels);
+        Random::new(0, 0).add_noise(&mut start, noise);
+        let reference = Reference::after(scheme, &parameters, &start, steps);
+        Self { parameters, start, reference, levels: levels.to_vec() }
+    }
+}
+
+/// A case for each form of the time step.
 pub(super) struct Trial {
     programs: Arc<Programs>,
     engine: GpuEngine,
-    start: Field,
     steps: u32,
-    cases: Vec<(Parameters, Reference)>,
+    cases: Vec<Case>,
     /// What the plain kernel makes of each case.
     plain: Vec<Field>,
 }
 
 impl Trial {
-    /// A trial that takes any of `kernels` through a whole pass and part of another. `forms` says
-    /// whether each form of the step is incremental. Fails if even the plain kernel is wrong.
-    pub fn new(programs: &Arc<Programs>, forms: &[bool], kernels: &[Kernel]) -> Result<Self> {
-        let (grid, plain) = (&programs.grid, programs.kernel(PLAIN)?);
+    /// A trial that takes any of `kernels` through a whole pass and part of another. `cells` are
+    /// like those that will run. Fails if even the plain kernel is wrong.
+    pub fn new(programs: &Arc<Programs>, cells: &[Parameters], kernels: &[Kernel]) -> Result<Self> {
+        let (scheme, plain) = (&programs.model.scheme, programs.kernel(PLAIN)?);
+        let forms = &forms(scheme, cells);
         let engine = GpuEngine::new(programs, Ladder::untimed(PLAIN, 1), 1)?;
         // Compiling is the slow part, so it is done side by side. What fails here fails again later.
         kernels.par_iter().chain([&plain]).for_each(|&kernel| {
@@ -51,21 +109,12 @@ impl Trial {
             Kernel::Stream(_) => kernel.depth(),
         };
         let steps = 3 + kernels.iter().map(depth).fold(depth(&plain), u32::max);
-        let mut start = Field::uniform(grid.mesh, 0.5, 0.25);
-        StartRandom::new(0, 0).add_noise(&mut start, 0.5);
-        let case = |&incremental: &bool| {
-            // The user's own values might diverge. These are tame, and keep the form of the step.
-            let spread = grid.dx().powi(2) / 5.0;
-            let parameters = Parameters {
-                rates: Rates { feed: 0.04, kill: 0.06 },
-                diffusion: Diffusion { du: spread, dv: spread / 2.0 },
-                dt: if incremental { 0.5 } else { 1.0 },
-            };
-            (parameters, Reference::new(grid, &start).advance(&parameters, steps))
+        let cases = match scheme.is_folded {
+            true => forms.iter().map(|&form| Case::of_gray_scott(scheme, form, steps)).collect(),
+            false => Case::of_equations(scheme, cells, steps).into_iter().collect(),
         };
-        let cases = forms.iter().map(case).collect();
         let mut trial =
-            Self { programs: programs.clone(), engine, start, steps, cases, plain: Vec::new() };
+            Self { programs: programs.clone(), engine, steps, cases, plain: Vec::new() };
         trial.plain = trial.fields(PLAIN, 1).map_err(|error| {
             let (adapter, reason) = (programs.gpu.adapter.name(), reason(error));
             Error::Gpu(format!(
@@ -78,7 +127,7 @@ impl Trial {
     /// Whether the kernel gives the very bits of the plain one, or why it must not be used.
     pub fn judge(&mut self, name: &str) -> std::result::Result<bool, String> {
         let kernel = self.programs.kernel(name).map_err(reason)?;
-        let [least, most] = kernel.bands(self.start.mesh);
+        let [least, most] = kernel.bands(self.programs.grid.mesh);
         let fields = self.fields(name, least).map_err(reason)?;
         if most > least && fields != self.fields(name, 2 * least + 1).map_err(reason)? {
             return Err("its bits depend on how a cell is cut into bands".into());
@@ -89,9 +138,12 @@ impl Trial {
     fn fields(&mut self, kernel: &str, bands: u32) -> Result<Vec<Field>> {
         self.engine.ladder = Ladder::untimed(kernel, bands);
         let steps = self.steps;
-        let field = |(parameters, reference): &(Parameters, Reference)| {
-            let field = advance_alone(&mut self.engine, parameters, &self.start, steps)?;
-            match reference.distance(&field) {
+        let spared = if self.programs.model.scheme.model.has_steps() { AT_A_JUMP } else { 0.0 };
+        let field = |case: &Case| {
+            let field = advance_alone(&mut self.engine, &case.parameters, &case.start, steps)?;
+            let mut errors = case.reference.errors(&field, &case.levels);
+            let rank = errors.len() - 1 - (spared * errors.len() as f64) as usize;
+            match *errors.select_nth_unstable_by(rank, f64::total_cmp).1 {
                 ..=TOLERANCE => Ok(field),
                 error => Err(Error::Gpu(format!(
                     "it computes a wrong field (off by {error:.1e} after {steps} steps)"
@@ -100,6 +152,12 @@ impl Trial {
         };
         self.cases.iter().map(field).collect()
     }
+}
+
+/// Whether each form of the step that `cells` take is incremental.
+pub(super) fn forms(scheme: &Scheme, cells: &[Parameters]) -> Vec<bool> {
+    let is_taken = |&form: &bool| cells.iter().any(|cell| scheme.is_incremental(cell.dt) == form);
+    [false, true].into_iter().filter(is_taken).collect()
 }
 
 /// An error on one line, without the prefix that says where it arose.

@@ -1,10 +1,12 @@
-//! The text of each shader, specialised to a grid, and the structs that it shares with the host.
+//! The text of each shader, specialised to a scheme, and the structs that it shares with the host.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::kernels::{Kernel, Tile, Trade};
-use crate::engine::{Plane, Tally};
-use crate::model::{Boundary, Grid, Mesh, Stencil};
+use super::model::ShaderModel;
+use crate::domain::{Grid, Mesh, Plane, Stencil, Tally};
+use crate::engine::Scheme;
+use crate::model::MAX_SPECIES;
 
 const COMMON: &str = include_str!("../../../shaders/common.wgsl");
 const STREAM: &str = include_str!("../../../shaders/stream.wgsl");
@@ -29,12 +31,12 @@ pub(super) struct Job {
     pub one: f32,
 }
 
-/// `Summary` of `observe.wgsl`.
+/// `PartProbe` of `observe.wgsl`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Summary {
-    pub low: [f32; 2],
-    pub high: [f32; 2],
+pub(super) struct PartProbe {
+    pub low: [f32; MAX_SPECIES],
+    pub high: [f32; MAX_SPECIES],
     pub change: f32,
     pub non_finite: u32,
     pub points: u32,
@@ -50,8 +52,13 @@ pub(super) enum Shader {
 
 impl Shader {
     /// Changes whenever a stepping kernel does.
-    pub fn fingerprint() -> String {
-        blake3::hash([COMMON, STREAM, SHUFFLE, RELAY, TILE].concat().as_bytes()).to_string()
+    pub fn fingerprint(model: &ShaderModel) -> String {
+        blake3::hash(
+            [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE]
+                .concat()
+                .as_bytes(),
+        )
+        .to_string()
     }
 
     pub fn entry_point(self) -> &'static str {
@@ -74,11 +81,12 @@ impl Shader {
     }
 
     /// Overrides cannot size arrays, so the constants are lines put before the text.
-    pub fn source(self, grid: &Grid) -> String {
-        let Grid { mesh, stencil, boundary, .. } = *grid;
+    pub fn source(self, model: &ShaderModel) -> String {
+        let Grid { mesh, stencil, boundary, .. } = model.scheme.grid;
         let flags = [
             ("NINE", stencil == Stencil::Nine),
-            ("NEUMANN", boundary == Boundary::Neumann),
+            ("WALLS", boundary.has_walls()),
+            ("CENTRES", model.trades_centres),
             ("INCREMENTAL", matches!(self, Self::Step { incremental: true, .. })),
         ];
         let (body, constants) = match self {
@@ -103,15 +111,18 @@ impl Shader {
                 ];
                 (TILE.into(), declare(&shape, "u"))
             }
-            Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(mesh)),
+            Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(&model.scheme)),
         };
         let sides = declare(&[("NX", mesh.nx), ("NY", mesh.ny)], "u");
-        [&sides, &declare(&flags, ""), &constants, COMMON, &body].concat()
+        [&sides, &declare(&flags, ""), &constants, &model.point(), COMMON, &model.step(), &body]
+            .concat()
     }
 
-    fn observer_constants(self, mesh: Mesh) -> String {
+    fn observer_constants(self, scheme: &Scheme) -> String {
+        let mesh = scheme.grid.mesh;
         let sites = Tally::sites(mesh);
         let numbers = [
+            ("MEASURED", scheme.measured),
             ("THREADS", OBSERVER_THREADS),
             ("PART", self.part(mesh)),
             ("PARTS", self.parts(mesh)),
@@ -131,6 +142,6 @@ impl Shader {
     }
 }
 
-fn declare(constants: &[(&str, impl std::fmt::Display)], suffix: &str) -> String {
+pub(super) fn declare(constants: &[(&str, impl std::fmt::Display)], suffix: &str) -> String {
     constants.iter().map(|(name, value)| format!("const {name} = {value}{suffix};\n")).collect()
 }

@@ -9,10 +9,10 @@ use super::plan::{Method, Plan};
 use super::programs::Programs;
 use super::shader::Job;
 use super::tuning::Ladder;
-use crate::engine::coefficients::Coefficients;
-use crate::engine::{Engine, Order, Reply, Tally};
+use crate::domain::{Field, Tally};
+use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
-use crate::model::{Field, Parameters};
+use crate::model::Parameters;
 
 /// Desktop systems reset a GPU that is busy for about two seconds.
 const SUBMISSION_SECONDS: f64 = 0.1;
@@ -90,10 +90,12 @@ impl Engine for GpuEngine {
         field: &Field,
         tally: Option<&Tally>,
     ) -> Result<()> {
-        let coefficients = Coefficients::new(&self.programs.grid, parameters);
-        self.incremental[slot] = coefficients.incremental == 1;
+        let model = &self.programs.model;
+        self.incremental[slot] = model.scheme.is_incremental(parameters.dt);
+        // A new cell needs only the first plane: its first sample resets the rest.
+        let tally = tally.map_or(field.species(model.scheme.measured), Tally::values);
         self.programs.gpu.guarded(|| {
-            self.memory.load(slot, &coefficients, field, tally);
+            self.memory.load(slot, &model.coefficients(parameters), field, tally);
             Ok(())
         })
     }

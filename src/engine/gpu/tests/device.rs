@@ -3,19 +3,22 @@
 use bytemuck::Zeroable;
 
 use super::super::memory::combine;
-use super::super::shader::Summary;
+use super::super::shader::PartProbe;
 use super::*;
+use crate::domain::{Boundary, Stencil};
 use crate::engine::tests::{grid, random_field};
 use crate::engine::{Order, advance_alone};
-use crate::model::{Boundary, Parameters, Stencil};
+use crate::gray_scott::pearson;
 
 fn small_grid() -> Grid {
     grid(24, 20, Stencil::Five, Boundary::Periodic)
 }
 
 fn judge(gpu: &Gpu, grid: &Grid, name: &str) -> std::result::Result<bool, String> {
-    let programs = Arc::new(Programs::new(gpu, grid));
-    Trial::new(&programs, &[false], &[programs.kernel(name).unwrap()]).unwrap().judge(name)
+    let programs = Arc::new(Programs::new(gpu, &scheme(grid)));
+    Trial::new(&programs, &[pearson(0.04, 0.06)], &[programs.kernel(name).unwrap()])
+        .unwrap()
+        .judge(name)
 }
 
 #[test]
@@ -58,8 +61,8 @@ fn a_kernel_wider_than_the_subgroups_is_rejected_with_their_size() {
 fn dispatches_split_by_cells_and_bands_give_the_same_bits() {
     let Some(adapter) = adapter() else { return };
     let grid = grid(70, 150, Stencil::Five, Boundary::Periodic);
-    let (start, parameters) = (random_field(grid.mesh, 1), Parameters::pearson(0.03, 0.06));
-    for mut kernels in one_of_each_family(&adapter, &grid) {
+    let (start, parameters) = (random_field(grid.mesh, 1), pearson(0.03, 0.06));
+    for mut kernels in one_of_each_family(&adapter, &scheme(&grid)) {
         let whole =
             advance_alone(&mut kernels.engine(1).unwrap(), &parameters, &start, 27).unwrap();
         kernels.tuning.ladder.lowest.rate = 1.0;
@@ -79,12 +82,12 @@ fn more_fields_than_the_read_back_buffer_holds_come_in_batches() {
     let Some(adapter) = adapter() else { return };
     // A column's rows are padded 32 times over, so 30 of these cells overflow the buffer.
     let grid = grid(1, 8192, Stencil::Five, Boundary::Periodic);
-    let kernels = unproven(&adapter.open().unwrap(), &grid, Ladder::untimed(PLAIN, 1));
+    let kernels = unproven(&adapter.open().unwrap(), &scheme(&grid), Ladder::untimed(PLAIN, 1));
     let mut engine = kernels.engine(70).unwrap();
     let field = |slot: usize| random_field(grid.mesh, slot as u64);
     let orders: Vec<_> = (0..70)
         .map(|slot| {
-            engine.load(slot, &Parameters::pearson(0.03, 0.06), &field(slot), None).unwrap();
+            engine.load(slot, &pearson(0.03, 0.06), &field(slot), None).unwrap();
             Order { slot, fetch_field: slot != 3, ..Order::default() }
         })
         .collect();
@@ -98,7 +101,7 @@ fn slots_and_kernels_fit_the_smallest_limits() {
     let limits = wgpu::Limits { max_texture_dimension_2d: 100, ..wgpu::Limits::default() };
     let gpu = adapter.open_with(limits).unwrap();
     assert_eq!(judge(&gpu, &grid(99, 97, Stencil::Five, Boundary::Periodic), PLAIN), Ok(true));
-    let plain = |grid: &Grid| unproven(&gpu, grid, Ladder::untimed(PLAIN, 1));
+    let plain = |grid: &Grid| unproven(&gpu, &scheme(grid), Ladder::untimed(PLAIN, 1));
     assert_eq!(plain(&small_grid()).engine(5000).unwrap().slots(), 256);
 
     let error = plain(&grid(101, 8, Stencil::Five, Boundary::Periodic)).engine(1).err().unwrap();
@@ -111,31 +114,30 @@ fn an_allocation_that_fails_is_retried_smaller_and_leaves_the_device_usable() {
     // The tallies of 20 cells fit in such a buffer, but their read-back does not.
     let gpu =
         adapter.open_with(wgpu::Limits { max_buffer_size: 425_000, ..Default::default() }).unwrap();
-    let kernels = unproven(&gpu, &small_grid(), Ladder::untimed(PLAIN, 1));
+    let kernels = unproven(&gpu, &scheme(&small_grid()), Ladder::untimed(PLAIN, 1));
     let mut engine = kernels.engine(20).unwrap();
     assert_eq!(engine.slots(), 10);
     let start = random_field(small_grid().mesh, 0);
-    assert!(
-        advance_alone(&mut engine, &Parameters::pearson(0.03, 0.06), &start, 0).unwrap() == start
-    );
+    assert!(advance_alone(&mut engine, &pearson(0.03, 0.06), &start, 0).unwrap() == start);
 }
 
 #[test]
 fn a_lost_device_is_an_error() {
     let Some(adapter) = adapter() else { return };
     let gpu = adapter.open().unwrap();
-    let mut engine = unproven(&gpu, &small_grid(), Ladder::untimed(PLAIN, 1)).engine(1).unwrap();
+    let mut engine =
+        unproven(&gpu, &scheme(&small_grid()), Ladder::untimed(PLAIN, 1)).engine(1).unwrap();
     gpu.device.destroy();
     let start = random_field(small_grid().mesh, 0);
-    let outcome = advance_alone(&mut engine, &Parameters::pearson(0.03, 0.06), &start, 10);
+    let outcome = advance_alone(&mut engine, &pearson(0.03, 0.06), &start, 10);
     assert!(matches!(outcome, Err(Error::Gpu(_))));
 }
 
 #[test]
 fn a_probe_that_did_not_run_is_an_error() {
     let mesh = small_grid().mesh;
-    let done = Summary { points: mesh.points() as u32, token: 7, ..Summary::zeroed() };
-    assert!(combine(&[done], mesh, 7).is_ok());
-    assert!(combine(&[done], mesh, 8).is_err());
-    assert!(combine(&[Summary::zeroed()], mesh, 7).is_err());
+    let done = PartProbe { points: mesh.points() as u32, token: 7, ..PartProbe::zeroed() };
+    assert!(combine(&[done], mesh, 2, 7).is_ok());
+    assert!(combine(&[done], mesh, 2, 8).is_err());
+    assert!(combine(&[PartProbe::zeroed()], mesh, 2, 7).is_err());
 }

@@ -4,8 +4,11 @@ mod shapes;
 mod tuning;
 
 use super::kernels::PLAIN;
+use super::model::ShaderModel;
 use super::tuning::Rung;
 use super::*;
+use crate::domain::Grid;
+use crate::engine::tests::scheme;
 
 /// The best adapter. Without one the test fails, unless the GPU tests are switched off.
 pub(crate) fn adapter() -> Option<Adapter> {
@@ -16,23 +19,30 @@ pub(crate) fn adapter() -> Option<Adapter> {
     Some(Survey::take().adapters.into_iter().next().expect(advice))
 }
 
-fn unproven(gpu: &Gpu, grid: &Grid, ladder: Ladder) -> GpuKernels {
-    let programs = Arc::new(Programs::new(gpu, grid));
+fn shaders(grid: &Grid) -> ShaderModel {
+    ShaderModel::new(&scheme(grid))
+}
+
+fn unproven(gpu: &Gpu, scheme: &Scheme, ladder: Ladder) -> GpuKernels {
+    let programs = Arc::new(Programs::new(gpu, scheme));
     GpuKernels { programs, tuning: Tuning { ladder, rejected: Vec::new() } }
 }
 
 /// The plain kernel, and the first streaming one if any suits the mesh.
-pub(crate) fn one_of_each_family(adapter: &Adapter, grid: &Grid) -> Vec<GpuKernels> {
+pub(crate) fn one_of_each_family(adapter: &Adapter, scheme: &Scheme) -> Vec<GpuKernels> {
     let gpu = adapter.open().unwrap();
-    let mut names = vec![Kernel::candidates(&gpu.abilities(), grid).remove(0), PLAIN.into()];
+    let mut names = vec![
+        Kernel::candidates(&gpu.abilities(), &ShaderModel::new(scheme)).remove(0),
+        PLAIN.into(),
+    ];
     names.dedup();
-    names.iter().map(|name| unproven(&gpu, grid, Ladder::untimed(name, 2))).collect()
+    names.iter().map(|name| unproven(&gpu, scheme, Ladder::untimed(name, 2))).collect()
 }
 
 /// Kernels that change their family and their bands as the batch grows.
 pub(crate) fn changing_with_the_batch(adapter: &Adapter, grid: &Grid) -> GpuKernels {
     let gpu = adapter.open().unwrap();
-    let first = Kernel::candidates(&gpu.abilities(), grid).remove(0);
+    let first = Kernel::candidates(&gpu.abilities(), &shaders(grid)).remove(0);
     let rung = |cells: usize, kernel: &str, bands| Rung {
         points: cells * grid.mesh.points(),
         kernel: kernel.into(),
@@ -40,5 +50,5 @@ pub(crate) fn changing_with_the_batch(adapter: &Adapter, grid: &Grid) -> GpuKern
         rate: 1e8,
     };
     let higher = vec![rung(4, &first, 3), rung(16, &first, 1)];
-    unproven(&gpu, grid, Ladder { lowest: rung(1, PLAIN, 1), higher })
+    unproven(&gpu, &scheme(grid), Ladder { lowest: rung(1, PLAIN, 1), higher })
 }

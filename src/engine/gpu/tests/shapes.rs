@@ -7,12 +7,12 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::super::kernels::{Abilities, Tile, Trade};
 use super::super::plan::{Method, Plan};
-use super::super::shader::{Job, Summary};
+use super::super::shader::{Job, PartProbe};
 use super::*;
+use crate::domain::{Boundary, Mesh, Stencil};
 use crate::engine::Order;
 use crate::engine::coefficients::Coefficients;
 use crate::engine::tests::grid;
-use crate::model::{Boundary, Mesh, Stencil};
 
 const fn card(least: u32, most: u32, shared_bytes: u32) -> Abilities {
     Abilities { lanes: Some([least, most]), threads: 1024, shared_bytes }
@@ -28,8 +28,8 @@ pub(super) fn plain_grid(mesh: Mesh) -> Grid {
 }
 
 fn kernels(abilities: &Abilities, grid: &Grid) -> Vec<Kernel> {
-    let names = Kernel::candidates(abilities, grid);
-    names.iter().map(|name| Kernel::named(abilities, grid, name).unwrap()).collect()
+    let names = Kernel::candidates(abilities, &shaders(grid));
+    names.iter().map(|name| Kernel::named(abilities, &shaders(grid), name).unwrap()).collect()
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn every_vendor_is_offered_a_streaming_kernel_for_each_plausible_width() {
 fn tiles_waste_little_on_a_line() {
     for len in [100, 509, 512, 1000, 4099, 16_384] {
         for mesh in [Mesh { nx: len, ny: 1 }, Mesh { nx: 1, ny: len }] {
-            let kernel = Kernel::named(&NVIDIA, &plain_grid(mesh), PLAIN).unwrap();
+            let kernel = Kernel::named(&NVIDIA, &shaders(&plain_grid(mesh)), PLAIN).unwrap();
             let Kernel::Tile(Tile([x, y])) = kernel else { panic!("{kernel:?}") };
             let tiles = kernel.strips() * kernel.bands(mesh)[0];
             let stepped = tiles * x.threads * x.patch * y.threads * y.patch;
@@ -80,7 +80,7 @@ fn every_shader_translates_for_metal_and_direct3d() {
         let steps =
             kernels(&APPLE, &grid).into_iter().map(|kernel| Shader::Step { kernel, incremental });
         for shader in steps.chain([Shader::Sample, Shader::Probe]) {
-            let module = naga::front::wgsl::parse_str(&shader.source(&grid)).unwrap();
+            let module = naga::front::wgsl::parse_str(&shader.source(&shaders(&grid))).unwrap();
             let info = Validator::new(ValidationFlags::all(), Capabilities::all())
                 .validate(&module)
                 .unwrap();
@@ -105,7 +105,7 @@ fn every_shader_translates_for_metal_and_direct3d() {
 
 #[test]
 fn host_and_shader_structs_have_the_same_layout() {
-    let source = Shader::Probe.source(&grid(24, 20, Stencil::Five, Boundary::Periodic));
+    let source = Shader::Probe.source(&shaders(&grid(24, 20, Stencil::Five, Boundary::Periodic)));
     let module = naga::front::wgsl::parse_str(&source).unwrap();
     macro_rules! compare {
         ($name:ident: $($field:ident),*) => {
@@ -117,12 +117,12 @@ fn host_and_shader_structs_have_the_same_layout() {
         };
     }
     compare!(Job: layer, steps, sample, token, band, first_group, one);
-    compare!(Summary: low, high, change, non_finite, points, token);
+    compare!(PartProbe: low, high, change, non_finite, points, token);
     compare!(Coefficients: u_spread, v_spread, u_keep, v_keep, u_source, v_source, dt, incremental);
 }
 
 fn streaming(mesh: Mesh, most_updates: u64) -> Method {
-    let named = |name| Kernel::named(&NVIDIA, &plain_grid(mesh), name).unwrap();
+    let named = |name| Kernel::named(&NVIDIA, &shaders(&plain_grid(mesh)), name).unwrap();
     Method { mesh, kernel: named("stream:5x4"), bands: 1, plain: named(PLAIN), most_updates }
 }
 

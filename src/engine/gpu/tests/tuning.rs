@@ -3,8 +3,8 @@
 use super::super::tuning::{Stopwatch, TUNING_SECONDS, search};
 use super::shapes::{NVIDIA, plain_grid};
 use super::*;
-use crate::model::Mesh;
-use crate::sweep::Job;
+use crate::domain::Mesh;
+use crate::sweep::Workload;
 
 const MESH: Mesh = Mesh { nx: 256, ny: 256 };
 
@@ -24,13 +24,13 @@ impl Card {
     }
 
     fn workgroups(name: &str, bands: u32, cells: usize) -> u32 {
-        let kernel = Kernel::named(&NVIDIA, &plain_grid(MESH), name).unwrap();
+        let kernel = Kernel::named(&NVIDIA, &shaders(&plain_grid(MESH)), name).unwrap();
         let [least, most] = kernel.bands(MESH);
         kernel.strips() * bands.clamp(least, most) * cells as u32
     }
 
     fn true_rate(&self, name: &str, bands: u32, cells: usize) -> f64 {
-        let kernel = Kernel::named(&NVIDIA, &plain_grid(MESH), name).unwrap();
+        let kernel = Kernel::named(&NVIDIA, &shaders(&plain_grid(MESH)), name).unwrap();
         let points = match kernel {
             Kernel::Tile(_) => 2 * 64 * 64,
             Kernel::Stream(_) => 256 * (256_u32.div_ceil(bands.max(1)) + 2 * kernel.depth()),
@@ -43,12 +43,14 @@ impl Card {
 
     fn tune(&mut self, has_plain_bits: fn(&str) -> bool) -> Ladder {
         let candidate = |name: String| Candidate {
-            bands: Kernel::named(&NVIDIA, &plain_grid(MESH), &name).unwrap().bands(MESH),
+            bands: Kernel::named(&NVIDIA, &shaders(&plain_grid(MESH)), &name).unwrap().bands(MESH),
             has_plain_bits: has_plain_bits(&name),
             name,
         };
-        let candidates: Vec<_> =
-            Kernel::candidates(&NVIDIA, &plain_grid(MESH)).into_iter().map(candidate).collect();
+        let candidates: Vec<_> = Kernel::candidates(&NVIDIA, &shaders(&plain_grid(MESH)))
+            .into_iter()
+            .map(candidate)
+            .collect();
         search(&candidates, MESH.points(), self).unwrap().unwrap()
     }
 }
@@ -79,7 +81,7 @@ fn one_cell_or_sixty_fill_a_large_card_at_near_its_best_rate() {
     for cells in [1, 7, 60, 1000] {
         let Rung { kernel, bands, .. } = ladder.at(cells * MESH.points());
         assert!(Card::workgroups(&kernel, bands, cells) >= 60, "{cells}: {kernel} in {bands}");
-        let names = Kernel::candidates(&NVIDIA, &plain_grid(MESH));
+        let names = Kernel::candidates(&NVIDIA, &shaders(&plain_grid(MESH)));
         let rates =
             names.iter().flat_map(|name| (1..=256).map(|bands| card.true_rate(name, bands, cells)));
         assert!(card.true_rate(&kernel, bands, cells) > 0.8 * rates.fold(0.0, f64::max), "{cells}");
@@ -107,7 +109,7 @@ fn kernels_that_round_differently_are_never_mixed() {
 fn auto_weighs_a_card_against_the_cpu_for_the_size_of_the_job() {
     let (large, integrated) =
         (Card::new(132, 2e10).tune(|_| true), Card::new(2, 5e9).tune(|_| true));
-    let job = |cells: usize, steps: f64| Job {
+    let job = |cells: usize, steps: f64| Workload {
         cells,
         points: MESH.points(),
         updates: (cells * MESH.points()) as f64 * steps,

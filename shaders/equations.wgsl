@@ -1,0 +1,66 @@
+// The step of any equations. The host generates `increment`, which is all that differs between
+// models, and `walls`. src/engine/cpu/equations/segment.rs explains the stencils.
+//
+// Beyond a wall, a kernel steps the field's mirror image. There a derivative changes its sign, and
+// a fixed wall replaces the neighbour that lies across it.
+//
+// Constants from the host: CONSTANTS, and FIXED_X and FIXED_Y for Dirichlet walls.
+
+// The last is dx.
+struct Coefficients {
+    constants: array<f32, CONSTANTS>,
+}
+
+// Some drivers compute it from exponentials, which overflow.
+fn bounded_tanh(x: f32) -> f32 {
+    return tanh(clamp(x, -15.0, 15.0));
+}
+
+fn power(base: f32, exponent: f32, sign: f32) -> f32 {
+    let size = exp2(exponent * select(log2(abs(base)), -1e30, base == 0.0));
+    return select(size, size * sign, base < 0.0);
+}
+
+// 1, or -1 in a mirror image.
+fn facing(index: i32, len: u32) -> f32 {
+    let period = 2u * len;
+    return select(1.0, -1.0, WALLS && (u32(index) + (4096u / period + 1u) * period) % period >= len);
+}
+
+// The neighbours before and after the point at `index`, with the image of its `own` value in place
+// of one that lies across a fixed wall.
+fn walled(cell: Coefficients, neighbours: array<Point, 2>, own: Point, index: i32, len: u32, fixed: bool) -> array<Point, 2> {
+    if !fixed {
+        return neighbours;
+    }
+    let image = walls(cell) - own;
+    let within = (u32(index) + (4096u / len + 1u) * len) % len;
+    return array(select(neighbours[0], image, within == 0u), select(neighbours[1], image, within == len - 1u));
+}
+
+fn side(cell: Coefficients, above: Point, centre: Point, below: Point, y: i32) -> Point {
+    if NINE {
+        let column = walled(cell, array(above, below), centre, y, NY, FIXED_Y);
+        return fma(fma(Point(-2.0), centre, column[0] + column[1]), Point(1.0 / 6.0), centre);
+    }
+    return centre;
+}
+
+fn step_point(cell: Coefficients, it: Around, at: vec2i) -> Point {
+    let own_side = side(cell, it.above, it.centre, it.below, at.y);
+    let column = walled(cell, array(it.above, it.below), it.centre, at.y, NY, FIXED_Y);
+    let sides = walled(cell, array(it.west, it.east), own_side, at.x, NX, FIXED_X);
+    let row = walled(cell, array(it.west_centre, it.east_centre), it.centre, at.x, NX, FIXED_X);
+
+    // Fast-math would regroup plain sums, and differently from kernel to kernel.
+    let one = Point(job.one);
+    var curvature = fma(Point(-4.0), it.centre, fma(one, sides[0] + sides[1], column[0] + column[1]));
+    if NINE {
+        let along_y = fma(Point(-2.0), it.centre, column[0] + column[1]);
+        curvature = fma(one, fma(Point(-2.0), own_side, sides[0] + sides[1]), along_y);
+    }
+    let rise_x = (row[1] - row[0]) * facing(at.x, NX);
+    let rise_y = (column[1] - column[0]) * facing(at.y, NY);
+    let position = (vec2f(vec2u(fold(at.x, NX), fold(at.y, NY))) + 0.5) * cell.constants[CONSTANTS - 1u];
+    return fma(one, increment(cell, it.centre, curvature, rise_x, rise_y, position), it.centre);
+}

@@ -1,0 +1,41 @@
+// Gray-Scott's own step. Constant from the host: INCREMENTAL.
+
+// The folded time step, explained in src/engine/coefficients.rs.
+struct Coefficients {
+    u_spread: f32,
+    v_spread: f32,
+    u_keep: f32,
+    v_keep: f32,
+    u_source: f32,
+    v_source: f32,
+    dt: f32,
+    incremental: u32,
+}
+
+// What a point adds to the sums of its east and west neighbours.
+fn side(cell: Coefficients, above: Point, centre: Point, below: Point, y: i32) -> Point {
+    if NINE {
+        return fma(Point(4.0), centre, above + below);
+    }
+    return centre;
+}
+
+// The stencil's weighted sum at a point. It is symmetric, so that a mirrored point gets the bits of
+// its original.
+fn neighbourhood(cell: Coefficients, it: Around) -> Point {
+    if NINE {
+        return fma(Point(4.0), side(cell, it.above, it.centre, it.below, 0), it.west + it.east);
+    }
+    // Fast-math would regroup a plain sum of four terms, and differently from kernel to kernel.
+    return fma(Point(job.one), it.west + it.east, it.above + it.below);
+}
+
+fn step_point(cell: Coefficients, around: Around, at: vec2i) -> Point {
+    let point = around.centre;
+    let sum = neighbourhood(cell, around);
+    let timed_v = select(point.y, point.y * cell.dt, INCREMENTAL);
+    let rate = Point(fma(-timed_v, point.y, cell.u_keep), fma(timed_v, point.x, cell.v_keep));
+    let inflow = fma(sum, Point(cell.u_spread, cell.v_spread), Point(cell.u_source, cell.v_source));
+    let result = fma(rate, point, inflow);
+    return select(result, result + point, INCREMENTAL);
+}

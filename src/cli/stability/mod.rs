@@ -1,0 +1,153 @@
+//! `feedkill stability`
+
+mod point;
+mod ranges;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::flags::{ModelFlags, request};
+use super::plot::StyleFlags;
+use crate::error::{Result, bad_input};
+use crate::figure;
+use crate::gray_scott::{self, Diffusion, Rates};
+use crate::model::Parameters;
+use crate::spec::values::{Span, Values};
+use crate::spec::{Axis, Spec};
+use crate::stability::Analysis;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Give one parameter as LOW:HIGH for the bifurcations along it, or two for the curves in their plane."
+)]
+pub(super) struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Draw the point's dispersion curves, or a plane's linear regions, into this directory
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    point: PointFlags,
+    #[command(flatten)]
+    style: StyleFlags,
+}
+
+#[derive(clap::Args, Serialize)]
+struct PointFlags {
+    /// Gray-Scott's feed rate F
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    feed: Option<String>,
+    /// Gray-Scott's kill rate k
+    #[arg(long, value_name = "K", allow_hyphen_values = true)]
+    kill: Option<String>,
+    /// A named (F, k) instead
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["feed", "kill"])]
+    preset: Option<String>,
+    /// pearson, munafo or sims: the source of Gray-Scott's Du and Dv
+    #[arg(long, value_name = "NAME")]
+    protocol: Option<String>,
+    /// Short for --set Du=VALUE
+    #[arg(long, allow_hyphen_values = true)]
+    du: Option<String>,
+    /// Short for --set Dv=VALUE
+    #[arg(long, allow_hyphen_values = true)]
+    dv: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    model: ModelFlags,
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let spec = &request(&args.point)?.draft(None)?;
+    spec.check_signs()?;
+    if spec.model.varies_in_space() {
+        return Err(bad_input!("the model varies in space, so it has no uniform states; give each parameter one value with --set").into());
+    }
+    let style = args.style.style()?;
+    let ranges = ranges(spec);
+    let first = |axis: &Axis| axis.values.first().copied().or_else(|| axis.given.as_ref()?.least());
+    let values: Vec<_> =
+        spec.axes[..spec.dt_axis()].iter().map(|axis| first(axis).unwrap_or(f64::NAN)).collect();
+    let cell = Parameters::new(spec.model.derive(&spec.inputs(&values)), 0.0);
+    let lacking = spec.free_axes().filter(|&axis| values[axis].is_nan()).count();
+    let mut figures = Vec::new();
+    match (&ranges[..], &args.out) {
+        ([], Some(dir)) if lacking == 2 && !args.json => {
+            figures = figure::draw_gray_scott_regions(dir, None, Diffusion::of(&cell), &style)?;
+        }
+        _ if lacking > 0 => {
+            return Err(bad_input!("give a point with --feed and --kill, a --model, or --out DIR alone for the map of linear regions").into());
+        }
+        ([], dir) => {
+            let analysis = analyse(spec, &cell)?;
+            if let Some(dir) = dir {
+                if spec.is_gray_scott() {
+                    figures = figure::draw_gray_scott_regions(
+                        dir,
+                        Some(Rates::of(&cell)),
+                        Diffusion::of(&cell),
+                        &style,
+                    )?;
+                }
+                figures.extend(figure::draw_dispersion(
+                    dir,
+                    spec,
+                    &cell.values,
+                    &analysis,
+                    &style,
+                )?);
+            }
+            match args.json {
+                true => writeln!(out, "{:#}", point::to_json(spec, &cell, &analysis)?)?,
+                false => point::report(spec, &cell, &analysis, out)?,
+            }
+        }
+        (&[line], None) => ranges::along(spec, &cell.values, line, args.json, out)?,
+        (&[across, up], dir) => {
+            if let Some(dir) = dir {
+                let plane = if spec.is_gray_scott() && up.0 == gray_scott::KILL {
+                    [up, across]
+                } else {
+                    [across, up]
+                };
+                figures = figure::draw_regions(dir, spec, &cell.values, plane, &style)?;
+            }
+            ranges::over(spec, &cell.values, [across, up], args.json, out)?;
+        }
+        _ => {
+            return Err(bad_input!(
+                "give ranges to at most two parameters, and with --out to two or none"
+            )
+            .into());
+        }
+    }
+    Ok(figures
+        .iter()
+        .filter(|_| !args.json)
+        .try_for_each(|path| writeln!(out, "{}", path.display()))?)
+}
+
+/// The parameters that have more than one value, each with its two ends.
+fn ranges(spec: &Spec) -> Vec<(usize, Span)> {
+    let span = |axis: usize| match &spec.axes[axis].given {
+        Some(Values::Span(span)) => Some((axis, *span)),
+        _ if spec.axes[axis].values.len() < 2 => None,
+        _ => {
+            let values = spec.axes[axis].values.iter().copied();
+            let ends = [values.clone().reduce(f64::min)?, values.reduce(f64::max)?];
+            Some((axis, Span { ends, is_log: spec.axes[axis].is_log() }))
+        }
+    };
+    spec.free_axes().filter_map(span).collect()
+}
+
+fn analyse(spec: &Spec, cell: &Parameters) -> Result<Analysis> {
+    spec.admit_diffusion(&cell.values)?;
+    Ok(match spec.is_gray_scott() {
+        true => gray_scott::analysis(Rates::of(cell), Diffusion::of(cell)),
+        false => Analysis::new(&spec.model, &cell.values, spec.watched),
+    })
+}

@@ -1,0 +1,130 @@
+//! What is printed about the uniform states at one point.
+
+use std::f64::consts::TAU;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use crate::error::{Result, bad_input};
+use crate::gray_scott::{Diffusion, Rates, hopf, saddle_node, turing};
+use crate::model::Parameters;
+use crate::spec::Spec;
+use crate::stability::{Analysis, NamedState, Stability};
+
+/// The object `own`, with the user's `names` and their values before its entries.
+pub(super) fn beside<'a>(
+    names: impl Iterator<Item = &'a String>,
+    values: &[f64],
+    own: Value,
+) -> Result<Value> {
+    let mut entries: serde_json::Map<_, _> =
+        names.cloned().zip(values.iter().map(|&value| value.into())).collect();
+    for (key, value) in own.as_object().into_iter().flatten() {
+        if entries.insert(key.clone(), value.clone()).is_some() {
+            return Err(bad_input!(
+                "the JSON has a key {key} of its own; rename that parameter or species"
+            ));
+        }
+    }
+    Ok(Value::Object(entries))
+}
+
+pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Result<Value> {
+    let Analysis { states, region, transport, wavenumbers, .. } = analysis;
+    let state = |NamedState { name, state, stability, peak }: &NamedState| {
+        let eigenvalues = state.eigenvalues().into_iter().map(|value| [value.re, value.im]);
+        let rows = state.jacobian.row_iter().map(|row| Value::from_iter(row.iter().copied()));
+        let own = json!({
+            "name": name,
+            "stability": stability.to_string(),
+            "eigenvalues": Value::from_iter(eigenvalues),
+            "jacobian": Value::from_iter(rows),
+            "q_max": peak.q,
+            "growth_max": peak.growth,
+            "growth": Value::from_iter(wavenumbers.iter().map(|&q| state.growth(transport, q))),
+        });
+        beside(spec.model.species.iter(), &state.values, own)
+    };
+    let mut thresholds = json!({});
+    if spec.is_gray_scott() {
+        let feed = Rates::of(cell).feed;
+        let (turing, turing_q) =
+            turing(feed, Diffusion::of(cell)).map(|it| (it.kill, it.q)).unzip();
+        thresholds = json!({"saddle_node": saddle_node(feed), "hopf": hopf(feed), "turing": turing, "turing_q": turing_q});
+    }
+    let own = json!({
+        "region": region,
+        "thresholds": thresholds,
+        "states": states.iter().map(state).collect::<Result<Value>>()?,
+        "wavenumbers": wavenumbers,
+    });
+    beside(spec.axes[..spec.dt_axis()].iter().map(|axis| &axis.name), &cell.values, own)
+}
+
+/// Nine decimals, or as many digits of a number that would have too few or too many.
+pub(super) fn precise(value: f64) -> String {
+    if value == 0.0 || (1e-4..1e6).contains(&value.abs()) {
+        format!("{value:.9}")
+    } else {
+        format!("{value:.6e}")
+    }
+}
+
+pub(super) fn report(
+    spec: &Spec,
+    cell: &Parameters,
+    analysis: &Analysis,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let stated = spec
+        .axes
+        .iter()
+        .zip(&cell.values)
+        .map(|(axis, value)| format!("{} = {value:?}", axis.name));
+    writeln!(out, "{}", stated.collect::<Vec<_>>().join(", "))?;
+    writeln!(out, "{}: {}\n", analysis.region, analysis.verdict)?;
+    let headings: String = spec.model.species.iter().map(|name| format!("{name:13}")).collect();
+    writeln!(out, "state   {headings}eigenvalues")?;
+    for NamedState { name, state, stability, .. } in &analysis.states {
+        let values: String =
+            state.values.iter().map(|&value| format!("{:12} ", precise(value))).collect();
+        let eigenvalues = state.eigenvalues().into_iter().filter(|value| value.im >= 0.0);
+        let eigenvalues = eigenvalues.map(|value| match value.im {
+            0.0 => precise(value.re),
+            _ => format!("{} +- {}i", precise(value.re), precise(value.im)),
+        });
+        writeln!(
+            out,
+            "{name:7} {values}{} ({stability})",
+            eigenvalues.collect::<Vec<_>>().join(", ")
+        )?;
+    }
+    writeln!(out)?;
+    let base = analysis.base.map(|base| &analysis.states[base]);
+    if let Some(NamedState { name, peak, .. }) = base {
+        let mode = match peak.q {
+            Some(0.0) => "q = 0, the uniform mode".into(),
+            Some(q) => format!("q = {}, a wavelength of {}", q as f32, (TAU / q) as f32),
+            None => "ever larger q".into(),
+        };
+        writeln!(out, "On the {name} state, growth peaks at {:+} for {mode}.", peak.growth as f32)?;
+    }
+    if spec.is_gray_scott() {
+        let feed = Rates::of(cell).feed;
+        let turing = turing(feed, Diffusion::of(cell)).map(|threshold| threshold.kill);
+        for (name, kill) in
+            [("Hopf", hopf(feed)), ("Turing", turing), ("saddle-node", saddle_node(feed))]
+        {
+            kill.iter().try_for_each(|kill| {
+                writeln!(out, "At this F, the {name} curve lies at k = {kill:.9}.")
+            })?;
+        }
+    }
+    if base.is_none_or(|base| !matches!(base.stability, Stability::Turing | Stability::Wave)) {
+        writeln!(
+            out,
+            "Patterns may still grow here from a large disturbance. Linear theory cannot tell: try `feedkill run`."
+        )?;
+    }
+    Ok(())
+}

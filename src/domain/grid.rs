@@ -1,0 +1,173 @@
+//! Meshes, stencils and walls.
+
+use std::f64::consts::PI;
+use std::fmt;
+
+use strum::{Display, EnumString, VariantNames};
+
+/// The number of points along x and y.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mesh {
+    pub nx: usize,
+    pub ny: usize,
+}
+
+impl Mesh {
+    pub fn square(side: usize) -> Self {
+        Self { nx: side, ny: side }
+    }
+
+    pub fn points(self) -> usize {
+        self.nx * self.ny
+    }
+
+    /// The number of directions with more than one point.
+    pub fn dimensions(self) -> usize {
+        usize::from(self.nx > 1) + usize::from(self.ny > 1)
+    }
+}
+
+impl fmt::Display for Mesh {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}x{}", self.nx, self.ny)
+    }
+}
+
+/// The discrete Laplacian. Both are second order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+pub(crate) enum Stencil {
+    /// `[0 1 0; 1 -4 1; 0 1 0] / dx^2`
+    #[strum(serialize = "5")]
+    Five = 5,
+    /// `[1 4 1; 4 -20 4; 1 4 1] / (6 dx^2)`, whose leading error is isotropic.
+    #[strum(serialize = "9")]
+    Nine = 9,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum Boundary {
+    Periodic,
+    /// No flux: the field continues as its mirror image.
+    Neumann,
+    /// Fixed values: beyond a wall stands twice its value, less the mirror image.
+    Dirichlet,
+}
+
+impl Boundary {
+    pub fn has_walls(self) -> bool {
+        self != Self::Periodic
+    }
+
+    /// Whether the image of `0..len` in which `index` lies runs backwards.
+    pub fn is_mirrored(self, index: isize, len: usize) -> bool {
+        self.has_walls() && index.div_euclid(len as isize) % 2 != 0
+    }
+
+    /// The point of `0..len` that stands at `index`, however far outside that lies.
+    pub fn fold(self, index: isize, len: usize) -> usize {
+        match self {
+            Self::Periodic => index.rem_euclid(len as isize) as usize,
+            Self::Neumann | Self::Dirichlet => {
+                let folded = index.rem_euclid(2 * len as isize) as usize;
+                folded.min(2 * len - 1 - folded)
+            }
+        }
+    }
+}
+
+/// What all the cells of a sweep share: the mesh, its size in space and its Laplacian.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Grid {
+    pub mesh: Mesh,
+    /// The domain's extent along x.
+    pub length: f64,
+    pub stencil: Stencil,
+    pub boundary: Boundary,
+}
+
+impl Grid {
+    /// The spacing in both directions.
+    pub fn dx(&self) -> f64 {
+        self.length / self.mesh.nx as f64
+    }
+
+    /// What grids that step at about one speed have in common. A side that is a power of two suits
+    /// other kernels than its neighbours do.
+    pub fn kind(&self) -> String {
+        let side = |len: usize| match len.next_power_of_two() {
+            power if power == len => len.to_string(),
+            power => format!("under {power}"),
+        };
+        let Self { mesh, stencil, boundary, .. } = *self;
+        format!("{} by {}, {}-point, {boundary}", side(mesh.nx), side(mesh.ny), stencil as u8)
+    }
+
+    /// The same domain at half the spacing. A direction of one point stays as it is.
+    pub fn halved(&self) -> Self {
+        let twice = |len| if len > 1 { 2 * len } else { len };
+        let mesh = Mesh { nx: twice(self.mesh.nx), ny: twice(self.mesh.ny) };
+        let shrinks = self.mesh.nx == 1 && self.mesh.ny > 1;
+        Self { mesh, length: if shrinks { self.length / 2.0 } else { self.length }, ..*self }
+    }
+
+    /// The domain's extent along x, y and z. A direction of one point is one spacing wide.
+    pub fn sides(&self) -> [f64; 3] {
+        [self.length, self.mesh.ny as f64 * self.dx(), self.dx()]
+    }
+
+    pub fn centre(&self) -> [f64; 3] {
+        self.sides().map(|side| side / 2.0)
+    }
+
+    /// Where the point with this row-major number lies.
+    pub fn position(&self, point: usize) -> [f64; 3] {
+        [point % self.mesh.nx, point / self.mesh.nx, 0]
+            .map(|index| (index as f64 + 0.5) * self.dx())
+    }
+
+    /// Whether values are fixed at the two ends of this axis. A line has no walls along its sides.
+    pub fn is_fixed_along(&self, axis: usize) -> bool {
+        self.boundary == Boundary::Dirichlet && [self.mesh.nx, self.mesh.ny][axis] > 1
+    }
+
+    /// The largest discrete q^2 that any mode can have.
+    pub fn stiffest(&self) -> f64 {
+        let angles = [self.mesh.nx, self.mesh.ny].map(|len| if len > 1 { PI } else { 0.0 });
+        self.q_squared(angles)
+    }
+
+    /// The eigenvalue of minus the Laplacian, for a mode that turns by `angles` from point to point.
+    pub fn q_squared(&self, angles: [f64; 2]) -> f64 {
+        let [cos_x, cos_y] = angles.map(f64::cos);
+        let symbol = match self.stencil {
+            Stencil::Five => 4.0 - 2.0 * (cos_x + cos_y),
+            Stencil::Nine => (20.0 - 8.0 * (cos_x + cos_y) - 4.0 * cos_x * cos_y) / 6.0,
+        };
+        symbol / self.dx().powi(2)
+    }
+
+    /// The angles of the modes along x and along y, in rising order.
+    pub fn mode_angles(&self) -> [Vec<f64>; 2] {
+        [self.mesh.nx, self.mesh.ny].map(|len| {
+            let (modes, angle) = match self.boundary {
+                Boundary::Periodic => (0..len / 2 + 1, 2.0 * PI / len as f64),
+                Boundary::Dirichlet if len > 1 => (1..len + 1, PI / len as f64),
+                _ => (0..len, PI / len as f64),
+            };
+            modes.map(|mode| angle * mode as f64).collect()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn indices_wrap_or_mirror_at_any_distance() {
+        let folded = |boundary: Boundary| (-4..7).map(|i| boundary.fold(i, 3)).collect::<Vec<_>>();
+        assert_eq!(folded(Boundary::Periodic), [2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0]);
+        assert_eq!(folded(Boundary::Neumann), [2, 2, 1, 0, 0, 1, 2, 2, 1, 0, 0]);
+    }
+}

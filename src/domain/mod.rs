@@ -1,0 +1,14 @@
+//! Grids, the fields that live on them, and the running statistics of a field.
+//!
+//! A grid is cell-centred and indexed `[y, x]`: point `i` lies at `(i + 1/2) dx`, and a wall lies
+//! half a spacing beyond the outermost point.
+
+mod field;
+mod grid;
+mod random;
+mod tally;
+
+pub(crate) use field::Field;
+pub(crate) use grid::{Boundary, Grid, Mesh, Stencil};
+pub(crate) use random::Random;
+pub(crate) use tally::{Plane, Probe, Tally};

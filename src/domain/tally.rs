@@ -1,0 +1,162 @@
+//! The reductions that an engine keeps beside a cell, so that frames need not be read back.
+//! `shaders/observe.wgsl` does the same on the GPU, in the same memory layout. Here u stands for
+//! whichever species is measured.
+
+use rayon::prelude::*;
+
+use super::{Field, Mesh};
+
+/// The points of a sample that one thread takes in at a time.
+const PART: usize = 1 << 16;
+
+/// A summary of a whole field, enough to decide whether its cell may stop.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Probe {
+    /// If false, the other values mean nothing.
+    pub finite: bool,
+    /// The least and the greatest value of each species.
+    pub ranges: Vec<[f32; 2]>,
+    /// The mean of |u - u at the previous probe|, or at the start if there was none.
+    pub change: f64,
+}
+
+/// The mesh-sized arrays of a [`Tally`], in storage order. With d = u minus the first sample and
+/// n the sample's number, the sums give each point's trend and its variance about that trend.
+#[derive(Clone, Copy)]
+pub(crate) enum Plane {
+    /// u at the latest probe.
+    Probed,
+    /// u at sample 0.
+    First,
+    /// u at the latest sample.
+    Latest,
+    /// The sum of |change| from sample to sample.
+    Path,
+    /// The sum of d.
+    Sum,
+    /// The sum of d^2.
+    SumSquares,
+    /// The sum of n d.
+    SumTimed,
+}
+
+/// Running time statistics of u at every point, and its whole history at a lattice of sites.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tally {
+    mesh: Mesh,
+    /// The planes, then one row of sites per sample.
+    values: Vec<f32>,
+}
+
+impl Tally {
+    /// The most samples that an engine has room for.
+    pub const CAPACITY: usize = 250;
+    pub const PLANES: usize = Plane::SumTimed as usize + 1;
+
+    /// Starts the tally of a cell whose field is `u`.
+    pub fn new(mesh: Mesh, u: &[f32]) -> Self {
+        let mut values = vec![0.0; Self::len(mesh)];
+        values[..u.len()].copy_from_slice(u);
+        Self { mesh, values }
+    }
+
+    pub fn from_values(mesh: Mesh, values: Vec<f32>) -> Self {
+        Self { mesh, values }
+    }
+
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The number of values in an engine's tally for this mesh.
+    pub fn len(mesh: Mesh) -> usize {
+        Self::PLANES * mesh.points() + Self::CAPACITY * Self::sites(mesh).points()
+    }
+
+    /// The lattice of sites: every eighth point at most, and 16 a side at most.
+    pub fn sites(mesh: Mesh) -> Mesh {
+        let along = |len: usize| (len / 8).clamp(1, 16);
+        Mesh { nx: along(mesh.nx), ny: along(mesh.ny) }
+    }
+
+    pub fn plane(&self, plane: Plane) -> &[f32] {
+        &self.values[plane as usize * self.mesh.points()..][..self.mesh.points()]
+    }
+
+    /// The history of u at each site, over the first `samples` samples.
+    pub fn histories(&self, samples: usize) -> impl Iterator<Item = Vec<f32>> + '_ {
+        let sites = Self::sites(self.mesh).points();
+        let rows = &self.values[Self::PLANES * self.mesh.points()..][..samples * sites];
+        (0..sites).map(move |site| rows[site..].iter().step_by(sites).copied().collect())
+    }
+
+    /// Takes in sample number `sample`. Sample 0 starts the statistics afresh.
+    pub fn add(&mut self, sample: usize, u: &[f32]) {
+        let (mesh, sites) = (self.mesh, Self::sites(self.mesh));
+        let row = Self::PLANES * mesh.points() + sample * sites.points();
+        self.values.resize(self.values.len().max(row + sites.points()), 0.0);
+        for (site, value) in self.values[row..][..sites.points()].iter_mut().enumerate() {
+            let x = site % sites.nx * (mesh.nx / sites.nx);
+            let y = site / sites.nx * (mesh.ny / sites.ny);
+            *value = u[y * mesh.nx + x];
+        }
+        let mut planes = self.values.chunks_exact_mut(u.len()).skip(Plane::First as usize);
+        let [first, latest, path, sum, sum_squares, sum_timed] =
+            std::array::from_fn(|_| planes.next().expect("a tally holds every plane"));
+        if sample == 0 {
+            first.copy_from_slice(u);
+            latest.copy_from_slice(u);
+            for plane in [path, sum, sum_squares, sum_timed] {
+                plane.fill(0.0);
+            }
+            return;
+        }
+        let parts =
+            [latest, path, sum, sum_squares, sum_timed].map(|plane| plane.par_chunks_mut(PART));
+        let planes = <(_, _, _, _, _)>::from(parts).into_par_iter();
+        planes.zip(u.par_chunks(PART).zip(first.par_chunks(PART))).for_each(
+            |((latest, path, sum, sum_squares, sum_timed), (u, first))| {
+                for (point, &value) in u.iter().enumerate() {
+                    let offset = value - first[point];
+                    path[point] += (value - latest[point]).abs();
+                    latest[point] = value;
+                    sum[point] += offset;
+                    sum_squares[point] += offset * offset;
+                    sum_timed[point] += sample as f32 * offset;
+                }
+            },
+        );
+    }
+
+    /// Summarises `field`, and keeps its u for the next probe to compare with.
+    pub fn probe(&mut self, field: &Field, measured: usize) -> Probe {
+        let u = field.species(measured);
+        let probed = &mut self.values[..u.len()];
+        for (before, now) in probed.iter_mut().zip(u) {
+            *before = (now - *before).abs();
+        }
+        let change = summarise(probed).1 / probed.len() as f64;
+        probed.copy_from_slice(u);
+        let (ranges, sums): (_, Vec<f64>) = field.each_species().map(summarise).unzip();
+        Probe { finite: sums.iter().sum::<f64>().is_finite(), ranges, change }
+    }
+}
+
+/// The range and the sum of `values`, gathered in lanes so that the loop vectorises.
+fn summarise(values: &[f32]) -> ([f32; 2], f64) {
+    const LANES: usize = 16;
+    let (mut low, mut high, mut sum) = ([f32::MAX; LANES], [f32::MIN; LANES], [0.0; LANES]);
+    let mut take = |chunk: &[f32]| {
+        for (lane, &value) in chunk.iter().enumerate() {
+            low[lane] = if value < low[lane] { value } else { low[lane] };
+            high[lane] = if value > high[lane] { value } else { high[lane] };
+            sum[lane] += f64::from(value);
+        }
+    };
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    chunks.iter().for_each(|chunk| take(chunk));
+    take(rest);
+    let range =
+        [low.into_iter().fold(f32::MAX, f32::min), high.into_iter().fold(f32::MIN, f32::max)];
+    (range, sum.iter().sum())
+}

@@ -1,0 +1,268 @@
+//! The CPU's time step for any equations. It is written as a tape of vector operations, which on
+//! x86 becomes machine code when the engine is made. No compiler is needed.
+
+mod interpreter;
+#[cfg(target_arch = "x86_64")]
+mod registers;
+mod segment;
+mod tape;
+mod writer;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::io;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::bands::{Kernel, Line};
+use super::race::Shape;
+use super::stretches::Stretches;
+use crate::domain::Field;
+use crate::engine::Scheme;
+use crate::expression::{Inputs, Instructions};
+use crate::model::Parameters;
+use interpreter::Interpreter;
+use segment::Plan;
+use tape::{Memory, Tape};
+use writer::Table;
+
+/// A segment is unrolled to about this many operations, which the cache of decoded ones holds.
+const SEGMENT_OPERATIONS: usize = 1400;
+
+/// A cache line, which no vector then straddles.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Block([f32; 16]);
+
+fn blocks(floats: usize) -> Vec<Block> {
+    vec![Block::zeroed(); floats.div_ceil(16)]
+}
+
+enum Program {
+    #[cfg(target_arch = "x86_64")]
+    Native(x86::MachineCode),
+    Interpreted(Interpreter),
+}
+
+impl Program {
+    fn new(tape: &Tape, lanes: usize, reserved: usize) -> io::Result<Self> {
+        #[cfg(target_arch = "x86_64")]
+        if lanes != interpreter::LANES {
+            return x86::MachineCode::new(tape, lanes, reserved).map(Self::Native);
+        }
+        match lanes {
+            interpreter::LANES => Ok(Self::Interpreted(Interpreter::new(tape, reserved))),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }
+
+    fn scratch(&self) -> usize {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Native(code) => code.scratch,
+            Self::Interpreted(interpreter) => interpreter.scratch,
+        }
+    }
+
+    #[inline(always)]
+    fn run(&self, memory: Memory) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Native(code) => code.run(memory),
+            Self::Interpreted(interpreter) => interpreter.run(memory),
+        }
+    }
+}
+
+pub(super) struct Equations {
+    scheme: Scheme,
+    increments: Instructions,
+    stretches: Stretches,
+    channels: usize,
+    programs: Vec<Program>,
+    /// Each segment of a row: the float at which it starts, and its program.
+    segments: Vec<(usize, usize)>,
+    beyond_wall: Program,
+    table: Vec<Block>,
+    parameters: Parameters,
+}
+
+impl Equations {
+    /// With machine code for vectors of so many `lanes` if that can be had, and else interpreted.
+    pub fn new(scheme: &Scheme, lanes: usize) -> Self {
+        Self::with_lanes(scheme, lanes).unwrap_or_else(|error| {
+            if error.kind() != io::ErrorKind::Unsupported {
+                log::warn!("cannot make machine code ({error}), so the equations step more slowly");
+            }
+            Self::with_lanes(scheme, interpreter::LANES).expect("any tape can be interpreted")
+        })
+    }
+
+    fn with_lanes(scheme: &Scheme, lanes: usize) -> io::Result<Self> {
+        let increments = scheme.increments(true);
+        let stretches = Stretches::padded(scheme.grid.mesh.nx, lanes);
+        let channels = scheme.species() + increments.profiles.len();
+        let plan =
+            Plan { grid: &scheme.grid, increments: &increments, stretches: &stretches, channels };
+        let constants = increments.constants.len() + scheme.species() + 1;
+        let mut table = Table { lanes, constants, fixed: Vec::new() };
+
+        let one_place = plan.segment(&mut table, 1, [false; 2]).operations.len();
+        let count = stretches.vectors.div_ceil((SEGMENT_OPERATIONS / one_place).max(1));
+        let len = stretches.vectors.div_ceil(count);
+        let mut kinds = Vec::new();
+        let mut programs = Vec::new();
+        let mut segments = Vec::new();
+        for first in (0..stretches.vectors).step_by(len) {
+            let left = stretches.vectors - first;
+            let ends = [first == 0, left <= len];
+            if !kinds.contains(&ends) {
+                kinds.push(ends);
+                let tape = plan.segment(&mut table, len.min(left), ends);
+                programs.push(Program::new(&tape, lanes, plan.carried())?);
+            }
+            segments.push((first * channels * lanes, programs.len() - 1));
+        }
+        let beyond_wall = Program::new(&plan.beyond_wall(&mut table), lanes, 0)?;
+
+        let fixed = table.fixed.concat();
+        let mut table = blocks(constants * lanes + fixed.len());
+        bytemuck::cast_slice_mut(&mut table)[constants * lanes..][..fixed.len()]
+            .copy_from_slice(&fixed);
+        Ok(Self {
+            scheme: scheme.clone(),
+            increments,
+            stretches,
+            channels,
+            programs,
+            segments,
+            beyond_wall,
+            table,
+            parameters: Parameters::default(),
+        })
+    }
+
+    fn row_floats(&self) -> usize {
+        self.stretches.vectors * self.channels * self.stretches.lanes
+    }
+
+    /// Steps the middle one of three rows, which lies at `y` before folding, and writes over the first.
+    #[inline(always)]
+    fn step_row(&self, rows: &mut [Line<Block>], y: isize, image: &mut [f32], scratch: &mut [f32]) {
+        let [first, middle, last, ..] = rows else { unreachable!("a step has three rows") };
+        let written: &mut [f32] = bytemuck::cast_slice_mut(first);
+        let middle: &[f32] = bytemuck::cast_slice(middle);
+        let table = bytemuck::cast_slice(&self.table);
+        let mut rows = [None, Some(middle), Some(bytemuck::cast_slice(last))];
+        let grid = &self.scheme.grid;
+        let ny = grid.mesh.ny;
+        if !(1..ny as isize - 1).contains(&y) && ny > 1 {
+            if grid.boundary.is_mirrored(y, ny) {
+                rows.reverse();
+            }
+            let wall = [0, ny - 1].iter().position(|&edge| edge == grid.boundary.fold(y, ny));
+            if let Some(wall) = wall.filter(|_| grid.is_fixed_along(1)) {
+                for start in (0..self.row_floats()).step_by(self.channels * self.stretches.lanes) {
+                    let rows = [None, Some(&middle[start..]), None];
+                    self.beyond_wall.run(Memory {
+                        written: &mut image[start..],
+                        rows,
+                        table,
+                        scratch,
+                    });
+                }
+                rows[2 * wall] = Some(image);
+            }
+        }
+        for &(start, program) in &self.segments {
+            let rows = rows.map(|row| row.map(|row| &row[start..]));
+            self.programs[program].run(Memory {
+                written: &mut written[start..],
+                rows,
+                table,
+                scratch,
+            });
+        }
+    }
+}
+
+impl Kernel for Equations {
+    type Element = Block;
+
+    fn blocks(&self) -> &'static [usize] {
+        &[1]
+    }
+
+    fn blank(&self) -> Line<Block> {
+        blocks(self.row_floats()).into()
+    }
+
+    fn load(&mut self, parameters: &Parameters) {
+        let constants = self.scheme.constants(&self.increments, parameters);
+        let table: &mut [f32] = bytemuck::cast_slice_mut(&mut self.table);
+        for (vector, constant) in table.chunks_mut(self.stretches.lanes).zip(constants) {
+            vector.fill(constant);
+        }
+        self.parameters = parameters.clone();
+    }
+
+    fn pack(&self, field: &Field, y: usize, row: &mut [Block]) {
+        let (lanes, nx) = (self.stretches.lanes, field.mesh.nx);
+        let row: &mut [f32] = bytemuck::cast_slice_mut(row);
+        let inputs = Inputs { dt: self.parameters.dt, ..Inputs::of(&self.parameters.values) };
+        for (place, vectors) in
+            row.chunks_mut(self.channels * lanes).take(self.stretches.vectors).enumerate()
+        {
+            for lane in 0..lanes {
+                let point = y * nx + self.stretches.x_at(place, lane);
+                let profiles = match self.increments.profiles.len() {
+                    0 => Vec::new(),
+                    _ => self
+                        .increments
+                        .profiles
+                        .at(&Inputs { position: self.scheme.grid.position(point), ..inputs }),
+                };
+                let species = field.each_species().map(|values| values[point]);
+                for (channel, value) in
+                    species.chain(profiles.into_iter().map(|value| value as f32)).enumerate()
+                {
+                    vectors[channel * lanes + lane] = value;
+                }
+            }
+        }
+    }
+
+    fn unpack(&self, row: &[Block], species: usize, values: &mut [f32]) {
+        let row: &[f32] = bytemuck::cast_slice(row);
+        let lanes = self.stretches.lanes;
+        self.stretches
+            .unpack(values, |place, lane| row[(place * self.channels + species) * lanes + lane]);
+    }
+
+    fn sweep(&self, rows: &mut [Line<Block>], shape: Shape, top: isize) {
+        let vectors = self.programs.iter().chain([&self.beyond_wall]).map(Program::scratch).max();
+        let mut scratch = blocks(vectors.unwrap_or(0) * self.stretches.lanes);
+        let mut image =
+            blocks(if self.scheme.grid.is_fixed_along(1) { self.row_floats() } else { 0 });
+        let [scratch, image] =
+            [&mut scratch, &mut image].map(|blocks| bytemuck::cast_slice_mut(blocks));
+        let mut wavefront = || {
+            for front in 0..rows.len() - 2 {
+                for step in 0..shape.depth.min(front / 2 + 1) {
+                    let first = front - 2 * step;
+                    self.step_row(
+                        &mut rows[first..],
+                        top + (first + step + 1) as isize,
+                        image,
+                        scratch,
+                    );
+                }
+            }
+        };
+        match self.programs[0] {
+            #[cfg(target_arch = "x86_64")]
+            Program::Native(_) => x86::flushing_denormals(wavefront),
+            Program::Interpreted(_) => wavefront(),
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! The tape that steps some consecutive vectors of a row.
+//!
+//! With `dy` the second difference along y, a point's *side* is its value, and in the 9-point
+//! stencil that plus `dy / 6`. Either Laplacian is then `dy` plus the second difference of the
+//! sides along x, which is exactly zero on a flat field and the same in a mirror.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::super::stretches::Stretches;
+use super::tape::{Base, Primitive, Tape, Value};
+use super::writer::{Table, Writer};
+use crate::domain::{Grid, Stencil};
+use crate::expression::{Instruction, Instructions, Operator, Symbol};
+
+const WEST: usize = 0;
+const EAST: usize = 1;
+
+/// What a point hands to its neighbours in the row.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Share {
+    Centre(usize),
+    Side(usize),
+}
+
+/// What the tapes of one scheme are written from.
+pub(super) struct Plan<'a> {
+    pub grid: &'a Grid,
+    pub increments: &'a Instructions,
+    pub stretches: &'a Stretches,
+    /// The vectors at each place of a row: the species, and then the profiles.
+    pub channels: usize,
+}
+
+impl Plan<'_> {
+    fn species(&self) -> usize {
+        self.increments.outputs.len()
+    }
+
+    fn wall(&self, species: usize) -> (Base, usize) {
+        (Base::Table, self.increments.constants.len() + species)
+    }
+
+    fn side(&self, species: usize) -> Share {
+        if self.grid.stencil == Stencil::Nine {
+            Share::Side(species)
+        } else {
+            Share::Centre(species)
+        }
+    }
+
+    fn shares(&self) -> Vec<Share> {
+        let mut shares = Vec::new();
+        for instruction in &self.increments.list {
+            let share = match *instruction {
+                Instruction::Input(Symbol::Operator(Operator::Laplacian, species)) => {
+                    self.side(species)
+                }
+                Instruction::Input(Symbol::Operator(Operator::Derivative(0), species)) => {
+                    Share::Centre(species)
+                }
+                _ => continue,
+            };
+            if !shares.contains(&share) {
+                shares.push(share);
+            }
+        }
+        shares
+    }
+
+    /// The vectors of scratch in which one segment leaves the next what lies west of it, and what
+    /// lies east of the row.
+    pub fn carried(&self) -> usize {
+        2 * self.shares().len()
+    }
+
+    /// Writes one place of the row that lies beyond a fixed wall.
+    pub fn beyond_wall(&self, table: &mut Table) -> Tape {
+        let mut writer = Writer::new(table);
+        for species in 0..self.species() {
+            let [wall, own] =
+                [self.wall(species), (Base::Middle, species)].map(|place| writer.load(place));
+            let image = writer.apply(Primitive::Subtract, wall, own);
+            writer.store((Base::Written, species), image);
+        }
+        writer.tape
+    }
+
+    /// Steps `len` places, which may be the first of their row, the last, both or neither.
+    pub fn segment(&self, table: &mut Table, len: usize, [is_first, is_last]: [bool; 2]) -> Tape {
+        let mut segment = Segment {
+            plan: self,
+            writer: Writer::new(table),
+            known: HashMap::new(),
+            rises: HashMap::new(),
+        };
+        let shares = self.shares();
+        let carry = |index: usize, end: usize| (Base::Scratch, 2 * index + end);
+        for (index, &share) in shares.iter().enumerate() {
+            for (end, place) in [(WEST, -1), (EAST, len as isize)] {
+                let value = match is_first {
+                    true => segment.beyond_end(share, end),
+                    false => segment.writer.load(carry(index, end)),
+                };
+                if end == WEST || is_last {
+                    segment.known.insert((share, place), value);
+                } else if is_first {
+                    segment.writer.store(carry(index, EAST), value);
+                }
+            }
+        }
+        (0..len).for_each(|place| segment.step(place));
+        for (index, &share) in shares.iter().enumerate().filter(|_| !is_last) {
+            let value = segment.share(share, len as isize - 1);
+            segment.writer.store(carry(index, WEST), value);
+        }
+        segment.writer.tape
+    }
+}
+
+struct Segment<'a> {
+    plan: &'a Plan<'a>,
+    writer: Writer<'a>,
+    known: HashMap<(Share, isize), Value>,
+    /// The second difference along y, by species and place.
+    rises: HashMap<(usize, usize), Value>,
+}
+
+impl Segment<'_> {
+    fn load(&mut self, base: Base, place: usize, channel: usize) -> Value {
+        self.writer.load((base, place * self.plan.channels + channel))
+    }
+
+    fn vertical_sum(&mut self, species: usize, place: usize) -> Value {
+        let [lower, upper] = [Base::Lower, Base::Upper].map(|row| self.load(row, place, species));
+        self.writer.apply(Primitive::Add, lower, upper)
+    }
+
+    fn share(&mut self, share: Share, place: isize) -> Value {
+        if let Some(&value) = self.known.get(&(share, place)) {
+            return value;
+        }
+        let value = match share {
+            Share::Centre(species) => self.load(Base::Middle, place as usize, species),
+            Share::Side(species) => {
+                let centre = self.load(Base::Middle, place as usize, species);
+                let sum = self.vertical_sum(species, place as usize);
+                let rise = self.writer.add_multiple(sum, -2.0, centre);
+                self.rises.insert((species, place as usize), rise);
+                self.writer.add_multiple(centre, 1.0 / 6.0, rise)
+            }
+        };
+        self.known.insert((share, place), value);
+        value
+    }
+
+    /// The neighbours of the first or the last vector, gathered from the lanes in which they lie.
+    fn beyond_end(&mut self, share: Share, end: usize) -> Value {
+        let Plan { grid, stretches, .. } = *self.plan;
+        let (own_place, step) = [(0, -1), (stretches.vectors - 1, 1)][end];
+        let beside = |lane: usize| stretches.x_at(own_place, lane) as isize + step;
+        // For each vector that holds some of them, where each lane finds its own there.
+        let mut sources: BTreeMap<usize, Vec<Option<u32>>> = BTreeMap::new();
+        for lane in 0..stretches.lanes {
+            let (place, from) =
+                stretches.near_an_end(grid.boundary.fold(beside(lane), grid.mesh.nx));
+            sources.entry(place).or_insert(vec![None; stretches.lanes])[lane] = Some(from as u32);
+        }
+        let mut parts = Vec::new();
+        for (place, lanes) in sources {
+            let values = self.share(share, place as isize);
+            let indices = self.writer.lanes(lanes.iter().map(|lane| lane.unwrap_or(0)).collect());
+            let moved = self.writer.apply(Primitive::Permute, indices, values);
+            let mask =
+                self.writer.lanes(lanes.iter().map(|lane| lane.map_or(0, |_| u32::MAX)).collect());
+            let is_whole = lanes.iter().all(Option::is_some);
+            parts.push(if is_whole {
+                moved
+            } else {
+                self.writer.apply(Primitive::And, moved, mask)
+            });
+        }
+        // Kept until their turn comes, the far end's values would only crowd the registers.
+        self.known.retain(|&(_, place), _| place < 2 || place >= stretches.vectors as isize);
+        let gathered = parts.into_iter().reduce(|a, b| self.writer.apply(Primitive::Or, a, b));
+        let gathered = gathered.expect("a vector has lanes");
+        if !grid.is_fixed_along(0) {
+            return gathered;
+        }
+        let is_outside = |lane: usize| !(0..grid.mesh.nx as isize).contains(&beside(lane));
+        let mask = |bits: u32| {
+            (0..stretches.lanes).map(|lane| if is_outside(lane) { bits } else { 0 }).collect()
+        };
+        let [signs, outside] = [1 << 31, u32::MAX].map(|bits| self.writer.lanes(mask(bits)));
+        let (Share::Centre(species) | Share::Side(species)) = share;
+        let wall = self.writer.load(self.plan.wall(species));
+        let wall = self.writer.apply(Primitive::And, wall, outside);
+        let flipped = self.writer.apply(Primitive::Xor, gathered, signs);
+        self.writer.apply(Primitive::Add, flipped, wall)
+    }
+
+    fn operator(&mut self, operator: Operator, species: usize, place: usize) -> Value {
+        let side = self.plan.side(species);
+        let mut across = |share: Share, primitive: Primitive| {
+            let [west, east] = [-1, 1].map(|step| self.share(share, place as isize + step));
+            self.writer.apply(primitive, east, west)
+        };
+        match (operator, side) {
+            (Operator::Derivative(0), _) => across(Share::Centre(species), Primitive::Subtract),
+            (Operator::Derivative(_), _) => {
+                let [lower, upper] =
+                    [Base::Lower, Base::Upper].map(|row| self.load(row, place, species));
+                self.writer.apply(Primitive::Subtract, upper, lower)
+            }
+            (Operator::Laplacian, side @ Share::Centre(_)) => {
+                let horizontal = across(side, Primitive::Add);
+                let vertical = self.vertical_sum(species, place);
+                let sum = self.writer.apply(Primitive::Add, horizontal, vertical);
+                let centre = self.share(side, place as isize);
+                self.writer.add_multiple(sum, -4.0, centre)
+            }
+            (Operator::Laplacian, side) => {
+                let horizontal = across(side, Primitive::Add);
+                let own = self.share(side, place as isize);
+                let along_x = self.writer.add_multiple(horizontal, -2.0, own);
+                self.writer.apply(Primitive::Add, along_x, self.rises[&(species, place)])
+            }
+        }
+    }
+
+    /// Nothing is stored until all is computed, since the new row lies over an old one.
+    fn step(&mut self, place: usize) {
+        let Plan { increments, channels, .. } = *self.plan;
+        let mut values: Vec<Value> = Vec::new();
+        for &instruction in &increments.list {
+            values.push(match instruction {
+                Instruction::Input(Symbol::Species(species)) => {
+                    self.load(Base::Middle, place, species)
+                }
+                Instruction::Input(Symbol::Operator(operator, species)) => {
+                    self.operator(operator, species, place)
+                }
+                Instruction::Input(_) => unreachable!("coordinates enter through profiles"),
+                Instruction::Profile(index) => {
+                    self.load(Base::Middle, place, self.plan.species() + index)
+                }
+                Instruction::Constant(index) => self.writer.load((Base::Table, index)),
+                Instruction::Unary(function, a) => self.writer.function(function, values[a]),
+                Instruction::Binary(operation, a, b) => {
+                    self.writer.binary(operation, values[a], values[b])
+                }
+                Instruction::MulAdd(a, b, c) => {
+                    self.writer.fused([values[a], values[b]], values[c], false)
+                }
+                Instruction::NegatedMulAdd(a, b, c) => {
+                    self.writer.fused([values[a], values[b]], values[c], true)
+                }
+                Instruction::Power { base, exponent, sign } => {
+                    self.writer.power(values[base], values[exponent], values[sign])
+                }
+            });
+        }
+        for channel in 0..channels {
+            let old = self.load(Base::Middle, place, channel);
+            let new = match increments.outputs.get(channel) {
+                Some(&increment) => self.writer.apply(Primitive::Add, values[increment], old),
+                None => old,
+            };
+            self.writer.store((Base::Written, place * channels + channel), new);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! How a row of the mesh is laid out in SIMD vectors.
+//!
+//! Each lane holds one stretch of the row, and vector j holds the j-th point of every stretch. A
+//! point's east and west neighbours are then the next and previous whole vectors, and lanes meet
+//! only at the two ends. When the lanes do not divide the row, the first few stretches are one
+//! point short, and fill up with a copy of the next stretch's first point.
+
+use crate::domain::Grid;
+
+pub(super) struct Stretches {
+    pub lanes: usize,
+    pub vectors: usize,
+    /// How many lanes, from lane 0, hold a short stretch.
+    pub short_lanes: usize,
+    /// The x of every lane of every vector.
+    sources: Vec<usize>,
+}
+
+impl Stretches {
+    /// A row that is narrower than a vector is continued as its boundary dictates.
+    pub fn continued(grid: &Grid, lanes: usize) -> Self {
+        let nx = grid.mesh.nx;
+        Self::new(nx * lanes.div_ceil(nx), lanes, |x| grid.boundary.fold(x as isize, nx))
+    }
+
+    /// A row that is narrower than a vector repeats its last point.
+    pub fn padded(nx: usize, lanes: usize) -> Self {
+        Self::new(nx.max(lanes), lanes, |x| x.min(nx - 1))
+    }
+
+    fn new(width: usize, lanes: usize, fold: impl Fn(usize) -> usize) -> Self {
+        let vectors = width.div_ceil(lanes);
+        let mut stretches =
+            Self { lanes, vectors, short_lanes: vectors * lanes - width, sources: Vec::new() };
+        let source = |index: usize| fold(stretches.start(index % lanes) + index / lanes);
+        stretches.sources = (0..vectors * lanes).map(source).collect();
+        stretches
+    }
+
+    fn start(&self, lane: usize) -> usize {
+        lane * self.vectors - lane.min(self.short_lanes)
+    }
+
+    pub fn x_at(&self, vector: usize, lane: usize) -> usize {
+        self.sources[vector * self.lanes + lane]
+    }
+
+    /// The vector and the lane of a point that lies at an end of a stretch, or next to one.
+    pub fn near_an_end(&self, x: usize) -> (usize, usize) {
+        let last = self.vectors - 1;
+        let vectors = [0, last, 1.min(last), last.saturating_sub(1)].into_iter();
+        let mut places = vectors.flat_map(|vector| (0..self.lanes).map(move |lane| (vector, lane)));
+        places.find(|&(vector, lane)| self.x_at(vector, lane) == x).expect("it is near an end")
+    }
+
+    /// Fills a row's `values`, in the order of x, with what is `at` each vector and lane.
+    pub fn unpack(&self, values: &mut [f32], at: impl Fn(usize, usize) -> f32) {
+        for lane in 0..self.lanes {
+            for (vector, value) in
+                values.iter_mut().skip(self.start(lane)).take(self.vectors).enumerate()
+            {
+                *value = at(vector, lane);
+            }
+        }
+    }
+}

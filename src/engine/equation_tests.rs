@@ -1,0 +1,205 @@
+//! Every engine against the reference, on equations other than Gray-Scott's.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::cpu::InstructionSet;
+use super::reference::Reference;
+use super::tests::engines;
+use super::*;
+use crate::domain::{Boundary, Grid, Mesh, Random, Stencil};
+use crate::model::tests::{defaults, random_model, typed};
+use crate::model::{BUILT_IN, Model};
+use crate::spec::Spec;
+
+const BOUNDARIES: [Boundary; 3] = [Boundary::Periodic, Boundary::Neumann, Boundary::Dirichlet];
+
+/// A model on a grid whose spacing is 1.
+pub(crate) fn on_lattice(
+    model: Model,
+    [nx, ny]: [usize; 2],
+    stencil: Stencil,
+    boundary: Boundary,
+) -> Scheme {
+    Scheme::new(
+        Arc::new(model),
+        Grid { mesh: Mesh { nx, ny }, length: nx as f64, stencil, boundary },
+        0,
+    )
+}
+
+struct Case {
+    scheme: Scheme,
+    parameters: Parameters,
+    levels: Vec<f64>,
+}
+
+impl Case {
+    fn random(seed: usize, mesh: [usize; 2], boundary: Boundary) -> Self {
+        let stencil = [Stencil::Five, Stencil::Nine][seed / 3 % 2];
+        let scheme =
+            on_lattice(random_model(seed as u64, 1 + seed / 2 % 4), mesh, stencil, boundary);
+        let parameters = Parameters {
+            walls: [0.9, 0.1, -0.3, 0.6],
+            ..Parameters::new(defaults(&scheme.model), 0.05)
+        };
+        Self { levels: vec![0.5; scheme.species()], scheme, parameters }
+    }
+
+    fn start(&self) -> Field {
+        let mut start = Field::uniform(self.scheme.grid.mesh, &self.levels);
+        Random::new(1, 0).add_noise(&mut start, 0.5);
+        start
+    }
+
+    fn assert_matched_by(&self, engines: Vec<(String, Box<dyn Engine>)>, steps: u32) {
+        let (start, Self { scheme, parameters, levels }) = (self.start(), self);
+        let reference = Reference::after(scheme, parameters, &start, steps);
+        let worst = |field: &Field| reference.errors(field, levels).into_iter().fold(0.0, f64::max);
+        assert!(worst(&start) > 1e-3, "nothing happens in {:?}", scheme.model.file);
+        for (name, mut engine) in engines {
+            let error = worst(&advance_alone(&mut *engine, parameters, &start, steps).unwrap());
+            assert!(
+                error < 1e-4,
+                "{name} is off by {error:e} on {:?} in {:?}",
+                scheme.grid,
+                scheme.model.file
+            );
+        }
+    }
+}
+
+fn cpu_engines(scheme: &Scheme) -> Vec<(String, Box<dyn Engine>)> {
+    let sets = InstructionSet::available().into_iter();
+    sets.map(|set| (set.name.to_owned(), set.engine(scheme, 1))).collect()
+}
+
+#[test]
+fn every_built_in_model_matches_the_reference_at_every_boundary() {
+    for (name, _) in BUILT_IN {
+        let usual_dx = Spec::from_json(&json!({"model": name})).unwrap().grid.dx();
+        for boundary in BOUNDARIES {
+            let grid = json!({"model": name, "size": "37x29", "length": 37.0 * usual_dx, "boundary": boundary.to_string()});
+            let spec = Spec::from_json(&grid).unwrap();
+            let mut parameters = spec.some_cells(1).remove(0).parameters;
+            let levels = if spec.is_gray_scott() {
+                vec![0.5, 0.25]
+            } else {
+                spec.scales(&parameters.values).levels
+            };
+            parameters.walls.iter_mut().zip(&levels).for_each(|(wall, level)| *wall = 0.8 * level);
+            let case = Case { scheme: Scheme::of(&spec), parameters, levels };
+            case.assert_matched_by(engines(&case.scheme), 137);
+        }
+    }
+}
+
+#[test]
+fn random_equations_match_the_reference_on_every_engine() {
+    let meshes = [[45, 31], [64, 32], [3, 2], [101, 1], [1, 50], [17, 43], [1, 1]];
+    for seed in 0..30 {
+        let case = Case::random(seed, meshes[seed % meshes.len()], BOUNDARIES[seed % 3]);
+        case.assert_matched_by(engines(&case.scheme), 43);
+    }
+}
+
+#[test]
+fn the_cpu_matches_the_reference_at_every_width() {
+    for (seed, nx) in (1..=140).chain([255, 256, 257, 1000, 2049]).enumerate() {
+        let case = Case::random(seed, [nx, 1 + nx * 7 % 19], BOUNDARIES[seed % 3]);
+        case.assert_matched_by(cpu_engines(&case.scheme), 13);
+    }
+}
+
+#[test]
+fn cpu_bits_depend_neither_on_threads_nor_on_the_width_of_vectors() {
+    for seed in 0..6 {
+        let case = Case::random(seed, [250, 203], BOUNDARIES[seed % 3]);
+        let end = |set: InstructionSet, threads| {
+            advance_alone(
+                &mut *set.engine(&case.scheme, threads),
+                &case.parameters,
+                &case.start(),
+                30,
+            )
+            .unwrap()
+        };
+        let alone = end(InstructionSet::best(), 1);
+        for set in InstructionSet::available()
+            .into_iter()
+            .filter(|set| set.name != InstructionSet::PORTABLE)
+        {
+            assert!(end(set, 3) == alone, "{} with seed {seed}", set.name);
+        }
+    }
+}
+
+#[test]
+fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
+    let sizes = (-300..300).map(|tenth| 10_f32.powf(tenth as f32 / 20.0));
+    let arguments: Vec<f32> = sizes.flat_map(|size| [size, -size]).chain([0.0]).collect();
+    let count = arguments.len();
+    for (call, reach) in [
+        ("exp(u)", 1e15),
+        ("log(u)", 1e15),
+        ("sqrt(u)", 1e15),
+        ("tanh(u)", 1e15),
+        ("cosh(u)", 1e15),
+        ("step(u)", 1e15),
+        ("sin(u)", 1e3),
+        ("cos(u)", 1e3),
+        ("u^2.5", 1e3),
+        ("u^n", 1e3),
+    ] {
+        let model =
+            typed(json!({"equations": {"u": "0", "v": call}, "parameters": {"n": 3}})).unwrap();
+        let scheme = on_lattice(model, [count, 1], Stencil::Five, Boundary::Periodic);
+        let start = Field {
+            mesh: scheme.grid.mesh,
+            values: [arguments.clone(), vec![0.0; count]].concat(),
+        };
+        let parameters = Parameters::new(vec![3.0], 1.0);
+        let exact = Reference::after(&scheme, &parameters, &start, 1).species.remove(1);
+        for (name, mut engine) in cpu_engines(&scheme) {
+            let end = advance_alone(&mut *engine, &parameters, &start, 1).unwrap();
+            for ((&found, &exact), &u) in end.species(1).iter().zip(&exact).zip(&arguments) {
+                let exact = exact as f32;
+                // A power's error grows with its logarithm, and a sine's zeros are known only so well.
+                let slack = match &call[..2] {
+                    "u^" => 1e-5 * exact.abs(),
+                    "si" | "lo" if u.abs() > 0.5 => 4e-7 * exact.abs().max(1.0),
+                    _ if call == "cos(u)" => 4e-7,
+                    _ => 5e-7 * exact.abs(),
+                };
+                let is_right = found == exact
+                    || (found - exact).abs() <= slack + 1e-37
+                    || found.is_nan() && exact.is_nan();
+                assert!(
+                    is_right || u.abs() > reach,
+                    "{name}: {call} at {u} is {found}, not {exact}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_division_by_zero_marks_its_own_cell_alone() {
+    let model =
+        typed(json!({"equations": {"u": "lap(u) + (1 - u)/a"}, "parameters": {"a": 1}})).unwrap();
+    let scheme = on_lattice(model, [20, 20], Stencil::Five, Boundary::Periodic);
+    let start = Field::uniform(scheme.grid.mesh, &[0.5]);
+    for (name, mut engine) in engines(&scheme) {
+        for divisors in [1.0, 0.0, 2.0].chunks(engine.slots()) {
+            let mut orders = Vec::new();
+            for (slot, &a) in divisors.iter().enumerate() {
+                engine.load(slot, &Parameters::new(vec![a], 0.1), &start, None).unwrap();
+                orders.push(Order { probe: true, ..Order::advance(slot, 25) });
+            }
+            for (reply, &a) in engine.run(&orders).unwrap().into_iter().zip(divisors) {
+                assert_eq!(reply.probe.unwrap().finite, a != 0.0, "{name}");
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The layout of a cell in a texture, and in the buffer that it is read back through.
+
+use super::programs::Programs;
+use crate::domain::{Field, Mesh, Tally};
+
+/// Copies into a buffer start at multiples of this.
+pub(super) const COPY_ALIGNMENT: u64 = 512;
+
+#[derive(Clone, Copy)]
+pub(super) struct Texels {
+    pub mesh: Mesh,
+    pub species: usize,
+    channels: usize,
+}
+
+impl Texels {
+    pub fn of(programs: &Programs) -> Self {
+        let model = &programs.model;
+        Self {
+            mesh: programs.grid.mesh,
+            species: model.scheme.species(),
+            channels: model.channels(),
+        }
+    }
+
+    pub fn tight_row_bytes(self) -> u32 {
+        (self.mesh.nx * self.channels * size_of::<f32>()) as u32
+    }
+
+    pub fn row_bytes(self) -> u32 {
+        self.tight_row_bytes().next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+    }
+
+    /// Where a cell's tally starts in its place in the read-back buffer, and the size of that place.
+    pub fn place_bytes(self) -> [u64; 2] {
+        let field = u64::from(self.row_bytes()) * self.mesh.ny as u64;
+        [field, (field + tally_bytes(self.mesh)).next_multiple_of(COPY_ALIGNMENT)]
+    }
+
+    pub fn interleave(self, field: &Field) -> Vec<f32> {
+        let mut texels = vec![0.0; self.channels * self.mesh.points()];
+        for (channel, values) in field.each_species().enumerate() {
+            for (texel, &value) in texels.chunks_exact_mut(self.channels).zip(values) {
+                texel[channel] = value;
+            }
+        }
+        texels
+    }
+
+    /// Splits a buffer's rows of texels into the species.
+    pub fn separate(self, rows: &[f32]) -> Field {
+        let Self { mesh, species, channels } = self;
+        let mut values = Vec::with_capacity(species * mesh.points());
+        for channel in 0..species {
+            for row in rows.chunks(self.row_bytes() as usize / size_of::<f32>()).take(mesh.ny) {
+                values.extend(
+                    row[..mesh.nx * channels].chunks_exact(channels).map(|texel| texel[channel]),
+                );
+            }
+        }
+        Field { mesh, values }
+    }
+}
+
+/// The bytes of one slot's tally.
+pub(super) fn tally_bytes(mesh: Mesh) -> u64 {
+    (Tally::len(mesh) * size_of::<f32>()) as u64
+}

@@ -1,0 +1,96 @@
+//! Symbolic differentiation.
+
+use std::collections::HashMap;
+
+use super::{Binary, Function, Graph, Id, Node, Symbol};
+
+impl Graph {
+    /// The partial derivative of `expression`. That of a step is taken to be zero.
+    pub fn derivative(&mut self, expression: Id, by: Symbol) -> Id {
+        let mut slopes = HashMap::new();
+        for id in self.reachable(&[expression], |_| false) {
+            let slope = match self.node(id) {
+                Node::Number(_) => self.number(0.0),
+                Node::Symbol(symbol) => self.number(f64::from(symbol == by)),
+                Node::Unary(function, operand) => {
+                    let outer = self.slope_of_function(function, operand, id);
+                    self.product(outer, slopes[&operand])
+                }
+                Node::Binary(operation, left, right) => {
+                    let [by_left, by_right] = self.slopes_of_operation(operation, left, right, id);
+                    let through_left = self.product(by_left, slopes[&left]);
+                    let through_right = self.product(by_right, slopes[&right]);
+                    self.sum(through_left, through_right)
+                }
+            };
+            slopes.insert(id, slope);
+        }
+        slopes[&expression]
+    }
+
+    fn slope_of_function(&mut self, function: Function, operand: Id, result: Id) -> Id {
+        let one = self.number(1.0);
+        match function {
+            Function::Negate => self.number(-1.0),
+            Function::Step => self.number(0.0),
+            Function::Exp => result,
+            Function::Log => self.quotient(one, operand),
+            Function::Sqrt => {
+                let half = self.number(0.5);
+                self.quotient(half, result)
+            }
+            Function::Abs => {
+                let opposite = self.negative(operand);
+                let [above, below] = [operand, opposite].map(|id| self.unary(Function::Step, id));
+                self.difference(above, below)
+            }
+            Function::Tanh => {
+                let square = self.product(result, result);
+                self.difference(one, square)
+            }
+            Function::Cosh => {
+                let tanh = self.unary(Function::Tanh, operand);
+                self.product(tanh, result)
+            }
+            Function::Sin => self.unary(Function::Cos, operand),
+            Function::Cos => {
+                let sine = self.unary(Function::Sin, operand);
+                self.negative(sine)
+            }
+        }
+    }
+
+    /// The derivatives of `result` by its left and its right operand.
+    fn slopes_of_operation(
+        &mut self,
+        operation: Binary,
+        left: Id,
+        right: Id,
+        result: Id,
+    ) -> [Id; 2] {
+        let one = self.number(1.0);
+        match operation {
+            Binary::Add => [one, one],
+            Binary::Subtract => [one, self.number(-1.0)],
+            Binary::Multiply => [right, left],
+            Binary::Divide => {
+                let ratio = self.quotient(result, right);
+                [self.quotient(one, right), self.negative(ratio)]
+            }
+            Binary::Power => {
+                let lower = self.difference(right, one);
+                let lower_power = self.binary(Binary::Power, left, lower);
+                let logarithm = self.unary(Function::Log, left);
+                [self.product(right, lower_power), self.product(result, logarithm)]
+            }
+            Binary::Min | Binary::Max => {
+                let lead = match operation {
+                    Binary::Max => self.difference(left, right),
+                    _ => self.difference(right, left),
+                };
+                let takes_left = self.unary(Function::Step, lead);
+                [takes_left, self.difference(one, takes_left)]
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Evaluating expressions in float64.
+
+use std::collections::HashMap;
+
+use super::{Graph, Id, Node, Symbol};
+
+/// The values of the symbols, at one point of one cell.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Inputs<'a> {
+    pub parameters: &'a [f64],
+    pub species: &'a [f64],
+    pub position: [f64; 3],
+    pub sides: [f64; 3],
+    pub dt: f64,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn of(parameters: &'a [f64]) -> Self {
+        Self { parameters, ..Self::default() }
+    }
+
+    /// Operators and random numbers are NaN.
+    pub fn value(&self, symbol: Symbol) -> f64 {
+        match symbol {
+            Symbol::Species(index) => self.species[index],
+            Symbol::Parameter(index) => self.parameters[index],
+            Symbol::Position(axis) => self.position[axis],
+            Symbol::Side(axis) => self.sides[axis],
+            Symbol::TimeStep => self.dt,
+            Symbol::Operator(..) | Symbol::Random(..) => f64::NAN,
+        }
+    }
+}
+
+/// Some expressions, cut out of their graph.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Formulas {
+    nodes: Vec<Node>,
+    outputs: Vec<usize>,
+}
+
+impl Graph {
+    pub fn formulas(&self, outputs: &[Id]) -> Formulas {
+        let ids = self.reachable(outputs, |_| false);
+        let places: HashMap<Id, Id> = ids.iter().copied().zip((0..).map(Id)).collect();
+        let moved = |&id: &Id| match self.node(id) {
+            Node::Unary(function, operand) => Node::Unary(function, places[&operand]),
+            Node::Binary(operation, left, right) => {
+                Node::Binary(operation, places[&left], places[&right])
+            }
+            leaf => leaf,
+        };
+        Formulas {
+            nodes: ids.iter().map(moved).collect(),
+            outputs: outputs.iter().map(|output| places[output].0).collect(),
+        }
+    }
+}
+
+impl Formulas {
+    pub fn len(&self) -> usize {
+        self.outputs.len()
+    }
+
+    pub fn at(&self, inputs: &Inputs) -> Vec<f64> {
+        self.with(|symbol| inputs.value(symbol))
+    }
+
+    /// Asks for each symbol once, and always in the same order.
+    pub fn with(&self, mut value_of: impl FnMut(Symbol) -> f64) -> Vec<f64> {
+        let mut values: Vec<f64> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            values.push(match *node {
+                Node::Number(bits) => f64::from_bits(bits),
+                Node::Symbol(symbol) => value_of(symbol),
+                Node::Unary(function, operand) => function.of(values[operand.0]),
+                Node::Binary(operation, left, right) => {
+                    operation.of(values[left.0], values[right.0])
+                }
+            });
+        }
+        self.outputs.iter().map(|&output| values[output]).collect()
+    }
+
+    /// These formulas with the position and the sides of `inputs` as numbers.
+    pub fn placed(&self, inputs: &Inputs) -> Self {
+        let placed = |&node: &Node| match node {
+            Node::Symbol(symbol @ (Symbol::Position(_) | Symbol::Side(_))) => {
+                Node::Number(inputs.value(symbol).to_bits())
+            }
+            other => other,
+        };
+        Self { nodes: self.nodes.iter().map(placed).collect(), outputs: self.outputs.clone() }
+    }
+
+    pub fn is_random(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Symbol(Symbol::Random(..))))
+    }
+}

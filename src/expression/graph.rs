@@ -1,0 +1,293 @@
+//! The graph that holds every expression of a model. Equal subexpressions are one node, and a node
+//! comes after its operands, so nothing here needs recursion.
+
+use std::collections::HashMap;
+use std::ops::BitOr;
+
+use strum::{EnumString, IntoStaticStr};
+
+/// Whole powers up to this are products, which are fast and hold for a negative base.
+const MOST_FACTORS: f64 = 64.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Id(pub(super) usize);
+
+/// A quantity that an expression takes from outside. Axes count from x.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Symbol {
+    Species(usize),
+    Parameter(usize),
+    Position(usize),
+    /// The domain's extent along an axis.
+    Side(usize),
+    /// An operator applied to a species.
+    Operator(Operator, usize),
+    /// Each mention of a random number has a number of its own.
+    Random(Distribution, usize),
+    TimeStep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operator {
+    Laplacian,
+    Derivative(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Distribution {
+    Uniform,
+    Normal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Function {
+    #[strum(serialize = "-")]
+    Negate,
+    Exp,
+    Log,
+    Sqrt,
+    Abs,
+    Tanh,
+    Cosh,
+    Sin,
+    Cos,
+    /// 1 from zero up, and 0 below.
+    Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    /// The bits of a float64.
+    Number(u64),
+    Symbol(Symbol),
+    Unary(Function, Id),
+    Binary(Binary, Id, Id),
+}
+
+/// What an expression depends on, beyond what is constant in a cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Uses(u8);
+
+impl Uses {
+    pub const SPECIES: Self = Self(1);
+    pub const OPERATOR: Self = Self(2);
+    pub const SPACE: Self = Self(4);
+    pub const RANDOM: Self = Self(8);
+    pub const FIELD: Self = Self(Self::SPECIES.0 | Self::OPERATOR.0);
+
+    pub fn any(self, of: Self) -> bool {
+        self.0 & of.0 != 0
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl BitOr for Uses {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Function {
+    pub fn of(self, value: f64) -> f64 {
+        match self {
+            Self::Negate => -value,
+            Self::Exp => value.exp(),
+            Self::Log => value.ln(),
+            Self::Sqrt => value.sqrt(),
+            Self::Abs => value.abs(),
+            Self::Tanh => value.tanh(),
+            Self::Cosh => value.cosh(),
+            Self::Sin => value.sin(),
+            Self::Cos => value.cos(),
+            Self::Step => f64::from(value >= 0.0),
+        }
+    }
+}
+
+impl Binary {
+    pub fn of(self, left: f64, right: f64) -> f64 {
+        match self {
+            Self::Add => left + right,
+            Self::Subtract => left - right,
+            Self::Multiply => left * right,
+            Self::Divide => left / right,
+            Self::Power => left.powf(right),
+            // Rust's own would turn a NaN into a plausible number.
+            Self::Min | Self::Max if left.is_nan() || right.is_nan() => f64::NAN,
+            Self::Min => left.min(right),
+            Self::Max => left.max(right),
+        }
+    }
+}
+
+impl Node {
+    pub(super) fn operands(self) -> impl Iterator<Item = Id> {
+        let operands = match self {
+            Self::Number(_) | Self::Symbol(_) => [None, None],
+            Self::Unary(_, operand) => [Some(operand), None],
+            Self::Binary(_, left, right) => [Some(left), Some(right)],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Graph {
+    nodes: Vec<(Node, Uses)>,
+    ids: HashMap<Node, Id>,
+}
+
+impl Graph {
+    pub fn node(&self, id: Id) -> Node {
+        self.nodes[id.0].0
+    }
+
+    pub fn uses(&self, id: Id) -> Uses {
+        self.nodes[id.0].1
+    }
+
+    /// The value of an expression that is a plain number.
+    pub fn value(&self, id: Id) -> Option<f64> {
+        match self.node(id) {
+            Node::Number(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    pub fn number(&mut self, value: f64) -> Id {
+        self.insert(Node::Number((value + 0.0).to_bits()))
+    }
+
+    pub fn symbol(&mut self, symbol: Symbol) -> Id {
+        self.insert(Node::Symbol(symbol))
+    }
+
+    pub fn unary(&mut self, function: Function, operand: Id) -> Id {
+        match (function, self.node(operand)) {
+            (_, Node::Number(bits)) => self.number(function.of(f64::from_bits(bits))),
+            (Function::Negate, Node::Unary(Function::Negate, inner)) => inner,
+            _ => self.insert(Node::Unary(function, operand)),
+        }
+    }
+
+    pub fn binary(&mut self, operation: Binary, left: Id, right: Id) -> Id {
+        use Binary::{Add, Divide, Multiply, Power, Subtract};
+        match (operation, self.value(left), self.value(right)) {
+            (_, Some(left), Some(right)) => self.number(operation.of(left, right)),
+            (Add, Some(0.0), _) | (Multiply, Some(1.0), _) | (Multiply, _, Some(0.0)) => right,
+            (Add | Subtract, _, Some(0.0))
+            | (Multiply | Divide, _, Some(1.0))
+            | (Multiply | Divide, Some(0.0), _) => left,
+            (Subtract, Some(0.0), _) | (Multiply, Some(-1.0), _) => self.negative(right),
+            (Multiply, _, Some(-1.0)) => self.negative(left),
+            (Power, _, Some(0.5)) => self.unary(Function::Sqrt, left),
+            (Power, _, Some(power)) if power.fract() == 0.0 && power.abs() <= MOST_FACTORS => {
+                self.whole_power(left, power as i32)
+            }
+            (Add | Multiply, ..) => {
+                self.insert(Node::Binary(operation, left.min(right), left.max(right)))
+            }
+            _ => self.insert(Node::Binary(operation, left, right)),
+        }
+    }
+
+    pub fn negative(&mut self, operand: Id) -> Id {
+        self.unary(Function::Negate, operand)
+    }
+
+    pub fn sum(&mut self, left: Id, right: Id) -> Id {
+        self.binary(Binary::Add, left, right)
+    }
+
+    pub fn difference(&mut self, left: Id, right: Id) -> Id {
+        self.binary(Binary::Subtract, left, right)
+    }
+
+    pub fn product(&mut self, left: Id, right: Id) -> Id {
+        self.binary(Binary::Multiply, left, right)
+    }
+
+    pub fn quotient(&mut self, left: Id, right: Id) -> Id {
+        self.binary(Binary::Divide, left, right)
+    }
+
+    fn whole_power(&mut self, base: Id, power: i32) -> Id {
+        let one = self.number(1.0);
+        let mut result = one;
+        for bit in (0..u32::BITS).rev() {
+            result = self.product(result, result);
+            if power.unsigned_abs() >> bit & 1 == 1 {
+                result = self.product(result, base);
+            }
+        }
+        if power < 0 { self.quotient(one, result) } else { result }
+    }
+
+    fn insert(&mut self, node: Node) -> Id {
+        if let Some(&id) = self.ids.get(&node) {
+            return id;
+        }
+        let own = match node {
+            Node::Symbol(Symbol::Species(_)) => Uses::SPECIES,
+            Node::Symbol(Symbol::Operator(..)) => Uses::OPERATOR,
+            Node::Symbol(Symbol::Position(_) | Symbol::Side(_)) => Uses::SPACE,
+            Node::Symbol(Symbol::Random(..)) => Uses::RANDOM,
+            _ => Uses::default(),
+        };
+        let uses = node.operands().fold(own, |uses, operand| uses | self.uses(operand));
+        let id = Id(self.nodes.len());
+        self.nodes.push((node, uses));
+        self.ids.insert(node, id);
+        id
+    }
+
+    /// The nodes that `outputs` are made of, operands first. The search ends at each that `is_leaf`.
+    pub fn reachable(&self, outputs: &[Id], is_leaf: impl Fn(Id) -> bool) -> Vec<Id> {
+        let mut needed = vec![false; self.nodes.len()];
+        outputs.iter().for_each(|output| needed[output.0] = true);
+        for id in (0..self.nodes.len()).rev().map(Id) {
+            if needed[id.0] && !is_leaf(id) {
+                self.node(id).operands().for_each(|operand| needed[operand.0] = true);
+            }
+        }
+        (0..self.nodes.len()).filter(|&index| needed[index]).map(Id).collect()
+    }
+
+    /// `expression`, with what `instead` gives, if anything, in place of each symbol.
+    pub fn substituted(
+        &mut self,
+        expression: Id,
+        instead: impl Fn(&mut Self, Symbol) -> Option<Id>,
+    ) -> Id {
+        let mut new = HashMap::new();
+        for id in self.reachable(&[expression], |_| false) {
+            let replacement = match self.node(id) {
+                Node::Number(_) => id,
+                Node::Symbol(symbol) => instead(self, symbol).unwrap_or(id),
+                Node::Unary(function, operand) => self.unary(function, new[&operand]),
+                Node::Binary(operation, left, right) => {
+                    self.binary(operation, new[&left], new[&right])
+                }
+            };
+            new.insert(id, replacement);
+        }
+        new[&expression]
+    }
+}

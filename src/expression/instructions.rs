@@ -1,0 +1,238 @@
+//! Expressions as float32 instructions for an engine.
+//!
+//! Whatever is constant in a cell is worked out beforehand, in float64. A sum becomes a chain of
+//! fused multiply-adds, with the constant factors of its terms gathered into one each.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Binary, Formulas, Function, Graph, Id, Node, Symbol, Uses};
+
+/// Operands are the numbers of earlier instructions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Instruction {
+    /// A species, an operator applied to one, or a coordinate.
+    Input(Symbol),
+    /// One of [`Instructions::constants`].
+    Constant(usize),
+    /// One of [`Instructions::profiles`].
+    Profile(usize),
+    Unary(Function, usize),
+    /// Never a power.
+    Binary(Binary, usize, usize),
+    /// The first times the second, plus the third.
+    MulAdd(usize, usize, usize),
+    /// The third less the first times the second.
+    NegatedMulAdd(usize, usize, usize),
+    /// `|base|^exponent`, times `sign` where the base is negative.
+    Power {
+        base: usize,
+        exponent: usize,
+        sign: usize,
+    },
+}
+
+pub(crate) struct Instructions {
+    pub list: Vec<Instruction>,
+    pub outputs: Vec<usize>,
+    /// What holds for a whole cell.
+    pub constants: Formulas,
+    /// What varies in space but not in time, if the engine stores such things.
+    pub profiles: Formulas,
+}
+
+impl Instructions {
+    /// An engine that has no room for profiles computes them from the coordinates at every step.
+    pub fn new(mut graph: Graph, outputs: &[Id], stores_profiles: bool) -> Self {
+        let sums: Vec<_> = outputs.iter().map(|&output| graph.gathered(output)).collect();
+        let mut writer = Writer { graph, stores_profiles, ..Writer::default() };
+        let terms: Vec<_> =
+            sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
+        writer.write_all(&terms);
+        let outputs = sums.iter().map(|sum| writer.chain(sum)).collect();
+        Self {
+            outputs,
+            constants: writer.graph.formulas(&writer.constants),
+            profiles: writer.graph.formulas(&writer.profiles),
+            list: writer.list,
+        }
+    }
+}
+
+impl Graph {
+    /// `expression` as a sum of (term, constant factor), of which the first may have the term 1.
+    fn gathered(&mut self, expression: Id) -> Vec<(Id, Id)> {
+        let one = self.number(1.0);
+        let mut waiting = BTreeMap::from([(expression, one)]);
+        let mut offset = self.number(0.0);
+        let mut terms = Vec::new();
+        // A node comes after its operands, so the last has had all of its factors.
+        while let Some((id, factor)) = waiting.pop_last() {
+            let is_constant = |id: Id| self.uses(id).is_constant();
+            let parts = match self.node(id) {
+                _ if is_constant(id) => {
+                    let part = self.product(factor, id);
+                    offset = self.sum(offset, part);
+                    vec![]
+                }
+                Node::Unary(Function::Negate, operand) => vec![(operand, self.negative(factor))],
+                Node::Binary(Binary::Add, left, right) => vec![(left, factor), (right, factor)],
+                Node::Binary(Binary::Subtract, left, right) => {
+                    vec![(left, factor), (right, self.negative(factor))]
+                }
+                Node::Binary(Binary::Divide, term, by) if is_constant(by) => {
+                    vec![(term, self.quotient(factor, by))]
+                }
+                Node::Binary(Binary::Multiply, left, right)
+                    if is_constant(left) || is_constant(right) =>
+                {
+                    let (by, term) = if is_constant(left) { (left, right) } else { (right, left) };
+                    vec![(term, self.product(factor, by))]
+                }
+                Node::Binary(Binary::Multiply, left, right)
+                    if let Some(term) = self.without_sign(left, right) =>
+                {
+                    terms.push((term, self.negative(factor)));
+                    vec![]
+                }
+                _ => {
+                    terms.push((id, factor));
+                    vec![]
+                }
+            };
+            for (term, factor) in parts {
+                let total = waiting.get(&term).map_or(factor, |&other| self.sum(other, factor));
+                waiting.insert(term, total);
+            }
+        }
+        if self.value(offset) != Some(0.0) || terms.is_empty() {
+            terms.push((one, offset));
+        }
+        terms.reverse();
+        // The reaction's terms nearly cancel, and should do so before they meet anything else.
+        terms.sort_by_key(|&(term, _)| self.uses(term).any(Uses::OPERATOR));
+        terms
+    }
+
+    /// The product of two factors of which one is negated, without that sign.
+    fn without_sign(&mut self, left: Id, right: Id) -> Option<Id> {
+        match (self.node(left), self.node(right)) {
+            (Node::Unary(Function::Negate, inner), _) => Some(self.product(inner, right)),
+            (_, Node::Unary(Function::Negate, inner)) => Some(self.product(left, inner)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Writer {
+    graph: Graph,
+    stores_profiles: bool,
+    list: Vec<Instruction>,
+    written: HashMap<Id, usize>,
+    constants: Vec<Id>,
+    profiles: Vec<Id>,
+}
+
+impl Writer {
+    fn push(&mut self, instruction: Instruction) -> usize {
+        self.list.push(instruction);
+        self.list.len() - 1
+    }
+
+    /// Whether the host works this node out.
+    fn is_given(&self, id: Id) -> bool {
+        let uses = self.graph.uses(id);
+        uses.is_constant() || self.stores_profiles && !uses.any(Uses::FIELD)
+    }
+
+    /// The instruction of a node that is given, or that has been written.
+    fn operand(&mut self, id: Id) -> usize {
+        if let Some(&written) = self.written.get(&id) {
+            return written;
+        }
+        let instruction = if self.graph.uses(id).is_constant() {
+            self.constants.push(id);
+            Instruction::Constant(self.constants.len() - 1)
+        } else {
+            self.profiles.push(id);
+            Instruction::Profile(self.profiles.len() - 1)
+        };
+        let written = self.push(instruction);
+        self.written.insert(id, written);
+        written
+    }
+
+    /// Products that are fused into sums are written on their own too. No engine runs dead code.
+    fn write_all(&mut self, outputs: &[Id]) {
+        for id in self.graph.reachable(outputs, |id| self.is_given(id)) {
+            if !self.is_given(id) {
+                let instruction = self.instruction(id);
+                let written = self.push(instruction);
+                self.written.insert(id, written);
+            }
+        }
+    }
+
+    fn instruction(&mut self, id: Id) -> Instruction {
+        use Binary::{Add, Divide, Multiply, Power, Subtract};
+        match self.graph.node(id) {
+            Node::Number(_) => unreachable!("a number is given"),
+            Node::Symbol(symbol) => Instruction::Input(symbol),
+            Node::Unary(function, operand) => Instruction::Unary(function, self.operand(operand)),
+            Node::Binary(Add, term, product) if let Some([a, b]) = self.factors(product) => {
+                Instruction::MulAdd(a, b, self.operand(term))
+            }
+            Node::Binary(Add, product, term) if let Some([a, b]) = self.factors(product) => {
+                Instruction::MulAdd(a, b, self.operand(term))
+            }
+            Node::Binary(Subtract, term, product) if let Some([a, b]) = self.factors(product) => {
+                Instruction::NegatedMulAdd(a, b, self.operand(term))
+            }
+            Node::Binary(Divide, left, right) if self.is_given(right) => {
+                let one = self.graph.number(1.0);
+                let inverse = self.graph.quotient(one, right);
+                Instruction::Binary(Multiply, self.operand(left), self.operand(inverse))
+            }
+            Node::Binary(Power, base, exponent) => {
+                // A parameter may well be a whole number, and then a negative base has a power.
+                let minus_one = self.graph.number(-1.0);
+                let sign = match self.is_given(exponent) {
+                    true => self.graph.binary(Power, minus_one, exponent),
+                    false => self.graph.number(f64::NAN),
+                };
+                let [base, exponent, sign] = [base, exponent, sign].map(|id| self.operand(id));
+                Instruction::Power { base, exponent, sign }
+            }
+            Node::Binary(operation, left, right) => {
+                Instruction::Binary(operation, self.operand(left), self.operand(right))
+            }
+        }
+    }
+
+    /// The factors of a product that the engine computes.
+    fn factors(&mut self, id: Id) -> Option<[usize; 2]> {
+        match self.graph.node(id) {
+            Node::Binary(Binary::Multiply, left, right) if !self.is_given(id) => {
+                Some([self.operand(left), self.operand(right)])
+            }
+            _ => None,
+        }
+    }
+
+    fn chain(&mut self, terms: &[(Id, Id)]) -> usize {
+        let mut total = None;
+        for &(term, factor) in terms {
+            let factor = self.operand(factor);
+            if self.graph.value(term).is_some() {
+                total = Some(factor);
+                continue;
+            }
+            let term = self.operand(term);
+            total = Some(self.push(match total {
+                Some(total) => Instruction::MulAdd(term, factor, total),
+                None => Instruction::Binary(Binary::Multiply, term, factor),
+            }));
+        }
+        total.expect("a sum has a term")
+    }
+}

@@ -1,0 +1,123 @@
+//! Cutting text into numbers, names and signs, as they are typed or pasted from a paper.
+
+use super::parser::{Mistake, Span};
+
+const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Token {
+    Number(f64),
+    Name(String),
+    /// One of `+ - * / ^ ,` or a bracket.
+    Sign(char),
+    /// A whole power, written above the line.
+    Superscript(f64),
+    /// `∇²`, which needs no brackets.
+    Laplacian,
+    End,
+}
+
+fn continues_name(letter: char) -> bool {
+    (letter.is_alphanumeric() || letter == '_') && !SUPERSCRIPTS.contains(&letter)
+}
+
+fn starts_name(letter: char) -> bool {
+    continues_name(letter) && !letter.is_numeric()
+}
+
+pub(crate) fn is_name(text: &str) -> bool {
+    text.starts_with(starts_name) && text.chars().all(continues_name)
+}
+
+/// A name with one form of each Greek letter that Unicode has two of.
+pub(crate) fn plain_name(text: &str) -> String {
+    let plain = |letter| match letter {
+        'µ' => 'μ',
+        'ϵ' => 'ε',
+        'ϕ' => 'φ',
+        'ϑ' => 'θ',
+        other => other,
+    };
+    text.trim().chars().map(plain).collect()
+}
+
+fn sign(letter: char) -> Option<char> {
+    match letter {
+        '−' | '–' | '‐' => Some('-'),
+        '·' | '⋅' | '∙' | '×' | '∗' => Some('*'),
+        '÷' | '∕' | '⁄' => Some('/'),
+        _ => "+-*/^,()[]{}".contains(letter).then_some(letter),
+    }
+}
+
+/// The tokens of `text`, of which the last is its end.
+pub(super) fn tokens(text: &[char]) -> Result<Vec<(Token, Span)>, Mistake> {
+    let mut tokens = Vec::new();
+    let mut start = 0;
+    while start < text.len() {
+        if text[start].is_whitespace() {
+            start += 1;
+            continue;
+        }
+        let (token, len) = first_token(&text[start..])
+            .map_err(|(problem, len)| Mistake::new(start..start + len, problem))?;
+        tokens.push((token, start..start + len));
+        start += len;
+    }
+    tokens.push((Token::End, start..start + 1));
+    Ok(tokens)
+}
+
+/// A token and its length, or a problem and its length.
+fn first_token(text: &[char]) -> Result<(Token, usize), (String, usize)> {
+    match *text {
+        ['*', '*', ..] => Ok((Token::Sign('^'), 2)),
+        ['∇', '²' | '2', ..] => Ok((Token::Laplacian, 2)),
+        ['∇', '^', '2', ..] => Ok((Token::Laplacian, 3)),
+        ['0'..='9', ..] | ['.', '0'..='9', ..] => number(text),
+        ['⁻', digit, ..] | [digit, ..] if SUPERSCRIPTS.contains(&digit) => Ok(superscript(text)),
+        [first, ..] if starts_name(first) => {
+            let len = text.iter().take_while(|&&letter| continues_name(letter)).count();
+            Ok((Token::Name(plain_name(&String::from_iter(&text[..len]))), len))
+        }
+        _ => sign(text[0]).map(|sign| (Token::Sign(sign), 1)).ok_or_else(|| {
+            let advice = match text[0] {
+                '=' => "; write only the right-hand side",
+                '<' | '>' | '≤' | '≥' => "; write step(a - b) for a >= b",
+                '|' => "; write abs(a)",
+                '√' => "; write sqrt(a)",
+                '∇' | '∂' | '∆' => "; write lap(u), d_dx(u) or d_dy(u)",
+                _ => "",
+            };
+            (format!("{:?} has no meaning in an expression{advice}", text[0]), 1)
+        }),
+    }
+}
+
+fn number(text: &[char]) -> Result<(Token, usize), (String, usize)> {
+    let digits_from = |from: usize| {
+        from + text[from..].iter().take_while(|&&one| one.is_ascii_digit() || one == '.').count()
+    };
+    let mantissa = digits_from(0);
+    let len = match text[mantissa..] {
+        ['e' | 'E', '0'..='9', ..] => digits_from(mantissa + 1),
+        ['e' | 'E', '+' | '-' | '−', '0'..='9', ..] => digits_from(mantissa + 2),
+        _ => mantissa,
+    };
+    let written = String::from_iter(&text[..len]).replace('−', "-");
+    match written.parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok((Token::Number(value), len)),
+        Ok(_) => Err(("this number is too large".into(), len)),
+        Err(_) => Err(("this is not a number".into(), len)),
+    }
+}
+
+fn superscript(text: &[char]) -> (Token, usize) {
+    let is_negative = text[0] == '⁻';
+    let digits = text[usize::from(is_negative)..]
+        .iter()
+        .map_while(|letter| SUPERSCRIPTS.iter().position(|digit| digit == letter));
+    let power = digits.clone().fold(0.0, |power, digit| 10.0 * power + digit as f64);
+    let len = digits.count() + usize::from(is_negative);
+    (Token::Superscript(if is_negative { -power } else { power }), len)
+}

@@ -1,0 +1,53 @@
+//! Instructions as the body of a function of `shaders/equations.wgsl`. Every name is made here.
+
+use super::{Binary, Function, Instruction, Instructions, Operator, Symbol};
+
+impl Instructions {
+    /// Statements that end by returning the outputs as a `Point`.
+    pub fn wgsl(&self) -> String {
+        let is_scalar = self.outputs.len() == 1;
+        let mut text = String::new();
+        for (number, &instruction) in self.list.iter().enumerate() {
+            text += &format!("    let t{number} = {};\n", right_side(instruction, is_scalar));
+        }
+        let outputs: Vec<_> = self.outputs.iter().map(|output| format!("t{output}")).collect();
+        text + &format!("    return Point({});", outputs.join(", "))
+    }
+}
+
+fn right_side(instruction: Instruction, is_scalar: bool) -> String {
+    let part = |point: &str, species: usize| match is_scalar {
+        true => point.to_owned(),
+        false => format!("{point}[{species}]"),
+    };
+    match instruction {
+        Instruction::Input(Symbol::Species(species)) => part("centre", species),
+        Instruction::Input(Symbol::Operator(operator, species)) => match operator {
+            Operator::Laplacian => part("curvature", species),
+            Operator::Derivative(0) => part("rise_x", species),
+            Operator::Derivative(_) => part("rise_y", species),
+        },
+        Instruction::Input(Symbol::Position(axis)) => format!("position[{axis}]"),
+        Instruction::Input(_) | Instruction::Profile(_) => {
+            unreachable!("a shader is given only fields and coordinates")
+        }
+        Instruction::Constant(index) => format!("cell.constants[{index}]"),
+        Instruction::Unary(Function::Step, a) => format!("step(0.0, t{a})"),
+        Instruction::Unary(Function::Tanh, a) => format!("bounded_tanh(t{a})"),
+        Instruction::Unary(function, a) => format!("{}(t{a})", <&str>::from(function)),
+        Instruction::Binary(operation, a, b) => match operation {
+            Binary::Add => format!("t{a} + t{b}"),
+            Binary::Subtract => format!("t{a} - t{b}"),
+            Binary::Multiply => format!("t{a} * t{b}"),
+            Binary::Divide => format!("t{a} / t{b}"),
+            Binary::Min => format!("min(t{a}, t{b})"),
+            Binary::Max => format!("max(t{a}, t{b})"),
+            Binary::Power => unreachable!("a power has an instruction of its own"),
+        },
+        Instruction::MulAdd(a, b, c) => format!("fma(t{a}, t{b}, t{c})"),
+        Instruction::NegatedMulAdd(a, b, c) => format!("fma(-t{a}, t{b}, t{c})"),
+        Instruction::Power { base, exponent, sign } => {
+            format!("power(t{base}, t{exponent}, t{sign})")
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Legends and colour bars, and the marks that they explain.
+
+use std::f64::consts::TAU;
+
+use plotters::style::text_anchor::HPos;
+
+use super::page::{FONT, Page, Pen, Point, Rect};
+use super::palette::{BLACK, Colour, ColourMap, GREY, WHITE, ink_on, outcome_colour};
+use super::plot::{FRAME, Scale};
+use super::raster::{Look, Raster};
+use super::svg::text_width;
+use crate::classify::Outcome;
+use crate::domain::Mesh;
+
+const ROW: f64 = 11.5;
+const SYMBOL: f64 = 19.0;
+const SIZE: f64 = FONT - 0.5;
+/// The room of a colour bar that lies below the plots.
+const BAR_HEIGHT: f64 = 34.0;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Symbol {
+    Swatch(Colour, &'static str),
+    Hatched,
+    Line(Pen),
+    /// A white polygon with this many corners, the first at this share of a turn from the top.
+    Marker(u32, f64),
+    /// A black triangle that points up the page for -1, and down for 1.
+    Pointer(f64),
+    Disc(Colour, &'static str),
+    Ring(Pen),
+}
+
+impl Symbol {
+    pub fn draw(self, page: &Page, [x, y]: Point, radius: f64) {
+        let (swatch, edge) = (Rect::around([x, y], [7.0, 4.8]), Pen::solid(GREY, 0.3));
+        let letter = |letter: &str, size, ground| {
+            if !letter.is_empty() {
+                page.text([x, y - 0.06 * size], letter, size, ink_on(ground), HPos::Center);
+            }
+        };
+        match self {
+            Self::Swatch(colour, text) => {
+                page.fill(swatch, colour);
+                page.outline(swatch, edge);
+                letter(text, SIZE, colour);
+            }
+            Self::Hatched => {
+                Self::Swatch([0xbb; 3], "").draw(page, [x, y], radius);
+                page.hatch(swatch);
+            }
+            Self::Line(pen) => page.line([[x - 7.5, y], [x + 7.5, y]], pen),
+            Self::Marker(corners, turn) => {
+                let angles = (0..=corners)
+                    .map(|corner| TAU * (turn + f64::from(corner) / f64::from(corners)));
+                let corners =
+                    angles.map(|angle| [x + radius * angle.sin(), y - radius * angle.cos()]);
+                page.polygon(corners.clone(), WHITE);
+                page.line(corners, Pen::solid(BLACK, 0.8));
+            }
+            Self::Pointer(way) => {
+                let (tip, base) = (y + way * radius, y - way * radius / 2.0);
+                let corners = [[x, tip], [x + radius, base], [x - radius, base], [x, tip]];
+                page.polygon(corners, BLACK);
+                page.line(corners, Pen::solid(WHITE, 0.3));
+            }
+            Self::Disc(colour, text) => {
+                page.disc([x, y], radius, colour);
+                page.ring([x, y], radius, Pen::solid(BLACK, 0.35));
+                letter(text, 1.5 * radius, colour);
+            }
+            Self::Ring(pen) => page.ring([x, y], radius + 1.0, pen),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Key {
+    pub entries: Vec<(Symbol, String)>,
+    /// The map runs backwards if the flag is set.
+    pub bar: Option<(Scale, ColourMap, bool)>,
+}
+
+impl Key {
+    /// A swatch for each of `outcomes`, with families together.
+    pub fn of_outcomes(outcomes: impl IntoIterator<Item = Outcome>) -> Self {
+        let order = |outcome: Outcome| match outcome {
+            Outcome::Regime(regime) if outcome.is_verdict() => regime.family() as u8,
+            _ => u8::MAX,
+        };
+        let sorted: std::collections::BTreeSet<_> =
+            outcomes.into_iter().map(|outcome| (order(outcome), outcome)).collect();
+        let entry = |(_, outcome): (u8, Outcome)| {
+            (Symbol::Swatch(outcome_colour(outcome), outcome.letter()), outcome.words().to_owned())
+        };
+        Self { entries: sorted.into_iter().map(entry).collect(), bar: None }
+    }
+
+    pub fn of_fields(look: &Look) -> Self {
+        let bar = (Scale::new(&look.name, look.range), look.colours, look.is_reversed);
+        Self { entries: Vec::new(), bar: Some(bar) }
+    }
+
+    pub fn add(&mut self, symbol: Symbol, text: impl Into<String>) {
+        self.entries.push((symbol, text.into()));
+    }
+
+    fn column_width(&self) -> f64 {
+        self.entries
+            .iter()
+            .map(|entry| SYMBOL + text_width(&entry.1) * SIZE + 6.0)
+            .fold(0.0, f64::max)
+    }
+
+    /// The width of the entries when they stand beside the plots, and the height that they need.
+    pub fn upright_size(&self) -> Point {
+        [self.column_width(), self.entries.len() as f64 * ROW]
+    }
+
+    fn columns(&self, width: f64) -> usize {
+        ((width / self.column_width()) as usize).clamp(1, self.entries.len().max(1))
+    }
+
+    /// The height of the entries in columns across `width`.
+    pub fn entries_height(&self, width: f64) -> f64 {
+        self.entries.len().div_ceil(self.columns(width)) as f64 * ROW
+    }
+
+    pub fn draw_entries(&self, page: &Page, [left, top]: Point, width: f64) {
+        let rows = self.entries.len().div_ceil(self.columns(width));
+        for (index, (symbol, text)) in self.entries.iter().enumerate() {
+            let [x, y] = [
+                left + (index / rows) as f64 * self.column_width(),
+                top + ((index % rows) as f64 + 0.45) * ROW,
+            ];
+            symbol.draw(page, [x + 7.5, y], 3.8);
+            page.text([x + SYMBOL, y], text, SIZE, BLACK, HPos::Left);
+        }
+    }
+
+    /// The room of the colour bar: its width beside the plots, and its height below them.
+    pub fn bar_room(&self) -> Point {
+        self.bar.as_ref().map_or([0.0; 2], |(scale, ..)| [scale.widest_tick() + 25.0, BAR_HEIGHT])
+    }
+
+    /// Draws the colour bar along `rect`, upright or lying as that is.
+    pub fn draw_bar(&self, page: &Page, rect: Rect) {
+        let Some((scale, colours, backwards)) = &self.bar else { return };
+        let [width, height] = rect.size();
+        let upright = height > width;
+        let mut pixels = colours.table().to_vec();
+        if *backwards != upright {
+            pixels.reverse();
+        }
+        page.image(
+            rect,
+            &Raster {
+                size: if upright { Mesh { nx: 1, ny: 256 } } else { Mesh { nx: 256, ny: 1 } },
+                pixels,
+            },
+        );
+        page.outline(rect, FRAME);
+        for (value, text) in scale.ticks(if upright { 6 } else { 5 }) {
+            if upright {
+                let y = rect.bottom - height * scale.share(value);
+                page.line([[rect.right, y], [rect.right + 2.5, y]], FRAME);
+                page.text([rect.right + 4.5, y], &text, SIZE, BLACK, HPos::Left);
+            } else {
+                let x = rect.left + width * scale.share(value);
+                page.line([[x, rect.bottom], [x, rect.bottom + 2.5]], FRAME);
+                page.text([x, rect.bottom + 8.0], &text, SIZE, BLACK, HPos::Center);
+            }
+        }
+        if upright {
+            page.upright_text(
+                [rect.right + scale.widest_tick() + 11.0, rect.centre()[1]],
+                &scale.label,
+            );
+        } else {
+            page.text(
+                [rect.centre()[0], rect.bottom + 19.0],
+                &scale.label,
+                FONT,
+                BLACK,
+                HPos::Center,
+            );
+        }
+    }
+}

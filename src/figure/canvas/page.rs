@@ -1,0 +1,272 @@
+//! A page to draw on, measured in points from its top left corner, and its three file formats.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use plotters::coord::Shift;
+use plotters::prelude::{
+    Circle, Color, DrawingArea, FontTransform, IntoDrawingArea, IntoFont, PathElement, Polygon,
+    RGBColor, Rectangle, ShapeStyle, Text, TextStyle,
+};
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use resvg::{tiny_skia, usvg};
+
+use super::palette::{BLACK, Colour, WHITE, hex};
+use super::raster::Raster;
+use super::svg::Svg;
+use crate::domain::Mesh;
+use crate::error::{Result, WithPath};
+use crate::figure::{Format, Style};
+use crate::store::write_whole;
+
+/// Plotters places things at whole units, so a point is many of them.
+pub(crate) const UNITS: f64 = 20.0;
+/// The size of ordinary text.
+pub(crate) const FONT: f64 = 8.0;
+const INFALLIBLE: &str = "drawing into a string cannot fail";
+
+pub(crate) type Point = [f64; 2];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rect {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Rect {
+    pub fn spanning([x0, y0]: Point, [x1, y1]: Point) -> Self {
+        Self { left: x0.min(x1), top: y0.min(y1), right: x0.max(x1), bottom: y0.max(y1) }
+    }
+
+    pub fn around([x, y]: Point, [across, up]: Point) -> Self {
+        Self::spanning([x - across, y - up], [x + across, y + up])
+    }
+
+    pub fn size(&self) -> Point {
+        [self.right - self.left, self.bottom - self.top]
+    }
+
+    pub fn centre(&self) -> Point {
+        [self.left.midpoint(self.right), self.top.midpoint(self.bottom)]
+    }
+
+    /// The largest rectangle within this one, centred at its top, whose height is `aspect` times its width.
+    pub fn fitted(&self, aspect: f64) -> Self {
+        let width = self.size()[0].min(self.size()[1] / aspect);
+        Self::around(
+            [self.centre()[0], self.top + width * aspect / 2.0],
+            [width / 2.0, width * aspect / 2.0],
+        )
+    }
+
+    fn corners(&self) -> [(i32, i32); 2] {
+        [units([self.left, self.top]), units([self.right, self.bottom])]
+    }
+
+    fn attributes(&self) -> String {
+        let [(left, top), (right, bottom)] = self.corners();
+        format!("x=\"{left}\" y=\"{top}\" width=\"{}\" height=\"{}\"", right - left, bottom - top)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pen {
+    pub colour: Colour,
+    pub width: f64,
+    /// The lengths of a dash and of a gap.
+    pub dashes: Option<[f64; 2]>,
+}
+
+impl Pen {
+    pub const fn solid(colour: Colour, width: f64) -> Self {
+        Self { colour, width, dashes: None }
+    }
+
+    pub const fn dashed(self, dash: f64, gap: f64) -> Self {
+        Self { dashes: Some([dash, gap]), ..self }
+    }
+
+    pub fn style(&self) -> ShapeStyle {
+        ink(self.colour).stroke_width((self.width * UNITS) as u32)
+    }
+}
+
+pub(crate) fn units([x, y]: Point) -> (i32, i32) {
+    // Far-off points are only ever clipped away, and must not overflow on the way there.
+    [x, y].map(|value| (value * UNITS).round().clamp(-1e6, 1e6) as i32).into()
+}
+
+fn ink([red, green, blue]: Colour) -> RGBColor {
+    RGBColor(red, green, blue)
+}
+
+pub(crate) fn font(size: f64, colour: Colour) -> TextStyle<'static> {
+    ("sans-serif", size * UNITS).into_font().color(&ink(colour))
+}
+
+pub(crate) struct Page {
+    svg: Svg,
+    pub root: DrawingArea<Svg, Shift>,
+    size: Point,
+    dpi: f64,
+}
+
+impl Page {
+    pub fn new(size: Point, dpi: f64) -> Self {
+        let ((across, down), [width, height]) = (units(size), size.map(|points| points / 72.0));
+        let svg = Svg::new((across as u32, down as u32));
+        let page = Self { root: svg.clone().into_drawing_area(), svg, size, dpi };
+        page.svg.push(&format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \
+             width=\"{width:.4}in\" height=\"{height:.4}in\" viewBox=\"0 0 {across} {down}\" \
+             font-family=\"'DejaVu Sans', Verdana, sans-serif\" stroke-linejoin=\"round\">\n\
+             <pattern id=\"hatch\" width=\"60\" height=\"60\" patternUnits=\"userSpaceOnUse\">\
+             <path d=\"M-10 10L10-10M0 60L60 0M50 70L70 50\" stroke=\"#fff\" stroke-width=\"11\"/>\
+             <path d=\"M-3 17L17-3M7 67L67 7\" stroke=\"#000\" stroke-opacity=\"0.45\" stroke-width=\"5\"/></pattern>"
+        ));
+        page.fill(Rect::spanning([0.0; 2], size), WHITE);
+        page
+    }
+
+    fn group(&self, attributes: &str, draw: impl FnOnce()) {
+        self.svg.push(&format!("<g {attributes}>"));
+        draw();
+        self.svg.push("</g>");
+    }
+
+    pub fn clipped(&self, rect: Rect, draw: impl FnOnce()) {
+        let (left, top) = rect.corners()[0];
+        self.svg.push(&format!(
+            "<clipPath id=\"c{left}-{top}\"><rect {}/></clipPath>",
+            rect.attributes()
+        ));
+        self.group(&format!("clip-path=\"url(#c{left}-{top})\""), draw);
+    }
+
+    pub fn fill(&self, rect: Rect, colour: Colour) {
+        self.root.draw(&Rectangle::new(rect.corners(), ink(colour).filled())).expect(INFALLIBLE);
+    }
+
+    pub fn hatch(&self, rect: Rect) {
+        let [from, to] = rect.corners();
+        self.svg.fill(from, to, "url(#hatch)".into());
+    }
+
+    pub fn outline(&self, rect: Rect, pen: Pen) {
+        self.root.draw(&Rectangle::new(rect.corners(), pen.style())).expect(INFALLIBLE);
+    }
+
+    fn with_dashes(&self, pen: Pen, draw: impl FnOnce()) {
+        match pen.dashes.map(units) {
+            Some((dash, gap)) => self.group(&format!("stroke-dasharray=\"{dash} {gap}\""), draw),
+            None => draw(),
+        }
+    }
+
+    pub fn line(&self, points: impl IntoIterator<Item = Point>, pen: Pen) {
+        let path = PathElement::new(points.into_iter().map(units).collect::<Vec<_>>(), pen.style());
+        self.with_dashes(pen, || self.root.draw(&path).expect(INFALLIBLE));
+    }
+
+    pub fn polygon(&self, corners: impl IntoIterator<Item = Point>, colour: Colour) {
+        let corners: Vec<_> = corners.into_iter().map(units).collect();
+        self.root.draw(&Polygon::new(corners, ink(colour).filled())).expect(INFALLIBLE);
+    }
+
+    pub fn disc(&self, centre: Point, radius: f64, colour: Colour) {
+        self.root
+            .draw(&Circle::new(units(centre), (radius * UNITS) as i32, ink(colour).filled()))
+            .expect(INFALLIBLE);
+    }
+
+    pub fn ring(&self, centre: Point, radius: f64, pen: Pen) {
+        let circle = Circle::new(units(centre), (radius * UNITS) as i32, pen.style());
+        self.with_dashes(pen, || self.root.draw(&circle).expect(INFALLIBLE));
+    }
+
+    /// Text whose middle is at the height of `at`.
+    pub fn text(&self, at: Point, text: &str, size: f64, colour: Colour, anchor: HPos) {
+        let style = font(size, colour).pos(Pos::new(anchor, VPos::Center));
+        self.root.draw(&Text::new(text, units(at), style)).expect(INFALLIBLE);
+    }
+
+    /// An axis's label, reading upwards.
+    pub fn upright_text(&self, at: Point, text: &str) {
+        let style = font(FONT, BLACK)
+            .transform(FontTransform::Rotate270)
+            .pos(Pos::new(HPos::Center, VPos::Center));
+        self.root.draw(&Text::new(text, units(at), style)).expect(INFALLIBLE);
+    }
+
+    /// Centred text with a rim of the colour `ground`, so that it reads over anything.
+    pub fn rimmed_text(&self, at: Point, text: &str, size: f64, colour: Colour, ground: Colour) {
+        let rim = format!("stroke=\"{}\" stroke-width=\"{:.0}\"", hex(ground), 0.25 * size * UNITS);
+        self.group(&rim, || self.text(at, text, size, ground, HPos::Center));
+        self.text(at, text, size, colour, HPos::Center);
+    }
+
+    /// The pixels that `rect` has at the page's resolution.
+    pub fn pixels(&self, rect: Rect) -> Mesh {
+        let [nx, ny] =
+            rect.size().map(|points| ((points * self.dpi / 72.0).round() as usize).max(1));
+        Mesh { nx, ny }
+    }
+
+    pub fn image(&self, rect: Rect, raster: &Raster) {
+        let data =
+            BASE64_STANDARD.encode(raster.png(None).expect("a raster has the pixels of its size"));
+        self.svg.push(&format!(
+            "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" xlink:href=\"data:image/png;base64,{data}\"/>",
+            rect.attributes()
+        ));
+    }
+
+    /// Writes `dir/name` in each of the style's formats.
+    pub fn save(self, dir: &Path, name: &str, style: &Style) -> Result<Vec<PathBuf>> {
+        let size = self.pixels(Rect::spanning([0.0; 2], self.size));
+        let markup = self.svg.into_markup();
+        std::fs::create_dir_all(dir).writing(dir)?;
+        let write = |&format: &Format| {
+            let path = dir.join(format!("{name}.{format}"));
+            write_whole(&path, dir, |file| match format {
+                Format::Svg => file.write_all(markup.as_bytes()),
+                Format::Png => {
+                    file.write_all(&rendered(&parsed(&markup)?, size)?.png(Some(self.dpi))?)
+                }
+                Format::Pdf => {
+                    let pdf = svg2pdf::to_pdf(
+                        &parsed(&markup)?,
+                        Default::default(),
+                        svg2pdf::PageOptions { dpi: 96.0 },
+                    );
+                    file.write_all(&pdf.map_err(|error| io::Error::other(error.to_string()))?)
+                }
+            })?;
+            Ok(path)
+        };
+        style.formats.iter().map(write).collect()
+    }
+}
+
+fn parsed(markup: &str) -> io::Result<usvg::Tree> {
+    let mut options = usvg::Options::default();
+    options.fontdb_mut().load_font_data(dejavu::sans::regular().to_vec());
+    usvg::Tree::from_str(markup, &options).map_err(io::Error::other)
+}
+
+fn rendered(tree: &usvg::Tree, size: Mesh) -> io::Result<Raster> {
+    let mut pixmap =
+        tiny_skia::Pixmap::new(size.nx as u32, size.ny as u32).ok_or(io::ErrorKind::OutOfMemory)?;
+    let scale = tiny_skia::Transform::from_scale(
+        size.nx as f32 / tree.size().width(),
+        size.ny as f32 / tree.size().height(),
+    );
+    pixmap.fill(tiny_skia::Color::WHITE);
+    resvg::render(tree, scale, &mut pixmap.as_mut());
+    let pixels =
+        pixmap.data().as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]);
+    Ok(Raster { size, pixels: pixels.collect() })
+}

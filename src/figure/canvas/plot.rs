@@ -1,0 +1,238 @@
+//! A pair of axes on a page.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::{ChartBuilder, Ranged};
+use plotters::style::text_anchor::HPos;
+
+use super::page::{FONT, Page, Pen, Point, Rect, UNITS, font, units};
+use super::palette::BLACK;
+use super::svg::text_width;
+use crate::spec::values::Span;
+
+pub(crate) const FRAME: Pen = Pen::solid(BLACK, 0.6);
+/// The room below a plot for its ticks and label.
+pub(crate) const BELOW: f64 = 27.0;
+const TICK: f64 = 2.5;
+
+#[derive(Clone)]
+pub(crate) struct Scale {
+    pub label: String,
+    pub range: [f64; 2],
+    /// Ticks with their text, in place of round numbers.
+    pub named: Vec<(f64, String)>,
+    pub is_log: bool,
+}
+
+impl Scale {
+    /// A range with no extent is given some.
+    pub fn new(label: impl Into<String>, [low, high]: [f64; 2]) -> Self {
+        let margin = if low == 0.0 { 1.0 } else { 0.01 * low.abs() };
+        let range = if high - low > 1e-9 * high.abs() {
+            [low, high]
+        } else {
+            [low - margin, high + margin]
+        };
+        Self { label: label.into(), range, named: Vec::new(), is_log: false }
+    }
+
+    /// A scale that holds the finite ones of `values`, with this share of their extent to spare.
+    pub fn holding(
+        label: impl Into<String>,
+        values: impl IntoIterator<Item = f64>,
+        spare: f64,
+    ) -> Self {
+        let widen = |[low, high]: [f64; 2], [value, _]: [f64; 2]| [low.min(value), high.max(value)];
+        let finite = values.into_iter().filter(|value| value.is_finite());
+        let [low, high] = finite.map(|value| [value; 2]).reduce(widen).unwrap_or([0.0, 1.0]);
+        Self::new(label, [low - spare * (high - low), high + spare * (high - low)])
+    }
+
+    /// The same, but logarithmic if `is_log`.
+    pub fn spanning(
+        label: &str,
+        values: impl IntoIterator<Item = f64>,
+        spare: f64,
+        is_log: bool,
+    ) -> Self {
+        if !is_log {
+            return Self::holding(label, values, spare);
+        }
+        let logarithms = Self::holding(label, values.into_iter().map(f64::ln), spare);
+        Self { range: logarithms.range.map(f64::exp), is_log, ..logarithms }
+    }
+
+    /// How far along `value` lies.
+    pub fn share(&self, value: f64) -> f64 {
+        let [low, high] = self.range;
+        if self.is_log {
+            (value / low).ln() / (high / low).ln()
+        } else {
+            (value - low) / (high - low)
+        }
+    }
+
+    /// The value this share of the way along.
+    pub fn at(&self, share: f64) -> f64 {
+        Span { ends: self.range, is_log: self.is_log }.at(share)
+    }
+
+    /// Powers of ten, and twice and five times them if there is room. None if too few are in range.
+    fn decades(&self, most: usize) -> Option<Vec<(f64, String)>> {
+        let [low, high] = self.range.map(|end| end.log10().floor() as i32);
+        let ticks = |digits: &[u8]| {
+            let all = (low..=high)
+                .flat_map(|power| digits.iter().map(move |digit| format!("{digit}e{power}")));
+            let values = all.filter_map(|text| text.parse().ok());
+            values
+                .filter(|&value| (-1e-9..=1.0 + 1e-9).contains(&self.share(value)))
+                .collect::<Vec<f64>>()
+        };
+        let (fine, coarse) = (ticks(&[1, 2, 5]), ticks(&[1]));
+        let values = if fine.len() <= most || coarse.len() < 2 { fine } else { coarse };
+        let text = |value: f64| match value {
+            1e-3..1e6 => value.to_string(),
+            _ => format!("{value:e}").replace('-', "−"),
+        };
+        let thinned = values.iter().step_by(values.len().div_ceil(most.max(3)).max(1));
+        (values.len() > 1).then(|| thinned.map(|&value| (value, text(value))).collect())
+    }
+
+    /// At most `most` ticks with their text, or more if one alone would give no scale.
+    pub fn ticks(&self, most: usize) -> Vec<(f64, String)> {
+        if !self.named.is_empty() {
+            return self
+                .named
+                .iter()
+                .step_by(self.named.len().div_ceil(most.max(1)))
+                .cloned()
+                .collect();
+        }
+        if self.is_log
+            && let Some(ticks) = self.decades(most)
+        {
+            return ticks;
+        }
+        // Plotters finds round numbers reliably only near the order of 1.
+        let unit = 10f64.powf((self.range[1] - self.range[0]).log10().floor());
+        let scaled = RangedCoordf64::from(self.range[0] / unit..self.range[1] / unit);
+        let mut choices = (most.max(3)..most + 10).map(|most| scaled.key_points(most));
+        let values = choices.find(|values| values.len() > 1).unwrap_or_default();
+        let step = unit * if let [first, second, ..] = values[..] { second - first } else { 1.0 };
+        let (place, largest) =
+            ((step * 1.001).log10().floor(), self.range[0].abs().max(self.range[1].abs()));
+        let text = |value: f64| match value.abs() {
+            size if size < step / 1e3 => "0".to_owned(),
+            _ if (1e-3..1e6).contains(&largest) => {
+                format!("{value:.*}", (-place).max(0.0) as usize)
+            }
+            size => {
+                format!("{value:.*e}", ((size * 1.001).log10().floor() - place).max(0.0) as usize)
+            }
+        };
+        values
+            .into_iter()
+            .map(|value| (value * unit, text(value * unit).replace('-', "−")))
+            .collect()
+    }
+
+    pub fn widest_tick(&self) -> f64 {
+        let ticks = [3, 6, 10, self.named.len()].into_iter().flat_map(|most| self.ticks(most));
+        ticks.map(|(_, text)| text_width(&text) * FONT).fold(0.0, f64::max)
+    }
+
+    /// The room that it needs to the left of a plot.
+    pub fn beside(&self) -> f64 {
+        self.widest_tick() + 2.0 * TICK + FONT + 5.0
+    }
+}
+
+/// A scale with its ticks chosen, as plotters takes it.
+struct Ticked<'a>(&'a Scale, Vec<(f64, String)>);
+
+impl Ranged for Ticked<'_> {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
+        from + (self.0.share(*value) * f64::from(to - from)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<f64> {
+        self.1.iter().map(|tick| tick.0).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.0.range[0]..self.0.range[1]
+    }
+}
+
+pub(crate) struct Plot<'a> {
+    pub page: &'a Page,
+    pub rect: Rect,
+    pub scales: &'a [Scale; 2],
+}
+
+impl Plot<'_> {
+    pub fn at(&self, [x, y]: [f64; 2]) -> Point {
+        let (Rect { left, bottom, .. }, [width, height]) = (self.rect, self.rect.size());
+        [left + width * self.scales[0].share(x), bottom - height * self.scales[1].share(y)]
+    }
+
+    pub fn line(&self, values: impl IntoIterator<Item = [f64; 2]>, pen: Pen) {
+        let finite = values.into_iter().filter(|point| point.iter().all(|value| value.is_finite()));
+        self.page.line(finite.map(|point| self.at(point)), pen);
+    }
+
+    /// Has `content` draw within the frame, then draws the frame, the axes and a heading.
+    pub fn draw(&self, heading: &str, content: impl FnOnce(&Self)) {
+        self.draw_among(&[], heading, content);
+    }
+
+    /// The same, but an axis is written out only if none of `panels` lies beyond it.
+    pub fn draw_among(&self, panels: &[Rect], heading: &str, content: impl FnOnce(&Self)) {
+        let Self { page, rect, scales: [x, y] } = *self;
+        let is_lowest = !panels.iter().any(|other| other.left == rect.left && other.top > rect.top);
+        let is_leftmost = panels.iter().all(|other| other.left >= rect.left);
+        page.clipped(rect, || content(self));
+        let [width, height] = rect.size();
+        let (across, up) = (
+            x.ticks((width / (x.widest_tick() + 7.0)).min(10.0) as usize),
+            y.ticks((height / 20.0).min(10.0) as usize),
+        );
+        let text = |ticks: &[(f64, String)], value: f64, is_written: bool| {
+            let tick = ticks.iter().find(|tick| is_written && tick.0 == value);
+            tick.map(|tick| tick.1.clone()).unwrap_or_default()
+        };
+        let ((beside, below), (wide, high)) =
+            (units([y.beside(), BELOW - 3.0]), units(rect.size()));
+        let area = page
+            .root
+            .clone()
+            .shrink(units([rect.left - y.beside(), rect.top]), (beside + wide, high + below));
+        let mut builder = ChartBuilder::on(&area);
+        builder.y_label_area_size(beside).x_label_area_size(below);
+        let drawn = builder
+            .build_cartesian_2d(Ticked(x, across.clone()), Ticked(y, up.clone()))
+            .and_then(|mut chart| {
+                (chart.configure_mesh().disable_mesh())
+                    .axis_style(FRAME.style())
+                    .set_all_tick_mark_size((TICK * UNITS) as i32)
+                    .label_style(font(FONT - 0.5, BLACK))
+                    .axis_desc_style(font(FONT, BLACK))
+                    .x_label_formatter(&|&value| text(&across, value, is_lowest))
+                    .y_label_formatter(&|&value| text(&up, value, is_leftmost))
+                    .x_desc(if is_lowest { &x.label } else { "" })
+                    .y_desc(if is_leftmost { &y.label } else { "" })
+                    .draw()
+            });
+        drawn.expect("drawing into a string cannot fail");
+        page.outline(rect, FRAME);
+        if !heading.is_empty() {
+            let size = FONT.min((width + 10.0) / text_width(heading));
+            page.text([rect.centre()[0], rect.top - 6.5], heading, size, BLACK, HPos::Center);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! A model as it is written: the tables of a TOML file, or the same inline in a spec.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::definitions::RESERVED;
+use crate::error::{Result, advice, bad_input};
+use crate::expression::{Item, is_name, parse, plain_name};
+
+/// The built-in models, by name.
+pub(crate) const BUILT_IN: [(&str, &str); 12] = [
+    ("gray-scott", include_str!("../../data/models/gray-scott.toml")),
+    ("barkley", include_str!("../../data/models/barkley.toml")),
+    ("brusselator", include_str!("../../data/models/brusselator.toml")),
+    ("fisher", include_str!("../../data/models/fisher.toml")),
+    ("fitzhugh-nagumo", include_str!("../../data/models/fitzhugh-nagumo.toml")),
+    ("gierer-meinhardt", include_str!("../../data/models/gierer-meinhardt.toml")),
+    ("ginzburg-landau", include_str!("../../data/models/ginzburg-landau.toml")),
+    ("klausmeier", include_str!("../../data/models/klausmeier.toml")),
+    ("may-leonard", include_str!("../../data/models/may-leonard.toml")),
+    ("nagumo", include_str!("../../data/models/nagumo.toml")),
+    ("rietkerk", include_str!("../../data/models/rietkerk.toml")),
+    ("schnakenberg", include_str!("../../data/models/schnakenberg.toml")),
+];
+
+/// Names, in order, each with a number or the text of an expression.
+pub(crate) type Table = Map<String, Value>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "the tables of a model")]
+pub(crate) struct ModelFile {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    pub equations: Table,
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
+    pub parameters: Table,
+    #[serde(default, rename = "let", skip_serializing_if = "Table::is_empty")]
+    pub shared: Table,
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
+    pub init: Table,
+    /// Keys of a spec.
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
+    pub defaults: Table,
+}
+
+impl ModelFile {
+    /// The file of a built-in model.
+    pub fn text_of(name: &str) -> Result<&'static str> {
+        let plain = name.trim().to_lowercase().replace('_', "-");
+        let found = BUILT_IN.iter().find(|(known, _)| *known == plain);
+        found.map(|(_, text)| *text).ok_or_else(|| {
+            let names = BUILT_IN.map(|(name, _)| name);
+            bad_input!("there is no model \"{name}\"; {}, or a .toml file", advice(&plain, &names))
+        })
+    }
+
+    pub fn built_in(name: &str) -> Result<Self> {
+        Ok(Self::parse(Self::text_of(name)?).expect("the built-in models are well formed"))
+    }
+
+    pub fn parse(text: &str) -> std::result::Result<Self, String> {
+        let lines: Vec<_> = text.lines().map(with_quoted_key).collect();
+        toml::from_str(&lines.join("\n")).map_err(|error| error.to_string().trim_end().to_owned())
+    }
+
+    /// The species, whose equations may have their left side written out, as du/dt.
+    pub(super) fn species(&self) -> Vec<String> {
+        let species = |left: &String| {
+            let within = |(before, after)| left.trim().strip_prefix(before)?.strip_suffix(after);
+            plain_name([("d", "/dt"), ("∂", "/∂t")].into_iter().find_map(within).unwrap_or(left))
+        };
+        self.equations.keys().map(species).collect()
+    }
+
+    /// Every name in any of its expressions.
+    pub fn mentions(&self) -> Vec<String> {
+        let tables = [&self.equations, &self.parameters, &self.shared, &self.init];
+        tables
+            .into_iter()
+            .flat_map(Table::values)
+            .filter_map(Value::as_str)
+            .flat_map(names_in)
+            .collect()
+    }
+
+    /// Its parameters, and then the names that it or `others` use and that nothing defines.
+    pub fn parameter_names<'a>(&self, others: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let mut names: Vec<_> = self.parameters.keys().map(|name| plain_name(name)).collect();
+        let shared = self.shared.keys().map(|name| plain_name(name));
+        let defined: Vec<_> =
+            shared.chain(self.species()).chain(RESERVED.map(String::from)).collect();
+        for name in self.mentions().into_iter().chain(others.flat_map(names_in)) {
+            if !names.contains(&name) && !defined.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+}
+
+fn names_in(text: &str) -> impl Iterator<Item = String> {
+    let items = parse(text).unwrap_or_default().into_iter();
+    items.filter_map(|(item, _)| if let Item::Name(name) = item { Some(name) } else { None })
+}
+
+/// TOML wants quotes around a key such as α, which nobody would think of.
+fn with_quoted_key(line: &str) -> String {
+    match line.split_once('=') {
+        Some((key, value)) if is_name(key.trim()) && !key.is_ascii() => {
+            format!("\"{}\" ={value}", key.trim())
+        }
+        _ => line.to_owned(),
+    }
+}

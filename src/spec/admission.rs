@@ -1,0 +1,140 @@
+//! What a new run must meet. A stored one is not asked, so a check added here locks none out.
+
+use rayon::prelude::*;
+
+use super::limits::MAX_STEPS;
+use super::request::invalid;
+use super::{Spec, Study};
+use crate::error::{Result, bad_input};
+use crate::gray_scott::{self, Protocol};
+use crate::stability::is_ill_posed;
+
+/// Of a sweep with more combinations of parameters than this, only the corners are looked at.
+const MOST_CHECKED: usize = 20_000;
+/// The cells whose automatic step is looked at.
+const SAMPLED: usize = 16;
+/// The directories of a Zarr group that are not species.
+const COORDINATES: [&str; 4] = ["cell", "time", "x", "y"];
+
+impl Spec {
+    pub fn admit(&self) -> Result<()> {
+        if self.noise.is_some_and(|noise| noise > 1.0) {
+            return Err(invalid(
+                "noise",
+                "above 1 it makes concentrations negative; 0.01 means 1%",
+            ));
+        }
+        self.admit_species()?;
+        let cells = self.combinations();
+        cells
+            .par_iter()
+            .map(|(values, _)| self.admit_diffusion(values))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect::<Result<()>>()?;
+        self.admit_dt(&cells)?;
+        let given = self.values_of(self.dt_axis());
+        let automatic = self.some_cells(SAMPLED).into_iter().map(|cell| cell.parameters.dt);
+        match given.into_iter().chain(automatic).find(|dt| self.time / dt > MAX_STEPS) {
+            Some(dt) => Err(bad_input!(
+                "time {} at dt = {dt} is over the limit of {MAX_STEPS:e} steps; lower --time or raise --dt",
+                self.time
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Each species gets a directory of its name, and some file systems ignore case.
+    fn admit_species(&self) -> Result<()> {
+        let folded = |name: &str| match cfg!(any(windows, target_os = "macos")) {
+            true => name.to_lowercase(),
+            false => name.to_owned(),
+        };
+        let mut taken: Vec<_> = COORDINATES.map(String::from).into();
+        for name in &self.model.species {
+            if taken.contains(&folded(name)) {
+                return Err(bad_input!(
+                    "the species {name} would share its name with another array of fields.zarr; rename it"
+                ));
+            }
+            taken.push(folded(name));
+        }
+        Ok(())
+    }
+
+    /// The parameters, and any given dt, of the cells that stand for all.
+    fn combinations(&self) -> Vec<(Vec<f64>, Option<f64>)> {
+        let mut spec = Self { study: Study::Plain, ..self.clone() };
+        if self.cell_count() / self.ensemble_size() > MOST_CHECKED {
+            for axis in spec.axes.iter_mut().filter(|axis| axis.values.len() > 2) {
+                axis.values.sort_by(f64::total_cmp);
+                axis.values.drain(1..axis.values.len() - 1);
+            }
+        }
+        let points = spec.points();
+        let ids = (0..points.len() * spec.cells_per_point())
+            .into_par_iter()
+            .step_by(spec.ensemble_size());
+        ids.map(|id| spec.values_in(&points, id)).collect()
+    }
+
+    pub fn admit_diffusion(&self, values: &[f64]) -> Result<()> {
+        let transports = self.transports(values);
+        let Some(ill) = transports.iter().find(|transport| is_ill_posed(&transport.diffusion))
+        else {
+            return Ok(());
+        };
+        let rows: Vec<Vec<f64>> =
+            ill.diffusion.row_iter().map(|row| row.iter().copied().collect()).collect();
+        Err(bad_input!(
+            "the diffusion matrix {rows:?} is ill-posed{}: short waves would not die out. Every eigenvalue must be 0 or have a positive real part; check the signs of the lap terms",
+            self.whereabouts(values)
+        ))
+    }
+
+    /// Refuses a time step at which some cell is unstable.
+    fn admit_dt(&self, cells: &[(Vec<f64>, Option<f64>)]) -> Result<()> {
+        let limit = |values: &[f64]| match self.is_gray_scott() && !self.model.transport_varies() {
+            true => gray_scott::dt_limit(&self.grid, values),
+            false => self.transport_limit(values),
+        };
+        let unstable = cells.par_iter().filter_map(|(values, dt)| {
+            let dt = (*dt)?;
+            Some((limit(values), dt, values)).filter(|&(limit, ..)| dt >= limit)
+        });
+        let Some((limit, dt, values)) =
+            unstable.min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)))
+        else {
+            return Ok(());
+        };
+        let aside = match self.protocol {
+            Some(Protocol::Sims) if values[gray_scott::DU] == 1.0 => {
+                ". The sims protocol already holds Du = 1 and Dv = 0.5, scaled by the 0.3 of its kernel: leave out --du and --dv"
+            }
+            _ => "",
+        };
+        Err(bad_input!(
+            "dt = {dt} is unstable with dx = {}{}: the largest stable dt is {}. Lower --dt or make it auto, or widen dx with a smaller --size or a larger --length{aside}",
+            self.grid.dx(),
+            self.whereabouts(values),
+            just_below(limit)
+        ))
+    }
+
+    fn whereabouts(&self, values: &[f64]) -> String {
+        let named: Vec<_> = self
+            .axes
+            .iter()
+            .zip(values)
+            .map(|(axis, value)| format!("{} = {value}", axis.name))
+            .collect();
+        if named.is_empty() { String::new() } else { format!(" at {}", named.join(", ")) }
+    }
+}
+
+/// The largest number of four significant digits that is below `limit`.
+fn just_below(limit: f64) -> String {
+    let decimals = 3 - limit.log10().floor() as i32;
+    let scale = 10f64.powi(decimals);
+    format!("{:.*}", decimals.max(0) as usize, ((limit * scale).ceil() - 1.0) / scale)
+}

@@ -1,0 +1,186 @@
+//! A sweep's points, and its numbered cells.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{Listed, Spec};
+use crate::gray_scott::{FEED, KILL};
+use crate::model::Parameters;
+
+/// A place in the plane at which cells run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Point {
+    /// The values of [`Spec::plane`], and zeros where that has fewer than two axes.
+    pub at: [f64; 2],
+    /// An index into [`Spec::listed`], if its row gives more than those.
+    pub listed: Option<usize>,
+}
+
+impl Point {
+    /// Identifies its place exactly, for sets and maps.
+    pub fn key(&self) -> [u64; 2] {
+        self.at.map(f64::to_bits)
+    }
+}
+
+impl From<[f64; 2]> for Point {
+    fn from(at: [f64; 2]) -> Self {
+        Self { at, listed: None }
+    }
+}
+
+/// One simulation.
+#[derive(Clone, Debug)]
+pub(crate) struct Cell {
+    pub id: usize,
+    pub parameters: Parameters,
+    /// An index into [`Spec::starts`].
+    pub start: usize,
+    pub replicate: u64,
+}
+
+impl Spec {
+    /// The values along the two sides of the grid. If there is no grid, one has none.
+    pub fn grid_axes(&self) -> [&[f64]; 2] {
+        [0, 1].map(|side| match self.plane.get(side) {
+            Some(&axis) => &self.axes[axis].values[..],
+            None if self.listed.is_empty() => &[0.0],
+            None => &[],
+        })
+    }
+
+    pub fn has_grid(&self) -> bool {
+        self.grid_axes().iter().all(|values| !values.is_empty())
+    }
+
+    /// Whether a listed point is a place in the plane and no more.
+    pub(super) fn is_plain(&self, listed: &Listed) -> bool {
+        let mut others =
+            listed.own.iter().enumerate().filter(|(axis, _)| !self.plane.contains(axis));
+        others.all(|(_, own)| own.is_none()) && listed.notes.is_empty()
+    }
+
+    pub(super) fn listed_to_json(&self, listed: &Listed) -> Value {
+        if self.is_gray_scott() && self.plane == [FEED, KILL] && self.is_plain(listed) {
+            return listed.own[..2].iter().copied().collect();
+        }
+        let own = self.axes.iter().zip(&listed.own);
+        let own = own.filter_map(|(axis, &own)| Some((axis.name.clone(), own?.into())));
+        Value::Object(own.chain(listed.notes.clone()).collect())
+    }
+
+    /// The distinct points: the grid with its second axis varying fastest, then the listed ones. A
+    /// path has every stop as it comes.
+    pub fn points(&self) -> Vec<Point> {
+        let [slow, fast] = self.grid_axes();
+        let grid = slow.iter().flat_map(|&slow| fast.iter().map(move |&fast| [slow, fast].into()));
+        let listed = self.listed.iter().enumerate().map(|(index, listed)| Point {
+            at: [0, 1]
+                .map(|side| self.plane.get(side).and_then(|&axis| listed.own[axis]).unwrap_or(0.0)),
+            listed: (!self.is_plain(listed)).then_some(index),
+        });
+        let all = grid.chain(listed);
+        if self.is_path() {
+            return all.clone().chain(all.rev().skip(1)).collect();
+        }
+        let mut seen = HashSet::new();
+        let row = |index: usize| self.listed_to_json(&self.listed[index]).to_string();
+        all.filter(|point| seen.insert((point.key(), point.listed.map(row)))).collect()
+    }
+
+    /// Every value that a free parameter, or a dt that is given, has in some cell, in rising order.
+    pub fn values_of(&self, axis: usize) -> Vec<f64> {
+        let mut values: Vec<_> = self.listed.iter().filter_map(|listed| listed.own[axis]).collect();
+        if self.has_grid() || values.len() < self.listed.len() {
+            values.extend(&self.axes[axis].values);
+        }
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        values
+    }
+
+    pub fn replicate_count(&self) -> usize {
+        (self.replicates.end - self.replicates.start) as usize
+    }
+
+    /// How many consecutive cells share all of their parameters, and differ only in their start.
+    pub fn ensemble_size(&self) -> usize {
+        self.replicate_count().saturating_mul(self.starts.len())
+    }
+
+    /// The axes outside the plane that have values, from the one that varies fastest.
+    fn other_axes(&self) -> impl Iterator<Item = (usize, &[f64])> {
+        let all = self.axes.iter().map(|axis| &axis.values[..]).enumerate().rev();
+        all.filter(|(axis, values)| !values.is_empty() && !self.plane.contains(axis))
+    }
+
+    pub fn cells_per_point(&self) -> usize {
+        let lengths = self.other_axes().map(|(_, values)| values.len());
+        lengths.fold(self.ensemble_size(), usize::saturating_mul)
+    }
+
+    /// Before any refinement.
+    pub fn cell_count(&self) -> usize {
+        self.points().len() * self.cells_per_point()
+    }
+
+    /// The cells of the grid that refinement would reach if it split everywhere.
+    pub fn dense_cells(&self) -> usize {
+        let side = |axis: &[f64]| (axis.len().saturating_sub(1) << self.refinements()) + 1;
+        self.grid_axes().map(side).into_iter().fold(self.cells_per_point(), usize::saturating_mul)
+    }
+
+    /// How many frames each cell saves, of which the first is its start.
+    pub fn frames(&self) -> usize {
+        let Some(every) = self.save_every else { return 0 };
+        let last = |dt: f64| ((self.time / dt).round() / (every / dt).round()) as usize;
+        let given = self.values_of(self.dt_axis()).into_iter().map(last);
+        given.fold((self.time / every + 1e-9) as usize, usize::max) + 1
+    }
+
+    /// The value of each parameter in cell number `id` of a sweep over `points`, and its dt if that
+    /// is given.
+    pub(super) fn values_in(&self, points: &[Point], id: usize) -> (Vec<f64>, Option<f64>) {
+        let mut values = vec![f64::NAN; self.axes.len()];
+        let mut rest = id / self.ensemble_size();
+        for (axis, choices) in self.other_axes() {
+            values[axis] = choices[rest % choices.len()];
+            rest /= choices.len();
+        }
+        let Point { at, listed } = points[rest];
+        self.plane.iter().zip(at).for_each(|(&axis, value)| values[axis] = value);
+        for (value, own) in
+            values.iter_mut().zip(listed.iter().flat_map(|&row| &self.listed[row].own))
+        {
+            *value = own.unwrap_or(*value);
+        }
+        let dt = values.pop().filter(|dt| !dt.is_nan());
+        (self.model.derive(&self.inputs(&values)), dt)
+    }
+
+    /// Cell number `id` of a sweep over `points`.
+    pub fn cell(&self, points: &[Point], id: usize) -> Cell {
+        let (values, dt) = self.values_in(points, id);
+        let dt = dt.unwrap_or_else(|| self.automatic_dt(&values));
+        Cell {
+            id,
+            parameters: Parameters::new(values, dt),
+            start: self.start_of(id),
+            replicate: self.replicates.start + (id % self.replicate_count()) as u64,
+        }
+    }
+
+    pub fn start_of(&self, cell: usize) -> usize {
+        cell / self.replicate_count() % self.starts.len()
+    }
+
+    /// At most `most` cells, spread over the sweep, of which the first is its first.
+    pub fn some_cells(&self, most: usize) -> Vec<Cell> {
+        let points = self.points();
+        let count = points.len() * self.cells_per_point();
+        let taken = most.min(count);
+        let id = |index: usize| index * (count - 1) / (taken - 1).max(1);
+        (0..taken).map(|index| self.cell(&points, id(index))).collect()
+    }
+}

@@ -1,0 +1,219 @@
+//! The types of a spec's settings, each read as a flag or a file gives it, and written back.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use serde_json::Value;
+use strum::VariantNames;
+
+use super::values::{self, Values};
+use super::{Shard, start};
+use crate::domain::{Boundary, Mesh, Stencil};
+use crate::error::advice;
+use crate::expression::plain_name;
+use crate::gray_scott::{self, Preset, Protocol};
+use crate::model::{ModelFile, Table};
+
+/// The error says what is wrong with a value, and its reader adds whose value that is.
+pub(crate) type Read<T> = Result<T, String>;
+
+pub(crate) trait Setting: Sized {
+    fn read(value: &Value) -> Read<Self>;
+    fn write(&self) -> Value;
+}
+
+/// Makes a type a setting, by how it is read from its text and how it is written.
+macro_rules! from_text {
+    ($($kind:ty: $read:expr, $write:expr;)*) => {$(
+        impl Setting for $kind {
+            fn read(value: &Value) -> Read<Self> {
+                let read: fn(&str) -> Read<Self> = $read;
+                read(&text(value))
+            }
+
+            fn write(&self) -> Value {
+                let write: fn(&Self) -> Value = $write;
+                write(self)
+            }
+        }
+    )*};
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Positive(pub f64);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NonNegative(pub f64);
+
+const WHOLE_NUMBER: &str = "a whole number of 0 or more";
+
+from_text! {
+    bool: |text| parsed(text, "true or false"), |&truth| truth.into();
+    u32: |text| parsed(text, WHOLE_NUMBER), |&number| number.into();
+    u64: |text| parsed(text, WHOLE_NUMBER), |&number| number.into();
+    String: |text| Ok(plain_name(text)), |name| name.as_str().into();
+    Positive: |text| values::positive(text).map(Self), |number| number.0.into();
+    NonNegative: |text| values::non_negative(text).map(Self), |number| number.0.into();
+    Stencil: choice, |&stencil| (stencil as u8).into();
+    Boundary: choice, |boundary| boundary.to_string().into();
+    Protocol: choice, |protocol| protocol.to_string().into();
+    Preset: gray_scott::preset, |preset| preset.name.into();
+    Shard: |text| parsed(text, "I/N with I from 0 to N - 1, such as 0/4"), |shard| shard.to_string().into();
+}
+
+impl Setting for Value {
+    fn read(value: &Value) -> Read<Self> {
+        Ok(value.clone())
+    }
+
+    fn write(&self) -> Value {
+        self.clone()
+    }
+}
+
+impl Setting for Mesh {
+    fn read(value: &Value) -> Read<Self> {
+        let text = items(value).join("x");
+        let sides: Option<Vec<usize>> =
+            text.split(['x', 'X']).map(|side| side.trim().parse().ok()).collect();
+        match sides.as_deref() {
+            Some(&[side]) if side > 0 => Ok(Self::square(side)),
+            Some(&[nx, ny]) if nx > 0 && ny > 0 => Ok(Self { nx, ny }),
+            _ => Err(format!("{value} is not a mesh; write 256, or nx by ny as 128x64")),
+        }
+    }
+
+    fn write(&self) -> Value {
+        self.to_string().into()
+    }
+}
+
+/// Names of starts or of parameters.
+impl Setting for Vec<String> {
+    fn read(value: &Value) -> Read<Self> {
+        Ok(start::names(value))
+    }
+
+    fn write(&self) -> Value {
+        self.as_slice().into()
+    }
+}
+
+/// An object, or one or more texts of the form `NAME=...`.
+impl Setting for Table {
+    fn read(value: &Value) -> Read<Self> {
+        let assignment = |item: &Value| match text(item).split_once('=') {
+            Some((name, value)) => Ok((name.to_owned(), Value::from(value.trim()))),
+            None => Err(format!("{item} has no =; write NAME=..., such as u=1")),
+        };
+        let entries = match value {
+            Value::Object(entries) => entries.clone().into_iter().collect(),
+            Value::Array(items) => items.iter().map(assignment).collect::<Read<_>>()?,
+            one => vec![assignment(one)?],
+        };
+        let mut table = Self::new();
+        for (name, value) in entries {
+            if table.insert(plain_name(&name), value).is_some() {
+                return Err(format!("{} is given twice; remove one", name.trim()));
+            }
+        }
+        Ok(table)
+    }
+
+    fn write(&self) -> Value {
+        Value::Object(self.clone())
+    }
+}
+
+/// Parameters by name, each with what it is set to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Assignments(pub Vec<(String, Values)>);
+
+impl Assignments {
+    pub fn get(&self, name: &str) -> Option<&Values> {
+        self.0.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
+    }
+
+    pub fn remove(&mut self, name: &str) -> Option<Values> {
+        Some(self.0.remove(self.0.iter().position(|entry| entry.0 == name)?).1)
+    }
+
+    /// Sets a parameter unless it is set already.
+    pub fn suggest(&mut self, name: &str, values: Values) {
+        if self.get(name).is_none() {
+            self.0.push((name.to_owned(), values));
+        }
+    }
+}
+
+impl Setting for Assignments {
+    fn read(value: &Value) -> Read<Self> {
+        let entry = |(name, value): (String, Value)| match Values::read(&value) {
+            Ok(values) => Ok((name, values)),
+            Err(problem) => Err(format!("for {name}, {problem}")),
+        };
+        Table::read(value)?.into_iter().map(entry).collect::<Read<_>>().map(Self)
+    }
+
+    fn write(&self) -> Value {
+        self.0.iter().map(|(name, values)| (name.clone(), values.write())).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ModelSource {
+    /// A built-in model, or a file.
+    Named(String),
+    Inline(Box<ModelFile>),
+}
+
+impl ModelSource {
+    pub(super) fn is_path(name: &str) -> bool {
+        Path::new(name).extension().is_some() || name.contains(['/', '\\'])
+    }
+}
+
+impl Setting for ModelSource {
+    fn read(value: &Value) -> Read<Self> {
+        match value {
+            Value::String(name) => Ok(Self::Named(name.trim().to_owned())),
+            tables => match serde_json::from_value(tables.clone()) {
+                Ok(file) => Ok(Self::Inline(file)),
+                Err(error) => Err(error.to_string()),
+            },
+        }
+    }
+
+    fn write(&self) -> Value {
+        match self {
+            Self::Named(name) => name.as_str().into(),
+            Self::Inline(file) => serde_json::json!(file),
+        }
+    }
+}
+
+fn parsed<T: FromStr>(text: &str, expected: &str) -> Read<T> {
+    text.parse().map_err(|_| format!("\"{text}\" is not {expected}"))
+}
+
+/// One of a fixed set of names.
+pub(crate) fn choice<T: FromStr + VariantNames>(name: &str) -> Read<T> {
+    name.parse().map_err(|_| format!("\"{name}\" is unknown; {}", advice(name, T::VARIANTS)))
+}
+
+/// A scalar as it would be typed after a flag.
+pub(super) fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.trim().to_owned(),
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or(f64::NAN).to_string(),
+        other => other.to_string(),
+    }
+}
+
+/// The items of a JSON array, or of a text with commas.
+pub(super) fn items(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(values) => values.iter().map(text).collect(),
+        other => text(other).split(',').map(|item| item.trim().to_owned()).collect(),
+    }
+}

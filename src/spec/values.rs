@@ -1,0 +1,236 @@
+//! Numbers, lists and ranges. Ranges are stepped in decimal arithmetic, so every value is the
+//! float nearest to its decimal and `F == 0.018` finds its rows.
+
+use std::collections::HashSet;
+
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+use serde_json::Value;
+
+use super::limits::{MAX_CELLS, MAX_MAGNITUDE, MIN_MAGNITUDE};
+use super::setting::{Read, Setting, items, text};
+
+/// A number of a size that float32 can work with.
+pub(crate) fn signed(text: &str) -> Read<f64> {
+    match text.trim().replace('−', "-").parse::<f64>() {
+        Ok(0.0) => Ok(0.0),
+        Ok(value) if (MIN_MAGNITUDE..=MAX_MAGNITUDE).contains(&value.abs()) => Ok(value),
+        Ok(_) => Err(format!(
+            "{text} is out of range; give a value from {MIN_MAGNITUDE:e} to {MAX_MAGNITUDE:e}"
+        )),
+        Err(_) => Err(format!("\"{text}\" is not a number; write one like 0.035 or 2e-5")),
+    }
+}
+
+pub(crate) fn non_negative(text: &str) -> Read<f64> {
+    match signed(text)? {
+        ..0.0 => Err(format!("{text} is negative; give a value of 0 or more")),
+        value => Ok(value),
+    }
+}
+
+pub(crate) fn positive(text: &str) -> Read<f64> {
+    match non_negative(text)? {
+        0.0 => Err("0 is not allowed; give a positive value".into()),
+        value => Ok(value),
+    }
+}
+
+/// What a parameter is set to.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Values {
+    List(Vec<Run>),
+    /// Two ends with no step between them.
+    Span(Span),
+    Formula(String),
+}
+
+/// One item of a list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Run {
+    One(f64),
+    Steps { first: Decimal, step: Decimal, count: usize },
+    Logarithmic { span: Span, count: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Span {
+    pub ends: [f64; 2],
+    pub is_log: bool,
+}
+
+impl Span {
+    fn read(low: &str, high: &str, is_log: bool) -> Read<Self> {
+        match [signed(low)?, signed(high)?] {
+            [low, _] if is_log && low <= 0.0 => Err("a logarithmic range must lie above 0".into()),
+            [low, high] if low >= high => Err("give two different ends, in rising order".into()),
+            ends => Ok(Self { ends, is_log }),
+        }
+    }
+
+    /// The value this share of the way along.
+    pub fn at(self, share: f64) -> f64 {
+        let [low, high] = self.ends;
+        if self.is_log { low * (high / low).powf(share) } else { low + (high - low) * share }
+    }
+
+    /// The same to 12 digits, so that the powers of ten are themselves.
+    pub fn round_at(self, share: f64) -> f64 {
+        format!("{:.11e}", self.at(share)).parse().expect("a float reads back")
+    }
+
+    fn text(self) -> String {
+        format!("{}{}:{}", if self.is_log { "log:" } else { "" }, self.ends[0], self.ends[1])
+    }
+}
+
+impl Run {
+    fn read(item: &str) -> Read<Self> {
+        if matches!(item.as_bytes(), [b'0', b'0'..=b'9', ..]) {
+            return Err(format!(
+                "{item} seems to follow a decimal comma; write 0.02, and put commas only between values"
+            ));
+        }
+        let run = match item.split(':').map(str::trim).collect::<Vec<_>>()[..] {
+            [single] => return signed(single).map(Self::One),
+            ["log", low, high, count] => match count.parse() {
+                Ok(count @ 2..=MAX_CELLS) => {
+                    Span::read(low, high, true).map(|span| Self::Logarithmic { span, count })
+                }
+                _ => Err(format!("the count must be a whole number from 2 to {MAX_CELLS}")),
+            },
+            [first, last, step] if first != "log" => Self::steps(first, last, step),
+            _ => return Err(not_a_range(item)),
+        };
+        run.map_err(|why| format!("in {item}, {why}"))
+    }
+
+    fn steps(first: &str, last: &str, step: &str) -> Read<Self> {
+        let step = decimal(positive(step).map_err(|why| format!("the step: {why}"))?);
+        let [first, last] = [decimal(signed(first)?), decimal(signed(last)?)];
+        if last < first {
+            return Err(
+                "the last value is below the first; write first:last:step, in rising order".into(),
+            );
+        }
+        match (last - first).checked_div(step).and_then(|ratio| ratio.floor().to_usize()) {
+            Some(intervals @ ..MAX_CELLS) => Ok(Self::Steps { first, step, count: intervals + 1 }),
+            _ => Err(format!("there are more than {MAX_CELLS} values; use a larger step")),
+        }
+    }
+
+    fn count(self) -> usize {
+        match self {
+            Self::One(_) => 1,
+            Self::Steps { count, .. } | Self::Logarithmic { count, .. } => count,
+        }
+    }
+
+    fn value(self, index: usize) -> f64 {
+        match self {
+            Self::One(value) => value,
+            Self::Steps { first, step, .. } => float(first + step * Decimal::from(index)) + 0.0,
+            Self::Logarithmic { span, count } => span.round_at(index as f64 / (count - 1) as f64),
+        }
+    }
+
+    fn values(self) -> impl Iterator<Item = f64> {
+        (0..self.count()).map(move |index| self.value(index))
+    }
+}
+
+pub(super) fn not_a_range(item: &str) -> String {
+    format!(
+        "\"{item}\" is not a range; write first:last:step, like 0.01:0.07:0.002, or log:LOW:HIGH:COUNT. Two ends alone are for --sample"
+    )
+}
+
+impl Values {
+    pub fn one(value: f64) -> Self {
+        Self::List(vec![Run::One(value)])
+    }
+
+    pub(super) fn formula(&self) -> Option<&str> {
+        if let Self::Formula(text) = self { Some(text) } else { None }
+    }
+
+    fn runs(&self) -> &[Run] {
+        if let Self::List(runs) = self { runs } else { &[] }
+    }
+
+    /// The distinct values of a list.
+    pub fn listed(&self) -> Vec<f64> {
+        let mut seen = HashSet::new();
+        let all = self.runs().iter().flat_map(|run| run.values());
+        all.filter(|value| seen.insert(value.to_bits())).collect()
+    }
+
+    /// A number of values that it has at least, found without listing them.
+    pub(super) fn least_count(&self) -> usize {
+        self.runs().iter().map(|run| run.count()).max().unwrap_or(1)
+    }
+
+    /// The least value of a list or a span.
+    pub fn least(&self) -> Option<f64> {
+        match self {
+            Self::Span(span) => Some(span.ends[0]),
+            _ => self.runs().iter().map(|run| run.value(0)).reduce(f64::min),
+        }
+    }
+
+    pub fn is_log(&self) -> bool {
+        let has_log_run = self.runs().iter().any(|run| matches!(run, Run::Logarithmic { .. }));
+        matches!(self, Self::Span(Span { is_log: true, .. }))
+            || has_log_run && self.least() > Some(0.0)
+    }
+
+    /// Reads anything but a formula.
+    pub(super) fn read_numbers(value: &Value) -> Read<Self> {
+        let items = items(value);
+        if let [only] = &items[..] {
+            match only.split(':').map(str::trim).collect::<Vec<_>>()[..] {
+                ["log", low, high] => return Span::read(low, high, true).map(Self::Span),
+                [low, high] => return Span::read(low, high, false).map(Self::Span),
+                _ => {}
+            }
+        }
+        if items.is_empty() {
+            return Err("the list is empty; give at least one value".into());
+        }
+        items.iter().map(|item| Run::read(item)).collect::<Read<_>>().map(Self::List)
+    }
+}
+
+impl Setting for Values {
+    fn read(value: &Value) -> Read<Self> {
+        let written = text(value);
+        let is_list = written.contains(':') || written.contains(',') && !written.contains('(');
+        let is_number = written.is_empty() || written.replace('−', "-").parse::<f64>().is_ok();
+        if value.is_string() && !is_list && !is_number {
+            return Ok(Self::Formula(written));
+        }
+        Self::read_numbers(value)
+    }
+
+    fn write(&self) -> Value {
+        let written = |run: &Run| match *run {
+            Run::Logarithmic { span, count } => vec![format!("{}:{count}", span.text()).into()],
+            other => other.values().map(Value::from).collect(),
+        };
+        match self {
+            Self::List(runs) if self.is_log() => runs.iter().flat_map(written).collect(),
+            Self::List(_) => self.listed().into(),
+            Self::Span(span) => span.text().into(),
+            Self::Formula(text) => text.as_str().into(),
+        }
+    }
+}
+
+/// The shortest decimal that reads back as `value`, which [`signed`] has let through.
+pub(crate) fn decimal(value: f64) -> Decimal {
+    value.to_string().parse().expect("a checked magnitude fits a decimal")
+}
+
+pub(crate) fn float(value: Decimal) -> f64 {
+    value.to_string().parse().expect("a decimal reads as a float")
+}

@@ -1,0 +1,66 @@
+//! All that linear theory says at one point, for a report or a figure.
+
+use super::{Peak, Stability, State, base_state, uniform_states};
+use crate::expression::Inputs;
+use crate::model::{Model, Transport};
+
+pub(crate) struct Analysis {
+    pub states: Vec<NamedState>,
+    /// The number of the base state.
+    pub base: Option<usize>,
+    /// The value of the `linear_region` column, and the same in words.
+    pub region: String,
+    pub verdict: String,
+    pub transport: Transport,
+    /// At which the dispersion relations are worth showing.
+    pub wavenumbers: Vec<f64>,
+}
+
+pub(crate) struct NamedState {
+    pub name: String,
+    pub state: State,
+    pub stability: Stability,
+    pub peak: Peak,
+}
+
+impl Analysis {
+    pub const NO_STATE: &str = "no_state";
+
+    pub fn new(model: &Model, parameters: &[f64], watched: usize) -> Self {
+        let transport = model.transport(&Inputs::of(parameters));
+        let found = uniform_states(model, parameters);
+        let base_values = base_state(&found, watched).map(|base| &base.values);
+        let base = found.iter().position(|state| Some(&state.values) == base_values);
+        let mut others = (1..).map(|number| format!("other{number}"));
+        let named = |(index, state): (usize, State)| NamedState {
+            name: if Some(index) == base {
+                "base".into()
+            } else {
+                others.next().unwrap_or_default()
+            },
+            stability: state.stability(&transport),
+            peak: state.peak(&transport),
+            state,
+        };
+        let states: Vec<_> = found.into_iter().enumerate().map(named).collect();
+        let Some(own) = base.map(|base| &states[base]) else {
+            let verdict = "no uniform steady state was found".into();
+            return Self {
+                states,
+                base,
+                region: Self::NO_STATE.into(),
+                verdict,
+                transport,
+                wavenumbers: vec![0.0, 1.0],
+            };
+        };
+        Self {
+            region: own.stability.to_string(),
+            verdict: format!("the base state is {}", own.stability.words()),
+            wavenumbers: own.state.wavenumbers(&transport),
+            states,
+            base,
+            transport,
+        }
+    }
+}

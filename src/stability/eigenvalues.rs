@@ -1,0 +1,83 @@
+//! Eigenvalues of small matrices.
+
+use nalgebra::linalg::balancing::balance_parlett_reinsch;
+use nalgebra::{Complex, DMatrix};
+
+const MOST_ITERATIONS: usize = 300;
+
+/// Larger real part first, then positive imaginary part first. All are NaN if an entry is not finite.
+pub(super) fn eigenvalues(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
+    let found = match matrix.as_slice() {
+        entries if entries.iter().any(|entry| !entry.is_finite()) => None,
+        &[only] => Some(vec![only.into()]),
+        &[a, c, b, d] => Some(of_two_by_two([a, b, c, d]).into()),
+        _ => by_schur(matrix),
+    };
+    let mut values = found.unwrap_or_else(|| vec![f64::NAN.into(); matrix.nrows()]);
+    values.sort_by(|a, b| b.re.total_cmp(&a.re).then(b.im.total_cmp(&a.im)));
+    values
+}
+
+/// Those of `real + i imaginary`, together with their conjugates.
+pub(super) fn with_conjugates(real: &DMatrix<f64>, imaginary: &DMatrix<f64>) -> Vec<Complex<f64>> {
+    if imaginary.iter().all(|&entry| entry == 0.0) {
+        return eigenvalues(real);
+    }
+    let count = real.nrows();
+    eigenvalues(&DMatrix::from_fn(2 * count, 2 * count, |row, column| {
+        let entry = (row % count, column % count);
+        match (row < count, column < count) {
+            (true, false) => -imaginary[entry],
+            (false, true) => imaginary[entry],
+            _ => real[entry],
+        }
+    }))
+}
+
+fn of_two_by_two([a, b, c, d]: [f64; 4]) -> [Complex<f64>; 2] {
+    let mean = (a + d) / 2.0;
+    let discriminant = ((a - d) / 2.0).powi(2) + b * c;
+    if discriminant < 0.0 {
+        return [1.0, -1.0].map(|sign| Complex::new(mean, sign * (-discriminant).sqrt()));
+    }
+    // The smaller one from the determinant, in the form that does not cancel.
+    let larger = mean + discriminant.sqrt().copysign(mean);
+    let smaller = if larger == 0.0 { 0.0 } else { (a * d - b * c) / larger };
+    [larger.into(), smaller.into()]
+}
+
+/// The QR iteration can stall on a symmetry, such as that of cyclic competition. A shear breaks it.
+fn by_schur(matrix: &DMatrix<f64>) -> Option<Vec<Complex<f64>>> {
+    let count = matrix.nrows();
+    if matrix.amax() == 0.0 {
+        return Some(vec![0.0.into(); count]);
+    }
+    let mut similar = matrix.clone();
+    balance_parlett_reinsch(&mut similar);
+    for attempt in 0..2 * count {
+        let tolerance = f64::EPSILON * f64::from(1 << attempt);
+        if let Some(schur) = similar.clone().try_schur(tolerance, MOST_ITERATIONS) {
+            let blocks = schur.unpack().1;
+            return Some(of_blocks(&blocks));
+        }
+        let [from, to] = [attempt % count, (attempt + 1) % count];
+        (0..count).for_each(|column| similar[(to, column)] += 0.375 * similar[(from, column)]);
+        (0..count).for_each(|row| similar[(row, from)] -= 0.375 * similar[(row, to)]);
+    }
+    None
+}
+
+/// Of a matrix that is triangular but for blocks of two rows.
+fn of_blocks(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
+    let mut values = Vec::new();
+    while values.len() < matrix.nrows() {
+        let [first, next] = [values.len(), values.len() + 1];
+        if next == matrix.nrows() || matrix[(next, first)] == 0.0 {
+            values.push(matrix[(first, first)].into());
+        } else {
+            let block = [(first, first), (first, next), (next, first), (next, next)];
+            values.extend(of_two_by_two(block.map(|entry| matrix[entry])));
+        }
+    }
+    values
+}

@@ -1,0 +1,232 @@
+//! The columns of a run's table: each one's name, its type, and its place in a [`Row`].
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::column::{Column, Kind};
+use super::{Row, summary};
+use crate::domain::Boundary;
+use crate::error::{Result, bad_input};
+use crate::measure::{Level, Motion, Shape};
+use crate::spec::{Point, Spec, free_name};
+
+/// The features that mean nothing without Gray-Scott's red and blue.
+const COLOURED: [&str; 11] = [
+    "blue_",
+    "red_",
+    "flat_share",
+    "spot_share",
+    "hole_share",
+    "elongation",
+    "tip",
+    "junction",
+    "euler_rate",
+    "bare_share",
+    "u_time_mean",
+];
+
+/// The column of a field of the row. It has the field's name unless another is given.
+macro_rules! column {
+    ($name:expr => $($path:tt)+) => {
+        Column::field($name, move |row: &Row| &row.$($path)+, move |row: &mut Row| &mut row.$($path)+)
+    };
+    ($group:ident.$field:ident) => {
+        column!(stringify!($field) => $group.$field)
+    };
+    ($field:ident) => {
+        column!(stringify!($field) => $field)
+    };
+}
+
+pub(crate) struct Schema {
+    pub columns: Vec<Column<Row>>,
+    /// How many of the columns, at the end, are the notes of a list of points.
+    pub(super) notes: usize,
+    blank: Row,
+}
+
+impl Schema {
+    /// Fails if a parameter or a species would take the name of another column.
+    pub fn of(spec: &Spec) -> Result<Self> {
+        let mut columns =
+            [identity(spec), label(spec), linear(spec), measured(spec), studies(spec)].concat();
+        let mut taken = summary::own_names(spec);
+        for column in &columns {
+            if taken.contains(&column.name) {
+                return Err(bad_input!(
+                    "two columns of the table would be named {}; rename that parameter or species",
+                    column.name
+                ));
+            }
+            taken.push(column.name.clone());
+        }
+        let notes = notes(spec, taken);
+        let count = notes.len();
+        columns.extend(notes);
+        Ok(Self { columns, notes: count, blank: Row::blank(spec) })
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column<Row>> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    /// The row whose columns have these values. One that is absent is null.
+    pub(super) fn read(
+        &self,
+        mut value_of: impl FnMut(usize, &str) -> Value,
+    ) -> serde_json::Result<Row> {
+        let mut row = self.blank.clone();
+        for (index, column) in self.columns.iter().enumerate() {
+            column.set(&mut row, value_of(index, &column.name))?;
+        }
+        Ok(row)
+    }
+
+    /// A row as a line of the journal, which leaves out what the spec holds.
+    pub(super) fn to_line(&self, row: &Row) -> String {
+        let own = &self.columns[..self.columns.len() - self.notes];
+        Value::from_iter(own.iter().map(|column| (&column.name, column.get(row)))).to_string()
+    }
+
+    pub(super) fn read_line(&self, line: &[u8]) -> serde_json::Result<Row> {
+        let mut entries: serde_json::Map<_, _> = serde_json::from_slice(line)?;
+        self.read(|_, name| entries.get_mut(name).map(Value::take).unwrap_or_default())
+    }
+}
+
+fn identity(spec: &Spec) -> Vec<Column<Row>> {
+    let mut columns = vec![column!(cell)];
+    for (index, parameter) in spec.model.parameters.iter().enumerate() {
+        columns.push(Column::real(
+            &parameter.name,
+            move |row: &Row| row.parameters.values[index],
+            move |row, value| row.parameters.values[index] = value,
+        ));
+    }
+    columns.push(column!(parameters.dt));
+    for (index, name) in spec.model.species.iter().enumerate() {
+        if spec.grid.boundary == Boundary::Dirichlet {
+            columns.push(Column::real(
+                format!("{name}_wall"),
+                move |row: &Row| row.parameters.walls[index],
+                move |row, value| row.parameters.walls[index] = value,
+            ));
+        }
+    }
+    columns.extend([
+        column!(start),
+        column!(seed),
+        column!(replicate),
+        column!(status),
+        column!(t_end),
+    ]);
+    columns
+}
+
+fn label(spec: &Spec) -> Vec<Column<Row>> {
+    let verdict = match spec.is_gray_scott() {
+        true => vec![
+            column!(label.runner_up),
+            column!(label.confidence),
+            column!(label.family),
+            column!(label.dynamics),
+        ],
+        false => vec![column!("outcome" => label.appearance)],
+    };
+    [vec![column!(label.regime)], verdict, vec![column!(label.reason), column!(label.caveat)]]
+        .concat()
+}
+
+fn linear(spec: &Spec) -> Vec<Column<Row>> {
+    let mut columns = vec![column!("linear_region" => linear.region)];
+    if !spec.is_gray_scott() {
+        columns.extend([column!(linear.states), column!(linear.stable_states)]);
+    }
+    let kind = if spec.is_gray_scott() { "blue" } else { "steady" };
+    for (index, name) in spec.model.species.iter().enumerate() {
+        columns.push(column!(format!("{name}_{kind}") => linear.state[index]));
+    }
+    columns.extend([
+        column!(linear.eig_re),
+        column!(linear.eig_im),
+        column!(linear.q_max),
+        column!(linear.growth_max),
+    ]);
+    columns
+}
+
+fn measured(spec: &Spec) -> Vec<Column<Row>> {
+    let mut columns = Vec::new();
+    for (index, name) in
+        spec.model.species.iter().enumerate().filter(|&(index, _)| index != spec.measured())
+    {
+        for &(feature, get, get_mut) in Level::FIELDS {
+            if !spec.is_gray_scott() || ["mean", "max"].contains(&feature) {
+                columns.push(Column::field(
+                    format!("{name}_{feature}"),
+                    move |row: &Row| get(&row.levels[index]),
+                    move |row: &mut Row| get_mut(&mut row.levels[index]),
+                ));
+            }
+        }
+    }
+    let name = &spec.model.species[spec.measured()];
+    columns.extend([
+        column!(format!("{name}_mean") => features.u_mean),
+        column!(format!("{name}_std") => features.u_std),
+        column!(format!("{name}_min") => features.u_min),
+        column!(format!("{name}_max") => features.u_max),
+    ]);
+    let shape = Shape::FIELDS.iter().map(|&(name, get, get_mut)| {
+        Column::field(
+            name,
+            move |row: &Row| get(&row.features.shape),
+            move |row: &mut Row| get_mut(&mut row.features.shape),
+        )
+    });
+    let motion = Motion::FIELDS.iter().map(|&(name, get, get_mut)| {
+        Column::field(
+            name,
+            move |row: &Row| get(&row.features.motion),
+            move |row: &mut Row| get_mut(&mut row.features.motion),
+        )
+    });
+    let applies = |column: &Column<Row>| {
+        spec.is_gray_scott() || !COLOURED.iter().any(|start| column.name.starts_with(start))
+    };
+    columns.extend(shape.chain(motion).filter(applies));
+    columns
+}
+
+fn studies(spec: &Spec) -> Vec<Column<Row>> {
+    vec![
+        column!(lyapunov),
+        column!(lyapunov_error),
+        column!(format!("{}_refined", summary::outcome_column(spec)) => refined),
+        column!(verified),
+        column!(refine_level),
+        column!(path_stop),
+        column!(direction),
+    ]
+}
+
+/// The other columns of a list of points, each under a name that is not `taken`.
+fn notes(spec: &Spec, mut taken: Vec<String>) -> Vec<Column<Row>> {
+    let points = if spec.note_names().next().is_some() { spec.points() } else { Vec::new() };
+    let cells_per_point = spec.cells_per_point();
+    let mut columns = Vec::new();
+    for name in spec.note_names() {
+        let is_anothers = |new: &str| new != name && spec.note_names().any(|old| old == new);
+        let column = free_name(name, |new| taken.iter().any(|old| old == new) || is_anothers(new));
+        taken.push(column.clone());
+        let note = |point: &Point| spec.listed[point.listed?].notes.get(name).cloned();
+        let values: Arc<[Value]> =
+            points.iter().map(|point| note(point).unwrap_or_default()).collect();
+        let kind = Kind::like(values.iter().find(|value| !value.is_null()));
+        let get =
+            move |row: &Row| values.get(row.cell / cells_per_point).cloned().unwrap_or_default();
+        columns.push(Column::derived(column, kind, get));
+    }
+    columns
+}

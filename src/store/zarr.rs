@@ -1,0 +1,134 @@
+//! The metadata and the coordinates of a Zarr 3 group, laid out for xarray.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use zarrs::array::codec::{Crc32cCodec, ShardingCodecBuilder, ShardingIndexLocation, ZstdCodec};
+use zarrs::array::{Array, ArrayBuilder, ArrayMetadataOptions, ChunkKeySeparator, data_type};
+use zarrs::filesystem::FilesystemStore;
+use zarrs::group::GroupBuilder;
+use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
+use zarrs::node::NodeMetadata;
+use zarrs::storage::{
+    Bytes, OffsetBytesIterator, StorageError, StoreKey, StorePrefix, WritableStorageTraits,
+};
+
+use super::chunks::ZSTD_LEVEL;
+use super::files::write_whole;
+use crate::error::{Result, WithPath};
+use crate::spec::Spec;
+
+/// Declares an array for each species, of `cells` fields at each of `times` if there are any.
+pub(super) fn declare(
+    root: &Path,
+    scratch: &Path,
+    spec: &Spec,
+    cells: usize,
+    times: &[f64],
+    shard: Option<&[usize]>,
+) -> Result<()> {
+    let store = Arc::new(WholeFiles { root: root.to_owned(), scratch: scratch.to_owned() });
+    let mut nodes = HashMap::new();
+    let mut declare = |name: &str, builder: &mut ArrayBuilder, dimensions: &[&str]| {
+        builder.dimension_names(Some(dimensions.iter().copied()));
+        // With slashes, every file would cost two directories.
+        builder.chunk_key_encoding_default_separator(ChunkKeySeparator::Dot);
+        let array = builder.build(store.clone(), &format!("/{name}")).writing(root)?;
+        // The library's note on itself is an attribute that NetCDF cannot hold.
+        let options = ArrayMetadataOptions::default().with_include_zarrs_metadata(false);
+        array.store_metadata_opt(&options).writing(root)?;
+        nodes.insert(name.to_owned(), NodeMetadata::Array(array.metadata().clone()));
+        Result::Ok(array)
+    };
+    let zstd = || Arc::new(ZstdCodec::new(ZSTD_LEVEL, true));
+
+    let mesh = spec.grid.mesh;
+    let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * spec.grid.dx()).collect();
+    let axes = [("time", times.to_vec()), ("y", centres(mesh.ny)), ("x", centres(mesh.nx))];
+    let mut dimensions = vec![("cell", cells as u64)];
+    for (name, values) in axes.into_iter().filter(|(_, values)| !values.is_empty()) {
+        let len = values.len() as u64;
+        let mut builder = ArrayBuilder::new(vec![len], vec![len], data_type::float64(), f64::NAN);
+        builder.bytes_to_bytes_codecs(vec![zstd()]);
+        declare(name, &mut builder, &[name])?.store_chunk(&[0], values).writing(root)?;
+        dimensions.push((name, len));
+    }
+    let shape = vec![cells as u64];
+    let mut builder = ArrayBuilder::new(shape.clone(), shape, data_type::int64(), -1i64);
+    builder.bytes_to_bytes_codecs(vec![zstd()]);
+    let numbers: Vec<i64> = (0..cells as i64).collect();
+    declare("cell", &mut builder, &["cell"])?.store_chunk(&[0], numbers).writing(root)?;
+
+    let (dimensions, shape): (Vec<_>, Vec<_>) = dimensions.into_iter().unzip();
+    let with_mesh = |spans: &[usize]| -> Vec<u64> {
+        spans.iter().chain(&[mesh.ny, mesh.nx]).map(|&len| len as u64).collect()
+    };
+    let chunk = with_mesh(&vec![1; shape.len() - 2]);
+    let file = shard.map_or(chunk.clone(), with_mesh);
+    let mut builder = ArrayBuilder::new(shape, file, data_type::float32(), f32::NAN);
+    if shard.is_some() {
+        let chunk = chunk.into_iter().filter_map(NonZero::new).collect();
+        let mut sharding = ShardingCodecBuilder::new(chunk, &data_type::float32());
+        sharding.bytes_to_bytes_codecs(vec![zstd(), Arc::new(Crc32cCodec::new())]);
+        sharding.index_location(ShardingIndexLocation::Start).index_bytes_to_bytes_codecs(vec![]);
+        builder.array_to_bytes_codec(sharding.build_arc());
+    } else {
+        builder.bytes_to_bytes_codecs(vec![zstd()]);
+    }
+    for name in &spec.model.species {
+        declare(name, &mut builder, &dimensions)?;
+    }
+
+    let mut group = GroupBuilder::new().build(store, "/").writing(root)?;
+    group.set_consolidated_metadata(Some(ConsolidatedMetadata {
+        metadata: nodes,
+        ..Default::default()
+    }));
+    group.store_metadata().writing(root)?;
+    Ok(())
+}
+
+/// How many cells, and frames if there are any, one file of a species' array spans.
+pub(super) fn file_span(root: &Path, species: &str) -> Result<Vec<usize>> {
+    let store = Arc::new(FilesystemStore::new(root).reading(root)?);
+    let array = Array::open(store, &format!("/{species}")).reading(root)?;
+    let shape = array.chunk_shape(&vec![0; array.dimensionality()]).reading(root)?;
+    Ok(shape.iter().take(shape.len().saturating_sub(2)).map(|len| len.get() as usize).collect())
+}
+
+/// A Zarr store whose files appear whole or not at all. It only ever adds or replaces them.
+struct WholeFiles {
+    root: PathBuf,
+    scratch: PathBuf,
+}
+
+impl WritableStorageTraits for WholeFiles {
+    fn set(&self, key: &StoreKey, value: Bytes) -> std::result::Result<(), StorageError> {
+        write_whole(&self.root.join(key.as_str()), &self.scratch, |file| file.write_all(&value))
+            .map_err(|error| StorageError::Other(error.to_string()))
+    }
+
+    /// Asked of a chunk that holds only the fill value, which a missing file already stands for.
+    fn erase(&self, _: &StoreKey) -> std::result::Result<(), StorageError> {
+        Ok(())
+    }
+
+    fn erase_prefix(&self, _: &StorePrefix) -> std::result::Result<(), StorageError> {
+        Err(StorageError::Unsupported("erasing".into()))
+    }
+
+    fn set_partial_many(
+        &self,
+        _: &StoreKey,
+        _: OffsetBytesIterator,
+    ) -> std::result::Result<(), StorageError> {
+        Err(StorageError::Unsupported("partial writes".into()))
+    }
+
+    fn supports_set_partial(&self) -> bool {
+        false
+    }
+}

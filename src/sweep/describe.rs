@@ -1,0 +1,115 @@
+//! From a finished cell to its row.
+
+use std::time::Instant;
+
+use super::passes::Sweep;
+use super::task::Finished;
+use crate::classify::{self, Domain, Label, appearance};
+use crate::gray_scott::{self, Diffusion, Rates};
+use crate::measure::{Analyser, Features, Level, range, unit_of};
+use crate::model::Parameters;
+use crate::spec::{Cell, Spec};
+use crate::stability::{Analysis, Peak, Stability, State};
+use crate::store::{Direction, Linear, Row, Status};
+
+/// The label of a cell of `spec` that has these features, and this greatest value of its second species.
+pub(crate) fn label(spec: &Spec, features: &Features, v_max: Option<f64>) -> Label {
+    let domain = Domain::of(&spec.grid);
+    match spec.is_gray_scott() {
+        false => appearance::label(features, domain),
+        true if spec.model.varies_in_space() && features.u_mean.is_some() => Label::spatial_map(),
+        true => classify::label(features, domain).given_v(v_max),
+    }
+}
+
+impl Sweep<'_> {
+    pub fn examine(&self, finished: &Finished, analyser: &Analyser) -> (Features, Label) {
+        if finished.status == Status::Diverged {
+            return Default::default();
+        }
+        let started = Instant::now();
+        let values = finished.field.species(self.spec.measured());
+        let unit = match finished.status {
+            _ if self.spec.is_gray_scott() => 1.0,
+            Status::StoppedEarly => f64::INFINITY,
+            _ => unit_of(range(values), finished.travel),
+        };
+        let mut features = analyser.measure_in(unit, values, &finished.history);
+        features.motion.travel = Some(finished.travel);
+        let v_max = finished.field.each_species().nth(1).map(|v| range(v)[1]);
+        let label = label(self.spec, &features, v_max);
+        self.timings.lock().expect("no holder panics").measure_seconds +=
+            started.elapsed().as_secs_f64();
+        (features, label)
+    }
+
+    pub fn describe(&self, cell: Cell, finished: &Finished, analyser: &Analyser) -> Row {
+        let spec = self.spec;
+        let (features, label) = self.examine(finished, analyser);
+        let point = cell.id / spec.cells_per_point();
+        let is_forth = 2 * point < self.rounds.points.len();
+        let mut row = Row {
+            cell: cell.id,
+            linear: linear(spec, &cell.parameters),
+            parameters: cell.parameters,
+            start: spec.starts[cell.start].to_string(),
+            seed: spec.seed,
+            replicate: cell.replicate as usize,
+            status: finished.status,
+            t_end: finished.t_end,
+            label,
+            features,
+            refine_level: (spec.refinements() > 0).then(|| self.rounds.levels[point]),
+            path_stop: spec.is_path().then_some(point),
+            direction: spec.is_path().then_some(if is_forth {
+                Direction::Forth
+            } else {
+                Direction::Back
+            }),
+            ..Row::default()
+        };
+        for (species, values) in finished.field.each_species().enumerate() {
+            if species != spec.measured() && finished.status != Status::Diverged {
+                row.levels[species] = Level::of(values);
+            }
+        }
+        row
+    }
+}
+
+fn linear(spec: &Spec, parameters: &Parameters) -> Linear {
+    if spec.is_gray_scott() {
+        let (rates, diffusion) = (Rates::of(parameters), Diffusion::of(parameters));
+        let blue = gray_scott::blue_state(rates);
+        let blue = blue.map(|blue| of_state(&blue, gray_scott::peak(&blue, diffusion)));
+        let region = Some(gray_scott::region(rates, diffusion).to_string());
+        return Linear { region, ..blue.unwrap_or_default() };
+    }
+    if spec.model.varies_in_space() {
+        return Linear::default();
+    }
+    let scales = spec.scales(&parameters.values);
+    let transport = spec.model.transport(&spec.inputs(&parameters.values));
+    let is_stable = |state: &&State| state.stability(&transport) == Stability::Stable;
+    let base = scales.base.as_ref();
+    Linear {
+        region: Some(
+            base.map_or(Analysis::NO_STATE.into(), |base| base.stability(&transport).to_string()),
+        ),
+        states: Some(scales.states.len()),
+        stable_states: Some(scales.states.iter().filter(is_stable).count()),
+        ..base.map(|base| of_state(base, base.peak(&transport))).unwrap_or_default()
+    }
+}
+
+fn of_state(state: &State, peak: Peak) -> Linear {
+    let leading = state.eigenvalues()[0];
+    Linear {
+        state: std::array::from_fn(|species| state.values.get(species).copied()),
+        eig_re: Some(leading.re),
+        eig_im: Some(leading.im),
+        q_max: peak.q,
+        growth_max: Some(peak.growth),
+        ..Linear::default()
+    }
+}
