@@ -1,4 +1,4 @@
-"""Map the Gray-Scott reaction-diffusion system.
+"""Map reaction-diffusion systems: Gray-Scott, and any that you type.
 
 Every number comes from the ``feedkill`` command, which is installed with this package. Bad input
 raises ``ValueError`` and any other failure ``RuntimeError``, both with the command's own message.

@@ -1,33 +1,46 @@
 """Questions that need no simulation."""
 
 import json
-import tempfile
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._command import call
+from . import _model
+from ._command import call, scratch
 from ._flags import flags
+from ._keywords import Axis, Boundary, BySpecies, Model
 
 
 def stability(
-    feed: float | None = None,
-    kill: float | None = None,
+    feed: Axis | None = None,
+    kill: Axis | None = None,
     *,
+    model: Model | None = None,
+    equation: BySpecies | None = None,
+    set: Mapping[str, Axis] | None = None,
+    watch: str | None = None,
     preset: str | None = None,
     protocol: Literal["pearson", "munafo", "sims"] | None = None,
-    du: float | None = None,
-    dv: float | None = None,
+    du: Axis | None = None,
+    dv: Axis | None = None,
 ) -> dict[str, Any]:
-    """The steady states at one (F, k), with their eigenvalues and dispersion curves.
+    """The uniform steady states of a model, with their eigenvalues and dispersion curves.
 
-    Returns what ``feedkill stability --json`` prints: ``region``, ``thresholds``, ``wavenumbers``
-    and ``states``, each of which has a ``growth`` rate for every wavenumber.
+    >>> feedkill.stability(model="brusselator", set={"b": "1:30"})["bifurcations"]
+
+    The keywords are those of ``sweep``. Returns what ``feedkill stability --json`` prints. At one
+    point that is ``region``, ``wavenumbers`` and ``states``, each of which has a ``growth`` rate
+    for every wavenumber. With one parameter as ``"LOW:HIGH"`` it is the ``bifurcations`` along it,
+    and with two the ``curves`` in their plane.
     """
-    point = {"feed": feed, "kill": kill, "preset": preset}
-    return _answer(["stability", *flags(point | {"protocol": protocol, "du": du, "dv": dv})])
+    point = flags({"feed": feed, "kill": kill, "du": du, "dv": dv, "set": set, "preset": preset})
+    options = flags({"protocol": protocol, "equation": equation, "watch": watch})
+    with scratch() as folder:
+        if model is not None:
+            options += flags({"model": _model.as_flag(_model.source(model), folder)})
+        return _answer(["stability", *point, *options])
 
 
 def classify(
@@ -35,7 +48,7 @@ def classify(
     *,
     frame_dt: float | None = None,
     length: float | None = None,
-    boundary: Literal["periodic", "neumann"] | None = None,
+    boundary: Boundary | None = None,
     species: Literal["u", "v"] | None = None,
     axes: str | None = None,
 ) -> dict[str, Any]:
@@ -51,8 +64,8 @@ def classify(
     """
     domain = {"length": length, "boundary": boundary}
     options = flags({"frame_dt": frame_dt, "species": species, "axes": axes} | domain)
-    with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
-        path = Path(folder, "frames.npy")
+    with scratch() as folder:
+        path = folder / "frames.npy"
         np.save(path, np.asarray(frames, dtype=np.float32))
         return _answer(["classify", str(path), *options])
 

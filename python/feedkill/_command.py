@@ -1,13 +1,15 @@
 """Running the ``feedkill`` command as a child process."""
 
 import os
+import re
 import shutil
 import signal
 import tempfile
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib import metadata
+from pathlib import Path
 
 from ._child import started
 
@@ -63,6 +65,18 @@ def call(arguments: Sequence[str], listen: Callable[[str], None] = lambda line: 
             warnings.warn(caution, RuntimeWarning, stacklevel=3)
         stdout.seek(0)
         return stdout.read()
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder for the command's input. The caller never saw its files, so no error names them."""
+    with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
+        try:
+            yield Path(folder)
+        except ValueError as error:
+            own_file = re.escape(folder + os.sep) + "(keywords: )?"
+            error.args = (re.sub(own_file, "", str(error)),)
+            raise
 
 
 def _failure(status: int, message: str) -> Exception:

@@ -10,6 +10,8 @@ import numpy as np
 # would then find no row. A float this close to a decimal of this many digits stands for it.
 _ROUNDING_ERROR = 1e-13
 _DIGITS = 10
+# The flags that are repeated, each time with NAME=VALUE.
+TABLES = ("equation", "set", "init", "wall")
 
 
 def text(value: object) -> str:
@@ -30,13 +32,25 @@ def texts(value: object) -> list[str]:
     return [text(item) for item in value]
 
 
+def assignments(table: object) -> list[str]:
+    """A dict as the texts ``NAME=VALUE``. Anything else is taken to be such texts already."""
+    if not isinstance(table, Mapping):
+        return texts(table)
+    given = ((name, value) for name, value in table.items() if value is not None)
+    return [f"{name}={','.join(texts(value))}" for name, value in given]
+
+
 def flags(keywords: Mapping[str, object]) -> list[str]:
     """``None`` and ``False`` leave a flag out, and ``True`` sets a switch."""
     arguments = []
     for name, value in keywords.items():
         flag = "--" + name.replace("_", "-")
+        if value is None or value is False or value is np.False_:
+            continue
         if value is True or value is np.True_:
             arguments.append(flag)
-        elif not (value is None or value is False or value is np.False_):
+        elif name in TABLES:
+            arguments += [f"{flag}={item}" for item in assignments(value)]
+        else:
             arguments.append(f"{flag}={','.join(texts(value))}")
     return arguments

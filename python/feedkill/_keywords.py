@@ -8,12 +8,25 @@ from numpy.typing import ArrayLike
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Axis: TypeAlias = ArrayLike | Iterable[float | str]
+Model: TypeAlias = StrPath | Mapping[str, object]
+# For each species, a number or an expression.
+BySpecies: TypeAlias = Mapping[str, float | str]
+Boundary: TypeAlias = Literal["periodic", "neumann", "dirichlet"]
+Points: TypeAlias = (
+    ArrayLike | Mapping[str, ArrayLike] | Iterable[Sequence[float] | Mapping[str, object]]
+)
 
 
 class SpecKeywords(TypedDict, total=False):
+    model: Model | None
+    equation: BySpecies | None
+    set: Mapping[str, Axis] | None
+    watch: str | None
     feed: Axis | None
     kill: Axis | None
-    points: StrPath | ArrayLike | Iterable[Sequence[float] | Mapping[str, object]] | None
+    points: StrPath | Points | None
+    sample: int | None
+    plane: str | Sequence[str] | None
     preset: str | None
     path: bool
     shard: str | None
@@ -26,7 +39,9 @@ class SpecKeywords(TypedDict, total=False):
     dt: Axis | None
     time: float | None
     stencil: Literal[5, 9] | None
-    boundary: Literal["periodic", "neumann"] | None
+    boundary: Boundary | None
+    wall: BySpecies | None
+    init: BySpecies | None
     start: StrPath | ArrayLike | Sequence[StrPath | ArrayLike] | None
     scale_start: bool | None
     noise: float | None

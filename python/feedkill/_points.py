@@ -4,33 +4,38 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from ._flags import text, texts
 
-# The headers that the command reads as parameters, perhaps with "rate" or a unit after them.
-_PARAMETER = re.compile(r"(f|feed|k|kill|d_?[uvt])([ _-]*rate)? *([(\[].*)?", re.IGNORECASE)
+# The headers that the command reads as dt or as Gray-Scott's parameters.
+_USUAL = re.compile(r"(f|feed|k|kill|d_?[uvt])([ _-]*rate)?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*")
 
 _Column = tuple[str, list[object]]
 
 
-def as_json(points: Any) -> str:
-    columns = _of_frame(points) if hasattr(points, "columns") else _of_rows(points)
+def as_json(points: Any, parameters: Collection[str] = ()) -> str:
+    if isinstance(points, Mapping):
+        columns = _of_dict(points)
+    else:
+        columns = _of_frame(points) if hasattr(points, "columns") else _of_rows(points)
     names = Counter(name for name, _ in columns)
     if repeated := [name for name, count in names.items() if count > 1]:
         raise ValueError(
             f'points: more than one column is named "{repeated[0]}"; rename the others'
         )
-    rows = zip(*(_entries(*column) for column in columns), strict=True)
+    rows = zip(*(_entries(*column, parameters) for column in columns), strict=True)
     return json.dumps([dict(zip(names, row, strict=True)) for row in rows])
 
 
-def _entries(name: str, values: list[object]) -> list[object]:
+def _entries(name: str, values: list[object], parameters: Collection[str]) -> list[object]:
     """Parameters land on their decimals, as axes do. Other columns keep every digit."""
-    write = text if _PARAMETER.fullmatch(name) else str
+    bare = _UNIT.sub("", name).strip()
+    write = text if bare in parameters or _USUAL.fullmatch(bare) else str
 
     def entry(value: object) -> object:
         if isinstance(value, float | np.floating):
@@ -42,6 +47,21 @@ def _entries(name: str, values: list[object]) -> list[object]:
         return value if value is None or isinstance(value, int) else str(value)
 
     return [entry(value) for value in values]
+
+
+def _of_dict(table: Mapping[object, Any]) -> list[_Column]:
+    """A single value stands for a whole column of it, as in a data frame."""
+    columns = {name: _values(column) for name, column in table.items() if _is_column(column)}
+    lengths = {len(values) for values in columns.values()} or {1}
+    if len(lengths) > 1:
+        each = ", ".join(f"{name} has {len(values)}" for name, values in columns.items())
+        raise ValueError(f"points: the columns differ in length ({each}); for a grid, use set")
+    (length,) = lengths
+    return [(str(name), columns.get(name, [value] * length)) for name, value in table.items()]
+
+
+def _is_column(value: object) -> bool:
+    return not isinstance(value, str) and np.iterable(value)
 
 
 def _of_frame(frame: Any) -> list[_Column]:
@@ -58,7 +78,8 @@ def _of_frame(frame: Any) -> list[_Column]:
 
 
 def _values(column: Any) -> list[object]:
-    values = list(column)
+    # The items of an xarray are arrays themselves.
+    values = list(column.values if hasattr(column, "dims") else column)
     if hasattr(column, "isna"):
         values = [None if gap else value for value, gap in zip(values, column.isna(), strict=True)]
     # Widened, a float32 of 0.03 would be written as 0.029999999329447746.
@@ -75,7 +96,7 @@ def _of_rows(points: Any) -> list[_Column]:
     pairs = [texts(row) for row in rows]
     if {len(pair) for pair in pairs} != {2}:
         raise ValueError(
-            "points: give pairs like [(0.03, 0.06)], an array of shape (n, 2), "
-            "a data frame or a list of dicts with F and k, or a file"
+            "points: give a data frame, a dict of columns, a list of dicts or a file; for "
+            "Gray-Scott you can also give pairs like [(0.03, 0.06)], or an array of shape (n, 2)"
         )
     return [(name, [pair[place] for pair in pairs]) for place, name in enumerate("Fk")]

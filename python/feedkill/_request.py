@@ -1,25 +1,28 @@
 """A call of ``sweep`` as plain text, which any machine can turn into the command's arguments."""
 
+import errno
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from ._flags import flags, texts
+from . import _model
+from ._command import scratch
+from ._flags import TABLES, flags, texts
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
 from ._points import as_json
+from ._run import MANIFEST
 
 
 @dataclass(frozen=True)
 class Request:
     spec_file: Path | None
-    keys: dict[str, object]
+    keys: dict[str, Any]
     points_json: str | None
     running: dict[str, object]
     figures: dict[str, object]
@@ -31,12 +34,12 @@ class Request:
             {name: given.pop(name) for name in group.__annotations__ if name in given}
             for group in (RunningKeywords, FigureKeywords)
         )
-        points_json = None
-        if isinstance(given.get("points"), str | os.PathLike):
-            given["points"] = Path(given["points"]).absolute()
-        elif "points" in given:
-            points_json = as_json(given.pop("points"))
-        keys = {name: _key(value) for name, value in given.items()}
+        points, points_json = given.pop("points", None), None
+        keys = {name: _key(name, value) for name, value in given.items()}
+        if isinstance(points, str | os.PathLike):
+            keys["points"] = str(Path(points).absolute())
+        elif points is not None:
+            points_json = as_json(points, _possible_parameters(spec_file, keys))
         # This flag is no switch: it takes true or false.
         if isinstance(scale_start := keys.get("scale_start"), bool):
             keys["scale_start"] = json.dumps(scale_start)
@@ -52,23 +55,60 @@ class Request:
     @contextmanager
     def command(self, **more: object) -> Iterator[list[str]]:
         """The arguments that run this sweep with ``more`` flags. They last as long as the block."""
-        with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
+        with scratch() as folder:
             keys = dict(self.keys)
             if self.points_json is not None:
-                points = Path(folder, "points.json")
+                points = folder / "points.json"
                 points.write_text(self.points_json, encoding="utf-8")
                 keys["points"] = str(points)
             if self.spec_file is None:
                 # A file has room for axes that a command line has not.
-                spec = Path(folder, "keywords")
+                spec = folder / "keywords"
                 spec.write_text(json.dumps(keys), encoding="utf-8")
                 yield ["sweep", str(spec), *flags(more)]
             else:
-                yield ["sweep", str(self.spec_file), *flags(keys | more)]
+                # Flags, because the command knows which keys of the file each one pushes out.
+                if "model" in keys:
+                    keys["model"] = _model.as_flag(keys["model"], folder)
+                try:
+                    yield ["sweep", str(self.spec_file), *flags(keys | more)]
+                except OSError as error:
+                    if error.errno != errno.E2BIG:
+                        raise
+                    raise ValueError(
+                        "the keywords that override a spec file are too long for a command line; "
+                        'write an axis as a range like "0:1:0.001", put it in the file, '
+                        "or give the spec's keys as keywords in place of the file"
+                    ) from error
 
 
-def _key(value: object) -> object:
+def _key(name: str, value: object) -> Any:
+    if name == "model":
+        return _model.source(value)
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    if name in TABLES and isinstance(value, Mapping):
+        if name == "set":
+            return {str(key): _values(item) for key, item in value.items() if item is not None}
+        return _model.plain_table(value)
+    return _values(value)
+
+
+def _values(value: object) -> str | list[str]:
     items = texts(value)
     return items[0] if len(items) == 1 else items
+
+
+def _possible_parameters(spec_file: StrPath | None, keys: Mapping[str, Any]) -> set[str]:
+    """A model comes from the keywords, from the spec file, or from the run of a warm start."""
+    files = [] if spec_file is None else [Path(spec_file)]
+    starts = (start.rpartition(":") for start in texts(keys.get("start", ())))
+    files += [Path(run, MANIFEST) for run, _, cell in starts if run and cell.isdigit()]
+    names = _model.words(keys)
+    for file in files:
+        # The command explains a file that cannot be read.
+        with suppress(OSError, ValueError):
+            spec = json.loads(file.read_bytes())
+            if isinstance(spec, dict):
+                names |= _model.words(spec.get("spec", spec), file.parent)
+    return names

@@ -11,8 +11,7 @@ import xarray as xr
 from ._keywords import StrPath
 
 MANIFEST = "run.json"
-_FORMAT_VERSION = 1
-_COORDINATES = ("F", "k", "Du", "Dv", "dt", "start", "replicate", "regime")
+_FORMAT_VERSION = 2
 
 
 class Run:
@@ -53,13 +52,13 @@ class Run:
 
     @cached_property
     def summary(self) -> pl.DataFrame:
-        """How an ensemble's runs at each parameter point divide among the regimes."""
+        """How an ensemble's runs at each parameter point divide among the regimes or outcomes."""
         advice = "only a whole sweep with several starts or replicates has one"
         return pl.read_parquet(self._part("summary.parquet", advice), glob=False)
 
     @cached_property
     def fields(self) -> xr.Dataset:
-        """The final ``u`` and ``v`` of each row of ``cells``, over (cell, y, x). Lazy."""
+        """Each species at the end of each row of ``cells``, over (cell, y, x). Lazy."""
         return self._arrays("fields.zarr", "this copy of the run has its tables only")
 
     @cached_property
@@ -73,7 +72,13 @@ class Run:
         arrays: xr.Dataset = xr.open_zarr(self._part(name, advice))
         if arrays.sizes["cell"] != cells.height:
             arrays = arrays.sel(cell=cells["cell"].to_numpy())
-        return arrays.assign_coords({key: ("cell", cells[key].to_numpy()) for key in _COORDINATES})
+        # The columns before `start` are the cell's number, its parameters, dt and the walls.
+        parameters = cells.columns[: cells.columns.index("start")]
+        is_gray_scott = self._manifest["spec"]["protocol"] is not None
+        names = [*parameters, "start", "replicate", "regime" if is_gray_scott else "outcome"]
+        return arrays.assign_coords(
+            {name: ("cell", cells[name].to_numpy()) for name in names if name not in arrays}
+        )
 
     def _part(self, name: str, advice: str) -> Path:
         path = self._path / name

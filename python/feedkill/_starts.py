@@ -38,7 +38,7 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
 def _each(start: Any) -> list[Any]:
     if isinstance(start, str) and not os.path.isfile(start):
         return [name.strip() for name in start.split(",")]
-    # A list of two-dimensional arrays is the u and the v of one start.
+    # A list of two-dimensional arrays is the species of one start.
     is_list = isinstance(start, list | tuple) and all(
         isinstance(item, str | os.PathLike) or np.ndim(item) == 3 for item in start
     )

@@ -51,6 +51,7 @@ def sweep(
     """Runs a sweep into the directory ``out``, or resumes it there, and opens it.
 
     >>> run = feedkill.sweep(feed=[0.02, 0.03], kill=0.06, out="out/demo")
+    >>> run = feedkill.sweep(model="brusselator", set={"b": "6:9:0.5"}, out="out/other")
 
     An interrupt stops the sweep with its work kept, and the same call takes it up again.
 
@@ -64,15 +65,23 @@ def sweep(
 
     The other keywords are the flags of ``feedkill sweep --help``, with ``_`` for ``-``:
 
-        feed, kill, du, dv, dt: A number, a list or array, or a range ``"0.01:0.07:0.002"``.
-        points: (F, k) pairs, or a data frame, list of dicts or file with those columns. Du, Dv and
-            dt give each point its own, and any others are carried into the table.
-        start: A name, a ``.npy`` or ``.npz`` file, ``"DIR:CELL"``, an array (2, ny, nx), or a list
-            of those.
+        model: A name from ``feedkill models``, a ``.toml`` file, or its tables as a dict. The
+            default is Gray-Scott.
+        equation: In place of a model, each species' rate: ``{"u": "D*lap(u) + u*(1 - u)"}``.
+        set: For each parameter a number, a list or array, a range ``"0.01:0.07:0.002"`` or
+            ``"log:1:100:9"``, an expression, or with ``sample`` its two ends ``"1:5"``.
+        feed, kill, du, dv: Short for F, k, Du and Dv in ``set``.
+        dt: A number, a list or array, a range, or ``"auto"``.
+        init, wall: For each species, its start or its value at Dirichlet walls.
+        points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
+            and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
+        start: A name, a ``.npy`` or ``.npz`` file, ``"DIR:CELL"``, an array (species, ny, nx), or a
+            list of those.
         scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
         size: A side, or ``(nx, ny)``.
         The model: preset, protocol, length, time, stencil, boundary, noise, seed, no_early_stop.
-        The study: replicates, replicate, refine, path, lyapunov, verify, save_every, shard.
+        The study: sample, replicates, replicate, refine, path, plane, shard.
+        Measuring: watch, lyapunov, verify, save_every.
         Running: backend, gpu, kernel, threads, checkpoint_every.
         Figures: no_figures, format, width, height, dpi, title, colormap, style.
 

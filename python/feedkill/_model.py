@@ -1,0 +1,90 @@
+"""A model as the command takes it: a name, the absolute path of a file, or tables."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._command import call
+from ._flags import TABLES, text
+
+Source: TypeAlias = str | dict[str, Any]
+
+
+def source(model: object, folder: Path = Path()) -> Source:
+    if isinstance(model, Mapping):
+        return plain_table(model)
+    if isinstance(model, os.PathLike) or (isinstance(model, str) and _is_path(model)):
+        return str(Path(folder, model).absolute())
+    if isinstance(model, str):
+        return model
+    raise ValueError(
+        f"model: {model!r} is not a model; give a name, a .toml file, "
+        'or a dict like {"equations": {"u": "lap(u) + u*(1 - u)"}}'
+    )
+
+
+def as_flag(model: Source, folder: Path) -> str:
+    """No flag takes tables, so they are saved in ``folder``."""
+    if isinstance(model, str):
+        return model
+    path = folder / "model"
+    path.write_text("\n".join(_assignments(model)), encoding="utf-8")
+    return str(path)
+
+
+def words(spec: Mapping[str, Any], folder: Path = Path()) -> set[str]:
+    """The words of a spec's model and expressions, among which are all of its parameters."""
+    texts = [json.dumps(spec.get(key, ""), ensure_ascii=False) for key in TABLES]
+    # The command explains a model that cannot be read when it is asked to run it.
+    with suppress(OSError, ValueError):
+        model = source(spec.get("model"), folder)
+        if not isinstance(model, str):
+            texts.append(json.dumps(model, ensure_ascii=False))
+        elif _is_path(model):
+            texts.append(Path(model).read_text(encoding="utf-8", errors="replace"))
+        else:
+            texts.append(call(["models", model]))
+    return set(re.findall(r"\w+", re.sub(r"\\[nt]", " ", " ".join(texts))))
+
+
+def _is_path(name: str) -> bool:
+    return bool(Path(name).suffix) or "/" in name or "\\" in name
+
+
+def plain_table(table: Mapping[Any, object]) -> dict[str, Any]:
+    """With only the types that JSON and TOML share."""
+    return {str(name): _plain(value) for name, value in table.items() if value is not None}
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return plain_table(value)
+    if isinstance(value, float | np.floating):
+        return float(text(value)) if math.isfinite(value) else str(value)
+    if isinstance(value, np.integer | np.bool_):
+        return value.item()
+    if isinstance(value, int | str):
+        return value
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        return _plain(list(array) if array.ndim else array[()])
+    return [_plain(item) for item in value] if np.iterable(value) else str(value)
+
+
+def _assignments(table: Mapping[str, object]) -> Iterator[str]:
+    return (f"{_toml(name)} = {_toml(value)}" for name, value in table.items())
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(_assignments(value)) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
