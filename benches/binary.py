@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -35,10 +36,15 @@ class Run:
         return float(self.manifest["timings"]["updates"]) / self.process.seconds
 
     def field(self, cell: int) -> NDArray[np.float32]:
-        """A cell's final u and v, with shape (2, ny, nx)."""
-        places = (f"file://{self.path}/fields.zarr/{name}/" for name in "uv")
+        """A cell's final field, with shape (species, ny, nx)."""
+        return self.fields(cell)
+
+    def fields(self, cells: int | slice = slice(None)) -> NDArray[np.float32]:
+        """The final fields, with shape (cell, species, ny, nx)."""
+        species = self.manifest["spec"]["model"]["equations"]
+        places = (f"file://{self.path}/fields.zarr/{name}/" for name in species)
         arrays = (tensorstore.open({"driver": "zarr3", "kvstore": place}) for place in places)
-        return np.stack([array.result()[cell].read().result() for array in arrays])
+        return np.stack([array.result()[cells].read().result() for array in arrays], axis=-3)
 
     def raw(self) -> dict[str, Any]:
         return {**vars(self.process), "kernel": self.manifest["kernel"], **self.manifest["timings"]}
@@ -58,11 +64,10 @@ class Feedkill:
         return left
 
     def __call__(self, *words: object, gpu_kernel: str | None = None, **flags: object) -> Process:
-        """Keywords become flags: a list is joined by commas, and `True` is a bare switch."""
+        """Keywords become flags, as `spelt` writes them."""
         command = [str(BINARY), *map(str, words)]
         for name, value in flags.items():
-            text = ",".join(map(str, value)) if isinstance(value, list) else value
-            command.append("--" + name.replace("_", "-") + ("" if value is True else f"={text}"))
+            command += spelt("--" + name.replace("_", "-"), value)
         forced = {"FEEDKILL_GPU_KERNEL": gpu_kernel} if gpu_kernel else {}
         return watch(command, self.seconds_left(), forced)
 
@@ -74,17 +79,29 @@ class Feedkill:
     def sweep(self, **flags: Any) -> Run:
         return self.run("sweep", no_figures=True, **flags)
 
-    def random_start(self, side: int) -> Path:
-        """A rough field, since a smooth one would hide a wrong neighbour or wrap."""
+    def random_start(
+        self, side: int, ranges: Sequence[tuple[float, float]] = ((0, 1), (0, 0.5))
+    ) -> Path:
+        """Each species rough within its range: a smooth field hides a wrong neighbour or wrap."""
         path = self.scratch / f"start-{side}.npy"
-        u, v = np.random.default_rng(0).random((2, side, side), dtype=np.float32)
-        np.save(path, np.stack([u, v / 2]))
+        low, high = np.array(ranges, dtype=np.float32).T[..., None, None]
+        shares = np.random.default_rng(0).random((len(ranges), side, side), dtype=np.float32)
+        np.save(path, low + (high - low) * shares)
         return path
 
 
-def mesh(side: int) -> Flags:
-    """A square mesh with Pearson's spacing."""
-    return {"size": side, "length": side * PEARSON_DX}
+def spelt(flag: str, value: object) -> list[str]:
+    """`True` is a bare switch, a list is joined by commas, and a dict repeats the flag."""
+    if value is True:
+        return [flag]
+    if isinstance(value, dict):
+        return [word for name, item in value.items() for word in spelt(f"{flag}={name}", item)]
+    return [f"{flag}={','.join(map(str, value)) if isinstance(value, list) else value}"]
+
+
+def mesh(side: int, dx: float = PEARSON_DX) -> Flags:
+    """A square mesh, with Pearson's spacing unless another is given."""
+    return {"size": side, "length": side * dx}
 
 
 def spaced(low: float, high: float, count: int) -> list[float]:

@@ -1,6 +1,7 @@
-"""Large sweeps: the cost of many cells, of drawing them, and what refinement saves."""
+"""Large sweeps: the cost of many cells, of drawing them, their files, and what refinement saves."""
 
 from functools import cache
+from math import prod
 
 import refinement
 from binary import Run, mesh, plane
@@ -8,6 +9,8 @@ from stopwatch import NotMeasuredError
 from suite import Suite, command_line, run_sections
 
 SIDE, TIME = 32, 2_000
+#: The aim is a few hundred, since clusters limit how many files a user may have.
+MOST_FILES = 500
 
 
 def grids(suite: Suite) -> list[tuple[int, int]]:
@@ -33,6 +36,24 @@ def cells(suite: Suite) -> None:
     report.target("Peak MiB of the larger", peak[1], "under", 1024)
     # The aim is that memory does not grow; the bar leaves room for a few numbers a cell.
     report.target("Peak memory, larger over smaller", peak[1] / peak[0], "at most", 1.5)
+
+
+def files(suite: Suite) -> None:
+    report, counts = suite.report, []
+    large, filmed, interval = grids(suite)[-1], suite.pick((40, 25), (5, 4)), TIME // 100
+    runs = {
+        f"{prod(large):,} cells": small_cells(suite, *large),
+        f"{prod(filmed):,} cells with a frame every {interval}": suite.feedkill.sweep(
+            time=TIME, save_every=interval, **plane(*filmed), **mesh(SIDE)
+        ),
+    }
+    report.table(["Run", "Files", "MB"])
+    for name, run in runs.items():
+        sizes = [path.stat().st_size for path in run.path.rglob("*") if path.is_file()]
+        counts.append(len(sizes))
+        report.keep(f"files of {name}", {"files": len(sizes), "bytes": sum(sizes)})
+        report.row(name, len(sizes), sum(sizes) / 1e6)
+    report.target("Files in either run", max(counts), "at most", MOST_FILES)
 
 
 def figures(suite: Suite) -> None:
@@ -61,4 +82,4 @@ def figures(suite: Suite) -> None:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     refinement.add_options(parser)
-    run_sections("scale", parser, [cells, figures, refinement.refine])
+    run_sections("scale", parser, [cells, files, figures, refinement.refine])

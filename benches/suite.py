@@ -5,7 +5,7 @@ import platform
 import sys
 import time
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,7 +41,7 @@ def command_line(description: str | None, limit: float = 86_400) -> ArgumentPars
     return parser
 
 
-def run_sections(name: str, parser: ArgumentParser, sections: list[Section]) -> None:
+def run_sections(name: str, parser: ArgumentParser, sections: Sequence[Section]) -> None:
     """A section that fails is reported, the others still run, and the exit status is 1."""
     known = {section.__name__: section for section in sections}
     parser.add_argument("sections", nargs="*", default=list(known), help="which to run")

@@ -1,1 +1,1 @@
-"""Gray-Scott as people write it without feedkill: 5-point stencil, periodic, float32."""
+"""The models as people step them without feedkill: forward Euler, 5-point stencil, periodic."""

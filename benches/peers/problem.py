@@ -1,13 +1,14 @@
 """What a peer is asked to step, and the check that it gets feedkill's answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from binary import PEARSON_DX, Feedkill, mesh
+from binary import PEARSON_DX, Feedkill, Run, mesh
 from stopwatch import NotMeasuredError
 
 Array = NDArray[np.float32]
@@ -39,13 +40,19 @@ class Constants(NamedTuple):
 class Problem:
     #: (species, y, x), the same for every cell.
     start: Array
-    #: (constant, cell), in the order of `Constants`.
+    #: (constant, cell), in the order of the model's rule. Gray-Scott's are `Constants`.
     constants: Array
     #: (cell, species, y, x): feedkill's fields after `CHECK_STEPS`.
     expected: Array
 
     @classmethod
+    def set_by(cls, run: Run, start: Path, cells: Sequence[Sequence[float]]) -> "Problem":
+        """From a run of `CHECK_STEPS`, and the constants of each of its cells."""
+        return cls(np.load(start), np.array(cells, dtype=np.float32).T, run.fields())
+
+    @classmethod
     def pose(cls, feedkill: Feedkill, side: int) -> "Problem":
+        """Gray-Scott's patterned cells."""
         start = feedkill.random_start(side)
         run = feedkill.sweep(
             backend="cpu", start=start, time=CHECK_STEPS, **PATTERNED, **mesh(side)
@@ -57,20 +64,24 @@ class Problem:
             for feed in spec["feed"]
             for kill in spec["kill"]
         ]
-        expected = np.stack([run.field(cell) for cell in range(len(cells))])
-        return cls(np.load(start), np.array(cells, dtype=np.float32).T, expected)
+        return cls.set_by(run, start, cells)
 
     def stepped_by(self, advance: Advance) -> Array:
         return np.stack([advance(self.start, cell, CHECK_STEPS) for cell in self.constants.T])
 
     def check(self, fields: Array, margin: int = 0) -> float:
         """How far a peer's first cells are from feedkill's, `margin` from the edge."""
-        inside = slice(margin, -margin or None)
-        difference = fields[: len(self.expected)] - self.expected
-        error = float(np.abs(difference[..., inside, inside]).max())
-        if not error <= TOLERANCE:
-            raise NotMeasuredError(f"the peer's fields differ from feedkill's by {error:.1e}")
-        return error
+        inside = np.s_[..., margin : -margin or None, margin : -margin or None]
+        return checked_difference(fields[: len(self.expected)][inside], self.expected[inside])
+
+
+def checked_difference(fields: Array, expected: Array) -> float:
+    """The largest difference, as a share of its species' largest value where that is above 1."""
+    scale = np.abs(expected).max(axis=(-2, -1), keepdims=True, initial=1)
+    error = float((np.abs(fields - expected) / scale).max())
+    if not error <= TOLERANCE:
+        raise NotMeasuredError(f"the peer's fields differ from feedkill's by {error:.1e}")
+    return error
 
 
 def array_steps(

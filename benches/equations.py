@@ -1,0 +1,119 @@
+"""Typed equations on one CPU thread: against Numba, Devito, py-pde and built-in Gray-Scott."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+
+import numpy as np
+
+import racing
+from binary import Flags, mesh
+from peers import rules
+from peers.problem import CHECK_STEPS, PATTERNED, Problem, checked_difference
+from racing import DEVITO, NUMBA, ONE, Contenders, checked_peers, process_rate, race, stepping_rate
+from suite import Suite, command_line, run_sections
+
+PY_PDE = "py-pde, one thread, float64"
+BUILT_IN, TYPED = "Built in", "Typed"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    rule: rules.Rule
+    fold: rules.Fold
+    #: The spacing of its default domain at 256x256, and the step that `--dt auto` takes there.
+    dx: float
+    dt: float
+    #: About its uniform state.
+    levels: tuple[float, ...]
+    #: The parameters that differ from its defaults.
+    changes: dict[str, float] = field(default_factory=dict)
+
+
+MODELS = [
+    Model("schnakenberg", rules.schnakenberg, rules.fold_schnakenberg, 100 / 256, 2.5e-4, (2, 0.5)),
+    # At the default K = 0 the check would not see the saturation.
+    Model(
+        "gierer-meinhardt",
+        rules.gierer_meinhardt,
+        rules.fold_gierer_meinhardt,
+        80 / 256,
+        1.25e-4,
+        (6, 6),
+        {"K": 0.003},
+    ),
+    Model("rietkerk", rules.rietkerk, rules.fold_rietkerk, 1, 1.25e-3, (2, 5, 12)),
+]
+
+
+def race_peers(suite: Suite, model: Model) -> None:
+    report = suite.report
+    side, steps = suite.pick((256, 80_000), (128, 2_000))
+    start = suite.feedkill.random_start(side, [(level / 2, level * 1.5) for level in model.levels])
+
+    def flags(steps: int) -> Flags:
+        stepping = {"dt": model.dt, "time": round(steps * model.dt, 9), **mesh(side, model.dx)}
+        return {"model": model.name, "set": model.changes, "start": start, **stepping}
+
+    run = suite.feedkill.sweep(backend="cpu", **flags(CHECK_STEPS))
+    spec = run.manifest["spec"]
+    parameters = spec["model"]["parameters"] | model.changes
+    problem = Problem.set_by(run, start, [model.fold(parameters, model.dt, model.dx)])
+    report.paragraph(f"### {model.name}")
+    report.paragraph(f"One periodic cell of {side}x{side}, with dt = {model.dt:g}.")
+    contenders = checked_peers(suite, model.rule, problem, steps)
+    # It imports Numba, which `checked_peers` has to set up first.
+    from peers import py_pde
+
+    advance = py_pde.Stepper(spec, parameters, side).advance
+    error = problem.check(problem.stepped_by(advance))
+    report.paragraph(f"py-pde {version('py-pde')} is within {error:.1e}.")
+    contenders[PY_PDE] = partial(stepping_rate, advance, problem, steps // 100)
+    contenders[ONE] = partial(process_rate, suite, threads=1, **flags(steps))
+    rate = race(suite, model.name, contenders)
+    report.target("Times Numba", rate[ONE] / rate[NUMBA], "at least", 1.5)
+    report.target("Times Numba, the further aim", rate[ONE] / rate[NUMBA], "at least", 2.5)
+    report.target("Times Devito", rate[ONE] / rate[DEVITO], "at least", 1)
+    report.paragraph(f"Times py-pde: {rate[ONE] / rate[PY_PDE]:.3g}.")
+
+
+def peers(suite: Suite) -> None:
+    for model in MODELS:
+        race_peers(suite, model)
+
+
+def gray_scott(suite: Suite) -> None:
+    feedkill = suite.feedkill
+    side, steps = suite.pick((256, 50_000), (128, 2_000))
+    # Typed equations have no built-in starts, so both continue a pattern that has begun to grow.
+    grown = feedkill.sweep(backend="cpu", feed=0.04, kill=0.06, time=steps // 20, **mesh(side))
+    model, start = grown.manifest["spec"]["model"], feedkill.scratch / "grown.npy"
+    np.save(start, grown.field(0))
+    common = {"start": start, "dt": 1, **mesh(side)}
+    swept = {"F": PATTERNED["feed"], "k": PATTERNED["kill"]}
+    built_in = common | PATTERNED
+    typed = common | {"equation": model["equations"], "set": model["parameters"] | swept}
+
+    expected, found = (
+        feedkill.sweep(backend="cpu", time=CHECK_STEPS, **flags).fields()
+        for flags in (built_in, typed)
+    )
+    error = checked_difference(found, expected)
+    suite.report.paragraph(
+        f"{len(expected)} patterned cells of {side}x{side} for {steps:,} steps on one "
+        f"thread, each way timed as a whole process. After {CHECK_STEPS} steps, the equations "
+        f"typed with `--equation` are within {error:.1e} of the built-in model."
+    )
+    contenders: Contenders = {
+        BUILT_IN: partial(process_rate, suite, threads=1, time=steps, **built_in),
+        TYPED: partial(process_rate, suite, threads=1, time=steps, **typed),
+    }
+    rate = race(suite, "gray_scott", contenders)
+    suite.report.target("Share of the built-in rate", rate[TYPED] / rate[BUILT_IN], "at least", 0.6)
+
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    racing.add_options(parser)
+    run_sections("equations", parser, [peers, gray_scott])
