@@ -15,7 +15,7 @@ export default [
   {
     // The page joins these into one script. Each names what it takes from the others in a `global`
     // comment, and what it offers them in an `exported` one.
-    files: ["src/explorer/*.js"],
+    files: ["src/explorer/**/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: {
       "no-restricted-properties": [

@@ -11,6 +11,8 @@ import { decompress } from "fzstd";
 const BUILT = fileURLToPath(new URL("../../target/release/feedkill", import.meta.url));
 const BINARY = resolve(process.env.FEEDKILL_BIN ?? BUILT);
 const QUIETLY = ["--backend", "cpu", "--no-figures", "--progress", "none"];
+const INDEX_ENTRY_BYTES = 16;
+const CHECKSUM_BYTES = 4;
 
 /** Pearson's spacing. */
 export const DX = 2.5 / 256;
@@ -61,9 +63,19 @@ export function rerun(command) {
 
 const floats = (bytes) => new Float32Array(Uint8Array.from(bytes).buffer);
 
+/** A cell's bytes in a sharded Zarr array. A shard opens with each chunk's offset and length. */
+function storedChunk(array, cell) {
+  const { chunk_grid: grid } = JSON.parse(readFileSync(join(array, "zarr.json"), "utf8"));
+  const [cellsPerShard] = grid.configuration.chunk_shape;
+  const shard = readFileSync(join(array, `c.${Math.floor(cell / cellsPerShard)}.0.0`));
+  const entry = (cell % cellsPerShard) * INDEX_ENTRY_BYTES;
+  const [offset, length] = [entry, entry + 8].map((at) => Number(shard.readBigUInt64LE(at)));
+  return decompress(shard.subarray(offset, offset + length - CHECKSUM_BYTES));
+}
+
 /** A cell's final field: every u, then every v. */
 export function storedField(dir, cell = 0) {
-  const chunk = (name) => decompress(readFileSync(join(dir, "fields.zarr", name, `c.${cell}.0.0`)));
+  const chunk = (name) => storedChunk(join(dir, "fields.zarr", name), cell);
   return floats(Buffer.concat([chunk("u"), chunk("v")]));
 }
 
