@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -22,6 +23,16 @@ def scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
 def small():
     """A sweep that takes a moment, with the mesh spacing of Pearson's."""
     return {"size": 32, "length": 0.3125, "time": 200, "backend": "cpu", "no_figures": True}
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def hardware(request):
+    """The keywords for each engine. Naming the GPU's kernel saves tuning it for every model."""
+    if request.param == "cpu":
+        return {"backend": "cpu"}
+    if "FEEDKILL_SKIP_GPU_TESTS" in os.environ:
+        pytest.skip("FEEDKILL_SKIP_GPU_TESTS is set")
+    return {"backend": "gpu", "kernel": "tile"}
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +91,8 @@ def assert_same_run():
         assert run.complete
         assert run.spec == expected.spec
         assert_frame_equal(run.cells, expected.cells, check_exact=True)
-        for species in "uv":
+        assert set(run.fields) == set(expected.fields) == set(run.spec["model"]["equations"])
+        for species in expected.fields:
             assert np.isfinite(expected.fields[species].values).all()
             np.testing.assert_array_equal(run.fields[species], expected.fields[species])
 

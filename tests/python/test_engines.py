@@ -1,44 +1,28 @@
-"""Both engines against a stepper that shares no code, and no language, with them."""
+"""Gray-Scott's own kernels against the oracle, which shares no code or language with them."""
 
 import json
 import os
 
 import numpy as np
+import oracle
 import pytest
 import xarray as xr
 
 FEED, KILL, DU, DV, DT, DX = 0.04, 0.056, 2e-5, 1e-5, 1.0, 2.5 / 256
 # Prime, so that a kernel which takes several steps at a time is left with a remainder.
 STEPS = 137
-WEIGHTS = {
-    5: np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]]),
-    9: np.array([[1, 4, 1], [4, -20, 4], [1, 4, 1]]) / 6,
+GRAY_SCOTT = {
+    "equations": {"u": "Du*lap(u) - u*v*v + F*(1 - u)", "v": "Dv*lap(v) + u*v*v - (F + k)*v"},
+    "parameters": {"F": FEED, "k": KILL, "Du": DU, "Dv": DV},
 }
-PADDING = {"periodic": "wrap", "neumann": "edge"}
 WITH_GPU = pytest.mark.skipif(
     "FEEDKILL_SKIP_GPU_TESTS" in os.environ, reason="FEEDKILL_SKIP_GPU_TESTS is set"
 )
 
 
-def laplacian(field, stencil, boundary):
-    (ny, nx), padded = field.shape, np.pad(field, 1, mode=PADDING[boundary])
-    weights = np.ndenumerate(WEIGHTS[stencil])
-    return sum(w * padded[j : j + ny, i : i + nx] for (j, i), w in weights if w) / DX**2
-
-
-def stepped(u, v, stencil, boundary):
-    for _ in range(STEPS):
-        reaction = u * v * v
-        u, v = (
-            u + DT * (DU * laplacian(u, stencil, boundary) - reaction + FEED * (1 - u)),
-            v + DT * (DV * laplacian(v, stencil, boundary) + reaction - (FEED + KILL) * v),
-        )
-    return np.stack([u, v])
-
-
 @pytest.mark.parametrize("backend", ["cpu", pytest.param("gpu", marks=WITH_GPU)])
-@pytest.mark.parametrize("boundary", PADDING)
-@pytest.mark.parametrize("stencil", WEIGHTS)
+@pytest.mark.parametrize("boundary", ["periodic", "neumann"])
+@pytest.mark.parametrize("stencil", oracle.LAPLACIANS)
 @pytest.mark.parametrize(("nx", "ny"), [(256, 256), (67, 45), (3, 2), (101, 1)])
 def test_engine_matches_numpy(command, tmp_path, nx, ny, stencil, boundary, backend):
     random = np.random.default_rng([nx, ny])
@@ -52,6 +36,7 @@ def test_engine_matches_numpy(command, tmp_path, nx, ny, stencil, boundary, back
 
     assert json.loads((tmp_path / "run/run.json").read_text())["backend"] == backend
     found = xr.open_zarr("run/fields.zarr").isel(cell=0)
-    expected = stepped(*start, stencil, boundary)
+    scheme = {"dt": DT, "dx": DX, "stencil": stencil, "boundary": boundary}
+    expected = oracle.stepped(GRAY_SCOTT, start, steps=STEPS, **scheme)
     assert expected[1].max() > 0.05, "a field that has died would match any stepper"
     np.testing.assert_allclose(np.stack([found.u, found.v]), expected, rtol=0, atol=1e-4)
