@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,48 @@ def test_stability_of_a_preset():
 def test_stability_refuses_a_negative_rate():
     with pytest.raises(ValueError, match="is negative"):
         feedkill.stability(-0.01, 0.06)
+
+
+BRUSSELATOR = {"u": "Du*lap(u) + a - (b + 1)*u + u^2*v", "v": "Dv*lap(v) + b*u - u^2*v"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"model": "brusselator"},
+        {"model": Path("saved.toml")},
+        {"model": {"equations": BRUSSELATOR}},
+        {"equation": BRUSSELATOR},
+    ],
+    ids=["name", "file", "dict", "equation"],
+)
+def test_stability_of_a_typed_model(command, source):
+    Path("saved.toml").write_text(command("models", "brusselator"))
+    point = {"a": np.float32(2), "b": 3, "Du": 1, "Dv": "max(Du, 2)"}
+    (state,) = feedkill.stability(**source, set=point, watch="v")["states"]
+    assert (state["u"], state["v"]) == pytest.approx((2, 1.5))
+    # The Jacobian has the trace b - 1 - a^2 and the determinant a^2.
+    assert state["eigenvalues"][0] == pytest.approx([-1, np.sqrt(3)])
+
+
+def test_stability_passes_watch_on():
+    with pytest.raises(ValueError, match='"w" is no species'):
+        feedkill.stability(model="brusselator", watch="w")
+
+
+@pytest.mark.parametrize("b", ["1:30", (1, 30), np.linspace(1, 30, 5)], ids=str)
+def test_a_range_gives_the_bifurcations_along_it(b):
+    found = feedkill.stability(model="brusselator", set={"b": b})["bifurcations"]
+    expected = {"turing": (1 + 4.5 / np.sqrt(8)) ** 2, "hopf": 1 + 4.5**2}
+    assert {one["kind"]: one["b"] for one in found} == pytest.approx(expected, rel=1e-5)
+
+
+def test_two_ranges_give_the_curves_in_their_plane():
+    answer = feedkill.stability(model="brusselator", set={"a": "1:4", "b": "1:20"})
+    assert answer["plane"] == ["a", "b"]
+    a, b = np.transpose(next(one["points"] for one in answer["curves"] if one["kind"] == "hopf"))
+    assert np.ptp(a) > 2
+    np.testing.assert_allclose(b, 1 + a**2, rtol=1e-3)
 
 
 def test_saved_frames_get_the_label_of_their_run():

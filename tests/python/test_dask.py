@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -76,6 +77,32 @@ def test_a_plain_sweep_equals_the_local_one(client, small, assert_same_run, caps
     assert run.summary.equals(expected.summary)
     assert run.trajectories.identical(expected.trajectories)
     assert sorted(os.listdir("run")) == sorted(os.listdir("local"))
+
+
+@pytest.mark.parametrize("source", ["file", "dict", "dict over a spec"])
+def test_a_typed_model_equals_the_local_one(client, command, assert_same_run, source):
+    Path("model.toml").write_text(command("models", "may-leonard"))
+    Path("spec.json").write_text(json.dumps({"model": "fisher", "replicates": 2}))
+    assert os.getcwd() not in client.run(os.getcwd).values()
+    tables = tomllib.loads(Path("model.toml").read_text())
+    sweep = {
+        "spec": "spec.json" if "spec" in source else None,
+        "model": "model.toml" if source == "file" else tables,
+        "set": {"a": (0.1 * step for step in (6, 7, 8)), "Dw": "Du/3"},
+        "init": {"u": "rand", "v": "x/Lx", "w": 0.25},
+        "boundary": "dirichlet",
+        "wall": {"u": 0.5, "v": 0, "w": "a"},
+        "size": (12, 8),
+        "length": 12,
+        "time": 2,
+        "save_every": 1,
+        "backend": "cpu",
+        "no_figures": True,
+    }
+    run = feedkill.sweep(**sweep, out="run", client=client)
+    expected = feedkill.sweep(**sweep | {"set": {"a": "0.6:0.8:0.1", "Dw": "Du/3"}}, out="local")
+    assert_same_run(run, expected)
+    assert run.trajectories.identical(expected.trajectories)
 
 
 def test_a_path_with_more_shards_than_cells(client, small, assert_same_run):

@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 import xarray as xr
+import zarr
 
 NX, NY, DX = 64, 32, 2.5 / 256
 SEED_Y, SEED_X = 6, 50
@@ -80,3 +81,42 @@ def test_xarray_reads_trajectories_from_the_start_to_the_final_field(run, start)
     assert frames.time.values.tolist() == [0, 5, 10, 15, 20]
     np.testing.assert_array_equal(frames.to_dataarray().sel(variable=["u", "v"])[:, 7, 0], start)
     np.testing.assert_array_equal(frames.v.sel(time=20), xr.open_zarr(run / "fields.zarr").v)
+
+
+# More cells than one file of an array holds, each of which decays at its own rate.
+RATES = np.arange(1, 151) / 100
+DECAY = [
+    *("--equation=A=lap(A) - r*A", "--equation=B=lap(B) + r*A", "--equation=C=-C"),
+    *("--init=A=1", "--init=B=0", "--init=C=x + 10*y", "--set=r=0.01:1.5:0.01"),
+    *("--size=5x3", "--length=5", "--dt=0.125", "--time=1", "--save-every=0.5"),
+    *("--backend=cpu", "--no-figures"),
+]
+
+
+def decayed(steps):
+    return np.power.outer(1 - RATES / 8, steps)
+
+
+@pytest.mark.filterwarnings("error")
+def test_xarray_and_zarr_read_every_species_across_shards(command):
+    command("sweep", *DECAY, "--out=run")
+    fields, frames = xr.open_zarr("run/fields.zarr"), xr.open_zarr("run/trajectories.zarr")
+    assert set(fields) == set(frames) == {"A", "B", "C"}
+    np.testing.assert_allclose(frames.A[:, :, 2, 4], decayed([0, 4, 8]), rtol=1e-5)
+    np.testing.assert_allclose(fields.B[:, 0, 0], 1 - decayed(8), rtol=1e-5)
+    np.testing.assert_array_equal(frames.C[-1, 0], 10 * frames.y + frames.x)
+    for name, arrays in [("fields", fields), ("trajectories", frames)]:
+        array = zarr.open_array(f"run/{name}.zarr/A", mode="r")
+        assert 1 < array.shards[0] < len(RATES)
+        np.testing.assert_array_equal(array[60:70], arrays.A[60:70])
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_cells_of_other_shards_read_as_nan(command):
+    command("sweep", *DECAY, "--shard=1/3", "--out=run")
+    is_own = np.isin(range(len(RATES)), pl.read_parquet("run/cells.parquet")["cell"])
+    assert is_own.sum() == 50
+    for name, steps in [("fields", 8), ("trajectories", [0, 4, 8])]:
+        found = xr.open_zarr(f"run/{name}.zarr").A.values
+        assert np.isnan(found[~is_own]).all()
+        np.testing.assert_allclose(found[is_own][..., 0, 0], decayed(steps)[is_own], rtol=1e-5)

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import feedkill
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 GRID = {"feed": [0.02, 0.03, 0.04], "kill": [0.055, 0.06]}
 
 
@@ -24,9 +26,9 @@ def test_fields_carry_physical_coordinates(small):
 def test_fields_are_read_only_when_their_values_are_asked_for(small):
     run = feedkill.sweep(**GRID, out="run", **small)
     fields = run.fields
-    shutil.copy("run/fields.zarr/u/c.5.0.0", "run/fields.zarr/u/c.0.0.0")
-    assert run.cells["u_mean"][0] != run.cells["u_mean"][5]
-    np.testing.assert_array_equal(fields.u[0], fields.u[5])
+    shutil.copy("run/fields.zarr/v/c.0.0.0", "run/fields.zarr/u/c.0.0.0")
+    assert run.cells["u_mean"][5] != run.cells["v_mean"][5]
+    np.testing.assert_array_equal(fields.u[5], fields.v[5])
 
 
 def test_a_shard_has_the_fields_of_its_own_rows(small):
@@ -70,6 +72,35 @@ def test_a_directory_that_is_no_run_is_refused():
 
 
 def test_a_newer_format_is_refused():
-    Path("run.json").write_text(json.dumps({"format_version": 2}))
+    Path("run.json").write_text(json.dumps({"format_version": 3}))
     with pytest.raises(ValueError, match="upgrade feedkill"):
         feedkill.open(".")
+
+
+def test_a_run_of_format_1_opens():
+    run = feedkill.open(FIXTURES / "format-1")
+    assert run.complete
+    assert run.summary["runs"].to_list() == [2, 2]
+    names = {"cell", "F", "k", "Du", "Dv", "dt", "start", "replicate", "regime"}
+    assert set(run.fields.coords) == names | {"x", "y"}
+    assert run.fields.k.values.tolist() == [0.06, 0.06, 0.07, 0.07]
+    np.testing.assert_allclose(run.fields.u.mean(["y", "x"]), run.cells["u_mean"], rtol=1e-6)
+    assert run.trajectories.sel(time=200, drop=True).identical(run.fields)
+
+
+def test_the_spec_of_a_run_of_format_1_repeats_it():
+    old = feedkill.open(FIXTURES / "format-1")
+    new = feedkill.sweep(**old.spec, backend="cpu", no_figures=True, out="run")
+    xr.testing.assert_allclose(new.fields, old.fields, atol=1e-5)
+
+
+def test_an_unfinished_run_of_format_1_opens():
+    run = feedkill.open(FIXTURES / "format-1-unfinished")
+    assert not run.complete
+    assert run.fields.F.values.tolist() == [0.04]
+    assert np.isfinite(run.fields.u).all()
+
+
+def test_a_note_named_outcome_does_not_replace_the_regime(small):
+    run = feedkill.sweep(points=[{"F": 0.03, "k": 0.06, "outcome": "mine"}], out="run", **small)
+    assert run.fields.regime.item() == run.cells["regime"].item()

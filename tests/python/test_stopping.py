@@ -8,8 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
+import xarray as xr
 
 import feedkill
 from feedkill import _child
@@ -64,6 +66,30 @@ def test_a_stopped_sweep_resumes(sent, script, eventually, undisturbed, assert_s
     assert stopped.fields.identical(undisturbed.fields.sel(cell=stopped.fields.cell.values))
     assert list(Path("run/unfinished").glob("*.sweep")), "the running cell was not saved"
     assert_same_run(feedkill.sweep(**SWEEP, out="run"), undisturbed)
+
+
+def test_a_typed_model_resumes_and_until_then_its_missing_cells_are_nan(
+    script, eventually, assert_same_run
+):
+    # The second cell has 500 times the steps of the first.
+    points = [{"b": 8, "dt": 0.005}, {"b": 9, "dt": 0.00001}]
+    sweep = {"model": "brusselator", "points": points, "size": 32, "length": 32, "time": 5}
+    sweep |= {"save_every": 2.5, "backend": "cpu", "threads": 1, "no_figures": True}
+    process = script(f"import feedkill; feedkill.sweep(out='run', **{sweep})")
+    journal = Path("run/unfinished/rows.jsonl")
+    eventually(lambda: journal.exists() and journal.stat().st_size)
+    os.killpg(process.pid, signal.SIGINT)
+    process.communicate()
+
+    fields, frames = xr.open_zarr("run/fields.zarr"), xr.open_zarr("run/trajectories.zarr")
+    for last in (fields.v.values, frames.v.values[:, -1]):
+        assert np.isfinite(last[0]).all()
+        assert np.isnan(last[1]).all()
+    assert feedkill.open("run").fields.b.values.tolist() == [8]
+
+    resumed, whole = (feedkill.sweep(**sweep, out=out) for out in ("run", "whole"))
+    assert_same_run(resumed, whole)
+    assert resumed.trajectories.identical(whole.trajectories)
 
 
 @pytest.fixture
