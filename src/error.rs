@@ -61,7 +61,7 @@ fn file_error(action: &'static str, path: &Path, cause: &dyn Display) -> Error {
 pub(crate) fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let distance = |candidate: &str| {
         let unlike = strsim::damerau_levenshtein(&name.to_lowercase(), &candidate.to_lowercase());
-        (unlike, strsim::damerau_levenshtein(name, candidate))
+        (unlike, strsim::damerau_levenshtein(name, candidate), name.len().abs_diff(candidate.len()))
     };
     let nearest = known.iter().min_by_key(|candidate| distance(candidate));
     let near = nearest.filter(|candidate| 2 * distance(candidate).0 <= name.len());

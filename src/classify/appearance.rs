@@ -9,6 +9,10 @@ use crate::measure::{FLAT_RANGE, Features, unit_of};
 
 /// A pattern whose contrast has changed by this many powers of e, while it was watched, is on its way.
 const GROWING: f64 = 0.5;
+/// Under this many flat ranges, or 5% of its size, a pattern may be the start's noise on its way.
+const FAINT: f64 = 25.0;
+/// Such a one has settled only if it has moved by less than this share of its range.
+const STILL: f64 = 0.01;
 /// A swing that lasts keeps the field this many flat ranges in motion, over the time that it is watched.
 const SWINGING: f64 = 10.0;
 
@@ -69,6 +73,9 @@ pub(crate) fn label(features: &Features, domain: Domain) -> Label {
         false if growth.abs() > GROWING || !was_sampled && path > flat_range => {
             let verb = if growth < 0.0 { "fading" } else { "growing" };
             (Appearance::Unsettled, format!("not flat, but still {verb}; use a longer --time"))
+        }
+        false if high - low < FAINT * flat_range && path > STILL * (high - low) => {
+            (Appearance::Unsettled, "faint, and still changing; use a longer --time".into())
         }
         false => (
             Appearance::Patterned,

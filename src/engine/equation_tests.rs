@@ -126,6 +126,7 @@ fn cpu_bits_depend_neither_on_threads_nor_on_the_width_of_vectors() {
             .unwrap()
         };
         let alone = end(InstructionSet::best(), 1);
+        assert!(alone.is_finite());
         for set in InstructionSet::available()
             .into_iter()
             .filter(|set| set.name != InstructionSet::PORTABLE)
@@ -145,7 +146,7 @@ fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
         ("log(u)", 1e15),
         ("sqrt(u)", 1e15),
         ("tanh(u)", 1e15),
-        ("cosh(u)", 1e15),
+        ("cosh(u)", 88.0),
         ("step(u)", 1e15),
         ("sin(u)", 1e3),
         ("cos(u)", 1e3),

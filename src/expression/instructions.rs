@@ -43,11 +43,12 @@ pub(crate) struct Instructions {
 impl Instructions {
     /// An engine that has no room for profiles computes them from the coordinates at every step.
     pub fn new(mut graph: Graph, outputs: &[Id], stores_profiles: bool) -> Self {
-        let sums: Vec<_> = outputs.iter().map(|&output| graph.gathered(output)).collect();
+        let mut sums: Vec<_> = outputs.iter().map(|&output| graph.gathered(output)).collect();
         let mut writer = Writer { graph, stores_profiles, ..Writer::default() };
         let terms: Vec<_> =
             sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
         writer.write_all(&terms);
+        sums.iter_mut().for_each(|sum| writer.begin_with_shared(sum, &terms));
         let outputs = sums.iter().map(|sum| writer.chain(sum)).collect();
         Self {
             outputs,
@@ -129,6 +130,8 @@ struct Writer {
     stores_profiles: bool,
     list: Vec<Instruction>,
     written: HashMap<Id, usize>,
+    /// The product that begins a sum, by its term and factor.
+    scaled: HashMap<(Id, Id), usize>,
     constants: Vec<Id>,
     profiles: Vec<Id>,
 }
@@ -219,20 +222,32 @@ impl Writer {
         }
     }
 
-    fn chain(&mut self, terms: &[(Id, Id)]) -> usize {
-        let mut total = None;
-        for &(term, factor) in terms {
-            let factor = self.operand(factor);
-            if self.graph.value(term).is_some() {
-                total = Some(factor);
-                continue;
-            }
-            let term = self.operand(term);
-            total = Some(self.push(match total {
-                Some(total) => Instruction::MulAdd(term, factor, total),
-                None => Instruction::Binary(Binary::Multiply, term, factor),
-            }));
+    /// A sum with no constant begins with a plain product. If that is of a term which another sum
+    /// has too, as a reaction takes from one species what it gives another, that one need only add.
+    fn begin_with_shared(&mut self, sum: &mut [(Id, Id)], all_terms: &[Id]) {
+        let is_shared =
+            |&(term, _): &(Id, Id)| all_terms.iter().filter(|&&other| other == term).count() > 1;
+        if self.graph.value(sum[0].0).is_none() {
+            let first = sum.iter().position(is_shared).unwrap_or(0);
+            sum[..=first].rotate_right(1);
+            let [term, factor] = [sum[0].0, sum[0].1].map(|id| self.operand(id));
+            let product = self.push(Instruction::Binary(Binary::Multiply, term, factor));
+            self.scaled.insert(sum[0], product);
         }
-        total.expect("a sum has a term")
+    }
+
+    fn chain(&mut self, sum: &[(Id, Id)]) -> usize {
+        let mut total = self.scaled.get(&sum[0]).copied().unwrap_or_else(|| self.operand(sum[0].1));
+        for &(term, factor) in &sum[1..] {
+            let opposite = self.graph.negative(factor);
+            let instruction =
+                match [factor, opposite].map(|factor| self.scaled.get(&(term, factor))) {
+                    [Some(&same), _] => Instruction::Binary(Binary::Add, total, same),
+                    [_, Some(&opposite)] => Instruction::Binary(Binary::Subtract, total, opposite),
+                    _ => Instruction::MulAdd(self.operand(term), self.operand(factor), total),
+                };
+            total = self.push(instruction);
+        }
+        total
     }
 }

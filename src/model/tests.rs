@@ -40,7 +40,7 @@ pub(crate) fn random_expression(random: &mut Random, names: &[&str], depth: u32)
         "cos(2*A)",
         "(1 + A^2)^p",
         "(2 + A^2)^tanh(B)",
-        "(A - 1)^n",
+        "(sin(A) - 0.5)^n",
         "(2 + A^2)^-2",
         "abs(A - 0.4)",
         "min(A, B + 0.1)",

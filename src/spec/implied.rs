@@ -5,7 +5,7 @@ use std::path::Path;
 use super::request::{Request, invalid};
 use super::setting::{ModelSource, NonNegative, Positive};
 use super::values::{Run, Values};
-use super::{Spec, Start};
+use super::{Spec, Start, start};
 use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::{self, Arrangement, Protocol};
@@ -122,6 +122,8 @@ impl Request {
         {
             return Err(bad_input!("a model's defaults cannot give a model, a preset or points"));
         }
+        // A start in a file brings its own mesh.
+        own.size.take_if(|_| self.start.iter().flatten().any(|name| start::is_path(name)));
         own.start.take_if(|_| self.init.is_some());
         own.wall.take_if(|_| self.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
         if !gray_scott::describes(file) {

@@ -100,21 +100,32 @@ impl Setting for Vec<String> {
 }
 
 /// An object, or one or more texts of the form `NAME=...`.
+fn assignments(value: &Value) -> Read<Table> {
+    let assignment = |item: &Value| match text(item).split_once('=') {
+        Some((name, value)) => Ok((name.to_owned(), Value::from(value.trim()))),
+        None => Err(format!("{item} has no =; write NAME=..., such as u=1")),
+    };
+    let entries = match value {
+        Value::Object(entries) => entries.clone().into_iter().collect(),
+        Value::Array(items) => items.iter().map(assignment).collect::<Read<_>>()?,
+        one => vec![assignment(one)?],
+    };
+    let mut table = Table::new();
+    for (name, value) in entries {
+        if table.insert(plain_name(&name), value).is_some() {
+            return Err(format!("{} is given twice; remove one", name.trim()));
+        }
+    }
+    Ok(table)
+}
+
+/// Expressions by species. A number is the same as its text.
 impl Setting for Table {
     fn read(value: &Value) -> Read<Self> {
-        let assignment = |item: &Value| match text(item).split_once('=') {
-            Some((name, value)) => Ok((name.to_owned(), Value::from(value.trim()))),
-            None => Err(format!("{item} has no =; write NAME=..., such as u=1")),
-        };
-        let entries = match value {
-            Value::Object(entries) => entries.clone().into_iter().collect(),
-            Value::Array(items) => items.iter().map(assignment).collect::<Read<_>>()?,
-            one => vec![assignment(one)?],
-        };
-        let mut table = Self::new();
-        for (name, value) in entries {
-            if table.insert(plain_name(&name), value).is_some() {
-                return Err(format!("{} is given twice; remove one", name.trim()));
+        let mut table = assignments(value)?;
+        for value in table.values_mut() {
+            if let Ok(number) = values::signed(&text(value)) {
+                *value = number.into();
             }
         }
         Ok(table)
@@ -152,7 +163,7 @@ impl Setting for Assignments {
             Ok(values) => Ok((name, values)),
             Err(problem) => Err(format!("for {name}, {problem}")),
         };
-        Table::read(value)?.into_iter().map(entry).collect::<Read<_>>().map(Self)
+        assignments(value)?.into_iter().map(entry).collect::<Read<_>>().map(Self)
     }
 
     fn write(&self) -> Value {

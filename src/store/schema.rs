@@ -156,6 +156,12 @@ fn linear(spec: &Spec) -> Vec<Column<Row>> {
     columns
 }
 
+/// The column of one of a species' levels. `q_max` and `growth_max` are those of linear theory.
+fn level_name(species: &str, level: &str) -> String {
+    let infix = if level == "max" && ["q", "growth"].contains(&species) { "_field" } else { "" };
+    format!("{species}{infix}_{level}")
+}
+
 fn measured(spec: &Spec) -> Vec<Column<Row>> {
     let mut columns = Vec::new();
     for (index, name) in
@@ -164,7 +170,7 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
         for &(feature, get, get_mut) in Level::FIELDS {
             if !spec.is_gray_scott() || ["mean", "max"].contains(&feature) {
                 columns.push(Column::field(
-                    format!("{name}_{feature}"),
+                    level_name(name, feature),
                     move |row: &Row| get(&row.levels[index]),
                     move |row: &mut Row| get_mut(&mut row.levels[index]),
                 ));
@@ -176,7 +182,7 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
         column!(format!("{name}_mean") => features.u_mean),
         column!(format!("{name}_std") => features.u_std),
         column!(format!("{name}_min") => features.u_min),
-        column!(format!("{name}_max") => features.u_max),
+        column!(level_name(name, "max") => features.u_max),
     ]);
     let shape = Shape::FIELDS.iter().map(|&(name, get, get_mut)| {
         Column::field(

@@ -33,7 +33,7 @@ pub(super) type Line<T> = Box<[T]>;
 pub(super) trait Kernel: Send + Sync {
     type Element: Copy + Send + Sync;
 
-    /// The numbers of rows that it can update in one pass along x.
+    /// The values of [`Shape::block`] that it has code for.
     fn blocks(&self) -> &'static [usize];
 
     fn blank(&self) -> Line<Self::Element>;

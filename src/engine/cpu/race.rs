@@ -8,7 +8,7 @@ const LAPS: usize = 12;
 /// How the time step groups its work. The best depends on the L1 cache and the length of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Shape {
-    /// The rows that one pass along x updates together, which shares their loads.
+    /// How much work is done side by side: rows that share their loads, or places of one row.
     pub block: usize,
     /// The steps that follow one another down the rows.
     pub depth: usize,

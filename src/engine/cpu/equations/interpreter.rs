@@ -33,20 +33,7 @@ impl Interpreter {
                 slots[index] = free.pop().unwrap_or(interpreter.scratch);
                 interpreter.scratch = interpreter.scratch.max(slots[index] + 1);
             }
-            let in_slots = match operation {
-                Operation::Load(_) => operation,
-                Operation::Store(place, value) => Operation::Store(place, slots[value]),
-                Operation::Sqrt(value) => Operation::Sqrt(slots[value]),
-                Operation::Binary(primitive, a, b) => {
-                    Operation::Binary(primitive, slots[a], slots[b])
-                }
-                Operation::Fused { factors, term, is_negated } => Operation::Fused {
-                    factors: factors.map(|value| slots[value]),
-                    term: slots[term],
-                    is_negated,
-                },
-            };
-            interpreter.operations.push((in_slots, slots[index]));
+            interpreter.operations.push((operation.renumbered(|value| slots[value]), slots[index]));
         }
         interpreter
     }

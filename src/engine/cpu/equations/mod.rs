@@ -11,6 +11,7 @@ mod writer;
 mod x86;
 
 use std::io;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -28,6 +29,9 @@ use writer::Table;
 
 /// A segment is unrolled to about this many operations, which the cache of decoded ones holds.
 const SEGMENT_OPERATIONS: usize = 1400;
+
+/// How many places of a row may be in the works at once. The best depends on the registers.
+const OVERLAPS: [usize; 4] = [1, 2, 3, 5];
 
 /// A cache line, which no vector then straddles.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,14 +78,18 @@ impl Program {
     }
 }
 
+/// The float of a row at which a stretch of it starts, and the program that steps it.
+type Segment = (usize, Arc<Program>);
+
 pub(super) struct Equations {
     scheme: Scheme,
     increments: Instructions,
     stretches: Stretches,
     channels: usize,
-    programs: Vec<Program>,
-    /// Each segment of a row: the float at which it starts, and its program.
-    segments: Vec<(usize, usize)>,
+    /// The segments of a row, for each overlap.
+    variants: Vec<Vec<Segment>>,
+    /// The floats of scratch that any program needs.
+    scratch: usize,
     beyond_wall: Program,
     table: Vec<Block>,
     parameters: Parameters,
@@ -110,20 +118,29 @@ impl Equations {
         let one_place = plan.segment(&mut table, 1, [false; 2]).operations.len();
         let count = stretches.vectors.div_ceil((SEGMENT_OPERATIONS / one_place).max(1));
         let len = stretches.vectors.div_ceil(count);
-        let mut kinds = Vec::new();
-        let mut programs = Vec::new();
-        let mut segments = Vec::new();
+        let overlaps = if lanes == interpreter::LANES { &OVERLAPS[..1] } else { &OVERLAPS };
+        let mut variants: Vec<Vec<Segment>> = vec![Vec::new(); overlaps.len()];
+        let mut before = None;
         for first in (0..stretches.vectors).step_by(len) {
             let left = stretches.vectors - first;
             let ends = [first == 0, left <= len];
-            if !kinds.contains(&ends) {
-                kinds.push(ends);
-                let tape = plan.segment(&mut table, len.min(left), ends);
-                programs.push(Program::new(&tape, lanes, plan.carried())?);
+            // All the segments between the first and the last share their code.
+            let is_new = before.replace(ends) != Some(ends);
+            let tape = is_new.then(|| plan.segment(&mut table, len.min(left), ends));
+            for (segments, &overlap) in variants.iter_mut().zip(overlaps) {
+                let program = match &tape {
+                    Some(tape) => {
+                        Program::new(&tape.interleaved(channels, overlap), lanes, plan.carried())?
+                            .into()
+                    }
+                    None => segments[segments.len() - 1].1.clone(),
+                };
+                segments.push((first * channels * lanes, program));
             }
-            segments.push((first * channels * lanes, programs.len() - 1));
         }
         let beyond_wall = Program::new(&plan.beyond_wall(&mut table), lanes, 0)?;
+        let programs = variants.iter().flatten().map(|(_, program)| program.scratch());
+        let scratch = lanes * programs.fold(beyond_wall.scratch(), usize::max);
 
         let fixed = table.fixed.concat();
         let mut table = blocks(constants * lanes + fixed.len());
@@ -134,8 +151,8 @@ impl Equations {
             increments,
             stretches,
             channels,
-            programs,
-            segments,
+            variants,
+            scratch,
             beyond_wall,
             table,
             parameters: Parameters::default(),
@@ -148,41 +165,57 @@ impl Equations {
 
     /// Steps the middle one of three rows, which lies at `y` before folding, and writes over the first.
     #[inline(always)]
-    fn step_row(&self, rows: &mut [Line<Block>], y: isize, image: &mut [f32], scratch: &mut [f32]) {
+    fn step_row(
+        &self,
+        rows: &mut [Line<Block>],
+        y: isize,
+        segments: &[Segment],
+        image: &mut [f32],
+        scratch: &mut [f32],
+    ) {
         let [first, middle, last, ..] = rows else { unreachable!("a step has three rows") };
         let written: &mut [f32] = bytemuck::cast_slice_mut(first);
-        let middle: &[f32] = bytemuck::cast_slice(middle);
+        let [middle, last] = [middle, last].map(|row| bytemuck::cast_slice(row));
         let table = bytemuck::cast_slice(&self.table);
-        let mut rows = [None, Some(middle), Some(bytemuck::cast_slice(last))];
+        let rows = [None, Some(middle), Some(last)];
+        let grid = &self.scheme.grid;
+        let is_plain = !grid.boundary.has_walls() || (1..grid.mesh.ny as isize - 1).contains(&y);
+        // Knowing the usual case, the compiler can leave little between two calls.
+        if let ([(_, program)], true) = (segments, is_plain) {
+            return program.run(Memory { written, rows, table, scratch });
+        }
+        let rows =
+            if is_plain { rows } else { self.beside_wall([middle, last], y, image, scratch) };
+        for (start, program) in segments {
+            let rows = rows.map(|row| row.map(|row| &row[*start..]));
+            program.run(Memory { written: &mut written[*start..], rows, table, scratch });
+        }
+    }
+
+    /// The lower, middle and upper row of a step at a wall, or in the mirror image beyond one.
+    fn beside_wall<'a>(
+        &self,
+        [middle, last]: [&'a [f32]; 2],
+        y: isize,
+        image: &'a mut [f32],
+        scratch: &mut [f32],
+    ) -> [Option<&'a [f32]>; 3] {
         let grid = &self.scheme.grid;
         let ny = grid.mesh.ny;
-        if !(1..ny as isize - 1).contains(&y) && ny > 1 {
-            if grid.boundary.is_mirrored(y, ny) {
-                rows.reverse();
-            }
-            let wall = [0, ny - 1].iter().position(|&edge| edge == grid.boundary.fold(y, ny));
-            if let Some(wall) = wall.filter(|_| grid.is_fixed_along(1)) {
-                for start in (0..self.row_floats()).step_by(self.channels * self.stretches.lanes) {
-                    let rows = [None, Some(&middle[start..]), None];
-                    self.beyond_wall.run(Memory {
-                        written: &mut image[start..],
-                        rows,
-                        table,
-                        scratch,
-                    });
-                }
-                rows[2 * wall] = Some(image);
-            }
+        let mut rows = [None, Some(middle), Some(last)];
+        if grid.boundary.is_mirrored(y, ny) {
+            rows.reverse();
         }
-        for &(start, program) in &self.segments {
-            let rows = rows.map(|row| row.map(|row| &row[start..]));
-            self.programs[program].run(Memory {
-                written: &mut written[start..],
-                rows,
-                table,
-                scratch,
-            });
+        let wall = [0, ny - 1].iter().position(|&edge| edge == grid.boundary.fold(y, ny));
+        if let Some(wall) = wall.filter(|_| grid.is_fixed_along(1)) {
+            let table = bytemuck::cast_slice(&self.table);
+            for start in (0..self.row_floats()).step_by(self.channels * self.stretches.lanes) {
+                let rows = [None, Some(&middle[start..]), None];
+                self.beyond_wall.run(Memory { written: &mut image[start..], rows, table, scratch });
+            }
+            rows[2 * wall] = Some(image);
         }
+        rows
     }
 }
 
@@ -190,7 +223,7 @@ impl Kernel for Equations {
     type Element = Block;
 
     fn blocks(&self) -> &'static [usize] {
-        &[1]
+        &OVERLAPS[..self.variants.len()]
     }
 
     fn blank(&self) -> Line<Block> {
@@ -240,8 +273,8 @@ impl Kernel for Equations {
     }
 
     fn sweep(&self, rows: &mut [Line<Block>], shape: Shape, top: isize) {
-        let vectors = self.programs.iter().chain([&self.beyond_wall]).map(Program::scratch).max();
-        let mut scratch = blocks(vectors.unwrap_or(0) * self.stretches.lanes);
+        let segments = &self.variants[OVERLAPS.partition_point(|&overlap| overlap < shape.block)];
+        let mut scratch = blocks(self.scratch);
         let mut image =
             blocks(if self.scheme.grid.is_fixed_along(1) { self.row_floats() } else { 0 });
         let [scratch, image] =
@@ -253,15 +286,16 @@ impl Kernel for Equations {
                     self.step_row(
                         &mut rows[first..],
                         top + (first + step + 1) as isize,
+                        segments,
                         image,
                         scratch,
                     );
                 }
             }
         };
-        match self.programs[0] {
+        match self.beyond_wall {
             #[cfg(target_arch = "x86_64")]
-            Program::Native(_) => x86::flushing_denormals(wavefront),
+            Program::Native(_) => x86::with_vector_state(wavefront),
             Program::Interpreted(_) => wavefront(),
         }
     }

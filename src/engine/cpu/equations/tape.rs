@@ -1,5 +1,7 @@
 //! A straight run of vector operations, which is either made into machine code or interpreted.
 
+use std::collections::HashMap;
+
 /// The number of the operation that gives a value.
 pub(super) type Value = usize;
 
@@ -56,6 +58,28 @@ pub(super) enum Operation {
 }
 
 impl Operation {
+    /// About the cycles until its result is ready.
+    fn latency(self) -> i64 {
+        match self {
+            Self::Load(_) | Self::Store(..) => 1,
+            Self::Sqrt(_) | Self::Binary(Primitive::Divide, ..) => 16,
+            Self::Binary(..) | Self::Fused { .. } => 4,
+        }
+    }
+
+    /// The same operation on other values.
+    pub fn renumbered(self, new: impl Fn(Value) -> Value) -> Self {
+        match self {
+            Self::Load(_) => self,
+            Self::Store(place, value) => Self::Store(place, new(value)),
+            Self::Sqrt(value) => Self::Sqrt(new(value)),
+            Self::Binary(primitive, left, right) => Self::Binary(primitive, new(left), new(right)),
+            Self::Fused { factors, term, is_negated } => {
+                Self::Fused { factors: factors.map(&new), term: new(term), is_negated }
+            }
+        }
+    }
+
     pub fn operands(self) -> Vec<Value> {
         match self {
             Self::Load(_) => vec![],
@@ -93,6 +117,53 @@ impl Tape {
             }
         }
         uses
+    }
+
+    /// The same work, with that of about `overlap` places of the row interleaved. One place's chain
+    /// of operations is often longer than a processor can look ahead.
+    pub fn interleaved(&self, channels: usize, overlap: usize) -> Self {
+        let mut finishes: Vec<i64> = Vec::new();
+        for operation in &self.operations {
+            let start = operation.operands().into_iter().map(|operand| finishes[operand]).max();
+            finishes.push(start.unwrap_or(0) + operation.latency());
+        }
+        let interval = finishes.iter().max().map_or(1, |longest| longest / overlap as i64 + 1);
+
+        // Each operation runs as late as it can: before its users, and before a store over what it reads.
+        let mut deadlines = vec![i64::MAX; self.operations.len()];
+        let mut due = 0;
+        for (deadline, operation) in deadlines.iter_mut().zip(&self.operations) {
+            if let Operation::Store((base, vector), _) = *operation {
+                due =
+                    if base == Base::Written { (vector / channels) as i64 * interval } else { due };
+                *deadline = due;
+            }
+        }
+        let mut overwritten = HashMap::new();
+        for (index, &operation) in self.operations.iter().enumerate().rev() {
+            for operand in operation.operands() {
+                let place = match self.operations[operand] {
+                    Operation::Load((Base::Lower | Base::Upper, vector)) => (Base::Written, vector),
+                    Operation::Load(place) => place,
+                    _ => continue,
+                };
+                deadlines[index] =
+                    deadlines[index].min(*overwritten.get(&place).unwrap_or(&i64::MAX));
+            }
+            if let Operation::Store(place, _) = operation {
+                overwritten.insert(place, deadlines[index]);
+            }
+            for operand in operation.operands() {
+                let needed = deadlines[index] - self.operations[operand].latency();
+                deadlines[operand] = deadlines[operand].min(needed);
+            }
+        }
+        let mut order: Vec<_> = (0..self.operations.len()).collect();
+        order.sort_by_key(|&index| deadlines[index]);
+        let mut numbers = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(new, &old)| numbers[old] = new);
+        let moved = |&old: &usize| self.operations[old].renumbered(|value| numbers[value]);
+        Self { operations: order.iter().map(moved).collect() }
     }
 
     /// How many vectors of each base it touches.

@@ -37,7 +37,7 @@ impl MachineCode {
         };
         let allocation = Allocation::new(tape, 2 * lanes, reserved);
         let steps = allocation.steps.iter().map(|step| Assembler { is_wide }.instruction(step));
-        let ending = [VEX_Vzeroupper, Retnq].map(|code| Ok(Instruction::with(code)));
+        let ending = [Ok(Instruction::with(Retnq))];
         let mut encoder = Encoder::new(64);
         for instruction in steps.chain(ending) {
             instruction
@@ -75,7 +75,8 @@ impl MachineCode {
 
 /// Has denormal numbers count as zero during `work`, as they do on a GPU. A species that dies out
 /// would otherwise step many times slower. `work` must leave all arithmetic to machine code.
-pub(super) fn flushing_denormals(work: impl FnOnce()) {
+/// Afterwards the upper halves of the registers are cleared, without which other code may crawl.
+pub(super) fn with_vector_state(work: impl FnOnce()) {
     let mut usual = 0_u32;
     // SAFETY: these only read and set this thread's rounding flags, which no Rust code in `work` feels.
     let set = |flags: &u32| unsafe { asm!("ldmxcsr [{}]", in(reg) flags, options(nostack)) };
@@ -83,6 +84,8 @@ pub(super) fn flushing_denormals(work: impl FnOnce()) {
     set(&(usual | FLUSH_DENORMALS));
     work();
     set(&usual);
+    // SAFETY: machine code is made only where there is AVX.
+    unsafe { asm!("vzeroupper", clobber_abi("sysv64"), options(nostack)) };
 }
 
 struct Assembler {
