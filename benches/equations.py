@@ -49,7 +49,7 @@ MODELS = [
 
 def race_peers(suite: Suite, model: Model) -> None:
     report = suite.report
-    side, steps = suite.pick((256, 80_000), (128, 2_000))
+    side, steps = suite.pick((256, 240_000), (128, 2_000))
     start = suite.feedkill.random_start(side, [(level / 2, level * 1.5) for level in model.levels])
 
     def flags(steps: int) -> Flags:
@@ -62,14 +62,14 @@ def race_peers(suite: Suite, model: Model) -> None:
     problem = Problem.set_by(run, start, [model.fold(parameters, model.dt, model.dx)])
     report.paragraph(f"### {model.name}")
     report.paragraph(f"One periodic cell of {side}x{side}, with dt = {model.dt:g}.")
-    contenders = checked_peers(suite, model.rule, problem, steps)
+    contenders = checked_peers(suite, model.rule, problem, steps // 3)
     # It imports Numba, which `checked_peers` has to set up first.
     from peers import py_pde
 
     advance = py_pde.Stepper(spec, parameters, side).advance
     error = problem.check(problem.stepped_by(advance))
     report.paragraph(f"py-pde {version('py-pde')} is within {error:.1e}.")
-    contenders[PY_PDE] = partial(stepping_rate, advance, problem, steps // 100)
+    contenders[PY_PDE] = partial(stepping_rate, advance, problem, steps // 300)
     contenders[ONE] = partial(process_rate, suite, threads=1, **flags(steps))
     rate = race(suite, model.name, contenders)
     report.target("Times Numba", rate[ONE] / rate[NUMBA], "at least", 1.5)

@@ -104,6 +104,7 @@ impl<'a> Padded<'a> {
             (Operator::Derivative(0), _) => (at(1, 0) - at(-1, 0)) / (2.0 * dx),
             (Operator::Derivative(1), _) => (at(0, 1) - at(0, -1)) / (2.0 * dx),
             (Operator::Derivative(_), _) => 0.0,
+            (Operator::Neighbours, _) => edges,
         }
     }
 }

@@ -41,7 +41,7 @@ impl Scheme {
         if self.is_folded {
             return self.grid.kind();
         }
-        let digest = blake3::hash(self.increments(false).wgsl().as_bytes()).to_hex();
+        let digest = blake3::hash(self.increments(false, &[]).wgsl().as_bytes()).to_hex();
         format!("{}, equations {}", self.grid.kind(), &digest[..16])
     }
 
@@ -51,7 +51,7 @@ impl Scheme {
 
     /// What one step adds to each species. The instructions take a Laplacian times dx^2, and a
     /// derivative times 2 dx.
-    pub(super) fn increments(&self, stores_profiles: bool) -> Instructions {
+    pub(super) fn increments(&self, stores_profiles: bool, merged: &[bool]) -> Instructions {
         let (mesh, dx) = (self.grid.mesh, self.grid.dx());
         let on_the_mesh = |graph: &mut Graph, symbol| {
             let factor = match symbol {
@@ -76,7 +76,7 @@ impl Scheme {
             let rate = graph.substituted(rate, on_the_mesh);
             increments.push(graph.product(dt, rate));
         }
-        Instructions::new(graph, &increments, stores_profiles)
+        Instructions::new(graph, &increments, stores_profiles, merged)
     }
 
     /// A cell's numbers for `increments`: their constants, twice each wall's value, and dx.

@@ -31,6 +31,8 @@ pub(crate) enum Symbol {
 pub(crate) enum Operator {
     Laplacian,
     Derivative(usize),
+    /// The sum of the four nearest points, which only an engine asks for.
+    Neighbours,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

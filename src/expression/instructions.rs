@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Binary, Formulas, Function, Graph, Id, Node, Symbol, Uses};
+use super::{Binary, Formulas, Function, Graph, Id, Node, Operator, Symbol, Uses};
 
 /// Operands are the numbers of earlier instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,12 +38,20 @@ pub(crate) struct Instructions {
     pub constants: Formulas,
     /// What varies in space but not in time, if the engine stores such things.
     pub profiles: Formulas,
+    /// For each output, the factor of its own species over that of its own Laplacian, or NaN.
+    pub ratios: Formulas,
 }
 
 impl Instructions {
     /// An engine that has no room for profiles computes them from the coordinates at every step.
-    pub fn new(mut graph: Graph, outputs: &[Id], stores_profiles: bool) -> Self {
+    /// Where `merged` is set, an output's own species shares the weight at the centre of its 5-point
+    /// Laplacian, which saves a multiplication.
+    pub fn new(mut graph: Graph, outputs: &[Id], stores_profiles: bool, merged: &[bool]) -> Self {
         let mut sums: Vec<_> = outputs.iter().map(|&output| graph.gathered(output)).collect();
+        let mut ratios = Vec::new();
+        for (species, sum) in sums.iter_mut().enumerate() {
+            ratios.push(graph.merge_centre(sum, species, merged.get(species) == Some(&true)));
+        }
         let mut writer = Writer { graph, stores_profiles, ..Writer::default() };
         let terms: Vec<_> =
             sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
@@ -54,6 +62,7 @@ impl Instructions {
             outputs,
             constants: writer.graph.formulas(&writer.constants),
             profiles: writer.graph.formulas(&writer.profiles),
+            ratios: writer.graph.formulas(&ratios),
             list: writer.list,
         }
     }
@@ -112,6 +121,30 @@ impl Graph {
         // The reaction's terms nearly cancel, and should do so before they meet anything else.
         terms.sort_by_key(|&(term, _)| self.uses(term).any(Uses::OPERATOR));
         terms
+    }
+
+    /// Returns the ratio of the two terms' factors, and makes one term of them if `is_wanted`.
+    fn merge_centre(&mut self, sum: &mut Vec<(Id, Id)>, species: usize, is_wanted: bool) -> Id {
+        let [own, laplacian, neighbours] = [
+            Symbol::Species(species),
+            Symbol::Operator(Operator::Laplacian, species),
+            Symbol::Operator(Operator::Neighbours, species),
+        ]
+        .map(|symbol| self.symbol(symbol));
+        let [Some(linear), Some(diffusive)] =
+            [own, laplacian].map(|term| sum.iter().position(|part| part.0 == term))
+        else {
+            return self.number(f64::NAN);
+        };
+        let ratio = self.quotient(sum[linear].1, sum[diffusive].1);
+        if is_wanted {
+            let four = self.number(4.0);
+            let weight = self.difference(ratio, four);
+            let centre = self.product(weight, own);
+            sum[diffusive].0 = self.sum(neighbours, centre);
+            sum.remove(linear);
+        }
+        ratio
     }
 
     /// The product of two factors of which one is negated, without that sign.

@@ -26,6 +26,7 @@ fn right_side(instruction: Instruction, is_scalar: bool) -> String {
             Operator::Laplacian => part("curvature", species),
             Operator::Derivative(0) => part("rise_x", species),
             Operator::Derivative(_) => part("rise_y", species),
+            Operator::Neighbours => unreachable!("a shader merges no terms"),
         },
         Instruction::Input(Symbol::Position(axis)) => format!("position[{axis}]"),
         Instruction::Input(_) | Instruction::Profile(_) => {

@@ -57,7 +57,8 @@ impl Request {
         })
     }
 
-    /// What a warm start supplies. Under another model or protocol the field keeps only its size.
+    /// What a warm start supplies. Under another model the field keeps only its size, and under
+    /// another protocol also its rates.
     pub(super) fn inheritance(&self, earlier: Lookup) -> Result<Self> {
         let mut starts = self.start.iter().flatten().filter_map(|name| Start::parse(name).ok());
         let Some(Start::Cell(dir, cell)) = starts.find(|start| matches!(start, Start::Cell(..)))
@@ -65,15 +66,21 @@ impl Request {
             return Ok(Self::default());
         };
         let (spec, parameters) = earlier(&dir, cell)?;
-        let size = Self {
+        let mut size = Self {
             size: Some(spec.grid.mesh),
             length: Some(Positive(spec.grid.length)),
             ..Self::default()
         };
         let names_model = self.model.is_some() || self.equation.is_some() || self.preset.is_some();
-        if self.protocol.is_some()
-            || names_model && self.model_file()?.equations != spec.model.file.equations
-        {
+        if names_model && self.model_file()?.equations != spec.model.file.equations {
+            return Ok(size);
+        }
+        if self.protocol.is_some() {
+            for (name, &value) in
+                ["F", "k"].into_iter().zip(&parameters.values).filter(|_| spec.is_gray_scott())
+            {
+                size.parameters().suggest(name, Values::one(value));
+            }
             return Ok(size);
         }
         let mut inherited = Self {

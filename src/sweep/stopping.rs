@@ -72,7 +72,10 @@ impl Rests {
             return true;
         }
         self.nearest(&probe.ranges).zip(before).is_some_and(|((state, now), before)| {
-            now < self.tolerance(state) && now <= before && self.growth(state) * self.dt < -1e-14
+            now < STALLED
+                && now <= before
+                && now < self.tolerance(state)
+                && self.growth(state) * self.dt < -1e-14
         })
     }
 
@@ -80,7 +83,8 @@ impl Rests {
         if self.red.is_some() {
             return if state.values[1] == 0.0 { 0.0 } else { ARRIVED };
         }
-        let stall = 2.0 * f64::from(f32::EPSILON) / (self.dt * state.eigenvalues()[0].re.abs());
+        let stall =
+            2.0 * f64::from(f32::EPSILON) / (self.dt * state.peak(&self.transport).growth.abs());
         let own: Vec<_> = state.values.iter().map(|&value| [value as f32; 2]).collect();
         let others = self.states.iter().filter(|other| other.values != state.values);
         let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));

@@ -20,7 +20,7 @@ pub(super) struct ShaderModel {
 
 impl ShaderModel {
     pub fn new(scheme: &Scheme) -> Self {
-        let increments = (!scheme.is_folded).then(|| scheme.increments(false));
+        let increments = (!scheme.is_folded).then(|| scheme.increments(false, &[]));
         let trades_centres = increments.as_ref().is_some_and(|list| scheme.trades_centres(list));
         Self { scheme: scheme.clone(), trades_centres, increments }
     }

@@ -18,7 +18,7 @@ use bytemuck::{Pod, Zeroable};
 use super::bands::{Kernel, Line};
 use super::race::Shape;
 use super::stretches::Stretches;
-use crate::domain::Field;
+use crate::domain::{Field, Stencil};
 use crate::engine::Scheme;
 use crate::expression::{Inputs, Instructions};
 use crate::model::Parameters;
@@ -32,6 +32,10 @@ const SEGMENT_OPERATIONS: usize = 1400;
 
 /// How many places of a row may be in the works at once. The best depends on the registers.
 const OVERLAPS: [usize; 4] = [1, 2, 3, 5];
+
+/// A species' own linear term is merged into its Laplacian if it is at least this share of it. The
+/// merged weight, which is near 4, then keeps the term's factor to 1e-5.
+const LEAST_MERGED: f64 = 1.0 / 80.0;
 
 /// A cache line, which no vector then straddles.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -93,21 +97,26 @@ pub(super) struct Equations {
     beyond_wall: Program,
     table: Vec<Block>,
     parameters: Parameters,
+    /// The species for which this code merges two terms, and the code for cells that differ in that.
+    merged: Vec<bool>,
+    spares: Vec<Self>,
 }
 
 impl Equations {
     /// With machine code for vectors of so many `lanes` if that can be had, and else interpreted.
     pub fn new(scheme: &Scheme, lanes: usize) -> Self {
-        Self::with_lanes(scheme, lanes).unwrap_or_else(|error| {
+        let merged = vec![false; scheme.species()];
+        Self::with_lanes(scheme, lanes, &merged).unwrap_or_else(|error| {
             if error.kind() != io::ErrorKind::Unsupported {
                 log::warn!("cannot make machine code ({error}), so the equations step more slowly");
             }
-            Self::with_lanes(scheme, interpreter::LANES).expect("any tape can be interpreted")
+            Self::with_lanes(scheme, interpreter::LANES, &merged)
+                .expect("any tape can be interpreted")
         })
     }
 
-    fn with_lanes(scheme: &Scheme, lanes: usize) -> io::Result<Self> {
-        let increments = scheme.increments(true);
+    fn with_lanes(scheme: &Scheme, lanes: usize, merged: &[bool]) -> io::Result<Self> {
+        let increments = scheme.increments(true, merged);
         let stretches = Stretches::padded(scheme.grid.mesh.nx, lanes);
         let channels = scheme.species() + increments.profiles.len();
         let plan =
@@ -156,7 +165,32 @@ impl Equations {
             beyond_wall,
             table,
             parameters: Parameters::default(),
+            merged: merged.into(),
+            spares: Vec::new(),
         })
+    }
+
+    /// Changes to the code that suits this cell.
+    fn suit(&mut self, parameters: &Parameters) {
+        let ratios = self
+            .increments
+            .ratios
+            .at(&Inputs { dt: parameters.dt, ..Inputs::of(&parameters.values) });
+        let may_merge = |ratio: &f64| {
+            self.scheme.grid.stencil == Stencil::Five && (LEAST_MERGED..1e6).contains(&ratio.abs())
+        };
+        let merged: Vec<_> = ratios.iter().map(may_merge).collect();
+        if merged == self.merged {
+            return;
+        }
+        let mut spares = std::mem::take(&mut self.spares);
+        let suited = match spares.iter().position(|spare| spare.merged == merged) {
+            Some(index) => spares.swap_remove(index),
+            None => Self::with_lanes(&self.scheme, self.stretches.lanes, &merged)
+                .expect("such code was made before"),
+        };
+        spares.push(std::mem::replace(self, suited));
+        self.spares = spares;
     }
 
     fn row_floats(&self) -> usize {
@@ -231,6 +265,7 @@ impl Kernel for Equations {
     }
 
     fn load(&mut self, parameters: &Parameters) {
+        self.suit(parameters);
         let constants = self.scheme.constants(&self.increments, parameters);
         let table: &mut [f32] = bytemuck::cast_slice_mut(&mut self.table);
         for (vector, constant) in table.chunks_mut(self.stretches.lanes).zip(constants) {

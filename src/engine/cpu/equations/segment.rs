@@ -55,9 +55,10 @@ impl Plan<'_> {
                 Instruction::Input(Symbol::Operator(Operator::Laplacian, species)) => {
                     self.side(species)
                 }
-                Instruction::Input(Symbol::Operator(Operator::Derivative(0), species)) => {
-                    Share::Centre(species)
-                }
+                Instruction::Input(Symbol::Operator(
+                    Operator::Derivative(0) | Operator::Neighbours,
+                    species,
+                )) => Share::Centre(species),
                 _ => continue,
             };
             if !shares.contains(&share) {
@@ -211,10 +212,13 @@ impl Segment<'_> {
                     [Base::Lower, Base::Upper].map(|row| self.load(row, place, species));
                 self.writer.apply(Primitive::Subtract, upper, lower)
             }
-            (Operator::Laplacian, side @ Share::Centre(_)) => {
-                let horizontal = across(side, Primitive::Add);
+            (Operator::Neighbours, _) => {
+                let horizontal = across(Share::Centre(species), Primitive::Add);
                 let vertical = self.vertical_sum(species, place);
-                let sum = self.writer.apply(Primitive::Add, horizontal, vertical);
+                self.writer.apply(Primitive::Add, horizontal, vertical)
+            }
+            (Operator::Laplacian, side @ Share::Centre(_)) => {
+                let sum = self.operator(Operator::Neighbours, species, place);
                 let centre = self.share(side, place as isize);
                 self.writer.add_multiple(sum, -4.0, centre)
             }
