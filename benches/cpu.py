@@ -34,7 +34,7 @@ def peers(suite: Suite) -> None:
     problem = Problem.pose(suite.feedkill, side)
     suite.report.paragraph(f"{len(problem.expected)} patterned cells of {side}x{side}.")
     contenders = {
-        **checked_peers(suite, rules.gray_scott, problem, steps),
+        **checked_peers(suite, rules.gray_scott, problem, steps // 4),
         **whole_processes(suite, time=steps, **PATTERNED, **mesh(side)),
     }
     rate = race(suite, "peers", contenders)

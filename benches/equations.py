@@ -61,8 +61,8 @@ def race_peers(suite: Suite, model: Model) -> None:
     parameters = spec["model"]["parameters"] | model.changes
     problem = Problem.set_by(run, start, [model.fold(parameters, model.dt, model.dx)])
     report.paragraph(f"### {model.name}")
-    report.paragraph(f"One periodic cell of {side}x{side}, with dt = {model.dt:g}.")
-    contenders = checked_peers(suite, model.rule, problem, steps // 3)
+    report.paragraph(f"One periodic cell of {side}x{side}, for {steps:,} steps of {model.dt:g}.")
+    contenders = checked_peers(suite, model.rule, problem, steps // 12)
     # It imports Numba, which `checked_peers` has to set up first.
     from peers import py_pde
 

@@ -61,7 +61,10 @@ def stepping_rate(advance: Advance, problem: Problem, steps: int) -> float:
 
 
 def checked_peers(suite: Suite, rule: Rule, problem: Problem, steps: int) -> Contenders:
-    """Numba and Devito, compiled and shown to get feedkill's answer, for a race of `steps`."""
+    """Numba and Devito, compiled and shown to get feedkill's answer, to be timed on `steps`.
+
+    A peer's rate does not depend on the length of the run, so it may take fewer than feedkill.
+    """
     if suite.options.avx2:
         os.environ.update(NUMBA_AVX2)
     from peers import devito_operator, numba_loop
@@ -71,13 +74,12 @@ def checked_peers(suite: Suite, rule: Rule, problem: Problem, steps: int) -> Con
     numba_error = problem.check(problem.stepped_by(numba.advance))
     devito_error = problem.check(problem.stepped_by(devito.advance), margin=FRAME_REACH)
     suite.report.paragraph(
-        f"feedkill takes {steps:,} steps, timed as a whole process. The peers are timed on "
+        f"feedkill is timed as a whole process. The peers take {steps:,} steps, timed on "
         f"stepping alone, once compiled. After {CHECK_STEPS} steps, Numba {version('numba')} is "
         f"within {numba_error:.1e} of feedkill. Devito {version('devito')} is spared the "
         f"boundary, and is within {devito_error:.1e} away from it."
     )
-    # A peer's rate does not depend on the length of the run, so it is spared three quarters.
     return {
-        NUMBA: partial(stepping_rate, numba.advance, problem, steps // 4),
-        DEVITO: partial(stepping_rate, devito.advance, problem, steps // 4),
+        NUMBA: partial(stepping_rate, numba.advance, problem, steps),
+        DEVITO: partial(stepping_rate, devito.advance, problem, steps),
     }

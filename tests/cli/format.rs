@@ -1,6 +1,8 @@
 //! Run directories of each released format keep opening. Those in `tests/fixtures` are never
 //! written again: a new format gets a new fixture.
 
+use std::path::Path;
+
 use crate::folder::{Folder, assert_says, copy, in_repository, number};
 
 fn fixture(name: &str) -> Folder {
@@ -30,19 +32,26 @@ fn a_finished_run_of_format_1_opens_whole() {
     assert_eq!([&warm["u_mean"], &warm["v_mean"]], [&rows[1]["u_mean"], &rows[1]["v_mean"]]);
 }
 
-#[test]
-fn the_spec_of_format_1_still_means_the_same_cells_and_columns() {
-    let folder = fixture("format-1");
+/// The fixture's spec, run again, gives its columns, its `parameters` and its fields.
+fn assert_means_the_same(name: &str, parameters: &[&str]) {
+    let folder = fixture(name);
     for (old, new) in folder.rows("run").iter().zip(folder.sweep("again", "run/run.json")) {
         assert!(old.as_object().unwrap().keys().all(|name| new.get(name).is_some()));
-        assert!(["cell", "F", "k", "start", "replicate"].iter().all(|name| old[name] == new[name]));
+        for name in ["cell", "start", "replicate"].iter().chain(parameters) {
+            assert!(!old[name].is_null() && old[name] == new[name], "{name}");
+        }
         assert!((number(&old["u_std"]) - number(&new["u_std"])).abs() < 1e-4);
     }
 }
 
 #[test]
-fn an_unfinished_run_of_format_1_resumes() {
-    let folder = fixture("format-1-unfinished");
+fn the_spec_of_format_1_still_means_the_same_cells_and_columns() {
+    assert_means_the_same("format-1", &["F", "k"]);
+}
+
+/// The rows that are done stay, and the rest end as in an unbroken run.
+fn assert_resumes(name: &str) {
+    let folder = fixture(name);
     let before = folder.rows("run");
     let after = folder.sweep("run", "run/run.json --backend cpu");
     assert!(!before.is_empty() && before.len() < after.len());
@@ -55,6 +64,62 @@ fn an_unfinished_run_of_format_1_resumes() {
     {
         assert!((number(&resumed["u_mean"]) - number(&unbroken["u_mean"])).abs() < 1e-4);
     }
+}
+
+#[test]
+fn an_unfinished_run_of_format_1_resumes() {
+    assert_resumes("format-1-unfinished");
+}
+
+#[test]
+fn shards_of_format_1_merge_into_format_2() {
+    let folder = fixture("format-1-shards");
+    folder.run("merge run/0 run/1 --out merged --no-figures");
+    assert_eq!(folder.manifest("merged")["format_version"], 2);
+    let (rows, fields) = (folder.rows("merged"), folder.fields("merged"));
+    assert_eq!(rows.len(), 3);
+    for shard in ["run/0", "run/1"] {
+        for old in folder.rows(shard) {
+            let cell = number(&old["cell"]) as usize;
+            assert!(old.as_object().unwrap().iter().all(|(name, value)| rows[cell][name] == *value));
+            assert_eq!(fields[cell], folder.fields(shard)[cell]);
+        }
+    }
+}
+
+#[test]
+fn a_finished_run_of_format_2_opens_whole() {
+    let folder = fixture("format-2");
+    let rows = folder.rows("run");
+    assert_eq!((rows.len(), &folder.manifest("run")["format_version"]), (4, &2.into()));
+    assert_says(&folder.run("sweep run/run.json --out run --no-figures"), "4 cells");
+    assert_says(&folder.run("plot run --format svg"), "entropy.svg");
+    assert_says(&folder.run("plot run --format svg --cell 1"), "movie.gif");
+    let warm = &folder.sweep("warm", "--time 0 --start run:1")[0];
+    for name in ["a", "b", "u_mean", "v_mean", "w_mean"] {
+        assert_eq!(number(&warm[name]), number(&rows[1][name]), "{name}");
+    }
+}
+
+#[test]
+fn the_spec_of_format_2_still_means_the_same_cells_and_columns() {
+    assert_means_the_same("format-2", &["a", "b", "Dv", "dt", "u_wall"]);
+}
+
+#[test]
+fn an_unfinished_run_of_format_2_resumes() {
+    assert_resumes("format-2-unfinished");
+}
+
+#[test]
+fn thousands_of_cells_with_trajectories_are_a_few_hundred_files() {
+    fn files(path: &Path) -> usize {
+        path.read_dir().map_or(1, |entries| entries.map(|it| files(&it.unwrap().path())).sum())
+    }
+    let folder = Folder::new();
+    let flags = "--feed 0.04 --kill 0.06 --replicates 2000 --size 8 --length 0.08 --time 2";
+    assert_eq!(folder.sweep("run", &format!("{flags} --save-every 1")).len(), 2000);
+    assert!(files(&folder.path("run")) < 300, "{}", files(&folder.path("run")));
 }
 
 #[test]
