@@ -81,7 +81,9 @@ fn shards_of_format_1_merge_into_format_2() {
     for shard in ["run/0", "run/1"] {
         for old in folder.rows(shard) {
             let cell = number(&old["cell"]) as usize;
-            assert!(old.as_object().unwrap().iter().all(|(name, value)| rows[cell][name] == *value));
+            assert!(
+                old.as_object().unwrap().iter().all(|(name, value)| rows[cell][name] == *value)
+            );
             assert_eq!(fields[cell], folder.fields(shard)[cell]);
         }
     }
