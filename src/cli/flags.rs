@@ -95,7 +95,8 @@ pub(super) struct SimulationFlags {
     /// Also estimate the largest Lyapunov exponent
     #[arg(long, help_heading = "Measuring")]
     lyapunov: bool,
-    /// Repeat each cell at half dx and quarter dt, and report the labels that change
+    /// Repeat each cell at half dx and quarter dt, and report how its label, wavelength, amplitude
+    /// and mean change
     #[arg(long, help_heading = "Measuring")]
     verify: bool,
     /// Keep a frame this often in trajectories.zarr; turns early stopping off

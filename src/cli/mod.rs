@@ -24,6 +24,7 @@ mod running;
 mod signals;
 mod stability;
 mod sweep;
+mod verification;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};

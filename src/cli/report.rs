@@ -5,19 +5,16 @@ use std::path::PathBuf;
 
 use strum::VariantArray;
 
+use super::verification::Verification;
 use crate::classify::{Appearance, Caveat, Counts, Outcome};
 use crate::spec::Spec;
 use crate::store::{FIELDS, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES};
 
-/// The most cells that are named one by one.
-const LISTED: usize = 20;
-
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
-    let (mut found, mut stopped, mut artefacts, mut named, mut last) =
-        (Counts::default(), 0, 0, Vec::new(), None);
+    let (mut found, mut stopped, mut last) = (Counts::default(), 0, None);
     let spec = &run.spec;
-    let mut compared = 0;
+    let mut verification = Verification::default();
     let mut poised = 0;
     let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
@@ -31,16 +28,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 && row.linear.stable_states == Some(0)
                 && row.linear.growth_max > Some(1e-9),
         );
-        compared += usize::from(row.verified.is_some());
-        artefacts += usize::from(row.verified == Some(false));
-        if row.verified == Some(false) && named.len() < LISTED {
-            named.push(format!(
-                "  {}: {}, but {} when refined",
-                place(spec, &row),
-                row.outcome().name(),
-                row.refined.unwrap_or(Outcome::Diverged).name()
-            ));
-        }
+        verification.add(spec, &row);
         if let Some(caveat) = row.label.caveat {
             let (count, example) = &mut caveats[caveat as usize];
             *count += 1;
@@ -92,25 +80,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         )?;
     }
     if run.spec.verify {
-        writeln!(
-            out,
-            "verify: {artefacts} of {compared} labels change at half dx and quarter dt, and are artefacts of the mesh or the time step"
-        )?;
-        if compared < cells {
-            let lacking = cells - compared;
-            writeln!(
-                out,
-                "  {lacking} cells are not verified, since one of their two runs has no label"
-            )?;
-        }
-        named.iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        if artefacts > named.len() {
-            writeln!(
-                out,
-                "  and {} more, whose `verified` is false in the table",
-                artefacts - named.len()
-            )?;
-        }
+        verification.write(out)?;
     }
     Ok(())
 }
@@ -126,7 +96,7 @@ fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::
     writeln!(out, "  such as {}: {doubt}", place(spec, example))
 }
 
-fn place(spec: &Spec, row: &Row) -> String {
+pub(super) fn place(spec: &Spec, row: &Row) -> String {
     let stated =
         |&axis: &usize| format!("{} = {}", spec.axes[axis].name, row.parameters.values[axis]);
     match spec.plane.iter().map(stated).collect::<Vec<_>>().join(", ") {

@@ -31,6 +31,16 @@ features! {
     }
 }
 
+features! {
+    /// What should stay as it is when the mesh and the step are refined.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub(crate) struct Gauge {
+        pub wavelength: Option<f64>,
+        pub amplitude: Option<f64>,
+        pub mean: Option<f64>,
+    }
+}
+
 /// Everything that is measured on a cell. What cannot be measured is `None`. In any model, u
 /// stands for the species that is measured.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

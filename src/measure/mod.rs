@@ -1,5 +1,6 @@
 //! Frames of one species in, features out. Nothing here is told a parameter or an equation.
 
+mod convergence;
 mod detail;
 mod drift;
 mod features;
@@ -14,7 +15,7 @@ mod spectrum;
 pub(crate) mod tests;
 
 use crate::domain::{Boundary, Grid, Mesh, Plane};
-pub(crate) use features::{Features, Level, Motion, Shape};
+pub(crate) use features::{Features, Gauge, Level, Motion, Shape};
 pub(crate) use history::History;
 use spectrum::Transform;
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::classify::{Label, Outcome};
-use crate::measure::{Features, Level};
+use crate::measure::{Features, Gauge, Level};
 use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::Spec;
 
@@ -42,6 +42,7 @@ pub(crate) struct Row {
     pub lyapunov_error: Option<f64>,
     /// The outcome at half of dx and a quarter of dt, unless that run diverged.
     pub refined: Option<Outcome>,
+    pub refined_gauge: Gauge,
     pub verified: Option<bool>,
     pub refine_level: Option<u32>,
     pub path_stop: Option<usize>,

@@ -8,7 +8,7 @@ use super::column::{Column, Kind};
 use super::{Row, summary};
 use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
-use crate::measure::{Level, Motion, Shape};
+use crate::measure::{Gauge, Level, Motion, Shape};
 use crate::spec::{Point, Spec, free_name};
 
 /// The features that mean nothing without Gray-Scott's red and blue.
@@ -206,7 +206,7 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
 }
 
 fn studies(spec: &Spec) -> Vec<Column<Row>> {
-    vec![
+    let mut columns = vec![
         column!(lyapunov),
         column!(lyapunov_error),
         column!(format!("{}_refined", summary::outcome_column(spec)) => refined),
@@ -214,7 +214,18 @@ fn studies(spec: &Spec) -> Vec<Column<Row>> {
         column!(refine_level),
         column!(path_stop),
         column!(direction),
-    ]
+    ];
+    for &(name, get, get_mut) in Gauge::FIELDS {
+        columns.push(Column::field(
+            format!("{name}_refined"),
+            move |row: &Row| get(&row.refined_gauge),
+            move |row: &mut Row| get_mut(&mut row.refined_gauge),
+        ));
+        columns.push(Column::derived(format!("{name}_change"), Kind::Real, move |row: &Row| {
+            (*get(&row.refined_gauge.change_from(&row.features))).into()
+        }));
+    }
+    columns
 }
 
 /// The other columns of a list of points, each under a name that is not `taken`.

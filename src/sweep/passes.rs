@@ -16,7 +16,7 @@ use super::twins::{self, Twins};
 use crate::classify::Outcome;
 use crate::domain::Field;
 use crate::error::{Error, Result};
-use crate::measure::Analyser;
+use crate::measure::{Analyser, Gauge};
 use crate::spec::{Cell, Spec};
 use crate::store::{FieldReader, Inspector, RunWriter, Timings, damaged_cells};
 
@@ -97,9 +97,10 @@ impl Sweep<'_> {
         };
         let finish = |id: usize, yielded| {
             let Yield::Finished(finished) = yielded else { return Ok(()) };
-            let outcome = self.examine(&finished, &analyser).1.outcome();
+            let (features, label) = self.examine(&finished, &analyser);
             self.writer.amend(id, |row| {
-                row.refined = Some(outcome).filter(|&outcome| outcome != Outcome::Diverged);
+                row.refined = Some(label.outcome()).filter(|&outcome| outcome != Outcome::Diverged);
+                row.refined_gauge = Gauge::of(&features);
                 row.compare_with_refined();
             })
         };

@@ -90,6 +90,46 @@ fn verifying_shows_pearsons_beta_to_be_an_artefact_of_the_time_step() {
     assert_eq!([labels(0), labels(1)], [["beta", "B"], ["kappa", "kappa"]]);
     assert_eq!([&rows[0]["verified"], &rows[1]["verified"]], [false, true]);
     assert_says(&report, "cell 0 (F = 0.02, k = 0.045): beta, but B when refined");
+    assert!(number(&rows[0]["amplitude_change"]) < -0.99);
+    assert!(number(&rows[1]["wavelength_change"]).abs() < 0.03);
+}
+
+#[test]
+fn verifying_gives_the_numbers_that_the_scheme_predicts_for_a_mode_on_a_line() {
+    let folder = Folder::new();
+    let flags =
+        "--equation u=lap(u)-u/10 --init u=3+cos(2*pi*x/8) --size 32x1 --length 32 --dt 0.2";
+    let report = folder.run(&format!("sweep {flags} --time 2 --verify --no-figures --out run"));
+    let row = &folder.rows("run")[0];
+    let q = TAU / 8.0;
+    let decay = |q: f64, dx: f64, dt: f64| {
+        (1.0 - dt * ((2.0 - 2.0 * (q * dx).cos()) / (dx * dx) + 0.1)).powf(2.0 / dt)
+    };
+    // No point lies on a crest, and doubling each point of the start weakens the mode as much again.
+    let coarse = 2.0 * decay(q, 1.0, 0.2) * (q / 2.0).cos();
+    let fine = 2.0 * decay(q, 0.5, 0.05) * (q / 4.0).cos().powi(2);
+    let means = [decay(0.0, 1.0, 0.2), decay(0.0, 0.5, 0.05)];
+    for (column, expected) in [
+        ("wavelength_refined", 8.0),
+        ("wavelength_change", 0.0),
+        ("amplitude_refined", fine),
+        ("amplitude_change", fine / coarse - 1.0),
+        ("mean_refined", 3.0 * means[1]),
+        ("mean_change", means[1] / means[0] - 1.0),
+    ] {
+        assert!((number(&row[column]) - expected).abs() < 1e-5, "{column}: {}", row[column]);
+    }
+    let percent = 100.0 * (fine / coarse - 1.0);
+    assert_says(&report, &format!("the amplitude changes by {percent:.2}% in cell 0"));
+}
+
+#[test]
+fn verifying_gives_no_change_of_what_is_only_rounding() {
+    let flags = "--model nagumo --set a=0.3,0.7 --size 64x1 --length 16 --time 400 --verify";
+    let rows = Folder::new().sweep("run", flags);
+    let (filled, dead) = (&rows[0], &rows[1]);
+    assert!(number(&filled["mean_change"]).abs() < 1e-3 && filled["amplitude_change"].is_null());
+    assert!(number(&dead["mean_refined"]) < 1e-3 && dead["mean_change"].is_null());
 }
 
 #[test]

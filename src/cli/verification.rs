@@ -1,0 +1,83 @@
+//! What `--verify` found, for the report on a run.
+
+use std::io::{self, Write};
+
+use super::report::place;
+use crate::classify::Outcome;
+use crate::measure::Gauge;
+use crate::spec::Spec;
+use crate::store::Row;
+
+/// The most cells that are named one by one.
+const LISTED: usize = 20;
+
+#[derive(Default)]
+pub(super) struct Verification {
+    cells: usize,
+    compared: usize,
+    artefacts: usize,
+    named: Vec<String>,
+    /// For each number of a [`Gauge`], the size of every change, with its cell.
+    changes: [Vec<(f64, usize)>; Gauge::FIELDS.len()],
+}
+
+impl Verification {
+    pub fn add(&mut self, spec: &Spec, row: &Row) {
+        self.cells += 1;
+        self.compared += usize::from(row.verified.is_some());
+        self.artefacts += usize::from(row.verified == Some(false));
+        if row.verified == Some(false) && self.named.len() < LISTED {
+            self.named.push(format!(
+                "  {}: {}, but {} when refined",
+                place(spec, row),
+                row.outcome().name(),
+                row.refined.unwrap_or(Outcome::Diverged).name()
+            ));
+        }
+        let change = row.refined_gauge.change_from(&row.features);
+        for (changes, (_, get, _)) in self.changes.iter_mut().zip(Gauge::FIELDS) {
+            changes.extend(get(&change).map(|change| (change.abs(), row.cell)));
+        }
+    }
+
+    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { cells, compared, artefacts, named, changes } = self;
+        writeln!(
+            out,
+            "verify: {artefacts} of {compared} labels change at half dx and quarter dt, and are artefacts of the mesh or the time step"
+        )?;
+        if compared < cells {
+            let lacking = cells - compared;
+            writeln!(
+                out,
+                "  {lacking} cells are not verified, since one of their two runs has no label"
+            )?;
+        }
+        named.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        if artefacts > named.len() {
+            let more = artefacts - named.len();
+            writeln!(out, "  and {more} more, whose `verified` is false in the table")?;
+        }
+        for (changes, (name, ..)) in changes.into_iter().zip(Gauge::FIELDS) {
+            if let Some(extent) = extent(changes) {
+                writeln!(out, "  the {name} changes by {extent}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How large the changes are, in words, if there are any.
+fn extent(mut changes: Vec<(f64, usize)>) -> Option<String> {
+    let percent = |share: f64| format!("{:.2}%", 100.0 * share);
+    changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let &(largest, cell) = changes.last()?;
+    Some(match changes.len() {
+        1 => format!("{} in cell {cell}", percent(largest)),
+        count => format!(
+            "a median of {} in {count} cells, and at most {} in cell {cell}",
+            percent(changes[count / 2].0.midpoint(changes[(count - 1) / 2].0)),
+            percent(largest)
+        ),
+    })
+}
