@@ -126,6 +126,16 @@ impl Model {
         self.reactions.at(inputs)
     }
 
+    /// Whether the reaction drives a species below zero, as it would no concentration. It is tried
+    /// with each species absent in turn, and the others as in `inputs`.
+    pub fn crosses_zero(&self, inputs: &Inputs) -> bool {
+        (0..self.species.len()).any(|absent| {
+            let mut species = inputs.species.to_vec();
+            species[absent] = 0.0;
+            self.react(&Inputs { species: &species, ..*inputs })[absent] < 0.0
+        })
+    }
+
     pub fn jacobian(&self, inputs: &Inputs) -> DMatrix<f64> {
         let count = self.species.len();
         DMatrix::from_row_slice(count, count, &self.react(inputs)[count..])

@@ -60,10 +60,13 @@ impl<'a> Starts<'a> {
         if *start == Start::Noise {
             // Noise that only multiplies would never move a species off zero.
             let levels = spec.scales(&cell.parameters.values).levels;
+            let typical = Inputs { species: &levels, ..spec.inputs(&cell.parameters.values) };
+            // Noise of one sign would set a field of oscillators off in phase.
+            let least = if spec.model.crosses_zero(&typical) { -noise } else { 0.0 };
             let absent =
                 field.each_species_mut().zip(levels).filter(|(values, _)| values[0] == 0.0);
             for (values, level) in absent {
-                values.fill_with(|| (level * random.between(0.0, noise)) as f32);
+                values.fill_with(|| (level * random.between(least, noise)) as f32);
             }
         }
         field

@@ -180,9 +180,17 @@ fn starts_are_expressions_with_fresh_random_numbers() {
         );
     }
     assert_ne!(rows[0]["u_mean"], rows[1]["u_mean"]);
-    // Noise reaches a species that is zero.
-    let still = &folder.sweep("zero", "--model ginzburg-landau --size 16 --time 0")[0];
+}
+
+#[test]
+fn noise_moves_a_species_off_zero_and_below_it_only_if_it_is_no_concentration() {
+    let folder = Folder::new();
+    let still = &folder.sweep("still", "--model ginzburg-landau --size 16 --time 0")[0];
     assert!(number(&still["p_std"]) > 1e-3 && number(&still["q_std"]) > 1e-3);
+    let spirals = &folder.sweep("spirals", "--model ginzburg-landau --time 100")[0];
+    assert!(number(&spirals["p_min"]) < -0.9 && number(&spirals["p_max"]) > 0.9);
+    let bare = &folder.sweep("bare", "--model klausmeier --set a=0.5 --size 16 --time 0")[0];
+    assert!(number(&bare["n_min"]) >= 0.0 && number(&bare["n_max"]) > 0.0);
 }
 
 #[test]
