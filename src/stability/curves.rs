@@ -21,6 +21,9 @@ const LINE_STEPS: usize = 400;
 /// A curve is located to a millionth of an interval, and a threshold as well as states can be.
 const CURVE_HALVINGS: usize = 20;
 const THRESHOLD_HALVINGS: usize = 36;
+/// A lattice is this share of an interval off round values along each axis. Bifurcations often lie on
+/// those, and a sample exactly on one counts its states wrongly.
+const OFFSETS: [f64; 2] = [0.01 * std::f64::consts::SQRT_2, 0.01 * std::f64::consts::E];
 /// A growth rate is on the brink when it is this small beside the reaction's fastest rate.
 const BRINK: f64 = 1e-3;
 
@@ -138,16 +141,23 @@ fn passed(a: &Sample, b: &Sample) -> Vec<(usize, usize)> {
     let levels = |count: usize| {
         let [low, high] =
             [usize::min, usize::max].map(|pick| pick(a.counts[count], b.counts[count]));
-        (low + 1..=high).map(move |level| (count, level))
+        // States are born in pairs. A fold is where the second of a pair parts from the first.
+        let together = if count == 0 { 2 } else { 1 };
+        (low + 1..=high).rev().step_by(together).map(move |level| (count, level))
     };
-    // States are born in pairs, and one curve is enough for each.
-    (0..3).flat_map(levels).filter(|&(count, level)| count > 0 || level % 2 == 0).collect()
+    (0..3).flat_map(levels).collect()
+}
+
+/// Where node number `index` lies along an axis of so many `steps`.
+fn node_place(index: usize, steps: usize, axis: usize) -> f64 {
+    let offset = if (1..steps).contains(&index) { OFFSETS[axis] } else { 0.0 };
+    (index as f64 + offset) / steps as f64
 }
 
 /// The bifurcations along the first axis of `chart`, in order.
 pub(crate) fn thresholds(model: &Model, chart: Chart) -> Vec<Threshold> {
     let tracer = Tracer { model, chart, halvings: THRESHOLD_HALVINGS };
-    let sample = |index: usize| tracer.sample([index as f64 / LINE_STEPS as f64, 0.0], None);
+    let sample = |index: usize| tracer.sample([node_place(index, LINE_STEPS, 0), 0.0], None);
     let samples: Vec<_> = (0..=LINE_STEPS).into_par_iter().map(sample).collect();
     let mut found = Vec::new();
     for [a, b] in samples.array_windows() {
@@ -163,8 +173,9 @@ pub(crate) fn thresholds(model: &Model, chart: Chart) -> Vec<Threshold> {
 pub(crate) fn curves(model: &Model, chart: Chart) -> Vec<Curve> {
     const SIDE: usize = PLANE_STEPS + 1;
     let tracer = Tracer { model, chart, halvings: CURVE_HALVINGS };
-    let place =
-        |node: usize| [node % SIDE, node / SIDE].map(|index| index as f64 / PLANE_STEPS as f64);
+    let place = |node: usize| {
+        [node_place(node % SIDE, PLANE_STEPS, 0), node_place(node / SIDE, PLANE_STEPS, 1)]
+    };
     let samples: Vec<_> =
         (0..SIDE * SIDE).into_par_iter().map(|node| tracer.sample(place(node), None)).collect();
     let across = (0..SIDE * SIDE).filter(|node| node % SIDE > 0).map(|node| [node - 1, node]);

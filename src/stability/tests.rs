@@ -60,6 +60,40 @@ fn folds_and_hopf_points_lie_where_their_formulas_say() {
 }
 
 #[test]
+fn a_fold_is_found_once_whatever_the_range() {
+    let normal_form =
+        |reaction| typed(json!({"equations": {"u": reaction}, "parameters": {"a": 1}})).unwrap();
+    let mut random = Random::new(5, 0);
+    for (model, fold) in [
+        (built_in("klausmeier"), 0.9),
+        (normal_form("a - u^2"), 0.0),
+        (normal_form("a - (u - 2)^2"), 0.0),
+        (normal_form("a*u - u^3"), 0.0),
+    ] {
+        let others = [(); 4].map(|()| [random.between(0.1, 0.8), random.between(0.1, 1.5)]);
+        for [below, above] in [[0.4, 0.4], [0.4, 1.2]].into_iter().chain(others) {
+            let found = along(&model, &[], "a", [fold - below, fold + above]);
+            let [(value, threshold)] = found[..] else { panic!("{:?}: {found:?}", model.file) };
+            assert!(
+                threshold.kind == Bifurcation::Fold && (value - fold).abs() < 1e-9,
+                "{found:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_fold_through_round_values_is_one_curve() {
+    let chart = |[x, y]: [f64; 2]| vec![0.2 + 3.8 * x, 0.1 + 0.9 * y, 0.0, 1.0, 500.0];
+    let mut found = curves(&built_in("klausmeier"), &chart);
+    found.retain(|curve| curve.kind == Bifurcation::Fold);
+    assert_eq!(found.len(), 1);
+    for values in found[0].places.iter().copied().map(chart) {
+        assert!((values[0] - 2.0 * values[1]).abs() < 1e-6, "{values:?}");
+    }
+}
+
+#[test]
 fn states_and_eigenvalues_of_three_species() {
     let rietkerk = built_in("rietkerk");
     let states = uniform_states(&rietkerk, &defaults(&rietkerk));
