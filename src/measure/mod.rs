@@ -25,6 +25,9 @@ pub(crate) const FLAT_RANGE: f64 = 0.02;
 /// A field with more than this share of its variance at the scale of the mesh has no shapes.
 pub(crate) const MESH_NOISE: f64 = 0.5;
 
+/// No species has a smaller unit. One that dies in float32 stalls far below this, as a ragged field.
+const LEAST_UNIT: f64 = 1e-24;
+
 /// Measures fields on one mesh.
 pub(crate) struct Analyser {
     space: Space,
@@ -138,7 +141,7 @@ impl Level {
 /// The unit of a species of which only its field is known, and how far that has `travelled`. The
 /// field is then flat if its range is under 0.2% of its size, or 0.01% of the way that it has come.
 pub(crate) fn unit_of([low, high]: [f64; 2], travelled: f64) -> f64 {
-    (0.1 * low.abs().max(high.abs()).max(0.05 * travelled)).max(f32::MIN_POSITIVE.into())
+    (0.1 * low.abs().max(high.abs()).max(0.05 * travelled)).max(LEAST_UNIT)
 }
 
 fn mean_and_std(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {

@@ -116,6 +116,15 @@ fn a_path_shows_the_hysteresis_of_a_cubic() {
 }
 
 #[test]
+fn a_species_that_has_died_along_a_path_stays_uniform() {
+    let flags =
+        "--model klausmeier --set a=0.4:2.4:0.4 --path --noise 0.01 --size 16x1 --length 32";
+    let rows = Folder::new().sweep("run", &format!("{flags} --time 100 --no-early-stop"));
+    assert!(number(&rows[5]["n_max"]) < 1e-30);
+    assert!(rows.iter().all(|row| row["outcome"] == "uniform"), "{}", column(&rows, "outcome"));
+}
+
+#[test]
 fn lyapunov_exponents_tell_rest_from_waves_from_turbulence() {
     let folder = Folder::new();
     let rest =
