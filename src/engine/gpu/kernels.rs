@@ -238,7 +238,8 @@ impl Stream {
             let inner = if width == nx { nx } else { width.saturating_sub(2 * stages * teams) };
             (inner > 0).then(|| Self { points, strips: nx.div_ceil(inner), ..self })
         };
-        (1..=Self::MAX_POINTS.min(Self::MAX_FLOATS / model.channels() as u32))
+        let floats = if model.is_long() { Self::MAX_FLOATS / 2 } else { Self::MAX_FLOATS };
+        (1..=Self::MAX_POINTS.min(floats / model.channels() as u32))
             .filter_map(shape)
             .filter(|shape| {
                 shape.shared_bytes(model) <= abilities.shared_bytes

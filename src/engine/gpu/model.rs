@@ -10,6 +10,8 @@ use crate::model::Parameters;
 
 const GRAY_SCOTT: &str = include_str!("../../../shaders/gray_scott.wgsl");
 const EQUATIONS: &str = include_str!("../../../shaders/equations.wgsl");
+/// In instructions.
+const LONG_STEP: usize = 48;
 
 pub(super) struct ShaderModel {
     pub scheme: Scheme,
@@ -28,6 +30,11 @@ impl ShaderModel {
     /// The floats of a texel. Three species take four.
     pub fn channels(&self) -> usize {
         self.scheme.species().next_power_of_two()
+    }
+
+    /// Whether the step's own values take many of a thread's registers.
+    pub fn is_long(&self) -> bool {
+        self.increments.as_ref().is_some_and(|increments| increments.list.len() > LONG_STEP)
     }
 
     pub fn texel_bytes(&self) -> u32 {
