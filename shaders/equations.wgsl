@@ -1,4 +1,4 @@
-// The step of any equations. The host generates `increment`, which is all that differs between
+// The step of any equations. The host generates `rates`, which is all that differs between
 // models, and `walls`. src/engine/cpu/equations/segment.rs explains the stencils.
 //
 // Beyond a wall, a kernel steps the field's mirror image. There a derivative changes its sign, and
@@ -6,7 +6,7 @@
 //
 // Constants from the host: CONSTANTS, and FIXED_X and FIXED_Y for Dirichlet walls.
 
-// The last is dx.
+// The last two are dt and dx.
 struct Coefficients {
     constants: array<f32, CONSTANTS>,
 }
@@ -62,5 +62,6 @@ fn step_point(cell: Coefficients, it: Around, at: vec2i) -> Point {
     let rise_x = (row[1] - row[0]) * facing(at.x, NX);
     let rise_y = (column[1] - column[0]) * facing(at.y, NY);
     let position = (vec2f(vec2u(fold(at.x, NX), fold(at.y, NY))) + 0.5) * cell.constants[CONSTANTS - 1u];
-    return fma(one, increment(cell, it.centre, curvature, rise_x, rise_y, position), it.centre);
+    let dt = Point(cell.constants[CONSTANTS - 2u]);
+    return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, position), it.centre);
 }

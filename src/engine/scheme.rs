@@ -41,7 +41,7 @@ impl Scheme {
         if self.is_folded {
             return self.grid.kind();
         }
-        let digest = blake3::hash(self.increments(false, &[]).wgsl().as_bytes()).to_hex();
+        let digest = blake3::hash(self.rates(false, &[]).wgsl().as_bytes()).to_hex();
         format!("{}, equations {}", self.grid.kind(), &digest[..16])
     }
 
@@ -49,9 +49,9 @@ impl Scheme {
         !self.is_folded || is_incremental(dt)
     }
 
-    /// What one step adds to each species. The instructions take a Laplacian times dx^2, and a
-    /// derivative times 2 dx.
-    pub(super) fn increments(&self, stores_profiles: bool, merged: &[bool]) -> Instructions {
+    /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
+    /// times 2 dx.
+    pub(super) fn rates(&self, stores_profiles: bool, merged: &[bool]) -> Instructions {
         let (mesh, dx) = (self.grid.mesh, self.grid.dx());
         let on_the_mesh = |graph: &mut Graph, symbol| {
             let factor = match symbol {
@@ -70,29 +70,29 @@ impl Scheme {
             Some(graph.product(factor, difference))
         };
         let mut graph = self.model.graph.clone();
-        let dt = graph.symbol(Symbol::TimeStep);
-        let mut increments = Vec::new();
-        for &rate in &self.model.rates {
-            let rate = graph.substituted(rate, on_the_mesh);
-            increments.push(graph.product(dt, rate));
-        }
-        Instructions::new(graph, &increments, stores_profiles, merged)
+        let rates: Vec<_> =
+            self.model.rates.iter().map(|&rate| graph.substituted(rate, on_the_mesh)).collect();
+        Instructions::new(graph, &rates, stores_profiles, merged)
     }
 
-    /// A cell's numbers for `increments`: their constants, twice each wall's value, and dx.
-    pub(super) fn constants(&self, increments: &Instructions, parameters: &Parameters) -> Vec<f32> {
-        let inputs = Inputs { dt: parameters.dt, ..Inputs::of(&parameters.values) };
+    /// A cell's numbers for `rates`: their constants, twice each wall's value, dt and dx.
+    pub(super) fn constants(&self, rates: &Instructions, parameters: &Parameters) -> Vec<f32> {
+        let own = rates.constants.at(&Inputs::of(&parameters.values));
         let walls = parameters.walls[..self.species()].iter().map(|wall| 2.0 * wall);
-        let all = increments.constants.at(&inputs).into_iter().chain(walls).chain([self.grid.dx()]);
+        let all = own.into_iter().chain(walls).chain([parameters.dt, self.grid.dx()]);
         all.map(|value| value as f32).collect()
+    }
+
+    pub(super) fn constant_count(&self, rates: &Instructions) -> usize {
+        rates.constants.len() + self.species() + 2
     }
 
     /// Whether a point needs its neighbours' own values beside their sides, which differ from them
     /// only in the 9-point stencil.
-    pub(super) fn trades_centres(&self, increments: &Instructions) -> bool {
+    pub(super) fn trades_centres(&self, rates: &Instructions) -> bool {
         let is_slope = |instruction: &Instruction| {
             matches!(instruction, Instruction::Input(Symbol::Operator(Operator::Derivative(0), _)))
         };
-        self.grid.stencil == Stencil::Nine && increments.list.iter().any(is_slope)
+        self.grid.stencil == Stencil::Nine && rates.list.iter().any(is_slope)
     }
 }

@@ -11,7 +11,6 @@ pub(crate) struct Inputs<'a> {
     pub species: &'a [f64],
     pub position: [f64; 3],
     pub sides: [f64; 3],
-    pub dt: f64,
 }
 
 impl<'a> Inputs<'a> {
@@ -26,7 +25,6 @@ impl<'a> Inputs<'a> {
             Symbol::Parameter(index) => self.parameters[index],
             Symbol::Position(axis) => self.position[axis],
             Symbol::Side(axis) => self.sides[axis],
-            Symbol::TimeStep => self.dt,
             Symbol::Operator(..) | Symbol::Random(..) => f64::NAN,
         }
     }

@@ -24,7 +24,6 @@ pub(crate) enum Symbol {
     Operator(Operator, usize),
     /// Each mention of a random number has a number of its own.
     Random(Distribution, usize),
-    TimeStep,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

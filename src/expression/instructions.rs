@@ -56,8 +56,7 @@ impl Instructions {
         let terms: Vec<_> =
             sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
         writer.write_all(&terms);
-        sums.iter_mut().for_each(|sum| writer.begin_with_shared(sum, &terms));
-        let outputs = sums.iter().map(|sum| writer.chain(sum)).collect();
+        let outputs = sums.into_iter().map(|sum| writer.chain(sum)).collect();
         Self {
             outputs,
             constants: writer.graph.formulas(&writer.constants),
@@ -163,8 +162,6 @@ struct Writer {
     stores_profiles: bool,
     list: Vec<Instruction>,
     written: HashMap<Id, usize>,
-    /// The product that begins a sum, by its term and factor.
-    scaled: HashMap<(Id, Id), usize>,
     constants: Vec<Id>,
     profiles: Vec<Id>,
 }
@@ -224,6 +221,13 @@ impl Writer {
             Node::Binary(Subtract, term, product) if let Some([a, b]) = self.factors(product) => {
                 Instruction::NegatedMulAdd(a, b, self.operand(term))
             }
+            Node::Binary(Multiply, left, right)
+                if let Some(fused) = self
+                    .multiplied_out(left, right)
+                    .or_else(|| self.multiplied_out(right, left)) =>
+            {
+                fused
+            }
             Node::Binary(Divide, left, right) if self.is_given(right) => {
                 let one = self.graph.number(1.0);
                 let inverse = self.graph.quotient(one, right);
@@ -255,30 +259,49 @@ impl Writer {
         }
     }
 
-    /// A sum with no constant begins with a plain product. If that is of a term which another sum
-    /// has too, as a reaction takes from one species what it gives another, that one need only add.
-    fn begin_with_shared(&mut self, sum: &mut [(Id, Id)], all_terms: &[Id]) {
-        let is_shared =
-            |&(term, _): &(Id, Id)| all_terms.iter().filter(|&&other| other == term).count() > 1;
-        if self.graph.value(sum[0].0).is_none() {
-            let first = sum.iter().position(is_shared).unwrap_or(0);
-            sum[..=first].rotate_right(1);
-            let [term, factor] = [sum[0].0, sum[0].1].map(|id| self.operand(id));
-            let product = self.push(Instruction::Binary(Binary::Multiply, term, factor));
-            self.scaled.insert(sum[0], product);
-        }
+    /// `factor (1 ± other)` as one instruction, if `sum` has that form.
+    fn multiplied_out(&mut self, factor: Id, sum: Id) -> Option<Instruction> {
+        let is_one = |id: Id| self.graph.value(id) == Some(1.0);
+        let (fuse, other): (fn(usize, usize, usize) -> Instruction, _) = match self.graph.node(sum)
+        {
+            _ if self.is_given(sum) => return None,
+            Node::Binary(Binary::Add, one, other) if is_one(one) => (Instruction::MulAdd, other),
+            Node::Binary(Binary::Add, other, one) if is_one(one) => (Instruction::MulAdd, other),
+            Node::Binary(Binary::Subtract, one, other) if is_one(one) => {
+                (Instruction::NegatedMulAdd, other)
+            }
+            _ => return None,
+        };
+        let [factor, other] = [factor, other].map(|id| self.operand(id));
+        Some(fuse(factor, other, factor))
     }
 
-    fn chain(&mut self, sum: &[(Id, Id)]) -> usize {
-        let mut total = self.scaled.get(&sum[0]).copied().unwrap_or_else(|| self.operand(sum[0].1));
-        for &(term, factor) in &sum[1..] {
-            let opposite = self.graph.negative(factor);
-            let instruction =
-                match [factor, opposite].map(|factor| self.scaled.get(&(term, factor))) {
-                    [Some(&same), _] => Instruction::Binary(Binary::Add, total, same),
-                    [_, Some(&opposite)] => Instruction::Binary(Binary::Subtract, total, opposite),
-                    _ => Instruction::MulAdd(self.operand(term), self.operand(factor), total),
-                };
+    /// It begins, if it can, with a term of the reaction that needs no multiplication.
+    fn chain(&mut self, mut sum: Vec<(Id, Id)>) -> usize {
+        let mut reaction =
+            sum.iter().take_while(|part| !self.graph.uses(part.0).any(Uses::OPERATOR));
+        let is_plain = |&(term, factor): &(Id, Id)| {
+            [term, factor].iter().any(|&id| self.graph.value(id) == Some(1.0))
+        };
+        let (term, factor) = sum.remove(reaction.position(is_plain).unwrap_or(0));
+        let mut total = match [term, factor].map(|id| self.graph.value(id)) {
+            [Some(1.0), _] => self.operand(factor),
+            [_, Some(1.0)] => self.operand(term),
+            _ => {
+                let [term, factor] = [term, factor].map(|id| self.operand(id));
+                self.push(Instruction::Binary(Binary::Multiply, term, factor))
+            }
+        };
+        for (term, factor) in sum {
+            let instruction = match (self.graph.value(factor), self.factors(term)) {
+                (Some(1.0), Some([a, b])) => Instruction::MulAdd(a, b, total),
+                (Some(-1.0), Some([a, b])) => Instruction::NegatedMulAdd(a, b, total),
+                (Some(1.0), None) => Instruction::Binary(Binary::Add, total, self.operand(term)),
+                (Some(-1.0), None) => {
+                    Instruction::Binary(Binary::Subtract, total, self.operand(term))
+                }
+                _ => Instruction::MulAdd(self.operand(term), self.operand(factor), total),
+            };
             total = self.push(instruction);
         }
         total

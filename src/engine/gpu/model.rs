@@ -17,14 +17,14 @@ pub(super) struct ShaderModel {
     pub scheme: Scheme,
     pub trades_centres: bool,
     /// `None` for Gray-Scott's own step.
-    increments: Option<Instructions>,
+    rates: Option<Instructions>,
 }
 
 impl ShaderModel {
     pub fn new(scheme: &Scheme) -> Self {
-        let increments = (!scheme.is_folded).then(|| scheme.increments(false, &[]));
-        let trades_centres = increments.as_ref().is_some_and(|list| scheme.trades_centres(list));
-        Self { scheme: scheme.clone(), trades_centres, increments }
+        let rates = (!scheme.is_folded).then(|| scheme.rates(false, &[]));
+        let trades_centres = rates.as_ref().is_some_and(|list| scheme.trades_centres(list));
+        Self { scheme: scheme.clone(), trades_centres, rates }
     }
 
     /// The floats of a texel. Three species take four.
@@ -34,7 +34,7 @@ impl ShaderModel {
 
     /// Whether the step's own values take many of a thread's registers.
     pub fn is_long(&self) -> bool {
-        self.increments.as_ref().is_some_and(|increments| increments.list.len() > LONG_STEP)
+        self.rates.as_ref().is_some_and(|rates| rates.list.len() > LONG_STEP)
     }
 
     pub fn texel_bytes(&self) -> u32 {
@@ -51,17 +51,15 @@ impl ShaderModel {
 
     /// The words of the shaders' `Coefficients`.
     pub fn coefficient_count(&self) -> usize {
-        match &self.increments {
-            Some(increments) => increments.constants.len() + self.scheme.species() + 1,
+        match &self.rates {
+            Some(rates) => self.scheme.constant_count(rates),
             None => size_of::<Coefficients>() / size_of::<f32>(),
         }
     }
 
     pub fn coefficients(&self, parameters: &Parameters) -> Vec<u8> {
-        match &self.increments {
-            Some(increments) => {
-                bytemuck::pod_collect_to_vec(&self.scheme.constants(increments, parameters))
-            }
+        match &self.rates {
+            Some(rates) => bytemuck::pod_collect_to_vec(&self.scheme.constants(rates, parameters)),
             None => bytemuck::bytes_of(&Coefficients::new(&self.scheme.grid, parameters)).into(),
         }
     }
@@ -83,22 +81,22 @@ impl ShaderModel {
 
     /// Declares `Coefficients`, `side` and `step_point`.
     pub fn step(&self) -> String {
-        let Some(increments) = &self.increments else { return GRAY_SCOTT.into() };
+        let Some(rates) = &self.rates else { return GRAY_SCOTT.into() };
         let grid = &self.scheme.grid;
         let count = declare(&[("CONSTANTS", self.coefficient_count())], "u");
         let fixed = declare(
             &[("FIXED_X", grid.is_fixed_along(0)), ("FIXED_Y", grid.is_fixed_along(1))],
             "",
         );
-        let wall = |species| format!("cell.constants[{}]", increments.constants.len() + species);
+        let wall = |species| format!("cell.constants[{}]", rates.constants.len() + species);
         let walls: Vec<_> = (0..self.scheme.species()).map(wall).collect();
         format!(
             "{count}{fixed}{EQUATIONS}\n\
              fn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n\
-             fn increment(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
+             fn rates(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
              rise_y: Point, position: vec2f) -> Point {{\n{}\n}}\n",
             walls.join(", "),
-            increments.wgsl()
+            rates.wgsl()
         )
     }
 }

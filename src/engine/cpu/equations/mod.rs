@@ -27,8 +27,9 @@ use segment::Plan;
 use tape::{Memory, Tape};
 use writer::Table;
 
-/// A segment is unrolled to about this many operations, which the cache of decoded ones holds.
-const SEGMENT_OPERATIONS: usize = 1400;
+/// A segment is unrolled to about this many operations. With their loads, the cache of decoded ones
+/// holds them.
+const SEGMENT_OPERATIONS: usize = 1200;
 
 /// How many places of a row may be in the works at once. The best depends on the registers.
 const OVERLAPS: [usize; 4] = [1, 2, 3, 5];
@@ -87,7 +88,7 @@ type Segment = (usize, Arc<Program>);
 
 pub(super) struct Equations {
     scheme: Scheme,
-    increments: Instructions,
+    rates: Instructions,
     stretches: Stretches,
     channels: usize,
     /// The segments of a row, for each overlap.
@@ -116,15 +117,14 @@ impl Equations {
     }
 
     fn with_lanes(scheme: &Scheme, lanes: usize, merged: &[bool]) -> io::Result<Self> {
-        let increments = scheme.increments(true, merged);
+        let rates = scheme.rates(true, merged);
         let stretches = Stretches::padded(scheme.grid.mesh.nx, lanes);
-        let channels = scheme.species() + increments.profiles.len();
-        let plan =
-            Plan { grid: &scheme.grid, increments: &increments, stretches: &stretches, channels };
-        let constants = increments.constants.len() + scheme.species() + 1;
+        let channels = scheme.species() + rates.profiles.len();
+        let plan = Plan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };
+        let constants = scheme.constant_count(&rates);
         let mut table = Table { lanes, constants, fixed: Vec::new() };
 
-        let one_place = plan.segment(&mut table, 1, [false; 2]).operations.len();
+        let one_place = plan.segment(&mut table, 1, [false; 2]).work();
         let count = stretches.vectors.div_ceil((SEGMENT_OPERATIONS / one_place).max(1));
         let len = stretches.vectors.div_ceil(count);
         let overlaps = if lanes == interpreter::LANES { &OVERLAPS[..1] } else { &OVERLAPS };
@@ -157,7 +157,7 @@ impl Equations {
             .copy_from_slice(&fixed);
         Ok(Self {
             scheme: scheme.clone(),
-            increments,
+            rates,
             stretches,
             channels,
             variants,
@@ -172,10 +172,7 @@ impl Equations {
 
     /// Changes to the code that suits this cell.
     fn suit(&mut self, parameters: &Parameters) {
-        let ratios = self
-            .increments
-            .ratios
-            .at(&Inputs { dt: parameters.dt, ..Inputs::of(&parameters.values) });
+        let ratios = self.rates.ratios.at(&Inputs::of(&parameters.values));
         let may_merge = |ratio: &f64| {
             self.scheme.grid.stencil == Stencil::Five && (LEAST_MERGED..1e6).contains(&ratio.abs())
         };
@@ -266,7 +263,7 @@ impl Kernel for Equations {
 
     fn load(&mut self, parameters: &Parameters) {
         self.suit(parameters);
-        let constants = self.scheme.constants(&self.increments, parameters);
+        let constants = self.scheme.constants(&self.rates, parameters);
         let table: &mut [f32] = bytemuck::cast_slice_mut(&mut self.table);
         for (vector, constant) in table.chunks_mut(self.stretches.lanes).zip(constants) {
             vector.fill(constant);
@@ -277,16 +274,16 @@ impl Kernel for Equations {
     fn pack(&self, field: &Field, y: usize, row: &mut [Block]) {
         let (lanes, nx) = (self.stretches.lanes, field.mesh.nx);
         let row: &mut [f32] = bytemuck::cast_slice_mut(row);
-        let inputs = Inputs { dt: self.parameters.dt, ..Inputs::of(&self.parameters.values) };
+        let inputs = Inputs::of(&self.parameters.values);
         for (place, vectors) in
             row.chunks_mut(self.channels * lanes).take(self.stretches.vectors).enumerate()
         {
             for lane in 0..lanes {
                 let point = y * nx + self.stretches.x_at(place, lane);
-                let profiles = match self.increments.profiles.len() {
+                let profiles = match self.rates.profiles.len() {
                     0 => Vec::new(),
                     _ => self
-                        .increments
+                        .rates
                         .profiles
                         .at(&Inputs { position: self.scheme.grid.position(point), ..inputs }),
                 };

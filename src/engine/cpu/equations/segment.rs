@@ -25,7 +25,7 @@ enum Share {
 /// What the tapes of one scheme are written from.
 pub(super) struct Plan<'a> {
     pub grid: &'a Grid,
-    pub increments: &'a Instructions,
+    pub rates: &'a Instructions,
     pub stretches: &'a Stretches,
     /// The vectors at each place of a row: the species, and then the profiles.
     pub channels: usize,
@@ -33,11 +33,15 @@ pub(super) struct Plan<'a> {
 
 impl Plan<'_> {
     fn species(&self) -> usize {
-        self.increments.outputs.len()
+        self.rates.outputs.len()
     }
 
     fn wall(&self, species: usize) -> (Base, usize) {
-        (Base::Table, self.increments.constants.len() + species)
+        (Base::Table, self.rates.constants.len() + species)
+    }
+
+    fn time_step(&self) -> (Base, usize) {
+        (Base::Table, self.rates.constants.len() + self.species())
     }
 
     fn side(&self, species: usize) -> Share {
@@ -50,7 +54,7 @@ impl Plan<'_> {
 
     fn shares(&self) -> Vec<Share> {
         let mut shares = Vec::new();
-        for instruction in &self.increments.list {
+        for instruction in &self.rates.list {
             let share = match *instruction {
                 Instruction::Input(Symbol::Operator(Operator::Laplacian, species)) => {
                     self.side(species)
@@ -233,9 +237,9 @@ impl Segment<'_> {
 
     /// Nothing is stored until all is computed, since the new row lies over an old one.
     fn step(&mut self, place: usize) {
-        let Plan { increments, channels, .. } = *self.plan;
+        let Plan { rates, channels, .. } = *self.plan;
         let mut values: Vec<Value> = Vec::new();
-        for &instruction in &increments.list {
+        for &instruction in &rates.list {
             values.push(match instruction {
                 Instruction::Input(Symbol::Species(species)) => {
                     self.load(Base::Middle, place, species)
@@ -263,10 +267,11 @@ impl Segment<'_> {
                 }
             });
         }
+        let dt = self.writer.load(self.plan.time_step());
         for channel in 0..channels {
             let old = self.load(Base::Middle, place, channel);
-            let new = match increments.outputs.get(channel) {
-                Some(&increment) => self.writer.apply(Primitive::Add, values[increment], old),
+            let new = match rates.outputs.get(channel) {
+                Some(&rate) => self.writer.fused([values[rate], dt], old, false),
                 None => old,
             };
             self.writer.store((Base::Written, place * channels + channel), new);

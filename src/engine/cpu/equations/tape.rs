@@ -101,7 +101,7 @@ pub(super) struct Memory<'a> {
 
 /// A load may be put off, or repeated, up to the last use of its value. So nothing may be stored to
 /// a place while a value that was loaded from there is still to be used.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tape {
     pub operations: Vec<Operation>,
 }
@@ -119,9 +119,22 @@ impl Tape {
         uses
     }
 
+    /// The operations that will be carried out, apart from loads.
+    pub fn work(&self) -> usize {
+        let counts = |(operation, uses): &(&Operation, Vec<usize>)| match operation {
+            Operation::Load(_) => false,
+            Operation::Store(..) => true,
+            _ => !uses.is_empty(),
+        };
+        self.operations.iter().zip(self.uses()).filter(counts).count()
+    }
+
     /// The same work, with that of about `overlap` places of the row interleaved. One place's chain
     /// of operations is often longer than a processor can look ahead.
     pub fn interleaved(&self, channels: usize, overlap: usize) -> Self {
+        if overlap == 1 {
+            return self.clone();
+        }
         let mut finishes: Vec<i64> = Vec::new();
         for operation in &self.operations {
             let start = operation.operands().into_iter().map(|operand| finishes[operand]).max();
