@@ -180,6 +180,7 @@ impl Tape {
     }
 
     /// How many vectors of each base it touches.
+    #[cfg(target_arch = "x86_64")]
     pub fn reach(&self) -> [usize; 6] {
         let mut reach = [0; 6];
         for operation in &self.operations {
