@@ -50,9 +50,12 @@ function fragmentReaders(table) {
   };
 }
 
-/** Says on the page what it could not follow. @param {CellTable} table @returns {State} */
-function stateFromFragment(table) {
-  const given = new URLSearchParams(location.hash.slice(1));
+/**
+ * Says on the page what it could not follow.
+ * @param {CellTable} table @param {string} address @returns {State}
+ */
+function stateFromFragment(table, address) {
+  const given = new URLSearchParams(new URL(address).hash.slice(1));
   const cell = given.get("cell");
   const row = table.column("cell").findIndex((entry) => String(entry) === cell);
   const state = defaultState(table, row < 0 ? showpiece(table) : row);
@@ -105,8 +108,9 @@ function keepFragment(store) {
     clearTimeout(timer);
     timer = setTimeout(rewrite, FRAGMENT_DELAY_MS);
   });
-  addEventListener("hashchange", () => {
-    last = stateFromFragment(table);
+  addEventListener("hashchange", (event) => {
+    // A rewrite that fell due before this event has already put the old address back.
+    last = stateFromFragment(table, event.newURL);
     store.restart(last);
   });
 }

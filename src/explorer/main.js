@@ -34,7 +34,7 @@ function startLiveView(store) {
 }
 
 CellTable.unpack().then(async (table) => {
-  const store = new Store(table, stateFromFragment(table));
+  const store = new Store(table, stateFromFragment(table, location.href));
   const thumbnails = new Thumbnails();
   describeRun(table);
   bindMapControls(store);

@@ -35,6 +35,16 @@ test("markup in a title or a file's name stays text", async () => {
   assert.equal(await page.locator("b").count(), 0);
 });
 
+test("a new address is followed even if the page rewrites its own just then", MAIN, async () => {
+  const page = await explore(dir, { fragment: "cell=0" });
+  await page.evaluate(() => {
+    location.hash = "cell=3";
+    history.replaceState(null, "", "#cell=0");
+  });
+  await page.locator("#cell-number", { hasText: "3" }).waitFor();
+  await page.waitForURL(/#cell=3$/);
+});
+
 test("the address holds the selection, and restores it", async () => {
   const page = await explore(dir, { fragment: "cell=0" });
   await assertClickSelects(page);
