@@ -2,9 +2,11 @@
 //   NX, NY      the mesh
 //   NINE        whether the stencil is the 9-point one
 //   WALLS       whether the boundary is a wall of either kind
-//   Point       one float for each species, with from_texel, to_texel and the texture's type Texels
-// gray_scott.wgsl or equations.wgsl follows, with Coefficients, side and step_point. Each layer of
-// the texture array holds one cell.
+//   LAYERS      the layers of the texture array that one cell takes
+//   Real        f32 or f64
+//   Point       one Real for each species, with from_texel, to_texel and the texture's type Texels
+// float32.wgsl or float64.wgsl follows, with load_point and store_point. Then comes gray_scott.wgsl
+// or equations.wgsl, with Coefficients, side and step_point.
 
 // One cell's part in a dispatch.
 struct Job {

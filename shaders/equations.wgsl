@@ -8,23 +8,13 @@
 
 // The last two are dt and dx.
 struct Coefficients {
-    constants: array<f32, CONSTANTS>,
-}
-
-// Some drivers compute it from exponentials, which overflow.
-fn bounded_tanh(x: f32) -> f32 {
-    return tanh(clamp(x, -15.0, 15.0));
-}
-
-fn power(base: f32, exponent: f32, sign: f32) -> f32 {
-    let size = exp2(exponent * select(log2(abs(base)), -1e30, base == 0.0));
-    return select(size, size * sign, base < 0.0);
+    constants: array<Real, CONSTANTS>,
 }
 
 // 1, or -1 in a mirror image.
-fn facing(index: i32, len: u32) -> f32 {
+fn facing(index: i32, len: u32) -> Real {
     let period = 2u * len;
-    return select(1.0, -1.0, WALLS && (u32(index) + (4096u / period + 1u) * period) % period >= len);
+    return select(Real(1.0), Real(-1.0), WALLS && (u32(index) + (4096u / period + 1u) * period) % period >= len);
 }
 
 // The neighbours before and after the point at `index`, with the image of its `own` value in place
@@ -53,7 +43,7 @@ fn step_point(cell: Coefficients, it: Around, at: vec2i) -> Point {
     let row = walled(cell, array(it.west_centre, it.east_centre), it.centre, at.x, NX, FIXED_X);
 
     // Fast-math would regroup plain sums, and differently from kernel to kernel.
-    let one = Point(job.one);
+    let one = Point(Real(job.one));
     var curvature = fma(Point(-4.0), it.centre, fma(one, sides[0] + sides[1], column[0] + column[1]));
     if NINE {
         let along_y = fma(Point(-2.0), it.centre, column[0] + column[1]);
@@ -61,7 +51,7 @@ fn step_point(cell: Coefficients, it: Around, at: vec2i) -> Point {
     }
     let rise_x = (row[1] - row[0]) * facing(at.x, NX);
     let rise_y = (column[1] - column[0]) * facing(at.y, NY);
-    let position = (vec2f(vec2u(fold(at.x, NX), fold(at.y, NY))) + 0.5) * cell.constants[CONSTANTS - 1u];
+    let position = (vec2<Real>(vec2u(fold(at.x, NX), fold(at.y, NY))) + 0.5) * cell.constants[CONSTANTS - 1u];
     let dt = Point(cell.constants[CONSTANTS - 2u]);
     return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, position), it.centre);
 }

@@ -9,7 +9,7 @@ struct Coefficients {
     u_source: f32,
     v_source: f32,
     dt: f32,
-    incremental: u32,
+    padding: f32,
 }
 
 // What a point adds to the sums of its east and west neighbours.

@@ -22,7 +22,7 @@ struct PartProbe {
 var<workgroup> partial: array<PartProbe, THREADS>;
 
 fn value_at(layer: u32, point: u32) -> vec4f {
-    return textureLoad(before, vec2u(point % NX, point / NX), layer, 0);
+    return textureLoad(before, vec2u(point % NX, point / NX), layer * LAYERS, 0);
 }
 
 fn address(layer: u32, plane: u32, point: u32) -> u32 {
@@ -53,7 +53,7 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     if group.x == 0u && thread < SITES_X * SITES_Y {
         let site = vec2u(thread % SITES_X * (NX / SITES_X), thread / SITES_X * (NY / SITES_Y));
         let entry = address(job.layer, PLANES, job.sample * SITES_X * SITES_Y + thread);
-        tallies[entry] = textureLoad(before, site, job.layer, 0)[MEASURED];
+        tallies[entry] = textureLoad(before, site, job.layer * LAYERS, 0)[MEASURED];
     }
 }
 

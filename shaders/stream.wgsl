@@ -43,7 +43,7 @@ fn load_share(turn: u32) -> array<Point, SHARE> {
     for (var n = 0u; n < SHARE; n++) {
         let offset = lane * POINTS + shared_point(n);
         let x = select(fold(i32(origin.x + offset) - i32(HALO), NX), offset, HALO == 0u);
-        share[n] = from_texel(textureLoad(before, vec2u(x, y), job.layer, 0));
+        share[n] = load_point(vec2u(x, y));
     }
     return share;
 }
@@ -56,7 +56,7 @@ fn store_share(turn: u32) {
             let x = lane * POINTS + shared_point(n) - HALO;
             let point = handover[(turn + 1u) % 2u][TEAMS][shared_point(n)][lane];
             if HALO == 0u || x < min(INNER, NX - origin.x) {
-                textureStore(after, origin + vec2u(x, y), job.layer, to_texel(point));
+                store_point(origin + vec2u(x, y), point);
             }
         }
     }

@@ -45,7 +45,7 @@ fn advance(
     for (var y = 0u; y < PATCH_Y; y++) {
         for (var x = 0u; x < PATCH_X; x++) {
             let texel = vec2u(fold(corner.x + i32(x), NX), fold(corner.y + i32(y), NY));
-            points[y + 1u][x] = from_texel(textureLoad(before, texel, job.layer, 0));
+            points[y + 1u][x] = load_point(texel);
         }
     }
 
@@ -111,7 +111,7 @@ fn advance(
             // Points of the leading halo wrap round to huge values and fail the test.
             let inner = place.xy * PATCH + vec2u(x, y) - HALO;
             if all(inner < INNER) && all(origin + inner < vec2u(NX, NY)) {
-                textureStore(after, origin + inner, job.layer, to_texel(points[y + 1u][x]));
+                store_point(origin + inner, points[y + 1u][x]);
             }
         }
     }

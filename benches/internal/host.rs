@@ -35,7 +35,7 @@ fn record(spec: &Spec) -> Script {
     let (starts, points) = (Starts::load(spec).unwrap(), spec.points());
     let replies = |point: usize| {
         let cell = spec.cell(&points, point * spec.cells_per_point());
-        let mut task = Simulation::new(spec, cell.parameters.clone(), starts.field(&cell));
+        let mut task = Simulation::new(spec, &cell, starts.field(&cell), true);
         let (mut engine, mut replies) =
             (InstructionSet::best().engine(&Scheme::of(spec), 1), Vec::new());
         loop {
@@ -86,9 +86,13 @@ impl Engine for StandIn {
         field: &Field,
         _: Option<&Tally>,
     ) -> Result<()> {
-        let texels: Vec<_> =
-            field.species(0).iter().zip(field.species(1)).map(|(&u, &v)| [u, v]).collect();
-        black_box((texels.clone(), field.species(0).to_vec(), texels));
+        let texels: Vec<_> = field
+            .species(0)
+            .iter()
+            .zip(field.species(1))
+            .map(|(&u, &v)| [u as f32, v as f32])
+            .collect();
+        black_box((texels.clone(), field.narrow(0), texels));
         self.slots[slot] = (key(cell), 0);
         Ok(())
     }
@@ -133,11 +137,8 @@ fn the_host_keeps_up_with_a_large_card() {
     backend.gpus.push(Box::new(card));
     let (dir, before, started) =
         (tempfile::tempdir().unwrap(), processor_seconds("self"), Instant::now());
-    let writer = RunWriter::open(dir.path(), spec, Vec::new(), backend.hardware()).unwrap();
-    let (starts, rounds, timings) =
-        (Starts::load(spec).unwrap(), Rounds::new(spec), Mutex::default());
     let mut sweep =
-        Sweep { spec, options, starts, backend, rounds, writer, earlier: None, timings };
+        Sweep::new(spec, dir.path(), options, Starts::load(spec).unwrap(), backend).unwrap();
     sweep.run(None).unwrap();
     let (timings, closing) = (*sweep.timings.lock().unwrap(), Instant::now());
     let cells = sweep.writer.journal().cells().count();

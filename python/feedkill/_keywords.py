@@ -11,6 +11,7 @@ Axis: TypeAlias = ArrayLike | Iterable[float | str]
 Model: TypeAlias = StrPath | Mapping[str, object]
 # For each species, a number or an expression.
 BySpecies: TypeAlias = Mapping[str, float | str]
+Auto: TypeAlias = Literal["auto"]
 Boundary: TypeAlias = Literal["periodic", "neumann", "dirichlet"]
 Points: TypeAlias = (
     ArrayLike | Mapping[str, ArrayLike] | Iterable[Sequence[float] | Mapping[str, object]]
@@ -33,11 +34,13 @@ class SpecKeywords(TypedDict, total=False):
     refine: int | None
     protocol: Literal["pearson", "munafo", "sims"] | None
     size: int | tuple[int, int] | str | None
-    length: float | None
+    length: float | Auto | None
     du: Axis | None
     dv: Axis | None
     dt: Axis | None
-    time: float | None
+    time: float | Auto | None
+    scheme: Literal["euler", "etdrk4"] | Auto | None
+    precision: Literal[32, 64] | Auto | None
     stencil: Literal[5, 9] | None
     boundary: Boundary | None
     wall: BySpecies | None
@@ -51,7 +54,7 @@ class SpecKeywords(TypedDict, total=False):
     no_early_stop: bool
     lyapunov: bool
     verify: bool
-    save_every: float | None
+    save_every: float | Auto | None
 
 
 class RunningKeywords(TypedDict, total=False):

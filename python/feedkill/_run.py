@@ -72,7 +72,7 @@ class Run:
         arrays: xr.Dataset = xr.open_zarr(self._part(name, advice))
         if arrays.sizes["cell"] != cells.height:
             arrays = arrays.sel(cell=cells["cell"].to_numpy())
-        # The columns before `start` are the cell's number, its parameters, dt and the walls.
+        # The columns before `start` are the cell's number, its parameters, its walls and its numerics.
         parameters = cells.columns[: cells.columns.index("start")]
         is_gray_scott = self._manifest["spec"]["protocol"] is not None
         names = [*parameters, "start", "replicate", "regime" if is_gray_scott else "outcome"]

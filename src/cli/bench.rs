@@ -11,8 +11,8 @@ use super::running::HardwareFlags;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::Adapter;
 use crate::engine::{Engine, Scheme};
-use crate::error::Result;
-use crate::spec::setting::Positive;
+use crate::error::{Result, bad_input};
+use crate::spec::setting::{OrAuto, Positive, given};
 use crate::spec::{Request, Spec, values};
 use crate::sweep::{Backend, Choice, Estimate, Preference, processor_name, stepping_rate};
 
@@ -39,6 +39,12 @@ pub(super) struct Args {
     /// About how long each measurement takes
     #[arg(long, default_value = "0.5", value_parser = values::positive)]
     seconds: f64,
+    /// euler or etdrk4
+    #[arg(long, value_name = "NAME", default_value = "euler")]
+    scheme: String,
+    /// The bits of a number
+    #[arg(long, value_name = "32|64", default_value = "32")]
+    precision: String,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -100,6 +106,11 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let adapters =
         if preference.backend()? == Choice::Cpu { Vec::new() } else { preference.adapters()? };
     for adapter in adapters {
+        if preference.backend()? == Choice::Auto
+            && adapter.objection(&Scheme::of(&cases[0].1)).is_some()
+        {
+            continue;
+        }
         cases.iter().try_for_each(|(case, spec)| record(args.time_gpu(&adapter, case, spec)?))?;
     }
     if args.json {
@@ -114,8 +125,13 @@ pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
     if request.model.is_none() && request.equation.is_none() {
         request = request.or(Request::from_json(&json!({"feed": 0.03, "kill": 0.06}))?);
     }
-    let dx = request.resolve()?.grid.dx();
-    request.length = mesh.size.map(|mesh| Positive(mesh.nx as f64 * dx));
+    request = request.or(Request::from_json(&json!({"scheme": "euler", "precision": 32}))?);
+    let dx = request.resolve()?.some_cells(1)[0].numerics.grid.dx();
+    let asked = mesh
+        .size
+        .and_then(OrAuto::given)
+        .ok_or_else(|| bad_input!("--size: give a mesh, such as 256"))?;
+    request.length = given(Positive(asked.nx as f64 * dx));
     let spec = request.or(mesh).resolve()?;
     spec.admit()?;
     Estimate::new(&spec, 1, 0).check_memory()?;
@@ -132,6 +148,9 @@ impl Args {
             ("dying", json!({"kill": 0.1})),
         ];
         let is_plain = self.plain || self.model.is_given();
+        let numerics =
+            Request::from_json(&json!({"scheme": self.scheme, "precision": self.precision}))?;
+        let asked = request(&self.model)?.or(numerics);
         let mut cases = Vec::new();
         for (index, size) in self.size.iter().enumerate() {
             for (case, variation) in
@@ -139,7 +158,7 @@ impl Args {
             {
                 cases.push((
                     *case,
-                    one_cell(size, request(&self.model)?.or(Request::from_json(variation)?))?,
+                    one_cell(size, asked.clone().or(Request::from_json(variation)?))?,
                 ));
             }
         }

@@ -9,6 +9,7 @@ use super::flags::entries;
 use super::frames::FrameFlags;
 use super::report;
 use crate::classify::Counts;
+use crate::domain::narrowed;
 use crate::error::{Result, bad_input};
 use crate::measure::{Analyser, History};
 use crate::store::Run;
@@ -54,13 +55,14 @@ fn relabel(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         let shape = &mut row.features.shape;
         if shape.edge_width.is_some()
             && shape.detail_points.is_none()
-            && let Some(Ok(u)) = fields.as_ref().map(|fields| fields.species(0, &[row.cell]))
+            && let Some(Ok(u)) =
+                fields.as_ref().map(|fields| fields.species(0, &[row.cell]).map(|u| narrowed(&u)))
             && run.spec.is_gray_scott()
             && u.iter().all(|u| u.is_finite())
         {
             shape.detail_points = analyser.measure(&u, &History::None).shape.detail_points;
         }
-        let new = label(&run.spec, &row.features, row.levels[1].max);
+        let new = label(&run.spec, &row.numerics.grid, &row.features, row.levels[1].max);
         changed += usize::from(new.outcome() != row.outcome());
         counts.add(new.outcome());
         row.label = new;

@@ -36,7 +36,9 @@ impl ModelFlags {
 }
 
 #[derive(clap::Args, Serialize)]
-#[command(next_help_heading = "Simulation (the model or the protocol gives each default)")]
+#[command(
+    next_help_heading = "Simulation (the model or the protocol gives each default, or else each cell chooses)"
+)]
 pub(super) struct SimulationFlags {
     /// For Gray-Scott: pearson, munafo or sims [default: pearson]
     #[arg(long, value_name = "NAME")]
@@ -59,7 +61,13 @@ pub(super) struct SimulationFlags {
     /// Simulated time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     time: Option<String>,
-    /// The Laplacian: 5 or 9 points
+    /// euler, or the spectral etdrk4, which runs on the CPU [default: euler for Gray-Scott or with --dt]
+    #[arg(long, value_name = "NAME")]
+    scheme: Option<String>,
+    /// The bits of a number [default: 32, and 64 in a cell whose step is too small for that]
+    #[arg(long, value_name = "32|64")]
+    precision: Option<String>,
+    /// Euler's Laplacian: 5 or 9 points
     #[arg(long, value_name = "5|9")]
     stencil: Option<String>,
     /// periodic, neumann or dirichlet
@@ -99,7 +107,7 @@ pub(super) struct SimulationFlags {
     /// and mean change
     #[arg(long, help_heading = "Measuring")]
     verify: bool,
-    /// Keep a frame this often in trajectories.zarr; turns early stopping off
+    /// Keep a frame this often in trajectories.zarr, or with auto 200 of each automatic time; turns early stopping off
     #[arg(long, value_name = "T", allow_hyphen_values = true, help_heading = "Measuring")]
     save_every: Option<String>,
 }
@@ -125,8 +133,8 @@ where
 pub(super) fn resolve(asked: &Request) -> Result<Spec> {
     asked.resolve_with(Some(|dir, cell| {
         let run = Run::open(dir)?;
-        let parameters = run.row(cell)?.parameters;
-        Ok((run.spec, parameters))
+        let row = run.row(cell)?;
+        Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
     }))
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::classify::{Domain, Label, label};
-use crate::domain::{Boundary, Mesh};
+use crate::domain::{Boundary, Mesh, narrowed};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::SAMPLE_INTERVAL;
 use crate::measure::{Analyser, Features, History};
@@ -106,10 +106,10 @@ impl FrameFlags {
         }
         let mesh = Mesh { nx, ny };
         check_memory(
-            (8 * count + 200) as f64 * mesh.points() as f64,
+            (16 * count + 200) as f64 * mesh.points() as f64,
             "reading these frames",
             "save only the last 5,000 time units",
         )?;
-        Ok((array.read_transposed(&axes)?, mesh))
+        Ok((narrowed(&array.read_transposed(&axes)?), mesh))
     }
 }

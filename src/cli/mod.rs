@@ -10,6 +10,7 @@ macro_rules! say {
 mod bench;
 mod classify;
 mod devices;
+mod dry_run;
 mod explore;
 mod flags;
 mod frames;

@@ -7,15 +7,18 @@ use strum::VariantArray;
 
 use super::verification::Verification;
 use crate::classify::{Appearance, Caveat, Counts, Outcome};
-use crate::spec::Spec;
-use crate::store::{FIELDS, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES};
+use crate::domain::Numerics;
+use crate::model::Parameters;
+use crate::spec::{Flaw, Spec};
+use crate::store::{FIELDS, MESHES, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES};
 
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     let (mut found, mut stopped, mut last) = (Counts::default(), 0, None);
     let spec = &run.spec;
     let mut verification = Verification::default();
-    let mut poised = 0;
+    let (mut poised, mut retried) = (0, 0);
+    let mut flaws = [0; Flaw::VARIANTS.len()];
     let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
         let row = row?;
@@ -28,6 +31,8 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 && row.linear.stable_states == Some(0)
                 && row.linear.growth_max > Some(1e-9),
         );
+        retried += usize::from(row.attempts.retried.is_some());
+        row.attempts.flaw.inspect(|&flaw| flaws[flaw as usize] += 1);
         verification.add(spec, &row);
         if let Some(caveat) = row.label.caveat {
             let (count, example) = &mut caveats[caveat as usize];
@@ -66,6 +71,17 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
             found.count(Outcome::Diverged)
         );
     }
+    if retried > 0 {
+        writeln!(
+            out,
+            "{retried} of {cells} cells were run again with better settings; the column `retried` says why"
+        )?;
+    }
+    for (flaw, count) in Flaw::VARIANTS.iter().zip(flaws).filter(|&(_, count)| count > 0) {
+        if let Some(advice) = flaw.advice() {
+            say!("warning: {count} of {cells} cells {advice}. The column `flaw` marks them");
+        }
+    }
     if poised > 0 {
         say!(
             "warning: {poised} of {cells} cells ended uniform though no uniform state is stable; a pattern may need a longer --time, a larger --length or more --noise"
@@ -93,20 +109,33 @@ fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::
     let cells = if count == 1 { "cell has" } else { "cells have" };
     writeln!(out, "caveat {caveat}: {count} {cells} {}", caveat.words())?;
     let doubt = reason.rsplit("; but ").next().unwrap_or(reason);
-    writeln!(out, "  such as {}: {doubt}", place(spec, example))
+    writeln!(out, "  such as {}: {doubt}", place(spec, example.cell, &example.parameters))
 }
 
-pub(super) fn place(spec: &Spec, row: &Row) -> String {
-    let stated =
-        |&axis: &usize| format!("{} = {}", spec.axes[axis].name, row.parameters.values[axis]);
+pub(super) fn place(spec: &Spec, cell: usize, parameters: &Parameters) -> String {
+    let stated = |&axis: &usize| format!("{} = {}", spec.axes[axis].name, parameters.values[axis]);
     match spec.plane.iter().map(stated).collect::<Vec<_>>().join(", ") {
-        values if values.is_empty() => format!("cell {}", row.cell),
-        values => format!("cell {} ({values})", row.cell),
+        values if values.is_empty() => format!("cell {cell}"),
+        values => format!("cell {cell} ({values})"),
     }
 }
 
 fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{} at t = {}: {}", place(spec, row), row.t_end, row.label)?;
+    writeln!(
+        out,
+        "{} at t = {}: {}",
+        place(spec, row.cell, &row.parameters),
+        row.t_end as f32,
+        row.label
+    )?;
+    if spec.may_retry() {
+        let Numerics { grid, integrator, precision, .. } = row.numerics;
+        writeln!(
+            out,
+            "numerics: --size {} --length {} --scheme {integrator} --precision {precision} --dt {}",
+            grid.mesh, grid.length, row.parameters.dt as f32
+        )?;
+    }
     match row.lyapunov.zip(row.lyapunov_error) {
         Some((value, error)) => {
             writeln!(out, "largest Lyapunov exponent: {value:.3e} +- {error:.1e}")
@@ -117,7 +146,7 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
 
 /// Where everything is. `others` are the files that were written beside the run's own.
 pub(super) fn files(run: &Run, others: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
-    let own = [TABLE, SUMMARY, FIELDS, TRAJECTORIES].map(|name| run.dir.join(name));
+    let own = [TABLE, SUMMARY, FIELDS, MESHES, TRAJECTORIES].map(|name| run.dir.join(name));
     writeln!(out, "files:")?;
     own.iter()
         .filter(|path| path.exists())

@@ -10,7 +10,7 @@ use super::running::{Ancestry, RunFlags, or_unused};
 use crate::error::bad_input;
 use crate::gray_scott::PRESETS;
 use crate::spec::Spec;
-use crate::spec::setting::Positive;
+use crate::spec::setting::{OrAuto, Positive};
 use crate::spec::values::{decimal, float};
 
 /// About how many frames are saved: for a movie, for a space-time plot, and at most in mesh points.
@@ -67,7 +67,9 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if cells > 1 {
         return Err(bad_input!("these flags ask for {cells} simulations, and `run` makes one; give single values, or use `feedkill sweep`").into());
     }
-    asked.save_every = Some(Positive(spec.save_every.unwrap_or_else(|| frame_interval(&spec))));
+    if spec.save_every.is_none() {
+        asked.save_every = OrAuto::unless(spec.automatic.time, Positive(frame_interval(&spec)));
+    }
     let outcome = args.run.carry_out(
         &resolve(&asked)?,
         &or_unused(args.out.as_deref()),

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use indicatif::{HumanBytes, HumanDuration};
-
+use super::dry_run::dry_run;
 use super::flags::one_of;
 use super::messages::{Display, ProgressPrinter};
 use super::plot::{StyleFlags, or_warn};
@@ -19,12 +18,10 @@ use crate::explorer;
 use crate::figure::{self, View};
 use crate::spec::Spec;
 use crate::store::{FIGURES, Hardware, Run, clear_temporaries};
-use crate::sweep::{self, Choice, Estimate, Options, Preference};
+use crate::sweep::{self, Choice, Options, Preference};
 
 /// Stands in a run directory while its figures are drawn, so that a kill then is noticed.
 const DRAWING: &str = ".drawing";
-/// How long `--dry-run` steps a field to learn this machine's speed.
-const TRIAL: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware")]
@@ -54,7 +51,7 @@ impl HardwareFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running")]
 pub(super) struct RunFlags {
-    /// Print the number of cells and estimates of time, memory and disk, and run nothing
+    /// Print the number of cells and estimates of time, memory and disk, and any automatic settings, and run nothing
     #[arg(long)]
     dry_run: bool,
     /// Write the table and the fields only
@@ -105,14 +102,21 @@ impl RunFlags {
         let observer = &ProgressPrinter::new(self.progress);
         let options = Options { hardware, checkpoint_every, observer, round_of, stop: &stop };
         let begun = Run::open(dir).ok().map(|run| run.spec);
+        let mut spec = spec.clone();
+        // A GPU has only Euler, so to ask for one is to ask for that.
+        if options.hardware.backend()? == Choice::Gpu
+            && begun.as_ref().is_none_or(|begun| !begun.automatic.scheme)
+        {
+            spec.automatic.scheme = false;
+        }
         let begun = begun.filter(|begun| spec.goes_on_as(begun));
         if begun.is_some() {
             say!(
-                "warning: {} was begun with the protocol's own start or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
+                "warning: {} was begun with the protocol's own start, by Euler, in float32 or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
                 dir.display()
             );
         }
-        let spec = begun.as_ref().unwrap_or(spec);
+        let spec = begun.as_ref().unwrap_or(&spec);
         spec.warnings().iter().for_each(|warning| say!("warning: {warning}"));
         if self.dry_run {
             return dry_run(spec, dir, &options, out).map(|()| None);
@@ -142,51 +146,6 @@ impl Outcome {
         report::cells(&self.run, out)?;
         Ok(report::files(&self.run, &self.figures, out)?)
     }
-}
-
-fn dry_run(spec: &Spec, dir: &Path, options: &Options, out: &mut dyn Write) -> anyhow::Result<()> {
-    let earlier = sweep::check(spec, dir, options)?.map(|run| run.manifest.hardware);
-    let backend = options.hardware.after(earlier).prepare(spec)?;
-    let estimate = Estimate::new(spec, options.hardware.threads(), backend.gpu_count());
-    let rate = backend.stepping_rate(estimate.cells.clamp(1, 256), spec, TRIAL)?;
-    let time = |growth: f64| {
-        HumanDuration(Duration::from_secs_f64((growth * estimate.updates / rate).min(1e15)))
-    };
-    let ([least, most], memory) =
-        (estimate.disk.map(|bytes| HumanBytes(bytes as u64)), HumanBytes(estimate.memory as u64));
-    writeln!(
-        out,
-        "cells:  {}{}",
-        estimate.cells,
-        if spec.refinements() > 0 { ", before refinement" } else { "" }
-    )?;
-    writeln!(
-        out,
-        "time:   about {} on {}, at {rate:.1e} updates a second",
-        time(1.0),
-        backend.hardware().adapter
-    )?;
-    if spec.refinements() > 0 {
-        let growth = spec.dense_cells() as f64 / spec.cell_count() as f64;
-        writeln!(
-            out,
-            "        and with refinement up to {}, if it fills the dense grid",
-            time(growth)
-        )?;
-    }
-    if spec.early_stop {
-        let aside =
-            if spec.is_gray_scott() { "; over Pearson's plane, four in five do" } else { "" };
-        writeln!(out, "        if no cell stops early{aside}")?;
-    }
-    if spec.values_of(spec.dt_axis()).is_empty() {
-        let dts = spec.some_cells(64).into_iter().map(|cell| cell.parameters.dt);
-        let [least, most] =
-            [f64::min, f64::max].map(|pick| dts.clone().reduce(pick).unwrap_or_default());
-        writeln!(out, "dt:     automatic, from {least} to {most}")?;
-    }
-    writeln!(out, "memory: about {memory}")?;
-    Ok(writeln!(out, "disk:   {least} to {most}")?)
 }
 
 /// The directory that was named or, for a dry run that names none, one that holds no run.

@@ -29,7 +29,7 @@ impl Verification {
         if row.verified == Some(false) && self.named.len() < LISTED {
             self.named.push(format!(
                 "  {}: {}, but {} when refined",
-                place(spec, row),
+                place(spec, row.cell, &row.parameters),
                 row.outcome().name(),
                 row.refined.unwrap_or(Outcome::Diverged).name()
             ));

@@ -5,8 +5,10 @@ use std::fmt;
 
 use strum::{Display, EnumString, VariantNames};
 
+use crate::expression::Inputs;
+
 /// The number of points along x and y.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Mesh {
     pub nx: usize,
     pub ny: usize,
@@ -34,19 +36,21 @@ impl fmt::Display for Mesh {
 }
 
 /// The discrete Laplacian. Both are second order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 pub(crate) enum Stencil {
     /// `[0 1 0; 1 -4 1; 0 1 0] / dx^2`
     #[strum(serialize = "5")]
+    #[default]
     Five = 5,
     /// `[1 4 1; 4 -20 4; 1 4 1] / (6 dx^2)`, whose leading error is isotropic.
     #[strum(serialize = "9")]
     Nine = 9,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Boundary {
+    #[default]
     Periodic,
     /// No flux: the field continues as its mirror image.
     Neumann,
@@ -76,8 +80,8 @@ impl Boundary {
     }
 }
 
-/// What all the cells of a sweep share: the mesh, its size in space and its Laplacian.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A mesh, its size in space and its Laplacian.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Grid {
     pub mesh: Mesh,
     /// The domain's extent along x.
@@ -118,6 +122,11 @@ impl Grid {
 
     pub fn centre(&self) -> [f64; 3] {
         self.sides().map(|side| side / 2.0)
+    }
+
+    /// The inputs of an expression at the centre.
+    pub fn inputs<'a>(&self, parameters: &'a [f64]) -> Inputs<'a> {
+        Inputs { position: self.centre(), sides: self.sides(), ..Inputs::of(parameters) }
     }
 
     /// Where the point with this row-major number lies.

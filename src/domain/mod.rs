@@ -5,10 +5,12 @@
 
 mod field;
 mod grid;
+mod numerics;
 mod random;
 mod tally;
 
-pub(crate) use field::Field;
+pub(crate) use field::{Field, narrowed};
 pub(crate) use grid::{Boundary, Grid, Mesh, Stencil};
+pub(crate) use numerics::{Integrator, Numerics, Precision};
 pub(crate) use random::Random;
 pub(crate) use tally::{Plane, Probe, Tally};

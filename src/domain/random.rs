@@ -33,7 +33,7 @@ impl Random {
     pub fn add_noise(&mut self, field: &mut Field, amplitude: f64) {
         if amplitude > 0.0 {
             for value in &mut field.values {
-                *value = (f64::from(*value) * (1.0 + self.between(-amplitude, amplitude))) as f32;
+                *value *= 1.0 + self.between(-amplitude, amplitude);
             }
         }
     }

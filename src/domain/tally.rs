@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::{Field, Mesh};
+use super::{Field, Mesh, narrowed};
 
 /// The points of a sample that one thread takes in at a time.
 const PART: usize = 1 << 16;
@@ -130,14 +130,15 @@ impl Tally {
 
     /// Summarises `field`, and keeps its u for the next probe to compare with.
     pub fn probe(&mut self, field: &Field, measured: usize) -> Probe {
-        let u = field.species(measured);
+        let species: Vec<_> = field.each_species().map(narrowed).collect();
+        let u = &species[measured];
         let probed = &mut self.values[..u.len()];
         for (before, now) in probed.iter_mut().zip(u) {
             *before = (now - *before).abs();
         }
         let change = summarise(probed).1 / probed.len() as f64;
         probed.copy_from_slice(u);
-        let (ranges, sums): (_, Vec<f64>) = field.each_species().map(summarise).unzip();
+        let (ranges, sums): (_, Vec<f64>) = species.iter().map(|values| summarise(values)).unzip();
         Probe { finite: sums.iter().sum::<f64>().is_finite(), ranges, change }
     }
 }

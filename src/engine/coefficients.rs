@@ -1,8 +1,6 @@
 //! Gray-Scott's time step with its constants folded, as both engines compute it.
 
-use bytemuck::{Pod, Zeroable};
-
-use crate::domain::{Grid, Stencil};
+use crate::domain::{Grid, Precision, Stencil};
 use crate::gray_scott::{Diffusion, Rates};
 use crate::model::Parameters;
 
@@ -23,18 +21,13 @@ const TRACE: f64 = 1e-18;
 ///
 /// The 5-point `sum` is the four edge neighbours. The 9-point one has the separable weights
 /// `[1 4 1] x [1 4 1]`, and `keep` makes up for its centre weight.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Coefficients {
-    pub u_spread: f32,
-    pub v_spread: f32,
-    pub u_keep: f32,
-    pub v_keep: f32,
-    pub u_source: f32,
-    pub v_source: f32,
-    pub dt: f32,
-    /// 1 if the step has the incremental form.
-    pub incremental: u32,
+    /// Each of these three is for u and for v.
+    pub spread: [f64; 2],
+    pub keep: [f64; 2],
+    pub source: [f64; 2],
+    pub dt: f64,
 }
 
 pub(super) fn is_incremental(dt: f64) -> bool {
@@ -42,32 +35,28 @@ pub(super) fn is_incremental(dt: f64) -> bool {
 }
 
 impl Coefficients {
-    pub fn new(grid: &Grid, parameters: &Parameters) -> Self {
+    pub fn new(grid: &Grid, parameters: &Parameters, precision: Precision) -> Self {
         let (rates, diffusion) = (Rates::of(parameters), Diffusion::of(parameters));
         let dt = parameters.dt;
         let (divisor, weight_sum) = match grid.stencil {
             Stencil::Five => (1.0, 4.0),
             Stencil::Nine => (6.0, 36.0),
         };
-        let incremental = is_incremental(dt);
-        let own = if incremental { 0.0 } else { 1.0 };
+        let own = if is_incremental(dt) { 0.0 } else { 1.0 };
         let fold = |diffusivity: f64, loss: f64| {
             let spread = diffusivity * dt / (divisor * grid.dx().powi(2));
             // `keep` is made from the rounded `spread`, so a flat field feels no diffusion.
-            let spread = spread as f32;
-            (spread, (own - weight_sum * f64::from(spread) - loss * dt) as f32)
+            let spread = precision.round(spread);
+            (spread, own - weight_sum * spread - loss * dt)
         };
         let (u_spread, u_keep) = fold(diffusion.du, rates.feed);
         let (v_spread, v_keep) = fold(diffusion.dv, rates.removal());
-        Self {
-            u_spread,
-            v_spread,
-            u_keep,
-            v_keep,
-            u_source: (rates.feed * dt + TRACE) as f32,
-            v_source: TRACE as f32,
-            dt: dt as f32,
-            incremental: incremental.into(),
-        }
+        let source = [rates.feed * dt + TRACE, TRACE];
+        Self { spread: [u_spread, v_spread], keep: [u_keep, v_keep], source, dt }
+    }
+
+    /// In the order of `shaders/gray_scott.wgsl`.
+    pub fn numbers(&self) -> Vec<f64> {
+        [self.spread, self.keep, self.source, [self.dt, 0.0]].concat()
     }
 }

@@ -8,7 +8,7 @@ use super::cpu::InstructionSet;
 use super::reference::Reference;
 use super::tests::engines;
 use super::*;
-use crate::domain::{Boundary, Grid, Mesh, Random, Stencil};
+use crate::domain::{Boundary, Grid, Mesh, Precision, Random, Stencil};
 use crate::model::tests::{defaults, random_model, typed};
 use crate::model::{BUILT_IN, Model};
 use crate::spec::Spec;
@@ -47,6 +47,13 @@ impl Case {
         Self { levels: vec![0.5; scheme.species()], scheme, parameters }
     }
 
+    /// In float64, and on a domain whose length is not the engine's.
+    fn doubled(mut self) -> Self {
+        self.scheme.precision = Precision::Double;
+        self.parameters.length = Some(1.1 * self.scheme.grid.length);
+        self
+    }
+
     fn start(&self) -> Field {
         let mut start = Field::uniform(self.scheme.grid.mesh, &self.levels);
         Random::new(1, 0).add_noise(&mut start, 0.5);
@@ -58,10 +65,11 @@ impl Case {
         let reference = Reference::after(scheme, parameters, &start, steps);
         let worst = |field: &Field| reference.errors(field, levels).into_iter().fold(0.0, f64::max);
         assert!(worst(&start) > 1e-3, "nothing happens in {:?}", scheme.model.file);
+        let tolerance = if scheme.precision == Precision::Single { 1e-4 } else { 1e-11 };
         for (name, mut engine) in engines {
             let error = worst(&advance_alone(&mut *engine, parameters, &start, steps).unwrap());
             assert!(
-                error < 1e-4,
+                error < tolerance,
                 "{name} is off by {error:e} on {:?} in {:?}",
                 scheme.grid,
                 scheme.model.file
@@ -78,7 +86,8 @@ fn cpu_engines(scheme: &Scheme) -> Vec<(String, Box<dyn Engine>)> {
 #[test]
 fn every_built_in_model_matches_the_reference_at_every_boundary() {
     for (name, _) in BUILT_IN {
-        let usual_dx = Spec::from_json(&json!({"model": name})).unwrap().grid.dx();
+        let usual = Spec::from_json(&json!({"model": name})).unwrap().some_cells(1).remove(0);
+        let usual_dx = usual.numerics.grid.dx();
         for boundary in BOUNDARIES {
             let grid = json!({"model": name, "size": "37x29", "length": 37.0 * usual_dx, "boundary": boundary.to_string()});
             let spec = Spec::from_json(&grid).unwrap();
@@ -101,6 +110,8 @@ fn random_equations_match_the_reference_on_every_engine() {
     for seed in 0..30 {
         let case = Case::random(seed, meshes[seed % meshes.len()], BOUNDARIES[seed % 3]);
         case.assert_matched_by(engines(&case.scheme), 43);
+        let case = case.doubled();
+        case.assert_matched_by(engines(&case.scheme), 43);
     }
 }
 
@@ -108,6 +119,7 @@ fn random_equations_match_the_reference_on_every_engine() {
 fn the_cpu_matches_the_reference_at_every_width() {
     for (seed, nx) in (1..=140).chain([255, 256, 257, 1000, 2049]).enumerate() {
         let case = Case::random(seed, [nx, 1 + nx * 7 % 19], BOUNDARIES[seed % 3]);
+        let case = if seed % 4 == 1 { case.doubled() } else { case };
         case.assert_matched_by(cpu_engines(&case.scheme), 13);
     }
 }
@@ -116,6 +128,7 @@ fn the_cpu_matches_the_reference_at_every_width() {
 fn cpu_bits_depend_neither_on_threads_nor_on_the_width_of_vectors() {
     for seed in 0..6 {
         let case = Case::random(seed, [250, 203], BOUNDARIES[seed % 3]);
+        let case = if seed % 2 == 1 { case.doubled() } else { case };
         let end = |set: InstructionSet, threads| {
             advance_alone(
                 &mut *set.engine(&case.scheme, threads),
@@ -136,10 +149,11 @@ fn cpu_bits_depend_neither_on_threads_nor_on_the_width_of_vectors() {
     }
 }
 
-#[test]
-fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
-    let sizes = (-300..300).map(|tenth| 10_f32.powf(tenth as f32 / 20.0));
-    let arguments: Vec<f32> = sizes.flat_map(|size| [size, -size]).chain([0.0]).collect();
+/// Each function is right to a few roundings.
+fn assert_functions_are_right(precision: Precision) {
+    let sizes = (-300..300).map(|tenth| f64::from(10_f32.powf(tenth as f32 / 20.0)));
+    let arguments: Vec<f64> = sizes.flat_map(|size| [size, -size]).chain([0.0]).collect();
+    let scale = precision.epsilon() / f64::from(f32::EPSILON);
     let count = arguments.len();
     for (call, reach) in [
         ("exp(u)", 1e15),
@@ -155,7 +169,10 @@ fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
     ] {
         let model =
             typed(json!({"equations": {"u": "0", "v": call}, "parameters": {"n": 3}})).unwrap();
-        let scheme = on_lattice(model, [count, 1], Stencil::Five, Boundary::Periodic);
+        let scheme = Scheme {
+            precision,
+            ..on_lattice(model, [count, 1], Stencil::Five, Boundary::Periodic)
+        };
         let start = Field {
             mesh: scheme.grid.mesh,
             values: [arguments.clone(), vec![0.0; count]].concat(),
@@ -165,7 +182,7 @@ fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
         for (name, mut engine) in cpu_engines(&scheme) {
             let end = advance_alone(&mut *engine, &parameters, &start, 1).unwrap();
             for ((&found, &exact), &u) in end.species(1).iter().zip(&exact).zip(&arguments) {
-                let exact = exact as f32;
+                let exact = precision.round(exact);
                 // A power's error grows with its logarithm, and a sine's zeros are known only so well.
                 let slack = match &call[..2] {
                     "u^" => 1e-5 * exact.abs(),
@@ -174,7 +191,7 @@ fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
                     _ => 5e-7 * exact.abs(),
                 };
                 let is_right = found == exact
-                    || (found - exact).abs() <= slack + 1e-37
+                    || (found - exact).abs() <= slack * scale + 1e-37
                     || found.is_nan() && exact.is_nan();
                 assert!(
                     is_right || u.abs() > reach,
@@ -183,6 +200,12 @@ fn the_cpus_functions_are_right_to_float32_over_their_whole_range() {
             }
         }
     }
+}
+
+#[test]
+fn the_cpus_functions_are_right_over_their_whole_range() {
+    assert_functions_are_right(Precision::Single);
+    assert_functions_are_right(Precision::Double);
 }
 
 #[test]

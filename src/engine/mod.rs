@@ -6,6 +6,8 @@ pub(crate) mod cpu;
 #[cfg(test)]
 pub(crate) mod equation_tests;
 pub(crate) mod gpu;
+#[cfg(test)]
+mod order_tests;
 pub(crate) mod reference;
 mod scheme;
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A scalar float64 stepper, written to be read beside the equations. The engines answer to it.
+//! A scalar float64 stepper for forward Euler, written to be read beside the equations. The engines answer to it.
 
 use super::Scheme;
 use crate::domain::{Field, Grid, Stencil};
@@ -13,10 +13,9 @@ pub(crate) struct Reference {
 impl Reference {
     /// What becomes of `start` in so many steps.
     pub fn after(scheme: &Scheme, parameters: &Parameters, start: &Field, steps: u32) -> Self {
-        let grid = &scheme.grid;
+        let grid = &scheme.grid_of(parameters);
         let rates = scheme.model.graph.formulas(&scheme.model.rates);
-        let widen = |values: &[f32]| values.iter().copied().map(f64::from).collect();
-        let mut species: Vec<Vec<f64>> = start.each_species().map(widen).collect();
+        let mut species: Vec<Vec<f64>> = start.each_species().map(Vec::from).collect();
         for _ in 0..steps {
             let planes = species.iter().zip(parameters.walls);
             let before: Vec<_> =
@@ -43,10 +42,7 @@ impl Reference {
     pub fn errors(&self, field: &Field, levels: &[f64]) -> Vec<f64> {
         let mut errors = Vec::new();
         for ((exact, values), level) in self.species.iter().zip(field.each_species()).zip(levels) {
-            let own = exact
-                .iter()
-                .zip(values)
-                .map(|(exact, &value)| (exact - f64::from(value)).abs() / level);
+            let own = exact.iter().zip(values).map(|(exact, &value)| (exact - value).abs() / level);
             errors.extend(own.map(|error| if error.is_nan() { f64::INFINITY } else { error }));
         }
         errors

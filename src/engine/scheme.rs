@@ -1,12 +1,10 @@
-//! What every cell in an engine shares: a model on a grid, and the form of its time step.
-//!
-//! Time advances by forward Euler, as in Pearson (1993), whose map depends on that scheme's bias.
-//! No value is ever clamped.
+//! What every cell in an engine shares: a model on a mesh, and the form of its time step. No value
+//! is ever clamped.
 
 use std::sync::Arc;
 
 use super::coefficients::is_incremental;
-use crate::domain::{Boundary, Grid, Stencil};
+use crate::domain::{Boundary, Grid, Integrator, Precision, Stencil};
 use crate::expression::{Graph, Inputs, Instruction, Instructions, Operator, Symbol};
 use crate::gray_scott;
 use crate::model::{Model, Parameters};
@@ -15,59 +13,92 @@ use crate::spec::Spec;
 #[derive(Clone, Debug)]
 pub(crate) struct Scheme {
     pub model: Arc<Model>,
+    /// A cell may bring a length of its own.
     pub grid: Grid,
     /// The species that is tallied.
     pub measured: usize,
-    /// Whether Gray-Scott's own step serves. Any other comes from the equations.
-    pub is_folded: bool,
+    pub integrator: Integrator,
+    pub precision: Precision,
 }
 
 impl Scheme {
+    /// Forward Euler in float32.
     pub fn new(model: Arc<Model>, grid: Grid, measured: usize) -> Self {
-        let is_folded = gray_scott::is_plain(&model) && grid.boundary != Boundary::Dirichlet;
-        Self { model, grid, measured, is_folded }
+        Self { model, grid, measured, integrator: Integrator::Euler, precision: Precision::Single }
     }
 
+    /// That of a sweep whose cells can share an engine.
     pub fn of(spec: &Spec) -> Self {
-        Self::new(spec.model.clone(), spec.grid, spec.measured())
+        Self {
+            integrator: spec.integrator,
+            precision: spec.precision,
+            ..Self::new(spec.model.clone(), spec.grid, spec.measured())
+        }
+    }
+
+    /// Whether Gray-Scott's own step serves. Any other comes from the equations.
+    pub fn is_folded(&self) -> bool {
+        gray_scott::is_plain(&self.model)
+            && self.grid.boundary != Boundary::Dirichlet
+            && self.integrator == Integrator::Euler
+    }
+
+    /// Whether every engine takes that step, which adds a trace to each species.
+    pub fn has_trace(&self) -> bool {
+        self.is_folded() && self.precision == Precision::Single
     }
 
     pub fn species(&self) -> usize {
         self.model.species.len()
     }
 
+    pub(super) fn grid_of(&self, parameters: &Parameters) -> Grid {
+        Grid { length: parameters.length.unwrap_or(self.grid.length), ..self.grid }
+    }
+
+    /// The inputs of a cell's expressions, at its centre.
+    pub(super) fn inputs<'a>(&self, parameters: &'a Parameters) -> Inputs<'a> {
+        self.grid_of(parameters).inputs(&parameters.values)
+    }
+
     /// What schemes that step at about one speed have in common.
     pub fn kind(&self) -> String {
-        if self.is_folded {
-            return self.grid.kind();
+        let kind = format!("{}, {}, float{}", self.grid.kind(), self.integrator, self.precision);
+        if self.is_folded() {
+            return kind;
         }
         let digest = blake3::hash(self.rates(false, &[]).wgsl().as_bytes()).to_hex();
-        format!("{}, equations {}", self.grid.kind(), &digest[..16])
+        format!("{kind}, equations {}", &digest[..16])
     }
 
     pub(super) fn is_incremental(&self, dt: f64) -> bool {
-        !self.is_folded || is_incremental(dt)
+        !self.has_trace() || is_incremental(dt)
     }
 
     /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
-    /// times 2 dx.
+    /// times 2 dx. Under ETDRK4 they are the reaction alone.
     pub(super) fn rates(&self, stores_profiles: bool, merged: &[bool]) -> Instructions {
-        let (mesh, dx) = (self.grid.mesh, self.grid.dx());
+        let points = [self.grid.mesh.nx, self.grid.mesh.ny, 1];
         let on_the_mesh = |graph: &mut Graph, symbol| {
-            let factor = match symbol {
-                Symbol::Side(axis) => return Some(graph.number(self.grid.sides()[axis])),
-                Symbol::Position(2) => return Some(graph.number(self.grid.centre()[2])),
-                Symbol::Operator(Operator::Laplacian, _) => dx.powi(-2),
-                Symbol::Operator(Operator::Derivative(axis), _) => {
-                    match [mesh.nx, mesh.ny, 1][axis] {
-                        1 => 0.0,
-                        _ => 0.5 / dx,
-                    }
+            let dx = graph.symbol(Symbol::Spacing);
+            let (number, by) = match symbol {
+                Symbol::Side(axis) => (points[axis] as f64, dx),
+                Symbol::Position(2) => (0.5, dx),
+                Symbol::Operator(..) if self.integrator == Integrator::Etdrk4 => (0.0, dx),
+                Symbol::Operator(Operator::Derivative(axis), _) if points[axis] == 1 => (0.0, dx),
+                Symbol::Operator(operator, _) => {
+                    let (weight, divisor) = match operator {
+                        Operator::Laplacian => (1.0, graph.product(dx, dx)),
+                        _ => (0.5, dx),
+                    };
+                    let [weight, difference] = [graph.number(weight), graph.symbol(symbol)];
+                    let factor = graph.quotient(weight, divisor);
+                    return Some(graph.product(factor, difference));
                 }
                 _ => return None,
             };
-            let [factor, difference] = [graph.number(factor), graph.symbol(symbol)];
-            Some(graph.product(factor, difference))
+            let number = graph.number(number);
+            Some(graph.product(number, by))
         };
         let mut graph = self.model.graph.clone();
         let rates: Vec<_> =
@@ -76,11 +107,24 @@ impl Scheme {
     }
 
     /// A cell's numbers for `rates`: their constants, twice each wall's value, dt and dx.
-    pub(super) fn constants(&self, rates: &Instructions, parameters: &Parameters) -> Vec<f32> {
-        let own = rates.constants.at(&Inputs::of(&parameters.values));
+    pub(super) fn constants(&self, rates: &Instructions, parameters: &Parameters) -> Vec<f64> {
+        let own = rates.constants.at(&self.inputs(parameters));
         let walls = parameters.walls[..self.species()].iter().map(|wall| 2.0 * wall);
-        let all = own.into_iter().chain(walls).chain([parameters.dt, self.grid.dx()]);
-        all.map(|value| value as f32).collect()
+        own.into_iter().chain(walls).chain([parameters.dt, self.grid_of(parameters).dx()]).collect()
+    }
+
+    /// The values at one point of whatever in `rates` varies in space.
+    pub(super) fn profiles(
+        &self,
+        rates: &Instructions,
+        parameters: &Parameters,
+        point: usize,
+    ) -> Vec<f64> {
+        if rates.profiles.len() == 0 {
+            return Vec::new();
+        }
+        let position = self.grid_of(parameters).position(point);
+        rates.profiles.at(&Inputs { position, ..self.inputs(parameters) })
     }
 
     pub(super) fn constant_count(&self, rates: &Instructions) -> usize {

@@ -5,7 +5,7 @@ use super::gpu::{self, Card};
 use super::reference::Reference;
 use super::*;
 use crate::domain::Plane;
-use crate::domain::{Boundary, Grid, Mesh, Random, Stencil};
+use crate::domain::{Boundary, Grid, Mesh, Precision, Random, Stencil};
 use crate::gray_scott::{self, pearson};
 use crate::model::tests::built_in;
 
@@ -19,7 +19,7 @@ pub(crate) fn grid(nx: usize, ny: usize, stencil: Stencil, boundary: Boundary) -
 pub(crate) fn random_field(mesh: Mesh, seed: u64) -> Field {
     let mut random = Random::new(seed, 0);
     let tops = [1.0, 0.5].into_iter().flat_map(|top| std::iter::repeat_n(top, mesh.points()));
-    Field { mesh, values: tops.map(|top| random.between(0.0, top) as f32).collect() }
+    Field { mesh, values: tops.map(|top| f64::from(random.between(0.0, top) as f32)).collect() }
 }
 
 /// Gray-Scott on this grid.
@@ -84,6 +84,23 @@ fn engines_match_the_reference_at_small_time_steps() {
 }
 
 #[test]
+fn in_float64_engines_match_the_reference_to_rounding() {
+    for (nx, ny, dt) in [(67, 45, 1.0), (64, 32, 0.5), (100, 1, 0.01), (3, 2, 1.0)] {
+        for grid in each_grid(nx, ny) {
+            let scheme = Scheme { precision: Precision::Double, ..scheme(&grid) };
+            let (parameters, start) =
+                (Parameters { dt, ..pearson(0.037, 0.06) }, random_field(grid.mesh, 1));
+            let reference = Reference::after(&scheme, &parameters, &start, 137);
+            for (name, mut engine) in engines(&scheme) {
+                let error = reference
+                    .distance(&advance_alone(&mut *engine, &parameters, &start, 137).unwrap());
+                assert!(error < 1e-12, "{name} is off by {error:e} on {grid:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_cpu_matches_the_reference_at_every_width() {
     let parameters = pearson(0.037, 0.06);
     for grid in (1..=50).flat_map(|nx| each_grid(nx, 1 + nx * 7 % 40)) {
@@ -129,7 +146,7 @@ fn a_uniform_field_follows_the_ode_to_first_order_in_dt() {
             let start = Field::uniform(grid.mesh, &[0.5, 0.25]);
             let end =
                 advance_alone(&mut *engine, &parameters, &start, (100.0 / dt) as u32).unwrap();
-            (f64::from(end.species(0)[9]) - exact.0).hypot(f64::from(end.species(1)[9]) - exact.1)
+            (end.species(0)[9] - exact.0).hypot(end.species(1)[9] - exact.1)
         });
         assert!(errors[0] < 0.01, "{name}: {errors:?}");
         // The ratio is 2 plus a term of first order in dt.
@@ -145,7 +162,10 @@ fn a_dying_cell_never_reaches_denormal_numbers() {
     let start = random_field(grid.mesh, 4);
     for (name, mut engine) in engines(&scheme(&grid)) {
         let end = advance_alone(&mut *engine, &pearson(0.03, 0.1), &start, 900).unwrap();
-        assert!(end.species(1).iter().all(|v| (v * v).is_normal() && *v < 1e-15), "{name}");
+        assert!(
+            end.species(1).iter().all(|v| ((v * v) as f32).is_normal() && *v < 1e-15),
+            "{name}"
+        );
     }
 }
 
@@ -216,7 +236,8 @@ fn tallies_and_probes_describe_the_frames() {
         let (tally, probe) = (reply.tally.unwrap(), reply.probe.unwrap());
 
         for point in [0, 777, grid.mesh.points() - 1] {
-            let u: Vec<f32> = frames[1..].iter().map(|frame| frame.species(0)[point]).collect();
+            let u: Vec<f32> =
+                frames[1..].iter().map(|frame| frame.species(0)[point] as f32).collect();
             let total = |term: &dyn Fn(usize) -> f32| (1..4).map(term).sum::<f32>();
             for (plane, expected) in [
                 (Plane::First, u[0]),
@@ -230,20 +251,17 @@ fn tallies_and_probes_describe_the_frames() {
             }
         }
         let site = 8 * 150 + 2 * 9;
-        let history: Vec<f32> = frames[1..].iter().map(|frame| frame.species(0)[site]).collect();
+        let history: Vec<f32> =
+            frames[1..].iter().map(|frame| frame.species(0)[site] as f32).collect();
         assert_eq!(tally.histories(4).nth(16 + 2).unwrap(), history, "{name}");
 
         let end = &frames[4];
-        let range = |values: &[f32]| {
-            [f32::min, f32::max].map(|pick| values.iter().copied().reduce(pick).unwrap())
+        let range = |values: &[f64]| {
+            [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).unwrap() as f32)
         };
         assert_eq!(probe.ranges, Vec::from_iter(end.each_species().map(range)), "{name}");
-        let change: f64 = end
-            .species(0)
-            .iter()
-            .zip(start.species(0))
-            .map(|(a, b)| f64::from((a - b).abs()))
-            .sum();
+        let change: f64 =
+            end.species(0).iter().zip(start.species(0)).map(|(a, b)| (a - b).abs()).sum();
         assert!((probe.change - change / end.species(0).len() as f64).abs() < 1e-6, "{name}");
     }
 }

@@ -73,6 +73,8 @@ function rerunCommand(table, row) {
     length: spec.length,
     stencil: spec.stencil,
     boundary: spec.boundary,
+    scheme: spec.scheme === "euler" ? null : spec.scheme,
+    precision: spec.precision === 32 && table.number("dt", row) >= 1 ? null : spec.precision,
     du: shared("Du"),
     dv: shared("Dv"),
     dt: shared("dt"),

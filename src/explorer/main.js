@@ -6,12 +6,12 @@
 
 /** @param {CellTable} table */
 function describeRun(table) {
-  const { protocol, length, stencil, boundary, time, shard } = RUN.spec;
+  const { protocol, length, stencil, scheme, boundary, time, shard } = RUN.spec;
   const facts = [
     `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
     `protocol ${protocol}`,
     `${RUN_GRID.nx} × ${RUN_GRID.ny} mesh of length ${formatNumber(length, 12)}`,
-    `${stencil}-point stencil`,
+    scheme === "euler" ? `${stencil}-point stencil` : "ETDRK4, but Euler in the live view",
     boundary === "neumann" ? "Neumann walls" : boundary,
     `to t = ${formatNumber(time, 12)}`,
   ];

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
 use crate::classify::Outcome;
-use crate::engine::Scheme;
+use crate::domain::{Boundary, narrowed};
 use crate::error::{Result, WithPath, bad_input};
 use crate::figure::{ColourMap, hex, is_pearsons, outcome_colour};
 use crate::gray_scott::{self, DV, PRESETS, Protocol, U_RANGE, figure_3};
@@ -26,7 +26,8 @@ const START_POINTS: usize = 1 << 18;
 
 /// The protocol of a sweep that the page's live view can repeat.
 fn protocol(spec: &Spec) -> Result<Protocol> {
-    let is_plain = Scheme::of(spec).is_folded
+    let is_plain = gray_scott::is_plain(&spec.model)
+        && spec.grid.boundary != Boundary::Dirichlet
         && spec.free_axes().count() == spec.dt_axis()
         && spec.dt_axis() == gray_scott::PARAMETERS.len();
     let is_drawable = |start: &Start| !matches!(start, Start::Noise | Start::Init);
@@ -178,7 +179,7 @@ fn stored_starts(run: &Run) -> Value {
                 Run::open(dir).and_then(|earlier| earlier.fields()?.field(&[*cell]))
             }
         };
-        let values: Vec<f32> = field.ok().filter(|field| field.mesh == run.spec.grid.mesh)?.values;
+        let values = narrowed(&field.ok().filter(|field| field.mesh == run.spec.grid.mesh)?.values);
         Some((start.to_string(), BASE64_STANDARD.encode(bytemuck::cast_slice(&values)).into()))
     });
     Value::Object(fields.take(START_POINTS / run.spec.grid.mesh.points()).collect())

@@ -26,6 +26,8 @@
  * @property {string} size
  * @property {number} length
  * @property {number} stencil
+ * @property {string} scheme
+ * @property {number | "auto"} precision
  * @property {string} boundary
  * @property {number} time
  * @property {number | null} noise

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::domain::Mesh;
+use crate::domain::{Mesh, narrowed};
 use crate::error::{Result, WithPath};
 use crate::figure::{WHOLE, png, resample};
 use crate::store::{Row, Run};
@@ -33,7 +33,7 @@ pub(super) fn of(run: &Run, rows: &[Row]) -> Result<Value> {
     chosen.sort_by_key(|&cell| (cell as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15));
     chosen.truncate(chosen.len().div_ceil(stride));
     let image = |&cell: &usize| {
-        let greys: Vec<_> = resample(&fields.species(0, &[cell])?, mesh, WHOLE, size)
+        let greys: Vec<_> = resample(&narrowed(&fields.species(0, &[cell])?), mesh, WHOLE, size)
             .iter()
             .map(|u| (u * 255.0 + 0.5) as u8)
             .collect();

@@ -25,6 +25,7 @@ impl<'a> Inputs<'a> {
             Symbol::Parameter(index) => self.parameters[index],
             Symbol::Position(axis) => self.position[axis],
             Symbol::Side(axis) => self.sides[axis],
+            Symbol::Spacing => self.sides[2],
             Symbol::Operator(..) | Symbol::Random(..) => f64::NAN,
         }
     }

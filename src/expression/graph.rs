@@ -20,6 +20,8 @@ pub(crate) enum Symbol {
     Position(usize),
     /// The domain's extent along an axis.
     Side(usize),
+    /// The mesh spacing, which only an engine brings in.
+    Spacing,
     /// An operator applied to a species.
     Operator(Operator, usize),
     /// Each mention of a random number has a number of its own.

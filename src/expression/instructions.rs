@@ -1,4 +1,4 @@
-//! Expressions as float32 instructions for an engine.
+//! Expressions as instructions for an engine.
 //!
 //! Whatever is constant in a cell is worked out beforehand, in float64. A sum becomes a chain of
 //! fused multiply-adds, with the constant factors of its terms gathered into one each.

@@ -33,9 +33,11 @@ fn right_side(instruction: Instruction, is_scalar: bool) -> String {
             unreachable!("a shader is given only fields and coordinates")
         }
         Instruction::Constant(index) => format!("cell.constants[{index}]"),
-        Instruction::Unary(Function::Step, a) => format!("step(0.0, t{a})"),
-        Instruction::Unary(Function::Tanh, a) => format!("bounded_tanh(t{a})"),
-        Instruction::Unary(function, a) => format!("{}(t{a})", <&str>::from(function)),
+        Instruction::Unary(Function::Step, a) => format!("Real(t{a} >= 0.0)"),
+        Instruction::Unary(function @ (Function::Negate | Function::Sqrt | Function::Abs), a) => {
+            format!("{}(t{a})", <&str>::from(function))
+        }
+        Instruction::Unary(function, a) => format!("real_{}(t{a})", <&str>::from(function)),
         Instruction::Binary(operation, a, b) => match operation {
             Binary::Add => format!("t{a} + t{b}"),
             Binary::Subtract => format!("t{a} - t{b}"),

@@ -51,13 +51,15 @@ impl Drawing<'_> {
     /// How much of the domain's side a tile of this many inches can show without blurring its pattern.
     fn legible_share(&self, inches: f64) -> f64 {
         let grid = self.run.spec.grid;
-        let mut wavelengths: Vec<_> =
-            self.rows.iter().filter_map(|row| row.features.shape.wavelength).collect();
+        let mut wavelengths: Vec<_> = self
+            .rows
+            .iter()
+            .filter_map(|row| Some(row.features.shape.wavelength? / row.numerics.grid.length))
+            .collect();
         wavelengths.sort_by(f64::total_cmp);
         let typical =
             wavelengths.get(wavelengths.len() / 2).filter(|_| grid.mesh.dimensions() == 2);
-        let share =
-            typical.map_or(1.0, |wavelength| wavelength / grid.length * inches / LEAST_WAVELENGTH);
+        let share = typical.map_or(1.0, |wavelength| wavelength * inches / LEAST_WAVELENGTH);
         ((10.0 * share).round() / 10.0).clamp(LEAST_SHARE, 1.0)
     }
 

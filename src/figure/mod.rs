@@ -13,13 +13,14 @@ mod phase;
 mod single;
 mod theory;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use crate::domain::{Integrator, Numerics, Precision};
 use crate::error::{Result, WithPath, bad_input};
 use crate::gray_scott::{self, Rates, figure_3};
 use crate::spec::Spec;
@@ -213,8 +214,7 @@ impl<'a> Drawing<'a> {
 
     fn single_tasks(&'a self, row: &'a Row, prefix: String) -> Vec<Task<'a>> {
         let (spec, single) = (&self.run.spec, move || Single { drawing: self, row });
-        let (field, named) =
-            (|| self.run.fields()?.field(&[row.cell]), |name: &str| format!("{prefix}{name}"));
+        let (field, named) = (|| self.run.field_of(row), |name: &str| format!("{prefix}{name}"));
         let mut tasks =
             vec![self.task(
                 named(if spec.is_spatial_map() { "spatial_map" } else { "final" }),
@@ -304,6 +304,11 @@ impl<'a> Drawing<'a> {
 
     /// The protocol in a sentence. A label means nothing without it.
     fn method(&self) -> String {
+        self.method_of(self.rows)
+    }
+
+    /// The same, with the numerics of these `rows`.
+    fn method_of(&self, rows: &[Row]) -> String {
         let (spec, first) = (&self.run.spec, &self.rows[0]);
         let is_fixed =
             |axis: &Axis| self.rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
@@ -321,13 +326,32 @@ impl<'a> Drawing<'a> {
             .chain(formulas)
             .map(|one| format!(", {}", one.replacen(" = ", "\u{a0}=\u{a0}", 1)))
             .collect();
-        let (grid, state) =
-            (spec.grid, if self.run.manifest.complete { "" } else { " The sweep is unfinished." });
-        let (mesh, length, stencil) =
-            (grid.mesh.to_string().replace('x', "×"), number(grid.length), grid.stencil as u8);
+        let state = if self.run.manifest.complete { "" } else { " The sweep is unfinished." };
+        let all = || rows.iter().map(|row| row.numerics);
+        let span = |values: Vec<f64>| {
+            let [least, most] =
+                [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
+            if least == most {
+                number(least)
+            } else {
+                format!("{} to {}", number(least), number(most))
+            }
+        };
+        let either = |names: BTreeSet<String>| Vec::from_iter(names).join(" or ");
+        let mesh = either(all().map(|it| it.grid.mesh.to_string().replace('x', "×")).collect());
+        let method = |it: Numerics| {
+            let scheme = match it.integrator {
+                Integrator::Euler => format!("{}-point stencil", it.grid.stencil),
+                Integrator::Etdrk4 => "spectral ETDRK4".into(),
+            };
+            scheme + if it.precision == Precision::Double { " in float64" } else { "" }
+        };
         format!(
-            "Mesh {mesh}, length {length}, {}, {stencil}-point stencil{fixed}, time {}.{state}",
-            grid.boundary, spec.time
+            "Mesh {mesh}, length {}, {}, {}{fixed}, time {}.{state}",
+            span(all().map(|it| it.grid.length).collect()),
+            spec.grid.boundary,
+            either(all().map(method).collect()),
+            span(all().map(|it| it.time).collect()),
         )
     }
 

@@ -14,7 +14,7 @@ use super::canvas::sheet::Sheet;
 use super::curves::Curves;
 use super::{Drawing, Style};
 use crate::classify::Outcome;
-use crate::domain::{Field, Mesh};
+use crate::domain::{Field, Mesh, narrowed};
 use crate::error::{Error, Result};
 use crate::gray_scott::{self, Diffusion, Rates};
 use crate::measure::{Analyser, Level, range};
@@ -77,6 +77,10 @@ impl Single<'_> {
         }
     }
 
+    fn method(&self) -> String {
+        self.drawing.method_of(std::slice::from_ref(self.row))
+    }
+
     /// Draws `field` to fill the axes, and then `over` it.
     fn picture(
         &self,
@@ -99,8 +103,8 @@ impl Single<'_> {
 
     pub fn final_field(&self, field: &Field) -> Result<Page> {
         let (Drawing { run, style, .. }, mesh) = (self.drawing, field.mesh);
-        let (dx, note) = (run.spec.grid.dx(), self.drawing.method());
-        let look = &self.drawing.look(range(field.species(run.spec.watched)));
+        let (dx, note) = (self.row.numerics.grid.dx(), self.method());
+        let look = &self.drawing.look(range(&field.narrow(run.spec.watched)));
         let mut key = Key::of_fields(look);
         if let Study::SpatialMap { feed, kill } = run.spec.study {
             let scales = rate_scales(kill, feed);
@@ -119,11 +123,11 @@ impl Single<'_> {
             );
         }
         if mesh.dimensions() < 2 {
-            let profile = |values: &[f32]| {
+            let profile = |values: &[f64]| {
                 values
                     .iter()
                     .enumerate()
-                    .map(|(index, &value)| [(index as f64 + 0.5) * dx, value.into()])
+                    .map(|(index, &value)| [(index as f64 + 0.5) * dx, value])
                     .collect()
             };
             let species =
@@ -151,7 +155,7 @@ impl Single<'_> {
 
     pub fn spectrum(&self, field: &Field) -> Result<Page> {
         let spec = &self.drawing.run.spec;
-        let rings = Analyser::on(&spec.grid).spectrum(field.species(spec.measured()));
+        let rings = Analyser::on(&self.row.numerics.grid).spectrum(&field.narrow(spec.measured()));
         let measured = self.row.features.shape.wavelength.map(|wavelength| TAU / wavelength);
         let predicted = self.row.linear.q_max.filter(|&q| q > 0.0);
         let reach = measured
@@ -193,7 +197,7 @@ impl Single<'_> {
         };
         line_chart(
             self.titled("Radial spectrum"),
-            format!("{} {theory}", self.drawing.method()),
+            format!("{} {theory}", self.method()),
             &scales,
             &lines,
             self.drawing.style,
@@ -206,7 +210,10 @@ impl Single<'_> {
         most: usize,
         take: impl Fn(f64, Field) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let (run, every) = (self.drawing.run, self.drawing.run.spec.save_every.unwrap_or(1.0));
+        let (run, every) = (
+            self.drawing.run,
+            self.drawing.run.spec.frame_interval(self.row.numerics.time).unwrap_or(1.0),
+        );
         let (trajectories, count) = (
             run.trajectories()?,
             run.spec.frames().min((self.row.t_end / every + 1e-6) as usize + 1),
@@ -223,8 +230,9 @@ impl Single<'_> {
         let spec = &self.drawing.run.spec;
         let samples = self.frames(MOST_FRAMES, |time, field| {
             let Mesh { nx, ny } = field.mesh;
-            let levels: Vec<_> = field.each_species().map(Level::of).collect();
-            let centre = Some(field.species(spec.watched)[ny / 2 * nx + nx / 2].into());
+            let levels: Vec<_> =
+                field.each_species().map(|values| Level::of(&narrowed(values))).collect();
+            let centre = Some(field.species(spec.watched)[ny / 2 * nx + nx / 2]);
             let values = [centre]
                 .into_iter()
                 .chain(levels.iter().map(|level| level.mean))
@@ -245,7 +253,7 @@ impl Single<'_> {
             .collect();
         line_chart(
             self.titled("Time series"),
-            self.drawing.method(),
+            self.method(),
             &fitting(["time", "concentration"], &lines),
             &lines,
             self.drawing.style,
@@ -255,32 +263,25 @@ impl Single<'_> {
     pub fn space_time(&self) -> Result<Page> {
         let (times, frames): (Vec<_>, Vec<_>) =
             self.frames(MOST_FRAMES, |time, field| (time, field))?.into_iter().unzip();
-        let (grid, points) = (self.drawing.run.spec.grid, self.drawing.run.spec.grid.mesh.points());
+        let (grid, points) = (self.row.numerics.grid, self.drawing.run.spec.grid.mesh.points());
         let history = |species: usize| frames.iter().flat_map(move |frame| frame.species(species));
         let values =
             (0..self.drawing.run.spec.model.species.len()).flat_map(history).copied().collect();
         let stacked = Field { mesh: Mesh { nx: points, ny: frames.len() }, values };
-        let look =
-            &self.drawing.look(history(self.drawing.run.spec.watched).copied().map(f64::from));
+        let look = &self.drawing.look(history(self.drawing.run.spec.watched).copied());
         let scales = [
             Scale::new("position", [0.0, points as f64 * grid.dx()]),
             Scale::holding("time", times, 0.0),
         ];
         let sheet = Sheet::new(self.titled("Space and time"), Key::of_fields(look), &scales);
-        self.picture(
-            Sheet { note: self.drawing.method(), ..sheet },
-            &scales,
-            (&stacked, look),
-            0.9,
-            |_| (),
-        )
+        self.picture(Sheet { note: self.method(), ..sheet }, &scales, (&stacked, look), 0.9, |_| ())
     }
 
     /// A looping GIF.
     pub fn movie(&self) -> Result<Vec<u8>> {
         let (mesh, watched) = (self.drawing.run.spec.grid.mesh, self.drawing.run.spec.watched);
         let ranges =
-            self.frames(MOST_MOVIE_FRAMES / 10, |_, field| range(field.species(watched)))?;
+            self.frames(MOST_MOVIE_FRAMES / 10, |_, field| range(&field.narrow(watched)))?;
         let look = &self.drawing.look(ranges.into_iter().flatten().filter(|end| end.abs() < 1e30));
         let longest = mesh.nx.max(mesh.ny);
         let [nx, ny] =

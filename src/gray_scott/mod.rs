@@ -70,6 +70,9 @@ pub(crate) fn scales(values: &[f64]) -> Scales {
     Scales {
         time: SAMPLE_INTERVAL,
         length: TAU * (values[DV] * SAMPLE_INTERVAL).sqrt(),
+        has_wavelength: false,
+        front: None,
+        growth: None,
         stiffness: states.iter().map(State::fastest_rate).fold(1.0 / SAMPLE_INTERVAL, f64::max),
         levels: vec![1.0; 2],
         base: states.last().cloned(),

@@ -130,8 +130,8 @@ fn paint(
     {
         for (column, &x) in along_x.iter().enumerate() {
             if inside(x, y) {
-                field.species_mut(0)[row * grid.mesh.nx + column] = level.0 as f32;
-                field.species_mut(1)[row * grid.mesh.nx + column] = level.1 as f32;
+                field.species_mut(0)[row * grid.mesh.nx + column] = level.0;
+                field.species_mut(1)[row * grid.mesh.nx + column] = level.1;
             }
         }
     }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::domain::Integrator;
 use crate::expression::Inputs;
 use crate::model::tests::built_in;
 
@@ -115,6 +116,7 @@ fn forward_euler_destabilises_blue_at_pearsons_beta_point() {
     let blue = blue_state(rates(0.02, 0.045)).unwrap();
     let grid = Protocol::Pearson.settings().grid;
     assert_digits(blue.eigenvalues()[0].re, "-0.00049");
-    assert_digits(blue.growth_on(&grid, &transport, 1.0), "0.00036");
-    assert!(blue.growth_on(&grid, &transport, 0.25) < 0.0);
+    assert_digits(blue.growth_on(&grid, &transport, Integrator::Euler, 1.0), "0.00036");
+    assert!(blue.growth_on(&grid, &transport, Integrator::Euler, 0.25) < 0.0);
+    assert_digits(blue.growth_on(&grid, &transport, Integrator::Etdrk4, 1.0), "-0.00049");
 }

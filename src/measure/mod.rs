@@ -122,6 +122,13 @@ impl Analyser {
         }
     }
 
+    /// The share of the squared gradient of `u` that lies at wavelengths below three mesh spacings.
+    pub fn roughness(&self, u: &[f32]) -> f64 {
+        let mut rings = self.continued.rings(u);
+        rings.power.iter_mut().zip(0..).for_each(|(power, ring)| *power *= f64::from(ring).powi(2));
+        rings.mesh_noise()
+    }
+
     /// The variance of `u` by wavenumber, as (q, variance in the ring at q).
     pub fn spectrum(&self, u: &[f32]) -> Vec<(f64, f64)> {
         let rings = self.continued.rings(u);

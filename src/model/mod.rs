@@ -56,6 +56,8 @@ pub(crate) struct Parameters {
     /// Of each of the model's parameters. One that varies in space has its value at the centre.
     pub values: Vec<f64>,
     pub dt: f64,
+    /// That of its domain, unless it is the engine's.
+    pub length: Option<f64>,
     /// Each species' value at Dirichlet walls.
     pub walls: [f64; MAX_SPECIES],
 }

@@ -2,9 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::automatic::Chooser;
 use super::limits::MAX_STEPS;
 use super::request::invalid;
-use super::{Spec, Study};
+use super::{Retries, Spec, Study};
+use crate::domain::{Grid, Integrator};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::{self, Protocol};
 use crate::stability::is_ill_posed;
@@ -32,14 +34,28 @@ impl Spec {
             .collect::<Vec<_>>()
             .into_iter()
             .collect::<Result<()>>()?;
-        self.admit_dt(&cells)?;
-        let given = self.values_of(self.dt_axis());
-        let automatic = self.some_cells(SAMPLED).into_iter().map(|cell| cell.parameters.dt);
-        match given.into_iter().chain(automatic).find(|dt| self.time / dt > MAX_STEPS) {
-            Some(dt) => Err(bad_input!(
-                "time {} at dt = {dt} is over the limit of {MAX_STEPS:e} steps; lower --time or raise --dt",
-                self.time
+        match self.integrator {
+            Integrator::Euler => self.admit_dt(&cells)?,
+            Integrator::Etdrk4 => self.admit_spectral(&cells)?,
+        }
+        let given = self.values_of(self.dt_axis()).into_iter().map(|dt| (self.time, dt));
+        let sampled = self
+            .some_cells(SAMPLED)
+            .into_iter()
+            .map(|cell| (cell.numerics.time, cell.parameters.dt));
+        match given.chain(sampled).find(|(time, dt)| time / dt > MAX_STEPS) {
+            Some((time, dt)) => Err(bad_input!(
+                "time {time} at dt = {dt} is over the limit of {MAX_STEPS:e} steps; lower --time or raise --dt"
             )),
+            None => Ok(()),
+        }
+    }
+
+    fn admit_spectral(&self, cells: &[(Vec<f64>, Option<f64>)]) -> Result<()> {
+        match cells.iter().find_map(|(values, _)| self.spectral_obstacle(values)) {
+            Some(obstacle) => {
+                Err(invalid("scheme", format!("etdrk4 cannot take {obstacle}; use euler")))
+            }
             None => Ok(()),
         }
     }
@@ -94,15 +110,27 @@ impl Spec {
 
     /// Refuses a time step at which some cell is unstable.
     fn admit_dt(&self, cells: &[(Vec<f64>, Option<f64>)]) -> Result<()> {
-        let limit = |values: &[f64]| match self.is_gray_scott() && !self.model.transport_varies() {
-            true => gray_scott::dt_limit(&self.grid, values),
-            false => self.transport_limit(values),
+        let limit = |grid: &Grid, values: &[f64]| match self.is_gray_scott()
+            && !self.model.transport_varies()
+        {
+            true => gray_scott::dt_limit(grid, values),
+            false => self.transport_limit(grid, values),
         };
-        let unstable = cells.par_iter().filter_map(|(values, dt)| {
-            let dt = (*dt)?;
-            Some((limit(values), dt, values)).filter(|&(limit, ..)| dt >= limit)
+        let grid_of = |values: &[f64], given_dt| {
+            if !self.automatic.size && !self.automatic.length {
+                return self.grid;
+            }
+            let (scales, retries) = (&self.scales(values), &Retries::default());
+            Chooser { spec: self, values, scales, start: &self.starts[0], retries, given_dt }
+                .choose()
+                .0
+                .grid
+        };
+        let unstable = cells.par_iter().filter_map(|(values, given)| {
+            let (dt, grid) = ((*given)?, grid_of(values, *given));
+            Some((limit(&grid, values), dt, values, grid)).filter(|&(limit, ..)| dt >= limit)
         });
-        let Some((limit, dt, values)) =
+        let Some((limit, dt, values, grid)) =
             unstable.min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)))
         else {
             return Ok(());
@@ -115,7 +143,7 @@ impl Spec {
         };
         Err(bad_input!(
             "dt = {dt} is unstable with dx = {}{}: the largest stable dt is {}. Lower --dt or make it auto, or widen dx with a smaller --size or a larger --length{aside}",
-            self.grid.dx(),
+            grid.dx(),
             self.whereabouts(values),
             just_below(limit)
         ))

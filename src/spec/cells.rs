@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Listed, Spec};
+use super::automatic::{Chooser, loses_slow_rates};
+use super::{Listed, Retries, Spec};
+use crate::domain::Numerics;
 use crate::gray_scott::{FEED, KILL};
 use crate::model::Parameters;
+use crate::stability::Scales;
 
 /// A place in the plane at which cells run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +41,35 @@ pub(crate) struct Cell {
     /// An index into [`Spec::starts`].
     pub start: usize,
     pub replicate: u64,
+    pub numerics: Numerics,
+    pub scales: Scales,
+    pub retries: Retries,
+}
+
+impl Cell {
+    /// Its parameters, for an engine that it shares with cells of other lengths.
+    pub fn for_engine(&self) -> Parameters {
+        Parameters { length: Some(self.numerics.grid.length), ..self.parameters.clone() }
+    }
+
+    pub fn steps(&self) -> f64 {
+        (self.numerics.time / self.parameters.dt).round()
+    }
+
+    /// This cell at half of its dx and a quarter of its dt.
+    pub fn refined(mut self, spec: &Spec) -> Self {
+        self.numerics.grid = self.numerics.grid.halved();
+        self.parameters.dt /= 4.0;
+        if spec.automatic.precision && self.loses_slow_rates() {
+            self.numerics.precision = spec.precision;
+        }
+        self
+    }
+
+    /// Whether float32 is too little for it.
+    pub fn loses_slow_rates(&self) -> bool {
+        loses_slow_rates(&self.scales, &self.numerics, self.parameters.dt)
+    }
 }
 
 impl Spec {
@@ -134,6 +166,9 @@ impl Spec {
     /// How many frames each cell saves, of which the first is its start.
     pub fn frames(&self) -> usize {
         let Some(every) = self.save_every else { return 0 };
+        if self.automatic.frames {
+            return every.recip().round() as usize + 1;
+        }
         let last = |dt: f64| ((self.time / dt).round() / (every / dt).round()) as usize;
         let given = self.values_of(self.dt_axis()).into_iter().map(last);
         given.fold((self.time / every + 1e-9) as usize, usize::max) + 1
@@ -161,10 +196,29 @@ impl Spec {
 
     /// Cell number `id` of a sweep over `points`.
     pub fn cell(&self, points: &[Point], id: usize) -> Cell {
-        let (values, dt) = self.values_in(points, id);
-        let dt = dt.unwrap_or_else(|| self.automatic_dt(&values));
+        self.cell_after(points, id, Retries::default())
+    }
+
+    /// The same, as it is to be run after its earlier attempts.
+    pub fn cell_after(&self, points: &[Point], id: usize, retries: Retries) -> Cell {
+        let (values, given_dt) = self.values_in(points, id);
+        let (scales, start) = (self.scales(&values), &self.starts[self.start_of(id)]);
+        let chooser = Chooser {
+            spec: self,
+            values: &values,
+            scales: &scales,
+            start,
+            retries: &retries,
+            given_dt,
+        };
+        let (numerics, dt) = chooser.choose();
+        // A parameter of the start may depend on the cell's own length.
+        let values = self.model.derive(&numerics.grid.inputs(&values));
         Cell {
             id,
+            numerics,
+            scales,
+            retries,
             parameters: Parameters::new(values, dt),
             start: self.start_of(id),
             replicate: self.replicates.start + (id % self.replicate_count()) as u64,

@@ -92,7 +92,7 @@ impl Spec {
     }
 
     fn check_frames(&self) -> Result<()> {
-        let Some(every) = self.save_every else { return Ok(()) };
+        let Some(every) = self.save_every.filter(|_| !self.automatic.frames) else { return Ok(()) };
         if self.time / every > MAX_FRAMES as f64 {
             let problem = format!(
                 "{every} gives over {MAX_FRAMES} frames a cell, which is the limit; save less often"

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::request::{Request, invalid};
-use super::setting::{ModelSource, NonNegative, Positive};
+use super::setting::{ModelSource, NonNegative, OrAuto, Positive, given};
 use super::values::{Run, Values};
 use super::{Spec, Start, start};
-use crate::domain::{Boundary, Mesh};
+use crate::domain::{Boundary, Mesh, Precision};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::{self, Arrangement, Protocol};
 use crate::model::{ModelFile, Parameters};
@@ -14,7 +14,7 @@ use crate::model::{ModelFile, Parameters};
 /// The side of the spatial map, in mesh points.
 const SPATIAL_MAP_SIDE: usize = 768;
 
-/// Finds the spec of an earlier run, and the parameters of one of its cells.
+/// Finds the spec of an earlier run, on the grid of one of its cells, and that cell's parameters.
 pub(crate) type Lookup = fn(&Path, usize) -> Result<(Spec, Parameters)>;
 
 impl Request {
@@ -27,7 +27,7 @@ impl Request {
         self.or(Self {
             start: Some(vec![preset.start.to_string()]),
             seed: Some(preset.seed),
-            time: Some(NonNegative(preset.time)),
+            time: given(NonNegative(preset.time)),
             ..Self::default()
         })
     }
@@ -44,15 +44,15 @@ impl Request {
             };
             self.parameters().suggest(name, values);
         }
-        let mesh = self.size.unwrap_or(Mesh::square(SPATIAL_MAP_SIDE));
+        let mesh = self.size.and_then(OrAuto::given).unwrap_or(Mesh::square(SPATIAL_MAP_SIDE));
         let dx = self.protocol.unwrap_or(Protocol::Pearson).settings().grid.dx();
         self.or(Self {
-            size: Some(mesh),
-            length: Some(Positive(mesh.nx as f64 * dx)),
+            size: given(mesh),
+            length: given(Positive(mesh.nx as f64 * dx)),
             boundary: Some(Boundary::Neumann),
             early_stop: Some(false),
             start: Some(vec![Arrangement::Scatter.to_string()]),
-            time: Some(NonNegative(20_000.0)),
+            time: given(NonNegative(20_000.0)),
             ..Self::default()
         })
     }
@@ -67,8 +67,8 @@ impl Request {
         };
         let (spec, parameters) = earlier(&dir, cell)?;
         let mut size = Self {
-            size: Some(spec.grid.mesh),
-            length: Some(Positive(spec.grid.length)),
+            size: given(spec.grid.mesh),
+            length: given(Positive(spec.grid.length)),
             ..Self::default()
         };
         let names_model = self.model.is_some() || self.equation.is_some() || self.preset.is_some();
@@ -89,6 +89,9 @@ impl Request {
             protocol: spec.protocol,
             stencil: Some(spec.grid.stencil),
             boundary: Some(spec.grid.boundary),
+            scheme: given(spec.integrator).filter(|_| !spec.automatic.scheme),
+            precision: given(spec.precision)
+                .filter(|_| !spec.automatic.precision && spec.precision == Precision::Double),
             watch: Some(spec.model.species[spec.watched].clone()),
             dt: Some(match &spec.axes[spec.dt_axis()].given {
                 Some(automatic @ Values::Formula(_)) => automatic.clone(),
@@ -150,11 +153,11 @@ impl Request {
         let settings = named.unwrap_or(Protocol::Pearson).settings();
         let mut protocol = Self {
             protocol: named.or(Some(Protocol::Pearson)),
-            length: Some(Positive(settings.grid.length)),
+            length: given(Positive(settings.grid.length)),
             stencil: Some(settings.grid.stencil),
             boundary: Some(settings.grid.boundary),
             dt: Some(Values::one(settings.dt)),
-            time: Some(NonNegative(settings.time)),
+            time: given(NonNegative(settings.time)),
             ..Self::default()
         };
         // A copy of the model's file keeps its own diffusion, unless another protocol is named.

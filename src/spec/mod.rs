@@ -1,6 +1,7 @@
 //! What the user asked for, validated, and its expansion into numbered cells.
 
 mod admission;
+mod allotment;
 mod automatic;
 mod cells;
 mod check;
@@ -25,16 +26,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::domain::Grid;
+use crate::domain::{Grid, Integrator, Numerics, Precision};
 use crate::error::{Result, WithPath, bad_input};
 use crate::expression::Inputs;
 use crate::gray_scott::{self, Protocol};
 use crate::model::{Model, Table};
 use crate::stability::Scales;
+pub(crate) use automatic::{Automatic, Flaw, Retries};
 pub(crate) use cells::{Cell, Point};
 pub(crate) use points::{Listed, free_name};
 pub(crate) use request::Request;
-use setting::{Assignments, ModelSource, NonNegative, Positive};
+use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive};
 pub(crate) use shard::Shard;
 pub(crate) use start::{Start, read_field};
 use values::Values;
@@ -47,7 +49,12 @@ pub(crate) struct Spec {
     pub protocol: Option<Protocol>,
     /// The species that is drawn and, but in Gray-Scott, measured.
     pub watched: usize,
+    /// Its mesh is that of the stored fields. A cell has a grid of its own where that is automatic.
     pub grid: Grid,
+    pub integrator: Integrator,
+    /// That of the stored fields. Where it is automatic, it is float64 and a cell may have less.
+    pub precision: Precision,
+    pub automatic: Automatic,
     /// One for each of the model's parameters, and then one for dt.
     pub axes: Vec<Axis>,
     /// The one or two axes that make the points, which refinement adds to and a path walks. Every
@@ -73,7 +80,7 @@ pub(crate) struct Spec {
     pub study: Study,
     pub save_every: Option<f64>,
     pub shard: Option<Shard>,
-    /// The settings that were left to the model's scales, for a message.
+    /// The settings that its cells must share and that the model's scales gave, for a message.
     pub guessed: Vec<String>,
 }
 
@@ -138,31 +145,38 @@ impl Spec {
 
     /// The inputs of an expression at the centre of the domain.
     pub fn inputs<'a>(&self, parameters: &'a [f64]) -> Inputs<'a> {
-        Inputs { position: self.grid.centre(), sides: self.grid.sides(), ..Inputs::of(parameters) }
+        self.grid.inputs(parameters)
     }
 
     pub fn scales(&self, parameters: &[f64]) -> Scales {
         if self.is_gray_scott() {
             return gray_scott::scales(parameters);
         }
-        let scales = Scales::new(&self.model, &self.inputs(parameters), self.watched);
-        // A round interval is a round number of steps, which suits the GPU's kernels.
-        Scales { time: automatic::round_down(scales.time), ..scales }
+        Scales::new(&self.model, &self.inputs(parameters), self.watched)
     }
 
-    /// This sweep at half of dx and a quarter of any dt that it gives, without trajectories.
-    pub fn refined(&self) -> Self {
-        let mut spec = Self { grid: self.grid.halved(), save_every: None, ..self.clone() };
-        let dt = self.dt_axis();
-        let own = spec.listed.iter_mut().filter_map(|listed| listed.own[dt].as_mut());
-        spec.axes[dt].values.iter_mut().chain(own).for_each(|dt| *dt /= 4.0);
-        spec
+    /// This sweep as if all of its cells could share an engine with one that has these numerics.
+    pub fn alike(&self, numerics: &Numerics) -> Self {
+        let Numerics { grid, integrator, precision, .. } = *numerics;
+        let automatic =
+            Automatic { size: false, scheme: false, precision: false, ..self.automatic };
+        Self { grid, integrator, precision, automatic, ..self.clone() }
     }
 
-    /// Whether `stored` differs from this sweep, but only by the protocol's own start or the lack of
-    /// its points' notes. The first release had neither, and its runs must still resume.
+    /// The time between the frames of a cell that runs for `time`.
+    pub fn frame_interval(&self, time: f64) -> Option<f64> {
+        self.save_every.map(|every| if self.automatic.frames { every * time } else { every })
+    }
+
+    /// Whether `stored` differs from this sweep, but only as the first release would have run it: from
+    /// the protocol's own start, by Euler, in float32 or without its points' notes. It must still resume.
     pub fn goes_on_as(&self, stored: &Self) -> bool {
         let mut spec = Self { scale_start: self.scale_start && stored.scale_start, ..self.clone() };
+        spec.automatic.scheme &= stored.automatic.scheme;
+        if self.automatic.precision && stored.precision == Precision::Single {
+            spec.automatic.precision = false;
+            spec.precision = Precision::Single;
+        }
         if stored.listed.iter().all(|listed| stored.is_plain(listed)) {
             spec.listed.iter_mut().for_each(|listed| listed.notes.clear());
         }
@@ -199,6 +213,7 @@ impl Spec {
         let listed = self.listed.iter().map(|listed| self.listed_to_json(listed));
         let has_list = !self.listed.is_empty() && self.sample.is_none();
         let plane = self.plane.iter().map(|&axis| self.axes[axis].name.clone());
+        let automatic = self.automatic;
         let is_alone = self.replicates.start > 0;
         Request {
             model: Some(ModelSource::Inline(Box::new(self.model.file.clone()))),
@@ -207,13 +222,15 @@ impl Spec {
             points: has_list.then(|| listed.collect()),
             sample: self.sample,
             plane: (self.plane != self.usual_plane()).then(|| plane.collect()),
-            size: Some(self.grid.mesh),
-            length: Some(Positive(self.grid.length)),
+            size: OrAuto::unless(automatic.size, self.grid.mesh),
+            length: OrAuto::unless(automatic.length, Positive(self.grid.length)),
             stencil: Some(self.grid.stencil),
             boundary: Some(self.grid.boundary),
             wall: self.walls.clone(),
             dt: self.axes[dt].given.clone(),
-            time: Some(NonNegative(self.time)),
+            time: OrAuto::unless(automatic.time, NonNegative(self.time)),
+            scheme: OrAuto::unless(automatic.scheme, self.integrator),
+            precision: OrAuto::unless(automatic.precision, self.precision),
             start: Some(self.starts.iter().map(Start::to_string).collect()),
             init: self.init.clone(),
             scale_start: self.scale_start.then_some(true),
@@ -229,7 +246,9 @@ impl Spec {
             verify: Some(self.verify),
             path: Some(self.is_path()),
             spatial_map: Some(self.is_spatial_map()),
-            save_every: self.save_every.map(Positive),
+            save_every: self
+                .save_every
+                .and_then(|every| OrAuto::unless(automatic.frames, Positive(every))),
             shard: self.shard,
             ..Request::default()
         }

@@ -92,22 +92,22 @@ impl Array {
     }
 
     /// The values in C order, all finite.
-    pub fn read(self) -> Result<Vec<f32>> {
+    pub fn read(self) -> Result<Vec<f64>> {
         let axes: Vec<_> = (0..self.shape.len()).collect();
         self.read_transposed(&axes)
     }
 
     /// The same, of the array that has these `axes` of this one, as `numpy.transpose` takes them.
-    pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f32>> {
+    pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f64>> {
         let (order, strides) = (self.file.order(), self.file.strides().to_vec());
-        let mut values: Vec<f32> = if self.is_double {
-            self.file
-                .data::<f64>()
-                .reading_input(&self.path)?
-                .map(|value| Ok(value? as f32))
-                .collect()
-        } else {
+        let mut values: Vec<f64> = if self.is_double {
             self.file.into_vec()
+        } else {
+            self.file
+                .data::<f32>()
+                .reading_input(&self.path)?
+                .map(|value| Ok(value?.into()))
+                .collect()
         }
         .reading_input(&self.path)?;
         if order == Order::Fortran || !axes.is_sorted() {
@@ -120,7 +120,7 @@ impl Array {
             };
             values = (0..values.len()).map(|index| values[stored_at(index)]).collect();
         }
-        match values.iter().filter(|value| !value.is_finite()).count() {
+        match values.iter().filter(|&&value| !(value as f32).is_finite()).count() {
             0 => Ok(values),
             count => Err(bad_input!(
                 "{} holds {count} values that are NaN or infinite in float32; give finite fields",

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::setting::{Assignments, ModelSource, NonNegative, Positive, Setting};
+use super::setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Setting, given};
 use super::values::Values;
 use super::{Shard, read_text, start};
-use crate::domain::{Boundary, Mesh, Stencil};
+use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
 use crate::error::{Error, Result, advice, bad_input};
 use crate::gray_scott::{self, Preset, Protocol};
 use crate::model::{ModelFile, Table};
@@ -55,13 +55,15 @@ settings! {
     points: Value,
     sample: u32,
     plane: Vec<String>,
-    size: Mesh,
-    length: Positive,
+    size: OrAuto<Mesh>,
+    length: OrAuto<Positive>,
     stencil: Stencil,
     boundary: Boundary,
     wall: Table,
+    scheme: OrAuto<Integrator>,
+    precision: OrAuto<Precision>,
     dt: Values,
-    time: NonNegative,
+    time: OrAuto<NonNegative>,
     start: Vec<String>,
     init: Table,
     scale_start: bool,
@@ -76,7 +78,7 @@ settings! {
     verify: bool,
     path: bool,
     spatial_map: bool,
-    save_every: Positive,
+    save_every: OrAuto<Positive>,
     shard: Shard,
 }
 
@@ -107,9 +109,15 @@ impl Request {
         Ok(if is_stored { request.stored() } else { request })
     }
 
-    /// This request as the spec of a run, which names `scale_start` only if it was used.
+    /// This request as the spec of a run, which leaves out what the first release did not have.
     pub(super) fn stored(self) -> Self {
-        Self { scale_start: self.scale_start.or(Some(false)), is_stored: true, ..self }
+        Self {
+            scale_start: self.scale_start.or(Some(false)),
+            scheme: self.scheme.or(given(Integrator::Euler)),
+            precision: self.precision.or(given(Precision::Single)),
+            is_stored: true,
+            ..self
+        }
     }
 
     pub fn from_json(json: &Value) -> Result<Self> {
@@ -228,6 +236,8 @@ impl Request {
         });
         self.wall
             .take_if(|_| flags.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
+        self.scheme.take_if(|scheme| *scheme == OrAuto::Auto);
+        self.save_every.take_if(|every| every.given().is_none() && flags.time.is_some());
         self.replicate.take_if(|_| flags.replicates.is_some());
         self.early_stop.take_if(|_| flags.save_every.is_some());
         flags.or(self)

@@ -8,16 +8,13 @@ use super::implied::Lookup;
 use super::limits::MAX_SAMPLES;
 use super::points::{self, Headings, Table};
 use super::request::{Request, invalid};
-use super::setting::{Assignments, ModelSource, Setting, text};
+use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto, Setting, text};
 use super::values::{Span, Values, not_a_range};
-use super::{Axis, Listed, Spec, Start, Study, automatic};
-use crate::domain::{Boundary, Grid, Mesh, Stencil};
+use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
+use crate::domain::{Boundary, Grid, Mesh, Precision, Stencil};
 use crate::error::{Result, advice, bad_input};
 use crate::gray_scott::{self, Arrangement, FEED, KILL};
 use crate::model::{Changes, Model, ModelFile};
-
-/// The `dt` that lets each cell have its own.
-const AUTOMATIC: &str = "auto";
 
 impl Request {
     /// The spec of a request that takes nothing from an earlier run.
@@ -155,23 +152,27 @@ impl Request {
         let starts = self.starts(&model)?;
         let usual_mesh = self
             .protocol
-            .map_or(Mesh::square(automatic::SIDE), |protocol| protocol.settings().grid.mesh);
-        let save_every = self.save_every.map(|every| every.0);
+            .map_or(Mesh::square(automatic::SIDES[0]), |protocol| protocol.settings().grid.mesh);
+        let save_every = self.save_every.and_then(OrAuto::given).map(|every| every.0);
+        let mesh = self.mesh(&starts, &model)?;
         let mut spec = Spec {
             protocol: self.protocol,
             watched: 0,
             grid: Grid {
-                mesh: self.mesh(&starts, &model)?.unwrap_or(usual_mesh),
-                length: self.length.map_or(1.0, |length| length.0),
+                mesh: mesh.unwrap_or(usual_mesh),
+                length: self.length.and_then(OrAuto::given).map_or(1.0, |length| length.0),
                 stencil: self.stencil.unwrap_or(Stencil::Five),
                 boundary: self.boundary.unwrap_or(Boundary::Periodic),
             },
+            integrator: self.scheme.and_then(OrAuto::given).unwrap_or_default(),
+            precision: self.precision.and_then(OrAuto::given).unwrap_or(Precision::Double),
+            automatic: Automatic::default(),
             model: Arc::new(model),
             axes,
             plane: Vec::new(),
             listed,
             sample: self.sample,
-            time: self.time.map_or(0.0, |time| time.0),
+            time: self.time.and_then(OrAuto::given).map_or(0.0, |time| time.0),
             starts,
             init: self.init.clone(),
             walls: self.wall.clone(),
@@ -180,7 +181,7 @@ impl Request {
             seed: self.seed.unwrap_or(0),
             replicates: self.replicate_range()?,
             // A trajectory should have all of its frames.
-            early_stop: self.early_stop.unwrap_or(save_every.is_none()),
+            early_stop: self.early_stop.unwrap_or(self.save_every.is_none()),
             lyapunov: self.lyapunov == Some(true),
             verify: self.verify == Some(true),
             study,
@@ -189,7 +190,8 @@ impl Request {
             guessed: Vec::new(),
         };
         self.choose_plane(&mut spec)?;
-        self.fill_from_scales(&mut spec)?;
+        self.choose_watched(&mut spec)?;
+        self.allot(&mut spec, mesh)?;
         spec.scale_start &= spec.out_of_scale_dv().is_some()
             && spec.starts.iter().filter_map(Start::pattern).any(Arrangement::has_length);
         Ok(spec)
@@ -259,19 +261,8 @@ impl Request {
         Ok(())
     }
 
-    /// Scales are taken at the model's own values where it has any, so that they are the same in
-    /// every sweep of it.
-    fn fill_from_scales(&self, spec: &mut Spec) -> Result<()> {
-        let usual = |axis: usize| {
-            let first = || {
-                spec.values_of(axis)
-                    .first()
-                    .copied()
-                    .or_else(|| spec.axes[axis].given.as_ref()?.least())
-            };
-            spec.model.parameters[axis].default.or_else(first).unwrap_or(f64::NAN)
-        };
-        let values: Vec<_> = (0..spec.dt_axis()).map(usual).collect();
+    fn choose_watched(&self, spec: &mut Spec) -> Result<()> {
+        let values = spec.usual_values();
         let species: Vec<_> = spec.model.species.iter().map(String::as_str).collect();
         let diffusion = spec.model.transport(&spec.inputs(&values)).diffusion.diagonal();
         spec.watched = match &self.watch {
@@ -283,14 +274,6 @@ impl Request {
                 .min_by(|&a, &b| diffusion[a].total_cmp(&diffusion[b]))
                 .unwrap_or(0),
         };
-        if self.length.is_none() {
-            spec.grid.length = automatic::length(&spec.scales(&values), spec.grid.mesh.nx);
-            spec.guessed.push(format!("--length {}", spec.grid.length));
-        }
-        if self.time.is_none() {
-            spec.time = automatic::time(&spec.scales(&values));
-            spec.guessed.push(format!("--time {}", spec.time));
-        }
         Ok(())
     }
 
@@ -312,7 +295,7 @@ impl Request {
 
     /// The mesh that was asked for, or else that of a start in a file.
     fn mesh(&self, starts: &[Start], model: &Model) -> Result<Option<Mesh>> {
-        let mut mesh = self.size;
+        let mut mesh = self.size.and_then(OrAuto::given);
         for start in starts {
             if mesh.is_none() {
                 mesh = start.mesh(&model.species)?;

@@ -8,7 +8,7 @@ use strum::VariantNames;
 
 use super::values::{self, Values};
 use super::{Shard, start};
-use crate::domain::{Boundary, Mesh, Stencil};
+use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
 use crate::error::advice;
 use crate::expression::plain_name;
 use crate::gray_scott::{self, Preset, Protocol};
@@ -56,9 +56,48 @@ from_text! {
     NonNegative: |text| values::non_negative(text).map(Self), |number| number.0.into();
     Stencil: choice, |&stencil| (stencil as u8).into();
     Boundary: choice, |boundary| boundary.to_string().into();
+    Integrator: choice, |integrator| integrator.to_string().into();
+    Precision: |text| choice(text.trim_start_matches("float")), |&precision| (precision as u8).into();
     Protocol: choice, |protocol| protocol.to_string().into();
     Preset: gray_scott::preset, |preset| preset.name.into();
     Shard: |text| parsed(text, "I/N with I from 0 to N - 1, such as 0/4"), |shard| shard.to_string().into();
+}
+
+/// What leaves a setting to each cell.
+pub(super) const AUTOMATIC: &str = "auto";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum OrAuto<T> {
+    Auto,
+    Given(T),
+}
+
+impl<T> OrAuto<T> {
+    pub fn unless(is_automatic: bool, value: T) -> Option<Self> {
+        Some(if is_automatic { Self::Auto } else { Self::Given(value) })
+    }
+
+    pub fn given(self) -> Option<T> {
+        if let Self::Given(value) = self { Some(value) } else { None }
+    }
+}
+
+/// A setting that has this value.
+pub(crate) fn given<T>(value: T) -> Option<OrAuto<T>> {
+    Some(OrAuto::Given(value))
+}
+
+impl<T: Setting> Setting for OrAuto<T> {
+    fn read(value: &Value) -> Read<Self> {
+        match text(value).eq_ignore_ascii_case(AUTOMATIC) {
+            true => Ok(Self::Auto),
+            false => T::read(value).map(Self::Given),
+        }
+    }
+
+    fn write(&self) -> Value {
+        if let Self::Given(value) = self { value.write() } else { AUTOMATIC.into() }
+    }
 }
 
 impl Setting for Value {

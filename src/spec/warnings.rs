@@ -5,11 +5,14 @@ use std::collections::HashSet;
 use super::points::Headings;
 use super::request::is_key;
 use super::{Spec, Start, start};
-use crate::gray_scott::{self, DV};
+use crate::domain::{Integrator, Precision, Stencil};
+use crate::gray_scott::{self, DV, Protocol};
 use crate::model::Transport;
 
 /// A mesh this many times as coarse as the protocol's, in diffusion lengths of v, pins patterns.
 const COARSE: f64 = 1.5;
+/// The cells that are looked at.
+const SAMPLED: usize = 8;
 
 impl Spec {
     pub fn warnings(&self) -> Vec<String> {
@@ -21,7 +24,7 @@ impl Spec {
         let mut warnings = Vec::new();
         if !self.guessed.is_empty() {
             warnings.push(format!(
-                "using {}, from the model's linear scales; see that a pattern has room and time enough",
+                "every cell must share {}, from the model's linear scales; see that a pattern has room and time enough",
                 self.guessed.join(" and ")
             ));
         }
@@ -30,7 +33,28 @@ impl Spec {
                 "--watch changes only the pictures: Pearson's regimes are measured on u".into(),
             );
         }
-        let cells = self.some_cells(2);
+        let cells = self.some_cells(SAMPLED);
+        if self.automatic.length && cells.iter().any(|cell| !cell.scales.has_wavelength) {
+            warnings.push(
+                "where linear theory gives no wavelength, a cell's length comes from its diffusion lengths; \
+                 the column length_from says where, and --length sets another".into(),
+            );
+        }
+        let is_single = !self.automatic.precision && self.precision == Precision::Single;
+        if let Some(cell) = cells.iter().find(|cell| is_single && cell.loses_slow_rates()) {
+            warnings.push(format!(
+                "at dt = {}, float32 rounds slow changes away, and a pattern may stall; use --precision 64",
+                cell.parameters.dt as f32
+            ));
+        }
+        if self.integrator == Integrator::Etdrk4
+            && self.grid.stencil == Stencil::Nine
+            && self.protocol != Some(Protocol::Sims)
+        {
+            warnings.push("etdrk4 has no stencil, so --stencil changes nothing".into());
+        }
+        let differenced = cells.iter().filter(|cell| cell.numerics.integrator == Integrator::Euler);
+        let dx = differenced.map(|cell| cell.numerics.grid.dx()).reduce(f64::min).unwrap_or(0.0);
         let transports: Vec<_> =
             cells.iter().flat_map(|cell| self.transports(&cell.parameters.values)).collect();
         for (axis, (name, len)) in
@@ -39,7 +63,7 @@ impl Spec {
             // The cell Peclet number of a species, above which central differences make ripples.
             let peclet = |transport: &Transport, species: usize| {
                 let own = (species, species);
-                transport.advection[axis][own].abs() * self.grid.dx() / transport.diffusion[own]
+                transport.advection[axis][own].abs() * dx / transport.diffusion[own]
             };
             let species = &self.model.species;
             if len == 1 && transports.iter().any(|transport| transport.advects_along(axis)) {
@@ -69,7 +93,11 @@ impl Spec {
                 )
             })
         };
-        self.values_of(self.dt_axis()).into_iter().filter_map(warning).collect()
+        self.values_of(self.dt_axis())
+            .into_iter()
+            .filter(|_| !self.automatic.time)
+            .filter_map(warning)
+            .collect()
     }
 
     fn point_warnings(&self) -> Vec<String> {

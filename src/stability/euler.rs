@@ -7,7 +7,7 @@ use nalgebra::{Complex, DMatrix};
 
 use super::State;
 use super::eigenvalues::{eigenvalues, with_conjugates};
-use crate::domain::Grid;
+use crate::domain::{Grid, Integrator};
 use crate::model::Transport;
 
 /// Modes are first looked at in steps of about this share of their number.
@@ -34,7 +34,7 @@ pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
     for share in shares {
         for [x, y] in [[1.0, 1.0], [1.0, -1.0], [1.0, 0.0], [0.0, 1.0]] {
             let angles = [share * x * spans[0], share * y * spans[1]];
-            for rate in mode_rates(&still, grid, transport, angles) {
+            for rate in mode_rates(&still, grid, transport, Integrator::Euler, angles) {
                 if -rate.re > 1e-9 * rate.im.abs() {
                     limit = limit.min(-2.0 * rate.re / (rate.re * rate.re + rate.im * rate.im));
                 }
@@ -49,28 +49,46 @@ fn mode_rates(
     jacobian: &DMatrix<f64>,
     grid: &Grid,
     transport: &Transport,
+    integrator: Integrator,
     angles: [f64; 2],
 ) -> Vec<Complex<f64>> {
+    let (slopes, q_squared) = match integrator {
+        Integrator::Euler => (angles.map(f64::sin), grid.q_squared(angles)),
+        Integrator::Etdrk4 => (angles, (angles[0].hypot(angles[1]) / grid.dx()).powi(2)),
+    };
     let [along_x, along_y] =
-        [0, 1].map(|axis| &transport.advection[axis] * (angles[axis].sin() / grid.dx()));
-    let diffused = jacobian - &transport.diffusion * grid.q_squared(angles);
+        [0, 1].map(|axis| &transport.advection[axis] * (slopes[axis] / grid.dx()));
+    let diffused = jacobian - &transport.diffusion * q_squared;
     with_conjugates(&diffused, &(along_x + along_y))
 }
 
 impl State {
     /// How fast the fastest mode of the grid grows. With advection, those along the axes and the
     /// diagonals stand for all.
-    pub fn growth_on(&self, grid: &Grid, transport: &Transport, dt: f64) -> f64 {
+    pub fn growth_on(
+        &self,
+        grid: &Grid,
+        transport: &Transport,
+        integrator: Integrator,
+        dt: f64,
+    ) -> f64 {
         let growth = |angles: &[f64; 2]| {
-            let rates = mode_rates(&self.jacobian, grid, transport, *angles).into_iter();
-            let factors = rates.map(|rate| (1.0 + rate.re * dt).hypot(rate.im * dt));
-            factors.max_by(f64::total_cmp).unwrap_or(f64::NAN).ln() / dt
+            let rates =
+                mode_rates(&self.jacobian, grid, transport, integrator, *angles).into_iter();
+            let stepped = rates.map(|rate| match integrator {
+                Integrator::Euler => (1.0 + rate.re * dt).hypot(rate.im * dt).ln() / dt,
+                Integrator::Etdrk4 => rate.re,
+            });
+            stepped.max_by(f64::total_cmp).unwrap_or(f64::NAN)
         };
         let [xs, ys] = grid.mode_angles();
         if !transport.advects_along(0) && !transport.advects_along(1) {
             let mut modes: Vec<_> =
                 ys.iter().flat_map(|&y| xs.iter().map(move |&x| [x, y])).collect();
-            modes.sort_by_cached_key(|&angles| grid.q_squared(angles).abs().to_bits());
+            modes.sort_by_cached_key(|&angles| match integrator {
+                Integrator::Euler => grid.q_squared(angles).abs().to_bits(),
+                Integrator::Etdrk4 => angles[0].hypot(angles[1]).to_bits(),
+            });
             return highest(&modes, growth);
         }
         let lines: [Vec<_>; 4] = [

@@ -72,8 +72,11 @@ impl State {
 
     /// The fastest rate of the reaction near this state, whatever the units of the species.
     pub fn fastest_rate(&self) -> f64 {
-        let moduli = self.eigenvalues().into_iter().map(|value| value.re.hypot(value.im));
-        moduli.fold(self.jacobian.diagonal().amax(), f64::max)
+        self.spectral_radius().max(self.jacobian.diagonal().amax())
+    }
+
+    pub fn spectral_radius(&self) -> f64 {
+        self.eigenvalues().into_iter().map(|value| value.re.hypot(value.im)).fold(0.0, f64::max)
     }
 
     pub fn stability(&self, transport: &Transport) -> Stability {

@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use nalgebra::DMatrix;
+
 use super::{State, base_state, uniform_states};
 use crate::expression::Inputs;
 use crate::model::Model;
@@ -10,8 +12,13 @@ use crate::model::Model;
 pub(crate) struct Scales {
     /// A twelfth or so of the quickest swing that the base state could make.
     pub time: f64,
-    /// A wavelength of the pattern, or else a few diffusion lengths of the watched species.
+    /// The wavelength of the fastest mode, or else a few diffusion lengths.
     pub length: f64,
+    pub has_wavelength: bool,
+    /// How far the sharpest activator diffuses while it grows by a factor of e, if there is one.
+    pub front: Option<f64>,
+    /// How fast the fastest mode of the base state grows or decays, if that sets the pace.
+    pub growth: Option<f64>,
     /// The fastest rate of the reaction at the states that a field may visit.
     pub stiffness: f64,
     /// The size of each species.
@@ -29,29 +36,91 @@ impl Scales {
             false => uniform_states(model, inputs.parameters),
         };
         let base = base_state(&states, watched).cloned();
-        let levels: Vec<_> = (0..model.species.len())
-            .map(|species| {
-                let sizes = base.iter().chain(&states).map(|state| state.values[species].abs());
-                first_usable(sizes)
-            })
-            .collect();
+        let size = |species: usize| {
+            usable(base.iter().chain(&states).map(|state| state.values[species].abs()))
+        };
+        let sizes: Vec<_> = (0..model.species.len()).map(size).collect();
+        let levels: Vec<_> = match &base {
+            Some(base) => absent_sizes(model, inputs, base, sizes),
+            None => sizes,
+        }
+        .into_iter()
+        .map(|size| size.unwrap_or(1.0))
+        .collect();
         let jacobian = model.jacobian(&Inputs { species: &levels, ..*inputs });
         let typical = State { values: levels.clone(), jacobian };
-        let rate = first_usable(base.iter().chain([&typical]).map(mean_rate));
+        let rate = usable(base.iter().chain([&typical]).map(mean_rate)).unwrap_or(1.0);
         let visited = states.iter().filter(|state| state.values.iter().all(|&value| value >= 0.0));
-        let stiffness = visited.chain([&typical]).map(State::fastest_rate).fold(rate, f64::max);
+        let visited: Vec<_> = visited.chain([&typical]).collect();
+        let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
 
         let transport = model.transport(inputs);
         let hump = base.as_ref().and_then(|base| base.hump(&transport)?.q).map(|q| TAU / q);
-        let diffusivities = [transport.diffusion[(watched, watched)], transport.diffusion.amax()];
+        let diffusivity = |species: usize| transport.diffusion[(species, species)];
+        let width = |state: &State, species| {
+            (diffusivity(species) / state.jacobian[(species, species)]).sqrt()
+        };
+        let fronts = visited.iter().copied().chain(&base).flat_map(|state| {
+            (0..levels.len()).map(move |species| (width(state, species), species))
+        });
+        let front = fronts.filter(|front| front.0.is_normal()).min_by(|a, b| a.0.total_cmp(&b.0));
+        let diffusivities =
+            [diffusivity(front.map_or(watched, |front| front.1)), transport.diffusion.amax()];
         let reaches = diffusivities.map(|diffusivity| 2.0 * TAU * (diffusivity / rate).sqrt());
-        let length = first_usable(hump.into_iter().chain(reaches));
-        Self { time: 0.5 / rate, length, stiffness, levels, states, base }
+        Self {
+            time: 0.5 / rate,
+            length: usable(hump.into_iter().chain(reaches)).unwrap_or(1.0),
+            has_wavelength: usable(hump).is_some(),
+            front: front.map(|front| front.0),
+            growth: base.as_ref().map(|base| base.peak(&transport).growth.abs()),
+            stiffness,
+            levels,
+            states,
+            base,
+        }
     }
 }
 
-fn first_usable(candidates: impl IntoIterator<Item = f64>) -> f64 {
-    candidates.into_iter().find(|size| (1e-18..1e18).contains(size)).unwrap_or(1.0)
+fn usable(candidates: impl IntoIterator<Item = f64>) -> Option<f64> {
+    candidates.into_iter().find(|size| (1e-18..1e18).contains(size))
+}
+
+/// Fills in the `sizes` of the species that are zero in every state. Such a one is as large as it
+/// must be to change the rates of the `base` state, or else as the others make it.
+fn absent_sizes(
+    model: &Model,
+    inputs: &Inputs,
+    base: &State,
+    mut sizes: Vec<Option<f64>>,
+) -> Vec<Option<f64>> {
+    let rate = base.fastest_rate();
+    // A product of two opposite entries is the same in any units of the species.
+    let loops = |jacobian: &DMatrix<f64>| jacobian.component_mul(&jacobian.transpose());
+    let changes_rates = |species: usize, size: f64| {
+        let mut values = base.values.clone();
+        values[species] = size;
+        let jacobian = model.jacobian(&Inputs { species: &values, ..*inputs });
+        let own_rates = (jacobian.diagonal() - base.jacobian.diagonal()).amax();
+        own_rates.max((loops(&jacobian) - loops(&base.jacobian)).amax().sqrt()) > rate / 2.0
+    };
+    for (species, size) in sizes.iter_mut().enumerate().filter(|(_, size)| size.is_none()) {
+        let mut decades = (-18..18).map(|power| 10_f64.powi(power));
+        let above = decades.find(|&size| changes_rates(species, size));
+        *size = usable(above.filter(|_| rate > 0.0).map(|above| {
+            let halves = (1..40).map(|halving| 10_f64.powf(0.5_f64.powi(halving)));
+            halves.fold(
+                above,
+                |size, by| if changes_rates(species, size / by) { size / by } else { size },
+            )
+        }));
+    }
+    for species in 0..sizes.len() {
+        let made = |(source, size): (usize, &Option<f64>)| {
+            Some(base.jacobian[(species, source)].abs() * (*size)? / rate)
+        };
+        sizes[species] = sizes[species].or(usable(sizes.iter().enumerate().filter_map(made)));
+    }
+    sizes
 }
 
 /// The geometric mean of the eigenvalues' sizes. Near a bifurcation one of them vanishes, while

@@ -1,4 +1,4 @@
-//! The state of a cell in mid-run: one line of JSON, then raw float32.
+//! The state of a cell in mid-run: one line of JSON, then raw words.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -12,8 +12,8 @@ use crate::error::{Result, WithPath};
 pub(crate) struct Checkpoint<P> {
     /// How far the cell has come.
     pub position: P,
-    /// The field, then its tally or its twin.
-    pub values: Vec<f32>,
+    /// The field in the cell's precision, then its tally or its twin.
+    pub values: Vec<u32>,
 }
 
 /// The first line.
@@ -51,7 +51,7 @@ impl<P: Clone + Serialize + DeserializeOwned> Checkpoint<P> {
         let parse = || {
             let (header, body) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
             let Header { position, checksum } = serde_json::from_slice(header).ok()?;
-            let state = (body.len() == size_of::<f32>() * len)
+            let state = (body.len() == size_of::<u32>() * len)
                 .then(|| Self { position, values: bytemuck::pod_collect_to_vec(body) })?;
             checksum.is_none_or(|checksum| checksum == state.checksum()).then_some(state)
         };

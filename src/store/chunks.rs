@@ -53,7 +53,7 @@ impl Chunks {
         (self.folder.join(format!("c{name}.0.0")), (entry * ENTRY_BYTES) as u64)
     }
 
-    pub fn write(&self, place: &[usize], values: &[f32], scratch: &Path) -> io::Result<()> {
+    pub fn write(&self, place: &[usize], values: &[u32], scratch: &Path) -> io::Result<()> {
         let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
         compressor.include_checksum(true)?;
         let mut bytes = compressor.compress(bytemuck::cast_slice(values))?;
@@ -76,15 +76,15 @@ impl Chunks {
         file.write_all([offset, bytes.len() as u64].map(u64::to_le_bytes).as_flattened())
     }
 
-    /// The `len` values at `place`, or `None` if none were stored.
-    pub fn read(&self, place: &[usize], len: usize) -> io::Result<Option<Vec<f32>>> {
+    /// The `len` words at `place`, or `None` if none were stored.
+    pub fn read(&self, place: &[usize], len: usize) -> io::Result<Option<Vec<u32>>> {
         let (path, entry) = self.locate(place);
         let stored = if self.shard.is_some() { read_entry(&path, entry) } else { fs::read(&path) };
         let bytes = match stored {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             other => other?,
         };
-        let mut values = vec![0.0_f32; len];
+        let mut values = vec![0_u32; len];
         let filled =
             zstd::bulk::decompress_to_buffer(&bytes, bytemuck::cast_slice_mut(&mut values))?;
         if filled < size_of_val(&values[..]) {

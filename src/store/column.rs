@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::{Direction, Status};
 use crate::classify::{Appearance, Caveat, Dynamics, Family, Outcome, Regime};
+use crate::domain::{Integrator, Precision};
+use crate::spec::Flaw;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
@@ -48,11 +50,11 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Signed: usize, u32;
+    Signed: usize, u32, Precision;
     Unsigned: u64;
     Truth: bool;
     Real: f64;
-    Text: String, Status, Direction, Regime, Family, Dynamics, Caveat, Appearance, Outcome;
+    Text: String, Status, Direction, Regime, Family, Dynamics, Caveat, Appearance, Outcome, Integrator, Flaw;
 }
 
 impl<T: Typed> Typed for Option<T> {
@@ -104,6 +106,14 @@ impl<T: 'static> Column<T> {
             Ok(())
         };
         Self { set: Arc::new(set), ..Self::derived(name, Kind::Real, move |row| get(row).into()) }
+    }
+
+    /// This column, but a null leaves a row as it is.
+    pub(super) fn optional(self) -> Self {
+        let own = self.set;
+        let set =
+            move |row: &mut T, value: Value| if value.is_null() { Ok(()) } else { own(row, value) };
+        Self { set: Arc::new(set), ..self }
     }
 
     pub fn get(&self, row: &T) -> Value {

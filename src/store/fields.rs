@@ -1,37 +1,61 @@
 //! `fields.zarr` and `trajectories.zarr`, with one chunk per field and species. A field's place is
-//! `[cell]` in the first and `[cell, frame]` in the second.
+//! `[cell]` in the first and `[cell, frame]` in the second. A cell that ran on another mesh than
+//! theirs is resampled for them, and its final field is also kept as it is, under `meshes/`.
 
 use std::path::{Path, PathBuf};
 
 use super::chunks::{Chunks, shard_for};
-use super::{Run, zarr};
-use crate::domain::{Field, Mesh};
+use super::{MESHES, Run, zarr};
+use crate::domain::{Field, Grid, Mesh, Precision};
 use crate::error::{Result, WithPath};
 
 pub(super) struct FieldWriter {
     scratch: PathBuf,
     species: Vec<Chunks>,
+    mesh: Mesh,
+    precision: Precision,
+}
+
+/// The group that holds the final fields of the cells on this mesh.
+pub(super) fn own_group(mesh: Mesh) -> String {
+    format!("{MESHES}/{mesh}.zarr")
 }
 
 impl FieldWriter {
     /// Declares arrays of `cells` fields, at each of `times` if there are any. Fields already
     /// stored are kept, and missing ones read as NaN.
-    pub fn new(run: &Run, name: &str, scratch: &Path, cells: usize, times: &[f64]) -> Result<Self> {
+    pub fn new(
+        run: &Run,
+        name: &str,
+        scratch: &Path,
+        grid: &Grid,
+        cells: usize,
+        times: &[f64],
+    ) -> Result<Self> {
         let (root, spec) = (run.dir.join(name), &run.spec);
         // From the spec alone, so that it stays the same as refinement adds cells.
         let most_cells = spec.cell_count().max(spec.dense_cells());
         let shard = run.is_sharded().then(|| shard_for(most_cells, times.len()));
-        zarr::declare(&root, scratch, spec, cells, times, shard.as_deref())?;
+        zarr::declare(&root, scratch, spec, grid, cells, times, shard.as_deref())?;
         let species =
             spec.model.species.iter().map(|name| Chunks::new(root.join(name), shard.clone()));
-        Ok(Self { scratch: scratch.to_owned(), species: species.collect() })
+        Ok(Self {
+            scratch: scratch.to_owned(),
+            species: species.collect(),
+            mesh: grid.mesh,
+            precision: spec.precision,
+        })
     }
 
     /// Even a field of NaN is stored, so that a missing one always means damage.
     pub fn write(&self, place: &[usize], field: &Field) -> Result<()> {
+        let resampled = (field.mesh != self.mesh).then(|| field.resampled(self.mesh));
+        let field = resampled.as_ref().unwrap_or(field);
         let mut planes = self.species.iter().zip(field.each_species());
         planes.try_for_each(|(chunks, values)| {
-            chunks.write(place, values, &self.scratch).writing(&chunks.folder)
+            chunks
+                .write(place, &self.precision.encode(values), &self.scratch)
+                .writing(&chunks.folder)
         })
     }
 }
@@ -39,22 +63,24 @@ impl FieldWriter {
 pub(crate) struct FieldReader {
     species: Vec<Chunks>,
     mesh: Mesh,
+    precision: Precision,
 }
 
 impl FieldReader {
-    pub(super) fn open(run: &Run, name: &str) -> Result<Self> {
+    pub(super) fn open(run: &Run, name: &str, mesh: Mesh) -> Result<Self> {
         let root = run.dir.join(name);
         let chunks = |name: &String| {
             let span = zarr::file_span(&root, name)?;
             Ok(Chunks::new(root.join(name), run.is_sharded().then_some(span)))
         };
         let species = run.spec.model.species.iter().map(chunks).collect::<Result<_>>()?;
-        Ok(Self { species, mesh: run.spec.grid.mesh })
+        Ok(Self { species, mesh, precision: run.spec.precision })
     }
 
     /// One species of a field, which is NaN if it was not stored.
-    pub fn species(&self, species: usize, place: &[usize]) -> Result<Vec<f32>> {
-        Ok(self.stored(species, place)?.unwrap_or_else(|| vec![f32::NAN; self.mesh.points()]))
+    pub fn species(&self, species: usize, place: &[usize]) -> Result<Vec<f64>> {
+        let stored = self.stored(species, place)?.map(|words| self.precision.decode(&words));
+        Ok(stored.unwrap_or_else(|| vec![f64::NAN; self.mesh.points()]))
     }
 
     pub fn field(&self, place: &[usize]) -> Result<Field> {
@@ -68,8 +94,8 @@ impl FieldReader {
         all.try_fold(true, |so_far, species| Ok(self.stored(species, place)?.is_some() && so_far))
     }
 
-    fn stored(&self, species: usize, place: &[usize]) -> Result<Option<Vec<f32>>> {
+    fn stored(&self, species: usize, place: &[usize]) -> Result<Option<Vec<u32>>> {
         let chunks = &self.species[species];
-        chunks.read(place, self.mesh.points()).reading(&chunks.folder)
+        chunks.read(place, self.mesh.points() * self.precision.words()).reading(&chunks.folder)
     }
 }

@@ -27,6 +27,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
 pub(crate) use checkpoint::Checkpoint;
@@ -34,7 +35,7 @@ pub(crate) use column::{Column, Kind};
 pub(crate) use fields::FieldReader;
 pub(crate) use files::{clear_temporaries, write_whole};
 pub(crate) use journal::{Entry, Journal};
-pub(crate) use row::{Direction, Linear, Row, Status};
+pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
 pub(crate) use schema::Schema;
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use writer::RunWriter;
@@ -43,6 +44,7 @@ const FORMAT_VERSION: u32 = 2;
 const MANIFEST: &str = "run.json";
 pub(crate) const TABLE: &str = "cells.parquet";
 pub(crate) const FIELDS: &str = "fields.zarr";
+pub(crate) const MESHES: &str = "meshes";
 pub(crate) const SUMMARY: &str = "summary.parquet";
 pub(crate) const TRAJECTORIES: &str = "trajectories.zarr";
 pub(crate) const FIGURES: &str = "figures";
@@ -197,10 +199,23 @@ impl Run {
     }
 
     pub fn fields(&self) -> Result<FieldReader> {
-        FieldReader::open(self, FIELDS)
+        FieldReader::open(self, FIELDS, self.spec.grid.mesh)
+    }
+
+    /// The final fields of the cells that ran on this mesh, as they were.
+    pub fn fields_on(&self, mesh: Mesh) -> Result<FieldReader> {
+        match mesh == self.spec.grid.mesh {
+            true => self.fields(),
+            false => FieldReader::open(self, &fields::own_group(mesh), mesh),
+        }
+    }
+
+    /// A finished cell's final field, on its own mesh.
+    pub fn field_of(&self, row: &Row) -> Result<Field> {
+        self.fields_on(row.numerics.grid.mesh)?.field(&[row.cell])
     }
 
     pub fn trajectories(&self) -> Result<FieldReader> {
-        FieldReader::open(self, TRAJECTORIES)
+        FieldReader::open(self, TRAJECTORIES, self.spec.grid.mesh)
     }
 }

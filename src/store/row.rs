@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::classify::{Label, Outcome};
+use crate::domain::Numerics;
 use crate::measure::{Features, Gauge, Level};
 use crate::model::{MAX_SPECIES, Parameters};
-use crate::spec::Spec;
+use crate::spec::{Flaw, Spec};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +29,8 @@ pub(crate) enum Direction {
 pub(crate) struct Row {
     pub cell: usize,
     pub parameters: Parameters,
+    pub numerics: Numerics,
+    pub attempts: Attempts,
     pub start: String,
     pub seed: u64,
     pub replicate: usize,
@@ -50,8 +53,15 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    /// Its numerics stand for those that a table leaves out, since every cell has them.
     pub(super) fn blank(spec: &Spec) -> Self {
-        Self { parameters: Parameters::new(vec![0.0; spec.dt_axis()], 0.0), ..Self::default() }
+        let Spec { grid, integrator, precision, time, .. } = *spec;
+        let numerics = Numerics { grid, integrator, precision, time, interval: f64::NAN };
+        Self {
+            numerics,
+            parameters: Parameters::new(vec![0.0; spec.dt_axis()], 0.0),
+            ..Self::default()
+        }
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -64,6 +74,16 @@ impl Row {
             .map(|outcome| outcome.filter(|it| it.is_verdict()));
         self.verified = coarse.zip(fine).map(|(coarse, fine)| coarse == fine);
     }
+}
+
+/// How a cell came by its automatic settings.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Attempts {
+    pub length_from: Option<String>,
+    pub attempts: Option<u32>,
+    /// The flaws of the earlier attempts, and the worst that the last still has.
+    pub retried: Option<String>,
+    pub flaw: Option<Flaw>,
 }
 
 /// What linear theory says about a cell. From `state` on, it describes the base state, which in

@@ -49,8 +49,15 @@ pub(crate) struct Schema {
 impl Schema {
     /// Fails if a parameter or a species would take the name of another column.
     pub fn of(spec: &Spec) -> Result<Self> {
-        let mut columns =
-            [identity(spec), label(spec), linear(spec), measured(spec), studies(spec)].concat();
+        let mut columns = [
+            identity(spec),
+            attempts(spec),
+            label(spec),
+            linear(spec),
+            measured(spec),
+            studies(spec),
+        ]
+        .concat();
         let mut taken = summary::own_names(spec);
         for column in &columns {
             if taken.contains(&column.name) {
@@ -114,6 +121,7 @@ fn identity(spec: &Spec) -> Vec<Column<Row>> {
             ));
         }
     }
+    columns.extend(numerics(spec));
     columns.extend([
         column!(start),
         column!(seed),
@@ -122,6 +130,33 @@ fn identity(spec: &Spec) -> Vec<Column<Row>> {
         column!(t_end),
     ]);
     columns
+}
+
+/// The cells of Gray-Scott all have their protocol's grid and times.
+fn numerics(spec: &Spec) -> Vec<Column<Row>> {
+    let mut columns = vec![column!("scheme" => numerics.integrator), column!(numerics.precision)];
+    if !spec.is_gray_scott() {
+        columns.extend([
+            column!("length" => numerics.grid.length),
+            column!("nx" => numerics.grid.mesh.nx),
+            column!("ny" => numerics.grid.mesh.ny),
+            column!(numerics.time),
+            column!("sample_interval" => numerics.interval),
+        ]);
+    }
+    columns.into_iter().map(Column::optional).collect()
+}
+
+fn attempts(spec: &Spec) -> Vec<Column<Row>> {
+    if spec.is_gray_scott() && !spec.may_retry() {
+        return Vec::new();
+    }
+    vec![
+        column!(attempts.length_from),
+        column!(attempts.attempts),
+        column!(attempts.retried),
+        column!(attempts.flaw),
+    ]
 }
 
 fn label(spec: &Spec) -> Vec<Column<Row>> {

@@ -2,6 +2,7 @@
 
 use super::{FieldReader, Row, Run, Status};
 use crate::error::Result;
+use crate::spec::Cell;
 
 /// Reads a run's stored fields back. Any that is missing, cut short or fails its checksum is damage.
 pub(crate) struct Inspector<'a> {
@@ -23,17 +24,28 @@ impl<'a> Inspector<'a> {
         let may_lack =
             row.status == Status::Diverged && self.run.manifest.complete && !self.run.is_sharded();
         let steps = (row.t_end / row.parameters.dt).round() as u64;
-        is_whole(&self.fields, &[row.cell], may_lack)
-            && self.frames(row.cell, row.parameters.dt, steps, may_lack)
+        let (mesh, every) =
+            (row.numerics.grid.mesh, self.run.spec.frame_interval(row.numerics.time));
+        let has_own = mesh == self.run.spec.grid.mesh
+            || self.run.fields_on(mesh).is_ok_and(|own| is_whole(&own, &[row.cell], false));
+        has_own
+            && is_whole(&self.fields, &[row.cell], may_lack)
+            && self.frames(row.cell, every, row.parameters.dt, steps, may_lack)
     }
 
     /// Whether the frames that a running cell has saved in its first `steps` steps are whole.
-    pub fn passes_so_far(&self, cell: usize, dt: f64, steps: u64) -> bool {
-        self.frames(cell, dt, steps, false)
+    pub fn passes_so_far(&self, cell: &Cell, steps: u64) -> bool {
+        self.frames(
+            cell.id,
+            self.run.spec.frame_interval(cell.numerics.time),
+            cell.parameters.dt,
+            steps,
+            false,
+        )
     }
 
-    fn frames(&self, cell: usize, dt: f64, steps: u64, may_lack: bool) -> bool {
-        let Some((frames, every)) = self.trajectories.as_ref().zip(self.run.spec.save_every) else {
+    fn frames(&self, cell: usize, every: Option<f64>, dt: f64, steps: u64, may_lack: bool) -> bool {
+        let Some((frames, every)) = self.trajectories.as_ref().zip(every) else {
             return true;
         };
         let last = (steps / (every / dt).round() as u64) as usize;

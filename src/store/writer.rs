@@ -1,5 +1,6 @@
 //! The one process that may write a run directory.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,13 +10,13 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::fields::FieldWriter;
+use super::fields::{FieldWriter, own_group};
 use super::files::{clear_temporaries, lock, write_whole};
 use super::{
     Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest, Row, Run,
     TRAJECTORIES, Timings, UNFINISHED,
 };
-use crate::domain::Field;
+use crate::domain::{Field, Grid, Mesh, Numerics};
 use crate::error::{Result, WithPath};
 use crate::spec::Spec;
 
@@ -33,6 +34,10 @@ pub(crate) struct RunWriter {
     table_due: Mutex<Instant>,
     fields: Option<FieldWriter>,
     trajectories: Option<FieldWriter>,
+    /// The arrays of each other mesh, once a cell has ended on it.
+    meshes: Mutex<BTreeMap<Mesh, FieldWriter>>,
+    /// The cells that there is room for.
+    reserved: usize,
     /// The system releases this when the process ends, however it ends.
     _lock: File,
 }
@@ -105,6 +110,8 @@ impl RunWriter {
             table_due,
             fields: None,
             trajectories: None,
+            meshes: Mutex::default(),
+            reserved: 0,
             _lock: lock,
         };
         if has_moved {
@@ -128,18 +135,52 @@ impl RunWriter {
 
     /// Makes room for cells numbered below `cells`.
     pub fn reserve(&mut self, cells: usize) -> Result<()> {
+        self.reserved = cells;
+        self.meshes = Mutex::default();
+        let (grid, time) = self.axes(self.run.spec.grid.mesh, None)?;
         let spec = &self.run.spec;
-        let declare =
-            |name, times: &[f64]| FieldWriter::new(&self.run, name, &self.scratch, cells, times);
+        let declare = |name, times: &[f64]| {
+            FieldWriter::new(&self.run, name, &self.scratch, &grid, cells, times)
+        };
         let times =
             |every| (0..spec.frames()).map(|frame| frame as f64 * every).collect::<Vec<_>>();
         self.fields = Some(declare(FIELDS, &[])?);
-        self.trajectories =
-            spec.save_every.map(|every| declare(TRAJECTORIES, &times(every))).transpose()?;
+        self.trajectories = spec
+            .frame_interval(time)
+            .map(|every| declare(TRAJECTORIES, &times(every)))
+            .transpose()?;
         Ok(())
     }
 
-    pub fn put_field(&self, cell: usize, field: &Field) -> Result<()> {
+    /// The grid and the time that the coordinates of arrays on `mesh` span. Where cells have their
+    /// own, those are 1, unless there is only one cell and it has ended on `numerics` or has a row.
+    fn axes(&self, mesh: Mesh, numerics: Option<Numerics>) -> Result<(Grid, f64)> {
+        let (spec, journal) = (&self.run.spec, self.journal());
+        let stored = journal.entry(0).map(|entry| journal.row(entry)).transpose()?;
+        let only = numerics.or(stored.map(|row| row.numerics)).filter(|_| self.reserved == 1);
+        let [length, time] = only.map_or([1.0; 2], |only| [only.grid.length, only.time]);
+        let length = if spec.automatic.length { length } else { spec.grid.length };
+        Ok((Grid { mesh, length, ..spec.grid }, time))
+    }
+
+    /// Stores the final field of a cell that ran on `numerics`.
+    pub fn put_field(&self, cell: usize, numerics: Numerics, field: &Field) -> Result<()> {
+        if field.mesh != self.run.spec.grid.mesh {
+            let (grid, _) = self.axes(field.mesh, Some(numerics))?;
+            let group = own_group(field.mesh);
+            match self.meshes.lock().expect("no holder panics").entry(field.mesh) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(FieldWriter::new(
+                    &self.run,
+                    &group,
+                    &self.scratch,
+                    &grid,
+                    self.reserved,
+                    &[],
+                )?),
+            }
+            .write(&[cell], field)?;
+        }
         self.fields.as_ref().expect("room is reserved before cells run").write(&[cell], field)
     }
 
@@ -208,6 +249,9 @@ impl RunWriter {
 
     /// Writes the table of the cells finished so far, and marks the run `complete` or not.
     pub fn close(mut self, complete: bool, timings: Timings) -> Result<Run> {
+        if complete && self.reserved == 1 {
+            self.reserve(1)?;
+        }
         let mut outcome = self.write_tables();
         for _ in 0..TABLE_RETRIES {
             outcome = outcome.or_else(|_| {

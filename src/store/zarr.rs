@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use zarrs::array::codec::{Crc32cCodec, ShardingCodecBuilder, ShardingIndexLocation, ZstdCodec};
-use zarrs::array::{Array, ArrayBuilder, ArrayMetadataOptions, ChunkKeySeparator, data_type};
+use zarrs::array::{
+    Array, ArrayBuilder, ArrayMetadataOptions, ChunkKeySeparator, FillValue, data_type,
+};
 use zarrs::filesystem::FilesystemStore;
 use zarrs::group::GroupBuilder;
 use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
@@ -18,6 +20,7 @@ use zarrs::storage::{
 
 use super::chunks::ZSTD_LEVEL;
 use super::files::write_whole;
+use crate::domain::{Grid, Precision};
 use crate::error::{Result, WithPath};
 use crate::spec::Spec;
 
@@ -26,6 +29,7 @@ pub(super) fn declare(
     root: &Path,
     scratch: &Path,
     spec: &Spec,
+    grid: &Grid,
     cells: usize,
     times: &[f64],
     shard: Option<&[usize]>,
@@ -45,8 +49,8 @@ pub(super) fn declare(
     };
     let zstd = || Arc::new(ZstdCodec::new(ZSTD_LEVEL, true));
 
-    let mesh = spec.grid.mesh;
-    let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * spec.grid.dx()).collect();
+    let mesh = grid.mesh;
+    let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * grid.dx()).collect();
     let axes = [("time", times.to_vec()), ("y", centres(mesh.ny)), ("x", centres(mesh.nx))];
     let mut dimensions = vec![("cell", cells as u64)];
     for (name, values) in axes.into_iter().filter(|(_, values)| !values.is_empty()) {
@@ -68,10 +72,14 @@ pub(super) fn declare(
     };
     let chunk = with_mesh(&vec![1; shape.len() - 2]);
     let file = shard.map_or(chunk.clone(), with_mesh);
-    let mut builder = ArrayBuilder::new(shape, file, data_type::float32(), f32::NAN);
+    let (kind, missing) = match spec.precision {
+        Precision::Single => (data_type::float32(), FillValue::from(f32::NAN)),
+        Precision::Double => (data_type::float64(), FillValue::from(f64::NAN)),
+    };
+    let mut builder = ArrayBuilder::new(shape, file, kind.clone(), missing);
     if shard.is_some() {
         let chunk = chunk.into_iter().filter_map(NonZero::new).collect();
-        let mut sharding = ShardingCodecBuilder::new(chunk, &data_type::float32());
+        let mut sharding = ShardingCodecBuilder::new(chunk, &kind);
         sharding.bytes_to_bytes_codecs(vec![zstd(), Arc::new(Crc32cCodec::new())]);
         sharding.index_location(ShardingIndexLocation::Start).index_bytes_to_bytes_codecs(vec![]);
         builder.array_to_bytes_codec(sharding.build_arc());

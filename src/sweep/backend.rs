@@ -63,7 +63,7 @@ impl Backend {
 
 /// The bytes of a cell in an engine, or on its way from one.
 pub(super) fn cell_bytes(mesh: Mesh, species: usize) -> usize {
-    size_of::<f32>() * (2 * species * mesh.points() + Tally::len(mesh))
+    size_of::<f64>() * 2 * species * mesh.points() + size_of::<f32>() * Tally::len(mesh)
 }
 
 /// How many cells may wait to be stored before a GPU has to wait in turn.

@@ -4,6 +4,7 @@ use std::num::NonZero;
 
 use super::backend::{Backend, processor_name};
 use super::estimate::Estimate;
+use crate::domain::Integrator;
 use crate::engine::Scheme;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels, Ladder, Survey};
@@ -120,9 +121,12 @@ impl Preference {
 
     /// The kernels of `adapter`: those asked for, those of the earlier run, or the tuner's choice.
     pub fn kernels_for(&self, adapter: &Adapter, spec: &Spec) -> Result<GpuKernels> {
+        if let Some(objection) = adapter.objection(&Scheme::of(spec)) {
+            return Err(bad_input!("{objection}; use --backend cpu"));
+        }
         let gpu = adapter.open()?;
         let mut cells: Vec<_> =
-            spec.some_cells(TRIAL_CELLS).into_iter().map(|cell| cell.parameters).collect();
+            spec.some_cells(TRIAL_CELLS).into_iter().map(|cell| cell.for_engine()).collect();
         for dt in spec.values_of(spec.dt_axis()) {
             cells.push(Parameters { dt, ..cells[0].clone() });
         }
@@ -144,6 +148,7 @@ impl Preference {
         self.earlier.as_ref()?.kernels_on(device)
     }
 
+    /// The hardware for a sweep whose cells can all share an engine.
     pub fn prepare(&self, spec: &Spec) -> Result<Backend> {
         let (choice, on_this_cpu) = (self.backend()?, self.earlier_kernels(&processor_name()));
         let was_portable =
@@ -155,7 +160,12 @@ impl Preference {
         match choice {
             Choice::Gpu => {
                 for adapter in self.adapters()? {
-                    backend.gpus.push(Box::new(self.kernels_for(&adapter, spec)?));
+                    match adapter.objection(&backend.scheme) {
+                        Some(objection) => {
+                            log::warn!("{objection}, so it takes none of the cells that need that")
+                        }
+                        None => backend.gpus.push(Box::new(self.kernels_for(&adapter, spec)?)),
+                    }
                 }
             }
             Choice::Auto if on_this_cpu.is_none() => match self.better_gpu(spec, &backend) {
@@ -170,7 +180,12 @@ impl Preference {
 
     /// The best adapter's kernels, if the earlier run used it or if it would finish before `cpu`.
     fn better_gpu(&self, spec: &Spec, cpu: &Backend) -> Result<Option<GpuKernels>> {
-        let Some(adapter) = self.adapters()?.pop() else { return Ok(None) };
+        if spec.integrator == Integrator::Etdrk4 {
+            return Ok(None);
+        }
+        let able =
+            self.adapters()?.pop().filter(|adapter| adapter.objection(&cpu.scheme).is_none());
+        let Some(adapter) = able else { return Ok(None) };
         if self.earlier_kernels(adapter.name()).is_some() {
             return self.kernels_for(&adapter, spec).map(Some);
         }

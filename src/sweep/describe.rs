@@ -2,19 +2,19 @@
 
 use std::time::Instant;
 
-use super::passes::Sweep;
+use super::Sweep;
 use super::task::Finished;
 use crate::classify::{self, Domain, Label, appearance};
+use crate::domain::{Grid, narrowed};
 use crate::gray_scott::{self, Diffusion, Rates};
 use crate::measure::{Analyser, Features, Level, range, unit_of};
-use crate::model::Parameters;
-use crate::spec::{Cell, Spec};
+use crate::spec::{Cell, Flaw, Spec};
 use crate::stability::{Analysis, Peak, Stability, State};
-use crate::store::{Direction, Linear, Row, Status};
+use crate::store::{Attempts, Direction, Linear, Row, Status};
 
 /// The label of a cell of `spec` that has these features, and this greatest value of its second species.
-pub(crate) fn label(spec: &Spec, features: &Features, v_max: Option<f64>) -> Label {
-    let domain = Domain::of(&spec.grid);
+pub(crate) fn label(spec: &Spec, grid: &Grid, features: &Features, v_max: Option<f64>) -> Label {
+    let domain = Domain::of(grid);
     match spec.is_gray_scott() {
         false => appearance::label(features, domain),
         true if spec.model.varies_in_space() && features.u_mean.is_some() => Label::spatial_map(),
@@ -23,35 +23,37 @@ pub(crate) fn label(spec: &Spec, features: &Features, v_max: Option<f64>) -> Lab
 }
 
 impl Sweep<'_> {
-    pub fn examine(&self, finished: &Finished, analyser: &Analyser) -> (Features, Label) {
+    pub fn examine(&self, grid: &Grid, finished: &Finished) -> (Features, Label) {
         if finished.status == Status::Diverged {
             return Default::default();
         }
         let started = Instant::now();
-        let values = finished.field.species(self.spec.measured());
+        let values = &finished.field.narrow(self.spec.measured());
         let unit = match finished.status {
             _ if self.spec.is_gray_scott() => 1.0,
             Status::StoppedEarly => f64::INFINITY,
             _ => unit_of(range(values), finished.travel),
         };
-        let mut features = analyser.measure_in(unit, values, &finished.history);
+        let mut features = Analyser::on(grid).measure_in(unit, values, &finished.history);
         features.motion.travel = Some(finished.travel);
-        let v_max = finished.field.each_species().nth(1).map(|v| range(v)[1]);
-        let label = label(self.spec, &features, v_max);
+        let v_max = finished.field.each_species().nth(1).map(|v| range(&narrowed(v))[1]);
+        let label = label(self.spec, grid, &features, v_max);
         self.timings.lock().expect("no holder panics").measure_seconds +=
             started.elapsed().as_secs_f64();
         (features, label)
     }
 
-    pub fn describe(&self, cell: Cell, finished: &Finished, analyser: &Analyser) -> Row {
+    pub fn describe(&self, cell: &Cell, finished: &Finished) -> Row {
         let spec = self.spec;
-        let (features, label) = self.examine(finished, analyser);
+        let (features, label) = self.examine(&cell.numerics.grid, finished);
         let point = cell.id / spec.cells_per_point();
         let is_forth = 2 * point < self.rounds.points.len();
         let mut row = Row {
             cell: cell.id,
-            linear: linear(spec, &cell.parameters),
-            parameters: cell.parameters,
+            linear: linear(spec, cell),
+            parameters: cell.parameters.clone(),
+            numerics: cell.numerics,
+            attempts: attempts(spec, cell),
             start: spec.starts[cell.start].to_string(),
             seed: spec.seed,
             replicate: cell.replicate as usize,
@@ -70,14 +72,26 @@ impl Sweep<'_> {
         };
         for (species, values) in finished.field.each_species().enumerate() {
             if species != spec.measured() && finished.status != Status::Diverged {
-                row.levels[species] = Level::of(values);
+                row.levels[species] = Level::of(&narrowed(values));
             }
         }
         row
     }
 }
 
-fn linear(spec: &Spec, parameters: &Parameters) -> Linear {
+fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
+    let source = if cell.scales.has_wavelength { "wavelength" } else { "diffusion" };
+    let mut flaws: Vec<_> = cell.retries.flaws.iter().map(Flaw::to_string).collect();
+    flaws.dedup();
+    Attempts {
+        length_from: spec.automatic.length.then(|| source.into()),
+        attempts: Some(cell.retries.attempts + 1),
+        retried: (!flaws.is_empty()).then(|| flaws.join(", ")),
+        flaw: None,
+    }
+}
+
+fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell) -> Linear {
     if spec.is_gray_scott() {
         let (rates, diffusion) = (Rates::of(parameters), Diffusion::of(parameters));
         let blue = gray_scott::blue_state(rates);
@@ -88,7 +102,6 @@ fn linear(spec: &Spec, parameters: &Parameters) -> Linear {
     if spec.model.varies_in_space() {
         return Linear::default();
     }
-    let scales = spec.scales(&parameters.values);
     let transport = spec.model.transport(&spec.inputs(&parameters.values));
     let is_stable = |state: &&State| state.stability(&transport) == Stability::Stable;
     let base = scales.base.as_ref();

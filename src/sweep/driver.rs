@@ -87,7 +87,7 @@ impl Work<'_> {
     ) -> Result<Vec<Order>> {
         // On a GPU many slots fall empty together, and drawing their starts takes time. Those that
         // would take too much memory on the way wait for the next round.
-        let room = (FETCH_BYTES / (size_of::<f32>() * self.species * self.mesh.points())).max(1);
+        let room = (FETCH_BYTES / (size_of::<f64>() * self.species * self.mesh.points())).max(1);
         let empty: Vec<_> =
             slots.iter_mut().filter(|running| running.is_none() && !stopping).take(room).collect();
         empty.into_par_iter().try_for_each(|running| {
@@ -106,8 +106,8 @@ impl Work<'_> {
                 task.order(engine, slot, stopping || saved.elapsed() >= self.checkpoint_every)?;
             if !order.fetch_field || fetched < FETCH_BYTES {
                 let field = usize::from(order.fetch_field) * self.species * self.mesh.points();
-                fetched += size_of::<f32>()
-                    * (field + usize::from(order.fetch_tally) * Tally::len(self.mesh));
+                fetched += size_of::<f64>() * field
+                    + size_of::<f32>() * usize::from(order.fetch_tally) * Tally::len(self.mesh);
                 orders.push(order);
             }
         }

@@ -7,8 +7,9 @@ use indicatif::HumanBytes;
 use super::backend::{cell_bytes, host_cells};
 use super::memory::check_memory;
 use super::twins::TWIN_TIME;
+use crate::domain::{Integrator, Mesh};
 use crate::error::{Result, bad_input};
-use crate::spec::Spec;
+use crate::spec::{Cell, Spec};
 
 /// The program itself, and one group of the table's rows.
 const BASE_MEMORY: f64 = 100e6;
@@ -18,8 +19,10 @@ const MEASURING_BYTES: f64 = 120.0;
 const MEMORY_PER_CELL: f64 = 1500.0;
 /// A row in the journal and in the table.
 const DISK_PER_CELL: f64 = 2500.0;
-/// The cells whose time steps stand for all.
-const SAMPLED: usize = 64;
+/// The cells whose numerics stand for all.
+pub(crate) const SAMPLED: usize = 64;
+/// The arrays that ETDRK4 keeps of each species.
+const SPECTRAL_ARRAYS: usize = 14;
 /// Uniform fields compress to almost nothing, and about one in five of Pearson's plane is not.
 const PATTERNED_SHARE: f64 = 0.2;
 
@@ -33,36 +36,44 @@ pub(crate) struct Estimate {
     pub disk: [f64; 2],
 }
 
+/// The mesh points times the time steps of every pass over one cell, if it does not stop early.
+pub(crate) fn updates(spec: &Spec, cell: &Cell) -> f64 {
+    let (grid, interval) = (cell.numerics.grid, cell.numerics.interval);
+    let verifying =
+        if spec.verify { 4.0 * cell.steps() * grid.halved().mesh.points() as f64 } else { 0.0 };
+    let twins = if spec.lyapunov { TWIN_TIME * interval / cell.parameters.dt } else { 0.0 };
+    (cell.steps() + twins) * grid.mesh.points() as f64 + verifying
+}
+
 impl Estimate {
     pub fn new(spec: &Spec, threads: usize, gpus: usize) -> Self {
         let all = spec.cell_count();
         let cells =
             spec.shard.map_or(all, |shard| (all + shard.count - 1 - shard.index) / shard.count);
-        let (points, fine) = (spec.grid.mesh.points() as f64, spec.grid.halved().mesh);
-        let verifying = if spec.verify { 4.0 * fine.points() as f64 * spec.time } else { 0.0 };
         let sample = spec.some_cells(SAMPLED);
-        let interval = spec.scales(&sample[0].parameters.values).time;
-        let twins = if spec.lyapunov { points * TWIN_TIME * interval } else { 0.0 };
-        let mut dts = spec.values_of(spec.dt_axis());
-        if dts.is_empty() {
-            dts.extend(sample.iter().map(|cell| cell.parameters.dt));
-        }
-        let species = spec.model.species.len();
-        let steps_per_time = dts.iter().map(|dt| dt.recip()).sum::<f64>() / dts.len() as f64;
-
-        let largest = if spec.verify { fine } else { spec.grid.mesh };
+        let (points, species) = (spec.grid.mesh.points() as f64, spec.model.species.len());
+        let mesh = |cell: &Cell| {
+            if spec.verify { cell.numerics.grid.halved().mesh } else { cell.numerics.grid.mesh }
+        };
+        let largest =
+            sample.iter().map(mesh).max_by_key(|mesh: &Mesh| mesh.points()).unwrap_or_default();
+        let is_spectral = sample.iter().any(|cell| cell.numerics.integrator == Integrator::Etdrk4);
+        let stepping =
+            usize::from(is_spectral) * SPECTRAL_ARRAYS * species * spec.precision.bytes();
         let working = threads.min(cells) as f64
-            * (cell_bytes(largest, species) as f64 + MEASURING_BYTES * largest.points() as f64);
+            * (cell_bytes(largest, species) as f64
+                + (MEASURING_BYTES + stepping as f64) * largest.points() as f64);
         let queued =
             (host_cells(largest, species, gpus).min(cells) * cell_bytes(largest, species)) as f64;
         let fields = (cells * (1 + spec.frames())) as f64;
         let disk = |share: f64| {
             cells as f64 * DISK_PER_CELL
-                + fields * share * (size_of::<f32>() * species) as f64 * points
+                + fields * share * (spec.precision.bytes() * species) as f64 * points
         };
         Self {
             cells,
-            updates: cells as f64 * steps_per_time * (points * spec.time + verifying + twins),
+            updates: cells as f64 * sample.iter().map(|cell| updates(spec, cell)).sum::<f64>()
+                / sample.len() as f64,
             memory: BASE_MEMORY + working + queued + cells as f64 * MEMORY_PER_CELL,
             disk: [disk(PATTERNED_SHARE), disk(1.0)],
         }

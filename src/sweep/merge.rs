@@ -115,7 +115,10 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
     let (fields, frames) = (shard.fields()?, shard.spec.frames());
     let trajectories = (frames > 0).then(|| shard.trajectories()).transpose()?;
     let copy_cell = |row: &Row| {
-        let field = fields.field(&[row.cell])?;
+        let field = match row.numerics.grid.mesh == shard.spec.grid.mesh {
+            true => fields.field(&[row.cell])?,
+            false => shard.field_of(row)?,
+        };
         if row.cell >= cells {
             return Err(bad_input!(
                 "cell {} of {} belongs to another round",
@@ -126,7 +129,7 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
         for (frame, trajectories) in (0..frames).zip(trajectories.iter().cycle()) {
             writer.put_frame(row.cell, frame, &trajectories.field(&[row.cell, frame])?)?;
         }
-        writer.put_field(row.cell, &field)?;
+        writer.put_field(row.cell, row.numerics, &field)?;
         writer.put_row(row)
     };
     let mut rows = shard.each_row()?.peekable();

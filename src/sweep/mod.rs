@@ -1,10 +1,12 @@
 //! Running a sweep: scheduling, early stopping and resuming, written once for every engine.
 
 mod backend;
+mod batches;
 mod choice;
 mod describe;
 mod driver;
 mod estimate;
+mod flaws;
 #[cfg(test)]
 #[path = "../../benches/internal/host.rs"]
 mod host;
@@ -25,23 +27,24 @@ mod tests;
 mod twins;
 mod workers;
 
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use crate::domain::{Integrator, Mesh, Precision};
 use crate::error::{Error, Result, bad_input};
 use crate::spec::Spec;
-use crate::store::{Inspector, Run, RunWriter, Schema, Timings, damaged_cells};
+use crate::store::{FieldReader, Inspector, Run, RunWriter, Schema, Timings, damaged_cells};
 pub(crate) use backend::{Backend, processor_name};
 pub(crate) use choice::{Choice, Preference, Workload};
 pub(crate) use describe::label;
-pub(crate) use estimate::Estimate;
+pub(crate) use estimate::{Estimate, SAMPLED, updates};
 pub(crate) use memory::check_memory;
 pub(crate) use merge::merge;
-use passes::Sweep;
 pub(crate) use progress::{Observer, Report};
 use rounds::Rounds;
 pub(crate) use speed::stepping_rate;
@@ -58,6 +61,20 @@ pub(crate) struct Options<'a> {
     pub stop: &'a AtomicBool,
 }
 
+struct Sweep<'a> {
+    spec: &'a Spec,
+    options: &'a Options<'a>,
+    preference: Preference,
+    /// Those that have been needed so far, by what their cells have in common.
+    backends: Mutex<BTreeMap<(Mesh, Integrator, Precision), Arc<Backend>>>,
+    starts: Starts<'a>,
+    rounds: Rounds<'a>,
+    writer: RunWriter,
+    /// Where the earlier stops of a path are stored.
+    earlier: Option<FieldReader>,
+    timings: Mutex<Timings>,
+}
+
 /// Refuses a sweep that could not begin in `dir`, and returns what is there of it already.
 pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
     match (spec.shard, options.round_of) {
@@ -68,6 +85,11 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option
         }
         (None, Some(_)) => return Err(bad_input!("--round-of needs --shard as well")),
         _ => {}
+    }
+    if spec.integrator == Integrator::Etdrk4 && options.hardware.backend()? == Choice::Gpu {
+        return Err(bad_input!(
+            "--scheme etdrk4 runs only on the CPU; use --backend cpu, or --scheme euler"
+        ));
     }
     Schema::of(spec)?;
     let found = Run::matching(dir, spec, &Starts::load(spec)?.digests())?;
@@ -109,21 +131,21 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
         .flatten();
     let earlier = found.as_ref().or(whole.as_ref()).map(|run| run.manifest.hardware.clone());
     let preference = options.hardware.after(earlier);
-    let backend = preference.prepare(spec)?;
+    let backend = preference.prepare(&spec.alike(&spec.some_cells(1)[0].numerics))?;
     let hardware = backend.hardware();
     log::info!("running on {hardware}");
-    if let Some(earlier) = preference.earlier.filter(|earlier| *earlier != hardware) {
+    if let Some(earlier) = preference.earlier.as_ref().filter(|&earlier| *earlier != hardware) {
         log::info!("note: the earlier run was on {earlier}, so rounding may differ from it");
     }
-    let writer = RunWriter::open(dir, spec, starts.digests(), hardware)?;
-    match writer.journal().cells().count() {
+    let mut sweep = Sweep { preference, ..Sweep::new(spec, dir, options, starts, backend)? };
+    match sweep.writer.journal().cells().count() {
         0 => {}
         done => log::info!("resuming: {done} cells are done"),
     }
-    let (rounds, timings) = (Rounds::new(spec), Mutex::default());
-    let mut sweep =
-        Sweep { spec, options, starts, backend, rounds, writer, earlier: None, timings };
     let outcome = sweep.run(whole.as_ref());
+    for backend in sweep.backends.get_mut().expect("no holder panics").values() {
+        sweep.writer.run.credit(backend.hardware());
+    }
     let timings = *sweep.timings.get_mut().expect("no holder panics");
     let closed = sweep.writer.close(
         outcome.is_ok(),
@@ -132,7 +154,30 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     outcome.and(closed).map(|run| (run, true)).map_err(|error| Error::Unfinished(Box::new(error)))
 }
 
-impl Sweep<'_> {
+impl<'a> Sweep<'a> {
+    /// `backend` is that of its first cell.
+    fn new(
+        spec: &'a Spec,
+        dir: &Path,
+        options: &'a Options,
+        starts: Starts<'a>,
+        backend: Backend,
+    ) -> Result<Self> {
+        let engine =
+            (backend.scheme.grid.mesh, backend.scheme.integrator, backend.scheme.precision);
+        Ok(Self {
+            spec,
+            options,
+            preference: options.hardware.clone(),
+            writer: RunWriter::open(dir, spec, starts.digests(), backend.hardware())?,
+            backends: Mutex::new([(engine, backend.into())].into()),
+            starts,
+            rounds: Rounds::new(spec),
+            earlier: None,
+            timings: Mutex::default(),
+        })
+    }
+
     /// `whole` is what exists of the run that [`Options::round_of`] names.
     fn run(&mut self, whole: Option<&Run>) -> Result<()> {
         let one_round = self.options.round_of.is_some();
@@ -150,7 +195,6 @@ impl Sweep<'_> {
                 cells = shard.share(self.spec, &self.rounds.points, cells);
             }
             self.forget_damaged(&cells)?;
-            cells.retain(|&cell| self.writer.journal().entry(cell).is_none());
             self.simulate(cells, &title)?;
             round = if one_round {
                 None

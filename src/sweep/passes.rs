@@ -1,120 +1,127 @@
 //! The three passes over a sweep's cells: simulating them, verifying them and their exponents.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
-use super::Options;
-use super::backend::Backend;
-use super::driver::Work;
-use super::progress::Progress;
-use super::rounds::Rounds;
+use super::batches::Pass;
 use super::simulation::Simulation;
-use super::starts::Starts;
 use super::stopping::Rests;
-use super::task::{Checkpoint, Exponent, Task, Yield};
+use super::task::{Checkpoint, Exponent, Finished, Task, Yield};
 use super::twins::{self, Twins};
+use super::{Sweep, flaws};
 use crate::classify::Outcome;
-use crate::domain::Field;
+use crate::domain::{Field, Numerics};
 use crate::error::{Error, Result};
-use crate::measure::{Analyser, Gauge};
-use crate::spec::{Cell, Spec};
-use crate::store::{FieldReader, Inspector, RunWriter, Timings, damaged_cells};
+use crate::measure::Gauge;
+use crate::spec::{Cell, Retries};
+use crate::store::{self, Inspector, Row, Status, damaged_cells};
 
-pub(super) struct Sweep<'a> {
-    pub spec: &'a Spec,
-    pub options: &'a Options<'a>,
-    pub starts: Starts<'a>,
-    pub backend: Backend,
-    pub rounds: Rounds<'a>,
-    pub writer: RunWriter,
-    /// Where the earlier stops of a path are stored.
-    pub earlier: Option<FieldReader>,
-    pub timings: Mutex<Timings>,
-}
-
-/// One pass: how it makes a cell's task, and what it does with the result.
-struct Pass<'a> {
-    name: &'static str,
-    spec: &'a Spec,
-    backend: &'a Backend,
-    checkpoint_len: usize,
-    begin: &'a (dyn Fn(Cell, Option<Checkpoint>) -> Result<Box<dyn Task>> + Sync),
-    finish: &'a (dyn Fn(usize, Yield) -> Result<()> + Sync),
+/// The file that holds the flaws of a cell that is to be run again.
+fn retries_file(cell: usize) -> String {
+    format!("{cell}.retries")
 }
 
 impl Sweep<'_> {
-    pub fn simulate(&self, cells: Vec<usize>, title: &str) -> Result<()> {
+    /// Runs `cells`, and again those of them whose automatic settings prove to have a flaw.
+    pub fn simulate(&self, mut cells: Vec<usize>, mut title: &str) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
-        let analyser = Analyser::on(&spec.grid);
         let inspector = Inspector::new(&writer.run)?;
-        let begin = |cell: Cell, mut checkpoint: Option<Checkpoint>| {
-            let has_lost_frames = |state: &mut Checkpoint| {
-                !inspector.passes_so_far(cell.id, cell.parameters.dt, state.position.step)
-            };
+        let begin = |cell: &Cell, mut checkpoint: Option<Checkpoint>| {
+            let has_lost_frames =
+                |state: &mut Checkpoint| !inspector.passes_so_far(cell, state.position.step);
             if checkpoint.take_if(has_lost_frames).is_some() {
                 log::warn!("{}; running that again", damaged_cells(&[cell.id]));
             }
-            self.simulation(spec, cell, checkpoint)
+            Ok(Box::new(match checkpoint {
+                Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, true),
+                None => Simulation::new(spec, cell, self.start(cell)?, true),
+            }) as Box<dyn Task>)
         };
-        let finish = |id: usize, yielded| match yielded {
-            Yield::Frame(frame, field) => writer.put_frame(id, frame, &field),
-            Yield::Finished(finished) => {
-                writer.put_field(id, &finished.field)?;
-                writer.put_row(&self.describe(self.cell(id), &finished, &analyser))
-            }
+        let finish = |cell: &Cell, yielded| match yielded {
+            Yield::Frame(frame, field) => writer.put_frame(cell.id, frame, &field),
+            Yield::Finished(finished) => self.conclude(cell, &finished),
             _ => Ok(()),
         };
-        let checkpoint_len = Simulation::checkpoint_len(spec);
-        self.carry_out(
-            &Pass {
-                name: "sweep",
-                spec,
-                backend: &self.backend,
-                checkpoint_len,
-                begin: &begin,
-                finish: &finish,
-            },
-            cells,
-            title,
-        )
+        let pass = Pass {
+            name: "sweep",
+            cell: &|id| self.next_attempt(id),
+            checkpoint_len: Simulation::checkpoint_len,
+            begin: &begin,
+            finish: &finish,
+        };
+        loop {
+            cells.retain(|&cell| writer.journal().entry(cell).is_none());
+            if cells.is_empty() {
+                return Ok(());
+            }
+            self.carry_out(&pass, cells.clone(), std::mem::replace(&mut title, "retry"))?;
+        }
+    }
+
+    /// Stores a cell's result, or else why it is to be run again.
+    fn conclude(&self, cell: &Cell, finished: &Finished) -> Result<()> {
+        let (spec, writer) = (self.spec, &self.writer);
+        let mut row = self.describe(cell, finished);
+        let flaws = flaws::of(spec, cell, &row, &finished.field);
+        if let Some(position) = cell.retries.after(spec, &cell.numerics, &flaws) {
+            let retries = store::Checkpoint { position, values: Vec::new() };
+            return writer.put_checkpoint(&retries_file(cell.id), &retries);
+        }
+        row.attempts.flaw = flaws.first().copied();
+        if let Some(every) = spec.frame_interval(cell.numerics.time)
+            && row.status == Status::Diverged
+            && cell.retries.attempts > 0
+        {
+            // An earlier attempt may have come further.
+            let missing = Field::uniform(spec.grid.mesh, &vec![f64::NAN; spec.model.species.len()]);
+            let mut frames = (row.t_end / every + 1e-6) as usize + 1..spec.frames();
+            frames.try_for_each(|frame| writer.put_frame(cell.id, frame, &missing))?;
+        }
+        writer.put_field(cell.id, cell.numerics, &finished.field)?;
+        writer.put_row(&row)
     }
 
     /// Repeats the cells that have not been, at half of dx and a quarter of dt.
     pub fn verify(&self) -> Result<()> {
-        let cells: Vec<_> = self
-            .writer
-            .journal()
-            .cells()
-            .filter(|(_, entry)| !entry.is_verified)
-            .map(|(cell, _)| cell)
-            .collect();
-        let spec = &self.spec.refined();
-        let preference = self.options.hardware.after(Some(self.backend.hardware()));
-        let (backend, analyser) = (&preference.prepare(spec)?, Analyser::on(&spec.grid));
-        let begin = |mut cell: Cell, checkpoint| {
-            cell.parameters.dt /= 4.0;
-            self.simulation(spec, cell, checkpoint)
+        let journal = self.writer.journal();
+        let cells =
+            journal.cells().filter(|(_, entry)| !entry.is_verified).map(|(cell, _)| cell).collect();
+        drop(journal);
+        let spec = self.spec;
+        let begin = |cell: &Cell, checkpoint| {
+            Ok(Box::new(match checkpoint {
+                Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, false),
+                None => {
+                    let start = self.start(&self.as_it_ran(cell.id)?)?;
+                    Simulation::new(spec, cell, start.upsampled(cell.numerics.grid.mesh), false)
+                }
+            }) as Box<dyn Task>)
         };
-        let finish = |id: usize, yielded| {
+        let finish = |cell: &Cell, yielded| {
             let Yield::Finished(finished) = yielded else { return Ok(()) };
-            let (features, label) = self.examine(&finished, &analyser);
-            self.writer.amend(id, |row| {
+            let (features, label) = self.examine(&cell.numerics.grid, &finished);
+            self.writer.amend(cell.id, |row| {
                 row.refined = Some(label.outcome()).filter(|&outcome| outcome != Outcome::Diverged);
                 row.refined_gauge = Gauge::of(&features);
                 row.compare_with_refined();
             })
         };
-        let checkpoint_len = Simulation::checkpoint_len(spec);
-        self.carry_out(
-            &Pass { name: "verify", spec, backend, checkpoint_len, begin: &begin, finish: &finish },
-            cells,
-            "verify",
-        )
+        let pass = Pass {
+            name: "verify",
+            cell: &|id| Ok(self.as_it_ran(id)?.refined(spec)),
+            checkpoint_len: Simulation::checkpoint_len,
+            begin: &begin,
+            finish: &finish,
+        };
+        self.carry_out(&pass, cells, "verify")
     }
 
     /// Gives every cell that has not diverged its Lyapunov exponent.
     pub fn find_exponents(&self) -> Result<()> {
         let (spec, fields) = (self.spec, self.writer.run.fields()?);
+        let field = |cell: &Cell| match cell.numerics.grid.mesh {
+            mesh if mesh == spec.grid.mesh => fields.field(&[cell.id]),
+            mesh => self.writer.run.fields_on(mesh)?.field(&[cell.id]),
+        };
         let record = |cell: usize, exponent: Option<Exponent>| {
             self.writer.amend(cell, |row| {
                 (row.lyapunov, row.lyapunov_error) =
@@ -128,109 +135,55 @@ impl Sweep<'_> {
             .filter(|(_, entry)| entry.outcome != Outcome::Diverged && !entry.has_lyapunov)
             .collect();
         let mut cells = Vec::new();
-        for (cell, _) in lacking {
-            let parameters = self.cell(cell).parameters;
-            let rests = Rests::new(spec, &parameters, &spec.scales(&parameters.values));
-            match twins::exact_exponent(&rests, &fields.field(&[cell])?) {
+        for (id, _) in lacking {
+            let cell = &self.as_it_ran(id)?;
+            match twins::exact_exponent(&Rests::new(spec, cell), &field(cell)?) {
                 _ if self.options.stop.load(Ordering::Relaxed) => return Err(Error::Interrupted),
-                None => cells.push(cell),
-                exact => record(cell, exact)?,
+                None => cells.push(id),
+                exact => record(id, exact)?,
             }
         }
-        let begin = |cell: Cell, checkpoint| {
+        let begin = |cell: &Cell, checkpoint| {
             Ok(Box::new(match checkpoint {
-                Some(checkpoint) => Twins::resume(spec, cell.parameters, checkpoint),
-                None => Twins::new(spec, cell.parameters, fields.field(&[cell.id])?),
+                Some(checkpoint) => Twins::resume(spec, cell, checkpoint),
+                None => Twins::new(spec, cell, field(cell)?),
             }) as Box<dyn Task>)
         };
-        let finish = |id: usize, yielded| {
-            if let Yield::Exponent(exponent) = yielded { record(id, exponent) } else { Ok(()) }
+        let finish = |cell: &Cell, yielded| {
+            if let Yield::Exponent(exponent) = yielded { record(cell.id, exponent) } else { Ok(()) }
         };
-        let checkpoint_len = Twins::checkpoint_len(spec);
-        self.carry_out(
-            &Pass {
-                name: "lyapunov",
-                spec,
-                backend: &self.backend,
-                checkpoint_len,
-                begin: &begin,
-                finish: &finish,
-            },
-            cells,
-            "lyapunov",
-        )
+        let pass = Pass {
+            name: "lyapunov",
+            cell: &|id| self.as_it_ran(id),
+            checkpoint_len: Twins::checkpoint_len,
+            begin: &begin,
+            finish: &finish,
+        };
+        self.carry_out(&pass, cells, "lyapunov")
     }
 
-    fn carry_out(&self, pass: &Pass, mut cells: Vec<usize>, title: &str) -> Result<()> {
-        if cells.is_empty() {
-            return Ok(());
-        }
-        // Costly cells cluster in the plane. Scattering them evens out the load and the ETA.
-        cells.sort_by_key(|&id| (id as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-        let (taken, writer) = (AtomicUsize::new(0), &self.writer);
-        let checkpoint = |id| format!("{id}.{}", pass.name);
-        let next = || {
-            let Some(&id) = cells.get(taken.fetch_add(1, Ordering::Relaxed)) else {
-                return Ok(None);
-            };
-            Ok(Some((
-                id,
-                (pass.begin)(
-                    self.cell(id),
-                    writer.checkpoint(&checkpoint(id), pass.checkpoint_len)?,
-                )?,
-            )))
+    fn next_attempt(&self, id: usize) -> Result<Cell> {
+        let retries = match self.spec.may_retry() {
+            true => self.writer.checkpoint::<Retries>(&retries_file(id), 0)?,
+            false => None,
         };
-        let store = |(id, yielded): (usize, Yield)| match yielded {
-            Yield::Checkpoint(state) => writer.put_checkpoint(&checkpoint(id), &state),
-            Yield::Frame(..) => (pass.finish)(id, yielded),
-            result => {
-                (pass.finish)(id, result).and_then(|()| writer.drop_checkpoint(&checkpoint(id)))
-            }
-        };
-        let Options { checkpoint_every, stop, observer, .. } = *self.options;
-        let (mesh, progress) = (pass.spec.grid.mesh, Progress::new(title, cells.len(), observer));
-        let outcome = pass.backend.run(
-            &Work {
-                mesh,
-                species: pass.spec.model.species.len(),
-                next: &next,
-                store: &store,
-                checkpoint_every,
-                stop,
-                progress: &progress,
-            },
-            cells.len(),
-        );
-        let (finished, steps) = progress.finish();
-        self.timings.lock().expect("no holder panics").updates +=
-            steps as f64 * mesh.points() as f64;
-        outcome.and(if finished == cells.len() { Ok(()) } else { Err(Error::Interrupted) })
+        let retries = retries.map(|stored| stored.position).unwrap_or_default();
+        Ok(self.starts.walled(self.spec.cell_after(&self.rounds.points, id, retries)))
     }
 
-    fn cell(&self, id: usize) -> Cell {
-        self.starts.walled(self.spec.cell(&self.rounds.points, id))
-    }
-
-    /// The task of simulating `cell` under `spec`, whose mesh may be finer than the sweep's.
-    fn simulation(
-        &self,
-        spec: &Spec,
-        cell: Cell,
-        checkpoint: Option<Checkpoint>,
-    ) -> Result<Box<dyn Task>> {
-        Ok(Box::new(match checkpoint {
-            Some(checkpoint) => Simulation::resume(spec, cell.parameters, checkpoint),
-            None => {
-                let start = self.start(&cell)?;
-                let start = if spec.grid == self.spec.grid {
-                    start
-                } else {
-                    start.upsampled(spec.grid.mesh)
-                };
-                Simulation::new(spec, cell.parameters, start)
-            }
-        }))
+    /// A finished cell, with the settings of its last attempt.
+    fn as_it_ran(&self, id: usize) -> Result<Cell> {
+        let journal = self.writer.journal();
+        let Row { parameters, numerics, .. } =
+            journal.row(journal.entry(id).expect("it has finished"))?;
+        drop(journal);
+        let mut cell = self.spec.cell(&self.rounds.points, id);
+        // Gray-Scott's rows leave the interval out.
+        let interval =
+            if numerics.interval.is_finite() { numerics.interval } else { cell.numerics.interval };
+        cell.numerics = Numerics { interval, ..numerics };
+        cell.parameters = parameters;
+        Ok(cell)
     }
 
     fn start(&self, cell: &Cell) -> Result<Field> {

@@ -68,10 +68,9 @@ impl<'a> Progress<'a> {
         });
     }
 
-    /// Returns the cells that finished and the steps that were taken.
-    pub fn finish(self) -> (usize, u64) {
-        self.observer.end();
-        let state = self.state.into_inner().expect("no holder panics");
+    /// The cells that have finished and the steps that have been taken.
+    pub fn counts(&self) -> (usize, u64) {
+        let state = self.state.lock().expect("no holder panics");
         (state.finished, state.steps)
     }
 }

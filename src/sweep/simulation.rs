@@ -2,17 +2,18 @@
 
 use super::schedule::Schedule;
 use super::stopping::Rests;
-use super::task::{Checkpoint, Finished, Position, Task, Yield, refuse_blank};
-use crate::domain::{Field, Probe, Tally};
-use crate::engine::{Engine, Order, Reply, Scheme};
+use super::task::{Checkpoint, Finished, Position, Task, Yield, has_trace, refuse_blank};
+use crate::domain::{Field, Precision, Probe, Tally};
+use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
 use crate::measure::History;
 use crate::model::Parameters;
-use crate::spec::Spec;
+use crate::spec::{Cell, Spec};
 use crate::store::Status;
 
 pub(super) struct Simulation {
     parameters: Parameters,
+    precision: Precision,
     rests: Rests,
     early_stop: bool,
     has_trace: bool,
@@ -28,14 +29,22 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    pub fn new(spec: &Spec, parameters: Parameters, start: Field) -> Self {
-        let scales = spec.scales(&parameters.values);
-        let schedule =
-            Schedule::new(spec.time, parameters.dt, scales.time, spec.grid.mesh, spec.save_every);
+    /// With `saves`, it yields the frames that the spec asks for.
+    pub fn new(spec: &Spec, cell: &Cell, start: Field, saves: bool) -> Self {
+        let Cell { numerics, parameters, .. } = cell;
+        let save_every = spec.frame_interval(numerics.time).filter(|_| saves);
+        let schedule = Schedule::new(
+            numerics.time,
+            parameters.dt,
+            numerics.interval,
+            numerics.grid.mesh,
+            save_every,
+        );
         Self {
-            rests: Rests::new(spec, &parameters, &scales),
-            parameters,
-            has_trace: Scheme::of(spec).is_folded,
+            rests: Rests::new(spec, cell),
+            parameters: cell.for_engine(),
+            precision: numerics.precision,
+            has_trace: has_trace(spec, cell),
             frames: spec.frames(),
             early_stop: spec.early_stop,
             schedule,
@@ -46,20 +55,28 @@ impl Simulation {
         }
     }
 
-    /// The number of values in a checkpoint.
-    pub fn checkpoint_len(spec: &Spec) -> usize {
-        spec.model.species.len() * spec.grid.mesh.points() + Tally::len(spec.grid.mesh)
+    /// The number of words in a checkpoint.
+    pub fn checkpoint_len(spec: &Spec, cell: &Cell) -> usize {
+        let mesh = cell.numerics.grid.mesh;
+        spec.model.species.len() * mesh.points() * cell.numerics.precision.words()
+            + Tally::len(mesh)
     }
 
     pub fn resume(
         spec: &Spec,
-        parameters: Parameters,
-        Checkpoint { position, mut values }: Checkpoint,
+        cell: &Cell,
+        Checkpoint { position, values }: Checkpoint,
+        saves: bool,
     ) -> Self {
-        let mesh = spec.grid.mesh;
-        let tally =
-            Tally::from_values(mesh, values.split_off(spec.model.species.len() * mesh.points()));
-        let new = Self::new(spec, parameters, Field { mesh, values });
+        let mesh = cell.numerics.grid.mesh;
+        let (field, tally) = values.split_at(values.len() - Tally::len(mesh));
+        let tally = Tally::from_values(mesh, bytemuck::pod_collect_to_vec(tally));
+        let new = Self::new(
+            spec,
+            cell,
+            Field { mesh, values: cell.numerics.precision.decode(field) },
+            saves,
+        );
         Self {
             position,
             frame: None,
@@ -130,8 +147,8 @@ impl Task for Simulation {
             return Ok(Some(Yield::Frame(frame, field)));
         }
         let Some((status, activity)) = self.ending else {
-            let values =
-                [&field.values[..], reply.tally.as_ref().map_or(&[][..], Tally::values)].concat();
+            let mut values = self.precision.encode(&field.values);
+            values.extend(reply.tally.iter().flat_map(Tally::values).map(|value| value.to_bits()));
             return Ok(Some(Yield::Checkpoint(Checkpoint {
                 position: self.position.clone(),
                 values,

@@ -20,10 +20,11 @@ const GLANCE: Duration = Duration::from_millis(100);
 /// An engine's updates a second with every slot full: the median of five rounds, which together
 /// take about `budget`.
 pub(crate) fn stepping_rate(engine: &mut dyn Engine, spec: &Spec, budget: Duration) -> Result<f64> {
-    let (mesh, parameters) = (spec.grid.mesh, &spec.some_cells(1)[0].parameters);
+    let cell = spec.some_cells(1).remove(0);
+    let (mesh, parameters) = (spec.grid.mesh, &cell.for_engine());
     let (levels, noise) = match spec.is_gray_scott() {
         true => (vec![0.5, 0.25], 0.5),
-        false => (spec.scales(&parameters.values).levels, 0.05),
+        false => (cell.scales.levels, 0.05),
     };
     let mut field = Field::uniform(mesh, &levels);
     Random::new(0, 0).add_noise(&mut field, noise);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::domain::{Boundary, Field, Random};
+use crate::domain::{Boundary, Field, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::gray_scott::{DV, Rates};
@@ -39,7 +39,8 @@ impl<'a> Starts<'a> {
 
     /// Identifies the content of the stored starts, which their names do not.
     pub fn digests(&self) -> Vec<String> {
-        let digest = |field: &Field| blake3::hash(bytemuck::cast_slice(&field.values)).to_string();
+        let words = |field: &Field| Precision::Single.encode(&field.values);
+        let digest = |field| blake3::hash(bytemuck::cast_slice(&words(field))).to_string();
         self.stored.iter().flatten().map(digest).collect()
     }
 
@@ -55,18 +56,19 @@ impl<'a> Starts<'a> {
         let (spec, start) = (self.spec, &self.spec.starts[cell.start]);
         let mut random = Random::new(spec.seed, cell.replicate);
         let mut field = self.without_noise(cell, &mut random);
+        field.round(cell.numerics.precision);
         let noise = spec.noise.unwrap_or(start.default_noise());
         random.add_noise(&mut field, noise);
         if *start == Start::Noise {
             // Noise that only multiplies would never move a species off zero.
-            let levels = spec.scales(&cell.parameters.values).levels;
-            let typical = Inputs { species: &levels, ..spec.inputs(&cell.parameters.values) };
+            let levels = &cell.scales.levels;
+            let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };
             // Noise of one sign would set a field of oscillators off in phase.
             let least = if spec.model.crosses_zero(&typical) { -noise } else { 0.0 };
             let absent =
                 field.each_species_mut().zip(levels).filter(|(values, _)| values[0] == 0.0);
             for (values, level) in absent {
-                values.fill_with(|| (level * random.between(least, noise)) as f32);
+                values.fill_with(|| level * random.between(least, noise));
             }
         }
         field
@@ -77,25 +79,24 @@ impl<'a> Starts<'a> {
         if let Some(field) = &self.stored[cell.start] {
             return field.clone();
         }
-        let start = &spec.starts[cell.start];
+        let (start, grid) = (&spec.starts[cell.start], &cell.numerics.grid);
         if let Start::Arrangement(pattern) = start {
             let background = pattern.background(Rates::of(&cell.parameters));
-            return pattern.draw(&spec.grid, spec.square_side(values[DV]), background, random);
+            return pattern.draw(grid, spec.square_side(values[DV]), background, random);
         }
-        let scales = spec.scales(values);
-        let mut field =
-            Field::uniform(spec.grid.mesh, &scales.base.map_or(scales.levels, |base| base.values));
+        let base = cell.scales.base.as_ref().map_or(&cell.scales.levels, |base| &base.values);
+        let mut field = Field::uniform(grid.mesh, base);
         for (plane, formula) in field.each_species_mut().zip(&spec.model.starts) {
             let Some(formula) = formula.as_ref().filter(|_| *start == Start::Init) else {
                 continue;
             };
             for (point, value) in plane.iter_mut().enumerate() {
-                let inputs = Inputs { position: spec.grid.position(point), ..spec.inputs(values) };
+                let inputs = Inputs { position: grid.position(point), ..grid.inputs(values) };
                 *value = formula.with(|symbol| match symbol {
                     Symbol::Random(Distribution::Uniform, _) => random.between(0.0, 1.0),
                     Symbol::Random(Distribution::Normal, _) => random.normal(),
                     other => inputs.value(other),
-                })[0] as f32;
+                })[0];
             }
         }
         field
@@ -104,7 +105,7 @@ impl<'a> Starts<'a> {
     /// The cell with its values at the walls: those given, or else its start's background, which is
     /// the median of the points beside the walls.
     pub fn walled(&self, mut cell: Cell) -> Cell {
-        let (spec, mesh) = (self.spec, self.spec.grid.mesh);
+        let (spec, mesh) = (self.spec, cell.numerics.grid.mesh);
         if spec.grid.boundary != Boundary::Dirichlet {
             return cell;
         }
@@ -119,10 +120,10 @@ impl<'a> Starts<'a> {
         {
             let mut border: Vec<_> =
                 (0..mesh.points()).filter(is_beside_wall).map(|point| values[point]).collect();
-            border.sort_by(f32::total_cmp);
+            border.sort_by(f64::total_cmp);
             let given =
                 given.as_ref().map(|formula| formula.at(&spec.inputs(&cell.parameters.values))[0]);
-            *wall = given.unwrap_or(border[(border.len() - 1) / 2].into());
+            *wall = given.unwrap_or(cell.numerics.precision.round(border[(border.len() - 1) / 2]));
         }
         cell.parameters.walls = walls;
         cell
@@ -143,10 +144,11 @@ fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result<Field> {
             species.join(", ")
         ));
     };
-    if run.row(cell)?.status == Status::Diverged {
+    let row = run.row(cell)?;
+    if row.status == Status::Diverged {
         return Err(bad_input!("cell {cell} of {name} diverged; choose one with a finite field"));
     }
-    let stored = run.fields()?.field(&[cell])?;
+    let stored = run.field_of(&row)?;
     if !stored.is_finite() {
         return Err(bad_input!(
             "the field of cell {cell} is missing from {name}; run that sweep's command again to mend it"

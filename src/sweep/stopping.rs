@@ -1,11 +1,10 @@
 //! Early stopping. A cell stops only once it has arrived for good, so its field is its end state.
 
-use crate::domain::{Boundary, Grid, Probe};
-use crate::engine::Scheme;
+use crate::domain::{Boundary, Numerics, Probe};
 use crate::gray_scott::{self, Rates};
-use crate::model::{Parameters, Transport};
-use crate::spec::Spec;
-use crate::stability::{Scales, State};
+use crate::model::Transport;
+use crate::spec::{Cell, Spec};
+use crate::stability::State;
 
 /// A field has arrived when it is this near, in the units of its species.
 const ARRIVED: f64 = 1e-4;
@@ -16,7 +15,7 @@ const SHARE_OF_GAP: f64 = 0.01;
 
 /// The uniform states that one cell can come to rest on.
 pub(super) struct Rests {
-    grid: Grid,
+    numerics: Numerics,
     dt: f64,
     transport: Transport,
     states: Vec<State>,
@@ -26,7 +25,10 @@ pub(super) struct Rests {
 }
 
 impl Rests {
-    pub fn new(spec: &Spec, parameters: &Parameters, scales: &Scales) -> Self {
+    pub fn new(spec: &Spec, cell: &Cell) -> Self {
+        let Cell { parameters, scales, numerics, .. } = cell;
+        let has_red =
+            gray_scott::is_plain(&spec.model) && spec.grid.boundary != Boundary::Dirichlet;
         let fits_walls = |state: &State| {
             let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.levels);
             gaps.all(|((value, wall), level)| (value - wall).abs() < ARRIVED * level)
@@ -37,12 +39,12 @@ impl Rests {
             states.clear();
         }
         Self {
-            grid: spec.grid,
+            numerics: *numerics,
             dt: parameters.dt,
             transport: spec.model.transport(&spec.inputs(&parameters.values)),
             states,
             levels: scales.levels.clone(),
-            red: Scheme::of(spec).is_folded.then(|| Rates::of(parameters)),
+            red: has_red.then(|| Rates::of(parameters)),
         }
     }
 
@@ -62,7 +64,7 @@ impl Rests {
 
     /// How fast the fastest mode of the grid grows on a state.
     pub fn growth(&self, state: &State) -> f64 {
-        state.growth_on(&self.grid, &self.transport, self.dt)
+        state.growth_on(&self.numerics.grid, &self.transport, self.numerics.integrator, self.dt)
     }
 
     /// Whether a cell is on a state and staying, given its distance at the last check. A flat field
@@ -83,8 +85,8 @@ impl Rests {
         if self.red.is_some() {
             return if state.values[1] == 0.0 { 0.0 } else { ARRIVED };
         }
-        let stall =
-            2.0 * f64::from(f32::EPSILON) / (self.dt * state.peak(&self.transport).growth.abs());
+        let stall = 2.0 * self.numerics.precision.epsilon()
+            / (self.dt * state.peak(&self.transport).growth.abs());
         let own: Vec<_> = state.values.iter().map(|&value| [value as f32; 2]).collect();
         let others = self.states.iter().filter(|other| other.values != state.values);
         let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));
@@ -101,12 +103,11 @@ mod tests {
     /// Whether a flat field stops that is `now` from the state `which` of those at one point.
     fn stops(point: serde_json::Value, which: usize, now: f64, before: Option<f64>) -> bool {
         let spec = Spec::from_json(&point).unwrap();
-        let parameters = spec.some_cells(1).remove(0).parameters;
-        let scales = spec.scales(&parameters.values);
+        let cell = spec.some_cells(1).remove(0);
+        let scales = &cell.scales;
         let values = scales.states[which].values.iter().zip(&scales.levels);
         let ranges = values.map(|(value, level)| [(value + now * level) as f32; 2]).collect();
-        Rests::new(&spec, &parameters, &scales)
-            .has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
+        Rests::new(&spec, &cell).has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
     }
 
     #[test]

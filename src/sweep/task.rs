@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::Field;
-use crate::engine::{Engine, Order, Reply};
+use crate::engine::{Engine, Order, Reply, Scheme};
 use crate::error::{Error, Result};
 use crate::measure::History;
+use crate::spec::{Cell, Spec};
 use crate::store::{self, Status};
 
 /// One cell's way from its start to its end, as a series of orders to an engine.
@@ -64,6 +65,11 @@ pub(super) struct Position {
     pub travel: f64,
     /// The logarithm of each stretching of a twin run so far.
     pub stretches: Vec<f64>,
+}
+
+pub(super) fn has_trace(spec: &Spec, cell: &Cell) -> bool {
+    let (_, integrator, precision) = cell.numerics.engine();
+    Scheme { integrator, precision, ..Scheme::of(spec) }.has_trace()
 }
 
 /// Gray-Scott's own step always adds a trace of u, so no field that it has stepped is zero throughout.

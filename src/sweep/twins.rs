@@ -5,19 +5,19 @@
 
 use super::schedule::longest_order;
 use super::stopping::Rests;
-use super::task::{Checkpoint, Exponent, Position, Task, Yield, refuse_blank};
-use crate::domain::{Field, Random};
-use crate::engine::{Engine, Order, Reply, Scheme};
+use super::task::{Checkpoint, Exponent, Position, Task, Yield, has_trace, refuse_blank};
+use crate::domain::{Field, Precision, Random, narrowed};
+use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
 use crate::measure::range;
 use crate::model::Parameters;
-use crate::spec::Spec;
+use crate::spec::{Cell, Spec};
 
 /// The root-mean-square distance of the twins, in the units of the species: far above rounding, and
 /// far below any pattern.
 const DISTANCE: f64 = 1e-4;
 /// Where a sampling interval has more steps than this, each changes the field so little that
-/// rounding would hide the difference. The distance then grows with the steps, up to tenfold.
+/// float32 would hide the difference. The distance then grows with the steps, up to tenfold.
 const MANY_STEPS: f64 = 20.0;
 /// In sampling intervals.
 const LEG_TIME: f64 = 10.0;
@@ -35,7 +35,7 @@ const ARRIVED: f64 = 1e-3;
 /// The exact exponent of a field that rests on a uniform state, where twins would merge to the bit.
 pub(super) fn exact_exponent(rests: &Rests, field: &Field) -> Option<Exponent> {
     let ranges: Vec<_> =
-        field.each_species().map(|values| range(values).map(|end| end as f32)).collect();
+        field.each_species().map(|values| range(&narrowed(values)).map(|end| end as f32)).collect();
     let (state, _) =
         rests.nearest(&ranges).filter(|&(_, distance)| distance < ARRIVED && field.is_finite())?;
     Some(Exponent { value: rests.growth(state), error: 0.0 })
@@ -43,6 +43,7 @@ pub(super) fn exact_exponent(rests: &Rests, field: &Field) -> Option<Exponent> {
 
 pub(super) struct Twins {
     parameters: Parameters,
+    precision: Precision,
     rests: Rests,
     has_trace: bool,
     distance: f64,
@@ -57,31 +58,30 @@ pub(super) struct Twins {
 }
 
 impl Twins {
-    pub fn new(spec: &Spec, parameters: Parameters, field: Field) -> Self {
-        let mut twins = Self::at(spec, parameters, [field.clone(), field.clone()], Vec::new());
+    pub fn new(spec: &Spec, cell: &Cell, field: Field) -> Self {
+        let mut twins = Self::at(spec, cell, [field.clone(), field.clone()], Vec::new());
         let mut random = Random::new(0, u64::MAX);
         let mut twin = field.clone();
         for (values, level) in twin.each_species_mut().zip(&twins.rests.levels) {
-            values
-                .iter_mut()
-                .for_each(|value| *value += (level * random.between(-1.0, 1.0)) as f32);
+            values.iter_mut().for_each(|value| *value += level * random.between(-1.0, 1.0));
         }
         twins.pull_back(&field, &mut twin);
         twins.pair[1] = twin;
         twins
     }
 
-    fn at(spec: &Spec, parameters: Parameters, pair: [Field; 2], stretches: Vec<f64>) -> Self {
-        let scales = spec.scales(&parameters.values);
-        let has_trace = Scheme::of(spec).is_folded;
-        let steps = scales.time / parameters.dt;
+    fn at(spec: &Spec, cell: &Cell, pair: [Field; 2], stretches: Vec<f64>) -> Self {
+        let (precision, has_trace) = (cell.numerics.precision, has_trace(spec, cell));
+        let steps = cell.numerics.interval / cell.parameters.dt;
+        let is_precise = has_trace || precision == Precision::Double;
         Self {
-            rests: Rests::new(spec, &parameters, &scales),
+            rests: Rests::new(spec, cell),
             has_trace,
             distance: DISTANCE
-                * if has_trace { 1.0 } else { (steps / MANY_STEPS).clamp(1.0, 10.0) },
-            leg_steps: ((LEG_TIME * scales.time / parameters.dt).round() as u64).max(1),
-            parameters,
+                * if is_precise { 1.0 } else { (steps / MANY_STEPS).clamp(1.0, 10.0) },
+            leg_steps: ((LEG_TIME * steps).round() as u64).max(1),
+            parameters: cell.for_engine(),
+            precision,
             pair,
             ahead: None,
             stepped: None,
@@ -89,19 +89,18 @@ impl Twins {
         }
     }
 
-    /// The number of values in a checkpoint.
-    pub fn checkpoint_len(spec: &Spec) -> usize {
-        2 * spec.model.species.len() * spec.grid.mesh.points()
+    /// The number of words in a checkpoint.
+    pub fn checkpoint_len(spec: &Spec, cell: &Cell) -> usize {
+        2 * spec.model.species.len()
+            * cell.numerics.grid.mesh.points()
+            * cell.numerics.precision.words()
     }
 
-    pub fn resume(
-        spec: &Spec,
-        parameters: Parameters,
-        Checkpoint { position, mut values }: Checkpoint,
-    ) -> Self {
-        let twin = values.split_off(values.len() / 2);
-        let pair = [values, twin].map(|values| Field { mesh: spec.grid.mesh, values });
-        Self::at(spec, parameters, pair, position.stretches)
+    pub fn resume(spec: &Spec, cell: &Cell, Checkpoint { position, values }: Checkpoint) -> Self {
+        let (mesh, _, precision) = cell.numerics.engine();
+        let halves: [_; 2] = values.split_at(values.len() / 2).into();
+        let pair = halves.map(|words| Field { mesh, values: precision.decode(words) });
+        Self::at(spec, cell, pair, position.stretches)
     }
 
     /// Puts `twin` back at its distance from `field`, and returns how many times as far it was.
@@ -112,11 +111,10 @@ impl Twins {
             .iter()
             .flat_map(|level| std::iter::repeat_n(level, field.mesh.points()));
         let gaps = field.values.iter().zip(&twin.values).zip(levels);
-        let squares: f64 =
-            gaps.map(|((own, other), level)| (f64::from(other - own) / level).powi(2)).sum();
+        let squares: f64 = gaps.map(|((own, other), level)| ((other - own) / level).powi(2)).sum();
         let stretch = (squares / field.values.len() as f64).sqrt() / self.distance;
         for (own, other) in field.values.iter().zip(&mut twin.values) {
-            *other = own + (*other - own) / stretch as f32;
+            *other = self.precision.round(own + (*other - own) / stretch);
         }
         stretch
     }
@@ -153,7 +151,8 @@ impl Task for Twins {
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
         if order.total_steps() == 0 {
             let position = Position { stretches: self.stretches.clone(), ..Position::default() };
-            let values = self.pair.iter().flat_map(|field| &field.values).copied().collect();
+            let values =
+                self.pair.iter().flat_map(|field| self.precision.encode(&field.values)).collect();
             return Ok(Some(Yield::Checkpoint(Checkpoint { position, values })));
         }
         self.stepped =

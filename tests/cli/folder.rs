@@ -156,10 +156,26 @@ impl Folder {
     }
 
     /// The shape and all the values of an array such as `run/fields.zarr/u`.
-    pub fn array(&self, name: &str) -> (Vec<u64>, Vec<f32>) {
+    pub fn exact_array(&self, name: &str) -> (Vec<u64>, Vec<f64>) {
         let store = Arc::new(FilesystemStore::new(self.path(name)).unwrap());
         let array = Array::open(store, "/").unwrap();
-        (array.shape().to_vec(), array.retrieve_array_subset(&array.subset_all()).unwrap())
+        let all = array.subset_all();
+        let values = match array.data_type().fixed_size() {
+            Some(8) => array.retrieve_array_subset(&all).unwrap(),
+            _ => array
+                .retrieve_array_subset::<Vec<f32>>(&all)
+                .unwrap()
+                .into_iter()
+                .map(f64::from)
+                .collect(),
+        };
+        (array.shape().to_vec(), values)
+    }
+
+    /// The same in float32.
+    pub fn array(&self, name: &str) -> (Vec<u64>, Vec<f32>) {
+        let (shape, values) = self.exact_array(name);
+        (shape, values.into_iter().map(|value| value as f32).collect())
     }
 
     /// Each cell's final u.
@@ -179,7 +195,7 @@ impl Folder {
         }
         for name in ["fields.zarr/u", "fields.zarr/v", "trajectories.zarr/u"] {
             let [ours, theirs] =
-                both(name).map(|name| self.path(&name).exists().then(|| self.array(&name)));
+                both(name).map(|name| self.path(&name).exists().then(|| self.exact_array(&name)));
             assert!(ours == theirs, "{name} differs");
         }
         assert_eq!(self.manifest(dir)["spec"], self.manifest(other)["spec"]);

@@ -10,6 +10,7 @@ mod folder;
 mod format;
 mod hardware;
 mod input;
+mod numerics;
 mod points;
 mod regimes;
 mod resume;

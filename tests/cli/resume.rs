@@ -106,6 +106,23 @@ fn one_long_cell_goes_on_from_its_checkpoint_on_either_engine() {
 }
 
 #[test]
+fn a_spectral_cell_in_float64_goes_on_from_the_checkpoint_of_its_second_attempt() {
+    let folder = Folder::new();
+    let flags = "--model rietkerk --set R=1.05 --size 48 --scheme etdrk4 --precision 64";
+    let running = Running::start(&folder, flags).until(|report| report["stage"] == "retry");
+    ended_with(1, &running.end("INT"));
+    assert!(folder.path("run/unfinished/0.sweep2").exists());
+    finish(&folder, flags);
+    let [resumed, unbroken] =
+        ["run", "unbroken"].map(|dir| folder.exact_array(&format!("{dir}/fields.zarr/P")));
+    assert!(resumed == unbroken);
+    assert_eq!(
+        folder.manifest("run")["timings"]["updates"],
+        folder.manifest("unbroken")["timings"]["updates"]
+    );
+}
+
+#[test]
 fn a_kill_loses_only_the_steps_since_the_last_checkpoint() {
     let (folder, flags) =
         (Folder::new(), "--feed 0.02 --kill 0.055 --time 600000 --backend cpu --threads 1");

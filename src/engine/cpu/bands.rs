@@ -9,6 +9,7 @@
 
 use rayon::prelude::*;
 
+use super::Stepper;
 use super::race::{Race, Shape};
 use crate::domain::{Field, Grid};
 use crate::model::Parameters;
@@ -44,7 +45,7 @@ pub(super) trait Kernel: Send + Sync {
     fn pack(&self, field: &Field, y: usize, row: &mut [Self::Element]);
 
     /// Writes one species into `values`, in the order of x.
-    fn unpack(&self, row: &[Self::Element], species: usize, values: &mut [f32]);
+    fn unpack(&self, row: &[Self::Element], species: usize, values: &mut [f64]);
 
     /// Takes `depth` steps in one wavefront. The result is the first `rows.len() - 2 depth` rows.
     /// The first row lies at the y of `top`, which may be beyond the boundary.
@@ -79,8 +80,10 @@ impl<K: Kernel> Bands<K> {
         let bands = (0..mesh.ny).step_by(height).map(band).collect();
         Self { grid: *grid, kernel, bands, height, halo, race: Race::new(shapes) }
     }
+}
 
-    pub fn write(&mut self, parameters: &Parameters, field: &Field) {
+impl<K: Kernel> Stepper for Bands<K> {
+    fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.kernel.load(parameters);
         for y in 0..field.mesh.ny {
             self.kernel.pack(
@@ -91,8 +94,7 @@ impl<K: Kernel> Bands<K> {
         }
     }
 
-    /// Writes one species into `values`, in row-major order.
-    pub fn read(&self, species: usize, values: &mut [f32]) {
+    fn read(&self, species: usize, values: &mut [f64]) {
         let nx = self.grid.mesh.nx;
         let mut parts: Vec<_> = values.chunks_mut(self.height * nx).collect();
         each(&mut parts, |band, values| {
@@ -102,7 +104,7 @@ impl<K: Kernel> Bands<K> {
         });
     }
 
-    pub fn advance(&mut self, mut left: usize) {
+    fn advance(&mut self, mut left: usize) {
         let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut race, .. } = *self;
         while left > 0 {
             left -= race.run(|shape| {

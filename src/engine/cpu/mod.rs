@@ -7,17 +7,22 @@ mod bands;
 mod equations;
 mod gray_scott;
 mod race;
+mod spectral;
 mod stretches;
+mod tape;
+mod vector;
 
 use pulp::Simd;
 
 use super::{Engine, Order, Reply, Scheme};
-use crate::domain::{Field, Tally};
+use crate::domain::{Field, Integrator, Precision, Tally};
 use crate::error::{Result, bad_input};
 use crate::model::Parameters;
-use bands::{Bands, Kernel};
+use bands::Bands;
 use equations::Equations;
 use gray_scott::GrayScott;
+use spectral::Spectral;
+use vector::Real;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy)]
@@ -33,13 +38,35 @@ trait EngineSource: Sync {
 
 impl<S: Simd> EngineSource for S {
     fn engine(&self, scheme: &Scheme, threads: usize) -> Box<dyn Engine> {
-        match scheme.is_folded {
-            true => Box::new(CpuEngine::new(GrayScott::new(*self, &scheme.grid), scheme, threads)),
-            false => {
-                Box::new(CpuEngine::new(Equations::new(scheme, S::F32_LANES), scheme, threads))
-            }
+        let stepper = match scheme.precision {
+            Precision::Single => stepper::<S, f32>(*self, scheme, threads),
+            Precision::Double => stepper::<S, f64>(*self, scheme, threads),
+        };
+        Box::new(CpuEngine::new(stepper, scheme))
+    }
+}
+
+fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dyn Stepper> {
+    let grid = &scheme.grid;
+    match scheme.integrator {
+        Integrator::Etdrk4 => Box::new(Spectral::<S, T>::new(simd, scheme)),
+        Integrator::Euler if scheme.is_folded() => {
+            Box::new(Bands::new(GrayScott::<S, T>::new(simd, grid), grid, threads))
+        }
+        Integrator::Euler => {
+            Box::new(Bands::new(Equations::new(scheme, S::F32_LANES), grid, threads))
         }
     }
+}
+
+/// One cell, in whatever form its scheme steps it.
+trait Stepper: Send {
+    fn write(&mut self, parameters: &Parameters, field: &Field);
+
+    /// Writes one species into `values`, in row-major order.
+    fn read(&self, species: usize, values: &mut [f64]);
+
+    fn advance(&mut self, steps: usize);
 }
 
 impl InstructionSet {
@@ -83,39 +110,39 @@ impl InstructionSet {
     }
 }
 
-struct CpuEngine<K: Kernel> {
-    bands: Bands<K>,
+struct CpuEngine {
+    stepper: Box<dyn Stepper>,
     measured: usize,
     /// The cell in row-major order, refreshed whenever it is observed.
     field: Field,
     tally: Tally,
 }
 
-impl<K: Kernel> CpuEngine<K> {
-    fn new(kernel: K, scheme: &Scheme, threads: usize) -> Self {
+impl CpuEngine {
+    fn new(stepper: Box<dyn Stepper>, scheme: &Scheme) -> Self {
         let field = Field::uniform(scheme.grid.mesh, &vec![0.0; scheme.species()]);
         Self {
-            bands: Bands::new(kernel, &scheme.grid, threads),
+            stepper,
             measured: scheme.measured,
-            tally: Tally::new(field.mesh, field.species(0)),
+            tally: Tally::new(field.mesh, &field.narrow(0)),
             field,
         }
     }
 
     fn carry_out(&mut self, order: &Order) -> Reply {
-        let Self { bands, field, tally, measured } = self;
+        let Self { stepper, field, tally, measured } = self;
         for leg in 0..order.legs {
-            bands.advance(order.steps as usize);
+            stepper.advance(order.steps as usize);
             if let Some(first) = order.first_sample {
-                bands.read(*measured, field.species_mut(*measured));
-                tally.add((first + leg) as usize, field.species(*measured));
+                stepper.read(*measured, field.species_mut(*measured));
+                tally.add((first + leg) as usize, &field.narrow(*measured));
             }
         }
         if order.probe || order.fetch_field {
             field
                 .each_species_mut()
                 .enumerate()
-                .for_each(|(species, values)| bands.read(species, values));
+                .for_each(|(species, values)| stepper.read(species, values));
         }
         Reply {
             probe: order.probe.then(|| tally.probe(field, *measured)),
@@ -125,7 +152,7 @@ impl<K: Kernel> CpuEngine<K> {
     }
 }
 
-impl<K: Kernel> Engine for CpuEngine<K> {
+impl Engine for CpuEngine {
     fn slots(&self) -> usize {
         1
     }
@@ -137,9 +164,9 @@ impl<K: Kernel> Engine for CpuEngine<K> {
         field: &Field,
         tally: Option<&Tally>,
     ) -> Result<()> {
-        self.bands.write(parameters, field);
+        self.stepper.write(parameters, field);
         self.tally =
-            tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, field.species(self.measured)));
+            tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, &field.narrow(self.measured)));
         Ok(())
     }
 

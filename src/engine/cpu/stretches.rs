@@ -54,7 +54,7 @@ impl Stretches {
     }
 
     /// Fills a row's `values`, in the order of x, with what is `at` each vector and lane.
-    pub fn unpack(&self, values: &mut [f32], at: impl Fn(usize, usize) -> f32) {
+    pub fn unpack(&self, values: &mut [f64], at: impl Fn(usize, usize) -> f64) {
         for lane in 0..self.lanes {
             for (vector, value) in
                 values.iter_mut().skip(self.start(lane)).take(self.vectors).enumerate()

@@ -7,6 +7,8 @@ use wgpu::DeviceType;
 
 use super::kernels::Abilities;
 use super::nvidia;
+use crate::domain::{Integrator, Precision};
+use crate::engine::Scheme;
 use crate::error::{Error, Result};
 
 /// An allocation fails once this share of the memory that the driver offers is in use, in percent.
@@ -64,6 +66,18 @@ impl Adapter {
         self.info.device_type == DeviceType::DiscreteGpu
     }
 
+    /// Why it cannot step cells of this scheme, if it cannot.
+    pub fn objection(&self, scheme: &Scheme) -> Option<String> {
+        let has_doubles = self.inner.features().contains(wgpu::Features::SHADER_F64);
+        match (scheme.integrator, scheme.precision) {
+            (Integrator::Etdrk4, _) => Some("etdrk4 runs only on the CPU".into()),
+            (_, Precision::Double) if !has_doubles => {
+                Some(format!("{} has no float64", self.name()))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the two are of one kind under one API. Under another API, a card is listed again.
     pub fn is_peer_of(&self, other: &Self) -> bool {
         (self.info.device_type, self.info.backend) == (other.info.device_type, other.info.backend)
@@ -86,7 +100,8 @@ impl Adapter {
 
     pub fn open_with(&self, limits: wgpu::Limits) -> Result<Gpu> {
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: self.inner.features() & wgpu::Features::SUBGROUP,
+            required_features: self.inner.features()
+                & (wgpu::Features::SUBGROUP | wgpu::Features::SHADER_F64),
             required_limits: limits,
             ..Default::default()
         };

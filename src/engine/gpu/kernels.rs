@@ -91,6 +91,7 @@ impl Kernel {
             _ => return Err(UNKNOWN),
         };
         let (trade, usual) = match (family, model.scheme.grid.stencil) {
+            ("stream" | "relay", _) if model.is_double() => return Err("it serves only float32"),
             ("stream", _) if model.trades_centres => {
                 return Err("it cannot advect along x with the 9-point stencil");
             }
@@ -167,7 +168,11 @@ impl Tile {
     fn new(abilities: &Abilities, model: &ShaderModel, halo: u32) -> Option<Self> {
         let mesh = model.scheme.grid.mesh;
         // The widest patch whose points, with their sides, fit in a thread's registers.
-        let patch = if model.scheme.species() > 2 { 3 } else { 4 };
+        let patch = match model.point_bytes() {
+            ..=8 => 4,
+            16 => 3,
+            _ => 2,
+        };
         let threads = abilities.threads.min(Self::MAX_THREADS);
         let along_x = (0..=threads.ilog2())
             .flat_map(|power| Span::options(mesh.nx as u32, 1 << power, halo, patch));
@@ -187,7 +192,7 @@ impl Tile {
             * y.threads
             * 2
             * (x.patch + y.patch * (1 + u32::from(model.trades_centres)))
-            * model.texel_bytes()
+            * model.point_bytes()
     }
 
     /// The work of one step of a cell. Threads come in 32s, and pay for their edges as for points.
@@ -252,6 +257,6 @@ impl Stream {
     fn shared_bytes(&self, model: &ShaderModel) -> u32 {
         let handover = (self.teams + 1) * self.points;
         let posted = if self.trade == Trade::Relay { 2 * self.stages * self.teams } else { 0 };
-        2 * (handover + posted) * self.lanes * model.texel_bytes()
+        2 * (handover + posted) * self.lanes * model.point_bytes()
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Memory {
     texels: Texels,
     /// The probes of one slot.
     parts: usize,
-    /// The two texture arrays, with a layer per slot.
+    /// The two texture arrays, with the layers of each slot.
     fields: [wgpu::Texture; 2],
     coefficients: wgpu::Buffer,
     tallies: wgpu::Buffer,
@@ -38,12 +38,13 @@ impl Memory {
         let (gpu, mesh) = (&programs.gpu, programs.grid.mesh);
         let limits = gpu.device.limits();
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let slot_bytes =
-            2 * u64::from(programs.model.texel_bytes()) * mesh.points() as u64 + tally_bytes(mesh);
+        let layers = programs.model.layers();
+        let texels = (2 * layers * mesh.points()) as u64;
+        let slot_bytes = texels * u64::from(programs.model.texel_bytes()) + tally_bytes(mesh);
         // No API reports a device's memory on every platform, so its kind sets the first try.
         let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
         let mut slots = (wanted.min(MAX_SLOTS))
-            .min(limits.max_texture_array_layers as usize)
+            .min(limits.max_texture_array_layers as usize / layers)
             .min((buffer_bytes / tally_bytes(mesh)) as usize)
             .min((share / slot_bytes).max(1) as usize);
         while slots > 0 {
@@ -73,7 +74,7 @@ impl Memory {
         let texture = || {
             gpu.device.create_texture(&wgpu::TextureDescriptor {
                 label: None,
-                size: extent(mesh, slots),
+                size: extent(mesh, slots * texels.layers),
                 mip_level_count: 1,
                 sample_count: 1,
                 dimension: wgpu::TextureDimension::D2,
@@ -102,7 +103,9 @@ impl Memory {
             parts,
             fields: [texture(), texture()],
             coefficients: storage(
-                (slots * programs.model.coefficient_count() * size_of::<f32>()) as u64,
+                (slots
+                    * programs.model.coefficient_count()
+                    * programs.model.scheme.precision.bytes()) as u64,
             ),
             tallies: storage(slots as u64 * tally_bytes(mesh)),
             probes: storage(probe_bytes),
@@ -113,18 +116,18 @@ impl Memory {
     }
 
     pub fn slots(&self) -> usize {
-        self.fields[0].depth_or_array_layers() as usize
+        self.fields[0].depth_or_array_layers() as usize / self.texels.layers
     }
 
     pub fn load(&self, slot: usize, coefficients: &[u8], field: &Field, tally: &[f32]) {
         let (queue, mesh) = (&self.gpu.queue, self.texels.mesh);
         let texels = self.texels.interleave(field);
-        let layout = rows_layout(0, self.texels.tight_row_bytes());
+        let layout = rows_layout(0, self.texels.tight_row_bytes(), mesh);
         queue.write_texture(
             self.layer(slot),
             bytemuck::cast_slice(&texels),
             layout,
-            extent(mesh, 1),
+            extent(mesh, self.texels.layers),
         );
         let offset = (slot * coefficients.len()) as u64;
         queue.write_buffer(&self.coefficients, offset, coefficients);
@@ -206,9 +209,13 @@ impl Memory {
         encoder.clear_buffer(&self.wrong_size, 0, None);
         for &(order, offset) in batch {
             if order.fetch_field {
-                let layout = rows_layout(offset, self.texels.row_bytes());
+                let layout = rows_layout(offset, self.texels.row_bytes(), mesh);
                 let target = wgpu::TexelCopyBufferInfo { buffer: readback, layout };
-                encoder.copy_texture_to_buffer(self.layer(order.slot), target, extent(mesh, 1));
+                encoder.copy_texture_to_buffer(
+                    self.layer(order.slot),
+                    target,
+                    extent(mesh, self.texels.layers),
+                );
             }
             if order.fetch_tally {
                 let (size, target) = (tally_bytes(mesh), offset + self.texels.place_bytes()[0]);
@@ -265,7 +272,7 @@ impl Memory {
 
     fn layer(&self, slot: usize) -> wgpu::TexelCopyTextureInfo<'_> {
         wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d { x: 0, y: 0, z: slot as u32 },
+            origin: wgpu::Origin3d { x: 0, y: 0, z: (slot * self.texels.layers) as u32 },
             ..self.fields[0].as_image_copy()
         }
     }
@@ -284,8 +291,12 @@ fn extent(mesh: Mesh, layers: usize) -> wgpu::Extent3d {
     }
 }
 
-fn rows_layout(offset: u64, row_bytes: u32) -> wgpu::TexelCopyBufferLayout {
-    wgpu::TexelCopyBufferLayout { offset, bytes_per_row: Some(row_bytes), rows_per_image: None }
+fn rows_layout(offset: u64, row_bytes: u32, mesh: Mesh) -> wgpu::TexelCopyBufferLayout {
+    wgpu::TexelCopyBufferLayout {
+        offset,
+        bytes_per_row: Some(row_bytes),
+        rows_per_image: Some(mesh.ny as u32),
+    }
 }
 
 /// Joins the probes of a cell's parts, which must be this round's and cover every point.

@@ -46,7 +46,7 @@ pub(crate) const ENGINES_PER_GPU: usize = 2;
 const SECONDS_PER_STEP: f64 = 0.25e-3;
 
 /// A GPU as a sweep sees it.
-pub(crate) trait Card: Sync {
+pub(crate) trait Card: Send + Sync {
     fn adapter(&self) -> &str;
 
     /// The kernels in use, as `--kernel` takes them.

@@ -3,6 +3,7 @@
 use wgpu::TextureFormat;
 
 use super::shader::declare;
+use crate::domain::Precision;
 use crate::engine::Scheme;
 use crate::engine::coefficients::Coefficients;
 use crate::expression::Instructions;
@@ -10,6 +11,8 @@ use crate::model::Parameters;
 
 const GRAY_SCOTT: &str = include_str!("../../../shaders/gray_scott.wgsl");
 const EQUATIONS: &str = include_str!("../../../shaders/equations.wgsl");
+const FLOAT32: &str = include_str!("../../../shaders/float32.wgsl");
+const FLOAT64: &str = include_str!("../../../shaders/float64.wgsl");
 /// In instructions.
 const LONG_STEP: usize = 48;
 
@@ -22,7 +25,7 @@ pub(super) struct ShaderModel {
 
 impl ShaderModel {
     pub fn new(scheme: &Scheme) -> Self {
-        let rates = (!scheme.is_folded).then(|| scheme.rates(false, &[]));
+        let rates = (!scheme.has_trace()).then(|| scheme.rates(false, &[]));
         let trades_centres = rates.as_ref().is_some_and(|list| scheme.trades_centres(list));
         Self { scheme: scheme.clone(), trades_centres, rates }
     }
@@ -37,6 +40,20 @@ impl ShaderModel {
         self.rates.as_ref().is_some_and(|rates| rates.list.len() > LONG_STEP)
     }
 
+    pub fn is_double(&self) -> bool {
+        self.scheme.precision == Precision::Double
+    }
+
+    /// The layers of a texture that one cell takes. `shaders/float64.wgsl` says why.
+    pub fn layers(&self) -> usize {
+        if self.is_double() { 3 } else { 1 }
+    }
+
+    /// Of a `Point` in a workgroup's memory.
+    pub fn point_bytes(&self) -> u32 {
+        (self.channels() * self.scheme.precision.bytes()) as u32
+    }
+
     pub fn texel_bytes(&self) -> u32 {
         (self.channels() * size_of::<f32>()) as u32
     }
@@ -49,33 +66,40 @@ impl ShaderModel {
         }
     }
 
-    /// The words of the shaders' `Coefficients`.
+    /// The numbers of the shaders' `Coefficients`.
     pub fn coefficient_count(&self) -> usize {
         match &self.rates {
             Some(rates) => self.scheme.constant_count(rates),
-            None => size_of::<Coefficients>() / size_of::<f32>(),
+            None => Coefficients::default().numbers().len(),
         }
     }
 
     pub fn coefficients(&self, parameters: &Parameters) -> Vec<u8> {
-        match &self.rates {
-            Some(rates) => bytemuck::pod_collect_to_vec(&self.scheme.constants(rates, parameters)),
-            None => bytemuck::bytes_of(&Coefficients::new(&self.scheme.grid, parameters)).into(),
-        }
+        let (scheme, precision) = (&self.scheme, self.scheme.precision);
+        let numbers = match &self.rates {
+            Some(rates) => scheme.constants(rates, parameters),
+            None => Coefficients::new(&scheme.grid_of(parameters), parameters, precision).numbers(),
+        };
+        bytemuck::pod_collect_to_vec(&precision.encode(&numbers))
     }
 
-    /// Declares `Point`, and its way in and out of the texture.
+    /// Declares `Point`, its way in and out of the texture, and the functions of its numbers.
     pub fn point(&self) -> String {
-        let species = self.scheme.species();
-        let point = ["f32", "vec2f", "vec3f", "vec4f"][species - 1];
+        let (species, bits) = (self.scheme.species(), self.scheme.precision);
+        let [point, narrow] = ["Real", "f32"]
+            .map(|real| if species > 1 { format!("vec{species}<{real}>") } else { real.into() });
+        let layers = declare(&[("LAYERS", self.layers())], "u");
+        let functions = if self.is_double() { FLOAT64 } else { FLOAT32 };
         let format = &"rgba"[..self.channels()];
         let parts = &"xyzw"[..species];
         let padding = ", 0.0".repeat(4 - species);
         format!(
-            "alias Point = {point};\n\
+            "{layers}alias Real = f{bits};\n\
+             alias Point = {point};\n\
              alias Texels = texture_storage_2d_array<{format}32float, write>;\n\
-             fn from_texel(texel: vec4f) -> Point {{ return texel.{parts}; }}\n\
-             fn to_texel(point: Point) -> vec4f {{ return vec4f(point{padding}); }}\n"
+             fn from_texel(texel: vec4f) -> Point {{ return Point(texel.{parts}); }}\n\
+             fn to_texel(point: Point) -> vec4f {{ return vec4f({narrow}(point){padding}); }}\n\
+             {functions}"
         )
     }
 
@@ -94,7 +118,7 @@ impl ShaderModel {
             "{count}{fixed}{EQUATIONS}\n\
              fn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n\
              fn rates(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
-             rise_y: Point, position: vec2f) -> Point {{\n{}\n}}\n",
+             rise_y: Point, position: vec2<Real>) -> Point {{\n{}\n}}\n",
             walls.join(", "),
             rates.wgsl()
         )

@@ -13,12 +13,11 @@ use crate::domain::{Field, Random};
 use crate::engine::reference::Reference;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::{Error, Result};
-use crate::expression::Inputs;
 use crate::model::Parameters;
 use crate::stability::Scales;
 
-/// How far a kernel may stray from the float64 reference.
-const TOLERANCE: f64 = 1e-4;
+/// How far a kernel may stray from the float64 reference, in float32 and in float64.
+const TOLERANCES: [f64; 2] = [1e-4, 1e-10];
 /// A tile that could go deeper is tried for about this many steps.
 const TILE_STEPS: u32 = 20;
 
@@ -46,12 +45,10 @@ impl Case {
     /// The first of `cells` that stays tame, with as much noise as it bears. If none does, they
     /// will all be seen to diverge.
     fn of_equations(scheme: &Scheme, cells: &[Parameters], steps: u32) -> Option<Self> {
-        let grid = &scheme.grid;
         let mut trials =
             [0.5, 0.02].into_iter().flat_map(|noise| cells.iter().map(move |cell| (noise, cell)));
         trials.find_map(|(noise, cell)| {
-            let inputs =
-                Inputs { position: grid.centre(), sides: grid.sides(), ..Inputs::of(&cell.values) };
+            let inputs = scheme.inputs(cell);
             let levels = Scales::new(&scheme.model, &inputs, scheme.measured).levels;
             let walls =
                 std::array::from_fn(|species| levels.get(species).map_or(0.0, |level| 0.9 * level));
@@ -109,7 +106,7 @@ impl Trial {
             Kernel::Stream(_) => kernel.depth(),
         };
         let steps = 3 + kernels.iter().map(depth).fold(depth(&plain), u32::max);
-        let cases = match scheme.is_folded {
+        let cases = match scheme.has_trace() {
             true => forms.iter().map(|&form| Case::of_gray_scott(scheme, form, steps)).collect(),
             false => Case::of_equations(scheme, cells, steps).into_iter().collect(),
         };
@@ -139,12 +136,13 @@ impl Trial {
         self.engine.ladder = Ladder::untimed(kernel, bands);
         let steps = self.steps;
         let spared = if self.programs.model.scheme.model.has_steps() { AT_A_JUMP } else { 0.0 };
+        let tolerance = TOLERANCES[usize::from(self.programs.model.is_double())];
         let field = |case: &Case| {
             let field = advance_alone(&mut self.engine, &case.parameters, &case.start, steps)?;
             let mut errors = case.reference.errors(&field, &case.levels);
             let rank = errors.len() - 1 - (spared * errors.len() as f64) as usize;
             match *errors.select_nth_unstable_by(rank, f64::total_cmp).1 {
-                ..=TOLERANCE => Ok(field),
+                error if error <= tolerance => Ok(field),
                 error => Err(Error::Gpu(format!(
                     "it computes a wrong field (off by {error:.1e} after {steps} steps)"
                 ))),

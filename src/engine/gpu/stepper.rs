@@ -93,7 +93,8 @@ impl Engine for GpuEngine {
         let model = &self.programs.model;
         self.incremental[slot] = model.scheme.is_incremental(parameters.dt);
         // A new cell needs only the first plane: its first sample resets the rest.
-        let tally = tally.map_or(field.species(model.scheme.measured), Tally::values);
+        let first = field.narrow(model.scheme.measured);
+        let tally = tally.map_or(&first[..], Tally::values);
         self.programs.gpu.guarded(|| {
             self.memory.load(slot, &model.coefficients(parameters), field, tally);
             Ok(())

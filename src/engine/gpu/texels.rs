@@ -11,6 +11,8 @@ pub(super) struct Texels {
     pub mesh: Mesh,
     pub species: usize,
     channels: usize,
+    /// Those whose sum is one cell.
+    pub layers: usize,
 }
 
 impl Texels {
@@ -20,6 +22,7 @@ impl Texels {
             mesh: programs.grid.mesh,
             species: model.scheme.species(),
             channels: model.channels(),
+            layers: model.layers(),
         }
     }
 
@@ -33,15 +36,19 @@ impl Texels {
 
     /// Where a cell's tally starts in its place in the read-back buffer, and the size of that place.
     pub fn place_bytes(self) -> [u64; 2] {
-        let field = u64::from(self.row_bytes()) * self.mesh.ny as u64;
+        let field = u64::from(self.row_bytes()) * (self.layers * self.mesh.ny) as u64;
         [field, (field + tally_bytes(self.mesh)).next_multiple_of(COPY_ALIGNMENT)]
     }
 
     pub fn interleave(self, field: &Field) -> Vec<f32> {
-        let mut texels = vec![0.0; self.channels * self.mesh.points()];
+        let len = self.channels * self.mesh.points();
+        let mut texels = vec![0.0; self.layers * len];
         for (channel, values) in field.each_species().enumerate() {
-            for (texel, &value) in texels.chunks_exact_mut(self.channels).zip(values) {
-                texel[channel] = value;
+            for (point, mut rest) in values.iter().copied().enumerate() {
+                for layer in 0..self.layers {
+                    texels[layer * len + point * self.channels + channel] = rest as f32;
+                    rest -= f64::from(rest as f32);
+                }
             }
         }
         texels
@@ -49,16 +56,19 @@ impl Texels {
 
     /// Splits a buffer's rows of texels into the species.
     pub fn separate(self, rows: &[f32]) -> Field {
-        let Self { mesh, species, channels } = self;
-        let mut values = Vec::with_capacity(species * mesh.points());
-        for channel in 0..species {
-            for row in rows.chunks(self.row_bytes() as usize / size_of::<f32>()).take(mesh.ny) {
-                values.extend(
-                    row[..mesh.nx * channels].chunks_exact(channels).map(|texel| texel[channel]),
-                );
+        let Self { mesh, species, channels, layers } = self;
+        // Adding to minus zero changes no bit.
+        let mut field = Field::uniform(mesh, &vec![-0.0; species]);
+        let rows = rows.chunks(self.row_bytes() as usize / size_of::<f32>());
+        for (index, row) in rows.take(layers * mesh.ny).enumerate() {
+            for (channel, values) in field.each_species_mut().enumerate() {
+                let values = &mut values[index % mesh.ny * mesh.nx..][..mesh.nx];
+                for (value, texel) in values.iter_mut().zip(row.chunks_exact(channels)) {
+                    *value += f64::from(texel[channel]);
+                }
             }
         }
-        Field { mesh, values }
+        field
     }
 }
 

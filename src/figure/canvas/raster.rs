@@ -81,11 +81,11 @@ impl Raster {
     }
 
     pub fn of_field(field: &Field, look: &Look, crop: Crop, size: Mesh) -> Self {
-        let values = resample(field.species(look.species), field.mesh, crop, size);
+        let values = resample(&field.narrow(look.species), field.mesh, crop, size);
         let colours = values.into_iter().map(|value| look.colour(value));
         let Some(height) = look.relief else { return Self { size, pixels: colours.collect() } };
         let slopes =
-            slopes(field.mesh, field.species(height), (look.range[1] - look.range[0]) as f32);
+            slopes(field.mesh, &field.narrow(height), (look.range[1] - look.range[0]) as f32);
         let [east, north] = slopes.map(|slopes| resample(&slopes, field.mesh, crop, size));
         let pixels = colours
             .zip(east.into_iter().zip(north))

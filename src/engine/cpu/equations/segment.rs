@@ -6,10 +6,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::super::stretches::Stretches;
-use super::tape::{Base, Primitive, Tape, Value};
-use super::writer::{Table, Writer};
 use crate::domain::{Grid, Stencil};
+use crate::engine::cpu::stretches::Stretches;
+use crate::engine::cpu::tape::{Base, Primitive, Table, Tape, Value, Writer};
 use crate::expression::{Instruction, Instructions, Operator, Symbol};
 
 const WEST: usize = 0;
@@ -164,24 +163,19 @@ impl Segment<'_> {
         let (own_place, step) = [(0, -1), (stretches.vectors - 1, 1)][end];
         let beside = |lane: usize| stretches.x_at(own_place, lane) as isize + step;
         // For each vector that holds some of them, where each lane finds its own there.
-        let mut sources: BTreeMap<usize, Vec<Option<u32>>> = BTreeMap::new();
+        let mut sources: BTreeMap<usize, Vec<Option<usize>>> = BTreeMap::new();
         for lane in 0..stretches.lanes {
             let (place, from) =
                 stretches.near_an_end(grid.boundary.fold(beside(lane), grid.mesh.nx));
-            sources.entry(place).or_insert(vec![None; stretches.lanes])[lane] = Some(from as u32);
+            sources.entry(place).or_insert(vec![None; stretches.lanes])[lane] = Some(from);
         }
         let mut parts = Vec::new();
         for (place, lanes) in sources {
             let values = self.share(share, place as isize);
-            let indices = self.writer.lanes(lanes.iter().map(|lane| lane.unwrap_or(0)).collect());
-            let moved = self.writer.apply(Primitive::Permute, indices, values);
-            let mask =
-                self.writer.lanes(lanes.iter().map(|lane| lane.map_or(0, |_| u32::MAX)).collect());
-            let is_whole = lanes.iter().all(Option::is_some);
-            parts.push(if is_whole {
-                moved
-            } else {
-                self.writer.apply(Primitive::And, moved, mask)
+            let moved = self.writer.permuted(values, |lane| lanes[lane].unwrap_or(0));
+            parts.push(match lanes.iter().all(Option::is_some) {
+                true => moved,
+                false => self.writer.masked(moved, |lane| lanes[lane].is_some()),
             });
         }
         // Kept until their turn comes, the far end's values would only crowd the registers.
@@ -192,13 +186,10 @@ impl Segment<'_> {
             return gathered;
         }
         let is_outside = |lane: usize| !(0..grid.mesh.nx as isize).contains(&beside(lane));
-        let mask = |bits: u32| {
-            (0..stretches.lanes).map(|lane| if is_outside(lane) { bits } else { 0 }).collect()
-        };
-        let [signs, outside] = [1 << 31, u32::MAX].map(|bits| self.writer.lanes(mask(bits)));
+        let signs = self.writer.where_chosen(is_outside, -0.0);
         let (Share::Centre(species) | Share::Side(species)) = share;
         let wall = self.writer.load(self.plan.wall(species));
-        let wall = self.writer.apply(Primitive::And, wall, outside);
+        let wall = self.writer.masked(wall, is_outside);
         let flipped = self.writer.apply(Primitive::Xor, gathered, signs);
         self.writer.apply(Primitive::Add, flipped, wall)
     }
@@ -251,20 +242,7 @@ impl Segment<'_> {
                 Instruction::Profile(index) => {
                     self.load(Base::Middle, place, self.plan.species() + index)
                 }
-                Instruction::Constant(index) => self.writer.load((Base::Table, index)),
-                Instruction::Unary(function, a) => self.writer.function(function, values[a]),
-                Instruction::Binary(operation, a, b) => {
-                    self.writer.binary(operation, values[a], values[b])
-                }
-                Instruction::MulAdd(a, b, c) => {
-                    self.writer.fused([values[a], values[b]], values[c], false)
-                }
-                Instruction::NegatedMulAdd(a, b, c) => {
-                    self.writer.fused([values[a], values[b]], values[c], true)
-                }
-                Instruction::Power { base, exponent, sign } => {
-                    self.writer.power(values[base], values[exponent], values[sign])
-                }
+                other => self.writer.instruction(other, &values),
             });
         }
         let dt = self.writer.load(self.plan.time_step());

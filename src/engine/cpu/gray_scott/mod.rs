@@ -7,45 +7,40 @@
 mod pair;
 #[cfg(test)]
 mod tests;
-mod vector;
-
-use std::ops::Range;
 
 use pulp::Simd;
 
 use super::bands::{Kernel, Line};
 use super::race::Shape;
 use super::stretches::Stretches;
+use super::vector::{Real, Vector, once};
 use crate::domain::{Field, Grid, Stencil};
-use crate::engine::coefficients::Coefficients;
+use crate::engine::coefficients::{Coefficients, is_incremental};
 use crate::model::Parameters;
 use pair::Pair;
-use vector::{Vector, once};
 
-pub(super) struct GrayScott<S: Simd> {
+pub(super) struct GrayScott<S: Simd, T: Real> {
     simd: S,
     coefficients: Coefficients,
     grid: Grid,
     stretches: Stretches,
-    ends: Ends<S>,
+    ends: Ends<S, T>,
 }
 
 /// Which lanes need more than their neighbour's end point when stretches meet.
 #[derive(Clone, Copy)]
-struct Ends<S: Simd> {
-    short: Option<S::m32s>,
+struct Ends<S: Simd, T: Real> {
+    short: Option<T::Mask<S>>,
     /// The lanes at the west and east walls.
-    walls: Option<[S::m32s; 2]>,
+    walls: Option<[T::Mask<S>; 2]>,
 }
 
-impl<S: Simd> GrayScott<S> {
+impl<S: Simd, T: Real> GrayScott<S, T> {
     const ROOMY: bool = S::REGISTER_COUNT >= 32;
 
     pub fn new(simd: S, grid: &Grid) -> Self {
-        let stretches = Stretches::continued(grid, S::F32_LANES);
-        let mask = |lanes: Range<usize>| {
-            simd.mask_between_m32s(lanes.start as u32, lanes.end as u32).mask()
-        };
+        let stretches = Stretches::continued(grid, Vector::<S, T>::LANES);
+        let mask = |lanes| T::mask(simd, lanes);
         let ends = Ends {
             short: (stretches.short_lanes > 0).then(|| mask(0..stretches.short_lanes)),
             walls: grid
@@ -56,7 +51,7 @@ impl<S: Simd> GrayScott<S> {
         Self { simd, coefficients: Coefficients::default(), grid: *grid, stretches, ends }
     }
 
-    fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Line<Pair<S>>], shape: Shape) {
+    fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Line<Pair<S, T>>], shape: Shape) {
         let Shape { block, depth } = shape;
         match (self.grid.stencil, block) {
             (Stencil::Five, 4) if Self::ROOMY => {
@@ -75,13 +70,13 @@ impl<S: Simd> GrayScott<S> {
 
     fn wavefront<const BLOCK: usize, const NINE: bool, const INCREMENTAL: bool>(
         &self,
-        rows: &mut [Line<Pair<S>>],
+        rows: &mut [Line<Pair<S, T>>],
         steps: usize,
     ) {
         self.simd.vectorize(once(
             #[inline(always)]
             || {
-                let step = Step::<S, NINE, INCREMENTAL>::new(self);
+                let step = Step::<S, T, NINE, INCREMENTAL>::new(self);
                 let outputs = rows.len() - 2;
                 for front in (0..outputs).step_by(BLOCK) {
                     let end = (front + BLOCK).min(outputs);
@@ -100,8 +95,8 @@ impl<S: Simd> GrayScott<S> {
     }
 }
 
-impl<S: Simd> Kernel for GrayScott<S> {
-    type Element = Pair<S>;
+impl<S: Simd, T: Real> Kernel for GrayScott<S, T> {
+    type Element = Pair<S, T>;
 
     /// Those that fit in the registers. With 16 of them, even two rows would spill.
     fn blocks(&self) -> &'static [usize] {
@@ -112,60 +107,60 @@ impl<S: Simd> Kernel for GrayScott<S> {
         }
     }
 
-    fn blank(&self) -> Line<Pair<S>> {
-        vec![Pair::splat(self.simd, 0.0, 0.0); self.stretches.vectors].into()
+    fn blank(&self) -> Line<Pair<S, T>> {
+        vec![Pair::splat(self.simd, [0.0; 2]); self.stretches.vectors].into()
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        self.coefficients = Coefficients::new(&self.grid, parameters);
+        self.coefficients = Coefficients::new(&self.grid, parameters, T::PRECISION);
     }
 
-    fn pack(&self, field: &Field, y: usize, row: &mut [Pair<S>]) {
+    fn pack(&self, field: &Field, y: usize, row: &mut [Pair<S, T>]) {
         let [u, v] = [0, 1].map(|species| &field.species(species)[y * field.mesh.nx..]);
         for (vector, pair) in row.iter_mut().enumerate() {
-            for lane in 0..S::F32_LANES {
+            for lane in 0..Vector::<S, T>::LANES {
                 let x = self.stretches.x_at(vector, lane);
-                pair.u.lanes_mut()[lane] = u[x];
-                pair.v.lanes_mut()[lane] = v[x];
+                pair.u.lanes_mut()[lane] = T::of(u[x]);
+                pair.v.lanes_mut()[lane] = T::of(v[x]);
             }
         }
     }
 
-    fn unpack(&self, row: &[Pair<S>], species: usize, values: &mut [f32]) {
+    fn unpack(&self, row: &[Pair<S, T>], species: usize, values: &mut [f64]) {
         match species {
-            0 => self.stretches.unpack(values, |vector, lane| row[vector].u.lanes()[lane]),
-            _ => self.stretches.unpack(values, |vector, lane| row[vector].v.lanes()[lane]),
+            0 => self.stretches.unpack(values, |vector, lane| row[vector].u.lanes()[lane].into()),
+            _ => self.stretches.unpack(values, |vector, lane| row[vector].v.lanes()[lane].into()),
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Pair<S>>], shape: Shape, _top: isize) {
-        match self.coefficients.incremental {
-            0 => self.sweep_in_form::<false>(rows, shape),
-            _ => self.sweep_in_form::<true>(rows, shape),
+    fn sweep(&self, rows: &mut [Line<Pair<S, T>>], shape: Shape, _top: isize) {
+        match is_incremental(self.coefficients.dt) {
+            false => self.sweep_in_form::<false>(rows, shape),
+            true => self.sweep_in_form::<true>(rows, shape),
         }
     }
 }
 
 /// One form of the time step, with its constants in registers.
-struct Step<S: Simd, const NINE: bool, const INCREMENTAL: bool> {
-    spread: Pair<S>,
-    keep: Pair<S>,
-    source: Pair<S>,
-    dt: Vector<S>,
-    four: Vector<S>,
-    ends: Ends<S>,
+struct Step<S: Simd, T: Real, const NINE: bool, const INCREMENTAL: bool> {
+    spread: Pair<S, T>,
+    keep: Pair<S, T>,
+    source: Pair<S, T>,
+    dt: Vector<S, T>,
+    four: Vector<S, T>,
+    ends: Ends<S, T>,
 }
 
 /// The rows that a block reads: it writes all but the last two.
-struct Window<'a, S: Simd, const BLOCK: usize> {
-    written: [&'a mut [Pair<S>]; BLOCK],
-    below: [&'a [Pair<S>]; 2],
+struct Window<'a, S: Simd, T: Real, const BLOCK: usize> {
+    written: [&'a mut [Pair<S, T>]; BLOCK],
+    below: [&'a [Pair<S, T>]; 2],
 }
 
-impl<S: Simd, const BLOCK: usize> Window<'_, S, BLOCK> {
+impl<S: Simd, T: Real, const BLOCK: usize> Window<'_, S, T, BLOCK> {
     /// With a constant `len`, nothing within the part needs a bounds check.
     #[inline(always)]
-    fn part(&mut self, start: usize, len: usize) -> Window<'_, S, BLOCK> {
+    fn part(&mut self, start: usize, len: usize) -> Window<'_, S, T, BLOCK> {
         Window {
             written: self.written.each_mut().map(|row| &mut row[start..][..len]),
             below: self.below.map(|row| &row[start..][..len]),
@@ -173,28 +168,28 @@ impl<S: Simd, const BLOCK: usize> Window<'_, S, BLOCK> {
     }
 
     #[inline(always)]
-    fn get(&self, row: usize, vector: usize) -> Pair<S> {
+    fn get(&self, row: usize, vector: usize) -> Pair<S, T> {
         if row < BLOCK { self.written[row][vector] } else { self.below[row - BLOCK][vector] }
     }
 }
 
-impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENTAL> {
+impl<S: Simd, T: Real, const NINE: bool, const INCREMENTAL: bool> Step<S, T, NINE, INCREMENTAL> {
     #[inline(always)]
-    fn new(kernel: &GrayScott<S>) -> Self {
+    fn new(kernel: &GrayScott<S, T>) -> Self {
         let (simd, folded) = (kernel.simd, &kernel.coefficients);
         Self {
-            spread: Pair::splat(simd, folded.u_spread, folded.v_spread),
-            keep: Pair::splat(simd, folded.u_keep, folded.v_keep),
-            source: Pair::splat(simd, folded.u_source, folded.v_source),
-            dt: Vector::splat(simd, folded.dt),
-            four: Vector::splat(simd, 4.0),
+            spread: Pair::splat(simd, folded.spread),
+            keep: Pair::splat(simd, folded.keep),
+            source: Pair::splat(simd, folded.source),
+            dt: Vector::splat(simd, T::of(folded.dt)),
+            four: Vector::splat(simd, T::of(4.0)),
             ends: kernel.ends,
         }
     }
 
     /// Steps rows 1 to `BLOCK` and writes them over rows 0 to `BLOCK - 1`.
     #[inline(always)]
-    fn block<const BLOCK: usize>(&self, rows: &mut [Line<Pair<S>>]) {
+    fn block<const BLOCK: usize>(&self, rows: &mut [Line<Pair<S, T>>]) {
         let vectors = rows[0].len();
         let (written, below) = rows.split_first_chunk_mut::<BLOCK>().expect("rows for a block");
         let mut window = Window {
@@ -202,7 +197,7 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
             below: [&below[0][..vectors], &below[1][..vectors]],
         };
         let mut here = self.sides(&window, 0);
-        let (mut west, beyond) = self.beyond_ends(&window, vectors, here);
+        let [mut west, beyond] = self.beyond_ends(&window, vectors, here);
         // Runs of a constant length are unrolled, which lets the sides rotate by renaming.
         let (mut start, run) = (0, if BLOCK == 1 { 8 } else { 4 });
         while vectors - start > run {
@@ -222,15 +217,15 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
     #[inline(always)]
     fn slide<const BLOCK: usize>(
         &self,
-        window: &mut Window<S, BLOCK>,
+        window: &mut Window<S, T, BLOCK>,
         count: usize,
-        [mut west, mut here]: [[Pair<S>; BLOCK]; 2],
-    ) -> [[Pair<S>; BLOCK]; 2] {
+        [mut west, mut here]: [[Pair<S, T>; BLOCK]; 2],
+    ) -> [[Pair<S, T>; BLOCK]; 2] {
         for vector in 0..count {
             let east = self.sides(window, vector + 1);
             self.update(window, vector, [west, here, east]);
             (west, here) = (here, east);
-            if NINE && !GrayScott::<S>::ROOMY {
+            if NINE && !GrayScott::<S, T>::ROOMY {
                 // Stops the compiler from mixing one vector's work with the next's, which spills.
                 std::hint::black_box(());
             }
@@ -242,9 +237,9 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
     #[inline(always)]
     fn sides<const BLOCK: usize>(
         &self,
-        window: &Window<S, BLOCK>,
+        window: &Window<S, T, BLOCK>,
         vector: usize,
-    ) -> [Pair<S>; BLOCK] {
+    ) -> [Pair<S, T>; BLOCK] {
         let mut sides = [self.keep; BLOCK];
         for (row, side) in sides.iter_mut().enumerate() {
             *side = window.get(row + 1, vector);
@@ -260,10 +255,10 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
     #[inline(always)]
     fn beyond_ends<const BLOCK: usize>(
         &self,
-        window: &Window<S, BLOCK>,
+        window: &Window<S, T, BLOCK>,
         vectors: usize,
-        first: [Pair<S>; BLOCK],
-    ) -> ([Pair<S>; BLOCK], [Pair<S>; BLOCK]) {
+        first: [Pair<S, T>; BLOCK],
+    ) -> [[Pair<S, T>; BLOCK]; 2] {
         let last = self.sides(window, vectors - 1);
         let (mut west, mut east) = (last, first);
         for row in 0..BLOCK {
@@ -285,15 +280,15 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
                 east[row] = east[row].replace(east_wall, last[row]);
             }
         }
-        (west, east)
+        [west, east]
     }
 
     #[inline(always)]
     fn update<const BLOCK: usize>(
         &self,
-        window: &mut Window<S, BLOCK>,
+        window: &mut Window<S, T, BLOCK>,
         vector: usize,
-        [west, here, east]: [[Pair<S>; BLOCK]; 3],
+        [west, here, east]: [[Pair<S, T>; BLOCK]; 3],
     ) {
         for row in 0..BLOCK {
             let horizontal = west[row].add(east[row]);
@@ -310,7 +305,7 @@ impl<S: Simd, const NINE: bool, const INCREMENTAL: bool> Step<S, NINE, INCREMENT
 
     /// The reaction terms, and the step as [`Coefficients`] writes it.
     #[inline(always)]
-    fn react(&self, Pair { u, v }: Pair<S>, sum: Pair<S>) -> Pair<S> {
+    fn react(&self, Pair { u, v }: Pair<S, T>, sum: Pair<S, T>) -> Pair<S, T> {
         let timed_v = if INCREMENTAL { v * self.dt } else { v };
         let u_rate = timed_v.negated_mul_add(v, self.keep.u);
         let v_rate = timed_v.mul_add(u, self.keep.v);

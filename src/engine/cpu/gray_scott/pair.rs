@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::vector::Vector;
+use crate::engine::cpu::vector::{Real, Vector};
 
 /// Both species, one vector of each.
 ///
@@ -10,15 +10,15 @@ use super::vector::Vector;
 /// lines, and one that straddles them takes twice the loads. A NEON pair would only be padded.
 #[derive(Clone, Copy)]
 #[cfg_attr(target_arch = "x86_64", repr(align(64)))]
-pub(crate) struct Pair<S: Simd> {
-    pub u: Vector<S>,
-    pub v: Vector<S>,
+pub(crate) struct Pair<S: Simd, T: Real> {
+    pub u: Vector<S, T>,
+    pub v: Vector<S, T>,
 }
 
-impl<S: Simd> Pair<S> {
+impl<S: Simd, T: Real> Pair<S, T> {
     #[inline(always)]
-    pub fn splat(simd: S, u: f32, v: f32) -> Self {
-        Self { u: Vector::splat(simd, u), v: Vector::splat(simd, v) }
+    pub fn splat(simd: S, [u, v]: [f64; 2]) -> Self {
+        Self { u: Vector::splat(simd, T::of(u)), v: Vector::splat(simd, T::of(v)) }
     }
 
     #[inline(always)]
@@ -27,13 +27,13 @@ impl<S: Simd> Pair<S> {
     }
 
     #[inline(always)]
-    pub fn scale_add(self, factor: Vector<S>, other: Self) -> Self {
+    pub fn scale_add(self, factor: Vector<S, T>, other: Self) -> Self {
         Self { u: self.u.mul_add(factor, other.u), v: self.v.mul_add(factor, other.v) }
     }
 
     /// Takes the lanes in `mask` from `other`.
     #[inline(always)]
-    pub fn replace(self, mask: S::m32s, other: Self) -> Self {
+    pub fn replace(self, mask: T::Mask<S>, other: Self) -> Self {
         Self { u: self.u.replace(mask, other.u), v: self.v.replace(mask, other.v) }
     }
 
@@ -45,6 +45,7 @@ impl<S: Simd> Pair<S> {
 
     #[inline(always)]
     pub fn previous_lane(self) -> Self {
-        Self { u: self.u.rotate(S::F32_LANES - 1), v: self.v.rotate(S::F32_LANES - 1) }
+        let by = Vector::<S, T>::LANES - 1;
+        Self { u: self.u.rotate(by), v: self.v.rotate(by) }
     }
 }

@@ -11,7 +11,6 @@ use super::super::shader::{Job, PartProbe};
 use super::*;
 use crate::domain::{Boundary, Mesh, Stencil};
 use crate::engine::Order;
-use crate::engine::coefficients::Coefficients;
 use crate::engine::tests::grid;
 
 const fn card(least: u32, most: u32, shared_bytes: u32) -> Abilities {
@@ -118,7 +117,6 @@ fn host_and_shader_structs_have_the_same_layout() {
     }
     compare!(Job: layer, steps, sample, token, band, first_group, one);
     compare!(PartProbe: low, high, change, non_finite, points, token);
-    compare!(Coefficients: u_spread, v_spread, u_keep, v_keep, u_source, v_source, dt, incremental);
 }
 
 fn streaming(mesh: Mesh, most_updates: u64) -> Method {

@@ -1,7 +1,7 @@
 //! Giving a tape's values their registers. The one that is needed last makes room, and a value that
 //! lies in memory is read from there if no register is free.
 
-use super::tape::{Base, Operation, Place, Primitive, Tape, Value};
+use super::operations::{Base, Operation, Place, Primitive, Tape, Value};
 
 pub(super) type Register = usize;
 

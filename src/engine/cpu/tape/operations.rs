@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 /// The number of the operation that gives a value.
-pub(super) type Value = usize;
+pub(crate) type Value = usize;
 
 /// What a tape can read. It writes only the first and the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Base {
+pub(crate) enum Base {
     /// The new row, which may be the very memory of the lower or the upper one.
     Written,
     Lower,
@@ -18,12 +18,12 @@ pub(super) enum Base {
 }
 
 /// A vector, counted from its base.
-pub(super) type Place = (Base, usize);
+pub(crate) type Place = (Base, usize);
 
 /// Each is one instruction of x86, and keeps its rules: `Min` and `Max` give the second operand if
 /// either is NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Primitive {
+pub(crate) enum Primitive {
     Add,
     Subtract,
     Multiply,
@@ -37,14 +37,14 @@ pub(super) enum Primitive {
     Xor,
     ShiftLeft,
     ShiftRight,
-    /// To the right, repeating the sign.
+    /// Each word to the right, repeating its sign.
     ShiftSigned,
-    /// The lanes of the second that the first names.
+    /// The words of the second that the first names.
     Permute,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Operation {
+pub(crate) enum Operation {
     Load(Place),
     Store(Place, Value),
     Sqrt(Value),
@@ -90,19 +90,19 @@ impl Operation {
     }
 }
 
-/// What a tape works on, in floats.
-pub(super) struct Memory<'a> {
-    pub written: &'a mut [f32],
+/// What a tape works on, in words.
+pub(crate) struct Memory<'a> {
+    pub written: &'a mut [u32],
     /// The lower, middle and upper row. `None` stands for the one that is written over.
-    pub rows: [Option<&'a [f32]>; 3],
-    pub table: &'a [f32],
-    pub scratch: &'a mut [f32],
+    pub rows: [Option<&'a [u32]>; 3],
+    pub table: &'a [u32],
+    pub scratch: &'a mut [u32],
 }
 
 /// A load may be put off, or repeated, up to the last use of its value. So nothing may be stored to
 /// a place while a value that was loaded from there is still to be used.
 #[derive(Clone, Default)]
-pub(super) struct Tape {
+pub(crate) struct Tape {
     pub operations: Vec<Operation>,
 }
 

@@ -1,0 +1,125 @@
+//! `--dry-run`: what a sweep would take, and the numerics that its cells would choose.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{HumanBytes, HumanDuration};
+
+use super::report::place;
+use crate::spec::{Cell, Spec};
+use crate::sweep::{self, Estimate, Options, SAMPLED, updates};
+
+/// How long a field is stepped to learn this machine's speed.
+const TRIAL: Duration = Duration::from_millis(300);
+/// The most cells whose numerics are listed.
+const LISTED: usize = 12;
+
+pub(super) fn dry_run(
+    spec: &Spec,
+    dir: &Path,
+    options: &Options,
+    out: &mut dyn Write,
+) -> anyhow::Result<()> {
+    let earlier = sweep::check(spec, dir, options)?.map(|run| run.manifest.hardware);
+    let (preference, sample) = (options.hardware.after(earlier), spec.some_cells(SAMPLED));
+    let cells = Estimate::new(spec, 1, 0).cells;
+    // The rate of each kind of engine, and the mean seconds of a cell.
+    let (mut rates, mut seconds) = (BTreeMap::new(), 0.0);
+    let (mut gpus, mut adapters) = (0, Vec::new());
+    for cell in &sample {
+        let engine = cell.numerics.engine();
+        if let Entry::Vacant(new) = rates.entry(engine) {
+            let alike = spec.alike(&cell.numerics);
+            let backend = preference.prepare(&alike)?;
+            new.insert(backend.stepping_rate(cells.clamp(1, 256), &alike, TRIAL)?);
+            gpus = backend.gpu_count().max(gpus);
+            adapters.push(backend.hardware().adapter);
+        }
+        seconds += updates(spec, cell) / rates[&engine] / sample.len() as f64;
+    }
+    adapters.sort();
+    adapters.dedup();
+    let estimate = Estimate::new(spec, options.hardware.threads(), gpus);
+    let rate = estimate.updates / (seconds * cells as f64).max(f64::MIN_POSITIVE);
+    let time = |growth: f64| {
+        HumanDuration(Duration::from_secs_f64((growth * seconds * cells as f64).min(1e15)))
+    };
+    let ([least, most], memory) =
+        (estimate.disk.map(|bytes| HumanBytes(bytes as u64)), HumanBytes(estimate.memory as u64));
+    writeln!(
+        out,
+        "cells:  {}{}",
+        estimate.cells,
+        if spec.refinements() > 0 { ", before refinement" } else { "" }
+    )?;
+    writeln!(
+        out,
+        "time:   about {} on {}, at {rate:.1e} updates a second",
+        time(1.0),
+        adapters.join(" and ")
+    )?;
+    if spec.refinements() > 0 {
+        let growth = spec.dense_cells() as f64 / spec.cell_count() as f64;
+        writeln!(
+            out,
+            "        and with refinement up to {}, if it fills the dense grid",
+            time(growth)
+        )?;
+    }
+    if spec.early_stop {
+        let aside =
+            if spec.is_gray_scott() { "; over Pearson's plane, four in five do" } else { "" };
+        writeln!(out, "        if no cell stops early{aside}")?;
+    }
+    if spec.may_retry() {
+        writeln!(out, "        and longer if any is run again")?;
+    }
+    writeln!(out, "memory: about {memory}")?;
+    writeln!(out, "disk:   {least} to {most}")?;
+    Ok(list_numerics(spec, out)?)
+}
+
+/// The first attempt of a few cells, if any setting is left to them.
+fn list_numerics(spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
+    if !spec.may_retry() && !spec.automatic.precision {
+        return Ok(());
+    }
+    let cells = spec.some_cells(LISTED);
+    let which = if cells.len() < spec.cell_count() {
+        format!("{} of the cells", cells.len())
+    } else {
+        "each cell".into()
+    };
+    writeln!(out, "numerics of {which}, at the first attempt:")?;
+    let line =
+        |out: &mut dyn Write,
+         [length, mesh, scheme, precision, dt, time, interval, cell]: [&str; 8]| {
+            writeln!(
+                out,
+                "  {length:11} {mesh:9} {scheme:7} {precision:9} {dt:11} {time:11} {interval:15} {cell}"
+            )
+        };
+    line(out, ["length", "size", "scheme", "precision", "dt", "time", "sample_interval", ""])?;
+    let digits = |value: f64| match value {
+        1e-3..1e6 => format!("{:.*}", (3 - value.log10().floor() as i32).max(0) as usize, value),
+        _ => format!("{value:.3e}"),
+    };
+    for Cell { id, parameters, numerics, scales, .. } in cells {
+        let is_fallback = spec.automatic.length && !scales.has_wavelength;
+        let aside = if is_fallback { ", by its diffusion lengths" } else { "" };
+        let columns = [
+            digits(numerics.grid.length),
+            numerics.grid.mesh.to_string(),
+            numerics.integrator.to_string(),
+            numerics.precision.to_string(),
+            digits(parameters.dt),
+            digits(numerics.time),
+            digits(numerics.interval),
+            place(spec, id, &parameters) + aside,
+        ];
+        line(out, columns.each_ref().map(String::as_str))?;
+    }
+    Ok(())
+}

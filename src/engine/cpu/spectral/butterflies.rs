@@ -1,0 +1,220 @@
+//! The stages of an FFT of any length, down the rows of a strip.
+
+use std::f64::consts::TAU;
+use std::ops::{Add, Sub};
+
+use pulp::Simd;
+
+use super::width;
+use crate::engine::cpu::vector::{Real, Vector, once};
+
+/// A vector from the first half of a row, and the same lanes of its second half.
+#[derive(Clone, Copy)]
+pub(super) struct Complex<S: Simd, T: Real> {
+    re: Vector<S, T>,
+    im: Vector<S, T>,
+}
+
+impl<S: Simd, T: Real> Complex<S, T> {
+    const HALF: usize = width::<T>() / 2;
+    /// How many of them make a row.
+    pub const PARTS: usize = Self::HALF / Vector::<S, T>::LANES;
+
+    #[inline(always)]
+    fn zero(simd: S) -> Self {
+        let zero = Vector::splat(simd, T::of(0.0));
+        Self { re: zero, im: zero }
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, strip: &[T], row: usize, lane: usize) -> Self {
+        let row = &strip[row * width::<T>()..][..width::<T>()];
+        Self {
+            re: Vector::load(simd, &row[lane..]),
+            im: Vector::load(simd, &row[Self::HALF + lane..]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(self, strip: &mut [T], row: usize, lane: usize) {
+        let row = &mut strip[row * width::<T>()..][..width::<T>()];
+        self.re.store(&mut row[lane..]);
+        self.im.store(&mut row[Self::HALF + lane..]);
+    }
+
+    #[inline(always)]
+    pub fn times(self, simd: S, [re, im]: [T; 2]) -> Self {
+        let [re, im] = [Vector::splat(simd, re), Vector::splat(simd, im)];
+        Self {
+            re: self.im.negated_mul_add(im, self.re * re),
+            im: self.re.mul_add(im, self.im * re),
+        }
+    }
+
+    #[inline(always)]
+    pub fn plus_times(self, simd: S, other: Self, [re, im]: [T; 2]) -> Self {
+        let (sum, im) = (self.plus_scaled(simd, other, re), Vector::splat(simd, im));
+        Self { re: other.im.negated_mul_add(im, sum.re), im: other.re.mul_add(im, sum.im) }
+    }
+
+    #[inline(always)]
+    fn plus_scaled(self, simd: S, other: Self, factor: T) -> Self {
+        let factor = Vector::splat(simd, factor);
+        Self { re: other.re.mul_add(factor, self.re), im: other.im.mul_add(factor, self.im) }
+    }
+
+    /// `self + i other` and `self - i other`
+    #[inline(always)]
+    fn with_turned(self, other: Self) -> [Self; 2] {
+        [
+            Self { re: self.re - other.im, im: self.im + other.re },
+            Self { re: self.re + other.im, im: self.im - other.re },
+        ]
+    }
+}
+
+impl<S: Simd, T: Real> Add for Complex<S, T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { re: self.re + other.re, im: self.im + other.im }
+    }
+}
+
+impl<S: Simd, T: Real> Sub for Complex<S, T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { re: self.re - other.re, im: self.im - other.im }
+    }
+}
+
+/// Cuts each run of `radix` times `span` rows into `radix` runs of `span`.
+pub(super) struct Stage<T> {
+    len: usize,
+    radix: usize,
+    span: usize,
+    /// The roots of unity of order `radix`.
+    roots: Vec<[T; 2]>,
+    /// `radix` of them for each row of a span.
+    twiddles: Vec<[T; 2]>,
+}
+
+impl<T: Real> Stage<T> {
+    pub fn all(len: usize) -> Vec<Self> {
+        let root = |power: usize, order: usize| {
+            let (sin, cos) = (-TAU * power as f64 / order as f64).sin_cos();
+            [cos, sin].map(T::of)
+        };
+        let (mut stages, mut run) = (Vec::new(), len);
+        while let Some(radix) =
+            [4].into_iter().chain(2..=run).find(|&radix| run.is_multiple_of(radix))
+        {
+            let span = run / radix;
+            let roots = (0..radix).map(|power| root(power, radix)).collect();
+            let twiddles =
+                (0..run).map(|index| root(index / radix * (index % radix), run)).collect();
+            stages.push(Self { len, radix, span, roots, twiddles });
+            run = span;
+        }
+        stages
+    }
+
+    /// Where the stages leave a mode.
+    pub fn row_of(stages: &[Self], mut mode: usize) -> usize {
+        let mut row = 0;
+        for stage in stages {
+            row += mode % stage.radix * stage.span;
+            mode /= stage.radix;
+        }
+        row
+    }
+
+    /// On the way to the modes the twiddles follow each butterfly, and on the way back they lead it.
+    pub fn run<S: Simd, const TO_MODES: bool>(&self, simd: S, strip: &mut [T]) {
+        simd.vectorize(once(
+            #[inline(always)]
+            move || {
+                // Each constant length is unrolled into registers.
+                let zero = Complex::zero(simd);
+                match self.radix {
+                    2 => {
+                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 2], &mut [zero; 2])
+                    }
+                    3 => {
+                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 3], &mut [zero; 3])
+                    }
+                    4 => {
+                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 4], &mut [zero; 4])
+                    }
+                    5 => {
+                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 5], &mut [zero; 5])
+                    }
+                    radix => {
+                        let [mut inputs, mut outputs] = [vec![zero; radix], vec![zero; radix]];
+                        self.butterflies::<S, TO_MODES>(simd, strip, &mut inputs, &mut outputs);
+                    }
+                }
+            },
+        ));
+    }
+
+    #[inline(always)]
+    fn butterflies<S: Simd, const TO_MODES: bool>(
+        &self,
+        simd: S,
+        strip: &mut [T],
+        inputs: &mut [Complex<S, T>],
+        outputs: &mut [Complex<S, T>],
+    ) {
+        let (radix, span) = (inputs.len(), self.span);
+        for first in (0..self.len).step_by(radix * span) {
+            for (offset, twiddles) in self.twiddles.chunks_exact(radix).enumerate() {
+                for part in 0..Complex::<S, T>::PARTS {
+                    let lane = part * Vector::<S, T>::LANES;
+                    for (leg, input) in inputs.iter_mut().enumerate() {
+                        *input = Complex::load(simd, strip, first + offset + leg * span, lane);
+                        if !TO_MODES && leg > 0 && offset > 0 {
+                            *input = input.times(simd, twiddles[leg]);
+                        }
+                    }
+                    self.butterfly(simd, inputs, outputs);
+                    for (leg, output) in outputs.iter_mut().enumerate() {
+                        if TO_MODES && leg > 0 && offset > 0 {
+                            *output = output.times(simd, twiddles[leg]);
+                        }
+                        output.store(strip, first + offset + leg * span, lane);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The discrete Fourier transform of 2, 4 or any odd number of `inputs`.
+    #[inline(always)]
+    fn butterfly<S: Simd>(&self, simd: S, inputs: &[Complex<S, T>], outputs: &mut [Complex<S, T>]) {
+        let radix = inputs.len();
+        match *inputs {
+            [a, b] => outputs.copy_from_slice(&[a + b, a - b]),
+            [a, b, c, d] => {
+                let [third, first] = (a - c).with_turned(b - d);
+                outputs.copy_from_slice(&[(a + c) + (b + d), first, (a + c) - (b + d), third]);
+            }
+            _ => {
+                outputs[0] = inputs[0];
+                for mode in 1..radix.div_ceil(2) {
+                    outputs[0] = outputs[0] + (inputs[mode] + inputs[radix - mode]);
+                    let (mut even, mut odd) = (inputs[0], Complex::zero(simd));
+                    for leg in 1..radix.div_ceil(2) {
+                        let [cos, sin] = self.roots[mode * leg % radix];
+                        even = even.plus_scaled(simd, inputs[leg] + inputs[radix - leg], cos);
+                        odd = odd.plus_scaled(simd, inputs[leg] - inputs[radix - leg], sin);
+                    }
+                    [outputs[mode], outputs[radix - mode]] = even.with_turned(odd);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The linear terms of one cell, mode by mode: diffusion, which a step follows exactly, and
+//! advection, which it takes with the reaction.
+
+use std::collections::HashMap;
+
+use nalgebra::Matrix4;
+use pulp::Simd;
+
+use super::strips::Strips;
+use super::transform::Transform;
+use super::weights::{WEIGHTS, Weight, weights};
+use super::width;
+use crate::engine::cpu::vector::{Real, once};
+use crate::model::Transport;
+
+pub(super) struct Linear<T> {
+    /// The (row, column) of each entry of a weight that can differ from zero, row by row.
+    entries: Vec<(usize, usize)>,
+    /// Each weight, with a channel for each entry.
+    weights: [Strips<T>; WEIGHTS],
+    /// The values of a channel's strip, without its padding.
+    used: usize,
+    /// For each term of advection, its axis, the (row, column) of its factor, and that over dx.
+    drifts: Vec<(usize, (usize, usize), f64)>,
+}
+
+impl<T: Real> Linear<T> {
+    pub fn new<S>(transport: &Transport, [x, y]: &[Transform<S, T>; 2], dx: f64, dt: f64) -> Self {
+        let (count, lens) = (transport.diffusion.nrows(), [x.angles.len(), y.angles.len()]);
+        let diffusion =
+            Matrix4::from_fn(|row, column| *transport.diffusion.get((row, column)).unwrap_or(&0.0));
+        let pairs = || (0..count * count).map(|entry| (entry / count, entry % count));
+        let is_diagonal =
+            pairs().all(|(row, column)| row == column || diffusion[(row, column)] == 0.0);
+        let entries: Vec<_> =
+            pairs().filter(|(row, column)| row == column || !is_diagonal).collect();
+
+        let mut all = std::array::from_fn(|_| Strips::new(lens[0], lens[1], entries.len()));
+        let mut known = HashMap::new();
+        for (line, along_x) in x.angles.iter().enumerate() {
+            for (row, along_y) in y.angles.iter().enumerate() {
+                let q_squared = (along_x.powi(2) + along_y.powi(2)) / dx.powi(2);
+                let own = known
+                    .entry(q_squared.to_bits())
+                    .or_insert_with(|| weights(diffusion * -q_squared, dt));
+                for (strips, matrix) in std::iter::zip(&mut all, own) {
+                    for (channel, &entry) in entries.iter().enumerate() {
+                        Strips::set(strips, channel, line, row, matrix[entry]);
+                    }
+                }
+            }
+        }
+        let axes = (0..2).filter(|&axis| lens[axis] > 1);
+        let drifts = axes.flat_map(|axis| {
+            pairs().map(move |pair| (axis, pair, transport.advection[axis][pair] / dx))
+        });
+        let drifts = drifts.filter(|drift| drift.2 != 0.0).collect();
+        Self { entries, weights: all, used: lens[1] * width::<T>(), drifts }
+    }
+
+    /// Adds a term to `sum`, in one strip. With `is_first`, what `sum` held before is dropped.
+    pub fn apply(
+        &self,
+        simd: impl Simd,
+        strip: usize,
+        term: Term<T>,
+        sum: &mut [T],
+        is_first: bool,
+    ) {
+        let (weights, used) = (&self.weights[term.weight as usize], self.used);
+        let (stride, factor) = (weights.stride, T::of(term.factor));
+        simd.vectorize(once(
+            #[inline(always)]
+            move || {
+                for (entry, &(row, column)) in self.entries.iter().enumerate() {
+                    let weights = &weights.strip(strip)[entry * stride..][..used];
+                    let inputs = &term.input[column * stride..][..used];
+                    let places = sum[row * stride..][..used].iter_mut().zip(weights).zip(inputs);
+                    if is_first && (entry == 0 || self.entries[entry - 1].0 != row) {
+                        for ((sum, &weight), &input) in places {
+                            *sum = factor * weight * input;
+                        }
+                    } else {
+                        for ((sum, &weight), &input) in places {
+                            *sum = *sum + factor * weight * input;
+                        }
+                    }
+                }
+            },
+        ));
+    }
+
+    pub fn advects(&self) -> bool {
+        !self.drifts.is_empty()
+    }
+
+    /// The advection of a field's `modes`. A derivative takes each Hartley mode to its opposite.
+    pub fn advect<S>(
+        &self,
+        [x, y]: &[Transform<S, T>; 2],
+        modes: &Strips<T>,
+        rates: &mut Strips<T>,
+    ) {
+        rates.all_mut().fill(T::of(0.0));
+        for &(axis, (species, carried), speed) in &self.drifts {
+            for row in 0..y.angles.len() {
+                for line in 0..x.angles.len() {
+                    let (angle, opposite) = match axis {
+                        0 => (x.angles[line], [x.opposites[line], row]),
+                        _ => (y.angles[row], [line, y.opposites[row]]),
+                    };
+                    if opposite != [line, row] {
+                        let source = modes.all()[modes.index(carried, opposite[0], opposite[1])];
+                        let index = rates.index(species, line, row);
+                        let rate = &mut rates.all_mut()[index];
+                        *rate = *rate + T::of(-speed * angle) * source;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// `factor` times a weight times every species of `input`.
+#[derive(Clone, Copy)]
+pub(super) struct Term<'a, T> {
+    pub factor: f64,
+    pub weight: Weight,
+    pub input: &'a [T],
+}

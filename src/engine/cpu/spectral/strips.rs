@@ -1,0 +1,105 @@
+//! Arrays over the mesh, cut into strips that fit in a core's cache.
+
+use std::marker::PhantomData;
+
+use pulp::Simd;
+
+use super::width;
+use crate::engine::cpu::vector::{Block, Real, blocks, once};
+
+/// Lines along one axis, for each of some channels, indexed `[strip][channel][row][line]`. Both the
+/// lines and their rows are padded to whole squares of [`width`].
+pub(super) struct Strips<T> {
+    values: Vec<Block>,
+    channels: usize,
+    /// The values of one channel in one strip.
+    pub stride: usize,
+    pub count: usize,
+    real: PhantomData<T>,
+}
+
+impl<T: Real> Strips<T> {
+    pub fn new(lines: usize, rows: usize, channels: usize) -> Self {
+        let count = lines.div_ceil(width::<T>());
+        let stride = rows.next_multiple_of(width::<T>()) * width::<T>();
+        let values = blocks(count * channels * stride * T::PRECISION.words());
+        Self { values, channels, stride, count, real: PhantomData }
+    }
+
+    pub fn all(&self) -> &[T] {
+        bytemuck::cast_slice(&self.values)
+    }
+
+    pub fn all_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.values)
+    }
+
+    pub fn index(&self, channel: usize, line: usize, row: usize) -> usize {
+        let width = width::<T>();
+        (line / width * self.channels + channel) * self.stride + row * width + line % width
+    }
+
+    pub fn set(&mut self, channel: usize, line: usize, row: usize, value: f64) {
+        let index = self.index(channel, line, row);
+        self.all_mut()[index] = T::of(value);
+    }
+
+    /// Every channel of one strip.
+    #[inline(always)]
+    pub fn strip(&self, strip: usize) -> &[T] {
+        let len = self.channels * self.stride;
+        &self.all()[strip * len..][..len]
+    }
+
+    #[inline(always)]
+    pub fn strip_mut(&mut self, strip: usize) -> &mut [T] {
+        let len = self.channels * self.stride;
+        &mut self.all_mut()[strip * len..][..len]
+    }
+
+    /// Fills `crossing` with its strip number `strip` of the lines that run along the other axis.
+    pub fn gather(&self, simd: impl Simd, channel: usize, strip: usize, crossing: &mut [T]) {
+        let squares = crossing.chunks_exact_mut(width::<T>().pow(2));
+        for (own, square) in squares.enumerate() {
+            let first = self.index(channel, own * width::<T>(), strip * width::<T>());
+            transpose(simd, &self.all()[first..], square);
+        }
+    }
+
+    /// The reverse of [`Self::gather`].
+    pub fn scatter(&mut self, simd: impl Simd, channel: usize, strip: usize, crossing: &[T]) {
+        for (own, square) in crossing.chunks_exact(width::<T>().pow(2)).enumerate() {
+            let first = self.index(channel, own * width::<T>(), strip * width::<T>());
+            transpose(simd, square, &mut self.all_mut()[first..]);
+        }
+    }
+}
+
+/// Transposes the square with which `from` begins. A perfect shuffle turns the bits of an index by
+/// one place, and compiles to vector shuffles.
+fn transpose<T: Real>(simd: impl Simd, from: &[T], to: &mut [T]) {
+    #[inline(always)]
+    fn shuffle<T: Real>(from: &[T], to: &mut [T]) {
+        let len = width::<T>().pow(2);
+        let (first, second) = from[..len].split_at(len / 2);
+        for ((pair, &a), &b) in to[..len].as_chunks_mut().0.iter_mut().zip(first).zip(second) {
+            *pair = [a, b];
+        }
+    }
+    simd.vectorize(once(
+        #[inline(always)]
+        move || {
+            let mut spare = [bytemuck::Zeroable::zeroed(); 64];
+            let spare: &mut [T] = bytemuck::cast_slice_mut::<Block, T>(&mut spare);
+            if width::<T>().ilog2() % 2 == 1 {
+                shuffle(from, to);
+                shuffle(to, spare);
+            } else {
+                shuffle(from, spare);
+            }
+            shuffle(spare, to);
+            shuffle(to, spare);
+            shuffle(spare, to);
+        },
+    ));
+}

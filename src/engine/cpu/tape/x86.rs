@@ -1,0 +1,268 @@
+//! A tape as machine code for AVX2 or AVX-512.
+#![allow(unsafe_code)]
+
+use std::arch::asm;
+use std::io;
+
+use iced_x86::Code::{self, *};
+use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand, Register};
+use memmap2::{Mmap, MmapMut};
+
+use super::Format;
+use super::operations::{Base, Memory, Place, Primitive, Tape};
+use super::registers::{Allocation, Operand, Step};
+use crate::domain::Precision;
+
+/// Where the System V convention passes the bases, on any system.
+const BASES: [Register; 6] =
+    [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
+/// The bits of MXCSR that make denormal results, and operands, zero.
+const FLUSH_DENORMALS: u32 = 1 << 15 | 1 << 6;
+
+type Function =
+    unsafe extern "sysv64" fn(*mut u32, *const u32, *const u32, *const u32, *const u32, *mut u32);
+
+pub(crate) struct MachineCode {
+    code: Mmap,
+    /// The words that it touches of each base.
+    reach: [usize; 6],
+    pub scratch: usize,
+}
+
+impl MachineCode {
+    /// Fails if the processor lacks vectors of this format, or the system forbids new code.
+    pub fn new(
+        tape: &Tape,
+        Format { words, precision }: Format,
+        reserved: usize,
+    ) -> io::Result<Self> {
+        let is_wide = match words {
+            16 if pulp::x86::V4::is_available() => true,
+            8 if pulp::x86::V3::is_available() => false,
+            _ => return Err(io::ErrorKind::Unsupported.into()),
+        };
+        let allocation = Allocation::new(tape, 2 * words, reserved);
+        let steps =
+            allocation.steps.iter().map(|step| Assembler { is_wide, precision }.instruction(step));
+        let ending = [Ok(Instruction::with(Retnq))];
+        let mut encoder = Encoder::new(64);
+        for instruction in steps.chain(ending) {
+            instruction
+                .and_then(|instruction| encoder.encode(&instruction, 0))
+                .map_err(io::Error::other)?;
+        }
+        let bytes = encoder.take_buffer();
+        let mut code = MmapMut::map_anon(bytes.len())?;
+        code.copy_from_slice(&bytes);
+        let mut reach = tape.reach();
+        reach[Base::Scratch as usize] = allocation.scratch;
+        Ok(Self {
+            code: code.make_exec()?,
+            reach: reach.map(|vectors| vectors * words),
+            scratch: allocation.scratch,
+        })
+    }
+
+    #[inline(always)]
+    pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
+        let [lower, middle, upper] = rows.map(|row| row.map_or(written.len(), <[u32]>::len));
+        let lengths = [written.len(), lower, middle, upper, table.len(), scratch.len()];
+        assert!(lengths.iter().zip(self.reach).all(|(&len, reach)| len >= reach));
+        let written = written.as_mut_ptr();
+        let [lower, middle, upper] =
+            rows.map(|row| row.map_or(written.cast_const(), <[u32]>::as_ptr));
+        // SAFETY: `new` made this code for this processor. It has no branches, touches only vector
+        // registers and the memory that was just measured, and stores only to the mutable slices.
+        unsafe {
+            let function: Function = std::mem::transmute(self.code.as_ptr());
+            function(written, lower, middle, upper, table.as_ptr(), scratch.as_mut_ptr());
+        }
+    }
+}
+
+/// Has denormal numbers count as zero during `work`, as they do on a GPU. A species that dies out
+/// would otherwise step many times slower. No arithmetic in `work` may rely on denormals.
+/// Afterwards the upper halves of the registers are cleared, without which other code may crawl.
+pub(super) fn with_vector_state(work: impl FnOnce()) {
+    let mut usual = 0_u32;
+    // SAFETY: these only read and set this thread's rounding flags, for as long as `work` runs.
+    let set = |flags: &u32| unsafe { asm!("ldmxcsr [{}]", in(reg) flags, options(nostack)) };
+    unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut usual, options(nostack)) };
+    set(&(usual | FLUSH_DENORMALS));
+    work();
+    set(&usual);
+    // SAFETY: machine code is made only where there is AVX.
+    unsafe { asm!("vzeroupper", clobber_abi("sysv64"), options(nostack)) };
+}
+
+struct Assembler {
+    is_wide: bool,
+    precision: Precision,
+}
+
+impl Assembler {
+    fn register(&self, number: usize) -> Register {
+        (if self.is_wide { Register::ZMM0 } else { Register::YMM0 }) + number as u32
+    }
+
+    fn address(&self, (base, vector): Place) -> MemoryOperand {
+        let bytes = if self.is_wide { 64 } else { 32 };
+        MemoryOperand::with_base_displ(BASES[base as usize], bytes * vector as i64)
+    }
+
+    fn code(&self, codes: Codes) -> Code {
+        codes[2 * usize::from(self.precision == Precision::Double) + usize::from(self.is_wide)]
+    }
+
+    fn instruction(&self, step: &Step) -> Result<Instruction, IcedError> {
+        let unary = |codes, result, operand| match operand {
+            Operand::Register(source) => {
+                Instruction::with2(self.code(codes), self.register(result), self.register(source))
+            }
+            Operand::Memory(place) => {
+                Instruction::with2(self.code(codes), self.register(result), self.address(place))
+            }
+        };
+        let binary = |codes, (result, left, right)| {
+            let [result, left] = [result, left].map(|number| self.register(number));
+            match right {
+                Operand::Register(right) => {
+                    Instruction::with3(self.code(codes), result, left, self.register(right))
+                }
+                Operand::Memory(place) => {
+                    Instruction::with3(self.code(codes), result, left, self.address(place))
+                }
+            }
+        };
+        match *step {
+            Step::Move(result, source) => unary(LOAD, result, source),
+            Step::Sqrt(result, argument) => unary(SQRT, result, argument),
+            Step::Store(place, source) => {
+                Instruction::with2(self.code(STORE), self.address(place), self.register(source))
+            }
+            Step::Binary(primitive, result, left, right) => {
+                binary(codes(primitive), (result, left, right))
+            }
+            Step::Accumulate { is_negated, operands } => {
+                binary(ACCUMULATE[usize::from(is_negated)], operands)
+            }
+            Step::Scale { is_negated, operands } => {
+                binary(SCALE[usize::from(is_negated)], operands)
+            }
+        }
+    }
+}
+
+/// An instruction for AVX2 and for AVX-512: in float32, and then in float64.
+type Codes = [Code; 4];
+
+/// One that takes words, and so serves either precision.
+const fn on_words([narrow, wide]: [Code; 2]) -> Codes {
+    [narrow, wide, narrow, wide]
+}
+
+const LOAD: Codes = on_words([VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512]);
+const STORE: Codes = on_words([VEX_Vmovups_ymmm256_ymm, EVEX_Vmovups_zmmm512_k1z_zmm]);
+const SQRT: Codes = [
+    VEX_Vsqrtps_ymm_ymmm256,
+    EVEX_Vsqrtps_zmm_k1z_zmmm512b32_er,
+    VEX_Vsqrtpd_ymm_ymmm256,
+    EVEX_Vsqrtpd_zmm_k1z_zmmm512b64_er,
+];
+const ACCUMULATE: [Codes; 2] = [
+    [
+        VEX_Vfmadd231ps_ymm_ymm_ymmm256,
+        EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+        VEX_Vfmadd231pd_ymm_ymm_ymmm256,
+        EVEX_Vfmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
+    ],
+    [
+        VEX_Vfnmadd231ps_ymm_ymm_ymmm256,
+        EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+        VEX_Vfnmadd231pd_ymm_ymm_ymmm256,
+        EVEX_Vfnmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
+    ],
+];
+const SCALE: [Codes; 2] = [
+    [
+        VEX_Vfmadd213ps_ymm_ymm_ymmm256,
+        EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
+        VEX_Vfmadd213pd_ymm_ymm_ymmm256,
+        EVEX_Vfmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
+    ],
+    [
+        VEX_Vfnmadd213ps_ymm_ymm_ymmm256,
+        EVEX_Vfnmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
+        VEX_Vfnmadd213pd_ymm_ymm_ymmm256,
+        EVEX_Vfnmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
+    ],
+];
+
+fn codes(primitive: Primitive) -> Codes {
+    match primitive {
+        Primitive::Add => [
+            VEX_Vaddps_ymm_ymm_ymmm256,
+            EVEX_Vaddps_zmm_k1z_zmm_zmmm512b32_er,
+            VEX_Vaddpd_ymm_ymm_ymmm256,
+            EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er,
+        ],
+        Primitive::Subtract => [
+            VEX_Vsubps_ymm_ymm_ymmm256,
+            EVEX_Vsubps_zmm_k1z_zmm_zmmm512b32_er,
+            VEX_Vsubpd_ymm_ymm_ymmm256,
+            EVEX_Vsubpd_zmm_k1z_zmm_zmmm512b64_er,
+        ],
+        Primitive::Multiply => [
+            VEX_Vmulps_ymm_ymm_ymmm256,
+            EVEX_Vmulps_zmm_k1z_zmm_zmmm512b32_er,
+            VEX_Vmulpd_ymm_ymm_ymmm256,
+            EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er,
+        ],
+        Primitive::Divide => [
+            VEX_Vdivps_ymm_ymm_ymmm256,
+            EVEX_Vdivps_zmm_k1z_zmm_zmmm512b32_er,
+            VEX_Vdivpd_ymm_ymm_ymmm256,
+            EVEX_Vdivpd_zmm_k1z_zmm_zmmm512b64_er,
+        ],
+        Primitive::Min => [
+            VEX_Vminps_ymm_ymm_ymmm256,
+            EVEX_Vminps_zmm_k1z_zmm_zmmm512b32_sae,
+            VEX_Vminpd_ymm_ymm_ymmm256,
+            EVEX_Vminpd_zmm_k1z_zmm_zmmm512b64_sae,
+        ],
+        Primitive::Max => [
+            VEX_Vmaxps_ymm_ymm_ymmm256,
+            EVEX_Vmaxps_zmm_k1z_zmm_zmmm512b32_sae,
+            VEX_Vmaxpd_ymm_ymm_ymmm256,
+            EVEX_Vmaxpd_zmm_k1z_zmm_zmmm512b64_sae,
+        ],
+        Primitive::And => {
+            on_words([VEX_Vandps_ymm_ymm_ymmm256, EVEX_Vandps_zmm_k1z_zmm_zmmm512b32])
+        }
+        Primitive::AndNot => {
+            on_words([VEX_Vandnps_ymm_ymm_ymmm256, EVEX_Vandnps_zmm_k1z_zmm_zmmm512b32])
+        }
+        Primitive::Or => on_words([VEX_Vorps_ymm_ymm_ymmm256, EVEX_Vorps_zmm_k1z_zmm_zmmm512b32]),
+        Primitive::Xor => {
+            on_words([VEX_Vxorps_ymm_ymm_ymmm256, EVEX_Vxorps_zmm_k1z_zmm_zmmm512b32])
+        }
+        Primitive::ShiftLeft => [
+            VEX_Vpsllvd_ymm_ymm_ymmm256,
+            EVEX_Vpsllvd_zmm_k1z_zmm_zmmm512b32,
+            VEX_Vpsllvq_ymm_ymm_ymmm256,
+            EVEX_Vpsllvq_zmm_k1z_zmm_zmmm512b64,
+        ],
+        Primitive::ShiftRight => [
+            VEX_Vpsrlvd_ymm_ymm_ymmm256,
+            EVEX_Vpsrlvd_zmm_k1z_zmm_zmmm512b32,
+            VEX_Vpsrlvq_ymm_ymm_ymmm256,
+            EVEX_Vpsrlvq_zmm_k1z_zmm_zmmm512b64,
+        ],
+        Primitive::ShiftSigned => {
+            on_words([VEX_Vpsravd_ymm_ymm_ymmm256, EVEX_Vpsravd_zmm_k1z_zmm_zmmm512b32])
+        }
+        Primitive::Permute => {
+            on_words([VEX_Vpermps_ymm_ymm_ymmm256, EVEX_Vpermps_zmm_k1z_zmm_zmmm512b32])
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Which settings are left to each cell, and the values of those that all must share.
+
+use super::automatic::{Chooser, short};
+use super::request::{Request, invalid};
+use super::setting::OrAuto;
+use super::{Automatic, Retries, Spec, Start};
+use crate::domain::{Mesh, Precision, Stencil};
+use crate::error::Result;
+
+/// How many frames `--save-every auto` saves after the start: for a movie, and for a space-time plot.
+const FRAMES: [f64; 2] = [200.0, 1000.0];
+
+fn is_open<T: Copy>(setting: Option<OrAuto<T>>) -> bool {
+    setting.and_then(OrAuto::given).is_none()
+}
+
+impl Request {
+    /// `mesh` is the one that was given, or that a start brings.
+    pub(super) fn allot(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
+        // A given step or stencil means what it always has.
+        let implies_euler = !spec.has_automatic_dt() || spec.grid.stencil == Stencil::Nine;
+        spec.automatic = Automatic {
+            size: mesh.is_none() && !spec.is_gray_scott(),
+            length: is_open(self.length),
+            time: is_open(self.time),
+            scheme: is_open(self.scheme) && !implies_euler && !spec.is_gray_scott(),
+            precision: is_open(self.precision),
+            frames: self.save_every.is_some() && is_open(self.save_every),
+        };
+        if spec.automatic.frames {
+            if !spec.automatic.time {
+                return Err(invalid("save_every", "auto needs an automatic --time; give a number"));
+            }
+            spec.save_every = Some(FRAMES[usize::from(spec.grid.mesh.dimensions() < 2)].recip());
+        }
+        if !spec.is_gray_scott() {
+            spec.share_what_must_be();
+            return Ok(());
+        }
+        spec.keep_protocols_precision();
+        let left_open = [("length", spec.automatic.length), ("time", spec.automatic.time)];
+        match left_open.into_iter().find(|(_, is_open)| *is_open) {
+            Some((key, _)) => {
+                Err(invalid(key, "Gray-Scott's protocol gives it; give a number, or leave it out"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Spec {
+    /// The parameters at which a shared setting is chosen: those that are fixed, and for the others
+    /// the model's own values, which are the same in every sweep of them.
+    pub(super) fn usual_values(&self) -> Vec<f64> {
+        let usual = |axis: usize| {
+            let (values, default) = (self.values_of(axis), self.model.parameters[axis].default);
+            let least =
+                || values.first().copied().or_else(|| self.axes[axis].given.as_ref()?.least());
+            default.filter(|_| values.len() != 1).or_else(least).unwrap_or(f64::NAN)
+        };
+        (0..self.dt_axis()).map(usual).collect()
+    }
+
+    /// A field that is handed on, or equations that know where they are, need one domain. Frames at
+    /// given times need one end.
+    fn share_what_must_be(&mut self) {
+        let Some(start) = self.starts.first().filter(|_| self.may_retry()) else { return };
+        let values = &self.usual_values();
+        let (scales, retries) = (&self.scales(values), &Retries::default());
+        let (usual, _) =
+            Chooser { spec: self, values, scales, start, retries, given_dt: None }.choose();
+        let has_one_domain = self.is_path()
+            || self.model.varies_in_space()
+            || self.starts.iter().any(Start::is_stored);
+        if self.automatic.length {
+            self.grid.length = usual.grid.length;
+        }
+        if self.automatic.time {
+            self.time = short(usual.time);
+        }
+        if has_one_domain && std::mem::take(&mut self.automatic.length) {
+            self.guessed.push(format!("--length {}", self.grid.length));
+        }
+        if self.is_path() && std::mem::take(&mut self.automatic.size) {
+            self.grid.mesh = usual.grid.mesh;
+            self.guessed.push(format!("--size {}", self.grid.mesh));
+        }
+        if let Some(every) =
+            self.save_every.filter(|_| self.automatic.time && !self.automatic.frames)
+        {
+            self.automatic.time = false;
+            self.time = short((self.time / every).ceil() * every);
+            self.guessed.push(format!("--time {}", self.time));
+        }
+    }
+
+    /// Gray-Scott keeps the float32 of its protocols, unless some time step is too small for it.
+    fn keep_protocols_precision(&mut self) {
+        let (values, retries) = (&self.usual_values(), &Retries::default());
+        let given_dt = self.values_of(self.dt_axis()).first().copied();
+        let scales = &self.scales(values);
+        let chooser =
+            Chooser { spec: self, values, scales, start: &Start::Noise, retries, given_dt };
+        if self.automatic.precision && chooser.choose().0.precision == Precision::Single {
+            self.automatic.precision = false;
+            self.precision = Precision::Single;
+        }
+    }
+}

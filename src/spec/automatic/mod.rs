@@ -1,0 +1,193 @@
+//! The numerics that a cell's own scales supply where nothing else gives them. They follow from its
+//! parameters and from the flaws of its earlier attempts, and never from the hardware.
+
+mod retries;
+mod space;
+mod step;
+#[cfg(test)]
+mod tests;
+
+use super::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
+use super::{Spec, Start};
+use crate::domain::{Boundary, Integrator, Numerics, Precision};
+use crate::model::Transport;
+use crate::stability::Scales;
+pub(crate) use retries::{Flaw, Retries};
+pub(super) use space::SIDES;
+
+/// A run lasts a multiple of this many sampling intervals, and from 2 to 20 of those at first.
+const INTERVALS: f64 = 1000.0;
+const MULTIPLES: [f64; 2] = [2.0, 20.0];
+/// Within that, it lasts until the fastest mode has grown or decayed by this many powers of e.
+const FOLDINGS: f64 = 30.0;
+/// How many times as long a cell runs after it has failed to settle.
+const LONGER: f64 = 4.0;
+/// A step of ETDRK4 takes about as long as this many of Euler, on the same mesh.
+const SPECTRAL_COST: f64 = 80.0;
+/// It is far more accurate, so it is taken even if it needs this many times as long.
+const SPECTRAL_FAVOUR: f64 = 2.0;
+/// ETDRK4 steps this many lines side by side, however few a mesh has.
+const SPECTRAL_LINES: usize = 32;
+/// A pattern rearranges itself over about this many sampling intervals, or more.
+const REARRANGING: f64 = 50.0;
+/// float32 is trusted with a rate if a step changes a value by this share. It then stalls no
+/// further than 3e-4 from where it should end.
+const LEAST_CHANGE: f64 = 2e-4;
+
+/// Which settings each cell has of its own, beside dt.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Automatic {
+    pub size: bool,
+    pub length: bool,
+    pub time: bool,
+    pub scheme: bool,
+    pub precision: bool,
+    /// Whether [`Spec::save_every`] is a share of each cell's time.
+    pub frames: bool,
+}
+
+/// One cell whose numerics are being chosen.
+pub(super) struct Chooser<'a> {
+    pub spec: &'a Spec,
+    pub values: &'a [f64],
+    pub scales: &'a Scales,
+    pub start: &'a Start,
+    pub retries: &'a Retries,
+    pub given_dt: Option<f64>,
+}
+
+impl Chooser<'_> {
+    /// The numerics, and the time step.
+    pub fn choose(&self) -> (Numerics, f64) {
+        if !self.spec.automatic.scheme {
+            return self.under(self.spec.integrator);
+        }
+        let euler = self.under(Integrator::Euler);
+        if !self.suits_spectral() {
+            return euler;
+        }
+        let spectral = self.under(Integrator::Etdrk4);
+        let is_cheap = cost(&spectral) < SPECTRAL_FAVOUR * cost(&euler);
+        if is_cheap || self.is_biased(euler.1, euler.0.time) { spectral } else { euler }
+    }
+
+    fn under(&self, integrator: Integrator) -> (Numerics, f64) {
+        let (spec, grid) = (self.spec, self.grid(integrator));
+        let longest = || self.longest_step(&grid, integrator);
+        let (interval, time, dt) = if spec.automatic.time {
+            let (interval, dt) = match self.given_dt {
+                Some(dt) => ((self.scales.time / dt).round().max(1.0) * dt, dt),
+                None => {
+                    let interval = short(self.scales.time);
+                    (interval, interval / steps_in(interval, longest()))
+                }
+            };
+            (interval, digits(self.intervals() * interval, 12), dt)
+        } else {
+            // A round interval is a round number of steps, which suits the GPU's kernels.
+            let span = spec.save_every.unwrap_or(spec.time);
+            let dt = self.given_dt.unwrap_or_else(|| step::dividing(span, longest()));
+            (step::round_down(self.scales.time), spec.time, dt)
+        };
+        let mut numerics = Numerics { grid, integrator, precision: spec.precision, time, interval };
+        if spec.automatic.precision && !loses_slow_rates(self.scales, &numerics, dt) {
+            numerics.precision = Precision::Single;
+        }
+        (numerics, dt)
+    }
+
+    fn intervals(&self) -> f64 {
+        let needed = self.scales.growth.map_or(0.0, |growth| FOLDINGS / growth / self.scales.time);
+        let multiple = steps_in(needed, INTERVALS).clamp(MULTIPLES[0], MULTIPLES[1]);
+        INTERVALS * multiple * LONGER.powi(self.retries.count(Flaw::Unsettled))
+    }
+
+    /// A spectral scheme rings at a jump, and its rounding seeds an unstable state ahead of a front.
+    /// It may also take a species that has all but died below zero, and diverge at any step.
+    fn suits_spectral(&self) -> bool {
+        matches!(self.start, Start::Noise | Start::Cell(..))
+            && !self.spec.model.has_steps()
+            && self.retries.count(Flaw::Diverged) < 2
+            && self.spec.spectral_obstacle(self.values).is_none()
+    }
+
+    /// Whether Euler would change the growth or decay of the base state's oscillation by a tenth.
+    fn is_biased(&self, dt: f64, time: f64) -> bool {
+        let rates = self.scales.base.iter().flat_map(|base| base.eigenvalues());
+        rates
+            .into_iter()
+            .any(|rate| rate.im.powi(2) * dt / 2.0 > 0.1 * rate.re.abs().max(1.0 / time))
+    }
+
+    fn transport(&self) -> Transport {
+        self.spec.model.transport(&self.spec.inputs(self.values))
+    }
+}
+
+/// In steps of Euler in float32 on one point.
+fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
+    let mesh = numerics.grid.mesh;
+    let step = match numerics.integrator {
+        Integrator::Euler => mesh.points() as f64,
+        Integrator::Etdrk4 => {
+            SPECTRAL_COST * (mesh.nx.max(SPECTRAL_LINES) * mesh.ny.max(SPECTRAL_LINES / 2)) as f64
+        }
+    };
+    step * numerics.precision.words() as f64 * numerics.time / dt
+}
+
+/// Whether float32 would round away the slowest change that matters within the run.
+pub(crate) fn loses_slow_rates(scales: &Scales, numerics: &Numerics, dt: f64) -> bool {
+    let rearranging = 1.0 / (REARRANGING * numerics.interval);
+    let slowest = scales.growth.unwrap_or(rearranging).min(rearranging).max(10.0 / numerics.time);
+    // The squares of such values are beyond float32.
+    let is_extreme = scales.levels.iter().any(|level| !(1e-12..1e12).contains(level));
+    slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING) || is_extreme
+}
+
+/// A choice does not hang on a smaller difference than this, which a change of units could make.
+const ROUNDING: f64 = 1e-4;
+
+/// How many steps of at most `longest` make up `span`.
+fn steps_in(span: f64, longest: f64) -> f64 {
+    (span / longest * (1.0 - ROUNDING)).ceil().max(1.0)
+}
+
+/// To six digits, so that it can be typed again.
+pub(super) fn short(value: f64) -> f64 {
+    digits(value, 6)
+}
+
+fn digits(value: f64, count: usize) -> f64 {
+    format!("{value:.*e}", count - 1).parse().unwrap_or(value).clamp(MIN_MAGNITUDE, MAX_MAGNITUDE)
+}
+
+impl Spec {
+    /// What keeps ETDRK4 from a cell that has these parameters, if anything does.
+    pub(super) fn spectral_obstacle(&self, values: &[f64]) -> Option<&'static str> {
+        let transport = self.model.transport(&self.inputs(values));
+        let mesh = self.grid.mesh;
+        let advects = [mesh.nx, mesh.ny]
+            .iter()
+            .enumerate()
+            .any(|(axis, &len)| len > 1 && transport.advects_along(axis));
+        match self.grid.boundary {
+            Boundary::Dirichlet => Some("dirichlet walls"),
+            _ if self.model.transport_varies() => {
+                Some("diffusion or advection that varies in space")
+            }
+            Boundary::Neumann if advects => Some("advection between walls"),
+            _ => None,
+        }
+    }
+
+    /// Whether a cell that has a flaw may be run again with other numerics.
+    pub fn may_retry(&self) -> bool {
+        let Automatic { size, length, time, .. } = self.automatic;
+        size || length || time || self.has_automatic_dt()
+    }
+
+    pub fn has_automatic_dt(&self) -> bool {
+        self.axes[self.dt_axis()].given.as_ref().is_some_and(|given| given.formula().is_some())
+    }
+}

@@ -1,0 +1,62 @@
+//! A cell's own length and mesh.
+
+use super::{Chooser, Flaw, ROUNDING, short};
+use crate::domain::{Grid, Integrator, Mesh};
+
+/// The sides of the meshes, which all suit the FFT. The first is that of `fields.zarr`.
+pub(crate) const SIDES: [usize; 5] = [128, 192, 256, 384, 512];
+/// The last of them that a first attempt takes if it may shorten the domain instead.
+const USUAL_SIDES: usize = 3;
+/// The wavelengths across a domain, and the fewest that sharp fronts may leave.
+const WAVELENGTHS: f64 = 10.0;
+const FEWEST_WAVELENGTHS: f64 = 4.0;
+const POINTS_PER_WAVELENGTH: f64 = 12.5;
+/// How many times as fine a given mesh is made, by shortening its domain, when it proves too coarse.
+const FINER: f64 = 1.5;
+
+impl Chooser<'_> {
+    pub(super) fn grid(&self, integrator: Integrator) -> Grid {
+        let (spec, wavelength) = (self.spec, self.scales.length);
+        let (grid, finer) = (spec.grid, self.retries.count(Flaw::CoarseMesh));
+        let spacing = || self.widest_spacing(integrator);
+        let on_sides = |length: f64, most: usize| {
+            let coarse =
+                SIDES.partition_point(|&side| side as f64 * spacing() < length * (1.0 - ROUNDING));
+            let rung = coarse.min(most - 1) + finer as usize;
+            Grid { mesh: Mesh::square(SIDES[rung.min(SIDES.len() - 1)]), length, ..grid }
+        };
+        match (spec.automatic.size, spec.automatic.length) {
+            (false, false) => grid,
+            (true, false) => on_sides(grid.length, SIDES.len()),
+            (true, true) => {
+                let affordable = SIDES[USUAL_SIDES - 1] as f64 * spacing();
+                let length =
+                    affordable.clamp(FEWEST_WAVELENGTHS * wavelength, WAVELENGTHS * wavelength);
+                on_sides(short(length), USUAL_SIDES)
+            }
+            (false, true) => {
+                let longest = grid.mesh.nx.max(grid.mesh.ny) as f64;
+                let dx = spacing().min(WAVELENGTHS * wavelength / longest) / FINER.powi(finer);
+                Grid { length: short(grid.mesh.nx as f64 * dx), ..grid }
+            }
+        }
+    }
+
+    /// The widest spacing that resolves the wavelength and the fronts, and at which central
+    /// differences carry a species without ripples.
+    fn widest_spacing(&self, integrator: Integrator) -> f64 {
+        let front = self.scales.front.unwrap_or(f64::INFINITY);
+        let of_wavelength = self.scales.length / POINTS_PER_WAVELENGTH;
+        if integrator == Integrator::Etdrk4 {
+            return of_wavelength.min(1.25 * front);
+        }
+        let transport = self.transport();
+        let smooth = transport.advection.iter().flat_map(|speeds| {
+            let own = |species| {
+                2.0 * transport.diffusion[(species, species)] / speeds[(species, species)].abs()
+            };
+            (0..speeds.nrows()).map(own).collect::<Vec<_>>()
+        });
+        smooth.filter(|dx| dx.is_normal()).fold(of_wavelength.min(0.8 * front), f64::min)
+    }
+}

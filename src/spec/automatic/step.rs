@@ -1,0 +1,93 @@
+//! A cell's own time step.
+
+use std::f64::consts::PI;
+
+use super::{Chooser, Flaw};
+use crate::domain::{Grid, Integrator};
+use crate::expression::Inputs;
+use crate::model::Transport;
+use crate::spec::Spec;
+use crate::spec::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
+use crate::stability::dt_limit;
+
+/// A step of Euler takes at most this share of the limit that transport sets.
+const TRANSPORT_SHARE: f64 = 0.8;
+/// The steps of Euler in which the reaction's fastest rate acts once. A pattern's peaks are stiffer
+/// than any uniform state, and the bias to an oscillation's growth is its frequency over twice this.
+const EULER_STEPS: f64 = 40.0;
+/// The same for ETDRK4, which is stable down to 0.36.
+const SPECTRAL_STEPS: f64 = 1.2;
+/// How many times as stiff a reaction is taken to be after it has diverged, or proved too stiff.
+const AFTER_DIVERGING: f64 = 4.0;
+const AFTER_LONG_STEP: f64 = 2.0;
+/// Each divides a power of ten, so that round times are whole numbers of steps.
+const ROUND_NUMBERS: [f64; 7] = [8.0, 5.0, 4.0, 2.5, 2.0, 1.25, 1.0];
+/// Transport that varies in space is looked at on this many points along each side.
+const PROBES: usize = 33;
+
+/// The largest round number that is no more than `value`.
+pub(super) fn round_down(value: f64) -> f64 {
+    let value = value.clamp(MIN_MAGNITUDE, MAX_MAGNITUDE);
+    let power = value.log10().floor();
+    let candidates =
+        ROUND_NUMBERS.map(|digits| format!("{digits}e{power}").parse().unwrap_or(value));
+    candidates.into_iter().find(|&round| round <= value).unwrap_or(value)
+}
+
+/// A round step of at most `longest` of which `span` is a multiple, or the nearest below it.
+pub(super) fn dividing(span: f64, longest: f64) -> f64 {
+    let dt = round_down(longest);
+    let steps = (span / dt * (1.0 - 1e-12)).ceil();
+    let is_whole = (steps * dt - span).abs() <= 1e-9 * span;
+    if is_whole { dt } else { span / steps }
+}
+
+impl Chooser<'_> {
+    pub(super) fn longest_step(&self, grid: &Grid, integrator: Integrator) -> f64 {
+        let caution = AFTER_DIVERGING.powi(self.retries.count(Flaw::Diverged))
+            * AFTER_LONG_STEP.powi(self.retries.count(Flaw::LongStep));
+        let stiffness = caution * self.scales.stiffness;
+        let rate = match integrator {
+            Integrator::Euler => {
+                let transport =
+                    1.0 / (TRANSPORT_SHARE * self.spec.transport_limit(grid, self.values));
+                // Beside a step that transport has set, a stiffer reaction would change nothing.
+                (transport + stiffness).max(EULER_STEPS * stiffness).max(caution.sqrt() * transport)
+            }
+            Integrator::Etdrk4 => {
+                let speeds: f64 =
+                    self.transport().advection.iter().map(|speeds| speeds.amax()).sum();
+                let others = (speeds * PI / grid.dx() / 2.0).max(self.scales.time.recip());
+                (SPECTRAL_STEPS * stiffness).max(caution * others)
+            }
+        };
+        rate.recip()
+    }
+}
+
+impl Spec {
+    /// A cell's transport at each place where it may differ.
+    pub(crate) fn transports(&self, parameters: &[f64]) -> Vec<Transport> {
+        let inputs = self.inputs(parameters);
+        if !self.model.transport_varies() {
+            return vec![self.model.transport(&inputs)];
+        }
+        let at = |position| self.model.transport(&Inputs { position, ..inputs });
+        probes(&self.grid).map(at).collect()
+    }
+
+    /// The time step from which a cell's transport is unstable.
+    pub(crate) fn transport_limit(&self, grid: &Grid, parameters: &[f64]) -> f64 {
+        let transports = self.transports(parameters).into_iter();
+        transports.map(|transport| dt_limit(grid, &transport)).fold(f64::INFINITY, f64::min)
+    }
+}
+
+fn probes(grid: &Grid) -> impl Iterator<Item = [f64; 3]> {
+    let along = |len: usize| {
+        let count = len.min(PROBES);
+        (0..count).map(move |probe| probe * (len - 1) / (count - 1).max(1))
+    };
+    let mesh = grid.mesh;
+    along(mesh.ny).flat_map(move |y| along(mesh.nx).map(move |x| grid.position(y * mesh.nx + x)))
+}
