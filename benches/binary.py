@@ -35,12 +35,12 @@ class Run:
         """Updates a second, from the start of the process to its exit."""
         return float(self.manifest["timings"]["updates"]) / self.process.seconds
 
-    def field(self, cell: int) -> NDArray[np.float32]:
+    def field(self, cell: int) -> NDArray[Any]:
         """A cell's final field, with shape (species, ny, nx)."""
         return self.fields(cell)
 
-    def fields(self, cells: int | slice = slice(None)) -> NDArray[np.float32]:
-        """The final fields, with shape (cell, species, ny, nx)."""
+    def fields(self, cells: int | slice = slice(None)) -> NDArray[Any]:
+        """The final fields, with shape (cell, species, ny, nx), in the run's precision."""
         species = self.manifest["spec"]["model"]["equations"]
         places = (f"file://{self.path}/fields.zarr/{name}/" for name in species)
         arrays = (tensorstore.open({"driver": "zarr3", "kvstore": place}) for place in places)

@@ -22,7 +22,7 @@ class Model:
     name: str
     rule: rules.Rule
     fold: rules.Fold
-    #: The spacing of its default domain at 256x256, and the step that `--dt auto` takes there.
+    #: A spacing that resolves its patterns, and a step that is stable there.
     dx: float
     dt: float
     #: About its uniform state.
@@ -54,7 +54,8 @@ def race_peers(suite: Suite, model: Model) -> None:
 
     def flags(steps: int) -> Flags:
         stepping = {"dt": model.dt, "time": round(steps * model.dt, 9), **mesh(side, model.dx)}
-        return {"model": model.name, "set": model.changes, "start": start, **stepping}
+        cell = {"model": model.name, "set": model.changes, "start": start}
+        return cell | stepping | {"scheme": "euler", "precision": 32}
 
     run = suite.feedkill.sweep(backend="cpu", **flags(CHECK_STEPS))
     spec = run.manifest["spec"]
@@ -90,7 +91,7 @@ def gray_scott(suite: Suite) -> None:
     grown = feedkill.sweep(backend="cpu", feed=0.04, kill=0.06, time=steps // 20, **mesh(side))
     model, start = grown.manifest["spec"]["model"], feedkill.scratch / "grown.npy"
     np.save(start, grown.field(0))
-    common = {"start": start, "dt": 1, **mesh(side)}
+    common = {"start": start, "dt": 1, "precision": 32, **mesh(side)}
     swept = {"F": PATTERNED["feed"], "k": PATTERNED["kill"]}
     built_in = common | PATTERNED
     typed = common | {"equation": model["equations"], "set": model["parameters"] | swept}

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pde import config  # type: ignore[attr-defined]
 from pde.fields import FieldCollection, ScalarField
 from pde.grids.cartesian import CartesianGrid
@@ -38,7 +39,7 @@ class Stepper:
         solver = EulerSolver(PDE(rates, consts=dict(parameters)), adaptive=False)
         self.stepper = solver.make_stepper(self.state, self.dt)
 
-    def advance(self, start: Array, _constants: Array, steps: int) -> Array:
+    def advance(self, start: NDArray[Any], _constants: object, steps: int) -> Array:
         """The field after `steps`. The first call compiles, for up to a minute."""
         self.state.data[...] = start
         self.stepper(self.state, 0.0, steps * self.dt)

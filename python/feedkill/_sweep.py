@@ -79,7 +79,9 @@ def sweep(
             list of those.
         scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
         size: A side, or ``(nx, ny)``.
-        The model: preset, protocol, length, time, stencil, boundary, noise, seed, no_early_stop.
+        The model: preset, protocol, boundary, noise, seed, no_early_stop.
+        The numerics: length, time, scheme, precision, stencil. Outside Gray-Scott, each cell
+            chooses those that are not given, and its size and dt.
         The study: sample, replicates, replicate, refine, path, plane, shard.
         Measuring: watch, lyapunov, verify, save_every.
         Running: backend, gpu, kernel, threads, checkpoint_every.

@@ -103,9 +103,6 @@ fn etdrk4_is_spectral_in_space() {
     let errors = [25, 50, 100, 200].map(|nx| front_error(Integrator::Etdrk4, nx, 1000));
     let found = orders(errors);
     println!("errors {errors:?}, orders {found:?}");
-    // An error that falls exponentially doubles its order each time.
-    assert!(
-        found.windows(2).all(|pair| pair[1] > 1.7 * pair[0]) && errors[3] < 1e-11,
-        "{errors:?}"
-    );
+    // An error that falls exponentially doubles its order each time, until it is only rounding.
+    assert!(found[1] > 2.0 * found[0] && found[1] > 10.0 && errors[3] < 1e-12, "{errors:?}");
 }

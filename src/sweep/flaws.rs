@@ -36,21 +36,6 @@ pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Vec<Flaw
         Integrator::Euler => EULER_STIFFNESS,
         Integrator::Etdrk4 => SPECTRAL_STIFFNESS,
     };
-    if std::env::var_os("FK_DEBUG").is_some() {
-        eprintln!(
-            "cell {} {:?} {} L={} T={} dt={} rough={roughness:.2e} stiff={:.2} {:?} wl={:?} {:?}",
-            cell.id,
-            cell.numerics.engine(),
-            cell.retries.attempts,
-            cell.numerics.grid.length,
-            cell.numerics.time,
-            cell.parameters.dt,
-            stiffness(spec, cell, field) * cell.parameters.dt,
-            row.label.appearance,
-            row.features.shape.wavelength,
-            row.label.reason
-        );
-    }
     let found = [
         (Flaw::CoarseMesh, roughness > ROUGH),
         (Flaw::CoarseMesh, roughness > VERY_ROUGH),

@@ -45,7 +45,7 @@ fn a_cell_does_not_depend_on_the_sweep_around_it() {
         .sweep("many", "--model schnakenberg --set Dv=10,30,300 --size 16 --length 12 --time 5");
     folder.sweep("one", "--model schnakenberg --dv 30 --size 16 --length 12 --time 5");
     assert_eq!(folder.fields("many")[1], folder.fields("one")[0]);
-    assert!(number(&many[0]["dt"]) > number(&many[2]["dt"]));
+    assert_ne!(many[0]["dt"], many[2]["dt"]);
 }
 
 #[test]

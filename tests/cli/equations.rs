@@ -68,7 +68,7 @@ fn a_mistake_is_refused_before_anything_is_written() {
         ("--model brusselator --set a=2 --set a=3", "a is given twice"),
         ("--model brusselator --set a=2b", "a * is missing"),
         ("--model brusselator --set Du=1,-1", "ill-posed"),
-        ("--model brusselator --dt 0.1", "largest stable dt is 0.003906"),
+        ("--model brusselator --dt 0.1 --size 128 --length 64", "largest stable dt is 0.003906"),
         ("--model brusselator --start square", "gray-scott"),
         ("--model brusselator --protocol sims", "gray-scott"),
         ("--model brusselator --wall u=1", "--boundary dirichlet"),

@@ -24,7 +24,7 @@ fn each_cell_has_its_own_settings_which_a_dry_run_shows_and_which_repeat_it() {
     assert_eq!(column(&rows, "outcome"), json!(["patterned", "patterned"]));
     assert_eq!(column(&rows, "length_from"), json!(["wavelength", "wavelength"]));
     assert!(number(&rows[1]["length"]) > 1.1 * number(&rows[0]["length"]));
-    assert_says(&listing, &format!("{:.2}       48x48     etdrk4  32", number(&rows[0]["length"])));
+    assert_says(&listing, &format!("{:.2}       48x48     etdrk4  32", number(&rows[1]["length"])));
 
     folder.sweep("alone", "--model schnakenberg --set Dv=100 --size 48");
     assert_eq!(folder.fields("alone")[0], folder.fields("both")[1]);
@@ -90,11 +90,7 @@ fn a_flawed_cell_is_run_again_and_a_hopeless_one_is_given_up() {
     for (index, (flags, flaw, outcome)) in [
         (SPIKES, "coarse_mesh", "patterned"),
         ("--equation u=lap(u)+1-u^3 --init u=30 --size 8x1", "diverged", "uniform"),
-        (
-            "--equation u=lap(u)-u^3+0.3*(v-u) --equation v=0.3*(u-v) --init u=1 --size 8x1",
-            "unsettled",
-            "unsettled",
-        ),
+        ("--equation u=lap(u)+(1-u)/(1+(1-u)^2) --init u=60 --size 8x1", "unsettled", "uniform"),
     ]
     .into_iter()
     .enumerate()
@@ -172,10 +168,9 @@ fn in_float64_two_pulses_converge_as_the_step_shrinks() {
         folder.sweep(dir, &format!("{flags} {extra}"));
         let (_, values) = folder.exact_array(&format!("{dir}/fields.zarr/v"));
         let gap = |v: &[f64]| {
-            let top = (128..256).max_by(|&a, &b| v[a].total_cmp(&v[b])).unwrap();
-            let shift =
-                (v[top + 1] - v[top - 1]) / (2.0 * (2.0 * v[top] - v[top - 1] - v[top + 1]));
-            2.0 * (top as f64 + shift - 127.5) * 2.5 / 256.0
+            let half = v[128..].iter().zip(0..);
+            let moment: f64 = half.map(|(v, index)| v * v * (f64::from(index) + 0.5)).sum();
+            2.0 * moment / v[128..].iter().map(|v| v * v).sum::<f64>() * 2.5 / 256.0
         };
         values.chunks(256).map(gap).collect()
     };

@@ -221,7 +221,8 @@ def test_parameters_and_outcome_are_coordinates():
     walls = {"boundary": "dirichlet", "wall": {"n": 1, "w": 2}}
     run = feedkill.sweep(model=MODEL, set=grid, **walls, save_every=0.5, out="run", **SMALL)
     names = {"cell", *PARAMETERS, "dt", "n_wall", "w_wall", "start", "replicate", "outcome"}
-    assert set(run.fields.coords) == names | {"x", "y"}
+    names |= {"scheme", "precision", "length", "nx", "ny", "sample_interval"}
+    assert set(run.fields.coords) == names | {"x", "y", "time"}
     assert set(run.trajectories.coords) == names | {"x", "y", "time"}
     for name in names:
         assert run.fields[name].values.tolist() == run.cells[name].to_list()
@@ -230,7 +231,7 @@ def test_parameters_and_outcome_are_coordinates():
 
 
 def test_a_column_does_not_replace_an_array_of_its_name():
-    model = {"equations": {"start": "lap(start) - time*start"}, "parameters": {"time": 7}}
+    model = {"equations": {"start": "lap(start) - rate*start"}, "parameters": {"rate": 7}}
     run = feedkill.sweep(model=model, init={"start": "x"}, save_every=0.5, out="run", **SMALL)
     assert run.trajectories.time.values.tolist() == [0, 0.5, 1]
     assert run.trajectories["start"].dims == ("cell", "time", "y", "x")

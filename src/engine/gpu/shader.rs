@@ -113,9 +113,19 @@ impl Shader {
             }
             Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(&model.scheme)),
         };
+        let extensions = if model.is_double() { "enable wgpu_f64;\n" } else { "" };
         let sides = declare(&[("NX", mesh.nx), ("NY", mesh.ny)], "u");
-        [&sides, &declare(&flags, ""), &constants, &model.point(), COMMON, &model.step(), &body]
-            .concat()
+        [
+            extensions,
+            &sides,
+            &declare(&flags, ""),
+            &constants,
+            &model.point(),
+            COMMON,
+            &model.step(),
+            &body,
+        ]
+        .concat()
     }
 
     fn observer_constants(self, scheme: &Scheme) -> String {

@@ -124,7 +124,7 @@ impl Chooser<'_> {
     }
 }
 
-/// In steps of Euler in float32 on one point.
+/// In steps of Euler in float32 on one point, for each unit of the domain.
 fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
     let mesh = numerics.grid.mesh;
     let step = match numerics.integrator {
@@ -133,7 +133,9 @@ fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
             SPECTRAL_COST * (mesh.nx.max(SPECTRAL_LINES) * mesh.ny.max(SPECTRAL_LINES / 2)) as f64
         }
     };
-    step * numerics.precision.words() as f64 * numerics.time / dt
+    step * numerics.precision.words() as f64 * numerics.time
+        / dt
+        / numerics.grid.length.powi(mesh.dimensions() as i32)
 }
 
 /// Whether float32 would round away the slowest change that matters within the run.
