@@ -20,6 +20,7 @@ mod figure;
 mod gray_scott;
 mod measure;
 mod model;
+mod search;
 mod spec;
 mod stability;
 mod store;

@@ -2,9 +2,25 @@
 //!
 //! `benches/labels.py` measures how well it agrees with Lyapunov exponents.
 
-use super::{Dynamics, tree};
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::letters::tree::{self, FULL_WINDOW};
 use crate::measure::Features;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Dynamics {
+    Steady,
+    Oscillating,
+    Moving,
+    Chaotic,
+    Unsettled,
+}
+
+/// The standard deviation of a typical pattern of Gray-Scott, for which the thresholds hold.
+const USUAL_SPREAD: f64 = 0.12;
 /// In edge widths a unit of time. Lattices creep at a tenth of this, and gliders go five times it.
 const LEAST_DRIFT: f64 = 1e-4;
 /// A change that comes back this well, long after, is an oscillation. Spirals and breathing holes
@@ -27,6 +43,26 @@ const GLIDING: f64 = 0.2;
 
 fn above(value: Option<f64>, threshold: f64) -> bool {
     value.is_some_and(|value| value > threshold)
+}
+
+/// For a pattern in any units, which is first given Gray-Scott's contrast and time of watching.
+pub(super) fn in_any_units(features: &Features) -> Option<Dynamics> {
+    let pace = features.motion.observed_time? / FULL_WINDOW;
+    let gain = USUAL_SPREAD / features.u_std?;
+    let mut usual = features.clone();
+    let motion = &mut usual.motion;
+    for (value, factor) in [
+        (&mut motion.observed_time, pace.recip()),
+        (&mut motion.activity, pace * gain),
+        (&mut motion.spread_rate, pace),
+        (&mut motion.drift_speed, pace),
+        (&mut motion.u_time_mean, gain),
+        (&mut usual.u_mean, gain),
+        (&mut usual.u_std, gain),
+    ] {
+        *value = value.map(|value| value * factor);
+    }
+    Some(of_pattern(&usual))
 }
 
 pub(super) fn of_pattern(features: &Features) -> Dynamics {

@@ -5,9 +5,13 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::{Label, Regime, brief, tree};
+use super::label::Name;
+use super::letters::tree;
+use super::{Pattern, Regime, brief};
 use crate::domain::{Grid, Mesh};
 use crate::measure::{Features, MESH_NOISE};
+
+type Label<N = Regime> = super::Label<N>;
 
 /// With finer detail than this, in mesh spacings, v sits on single points of the mesh.
 const PINNED_DETAIL: f64 = 4.8;
@@ -27,6 +31,8 @@ const LEAST_EDGE_POINTS: f64 = 2.0;
 const LEAST_DOMAIN: f64 = 12.0;
 /// Below this, or eight spots, it can still tip a mixture or a network into a pure lattice.
 const NARROW_DOMAIN: f64 = 33.0;
+/// The same for a `pattern`, whose classes are broader: five wavelengths.
+const NARROW_FOR_PATTERN: f64 = 20.0;
 /// The domain that a cure aims at. Pearson's has 50 to 100.
 const WIDE_DOMAIN: f64 = 60.0;
 /// So few objects are no sample of a pattern.
@@ -107,16 +113,6 @@ impl Domain {
     }
 }
 
-impl Label {
-    pub(super) fn withdrawn(self, caveat: Caveat, reason: String) -> Self {
-        Self { caveat: Some(caveat), ..self.abstain(reason) }
-    }
-
-    fn doubted(self, caveat: Caveat, doubt: &str) -> Self {
-        Self { caveat: Some(caveat), ..self.with_doubt(doubt) }
-    }
-}
-
 /// Withdraws the label of a field that holds a value which the equations cannot reach.
 pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: Domain) -> Label {
     let cause = match [low, high] {
@@ -134,7 +130,7 @@ pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain
     let side = domain.mesh.nx.max(domain.mesh.ny) as f64;
     let least = if side < NARROW_DOMAIN * THIN_EDGE { CRAMPED } else { CROSSED };
     match features.motion.travel {
-        Some(travel) if travel > least && label.regime == Some(Regime::Red) => {
+        Some(travel) if travel > least && label.name == Some(Regime::Red) => {
             let doubt = format!(
                 "a pattern crossed the domain first (travel {}), and may last with {} or another --start",
                 brief(travel),
@@ -150,7 +146,7 @@ pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain
 pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> Label {
     let Some(detail) = features.shape.detail_points else {
         // Phase turbulence has no edges to measure the mesh by.
-        let edge = features.shape.edge_points.filter(|_| label.regime != Some(Regime::Beta));
+        let edge = features.shape.edge_points.filter(|_| label.name != Some(Regime::Beta));
         let Some(edge) = edge.filter(|&edge| edge < LEAST_EDGE_POINTS) else { return label };
         let cure = domain.finer(2.0);
         let reason = format!("the mesh is too coarse (edge_points {edge:.1}); use {cure}");
@@ -172,21 +168,61 @@ pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> L
     }
 }
 
-/// Doubts a pattern of any model that is too fine for its mesh.
-pub(super) fn check_any_mesh(label: Label, features: &Features, domain: Domain) -> Label {
+/// Withdraws or doubts a pattern of any model that is too fine for its mesh.
+pub(super) fn check_any_mesh(
+    label: Label<Pattern>,
+    features: &Features,
+    domain: Domain,
+) -> Label<Pattern> {
     match (features.shape.mesh_noise, features.shape.detail_points) {
         (Some(noise), _) if noise > MESH_NOISE => {
-            let doubt = format!(
-                "it is a checkerboard of single points (mesh_noise {noise:.2}); use a smaller --dt, or {}",
+            let reason = format!(
+                "noise or a checkerboard of single points (mesh_noise {noise:.2}); use a smaller --dt, or {}",
                 domain.finer(2.0)
             );
-            label.doubted(Caveat::Checkerboard, &doubt)
+            Label { runner_up: None, ..label.withdrawn(Caveat::Checkerboard, reason) }
         }
         (_, Some(detail)) if detail < PINNED_DETAIL => {
             let cure = domain.finer(SOUND_DETAIL / detail);
             label.doubted(Caveat::CoarseMesh, &format!("the mesh is too coarse (detail_points {detail:.1}); use {cure} at this --length"))
         }
         _ => label,
+    }
+}
+
+impl Label<Pattern> {
+    /// Withdraws a pattern in a plane if the numerics have made its regime.
+    pub fn given_numerics_of(self, regime: &Label) -> Self {
+        let is_withdrawn = regime.confidence == Some(0.0) && regime.runner_up.is_some();
+        match (regime.caveat, &regime.reason) {
+            (Some(caveat @ (Caveat::UnreachableValue | Caveat::CoarseMesh)), Some(reason))
+                if is_withdrawn || caveat == Caveat::UnreachableValue =>
+            {
+                self.withdrawn(caveat, reason.clone())
+            }
+            _ => self,
+        }
+    }
+}
+
+/// Withdraws or doubts a lattice of any model that has too little room.
+pub(super) fn check_any_room(
+    label: Label<Pattern>,
+    features: &Features,
+    domain: Domain,
+) -> Label<Pattern> {
+    match features.shape.domain_edges.filter(|_| label.name.is_some_and(Pattern::is_lattice)) {
+        Some(edges) if edges < NARROW_FOR_PATTERN => cramped(label, edges, false, domain),
+        _ => label,
+    }
+}
+
+fn cramped<N: Name>(label: Label<N>, edges: f64, is_few: bool, domain: Domain) -> Label<N> {
+    let advice = format!("(domain_edges {edges:.1}); use {}", domain.wider(WIDE_DOMAIN / edges));
+    if edges < LEAST_DOMAIN || is_few {
+        label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {advice}"))
+    } else {
+        label.doubted(Caveat::SmallDomain, &format!("the domain is small {advice}"))
     }
 }
 
@@ -197,13 +233,7 @@ pub(super) fn check_room(label: Label, features: &Features, domain: Domain) -> L
     let objects = shape.blue_components.zip(shape.red_components).map_or(0.0, |(a, b)| a.max(b));
     let is_few = objects <= FEW_OBJECTS;
     if edges < NARROW_DOMAIN {
-        let advice =
-            format!("(domain_edges {edges:.1}); use {}", domain.wider(WIDE_DOMAIN / edges));
-        return if edges < LEAST_DOMAIN || is_few {
-            label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {advice}"))
-        } else {
-            label.doubted(Caveat::SmallDomain, &format!("the domain is small {advice}"))
-        };
+        return cramped(label, edges, is_few, domain);
     }
     // A maze too is one or two objects, but it fills the domain.
     if is_few && shape.flat_share.is_some_and(|flat| flat > tree::OPEN_GROUND.threshold) {

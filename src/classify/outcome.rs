@@ -2,30 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Appearance, Regime};
+use super::{Pattern, Regime};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
     Regime(Regime),
-    /// In a model that has no letters.
-    Appearance(Appearance),
-    #[serde(skip)]
+    /// Where there are no letters.
+    Pattern(Pattern),
+    /// A uniform field that does not rest, which a map shows apart from one that does.
+    Oscillation,
     Diverged,
 }
 
+impl From<Regime> for Outcome {
+    fn from(regime: Regime) -> Self {
+        Self::Regime(regime)
+    }
+}
+
+impl From<Pattern> for Outcome {
+    fn from(pattern: Pattern) -> Self {
+        Self::Pattern(pattern)
+    }
+}
+
 impl Outcome {
-    /// Every one that a run can have.
-    pub fn all(has_letters: bool) -> Vec<Self> {
-        let mut all: Vec<_> = match has_letters {
-            true => Regime::VARIANTS.iter().copied().map(Self::Regime).collect(),
-            false => Appearance::VARIANTS.iter().copied().map(Self::Appearance).collect(),
-        };
-        all.push(Self::Diverged);
-        all
+    pub fn all() -> impl Iterator<Item = Self> {
+        let regimes = Regime::VARIANTS.iter().copied().map(Self::Regime);
+        let patterns = Pattern::VARIANTS.iter().copied().map(Self::Pattern);
+        regimes.chain(patterns).chain([Self::Oscillation, Self::Diverged])
     }
 
     /// Whether it says what the cell does in the end.
@@ -34,32 +41,30 @@ impl Outcome {
             self,
             Self::Diverged
                 | Self::Regime(Regime::Unclassified)
-                | Self::Appearance(Appearance::Unsettled)
+                | Self::Pattern(Pattern::Unclassified)
         )
     }
 
-    pub fn name(self) -> &'static str {
+    /// Its name in a table, its letter on a map, and what it is in plain words.
+    pub(super) fn facts(self) -> [&'static str; 3] {
         match self {
-            Self::Regime(regime) => regime.into(),
-            Self::Appearance(appearance) => appearance.into(),
-            Self::Diverged => "diverged",
+            Self::Regime(regime) => [regime.into(), regime.letter(), regime.words()],
+            Self::Pattern(pattern) => [pattern.into(), pattern.letter(), pattern.into()],
+            Self::Oscillation => ["oscillating", "O", "uniform, oscillating"],
+            Self::Diverged => ["diverged", "×", "diverged"],
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.facts()[0]
     }
 
     pub fn letter(self) -> &'static str {
-        match self {
-            Self::Regime(regime) => regime.letter(),
-            Self::Appearance(appearance) => appearance.letter(),
-            Self::Diverged => "×",
-        }
+        self.facts()[1]
     }
 
     pub fn words(self) -> &'static str {
-        match self {
-            Self::Regime(regime) => regime.words(),
-            Self::Appearance(appearance) => appearance.words(),
-            Self::Diverged => "diverged",
-        }
+        self.facts()[2]
     }
 }
 

@@ -1,179 +1,110 @@
-//! The decision tree for patterned fields.
+//! Soft decision trees.
 //!
-//! Each question is answered softly, by a logistic curve about its threshold. A leaf's weight is
-//! the product of the answers that lead to it, and a regime's is the sum over its leaves.
+//! Each question is answered by a logistic curve about its threshold. A leaf's weight is the product
+//! of the answers that lead to it, and a name's is the sum over its leaves.
 
-use super::Regime::{self, *};
+use super::label::{Label, Name};
 use crate::measure::Features;
 
 pub(super) struct Question {
-    feature: &'static str,
-    read: fn(&Features) -> Option<f64>,
+    pub feature: &'static str,
+    pub read: fn(&Features) -> Option<f64>,
     pub threshold: f64,
     /// This far past the threshold, the answer is 73% sure; three times as far, 95%.
-    softness: f64,
+    pub softness: f64,
     /// What a value above the threshold means, and one below.
-    answers: [&'static str; 2],
+    pub answers: [&'static str; 2],
 }
 
-/// Takes the comparison, its softness, and what a value above and one below mean.
+/// Takes the comparison, its softness, and what a value above and one below mean. What is compared
+/// is a feature, or a function of the features.
 macro_rules! question {
-    ($part:ident.$feature:ident > $threshold:literal, $softness:literal, $above:literal, $below:literal) => {
+    ($part:ident.$feature:ident > $($rest:tt)*) => {
+        question!(stringify!($feature), |features| features.$part.$feature, $($rest)*)
+    };
+    ($read:ident > $($rest:tt)*) => {
+        question!(stringify!($read), $read, $($rest)*)
+    };
+    ($name:expr, $read:expr, $threshold:literal, $softness:literal, $above:literal, $below:literal) => {
         Question {
-            feature: stringify!($feature),
-            read: |features| features.$part.$feature,
+            feature: $name,
+            read: $read,
             threshold: $threshold,
             softness: $softness,
             answers: [$above, $below],
         }
     };
 }
+pub(super) use question;
 
-/// The time over which a sweep watches a cell, and for which the thresholds hold.
-const FULL_WINDOW: f64 = 5000.0;
+impl Question {
+    /// What was not measured did not show: no period means no periodicity.
+    fn value(&self, features: &Features) -> f64 {
+        (self.read)(features).unwrap_or(0.0)
+    }
 
-/// The fluctuation that a full window would show. A shorter one mistakes slow turbulence for a
-/// trend: the ratio of the fluctuating variance to the rest grows in step with the time watched.
-pub(super) fn full_fluctuation(features: &Features) -> Option<f64> {
-    let share = features.motion.fluctuation?.powi(2);
-    let scaled = share * (FULL_WINDOW / features.motion.observed_time?).max(1.0);
-    Some((scaled / (scaled + 1.0 - share)).sqrt())
+    /// The likelier answer.
+    pub fn holds(&self, features: &Features) -> bool {
+        self.value(features) > self.threshold
+    }
 }
-
-const TURBULENT: Question = Question {
-    feature: "full-window fluctuation",
-    read: full_fluctuation,
-    threshold: 0.63,
-    softness: 0.035,
-    answers: ["turbulent", "lasting"],
-};
-const OVER_RED: Question = question!(motion.u_time_mean > 0.45, 0.02, "over red", "on blue");
-const CHAOTIC_SPOTS: Question = question!(shape.spot_share > 0.3, 0.06, "spots", "fronts");
-const ONE_WAVELENGTH: Question =
-    question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
-/// Spirals send out long, parallel fronts at a steady beat. Either sign alone is too noisy.
-const SPIRALS: Question = Question {
-    feature: "periodicity + stripe_order",
-    read: |features| Some(features.motion.periodicity? + features.shape.stripe_order?),
-    threshold: 0.66,
-    softness: 0.05,
-    answers: ["regular wave trains", "broken waves"],
-};
-const FREE_ENDS: Question = question!(shape.tips > 0.5, 0.05, "with spiral tips", "no spiral tips");
-
-pub(super) const OPEN_GROUND: Question =
-    question!(shape.flat_share > 0.32, 0.04, "much flat ground", "fills the domain");
-const MOSTLY_BLUE: Question = question!(shape.blue_fraction > 0.5, 0.04, "on blue", "on red");
-const ONLY_HOLES: Question = question!(shape.hole_share > 0.95, 0.014, "only holes", "red lines");
-const FEW_LINES: Question = question!(shape.hole_share > 0.25, 0.05, "with holes", "few holes");
-const LOOSE_ENDS: Question =
-    question!(shape.red_euler > 0.5, 0.15, "loose red pieces", "closed red walls");
-const LONE_SPOTS: Question = question!(shape.spot_share > 0.5, 0.1, "spots", "blue lines");
-const MULTIPLYING: Question =
-    question!(motion.spread_rate > 8e-6, 2e-6, "multiplying", "not multiplying");
-const CROWDED: Question = question!(shape.blue_fraction > 0.13, 0.02, "many", "few");
-const BLUE_PIECES: Question =
-    question!(shape.euler_rate > -0.008, 0.003, "separate worms", "closed blue walls");
-
-const MOSTLY_HOLES: Question = question!(shape.hole_share > 0.6, 0.06, "holes", "not mainly holes");
-const SOME_SPOTS: Question = question!(shape.spot_share > 0.22, 0.05, "spots", "stripes");
-const ALL_SPOTS: Question =
-    question!(shape.spot_share > 0.95, 0.014, "only spots", "spots and stripes");
-const STIRRED: Question = question!(motion.fluctuation > 0.06, 0.015, "active patches", "still");
-const CHURNED: Question =
-    question!(motion.fluctuation > 0.25, 0.05, "active patches", "nearly still");
-pub(super) const RESTLESS: Question =
-    question!(motion.activity > 1.5e-5, 3e-6, "restless", "still");
-pub(super) const TO_AND_FRO: Question =
-    question!(motion.retracing > 2.5, 0.3, "to and fro", "changing one way");
-const WIDE_BLUE: Question =
-    question!(shape.blue_fraction > 0.432, 0.008, "close-packed", "kept apart");
-const DEEP_RED: Question =
-    question!(shape.red_level > 0.77, 0.012, "wide red gaps", "narrow red gaps");
-const OPEN_MAZE: Question =
-    question!(shape.euler_rate > -0.075, 0.015, "few blue loops", "blue network");
-const FULL_RED: Question =
-    question!(shape.red_level > 0.692, 0.008, "deep red lanes", "shallow red stripes");
-const HALF_BLUE: Question =
-    question!(shape.blue_fraction > 0.47, 0.008, "half blue", "less than half blue");
 
 /// A question with what follows from a value above its threshold, and from one below.
-enum Node {
-    Ask(&'static Question, &'static Node, &'static Node),
-    Is(Regime),
+pub(super) enum Node<N: 'static> {
+    Ask(&'static Question, &'static Self, &'static Self),
+    Is(N),
 }
-use Node::{Ask, Is};
 
-const ROOT: Node = Ask(&TURBULENT, &TURBULENCE, &Ask(&OPEN_GROUND, &SPARSE, &DENSE));
-
-const TURBULENCE: Node = Ask(&OVER_RED, &Ask(&CHAOTIC_SPOTS, &Is(Epsilon), &FRONTS), &Is(Beta));
-const FRONTS: Node =
-    Ask(&ONE_WAVELENGTH, &Ask(&SPIRALS, &TRAINS, &Is(Gamma)), &Ask(&SPIRALS, &TRAINS, &Is(Alpha)));
-const TRAINS: Node = Ask(&FREE_ENDS, &Is(Xi), &Is(Alpha));
-
-const SPARSE: Node = Ask(&MOSTLY_BLUE, &ON_BLUE, &ON_RED);
-const ON_BLUE: Node =
-    Ask(&ONLY_HOLES, &Is(Iota), &Ask(&FEW_LINES, &Is(Pi), &Ask(&LOOSE_ENDS, &Is(Pi), &Is(Sigma))));
-const ON_RED: Node = Ask(&LONE_SPOTS, &SPOTS_ON_RED, &Ask(&BLUE_PIECES, &Is(Mu), &Is(Rho)));
-const SPOTS_ON_RED: Node =
-    Ask(&CROWDED, &SPOTS, &Ask(&CHURNED, &Is(Epsilon), &Ask(&MULTIPLYING, &Is(Lambda), &Is(Nu))));
-
-const DENSE: Node = Ask(
-    &MOSTLY_HOLES,
-    &Is(Delta),
-    &Ask(&SOME_SPOTS, &SPOTS, &Ask(&TO_AND_FRO, &Ask(&RESTLESS, &Is(Gamma), &STRIPES), &STRIPES)),
-);
-const SPOTS: Node = Ask(&TO_AND_FRO, &LIVELY_SPOTS, &Ask(&ALL_SPOTS, &Is(Lambda), &Is(Eta)));
-const LIVELY_SPOTS: Node =
-    Ask(&ALL_SPOTS, &Ask(&STIRRED, &Is(Zeta), &Is(Lambda)), &Ask(&CHURNED, &Is(Zeta), &Is(Eta)));
-const STRIPES: Node =
-    Ask(&WIDE_BLUE, &MAZES, &Ask(&DEEP_RED, &Ask(&BLUE_PIECES, &Is(Mu), &Is(Rho)), &Is(Kappa)));
-const MAZES: Node = Ask(
-    &OPEN_MAZE,
-    &Ask(&FULL_RED, &Is(Kappa), &Ask(&HALF_BLUE, &Is(Theta), &Is(Kappa))),
-    &Is(Theta),
-);
-
-/// One way through the tree.
-pub(super) struct Leaf {
-    pub regime: Regime,
+/// One way through a tree.
+pub(super) struct Leaf<N> {
+    pub name: N,
     pub weight: f64,
     /// Each question on the way, and whether the answer was "above".
     answers: Vec<(&'static Question, bool)>,
 }
 
-pub(super) fn leaves(features: &Features) -> Vec<Leaf> {
-    let mut leaves = Vec::new();
-    let mut waiting = vec![(&ROOT, 1.0, Vec::new())];
-    while let Some((node, weight, answers)) = waiting.pop() {
-        match *node {
-            Is(regime) => leaves.push(Leaf { regime, weight, answers }),
-            Ask(question, above, below) => {
-                // What was not measured did not show: no period means no periodicity.
-                let excess = ((question.read)(features).unwrap_or(0.0) - question.threshold)
-                    / question.softness;
-                for (next, sign) in [(above, 1.0), (below, -1.0)] {
-                    let answers = [&answers[..], &[(question, sign > 0.0)]].concat();
-                    // The floor keeps the runner-up in order of how many answers it is away.
-                    waiting.push((
-                        next,
-                        weight * (1.0 + (-sign * excess).exp()).recip().max(1e-9),
-                        answers,
-                    ));
+impl<N: Name> Node<N> {
+    pub fn leaves(&self, features: &Features) -> Vec<Leaf<N>> {
+        let mut leaves = Vec::new();
+        let mut waiting = vec![(self, 1.0, Vec::new())];
+        while let Some((node, weight, answers)) = waiting.pop() {
+            match *node {
+                Self::Is(name) => leaves.push(Leaf { name, weight, answers }),
+                Self::Ask(question, above, below) => {
+                    let excess =
+                        (question.value(features) - question.threshold) / question.softness;
+                    for (next, sign) in [(above, 1.0), (below, -1.0)] {
+                        let answers = [&answers[..], &[(question, sign > 0.0)]].concat();
+                        // The floor keeps the runner-up in order of how many answers it is away.
+                        let share = (1.0 + (-sign * excess).exp()).recip().max(1e-9);
+                        waiting.push((next, weight * share, answers));
+                    }
                 }
             }
         }
+        leaves
     }
-    leaves
+
+    /// The two names with the most weight, and the reason for the first.
+    pub fn label(&self, features: &Features) -> Label<N> {
+        let leaves = self.leaves(features);
+        let leaves_of = |name: N| leaves.iter().filter(move |leaf| leaf.name == name);
+        let weight = |name| leaves_of(name).map(|leaf| leaf.weight).sum::<f64>();
+        let mut ranked: Vec<_> = N::VARIANTS.iter().map(|&name| (name, weight(name))).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let (name, confidence) = ranked[0];
+        let likeliest = leaves_of(name).max_by(|a, b| a.weight.total_cmp(&b.weight));
+        let reason = likeliest.map(|leaf| leaf.reason(features)).unwrap_or_default();
+        Label { runner_up: Some(ranked[1].0), ..Label::new(name, confidence.min(1.0), reason) }
+    }
 }
 
-impl Leaf {
+impl<N> Leaf<N> {
     /// The last answers on the way here, which are the deciding ones, each with its measurement.
-    pub fn reason(&self, features: &Features) -> String {
+    fn reason(&self, features: &Features) -> String {
         let phrase = |&(question, above): &(&Question, bool)| {
-            let (meaning, value) =
-                (question.answers[usize::from(!above)], (question.read)(features).unwrap_or(0.0));
-            format!("{meaning} ({} {})", question.feature, super::brief(value))
+            let meaning = question.answers[usize::from(!above)];
+            format!("{meaning} ({} {})", question.feature, super::brief(question.value(features)))
         };
         let deciding = &self.answers[self.answers.len().saturating_sub(3)..];
         deciding.iter().map(phrase).collect::<Vec<_>>().join("; ")

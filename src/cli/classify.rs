@@ -5,20 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::flags::entries;
-use super::frames::FrameFlags;
+use super::examine::FrameFlags;
 use super::report;
 use crate::classify::Counts;
-use crate::domain::narrowed;
 use crate::error::{Result, bad_input};
-use crate::measure::{Analyser, History};
-use crate::store::Run;
-use crate::sweep::label;
+use crate::measure::Analyser;
+use crate::store::{Row, Run, peaks};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A run directory, or a .npy file of frames
-    #[arg(value_name = "DIR|FRAMES.npy")]
+    /// A run directory, a .npy file of frames, or a PNG or JPEG picture
+    #[arg(value_name = "DIR|FRAMES.npy|PICTURE")]
     source: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -31,42 +28,39 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if args.source.is_dir() {
         return relabel(args, out);
     }
-    let (features, label) = args.frames.examine(&args.source)?;
-    if !args.json {
-        return Ok(writeln!(out, "{label}")?);
+    let finding = args.frames.examine(&args.source)?;
+    match args.json {
+        true => Ok(writeln!(out, "{:#}", finding.to_json())?),
+        false => Ok(writeln!(out, "{finding}")?),
     }
-    Ok(writeln!(
-        out,
-        "{:#}",
-        Value::from_iter(entries(&label).into_iter().chain(entries(&features)))
-    )?)
+}
+
+/// Measures a final field again if an earlier release did so less fully. A table may have come
+/// without its fields.
+fn complete_shape(run: &Run, row: &mut Row) {
+    let shape = &row.features.shape;
+    if shape.edge_width.is_some()
+        && shape.outline.is_none()
+        && let Ok(field) = run.field_of(row)
+        && field.is_finite()
+    {
+        let values = field.narrow(run.spec.measured());
+        row.features.shape = Analyser::on(&row.numerics.grid).shape(peaks(&run.spec), &values);
+    }
 }
 
 fn relabel(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let run = open_complete(&args.source)?;
     if args.frames != FrameFlags::default() {
-        return Err(bad_input!("--frame-dt, --length, --boundary, --species and --axes describe a .npy file; a run directory knows its own").into());
+        return Err(bad_input!("--frame-dt, --length, --boundary, --species, --invert and --axes describe a .npy file or a picture; a run directory knows its own").into());
     }
-    let (grid, fields) = (&run.spec.grid, run.fields().ok());
-    let analyser = Analyser::on(grid);
     let (mut changed, mut counts) = (0, Counts::default());
     run.rewrite_rows(|row| {
-        // The first release did not measure the detail. A table may have come without its fields.
-        let shape = &mut row.features.shape;
-        if shape.edge_width.is_some()
-            && shape.detail_points.is_none()
-            && let Some(Ok(u)) =
-                fields.as_ref().map(|fields| fields.species(0, &[row.cell]).map(|u| narrowed(&u)))
-            && run.spec.is_gray_scott()
-            && u.iter().all(|u| u.is_finite())
-        {
-            shape.detail_points = analyser.measure(&u, &History::None).shape.detail_points;
-        }
-        let new = label(&run.spec, &row.numerics.grid, &row.features, row.levels[1].max);
-        changed += usize::from(new.outcome() != row.outcome());
-        counts.add(new.outcome());
-        row.label = new;
-        row.compare_with_refined();
+        let before = row.outcome();
+        complete_shape(&run, row);
+        row.relabel(&run.spec);
+        changed += usize::from(row.outcome() != before);
+        counts.add(row.outcome());
     })?;
     if args.json {
         let found = counts.outcomes();

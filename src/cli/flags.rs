@@ -79,7 +79,7 @@ pub(super) struct SimulationFlags {
     /// A species' start, as an expression of x, y, Lx, Ly, rand, randn and the parameters
     #[arg(long, value_name = "SPECIES=EXPRESSION")]
     init: Vec<String>,
-    /// One or more of noise, init, a .npy file of shape (species, ny, nx), a .npz file of the species, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
+    /// One or more of noise, init, a .npy file of shape (species, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
     #[arg(long, value_name = "NAMES")]
     pub start: Option<String>,
     /// Size the built-in starts by the diffusion length where the protocol's are far out of scale [default: true]

@@ -11,9 +11,11 @@ mod bench;
 mod classify;
 mod devices;
 mod dry_run;
+mod examine;
 mod explore;
 mod flags;
 mod frames;
+mod matching;
 mod merge;
 mod messages;
 mod models;
@@ -55,8 +57,10 @@ enum Command {
     Stability(stability::Args),
     /// List the built-in models, or print the file of one
     Models(models::Args),
-    /// Relabel a run from its stored features, or label frames from any simulator
+    /// Relabel a run from its stored features, or label a picture or frames from any simulator
     Classify(classify::Args),
+    /// Find the cells of a run that look most like a picture
+    Match(matching::Args),
     /// Draw a run's figures again
     Plot(plot::Args),
     /// Write DIR/explorer.html: the map beside a live simulation
@@ -91,6 +95,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Stability(args) => stability::run(args, out),
         Command::Models(args) => models::run(args, out),
         Command::Classify(args) => classify::run(args, out),
+        Command::Match(args) => matching::run(args, out),
         Command::Plot(args) => plot::run(args, out),
         Command::Explore(args) => explore::run(args, out),
         Command::Merge(args) => merge::run(args, out),

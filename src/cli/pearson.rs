@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         .iter()
         .filter_map(|row| Some((figure_3::at(Rates::of(&row.parameters))?, row)))
         .collect();
-    for (point, row) in found.iter().filter(|(point, row)| row.label.regime != Some(point.label)) {
+    for (point, row) in found.iter().filter(|(point, row)| row.regime.name != Some(point.label)) {
         let verdict =
             if point.accepts(row.outcome()) { "accepted: the point is disputed" } else { "a miss" };
         let ours = row.outcome().name();
@@ -65,7 +65,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         )?;
     }
     let accepted = found.iter().filter(|(point, row)| point.accepts(row.outcome())).count();
-    let same = found.iter().filter(|(point, row)| row.label.regime == Some(point.label)).count();
+    let same = found.iter().filter(|(point, row)| row.regime.name == Some(point.label)).count();
     writeln!(
         out,
         "Figure 3: {accepted}/{0} accepted, {same}/{0} with Pearson's own label",

@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// Draw only the cells with this value on an axis, such as dt=0.5
     #[arg(long = "where", value_name = "AXIS=VALUE")]
     only: Vec<String>,
-    /// Draw heat maps of these numeric columns instead; on a path, hysteresis plots too
+    /// Draw maps of these columns instead, of numbers or of text; on a path, hysteresis plots too
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     column: Vec<String>,
     /// The ends of a heat map's colour bar [default: the least and greatest value]

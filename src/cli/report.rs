@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use strum::VariantArray;
 
 use super::verification::Verification;
-use crate::classify::{Appearance, Caveat, Counts, Outcome};
+use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
 use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::spec::{Flaw, Spec};
-use crate::store::{FIELDS, MESHES, Row, Run, SUMMARY, Status, TABLE, TRAJECTORIES};
+use crate::store::{FIELDS, MESHES, Row, Run, SPACE_TIME, SUMMARY, Status, TABLE, TRAJECTORIES};
 
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -24,7 +24,8 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         let row = row?;
         found.add(row.outcome());
         stopped += usize::from(row.status == Status::StoppedEarly);
-        let is_uniform = row.label.appearance == Some(Appearance::Uniform);
+        let is_uniform = row.outcome() == Outcome::Pattern(Pattern::Uniform)
+            && row.pattern.dynamics == Some(Dynamics::Steady);
         poised += usize::from(
             is_uniform
                 && row.status == Status::Complete
@@ -34,7 +35,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         retried += usize::from(row.attempts.retried.is_some());
         row.attempts.flaw.inspect(|&flaw| flaws[flaw as usize] += 1);
         verification.add(spec, &row);
-        if let Some(caveat) = row.label.caveat {
+        if let Some(caveat) = row.regime.caveat.or(row.label().caveat) {
             let (count, example) = &mut caveats[caveat as usize];
             *count += 1;
             example.get_or_insert_with(|| row.clone());
@@ -57,7 +58,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
             writeln!(
                 out,
                 "{}: {}",
-                if spec.is_gray_scott() { "regimes" } else { "outcomes" },
+                if run.schema.blank.has_letters { "regimes" } else { "patterns" },
                 counts.join(", ")
             )?;
             for (count, example) in caveats {
@@ -103,7 +104,12 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
 
 /// Says that `count` cells have the caveat of `example`, whose reason names the cure.
 fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
-    let (Some(caveat), Some(reason)) = (example.label.caveat, &example.label.reason) else {
+    let label = if example.regime.caveat.is_some() {
+        example.regime.of_outcomes()
+    } else {
+        example.label()
+    };
+    let (Some(caveat), Some(reason)) = (label.caveat, &label.reason) else {
         return Ok(());
     };
     let cells = if count == 1 { "cell has" } else { "cells have" };
@@ -126,8 +132,15 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
         "{} at t = {}: {}",
         place(spec, row.cell, &row.parameters),
         row.t_end as f32,
-        row.label
+        row.label()
     )?;
+    let motion = &row.features.motion;
+    if row.label().dynamics == Some(Dynamics::Moving) {
+        motion.wave_speed.iter().try_for_each(|speed| writeln!(out, "speed: {speed:.4e}"))?;
+    }
+    if matches!(row.pattern.name, Some(Pattern::Waves | Pattern::Turbulence)) {
+        motion.spiral_tips.iter().try_for_each(|tips| writeln!(out, "spiral tips: {tips}"))?;
+    }
     if spec.may_retry() {
         let Numerics { grid, integrator, precision, .. } = row.numerics;
         writeln!(
@@ -146,7 +159,8 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
 
 /// Where everything is. `others` are the files that were written beside the run's own.
 pub(super) fn files(run: &Run, others: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
-    let own = [TABLE, SUMMARY, FIELDS, MESHES, TRAJECTORIES].map(|name| run.dir.join(name));
+    let own =
+        [TABLE, SUMMARY, FIELDS, MESHES, SPACE_TIME, TRAJECTORIES].map(|name| run.dir.join(name));
     writeln!(out, "files:")?;
     own.iter()
         .filter(|path| path.exists())

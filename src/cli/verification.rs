@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use super::report::place;
-use crate::classify::Outcome;
 use crate::measure::Gauge;
 use crate::spec::Spec;
 use crate::store::Row;
@@ -31,7 +30,7 @@ impl Verification {
                 "  {}: {}, but {} when refined",
                 place(spec, row.cell, &row.parameters),
                 row.outcome().name(),
-                row.refined.unwrap_or(Outcome::Diverged).name()
+                row.refined_outcome().name()
             ));
         }
         let change = row.refined_gauge.change_from(&row.features);

@@ -73,9 +73,12 @@ impl Tally {
         Self::PLANES * mesh.points() + Self::CAPACITY * Self::sites(mesh).points()
     }
 
-    /// The lattice of sites: every eighth point at most, and 16 a side at most.
+    /// The lattice of sites: every eighth point at most, and 16 a side at most. A line has up to 256.
     pub fn sites(mesh: Mesh) -> Mesh {
-        let along = |len: usize| (len / 8).clamp(1, 16);
+        let along = |len: usize| match mesh.dimensions() {
+            2 => (len / 8).clamp(1, 16),
+            _ => len / len.div_ceil(256),
+        };
         Mesh { nx: along(mesh.nx), ny: along(mesh.ny) }
     }
 
@@ -83,10 +86,16 @@ impl Tally {
         &self.values[plane as usize * self.mesh.points()..][..self.mesh.points()]
     }
 
+    /// The first `samples` samples, each as a row of sites.
+    pub fn rows(&self, samples: usize) -> &[f32] {
+        &self.values[Self::PLANES * self.mesh.points()..]
+            [..samples * Self::sites(self.mesh).points()]
+    }
+
     /// The history of u at each site, over the first `samples` samples.
     pub fn histories(&self, samples: usize) -> impl Iterator<Item = Vec<f32>> + '_ {
         let sites = Self::sites(self.mesh).points();
-        let rows = &self.values[Self::PLANES * self.mesh.points()..][..samples * sites];
+        let rows = self.rows(samples);
         (0..sites).map(move |site| rows[site..].iter().step_by(sites).copied().collect())
     }
 

@@ -42,7 +42,8 @@ impl Reference {
     pub fn errors(&self, field: &Field, levels: &[f64]) -> Vec<f64> {
         let mut errors = Vec::new();
         for ((exact, values), level) in self.species.iter().zip(field.each_species()).zip(levels) {
-            let own = exact.iter().zip(values).map(|(exact, &value)| (exact - value).abs() / level);
+            let own =
+                exact.iter().zip(values).map(|(exact, &value)| ((exact - value) / level).abs());
             errors.extend(own.map(|error| if error.is_nan() { f64::INFINITY } else { error }));
         }
         errors

@@ -87,7 +87,7 @@ pub(crate) fn write(run: &Run, title: Option<&str>) -> Result<PathBuf> {
 
 /// Everything but the cells and the fields.
 fn describe(run: &Run, protocol: Protocol, rows: &[Row], title: &str) -> Value {
-    let regimes = Outcome::all(true).into_iter().map(|outcome| {
+    let regimes = Outcome::all().map(|outcome| {
         json!({
             "name": outcome.name(),
             "letter": outcome.letter(),
@@ -173,7 +173,7 @@ fn packed(bytes: &[u8]) -> io::Result<String> {
 fn stored_starts(run: &Run) -> Value {
     let fields = run.spec.starts.iter().filter_map(|start| {
         let field = match start {
-            Start::Noise | Start::Init | Start::Arrangement(_) => return None,
+            Start::Noise | Start::Init | Start::Arrangement(_) | Start::Picture(_) => return None,
             Start::File(path) => read_field(path, &run.spec.model.species),
             Start::Cell(dir, cell) => {
                 Run::open(dir).and_then(|earlier| earlier.fields()?.field(&[*cell]))

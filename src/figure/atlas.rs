@@ -1,26 +1,23 @@
-//! Final fields: each at its place in the plane, and one for each outcome.
+//! The atlas: each cell's picture at its place in the plane.
 
-use plotters::style::text_anchor::HPos;
 use rayon::prelude::*;
 
-use super::Drawing;
 use super::axis::Axis;
-use super::canvas::key::Key;
-use super::canvas::page::{FONT, Page, Pen, Rect};
-use super::canvas::palette::{BLACK, GREY, WHITE};
-use super::canvas::plot::{FRAME, Plot};
-use super::canvas::raster::{Look, Raster};
+use super::canvas::page::{Page, Pen, Rect};
+use super::canvas::palette::{BLACK, WHITE};
+use super::canvas::plot::Plot;
+use super::canvas::raster::Raster;
 use super::canvas::sheet::{PAGE_WIDTH, Sheet};
-use super::canvas::svg::text_width;
 use super::layout::{Layout, Place};
-use crate::classify::Outcome;
+use super::{Drawing, territory};
 use crate::domain::Mesh;
 use crate::error::Result;
-use crate::store::{FieldReader, Row};
 
 /// The most tiles along an axis, and the most points off the grid. More would be too small to read.
 const MOST_TILES: usize = 64;
 const MOST_POINTS: usize = 400;
+/// The most along an axis of a map of scattered points.
+const MOST_SQUARES: usize = 24;
 /// The width in inches at which a tile of Pearson's domain shows its pattern, and the widest page.
 const TILE_WIDTH: f64 = 0.33;
 const WIDEST: f64 = 15.0;
@@ -29,25 +26,6 @@ const LEAST_WAVELENGTH: f64 = 0.04;
 const LEAST_SHARE: f64 = 0.4;
 
 impl Drawing<'_> {
-    /// As much of the middle `share` of a cell's final field as fills `size` without being stretched.
-    fn tile(
-        &self,
-        fields: &FieldReader,
-        row: &Row,
-        look: &Look,
-        share: f64,
-        size: Mesh,
-    ) -> Result<Raster> {
-        let (mesh, field) = (self.run.spec.grid.mesh, fields.field(&[row.cell])?);
-        let excess = (size.ny * mesh.nx) as f64 / (size.nx * mesh.ny) as f64;
-        let crop = if mesh.dimensions() == 2 {
-            [share * excess.recip().min(1.0), share * excess.min(1.0)]
-        } else {
-            [1.0; 2]
-        };
-        Ok(Raster::of_field(&field, look, crop, size))
-    }
-
     /// How much of the domain's side a tile of this many inches can show without blurring its pattern.
     fn legible_share(&self, inches: f64) -> f64 {
         let grid = self.run.spec.grid;
@@ -64,22 +42,25 @@ impl Drawing<'_> {
     }
 
     pub(super) fn atlas(&self) -> Result<Page> {
-        let (layout, fields) = (self.layout(&[Axis::Replicate])?, self.run.fields()?);
+        let (layout, pictures) = (self.layout(&[Axis::Replicate])?, self.tiles()?);
         let counts = layout.grids.each_ref().map(|grid| grid.len().min(MOST_TILES) as f64);
         let finest = f64::from(1 << layout.places().map(|place| place.level).max().unwrap_or(0));
         let across = if counts[0] > 0.0 {
             counts[0] * finest
+        } else if layout.has_territories() {
+            squares_for(&layout.panels[0].places) as f64
         } else {
             8.0 * (layout.panels[0].places.len() as f64).sqrt()
         };
-        let thinned = layout
-            .panels
-            .iter()
-            .any(|panel| shown(&layout, &panel.places).len() < panel.places.len());
+        let thinned = !layout.has_territories()
+            && layout
+                .panels
+                .iter()
+                .any(|panel| shown(&layout, &panel.places).len() < panel.places.len());
         let columns = across * (layout.panels.len() as f64).sqrt().ceil();
         let width = (TILE_WIDTH * columns + 1.5).clamp(PAGE_WIDTH, WIDEST);
         let share = self.legible_share(self.style.width.unwrap_or(width) / columns);
-        let mut note = self.method() + &self.pooling(&layout, "the first");
+        let mut note = self.method() + &self.pooling(&layout, "the first") + pictures.note();
         if share < 1.0 {
             note +=
                 &format!(" A tile shows the middle {:.0}% of its domain's side.", 100.0 * share);
@@ -90,9 +71,9 @@ impl Drawing<'_> {
         if thinned {
             note += " The cells are too many for all to be shown, and have been thinned.";
         }
-        let look = self.common_look();
-        let title = format!("Final fields of the {} model", self.model_name());
-        let sheet = layout.sheet(title, Key::of_fields(&look), note);
+        let subject = if pictures.show_time() { "Space and time in" } else { "Final fields of" };
+        let title = format!("{subject} the {} model", self.model_name());
+        let sheet = layout.sheet(title, pictures.key(), note);
         let aspect =
             if counts[0] > 0.0 { (counts[1] / counts[0]).clamp(0.1, 1.4) } else { sheet.aspect };
         layout.draw(&Sheet { width, aspect, ..sheet }, self.style, |plot, panel| {
@@ -110,10 +91,8 @@ impl Drawing<'_> {
                 // A white seam parts the tiles, unless they are too small to spare it.
                 let seam = usize::from(nx.min(ny) > 12) * (1 + nx.min(ny) / 150);
                 Ok((
-                    self.tile(
-                        &fields,
+                    pictures.of(
                         place.rows[0],
-                        &look,
                         share,
                         Mesh { nx: (nx - seam).max(1), ny: (ny - seam).max(1) },
                     )?,
@@ -133,84 +112,12 @@ impl Drawing<'_> {
             plot.page.image(plot.rect, &canvas);
             tiles
                 .iter()
-                .filter(|tile| tile.0.corners.is_none())
+                .filter(|tile| tile.0.corners.is_none() && tile.0.territory.is_empty())
                 .for_each(|tile| plot.page.outline(tile.1, Pen::solid(BLACK, 0.4)));
             panel.curves.draw(plot);
             Ok(())
         })
     }
-
-    /// `None` if no cell has a outcome.
-    pub(super) fn gallery(&self) -> Result<Option<Page>> {
-        let named = Outcome::all(self.run.spec.is_gray_scott())
-            .into_iter()
-            .filter(|outcome| outcome.is_verdict());
-        let examples: Vec<_> =
-            named.filter_map(|outcome| Some((outcome, typical(self.rows, outcome)?))).collect();
-        if examples.is_empty() {
-            return Ok(None);
-        }
-        let (spec, fields) = (&self.run.spec, self.run.fields()?);
-        let look = self.common_look();
-        let sheet = Sheet {
-            title: format!("A typical field of each {}", self.outcome_word()),
-            note: self.method(),
-            key: Key::of_fields(&look),
-            panels: examples.len(),
-            aspect: (spec.grid.mesh.ny as f64 / spec.grid.mesh.nx as f64).clamp(0.4, 1.5),
-            width: PAGE_WIDTH.min(1.0 + 2.4 * examples.len() as f64),
-            gutters: [0.0, 22.0],
-            shares_axes: false,
-            has_headings: true,
-            columns: Some(if examples.len() > 12 { 5 } else { 4 }),
-        };
-        let (page, rects) = sheet.begin(self.style)?;
-        for (rect, (outcome, row)) in rects.into_iter().zip(examples) {
-            let rect = rect.fitted(sheet.aspect);
-            page.image(rect, &self.tile(&fields, row, &look, 1.0, page.pixels(rect))?);
-            page.outline(rect, FRAME);
-            let others = Axis::all(spec)
-                .into_iter()
-                .filter(|axis| !axis.is_in_plane(spec) && axis.values(spec).len() > 1)
-                .map(|axis| match axis {
-                    Axis::Start | Axis::Direction => axis.text(axis.of(row, spec), spec),
-                    _ => format!("{} {}", axis.name(spec), axis.text(axis.of(row, spec), spec)),
-                });
-            for (y, text, size, colour) in [
-                (rect.top - 6.0, format!("{}  {}", outcome.letter(), outcome.words()), FONT, BLACK),
-                (rect.bottom + 6.0, self.whereabouts(row), FONT - 1.5, GREY),
-                (rect.bottom + 14.0, others.collect::<Vec<_>>().join(", "), FONT - 1.5, GREY),
-            ] {
-                page.text(
-                    [rect.centre()[0], y],
-                    &text,
-                    size.min((rect.size()[0] + 8.0) / text_width(&text)),
-                    colour,
-                    HPos::Center,
-                );
-            }
-        }
-        Ok(Some(page))
-    }
-}
-
-/// Of the surest cells of a outcome, the one that looks most like their average.
-fn typical(rows: &[Row], outcome: Outcome) -> Option<&Row> {
-    let (own, confidence) = (rows.iter().filter(|row| row.outcome() == outcome), |row: &Row| {
-        row.label.confidence.unwrap_or(0.0)
-    });
-    let best = own.clone().map(confidence).reduce(f64::max)?;
-    let surest: Vec<_> = own.filter(|row| confidence(row) >= best - 0.1).collect();
-    let looks = |row: &Row| {
-        let shape = &row.features.shape;
-        [row.features.u_mean, shape.flat_share, shape.spot_share, shape.hole_share]
-            .map(Option::unwrap_or_default)
-    };
-    let total = |sum: [f64; 4], row: &&Row| std::array::from_fn(|at| sum[at] + looks(row)[at]);
-    let mean = surest.iter().fold([0.0; 4], total).map(|sum| sum / surest.len() as f64);
-    let distance =
-        |row: &Row| looks(row).iter().zip(mean).map(|(own, mean)| (own - mean).abs()).sum::<f64>();
-    surest.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
 fn strides(layout: &Layout) -> [usize; 2] {
@@ -238,11 +145,32 @@ fn shown<'a, 'b>(layout: &Layout, places: &'a [Place<'b>]) -> Vec<&'a Place<'b>>
     cells.into_iter().filter(kept).chain(points.into_iter().step_by(step)).collect()
 }
 
+fn squares_for(places: &[Place]) -> usize {
+    places.len().isqrt().min(MOST_SQUARES)
+}
+
+/// Scattered points fill a lattice, in which each square shows the one that is nearest.
+fn on_squares<'a, 'b>(plot: &Plot, places: &'a [Place<'b>]) -> Vec<(&'a Place<'b>, Rect)> {
+    let side = squares_for(places);
+    let [width, height] = plot.rect.size().map(|length| length / side as f64);
+    let corner = |x: usize, y: usize| {
+        [plot.rect.left + x as f64 * width, plot.rect.bottom - y as f64 * height]
+    };
+    let tile = |(square, owner): (usize, Option<usize>)| {
+        let (x, y) = (square % side, square / side);
+        Some((&places[owner?], Rect::spanning(corner(x, y), corner(x + 1, y + 1))))
+    };
+    territory::owners(places, plot.scales, side).into_iter().enumerate().filter_map(tile).collect()
+}
+
 fn tiles<'a, 'b>(
     plot: &Plot,
     layout: &Layout,
     places: &'a [Place<'b>],
 ) -> Vec<(&'a Place<'b>, Rect)> {
+    if places.iter().any(|place| !place.territory.is_empty()) {
+        return on_squares(plot, places);
+    }
     let (shown, [across, up]) =
         (shown(layout, places), strides(layout).map(|stride| stride as f64));
     // Points off the grid are as large as they can be without touching one another.

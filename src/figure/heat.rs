@@ -14,7 +14,7 @@ use super::canvas::sheet::Sheet;
 use super::layout::{Layout, Panel, Place};
 use super::map::Paint;
 use crate::classify::Counts;
-use crate::error::{Result, advice, bad_input};
+use crate::error::{Error, Result, advice, bad_input};
 use crate::store::{Column, Row, Run};
 
 const ENSEMBLE: [Axis; 2] = [Axis::Start, Axis::Replicate];
@@ -40,30 +40,27 @@ fn without_outliers(mut values: Vec<f64>) -> Vec<f64> {
     values
 }
 
-/// The numeric column of this name.
-pub(super) fn numeric_column<'a>(run: &'a Run, name: &str) -> Result<&'a Column<Row>> {
-    let found = run.schema.column(name);
-    found.filter(|column| column.kind.is_numeric()).ok_or_else(|| {
-        let numeric = run.schema.columns.iter().filter(|column| column.kind.is_numeric());
-        let known: Vec<_> = numeric.map(|column| &column.name[..]).collect();
-        let fault = if found.is_some() { "is not numeric" } else { "is unknown" };
-        bad_input!("the column \"{name}\" {fault}; {}", advice(name, &known))
+pub(super) fn column_named<'a>(run: &'a Run, name: &str) -> Result<&'a Column<Row>> {
+    run.schema.column(name).ok_or_else(|| {
+        let known: Vec<_> = run.schema.columns.iter().map(|column| &column.name[..]).collect();
+        bad_input!("the column \"{name}\" is unknown; {}", advice(name, &known))
     })
 }
 
+pub(super) fn no_value(column: &str) -> Error {
+    bad_input!("no cell of this run has a value of {column}; choose another column")
+}
+
 impl Drawing<'_> {
-    pub(super) fn heat_map(&self, column: &str) -> Result<Page> {
-        let layout = self.layout(&[Axis::Replicate])?;
-        let source = numeric_column(self.run, column)?;
+    pub(super) fn heat_map(&self, source: &Column<Row>) -> Result<Page> {
+        let (layout, column) = (self.layout(&[Axis::Replicate])?, &source.name);
         let values: HashMap<_, _> = self
             .rows
             .par_iter()
             .filter_map(|row| Some((row.cell, source.get(row).as_f64()?)))
             .collect();
         if values.is_empty() {
-            return Err(bad_input!(
-                "no cell of this run has a value of {column}; choose another column"
-            ));
+            return Err(no_value(column));
         }
         let mean = |place: &Place| {
             let known = place.rows.iter().filter_map(|row| values.get(&row.cell));
@@ -132,13 +129,10 @@ impl Drawing<'_> {
         })
     }
 
-    fn shade(&self, plot: &Plot, panel: &Panel, share: impl Fn(&Place) -> Option<f64>) {
-        let paint = |place: &Place| {
+    pub(super) fn shade(&self, plot: &Plot, panel: &Panel, share: impl Fn(&Place) -> Option<f64>) {
+        plot.paint(panel, |place| {
             Paint::plain(share(place).map_or(BLANK, |share| self.style.heat().at(share)))
-        };
-        plot.paint_cells(&panel.places, paint);
-        panel.curves.draw(plot);
-        plot.paint_points(&panel.places, paint);
+        });
     }
 
     /// A page for each value of any third axis, with a panel for each regime that was reached.

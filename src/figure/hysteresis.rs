@@ -9,7 +9,7 @@ use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{LINES, outcome_colour};
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::sheet::Sheet;
-use super::heat::numeric_column;
+use super::heat::column_named;
 use super::layout::MAX_PANELS;
 use crate::error::{Result, bad_input};
 use crate::store::{Direction, Row};
@@ -20,7 +20,7 @@ const BACK: Pen = Pen::solid(LINES[1], 1.2).dashed(3.5, 2.0);
 impl Drawing<'_> {
     pub(super) fn hysteresis(&self, column: &str) -> Result<Page> {
         let (spec, stops) = (&self.run.spec, self.run.spec.points());
-        let source = numeric_column(self.run, column)?;
+        let source = column_named(self.run, column)?;
         let value_of = |row: &Row| source.get(row).as_f64();
         let mut walks: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
         self.rows
@@ -61,7 +61,7 @@ impl Drawing<'_> {
             ),
             Scale::holding(column, self.rows.iter().filter_map(value_of), 0.07),
         ];
-        let mut key = Key::of_outcomes(self.rows.iter().map(|row| row.outcome()));
+        let mut key = Key::of_outcomes(self.rows.iter().map(Row::drawn_outcome));
         key.add(Symbol::Line(FORTH), "forth (large discs)");
         key.add(Symbol::Line(BACK), "back (small discs)");
         let note = format!("{} The path begins at {first}.", self.method());
@@ -93,8 +93,9 @@ impl Drawing<'_> {
                     .filter_map(|(index, row)| Some((index, row, plot.at(point(row)?))))
                 {
                     let radius = if index < forth { large } else { 0.65 * large };
-                    let letter = if radius > 3.0 { row.outcome().letter() } else { "" };
-                    Symbol::Disc(outcome_colour(row.outcome()), letter).draw(&page, at, radius);
+                    let letter = if radius > 3.0 { row.drawn_outcome().letter() } else { "" };
+                    Symbol::Disc(outcome_colour(row.drawn_outcome()), letter)
+                        .draw(&page, at, radius);
                 }
             });
         }

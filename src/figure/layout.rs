@@ -8,12 +8,15 @@ use super::View;
 use super::axis::Axis;
 use super::canvas::plot::Scale;
 use super::curves::Curves;
-use crate::classify::Counts;
+use super::territory;
+use crate::classify::{Counts, Outcome};
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
 use crate::store::Row;
 
 pub(super) const MAX_PANELS: usize = 36;
+/// Fewer scattered points than this make no map, and stay discs.
+const FEWEST_MAPPED: usize = 16;
 
 pub(super) struct Layout<'a> {
     pub axes: [Axis; 2],
@@ -36,6 +39,8 @@ pub(super) struct Place<'a> {
     pub at: [f64; 2],
     /// Its lower left and upper right corner, unless it is a point off the grid.
     pub corners: Option<[[f64; 2]; 2]>,
+    /// In a map of scattered points, the corners of the strips of ground that are nearest to it.
+    pub territory: Vec<[[f64; 2]; 2]>,
     pub level: u32,
     pub rows: Vec<&'a Row>,
 }
@@ -43,6 +48,11 @@ pub(super) struct Place<'a> {
 impl Place<'_> {
     pub fn counts(&self) -> Counts {
         Counts::of(self.rows.iter().map(|row| row.outcome()))
+    }
+
+    /// The outcome that a phase diagram shows here.
+    pub fn drawn_outcome(&self) -> Outcome {
+        Counts::of(self.rows.iter().map(|row| row.drawn_outcome())).commonest()
     }
 }
 
@@ -124,6 +134,9 @@ impl<'a> Layout<'a> {
             let mut places: Vec<_> =
                 places.into_values().map(|rows| place(rows, axes, &grids, spec)).collect();
             places.sort_by_key(|place| place.level);
+            if grids[0].is_empty() && places.len() >= FEWEST_MAPPED && !drawing.is_pearsons {
+                territory::share_out(&mut places, &scales);
+            }
             let first = places[0].rows[0];
             let names: Vec<_> = others.iter().map(|axis| axis.stated(first, spec)).collect();
             let curves = if hidden.is_empty() {
@@ -139,6 +152,11 @@ impl<'a> Layout<'a> {
 
     pub fn places(&self) -> impl Iterator<Item = &Place<'a>> + Clone {
         self.panels.iter().flat_map(|panel| &panel.places)
+    }
+
+    /// Whether scattered points have shared out the ground.
+    pub fn has_territories(&self) -> bool {
+        self.places().any(|place| !place.territory.is_empty())
     }
 
     /// The most rows at one place.
@@ -196,7 +214,7 @@ fn place<'a>(rows: Vec<&'a Row>, axes: [Axis; 2], grids: &[Vec<f64>; 2], spec: &
     };
     let corners =
         span(0).zip(span(1)).map(|([left, right], [bottom, top])| [[left, bottom], [right, top]]);
-    Place { at, corners, level, rows }
+    Place { at, corners, territory: Vec::new(), level, rows }
 }
 
 /// A cell reaches halfway to its neighbours, at the spacing of its level.
@@ -236,7 +254,8 @@ fn scale(
     let mut scale = Scale::spanning(axis.label(spec), ends.flatten(), 0.0, axis.is_log(spec));
     if grid.is_empty() || values.clone().any(|value| !(0.0..=1.0).contains(&scale.share(value))) {
         let covered = scale.range.into_iter().filter(|_| !grid.is_empty());
-        scale = Scale::spanning(axis.label(spec), values.chain(covered), 0.05, axis.is_log(spec));
+        let spare = if spec.sample.is_some() { 0.01 } else { 0.05 };
+        scale = Scale::spanning(axis.label(spec), values.chain(covered), spare, axis.is_log(spec));
     } else if axis.is_nominal() || grid.len() <= 5 {
         scale.named = grid.iter().map(|&value| (value, axis.text(value, spec))).collect();
     }

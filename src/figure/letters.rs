@@ -1,5 +1,7 @@
 //! Putting a letter on each region of a map, where it has most room.
 
+use std::iter::repeat;
+
 use super::canvas::page::Point;
 use super::canvas::palette::{ink_on, outcome_colour};
 use super::canvas::plot::Plot;
@@ -17,12 +19,14 @@ pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles
     obstacles.extend(discs);
     let [nx, ny] = plot.rect.size().map(|side| (side / STEP).ceil() as usize + 2);
     let mut ground: Vec<Option<Outcome>> = vec![None; nx * ny];
-    for (place, rect) in places.iter().filter_map(|place| Some((place, plot.rect_of(place)?))) {
+    let grounds = places
+        .iter()
+        .flat_map(|place| repeat(Some(place.drawn_outcome())).zip(plot.ground_of(place)));
+    for (outcome, rect) in grounds {
         let span = |from: f64, to: f64, len: usize| {
             ((from / STEP).round() as usize + 1).min(len - 1)
                 ..((to / STEP).round() as usize + 1).min(len - 1)
         };
-        let outcome = Some(place.counts().commonest());
         for y in span(rect.top - plot.rect.top, rect.bottom - plot.rect.top, ny) {
             ground[y * nx..][span(rect.left - plot.rect.left, rect.right - plot.rect.left, nx)]
                 .fill(outcome);

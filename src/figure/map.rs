@@ -1,9 +1,11 @@
 //! What all maps share: a sheet of panels, cells painted at their places, and the curves.
 
+use std::iter::repeat;
+
 use super::Style;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen, Rect};
-use super::canvas::palette::{BLACK, BLANK, Colour, WHITE};
+use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
 use super::canvas::plot::Plot;
 use super::canvas::sheet::Sheet;
 use super::layout::{Layout, Panel, Place};
@@ -67,7 +69,20 @@ impl Plot<'_> {
         place.corners.map(|[from, to]| Rect::spanning(self.at(from), self.at(to)))
     }
 
-    /// Paints the places that are cells of the grid.
+    /// All the ground that a place has: its cell of the grid, or its territory.
+    pub(super) fn ground_of(&self, place: &Place) -> impl Iterator<Item = Rect> {
+        let all = place.corners.iter().chain(&place.territory);
+        all.map(|&[from, to]| Rect::spanning(self.at(from), self.at(to)))
+    }
+
+    /// Paints a panel's places, with its curves.
+    pub(super) fn paint(&self, panel: &Panel, paint: impl Fn(&Place) -> Paint) {
+        self.paint_cells(&panel.places, &paint);
+        panel.curves.draw(self);
+        self.paint_points(&panel.places, paint);
+    }
+
+    /// Paints the ground of the places that have any.
     pub(super) fn paint_cells(&self, places: &[Place], paint: impl Fn(&Place) -> Paint) {
         self.page.fill(
             self.rect,
@@ -76,7 +91,7 @@ impl Plot<'_> {
         for level in places.chunk_by(|a, b| a.level == b.level) {
             let mut cells: Vec<_> = level
                 .iter()
-                .filter_map(|place| Some((paint(place), self.rect_of(place)?)))
+                .flat_map(|place| repeat(paint(place)).zip(self.ground_of(place)))
                 .collect();
             // Rectangles of one colour in a row make one short path.
             cells.sort_by_key(|cell| cell.0.colour);
@@ -94,8 +109,14 @@ impl Plot<'_> {
             .min(side / (3.0 * (count as f64).sqrt()))
     }
 
-    /// Paints the places that are off the grid.
+    /// Paints the places that are off the grid, or only marks them if they have territories.
     pub(super) fn paint_points(&self, places: &[Place], paint: impl Fn(&Place) -> Paint) {
+        if places.iter().any(|place| !place.territory.is_empty()) {
+            let dotted = places.iter().filter(|_| places.len() <= LETTERED_POINTS);
+            return dotted.for_each(|place| {
+                self.page.disc(self.at(place.at), 0.7, ink_on(paint(place).colour))
+            });
+        }
         let mut points: Vec<_> = places
             .iter()
             .filter(|place| place.corners.is_none())

@@ -3,30 +3,34 @@
 mod atlas;
 mod axis;
 mod canvas;
+mod caption;
+mod categories;
 mod curves;
+mod gallery;
 mod heat;
 mod hysteresis;
 mod layout;
 mod letters;
 mod map;
+mod matches;
 mod phase;
 mod single;
+mod territory;
 mod theory;
+mod tiles;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::domain::{Integrator, Numerics, Precision};
 use crate::error::{Result, WithPath, bad_input};
 use crate::gray_scott::{self, Rates, figure_3};
 use crate::spec::Spec;
-use crate::spec::values::Values;
 use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, write_whole};
-use axis::{Axis, number};
+use axis::Axis;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
 use canvas::plot::Scale;
@@ -34,6 +38,7 @@ use canvas::raster::Look;
 pub(crate) use canvas::raster::{WHOLE, png, resample};
 use curves::Curves;
 use layout::Layout;
+pub(crate) use matches::Query;
 use single::Single;
 pub(crate) use theory::{draw_dispersion, draw_gray_scott_regions, draw_regions};
 
@@ -110,7 +115,7 @@ struct Drawing<'a> {
     rows: &'a [Row],
     style: &'a Style,
     view: &'a View,
-    dir: &'a Path,
+    dir: PathBuf,
     /// Whether the run has all the points of Pearson's Figure 3.
     is_pearsons: bool,
     /// Several figures have the same curves, which take a while to trace.
@@ -122,7 +127,8 @@ type Task<'a> = Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>;
 
 /// Draws every figure that suits the run and the view, and returns the files.
 pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<PathBuf>> {
-    view.columns.iter().try_for_each(|name| heat::numeric_column(run, name).map(drop))?;
+    let columns = view.columns.iter().map(|name| heat::column_named(run, name));
+    let columns = columns.collect::<Result<Vec<_>>>()?;
     let rows = run.rows()?;
     if rows.is_empty() {
         return Err(bad_input!(
@@ -130,19 +136,8 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
             run.dir.display()
         ));
     }
-    let (rows, dir) = (
-        layout::chosen(rows, &run.spec, view)?,
-        view.dir.clone().unwrap_or_else(|| run.dir.join(FIGURES)),
-    );
-    let drawing = Drawing {
-        run,
-        rows: &rows,
-        style,
-        view,
-        dir: &dir,
-        is_pearsons: is_pearsons(&run.spec, &rows),
-        traced: Mutex::default(),
-    };
+    let rows = layout::chosen(rows, &run.spec, view)?;
+    let drawing = Drawing::new(run, &rows, style, view);
     let mut tasks = Vec::new();
     if let Some(cell) = view.cell {
         let row = rows.iter().find(|row| row.cell == cell);
@@ -151,10 +146,15 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
     } else if view.columns.is_empty() && run.spec.cell_count() == 1 {
         tasks.extend(drawing.single_tasks(&rows[0], String::new()));
     }
-    for column in &view.columns {
-        tasks.push(drawing.task(format!("heatmap_{column}"), |drawing| drawing.heat_map(column)));
-        tasks.extend(run.spec.is_path().then(|| {
-            drawing.task(format!("hysteresis_{column}"), |drawing| drawing.hysteresis(column))
+    for column in columns {
+        let is_numeric = column.kind.is_numeric();
+        tasks.push(drawing.task(format!("heatmap_{}", column.name), move |drawing| {
+            if is_numeric { drawing.heat_map(column) } else { drawing.category_map(column) }
+        }));
+        tasks.extend((run.spec.is_path() && is_numeric).then(|| {
+            drawing.task(format!("hysteresis_{}", column.name), |drawing| {
+                drawing.hysteresis(&column.name)
+            })
         }));
     }
     if view.cell.is_none() && view.columns.is_empty() && !run.spec.is_spatial_map() {
@@ -165,14 +165,32 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
     Ok(written.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
+/// Draws the picture of a search beside its best matches, and returns the files.
+pub(crate) fn draw_matches(
+    run: &Run,
+    rows: &[Row],
+    style: &Style,
+    view: &View,
+    query: &Query,
+) -> Result<Vec<PathBuf>> {
+    let drawing = Drawing::new(run, rows, style, view);
+    drawing.match_map(query)?.save(&drawing.dir, "match", style)
+}
+
 impl<'a> Drawing<'a> {
+    fn new(run: &'a Run, rows: &'a [Row], style: &'a Style, view: &'a View) -> Self {
+        let dir = view.dir.clone().unwrap_or_else(|| run.dir.join(FIGURES));
+        let is_pearsons = is_pearsons(&run.spec, rows);
+        Self { run, rows, style, view, dir, is_pearsons, traced: Mutex::default() }
+    }
+
     fn task(
         &'a self,
         name: impl Into<String>,
         draw: impl Fn(&Self) -> Result<Page> + Send + Sync + 'a,
     ) -> Task<'a> {
         let name = name.into();
-        Box::new(move || draw(self)?.save(self.dir, &name, self.style))
+        Box::new(move || draw(self)?.save(&self.dir, &name, self.style))
     }
 
     fn map_tasks(&'a self) -> Vec<Task<'a>> {
@@ -183,7 +201,7 @@ impl<'a> Drawing<'a> {
             tasks.push(self.task("atlas", Self::atlas));
             tasks.push(Box::new(|| {
                 self.gallery()?
-                    .map_or(Ok(Vec::new()), |page| page.save(self.dir, "gallery", self.style))
+                    .map_or(Ok(Vec::new()), |page| page.save(&self.dir, "gallery", self.style))
             }));
         }
         tasks.extend(self.is_pearsons.then(|| self.task("pearson_comparison", Self::comparison)));
@@ -205,7 +223,7 @@ impl<'a> Drawing<'a> {
                     .probability_maps()?
                     .into_iter()
                     .enumerate()
-                    .map(|(index, page)| page.save(self.dir, &name(index), self.style));
+                    .map(|(index, page)| page.save(&self.dir, &name(index), self.style));
                 Ok(saved.collect::<Result<Vec<_>>>()?.concat())
             }));
         }
@@ -235,8 +253,8 @@ impl<'a> Drawing<'a> {
             let path = self.dir.join(named("movie.gif"));
             tasks.push(Box::new(move || {
                 let movie = single().movie()?;
-                std::fs::create_dir_all(self.dir).writing(self.dir)?;
-                write_whole(&path, self.dir, |file| file.write_all(&movie))
+                std::fs::create_dir_all(&self.dir).writing(&self.dir)?;
+                write_whole(&path, &self.dir, |file| file.write_all(&movie))
                     .map(|()| vec![path.clone()])
             }));
         }
@@ -272,100 +290,6 @@ impl<'a> Drawing<'a> {
             colours: if is_pearsons_u { style.colours.unwrap_or_default() } else { style.heat() },
             is_reversed: is_pearsons_u,
             relief: style.has_relief.then_some(if is_pearsons_u { 1 } else { spec.watched }),
-        }
-    }
-
-    /// The look that suits the final fields of all the cells.
-    fn common_look(&self) -> Look {
-        let spec = &self.run.spec;
-        let ends = |row: &Row| match spec.watched == spec.measured() {
-            true => [row.features.u_min, row.features.u_max],
-            false => [Some(0.0), row.levels[spec.watched].max],
-        };
-        self.look(self.rows.iter().flat_map(ends).flatten())
-    }
-
-    fn outcome_word(&self) -> &'static str {
-        if self.run.spec.is_gray_scott() { "regime" } else { "outcome" }
-    }
-
-    fn model_name(&self) -> &str {
-        if self.run.spec.is_gray_scott() { "Gray-Scott" } else { self.run.spec.model.name() }
-    }
-
-    /// Where a cell lies in the plane, or its first two parameters if there is none.
-    fn whereabouts(&self, row: &Row) -> String {
-        let spec = &self.run.spec;
-        let axes =
-            spec.plane.iter().copied().chain(spec.free_axes().filter(|_| spec.plane.is_empty()));
-        let stated: Vec<_> = axes.take(2).map(|axis| Axis::Value(axis).stated(row, spec)).collect();
-        stated.join(", ")
-    }
-
-    /// The protocol in a sentence. A label means nothing without it.
-    fn method(&self) -> String {
-        self.method_of(self.rows)
-    }
-
-    /// The same, with the numerics of these `rows`.
-    fn method_of(&self, rows: &[Row]) -> String {
-        let (spec, first) = (&self.run.spec, &self.rows[0]);
-        let is_fixed =
-            |axis: &Axis| self.rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
-        let is_stated = |axis: &Axis| match axis {
-            _ if spec.is_gray_scott() && axis::KILL_AND_FEED.contains(axis) => false,
-            _ => matches!(axis, Axis::Value(_) | Axis::Start) && is_fixed(axis),
-        };
-        let numbers =
-            Axis::all(spec).into_iter().filter(is_stated).map(|axis| axis.stated(first, spec));
-        let formulas = spec.axes.iter().filter_map(|axis| match &axis.given {
-            Some(Values::Formula(formula)) => Some(format!("{} = {formula}", axis.name)),
-            _ => None,
-        });
-        let fixed: String = numbers
-            .chain(formulas)
-            .map(|one| format!(", {}", one.replacen(" = ", "\u{a0}=\u{a0}", 1)))
-            .collect();
-        let state = if self.run.manifest.complete { "" } else { " The sweep is unfinished." };
-        let all = || rows.iter().map(|row| row.numerics);
-        let span = |values: Vec<f64>| {
-            let [least, most] =
-                [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
-            if least == most {
-                number(least)
-            } else {
-                format!("{} to {}", number(least), number(most))
-            }
-        };
-        let either = |names: BTreeSet<String>| Vec::from_iter(names).join(" or ");
-        let mesh = either(all().map(|it| it.grid.mesh.to_string().replace('x', "×")).collect());
-        let method = |it: Numerics| {
-            let scheme = match it.integrator {
-                Integrator::Euler => format!("{}-point stencil", it.grid.stencil),
-                Integrator::Etdrk4 => "spectral ETDRK4".into(),
-            };
-            scheme + if it.precision == Precision::Double { " in float64" } else { "" }
-        };
-        format!(
-            "Mesh {mesh}, length {}, {}, {}{fixed}, time {}.{state}",
-            span(all().map(|it| it.grid.length).collect()),
-            spec.grid.boundary,
-            either(all().map(method).collect()),
-            span(all().map(|it| it.time).collect()),
-        )
-    }
-
-    /// Says that `what` stands for the runs at each place, if there are several.
-    fn pooling(&self, layout: &Layout, what: &str) -> String {
-        let hidden: Vec<_> = layout.hidden.iter().map(|axis| axis.name(&self.run.spec)).collect();
-        let pooled = match layout.pooled() {
-            1 => String::new(),
-            runs => format!(" Each place shows {what} of its {runs} runs."),
-        };
-        if hidden.is_empty() {
-            pooled
-        } else {
-            format!("{pooled} The points also differ in {}.", hidden.join(" and "))
         }
     }
 }

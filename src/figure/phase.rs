@@ -10,7 +10,7 @@ use super::curves::Curves;
 use super::layout::Place;
 use super::map::{DOUBT, Paint};
 use super::{Drawing, letters};
-use crate::classify::{Counts, Outcome, Regime};
+use crate::classify::{Counts, Outcome, Pattern, Regime};
 use crate::error::Result;
 use crate::gray_scott::{Diffusion, Rates, figure_3};
 
@@ -21,13 +21,13 @@ const DISPUTED: Symbol = Symbol::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0
 
 /// The commonest regime, hatched by the mean confidence with which all the runs there name it.
 fn paint(place: &Place) -> Paint {
-    let outcome = place.counts().commonest();
-    let agreeing = place.rows.iter().filter(|row| row.outcome() == outcome);
-    let confidence = agreeing.map(|row| row.label.confidence.unwrap_or(1.0)).sum::<f64>()
+    let outcome = place.drawn_outcome();
+    let agreeing = place.rows.iter().filter(|row| row.drawn_outcome() == outcome);
+    let confidence = agreeing.map(|row| row.label().confidence.unwrap_or(1.0)).sum::<f64>()
         / place.rows.len() as f64;
     Paint {
         colour: outcome_colour(outcome),
-        hatched: confidence < CONFIDENT,
+        hatched: confidence < CONFIDENT && outcome != Outcome::Pattern(Pattern::Unclassified),
         letter: outcome.letter(),
     }
 }
@@ -39,10 +39,10 @@ impl Drawing<'_> {
         let with_marks = layout.axes == KILL_AND_FEED && self.is_pearsons;
         let marks = if with_marks { figure_3::points() } else { &[] };
 
-        let mut key = Key::of_outcomes(layout.places().map(|place| place.counts().commonest()));
+        let mut key = Key::of_outcomes(layout.places().map(Place::drawn_outcome));
         if layout.places().any(|place| paint(place).hatched) {
             key.add(
-                if has_cells { Symbol::Hatched } else { DOUBT },
+                if has_cells || layout.has_territories() { Symbol::Hatched } else { DOUBT },
                 format!("confidence below {CONFIDENT}"),
             );
         }
@@ -65,7 +65,7 @@ impl Drawing<'_> {
         let sheet = layout.sheet(
             format!(
                 "{} of the {} model",
-                if self.run.spec.is_gray_scott() { "Regimes" } else { "Outcomes" },
+                if self.run.schema.blank.has_letters { "Regimes" } else { "Patterns" },
                 self.model_name()
             ),
             key,
@@ -103,7 +103,7 @@ impl Drawing<'_> {
                 panel
                     .places
                     .iter()
-                    .filter(|place| place.corners.is_none())
+                    .filter(|place| place.corners.is_none() && place.territory.is_empty())
                     .map(|place| place.at)
                     .take(500),
             );

@@ -66,7 +66,7 @@ pub(super) struct Single<'a> {
 
 impl Single<'_> {
     fn titled(&self, what: &str) -> String {
-        let outcome = match self.row.outcome() {
+        let outcome = match self.row.drawn_outcome() {
             _ if self.drawing.run.spec.is_spatial_map() => return what.to_owned(),
             Outcome::Regime(regime) => format!("{}, {}", regime.letter(), regime.words()),
             other => other.words().to_owned(),

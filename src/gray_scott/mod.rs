@@ -75,6 +75,7 @@ pub(crate) fn scales(values: &[f64]) -> Scales {
         growth: None,
         stiffness: states.iter().map(State::fastest_rate).fold(1.0 / SAMPLE_INTERVAL, f64::max),
         levels: vec![1.0; 2],
+        spans: vec![1.0; 2],
         base: states.last().cloned(),
         states,
     }

@@ -55,8 +55,19 @@ pub(crate) struct Features {
     pub motion: Motion,
 }
 
+impl Features {
+    /// Undoes the measuring of (u - `low`) / `span` in place of u.
+    pub fn restore_values(&mut self, low: f64, span: f64) {
+        let levels =
+            [&mut self.u_mean, &mut self.u_min, &mut self.u_max, &mut self.motion.u_time_mean];
+        levels.into_iter().flatten().for_each(|level| *level = low + span * *level);
+        let sizes = [&mut self.u_std, &mut self.motion.activity];
+        sizes.into_iter().flatten().for_each(|size| *size *= span);
+    }
+}
+
 features! {
-    /// The final frame, unless it is flat. Blue is where u is low, and red where it is high.
+    /// The final frame, unless it is flat. Blue is the phase of the peaks, and red that of the ground.
     #[derive(Clone, Debug, Default, PartialEq, Serialize)]
     pub(crate) struct Shape {
         pub wavelength: Option<f64>,
@@ -88,6 +99,9 @@ features! {
         pub euler_rate: Option<f64>,
         pub hex_order: Option<f64>,
         pub stripe_order: Option<f64>,
+        pub outline: Option<f64>,
+        pub plateau: Option<f64>,
+        pub vacancy: Option<f64>,
     }
 }
 
@@ -118,5 +132,12 @@ features! {
         pub travel: Option<f64>,
         pub rigidity: Option<f64>,
         pub drift_speed: Option<f64>,
+        pub samples: Option<f64>,
+        pub excursion: Option<f64>,
+        pub synchrony: Option<f64>,
+        pub swing_growth: Option<f64>,
+        pub standing_share: Option<f64>,
+        pub wave_speed: Option<f64>,
+        pub spiral_tips: Option<f64>,
     }
 }

@@ -21,15 +21,26 @@ impl History {
     /// Samples `frames`, which lie `frame_dt` apart, as nearly as it can in the way of a sweep
     /// that takes a sample every `usual` time units.
     pub fn of_frames(frames: &[f32], mesh: Mesh, frame_dt: f64, usual: f64) -> Self {
-        let frames: Vec<_> = frames.chunks_exact(mesh.points()).collect();
-        let last = frames.len() - 1;
-        if last == 0 {
+        let last = frames.len() / mesh.points() - 1;
+        let stride = ((usual / frame_dt) as usize).clamp(1, last.max(1));
+        let window = usual * Tally::CAPACITY as f64;
+        let samples = ((window / (stride as f64 * frame_dt)).ceil() as usize).max(2);
+        Self::of_last(frames, mesh, frame_dt, stride, samples.min(last / stride))
+    }
+
+    /// Of the `samples` frames before the last one that lie `stride` frames apart.
+    pub fn of_last(
+        frames: &[f32],
+        mesh: Mesh,
+        frame_dt: f64,
+        stride: usize,
+        samples: usize,
+    ) -> Self {
+        if samples == 0 {
             return Self::None;
         }
-        let stride = ((usual / frame_dt) as usize).clamp(1, last);
-        let interval = stride as f64 * frame_dt;
-        let window = usual * Tally::CAPACITY as f64;
-        let samples = ((window / interval).ceil() as usize).max(2).min(last / stride);
+        let frames: Vec<_> = frames.chunks_exact(mesh.points()).collect();
+        let (last, interval) = (frames.len() - 1, stride as f64 * frame_dt);
         let mut tally = Tally::new(mesh, frames[0]);
         (0..samples)
             .for_each(|sample| tally.add(sample, frames[last - (samples - sample) * stride]));

@@ -1,10 +1,12 @@
 //! Frames of one species in, features out. Nothing here is told a parameter or an equation.
 
 mod convergence;
+mod coverage;
 mod detail;
 mod drift;
 mod features;
 mod history;
+mod likeness;
 mod motion;
 mod order;
 mod outline;
@@ -13,10 +15,14 @@ mod shape;
 mod spectrum;
 #[cfg(test)]
 pub(crate) mod tests;
+mod waves;
+
+use rustfft::num_complex::Complex64;
 
 use crate::domain::{Boundary, Grid, Mesh, Plane};
 pub(crate) use features::{Features, Gauge, Level, Motion, Shape};
 pub(crate) use history::History;
+pub(crate) use likeness::{Likeness, Still};
 use spectrum::Transform;
 
 /// A field whose range is below this many units is flat: whatever shapes it has are ripples or rounding.
@@ -27,6 +33,14 @@ pub(crate) const MESH_NOISE: f64 = 0.5;
 
 /// No species has a smaller unit. One that dies in float32 stalls far below this, as a ragged field.
 const LEAST_UNIT: f64 = 1e-24;
+
+/// Which values of a species its spots have.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Peaks {
+    High,
+    /// As for Gray-Scott's u, which its spots of v use up.
+    Low,
+}
 
 /// Measures fields on one mesh.
 pub(crate) struct Analyser {
@@ -53,6 +67,18 @@ impl Space {
             _ => Some(if by < 0 { len - 1 } else { 0 }),
         };
         Some(step(y, north, self.mesh.ny)? * self.mesh.nx + step(x, east, self.mesh.nx)?)
+    }
+
+    /// The shortest way from one place to another.
+    fn offset(&self, from: [f64; 2], to: [f64; 2]) -> Complex64 {
+        let shortest = |offset: f64, len: usize| match self.boundary {
+            Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
+            _ => offset,
+        };
+        Complex64::new(
+            shortest(to[0] - from[0], self.mesh.nx),
+            shortest(to[1] - from[1], self.mesh.ny),
+        )
     }
 
     fn points(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
@@ -83,24 +109,20 @@ impl Analyser {
         Self::new(grid.mesh, grid.dx(), grid.boundary)
     }
 
-    /// The features of the final field `u`, which came about as `history` tells.
+    /// The features of Gray-Scott's final `u`, which came about as `history` tells.
     pub fn measure(&self, u: &[f32], history: &History) -> Features {
-        self.measure_in(1.0, u, history)
+        self.measure_in(1.0, Peaks::Low, u, history)
     }
 
-    /// The same, for a species whose values have this `unit`. Gray-Scott's have the unit 1.
-    pub fn measure_in(&self, unit: f64, u: &[f32], history: &History) -> Features {
+    /// The same, for any species whose values have this `unit`.
+    pub fn measure_in(&self, unit: f64, peaks: Peaks, u: &[f32], history: &History) -> Features {
         let level = Level::of(u);
         let [low, high] = range(u);
-        let patterned = high - low >= FLAT_RANGE * unit;
-        let shape = if patterned {
-            shape::measure(&self.space, u, &self.continued.rings(u))
-        } else {
-            Shape::default()
-        };
+        let shape =
+            if high - low >= FLAT_RANGE * unit { self.shape(peaks, u) } else { Shape::default() };
         let mut motion = motion::measure(&self.space, unit, u, history);
         if let History::Sampled { tally, samples, interval } = history
-            && shape.edge_width.is_some()
+            && let Some(edge) = shape.edge_points
         {
             let (first, count) = (tally.plane(Plane::First), *samples as f32 + 1.0);
             let mean: Vec<_> = (first.iter().zip(tally.plane(Plane::Sum)).zip(u))
@@ -111,6 +133,7 @@ impl Analyser {
             let speed = drift.distance * self.space.dx / (*samples as f64 * interval);
             motion.rigidity = Some(drift.rigidity);
             motion.drift_speed = (drift.rigidity >= drift::RIGID).then_some(speed);
+            waves::add(&mut motion, &self.space, [frames[1], u, &mean], *interval, edge);
         }
         Features {
             u_mean: level.mean,
@@ -120,6 +143,18 @@ impl Analyser {
             shape,
             motion,
         }
+    }
+
+    /// Of a field that is not flat.
+    pub fn shape(&self, peaks: Peaks, u: &[f32]) -> Shape {
+        if peaks == Peaks::Low {
+            return shape::measure(&self.space, u, &self.continued.rings(u));
+        }
+        // Its own range, so that the squares of slopes fit float32 in any units.
+        let [low, high] = range(u);
+        let depths: Vec<_> =
+            u.iter().map(|&u| ((high - f64::from(u)) / (high - low)) as f32).collect();
+        Shape { blue_level: None, red_level: None, ..self.shape(Peaks::Low, &depths) }
     }
 
     /// The share of the squared gradient of `u` that lies at wavelengths below three mesh spacings.
@@ -145,10 +180,13 @@ impl Level {
     }
 }
 
-/// The unit of a species of which only its field is known, and how far that has `travelled`. The
-/// field is then flat if its range is under 0.2% of its size, or 0.01% of the way that it has come.
-pub(crate) fn unit_of([low, high]: [f64; 2], travelled: f64) -> f64 {
-    (0.1 * low.abs().max(high.abs()).max(0.05 * travelled)).max(LEAST_UNIT)
+/// The unit of a species of which only its final range is known, and the `excursion` from its least
+/// to its greatest value in the whole run. The field is then flat if it is only rounding, or has
+/// shrunk to almost nothing, or has shrunk tenfold and is where float32 may have stalled.
+pub(crate) fn unit_of([low, high]: [f64; 2], excursion: f64) -> f64 {
+    let size = low.abs().max(high.abs());
+    let stalled = (2e-3 * size).min(0.1 * excursion);
+    ((2e-6 * size).max(3e-4 * excursion).max(stalled) / FLAT_RANGE).max(LEAST_UNIT)
 }
 
 fn mean_and_std(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {

@@ -84,6 +84,9 @@ fn sampled(
             .map(|(lag, _)| lag * interval),
         periodicity: rhythm.map(|(_, height)| height),
         recurrence: recurrence(&histories, samples),
+        samples: Some(last),
+        synchrony: synchrony(&histories, samples),
+        swing_growth: swing_growth(&histories, samples),
         ..Motion::default()
     }
 }
@@ -133,6 +136,27 @@ fn recurrence(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
         (early.min(late) > least).then(|| product / (early * late).sqrt())
     };
     (samples.div_ceil(4)..3 * samples / 4).filter_map(correlation).reduce(f64::max)
+}
+
+/// The share of the sites' variance that is in their mean.
+fn synchrony(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
+    let total = |sample: usize| histories.iter().map(|history| history[sample]).sum::<f64>();
+    let together: f64 = (0..samples).map(|sample| total(sample).powi(2)).sum();
+    let apart: f64 = histories.iter().flatten().map(|value| value * value).sum();
+    finite(together / apart / histories.len() as f64)
+}
+
+/// By how many powers of e the sites' swings grow over the samples, from the first half to the second.
+fn swing_growth(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
+    let half = samples / 2;
+    let power = |first: usize| {
+        histories
+            .iter()
+            .flat_map(|history| &history[first..][..half])
+            .map(|it| it * it)
+            .sum::<f64>()
+    };
+    finite((power(samples - half) / power(0)).ln())
 }
 
 /// In units.

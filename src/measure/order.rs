@@ -3,7 +3,6 @@
 use rustfft::num_complex::Complex64;
 
 use super::Space;
-use crate::domain::Boundary;
 
 /// Order is averaged over at most this many blobs.
 const SAMPLED_BLOBS: usize = 256;
@@ -15,18 +14,8 @@ pub(super) fn hexagonal(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
     if centres.len() < 7 {
         return None;
     }
-    let shortest = |offset: f64, len: usize| match space.boundary {
-        Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
-        _ => offset,
-    };
-    let psi = |&[x, y]: &[f64; 2]| {
-        let bond = |other: &[f64; 2]| {
-            Complex64::new(
-                shortest(other[0] - x, space.mesh.nx),
-                shortest(other[1] - y, space.mesh.ny),
-            )
-        };
-        let mut bonds: Vec<_> = centres.iter().map(bond).collect();
+    let psi = |&centre: &[f64; 2]| {
+        let mut bonds: Vec<_> = centres.iter().map(|&other| space.offset(centre, other)).collect();
         bonds.select_nth_unstable_by(6, |a, b| a.norm_sqr().total_cmp(&b.norm_sqr()));
         let neighbours = bonds[..7].iter().filter(|bond| bond.norm_sqr() > 0.0);
         neighbours.map(|bond| Complex64::cis(6.0 * bond.arg())).sum::<Complex64>().norm() / 6.0

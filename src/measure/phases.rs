@@ -29,6 +29,17 @@ pub(super) struct Component {
 }
 
 impl Component {
+    /// The length of a pulse on a line, the width of a stripe, or the diameter of a disc.
+    pub fn thickness(&self, space: &Space) -> f64 {
+        match space.mesh.dimensions() {
+            2 => {
+                2.0 * self.area / self.perimeter.max(1.0)
+                    * (1.0 + self.elongation().recip().min(1.0))
+            }
+            _ => self.area,
+        }
+    }
+
     /// 1 for a disc. A stripe n times as long as it is wide has about (n + 1.5) / 3.
     pub fn elongation(&self) -> f64 {
         self.perimeter.powi(2) / (4.0 * std::f64::consts::PI * self.area)
@@ -36,6 +47,11 @@ impl Component {
 }
 
 impl Phases {
+    pub fn is_mostly_red(&self) -> bool {
+        let blue = self.components.iter().filter(|part| part.blue);
+        2.0 * blue.map(|part| part.area).sum::<f64>() < self.owners.len() as f64
+    }
+
     pub fn new(space: &Space, u: &[f32]) -> Self {
         let (threshold, levels) = threshold(u);
         let mut phases =

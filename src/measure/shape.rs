@@ -2,7 +2,7 @@
 
 use super::phases::{Component, Phases};
 use super::spectrum::Rings;
-use super::{MESH_NOISE, Shape, Space, detail, order, outline};
+use super::{MESH_NOISE, Shape, Space, coverage, detail, order, outline};
 use crate::domain::{Boundary, Mesh};
 
 /// A component is a spot or a hole below this elongation: about twice as long as it is wide.
@@ -57,10 +57,23 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         red_euler: Some(phases.euler(space, u, false)),
         ..Shape::default()
     };
+    let perimeter = if is_line {
+        // Around a ring there are as many borders as pieces.
+        (phases.components.len() - usize::from(space.boundary.has_walls())) as f64
+    } else {
+        outline::trace(space, u, &mut phases);
+        phases.components.iter().map(|part| part.perimeter).sum::<f64>() / 2.0
+    };
+    let (points, blue) = (u.len() as f64, shape.blue_fraction.unwrap_or_default());
+    let shape = Shape {
+        outline: finite(if is_line { perimeter } else { perimeter / points.sqrt() }),
+        plateau: finite(2.0 * blue.min(1.0 - blue) * points / perimeter / edge),
+        vacancy: finite(coverage::vacancy(space, &phases, wavelength)),
+        ..shape
+    };
     if is_line {
         return shape;
     }
-    outline::trace(space, u, &mut phases);
     let stripe_order = finite(order::stripe(space, &gradient, wavelength));
     add_blobs(space, &phases, Shape { stripe_order, ..shape })
 }
@@ -69,8 +82,7 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
 /// widest gap may be only the room that they have not reached, and has no say.
 fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
     let len = space.mesh.points() as f64;
-    let blue = phases.components.iter().filter(|part| part.blue);
-    let are_blue = 2.0 * blue.map(|part| part.area).sum::<f64>() < len;
+    let are_blue = phases.is_mostly_red();
     let pulses = phases.components.iter().filter(|part| part.blue == are_blue);
     let mut places: Vec<_> =
         pulses.map(|part| (part.centre[0] + part.centre[1]).rem_euclid(len)).collect();

@@ -9,6 +9,8 @@ pub(super) const MAX_FRAMES: usize = 1_000_000;
 pub(super) const MAX_REFINE: u32 = 10;
 /// The bytes of a spec or a points file.
 pub(super) const MAX_TEXT_BYTES: u64 = 1 << 30;
+/// The pixels of a picture.
+pub(super) const MAX_PIXELS: u64 = 64_000_000;
 /// The range of every real parameter that is not zero.
 pub(super) const MIN_MAGNITUDE: f64 = 1e-20;
 pub(super) const MAX_MAGNITUDE: f64 = 1e15;

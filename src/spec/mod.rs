@@ -8,6 +8,7 @@ mod check;
 mod implied;
 pub(crate) mod limits;
 pub(crate) mod npy;
+pub(crate) mod picture;
 mod points;
 mod request;
 mod resolve;

@@ -50,7 +50,7 @@ impl Archive {
 pub(crate) struct Array {
     path: PathBuf,
     file: NpyFile<Box<dyn Read>>,
-    is_double: bool,
+    pub is_double: bool,
     pub shape: Vec<usize>,
 }
 

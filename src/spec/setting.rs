@@ -252,7 +252,7 @@ pub(crate) fn choice<T: FromStr + VariantNames>(name: &str) -> Read<T> {
 }
 
 /// A scalar as it would be typed after a flag.
-pub(super) fn text(value: &Value) -> String {
+pub(crate) fn text(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().to_owned(),
         Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or(f64::NAN).to_string(),

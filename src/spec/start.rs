@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::npy::{Archive, Array};
+use super::picture::{Picture, is_picture};
 use super::setting::{choice, items};
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::Arrangement;
+
+/// Unless a mesh is given, a picture is shrunk to this many points a side.
+const PICTURE_SIDE: usize = 256;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Start {
@@ -20,6 +24,8 @@ pub(crate) enum Start {
     Arrangement(Arrangement),
     /// The absolute path of a `.npy` or a `.npz` file.
     File(PathBuf),
+    /// That of a PNG or a JPEG file, whose bright parts disturb the base state.
+    Picture(PathBuf),
     /// The absolute path of an earlier run, and the cell whose final field to begin from.
     Cell(PathBuf, usize),
 }
@@ -33,7 +39,7 @@ pub(super) fn names(value: &Value) -> Vec<String> {
 }
 
 pub(super) fn is_path(name: &str) -> bool {
-    is_file(name) || run_and_cell(name).is_some()
+    is_file(name) || is_picture(Path::new(name)) || run_and_cell(name).is_some()
 }
 
 fn run_and_cell(name: &str) -> Option<(&str, usize)> {
@@ -56,16 +62,17 @@ impl Start {
             None if name.eq_ignore_ascii_case("noise") => Ok(Self::Noise),
             None if name.eq_ignore_ascii_case("init") => Ok(Self::Init),
             None if is_file(name) => absolute(name).map(Self::File),
+            None if is_picture(Path::new(name)) => absolute(name).map(Self::Picture),
             None if let Some(format) =
                 Path::new(name).extension().filter(|end| !end.is_empty()) =>
             {
                 Err(format!(
-                    "{name}: .{} files are not read; save numpy.stack([u, v]) as a .npy file",
+                    "{name}: .{} files are not read; save numpy.stack([u, v]) as a .npy file, or a picture as PNG or JPEG",
                     format.display()
                 ))
             }
             None => choice(name).map(Self::Arrangement).map_err(|why| {
-                format!("{why}, noise, init, a .npy or .npz file, or DIR:CELL of an earlier run")
+                format!("{why}, noise, init, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
             }),
         }
     }
@@ -74,6 +81,13 @@ impl Start {
     pub(super) fn mesh(&self, species: &[String]) -> Result<Option<Mesh>> {
         match self {
             Self::File(path) => open(path, species).map(|(_, mesh)| Some(mesh)),
+            Self::Picture(path) => {
+                let Mesh { nx, ny } = Picture::open(path)?.mesh();
+                let longest = nx.max(ny);
+                let [nx, ny] =
+                    [nx, ny].map(|len| (len * longest.min(PICTURE_SIDE)).div_ceil(longest));
+                Ok(Some(Mesh { nx, ny }))
+            }
             _ => Ok(None),
         }
     }
@@ -83,7 +97,7 @@ impl Start {
     }
 
     pub fn is_stored(&self) -> bool {
-        matches!(self, Self::File(_) | Self::Cell(..))
+        matches!(self, Self::File(_) | Self::Picture(_) | Self::Cell(..))
     }
 
     /// The noise that belongs to this start unless the user sets another.
@@ -91,7 +105,7 @@ impl Start {
         match self {
             Self::Noise => 0.01,
             Self::Arrangement(pattern) => pattern.default_noise(),
-            Self::Init | Self::File(_) | Self::Cell(..) => 0.0,
+            Self::Init | Self::File(_) | Self::Picture(_) | Self::Cell(..) => 0.0,
         }
     }
 }
@@ -171,7 +185,7 @@ impl fmt::Display for Start {
             Self::Noise => formatter.write_str("noise"),
             Self::Init => formatter.write_str("init"),
             Self::Arrangement(pattern) => pattern.fmt(formatter),
-            Self::File(path) => path.display().fmt(formatter),
+            Self::File(path) | Self::Picture(path) => path.display().fmt(formatter),
             Self::Cell(dir, cell) => write!(formatter, "{}:{cell}", dir.display()),
         }
     }

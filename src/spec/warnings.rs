@@ -196,7 +196,8 @@ impl Spec {
     /// An array has no length of its own, so it is stretched or squeezed over the protocol's.
     fn spacing_warning(&self) -> Option<String> {
         let (usual, grid) = (self.protocol?.settings(), self.grid);
-        let is_array = self.starts.iter().any(|start| matches!(start, Start::File(_)));
+        let is_array =
+            self.starts.iter().any(|start| matches!(start, Start::File(_) | Start::Picture(_)));
         if !is_array || grid.length != usual.grid.length || grid.mesh.nx == usual.grid.mesh.nx {
             return None;
         }
@@ -220,7 +221,7 @@ impl Spec {
         let has_random_shapes = match start {
             Start::Arrangement(pattern) => pattern.has_random_shapes(),
             Start::Init => self.model.starts.iter().flatten().any(|start| start.is_random()),
-            Start::Noise | Start::File(_) | Start::Cell(..) => false,
+            Start::Noise | Start::File(_) | Start::Picture(_) | Start::Cell(..) => false,
         };
         has_random_shapes || self.noise.unwrap_or(start.default_noise()) > 0.0
     }

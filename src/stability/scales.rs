@@ -8,6 +8,9 @@ use super::{State, base_state, uniform_states};
 use crate::expression::Inputs;
 use crate::model::Model;
 
+/// A species has an offset if its value is this many times the change of it that the rates feel.
+const OFFSET: f64 = 50.0;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Scales {
     /// A twelfth or so of the quickest swing that the base state could make.
@@ -21,8 +24,10 @@ pub(crate) struct Scales {
     pub growth: Option<f64>,
     /// The fastest rate of the reaction at the states that a field may visit.
     pub stiffness: f64,
-    /// The size of each species.
+    /// A typical value of each species, which is never 0.
     pub levels: Vec<f64>,
+    /// How far each can vary. That is its level, unless it has an offset, as a temperature may.
+    pub spans: Vec<f64>,
     pub states: Vec<State>,
     pub base: Option<State>,
 }
@@ -40,13 +45,23 @@ impl Scales {
             usable(base.iter().chain(&states).map(|state| state.values[species].abs()))
         };
         let sizes: Vec<_> = (0..model.species.len()).map(size).collect();
-        let levels: Vec<_> = match &base {
-            Some(base) => absent_sizes(model, inputs, base, sizes),
+        let mut levels: Vec<_> = match &base {
+            Some(base) => felt_sizes(model, inputs, base, sizes),
             None => sizes,
         }
         .into_iter()
         .map(|size| size.unwrap_or(1.0))
         .collect();
+        let mut spans = levels.clone();
+        for base in &base {
+            let felt = felt_sizes(model, inputs, base, vec![None; levels.len()]);
+            for (species, (&value, size)) in base.values.iter().zip(felt).enumerate() {
+                if let Some(size) = size.filter(|size| OFFSET * size < value.abs()) {
+                    levels[species] = value;
+                    spans[species] = 2.0 * size;
+                }
+            }
+        }
         let jacobian = model.jacobian(&Inputs { species: &levels, ..*inputs });
         let typical = State { values: levels.clone(), jacobian };
         let rate = usable(base.iter().chain([&typical]).map(mean_rate)).unwrap_or(1.0);
@@ -75,9 +90,15 @@ impl Scales {
             growth: base.as_ref().map(|base| base.peak(&transport).growth.abs()),
             stiffness,
             levels,
+            spans,
             states,
             base,
         }
+    }
+
+    /// The values from which a start sets out.
+    pub fn background(&self) -> &[f64] {
+        self.base.as_ref().map_or(&self.levels, |base| &base.values)
     }
 }
 
@@ -85,9 +106,9 @@ fn usable(candidates: impl IntoIterator<Item = f64>) -> Option<f64> {
     candidates.into_iter().find(|size| (1e-18..1e18).contains(size))
 }
 
-/// Fills in the `sizes` of the species that are zero in every state. Such a one is as large as it
-/// must be to change the rates of the `base` state, or else as the others make it.
-fn absent_sizes(
+/// Fills in the `sizes` that are lacking. Such a species is as large as a change of it must be to
+/// change the rates of the `base` state, or else as the others make it.
+fn felt_sizes(
     model: &Model,
     inputs: &Inputs,
     base: &State,
@@ -98,7 +119,7 @@ fn absent_sizes(
     let loops = |jacobian: &DMatrix<f64>| jacobian.component_mul(&jacobian.transpose());
     let changes_rates = |species: usize, size: f64| {
         let mut values = base.values.clone();
-        values[species] = size;
+        values[species] += size;
         let jacobian = model.jacobian(&Inputs { species: &values, ..*inputs });
         let own_rates = (jacobian.diagonal() - base.jacobian.diagonal()).amax();
         own_rates.max((loops(&jacobian) - loops(&base.jacobian)).amax().sqrt()) > rate / 2.0

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Direction, Status};
-use crate::classify::{Appearance, Caveat, Dynamics, Family, Outcome, Regime};
+use crate::classify::{Caveat, Dynamics, Family, Pattern, Regime};
 use crate::domain::{Integrator, Precision};
 use crate::spec::Flaw;
 
@@ -54,7 +54,7 @@ kinds! {
     Unsigned: u64;
     Truth: bool;
     Real: f64;
-    Text: String, Status, Direction, Regime, Family, Dynamics, Caveat, Appearance, Outcome, Integrator, Flaw;
+    Text: String, Status, Direction, Regime, Family, Dynamics, Caveat, Pattern, Integrator, Flaw;
 }
 
 impl<T: Typed> Typed for Option<T> {
@@ -106,6 +106,10 @@ impl<T: 'static> Column<T> {
             Ok(())
         };
         Self { set: Arc::new(set), ..Self::derived(name, Kind::Real, move |row| get(row).into()) }
+    }
+
+    pub(super) fn renamed(self, name: String) -> Self {
+        Self { name, ..self }
     }
 
     /// This column, but a null leaves a row as it is.

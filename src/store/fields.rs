@@ -8,6 +8,7 @@ use super::chunks::{Chunks, shard_for};
 use super::{MESHES, Run, zarr};
 use crate::domain::{Field, Grid, Mesh, Precision};
 use crate::error::{Result, WithPath};
+use crate::spec::Spec;
 
 pub(super) struct FieldWriter {
     scratch: PathBuf,
@@ -16,34 +17,65 @@ pub(super) struct FieldWriter {
     precision: Precision,
 }
 
-/// The group that holds the final fields of the cells on this mesh.
-pub(super) fn own_group(mesh: Mesh) -> String {
-    format!("{MESHES}/{mesh}.zarr")
+/// A Zarr group whose arrays each hold a chunk of `mesh` for every place.
+pub(super) struct Group {
+    pub name: String,
+    pub arrays: Vec<String>,
+    pub mesh: Mesh,
+    pub precision: Precision,
+}
+
+/// The name of a dimension, and its coordinates.
+pub(super) type Coordinates = (&'static str, Vec<f64>);
+
+impl Group {
+    pub fn of_species(spec: &Spec, name: &str, mesh: Mesh) -> Self {
+        let arrays = spec.model.species.clone();
+        Self { name: name.into(), arrays, mesh, precision: spec.precision }
+    }
+
+    /// The group that holds the final fields of the cells on this mesh.
+    pub fn on_mesh(spec: &Spec, mesh: Mesh) -> Self {
+        Self::of_species(spec, &format!("{MESHES}/{mesh}.zarr"), mesh)
+    }
+}
+
+/// The places of the points along y and x.
+pub(super) fn coordinates(grid: &Grid) -> [Coordinates; 2] {
+    let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * grid.dx()).collect();
+    [("y", centres(grid.mesh.ny)), ("x", centres(grid.mesh.nx))]
 }
 
 impl FieldWriter {
-    /// Declares arrays of `cells` fields, at each of `times` if there are any. Fields already
-    /// stored are kept, and missing ones read as NaN.
+    /// Declares arrays of `cells` chunks over `axes`, at each of `times` if there are any. Fields
+    /// already stored are kept, and missing ones read as NaN.
     pub fn new(
         run: &Run,
-        name: &str,
+        group: &Group,
         scratch: &Path,
-        grid: &Grid,
         cells: usize,
         times: &[f64],
+        axes: [Coordinates; 2],
     ) -> Result<Self> {
-        let (root, spec) = (run.dir.join(name), &run.spec);
+        let (root, spec) = (run.dir.join(&group.name), &run.spec);
         // From the spec alone, so that it stays the same as refinement adds cells.
         let most_cells = spec.cell_count().max(spec.dense_cells());
         let shard = run.is_sharded().then(|| shard_for(most_cells, times.len()));
-        zarr::declare(&root, scratch, spec, grid, cells, times, shard.as_deref())?;
-        let species =
-            spec.model.species.iter().map(|name| Chunks::new(root.join(name), shard.clone()));
+        let frames = (!times.is_empty()).then(|| ("time", times.to_vec()));
+        zarr::declare(
+            &root,
+            scratch,
+            group,
+            cells,
+            frames.into_iter().chain(axes),
+            shard.as_deref(),
+        )?;
+        let species = group.arrays.iter().map(|name| Chunks::new(root.join(name), shard.clone()));
         Ok(Self {
             scratch: scratch.to_owned(),
             species: species.collect(),
-            mesh: grid.mesh,
-            precision: spec.precision,
+            mesh: group.mesh,
+            precision: group.precision,
         })
     }
 
@@ -67,14 +99,14 @@ pub(crate) struct FieldReader {
 }
 
 impl FieldReader {
-    pub(super) fn open(run: &Run, name: &str, mesh: Mesh) -> Result<Self> {
-        let root = run.dir.join(name);
+    pub(super) fn open(run: &Run, group: &Group) -> Result<Self> {
+        let root = run.dir.join(&group.name);
         let chunks = |name: &String| {
             let span = zarr::file_span(&root, name)?;
             Ok(Chunks::new(root.join(name), run.is_sharded().then_some(span)))
         };
-        let species = run.spec.model.species.iter().map(chunks).collect::<Result<_>>()?;
-        Ok(Self { species, mesh, precision: run.spec.precision })
+        let species = group.arrays.iter().map(chunks).collect::<Result<_>>()?;
+        Ok(Self { species, mesh: group.mesh, precision: group.precision })
     }
 
     /// One species of a field, which is NaN if it was not stored.

@@ -45,7 +45,8 @@ impl Journal {
 
     fn index(&mut self, row: &Row, offset: u64) {
         self.entries.resize(self.entries.len().max(row.cell + 1), None);
-        let (is_verified, has_lyapunov) = (row.refined.is_some(), row.lyapunov.is_some());
+        let is_verified = row.refined_gauge.mean.is_some() || row.regime_refined.is_some();
+        let has_lyapunov = row.lyapunov.is_some();
         self.entries[row.cell] =
             Some(Entry { offset, outcome: row.outcome(), is_verified, has_lyapunov });
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{FIELDS, MANIFEST, MESHES, Run, SUMMARY, TABLE, TRAJECTORIES, UNFINISHED};
+use super::{FIELDS, MANIFEST, MESHES, Run, SPACE_TIME, SUMMARY, TABLE, TRAJECTORIES, UNFINISHED};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 
@@ -17,7 +17,7 @@ impl Run {
             return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
         }
         if !dir.join(MANIFEST).exists() {
-            let ours = [TABLE, SUMMARY, FIELDS, TRAJECTORIES, MESHES, UNFINISHED]
+            let ours = [TABLE, SUMMARY, FIELDS, TRAJECTORIES, MESHES, SPACE_TIME, UNFINISHED]
                 .into_iter()
                 .find(|name| dir.join(name).exists());
             return ours.map_or(Ok(None), |name| {

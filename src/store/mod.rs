@@ -10,10 +10,12 @@ mod column;
 mod fields;
 mod files;
 mod journal;
+mod labelling;
 mod matching;
 mod row;
 mod schema;
 mod soundness;
+mod space_time;
 mod summary;
 mod table;
 mod writer;
@@ -33,11 +35,14 @@ use crate::spec::Spec;
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use column::{Column, Kind};
 pub(crate) use fields::FieldReader;
+use fields::Group;
 pub(crate) use files::{clear_temporaries, write_whole};
 pub(crate) use journal::{Entry, Journal};
+pub(crate) use labelling::peaks;
 pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
-pub(crate) use schema::Schema;
+pub(crate) use schema::{Schema, plain_feature};
 pub(crate) use soundness::{Inspector, damaged_cells};
+pub(crate) use space_time::{SpaceTimes, space_time_of};
 pub(crate) use writer::RunWriter;
 
 const FORMAT_VERSION: u32 = 2;
@@ -45,6 +50,7 @@ const MANIFEST: &str = "run.json";
 pub(crate) const TABLE: &str = "cells.parquet";
 pub(crate) const FIELDS: &str = "fields.zarr";
 pub(crate) const MESHES: &str = "meshes";
+pub(crate) const SPACE_TIME: &str = "space_time.zarr";
 pub(crate) const SUMMARY: &str = "summary.parquet";
 pub(crate) const TRAJECTORIES: &str = "trajectories.zarr";
 pub(crate) const FIGURES: &str = "figures";
@@ -153,7 +159,8 @@ impl Run {
     }
 
     fn new(dir: &Path, manifest: Manifest, spec: Spec) -> Result<Self> {
-        Ok(Self { dir: dir.to_owned(), manifest, schema: Arc::new(Schema::of(&spec)?), spec })
+        let schema = Arc::new(Schema::in_format(&spec, manifest.format_version)?);
+        Ok(Self { dir: dir.to_owned(), manifest, schema, spec })
     }
 
     /// A run of format 1 stays one, with a file for each field.
@@ -199,14 +206,14 @@ impl Run {
     }
 
     pub fn fields(&self) -> Result<FieldReader> {
-        FieldReader::open(self, FIELDS, self.spec.grid.mesh)
+        FieldReader::open(self, &Group::of_species(&self.spec, FIELDS, self.spec.grid.mesh))
     }
 
     /// The final fields of the cells that ran on this mesh, as they were.
     pub fn fields_on(&self, mesh: Mesh) -> Result<FieldReader> {
         match mesh == self.spec.grid.mesh {
             true => self.fields(),
-            false => FieldReader::open(self, &fields::own_group(mesh), mesh),
+            false => FieldReader::open(self, &Group::on_mesh(&self.spec, mesh)),
         }
     }
 
@@ -216,6 +223,6 @@ impl Run {
     }
 
     pub fn trajectories(&self) -> Result<FieldReader> {
-        FieldReader::open(self, TRAJECTORIES, self.spec.grid.mesh)
+        FieldReader::open(self, &Group::of_species(&self.spec, TRAJECTORIES, self.spec.grid.mesh))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::classify::{Label, Outcome};
+use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
 use crate::domain::Numerics;
 use crate::measure::{Features, Gauge, Level};
 use crate::model::{MAX_SPECIES, Parameters};
@@ -36,15 +36,21 @@ pub(crate) struct Row {
     pub replicate: usize,
     pub status: Status,
     pub t_end: f64,
-    pub label: Label,
+    /// Only Gray-Scott has one.
+    pub regime: Label<Regime>,
+    pub family: Option<Family>,
+    pub pattern: Label<Pattern>,
+    /// Whether the regime is its outcome even if it is unclassified.
+    pub has_letters: bool,
     pub linear: Linear,
     /// Of each species. That of the measured one is among the features.
     pub levels: [Level; MAX_SPECIES],
     pub features: Features,
     pub lyapunov: Option<f64>,
     pub lyapunov_error: Option<f64>,
-    /// The outcome at half of dx and a quarter of dt, unless that run diverged.
-    pub refined: Option<Outcome>,
+    /// The labels at half of dx and a quarter of dt, unless that run diverged.
+    pub regime_refined: Option<Regime>,
+    pub pattern_refined: Option<Pattern>,
     pub refined_gauge: Gauge,
     pub verified: Option<bool>,
     pub refine_level: Option<u32>,
@@ -54,24 +60,57 @@ pub(crate) struct Row {
 
 impl Row {
     /// Its numerics stand for those that a table leaves out, since every cell has them.
-    pub(super) fn blank(spec: &Spec) -> Self {
+    pub(super) fn blank(spec: &Spec, has_letters: bool) -> Self {
         let Spec { grid, integrator, precision, time, .. } = *spec;
         let numerics = Numerics { grid, integrator, precision, time, interval: f64::NAN };
         Self {
             numerics,
+            has_letters,
             parameters: Parameters::new(vec![0.0; spec.dt_axis()], 0.0),
             ..Self::default()
         }
     }
 
     pub fn outcome(&self) -> Outcome {
-        self.label.outcome()
+        self.outcome_of(self.regime.name, self.pattern.name)
+    }
+
+    pub fn refined_outcome(&self) -> Outcome {
+        self.outcome_of(self.regime_refined, self.pattern_refined)
+    }
+
+    /// A line of Gray-Scott has the regime R or B, or else a pattern.
+    fn outcome_of(&self, regime: Option<Regime>, pattern: Option<Pattern>) -> Outcome {
+        let regime = regime.filter(|&regime| self.has_letters || regime != Regime::Unclassified);
+        regime.map(Outcome::from).or(pattern.map(Outcome::from)).unwrap_or(Outcome::Diverged)
+    }
+
+    /// The label that gives its outcome.
+    pub fn label(&self) -> Label<Outcome> {
+        match self.outcome() {
+            Outcome::Regime(_) => self.regime.of_outcomes(),
+            // Gray-Scott's table has no other dynamics than those of its regime.
+            _ => Label {
+                dynamics: self.regime.dynamics.or(self.pattern.dynamics),
+                ..self.pattern.of_outcomes()
+            },
+        }
+    }
+
+    /// Its outcome as a figure shows it.
+    pub fn drawn_outcome(&self) -> Outcome {
+        let swings =
+            matches!(self.pattern.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic));
+        match self.outcome() {
+            Outcome::Pattern(Pattern::Uniform) if swings => Outcome::Oscillation,
+            other => other,
+        }
     }
 
     /// Sets `verified`, which is null unless both the run and its refinement have a verdict.
     pub fn compare_with_refined(&mut self) {
-        let [coarse, fine] = [Some(self.outcome()), self.refined]
-            .map(|outcome| outcome.filter(|it| it.is_verdict()));
+        let [coarse, fine] = [self.outcome(), self.refined_outcome()]
+            .map(|outcome| Some(outcome).filter(|it| it.is_verdict()));
         self.verified = coarse.zip(fine).map(|(coarse, fine)| coarse == fine);
     }
 }

@@ -5,26 +5,21 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::column::{Column, Kind};
-use super::{Row, summary};
+use super::{FORMAT_VERSION, Row, summary};
 use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
 use crate::measure::{Gauge, Level, Motion, Shape};
 use crate::spec::{Point, Spec, free_name};
 
-/// The features that mean nothing without Gray-Scott's red and blue.
-const COLOURED: [&str; 11] = [
-    "blue_",
-    "red_",
-    "flat_share",
-    "spot_share",
-    "hole_share",
-    "elongation",
-    "tip",
-    "junction",
-    "euler_rate",
-    "bare_share",
-    "u_time_mean",
-];
+/// The features that mean nothing without Gray-Scott's values of u.
+const GRAY_SCOTTS: [&str; 3] = ["blue_level", "red_level", "bare_share"];
+
+/// The name of a feature in a model whose measured `species` has no red and blue.
+pub(crate) fn plain_feature(name: &str, species: &str) -> Option<String> {
+    let plain = name.replace("blue_", "peak_").replace("red_", "ground_");
+    let own = name.strip_prefix("u_").map(|rest| format!("{species}_{rest}"));
+    (!GRAY_SCOTTS.contains(&name)).then(|| own.unwrap_or(plain))
+}
 
 /// The column of a field of the row. It has the field's name unless another is given.
 macro_rules! column {
@@ -43,12 +38,18 @@ pub(crate) struct Schema {
     pub columns: Vec<Column<Row>>,
     /// How many of the columns, at the end, are the notes of a list of points.
     pub(super) notes: usize,
-    blank: Row,
+    /// What a row has before its columns are filled.
+    pub blank: Row,
+    is_gray_scott: bool,
 }
 
 impl Schema {
     /// Fails if a parameter or a species would take the name of another column.
     pub fn of(spec: &Spec) -> Result<Self> {
+        Self::in_format(spec, FORMAT_VERSION)
+    }
+
+    pub(super) fn in_format(spec: &Spec, version: u32) -> Result<Self> {
         let mut columns = [
             identity(spec),
             attempts(spec),
@@ -71,7 +72,11 @@ impl Schema {
         let notes = notes(spec, taken);
         let count = notes.len();
         columns.extend(notes);
-        Ok(Self { columns, notes: count, blank: Row::blank(spec) })
+        // Format 1 refined a line by its regimes, and the numbers of its cells follow from that.
+        let is_plane = spec.grid.mesh.dimensions() != 1 || version == 1 && spec.refinements() > 0;
+        let is_gray_scott = spec.is_gray_scott();
+        let blank = Row::blank(spec, is_gray_scott && is_plane);
+        Ok(Self { columns, notes: count, blank, is_gray_scott })
     }
 
     pub fn column(&self, name: &str) -> Option<&Column<Row>> {
@@ -86,6 +91,9 @@ impl Schema {
         let mut row = self.blank.clone();
         for (index, column) in self.columns.iter().enumerate() {
             column.set(&mut row, value_of(index, &column.name))?;
+        }
+        if row.lacks_pattern() {
+            row.name_pattern(self.is_gray_scott);
         }
         Ok(row)
     }
@@ -159,18 +167,31 @@ fn attempts(spec: &Spec) -> Vec<Column<Row>> {
     ]
 }
 
+/// The plain names describe the regime in Gray-Scott, and the pattern in any other model.
 fn label(spec: &Spec) -> Vec<Column<Row>> {
-    let verdict = match spec.is_gray_scott() {
+    match spec.is_gray_scott() {
         true => vec![
-            column!(label.runner_up),
-            column!(label.confidence),
-            column!(label.family),
-            column!(label.dynamics),
+            column!("regime" => regime.name),
+            column!(regime.runner_up),
+            column!(regime.confidence),
+            column!(family),
+            column!(regime.dynamics),
+            column!(regime.reason),
+            column!(regime.caveat),
+            column!("pattern" => pattern.name),
+            column!("pattern_confidence" => pattern.confidence),
+            column!("pattern_reason" => pattern.reason),
         ],
-        false => vec![column!("outcome" => label.appearance)],
-    };
-    [vec![column!(label.regime)], verdict, vec![column!(label.reason), column!(label.caveat)]]
-        .concat()
+        false => vec![
+            column!("regime" => regime.name),
+            column!("pattern" => pattern.name),
+            column!(pattern.runner_up),
+            column!(pattern.confidence),
+            column!(pattern.dynamics),
+            column!(pattern.reason),
+            column!(pattern.caveat),
+        ],
+    }
 }
 
 fn linear(spec: &Spec) -> Vec<Column<Row>> {
@@ -233,23 +254,24 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
             move |row: &mut Row| get_mut(&mut row.features.motion),
         )
     });
-    let applies = |column: &Column<Row>| {
-        spec.is_gray_scott() || !COLOURED.iter().any(|start| column.name.starts_with(start))
+    let named = |column: Column<Row>| match spec.is_gray_scott() {
+        true => Some(column),
+        false => plain_feature(&column.name, name).map(|name| column.renamed(name)),
     };
-    columns.extend(shape.chain(motion).filter(applies));
+    columns.extend(shape.chain(motion).filter_map(named));
     columns
 }
 
 fn studies(spec: &Spec) -> Vec<Column<Row>> {
-    let mut columns = vec![
-        column!(lyapunov),
-        column!(lyapunov_error),
-        column!(format!("{}_refined", summary::outcome_column(spec)) => refined),
+    let mut columns = vec![column!(lyapunov), column!(lyapunov_error)];
+    columns.extend(spec.is_gray_scott().then(|| column!(regime_refined)));
+    columns.extend([
+        column!(pattern_refined),
         column!(verified),
         column!(refine_level),
         column!(path_stop),
         column!(direction),
-    ];
+    ]);
     for &(name, get, get_mut) in Gauge::FIELDS {
         columns.push(Column::field(
             format!("{name}_refined"),

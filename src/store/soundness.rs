@@ -1,6 +1,6 @@
 //! Checking that the fields which a row or a checkpoint vouches for are really there, and whole.
 
-use super::{FieldReader, Row, Run, Status};
+use super::{FieldReader, Row, Run, SpaceTimes, Status};
 use crate::error::Result;
 use crate::spec::Cell;
 
@@ -9,13 +9,20 @@ pub(crate) struct Inspector<'a> {
     run: &'a Run,
     fields: FieldReader,
     trajectories: Option<FieldReader>,
+    space_times: Option<SpaceTimes>,
     frames: usize,
 }
 
 impl<'a> Inspector<'a> {
     pub fn new(run: &'a Run) -> Result<Self> {
         let trajectories = run.spec.save_every.map(|_| run.trajectories()).transpose()?;
-        Ok(Self { run, fields: run.fields()?, trajectories, frames: run.spec.frames() })
+        Ok(Self {
+            run,
+            fields: run.fields()?,
+            trajectories,
+            space_times: SpaceTimes::open(run),
+            frames: run.spec.frames(),
+        })
     }
 
     /// Whether the final field and every frame of this finished cell are whole.
@@ -28,7 +35,10 @@ impl<'a> Inspector<'a> {
             (row.numerics.grid.mesh, self.run.spec.frame_interval(row.numerics.time));
         let has_own = mesh == self.run.spec.grid.mesh
             || self.run.fields_on(mesh).is_ok_and(|own| is_whole(&own, &[row.cell], false));
+        let needs_history = mesh.dimensions() == 1 && row.features.motion.samples.is_some();
+        let has_history = |all: &SpaceTimes| all.of(row).is_ok_and(|field| field.is_some());
         has_own
+            && (!needs_history || self.space_times.as_ref().is_some_and(has_history))
             && is_whole(&self.fields, &[row.cell], may_lack)
             && self.frames(row.cell, every, row.parameters.dt, steps, may_lack)
     }

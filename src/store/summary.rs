@@ -1,10 +1,10 @@
 //! `summary.parquet`: how an ensemble's runs at each parameter point divide among the outcomes.
 
-use serde_json::Value;
+use strum::VariantArray;
 
 use super::column::{Column, Kind};
 use super::{Row, Schema};
-use crate::classify::{Counts, Outcome};
+use crate::classify::{Counts, Outcome, Pattern, Regime};
 use crate::spec::Spec;
 
 /// One row of the summary.
@@ -12,18 +12,28 @@ use crate::spec::Spec;
 pub(super) struct Summary {
     /// One of the runs that are counted.
     pub first: Row,
-    pub counts: Counts,
+    outcomes: Counts,
+    regimes: Counts,
+    patterns: Counts,
 }
 
-/// The column in which a cell's outcome stands.
-pub(super) fn outcome_column(spec: &Spec) -> &'static str {
-    if spec.is_gray_scott() { "regime" } else { "outcome" }
+impl Summary {
+    pub fn of(first: Row, others: impl Iterator<Item = Row>) -> Self {
+        let [outcomes, regimes, patterns] = [(); 3].map(|()| Counts::default());
+        let mut summary = Self { first: first.clone(), outcomes, regimes, patterns };
+        for row in others.chain([first]) {
+            summary.outcomes.add(row.outcome());
+            summary.regimes.add(row.regime.name.map_or(Outcome::Diverged, Outcome::from));
+            summary.patterns.add(row.pattern.name.map_or(Outcome::Diverged, Outcome::from));
+        }
+        summary
+    }
 }
 
 /// The columns that the table of cells does not have.
 pub(super) fn own_names(spec: &Spec) -> Vec<String> {
     let names = shares(spec).into_iter().map(|column| column.name);
-    names.filter(|name| name != outcome_column(spec)).collect()
+    names.filter(|name| name != "regime" && name != "pattern").collect()
 }
 
 pub(super) fn columns(spec: &Spec, schema: &Schema) -> Vec<Column<Summary>> {
@@ -38,25 +48,38 @@ pub(super) fn columns(spec: &Spec, schema: &Schema) -> Vec<Column<Summary>> {
 }
 
 fn shares(spec: &Spec) -> Vec<Column<Summary>> {
+    let commonest = |name: &str, counts: fn(&Summary) -> &Counts| {
+        Column::derived(name, Kind::Text, move |it: &Summary| {
+            let outcome = counts(it).commonest();
+            (outcome != Outcome::Diverged).then(|| outcome.name()).into()
+        })
+    };
+    let share = |outcome: Outcome, counts: fn(&Summary) -> &Counts| {
+        let share = move |it: &Summary| counts(it).share(outcome).into();
+        Column::derived(format!("share_{}", outcome.name()), Kind::Real, share)
+    };
     let is_one_run = spec.has_identical_runs();
-    let mut columns = vec![
-        Column::derived("runs", Kind::Signed, |it: &Summary| it.counts.runs().into()),
-        Column::derived(outcome_column(spec), Kind::Text, |it: &Summary| {
-            match it.counts.commonest() {
-                Outcome::Diverged => Value::Null,
-                outcome => outcome.name().into(),
-            }
-        }),
+    let mut columns =
+        vec![Column::derived("runs", Kind::Signed, |it: &Summary| it.outcomes.runs().into())];
+    columns.extend(spec.is_gray_scott().then(|| commonest("regime", |it| &it.regimes)));
+    columns.extend([
+        commonest("pattern", |it| &it.patterns),
         Column::derived("share", Kind::Real, |it: &Summary| {
-            it.counts.share(it.counts.commonest()).into()
+            it.outcomes.share(it.outcomes.commonest()).into()
         }),
         Column::derived("entropy", Kind::Real, move |it: &Summary| {
-            (!is_one_run).then(|| it.counts.entropy()).into()
+            (!is_one_run).then(|| it.outcomes.entropy()).into()
         }),
-    ];
-    for outcome in Outcome::all(spec.is_gray_scott()) {
-        let share = move |it: &Summary| it.counts.share(outcome).into();
-        columns.push(Column::derived(format!("share_{}", outcome.name()), Kind::Real, share));
+    ]);
+    let has_patterns = !spec.is_gray_scott() || spec.grid.mesh.dimensions() == 1;
+    if spec.is_gray_scott() {
+        let regimes =
+            Regime::VARIANTS.iter().filter(|&&it| !has_patterns || it != Regime::Unclassified);
+        columns.extend(regimes.map(|&regime| share(regime.into(), |it| &it.regimes)));
     }
+    if has_patterns {
+        columns.extend(Pattern::VARIANTS.iter().map(|&it| share(it.into(), |it| &it.patterns)));
+    }
+    columns.push(share(Outcome::Diverged, |it| &it.outcomes));
     columns
 }

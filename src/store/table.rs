@@ -14,7 +14,6 @@ use super::column::{Column, Kind};
 use super::files::write_whole;
 use super::summary::{self, Summary};
 use super::{Row, Run, SUMMARY, Schema, TABLE};
-use crate::classify::Counts;
 use crate::error::{Result, WithPath};
 
 /// The key of the spec in a table's metadata.
@@ -37,12 +36,10 @@ impl Run {
         let mut rows = read(&path, &self.schema)?.peekable();
         let summaries = std::iter::from_fn(|| {
             Some(rows.next()?.map(|first| {
-                let is_alike = |row: &Result<Row>| {
-                    row.as_ref().is_ok_and(|row| row.cell / size == first.cell / size)
-                };
-                let others = std::iter::from_fn(|| rows.next_if(is_alike)?.ok());
-                let counts = Counts::of(others.map(|row| row.outcome()).chain([first.outcome()]));
-                Summary { first, counts }
+                let point = first.cell / size;
+                let is_alike =
+                    |row: &Result<Row>| row.as_ref().is_ok_and(|row| row.cell / size == point);
+                Summary::of(first, std::iter::from_fn(|| rows.next_if(is_alike)?.ok()))
             }))
         });
         let columns = summary::columns(&self.spec, &self.schema);

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::fields::{FieldWriter, own_group};
+use super::fields::{FieldWriter, Group, coordinates};
 use super::files::{clear_temporaries, lock, write_whole};
 use super::{
     Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest, Row, Run,
-    TRAJECTORIES, Timings, UNFINISHED,
+    TRAJECTORIES, Timings, UNFINISHED, space_time,
 };
 use crate::domain::{Field, Grid, Mesh, Numerics};
 use crate::error::{Result, WithPath};
@@ -34,6 +34,7 @@ pub(crate) struct RunWriter {
     table_due: Mutex<Instant>,
     fields: Option<FieldWriter>,
     trajectories: Option<FieldWriter>,
+    space_times: Option<FieldWriter>,
     /// The arrays of each other mesh, once a cell has ended on it.
     meshes: Mutex<BTreeMap<Mesh, FieldWriter>>,
     /// The cells that there is room for.
@@ -110,6 +111,7 @@ impl RunWriter {
             table_due,
             fields: None,
             trajectories: None,
+            space_times: None,
             meshes: Mutex::default(),
             reserved: 0,
             _lock: lock,
@@ -140,7 +142,8 @@ impl RunWriter {
         let (grid, time) = self.axes(self.run.spec.grid.mesh, None)?;
         let spec = &self.run.spec;
         let declare = |name, times: &[f64]| {
-            FieldWriter::new(&self.run, name, &self.scratch, &grid, cells, times)
+            let group = Group::of_species(spec, name, grid.mesh);
+            FieldWriter::new(&self.run, &group, &self.scratch, cells, times, coordinates(&grid))
         };
         let times =
             |every| (0..spec.frames()).map(|frame| frame as f64 * every).collect::<Vec<_>>();
@@ -149,6 +152,7 @@ impl RunWriter {
             .frame_interval(time)
             .map(|every| declare(TRAJECTORIES, &times(every)))
             .transpose()?;
+        self.space_times = space_time::writer(&self.run, &self.scratch, cells)?;
         Ok(())
     }
 
@@ -167,21 +171,25 @@ impl RunWriter {
     pub fn put_field(&self, cell: usize, numerics: Numerics, field: &Field) -> Result<()> {
         if field.mesh != self.run.spec.grid.mesh {
             let (grid, _) = self.axes(field.mesh, Some(numerics))?;
-            let group = own_group(field.mesh);
+            let group = Group::on_mesh(&self.run.spec, field.mesh);
             match self.meshes.lock().expect("no holder panics").entry(field.mesh) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(FieldWriter::new(
                     &self.run,
                     &group,
                     &self.scratch,
-                    &grid,
                     self.reserved,
                     &[],
+                    coordinates(&grid),
                 )?),
             }
             .write(&[cell], field)?;
         }
         self.fields.as_ref().expect("room is reserved before cells run").write(&[cell], field)
+    }
+
+    pub fn put_space_time(&self, cell: usize, field: &Field) -> Result<()> {
+        self.space_times.iter().try_for_each(|arrays| arrays.write(&[cell], field))
     }
 
     pub fn put_frame(&self, cell: usize, frame: usize, field: &Field) -> Result<()> {

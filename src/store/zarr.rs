@@ -19,19 +19,18 @@ use zarrs::storage::{
 };
 
 use super::chunks::ZSTD_LEVEL;
+use super::fields::{Coordinates, Group};
 use super::files::write_whole;
-use crate::domain::{Grid, Precision};
+use crate::domain::Precision;
 use crate::error::{Result, WithPath};
-use crate::spec::Spec;
 
-/// Declares an array for each species, of `cells` fields at each of `times` if there are any.
+/// Declares the arrays of `group`, over `cells` and then `axes`. The last two of those make a chunk.
 pub(super) fn declare(
     root: &Path,
     scratch: &Path,
-    spec: &Spec,
-    grid: &Grid,
+    group: &Group,
     cells: usize,
-    times: &[f64],
+    axes: impl Iterator<Item = Coordinates>,
     shard: Option<&[usize]>,
 ) -> Result<()> {
     let store = Arc::new(WholeFiles { root: root.to_owned(), scratch: scratch.to_owned() });
@@ -49,11 +48,9 @@ pub(super) fn declare(
     };
     let zstd = || Arc::new(ZstdCodec::new(ZSTD_LEVEL, true));
 
-    let mesh = grid.mesh;
-    let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * grid.dx()).collect();
-    let axes = [("time", times.to_vec()), ("y", centres(mesh.ny)), ("x", centres(mesh.nx))];
+    let mesh = group.mesh;
     let mut dimensions = vec![("cell", cells as u64)];
-    for (name, values) in axes.into_iter().filter(|(_, values)| !values.is_empty()) {
+    for (name, values) in axes {
         let len = values.len() as u64;
         let mut builder = ArrayBuilder::new(vec![len], vec![len], data_type::float64(), f64::NAN);
         builder.bytes_to_bytes_codecs(vec![zstd()]);
@@ -72,7 +69,7 @@ pub(super) fn declare(
     };
     let chunk = with_mesh(&vec![1; shape.len() - 2]);
     let file = shard.map_or(chunk.clone(), with_mesh);
-    let (kind, missing) = match spec.precision {
+    let (kind, missing) = match group.precision {
         Precision::Single => (data_type::float32(), FillValue::from(f32::NAN)),
         Precision::Double => (data_type::float64(), FillValue::from(f64::NAN)),
     };
@@ -86,7 +83,7 @@ pub(super) fn declare(
     } else {
         builder.bytes_to_bytes_codecs(vec![zstd()]);
     }
-    for name in &spec.model.species {
+    for name in &group.arrays {
         declare(name, &mut builder, &dimensions)?;
     }
 

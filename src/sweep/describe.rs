@@ -4,48 +4,37 @@ use std::time::Instant;
 
 use super::Sweep;
 use super::task::Finished;
-use crate::classify::{self, Domain, Label, appearance};
 use crate::domain::{Grid, narrowed};
 use crate::gray_scott::{self, Diffusion, Rates};
 use crate::measure::{Analyser, Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
 use crate::stability::{Analysis, Peak, Stability, State};
-use crate::store::{Attempts, Direction, Linear, Row, Status};
-
-/// The label of a cell of `spec` that has these features, and this greatest value of its second species.
-pub(crate) fn label(spec: &Spec, grid: &Grid, features: &Features, v_max: Option<f64>) -> Label {
-    let domain = Domain::of(grid);
-    match spec.is_gray_scott() {
-        false => appearance::label(features, domain),
-        true if spec.model.varies_in_space() && features.u_mean.is_some() => Label::spatial_map(),
-        true => classify::label(features, domain).given_v(v_max),
-    }
-}
+use crate::store::{Attempts, Direction, Linear, Row, Status, peaks};
 
 impl Sweep<'_> {
-    pub fn examine(&self, grid: &Grid, finished: &Finished) -> (Features, Label) {
+    fn measure(&self, grid: &Grid, finished: &Finished) -> Features {
         if finished.status == Status::Diverged {
-            return Default::default();
+            return Features::default();
         }
         let started = Instant::now();
         let values = &finished.field.narrow(self.spec.measured());
         let unit = match finished.status {
             _ if self.spec.is_gray_scott() => 1.0,
             Status::StoppedEarly => f64::INFINITY,
-            _ => unit_of(range(values), finished.travel),
+            _ => unit_of(range(values), finished.excursion),
         };
-        let mut features = Analyser::on(grid).measure_in(unit, values, &finished.history);
+        let mut features =
+            Analyser::on(grid).measure_in(unit, peaks(self.spec), values, &finished.history);
         features.motion.travel = Some(finished.travel);
-        let v_max = finished.field.each_species().nth(1).map(|v| range(&narrowed(v))[1]);
-        let label = label(self.spec, grid, &features, v_max);
+        features.motion.excursion = Some(finished.excursion);
         self.timings.lock().expect("no holder panics").measure_seconds +=
             started.elapsed().as_secs_f64();
-        (features, label)
+        features
     }
 
     pub fn describe(&self, cell: &Cell, finished: &Finished) -> Row {
         let spec = self.spec;
-        let (features, label) = self.examine(&cell.numerics.grid, finished);
+        let features = self.measure(&cell.numerics.grid, finished);
         let point = cell.id / spec.cells_per_point();
         let is_forth = 2 * point < self.rounds.points.len();
         let mut row = Row {
@@ -59,7 +48,6 @@ impl Sweep<'_> {
             replicate: cell.replicate as usize,
             status: finished.status,
             t_end: finished.t_end,
-            label,
             features,
             refine_level: (spec.refinements() > 0).then(|| self.rounds.levels[point]),
             path_stop: spec.is_path().then_some(point),
@@ -68,13 +56,14 @@ impl Sweep<'_> {
             } else {
                 Direction::Back
             }),
-            ..Row::default()
+            ..self.writer.run.schema.blank.clone()
         };
         for (species, values) in finished.field.each_species().enumerate() {
             if species != spec.measured() && finished.status != Status::Diverged {
                 row.levels[species] = Level::of(&narrowed(values));
             }
         }
+        row.relabel(spec);
         row
     }
 }

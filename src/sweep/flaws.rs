@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::classify::Appearance;
+use crate::classify::patterns;
 use crate::domain::{Field, Integrator};
 use crate::expression::Inputs;
 use crate::measure::{Analyser, range};
@@ -40,7 +40,7 @@ pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Vec<Flaw
         (Flaw::CoarseMesh, roughness > ROUGH),
         (Flaw::CoarseMesh, roughness > VERY_ROUGH),
         (Flaw::LongStep, stiffness(spec, cell, field) * cell.parameters.dt > limit),
-        (Flaw::Unsettled, row.label.appearance == Some(Appearance::Unsettled)),
+        (Flaw::Unsettled, patterns::is_unsettled(&row.pattern)),
     ];
     found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect()
 }
@@ -53,7 +53,7 @@ fn roughness(cell: &Cell, field: &Field) -> f64 {
         let [low, high] = range(&values);
         if high - low > RIPPLES * level { analyser.roughness(&values) } else { 0.0 }
     };
-    cell.scales.levels.iter().enumerate().map(of_species).fold(0.0, f64::max)
+    cell.scales.spans.iter().enumerate().map(of_species).fold(0.0, f64::max)
 }
 
 /// The fastest rate of the reaction in `field`. A step of ETDRK4 spreads what it gains at a peak

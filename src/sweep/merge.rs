@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::rounds::Rounds;
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
-use crate::store::{Row, Run, RunWriter, Timings};
+use crate::store::{Row, Run, RunWriter, SpaceTimes, Timings};
 
 /// The rows that are copied side by side.
 const BATCH: usize = 256;
@@ -114,6 +114,7 @@ fn check(shards: &[Run]) -> Result<Spec> {
 fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
     let (fields, frames) = (shard.fields()?, shard.spec.frames());
     let trajectories = (frames > 0).then(|| shard.trajectories()).transpose()?;
+    let space_times = SpaceTimes::open(shard);
     let copy_cell = |row: &Row| {
         let field = match row.numerics.grid.mesh == shard.spec.grid.mesh {
             true => fields.field(&[row.cell])?,
@@ -128,6 +129,9 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
         }
         for (frame, trajectories) in (0..frames).zip(trajectories.iter().cycle()) {
             writer.put_frame(row.cell, frame, &trajectories.field(&[row.cell, frame])?)?;
+        }
+        if let Some(field) = space_times.as_ref().map_or(Ok(None), |all| all.of(row))? {
+            writer.put_space_time(row.cell, &field)?;
         }
         writer.put_field(row.cell, row.numerics, &field)?;
         writer.put_row(row)

@@ -41,7 +41,6 @@ use crate::spec::Spec;
 use crate::store::{FieldReader, Inspector, Run, RunWriter, Schema, Timings, damaged_cells};
 pub(crate) use backend::{Backend, processor_name};
 pub(crate) use choice::{Choice, Preference, Workload};
-pub(crate) use describe::label;
 pub(crate) use estimate::{Estimate, SAMPLED, updates};
 pub(crate) use memory::check_memory;
 pub(crate) use merge::merge;

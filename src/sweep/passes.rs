@@ -13,7 +13,7 @@ use crate::domain::{Field, Numerics};
 use crate::error::{Error, Result};
 use crate::measure::Gauge;
 use crate::spec::{Cell, Retries};
-use crate::store::{self, Inspector, Row, Status, damaged_cells};
+use crate::store::{self, Inspector, Row, Status, damaged_cells, space_time_of};
 
 /// The file that holds the flaws of a cell that is to be run again.
 fn retries_file(cell: usize) -> String {
@@ -76,6 +76,9 @@ impl Sweep<'_> {
             let mut frames = (row.t_end / every + 1e-6) as usize + 1..spec.frames();
             frames.try_for_each(|frame| writer.put_frame(cell.id, frame, &missing))?;
         }
+        if let Some(field) = space_time_of(finished.field.mesh, &finished.history) {
+            writer.put_space_time(cell.id, &field)?;
+        }
         writer.put_field(cell.id, cell.numerics, &finished.field)?;
         writer.put_row(&row)
     }
@@ -98,10 +101,11 @@ impl Sweep<'_> {
         };
         let finish = |cell: &Cell, yielded| {
             let Yield::Finished(finished) = yielded else { return Ok(()) };
-            let (features, label) = self.examine(&cell.numerics.grid, &finished);
+            let refined = self.describe(cell, &finished);
             self.writer.amend(cell.id, |row| {
-                row.refined = Some(label.outcome()).filter(|&outcome| outcome != Outcome::Diverged);
-                row.refined_gauge = Gauge::of(&features);
+                row.regime_refined = refined.regime.name;
+                row.pattern_refined = refined.pattern.name;
+                row.refined_gauge = Gauge::of(&refined.features);
                 row.compare_with_refined();
             })
         };

@@ -6,7 +6,7 @@ use super::task::{Checkpoint, Finished, Position, Task, Yield, has_trace, refuse
 use crate::domain::{Field, Precision, Probe, Tally};
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
-use crate::measure::History;
+use crate::measure::{History, range};
 use crate::model::Parameters;
 use crate::spec::{Cell, Spec};
 use crate::store::Status;
@@ -17,6 +17,7 @@ pub(super) struct Simulation {
     rests: Rests,
     early_stop: bool,
     has_trace: bool,
+    measured: usize,
     frames: usize,
     schedule: Schedule,
     position: Position,
@@ -45,10 +46,14 @@ impl Simulation {
             parameters: cell.for_engine(),
             precision: numerics.precision,
             has_trace: has_trace(spec, cell),
+            measured: spec.measured(),
             frames: spec.frames(),
             early_stop: spec.early_stop,
             schedule,
-            position: Position::default(),
+            position: Position {
+                extremes: Some(range(&start.narrow(spec.measured()))),
+                ..Position::default()
+            },
             pending: Some((start, None)),
             frame: schedule.frame_at(0),
             ending: (schedule.end == 0).then_some((Status::Complete, None)),
@@ -88,6 +93,9 @@ impl Simulation {
     fn check(&mut self, probe: &Probe) {
         if probe.finite {
             self.position.travel += probe.change;
+            let [low, high] = probe.ranges[self.measured].map(f64::from);
+            let [least, most] = self.position.extremes.unwrap_or([low, high]);
+            self.position.extremes = Some([least.min(low), most.max(high)]);
         }
         if !self.schedule.is_check(self.position.step) {
             return;
@@ -171,6 +179,7 @@ impl Task for Simulation {
             field,
             history,
             travel: self.position.travel,
+            excursion: self.position.extremes.map_or(0.0, |[least, most]| most - least),
         })))
     }
 

@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use crate::domain::{Boundary, Field, Precision, Random};
+use crate::domain::{Boundary, Field, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::gray_scott::{DV, Rates};
 use crate::model::MAX_SPECIES;
+use crate::spec::picture::Picture;
 use crate::spec::{Cell, Spec, Start, read_field};
+use crate::stability::Scales;
 use crate::store::{Run, Status};
 
 pub(super) struct Starts<'a> {
     spec: &'a Spec,
-    /// The field of each start that is stored.
+    /// The field of each start that is stored. That of a picture is its brightness, from 0 to 1.
     stored: Vec<Option<Field>>,
 }
 
@@ -22,6 +24,7 @@ impl<'a> Starts<'a> {
         let load = |start: &Start| {
             let field = match start {
                 Start::File(path) => read_field(path, &spec.model.species)?,
+                Start::Picture(path) => brightness(path, spec.grid.mesh)?,
                 Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species)?,
                 _ => return Ok(None),
             };
@@ -60,8 +63,15 @@ impl<'a> Starts<'a> {
         let noise = spec.noise.unwrap_or(start.default_noise());
         random.add_noise(&mut field, noise);
         if *start == Start::Noise {
+            let Scales { levels, spans, .. } = &cell.scales;
+            for ((values, &level), &span) in field.each_species_mut().zip(levels).zip(spans) {
+                if span != level {
+                    values
+                        .iter_mut()
+                        .for_each(|value| *value = level + (*value / level - 1.0) * span);
+                }
+            }
             // Noise that only multiplies would never move a species off zero.
-            let levels = &cell.scales.levels;
             let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };
             // Noise of one sign would set a field of oscillators off in phase.
             let least = if spec.model.crosses_zero(&typical) { -noise } else { 0.0 };
@@ -76,16 +86,17 @@ impl<'a> Starts<'a> {
 
     fn without_noise(&self, cell: &Cell, random: &mut Random) -> Field {
         let (spec, values) = (self.spec, &cell.parameters.values);
-        if let Some(field) = &self.stored[cell.start] {
-            return field.clone();
-        }
         let (start, grid) = (&spec.starts[cell.start], &cell.numerics.grid);
+        match (start, &self.stored[cell.start]) {
+            (Start::Picture(_), Some(brightness)) => return painted(spec, cell, brightness),
+            (_, Some(field)) => return field.clone(),
+            _ => {}
+        }
         if let Start::Arrangement(pattern) = start {
             let background = pattern.background(Rates::of(&cell.parameters));
             return pattern.draw(grid, spec.square_side(values[DV]), background, random);
         }
-        let base = cell.scales.base.as_ref().map_or(&cell.scales.levels, |base| &base.values);
-        let mut field = Field::uniform(grid.mesh, base);
+        let mut field = Field::uniform(grid.mesh, cell.scales.background());
         for (plane, formula) in field.each_species_mut().zip(&spec.model.starts) {
             let Some(formula) = formula.as_ref().filter(|_| *start == Start::Init) else {
                 continue;
@@ -128,6 +139,36 @@ impl<'a> Starts<'a> {
         cell.parameters.walls = walls;
         cell
     }
+}
+
+fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
+    let values: Vec<_> = Picture::open(path)?.resized(mesh).brightness();
+    if 2.0 * values.iter().sum::<f32>() > values.len() as f32 {
+        let name = path.display();
+        log::warn!(
+            "{name} is mostly bright, and its bright parts are the disturbance; invert a drawing on white"
+        );
+    }
+    Ok(Field { mesh, values: values.into_iter().map(f64::from).collect() })
+}
+
+/// Black is the background, and white the ink.
+fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
+    let [background, ink] = palette(spec, &cell.scales);
+    let planes = background.into_iter().zip(ink).flat_map(|(background, ink)| {
+        brightness.values.iter().map(move |share| background + share * (ink - background))
+    });
+    Field { mesh: brightness.mesh, values: planes.collect() }
+}
+
+/// The values of the species under the black of a picture, and under its white.
+fn palette(spec: &Spec, scales: &Scales) -> [Vec<f64>; 2] {
+    if spec.is_gray_scott() {
+        return [vec![1.0, 0.0], vec![0.5, 0.25]];
+    }
+    let mut ink = scales.background().to_vec();
+    ink[spec.watched] += scales.spans[spec.watched];
+    [scales.background().to_vec(), ink]
 }
 
 fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result<Field> {

@@ -30,7 +30,7 @@ impl Rests {
         let has_red =
             gray_scott::is_plain(&spec.model) && spec.grid.boundary != Boundary::Dirichlet;
         let fits_walls = |state: &State| {
-            let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.levels);
+            let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.spans);
             gaps.all(|((value, wall), level)| (value - wall).abs() < ARRIVED * level)
         };
         let mut states = scales.states.clone();
@@ -43,7 +43,7 @@ impl Rests {
             dt: parameters.dt,
             transport: spec.model.transport(&spec.inputs(&parameters.values)),
             states,
-            levels: scales.levels.clone(),
+            levels: scales.spans.clone(),
             red: has_red.then(|| Rates::of(parameters)),
         }
     }

@@ -43,6 +43,8 @@ pub(super) struct Finished {
     pub history: History,
     /// The mean distance that the measured species has travelled since the start, as the probes saw it.
     pub travel: f64,
+    /// From the least to the greatest value of it that they saw.
+    pub excursion: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +65,9 @@ pub(super) struct Position {
     /// The sum of the mean |change| from probe to probe. The first release kept none.
     #[serde(default)]
     pub travel: f64,
+    /// The least and the greatest value of the measured species that any probe has seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extremes: Option<[f64; 2]>,
     /// The logarithm of each stretching of a twin run so far.
     pub stretches: Vec<f64>,
 }

@@ -49,11 +49,23 @@ impl Case {
             [0.5, 0.02].into_iter().flat_map(|noise| cells.iter().map(move |cell| (noise, cell)));
         trials.find_map(|(noise, cell)| {
             let inputs = scheme.inputs(cell);
-            let levels = Scales::new(&scheme.model, &inputs, scheme.measured).levels;
-            let walls =
-                std::array::from_fn(|species| levels.get(species).map_or(0.0, |level| 0.9 * level));
-            let case =
-                Self::new(scheme, Parameters { walls, ..cell.clone() }, &levels, noise, steps);
+            let Scales { levels, spans, .. } = Scales::new(&scheme.model, &inputs, scheme.measured);
+            // A species that has an offset takes less noise than its value would allow.
+            let least = spans
+                .iter()
+                .zip(&levels)
+                .map(|(span, level)| span / level.abs())
+                .fold(1.0, f64::min);
+            let walls = std::array::from_fn(|species| {
+                levels.get(species).map_or(0.0, |level| (1.0 - 0.1 * least) * level)
+            });
+            let case = Self::new(
+                scheme,
+                Parameters { walls, ..cell.clone() },
+                &levels,
+                noise * least,
+                steps,
+            );
             let has_grown =
                 case.reference.errors(&case.start, &levels).iter().any(|&change| change > 20.0);
             (!has_grown).then_some(case)

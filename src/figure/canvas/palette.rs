@@ -2,11 +2,17 @@
 
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use strum::VariantArray;
 
-use crate::classify::{Appearance, Outcome, Regime};
+use crate::classify::{Outcome, Pattern, Regime};
 
 pub(crate) type Colour = [u8; 3];
+
+/// A picture is held against each colour map on this many pixels, and fits one that they are this
+/// near on average, on a scale of 1 for each channel. JPEG blurs colours by about half of it.
+const SAMPLED_PIXELS: usize = 1000;
+const MOST_MISFIT: f32 = 0.12;
 
 const fn rgb(hex: u32) -> Colour {
     [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
@@ -20,9 +26,22 @@ pub(crate) const BLANK: Colour = rgb(0xeeeeee);
 /// Lines of different meaning, from Okabe and Ito's set for colour-blind readers.
 pub(crate) const LINES: [Colour; 4] = [rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7)];
 
+/// The values of a text column: that whole set, and two more.
+pub(crate) const CATEGORIES: [Colour; 9] = [
+    rgb(0x56b4e9),
+    rgb(0xe69f00),
+    rgb(0x009e73),
+    rgb(0xcc79a7),
+    rgb(0xf0e442),
+    rgb(0x0072b2),
+    rgb(0xd55e00),
+    rgb(0x5b3a8c),
+    rgb(0x8c6d31),
+];
+
 /// A family shares a hue, and its members differ in lightness, which every eye can tell. Any two
 /// are at least 11 apart in CAM02-UCS under simulated protanopia and deuteranopia, and 8 under
-/// tritanopia.
+/// tritanopia. Each pattern has the colour of a regime that is like it.
 pub(crate) fn outcome_colour(outcome: Outcome) -> Colour {
     use Regime::*;
     rgb(match outcome {
@@ -46,10 +65,18 @@ pub(crate) fn outcome_colour(outcome: Outcome) -> Colour {
         Outcome::Regime(Rho) => 0xe86789,
         Outcome::Regime(Sigma) => 0x8b1644,
         Outcome::Regime(Unclassified) => 0xb6b7b8,
-        Outcome::Appearance(Appearance::Uniform) => 0xd5e4f7,
-        Outcome::Appearance(Appearance::Oscillating) => 0xd3b0dc,
-        Outcome::Appearance(Appearance::Patterned) => 0xfcd049,
-        Outcome::Appearance(Appearance::Unsettled) => 0xb6b7b8,
+        Outcome::Pattern(Pattern::Uniform) => 0xd5e4f7,
+        Outcome::Pattern(Pattern::Spots | Pattern::Periodic) => 0xf69724,
+        Outcome::Pattern(Pattern::Holes) => 0x1745b7,
+        Outcome::Pattern(Pattern::Stripes) => 0x4aa292,
+        Outcome::Pattern(Pattern::Mixed) => 0x99944d,
+        Outcome::Pattern(Pattern::Foam) => 0xe86789,
+        Outcome::Pattern(Pattern::Localised) => 0xfffeb9,
+        Outcome::Pattern(Pattern::Front) => 0x034234,
+        Outcome::Pattern(Pattern::Waves) => 0x46215f,
+        Outcome::Pattern(Pattern::Turbulence) => 0x8f599e,
+        Outcome::Pattern(Pattern::Unclassified) => 0xb6b7b8,
+        Outcome::Oscillation => 0xd3b0dc,
         Outcome::Diverged => 0x000000,
     })
 }
@@ -130,6 +157,33 @@ impl ColourMap {
             Self::Purple => through(&[0x0b0217, 0x3d1266, 0x8a32b0, 0xe28ae0, 0xfff0fb]),
             Self::Grey => through(&[0x000000, 0xffffff]),
         }
+    }
+
+    /// The map that a picture of these `colours` was drawn with, if it is one of ours and not grey,
+    /// and each one's share of the way along it.
+    pub fn read(colours: &[[f32; 3]]) -> Option<(Self, Vec<f32>)> {
+        let sample: Vec<_> =
+            colours.iter().step_by(colours.len().div_ceil(SAMPLED_PIXELS)).collect();
+        let misfit = |map: &Self| {
+            sample.iter().map(|&&colour| map.nearest(colour).1).sum::<f32>() / sample.len() as f32
+        };
+        let misfits = Self::VARIANTS.iter().map(|map| (*map, misfit(map)));
+        let (map, least) = misfits.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let shares = || colours.par_iter().map(|&colour| map.nearest(colour).0).collect();
+        (least < MOST_MISFIT && map != Self::Grey).then(|| (map, shares()))
+    }
+
+    /// The share of the way along at which it comes nearest to `colour`, and how near.
+    fn nearest(self, colour: [f32; 3]) -> (f32, f32) {
+        let gap = |own: &Colour| {
+            own.iter()
+                .zip(colour)
+                .map(|(&own, other)| (f32::from(own) / 255.0 - other).powi(2))
+                .sum::<f32>()
+        };
+        let gaps = self.table().iter().map(gap).zip(0_u8..=255);
+        let (square, index) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        (f32::from(index) / 255.0, square.sqrt())
     }
 
     /// The colour at `share` of the way along. Values beyond the ends take the ends' colours.

@@ -5,7 +5,8 @@ use plotters::style::text_anchor::HPos;
 use super::key::Key;
 use super::page::{FONT, Page, Rect};
 use super::palette::{BLACK, GREY};
-use super::plot::{BELOW, Scale};
+use super::plot::{BELOW, FRAME, Scale};
+use super::raster::Raster;
 use super::svg::text_width;
 use crate::error::{Result, bad_input};
 use crate::figure::Style;
@@ -21,9 +22,19 @@ const TITLE_SIZE: f64 = 10.0;
 const NOTE_SIZE: f64 = FONT - 1.0;
 /// On a page narrower than this, in points, the key goes below the plots.
 const NARROW: f64 = 380.0;
+/// The row of insets has room for this many, and this much for the lines below them.
+const INSETS: f64 = 5.0;
+const INSET_LINES: f64 = 24.0;
 const LEAST_PANEL: f64 = 24.0;
 
+/// A small picture in the row above the panels, with the two lines below it.
+pub(crate) struct Inset {
+    pub raster: Raster,
+    pub lines: [String; 2],
+}
+
 pub(crate) struct Sheet {
+    pub insets: Vec<Inset>,
     pub title: String,
     pub note: String,
     pub key: Key,
@@ -44,6 +55,7 @@ impl Sheet {
     /// One panel with these axes.
     pub fn new(title: impl Into<String>, key: Key, scales: &[Scale; 2]) -> Self {
         Self {
+            insets: Vec::new(),
             title: title.into(),
             note: String::new(),
             key,
@@ -64,7 +76,9 @@ impl Sheet {
         let title = wrapped(style.title.as_deref().unwrap_or(&self.title), inner / TITLE_SIZE);
         let note = wrapped(&self.note, inner / NOTE_SIZE);
         let heading = if self.has_headings { HEADING } else { 3.0 };
-        let (top, foot) = (MARGIN + 14.0 * title.len() as f64, MARGIN + 9.5 * note.len() as f64);
+        let (below_title, inset_side) = (MARGIN + 14.0 * title.len() as f64, inner / INSETS);
+        let top = below_title + if self.insets.is_empty() { 0.0 } else { inset_side + INSET_LINES };
+        let foot = MARGIN + 9.5 * note.len() as f64;
 
         let ([key_width, key_height], [bar_width, bar_height]) =
             (self.key.upright_size(), self.key.bar_room());
@@ -132,6 +146,11 @@ impl Sheet {
                 HPos::Left,
             );
         }
+        for (index, inset) in self.insets.iter().enumerate() {
+            let centre =
+                [MARGIN + (index as f64 + 0.5) * inset_side, below_title + inset_side / 2.0];
+            inset.draw(&page, Rect::around(centre, [inset_side / 2.0 - 3.0; 2]));
+        }
         let base = height - below - foot;
         if key_beside {
             self.key.draw_entries(&page, [width - MARGIN - key_width, top + heading], key_width);
@@ -153,6 +172,18 @@ impl Sheet {
             Rect::spanning([left, top], [left + panel_width, top + step_y - trim])
         };
         Ok((page, (0..self.panels).map(place).collect()))
+    }
+}
+
+impl Inset {
+    fn draw(&self, page: &Page, square: Rect) {
+        let rect = square.fitted(self.raster.size.ny as f64 / self.raster.size.nx as f64);
+        page.image(rect, &self.raster);
+        page.outline(rect, FRAME);
+        for (text, below) in self.lines.iter().zip([7.0, 15.5]) {
+            let size = NOTE_SIZE.min(square.size()[0] / text_width(text));
+            page.text([square.centre()[0], square.bottom + below], text, size, BLACK, HPos::Center);
+        }
     }
 }
 

@@ -143,8 +143,8 @@ pub(crate) fn loses_slow_rates(scales: &Scales, numerics: &Numerics, dt: f64) ->
     let rearranging = 1.0 / (REARRANGING * numerics.interval);
     let slowest = scales.growth.unwrap_or(rearranging).min(rearranging).max(10.0 / numerics.time);
     // The squares of such values are beyond float32.
-    let is_extreme = scales.levels.iter().any(|level| !(1e-12..1e12).contains(level));
-    slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING) || is_extreme
+    let is_extreme = scales.spans.iter().any(|span| !(1e-12..1e12).contains(span));
+    slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING) || is_extreme || scales.spans != scales.levels
 }
 
 /// A choice does not hang on a smaller difference than this, which a change of units could make.

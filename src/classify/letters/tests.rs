@@ -21,7 +21,7 @@ fn spots() -> Features {
 
 fn named(features: &Features) -> (Regime, Family, Dynamics) {
     let label = label(features);
-    (label.regime.unwrap(), label.family.unwrap(), label.dynamics.unwrap())
+    (label.name.unwrap(), label.family(features).unwrap(), label.dynamics.unwrap())
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn confidence_falls_to_a_half_at_a_border_and_the_reason_names_the_feature() {
     assert!(label(&features).confidence.unwrap() > 0.9);
     features.shape.spot_share = Some(0.949);
     let label = label(&features);
-    assert_eq!([label.regime, label.runner_up], [Regime::Eta, Regime::Lambda].map(Some));
+    assert_eq!([label.name, label.runner_up], [Regime::Eta, Regime::Lambda].map(Some));
     assert!((label.confidence.unwrap() - 0.5).abs() < 0.05);
     assert!(label.reason.unwrap().contains("spot_share 0.95"));
 }
@@ -111,10 +111,7 @@ fn it_abstains_with_a_reason_and_keeps_its_guess() {
         let mut features = whole.clone();
         change(&mut features);
         let label = label(&features);
-        assert_eq!(
-            [label.regime, label.runner_up],
-            [Regime::Unclassified, Regime::Lambda].map(Some)
-        );
+        assert_eq!([label.name, label.runner_up], [Regime::Unclassified, Regime::Lambda].map(Some));
         assert_eq!(label.confidence, Some(0.0));
         assert!(label.reason.unwrap().contains(cause), "{cause}");
     }
@@ -127,8 +124,8 @@ fn a_cell_without_features_has_no_label() {
 
 #[test]
 fn the_leaves_share_out_one_and_reach_every_patterned_regime() {
-    let leaves = tree::leaves(&spots());
+    let leaves = tree::ROOT.leaves(&spots());
     assert!((leaves.iter().map(|leaf| leaf.weight).sum::<f64>() - 1.0).abs() < 1e-6);
-    let reached: std::collections::HashSet<_> = leaves.iter().map(|leaf| leaf.regime).collect();
+    let reached: std::collections::HashSet<_> = leaves.iter().map(|leaf| leaf.name).collect();
     assert_eq!(reached.len(), 17);
 }

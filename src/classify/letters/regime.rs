@@ -1,7 +1,9 @@
-//! The names that a label is made of.
+//! Pearson's regimes, and their families.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use crate::classify::label::Name;
 
 /// Pearson's two uniform states and twelve letters, then Munafo's five.
 #[derive(
@@ -62,15 +64,8 @@ pub(crate) enum Family {
     Foam,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Dynamics {
-    Steady,
-    Oscillating,
-    Moving,
-    Chaotic,
-    Unsettled,
+impl Name for Regime {
+    const UNCLASSIFIED: Self = Self::Unclassified;
 }
 
 impl Regime {

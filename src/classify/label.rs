@@ -1,0 +1,105 @@
+//! A name for a field, with how sure it is and why.
+
+use std::fmt::{self, Display};
+
+use strum::VariantArray;
+
+use super::{Caveat, Dynamics, Outcome};
+
+/// The most confidence in a label that comes with a doubt.
+const DOUBTFUL: f64 = 0.8;
+
+/// A set of names: Pearson's regimes, or the patterns of any model.
+pub(crate) trait Name: Copy + PartialEq + VariantArray + Into<Outcome> {
+    const UNCLASSIFIED: Self;
+}
+
+/// All of it is `None` for a cell that diverged.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Label<N> {
+    pub name: Option<N>,
+    pub runner_up: Option<N>,
+    pub confidence: Option<f64>,
+    pub dynamics: Option<Dynamics>,
+    pub reason: Option<String>,
+    pub caveat: Option<Caveat>,
+}
+
+impl<N> Default for Label<N> {
+    fn default() -> Self {
+        Self {
+            name: None,
+            runner_up: None,
+            confidence: None,
+            dynamics: None,
+            reason: None,
+            caveat: None,
+        }
+    }
+}
+
+impl<N: Name> Label<N> {
+    pub(super) fn new(name: N, confidence: f64, reason: String) -> Self {
+        Self {
+            name: Some(name),
+            confidence: Some(confidence),
+            reason: Some(reason),
+            ..Self::default()
+        }
+    }
+
+    pub fn unclassified(reason: impl Into<String>) -> Self {
+        Self::new(N::UNCLASSIFIED, 0.0, reason.into())
+    }
+
+    pub fn with_dynamics(self, dynamics: Dynamics) -> Self {
+        Self { dynamics: Some(dynamics), ..self }
+    }
+
+    /// The same, whichever set its names are from.
+    pub fn of_outcomes(&self) -> Label<Outcome> {
+        let Self { name, runner_up, confidence, dynamics, reason, caveat } = self.clone();
+        let [name, runner_up] = [name, runner_up].map(|name| name.map(Into::into));
+        Label { name, runner_up, confidence, dynamics, reason, caveat }
+    }
+
+    /// Withdraws the name, which stays as the runner-up.
+    pub fn abstain(self, reason: String) -> Self {
+        let name = Some(N::UNCLASSIFIED);
+        let runner_up = if self.name == name { self.runner_up } else { self.name };
+        Self { name, runner_up, confidence: Some(0.0), reason: Some(reason), ..self }
+    }
+
+    /// Keeps the name, with less confidence.
+    pub fn with_doubt(self, doubt: &str) -> Self {
+        Self {
+            confidence: self.confidence.map(|confidence| confidence.min(DOUBTFUL)),
+            reason: self.reason.map(|reason| format!("{reason}; but {doubt}")),
+            ..self
+        }
+    }
+
+    pub(super) fn withdrawn(self, caveat: Caveat, reason: String) -> Self {
+        Self { caveat: Some(caveat), ..self.abstain(reason) }
+    }
+
+    pub(super) fn doubted(self, caveat: Caveat, doubt: &str) -> Self {
+        Self { caveat: Some(caveat), ..self.with_doubt(doubt) }
+    }
+}
+
+impl Display for Label<Outcome> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [name, _, words] = self.name.unwrap_or(Outcome::Diverged).facts();
+        formatter.write_str(name)?;
+        if words != name {
+            write!(formatter, " ({words})")?;
+        }
+        self.dynamics.iter().try_for_each(|dynamics| write!(formatter, ", {dynamics}"))?;
+        self.confidence.iter().try_for_each(|it| write!(formatter, ", confidence {it:.2}"))?;
+        self.runner_up
+            .iter()
+            .try_for_each(|other| write!(formatter, ", runner-up {}", other.name()))?;
+        self.reason.iter().try_for_each(|reason| write!(formatter, "\nreason: {reason}"))
+    }
+}

@@ -1,0 +1,66 @@
+//! The patterns that any model can make.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use crate::classify::label::Name;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Pattern {
+    Uniform,
+    Spots,
+    Holes,
+    Stripes,
+    Mixed,
+    Foam,
+    /// A row of peaks on a line.
+    Periodic,
+    Localised,
+    Front,
+    Waves,
+    Turbulence,
+    Unclassified,
+}
+
+impl Name for Pattern {
+    const UNCLASSIFIED: Self = Self::Unclassified;
+}
+
+impl Pattern {
+    pub fn letter(self) -> &'static str {
+        match self {
+            Self::Uniform => "U",
+            Self::Spots => "Sp",
+            Self::Holes => "H",
+            Self::Stripes => "St",
+            Self::Mixed => "M",
+            Self::Foam => "Fo",
+            Self::Periodic => "P",
+            Self::Localised => "L",
+            Self::Front => "Fr",
+            Self::Waves => "W",
+            Self::Turbulence => "T",
+            Self::Unclassified => "?",
+        }
+    }
+
+    /// Whether it has a wavelength, which a narrow domain may not hold.
+    pub fn is_lattice(self) -> bool {
+        matches!(self, Self::Spots | Self::Holes | Self::Stripes | Self::Mixed)
+    }
+}

@@ -1,0 +1,93 @@
+//! The decision trees for a field that is not flat. Every question compares a pure number.
+
+use super::Pattern::{self, *};
+use crate::classify::tree::Node::{self, Ask, Is};
+use crate::classify::tree::{Question, question};
+use crate::measure::Features;
+
+/// The share of all the variance that is a swing of the whole field as one.
+pub(super) fn bulk_swing(features: &Features) -> Option<f64> {
+    Some(features.motion.fluctuation?.powi(2) * features.motion.synchrony.unwrap_or(0.0))
+}
+
+/// The fluctuation without that swing.
+fn stirring(features: &Features) -> Option<f64> {
+    let bulk = bulk_swing(features)?;
+    Some(((features.motion.fluctuation?.powi(2) - bulk) / (1.0 - bulk).max(1e-9)).sqrt())
+}
+
+fn blob_share(features: &Features) -> Option<f64> {
+    Some(features.shape.spot_share?.max(features.shape.hole_share?))
+}
+
+fn spot_excess(features: &Features) -> Option<f64> {
+    Some(features.shape.spot_share? - features.shape.hole_share?)
+}
+
+/// The share of the area that the lesser phase has.
+fn cover(features: &Features) -> Option<f64> {
+    features.shape.blue_fraction.map(|share| share.min(1.0 - share))
+}
+
+/// How many more loops than pieces the lesser phase has.
+fn loops(features: &Features) -> Option<f64> {
+    let shape = &features.shape;
+    Some(-if shape.blue_fraction? < 0.5 { shape.blue_euler? } else { shape.red_euler? })
+}
+
+pub(super) const STIRRED: Question = question!(stirring > 0.63, 0.035, "restless", "lasting");
+const RIGID: Question = question!(motion.rigidity > 0.8, 0.03, "drifts as one", "changes shape");
+const REGULAR: Question =
+    question!(motion.periodicity > 0.7, 0.04, "a steady beat", "no steady beat");
+const ONE_WAVELENGTH: Question =
+    question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
+const SOME_BLOBS: Question = question!(blob_share > 0.35, 0.05, "made of blobs", "made of fronts");
+
+const PLATEAUS: Question = question!(shape.plateau > 6.0, 0.6, "wide plateaus", "no plateaus");
+const LONG_OUTLINE: Question = question!(shape.outline > 9.0, 0.8, "many borders", "few borders");
+const SEVERAL_BORDERS: Question =
+    question!(shape.outline > 1.5, 0.05, "several borders", "one border");
+const VACANT: Question =
+    question!(shape.vacancy > 0.4, 0.05, "much empty ground", "fills the domain");
+const OPEN_GROUND: Question =
+    question!(shape.flat_share > 0.25, 0.03, "much flat ground", "little flat ground");
+const THICK: Question = question!(cover > 0.33, 0.02, "thick walls", "thin walls");
+const NETWORK: Question = question!(loops > 1.5, 0.15, "closed cells", "loose pieces");
+
+const SPOTTY: Question = question!(spot_excess > 0.0, 0.02, "peaks", "troughs");
+const MOSTLY_BLOBS: Question =
+    question!(blob_share > 0.7, 0.035, "compact blobs", "not only blobs");
+const MANY_SPOTS: Question = question!(shape.spot_share > 0.3, 0.035, "many spots", "few spots");
+const MANY_HOLES: Question = question!(shape.hole_share > 0.45, 0.035, "many holes", "few holes");
+
+pub(super) const PLANE: Node<Pattern> =
+    Ask(&PLATEAUS, &Ask(&LONG_OUTLINE, &NO_FRONT, &Is(Front)), &NO_FRONT);
+const NO_FRONT: Node<Pattern> = Ask(&STIRRED, &RESTLESS, &LASTING);
+
+const RESTLESS: Node<Pattern> = Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
+const DRIFTING: Node<Pattern> =
+    Ask(&MOSTLY_BLOBS, &Ask(&VACANT, &Is(Localised), &BLOBS), &Is(Waves));
+const IRREGULAR: Node<Pattern> =
+    Ask(&SOME_BLOBS, &BLOBS, &Ask(&ONE_WAVELENGTH, &Is(Stripes), &Is(Turbulence)));
+
+const LASTING: Node<Pattern> = Ask(&OPEN_GROUND, &SPARSE, &DENSE);
+const SPARSE: Node<Pattern> = Ask(&NETWORK, &Ask(&THICK, &DENSE, &Is(Foam)), &DENSE);
+const DENSE: Node<Pattern> = Ask(&VACANT, &Is(Localised), &Ask(&MOSTLY_BLOBS, &BLOBS, &LINES));
+const BLOBS: Node<Pattern> = Ask(&SPOTTY, &Is(Spots), &Is(Holes));
+const LINES: Node<Pattern> =
+    Ask(&MANY_SPOTS, &Is(Mixed), &Ask(&MANY_HOLES, &Is(Mixed), &Is(Stripes)));
+
+pub(super) const LINE: Node<Pattern> = Ask(
+    &SEVERAL_BORDERS,
+    &Ask(&PLATEAUS, &Ask(&LONG_OUTLINE, &PULSES, &Is(Front)), &PULSES),
+    &Ask(&OPEN_GROUND, &Is(Front), &PULSES),
+);
+const PULSES: Node<Pattern> = Ask(
+    &STIRRED,
+    &Ask(
+        &RIGID,
+        &Ask(&VACANT, &Is(Localised), &Is(Waves)),
+        &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)),
+    ),
+    &Ask(&VACANT, &Is(Localised), &Is(Periodic)),
+);

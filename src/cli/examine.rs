@@ -1,0 +1,190 @@
+//! Labelling frames from elsewhere: their pattern, and their letter if they can be Gray-Scott's.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::flags::entries;
+use super::frames::Frames;
+use crate::classify::{Domain, Label, Pattern, Regime, letters, patterns};
+use crate::domain::{Boundary, Tally, narrowed};
+use crate::error::{Result, bad_input};
+use crate::gray_scott::SAMPLE_INTERVAL;
+use crate::measure::{Analyser, FLAT_RANGE, Features, History, Peaks, Still, range, unit_of};
+use crate::spec::values;
+use crate::store::plain_feature;
+
+/// The model keeps u between 0 and 1, and v not far above. Frames outside this are of something else.
+const PLAUSIBLE: std::ops::RangeInclusive<f64> = -0.5..=1.5;
+/// v comes near 0 and stays under 0.7. Where u comes near 0, it also comes near 1.
+const LOW_OF_V: f64 = 0.1;
+const HIGH_OF_V: f64 = 0.75;
+/// The letters are defined on u, for which 1 / (1 + this times v) stands in.
+const DEPLETION: f32 = 6.0;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Species {
+    U,
+    V,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "For an array or a picture")]
+pub(super) struct FrameFlags {
+    /// The time between frames; needed for more than one
+    #[arg(long, value_name = "T", value_parser = values::positive, allow_hyphen_values = true)]
+    frame_dt: Option<f64>,
+    /// The domain's length along x [default: lengths are in mesh spacings]
+    #[arg(long, value_name = "L", value_parser = values::positive, allow_hyphen_values = true)]
+    length: Option<f64>,
+    /// An array's boundary: periodic, neumann or dirichlet [default: periodic]
+    #[arg(long, value_name = "KIND", value_parser = |name: &str| name.parse::<Boundary>().map_err(|_| "choose periodic, neumann or dirichlet"))]
+    boundary: Option<Boundary>,
+    /// Which of Gray-Scott's species the frames hold. The spots of u are its minima
+    #[arg(long, value_enum, ignore_case = true)]
+    species: Option<Species>,
+    /// Take the spots to be the minima, or the dark parts of a picture
+    #[arg(long, conflicts_with = "species")]
+    invert: bool,
+    /// The order of the array's axes, such as yxt, or tx for a line [default: tyx, yx or x]
+    #[arg(long, value_name = "ORDER")]
+    axes: Option<String>,
+}
+
+/// Labels, each with the features that it was read from.
+pub(super) struct Finding {
+    pub pattern: (Label<Pattern>, Features),
+    pub regime: Option<(Label<Regime>, Features)>,
+}
+
+impl FrameFlags {
+    pub fn examine(&self, path: &Path) -> Result<Finding> {
+        let mut frames = Frames::read(path, self.axes.as_deref(), self.frame_dt.is_some())?;
+        if frames.count() > 1 && self.frame_dt.is_none() {
+            return Err(bad_input!(
+                "{} holds {} frames; give the time between them with --frame-dt",
+                path.display(),
+                frames.count()
+            ));
+        }
+        let regime = match frames.extremes().into_iter().find(|end| !PLAUSIBLE.contains(end)) {
+            _ if frames.picture.is_some() || self.invert => None,
+            None => Some(self.regime(&frames)),
+            Some(_) if self.species.is_none() => None,
+            Some(value) => {
+                return Err(bad_input!(
+                    "{} holds {}, but u lies between 0 and 1; save u itself, unscaled, or leave out --species",
+                    path.display(),
+                    value as f32
+                ));
+            }
+        };
+        if self.invert || self.species == Some(Species::U) {
+            frames.invert();
+        }
+        Ok(Finding { pattern: self.pattern(&frames), regime })
+    }
+
+    fn domain(&self, frames: &Frames) -> (Domain, Analyser) {
+        let (mesh, boundary) = (frames.mesh, self.boundary.unwrap_or(Boundary::Periodic));
+        let length = self.length.unwrap_or(mesh.nx as f64);
+        (Domain { mesh, length }, Analyser::new(mesh, length / mesh.nx as f64, boundary))
+    }
+
+    fn regime(&self, frames: &Frames) -> (Label<Regime>, Features) {
+        let ((domain, analyser), [low, high]) = (self.domain(frames), frames.extremes());
+        let mut u = narrowed(&frames.values);
+        if self.species == Some(Species::V) {
+            u.iter_mut().for_each(|v| *v = (1.0 + DEPLETION * v.abs()).recip());
+        }
+        let history =
+            History::of_frames(&u, frames.mesh, self.frame_dt.unwrap_or(1.0), SAMPLE_INTERVAL);
+        let features = analyser.measure(&u[u.len() - frames.mesh.points()..], &history);
+        let label = letters::label(&features, domain);
+        let label = match self.species {
+            Some(Species::V) => label.with_doubt("u is only estimated from v"),
+            None if low < LOW_OF_V && high < HIGH_OF_V => label.abstain(format!(
+                "the array looks like v (from {low:.2} to {high:.2}); give u, or say which it is with --species"
+            )),
+            _ => label,
+        };
+        (label, features)
+    }
+
+    /// The frames are first brought between 0 and 1. The later half is watched, as in a short run.
+    pub fn pattern(&self, frames: &Frames) -> (Label<Pattern>, Features) {
+        let ((domain, analyser), [low, high]) = (self.domain(frames), frames.extremes());
+        let span = (high - low).max(frames.resolution).max(f64::MIN_POSITIVE);
+        let shares: Vec<_> =
+            frames.values.iter().map(|value| ((value - low) / span) as f32).collect();
+        let last = &shares[shares.len() - frames.mesh.points()..];
+        let unit = unit_of([0.0; 2], 1.0).max(frames.resolution / span / FLAT_RANGE);
+
+        let intervals = frames.count() - 1;
+        let samples =
+            (intervals / 2).clamp(2 * patterns::FEWEST_SAMPLES, Tally::CAPACITY).min(intervals);
+        let is_still = samples < patterns::FEWEST_SAMPLES;
+        let history = match self.frame_dt.filter(|_| !is_still) {
+            Some(frame_dt) => History::of_last(&shares, frames.mesh, frame_dt, 1, samples),
+            None => History::None,
+        };
+        let [least, most] = range(last);
+        let mut features = match frames.picture {
+            Some(_) if most - least >= FLAT_RANGE * unit => {
+                let shape = Still::new(last, frames.mesh, domain.length).shape;
+                Features { shape, ..Features::default() }
+            }
+            _ => analyser.measure_in(unit, Peaks::High, last, &history),
+        };
+        let label = match is_still {
+            true => patterns::of_picture(&features, domain),
+            false => patterns::label(&features, unit, domain),
+        };
+        features.restore_values(low, span);
+        (label, features)
+    }
+}
+
+impl Finding {
+    /// With the names of the columns of Gray-Scott's table if there is a regime, and else of any other.
+    pub fn to_json(&self) -> Value {
+        let (pattern, own_features) = &self.pattern;
+        let (label, features) = match &self.regime {
+            Some((regime, features)) => (regime.of_outcomes(), entries(features)),
+            None => {
+                let plain =
+                    |(name, value): (String, Value)| Some((plain_feature(&name, "u")?, value));
+                (
+                    pattern.of_outcomes(),
+                    entries(own_features).into_iter().filter_map(plain).collect::<Map<_, _>>(),
+                )
+            }
+        };
+        let regime = self.regime.as_ref();
+        // The letters' thresholds hold only in Gray-Scott's units.
+        let is_named = label.name.is_some_and(|name| name.is_verdict());
+        let mut json = json!({
+            "regime": regime.and_then(|(label, _)| label.name),
+            "runner_up": label.runner_up.map(|name| name.name()),
+            "confidence": label.confidence,
+            "family": regime.and_then(|(label, features)| label.family(features)),
+            "dynamics": pattern.dynamics.filter(|_| !is_named).or(label.dynamics),
+            "reason": label.reason,
+            "caveat": label.caveat,
+            "pattern": pattern.name,
+            "pattern_confidence": pattern.confidence,
+            "pattern_reason": pattern.reason,
+        });
+        features.into_iter().for_each(|(name, value)| json[name] = value);
+        json
+    }
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some((regime, _)) = &self.regime {
+            writeln!(formatter, "{}", regime.of_outcomes())?;
+        }
+        write!(formatter, "pattern: {}", self.pattern.0.of_outcomes())
+    }
+}

@@ -1,0 +1,122 @@
+//! `feedkill match`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::examine::FrameFlags;
+use super::frames::Frames;
+use super::plot::{StyleFlags, or_warn};
+use super::report::place;
+use crate::domain::{Field, narrowed};
+use crate::error::{Result, advice, bad_input};
+use crate::figure::{self, Query, View};
+use crate::measure::Still;
+use crate::search::{self, Match, UNLIKE};
+use crate::store::Run;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A PNG or JPEG file, or a .npy file of one species. Crop away its frame and labels
+    picture: PathBuf,
+    /// A run directory, finished or not
+    dir: PathBuf,
+    /// The species that the picture shows [default: the one that fits best, with the watched one favoured]
+    #[arg(long, value_name = "NAME")]
+    species: Option<String>,
+    /// Take the dark parts of the picture to be the high values
+    #[arg(long)]
+    invert: bool,
+    /// How many cells are listed
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Draw nothing
+    #[arg(long)]
+    no_figures: bool,
+    /// Where the figure goes [default: DIR/figures]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    style: StyleFlags,
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let (style, name) = (args.style.style()?, args.picture.display());
+    let mut frames = Frames::read(&args.picture, None, false)?;
+    let run = Run::open(&args.dir)?;
+    if args.invert {
+        frames.invert();
+    }
+    let (pattern, features) = FrameFlags::default().pattern(&frames);
+    let still =
+        features.shape.spot_share.map(|_| Still::new(&narrowed(frames.last()), frames.mesh, 1.0));
+    let likeness = still.and_then(|still| still.likeness()).ok_or_else(|| {
+        bad_input!("{name} is flat, only noise, or a line; give a picture of a pattern in a plane")
+    })?;
+    let rows = run.rows()?;
+    let matches = search::ranked(&run, &rows, &likeness, species(args, &run)?)?;
+    if matches[0].distance > UNLIKE {
+        say!(
+            "warning: no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
+        );
+    }
+    let mut figures = Vec::new();
+    if !args.no_figures {
+        let field = Field { mesh: frames.mesh, values: frames.last().to_vec() };
+        let query = Query { field, picture: frames.picture.as_ref(), matches: &matches };
+        let view = View { dir: args.out.clone(), ..View::default() };
+        figures = or_warn(figure::draw_matches(&run, &rows, &style, &view, &query))?;
+    }
+
+    let (listed, fitting) = (&matches[..args.top.min(matches.len())], search::fitting(&matches));
+    if args.json {
+        let json = json!({
+            "pattern": pattern.name,
+            "matches": listed.iter().map(|found| to_json(&run, found)).collect::<Value>(),
+            "fitting": fitting.iter().map(|found| found.row.cell).collect::<Value>(),
+            "figures": figures.iter().map(|path| path.display().to_string()).collect::<Value>(),
+        });
+        return Ok(writeln!(out, "{json:#}")?);
+    }
+    writeln!(
+        out,
+        "{} of {} patterned cells fit about as well as the best",
+        fitting.len(),
+        matches.len()
+    )?;
+    for Match { row, species, distance } in listed {
+        let (cell, species) =
+            (place(&run.spec, row.cell, &row.parameters), &run.spec.model.species[*species]);
+        writeln!(
+            out,
+            "  {cell}: {}, at distance {distance:.2} as {species}",
+            row.outcome().name()
+        )?;
+    }
+    Ok(figures.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
+}
+
+fn species(args: &Args, run: &Run) -> Result<Option<usize>> {
+    let known: Vec<_> = run.spec.model.species.iter().map(String::as_str).collect();
+    let index = |name: &String| {
+        let found = known.iter().position(|known| known == name);
+        found.ok_or_else(|| {
+            bad_input!("--species: \"{name}\" is no species; {}", advice(name, &known))
+        })
+    };
+    args.species.as_ref().map(index).transpose()
+}
+
+/// The cell, its parameters and its labels, under the names of their columns.
+fn to_json(run: &Run, Match { row, species, distance }: &Match) -> Value {
+    let parameters = run.spec.model.parameters.iter().map(|parameter| &parameter.name[..]);
+    let names = ["cell"].into_iter().chain(parameters).chain(["start", "pattern", "regime"]);
+    let own = names.filter_map(|name| Some((name, run.schema.column(name)?.get(row))));
+    let found =
+        [("species", json!(run.spec.model.species[*species])), ("distance", json!(distance))];
+    Value::from_iter(own.chain(found))
+}

@@ -1,0 +1,107 @@
+//! The words under a figure, and in its title.
+
+use std::collections::BTreeSet;
+
+use super::Drawing;
+use super::axis::{Axis, number};
+use super::layout::Layout;
+use crate::domain::{Integrator, Numerics, Precision};
+use crate::spec::setting::text;
+use crate::spec::values::Values;
+use crate::store::Row;
+
+impl Drawing<'_> {
+    pub(super) fn outcome_word(&self) -> &'static str {
+        if self.run.schema.blank.has_letters { "regime" } else { "pattern" }
+    }
+
+    pub(super) fn model_name(&self) -> &str {
+        if self.run.spec.is_gray_scott() { "Gray-Scott" } else { self.run.spec.model.name() }
+    }
+
+    /// Where a cell lies in the plane, or its first two parameters if there is none.
+    pub(super) fn whereabouts(&self, row: &Row) -> String {
+        let spec = &self.run.spec;
+        let axes =
+            spec.plane.iter().copied().chain(spec.free_axes().filter(|_| spec.plane.is_empty()));
+        let stated: Vec<_> = axes.take(2).map(|axis| Axis::Value(axis).stated(row, spec)).collect();
+        stated.join(", ")
+    }
+
+    /// The protocol in a sentence. A label means nothing without it.
+    pub(super) fn method(&self) -> String {
+        self.method_of(self.rows)
+    }
+
+    /// The same, with the numerics of these `rows`.
+    pub(super) fn method_of(&self, rows: &[Row]) -> String {
+        let (spec, first) = (&self.run.spec, &rows[0]);
+        let is_fixed =
+            |axis: &Axis| rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
+        // The title of a single run says where in the plane it is.
+        let is_in_title = |axis: &Axis| rows.len() == 1 && axis.is_in_plane(spec);
+        let is_stated = |axis: &Axis| {
+            matches!(axis, Axis::Value(_) | Axis::Start) && is_fixed(axis) && !is_in_title(axis)
+        };
+        let numbers =
+            Axis::all(spec).into_iter().filter(is_stated).map(|axis| axis.stated(first, spec));
+        let derived = spec.axes.iter().zip(&spec.model.parameters).filter(|(_, it)| !it.is_free);
+        let formulas = derived.filter_map(|(axis, _)| {
+            let formula = match &axis.given {
+                Some(Values::Formula(formula)) => formula.clone(),
+                Some(_) => return None,
+                None => text(spec.model.file.parameters.get(&axis.name)?),
+            };
+            Some(format!("{} = {formula}", axis.name))
+        });
+        let fixed: String = numbers
+            .chain(formulas)
+            .map(|one| format!(", {}", one.replacen(" = ", "\u{a0}=\u{a0}", 1)))
+            .collect();
+        let state = if self.run.manifest.complete { "" } else { " The sweep is unfinished." };
+        let all = || rows.iter().map(|row| row.numerics);
+        let span = |values: Vec<f64>| {
+            let [least, most] =
+                [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
+            if least == most {
+                number(least)
+            } else {
+                format!("{} to {}", number(least), number(most))
+            }
+        };
+        let either = |names: BTreeSet<String>| Vec::from_iter(names).join(" or ");
+        let mesh = either(all().map(|it| it.grid.mesh.to_string().replace('x', "×")).collect());
+        let method = |it: Numerics| {
+            let scheme = match it.integrator {
+                Integrator::Euler => format!("{}-point stencil", it.grid.stencil),
+                Integrator::Etdrk4 => "spectral ETDRK4".into(),
+            };
+            scheme + if it.precision == Precision::Double { " in float64" } else { "" }
+        };
+        format!(
+            "Mesh {mesh}, length {}, {}, {}{fixed}, time {}.{state}",
+            span(all().map(|it| it.grid.length).collect()),
+            spec.grid.boundary,
+            either(all().map(method).collect()),
+            span(all().map(|it| it.time).collect()),
+        )
+    }
+
+    /// Says that `what` stands for the runs at each place, if there are several.
+    pub(super) fn pooling(&self, layout: &Layout, what: &str) -> String {
+        let hidden: Vec<_> = layout.hidden.iter().map(|axis| axis.name(&self.run.spec)).collect();
+        let pooled = match layout.pooled() {
+            1 => String::new(),
+            runs => format!(" Each place shows {what} of its {runs} runs."),
+        };
+        let pooled = match layout.has_territories() {
+            true => pooled + " Each point stands for the ground that is nearest to it.",
+            false => pooled,
+        };
+        if hidden.is_empty() {
+            pooled
+        } else {
+            format!("{pooled} The points also differ in {}.", hidden.join(" and "))
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Small pictures of cells: a final field in a plane, or a line against time.
+
+use super::Drawing;
+use super::canvas::key::Key;
+use super::canvas::plot::Scale;
+use super::canvas::raster::{Look, Raster, WHOLE};
+use crate::domain::Mesh;
+use crate::error::Result;
+use crate::store::{FieldReader, Row, SpaceTimes};
+
+/// Each pattern has a colour scale of its own if a typical one would take under this share of a
+/// common scale.
+const FAINT: f64 = 0.4;
+
+pub(super) struct Tiles {
+    fields: FieldReader,
+    space_times: Option<SpaceTimes>,
+    look: Look,
+    has_own_scales: bool,
+}
+
+fn extremes(row: &Row) -> Option<[f64; 2]> {
+    Some([row.features.u_min?, row.features.u_max?])
+}
+
+fn is_patterned(row: &Row) -> bool {
+    row.features.shape.mesh_noise.is_some()
+}
+
+impl Drawing<'_> {
+    pub(super) fn tiles(&self) -> Result<Tiles> {
+        let spec = &self.run.spec;
+        let shows_measured = spec.watched == spec.measured();
+        let ends = |row: &Row| match shows_measured {
+            true => extremes(row),
+            false => Some([0.0, row.levels[spec.watched].max?]),
+        };
+        let look = self.look(self.rows.iter().filter_map(ends).flatten());
+        let patterned = self.rows.iter().filter(|row| is_patterned(row)).filter_map(extremes);
+        let mut spans: Vec<_> = patterned.map(|[low, high]| high - low).collect();
+        spans.sort_by(f64::total_cmp);
+        let is_faint = |span: &f64| *span < FAINT * (look.range[1] - look.range[0]);
+        Ok(Tiles {
+            fields: self.run.fields()?,
+            space_times: SpaceTimes::open(self.run).filter(|_| shows_measured),
+            has_own_scales: !spec.is_gray_scott()
+                && spans.get(spans.len() / 2).is_some_and(is_faint),
+            look,
+        })
+    }
+}
+
+impl Tiles {
+    pub fn key(&self) -> Key {
+        let mut key = Key::of_fields(&self.look);
+        if let Some((scale, ..)) = key.bar.as_mut().filter(|_| self.has_own_scales) {
+            let named = vec![(0.0, "least".into()), (0.5, "flat".into()), (1.0, "most".into())];
+            *scale = Scale {
+                named,
+                ..Scale::new(format!("{} in each tile", self.look.name), [0.0, 1.0])
+            };
+        }
+        key
+    }
+
+    /// What a caption has to say of them.
+    pub fn note(&self) -> &'static str {
+        match self.space_times {
+            Some(_) => {
+                " In a tile, space runs across, and the time for which the cell was watched runs up."
+            }
+            None => "",
+        }
+    }
+
+    pub fn show_time(&self) -> bool {
+        self.space_times.is_some()
+    }
+
+    /// As much of the middle `share` of a cell's final field as fills `size` without being stretched.
+    pub fn of(&self, row: &Row, share: f64, size: Mesh) -> Result<Raster> {
+        let mut look = self.look.clone();
+        if let Some(own) = extremes(row).filter(|_| self.has_own_scales) {
+            if !is_patterned(row) {
+                return Ok(Raster::filled(size, look.colours.at(0.5)));
+            }
+            look.range = own;
+        }
+        if let Some(field) = self.space_times.as_ref().map_or(Ok(None), |all| all.of(row))? {
+            let look = Look { species: 0, relief: None, ..look };
+            return Ok(Raster::of_field(&field, &look, WHOLE, size));
+        }
+        let field = self.fields.field(&[row.cell])?;
+        let excess = (size.ny * field.mesh.nx) as f64 / (size.nx * field.mesh.ny) as f64;
+        let crop = match field.mesh.dimensions() {
+            2 => [share * excess.recip().min(1.0), share * excess.min(1.0)],
+            _ => WHOLE,
+        };
+        Ok(Raster::of_field(&field, &look, crop, size))
+    }
+}

@@ -1,0 +1,101 @@
+//! What a still picture looks like, whatever its size, its contrast and the part that it shows.
+
+use std::f64::consts::TAU;
+
+use image::imageops::{FilterType, resize};
+use image::{ImageBuffer, Luma};
+
+use super::{Analyser, MESH_NOISE, Peaks, Shape, mean_and_std, range};
+use crate::domain::{Boundary, Mesh};
+
+/// A picture is resampled to this many points a wavelength, which evens out its pixels and its noise.
+const WAVELENGTH: f64 = 14.0;
+/// Its longer side stays within these.
+const SIDES: [f64; 2] = [96.0, 512.0];
+/// The shares of the area at which the values are compared, and at which the blobs are counted.
+const QUANTILES: [f64; 7] = [0.03, 0.15, 0.35, 0.5, 0.65, 0.85, 0.97];
+const CUTS: [f64; 5] = [0.15, 0.3, 0.5, 0.7, 0.85];
+
+/// A picture that is not flat, at a standard scale, with its values between 0 and 1.
+pub(crate) struct Still {
+    values: Vec<f32>,
+    mesh: Mesh,
+    pub shape: Shape,
+}
+
+/// Numbers that are weighted so that each tells about as much.
+pub(crate) struct Likeness(pub Vec<f64>);
+
+impl Still {
+    /// The peaks of `values` are its spots, and `length` is its width.
+    pub fn new(values: &[f32], mesh: Mesh, length: f64) -> Self {
+        let [low, high] = range(values);
+        let values: Vec<_> =
+            values.iter().map(|&it| ((f64::from(it) - low) / (high - low)) as f32).collect();
+        let rings = Analyser::new(mesh, 1.0, Boundary::Periodic).periodic.rings(&values);
+        let longest = mesh.nx.max(mesh.ny) as f64;
+        let zoom = match rings.mesh_noise() > MESH_NOISE {
+            true => 1.0,
+            false => (longest * WAVELENGTH / rings.peak().0).clamp(SIDES[0], SIDES[1]) / longest,
+        };
+        let [nx, ny] = [mesh.nx, mesh.ny]
+            .map(|len| if len > 1 { (len as f64 * zoom).ceil() as usize } else { 1 });
+        let image = ImageBuffer::<Luma<f32>, _>::from_raw(mesh.nx as u32, mesh.ny as u32, values);
+        let image = image.expect("it has a value for each point");
+        let values = resize(&image, nx as u32, ny as u32, FilterType::CatmullRom).into_raw();
+        let analyser = Analyser::new(Mesh { nx, ny }, length / nx as f64, Boundary::Neumann);
+        Self { shape: analyser.shape(Peaks::High, &values), values, mesh: Mesh { nx, ny } }
+    }
+
+    /// `None` if it is only noise, or a line.
+    pub fn likeness(&self) -> Option<Likeness> {
+        let shape = &self.shape;
+        let (mean, std) = mean_and_std(self.values.iter().copied().map(f64::from));
+        let mut sorted = self.values.clone();
+        sorted.sort_unstable_by(f32::total_cmp);
+        let quantile = |share: f64| sorted[(share * sorted.len() as f64) as usize];
+        let slopes = self
+            .squares()
+            .map(|[a, b, c, d]| f64::from((b + d - a - c).hypot(c + d - a - b) / 2.0));
+        let (mean_slope, slope_spread) = mean_and_std(slopes);
+        let wavelength = TAU * std / mean_slope.hypot(slope_spread);
+
+        let mut numbers = vec![
+            shape.spot_share?,
+            shape.hole_share?,
+            shape.flat_share?,
+            slope_spread / mean_slope,
+            0.5 * shape.stripe_order?,
+            0.5 * shape.sharpness?,
+        ];
+        numbers.extend(QUANTILES.map(|share| (f64::from(quantile(share)) - mean) / std));
+        numbers.extend(
+            CUTS.map(|share| self.euler_density(quantile(share)) * wavelength * wavelength),
+        );
+        Some(Likeness(numbers))
+    }
+
+    /// The corners of each square of the mesh: the two below, and then the two above.
+    fn squares(&self) -> impl Iterator<Item = [f32; 4]> + Clone {
+        let Mesh { nx, ny } = self.mesh;
+        let corners = (0..ny - 1).flat_map(move |y| (0..nx - 1).map(move |x| y * nx + x));
+        corners.map(move |first| [0, 1, nx, nx + 1].map(|offset| self.values[first + offset]))
+    }
+
+    /// Peaks less holes at this level, for each square. A blob that the frame cuts counts in part.
+    fn euler_density(&self, level: f32) -> f64 {
+        let turn = |corners: [f32; 4]| match corners.iter().filter(|&&value| value > level).count()
+        {
+            1 => 0.25,
+            3 => -0.25,
+            _ => 0.0,
+        };
+        mean_and_std(self.squares().map(turn)).0
+    }
+}
+
+impl Likeness {
+    pub fn distance(&self, other: &Self) -> f64 {
+        self.0.iter().zip(&other.0).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
+    }
+}

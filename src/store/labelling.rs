@@ -1,0 +1,46 @@
+//! A row's labels, from its features. This is the one place where they meet.
+
+use super::Row;
+use crate::classify::{Domain, Dynamics, Label, letters, patterns};
+use crate::measure::{Peaks, unit_of};
+use crate::spec::Spec;
+
+/// Which of the measured species' values its spots have.
+pub(crate) fn peaks(spec: &Spec) -> Peaks {
+    if spec.is_gray_scott() { Peaks::Low } else { Peaks::High }
+}
+
+impl Row {
+    pub fn relabel(&mut self, spec: &Spec) {
+        let (features, domain) = (&self.features, Domain::of(&self.numerics.grid));
+        self.regime = match spec.is_gray_scott() {
+            false => Label::default(),
+            true if spec.model.varies_in_space() && features.u_mean.is_some() => {
+                Label::unclassified("the rates vary across the domain")
+                    .with_dynamics(Dynamics::Unsettled)
+            }
+            true => letters::label(features, domain).given_v(self.levels[1].max),
+        };
+        self.family = self.regime.family(features);
+        self.name_pattern(spec.is_gray_scott());
+        if spec.is_spatial_map() && self.pattern.name.is_some() {
+            self.pattern = Label::unclassified("the rates vary across the domain");
+        }
+        self.compare_with_refined();
+    }
+
+    /// Gray-Scott's u has the unit 1, and its regime tells more of its numerics than a pattern can.
+    pub(super) fn name_pattern(&mut self, is_gray_scott: bool) {
+        let features = &self.features;
+        let range = [features.u_min, features.u_max].map(Option::unwrap_or_default);
+        let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
+        let unit = if is_gray_scott { 1.0 } else { own_unit };
+        let pattern = patterns::label(features, unit, Domain::of(&self.numerics.grid));
+        self.pattern = pattern.given_numerics_of(&self.regime);
+    }
+
+    /// Whether it is from a release that named no patterns.
+    pub(super) fn lacks_pattern(&self) -> bool {
+        self.pattern.name.is_none() && self.features.u_mean.is_some()
+    }
+}

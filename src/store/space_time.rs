@@ -1,0 +1,60 @@
+//! `space_time.zarr`: the measured species of a line while it was watched, for pictures.
+
+use std::path::Path;
+
+use super::fields::{FieldWriter, Group};
+use super::{FieldReader, Row, Run, SPACE_TIME};
+use crate::domain::{Field, Mesh, Precision, Tally};
+use crate::error::Result;
+use crate::measure::{History, range};
+use crate::spec::Spec;
+
+/// Each stands for two samples of a full watch.
+const ROWS: usize = Tally::CAPACITY / 2;
+/// Values are rounded to at least this many levels of their range, and then compress well.
+const LEVELS: f64 = 256.0;
+
+/// Every run on a line has one.
+fn group(spec: &Spec) -> Option<Group> {
+    let mesh = Mesh { nx: Tally::sites(spec.grid.mesh).points(), ny: ROWS };
+    let arrays = vec![spec.model.species[spec.measured()].clone()];
+    let group = Group { name: SPACE_TIME.into(), arrays, mesh, precision: Precision::Single };
+    (spec.grid.mesh.dimensions() == 1).then_some(group)
+}
+
+pub(super) fn writer(run: &Run, scratch: &Path, cells: usize) -> Result<Option<FieldWriter>> {
+    let Some(group) = group(&run.spec) else { return Ok(None) };
+    let shares = |len: usize| (0..len).map(|index| (index as f64 + 0.5) / len as f64).collect();
+    let axes = [("time", shares(ROWS)), ("x", shares(group.mesh.nx))];
+    FieldWriter::new(run, &group, scratch, cells, &[], axes).map(Some)
+}
+
+/// What is stored of a cell, which is nothing unless it is a line and was sampled.
+pub(crate) fn space_time_of(mesh: Mesh, history: &History) -> Option<Field> {
+    let History::Sampled { tally, samples, .. } = history else { return None };
+    let rows = Some(tally.rows(*samples)).filter(|_| mesh.dimensions() == 1)?;
+    let mesh = Mesh { nx: rows.len() / samples, ny: *samples };
+    let mut field = Field { mesh, values: rows.iter().copied().map(f64::from).collect() }
+        .resampled(Mesh { ny: ROWS, ..mesh });
+    let [low, high] = range(rows);
+    let step = ((high - low) / LEVELS).log2().floor().exp2();
+    if step.is_normal() {
+        field.values.iter_mut().for_each(|value| *value = (*value / step).round() * step);
+    }
+    Some(field)
+}
+
+pub(crate) struct SpaceTimes(FieldReader);
+
+impl SpaceTimes {
+    /// `None` unless the run has them.
+    pub fn open(run: &Run) -> Option<Self> {
+        FieldReader::open(run, &group(&run.spec)?).ok().map(Self)
+    }
+
+    /// `None` for a cell that stopped before it was watched.
+    pub fn of(&self, row: &Row) -> Result<Option<Field>> {
+        let was_watched = row.features.motion.samples.is_some();
+        Ok(was_watched.then(|| self.0.field(&[row.cell])).transpose()?.filter(Field::is_finite))
+    }
+}
