@@ -6,9 +6,9 @@ precision highp float;
 uniform vec2 from;
 uniform vec2 to;
 uniform float radius;
-uniform vec2 level;
+uniform vec4 level;
 
-out vec2 next;
+out vec4 next;
 
 void main() {
     vec2 stroke = to - from, point = gl_FragCoord.xy - from;

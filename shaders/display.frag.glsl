@@ -1,12 +1,14 @@
 #version 300 es
-// The colour of u, on a landscape whose height is v. The lighting is that of the figures.
+// The colour of one species, on a landscape whose height is that or another. The lighting is that of the figures.
 
 precision highp float;
 
 uniform highp sampler2D field;
 uniform sampler2D palette;
-uniform vec2 u_range;
-// What turns v's rise over one mesh spacing into a slope; zero for a flat picture.
+// The numbers of those two species, and the values at which the palette begins and ends.
+uniform vec2 species;
+uniform vec2 ends;
+// What turns the height's rise over one mesh spacing into a slope; zero for a flat picture.
 uniform float relief;
 // A 1D run is shown as a ring of past rows: how far the ring has turned, and how much is unfilled.
 uniform float turn;
@@ -45,7 +47,7 @@ void main() {
     vec2 size = vec2(textureSize(field, 0));
     float height = band > 0.0 ? min(place.y / (1.0 - band), 1.0 - 0.5 / size.y) : place.y;
     vec2 point = vec2(place.x, height + turn) * size - 0.5, corner = floor(point), t = point - corner;
-    mat4 us, vs;
+    mat4 values, heights;
     for (int y = 0; y < 4; y++) {
         for (int x = 0; x < 4; x++) {
             vec2 texel = corner + vec2(x, y) - 0.5;
@@ -53,19 +55,19 @@ void main() {
                 // The ring's oldest and newest rows lie side by side, but are no neighbours.
                 texel.y = clamp(texel.y, (turn + max(unfilled, 0.0)) * size.y + 0.5, (turn + 1.0) * size.y - 0.5);
             }
-            vec2 both = texture(field, texel / size).xy;
-            us[y][x] = both.x;
-            vs[y][x] = both.y;
+            vec4 each = texture(field, texel / size);
+            values[y][x] = each[int(species.x)];
+            heights[y][x] = each[int(species.y)];
         }
     }
-    float u = dot(interpolating(t.x), us * interpolating(t.y));
-    vec2 slope = vec2(dot(smoothing_slope(t.x), vs * smoothing(t.y)),
-                      dot(smoothing(t.x), vs * smoothing_slope(t.y)));
-    float share = (u_range.y - u) / (u_range.y - u_range.x);
+    float value = dot(interpolating(t.x), values * interpolating(t.y));
+    vec2 slope = vec2(dot(smoothing_slope(t.x), heights * smoothing(t.y)),
+                      dot(smoothing(t.x), heights * smoothing_slope(t.y)));
+    float share = (value - ends.x) / (ends.y - ends.x);
     vec3 paint = texture(palette, vec2((share * 255.0 + 0.5) / 256.0, 0.5)).rgb;
     if (relief > 0.0) {
         paint = lit(paint, relief * slope);
     }
-    bool shown = height >= unfilled && !isnan(u) && !isinf(u);
+    bool shown = height >= unfilled && !isnan(value) && !isinf(value);
     colour = vec4(shown ? paint : vec3(0.0), 1.0);
 }

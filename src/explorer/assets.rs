@@ -10,7 +10,12 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("order.js"),
     include_str!("format.js"),
     include_str!("palette.js"),
-    include_str!("live/stability.js"),
+    include_str!("model.js"),
+    include_str!("theory/eigenvalues.js"),
+    include_str!("theory/gray-scott.js"),
+    include_str!("theory/any-model.js"),
+    include_str!("live/random.js"),
+    include_str!("live/arrangements.js"),
     include_str!("live/starts.js"),
     include_str!("protocol.js"),
     include_str!("state.js"),
@@ -21,12 +26,13 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("map/colouring.js"),
     include_str!("controls.js"),
     include_str!("map/tiles.js"),
+    include_str!("map/curves.js"),
     include_str!("map/overlay.js"),
     include_str!("map/map.js"),
     include_str!("map/gestures.js"),
     include_str!("map/controls.js"),
     include_str!("command.js"),
-    include_str!("live/readout.js"),
+    include_str!("theory/readout.js"),
     include_str!("map/cell-panel.js"),
     include_str!("live/simulation.js"),
     include_str!("live/inspection.js"),
@@ -35,14 +41,17 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("live/brush.js"),
     include_str!("live/saving.js"),
     include_str!("live/presets.js"),
+    include_str!("live/sliders.js"),
     include_str!("live/controls.js"),
     include_str!("main.js"),
 ];
 
+/// It lacks the rates, which are the model's.
+pub(super) const STEP: &str = include_str!("../../shaders/step.frag.glsl");
+
 /// Each is handed to the scripts under its name.
 pub(super) const SHADERS: &[(&str, &str)] = &[
     ("cover", include_str!("../../shaders/cover.vert.glsl")),
-    ("step", include_str!("../../shaders/step.frag.glsl")),
     ("brush", include_str!("../../shaders/brush.frag.glsl")),
     ("display", include_str!("../../shaders/display.frag.glsl")),
 ];

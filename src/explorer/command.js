@@ -1,6 +1,6 @@
 // The command line that runs one cell again.
 
-/* global POINT_PARAMETERS, RUN */
+/* global IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN */
 /* exported previousStop, rerunCommand, rerunNote */
 
 /** @param {string} word */
@@ -39,14 +39,36 @@ function rerunNote(table, row) {
 }
 
 /**
- * The words before the flags. No flag takes listed points, so they go by way of a file.
+ * The words before the flags. No flag takes listed points or a model's tables, so they go by way
+ * of a file.
  * @param {string} out
  * @param {unknown[] | null} points
  */
 function commandHead(out, points) {
-  if (!points) return [RUN.spec.spatial_map ? "feedkill run" : "feedkill sweep"];
-  const write = `printf %s ${shellWord(JSON.stringify({ points }))} > ${out}.json &&`;
-  return [write, `feedkill sweep ${out}.json`];
+  const spec = { ...(points && { points }), ...(!MODEL.built_in && { model: RUN.spec.model }) };
+  const program = RUN.spec.spatial_map ? "feedkill run" : "feedkill sweep";
+  if (Object.keys(spec).length === 0) return [program];
+  return [
+    `printf %s ${shellWord(JSON.stringify(spec))} > ${out}.json &&`,
+    `${program} ${out}.json`,
+  ];
+}
+
+/**
+ * The flags that give the parameters. A whole path keeps those that its stops differ in.
+ * @param {CellTable} table @param {number} row @param {boolean} path
+ * @returns {[string, unknown][]}
+ */
+function parameterFlags(table, row, path) {
+  return MODEL.parameters.map(({ name, free, listed, grid, formula }, index) => {
+    let value = formula;
+    if (RUN.spec.spatial_map && PLANE.includes(name)) value = String(RUN.spatial_ends?.[index]);
+    else if (path && grid) value = String(grid);
+    // A flag would override what each stop of the path gives for itself.
+    else if (free && !(path && listed)) value = table.text(name, row);
+    if (IS_PLAIN) return [["feed", "kill", "du", "dv"][index], value];
+    return ["set", value === null ? null : `${name}=${value}`];
+  });
 }
 
 /**
@@ -59,28 +81,28 @@ function rerunCommand(table, row) {
   const path = needsWholePath(table, row);
   const before = path ? null : previousStop(table, row);
   const own = (/** @type {string} */ name) => table.text(name, row);
-  // A flag would override what each stop of the path gives for itself.
-  const shared = (/** @type {string} */ name) =>
-    path && POINT_PARAMETERS.includes(name) ? null : own(name);
-  const [feed, kill] = path || spec.spatial_map ? [spec.feed, spec.kill] : [own("F"), own("k")];
-  const flags = {
+  const dt = path && POINT_PARAMETERS.includes("dt") ? null : own("dt");
+  const bySpecies = (/** @type {"init" | "wall"} */ flag) =>
+    Object.entries(spec[flag] ?? {}).map(([name, value]) => [flag, `${name}=${value}`]);
+  const leading = {
+    model: MODEL.built_in && !IS_PLAIN ? MODEL.name : null,
     "spatial-map": spec.spatial_map,
     path,
-    feed,
-    kill,
+  };
+  const flags = {
+    watch: spec.watch ?? null,
     protocol: spec.protocol,
     size: spec.size,
     length: spec.length,
     stencil: spec.stencil,
     boundary: spec.boundary,
-    scheme: spec.scheme === "euler" ? null : spec.scheme,
-    precision: spec.precision === 32 && table.number("dt", row) >= 1 ? null : spec.precision,
-    du: shared("Du"),
-    dv: shared("Dv"),
-    dt: shared("dt"),
+    scheme: spec.scheme === "euler" && IS_PLAIN ? null : spec.scheme,
+    precision:
+      IS_PLAIN && spec.precision === 32 && table.number("dt", row) >= 1 ? null : spec.precision,
+    dt: spec.dt === "auto" ? spec.dt : dt,
     time: spec.time,
     start: before === null ? own("start") : `${RUN.dir}:${before}`,
-    "scale-start": spec.scale_start ? null : "false",
+    "scale-start": spec.scale_start || !spec.protocol ? null : "false",
     noise: spec.noise,
     seed: RUN.seed,
     replicate: own("replicate"),
@@ -90,7 +112,13 @@ function rerunCommand(table, row) {
     "save-every": spec.save_every,
     out: `cell-${own("cell")}`,
   };
-  const given = Object.entries(flags).filter(([, value]) => value !== null && value !== false);
+  const given = [
+    ...Object.entries(leading),
+    ...parameterFlags(table, row, path),
+    ...(flags.start === "init" ? bySpecies("init") : []),
+    ...bySpecies("wall"),
+    ...Object.entries(flags),
+  ].filter(([, value]) => value !== null && value !== false);
   return [
     ...commandHead(flags.out, path ? spec.points : null),
     ...given.map(([name, value]) =>

@@ -47,7 +47,7 @@ function formatEntry(column, entry) {
 
 /** @param {Regime} regime */
 function regimeTitle({ name, letter, words }) {
-  return name === words || name === letter ? words : `${name}, ${words}`;
+  return words.includes(name) || name === letter ? words : `${name}, ${words}`;
 }
 
 /**

@@ -1,7 +1,7 @@
 // The URL fragment: the selected cell, and whatever differs from that cell's defaults.
 
-/* global ATLAS, DIMENSIONS, RUN, SPEEDS, STARTS, defaultState, isSoundView, naturalAxes, show,
-   showpiece */
+/* global ATLAS, DIMENSIONS, FREE, IS_PLAIN, MODEL, RUN, SPEEDS, STARTS, USUAL_AXES, defaultState,
+   isSoundView, naturalAxes, show, showpiece, parameterIn, withValues */
 /* exported keepFragment, stateFromFragment */
 
 /** Browsers refuse to rewrite the address many times a second. */
@@ -20,17 +20,13 @@ function fragmentReaders(table) {
     (/** @type {number} */ low, /** @type {number} */ high) => (/** @type {string} */ text) =>
       text !== "" && Number(text) >= low && Number(text) <= high ? Number(text) : undefined;
   const flag = among([true, false]);
-  const amount = within(0, Number.MAX_VALUE);
-  const axis = among(["k", "F", ...table.varying]);
+  const axis = among([...USUAL_AXES, ...table.varying]);
   return {
-    F: amount,
-    k: amount,
-    Du: amount,
-    Dv: amount,
+    species: among(MODEL.species),
     start: among(STARTS),
     seed: (text) => (/^\d{1,20}$/.test(text) ? text : undefined),
     replicate: (text) => (/^\d{1,10}$/.test(text) ? Number(text) : undefined),
-    spatial: flag,
+    spatial: IS_PLAIN ? flag : among([false]),
     across: axis,
     up: axis,
     split: (text) => DIMENSIONS.filter((name) => text.split(",").includes(name)),
@@ -50,6 +46,12 @@ function fragmentReaders(table) {
   };
 }
 
+/** Each free parameter's key, which is its name unless that is taken. @param {CellTable} table */
+function parameterKeys(table) {
+  const taken = ["cell", ...Object.keys(fragmentReaders(table))];
+  return FREE.map((name) => ({ name, key: taken.includes(name) ? `set.${name}` : name }));
+}
+
 /**
  * Says on the page what it could not follow.
  * @param {CellTable} table @param {string} address @returns {State}
@@ -60,6 +62,11 @@ function stateFromFragment(table, address) {
   const row = table.column("cell").findIndex((entry) => String(entry) === cell);
   const state = defaultState(table, row < 0 ? showpiece(table) : row);
   const refused = [];
+  for (const { name, key } of parameterKeys(table).filter((it) => given.has(it.key))) {
+    const value = Number(given.get(key) || NaN);
+    if (!Number.isFinite(value) || (IS_PLAIN && value < 0)) refused.push(key);
+    else state.values = withValues(state.values, [[name, value]]);
+  }
   for (const [key, read] of Object.entries(fragmentReaders(table))) {
     const text = given.get(key);
     if (text === null) continue;
@@ -82,8 +89,12 @@ function fragmentOf(table, state) {
   const keys = /** @type {(keyof State)[]} */ (Object.keys(fragmentReaders(table)));
   const defaults = defaultState(table, state.row);
   const changed = keys.filter((key) => String(state[key]) !== String(defaults[key]));
+  const moved = parameterKeys(table).filter(
+    ({ name }) => parameterIn(state.values, name) !== parameterIn(defaults.values, name),
+  );
   const entries = [
     ["cell", table.text("cell", state.row)],
+    ...moved.map(({ name, key }) => [key, String(parameterIn(state.values, name))]),
     ...changed.map((key) => [key, String(state[key])]),
   ];
   return `#${new URLSearchParams(entries).toString().replaceAll("%2C", ",")}`;

@@ -1,19 +1,25 @@
 // Puts the page together.
 
-/* global CellTable, LiveView, RUN, RUN_GRID, RunMap, Store, Thumbnails, Unsupported, bindBrush,
+/* global CellTable, LiveView, MODEL, RUN, RunMap, Store, Thumbnails, Unsupported, bindBrush,
    bindCellPanel, bindChemistry, bindMapControls, bindPlayback, bindSaving, explainMap, followKeys,
    followPointers, formatNumber, keepFragment, show, stateFromFragment, withdrawLiveView */
 
 /** @param {CellTable} table */
 function describeRun(table) {
   const { protocol, length, stencil, scheme, boundary, time, shard } = RUN.spec;
+  const { nx, ny } = table.grid(0);
+  const mesh = RUN.spec.size === "auto" ? "automatic mesh" : `${nx} × ${ny} mesh`;
   const facts = [
     `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
-    `protocol ${protocol}`,
-    `${RUN_GRID.nx} × ${RUN_GRID.ny} mesh of length ${formatNumber(length, 12)}`,
-    scheme === "euler" ? `${stencil}-point stencil` : "ETDRK4, but Euler in the live view",
+    protocol ? `protocol ${protocol}` : `model ${MODEL.name}`,
+    length === "auto"
+      ? `${mesh} of automatic length`
+      : `${mesh} of length ${formatNumber(length, 12)}`,
+    scheme === "euler"
+      ? `${stencil}-point stencil`
+      : `${scheme === "auto" ? "Euler or " : ""}ETDRK4, but Euler in the live view`,
     boundary === "neumann" ? "Neumann walls" : boundary,
-    `to t = ${formatNumber(time, 12)}`,
+    time === "auto" ? "automatic time" : `to t = ${formatNumber(time, 12)}`,
   ];
   show("run-facts", facts.join(" · "));
   if (shard) show("run-warning", `Shard ${shard}: the other shards' cells are blank`);

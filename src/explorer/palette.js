@@ -1,7 +1,7 @@
 // Colour maps, as the figures use them.
 
-/* global RUN, bytesOf, html */
-/* exported CSS_PALETTES, PALETTES, inkOn, paletteIndex, paletteIndexOfU, regimeBadge */
+/* global IS_GRAY_SCOTT, MODEL, RUN, bytesOf, html */
+/* exported CSS_PALETTES, PALETTES, inkOn, paletteIndex, paletteIndexOfCell, regimeBadge */
 
 /** 256 RGB triples under each name. */
 const PALETTES = Object.fromEntries(
@@ -26,10 +26,15 @@ function paletteIndex(share) {
   return Math.min(Math.max(Math.round(255 * share), 0), 255);
 }
 
-/** @param {number} u */
-function paletteIndexOfU(u) {
+/**
+ * That of a cell which has no picture. But for Gray-Scott's, each picture spans the whole palette,
+ * and a flat field lies in its middle.
+ * @param {CellTable} table @param {number} row
+ */
+function paletteIndexOfCell(table, row) {
+  const mean = table.number(`${MODEL.species[MODEL.measured]}_mean`, row);
   const [low, high] = RUN.u_range;
-  return paletteIndex((high - u) / (high - low));
+  return paletteIndex(IS_GRAY_SCOTT || Number.isNaN(mean) ? (high - mean) / (high - low) : 0.5);
 }
 
 /** Black or white, whichever reads better on `ground`. @param {string} ground As #rrggbb. */

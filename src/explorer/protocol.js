@@ -1,12 +1,10 @@
 // The grid, the rates and the time step that the live view runs with.
 
-/* global CHEMISTRY, RUN, RUN_GRID, blueState, rounded */
-/* exported isCellChemistry, liveDt, liveGrid, spatialEnds */
+/* global MODEL, RUN, blueValues, centreOf, chemistryOf, eigenvalues, rounded, transportAt */
+/* exported anyModelDt, isCellChemistry, liveDt, liveGrid, spatialEnds */
 
-/**
- * The spatial map of a run that is not one itself: the crescent, on a mesh that has room for it.
- */
-const SPATIAL_MAP = { side: 512, feed: [0.018, 0.058], kill: [0.048, 0.065] };
+/** The mesh of the spatial map of a run that is not one itself, which has room for the crescent. */
+const SPATIAL_MAP_SIDE = 512;
 
 /**
  * Shares of the limit on dt: how near the run's dt may come, and where it is put if it is nearer.
@@ -15,20 +13,23 @@ const DT_SHARE = { most: 0.98, lowered: 0.85 };
 /** About the largest v in a pattern. */
 const PATTERN_V = 0.4;
 
+/** The steps of any model in which its reaction's fastest rate acts once. */
+const REACTION_STEPS = 10;
+
 /** The rates at the bottom left and the top right of the spatial map. @returns {Rates[]} */
 function spatialEnds() {
-  const { feed, kill } = RUN.spec.spatial_map ? RUN.spec : SPATIAL_MAP;
+  const [feed, kill] = RUN.spatial_ends ?? [];
   return [0, 1].map((end) => ({ F: Number(feed?.[end]), k: Number(kill?.[end]) }));
 }
 
-/** @param {State} state @returns {Grid} */
-function liveGrid({ spatial, start }) {
-  if (!spatial) return RUN_GRID;
+/** @param {CellTable} table @param {State} state @returns {Grid} */
+function liveGrid(table, { row, spatial, start }) {
+  if (!spatial) return table.grid(row);
   const keepsMesh = RUN.spec.spatial_map || start in RUN.stored_starts;
   return {
-    ...RUN_GRID,
+    ...table.grid(row),
     boundary: "neumann",
-    ...(keepsMesh ? {} : { nx: SPATIAL_MAP.side, ny: SPATIAL_MAP.side }),
+    ...(keepsMesh ? {} : { nx: SPATIAL_MAP_SIDE, ny: SPATIAL_MAP_SIDE }),
   };
 }
 
@@ -50,7 +51,7 @@ function meshOutflow({ nx, ny, dx, stencil }) {
 function dtLimit(grid, chemistry) {
   const { F, k, Du, Dv } = chemistry;
   const stiffest = meshStiffness(grid);
-  const v = Math.max(blueState(chemistry)?.v ?? 0, PATTERN_V);
+  const v = Math.max(blueValues(chemistry)?.[1] ?? 0, PATTERN_V);
   return 2 / Math.max(stiffest * Du + F + v * v, stiffest * Dv + F + k);
 }
 
@@ -64,15 +65,46 @@ function spikeDtLimit(grid, { F, Du }, spike) {
 
 /** Whether the equations are those of the selected cell. @param {CellTable} table @param {State} state */
 function isCellChemistry(table, state) {
-  const own = table.chemistry(state.row);
-  const acting = CHEMISTRY.filter((name) => !state.spatial || name === "Du" || name === "Dv");
-  return (
-    state.spatial === RUN.spec.spatial_map && acting.every((name) => state[name] === own[name])
-  );
+  const own = table.values(state.row);
+  const isAsInCell = (/** @type {Parameter} */ { name }, /** @type {number} */ index) =>
+    state.values[index] === own[index] || (state.spatial && (name === "F" || name === "k"));
+  return state.spatial === RUN.spec.spatial_map && MODEL.parameters.every(isAsInCell);
+}
+
+/** Whether the cell was stepped as the live view is now. @param {CellTable} table @param {State} state */
+function hasCellStep(table, state) {
+  return table.text("scheme", state.row) === "euler" && isCellChemistry(table, state);
 }
 
 /**
- * The selected cell's dt, lowered if the sliders or the field have made the equations too stiff for
+ * The selected cell's dt, lowered if the cell was stepped by ETDRK4 or the sliders need it.
+ * @param {CellTable} table
+ * @param {State} state
+ * @param {number} stiffness The fastest rate of the reaction in the field.
+ */
+function anyModelDt(table, state, stiffness) {
+  const dt = table.number("dt", state.row);
+  if (hasCellStep(table, state)) return dt;
+  const grid = liveGrid(table, state);
+  const centre = centreOf(state.values, grid);
+  const rates = [0, 0.5, 1].flatMap((share) => {
+    const position = centre.sides.map((side) => share * side);
+    const { diffusion, advection } = transportAt({ ...centre, position });
+    const spreading = eigenvalues(diffusion).map(
+      ([re, im]) => (meshStiffness(grid) * (re * re + im * im)) / (2 * re),
+    );
+    // Central differences of advection are stable only by the diffusion beside them.
+    const carrying = advection.flatMap((speeds) =>
+      speeds.map((row, at) => row[at] ** 2 / diffusion[at][at]),
+    );
+    return [...spreading, ...carrying].filter(Number.isFinite);
+  });
+  const transport = Math.max(...rates, 0) / DT_SHARE.lowered;
+  return Math.min(dt, rounded(1 / Math.max(transport + stiffness, REACTION_STEPS * stiffness), 2));
+}
+
+/**
+ * In Gray-Scott, the selected cell's dt, lowered if the sliders or the field have made the equations too stiff for
  * it. The cell itself keeps its dt, so that what went wrong in the run goes wrong here too.
  * @param {CellTable} table
  * @param {State} state
@@ -80,10 +112,10 @@ function isCellChemistry(table, state) {
  */
 function liveDt(table, state, spike) {
   const dt = table.number("dt", state.row);
-  if (!spike && isCellChemistry(table, state)) return dt;
+  if (!spike && hasCellStep(table, state)) return dt;
   const [low, high] = spatialEnds();
-  const grid = liveGrid(state);
-  const chemistry = state.spatial ? { ...state, F: high.F, k: low.k } : state;
+  const grid = liveGrid(table, state);
+  const chemistry = { ...chemistryOf(state.values), ...(state.spatial && { F: high.F, k: low.k }) };
   const limit = Math.min(
     dtLimit(grid, chemistry),
     spike ? spikeDtLimit(grid, chemistry, spike) : Infinity,

@@ -1,41 +1,84 @@
 // What the program wrote into the page: the run's description and its table of cells.
 
 /* global byId */
-/* exported CHEMISTRY, CellTable, DIMENSIONS, POINT_PARAMETERS, REGIMES, RUN, RUN_GRID, bytesOf */
+/* exported CellTable, DIMENSIONS, FREE, IS_GRAY_SCOTT, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS,
+   REGIMES, RUN, USUAL_AXES, bytesOf, parameterNamed */
 
 /**
  * @typedef {{F: number, k: number}} Rates
  * @typedef {Rates & {Du: number, Dv: number}} Chemistry
  * @typedef {{nx: number, ny: number, dx: number, stencil: number, boundary: string}} Grid
- * @typedef {{u: Float32Array<ArrayBuffer>, v: Float32Array<ArrayBuffer>}} Field
+ * @typedef {Float32Array<ArrayBuffer>[]} Field One array for each species.
  * @typedef {{name: string, letter: string, words: string, colour: string}} Regime
  * @typedef {number | string | boolean | null} Entry
  */
 
 /**
+ * @typedef {object} Parameter
+ * @property {string} name
+ * @property {boolean} free The others follow from the free ones.
+ * @property {boolean} log
+ * @property {boolean} listed Whether each listed point has its own.
+ * @property {number[] | null} grid Its values, if it is an axis of a grid's plane.
+ * @property {string | null} formula What the sweep, and not the model, derives it by.
+ */
+
+/**
+ * @typedef {object} Model
+ * @property {string} name
+ * @property {boolean} built_in
+ * @property {string[]} species
+ * @property {number} watched
+ * @property {number} measured
+ * @property {Parameter[]} parameters
+ * @property {string[]} plane
+ * @property {boolean} varies In space.
+ */
+
+/**
+ * One cell's, as in src/stability/scales.rs. Each array but `states` has a value for each species.
+ * @typedef {object} Scales
+ * @property {number[]} background
+ * @property {number[]} levels
+ * @property {number[]} spans
+ * @property {number[][]} states
+ * @property {number} length
+ * @property {boolean} signed Whether a species can be negative.
+ * @property {number[]} ink
+ * @property {number[]} ground
+ */
+
+/**
+ * The curves over the plane, with the other parameters as in `values`.
+ * @typedef {{values: number[], lines: {name: string, points: Point[]}[]}} Slice
+ */
+
+/**
  * @typedef {object} Spec
- * @property {string} protocol
+ * @property {unknown} model
+ * @property {Record<string, unknown>} [init]
+ * @property {Record<string, unknown>} [wall]
+ * @property {string} [watch]
+ * @property {string | null} protocol
  * @property {number[] | null} feed
  * @property {number[] | null} kill
  * @property {unknown[] | null} points
- * @property {number[] | null} du Null, as are the next two, where each listed point has its own.
- * @property {number[] | null} dv
- * @property {number[] | null} dt
+ * @property {number[] | "auto" | null} dt Null where each listed point has its own.
  * @property {string[]} start
  * @property {true} [scale_start]
  * @property {string} size
- * @property {number} length
+ * @property {number | "auto"} length
  * @property {number} stencil
  * @property {string} scheme
  * @property {number | "auto"} precision
  * @property {string} boundary
- * @property {number} time
+ * @property {number | "auto"} time
  * @property {number | null} noise
  * @property {boolean} early_stop
  * @property {boolean} lyapunov
  * @property {boolean} verify
  * @property {boolean} spatial_map
- * @property {number | null} save_every
+ * @property {number | "auto" | null} save_every
  * @property {string | null} shard
  */
 
@@ -46,7 +89,11 @@
  * @property {Spec} spec
  * @property {string} seed As text, since it has 64 bits.
  * @property {number} cells_per_point
- * @property {number} square_side The protocol's own.
+ * @property {Model} model
+ * @property {string} label The column that names each cell.
+ * @property {[feed: Point, kill: Point] | null} spatial_ends
+ * @property {Slice[]} curves
+ * @property {number | null} square_side The protocol's own.
  * @property {[Dv: number, scale: number][]} start_scales For each Dv whose starts are scaled.
  * @property {Regime[]} regimes
  * @property {{name: string, feed: number, kill: number, start: string, seed: string}[]} presets
@@ -55,6 +102,7 @@
  * @property {{feed: number, kill: number, regime: string}[]} pearson_points
  * @property {Record<string, string>} shaders
  * @property {string} cells
+ * @property {string} extras
  * @property {{width: number, height: number, stride: number, images: Record<number, string>}}
  *   thumbnails
  * @property {Record<string, string>} stored_starts
@@ -63,24 +111,43 @@
 /** @type {Run} */
 const RUN = JSON.parse(byId("data", HTMLScriptElement).text);
 
-/** @type {Grid} */
-const RUN_GRID = (() => {
-  const { size, length, stencil, boundary } = RUN.spec;
-  const [nx, ny] = size.split("x").map(Number);
-  return { nx, ny, dx: length / nx, stencil, boundary };
-})();
+const MODEL = RUN.model;
+const IS_GRAY_SCOTT = RUN.spec.protocol !== null;
+/** Whether it is Gray-Scott with its own four parameters, and so has closed forms and presets. */
+const IS_PLAIN = RUN.spatial_ends !== null;
 
-const REGIMES = new Map(RUN.regimes.map((regime) => [regime.name, regime]));
+/** The regimes and the patterns. Both have an `unclassified`, of which the first counts. */
+const REGIMES = new Map(
+  [...Map.groupBy(RUN.regimes, ({ name }) => name)].map(([name, [first]]) => [name, first]),
+);
 
-const CHEMISTRY = /** @type {const} */ (["F", "k", "Du", "Dv"]);
+/** The names of the parameters that have sliders. */
+const FREE = MODEL.parameters.filter(({ free }) => free).map(({ name }) => name);
+const PLANE = RUN.spec.spatial_map ? ["F", "k"] : MODEL.plane;
 
 /** The columns that a sweep can vary, in the order in which they claim the map's axes. */
-const DIMENSIONS = ["k", "F", "direction", "Du", "Dv", "dt", "start", "replicate"];
+const DIMENSIONS = [
+  ...new Set([
+    ...(IS_PLAIN ? ["k", "F"] : IS_GRAY_SCOTT ? PLANE.toReversed() : PLANE),
+    ...(RUN.dir === null ? [] : ["direction"]),
+    ...FREE,
+    ...(RUN.spec.dt === "auto" ? [] : ["dt"]),
+    "start",
+    "replicate",
+  ]),
+];
+const USUAL_AXES = DIMENSIONS.slice(0, 2);
 
-/** The parameters, besides F and k, that each listed point gives for itself. */
-const POINT_PARAMETERS = Object.entries({ Du: RUN.spec.du, Dv: RUN.spec.dv, dt: RUN.spec.dt })
-  .filter(([, axis]) => axis === null)
-  .map(([name]) => name);
+/** The parameters outside the plane that each listed point gives for itself. */
+const POINT_PARAMETERS = [
+  ...MODEL.parameters.filter(({ listed }) => listed).map(({ name }) => name),
+  ...(RUN.spec.dt === null ? ["dt"] : []),
+].filter((name) => !PLANE.includes(name));
+
+/** @param {string} name */
+function parameterNamed(name) {
+  return MODEL.parameters.find((parameter) => parameter.name === name);
+}
 
 /** Above this `mesh_noise`, a field is a numerical checkerboard rather than a pattern. */
 const CHECKERBOARD = 0.5;
@@ -96,19 +163,29 @@ function bytesOf(base64) {
 /** The finished cells. A row's index is its cell's number only if the run is whole. */
 class CellTable {
   static async unpack() {
-    const packed = new Blob([bytesOf(RUN.cells)]).stream();
-    const text = new Response(packed.pipeThrough(new DecompressionStream("gzip")));
-    return new CellTable(await text.json());
+    const [columns, extras] = await Promise.all(
+      [RUN.cells, RUN.extras].map((text) => {
+        const packed = new Blob([bytesOf(text)]).stream();
+        return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).json();
+      }),
+    );
+    return new CellTable(columns, extras);
   }
 
-  /** @param {Record<string, Entry[]>} columns */
-  constructor(columns) {
+  /**
+   * @param {Record<string, Entry[]>} columns
+   * @param {{outcomes: string[], scales: Scales[]}} extras
+   */
+  constructor(columns, { outcomes, scales }) {
+    this.outcomes = outcomes;
+    /** Gray-Scott goes without, unless a start needs them. */
+    this.scales = scales;
     this.length = columns.cell.length;
     this.rows = [...columns.cell.keys()];
     this.columns = new Map(Object.entries(columns));
     this.columns.set(
-      "regime",
-      this.rows.map((row) => columns.regime?.[row] ?? "diverged"),
+      RUN.label,
+      this.rows.map((row) => columns[RUN.label]?.[row] ?? "diverged"),
     );
     // A rounded copy of a 64-bit seed would name another run.
     this.columns.set(
@@ -152,13 +229,31 @@ class CellTable {
 
   /** @param {number} row */
   regime(row) {
-    return /** @type {Regime} */ (REGIMES.get(this.text("regime", row)));
+    return /** @type {Regime} */ (REGIMES.get(this.outcomes[row]));
   }
 
-  /** @param {number} row @returns {Chemistry} */
-  chemistry(row) {
-    const [F, k, Du, Dv] = CHEMISTRY.map((name) => this.number(name, row));
-    return { F, k, Du, Dv };
+  /** Of each of the model's parameters. @param {number} row */
+  values(row) {
+    return MODEL.parameters.map(({ name }) => this.number(name, row));
+  }
+
+  /** @param {number} row @returns {Grid} */
+  grid(row) {
+    const { size, length, stencil, boundary } = RUN.spec;
+    const [nx, ny] = IS_GRAY_SCOTT
+      ? size.split("x").map(Number)
+      : ["nx", "ny"].map((name) => this.number(name, row));
+    const dx = (IS_GRAY_SCOTT ? Number(length) : this.number("length", row)) / nx;
+    return { nx, ny, dx, stencil, boundary };
+  }
+
+  /** The column of the label that names a cell: "confidence" or "reason". @param {string} name @param {number} row */
+  labelColumn(name, row) {
+    return IS_GRAY_SCOTT &&
+      this.outcomes[row] === this.text("pattern", row) &&
+      RUN.label === "pattern"
+      ? `pattern_${name}`
+      : name;
   }
 
   /**

@@ -1,6 +1,7 @@
 // Everything that the user has chosen, in one object that the parts of the page watch.
 
-/* global POINT_PARAMETERS, RUN, STARTS, cheapest, median */
+/* global IS_GRAY_SCOTT, MODEL, PLANE, POINT_PARAMETERS, RUN, STARTS, USUAL_AXES, cheapest,
+   median */
 /* exported ATLAS, SPEEDS, Store, cellState, defaultState, naturalAxes, showpiece */
 
 /**
@@ -19,6 +20,8 @@
 
 /**
  * @typedef {object} LiveState
+ * @property {number[]} values Of each of the model's parameters.
+ * @property {string} species The one that is shown.
  * @property {string} start
  * @property {string} seed
  * @property {number} replicate
@@ -32,7 +35,7 @@
  * @property {number} restarts Raised to begin again from the start.
  */
 
-/** @typedef {MapState & LiveState & Chemistry} State */
+/** @typedef {MapState & LiveState} State */
 
 /** The colouring that shows each cell's final field. */
 const ATLAS = "final field";
@@ -62,7 +65,7 @@ class Store {
   /** Whether the state has all of these values. @param {Partial<State>} values */
   has(values) {
     const keys = /** @type {(keyof State)[]} */ (Object.keys(values));
-    return keys.every((key) => this.state[key] === values[key]);
+    return keys.every((key) => String(this.state[key]) === String(values[key]));
   }
 
   /** @param {Partial<State>} changes */
@@ -90,8 +93,8 @@ function cellState(table, row) {
   const start = table.text("start", row);
   return {
     row,
-    ...table.chemistry(row),
-    start: STARTS.includes(start) ? start : "square",
+    values: table.values(row),
+    start: STARTS.includes(start) ? start : STARTS[0],
     seed: RUN.seed,
     replicate: table.number("replicate", row),
     spatial: RUN.spec.spatial_map,
@@ -105,23 +108,31 @@ function cellState(table, row) {
 function showpiece(table) {
   const pictured = table.rows.filter((row) => table.texture(row) === "pictured");
   const rows = pictured.length ? pictured : table.rows;
-  const [F, k] = ["F", "k"].map((name) => median(rows.map((row) => table.number(name, row))));
-  return (
-    cheapest(rows, (row) => Math.hypot(table.number("F", row) - F, table.number("k", row) - k)) ?? 0
-  );
+  const offsets = PLANE.map((name) => {
+    const levels = table.levels[name].map(Number);
+    const middle = median(rows.map((row) => table.number(name, row)));
+    const unit = IS_GRAY_SCOTT ? 1 : levels[levels.length - 1] - levels[0] || 1;
+    return (/** @type {number} */ row) => (table.number(name, row) - middle) / unit;
+  });
+  return cheapest(rows, (row) => Math.hypot(...offsets.map((offset) => offset(row)))) ?? 0;
 }
 
 /**
- * The plane of k and F, unless other dimensions vary where those do not.
+ * The usual axes, unless other dimensions vary where those do not.
  * @param {CellTable} table
  */
 function naturalAxes({ varying }) {
-  const [first, second] = varying;
-  if (first === undefined || (first === "F" && second === undefined)) {
-    return { across: "k", up: "F" };
-  }
-  if (first === "F") return { across: second, up: "F" };
-  return { across: first, up: second ?? "F" };
+  const [across, up] = USUAL_AXES;
+  const [first = across, second] = varying;
+  return first === up ? { across: second ?? across, up } : { across: first, up: second ?? up };
+}
+
+/** About a quarter of a sampling interval a frame. @param {CellTable} table @param {number} row */
+function naturalSpeed(table, row) {
+  if (IS_GRAY_SCOTT) return 24;
+  const isEuler = table.text("scheme", row) === "euler";
+  const steps = isEuler ? table.number("sample_interval", row) / table.number("dt", row) / 4 : 50;
+  return SPEEDS.findLast((speed) => speed <= Math.min(steps, 100)) ?? 1;
 }
 
 /** @param {CellTable} table @param {number} row @returns {State} */
@@ -131,15 +142,16 @@ function defaultState(table, row) {
     ...naturalAxes(table),
     // A slice at one point's own Du would hide the other points.
     split: ["direction", ...POINT_PARAMETERS],
-    colour: RUN.thumbnails.stride > 1 ? "regime" : ATLAS,
+    colour: RUN.thumbnails.stride > 1 ? RUN.label : ATLAS,
     log: false,
     curves: true,
     letters: false,
     view: [],
-    palette: Object.keys(RUN.colour_maps)[0],
+    species: MODEL.species[MODEL.watched],
+    palette: IS_GRAY_SCOTT ? "red-blue" : "viridis",
     relief: true,
     paused: matchMedia("(prefers-reduced-motion: reduce)").matches,
-    speed: 24,
+    speed: naturalSpeed(table, row),
     brush: 6,
     erasing: false,
     restarts: 0,

@@ -34,8 +34,8 @@ impl<'a> Inputs<'a> {
 /// Some expressions, cut out of their graph.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Formulas {
-    nodes: Vec<Node>,
-    outputs: Vec<usize>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) outputs: Vec<usize>,
 }
 
 impl Graph {

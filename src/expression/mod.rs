@@ -10,6 +10,7 @@ mod parser;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod web;
 mod wgsl;
 
 pub(crate) use formulas::{Formulas, Inputs};

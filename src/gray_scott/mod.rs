@@ -46,6 +46,15 @@ pub(crate) const SAMPLE_INTERVAL: f64 = 20.0;
 /// The values of u that the colours of a field span.
 pub(crate) const U_RANGE: [f64; 2] = [0.15, 1.0];
 
+/// The ends of F and of k in the usual spatial map, which holds the crescent.
+pub(crate) const SPATIAL_MAP: [[f64; 2]; 2] = [[0.018, 0.058], [0.048, 0.065]];
+
+/// F and k as they rise up and across a spatial map that has these ends.
+pub(crate) fn spatial_rates([feed, kill]: [[f64; 2]; 2]) -> [(&'static str, String); 2] {
+    [("F", feed, "y/Ly"), ("k", kill, "x/Lx")]
+        .map(|(name, [low, high], share)| (name, format!("{low} + ({high} - {low})*{share}")))
+}
+
 pub(crate) fn file() -> ModelFile {
     ModelFile::built_in(NAME).expect("it is built in")
 }

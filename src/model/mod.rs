@@ -32,12 +32,12 @@ pub(crate) struct Model {
     pub starts: Vec<Option<Formulas>>,
     pub walls: Vec<Option<Formulas>>,
     /// The reactions, and then their Jacobian row by row.
-    reactions: Formulas,
+    pub reactions: Formulas,
     /// D, and then A along each axis, row by row.
-    transport: Formulas,
+    pub transport: Formulas,
     transport_varies: bool,
     /// Every parameter, in terms of the free ones.
-    derivations: Formulas,
+    pub derivations: Formulas,
 }
 
 #[derive(Clone, Debug)]

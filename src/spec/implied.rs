@@ -36,7 +36,7 @@ impl Request {
         if self.spatial_map != Some(true) {
             return self;
         }
-        for (name, ends) in [("F", [0.018, 0.058]), ("k", [0.048, 0.065])] {
+        for (name, ends) in ["F", "k"].into_iter().zip(gray_scott::SPATIAL_MAP) {
             let values = match self.parameters().remove(name) {
                 Some(Values::Span(span)) => Values::List(span.ends.map(Run::One).into()),
                 Some(other) => other,

@@ -92,14 +92,15 @@ impl Request {
     }
 
     fn build_model(&self, file: ModelFile, study: Study, table: Option<&Table>) -> Result<Model> {
-        let formula = |(name, values): &(String, Values)| match (&name[..], study, values) {
-            ("F", Study::SpatialMap { feed: [low, high], .. }, _) => {
-                Some(format!("{low} + ({high} - {low})*y/Ly"))
+        let formula = |(name, values): &(String, Values)| match (study, values) {
+            (Study::SpatialMap { feed, kill }, _)
+                if let Some((_, text)) = gray_scott::spatial_rates([feed, kill])
+                    .into_iter()
+                    .find(|rate| rate.0 == name) =>
+            {
+                Some(text)
             }
-            ("k", Study::SpatialMap { kill: [low, high], .. }, _) => {
-                Some(format!("{low} + ({high} - {low})*x/Lx"))
-            }
-            (.., Values::Formula(text)) => Some(text.clone()),
+            (_, Values::Formula(text)) => Some(text.clone()),
             _ => None,
         };
         let set =

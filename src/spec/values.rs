@@ -150,7 +150,7 @@ impl Values {
         Self::List(vec![Run::One(value)])
     }
 
-    pub(super) fn formula(&self) -> Option<&str> {
+    pub fn formula(&self) -> Option<&str> {
         if let Self::Formula(text) = self { Some(text) } else { None }
     }
 

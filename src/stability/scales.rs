@@ -53,7 +53,7 @@ impl Scales {
         .map(|size| size.unwrap_or(1.0))
         .collect();
         let mut spans = levels.clone();
-        for base in &base {
+        if let Some(base) = &base {
             let felt = felt_sizes(model, inputs, base, vec![None; levels.len()]);
             for (species, (&value, size)) in base.values.iter().zip(felt).enumerate() {
                 if let Some(size) = size.filter(|size| OFFSET * size < value.abs()) {
@@ -94,6 +94,13 @@ impl Scales {
             states,
             base,
         }
+    }
+
+    /// The background, and a large disturbance of it in one species.
+    pub fn ground_and_ink(&self, species: usize) -> [Vec<f64>; 2] {
+        let mut ink = self.background().to_vec();
+        ink[species] += self.spans[species];
+        [self.background().to_vec(), ink]
     }
 
     /// The values from which a start sets out.

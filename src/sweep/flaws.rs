@@ -1,13 +1,13 @@
 //! Whether a cell's numerics held up, judged from its final field.
 
-use std::f64::consts::TAU;
-
 use crate::classify::patterns;
-use crate::domain::{Field, Integrator};
-use crate::expression::Inputs;
-use crate::measure::{Analyser, range};
+use crate::domain::Field;
+use crate::engine::cpu::InstructionSet;
+use crate::engine::{Scheme, advance_alone};
+use crate::error::Result;
+use crate::measure::{Analyser, Level, range};
+use crate::model::Parameters;
 use crate::spec::{Cell, Flaw, Spec};
-use crate::stability::State;
 use crate::store::{Row, Status};
 
 /// The most of a species' squared gradient that may lie at wavelengths under three mesh spacings.
@@ -16,33 +16,29 @@ const ROUGH: f64 = 0.02;
 const VERY_ROUGH: f64 = 0.1;
 /// One that varies by less than this share of its size has only ripples.
 const RIPPLES: f64 = 0.01;
-/// The most that the reaction's fastest rate may be, times the step. Euler is stable up to 2, and
-/// ETDRK4 up to 2.8.
-const EULER_STIFFNESS: f64 = 0.5;
-const SPECTRAL_STIFFNESS: f64 = 2.5;
-/// The points at which that rate is taken, beside the extremes of each species.
-const PROBES: usize = 251;
+/// The final field is carried on for this many sampling intervals, or its whole time if that is less, with
+/// its own step and with half of it.
+const TRIAL_INTERVALS: f64 = 2.0;
+/// The two may differ by this share of the change meanwhile, of the spread, and of the species' size.
+const OF_CHANGE: f64 = 0.02;
+const OF_SPREAD: f64 = 1e-3;
+const OF_SIZE: f64 = 1e-4;
 
 /// The flaws of the attempt that gave `row` and `field`, worst first.
-pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Vec<Flaw> {
+pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Result<Vec<Flaw>> {
     match row.status {
-        Status::Diverged => return vec![Flaw::Diverged],
-        Status::StoppedEarly => return Vec::new(),
-        Status::Complete if cell.steps() == 0.0 || spec.is_gray_scott() => return Vec::new(),
-        Status::Complete => {}
+        Status::Diverged => return Ok(vec![Flaw::Diverged]),
+        Status::Complete if cell.steps() > 0.0 && !spec.is_gray_scott() => {}
+        _ => return Ok(Vec::new()),
     }
     let roughness = roughness(cell, field);
-    let limit = match cell.numerics.integrator {
-        Integrator::Euler => EULER_STIFFNESS,
-        Integrator::Etdrk4 => SPECTRAL_STIFFNESS,
-    };
     let found = [
         (Flaw::CoarseMesh, roughness > ROUGH),
         (Flaw::CoarseMesh, roughness > VERY_ROUGH),
-        (Flaw::LongStep, stiffness(spec, cell, field) * cell.parameters.dt > limit),
+        (Flaw::LongStep, feels_its_step(spec, cell, field)?),
         (Flaw::Unsettled, patterns::is_unsettled(&row.pattern)),
     ];
-    found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect()
+    Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
 }
 
 /// That of the roughest species.
@@ -56,32 +52,23 @@ fn roughness(cell: &Cell, field: &Field) -> f64 {
     cell.scales.spans.iter().enumerate().map(of_species).fold(0.0, f64::max)
 }
 
-/// The fastest rate of the reaction in `field`. A step of ETDRK4 spreads what it gains at a peak
-/// over all that the species diffuses through, and feels the rate that much less.
-fn stiffness(spec: &Spec, cell: &Cell, field: &Field) -> f64 {
-    let (grid, points) = (&cell.numerics.grid, 0..field.mesh.points());
-    let extremes = field.each_species().flat_map(|values| {
-        let order = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
-        [points.clone().min_by(order), points.clone().max_by(order)]
-    });
-    let diffusivities =
-        spec.model.transport(&grid.inputs(&cell.parameters.values)).diffusion.diagonal();
-    let peak = 2.0 * TAU / cell.scales.length;
-    let rate = |point: usize| {
-        let values: Vec<_> = field.each_species().map(|values| values[point]).collect();
-        let inputs = Inputs {
-            species: &values,
-            position: grid.position(point),
-            ..grid.inputs(&cell.parameters.values)
-        };
-        let mut jacobian = spec.model.jacobian(&inputs);
-        if cell.numerics.integrator == Integrator::Etdrk4 {
-            for (mut row, diffusivity) in jacobian.row_iter_mut().zip(&diffusivities) {
-                row /= 1.0 + diffusivity * peak * peak * cell.parameters.dt;
-            }
-        }
-        State { values, jacobian }.spectral_radius()
+/// A step that is too long for a pattern's peaks can cap them without diverging, and so turn spots
+/// into worms. Half of it then lets them go at once.
+fn feels_its_step(spec: &Spec, cell: &Cell, field: &Field) -> Result<bool> {
+    let (dt, species) = (cell.parameters.dt, spec.measured());
+    let steps = (TRIAL_INTERVALS * cell.numerics.interval / dt).ceil().min(cell.steps()) as u32;
+    let mut engine = InstructionSet::best().engine(&Scheme::of(&spec.alike(&cell.numerics)), 1);
+    let mut after = |parts: u32| {
+        let parameters = Parameters { dt: dt / f64::from(parts), ..cell.for_engine() };
+        advance_alone(&mut *engine, &parameters, field, steps.saturating_mul(parts))
     };
-    let spread = points.clone().step_by(points.len().div_ceil(PROBES));
-    extremes.flatten().chain(spread).map(rate).fold(0.0, f64::max)
+    let (whole, halved) = (after(1)?, after(2)?);
+    let distance = |other: &Field| {
+        let gaps = halved.species(species).iter().zip(other.species(species));
+        (gaps.map(|(a, b)| (a - b).powi(2)).sum::<f64>() / field.mesh.points() as f64).sqrt()
+    };
+    let spread = Level::of(&field.narrow(species)).std.unwrap_or_default();
+    let allowed =
+        OF_CHANGE * distance(field) + OF_SPREAD * spread + OF_SIZE * cell.scales.spans[species];
+    Ok(distance(&whole) > allowed)
 }

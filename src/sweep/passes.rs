@@ -61,7 +61,7 @@ impl Sweep<'_> {
     fn conclude(&self, cell: &Cell, finished: &Finished) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
         let mut row = self.describe(cell, finished);
-        let flaws = flaws::of(spec, cell, &row, &finished.field);
+        let flaws = flaws::of(spec, cell, &row, &finished.field)?;
         if let Some(position) = cell.retries.after(spec, &cell.numerics, &flaws) {
             let retries = store::Checkpoint { position, values: Vec::new() };
             return writer.put_checkpoint(&retries_file(cell.id), &retries);

@@ -154,24 +154,18 @@ fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
 
 /// Black is the background, and white the ink.
 fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
-    let [background, ink] = palette(spec, &cell.scales);
+    let [background, ink] = match spec.is_gray_scott() {
+        true => [vec![1.0, 0.0], vec![0.5, 0.25]],
+        false => cell.scales.ground_and_ink(spec.watched),
+    };
     let planes = background.into_iter().zip(ink).flat_map(|(background, ink)| {
         brightness.values.iter().map(move |share| background + share * (ink - background))
     });
     Field { mesh: brightness.mesh, values: planes.collect() }
 }
 
-/// The values of the species under the black of a picture, and under its white.
-fn palette(spec: &Spec, scales: &Scales) -> [Vec<f64>; 2] {
-    if spec.is_gray_scott() {
-        return [vec![1.0, 0.0], vec![0.5, 0.25]];
-    }
-    let mut ink = scales.background().to_vec();
-    ink[spec.watched] += scales.spans[spec.watched];
-    [scales.background().to_vec(), ink]
-}
-
-fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result<Field> {
+/// That of a cell of an earlier run, with its species in this order.
+pub(crate) fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result<Field> {
     let (run, name) = (Run::open(dir)?, dir.display());
     let theirs = &run.spec.model.species;
     let Some(order) = species

@@ -16,6 +16,11 @@ fn stirring(features: &Features) -> Option<f64> {
     Some(((features.motion.fluctuation?.powi(2) - bulk) / (1.0 - bulk).max(1e-9)).sqrt())
 }
 
+/// Turbulence keeps a beat for a while, and a few slow spirals keep only a rough one, but for long.
+fn regularity(features: &Features) -> Option<f64> {
+    Some(features.motion.periodicity? + features.motion.recurrence?)
+}
+
 fn blob_share(features: &Features) -> Option<f64> {
     Some(features.shape.spot_share?.max(features.shape.hole_share?))
 }
@@ -37,14 +42,15 @@ fn loops(features: &Features) -> Option<f64> {
 
 pub(super) const STIRRED: Question = question!(stirring > 0.63, 0.035, "restless", "lasting");
 const RIGID: Question = question!(motion.rigidity > 0.8, 0.03, "drifts as one", "changes shape");
-const REGULAR: Question =
-    question!(motion.periodicity > 0.7, 0.04, "a steady beat", "no steady beat");
+const REGULAR: Question = question!(regularity > 1.0, 0.07, "a steady beat", "no steady beat");
 const ONE_WAVELENGTH: Question =
     question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
 const SOME_BLOBS: Question = question!(blob_share > 0.35, 0.05, "made of blobs", "made of fronts");
 
-const PLATEAUS: Question = question!(shape.plateau > 6.0, 0.6, "wide plateaus", "no plateaus");
-const LONG_OUTLINE: Question = question!(shape.outline > 9.0, 0.8, "many borders", "few borders");
+const PLATEAUS: Question = question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
+const WIDE_PLATEAUS: Question =
+    question!(shape.plateau > 7.0, 0.6, "wide plateaus", "narrow plateaus");
+const LONG_OUTLINE: Question = question!(shape.outline > 4.5, 0.2, "many borders", "few borders");
 const SEVERAL_BORDERS: Question =
     question!(shape.outline > 1.5, 0.05, "several borders", "one border");
 const VACANT: Question =
@@ -60,9 +66,17 @@ const MOSTLY_BLOBS: Question =
 const MANY_SPOTS: Question = question!(shape.spot_share > 0.3, 0.035, "many spots", "few spots");
 const MANY_HOLES: Question = question!(shape.hole_share > 0.45, 0.035, "many holes", "few holes");
 
-pub(super) const PLANE: Node<Pattern> =
-    Ask(&PLATEAUS, &Ask(&LONG_OUTLINE, &NO_FRONT, &Is(Front)), &NO_FRONT);
-const NO_FRONT: Node<Pattern> = Ask(&STIRRED, &RESTLESS, &LASTING);
+pub(super) const PLANE: Node<Pattern> = Ask(
+    &STIRRED,
+    &RESTLESS,
+    &Ask(
+        &PLATEAUS,
+        &Ask(&LONG_OUTLINE, &Ask(&WIDE_PLATEAUS, &DOMAINS, &LASTING), &Is(Front)),
+        &LASTING,
+    ),
+);
+
+const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &LASTING, &Is(Front));
 
 const RESTLESS: Node<Pattern> = Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
 const DRIFTING: Node<Pattern> =
@@ -79,15 +93,12 @@ const LINES: Node<Pattern> =
 
 pub(super) const LINE: Node<Pattern> = Ask(
     &SEVERAL_BORDERS,
-    &Ask(&PLATEAUS, &Ask(&LONG_OUTLINE, &PULSES, &Is(Front)), &PULSES),
-    &Ask(&OPEN_GROUND, &Is(Front), &PULSES),
+    &Ask(&STIRRED, &MOVING_PULSES, &Ask(&WIDE_PLATEAUS, &Is(Front), &PULSES)),
+    &Ask(&OPEN_GROUND, &Is(Front), &Ask(&STIRRED, &MOVING_PULSES, &PULSES)),
 );
-const PULSES: Node<Pattern> = Ask(
-    &STIRRED,
-    &Ask(
-        &RIGID,
-        &Ask(&VACANT, &Is(Localised), &Is(Waves)),
-        &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)),
-    ),
-    &Ask(&VACANT, &Is(Localised), &Is(Periodic)),
+const MOVING_PULSES: Node<Pattern> = Ask(
+    &RIGID,
+    &Ask(&VACANT, &Is(Localised), &Is(Waves)),
+    &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)),
 );
+const PULSES: Node<Pattern> = Ask(&VACANT, &Is(Localised), &Is(Periodic));

@@ -1,18 +1,29 @@
 // Painting on the live field, with a pointer or with the keys.
 
-/* global ARROWS, byId, pointerIn */
+/* global ARROWS, IS_GRAY_SCOTT, MODEL, byId, formatNumber, pointerIn */
 /* exported bindBrush */
 
-/** (u, v) under the brush, and under the eraser. @type {Record<"ink" | "red", Point>} */
-const BRUSH_LEVELS = { ink: [0.5, 0.5], red: [1, 0] };
+/** Gray-Scott's u and v under the brush, and under the eraser. */
+const GRAY_SCOTT_BRUSH = { ink: [0.5, 0.5], ground: [1, 0] };
 /** How far an arrow key moves the brush, as a share of the domain. */
 const BRUSH_STRIDE = 1 / 32;
+
+/** The value of each species under the brush, or the eraser. @param {Store} store @param {boolean} erasing */
+function brushLevel({ table, state }, erasing) {
+  const { ink, ground } = IS_GRAY_SCOTT ? GRAY_SCOTT_BRUSH : table.scales[state.row];
+  return erasing ? ground : ink;
+}
 
 /** @param {Store} store */
 function bindBrushButtons(store) {
   for (const [id, erasing] of Object.entries({ paint: false, erase: true })) {
     const button = byId(id, HTMLElement);
     button.onclick = () => store.set({ erasing });
+    store.watch(["row"], () => {
+      const values = brushLevel(store, erasing).map((value) => formatNumber(value, 3));
+      const words = `Set (${MODEL.species.join(", ")}) to (${values.join(", ")})`;
+      button.title = erasing ? `${words}. Shift does so too` : words;
+    });
     store.watch(["erasing"], (state) => (button.ariaPressed = String(state.erasing === erasing)));
   }
 }
@@ -39,7 +50,7 @@ function bindBrush(live) {
       from,
       position,
       store.state.brush,
-      shifted || store.state.erasing ? BRUSH_LEVELS.red : BRUSH_LEVELS.ink,
+      brushLevel(store, shifted || store.state.erasing),
     );
     live.refresh();
   };

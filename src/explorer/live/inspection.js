@@ -3,7 +3,7 @@
 /* global formatNumber */
 /* exported extremesOf, isFlat, unreachableValue */
 
-/** @typedef {{u: Point, v: Point, finite: boolean}} Extremes Each pair is the least and the most. */
+/** @typedef {{ranges: Point[], finite: boolean}} Extremes The least and the most of each species. */
 
 /** How far past a bound a value may lie before it is more than rounding. */
 const BOUND_TOLERANCE = 1e-3;
@@ -12,7 +12,7 @@ const FLAT_V = 1e-4;
 
 /** @param {Field} field @returns {Extremes} */
 function extremesOf(field) {
-  const [u, v] = [field.u, field.v].map((values) => {
+  const ranges = field.map((values) => {
     let [least, most] = [Infinity, -Infinity];
     for (let point = 0; point < values.length; point++) {
       least = Math.min(least, values[point]);
@@ -20,11 +20,11 @@ function extremesOf(field) {
     }
     return /** @type {Point} */ ([least, most]);
   });
-  return { u, v, finite: [...u, ...v].every(Number.isFinite) };
+  return { ranges, finite: ranges.flat().every(Number.isFinite) };
 }
 
-/** @param {Extremes} extremes */
-function isFlat({ v }) {
+/** Of Gray-Scott, as is what follows. @param {Extremes} extremes */
+function isFlat({ ranges: [, v] }) {
   return v[1] - v[0] < FLAT_V;
 }
 
@@ -37,9 +37,10 @@ function isFlat({ v }) {
 function unreachableValue(now, start) {
   const words = (/** @type {string} */ name, /** @type {number} */ value) =>
     `${name} = ${formatNumber(value)}`;
-  for (const name of /** @type {const} */ (["u", "v"])) {
-    const [least] = now[name];
-    if (least < Math.min(start[name][0], 0) - BOUND_TOLERANCE) return words(name, least);
+  for (const [species, name] of ["u", "v"].entries()) {
+    const [least] = now.ranges[species];
+    if (least < Math.min(start.ranges[species][0], 0) - BOUND_TOLERANCE) return words(name, least);
   }
-  return now.u[1] > Math.max(start.u[1], 1) + BOUND_TOLERANCE ? words("u", now.u[1]) : null;
+  const [, most] = now.ranges[0];
+  return most > Math.max(start.ranges[0][1], 1) + BOUND_TOLERANCE ? words("u", most) : null;
 }

@@ -1,7 +1,7 @@
 // The live view: it starts the simulation, steps it each frame and says when it has gone wrong.
 
-/* global CHEMISTRY, Simulation, Stepper, Unsupported, byId, extremesOf, firstField, formatNumber,
-   isFlat, liveGrid, show, unreachableValue */
+/* global IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, Simulation, Stepper, Unsupported, byId, chemistryOf,
+   extremesOf, firstField, formatNumber, isFlat, liveGrid, show, unreachableValue */
 /* exported LiveView, withdrawLiveView */
 
 /** Reading the field back stalls the GPU, so it waits this long, and longer on a large mesh. */
@@ -11,6 +11,8 @@ const INSPECTION = { leastMs: 500, pointsPerMs: 500 };
  * there.
  */
 const RELIEF = { rise: 0.07, slope: 1.6, removal: 0.1 };
+/** The colours of a species span at least this share of its size, so that rounding gets none. */
+const LEAST_SPAN = 0.02;
 /** The widest and the tallest picture, as width over height. A mesh beyond them is stretched. */
 const ASPECT = { most: 8, least: 1 / 8 };
 
@@ -20,6 +22,8 @@ class LiveView extends EventTarget {
   time = 0;
   /** @type {Extremes | null} */
   #start = null;
+  /** Of each species, when the field was last whole. @type {Point[]} */
+  #ranges = [];
   #diverged = false;
   #flagged = false;
   #failed = false;
@@ -36,8 +40,8 @@ class LiveView extends EventTarget {
       this.#fail("The browser took its GPU away. Reload the page to run the live view again."),
     );
     store.watch(["restarts"], () => this.#restart());
-    store.watch([...CHEMISTRY], () => this.#showClock());
-    store.watch(["palette", "relief", "paused", "Dv"], () => this.refresh());
+    store.watch(["values"], () => this.#showClock());
+    store.watch(["palette", "relief", "paused", "values", "species"], () => this.refresh());
     new ResizeObserver(() => this.refresh()).observe(this.canvas);
   }
 
@@ -49,10 +53,10 @@ class LiveView extends EventTarget {
 
   #restart() {
     const { table, state } = this.store;
-    const grid = liveGrid(state);
+    const grid = liveGrid(table, state);
     if (this.#failed) return;
     try {
-      this.simulation.load(grid, firstField(state, grid, table.number("Dv", state.row)));
+      this.simulation.load(grid, firstField(table, state, grid));
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       return this.#fail(error.message);
@@ -114,9 +118,26 @@ class LiveView extends EventTarget {
     } = this;
     const size = [width, height].map((side) => Math.max(Math.round(side), 1));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+    simulation.display(state.palette, this.#look());
+  }
+
+  /** Gray-Scott's u has fixed colours, and stands on v. Any other species' colours span its values. */
+  #look() {
+    const { table, state } = this.store;
+    const species = MODEL.species.indexOf(state.species);
+    const { dx } = this.simulation.grid;
+    const [least, most] = this.#ranges[species] ?? [0, 1];
+    const size = table.scales[state.row]?.spans[species] ?? 1;
+    const lacking = Math.max(LEAST_SPAN * size - (most - least), 0) / 2;
+    const isU = IS_GRAY_SCOTT && species === 0;
+    const ends = isU ? RUN.u_range.toReversed() : [least - lacking, most + lacking];
     // Scaling by the diffusion length makes relief look alike on any mesh, and keeps it from flickering.
-    const edgePoints = Math.max(Math.sqrt(state.Dv / RELIEF.removal) / simulation.grid.dx, 0.5);
-    simulation.display(state.palette, state.relief ? (RELIEF.slope * edgePoints) / RELIEF.rise : 0);
+    const [edge, rise] = IS_GRAY_SCOTT
+      ? [Math.sqrt(chemistryOf(state.values).Dv / RELIEF.removal), RELIEF.rise]
+      : [table.scales[state.row].length / Math.PI, ends[1] - ends[0]];
+    const relief = state.relief ? (RELIEF.slope * Math.max(edge / dx, 0.5)) / rise : 0;
+    show("live-range", `${formatNumber(least, 3)} to ${formatNumber(most, 3)}`);
+    return { species: [species, isU ? 1 : species], ends, relief };
   }
 
   /** Reads the field and says what is wrong with it. Returns it, unless it has diverged. */
@@ -126,14 +147,15 @@ class LiveView extends EventTarget {
     this.#start ??= extremes;
     this.#inspected = { at: performance.now(), time: this.time };
     this.#diverged = !extremes.finite;
-    this.stepper.follow(extremes);
+    if (extremes.finite) this.#ranges = extremes.ranges;
+    this.stepper.follow(field, extremes);
     byId("save-field", HTMLButtonElement).disabled = this.#diverged;
     const time = formatNumber(this.time, 9);
     if (this.#diverged) {
       show("live-alert", `The field diverged by t = ${time}. ${this.#advice()}`);
       return null;
     }
-    const value = unreachableValue(extremes, this.#start);
+    const value = IS_PLAIN && unreachableValue(extremes, this.#start);
     if (value && !this.#flagged) {
       this.#flagged = true;
       show(
@@ -141,12 +163,13 @@ class LiveView extends EventTarget {
         `Numerical artefact: ${value} at t = ${time}, which the equations cannot reach. ${this.#advice()}`,
       );
     }
-    if (isFlat(extremes)) this.dispatchEvent(new Event("flat"));
+    if (IS_PLAIN && isFlat(extremes)) this.dispatchEvent(new Event("flat"));
     return field;
   }
 
   #advice() {
-    return this.stepper.steered
+    const { table, state } = this.store;
+    return this.stepper.steered || table.text("scheme", state.row) !== "euler"
       ? "Reset to begin again."
       : "The cell's dt is too long for this field: run it again with a shorter --dt.";
   }

@@ -1,6 +1,6 @@
 // The menu of presets. It names one only while the live view is running it.
 
-/* global CHEMISTRY, RUN, byId */
+/* global RUN, byId */
 /* exported bindPresets, disownPreset */
 
 /** Dv over Du, in every protocol and so for every preset. */
@@ -13,7 +13,7 @@ const PRESET_RATIO = 0.5;
  */
 function presetState({ table, state }, { feed, kill, start, seed }) {
   const Du = table.number("Du", state.row);
-  return { F: feed, k: kill, Du, Dv: PRESET_RATIO * Du, start, seed, replicate: 0, spatial: false };
+  return { values: [feed, kill, Du, PRESET_RATIO * Du], start, seed, replicate: 0, spatial: false };
 }
 
 function disownPreset() {
@@ -31,7 +31,7 @@ function bindPresets(store) {
     chosen = menu.value;
     if (preset) store.restart(presetState(store, preset));
   };
-  store.watch([...CHEMISTRY], disownPreset);
+  store.watch(["values"], disownPreset);
   store.watch(["restarts"], () => {
     const names = RUN.presets
       .filter((preset) => store.has(presetState(store, preset)))

@@ -1,6 +1,6 @@
 // Saving the live view: as a picture, or as a field that `--start` reads.
 
-/* global byId, html, liveGrid */
+/* global MODEL, PLANE, byId, html, liveGrid, parameterIn */
 /* exported bindSaving */
 
 /** The longer side of a saved picture, in pixels. */
@@ -8,10 +8,11 @@ const PICTURE_SIDE = 1536;
 
 /** Returns the file's name. @param {LiveView} live @param {string} extension @param {Blob} blob */
 function download({ store: { state }, time }, extension, blob) {
-  const subject = state.spatial ? "spatial-map" : `F${state.F}-k${state.k}`;
+  const place = PLANE.map((name) => `${name}${parameterIn(state.values, name)}`);
+  const subject = [MODEL.name, ...(state.spatial ? ["spatial-map"] : place)].join("-");
   const link = html("a", {
     href: URL.createObjectURL(blob),
-    download: `gray-scott-${subject}-t${Math.round(time)}.${extension}`,
+    download: `${subject.replaceAll(/[^\p{L}\p{N}.-]/gu, "_")}-t${Math.round(time)}.${extension}`,
   });
   link.click();
   URL.revokeObjectURL(link.href);
@@ -19,21 +20,22 @@ function download({ store: { state }, time }, extension, blob) {
 }
 
 /**
- * A float32 array of shape (2, ny, nx) in NumPy's format.
+ * A float32 array of shape (species, ny, nx) in NumPy's format.
  * @param {Field} field
  * @param {Grid} grid
  */
-function npyFile({ u, v }, { nx, ny }) {
+function npyFile(field, { nx, ny }) {
   // The format aligns its data to 64 bytes, and ten come before the header.
   const header =
-    `{'descr': '<f4', 'fortran_order': False, 'shape': (2, ${ny}, ${nx}), }`.padEnd(117) + "\n";
+    `{'descr': '<f4', 'fortran_order': False, 'shape': (${field.length}, ${ny}, ${nx}), }`.padEnd(
+      117,
+    ) + "\n";
   return new Blob([
     Uint8Array.of(0x93),
     "NUMPY",
     Uint8Array.of(1, 0, header.length, 0),
     header,
-    u,
-    v,
+    ...field,
   ]);
 }
 
@@ -49,7 +51,7 @@ function bindSaving(live) {
   byId("save-field", HTMLElement).onclick = () => {
     const field = live.inspect();
     if (!field) return;
-    const grid = liveGrid(store.state);
+    const grid = liveGrid(store.table, store.state);
     const name = download(live, "npy", npyFile(field, grid));
     // An array has no length of its own.
     const length = Number((grid.nx * grid.dx).toPrecision(12));

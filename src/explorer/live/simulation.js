@@ -1,6 +1,6 @@
 // The live field on the GPU: two float32 textures that take turns as source and target.
 
-/* global PALETTES, RUN, RUN_GRID */
+/* global FORMULAS, IS_PLAIN, MODEL, PALETTES, RUN, centreOf */
 /* exported Simulation, Unsupported */
 
 /** @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer}} Sheet */
@@ -10,8 +10,18 @@ const HISTORY_ROWS = 384;
 /** The share of the picture, at its top, that a 1D run's present row fills. */
 const PRESENT_BAND = 0.06;
 
+/** The values in a texel. */
+const CHANNELS = MODEL.species.length > 2 ? 4 : 2;
+/** What Gray-Scott's step adds to both species. */
+const TRACE = 1e-18;
+
 /** The browser lacks something that the live view needs. The message says what. */
 class Unsupported extends Error {}
+
+/** Padded to whole vectors of four. @param {number[]} values */
+function inFours(values) {
+  return Array.from({ length: 4 * Math.ceil(values.length / 4) || 4 }, (_, at) => values[at] ?? 0);
+}
 
 /** One fragment shader, drawn over the whole target. */
 class Pass {
@@ -36,14 +46,15 @@ class Pass {
     }
   }
 
-  /** @param {Record<string, number | Point>} uniforms */
+  /** @param {Record<string, number | number[]>} uniforms */
   use(uniforms) {
     const { gl, program } = this;
     gl.useProgram(program);
     for (const [name, value] of Object.entries(uniforms)) {
       const location = gl.getUniformLocation(program, name);
       if (typeof value === "number") gl.uniform1f(location, value);
-      else gl.uniform2fv(location, value);
+      else if (value.length === 2) gl.uniform2fv(location, value);
+      else gl.uniform4fv(location, value);
     }
   }
 }
@@ -57,7 +68,9 @@ class Simulation {
   /** @type {WebGLSync | null} */
   #fence = null;
   /** A 1D mesh lies along x here, whichever way it lies in the run. */
-  grid = RUN_GRID;
+  grid = { nx: 1, ny: 1, dx: 1, stencil: 5, boundary: "periodic" };
+  /** The grid as it lies in the run. */
+  #domain = this.grid;
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -76,8 +89,9 @@ class Simulation {
       step: new Pass(gl, "step"),
       brush: new Pass(gl, "brush"),
       display: new Pass(gl, "display"),
+      spatial_step: IS_PLAIN ? new Pass(gl, "spatial_step") : null,
     };
-    this.passes.display.use({ u_range: RUN.u_range });
+    this.passes.display.use({});
     gl.uniform1i(gl.getUniformLocation(this.passes.display.program, "palette"), 1);
     gl.activeTexture(gl.TEXTURE1);
     this.#texture(gl.RGB8, [256, 1], gl.LINEAR, [gl.CLAMP_TO_EDGE, gl.CLAMP_TO_EDGE]);
@@ -100,7 +114,7 @@ class Simulation {
   /** @param {Point} size @param {Point} wraps @returns {Sheet} */
   #sheet(size, wraps) {
     const { gl } = this;
-    const texture = this.#texture(gl.RG32F, size, gl.NEAREST, wraps);
+    const texture = this.#texture(CHANNELS === 2 ? gl.RG32F : gl.RGBA32F, size, gl.NEAREST, wraps);
     const framebuffer = gl.createFramebuffer();
     gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
@@ -136,6 +150,7 @@ class Simulation {
   load(grid, field) {
     const { gl } = this;
     const { nx, ny } = (this.grid = grid.nx === 1 ? { ...grid, nx: grid.ny, ny: 1 } : grid);
+    this.#domain = grid;
     const largest = gl.getParameter(gl.MAX_TEXTURE_SIZE);
     if (Math.max(nx, ny) > largest) {
       throw new Unsupported(
@@ -155,27 +170,37 @@ class Simulation {
   }
 
   /** Replaces the present field. @param {Field} field */
-  write({ u, v }) {
+  write(field) {
     const { gl, grid } = this;
-    const pairs = new Float32Array(2 * u.length).map((_, index) => (index % 2 ? v : u)[index >> 1]);
+    const texels = new Float32Array(CHANNELS * grid.nx * grid.ny);
+    field.forEach((values, species) =>
+      values.forEach((value, point) => (texels[CHANNELS * point + species] = value)),
+    );
     gl.bindTexture(gl.TEXTURE_2D, this.#sheets[0].texture);
-    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, grid.nx, grid.ny, gl.RG, gl.FLOAT, pairs);
+    const format = CHANNELS === 2 ? gl.RG : gl.RGBA;
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, grid.nx, grid.ny, format, gl.FLOAT, texels);
   }
 
   /**
-   * @param {Chemistry} chemistry
-   * @param {Rates[]} ends The rates at the bottom left and top right.
+   * @param {Pick<State, "values" | "spatial">} state
+   * @param {number[]} walls Each species' value there, if they are fixed.
    * @param {number} dt
    * @param {number} steps
    */
-  advance({ Du, Dv }, [low, high], dt, steps) {
-    const { dx, stencil } = this.grid;
-    this.passes.step.use({
+  advance({ values, spatial }, walls, dt, steps) {
+    const { nx, ny, dx, stencil, boundary } = this.grid;
+    const name = spatial ? "spatial_step" : "step";
+    const inputs = centreOf(values, this.#domain);
+    this.passes[name]?.use({
       weights: stencil === 5 ? [1, 0] : [4 / 6, 1 / 6],
-      spread: [Du / dx ** 2, Dv / dx ** 2],
-      low_rates: [low.k, low.F],
-      high_rates: [high.k, high.F],
+      dx,
       dt,
+      sides: inFours(inputs.sides),
+      fixed_ends: [nx, ny].map((len) => Number(boundary === "dirichlet" && len > 1)),
+      walls: inFours(walls),
+      turned: Number(this.#domain.nx !== nx),
+      trace: IS_PLAIN ? TRACE : 0,
+      constants: inFours(FORMULAS.constants[name](inputs)),
     });
     for (let step = 0; step < steps; step++) {
       this.#drawInto(this.#sheets[0], this.#sheets[1]);
@@ -187,13 +212,13 @@ class Simulation {
    * @param {Point} from
    * @param {Point} to As shares of the domain, from its bottom left.
    * @param {number} radius
-   * @param {Point} level
+   * @param {number[]} level
    */
   paint(from, to, radius, level) {
     const { nx, ny } = this.grid;
     /** @type {(point: Point) => Point} */
     const onMesh = ([x, y]) => [x * nx, y * ny];
-    this.passes.brush.use({ from: onMesh(from), to: onMesh(to), radius, level });
+    this.passes.brush.use({ from: onMesh(from), to: onMesh(to), radius, level: inFours(level) });
     this.#drawInto(null, this.#sheets[0]);
     this.#rewriteRow();
   }
@@ -207,22 +232,28 @@ class Simulation {
     const texels = new Float32Array(4 * nx * ny);
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
     gl.readPixels(0, 0, nx, ny, gl.RGBA, gl.FLOAT, texels);
-    const [u, v] = [new Float32Array(nx * ny), new Float32Array(nx * ny)];
-    for (let point = 0; point < u.length; point++) {
-      u[point] = texels[4 * point];
-      v[point] = texels[4 * point + 1];
-    }
-    return { u, v };
+    return MODEL.species.map((_, species) => {
+      const values = new Float32Array(nx * ny);
+      for (let point = 0; point < values.length; point++) {
+        values[point] = texels[4 * point + species];
+      }
+      return values;
+    });
   }
 
-  /** @param {string} palette @param {number} relief See the display shader. */
-  display(palette, relief) {
+  /**
+   * @param {string} palette
+   * @param {{species: number[], ends: number[], relief: number}} look See the display shader.
+   */
+  display(palette, { species, ends, relief }) {
     const { gl } = this;
     gl.activeTexture(gl.TEXTURE1);
     gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 256, 1, gl.RGB, gl.UNSIGNED_BYTE, PALETTES[palette]);
     gl.activeTexture(gl.TEXTURE0);
     const filled = this.#history ? this.#rowsKept / HISTORY_ROWS : 1;
     this.passes.display.use({
+      species,
+      ends,
       relief: this.#history ? 0 : relief,
       turn: filled % 1,
       unfilled: 1 - filled,

@@ -1,12 +1,13 @@
-// Stepping the live field with a dt that follows its stiffness. Where v diffuses slowly it gathers
-// into spikes, whose height no formula foretells, and u is used up there at the rate v^2.
+// Stepping the live field with a dt that follows its stiffness. A species that diffuses slowly
+// gathers into spikes, whose height no formula foretells.
 
-/* global extremesOf, isCellChemistry, liveDt, spatialEnds */
+/* global IS_PLAIN, MODEL, anyModelDt, centreOf, chemistryOf, extremesOf, isCellChemistry, liveDt,
+   liveGrid, reactionAt, spectralRadius */
 /* exported Stepper */
 
 /**
- * A v above `least` is a spike. dt allows for `headroom` times the highest, and is raised again
- * when they have sunk to `slack` of what it allows for.
+ * In Gray-Scott, a v above `least` is a spike. dt allows for `headroom` times the highest, and is
+ * raised again when they have sunk to `slack` of what it allows for.
  */
 const SPIKE = { least: 0.7, headroom: 1.3, slack: 0.6 };
 /** With Dv / Du below this, a spike can rise within one frame. */
@@ -17,6 +18,8 @@ const MOST_TRIES = 16;
 class Stepper {
   /** The largest v that dt allows for, or 0 for an ordinary pattern. */
   #spike = 0;
+  /** In any other model, the values at the extremes of each species, where it is stiffest. @type {number[][]} */
+  #peaks = [];
   /** Whether the field has been stepped under other equations than the cell's. */
   steered = false;
 
@@ -27,19 +30,36 @@ class Stepper {
   }
 
   get dt() {
-    return liveDt(this.store.table, this.store.state, this.#spike);
+    const { table, state } = this.store;
+    if (IS_PLAIN) return liveDt(table, state, this.#spike);
+    const { ink, ground, levels } = table.scales[state.row];
+    const inputs = centreOf(state.values, liveGrid(table, state));
+    const rates = [ink, ground, levels, ...this.#peaks].map((values) =>
+      spectralRadius(reactionAt(inputs, values).jacobian),
+    );
+    return anyModelDt(table, state, Math.max(...rates.filter(Number.isFinite), 0));
   }
 
   reset() {
-    [this.#spike, this.steered] = [0, false];
+    this.#spike = 0;
+    this.#peaks = [];
+    this.steered = false;
   }
 
-  /** Fits dt to a field. @param {Extremes} extremes */
-  follow({ v: [, peak], finite }) {
-    if (!this.steered || !finite) return;
-    if (peak <= SPIKE.least) this.#spike = 0;
-    else if (peak > this.#spike || peak < SPIKE.slack * this.#spike) {
-      this.#spike = SPIKE.headroom * peak;
+  /** Fits dt to a field. @param {Field} field @param {Extremes} extremes */
+  follow(field, { ranges, finite }) {
+    if (!finite) return;
+    if (!IS_PLAIN) {
+      const points = ranges.flatMap((ends, species) =>
+        ends.map((end) => field[species].indexOf(end)),
+      );
+      this.#peaks = points.map((point) => field.map((values) => values[point]));
+    } else if (this.steered) {
+      const [, peak] = ranges[1];
+      if (peak <= SPIKE.least) this.#spike = 0;
+      else if (peak > this.#spike || peak < SPIKE.slack * this.#spike) {
+        this.#spike = SPIKE.headroom * peak;
+      }
     }
   }
 
@@ -49,29 +69,31 @@ class Stepper {
     const wasSteered = this.steered;
     this.steered ||= !isCellChemistry(table, state);
     // Checking waits for the GPU, so ordinary patterns go without.
-    const isRisky = !wasSteered || this.#spike > 0 || state.Dv < SPIKY_RATIO * state.Du;
-    if (this.steered && isRisky) this.#stepChecked();
-    else this.#step();
+    const isSpiky = (/** @type {Chemistry} */ { Du, Dv }) =>
+      this.#spike > 0 || Dv < SPIKY_RATIO * Du;
+    if (IS_PLAIN && this.steered && (!wasSteered || isSpiky(chemistryOf(state.values)))) {
+      this.#stepChecked();
+    } else this.#step();
     this.simulation.keepRow();
     return this.dt * state.speed;
   }
 
   #step() {
-    const { state } = this.store;
-    const ends = state.spatial ? spatialEnds() : [state, state];
-    this.simulation.advance(state, ends, this.dt, state.speed);
+    const { table, state } = this.store;
+    const walls = MODEL.species.map((name) => table.number(`${name}_wall`, state.row) || 0);
+    this.simulation.advance(state, walls, this.dt, state.speed);
   }
 
   /** A frame in which v outgrows what dt allows for is taken back, and stepped with a shorter dt. */
   #stepChecked() {
     const { simulation } = this;
     const before = simulation.read();
-    this.follow(extremesOf(before));
+    this.follow(before, extremesOf(before));
     for (let tries = 1; ; tries++) {
       this.#step();
-      const { v, finite } = extremesOf(simulation.read());
+      const { ranges, finite } = extremesOf(simulation.read());
       const allowed = this.#spike || SPIKE.least;
-      if ((finite && v[1] <= allowed) || tries === MOST_TRIES) return;
+      if ((finite && ranges[1][1] <= allowed) || tries === MOST_TRIES) return;
       this.#spike = SPIKE.headroom * allowed;
       simulation.write(before);
     }

@@ -1,12 +1,12 @@
 // The selected cell as the run recorded it.
 
-/* global CSS_PALETTES, NO_VALUE, RUN, RUN_GRID, byId, context2d, described, formatEntry,
-   formatNumber, html, paletteIndexOfU, regimeBadge, regimeTitle, rerunCommand, rerunNote, show,
+/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, byId, context2d, described, formatEntry,
+   formatNumber, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand, rerunNote, show,
    stabilityReadout */
 /* exported bindCellPanel */
 
 /** Columns that the panel shows in words, and so leaves out of its list. */
-const TOLD_COLUMNS = ["cell", "regime", "confidence", "reason"];
+const TOLD_COLUMNS = ["cell", RUN.label, "confidence", "reason"];
 const PICTURE_WORDS = {
   pictured: "",
   flat: "The field is flat.",
@@ -27,18 +27,19 @@ async function drawCellField(store, thumbnails) {
   if (row !== store.state.row || palette !== store.state.palette) return;
   const canvas = byId("cell-field", HTMLCanvasElement);
   [canvas.width, canvas.height] = [RUN.thumbnails.width, RUN.thumbnails.height];
-  canvas.style.aspectRatio = String(Math.min(Math.max(RUN_GRID.nx / RUN_GRID.ny, 1), 4));
+  canvas.style.aspectRatio = String(Math.min(Math.max(canvas.width / canvas.height, 1), 4));
   const pen = context2d(canvas);
   pen.fillStyle =
-    texture === "flat"
-      ? CSS_PALETTES[palette][paletteIndexOfU(table.number("u_mean", row))]
-      : NO_VALUE;
+    texture === "flat" ? CSS_PALETTES[palette][paletteIndexOfCell(table, row)] : NO_VALUE;
   pen.fillRect(0, 0, canvas.width, canvas.height);
   if (picture) pen.drawImage(picture, 0, 0);
   const ending = table.entry("status", row) === "stopped_early" ? ", stopped early" : "";
+  const { nx, ny } = table.grid(row);
+  const isHistory = picture && Math.min(nx, ny) === 1 && table.entry("samples", row) !== null;
   show(
     "cell-caption",
-    `u at t = ${formatNumber(table.number("t_end", row))}${ending}. ${PICTURE_WORDS[texture]}`,
+    `${MODEL.species[MODEL.measured]} ${isHistory ? "rising in time to" : "at"} t = `,
+    `${formatNumber(table.number("t_end", row))}${ending}. ${PICTURE_WORDS[texture]}`,
   );
 }
 
@@ -51,7 +52,7 @@ function describeCell(table, row) {
         .filter((name) => table.entry(name, row) !== null)
         .map((name) => [name, formatEntry(name, table.entry(name, row))]),
     );
-  const confidence = table.number("confidence", row);
+  const confidence = table.number(table.labelColumn("confidence", row), row);
   const meter = () =>
     confidence >= 0
       ? described([
@@ -61,23 +62,23 @@ function describeCell(table, row) {
           ],
         ])
       : [];
-  const leading = [...new Set(["F", "k", ...table.varying, "start"])];
+  const leading = [...new Set([...PLANE, ...table.varying, "start"])];
   show("cell-number", table.text("cell", row));
   show("cell-label", regimeBadge(regime), html("span", {}, regimeTitle(regime)));
   show(
     "cell-summary",
     ...pairs(leading),
     ...meter(),
-    ...pairs(["caveat", "runner_up", "dynamics", "regime_refined"]),
+    ...pairs(["caveat", "runner_up", "dynamics", `${RUN.label}_refined`]),
   );
   show("glance-label", regimeBadge(regime), regimeTitle(regime));
   show("glance-values", ...pairs(["cell", ...leading]), ...meter(), ...pairs(["caveat"]));
-  show("cell-reason", table.text("reason", row));
+  show("cell-reason", table.text(table.labelColumn("reason", row), row));
   show(
     "cell-features",
     ...pairs([...table.columns.keys()].filter((name) => !TOLD_COLUMNS.includes(name))),
   );
-  show("cell-stability", ...stabilityReadout(table.chemistry(row)));
+  show("cell-stability", ...stabilityReadout(table, row, table.values(row)));
   show(
     "command",
     ...rerunCommand(table, row).flatMap((part, index) => [

@@ -1,7 +1,7 @@
 // The colour of each cell under the chosen column, and the legend that explains it.
 
-/* global ATLAS, CSS_PALETTES, REGIMES, RUN, cheapest, formatEntry, formatNumber, html,
-   paletteIndex, paletteIndexOfU, regimeBadge, regimeTitle, robustRange */
+/* global ATLAS, CSS_PALETTES, IS_GRAY_SCOTT, MODEL, REGIMES, RUN, cheapest, formatEntry, formatNumber, html,
+   paletteIndex, paletteIndexOfCell, regimeBadge, regimeTitle, robustRange */
 /* exported NO_VALUE, colouringOf */
 
 /**
@@ -40,14 +40,16 @@ function legendKey(colour, text) {
 /**
  * @param {string} title
  * @param {string[]} colours
- * @param {number[]} marks The values at its left, middle and right.
+ * @param {(number | string)[]} marks The values at its left, middle and right.
  */
 function colourBar(title, colours, marks) {
   const bar = html("span", {
     class: "bar",
     style: `background: linear-gradient(to right, ${colours.join()})`,
   });
-  const labels = marks.map((mark) => html("span", {}, formatNumber(mark, 3)));
+  const labels = marks.map((mark) =>
+    html("span", {}, typeof mark === "string" ? mark : formatNumber(mark, 3)),
+  );
   return html("span", { class: "key" }, title, html("span", { class: "scale" }, bar, ...labels));
 }
 
@@ -61,12 +63,18 @@ function fieldColouring(table, palette) {
     diverged: "× diverged",
   };
   return {
-    of: (row) => colours[paletteIndexOfU(table.number("u_mean", row))] ?? table.regime(row).colour,
+    of: (row) => colours[paletteIndexOfCell(table, row)] ?? table.regime(row).colour,
     legend(rows) {
       const present = new Set(rows.map((row) => String(table.texture(row))));
       const keys = Object.entries(marks).filter(([texture]) => present.has(texture));
       return [
-        colourBar("u", colours.toReversed(), [low, (low + high) / 2, high]),
+        IS_GRAY_SCOTT
+          ? colourBar("u", colours.toReversed(), [low, (low + high) / 2, high])
+          : colourBar(`${MODEL.species[MODEL.measured]} in each tile`, colours, [
+              "least",
+              "flat",
+              "most",
+            ]),
         ...keys.map(([, text]) => html("span", { class: "key" }, text)),
       ];
     },
@@ -79,7 +87,7 @@ function regimeColouring(table, goTo) {
     of: (row) => table.regime(row).colour,
     legend(rows) {
       const members = Map.groupBy(rows, (row) => table.regime(row));
-      return RUN.regimes.flatMap((regime) => {
+      return [...REGIMES.values()].flatMap((regime) => {
         const cells = members.get(regime);
         if (!cells) return [];
         const count = html("small", {}, formatNumber(cells.length));
@@ -91,7 +99,10 @@ function regimeColouring(table, goTo) {
           count,
         );
         key.onclick = () =>
-          goTo(cheapest(cells, (row) => -table.number("confidence", row)) ?? cells[0]);
+          goTo(
+            cheapest(cells, (row) => -table.number(table.labelColumn("confidence", row), row)) ??
+              cells[0],
+          );
         return [key];
       });
     },
@@ -173,7 +184,7 @@ function categoryColouring(table, name) {
 /** @param {Store} store @param {(row: number) => void} goTo Called with a cell that is picked. */
 function colouringOf({ table, state }, goTo) {
   if (state.colour === ATLAS) return fieldColouring(table, state.palette);
-  if (state.colour === "regime") return regimeColouring(table, goTo);
+  if (state.colour === RUN.label) return regimeColouring(table, goTo);
   return table.isNumeric(state.colour)
     ? amountColouring(table, state.colour, state.log)
     : categoryColouring(table, state.colour);

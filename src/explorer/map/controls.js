@@ -1,7 +1,7 @@
 // The controls above the map: its colours, its axes, and the slice of the other dimensions.
 
-/* global ATLAS, BIFURCATIONS, RUN, bindCheckbox, bindMenu, cheapest, formatEntry, hasCurves, html,
-   offer, show, svg */
+/* global ATLAS, IS_GRAY_SCOTT, PLANE, RUN, USUAL_AXES, bindCheckbox, bindMenu, cheapest, curveKeys,
+   formatEntry, hasCurves, html, offer, show */
 /* exported bindMapControls, explainMap */
 
 const SIDE_BY_SIDE = "all";
@@ -15,7 +15,7 @@ const SIDE_BY_SIDE = "all";
 function counterpart({ table, state }, name, level) {
   const others = table.varying.filter((other) => other !== name);
   const difference = (/** @type {string} */ other, /** @type {number} */ row) =>
-    other === "F" || other === "k"
+    PLANE.includes(other)
       ? Math.abs(table.number(other, row) - table.number(other, state.row))
       : Number(table.entry(other, row) !== table.entry(other, state.row));
   const candidates = table.rows.filter((row) => table.entry(name, row) === level);
@@ -49,7 +49,7 @@ function sliceMenu(store, name) {
 /** @param {Store} store */
 function bindMapControls(store) {
   const { table } = store;
-  const leading = [ATLAS, "regime", "family", "dynamics", "confidence", "linear_region"];
+  const leading = [ATLAS, "regime", "pattern", "family", "dynamics", "confidence", "linear_region"];
   const colourings = new Set([
     ...leading.filter((name) => name === ATLAS || table.columns.has(name)),
     ...table.columns.keys(),
@@ -60,7 +60,7 @@ function bindMapControls(store) {
   bindCheckbox(store, "letters");
   offer("letters", RUN.pearson_points.length > 0);
 
-  const axes = [...new Set(["k", "F", ...table.varying])];
+  const axes = [...new Set([...USUAL_AXES, ...table.varying])];
   for (const [key, otherKey] of /** @type {const} */ ([
     ["across", "up"],
     ["up", "across"],
@@ -82,15 +82,7 @@ function bindMapControls(store) {
   store.watch(["colour", "curves", "across", "up", "row"], (state) => {
     offer("log", table.isNumeric(state.colour));
     offer("curves", hasCurves(state));
-    const keys = BIFURCATIONS.map(({ name, label }) => {
-      const sample = svg(
-        "svg",
-        { width: 26, height: 8 },
-        svg("path", { class: `curve ${name}`, d: "M1 4H25" }),
-      );
-      return html("span", { class: "key" }, sample, label);
-    });
-    show("curve-keys", ...(state.curves && hasCurves(state) ? keys : []));
+    show("curve-keys", ...(state.curves && hasCurves(state) ? curveKeys(table, state) : []));
   });
 }
 
@@ -106,7 +98,7 @@ function explainMap(map) {
         "Small outlined tiles are points off the grid.",
       colour === ATLAS &&
         stride > 1 &&
-        `One patterned cell in ${stride} has a picture; the rest show their mean u.`,
+        `One patterned cell in ${stride} has a picture; the rest ${IS_GRAY_SCOTT ? "show their mean u" : "look flat"}.`,
     ];
     show("map-notes", notes.filter(Boolean).join(" "));
   });

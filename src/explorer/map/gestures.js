@@ -1,7 +1,7 @@
 // Pointing at the map: hovering, clicking, dragging, pinching, the wheel and the keys.
 
-/* global ARROWS, ATLAS, CHEMISTRY, RUN, byId, contains, described, formatEntry, html, pointerIn,
-   regimeBadge, regimeTitle, rounded */
+/* global ARROWS, ATLAS, FREE, IS_PLAIN, PLANE, RUN, byId, contains, described, formatEntry, html,
+   pointerIn, regimeBadge, regimeTitle, rounded, withValues */
 /* exported followKeys, followPointers */
 
 /** A pointer that moves fewer pixels than this is clicking, not dragging. */
@@ -16,8 +16,13 @@ function showTooltip(map, pixel) {
   tooltip.hidden = !tile;
   if (!tile) return;
   const regime = table.regime(tile.row);
-  const names = new Set(["F", "k", ...table.varying, "confidence", state.colour]);
-  const values = [...names].filter((name) => name !== ATLAS && name !== "regime");
+  const names = new Set([
+    ...PLANE,
+    ...table.varying,
+    table.labelColumn("confidence", tile.row),
+    state.colour,
+  ]);
+  const values = [...names].filter((name) => name !== ATLAS && name !== RUN.label);
   tooltip.replaceChildren(
     html("strong", {}, regimeBadge(regime), regimeTitle(regime)),
     html(
@@ -46,17 +51,20 @@ function clickMap(map, pixel, exactly) {
   const { store, viewport, layout } = map;
   const tile = map.tileAt(pixel);
   const point = viewport.valuesAt(pixel);
-  const coordinates = [layout.across.name, layout.up.name].map(
-    (name, index) => /** @type {const} */ ([name, rounded(point[index], 4)]),
-  );
-  const isChemistry = coordinates.every(
-    ([name, value]) => CHEMISTRY.some((known) => known === name) && value >= 0,
-  );
-  const chemistry =
-    isChemistry && contains(viewport, point) ? Object.fromEntries(coordinates) : null;
-  if (tile && RUN.spec.spatial_map) store.select(tile.row, { ...chemistry, spatial: !exactly });
-  else if (tile && !exactly) store.select(tile.row);
-  else if (chemistry) store.restart({ ...chemistry, spatial: false });
+  /** @type {[string, number][]} */
+  const coordinates = [layout.across, layout.up].map((axis, index) => [
+    axis.name,
+    rounded(axis.valueAt(point[index]), 4),
+  ]);
+  const isRunnable =
+    contains(viewport, point) &&
+    coordinates.every(([name, value]) => FREE.includes(name) && (value >= 0 || !IS_PLAIN));
+  const movedFrom = (/** @type {number[]} */ values) =>
+    withValues(values, isRunnable ? coordinates : []);
+  if (tile && RUN.spec.spatial_map) {
+    store.select(tile.row, { values: movedFrom(store.table.values(tile.row)), spatial: !exactly });
+  } else if (tile && !exactly) store.select(tile.row);
+  else if (isRunnable) store.restart({ values: movedFrom(store.state.values), spatial: false });
 }
 
 /** @param {RunMap} map */

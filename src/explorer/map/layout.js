@@ -1,6 +1,6 @@
 // Where each cell lies on the map, in the units of its axes. No cell wholly hides another.
 
-/* global RUN, median */
+/* global IS_GRAY_SCOTT, PLANE, RUN, median, parameterNamed */
 /* exported heldDimensions, layOut */
 
 /**
@@ -30,11 +30,13 @@ class Axis {
     const levels = table.levels[name];
     /** The values at 0, 1, 2 and so on, if they are names rather than amounts. */
     this.names = table.isNumeric(name) && name !== "replicate" ? null : levels;
+    this.isLog = parameterNamed(name)?.log ?? false;
     this.nodes =
-      planned?.toSorted((a, b) => a - b) ??
-      levels.map((level, index) => (this.names ? index : Number(level)));
+      planned?.map((value) => this.place(value)).sort((a, b) => a - b) ??
+      levels.map((level, index) => (this.names ? index : this.place(Number(level))));
     this.onGrid = new Set(this.nodes);
-    const lone = name === "F" || name === "k" ? LONE_RATE_STEP : this.nodes[0] / 10 || 1;
+    const isRate = IS_GRAY_SCOTT && (name === "F" || name === "k");
+    const lone = isRate ? LONE_RATE_STEP : Math.abs(this.nodes[0]) / 10 || 1;
     const gaps = this.nodes.slice(1).map((node, index) => node - this.nodes[index]);
     this.gaps = gaps.length ? gaps : [lone];
     this.step = median(this.gaps);
@@ -43,7 +45,17 @@ class Axis {
 
   /** @param {number} row */
   of(row) {
-    return this.names ? this.names.indexOf(this.column[row]) : Number(this.column[row]);
+    return this.names ? this.names.indexOf(this.column[row]) : this.place(Number(this.column[row]));
+  }
+
+  /** Where a value lies along it. @param {number} value */
+  place(value) {
+    return this.isLog ? Math.log10(value) : value;
+  }
+
+  /** @param {number} place */
+  valueAt(place) {
+    return this.isLog ? 10 ** place : place;
   }
 
   /**
@@ -168,10 +180,13 @@ function gatherPlaces(table, state, across, up, refined) {
 
 /** @param {CellTable} table @param {MapState} state @returns {Layout} */
 function layOut(table, state) {
-  const { feed, kill, spatial_map } = RUN.spec;
-  const plane = [state.across, state.up].every((name) => name === "F" || name === "k");
+  const { spatial_map } = RUN.spec;
+  const plane =
+    PLANE.length > 0 && PLANE.every((name) => name === state.across || name === state.up);
+  const planned = (/** @type {string} */ name) =>
+    (spatial_map ? RUN.spatial_ends?.[PLANE.indexOf(name)] : parameterNamed(name)?.grid) ?? null;
   const [across, up] = [state.across, state.up].map(
-    (name) => new Axis(table, name, plane ? (name === "F" ? feed : kill) : null),
+    (name) => new Axis(table, name, plane ? planned(name) : null),
   );
   const places = gatherPlaces(table, state, across, up, plane);
   const shared = places.some((place) => place.rows.length > 1);
@@ -181,7 +196,7 @@ function layOut(table, state) {
     return { tiles, across, up, shared, step: [across.span, up.span] };
   }
 
-  const gridded = !plane || feed !== null;
+  const gridded = !plane || planned(PLANE[0]) !== null;
   const isOnGrid = (/** @type {Place} */ { x, y, level }) =>
     gridded && (level > 0 || (across.onGrid.has(x) && up.onGrid.has(y)));
   const finest = places[places.length - 1].level;

@@ -1,20 +1,31 @@
 // What is drawn over the map's tiles: axes, bifurcation curves and markers.
 
-/* global BIFURCATIONS, REGIMES, RUN, byId, formatEntry, roundTicks, show, spatialEnds, svg */
-/* exported drawOverlay, hasCurves */
+/* global FREE, IS_GRAY_SCOTT, REGIMES, RUN, byId, drawCurves, formatEntry, roundTicks, rounded,
+   show, spatialEnds, svg, parameterIn */
+/* exported drawOverlay */
 
 /** @typedef {{store: Store, layout: Layout, viewport: MapViewport}} Scene */
 
-const CURVE_SAMPLES = 240;
 /** The least distance between ticks along each axis, in CSS pixels. */
 const TICK_ROOM = { across: 85, up: 65 };
-/** @type {Record<string, string | undefined>} */
-const AXIS_TITLES = {
-  F: "feed rate F",
-  k: "kill rate k",
-  dt: "time step dt",
-  direction: "direction of the path",
-};
+const AXIS_TITLES = new Map(
+  Object.entries({
+    ...(IS_GRAY_SCOTT && { F: "feed rate F", k: "kill rate k" }),
+    dt: "time step dt",
+    direction: "direction of the path",
+  }),
+);
+
+/** Powers of ten, and twice and five times them if there is room. @param {number} low @param {number} high @param {number} count */
+function logTicks(low, high, count) {
+  if (high - low < 1) return roundTicks(10 ** low, 10 ** high, count);
+  const powers = roundTicks(Math.floor(low), high, Math.min(count, high - low)).filter(
+    Number.isInteger,
+  );
+  const digits = 3 * (high - low) < 1.5 * count ? [1, 2, 5] : [1];
+  const ticks = powers.flatMap((power) => digits.map((digit) => rounded(digit * 10 ** power, 12)));
+  return ticks.filter((tick) => tick >= 10 ** low && tick <= 10 ** high);
+}
 
 /**
  * @param {Axis} axis
@@ -23,11 +34,12 @@ const AXIS_TITLES = {
  * @param {number} count
  * @returns {[number, string][]}
  */
-function axisTicks({ name, names }, low, high, count) {
+function axisTicks(axis, low, high, count) {
+  const { name, names } = axis;
   if (!names) {
-    return roundTicks(low, high, count)
-      .filter((tick) => tick >= 0)
-      .map((tick) => [tick, formatEntry(name, tick)]);
+    return (axis.isLog ? logTicks : roundTicks)(low, high, count)
+      .filter((tick) => tick >= 0 || !IS_GRAY_SCOTT)
+      .map((tick) => [axis.place(tick), formatEntry(name, tick)]);
   }
   const every = Math.ceil((high - low) / (1.5 * count));
   return names.flatMap((entry, index) =>
@@ -70,7 +82,7 @@ function drawAxes({ layout: { across, up }, viewport }) {
     },
   );
   const title = (/** @type {Axis} */ { name }, /** @type {string} */ transform) =>
-    svg("text", { class: "title", transform }, AXIS_TITLES[name] ?? name);
+    svg("text", { class: "title", transform }, AXIS_TITLES.get(name) ?? name);
   return [
     svg("rect", { class: "frame", ...frame }),
     ...alongX,
@@ -96,46 +108,16 @@ function keepTicksWhole() {
   }
 }
 
-/** Whether the map has an axis of k, along which the bifurcations lie. @param {MapState} state */
-function hasCurves({ across, up }) {
-  return across === "k" || up === "k";
-}
-
-/** Whatever is not on an axis has the selected cell's value. @param {Scene} scene */
-function drawCurves({ store: { table, state }, viewport }) {
-  if (!state.curves || !hasCurves(state)) return [];
-  const killAcross = state.across === "k";
-  const [other, low, high] = killAcross
-    ? [state.up, viewport.bottom, viewport.top]
-    : [state.across, viewport.left, viewport.right];
-  const held = table.chemistry(state.row);
-  const first = other in held ? Math.max(low, 0) : low;
-  return BIFURCATIONS.flatMap(({ name, kill }) => {
-    let [d, joined] = ["", false];
-    for (let sample = 0; sample <= CURVE_SAMPLES; sample++) {
-      const value = first + ((high - first) * sample) / CURVE_SAMPLES;
-      const k = kill({ ...held, [other]: value });
-      const [x, y] = killAcross ? [k, value] : [value, k];
-      if (k >= 0) {
-        d += `${joined ? "L" : "M"}${viewport.x(x).toFixed(2)} ${viewport.y(y).toFixed(2)}`;
-      }
-      joined = k >= 0;
-    }
-    return [
-      svg("path", { class: `curve halo ${name}`, d }),
-      svg("path", { class: `curve ${name}`, d }),
-    ];
-  });
-}
-
 /**
  * The pixel of a point, if the map's axes are among its coordinates.
  * @param {Scene} scene
  * @param {Record<string, unknown>} point
  */
 function pixelOf({ layout: { across, up }, viewport }, point) {
-  const [x, y] = [across, up].map((axis) => (axis.names ? undefined : point[axis.name]));
-  return typeof x === "number" && typeof y === "number" ? [viewport.x(x), viewport.y(y)] : null;
+  const [x, y] = [across, up].map((axis) =>
+    axis.names ? NaN : axis.place(Number(point[axis.name])),
+  );
+  return Number.isFinite(x + y) ? [viewport.x(x), viewport.y(y)] : null;
 }
 
 /** @param {Scene} scene */
@@ -183,7 +165,9 @@ function drawMarkers(scene) {
       }),
     );
   }
-  const [live, cell] = [state, table.chemistry(state.row)].map((point) => pixelOf(scene, point));
+  const [live, cell] = [state.values, table.values(state.row)].map((values) =>
+    pixelOf(scene, Object.fromEntries(FREE.map((name) => [name, parameterIn(values, name)]))),
+  );
   if (live && String(live) !== String(cell)) {
     markers.push(...ringed("circle", "live-point", { cx: live[0], cy: live[1], r: 6 }));
   }

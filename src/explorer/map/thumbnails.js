@@ -1,6 +1,6 @@
-// The stored pictures of u, decoded and coloured when they are first wanted.
+// The stored pictures, decoded and coloured when they are first wanted.
 
-/* global PALETTES, RUN, bytesOf, context2d, html, paletteIndexOfU */
+/* global PALETTES, RUN, bytesOf, context2d, html */
 /* exported Thumbnails */
 
 class Thumbnails extends EventTarget {
@@ -40,7 +40,7 @@ class Thumbnails extends EventTarget {
     const image = this.#scratch.getImageData(0, 0, width, height);
     const colours = new Uint8Array(4 * 256).fill(255);
     for (let level = 0; level < 256; level++) {
-      const at = 3 * paletteIndexOfU(level / 255);
+      const at = 3 * level;
       colours.set(PALETTES[palette].subarray(at, at + 3), 4 * level);
     }
     const words = new Uint32Array(colours.buffer);

@@ -1,6 +1,6 @@
 // Painting the cells onto the map's canvas.
 
-/* global ATLAS, MARGIN, RUN, RUN_GRID, context2d, inkOn, overlaps */
+/* global ATLAS, MARGIN, RUN, context2d, inkOn, overlaps */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
@@ -11,6 +11,8 @@ const LEAST_SIDE = { picture: 6, letter: 13, seam: 9, listed: 3 };
  * A tile shows only the middle of its field rather than draw the `square` start smaller than this.
  */
 const LEAST_SQUARE_PIXELS = 8;
+/** What stands in for that start in other models, as a share of the side. */
+const USUAL_WAVELENGTH = 0.1;
 /** @type {Record<string, string | undefined>} */
 const TEXTURE_MARKS = { thinned: "◦", checkerboard: "#", diverged: "×" };
 const OUTLINES = {
@@ -25,10 +27,11 @@ const OUTLINES = {
  */
 function thumbnailCrop(width, height) {
   const whole = RUN.thumbnails;
-  if (RUN.spec.spatial_map || RUN_GRID.nx === 1 || RUN_GRID.ny === 1) {
+  if (RUN.spec.spatial_map || /^1x|x1$/.test(RUN.spec.size)) {
     return [0, 0, whole.width, whole.height];
   }
-  const squareSide = (whole.width * RUN.square_side) / RUN.spec.length;
+  const squareSide =
+    whole.width * (Number(RUN.square_side) / Number(RUN.spec.length) || USUAL_WAVELENGTH);
   const scale = Math.max(
     width / whole.width,
     height / whole.height,
@@ -61,7 +64,7 @@ function tileMark(table, row, colour, side) {
   if (colour === ATLAS) return TEXTURE_MARKS[table.texture(row)];
   const { letter, name } = table.regime(row);
   // R and B are their own letters, and would crowd most of the map.
-  return colour === "regime" && side >= LEAST_SIDE.letter && letter !== name ? letter : undefined;
+  return colour === RUN.label && side >= LEAST_SIDE.letter && letter !== name ? letter : undefined;
 }
 
 /**

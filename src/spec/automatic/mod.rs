@@ -62,7 +62,16 @@ impl Chooser<'_> {
         if !self.spec.automatic.scheme {
             return self.under(self.spec.integrator);
         }
-        let euler = self.under(Integrator::Euler);
+        // Euler's far shorter step is itself a cure for a first attempt by ETDRK4 that diverged.
+        let began_spectral = self.retries.attempts > 0
+            && Chooser { retries: &Retries::default(), ..*self }.choose().0.integrator
+                == Integrator::Etdrk4;
+        let retries = &if began_spectral {
+            self.retries.forgiving(Flaw::Diverged)
+        } else {
+            self.retries.clone()
+        };
+        let euler = Chooser { retries, ..*self }.under(Integrator::Euler);
         if !self.suits_spectral() {
             return euler;
         }

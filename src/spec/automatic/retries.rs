@@ -16,7 +16,7 @@ const MOST_ATTEMPTS: u32 = 5;
 pub(crate) enum Flaw {
     Diverged,
     CoarseMesh,
-    /// The reaction in the final field is too fast for the time step.
+    /// The final field goes on otherwise with half of the time step.
     LongStep,
     Unsettled,
 }
@@ -28,7 +28,7 @@ impl Flaw {
             Self::CoarseMesh => {
                 Some("are finer than their mesh; give a larger --size or a smaller --length")
             }
-            Self::LongStep => Some("react too fast for their step; give a smaller --dt"),
+            Self::LongStep => Some("go on otherwise with half of their step; give a smaller --dt"),
             Self::Diverged | Self::Unsettled => None,
         }
     }
@@ -45,6 +45,15 @@ pub(crate) struct Retries {
 impl Retries {
     pub fn count(&self, flaw: Flaw) -> i32 {
         self.flaws.iter().filter(|&&other| other == flaw).count() as i32
+    }
+
+    /// These, with one dose less of the cure for `flaw`.
+    pub(super) fn forgiving(&self, flaw: Flaw) -> Self {
+        let mut flaws = self.flaws.clone();
+        if let Some(first) = flaws.iter().position(|&other| other == flaw) {
+            flaws.remove(first);
+        }
+        Self { flaws, ..*self }
     }
 
     /// These, after an attempt on `numerics` that had `flaws`. `None` if nothing more can be done.

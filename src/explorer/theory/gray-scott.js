@@ -1,12 +1,15 @@
-// Linear stability of the uniform states. It mirrors src/stability/, and is tested against it.
+// Gray-Scott's closed forms. They mirror src/gray_scott/, and are tested against it.
 
-/* exported BIFURCATIONS, blueState, eigenvalues, growthPeak, growthRate, linearRegion,
-   steadyStates, wavenumbers */
+/* global eigenvalues, leadingMode, reactionAt, transportAt */
+/* exported BIFURCATIONS, analyseGrayScott, blueValues */
 
-/**
- * @typedef {[number, number, number, number]} Matrix Row by row.
- * @typedef {{name: string, u: number, v: number, jacobian: Matrix}} SteadyState
- */
+const REGION_WORDS = {
+  red_only: "Only the red state exists",
+  fold: "On the fold, where the saddle and the blue state meet",
+  blue_stable: "The blue state is stable",
+  turing: "The blue state is Turing-unstable",
+  blue_unstable: "The blue state is unstable even when uniform",
+};
 
 /** A discriminant this close to zero is rounding error: (0.04, 0.06) lies exactly on the fold. */
 const FOLD_TOLERANCE = 16 * Number.EPSILON;
@@ -18,52 +21,42 @@ function foldDiscriminant({ F, k }) {
   return value >= -FOLD_TOLERANCE ? 0 : NaN;
 }
 
-/**
- * @param {string} name
- * @param {number} u
- * @param {number} v
- * @param {Rates} rates
- * @returns {SteadyState}
- */
-function steadyState(name, u, v, { F, k }) {
-  return { name, u, v, jacobian: [-v * v - F, -2 * u * v, v * v, 2 * u * v - (F + k)] };
+/** @param {Rates & Partial<Chemistry>} chemistry @returns {Inputs} */
+function inputsOf({ F, k, Du = 0, Dv = 0 }) {
+  return { parameters: [F, k, Du, Dv], species: [], position: [], sides: [] };
+}
+
+/** @param {string} name @param {number[]} values @param {Rates} rates @returns {SteadyState} */
+function steadyState(name, values, rates) {
+  return { name, values, jacobian: reactionAt(inputsOf(rates), values).jacobian };
+}
+
+/** Its u and v, where it exists. @param {Rates} rates */
+function blueValues(rates) {
+  const discriminant = foldDiscriminant(rates);
+  // The smaller root, in the form that does not cancel.
+  const u = (1 - discriminant) / (2 * (1 + Math.sqrt(discriminant)));
+  return u > 0 ? [u, (rates.F + rates.k) / u] : null;
 }
 
 /** @param {Rates} rates */
 function blueState(rates) {
-  const discriminant = foldDiscriminant(rates);
-  // The smaller root, in the form that does not cancel.
-  const u = (1 - discriminant) / (2 * (1 + Math.sqrt(discriminant)));
-  return u > 0 ? steadyState("blue", u, (rates.F + rates.k) / u, rates) : null;
+  const values = blueValues(rates);
+  return values && steadyState("blue", values, rates);
 }
 
 /** The red state, then the saddle and the blue state where they exist. @param {Rates} rates */
 function steadyStates(rates) {
-  const red = steadyState("red", 1, 0, rates);
+  const red = steadyState("red", [1, 0], rates);
   const blue = blueState(rates);
   if (!blue) return [red];
-  return [red, steadyState("saddle", 1 - blue.u, (rates.F + rates.k) / (1 - blue.u), rates), blue];
+  const u = 1 - blue.values[0];
+  return [red, steadyState("saddle", [u, (rates.F + rates.k) / u], rates), blue];
 }
 
-/**
- * As [re, im]: larger real part first, then positive imaginary part first.
- * @param {Matrix} matrix
- */
-function eigenvalues([a, b, c, d]) {
-  const mean = (a + d) / 2;
-  const discriminant = ((a - d) / 2) ** 2 + b * c;
-  const root = Math.sqrt(Math.abs(discriminant));
-  return [root, -root].map((part) => (discriminant < 0 ? [mean, part] : [mean + part, 0]));
-}
-
-/**
- * How fast a mode of wavenumber `q` grows.
- * @param {SteadyState} state
- * @param {Chemistry} chemistry
- * @param {number} q
- */
-function growthRate({ jacobian: [a, b, c, d] }, { Du, Dv }, q) {
-  return eigenvalues([a - Du * q * q, b, c, d - Dv * q * q])[0][0];
+/** @param {SteadyState} state @param {Chemistry} chemistry @param {number} q */
+function growthRate({ jacobian }, chemistry, q) {
+  return leadingMode(jacobian, transportAt(inputsOf(chemistry)), q)[0];
 }
 
 /**
@@ -72,7 +65,7 @@ function growthRate({ jacobian: [a, b, c, d] }, { Du, Dv }, q) {
  */
 function growthPeak(state, chemistry) {
   const { Du, Dv } = chemistry;
-  const [a, b, c, d] = state.jacobian;
+  const [[a, b], [c, d]] = state.jacobian;
   const at = (/** @type {number} */ q) => ({ q, growth: growthRate(state, chemistry, q) });
   const uniform = at(0);
   if (Du === Dv) return uniform;
@@ -136,14 +129,32 @@ function crossingKill(rates, excess) {
  */
 const BIFURCATIONS = [
   { name: "saddle_node", label: "saddle-node", kill: saddleNodeKill },
-  { name: "hopf", label: "Hopf", kill: (rates) => crossingKill(rates, ([a, , , d]) => a + d) },
+  { name: "hopf", label: "Hopf", kill: (rates) => crossingKill(rates, ([[a], [, d]]) => a + d) },
   {
     name: "turing",
     label: "Turing",
     kill: ({ Du, Dv, ...rates }) =>
       crossingKill(
         rates,
-        ([a, b, c, d]) => Dv * a + Du * d - 2 * Math.sqrt(Du * Dv * Math.max(a * d - b * c, 0)),
+        ([[a, b], [c, d]]) => Dv * a + Du * d - 2 * Math.sqrt(Du * Dv * Math.max(a * d - b * c, 0)),
       ),
   },
 ];
+
+/** @param {Chemistry} chemistry @returns {Analysis} */
+function analyseGrayScott(chemistry) {
+  const region = linearRegion(chemistry);
+  const states = steadyStates(chemistry);
+  const qs = wavenumbers(chemistry);
+  const state = states[states.length - 1];
+  const growths = qs.map((q) => growthRate(state, chemistry, q));
+  const thresholds = BIFURCATIONS.map(({ name, label, kill }) => ({
+    name,
+    label,
+    k: kill(chemistry),
+  }))
+    .filter(({ k }) => k >= 0)
+    .sort((a, b) => a.k - b.k);
+  const dispersion = { state, qs, growths, ...growthPeak(state, chemistry) };
+  return { region, words: REGION_WORDS[region], states, dispersion, thresholds };
+}

@@ -1,16 +1,13 @@
 // What linear theory says at one point, in words, numbers and a dispersion curve.
 
-/* global BIFURCATIONS, eigenvalues, formatNumber, growthPeak, growthRate, html, linearRegion,
-   roundTicks, steadyStates, svg, wavenumbers */
+/* global IS_PLAIN, MODEL, analyseAnyModel, analyseGrayScott, centreOf, chemistryOf, eigenvalues,
+   formatNumber, html, roundTicks, svg */
 /* exported stabilityReadout */
 
-const REGION_WORDS = {
-  red_only: "Only the red state exists",
-  fold: "On the fold, where the saddle and the blue state meet",
-  blue_stable: "The blue state is stable",
-  turing: "The blue state is Turing-unstable",
-  blue_unstable: "The blue state is unstable even when uniform",
-};
+/** @typedef {NonNullable<Analysis["dispersion"]>} Dispersion */
+
+/** The regions in which a small disturbance shows what a pattern will be. */
+const WITHIN_THEORY = ["turing", "wave", "blue_stable"];
 
 /** The dispersion plot's size, and the box of its curve, in its own units. */
 const PLOT = { width: 320, height: 112, left: 46, right: 314, top: 6, bottom: 92 };
@@ -26,25 +23,25 @@ function figure(name, value, digits = 3) {
 
 /** @param {SteadyState} state */
 function stateRow(state) {
-  const [[re, im], [second]] = eigenvalues(state.jacobian);
-  const pair = im
-    ? [figure("re", re), " ± ", figure("im", im), "i"]
-    : [figure("re", re), ", ", figure("re", second)];
-  const cells = [[figure("u", state.u)], [figure("v", state.v)], pair].map((parts) =>
-    html("td", {}, ...parts),
-  );
+  const spectrum = eigenvalues(state.jacobian).flatMap(([re, im], index) => [
+    index ? ", " : "",
+    figure("re", re),
+    ...(im ? [" ± ", figure("im", im), "i"] : []),
+  ]);
+  const values = state.values.map((value) => [figure("value", value)]);
+  const cells = [...values, spectrum].map((parts) => html("td", {}, ...parts));
   return html("tr", { class: state.name }, html("th", { scope: "row" }, state.name), ...cells);
 }
 
-/** @param {SteadyState} state @param {Chemistry} chemistry */
-function dispersionPlot(state, chemistry) {
-  const qs = wavenumbers(chemistry);
-  const growths = qs.map((q) => growthRate(state, chemistry, q));
+/** @param {Dispersion} dispersion */
+function dispersionPlot({ state, qs, growths }) {
   const [last, highest] = [qs[qs.length - 1], Math.max(...growths)];
   // The tail falls far below the part that matters, so it is cut off.
   const low =
-    Math.max(Math.min(...growths, 0), Math.min(1.5 * growths[0], -3 * Math.abs(highest), -0.02)) ||
-    -0.01;
+    Math.max(
+      Math.min(...growths, 0),
+      Math.min(1.5 * growths[0], -3 * Math.abs(highest), 0.15 * Math.min(...growths)),
+    ) || -0.01;
   const high = Math.max(highest, 0) - 0.12 * low;
   const x = (/** @type {number} */ q) => PLOT.left + ((PLOT.right - PLOT.left) * q) / last;
   const y = (/** @type {number} */ growth) =>
@@ -85,9 +82,8 @@ function dispersionPlot(state, chemistry) {
   );
 }
 
-/** @param {SteadyState} state @param {Chemistry} chemistry */
-function peakWords(state, chemistry) {
-  const { q, growth } = growthPeak(state, chemistry);
+/** @param {Dispersion} dispersion */
+function peakWords({ state, q, growth }) {
   const mode =
     q === Infinity
       ? ["ever larger q"]
@@ -99,34 +95,39 @@ function peakWords(state, chemistry) {
   return [`Growth on ${state.name} peaks at `, figure("growth_max", growth), " for ", ...mode, "."];
 }
 
-/** @param {Chemistry} chemistry */
-function stabilityReadout(chemistry) {
-  const region = linearRegion(chemistry);
-  const states = steadyStates(chemistry);
-  const last = states[states.length - 1];
-  const thresholds = BIFURCATIONS.map((curve) => ({ ...curve, k: curve.kill(chemistry) }))
-    .filter(({ k }) => k >= 0)
-    .sort((a, b) => a.k - b.k)
-    .flatMap(({ name, label, k }, index) => [
-      index ? ", " : " At this F: ",
-      `${label} at k\u00a0=\u00a0`,
-      figure(name, k, 4),
-    ]);
-  const beyondTheory = region !== "turing" && region !== "blue_stable";
-  const headings = ["state", "u", "v", "eigenvalues"].map((text) =>
+/**
+ * @param {CellTable} table
+ * @param {number} row The cell from whose states the search sets out.
+ * @param {number[]} values
+ */
+function stabilityReadout(table, row, values) {
+  const { region, words, states, dispersion, thresholds } = IS_PLAIN
+    ? analyseGrayScott(chemistryOf(values))
+    : analyseAnyModel(centreOf(values, table.grid(row)), table.scales[row]);
+  const verdict = html("p", { class: "region" }, html("data", { value: region }, words));
+  if (!dispersion) return [verdict];
+  const crossings = thresholds.flatMap(({ name, label, k }, index) => [
+    index ? ", " : " At this F: ",
+    `${label} at k\u00a0=\u00a0`,
+    figure(name, k, 4),
+  ]);
+  const headings = ["state", ...MODEL.species, "eigenvalues"].map((text) =>
     html("th", { scope: "col" }, text),
   );
   return [
-    html("p", { class: "region" }, html("data", { value: region }, REGION_WORDS[region])),
+    verdict,
     html("table", {}, html("tr", {}, ...headings), ...states.map(stateRow)),
-    dispersionPlot(last, chemistry),
+    dispersionPlot(dispersion),
     html(
       "p",
       { class: "aside" },
-      ...peakWords(last, chemistry),
-      ...thresholds,
-      thresholds.length ? "." : "",
-      beyondTheory ? " Linear theory cannot tell what a large disturbance does here." : "",
+      ...peakWords(dispersion),
+      ...crossings,
+      crossings.length ? "." : "",
+      MODEL.varies ? " This is for the centre of the domain." : "",
+      WITHIN_THEORY.includes(region)
+        ? ""
+        : " Linear theory cannot tell what a large disturbance does here.",
     ),
   ];
 }

@@ -1,0 +1,121 @@
+//! Everything that the page is told of a run, but for its cells and their pictures.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value, json};
+use strum::VariantArray;
+
+use super::curves;
+use super::program::Program;
+use crate::classify::Outcome;
+use crate::domain::narrowed;
+use crate::figure::{ColourMap, hex, is_pearsons, outcome_colour};
+use crate::gray_scott::{DV, PRESETS, U_RANGE, figure_3};
+use crate::model::ModelFile;
+use crate::spec::values::Values;
+use crate::spec::{Spec, Start, read_field};
+use crate::store::{Row, Run};
+use crate::sweep::final_field;
+
+/// Stored starts are embedded while they have at most this many points in all.
+const START_POINTS: usize = 1 << 18;
+
+/// The `Run` of `run.js`.
+pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
+    let (spec, is_plain) = (&run.spec, program.spatial_ends.is_some());
+    let regimes = Outcome::all().map(|outcome| {
+        json!({
+            "name": outcome.name(),
+            "letter": outcome.letter(),
+            "words": outcome.words(),
+            "colour": hex(outcome_colour(outcome)),
+        })
+    });
+    let presets = PRESETS.iter().filter(|_| is_plain).map(|preset| {
+        json!({
+            "name": preset.name,
+            "feed": preset.feed,
+            "kill": preset.kill,
+            "start": preset.start.to_string(),
+            "seed": preset.seed.to_string(),
+        })
+    });
+    let maps = ColourMap::VARIANTS
+        .iter()
+        .map(|map| (map.to_string(), BASE64_STANDARD.encode(map.table().as_flattened()).into()));
+    let marks = figure_3::points().iter().map(
+        |point| json!({"feed": point.rates.feed, "kill": point.rates.kill, "regime": point.label}),
+    );
+    // Only a path's commands name the run, and they must find it from any folder.
+    let dir = spec.is_path().then(|| std::path::absolute(&run.dir).ok()).flatten();
+    json!({
+        "dir": dir.map(|dir| dir.display().to_string()),
+        "complete": run.manifest.complete,
+        "spec": spec.to_json(),
+        "seed": spec.seed.to_string(),
+        "model": model(spec, program),
+        "label": if run.schema.blank.has_letters { "regime" } else { "pattern" },
+        "cells_per_point": spec.cells_per_point(),
+        "spatial_ends": program.spatial_ends,
+        "square_side": spec.protocol.map(|protocol| protocol.settings().square_side),
+        "start_scales": start_scales(spec, rows),
+        "stored_starts": stored_starts(spec),
+        "regimes": regimes.collect::<Value>(),
+        "presets": presets.collect::<Value>(),
+        "colour_maps": maps.collect::<Map<_, _>>(),
+        "u_range": U_RANGE,
+        "pearson_points": if is_pearsons(spec, rows) { marks.collect() } else { json!([]) },
+        "curves": if is_plain { Vec::new() } else { curves::slices(spec, rows) },
+        "shaders": Value::from_iter(program.shaders()),
+    })
+}
+
+fn model(spec: &Spec, program: &Program) -> Value {
+    let model = &program.model;
+    let parameters =
+        model.parameters.iter().zip(&spec.axes).enumerate().map(|(index, (parameter, axis))| {
+            let is_listed = spec.listed.iter().any(|listed| listed.own[index].is_some());
+            json!({
+                "name": parameter.name,
+                "free": parameter.is_free,
+                "log": axis.is_log(),
+                "listed": is_listed && axis.values.is_empty(),
+                "grid": (spec.has_grid() && spec.plane.contains(&index)).then_some(&axis.values),
+                "formula": axis.given.as_ref().and_then(Values::formula),
+            })
+        });
+    let is_built_in =
+        ModelFile::built_in(model.name()).is_ok_and(|file| json!(file) == json!(spec.model.file));
+    json!({
+        "name": model.name(),
+        "built_in": is_built_in,
+        "species": model.species,
+        "watched": spec.watched,
+        "measured": spec.measured(),
+        "parameters": parameters.collect::<Value>(),
+        "plane": spec.plane.iter().map(|&axis| &spec.axes[axis].name[..]).collect::<Value>(),
+        "varies": model.varies_in_space(),
+    })
+}
+
+/// Each Dv whose built-in starts are scaled, with its scale.
+fn start_scales(spec: &Spec, rows: &[Row]) -> Vec<[f64; 2]> {
+    let Some(protocol) = spec.protocol.filter(|_| spec.scale_start) else { return Vec::new() };
+    let mut dvs: Vec<_> = rows.iter().map(|row| row.parameters.values[DV]).collect();
+    dvs.sort_by(f64::total_cmp);
+    dvs.dedup();
+    dvs.into_iter().filter_map(|dv| Some([dv, protocol.start_scale(dv)?])).collect()
+}
+
+/// The starts that are fields, by name, as float32. One that has since been moved is left out.
+fn stored_starts(spec: &Spec) -> Value {
+    let fields = spec.starts.iter().filter_map(|start| {
+        let field = match start {
+            Start::Noise | Start::Init | Start::Arrangement(_) | Start::Picture(_) => return None,
+            Start::File(path) => read_field(path, &spec.model.species),
+            Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species),
+        };
+        let values = narrowed(&field.ok().filter(|field| field.mesh == spec.grid.mesh)?.values);
+        Some((start.to_string(), BASE64_STANDARD.encode(bytemuck::cast_slice(&values)).into()))
+    });
+    Value::Object(fields.take(START_POINTS / spec.grid.mesh.points()).collect())
+}

@@ -1,0 +1,26 @@
+// What `program.rs` generates from the model, ahead of the other scripts.
+
+interface Inputs {
+  /** Of each of the model's parameters. Only the free ones are read. */
+  parameters: number[];
+  species: number[];
+  position: number[];
+  sides: number[];
+  /** Only a start draws these. */
+  uniform?: () => number;
+  normal?: () => number;
+}
+
+type Formula = (inputs: Inputs) => number[];
+
+declare const FORMULAS: {
+  /** The reaction of each species, and then the rows of the Jacobian. */
+  reactions: Formula;
+  /** The rows of the diffusion matrix, and then those of advection along x, y and z. */
+  transport: Formula;
+  /** Every parameter, from the free ones. */
+  derivations: Formula;
+  starts: (Formula | null)[];
+  /** Those of each step's shader. */
+  constants: Record<string, Formula>;
+};

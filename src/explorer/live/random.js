@@ -1,0 +1,46 @@
+// Random numbers. They mirror src/domain/random.rs.
+
+/* exported startRandom */
+
+/** @typedef {(low: number, high: number) => number} Random */
+
+/**
+ * The ChaCha8 stream whose key is the seed and the replicate.
+ * @param {bigint} seed
+ * @param {bigint} replicate
+ * @returns {Random}
+ */
+function startRandom(seed, replicate) {
+  const input = new Uint32Array(16);
+  input.set(new Uint32Array(new TextEncoder().encode("expand 32-byte k").buffer));
+  input.set(new Uint32Array(BigUint64Array.of(seed, replicate).buffer), 4);
+  const block = new Uint32Array(16);
+  /** @param {number} sum @param {number} term @param {number} target @param {number} turn */
+  const mix = (sum, term, target, turn) => {
+    block[sum] += block[term];
+    const word = block[target] ^ block[sum];
+    block[target] = (word << turn) | (word >>> (32 - turn));
+  };
+  const refill = () => {
+    block.set(input);
+    for (let round = 0; round < 8; round++) {
+      const slant = round % 2;
+      for (let a = 0; a < 4; a++) {
+        const b = 4 + ((a + slant) % 4);
+        const c = 8 + ((a + 2 * slant) % 4);
+        const d = 12 + ((a + 3 * slant) % 4);
+        mix(a, b, d, 16);
+        mix(c, d, b, 12);
+        mix(a, b, d, 8);
+        mix(c, d, b, 7);
+      }
+    }
+    input.forEach((word, index) => (block[index] += word));
+    input[12]++;
+  };
+  let drawn = 0;
+  return (low, high) => {
+    if (drawn % 16 === 0) refill();
+    return low + ((high - low) * block[drawn++ % 16]) / 2 ** 32;
+  };
+}

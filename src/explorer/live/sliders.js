@@ -1,0 +1,80 @@
+// A slider and a box for each parameter.
+
+/* global ARROWS, IS_PLAIN, html, parameterNamed, rounded, parameterIn, withValues */
+/* exported parameterSlider */
+
+/** Where Gray-Scott's patterns live. A slider reaches further if the run does. */
+const RATE_RANGES = new Map([
+  ["F", [0, 0.11]],
+  ["k", [0.03, 0.075]],
+]);
+/** Any other reaches this share beyond the run's values, or to this many times its only one. */
+const SLIDER = { beyond: 0.25, times: 2.5, steps: 250 };
+
+/** @param {CellTable} table @param {string} name */
+function grayScottRange(table, name) {
+  const { levels } = table;
+  const usual = RATE_RANGES.get(name);
+  if (usual) {
+    const step = 1e-4;
+    return {
+      min: Math.min(usual[0], Math.floor(Number(levels[name][0]) / step) * step),
+      max: Math.max(usual[1], Number(levels[name].at(-1))),
+      step,
+    };
+  }
+  const fastest = Math.max(Number(levels.Du.at(-1)), Number(levels.Dv.at(-1)));
+  const max = rounded(SLIDER.times * (fastest || table.grid(0).dx ** 2), 2);
+  return { min: 0, max, step: rounded(max / SLIDER.steps, 3) };
+}
+
+/** @param {number} least @param {number} most @param {boolean} keepsSign */
+function rangeAbout(least, most, keepsSign) {
+  const margin = SLIDER.beyond * (most - least) || (SLIDER.times - 1) * Math.abs(most) || 1;
+  const low = keepsSign && least > 0 ? Math.max(least - margin, 0) : least - margin;
+  const step = 10 ** Math.round(Math.log10((most + margin - low) / SLIDER.steps));
+  const [min, max] = [Math.floor(low / step), Math.ceil((most + margin) / step)].map((steps) =>
+    rounded(steps * step, 10),
+  );
+  return { min, max, step: rounded(step, 1) };
+}
+
+/** The box takes any value. The slider is logarithmic if the sweep was. @param {Store} store @param {string} name */
+function parameterSlider(store, name) {
+  const isLog = !IS_PLAIN && Boolean(parameterNamed(name)?.log);
+  const placeOf = (/** @type {number} */ value) => (isLog ? Math.log10(value) : value);
+  const valueAt = (/** @type {number} */ place) =>
+    isLog ? rounded(10 ** place, 4) : rounded(place, 10);
+  const places = store.table.levels[name].map((level) => placeOf(Number(level)));
+  const range = IS_PLAIN
+    ? grayScottRange(store.table, name)
+    : rangeAbout(places[0], places[places.length - 1], !isLog);
+  const slider = html("input", { type: "range", id: `slider-${name}`, ...range });
+  const box = html("input", {
+    type: "number",
+    id: `value-${name}`,
+    ...(IS_PLAIN && { min: 0 }),
+    step: "any",
+    required: "",
+    "aria-label": `${name}, exactly`,
+  });
+  const move = (/** @type {number} */ value) =>
+    store.set({ values: withValues(store.state.values, [[name, value]]) });
+  slider.oninput = () => move(valueAt(slider.valueAsNumber));
+  box.onchange = () => box.reportValidity() && move(box.valueAsNumber);
+  // A box that takes any value would step by 1.
+  box.onkeydown = (event) => {
+    const way = ARROWS[event.key]?.[1];
+    if (!way) return;
+    event.preventDefault();
+    const from = box.validity.valid ? box.valueAsNumber : parameterIn(store.state.values, name);
+    const value = valueAt(placeOf(from) + way * range.step);
+    if (Number.isFinite(value)) move(IS_PLAIN ? Math.max(value, 0) : value);
+  };
+  store.watch(["values", "restarts"], ({ values }) => {
+    const value = parameterIn(values, name);
+    slider.valueAsNumber = Number.isFinite(placeOf(value)) ? placeOf(value) : range.min;
+    box.value = value !== 0 && Math.abs(value) < 1e-3 ? value.toExponential() : String(value);
+  });
+  return [html("label", { for: slider.id }, name), slider, box];
+}

@@ -1,0 +1,56 @@
+// The model's generated formulas, as the rest of the page uses them.
+
+/* global FORMULAS, MODEL */
+/* exported centreOf, chemistryOf, reactionAt, transportAt, parameterIn, withValues */
+
+/** @typedef {number[][]} Matrix Its rows. */
+
+/** @param {number[]} entries @param {number} first @returns {Matrix} */
+function matrixIn(entries, first) {
+  const count = MODEL.species.length;
+  return MODEL.species.map((_, row) =>
+    entries.slice(first + row * count, first + (row + 1) * count),
+  );
+}
+
+/** The inputs of a formula at the centre of a grid. @param {number[]} values @param {Grid} grid @returns {Inputs} */
+function centreOf(values, { nx, ny, dx }) {
+  const sides = [nx * dx, ny * dx, dx];
+  return { parameters: values, species: [], sides, position: sides.map((side) => side / 2) };
+}
+
+/** @param {Inputs} inputs @param {number[]} species */
+function reactionAt(inputs, species) {
+  const entries = FORMULAS.reactions({ ...inputs, species });
+  return { rates: entries.slice(0, species.length), jacobian: matrixIn(entries, species.length) };
+}
+
+/** Only the axes along which something is carried have a matrix of advection. @param {Inputs} inputs */
+function transportAt(inputs) {
+  const entries = FORMULAS.transport(inputs);
+  const [diffusion, ...along] = [0, 1, 2].map((at) =>
+    matrixIn(entries, at * MODEL.species.length ** 2),
+  );
+  return {
+    diffusion,
+    advection: along.filter((speeds) => speeds.flat().some((speed) => speed !== 0)),
+  };
+}
+
+/** @param {number[]} values @param {string} name */
+function parameterIn(values, name) {
+  return values[MODEL.parameters.findIndex((parameter) => parameter.name === name)];
+}
+
+/** @param {number[]} values @param {[name: string, value: number][]} changes */
+function withValues(values, changes) {
+  const changed = new Map(changes);
+  return MODEL.parameters.map(({ name }, index) => changed.get(name) ?? values[index]);
+}
+
+/** Gray-Scott's four parameters. @param {number[]} values @returns {Chemistry} */
+function chemistryOf(values) {
+  const inputs = { parameters: values, species: [], position: [0.5, 0.5, 0.5], sides: [1, 1, 1] };
+  const [F, k, Du, Dv] = FORMULAS.derivations(inputs);
+  return { F, k, Du, Dv };
+}
