@@ -21,6 +21,13 @@ pub(crate) struct Match<'a> {
     pub distance: f64,
 }
 
+impl Match<'_> {
+    /// Whether it is about as near as the `best` distance.
+    pub fn fits(&self, best: f64) -> bool {
+        self.distance <= best + SCATTER
+    }
+}
+
 /// Every patterned cell, nearest first. There is at least one.
 pub(crate) fn ranked<'a>(
     run: &Run,
@@ -55,5 +62,5 @@ pub(crate) fn ranked<'a>(
 
 /// The first of `ranked`, and those that fit about as well.
 pub(crate) fn fitting<'a, 'b>(ranked: &'a [Match<'b>]) -> &'a [Match<'b>] {
-    &ranked[..ranked.partition_point(|found| found.distance <= ranked[0].distance + SCATTER)]
+    &ranked[..ranked.partition_point(|found| found.fits(ranked[0].distance))]
 }

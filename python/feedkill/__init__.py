@@ -4,10 +4,10 @@ Every number comes from the ``feedkill`` command, which is installed with this p
 raises ``ValueError`` and any other failure ``RuntimeError``, both with the command's own message.
 """
 
-from ._analysis import classify, stability
+from ._analysis import classify, match, stability
 from ._run import Run, open
 from ._sweep import sweep
 from ._version import version as _find_version
 
-__all__ = ["Run", "classify", "open", "stability", "sweep"]
+__all__ = ["Run", "classify", "match", "open", "stability", "sweep"]
 __version__ = _find_version()

@@ -1,16 +1,20 @@
 """Questions that need no simulation."""
 
 import json
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from . import _model
 from ._command import call, scratch
 from ._flags import flags
-from ._keywords import Axis, Boundary, BySpecies, Model
+from ._keywords import Axis, Boundary, BySpecies, Model, StrPath
+from ._run import Run
 
 
 def stability(
@@ -44,30 +48,61 @@ def stability(
 
 
 def classify(
-    frames: ArrayLike,
+    frames: ArrayLike | StrPath,
     *,
     frame_dt: float | None = None,
     length: float | None = None,
     boundary: Boundary | None = None,
     species: Literal["u", "v"] | None = None,
     axes: str | None = None,
+    invert: bool = False,
 ) -> dict[str, Any]:
-    """Labels frames from any simulator, given as (time, y, x) or as one frame (y, x).
+    """Labels a PNG or JPEG file, or frames of one species as (time, y, x) or as one frame (y, x).
 
-    ``species`` says whether they are of u, the default, or of v. ``axes`` gives another order, such
-    as ``"yxt"``, or ``"tx"`` for the history of a line.
+    Spots are the maxima, unless ``invert`` is set. Frames that can be Gray-Scott's u also get its
+    letter, and ``species`` says that they are its u, whose spots are its minima, or its v. ``axes``
+    gives another order, such as ``"yxt"``, or ``"tx"`` for the history of a line.
 
-    ``frame_dt`` is the time between frames, and ``length`` that of the domain along x. Frames that
-    span 2,000 time units, on a domain ten spots wide, are enough for a label.
+    ``frame_dt`` is the time between frames, and ``length`` that of the domain along x. A pattern
+    needs nine frames for its dynamics, and a letter frames that span 2,000 time units.
 
-    Returns the label and the features under the names of the table's columns.
+    Returns the labels and the features under the names of the table's columns.
     """
     domain = {"length": length, "boundary": boundary}
-    options = flags({"frame_dt": frame_dt, "species": species, "axes": axes} | domain)
+    reading = {"frame_dt": frame_dt, "species": species, "axes": axes, "invert": invert}
     with scratch() as folder:
-        path = folder / "frames.npy"
-        np.save(path, np.asarray(frames, dtype=np.float32))
-        return _answer(["classify", str(path), *options])
+        return _answer(["classify", _as_file(frames, folder), *flags(reading | domain)])
+
+
+def match(
+    picture: ArrayLike | StrPath,
+    run: Run | StrPath,
+    *,
+    species: str | None = None,
+    invert: bool = False,
+    top: int = 10,
+    out: StrPath | None = None,
+) -> pl.DataFrame:
+    """The ``top`` cells of a run that look most like a PNG or JPEG file, or an array (y, x).
+
+    A row has the cell, its parameters and labels, the ``species`` that is most alike, its
+    ``distance``, and whether it ``fits`` about as well as the best. With ``out``, the picture is
+    drawn beside the best cells and the map, into that folder.
+    """
+    directory = (run if isinstance(run, Run) else Run(run)).path
+    drawing = {"out": out, "no_figures": out is None}
+    options = flags({"species": species, "invert": invert, "top": top} | drawing)
+    with scratch() as folder:
+        answer = _answer(["match", _as_file(picture, folder), str(directory), *options])
+    return pl.DataFrame(answer["matches"])
+
+
+def _as_file(source: ArrayLike | StrPath, folder: Path) -> str:
+    if isinstance(source, str | os.PathLike):
+        return str(Path(source).expanduser().absolute())
+    array = np.asarray(source)
+    np.save(folder / "frames.npy", array if array.dtype == np.float64 else array.astype(np.float32))
+    return str(folder / "frames.npy")
 
 
 def _answer(arguments: list[str]) -> dict[str, Any]:

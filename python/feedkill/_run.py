@@ -52,7 +52,7 @@ class Run:
 
     @cached_property
     def summary(self) -> pl.DataFrame:
-        """How an ensemble's runs at each parameter point divide among the regimes or outcomes."""
+        """How an ensemble's runs at each parameter point divide among the regimes or patterns."""
         advice = "only a whole sweep with several starts or replicates has one"
         return pl.read_parquet(self._part("summary.parquet", advice), glob=False)
 
@@ -72,10 +72,12 @@ class Run:
         arrays: xr.Dataset = xr.open_zarr(self._part(name, advice))
         if arrays.sizes["cell"] != cells.height:
             arrays = arrays.sel(cell=cells["cell"].to_numpy())
-        # The columns before `start` are the cell's number, its parameters, its walls and its numerics.
+        # Before `start` stand the cell's number, its parameters, its walls and its numerics.
         parameters = cells.columns[: cells.columns.index("start")]
         is_gray_scott = self._manifest["spec"]["protocol"] is not None
-        names = [*parameters, "start", "replicate", "regime" if is_gray_scott else "outcome"]
+        labels = ["regime", "pattern"] if is_gray_scott else ["pattern"]
+        # The table of an earlier release has no pattern.
+        names = [*parameters, "start", "replicate", *(it for it in labels if it in cells.columns)]
         return arrays.assign_coords(
             {name: ("cell", cells[name].to_numpy()) for name in names if name not in arrays}
         )

@@ -103,13 +103,18 @@ fn to_and_fro(features: &Features) -> Dynamics {
     }
 }
 
+/// How far u has travelled while it was watched, in units of its own fluctuation.
+pub(super) fn swings(features: &Features) -> Option<f64> {
+    let motion = &features.motion;
+    Some(motion.activity? * motion.observed_time? / (motion.fluctuation? * features.u_std?))
+}
+
 /// For a line that changes too slowly to show a period or chaos. Pulses that are neither born nor
 /// lost cannot pass one another, so if they do not drift as one, they bounce to and fro.
 fn slow_line(features: &Features) -> Option<Dynamics> {
     let (motion, spread) = (&features.motion, features.u_std?);
     let time = motion.observed_time?;
-    let swings = motion.activity? * time / (motion.fluctuation? * spread);
-    if !features.shape.is_line() || swings > FEW_SWINGS {
+    if !features.shape.is_line() || swings(features)? > FEW_SWINGS {
         return None;
     }
     let is_conserved = (features.u_mean? - motion.u_time_mean?).abs() < CONSERVED * spread;

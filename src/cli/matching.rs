@@ -51,7 +51,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if args.invert {
         frames.invert();
     }
-    let (pattern, features) = FrameFlags::default().pattern(&frames);
+    let (_, features) = FrameFlags::default().pattern(&frames);
     let still =
         features.shape.spot_share.map(|_| Still::new(&narrowed(frames.last()), frames.mesh, 1.0));
     let likeness = still.and_then(|still| still.likeness()).ok_or_else(|| {
@@ -75,8 +75,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let (listed, fitting) = (&matches[..args.top.min(matches.len())], search::fitting(&matches));
     if args.json {
         let json = json!({
-            "pattern": pattern.name,
-            "matches": listed.iter().map(|found| to_json(&run, found)).collect::<Value>(),
+            "matches": listed.iter().map(|found| to_json(&run, found, matches[0].distance)).collect::<Value>(),
             "fitting": fitting.iter().map(|found| found.row.cell).collect::<Value>(),
             "figures": figures.iter().map(|path| path.display().to_string()).collect::<Value>(),
         });
@@ -112,11 +111,15 @@ fn species(args: &Args, run: &Run) -> Result<Option<usize>> {
 }
 
 /// The cell, its parameters and its labels, under the names of their columns.
-fn to_json(run: &Run, Match { row, species, distance }: &Match) -> Value {
+fn to_json(run: &Run, found: &Match, best: f64) -> Value {
+    let Match { row, species, distance } = found;
     let parameters = run.spec.model.parameters.iter().map(|parameter| &parameter.name[..]);
     let names = ["cell"].into_iter().chain(parameters).chain(["start", "pattern", "regime"]);
     let own = names.filter_map(|name| Some((name, run.schema.column(name)?.get(row))));
-    let found =
-        [("species", json!(run.spec.model.species[*species])), ("distance", json!(distance))];
+    let found = [
+        ("species", json!(run.spec.model.species[*species])),
+        ("distance", json!(distance)),
+        ("fits", json!(found.fits(best))),
+    ];
     Value::from_iter(own.chain(found))
 }

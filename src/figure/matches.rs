@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
-use super::canvas::palette::{BLANK, ColourMap};
+use super::canvas::palette::{BLANK, Colour, ColourMap};
 use super::canvas::plot::Scale;
 use super::canvas::raster::{Look, Raster, WHOLE};
 use super::canvas::sheet::{Inset, Sheet};
@@ -19,8 +19,9 @@ use crate::spec::picture::Picture;
 const SHOWN: usize = 4;
 /// The pixels along the side of each.
 const SIDE: usize = 400;
-const BEST: Symbol = Symbol::Marker(4, 0.0);
-const FITS: Symbol = Symbol::Ring(Pen::solid([0xd4, 0x11, 0x59], 0.9));
+const MARK: Colour = [0xd4, 0x11, 0x59];
+const BEST: Symbol = Symbol::Disc(MARK, "1");
+const FITS: Symbol = Symbol::Ring(Pen::solid(MARK, 0.9));
 
 pub(crate) struct Query<'a> {
     /// The values that were searched for, and the picture that they were read from.
@@ -89,7 +90,7 @@ impl Drawing<'_> {
             for place in &panel.places {
                 match distance(place) {
                     Some(own) if own == best => {
-                        BEST.draw(plot.page, plot.at(place.at), radius + 2.5)
+                        BEST.draw(plot.page, plot.at(place.at), radius + 1.5)
                     }
                     Some(own) if own <= fitting[fitting.len() - 1].distance => {
                         FITS.draw(plot.page, plot.at(place.at), radius - 0.5);

@@ -43,7 +43,9 @@ impl Still {
         let image = ImageBuffer::<Luma<f32>, _>::from_raw(mesh.nx as u32, mesh.ny as u32, values);
         let image = image.expect("it has a value for each point");
         let values = resize(&image, nx as u32, ny as u32, FilterType::CatmullRom).into_raw();
-        let analyser = Analyser::new(Mesh { nx, ny }, length / nx as f64, Boundary::Neumann);
+        // Its edges are walls to its shapes, but its spectrum does without the mirror images.
+        let mut analyser = Analyser::new(Mesh { nx, ny }, length / nx as f64, Boundary::Periodic);
+        analyser.space.boundary = Boundary::Neumann;
         Self { shape: analyser.shape(Peaks::High, &values), values, mesh: Mesh { nx, ny } }
     }
 

@@ -88,9 +88,8 @@ fn refinement_closes_in_on_the_turing_threshold() {
         let excess = number(&row["b"]) - (1.0 + number(&row["a"]) / 8_f64.sqrt()).powi(2);
         assert_eq!(row["linear_region"], if excess > 0.0 { "turing" } else { "stable" });
         if excess.abs() > 0.2 {
-            let expected =
-                if excess > 0.0 { ["patterned", "complete"] } else { ["uniform", "stopped_early"] };
-            assert_eq!([&row["outcome"], &row["status"]], expected, "{row}");
+            let found = [row["pattern"] == "uniform", row["status"] == "stopped_early"];
+            assert_eq!(found, [excess < 0.0; 2], "{row}");
         }
     }
     folder.run("plot run --format svg");
@@ -121,7 +120,7 @@ fn a_species_that_has_died_along_a_path_stays_uniform() {
         "--model klausmeier --set a=0.4:2.4:0.4 --path --noise 0.01 --size 16x1 --length 32";
     let rows = Folder::new().sweep("run", &format!("{flags} --time 100 --no-early-stop"));
     assert!(number(&rows[5]["n_max"]) < 1e-30);
-    assert!(rows.iter().all(|row| row["outcome"] == "uniform"), "{}", column(&rows, "outcome"));
+    assert!(rows.iter().all(|row| row["pattern"] == "uniform"), "{}", column(&rows, "pattern"));
 }
 
 #[test]
@@ -140,8 +139,9 @@ fn lyapunov_exponents_tell_rest_from_waves_from_turbulence() {
 fn a_flat_oscillation_runs_to_the_end_and_is_verified() {
     let flags = "--model schnakenberg --set a=0.1 --set b=0.7 --dv 1 --size 8 --length 4 --time 200 --verify";
     let row = &Folder::new().sweep("run", flags)[0];
-    let found = ["status", "outcome", "linear_region", "verified"].map(|name| &row[name]);
-    assert_eq!(json!(found), json!(["complete", "oscillating", "hopf", true]));
+    let found =
+        ["status", "pattern", "dynamics", "linear_region", "verified"].map(|name| &row[name]);
+    assert_eq!(json!(found), json!(["complete", "uniform", "oscillating", "hopf", true]));
 }
 
 #[test]
@@ -156,12 +156,8 @@ fn shards_of_an_ensemble_merge_into_the_whole() {
     });
     assert_says(&folder.run("merge s0 s1 --out merged"), "probability.png");
     folder.assert_same("merged", "whole");
-    assert_eq!(
-        column(&folder.table("whole/summary.parquet"), "share_patterned"),
-        json!([0.0, 1.0])
-    );
+    assert_eq!(column(&folder.table("whole/summary.parquet"), "share_uniform"), json!([1.0, 0.0]));
     assert_says(&folder.refusal(&format!("sweep --out whole {flags} --set a=4")), "differs in set");
-    assert_says(&folder.refusal("explore whole"), "only Gray-Scott");
 }
 
 #[test]

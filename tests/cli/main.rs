@@ -11,6 +11,7 @@ mod format;
 mod hardware;
 mod input;
 mod numerics;
+mod patterns;
 mod points;
 mod regimes;
 mod resume;

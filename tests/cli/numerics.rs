@@ -21,7 +21,7 @@ fn each_cell_has_its_own_settings_which_a_dry_run_shows_and_which_repeat_it() {
     let flags = "--model schnakenberg --set Dv=30,100 --size 48 --backend cpu";
     let (rows, listing) =
         (folder.sweep("both", flags), folder.run(&format!("sweep --dry-run {flags}")));
-    assert_eq!(column(&rows, "outcome"), json!(["patterned", "patterned"]));
+    assert_eq!(column(&rows, "dynamics"), json!(["steady", "steady"]));
     assert_eq!(column(&rows, "length_from"), json!(["wavelength", "wavelength"]));
     assert!(number(&rows[1]["length"]) > 1.1 * number(&rows[0]["length"]));
     assert_says(&listing, &format!("{:.2}       48x48     etdrk4  32", number(&rows[1]["length"])));
@@ -60,7 +60,7 @@ fn the_answer_does_not_depend_on_the_units() {
             let flags =
                 format!("{equations} --set L={length} --set T={time} --set S={size} --size 48");
             let row = &folder.sweep(&format!("run{length}"), &flags)[0];
-            assert_eq!(row["outcome"], "patterned");
+            assert_eq!(row["pattern"], "spots");
             [
                 number(&row["wavelength"]) / length,
                 number(&row["u_max"]) / size,
@@ -87,8 +87,10 @@ fn a_length_from_diffusion_alone_is_said_to_be() {
 #[test]
 fn a_flawed_cell_is_run_again_and_a_hopeless_one_is_given_up() {
     let folder = Folder::new();
-    for (index, (flags, flaw, outcome)) in [
-        (SPIKES, "coarse_mesh", "patterned"),
+    for (index, (flags, flaw, pattern)) in [
+        (SPIKES, "coarse_mesh", "periodic"),
+        // Its first step caps the peaks without diverging, and leaves worms among the spots.
+        ("--model brusselator --set b=14 --size 64 --scheme etdrk4", "long_step", "spots"),
         ("--equation u=lap(u)+1-u^3 --init u=30 --size 8x1", "diverged", "uniform"),
         ("--equation u=lap(u)+(1-u)/(1+(1-u)^2) --init u=60 --size 8x1", "unsettled", "uniform"),
     ]
@@ -97,7 +99,7 @@ fn a_flawed_cell_is_run_again_and_a_hopeless_one_is_given_up() {
     {
         let row = &folder.sweep(&format!("run{index}"), flags)[0];
         assert_says(row["retried"].as_str().unwrap_or_default(), flaw);
-        assert_eq!(row["outcome"], outcome, "{row}");
+        assert_eq!(row["pattern"], pattern, "{row}");
     }
     let row = &folder.sweep("hopeless", "--equation u=lap(u)+u^2-u --init u=2 --size 8x1")[0];
     assert_eq!(

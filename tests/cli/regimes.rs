@@ -28,6 +28,14 @@ fn pearsons_63_points_at_full_size() {
         assert!(folder.path(path.trim()).is_file());
     }
 
+    for row in rows.iter().filter(|row| row["confidence"].as_f64() >= Some(0.9)) {
+        let allowed: &[&str] = match row["family"].as_str().unwrap() {
+            "waves" => &["waves", "turbulence"],
+            "mixed" => &["mixed", "spots"],
+            family => &[family, "localised"],
+        };
+        assert!(allowed.contains(&row["pattern"].as_str().unwrap()), "{row}");
+    }
     // The labels follow from the stored features alone.
     std::fs::remove_dir_all(folder.path("out/pearson/fields.zarr")).unwrap();
     assert_eq!(folder.json("classify out/pearson")["changed"], 0);

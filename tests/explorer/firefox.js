@@ -3,6 +3,7 @@
 import "./brush.test.js";
 import "./live.test.js";
 import "./map.test.js";
+import "./models.test.js";
 import "./page.test.js";
 import "./record.test.js";
 import "./steering.test.js";

@@ -73,10 +73,10 @@ function storedChunk(array, cell) {
   return decompress(shard.subarray(offset, offset + length - CHECKSUM_BYTES));
 }
 
-/** A cell's final field: every u, then every v. */
-export function storedField(dir, cell = 0) {
+/** A cell's final field in float32: one species after another. */
+export function storedField(dir, cell = 0, species = ["u", "v"]) {
   const chunk = (name) => storedChunk(join(dir, "fields.zarr", name), cell);
-  return floats(Buffer.concat([chunk("u"), chunk("v")]));
+  return floats(Buffer.concat(species.map(chunk)));
 }
 
 /** Writes a start whose (u, v) at each point is `level(x, y)`. Returns its path. */

@@ -108,4 +108,4 @@ def test_one_frame_is_measured_in_the_units_given():
 )
 def test_classify_refuses_what_is_not_frames_of_u(frames, message):
     with pytest.raises(ValueError, match=message):
-        feedkill.classify(frames)
+        feedkill.classify(frames, species="u")

@@ -216,11 +216,11 @@ def test_a_number_resumes_a_run_that_had_it_as_a_flag(capsys):
     assert "already holds this sweep" in capsys.readouterr().err
 
 
-def test_parameters_and_outcome_are_coordinates():
+def test_parameters_and_pattern_are_coordinates():
     grid = {"a": [0.1, 0.2], "Dw": "100*a"}
     walls = {"boundary": "dirichlet", "wall": {"n": 1, "w": 2}}
     run = feedkill.sweep(model=MODEL, set=grid, **walls, save_every=0.5, out="run", **SMALL)
-    names = {"cell", *PARAMETERS, "dt", "n_wall", "w_wall", "start", "replicate", "outcome"}
+    names = {"cell", *PARAMETERS, "dt", "n_wall", "w_wall", "start", "replicate", "pattern"}
     names |= {"scheme", "precision", "length", "nx", "ny", "sample_interval"}
     assert set(run.fields.coords) == names | {"x", "y", "time"}
     assert set(run.trajectories.coords) == names | {"x", "y", "time"}

@@ -18,14 +18,17 @@ pub(crate) const FEWEST_SAMPLES: usize = 8;
 /// way. The outline of a foam, a front or a few pulses swings more than that of a lattice.
 const GROWING: f64 = 0.15;
 const GROWING_LOOSELY: f64 = 0.5;
-/// The same for one that is still fainter than its start was, and may be only the start's noise.
+/// Turbulence comes in bursts.
+const BURSTING: f64 = 1.0;
+/// The limit for one that is still fainter than its start was, and may be only the start's noise.
 const EMERGING: f64 = 0.02;
 /// A swing that lasts keeps the field this many flat ranges in motion, over the time that it is watched.
 const SWINGING: f64 = 10.0;
 /// A flat field that has gone to and fro this many times its net change does not merely drift.
 const TO_AND_FRO: f64 = 10.0;
-/// A field that swings as one, with this share of its variance, is uniform.
-const IN_PHASE: f64 = 0.95;
+/// A field that swings as one, with this share of its variance, is uniform: the first if the rest is
+/// only lags of phase.
+const IN_PHASE: [f64; 2] = [0.95, 0.999];
 /// With this share and no spiral, it may be on its way there.
 const NEARLY_IN_PHASE: f64 = 0.3;
 /// Waves stand if this share of their motion does.
@@ -62,15 +65,15 @@ pub(crate) fn label(features: &Features, unit: f64, domain: Domain) -> Label {
     }
     let is_brief = motion.samples.is_some_and(|samples| samples < FEWEST_SAMPLES as f64);
     let is_flat = features.shape.mesh_noise.is_none();
-    let label =
-        if is_brief || motion.observed_time.is_none() || !is_flat && motion.retracing.is_none() {
-            let reason = format!("too short a run to tell; {LONGER}");
-            by_tree(features).abstain(reason).with_dynamics(Dynamics::Unsettled)
-        } else if is_flat || is_in_phase(features) {
-            return uniform(features, FLAT_RANGE * unit);
-        } else {
-            patterned(features, domain)
-        };
+    let is_watched = if is_flat { motion.observed_time } else { motion.u_time_mean }.is_some();
+    let label = if is_brief || !is_watched {
+        let reason = format!("too short a run to tell; {LONGER}");
+        by_tree(features).abstain(reason).with_dynamics(Dynamics::Unsettled)
+    } else if is_flat || is_in_phase(features) {
+        return uniform(features, FLAT_RANGE * unit);
+    } else {
+        patterned(features, domain)
+    };
     numerics::check_any_mesh(label, features, domain)
 }
 
@@ -81,9 +84,10 @@ pub(crate) fn is_unsettled(label: &Label) -> bool {
     may_pass && label.dynamics == Some(Dynamics::Unsettled)
 }
 
+/// A faint pattern that lasts under the swing is still a pattern.
 fn is_in_phase(features: &Features) -> bool {
-    tree::bulk_swing(features).is_some_and(|bulk| bulk > IN_PHASE) && tree::STIRRED.holds(features)
-        || tree::bulk_swing(features).is_some_and(|bulk| bulk > 0.999)
+    let least = IN_PHASE[usize::from(!tree::STIRRED.holds(features))];
+    tree::bulk_swing(features).is_some_and(|bulk| bulk > least)
 }
 
 /// By how many powers of e the contrast has grown. The outline goes as its square.
@@ -103,9 +107,7 @@ fn uniform(features: &Features, flat_range: f64) -> Label {
     let level = format!("flat at {}", brief(features.u_mean.unwrap_or_default()));
     match motion.period {
         // It was stopped because it had arrived.
-        _ if motion.samples.is_none() && motion.retracing.is_none() => {
-            flat(level, Dynamics::Steady)
-        }
+        _ if motion.u_time_mean.is_none() => flat(level, Dynamics::Steady),
         Some(period) if is_swinging && motion.periodicity > Some(PERIODIC) => {
             flat(format!("swings as one (period {})", brief(period)), Dynamics::Oscillating)
         }
@@ -143,6 +145,7 @@ fn unsettled(features: &Features, pattern: Pattern) -> Option<String> {
     let is_faint = motion.excursion > Some(2.0 * (features.u_max? - features.u_min?));
     let (growth, most) = match pattern {
         Pattern::Front => return None,
+        Pattern::Turbulence => (motion.swing_growth?, BURSTING),
         _ if is_stirred || bulk > NEARLY_IN_PHASE => (motion.swing_growth?, GROWING_LOOSELY),
         _ if motion.fluctuation > Some(GROWING) => (growth(motion), GROWING_LOOSELY),
         Pattern::Foam | Pattern::Localised | Pattern::Periodic if !is_faint => {

@@ -1,6 +1,7 @@
 //! The decision trees for a field that is not flat. Every question compares a pure number.
 
 use super::Pattern::{self, *};
+use crate::classify::dynamics::swings;
 use crate::classify::tree::Node::{self, Ask, Is};
 use crate::classify::tree::{Question, question};
 use crate::measure::Features;
@@ -21,14 +22,6 @@ fn regularity(features: &Features) -> Option<f64> {
     Some(features.motion.periodicity? + features.motion.recurrence?)
 }
 
-fn blob_share(features: &Features) -> Option<f64> {
-    Some(features.shape.spot_share?.max(features.shape.hole_share?))
-}
-
-fn spot_excess(features: &Features) -> Option<f64> {
-    Some(features.shape.spot_share? - features.shape.hole_share?)
-}
-
 /// The share of the area that the lesser phase has.
 fn cover(features: &Features) -> Option<f64> {
     features.shape.blue_fraction.map(|share| share.min(1.0 - share))
@@ -45,7 +38,9 @@ const RIGID: Question = question!(motion.rigidity > 0.8, 0.03, "drifts as one", 
 const REGULAR: Question = question!(regularity > 1.0, 0.07, "a steady beat", "no steady beat");
 const ONE_WAVELENGTH: Question =
     question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
-const SOME_BLOBS: Question = question!(blob_share > 0.35, 0.05, "made of blobs", "made of fronts");
+const SOME_SPOTS: Question =
+    question!(shape.spot_share > 0.33, 0.05, "made of spots", "made of fronts");
+const BUSY: Question = question!(swings > 20.0, 2.0, "many swings", "few swings");
 
 const PLATEAUS: Question = question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
 const WIDE_PLATEAUS: Question =
@@ -53,6 +48,8 @@ const WIDE_PLATEAUS: Question =
 const LONG_OUTLINE: Question = question!(shape.outline > 4.5, 0.2, "many borders", "few borders");
 const SEVERAL_BORDERS: Question =
     question!(shape.outline > 1.5, 0.05, "several borders", "one border");
+const SEVERAL_PULSES: Question =
+    question!(shape.outline > 5.0, 0.2, "several pulses", "one or two pulses");
 const VACANT: Question =
     question!(shape.vacancy > 0.4, 0.05, "much empty ground", "fills the domain");
 const OPEN_GROUND: Question =
@@ -60,10 +57,11 @@ const OPEN_GROUND: Question =
 const THICK: Question = question!(cover > 0.33, 0.02, "thick walls", "thin walls");
 const NETWORK: Question = question!(loops > 1.5, 0.15, "closed cells", "loose pieces");
 
-const SPOTTY: Question = question!(spot_excess > 0.0, 0.02, "peaks", "troughs");
-const MOSTLY_BLOBS: Question =
-    question!(blob_share > 0.7, 0.035, "compact blobs", "not only blobs");
-const MANY_SPOTS: Question = question!(shape.spot_share > 0.3, 0.035, "many spots", "few spots");
+const MOSTLY_SPOTS: Question =
+    question!(shape.spot_share > 0.75, 0.035, "spots", "not mainly spots");
+const MOSTLY_HOLES: Question =
+    question!(shape.hole_share > 0.62, 0.035, "holes", "not mainly holes");
+const MANY_SPOTS: Question = question!(shape.spot_share > 0.26, 0.035, "many spots", "few spots");
 const MANY_HOLES: Question = question!(shape.hole_share > 0.45, 0.035, "many holes", "few holes");
 
 pub(super) const PLANE: Node<Pattern> = Ask(
@@ -79,15 +77,24 @@ pub(super) const PLANE: Node<Pattern> = Ask(
 const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &LASTING, &Is(Front));
 
 const RESTLESS: Node<Pattern> = Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
-const DRIFTING: Node<Pattern> =
-    Ask(&MOSTLY_BLOBS, &Ask(&VACANT, &Is(Localised), &BLOBS), &Is(Waves));
-const IRREGULAR: Node<Pattern> =
-    Ask(&SOME_BLOBS, &BLOBS, &Ask(&ONE_WAVELENGTH, &Is(Stripes), &Is(Turbulence)));
+const DRIFTING: Node<Pattern> = Ask(
+    &MOSTLY_SPOTS,
+    &Ask(&VACANT, &Is(Localised), &Is(Spots)),
+    &Ask(&MOSTLY_HOLES, &Ask(&VACANT, &Is(Localised), &Is(Holes)), &Is(Waves)),
+);
+const IRREGULAR: Node<Pattern> = Ask(
+    &SOME_SPOTS,
+    &Is(Spots),
+    &Ask(&MOSTLY_HOLES, &Is(Holes), &Ask(&ONE_WAVELENGTH, &Is(Stripes), &Is(Turbulence))),
+);
 
 const LASTING: Node<Pattern> = Ask(&OPEN_GROUND, &SPARSE, &DENSE);
 const SPARSE: Node<Pattern> = Ask(&NETWORK, &Ask(&THICK, &DENSE, &Is(Foam)), &DENSE);
-const DENSE: Node<Pattern> = Ask(&VACANT, &Is(Localised), &Ask(&MOSTLY_BLOBS, &BLOBS, &LINES));
-const BLOBS: Node<Pattern> = Ask(&SPOTTY, &Is(Spots), &Is(Holes));
+const DENSE: Node<Pattern> = Ask(
+    &VACANT,
+    &Is(Localised),
+    &Ask(&MOSTLY_SPOTS, &Is(Spots), &Ask(&MOSTLY_HOLES, &Is(Holes), &LINES)),
+);
 const LINES: Node<Pattern> =
     Ask(&MANY_SPOTS, &Is(Mixed), &Ask(&MANY_HOLES, &Is(Mixed), &Is(Stripes)));
 
@@ -96,9 +103,12 @@ pub(super) const LINE: Node<Pattern> = Ask(
     &Ask(&STIRRED, &MOVING_PULSES, &Ask(&WIDE_PLATEAUS, &Is(Front), &PULSES)),
     &Ask(&OPEN_GROUND, &Is(Front), &Ask(&STIRRED, &MOVING_PULSES, &PULSES)),
 );
-const MOVING_PULSES: Node<Pattern> = Ask(
-    &RIGID,
-    &Ask(&VACANT, &Is(Localised), &Is(Waves)),
-    &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)),
+const MOVING_PULSES: Node<Pattern> =
+    Ask(&RIGID, &TRAVELLING, &Ask(&BUSY, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &TRAVELLING));
+const TRAVELLING: Node<Pattern> =
+    Ask(&SEVERAL_PULSES, &Is(Waves), &Ask(&OPEN_GROUND, &Is(Localised), &Is(Waves)));
+const PULSES: Node<Pattern> = Ask(
+    &VACANT,
+    &Is(Localised),
+    &Ask(&SEVERAL_PULSES, &Is(Periodic), &Ask(&OPEN_GROUND, &Is(Localised), &Is(Periodic))),
 );
-const PULSES: Node<Pattern> = Ask(&VACANT, &Is(Localised), &Is(Periodic));
