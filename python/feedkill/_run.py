@@ -74,13 +74,13 @@ class Run:
             arrays = arrays.sel(cell=cells["cell"].to_numpy())
         # Before `start` stand the cell's number, its parameters, its walls and its numerics.
         parameters = cells.columns[: cells.columns.index("start")]
-        is_gray_scott = self._manifest["spec"]["protocol"] is not None
-        labels = ["regime", "pattern"] if is_gray_scott else ["pattern"]
-        # The table of an earlier release has no pattern.
-        names = [*parameters, "start", "replicate", *(it for it in labels if it in cells.columns)]
-        return arrays.assign_coords(
-            {name: ("cell", cells[name].to_numpy()) for name in names if name not in arrays}
-        )
+        names = [*parameters, "start", "replicate", "pattern"]
+        if self._manifest["spec"]["protocol"] is not None:
+            # Gray-Scott's runs of every release have the same coordinates, so that they combine.
+            names = [it for it in names if it not in ("scheme", "precision", "pattern")]
+            names.append("regime")
+        names = [name for name in names if name in cells.columns and name not in arrays]
+        return arrays.assign_coords({name: ("cell", cells[name].to_numpy()) for name in names})
 
     def _part(self, name: str, advice: str) -> Path:
         path = self._path / name

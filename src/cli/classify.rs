@@ -9,7 +9,7 @@ use super::examine::FrameFlags;
 use super::report;
 use crate::classify::Counts;
 use crate::error::{Result, bad_input};
-use crate::measure::Analyser;
+use crate::measure::{Analyser, Shape};
 use crate::store::{Row, Run, peaks};
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     }
 }
 
-/// Measures a final field again if an earlier release did so less fully. A table may have come
+/// Adds the features of a final field that an earlier release did not measure. A table may have come
 /// without its fields.
 fn complete_shape(run: &Run, row: &mut Row) {
     let shape = &row.features.shape;
@@ -45,7 +45,11 @@ fn complete_shape(run: &Run, row: &mut Row) {
         && field.is_finite()
     {
         let values = field.narrow(run.spec.measured());
-        row.features.shape = Analyser::on(&row.numerics.grid).shape(peaks(&run.spec), &values);
+        let whole = Analyser::on(&row.numerics.grid).shape(peaks(&run.spec), &values);
+        for (_, get, get_mut) in Shape::FIELDS {
+            let feature = get_mut(&mut row.features.shape);
+            *feature = feature.or(*get(&whole));
+        }
     }
 }
 

@@ -22,6 +22,11 @@ const HIGH_OF_V: f64 = 0.75;
 /// The letters are defined on u, for which 1 / (1 + this times v) stands in.
 const DEPLETION: f32 = 6.0;
 
+/// The features that no letter reads, and that are given as the pattern's samples show them.
+const OF_PATTERN: [&str; 9] = [
+    "outline", "plateau", "vacancy", "samples", "synchrony", "swing_growth", "standing_share", "wave_speed", "spiral_tips",
+];
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Species {
     U,
@@ -176,6 +181,8 @@ impl Finding {
             "pattern_reason": pattern.reason,
         });
         features.into_iter().for_each(|(name, value)| json[name] = value);
+        let own = entries(own_features).into_iter();
+        own.filter(|(name, _)| OF_PATTERN.contains(&&name[..])).for_each(|(name, value)| json[name] = value);
         json
     }
 }

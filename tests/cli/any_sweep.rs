@@ -137,7 +137,7 @@ fn lyapunov_exponents_tell_rest_from_waves_from_turbulence() {
 
 #[test]
 fn a_flat_oscillation_runs_to_the_end_and_is_verified() {
-    let flags = "--model schnakenberg --set a=0.1 --set b=0.7 --dv 1 --size 8 --length 4 --time 200 --verify";
+    let flags = "--model schnakenberg --set a=0.1 --set b=0.7 --dv 1 --size 8 --length 4 --time 400 --verify";
     let row = &Folder::new().sweep("run", flags)[0];
     let found =
         ["status", "pattern", "dynamics", "linear_region", "verified"].map(|name| &row[name]);

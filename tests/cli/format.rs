@@ -5,6 +5,13 @@ use std::path::Path;
 
 use crate::folder::{Folder, assert_says, copy, in_repository, number};
 
+/// The columns of the format 2 fixtures that no release has had, and the reason that went with them.
+const UNRELEASED: [&str; 3] = ["outcome", "outcome_refined", "reason"];
+
+fn is_kept(folder: &Folder, column: &str) -> bool {
+    folder.manifest("run")["format_version"] == 1 || !UNRELEASED.contains(&column)
+}
+
 fn fixture(name: &str) -> Folder {
     let folder = Folder::new();
     copy(&in_repository("tests/fixtures").join(name), &folder.path("run"));
@@ -36,7 +43,7 @@ fn a_finished_run_of_format_1_opens_whole() {
 fn assert_means_the_same(name: &str, parameters: &[&str]) {
     let folder = fixture(name);
     for (old, new) in folder.rows("run").iter().zip(folder.sweep("again", "run/run.json")) {
-        assert!(old.as_object().unwrap().keys().all(|name| new.get(name).is_some()));
+        assert!(old.as_object().unwrap().keys().all(|name| new.get(name).is_some() || !is_kept(&folder, name)));
         for name in ["cell", "start", "replicate"].iter().chain(parameters) {
             assert!(!old[name].is_null() && old[name] == new[name], "{name}");
         }
@@ -57,7 +64,8 @@ fn assert_resumes(name: &str) {
     assert!(!before.is_empty() && before.len() < after.len());
     for old in &before {
         let new = after.iter().find(|new| new["cell"] == old["cell"]).unwrap();
-        assert!(old.as_object().unwrap().iter().all(|(name, value)| new[name] == *value));
+        let mut columns = old.as_object().unwrap().iter();
+        assert!(columns.all(|(name, value)| new[name] == *value || !is_kept(&folder, name)));
     }
     for (resumed, unbroken) in
         after.iter().zip(folder.sweep("unbroken", "run/run.json --backend cpu"))

@@ -39,7 +39,8 @@ fn a_line_keeps_its_history_through_a_merge_and_damage_and_shows_it() {
     (0..2).for_each(|shard| {
         drop(folder.sweep(&format!("s{shard}"), &format!("{LINES} --shard {shard}/2")))
     });
-    folder.run("merge s0 s1 --out merged --format svg");
+    folder.run("merge s0 s1 --out merged --no-figures");
+    folder.run("plot merged --format svg");
     assert!(history("merged") == stored);
     assert_says(&folder.text("merged/figures/atlas.svg"), "Space and time in");
     assert_says(&folder.text("merged/figures/phase_diagram.svg"), "periodic");

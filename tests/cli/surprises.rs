@@ -157,7 +157,7 @@ fn on_a_line_dynamics_agrees_with_the_lyapunov_exponent() {
 
 #[test]
 fn a_cell_without_a_label_is_not_verified() {
-    let flags = "--feed 0.025 --kill 0.055,0.075 --size 512x1 --length 5 --time 6000 --verify";
+    let flags = "--feed 0.025 --kill 0.055,0.075 --size 96 --length 0.9375 --time 1000 --verify";
     let rows = Folder::new().sweep("run", flags);
     assert_eq!([&rows[0]["verified"], &rows[1]["verified"]], [&Value::Null, &true.into()]);
 }

@@ -26,9 +26,10 @@ const EMERGING: f64 = 0.02;
 const SWINGING: f64 = 10.0;
 /// A flat field that has gone to and fro this many times its net change does not merely drift.
 const TO_AND_FRO: f64 = 10.0;
-/// A field that swings as one, with this share of its variance, is uniform: the first if the rest is
-/// only lags of phase.
-const IN_PHASE: [f64; 2] = [0.95, 0.999];
+/// A field that swings as one, with this share of its variance, is uniform.
+const IN_PHASE: f64 = 0.93;
+/// A pattern under that swing counts from this share of the variance.
+const FAINTEST: f64 = 1e-3;
 /// With this share and no spiral, it may be on its way there.
 const NEARLY_IN_PHASE: f64 = 0.3;
 /// Waves stand if this share of their motion does.
@@ -86,8 +87,10 @@ pub(crate) fn is_unsettled(label: &Label) -> bool {
 
 /// A faint pattern that lasts under the swing is still a pattern.
 fn is_in_phase(features: &Features) -> bool {
-    let least = IN_PHASE[usize::from(!tree::STIRRED.holds(features))];
-    tree::bulk_swing(features).is_some_and(|bulk| bulk > least)
+    let motion = &features.motion;
+    let lags = 1.0 - motion.synchrony.unwrap_or(0.0);
+    let is_bare = motion.persistence.is_some_and(|lasting| lasting < lags.max(FAINTEST));
+    tree::bulk_swing(features).is_some_and(|bulk| bulk > IN_PHASE) && is_bare
 }
 
 /// By how many powers of e the contrast has grown. The outline goes as its square.
