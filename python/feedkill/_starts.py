@@ -11,6 +11,8 @@ import numpy as np
 
 from ._run import MANIFEST
 
+_ENDINGS = (".npy", ".npz", ".png", ".jpg", ".jpeg")
+
 
 @contextmanager
 def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None]:
@@ -23,7 +25,7 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
         for item in _each(start):
             if isinstance(item, str | os.PathLike):
                 name = os.fspath(item)
-                is_path = name.lower().endswith((".npy", ".npz")) or ":" in name
+                is_path = name.lower().endswith(_ENDINGS) or ":" in name
                 names.append(str(Path(name).absolute()) if is_path else name)
             elif is_shard:
                 raise ValueError(
@@ -47,7 +49,9 @@ def _each(start: Any) -> list[Any]:
 
 @contextmanager
 def _stored(field: Any, out: Path) -> Iterator[Path]:
-    array = np.ascontiguousarray(field, dtype=np.float32)
+    array = np.ascontiguousarray(field)
+    if array.dtype != np.float64:
+        array = array.astype(np.float32)
     # Named after its content, it can never replace the start of another sweep.
     digest = hashlib.sha256(repr(array.shape).encode() + array.tobytes()).hexdigest()
     path = out / f"start-{digest[:16]}.npy"

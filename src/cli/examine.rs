@@ -24,7 +24,15 @@ const DEPLETION: f32 = 6.0;
 
 /// The features that no letter reads, and that are given as the pattern's samples show them.
 const OF_PATTERN: [&str; 9] = [
-    "outline", "plateau", "vacancy", "samples", "synchrony", "swing_growth", "standing_share", "wave_speed", "spiral_tips",
+    "outline",
+    "plateau",
+    "vacancy",
+    "samples",
+    "synchrony",
+    "swing_growth",
+    "standing_share",
+    "wave_speed",
+    "spiral_tips",
 ];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -182,7 +190,8 @@ impl Finding {
         });
         features.into_iter().for_each(|(name, value)| json[name] = value);
         let own = entries(own_features).into_iter();
-        own.filter(|(name, _)| OF_PATTERN.contains(&&name[..])).for_each(|(name, value)| json[name] = value);
+        own.filter(|(name, _)| OF_PATTERN.contains(&&name[..]))
+            .for_each(|(name, value)| json[name] = value);
         json
     }
 }

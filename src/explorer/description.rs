@@ -78,7 +78,7 @@ fn model(spec: &Spec, program: &Program) -> Value {
                 "name": parameter.name,
                 "free": parameter.is_free,
                 "log": axis.is_log(),
-                "listed": is_listed && axis.values.is_empty(),
+                "listed": is_listed && axis.given.is_none(),
                 "grid": (spec.has_grid() && spec.plane.contains(&index)).then_some(&axis.values),
                 "formula": axis.given.as_ref().and_then(Values::formula),
             })

@@ -43,7 +43,12 @@ fn a_finished_run_of_format_1_opens_whole() {
 fn assert_means_the_same(name: &str, parameters: &[&str]) {
     let folder = fixture(name);
     for (old, new) in folder.rows("run").iter().zip(folder.sweep("again", "run/run.json")) {
-        assert!(old.as_object().unwrap().keys().all(|name| new.get(name).is_some() || !is_kept(&folder, name)));
+        assert!(
+            old.as_object()
+                .unwrap()
+                .keys()
+                .all(|name| new.get(name).is_some() || !is_kept(&folder, name))
+        );
         for name in ["cell", "start", "replicate"].iter().chain(parameters) {
             assert!(!old[name].is_null() && old[name] == new[name], "{name}");
         }
