@@ -66,23 +66,27 @@ impl Drawing<'_> {
             if least == most {
                 number(least)
             } else {
+                let [least, most] =
+                    [least, most].map(|end| format!("{end:.2e}").parse().unwrap_or(end));
                 format!("{} to {}", number(least), number(most))
             }
         };
         let either = |names: BTreeSet<String>| Vec::from_iter(names).join(" or ");
         let mesh = either(all().map(|it| it.grid.mesh.to_string().replace('x', "×")).collect());
-        let method = |it: Numerics| {
-            let scheme = match it.integrator {
-                Integrator::Euler => format!("{}-point stencil", it.grid.stencil),
-                Integrator::Etdrk4 => "spectral ETDRK4".into(),
-            };
-            scheme + if it.precision == Precision::Double { " in float64" } else { "" }
+        let scheme = |it: Numerics| match it.integrator {
+            Integrator::Euler => format!("{}-point stencil", it.grid.stencil),
+            Integrator::Etdrk4 => "spectral ETDRK4".into(),
+        };
+        let precision = match all().filter(|it| it.precision == Precision::Double).count() {
+            0 => "",
+            count if count == rows.len() => " in float64",
+            _ => ", partly in float64",
         };
         format!(
-            "Mesh {mesh}, length {}, {}, {}{fixed}, time {}.{state}",
+            "Mesh {mesh}, length {}, {}, {}{precision}{fixed}, time {}.{state}",
             span(all().map(|it| it.grid.length).collect()),
             spec.grid.boundary,
-            either(all().map(method).collect()),
+            either(all().map(scheme).collect()),
             span(all().map(|it| it.time).collect()),
         )
     }
