@@ -54,6 +54,17 @@ def away_from_borders() -> pl.DataFrame:
     return cells.filter(pl.col("family") != "uniform", pl.col("confidence") >= 0.9)
 
 
+def converged(suite: Suite) -> None:
+    """The cells whose label differs in the converged map, and what another seed does to them."""
+    before, after = (
+        pl.read_parquet(CHECKOUT / f"data/{name}/cells.parquet") for name in ("pearson", "converged")
+    )
+    pairs = before.select("F", "k", "regime", converged=after["regime"])
+    changed = pairs.filter(pl.col("regime") != pl.col("converged"))
+    changed = changed.with_columns(reseeded=table(suite, changed, seed=1)["regime"])
+    suite.report.table(["F", "k", "Pearson's numerics", "Converged", "Another seed"], changed.rows())
+
+
 def compare(suite: Suite, name: str, before: pl.DataFrame, after: pl.DataFrame) -> None:
     pairs = before.select("F", "k", "regime", after=after["regime"])
     changed = pairs.filter(pl.col("regime").ne_missing(pl.col("after")))

@@ -42,7 +42,8 @@ def test_the_package_is_marked_as_typed():
 
 def test_the_public_names():
     public = {name for name in dir(feedkill) if not name.startswith("_")}
-    assert public == set(feedkill.__all__) == {"Run", "classify", "open", "stability", "sweep"}
+    expected = {"Run", "classify", "match", "open", "stability", "sweep"}
+    assert public == set(feedkill.__all__) == expected
 
 
 def test_the_command_is_found_with_no_path():
