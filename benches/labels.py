@@ -57,12 +57,15 @@ def away_from_borders() -> pl.DataFrame:
 def converged(suite: Suite) -> None:
     """The cells whose label differs in the converged map, and what another seed does to them."""
     before, after = (
-        pl.read_parquet(CHECKOUT / f"data/{name}/cells.parquet") for name in ("pearson", "converged")
+        pl.read_parquet(CHECKOUT / f"data/{name}/cells.parquet")
+        for name in ("pearson", "converged")
     )
     pairs = before.select("F", "k", "regime", converged=after["regime"])
     changed = pairs.filter(pl.col("regime") != pl.col("converged"))
     changed = changed.with_columns(reseeded=table(suite, changed, seed=1)["regime"])
-    suite.report.table(["F", "k", "Pearson's numerics", "Converged", "Another seed"], changed.rows())
+    suite.report.table(
+        ["F", "k", "Pearson's numerics", "Converged", "Another seed"], changed.rows()
+    )
 
 
 def compare(suite: Suite, name: str, before: pl.DataFrame, after: pl.DataFrame) -> None:
@@ -140,5 +143,5 @@ def engines(suite: Suite) -> None:
 
 
 if __name__ == "__main__":
-    sections = [seeds, coarser, smaller, dynamics, domain, spacing, stencil, engines]
+    sections = [seeds, coarser, smaller, dynamics, domain, spacing, stencil, engines, converged]
     run_sections("labels", command_line(__doc__), sections)
