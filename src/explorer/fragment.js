@@ -105,12 +105,20 @@ function keepFragment(store) {
   const { table } = store;
   let last = store.state;
   let [timer, selectedAt] = [0, -Infinity];
-  const rewrite = () => history.replaceState(null, "", fragmentOf(table, last));
+  /** The fragment that the page last wrote or followed. Any other awaits its `hashchange`. */
+  let known = location.hash;
+  /** @param {"replaceState" | "pushState"} how @param {State} state */
+  const write = (how, state) => {
+    if (location.hash !== known) return;
+    history[how](null, "", fragmentOf(table, state));
+    known = location.hash;
+  };
+  const rewrite = () => write("replaceState", last);
   store.watch(null, (state) => {
     if (state.row !== last.row) {
       if (performance.now() - selectedAt > HISTORY_GAP_MS) {
         rewrite();
-        history.pushState(null, "", fragmentOf(table, state));
+        write("pushState", state);
       }
       selectedAt = performance.now();
       show("address-note", "");
@@ -120,7 +128,7 @@ function keepFragment(store) {
     timer = setTimeout(rewrite, FRAGMENT_DELAY_MS);
   });
   addEventListener("hashchange", (event) => {
-    // A rewrite that fell due before this event has already put the old address back.
+    known = location.hash;
     last = stateFromFragment(table, event.newURL);
     store.restart(last);
   });

@@ -89,6 +89,8 @@ export async function selectedCell(page) {
 
 /** Goes to a cell by its address. */
 export async function visitCell(page, cell) {
+  // Firefox can drop a change of address that meets the page's own first rewrite of it.
+  await page.waitForFunction(() => location.hash.includes("cell="));
   await page.evaluate((fragment) => (location.hash = fragment), `cell=${cell}`);
   await page.locator("#cell-number", { hasText: new RegExp(`^${cell}$`) }).waitFor();
 }
