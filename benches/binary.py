@@ -44,7 +44,8 @@ class Run:
         species = self.manifest["spec"]["model"]["equations"]
         places = (f"file://{self.path}/fields.zarr/{name}/" for name in species)
         arrays = (tensorstore.open({"driver": "zarr3", "kvstore": place}) for place in places)
-        return np.stack([array.result()[cells].read().result() for array in arrays], axis=-3)
+        values = [array.result()[cells].read().result() for array in arrays]
+        return np.stack(values, axis=int(isinstance(cells, slice)))
 
     def raw(self) -> dict[str, Any]:
         return {**vars(self.process), "kernel": self.manifest["kernel"], **self.manifest["timings"]}

@@ -4,7 +4,7 @@
 // Beyond a wall, a kernel steps the field's mirror image. There a derivative changes its sign, and
 // a fixed wall replaces the neighbour that lies across it.
 //
-// Constants from the host: CONSTANTS, and FIXED_X and FIXED_Y for Dirichlet walls.
+// Constants from the host: CONSTANTS, and FIXED_X, FIXED_Y and FIXED_Z for Dirichlet walls.
 
 // The last two are dt and dx.
 struct Coefficients {
@@ -36,22 +36,28 @@ fn side(cell: Coefficients, above: Point, centre: Point, below: Point, y: i32) -
     return centre;
 }
 
-fn step_point(cell: Coefficients, it: Around, at: vec2i) -> Point {
+fn step_point(cell: Coefficients, it: Around, at: vec3i) -> Point {
     let own_side = side(cell, it.above, it.centre, it.below, at.y);
     let column = walled(cell, array(it.above, it.below), it.centre, at.y, NY, FIXED_Y);
     let sides = walled(cell, array(it.west, it.east), own_side, at.x, NX, FIXED_X);
     let row = walled(cell, array(it.west_centre, it.east_centre), it.centre, at.x, NX, FIXED_X);
+    let pile = walled(cell, array(it.behind, it.ahead), it.centre, at.z, NZ, FIXED_Z);
 
     // Fast-math would regroup plain sums, and differently from kernel to kernel.
     let one = Point(Real(job.one));
-    var curvature = fma(Point(-4.0), it.centre, fma(one, sides[0] + sides[1], column[0] + column[1]));
+    let in_slice = fma(one, sides[0] + sides[1], column[0] + column[1]);
+    var curvature = fma(Point(-4.0), it.centre, in_slice);
+    if SOLID {
+        curvature = fma(Point(-6.0), it.centre, fma(one, pile[0] + pile[1], in_slice));
+    }
     if NINE {
         let along_y = fma(Point(-2.0), it.centre, column[0] + column[1]);
         curvature = fma(one, fma(Point(-2.0), own_side, sides[0] + sides[1]), along_y);
     }
     let rise_x = (row[1] - row[0]) * facing(at.x, NX);
     let rise_y = (column[1] - column[0]) * facing(at.y, NY);
-    let position = (vec2<Real>(vec2u(fold(at.x, NX), fold(at.y, NY))) + 0.5) * cell.constants[CONSTANTS - 1u];
+    let rise_z = (pile[1] - pile[0]) * facing(at.z, NZ);
+    let position = (vec3<Real>(vec3u(fold(at.x, NX), fold(at.y, NY), fold(at.z, NZ))) + 0.5) * cell.constants[CONSTANTS - 1u];
     let dt = Point(cell.constants[CONSTANTS - 2u]);
-    return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, position), it.centre);
+    return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, rise_z, position), it.centre);
 }

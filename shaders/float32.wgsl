@@ -1,11 +1,11 @@
-// Points in float32. Each layer of the texture array holds one cell.
+// Points in float32. Each layer of the texture array holds one cell, or one slice of it.
 
-fn load_point(texel: vec2u) -> Point {
-    return from_texel(textureLoad(before, texel, job.layer, 0));
+fn load_point(texel: vec2u, z: u32) -> Point {
+    return from_texel(textureLoad(before, texel, layer_at(0u, z), 0));
 }
 
-fn store_point(texel: vec2u, point: Point) {
-    textureStore(after, texel, job.layer, to_texel(point));
+fn store_point(texel: vec2u, z: u32, point: Point) {
+    textureStore(after, texel, layer_at(0u, z), to_texel(point));
 }
 
 fn real_exp(x: f32) -> f32 { return exp(x); }

@@ -6,20 +6,20 @@
 const LN_2 = 0.6931471805599453lf;
 const PI = 3.141592653589793lf;
 
-fn load_point(texel: vec2u) -> Point {
+fn load_point(texel: vec2u, z: u32) -> Point {
     var point = Point();
     for (var part = 0u; part < LAYERS; part++) {
-        point += from_texel(textureLoad(before, texel, job.layer * LAYERS + part, 0));
+        point += from_texel(textureLoad(before, texel, layer_at(part, z), 0));
     }
     return point;
 }
 
-fn store_point(texel: vec2u, point: Point) {
+fn store_point(texel: vec2u, z: u32, point: Point) {
     var rest = point;
     for (var part = 0u; part < LAYERS; part++) {
         // Without the unknown 1, fast-math may take the rounding there and back for nothing.
         let rounded = to_texel(rest) * job.one;
-        textureStore(after, texel, job.layer * LAYERS + part, rounded);
+        textureStore(after, texel, layer_at(part, z), rounded);
         rest -= from_texel(rounded);
     }
 }

@@ -27,10 +27,11 @@ fn neighbourhood(cell: Coefficients, it: Around) -> Point {
         return fma(Point(4.0), side(cell, it.above, it.centre, it.below, 0), it.west + it.east);
     }
     // Fast-math would regroup a plain sum of four terms, and differently from kernel to kernel.
-    return fma(Point(job.one), it.west + it.east, it.above + it.below);
+    let in_slice = fma(Point(job.one), it.west + it.east, it.above + it.below);
+    return select(in_slice, fma(Point(job.one), it.behind + it.ahead, in_slice), SOLID);
 }
 
-fn step_point(cell: Coefficients, around: Around, at: vec2i) -> Point {
+fn step_point(cell: Coefficients, around: Around, at: vec3i) -> Point {
     let point = around.centre;
     let sum = neighbourhood(cell, around);
     let timed_v = select(point.y, point.y * cell.dt, INCREMENTAL);

@@ -2,9 +2,14 @@
 // them and holds the CPU's twin.
 //
 // Constants from the host: MEASURED (a species), THREADS, PART (the points that one workgroup takes),
-// PARTS, TALLY_LEN, SITES_X, SITES_Y, and the plane numbers PROBED to SUM_TIMED and PLANES.
+// PARTS, TALLY_LEN, GAP (between the points of the lattice), SITES_X, SITES_Y, SITES_Z, and the plane
+// numbers PROBED to SUM_TIMED and PLANES.
 
-const POINTS = NX * NY;
+const MESH = vec3u(NX, NY, NZ);
+const LATTICE = MESH / GAP;
+const SITES = vec3u(SITES_X, SITES_Y, SITES_Z);
+const POINTS = LATTICE.x * LATTICE.y * LATTICE.z;
+const SITE_COUNT = SITES_X * SITES_Y * SITES_Z;
 
 // What the probe finds in one part of a cell. A texture gives 0 or 1 for a species that it lacks.
 struct PartProbe {
@@ -21,8 +26,12 @@ struct PartProbe {
 
 var<workgroup> partial: array<PartProbe, THREADS>;
 
-fn value_at(layer: u32, point: u32) -> vec4f {
-    return textureLoad(before, vec2u(point % NX, point / NX), layer * LAYERS, 0);
+fn place_in(mesh: vec3u, point: u32) -> vec3u {
+    return vec3u(point % mesh.x, point / mesh.x % mesh.y, point / mesh.x / mesh.y);
+}
+
+fn value_at(place: vec3u) -> vec4f {
+    return textureLoad(before, place.xy, layer_at(0u, place.z), 0);
 }
 
 fn address(layer: u32, plane: u32, point: u32) -> u32 {
@@ -34,7 +43,7 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     job = jobs[group.z];
     let end = min((group.x + 1u) * PART, POINTS);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
-        let u = value_at(job.layer, point)[MEASURED];
+        let u = value_at(place_in(LATTICE, point) * GAP)[MEASURED];
         if job.sample == 0u {
             tallies[address(job.layer, FIRST, point)] = u;
             for (var plane = PATH; plane <= SUM_TIMED; plane++) {
@@ -50,10 +59,9 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
         }
         tallies[address(job.layer, LATEST, point)] = u;
     }
-    if group.x == 0u && thread < SITES_X * SITES_Y {
-        let site = vec2u(thread % SITES_X * (NX / SITES_X), thread / SITES_X * (NY / SITES_Y));
-        let entry = address(job.layer, PLANES, job.sample * SITES_X * SITES_Y + thread);
-        tallies[entry] = textureLoad(before, site, job.layer * LAYERS, 0)[MEASURED];
+    if group.x == 0u && thread < SITE_COUNT {
+        let site = place_in(SITES, thread) * (LATTICE / SITES) * GAP;
+        tallies[address(job.layer, PLANES, job.sample * SITE_COUNT + thread)] = value_at(site)[MEASURED];
     }
 }
 
@@ -77,13 +85,18 @@ fn is_non_finite(value: vec4f) -> bool {
 fn probe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
     var found = PartProbe(vec4f(3e38), vec4f(-3e38), 0.0, 0u, 0u, job.token);
-    let end = min((group.x + 1u) * PART, POINTS);
+    let end = min((group.x + 1u) * PART, NX * NY * NZ);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
-        let value = value_at(job.layer, point);
-        let probed = address(job.layer, PROBED, point);
-        let change = abs(value[MEASURED] - tallies[probed]);
+        let place = place_in(MESH, point);
+        let value = value_at(place);
+        var change = 0.0;
+        if all(place % GAP == vec3u()) {
+            let on = place / GAP;
+            let probed = address(job.layer, PROBED, (on.z * LATTICE.y + on.y) * LATTICE.x + on.x);
+            change = abs(value[MEASURED] - tallies[probed]);
+            tallies[probed] = value[MEASURED];
+        }
         found = merge(found, PartProbe(value, value, change, u32(is_non_finite(value)), 1u, 0u));
-        tallies[probed] = value[MEASURED];
     }
     partial[thread] = found;
     for (var half = THREADS / 2u; half > 0u; half /= 2u) {

@@ -43,7 +43,7 @@ fn load_share(turn: u32) -> array<Point, SHARE> {
     for (var n = 0u; n < SHARE; n++) {
         let offset = lane * POINTS + shared_point(n);
         let x = select(fold(i32(origin.x + offset) - i32(HALO), NX), offset, HALO == 0u);
-        share[n] = load_point(vec2u(x, y));
+        share[n] = load_point(vec2u(x, y), 0u);
     }
     return share;
 }
@@ -56,7 +56,7 @@ fn store_share(turn: u32) {
             let x = lane * POINTS + shared_point(n) - HALO;
             let point = handover[(turn + 1u) % 2u][TEAMS][shared_point(n)][lane];
             if HALO == 0u || x < min(INNER, NX - origin.x) {
-                store_point(origin + vec2u(x, y), point);
+                store_point(origin + vec2u(x, y), 0u, point);
             }
         }
     }
@@ -76,8 +76,8 @@ fn step_row(turn: u32, stage: u32, above: Row, centre: Row, below: Row) -> Row {
     sides[POINTS + 1u] = select(ends.east, sides[POINTS], walled && lane == LANES - 1u);
     var row: Row;
     for (var i = 0u; i < POINTS; i++) {
-        let around = Around(above[i], centre[i], below[i], sides[i], sides[i + 2u], sides[i], sides[i + 2u]);
-        row[i] = step_point(cell, around, at + vec2i(i32(i), 0));
+        let around = Around(above[i], centre[i], below[i], sides[i], sides[i + 2u], sides[i], sides[i + 2u], centre[i], centre[i]);
+        row[i] = step_point(cell, around, vec3i(at.x + i32(i), at.y, 0));
     }
     return row;
 }

@@ -1,4 +1,4 @@
-// The portable kernel, for any adapter and mesh. A workgroup holds a tile, and each of its threads
+// The portable kernel, for any adapter and any line or plane. A workgroup holds a tile, and each of its threads
 // keeps a patch in registers and trades only its edges through workgroup memory.
 //
 // Along an axis that the tile spans whole it has no halo, and meets the boundary itself. Otherwise
@@ -17,18 +17,6 @@ var<workgroup> columns: array<array<Point, 2u * THREADS>, select(PATCH_Y, 2u * P
 // Where the rows of the centres begin in `columns`, after those of the sides.
 const CENTRES_AT = select(0u, PATCH_Y, CENTRES);
 
-// Where a thread finds the edges before and after its patch, along an axis on which it is at `place`
-// of `count` threads that lie `stride` apart. In a halo, any edge will do.
-fn neighbours(thread: u32, place: u32, count: u32, stride: u32) -> vec2u {
-    let span = (count - 1u) * stride;
-    let before_first = select(THREADS + thread + span, thread, WALLS);
-    let after_last = select(thread - span, THREADS + thread, WALLS);
-    return vec2u(
-        select(THREADS + thread - stride, before_first, place == 0u),
-        select(thread + stride, after_last, place == count - 1u),
-    );
-}
-
 @compute @workgroup_size(THREADS_X, THREADS_Y)
 fn advance(
     @builtin(workgroup_id) group: vec3u,
@@ -45,12 +33,12 @@ fn advance(
     for (var y = 0u; y < PATCH_Y; y++) {
         for (var x = 0u; x < PATCH_X; x++) {
             let texel = vec2u(fold(corner.x + i32(x), NX), fold(corner.y + i32(y), NY));
-            points[y + 1u][x] = load_point(texel);
+            points[y + 1u][x] = load_point(texel, 0u);
         }
     }
 
-    let beside = neighbours(thread, place.x, THREADS_X, 1u);
-    let over = neighbours(thread, place.y, THREADS_Y, THREADS_X);
+    let beside = edges_beside(thread, place.x, THREADS_X, 1u, THREADS);
+    let over = edges_beside(thread, place.y, THREADS_Y, THREADS_X, THREADS);
 
     for (var step = 0u; step < job.steps; step++) {
         if THREADS_Y > 1u {
@@ -99,8 +87,8 @@ fn advance(
             }
             for (var x = 0u; x < PATCH_X; x++) {
                 let centre = points[y + 1u][x];
-                let around = Around(above[x], centre, points[y + 2u][x], sides[y][x], sides[y][x + 2u], centres[x], centres[x + 2u]);
-                points[y + 1u][x] = step_point(cell, around, corner + vec2i(vec2u(x, y)));
+                let around = Around(above[x], centre, points[y + 2u][x], sides[y][x], sides[y][x + 2u], centres[x], centres[x + 2u], centre, centre);
+                points[y + 1u][x] = step_point(cell, around, vec3i(corner + vec2i(vec2u(x, y)), 0));
                 above[x] = centre;
             }
         }
@@ -111,7 +99,7 @@ fn advance(
             // Points of the leading halo wrap round to huge values and fail the test.
             let inner = place.xy * PATCH + vec2u(x, y) - HALO;
             if all(inner < INNER) && all(origin + inner < vec2u(NX, NY)) {
-                store_point(origin + inner, points[y + 1u][x]);
+                store_point(origin + inner, 0u, points[y + 1u][x]);
             }
         }
     }

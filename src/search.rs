@@ -47,7 +47,9 @@ pub(crate) fn ranked<'a>(
         });
         Ok(matches.min_by(|a, b| a.distance.total_cmp(&b.distance)))
     };
-    let patterned = rows.par_iter().filter(|row| !row.features.shape.is_line());
+    let patterned = rows
+        .par_iter()
+        .filter(|row| !row.features.shape.is_line() && !row.features.shape.is_solid());
     let mut matches =
         patterned.filter_map(|row| nearest(row).transpose()).collect::<Result<Vec<_>>>()?;
     matches.sort_by(|a, b| a.distance.total_cmp(&b.distance));

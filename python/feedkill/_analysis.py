@@ -61,7 +61,8 @@ def classify(
 
     Spots are the maxima, unless ``invert`` is set. Frames that can be Gray-Scott's u also get its
     letter, and ``species`` says that they are its u, whose spots are its minima, or its v. ``axes``
-    gives another order, such as ``"yxt"``, or ``"tx"`` for the history of a line.
+    gives another order, such as ``"yxt"``, ``"tx"`` for the history of a line, or ``"zyx"`` for a
+    solid.
 
     ``frame_dt`` is the time between frames, and ``length`` that of the domain along x. A pattern
     needs nine frames for its dynamics, and a letter frames that span 2,000 time units.

@@ -33,7 +33,7 @@ class SpecKeywords(TypedDict, total=False):
     shard: str | None
     refine: int | None
     protocol: Literal["pearson", "munafo", "sims"] | None
-    size: int | tuple[int, int] | str | None
+    size: int | tuple[int, int] | tuple[int, int, int] | str | None
     length: float | Auto | None
     du: Axis | None
     dv: Axis | None

@@ -58,7 +58,10 @@ class Run:
 
     @cached_property
     def fields(self) -> xr.Dataset:
-        """Each species at the end of each row of ``cells``, over (cell, y, x). Lazy."""
+        """Each species at the end of each row of ``cells``, over (cell, y, x). Lazy.
+
+        In three dimensions, z stands before y.
+        """
         return self._arrays("fields.zarr", "this copy of the run has its tables only")
 
     @cached_property

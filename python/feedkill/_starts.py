@@ -40,9 +40,9 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
 def _each(start: Any) -> list[Any]:
     if isinstance(start, str) and not os.path.isfile(start):
         return [name.strip() for name in start.split(",")]
-    # A list of two-dimensional arrays is the species of one start.
+    # A list of two-dimensional arrays is the species of one start. Those of a solid are stacked.
     is_list = isinstance(start, list | tuple) and all(
-        isinstance(item, str | os.PathLike) or np.ndim(item) == 3 for item in start
+        isinstance(item, str | os.PathLike) or np.ndim(item) in (3, 4) for item in start
     )
     return list(start) if is_list else [start]
 

@@ -75,10 +75,10 @@ def sweep(
         init, wall: For each species, its start or its value at Dirichlet walls.
         points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
             and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
-        start: A name, a NumPy, PNG or JPEG file, ``"DIR:CELL"``, an array (species, ny, nx), or a
-            list of those.
+        start: A name, a NumPy, PNG or JPEG file, ``"DIR:CELL"``, an array (species, ny, nx) or
+            (species, nz, ny, nx), or a list of those.
         scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
-        size: A side, or ``(nx, ny)``.
+        size: A side, ``(nx, ny)``, or ``(nx, ny, nz)`` for three dimensions.
         The model: preset, protocol, boundary, noise, seed, no_early_stop.
         The numerics: length, time, scheme, precision, stencil. Outside Gray-Scott, each cell
             chooses those that are not given, and its size and dt.

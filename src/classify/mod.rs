@@ -13,7 +13,7 @@ pub(crate) use label::Label;
 pub(crate) use letters::{Family, Regime};
 pub(crate) use numerics::{Caveat, Domain};
 pub(crate) use outcome::{Counts, Outcome};
-pub(crate) use patterns::Pattern;
+pub(crate) use patterns::{Pattern, Phase};
 
 /// A flat field that repeats this well oscillates.
 const PERIODIC: f64 = 0.6;

@@ -35,6 +35,8 @@ const NARROW_DOMAIN: f64 = 33.0;
 const NARROW_FOR_PATTERN: f64 = 20.0;
 /// The domain that a cure aims at. Pearson's has 50 to 100.
 const WIDE_DOMAIN: f64 = 60.0;
+/// In a solid, the same two are what can be afforded: a wavelength and a half, and six.
+const SOLID_DOMAINS: [f64; 2] = [6.0, 24.0];
 /// So few objects are no sample of a pattern.
 const FEW_OBJECTS: f64 = 2.0;
 /// A start that dies where it stands moves u less than this on average, even if it fills the domain.
@@ -47,7 +49,7 @@ const NEGATIVE: f64 = -1e-3;
 const HIGHEST_U: f64 = 1.05;
 /// No cure asks for more than this factor at once.
 const MOST_GROWTH: f64 = 16.0;
-/// Advised meshes are multiples of this.
+/// Advised meshes are multiples of this, or in a solid of half of it.
 const ROUND_SIDE: usize = 32;
 
 /// Why the numerics may have made a label.
@@ -90,14 +92,19 @@ impl Domain {
     }
 
     fn grown(self, factor: f64) -> Mesh {
-        let nx =
-            ((self.mesh.nx as f64 * factor.min(MOST_GROWTH)) as usize).next_multiple_of(ROUND_SIDE);
-        let ny = if self.mesh.ny > 1 { (self.mesh.ny * nx).div_ceil(self.mesh.nx) } else { 1 };
-        if self.mesh.nx > 1 { Mesh { nx, ny } } else { Mesh { nx: 1, ny: self.mesh.ny * 2 } }
+        let mesh = self.mesh;
+        let (most, round) = if mesh.is_solid() {
+            (MOST_GROWTH.sqrt(), ROUND_SIDE / 2)
+        } else {
+            (MOST_GROWTH, ROUND_SIDE)
+        };
+        let nx = ((mesh.nx as f64 * factor.min(most)) as usize).next_multiple_of(round);
+        mesh.resized(|len| if mesh.nx > 1 { (len * nx).div_ceil(mesh.nx) } else { 2 * len })
     }
 
     fn size_flag(mesh: Mesh) -> String {
-        if mesh.nx == mesh.ny { format!("--size {}", mesh.nx) } else { format!("--size {mesh}") }
+        let is_square = mesh == Mesh::square(mesh.nx);
+        if is_square { format!("--size {}", mesh.nx) } else { format!("--size {mesh}") }
     }
 
     /// The flags for a mesh that is at least this many times as fine.
@@ -127,7 +134,7 @@ pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: Domain) 
 /// Doubts a red field whose pattern had run out of room. Waves meet themselves around a periodic
 /// domain, and turbulence in a small one dies by chance.
 pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain) -> Label {
-    let side = domain.mesh.nx.max(domain.mesh.ny) as f64;
+    let side = domain.mesh.longest() as f64;
     let least = if side < NARROW_DOMAIN * THIN_EDGE { CRAMPED } else { CROSSED };
     match features.motion.travel {
         Some(travel) if travel > least && label.name == Some(Regime::Red) => {
@@ -142,6 +149,12 @@ pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain
     }
 }
 
+fn is_pinned(features: &Features) -> bool {
+    let is_thin = features.shape.edge_points.is_some_and(|edge| edge < THIN_EDGE);
+    let least = if is_thin { LEAST_DETAIL } else { PINNED_DETAIL };
+    features.shape.detail_points.is_some_and(|detail| detail < least)
+}
+
 /// Withdraws or doubts the label of a pattern that is too fine for its mesh.
 pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> Label {
     let Some(detail) = features.shape.detail_points else {
@@ -154,8 +167,7 @@ pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> L
     };
     let advice =
         format!("(detail_points {detail:.1}); use {}", domain.finer(SOUND_DETAIL / detail));
-    let is_thin = features.shape.edge_points.is_some_and(|edge| edge < THIN_EDGE);
-    if detail < PINNED_DETAIL || is_thin && detail < LEAST_DETAIL {
+    if is_pinned(features) {
         label.withdrawn(Caveat::CoarseMesh, format!("the mesh is too coarse {advice}"))
     } else if label.caveat.is_some() {
         label
@@ -191,9 +203,10 @@ pub(super) fn check_any_mesh(
 }
 
 impl Label<Pattern> {
-    /// Withdraws a pattern in a plane if the numerics have made its regime.
-    pub fn given_numerics_of(self, regime: &Label) -> Self {
-        let is_withdrawn = regime.confidence == Some(0.0) && regime.runner_up.is_some();
+    /// Withdraws a pattern in a plane or a solid if the numerics have made its regime.
+    pub fn given_numerics_of(self, regime: &Label, features: &Features) -> Self {
+        let is_withdrawn = regime.confidence == Some(0.0) && regime.runner_up.is_some()
+            || features.shape.is_solid() && is_pinned(features);
         match (regime.caveat, &regime.reason) {
             (Some(caveat @ (Caveat::UnreachableValue | Caveat::CoarseMesh)), Some(reason))
                 if is_withdrawn || caveat == Caveat::UnreachableValue =>
@@ -218,8 +231,10 @@ pub(super) fn check_any_room(
 }
 
 fn cramped<N: Name>(label: Label<N>, edges: f64, is_few: bool, domain: Domain) -> Label<N> {
-    let advice = format!("(domain_edges {edges:.1}); use {}", domain.wider(WIDE_DOMAIN / edges));
-    if edges < LEAST_DOMAIN || is_few {
+    let [least, wide] =
+        if domain.mesh.is_solid() { SOLID_DOMAINS } else { [LEAST_DOMAIN, WIDE_DOMAIN] };
+    let advice = format!("(domain_edges {edges:.1}); use {}", domain.wider(wide / edges));
+    if edges < least || is_few {
         label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {advice}"))
     } else {
         label.doubted(Caveat::SmallDomain, &format!("the domain is small {advice}"))

@@ -134,7 +134,7 @@ pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
     request.length = given(Positive(asked.nx as f64 * dx));
     let spec = request.or(mesh).resolve()?;
     spec.admit()?;
-    Estimate::new(&spec, 1, 0).check_memory()?;
+    Estimate::check_memory(&spec, 1)?;
     Ok(spec)
 }
 

@@ -6,11 +6,13 @@ use serde_json::{Map, Value, json};
 
 use super::flags::entries;
 use super::frames::Frames;
-use crate::classify::{Domain, Label, Pattern, Regime, letters, patterns};
+use crate::classify::{Domain, Label, Pattern, Phase, Regime, letters, patterns};
 use crate::domain::{Boundary, Tally, narrowed};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::SAMPLE_INTERVAL;
-use crate::measure::{Analyser, FLAT_RANGE, Features, History, Peaks, Still, range, unit_of};
+use crate::measure::{
+    Analyser, FLAT_RANGE, Features, History, Peaks, Shape, Still, range, unit_of,
+};
 use crate::spec::values;
 use crate::store::plain_feature;
 
@@ -59,7 +61,7 @@ pub(super) struct FrameFlags {
     /// Take the spots to be the minima, or the dark parts of a picture
     #[arg(long, conflicts_with = "species")]
     invert: bool,
-    /// The order of the array's axes, such as yxt, or tx for a line [default: tyx, yx or x]
+    /// The order of the array's axes, such as yxt, tx for a line or zyx for a solid [default: tzyx, tyx, yx or x]
     #[arg(long, value_name = "ORDER")]
     axes: Option<String>,
 }
@@ -68,6 +70,8 @@ pub(super) struct FrameFlags {
 pub(super) struct Finding {
     pub pattern: (Label<Pattern>, Features),
     pub regime: Option<(Label<Regime>, Features)>,
+    /// Of the values as they were given.
+    phase: Option<Phase>,
 }
 
 impl FrameFlags {
@@ -75,13 +79,13 @@ impl FrameFlags {
         let mut frames = Frames::read(path, self.axes.as_deref(), self.frame_dt.is_some())?;
         if frames.count() > 1 && self.frame_dt.is_none() {
             return Err(bad_input!(
-                "{} holds {} frames; give the time between them with --frame-dt",
+                "{} holds {} frames; give the time between them with --frame-dt, or for one solid --axes zyx",
                 path.display(),
                 frames.count()
             ));
         }
         let regime = match frames.extremes().into_iter().find(|end| !PLAUSIBLE.contains(end)) {
-            _ if frames.picture.is_some() || self.invert => None,
+            _ if frames.picture.is_some() || frames.mesh.is_solid() || self.invert => None,
             None => Some(self.regime(&frames)),
             Some(_) if self.species.is_none() => None,
             Some(value) => {
@@ -92,10 +96,14 @@ impl FrameFlags {
                 ));
             }
         };
-        if self.invert || self.species == Some(Species::U) {
+        let peaks =
+            if self.invert || self.species == Some(Species::U) { Peaks::Low } else { Peaks::High };
+        if peaks == Peaks::Low {
             frames.invert();
         }
-        Ok(Finding { pattern: self.pattern(&frames), regime })
+        let (label, features) = self.pattern(&frames);
+        let phase = label.name.and_then(|name| Phase::of(name, &features, peaks));
+        Ok(Finding { pattern: (label, features), regime, phase })
     }
 
     fn domain(&self, frames: &Frames) -> (Domain, Analyser) {
@@ -188,7 +196,13 @@ impl Finding {
             "pattern_confidence": pattern.confidence,
             "pattern_reason": pattern.reason,
         });
-        features.into_iter().for_each(|(name, value)| json[name] = value);
+        let is_solid = own_features.shape.is_solid();
+        if is_solid {
+            json["phase"] = self.phase.map(<&str>::from).into();
+        }
+        let applies =
+            |(name, _): &(String, Value)| is_solid || !Shape::OF_SOLIDS.contains(&&name[..]);
+        features.into_iter().filter(applies).for_each(|(name, value)| json[name] = value);
         let own = entries(own_features).into_iter();
         own.filter(|(name, _)| OF_PATTERN.contains(&&name[..]))
             .for_each(|(name, value)| json[name] = value);
@@ -201,6 +215,7 @@ impl std::fmt::Display for Finding {
         if let Some((regime, _)) = &self.regime {
             writeln!(formatter, "{}", regime.of_outcomes())?;
         }
-        write!(formatter, "pattern: {}", self.pattern.0.of_outcomes())
+        write!(formatter, "pattern: {}", self.pattern.0.of_outcomes())?;
+        self.phase.iter().try_for_each(|phase| write!(formatter, "\nphase: {phase}"))
     }
 }

@@ -43,10 +43,10 @@ pub(super) struct SimulationFlags {
     /// For Gray-Scott: pearson, munafo or sims [default: pearson]
     #[arg(long, value_name = "NAME")]
     protocol: Option<String>,
-    /// The mesh: 256, or nx by ny as 128x64; 512x1 is a 1D problem
+    /// The mesh: 256, or nx by ny as 128x64; 512x1 is a 1D problem, and 64x64x64 a 3D one
     #[arg(long, value_name = "MESH")]
     size: Option<String>,
-    /// The domain's length along x; dx = dy = L / nx
+    /// The domain's length along x; dx = dy = dz = L / nx
     #[arg(long, value_name = "L", allow_hyphen_values = true)]
     length: Option<String>,
     /// Short for --set Du=VALUES
@@ -76,10 +76,10 @@ pub(super) struct SimulationFlags {
     /// A species' value at dirichlet walls [default: the start's background]
     #[arg(long, value_name = "SPECIES=VALUE")]
     wall: Vec<String>,
-    /// A species' start, as an expression of x, y, Lx, Ly, rand, randn and the parameters
+    /// A species' start, as an expression of x, y, z, Lx, Ly, Lz, rand, randn and the parameters
     #[arg(long, value_name = "SPECIES=EXPRESSION")]
     init: Vec<String>,
-    /// One or more of noise, init, a .npy file of shape (species, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
+    /// One or more of noise, init, a .npy file of shape (species, ny, nx) or (species, nz, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
     #[arg(long, value_name = "NAMES")]
     pub start: Option<String>,
     /// Size the built-in starts by the diffusion length where the protocol's are far out of scale [default: true]

@@ -16,7 +16,7 @@ const ROUNDING: [f64; 2] = [2e-5, 1e-10];
 const FAINTEST: f64 = 0.03;
 
 pub(super) struct Frames {
-    /// In the order (time, y, x).
+    /// In the order (time, z, y, x).
     pub values: Vec<f64>,
     pub mesh: Mesh,
     /// A smaller range than this means nothing.
@@ -33,27 +33,31 @@ impl Frames {
         }
         let (array, name) = (npy::Array::open(path)?, path.display());
         let shape = &array.shape;
-        if !(1..=3).contains(&shape.len()) || shape.contains(&0) {
+        if !(1..=4).contains(&shape.len()) || shape.contains(&0) {
             return Err(bad_input!(
-                "{name} has shape {shape:?}; save one species alone, as (time, y, x) or (y, x)"
+                "{name} has shape {shape:?}; save one species alone, as (time, y, x), (y, x) or (time, z, y, x)"
             ));
         }
-        let order = axes.unwrap_or(&"tyx"[3 - shape.len()..]).to_lowercase();
-        let places = ['t', 'y', 'x'].map(|axis| order.find(axis));
+        let order = axes.unwrap_or(["x", "yx", "tyx", "tzyx"][shape.len() - 1]).to_lowercase();
+        let places = ['t', 'z', 'y', 'x'].map(|axis| order.find(axis));
         let found: Vec<_> = places.into_iter().flatten().collect();
-        if order.len() != shape.len() || found.len() != shape.len() || places[2].is_none() {
+        if order.len() != shape.len() || found.len() != shape.len() || places[3].is_none() {
             return Err(bad_input!(
-                "--axes {order} does not fit the shape {shape:?} of {name}; name each axis once, with x and any of t and y"
+                "--axes {order} does not fit the shape {shape:?} of {name}; name each axis once, with x and any of t, z and y"
             ));
         }
-        let [count, ny, nx] = places.map(|place| place.map_or(1, |axis| shape[axis]));
-        if axes.is_none() && count == ny && ny != nx && count > 1 {
+        let [count, nz, ny, nx] = places.map(|place| place.map_or(1, |axis| shape[axis]));
+        if axes.is_none() && nz == 1 && count == ny && ny != nx && count > 1 {
             say!("warning: {shape:?} is read as (time, y, x); if time is last, give --axes yxt");
         }
         if axes.is_none() && shape.len() == 2 && is_timed {
             say!("warning: {shape:?} is read as one frame; for a line in time, give --axes tx");
         }
-        let mesh = Mesh { nx, ny };
+        // A slice or a rod of a solid is a plane or a line.
+        let mesh = match [nx, ny, nz] {
+            [nx, 1, ny] | [1, nx, ny @ (2..)] => Mesh::plane(nx, ny),
+            sides => sides.into(),
+        };
         check_memory(
             (24 * count + 200) as f64 * mesh.points() as f64,
             "reading these frames",

@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// The ends of a heat map's colour bar [default: the least and greatest value]
     #[arg(long, value_name = "LOW:HIGH", value_parser = ends, requires = "column", allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
-    /// Draw this one cell's field, spectrum and trajectory instead
+    /// Draw this one cell's field, spectrum and trajectory instead; in 3D, also write it as a .vti for ParaView
     #[arg(long, value_name = "N")]
     cell: Option<usize>,
     /// Where the figures go [default: DIR/figures]

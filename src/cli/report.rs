@@ -10,7 +10,9 @@ use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
 use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::spec::{Flaw, Spec};
-use crate::store::{FIELDS, MESHES, Row, Run, SPACE_TIME, SUMMARY, Status, TABLE, TRAJECTORIES};
+use crate::store::{
+    FIELDS, MESHES, Row, Run, SPACE_TIME, SUMMARY, Status, TABLE, TRAJECTORIES, peaks,
+};
 
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -134,6 +136,9 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
         row.t_end as f32,
         row.label()
     )?;
+    if let Some(phase) = row.phase(peaks(spec)) {
+        writeln!(out, "phase of {}: {phase}", spec.model.species[spec.measured()])?;
+    }
     let motion = &row.features.motion;
     if row.label().dynamics == Some(Dynamics::Moving) {
         motion.wave_speed.iter().try_for_each(|speed| writeln!(out, "speed: {speed:.4e}"))?;

@@ -83,7 +83,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 fn frame_interval(spec: &Spec) -> f64 {
     let dt = spec.some_cells(1)[0].parameters.dt;
     let (mesh, steps) = (spec.grid.mesh, (spec.time / dt).round());
-    let frames = if mesh.dimensions() == 2 { MOVIE_FRAMES } else { LINE_FRAMES };
+    let frames = if mesh.dimensions() >= 2 { MOVIE_FRAMES } else { LINE_FRAMES };
     let least =
         (steps / frames.min(SAVED_POINTS / mesh.points() as f64).max(10.0)).ceil().max(1.0) as u64;
     let dividing =

@@ -20,8 +20,9 @@ pub(crate) struct Field {
 impl Field {
     /// Each species at one of `levels`.
     pub fn uniform(mesh: Mesh, levels: &[f64]) -> Self {
-        let planes = levels.iter().map(|&level| vec![level; mesh.points()]);
-        Self { mesh, values: planes.collect::<Vec<_>>().concat() }
+        let mut values = Vec::with_capacity(levels.len() * mesh.points());
+        levels.iter().for_each(|&level| values.resize(values.len() + mesh.points(), level));
+        Self { mesh, values }
     }
 
     pub fn species(&self, index: usize) -> &[f64] {
@@ -54,6 +55,20 @@ impl Field {
         self.values.iter_mut().for_each(|value| *value = precision.round(*value));
     }
 
+    /// The plane of a solid at this `index` along an axis. Its own axes are the other two, in order.
+    pub fn slice(&self, axis: usize, index: usize) -> Self {
+        let mut sides = self.mesh.sides();
+        sides[axis] = 1;
+        let point = |mut place: [usize; 3]| {
+            place[axis] = index;
+            self.mesh.point(place)
+        };
+        let points: Vec<_> = Mesh::from(sides).places().map(point).collect();
+        let values = self.each_species().flat_map(|all| points.iter().map(|&point| all[point]));
+        sides[axis..].rotate_left(1);
+        Self { mesh: sides.into(), values: values.collect() }
+    }
+
     /// The same field on any mesh over its domain, interpolated linearly.
     pub fn resampled(&self, mesh: Mesh) -> Self {
         // The two old points beside each new one, and the weight of the second.
@@ -65,28 +80,31 @@ impl Field {
             };
             places.map(between).collect()
         };
-        let columns = beside(mesh.nx, self.mesh.nx);
+        let [columns, rows, slices] =
+            [0, 1, 2].map(|axis| beside(mesh.sides()[axis], self.mesh.sides()[axis]));
+        let blend = |(before, after, weight): (usize, usize, f64), at: &dyn Fn(usize) -> f64| {
+            let first = at(before);
+            if weight == 0.0 { first } else { first + weight * (at(after) - first) }
+        };
         let mut values = Vec::new();
-        for plane in self.each_species() {
-            for (below, above, up) in beside(mesh.ny, self.mesh.ny) {
-                let [below, above] = [below, above].map(|y| &plane[y * self.mesh.nx..]);
-                let at = |x: usize| below[x] + up * (above[x] - below[x]);
-                values.extend(
-                    columns.iter().map(|&(west, east, on)| at(west) + on * (at(east) - at(west))),
-                );
-            }
+        for old in self.each_species() {
+            let in_column = |x, y, z| blend(slices[z], &|z| old[self.mesh.point([x, y, z])]);
+            let value = |[x, y, z]: [usize; 3]| {
+                blend(columns[x], &|x| blend(rows[y], &|y| in_column(x, y, z)))
+            };
+            values.extend(mesh.places().map(value));
         }
         Self { mesh, values }
     }
 
     /// The same field on a mesh whose sides are multiples of this one's.
     pub fn upsampled(&self, mesh: Mesh) -> Self {
-        let source = |point: usize| {
-            point / mesh.nx * self.mesh.ny / mesh.ny * self.mesh.nx
-                + point % mesh.nx * self.mesh.nx / mesh.nx
+        let (old, new) = (self.mesh.sides(), mesh.sides());
+        let source = |place: [usize; 3]| {
+            self.mesh.point([0, 1, 2].map(|axis| place[axis] * old[axis] / new[axis]))
         };
-        let planes = self.each_species();
-        let values = planes.flat_map(|plane| (0..mesh.points()).map(|point| plane[source(point)]));
+        let each = self.each_species();
+        let values = each.flat_map(|values| mesh.places().map(|place| values[source(place)]));
         Self { mesh, values: values.collect() }
     }
 }

@@ -1,50 +1,36 @@
-//! Meshes, stencils and walls.
+//! A mesh in space, with its stencil and its walls.
 
 use std::f64::consts::PI;
-use std::fmt;
 
 use strum::{Display, EnumString, VariantNames};
 
+use super::Mesh;
 use crate::expression::Inputs;
 
-/// The number of points along x and y.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Mesh {
-    pub nx: usize,
-    pub ny: usize,
-}
-
-impl Mesh {
-    pub fn square(side: usize) -> Self {
-        Self { nx: side, ny: side }
-    }
-
-    pub fn points(self) -> usize {
-        self.nx * self.ny
-    }
-
-    /// The number of directions with more than one point.
-    pub fn dimensions(self) -> usize {
-        usize::from(self.nx > 1) + usize::from(self.ny > 1)
-    }
-}
-
-impl fmt::Display for Mesh {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}x{}", self.nx, self.ny)
-    }
-}
-
-/// The discrete Laplacian. Both are second order.
+/// The discrete Laplacian. All are second order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 pub(crate) enum Stencil {
     /// `[0 1 0; 1 -4 1; 0 1 0] / dx^2`
     #[strum(serialize = "5")]
     #[default]
     Five = 5,
+    /// The same in three dimensions: the six nearest points, less six times the centre.
+    #[strum(serialize = "7")]
+    Seven = 7,
     /// `[1 4 1; 4 -20 4; 1 4 1] / (6 dx^2)`, whose leading error is isotropic.
     #[strum(serialize = "9")]
     Nine = 9,
+}
+
+impl Stencil {
+    /// What takes its place on a mesh. A solid has only one, which on a plane is the 5-point one.
+    pub fn on(self, mesh: Mesh) -> Self {
+        match self {
+            _ if mesh.is_solid() => Self::Seven,
+            Self::Seven => Self::Five,
+            flat => flat,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -91,7 +77,7 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// The spacing in both directions.
+    /// The spacing in every direction.
     pub fn dx(&self) -> f64 {
         self.length / self.mesh.nx as f64
     }
@@ -104,20 +90,20 @@ impl Grid {
             power => format!("under {power}"),
         };
         let Self { mesh, stencil, boundary, .. } = *self;
-        format!("{} by {}, {}-point, {boundary}", side(mesh.nx), side(mesh.ny), stencil as u8)
+        let sides = mesh.sides().map(side)[..=mesh.outer_axis()].join(" by ");
+        format!("{sides}, {stencil}-point, {boundary}")
     }
 
     /// The same domain at half the spacing. A direction of one point stays as it is.
     pub fn halved(&self) -> Self {
-        let twice = |len| if len > 1 { 2 * len } else { len };
-        let mesh = Mesh { nx: twice(self.mesh.nx), ny: twice(self.mesh.ny) };
+        let mesh = self.mesh.resized(|len| 2 * len);
         let shrinks = self.mesh.nx == 1 && self.mesh.ny > 1;
         Self { mesh, length: if shrinks { self.length / 2.0 } else { self.length }, ..*self }
     }
 
     /// The domain's extent along x, y and z. A direction of one point is one spacing wide.
     pub fn sides(&self) -> [f64; 3] {
-        [self.length, self.mesh.ny as f64 * self.dx(), self.dx()]
+        [self.length, self.mesh.ny as f64 * self.dx(), self.mesh.nz as f64 * self.dx()]
     }
 
     pub fn centre(&self) -> [f64; 3] {
@@ -126,39 +112,40 @@ impl Grid {
 
     /// The inputs of an expression at the centre.
     pub fn inputs<'a>(&self, parameters: &'a [f64]) -> Inputs<'a> {
-        Inputs { position: self.centre(), sides: self.sides(), ..Inputs::of(parameters) }
+        let (position, sides, spacing) = (self.centre(), self.sides(), self.dx());
+        Inputs { position, sides, spacing, ..Inputs::of(parameters) }
     }
 
     /// Where the point with this row-major number lies.
     pub fn position(&self, point: usize) -> [f64; 3] {
-        [point % self.mesh.nx, point / self.mesh.nx, 0]
-            .map(|index| (index as f64 + 0.5) * self.dx())
+        self.mesh.place(point).map(|index| (index as f64 + 0.5) * self.dx())
     }
 
     /// Whether values are fixed at the two ends of this axis. A line has no walls along its sides.
     pub fn is_fixed_along(&self, axis: usize) -> bool {
-        self.boundary == Boundary::Dirichlet && [self.mesh.nx, self.mesh.ny][axis] > 1
+        self.boundary == Boundary::Dirichlet && self.mesh.sides()[axis] > 1
     }
 
     /// The largest discrete q^2 that any mode can have.
     pub fn stiffest(&self) -> f64 {
-        let angles = [self.mesh.nx, self.mesh.ny].map(|len| if len > 1 { PI } else { 0.0 });
+        let angles = self.mesh.sides().map(|len| if len > 1 { PI } else { 0.0 });
         self.q_squared(angles)
     }
 
     /// The eigenvalue of minus the Laplacian, for a mode that turns by `angles` from point to point.
-    pub fn q_squared(&self, angles: [f64; 2]) -> f64 {
-        let [cos_x, cos_y] = angles.map(f64::cos);
+    pub fn q_squared(&self, angles: [f64; 3]) -> f64 {
+        let [cos_x, cos_y, cos_z] = angles.map(f64::cos);
         let symbol = match self.stencil {
             Stencil::Five => 4.0 - 2.0 * (cos_x + cos_y),
+            Stencil::Seven => 6.0 - 2.0 * (cos_x + cos_y + cos_z),
             Stencil::Nine => (20.0 - 8.0 * (cos_x + cos_y) - 4.0 * cos_x * cos_y) / 6.0,
         };
         symbol / self.dx().powi(2)
     }
 
-    /// The angles of the modes along x and along y, in rising order.
-    pub fn mode_angles(&self) -> [Vec<f64>; 2] {
-        [self.mesh.nx, self.mesh.ny].map(|len| {
+    /// The angles of the modes along each axis, in rising order.
+    pub fn mode_angles(&self) -> [Vec<f64>; 3] {
+        self.mesh.sides().map(|len| {
             let (modes, angle) = match self.boundary {
                 Boundary::Periodic => (0..len / 2 + 1, 2.0 * PI / len as f64),
                 Boundary::Dirichlet if len > 1 => (1..len + 1, PI / len as f64),

@@ -1,16 +1,18 @@
 //! Grids, the fields that live on them, and the running statistics of a field.
 //!
-//! A grid is cell-centred and indexed `[y, x]`: point `i` lies at `(i + 1/2) dx`, and a wall lies
+//! A grid is cell-centred and indexed `[z, y, x]`: point `i` lies at `(i + 1/2) dx`, and a wall lies
 //! half a spacing beyond the outermost point.
 
 mod field;
 mod grid;
+mod mesh;
 mod numerics;
 mod random;
 mod tally;
 
 pub(crate) use field::{Field, narrowed};
-pub(crate) use grid::{Boundary, Grid, Mesh, Stencil};
+pub(crate) use grid::{Boundary, Grid, Stencil};
+pub(crate) use mesh::Mesh;
 pub(crate) use numerics::{Integrator, Numerics, Precision};
 pub(crate) use random::Random;
 pub(crate) use tally::{Plane, Probe, Tally};

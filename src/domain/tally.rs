@@ -2,12 +2,16 @@
 //! `shaders/observe.wgsl` does the same on the GPU, in the same memory layout. Here u stands for
 //! whichever species is measured.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
-use super::{Field, Mesh, narrowed};
+use super::Mesh;
 
 /// The points of a sample that one thread takes in at a time.
 const PART: usize = 1 << 16;
+/// A solid whose sides are even and this long is tallied at every second point.
+const THINNED_FROM: usize = 48;
 
 /// A summary of a whole field, enough to decide whether its cell may stop.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +24,7 @@ pub(crate) struct Probe {
     pub change: f64,
 }
 
-/// The mesh-sized arrays of a [`Tally`], in storage order. With d = u minus the first sample and
+/// The arrays over the lattice of a [`Tally`], in storage order. With d = u minus the first sample and
 /// n the sample's number, the sums give each point's trend and its variance about that trend.
 #[derive(Clone, Copy)]
 pub(crate) enum Plane {
@@ -40,7 +44,7 @@ pub(crate) enum Plane {
     SumTimed,
 }
 
-/// Running time statistics of u at every point, and its whole history at a lattice of sites.
+/// Running time statistics of u on a lattice of points, and its whole history at a few sites.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tally {
     mesh: Mesh,
@@ -56,7 +60,7 @@ impl Tally {
     /// Starts the tally of a cell whose field is `u`.
     pub fn new(mesh: Mesh, u: &[f32]) -> Self {
         let mut values = vec![0.0; Self::len(mesh)];
-        values[..u.len()].copy_from_slice(u);
+        values[..Self::lattice(mesh).points()].copy_from_slice(&Self::on_lattice(mesh, u));
         Self { mesh, values }
     }
 
@@ -70,25 +74,40 @@ impl Tally {
 
     /// The number of values in an engine's tally for this mesh.
     pub fn len(mesh: Mesh) -> usize {
-        Self::PLANES * mesh.points() + Self::CAPACITY * Self::sites(mesh).points()
+        Self::PLANES * Self::lattice(mesh).points() + Self::CAPACITY * Self::sites(mesh).points()
     }
 
-    /// The lattice of sites: every eighth point at most, and 16 a side at most. A line has up to 256.
+    /// The points that are tallied: all, except in a large solid, whose tally would outweigh its field.
+    pub fn lattice(mesh: Mesh) -> Mesh {
+        let is_large = mesh.sides().iter().all(|&len| len >= THINNED_FROM && len % 2 == 0);
+        if is_large { mesh.resized(|len| len / 2) } else { mesh }
+    }
+
+    /// Those of a species' values that lie on the lattice.
+    pub fn on_lattice(mesh: Mesh, u: &[f32]) -> Cow<'_, [f32]> {
+        match Self::lattice(mesh) {
+            whole if whole == mesh => u.into(),
+            lattice => lattice.places().map(|place| u[mesh.point(place.map(|i| 2 * i))]).collect(),
+        }
+    }
+
+    /// The sites: every eighth point at most, and at most 256 in all.
     pub fn sites(mesh: Mesh) -> Mesh {
-        let along = |len: usize| match mesh.dimensions() {
+        mesh.resized(|len| match mesh.dimensions() {
+            3 => (len / 8).clamp(1, 6),
             2 => (len / 8).clamp(1, 16),
             _ => len / len.div_ceil(256),
-        };
-        Mesh { nx: along(mesh.nx), ny: along(mesh.ny) }
+        })
     }
 
     pub fn plane(&self, plane: Plane) -> &[f32] {
-        &self.values[plane as usize * self.mesh.points()..][..self.mesh.points()]
+        let points = Self::lattice(self.mesh).points();
+        &self.values[plane as usize * points..][..points]
     }
 
     /// The first `samples` samples, each as a row of sites.
     pub fn rows(&self, samples: usize) -> &[f32] {
-        &self.values[Self::PLANES * self.mesh.points()..]
+        &self.values[Self::PLANES * Self::lattice(self.mesh).points()..]
             [..samples * Self::sites(self.mesh).points()]
     }
 
@@ -101,13 +120,13 @@ impl Tally {
 
     /// Takes in sample number `sample`. Sample 0 starts the statistics afresh.
     pub fn add(&mut self, sample: usize, u: &[f32]) {
-        let (mesh, sites) = (self.mesh, Self::sites(self.mesh));
-        let row = Self::PLANES * mesh.points() + sample * sites.points();
+        let (lattice, sites) = (Self::lattice(self.mesh), Self::sites(self.mesh));
+        let u = &*Self::on_lattice(self.mesh, u);
+        let row = Self::PLANES * lattice.points() + sample * sites.points();
         self.values.resize(self.values.len().max(row + sites.points()), 0.0);
-        for (site, value) in self.values[row..][..sites.points()].iter_mut().enumerate() {
-            let x = site % sites.nx * (mesh.nx / sites.nx);
-            let y = site / sites.nx * (mesh.ny / sites.ny);
-            *value = u[y * mesh.nx + x];
+        let gaps = [0, 1, 2].map(|axis| lattice.sides()[axis] / sites.sides()[axis]);
+        for ([x, y, z], value) in sites.places().zip(&mut self.values[row..]) {
+            *value = u[lattice.point([x * gaps[0], y * gaps[1], z * gaps[2]])];
         }
         let mut planes = self.values.chunks_exact_mut(u.len()).skip(Plane::First as usize);
         let [first, latest, path, sum, sum_squares, sum_timed] =
@@ -137,18 +156,28 @@ impl Tally {
         );
     }
 
-    /// Summarises `field`, and keeps its u for the next probe to compare with.
-    pub fn probe(&mut self, field: &Field, measured: usize) -> Probe {
-        let species: Vec<_> = field.each_species().map(narrowed).collect();
-        let u = &species[measured];
+    /// Summarises a field, one species at a time, and keeps its u for the next probe to compare with.
+    pub fn probe(&mut self, species: impl Iterator<Item = Vec<f32>>, measured: usize) -> Probe {
+        let mut probe = Probe { finite: true, ranges: Vec::new(), change: 0.0 };
+        for (index, values) in species.enumerate() {
+            let (range, sum) = summarise(&values);
+            probe.ranges.push(range);
+            probe.finite &= sum.is_finite();
+            if index == measured {
+                probe.change = self.change_to(&Self::on_lattice(self.mesh, &values));
+            }
+        }
+        probe
+    }
+
+    fn change_to(&mut self, u: &[f32]) -> f64 {
         let probed = &mut self.values[..u.len()];
         for (before, now) in probed.iter_mut().zip(u) {
             *before = (now - *before).abs();
         }
-        let change = summarise(probed).1 / probed.len() as f64;
+        let change = summarise(probed).1 / u.len() as f64;
         probed.copy_from_slice(u);
-        let (ranges, sums): (_, Vec<f64>) = species.iter().map(|values| summarise(values)).unzip();
-        Probe { finite: sums.iter().sum::<f64>().is_finite(), ranges, change }
+        change
     }
 }
 

@@ -19,8 +19,8 @@ const TRACE: f64 = 1e-18;
 /// For any other dt the cubic terms carry the factor dt, and the right-hand sides are increments to
 /// u and v. Folding the 1 into `keep` would round away the digits of F dt as dt shrinks.
 ///
-/// The 5-point `sum` is the four edge neighbours. The 9-point one has the separable weights
-/// `[1 4 1] x [1 4 1]`, and `keep` makes up for its centre weight.
+/// The 5- and 7-point `sum` is that of the nearest neighbours. The 9-point one has the separable
+/// weights `[1 4 1] x [1 4 1]`, and `keep` makes up for its centre weight.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Coefficients {
     /// Each of these three is for u and for v.
@@ -40,6 +40,7 @@ impl Coefficients {
         let dt = parameters.dt;
         let (divisor, weight_sum) = match grid.stencil {
             Stencil::Five => (1.0, 4.0),
+            Stencil::Seven => (1.0, 6.0),
             Stencil::Nine => (6.0, 36.0),
         };
         let own = if is_incremental(dt) { 0.0 } else { 1.0 };

@@ -13,7 +13,8 @@ use crate::model::tests::{defaults, random_model, typed};
 use crate::model::{BUILT_IN, Model};
 use crate::spec::Spec;
 
-const BOUNDARIES: [Boundary; 3] = [Boundary::Periodic, Boundary::Neumann, Boundary::Dirichlet];
+pub(super) const BOUNDARIES: [Boundary; 3] =
+    [Boundary::Periodic, Boundary::Neumann, Boundary::Dirichlet];
 
 /// A model on a grid whose spacing is 1.
 pub(crate) fn on_lattice(
@@ -24,15 +25,15 @@ pub(crate) fn on_lattice(
 ) -> Scheme {
     Scheme::new(
         Arc::new(model),
-        Grid { mesh: Mesh { nx, ny }, length: nx as f64, stencil, boundary },
+        Grid { mesh: Mesh::plane(nx, ny), length: nx as f64, stencil, boundary },
         0,
     )
 }
 
-struct Case {
-    scheme: Scheme,
-    parameters: Parameters,
-    levels: Vec<f64>,
+pub(super) struct Case {
+    pub scheme: Scheme,
+    pub parameters: Parameters,
+    pub levels: Vec<f64>,
 }
 
 impl Case {
@@ -48,19 +49,19 @@ impl Case {
     }
 
     /// In float64, and on a domain whose length is not the engine's.
-    fn doubled(mut self) -> Self {
+    pub fn doubled(mut self) -> Self {
         self.scheme.precision = Precision::Double;
         self.parameters.length = Some(1.1 * self.scheme.grid.length);
         self
     }
 
-    fn start(&self) -> Field {
+    pub fn start(&self) -> Field {
         let mut start = Field::uniform(self.scheme.grid.mesh, &self.levels);
         Random::new(1, 0).add_noise(&mut start, 0.5);
         start
     }
 
-    fn assert_matched_by(&self, engines: Vec<(String, Box<dyn Engine>)>, steps: u32) {
+    pub fn assert_matched_by(&self, engines: Vec<(String, Box<dyn Engine>)>, steps: u32) {
         let (start, Self { scheme, parameters, levels }) = (self.start(), self);
         let reference = Reference::after(scheme, parameters, &start, steps);
         let worst = |field: &Field| reference.errors(field, levels).into_iter().fold(0.0, f64::max);
@@ -78,7 +79,7 @@ impl Case {
     }
 }
 
-fn cpu_engines(scheme: &Scheme) -> Vec<(String, Box<dyn Engine>)> {
+pub(super) fn cpu_engines(scheme: &Scheme) -> Vec<(String, Box<dyn Engine>)> {
     let sets = InstructionSet::available().into_iter();
     sets.map(|set| (set.name.to_owned(), set.engine(scheme, 1))).collect()
 }

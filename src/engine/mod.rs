@@ -11,6 +11,8 @@ mod order_tests;
 pub(crate) mod reference;
 mod scheme;
 #[cfg(test)]
+mod solid_tests;
+#[cfg(test)]
 pub(crate) mod tests;
 
 use crate::domain::{Field, Probe, Tally};

@@ -48,7 +48,7 @@ fn wave_error(integrator: Integrator, steps: u32) -> f64 {
     };
     let (q, [alpha, beta]) = ([TAU / 24.0, TAU / 12.0], [0.5, 1.3]);
     let q_squared = match integrator {
-        Integrator::Euler => grid.q_squared(q),
+        Integrator::Euler => grid.q_squared([q[0], q[1], 0.0]),
         Integrator::Etdrk4 => q[0] * q[0] + q[1] * q[1],
     };
     let frequency = alpha * q_squared + beta * (1.0 - q_squared);
@@ -61,7 +61,7 @@ fn wave_error(integrator: Integrator, steps: u32) -> f64 {
 /// Nagumo's front, far from both walls.
 fn front_error(integrator: Integrator, nx: usize, steps: u32) -> f64 {
     let grid = Grid {
-        mesh: Mesh { nx, ny: 1 },
+        mesh: Mesh::plane(nx, 1),
         length: 100.0,
         stencil: Stencil::Five,
         boundary: Boundary::Neumann,

@@ -1,7 +1,7 @@
 //! A scalar float64 stepper for forward Euler, written to be read beside the equations. The engines answer to it.
 
 use super::Scheme;
-use crate::domain::{Field, Grid, Stencil};
+use crate::domain::{Field, Grid, Mesh, Stencil};
 use crate::expression::{Inputs, Operator, Symbol};
 use crate::model::Parameters;
 
@@ -22,10 +22,9 @@ impl Reference {
                 planes.map(|(values, wall)| Padded::new(grid, values, wall)).collect();
             for point in 0..grid.mesh.points() {
                 let position = grid.position(point);
-                let inputs =
-                    Inputs { position, sides: grid.sides(), ..Inputs::of(&parameters.values) };
+                let inputs = Inputs { position, ..grid.inputs(&parameters.values) };
                 let rates = rates.with(|symbol| match symbol {
-                    Symbol::Species(index) => before[index].at(point, [0, 0]),
+                    Symbol::Species(index) => before[index].at(point, [0; 3]),
                     Symbol::Operator(operator, index) => before[index].apply(operator, point),
                     other => inputs.value(other),
                 });
@@ -59,49 +58,48 @@ impl Reference {
 /// One species, with a border of the values that lie beyond its boundary.
 struct Padded<'a> {
     grid: &'a Grid,
+    /// With the border.
+    mesh: Mesh,
     values: Vec<f64>,
 }
 
 impl<'a> Padded<'a> {
     fn new(grid: &'a Grid, inner: &[f64], wall: f64) -> Self {
-        let (nx, ny) = (grid.mesh.nx, grid.mesh.ny);
-        let mut values = Vec::with_capacity((nx + 2) * (ny + 2));
-        for y in -1..=ny as isize {
-            let row = &inner[grid.boundary.fold(y, ny) * nx..];
-            for x in -1..=nx as isize {
-                let mut value = row[grid.boundary.fold(x, nx)];
-                for (axis, index, len) in [(0, x, nx), (1, y, ny)] {
-                    if grid.is_fixed_along(axis) && !(0..len as isize).contains(&index) {
-                        value = 2.0 * wall - value;
-                    }
-                }
-                values.push(value);
-            }
-        }
-        Self { grid, values }
+        let (sides, mesh) = (grid.mesh.sides(), grid.mesh.resized(|len| len + 2));
+        let value = |place: [usize; 3]| {
+            let indices = place.map(|index| index as isize - 1);
+            let source = [0, 1, 2].map(|axis| grid.boundary.fold(indices[axis], sides[axis]));
+            let is_beyond = |&axis: &usize| indices[axis] != source[axis] as isize;
+            let walls = (0..3).filter(|&axis| grid.is_fixed_along(axis)).filter(is_beyond);
+            walls.fold(inner[grid.mesh.point(source)], |value, _| 2.0 * wall - value)
+        };
+        Self { grid, mesh, values: mesh.places().map(value).collect() }
     }
 
-    fn at(&self, point: usize, [east, north]: [isize; 2]) -> f64 {
-        let nx = self.grid.mesh.nx;
-        let x = (point % nx + 1).wrapping_add_signed(east);
-        let y = (point / nx + 1).wrapping_add_signed(north);
-        self.values[y * (nx + 2) + x]
+    fn at(&self, point: usize, step: [isize; 3]) -> f64 {
+        let (place, sides) = (self.grid.mesh.place(point), self.mesh.sides());
+        let index = |axis: usize| (place[axis] + 1).wrapping_add_signed(step[axis]) % sides[axis];
+        self.values[self.mesh.point([0, 1, 2].map(index))]
     }
 
     fn apply(&self, operator: Operator, point: usize) -> f64 {
-        let at = |east, north| self.at(point, [east, north]);
+        let at = |east, north| self.at(point, [east, north, 0]);
+        let (ahead, behind) = (self.at(point, [0, 0, 1]), self.at(point, [0, 0, -1]));
         let dx = self.grid.dx();
         let edges = at(0, -1) + at(0, 1) + at(-1, 0) + at(1, 0);
         match (operator, self.grid.stencil) {
             (Operator::Laplacian, Stencil::Five) => (edges - 4.0 * at(0, 0)) / (dx * dx),
+            (Operator::Laplacian, Stencil::Seven) => {
+                (edges + ahead + behind - 6.0 * at(0, 0)) / (dx * dx)
+            }
             (Operator::Laplacian, Stencil::Nine) => {
                 let corners = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
                 (4.0 * edges + corners - 20.0 * at(0, 0)) / (6.0 * dx * dx)
             }
             (Operator::Derivative(0), _) => (at(1, 0) - at(-1, 0)) / (2.0 * dx),
             (Operator::Derivative(1), _) => (at(0, 1) - at(0, -1)) / (2.0 * dx),
-            (Operator::Derivative(_), _) => 0.0,
-            (Operator::Neighbours, _) => edges,
+            (Operator::Derivative(_), _) => (ahead - behind) / (2.0 * dx),
+            (Operator::Neighbours, _) => unreachable!("the equations themselves merge no terms"),
         }
     }
 }

@@ -78,12 +78,12 @@ impl Scheme {
     /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
     /// times 2 dx. Under ETDRK4 they are the reaction alone.
     pub(super) fn rates(&self, stores_profiles: bool, merged: &[bool]) -> Instructions {
-        let points = [self.grid.mesh.nx, self.grid.mesh.ny, 1];
+        let points = self.grid.mesh.sides();
         let on_the_mesh = |graph: &mut Graph, symbol| {
             let dx = graph.symbol(Symbol::Spacing);
             let (number, by) = match symbol {
                 Symbol::Side(axis) => (points[axis] as f64, dx),
-                Symbol::Position(2) => (0.5, dx),
+                Symbol::Position(2) if points[2] == 1 => (0.5, dx),
                 Symbol::Operator(..) if self.integrator == Integrator::Etdrk4 => (0.0, dx),
                 Symbol::Operator(Operator::Derivative(axis), _) if points[axis] == 1 => (0.0, dx),
                 Symbol::Operator(operator, _) => {

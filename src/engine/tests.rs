@@ -13,7 +13,7 @@ const SLOTS: usize = 5;
 
 /// A grid with Pearson's spacing.
 pub(crate) fn grid(nx: usize, ny: usize, stencil: Stencil, boundary: Boundary) -> Grid {
-    Grid { mesh: Mesh { nx, ny }, length: nx as f64 * 2.5 / 256.0, stencil, boundary }
+    Grid { mesh: Mesh::plane(nx, ny), length: nx as f64 * 2.5 / 256.0, stencil, boundary }
 }
 
 pub(crate) fn random_field(mesh: Mesh, seed: u64) -> Field {
@@ -47,7 +47,7 @@ fn each_grid(nx: usize, ny: usize) -> impl Iterator<Item = Grid> {
     })
 }
 
-fn assert_engines_match_reference(grid: &Grid, dt: f64, steps: u32) {
+pub(super) fn assert_engines_match_reference(grid: &Grid, dt: f64, steps: u32) {
     let parameters = Parameters { dt, ..pearson(0.037, 0.06) };
     let start = random_field(grid.mesh, 1);
     let reference = Reference::after(&scheme(grid), &parameters, &start, steps);

@@ -1,14 +1,14 @@
 // Puts the page together.
 
-/* global CellTable, LiveView, MODEL, RUN, RunMap, Store, Thumbnails, Unsupported, bindBrush,
-   bindCellPanel, bindChemistry, bindMapControls, bindPlayback, bindSaving, explainMap, followKeys,
-   followPointers, formatNumber, keepFragment, show, stateFromFragment, withdrawLiveView */
+/* global CellTable, LiveView, MODEL, RUN, RunMap, SOLID_DEPTH, Store, Thumbnails, Unsupported,
+   bindBrush, bindCellPanel, bindChemistry, bindMapControls, bindPlayback, bindSaving, explainMap,
+   followKeys, followPointers, formatNumber, keepFragment, show, stateFromFragment,
+   withdrawLiveView */
 
 /** @param {CellTable} table */
 function describeRun(table) {
   const { protocol, length, stencil, scheme, boundary, time, shard } = RUN.spec;
-  const { nx, ny } = table.grid(0);
-  const mesh = RUN.spec.size === "auto" ? "automatic mesh" : `${nx} × ${ny} mesh`;
+  const mesh = `${RUN.spec.size.replace("auto", "automatic").replaceAll("x", " × ")} mesh`;
   const facts = [
     `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
     protocol ? `protocol ${protocol}` : `model ${MODEL.name}`,
@@ -17,7 +17,7 @@ function describeRun(table) {
       : `${mesh} of length ${formatNumber(length, 12)}`,
     scheme === "euler"
       ? `${stencil}-point stencil`
-      : `${scheme === "auto" ? "Euler or " : ""}ETDRK4, but Euler in the live view`,
+      : `${scheme === "auto" ? "Euler or " : ""}ETDRK4${SOLID_DEPTH ? "" : ", but Euler in the live view"}`,
     boundary === "neumann" ? "Neumann walls" : boundary,
     time === "auto" ? "automatic time" : `to t = ${formatNumber(time, 12)}`,
   ];
@@ -28,6 +28,7 @@ function describeRun(table) {
 
 /** @param {Store} store */
 function startLiveView(store) {
+  if (SOLID_DEPTH) return withdrawLiveView("The live view does not run in three dimensions.");
   try {
     const live = new LiveView(store);
     bindPlayback(live);

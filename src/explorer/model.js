@@ -14,8 +14,8 @@ function matrixIn(entries, first) {
 }
 
 /** The inputs of a formula at the centre of a grid. @param {number[]} values @param {Grid} grid @returns {Inputs} */
-function centreOf(values, { nx, ny, dx }) {
-  const sides = [nx * dx, ny * dx, dx];
+function centreOf(values, { nx, ny, nz = 1, dx }) {
+  const sides = [nx * dx, ny * dx, nz * dx];
   return { parameters: values, species: [], sides, position: sides.map((side) => side / 2) };
 }
 

@@ -34,12 +34,14 @@ function liveGrid(table, { row, spatial, start }) {
 }
 
 /** The decay rate of the mesh's finest mode, for a diffusion of 1. @param {Grid} grid */
-function meshStiffness({ nx, ny, dx, stencil }) {
+function meshStiffness({ nx, ny, nz, dx, stencil }) {
+  if (nz) return 12 / dx ** 2;
   return [0, 4, stencil === 5 ? 8 : 16 / 3][Number(nx > 1) + Number(ny > 1)] / dx ** 2;
 }
 
 /** The rate at which a point gives to its neighbours, for a diffusion of 1. @param {Grid} grid */
-function meshOutflow({ nx, ny, dx, stencil }) {
+function meshOutflow({ nx, ny, nz, dx, stencil }) {
+  if (nz) return 6 / dx ** 2;
   return [0, 2, stencil === 5 ? 4 : 10 / 3][Number(nx > 1) + Number(ny > 1)] / dx ** 2;
 }
 

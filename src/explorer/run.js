@@ -1,13 +1,14 @@
 // What the program wrote into the page: the run's description and its table of cells.
 
 /* global byId */
-/* exported CellTable, DIMENSIONS, FREE, IS_GRAY_SCOTT, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS,
+/* exported SOLID_DEPTH, CellTable, DIMENSIONS, FREE, IS_GRAY_SCOTT, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS,
    REGIMES, RUN, USUAL_AXES, bytesOf, parameterNamed */
 
 /**
  * @typedef {{F: number, k: number}} Rates
  * @typedef {Rates & {Du: number, Dv: number}} Chemistry
- * @typedef {{nx: number, ny: number, dx: number, stencil: number, boundary: string}} Grid
+ * @typedef {{nx: number, ny: number, nz?: number, dx: number, stencil: number, boundary: string}}
+ *   Grid
  * @typedef {Float32Array<ArrayBuffer>[]} Field One array for each species.
  * @typedef {{name: string, letter: string, words: string, colour: string}} Regime
  * @typedef {number | string | boolean | null} Entry
@@ -110,6 +111,8 @@
 
 /** @type {Run} */
 const RUN = JSON.parse(byId("data", HTMLScriptElement).text);
+/** The points along z, if the cells are solids. @type {number | undefined} */
+const SOLID_DEPTH = RUN.spec.size.split("x").map(Number)[2];
 
 const MODEL = RUN.model;
 const IS_GRAY_SCOTT = RUN.spec.protocol !== null;
@@ -244,7 +247,7 @@ class CellTable {
       ? size.split("x").map(Number)
       : ["nx", "ny"].map((name) => this.number(name, row));
     const dx = (IS_GRAY_SCOTT ? Number(length) : this.number("length", row)) / nx;
-    return { nx, ny, dx, stencil, boundary };
+    return { nx, ny, nz: SOLID_DEPTH, dx, stencil, boundary };
   }
 
   /** The column of the label that names a cell: "confidence" or "reason". @param {string} name @param {number} row */

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath};
-use crate::figure::{WHOLE, png, resample};
+use crate::figure::{Raster, Style, WHOLE, png, resample};
 use crate::gray_scott::U_RANGE;
 use crate::measure::range;
 use crate::store::{Row, Run, SpaceTimes};
@@ -17,18 +17,23 @@ const PIXELS: usize = 6_000_000;
 const LEAST_SIDE: usize = 32;
 const GREATEST_SIDE: usize = 512;
 const LINE_SIDE: usize = 128;
+const SOLID_SIDE: usize = 256;
 
 /// `{width, height, stride, images}`, where `images` holds under a cell's number a grey PNG of its place
-/// in the palette. That of a line runs up in time.
+/// in the palette. That of a line runs up in time, and that of a solid is an isosurface in colour.
 pub(super) fn of(run: &Run, rows: &[Row]) -> Result<Value> {
     let (spec, fields, space_times) = (&run.spec, run.fields()?, SpaceTimes::open(run));
-    let mesh = if space_times.is_some() { Mesh::square(LINE_SIDE) } else { spec.grid.mesh };
+    let mesh = match spec.grid.mesh {
+        _ if space_times.is_some() => Mesh::square(LINE_SIDE),
+        solid if solid.is_solid() => Mesh::square(SOLID_SIDE),
+        flat => flat,
+    };
     let patterned: Vec<_> =
         rows.iter().filter(|row| row.features.shape.edge_width.is_some()).collect();
     let side = (PIXELS / patterned.len().max(1)).isqrt().clamp(LEAST_SIDE, GREATEST_SIDE);
     let longest = mesh.nx.max(mesh.ny);
     let [nx, ny] = [mesh.nx, mesh.ny].map(|len| (len * side.min(longest)).div_ceil(longest));
-    let size = Mesh { nx, ny };
+    let size = Mesh::plane(nx, ny);
     let stride = (patterned.len() * size.points().max(LEAST_SIDE.pow(2))).div_ceil(PIXELS).max(1);
     // Thinned in a scattered order, since a plain stride could fall in step with an axis.
     let mut chosen = patterned;
@@ -43,12 +48,21 @@ pub(super) fn of(run: &Run, rows: &[Row]) -> Result<Value> {
             },
         };
         let values = field.narrow(0);
-        let [first, last] =
-            if spec.is_gray_scott() { [U_RANGE[1], U_RANGE[0]] } else { range(&values) };
-        let grey = |value: f32| (255.0 * (f64::from(value) - first) / (last - first) + 0.5) as u8;
-        let greys: Vec<_> =
-            resample(&values, field.mesh, WHOLE, size).into_iter().map(grey).collect();
-        let bytes = png(&greys, size, png::ColorType::Grayscale, None).writing(&run.dir)?;
+        let bytes = if field.mesh.is_solid() {
+            let mut look = Style::default().look(spec, spec.measured(), range(&values));
+            // It is the only one that was read.
+            look.species = 0;
+            Raster::of_field(&field, &look, WHOLE, size).png(None)
+        } else {
+            let [first, last] =
+                if spec.is_gray_scott() { [U_RANGE[1], U_RANGE[0]] } else { range(&values) };
+            let grey =
+                |value: f32| (255.0 * (f64::from(value) - first) / (last - first) + 0.5) as u8;
+            let greys: Vec<_> =
+                resample(&values, field.mesh, WHOLE, size).into_iter().map(grey).collect();
+            png(&greys, size, png::ColorType::Grayscale, None)
+        };
+        let bytes = bytes.writing(&run.dir)?;
         Ok((row.cell.to_string(), BASE64_STANDARD.encode(bytes).into()))
     };
     let images: Vec<(String, Value)> = chosen.par_iter().map(image).collect::<Result<_>>()?;

@@ -11,6 +11,7 @@ pub(crate) struct Inputs<'a> {
     pub species: &'a [f64],
     pub position: [f64; 3],
     pub sides: [f64; 3],
+    pub spacing: f64,
 }
 
 impl<'a> Inputs<'a> {
@@ -25,7 +26,7 @@ impl<'a> Inputs<'a> {
             Symbol::Parameter(index) => self.parameters[index],
             Symbol::Position(axis) => self.position[axis],
             Symbol::Side(axis) => self.sides[axis],
-            Symbol::Spacing => self.sides[2],
+            Symbol::Spacing => self.spacing,
             Symbol::Operator(..) | Symbol::Random(..) => f64::NAN,
         }
     }

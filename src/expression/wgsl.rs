@@ -24,8 +24,7 @@ fn right_side(instruction: Instruction, is_scalar: bool) -> String {
         Instruction::Input(Symbol::Species(species)) => part("centre", species),
         Instruction::Input(Symbol::Operator(operator, species)) => match operator {
             Operator::Laplacian => part("curvature", species),
-            Operator::Derivative(0) => part("rise_x", species),
-            Operator::Derivative(_) => part("rise_y", species),
+            Operator::Derivative(axis) => part(["rise_x", "rise_y", "rise_z"][axis], species),
             Operator::Neighbours => unreachable!("a shader merges no terms"),
         },
         Instruction::Input(Symbol::Position(axis)) => format!("position[{axis}]"),

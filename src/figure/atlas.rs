@@ -19,6 +19,7 @@ const MOST_POINTS: usize = 400;
 /// The most along an axis of a map of scattered points.
 const MOST_SQUARES: usize = 24;
 /// The width in inches at which a tile of Pearson's domain shows its pattern, and the widest page.
+/// A solid needs twice as much.
 const TILE_WIDTH: f64 = 0.33;
 const WIDEST: f64 = 15.0;
 /// Tiles are cropped until a wavelength takes this many inches, but keep this share of their side.
@@ -58,7 +59,8 @@ impl Drawing<'_> {
                 .iter()
                 .any(|panel| shown(&layout, &panel.places).len() < panel.places.len());
         let columns = across * (layout.panels.len() as f64).sqrt().ceil();
-        let width = (TILE_WIDTH * columns + 1.5).clamp(PAGE_WIDTH, WIDEST);
+        let tile_width = TILE_WIDTH * if self.run.spec.grid.mesh.is_solid() { 2.0 } else { 1.0 };
+        let width = (tile_width * columns + 1.5).clamp(PAGE_WIDTH, WIDEST);
         let share = self.legible_share(self.style.width.unwrap_or(width) / columns);
         let mut note = self.method() + &self.pooling(&layout, "the first") + pictures.note();
         if share < 1.0 {
@@ -94,7 +96,7 @@ impl Drawing<'_> {
                     pictures.of(
                         place.rows[0],
                         share,
-                        Mesh { nx: (nx - seam).max(1), ny: (ny - seam).max(1) },
+                        Mesh::plane((nx - seam).max(1), (ny - seam).max(1)),
                     )?,
                     left,
                     top,

@@ -30,7 +30,11 @@ impl Drawing<'_> {
             note: self.method() + tiles.note(),
             key: tiles.key(),
             panels: examples.len(),
-            aspect: if tiles.show_time() { 1.0 } else { shape.clamp(0.4, 1.5) },
+            aspect: if tiles.show_time() || spec.grid.mesh.is_solid() {
+                1.0
+            } else {
+                shape.clamp(0.4, 1.5)
+            },
             width: PAGE_WIDTH.min(1.0 + 2.4 * examples.len() as f64),
             gutters: [0.0, 22.0],
             shares_axes: false,

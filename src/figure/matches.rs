@@ -33,7 +33,7 @@ pub(crate) struct Query<'a> {
 /// The largest size of this shape that fits a square of [`SIDE`].
 fn fitted(mesh: Mesh) -> Mesh {
     let [nx, ny] = [mesh.nx, mesh.ny].map(|len| (len * SIDE).div_ceil(mesh.nx.max(mesh.ny)));
-    Mesh { nx, ny }
+    Mesh::plane(nx, ny)
 }
 
 fn in_grey(field: &Field, species: usize) -> Raster {

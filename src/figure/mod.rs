@@ -15,6 +15,7 @@ mod map;
 mod matches;
 mod phase;
 mod single;
+mod solid;
 mod territory;
 mod theory;
 mod tiles;
@@ -29,13 +30,13 @@ use rayon::prelude::*;
 use crate::error::{Result, WithPath, bad_input};
 use crate::gray_scott::{self, Rates, figure_3};
 use crate::spec::Spec;
-use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, write_whole};
+use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, vti, write_whole};
 use axis::Axis;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
 use canvas::plot::Scale;
 use canvas::raster::Look;
-pub(crate) use canvas::raster::{WHOLE, png, resample};
+pub(crate) use canvas::raster::{Raster, WHOLE, png, resample};
 use curves::Curves;
 use layout::Layout;
 pub(crate) use matches::Query;
@@ -244,21 +245,33 @@ impl<'a> Drawing<'a> {
         {
             tasks.push(self.task(named("spectrum"), move |_| single().spectrum(&field()?)));
         }
+        if spec.grid.mesh.is_solid() {
+            let image = move || Ok(vti(spec, row, &field()?).into_bytes());
+            tasks.push(self.file_task(named("final.vti"), image));
+        }
         if self.run.dir.join(TRAJECTORIES).exists() {
             tasks.push(self.task(named("time_series"), move |_| single().time_series()));
             tasks.extend(
                 (spec.grid.mesh.dimensions() == 1)
                     .then(|| self.task(named("space_time"), move |_| single().space_time())),
             );
-            let path = self.dir.join(named("movie.gif"));
-            tasks.push(Box::new(move || {
-                let movie = single().movie()?;
-                std::fs::create_dir_all(&self.dir).writing(&self.dir)?;
-                write_whole(&path, &self.dir, |file| file.write_all(&movie))
-                    .map(|()| vec![path.clone()])
-            }));
+            tasks.push(self.file_task(named("movie.gif"), move || single().movie()));
         }
         tasks
+    }
+
+    /// Writes a file that has one format of its own.
+    fn file_task(
+        &'a self,
+        name: String,
+        make: impl Fn() -> Result<Vec<u8>> + Send + Sync + 'a,
+    ) -> Task<'a> {
+        Box::new(move || {
+            let (bytes, path) = (make()?, self.dir.join(&name));
+            std::fs::create_dir_all(&self.dir).writing(&self.dir)?;
+            write_whole(&path, &self.dir, |file| file.write_all(&bytes))?;
+            Ok(vec![path])
+        })
     }
 
     fn layout(&self, pooled: &[Axis]) -> Result<Layout<'a>> {
@@ -278,18 +291,23 @@ impl<'a> Drawing<'a> {
         curves
     }
 
-    /// How to colour fields whose watched species takes the `values`. Gray-Scott's u has fixed colours.
     fn look(&self, values: impl IntoIterator<Item = f64>) -> Look {
-        let (spec, style) = (&self.run.spec, self.style);
-        let is_pearsons_u = spec.is_gray_scott() && spec.watched == 0;
+        self.style.look(&self.run.spec, self.run.spec.watched, values)
+    }
+}
+
+impl Style {
+    /// How to colour a `species` that takes the `values`. Gray-Scott's u has fixed colours.
+    pub fn look(&self, spec: &Spec, species: usize, values: impl IntoIterator<Item = f64>) -> Look {
+        let is_pearsons_u = spec.is_gray_scott() && species == 0;
         let range = if is_pearsons_u { gray_scott::U_RANGE } else { shown_range(values) };
         Look {
-            species: spec.watched,
-            name: spec.model.species[spec.watched].clone(),
+            species,
+            name: spec.model.species[species].clone(),
             range,
-            colours: if is_pearsons_u { style.colours.unwrap_or_default() } else { style.heat() },
+            colours: if is_pearsons_u { self.colours.unwrap_or_default() } else { self.heat() },
             is_reversed: is_pearsons_u,
-            relief: style.has_relief.then_some(if is_pearsons_u { 1 } else { spec.watched }),
+            relief: self.has_relief.then_some(if is_pearsons_u { 1 } else { species }),
         }
     }
 }

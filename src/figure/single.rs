@@ -24,6 +24,8 @@ use crate::store::Row;
 /// The most frames that a plot against time reads.
 const MOST_FRAMES: usize = 2000;
 const MOST_MOVIE_FRAMES: usize = 400;
+/// In pixels.
+const SOLID_MOVIE_SIDE: usize = 384;
 const SPECIES_COLOURS: [Colour; 4] = [LINES[1], LINES[0], LINES[2], LINES[3]];
 
 /// A line with its name.
@@ -65,7 +67,7 @@ pub(super) struct Single<'a> {
 }
 
 impl Single<'_> {
-    fn titled(&self, what: &str) -> String {
+    pub fn titled(&self, what: &str) -> String {
         let outcome = match self.row.drawn_outcome() {
             _ if self.drawing.run.spec.is_spatial_map() => return what.to_owned(),
             Outcome::Regime(regime) => format!("{}, {}", regime.letter(), regime.words()),
@@ -77,7 +79,7 @@ impl Single<'_> {
         }
     }
 
-    fn method(&self) -> String {
+    pub fn method(&self) -> String {
         self.drawing.method_of(std::slice::from_ref(self.row))
     }
 
@@ -105,6 +107,9 @@ impl Single<'_> {
         let (Drawing { run, style, .. }, mesh) = (self.drawing, field.mesh);
         let (dx, note) = (self.row.numerics.grid.dx(), self.method());
         let look = &self.drawing.look(range(&field.narrow(run.spec.watched)));
+        if mesh.is_solid() {
+            return self.solid(field, look);
+        }
         let mut key = Key::of_fields(look);
         if let Study::SpatialMap { feed, kill } = run.spec.study {
             let scales = rate_scales(kill, feed);
@@ -229,10 +234,10 @@ impl Single<'_> {
     pub fn time_series(&self) -> Result<Page> {
         let spec = &self.drawing.run.spec;
         let samples = self.frames(MOST_FRAMES, |time, field| {
-            let Mesh { nx, ny } = field.mesh;
+            let middle = field.mesh.point(field.mesh.sides().map(|len| len / 2));
             let levels: Vec<_> =
                 field.each_species().map(|values| Level::of(&narrowed(values))).collect();
-            let centre = Some(field.species(spec.watched)[ny / 2 * nx + nx / 2]);
+            let centre = Some(field.species(spec.watched)[middle]);
             let values = [centre]
                 .into_iter()
                 .chain(levels.iter().map(|level| level.mean))
@@ -267,7 +272,7 @@ impl Single<'_> {
         let history = |species: usize| frames.iter().flat_map(move |frame| frame.species(species));
         let values =
             (0..self.drawing.run.spec.model.species.len()).flat_map(history).copied().collect();
-        let stacked = Field { mesh: Mesh { nx: points, ny: frames.len() }, values };
+        let stacked = Field { mesh: Mesh::plane(points, frames.len()), values };
         let look = &self.drawing.look(history(self.drawing.run.spec.watched).copied());
         let scales = [
             Scale::new("position", [0.0, points as f64 * grid.dx()]),
@@ -284,10 +289,14 @@ impl Single<'_> {
             self.frames(MOST_MOVIE_FRAMES / 10, |_, field| range(&field.narrow(watched)))?;
         let look = &self.drawing.look(ranges.into_iter().flatten().filter(|end| end.abs() < 1e30));
         let longest = mesh.nx.max(mesh.ny);
-        let [nx, ny] =
-            [mesh.nx, mesh.ny].map(|len| (len * longest.clamp(384, 512) / longest).max(48));
+        let [nx, ny] = match mesh.is_solid() {
+            true => [SOLID_MOVIE_SIDE; 2],
+            false => {
+                [mesh.nx, mesh.ny].map(|len| (len * longest.clamp(384, 512) / longest).max(48))
+            }
+        };
         let mut frames = self.frames(MOST_MOVIE_FRAMES, |_, field| {
-            let raster = Raster::of_field(&field, look, WHOLE, Mesh { nx, ny });
+            let raster = Raster::of_field(&field, look, WHOLE, Mesh::plane(nx, ny));
             let mut frame = gif::Frame {
                 delay: 5,
                 ..gif::Frame::from_rgb_speed(nx as u16, ny as u16, raster.pixels.as_flattened(), 20)

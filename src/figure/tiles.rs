@@ -1,10 +1,10 @@
-//! Small pictures of cells: a final field in a plane, or a line against time.
+//! Small pictures of cells: a final field in a plane or a solid, or a line against time.
 
 use super::Drawing;
 use super::canvas::key::Key;
 use super::canvas::plot::Scale;
 use super::canvas::raster::{Look, Raster, WHOLE};
-use crate::domain::Mesh;
+use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::store::{FieldReader, Row, SpaceTimes};
 
@@ -17,6 +17,7 @@ pub(super) struct Tiles {
     space_times: Option<SpaceTimes>,
     look: Look,
     has_own_scales: bool,
+    is_solid: bool,
 }
 
 fn extremes(row: &Row) -> Option<[f64; 2]> {
@@ -46,6 +47,7 @@ impl Drawing<'_> {
             has_own_scales: !spec.is_gray_scott()
                 && spans.get(spans.len() / 2).is_some_and(is_faint),
             look,
+            is_solid: spec.grid.mesh.is_solid(),
         })
     }
 }
@@ -69,6 +71,9 @@ impl Tiles {
             Some(_) => {
                 " In a tile, space runs across, and the time for which the cell was watched runs up."
             }
+            None if self.is_solid => {
+                " A tile shows the lesser phase of its domain, or a block if it is uniform."
+            }
             None => "",
         }
     }
@@ -82,7 +87,9 @@ impl Tiles {
         let mut look = self.look.clone();
         if let Some(own) = extremes(row).filter(|_| self.has_own_scales) {
             if !is_patterned(row) {
-                return Ok(Raster::filled(size, look.colours.at(0.5)));
+                let mesh = if self.is_solid { row.numerics.grid.mesh } else { Mesh::square(1) };
+                let look = Look { species: 0, range: [-1.0, 1.0], relief: None, ..look };
+                return Ok(Raster::of_field(&Field::uniform(mesh, &[0.0]), &look, WHOLE, size));
             }
             look.range = own;
         }

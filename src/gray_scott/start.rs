@@ -1,4 +1,5 @@
 //! Gray-Scott's own starts. Shapes are placed in physical units, so a finer mesh resolves the same start.
+//! In a solid, squares are cubes, discs are balls and rectangles are boxes.
 
 use strum::{Display, EnumString, VariantNames};
 
@@ -65,38 +66,48 @@ impl Arrangement {
         random: &mut Random,
     ) -> Field {
         let mut field = Field::uniform(grid.mesh, &background);
-        let (width, height) = (grid.length, grid.dx() * grid.mesh.ny as f64);
+        let (sides, axes) = (grid.sides(), grid.mesh.outer_axis() + 1);
+        // A share of each side. None is drawn for the depth of a plane.
+        let shares = |random: &mut Random, least: f64, most: f64| -> [f64; 3] {
+            std::array::from_fn(|axis| if axis < axes { random.between(least, most) } else { 1.0 })
+        };
+        let anywhere = |random: &mut Random| {
+            let shares = shares(random, 0.0, 1.0);
+            [0, 1, 2].map(|axis| sides[axis] * shares[axis])
+        };
+        let cube = |half_side: f64| move |[x, y, z]: [f64; 3]| x.max(y).max(z) < half_side;
         match self {
             Self::Square => {
-                let centre = (width / 2.0, height / 2.0);
-                paint(&mut field, grid, centre, (0.5, 0.25), |x, y| x.max(y) < square_side / 2.0);
+                paint(&mut field, grid, grid.centre(), (0.5, 0.25), cube(square_side / 2.0));
             }
             Self::Drops => {
+                // A ball as small as the disc would dissolve.
+                let radius = square_side / if grid.mesh.is_solid() { 4.0 } else { 5.0 };
                 for _ in 0..DROPS {
-                    let centre = (random.between(0.0, width), random.between(0.0, height));
-                    paint(&mut field, grid, centre, (0.5, 0.5), |x, y| {
-                        x * x + y * y < (square_side / 5.0).powi(2)
+                    paint(&mut field, grid, anywhere(random), (0.5, 0.5), |[x, y, z]| {
+                        x * x + y * y + z * z < radius.powi(2)
                     });
                 }
             }
             Self::Rectangles | Self::RectanglesBlue => {
+                // Boxes fill as much of a solid as rectangles do of a plane.
+                let (least, most) = if grid.mesh.is_solid() { (0.1, 0.31) } else { (0.025, 0.16) };
                 for _ in 0..RECTANGLES {
-                    let centre = (random.between(0.0, width), random.between(0.0, height));
-                    let half_width = width * random.between(0.025, 0.16) / 2.0;
-                    let half_height = height * random.between(0.025, 0.16) / 2.0;
+                    let (centre, shares) = (anywhere(random), shares(random, least, most));
                     let (u, v) = (random.between(0.0, 1.0), random.between(0.0, 0.6));
                     let v = if random.between(0.0, 1.0) < 0.3 { 0.0 } else { v };
-                    paint(&mut field, grid, centre, (u, v), |x, y| {
-                        x < half_width && y < half_height
+                    paint(&mut field, grid, centre, (u, v), |distances| {
+                        (0..3).all(|axis| distances[axis] < sides[axis] * shares[axis] / 2.0)
                     });
                 }
             }
             Self::Scatter => {
-                let along = |side: f64| (side / (SCATTER_SPACING * square_side)).max(1.0);
-                for _ in 0..((along(width) * along(height)) as usize).min(grid.mesh.points()) {
-                    let centre = (random.between(0.0, width), random.between(0.0, height));
+                let along = |side: &f64| (side / (SCATTER_SPACING * square_side)).max(1.0);
+                let count: f64 = sides[..axes].iter().map(along).product();
+                for _ in 0..(count as usize).min(grid.mesh.points()) {
+                    let centre = anywhere(random);
                     let half_side = square_side * random.between(0.2, 0.5);
-                    paint(&mut field, grid, centre, (0.5, 0.25), |x, y| x.max(y) < half_side);
+                    paint(&mut field, grid, centre, (0.5, 0.25), cube(half_side));
                 }
             }
             Self::BlueNoise => {}
@@ -105,13 +116,13 @@ impl Arrangement {
     }
 }
 
-/// Sets to `level` the points whose distances from `centre` along x and y satisfy `inside`.
+/// Sets to `level` the points whose distances from `centre` along each axis satisfy `inside`.
 fn paint(
     field: &mut Field,
     grid: &Grid,
-    centre: (f64, f64),
+    centre: [f64; 3],
     level: (f64, f64),
-    inside: impl Fn(f64, f64) -> bool,
+    inside: impl Fn([f64; 3]) -> bool,
 ) {
     let distances = |len: usize, centre: f64| -> Vec<f64> {
         let distance = |index: usize| {
@@ -124,14 +135,13 @@ fn paint(
         };
         (0..len).map(distance).collect()
     };
-    let along_x = distances(grid.mesh.nx, centre.0);
-    for (row, y) in
-        distances(grid.mesh.ny, centre.1).into_iter().enumerate().filter(|&(_, y)| inside(0.0, y))
-    {
-        for (column, &x) in along_x.iter().enumerate() {
-            if inside(x, y) {
-                field.species_mut(0)[row * grid.mesh.nx + column] = level.0;
-                field.species_mut(1)[row * grid.mesh.nx + column] = level.1;
+    let [xs, ys, zs] = [0, 1, 2].map(|axis| distances(grid.mesh.sides()[axis], centre[axis]));
+    for (slice, &z) in zs.iter().enumerate() {
+        for (row, &y) in ys.iter().enumerate().filter(|&(_, &y)| inside([0.0, y, z])) {
+            for (column, _) in xs.iter().enumerate().filter(|&(_, &x)| inside([x, y, z])) {
+                let point = grid.mesh.point([column, row, slice]);
+                field.species_mut(0)[point] = level.0;
+                field.species_mut(1)[point] = level.1;
             }
         }
     }
@@ -159,7 +169,8 @@ mod tests {
         assert_eq!(covered(&field), 20 * 20);
         assert_eq!((field.species(0)[118 * 257], field.species(1)[137 * 257]), (0.5, 0.25));
         assert_eq!(covered(&draw(Arrangement::Square, Mesh::square(512))), 40 * 40);
-        assert_eq!(covered(&draw(Arrangement::Square, Mesh { nx: 256, ny: 1 })), 20);
+        assert_eq!(covered(&draw(Arrangement::Square, Mesh::plane(256, 1))), 20);
+        assert_eq!(covered(&draw(Arrangement::Square, [256, 32, 24].into())), 20 * 20 * 20);
     }
 
     #[test]
@@ -168,7 +179,7 @@ mod tests {
             let coarse = covered(&draw(pattern, Mesh::square(256))) as f64;
             let fine = covered(&draw(pattern, Mesh::square(512))) as f64;
             assert!((fine / coarse - 4.0).abs() < 0.15, "{pattern}");
-            assert!(covered(&draw(pattern, Mesh { nx: 256, ny: 1 })) > 40);
+            assert!(covered(&draw(pattern, Mesh::plane(256, 1))) > 40);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Fitting one rigid translation to a pattern's change, to a small fraction of a mesh spacing.
 
-use nalgebra::{Matrix2, Vector2};
+use nalgebra::{Matrix3, Vector3};
 use rustfft::num_complex::{Complex32, Complex64};
 
 use super::spectrum::{Transform, signed};
@@ -21,7 +21,7 @@ pub(super) struct Drift {
 
 /// One mode of two frames.
 struct Mode {
-    q: [f64; 2],
+    q: Vector3<f64>,
     from: Complex64,
     to: Complex64,
 }
@@ -35,12 +35,12 @@ pub(super) fn fit(transform: &Transform, frames: [&[f32]; 4], samples: usize) ->
     let (whole, averaged) = (modes(transform, &first, &last), modes(transform, &first, &mean));
     let shift = refine(&whole, step * samples as f64);
     // A pattern that only sways also ends as a shifted copy of itself, but leaves no even smear.
-    let mismatch = |shift: [f64; 2]| {
+    let mismatch = |shift: Vector3<f64>| {
         let ends = whole.iter().map(|mode| mode.to - mode.moved(shift));
         let means = averaged.iter().map(|mode| mode.to - mode.smeared(shift, samples as f64));
         ends.chain(means).map(|error| error.norm_sqr()).sum::<f64>()
     };
-    let explained = 1.0 - mismatch(shift.into()) / mismatch([0.0; 2]);
+    let explained = 1.0 - mismatch(shift) / mismatch(Vector3::zeros());
     Drift { distance: shift.norm(), rigidity: if explained > 0.0 { explained } else { 0.0 } }
 }
 
@@ -49,53 +49,49 @@ fn modes(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vec<Mod
     let widen = |mode: &Complex32| Complex64::new(mode.re.into(), mode.im.into());
     // A real field's modes come in mirrored pairs, so half of them tell all.
     let strong = transform.wavevectors().zip(from.iter().zip(to)).filter(|(q, (from, to))| {
-        (q[1] > 0.0 || q[1] == 0.0 && q[0] > 0.0) && from.norm_sqr().max(to.norm_sqr()) > floor
+        [q[2], q[1], q[0]] > [0.0; 3] && from.norm_sqr().max(to.norm_sqr()) > floor
     });
-    strong.map(|(q, (from, to))| Mode { q, from: widen(from), to: widen(to) }).collect()
+    strong.map(|(q, (from, to))| Mode { q: q.into(), from: widen(from), to: widen(to) }).collect()
 }
 
 /// The shortest whole shift that makes two frames about as alike as any does.
-fn nearest_shift(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vector2<f64> {
+fn nearest_shift(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vector3<f64> {
     let correlation =
         transform.apply(from.iter().zip(to).map(|(from, to)| from * to.conj()).collect());
     let best = correlation.iter().map(|value| value.re).fold(f32::MIN, f32::max);
-    let (nx, ny) = (transform.modes.nx, transform.modes.ny);
+    let (modes, sides) = (transform.modes, transform.modes.sides());
     let good = (0..correlation.len()).filter(|&index| correlation[index].re >= 0.9 * best);
-    let shifts = good.map(|index| [signed(index % nx, nx), signed(index / nx, ny)]);
-    shifts.min_by(|a, b| a[0].hypot(a[1]).total_cmp(&b[0].hypot(b[1]))).unwrap_or_default().into()
+    let shift = |index| Vector3::from_fn(|axis, _| signed(modes.place(index)[axis], sides[axis]));
+    good.map(shift).min_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or_default()
 }
 
 impl Mode {
-    fn moved(&self, [x, y]: [f64; 2]) -> Complex64 {
-        self.from * Complex64::cis(-self.q[0] * x - self.q[1] * y)
+    fn moved(&self, shift: Vector3<f64>) -> Complex64 {
+        self.from * Complex64::cis(-self.q.dot(&shift))
     }
 
     /// Its mean over the places that it takes on its way to `shift`, in `steps` equal steps.
-    fn smeared(&self, [x, y]: [f64; 2], steps: f64) -> Complex64 {
-        let half_step = (self.q[0] * x + self.q[1] * y) / steps / 2.0;
+    fn smeared(&self, shift: Vector3<f64>, steps: f64) -> Complex64 {
+        let half_step = self.q.dot(&shift) / steps / 2.0;
         let blur = ((steps + 1.0) * half_step).sin() / ((steps + 1.0) * half_step.sin());
-        self.moved([x / 2.0, y / 2.0]) * if blur.is_finite() { blur } else { 1.0 }
+        self.moved(shift / 2.0) * if blur.is_finite() { blur } else { 1.0 }
     }
 }
 
 /// Gauss-Newton steps towards the shift that best takes each mode from `from` to `to`.
-fn refine(modes: &[Mode], mut shift: Vector2<f64>) -> Vector2<f64> {
+fn refine(modes: &[Mode], mut shift: Vector3<f64>) -> Vector3<f64> {
     let moment = |a: usize, b: usize| {
         modes.iter().map(|mode| mode.q[a] * mode.q[b] * mode.from.norm_sqr()).sum::<f64>()
     };
-    let curvature = Matrix2::from_fn(moment);
+    let curvature = Matrix3::from_fn(moment);
     let Some(inverse) =
-        (curvature + Matrix2::identity() * DAMPING * curvature.trace()).try_inverse()
+        (curvature + Matrix3::identity() * DAMPING * curvature.trace()).try_inverse()
     else {
         return shift;
     };
     for _ in 0..6 {
-        let (at, mut pull) = (shift.into(), [0.0; 2]);
-        for mode in modes {
-            let lead = (mode.moved(at) * mode.to.conj()).im;
-            pull = [pull[0] + mode.q[0] * lead, pull[1] + mode.q[1] * lead];
-        }
-        shift += inverse * Vector2::from(pull);
+        let pull = |mode: &Mode| mode.q * (mode.moved(shift) * mode.to.conj()).im;
+        shift += inverse * modes.iter().map(pull).sum::<Vector3<f64>>();
     }
     shift
 }

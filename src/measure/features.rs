@@ -102,10 +102,28 @@ features! {
         pub outline: Option<f64>,
         pub plateau: Option<f64>,
         pub vacancy: Option<f64>,
+        pub minkowski_volume: Option<f64>,
+        pub minkowski_surface: Option<f64>,
+        pub minkowski_curvature: Option<f64>,
+        pub minkowski_euler: Option<f64>,
+        pub anisotropy: Option<f64>,
     }
 }
 
 impl Shape {
+    /// The features that only a solid has.
+    pub const OF_SOLIDS: [&str; 5] = [
+        "minkowski_volume",
+        "minkowski_surface",
+        "minkowski_curvature",
+        "minkowski_euler",
+        "anisotropy",
+    ];
+
+    pub fn is_solid(&self) -> bool {
+        self.minkowski_volume.is_some()
+    }
+
     /// Whether this pattern lies on a line, where its phases have no outline to give them a width.
     pub fn is_line(&self) -> bool {
         self.blue_width.is_none()

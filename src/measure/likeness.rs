@@ -44,9 +44,10 @@ impl Still {
         let image = image.expect("it has a value for each point");
         let values = resize(&image, nx as u32, ny as u32, FilterType::CatmullRom).into_raw();
         // Its edges are walls to its shapes, but its spectrum does without the mirror images.
-        let mut analyser = Analyser::new(Mesh { nx, ny }, length / nx as f64, Boundary::Periodic);
+        let mut analyser =
+            Analyser::new(Mesh::plane(nx, ny), length / nx as f64, Boundary::Periodic);
         analyser.space.boundary = Boundary::Neumann;
-        Self { shape: analyser.shape(Peaks::High, &values), values, mesh: Mesh { nx, ny } }
+        Self { shape: analyser.shape(Peaks::High, &values), values, mesh: Mesh::plane(nx, ny) }
     }
 
     /// `None` if it is only noise, or a line.
@@ -79,7 +80,7 @@ impl Still {
 
     /// The corners of each square of the mesh: the two below, and then the two above.
     fn squares(&self) -> impl Iterator<Item = [f32; 4]> + Clone {
-        let Mesh { nx, ny } = self.mesh;
+        let Mesh { nx, ny, .. } = self.mesh;
         let corners = (0..ny - 1).flat_map(move |y| (0..nx - 1).map(move |x| y * nx + x));
         corners.map(move |first| [0, 1, nx, nx + 1].map(|offset| self.values[first + offset]))
     }

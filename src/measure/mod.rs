@@ -12,18 +12,21 @@ mod order;
 mod outline;
 mod phases;
 mod shape;
+mod solid;
+mod space;
 mod spectrum;
 #[cfg(test)]
 pub(crate) mod tests;
 mod waves;
 
-use rustfft::num_complex::Complex64;
-
-use crate::domain::{Boundary, Grid, Mesh, Plane};
+use crate::domain::{Boundary, Grid, Mesh, Plane, Tally};
 pub(crate) use features::{Features, Gauge, Level, Motion, Shape};
 pub(crate) use history::History;
 pub(crate) use likeness::{Likeness, Still};
+pub(crate) use phases::threshold;
+use space::Space;
 use spectrum::Transform;
+pub(crate) use waves::STANDING;
 
 /// A field whose range is below this many units is flat: whatever shapes it has are ripples or rounding.
 pub(crate) const FLAT_RANGE: f64 = 0.02;
@@ -47,53 +50,8 @@ pub(crate) struct Analyser {
     space: Space,
     /// For the field as it continues beyond its boundary.
     continued: Transform,
+    /// For the lattice on which a history is tallied.
     periodic: Transform,
-}
-
-/// The mesh, its spacing and its boundary.
-#[derive(Clone, Copy)]
-struct Space {
-    mesh: Mesh,
-    dx: f64,
-    boundary: Boundary,
-}
-
-impl Space {
-    /// The point one step of (-1, 0 or 1) each way from (x, y), unless a wall is between.
-    fn beside(&self, x: usize, y: usize, (east, north): (isize, isize)) -> Option<usize> {
-        let step = |index: usize, by: isize, len: usize| match index.wrapping_add_signed(by) {
-            inside if inside < len => Some(inside),
-            _ if self.boundary.has_walls() || len == 1 => None,
-            _ => Some(if by < 0 { len - 1 } else { 0 }),
-        };
-        Some(step(y, north, self.mesh.ny)? * self.mesh.nx + step(x, east, self.mesh.nx)?)
-    }
-
-    /// The shortest way from one place to another.
-    fn offset(&self, from: [f64; 2], to: [f64; 2]) -> Complex64 {
-        let shortest = |offset: f64, len: usize| match self.boundary {
-            Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
-            _ => offset,
-        };
-        Complex64::new(
-            shortest(to[0] - from[0], self.mesh.nx),
-            shortest(to[1] - from[1], self.mesh.ny),
-        )
-    }
-
-    fn points(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let Mesh { nx, ny } = self.mesh;
-        (0..ny).flat_map(move |y| (0..nx).map(move |x| (x, y)))
-    }
-
-    /// The gradient of `u` at every point, per mesh spacing.
-    fn gradient(&self, u: &[f32]) -> Vec<[f32; 2]> {
-        let at = |(x, y)| {
-            let value = |step| u[self.beside(x, y, step).unwrap_or(y * self.mesh.nx + x)];
-            [(value((1, 0)) - value((-1, 0))) / 2.0, (value((0, 1)) - value((0, -1))) / 2.0]
-        };
-        self.points().map(at).collect()
-    }
 }
 
 impl Analyser {
@@ -101,7 +59,7 @@ impl Analyser {
         Self {
             space: Space { mesh, dx, boundary },
             continued: Transform::new(mesh, boundary),
-            periodic: Transform::new(mesh, Boundary::Periodic),
+            periodic: Transform::new(Tally::lattice(mesh), Boundary::Periodic),
         }
     }
 
@@ -120,7 +78,11 @@ impl Analyser {
         let [low, high] = range(u);
         let shape =
             if high - low >= FLAT_RANGE * unit { self.shape(peaks, u) } else { Shape::default() };
-        let mut motion = motion::measure(&self.space, unit, u, history);
+        let mesh = Tally::lattice(self.space.mesh);
+        let gap = (self.space.mesh.nx / mesh.nx) as f64;
+        let lattice = Space { mesh, dx: gap * self.space.dx, ..self.space };
+        let u = &*Tally::on_lattice(self.space.mesh, u);
+        let mut motion = motion::measure(&lattice, unit, u, history);
         if let History::Sampled { tally, samples, interval } = history
             && let Some(edge) = shape.edge_points
         {
@@ -130,10 +92,10 @@ impl Analyser {
                 .collect();
             let frames = [first, tally.plane(Plane::Latest), u, &mean];
             let drift = drift::fit(&self.periodic, frames, *samples);
-            let speed = drift.distance * self.space.dx / (*samples as f64 * interval);
+            let speed = drift.distance * lattice.dx / (*samples as f64 * interval);
             motion.rigidity = Some(drift.rigidity);
             motion.drift_speed = (drift.rigidity >= drift::RIGID).then_some(speed);
-            waves::add(&mut motion, &self.space, [frames[1], u, &mean], *interval, edge);
+            waves::add(&mut motion, &lattice, [frames[1], u, &mean], *interval, edge / gap);
         }
         Features {
             u_mean: level.mean,

@@ -1,6 +1,7 @@
 //! How fast, how widely and how regularly a field changes.
 
 use super::shape::finite;
+use super::space::squared;
 use super::{FLAT_RANGE, History, Motion, Space, mean_and_std};
 use crate::domain::{Plane, Tally};
 
@@ -63,8 +64,7 @@ fn sampled(
     let active =
         residuals.iter().filter(|&&residual| residual > (ACTIVE * contrast).powi(2)).count();
     let bare = means.iter().filter(|&&mean| mean > BARE_U).count();
-    let outline =
-        |u: &[f32]| space.gradient(u).iter().map(|&[x, y]| f64::from(x * x + y * y)).sum::<f64>();
+    let outline = |u: &[f32]| space.gradient(u).iter().map(squared).sum::<f64>();
     let histories: Vec<_> =
         tally.histories(samples).map(|history| detrended(&history, unit)).collect();
     let rhythm = rhythm(&histories, samples);

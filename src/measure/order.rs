@@ -25,11 +25,11 @@ pub(super) fn hexagonal(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
 }
 
 /// How nearly the gradients within a tile lie along one line: 1 for parallel stripes.
-pub(super) fn stripe(space: &Space, gradient: &[[f32; 2]], wavelength: f64) -> f64 {
+pub(super) fn stripe(space: &Space, gradient: &[[f32; 3]], wavelength: f64) -> f64 {
     let tiles = |len: usize| ((len as f64 / (TILE * wavelength)).round() as usize).max(1);
     let (across, up) = (tiles(space.mesh.nx), tiles(space.mesh.ny));
     let (mut sums, mut total) = (vec![Complex64::ZERO; across * up], 0.0);
-    for ((x, y), &[east, north]) in space.points().zip(gradient) {
+    for ((x, y), &[east, north, _]) in space.points().zip(gradient) {
         let slope = Complex64::new(east.into(), north.into());
         sums[y * up / space.mesh.ny * across + x * across / space.mesh.nx] += slope * slope;
         total += slope.norm_sqr();

@@ -1,12 +1,14 @@
 //! Cutting a field into its blue and red phases, and those into connected components.
 //!
-//! Blue points also connect across corners and red ones do not, so that exactly one of two
-//! crossing diagonals is joined.
+//! In a plane, blue points also connect across corners and red ones do not, so that exactly one of
+//! two crossing diagonals is joined. In a solid, both connect only along the axes.
 
 use super::{Space, range};
 
-const STEPS: [(isize, isize); 8] =
-    [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)];
+const PLANE_STEPS: [[isize; 3]; 8] =
+    [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [1, 1, 0], [-1, 1, 0], [1, -1, 0], [-1, -1, 0]];
+const SOLID_STEPS: [[isize; 3]; 6] =
+    [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
 
 pub(super) struct Phases {
     /// Blue is below this.
@@ -21,7 +23,9 @@ pub(super) struct Phases {
 /// Lengths are in mesh spacings.
 pub(super) struct Component {
     pub blue: bool,
+    /// Its number of points.
     pub area: f64,
+    /// Along x and y.
     pub centre: [f64; 2],
     /// These two come from the outlines.
     pub perimeter: f64,
@@ -56,32 +60,36 @@ impl Phases {
         let (threshold, levels) = threshold(u);
         let mut phases =
             Self { threshold, levels, owners: vec![u32::MAX; u.len()], components: Vec::new() };
-        for (point, (x, y)) in space.points().enumerate() {
+        for point in 0..u.len() {
             if phases.owners[point] == u32::MAX {
-                phases.flood(space, u, x, y);
+                phases.flood(space, u, point);
             }
         }
         phases
     }
 
-    fn flood(&mut self, space: &Space, u: &[f32], x: usize, y: usize) {
-        let (nx, owner) = (space.mesh.nx, self.components.len() as u32);
-        let blue = u[y * nx + x] < self.threshold;
+    fn flood(&mut self, space: &Space, u: &[f32], seed: usize) {
+        let (owner, blue) = (self.components.len() as u32, u[seed] < self.threshold);
+        let steps = match space.mesh.is_solid() {
+            true => &SOLID_STEPS,
+            false => &PLANE_STEPS[..if blue { 8 } else { 4 }],
+        };
         // Each entry carries its place as if the domain did not wrap, for the centre.
-        let mut waiting = vec![(y * nx + x, [x as isize, y as isize])];
+        let [x, y, _] = space.mesh.place(seed);
+        let mut waiting = vec![(seed, [x as isize, y as isize])];
         let (mut area, mut sums) = (0.0, [0.0; 2]);
-        self.owners[y * nx + x] = owner;
+        self.owners[seed] = owner;
         while let Some((point, [east, north])) = waiting.pop() {
             area += 1.0;
             sums = [sums[0] + east as f64, sums[1] + north as f64];
-            let (x, y) = (point % nx, point / nx);
-            for &step in &STEPS[..if blue { 8 } else { 4 }] {
-                if let Some(next) = space.beside(x, y, step)
+            let place = space.mesh.place(point);
+            for &step in steps {
+                if let Some(next) = space.neighbour(place, step)
                     && self.owners[next] == u32::MAX
                     && (u[next] < self.threshold) == blue
                 {
                     self.owners[next] = owner;
-                    waiting.push((next, [east + step.0, north + step.1]));
+                    waiting.push((next, [east + step[0], north + step[1]]));
                 }
             }
         }
@@ -94,26 +102,33 @@ impl Phases {
         });
     }
 
-    /// A phase's Euler characteristic: its points, less its links, plus its filled squares.
+    /// A phase's Euler characteristic: its points, less its links, plus its filled squares, less
+    /// its filled cubes.
     pub fn euler(&self, space: &Space, u: &[f32], blue: bool) -> f64 {
-        let count = |(x, y)| {
+        let count = |place| {
             let inside = |step| {
-                space.beside(x, y, step).is_some_and(|point| (u[point] < self.threshold) == blue)
+                space.neighbour(place, step).is_some_and(|at| (u[at] < self.threshold) == blue)
             };
-            let [here, east, north, across] = [(0, 0), (1, 0), (0, 1), (1, 1)].map(inside);
-            let diagonal = blue && here == across && east == north && here != east;
-            i32::from(here)
-                - i32::from(here && east)
-                - i32::from(here && north)
-                - i32::from(diagonal)
-                + i32::from(here && east && north && across)
+            let square = |z| [[0, 0, z], [1, 0, z], [0, 1, z], [1, 1, z]].map(inside);
+            let flat = |[here, east, north, across]: [bool; 4]| {
+                i32::from(here) - i32::from(here && east) - i32::from(here && north)
+                    + i32::from(here && east && north && across)
+            };
+            let lower @ [here, east, north, across] = square(0);
+            if !space.mesh.is_solid() {
+                return flat(lower)
+                    - i32::from(blue && here == across && east == north && here != east);
+            }
+            // What reaches into the next slice has one dimension more, and so the other sign.
+            let upper = square(1);
+            flat(lower) - flat(std::array::from_fn(|corner| lower[corner] && upper[corner]))
         };
-        f64::from(space.points().map(count).sum::<i32>())
+        f64::from(space.mesh.places().map(count).sum::<i32>())
     }
 }
 
 /// The level midway between the means of the two phases that it separates, and those means.
-fn threshold(u: &[f32]) -> (f32, [f64; 2]) {
+pub(crate) fn threshold(u: &[f32]) -> (f32, [f64; 2]) {
     let mut levels = range(u);
     let mut threshold = 0.0;
     for _ in 0..8 {

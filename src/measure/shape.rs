@@ -1,9 +1,10 @@
 //! The features of one frame.
 
 use super::phases::{Component, Phases};
+use super::space::squared;
 use super::spectrum::Rings;
-use super::{MESH_NOISE, Shape, Space, coverage, detail, order, outline};
-use crate::domain::{Boundary, Mesh};
+use super::{MESH_NOISE, Shape, Space, coverage, detail, order, outline, solid};
+use crate::domain::Boundary;
 
 /// A component is a spot or a hole below this elongation: about twice as long as it is wide.
 const COMPACT: f64 = 1.25;
@@ -21,7 +22,7 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         return Shape { mesh_noise: mesh_noise.or(Some(1.0)), ..Shape::default() };
     }
     let gradient = space.gradient(u);
-    let slopes: Vec<_> = gradient.iter().map(|&[x, y]| f64::from(x * x + y * y).sqrt()).collect();
+    let slopes: Vec<_> = gradient.iter().map(|slope| squared(slope).sqrt()).collect();
     // Weighting each slope by its square leaves out the flat parts, however large they are.
     let moment = |power| slopes.iter().map(|slope| slope.powi(power)).sum::<f64>();
     let edge_slope = moment(3) / moment(2);
@@ -30,15 +31,15 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     let edge = (red_level - blue_level) / edge_slope;
     let count = |blue| phases.components.iter().filter(|part| part.blue == blue).count() as f64;
     let share = |count: usize| Some(count as f64 / u.len() as f64);
-    let Mesh { nx, ny } = space.mesh;
+    let longest = space.mesh.longest();
     let is_line = space.mesh.dimensions() < 2;
     let spacing = if is_line {
         pulse_spacing(space, &phases)
     } else {
         // A band that fits the domain less than twice tells its size, and not the pattern's.
-        Some(wavelength).filter(|&wavelength| wavelength <= nx.max(ny) as f64 / FEWEST_WAVES)
+        Some(wavelength).filter(|&wavelength| wavelength <= longest as f64 / FEWEST_WAVES)
     };
-    let width = if is_line { nx.max(ny) } else { nx.min(ny) };
+    let width = space.mesh.sides().into_iter().filter(|&len| len > 1).fold(longest, usize::min);
     let shape = Shape {
         wavelength: spacing.and_then(|spacing| finite(spacing * space.dx)),
         sharpness: finite(sharpness),
@@ -57,6 +58,9 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         red_euler: Some(phases.euler(space, u, false)),
         ..Shape::default()
     };
+    if space.mesh.is_solid() {
+        return solid::add(space, u, &phases, &gradient, shape);
+    }
     let perimeter = if is_line {
         // Around a ring there are as many borders as pieces.
         (phases.components.len() - usize::from(space.boundary.has_walls())) as f64

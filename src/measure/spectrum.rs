@@ -11,12 +11,12 @@ use crate::domain::{Boundary, Mesh};
 /// The band about a peak that counts as part of it, as a ratio of wavenumbers.
 const BAND: f64 = 1.2;
 
-/// A 2D transform. Behind walls, a field is first doubled into its mirror image.
+/// A transform along every axis. Behind walls, a field is first doubled into its mirror image.
 pub(super) struct Transform {
     mesh: Mesh,
     boundary: Boundary,
     pub modes: Mesh,
-    along: [Arc<dyn Fft<f32>>; 2],
+    along: [Arc<dyn Fft<f32>>; 3],
 }
 
 /// A field's variance in rings of wavenumber, which are `step` radians a mesh spacing apart.
@@ -29,10 +29,9 @@ pub(super) struct Rings {
 
 impl Transform {
     pub fn new(mesh: Mesh, boundary: Boundary) -> Self {
-        let period = |len| if boundary.has_walls() && len > 1 { 2 * len } else { len };
-        let modes = Mesh { nx: period(mesh.nx), ny: period(mesh.ny) };
+        let modes = mesh.resized(|len| if boundary.has_walls() { 2 * len } else { len });
         let mut planner = FftPlanner::new();
-        let along = [modes.nx, modes.ny].map(|len| planner.plan_fft(len, FftDirection::Forward));
+        let along = modes.sides().map(|len| planner.plan_fft(len, FftDirection::Forward));
         Self { mesh, boundary, modes, along }
     }
 
@@ -42,8 +41,10 @@ impl Transform {
         let columns: Vec<_> =
             (0..self.modes.nx).map(|x| self.boundary.fold(x as isize, self.mesh.nx)).collect();
         let mut values = Vec::with_capacity(self.modes.points());
-        for y in 0..self.modes.ny {
-            let row = &u[self.boundary.fold(y as isize, self.mesh.ny) * self.mesh.nx..];
+        for [_, y, z] in (Mesh { nx: 1, ..self.modes }).places() {
+            let [y, z] = [(y, self.mesh.ny), (z, self.mesh.nz)]
+                .map(|(index, len)| self.boundary.fold(index as isize, len));
+            let row = &u[self.mesh.point([0, y, z])..];
             values.extend(columns.iter().map(|&x| Complex32::from(row[x] - mean)));
         }
         self.apply(values)
@@ -51,7 +52,7 @@ impl Transform {
 
     /// The forward transform of row-major values, again row-major.
     pub fn apply(&self, mut values: Vec<Complex32>) -> Vec<Complex32> {
-        for fft in &self.along {
+        for fft in self.along.iter().filter(|fft| fft.len() > 1) {
             fft.process(&mut values);
             let column = |index| values[index..].iter().step_by(fft.len()).copied();
             values = (0..fft.len()).flat_map(column).collect();
@@ -59,20 +60,22 @@ impl Transform {
         values
     }
 
-    /// Each mode's (qx, qy), in radians a mesh spacing.
-    pub fn wavevectors(&self) -> impl Iterator<Item = [f64; 2]> + use<> {
-        let Mesh { nx, ny } = self.modes;
-        let wavenumber = |index, len| TAU * signed(index, len) / len as f64;
-        (0..ny).flat_map(move |y| (0..nx).map(move |x| [wavenumber(x, nx), wavenumber(y, ny)]))
+    /// Each mode's wavevector, in radians a mesh spacing.
+    pub fn wavevectors(&self) -> impl Iterator<Item = [f64; 3]> + use<> {
+        let wavenumbers =
+            |len| (0..len).map(|index| TAU * signed(index, len) / len as f64).collect();
+        let [qx, qy, qz]: [Vec<f64>; 3] = self.modes.sides().map(wavenumbers);
+        self.modes.places().map(move |[x, y, z]| [qx[x], qy[y], qz[z]])
     }
 
     pub fn rings(&self, u: &[f32]) -> Rings {
-        let side = self.modes.nx.max(self.modes.ny);
+        let side = self.modes.longest();
         let (step, empty) = (TAU / side as f64, vec![0.0; side / 2 + 1]);
         let mut rings = Rings { step, power: empty.clone(), moment: empty };
         let scale = (self.modes.points() as f64).powi(-2);
-        for (mode, [qx, qy]) in self.of(u).into_iter().zip(self.wavevectors()) {
-            let (q, power) = ((qx * qx + qy * qy).sqrt(), f64::from(mode.norm_sqr()) * scale);
+        for (mode, [qx, qy, qz]) in self.of(u).into_iter().zip(self.wavevectors()) {
+            let (q, power) =
+                ((qx * qx + qy * qy + qz * qz).sqrt(), f64::from(mode.norm_sqr()) * scale);
             let ring = ((q / step + 0.5) as usize).min(side / 2);
             rings.power[ring] += power;
             rings.moment[ring] += power * q;

@@ -3,8 +3,8 @@
 use super::shape::finite;
 use super::{Motion, Space};
 
-/// A field whose motion stands in place by this share has no speed.
-const STANDING: f64 = 0.7;
+/// A field whose motion stands in place by this share is a standing wave, and has no speed.
+pub(crate) const STANDING: f64 = 0.7;
 /// Nor has one that has changed by less than this share of its contrast, or tips below the second.
 const LEAST_TURNOVER: f64 = 0.1;
 const LEAST_FLUCTUATION: f64 = 0.5;
@@ -55,7 +55,8 @@ fn standing_share([latest, u, mean]: [&[f32]; 3]) -> Option<f64> {
 /// frames, over the area of the slopes that swept it.
 fn advance(space: &Space, latest: &[f32], u: &[f32]) -> f64 {
     let volume: f64 = latest.iter().zip(u).map(|(before, now)| f64::from(now - before).abs()).sum();
-    let slopes = |u| space.gradient(u).iter().map(|&[x, y]| f64::from(x.hypot(y))).sum::<f64>();
+    let slopes =
+        |u| space.gradient(u).iter().map(|&[x, y, z]| f64::from(x.hypot(y).hypot(z))).sum::<f64>();
     volume / slopes(latest).midpoint(slopes(u))
 }
 

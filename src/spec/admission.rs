@@ -16,7 +16,7 @@ const MOST_CHECKED: usize = 20_000;
 /// The cells whose automatic step is looked at.
 const SAMPLED: usize = 16;
 /// The directories of a Zarr group that are not species.
-const COORDINATES: [&str; 4] = ["cell", "time", "x", "y"];
+const COORDINATES: [&str; 5] = ["cell", "time", "x", "y", "z"];
 
 impl Spec {
     pub fn admit(&self) -> Result<()> {

@@ -76,13 +76,13 @@ impl Spec {
         let walks = 1 + usize::from(self.is_path());
         check_cells(points.saturating_mul(self.cells_per_point()).saturating_mul(walks))?;
         let mesh = self.grid.mesh;
-        if self.verify && mesh.nx.max(mesh.ny) > MAX_SIDE / 2 {
+        if self.verify && mesh.longest() > MAX_SIDE / 2 {
             return Err(invalid(
                 "verify",
                 format!("twice {mesh} is over the limit of {MAX_SIDE} points a side"),
             ));
         }
-        if mesh.nx.max(mesh.ny) > MAX_SIDE {
+        if mesh.longest() > MAX_SIDE {
             return Err(invalid(
                 "size",
                 format!("{mesh} is over the limit of {MAX_SIDE} points a side"),
@@ -148,7 +148,7 @@ impl Spec {
                 "--path needs a line of two or more stops; give a range to one parameter, name the one to walk with --plane, or list the stops with --points"
             }
             Study::SpatialMap { .. }
-                if self.grid.boundary != Boundary::Neumann || self.grid.mesh.dimensions() < 2 =>
+                if self.grid.boundary != Boundary::Neumann || self.grid.mesh.dimensions() != 2 =>
             {
                 "--spatial-map needs a 2D mesh with closed walls; leave out --boundary, and give a --size such as 512"
             }

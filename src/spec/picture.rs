@@ -44,10 +44,10 @@ impl Picture {
     }
 
     pub fn mesh(&self) -> Mesh {
-        Mesh { nx: self.0.width() as usize, ny: self.0.height() as usize }
+        Mesh::plane(self.0.width() as usize, self.0.height() as usize)
     }
 
-    pub fn resized(&self, Mesh { nx, ny }: Mesh) -> Self {
+    pub fn resized(&self, Mesh { nx, ny, .. }: Mesh) -> Self {
         Self(self.0.resize_exact(nx as u32, ny as u32, FilterType::Triangle))
     }
 

@@ -55,6 +55,11 @@ impl Request {
             asked.check_used(&model)?;
         }
         let mut spec = request.spec(model, study, table.as_ref())?;
+        if self.stencil == Some(Stencil::Nine) && spec.grid.mesh.is_solid() {
+            return Err(bad_input!(
+                "--stencil 9 is for planes; leave it out, and 3D takes 7 points"
+            ));
+        }
         for axis in &mut spec.axes {
             let is_asked = asked.sets(&axis.name) || axis.name == "dt" && asked.dt.is_some();
             // Written back, a value that only stands in would override the points' own.
@@ -162,7 +167,7 @@ impl Request {
             grid: Grid {
                 mesh: mesh.unwrap_or(usual_mesh),
                 length: self.length.and_then(OrAuto::given).map_or(1.0, |length| length.0),
-                stencil: self.stencil.unwrap_or(Stencil::Five),
+                stencil: self.stencil.unwrap_or_default().on(mesh.unwrap_or(usual_mesh)),
                 boundary: self.boundary.unwrap_or(Boundary::Periodic),
             },
             integrator: self.scheme.and_then(OrAuto::given).unwrap_or_default(),

@@ -117,8 +117,15 @@ impl Setting for Mesh {
             text.split(['x', 'X']).map(|side| side.trim().parse().ok()).collect();
         match sides.as_deref() {
             Some(&[side]) if side > 0 => Ok(Self::square(side)),
-            Some(&[nx, ny]) if nx > 0 && ny > 0 => Ok(Self { nx, ny }),
-            _ => Err(format!("{value} is not a mesh; write 256, or nx by ny as 128x64")),
+            Some(&[nx, ny] | &[nx, ny, 1]) if nx > 0 && ny > 0 => Ok(Self::plane(nx, ny)),
+            Some(&[nx, ny, nz]) if nx > 1 && ny > 1 && nz > 1 => Ok(Self { nx, ny, nz }),
+            Some(&[1, len, nz @ (2..)] | &[len, 1, nz @ (2..)]) if len > 0 => Err(format!(
+                "{value} is flat; put its long sides first, as in {}",
+                Self::plane(len.max(nz), len.min(nz))
+            )),
+            _ => Err(format!(
+                "{value} is not a mesh; write 256, nx by ny as 128x64, or nx by ny by nz as 64x64x64"
+            )),
         }
     }
 

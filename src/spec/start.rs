@@ -82,11 +82,11 @@ impl Start {
         match self {
             Self::File(path) => open(path, species).map(|(_, mesh)| Some(mesh)),
             Self::Picture(path) => {
-                let Mesh { nx, ny } = Picture::open(path)?.mesh();
+                let Mesh { nx, ny, .. } = Picture::open(path)?.mesh();
                 let longest = nx.max(ny);
                 let [nx, ny] =
                     [nx, ny].map(|len| (len * longest.min(PICTURE_SIDE)).div_ceil(longest));
-                Ok(Some(Mesh { nx, ny }))
+                Ok(Some(Mesh::plane(nx, ny)))
             }
             _ => Ok(None),
         }
@@ -149,15 +149,18 @@ fn open(path: &Path, species: &[String]) -> Result<(Vec<Array>, Mesh)> {
     let is_one_each =
         shapes.len() == species.len() && shapes.iter().all(|shape| *shape == shapes[0]);
     let mesh = match shapes[..] {
-        [&[count, ny, nx]] if count == species.len() => Some(Mesh { nx, ny }),
-        [&[ny, nx], ..] if is_one_each => Some(Mesh { nx, ny }),
-        [&[nx], ..] if is_one_each => Some(Mesh { nx, ny: 1 }),
+        [&[count, ny, nx]] if count == species.len() => Some(Mesh::plane(nx, ny)),
+        [&[count, nz, ny, nx]] if count == species.len() => Some(Mesh { nx, ny, nz }),
+        [&[nz, ny, nx], ..] if is_one_each => Some(Mesh { nx, ny, nz }),
+        [&[ny, nx], ..] if is_one_each => Some(Mesh::plane(nx, ny)),
+        [&[nx], ..] if is_one_each => Some(Mesh::plane(nx, 1)),
         _ => None,
     };
-    match (mesh.filter(|mesh| mesh.points() > 0), &shapes[..]) {
+    let is_sound = |mesh: &Mesh| mesh.points() > 0 && (!mesh.is_solid() || mesh.dimensions() == 3);
+    match (mesh.filter(is_sound), &shapes[..]) {
         (Some(mesh), _) => Ok((arrays, mesh)),
         (None, [only]) => Err(bad_input!(
-            "{name} has shape {only:?}, but a start has shape ({}, ny, nx); save numpy.stack([{}])",
+            "{name} has shape {only:?}, but a start has shape ({0}, ny, nx) or ({0}, nz, ny, nx); save numpy.stack([{1}])",
             species.len(),
             species.join(", ")
         )),
@@ -165,7 +168,7 @@ fn open(path: &Path, species: &[String]) -> Result<(Vec<Array>, Mesh)> {
             let each =
                 species.iter().zip(shapes).map(|(one, shape)| format!("{one} of shape {shape:?}"));
             Err(bad_input!(
-                "{name} has {}, but all must be (ny, nx)",
+                "{name} has {}, but all must be (ny, nx), or all (nz, ny, nx)",
                 each.collect::<Vec<_>>().join(" and ")
             ))
         }

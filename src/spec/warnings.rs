@@ -58,7 +58,7 @@ impl Spec {
         let transports: Vec<_> =
             cells.iter().flat_map(|cell| self.transports(&cell.parameters.values)).collect();
         for (axis, (name, len)) in
-            [("x", self.grid.mesh.nx), ("y", self.grid.mesh.ny), ("z", 1)].into_iter().enumerate()
+            ["x", "y", "z"].into_iter().zip(self.grid.mesh.sides()).enumerate()
         {
             // The cell Peclet number of a species, above which central differences make ripples.
             let peclet = |transport: &Transport, species: usize| {
@@ -173,6 +173,7 @@ impl Spec {
             }
         }
         warnings.extend(self.spacing_warning());
+        warnings.extend(self.solid_warning());
         warnings.extend(self.missed_start_warning());
         warnings
     }
@@ -189,6 +190,22 @@ impl Spec {
                 "the start {start} is under two mesh spacings wide and may miss the mesh, so R would mean nothing; \
                  use --length {} or a larger --size",
                 (usual_dx * self.grid.mesh.nx as f64) as f32
+            )
+        })
+    }
+
+    /// An affordable solid has far fewer points a side than the protocol's plane, but the same length.
+    fn solid_warning(&self) -> Option<String> {
+        let (protocol, grid) = (self.protocol?, self.grid);
+        let usual = protocol.settings().grid;
+        let is_coarse = grid.length == usual.length && grid.dx() > COARSE * usual.dx();
+        (grid.mesh.is_solid() && is_coarse && self.out_of_scale_dv().is_none()).then(|| {
+            format!(
+                "{} points over the {protocol} protocol's length of {} are too coarse for its patterns; \
+                 --length {} resolves them as the protocol does, and in 3D may need half of its --dt",
+                grid.mesh.nx,
+                grid.length,
+                (usual.dx() * grid.mesh.nx as f64) as f32
             )
         })
     }

@@ -7,11 +7,35 @@ use nalgebra::{Complex, DMatrix};
 
 use super::State;
 use super::eigenvalues::{eigenvalues, with_conjugates};
-use crate::domain::{Grid, Integrator};
+use crate::domain::{Grid, Integrator, Mesh};
 use crate::model::Transport;
 
 /// Modes are first looked at in steps of about this share of their number.
 const COARSE_STEP: usize = 24;
+/// The axes and the diagonals: first those of a plane, and then the others of a solid.
+const DIRECTIONS: [[f64; 3]; 13] = [
+    [1.0, 1.0, 0.0],
+    [1.0, -1.0, 0.0],
+    [1.0, 0.0, 0.0],
+    [0.0, 1.0, 0.0],
+    [0.0, 0.0, 1.0],
+    [1.0, 0.0, 1.0],
+    [1.0, 0.0, -1.0],
+    [0.0, 1.0, 1.0],
+    [0.0, 1.0, -1.0],
+    [1.0, 1.0, 1.0],
+    [1.0, 1.0, -1.0],
+    [1.0, -1.0, 1.0],
+    [1.0, -1.0, -1.0],
+];
+
+fn directions(mesh: Mesh) -> &'static [[f64; 3]] {
+    if mesh.is_solid() { &DIRECTIONS } else { &DIRECTIONS[..4] }
+}
+
+fn advects(mesh: Mesh, transport: &Transport) -> bool {
+    (0..=mesh.outer_axis()).any(|axis| transport.advects_along(axis))
+}
 
 /// Whether short waves grow without bound, or never die: diffusion that runs backwards, or that
 /// only turns one species into another.
@@ -25,15 +49,15 @@ pub(crate) fn is_ill_posed(diffusion: &DMatrix<f64>) -> bool {
 /// stable only by the diffusion beside them, and are left out where there is none.
 pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
     let still = DMatrix::zeros(transport.diffusion.nrows(), transport.diffusion.ncols());
-    let shares: &[f64] = match transport.advects_along(0) || transport.advects_along(1) {
+    let shares: &[f64] = match advects(grid.mesh, transport) {
         true => &[1.0, 0.5, 0.25, 0.1, 0.01],
         false => &[1.0],
     };
-    let spans = [grid.mesh.nx, grid.mesh.ny].map(|len| if len > 1 { PI } else { 0.0 });
+    let spans = grid.mesh.sides().map(|len| if len > 1 { PI } else { 0.0 });
     let mut limit = f64::INFINITY;
     for share in shares {
-        for [x, y] in [[1.0, 1.0], [1.0, -1.0], [1.0, 0.0], [0.0, 1.0]] {
-            let angles = [share * x * spans[0], share * y * spans[1]];
+        for direction in directions(grid.mesh) {
+            let angles = [0, 1, 2].map(|axis| share * direction[axis] * spans[axis]);
             for rate in mode_rates(&still, grid, transport, Integrator::Euler, angles) {
                 if -rate.re > 1e-9 * rate.im.abs() {
                     limit = limit.min(-2.0 * rate.re / (rate.re * rate.re + rate.im * rate.im));
@@ -50,16 +74,20 @@ fn mode_rates(
     grid: &Grid,
     transport: &Transport,
     integrator: Integrator,
-    angles: [f64; 2],
+    angles: [f64; 3],
 ) -> Vec<Complex<f64>> {
     let (slopes, q_squared) = match integrator {
         Integrator::Euler => (angles.map(f64::sin), grid.q_squared(angles)),
-        Integrator::Etdrk4 => (angles, (angles[0].hypot(angles[1]) / grid.dx()).powi(2)),
+        Integrator::Etdrk4 => (angles, (magnitude(angles) / grid.dx()).powi(2)),
     };
-    let [along_x, along_y] =
-        [0, 1].map(|axis| &transport.advection[axis] * (slopes[axis] / grid.dx()));
+    let [along_x, along_y, along_z] =
+        [0, 1, 2].map(|axis| &transport.advection[axis] * (slopes[axis] / grid.dx()));
     let diffused = jacobian - &transport.diffusion * q_squared;
-    with_conjugates(&diffused, &(along_x + along_y))
+    with_conjugates(&diffused, &(along_x + along_y + along_z))
+}
+
+fn magnitude([x, y, z]: [f64; 3]) -> f64 {
+    x.hypot(y).hypot(z)
 }
 
 impl State {
@@ -72,7 +100,7 @@ impl State {
         integrator: Integrator,
         dt: f64,
     ) -> f64 {
-        let growth = |angles: &[f64; 2]| {
+        let growth = |angles: &[f64; 3]| {
             let rates =
                 mode_rates(&self.jacobian, grid, transport, integrator, *angles).into_iter();
             let stepped = rates.map(|rate| match integrator {
@@ -81,28 +109,37 @@ impl State {
             });
             stepped.max_by(f64::total_cmp).unwrap_or(f64::NAN)
         };
-        let [xs, ys] = grid.mode_angles();
-        if !transport.advects_along(0) && !transport.advects_along(1) {
-            let mut modes: Vec<_> =
-                ys.iter().flat_map(|&y| xs.iter().map(move |&x| [x, y])).collect();
+        let angles = grid.mode_angles();
+        if !advects(grid.mesh, transport) {
+            // Modes whose angles are the same but for their order grow alike.
+            let is_cube = grid.mesh.is_solid() && angles.iter().all(|own| *own == angles[0]);
+            let numbers = Mesh::from(angles.each_ref().map(Vec::len)).places();
+            let mut modes: Vec<_> = numbers
+                .filter(|mode| !is_cube || mode.is_sorted())
+                .map(|mode| [0, 1, 2].map(|axis| angles[axis][mode[axis]]))
+                .collect();
             modes.sort_by_cached_key(|&angles| match integrator {
                 Integrator::Euler => grid.q_squared(angles).abs().to_bits(),
-                Integrator::Etdrk4 => angles[0].hypot(angles[1]).to_bits(),
+                Integrator::Etdrk4 => magnitude(angles).to_bits(),
             });
             return highest(&modes, growth);
         }
-        let lines: [Vec<_>; 4] = [
-            xs.iter().map(|&x| [x, ys[0]]).collect(),
-            ys.iter().map(|&y| [xs[0], y]).collect(),
-            xs.iter().zip(&ys).map(|(&x, &y)| [x, y]).collect(),
-            xs.iter().zip(&ys).map(|(&x, &y)| [x, -y]).collect(),
-        ];
-        lines.iter().map(|modes| highest(modes, growth)).fold(f64::MIN, f64::max)
+        let along = |direction: &[f64; 3]| {
+            let mode = |number: usize| {
+                let angle = |axis: usize| match direction[axis] {
+                    0.0 => Some(angles[axis][0]),
+                    sign => Some(sign * angles[axis].get(number)?),
+                };
+                Some([angle(0)?, angle(1)?, angle(2)?])
+            };
+            highest(&(0..).map_while(mode).collect::<Vec<_>>(), growth)
+        };
+        directions(grid.mesh).iter().map(along).fold(f64::MIN, f64::max)
     }
 }
 
 /// The greatest `height` of any mode, which changes smoothly along the list.
-fn highest(modes: &[[f64; 2]], height: impl Fn(&[f64; 2]) -> f64) -> f64 {
+fn highest(modes: &[[f64; 3]], height: impl Fn(&[f64; 3]) -> f64) -> f64 {
     let last = modes.len() - 1;
     let next = |&index: &usize| (index < last).then(|| last.min(index + 1 + index / COARSE_STEP));
     let coarse: Vec<_> = std::iter::successors(Some(0), next).collect();

@@ -196,7 +196,7 @@ fn a_wave_instability_is_told_from_a_turing_one() {
 fn the_step_limit_is_that_of_the_stiffest_mode() {
     let limit = |tables, ny, stencil| {
         let grid =
-            Grid { mesh: Mesh { nx: 16, ny }, length: 8.0, stencil, boundary: Boundary::Periodic };
+            Grid { mesh: Mesh::plane(16, ny), length: 8.0, stencil, boundary: Boundary::Periodic };
         dt_limit(&grid, &typed(json!({"equations": tables})).unwrap().transport(&Inputs::default()))
     };
     for (found, expected) in [

@@ -40,10 +40,11 @@ impl Group {
     }
 }
 
-/// The places of the points along y and x.
-pub(super) fn coordinates(grid: &Grid) -> [Coordinates; 2] {
+/// The places of the points along z if it is a solid, y and x.
+pub(super) fn coordinates(grid: &Grid) -> Vec<Coordinates> {
     let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * grid.dx()).collect();
-    [("y", centres(grid.mesh.ny)), ("x", centres(grid.mesh.nx))]
+    let axis = |axis: usize| (["x", "y", "z"][axis], centres(grid.mesh.sides()[axis]));
+    (0..=grid.mesh.outer_axis()).rev().map(axis).collect()
 }
 
 impl FieldWriter {
@@ -55,7 +56,7 @@ impl FieldWriter {
         scratch: &Path,
         cells: usize,
         times: &[f64],
-        axes: [Coordinates; 2],
+        axes: Vec<Coordinates>,
     ) -> Result<Self> {
         let (root, spec) = (run.dir.join(&group.name), &run.spec);
         // From the spec alone, so that it stays the same as refinement adds cells.
@@ -102,7 +103,7 @@ impl FieldReader {
     pub(super) fn open(run: &Run, group: &Group) -> Result<Self> {
         let root = run.dir.join(&group.name);
         let chunks = |name: &String| {
-            let span = zarr::file_span(&root, name)?;
+            let span = zarr::file_span(&root, name, group.mesh)?;
             Ok(Chunks::new(root.join(name), run.is_sharded().then_some(span)))
         };
         let species = group.arrays.iter().map(chunks).collect::<Result<_>>()?;

@@ -1,7 +1,7 @@
 //! A row's labels, from its features. This is the one place where they meet.
 
 use super::Row;
-use crate::classify::{Domain, Dynamics, Label, letters, patterns};
+use crate::classify::{Domain, Dynamics, Label, Phase, letters, patterns};
 use crate::measure::{Peaks, unit_of};
 use crate::spec::Spec;
 
@@ -36,7 +36,12 @@ impl Row {
         let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
         let unit = if is_gray_scott { 1.0 } else { own_unit };
         let pattern = patterns::label(features, unit, Domain::of(&self.numerics.grid));
-        self.pattern = pattern.given_numerics_of(&self.regime);
+        self.pattern = pattern.given_numerics_of(&self.regime, features);
+    }
+
+    /// Which values of the measured species form its pattern, in a solid.
+    pub fn phase(&self, peaks: Peaks) -> Option<Phase> {
+        Phase::of(self.pattern.name?, &self.features, peaks)
     }
 
     /// Whether it is from a release that named no patterns.

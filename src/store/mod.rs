@@ -18,6 +18,7 @@ mod soundness;
 mod space_time;
 mod summary;
 mod table;
+mod vti;
 mod writer;
 mod zarr;
 
@@ -43,6 +44,7 @@ pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
 pub(crate) use schema::{Schema, plain_feature};
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use space_time::{SpaceTimes, space_time_of};
+pub(crate) use vti::vti;
 pub(crate) use writer::RunWriter;
 
 const FORMAT_VERSION: u32 = 2;

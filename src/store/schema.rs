@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::column::{Column, Kind};
-use super::{FORMAT_VERSION, Row, summary};
+use super::{FORMAT_VERSION, Row, peaks, summary};
 use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
 use crate::measure::{Gauge, Level, Motion, Shape};
@@ -73,7 +73,8 @@ impl Schema {
         let count = notes.len();
         columns.extend(notes);
         // Format 1 refined a line by its regimes, and the numbers of its cells follow from that.
-        let is_plane = spec.grid.mesh.dimensions() != 1 || version == 1 && spec.refinements() > 0;
+        let is_plane =
+            matches!(spec.grid.mesh.dimensions(), 0 | 2) || version == 1 && spec.refinements() > 0;
         let is_gray_scott = spec.is_gray_scott();
         let blank = Row::blank(spec, is_gray_scott && is_plane);
         Ok(Self { columns, notes: count, blank, is_gray_scott })
@@ -148,9 +149,9 @@ fn numerics(spec: &Spec) -> Vec<Column<Row>> {
             column!("length" => numerics.grid.length),
             column!("nx" => numerics.grid.mesh.nx),
             column!("ny" => numerics.grid.mesh.ny),
-            column!(numerics.time),
-            column!("sample_interval" => numerics.interval),
         ]);
+        columns.extend(spec.grid.mesh.is_solid().then(|| column!("nz" => numerics.grid.mesh.nz)));
+        columns.extend([column!(numerics.time), column!("sample_interval" => numerics.interval)]);
     }
     columns.into_iter().map(Column::optional).collect()
 }
@@ -169,7 +170,7 @@ fn attempts(spec: &Spec) -> Vec<Column<Row>> {
 
 /// The plain names describe the regime in Gray-Scott, and the pattern in any other model.
 fn label(spec: &Spec) -> Vec<Column<Row>> {
-    match spec.is_gray_scott() {
+    let mut columns = match spec.is_gray_scott() {
         true => vec![
             column!("regime" => regime.name),
             column!(regime.runner_up),
@@ -191,7 +192,11 @@ fn label(spec: &Spec) -> Vec<Column<Row>> {
             column!(pattern.reason),
             column!(pattern.caveat),
         ],
-    }
+    };
+    let peaks = peaks(spec);
+    let phase = move |row: &Row| row.phase(peaks).map(<&str>::from).into();
+    columns.extend(spec.grid.mesh.is_solid().then(|| Column::derived("phase", Kind::Text, phase)));
+    columns
 }
 
 fn linear(spec: &Spec) -> Vec<Column<Row>> {
@@ -240,13 +245,15 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
         column!(format!("{name}_min") => features.u_min),
         column!(level_name(name, "max") => features.u_max),
     ]);
-    let shape = Shape::FIELDS.iter().map(|&(name, get, get_mut)| {
-        Column::field(
-            name,
-            move |row: &Row| get(&row.features.shape),
-            move |row: &mut Row| get_mut(&mut row.features.shape),
-        )
-    });
+    let applies = |name| spec.grid.mesh.is_solid() || !Shape::OF_SOLIDS.contains(name);
+    let shape =
+        Shape::FIELDS.iter().filter(|field| applies(&field.0)).map(|&(name, get, get_mut)| {
+            Column::field(
+                name,
+                move |row: &Row| get(&row.features.shape),
+                move |row: &mut Row| get_mut(&mut row.features.shape),
+            )
+        });
     let motion = Motion::FIELDS.iter().map(|&(name, get, get_mut)| {
         Column::field(
             name,

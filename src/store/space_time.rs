@@ -16,7 +16,7 @@ const LEVELS: f64 = 256.0;
 
 /// Every run on a line has one.
 fn group(spec: &Spec) -> Option<Group> {
-    let mesh = Mesh { nx: Tally::sites(spec.grid.mesh).points(), ny: ROWS };
+    let mesh = Mesh::plane(Tally::sites(spec.grid.mesh).points(), ROWS);
     let arrays = vec![spec.model.species[spec.measured()].clone()];
     let group = Group { name: SPACE_TIME.into(), arrays, mesh, precision: Precision::Single };
     (spec.grid.mesh.dimensions() == 1).then_some(group)
@@ -25,7 +25,7 @@ fn group(spec: &Spec) -> Option<Group> {
 pub(super) fn writer(run: &Run, scratch: &Path, cells: usize) -> Result<Option<FieldWriter>> {
     let Some(group) = group(&run.spec) else { return Ok(None) };
     let shares = |len: usize| (0..len).map(|index| (index as f64 + 0.5) / len as f64).collect();
-    let axes = [("time", shares(ROWS)), ("x", shares(group.mesh.nx))];
+    let axes = vec![("time", shares(ROWS)), ("x", shares(group.mesh.nx))];
     FieldWriter::new(run, &group, scratch, cells, &[], axes).map(Some)
 }
 
@@ -33,7 +33,7 @@ pub(super) fn writer(run: &Run, scratch: &Path, cells: usize) -> Result<Option<F
 pub(crate) fn space_time_of(mesh: Mesh, history: &History) -> Option<Field> {
     let History::Sampled { tally, samples, .. } = history else { return None };
     let rows = Some(tally.rows(*samples)).filter(|_| mesh.dimensions() == 1)?;
-    let mesh = Mesh { nx: rows.len() / samples, ny: *samples };
+    let mesh = Mesh::plane(rows.len() / samples, *samples);
     let mut field = Field { mesh, values: rows.iter().copied().map(f64::from).collect() }
         .resampled(Mesh { ny: ROWS, ..mesh });
     let [low, high] = range(rows);

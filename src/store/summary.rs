@@ -71,14 +71,16 @@ fn shares(spec: &Spec) -> Vec<Column<Summary>> {
             (!is_one_run).then(|| it.outcomes.entropy()).into()
         }),
     ]);
-    let has_patterns = !spec.is_gray_scott() || spec.grid.mesh.dimensions() == 1;
+    let has_patterns = !spec.is_gray_scott() || spec.grid.mesh.dimensions() % 2 == 1;
     if spec.is_gray_scott() {
         let regimes =
             Regime::VARIANTS.iter().filter(|&&it| !has_patterns || it != Regime::Unclassified);
         columns.extend(regimes.map(|&regime| share(regime.into(), |it| &it.regimes)));
     }
     if has_patterns {
-        columns.extend(Pattern::VARIANTS.iter().map(|&it| share(it.into(), |it| &it.patterns)));
+        let patterns =
+            Pattern::VARIANTS.iter().filter(|it| spec.grid.mesh.is_solid() || !it.needs_a_solid());
+        columns.extend(patterns.map(|&it| share(it.into(), |it| &it.patterns)));
     }
     columns.push(share(Outcome::Diverged, |it| &it.outcomes));
     columns

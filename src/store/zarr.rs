@@ -21,10 +21,10 @@ use zarrs::storage::{
 use super::chunks::ZSTD_LEVEL;
 use super::fields::{Coordinates, Group};
 use super::files::write_whole;
-use crate::domain::Precision;
+use crate::domain::{Mesh, Precision};
 use crate::error::{Result, WithPath};
 
-/// Declares the arrays of `group`, over `cells` and then `axes`. The last two of those make a chunk.
+/// Declares the arrays of `group`, over `cells` and then `axes`. Those of its mesh make a chunk.
 pub(super) fn declare(
     root: &Path,
     scratch: &Path,
@@ -48,7 +48,7 @@ pub(super) fn declare(
     };
     let zstd = || Arc::new(ZstdCodec::new(ZSTD_LEVEL, true));
 
-    let mesh = group.mesh;
+    let sides = chunk_sides(group.mesh);
     let mut dimensions = vec![("cell", cells as u64)];
     for (name, values) in axes {
         let len = values.len() as u64;
@@ -65,9 +65,9 @@ pub(super) fn declare(
 
     let (dimensions, shape): (Vec<_>, Vec<_>) = dimensions.into_iter().unzip();
     let with_mesh = |spans: &[usize]| -> Vec<u64> {
-        spans.iter().chain(&[mesh.ny, mesh.nx]).map(|&len| len as u64).collect()
+        spans.iter().chain(&sides).map(|&len| len as u64).collect()
     };
-    let chunk = with_mesh(&vec![1; shape.len() - 2]);
+    let chunk = with_mesh(&vec![1; shape.len() - sides.len()]);
     let file = shard.map_or(chunk.clone(), with_mesh);
     let (kind, missing) = match group.precision {
         Precision::Single => (data_type::float32(), FillValue::from(f32::NAN)),
@@ -96,12 +96,20 @@ pub(super) fn declare(
     Ok(())
 }
 
+fn chunk_sides(mesh: Mesh) -> Vec<usize> {
+    (0..=mesh.outer_axis()).rev().map(|axis| mesh.sides()[axis]).collect()
+}
+
 /// How many cells, and frames if there are any, one file of a species' array spans.
-pub(super) fn file_span(root: &Path, species: &str) -> Result<Vec<usize>> {
+pub(super) fn file_span(root: &Path, species: &str, mesh: Mesh) -> Result<Vec<usize>> {
     let store = Arc::new(FilesystemStore::new(root).reading(root)?);
     let array = Array::open(store, &format!("/{species}")).reading(root)?;
     let shape = array.chunk_shape(&vec![0; array.dimensionality()]).reading(root)?;
-    Ok(shape.iter().take(shape.len().saturating_sub(2)).map(|len| len.get() as usize).collect())
+    Ok(shape
+        .iter()
+        .take(shape.len().saturating_sub(chunk_sides(mesh).len()))
+        .map(|len| len.get() as usize)
+        .collect())
 }
 
 /// A Zarr store whose files appear whole or not at all. It only ever adds or replaces them.

@@ -5,9 +5,9 @@ use std::path::Path;
 use indicatif::HumanBytes;
 
 use super::backend::{cell_bytes, host_cells};
-use super::memory::check_memory;
+use super::memory::Allowance;
 use super::twins::TWIN_TIME;
-use crate::domain::{Integrator, Mesh};
+use crate::domain::{Grid, Integrator, Mesh};
 use crate::error::{Result, bad_input};
 use crate::spec::{Cell, Spec};
 
@@ -15,6 +15,8 @@ use crate::spec::{Cell, Spec};
 const BASE_MEMORY: f64 = 100e6;
 /// Measuring a field takes about this many bytes a point, and four times the transforms behind walls.
 const MEASURING_BYTES: f64 = 120.0;
+/// The transform of a solid behind walls is eight times its size.
+const WALLED_SOLID_BYTES: f64 = 220.0;
 /// A cell's place in the schedule, and its row in the figures.
 const MEMORY_PER_CELL: f64 = 1500.0;
 /// A row in the journal and in the table.
@@ -60,9 +62,11 @@ impl Estimate {
         let is_spectral = sample.iter().any(|cell| cell.numerics.integrator == Integrator::Etdrk4);
         let stepping =
             usize::from(is_spectral) * SPECTRAL_ARRAYS * species * spec.precision.bytes();
+        let is_walled_solid = largest.is_solid() && spec.grid.boundary.has_walls();
+        let measuring = if is_walled_solid { WALLED_SOLID_BYTES } else { MEASURING_BYTES };
         let working = threads.min(cells) as f64
             * (cell_bytes(largest, species) as f64
-                + (MEASURING_BYTES + stepping as f64) * largest.points() as f64);
+                + (measuring + stepping as f64) * largest.points() as f64);
         let queued =
             (host_cells(largest, species, gpus).min(cells) * cell_bytes(largest, species)) as f64;
         let fields = (cells * (1 + spec.frames())) as f64;
@@ -79,8 +83,21 @@ impl Estimate {
         }
     }
 
-    pub fn check_memory(&self) -> Result<()> {
-        check_memory(self.memory, "this sweep", "use a smaller --size, fewer --threads or --shard")
+    /// Refuses a sweep that does not fit in memory, and names a mesh on which it would.
+    pub fn check_memory(spec: &Spec, threads: usize) -> Result<()> {
+        let needs = |mesh: Mesh| {
+            let grid = Grid { mesh, ..spec.grid };
+            Self::new(&Spec { grid, ..spec.clone() }, threads, 0).memory
+        };
+        let (Some(allowance), needed) = (Allowance::find(), needs(spec.grid.mesh)) else {
+            return Ok(());
+        };
+        allowance.check(needed, "this sweep", || {
+            // What is available changes from moment to moment.
+            let fitting = spec.grid.mesh.smaller().find(|&mesh| allowance.holds(1.1 * needs(mesh)));
+            let example = fitting.map(|mesh| format!(" ({mesh} would fit)")).unwrap_or_default();
+            format!("use a smaller --size{example}, fewer --threads or --shard")
+        })
     }
 
     /// Refuses a sweep that cannot fit on the disk of `dir`, and warns of one that may not.

@@ -93,14 +93,14 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option
     }
     Schema::of(spec)?;
     let found = Run::matching(dir, spec, &Starts::load(spec)?.digests())?;
-    let estimate = Estimate::new(spec, options.hardware.threads(), 0);
+    let threads = options.hardware.threads();
     match &found {
         None => {
             spec.admit()?;
-            estimate.check_memory()?;
-            estimate.check_disk(dir)?;
+            Estimate::check_memory(spec, threads)?;
+            Estimate::new(spec, threads, 0).check_disk(dir)?;
         }
-        Some(run) if !run.manifest.complete => estimate.check_memory()?,
+        Some(run) if !run.manifest.complete => Estimate::check_memory(spec, threads)?,
         Some(_) => {}
     }
     Ok(found)

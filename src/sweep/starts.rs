@@ -122,7 +122,8 @@ impl<'a> Starts<'a> {
         }
         let is_at_end = |index: usize, len: usize| len > 1 && (index == 0 || index == len - 1);
         let is_beside_wall = |&point: &usize| {
-            point == 0 || is_at_end(point % mesh.nx, mesh.nx) || is_at_end(point / mesh.nx, mesh.ny)
+            let mut axes = mesh.place(point).into_iter().zip(mesh.sides());
+            point == 0 || axes.any(|(index, len)| is_at_end(index, len))
         };
         let start = self.without_noise(&cell, &mut Random::new(spec.seed, cell.replicate));
         let mut walls = [0.0; MAX_SPECIES];
@@ -141,6 +142,7 @@ impl<'a> Starts<'a> {
     }
 }
 
+/// In a solid, every slice shows the picture.
 fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
     let values: Vec<_> = Picture::open(path)?.resized(mesh).brightness();
     if 2.0 * values.iter().sum::<f32>() > values.len() as f32 {
@@ -149,7 +151,7 @@ fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
             "{name} is mostly bright, and its bright parts are the disturbance; invert a drawing on white"
         );
     }
-    Ok(Field { mesh, values: values.into_iter().map(f64::from).collect() })
+    Ok(Field { mesh, values: values.repeat(mesh.nz).into_iter().map(f64::from).collect() })
 }
 
 /// Black is the background, and white the ink.

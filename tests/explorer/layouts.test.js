@@ -176,3 +176,18 @@ test("a large run says that it has thinned its pictures, and when cells are too 
   assert.equal(await selectedCell(page), cell);
   assert.match(await page.textContent("#cell-caption"), /leaves out the picture/);
 });
+
+test("a map of solids shows isosurfaces, and says that the live view cannot run them", async () => {
+  const solids = "--size 32x28x24 --length 0.384 --time 1000 --feed 0.03 --kill 0.055,0.06,0.08";
+  const page = await explore(simulate(`sweep ${solids}`), { fragment: "cell=0" });
+  assert.match(await page.textContent("#run-facts"), /32 × 28 × 24 mesh/);
+  assert.match(await page.textContent("#live-alert"), /three dimensions/);
+  await page.waitForFunction(() => {
+    const canvas = document.querySelector("#cell-field");
+    const at = (share) => {
+      const [x, y] = [canvas.width * share, canvas.height * share];
+      return String(canvas.getContext("2d").getImageData(x, y, 1, 1).data);
+    };
+    return at(0) === "255,255,255,255" && at(0.5) !== at(0);
+  });
+});

@@ -48,6 +48,9 @@ impl Label {
 
     /// That of the regime, or of the best guess at it.
     pub fn family(&self, features: &Features) -> Option<Family> {
+        if features.shape.is_solid() {
+            return None;
+        }
         let is_line = features.shape.is_line() && self.runner_up.is_none();
         match (self.name?, features.shape.blue_fraction.filter(|_| is_line)) {
             (_, Some(blue)) => Some(if blue > 0.5 { Family::Holes } else { Family::Spots }),
@@ -125,14 +128,18 @@ fn patterned(features: &Features, domain: Domain) -> Label {
         None if is_line || regime == Regime::Beta => label,
         None => numerics::check_room(label, features, domain),
     };
-    let label = if is_line { on_a_line(label) } else { label };
+    let label = match is_line {
+        _ if features.shape.is_solid() => off_the_plane(Label { caveat: None, ..label }, "three"),
+        true => off_the_plane(label, "one"),
+        false => label,
+    };
     numerics::check_mesh(label, features, domain)
 }
 
-fn on_a_line(label: Label) -> Label {
+fn off_the_plane(label: Label, dimensions: &str) -> Label {
     Label {
         runner_up: None,
-        ..label.abstain("one-dimensional, so the letters do not apply".into())
+        ..label.abstain(format!("{dimensions}-dimensional, so the letters do not apply"))
     }
 }
 

@@ -2,13 +2,17 @@
 //! of time or length.
 
 mod pattern;
+mod solid;
+#[cfg(test)]
+mod solid_tests;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 use super::{Domain, Dynamics, PERIODIC, brief, dynamics, numerics};
-use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, Motion};
+use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, Motion, STANDING};
 pub(crate) use pattern::Pattern;
+pub(crate) use solid::Phase;
 
 type Label = super::Label<Pattern>;
 
@@ -32,8 +36,6 @@ const IN_PHASE: f64 = 0.93;
 const FAINTEST: f64 = 1e-3;
 /// With this share and no spiral, it may be on its way there.
 const NEARLY_IN_PHASE: f64 = 0.3;
-/// Waves stand if this share of their motion does.
-const STANDING: f64 = 0.7;
 /// A front moves if it has come this many edge widths while it was watched.
 const ADVANCING: f64 = 0.5;
 const LONGER: &str = "use a longer --time";
@@ -53,6 +55,7 @@ fn by_tree(features: &Features) -> Label {
         Some(_) if shape.outline.is_none() => {
             Label::unclassified("measured by an earlier release; run `feedkill classify` on it")
         }
+        Some(_) if shape.is_solid() => solid::SOLID.label(features),
         Some(_) if shape.is_line() => tree::LINE.label(features),
         Some(_) => tree::PLANE.label(features),
     }

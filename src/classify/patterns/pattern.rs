@@ -30,6 +30,10 @@ pub(crate) enum Pattern {
     Foam,
     /// A row of peaks on a line.
     Periodic,
+    Spheres,
+    Tubes,
+    Lamellae,
+    Network,
     Localised,
     Front,
     Waves,
@@ -51,6 +55,10 @@ impl Pattern {
             Self::Mixed => "M",
             Self::Foam => "Fo",
             Self::Periodic => "P",
+            Self::Spheres => "S",
+            Self::Tubes => "Tu",
+            Self::Lamellae => "La",
+            Self::Network => "N",
             Self::Localised => "L",
             Self::Front => "Fr",
             Self::Waves => "W",
@@ -62,5 +70,10 @@ impl Pattern {
     /// Whether it has a wavelength, which a narrow domain may not hold.
     pub fn is_lattice(self) -> bool {
         matches!(self, Self::Spots | Self::Holes | Self::Stripes | Self::Mixed)
+            || self.needs_a_solid()
+    }
+
+    pub fn needs_a_solid(self) -> bool {
+        matches!(self, Self::Spheres | Self::Tubes | Self::Lamellae | Self::Network)
     }
 }

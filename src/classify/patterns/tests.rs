@@ -9,8 +9,8 @@ use crate::domain::{Boundary, Mesh};
 use crate::measure::tests::{from_lattice, wrapped};
 use crate::measure::{Analyser, History, Peaks, range, unit_of};
 
-const PLANE: Mesh = Mesh { nx: 160, ny: 160 };
-const LINE: Mesh = Mesh { nx: 400, ny: 1 };
+const PLANE: Mesh = Mesh::plane(160, 160);
+const LINE: Mesh = Mesh::plane(400, 1);
 const SAMPLES: usize = 60;
 
 type Scene = fn(f64, f64, f64) -> f64;

@@ -34,16 +34,19 @@ fn loops(features: &Features) -> Option<f64> {
 }
 
 pub(super) const STIRRED: Question = question!(stirring > 0.63, 0.035, "restless", "lasting");
-const RIGID: Question = question!(motion.rigidity > 0.8, 0.03, "drifts as one", "changes shape");
-const REGULAR: Question = question!(regularity > 1.0, 0.07, "a steady beat", "no steady beat");
-const ONE_WAVELENGTH: Question =
+pub(super) const RIGID: Question =
+    question!(motion.rigidity > 0.8, 0.03, "drifts as one", "changes shape");
+pub(super) const REGULAR: Question =
+    question!(regularity > 1.0, 0.07, "a steady beat", "no steady beat");
+pub(super) const ONE_WAVELENGTH: Question =
     question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
 const SOME_SPOTS: Question =
     question!(shape.spot_share > 0.33, 0.05, "made of spots", "made of fronts");
 const BUSY: Question = question!(swings > 20.0, 2.0, "many swings", "few swings");
 
-const PLATEAUS: Question = question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
-const WIDE_PLATEAUS: Question =
+pub(super) const PLATEAUS: Question =
+    question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
+pub(super) const WIDE_PLATEAUS: Question =
     question!(shape.plateau > 7.0, 0.6, "wide plateaus", "narrow plateaus");
 const LONG_OUTLINE: Question = question!(shape.outline > 4.5, 0.2, "many borders", "few borders");
 const SEVERAL_BORDERS: Question =

@@ -1,4 +1,5 @@
-//! A cell's rows, cut into one band per thread.
+//! A cell's rows, cut into one band per thread. In a solid, each whole slice at one z stands for a
+//! row, and z for y.
 //!
 //! Each band carries a halo of rows copied from beyond its edges, and can take as many steps alone
 //! as the halo is deep. The boundary in y is nothing more than the choice of which rows to copy.
@@ -27,7 +28,7 @@ const COPY_VECTORS: usize = 16;
 const DEPTHS: [usize; 5] = [2, 3, 4, 5, DEEPEST];
 const DEEPEST: usize = 8;
 
-/// A row of the mesh, as a kernel lays it out.
+/// A row of a plane or a slice of a solid, as a kernel lays it out.
 pub(super) type Line<T> = Box<[T]>;
 
 /// A time step, and the layout of the rows that it works on.
@@ -42,10 +43,11 @@ pub(super) trait Kernel: Send + Sync {
     /// Takes the constants of the next cell.
     fn load(&mut self, parameters: &Parameters);
 
-    fn pack(&self, field: &Field, y: usize, row: &mut [Self::Element]);
+    /// Fills the line with this `index` along the outer axis.
+    fn pack(&self, field: &Field, index: usize, line: &mut [Self::Element]);
 
-    /// Writes one species into `values`, in the order of x.
-    fn unpack(&self, row: &[Self::Element], species: usize, values: &mut [f64]);
+    /// Writes one species into `values`, in row-major order.
+    fn unpack(&self, line: &[Self::Element], species: usize, values: &mut [f64]);
 
     /// Takes `depth` steps in one wavefront. The result is the first `rows.len() - 2 depth` rows.
     /// The first row lies at the y of `top`, which may be beyond the boundary.
@@ -65,19 +67,19 @@ pub(super) struct Bands<K: Kernel> {
 
 impl<K: Kernel> Bands<K> {
     pub fn new(kernel: K, grid: &Grid, threads: usize) -> Self {
-        let mesh = grid.mesh;
+        let (mesh, len) = (grid.mesh, grid.mesh.outer_len());
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
-        let height = mesh.ny.div_ceil(count);
+        let height = len.div_ceil(count);
         let halo = (height / HALO_SHARE).clamp(1, if count > 1 { SHARED_HALO } else { DEEPEST });
         let mut depths = DEPTHS.map(|depth| depth.min(halo)).to_vec();
         depths.dedup();
         let shapes = (kernel.blocks().iter())
             .flat_map(|&block| depths.iter().map(move |&depth| Shape { block, depth }));
         let band = |first: usize| {
-            let rows = height.min(mesh.ny - first) + 2 * halo;
+            let rows = height.min(len - first) + 2 * halo;
             (0..rows).map(|_| kernel.blank()).collect()
         };
-        let bands = (0..mesh.ny).step_by(height).map(band).collect();
+        let bands = (0..len).step_by(height).map(band).collect();
         Self { grid: *grid, kernel, bands, height, halo, race: Race::new(shapes) }
     }
 }
@@ -85,7 +87,7 @@ impl<K: Kernel> Bands<K> {
 impl<K: Kernel> Stepper for Bands<K> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.kernel.load(parameters);
-        for y in 0..field.mesh.ny {
+        for y in 0..field.mesh.outer_len() {
             self.kernel.pack(
                 field,
                 y,
@@ -94,7 +96,11 @@ impl<K: Kernel> Stepper for Bands<K> {
         }
     }
 
-    fn read(&self, species: usize, values: &mut [f64]) {
+    fn read(&self, species: usize, z: usize, values: &mut [f64]) {
+        if self.grid.mesh.is_solid() {
+            let slice = &self.bands[z / self.height][self.halo + z % self.height];
+            return self.kernel.unpack(slice, species, values);
+        }
         let nx = self.grid.mesh.nx;
         let mut parts: Vec<_> = values.chunks_mut(self.height * nx).collect();
         each(&mut parts, |band, values| {
@@ -143,7 +149,7 @@ fn fill_halos<T: Copy + Send + Sync>(
         let starts = [top - steps as isize, top + interiors[band].len() as isize];
         for (side, start) in sides.iter_mut().zip(starts) {
             for (row, y) in side.iter_mut().zip(start..) {
-                let y = grid.boundary.fold(y, grid.mesh.ny);
+                let y = grid.boundary.fold(y, grid.mesh.outer_len());
                 let source = interiors[y / height][y % height].chunks(COPY_VECTORS);
                 row.chunks_mut(COPY_VECTORS)
                     .zip(source)

@@ -15,7 +15,7 @@ mod vector;
 use pulp::Simd;
 
 use super::{Engine, Order, Reply, Scheme};
-use crate::domain::{Field, Integrator, Precision, Tally};
+use crate::domain::{Field, Integrator, Mesh, Precision, Tally};
 use crate::error::{Result, bad_input};
 use crate::model::Parameters;
 use bands::Bands;
@@ -63,8 +63,8 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
 trait Stepper: Send {
     fn write(&mut self, parameters: &Parameters, field: &Field);
 
-    /// Writes one species into `values`, in row-major order.
-    fn read(&self, species: usize, values: &mut [f64]);
+    /// Writes one species at one `z` into `values`, in row-major order.
+    fn read(&self, species: usize, z: usize, values: &mut [f64]);
 
     fn advance(&mut self, steps: usize);
 }
@@ -111,42 +111,62 @@ impl InstructionSet {
 }
 
 struct CpuEngine {
-    stepper: Box<dyn Stepper>,
+    cell: Reader,
+    species: usize,
     measured: usize,
-    /// The cell in row-major order, refreshed whenever it is observed.
-    field: Field,
     tally: Tally,
+}
+
+/// A stepper, and what it takes to read its cell without a second copy of it.
+struct Reader {
+    stepper: Box<dyn Stepper>,
+    mesh: Mesh,
+    slice: Vec<f64>,
+}
+
+impl Reader {
+    /// One species in float32.
+    fn narrow(&mut self, species: usize) -> Vec<f32> {
+        let mut values = Vec::with_capacity(self.mesh.points());
+        for z in 0..self.mesh.nz {
+            self.stepper.read(species, z, &mut self.slice);
+            values.extend(self.slice.iter().map(|&value| value as f32));
+        }
+        values
+    }
+
+    fn field(&self, species: usize) -> Field {
+        let mut field = Field::uniform(self.mesh, &vec![0.0; species]);
+        for (index, slice) in field.values.chunks_mut(self.slice.len()).enumerate() {
+            self.stepper.read(index / self.mesh.nz, index % self.mesh.nz, slice);
+        }
+        field
+    }
 }
 
 impl CpuEngine {
     fn new(stepper: Box<dyn Stepper>, scheme: &Scheme) -> Self {
-        let field = Field::uniform(scheme.grid.mesh, &vec![0.0; scheme.species()]);
+        let mesh = scheme.grid.mesh;
         Self {
-            stepper,
+            cell: Reader { stepper, mesh, slice: vec![0.0; mesh.nx * mesh.ny] },
+            species: scheme.species(),
             measured: scheme.measured,
-            tally: Tally::new(field.mesh, &field.narrow(0)),
-            field,
+            tally: Tally::from_values(mesh, vec![0.0; Tally::len(mesh)]),
         }
     }
 
     fn carry_out(&mut self, order: &Order) -> Reply {
-        let Self { stepper, field, tally, measured } = self;
+        let Self { ref mut cell, ref mut tally, species, measured } = *self;
         for leg in 0..order.legs {
-            stepper.advance(order.steps as usize);
+            cell.stepper.advance(order.steps as usize);
             if let Some(first) = order.first_sample {
-                stepper.read(*measured, field.species_mut(*measured));
-                tally.add((first + leg) as usize, &field.narrow(*measured));
+                tally.add((first + leg) as usize, &cell.narrow(measured));
             }
         }
-        if order.probe || order.fetch_field {
-            field
-                .each_species_mut()
-                .enumerate()
-                .for_each(|(species, values)| stepper.read(species, values));
-        }
+        let each_species = (0..species).map(|index| cell.narrow(index));
         Reply {
-            probe: order.probe.then(|| tally.probe(field, *measured)),
-            field: order.fetch_field.then(|| field.clone()),
+            probe: order.probe.then(|| tally.probe(each_species, measured)),
+            field: order.fetch_field.then(|| cell.field(species)),
             tally: order.fetch_tally.then(|| tally.clone()),
         }
     }
@@ -164,7 +184,7 @@ impl Engine for CpuEngine {
         field: &Field,
         tally: Option<&Tally>,
     ) -> Result<()> {
-        self.stepper.write(parameters, field);
+        self.cell.stepper.write(parameters, field);
         self.tally =
             tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, &field.narrow(self.measured)));
         Ok(())

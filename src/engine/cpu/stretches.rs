@@ -5,11 +5,13 @@
 //! only at the two ends. When the lanes do not divide the row, the first few stretches are one
 //! point short, and fill up with a copy of the next stretch's first point.
 
-use crate::domain::Grid;
+use crate::domain::{Grid, Mesh};
 
 pub(super) struct Stretches {
     pub lanes: usize,
     pub vectors: usize,
+    /// The rows in one line of a band: one, or those of a slice.
+    pub rows: usize,
     /// How many lanes, from lane 0, hold a short stretch.
     pub short_lanes: usize,
     /// The x of every lane of every vector.
@@ -20,18 +22,24 @@ impl Stretches {
     /// A row that is narrower than a vector is continued as its boundary dictates.
     pub fn continued(grid: &Grid, lanes: usize) -> Self {
         let nx = grid.mesh.nx;
-        Self::new(nx * lanes.div_ceil(nx), lanes, |x| grid.boundary.fold(x as isize, nx))
+        Self::new(grid.mesh, nx * lanes.div_ceil(nx), lanes, |x| grid.boundary.fold(x as isize, nx))
     }
 
     /// A row that is narrower than a vector repeats its last point.
-    pub fn padded(nx: usize, lanes: usize) -> Self {
-        Self::new(nx.max(lanes), lanes, |x| x.min(nx - 1))
+    pub fn padded(mesh: Mesh, lanes: usize) -> Self {
+        Self::new(mesh, mesh.nx.max(lanes), lanes, |x| x.min(mesh.nx - 1))
     }
 
-    fn new(width: usize, lanes: usize, fold: impl Fn(usize) -> usize) -> Self {
+    fn new(mesh: Mesh, width: usize, lanes: usize, fold: impl Fn(usize) -> usize) -> Self {
         let vectors = width.div_ceil(lanes);
-        let mut stretches =
-            Self { lanes, vectors, short_lanes: vectors * lanes - width, sources: Vec::new() };
+        let rows = if mesh.is_solid() { mesh.ny } else { 1 };
+        let mut stretches = Self {
+            lanes,
+            vectors,
+            rows,
+            short_lanes: vectors * lanes - width,
+            sources: Vec::new(),
+        };
         let source = |index: usize| fold(stretches.start(index % lanes) + index / lanes);
         stretches.sources = (0..vectors * lanes).map(source).collect();
         stretches

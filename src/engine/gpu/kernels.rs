@@ -1,8 +1,9 @@
-//! The stepping kernels by name, and the shape that each takes on an adapter and a mesh.
+//! The stepping kernels by name.
 
 use std::collections::HashSet;
 
 use super::model::ShaderModel;
+use super::shapes::{March, Stream, Tile, Trade};
 use crate::domain::{Mesh, Stencil};
 
 /// The kernel that every adapter can run. It also takes the steps that do not fill a streaming pass.
@@ -37,6 +38,8 @@ impl Abilities {
 pub(super) enum Kernel {
     Tile(Tile),
     Stream(Stream),
+    /// What a tile is on a solid.
+    March(March),
 }
 
 impl Kernel {
@@ -59,6 +62,9 @@ impl Kernel {
         let others =
             ["relay:5x4", "relay:5x2", "relay:2x5x64", PLAIN, "tile:10", "tile:20", "tile:100"];
         names.extend(others.map(String::from));
+        if model.scheme.grid.mesh.is_solid() {
+            names = ["tile:2", "tile:4", PLAIN].map(String::from).into();
+        }
         let mut seen = HashSet::new();
         names.retain(|name| match Self::named(abilities, model, name) {
             // On a low mesh, filling the pipeline would be most of the work.
@@ -78,9 +84,15 @@ impl Kernel {
         const UNKNOWN: &str = "the names are tile, tile:HALO, stream:SHAPE and relay:SHAPE, where \
                                SHAPE is STAGESxTEAMS (1 to 6 by 2 to 16) or STAGESxTEAMSxLANES";
         const TOO_LARGE: &str = "it does not fit in a workgroup";
-        let (family, numbers) = name.split_once(':').unwrap_or((name, "5"));
+        let is_solid = model.scheme.grid.mesh.is_solid();
+        let (family, numbers) =
+            name.split_once(':').unwrap_or((name, if is_solid { "1" } else { "5" }));
         let numbers: Vec<u32> = numbers.split('x').map(|text| text.parse().unwrap_or(0)).collect();
         let (stages, teams, lanes) = match numbers[..] {
+            [stages @ 1..=March::MAX_STAGES] if family == "tile" && is_solid => {
+                return March::new(abilities, model, stages).map(Self::March).ok_or(TOO_LARGE);
+            }
+            _ if is_solid => return Err("in 3D the names are tile, and tile:HALO up to tile:8"),
             [halo @ 1..=Tile::MAX_STEPS] if family == "tile" => {
                 return Tile::new(abilities, model, halo).map(Self::Tile).ok_or(TOO_LARGE);
             }
@@ -107,20 +119,22 @@ impl Kernel {
         pipeline.fitted(abilities, model).map(Self::Stream).ok_or(TOO_LARGE)
     }
 
-    /// The steps in one dispatch. A tile may take fewer.
+    /// The steps in one dispatch. All but a stream may take fewer.
     pub fn depth(&self) -> u32 {
         match self {
             Self::Tile(tile) => tile.depth(),
             Self::Stream(stream) => stream.stages * stream.teams,
+            Self::March(march) => march.stages,
         }
     }
 
     /// The least and the most bands into which it can cut a cell. A tile has no choice.
     pub fn bands(&self, mesh: Mesh) -> [u32; 2] {
-        let ny = mesh.ny as u32;
+        let len = mesh.outer_len() as u32;
         match self {
             Self::Tile(Tile([_, y])) => [y.tiles; 2],
-            Self::Stream(_) => [ny.div_ceil(Stream::MAX_BAND), ny],
+            Self::Stream(_) => [len.div_ceil(Stream::MAX_BAND), len],
+            Self::March(_) => [len.div_ceil(March::MAX_BAND), len],
         }
     }
 
@@ -129,134 +143,7 @@ impl Kernel {
         match self {
             Self::Tile(Tile([x, _])) => x.tiles,
             Self::Stream(stream) => stream.strips,
+            Self::March(March { spans: [x, y], .. }) => x.tiles * y.tiles,
         }
-    }
-}
-
-/// The shape of `shaders/tile.wgsl`, along x and along y.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Tile(pub [Span; 2]);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Span {
-    pub threads: u32,
-    /// The points that a thread holds.
-    pub patch: u32,
-    /// 0 if one tile spans the mesh.
-    pub halo: u32,
-    tiles: u32,
-}
-
-impl Span {
-    /// The ways in which at most `threads` threads can cover `len` points.
-    fn options(len: u32, threads: u32, halo: u32, patch: u32) -> impl Iterator<Item = Self> {
-        let whole = (1..=patch)
-            .filter(move |&patch| len.is_multiple_of(patch) && len / patch <= threads)
-            .map(move |patch| Self { threads: len / patch, patch, halo: 0, tiles: 1 });
-        let threads = threads.min((len + 2 * halo).div_ceil(patch));
-        let inner = (threads * patch).saturating_sub(2 * halo);
-        whole.chain((inner > 0).then(|| Self { threads, patch, halo, tiles: len.div_ceil(inner) }))
-    }
-}
-
-impl Tile {
-    const MAX_THREADS: u32 = 256;
-    /// The steps of a dispatch that no halo limits.
-    const MAX_STEPS: u32 = 250;
-
-    /// The least wasteful shape, if any fits.
-    fn new(abilities: &Abilities, model: &ShaderModel, halo: u32) -> Option<Self> {
-        let mesh = model.scheme.grid.mesh;
-        // The widest patch whose points, with their sides, fit in a thread's registers.
-        let patch = match model.point_bytes() {
-            ..=8 => 4,
-            16 => 3,
-            _ => 2,
-        };
-        let threads = abilities.threads.min(Self::MAX_THREADS);
-        let along_x = (0..=threads.ilog2())
-            .flat_map(|power| Span::options(mesh.nx as u32, 1 << power, halo, patch));
-        let shapes = along_x.flat_map(|x| {
-            let rows = (0..=(threads / x.threads).ilog2()).map(|power| 1 << power);
-            rows.flat_map(move |rows| Span::options(mesh.ny as u32, rows, halo, patch))
-                .map(move |y| Self([x, y]))
-        });
-        shapes
-            .filter(|tile| tile.shared_bytes(model) <= abilities.shared_bytes)
-            .min_by_key(Self::cost)
-    }
-
-    fn shared_bytes(&self, model: &ShaderModel) -> u32 {
-        let Self([x, y]) = self;
-        x.threads
-            * y.threads
-            * 2
-            * (x.patch + y.patch * (1 + u32::from(model.trades_centres)))
-            * model.point_bytes()
-    }
-
-    /// The work of one step of a cell. Threads come in 32s, and pay for their edges as for points.
-    fn cost(&self) -> u64 {
-        let Self([x, y]) = self;
-        let threads = (x.threads * y.threads).next_multiple_of(32);
-        let tile = threads * (x.patch * y.patch + x.patch + y.patch);
-        u64::from(x.tiles) * u64::from(y.tiles) * u64::from(tile)
-    }
-
-    fn depth(&self) -> u32 {
-        let halos = self.0.iter().map(|span| span.halo);
-        halos.filter(|&halo| halo > 0).min().unwrap_or(Self::MAX_STEPS)
-    }
-}
-
-/// The shape of `shaders/stream.wgsl`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Stream {
-    pub trade: Trade,
-    pub lanes: u32,
-    pub points: u32,
-    pub stages: u32,
-    pub teams: u32,
-    strips: u32,
-}
-
-/// How the lanes of a team get their neighbours' points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Trade {
-    Shuffle,
-    Relay,
-}
-
-impl Stream {
-    /// The floats that a lane holds of a row. A stage takes twice as many registers.
-    const MAX_FLOATS: u32 = 16;
-    const MAX_POINTS: u32 = 8;
-    /// A taller band would save under 8% of the work.
-    const MAX_BAND: u32 = 512;
-
-    /// This pipeline with the least wasteful number of points a lane, if any fits.
-    fn fitted(self, abilities: &Abilities, model: &ShaderModel) -> Option<Self> {
-        let Self { lanes, stages, teams, .. } = self;
-        let nx = model.scheme.grid.mesh.nx as u32;
-        let shape = |points: u32| {
-            let width = lanes * points;
-            let inner = if width == nx { nx } else { width.saturating_sub(2 * stages * teams) };
-            (inner > 0).then(|| Self { points, strips: nx.div_ceil(inner), ..self })
-        };
-        let floats = if model.is_long() { Self::MAX_FLOATS / 2 } else { Self::MAX_FLOATS };
-        (1..=Self::MAX_POINTS.min(floats / model.channels() as u32))
-            .filter_map(shape)
-            .filter(|shape| {
-                shape.shared_bytes(model) <= abilities.shared_bytes
-                    && lanes * teams <= abilities.threads
-            })
-            // The extra point stands for a row's trades and hand-over.
-            .min_by_key(|shape| shape.strips * (shape.points + 1))
-    }
-
-    fn shared_bytes(&self, model: &ShaderModel) -> u32 {
-        let handover = (self.teams + 1) * self.points;
-        let posted = if self.trade == Trade::Relay { 2 * self.stages * self.teams } else { 0 };
-        2 * (handover + posted) * self.lanes * model.point_bytes()
     }
 }

@@ -38,15 +38,16 @@ impl Memory {
         let (gpu, mesh) = (&programs.gpu, programs.grid.mesh);
         let limits = gpu.device.limits();
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let layers = programs.model.layers();
-        let texels = (2 * layers * mesh.points()) as u64;
-        let slot_bytes = texels * u64::from(programs.model.texel_bytes()) + tally_bytes(mesh);
+        let texels = Texels::of(programs);
         // No API reports a device's memory on every platform, so its kind sets the first try.
         let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
-        let mut slots = (wanted.min(MAX_SLOTS))
-            .min(limits.max_texture_array_layers as usize / layers)
-            .min((buffer_bytes / tally_bytes(mesh)) as usize)
-            .min((share / slot_bytes).max(1) as usize);
+        let allowed = |texels: Texels| {
+            (limits.max_texture_array_layers as usize / texels.layers())
+                .min((buffer_bytes / tally_bytes(texels.mesh)) as usize)
+        };
+        let slot_bytes = texels.slot_bytes();
+        let mut slots =
+            wanted.min(MAX_SLOTS).min(allowed(texels)).min((share / slot_bytes).max(1) as usize);
         while slots > 0 {
             // Uploads need memory too, and a failed one loses the device. So the slots must fit
             // beside half as much again, which is then left to uploads and to other programs.
@@ -61,9 +62,16 @@ impl Memory {
             }
             slots /= 2;
         }
+        let fits = |&mesh: &Mesh| {
+            let texels = texels.on(mesh);
+            allowed(texels) > 0
+                && texels.slot_bytes() <= share
+                && mesh.longest() <= limits.max_texture_dimension_2d as usize
+        };
         Err(bad_input!(
-            "a {mesh} mesh does not fit on {}; use a smaller --size, or --backend cpu",
-            gpu.adapter.name()
+            "a {mesh} mesh does not fit on {}; use a smaller --size, such as {}, or --backend cpu",
+            gpu.adapter.name(),
+            mesh.smaller().find(fits).unwrap_or(mesh)
         ))
     }
 
@@ -74,7 +82,7 @@ impl Memory {
         let texture = || {
             gpu.device.create_texture(&wgpu::TextureDescriptor {
                 label: None,
-                size: extent(mesh, slots * texels.layers),
+                size: extent(mesh, slots * texels.layers()),
                 mip_level_count: 1,
                 sample_count: 1,
                 dimension: wgpu::TextureDimension::D2,
@@ -116,7 +124,7 @@ impl Memory {
     }
 
     pub fn slots(&self) -> usize {
-        self.fields[0].depth_or_array_layers() as usize / self.texels.layers
+        self.fields[0].depth_or_array_layers() as usize / self.texels.layers()
     }
 
     pub fn load(&self, slot: usize, coefficients: &[u8], field: &Field, tally: &[f32]) {
@@ -127,7 +135,7 @@ impl Memory {
             self.layer(slot),
             bytemuck::cast_slice(&texels),
             layout,
-            extent(mesh, self.texels.layers),
+            extent(mesh, self.texels.layers()),
         );
         let offset = (slot * coefficients.len()) as u64;
         queue.write_buffer(&self.coefficients, offset, coefficients);
@@ -214,7 +222,7 @@ impl Memory {
                 encoder.copy_texture_to_buffer(
                     self.layer(order.slot),
                     target,
-                    extent(mesh, self.texels.layers),
+                    extent(mesh, self.texels.layers()),
                 );
             }
             if order.fetch_tally {
@@ -272,7 +280,7 @@ impl Memory {
 
     fn layer(&self, slot: usize) -> wgpu::TexelCopyTextureInfo<'_> {
         wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d { x: 0, y: 0, z: (slot * self.texels.layers) as u32 },
+            origin: wgpu::Origin3d { x: 0, y: 0, z: (slot * self.texels.layers()) as u32 },
             ..self.fields[0].as_image_copy()
         }
     }
@@ -317,6 +325,7 @@ pub(super) fn combine(
     Ok(Probe {
         finite: parts.iter().all(|part| part.non_finite == 0),
         ranges: (0..species).map(range).collect(),
-        change: parts.iter().map(|part| f64::from(part.change)).sum::<f64>() / mesh.points() as f64,
+        change: parts.iter().map(|part| f64::from(part.change)).sum::<f64>()
+            / Tally::lattice(mesh).points() as f64,
     })
 }

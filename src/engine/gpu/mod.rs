@@ -1,5 +1,5 @@
-//! The GPU engine: each cell is a layer of a texture array, and one dispatch advances them all by
-//! several time steps.
+//! The GPU engine: each cell, or each slice of a solid one, is a layer of a texture array, and one
+//! dispatch advances them all by several time steps.
 
 mod adapter;
 #[cfg(test)]
@@ -13,6 +13,7 @@ mod plan;
 mod programs;
 mod proof;
 mod shader;
+mod shapes;
 mod stepper;
 mod stopwatch;
 #[cfg(test)]

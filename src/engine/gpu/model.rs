@@ -44,7 +44,7 @@ impl ShaderModel {
         self.scheme.precision == Precision::Double
     }
 
-    /// The layers of a texture that one cell takes. `shaders/float64.wgsl` says why.
+    /// The layers of a texture that one cell takes for each z. `shaders/float64.wgsl` says why.
     pub fn layers(&self) -> usize {
         if self.is_double() { 3 } else { 1 }
     }
@@ -52,10 +52,6 @@ impl ShaderModel {
     /// Of a `Point` in a workgroup's memory.
     pub fn point_bytes(&self) -> u32 {
         (self.channels() * self.scheme.precision.bytes()) as u32
-    }
-
-    pub fn texel_bytes(&self) -> u32 {
-        (self.channels() * size_of::<f32>()) as u32
     }
 
     pub fn format(&self) -> TextureFormat {
@@ -109,7 +105,11 @@ impl ShaderModel {
         let grid = &self.scheme.grid;
         let count = declare(&[("CONSTANTS", self.coefficient_count())], "u");
         let fixed = declare(
-            &[("FIXED_X", grid.is_fixed_along(0)), ("FIXED_Y", grid.is_fixed_along(1))],
+            &[
+                ("FIXED_X", grid.is_fixed_along(0)),
+                ("FIXED_Y", grid.is_fixed_along(1)),
+                ("FIXED_Z", grid.is_fixed_along(2)),
+            ],
             "",
         );
         let wall = |species| format!("cell.constants[{}]", rates.constants.len() + species);
@@ -118,7 +118,7 @@ impl ShaderModel {
             "{count}{fixed}{EQUATIONS}\n\
              fn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n\
              fn rates(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
-             rise_y: Point, position: vec2<Real>) -> Point {{\n{}\n}}\n",
+             rise_y: Point, rise_z: Point, position: vec3<Real>) -> Point {{\n{}\n}}\n",
             walls.join(", "),
             rates.wgsl()
         )

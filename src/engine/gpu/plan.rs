@@ -19,7 +19,7 @@ const JOB_ALIGNMENT: usize = 256 / size_of::<u32>();
 pub(super) struct Method {
     pub mesh: Mesh,
     pub kernel: Kernel,
-    /// Into how many bands a streaming kernel cuts each cell.
+    /// Into how many bands a streaming or marching kernel cuts each cell.
     pub bands: u32,
     /// Takes the steps that do not fill a streaming pass.
     pub plain: Kernel,
@@ -37,7 +37,7 @@ struct Pass {
 
 impl Method {
     fn kernel(&self, streams: bool) -> Kernel {
-        if streams || matches!(self.kernel, Kernel::Tile(_)) { self.kernel } else { self.plain }
+        if streams || !matches!(self.kernel, Kernel::Stream(_)) { self.kernel } else { self.plain }
     }
 
     fn passes(&self, order: &Order) -> Vec<Pass> {
@@ -113,10 +113,11 @@ impl Plan {
         jobs: Vec<Job>,
     ) {
         let Some(steps) = jobs.iter().map(|job| job.steps).max() else { return };
-        let (ny, [least, most]) = (method.mesh.ny as u32, kernel.bands(method.mesh));
-        let band = ny.div_ceil(method.bands.clamp(least, most));
-        let bands = if matches!(kernel, Kernel::Tile(_)) { least } else { ny.div_ceil(band) };
-        let band_updates = method.mesh.nx as u64 * u64::from(band) * u64::from(steps.max(1));
+        let (len, [least, most]) = (method.mesh.outer_len() as u32, kernel.bands(method.mesh));
+        let band = len.div_ceil(method.bands.clamp(least, most));
+        let bands = if matches!(kernel, Kernel::Tile(_)) { least } else { len.div_ceil(band) };
+        let line = method.mesh.points() as u64 / u64::from(len);
+        let band_updates = line * u64::from(band) * u64::from(steps.max(1));
         let bands_at_once = (method.most_updates / band_updates).clamp(1, u32::MAX.into()) as u32;
         for cells in jobs.chunks((bands_at_once / bands).max(1) as usize) {
             for first_group in (0..bands).step_by(bands_at_once as usize) {

@@ -36,7 +36,7 @@ struct Case {
 impl Case {
     /// The user's own values might diverge. These are tame, and keep the form of the step.
     fn of_gray_scott(scheme: &Scheme, incremental: bool, steps: u32) -> Self {
-        let spread = scheme.grid.dx().powi(2) / 5.0;
+        let spread = scheme.grid.dx().powi(2) / if scheme.grid.mesh.is_solid() { 7.0 } else { 5.0 };
         let dt = if incremental { 0.5 } else { 1.0 };
         let parameters = Parameters::new(vec![0.04, 0.06, spread, spread / 2.0], dt);
         Self { levels: vec![1.0; 2], ..Self::new(scheme, parameters, &[0.5, 0.25], 0.5, steps) }
@@ -115,7 +115,7 @@ impl Trial {
         });
         let depth = |kernel: &Kernel| match kernel {
             Kernel::Tile(_) => kernel.depth().min(TILE_STEPS),
-            Kernel::Stream(_) => kernel.depth(),
+            Kernel::Stream(_) | Kernel::March(_) => kernel.depth(),
         };
         let steps = 3 + kernels.iter().map(depth).fold(depth(&plain), u32::max);
         let cases = match scheme.has_trace() {

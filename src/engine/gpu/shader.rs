@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::kernels::{Kernel, Tile, Trade};
+use super::kernels::Kernel;
 use super::model::ShaderModel;
+use super::shapes::{March, Tile, Trade};
 use crate::domain::{Grid, Mesh, Plane, Stencil, Tally};
 use crate::engine::Scheme;
 use crate::model::MAX_SPECIES;
@@ -13,6 +14,7 @@ const STREAM: &str = include_str!("../../../shaders/stream.wgsl");
 const SHUFFLE: &str = include_str!("../../../shaders/shuffle.wgsl");
 const RELAY: &str = include_str!("../../../shaders/relay.wgsl");
 const TILE: &str = include_str!("../../../shaders/tile.wgsl");
+const MARCH: &str = include_str!("../../../shaders/march.wgsl");
 const OBSERVE: &str = include_str!("../../../shaders/observe.wgsl");
 const OBSERVER_THREADS: usize = 256;
 /// The most workgroups along one axis of a dispatch that every adapter allows.
@@ -54,7 +56,7 @@ impl Shader {
     /// Changes whenever a stepping kernel does.
     pub fn fingerprint(model: &ShaderModel) -> String {
         blake3::hash(
-            [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE]
+            [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE, MARCH]
                 .concat()
                 .as_bytes(),
         )
@@ -71,7 +73,8 @@ impl Shader {
 
     /// The workgroups that `observe.wgsl` gives a cell.
     pub fn parts(self, mesh: Mesh) -> usize {
-        mesh.points().div_ceil(self.part(mesh))
+        let visited = if self == Self::Sample { Tally::lattice(mesh) } else { mesh };
+        visited.points().div_ceil(self.part(mesh))
     }
 
     /// The points of one of them. Samples are frequent, so even a lone cell's must fill the device.
@@ -111,10 +114,20 @@ impl Shader {
                 ];
                 (TILE.into(), declare(&shape, "u"))
             }
+            Self::Step { kernel: Kernel::March(March { spans: [x, y], stages }), .. } => {
+                let shape = [
+                    ("THREADS_X", x.threads),
+                    ("THREADS_Y", y.threads),
+                    ("HALO_X", x.halo),
+                    ("HALO_Y", y.halo),
+                    ("STAGES", stages),
+                ];
+                (MARCH.into(), declare(&shape, "u"))
+            }
             Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(&model.scheme)),
         };
         let extensions = if model.is_double() { "enable wgpu_f64;\n" } else { "" };
-        let sides = declare(&[("NX", mesh.nx), ("NY", mesh.ny)], "u");
+        let sides = declare(&[("NX", mesh.nx), ("NY", mesh.ny), ("NZ", mesh.nz)], "u");
         [
             extensions,
             &sides,
@@ -137,8 +150,10 @@ impl Shader {
             ("PART", self.part(mesh)),
             ("PARTS", self.parts(mesh)),
             ("TALLY_LEN", Tally::len(mesh)),
+            ("GAP", mesh.nx / Tally::lattice(mesh).nx),
             ("SITES_X", sites.nx),
             ("SITES_Y", sites.ny),
+            ("SITES_Z", sites.nz),
             ("PROBED", Plane::Probed as usize),
             ("FIRST", Plane::First as usize),
             ("LATEST", Plane::Latest as usize),

@@ -94,6 +94,7 @@ impl Engine for GpuEngine {
         self.incremental[slot] = model.scheme.is_incremental(parameters.dt);
         // A new cell needs only the first plane: its first sample resets the rest.
         let first = field.narrow(model.scheme.measured);
+        let first = Tally::on_lattice(field.mesh, &first);
         let tally = tally.map_or(&first[..], Tally::values);
         self.programs.gpu.guarded(|| {
             self.memory.load(slot, &model.coefficients(parameters), field, tally);

@@ -1,6 +1,6 @@
 // The stored pictures, decoded and coloured when they are first wanted.
 
-/* global PALETTES, RUN, bytesOf, context2d, html */
+/* global PALETTES, RUN, SOLID_DEPTH, bytesOf, context2d, html */
 /* exported Thumbnails */
 
 class Thumbnails extends EventTarget {
@@ -34,9 +34,11 @@ class Thumbnails extends EventTarget {
   /** @param {number} cell @param {string} palette */
   async coloured(cell, palette) {
     const { width, height, images } = RUN.thumbnails;
-    const grey = await createImageBitmap(new Blob([bytesOf(images[cell])]));
-    this.#scratch.drawImage(grey, 0, 0);
-    grey.close();
+    const stored = await createImageBitmap(new Blob([bytesOf(images[cell])]));
+    // An isosurface is shaded, so it comes in colour.
+    if (SOLID_DEPTH) return stored;
+    this.#scratch.drawImage(stored, 0, 0);
+    stored.close();
     const image = this.#scratch.getImageData(0, 0, width, height);
     const colours = new Uint8Array(4 * 256).fill(255);
     for (let level = 0; level < 256; level++) {

@@ -1,6 +1,6 @@
 // Painting the cells onto the map's canvas.
 
-/* global ATLAS, MARGIN, RUN, context2d, inkOn, overlaps */
+/* global SOLID_DEPTH, ATLAS, MARGIN, RUN, context2d, inkOn, overlaps */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
@@ -29,6 +29,10 @@ function thumbnailCrop(width, height) {
   const whole = RUN.thumbnails;
   if (RUN.spec.spatial_map || /^1x|x1$/.test(RUN.spec.size)) {
     return [0, 0, whole.width, whole.height];
+  }
+  if (SOLID_DEPTH) {
+    const [across, up] = [width, height].map((side) => (whole.width * side) / Math.min(width, height));
+    return [(whole.width - across) / 2, (whole.height - up) / 2, across, up];
   }
   const squareSide =
     whole.width * (Number(RUN.square_side) / Number(RUN.spec.length) || USUAL_WAVELENGTH);

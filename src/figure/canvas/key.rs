@@ -155,7 +155,7 @@ impl Key {
         page.image(
             rect,
             &Raster {
-                size: if upright { Mesh { nx: 1, ny: 256 } } else { Mesh { nx: 256, ny: 1 } },
+                size: if upright { Mesh::plane(1, 256) } else { Mesh::plane(256, 1) },
                 pixels,
             },
         );

@@ -212,7 +212,7 @@ impl Page {
     pub fn pixels(&self, rect: Rect) -> Mesh {
         let [nx, ny] =
             rect.size().map(|points| ((points * self.dpi / 72.0).round() as usize).max(1));
-        Mesh { nx, ny }
+        Mesh::plane(nx, ny)
     }
 
     pub fn image(&self, rect: Rect, raster: &Raster) {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::isosurface::Isosurface;
 use super::palette::{BLACK, Colour, ColourMap};
 use crate::domain::{Field, Mesh};
 
@@ -68,7 +69,7 @@ pub(crate) struct Look {
 }
 
 impl Look {
-    fn colour(&self, value: f32) -> Colour {
+    pub fn colour(&self, value: f32) -> Colour {
         let [low, high] = self.range;
         let rise = if self.is_reversed { high - f64::from(value) } else { f64::from(value) - low };
         if value.is_finite() { self.colours.at(rise / (high - low)) } else { BLACK }
@@ -80,7 +81,11 @@ impl Raster {
         Self { size, pixels: vec![colour; size.points()] }
     }
 
+    /// A solid is shown whole, as an isosurface.
     pub fn of_field(field: &Field, look: &Look, crop: Crop, size: Mesh) -> Self {
+        if field.mesh.is_solid() {
+            return Isosurface::of(field, look).draw(size);
+        }
         let values = resample(&field.narrow(look.species), field.mesh, crop, size);
         let colours = values.into_iter().map(|value| look.colour(value));
         let Some(height) = look.relief else { return Self { size, pixels: colours.collect() } };

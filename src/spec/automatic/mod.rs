@@ -139,7 +139,8 @@ fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
     let step = match numerics.integrator {
         Integrator::Euler => mesh.points() as f64,
         Integrator::Etdrk4 => {
-            SPECTRAL_COST * (mesh.nx.max(SPECTRAL_LINES) * mesh.ny.max(SPECTRAL_LINES / 2)) as f64
+            SPECTRAL_COST
+                * (mesh.nx.max(SPECTRAL_LINES) * (mesh.ny * mesh.nz).max(SPECTRAL_LINES / 2)) as f64
         }
     };
     step * numerics.precision.words() as f64 * numerics.time
@@ -177,11 +178,8 @@ impl Spec {
     /// What keeps ETDRK4 from a cell that has these parameters, if anything does.
     pub(super) fn spectral_obstacle(&self, values: &[f64]) -> Option<&'static str> {
         let transport = self.model.transport(&self.inputs(values));
-        let mesh = self.grid.mesh;
-        let advects = [mesh.nx, mesh.ny]
-            .iter()
-            .enumerate()
-            .any(|(axis, &len)| len > 1 && transport.advects_along(axis));
+        let sides = self.grid.mesh.sides();
+        let advects = (0..3).any(|axis| sides[axis] > 1 && transport.advects_along(axis));
         match self.grid.boundary {
             Boundary::Dirichlet => Some("dirichlet walls"),
             _ if self.model.transport_varies() => {

@@ -35,7 +35,7 @@ impl Chooser<'_> {
                 on_sides(short(length), USUAL_SIDES)
             }
             (false, true) => {
-                let longest = grid.mesh.nx.max(grid.mesh.ny) as f64;
+                let longest = grid.mesh.longest() as f64;
                 let dx = spacing().min(WAVELENGTHS * wavelength / longest) / FINER.powi(finer);
                 Grid { length: short(grid.mesh.nx as f64 * dx), ..grid }
             }

@@ -22,8 +22,9 @@ const AFTER_DIVERGING: f64 = 4.0;
 const AFTER_LONG_STEP: f64 = 2.0;
 /// Each divides a power of ten, so that round times are whole numbers of steps.
 const ROUND_NUMBERS: [f64; 7] = [8.0, 5.0, 4.0, 2.5, 2.0, 1.25, 1.0];
-/// Transport that varies in space is looked at on this many points along each side.
-const PROBES: usize = 33;
+/// Transport that varies in space is looked at on this many points along each side of a plane, and
+/// of a solid.
+const PROBES: [usize; 2] = [33, 11];
 
 /// The largest round number that is no more than `value`.
 pub(super) fn round_down(value: f64) -> f64 {
@@ -84,10 +85,11 @@ impl Spec {
 }
 
 fn probes(grid: &Grid) -> impl Iterator<Item = [f64; 3]> {
-    let along = |len: usize| {
-        let count = len.min(PROBES);
-        (0..count).map(move |probe| probe * (len - 1) / (count - 1).max(1))
-    };
     let mesh = grid.mesh;
-    along(mesh.ny).flat_map(move |y| along(mesh.nx).map(move |x| grid.position(y * mesh.nx + x)))
+    let probes = mesh.resized(|len| len.min(PROBES[usize::from(mesh.is_solid())]));
+    let (sides, counts) = (mesh.sides(), probes.sides());
+    probes.places().map(move |probe| {
+        let index = |axis: usize| probe[axis] * (sides[axis] - 1) / (counts[axis] - 1).max(1);
+        grid.position(mesh.point([0, 1, 2].map(index)))
+    })
 }

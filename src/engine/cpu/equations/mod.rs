@@ -1,5 +1,6 @@
 //! The CPU's forward Euler step for any equations, as programs that each step part of a row.
 
+mod lines;
 mod segment;
 
 use std::io;
@@ -8,8 +9,8 @@ use std::sync::Arc;
 use super::bands::{Kernel, Line};
 use super::race::Shape;
 use super::stretches::Stretches;
-use super::tape::{Format, Memory, Program, Table};
-use super::vector::{Block, Real, blocks};
+use super::tape::{Format, Program, Table};
+use super::vector::{Block, blocks};
 use crate::domain::{Field, Precision, Stencil};
 use crate::engine::Scheme;
 use crate::expression::Instructions;
@@ -59,7 +60,7 @@ impl Equations {
 
     fn in_format(scheme: &Scheme, format: Format, merged: &[bool]) -> io::Result<Self> {
         let rates = scheme.rates(true, merged);
-        let stretches = Stretches::padded(scheme.grid.mesh.nx, format.lanes());
+        let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
         let channels = scheme.species() + rates.profiles.len();
         let plan = Plan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };
         let mut table = Table::new(format, scheme.constant_count(&rates));
@@ -125,88 +126,6 @@ impl Equations {
         spares.push(std::mem::replace(self, suited));
         self.spares = spares;
     }
-
-    fn row_words(&self) -> usize {
-        self.stretches.vectors * self.channels * self.table.format.words
-    }
-
-    fn pack_as<T: Real>(&self, field: &Field, y: usize, row: &mut [T]) {
-        let lanes = self.stretches.lanes;
-        let places = row.chunks_mut(self.channels * lanes).take(self.stretches.vectors);
-        for (place, vectors) in places.enumerate() {
-            for lane in 0..lanes {
-                let point = y * field.mesh.nx + self.stretches.x_at(place, lane);
-                let species = field.each_species().map(|values| values[point]);
-                let profiles = self.scheme.profiles(&self.rates, &self.parameters, point);
-                for (channel, value) in species.chain(profiles).enumerate() {
-                    vectors[channel * lanes + lane] = T::of(value);
-                }
-            }
-        }
-    }
-
-    fn unpack_as<T: Real>(&self, row: &[T], species: usize, values: &mut [f64]) {
-        let lanes = self.stretches.lanes;
-        let at = |place: usize, lane: usize| {
-            row[(place * self.channels + species) * lanes + lane].into()
-        };
-        self.stretches.unpack(values, at);
-    }
-
-    /// Steps the middle one of three rows, which lies at `y` before folding, and writes over the first.
-    #[inline(always)]
-    fn step_row(
-        &self,
-        rows: &mut [Line<Block>],
-        y: isize,
-        segments: &[Segment],
-        image: &mut [u32],
-        scratch: &mut [u32],
-    ) {
-        let [first, middle, last, ..] = rows else { unreachable!("a step has three rows") };
-        let written: &mut [u32] = bytemuck::cast_slice_mut(first);
-        let [middle, last] = [middle, last].map(|row| bytemuck::cast_slice(row));
-        let table = bytemuck::cast_slice(&self.filled);
-        let rows = [None, Some(middle), Some(last)];
-        let grid = &self.scheme.grid;
-        let is_plain = !grid.boundary.has_walls() || (1..grid.mesh.ny as isize - 1).contains(&y);
-        // Knowing the usual case, the compiler can leave little between two calls.
-        if let ([(_, program)], true) = (segments, is_plain) {
-            return program.run(Memory { written, rows, table, scratch });
-        }
-        let rows =
-            if is_plain { rows } else { self.beside_wall([middle, last], y, image, scratch) };
-        for (start, program) in segments {
-            let rows = rows.map(|row| row.map(|row| &row[*start..]));
-            program.run(Memory { written: &mut written[*start..], rows, table, scratch });
-        }
-    }
-
-    /// The lower, middle and upper row of a step at a wall, or in the mirror image beyond one.
-    fn beside_wall<'a>(
-        &self,
-        [middle, last]: [&'a [u32]; 2],
-        y: isize,
-        image: &'a mut [u32],
-        scratch: &mut [u32],
-    ) -> [Option<&'a [u32]>; 3] {
-        let grid = &self.scheme.grid;
-        let ny = grid.mesh.ny;
-        let mut rows = [None, Some(middle), Some(last)];
-        if grid.boundary.is_mirrored(y, ny) {
-            rows.reverse();
-        }
-        let wall = [0, ny - 1].iter().position(|&edge| edge == grid.boundary.fold(y, ny));
-        if let Some(wall) = wall.filter(|_| grid.is_fixed_along(1)) {
-            let table = bytemuck::cast_slice(&self.filled);
-            for start in (0..self.row_words()).step_by(self.channels * self.table.format.words) {
-                let rows = [None, Some(&middle[start..]), None];
-                self.beyond_wall.run(Memory { written: &mut image[start..], rows, table, scratch });
-            }
-            rows[2 * wall] = Some(image);
-        }
-        rows
-    }
 }
 
 impl Kernel for Equations {
@@ -217,7 +136,7 @@ impl Kernel for Equations {
     }
 
     fn blank(&self) -> Line<Block> {
-        blocks(self.row_words()).into()
+        blocks(self.line_words()).into()
     }
 
     fn load(&mut self, parameters: &Parameters) {
@@ -226,32 +145,38 @@ impl Kernel for Equations {
         self.parameters = parameters.clone();
     }
 
-    fn pack(&self, field: &Field, y: usize, row: &mut [Block]) {
+    fn pack(&self, field: &Field, index: usize, line: &mut [Block]) {
         match self.scheme.precision {
-            Precision::Single => self.pack_as::<f32>(field, y, bytemuck::cast_slice_mut(row)),
-            Precision::Double => self.pack_as::<f64>(field, y, bytemuck::cast_slice_mut(row)),
+            Precision::Single => self.pack_as::<f32>(field, index, bytemuck::cast_slice_mut(line)),
+            Precision::Double => self.pack_as::<f64>(field, index, bytemuck::cast_slice_mut(line)),
+        }
+        if field.mesh.is_solid() {
+            let mut scratch = blocks(self.scratch);
+            let [slice, scratch] = [line, &mut scratch].map(bytemuck::cast_slice_mut);
+            self.table.format.running(|| self.fill_borders(slice, scratch));
         }
     }
 
-    fn unpack(&self, row: &[Block], species: usize, values: &mut [f64]) {
+    fn unpack(&self, line: &[Block], species: usize, values: &mut [f64]) {
         match self.scheme.precision {
-            Precision::Single => self.unpack_as::<f32>(bytemuck::cast_slice(row), species, values),
-            Precision::Double => self.unpack_as::<f64>(bytemuck::cast_slice(row), species, values),
+            Precision::Single => self.unpack_as::<f32>(bytemuck::cast_slice(line), species, values),
+            Precision::Double => self.unpack_as::<f64>(bytemuck::cast_slice(line), species, values),
         }
     }
 
     fn sweep(&self, rows: &mut [Line<Block>], shape: Shape, top: isize) {
         let segments = &self.variants[OVERLAPS.partition_point(|&overlap| overlap < shape.block)];
         let mut scratch = blocks(self.scratch);
-        let mut image =
-            blocks(if self.scheme.grid.is_fixed_along(1) { self.row_words() } else { 0 });
+        let grid = &self.scheme.grid;
+        let is_fixed = grid.is_fixed_along(grid.mesh.outer_axis());
+        let mut image = blocks(if is_fixed { self.line_words() } else { 0 });
         let [scratch, image] =
             [&mut scratch, &mut image].map(|blocks| bytemuck::cast_slice_mut(blocks));
         self.table.format.running(|| {
             for front in 0..rows.len() - 2 {
                 for step in 0..shape.depth.min(front / 2 + 1) {
                     let first = front - 2 * step;
-                    self.step_row(
+                    self.step_line(
                         &mut rows[first..],
                         top + (first + step + 1) as isize,
                         segments,

@@ -3,6 +3,9 @@
 //! With `dy` the second difference along y, a point's *side* is its value, and in the 9-point
 //! stencil that plus `dy / 6`. Either Laplacian is then `dy` plus the second difference of the
 //! sides along x, which is exactly zero on a flat field and the same in a mirror.
+//!
+//! In a solid the lower and the upper row lie in other slices. The middle base is then that of the
+//! row before the one that is stepped, so that its two neighbours in the slice are within reach.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -131,7 +134,16 @@ struct Segment<'a> {
 
 impl Segment<'_> {
     fn load(&mut self, base: Base, place: usize, channel: usize) -> Value {
+        let is_shifted = base == Base::Middle && self.plan.grid.mesh.is_solid();
+        let place = if is_shifted { place + self.plan.stretches.vectors } else { place };
         self.writer.load((base, place * self.plan.channels + channel))
+    }
+
+    /// In a solid, the neighbours before and after a point along y.
+    fn across_slice(&mut self, species: usize, place: usize) -> [Value; 2] {
+        let Plan { stretches, channels, .. } = *self.plan;
+        [place, place + 2 * stretches.vectors]
+            .map(|place| self.writer.load((Base::Middle, place * channels + species)))
     }
 
     fn vertical_sum(&mut self, species: usize, place: usize) -> Value {
@@ -195,13 +207,17 @@ impl Segment<'_> {
     }
 
     fn operator(&mut self, operator: Operator, species: usize, place: usize) -> Value {
-        let side = self.plan.side(species);
+        let (side, is_solid) = (self.plan.side(species), self.plan.grid.mesh.is_solid());
         let mut across = |share: Share, primitive: Primitive| {
             let [west, east] = [-1, 1].map(|step| self.share(share, place as isize + step));
             self.writer.apply(primitive, east, west)
         };
         match (operator, side) {
             (Operator::Derivative(0), _) => across(Share::Centre(species), Primitive::Subtract),
+            (Operator::Derivative(1), _) if is_solid => {
+                let [south, north] = self.across_slice(species, place);
+                self.writer.apply(Primitive::Subtract, north, south)
+            }
             (Operator::Derivative(_), _) => {
                 let [lower, upper] =
                     [Base::Lower, Base::Upper].map(|row| self.load(row, place, species));
@@ -210,12 +226,18 @@ impl Segment<'_> {
             (Operator::Neighbours, _) => {
                 let horizontal = across(Share::Centre(species), Primitive::Add);
                 let vertical = self.vertical_sum(species, place);
-                self.writer.apply(Primitive::Add, horizontal, vertical)
+                let sum = self.writer.apply(Primitive::Add, horizontal, vertical);
+                if !is_solid {
+                    return sum;
+                }
+                let [south, north] = self.across_slice(species, place);
+                let third = self.writer.apply(Primitive::Add, south, north);
+                self.writer.apply(Primitive::Add, sum, third)
             }
             (Operator::Laplacian, side @ Share::Centre(_)) => {
                 let sum = self.operator(Operator::Neighbours, species, place);
                 let centre = self.share(side, place as isize);
-                self.writer.add_multiple(sum, -4.0, centre)
+                self.writer.add_multiple(sum, if is_solid { -6.0 } else { -4.0 }, centre)
             }
             (Operator::Laplacian, side) => {
                 let horizontal = across(side, Primitive::Add);

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use nalgebra::Matrix4;
 use pulp::Simd;
 
+use super::axes::Axes;
 use super::strips::Strips;
-use super::transform::Transform;
 use super::weights::{WEIGHTS, Weight, weights};
 use super::width;
 use crate::engine::cpu::vector::{Real, once};
@@ -25,8 +25,9 @@ pub(super) struct Linear<T> {
 }
 
 impl<T: Real> Linear<T> {
-    pub fn new<S>(transport: &Transport, [x, y]: &[Transform<S, T>; 2], dx: f64, dt: f64) -> Self {
-        let (count, lens) = (transport.diffusion.nrows(), [x.angles.len(), y.angles.len()]);
+    pub fn new<S>(transport: &Transport, axes: &Axes<S, T>, dx: f64, dt: f64) -> Self {
+        let (count, mesh) = (transport.diffusion.nrows(), axes.mesh);
+        let rows = mesh.ny * mesh.nz;
         let diffusion =
             Matrix4::from_fn(|row, column| *transport.diffusion.get((row, column)).unwrap_or(&0.0));
         let pairs = || (0..count * count).map(|entry| (entry / count, entry % count));
@@ -35,27 +36,32 @@ impl<T: Real> Linear<T> {
         let entries: Vec<_> =
             pairs().filter(|(row, column)| row == column || !is_diagonal).collect();
 
-        let mut all = std::array::from_fn(|_| Strips::new(lens[0], lens[1], entries.len()));
+        let mut all = std::array::from_fn(|_| Strips::new(mesh.nx, rows, entries.len()));
         let mut known = HashMap::new();
-        for (line, along_x) in x.angles.iter().enumerate() {
-            for (row, along_y) in y.angles.iter().enumerate() {
-                let q_squared = (along_x.powi(2) + along_y.powi(2)) / dx.powi(2);
-                let own = known
-                    .entry(q_squared.to_bits())
-                    .or_insert_with(|| weights(diffusion * -q_squared, dt));
-                for (strips, matrix) in std::iter::zip(&mut all, own) {
-                    for (channel, &entry) in entries.iter().enumerate() {
-                        Strips::set(strips, channel, line, row, matrix[entry]);
-                    }
+        for mode in mesh.places() {
+            let angles = [0, 1, 2].map(|axis| axes.along[axis].angles[mode[axis]]);
+            let q_squared = angles.iter().map(|angle| angle.powi(2)).sum::<f64>() / dx.powi(2);
+            let own = known
+                .entry(q_squared.to_bits())
+                .or_insert_with(|| weights(diffusion * -q_squared, dt));
+            for (strips, matrix) in std::iter::zip(&mut all, own) {
+                for (channel, &entry) in entries.iter().enumerate() {
+                    Strips::set(
+                        strips,
+                        channel,
+                        mode[0],
+                        mode[2] * mesh.ny + mode[1],
+                        matrix[entry],
+                    );
                 }
             }
         }
-        let axes = (0..2).filter(|&axis| lens[axis] > 1);
+        let axes = (0..3).filter(|&axis| mesh.sides()[axis] > 1);
         let drifts = axes.flat_map(|axis| {
             pairs().map(move |pair| (axis, pair, transport.advection[axis][pair] / dx))
         });
         let drifts = drifts.filter(|drift| drift.2 != 0.0).collect();
-        Self { entries, weights: all, used: lens[1] * width::<T>(), drifts }
+        Self { entries, weights: all, used: rows * width::<T>(), drifts }
     }
 
     /// Adds a term to `sum`, in one strip. With `is_first`, what `sum` held before is dropped.
@@ -95,28 +101,20 @@ impl<T: Real> Linear<T> {
     }
 
     /// The advection of a field's `modes`. A derivative takes each Hartley mode to its opposite.
-    pub fn advect<S>(
-        &self,
-        [x, y]: &[Transform<S, T>; 2],
-        modes: &Strips<T>,
-        rates: &mut Strips<T>,
-    ) {
+    pub fn advect<S>(&self, axes: &Axes<S, T>, modes: &Strips<T>, rates: &mut Strips<T>) {
         rates.all_mut().fill(T::of(0.0));
+        let index = |species, [x, y, z]: [usize; 3]| modes.index(species, x, z * axes.mesh.ny + y);
         for &(axis, (species, carried), speed) in &self.drifts {
-            for row in 0..y.angles.len() {
-                for line in 0..x.angles.len() {
-                    let (angle, opposite) = match axis {
-                        0 => (x.angles[line], [x.opposites[line], row]),
-                        _ => (y.angles[row], [line, y.opposites[row]]),
-                    };
-                    if opposite != [line, row] {
-                        let source = modes.all()[modes.index(carried, opposite[0], opposite[1])];
-                        let index = rates.index(species, line, row);
-                        let rate = &mut rates.all_mut()[index];
-                        *rate = *rate + T::of(-speed * angle) * source;
-                    }
+            let along = &axes.along[axis];
+            axes.mesh.places().for_each(|mode| {
+                let mut opposite = mode;
+                opposite[axis] = along.opposites[mode[axis]];
+                if opposite != mode {
+                    let source = modes.all()[index(carried, opposite)];
+                    let rate = &mut rates.all_mut()[index(species, mode)];
+                    *rate = *rate + T::of(-speed * along.angles[mode[axis]]) * source;
                 }
-            }
+            });
         }
     }
 }

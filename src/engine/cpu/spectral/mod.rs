@@ -1,9 +1,10 @@
 //! ETDRK4: diffusion is followed exactly, mode by mode, and the reaction to fourth order in time.
 //!
 //! Each of a step's four stages makes two passes. One goes over strips of lines along x: to the
-//! points, through the reaction, and back to modes. The other goes over strips of lines along y: to
-//! the modes, through the stage's sums, and back to points. Nothing is dealiased.
+//! points, through the reaction, and back to modes. The other goes over strips of lines along y, and
+//! z: to the modes, through the stage's sums, and back to points. Nothing is dealiased.
 
+mod axes;
 mod butterflies;
 mod linear;
 mod reaction;
@@ -21,6 +22,7 @@ use super::vector::Real;
 use crate::domain::Field;
 use crate::engine::Scheme;
 use crate::model::Parameters;
+use axes::Axes;
 use linear::{Linear, Term};
 use reaction::Reaction;
 use strips::Strips;
@@ -35,8 +37,7 @@ const fn width<T>() -> usize {
 pub(super) struct Spectral<S, T> {
     simd: S,
     scheme: Scheme,
-    /// Along x and along y.
-    transforms: [Transform<S, T>; 2],
+    axes: Axes<S, T>,
     reaction: Reaction,
     /// Of the cell that was loaded last.
     linear: Option<(Parameters, Linear<T>)>,
@@ -46,7 +47,7 @@ pub(super) struct Spectral<S, T> {
     /// One strip of the field, and of its reaction.
     values: Strips<T>,
     reactions: Strips<T>,
-    /// What passes between the two passes: modes along x, at the points along y.
+    /// What passes between the two passes: modes along x, at the points along y and z.
     crossed: Strips<T>,
     /// In modes: the field, or as much of the next one as is known.
     next: Strips<T>,
@@ -63,7 +64,8 @@ impl<S: Simd, T: Real> Spectral<S, T> {
     pub fn new(simd: S, scheme: &Scheme) -> Self {
         let (mesh, species) = (scheme.grid.mesh, scheme.species());
         let along_x = |lines, channels| Strips::<T>::new(lines, mesh.nx, channels);
-        let along_y = || Strips::new(mesh.nx, mesh.ny, species);
+        let lines = mesh.ny * mesh.nz;
+        let along_y = || Strips::new(mesh.nx, lines, species);
         let values = along_x(1, species);
         let stride = values.stride * T::PRECISION.words();
         let format = Format { words: S::F32_LANES, precision: T::PRECISION };
@@ -71,11 +73,10 @@ impl<S: Simd, T: Real> Spectral<S, T> {
         Self {
             simd,
             scheme: scheme.clone(),
-            transforms: [mesh.nx, mesh.ny]
-                .map(|len| Transform::new(simd, len, scheme.grid.boundary)),
+            axes: Axes::new(simd, &scheme.grid),
             linear: None,
-            field: along_x(mesh.ny, species),
-            profiles: along_x(mesh.ny, reaction.rates.profiles.len()),
+            field: along_x(lines, species),
+            profiles: along_x(lines, reaction.rates.profiles.len()),
             reaction,
             values,
             reactions: along_x(1, species),
@@ -83,7 +84,7 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             next: along_y(),
             midway: along_y(),
             ending: along_y(),
-            spare: Strips::new(1, mesh.ny, species),
+            spare: Strips::new(1, lines, species),
             advected: None,
         }
     }
@@ -93,21 +94,21 @@ impl<S: Simd, T: Real> Spectral<S, T> {
         let stride = self.values.stride;
         for (species, values) in self.values.all_mut().chunks_exact_mut(stride).enumerate() {
             self.crossed.gather(self.simd, species, strip, values);
-            self.transforms[0].to_points(values);
+            self.axes.along[0].to_points(values);
         }
     }
 
     /// Takes `reactions` to the modes along x, in one strip of `crossed`.
     fn deliver(&mut self, strip: usize) {
         let (mesh, width, stride) = (self.scheme.grid.mesh, width::<T>(), self.reactions.stride);
-        let lines = width.min(mesh.ny - strip * width);
+        let lines = width.min(mesh.ny * mesh.nz - strip * width);
         for (species, values) in self.reactions.all_mut().chunks_exact_mut(stride).enumerate() {
             // The padding may hold NaN, which a transform would spread.
             values[mesh.nx * width..].fill(T::of(0.0));
             if lines < width {
                 values.chunks_exact_mut(width).for_each(|row| row[lines..].fill(T::of(0.0)));
             }
-            self.transforms[0].to_modes(values);
+            self.axes.along[0].to_modes(values);
             self.crossed.scatter(self.simd, species, strip, values);
         }
     }
@@ -131,7 +132,8 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             let [work, next, midway, ending] =
                 [&mut self.crossed, &mut self.next, &mut self.midway, &mut self.ending]
                     .map(|all| all.strip_mut(strip));
-            work.chunks_exact_mut(stride).for_each(|values| self.transforms[1].to_modes(values));
+            work.chunks_exact_mut(stride)
+                .for_each(|values| self.axes.across(values, Transform::to_modes));
             if let Some([_, advection]) = self.advected.as_ref().filter(|_| stage.is_some()) {
                 work.iter_mut()
                     .zip(advection.strip(strip))
@@ -174,26 +176,22 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             if let Some([modes, _]) = &mut self.advected {
                 modes.strip_mut(strip).copy_from_slice(work);
             }
-            work.chunks_exact_mut(stride).for_each(|values| self.transforms[1].to_points(values));
+            work.chunks_exact_mut(stride)
+                .for_each(|values| self.axes.across(values, Transform::to_points));
         }
         if let Some([modes, advection]) = &mut self.advected {
-            linear.advect(&self.transforms, modes, advection);
+            linear.advect(&self.axes, modes, advection);
         }
-    }
-
-    /// The (line, row) of `field` at which each point of the mesh lies, with that point's number.
-    fn places(transforms: &[Transform<S, T>; 2]) -> impl Iterator<Item = (usize, usize, usize)> {
-        let [xs, ys] = [&transforms[0].points, &transforms[1].points];
-        let along = move |(line, y)| {
-            xs.iter().enumerate().map(move |(row, x)| (line, row, y * xs.len() + x))
-        };
-        ys.iter().copied().enumerate().flat_map(along)
     }
 }
 
 impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
-        for (line, row, point) in Self::places(&self.transforms) {
+        let (scheme, mesh, axes) = (&self.scheme, field.mesh, &self.axes);
+        let in_slice = |z| {
+            axes.places(z).map(move |(line, row, point)| (line, row, z * mesh.nx * mesh.ny + point))
+        };
+        for (line, row, point) in (0..mesh.nz).flat_map(in_slice) {
             for (species, values) in field.each_species().enumerate() {
                 self.field.set(species, line, row, values[point]);
             }
@@ -201,9 +199,8 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
         if self.linear.as_ref().is_some_and(|(loaded, _)| loaded == parameters) {
             return;
         }
-        let (scheme, mesh) = (&self.scheme, field.mesh);
         self.reaction.load(scheme, parameters);
-        for (line, row, point) in Self::places(&self.transforms) {
+        for (line, row, point) in (0..mesh.nz).flat_map(in_slice) {
             for (channel, value) in
                 scheme.profiles(&self.reaction.rates, parameters, point).into_iter().enumerate()
             {
@@ -211,20 +208,15 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
             }
         }
         let transport = scheme.model.transport(&scheme.inputs(parameters));
-        let linear = Linear::new(
-            &transport,
-            &self.transforms,
-            scheme.grid_of(parameters).dx(),
-            parameters.dt,
-        );
+        let linear = Linear::new(&transport, axes, scheme.grid_of(parameters).dx(), parameters.dt);
         self.advected = linear
             .advects()
-            .then(|| [(); 2].map(|()| Strips::new(mesh.nx, mesh.ny, scheme.species())));
+            .then(|| [(); 2].map(|()| Strips::new(mesh.nx, mesh.ny * mesh.nz, scheme.species())));
         self.linear = Some((parameters.clone(), linear));
     }
 
-    fn read(&self, species: usize, values: &mut [f64]) {
-        for (line, row, point) in Self::places(&self.transforms) {
+    fn read(&self, species: usize, z: usize, values: &mut [f64]) {
+        for (line, row, point) in self.axes.places(z) {
             values[point] = self.field.all()[self.field.index(species, line, row)].into();
         }
     }

@@ -5,9 +5,10 @@ use std::mem::offset_of;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::super::kernels::{Abilities, Tile, Trade};
+use super::super::kernels::Abilities;
 use super::super::plan::{Method, Plan};
 use super::super::shader::{Job, PartProbe};
+use super::super::shapes::{Tile, Trade};
 use super::*;
 use crate::domain::{Boundary, Mesh, Stencil};
 use crate::engine::Order;
@@ -59,7 +60,7 @@ fn every_vendor_is_offered_a_streaming_kernel_for_each_plausible_width() {
 #[test]
 fn tiles_waste_little_on_a_line() {
     for len in [100, 509, 512, 1000, 4099, 16_384] {
-        for mesh in [Mesh { nx: len, ny: 1 }, Mesh { nx: 1, ny: len }] {
+        for mesh in [Mesh::plane(len, 1), Mesh::plane(1, len)] {
             let kernel = Kernel::named(&NVIDIA, &shaders(&plain_grid(mesh)), PLAIN).unwrap();
             let Kernel::Tile(Tile([x, y])) = kernel else { panic!("{kernel:?}") };
             let tiles = kernel.strips() * kernel.bands(mesh)[0];
@@ -75,6 +76,7 @@ fn every_shader_translates_for_metal_and_direct3d() {
         (grid(256, 256, Stencil::Five, Boundary::Periodic), false),
         (grid(200, 77, Stencil::Nine, Boundary::Neumann), true),
         (grid(512, 1, Stencil::Five, Boundary::Neumann), false),
+        (Grid { mesh: [64; 3].into(), ..grid(64, 64, Stencil::Seven, Boundary::Neumann) }, true),
     ] {
         let steps =
             kernels(&APPLE, &grid).into_iter().map(|kernel| Shader::Step { kernel, incremental });

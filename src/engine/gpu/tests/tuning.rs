@@ -6,7 +6,7 @@ use super::*;
 use crate::domain::Mesh;
 use crate::sweep::Workload;
 
-const MESH: Mesh = Mesh { nx: 256, ny: 256 };
+const MESH: Mesh = Mesh::plane(256, 256);
 
 /// Its processors take one workgroup at a time, and each dispatch has a fixed cost.
 struct Card {
@@ -32,7 +32,7 @@ impl Card {
     fn true_rate(&self, name: &str, bands: u32, cells: usize) -> f64 {
         let kernel = Kernel::named(&NVIDIA, &shaders(&plain_grid(MESH)), name).unwrap();
         let points = match kernel {
-            Kernel::Tile(_) => 2 * 64 * 64,
+            Kernel::Tile(_) | Kernel::March(_) => 2 * 64 * 64,
             Kernel::Stream(_) => 256 * (256_u32.div_ceil(bands.max(1)) + 2 * kernel.depth()),
         };
         let waves = Self::workgroups(name, bands, cells).div_ceil(self.processors);

@@ -1,0 +1,78 @@
+//! Which points lie beside which, on a mesh with its boundary.
+
+use rustfft::num_complex::Complex64;
+
+use crate::domain::{Boundary, Mesh};
+
+/// The mesh, its spacing and its boundary.
+#[derive(Clone, Copy)]
+pub(super) struct Space {
+    pub mesh: Mesh,
+    pub dx: f64,
+    pub boundary: Boundary,
+}
+
+/// One step of `by` along an axis.
+pub(super) fn along(axis: usize, by: isize) -> [isize; 3] {
+    std::array::from_fn(|other| if other == axis { by } else { 0 })
+}
+
+impl Space {
+    /// The point one step of (-1, 0 or 1) each way from `place`, unless a wall is between.
+    #[inline]
+    pub fn neighbour(&self, place: [usize; 3], step: [isize; 3]) -> Option<usize> {
+        let sides = self.mesh.sides();
+        let index = |axis: usize| match place[axis].wrapping_add_signed(step[axis]) {
+            inside if inside < sides[axis] => Some(inside),
+            _ if self.boundary.has_walls() || sides[axis] == 1 => None,
+            _ => Some(if step[axis] < 0 { sides[axis] - 1 } else { 0 }),
+        };
+        Some(self.mesh.point([index(0)?, index(1)?, index(2)?]))
+    }
+
+    /// The same in a plane.
+    pub fn beside(&self, x: usize, y: usize, (east, north): (isize, isize)) -> Option<usize> {
+        self.neighbour([x, y, 0], [east, north, 0])
+    }
+
+    /// The shortest way from one place in a plane to another.
+    pub fn offset(&self, from: [f64; 2], to: [f64; 2]) -> Complex64 {
+        let shortest = |offset: f64, len: usize| match self.boundary {
+            Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
+            _ => offset,
+        };
+        Complex64::new(
+            shortest(to[0] - from[0], self.mesh.nx),
+            shortest(to[1] - from[1], self.mesh.ny),
+        )
+    }
+
+    /// Those of a plane.
+    pub fn points(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        self.mesh.places().map(|[x, y, _]| (x, y))
+    }
+
+    /// The values before and after a place along an axis. A wall is a mirror.
+    #[inline]
+    pub fn either_side(&self, u: &[f32], place: [usize; 3], axis: usize) -> [f32; 2] {
+        let value =
+            |by| u[self.neighbour(place, along(axis, by)).unwrap_or(self.mesh.point(place))];
+        [value(-1), value(1)]
+    }
+
+    /// The gradient of `u` at every point, per mesh spacing.
+    pub fn gradient(&self, u: &[f32]) -> Vec<[f32; 3]> {
+        let slope = |place, axis| {
+            let [before, after] = self.either_side(u, place, axis);
+            (after - before) / 2.0
+        };
+        let mut gradient = Vec::with_capacity(u.len());
+        self.mesh.places().for_each(|at| gradient.push([slope(at, 0), slope(at, 1), slope(at, 2)]));
+        gradient
+    }
+}
+
+/// The square of a gradient's length.
+pub(super) fn squared(&[x, y, z]: &[f32; 3]) -> f64 {
+    f64::from(x * x + y * y + z * z)
+}
