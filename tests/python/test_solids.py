@@ -23,14 +23,21 @@ def test_the_extremes_are_those_of_the_adios2_example(hardware):
     assert float(run.trajectories.v.max()) == pytest.approx(0.67475, abs=1e-4)
 
 
-def test_de_wits_brusselator_makes_spheres_of_low_u():
-    parameters = {"a": 4.5, "b": 6.9, "Du": 2, "Dv": 16}
+def test_de_wits_bcc_lattice_lasts_as_spheres_of_low_u():
+    # From noise these values give tubes, which are stable too.
+    waves = "cos(pi*x/5)*cos(pi*y/5) + cos(pi*y/5)*cos(pi*z/5) + cos(pi*z/5)*cos(pi*x/5)"
     run = feedkill.sweep(
-        out="run", model="brusselator", set=parameters, size="48x48x48", length=40, **QUIET
+        out="run",
+        model="brusselator",
+        set={"a": 4.5, "b": 6.9, "Du": 2, "Dv": 16},
+        init={"u": f"a - 0.3*({waves}) + 0.05*randn", "v": "b/a"},
+        **{"size": "48x48x48", "length": 40, "dt": 0.005, "time": 300},
+        **QUIET,
     )
     cell = run.cells.row(0, named=True)
     assert (cell["pattern"], cell["phase"], cell["nz"]) == ("spheres", "low", 48)
-    assert cell["minkowski_euler"] == pytest.approx(cell["ground_components"], rel=0.1)
+    assert cell["ground_components"] == 2 * 4**3
+    assert cell["minkowski_euler"] == pytest.approx(2 * 4**3, rel=0.05)
     found = feedkill.classify(run.fields.u[0].values, axes="zyx", length=40)
     assert (found["pattern"], found["phase"]) == ("spheres", "low")
 

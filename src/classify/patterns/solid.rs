@@ -10,7 +10,7 @@ use crate::classify::tree::{Question, question};
 use crate::measure::{Features, Peaks};
 
 /// The two phases of sheets or a network are alike if each is this near to half of the volume.
-const BALANCED: f64 = 0.05;
+const BALANCED: f64 = 0.1;
 
 /// Which values of the measured species make up a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::Display)]

@@ -31,7 +31,9 @@ function thumbnailCrop(width, height) {
     return [0, 0, whole.width, whole.height];
   }
   if (SOLID_DEPTH) {
-    const [across, up] = [width, height].map((side) => (whole.width * side) / Math.min(width, height));
+    const [across, up] = [width, height].map(
+      (side) => (whole.width * side) / Math.min(width, height),
+    );
     return [(whole.width - across) / 2, (whole.height - up) / 2, across, up];
   }
   const squareSide =
