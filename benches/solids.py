@@ -20,7 +20,7 @@ from racing import NUMBA, NUMBA_AVX2, ONE, Contenders, process_rate, race, stepp
 from suite import Suite, command_line, run_sections
 
 #: A spacing at which Pearson's diffusion is stable with dt = 1 on 7 points.
-DX = 0.012
+DX = 0.014
 GRAY_SCOTT = {"feed": 0.04, "kill": 0.06}
 SCHNAKENBERG = {"a": 1.0, "b": 1.0, "Du": 1.0, "Dv": 20.0}
 

@@ -4,13 +4,14 @@
 //! [`run_command`]. Inside, data flows one way, with `sweep` and `cli` above the chain:
 //!
 //! ```text
-//! expression -> model -> domain -> stability -> gray_scott -> spec -> engine
+//! expression -> model -> domain -> stability -> gray_scott -> spec -> engine, continuation
 //!     -> measure -> classify -> store -> figure, explorer
 //! ```
 
 mod cache;
 mod classify;
 mod cli;
+mod continuation;
 mod domain;
 mod engine;
 mod error;

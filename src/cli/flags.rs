@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -8,6 +9,7 @@ use serde_json::{Map, Value};
 use strum::VariantNames;
 
 use crate::error::Result;
+use crate::model::Parameters;
 use crate::spec::{Request, Spec};
 use crate::store::Run;
 
@@ -33,6 +35,32 @@ impl ModelFlags {
     pub fn is_given(&self) -> bool {
         self.model.is_some() || !self.equation.is_empty() || !self.set.is_empty()
     }
+}
+
+// A model and its parameters, with no simulation.
+#[derive(clap::Args, Serialize)]
+pub(super) struct PointFlags {
+    /// Gray-Scott's feed rate F
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    feed: Option<String>,
+    /// Gray-Scott's kill rate k
+    #[arg(long, value_name = "K", allow_hyphen_values = true)]
+    kill: Option<String>,
+    /// A named (F, k) instead
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["feed", "kill"])]
+    preset: Option<String>,
+    /// pearson, munafo or sims: the source of Gray-Scott's Du and Dv
+    #[arg(long, value_name = "NAME")]
+    protocol: Option<String>,
+    /// Short for --set Du=VALUE
+    #[arg(long, allow_hyphen_values = true)]
+    du: Option<String>,
+    /// Short for --set Dv=VALUE
+    #[arg(long, allow_hyphen_values = true)]
+    dv: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    model: ModelFlags,
 }
 
 #[derive(clap::Args, Serialize)]
@@ -131,11 +159,13 @@ where
 
 /// The sweep that was asked for. A warm start supplies what was not.
 pub(super) fn resolve(asked: &Request) -> Result<Spec> {
-    asked.resolve_with(Some(|dir, cell| {
-        let run = Run::open(dir)?;
-        let row = run.row(cell)?;
-        Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
-    }))
+    asked.resolve_with(Some(earlier_cell))
+}
+
+pub(super) fn earlier_cell(dir: &Path, cell: usize) -> Result<(Spec, Parameters)> {
+    let run = Run::open(dir)?;
+    let row = run.row(cell)?;
+    Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
 }
 
 /// The keys of the flags in `flags` that were given.

@@ -9,6 +9,7 @@ macro_rules! say {
 
 mod bench;
 mod classify;
+mod continuation;
 mod devices;
 mod dry_run;
 mod examine;
@@ -25,6 +26,7 @@ mod report;
 mod run;
 mod running;
 mod signals;
+mod spot_curves;
 mod stability;
 mod sweep;
 mod verification;
@@ -55,6 +57,8 @@ enum Command {
     Run(run::Args),
     /// Steady states, eigenvalues and dispersion at one point, or bifurcations over ranges
     Stability(stability::Args),
+    /// Follow a steady pulse, spot or row through its folds, and trace where it loses stability
+    Continue(continuation::Args),
     /// List the built-in models, or print the file of one
     Models(models::Args),
     /// Relabel a run from its stored features, or label a picture or frames from any simulator
@@ -93,6 +97,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Sweep(args) => sweep::run(args, out),
         Command::Run(args) => run::run(args, out),
         Command::Stability(args) => stability::run(args, out),
+        Command::Continue(args) => continuation::run(args, out),
         Command::Models(args) => models::run(args, out),
         Command::Classify(args) => classify::run(args, out),
         Command::Match(args) => matching::run(args, out),

@@ -9,6 +9,7 @@ use super::flags::{RefineFlags, SimulationFlags, request, resolve};
 use super::plot::or_warn;
 use super::report;
 use super::running::{Ancestry, RunFlags};
+use super::spot_curves;
 use crate::explorer;
 use crate::gray_scott::{Rates, figure_3};
 use crate::spec::Request;
@@ -43,8 +44,13 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     else {
         return Ok(());
     };
-    if !args.run.no_figures && !args.out.join(explorer::FILE).exists() {
-        or_warn(explorer::write(&outcome.run, None).map(|page| vec![page]))?;
+    let lacks_page = !args.run.no_figures && !args.out.join(explorer::FILE).exists();
+    if lacks_page || !outcome.figures.is_empty() {
+        let (traces, style) = (spot_curves::trace(&outcome.run), args.run.style.style()?);
+        outcome.figures.extend(or_warn(spot_curves::draw(&outcome.run, &traces, &style))?);
+        if lacks_page {
+            or_warn(explorer::write(&outcome.run, None, &traces).map(|page| vec![page]))?;
+        }
     }
     outcome.figures.extend(Some(args.out.join(explorer::FILE)).filter(|page| page.exists()));
     report::cells(&outcome.run, out)?;

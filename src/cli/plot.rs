@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::flags::one_of;
 use crate::error::{Error, Result};
 use crate::figure::{self, ColourMap, Format, Style, View};
-use crate::store::Run;
+use crate::store::{Run, Traces};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,11 +30,26 @@ pub(super) struct Args {
     /// Draw this one cell's field, spectrum and trajectory instead; in 3D, also write it as a .vti for ParaView
     #[arg(long, value_name = "N")]
     cell: Option<usize>,
+    #[command(flatten)]
+    curves: CurveFlags,
     /// Where the figures go [default: DIR/figures]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     style: StyleFlags,
+}
+
+#[derive(clap::Args)]
+pub(super) struct CurveFlags {
+    /// Draw the curves that `feedkill continue --trace` wrote here over the map; may be repeated
+    #[arg(long, value_name = "DIR")]
+    curves: Vec<PathBuf>,
+}
+
+impl CurveFlags {
+    pub fn read(&self, run: &Run) -> Result<Vec<Traces>> {
+        self.curves.iter().map(|dir| Traces::open(dir, &run.spec)).collect()
+    }
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -110,6 +125,7 @@ impl StyleFlags {
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let Args { x, y, only, column, range, cell, out: dir, .. } = args;
+    let run = Run::open(&args.dir)?;
     let view = View {
         x: x.clone(),
         y: y.clone(),
@@ -118,8 +134,9 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         range: *range,
         cell: *cell,
         dir: dir.clone(),
+        traces: args.curves.read(&run)?,
     };
-    let figures = figure::draw_run(&Run::open(&args.dir)?, &args.style.style()?, &view)?;
+    let figures = figure::draw_run(&run, &args.style.style()?, &view)?;
     Ok(figures.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
 }
 

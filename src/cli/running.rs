@@ -66,7 +66,7 @@ pub(super) struct RunFlags {
     #[command(flatten)]
     hardware: HardwareFlags,
     #[command(flatten)]
-    style: StyleFlags,
+    pub style: StyleFlags,
 }
 
 /// What a sweep takes over from an earlier run.
@@ -132,7 +132,7 @@ impl RunFlags {
                 [dir, &folder].into_iter().for_each(clear_temporaries);
                 figures = or_warn(figure::draw_run(&run, &style, &View::default()))?;
                 if dir.join(explorer::FILE).exists() && (is_new || !self.style.is_given()) {
-                    explorer::write(&run, None)?;
+                    explorer::write(&run, None, &[])?;
                 }
                 drop(std::fs::remove_file(mark));
             }

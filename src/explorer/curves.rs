@@ -1,11 +1,13 @@
-//! The bifurcation curves over a run's plane, for a model that has no closed forms.
+//! The bifurcation curves over a run's plane, for a model that has no closed forms, and those that
+//! a continuation has traced.
 
 use serde_json::{Value, json};
 
+use crate::figure::{hex, trace_colours};
 use crate::spec::Spec;
 use crate::spec::values::Span;
 use crate::stability::curves;
-use crate::store::Row;
+use crate::store::{Row, Traces};
 
 /// Each takes a moment to trace, so a run with more slices than this goes without.
 const MOST_SLICES: usize = 12;
@@ -45,4 +47,23 @@ pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
         json!({"values": cell, "lines": lines.collect::<Value>()})
     };
     cells.into_iter().map(slice).collect()
+}
+
+/// The `Trace`s of `run.js`.
+pub(super) fn traced(spec: &Spec, traces: &[Traces]) -> Vec<Value> {
+    let all = || traces.iter().flat_map(|own| own.lines.iter().map(move |line| (own, line)));
+    let name = |axis: usize| &spec.axes[axis].name;
+    let coloured = all().zip(trace_colours(all().map(|(_, line)| line)));
+    let described = coloured.map(|((own, line), colour)| {
+        let fixed: Vec<_> = own.fixed.iter().map(|&(axis, value)| (name(axis), value)).collect();
+        json!({
+            "label": line.name,
+            "kind": line.kind.to_string(),
+            "colour": hex(colour),
+            "plane": own.plane.map(name),
+            "fixed": fixed,
+            "points": line.points,
+        })
+    });
+    described.collect()
 }

@@ -15,12 +15,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::error::{Result, WithPath, bad_input};
 use crate::figure::is_pearsons;
 use crate::spec::Start;
-use crate::store::{Run, write_whole};
+use crate::store::{Run, Traces, write_whole};
 use program::Program;
 
 pub(crate) const FILE: &str = "explorer.html";
 
-pub(crate) fn write(run: &Run, title: Option<&str>) -> Result<PathBuf> {
+pub(crate) fn write(run: &Run, title: Option<&str>, traces: &[Traces]) -> Result<PathBuf> {
     let (spec, rows, path) = (&run.spec, run.rows()?, run.dir.join(FILE));
     if rows.is_empty() {
         return Err(bad_input!(
@@ -44,6 +44,7 @@ pub(crate) fn write(run: &Run, title: Option<&str>) -> Result<PathBuf> {
         .writing(&path)?
         .into();
     data["extras"] = packed(extras.to_string().as_bytes()).writing(&path)?.into();
+    data["traces"] = curves::traced(spec, traces).into();
     data["thumbnails"] = thumbnails::of(run, &rows)?;
 
     let fillings = [

@@ -55,6 +55,17 @@
  */
 
 /**
+ * A curve of a continuation.
+ * @typedef {object} Trace
+ * @property {string} label
+ * @property {string} kind
+ * @property {string} colour
+ * @property {string[]} plane The parameters of its points.
+ * @property {[name: string, value: number][]} fixed
+ * @property {Point[]} points
+ */
+
+/**
  * @typedef {object} Spec
  * @property {unknown} model
  * @property {Record<string, unknown>} [init]
@@ -94,6 +105,7 @@
  * @property {string} label The column that names each cell.
  * @property {[feed: Point, kill: Point] | null} spatial_ends
  * @property {Slice[]} curves
+ * @property {Trace[]} traces
  * @property {number | null} square_side The protocol's own.
  * @property {[Dv: number, scale: number][]} start_scales For each Dv whose starts are scaled.
  * @property {Regime[]} regimes

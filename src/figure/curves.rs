@@ -3,14 +3,16 @@
 use super::axis::{Axis, KILL_AND_FEED};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Pen, Point};
-use super::canvas::palette::{BLACK, WHITE};
+use super::canvas::palette::{BLACK, Colour, WHITE};
 use super::canvas::plot::{Plot, Scale};
+use crate::continuation::EventKind;
 use crate::gray_scott::{
     self, Diffusion, Rates, figure_3, hopf, saddle_node, special_points, turing,
 };
 use crate::model::Parameters;
 use crate::spec::Spec;
 use crate::stability::{self, Bifurcation};
+use crate::store::{Trace, Traces};
 
 const SAMPLES: u32 = 400;
 /// The blue state exists only below this F.
@@ -21,7 +23,7 @@ const MARKERS: [Symbol; 3] =
 /// What of the theory lies within a pair of scales, in their coordinates.
 #[derive(Clone, Default)]
 pub(super) struct Curves {
-    lines: Vec<(&'static str, Pen, Vec<[f64; 2]>)>,
+    lines: Vec<(String, Pen, Vec<[f64; 2]>)>,
     points: Vec<(&'static str, Symbol, [f64; 2])>,
 }
 
@@ -39,7 +41,46 @@ fn style(kind: Bifurcation) -> (&'static str, Pen) {
     }
 }
 
+/// For the traced curves, in the order in which their names first occur.
+const TRACE_COLOURS: [Colour; 6] = [
+    [0x00, 0x72, 0xb2],
+    [0x00, 0x9e, 0x73],
+    [0xd5, 0x5e, 0x00],
+    [0x7b, 0x32, 0x94],
+    [0xb8, 0x86, 0x0b],
+    [0x56, 0xb4, 0xe9],
+];
+
+/// The colour of each of some traced curves.
+pub(crate) fn trace_colours<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<Colour> {
+    let mut names = Vec::new();
+    let colour = |trace: &'a Trace| {
+        let known = names.iter().position(|name| *name == &trace.name);
+        names.extend(known.is_none().then_some(&trace.name));
+        TRACE_COLOURS[known.unwrap_or(names.len() - 1) % TRACE_COLOURS.len()]
+    };
+    traces.map(colour).collect()
+}
+
 impl Curves {
+    /// Adds those of `traces` that lie in the plane of `axes` through `cell`.
+    pub fn add_traces(&mut self, traces: &[Traces], axes: [Axis; 2], cell: &[f64]) {
+        let all = || traces.iter().flat_map(|own| own.lines.iter().map(move |line| (own, line)));
+        for ((own, line), colour) in all().zip(trace_colours(all().map(|(_, line)| line))) {
+            let side = |axis: Axis| own.plane.iter().position(|&own| Axis::Value(own) == axis);
+            let ([Some(across), Some(up)], true) = (axes.map(side), own.holds_for(cell)) else {
+                continue;
+            };
+            let pen = Pen::solid(colour, 1.5);
+            let pen = if line.kind == EventKind::Hopf { pen.dashed(4.5, 1.8) } else { pen };
+            self.lines.push((
+                line.name.clone(),
+                pen,
+                line.points.iter().map(|at| [at[across], at[up]]).collect(),
+            ));
+        }
+    }
+
     /// With the other parameters as in `cell`. There are none unless both axes are parameters.
     pub fn new(spec: &Spec, axes: [Axis; 2], scales: &[Scale; 2], cell: &Parameters) -> Self {
         let [Axis::Value(across), Axis::Value(up)] = axes else { return Self::default() };
@@ -62,7 +103,7 @@ impl Curves {
         };
         let line = |curve: stability::Curve| {
             let (name, pen) = style(curve.kind);
-            (name, pen, curve.places.into_iter().map(place).collect())
+            (name.into(), pen, curve.places.into_iter().map(place).collect())
         };
         Self {
             lines: stability::curves(&spec.model, &chart).into_iter().map(line).collect(),
@@ -100,8 +141,9 @@ impl Curves {
                 .filter_map(|&feed| Some(place(Rates { feed, kill: kill(feed)? })))
                 .collect::<Vec<_>>()
         };
-        let lines =
-            curves.into_iter().map(|(kind, kill)| (style(kind).0, style(kind).1, trace(kill)));
+        let lines = curves
+            .into_iter()
+            .map(|(kind, kill)| (style(kind).0.to_owned(), style(kind).1, trace(kill)));
         let points = special
             .iter()
             .zip(MARKERS)
@@ -113,7 +155,7 @@ impl Curves {
     }
 
     pub fn explain(&self, key: &mut Key) {
-        let lines = self.lines.iter().map(|&(name, pen, _)| (Symbol::Line(pen), name.to_owned()));
+        let lines = self.lines.iter().map(|(name, pen, _)| (Symbol::Line(*pen), name.clone()));
         for (symbol, text) in lines
             .chain(self.points.iter().map(|&(name, marker, _)| (marker, format!("{name} point"))))
         {

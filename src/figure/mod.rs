@@ -2,6 +2,7 @@
 
 mod atlas;
 mod axis;
+mod branch;
 mod canvas;
 mod caption;
 mod categories;
@@ -30,14 +31,16 @@ use rayon::prelude::*;
 use crate::error::{Result, WithPath, bad_input};
 use crate::gray_scott::{self, Rates, figure_3};
 use crate::spec::Spec;
-use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, vti, write_whole};
+use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, Traces, vti, write_whole};
 use axis::Axis;
+pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
 use canvas::plot::Scale;
 use canvas::raster::Look;
 pub(crate) use canvas::raster::{Raster, WHOLE, png, resample};
 use curves::Curves;
+pub(crate) use curves::trace_colours;
 use layout::Layout;
 pub(crate) use matches::Query;
 use single::Single;
@@ -108,6 +111,8 @@ pub(crate) struct View {
     pub range: Option<[f64; 2]>,
     pub cell: Option<usize>,
     pub dir: Option<PathBuf>,
+    /// Curves of continuations, to lay over the maps.
+    pub traces: Vec<Traces>,
 }
 
 /// The figures of one run. Each kind has its methods in a file of its own.
@@ -164,6 +169,18 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
     }
     let written: Vec<_> = tasks.par_iter().map(|task| task()).collect();
     Ok(written.into_iter().collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Draws the phase diagram alone, under this `name`, and returns its files.
+pub(crate) fn draw_phase_diagram(
+    run: &Run,
+    style: &Style,
+    view: &View,
+    name: &str,
+) -> Result<Vec<PathBuf>> {
+    let rows = run.rows()?;
+    let drawing = Drawing::new(run, &rows, style, view);
+    drawing.phase_diagram()?.save(&drawing.dir, name, style)
 }
 
 /// Draws the picture of a search beside its best matches, and returns the files.
@@ -286,8 +303,9 @@ impl<'a> Drawing<'a> {
         let key = format!("{:?}", (axes, scales.each_ref().map(|scale| scale.range), others));
         let traced = || self.traced.lock().expect("no holder panics");
         let known = traced().get(&key).cloned();
-        let curves = known.unwrap_or_else(|| Curves::new(spec, axes, scales, &row.parameters));
+        let mut curves = known.unwrap_or_else(|| Curves::new(spec, axes, scales, &row.parameters));
         traced().insert(key, curves.clone());
+        curves.add_traces(&self.view.traces, axes, &row.parameters.values);
         curves
     }
 

@@ -60,7 +60,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    fn read(low: &str, high: &str, is_log: bool) -> Read<Self> {
+    pub fn read(low: &str, high: &str, is_log: bool) -> Read<Self> {
         match [signed(low)?, signed(high)?] {
             [low, _] if is_log && low <= 0.0 => Err("a logarithmic range must lie above 0".into()),
             [low, high] if low >= high => Err("give two different ends, in rising order".into()),
@@ -74,7 +74,17 @@ impl Span {
         if self.is_log { low * (high / low).powf(share) } else { low + (high - low) * share }
     }
 
-    /// The same to 12 digits, so that the powers of ten are themselves.
+    /// The reverse of [`Self::at`].
+    pub fn share(self, value: f64) -> f64 {
+        let [low, high] = self.ends;
+        if self.is_log {
+            (value / low).ln() / (high / low).ln()
+        } else {
+            (value - low) / (high - low)
+        }
+    }
+
+    /// The value at a share to 12 digits, so that the powers of ten are themselves.
     pub fn round_at(self, share: f64) -> f64 {
         format!("{:.11e}", self.at(share)).parse().expect("a float reads back")
     }

@@ -3,10 +3,11 @@
 use nalgebra::linalg::balancing::balance_parlett_reinsch;
 use nalgebra::{Complex, DMatrix};
 
-const MOST_ITERATIONS: usize = 300;
+/// For each row.
+const MOST_ITERATIONS: usize = 75;
 
 /// Larger real part first, then positive imaginary part first. All are NaN if an entry is not finite.
-pub(super) fn eigenvalues(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
+pub(crate) fn eigenvalues(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
     let found = match matrix.as_slice() {
         entries if entries.iter().any(|entry| !entry.is_finite()) => None,
         &[only] => Some(vec![only.into()]),
@@ -56,7 +57,7 @@ fn by_schur(matrix: &DMatrix<f64>) -> Option<Vec<Complex<f64>>> {
     balance_parlett_reinsch(&mut similar);
     for attempt in 0..2 * count {
         let tolerance = f64::EPSILON * f64::from(1 << attempt);
-        if let Some(schur) = similar.clone().try_schur(tolerance, MOST_ITERATIONS) {
+        if let Some(schur) = similar.clone().try_schur(tolerance, MOST_ITERATIONS * count.max(4)) {
             let blocks = schur.unpack().1;
             return Some(of_blocks(&blocks));
         }

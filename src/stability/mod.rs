@@ -17,10 +17,10 @@ use crate::model::Transport;
 pub(crate) use analysis::{Analysis, NamedState};
 pub(crate) use curves::{Bifurcation, Curve, Threshold, curves, thresholds};
 pub(crate) use dispersion::Peak;
-use eigenvalues::eigenvalues;
+pub(crate) use eigenvalues::eigenvalues;
 pub(crate) use euler::{dt_limit, is_ill_posed};
 pub(crate) use scales::Scales;
-pub(crate) use states::{base_state, uniform_states};
+pub(crate) use states::{base_state, states_near, uniform_states};
 
 /// A growth rate under this share of the reaction's fastest rate is rounding, as where the sum of
 /// two species is conserved.

@@ -48,7 +48,7 @@ pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
 }
 
 /// The states that Newton's method reaches from `nearby` ones.
-pub(super) fn states_near<'a>(
+pub(crate) fn states_near<'a>(
     model: &Model,
     parameters: &[f64],
     nearby: impl Iterator<Item = &'a State>,

@@ -4,6 +4,8 @@
 //! journal, so a row always has its fields. The table is written from the journal now and then, and
 //! at the end, when the journal is removed.
 
+mod branch;
+mod branch_tables;
 mod checkpoint;
 mod chunks;
 mod column;
@@ -18,6 +20,7 @@ mod soundness;
 mod space_time;
 mod summary;
 mod table;
+mod traces;
 mod vti;
 mod writer;
 mod zarr;
@@ -33,6 +36,7 @@ use serde_json::Value;
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
+pub(crate) use branch::BranchWriter;
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use column::{Column, Kind};
 pub(crate) use fields::FieldReader;
@@ -44,6 +48,7 @@ pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
 pub(crate) use schema::{Schema, plain_feature};
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use space_time::{SpaceTimes, space_time_of};
+pub(crate) use traces::{Trace, Traces};
 pub(crate) use vti::vti;
 pub(crate) use writer::RunWriter;
 

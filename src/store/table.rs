@@ -47,6 +47,20 @@ impl Run {
     }
 }
 
+/// A small table, from its columns' names, kinds and values.
+pub(super) fn write_columns(
+    path: &Path,
+    scratch: &Path,
+    columns: Vec<(String, Kind, Vec<Value>)>,
+    spec: &Value,
+) -> Result<()> {
+    let rows = 0..columns[0].2.len();
+    let column = |(name, kind, values): (String, Kind, Vec<Value>)| {
+        Column::derived(name, kind, move |&row: &usize| values[row].clone())
+    };
+    write(path, scratch, &columns.into_iter().map(column).collect::<Vec<_>>(), rows.map(Ok), spec)
+}
+
 fn filled(name: &str, kind: Kind, values: &[Value]) -> polars::prelude::Column {
     use polars::prelude::Column;
     let values = values.iter();

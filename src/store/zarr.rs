@@ -33,35 +33,14 @@ pub(super) fn declare(
     axes: impl Iterator<Item = Coordinates>,
     shard: Option<&[usize]>,
 ) -> Result<()> {
-    let store = Arc::new(WholeFiles { root: root.to_owned(), scratch: scratch.to_owned() });
-    let mut nodes = HashMap::new();
-    let mut declare = |name: &str, builder: &mut ArrayBuilder, dimensions: &[&str]| {
-        builder.dimension_names(Some(dimensions.iter().copied()));
-        // With slashes, every file would cost two directories.
-        builder.chunk_key_encoding_default_separator(ChunkKeySeparator::Dot);
-        let array = builder.build(store.clone(), &format!("/{name}")).writing(root)?;
-        // The library's note on itself is an attribute that NetCDF cannot hold.
-        let options = ArrayMetadataOptions::default().with_include_zarrs_metadata(false);
-        array.store_metadata_opt(&options).writing(root)?;
-        nodes.insert(name.to_owned(), NodeMetadata::Array(array.metadata().clone()));
-        Result::Ok(array)
-    };
-    let zstd = || Arc::new(ZstdCodec::new(ZSTD_LEVEL, true));
-
+    let mut declared = Declared::new(root, scratch);
     let sides = chunk_sides(group.mesh);
     let mut dimensions = vec![("cell", cells as u64)];
     for (name, values) in axes {
-        let len = values.len() as u64;
-        let mut builder = ArrayBuilder::new(vec![len], vec![len], data_type::float64(), f64::NAN);
-        builder.bytes_to_bytes_codecs(vec![zstd()]);
-        declare(name, &mut builder, &[name])?.store_chunk(&[0], values).writing(root)?;
-        dimensions.push((name, len));
+        dimensions.push((name, values.len() as u64));
+        declared.reals(name, &[(name, values.len())], values)?;
     }
-    let shape = vec![cells as u64];
-    let mut builder = ArrayBuilder::new(shape.clone(), shape, data_type::int64(), -1i64);
-    builder.bytes_to_bytes_codecs(vec![zstd()]);
-    let numbers: Vec<i64> = (0..cells as i64).collect();
-    declare("cell", &mut builder, &["cell"])?.store_chunk(&[0], numbers).writing(root)?;
+    declared.numbers("cell", cells)?;
 
     let (dimensions, shape): (Vec<_>, Vec<_>) = dimensions.into_iter().unzip();
     let with_mesh = |spans: &[usize]| -> Vec<u64> {
@@ -84,16 +63,79 @@ pub(super) fn declare(
         builder.bytes_to_bytes_codecs(vec![zstd()]);
     }
     for name in &group.arrays {
-        declare(name, &mut builder, &dimensions)?;
+        declared.array(name, &mut builder, &dimensions)?;
+    }
+    declared.finish()
+}
+
+fn zstd() -> Arc<ZstdCodec> {
+    Arc::new(ZstdCodec::new(ZSTD_LEVEL, true))
+}
+
+/// A group while its arrays are being declared.
+pub(super) struct Declared<'a> {
+    root: &'a Path,
+    store: Arc<WholeFiles>,
+    nodes: HashMap<String, NodeMetadata>,
+}
+
+impl<'a> Declared<'a> {
+    pub fn new(root: &'a Path, scratch: &Path) -> Self {
+        let store = Arc::new(WholeFiles { root: root.to_owned(), scratch: scratch.to_owned() });
+        Self { root, store, nodes: HashMap::new() }
     }
 
-    let mut group = GroupBuilder::new().build(store, "/").writing(root)?;
-    group.set_consolidated_metadata(Some(ConsolidatedMetadata {
-        metadata: nodes,
-        ..Default::default()
-    }));
-    group.store_metadata().writing(root)?;
-    Ok(())
+    fn array(
+        &mut self,
+        name: &str,
+        builder: &mut ArrayBuilder,
+        dimensions: &[&str],
+    ) -> Result<Array<WholeFiles>> {
+        builder.dimension_names(Some(dimensions.iter().copied()));
+        // With slashes, every file would cost two directories.
+        builder.chunk_key_encoding_default_separator(ChunkKeySeparator::Dot);
+        let array = builder.build(self.store.clone(), &format!("/{name}")).writing(self.root)?;
+        // The library's note on itself is an attribute that NetCDF cannot hold.
+        let options = ArrayMetadataOptions::default().with_include_zarrs_metadata(false);
+        array.store_metadata_opt(&options).writing(self.root)?;
+        self.nodes.insert(name.to_owned(), NodeMetadata::Array(array.metadata().clone()));
+        Ok(array)
+    }
+
+    /// Writes a whole array as one chunk. `dimensions` have their lengths.
+    pub fn reals(
+        &mut self,
+        name: &str,
+        dimensions: &[(&str, usize)],
+        values: Vec<f64>,
+    ) -> Result<()> {
+        let (names, shape): (Vec<_>, Vec<_>) =
+            dimensions.iter().map(|&(name, len)| (name, len as u64)).unzip();
+        let mut builder = ArrayBuilder::new(shape.clone(), shape, data_type::float64(), f64::NAN);
+        builder.bytes_to_bytes_codecs(vec![zstd()]);
+        self.array(name, &mut builder, &names)?
+            .store_chunk(&vec![0; names.len()], values)
+            .writing(self.root)
+    }
+
+    /// Writes a coordinate that counts from 0.
+    pub fn numbers(&mut self, name: &str, count: usize) -> Result<()> {
+        let shape = vec![count as u64];
+        let mut builder = ArrayBuilder::new(shape.clone(), shape, data_type::int64(), -1i64);
+        builder.bytes_to_bytes_codecs(vec![zstd()]);
+        let numbers: Vec<i64> = (0..count as i64).collect();
+        self.array(name, &mut builder, &[name])?.store_chunk(&[0], numbers).writing(self.root)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let mut group = GroupBuilder::new().build(self.store, "/").writing(self.root)?;
+        group.set_consolidated_metadata(Some(ConsolidatedMetadata {
+            metadata: self.nodes,
+            ..Default::default()
+        }));
+        group.store_metadata().writing(self.root)?;
+        Ok(())
+    }
 }
 
 fn chunk_sides(mesh: Mesh) -> Vec<usize> {

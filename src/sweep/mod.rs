@@ -48,7 +48,7 @@ pub(crate) use progress::{Observer, Report};
 use rounds::Rounds;
 pub(crate) use speed::stepping_rate;
 use starts::Starts;
-pub(crate) use starts::final_field;
+pub(crate) use starts::{final_field, first_field};
 
 /// How a sweep is run. None of it changes what the sweep is.
 pub(crate) struct Options<'a> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::domain::{Boundary, Field, Mesh, Precision, Random};
+use crate::domain::{Boundary, Field, Grid, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::gray_scott::{DV, Rates};
@@ -140,6 +140,12 @@ impl<'a> Starts<'a> {
         cell.parameters.walls = walls;
         cell
     }
+}
+
+/// The start of a spec's first cell, with its grid.
+pub(crate) fn first_field(spec: &Spec) -> Result<(Field, Grid)> {
+    let cell = spec.some_cells(1).remove(0);
+    Ok((Starts::load(spec)?.field(&cell), cell.numerics.grid))
 }
 
 /// In a solid, every slice shows the picture.

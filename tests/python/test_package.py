@@ -42,7 +42,7 @@ def test_the_package_is_marked_as_typed():
 
 def test_the_public_names():
     public = {name for name in dir(feedkill) if not name.startswith("_")}
-    expected = {"Run", "classify", "match", "open", "stability", "sweep"}
+    expected = {"Continuation", "Run", "classify", "continuation", "match", "open", "stability", "sweep"}
     assert public == set(feedkill.__all__) == expected
 
 

@@ -6,9 +6,7 @@ mod ranges;
 use std::io::Write;
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-use super::flags::{ModelFlags, request};
+use super::flags::{PointFlags, request};
 use super::plot::StyleFlags;
 use crate::error::{Result, bad_input};
 use crate::figure;
@@ -33,31 +31,6 @@ pub(super) struct Args {
     point: PointFlags,
     #[command(flatten)]
     style: StyleFlags,
-}
-
-#[derive(clap::Args, Serialize)]
-struct PointFlags {
-    /// Gray-Scott's feed rate F
-    #[arg(long, value_name = "F", allow_hyphen_values = true)]
-    feed: Option<String>,
-    /// Gray-Scott's kill rate k
-    #[arg(long, value_name = "K", allow_hyphen_values = true)]
-    kill: Option<String>,
-    /// A named (F, k) instead
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["feed", "kill"])]
-    preset: Option<String>,
-    /// pearson, munafo or sims: the source of Gray-Scott's Du and Dv
-    #[arg(long, value_name = "NAME")]
-    protocol: Option<String>,
-    /// Short for --set Du=VALUE
-    #[arg(long, allow_hyphen_values = true)]
-    du: Option<String>,
-    /// Short for --set Dv=VALUE
-    #[arg(long, allow_hyphen_values = true)]
-    dv: Option<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    model: ModelFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {

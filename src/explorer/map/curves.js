@@ -1,9 +1,12 @@
-// The bifurcation curves over the map: Gray-Scott's closed forms, or those that the program traced.
+// The bifurcation curves over the map: Gray-Scott's closed forms, or those that the program traced,
+// and the curves of continuations.
 
 /* global BIFURCATIONS, FREE, IS_PLAIN, PLANE, RUN, chemistryOf, html, svg, parameterIn, withValues */
 /* exported curveKeys, drawCurves, hasCurves */
 
 const CURVE_SAMPLES = 240;
+/** Two values of a parameter are one within this share. */
+const SAME = 1e-9;
 const CURVE_LABELS = {
   saddle_node: "saddle-node",
   fold: "saddle-node",
@@ -13,9 +16,31 @@ const CURVE_LABELS = {
 };
 
 /** Gray-Scott's lie along any axis of k, and those of another model in its plane. @param {MapState} state */
-function hasCurves({ across, up }) {
+function hasUniformCurves({ across, up }) {
   if (IS_PLAIN) return across === "k" || up === "k";
   return RUN.curves.length > 0 && PLANE.includes(across) && PLANE.includes(up);
+}
+
+/** @param {MapState} state */
+function hasCurves(state) {
+  return hasUniformCurves(state) || RUN.traces.some((trace) => liesIn(trace, state));
+}
+
+/** @param {Trace} trace @param {MapState} state */
+function liesIn({ plane }, { across, up }) {
+  return plane.includes(across) && plane.includes(up);
+}
+
+/** The continuations' curves in the selected cell's plane. @param {CellTable} table @param {State} state */
+function patternCurves(table, state) {
+  const holds = (/** @type {[string, number]} */ [name, value]) =>
+    Math.abs(table.number(name, state.row) - value) <= SAME * Math.abs(value);
+  return RUN.traces.filter((trace) => liesIn(trace, state) && trace.fixed.every(holds));
+}
+
+/** The attributes of a continuation's curve. @param {Trace} trace */
+function lookOf({ kind, colour }) {
+  return { class: `curve pattern ${kind}`, style: `stroke: ${colour}` };
 }
 
 /** Those of the selected cell's slice. @param {CellTable} table @param {State} state */
@@ -50,36 +75,41 @@ function drawCurves(scene) {
     layout: { across, up },
     viewport,
   } = scene;
-  if (!state.curves || !hasCurves(state)) return [];
+  if (!state.curves) return [];
+  /** @param {Point[]} points @param {boolean} isTurned @param {Record<string, string>} look */
+  const paths = (points, isTurned, look) => {
+    let [d, joined] = ["", false];
+    for (const point of points) {
+      const [first, second] = isTurned ? point.toReversed() : point;
+      const [x, y] = [viewport.x(across.place(first)), viewport.y(up.place(second))];
+      if (Number.isFinite(x + y)) d += `${joined ? "L" : "M"}${x.toFixed(2)} ${y.toFixed(2)}`;
+      joined = Number.isFinite(x + y);
+    }
+    return [svg("path", { class: `${look.class} halo`, d }), svg("path", { ...look, d })];
+  };
   const isTurned = !IS_PLAIN && state.across !== PLANE[0];
-  return (IS_PLAIN ? closedForms(scene) : tracedCurves(table, state)).flatMap(
-    ({ name, points }) => {
-      let [d, joined] = ["", false];
-      for (const point of points) {
-        const [first, second] = isTurned ? point.toReversed() : point;
-        const [x, y] = [viewport.x(across.place(first)), viewport.y(up.place(second))];
-        if (Number.isFinite(x + y)) d += `${joined ? "L" : "M"}${x.toFixed(2)} ${y.toFixed(2)}`;
-        joined = Number.isFinite(x + y);
-      }
-      return [
-        svg("path", { class: `curve halo ${name}`, d }),
-        svg("path", { class: `curve ${name}`, d }),
-      ];
-    },
-  );
+  const linesOf = () => (IS_PLAIN ? closedForms(scene) : tracedCurves(table, state));
+  return [
+    ...(hasUniformCurves(state) ? linesOf() : []).flatMap(({ name, points }) =>
+      paths(points, isTurned, { class: `curve ${name}` }),
+    ),
+    ...patternCurves(table, state).flatMap((trace) =>
+      paths(trace.points, trace.plane[0] !== state.across, lookOf(trace)),
+    ),
+  ];
 }
 
 /** @param {CellTable} table @param {State} state */
 function curveKeys(table, state) {
   const names = (IS_PLAIN ? BIFURCATIONS : tracedCurves(table, state)).map(({ name }) => name);
-  return Object.entries(CURVE_LABELS)
-    .filter(([name]) => names.includes(name))
-    .map(([name, label]) => {
-      const sample = svg(
-        "svg",
-        { width: 26, height: 8 },
-        svg("path", { class: `curve ${name}`, d: "M1 4H25" }),
-      );
-      return html("span", { class: "key" }, sample, label);
-    });
+  /** @type {Map<string, Record<string, string>>} */
+  const looks = new Map();
+  for (const [name, label] of Object.entries(CURVE_LABELS)) {
+    if (hasUniformCurves(state) && names.includes(name)) looks.set(label, { class: `curve ${name}` });
+  }
+  for (const trace of patternCurves(table, state)) looks.set(trace.label, lookOf(trace));
+  return Array.from(looks, ([label, look]) => {
+    const sample = svg("svg", { width: 26, height: 8 }, svg("path", { ...look, d: "M1 4H25" }));
+    return html("span", { class: "key" }, sample, label);
+  });
 }

@@ -1,0 +1,136 @@
+"""Following steady patterns through their folds."""
+
+import json
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from . import _model
+from ._command import call, scratch
+from ._flags import flags, text
+from ._keywords import Boundary, BySpecies, Model, StrPath
+
+#: ``{"k": (0.06, 0.08)}``, or as the command takes it: ``"k=0.06:0.08"``.
+Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
+
+_MANIFEST = "continuation.json"
+
+
+class Continuation:
+    """The directory that a continuation wrote. Each part is read when it is first asked for."""
+
+    def __init__(self, path: StrPath) -> None:
+        self._path = Path(path).expanduser().absolute()
+        manifest = self._part(_MANIFEST, "name a directory that a continuation wrote")
+        self._manifest: dict[str, Any] = json.loads(manifest.read_bytes())
+
+    @property
+    def path(self) -> Path:
+        """The directory, as an absolute path."""
+        return self._path
+
+    @property
+    def stops(self) -> list[str]:
+        """Why the branch ends, at its first row and at its last."""
+        return list(self._manifest["stops"])
+
+    @cached_property
+    def branch(self) -> pl.DataFrame:
+        """A row for each steady state, from one end of the branch to the other."""
+        return pl.read_parquet(self._path / "branch.parquet")
+
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        """The folds, Hopf points, branch points and instabilities of shape."""
+        return pl.read_parquet(self._path / "events.parquet")
+
+    @cached_property
+    def curves(self) -> pl.DataFrame:
+        """Each event followed in the second parameter."""
+        return pl.read_parquet(self._part("curves.parquet", "give trace"))
+
+    @cached_property
+    def balloon(self) -> pl.DataFrame:
+        """Where an endless row is stable, by wavenumber."""
+        return pl.read_parquet(self._part("balloon.parquet", "give trace, for a periodic row"))
+
+    @cached_property
+    def profiles(self) -> xr.Dataset:
+        """Each species at each row of ``branch``, over (point, x)."""
+        profiles: xr.Dataset = xr.open_zarr(self._path / "profiles.zarr").load()
+        name = self._manifest["ranges"][0]
+        return profiles.assign_coords({name: ("point", self.branch[name].to_numpy())})
+
+    def _part(self, name: str, advice: str) -> Path:
+        path = self._path / name
+        if not path.exists():
+            raise FileNotFoundError(f"{self._path} holds no {name}; {advice}")
+        return path
+
+    def __repr__(self) -> str:
+        return f"<feedkill.Continuation {str(self._path)!r}, {self._manifest['subject']}>"
+
+
+def continuation(
+    *,
+    vary: Range,
+    out: StrPath,
+    trace: Range | None = None,
+    geometry: Literal["line", "disc", "ball"] | None = None,
+    start: ArrayLike | StrPath | None = None,
+    init: BySpecies | None = None,
+    length: float | None = None,
+    peaks: int | None = None,
+    boundary: Boundary | None = None,
+    wall: BySpecies | None = None,
+    feed: float | None = None,
+    kill: float | None = None,
+    model: Model | None = None,
+    equation: BySpecies | None = None,
+    set: Mapping[str, float | str] | None = None,
+    watch: str | None = None,
+    preset: str | None = None,
+    protocol: Literal["pearson", "munafo", "sims"] | None = None,
+    du: float | None = None,
+    dv: float | None = None,
+    no_figures: bool = False,
+) -> Continuation:
+    """Follows a steady pulse, spot or row in one parameter, and its events in a second.
+
+    >>> spot = feedkill.continuation(
+    ...     feed=0.03, kill=0.066, geometry="disc", vary={"k": (0.06, 0.08)}, out="out/spot"
+    ... )
+    >>> spot.events
+
+    The keywords are the flags of ``feedkill continue``. ``start`` may also be an array of the
+    species, and with none a single pulse or spot is looked for.
+    """
+    shape = {"geometry": geometry, "length": length, "peaks": peaks, "boundary": boundary}
+    point = {"feed": feed, "kill": kill, "du": du, "dv": dv, "preset": preset, "protocol": protocol}
+    tables = {"equation": equation, "set": set, "init": init, "wall": wall, "watch": watch}
+    ranges = {"vary": _range("vary", vary), "trace": trace and _range("trace", trace)}
+    path = Path(out).expanduser()
+    with scratch() as folder:
+        if start is not None and not isinstance(start, str | os.PathLike):
+            np.save(folder / "start.npy", np.asarray(start, dtype=np.float64))
+            start = folder / "start.npy"
+        named = None if model is None else _model.as_flag(_model.source(model), folder)
+        own = {"model": named, "start": start, "out": path, "no_figures": no_figures}
+        call(["continue", *flags(shape | point | tables | ranges | own)])
+    return Continuation(path)
+
+
+def _range(keyword: str, given: Range) -> str:
+    if isinstance(given, str):
+        return given
+    if len(given) != 1:
+        raise ValueError(f'{keyword}: give one name with its two ends, as {{"k": (0.06, 0.08)}}')
+    ((name, ends),) = given.items()
+    return f"{name}={ends if isinstance(ends, str) else ':'.join(map(text, ends))}"

@@ -1,0 +1,46 @@
+//! `feedkill continue`
+
+mod asking;
+mod report;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::plot::StyleFlags;
+use crate::continuation::Continuation;
+use crate::figure;
+use crate::store::BranchWriter;
+use asking::QuestionFlags;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The directory to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write the tables only
+    #[arg(long)]
+    no_figures: bool,
+    #[command(flatten)]
+    question: QuestionFlags,
+    #[command(flatten)]
+    style: StyleFlags,
+}
+
+pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    let style = args.style.style()?;
+    let question = args.question.question()?;
+    let writer = BranchWriter::new(&args.out, &question)?;
+    let mut found = Continuation::of_branch(&question)?;
+    // Tracing takes longer, and an interrupt then still leaves the branch.
+    let mut files = writer.write(&found)?;
+    if question.ranges.len() > 1 {
+        found.trace(|_| true);
+        files = writer.write(&found)?;
+    }
+    if !args.no_figures {
+        files.extend(figure::draw_continuation(&args.out, &found, &style)?);
+    }
+    report::write(&found, out)?;
+    writeln!(out, "files:")?;
+    Ok(files.iter().try_for_each(|path| writeln!(out, "  {}", path.display()))?)
+}

@@ -1,0 +1,55 @@
+//! The curves of a single spot, over Pearson's map.
+
+use std::path::PathBuf;
+
+use crate::continuation::{Continuation, Geometry, Origin, Quantity, Question, Range};
+use crate::error::Result;
+use crate::figure::{self, Style, View};
+use crate::gray_scott::{FEED, KILL};
+use crate::spec::values::Span;
+use crate::store::{Run, Traces};
+
+/// A spot is stable here under Pearson's diffusion, and the ranges hold his plane and its fold.
+const START: [(usize, f64, [f64; 2]); 2] =
+    [(KILL, 0.066, [0.03, 0.08]), (FEED, 0.03, [0.0025, 0.082])];
+
+/// None if the run's diffusion differs from cell to cell, or makes no spot.
+pub(super) fn trace(run: &Run) -> Vec<Traces> {
+    let spec = &run.spec;
+    let mut parameters = spec.some_cells(1).remove(0).parameters.values;
+    if spec.free_axes().any(|axis| axis > KILL && spec.values_of(axis).len() > 1) {
+        return Vec::new();
+    }
+    let ranges = START.map(|(axis, value, ends)| {
+        parameters[axis] = value;
+        Range {
+            name: spec.axes[axis].name.clone(),
+            quantity: Quantity::Parameter(axis),
+            span: Span { ends, is_log: false },
+        }
+    });
+    let question = Question {
+        spec: spec.clone(),
+        parameters,
+        geometry: Geometry::Disc,
+        length: None,
+        boundary: None,
+        peaks: None,
+        ranges: ranges.into(),
+        origin: Origin::Search,
+    };
+    let traced = |mut found: Continuation| {
+        found.trace(Traces::shows);
+        Traces::of(&found, [KILL, FEED])
+    };
+    Continuation::of_branch(&question).map(traced).into_iter().collect()
+}
+
+pub(super) fn draw(run: &Run, traces: &[Traces], style: &Style) -> Result<Vec<PathBuf>> {
+    let view = View { traces: traces.to_vec(), ..View::default() };
+    if traces.is_empty() {
+        Ok(Vec::new())
+    } else {
+        figure::draw_phase_diagram(run, style, &view, "spot_curves")
+    }
+}

@@ -1,0 +1,221 @@
+//! From what the user asks to a problem and its first steady state.
+
+use std::f64::consts::TAU;
+
+use nalgebra::Vector2;
+
+use super::problem::{Domain, Geometry, Point, Problem, Quantity, Range};
+use super::start::count_peaks;
+use crate::domain::{Boundary, Field, Grid};
+use crate::error::{Result, bad_input};
+use crate::spec::Spec;
+use crate::stability::{Scales, Stability};
+
+/// Where else along the range a pulse is looked for.
+const OTHER_SHARES: [f64; 5] = [0.5, 0.25, 0.75, 0.05, 0.95];
+
+/// Where the first steady state comes from.
+#[derive(Debug)]
+pub(crate) enum Origin {
+    Search,
+    Turing,
+    Uniform,
+    Field(Field, Grid),
+}
+
+pub(crate) struct Question {
+    pub spec: Spec,
+    /// The value of each of the model's parameters at the start.
+    pub parameters: Vec<f64>,
+    pub geometry: Geometry,
+    /// With neither, and no range over the length, a pattern stands alone.
+    pub length: Option<f64>,
+    pub boundary: Option<Boundary>,
+    pub peaks: Option<usize>,
+    pub ranges: Vec<Range>,
+    pub origin: Origin,
+}
+
+impl Question {
+    /// The same for two questions that have the same answer, however their flags were spelt.
+    pub fn digest(&self) -> String {
+        let Self { spec, parameters, geometry, length, boundary, peaks, ranges, origin } = self;
+        let model = (
+            spec.model.graph.formulas(&spec.model.rates),
+            &spec.model.species,
+            &spec.walls,
+            spec.watched,
+        );
+        let text =
+            format!("{:?}", (model, parameters, geometry, length, boundary, peaks, ranges, origin));
+        blake3::hash(text.as_bytes()).to_string()
+    }
+
+    pub(super) fn pose(&self) -> Result<(Problem, Point)> {
+        let spec = &self.spec;
+        // Gray-Scott is drawn by its u, but its spots are those of v.
+        let watched = if spec.is_gray_scott() { 1 } else { spec.watched };
+        let mut problem = Problem {
+            model: spec.model.clone(),
+            parameters: self.parameters.clone(),
+            length: self.length.unwrap_or(f64::NAN),
+            geometry: self.geometry,
+            domain: self.domain(watched)?,
+            ranges: self.ranges.clone(),
+            watched,
+            scales: Scales::new(&spec.model, &spec.inputs(&self.parameters), watched),
+        };
+        self.check_model(&problem)?;
+        let shares = self.shares(&problem)?;
+        if problem.domain != Domain::Open && problem.at(shares).1.is_nan() {
+            problem.length = self.natural_length(&problem, shares)?;
+        }
+        let start = self.first_state(&problem, shares)?;
+        Ok((problem, start))
+    }
+
+    fn domain(&self, watched: usize) -> Result<Domain> {
+        let has = |quantity| self.ranges.iter().any(|range| range.quantity == quantity);
+        let is_row = self.peaks.is_some()
+            || has(Quantity::Wavenumber)
+            || matches!(self.origin, Origin::Turing);
+        let is_bounded = self.length.is_some()
+            || has(Quantity::Length)
+            || matches!(self.origin, Origin::Uniform);
+        let peaks = match &self.origin {
+            Origin::Field(field, _) if field.mesh.dimensions() == 1 => {
+                count_peaks(field.species(watched))
+            }
+            _ => 1,
+        };
+        match (self.geometry, self.boundary) {
+            (_, None) if !is_row && !is_bounded => Ok(Domain::Open),
+            (Geometry::Line, None | Some(Boundary::Periodic)) => {
+                Ok(Domain::Row(self.peaks.unwrap_or(peaks.max(1))))
+            }
+            _ if is_row => Err(bad_input!(
+                "--peaks, a wavenumber and --start turing belong to a periodic row; use --geometry line, and no walls"
+            )),
+            (_, Some(Boundary::Periodic)) => Err(bad_input!(
+                "a {} has no periodic boundary; use neumann or dirichlet, or none",
+                self.geometry
+            )),
+            (_, boundary) => Ok(Domain::Walls(boundary.unwrap_or(Boundary::Neumann))),
+        }
+    }
+
+    fn check_model(&self, problem: &Problem) -> Result<()> {
+        let transport = problem.model.transport(&self.spec.inputs(&self.parameters));
+        let breaks_symmetry =
+            problem.model.varies_in_space() || (0..3).any(|axis| transport.advects_along(axis));
+        if breaks_symmetry && !problem.is_between_walls() {
+            return Err(bad_input!(
+                "a model that advects or varies in space has no symmetric patterns; continue it on a line between walls, with --length and --boundary neumann or dirichlet"
+            ));
+        }
+        if problem.model.has_steps() {
+            return Err(bad_input!(
+                "Newton's method cannot cross the jump of step(); use a steep tanh"
+            ));
+        }
+        let states = &problem.scales.states;
+        if !states.is_empty()
+            && !problem.has_fixed_walls()
+            && states.iter().all(|it| {
+                it.jacobian.determinant() == 0.0 && it.stability(&transport) != Stability::Stable
+            })
+        {
+            return Err(bad_input!(
+                "the model conserves a sum of its species, so its steady states are not isolated; add a slow source and loss, or fix them at walls"
+            ));
+        }
+        self.spec.admit_diffusion(&self.parameters)
+    }
+
+    /// Where in its ranges the start lies. A length that is not given is at the low end.
+    fn shares(&self, problem: &Problem) -> Result<Vector2<f64>> {
+        let mut shares = Vector2::zeros();
+        for (share, range) in shares.iter_mut().zip(&self.ranges) {
+            let value = match range.quantity {
+                Quantity::Parameter(index) => Some(self.parameters[index]),
+                Quantity::Length => self.length,
+                Quantity::Wavenumber => {
+                    self.length.map(|length| TAU * problem.peaks() as f64 / length)
+                }
+            };
+            let Some(value) = value else {
+                *share = if matches!(self.origin, Origin::Uniform) { 0.0 } else { 0.5 };
+                continue;
+            };
+            let (name, [low, high]) = (&range.name, range.span.ends);
+            if !(low..=high).contains(&value) {
+                return Err(bad_input!(
+                    "the start has {name} = {value}, outside the range {low}:{high}; widen the range, or start within it"
+                ));
+            }
+            *share = range.span.share(value);
+        }
+        Ok(shares)
+    }
+
+    fn natural_length(&self, problem: &Problem, shares: Vector2<f64>) -> Result<f64> {
+        let wavelength = match (&self.origin, problem.domain) {
+            (Origin::Field(_, grid), _) => return Ok(grid.length),
+            (_, Domain::Walls(_)) => return Err(bad_input!("walls need a --length between them")),
+            _ => problem.critical_wavenumber(shares).map_or(problem.scales.length, |q| TAU / q),
+        };
+        Ok(wavelength * problem.peaks() as f64)
+    }
+
+    fn first_state(&self, problem: &Problem, shares: Vector2<f64>) -> Result<Point> {
+        let name = &self.ranges[0].name;
+        let uniform = || {
+            let background = problem.scales.background();
+            let size = problem.first_size([1.0, shares[1]].into(), None);
+            let guess = problem.sampled(shares, size, |_, species| background[species]);
+            problem.resolved(problem.damped(guess.clone()).or_else(|| problem.relaxed(guess))?)
+        };
+        let turing = || {
+            problem
+                .row_from_turing_point(shares)
+                .filter(|_| matches!(problem.domain, Domain::Row(_)))
+        };
+        match &self.origin {
+            Origin::Field(field, grid) => problem.near_field(field, grid, shares).ok_or_else(|| {
+                bad_input!(
+                    "the start is not near a steady state of this geometry: Newton's method finds none like it. Run it until it settles, or leave it out to look for a single {}",
+                    self.noun()
+                )
+            }),
+            Origin::Uniform => uniform().ok_or_else(|| bad_input!("no steady state was found near the uniform one")),
+            Origin::Turing => turing().ok_or_else(|| {
+                bad_input!(
+                    "no Turing point of this row's wavelength lies in the range of {name}; `feedkill stability` finds them, and --length and --peaks set the wavelength"
+                )
+            }),
+            Origin::Search => {
+                let elsewhere = || {
+                    let others = OTHER_SHARES.into_iter().filter(|&share| share != shares[0]);
+                    let found = others.into_iter().find_map(|share| problem.pulse_from_bumps([share, shares[1]].into()))?;
+                    log::warn!("no {} was found at the start, so the branch sets out from {name} = {}", self.noun(), problem.value(&found, 0));
+                    Some(found)
+                };
+                let flat = || {
+                    let found = uniform().filter(|_| problem.domain != Domain::Open)?;
+                    log::warn!("no {} was found, so the branch is that of the uniform state", self.noun());
+                    Some(found)
+                };
+                problem.pulse_from_bumps(shares).or_else(turing).or_else(elsewhere).or_else(flat).ok_or_else(|| {
+                    bad_input!(
+                        "no single {} was found at the start or elsewhere in the range of {name}; give other values, a cell that has one as --start DIR:CELL, or for a row --start turing",
+                        self.noun()
+                    )
+                })
+            }
+        }
+    }
+
+    fn noun(&self) -> &'static str {
+        if self.geometry == Geometry::Line { "pulse" } else { "spot" }
+    }
+}

@@ -1,0 +1,226 @@
+//! The figures of a continuation: its bifurcation diagram, its curves and its balloon.
+
+use std::path::{Path, PathBuf};
+
+use super::Style;
+use super::axis::{Axis, number};
+use super::canvas::key::{Key, Symbol};
+use super::canvas::page::{Page, Pen};
+use super::canvas::palette::{BLACK, Colour, GREY, LINES, WHITE};
+use super::canvas::plot::{Plot, Scale};
+use super::canvas::sheet::Sheet;
+use super::curves::Curves;
+use crate::continuation::{Balloon, Continuation, Domain, Geometry, Range, Solution};
+use crate::error::Result;
+use crate::store::{FIGURES, Traces};
+
+const STABLE: Pen = Pen::solid(BLACK, 1.6);
+const UNSTABLE: Pen = Pen::solid(GREY, 0.8).dashed(2.5, 1.8);
+/// The solutions whose profiles are drawn, each with its letter and its colour.
+const MARKS: [(&str, Colour); 6] = [
+    ("a", [0x00, 0x72, 0xb2]),
+    ("b", [0x00, 0x9e, 0x73]),
+    ("c", [0xd5, 0x5e, 0x00]),
+    ("d", [0x7b, 0x32, 0x94]),
+    ("e", [0xb8, 0x86, 0x0b]),
+    ("f", [0x56, 0xb4, 0xe9]),
+];
+const OTHER_EVENT: Symbol = Symbol::Disc(WHITE, "");
+const PROFILE_POINTS: usize = 300;
+/// A lone pattern is drawn out to where it has fallen to this share of its height.
+const FAINT: f64 = 0.01;
+
+/// Returns the files.
+pub(crate) fn draw_continuation(
+    dir: &Path,
+    found: &Continuation,
+    style: &Style,
+) -> Result<Vec<PathBuf>> {
+    let dir = &dir.join(FIGURES);
+    let mut files = diagram(found, style)?.save(dir, "branch", style)?;
+    if !found.curves.is_empty() {
+        files.extend(curves(found, style)?.save(dir, "curves", style)?);
+    }
+    if let Some(balloon) = found.balloon.as_ref().filter(|balloon| !balloon.stretches.is_empty()) {
+        files.extend(stable_rows(found, balloon, style)?.save(dir, "balloon", style)?);
+    }
+    Ok(files)
+}
+
+fn scale(range: &Range) -> Scale {
+    Scale::spanning(&range.name, range.span.ends, 0.0, range.span.is_log)
+}
+
+fn title(found: &Continuation, what: &str) -> String {
+    format!("{what} of a {} in the {} model", found.problem.subject(), found.problem.model.name())
+}
+
+fn stated(fixed: impl IntoIterator<Item = (String, f64)>) -> String {
+    let all: Vec<_> =
+        fixed.into_iter().map(|(name, value)| format!("{name} = {}", number(value))).collect();
+    if all.is_empty() { String::new() } else { all.join(", ") + ". " }
+}
+
+/// The start, and the events that matter most, in their order along the branch.
+fn marked(solutions: &[Solution]) -> Vec<&Solution> {
+    let rank = |solution: &Solution| match &solution.event {
+        None => solution.is_start.then_some(0),
+        Some(event) if event.bounds_stability => Some(1),
+        Some(event) => Some(if Traces::shows(event) { 2 } else { 3 }),
+    };
+    let mut ranked: Vec<_> =
+        (0..solutions.len()).filter_map(|index| Some((rank(&solutions[index])?, index))).collect();
+    ranked.sort_unstable();
+    ranked.truncate(MARKS.len());
+    ranked.sort_by_key(|&(_, index)| index);
+    ranked.into_iter().map(|(_, index)| &solutions[index]).collect()
+}
+
+fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
+    let (problem, solutions) = (&found.problem, &found.branch.solutions);
+    let (range, species) = (&problem.ranges[0], &problem.model.species[problem.watched]);
+    let place =
+        |solution: &Solution| [problem.value(&solution.point, 0), problem.norm(&solution.point)];
+    let marked = marked(solutions);
+    let profiles: Vec<_> = marked.iter().map(|solution| profile(found, solution)).collect();
+
+    let mut key = Key::default();
+    key.add(Symbol::Line(STABLE), "stable");
+    key.add(Symbol::Line(UNSTABLE), "unstable");
+    for (solution, (letter, colour)) in marked.iter().zip(MARKS) {
+        let what = solution.event.as_ref().map_or("start".into(), |event| event.words());
+        let value: f64 = format!("{:.4e}", place(solution)[0]).parse().unwrap_or_default();
+        key.add(
+            Symbol::Disc(colour, letter),
+            format!("{what}, {} = {}", range.name, number(value)),
+        );
+    }
+    if found.branch.events().count() >= MARKS.len() {
+        key.add(OTHER_EVENT, "other events");
+    }
+    let norm = if problem.domain == Domain::Open { "norm" } else { "root mean square" };
+    let scales = [
+        Scale::spanning(
+            &range.name,
+            solutions.iter().map(|it| place(it)[0]),
+            0.05,
+            range.span.is_log,
+        ),
+        Scale::holding(
+            format!("{norm} of {species}"),
+            solutions.iter().map(|it| place(it)[1]),
+            0.06,
+        ),
+    ];
+    let along = |side: usize| profiles.iter().flatten().map(move |point| point[side]);
+    let position = if problem.geometry == Geometry::Line { "x" } else { "r" };
+    let profile_scales =
+        [Scale::holding(position, along(0), 0.0), Scale::holding(species, along(1), 0.05)];
+    let mut sheet = Sheet::new(title(found, "The branch"), key, &scales);
+    sheet.gutters[0] = sheet.gutters[0].max(profile_scales[1].beside());
+    let note = stated(problem.fixed(found.branch.start(), 1))
+        + "Each profile is that of the lettered point of its colour.";
+    let (page, rects) = Sheet { note, panels: 2, aspect: 0.9, ..sheet }.begin(style)?;
+
+    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
+        let legs: Vec<_> = solutions
+            .array_windows()
+            .map(|[from, to]| (from.is_stable() && to.is_stable(), [from, to]))
+            .collect();
+        for stretch in legs.chunk_by(|a, b| a.0 == b.0) {
+            let points = [stretch[0].1[0]].into_iter().chain(stretch.iter().map(|leg| leg.1[1]));
+            plot.line(points.map(place), if stretch[0].0 { STABLE } else { UNSTABLE });
+        }
+        for (index, _) in found.branch.events() {
+            OTHER_EVENT.draw(&page, plot.at(place(&solutions[index])), 1.8);
+        }
+        for (solution, (letter, colour)) in marked.iter().zip(MARKS) {
+            Symbol::Disc(colour, letter).draw(&page, plot.at(place(solution)), 4.2);
+        }
+    });
+    Plot { page: &page, rect: rects[1], scales: &profile_scales }.draw("", |plot| {
+        for (points, (_, colour)) in profiles.iter().zip(MARKS) {
+            plot.line(points.iter().copied(), Pen::solid(colour, 1.1));
+        }
+    });
+    Ok(page)
+}
+
+/// Of the watched species. A symmetric one on a line has both of its halves.
+fn profile(Continuation { problem, .. }: &Continuation, solution: &Solution) -> Vec<[f64; 2]> {
+    let shares = (0..=PROFILE_POINTS).map(|index| index as f64 / PROFILE_POINTS as f64);
+    let values = problem.profile(&solution.point, problem.watched, shares.clone());
+    let extent = problem.extent(&solution.point);
+    let mut points: Vec<_> =
+        shares.zip(&values).map(|(share, &value)| [share * extent, value]).collect();
+    if problem.domain == Domain::Open {
+        let rise = |value: &f64| (value - values[PROFILE_POINTS]).abs();
+        let height = values.iter().map(rise).fold(0.0, f64::max);
+        points.truncate(
+            values
+                .iter()
+                .rposition(|value| rise(value) > FAINT * height)
+                .map_or(usize::MAX, |last| last * 4 / 3 + 2),
+        );
+    }
+    if problem.geometry == Geometry::Line && !problem.is_between_walls() {
+        let mirrored: Vec<_> = points.iter().rev().map(|&[x, value]| [-x, value]).collect();
+        points.splice(0..0, mirrored);
+    }
+    points
+}
+
+fn curves(found: &Continuation, style: &Style) -> Result<Page> {
+    let problem = &found.problem;
+    let scales = [0, 1].map(|side| scale(&problem.ranges[side]));
+    let mut traces = Traces::of(found, [0, 1]);
+    for (line, curve) in traces.lines.iter_mut().zip(&found.curves) {
+        line.name = curve.event.words();
+    }
+    let mut shown = found.curves.iter().map(|curve| Traces::shows(&curve.event));
+    let (lines, others): (_, Vec<_>) =
+        traces.lines.into_iter().partition(|_| shown.next() == Some(true));
+    let (mut curves, mut key) = (Curves::default(), Key::default());
+    curves.add_traces(&[Traces { lines, ..traces }], [0, 1].map(Axis::Value), &[]);
+    curves.explain(&mut key);
+    let faint = Pen::solid([0xaa; 3], 0.6);
+    if !others.is_empty() {
+        key.add(Symbol::Line(faint), "events of unstable states");
+    }
+    let note = stated(problem.fixed(found.branch.start(), 2));
+    let (page, rects) =
+        Sheet { note, aspect: 0.8, ..Sheet::new(title(found, "The events"), key, &scales) }
+            .begin(style)?;
+    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
+        others.iter().for_each(|other| plot.line(other.points.iter().copied(), faint));
+        curves.draw(plot);
+    });
+    Ok(page)
+}
+
+fn stable_rows(found: &Continuation, balloon: &Balloon, style: &Style) -> Result<Page> {
+    let (problem, stretches) = (&found.problem, &balloon.stretches);
+    let wavenumbers = stretches.iter().map(|stretch| stretch.wavenumber);
+    let scales = [scale(&balloon.range), Scale::holding("wavenumber", wavenumbers, 0.08)];
+    let mut key = Key::default();
+    key.add(Symbol::Line(Pen::solid(LINES[0], 1.6)), "stable");
+    let is_fixed = |(name, _): &(String, f64)| *name != "length" && *name != balloon.range.name;
+    let note = stated(problem.fixed(found.branch.start(), 0).into_iter().filter(is_fixed))
+        + "Each line is where an endless row of one wavenumber is stable in one dimension.";
+    let title = format!("The Busse balloon of the {} model", problem.model.name());
+    let (page, rects) = Sheet { note, ..Sheet::new(title, key, &scales) }.begin(style)?;
+    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
+        let ends =
+            |index: usize| stretches[index].ends.map(|value| [value, stretches[index].wavenumber]);
+        for (lower, upper) in (0..stretches.len())
+            .flat_map(|lower| (0..stretches.len()).map(move |upper| (lower, upper)))
+        {
+            if balloon.are_neighbours(&stretches[lower], &stretches[upper]) {
+                let ([a, b], [d, c]) = (ends(lower), ends(upper));
+                page.polygon([a, b, c, d].map(|corner| plot.at(corner)), [0xd5, 0xe4, 0xf7]);
+            }
+        }
+        (0..stretches.len()).for_each(|index| plot.line(ends(index), Pen::solid(LINES[0], 0.8)));
+    });
+    Ok(page)
+}

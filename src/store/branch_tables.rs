@@ -1,0 +1,116 @@
+//! The columns of a continuation's tables. `docs/continuation.md` defines them.
+
+use serde_json::Value;
+
+use super::column::Kind::{self, Real, Signed, Text, Truth};
+use crate::continuation::{Balloon, Continuation, Event, Solution};
+
+/// A name, a kind, and the values.
+type Column = (String, Kind, Vec<Value>);
+
+/// Those that a parameter could take too.
+pub(super) const OWN_NAMES: [&str; 14] = [
+    "point",
+    "norm",
+    "eig_re",
+    "eig_im",
+    "unstable",
+    "stable",
+    "unsure",
+    "event",
+    "extent",
+    "kind",
+    "frequency",
+    "mode",
+    "error",
+    "curve",
+];
+
+fn column<T, V: Into<Value>>(
+    name: impl Into<String>,
+    kind: Kind,
+    rows: &[T],
+    get: impl Fn(&T) -> V,
+) -> Column {
+    (name.into(), kind, rows.iter().map(|row| get(row).into()).collect())
+}
+
+pub(super) fn branch(Continuation { problem, branch, .. }: &Continuation) -> Vec<Column> {
+    let rows = &branch.solutions;
+    let mut columns = vec![
+        ("point".into(), Signed, (0..rows.len()).map(Value::from).collect()),
+        column(&problem.ranges[0].name, Real, rows, |row| problem.value(&row.point, 0)),
+        column("norm", Real, rows, |row| problem.norm(&row.point)),
+    ];
+    for (species, name) in problem.model.species.iter().enumerate() {
+        let levels: Vec<_> = rows.iter().map(|row| problem.levels(&row.point, species)).collect();
+        for (index, level) in ["min", "max", "mean", "centre"].into_iter().enumerate() {
+            columns.push(column(format!("{name}_{level}"), Real, &levels, |levels| levels[index]));
+        }
+    }
+    let event = |row: &Solution| {
+        row.event
+            .as_ref()
+            .map(|event| event.kind.to_string())
+            .or(row.is_start.then(|| "start".into()))
+    };
+    columns.extend([
+        column("eig_re", Real, rows, |row| row.leading.re),
+        column("eig_im", Real, rows, |row| row.leading.im.abs()),
+        column("unstable", Signed, rows, |row| row.unstable),
+        column("stable", Truth, rows, Solution::is_stable),
+        column("stable_stripe", Truth, rows, |row| row.is_stable_stripe),
+        column("unsure", Truth, rows, Solution::is_unsure),
+        column("event", Text, rows, event),
+        column("extent", Real, rows, |row| problem.extent(&row.point)),
+        column("nx", Signed, rows, |row| problem.points(&row.point)),
+    ]);
+    columns
+}
+
+/// Those that say what an event, or its curve, is.
+fn naming<T>(rows: &[T], event: impl Fn(&T) -> &Event) -> [Column; 4] {
+    [
+        column("kind", Text, rows, |row| event(row).kind.to_string()),
+        column("mode", Signed, rows, |row| event(row).mode_number()),
+        column("description", Text, rows, |row| event(row).words()),
+        column("bounds_stability", Truth, rows, |row| event(row).bounds_stability),
+    ]
+}
+
+pub(super) fn events(Continuation { problem, branch, .. }: &Continuation) -> Vec<Column> {
+    let rows: &Vec<_> = &branch.events().collect();
+    let mut columns = vec![
+        column("point", Signed, rows, |row| row.0),
+        column(&problem.ranges[0].name, Real, rows, |row| problem.value(row.1.point(), 0)),
+        column("error", Real, rows, |row| row.1.error),
+        column("frequency", Real, rows, |row| Some(row.1.frequency).filter(|&it| it > 0.0)),
+        column("transverse_wavenumber", Real, rows, |row| row.1.wavenumber),
+    ];
+    columns.splice(1..1, naming(rows, |row| row.1));
+    columns
+}
+
+pub(super) fn curves(Continuation { problem, curves, .. }: &Continuation) -> Vec<Column> {
+    let numbered = curves.iter().enumerate();
+    let rows: &Vec<_> = &numbered
+        .flat_map(|(number, curve)| {
+            curve.points.iter().map(move |&(at, frequency)| (number, &curve.event, at, frequency))
+        })
+        .collect();
+    let mut columns = vec![column("curve", Signed, rows, |row| row.0)];
+    columns.extend(naming(rows, |row| row.1));
+    columns.extend(
+        [0, 1].map(|side| column(&problem.ranges[side].name, Real, rows, |row| row.2[side])),
+    );
+    columns.push(column("frequency", Real, rows, |row| Some(row.3).filter(|&it| it > 0.0)));
+    columns
+}
+
+pub(super) fn balloon(Balloon { range, stretches, .. }: &Balloon) -> Vec<Column> {
+    vec![
+        column("wavenumber", Real, stretches, |row| row.wavenumber),
+        column(format!("{}_low", range.name), Real, stretches, |row| row.ends[0]),
+        column(format!("{}_high", range.name), Real, stretches, |row| row.ends[1]),
+    ]
+}
