@@ -1,6 +1,6 @@
 // The command line that runs one cell again.
 
-/* global IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN */
+/* global IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN, cellAtIndex */
 /* exported previousStop, rerunCommand, rerunNote */
 
 /** @param {string} word */
@@ -15,7 +15,7 @@ function shellWord(word) {
  */
 function previousStop(table, row) {
   return table.number("path_stop", row) > 0
-    ? table.number("cell", row) - RUN.cells_per_point
+    ? cellAtIndex(table.gridIndex(row) - RUN.cells_per_point)
     : null;
 }
 
@@ -32,7 +32,7 @@ function needsWholePath(table, row) {
 
 /** Where to find the cell in what its command writes. @param {CellTable} table @param {number} row */
 function rerunNote(table, row) {
-  const stop = Math.floor(table.number("cell", row) / RUN.cells_per_point);
+  const stop = Math.floor(table.gridIndex(row) / RUN.cells_per_point);
   return needsWholePath(table, row)
     ? `This walks the whole path again, and this stop is its cell ${stop}.`
     : "";
@@ -104,7 +104,7 @@ function rerunCommand(table, row) {
     start: before === null ? own("start") : `${RUN.dir}:${before}`,
     "scale-start": spec.scale_start || !spec.protocol ? null : "false",
     noise: spec.noise,
-    seed: RUN.seed,
+    seed: own("seed"),
     replicate: own("replicate"),
     "no-early-stop": !spec.early_stop && !spec.spatial_map,
     lyapunov: spec.lyapunov,

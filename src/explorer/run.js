@@ -2,7 +2,7 @@
 
 /* global byId */
 /* exported SOLID_DEPTH, CellTable, DIMENSIONS, FREE, IS_GRAY_SCOTT, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS,
-   REGIMES, RUN, USUAL_AXES, bytesOf, parameterNamed */
+   REGIMES, RUN, USUAL_AXES, bytesOf, cellAtIndex, parameterNamed */
 
 /**
  * @typedef {{F: number, k: number}} Rates
@@ -86,6 +86,7 @@
  * @property {string} boundary
  * @property {number | "auto"} time
  * @property {number | null} noise
+ * @property {boolean} [distinct_starts] Whether each cell has a seed of its own.
  * @property {boolean} early_stop
  * @property {boolean} lyapunov
  * @property {boolean} verify
@@ -101,6 +102,8 @@
  * @property {Spec} spec
  * @property {string} seed As text, since it has 64 bits.
  * @property {number} cells_per_point
+ * @property {number[] | null} [order] In a run that has grown, each cell's index in grid order. A
+ *   cell past its end has its own number.
  * @property {Model} model
  * @property {string} label The column that names each cell.
  * @property {[feed: Point, kill: Point] | null} spatial_ends
@@ -164,6 +167,12 @@ function parameterNamed(name) {
   return MODEL.parameters.find((parameter) => parameter.name === name);
 }
 
+/** The number of the cell that has this index in grid order. @param {number} index */
+function cellAtIndex(index) {
+  const cell = RUN.order?.indexOf(index) ?? -1;
+  return cell < 0 ? index : cell;
+}
+
 /** Above this `mesh_noise`, a field is a numerical checkerboard rather than a pattern. */
 const CHECKERBOARD = 0.5;
 
@@ -202,10 +211,10 @@ class CellTable {
       RUN.label,
       this.rows.map((row) => columns[RUN.label]?.[row] ?? "diverged"),
     );
-    // A rounded copy of a 64-bit seed would name another run.
+    // A rounded copy of a 64-bit seed would name another run. A cell's own has only 48 bits.
     this.columns.set(
       "seed",
-      this.rows.map(() => RUN.seed),
+      this.rows.map((row) => (RUN.spec.distinct_starts ? String(columns.seed[row]) : RUN.seed)),
     );
     /** The distinct values of each dimension: numbers rising, names as they come. */
     this.levels = Object.fromEntries(
@@ -240,6 +249,12 @@ class CellTable {
   /** @param {string} name @param {number} row */
   text(name, row) {
     return String(this.entry(name, row) ?? "");
+  }
+
+  /** Where a cell comes in grid order. @param {number} row */
+  gridIndex(row) {
+    const cell = this.number("cell", row);
+    return RUN.order?.[cell] ?? cell;
   }
 
   /** @param {number} row */

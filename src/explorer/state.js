@@ -95,7 +95,7 @@ function cellState(table, row) {
     row,
     values: table.values(row),
     start: STARTS.includes(start) ? start : STARTS[0],
-    seed: RUN.seed,
+    seed: table.text("seed", row),
     replicate: table.number("replicate", row),
     spatial: RUN.spec.spatial_map,
   };

@@ -92,7 +92,7 @@ function explainMap(map) {
     const { tiles, shared } = map.layout;
     const { stride } = RUN.thumbnails;
     const notes = [
-      shared && "Cells that share a place lie side by side, in the order of their numbers.",
+      shared && "Cells that share a place lie side by side, in the sweep's order.",
       tiles[tiles.length - 1].listed &&
         !tiles[0].listed &&
         "Small outlined tiles are points off the grid.",

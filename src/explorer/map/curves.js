@@ -105,7 +105,9 @@ function curveKeys(table, state) {
   /** @type {Map<string, Record<string, string>>} */
   const looks = new Map();
   for (const [name, label] of Object.entries(CURVE_LABELS)) {
-    if (hasUniformCurves(state) && names.includes(name)) looks.set(label, { class: `curve ${name}` });
+    if (hasUniformCurves(state) && names.includes(name)) {
+      looks.set(label, { class: `curve ${name}` });
+    }
   }
   for (const trace of patternCurves(table, state)) looks.set(trace.label, lookOf(trace));
   return Array.from(looks, ([label, look]) => {

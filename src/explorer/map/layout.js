@@ -160,7 +160,10 @@ function gatherPlaces(table, state, across, up, refined) {
   const held = heldDimensions(table, state).map((name) => table.column(name));
   /** @type {Map<number, Map<number, Place>>} */
   const lines = new Map();
-  for (const row of table.rows) {
+  const rows = RUN.order
+    ? table.rows.toSorted((a, b) => table.gridIndex(a) - table.gridIndex(b))
+    : table.rows;
+  for (const row of rows) {
     if (held.some((column) => column[row] !== column[state.row])) continue;
     const [x, y] = [across.of(row), up.of(row)];
     const line = lines.get(y) ?? new Map();
