@@ -14,6 +14,7 @@ from . import _model
 from ._command import call, scratch
 from ._flags import flags
 from ._keywords import Axis, Boundary, BySpecies, Model, StrPath
+from ._results import Results
 from ._run import Run
 
 
@@ -77,7 +78,7 @@ def classify(
 
 def match(
     picture: ArrayLike | StrPath,
-    run: Run | StrPath,
+    run: Results | StrPath,
     *,
     species: str | None = None,
     invert: bool = False,
@@ -90,10 +91,10 @@ def match(
     ``distance``, and whether it ``fits`` about as well as the best. With ``out``, the picture is
     drawn beside the best cells and the map, into that folder.
     """
-    directory = (run if isinstance(run, Run) else Run(run)).path
+    results = run if isinstance(run, Results) else Run(run)
     drawing = {"out": out, "no_figures": out is None}
     options = flags({"species": species, "invert": invert, "top": top} | drawing)
-    with scratch() as folder:
+    with results._directory() as directory, scratch() as folder:
         answer = _answer(["match", _as_file(picture, folder), str(directory), *options])
     return pl.DataFrame(answer["matches"])
 

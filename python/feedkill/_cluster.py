@@ -14,8 +14,9 @@ from distributed import Client
 from ._command import call
 from ._progress import Progress
 from ._request import Request
+from ._results import MANIFEST
 from ._round import Round
-from ._run import MANIFEST, Run
+from ._run import Run
 from ._task import Shard
 
 # Holds the round in progress, as round-<name>-of-<count>/<index>.

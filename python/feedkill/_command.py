@@ -5,13 +5,13 @@ import re
 import shutil
 import signal
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 
 from ._child import started
+from ._warnings import warn
 
 _BAD_INPUT = 2
 # How a command ends when it is told to: with this message, or by one of these signals.
@@ -62,7 +62,7 @@ def call(arguments: Sequence[str], listen: Callable[[str], None] = lambda line: 
             message = "".join(error).removeprefix("error: ").strip()
             raise _failure(process.returncode, message)
         for caution in cautions:
-            warnings.warn(caution, RuntimeWarning, stacklevel=3)
+            warn(caution)
         stdout.seek(0)
         return stdout.read()
 

@@ -12,6 +12,11 @@ _ROUNDING_ERROR = 1e-13
 _DIGITS = 10
 # The flags that are repeated, each time with NAME=VALUE.
 TABLES = ("equation", "set", "init", "wall")
+_REPEATED = (*TABLES, "track", "where", "curves")
+# Those that take LOW:HIGH.
+_ENDS = ("range", "xlim", "ylim")
+# Those that have a switch to turn them off.
+_SHOWN = ("legend", "curves")
 
 
 def text(value: object) -> str:
@@ -45,12 +50,14 @@ def flags(keywords: Mapping[str, object]) -> list[str]:
     arguments = []
     for name, value in keywords.items():
         flag = "--" + name.replace("_", "-")
-        if value is None or value is False or value is np.False_:
+        if value is None:
             continue
-        if value is True or value is np.True_:
+        if value is False or value is np.False_:
+            arguments += [f"--no-{name}"] if name in _SHOWN else []
+        elif value is True or value is np.True_:
             arguments.append(flag)
-        elif name in TABLES:
+        elif name in _REPEATED:
             arguments += [f"{flag}={item}" for item in assignments(value)]
         else:
-            arguments.append(f"{flag}={','.join(texts(value))}")
+            arguments.append(f"{flag}={(':' if name in _ENDS else ',').join(texts(value))}")
     return arguments

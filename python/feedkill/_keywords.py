@@ -1,10 +1,15 @@
-"""The keywords of ``sweep``, grouped by what they decide. Each is a flag of ``feedkill sweep``."""
+"""The keywords of ``sweep`` and ``plot``, grouped by what they decide. Each is a flag."""
 
+import difflib
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias, TypedDict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from ._continuation import Continuation
+    from ._results import Results
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Axis: TypeAlias = ArrayLike | Iterable[float | str]
@@ -16,6 +21,8 @@ Boundary: TypeAlias = Literal["periodic", "neumann", "dirichlet"]
 Points: TypeAlias = (
     ArrayLike | Mapping[str, ArrayLike] | Iterable[Sequence[float] | Mapping[str, object]]
 )
+Start: TypeAlias = "StrPath | ArrayLike | Results | tuple[Results, int]"
+Ends: TypeAlias = tuple[float, float] | str
 
 
 class SpecKeywords(TypedDict, total=False):
@@ -45,16 +52,20 @@ class SpecKeywords(TypedDict, total=False):
     boundary: Boundary | None
     wall: BySpecies | None
     init: BySpecies | None
-    start: StrPath | ArrayLike | Sequence[StrPath | ArrayLike] | None
+    start: "Start | Sequence[Start] | None"
     scale_start: bool | None
     noise: float | None
     seed: int | None
     replicates: int | None
     replicate: int | None
+    distinct_starts: bool
     no_early_stop: bool
     lyapunov: bool
     verify: bool
     save_every: float | Auto | None
+    burn_in: float | None
+    track: str | Sequence[str] | Mapping[str, str] | None
+    track_every: float | None
 
 
 class RunningKeywords(TypedDict, total=False):
@@ -65,8 +76,7 @@ class RunningKeywords(TypedDict, total=False):
     checkpoint_every: int | None
 
 
-class FigureKeywords(TypedDict, total=False):
-    no_figures: bool
+class StyleKeywords(TypedDict, total=False):
     format: str | Sequence[str] | None
     width: float | str | None
     height: float | str | None
@@ -74,7 +84,43 @@ class FigureKeywords(TypedDict, total=False):
     title: str | None
     colormap: str | None
     style: Literal["flat", "relief"] | None
+    font_size: float | None
+    legend: Literal["full", "compact", False] | Auto | None
+    no_caption: bool
+    no_legend: bool
+    no_letters: bool
+    no_curves: bool
 
 
-class Keywords(SpecKeywords, RunningKeywords, FigureKeywords):
+class FigureKeywords(StyleKeywords, total=False):
+    no_figures: bool
+
+
+class PlotKeywords(StyleKeywords, total=False):
+    column: str | None
+    cell: int | None
+    x: str | None
+    y: str | None
+    where: Mapping[str, float | str] | None
+    range: Ends | None
+    xlim: Ends | None
+    ylim: Ends | None
+    panel_title: str | None
+    curves: "StrPath | Continuation | Sequence[StrPath | Continuation] | Literal[False] | None"
+
+
+class SimulationKeywords(SpecKeywords, RunningKeywords):
     pass
+
+
+class Keywords(SimulationKeywords, FigureKeywords):
+    pass
+
+
+def check_known(given: Iterable[str], known: Collection[str]) -> None:
+    """The command cannot do it for a keyword that is ``False``, which becomes no flag."""
+    for name in given:
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, n=1)
+            advice = f'did you mean "{nearest[0]}"?' if nearest else f"give {', '.join(known)}"
+            raise ValueError(f'unknown keyword "{name}"; {advice}')

@@ -2,19 +2,26 @@
 
 import json
 import sys
-from typing import NoReturn
+from typing import Literal, NoReturn, TypeAlias
 
 from tqdm import tqdm
 
 _LAYOUT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 _REDRAW_SECONDS = 0.5
+_BRIEF_SECONDS = 1.0
+
+Shown: TypeAlias = bool | Literal["auto", "none"]
 
 
 class Progress:
     """One bar at a time, as text: a widget would need an extension in the notebook's server."""
 
-    def __init__(self, *, shown: bool) -> None:
-        self._shown = shown
+    def __init__(self, shown: Shown, *, is_brief: bool = False) -> None:
+        """Work that may be brief has no messages, and a bar only once it has taken a while."""
+        if shown not in (True, False, "auto", "none"):
+            raise ValueError(f'progress: {shown!r} is unknown; give True, False, "auto" or "none"')
+        self._shown = shown not in (False, "none")
+        self._is_brief = is_brief
         self._stage = ""
         self._share = 0.0
         self._bar: tqdm[NoReturn] | None = None
@@ -25,7 +32,7 @@ class Progress:
             report = json.loads(line)
             note = f"{report['finished']}/{report['cells']} cells"
             self.show(report["stage"], report["share"], note)
-        elif self._shown:
+        elif self._shown and not self._is_brief:
             tqdm.write(line, file=sys.stderr)
 
     def show(self, stage: str, share: float, note: str) -> None:
@@ -40,6 +47,7 @@ class Progress:
                 mininterval=_REDRAW_SECONDS,
                 miniters=0,
                 smoothing=0,
+                delay=_BRIEF_SECONDS if self._is_brief else 0,
                 disable=not self._shown,
             )
         self._share = share

@@ -13,10 +13,10 @@ import numpy as np
 
 from . import _model
 from ._command import scratch
-from ._flags import TABLES, flags, texts
+from ._flags import TABLES, assignments, flags, texts
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
 from ._points import as_json
-from ._run import MANIFEST
+from ._results import MANIFEST
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,9 @@ class Request:
     figures: dict[str, object]
 
     @classmethod
-    def of(cls, spec_file: StrPath | None, keywords: Mapping[str, Any]) -> Self:
+    def of(
+        cls, spec_file: StrPath | None, keywords: Mapping[str, Any], extended: Path | None
+    ) -> Self:
         given = {name: value for name, value in keywords.items() if value is not None}
         running, figures = (
             {name: given.pop(name) for name in group.__annotations__ if name in given}
@@ -39,7 +41,7 @@ class Request:
         if isinstance(points, str | os.PathLike):
             keys["points"] = str(Path(points).absolute())
         elif points is not None:
-            points_json = as_json(points, _possible_parameters(spec_file, keys))
+            points_json = as_json(points, _possible_parameters(spec_file, keys, extended))
         # This flag is no switch: it takes true or false.
         if isinstance(scale_start := keys.get("scale_start"), bool):
             keys["scale_start"] = json.dumps(scale_start)
@@ -87,6 +89,8 @@ def _key(name: str, value: object) -> Any:
         return _model.source(value)
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    if name == "track":
+        return assignments(value)
     if name in TABLES and isinstance(value, Mapping):
         if name == "set":
             return {str(key): _values(item) for key, item in value.items() if item is not None}
@@ -99,9 +103,12 @@ def _values(value: object) -> str | list[str]:
     return items[0] if len(items) == 1 else items
 
 
-def _possible_parameters(spec_file: StrPath | None, keys: Mapping[str, Any]) -> set[str]:
-    """A model comes from the keywords, from the spec file, or from the run of a warm start."""
+def _possible_parameters(
+    spec_file: StrPath | None, keys: Mapping[str, Any], extended: Path | None
+) -> set[str]:
+    """A model comes from the keywords, the spec file, or a run that is extended or is the start."""
     files = [] if spec_file is None else [Path(spec_file)]
+    files += [] if extended is None else [extended / MANIFEST]
     starts = (start.rpartition(":") for start in texts(keys.get("start", ())))
     files += [Path(run, MANIFEST) for run, _, cell in starts if run and cell.isdigit()]
     names = _model.words(keys)

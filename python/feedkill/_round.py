@@ -14,7 +14,7 @@ from distributed import Client, Future, KilledWorker
 from ._command import Stopped
 from ._progress import Progress
 from ._request import Request
-from ._run import MANIFEST
+from ._results import MANIFEST
 from ._task import Shard, run_shard
 
 _POLL_SECONDS = 0.1

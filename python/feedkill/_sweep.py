@@ -1,13 +1,14 @@
 """Running a sweep."""
 
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from . import _starts
 from ._command import call
 from ._keywords import Keywords, StrPath
-from ._progress import Progress
+from ._progress import Progress, Shown
 from ._request import Request
 from ._run import Run
 
@@ -20,7 +21,9 @@ def sweep(
     spec: StrPath | None = None,
     *,
     out: StrPath,
-    progress: bool | Literal["auto", "none"] = True,
+    overwrite: bool = False,
+    extend: bool = False,
+    progress: Shown = True,
     client: "Client | None" = None,
     shards: int | None = None,
     dry_run: Literal[False] = False,
@@ -33,6 +36,8 @@ def sweep(
     spec: StrPath | None = None,
     *,
     out: StrPath,
+    overwrite: bool = False,
+    extend: bool = False,
     dry_run: Literal[True],
     **keywords: Unpack[Keywords],
 ) -> None: ...
@@ -42,7 +47,9 @@ def sweep(
     spec: StrPath | None = None,
     *,
     out: StrPath,
-    progress: bool | Literal["auto", "none"] = True,
+    overwrite: bool = False,
+    extend: bool = False,
+    progress: Shown = True,
     client: "Client | None" = None,
     shards: int | None = None,
     dry_run: bool = False,
@@ -58,6 +65,9 @@ def sweep(
     Args:
         spec: A JSON spec or an earlier ``run.json``, which the keywords override.
         out: The run directory.
+        overwrite: Replace the run in ``out``. A folder that holds no run is never removed.
+        extend: Grow the run in ``out`` to this larger sweep, and simulate only what is new. With no
+            model or parameters, the keywords are laid over the run's own spec.
         progress: ``False`` or ``"none"`` hides the bar and the messages.
         client: A Dask client to run on. Its workers must see ``out`` at the same path.
         shards: With ``client``, the number of tasks in a round. The default is one a worker.
@@ -76,45 +86,73 @@ def sweep(
         points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
             and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
         start: A name, a NumPy, PNG or JPEG file, ``"DIR:CELL"``, an array (species, ny, nx) or
-            (species, nz, ny, nx), or a list of those.
+            (species, nz, ny, nx), a ``Simulation`` or ``Run`` of one cell, ``(that, cell)``, or a
+            list of those. The random ``"fourier"`` and ``"gaussians"`` suit any model.
+        track: Features such as ``"blue_components"``, or expressions whose mean is taken, to record
+            in ``Run.series``: one, a list, or a dict that names them.
         scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
         size: A side, ``(nx, ny)``, or ``(nx, ny, nz)`` for three dimensions.
         The model: preset, protocol, boundary, noise, seed, no_early_stop.
         The numerics: length, time, scheme, precision, stencil. Outside Gray-Scott, each cell
             chooses those that are not given, and its size and dt.
-        The study: sample, replicates, replicate, refine, path, plane, shard.
-        Measuring: watch, lyapunov, verify, save_every.
+        The study: sample, replicates, replicate, distinct_starts, refine, path, plane, shard.
+        Measuring: watch, lyapunov, verify, save_every, burn_in, track_every.
         Running: backend, gpu, kernel, threads, checkpoint_every.
-        Figures: no_figures, format, width, height, dpi, title, colormap, style.
+        Figures: no_figures, format, width, height, dpi, font_size, title, colormap, style, legend,
+            no_caption, no_legend, no_letters, no_curves.
 
     Raises:
         ValueError: For bad input, or if ``out`` holds a different sweep.
         RuntimeError: For any other failure.
     """
-    if progress not in (True, False, "auto", "none"):
-        raise ValueError(f'progress: {progress!r} is unknown; give True, False, "auto" or "none"')
-    if client is None and shards is not None:
-        raise ValueError(
-            'shards counts Dask tasks and needs client; for one share, use shard="I/N"'
-        )
-    directory, is_shard = Path(out).expanduser().absolute(), keywords.get("shard") is not None
-    if client is not None and is_shard:
-        raise ValueError("shard does not go with client, which splits the sweep itself")
+    directory = Path(out).expanduser().absolute()
+    switches = {"overwrite": overwrite, "extend": extend}
+    _check_cluster(client, shards, {"shard": keywords.get("shard")} | switches)
     with (
-        _starts.named(keywords.get("start"), directory, is_shard=is_shard) as start,
-        closing(Progress(shown=progress not in (False, "none"))) as bar,
+        closing(Progress(progress)) as bar,
+        requested(spec, directory, keywords, extend=extend) as request,
     ):
-        request = Request.of(spec, {**keywords, "start": start})
-        if client is None or dry_run:
-            options = request.running | request.figures | {"dry_run": dry_run, "progress": "json"}
-            with request.command(out=directory, **options) as arguments:
-                printed = call(arguments, bar.listen)
-            if dry_run:
-                print(printed, end="")
-                return None
+        if dry_run:
+            print(run_here(request, directory, bar, dry_run=True, **switches), end="")
+            return None
+        if client is None:
+            run_here(request, directory, bar, **switches)
         else:
             # Dask is an optional extra.
             from ._cluster import sweep_on
 
             sweep_on(client, request, directory, shards, bar)
+    if overwrite:
+        _starts.remove_unused(directory)
     return Run(directory)
+
+
+def _check_cluster(client: "Client | None", shards: int | None, given: Mapping[str, Any]) -> None:
+    if client is None:
+        if shards is not None:
+            raise ValueError(
+                'shards counts Dask tasks and needs client; for one share, use shard="I/N"'
+            )
+    elif given["shard"] is not None:
+        raise ValueError("shard does not go with client, which splits the sweep itself")
+    elif given["overwrite"]:
+        raise ValueError("overwrite does not go with client; remove the run, or choose another out")
+    elif given["extend"]:
+        raise ValueError("extend does not go with client; leave client out to extend the run here")
+
+
+@contextmanager
+def requested(
+    spec: StrPath | None, out: Path, keywords: Mapping[str, Any], *, extend: bool = False
+) -> Iterator[Request]:
+    """The request, whose starts are in ``out`` if they were in memory."""
+    is_shard = keywords.get("shard") is not None
+    with _starts.named(keywords.get("start"), out, is_shard=is_shard) as start:
+        yield Request.of(spec, {**keywords, "start": start}, out if extend else None)
+
+
+def run_here(request: Request, out: Path, bar: Progress, **switches: bool) -> str:
+    """Returns what the command prints."""
+    options = request.running | request.figures | switches | {"progress": "json"}
+    with request.command(out=out, **options) as arguments:
+        return call(arguments, bar.listen)

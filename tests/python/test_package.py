@@ -42,7 +42,8 @@ def test_the_package_is_marked_as_typed():
 
 def test_the_public_names():
     public = {name for name in dir(feedkill) if not name.startswith("_")}
-    expected = {"Continuation", "Run", "classify", "continuation", "match", "open", "stability", "sweep"}
+    expected = {"classify", "continuation", "match", "open", "simulate", "stability", "sweep"}
+    expected |= {"Continuation", "Run", "Simulation"}
     assert public == set(feedkill.__all__) == expected
 
 
@@ -83,3 +84,12 @@ def test_dask_is_optional(small):
         "print(run.fields.u.values.shape)"
     )
     assert done.stdout == "(1, 32, 32)\n", done.stderr
+
+
+def test_h5py_is_optional_and_its_absence_is_explained(small):
+    done = python(
+        "import sys; sys.modules['h5py'] = None\n"
+        "import feedkill\n"
+        f"feedkill.simulate(feed=0.03, kill=0.06, save_every=100, **{small}).to_well('well')"
+    )
+    assert done.stderr.splitlines()[-1].startswith("ModuleNotFoundError: to_well needs h5py")

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import feedkill
-from feedkill._keywords import Keywords
+from feedkill._keywords import Keywords, PlotKeywords
 
 POINT = {"feed": 0.03, "kill": 0.06}
 
@@ -45,10 +45,17 @@ def test_keywords_give_what_the_flags_give(command, assert_same_run):
     assert_same_run(run, feedkill.open("flags"))
 
 
-def test_every_flag_has_a_keyword(command):
-    flags = set(re.findall(r"^ +--([a-z-]+)", command("sweep", "--help"), re.MULTILINE))
-    keywords = {name.replace("_", "-") for name in Keywords.__annotations__}
-    assert flags - {"round-of", "help"} == keywords | {"out", "progress", "dry-run"}
+@pytest.mark.parametrize(
+    ("name", "group", "others"),
+    [
+        ("sweep", Keywords, {"out", "progress", "dry-run", "overwrite", "extend"}),
+        ("plot", PlotKeywords, {"out", "figure"}),
+    ],
+)
+def test_every_flag_has_a_keyword(command, name, group, others):
+    flags = set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", command(name, "--help"), re.MULTILINE))
+    keywords = {name.replace("_", "-") for name in group.__annotations__}
+    assert flags - {"round-of", "help"} == keywords | others
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,89 @@
+"""A run at a glance, as HTML for a notebook."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+if TYPE_CHECKING:
+    from ._results import Results
+
+# More values than this are given as their number and their ends.
+_LISTED = 4
+_LEFT = 'style="text-align:left;vertical-align:top"'
+_BAR = (
+    '<span style="display:inline-block;width:{:.1f}em;height:0.7em;background:#4c78a8"></span> {}'
+)
+_BAR_EMS = 12
+
+
+def html(results: "Results", cells: pl.DataFrame | None, parts: Sequence[str]) -> str:
+    """Every text is escaped where it enters, as models, paths and starts are the user's own."""
+    count = 0 if cells is None else cells.height
+    state = f"{count:,} cell{'' if count == 1 else 's'}"
+    if not results.complete:
+        state = f"unfinished, {state} so far"
+    rows = list(_model(results.spec))
+    if cells is not None and count:
+        rows += [*_settings(results, cells), *_outcomes(cells)]
+    rows.append(("Holds", " ".join(f"<code>.{part}</code>" for part in [*parts, "plot()"])))
+    body = "".join(f"<tr><th {_LEFT}>{name}</th><td {_LEFT}>{it}</td></tr>" for name, it in rows)
+    place = f" <code>{escape(results._place)}</code>" if hasattr(results, "path") else ""
+    title = f"<b>feedkill.{type(results).__name__}</b>{place}: {state}"
+    return f"<div><p>{title}</p><table>{body}</table></div>"
+
+
+def _model(spec: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    model = spec.get("model", {"name": "gray-scott", "equations": {}})
+    lines = [escape(model["name"])] if model.get("name") else []
+    formulas = [f"d{species}/dt = {rate}" for species, rate in model["equations"].items()]
+    formulas += [f"{name} = {value}" for name, value in model.get("let", {}).items()]
+    yield "Model", "<br>".join(lines + [f"<code>{escape(it)}</code>" for it in formulas])
+
+
+def _settings(results: "Results", cells: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    spec = results.spec
+    varying = [name for name in results._parameters if cells[name].n_unique() > 1]
+    fixed = [name for name in results._parameters if name not in varying]
+    if varying:
+        yield "Swept", "<br>".join(_values(cells[name]) for name in varying)
+    if fixed:
+        yield "Fixed", "; ".join(_values(cells[name]) for name in fixed)
+
+    def setting(name: str) -> str:
+        return _values(cells[name] if spec[name] == "auto" else pl.Series(name, [spec[name]]))
+
+    mesh = [_values(cells["nx"]), _values(cells["ny"])] if spec["size"] == "auto" else []
+    domain = [*(mesh or [setting("size")]), setting("length"), escape(spec["boundary"])]
+    yield "Domain", "; ".join(domain)
+    stepping = [_values(cells[name]) for name in ("dt", "scheme", "precision") if name in cells]
+    yield "Stepping", "; ".join([setting("time"), *stepping])
+    replicates = cells["replicate"].n_unique()
+    starts = [_values(cells["start"]), *([f"{replicates} replicates"] if replicates > 1 else [])]
+    yield "Starts", "; ".join(starts)
+
+
+def _values(column: pl.Series) -> str:
+    values = column.drop_nulls().unique().sort()
+    ends = values if len(values) <= _LISTED else values.gather([0, len(values) - 1])
+    shown = [f"{value:.6g}" if isinstance(value, float) else str(value) for value in ends]
+    if len(values) <= _LISTED:
+        return escape(f"{column.name} = {', '.join(shown)}")
+    return escape(f"{column.name}: {len(values):,} values from {shown[0]} to {shown[1]}")
+
+
+def _outcomes(cells: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    for name in ("regime", "pattern"):
+        if name not in cells or cells[name].null_count() == cells.height:
+            continue
+        counts = cells[name].drop_nulls().value_counts(name="count")
+        lines = [
+            _BAR.format(_BAR_EMS * count / cells.height, f"{escape(label)}: {count:,}")
+            if cells.height > 1
+            else escape(label)
+            for label, count in counts.sort("count", name, descending=[True, False]).rows()
+        ]
+        yield name.capitalize(), "<br>".join(lines)
+    if diverged := (cells["status"] == "diverged").sum():
+        yield "Diverged", f"{diverged:,}"

@@ -1,0 +1,53 @@
+"""A run's trajectories in physical units, read a few frames at a time."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xarray as xr
+from numpy.typing import NDArray
+
+from ._results import Results
+
+_BLOCK_POINTS = 1 << 20
+# Zarr spends some kilobytes on each chunk of a request, however small the chunk is.
+_BLOCK_FRAMES = 256
+
+
+class Frames:
+    def __init__(self, results: Results) -> None:
+        self._spec, self._place = results.spec, results._place
+        # Dask would make a task of every frame.
+        arrays = xr.open_zarr(results._store(results._part("trajectories")), chunks=None)
+        #: Those with more than one point, x first.
+        self.axes = [axis for axis in "xyz" if arrays.sizes.get(axis, 1) > 1] or ["x"]
+        flat = {axis: 0 for axis in "xy" if axis not in self.axes}
+        self._arrays, self._x = arrays.isel(flat), arrays["x"].to_numpy()
+        self.sides = [arrays.sizes[axis] for axis in self.axes]
+        self.count = arrays.sizes["time"]
+
+    def coordinates(self, axis: str, cells: pl.DataFrame) -> NDArray[np.float64]:
+        """Along an axis or ``"time"``. If the cells differ in them, there is a row for each."""
+        stored: NDArray[np.float64] = self._arrays[axis].to_numpy()
+        setting, end = (
+            ("time", stored[-1]) if axis == "time" else ("length", self._x[[0, -1]].sum())
+        )
+        if self._spec[setting] != "auto":
+            return stored
+        # They are stored as shares of each cell's own time and length.
+        scales = cells[setting].to_numpy() / end
+        return stored * scales[0] if np.ptp(scales) == 0 else np.outer(scales, stored)
+
+    def blocks(self, species: str, cell: int) -> Iterator[tuple[int, NDArray[Any]]]:
+        """The number of each block's first frame, and its values over time and ``axes``."""
+        step = min(max(_BLOCK_POINTS // math.prod(self.sides), 1), _BLOCK_FRAMES)
+        for first in range(0, self.count, step):
+            block = self._arrays[species].variable[cell, first : first + step].to_numpy()
+            if not np.isfinite(block).all():
+                raise ValueError(
+                    f"cell {cell} of {self._place} has frames that are missing or not finite; "
+                    "run its sweep again to mend it"
+                )
+            yield first, block.transpose(0, *range(block.ndim - 1, 0, -1))

@@ -1,0 +1,109 @@
+"""A finished run whose files are kept in memory, so that nothing on the disk has to outlive it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import polars as pl
+import xarray as xr
+
+from ._command import scratch
+from ._results import CELLS, FIELDS, MANIFEST, MESHES, Results
+
+if TYPE_CHECKING:
+    from zarr.abc.store import Store
+
+# What the command reads of a run that is a start.
+_START_PARTS = (MANIFEST, CELLS, FIELDS, MESHES)
+
+
+class Simulation(Results):
+    """What ``simulate`` returns: the tables and arrays of a ``Run``, with no directory.
+
+    Its arrays are read-only, since ``start=`` and ``plot`` would not see a change to them.
+    """
+
+    def __init__(self, files: dict[str, bytes], origin: str) -> None:
+        self._files = files
+        # The directory that the files were written in, and that held any stored start.
+        self._origin = origin
+        super().__init__()
+
+    @classmethod
+    def _of(cls, directory: Path) -> Self:
+        paths = {path.relative_to(directory).as_posix(): path for path in directory.rglob("*")}
+        own = (name for name in paths if not name.startswith("start-") and paths[name].is_file())
+        return cls({name: paths[name].read_bytes() for name in own}, f"{directory}{os.sep}")
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, bytes], str]]:
+        return type(self), (self._files, self._origin)
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The simulation, with every default filled in."""
+        spec = super().spec
+        return spec | {"start": [start.removeprefix(self._origin) for start in spec["start"]]}
+
+    @property
+    def _place(self) -> str:
+        return "this simulation"
+
+    def _holds(self, name: str) -> bool:
+        return any(path.partition("/")[0] == name for path in self._files)
+
+    def _read(self, name: str) -> bytes:
+        return self._files[name]
+
+    def _store(self, name: str) -> "Store":
+        from zarr.core.buffer.cpu import Buffer
+        from zarr.storage import MemoryStore
+
+        folder = f"{name}/"
+        files = ((path, data) for path, data in self._files.items() if path.startswith(folder))
+        inside = {path.removeprefix(folder): Buffer.from_bytes(data) for path, data in files}
+        return MemoryStore(dict(inside), read_only=True)
+
+    def _table(self, part: str) -> pl.DataFrame:
+        table = super()._table(part)
+        if part != "cells":
+            return table
+        return table.with_columns(pl.col("start").str.strip_prefix(self._origin))
+
+    def _open(self, name: str) -> xr.Dataset:
+        arrays: xr.Dataset = xr.open_zarr(self._store(name), chunks=None)
+        return arrays
+
+    def _arrays(self, part: str) -> xr.Dataset:
+        arrays = super()._arrays(part).load()
+        for species in arrays.values():
+            species.data.flags.writeable = False
+        return arrays
+
+    @contextmanager
+    def _directory(self) -> Iterator[Path]:
+        with scratch() as folder:
+            self._write(folder / "simulation", ("",))
+            yield folder / "simulation"
+
+    def _write_as_start(self, directory: Path) -> None:
+        self._write(directory, _START_PARTS)
+
+    def _write(self, directory: Path, parts: tuple[str, ...]) -> None:
+        for name, data in self._files.items():
+            if name.startswith(parts):
+                (directory / name).parent.mkdir(parents=True, exist_ok=True)
+                (directory / name).write_bytes(data)
+
+    def _digest(self) -> str:
+        """The same whenever it is simulated again, as its files are not: they hold its timings."""
+        identity = [self.spec, self._manifest["start_digests"], self.cells.write_csv()]
+        return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+
+    def __repr__(self) -> str:
+        count = self.cells.height
+        species = ", ".join(self._species)
+        return f"<feedkill.Simulation of {species}, {count} cell{'' if count == 1 else 's'}>"

@@ -1,0 +1,214 @@
+"""Trajectories in the HDF5 layout of The Well, as version 1.2 of its package reads them."""
+
+import hashlib
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ._frames import Frames
+from ._moments import Moments
+from ._results import Results
+from ._splits import SPLITS, divide, leaking
+from ._warnings import warn
+
+try:
+    import h5py
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("to_well needs h5py; pip install h5py", name="h5py") from error
+
+# The name is our own, so that overwriting can never remove another data set's files.
+_FILES = {split: f"data/{split}/feedkill_{split}.hdf5" for split in SPLITS}
+_STATS = "stats.yaml"
+# For each of our boundaries: its type in The Well, and the end of its group's name.
+_BOUNDARIES = {
+    "periodic": ("PERIODIC", "periodic"),
+    "neumann": ("WALL", "wall_neumann"),
+    "dirichlet": ("WALL", "wall_dirichlet"),
+}
+
+
+def export(
+    results: Results,
+    folder: Path,
+    shares: Sequence[float],
+    seed: int,
+    name: str,
+    precision: int,
+    overwrite: bool,
+) -> dict[str, list[int]]:
+    if precision not in (32, 64):
+        raise ValueError(f"precision: {precision!r} is unknown; give 32 or 64")
+    _check_folder(folder, overwrite)
+    cells, frames = results.cells.filter(pl.col("status") != "diverged"), Frames(results)
+    if frames.count < 2:
+        raise ValueError(f"{results._place} has one frame for each cell; give a shorter save_every")
+    if cells.is_empty():
+        raise ValueError(f"{results._place} has no finished cell that did not diverge")
+    splits = divide(cells["cell"].to_list(), shares, seed)
+    writer = _Writer(results, frames, name, np.dtype(f"float{precision}"))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Nothing is replaced, and no reader finds half a file, until everything is written.
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as partial:
+        for split, numbers in splits.items():
+            rows = cells.filter(pl.col("cell").is_in(numbers))
+            writer.write(Path(partial, split), rows, is_training=split == "train")
+        for split, file in _FILES.items():
+            _replace(folder / file, Path(partial, split) if split in splits else None)
+        (folder / _STATS).write_text(writer.stats(), encoding="utf-8")
+    _warn_of_flaws(results, cells, frames.sides[0])
+    _warn_of_leaks(cells, splits, writer.first_frames)
+    return splits
+
+
+def _check_folder(folder: Path, overwrite: bool) -> None:
+    if (folder / _FILES["train"]).exists():
+        if not overwrite:
+            raise ValueError(f"{folder} holds an earlier export; give overwrite=True to replace it")
+    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise ValueError(f"{folder} holds something else than an export; name a new folder")
+
+
+def _replace(file: Path, new: Path | None) -> None:
+    if new is not None:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        new.replace(file)
+        return
+    file.unlink(missing_ok=True)
+    with suppress(OSError):
+        file.parent.rmdir()
+
+
+def _warn_of_flaws(results: Results, kept: pl.DataFrame, side: int) -> None:
+    if diverged := results.cells.height - kept.height:
+        warn(f"{diverged} of {results.cells.height} cells diverged, and are left out")
+    if not results.complete:
+        warn(f"{results._place} is unfinished, so only {kept.height} cells are exported")
+    if results.spec["size"] == "auto" and (others := (kept["nx"] != side).sum()):
+        warn(
+            f"{others} of {kept.height} cells ran on another mesh, and their frames are resampled "
+            f"to {side} a side; sweep with a size to keep them as they were computed"
+        )
+
+
+def _warn_of_leaks(
+    cells: pl.DataFrame, splits: dict[str, list[int]], first_frames: dict[int, Hashable]
+) -> None:
+    # After a burn-in only the seeds tell. A start with nothing random in it is told by its frame.
+    rows = cells.select("cell", "start", "seed", "replicate").iter_rows()
+    seeds: dict[int, Hashable] = {row[0]: row[1:] for row in rows}
+    if count := len(leaking(splits, seeds) | leaking(splits, first_frames)):
+        warn(
+            f"{count} of {cells.height} cells share their start with a cell of another split, "
+            "which flatters a model's score; sweep with distinct_starts=True and a random start, "
+            'such as "fourier"'
+        )
+
+
+class _Writer:
+    """Writes a file for each split, and gathers what is to be said of them all."""
+
+    def __init__(self, results: Results, frames: Frames, name: str, dtype: np.dtype[Any]) -> None:
+        self._results, self._frames, self._name, self._dtype = results, frames, name, dtype
+        # Of the training split: each species, and its change from one frame to the next.
+        self._values: dict[str, Moments] = defaultdict(Moments)
+        self._changes: dict[str, Moments] = defaultdict(Moments)
+        #: A digest of each cell's first frame.
+        self.first_frames: dict[int, Hashable] = {}
+
+    def write(self, path: Path, cells: pl.DataFrame, *, is_training: bool) -> None:
+        with h5py.File(path, "w") as file:
+            file.attrs.update(
+                dataset_name=self._name,
+                grid_type="cartesian",
+                n_spatial_dims=len(self._frames.axes),
+                n_trajectories=cells.height,
+                feedkill_spec=json.dumps(self._results.spec),
+            )
+            file["cell"] = cells["cell"].to_numpy()
+            self._dimensions(file, cells)
+            self._boundaries(file)
+            self._scalars(file, cells)
+            self._fields(file, cells, is_training)
+
+    def stats(self) -> str:
+        """Those of the training split, as YAML."""
+        lines = []
+        for suffix, moments in (("", self._values), ("_delta", self._changes)):
+            for measure in ("mean", "std", "rms"):
+                lines.append(f"{measure}{suffix}:")
+                # YAML would take a species named `no` for false, and 1e-05 for a text.
+                lines += [
+                    f"  {json.dumps(species)}: {getattr(moment, measure):.16E}"
+                    for species, moment in moments.items()
+                ]
+        return "\n".join([*lines, ""])
+
+    def _dimensions(self, file: h5py.File, cells: pl.DataFrame) -> None:
+        group = file.create_group("dimensions")
+        group.attrs["spatial_dims"] = _names(self._frames.axes)
+        for axis in ("time", *self._frames.axes):
+            values = self._frames.coordinates(axis, cells)
+            group[axis] = values.astype(self._dtype)
+            group[axis].attrs.update(sample_varying=values.ndim > 1, time_varying=axis == "time")
+
+    def _boundaries(self, file: h5py.File) -> None:
+        kind, name = _BOUNDARIES[self._results.spec["boundary"]]
+        for axis, side in zip(self._frames.axes, self._frames.sides, strict=True):
+            group = file.create_group(f"boundary_conditions/{axis}_{name}")
+            group.attrs.update(
+                associated_dims=_names([axis]),
+                associated_fields=_names([]),
+                bc_type=kind,
+                sample_varying=False,
+                time_varying=False,
+            )
+            group["mask"] = np.isin(np.arange(side), (0, side - 1))
+
+    def _scalars(self, file: h5py.File, cells: pl.DataFrame) -> None:
+        group, names = file.create_group("scalars"), self._results._parameters
+        group.attrs["field_names"] = file.attrs["simulation_parameters"] = _names(names)
+        for name in names:
+            group[name] = cells[name].to_numpy().astype(self._dtype)
+            group[name].attrs.update(sample_varying=True, time_varying=False)
+            if cells[name].n_unique() == 1 and name not in file.attrs:
+                file.attrs[name] = cells[name][0]
+
+    def _fields(self, file: h5py.File, cells: pl.DataFrame, is_training: bool) -> None:
+        for order, names in enumerate((self._results._species, [], [])):
+            file.create_group(f"t{order}_fields").attrs["field_names"] = _names(names)
+        shape = (cells.height, self._frames.count, *self._frames.sides)
+        for species in self._results._species:
+            array = file["t0_fields"].create_dataset(species, shape, self._dtype)
+            along = [True] * len(self._frames.axes)
+            array.attrs.update(dim_varying=along, sample_varying=True, time_varying=True)
+            for index, cell in enumerate(cells["cell"]):
+                self._copy(species, cell, array, index, is_training)
+
+    def _copy(
+        self, species: str, cell: int, array: h5py.Dataset, index: int, is_training: bool
+    ) -> None:
+        last = np.empty((0, *self._frames.sides), self._dtype)
+        for first, stored in self._frames.blocks(species, cell):
+            if np.abs(stored).max() > np.finfo(self._dtype).max:
+                raise ValueError(f"cell {cell} has values too large for 32 bits; give precision=64")
+            block = stored.astype(self._dtype, order="C")
+            array[index, first : first + len(block)] = block
+            if first == 0:
+                digest = hashlib.sha256(block[0]).digest()
+                self.first_frames[cell] = (self.first_frames.get(cell), digest)
+            if is_training:
+                self._values[species].add(block)
+                self._changes[species].add(np.diff(block, axis=0, prepend=last))
+                last = block[-1:]
+
+
+def _names(names: Sequence[str]) -> NDArray[np.object_]:
+    return np.array(names, dtype=h5py.string_dtype())
