@@ -47,8 +47,9 @@ afterEach(async () => {
 after(() => browser.close());
 
 /** Writes a run's page, and opens it. */
-export async function explore(dir, { title, ...options } = {}) {
-  feedkill("explore", dir, ...(title ? ["--title", title] : []));
+export async function explore(dir, { title, curves = [], ...options } = {}) {
+  const overlays = curves.flatMap((path) => ["--curves", path]);
+  feedkill("explore", dir, ...overlays, ...(title ? ["--title", title] : []));
   return openPage(dir, options);
 }
 
@@ -113,6 +114,21 @@ export async function mapScale(page) {
     return first.pixel + share * (last.pixel - first.pixel);
   };
   return (x, y) => [along(ticks[0], x), along(ticks[1], y)];
+}
+
+/** Whether a curve of the map, gaps between dashes included, covers a pixel of the window. */
+export function curvePasses(page, selector, pixel) {
+  return page.$$eval(
+    `#map ${selector}:not(.halo)`,
+    (paths, [x, y]) =>
+      paths.some((path) => {
+        path.style.strokeDasharray = "none";
+        return path.isPointInStroke(
+          new DOMPoint(x, y).matrixTransform(path.getScreenCTM().inverse()),
+        );
+      }),
+    pixel,
+  );
 }
 
 /** The colour of the map's tiles at a pixel of the window, as RGBA. */

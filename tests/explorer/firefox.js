@@ -1,6 +1,7 @@
 // The files that hold the main tests, in one process, so that Firefox starts only once.
 
 import "./brush.test.js";
+import "./curves.test.js";
 import "./live.test.js";
 import "./map.test.js";
 import "./models.test.js";

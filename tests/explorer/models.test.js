@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
   MAIN,
+  curvePasses,
   explore,
   liveField,
   mapScale,
@@ -129,17 +130,7 @@ test("the map has the model's axes, logarithmic where swept so, its patterns and
   const { b } = JSON.parse(feedkill(...line.split(" "))).bifurcations.find(
     ({ kind }) => kind === "turing",
   );
-  const passes = (point) =>
-    page.$eval(
-      "#map .turing:not(.halo)",
-      (path, [x, y]) => {
-        path.style.strokeDasharray = "none";
-        return path.isPointInStroke(
-          new DOMPoint(x, y).matrixTransform(path.getScreenCTM().inverse()),
-        );
-      },
-      point,
-    );
+  const passes = (point) => curvePasses(page, ".turing", point);
   assert.deepEqual(
     [await passes(pixel("0.01", b)), await passes(pixel("0.01", b + 0.1))],
     [true, false],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { explore, mapScale, setChemistry } from "./browser.js";
+import { curvePasses, explore, mapScale, setChemistry } from "./browser.js";
 import { SMALL, distance, feedkill, simulate } from "./runs.js";
 
 /** Two float64 routes to the same number. Near the fold a square root magnifies their rounding. */
@@ -121,17 +121,7 @@ test("the curves on the map pass through the program's thresholds", async () => 
   for (const F of [0.015, 0.03, 0.055]) {
     const { thresholds } = theory({ F, k: 0.05 });
     for (const name of ["saddle_node", "hopf", "turing"]) {
-      const passes = (k) =>
-        page.$eval(
-          `#map .${name}:not(.halo)`,
-          (path, [x, y]) => {
-            path.style.strokeDasharray = "none";
-            return path.isPointInStroke(
-              new DOMPoint(x, y).matrixTransform(path.getScreenCTM().inverse()),
-            );
-          },
-          pixel(k, F),
-        );
+      const passes = (k) => curvePasses(page, `.${name}`, pixel(k, F));
       assert.ok(await passes(thresholds[name]), `${name} at F = ${F}`);
       assert.ok(!(await passes(thresholds[name] + 5e-4)), `${name} at F = ${F}`);
     }
