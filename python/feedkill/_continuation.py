@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from . import _model
 from ._command import call, scratch
-from ._flags import flags, text
+from ._flags import flags, texts
 from ._keywords import Boundary, BySpecies, Model, StrPath
 
 #: ``{"k": (0.06, 0.08)}``, or as the command takes it: ``"k=0.06:0.08"``.
@@ -115,7 +115,7 @@ def continuation(
     shape = {"geometry": geometry, "length": length, "peaks": peaks, "boundary": boundary}
     point = {"feed": feed, "kill": kill, "du": du, "dv": dv, "preset": preset, "protocol": protocol}
     tables = {"equation": equation, "set": set, "init": init, "wall": wall, "watch": watch}
-    ranges = {"vary": _range("vary", vary), "trace": trace and _range("trace", trace)}
+    ranges = {"vary": _range("vary", vary), "trace": _range("trace", trace)}
     path = Path(out).expanduser()
     with scratch() as folder:
         if start is not None and not isinstance(start, str | os.PathLike):
@@ -127,10 +127,11 @@ def continuation(
     return Continuation(path)
 
 
-def _range(keyword: str, given: Range) -> str:
-    if isinstance(given, str):
+def _range(keyword: str, given: Range | None) -> str | None:
+    if given is None or isinstance(given, str):
         return given
-    if len(given) != 1:
+    entries = list(given.items()) if isinstance(given, Mapping) else []
+    if len(entries) != 1 or not (isinstance(entries[0][1], str) or len(texts(entries[0][1])) == 2):
         raise ValueError(f'{keyword}: give one name with its two ends, as {{"k": (0.06, 0.08)}}')
-    ((name, ends),) = given.items()
-    return f"{name}={ends if isinstance(ends, str) else ':'.join(map(text, ends))}"
+    ((name, ends),) = entries
+    return f"{name}={':'.join(texts(ends))}"
