@@ -22,6 +22,9 @@ function describeRun(table) {
     time === "auto" ? "automatic time" : `to t = ${formatNumber(time, 12)}`,
   ];
   show("run-facts", facts.join(" · "));
+  if (SOLID_DEPTH) {
+    show("map-help", "Click a cell, or use the arrow keys. Drag to pan; scroll or pinch to zoom.");
+  }
   if (shard) show("run-warning", `Shard ${shard}: the other shards' cells are blank`);
   if (!RUN.complete) show("run-warning", "Unfinished: cells that have not run are blank");
 }

@@ -1,8 +1,8 @@
 // The controls under the live view, and the words that say what it is running.
 
-/* global FREE, IS_PLAIN, MODEL, PALETTES, SPEEDS, STARTS, bindCheckbox, bindMenu, bindPresets, byId,
-   cellState, disownPreset, formatEntry, isRandomStart, liveGrid, offer, parameterSlider,
-   previousStop, show, spatialEnds, stabilityReadout */
+/* global FREE, IS_PLAIN, MODEL, PALETTES, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
+   bindPresets, byId, cellState, disownPreset, formatEntry, isRandomStart, liveGrid, offer,
+   parameterSlider, previousStop, show, spatialEnds, stabilityReadout */
 /* exported bindChemistry, bindPlayback */
 
 /** @param {Store} store */
@@ -46,6 +46,8 @@ function bindChemistry(store) {
   for (const id of ["preset", "spatial"]) offer(id, IS_PLAIN);
   bindPresets(store);
   bindMenu(store, "palette", Object.keys(PALETTES));
+  // Isosurfaces come in their colours, which the map's flat cells and legend must keep to.
+  offer("palette", !SOLID_DEPTH);
   byId("back-to-cell", HTMLElement).onclick = () => store.select(store.state.row);
   store.watch(["values"], ({ row, values }) =>
     show("live-stability", ...stabilityReadout(store.table, row, values)),

@@ -1,8 +1,8 @@
 // The selected cell as the run recorded it.
 
-/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, byId, context2d, described, formatEntry,
-   formatNumber, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand, rerunNote, show,
-   stabilityReadout */
+/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, context2d, described,
+   formatEntry, formatNumber, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand,
+   rerunNote, show, stabilityReadout */
 /* exported bindCellPanel */
 
 /** Columns that the panel shows in words, and so leaves out of its list. */
@@ -38,6 +38,7 @@ async function drawCellField(store, thumbnails) {
   const isHistory = picture && Math.min(nx, ny) === 1 && table.entry("samples", row) !== null;
   show(
     "cell-caption",
+    picture && SOLID_DEPTH ? "An isosurface of " : "",
     `${MODEL.species[MODEL.measured]} ${isHistory ? "rising in time to" : "at"} t = `,
     `${formatNumber(table.number("t_end", row))}${ending}. ${PICTURE_WORDS[texture]}`,
   );

@@ -1,6 +1,6 @@
 // Painting the cells onto the map's canvas.
 
-/* global SOLID_DEPTH, ATLAS, MARGIN, RUN, context2d, inkOn, overlaps */
+/* global ATLAS, MARGIN, RUN, SOLID_DEPTH, context2d, inkOn, overlaps */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
@@ -13,6 +13,8 @@ const LEAST_SIDE = { picture: 6, letter: 13, seam: 9, listed: 3 };
 const LEAST_SQUARE_PIXELS = 8;
 /** What stands in for that start in other models, as a share of the side. */
 const USUAL_WAVELENGTH = 0.1;
+/** What an isosurface is drawn on. It is shown whole, so the rest of its tile is the same. */
+const SOLID_GROUND = "#ffffff";
 /** @type {Record<string, string | undefined>} */
 const TEXTURE_MARKS = { thinned: "◦", checkerboard: "#", diverged: "×" };
 const OUTLINES = {
@@ -110,6 +112,10 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
     const box = [x, y, width, height];
     if (isAtlas && table.texture(tile.row) === "pictured") {
       const picture = thumbnails.get(table.number("cell", tile.row), state.palette);
+      if (picture && SOLID_DEPTH) {
+        pen.fillStyle = SOLID_GROUND;
+        pen.fillRect(...box);
+      }
       if (picture) pen.drawImage(picture, ...thumbnailCrop(width / ratio, height / ratio), ...box);
       else outcome.waiting = true;
     }
