@@ -104,7 +104,9 @@ function rerunCommand(table, row) {
     start: before === null ? own("start") : `${RUN.dir}:${before}`,
     "scale-start": spec.scale_start || !spec.protocol ? null : "false",
     noise: spec.noise,
-    seed: own("seed"),
+    // Each stop of a whole path derives its own seed again.
+    seed: path ? RUN.seed : own("seed"),
+    "distinct-starts": path && Boolean(spec.distinct_starts),
     replicate: own("replicate"),
     "no-early-stop": !spec.early_stop && !spec.spatial_map,
     lyapunov: spec.lyapunov,

@@ -7,6 +7,7 @@ import {
   DX,
   SMALL,
   distance,
+  extend,
   pageData,
   rerun,
   scratchFile,
@@ -127,6 +128,18 @@ test("a path shows both directions, and a later stop reruns from the one before"
   await assertRerunMatches(await assertClicksFindCells(dir, "k", "direction"), dir);
 });
 
+test("a grid that has grown keeps each start on one side of its place", async () => {
+  const line = (starts) => `sweep --feed 0.04 ${SMALL} --start ${starts}`;
+  const dir = simulate(`${line("drops")} --kill 0.06`);
+  extend(dir, `${line("square,drops")} --kill 0.058,0.06`);
+  const page = await explore(dir, { fragment: "across=k&up=F&split=start&colour=start" });
+  const pixel = await mapScale(page);
+  for (const row of pageData(dir).rows) {
+    await page.mouse.click(...pixel(row.k + (row.start === "square" ? -5e-4 : 5e-4), row.F));
+    assert.equal(await selectedCell(page), row.cell);
+  }
+});
+
 test("a path that crosses itself hides no stop", async () => {
   const points = [POINTS[0], POINTS[2], POINTS[0], POINTS[3]];
   const page = await explore(simulate(`sweep --path ${SMALL}`, specFile({ points })), {
@@ -179,7 +192,8 @@ test("a large run says that it has thinned its pictures, and when cells are too 
 
 test("a map of solids shows isosurfaces, and says that the live view cannot run them", async () => {
   const solids = "--size 32x28x24 --length 0.384 --time 1000 --feed 0.03 --kill 0.055,0.06,0.08";
-  const page = await explore(simulate(`sweep ${solids}`), { fragment: "cell=0" });
+  const dir = simulate(`sweep ${solids}`);
+  const page = await explore(dir, { fragment: "cell=0" });
   assert.match(await page.textContent("#run-facts"), /32 × 28 × 24 mesh/);
   assert.match(await page.textContent("#live-alert"), /three dimensions/);
   await page.waitForFunction(() => {
@@ -190,4 +204,14 @@ test("a map of solids shows isosurfaces, and says that the live view cannot run 
     };
     return at(0) === "255,255,255,255" && at(0.5) !== at(0);
   });
+  assert.match(await page.textContent("#cell-caption"), /An isosurface of u/);
+  // The second tile is wider than its picture.
+  const beside = (await mapScale(page))(0.0695, 0.03);
+  assert.deepEqual(await mapColour(page, beside), [255, 255, 255, 255]);
+  await assertRerunMatches(page, dir);
+});
+
+test("a solid of another model runs again the same", async () => {
+  const dir = simulate("sweep --model brusselator --size 12x10x8 --time 5 --precision 32");
+  await assertRerunMatches(await explore(dir), dir);
 });

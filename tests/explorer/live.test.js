@@ -67,6 +67,17 @@ for (const boundary of ["periodic", "neumann"]) {
   });
 }
 
+test("with --distinct-starts, each cell begins from its own", async () => {
+  const mesh = `--size 48 --length ${48 * DX} --time 0 --start drops`;
+  const dir = simulate(`sweep --feed 0.04 --kill 0.058,0.06 ${mesh} --distinct-starts`);
+  assert.ok(distance(storedField(dir, 0), storedField(dir, 1)) > 0.1);
+  const page = await explore(dir);
+  for (const cell of [1, 0]) {
+    await visitCell(page, cell);
+    assert.equal(distance(await liveField(page), storedField(dir, cell)), 0, `cell ${cell}`);
+  }
+});
+
 test("a start that follows the diffusion length is the program's to the bit too", async () => {
   const starts = ["square", "drops", "scatter"];
   const lattice = "--du 0.16 --dv 1e-5,0.04,0.08 --size 64 --length 64 --time 0";
@@ -201,4 +212,15 @@ test("a start that the page does not hold is named as missing", async () => {
   rmSync(start);
   const page = await explore(dir);
   assert.match(await page.textContent("#live-notes"), /does not hold the cell's start, \d+\.npy/);
+});
+
+test("so is a random field, which it cannot draw", async () => {
+  const starts = ["fourier", "gaussians-20"];
+  const page = await explore(simulate(`sweep ${POINT} ${SMALL} --start ${starts}`));
+  for (const [cell, start] of starts.entries()) {
+    await visitCell(page, cell);
+    const note = `does not hold the cell's start, ${start}, so this is square`;
+    assert.ok((await page.textContent("#live-notes")).includes(note), start);
+    assert.ok((await page.textContent("#command")).includes(`--start ${start} `), start);
+  }
 });

@@ -8,6 +8,7 @@ import { CHROMIUM_ONLY, MAIN, explore, mapScale, openPage, visitCell } from "./b
 import {
   SMALL,
   distance,
+  extend,
   feedkill,
   inNewFolder,
   pageData,
@@ -51,6 +52,28 @@ test("so do those of a path whose points have their own Du and dt", async () => 
   const page = await explore(dir);
   for (const cell of [0, 1, 2]) await assertCommandRemakes(page, dir, cell);
   assert.match(await page.textContent("#cell-features"), /nameit's, <b>/);
+});
+
+test("so do those of a noisy path whose stops have their own seeds", async () => {
+  const dir = simulate(`${PATH} --noise 0.01 --distinct-starts`);
+  const page = await explore(dir);
+  for (const cell of [0, 2]) await assertCommandRemakes(page, dir, cell);
+});
+
+for (const noise of ["", " --noise 0.01"]) {
+  test(`so do those of a path that has grown${noise && ", with noise"}`, async () => {
+    const dir = simulate(`${PATH}${noise}`);
+    extend(dir, `${PATH}${noise} --replicates 2`);
+    const page = await explore(dir);
+    for (const cell of [2, 6, 9]) await assertCommandRemakes(page, dir, cell);
+  });
+}
+
+test("a cell of a training set runs again from its own seed", async () => {
+  const training = "--distinct-starts --save-every 100 --burn-in 200 --track u_mean";
+  const dir = simulate(`sweep --feed 0.04 --kill 0.058,0.06 --replicates 2 ${training} ${SMALL}`);
+  const page = await explore(dir);
+  for (const cell of [0, 3]) await assertCommandRemakes(page, dir, cell);
 });
 
 for (const scaled of [true, false]) {

@@ -45,6 +45,11 @@ export function simulate(line, ...words) {
   return dir;
 }
 
+/** Grows a run to the larger sweep of `line`. */
+export function extend(dir, line) {
+  feedkill(...line.split(" "), ...QUIETLY, "--extend", "--out", dir);
+}
+
 /** Runs `line` in a new folder, and names its run from there. Returns the folder. */
 export function inNewFolder(line, out) {
   const cwd = scratchFolder("folder");
@@ -66,8 +71,9 @@ const floats = (bytes) => new Float32Array(Uint8Array.from(bytes).buffer);
 /** A cell's bytes in a sharded Zarr array. A shard opens with each chunk's offset and length. */
 function storedChunk(array, cell) {
   const { chunk_grid: grid } = JSON.parse(readFileSync(join(array, "zarr.json"), "utf8"));
-  const [cellsPerShard] = grid.configuration.chunk_shape;
-  const shard = readFileSync(join(array, `c.${Math.floor(cell / cellsPerShard)}.0.0`));
+  const [cellsPerShard, ...sides] = grid.configuration.chunk_shape;
+  const name = ["c", Math.floor(cell / cellsPerShard), ...sides.map(() => 0)].join(".");
+  const shard = readFileSync(join(array, name));
   const entry = (cell % cellsPerShard) * INDEX_ENTRY_BYTES;
   const [offset, length] = [entry, entry + 8].map((at) => Number(shard.readBigUInt64LE(at)));
   return decompress(shard.subarray(offset, offset + length - CHECKSUM_BYTES));
