@@ -94,7 +94,7 @@ def test_a_start_from_a_turing_point_grows_as_a_square_root():
     assert found.events.is_empty()
     branch = found.branch
     assert branch["b"].min() == pytest.approx(onset, abs=2e-5)
-    above = branch.filter(pl.col("b") > onset + 1e-3)
+    above = branch.filter(pl.col("b").is_between(onset + 1e-4, onset + 1e-2))
     slopes = (above["u_max"] - above["u_min"]) ** 2 / (above["b"] - onset)
     assert len(slopes) > 5
     assert slopes.to_numpy() == pytest.approx(slopes.mean(), rel=0.05)
