@@ -50,6 +50,16 @@ def pulse_run(traced):
     return run
 
 
+@pytest.mark.parametrize(
+    ("geometry", "feed", "kill"),
+    [("line", 0.04, 0.064), ("disc", 0.03, 0.066), ("disc", 0.05, 0.07)],
+)
+def test_the_search_finds_the_stable_one_of_two_spots(geometry, feed, kill):
+    # No fold lies in this range, so the branch of the small, unstable one would never lead to it.
+    found = follow(geometry=geometry, feed=feed, kill=kill, vary={"k": (kill - 1e-3, kill + 1e-3)})
+    assert found.branch["stable"].all()
+
+
 def test_a_start_from_a_cell_takes_its_parameters(pulse_run):
     found = follow(start="run:1", vary=PULSE["vary"])
     assert found.branch.filter(event="start")["k"].item() == pytest.approx(0.064)
