@@ -1,13 +1,20 @@
 //! feedkill maps reaction-diffusion systems: Gray-Scott, and any that a user types.
 //!
-//! Its stable interface is the command line and the run directory. The library exports only
-//! [`run_command`]. Inside, data flows one way, with `sweep` and `cli` above the chain:
+//! | To | Use |
+//! |---|---|
+//! | Read equations | [`Model`] |
+//! | Give them parameters and numerics | [`Settings`] |
+//! | Step one cell in memory | [`Simulation`] |
+//! | Run many, and label them | [`Sweep`] |
+//! | Read what a sweep wrote | [`Run`] |
+//! | Label frames from anywhere | [`Frames`] |
 //!
-//! ```text
-//! expression -> model -> domain -> stability -> gray_scott -> spec -> engine, continuation
-//!     -> measure -> classify -> store -> figure, explorer
-//! ```
+//! None of these prints or installs a signal handler. Warnings go to the [`log`] crate, so set a
+//! logger to see them. [`run_command`] is the whole command line, which does both.
 
+#![warn(missing_docs)]
+
+mod api;
 mod cache;
 mod classify;
 mod cli;
@@ -15,6 +22,7 @@ mod continuation;
 mod domain;
 mod engine;
 mod error;
+mod examine;
 mod explorer;
 mod expression;
 mod figure;
@@ -27,4 +35,6 @@ mod stability;
 mod store;
 mod sweep;
 
+pub use api::{Error, ErrorKind, Field, Frames, Model, Record, Run, Settings, Simulation, Sweep};
 pub use cli::run_command;
+pub use sweep::{Existing, Report};

@@ -35,7 +35,7 @@ fn record(spec: &Spec) -> Script {
     let (starts, points) = (Starts::load(spec).unwrap(), spec.points());
     let replies = |point: usize| {
         let cell = spec.cell(&points, point * spec.cells_per_point());
-        let mut task = Simulation::new(spec, &cell, starts.field(&cell), true);
+        let mut task = Simulation::new(spec, &cell, starts.field(&cell), None);
         let (mut engine, mut replies) =
             (InstructionSet::best().engine(&Scheme::of(spec), 1), Vec::new());
         loop {
@@ -126,6 +126,7 @@ fn the_host_keeps_up_with_a_large_card() {
     let card = StandIn { script, slots: vec![Default::default(); SLOTS], busiest: busiest.clone() };
 
     let options = &Options {
+        existing: Default::default(),
         hardware: Preference::default(),
         checkpoint_every: Duration::MAX,
         observer: &Nobody,

@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::examine::FrameFlags;
+use super::flags::one_of;
 use super::report;
 use crate::classify::Counts;
+use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
+use crate::examine::{Examination, Frames, Species};
 use crate::measure::{Analyser, Shape};
+use crate::spec::values;
 use crate::store::{Row, Run, peaks};
 
 #[derive(clap::Args)]
@@ -24,11 +27,37 @@ pub(super) struct Args {
     frames: FrameFlags,
 }
 
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "For an array or a picture")]
+struct FrameFlags {
+    /// The time between frames; needed for more than one
+    #[arg(long, value_name = "T", value_parser = values::positive, allow_hyphen_values = true)]
+    frame_dt: Option<f64>,
+    /// The domain's length along x [default: lengths are in mesh spacings]
+    #[arg(long, value_name = "L", value_parser = values::positive, allow_hyphen_values = true)]
+    length: Option<f64>,
+    /// An array's boundary: periodic, neumann or dirichlet [default: periodic]
+    #[arg(long, value_name = "KIND", value_parser = |name: &str| name.parse::<Boundary>().map_err(|_| "choose periodic, neumann or dirichlet"))]
+    boundary: Option<Boundary>,
+    /// Which of Gray-Scott's species the frames hold. The spots of u are its minima
+    #[arg(long, value_parser = one_of::<Species>(), ignore_case = true)]
+    species: Option<Species>,
+    /// Take the spots to be the minima, or the dark parts of a picture
+    #[arg(long, conflicts_with = "species")]
+    invert: bool,
+    /// The order of the array's axes, such as yxt, tx for a line or zyx for a solid [default: tzyx, tyx, yx or x]
+    #[arg(long, value_name = "ORDER")]
+    axes: Option<String>,
+}
+
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if args.source.is_dir() {
         return relabel(args, out);
     }
-    let finding = args.frames.examine(&args.source)?;
+    let FrameFlags { frame_dt, length, boundary, species, invert, ref axes } = args.frames;
+    let frames = Frames::read(&args.source, axes.as_deref(), frame_dt.is_some())?;
+    let examination = Examination { frame_dt, length, boundary, species, invert };
+    let finding = examination.of(frames, &args.source.display().to_string())?;
     match args.json {
         true => Ok(writeln!(out, "{:#}", finding.to_json())?),
         false => Ok(writeln!(out, "{finding}")?),

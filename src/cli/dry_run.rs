@@ -22,7 +22,9 @@ pub(super) fn dry_run(
     options: &Options,
     out: &mut dyn Write,
 ) -> anyhow::Result<()> {
-    let earlier = sweep::check(spec, dir, options)?.map(|run| run.manifest.hardware);
+    let kept = sweep::check(spec, dir, options)?.kept();
+    let there = kept.as_ref().map_or(Ok(0), |run| run.each_row().map(Iterator::count)).unwrap_or(0);
+    let earlier = kept.map(|run| run.manifest.hardware);
     let (preference, sample) = (options.hardware.after(earlier), spec.some_cells(SAMPLED));
     let cells = Estimate::new(spec, 1, 0).cells;
     // The rate of each kind of engine, and the mean seconds of a cell.
@@ -54,6 +56,13 @@ pub(super) fn dry_run(
         estimate.cells,
         if spec.refinements() > 0 { ", before refinement" } else { "" }
     )?;
+    if there > 0 {
+        writeln!(
+            out,
+            "        {there} have a result in {}, and the time counts them too",
+            dir.display()
+        )?;
+    }
     writeln!(
         out,
         "time:   about {} on {}, at {rate:.1e} updates a second",

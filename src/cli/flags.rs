@@ -1,17 +1,14 @@
 //! The flags that several commands share.
 
-use std::path::Path;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 use strum::VariantNames;
 
 use crate::error::Result;
-use crate::model::Parameters;
-use crate::spec::{Request, Spec};
-use crate::store::Run;
+use crate::spec::Request;
 
 // Values stay text here: flags and spec files are checked by the same code, in `spec`.
 #[derive(clap::Args, Serialize)]
@@ -95,7 +92,7 @@ pub(super) struct SimulationFlags {
     /// The bits of a number [default: 32, and 64 in a cell whose step is too small for that]
     #[arg(long, value_name = "32|64")]
     precision: Option<String>,
-    /// Euler's Laplacian: 5 or 9 points
+    /// Euler's Laplacian in a plane: 5 or 9 points. A solid has 7
     #[arg(long, value_name = "5|9")]
     stencil: Option<String>,
     /// periodic, neumann or dirichlet
@@ -107,7 +104,7 @@ pub(super) struct SimulationFlags {
     /// A species' start, as an expression of x, y, z, Lx, Ly, Lz, rand, randn and the parameters
     #[arg(long, value_name = "SPECIES=EXPRESSION")]
     init: Vec<String>,
-    /// One or more of noise, init, a .npy file of shape (species, ny, nx) or (species, nz, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
+    /// One or more of noise, init, fourier (or fourier-8, for that many waves), gaussians (or gaussians-20), a .npy file of shape (species, ny, nx) or (species, nz, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
     #[arg(long, value_name = "NAMES")]
     pub start: Option<String>,
     /// Size the built-in starts by the diffusion length where the protocol's are far out of scale [default: true]
@@ -119,6 +116,9 @@ pub(super) struct SimulationFlags {
     /// The seed of the start's randomness [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<String>,
+    /// Give every cell a seed of its own, so that no two share a start
+    #[arg(long)]
+    distinct_starts: bool,
     /// Run each point from this many random starts [default: 1]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     replicates: Option<String>,
@@ -138,6 +138,15 @@ pub(super) struct SimulationFlags {
     /// Keep a frame this often in trajectories.zarr, or with auto 200 of each automatic time; turns early stopping off
     #[arg(long, value_name = "T", allow_hyphen_values = true, help_heading = "Measuring")]
     save_every: Option<String>,
+    /// Save no frame before this time, which is a multiple of --save-every and part of --time
+    #[arg(long, value_name = "T", allow_hyphen_values = true, help_heading = "Measuring")]
+    burn_in: Option<String>,
+    /// Record these against time in series.parquet: features of a single frame, such as wavelength, or expressions, whose means are taken. NAME= before one names its column; turns early stopping off
+    #[arg(long, value_name = "NAMES", allow_hyphen_values = true, help_heading = "Measuring")]
+    track: Vec<String>,
+    /// How often [default: 200 times in a run]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, help_heading = "Measuring")]
+    track_every: Option<String>,
 }
 
 #[derive(clap::Args, Serialize)]
@@ -157,28 +166,10 @@ where
     PossibleValuesParser::new(T::VARIANTS.iter().map(named)).try_map(|name| name.parse::<T>())
 }
 
-/// The sweep that was asked for. A warm start supplies what was not.
-pub(super) fn resolve(asked: &Request) -> Result<Spec> {
-    asked.resolve_with(Some(earlier_cell))
-}
-
-pub(super) fn earlier_cell(dir: &Path, cell: usize) -> Result<(Spec, Parameters)> {
-    let run = Run::open(dir)?;
-    let row = run.row(cell)?;
-    Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
-}
-
 /// The keys of the flags in `flags` that were given.
 pub(super) fn request(flags: &impl Serialize) -> Result<Request> {
     let is_given =
         |value: &Value| *value != false && value.as_array().is_none_or(|items| !items.is_empty());
-    Request::from_entries(entries(flags).into_iter().filter(|(_, value)| is_given(value)))
-}
-
-/// A struct's fields by name, in order.
-pub(super) fn entries(fields: &impl Serialize) -> Map<String, Value> {
-    match serde_json::to_value(fields) {
-        Ok(Value::Object(entries)) => entries,
-        _ => unreachable!("it is a struct of plain values"),
-    }
+    let entries = json!(flags).as_object().cloned().unwrap_or_default();
+    Request::from_entries(entries.into_iter().filter(|(_, value)| is_given(value)))
 }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::examine::FrameFlags;
-use super::frames::Frames;
 use super::plot::{StyleFlags, or_warn};
 use super::report::place;
 use crate::domain::{Field, narrowed};
 use crate::error::{Result, advice, bad_input};
+use crate::examine::{Examination, Frames};
 use crate::figure::{self, Query, View};
 use crate::measure::Still;
 use crate::search::{self, Match, UNLIKE};
@@ -51,7 +50,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if args.invert {
         frames.invert();
     }
-    let (_, features) = FrameFlags::default().pattern(&frames);
+    let (_, features) = Examination::default().pattern(&frames);
     let still =
         features.shape.spot_share.map(|_| Still::new(&narrowed(frames.last()), frames.mesh, 1.0));
     let likeness = still.and_then(|still| still.likeness()).ok_or_else(|| {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{RefineFlags, SimulationFlags, request, resolve};
+use super::flags::{RefineFlags, SimulationFlags, request};
 use super::plot::or_warn;
 use super::report;
 use super::running::{Ancestry, RunFlags};
@@ -13,6 +13,8 @@ use super::spot_curves;
 use crate::explorer;
 use crate::gray_scott::{Rates, figure_3};
 use crate::spec::Request;
+use crate::store::EXPLORER;
+use crate::sweep::resolve;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -44,15 +46,13 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     else {
         return Ok(());
     };
-    let lacks_page = !args.run.no_figures && !args.out.join(explorer::FILE).exists();
+    let lacks_page = !args.run.no_figures && !args.out.join(EXPLORER).exists();
     if lacks_page || !outcome.figures.is_empty() {
         let (traces, style) = (spot_curves::trace(&outcome.run), args.run.style.style()?);
         outcome.figures.extend(or_warn(spot_curves::draw(&outcome.run, &traces, &style))?);
-        if lacks_page {
-            or_warn(explorer::write(&outcome.run, None, &traces).map(|page| vec![page]))?;
-        }
+        or_warn(explorer::write(&outcome.run, None, &traces).map(|page| vec![page]))?;
     }
-    outcome.figures.extend(Some(args.out.join(explorer::FILE)).filter(|page| page.exists()));
+    outcome.figures.extend(Some(args.out.join(EXPLORER)).filter(|page| page.exists()));
     report::cells(&outcome.run, out)?;
 
     let rows = outcome.run.rows()?;

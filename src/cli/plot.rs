@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::flags::one_of;
 use crate::error::{Error, Result};
-use crate::figure::{self, ColourMap, Format, Style, View};
+use crate::figure::{self, ColourMap, Format, Legend, Style, View};
 use crate::store::{Run, Traces};
 
 #[derive(clap::Args)]
@@ -27,6 +27,18 @@ pub(super) struct Args {
     /// The ends of a heat map's colour bar [default: the least and greatest value]
     #[arg(long, value_name = "LOW:HIGH", value_parser = ends, requires = "column", allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
+    /// The ends of the axis that runs across
+    #[arg(long, value_name = "LOW:HIGH", value_parser = ends, allow_hyphen_values = true)]
+    xlim: Option<[f64; 2]>,
+    /// The ends of the axis that runs up
+    #[arg(long, value_name = "LOW:HIGH", value_parser = ends, allow_hyphen_values = true)]
+    ylim: Option<[f64; 2]>,
+    /// Head each panel with the value of this expression of the parameters, such as Du/Dv
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    panel_title: Option<String>,
+    /// Draw only these figures, such as phase_diagram,atlas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    figure: Vec<String>,
     /// Draw this one cell's field, spectrum and trajectory instead; in 3D, also write it as a .vti for ParaView
     #[arg(long, value_name = "N")]
     cell: Option<usize>,
@@ -76,6 +88,24 @@ pub(super) struct StyleFlags {
     /// How fields are drawn [default: flat]
     #[arg(long, value_enum)]
     style: Option<Surface>,
+    /// Of the axes' labels, in points; all else keeps in proportion [default: 8]
+    #[arg(long, value_name = "PT", value_parser = points, allow_hyphen_values = true)]
+    font_size: Option<f64>,
+    /// [default: auto, which is compact in one column]
+    #[arg(long, value_parser = one_of::<Legend>(), ignore_case = true)]
+    legend: Option<Legend>,
+    /// Leave out the legend. A colour bar stays
+    #[arg(long, conflicts_with = "legend")]
+    no_legend: bool,
+    /// Leave out the caption
+    #[arg(long)]
+    no_caption: bool,
+    /// Leave out the letters on a map
+    #[arg(long)]
+    no_letters: bool,
+    /// Leave out the curves of linear theory
+    #[arg(long)]
+    no_curves: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -94,6 +124,11 @@ fn inches(text: &str) -> std::result::Result<f64, String> {
     inches
         .filter(|inches| (2.0..=100.0).contains(inches))
         .ok_or("give 2 to 100 inches, as 7.2, 183mm or 8.6cm; --dpi sets the pixels".into())
+}
+
+fn points(text: &str) -> std::result::Result<f64, String> {
+    let points = text.trim_end_matches("pt").trim().parse().ok();
+    points.filter(|points| (4.0..=48.0).contains(points)).ok_or("give 4 to 48 points".into())
 }
 
 fn ends(text: &str) -> std::result::Result<[f64; 2], String> {
@@ -118,6 +153,15 @@ impl StyleFlags {
             title: self.title.clone(),
             colours: self.colormap,
             has_relief: self.style == Some(Surface::Relief),
+            font_size: self.font_size.unwrap_or(defaults.font_size),
+            legend: if self.no_legend {
+                Legend::None
+            } else {
+                self.legend.unwrap_or(defaults.legend)
+            },
+            has_caption: !self.no_caption,
+            has_letters: !self.no_letters,
+            has_curves: !self.no_curves,
         };
         style.check(style.width.unwrap_or(2.0), style.height.unwrap_or(2.0)).map(|()| style)
     }
@@ -132,7 +176,10 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         only: only.clone(),
         columns: column.clone(),
         range: *range,
+        limits: [args.xlim, args.ylim],
+        panel_title: args.panel_title.clone(),
         cell: *cell,
+        figures: args.figure.clone(),
         dir: dir.clone(),
         traces: args.curves.read(&run)?,
     };

@@ -10,9 +10,7 @@ use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
 use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::spec::{Flaw, Spec};
-use crate::store::{
-    FIELDS, MESHES, Row, Run, SPACE_TIME, SUMMARY, Status, TABLE, TRAJECTORIES, peaks,
-};
+use crate::store::{RESULTS, Row, Run, Status, peaks};
 
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -164,8 +162,7 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
 
 /// Where everything is. `others` are the files that were written beside the run's own.
 pub(super) fn files(run: &Run, others: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
-    let own =
-        [TABLE, SUMMARY, FIELDS, MESHES, SPACE_TIME, TRAJECTORIES].map(|name| run.dir.join(name));
+    let own = RESULTS.map(|name| run.dir.join(name));
     writeln!(out, "files:")?;
     own.iter()
         .filter(|path| path.exists())

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, SimulationFlags, request, resolve};
+use super::flags::{ModelFlags, SimulationFlags, request};
 use super::running::{Ancestry, RunFlags, or_unused};
 use crate::error::bad_input;
 use crate::gray_scott::PRESETS;
 use crate::spec::Spec;
 use crate::spec::setting::{OrAuto, Positive};
 use crate::spec::values::{decimal, float};
+use crate::sweep::resolve;
 
 /// About how many frames are saved: for a movie, for a space-time plot, and at most in mesh points.
 const MOVIE_FRAMES: f64 = 200.0;

@@ -17,8 +17,8 @@ use super::signals::Watch;
 use crate::explorer;
 use crate::figure::{self, View};
 use crate::spec::Spec;
-use crate::store::{FIGURES, Hardware, Run, clear_temporaries};
-use crate::sweep::{self, Choice, Options, Preference};
+use crate::store::{EXPLORER, FIGURES, Hardware, Run, clear_temporaries};
+use crate::sweep::{self, Choice, Existing, Options, Preference};
 
 /// Stands in a run directory while its figures are drawn, so that a kill then is noticed.
 const DRAWING: &str = ".drawing";
@@ -54,11 +54,17 @@ pub(super) struct RunFlags {
     /// Print the number of cells and estimates of time, memory and disk, and any automatic settings, and run nothing
     #[arg(long)]
     dry_run: bool,
+    /// Grow the run in --out to this larger sweep, and simulate only what is new: points, replicates, starts, time, --refine, --verify or --lyapunov
+    #[arg(long)]
+    pub extend: bool,
+    /// Replace the run in --out. Nothing else is ever removed
+    #[arg(long, conflicts_with = "extend")]
+    overwrite: bool,
     /// Write the table and the fields only
     #[arg(long)]
     pub no_figures: bool,
     /// Save each running cell this often, so that a kill loses no more
-    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = sweep::CHECKPOINT_EVERY.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
     checkpoint_every: u64,
     /// How progress is shown on stderr
     #[arg(long, value_enum, default_value_t)]
@@ -100,24 +106,14 @@ impl RunFlags {
         let _ = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads()).build_global();
         let checkpoint_every = Duration::from_secs(self.checkpoint_every);
         let observer = &ProgressPrinter::new(self.progress);
-        let options = Options { hardware, checkpoint_every, observer, round_of, stop: &stop };
-        let begun = Run::open(dir).ok().map(|run| run.spec);
-        let mut spec = spec.clone();
-        // A GPU has only Euler, so to ask for one is to ask for that.
-        if options.hardware.backend()? == Choice::Gpu
-            && begun.as_ref().is_none_or(|begun| !begun.automatic.scheme)
-        {
-            spec.automatic.scheme = false;
-        }
-        let begun = begun.filter(|begun| spec.goes_on_as(begun));
-        if begun.is_some() {
-            say!(
-                "warning: {} was begun with the protocol's own start, by Euler, in float32 or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
-                dir.display()
-            );
-        }
-        let spec = begun.as_ref().unwrap_or(&spec);
-        spec.warnings().iter().for_each(|warning| say!("warning: {warning}"));
+        let existing = match (self.extend, self.overwrite) {
+            (true, _) => Existing::Extend,
+            (_, true) => Existing::Overwrite,
+            _ => Existing::Resume,
+        };
+        let options =
+            Options { existing, hardware, checkpoint_every, observer, round_of, stop: &stop };
+        let spec = &sweep::adapted(spec, dir, &options)?;
         if self.dry_run {
             return dry_run(spec, dir, &options, out).map(|()| None);
         }
@@ -131,7 +127,7 @@ impl RunFlags {
                 drop(File::create(&mark));
                 [dir, &folder].into_iter().for_each(clear_temporaries);
                 figures = or_warn(figure::draw_run(&run, &style, &View::default()))?;
-                if dir.join(explorer::FILE).exists() && (is_new || !self.style.is_given()) {
+                if dir.join(EXPLORER).exists() && (is_new || !self.style.is_given()) {
                     explorer::write(&run, None, &[])?;
                 }
                 drop(std::fs::remove_file(mark));

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::flags::{ModelFlags, RefineFlags, SimulationFlags, request, resolve};
+use super::flags::{ModelFlags, RefineFlags, SimulationFlags, request};
 use super::running::{Ancestry, RunFlags};
 use crate::spec::Request;
-use crate::store::Hardware;
+use crate::store::{Hardware, Run};
+use crate::sweep::resolve;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A JSON spec, or an earlier run's run.json; flags override it
     #[arg(value_name = "SPEC.json")]
     spec: Option<PathBuf>,
-    /// The run directory to write, or to resume
+    /// The run directory to write, resume or extend
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
     /// With --shard: take a share of the next round of the run in DIR, for `merge --round`
@@ -66,8 +67,11 @@ struct SweepFlags {
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let written = args.spec.as_deref().map(Request::from_file).transpose()?.unwrap_or_default();
-    let asked = written.overridden_by(request(&args.sweep)?);
+    let mut asked = written.overridden_by(request(&args.sweep)?);
     let dir = super::running::or_unused(args.out.as_deref());
+    if args.run.extend && !asked.has_subject() {
+        asked = Request::from_json(&Run::open(&dir)?.spec.to_json())?.stored().overridden_by(asked);
+    }
     let hardware = args.spec.as_deref().and_then(Hardware::recorded_in);
     let ancestry = Ancestry { round_of: args.round_of.as_deref(), hardware };
     let outcome = args.run.carry_out(&resolve(&asked)?, &dir, ancestry, out)?;

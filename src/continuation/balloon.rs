@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::equations::{Equations, Symmetry};
 use super::modes::Mode;
 use super::problem::{Domain, Point, Problem, Quantity, Range};
-use super::spectrum::Search;
+use super::spectrum::{NEUTRAL, Search};
 use super::walk::Leg;
 
 /// From peak to peak, in half turns. The first stands for the longest waves, which are Eckhaus's.
-const PHASES: [f64; 6] = [0.04, 1.0, 0.5, 0.25, 0.75, 0.12];
+const PHASES: [f64; 7] = [0.005, 1.0, 0.5, 0.25, 0.75, 0.12, 0.04];
 /// Unless a range gives them, wavenumbers are tried within this factor of the branch's own.
 const REACH: f64 = 4.0;
 const SLICES: f64 = 36.0;
@@ -19,6 +19,10 @@ const SLICES: f64 = 36.0;
 const HALVINGS: usize = 10;
 /// The points of one wavenumber's branch from which that of the next is sought.
 const SEEDS: usize = 12;
+/// A branch may come apart as the wavenumber changes. So many of its pieces are followed.
+const PIECES: usize = 3;
+/// A row is on a piece if it is this near to one of its points, as a share of the range and of its norm.
+const NEAR: [f64; 2] = [0.03, 0.1];
 
 /// A stretch of the range over which the row of one wavenumber is stable.
 pub(crate) struct Stretch {
@@ -99,16 +103,28 @@ impl Problem {
                     .filter(|row| problem.resembles(seed, row))
             };
             seeds.sort_by(|a, b| problem.amplitude(b).total_cmp(&problem.amplitude(a)));
-            let Some(start) = seeds.iter().step_by(seeds.len().div_ceil(SEEDS)).find_map(stretched)
-            else {
+            let tried = seeds.iter().step_by(seeds.len().div_ceil(SEEDS));
+            let mut starts: Vec<_> = tried.filter_map(stretched).collect();
+            let (mut walked, mut found) = (Vec::new(), Vec::new());
+            for _ in 0..PIECES {
+                let Some(start) = starts.first().cloned() else { break };
+                let [back, forth] = problem.walks_from(&start).map(|walk| walk.legs);
+                found.extend(problem.stable_stretches(&start, [&back, &forth]));
+                walked.extend(back.into_iter().chain(forth).map(|leg| leg.to.point).chain([start]));
+                starts.retain(|start| !walked.iter().any(|point| problem.are_near(start, point)));
+            }
+            if walked.is_empty() {
                 break;
-            };
-            let [back, forth] = problem.walks_from(&start).map(|walk| walk.legs);
-            let found = problem.stable_stretches(&start, [&back, &forth]);
-            stretches.extend(found.into_iter().map(|ends| Stretch { wavenumber, ends }));
-            seeds = back.into_iter().chain(forth).map(|leg| leg.to.point).chain([start]).collect();
+            }
+            stretches.extend(joined(found).into_iter().map(|ends| Stretch { wavenumber, ends }));
+            seeds = walked;
         }
         stretches
+    }
+
+    fn are_near(&self, a: &Point, b: &Point) -> bool {
+        (a.shares[0] - b.shares[0]).abs() < NEAR[0]
+            && (self.norm(a) - self.norm(b)).abs() <= NEAR[1] * self.norm(a)
     }
 
     fn stable_stretches(&self, start: &Point, walks: [&[Leg]; 2]) -> Vec<[f64; 2]> {
@@ -144,12 +160,25 @@ impl Problem {
         let equations = Equations::new(self, point);
         let holds_at = |phase: &f64| {
             let symmetry = Symmetry::Bloch(PI * phase);
-            equations
-                .spectrum(Search { symmetry, across: 0.0, drops_shift: false, accuracy: 0.05 })
-                .unstable
-                == 0
+            let search = Search { symmetry, across: 0.0, drops_shift: false, accuracy: 0.05 };
+            // A long wave grows only as the square of its wavenumber.
+            let neutral = NEUTRAL * self.rate() * (2.0 * phase).powi(2).clamp(0.01, 1.0);
+            equations.spectrum(search).values.first().is_none_or(|leading| leading.re <= neutral)
         };
         let holds = |order| equations.read(Mode::Angular(order)).spectrum.unstable == 0;
         holds(0) && PHASES.iter().all(holds_at) && holds(1)
     }
+}
+
+/// In order, with those that overlap made one.
+fn joined(mut stretches: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
+    stretches.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    stretches.dedup_by(|next, kept| {
+        let overlaps = next[0] <= kept[1];
+        if overlaps {
+            kept[1] = kept[1].max(next[1]);
+        }
+        overlaps
+    });
+    stretches
 }

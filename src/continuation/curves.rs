@@ -3,11 +3,11 @@
 use nalgebra::{DVector, Vector2};
 use rayon::prelude::*;
 
-use super::events::Event;
+use super::events::{Event, EventKind};
 use super::modes::Mode;
 use super::newton::Metric;
 use super::problem::{Point, Problem};
-use super::walk::{Station, Stop, Walk};
+use super::walk::{Station, Stop, VANISHED, Walk};
 
 /// Two curves are one if they cross the branch within this share of its range.
 const SAME: f64 = 2e-3;
@@ -38,7 +38,15 @@ impl Curve {
 impl Problem {
     /// One curve for each event, or for all that lie on it.
     pub(super) fn curves(&self, events: &[&Event]) -> Vec<Curve> {
-        let traced: Vec<_> = events.par_iter().map(|event| self.curve(event)).collect();
+        // Where a pattern is born of a uniform state, linear theory gives the curve.
+        let is_born = |event: &Event| {
+            event.kind == EventKind::Branch && self.amplitude(event.point()) < 10.0 * VANISHED
+        };
+        let traced: Vec<_> = events
+            .par_iter()
+            .filter(|event| !is_born(event))
+            .map(|event| self.curve(event))
+            .collect();
         let mut curves: Vec<Curve> = Vec::new();
         for curve in traced {
             match curves.iter_mut().find(|known| known.passes(&curve.event)) {

@@ -117,7 +117,7 @@ impl Problem {
             (self.test(&point, mode, near.frequency)?, near.slope);
         for _ in 0..8 {
             let shift = -value / slope;
-            if shift.abs() < SETTLED {
+            if shift.abs() < if mode == Mode::Transverse(1) { 100.0 * SETTLED } else { SETTLED } {
                 return Some((point.plus(shift, normal), frequency));
             }
             point = self.corrected(point.plus(shift, normal), &held)?;
@@ -130,10 +130,17 @@ impl Problem {
 
     /// How fast the test function rises along each direction of a station.
     pub(super) fn test_slopes(&self, station: &Station, mode: Mode) -> Option<Vec<f64>> {
-        // Off the steady states by only the square of the probe, it needs no correcting.
         let at = |point: &Point| self.test(point, mode, station.frequency).map(|(value, _)| value);
         let here = at(&station.point)?;
-        let slope = |direction| Some((at(&station.point.plus(PROBE, direction))? - here) / PROBE);
+        let slope = |direction| {
+            let mut probed = station.point.plus(PROBE, direction);
+            // It is off the steady states by only the square of the probe, which only the longest
+            // zigzags would feel.
+            if mode == Mode::Transverse(1) {
+                probed = self.corrected(probed, &station.held(self))?;
+            }
+            Some((at(&probed)? - here) / PROBE)
+        };
         station.directions.iter().map(slope).collect()
     }
 

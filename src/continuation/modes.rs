@@ -16,7 +16,7 @@ const ROUGH_ACCURACY: f64 = 2e-2;
 const HIGHEST_ORDER: u32 = 24;
 /// The wavenumbers along a stripe that are tried, as multiples of that of its own profile. The
 /// first stands for the longest waves.
-const WAVENUMBERS: [f64; 7] = [0.005, 0.1, 0.2, 0.35, 0.55, 0.85, 1.3];
+const WAVENUMBERS: [f64; 9] = [0.005, 0.1, 0.2, 0.35, 0.55, 0.75, 0.95, 1.12, 1.4];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mode {
@@ -31,6 +31,9 @@ pub(crate) enum Mode {
 impl Mode {
     pub const OWN: Self = Self::Angular(0);
 }
+
+/// The logarithm of a wavenumber along a stripe, and the leading eigenvalue there.
+type Growth = (f64, Complex<f64>);
 
 /// How one mode fares. A transverse one has a single value, which is that of its worst wavenumber.
 #[derive(Clone, Debug)]
@@ -112,36 +115,38 @@ impl Equations<'_> {
             // A zigzag grows as the square of its wavenumber.
             (log, Complex::new(leading.re * (-2.0 * f64::from(order) * log).exp(), leading.im))
         };
-        let mut tried = WAVENUMBERS.map(|share| growth(share.ln(), ROUGH_ACCURACY)).to_vec();
-        let highest = |tried: &[(f64, Complex<f64>)]| {
-            (0..tried.len()).max_by(|&a, &b| tried[a].1.re.total_cmp(&tried[b].1.re)).unwrap_or(0)
-        };
-        for _ in 0..4 {
-            let best = highest(&tried);
-            let Some(&[before, top, after]) =
-                best.checked_sub(1).and_then(|first| tried.get(first..first + 3))
-            else {
-                break;
-            };
-            // Far from zero, the sign is all that matters.
-            if top.1.re.abs()
-                > 2.0 * top.1.re - before.1.re - after.1.re + 0.05 * self.problem.rate()
-            {
-                break;
-            }
-            let Some(log) = vertex([before, top, after].map(|(log, value)| [log, value.re])) else {
-                break;
-            };
-            tried.insert(best + usize::from(log > top.0), growth(log, ACCURACY));
-        }
-        let best = highest(&tried);
-        let (log, value) = tried[best];
+        let tried = WAVENUMBERS.map(|share| growth(share.ln(), ROUGH_ACCURACY));
+        let is_peak = |[before, top, after]: &&[Growth; 3]| top.1.re >= before.1.re.max(after.1.re);
+        let peaks = tried.array_windows().filter(is_peak);
+        let tops = peaks.map(|&around| self.summit(around, |log| growth(log, ACCURACY)));
+        let higher =
+            |best: Growth, other: Growth| if other.1.re > best.1.re { other } else { best };
+        let (log, value) = tops.chain(tried).fold(tried[0], higher);
         let unstable = usize::from(value.re > NEUTRAL * self.problem.rate());
         Reading {
             mode: Mode::Transverse(order),
             spectrum: Spectrum { values: vec![value], unstable, is_unsure: false },
-            wavenumber: Some(if best == 0 { 0.0 } else { own * log.exp() }),
+            wavenumber: Some(if log == tried[0].0 { 0.0 } else { own * log.exp() }),
         }
+    }
+
+    /// The top of a peak of `growth`, from three samples of which the middle one is the highest.
+    fn summit(&self, mut around: [Growth; 3], growth: impl Fn(f64) -> Growth) -> Growth {
+        for _ in 0..5 {
+            let [before, top, after] = around;
+            // Far from zero, the sign is all that matters.
+            let bend = 2.0 * top.1.re - before.1.re - after.1.re;
+            let is_far = top.1.re.abs() > bend + 0.05 * self.problem.rate();
+            let next = vertex(around.map(|(log, value)| [log, value.re])).filter(|_| !is_far);
+            let Some(new) = next.map(&growth) else { break };
+            around = match (new.0 > top.0, new.1.re > top.1.re) {
+                (true, true) => [top, new, after],
+                (true, false) => [before, top, new],
+                (false, true) => [before, new, top],
+                (false, false) => [new, top, after],
+            };
+        }
+        around[1]
     }
 
     /// That of the watched species' slopes.

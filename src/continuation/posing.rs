@@ -183,7 +183,7 @@ impl Question {
         match &self.origin {
             Origin::Field(field, grid) => problem.near_field(field, grid, shares).ok_or_else(|| {
                 bad_input!(
-                    "the start is not near a steady state of this geometry: Newton's method finds none like it. Run it until it settles, or leave it out to look for a single {}",
+                    "the start is flat, or is not near a steady state of this geometry: Newton's method finds none like it. Run it until it settles, or leave it out to look for a single {}",
                     self.noun()
                 )
             }),

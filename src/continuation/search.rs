@@ -28,8 +28,10 @@ const DECAYS: f64 = 12.0;
 /// A step in time may change the pattern by this share of its height.
 const LARGEST_CHANGE: f64 = 0.2;
 const MOST_TIME_STEPS: usize = 150;
+/// The stable twin of an unstable pulse is looked for within this factor of its parameter.
+const BEYOND: f64 = 1.5;
 /// Anything lower than this, in the units of its species, is no pattern.
-const FAINTEST: f64 = 1e-3;
+pub(super) const FAINTEST: f64 = 1e-3;
 /// The height of the first wave beside a Turing point, and the places at which one is looked for.
 const RIPPLE: f64 = 0.02;
 const SAMPLES: u32 = 100;
@@ -63,7 +65,7 @@ impl Problem {
         (points.clamp(FEWEST_POINTS, MOST_FIRST_POINTS), radius)
     }
 
-    /// A single pulse or spot: a stable one if any bump gives one, and otherwise the first found.
+    /// A single pulse or spot: the first that has the fewest growing modes of its own symmetry.
     pub(super) fn pulse_from_bumps(&self, shares: Vector2<f64>) -> Option<Point> {
         let mut states = self.states(shares);
         states
@@ -72,23 +74,47 @@ impl Problem {
         let can_surround = |state: &&State| {
             self.domain != Domain::Open || state.stability(&transport) == Stability::Stable
         };
-        let mut first = None;
+        let (mut best, mut fewest) = (None, usize::MAX);
         for bump in
             states.iter().filter(can_surround).flat_map(|state| self.bumps(shares, state, &states))
         {
+            // Time leads only to stable ones, and Newton's method to any.
             let relaxed = self.relaxed(bump.clone());
-            let direct = first.is_none().then(|| self.damped(bump)).flatten();
+            let direct = (fewest > 1).then(|| self.damped(bump)).flatten();
             for found in relaxed.into_iter().chain(direct).filter(|found| self.is_single(found)) {
-                let is_stable = Equations::new(self, &found).read(Mode::OWN).spectrum.unstable == 0;
-                if is_stable || first.is_none() {
-                    match self.resolved(found).filter(|found| self.is_single(found)) {
-                        Some(found) if is_stable => return Some(found),
-                        found => first = first.or(found),
-                    }
+                let unstable = Equations::new(self, &found).read(Mode::OWN).spectrum.unstable;
+                if unstable < fewest
+                    && let Some(found) = self.resolved(found).filter(|found| self.is_single(found))
+                {
+                    (best, fewest) = (Some(found), unstable);
                 }
             }
+            if fewest == 0 {
+                break;
+            }
         }
-        first
+        best.map(|best| if fewest > 0 { self.stable_twin(&best).unwrap_or(best) } else { best })
+    }
+
+    /// A stable pattern at the same values as `point`, beyond a fold that may lie outside the range.
+    fn stable_twin(&self, point: &Point) -> Option<Point> {
+        let (mut wide, span) = (self.clone(), self.ranges[0].span);
+        let value = span.at(point.shares[0]);
+        let reached = [span.ends[0], span.ends[1], value / BEYOND, value * BEYOND].into_iter();
+        let ends = [f64::min, f64::max].map(|pick| reached.clone().fold(f64::NAN, pick));
+        wide.ranges[0].span.ends = ends;
+        let share = wide.ranges[0].span.share(value);
+        let start = Point { shares: [share, point.shares[1]].into(), ..point.clone() };
+        let legs =
+            wide.walks_from(&start).into_iter().flat_map(|walk| walk.legs.into_iter().skip(1));
+        let mut crossing = legs
+            .filter(|leg| (leg.from.point.shares[0] < share) != (leg.to.point.shares[0] < share));
+        crossing.find_map(|leg| {
+            let twin =
+                self.resolved(self.damped(Point { shares: point.shares, ..leg.to.point })?)?;
+            let is_stable = Equations::new(self, &twin).read(Mode::OWN).spectrum.unstable == 0;
+            (is_stable && self.is_single(&twin)).then_some(twin)
+        })
     }
 
     fn bumps(&self, shares: Vector2<f64>, background: &State, states: &[State]) -> Vec<Point> {

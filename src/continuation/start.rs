@@ -4,6 +4,7 @@ use nalgebra::Vector2;
 
 use super::problem::{Domain, Point, Problem};
 use super::profile::FEWEST_POINTS;
+use super::search::FAINTEST;
 use crate::domain::{Field, Grid};
 
 /// Beyond a cut, the pattern fades into the background over this share of the cut's length.
@@ -67,8 +68,9 @@ impl Problem {
         shares: Vector2<f64>,
     ) -> Option<Point> {
         let guess = self.guess(field, grid, shares);
-        let is_flat = self.height(&guess, self.watched) < super::profile::FLAT;
-        let is_near = |found: &Point| is_flat || self.resembles(&guess, found);
+        let is_flat = self.height(&guess, self.watched) < FAINTEST;
+        let may_be_flat = is_flat && self.domain != Domain::Open;
+        let is_near = |found: &Point| may_be_flat || !is_flat && self.resembles(&guess, found);
         let found = self.damped(guess.clone()).filter(is_near);
         self.resolved(found.or_else(|| self.relaxed(guess.clone()).filter(is_near))?)
     }

@@ -13,7 +13,7 @@ const MOST_STEPS: usize = 400;
 const SHARPEST_TURN: f64 = 0.97;
 const GENTLE_TURN: f64 = 0.993;
 /// A shrinking pattern has vanished below this height, in the units of its species.
-const VANISHED: f64 = 3e-3;
+pub(super) const VANISHED: f64 = 3e-3;
 /// A lone pattern has come apart when its centre keeps less than this share of its height.
 const HOLLOW: f64 = 0.05;
 /// The ranges have stopped moving when ten steps take them less far than this share.

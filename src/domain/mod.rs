@@ -5,6 +5,7 @@
 
 mod field;
 mod grid;
+mod landscape;
 mod mesh;
 mod numerics;
 mod random;
@@ -12,6 +13,7 @@ mod tally;
 
 pub(crate) use field::{Field, narrowed};
 pub(crate) use grid::{Boundary, Grid, Stencil};
+pub(crate) use landscape::Landscape;
 pub(crate) use mesh::Mesh;
 pub(crate) use numerics::{Integrator, Numerics, Precision};
 pub(crate) use random::Random;

@@ -55,6 +55,7 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
         "model": model(spec, program),
         "label": if run.schema.blank.has_letters { "regime" } else { "pattern" },
         "cells_per_point": spec.cells_per_point(),
+        "order": (!spec.numbering.is_plain()).then(|| spec.numbering.order()),
         "spatial_ends": program.spatial_ends,
         "square_side": spec.protocol.map(|protocol| protocol.settings().square_side),
         "start_scales": start_scales(spec, rows),
@@ -110,7 +111,11 @@ fn start_scales(spec: &Spec, rows: &[Row]) -> Vec<[f64; 2]> {
 fn stored_starts(spec: &Spec) -> Value {
     let fields = spec.starts.iter().filter_map(|start| {
         let field = match start {
-            Start::Noise | Start::Init | Start::Arrangement(_) | Start::Picture(_) => return None,
+            Start::Noise
+            | Start::Init
+            | Start::Arrangement(_)
+            | Start::Landscape(_)
+            | Start::Picture(_) => return None,
             Start::File(path) => read_field(path, &spec.model.species),
             Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species),
         };

@@ -15,13 +15,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::error::{Result, WithPath, bad_input};
 use crate::figure::is_pearsons;
 use crate::spec::Start;
-use crate::store::{Run, Traces, write_whole};
+use crate::store::{EXPLORER, Run, Traces, write_whole};
 use program::Program;
 
-pub(crate) const FILE: &str = "explorer.html";
-
 pub(crate) fn write(run: &Run, title: Option<&str>, traces: &[Traces]) -> Result<PathBuf> {
-    let (spec, rows, path) = (&run.spec, run.rows()?, run.dir.join(FILE));
+    let (spec, rows, path) = (&run.spec, run.rows()?, run.dir.join(EXPLORER));
     if rows.is_empty() {
         return Err(bad_input!(
             "no cell of {} has finished yet; let its sweep run on",

@@ -67,8 +67,25 @@ impl Formulas {
     }
 
     /// Asks for each symbol once, and always in the same order.
-    pub fn with(&self, mut value_of: impl FnMut(Symbol) -> f64) -> Vec<f64> {
-        let mut values: Vec<f64> = Vec::with_capacity(self.nodes.len());
+    pub fn with(&self, value_of: impl FnMut(Symbol) -> f64) -> Vec<f64> {
+        let mut values = Vec::with_capacity(self.nodes.len());
+        self.evaluate(&mut values, value_of);
+        self.outputs.iter().map(|&output| values[output]).collect()
+    }
+
+    /// The mean of the first expression over so many points, at each of which a symbol has a value.
+    pub fn mean(&self, points: usize, value_at: impl Fn(usize, Symbol) -> f64) -> f64 {
+        let mut values = Vec::new();
+        let at = |point: usize| {
+            self.evaluate(&mut values, |symbol| value_at(point, symbol));
+            values[self.outputs[0]]
+        };
+        (0..points).map(at).sum::<f64>() / points as f64
+    }
+
+    /// Fills `values` with that of each node.
+    fn evaluate(&self, values: &mut Vec<f64>, mut value_of: impl FnMut(Symbol) -> f64) {
+        values.clear();
         for node in &self.nodes {
             values.push(match *node {
                 Node::Number(bits) => f64::from_bits(bits),
@@ -79,7 +96,6 @@ impl Formulas {
                 }
             });
         }
-        self.outputs.iter().map(|&output| values[output]).collect()
     }
 
     /// These formulas with the position and the sides of `inputs` as numbers.

@@ -14,7 +14,7 @@ use crate::domain::Mesh;
 use crate::error::Result;
 
 /// The most tiles along an axis, and the most points off the grid. More would be too small to read.
-const MOST_TILES: usize = 64;
+const MOST_TILES: usize = 65;
 const MOST_POINTS: usize = 400;
 /// The most along an axis of a map of scattered points.
 const MOST_SQUARES: usize = 24;
@@ -22,6 +22,8 @@ const MOST_SQUARES: usize = 24;
 /// A solid needs twice as much.
 const TILE_WIDTH: f64 = 0.33;
 const WIDEST: f64 = 15.0;
+/// Refinement is shown only as far as a tile keeps this many inches.
+const LEAST_TILE: f64 = 0.09;
 /// Tiles are cropped until a wavelength takes this many inches, but keep this share of their side.
 const LEAST_WAVELENGTH: f64 = 0.04;
 const LEAST_SHARE: f64 = 0.4;
@@ -44,10 +46,17 @@ impl Drawing<'_> {
 
     pub(super) fn atlas(&self) -> Result<Page> {
         let (layout, pictures) = (self.layout(&[Axis::Replicate])?, self.tiles()?);
-        let counts = layout.grids.each_ref().map(|grid| grid.len().min(MOST_TILES) as f64);
-        let finest = f64::from(1 << layout.places().map(|place| place.level).max().unwrap_or(0));
+        let is_refined = layout.places().any(|place| place.level > 0);
+        let side_by_side = (layout.panels.len() as f64).sqrt().ceil();
+        let room = self.style.width.unwrap_or(WIDEST) / side_by_side / LEAST_TILE;
+        let layout = self.on_lattice(layout, [MOST_TILES.min(room as usize); 2])?;
+        let counts = [0, 1].map(|side| {
+            let is_shown = |node: &&f64| (0.0..=1.0).contains(&layout.scales[side].share(**node));
+            layout.grids[side].iter().filter(is_shown).count().div_ceil(strides(&layout)[side])
+                as f64
+        });
         let across = if counts[0] > 0.0 {
-            counts[0] * finest
+            counts[0]
         } else if layout.has_territories() {
             squares_for(&layout.panels[0].places) as f64
         } else {
@@ -58,7 +67,7 @@ impl Drawing<'_> {
                 .panels
                 .iter()
                 .any(|panel| shown(&layout, &panel.places).len() < panel.places.len());
-        let columns = across * (layout.panels.len() as f64).sqrt().ceil();
+        let columns = across.max(1.0) * side_by_side;
         let tile_width = TILE_WIDTH * if self.run.spec.grid.mesh.is_solid() { 2.0 } else { 1.0 };
         let width = (tile_width * columns + 1.5).clamp(PAGE_WIDTH, WIDEST);
         let share = self.legible_share(self.style.width.unwrap_or(width) / columns);
@@ -69,6 +78,9 @@ impl Drawing<'_> {
         }
         if counts[0] > 0.0 && layout.places().any(|place| place.corners.is_none()) {
             note += " Framed tiles are points off the grid.";
+        }
+        if is_refined {
+            note += " A cell of a coarser level is repeated over its ground.";
         }
         if thinned {
             note += " The cells are too many for all to be shown, and have been thinned.";
@@ -128,18 +140,14 @@ fn strides(layout: &Layout) -> [usize; 2] {
 
 /// The places that get a tile: grid cells first, then the points off the grid.
 fn shown<'a, 'b>(layout: &Layout, places: &'a [Place<'b>]) -> Vec<&'a Place<'b>> {
-    let (strides, longest) = (strides(layout), layout.grids[0].len().max(layout.grids[1].len()));
+    let strides = strides(layout);
     let kept = |place: &&Place| {
         let on_stride = |side: usize| {
             layout.grids[side]
                 .partition_point(|&node| node < place.at[side])
                 .is_multiple_of(strides[side])
         };
-        if place.level == 0 {
-            on_stride(0) && on_stride(1)
-        } else {
-            strides == [1, 1] && longest << place.level <= 3 * MOST_TILES
-        }
+        on_stride(0) && on_stride(1)
     };
     let (cells, points): (Vec<_>, Vec<_>) =
         places.iter().partition(|place| place.corners.is_some());

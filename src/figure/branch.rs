@@ -6,9 +6,10 @@ use super::Style;
 use super::axis::{Axis, number};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
-use super::canvas::palette::{BLACK, Colour, GREY, LINES, WHITE};
+use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::Sheet;
+use super::canvas::sheet::{Sheet, lettered};
+use super::caption::title_of;
 use super::curves::Curves;
 use crate::continuation::{Balloon, Continuation, Domain, Geometry, Range, Solution};
 use crate::error::Result;
@@ -16,15 +17,8 @@ use crate::store::{FIGURES, Traces};
 
 const STABLE: Pen = Pen::solid(BLACK, 1.6);
 const UNSTABLE: Pen = Pen::solid(GREY, 0.8).dashed(2.5, 1.8);
-/// The solutions whose profiles are drawn, each with its letter and its colour.
-const MARKS: [(&str, Colour); 6] = [
-    ("a", [0x00, 0x72, 0xb2]),
-    ("b", [0x00, 0x9e, 0x73]),
-    ("c", [0xd5, 0x5e, 0x00]),
-    ("d", [0x7b, 0x32, 0x94]),
-    ("e", [0xb8, 0x86, 0x0b]),
-    ("f", [0x56, 0xb4, 0xe9]),
-];
+/// Those of the solutions whose profiles are drawn, each in a colour of its own.
+const MARKS: [&str; 6] = ["1", "2", "3", "4", "5", "6"];
 const OTHER_EVENT: Symbol = Symbol::Disc(WHITE, "");
 const PROFILE_POINTS: usize = 300;
 /// A lone pattern is drawn out to where it has fallen to this share of its height.
@@ -52,7 +46,11 @@ fn scale(range: &Range) -> Scale {
 }
 
 fn title(found: &Continuation, what: &str) -> String {
-    format!("{what} of a {} in the {} model", found.problem.subject(), found.problem.model.name())
+    format!(
+        "{what} of a {} in the {} model",
+        found.problem.subject(),
+        title_of(&found.problem.model)
+    )
 }
 
 fn stated(fixed: impl IntoIterator<Item = (String, f64)>) -> String {
@@ -87,7 +85,7 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     let mut key = Key::default();
     key.add(Symbol::Line(STABLE), "stable");
     key.add(Symbol::Line(UNSTABLE), "unstable");
-    for (solution, (letter, colour)) in marked.iter().zip(MARKS) {
+    for ((solution, letter), colour) in marked.iter().zip(MARKS).zip(DISTINCT) {
         let what = solution.event.as_ref().map_or("start".into(), |event| event.words());
         let value: f64 = format!("{:.4e}", place(solution)[0]).parse().unwrap_or_default();
         key.add(
@@ -119,10 +117,11 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     let mut sheet = Sheet::new(title(found, "The branch"), key, &scales);
     sheet.gutters[0] = sheet.gutters[0].max(profile_scales[1].beside());
     let note = stated(problem.fixed(found.branch.start(), 1))
-        + "Each profile is that of the lettered point of its colour.";
-    let (page, rects) = Sheet { note, panels: 2, aspect: 0.9, ..sheet }.begin(style)?;
+        + "Each profile is that of the numbered point of its colour.";
+    let (page, rects) =
+        Sheet { note, panels: 2, has_headings: true, aspect: 0.9, ..sheet }.begin(style)?;
 
-    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
+    Plot { page: &page, rect: rects[0], scales: &scales }.draw(&lettered(0, 2, "Branch"), |plot| {
         let legs: Vec<_> = solutions
             .array_windows()
             .map(|[from, to]| (from.is_stable() && to.is_stable(), [from, to]))
@@ -134,15 +133,18 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
         for (index, _) in found.branch.events() {
             OTHER_EVENT.draw(&page, plot.at(place(&solutions[index])), 1.8);
         }
-        for (solution, (letter, colour)) in marked.iter().zip(MARKS) {
+        for ((solution, letter), colour) in marked.iter().zip(MARKS).zip(DISTINCT) {
             Symbol::Disc(colour, letter).draw(&page, plot.at(place(solution)), 4.2);
         }
     });
-    Plot { page: &page, rect: rects[1], scales: &profile_scales }.draw("", |plot| {
-        for (points, (_, colour)) in profiles.iter().zip(MARKS) {
-            plot.line(points.iter().copied(), Pen::solid(colour, 1.1));
-        }
-    });
+    Plot { page: &page, rect: rects[1], scales: &profile_scales }.draw(
+        &lettered(1, 2, "Profiles"),
+        |plot| {
+            for (points, colour) in profiles.iter().zip(DISTINCT) {
+                plot.line(points.iter().copied(), Pen::solid(colour, 1.1));
+            }
+        },
+    );
     Ok(page)
 }
 
@@ -207,7 +209,7 @@ fn stable_rows(found: &Continuation, balloon: &Balloon, style: &Style) -> Result
     let is_fixed = |(name, _): &(String, f64)| *name != "length" && *name != balloon.range.name;
     let note = stated(problem.fixed(found.branch.start(), 0).into_iter().filter(is_fixed))
         + "Each line is where an endless row of one wavenumber is stable in one dimension.";
-    let title = format!("The Busse balloon of the {} model", problem.model.name());
+    let title = format!("The Busse balloon of the {} model", title_of(&problem.model));
     let (page, rects) = Sheet { note, ..Sheet::new(title, key, &scales) }.begin(style)?;
     Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
         let ends =

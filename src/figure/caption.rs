@@ -6,9 +6,15 @@ use super::Drawing;
 use super::axis::{Axis, number};
 use super::layout::Layout;
 use crate::domain::{Integrator, Numerics, Precision};
+use crate::gray_scott;
+use crate::model::Model;
 use crate::spec::setting::text;
 use crate::spec::values::Values;
 use crate::store::Row;
+
+pub(super) fn title_of(model: &Model) -> &str {
+    if gray_scott::describes(&model.file) { "Gray-Scott" } else { model.name() }
+}
 
 impl Drawing<'_> {
     pub(super) fn outcome_word(&self) -> &'static str {
@@ -16,7 +22,7 @@ impl Drawing<'_> {
     }
 
     pub(super) fn model_name(&self) -> &str {
-        if self.run.spec.is_gray_scott() { "Gray-Scott" } else { self.run.spec.model.name() }
+        title_of(&self.run.spec.model)
     }
 
     /// Where a cell lies in the plane, or its first two parameters if there is none.

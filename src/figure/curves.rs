@@ -3,7 +3,7 @@
 use super::axis::{Axis, KILL_AND_FEED};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Pen, Point};
-use super::canvas::palette::{BLACK, Colour, WHITE};
+use super::canvas::palette::{BLACK, Colour, DISTINCT, WHITE};
 use super::canvas::plot::{Plot, Scale};
 use crate::continuation::EventKind;
 use crate::gray_scott::{
@@ -41,23 +41,13 @@ fn style(kind: Bifurcation) -> (&'static str, Pen) {
     }
 }
 
-/// For the traced curves, in the order in which their names first occur.
-const TRACE_COLOURS: [Colour; 6] = [
-    [0x00, 0x72, 0xb2],
-    [0x00, 0x9e, 0x73],
-    [0xd5, 0x5e, 0x00],
-    [0x7b, 0x32, 0x94],
-    [0xb8, 0x86, 0x0b],
-    [0x56, 0xb4, 0xe9],
-];
-
 /// The colour of each of some traced curves.
 pub(crate) fn trace_colours<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<Colour> {
     let mut names = Vec::new();
     let colour = |trace: &'a Trace| {
         let known = names.iter().position(|name| *name == &trace.name);
         names.extend(known.is_none().then_some(&trace.name));
-        TRACE_COLOURS[known.unwrap_or(names.len() - 1) % TRACE_COLOURS.len()]
+        DISTINCT[known.unwrap_or(names.len() - 1) % DISTINCT.len()]
     };
     traces.map(colour).collect()
 }
@@ -156,11 +146,11 @@ impl Curves {
 
     pub fn explain(&self, key: &mut Key) {
         let lines = self.lines.iter().map(|(name, pen, _)| (Symbol::Line(*pen), name.clone()));
-        for (symbol, text) in lines
-            .chain(self.points.iter().map(|&(name, marker, _)| (marker, format!("{name} point"))))
-        {
+        let points = self.points.iter().map(|&(name, marker, _)| (marker, format!("{name} point")));
+        for (symbol, text) in lines.chain(points) {
             if key.entries.iter().all(|entry| entry.1 != text) {
-                key.add(symbol, text);
+                let brief = text.strip_suffix(" curve").or(text.strip_suffix(" point"));
+                key.add_with_brief(symbol, &text, brief.unwrap_or(&text));
             }
         }
     }

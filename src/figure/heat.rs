@@ -10,7 +10,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
 use super::canvas::palette::BLANK;
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::Sheet;
+use super::canvas::sheet::{Sheet, lettered};
 use super::layout::{Layout, Panel, Place};
 use super::map::Paint;
 use crate::classify::Counts;
@@ -157,12 +157,12 @@ impl Drawing<'_> {
                 layout.sheet(title, key, self.method() + &self.pooling(&layout, "the share"));
             let (page, rects) =
                 Sheet { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
-            for (&rect, outcome) in rects.iter().zip(outcomes) {
+            for (index, (&rect, outcome)) in rects.iter().zip(outcomes).enumerate() {
                 let heading = format!("{}: {}", outcome.letter(), outcome.words());
                 let share = |place: &Place| Some(place.counts().share(outcome));
                 Plot { page: &page, rect, scales: &layout.scales }.draw_among(
                     &rects,
-                    &heading,
+                    &lettered(index, rects.len(), &heading),
                     |plot| self.shade(plot, panel, share),
                 );
             }

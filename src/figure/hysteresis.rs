@@ -8,7 +8,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{LINES, outcome_colour};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::Sheet;
+use super::canvas::sheet::{Sheet, lettered};
 use super::heat::column_named;
 use super::layout::MAX_PANELS;
 use crate::error::{Result, bad_input};
@@ -25,7 +25,7 @@ impl Drawing<'_> {
         let mut walks: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
         self.rows
             .iter()
-            .for_each(|row| walks.entry(row.cell % spec.cells_per_point()).or_default().push(row));
+            .for_each(|row| walks.entry(spec.variant_of(row.cell)).or_default().push(row));
         if walks.len() > MAX_PANELS {
             return Err(bad_input!(
                 "{} walks would each take a panel, and {MAX_PANELS} is the limit; choose some with --where",
@@ -52,7 +52,7 @@ impl Drawing<'_> {
             [only] => only.label(spec).to_owned(),
             _ => format!("stop, from {first} to {turn}"),
         };
-        let scales = [
+        let scales = self.view.limited([
             Scale::spanning(
                 &label,
                 self.rows.iter().map(along),
@@ -60,7 +60,7 @@ impl Drawing<'_> {
                 matches!(varying[..], [only] if only.is_log(spec)),
             ),
             Scale::holding(column, self.rows.iter().filter_map(value_of), 0.07),
-        ];
+        ])?;
         let mut key = Key::of_outcomes(self.rows.iter().map(Row::drawn_outcome));
         key.add(Symbol::Line(FORTH), "forth (large discs)");
         key.add(Symbol::Line(BACK), "back (small discs)");
@@ -79,25 +79,28 @@ impl Drawing<'_> {
                 *axis != Axis::Direction && !varying.contains(axis) && axis.values(spec).len() > 1
             })
             .collect();
-        for (rect, walk) in rects.into_iter().zip(walks.values()) {
+        for (index, (rect, walk)) in rects.into_iter().zip(walks.values()).enumerate() {
             let heading: Vec<_> = others.iter().map(|axis| axis.stated(walk[0], spec)).collect();
-            Plot { page: &page, rect, scales: &scales }.draw(&heading.join(", "), |plot| {
-                let point = |row: &&Row| Some([along(row), value_of(row)?]);
-                let forth = walk.partition_point(|row| row.direction == Some(Direction::Forth));
-                plot.line(walk[..forth].iter().filter_map(point), FORTH);
-                plot.line(walk[forth.saturating_sub(1)..].iter().filter_map(point), BACK);
-                let large = (rect.size()[0] / stops.len() as f64).clamp(2.0, 5.5);
-                for (index, row, at) in walk
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(index, row)| Some((index, row, plot.at(point(row)?))))
-                {
-                    let radius = if index < forth { large } else { 0.65 * large };
-                    let letter = if radius > 3.0 { row.drawn_outcome().letter() } else { "" };
-                    Symbol::Disc(outcome_colour(row.drawn_outcome()), letter)
-                        .draw(&page, at, radius);
-                }
-            });
+            Plot { page: &page, rect, scales: &scales }.draw(
+                &lettered(index, walks.len(), &heading.join(", ")),
+                |plot| {
+                    let point = |row: &&Row| Some([along(row), value_of(row)?]);
+                    let forth = walk.partition_point(|row| row.direction == Some(Direction::Forth));
+                    plot.line(walk[..forth].iter().filter_map(point), FORTH);
+                    plot.line(walk[forth.saturating_sub(1)..].iter().filter_map(point), BACK);
+                    let large = (rect.size()[0] / stops.len() as f64).clamp(2.0, 5.5);
+                    for (index, row, at) in walk
+                        .iter()
+                        .enumerate()
+                        .filter_map(|(index, row)| Some((index, row, plot.at(point(row)?))))
+                    {
+                        let radius = if index < forth { large } else { 0.65 * large };
+                        let letter = if radius > 3.0 { row.drawn_outcome().letter() } else { "" };
+                        Symbol::Disc(outcome_colour(row.drawn_outcome()), letter)
+                            .draw(&page, at, radius);
+                    }
+                },
+            );
         }
         Ok(page)
     }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use super::Drawing;
 use super::View;
-use super::axis::Axis;
+use super::axis::{Axis, number};
 use super::canvas::plot::Scale;
 use super::curves::Curves;
 use super::territory;
 use crate::classify::{Counts, Outcome};
 use crate::error::{Result, bad_input};
+use crate::model::Role;
 use crate::spec::Spec;
 use crate::store::Row;
 
@@ -48,6 +49,11 @@ pub(super) struct Place<'a> {
 impl Place<'_> {
     pub fn counts(&self) -> Counts {
         Counts::of(self.rows.iter().map(|row| row.outcome()))
+    }
+
+    fn shows_within(&self, scales: &[Scale; 2]) -> bool {
+        let [from, to] = self.corners.unwrap_or([self.at; 2]);
+        (0..2).all(|side| to[side] >= scales[side].range[0] && from[side] <= scales[side].range[1])
     }
 
     /// The outcome that a phase diagram shows here.
@@ -130,23 +136,36 @@ impl<'a> Layout<'a> {
         let scales = [0, 1].map(|side| {
             scale(axes[side], &grids[side], rows.iter().map(|row| axes[side].of(row, spec)), spec)
         });
+        let scales = view.limited(scales)?;
         let panel = |places: BTreeMap<[u64; 2], Vec<&'a Row>>| {
             let mut places: Vec<_> =
                 places.into_values().map(|rows| place(rows, axes, &grids, spec)).collect();
+            let first = places[0].rows[0];
+            let heading = match &view.panel_title {
+                Some(title) => titled(spec, title, places.iter().flat_map(|place| &place.rows))?,
+                None => {
+                    Vec::from_iter(others.iter().map(|axis| axis.stated(first, spec))).join(", ")
+                }
+            };
+            places.retain(|place| place.shows_within(&scales));
             places.sort_by_key(|place| place.level);
             if grids[0].is_empty() && places.len() >= FEWEST_MAPPED && !drawing.is_pearsons {
                 territory::share_out(&mut places, &scales);
             }
-            let first = places[0].rows[0];
-            let names: Vec<_> = others.iter().map(|axis| axis.stated(first, spec)).collect();
             let curves = if hidden.is_empty() {
                 drawing.curves(axes, &scales, first)
             } else {
                 Curves::default()
             };
-            Panel { heading: names.join(", "), curves, places }
+            Ok(Panel { heading, curves, places })
         };
-        let panels = sorted.into_values().map(panel).collect();
+        let panels = sorted.into_values().map(panel).collect::<Result<Vec<_>>>()?;
+        if panels.iter().all(|panel| panel.places.is_empty()) {
+            let [across, up] = axes.map(|axis| axis.name(spec));
+            return Err(bad_input!(
+                "no cell lies within the limits; --xlim is of {across}, and --ylim of {up}"
+            ));
+        }
         Ok(Self { axes, scales, grids, panels, hidden })
     }
 
@@ -170,6 +189,21 @@ impl<'a> Layout<'a> {
             [across, up @ 1..=3] if across > up => 0.16 * up as f64 + 0.1,
             _ => 0.95,
         }
+    }
+}
+
+/// An expression with the value that it has in all the `rows` of a panel. It may have `NAME=` before it.
+fn titled<'a>(spec: &Spec, title: &str, rows: impl Iterator<Item = &'a &'a Row>) -> Result<String> {
+    let (name, expression) = title.split_once('=').unwrap_or((title, title));
+    let formula = spec.model.formula(Role::Title, "--panel-title", expression)?;
+    let value = |row: &&Row| number(formula.at(&spec.inputs(&row.parameters.values))[0]);
+    let mut values: Vec<_> = rows.map(value).collect();
+    values.dedup();
+    match &values[..] {
+        [only] => Ok(format!("{} = {only}", name.trim())),
+        _ => Err(bad_input!(
+            "--panel-title: {expression} changes within a panel; use only parameters that are not on its axes"
+        )),
     }
 }
 
@@ -218,7 +252,13 @@ fn place<'a>(rows: Vec<&'a Row>, axes: [Axis; 2], grids: &[Vec<f64>; 2], spec: &
 }
 
 /// A cell reaches halfway to its neighbours, at the spacing of its level.
-fn extent(axis: Axis, grid: &[f64], value: f64, level: u32, spec: &Spec) -> Option<[f64; 2]> {
+pub(super) fn extent(
+    axis: Axis,
+    grid: &[f64],
+    value: f64,
+    level: u32,
+    spec: &Spec,
+) -> Option<[f64; 2]> {
     let index = grid.partition_point(|&node| node < value);
     let on_node = grid.get(index) == Some(&value);
     if !on_node && level == 0 {
@@ -241,7 +281,7 @@ fn extent(axis: Axis, grid: &[f64], value: f64, level: u32, spec: &Spec) -> Opti
     Some(moves.map(|by| if axis.is_log(spec) { value * by.exp() } else { value + by }))
 }
 
-fn scale(
+pub(super) fn scale(
     axis: Axis,
     grid: &[f64],
     values: impl Iterator<Item = f64> + Clone,

@@ -70,7 +70,7 @@ pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles
 }
 
 /// The distance from `point` to the nearest of `others`, or `most` if that is less.
-fn clearance([x, y]: Point, others: &[Point], most: f64) -> f64 {
+pub(super) fn clearance([x, y]: Point, others: &[Point], most: f64) -> f64 {
     let squares = others.iter().map(|other| (other[0] - x).powi(2) + (other[1] - y).powi(2));
     squares.fold(most * most, f64::min).sqrt()
 }

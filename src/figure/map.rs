@@ -7,7 +7,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen, Rect};
 use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
 use super::canvas::plot::Plot;
-use super::canvas::sheet::Sheet;
+use super::canvas::sheet::{Sheet, lettered};
 use super::layout::{Layout, Panel, Place};
 use crate::error::Result;
 
@@ -36,7 +36,7 @@ impl<'a> Layout<'a> {
         Sheet {
             note,
             panels: self.panels.len(),
-            has_headings: self.panels.len() > 1,
+            has_headings: self.panels.len() > 1 || !self.panels[0].heading.is_empty(),
             aspect: self.aspect(),
             shares_axes: true,
             ..sheet
@@ -51,11 +51,11 @@ impl<'a> Layout<'a> {
         content: impl Fn(&Plot, &Panel<'a>) -> Result<()>,
     ) -> Result<Page> {
         let (page, rects) = sheet.begin(style)?;
-        for (&rect, panel) in rects.iter().zip(&self.panels) {
+        for (index, (&rect, panel)) in rects.iter().zip(&self.panels).enumerate() {
             let mut outcome = Ok(());
             Plot { page: &page, rect, scales: &self.scales }.draw_among(
                 &rects,
-                &panel.heading,
+                &lettered(index, rects.len(), &panel.heading),
                 |plot| outcome = content(plot, panel),
             );
             outcome?;

@@ -6,17 +6,21 @@ mod branch;
 mod canvas;
 mod caption;
 mod categories;
+mod comparison;
 mod curves;
 mod gallery;
 mod heat;
 mod hysteresis;
+mod lattice;
 mod layout;
 mod letters;
 mod map;
 mod matches;
 mod phase;
+mod series;
 mod single;
 mod solid;
+mod style;
 mod territory;
 mod theory;
 mod tiles;
@@ -28,10 +32,12 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::error::{Result, WithPath, bad_input};
-use crate::gray_scott::{self, Rates, figure_3};
+use crate::error::{Result, WithPath, advice, bad_input};
+use crate::gray_scott::{Diffusion, Rates, figure_3};
 use crate::spec::Spec;
-use crate::store::{FIELDS, FIGURES, Row, Run, Status, TRAJECTORIES, Traces, vti, write_whole};
+use crate::store::{
+    FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, Traces, vti, write_whole,
+};
 use axis::Axis;
 pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
@@ -44,61 +50,8 @@ pub(crate) use curves::trace_colours;
 use layout::Layout;
 pub(crate) use matches::Query;
 use single::Single;
+pub(crate) use style::{Format, Legend, Style};
 pub(crate) use theory::{draw_dispersion, draw_gray_scott_regions, draw_regions};
-
-/// The most pixels in one figure.
-const MAX_PIXELS: f64 = 2e8;
-
-#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub(crate) enum Format {
-    Png,
-    Svg,
-    Pdf,
-}
-
-/// How figures look. Lengths are in inches, and each figure has its own where none is given.
-pub(crate) struct Style {
-    pub formats: Vec<Format>,
-    pub width: Option<f64>,
-    pub height: Option<f64>,
-    pub dpi: f64,
-    pub title: Option<String>,
-    /// Fields and heat maps each have their own unless one is given.
-    pub colours: Option<ColourMap>,
-    pub has_relief: bool,
-}
-
-impl Default for Style {
-    fn default() -> Self {
-        Self {
-            formats: vec![Format::Png],
-            width: None,
-            height: None,
-            dpi: 300.0,
-            title: None,
-            colours: None,
-            has_relief: false,
-        }
-    }
-}
-
-impl Style {
-    fn heat(&self) -> ColourMap {
-        self.colours.unwrap_or(ColourMap::Viridis)
-    }
-
-    /// Refuses a page that would have too many pixels.
-    pub fn check(&self, width: f64, height: f64) -> Result<()> {
-        if width * height * self.dpi.powi(2) <= MAX_PIXELS {
-            return Ok(());
-        }
-        Err(bad_input!(
-            "{width:.1} by {height:.1} inches at {} dpi are over the limit of {MAX_PIXELS:e} pixels; lower --dpi or --width",
-            self.dpi
-        ))
-    }
-}
 
 /// What of a run is drawn, as `feedkill plot` asks for it.
 #[derive(Default)]
@@ -109,10 +62,31 @@ pub(crate) struct View {
     pub columns: Vec<String>,
     /// The ends of a heat map's colour bar.
     pub range: Option<[f64; 2]>,
+    /// Those of the axes across and up.
+    pub limits: [Option<[f64; 2]>; 2],
+    /// An expression of the parameters, whose value heads each panel.
+    pub panel_title: Option<String>,
     pub cell: Option<usize>,
+    /// With none, every figure that suits.
+    pub figures: Vec<String>,
     pub dir: Option<PathBuf>,
     /// Curves of continuations, to lay over the maps.
     pub traces: Vec<Traces>,
+}
+
+impl View {
+    /// `scales` within the limits.
+    fn limited(&self, mut scales: [Scale; 2]) -> Result<[Scale; 2]> {
+        for ((scale, limits), flag) in scales.iter_mut().zip(self.limits).zip(["xlim", "ylim"]) {
+            let Some([low, high]) = limits else { continue };
+            if scale.is_log && low <= 0.0 {
+                return Err(bad_input!("--{flag}: that axis is logarithmic; give limits above 0"));
+            }
+            scale.range = [low, high];
+            scale.named.retain(|(value, _)| (low..=high).contains(value));
+        }
+        Ok(scales)
+    }
 }
 
 /// The figures of one run. Each kind has its methods in a file of its own.
@@ -128,8 +102,17 @@ struct Drawing<'a> {
     traced: Mutex<HashMap<String, Curves>>,
 }
 
-/// Draws some figures, and returns their files.
-type Task<'a> = Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>;
+struct Task<'a> {
+    name: String,
+    /// Returns the files.
+    draw: Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>,
+}
+
+impl<'a> Task<'a> {
+    fn new(name: &str, draw: impl Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a) -> Self {
+        Self { name: name.into(), draw: Box::new(draw) }
+    }
+}
 
 /// Draws every figure that suits the run and the view, and returns the files.
 pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<PathBuf>> {
@@ -148,17 +131,17 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
     if let Some(cell) = view.cell {
         let row = rows.iter().find(|row| row.cell == cell);
         let row = row.ok_or_else(|| bad_input!("--cell: the run has no finished cell {cell}; choose one from the `cell` column of its table"))?;
-        tasks.extend(drawing.single_tasks(row, format!("cell_{cell}_")));
+        tasks.extend(drawing.single_tasks(row));
     } else if view.columns.is_empty() && run.spec.cell_count() == 1 {
-        tasks.extend(drawing.single_tasks(&rows[0], String::new()));
+        tasks.extend(drawing.single_tasks(&rows[0]));
     }
     for column in columns {
         let is_numeric = column.kind.is_numeric();
-        tasks.push(drawing.task(format!("heatmap_{}", column.name), move |drawing| {
+        tasks.push(drawing.task(&format!("heatmap_{}", column.name), move |drawing| {
             if is_numeric { drawing.heat_map(column) } else { drawing.category_map(column) }
         }));
         tasks.extend((run.spec.is_path() && is_numeric).then(|| {
-            drawing.task(format!("hysteresis_{}", column.name), |drawing| {
+            drawing.task(&format!("hysteresis_{}", column.name), |drawing| {
                 drawing.hysteresis(&column.name)
             })
         }));
@@ -167,7 +150,10 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
         drop(drawing.layout(&[Axis::Replicate]));
         tasks.extend(drawing.map_tasks());
     }
-    let written: Vec<_> = tasks.par_iter().map(|task| task()).collect();
+    if view.columns.is_empty() && run.dir.join(SERIES).exists() {
+        tasks.push(drawing.task(&drawing.prefixed("series"), Drawing::series));
+    }
+    let written: Vec<_> = drawing.wanted(tasks)?.par_iter().map(|task| (task.draw)()).collect();
     Ok(written.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
@@ -204,11 +190,35 @@ impl<'a> Drawing<'a> {
 
     fn task(
         &'a self,
-        name: impl Into<String>,
+        name: &str,
         draw: impl Fn(&Self) -> Result<Page> + Send + Sync + 'a,
     ) -> Task<'a> {
-        let name = name.into();
-        Box::new(move || draw(self)?.save(&self.dir, &name, self.style))
+        let file = name.to_owned();
+        Task::new(name, move || draw(self)?.save(&self.dir, &file, self.style))
+    }
+
+    /// The name of a figure that may be of one cell among many.
+    fn prefixed(&self, name: &str) -> String {
+        self.view.cell.map_or(name.into(), |cell| format!("cell_{cell}_{name}"))
+    }
+
+    /// Those of `tasks` that the view names.
+    fn wanted(&self, mut tasks: Vec<Task<'a>>) -> Result<Vec<Task<'a>>> {
+        let (wanted, prefix) = (&self.view.figures, self.prefixed(""));
+        let plain = |task: &Task| {
+            let name = task.name.trim_start_matches(&prefix);
+            name.replace(".gif", "").replace("final.vti", "vti")
+        };
+        let names: Vec<_> = tasks.iter().map(plain).collect();
+        if let Some(name) = wanted.iter().find(|name| !names.contains(name)) {
+            let known: Vec<_> = names.iter().map(String::as_str).collect();
+            return Err(bad_input!(
+                "--figure: \"{name}\" is not among the figures of this view; {}. --cell and --column give others",
+                advice(name, &known)
+            ));
+        }
+        tasks.retain(|task| wanted.is_empty() || wanted.contains(&plain(task)));
+        Ok(tasks)
     }
 
     fn map_tasks(&'a self) -> Vec<Task<'a>> {
@@ -217,7 +227,7 @@ impl<'a> Drawing<'a> {
         // A table is often copied without its fields.
         if self.run.dir.join(FIELDS).exists() {
             tasks.push(self.task("atlas", Self::atlas));
-            tasks.push(Box::new(|| {
+            tasks.push(Task::new("gallery", || {
                 self.gallery()?
                     .map_or(Ok(Vec::new()), |page| page.save(&self.dir, "gallery", self.style))
             }));
@@ -229,7 +239,7 @@ impl<'a> Drawing<'a> {
         }));
         if spec.ensemble_size() > 1 && !spec.has_identical_runs() {
             tasks.push(self.task("entropy", Self::entropy_map));
-            tasks.push(Box::new(|| {
+            tasks.push(Task::new("probability", || {
                 let name = |index: usize| {
                     if index == 0 {
                         "probability".into()
@@ -248,29 +258,28 @@ impl<'a> Drawing<'a> {
         tasks
     }
 
-    fn single_tasks(&'a self, row: &'a Row, prefix: String) -> Vec<Task<'a>> {
+    fn single_tasks(&'a self, row: &'a Row) -> Vec<Task<'a>> {
         let (spec, single) = (&self.run.spec, move || Single { drawing: self, row });
-        let (field, named) = (|| self.run.field_of(row), |name: &str| format!("{prefix}{name}"));
-        let mut tasks =
-            vec![self.task(
-                named(if spec.is_spatial_map() { "spatial_map" } else { "final" }),
-                move |_| single().final_field(&field()?),
-            )];
+        let (field, named) = (|| self.run.field_of(row), |name: &str| self.prefixed(name));
+        let mut tasks = vec![self.task(
+            &named(if spec.is_spatial_map() { "spatial_map" } else { "final" }),
+            move |_| single().final_field(&field()?),
+        )];
         if row.status != Status::Diverged
             && spec.grid.mesh.dimensions() > 0
             && !spec.is_spatial_map()
         {
-            tasks.push(self.task(named("spectrum"), move |_| single().spectrum(&field()?)));
+            tasks.push(self.task(&named("spectrum"), move |_| single().spectrum(&field()?)));
         }
         if spec.grid.mesh.is_solid() {
             let image = move || Ok(vti(spec, row, &field()?).into_bytes());
             tasks.push(self.file_task(named("final.vti"), image));
         }
         if self.run.dir.join(TRAJECTORIES).exists() {
-            tasks.push(self.task(named("time_series"), move |_| single().time_series()));
+            tasks.push(self.task(&named("time_series"), move |_| single().time_series()));
             tasks.extend(
                 (spec.grid.mesh.dimensions() == 1)
-                    .then(|| self.task(named("space_time"), move |_| single().space_time())),
+                    .then(|| self.task(&named("space_time"), move |_| single().space_time())),
             );
             tasks.push(self.file_task(named("movie.gif"), move || single().movie()));
         }
@@ -283,7 +292,7 @@ impl<'a> Drawing<'a> {
         name: String,
         make: impl Fn() -> Result<Vec<u8>> + Send + Sync + 'a,
     ) -> Task<'a> {
-        Box::new(move || {
+        Task::new(&name.clone(), move || {
             let (bytes, path) = (make()?, self.dir.join(&name));
             std::fs::create_dir_all(&self.dir).writing(&self.dir)?;
             write_whole(&path, &self.dir, |file| file.write_all(&bytes))?;
@@ -303,38 +312,26 @@ impl<'a> Drawing<'a> {
         let key = format!("{:?}", (axes, scales.each_ref().map(|scale| scale.range), others));
         let traced = || self.traced.lock().expect("no holder panics");
         let known = traced().get(&key).cloned();
-        let mut curves = known.unwrap_or_else(|| Curves::new(spec, axes, scales, &row.parameters));
+        let mut curves = known.unwrap_or_else(|| match self.style.has_curves {
+            true => Curves::new(spec, axes, scales, &row.parameters),
+            false => Curves::default(),
+        });
         traced().insert(key, curves.clone());
         curves.add_traces(&self.view.traces, axes, &row.parameters.values);
         curves
     }
 
+    /// Over `scales` of k and F, with the diffusion of the first cell.
+    fn curves_of_gray_scott(&self, scales: &[Scale; 2]) -> Curves {
+        match self.style.has_curves {
+            true => Curves::of_gray_scott(1, scales, Diffusion::of(&self.rows[0].parameters)),
+            false => Curves::default(),
+        }
+    }
+
     fn look(&self, values: impl IntoIterator<Item = f64>) -> Look {
         self.style.look(&self.run.spec, self.run.spec.watched, values)
     }
-}
-
-impl Style {
-    /// How to colour a `species` that takes the `values`. Gray-Scott's u has fixed colours.
-    pub fn look(&self, spec: &Spec, species: usize, values: impl IntoIterator<Item = f64>) -> Look {
-        let is_pearsons_u = spec.is_gray_scott() && species == 0;
-        let range = if is_pearsons_u { gray_scott::U_RANGE } else { shown_range(values) };
-        Look {
-            species,
-            name: spec.model.species[species].clone(),
-            range,
-            colours: if is_pearsons_u { self.colours.unwrap_or_default() } else { self.heat() },
-            is_reversed: is_pearsons_u,
-            relief: self.has_relief.then_some(if is_pearsons_u { 1 } else { species }),
-        }
-    }
-}
-
-/// The range of the finite `values`, widened if need be so that rounding gets no colours.
-fn shown_range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
-    let [low, high] = Scale::holding("", values, 0.0).range;
-    let lacking = (0.02 * high.abs() - (high - low)).max(0.0);
-    [low - lacking / 2.0, high + lacking / 2.0]
 }
 
 /// Whether the rows hold all the points of Pearson's Figure 3.

@@ -1,23 +1,19 @@
-//! The phase diagram, and Pearson's Figure 3 beside ours.
+//! The phase diagram.
 
-use super::axis::{Axis, KILL_AND_FEED, rate_scales};
+use super::axis::{Axis, KILL_AND_FEED};
 use super::canvas::key::{Key, Symbol};
-use super::canvas::page::{Page, Pen};
+use super::canvas::page::Page;
 use super::canvas::palette::{GREY, WHITE, outcome_colour};
-use super::canvas::plot::Plot;
-use super::canvas::sheet::Sheet;
-use super::curves::Curves;
+use super::canvas::sheet::PAGE_WIDTH;
 use super::layout::Place;
 use super::map::{DOUBT, Paint};
 use super::{Drawing, letters};
-use crate::classify::{Counts, Outcome, Pattern, Regime};
+use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
-use crate::gray_scott::{Diffusion, Rates, figure_3};
+use crate::gray_scott::figure_3;
 
 /// Below this, a label is shown as doubtful.
 const CONFIDENT: f64 = 0.7;
-const MISS: Symbol = Symbol::Ring(Pen::solid([0xd4, 0x11, 0x59], 1.4));
-const DISPUTED: Symbol = Symbol::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0));
 
 /// The commonest regime, hatched by the mean confidence with which all the runs there name it.
 fn paint(place: &Place) -> Paint {
@@ -36,24 +32,28 @@ impl Drawing<'_> {
     pub(super) fn phase_diagram(&self) -> Result<Page> {
         let layout = self.layout(&[Axis::Replicate])?;
         let has_cells = layout.places().any(|place| place.corners.is_some());
-        let with_marks = layout.axes == KILL_AND_FEED && self.is_pearsons;
+        // In one column, his letters would be too small to read over a whole map.
+        let has_room = self.style.has_letters && !(has_cells && self.style.is_narrow(PAGE_WIDTH));
+        let with_marks = layout.axes == KILL_AND_FEED && self.is_pearsons && has_room;
         let marks = if with_marks { figure_3::points() } else { &[] };
 
         let mut key = Key::of_outcomes(layout.places().map(Place::drawn_outcome));
         if layout.places().any(|place| paint(place).hatched) {
-            key.add(
+            key.add_with_brief(
                 if has_cells || layout.has_territories() { Symbol::Hatched } else { DOUBT },
-                format!("confidence below {CONFIDENT}"),
+                &format!("confidence below {CONFIDENT}"),
+                "doubtful",
             );
         }
         if with_marks {
-            key.add(
+            key.add_with_brief(
                 if has_cells {
                     Symbol::Disc(outcome_colour(Outcome::Regime(Regime::Alpha)), "α")
                 } else {
                     Symbol::Swatch(WHITE, "α")
                 },
                 "Pearson's own letter",
+                "Pearson's",
             );
         }
         let pooling = self.pooling(&layout, &format!("the commonest {}", self.outcome_word()));
@@ -76,6 +76,10 @@ impl Drawing<'_> {
             plot.paint_cells(&panel.places, paint);
             let radius = plot.disc_radius(marks.len().max(1));
             curves.draw_under(plot, marks, radius);
+            if !self.style.has_letters {
+                plot.paint_points(&panel.places, |place| Paint { letter: "", ..paint(place) });
+                return Ok(());
+            }
             plot.paint_points(&panel.places, paint);
             for mark in marks {
                 let place = panel
@@ -111,71 +115,5 @@ impl Drawing<'_> {
             letters::draw(plot, &panel.places, &discs, curves.obstacles(plot));
             Ok(())
         })
-    }
-
-    pub(super) fn comparison(&self) -> Result<Page> {
-        let points = figure_3::points();
-        let counts_at = |point: &figure_3::Point| {
-            let there = self.rows.iter().filter(|row| Rates::of(&row.parameters) == point.rates);
-            Counts::of(there.map(|row| row.outcome()))
-        };
-        let at_points: Vec<_> = points.iter().map(counts_at).collect();
-        let ours: Vec<_> = at_points.iter().map(Counts::commonest).collect();
-        let theirs: Vec<_> = points.iter().map(|point| Outcome::Regime(point.label)).collect();
-        let scales = rate_scales([0.038, 0.069], [0.001, 0.073]);
-        let curves = Curves::of_gray_scott(1, &scales, Diffusion::of(&self.rows[0].parameters));
-        let mut key = Key::of_outcomes(ours.iter().chain(&theirs).copied());
-        key.add(MISS, "disagreement");
-        key.add(DISPUTED, "differs, but is disputed");
-        curves.explain(&mut key);
-        let accepted =
-            points.iter().zip(&ours).filter(|(point, ours)| point.accepts(**ours)).count();
-        let same = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours == theirs).count();
-        let pooling = if at_points.iter().any(|counts| counts.runs() > 1) {
-            " Ours is the commonest regime at each point."
-        } else {
-            ""
-        };
-        let note = format!(
-            "{same} of {} points have Pearson's own label, and {accepted} an accepted one. {}{pooling}",
-            points.len(),
-            self.method()
-        );
-        let sheet = Sheet {
-            note,
-            panels: 2,
-            has_headings: true,
-            aspect: 1.3,
-            ..Sheet::new("Pearson's Figure 3, and ours", key, &scales)
-        };
-        let (page, rects) = sheet.begin(self.style)?;
-        for (rect, (heading, labels)) in
-            rects.into_iter().zip([("Pearson (1993)", &theirs), ("feedkill", &ours)])
-        {
-            Plot { page: &page, rect, scales: &scales }.draw(heading, |plot| {
-                let radius = rect.size()[0] / 60.0;
-                let at = |point: &figure_3::Point| plot.at([point.rates.kill, point.rates.feed]);
-                curves.draw_under(plot, points, radius);
-                for (point, &label) in points.iter().zip(labels) {
-                    Symbol::Disc(outcome_colour(label), label.letter()).draw(
-                        &page,
-                        at(point),
-                        radius,
-                    );
-                }
-                for (point, &label) in points
-                    .iter()
-                    .zip(&ours)
-                    .filter(|(point, label)| **label != Outcome::Regime(point.label))
-                {
-                    if point.accepts(label) { DISPUTED } else { MISS }.draw(
-                        &page,
-                        at(point),
-                        radius + 0.6,
-                    );
-                }
-            });
-        }
-        Ok(page)
     }
 }

@@ -11,7 +11,6 @@ use super::canvas::palette::{BLACK, Colour, GREY, LINES};
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::raster::{Look, Raster, WHOLE};
 use super::canvas::sheet::Sheet;
-use super::curves::Curves;
 use super::{Drawing, Style};
 use crate::classify::Outcome;
 use crate::domain::{Field, Mesh, narrowed};
@@ -113,7 +112,7 @@ impl Single<'_> {
         let mut key = Key::of_fields(look);
         if let Study::SpatialMap { feed, kill } = run.spec.study {
             let scales = rate_scales(kill, feed);
-            let curves = Curves::of_gray_scott(1, &scales, Diffusion::of(&self.row.parameters));
+            let curves = self.drawing.curves_of_gray_scott(&scales);
             curves.explain(&mut key);
             let note = note
                 + " Neighbouring rates interact here, so this illustrates the map and does not measure it.";
@@ -219,14 +218,15 @@ impl Single<'_> {
             self.drawing.run,
             self.drawing.run.spec.frame_interval(self.row.numerics.time).unwrap_or(1.0),
         );
-        let (trajectories, count) = (
-            run.trajectories()?,
-            run.spec.frames().min((self.row.t_end / every + 1e-6) as usize + 1),
-        );
+        let (trajectories, count) =
+            (run.trajectories()?, run.spec.frames_by(self.row.t_end, every).max(1));
         let frames = (0..count).into_par_iter().step_by(count.div_ceil(most));
         frames
             .map(|frame| {
-                Ok(take(frame as f64 * every, trajectories.field(&[self.row.cell, frame])?))
+                Ok(take(
+                    run.spec.time_of_frame(frame, every),
+                    trajectories.field(&[self.row.cell, frame])?,
+                ))
             })
             .collect()
     }

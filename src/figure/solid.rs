@@ -8,7 +8,7 @@ use super::canvas::page::{FONT, Page};
 use super::canvas::palette::BLACK;
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::raster::{Look, Raster, WHOLE};
-use super::canvas::sheet::Sheet;
+use super::canvas::sheet::{Sheet, lettered};
 use super::single::Single;
 use crate::domain::Field;
 use crate::error::Result;
@@ -35,7 +35,8 @@ impl Single<'_> {
             }
             None => "No surface".to_owned(),
         };
-        page.text([rects[0].centre()[0], rects[0].top - 6.5], &heading, FONT, BLACK, HPos::Center);
+        let heading = lettered(0, rects.len(), &heading);
+        page.text([rects[0].left, rects[0].top - 6.5], &heading, FONT, BLACK, HPos::Left);
 
         for (rect, (across, others)) in
             rects[1..].iter().zip([(2, [0, 1]), (1, [0, 2]), (0, [1, 2])])
@@ -45,9 +46,12 @@ impl Single<'_> {
             let rect = rect.fitted((slice.mesh.ny as f64 / slice.mesh.nx as f64).clamp(0.1, 10.0));
             let heading =
                 format!("{} = {}", AXES[across], rounded((index as f64 + 0.5) * grid.dx()));
-            Plot { page: &page, rect, scales: &others.map(scale) }.draw(&heading, |_| {
-                page.image(rect, &Raster::of_field(&slice, look, WHOLE, page.pixels(rect)));
-            });
+            Plot { page: &page, rect, scales: &others.map(scale) }.draw(
+                &lettered(3 - across, rects.len(), &heading),
+                |_| {
+                    page.image(rect, &Raster::of_field(&slice, look, WHOLE, page.pixels(rect)));
+                },
+            );
         }
         Ok(page)
     }

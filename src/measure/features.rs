@@ -55,6 +55,12 @@ pub(crate) struct Features {
     pub motion: Motion,
 }
 
+impl From<Level> for Features {
+    fn from(Level { mean, std, min, max }: Level) -> Self {
+        Self { u_mean: mean, u_std: std, u_min: min, u_max: max, ..Self::default() }
+    }
+}
+
 impl Features {
     /// Undoes the measuring of (u - `low`) / `span` in place of u.
     pub fn restore_values(&mut self, low: f64, span: f64) {
@@ -152,6 +158,7 @@ features! {
         pub drift_speed: Option<f64>,
         pub samples: Option<f64>,
         pub excursion: Option<f64>,
+        pub excursion_low: Option<f64>,
         pub synchrony: Option<f64>,
         pub swing_growth: Option<f64>,
         pub standing_share: Option<f64>,

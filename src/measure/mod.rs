@@ -97,14 +97,7 @@ impl Analyser {
             motion.drift_speed = (drift.rigidity >= drift::RIGID).then_some(speed);
             waves::add(&mut motion, &lattice, [frames[1], u, &mean], *interval, edge / gap);
         }
-        Features {
-            u_mean: level.mean,
-            u_std: level.std,
-            u_min: level.min,
-            u_max: level.max,
-            shape,
-            motion,
-        }
+        Features { shape, motion, ..level.into() }
     }
 
     /// Of a field that is not flat.

@@ -13,7 +13,7 @@ const OPERATORS: [Operator; 4] = [
 ];
 
 /// What a sweep lays over a model's file.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Changes {
     /// Parameters, perhaps new ones, each with an expression, or with none if it is given values.
     pub parameters: Vec<(String, Option<String>)>,
@@ -24,15 +24,7 @@ pub(crate) struct Changes {
 impl Model {
     pub fn new(file: ModelFile, changes: &Changes) -> Result<Self> {
         let species = species_of(&file)?;
-        let mut names = Definitions::default();
-        for (index, name) in species.iter().enumerate() {
-            names.define_symbol(name, Symbol::Species(index))?;
-        }
-        let mut parameters = define_parameters(&file, changes, &mut names)?;
-        for (name, value) in &file.shared {
-            names.define_text(name, Role::Let, text_of(name, value)?)?;
-        }
-
+        let (mut names, mut parameters) = define(&file, changes, &species)?;
         let mut rates = Vec::new();
         for (name, value) in species.iter().zip(file.equations.values()) {
             rates.push(names.read(Role::Equation, name, &text_of(name, value)?)?);
@@ -58,6 +50,7 @@ impl Model {
             transport: graph.formulas(&factors),
             derivations: graph.formulas(&derivations),
             file,
+            changes: changes.clone(),
             species,
             parameters,
             graph,
@@ -66,6 +59,29 @@ impl Model {
             walls,
         })
     }
+
+    /// A further expression in this model's names, which the flag `owner` gives.
+    pub fn formula(&self, role: Role, owner: &str, text: &str) -> Result<Formulas> {
+        let (mut names, _) = define(&self.file, &self.changes, &self.species)?;
+        let id = names.read(role, owner, text)?;
+        Ok(names.graph.formulas(&[id]))
+    }
+}
+
+fn define(
+    file: &ModelFile,
+    changes: &Changes,
+    species: &[String],
+) -> Result<(Definitions, Vec<Parameter>)> {
+    let mut names = Definitions::default();
+    for (index, name) in species.iter().enumerate() {
+        names.define_symbol(name, Symbol::Species(index))?;
+    }
+    let parameters = define_parameters(file, changes, &mut names)?;
+    for (name, value) in &file.shared {
+        names.define_text(name, Role::Let, text_of(name, value)?)?;
+    }
+    Ok((names, parameters))
 }
 
 fn species_of(file: &ModelFile) -> Result<Vec<String>> {

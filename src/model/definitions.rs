@@ -19,12 +19,16 @@ pub(super) const RESERVED: [&str; 10] =
 /// Where an expression stands, which decides what it may hold.
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Role {
+pub(crate) enum Role {
     Equation,
     Parameter,
     Let,
     Start,
     Wall,
+    /// Whose mean is tracked.
+    Series,
+    /// Of a panel of a figure.
+    Title,
 }
 
 impl Role {
@@ -34,7 +38,8 @@ impl Role {
             Self::Parameter => Uses::FIELD | Uses::RANDOM,
             Self::Let => Uses::default(),
             Self::Start => Uses::FIELD,
-            Self::Wall => Uses::FIELD | Uses::RANDOM | Uses::SPACE,
+            Self::Series => Uses::OPERATOR | Uses::RANDOM,
+            Self::Wall | Self::Title => Uses::FIELD | Uses::RANDOM | Uses::SPACE,
         }
     }
 }
@@ -132,6 +137,7 @@ impl Definitions {
             let place = match role {
                 Role::Parameter => format!("the parameter {owner}"),
                 Role::Let => format!("{owner} of [let]"),
+                Role::Series | Role::Title => owner.to_owned(),
                 _ => format!("the {role} of {owner}"),
             };
             bad_input!("in {place}, {}", mistake.shown_in(text))
@@ -151,7 +157,9 @@ impl Definitions {
 
     fn allowed(&self, id: Id, role: Role) -> std::result::Result<Id, String> {
         let is_wrong = |uses: Uses| role.forbidden().any(uses) && self.graph.uses(id).any(uses);
-        if is_wrong(Uses::FIELD) {
+        if role == Role::Series && is_wrong(Uses::OPERATOR) {
+            Err("a series cannot hold lap or a derivative".into())
+        } else if role != Role::Series && is_wrong(Uses::FIELD) {
             Err(format!("a {role} cannot depend on a species"))
         } else if is_wrong(Uses::RANDOM) {
             Err("random numbers may stand only in a start".into())

@@ -14,6 +14,7 @@ use nalgebra::DMatrix;
 
 use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Uses};
 pub(crate) use build::Changes;
+pub(crate) use definitions::Role;
 pub(crate) use file::{BUILT_IN, ModelFile, Table};
 
 /// What one texel holds.
@@ -22,6 +23,7 @@ pub(crate) const MAX_SPECIES: usize = 4;
 #[derive(Clone, Debug)]
 pub(crate) struct Model {
     pub file: ModelFile,
+    changes: Changes,
     pub species: Vec<String>,
     pub parameters: Vec<Parameter>,
     /// Only free parameters are symbols in it. The others stand as their expressions.

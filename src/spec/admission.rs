@@ -88,10 +88,10 @@ impl Spec {
             }
         }
         let points = spec.points();
-        let ids = (0..points.len() * spec.cells_per_point())
+        let indices = (0..points.len() * spec.cells_per_point())
             .into_par_iter()
             .step_by(spec.ensemble_size());
-        ids.map(|id| spec.values_in(&points, id)).collect()
+        indices.map(|index| spec.values_in(&points, index)).collect()
     }
 
     pub fn admit_diffusion(&self, values: &[f64]) -> Result<()> {

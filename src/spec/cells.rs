@@ -40,6 +40,7 @@ pub(crate) struct Cell {
     pub parameters: Parameters,
     /// An index into [`Spec::starts`].
     pub start: usize,
+    pub seed: u64,
     pub replicate: u64,
     pub numerics: Numerics,
     pub scales: Scales,
@@ -163,7 +164,7 @@ impl Spec {
         self.grid_axes().map(side).into_iter().fold(self.cells_per_point(), usize::saturating_mul)
     }
 
-    /// How many frames each cell saves, of which the first is its start.
+    /// How many frames each cell saves. The first is its start, or the end of its burn-in.
     pub fn frames(&self) -> usize {
         let Some(every) = self.save_every else { return 0 };
         if self.automatic.frames {
@@ -171,14 +172,30 @@ impl Spec {
         }
         let last = |dt: f64| ((self.time / dt).round() / (every / dt).round()) as usize;
         let given = self.values_of(self.dt_axis()).into_iter().map(last);
-        given.fold((self.time / every + 1e-9) as usize, usize::max) + 1
+        given.fold((self.time / every + 1e-9) as usize, usize::max) + 1 - self.skipped_frames()
     }
 
-    /// The value of each parameter in cell number `id` of a sweep over `points`, and its dt if that
-    /// is given.
-    pub(super) fn values_in(&self, points: &[Point], id: usize) -> (Vec<f64>, Option<f64>) {
+    /// Those that would fall within the burn-in.
+    pub fn skipped_frames(&self) -> usize {
+        self.save_every.map_or(0, |every| (self.burn_in / every).round() as usize)
+    }
+
+    /// The time of a frame, for a cell that saves one `every` so often.
+    pub fn time_of_frame(&self, frame: usize, every: f64) -> f64 {
+        (frame + self.skipped_frames()) as f64 * every
+    }
+
+    /// How many frames such a cell has saved by `time`.
+    pub fn frames_by(&self, time: f64, every: f64) -> usize {
+        let reached = (time / every + 1e-6) as usize + 1;
+        reached.saturating_sub(self.skipped_frames()).min(self.frames())
+    }
+
+    /// The value of each parameter in the cell at `index` of a sweep over `points`, and its dt if
+    /// that is given.
+    pub fn values_in(&self, points: &[Point], index: usize) -> (Vec<f64>, Option<f64>) {
         let mut values = vec![f64::NAN; self.axes.len()];
-        let mut rest = id / self.ensemble_size();
+        let mut rest = index / self.ensemble_size();
         for (axis, choices) in self.other_axes() {
             values[axis] = choices[rest % choices.len()];
             rest /= choices.len();
@@ -201,7 +218,8 @@ impl Spec {
 
     /// The same, as it is to be run after its earlier attempts.
     pub fn cell_after(&self, points: &[Point], id: usize, retries: Retries) -> Cell {
-        let (values, given_dt) = self.values_in(points, id);
+        let (values, given_dt) = self.values_in(points, self.numbering.index_of(id));
+        let seed = self.seed_for(&values, given_dt);
         let (scales, start) = (self.scales(&values), &self.starts[self.start_of(id)]);
         let chooser = Chooser {
             spec: self,
@@ -221,12 +239,29 @@ impl Spec {
             retries,
             parameters: Parameters::new(values, dt),
             start: self.start_of(id),
-            replicate: self.replicates.start + (id % self.replicate_count()) as u64,
+            seed,
+            replicate: self.replicate_of(id),
         }
     }
 
-    pub fn start_of(&self, cell: usize) -> usize {
-        cell / self.replicate_count() % self.starts.len()
+    pub fn replicate_of(&self, cell: usize) -> u64 {
+        self.replicates.start + (self.variant_of(cell) % self.replicate_count()) as u64
+    }
+
+    /// The bits of all that a sweep can vary among `values`, and of a dt that is given.
+    pub fn fingerprint(&self, values: &[f64], given_dt: Option<f64>) -> Vec<u64> {
+        self.free_axes().map(|axis| values[axis]).chain(given_dt).map(f64::to_bits).collect()
+    }
+
+    /// A cell's own seed follows from its parameters, and so is the same in any sweep that has it.
+    /// It has 48 bits, which survive a passage through float64.
+    fn seed_for(&self, values: &[f64], given_dt: Option<f64>) -> u64 {
+        if !self.distinct_starts {
+            return self.seed;
+        }
+        let words = self.fingerprint(values, given_dt).into_iter().chain([self.seed]);
+        let hash = blake3::hash(&words.flat_map(u64::to_le_bytes).collect::<Vec<_>>());
+        u64::from_le_bytes(hash.as_bytes().as_chunks().0[0]) >> 16
     }
 
     /// At most `most` cells, spread over the sweep, of which the first is its first.
@@ -234,7 +269,7 @@ impl Spec {
         let points = self.points();
         let count = points.len() * self.cells_per_point();
         let taken = most.min(count);
-        let id = |index: usize| index * (count - 1) / (taken - 1).max(1);
-        (0..taken).map(|index| self.cell(&points, id(index))).collect()
+        let id = |nth: usize| self.numbering.cell_at(nth * (count - 1) / (taken - 1).max(1));
+        (0..taken).map(|nth| self.cell(&points, id(nth))).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Refusing a spec whose parts do not fit together, or that is past a limit. The rest of the code
 //! relies on all of this, so even a stored spec must meet it.
 
-use super::limits::{MAX_CELLS, MAX_FRAMES, MAX_REFINE, MAX_SIDE};
+use super::limits::{MAX_CELLS, MAX_FRAMES, MAX_REFINE, MAX_SIDE, MAX_TRACKED};
 use super::request::invalid;
 use super::setting::{Setting, text};
 use super::values::{Values, not_a_range};
@@ -16,6 +16,8 @@ impl Spec {
         self.check_axes()?;
         self.check_size()?;
         self.check_frames()?;
+        self.check_burn_in()?;
+        self.check_tracking()?;
         self.check_starts()?;
         self.check_study()
     }
@@ -109,6 +111,33 @@ impl Spec {
             )),
             None => Ok(()),
         }
+    }
+
+    fn check_burn_in(&self) -> Result<()> {
+        let burn_in = self.burn_in;
+        let problem = match self.save_every.filter(|_| !self.automatic.frames) {
+            _ if burn_in == 0.0 => return Ok(()),
+            None => "it needs a --save-every in time units".into(),
+            Some(_) if burn_in > self.time => {
+                format!("{burn_in} is past the end; give a --time that includes it")
+            }
+            Some(every) if (self.time_of_frame(0, every) / burn_in - 1.0).abs() > 1e-9 => {
+                format!("{burn_in} is no multiple of --save-every {every}; give one")
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(invalid("burn_in", problem))
+    }
+
+    fn check_tracking(&self) -> Result<()> {
+        let problem = match self.track_every {
+            Some(_) if self.track.is_empty() => "it needs --track as well".into(),
+            Some(every) if self.time / every > MAX_TRACKED as f64 => format!(
+                "{every} gives over {MAX_TRACKED} values a cell, which is the limit; track less often"
+            ),
+            _ => return Ok(()),
+        };
+        Err(invalid("track_every", problem))
     }
 
     fn check_starts(&self) -> Result<()> {

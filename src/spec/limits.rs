@@ -16,3 +16,5 @@ pub(super) const MIN_MAGNITUDE: f64 = 1e-20;
 pub(super) const MAX_MAGNITUDE: f64 = 1e15;
 /// The points that the Sobol generator has.
 pub(super) const MAX_SAMPLES: u32 = 1 << 16;
+/// The times at which one cell is tracked.
+pub(crate) const MAX_TRACKED: usize = 20_000;

@@ -8,6 +8,7 @@ mod check;
 mod implied;
 pub(crate) mod limits;
 pub(crate) mod npy;
+mod numbering;
 pub(crate) mod picture;
 mod points;
 mod request;
@@ -35,12 +36,16 @@ use crate::model::{Model, Table};
 use crate::stability::Scales;
 pub(crate) use automatic::{Automatic, Flaw, Retries};
 pub(crate) use cells::{Cell, Point};
+pub(crate) use numbering::Numbering;
 pub(crate) use points::{Listed, free_name};
 pub(crate) use request::Request;
-use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive};
+use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Tracked};
 pub(crate) use shard::Shard;
 pub(crate) use start::{Start, read_field};
 use values::Values;
+
+/// Unless told how often, a cell is tracked at this many times after its start.
+const TRACKED_TIMES: f64 = 200.0;
 
 /// A whole sweep, with every default filled in.
 #[derive(Clone, Debug)]
@@ -74,13 +79,22 @@ pub(crate) struct Spec {
     /// `None` leaves each start its own.
     pub noise: Option<f64>,
     pub seed: u64,
+    /// Whether each cell has a seed of its own, made from that one.
+    pub distinct_starts: bool,
     pub replicates: Range<u64>,
     pub early_stop: bool,
     pub lyapunov: bool,
     pub verify: bool,
     pub study: Study,
     pub save_every: Option<f64>,
+    /// The time of the first frame.
+    pub burn_in: f64,
+    /// What is recorded against time, as it was typed, and how often if that was given.
+    pub track: Vec<String>,
+    pub track_every: Option<f64>,
     pub shard: Option<Shard>,
+    /// It belongs to a run, and is no part of what the user asked for.
+    pub numbering: Arc<Numbering>,
     /// The settings that its cells must share and that the model's scales gave, for a message.
     pub guessed: Vec<String>,
 }
@@ -169,6 +183,11 @@ impl Spec {
         self.save_every.map(|every| if self.automatic.frames { every * time } else { every })
     }
 
+    /// The time between the tracked values of a cell that runs for `time`.
+    pub fn track_interval(&self, time: f64) -> Option<f64> {
+        (!self.track.is_empty()).then(|| self.track_every.unwrap_or(time / TRACKED_TIMES))
+    }
+
     /// Whether `stored` differs from this sweep, but only as the first release would have run it: from
     /// the protocol's own start, by Euler, in float32 or without its points' notes. It must still resume.
     pub fn goes_on_as(&self, stored: &Self) -> bool {
@@ -193,7 +212,7 @@ impl Spec {
     }
 
     /// A value of Dv with which the protocol's start is far out of scale, if there is one.
-    fn out_of_scale_dv(&self) -> Option<f64> {
+    pub fn out_of_scale_dv(&self) -> Option<f64> {
         let protocol = self.protocol?;
         self.values_of(gray_scott::DV).into_iter().find(|&dv| protocol.start_scale(dv).is_some())
     }
@@ -237,6 +256,7 @@ impl Spec {
             scale_start: self.scale_start.then_some(true),
             noise: self.noise.map(NonNegative),
             seed: Some(self.seed),
+            distinct_starts: self.distinct_starts.then_some(true),
             replicates: (!is_alone).then_some(self.replicates.end as u32),
             replicate: is_alone.then_some(self.replicates.start as u32),
             watch: (!self.is_gray_scott() || self.watched > 0)
@@ -250,6 +270,9 @@ impl Spec {
             save_every: self
                 .save_every
                 .and_then(|every| OrAuto::unless(automatic.frames, Positive(every))),
+            burn_in: (self.burn_in > 0.0).then_some(NonNegative(self.burn_in)),
+            track: (!self.track.is_empty()).then(|| Tracked(self.track.clone())),
+            track_every: self.track_every.map(Positive),
             shard: self.shard,
             ..Request::default()
         }

@@ -6,7 +6,9 @@ use std::path::Path;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Setting, given};
+use super::setting::{
+    Assignments, ModelSource, NonNegative, OrAuto, Positive, Setting, Tracked, given,
+};
 use super::values::Values;
 use super::{Shard, read_text, start};
 use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
@@ -69,6 +71,7 @@ settings! {
     scale_start: bool,
     noise: NonNegative,
     seed: u64,
+    distinct_starts: bool,
     replicates: u32,
     replicate: u32,
     watch: String,
@@ -79,15 +82,41 @@ settings! {
     path: bool,
     spatial_map: bool,
     save_every: OrAuto<Positive>,
+    burn_in: NonNegative,
+    track: Tracked,
+    track_every: Positive,
     shard: Shard,
 }
 
 /// Flags that say how to run a sweep, not what it is.
-const FLAGS_ONLY: &[&str] =
-    &["out", "backend", "gpu", "kernel", "threads", "checkpoint_every", "dry_run", "no_figures"];
+const FLAGS_ONLY: &[&str] = &[
+    "out",
+    "backend",
+    "gpu",
+    "kernel",
+    "threads",
+    "checkpoint_every",
+    "dry_run",
+    "no_figures",
+    "extend",
+    "overwrite",
+];
 /// The keys that a written spec has only where they have a value.
-const RARE_KEYS: &[&str] =
-    &["equation", "set", "preset", "sample", "plane", "wall", "init", "scale_start", "watch"];
+const RARE_KEYS: &[&str] = &[
+    "equation",
+    "set",
+    "preset",
+    "sample",
+    "plane",
+    "wall",
+    "init",
+    "scale_start",
+    "watch",
+    "distinct_starts",
+    "burn_in",
+    "track",
+    "track_every",
+];
 
 impl Request {
     /// Reads a spec, or the spec inside a `run.json`. Paths in it are relative to its folder.
@@ -110,7 +139,7 @@ impl Request {
     }
 
     /// This request as the spec of a run, which leaves out what the first release did not have.
-    pub(super) fn stored(self) -> Self {
+    pub fn stored(self) -> Self {
         Self {
             scale_start: self.scale_start.or(Some(false)),
             scheme: self.scheme.or(given(Integrator::Euler)),
@@ -191,6 +220,16 @@ impl Request {
         self.set.as_ref().is_some_and(|set| set.get(parameter).is_some())
     }
 
+    /// Whether it says anything of what is simulated, and where in its parameters.
+    pub fn has_subject(&self) -> bool {
+        let has_values = self.set.as_ref().is_some_and(|set| !set.0.is_empty());
+        has_values
+            || self.model.is_some()
+            || self.equation.is_some()
+            || self.points.is_some()
+            || self.preset.is_some()
+    }
+
     /// This request, with whatever it leaves open taken from `below`.
     pub fn or(mut self, mut below: Self) -> Self {
         for (name, values) in below.set.take().unwrap_or_default().0 {
@@ -236,10 +275,11 @@ impl Request {
         });
         self.wall
             .take_if(|_| flags.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
+        self.stencil.take_if(|stencil| *stencil == Stencil::Seven);
         self.scheme.take_if(|scheme| *scheme == OrAuto::Auto);
         self.save_every.take_if(|every| every.given().is_none() && flags.time.is_some());
         self.replicate.take_if(|_| flags.replicates.is_some());
-        self.early_stop.take_if(|_| flags.save_every.is_some());
+        self.early_stop.take_if(|_| flags.save_every.is_some() || flags.track.is_some());
         flags.or(self)
     }
 

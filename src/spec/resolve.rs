@@ -60,6 +60,9 @@ impl Request {
                 "--stencil 9 is for planes; leave it out, and 3D takes 7 points"
             ));
         }
+        if self.stencil == Some(Stencil::Seven) && !spec.grid.mesh.is_solid() {
+            return Err(invalid("stencil", "7 is for solids; in a plane, choose from: 5, 9"));
+        }
         for axis in &mut spec.axes {
             let is_asked = asked.sets(&axis.name) || axis.name == "dt" && asked.dt.is_some();
             // Written back, a value that only stands in would override the points' own.
@@ -160,6 +163,7 @@ impl Request {
             .protocol
             .map_or(Mesh::square(automatic::SIDES[0]), |protocol| protocol.settings().grid.mesh);
         let save_every = self.save_every.and_then(OrAuto::given).map(|every| every.0);
+        let track = self.track.clone().map(|track| track.0).unwrap_or_default();
         let mesh = self.mesh(&starts, &model)?;
         let mut spec = Spec {
             protocol: self.protocol,
@@ -185,14 +189,19 @@ impl Request {
             scale_start: self.scale_start.unwrap_or(true),
             noise: self.noise.map(|noise| noise.0),
             seed: self.seed.unwrap_or(0),
+            distinct_starts: self.distinct_starts == Some(true),
             replicates: self.replicate_range()?,
-            // A trajectory should have all of its frames.
-            early_stop: self.early_stop.unwrap_or(self.save_every.is_none()),
+            // A trajectory should have all of its frames, and a series all of its times.
+            early_stop: self.early_stop.unwrap_or(self.save_every.is_none() && track.is_empty()),
             lyapunov: self.lyapunov == Some(true),
             verify: self.verify == Some(true),
             study,
             save_every,
+            burn_in: self.burn_in.map_or(0.0, |time| time.0),
+            track,
+            track_every: self.track_every.map(|every| every.0),
             shard: self.shard,
+            numbering: Arc::default(),
             guessed: Vec::new(),
         };
         self.choose_plane(&mut spec)?;

@@ -145,6 +145,34 @@ impl Setting for Vec<String> {
     }
 }
 
+/// Features and expressions, each perhaps with `NAME=` before it.
+#[derive(Clone, Debug)]
+pub(crate) struct Tracked(pub Vec<String>);
+
+impl Setting for Tracked {
+    fn read(value: &Value) -> Read<Self> {
+        let list = match value {
+            Value::Object(named) => {
+                named.iter().map(|(name, value)| format!("{name}={}", text(value))).collect()
+            }
+            Value::Array(items) => items.iter().map(text).collect(),
+            one => vec![text(one)],
+        };
+        let mut depth = 0;
+        let is_separator = |letter: char| {
+            depth += i32::from("([{".contains(letter)) - i32::from(")]}".contains(letter));
+            letter == ',' && depth == 0
+        };
+        let all = list.join(",");
+        let items = all.split(is_separator).map(str::trim).filter(|item| !item.is_empty());
+        Ok(Self(items.map(String::from).collect()))
+    }
+
+    fn write(&self) -> Value {
+        self.0.as_slice().into()
+    }
+}
+
 /// An object, or one or more texts of the form `NAME=...`.
 fn assignments(value: &Value) -> Read<Table> {
     let assignment = |item: &Value| match text(item).split_once('=') {

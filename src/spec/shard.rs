@@ -21,9 +21,9 @@ impl Shard {
         let replicates = spec.replicate_count();
         let has_fold = spec.is_gray_scott() && spec.plane == [FEED, KILL];
         cells.sort_by_cached_key(|&id| {
-            let [feed, kill] = points[id / spec.cells_per_point()].at;
+            let [feed, kill] = points[spec.point_of(id)].at;
             let beyond_fold = if has_fold { Rates { feed, kill }.beyond_fold() } else { 0.0 };
-            (id % spec.cells_per_point() / replicates, (beyond_fold * 1e9) as i64)
+            (spec.variant_of(id) / replicates, (beyond_fold * 1e9) as i64)
         });
         cells.into_iter().skip(self.index).step_by(self.count).collect()
     }

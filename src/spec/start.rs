@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::npy::{Archive, Array};
 use super::picture::{Picture, is_picture};
 use super::setting::{choice, items};
-use crate::domain::{Field, Mesh};
+use crate::domain::{Field, Landscape, Mesh};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::Arrangement;
 
@@ -22,6 +22,7 @@ pub(crate) enum Start {
     /// The expressions of the model's `init`.
     Init,
     Arrangement(Arrangement),
+    Landscape(Landscape),
     /// The absolute path of a `.npy` or a `.npz` file.
     File(PathBuf),
     /// That of a PNG or a JPEG file, whose bright parts disturb the base state.
@@ -71,8 +72,9 @@ impl Start {
                     format.display()
                 ))
             }
+            None if let Some(landscape) = Landscape::parse(name) => landscape.map(Self::Landscape),
             None => choice(name).map(Self::Arrangement).map_err(|why| {
-                format!("{why}, noise, init, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
+                format!("{why}, noise, init, fourier, gaussians, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
             }),
         }
     }
@@ -105,7 +107,9 @@ impl Start {
         match self {
             Self::Noise => 0.01,
             Self::Arrangement(pattern) => pattern.default_noise(),
-            Self::Init | Self::File(_) | Self::Picture(_) | Self::Cell(..) => 0.0,
+            Self::Init | Self::Landscape(_) | Self::File(_) | Self::Picture(_) | Self::Cell(..) => {
+                0.0
+            }
         }
     }
 }
@@ -188,6 +192,7 @@ impl fmt::Display for Start {
             Self::Noise => formatter.write_str("noise"),
             Self::Init => formatter.write_str("init"),
             Self::Arrangement(pattern) => pattern.fmt(formatter),
+            Self::Landscape(landscape) => landscape.fmt(formatter),
             Self::File(path) | Self::Picture(path) => path.display().fmt(formatter),
             Self::Cell(dir, cell) => write!(formatter, "{}:{cell}", dir.display()),
         }

@@ -158,6 +158,13 @@ impl Spec {
                 self.replicate_count()
             ));
         }
+        if self.distinct_starts
+            && let Some(start) = self.starts.iter().find(|start| !self.is_random(start))
+        {
+            warnings.push(format!(
+                "the start {start} has nothing random, so --distinct-starts leaves it the same in every cell; give --noise, or --start fourier"
+            ));
+        }
         let warm: Vec<_> =
             self.starts.iter().filter(|start| matches!(start, Start::Cell(..))).collect();
         if let [first, _, ..] = warm[..] {
@@ -238,6 +245,7 @@ impl Spec {
         let has_random_shapes = match start {
             Start::Arrangement(pattern) => pattern.has_random_shapes(),
             Start::Init => self.model.starts.iter().flatten().any(|start| start.is_random()),
+            Start::Landscape(_) => true,
             Start::Noise | Start::File(_) | Start::Picture(_) | Start::Cell(..) => false,
         };
         has_random_shapes || self.noise.unwrap_or(start.default_noise()) > 0.0

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::FIGURES;
 use super::branch_tables::{self, OWN_NAMES};
 use super::files::write_whole;
+use super::replacing::remove;
 use super::table::write_columns;
 use super::zarr::Declared;
 use crate::continuation::{Continuation, Domain, Question};
@@ -15,6 +17,7 @@ use crate::error::{Result, WithPath, bad_input};
 
 pub(super) const MANIFEST: &str = "continuation.json";
 pub(super) const CURVES: &str = "curves.parquet";
+const BALLOON: &str = "balloon.parquet";
 const PROFILES: &str = "profiles.zarr";
 const FORMAT_VERSION: u32 = 1;
 
@@ -54,15 +57,16 @@ pub(crate) struct BranchWriter<'a> {
 }
 
 impl<'a> BranchWriter<'a> {
-    /// Refuses a directory that holds anything but the same continuation, and names that would clash.
-    pub fn new(dir: &'a Path, question: &Question) -> Result<Self> {
+    /// Refuses a directory that holds anything but the same continuation, or with `overwrite` any
+    /// continuation, and names that would clash.
+    pub fn new(dir: &'a Path, question: &Question, overwrite: bool) -> Result<Self> {
         let asked = question.digest();
         let holds_files = dir.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        if dir.is_file()
-            || holds_files && !Manifest::read(dir).is_ok_and(|earlier| earlier.asked == asked)
-        {
+        let may_replace =
+            Manifest::read(dir).is_ok_and(|earlier| overwrite || earlier.asked == asked);
+        if dir.is_file() || holds_files && !may_replace {
             return Err(bad_input!(
-                "{} already holds something else; choose another --out, or remove it",
+                "{} already holds something else; choose another --out, or if that is a continuation, give --overwrite",
                 dir.display()
             ));
         }
@@ -92,6 +96,9 @@ impl<'a> BranchWriter<'a> {
         };
         let manifest = serde_json::json!(manifest);
         std::fs::create_dir_all(dir).writing(dir)?;
+        [CURVES, BALLOON, PROFILES, FIGURES]
+            .into_iter()
+            .try_for_each(|name| remove(&dir.join(name)))?;
         write_whole(&dir.join(MANIFEST), dir, |file| writeln!(file, "{manifest:#}"))?;
 
         let mut tables = vec![
@@ -100,10 +107,7 @@ impl<'a> BranchWriter<'a> {
         ];
         tables.extend((problem.ranges.len() > 1).then(|| (CURVES, branch_tables::curves(found))));
         tables.extend(
-            found
-                .balloon
-                .as_ref()
-                .map(|balloon| ("balloon.parquet", branch_tables::balloon(balloon))),
+            found.balloon.as_ref().map(|balloon| (BALLOON, branch_tables::balloon(balloon))),
         );
         let mut files = Vec::new();
         for (name, columns) in tables {

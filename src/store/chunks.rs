@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::files::write_whole;
+use crate::domain::Mesh;
 
 const ENTRY_BYTES: usize = 16;
 const EMPTY: [u64; 2] = [u64::MAX; 2];
@@ -24,6 +25,8 @@ pub(super) struct Chunks {
     pub folder: PathBuf,
     /// How many cells, and frames if there are any, a shard spans. `None` in format 1.
     pub shard: Option<Vec<usize>>,
+    /// The dimensions of a field, which a chunk spans whole.
+    dimensions: usize,
     /// The shards whose index is known to be sound. Its lock is held while any is written.
     checked: Mutex<HashSet<PathBuf>>,
 }
@@ -39,8 +42,8 @@ pub(super) fn shard_for(cells: usize, frames: usize) -> Vec<usize> {
 }
 
 impl Chunks {
-    pub fn new(folder: PathBuf, shard: Option<Vec<usize>>) -> Self {
-        Self { folder, shard, checked: Mutex::default() }
+    pub fn new(folder: PathBuf, shard: Option<Vec<usize>>, mesh: Mesh) -> Self {
+        Self { folder, shard, dimensions: mesh.outer_axis() + 1, checked: Mutex::default() }
     }
 
     /// The file of the chunk at `place`, and the offset of its entry in that file's index.
@@ -50,7 +53,10 @@ impl Chunks {
         let name: String =
             spans.clone().map(|(index, span)| format!(".{}", index / span)).collect();
         let entry = spans.fold(0, |entry, (index, span)| entry * span + index % span);
-        (self.folder.join(format!("c{name}.0.0")), (entry * ENTRY_BYTES) as u64)
+        (
+            self.folder.join(format!("c{name}{}", ".0".repeat(self.dimensions))),
+            (entry * ENTRY_BYTES) as u64,
+        )
     }
 
     pub fn write(&self, place: &[usize], values: &[u32], scratch: &Path) -> io::Result<()> {

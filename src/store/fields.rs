@@ -59,9 +59,13 @@ impl FieldWriter {
         axes: Vec<Coordinates>,
     ) -> Result<Self> {
         let (root, spec) = (run.dir.join(&group.name), &run.spec);
-        // From the spec alone, so that it stays the same as refinement adds cells.
+        // From the spec alone, so that it stays the same as refinement adds cells. An extension
+        // changes the spec, and must keep the files that there are.
         let most_cells = spec.cell_count().max(spec.dense_cells());
-        let shard = run.is_sharded().then(|| shard_for(most_cells, times.len()));
+        let has_grown = !spec.numbering.is_plain();
+        let kept = has_grown.then(|| zarr::file_span(&root, &group.arrays[0], group.mesh).ok());
+        let usual = || shard_for(most_cells, times.len());
+        let shard = run.is_sharded().then(|| kept.flatten().unwrap_or_else(usual));
         let frames = (!times.is_empty()).then(|| ("time", times.to_vec()));
         zarr::declare(
             &root,
@@ -71,7 +75,8 @@ impl FieldWriter {
             frames.into_iter().chain(axes),
             shard.as_deref(),
         )?;
-        let species = group.arrays.iter().map(|name| Chunks::new(root.join(name), shard.clone()));
+        let species =
+            group.arrays.iter().map(|name| Chunks::new(root.join(name), shard.clone(), group.mesh));
         Ok(Self {
             scratch: scratch.to_owned(),
             species: species.collect(),
@@ -104,7 +109,7 @@ impl FieldReader {
         let root = run.dir.join(&group.name);
         let chunks = |name: &String| {
             let span = zarr::file_span(&root, name, group.mesh)?;
-            Ok(Chunks::new(root.join(name), run.is_sharded().then_some(span)))
+            Ok(Chunks::new(root.join(name), run.is_sharded().then_some(span), group.mesh))
         };
         let species = group.arrays.iter().map(chunks).collect::<Result<_>>()?;
         Ok(Self { species, mesh: group.mesh, precision: group.precision })

@@ -18,6 +18,8 @@ pub(crate) struct Entry {
     pub outcome: Outcome,
     pub is_verified: bool,
     pub has_lyapunov: bool,
+    /// Whether the sweep has since been given more time.
+    is_short: bool,
 }
 
 pub(crate) struct Journal {
@@ -47,8 +49,9 @@ impl Journal {
         self.entries.resize(self.entries.len().max(row.cell + 1), None);
         let is_verified = row.refined_gauge.mean.is_some() || row.regime_refined.is_some();
         let has_lyapunov = row.lyapunov.is_some();
+        let is_short = self.schema.time.is_some_and(|time| row.ends_before(time));
         self.entries[row.cell] =
-            Some(Entry { offset, outcome: row.outcome(), is_verified, has_lyapunov });
+            Some(Entry { offset, outcome: row.outcome(), is_verified, has_lyapunov, is_short });
     }
 
     pub(super) fn append(&mut self, row: &Row) -> Result<()> {
@@ -69,7 +72,12 @@ impl Journal {
         self.entries.get(cell).copied().flatten()
     }
 
-    /// The finished cells, in order.
+    /// The same, unless the cell has more time to run.
+    pub fn finished(&self, cell: usize) -> Option<Entry> {
+        self.entry(cell).filter(|entry| !entry.is_short)
+    }
+
+    /// The cells that have a row, in order.
     pub fn cells(&self) -> impl Iterator<Item = (usize, Entry)> + '_ {
         self.entries.iter().enumerate().filter_map(|(cell, entry)| Some((cell, (*entry)?)))
     }

@@ -5,42 +5,49 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{FIELDS, MANIFEST, MESHES, Run, SPACE_TIME, SUMMARY, TABLE, TRAJECTORIES, UNFINISHED};
+use super::{MANIFEST, RESULTS, Run, UNFINISHED};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 
 impl Run {
     /// The run of this very sweep in `dir`, or `None` if there is room there for a new one.
     pub fn matching(dir: &Path, spec: &Spec, start_digests: &[String]) -> Result<Option<Self>> {
-        let advice = "choose another --out, or remove it";
-        if dir.is_file() {
-            return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
-        }
-        if !dir.join(MANIFEST).exists() {
-            let ours = [TABLE, SUMMARY, FIELDS, TRAJECTORIES, MESHES, SPACE_TIME, UNFINISHED]
-                .into_iter()
-                .find(|name| dir.join(name).exists());
-            return ours.map_or(Ok(None), |name| {
-                Err(bad_input!("{} holds {name} but no {MANIFEST}; {advice}", dir.display()))
-            });
-        }
-        let run = Self::open(dir)?;
+        let Some(run) = Self::found_in(dir)? else { return Ok(None) };
         match run.differences(spec, start_digests) {
             Some(keys) => Err(bad_input!(
-                "{} holds a different sweep (it differs in {keys}); {advice}",
+                "{} holds a different sweep (it differs in {keys}); choose another --out, grow it with --extend, or replace it with --overwrite",
                 dir.display()
             )),
             None => Ok(Some(run)),
         }
     }
 
-    /// Names the ways in which this run is not of the sweep `spec`, if there are any.
-    pub fn differences(&self, spec: &Spec, start_digests: &[String]) -> Option<String> {
+    /// The run of any sweep in `dir`, or `None` if there is room there for a new one.
+    pub fn found_in(dir: &Path) -> Result<Option<Self>> {
+        let advice = "choose another --out, or remove it";
+        if dir.is_file() {
+            return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
+        }
+        if !dir.join(MANIFEST).exists() {
+            let ours = RESULTS.into_iter().chain([UNFINISHED]).find(|name| dir.join(name).exists());
+            return ours.map_or(Ok(None), |name| {
+                Err(bad_input!("{} holds {name} but no {MANIFEST}; {advice}", dir.display()))
+            });
+        }
+        Self::open(dir).map(Some)
+    }
+
+    /// The keys in which this run's spec is not `spec`.
+    pub fn differing_keys(&self, spec: &Spec) -> BTreeSet<String> {
         let (theirs, ours) = (self.spec.to_json(), spec.to_json());
         let keys =
             [&theirs, &ours].into_iter().filter_map(Value::as_object).flat_map(|keys| keys.keys());
-        let mut differences: BTreeSet<_> =
-            keys.map(String::as_str).filter(|key| theirs[key] != ours[key]).collect();
+        keys.filter(|&key| theirs[key] != ours[key]).cloned().collect()
+    }
+
+    /// Names the ways in which this run is not of the sweep `spec`, if there are any.
+    pub fn differences(&self, spec: &Spec, start_digests: &[String]) -> Option<String> {
+        let mut differences = self.differing_keys(spec);
         // A stored start is known by its content, so that its folder may move.
         let unless_stored = |start: &Start| Some(start.clone()).filter(|_| !start.is_stored());
         let patterns = |spec: &Spec| spec.starts.iter().map(unless_stored).collect::<Vec<_>>();
@@ -48,7 +55,7 @@ impl Run {
         if has_same_content && patterns(&self.spec) == patterns(spec) {
             differences.remove("start");
         } else if differences.is_empty() {
-            differences.insert("the content of its start");
+            differences.insert("the content of its start".into());
         }
         (!differences.is_empty()).then(|| Vec::from_iter(differences).join(", "))
     }

@@ -14,8 +14,10 @@ mod files;
 mod journal;
 mod labelling;
 mod matching;
+mod replacing;
 mod row;
 mod schema;
+mod series;
 mod soundness;
 mod space_time;
 mod summary;
@@ -35,7 +37,7 @@ use serde_json::Value;
 
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath, bad_input};
-use crate::spec::Spec;
+use crate::spec::{Numbering, Spec};
 pub(crate) use branch::BranchWriter;
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use column::{Column, Kind};
@@ -46,6 +48,7 @@ pub(crate) use journal::{Entry, Journal};
 pub(crate) use labelling::peaks;
 pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
 pub(crate) use schema::{Schema, plain_feature};
+pub(crate) use series::{Observable, Sample, Source};
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use space_time::{SpaceTimes, space_time_of};
 pub(crate) use traces::{Trace, Traces};
@@ -57,10 +60,15 @@ const MANIFEST: &str = "run.json";
 pub(crate) const TABLE: &str = "cells.parquet";
 pub(crate) const FIELDS: &str = "fields.zarr";
 pub(crate) const MESHES: &str = "meshes";
+pub(crate) const SERIES: &str = "series.parquet";
 pub(crate) const SPACE_TIME: &str = "space_time.zarr";
 pub(crate) const SUMMARY: &str = "summary.parquet";
 pub(crate) const TRAJECTORIES: &str = "trajectories.zarr";
 pub(crate) const FIGURES: &str = "figures";
+pub(crate) const EXPLORER: &str = "explorer.html";
+/// What a run may have of tables and arrays.
+pub(crate) const RESULTS: [&str; 7] =
+    [TABLE, SUMMARY, SERIES, FIELDS, MESHES, SPACE_TIME, TRAJECTORIES];
 /// Holds the journal, checkpoints and files being written. A finished run has none.
 const UNFINISHED: &str = "unfinished";
 const JOURNAL: &str = "rows.jsonl";
@@ -80,6 +88,8 @@ pub(crate) struct Manifest {
     /// A digest of each stored field that the spec names as a start.
     pub start_digests: Vec<String>,
     spec: Value,
+    #[serde(default, skip_serializing_if = "Numbering::is_plain")]
+    numbering: Numbering,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -166,6 +176,13 @@ impl Run {
     }
 
     fn new(dir: &Path, manifest: Manifest, spec: Spec) -> Result<Self> {
+        let spec = Spec { numbering: manifest.numbering.clone().into(), ..spec };
+        if !spec.fits_numbering() {
+            return Err(bad_input!(
+                "the numbering in {} is not that of its spec",
+                dir.join(MANIFEST).display()
+            ));
+        }
         let schema = Arc::new(Schema::in_format(&spec, manifest.format_version)?);
         Ok(Self { dir: dir.to_owned(), manifest, schema, spec })
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Sample;
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
 use crate::domain::Numerics;
 use crate::measure::{Features, Gauge, Level};
@@ -56,6 +57,8 @@ pub(crate) struct Row {
     pub refine_level: Option<u32>,
     pub path_stop: Option<usize>,
     pub direction: Option<Direction>,
+    /// What was tracked, which has a table of its own.
+    pub series: Vec<Sample>,
 }
 
 impl Row {
@@ -69,6 +72,16 @@ impl Row {
             parameters: Parameters::new(vec![0.0; spec.dt_axis()], 0.0),
             ..Self::default()
         }
+    }
+
+    /// The time steps that it took.
+    pub fn steps(&self) -> u64 {
+        (self.t_end / self.parameters.dt).round() as u64
+    }
+
+    /// Whether it ran to its end, and that came before `time`.
+    pub fn ends_before(&self, time: f64) -> bool {
+        self.status == Status::Complete && self.steps() < (time / self.parameters.dt).round() as u64
     }
 
     pub fn outcome(&self) -> Outcome {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::column::{Column, Kind};
-use super::{FORMAT_VERSION, Row, peaks, summary};
+use super::{FORMAT_VERSION, Observable, Row, peaks, summary};
 use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
 use crate::measure::{Gauge, Level, Motion, Shape};
 use crate::spec::{Point, Spec, free_name};
 
+/// The key of a line of the journal that holds a series. No column can have this name.
+const SERIES_KEY: &str = "(series)";
 /// The features that mean nothing without Gray-Scott's values of u.
 const GRAY_SCOTTS: [&str; 3] = ["blue_level", "red_level", "bare_share"];
 
@@ -40,6 +42,9 @@ pub(crate) struct Schema {
     pub(super) notes: usize,
     /// What a row has before its columns are filled.
     pub blank: Row,
+    pub observables: Vec<Observable>,
+    /// That of every cell, unless each has its own.
+    pub(super) time: Option<f64>,
     is_gray_scott: bool,
 }
 
@@ -55,7 +60,8 @@ impl Schema {
             attempts(spec),
             label(spec),
             linear(spec),
-            measured(spec),
+            frame_columns(spec).concat(),
+            motion(spec),
             studies(spec),
         ]
         .concat();
@@ -77,7 +83,9 @@ impl Schema {
             matches!(spec.grid.mesh.dimensions(), 0 | 2) || version == 1 && spec.refinements() > 0;
         let is_gray_scott = spec.is_gray_scott();
         let blank = Row::blank(spec, is_gray_scott && is_plane);
-        Ok(Self { columns, notes: count, blank, is_gray_scott })
+        let time = (!spec.automatic.time).then_some(spec.time);
+        let observables = Observable::all(spec)?;
+        Ok(Self { columns, notes: count, blank, observables, time, is_gray_scott })
     }
 
     pub fn column(&self, name: &str) -> Option<&Column<Row>> {
@@ -102,12 +110,16 @@ impl Schema {
     /// A row as a line of the journal, which leaves out what the spec holds.
     pub(super) fn to_line(&self, row: &Row) -> String {
         let own = &self.columns[..self.columns.len() - self.notes];
-        Value::from_iter(own.iter().map(|column| (&column.name, column.get(row)))).to_string()
+        let entries = own.iter().map(|column| (&column.name[..], column.get(row)));
+        let series = (!row.series.is_empty()).then(|| (SERIES_KEY, serde_json::json!(row.series)));
+        Value::from_iter(entries.chain(series)).to_string()
     }
 
     pub(super) fn read_line(&self, line: &[u8]) -> serde_json::Result<Row> {
         let mut entries: serde_json::Map<_, _> = serde_json::from_slice(line)?;
-        self.read(|_, name| entries.get_mut(name).map(Value::take).unwrap_or_default())
+        let mut take = |name: &str| entries.get_mut(name).map(Value::take).unwrap_or_default();
+        let series: Option<_> = serde_json::from_value(take(SERIES_KEY))?;
+        Ok(Row { series: series.unwrap_or_default(), ..self.read(|_, name| take(name))? })
     }
 }
 
@@ -223,7 +235,8 @@ fn level_name(species: &str, level: &str) -> String {
     format!("{species}{infix}_{level}")
 }
 
-fn measured(spec: &Spec) -> Vec<Column<Row>> {
+/// What a single frame gives: the levels of the species, and the shapes of the measured one.
+pub(super) fn frame_columns(spec: &Spec) -> [Vec<Column<Row>>; 2] {
     let mut columns = Vec::new();
     for (index, name) in
         spec.model.species.iter().enumerate().filter(|&(index, _)| index != spec.measured())
@@ -254,6 +267,10 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
                 move |row: &mut Row| get_mut(&mut row.features.shape),
             )
         });
+    [columns, shape.filter_map(|column| named_for(spec, column)).collect()]
+}
+
+fn motion(spec: &Spec) -> Vec<Column<Row>> {
     let motion = Motion::FIELDS.iter().map(|&(name, get, get_mut)| {
         Column::field(
             name,
@@ -261,12 +278,16 @@ fn measured(spec: &Spec) -> Vec<Column<Row>> {
             move |row: &mut Row| get_mut(&mut row.features.motion),
         )
     });
-    let named = |column: Column<Row>| match spec.is_gray_scott() {
-        true => Some(column),
-        false => plain_feature(&column.name, name).map(|name| column.renamed(name)),
-    };
-    columns.extend(shape.chain(motion).filter_map(named));
-    columns
+    motion.filter_map(|column| named_for(spec, column)).collect()
+}
+
+/// A feature's column under the name that it has in this model, if it means anything there.
+fn named_for(spec: &Spec, column: Column<Row>) -> Option<Column<Row>> {
+    if spec.is_gray_scott() {
+        return Some(column);
+    }
+    plain_feature(&column.name, &spec.model.species[spec.measured()])
+        .map(|name| column.renamed(name))
 }
 
 fn studies(spec: &Spec) -> Vec<Column<Row>> {
@@ -305,8 +326,10 @@ fn notes(spec: &Spec, mut taken: Vec<String>) -> Vec<Column<Row>> {
         let values: Arc<[Value]> =
             points.iter().map(|point| note(point).unwrap_or_default()).collect();
         let kind = Kind::like(values.iter().find(|value| !value.is_null()));
-        let get =
-            move |row: &Row| values.get(row.cell / cells_per_point).cloned().unwrap_or_default();
+        let numbering = spec.numbering.clone();
+        let get = move |row: &Row| {
+            values.get(numbering.index_of(row.cell) / cells_per_point).cloned().unwrap_or_default()
+        };
         columns.push(Column::derived(column, kind, get));
     }
     columns

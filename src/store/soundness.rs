@@ -10,19 +10,12 @@ pub(crate) struct Inspector<'a> {
     fields: FieldReader,
     trajectories: Option<FieldReader>,
     space_times: Option<SpaceTimes>,
-    frames: usize,
 }
 
 impl<'a> Inspector<'a> {
     pub fn new(run: &'a Run) -> Result<Self> {
         let trajectories = run.spec.save_every.map(|_| run.trajectories()).transpose()?;
-        Ok(Self {
-            run,
-            fields: run.fields()?,
-            trajectories,
-            space_times: SpaceTimes::open(run),
-            frames: run.spec.frames(),
-        })
+        Ok(Self { run, fields: run.fields()?, trajectories, space_times: SpaceTimes::open(run) })
     }
 
     /// Whether the final field and every frame of this finished cell are whole.
@@ -30,7 +23,6 @@ impl<'a> Inspector<'a> {
         // The first release stored no file for a field that was NaN throughout.
         let may_lack =
             row.status == Status::Diverged && self.run.manifest.complete && !self.run.is_sharded();
-        let steps = (row.t_end / row.parameters.dt).round() as u64;
         let (mesh, every) =
             (row.numerics.grid.mesh, self.run.spec.frame_interval(row.numerics.time));
         let has_own = mesh == self.run.spec.grid.mesh
@@ -38,28 +30,24 @@ impl<'a> Inspector<'a> {
         let needs_history = mesh.dimensions() == 1 && row.features.motion.samples.is_some();
         let has_history = |all: &SpaceTimes| all.of(row).is_ok_and(|field| field.is_some());
         has_own
+            && row.series.is_empty() == self.run.spec.track.is_empty()
             && (!needs_history || self.space_times.as_ref().is_some_and(has_history))
             && is_whole(&self.fields, &[row.cell], may_lack)
-            && self.frames(row.cell, every, row.parameters.dt, steps, may_lack)
+            && self.frames(row.cell, every, row.t_end, may_lack)
     }
 
     /// Whether the frames that a running cell has saved in its first `steps` steps are whole.
     pub fn passes_so_far(&self, cell: &Cell, steps: u64) -> bool {
-        self.frames(
-            cell.id,
-            self.run.spec.frame_interval(cell.numerics.time),
-            cell.parameters.dt,
-            steps,
-            false,
-        )
+        let every = self.run.spec.frame_interval(cell.numerics.time);
+        self.frames(cell.id, every, steps as f64 * cell.parameters.dt, false)
     }
 
-    fn frames(&self, cell: usize, every: Option<f64>, dt: f64, steps: u64, may_lack: bool) -> bool {
+    fn frames(&self, cell: usize, every: Option<f64>, time: f64, may_lack: bool) -> bool {
         let Some((frames, every)) = self.trajectories.as_ref().zip(every) else {
             return true;
         };
-        let last = (steps / (every / dt).round() as u64) as usize;
-        (0..self.frames.min(last + 1)).all(|frame| is_whole(frames, &[cell, frame], may_lack))
+        let mut saved = 0..self.run.spec.frames_by(time, every);
+        saved.all(|frame| is_whole(frames, &[cell, frame], may_lack))
     }
 }
 
@@ -74,7 +62,7 @@ impl Run {
 
         let cells = || -> Result<Vec<usize>> {
             let (inspector, mut rows, mut cells) =
-                (Inspector::new(self)?, self.each_row()?, Vec::new());
+                (Inspector::new(self)?, self.each_whole_row()?, Vec::new());
             loop {
                 let batch = rows.by_ref().take(1024).collect::<Result<Vec<_>>>()?;
                 if batch.is_empty() {

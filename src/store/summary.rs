@@ -18,15 +18,18 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn of(first: Row, others: impl Iterator<Item = Row>) -> Self {
+    /// With no run counted yet.
+    pub fn begun_by(first: &Row) -> Self {
         let [outcomes, regimes, patterns] = [(); 3].map(|()| Counts::default());
-        let mut summary = Self { first: first.clone(), outcomes, regimes, patterns };
-        for row in others.chain([first]) {
-            summary.outcomes.add(row.outcome());
-            summary.regimes.add(row.regime.name.map_or(Outcome::Diverged, Outcome::from));
-            summary.patterns.add(row.pattern.name.map_or(Outcome::Diverged, Outcome::from));
-        }
-        summary
+        Self { first: first.clone(), outcomes, regimes, patterns }
+    }
+
+    /// Returns how many runs it now has.
+    pub fn add(&mut self, row: &Row) -> usize {
+        self.outcomes.add(row.outcome());
+        self.regimes.add(row.regime.name.map_or(Outcome::Diverged, Outcome::from));
+        self.patterns.add(row.pattern.name.map_or(Outcome::Diverged, Outcome::from));
+        self.outcomes.runs()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Parquet tables, written and read a group of rows at a time.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -28,19 +29,24 @@ impl Run {
         scratch: &Path,
     ) -> Result<()> {
         let path = self.dir.join(TABLE);
+        let rows = rows.map(|row| Ok(Row { series: Vec::new(), ..row? }));
         write(&path, scratch, &self.schema.columns, rows, &self.manifest.spec)?;
         let size = self.spec.ensemble_size();
         if size == 1 || self.spec.shard.is_some() {
             return Ok(());
         }
-        let mut rows = read(&path, &self.schema)?.peekable();
+        // An ensemble is passed on once it is whole. In a run that has grown, its cells lie apart.
+        let (mut rows, mut open) = (read(&path, &self.schema)?, BTreeMap::new());
         let summaries = std::iter::from_fn(|| {
-            Some(rows.next()?.map(|first| {
-                let point = first.cell / size;
-                let is_alike =
-                    |row: &Result<Row>| row.as_ref().is_ok_and(|row| row.cell / size == point);
-                Summary::of(first, std::iter::from_fn(|| rows.next_if(is_alike)?.ok()))
-            }))
+            for row in rows.by_ref() {
+                let Ok(row) = row else { return row.err().map(Err) };
+                let ensemble = self.spec.numbering.index_of(row.cell) / size;
+                let summary = open.entry(ensemble).or_insert_with(|| Summary::begun_by(&row));
+                if summary.add(&row) == size {
+                    return open.remove(&ensemble).map(Ok);
+                }
+            }
+            open.pop_first().map(|(_, summary)| Ok(summary))
         });
         let columns = summary::columns(&self.spec, &self.schema);
         write(&self.dir.join(SUMMARY), scratch, &columns, summaries, &self.manifest.spec)
@@ -73,7 +79,7 @@ fn filled(name: &str, kind: Kind, values: &[Value]) -> polars::prelude::Column {
     }
 }
 
-fn write<T: 'static>(
+pub(super) fn write<T: 'static>(
     path: &Path,
     scratch: &Path,
     columns: &[Column<T>],
@@ -109,16 +115,24 @@ pub(super) fn read(
     path: &Path,
     schema: &Arc<Schema>,
 ) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
-    let file = File::open(path).reading(path)?;
-    let (path, schema) = (path.to_owned(), schema.clone());
+    let (name, schema) = (path.to_owned(), schema.clone());
+    read_with(path, move |group| rows_of(group, &schema).reading(&name))
+}
+
+/// The rows of a table, which `decode` makes of one group after another.
+pub(super) fn read_with<T, F: Fn(DataFrame) -> Result<Vec<T>>>(
+    path: &Path,
+    decode: F,
+) -> Result<impl Iterator<Item = Result<T>> + use<T, F>> {
+    let (file, path) = (File::open(path).reading(path)?, path.to_owned());
     let len = ParquetReader::new(file.try_clone().reading(&path)?).num_rows().reading(&path)?;
     let group = move |first| {
         let reader = ParquetReader::new(file.try_clone().reading(&path)?)
             .with_slice(Some((first, GROUP_ROWS)));
-        rows_of(reader.finish().reading(&path)?, &schema).reading(&path)
+        decode(reader.finish().reading(&path)?)
     };
     let groups = (0..len).step_by(GROUP_ROWS).map(group);
-    Ok(groups.flat_map(|rows: Result<Vec<Row>>| {
+    Ok(groups.flat_map(|rows: Result<Vec<T>>| {
         rows.map_or_else(|error| vec![Err(error)], |rows| rows.into_iter().map(Ok).collect())
     }))
 }

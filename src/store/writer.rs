@@ -2,7 +2,7 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::fields::{FieldWriter, Group, coordinates};
 use super::files::{clear_temporaries, lock, write_whole};
+use super::replacing::remove;
 use super::{
     Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest, Row, Run,
     TRAJECTORIES, Timings, UNFINISHED, space_time,
@@ -79,24 +80,27 @@ impl RunWriter {
                 timings: Timings::default(),
                 start_digests,
                 spec: spec.to_json(),
+                numbering: (*spec.numbering).clone(),
             },
         };
+        let scratch = dir.join(UNFINISHED);
+        if manifest.complete {
+            // It can only be from an extension that was killed before it took effect.
+            remove(&scratch)?;
+        }
         manifest.complete = false;
         let mut run = Run::new(dir, manifest, spec.clone())?;
         let before = std::mem::replace(&mut run.manifest.hardware, hardware);
         run.credit(before);
         run.write_manifest()?;
 
-        let scratch = dir.join(UNFINISHED);
         let path = scratch.join(JOURNAL);
-        fs::create_dir_all(&scratch).writing(&scratch)?;
         [dir, &scratch].into_iter().for_each(clear_temporaries);
         if !path.exists() {
             // A run without its journal still has the rows of its table, as far as that can be read.
-            let mut rows = run.each_row().into_iter().flatten().map_while(Result::ok);
-            write_whole(&path, &scratch, |file| {
-                rows.try_for_each(|row| write!(file, "\n{}", run.schema.to_line(&row)))
-            })?;
+            run.begin_journal(
+                run.each_whole_row().into_iter().flatten().take_while(Result::is_ok),
+            )?;
         }
         let journal = Mutex::new(Journal::new(
             &path,
@@ -145,8 +149,9 @@ impl RunWriter {
             let group = Group::of_species(spec, name, grid.mesh);
             FieldWriter::new(&self.run, &group, &self.scratch, cells, times, coordinates(&grid))
         };
-        let times =
-            |every| (0..spec.frames()).map(|frame| frame as f64 * every).collect::<Vec<_>>();
+        let times = |every| {
+            (0..spec.frames()).map(|frame| spec.time_of_frame(frame, every)).collect::<Vec<_>>()
+        };
         self.fields = Some(declare(FIELDS, &[])?);
         self.trajectories = spec
             .frame_interval(time)
@@ -242,17 +247,16 @@ impl RunWriter {
     }
 
     pub fn drop_checkpoint(&self, name: &str) -> Result<()> {
-        let path = self.scratch.join(name);
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            other => other.writing(&path),
-        }
+        remove(&self.scratch.join(name))
     }
 
     fn write_tables(&self) -> Result<()> {
         let entries: Vec<_> = self.journal().cells().map(|(_, entry)| entry).collect();
-        self.run
-            .write_tables(entries.into_iter().map(|entry| self.journal().row(entry)), &self.scratch)
+        let rows = entries.iter().map(|&entry| self.journal().row(entry));
+        if !self.run.spec.track.is_empty() {
+            self.run.write_series(rows.clone(), &self.scratch)?;
+        }
+        self.run.write_tables(rows, &self.scratch)
     }
 
     /// Writes the table of the cells finished so far, and marks the run `complete` or not.
@@ -287,7 +291,17 @@ impl Run {
         }
     }
 
-    fn write_manifest(&self) -> Result<()> {
+    pub(super) fn begin_journal(&self, mut rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
+        let scratch = self.dir.join(UNFINISHED);
+        fs::create_dir_all(&scratch).writing(&scratch)?;
+        write_whole(&scratch.join(JOURNAL), &scratch, |file| {
+            rows.try_for_each(|row| {
+                write!(file, "\n{}", self.schema.to_line(&row.map_err(io::Error::other)?))
+            })
+        })
+    }
+
+    pub(super) fn write_manifest(&self) -> Result<()> {
         write_whole(&self.dir.join(MANIFEST), &self.dir, |file| {
             serde_json::to_writer_pretty(&mut *file, &self.manifest)?;
             file.write_all(b"\n")?;

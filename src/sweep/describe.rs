@@ -18,15 +18,17 @@ impl Sweep<'_> {
         }
         let started = Instant::now();
         let values = &finished.field.narrow(self.spec.measured());
+        let [least, most] = finished.extremes;
         let unit = match finished.status {
             _ if self.spec.is_gray_scott() => 1.0,
             Status::StoppedEarly => f64::INFINITY,
-            _ => unit_of(range(values), finished.excursion),
+            _ => unit_of(range(values), most - least),
         };
         let mut features =
             Analyser::on(grid).measure_in(unit, peaks(self.spec), values, &finished.history);
         features.motion.travel = Some(finished.travel);
-        features.motion.excursion = Some(finished.excursion);
+        features.motion.excursion = Some(most - least);
+        features.motion.excursion_low = Some(least);
         self.timings.lock().expect("no holder panics").measure_seconds +=
             started.elapsed().as_secs_f64();
         features
@@ -35,7 +37,7 @@ impl Sweep<'_> {
     pub fn describe(&self, cell: &Cell, finished: &Finished) -> Row {
         let spec = self.spec;
         let features = self.measure(&cell.numerics.grid, finished);
-        let point = cell.id / spec.cells_per_point();
+        let point = spec.point_of(cell.id);
         let is_forth = 2 * point < self.rounds.points.len();
         let mut row = Row {
             cell: cell.id,
@@ -44,11 +46,12 @@ impl Sweep<'_> {
             numerics: cell.numerics,
             attempts: attempts(spec, cell),
             start: spec.starts[cell.start].to_string(),
-            seed: spec.seed,
+            seed: cell.seed,
             replicate: cell.replicate as usize,
             status: finished.status,
             t_end: finished.t_end,
             features,
+            series: finished.series.clone(),
             refine_level: (spec.refinements() > 0).then(|| self.rounds.levels[point]),
             path_stop: spec.is_path().then_some(point),
             direction: spec.is_path().then_some(if is_forth {

@@ -27,7 +27,7 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path, one_round: bool) -> Result<Run
     let mut writer =
         RunWriter::open(out, &spec, first.start_digests.clone(), first.hardware.clone())?;
     let mut rounds = Rounds::new(&spec);
-    rounds.first_unfinished(|cell| writer.journal().entry(cell))?;
+    rounds.first_unfinished(|cell| writer.journal().finished(cell))?;
     writer.reserve(rounds.cells())?;
     let mut timings = Timings::default();
     for shard in &shards {
@@ -36,7 +36,7 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path, one_round: bool) -> Result<Run
         timings += shard.manifest.timings;
     }
     let complete =
-        Rounds::new(&spec).first_unfinished(|cell| writer.journal().entry(cell))?.is_none();
+        Rounds::new(&spec).first_unfinished(|cell| writer.journal().finished(cell))?.is_none();
     let run = writer.close(complete, timings)?;
     if !complete && !one_round {
         return Err(bad_input!(
@@ -136,7 +136,7 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
         writer.put_field(row.cell, row.numerics, &field)?;
         writer.put_row(row)
     };
-    let mut rows = shard.each_row()?.peekable();
+    let mut rows = shard.each_whole_row()?.peekable();
     while rows.peek().is_some() {
         rows.by_ref()
             .take(BATCH)

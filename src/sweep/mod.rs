@@ -4,8 +4,10 @@ mod backend;
 mod batches;
 mod choice;
 mod describe;
+mod directory;
 mod driver;
 mod estimate;
+mod extension;
 mod flaws;
 #[cfg(test)]
 #[path = "../../benches/internal/host.rs"]
@@ -24,6 +26,7 @@ mod stopping;
 mod task;
 #[cfg(test)]
 mod tests;
+mod tracking;
 mod twins;
 mod workers;
 
@@ -36,22 +39,30 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use crate::domain::{Integrator, Mesh, Precision};
-use crate::error::{Error, Result, bad_input};
+use crate::error::{Error, Result};
 use crate::spec::Spec;
-use crate::store::{FieldReader, Inspector, Run, RunWriter, Schema, Timings, damaged_cells};
+use crate::store::{FieldReader, Inspector, Run, RunWriter, Timings, damaged_cells};
 pub(crate) use backend::{Backend, processor_name};
 pub(crate) use choice::{Choice, Preference, Workload};
+pub use directory::Existing;
+pub(crate) use directory::{adapted, check};
 pub(crate) use estimate::{Estimate, SAMPLED, updates};
 pub(crate) use memory::check_memory;
 pub(crate) use merge::merge;
-pub(crate) use progress::{Observer, Report};
+pub(crate) use progress::Observer;
+pub use progress::Report;
 use rounds::Rounds;
 pub(crate) use speed::stepping_rate;
 use starts::Starts;
-pub(crate) use starts::{final_field, first_field};
+pub(crate) use starts::{earlier_cell, final_field, first_field, resolve};
+
+/// How often a running cell is saved, unless the user says otherwise.
+pub(crate) const CHECKPOINT_EVERY: Duration = Duration::from_secs(120);
 
 /// How a sweep is run. None of it changes what the sweep is.
+#[derive(Clone)]
 pub(crate) struct Options<'a> {
+    pub existing: Existing,
     pub hardware: Preference,
     pub checkpoint_every: Duration,
     pub observer: &'a dyn Observer,
@@ -75,42 +86,11 @@ struct Sweep<'a> {
     timings: Mutex<Timings>,
 }
 
-/// Refuses a sweep that could not begin in `dir`, and returns what is there of it already.
-pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
-    match (spec.shard, options.round_of) {
-        (Some(_), None) if spec.refinements() > 0 => {
-            return Err(bad_input!(
-                "--shard does not go with --refine, whose rounds need every label; leave one out, or shard one round at a time with --round-of"
-            ));
-        }
-        (None, Some(_)) => return Err(bad_input!("--round-of needs --shard as well")),
-        _ => {}
-    }
-    if spec.integrator == Integrator::Etdrk4 && options.hardware.backend()? == Choice::Gpu {
-        return Err(bad_input!(
-            "--scheme etdrk4 runs only on the CPU; use --backend cpu, or --scheme euler"
-        ));
-    }
-    Schema::of(spec)?;
-    let found = Run::matching(dir, spec, &Starts::load(spec)?.digests())?;
-    let threads = options.hardware.threads();
-    match &found {
-        None => {
-            spec.admit()?;
-            Estimate::check_memory(spec, threads)?;
-            Estimate::new(spec, threads, 0).check_disk(dir)?;
-        }
-        Some(run) if !run.manifest.complete => Estimate::check_memory(spec, threads)?,
-        Some(_) => {}
-    }
-    Ok(found)
-}
-
 /// Runs what is left of the sweep `spec` in `dir`. Returns the complete run, and whether there was
 /// anything to do.
 pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bool)> {
     let started = Instant::now();
-    let mut found = check(spec, dir, options)?;
+    let mut found = directory::prepare(spec, dir, options)?;
     let is_sound = |run: &Run| {
         run.damage().inspect(|damage| log::warn!("{damage}; mending {}", dir.display())).is_none()
     };
@@ -122,15 +102,17 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
         );
         return Ok((run, false));
     }
-    let starts = Starts::load(spec)?;
     let whole = Spec { shard: None, ..spec.clone() };
     let whole = options
         .round_of
-        .map(|dir| Run::matching(dir, &whole, &starts.digests()))
+        .map(|dir| Run::matching(dir, &whole, &Starts::load(spec)?.digests()))
         .transpose()?
         .flatten();
-    let earlier = found.as_ref().or(whole.as_ref()).map(|run| run.manifest.hardware.clone());
-    let preference = options.hardware.after(earlier);
+    let earlier = found.as_ref().or(whole.as_ref());
+    let numbering = earlier.map(|run| run.spec.numbering.clone()).unwrap_or_default();
+    let spec = &Spec { numbering, ..spec.clone() };
+    let starts = Starts::load(spec)?;
+    let preference = options.hardware.after(earlier.map(|run| run.manifest.hardware.clone()));
     let backend = preference.prepare(&spec.alike(&spec.some_cells(1)[0].numerics))?;
     let hardware = backend.hardware();
     log::info!("running on {hardware}");
@@ -138,10 +120,12 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
         log::info!("note: the earlier run was on {earlier}, so rounding may differ from it");
     }
     let mut sweep = Sweep { preference, ..Sweep::new(spec, dir, options, starts, backend)? };
-    match sweep.writer.journal().cells().count() {
+    let journal = sweep.writer.journal();
+    match journal.cells().filter(|&(cell, _)| journal.finished(cell).is_some()).count() {
         0 => {}
         done => log::info!("resuming: {done} cells are done"),
     }
+    drop(journal);
     let outcome = sweep.run(whole.as_ref());
     for backend in sweep.backends.get_mut().expect("no holder panics").values() {
         sweep.writer.run.credit(backend.hardware());
@@ -182,7 +166,7 @@ impl<'a> Sweep<'a> {
     fn run(&mut self, whole: Option<&Run>) -> Result<()> {
         let one_round = self.options.round_of.is_some();
         let mut round = match whole.map(Run::journal).transpose()? {
-            Some(Some(journal)) => self.rounds.first_unfinished(|cell| journal.entry(cell))?,
+            Some(Some(journal)) => self.rounds.first_unfinished(|cell| journal.finished(cell))?,
             Some(None) => None,
             None => self.rounds.next(|_| None)?,
         };
@@ -234,7 +218,7 @@ impl<'a> Sweep<'a> {
 
     /// What to call the round that begins with this cell.
     fn title(&self, first: usize) -> String {
-        match first / self.spec.cells_per_point() {
+        match self.spec.point_of(first) {
             stop if self.spec.is_path() => {
                 format!("stop {}/{}", stop + 1, self.rounds.points.len())
             }

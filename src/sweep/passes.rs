@@ -32,8 +32,9 @@ impl Sweep<'_> {
                 log::warn!("{}; running that again", damaged_cells(&[cell.id]));
             }
             Ok(Box::new(match checkpoint {
-                Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, true),
-                None => Simulation::new(spec, cell, self.start(cell)?, true),
+                Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, Some(&writer.run)),
+                None if let Some(longer) = self.carried_on(cell)? => longer,
+                None => Simulation::new(spec, cell, self.start(cell)?, Some(&writer.run)),
             }) as Box<dyn Task>)
         };
         let finish = |cell: &Cell, yielded| match yielded {
@@ -49,7 +50,7 @@ impl Sweep<'_> {
             finish: &finish,
         };
         loop {
-            cells.retain(|&cell| writer.journal().entry(cell).is_none());
+            cells.retain(|&cell| writer.journal().finished(cell).is_none());
             if cells.is_empty() {
                 return Ok(());
             }
@@ -73,7 +74,7 @@ impl Sweep<'_> {
         {
             // An earlier attempt may have come further.
             let missing = Field::uniform(spec.grid.mesh, &vec![f64::NAN; spec.model.species.len()]);
-            let mut frames = (row.t_end / every + 1e-6) as usize + 1..spec.frames();
+            let mut frames = spec.frames_by(row.t_end, every)..spec.frames();
             frames.try_for_each(|frame| writer.put_frame(cell.id, frame, &missing))?;
         }
         if let Some(field) = space_time_of(finished.field.mesh, &finished.history) {
@@ -92,10 +93,10 @@ impl Sweep<'_> {
         let spec = self.spec;
         let begin = |cell: &Cell, checkpoint| {
             Ok(Box::new(match checkpoint {
-                Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, false),
+                Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, None),
                 None => {
                     let start = self.start(&self.as_it_ran(cell.id)?)?;
-                    Simulation::new(spec, cell, start.upsampled(cell.numerics.grid.mesh), false)
+                    Simulation::new(spec, cell, start.upsampled(cell.numerics.grid.mesh), None)
                 }
             }) as Box<dyn Task>)
         };
@@ -191,8 +192,9 @@ impl Sweep<'_> {
     }
 
     fn start(&self, cell: &Cell) -> Result<Field> {
-        match (&self.earlier, cell.id.checked_sub(self.spec.cells_per_point())) {
-            (Some(fields), Some(before)) => {
+        match (&self.earlier, self.spec.point_of(cell.id).checked_sub(1)) {
+            (Some(fields), Some(stop)) => {
+                let before = self.spec.cell_at(stop, self.spec.variant_of(cell.id));
                 Ok(self.starts.continued(cell, fields.field(&[before])?))
             }
             _ => Ok(self.starts.field(cell)),

@@ -6,11 +6,18 @@ use std::time::{Duration, Instant};
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 /// How far one pass of a sweep has come.
-pub(crate) struct Report<'a> {
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Report<'a> {
+    /// Such as `sweep`, `refine` or `verify`.
     pub stage: &'a str,
+    /// How many of its cells have ended.
     pub finished: usize,
+    /// How many cells it has.
     pub cells: usize,
+    /// Of its work, from 0 to 1.
     pub share: f64,
+    /// An estimate of the time that it still needs.
     pub left: Duration,
 }
 

@@ -36,7 +36,7 @@ pub(super) struct Quadtree {
 }
 
 impl Quadtree {
-    /// `points` are those that the spec names.
+    /// `points` are those that the spec names, and any that an earlier refinement has left.
     pub fn new(spec: &Spec, points: &[Point]) -> Self {
         let axes = spec.grid_axes().map(|axis| {
             let mut axis = axis.to_vec();

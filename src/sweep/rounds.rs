@@ -21,9 +21,10 @@ pub(super) struct Rounds<'a> {
 
 impl<'a> Rounds<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        let points = spec.points();
+        let own = spec.points().into_iter().map(|point| (point, 0));
+        let (points, levels): (Vec<_>, _) = own.chain(spec.numbering.refined()).unzip();
         let tree = (spec.refinements() > 0).then(|| Quadtree::new(spec, &points));
-        Self { spec, levels: vec![0; points.len()], points, tree, reached: 0 }
+        Self { spec, levels, points, tree, reached: 0 }
     }
 
     /// How many cells are known so far.
@@ -36,16 +37,16 @@ impl<'a> Rounds<'a> {
         &mut self,
         finished: impl Fn(usize) -> Option<Entry>,
     ) -> Result<Option<Vec<usize>>> {
-        let (per_point, replicates) = (self.spec.cells_per_point(), self.spec.replicate_count());
+        let spec = self.spec;
+        let (per_point, replicates) = (spec.cells_per_point(), spec.replicate_count());
         // Replicates speak with one voice, or chance alone would split every multistable region.
-        let commonest = |first: usize| {
-            Counts::of((first..first + replicates).filter_map(|cell| Some(finished(cell)?.outcome)))
-                .commonest()
+        let commonest = |point: usize, first: usize| {
+            let cells = (first..first + replicates).map(|variant| spec.cell_at(point, variant));
+            Counts::of(cells.filter_map(|cell| Some(finished(cell)?.outcome))).commonest()
         };
         let differ = |a: usize, b: usize| {
-            (0..per_point).step_by(replicates).any(|variant| {
-                commonest(a * per_point + variant) != commonest(b * per_point + variant)
-            })
+            let mut variants = (0..per_point).step_by(replicates);
+            variants.any(|variant| commonest(a, variant) != commonest(b, variant))
         };
         while self.reached == self.points.len() {
             let Some((true, added)) = self.tree.as_mut().map(|tree| tree.split(differ)) else {
@@ -60,7 +61,8 @@ impl<'a> Rounds<'a> {
             ));
         }
         let end = if self.spec.is_path() { self.reached + 1 } else { self.points.len() };
-        Ok(Some((std::mem::replace(&mut self.reached, end) * per_point..end * per_point).collect()))
+        let indices = std::mem::replace(&mut self.reached, end) * per_point..end * per_point;
+        Ok(Some(indices.map(|index| spec.numbering.cell_at(index)).collect()))
     }
 
     /// The first round of which some cell is not `finished`.

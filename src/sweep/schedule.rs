@@ -2,6 +2,8 @@
 
 use crate::domain::{Mesh, Tally};
 use crate::engine::Order;
+use crate::spec::limits::MAX_TRACKED;
+use crate::spec::{Cell, Spec};
 
 /// The time between early-stop checks, in sampling intervals.
 const CHECK_INTERVAL: f64 = 50.0;
@@ -21,6 +23,9 @@ pub(super) struct Schedule {
     pub samples: u64,
     longest_order: u64,
     save_every: Option<u64>,
+    /// The frames that fall within the burn-in.
+    skipped_frames: u64,
+    track_every: Option<u64>,
 }
 
 pub(super) fn longest_order(mesh: Mesh) -> u64 {
@@ -29,7 +34,7 @@ pub(super) fn longest_order(mesh: Mesh) -> u64 {
 
 impl Schedule {
     /// Samples the last 250 times `interval`, or the second half of a shorter run.
-    pub fn new(time: f64, dt: f64, interval: f64, mesh: Mesh, save_every: Option<f64>) -> Self {
+    pub fn new(time: f64, dt: f64, interval: f64, mesh: Mesh) -> Self {
         let steps = |span: f64| (span / dt).round() as u64;
         let end = steps(time);
         let sample_every = steps(interval).min(end / 2).max(1);
@@ -40,15 +45,37 @@ impl Schedule {
             sample_every,
             samples: (end / 2 / sample_every).min(Tally::CAPACITY as u64),
             longest_order: longest_order(mesh),
-            save_every: save_every.map(steps),
+            save_every: None,
+            skipped_frames: 0,
+            track_every: None,
+        }
+    }
+
+    /// With the frames and the tracking that `spec` asks of this cell.
+    pub fn recording(self, spec: &Spec, cell: &Cell) -> Self {
+        let steps = |span: f64| ((span / cell.parameters.dt).round() as u64).max(1);
+        let least_gap = self.end.div_ceil(MAX_TRACKED as u64);
+        let track_every = spec.track_interval(cell.numerics.time);
+        Self {
+            save_every: spec.frame_interval(cell.numerics.time).map(steps),
+            skipped_frames: spec.skipped_frames() as u64,
+            track_every: track_every.map(|every| steps(every).max(least_gap)),
+            ..self
         }
     }
 
     /// The frame that is to be saved at `step`, if any is.
     pub fn frame_at(&self, step: u64) -> Option<usize> {
-        self.save_every
-            .filter(|&every| step.is_multiple_of(every))
-            .map(|every| (step / every) as usize)
+        let every = self.save_every.filter(|&every| step.is_multiple_of(every))?;
+        Some((step / every).checked_sub(self.skipped_frames)? as usize)
+    }
+
+    pub fn tracks_at(&self, step: u64) -> bool {
+        self.track_every.is_some_and(|every| step.is_multiple_of(every))
+    }
+
+    pub fn first_sample(&self) -> u64 {
+        self.end - self.samples * self.sample_every
     }
 
     /// The order that takes a cell from `step` to the next thing that happens to it.
@@ -56,10 +83,10 @@ impl Schedule {
         let next_check = (step + 1).next_multiple_of(self.check_every).min(self.end);
         let next_probe =
             self.early_probes.into_iter().filter(|&early| early > step).fold(next_check, u64::min);
-        let next_frame =
-            self.save_every.map_or(u64::MAX, |every| (step + 1).next_multiple_of(every));
-        let stop = next_probe.min(next_frame).min(step + self.longest_order);
-        let first_sample = self.end - self.samples * self.sample_every;
+        let records = self.save_every.into_iter().chain(self.track_every);
+        let next_records = records.map(|every| (step + 1).next_multiple_of(every));
+        let stop = next_records.fold(next_probe.min(step + self.longest_order), u64::min);
+        let first_sample = self.first_sample();
         let sample = (step + 1).saturating_sub(first_sample).div_ceil(self.sample_every);
         let next_sample = first_sample + sample * self.sample_every;
 
@@ -100,7 +127,8 @@ mod tests {
                 Mesh::square(random.between(0.0, 9.7).exp() as usize),
                 random.between(0.0, 12.0).exp() as u64,
             );
-            let schedule = Schedule::new(time, dt, 20.0, mesh, Some(save_steps as f64 * dt));
+            let schedule =
+                Schedule { save_every: Some(save_steps), ..Schedule::new(time, dt, 20.0, mesh) };
             let (mut step, mut samples, mut checks, mut frames) =
                 (0, Vec::new(), Vec::new(), Vec::new());
             while step < schedule.end {

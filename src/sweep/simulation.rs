@@ -1,15 +1,16 @@
-//! The task of simulating a cell: stepping, checking, sampling and saving frames.
+//! The task of simulating a cell: stepping, checking, sampling, tracking and saving frames.
 
 use super::schedule::Schedule;
 use super::stopping::Rests;
 use super::task::{Checkpoint, Finished, Position, Task, Yield, has_trace, refuse_blank};
+use super::tracking::Tracker;
 use crate::domain::{Field, Precision, Probe, Tally};
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
 use crate::measure::{History, range};
 use crate::model::Parameters;
 use crate::spec::{Cell, Spec};
-use crate::store::Status;
+use crate::store::{Row, Run, Status};
 
 pub(super) struct Simulation {
     parameters: Parameters,
@@ -23,24 +24,23 @@ pub(super) struct Simulation {
     position: Position,
     /// What to put in the slot before the next order.
     pending: Option<(Field, Option<Tally>)>,
+    tracker: Option<Tracker>,
     /// The frame that the cell has reached and not yet saved.
     frame: Option<usize>,
+    /// Whether it has reached a time at which it is to be tracked, and has not been.
+    is_track_due: bool,
     /// Why stepping ended, and the mean |du/dt| over the last check, once it has ended.
     ending: Option<(Status, Option<f64>)>,
 }
 
 impl Simulation {
-    /// With `saves`, it yields the frames that the spec asks for.
-    pub fn new(spec: &Spec, cell: &Cell, start: Field, saves: bool) -> Self {
+    /// With a `run` to record for, it yields the frames and the series that the spec asks for.
+    pub fn new(spec: &Spec, cell: &Cell, start: Field, run: Option<&Run>) -> Self {
         let Cell { numerics, parameters, .. } = cell;
-        let save_every = spec.frame_interval(numerics.time).filter(|_| saves);
-        let schedule = Schedule::new(
-            numerics.time,
-            parameters.dt,
-            numerics.interval,
-            numerics.grid.mesh,
-            save_every,
-        );
+        let plain =
+            Schedule::new(numerics.time, parameters.dt, numerics.interval, numerics.grid.mesh);
+        let schedule = if run.is_some() { plain.recording(spec, cell) } else { plain };
+        let tracked = run.filter(|_| !spec.track.is_empty());
         Self {
             rests: Rests::new(spec, cell),
             parameters: cell.for_engine(),
@@ -55,7 +55,9 @@ impl Simulation {
                 ..Position::default()
             },
             pending: Some((start, None)),
+            tracker: tracked.map(|run| Tracker::new(spec, &run.schema, cell)),
             frame: schedule.frame_at(0),
+            is_track_due: schedule.tracks_at(0),
             ending: (schedule.end == 0).then_some((Status::Complete, None)),
         }
     }
@@ -71,23 +73,58 @@ impl Simulation {
         spec: &Spec,
         cell: &Cell,
         Checkpoint { position, values }: Checkpoint,
-        saves: bool,
+        run: Option<&Run>,
     ) -> Self {
         let mesh = cell.numerics.grid.mesh;
         let (field, tally) = values.split_at(values.len() - Tally::len(mesh));
         let tally = Tally::from_values(mesh, bytemuck::pod_collect_to_vec(tally));
-        let new = Self::new(
-            spec,
-            cell,
-            Field { mesh, values: cell.numerics.precision.decode(field) },
-            saves,
-        );
-        Self {
-            position,
-            frame: None,
-            pending: new.pending.map(|(field, _)| (field, Some(tally))),
-            ..new
+        let field = Field { mesh, values: cell.numerics.precision.decode(field) };
+        Self::new(spec, cell, field, run).at(position, tally)
+    }
+
+    /// Goes on from the `row` and the final `field` of the same cell, which ended sooner. `None` if
+    /// that is too late to watch it, or if it might have stopped by then.
+    pub fn carry_on(run: &Run, cell: &Cell, row: Row, field: Field) -> Option<Self> {
+        let (spec, step, motion) = (&run.spec, row.steps(), &row.features.motion);
+        let measured = field.narrow(spec.measured());
+        let mut tally = Tally::new(field.mesh, &measured);
+        let species = (0..spec.model.species.len()).map(|species| field.narrow(species));
+        let probe = tally.probe(species, spec.measured());
+        let new = Self::new(spec, cell, field, Some(run));
+        let may_stop = new.early_stop && new.rests.has_arrived(&probe, Some(f64::INFINITY));
+        if may_stop || step > new.schedule.first_sample() {
+            return None;
         }
+        if step == new.schedule.first_sample() {
+            tally.add(0, &measured);
+        }
+        let extremes = motion.excursion_low.zip(motion.excursion);
+        let mut position = Position {
+            step,
+            distance: new.rests.nearest(&probe.ranges).map(|(_, distance)| distance),
+            travel: motion.travel.unwrap_or_default(),
+            extremes: extremes.map(|(least, excursion)| [least, least + excursion]),
+            series: row.series,
+            ..Position::default()
+        };
+        position.series.pop_if(|_| !new.schedule.tracks_at(step));
+        Some(new.at(position, tally))
+    }
+
+    /// With its start taken as the field at `position`, where all has been recorded.
+    fn at(self, position: Position, tally: Tally) -> Self {
+        let pending = self.pending.map(|(field, _)| (field, Some(tally)));
+        Self { position, pending, frame: None, is_track_due: false, ..self }
+    }
+
+    fn time(&self) -> f64 {
+        self.position.step as f64 * self.parameters.dt
+    }
+
+    fn track(&mut self, field: &Field) {
+        let (time, extremes) = (self.time(), self.position.extremes.unwrap_or_default());
+        let sample = self.tracker.as_ref().map(|tracker| tracker.sample(time, field, extremes));
+        self.position.series.extend(sample);
     }
 
     fn check(&mut self, probe: &Probe) {
@@ -130,7 +167,7 @@ impl Task for Simulation {
         let fetch =
             |fetch_tally| Order { slot, fetch_field: true, fetch_tally, ..Order::default() };
         Ok(match self.ending {
-            _ if self.frame.is_some() => fetch(false),
+            _ if self.frame.is_some() || self.is_track_due => fetch(false),
             Some((status, _)) => fetch(status == Status::Complete && self.schedule.samples > 0),
             None if checkpoint => fetch(true),
             None => self.schedule.order(slot, self.position.step),
@@ -146,13 +183,18 @@ impl Task for Simulation {
         let Some(field) = reply.field else {
             self.frame =
                 self.schedule.frame_at(self.position.step).filter(|&frame| frame < self.frames);
+            self.is_track_due = self.schedule.tracks_at(self.position.step);
             return Ok(None);
         };
         refuse_blank(
             self.has_trace && self.position.step > 0 && field.species(0).iter().all(|&u| u == 0.0),
         )?;
-        if let Some(frame) = self.frame.take() {
-            return Ok(Some(Yield::Frame(frame, field)));
+        let was_track_due = std::mem::take(&mut self.is_track_due);
+        if was_track_due {
+            self.track(&field);
+        }
+        if was_track_due || self.frame.is_some() {
+            return Ok(self.frame.take().map(|frame| Yield::Frame(frame, field)));
         }
         let Some((status, activity)) = self.ending else {
             let mut values = self.precision.encode(&field.values);
@@ -172,14 +214,17 @@ impl Task for Simulation {
             (None, None) => History::None,
         };
         let status = if field.is_finite() { status } else { Status::Diverged };
-        let t_end = self.position.step as f64 * self.parameters.dt;
+        if !self.schedule.tracks_at(self.position.step) {
+            self.track(&field);
+        }
         Ok(Some(Yield::Finished(Finished {
             status,
-            t_end,
+            t_end: self.time(),
             field,
             history,
             travel: self.position.travel,
-            excursion: self.position.extremes.map_or(0.0, |[least, most]| most - least),
+            extremes: self.position.extremes.unwrap_or_default(),
+            series: std::mem::take(&mut self.position.series),
         })))
     }
 

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use crate::domain::{Boundary, Field, Grid, Mesh, Precision, Random};
+use crate::domain::{Boundary, Field, Landscape, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::gray_scott::{DV, Rates};
-use crate::model::MAX_SPECIES;
+use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::picture::Picture;
-use crate::spec::{Cell, Spec, Start, read_field};
+use crate::spec::{Cell, Request, Spec, Start, read_field};
 use crate::stability::Scales;
 use crate::store::{Run, Status};
 
@@ -49,15 +49,15 @@ impl<'a> Starts<'a> {
 
     /// The start of a later stop of a path: the field `before` it, with noise only if asked for.
     pub fn continued(&self, cell: &Cell, mut before: Field) -> Field {
-        let stop = (cell.id / self.spec.cells_per_point()) as u64;
-        Random::new(self.spec.seed, cell.replicate | stop << 32)
+        let stop = self.spec.point_of(cell.id) as u64;
+        Random::new(cell.seed, cell.replicate | stop << 32)
             .add_noise(&mut before, self.spec.noise.unwrap_or(0.0));
         before
     }
 
     pub fn field(&self, cell: &Cell) -> Field {
         let (spec, start) = (self.spec, &self.spec.starts[cell.start]);
-        let mut random = Random::new(spec.seed, cell.replicate);
+        let mut random = Random::new(cell.seed, cell.replicate);
         let mut field = self.without_noise(cell, &mut random);
         field.round(cell.numerics.precision);
         let noise = spec.noise.unwrap_or(start.default_noise());
@@ -90,6 +90,7 @@ impl<'a> Starts<'a> {
         match (start, &self.stored[cell.start]) {
             (Start::Picture(_), Some(brightness)) => return painted(spec, cell, brightness),
             (_, Some(field)) => return field.clone(),
+            (&Start::Landscape(landscape), _) => return varied(spec, cell, landscape, random),
             _ => {}
         }
         if let Start::Arrangement(pattern) = start {
@@ -125,7 +126,7 @@ impl<'a> Starts<'a> {
             let mut axes = mesh.place(point).into_iter().zip(mesh.sides());
             point == 0 || axes.any(|(index, len)| is_at_end(index, len))
         };
-        let start = self.without_noise(&cell, &mut Random::new(spec.seed, cell.replicate));
+        let start = self.without_noise(&cell, &mut Random::new(cell.seed, cell.replicate));
         let mut walls = [0.0; MAX_SPECIES];
         for ((wall, values), given) in
             walls.iter_mut().zip(start.each_species()).zip(&spec.model.walls)
@@ -142,10 +143,22 @@ impl<'a> Starts<'a> {
     }
 }
 
-/// The start of a spec's first cell, with its grid.
-pub(crate) fn first_field(spec: &Spec) -> Result<(Field, Grid)> {
-    let cell = spec.some_cells(1).remove(0);
-    Ok((Starts::load(spec)?.field(&cell), cell.numerics.grid))
+/// The sweep that was asked for. A warm start supplies what was not.
+pub(crate) fn resolve(asked: &Request) -> Result<Spec> {
+    asked.resolve_with(Some(earlier_cell))
+}
+
+pub(crate) fn earlier_cell(dir: &Path, cell: usize) -> Result<(Spec, Parameters)> {
+    let run = Run::open(dir)?;
+    let row = run.row(cell)?;
+    Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
+}
+
+/// The start of a spec's first cell, with that cell.
+pub(crate) fn first_field(spec: &Spec) -> Result<(Field, Cell)> {
+    let starts = Starts::load(spec)?;
+    let cell = starts.walled(spec.some_cells(1).remove(0));
+    Ok((starts.field(&cell), cell))
 }
 
 /// In a solid, every slice shows the picture.
@@ -170,6 +183,25 @@ fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
         brightness.values.iter().map(move |share| background + share * (ink - background))
     });
     Field { mesh: brightness.mesh, values: planes.collect() }
+}
+
+/// Bumps are painted as a picture is, and so is any landscape of Gray-Scott. Otherwise each species
+/// has its own, which is as high as that species' size and lies about its background.
+fn varied(spec: &Spec, cell: &Cell, landscape: Landscape, random: &mut Random) -> Field {
+    let grid = &cell.numerics.grid;
+    if spec.is_gray_scott() || matches!(landscape, Landscape::Gaussians(_)) {
+        let brightness = Field { mesh: grid.mesh, values: landscape.draw(grid, random) };
+        return painted(spec, cell, &brightness);
+    }
+    let typical = Inputs { species: &cell.scales.levels, ..spec.inputs(&cell.parameters.values) };
+    let crosses_zero = spec.model.crosses_zero(&typical);
+    let mut values = Vec::new();
+    for (&background, &span) in cell.scales.background().iter().zip(&cell.scales.spans) {
+        let middle = if background == 0.0 && !crosses_zero { 0.0 } else { 0.5 };
+        let shares = landscape.draw(grid, random).into_iter();
+        values.extend(shares.map(|share| background + span * (share - middle)));
+    }
+    Field { mesh: grid.mesh, values }
 }
 
 /// That of a cell of an earlier run, with its species in this order.

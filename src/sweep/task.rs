@@ -7,7 +7,7 @@ use crate::engine::{Engine, Order, Reply, Scheme};
 use crate::error::{Error, Result};
 use crate::measure::History;
 use crate::spec::{Cell, Spec};
-use crate::store::{self, Status};
+use crate::store::{self, Sample, Status};
 
 /// One cell's way from its start to its end, as a series of orders to an engine.
 pub(super) trait Task: Send {
@@ -43,8 +43,9 @@ pub(super) struct Finished {
     pub history: History,
     /// The mean distance that the measured species has travelled since the start, as the probes saw it.
     pub travel: f64,
-    /// From the least to the greatest value of it that they saw.
-    pub excursion: f64,
+    /// The least and the greatest value of it that they saw.
+    pub extremes: [f64; 2],
+    pub series: Vec<Sample>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +71,8 @@ pub(super) struct Position {
     pub extremes: Option<[f64; 2]>,
     /// The logarithm of each stretching of a twin run so far.
     pub stretches: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub series: Vec<Sample>,
 }
 
 pub(super) fn has_trace(spec: &Spec, cell: &Cell) -> bool {

@@ -39,7 +39,7 @@ fn drive(
     let next = || {
         Ok(waiting.lock().unwrap().next().map(|&id| {
             let cell = spec.cell(&points, id);
-            let task = Simulation::new(spec, &cell, starts.field(&cell), true);
+            let task = Simulation::new(spec, &cell, starts.field(&cell), None);
             (id, Box::new(task) as Box<dyn Task>)
         }))
     };

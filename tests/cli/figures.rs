@@ -1,77 +1,10 @@
-//! What is drawn where. Places are found as a reader finds them, from the ticks of the axes.
+//! What is drawn where.
 
 use std::collections::HashSet;
 use std::fs::File;
 
-use resvg::usvg::roxmltree;
-
+use crate::drawn::{Colour, Figure};
 use crate::folder::{Folder, SMALL, assert_says, ended_with, number};
-
-type Colour = [u8; 3];
-
-/// A figure that was saved as both PNG and SVG.
-struct Figure {
-    /// Each piece of text, with its anchor in pixels.
-    texts: Vec<(String, [f64; 2])>,
-    size: [usize; 2],
-    pixels: Vec<u8>,
-}
-
-impl Figure {
-    fn open(folder: &Folder, name: &str) -> Self {
-        let file = File::open(folder.path(&format!("{name}.png"))).unwrap();
-        let mut reader = png::Decoder::new(file).read_info().unwrap();
-        let mut pixels = vec![0; reader.output_buffer_size()];
-        let frame = reader.next_frame(&mut pixels).unwrap();
-        let markup = folder.text(&format!("{name}.svg"));
-        let svg = roxmltree::Document::parse(&markup).unwrap();
-        let width = svg.root_element().attribute("viewBox").unwrap().split(' ').nth(2).unwrap();
-        let scale = f64::from(frame.width) / width.parse::<f64>().unwrap();
-        let text = |node: roxmltree::Node| {
-            let [x, y, size] = ["x", "y", "font-size"]
-                .map(|name| scale * node.attribute(name).unwrap().parse::<f64>().unwrap());
-            (node.text().unwrap_or_default().to_owned(), [x, y - 0.34 * size])
-        };
-        let texts = svg.descendants().filter(|node| node.has_tag_name("text")).map(text).collect();
-        Self { texts, size: [frame.width as usize, frame.height as usize], pixels }
-    }
-
-    fn places(&self, text: &str) -> Vec<[f64; 2]> {
-        self.texts.iter().filter(|found| found.0 == text).map(|found| found.1).collect()
-    }
-
-    #[track_caller]
-    fn place(&self, text: &str) -> [f64; 2] {
-        *self.places(text).first().unwrap_or_else(|| panic!("no {text:?} in {:?}", self.texts))
-    }
-
-    fn pixel(&self, [x, y]: [f64; 2]) -> Colour {
-        self.pixels.as_chunks().0[y as usize * self.size[0] + x as usize]
-    }
-
-    /// The commonest colour about a place, which a letter or a curve there does not change.
-    fn around(&self, [x, y]: [f64; 2], reach: i32) -> Colour {
-        let offsets = || (-reach..=reach).map(f64::from);
-        let mut colours: Vec<_> = offsets()
-            .flat_map(|dx| offsets().map(move |dy| self.pixel([x + dx, y + dy])))
-            .collect();
-        colours.sort_unstable();
-        colours.chunk_by(PartialEq::eq).max_by_key(|run| run.len()).unwrap()[0]
-    }
-
-    /// The colour above one tick and to the right of another.
-    #[track_caller]
-    fn at(&self, across: &str, up: &str) -> Colour {
-        self.around([self.place(across)[0], self.place(up)[1]], 8)
-    }
-
-    /// The colour of the swatch beside these words of the legend.
-    #[track_caller]
-    fn legend(&self, words: &str) -> Colour {
-        let [x, y] = self.place(words);
-        self.around([x - 16.0, y], 6)
-    }
-}
 
 /// At this resolution a point is 1.4 pixels.
 const DRAWN: &str = "--format png,svg --dpi 100";
@@ -157,7 +90,7 @@ fn starts_of_one_file_name_are_told_apart() {
     let starts = "--start a/field.npy,b/field.npy";
     folder.run(&format!("sweep --feed 0.03 --kill 0.06 --time 1 {starts} --out run {DRAWN}"));
     let figure = Figure::open(&folder, "run/figures/phase_diagram");
-    assert_ne!(figure.place("start = a/field.npy"), figure.place("start = b/field.npy"));
+    assert_ne!(figure.place("(a) start = a/field.npy"), figure.place("(b) start = b/field.npy"));
 }
 
 #[test]
@@ -165,7 +98,7 @@ fn a_third_axis_gets_panels_and_too_many_are_refused() {
     let folder = Folder::new();
     folder.run(&format!("sweep {CORNERS} --dt 1,0.5 --out run {DRAWN}"));
     let figure = Figure::open(&folder, "run/figures/phase_diagram");
-    assert!(figure.place("dt = 0.5")[0] < figure.place("dt = 1")[0]);
+    assert!(figure.place("(a) dt = 0.5")[0] < figure.place("(b) dt = 1")[0]);
     folder.sweep("many", &format!("{CORNERS} --dv 1e-6:4e-6:5e-8"));
     assert_says(&folder.refusal("plot many"), "61 panels");
     assert_says(&folder.run("plot many --where Dv=2e-6 --format svg"), "phase_diagram.svg");

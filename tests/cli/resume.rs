@@ -7,6 +7,7 @@ use std::process::{Child, Command, Output, Stdio};
 use serde_json::Value;
 
 use crate::damage::harm;
+use crate::extension::contents;
 use crate::folder::{BINARY, Folder, SMALL, assert_says, backends, copy, ended_with};
 
 const MANY: &str = "--feed 0.02:0.05:0.002 --kill 0.055,0.06 --replicates 2 --size 128 --length 1.25 \
@@ -240,4 +241,23 @@ fn a_finished_run_is_left_alone_by_the_same_sweep_and_by_another() {
     folder.save_start("start.npy", [8, 8], |_, _| [0.5, 0.3]);
     assert_says(&folder.refusal(&format!("sweep --out run {flags}")), "the content of its start");
     assert_eq!((folder.rows("run"), folder.text("run/run.json")), (rows, manifest));
+}
+
+#[test]
+fn kills_in_the_middle_of_an_extension_lose_nothing() {
+    let folder = Folder::new();
+    let common = "--kill 0.055,0.06 --size 128 --length 1.25 --backend cpu --threads 2 \
+                  --save-every 5000 --track v_max --track-every 2500";
+    let before = folder.sweep("run", &format!("{common} --feed 0.03:0.05:0.002 --time 10000"));
+    let larger = format!("{common} --feed 0.02:0.05:0.002 --time 30000 --replicates 2");
+    for (cells, signal) in [(0, "KILL"), (2, "KILL"), (3, "TERM"), (5, "KILL")] {
+        let running = Running::start(&folder, &format!("{larger} --extend"));
+        assert!(!running.until_finished(cells).end(signal).status.success());
+        let rows = folder.rows("run");
+        assert!(before.iter().zip(&rows).all(|(old, new)| old["F"] == new["F"]));
+        assert!(rows.len() >= before.len());
+    }
+    folder.sweep("run", &format!("{larger} --extend"));
+    folder.sweep("scratch", &larger);
+    assert!(contents(&folder, "run") == contents(&folder, "scratch"));
 }

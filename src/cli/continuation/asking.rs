@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::cli::flags::{PointFlags, earlier_cell, one_of, request, resolve};
+use crate::cli::flags::{PointFlags, one_of, request};
 use crate::continuation::{Geometry, Origin, Quantity, Question, Range};
 use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, advice, bad_input};
@@ -10,6 +10,7 @@ use crate::spec::setting::{Positive, given};
 use crate::spec::values::{Span, Values, positive};
 use crate::spec::{Request, Spec, Start};
 use crate::sweep::first_field;
+use crate::sweep::{earlier_cell, resolve};
 
 #[derive(clap::Args)]
 pub(super) struct QuestionFlags {
@@ -99,7 +100,9 @@ impl QuestionFlags {
         let is_stored_line = stored.is_some() && dimensions == 1 && geometry == Geometry::Line;
         let origin = match origin {
             Some(origin) => origin,
-            None => first_field(&spec).map(|(field, grid)| Origin::Field(field, grid))?,
+            None => {
+                first_field(&spec).map(|(field, cell)| Origin::Field(field, cell.numerics.grid))?
+            }
         };
         Ok(Question {
             parameters: spec.some_cells(1).remove(0).parameters.values,

@@ -17,6 +17,9 @@ pub(super) struct Args {
     /// The directory to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Replace another continuation in --out
+    #[arg(long)]
+    overwrite: bool,
     /// Write the tables only
     #[arg(long)]
     no_figures: bool,
@@ -29,7 +32,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let style = args.style.style()?;
     let question = args.question.question()?;
-    let writer = BranchWriter::new(&args.out, &question)?;
+    let writer = BranchWriter::new(&args.out, &question, args.overwrite)?;
     let mut found = Continuation::of_branch(&question)?;
     // Tracing takes longer, and an interrupt then still leaves the branch.
     let mut files = writer.write(&found)?;

@@ -80,7 +80,7 @@ fn warn(Continuation { problem, branch, .. }: &Continuation) {
     }
     if let count @ 1.. = branch.solutions.iter().filter(|solution| solution.is_unsure()).count() {
         say!(
-            "warning: at {count} points the eigenvalues have not converged, which the column `unsure` shows; use a shorter --length"
+            "warning: at {count} points the eigenvalues have not converged, which the column `unsure` shows; start from a simpler pattern, or use a shorter domain"
         );
     }
 }

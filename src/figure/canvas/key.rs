@@ -1,5 +1,6 @@
 //! Legends and colour bars, and the marks that they explain.
 
+use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use plotters::style::text_anchor::HPos;
@@ -15,6 +16,10 @@ use crate::domain::Mesh;
 const ROW: f64 = 11.5;
 const SYMBOL: f64 = 19.0;
 const SIZE: f64 = FONT - 0.5;
+/// A compact legend has this size of text, and its symbols and its lines take this much room.
+const COMPACT_SIZE: f64 = FONT - 1.5;
+const COMPACT_SYMBOL: f64 = 11.0;
+const COMPACT_ROW: f64 = 9.5;
 /// The room of a colour bar that lies below the plots.
 const BAR_HEIGHT: f64 = 34.0;
 
@@ -33,7 +38,8 @@ pub(crate) enum Symbol {
 
 impl Symbol {
     pub fn draw(self, page: &Page, [x, y]: Point, radius: f64) {
-        let (swatch, edge) = (Rect::around([x, y], [7.0, 4.8]), Pen::solid(GREY, 0.3));
+        let swatch = Rect::around([x, y], [1.7 * radius, 1.26 * radius]);
+        let edge = Pen::solid(GREY, 0.3);
         let letter = |letter: &str, size, ground| {
             if !letter.is_empty() {
                 page.text([x, y - 0.06 * size], letter, size, ink_on(ground), HPos::Center);
@@ -43,13 +49,13 @@ impl Symbol {
             Self::Swatch(colour, text) => {
                 page.fill(swatch, colour);
                 page.outline(swatch, edge);
-                letter(text, SIZE, colour);
+                letter(text, 2.0 * radius, colour);
             }
             Self::Hatched => {
                 Self::Swatch([0xbb; 3], "").draw(page, [x, y], radius);
                 page.hatch(swatch);
             }
-            Self::Line(pen) => page.line([[x - 7.5, y], [x + 7.5, y]], pen),
+            Self::Line(pen) => page.line([[swatch.left, y], [swatch.right, y]], pen),
             Self::Marker(corners, turn) => {
                 let angles = (0..=corners)
                     .map(|corner| TAU * (turn + f64::from(corner) / f64::from(corners)));
@@ -79,6 +85,32 @@ pub(crate) struct Key {
     pub entries: Vec<(Symbol, String)>,
     /// The map runs backwards if the flag is set.
     pub bar: Option<(Scale, ColourMap, bool)>,
+    /// What a compact legend says in place of an entry's text. With nothing, it joins the next.
+    pub brief: HashMap<String, String>,
+}
+
+/// A key's entries, each at its place from their top left corner.
+#[derive(Default)]
+pub(crate) struct Entries {
+    placed: Vec<(Point, Symbol, String)>,
+    pub height: f64,
+    is_compact: bool,
+}
+
+impl Entries {
+    pub fn draw(&self, page: &Page, [left, top]: Point) {
+        let (room, radius, size) = match self.is_compact {
+            true => (COMPACT_SYMBOL, 3.0, COMPACT_SIZE),
+            false => (SYMBOL - 3.0, 3.8, SIZE),
+        };
+        for ([x, y], symbol, text) in &self.placed {
+            let [x, y] = [left + x, top + y];
+            symbol.draw(page, [x + room / 2.0, y], radius);
+            if !text.is_empty() {
+                page.text([x + room + size / 3.0, y], text, size, BLACK, HPos::Left);
+            }
+        }
+    }
 }
 
 impl Key {
@@ -90,19 +122,34 @@ impl Key {
         };
         let sorted: std::collections::BTreeSet<_> =
             outcomes.into_iter().map(|outcome| (order(outcome), outcome)).collect();
-        let entry = |(_, outcome): (u8, Outcome)| {
-            (Symbol::Swatch(outcome_colour(outcome), outcome.letter()), outcome.words().to_owned())
-        };
-        Self { entries: sorted.into_iter().map(entry).collect(), bar: None }
+        let (mut key, mut sorted) = (Self::default(), sorted.into_iter().peekable());
+        while let Some((family, outcome)) = sorted.next() {
+            let is_last = sorted.peek().is_none_or(|(next, _)| *next != family);
+            let brief = match outcome {
+                Outcome::Regime(regime) if outcome.is_verdict() && is_last => {
+                    regime.family().to_string()
+                }
+                Outcome::Regime(_) if outcome.is_verdict() => String::new(),
+                _ => outcome.words().to_owned(),
+            };
+            let swatch = Symbol::Swatch(outcome_colour(outcome), outcome.letter());
+            key.add_with_brief(swatch, outcome.words(), &brief);
+        }
+        key
     }
 
     pub fn of_fields(look: &Look) -> Self {
         let bar = (Scale::new(&look.name, look.range), look.colours, look.is_reversed);
-        Self { entries: Vec::new(), bar: Some(bar) }
+        Self { bar: Some(bar), ..Self::default() }
     }
 
     pub fn add(&mut self, symbol: Symbol, text: impl Into<String>) {
         self.entries.push((symbol, text.into()));
+    }
+
+    pub fn add_with_brief(&mut self, symbol: Symbol, text: &str, brief: &str) {
+        self.add(symbol, text);
+        self.brief.insert(text.into(), brief.into());
     }
 
     fn column_width(&self) -> f64 {
@@ -117,25 +164,40 @@ impl Key {
         [self.column_width(), self.entries.len() as f64 * ROW]
     }
 
-    fn columns(&self, width: f64) -> usize {
-        ((width / self.column_width()) as usize).clamp(1, self.entries.len().max(1))
+    /// The entries in as many columns as `width` has room for.
+    pub fn in_columns(&self, width: f64) -> Entries {
+        let column_width = self.column_width();
+        let columns = ((width / column_width) as usize).clamp(1, self.entries.len().max(1));
+        let rows = self.entries.len().div_ceil(columns);
+        let place = |(index, (symbol, text)): (usize, &(Symbol, String))| {
+            let at = [(index / rows) as f64 * column_width, ((index % rows) as f64 + 0.45) * ROW];
+            (at, *symbol, text.clone())
+        };
+        let placed = self.entries.iter().enumerate().map(place).collect();
+        Entries { placed, height: rows as f64 * ROW, is_compact: false }
     }
 
-    /// The height of the entries in columns across `width`.
-    pub fn entries_height(&self, width: f64) -> f64 {
-        self.entries.len().div_ceil(self.columns(width)) as f64 * ROW
-    }
-
-    pub fn draw_entries(&self, page: &Page, [left, top]: Point, width: f64) {
-        let rows = self.entries.len().div_ceil(self.columns(width));
-        for (index, (symbol, text)) in self.entries.iter().enumerate() {
-            let [x, y] = [
-                left + (index / rows) as f64 * self.column_width(),
-                top + ((index % rows) as f64 + 0.45) * ROW,
-            ];
-            symbol.draw(page, [x + 7.5, y], 3.8);
-            page.text([x + SYMBOL, y], text, SIZE, BLACK, HPos::Left);
+    /// The entries one after another in their brief forms, in lines of this `width`.
+    pub fn in_lines(&self, width: f64) -> Entries {
+        let brief = |(symbol, text): &(Symbol, String)| {
+            (*symbol, self.brief.get(text).unwrap_or(text).clone())
+        };
+        let entries: Vec<_> = self.entries.iter().map(brief).collect();
+        let mut lines = Entries { is_compact: true, ..Entries::default() };
+        let mut x = f64::INFINITY;
+        for group in entries.split_inclusive(|(_, text)| !text.is_empty()) {
+            let words = (text_width(&group[group.len() - 1].1) + 0.4) * COMPACT_SIZE;
+            if x + group.len() as f64 * COMPACT_SYMBOL + words > width {
+                x = 0.0;
+                lines.height += COMPACT_ROW;
+            }
+            for (symbol, text) in group {
+                lines.placed.push(([x, lines.height - COMPACT_ROW / 2.0], *symbol, text.clone()));
+                x += COMPACT_SYMBOL;
+            }
+            x += words + 4.0;
         }
+        lines
     }
 
     /// The room of the colour bar: its width beside the plots, and its height below them.

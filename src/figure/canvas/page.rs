@@ -111,12 +111,15 @@ pub(crate) struct Page {
     svg: Svg,
     pub root: DrawingArea<Svg, Shift>,
     size: Point,
+    /// The pixels in 72 of its points.
     dpi: f64,
 }
 
 impl Page {
-    pub fn new(size: Point, dpi: f64) -> Self {
-        let ((across, down), [width, height]) = (units(size), size.map(|points| points / 72.0));
+    pub fn new(size: Point, style: &Style) -> Self {
+        let (across, down) = units(size);
+        let [width, height] = size.map(|points| points / style.points(1.0));
+        let dpi = style.dpi * style.zoom();
         let svg = Svg::new((across as u32, down as u32));
         let page = Self { root: svg.clone().into_drawing_area(), svg, size, dpi };
         page.svg.push(&format!(
@@ -234,7 +237,7 @@ impl Page {
             write_whole(&path, dir, |file| match format {
                 Format::Svg => file.write_all(markup.as_bytes()),
                 Format::Png => {
-                    file.write_all(&rendered(&parsed(&markup)?, size)?.png(Some(self.dpi))?)
+                    file.write_all(&rendered(&parsed(&markup)?, size)?.png(Some(style.dpi))?)
                 }
                 Format::Pdf => {
                     let pdf = svg2pdf::to_pdf(

@@ -25,6 +25,17 @@ pub(crate) const WHITE: Colour = rgb(0xffffff);
 pub(crate) const BLANK: Colour = rgb(0xeeeeee);
 /// Lines of different meaning, from Okabe and Ito's set for colour-blind readers.
 pub(crate) const LINES: [Colour; 4] = [rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7)];
+/// For lines that have to be told apart by colour alone.
+pub(crate) const DISTINCT: [Colour; 8] = [
+    [0x00, 0x72, 0xb2],
+    [0x00, 0x9e, 0x73],
+    [0xd5, 0x5e, 0x00],
+    [0x7b, 0x32, 0x94],
+    [0xb8, 0x86, 0x0b],
+    [0x56, 0xb4, 0xe9],
+    [0xcc, 0x79, 0xa7],
+    [0x4d, 0x4d, 0x4d],
+];
 
 /// The values of a text column: that whole set, and two more.
 pub(crate) const CATEGORIES: [Colour; 9] = [

@@ -232,7 +232,7 @@ impl Plot<'_> {
         page.outline(rect, FRAME);
         if !heading.is_empty() {
             let size = FONT.min((width + 10.0) / text_width(heading));
-            page.text([rect.centre()[0], rect.top - 6.5], heading, size, BLACK, HPos::Center);
+            page.text([rect.left, rect.top - 6.5], heading, size, BLACK, HPos::Left);
         }
     }
 }

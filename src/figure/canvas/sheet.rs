@@ -2,14 +2,14 @@
 
 use plotters::style::text_anchor::HPos;
 
-use super::key::Key;
+use super::key::{Entries, Key};
 use super::page::{FONT, Page, Rect};
 use super::palette::{BLACK, GREY};
 use super::plot::{BELOW, FRAME, Scale};
 use super::raster::Raster;
 use super::svg::text_width;
 use crate::error::{Result, bad_input};
-use crate::figure::Style;
+use crate::figure::{Legend, Style};
 
 /// Two columns of a journal's page, in inches.
 pub(crate) const PAGE_WIDTH: f64 = 7.2;
@@ -18,10 +18,13 @@ const GAP: f64 = 12.0;
 /// To the left of and below a panel that shares its axes.
 const INNER_GUTTERS: [f64; 2] = [7.0, 6.0];
 const HEADING: f64 = 13.0;
-const TITLE_SIZE: f64 = 10.0;
 const NOTE_SIZE: f64 = FONT - 1.0;
+/// The sizes of the title and of the note: on a wide page, and on a narrow one.
+const SIZES: [[f64; 2]; 2] = [[FONT + 2.0, NOTE_SIZE], [FONT + 0.5, FONT - 2.5]];
+/// From one line of those to the next, over their size.
+const LEADING: f64 = 1.3;
 /// On a page narrower than this, in points, the key goes below the plots.
-const NARROW: f64 = 380.0;
+pub(crate) const NARROW: f64 = 380.0;
 /// The row of insets has room for this many, and this much for the lines below them.
 const INSETS: f64 = 5.0;
 const INSET_LINES: f64 = 24.0;
@@ -71,33 +74,37 @@ impl Sheet {
 
     /// Draws everything but the panels, and returns their places.
     pub fn begin(&self, style: &Style) -> Result<(Page, Vec<Rect>)> {
-        let width = 72.0 * style.width.unwrap_or(self.width);
-        let inner = width - 2.0 * MARGIN;
-        let title = wrapped(style.title.as_deref().unwrap_or(&self.title), inner / TITLE_SIZE);
-        let note = wrapped(&self.note, inner / NOTE_SIZE);
+        let (width, is_narrow) =
+            (style.points(style.width.unwrap_or(self.width)), style.is_narrow(self.width));
+        let (inner, given_height) = (width - 2.0 * MARGIN, style.height.map(|it| style.points(it)));
+        let [title_size, note_size] = SIZES[usize::from(is_narrow)];
+        let title = wrapped(style.title.as_deref().unwrap_or(&self.title), inner / title_size);
+        let note = wrapped(if style.has_caption { &self.note } else { "" }, inner / note_size);
         let heading = if self.has_headings { HEADING } else { 3.0 };
-        let (below_title, inset_side) = (MARGIN + 14.0 * title.len() as f64, inner / INSETS);
+        let below_title = MARGIN + LEADING * title_size * title.len() as f64;
+        let inset_side = inner / INSETS;
         let top = below_title + if self.insets.is_empty() { 0.0 } else { inset_side + INSET_LINES };
-        let foot = MARGIN + 9.5 * note.len() as f64;
+        let foot = MARGIN / 2.0 + LEADING * note_size * note.len() as f64;
 
-        let ([key_width, key_height], [bar_width, bar_height]) =
-            (self.key.upright_size(), self.key.bar_room());
-        let fits_beside =
-            style.height.is_none_or(|height| 72.0 * height >= top + heading + key_height + foot);
-        let (key_beside, bar_beside) = (
-            width >= NARROW && self.panels == 1 && self.key.bar.is_none() && fits_beside,
-            width >= NARROW,
-        );
+        let [key_width, key_height] = self.key.upright_size();
+        let [bar_width, bar_height] = self.key.bar_room();
+        let bar_beside = !is_narrow;
+        let key_beside = matches!(style.legend, Legend::Auto | Legend::Full)
+            && !is_narrow
+            && self.panels == 1
+            && self.key.bar.is_none()
+            && given_height.is_none_or(|height| height >= top + heading + key_height + foot);
+        let entries = match style.legend {
+            Legend::None => Entries::default(),
+            Legend::Compact => self.key.in_lines(inner),
+            Legend::Auto if is_narrow => self.key.in_lines(inner),
+            _ => self.key.in_columns(if key_beside { key_width } else { inner }),
+        };
         let right = MARGIN
             + if key_beside { key_width } else { 0.0 }
             + if bar_beside { bar_width } else { 0.0 };
         let bar_below = if bar_beside { 0.0 } else { bar_height };
-        let below = bar_below
-            + if key_beside || self.key.entries.is_empty() {
-                0.0
-            } else {
-                self.key.entries_height(inner) + 5.0
-            };
+        let below = bar_below + if key_beside { 0.0 } else { entries.height + 2.0 };
 
         let gutters = if self.shares_axes { INNER_GUTTERS } else { self.gutters };
         let outer = [0, 1].map(|side| self.gutters[side] - gutters[side]);
@@ -116,35 +123,24 @@ impl Sheet {
         } else {
             0.0
         });
-        let height = style.height.map_or(top + natural + below + foot, |height| 72.0 * height);
+        let height = given_height.unwrap_or(top + natural + below + foot);
+        let [inches_across, inches_up] = [width, height].map(|points| points / style.points(1.0));
         let step_y = (height - top - below - foot - outer[1]) / rows;
         if panel_width.min(step_y - trim) < LEAST_PANEL {
             return Err(bad_input!(
-                "{:.1} by {:.1} inches leave no room for the plots; raise --width or --height, or shorten --title",
-                width / 72.0,
-                height / 72.0
+                "{inches_across:.1} by {inches_up:.1} inches leave no room for the plots; raise --width or --height, lower --font-size, or give --no-caption, --no-legend or a shorter --title"
             ));
         }
-        style.check(width / 72.0, height / 72.0)?;
+        style.check(inches_across, inches_up)?;
 
-        let page = Page::new([width, height], style.dpi);
-        for (line, text) in title.iter().enumerate() {
-            page.text(
-                [MARGIN, MARGIN + 5.0 + 14.0 * line as f64],
-                text,
-                TITLE_SIZE,
-                BLACK,
-                HPos::Left,
-            );
-        }
-        for (line, text) in note.iter().enumerate() {
-            page.text(
-                [MARGIN, height - foot + 6.0 + 9.5 * line as f64],
-                text,
-                NOTE_SIZE,
-                GREY,
-                HPos::Left,
-            );
+        let page = Page::new([width, height], style);
+        for (lines, top, size, colour) in
+            [(title, MARGIN - 1.0, title_size, BLACK), (note, height - foot, note_size, GREY)]
+        {
+            for (line, text) in lines.iter().enumerate() {
+                let y = top + LEADING * size * (line as f64 + 0.5);
+                page.text([MARGIN, y], text, size, colour, HPos::Left);
+            }
         }
         for (index, inset) in self.insets.iter().enumerate() {
             let centre =
@@ -153,9 +149,9 @@ impl Sheet {
         }
         let base = height - below - foot;
         if key_beside {
-            self.key.draw_entries(&page, [width - MARGIN - key_width, top + heading], key_width);
+            entries.draw(&page, [width - MARGIN - key_width, top + heading]);
         } else {
-            self.key.draw_entries(&page, [MARGIN, base + bar_below + 3.0], inner);
+            entries.draw(&page, [MARGIN, base + bar_below]);
         }
         let bar = if bar_beside {
             Rect::spanning(
@@ -185,6 +181,12 @@ impl Inset {
             page.text([square.centre()[0], square.bottom + below], text, size, BLACK, HPos::Center);
         }
     }
+}
+
+/// The heading of panel number `index` of `panels`, with its letter if there are several.
+pub(crate) fn lettered(index: usize, panels: usize, heading: &str) -> String {
+    let letter = char::from(b'a' + (index % 26) as u8).to_string().repeat(1 + index / 26);
+    if panels > 1 { format!("({letter}) {heading}").trim_end().into() } else { heading.into() }
 }
 
 /// Breaks `text` between words into lines no wider than `width` times the font's size.

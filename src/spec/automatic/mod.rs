@@ -9,7 +9,7 @@ mod tests;
 
 use super::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
 use super::{Spec, Start};
-use crate::domain::{Boundary, Integrator, Numerics, Precision};
+use crate::domain::{Boundary, Integrator, Landscape, Numerics, Precision};
 use crate::model::Transport;
 use crate::stability::Scales;
 pub(crate) use retries::{Flaw, Retries};
@@ -114,8 +114,10 @@ impl Chooser<'_> {
     /// A spectral scheme rings at a jump, and its rounding seeds an unstable state ahead of a front.
     /// It may also take a species that has all but died below zero, and diverge at any step.
     fn suits_spectral(&self) -> bool {
-        matches!(self.start, Start::Noise | Start::Cell(..))
-            && !self.spec.model.has_steps()
+        matches!(
+            self.start,
+            Start::Noise | Start::Cell(..) | Start::Landscape(Landscape::Fourier(_))
+        ) && !self.spec.model.has_steps()
             && self.retries.count(Flaw::Diverged) < 2
             && self.spec.spectral_obstacle(self.values).is_none()
     }

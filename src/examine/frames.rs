@@ -15,7 +15,7 @@ const ROUNDING: [f64; 2] = [2e-5, 1e-10];
 /// A picture is flat if its range is under this, or eight levels of 255.
 const FAINTEST: f64 = 0.03;
 
-pub(super) struct Frames {
+pub(crate) struct Frames {
     /// In the order (time, z, y, x).
     pub values: Vec<f64>,
     pub mesh: Mesh,
@@ -48,10 +48,10 @@ impl Frames {
         }
         let [count, nz, ny, nx] = places.map(|place| place.map_or(1, |axis| shape[axis]));
         if axes.is_none() && nz == 1 && count == ny && ny != nx && count > 1 {
-            say!("warning: {shape:?} is read as (time, y, x); if time is last, give --axes yxt");
+            log::warn!("{shape:?} is read as (time, y, x); if time is last, give --axes yxt");
         }
         if axes.is_none() && shape.len() == 2 && is_timed {
-            say!("warning: {shape:?} is read as one frame; for a line in time, give --axes tx");
+            log::warn!("{shape:?} is read as one frame; for a line in time, give --axes tx");
         }
         // A slice or a rod of a solid is a plane or a line.
         let mesh = match [nx, ny, nz] {
@@ -63,10 +63,13 @@ impl Frames {
             "reading these frames",
             "save only the last few hundred",
         )?;
-        let rounding = ROUNDING[usize::from(array.is_double)];
-        let values = array.read_transposed(&found)?;
+        let is_double = array.is_double;
+        Ok(Self::of_values(array.read_transposed(&found)?, mesh, is_double))
+    }
+
+    pub fn of_values(values: Vec<f64>, mesh: Mesh, is_double: bool) -> Self {
         let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
-        Ok(Self { values, mesh, resolution: rounding * size, picture: None })
+        Self { values, mesh, resolution: ROUNDING[usize::from(is_double)] * size, picture: None }
     }
 
     fn of_picture(path: &Path) -> Result<Self> {

@@ -1,11 +1,9 @@
 //! Labelling frames from elsewhere: their pattern, and their letter if they can be Gray-Scott's.
 
-use std::path::Path;
+mod frames;
 
 use serde_json::{Map, Value, json};
 
-use super::flags::entries;
-use super::frames::Frames;
 use crate::classify::{Domain, Label, Pattern, Phase, Regime, letters, patterns};
 use crate::domain::{Boundary, Tally, narrowed};
 use crate::error::{Result, bad_input};
@@ -13,8 +11,8 @@ use crate::gray_scott::SAMPLE_INTERVAL;
 use crate::measure::{
     Analyser, FLAT_RANGE, Features, History, Peaks, Shape, Still, range, unit_of,
 };
-use crate::spec::values;
 use crate::store::plain_feature;
+pub(crate) use frames::Frames;
 
 /// The model keeps u between 0 and 1, and v not far above. Frames outside this are of something else.
 const PLAUSIBLE: std::ops::RangeInclusive<f64> = -0.5..=1.5;
@@ -37,50 +35,39 @@ const OF_PATTERN: [&str; 9] = [
     "spiral_tips",
 ];
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Species {
+/// One of Gray-Scott's.
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum Species {
     U,
     V,
 }
 
-#[derive(clap::Args, Default, PartialEq)]
-#[command(next_help_heading = "For an array or a picture")]
-pub(super) struct FrameFlags {
-    /// The time between frames; needed for more than one
-    #[arg(long, value_name = "T", value_parser = values::positive, allow_hyphen_values = true)]
-    frame_dt: Option<f64>,
-    /// The domain's length along x [default: lengths are in mesh spacings]
-    #[arg(long, value_name = "L", value_parser = values::positive, allow_hyphen_values = true)]
-    length: Option<f64>,
-    /// An array's boundary: periodic, neumann or dirichlet [default: periodic]
-    #[arg(long, value_name = "KIND", value_parser = |name: &str| name.parse::<Boundary>().map_err(|_| "choose periodic, neumann or dirichlet"))]
-    boundary: Option<Boundary>,
-    /// Which of Gray-Scott's species the frames hold. The spots of u are its minima
-    #[arg(long, value_enum, ignore_case = true)]
-    species: Option<Species>,
-    /// Take the spots to be the minima, or the dark parts of a picture
-    #[arg(long, conflicts_with = "species")]
-    invert: bool,
-    /// The order of the array's axes, such as yxt, tx for a line or zyx for a solid [default: tzyx, tyx, yx or x]
-    #[arg(long, value_name = "ORDER")]
-    axes: Option<String>,
+/// What is known of some frames, beside their values.
+#[derive(Default, PartialEq)]
+pub(crate) struct Examination {
+    pub frame_dt: Option<f64>,
+    pub length: Option<f64>,
+    pub boundary: Option<Boundary>,
+    pub species: Option<Species>,
+    /// Whether the spots are the minima.
+    pub invert: bool,
 }
 
 /// Labels, each with the features that it was read from.
-pub(super) struct Finding {
+pub(crate) struct Finding {
     pub pattern: (Label<Pattern>, Features),
     pub regime: Option<(Label<Regime>, Features)>,
     /// Of the values as they were given.
     phase: Option<Phase>,
 }
 
-impl FrameFlags {
-    pub fn examine(&self, path: &Path) -> Result<Finding> {
-        let mut frames = Frames::read(path, self.axes.as_deref(), self.frame_dt.is_some())?;
+impl Examination {
+    /// A message calls the frames by `name`.
+    pub fn of(&self, mut frames: Frames, name: &str) -> Result<Finding> {
         if frames.count() > 1 && self.frame_dt.is_none() {
             return Err(bad_input!(
-                "{} holds {} frames; give the time between them with --frame-dt, or for one solid --axes zyx",
-                path.display(),
+                "{name} holds {} frames; give the time between them with --frame-dt, or for one solid --axes zyx",
                 frames.count()
             ));
         }
@@ -90,8 +77,7 @@ impl FrameFlags {
             Some(_) if self.species.is_none() => None,
             Some(value) => {
                 return Err(bad_input!(
-                    "{} holds {}, but u lies between 0 and 1; save u itself, unscaled, or leave out --species",
-                    path.display(),
+                    "{name} holds {}, but u lies between 0 and 1; save u itself, unscaled, or leave out --species",
                     value as f32
                 ));
             }
@@ -164,6 +150,10 @@ impl FrameFlags {
         features.restore_values(low, span);
         (label, features)
     }
+}
+
+fn entries(features: &Features) -> Map<String, Value> {
+    json!(features).as_object().cloned().unwrap_or_default()
 }
 
 impl Finding {

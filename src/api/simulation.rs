@@ -1,0 +1,117 @@
+//! One cell, stepped by hand.
+
+use std::fmt;
+
+use super::error::refuse;
+use super::{Error, Field, Result, Settings};
+use crate::engine::{Engine, Order, Reply};
+use crate::model::Parameters;
+use crate::sweep::{Backend, Choice, Estimate, Preference, first_field};
+
+/// One cell in memory, on the CPU.
+///
+/// It has the start and the numerics of a sweep's first attempt at the same settings, and is neither
+/// stopped early nor run again.
+///
+/// ```
+/// use feedkill::{Model, Settings, Simulation};
+///
+/// let heat = Model::parse("equations.u = 'lap(u)'")?;
+/// let settings = Settings::new(&heat)
+///     .with("init", "u=cos(x)")?
+///     .with("size", "32x1")?
+///     .with("length", std::f64::consts::TAU)?
+///     .with("scheme", "etdrk4")?
+///     .with("precision", 64)?
+///     .with("dt", 0.1)?;
+/// let mut simulation = Simulation::new(&settings)?;
+/// let before = simulation.field()?.species("u").unwrap()[0];
+/// simulation.step(10)?;
+/// let after = simulation.field()?.species("u").unwrap()[0];
+/// assert!((after / before - (-simulation.time()).exp()).abs() < 1e-12);
+/// # Ok::<(), feedkill::Error>(())
+/// ```
+pub struct Simulation {
+    backend: Backend,
+    engine: Box<dyn Engine>,
+    parameters: Parameters,
+    /// Gives the species and the mesh.
+    start: Field,
+    dx: f64,
+    steps: u64,
+}
+
+impl Simulation {
+    /// The settings must make one cell.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let spec = settings.spec()?;
+        if let cells @ 2.. = spec.cell_count() {
+            refuse!("these settings make {cells} cells; give single values, or run a Sweep");
+        }
+        let preference = Preference { choice: Choice::Cpu, ..Preference::default() };
+        spec.admit().and_then(|()| Estimate::check_memory(&spec, 1)).map_err(Error)?;
+        spec.warnings().iter().for_each(|warning| log::warn!("{warning}"));
+        let (values, cell) = first_field(&spec).map_err(Error)?;
+        let backend = preference.prepare(&spec.alike(&cell.numerics)).map_err(Error)?;
+        let mut engine = backend.engines(1).map_err(Error)?.remove(0);
+        let parameters = cell.for_engine();
+        engine.load(0, &parameters, &values, None).map_err(Error)?;
+        let start = Field { species: spec.model.species.clone(), values };
+        Ok(Self { backend, engine, parameters, start, dx: cell.numerics.grid.dx(), steps: 0 })
+    }
+
+    /// Takes so many time steps. It is an error if the field has then diverged.
+    pub fn step(&mut self, steps: u32) -> Result<()> {
+        let reply = self.carry_out(Order { probe: true, ..Order::advance(0, steps) })?;
+        self.steps += u64::from(steps);
+        if reply.probe.is_some_and(|probe| !probe.finite) {
+            refuse!("the field has diverged by t = {}; give a smaller dt", self.time());
+        }
+        Ok(())
+    }
+
+    /// A copy of the field as it is now.
+    pub fn field(&mut self) -> Result<Field> {
+        let reply = self.carry_out(Order { fetch_field: true, ..Order::default() })?;
+        let values = reply.field.expect("an engine answers what it is asked");
+        Ok(Field { species: self.start.species.clone(), values })
+    }
+
+    /// Goes on from `field`, which has the same species and mesh.
+    pub fn load(&mut self, field: &Field) -> Result<()> {
+        if field.species != self.start.species || field.mesh() != self.start.mesh() {
+            let (species, mesh) = (self.start.species.join(", "), self.start.values.mesh);
+            refuse!("the field must have the species {species} on a mesh of {mesh}");
+        }
+        if !field.values.is_finite() {
+            refuse!("the field holds a value that is not finite");
+        }
+        self.engine.load(0, &self.parameters, &field.values, None).map_err(Error)
+    }
+
+    /// Since the start.
+    pub fn time(&self) -> f64 {
+        self.steps as f64 * self.dt()
+    }
+
+    /// The time step.
+    pub fn dt(&self) -> f64 {
+        self.parameters.dt
+    }
+
+    /// The spacing of the mesh.
+    pub fn dx(&self) -> f64 {
+        self.dx
+    }
+
+    fn carry_out(&mut self, order: Order) -> Result<Reply> {
+        let replies = self.backend.pool.install(|| self.engine.run(&[order]));
+        Ok(replies.map_err(Error)?.remove(0))
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Simulation").field("time", &self.time()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,124 @@
+//! How figures look, whatever they show.
+
+use super::canvas::page::FONT;
+use super::canvas::palette::ColourMap;
+use super::canvas::plot::Scale;
+use super::canvas::raster::Look;
+use super::canvas::sheet::NARROW;
+use crate::error::{Result, bad_input};
+use crate::gray_scott;
+use crate::spec::Spec;
+
+/// The most pixels in one figure.
+const MAX_PIXELS: f64 = 2e8;
+
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum Format {
+    Png,
+    Svg,
+    Pdf,
+}
+
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum Legend {
+    /// Compact on a narrow page.
+    Auto,
+    Full,
+    /// In running lines below the plots, with families in place of the regimes' own words.
+    Compact,
+    None,
+}
+
+/// How figures look. Lengths are in inches, and each figure has its own where none is given.
+pub(crate) struct Style {
+    pub formats: Vec<Format>,
+    pub width: Option<f64>,
+    pub height: Option<f64>,
+    pub dpi: f64,
+    pub title: Option<String>,
+    /// Fields and heat maps each have their own unless one is given.
+    pub colours: Option<ColourMap>,
+    pub has_relief: bool,
+    /// Of the axes' labels, in points. All other text, marks and lines keep in proportion.
+    pub font_size: f64,
+    pub legend: Legend,
+    pub has_caption: bool,
+    /// On the regions and the points of a map.
+    pub has_letters: bool,
+    /// Those of linear theory.
+    pub has_curves: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            formats: vec![Format::Png],
+            width: None,
+            height: None,
+            dpi: 300.0,
+            title: None,
+            colours: None,
+            has_relief: false,
+            font_size: FONT,
+            legend: Legend::Auto,
+            has_caption: true,
+            has_letters: true,
+            has_curves: true,
+        }
+    }
+}
+
+impl Style {
+    /// How many times larger everything is printed than it is drawn.
+    pub(super) fn zoom(&self) -> f64 {
+        self.font_size / FONT
+    }
+
+    /// A printed length, in the points of a drawing.
+    pub(super) fn points(&self, inches: f64) -> f64 {
+        72.0 * inches / self.zoom()
+    }
+
+    /// Whether a figure whose own width is `usual` has only about a journal's column.
+    pub(super) fn is_narrow(&self, usual: f64) -> bool {
+        self.points(self.width.unwrap_or(usual)) < NARROW
+    }
+
+    pub(super) fn heat(&self) -> ColourMap {
+        self.colours.unwrap_or(ColourMap::Viridis)
+    }
+
+    /// Refuses a page that would have too many pixels.
+    pub fn check(&self, width: f64, height: f64) -> Result<()> {
+        if width * height * self.dpi.powi(2) <= MAX_PIXELS {
+            return Ok(());
+        }
+        Err(bad_input!(
+            "{width:.1} by {height:.1} inches at {} dpi are over the limit of {MAX_PIXELS:e} pixels; lower --dpi or --width",
+            self.dpi
+        ))
+    }
+
+    /// How to colour a `species` that takes the `values`. Gray-Scott's u has fixed colours.
+    pub fn look(&self, spec: &Spec, species: usize, values: impl IntoIterator<Item = f64>) -> Look {
+        let is_pearsons_u = spec.is_gray_scott() && species == 0;
+        let range = if is_pearsons_u { gray_scott::U_RANGE } else { shown_range(values) };
+        Look {
+            species,
+            name: spec.model.species[species].clone(),
+            range,
+            colours: if is_pearsons_u { self.colours.unwrap_or_default() } else { self.heat() },
+            is_reversed: is_pearsons_u,
+            relief: self.has_relief.then_some(if is_pearsons_u { 1 } else { species }),
+        }
+    }
+}
+
+/// The range of the finite `values`, widened if need be so that rounding gets no colours.
+fn shown_range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
+    let [low, high] = Scale::holding("", values, 0.0).range;
+    let lacking = (0.02 * high.abs() - (high - low)).max(0.0);
+    [low - lacking / 2.0, high + lacking / 2.0]
+}

@@ -1,0 +1,95 @@
+//! The numbers of the cells of a sweep that has grown.
+//!
+//! A cell's *index* is its place in the order that the spec alone gives: by point, and within a
+//! point by *variant*. That is also its number, unless the sweep was extended, since older cells
+//! keep theirs.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Point, Spec};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Stored")]
+pub(crate) struct Numbering {
+    /// The index of each cell. A cell past the end has its own number.
+    order: Vec<usize>,
+    /// The points that refinement had added, with their levels. They follow the spec's own.
+    refined: Vec<([f64; 2], u32)>,
+    #[serde(skip)]
+    numbers: Vec<usize>,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    order: Vec<usize>,
+    refined: Vec<([f64; 2], u32)>,
+}
+
+impl TryFrom<Stored> for Numbering {
+    type Error = &'static str;
+
+    fn try_from(Stored { order, refined }: Stored) -> Result<Self, Self::Error> {
+        let numbering = Self::new(order, refined);
+        let mut sorted = numbering.numbers.iter().map(|&number| numbering.order[number]).zip(0..);
+        if sorted.any(|(index, expected)| index != expected) {
+            return Err("the order of its cells repeats an index, or leaves one out");
+        }
+        Ok(numbering)
+    }
+}
+
+impl Numbering {
+    /// `order` has each index below its length once.
+    pub fn new(order: Vec<usize>, refined: Vec<([f64; 2], u32)>) -> Self {
+        let mut numbers: Vec<_> = (0..order.len()).collect();
+        numbers.sort_unstable_by_key(|&number| order[number]);
+        Self { order, refined, numbers }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    pub fn index_of(&self, cell: usize) -> usize {
+        self.order.get(cell).copied().unwrap_or(cell)
+    }
+
+    pub fn cell_at(&self, index: usize) -> usize {
+        self.numbers.get(index).copied().unwrap_or(index)
+    }
+
+    pub fn refined(&self) -> impl ExactSizeIterator<Item = (Point, u32)> {
+        self.refined.iter().map(|&(at, level)| (at.into(), level))
+    }
+}
+
+impl Spec {
+    /// The number of a cell's point.
+    pub fn point_of(&self, cell: usize) -> usize {
+        self.numbering.index_of(cell) / self.cells_per_point()
+    }
+
+    /// Which of its point's cells it is.
+    pub fn variant_of(&self, cell: usize) -> usize {
+        self.numbering.index_of(cell) % self.cells_per_point()
+    }
+
+    pub fn start_of(&self, cell: usize) -> usize {
+        self.variant_of(cell) / self.replicate_count() % self.starts.len()
+    }
+
+    pub fn cell_at(&self, point: usize, variant: usize) -> usize {
+        self.numbering.cell_at(point * self.cells_per_point() + variant)
+    }
+
+    /// Whether its numbering is one of this sweep.
+    pub fn fits_numbering(&self) -> bool {
+        let refined = self.numbering.refined.len() * self.cells_per_point();
+        self.numbering.is_plain() && refined == 0
+            || self.numbering.order.len() == self.cell_count() + refined
+    }
+}

@@ -1,0 +1,144 @@
+//! What a sweep does about a run that is already in its directory.
+
+use std::path::Path;
+
+use super::extension::Extension;
+use super::starts::Starts;
+use super::{Choice, Estimate, Options};
+use crate::domain::Integrator;
+use crate::error::{Result, bad_input};
+use crate::spec::{Spec, Start};
+use crate::store::{Run, Schema};
+
+/// What becomes of a run that is already in a sweep's directory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Existing {
+    /// It is finished if it is of the same sweep, and otherwise the sweep is refused.
+    #[default]
+    Resume,
+    /// It grows into the larger sweep, of which only what is new is simulated.
+    Extend,
+    /// It is replaced, unless it is the same sweep and unfinished. No other file is removed.
+    Overwrite,
+}
+
+/// What is in a directory, and what is to become of it.
+pub(crate) enum Found {
+    Nothing,
+    Same(Run),
+    Smaller(Run),
+    Unwanted(Run),
+}
+
+impl Found {
+    /// The run that the sweep goes on from.
+    pub fn kept(self) -> Option<Run> {
+        match self {
+            Self::Same(run) | Self::Smaller(run) => Some(run),
+            Self::Nothing | Self::Unwanted(_) => None,
+        }
+    }
+}
+
+/// The sweep as it is to be run in `dir`. Its warnings are logged.
+pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec> {
+    let is_kept = options.existing != Existing::Overwrite;
+    let begun = Run::open(dir).ok().filter(|_| is_kept).map(|run| run.spec);
+    let mut spec = spec.clone();
+    // A GPU has only Euler, so to ask for one is to ask for that.
+    if options.hardware.backend()? == Choice::Gpu
+        && begun.as_ref().is_none_or(|begun| !begun.automatic.scheme)
+    {
+        spec.automatic.scheme = false;
+    }
+    // A series that grows in time keeps its spacing.
+    if let Some(begun) = begun.as_ref().filter(|_| options.existing == Existing::Extend) {
+        let is_longer = !begun.automatic.time && spec.time > begun.time && begun.time > 0.0;
+        let kept = if is_longer { begun.track_interval(begun.time) } else { begun.track_every };
+        spec.track_every = spec.track_every.or(kept);
+    }
+    if let Some(begun) = begun.filter(|begun| spec.goes_on_as(begun)) {
+        log::warn!(
+            "{} was begun with the protocol's own start, by Euler, in float32 or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
+            dir.display()
+        );
+        spec = begun;
+    }
+    spec.warnings().iter().for_each(|warning| log::warn!("{warning}"));
+    Ok(spec)
+}
+
+/// Refuses a sweep that could not begin in `dir`, and changes nothing there.
+pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Found> {
+    match (spec.shard, options.round_of) {
+        (Some(_), None) if spec.refinements() > 0 => {
+            return Err(bad_input!(
+                "--shard does not go with --refine, whose rounds need every label; leave one out, or shard one round at a time with --round-of"
+            ));
+        }
+        (None, Some(_)) => return Err(bad_input!("--round-of needs --shard as well")),
+        _ => {}
+    }
+    if spec.integrator == Integrator::Etdrk4 && options.hardware.backend()? == Choice::Gpu {
+        return Err(bad_input!(
+            "--scheme etdrk4 runs only on the CPU; use --backend cpu, or --scheme euler"
+        ));
+    }
+    Schema::of(spec)?;
+    let found = find(spec, dir, options.existing)?;
+    let threads = options.hardware.threads();
+    match &found {
+        Found::Same(run) if run.manifest.complete => {}
+        Found::Same(_) => Estimate::check_memory(spec, threads)?,
+        Found::Nothing | Found::Smaller(_) | Found::Unwanted(_) => {
+            spec.admit()?;
+            Estimate::check_memory(spec, threads)?;
+            Estimate::new(spec, threads, 0).check_disk(dir)?;
+        }
+    }
+    Ok(found)
+}
+
+fn find(spec: &Spec, dir: &Path, existing: Existing) -> Result<Found> {
+    let digests = &Starts::load(spec)?.digests();
+    if existing == Existing::Resume {
+        return Ok(Run::matching(dir, spec, digests)?.map_or(Found::Nothing, Found::Same));
+    }
+    let Some(run) = Run::found_in(dir)? else { return Ok(Found::Nothing) };
+    let is_same = run.differences(spec, digests).is_none();
+    if is_same && (existing == Existing::Extend || !run.manifest.complete) {
+        return Ok(Found::Same(run));
+    }
+    let is_within = |start: &&Start| matches!(start, Start::Cell(own, _) if own.canonicalize().ok() == dir.canonicalize().ok());
+    if let Some(start) = spec.starts.iter().find(is_within) {
+        return Err(bad_input!(
+            "the start {start} lies in the run that would be changed; choose another --out"
+        ));
+    }
+    if existing == Existing::Overwrite {
+        return Ok(Found::Unwanted(run));
+    }
+    Extension::check(&run, spec, digests)?;
+    Ok(Found::Smaller(run))
+}
+
+/// Leaves in `dir` a run of `spec`, finished or not, or room for one.
+pub(super) fn prepare(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
+    match check(spec, dir, options)? {
+        Found::Nothing => Ok(None),
+        Found::Same(run) => Ok(Some(run)),
+        Found::Unwanted(run) => {
+            // Hardware that cannot be had is the last thing that could refuse the new sweep.
+            options.hardware.prepare(&spec.alike(&spec.some_cells(1)[0].numerics))?;
+            run.remove().map(|()| None)
+        }
+        Found::Smaller(run) => {
+            let is_whole = run.manifest.complete && run.damage().is_none();
+            let finishing = Options { existing: Existing::Resume, ..options.clone() };
+            let run = if is_whole { run } else { super::run(&run.spec, dir, &finishing)?.0 };
+            Extension::new(&run, spec, &Starts::load(spec)?.digests())?.begin()?;
+            Run::open(dir).map(Some)
+        }
+    }
+}
