@@ -101,6 +101,7 @@ def continuation(
     du: float | None = None,
     dv: float | None = None,
     no_figures: bool = False,
+    overwrite: bool = False,
 ) -> Continuation:
     """Follows a steady pulse, spot or row in one parameter, and its events in a second.
 
@@ -123,7 +124,7 @@ def continuation(
             start = folder / "start.npy"
         named = None if model is None else _model.as_flag(_model.source(model), folder)
         own = {"model": named, "start": start, "out": path, "no_figures": no_figures}
-        call(["continue", *flags(shape | point | tables | ranges | own)])
+        call(["continue", *flags(shape | point | tables | ranges | own | {"overwrite": overwrite})])
     return Continuation(path)
 
 

@@ -131,6 +131,8 @@ pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
         .size
         .and_then(OrAuto::given)
         .ok_or_else(|| bad_input!("--size: give a mesh, such as 256"))?;
+    // A solid has half as many neighbours again, and its step is stable at a wider spacing.
+    let dx = if asked.is_solid() { 1.25 * dx } else { dx };
     request.length = given(Positive(asked.nx as f64 * dx));
     let spec = request.or(mesh).resolve()?;
     spec.admit()?;

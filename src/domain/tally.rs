@@ -83,10 +83,10 @@ impl Tally {
         if is_large { mesh.resized(|len| len / 2) } else { mesh }
     }
 
-    /// Those of a species' values that lie on the lattice.
+    /// Those of a species' values that lie on the lattice, unless it has no others.
     pub fn on_lattice(mesh: Mesh, u: &[f32]) -> Cow<'_, [f32]> {
         match Self::lattice(mesh) {
-            whole if whole == mesh => u.into(),
+            lattice if lattice.points() == u.len() => u.into(),
             lattice => lattice.places().map(|place| u[mesh.point(place.map(|i| 2 * i))]).collect(),
         }
     }

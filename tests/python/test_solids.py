@@ -17,6 +17,9 @@ def test_the_extremes_are_those_of_the_adios2_example(hardware):
     start[:, 26:38, 26:38, 26:38] = np.reshape([0.25, 0.33], (2, 1, 1, 1))
     rates = {"feed": 0.01, "kill": 0.05, "du": 0.2 / 6, "dv": 0.1 / 6}
     steps = {"dt": 2, "time": 2000, "save_every": 20, "no_figures": True}
+    if hardware["backend"] == "gpu":
+        # This case amplifies rounding, of which software Vulkan has more than the CPU in float32.
+        hardware["precision"] = 64
     run = feedkill.sweep(out="run", start=start, length=64, **rates, **steps, **hardware)
     assert run.trajectories.u.dims == ("cell", "time", "z", "y", "x")
     assert float(run.trajectories.u.min()) == pytest.approx(0.09083, abs=1e-4)

@@ -135,6 +135,22 @@ impl Reader {
         values
     }
 
+    /// The same, but only at the points that are tallied.
+    fn on_lattice(&mut self, species: usize) -> Vec<f32> {
+        let lattice = Tally::lattice(self.mesh);
+        if lattice == self.mesh {
+            return self.narrow(species);
+        }
+        let mut values = Vec::with_capacity(lattice.points());
+        for z in 0..lattice.nz {
+            self.stepper.read(species, 2 * z, &mut self.slice);
+            for row in self.slice.chunks(self.mesh.nx).step_by(2) {
+                values.extend(row.as_chunks().0.iter().map(|&[value, _]| value as f32));
+            }
+        }
+        values
+    }
+
     fn field(&self, species: usize) -> Field {
         let mut field = Field::uniform(self.mesh, &vec![0.0; species]);
         for (index, slice) in field.values.chunks_mut(self.slice.len()).enumerate() {
@@ -160,7 +176,7 @@ impl CpuEngine {
         for leg in 0..order.legs {
             cell.stepper.advance(order.steps as usize);
             if let Some(first) = order.first_sample {
-                tally.add((first + leg) as usize, &cell.narrow(measured));
+                tally.add((first + leg) as usize, &cell.on_lattice(measured));
             }
         }
         let each_species = (0..species).map(|index| cell.narrow(index));

@@ -64,9 +64,8 @@ impl Stretches {
     /// Fills a row's `values`, in the order of x, with what is `at` each vector and lane.
     pub fn unpack(&self, values: &mut [f64], at: impl Fn(usize, usize) -> f64) {
         for lane in 0..self.lanes {
-            for (vector, value) in
-                values.iter_mut().skip(self.start(lane)).take(self.vectors).enumerate()
-            {
+            let Some(stretch) = values.get_mut(self.start(lane)..) else { return };
+            for (vector, value) in (0..self.vectors).zip(stretch) {
                 *value = at(vector, lane);
             }
         }

@@ -78,7 +78,7 @@ impl Equations {
         let [lower, _, upper] =
             if is_plain { rows } else { self.beside_wall([middle, last], index, image, scratch) };
         let (row_words, border) = (self.row_words(), self.border() * self.row_words());
-        for row in 0..self.stretches.rows {
+        for row in (0..self.stretches.rows).step_by(self.rows_at_once) {
             for (start, program) in segments {
                 let start = row * row_words + start;
                 let [lower, upper] =

@@ -36,6 +36,8 @@ pub(super) struct Equations {
     rates: Instructions,
     stretches: Stretches,
     channels: usize,
+    /// The rows of a slice that one program steps. A call costs as much as a few vectors.
+    rows_at_once: usize,
     /// The segments of a row, for each overlap.
     variants: Vec<Vec<Segment>>,
     /// The words of scratch that any program needs.
@@ -65,8 +67,11 @@ impl Equations {
         let plan = Plan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };
         let mut table = Table::new(format, scheme.constant_count(&rates));
 
-        let one_place = plan.segment(&mut table, 1, [false; 2]).work();
-        let count = stretches.vectors.div_ceil((SEGMENT_OPERATIONS / one_place).max(1));
+        let one_place = plan.segment(&mut table, 1, 1, [false; 2]).work();
+        let most_places = (SEGMENT_OPERATIONS / one_place).max(1);
+        let count = stretches.vectors.div_ceil(most_places);
+        let mut groups = (1..=most_places / stretches.vectors).rev();
+        let rows_at_once = groups.find(|&rows| stretches.rows.is_multiple_of(rows)).unwrap_or(1);
         let len = stretches.vectors.div_ceil(count);
         let overlaps = if format.is_interpreted() { &OVERLAPS[..1] } else { &OVERLAPS };
         let mut variants: Vec<Vec<Segment>> = vec![Vec::new(); overlaps.len()];
@@ -76,7 +81,7 @@ impl Equations {
             let ends = [first == 0, left <= len];
             // All the segments between the first and the last share their code.
             let is_new = before.replace(ends) != Some(ends);
-            let tape = is_new.then(|| plan.segment(&mut table, len.min(left), ends));
+            let tape = is_new.then(|| plan.segment(&mut table, rows_at_once, len.min(left), ends));
             for (segments, &overlap) in variants.iter_mut().zip(overlaps) {
                 let program = match &tape {
                     Some(tape) => {
@@ -96,6 +101,7 @@ impl Equations {
             rates,
             stretches,
             channels,
+            rows_at_once,
             variants,
             scratch,
             beyond_wall,

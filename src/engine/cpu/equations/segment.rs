@@ -92,14 +92,19 @@ impl Plan<'_> {
         writer.tape
     }
 
-    /// Steps `len` places, which may be the first of their row, the last, both or neither.
-    pub fn segment(&self, table: &mut Table, len: usize, [is_first, is_last]: [bool; 2]) -> Tape {
-        let mut segment = Segment {
-            plan: self,
-            writer: Writer::new(table),
-            known: HashMap::new(),
-            rises: HashMap::new(),
+    /// Steps `len` places, which may be the first of their row, the last, both or neither. If they
+    /// are both, it may step several `rows` of a slice.
+    pub fn segment(&self, table: &mut Table, rows: usize, len: usize, ends: [bool; 2]) -> Tape {
+        let step = |writer, row: usize| {
+            let (known, rises) = Default::default();
+            let mut segment = Segment { plan: self, writer, offset: row * len, known, rises };
+            self.step_places(&mut segment, len, ends);
+            segment.writer
         };
+        (0..rows).fold(Writer::new(table), step).tape
+    }
+
+    fn step_places(&self, segment: &mut Segment, len: usize, [is_first, is_last]: [bool; 2]) {
         let shares = self.shares();
         let carry = |index: usize, end: usize| (Base::Scratch, 2 * index + end);
         for (index, &share) in shares.iter().enumerate() {
@@ -120,30 +125,32 @@ impl Plan<'_> {
             let value = segment.share(share, len as isize - 1);
             segment.writer.store(carry(index, WEST), value);
         }
-        segment.writer.tape
     }
 }
 
-struct Segment<'a> {
+struct Segment<'a, 'b> {
     plan: &'a Plan<'a>,
-    writer: Writer<'a>,
+    writer: Writer<'b>,
+    /// The places of the rows that the tape has stepped before this one.
+    offset: usize,
     known: HashMap<(Share, isize), Value>,
     /// The second difference along y, by species and place.
     rises: HashMap<(usize, usize), Value>,
 }
 
-impl Segment<'_> {
+impl Segment<'_, '_> {
     fn load(&mut self, base: Base, place: usize, channel: usize) -> Value {
         let is_shifted = base == Base::Middle && self.plan.grid.mesh.is_solid();
         let place = if is_shifted { place + self.plan.stretches.vectors } else { place };
-        self.writer.load((base, place * self.plan.channels + channel))
+        self.writer.load((base, (self.offset + place) * self.plan.channels + channel))
     }
 
     /// In a solid, the neighbours before and after a point along y.
     fn across_slice(&mut self, species: usize, place: usize) -> [Value; 2] {
         let Plan { stretches, channels, .. } = *self.plan;
-        [place, place + 2 * stretches.vectors]
-            .map(|place| self.writer.load((Base::Middle, place * channels + species)))
+        [place, place + 2 * stretches.vectors].map(|place| {
+            self.writer.load((Base::Middle, (self.offset + place) * channels + species))
+        })
     }
 
     fn vertical_sum(&mut self, species: usize, place: usize) -> Value {
@@ -274,7 +281,7 @@ impl Segment<'_> {
                 Some(&rate) => self.writer.fused([values[rate], dt], old, false),
                 None => old,
             };
-            self.writer.store((Base::Written, place * channels + channel), new);
+            self.writer.store((Base::Written, (self.offset + place) * channels + channel), new);
         }
     }
 }

@@ -70,21 +70,31 @@ impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POI
     /// Steps the second of a solid's `slices`, row by row, and writes it over the first.
     #[inline(always)]
     pub fn slice(&self, slices: &mut [Line<Pair<S, T>>], grid: &Grid, vectors: usize) {
+        // A solid's rows are short, so a length that is known saves much.
+        match vectors {
+            4 => self.rows_of_slice(slices, grid, 4),
+            8 => self.rows_of_slice(slices, grid, 8),
+            other => self.rows_of_slice(slices, grid, other),
+        }
+    }
+
+    #[inline(always)]
+    fn rows_of_slice(&self, slices: &mut [Line<Pair<S, T>>], grid: &Grid, vectors: usize) {
         let [written, middle, last, ..] = slices else { unreachable!("a step has three slices") };
         let ny = grid.mesh.ny;
         let [before_first, after_last] = [-1, ny as isize].map(|y| grid.boundary.fold(y, ny));
-        for y in 0..ny {
-            let south = if y > 0 { y - 1 } else { before_first };
-            let north = if y + 1 < ny { y + 1 } else { after_last };
-            let window = Window {
-                written: [&mut written[y * vectors..][..vectors]],
-                below: [&middle[y * vectors..][..vectors], &last[y * vectors..][..vectors]],
-                across: [
-                    &middle[south * vectors..][..vectors],
-                    &middle[north * vectors..][..vectors],
-                ],
-            };
-            self.pass(window, vectors);
+        let mut following = middle.chunks_exact(vectors);
+        let row = |y: usize| &middle[y * vectors..][..vectors];
+        let (mut south, mut here, beyond) = (row(before_first), row(0), row(after_last));
+        following.next();
+        for (written, last) in written.chunks_exact_mut(vectors).zip(last.chunks_exact(vectors)) {
+            let north = following.next().unwrap_or(beyond);
+            let across = [&south[..vectors], &north[..vectors]];
+            self.pass(
+                Window { written: [written], below: [&here[..vectors], last], across },
+                vectors,
+            );
+            (south, here) = (here, north);
         }
     }
 
