@@ -49,7 +49,10 @@ def _settings(results: "Results", cells: pl.DataFrame) -> Iterator[tuple[str, st
     if varying:
         yield "Swept", "<br>".join(_values(cells[name]) for name in varying)
     if fixed:
-        yield "Fixed", "; ".join(_values(cells[name]) for name in fixed)
+        yield (
+            "Fixed" if results.complete else "So far",
+            "; ".join(_values(cells[name]) for name in fixed),
+        )
 
     def setting(name: str) -> str:
         return _values(cells[name] if spec[name] == "auto" else pl.Series(name, [spec[name]]))

@@ -89,7 +89,8 @@ def _key(name: str, value: object) -> Any:
         return _model.source(value)
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    if name == "track":
+    # As a list, an item may hold a comma.
+    if name in ("start", "track"):
         return assignments(value)
     if name in TABLES and isinstance(value, Mapping):
         if name == "set":

@@ -204,8 +204,9 @@ class Results(ABC):
     @property
     def _parameters(self) -> list[str]:
         """The columns of the model's parameters, and of the values at its walls."""
-        before_start = self.cells.columns[1 : self.cells.columns.index("start")]
-        return [name for name in before_start if name not in ("dt", "scheme", "precision")]
+        columns, has_values = self.cells.columns, self.spec["boundary"] == "dirichlet"
+        walls = [f"{species}_wall" for species in self._species] if has_values else []
+        return columns[1 : columns.index("dt")] + walls
 
     def _part(self, part: str) -> str:
         name, advice = _PARTS[part]

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import tempfile
+import shutil
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ except ModuleNotFoundError as error:
 # The name is our own, so that overwriting can never remove another data set's files.
 _FILES = {split: f"data/{split}/feedkill_{split}.hdf5" for split in SPLITS}
 _STATS = "stats.yaml"
+_PARTIAL = ".feedkill-partial"
 # For each of our boundaries: its type in The Well, and the end of its group's name.
 _BOUNDARIES = {
     "periodic": ("PERIODIC", "periodic"),
@@ -54,14 +55,12 @@ def export(
         raise ValueError(f"{results._place} has no finished cell that did not diverge")
     splits = divide(cells["cell"].to_list(), shares, seed)
     writer = _Writer(results, frames, name, np.dtype(f"float{precision}"))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # Nothing is replaced, and no reader finds half a file, until everything is written.
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as partial:
+    with _staging(folder) as partial:
         for split, numbers in splits.items():
             rows = cells.filter(pl.col("cell").is_in(numbers))
-            writer.write(Path(partial, split), rows, is_training=split == "train")
+            writer.write(partial / split, rows, is_training=split == "train")
         for split, file in _FILES.items():
-            _replace(folder / file, Path(partial, split) if split in splits else None)
+            _replace(folder / file, partial / split if split in splits else None)
         (folder / _STATS).write_text(writer.stats(), encoding="utf-8")
     _warn_of_flaws(results, cells, frames.sides[0])
     _warn_of_leaks(cells, splits, writer.first_frames)
@@ -72,8 +71,21 @@ def _check_folder(folder: Path, overwrite: bool) -> None:
     if (folder / _FILES["train"]).exists():
         if not overwrite:
             raise ValueError(f"{folder} holds an earlier export; give overwrite=True to replace it")
-    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise ValueError(f"{folder} holds something else than an export; name a new folder")
+    elif folder.exists() and (folder.is_file() or set(folder.iterdir()) - {folder / _PARTIAL}):
+        raise ValueError(f"{folder} holds something other than an export; name a new folder")
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """Where the files wait until all are written, so that a failure replaces none."""
+    is_new, partial = not folder.exists(), folder / _PARTIAL
+    partial.mkdir(parents=True, exist_ok=True)
+    try:
+        yield partial
+    finally:
+        shutil.rmtree(partial)
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _replace(file: Path, new: Path | None) -> None:

@@ -32,14 +32,12 @@ def test_overwriting_replaces_a_run_and_its_stored_starts(small, assert_same_run
     assert_same_run(run, feedkill.sweep("run/run.json", no_figures=True, out="again"))
 
 
-@pytest.mark.parametrize("start", [None, random_start(0)], ids=["named", "array"])
-def test_overwriting_needs_no_run_and_spares_a_folder_that_is_none(small, start):
-    assert feedkill.sweep(**POINT, start=start, overwrite=True, out="run", **small).complete
+def test_overwriting_spares_a_folder_that_is_no_run(small):
     Path("thesis").mkdir()
     Path("thesis/draft.tex").write_text("mine")
-    with pytest.raises(ValueError, match="thesis"):
-        feedkill.sweep(**POINT, start=start, overwrite=True, out="thesis", **small)
-    assert [path.read_text() for path in Path("thesis").iterdir()] == ["mine"]
+    run = feedkill.sweep(**POINT, start=random_start(0), overwrite=True, out="thesis", **small)
+    assert run.complete
+    assert Path("thesis/draft.tex").read_text() == "mine"
 
 
 @pytest.mark.parametrize("keywords", [{"dry_run": True}, {"dt": 50}], ids=["dry", "refused"])

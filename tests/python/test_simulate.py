@@ -141,6 +141,12 @@ def test_a_sweep_starts_from_a_simulation_and_resumes_from_its_repetition(capsys
     assert len(list(Path("run").glob("start-*"))) == 1
 
 
+def test_a_path_may_hold_a_comma():
+    start = feedkill.simulate(**POINT, time=50)
+    run = feedkill.sweep(start=start, time=0, backend="cpu", no_figures=True, out="a,b")
+    assert_same_fields(run, start)
+
+
 def test_a_picture_is_matched_against_it():
     sim = feedkill.simulate(
         **POINT | {"kill": [0.055, 0.062], "size": 64, "length": 0.625}, time=2000

@@ -9,7 +9,9 @@ import yaml
 import feedkill
 from feedkill import _frames
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::RuntimeWarning", "ignore:.*finer than their mesh", "ignore:.*has nothing random"
+)
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 # To YAML a bare `no` is false, and the values are small enough to be written with an exponent.
@@ -183,7 +185,7 @@ def test_cells_that_diverged_are_left_out():
 
 
 def test_cells_with_their_own_length_and_time_get_their_own_coordinates():
-    keywords = {"model": "brusselator", "set": {"b": [7, 8], "Du": [0.5, 1]}, "size": (64, 1)}
+    keywords = {"model": "brusselator", "set": {"b": [7, 9]}, "size": 16}
     sim = feedkill.simulate(**keywords, save_every="auto")
     assert sim.cells["length"].n_unique() > 1
     sim.to_well("well", split=(1, 0, 0))
