@@ -10,6 +10,9 @@ pub(crate) enum Error {
     /// The request itself is at fault. The text names the cause and the fix.
     #[error("{0}")]
     Input(String),
+    /// Bad input too, but only for one figure: its page is too small.
+    #[error("{0}")]
+    Cramped(String),
     #[error("cannot {action} {}: {cause}", path.display())]
     File { action: &'static str, path: PathBuf, cause: String },
     #[error("GPU: {0}")]

@@ -74,6 +74,9 @@ class Simulation(Results):
         return table.with_columns(pl.col("start").str.strip_prefix(self._origin))
 
     def _open(self, name: str) -> xr.Dataset:
+        if name == FIELDS and self.cells.height == 1 and self._holds(MESHES):
+            # A lone cell that chose its own mesh has no need of the common one.
+            name = f"{MESHES}/{self.cells['nx'].item()}x{self.cells['ny'].item()}.zarr"
         arrays: xr.Dataset = xr.open_zarr(self._store(name), chunks=None)
         return arrays
 

@@ -9,7 +9,7 @@ use indicatif::{HumanBytes, HumanDuration};
 
 use super::report::place;
 use crate::spec::{Cell, Spec};
-use crate::sweep::{self, Estimate, Options, SAMPLED, updates};
+use crate::sweep::{self, Estimate, Found, Options, SAMPLED, updates};
 
 /// How long a field is stepped to learn this machine's speed.
 const TRIAL: Duration = Duration::from_millis(300);
@@ -22,9 +22,10 @@ pub(super) fn dry_run(
     options: &Options,
     out: &mut dyn Write,
 ) -> anyhow::Result<()> {
-    let kept = sweep::check(spec, dir, options)?.kept();
-    let there = kept.as_ref().map_or(Ok(0), |run| run.each_row().map(Iterator::count)).unwrap_or(0);
-    let earlier = kept.map(|run| run.manifest.hardware);
+    let found = sweep::check(spec, dir, options)?;
+    let smaller =
+        if let Found::Smaller(run) = &found { Some(Estimate::new(&run.spec, 1, 0)) } else { None };
+    let earlier = found.kept().map(|run| run.manifest.hardware);
     let (preference, sample) = (options.hardware.after(earlier), spec.some_cells(SAMPLED));
     let cells = Estimate::new(spec, 1, 0).cells;
     // The rate of each kind of engine, and the mean seconds of a cell.
@@ -56,19 +57,16 @@ pub(super) fn dry_run(
         estimate.cells,
         if spec.refinements() > 0 { ", before refinement" } else { "" }
     )?;
-    if there > 0 {
-        writeln!(
-            out,
-            "        {there} have a result in {}, and the time counts them too",
-            dir.display()
-        )?;
-    }
     writeln!(
         out,
         "time:   about {} on {}, at {rate:.1e} updates a second",
         time(1.0),
         adapters.join(" and ")
     )?;
+    if let Some(Estimate { cells, updates, .. }) = smaller {
+        let new = time((1.0 - updates / estimate.updates.max(1.0)).max(0.0));
+        writeln!(out, "        and about {new} for what is new beside the run's {cells} cells")?;
+    }
     if spec.refinements() > 0 {
         let growth = spec.dense_cells() as f64 / spec.cell_count() as f64;
         writeln!(

@@ -116,11 +116,13 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
         Err(error) => {
             say!("error: {error:#}");
-            ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Input(_))) {
-                2
-            } else {
-                1
-            })
+            ExitCode::from(
+                if matches!(error.downcast_ref(), Some(Error::Input(_) | Error::Cramped(_))) {
+                    2
+                } else {
+                    1
+                },
+            )
         }
     }
 }

@@ -190,7 +190,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 /// A sweep has succeeded even if its default figures cannot be laid out.
 pub(super) fn or_warn(figures: Result<Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
     match figures {
-        Err(Error::Input(problem)) => {
+        Err(Error::Input(problem) | Error::Cramped(problem)) => {
             say!("warning: use `feedkill plot` to draw this run: {problem}");
             Ok(Vec::new())
         }

@@ -12,6 +12,7 @@ use crate::gray_scott::PRESETS;
 use crate::spec::Spec;
 use crate::spec::setting::{OrAuto, Positive};
 use crate::spec::values::{decimal, float};
+use crate::store::Run;
 use crate::sweep::resolve;
 
 /// About how many frames are saved: for a movie, for a space-time plot, and at most in mesh points.
@@ -68,15 +69,15 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if cells > 1 {
         return Err(bad_input!("these flags ask for {cells} simulations, and `run` makes one; give single values, or use `feedkill sweep`").into());
     }
+    let dir = or_unused(args.out.as_deref());
     if spec.save_every.is_none() {
-        asked.save_every = OrAuto::unless(spec.automatic.time, Positive(frame_interval(&spec)));
+        let shorter = Run::open(&dir).ok().filter(|_| args.run.extend);
+        let kept =
+            shorter.and_then(|run| run.spec.save_every.filter(|_| !run.spec.automatic.frames));
+        let every = kept.unwrap_or_else(|| frame_interval(&spec));
+        asked.save_every = OrAuto::unless(spec.automatic.time, Positive(every));
     }
-    let outcome = args.run.carry_out(
-        &resolve(&asked)?,
-        &or_unused(args.out.as_deref()),
-        Ancestry::default(),
-        out,
-    )?;
+    let outcome = args.run.carry_out(&resolve(&asked)?, &dir, Ancestry::default(), out)?;
     outcome.map_or(Ok(()), |outcome| outcome.report(out))
 }
 

@@ -17,7 +17,7 @@ use super::signals::Watch;
 use crate::explorer;
 use crate::figure::{self, View};
 use crate::spec::Spec;
-use crate::store::{EXPLORER, FIGURES, Hardware, Run, clear_temporaries};
+use crate::store::{EXPLORER, FIGURES, Hardware, Run, clear_temporaries, drawn_figures};
 use crate::sweep::{self, Choice, Existing, Options, Preference};
 
 /// Stands in a run directory while its figures are drawn, so that a kill then is noticed.
@@ -131,6 +131,16 @@ impl RunFlags {
                     explorer::write(&run, None, &[])?;
                 }
                 drop(std::fs::remove_file(mark));
+            }
+        }
+        if self.extend && is_new {
+            let stale = drawn_figures(dir).into_iter().filter(|path| !figures.contains(path));
+            let names: Vec<_> = stale.map(|path| path.display().to_string()).collect();
+            if !names.is_empty() {
+                say!(
+                    "warning: these show the run before it grew; draw them again with `feedkill plot`: {}",
+                    names.join(", ")
+                );
             }
         }
         Ok(Some(Outcome { run, figures }))

@@ -69,8 +69,10 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let written = args.spec.as_deref().map(Request::from_file).transpose()?.unwrap_or_default();
     let mut asked = written.overridden_by(request(&args.sweep)?);
     let dir = super::running::or_unused(args.out.as_deref());
-    if args.run.extend && !asked.has_subject() {
-        asked = Request::from_json(&Run::open(&dir)?.spec.to_json())?.stored().overridden_by(asked);
+    if args.run.extend
+        && let Some(run) = Run::found_in(&dir)?.filter(|run| !asked.stands_beside(&run.spec))
+    {
+        asked = Request::from_json(&run.spec.to_json())?.stored().overridden_by(asked);
     }
     let hardware = args.spec.as_deref().and_then(Hardware::recorded_in);
     let ancestry = Ancestry { round_of: args.round_of.as_deref(), hardware };

@@ -91,8 +91,9 @@ impl Drawing<'_> {
         let aspect =
             if counts[0] > 0.0 { (counts[1] / counts[0]).clamp(0.1, 1.4) } else { sheet.aspect };
         layout.draw(&Sheet { width, aspect, ..sheet }, self.style, |plot, panel| {
-            let (size, tiles) = (plot.page.pixels(plot.rect), tiles(plot, &layout, &panel.places));
-            let frame = plot.rect;
+            let tiles = tiles(plot, &layout, &panel.places);
+            let frame = reach(plot.rect, tiles.iter().map(|&(_, rect)| rect));
+            let size = plot.page.pixels(frame);
             let pixel = |value: f64, side: usize| {
                 let (origin, pixels) = ([frame.left, frame.top][side], [size.nx, size.ny][side]);
                 (((value - origin) / frame.size()[side] * pixels as f64).round() as usize)
@@ -123,7 +124,7 @@ impl Drawing<'_> {
                     .iter()
                     .for_each(|(tile, x, y)| canvas.paste(tile, *x, *y));
             }
-            plot.page.image(plot.rect, &canvas);
+            plot.page.image(frame, &canvas);
             tiles
                 .iter()
                 .filter(|tile| tile.0.corners.is_none() && tile.0.territory.is_empty())
@@ -132,6 +133,17 @@ impl Drawing<'_> {
             Ok(())
         })
     }
+}
+
+/// A plot with the tiles that its limits cut, as far as they reach within its own size.
+fn reach(plot: Rect, tiles: impl Iterator<Item = Rect>) -> Rect {
+    let [width, height] = plot.size();
+    tiles.fold(plot, |all, tile| Rect {
+        left: all.left.min(tile.left).max(plot.left - width),
+        right: all.right.max(tile.right).min(plot.right + width),
+        top: all.top.min(tile.top).max(plot.top - height),
+        bottom: all.bottom.max(tile.bottom).min(plot.bottom + height),
+    })
 }
 
 fn strides(layout: &Layout) -> [usize; 2] {

@@ -118,8 +118,9 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     sheet.gutters[0] = sheet.gutters[0].max(profile_scales[1].beside());
     let note = stated(problem.fixed(found.branch.start(), 1))
         + "Each profile is that of the numbered point of its colour.";
+    let (columns, aspect) = if style.is_narrow(sheet.width) { (Some(1), 0.7) } else { (None, 0.9) };
     let (page, rects) =
-        Sheet { note, panels: 2, has_headings: true, aspect: 0.9, ..sheet }.begin(style)?;
+        Sheet { note, panels: 2, has_headings: true, columns, aspect, ..sheet }.begin(style)?;
 
     Plot { page: &page, rect: rects[0], scales: &scales }.draw(&lettered(0, 2, "Branch"), |plot| {
         let legs: Vec<_> = solutions

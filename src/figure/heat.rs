@@ -151,7 +151,7 @@ impl Drawing<'_> {
                 "How often each {} is reached{}{}",
                 self.outcome_word(),
                 if panel.heading.is_empty() { "" } else { ", at " },
-                panel.heading
+                panel.heading.replace(" = ", "\u{a0}=\u{a0}")
             );
             let sheet =
                 layout.sheet(title, key, self.method() + &self.pooling(&layout, "the share"));

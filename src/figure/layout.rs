@@ -1,7 +1,7 @@
 //! Where each of a run's cells goes on a map. Every axis that varies is across, up, in the panels
 //! or openly pooled, so no cell hides another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Drawing;
 use super::View;
@@ -137,15 +137,20 @@ impl<'a> Layout<'a> {
             scale(axes[side], &grids[side], rows.iter().map(|row| axes[side].of(row, spec)), spec)
         });
         let scales = view.limited(scales)?;
+        let mut titles = BTreeSet::new();
         let panel = |places: BTreeMap<[u64; 2], Vec<&'a Row>>| {
             let mut places: Vec<_> =
                 places.into_values().map(|rows| place(rows, axes, &grids, spec)).collect();
             let first = places[0].rows[0];
-            let heading = match &view.panel_title {
-                Some(title) => titled(spec, title, places.iter().flat_map(|place| &place.rows))?,
-                None => {
-                    Vec::from_iter(others.iter().map(|axis| axis.stated(first, spec))).join(", ")
-                }
+            let own = Vec::from_iter(others.iter().map(|axis| axis.stated(first, spec))).join(", ");
+            let all = places.iter().flat_map(|place| &place.rows);
+            let title =
+                view.panel_title.as_ref().map(|title| titled(spec, title, all)).transpose()?;
+            // A title that another panel has would not tell the two apart.
+            let heading = match title {
+                Some(title) if titles.insert(title.clone()) => title,
+                Some(title) => format!("{title} ({own})"),
+                None => own,
             };
             places.retain(|place| place.shows_within(&scales));
             places.sort_by_key(|place| place.level);

@@ -14,6 +14,9 @@ use crate::error::Result;
 /// Above this many, points off the grid are plain specks.
 const LETTERED_POINTS: usize = 1500;
 
+/// A disc of this radius holds a letter of 5 points.
+const LEAST_RADIUS: f64 = 3.4;
+
 /// How a place looks.
 #[derive(Clone, Copy)]
 pub(super) struct Paint {
@@ -104,7 +107,7 @@ impl Plot<'_> {
     pub(super) fn disc_radius(&self, count: usize) -> f64 {
         let side = self.rect.size()[0].min(self.rect.size()[1] * 2.0);
         (side / 88.0)
-            .max(2.2)
+            .max(LEAST_RADIUS)
             .max(side / (12.0 * count as f64).max(40.0))
             .min(side / (3.0 * (count as f64).sqrt()))
     }

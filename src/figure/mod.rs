@@ -32,7 +32,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::error::{Result, WithPath, advice, bad_input};
+use crate::error::{Error, Result, WithPath, advice, bad_input};
 use crate::gray_scott::{Diffusion, Rates, figure_3};
 use crate::spec::Spec;
 use crate::store::{
@@ -153,8 +153,18 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
     if view.columns.is_empty() && run.dir.join(SERIES).exists() {
         tasks.push(drawing.task(&drawing.prefixed("series"), Drawing::series));
     }
-    let written: Vec<_> = drawing.wanted(tasks)?.par_iter().map(|task| (task.draw)()).collect();
-    Ok(written.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    let tasks = drawing.wanted(tasks)?;
+    let outcomes: Vec<_> = tasks.par_iter().map(|task| (task.draw)()).collect();
+    let may_leave_out = view.figures.is_empty() && outcomes.first().is_some_and(Result::is_ok);
+    let mut files = Vec::new();
+    for (Task { name, .. }, outcome) in tasks.iter().zip(outcomes) {
+        match outcome {
+            Err(Error::Cramped(why)) if may_leave_out => log::warn!("{name} is left out: {why}"),
+            Err(Error::Cramped(why)) => return Err(bad_input!("for {name}, {why}")),
+            other => files.extend(other?),
+        }
+    }
+    Ok(files)
 }
 
 /// Draws the phase diagram alone, under this `name`, and returns its files.

@@ -10,7 +10,7 @@ use super::map::{DOUBT, Paint};
 use super::{Drawing, letters};
 use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
-use crate::gray_scott::figure_3;
+use crate::gray_scott::{Rates, figure_3};
 
 /// Below this, a label is shown as doubtful.
 const CONFIDENT: f64 = 0.7;
@@ -30,11 +30,20 @@ fn paint(place: &Place) -> Paint {
 
 impl Drawing<'_> {
     pub(super) fn phase_diagram(&self) -> Result<Page> {
-        let layout = self.layout(&[Axis::Replicate])?;
+        let mut layout = self.layout(&[Axis::Replicate])?;
         let has_cells = layout.places().any(|place| place.corners.is_some());
-        // In one column, his letters would be too small to read over a whole map.
-        let has_room = self.style.has_letters && !(has_cells && self.style.is_narrow(PAGE_WIDTH));
-        let with_marks = layout.axes == KILL_AND_FEED && self.is_pearsons && has_room;
+        // In one column, his letters would be too small to read.
+        let has_room = self.style.has_letters && !self.style.is_narrow(PAGE_WIDTH);
+        let has_his_points = layout.axes == KILL_AND_FEED && self.is_pearsons;
+        let with_marks = has_his_points && has_room;
+        if has_his_points && has_cells && !has_room {
+            // Without his letters they would be discs that nothing explains.
+            let is_shown = |place: &Place| {
+                place.corners.is_some()
+                    || figure_3::at(Rates::of(&place.rows[0].parameters)).is_none()
+            };
+            layout.panels.iter_mut().for_each(|panel| panel.places.retain(is_shown));
+        }
         let marks = if with_marks { figure_3::points() } else { &[] };
 
         let mut key = Key::of_outcomes(layout.places().map(Place::drawn_outcome));

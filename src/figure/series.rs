@@ -10,13 +10,13 @@ use super::canvas::palette::{DISTINCT, outcome_colour};
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::sheet::{PAGE_WIDTH, Sheet, lettered};
 use crate::error::{Result, bad_input};
-use crate::store::{Row, Sample};
+use crate::store::{Observable, Row, Sample, Source};
 
 /// More cells than this are thinned, and so are more times.
 const MOST_CELLS: usize = 200;
 const MOST_TIMES: usize = 1000;
 /// The colour of a flat field's regime would hardly show as a line.
-const FLAT: [u8; 3] = [0x99; 3];
+const FLAT: [u8; 3] = [0x22; 3];
 
 impl Drawing<'_> {
     pub(super) fn series(&self) -> Result<Page> {
@@ -27,7 +27,7 @@ impl Drawing<'_> {
             let points = || rows.iter().flat_map(|row| &row.series);
             let values = points().filter_map(value(index)).map(|[_, value]| value);
             let times = Scale::holding("time", points().map(|(time, _)| *time), 0.0);
-            self.view.limited([times, Scale::holding(&names[index].name, values, 0.05)])
+            self.view.limited([times, Scale::holding(label(&names[index]), values, 0.05)])
         };
         let scales = (0..names.len()).map(scales).collect::<Result<Vec<_>>>()?;
         let mut note = self.method_of(&rows);
@@ -45,18 +45,25 @@ impl Drawing<'_> {
         };
         let mut sheet = Sheet::new(title, key, &scales[0]);
         sheet.gutters[0] = scales.iter().map(|[_, up]| up.beside()).fold(0.0, f64::max);
-        let columns = Some(if self.style.is_narrow(PAGE_WIDTH) { 1 } else { 2 });
+        sheet.shares_axes = self.style.is_narrow(PAGE_WIDTH);
+        let columns = Some(if sheet.shares_axes { 1 } else { 2 });
+        let is_stacked = sheet.shares_axes;
         let (page, rects) =
             Sheet { note, columns, panels: names.len(), has_headings: names.len() > 1, ..sheet }
                 .begin(self.style)?;
         for (index, (&rect, scales)) in rects.iter().zip(&scales).enumerate() {
-            Plot { page: &page, rect, scales }.draw(&lettered(index, rects.len(), ""), |plot| {
-                for (row, &pen) in rows.iter().zip(&pens) {
-                    for stretch in row.series.split(|(_, values)| values[index].is_none()) {
-                        plot.line(stretch.iter().filter_map(value(index)), pen);
+            let among = if is_stacked { &rects[..] } else { &[] };
+            Plot { page: &page, rect, scales }.draw_among(
+                among,
+                &lettered(index, rects.len(), ""),
+                |plot| {
+                    for (row, &pen) in rows.iter().zip(&pens) {
+                        for stretch in row.series.split(|(_, values)| values[index].is_none()) {
+                            plot.line(stretch.iter().filter_map(value(index)), pen);
+                        }
                     }
-                }
-            });
+                },
+            );
         }
         Ok(page)
     }
@@ -84,6 +91,7 @@ impl Drawing<'_> {
                 "these cells have no series; run the sweep's command again to mend it"
             ));
         }
+        rows.sort_by_key(|row| self.run.spec.numbering.index_of(row.cell));
         Ok(rows)
     }
 
@@ -102,7 +110,7 @@ impl Drawing<'_> {
                     let stated: Vec<_> = axes.iter().map(|axis| axis.stated(row, spec)).collect();
                     (Pen::solid(colour, 1.1), stated.join(", "))
                 }
-                None if is_flat => (Pen::solid(FLAT, 0.6), "uniform".into()),
+                None if is_flat => (Pen::solid(FLAT, 0.4), "uniform".into()),
                 None => (Pen::solid(outcome_colour(outcome), 0.8), outcome.words().into()),
             };
             if !name.is_empty() && key.entries.iter().all(|entry| entry.1 != name) {
@@ -112,4 +120,8 @@ impl Drawing<'_> {
         }
         (pens, key)
     }
+}
+
+fn label(Observable { name, source }: &Observable) -> String {
+    if let Source::Mean(_) = source { format!("mean {name}") } else { name.clone() }
 }

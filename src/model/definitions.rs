@@ -145,7 +145,7 @@ impl Definitions {
         let mut results: Vec<Id> = Vec::new();
         for (item, span) in parse(text).map_err(explain)? {
             let outcome = match item {
-                Item::Name(name) => self.named(&name)?,
+                Item::Name(name) => self.named(&name, role)?,
                 other => self.apply(other, &mut results),
             };
             let allowed = outcome.and_then(|id| self.allowed(id, role));
@@ -171,7 +171,7 @@ impl Definitions {
     }
 
     /// The outer error lies in another expression, and the inner one at this name.
-    fn named(&mut self, name: &str) -> Result<std::result::Result<Id, String>> {
+    fn named(&mut self, name: &str, role: Role) -> Result<std::result::Result<Id, String>> {
         if let Some(index) = self.find(name) {
             self.list[index].is_used = true;
             return Ok(self.meaning(name)?.ok_or(format!("{name} is defined through itself")));
@@ -182,13 +182,13 @@ impl Definitions {
             ("randn", _) => Symbol::Random(Distribution::Normal, self.random_numbers),
             (_, Some(axis @ 0..3)) => Symbol::Position(axis),
             (_, Some(side)) => Symbol::Side(side - 3),
-            (_, None) => return Ok(Err(self.unknown(name))),
+            (_, None) => return Ok(Err(self.unknown(name, role))),
         };
         self.random_numbers += 1;
         Ok(Ok(self.graph.symbol(symbol)))
     }
 
-    fn unknown(&self, name: &str) -> String {
+    fn unknown(&self, name: &str, role: Role) -> String {
         let known: Vec<_> = self.list.iter().map(|definition| &definition.name[..]).collect();
         let halves = name.char_indices().map(|(place, _)| name.split_at(place));
         let mut products = halves.filter(|(a, b)| known.contains(a) && known.contains(b));
@@ -200,10 +200,11 @@ impl Definitions {
             (_, None, Some(near)) => format!("Did you mean \"{near}\"? "),
             (_, None, None) => String::new(),
         };
-        format!(
-            "the name \"{name}\" is unknown. {guess}Give it a value with --set {name}=VALUE, or use one of: {}",
-            known.join(", ")
-        )
+        let cure = match role {
+            Role::Series | Role::Title => "Use".into(),
+            _ => format!("Give it a value with --set {name}=VALUE, or use"),
+        };
+        format!("the name \"{name}\" is unknown. {guess}{cure} one of: {}", known.join(", "))
     }
 
     /// Carries out one item on the `results` before it. Operators must enter an equation linearly,

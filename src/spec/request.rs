@@ -10,7 +10,7 @@ use super::setting::{
     Assignments, ModelSource, NonNegative, OrAuto, Positive, Setting, Tracked, given,
 };
 use super::values::Values;
-use super::{Shard, read_text, start};
+use super::{Shard, Spec, read_text, start};
 use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
 use crate::error::{Error, Result, advice, bad_input};
 use crate::gray_scott::{self, Preset, Protocol};
@@ -220,14 +220,13 @@ impl Request {
         self.set.as_ref().is_some_and(|set| set.get(parameter).is_some())
     }
 
-    /// Whether it says anything of what is simulated, and where in its parameters.
-    pub fn has_subject(&self) -> bool {
-        let has_values = self.set.as_ref().is_some_and(|set| !set.0.is_empty());
-        has_values
-            || self.model.is_some()
+    /// Whether it makes a sweep by itself, and is not just a change to the sweep `other`.
+    pub fn stands_beside(&self, other: &Spec) -> bool {
+        let has_rates = self.points.is_some() || self.sets("F") && self.sets("k");
+        self.model.is_some()
             || self.equation.is_some()
-            || self.points.is_some()
             || self.preset.is_some()
+            || has_rates && other.is_gray_scott()
     }
 
     /// This request, with whatever it leaves open taken from `below`.

@@ -64,6 +64,7 @@ impl Start {
             None if name.eq_ignore_ascii_case("init") => Ok(Self::Init),
             None if is_file(name) => absolute(name).map(Self::File),
             None if is_picture(Path::new(name)) => absolute(name).map(Self::Picture),
+            None if let Some(landscape) = Landscape::parse(name) => landscape.map(Self::Landscape),
             None if let Some(format) =
                 Path::new(name).extension().filter(|end| !end.is_empty()) =>
             {
@@ -72,7 +73,6 @@ impl Start {
                     format.display()
                 ))
             }
-            None if let Some(landscape) = Landscape::parse(name) => landscape.map(Self::Landscape),
             None => choice(name).map(Self::Arrangement).map_err(|why| {
                 format!("{why}, noise, init, fourier, gaussians, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
             }),

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::FIGURES;
 use super::branch_tables::{self, OWN_NAMES};
 use super::files::write_whole;
-use super::replacing::remove;
+use super::replacing::{remove, remove_figures};
 use super::table::write_columns;
 use super::zarr::Declared;
 use crate::continuation::{Continuation, Domain, Question};
@@ -96,9 +95,8 @@ impl<'a> BranchWriter<'a> {
         };
         let manifest = serde_json::json!(manifest);
         std::fs::create_dir_all(dir).writing(dir)?;
-        [CURVES, BALLOON, PROFILES, FIGURES]
-            .into_iter()
-            .try_for_each(|name| remove(&dir.join(name)))?;
+        remove_figures(dir)?;
+        [CURVES, BALLOON, PROFILES].into_iter().try_for_each(|name| remove(&dir.join(name)))?;
         write_whole(&dir.join(MANIFEST), dir, |file| writeln!(file, "{manifest:#}"))?;
 
         let mut tables = vec![

@@ -46,6 +46,7 @@ use fields::Group;
 pub(crate) use files::{clear_temporaries, write_whole};
 pub(crate) use journal::{Entry, Journal};
 pub(crate) use labelling::peaks;
+pub(crate) use replacing::drawn_figures;
 pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
 pub(crate) use schema::{Schema, plain_feature};
 pub(crate) use series::{Observable, Sample, Source};
@@ -154,6 +155,12 @@ pub(crate) struct Run {
 impl Run {
     pub fn open(dir: &Path) -> Result<Self> {
         let path = dir.join(MANIFEST);
+        if !path.exists() && dir.join(branch::MANIFEST).exists() {
+            return Err(bad_input!(
+                "{} is a continuation, and no run; give it to --curves, or for other figures of its own, run its command again with the figure flags",
+                dir.display()
+            ));
+        }
         if !path.exists() {
             return Err(bad_input!(
                 "{} holds no {MANIFEST}; name a directory that a sweep wrote",

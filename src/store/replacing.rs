@@ -2,12 +2,62 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::files::lock;
 use super::{EXPLORER, FIGURES, MANIFEST, Manifest, RESULTS, Row, Run, UNFINISHED};
 use crate::error::{Result, WithPath};
 use crate::spec::Spec;
+
+/// The names of the figures. Those that end in `_` are followed by a column or a number.
+const DRAWN: [&str; 22] = [
+    "phase_diagram",
+    "atlas",
+    "gallery",
+    "pearson_comparison",
+    "spot_curves",
+    "entropy",
+    "probability",
+    "probability_",
+    "hysteresis",
+    "hysteresis_",
+    "heatmap_",
+    "series",
+    "match",
+    "final",
+    "spatial_map",
+    "spectrum",
+    "time_series",
+    "space_time",
+    "movie",
+    "branch",
+    "curves",
+    "balloon",
+];
+const DRAWN_AS: [&str; 5] = ["png", "svg", "pdf", "gif", "vti"];
+
+/// The files among the figures of `dir` that have a name which feedkill gives.
+pub(crate) fn drawn_figures(dir: &Path) -> Vec<PathBuf> {
+    let is_drawn = |name: &str| {
+        let (stem, format) = name.rsplit_once('.').unwrap_or_default();
+        let of_cell = stem.strip_prefix("cell_").and_then(|rest| rest.split_once('_'));
+        let stem = of_cell.map_or(stem, |(_, stem)| stem);
+        let is_named = |name: &&str| stem == *name || name.ends_with('_') && stem.starts_with(name);
+        DRAWN_AS.contains(&format) && DRAWN.iter().any(is_named)
+    };
+    let entries = fs::read_dir(dir.join(FIGURES)).into_iter().flatten().flatten();
+    let drawn = entries.filter(|entry| is_drawn(&entry.file_name().to_string_lossy()));
+    let mut paths: Vec<_> = drawn.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Their folder goes too, unless the user has put something there.
+pub(super) fn remove_figures(dir: &Path) -> Result<()> {
+    drawn_figures(dir).iter().try_for_each(|path| remove(path))?;
+    drop(fs::remove_dir(dir.join(FIGURES)));
+    Ok(())
+}
 
 /// Removes a file or a whole folder, if it is there. A link is not followed.
 pub(super) fn remove(path: &Path) -> Result<()> {
@@ -22,7 +72,8 @@ impl Run {
     /// Removes what this run has written, and nothing else. Until the end it is still a run.
     pub fn remove(self) -> Result<()> {
         let _lock = lock(&self.dir)?;
-        let mut own = [FIGURES, EXPLORER, UNFINISHED].into_iter().chain(RESULTS).chain([MANIFEST]);
+        remove_figures(&self.dir)?;
+        let mut own = [EXPLORER, UNFINISHED].into_iter().chain(RESULTS).chain([MANIFEST]);
         own.try_for_each(|name| remove(&self.dir.join(name)))
     }
 

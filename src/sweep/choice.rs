@@ -19,6 +19,8 @@ const KERNEL_VARIABLE: &str = "FEEDKILL_GPU_KERNEL";
 const TRIAL_CELLS: usize = 8;
 /// About how long it takes to open a GPU, and to compile and prove its kernels.
 const OPENING_SECONDS: f64 = 1.0;
+/// Any CPU takes this many updates in about the time that it takes to list the adapters.
+const TINY_JOB: f64 = 3e7;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -183,6 +185,11 @@ impl Preference {
         if spec.integrator == Integrator::Etdrk4 {
             return Ok(None);
         }
+        let job = Workload::of(spec);
+        let was_on_gpu = self.earlier.as_ref().is_some_and(|earlier| earlier.backend == "gpu");
+        if job.updates < TINY_JOB && !was_on_gpu {
+            return Ok(None);
+        }
         let able =
             self.adapters()?.pop().filter(|adapter| adapter.objection(&cpu.scheme).is_none());
         let Some(adapter) = able else { return Ok(None) };
@@ -192,7 +199,6 @@ impl Preference {
         if adapter.is_software() {
             return Ok(None);
         }
-        let job = Workload::of(spec);
         let cpu_rate = cpu.usual_rate(job.cells, spec)?;
         if job.is_small(cpu_rate) {
             return Ok(None);

@@ -8,7 +8,7 @@ use super::{Choice, Estimate, Options};
 use crate::domain::Integrator;
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
-use crate::store::{Run, Schema};
+use crate::store::{Run, Schema, drawn_figures};
 
 /// What becomes of a run that is already in a sweep's directory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -110,7 +110,12 @@ fn find(spec: &Spec, dir: &Path, existing: Existing) -> Result<Found> {
     if is_same && (existing == Existing::Extend || !run.manifest.complete) {
         return Ok(Found::Same(run));
     }
-    let is_within = |start: &&Start| matches!(start, Start::Cell(own, _) if own.canonicalize().ok() == dir.canonicalize().ok());
+    let whole = |path: &Path| path.canonicalize().unwrap_or_default();
+    let is_within = |start: &&Start| match start {
+        Start::Cell(own, _) => whole(own) == whole(dir),
+        Start::Picture(path) => drawn_figures(dir).iter().any(|drawn| whole(drawn) == whole(path)),
+        _ => false,
+    };
     if let Some(start) = spec.starts.iter().find(is_within) {
         return Err(bad_input!(
             "the start {start} lies in the run that would be changed; choose another --out"

@@ -45,7 +45,7 @@ use crate::store::{FieldReader, Inspector, Run, RunWriter, Timings, damaged_cell
 pub(crate) use backend::{Backend, processor_name};
 pub(crate) use choice::{Choice, Preference, Workload};
 pub use directory::Existing;
-pub(crate) use directory::{adapted, check};
+pub(crate) use directory::{Found, adapted, check};
 pub(crate) use estimate::{Estimate, SAMPLED, updates};
 pub(crate) use memory::check_memory;
 pub(crate) use merge::merge;

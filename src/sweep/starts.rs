@@ -12,6 +12,9 @@ use crate::spec::{Cell, Request, Spec, Start, read_field};
 use crate::stability::Scales;
 use crate::store::{Run, Status};
 
+/// A random start reaches the uniform states that are within so many times a species' size.
+const FARTHEST_STATE: f64 = 10.0;
+
 pub(super) struct Starts<'a> {
     spec: &'a Spec,
     /// The field of each start that is stored. That of a picture is its brightness, from 0 to 1.
@@ -185,21 +188,35 @@ fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
     Field { mesh: brightness.mesh, values: planes.collect() }
 }
 
-/// Bumps are painted as a picture is, and so is any landscape of Gray-Scott. Otherwise each species
-/// has its own, which is as high as that species' size and lies about its background.
+/// Gray-Scott's is painted as a picture is. In another model each species has its own, which spans
+/// its size and reaches the other uniform states, so that it can excite or switch the medium.
 fn varied(spec: &Spec, cell: &Cell, landscape: Landscape, random: &mut Random) -> Field {
-    let grid = &cell.numerics.grid;
-    if spec.is_gray_scott() || matches!(landscape, Landscape::Gaussians(_)) {
+    let (grid, scales) = (&cell.numerics.grid, &cell.scales);
+    if spec.is_gray_scott() {
         let brightness = Field { mesh: grid.mesh, values: landscape.draw(grid, random) };
         return painted(spec, cell, &brightness);
     }
-    let typical = Inputs { species: &cell.scales.levels, ..spec.inputs(&cell.parameters.values) };
+    let typical = Inputs { species: &scales.levels, ..spec.inputs(&cell.parameters.values) };
     let crosses_zero = spec.model.crosses_zero(&typical);
     let mut values = Vec::new();
-    for (&background, &span) in cell.scales.background().iter().zip(&cell.scales.spans) {
-        let middle = if background == 0.0 && !crosses_zero { 0.0 } else { 0.5 };
-        let shares = landscape.draw(grid, random).into_iter();
-        values.extend(shares.map(|share| background + span * (share - middle)));
+    for (species, (&ground, &span)) in scales.background().iter().zip(&scales.spans).enumerate() {
+        let is_within_reach = |value: &f64| {
+            (value - ground).abs() <= FARTHEST_STATE * scales.levels[species]
+                && (crosses_zero || *value >= 0.0)
+        };
+        let states =
+            scales.states.iter().map(|state| state.values[species]).filter(is_within_reach);
+        let below = if ground == 0.0 && !crosses_zero { 0.0 } else { span / 2.0 };
+        let ends = states.chain([ground - below, ground - below + span]);
+        let [low, high] = [f64::min, f64::max].map(|pick| ends.clone().fold(f64::NAN, pick));
+        let [from, to] = match landscape {
+            Landscape::Fourier(_) => [low, high],
+            Landscape::Gaussians(_) if ground - low > 1.01 * (high - ground) => [ground, low],
+            Landscape::Gaussians(_) => [ground, high],
+        };
+        values.extend(
+            landscape.draw(grid, random).into_iter().map(|share| from + share * (to - from)),
+        );
     }
     Field { mesh: grid.mesh, values }
 }

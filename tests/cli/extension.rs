@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::folder::{Folder, SMALL, assert_says, backends, copy, in_repository, number};
+use crate::folder::{
+    Folder, SMALL, assert_says, backends, copy, ended_with, in_repository, number,
+};
 
 const LINE: &str = "--feed 0.03,0.04 --kill 0.06";
 const BRUSSELATOR: &str = "--model brusselator --size 24 --length 24";
@@ -160,12 +162,12 @@ fn a_path_takes_replicates_and_a_list_keeps_its_notes() {
 }
 
 #[test]
-fn with_no_parameter_the_flags_are_laid_over_the_runs_own_spec() {
+fn alone_the_flags_are_laid_over_the_runs_own_spec() {
     let folder = Folder::new();
     folder.sweep("run", &format!("{LINE} {SMALL} --time 1000 --seed 3 --track u_mean"));
-    folder.sweep("run", "--extend --replicates 2 --time 2000");
+    folder.sweep("run", "--extend --replicates 2 --time 2000 --kill 0.05,0.06");
     let larger = "--time 2000 --seed 3 --track u_mean --track-every 5 --replicates 2";
-    folder.sweep("scratch", &format!("{LINE} {SMALL} {larger}"));
+    folder.sweep("scratch", &format!("--feed 0.03,0.04 --kill 0.05,0.06 {SMALL} {larger}"));
     assert!(contents(&folder, "run") == contents(&folder, "scratch"));
 }
 
@@ -208,4 +210,15 @@ fn a_run_of_format_1_grows_whether_or_not_it_is_finished() {
         }
         assert!(folder.array("run/fields.zarr/u").1.iter().all(|value| value.is_finite()));
     }
+}
+
+#[test]
+fn a_single_run_goes_on_with_its_frames_and_names_the_figures_that_it_outdates() {
+    let folder = Folder::new();
+    let line = format!("run --feed 0.04 --kill 0.06 {SMALL} --out run");
+    folder.run(&format!("{line} --time 200 --format svg"));
+    assert_says(&folder.run(&format!("{line} --time 400 --extend --dry-run")), "for what is new");
+    let longer = folder.command(&format!("{line} --time 400 --extend")).output().unwrap();
+    assert_says(&ended_with(0, &longer), "final.svg");
+    assert_eq!(folder.array("run/trajectories.zarr/u").0, [1, 401, 32, 32]);
 }

@@ -1,7 +1,7 @@
 //! Figures at the size at which a journal prints them.
 
 use crate::drawn::Figure;
-use crate::folder::{Folder, SMALL, assert_says, copy, in_repository};
+use crate::folder::{Folder, SMALL, assert_says, copy, ended_with, in_repository};
 
 const COLUMN: &str = "--width 86mm --height 86mm";
 
@@ -111,4 +111,33 @@ fn a_refined_atlas_has_its_seams_on_one_even_grid() {
         let seams: Vec<_> = (left as usize..right as usize).filter(is_white).collect();
         assert_eq!(seams.chunk_by(|a, b| b - a < 3).count(), 8, "at F = {feed}");
     }
+}
+
+#[test]
+fn a_figure_that_has_no_room_is_named_and_the_others_are_drawn() {
+    let folder = Folder::new();
+    let names = "u,v,u*v,u^2,v^2,u_std,v_max";
+    folder
+        .sweep("run", &format!("--feed 0.03,0.04 --kill 0.06 {SMALL} --time 100 --track {names}"));
+    let output = folder.command(&format!("plot run {COLUMN}")).output().unwrap();
+    assert_says(&ended_with(0, &output), "series is left out: 86 by 86 mm");
+    assert_says(&String::from_utf8_lossy(&output.stdout), "atlas.png");
+    assert_says(&folder.refusal(&format!("plot run {COLUMN} --figure series")), "for series");
+}
+
+#[test]
+fn limits_cut_the_tiles_of_an_atlas_and_do_not_shrink_them() {
+    let folder = Folder::new();
+    folder.save_start("bars.npy", [32, 32], |x, _| [(x / 2 % 2) as f64, 0.0]);
+    folder.sweep(
+        "run",
+        &format!("--feed 0.03,0.04 --kill 0.05:0.07:0.01 {SMALL} --time 0 --start bars.npy"),
+    );
+    let figure = drawn(&folder, "atlas", "--no-curves --xlim 0.05:0.07 --colormap grey");
+    let ([left, right], y) =
+        (["0.05", "0.07"].map(|tick| figure.place(tick)[0]), figure.place("0.03")[1]);
+    let shades =
+        (left as usize + 3..right as usize - 3).map(|x| figure.pixel([x as f64, y])[0] > 128);
+    let bars = Vec::from_iter(shades).chunk_by(PartialEq::eq).filter(|bar| bar.len() > 5).count();
+    assert_eq!(bars, 32);
 }

@@ -71,3 +71,11 @@ fn a_burn_in_leaves_out_the_first_frames_and_changes_no_other() {
     }
     assert_says(&folder.refusal("sweep --out bad --model fisher --burn-in 1"), "--save-every");
 }
+
+#[test]
+fn either_start_excites_a_medium_that_noise_leaves_at_rest() {
+    let flags = "--model barkley --size 64 --length 30 --time 2 --start noise,fourier,gaussians";
+    let rows = Folder::new().sweep("run", flags);
+    let is_excited = rows.iter().map(|row| row["u_max"].as_f64() > Some(0.9));
+    assert_eq!(Vec::from_iter(is_excited), [false, true, true]);
+}

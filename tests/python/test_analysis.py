@@ -102,7 +102,7 @@ def test_one_frame_is_measured_in_the_units_given():
     ("frames", "message"),
     [
         (np.ones((3, 8, 8)), "give the time between them"),
-        (np.ones((2, 2, 8, 8)), r"\(time, y, x\) or \(y, x\)"),
+        (np.ones((2, 2, 2, 8, 8)), "save one species alone"),
         (np.full((8, 8), 255, dtype="uint8"), "u lies between 0 and 1"),
     ],
 )

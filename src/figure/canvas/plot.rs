@@ -106,7 +106,7 @@ impl Scale {
             return self
                 .named
                 .iter()
-                .step_by(self.named.len().div_ceil(most.max(1)))
+                .step_by(self.named.len().div_ceil(most.max(2)))
                 .cloned()
                 .collect();
         }

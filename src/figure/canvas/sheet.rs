@@ -8,7 +8,7 @@ use super::palette::{BLACK, GREY};
 use super::plot::{BELOW, FRAME, Scale};
 use super::raster::Raster;
 use super::svg::text_width;
-use crate::error::{Result, bad_input};
+use crate::error::{Error, Result};
 use crate::figure::{Legend, Style};
 
 /// Two columns of a journal's page, in inches.
@@ -127,9 +127,10 @@ impl Sheet {
         let [inches_across, inches_up] = [width, height].map(|points| points / style.points(1.0));
         let step_y = (height - top - below - foot - outer[1]) / rows;
         if panel_width.min(step_y - trim) < LEAST_PANEL {
-            return Err(bad_input!(
-                "{inches_across:.1} by {inches_up:.1} inches leave no room for the plots; raise --width or --height, lower --font-size, or give --no-caption, --no-legend or a shorter --title"
-            ));
+            let [across, up] = [inches_across, inches_up].map(|inches| 25.4 * inches);
+            return Err(Error::Cramped(format!(
+                "{across:.0} by {up:.0} mm leave no room for the plots; raise --width or --height, lower --font-size, or give --no-caption, --no-legend or a shorter --title"
+            )));
         }
         style.check(inches_across, inches_up)?;
 
