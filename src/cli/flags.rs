@@ -116,7 +116,7 @@ pub(super) struct SimulationFlags {
     /// The seed of the start's randomness [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<String>,
-    /// Give every cell a seed of its own, so that no two share a start
+    /// Give every point of the parameters a seed of its own, so that no two cells share a start
     #[arg(long)]
     distinct_starts: bool,
     /// Run each point from this many random starts [default: 1]

@@ -72,8 +72,9 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let dir = or_unused(args.out.as_deref());
     if spec.save_every.is_none() {
         let shorter = Run::open(&dir).ok().filter(|_| args.run.extend);
-        let kept =
-            shorter.and_then(|run| run.spec.save_every.filter(|_| !run.spec.automatic.frames));
+        let kept = shorter.and_then(|run| {
+            run.spec.frame_interval(run.row(0).map_or(run.spec.time, |row| row.numerics.time))
+        });
         let every = kept.unwrap_or_else(|| frame_interval(&spec));
         asked.save_every = OrAuto::unless(spec.automatic.time, Positive(every));
     }

@@ -57,7 +57,7 @@ pub(super) struct RunFlags {
     /// Grow the run in --out to this larger sweep, and simulate only what is new: points, replicates, starts, time, --refine, --verify or --lyapunov
     #[arg(long)]
     pub extend: bool,
-    /// Replace the run in --out. Nothing else is ever removed
+    /// Replace the run in --out, unless it is this sweep and unfinished. No other file is removed
     #[arg(long, conflicts_with = "extend")]
     overwrite: bool,
     /// Write the table and the fields only

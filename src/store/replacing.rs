@@ -93,6 +93,8 @@ impl Run {
             numbering: (*spec.numbering).clone(),
             ..self.manifest.clone()
         };
+        // A spec that could not be read back would lock the user out of the run.
+        Spec::from_json(&manifest.spec)?;
         let grown = Self::new(&self.dir, manifest, spec.clone())?;
         remove(&self.dir.join(UNFINISHED))?;
         grown

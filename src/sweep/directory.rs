@@ -7,6 +7,7 @@ use super::starts::Starts;
 use super::{Choice, Estimate, Options};
 use crate::domain::Integrator;
 use crate::error::{Result, bad_input};
+use crate::spec::limits::MAX_TRACKED;
 use crate::spec::{Spec, Start};
 use crate::store::{Run, Schema, drawn_figures};
 
@@ -52,11 +53,15 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
     {
         spec.automatic.scheme = false;
     }
-    // A series that grows in time keeps its spacing.
-    if let Some(begun) = begun.as_ref().filter(|_| options.existing == Existing::Extend) {
-        let is_longer = !begun.automatic.time && spec.time > begun.time && begun.time > 0.0;
+    // A series that grows in time keeps its spacing, unless it would then be too long.
+    let has_grown =
+        |begun: &&Spec| options.existing == Existing::Extend || !begun.numbering.is_plain();
+    if let Some(begun) = begun.as_ref().filter(has_grown) {
+        let is_longer = !begun.automatic.time && spec.time > begun.time;
         let kept = if is_longer { begun.track_interval(begun.time) } else { begun.track_every };
-        spec.track_every = spec.track_every.or(kept);
+        let is_allowed =
+            |every: &f64| spec.time / every <= MAX_TRACKED as f64 && !spec.track.is_empty();
+        spec.track_every = spec.track_every.or(kept.filter(is_allowed));
     }
     if let Some(begun) = begun.filter(|begun| spec.goes_on_as(begun)) {
         log::warn!(

@@ -69,7 +69,7 @@ pub(super) struct Extension<'a> {
 
 fn refusal(run: &Run, reason: &str) -> Error {
     bad_input!(
-        "this sweep does not extend the run in {}: {reason}. Leave that as it was, choose another --out, or replace the run with --overwrite",
+        "this sweep does not extend the run in {}: {reason}. Give the run's own value, choose another --out, or replace the run with --overwrite",
         run.dir.display()
     )
 }
@@ -120,21 +120,24 @@ impl<'a> Extension<'a> {
     pub fn begin(self) -> Result<()> {
         let (spec, old) = (&self.spec, &self.run.spec);
         let points = super::Rounds::new(spec).points;
-        let has_more_time = (spec.time, spec.automatic.time) != (old.time, old.automatic.time)
-            && !spec.automatic.time;
         self.run.grow(spec, self.digests.to_vec(), |mut row| {
             row.start = spec.starts[spec.start_of(row.cell)].to_string();
             row.refine_level = row.refine_level.or((spec.refinements() > 0).then_some(0));
-            if !has_more_time || row.ends_before(spec.time) {
+            if !has_more_time(old, spec) || row.ends_before(spec.time) {
                 return Some(row);
             }
             // It would end as it has. Its refined run might not, and is repeated.
-            row.numerics.time = spec.time;
+            let time = std::mem::replace(&mut row.numerics.time, spec.time);
             (row.regime_refined, row.pattern_refined, row.verified) = (None, None, None);
             row.refined_gauge = Gauge::default();
-            steps_alike(&row, &spec.cell(&points, row.cell)).then_some(row)
+            let is_tracked_alike = old.track_interval(time) == spec.track_interval(spec.time);
+            (is_tracked_alike && steps_alike(&row, &spec.cell(&points, row.cell))).then_some(row)
         })
     }
+}
+
+fn has_more_time(old: &Spec, new: &Spec) -> bool {
+    !new.automatic.time && (old.automatic.time || new.time > old.time)
 }
 
 /// The setting that keeps `new` from extending a run, whose `longest` cell had that much time.
@@ -143,7 +146,11 @@ fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<St
     let may_differ = |key: &str| match key {
         "time" => !new.automatic.time && new.time >= longest,
         "refine" => new.refinements() > old.refinements(),
-        "track_every" => new.track_every == old.track_interval(old.time) && !old.automatic.time,
+        "track_every" => has_more_time(old, new),
+        "save_every" if old.automatic.frames && old.cell_count() == 1 => {
+            let spacings = old.frame_interval(longest).zip(new.save_every);
+            spacings.is_some_and(|(before, now)| (now / before - 1.0).abs() < 1e-9)
+        }
         "verify" => new.verify,
         "lyapunov" => new.lyapunov,
         // It matters only to a cell whose start is out of scale.

@@ -74,6 +74,11 @@ impl Schedule {
         self.track_every.is_some_and(|every| step.is_multiple_of(every))
     }
 
+    /// Those up to `last`.
+    pub fn tracked_steps(&self, last: u64) -> impl Iterator<Item = u64> + use<> {
+        self.track_every.into_iter().flat_map(move |every| (0..=last).step_by(every as usize))
+    }
+
     pub fn first_sample(&self) -> u64 {
         self.end - self.samples * self.sample_every
     }

@@ -83,7 +83,8 @@ impl Simulation {
     }
 
     /// Goes on from the `row` and the final `field` of the same cell, which ended sooner. `None` if
-    /// that is too late to watch it, or if it might have stopped by then.
+    /// that is too late to watch it, if it might have stopped by then, or if it was tracked at
+    /// other times.
     pub fn carry_on(run: &Run, cell: &Cell, row: Row, field: Field) -> Option<Self> {
         let (spec, step, motion) = (&run.spec, row.steps(), &row.features.motion);
         let measured = field.narrow(spec.measured());
@@ -108,7 +109,9 @@ impl Simulation {
             ..Position::default()
         };
         position.series.pop_if(|_| !new.schedule.tracks_at(step));
-        Some(new.at(position, tally))
+        let tracked =
+            position.series.iter().map(|(time, _)| (time / cell.parameters.dt).round() as u64);
+        tracked.eq(new.schedule.tracked_steps(step)).then(|| new.at(position, tally))
     }
 
     /// With its start taken as the field at `position`, where all has been recorded.

@@ -222,3 +222,31 @@ fn a_single_run_goes_on_with_its_frames_and_names_the_figures_that_it_outdates()
     assert_says(&ended_with(0, &longer), "final.svg");
     assert_eq!(folder.array("run/trajectories.zarr/u").0, [1, 401, 32, 32]);
 }
+
+#[test]
+fn a_pilot_run_grows_a_thousandfold_and_is_then_tracked_at_the_usual_spacing() {
+    let common = format!("{LINE} {SMALL} --track u_mean");
+    grown(&Folder::new(), &common, &["--time 10", "--time 10000"]);
+    grown(&Folder::new(), &common, &["--time 0", "--time 400"]);
+    grown(
+        &Folder::new(),
+        &common,
+        &["--time 1000 --track-every 100", "--time 2000 --track-every 250"],
+    );
+}
+
+#[test]
+fn a_single_run_of_automatic_length_takes_more_time() {
+    let folder = Folder::new();
+    let line = "run --model brusselator --size 16 --no-figures";
+    folder.run(&format!("{line} --out run"));
+    let time = number(&folder.rows("run")[0]["time"]);
+    let longer = format!("{line} --time {}", 2.0 * time);
+    folder.run(&format!("{longer} --out run --extend"));
+    folder.run(&format!(
+        "{longer} --out scratch --save-every {}",
+        folder.manifest("run")["spec"]["save_every"]
+    ));
+    assert!(contents(&folder, "run") == contents(&folder, "scratch"));
+    assert_eq!(folder.array("run/trajectories.zarr/time").0, [401]);
+}

@@ -214,3 +214,11 @@ def test_tracking(track, names, has_spec_file):
     if "most" in names:
         most = np.maximum(frames.u, frames.v).mean(["y", "x"])
         np.testing.assert_allclose(sim.series["most"], most, rtol=1e-5)
+
+
+def test_a_lone_cell_keeps_the_mesh_that_it_chose():
+    sim = feedkill.simulate(model="schnakenberg", length=300, time=0.1)
+    side = sim.cells["nx"].item()
+    assert side > 128
+    assert sim.fields.u.shape == (1, side, side)
+    assert sim.fields.x[-1] == pytest.approx(300 - 150 / side)
