@@ -23,8 +23,9 @@ fn measured(boundary: Boundary, dx: f64, value: impl Fn(Point) -> f64) -> Featur
     Analyser::new(mesh, dx, boundary).measure_in(1.0, Peaks::High, &values, &History::None)
 }
 
+/// Odd, so that each phase has half of a box that holds no whole number of periods.
 fn lamellae(at: Point) -> f64 {
-    at[0].cos()
+    at[0].sin()
 }
 
 fn cylinders(at: Point) -> f64 {
