@@ -19,6 +19,11 @@ const ROUND: f64 = 0.8;
 /// It must also fill this much of what such a surface could hold, which a hollow shell does not.
 const FULL: f64 = 0.5;
 
+/// The derivatives at a point reach this many spacings.
+const REACH: usize = 2;
+/// A piece is also judged by its surface away from the faces of the box, if that is this share of it.
+const CLEAR: f64 = 0.4;
+
 /// Those of one piece or of a whole phase, in mesh spacings. A wall is no part of the surface.
 #[derive(Clone, Copy, Default)]
 struct Functionals {
@@ -30,11 +35,13 @@ struct Functionals {
 }
 
 impl Functionals {
-    /// Both ratios are 1 for a ball, and for the part of one that walls leave.
-    fn is_round(&self) -> bool {
-        self.mean > 0.0
-            && self.gaussian * self.surface > ROUND * self.mean.powi(2)
-            && 9.0 * self.gaussian * self.volume.powi(2) > FULL * self.surface.powi(3)
+    /// Judged by the curvature of this `part` of its surface. Both ratios are 1 for a ball, and for
+    /// the part of one that walls leave.
+    fn is_round_by(&self, part: &Self) -> bool {
+        let radius = 3.0 * self.volume / self.surface;
+        part.mean > 0.0
+            && part.gaussian * part.surface > ROUND * part.mean.powi(2)
+            && part.gaussian * radius.powi(2) > FULL * part.surface
     }
 
     fn plus(self, other: &Self) -> Self {
@@ -44,6 +51,23 @@ impl Functionals {
             mean: self.mean + other.mean,
             gaussian: self.gaussian + other.gaussian,
         }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Piece {
+    whole: Functionals,
+    /// Without what lies beside a face of the box.
+    clear: Functionals,
+}
+
+impl Piece {
+    /// A ball that the box cuts off its centre has a crease where it meets its mirror image, or
+    /// whatever lies at the opposite face.
+    fn is_round(&self) -> bool {
+        let Self { whole, clear } = self;
+        whole.is_round_by(whole)
+            || clear.surface > CLEAR * whole.surface && whole.is_round_by(clear)
     }
 }
 
@@ -59,12 +83,15 @@ pub(super) fn add(
         let all = pieces.iter().zip(&phases.components);
         all.filter(move |(_, part)| part.blue == blue).map(|(piece, _)| piece)
     };
-    let [blue, red] =
-        [true, false].map(|blue| of_phase(blue).fold(Functionals::default(), Functionals::plus));
+    let [blue, red] = [true, false].map(|blue| {
+        of_phase(blue).fold(Functionals::default(), |sum, piece| sum.plus(&piece.whole))
+    });
     let round = |blue| {
-        of_phase(blue).filter(|piece| piece.is_round()).fold(0.0, |sum, piece| sum + piece.volume)
+        of_phase(blue)
+            .filter(|piece| piece.is_round())
+            .fold(0.0, |sum, piece| sum + piece.whole.volume)
     };
-    let largest = |blue| of_phase(blue).map(|piece| piece.volume).fold(0.0, f64::max);
+    let largest = |blue| of_phase(blue).map(|piece| piece.whole.volume).fold(0.0, f64::max);
     let [blue_width, red_width] = [blue, red].map(|phase| 2.0 * phase.volume / blue.surface);
     let dx = space.dx;
     Shape {
@@ -86,11 +113,12 @@ pub(super) fn add(
 }
 
 /// The functionals of each component.
-fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Functionals> {
+fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
     let smooth = smoothed(space, u);
     let slopes = space.gradient(&smooth);
     let mut pieces: Vec<_> = (phases.components.iter())
         .map(|part| Functionals { volume: part.area, ..Functionals::default() })
+        .map(|whole| Piece { whole, ..Piece::default() })
         .collect();
     for (point, place) in space.mesh.places().enumerate() {
         for axis in 0..3 {
@@ -105,12 +133,23 @@ fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Functionals> {
             let hessian = here.1 + (there.1 - here.1) * share;
             let [mean, gaussian] = curvatures(&normal, &(hessian / slope.norm()));
             let area = normal[axis].abs();
+            let is_clear = (0..3).all(|side| {
+                place[side] >= REACH
+                    && place[side] + usize::from(side == axis) + REACH < space.mesh.sides()[side]
+            });
             for end in [point, next] {
                 let outward = if u[end] < phases.threshold { 1.0 } else { -1.0 };
                 let piece = &mut pieces[phases.owners[end] as usize];
-                piece.surface += area;
-                piece.mean += area * outward * mean;
-                piece.gaussian += area * gaussian;
+                let patch = Functionals {
+                    volume: 0.0,
+                    surface: area,
+                    mean: area * outward * mean,
+                    gaussian: area * gaussian,
+                };
+                piece.whole = piece.whole.plus(&patch);
+                if is_clear {
+                    piece.clear = piece.clear.plus(&patch);
+                }
             }
         }
     }
