@@ -77,5 +77,5 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         "Figure 3: {accepted}/{0} accepted, {same}/{0} with Pearson's own label",
         found.len()
     )?;
-    Ok(report::files(&outcome.run, &outcome.figures, out)?)
+    outcome.list_files(out)
 }

@@ -88,6 +88,7 @@ pub(super) struct Ancestry<'a> {
 pub(super) struct Outcome {
     pub run: Run,
     pub figures: Vec<PathBuf>,
+    has_grown: bool,
 }
 
 impl RunFlags {
@@ -133,23 +134,27 @@ impl RunFlags {
                 drop(std::fs::remove_file(mark));
             }
         }
-        if self.extend && is_new {
-            let stale = drawn_figures(dir).into_iter().filter(|path| !figures.contains(path));
-            let names: Vec<_> = stale.map(|path| path.display().to_string()).collect();
-            if !names.is_empty() {
-                say!(
-                    "warning: these show the run before it grew; draw them again with `feedkill plot`: {}",
-                    names.join(", ")
-                );
-            }
-        }
-        Ok(Some(Outcome { run, figures }))
+        Ok(Some(Outcome { run, figures, has_grown: self.extend && is_new }))
     }
 }
 
 impl Outcome {
     pub fn report(&self, out: &mut dyn Write) -> anyhow::Result<()> {
         report::cells(&self.run, out)?;
+        self.list_files(out)
+    }
+
+    /// Also warns of the figures that an extension has outdated.
+    pub fn list_files(&self, out: &mut dyn Write) -> anyhow::Result<()> {
+        let drawn = if self.has_grown { drawn_figures(&self.run.dir) } else { Vec::new() };
+        let stale = drawn.iter().filter(|path| !self.figures.contains(path));
+        let names: Vec<_> = stale.map(|path| path.display().to_string()).collect();
+        if !names.is_empty() {
+            say!(
+                "warning: these show the run before it grew; draw them again with `feedkill plot`: {}",
+                names.join(", ")
+            );
+        }
         Ok(report::files(&self.run, &self.figures, out)?)
     }
 }
