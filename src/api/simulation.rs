@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::error::refuse;
 use super::{Error, Field, Result, Settings};
+use crate::domain::Grid;
 use crate::engine::{Engine, Order, Reply};
 use crate::model::Parameters;
 use crate::sweep::{Backend, Choice, Estimate, Preference, first_field};
@@ -35,9 +36,8 @@ pub struct Simulation {
     backend: Backend,
     engine: Box<dyn Engine>,
     parameters: Parameters,
-    /// Gives the species and the mesh.
-    start: Field,
-    dx: f64,
+    species: Vec<String>,
+    grid: Grid,
     steps: u64,
 }
 
@@ -56,8 +56,8 @@ impl Simulation {
         let mut engine = backend.engines(1).map_err(Error)?.remove(0);
         let parameters = cell.for_engine();
         engine.load(0, &parameters, &values, None).map_err(Error)?;
-        let start = Field { species: spec.model.species.clone(), values };
-        Ok(Self { backend, engine, parameters, start, dx: cell.numerics.grid.dx(), steps: 0 })
+        let (species, grid) = (spec.model.species.clone(), cell.numerics.grid);
+        Ok(Self { backend, engine, parameters, species, grid, steps: 0 })
     }
 
     /// Takes so many time steps. It is an error if the field has then diverged.
@@ -74,13 +74,13 @@ impl Simulation {
     pub fn field(&mut self) -> Result<Field> {
         let reply = self.carry_out(Order { fetch_field: true, ..Order::default() })?;
         let values = reply.field.expect("an engine answers what it is asked");
-        Ok(Field { species: self.start.species.clone(), values })
+        Ok(Field { species: self.species.clone(), values })
     }
 
     /// Goes on from `field`, which has the same species and mesh.
     pub fn load(&mut self, field: &Field) -> Result<()> {
-        if field.species != self.start.species || field.mesh() != self.start.mesh() {
-            let (species, mesh) = (self.start.species.join(", "), self.start.values.mesh);
+        if field.species != self.species || field.values.mesh != self.grid.mesh {
+            let (species, mesh) = (self.species.join(", "), self.grid.mesh);
             refuse!("the field must have the species {species} on a mesh of {mesh}");
         }
         if !field.values.is_finite() {
@@ -101,7 +101,7 @@ impl Simulation {
 
     /// The spacing of the mesh.
     pub fn dx(&self) -> f64 {
-        self.dx
+        self.grid.dx()
     }
 
     fn carry_out(&mut self, order: Order) -> Result<Reply> {

@@ -218,8 +218,10 @@ impl Single<'_> {
             self.drawing.run,
             self.drawing.run.spec.frame_interval(self.row.numerics.time).unwrap_or(1.0),
         );
-        let (trajectories, count) =
-            (run.trajectories()?, run.spec.frames_by(self.row.t_end, every).max(1));
+        let (trajectories, count) = (
+            run.trajectories()?,
+            run.spec.frames_by(self.row.t_end, every).clamp(1, run.spec.frames().max(1)),
+        );
         let frames = (0..count).into_par_iter().step_by(count.div_ceil(most));
         frames
             .map(|frame| {

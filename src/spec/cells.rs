@@ -185,10 +185,10 @@ impl Spec {
         (frame + self.skipped_frames()) as f64 * every
     }
 
-    /// How many frames such a cell has saved by `time`.
+    /// How many frames such a cell has come to by `time`, even if that is past the last.
     pub fn frames_by(&self, time: f64, every: f64) -> usize {
         let reached = (time / every + 1e-6) as usize + 1;
-        reached.saturating_sub(self.skipped_frames()).min(self.frames())
+        reached.saturating_sub(self.skipped_frames())
     }
 
     /// The value of each parameter in the cell at `index` of a sweep over `points`, and its dt if

@@ -10,12 +10,19 @@ pub(crate) struct Inspector<'a> {
     fields: FieldReader,
     trajectories: Option<FieldReader>,
     space_times: Option<SpaceTimes>,
+    frames: usize,
 }
 
 impl<'a> Inspector<'a> {
     pub fn new(run: &'a Run) -> Result<Self> {
         let trajectories = run.spec.save_every.map(|_| run.trajectories()).transpose()?;
-        Ok(Self { run, fields: run.fields()?, trajectories, space_times: SpaceTimes::open(run) })
+        Ok(Self {
+            run,
+            fields: run.fields()?,
+            trajectories,
+            space_times: SpaceTimes::open(run),
+            frames: run.spec.frames(),
+        })
     }
 
     /// Whether the final field and every frame of this finished cell are whole.
@@ -46,7 +53,7 @@ impl<'a> Inspector<'a> {
         let Some((frames, every)) = self.trajectories.as_ref().zip(every) else {
             return true;
         };
-        let mut saved = 0..self.run.spec.frames_by(time, every);
+        let mut saved = 0..self.run.spec.frames_by(time, every).min(self.frames);
         saved.all(|frame| is_whole(frames, &[cell, frame], may_lack))
     }
 }
