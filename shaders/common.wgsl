@@ -4,7 +4,8 @@
 //   WALLS       whether the boundary is a wall of either kind
 //   LAYERS      the layers of the texture array that one cell takes for each z
 //   Real        f32 or f64
-//   Point       one Real for each species, with from_texel, to_texel and the texture's type Texels
+//   Point       one Real for each species, which `narrowed` turns into four float32
+//   Channel     what a texture holds, with from_texel, to_texel and the written texture's type Texels
 // float32.wgsl or float64.wgsl follows, with load_point and store_point. Then comes gray_scott.wgsl
 // or equations.wgsl, with Coefficients, side and step_point.
 
@@ -42,7 +43,7 @@ struct Around {
 
 @group(0) @binding(0) var<storage, read> jobs: array<Job>;
 @group(0) @binding(1) var<storage, read> cells: array<Coefficients>;
-@group(0) @binding(2) var before: texture_2d_array<f32>;
+@group(0) @binding(2) var before: texture_2d_array<Channel>;
 @group(0) @binding(3) var after: Texels;
 
 var<private> job: Job;

@@ -4,12 +4,27 @@
 // Beyond a wall, a kernel steps the field's mirror image. There a derivative changes its sign, and
 // a fixed wall replaces the neighbour that lies across it.
 //
-// Constants from the host: CONSTANTS, and FIXED_X, FIXED_Y and FIXED_Z for Dirichlet walls.
+// Constants from the host: CONSTANTS, PROFILES, PROFILE_NX, PROFILE_NY and PROFILE_NZ, and FIXED_X,
+// FIXED_Y and FIXED_Z for Dirichlet walls.
 
 // The last two are dt and dx.
 struct Coefficients {
     constants: array<Real, CONSTANTS>,
 }
+
+// The terms that depend on the position alone, which the host has computed in float64. There are
+// PROFILES of them at each point of a mesh that has one point along any axis on which none depends.
+@group(0) @binding(7) var<storage, read> profiles: array<Real>;
+
+fn first_profile_at(at: vec3i) -> u32 {
+    let sides = vec3u(PROFILE_NX, PROFILE_NY, PROFILE_NZ);
+    let place = vec3u(fold(at.x, NX), fold(at.y, NY), fold(at.z, NZ)) % sides;
+    return (((job.layer * sides.z + place.z) * sides.y + place.y) * sides.x + place.x) * PROFILES;
+}
+
+// WGSL's own min and max may drop a NaN, and so hide that a cell has diverged.
+fn real_min(a: Real, b: Real) -> Real { return select(min(a, b), nan_like(a), is_nan(a) || is_nan(b)); }
+fn real_max(a: Real, b: Real) -> Real { return select(max(a, b), nan_like(a), is_nan(a) || is_nan(b)); }
 
 // 1, or -1 in a mirror image.
 fn facing(index: i32, len: u32) -> Real {
@@ -57,7 +72,6 @@ fn step_point(cell: Coefficients, it: Around, at: vec3i) -> Point {
     let rise_x = (row[1] - row[0]) * facing(at.x, NX);
     let rise_y = (column[1] - column[0]) * facing(at.y, NY);
     let rise_z = (pile[1] - pile[0]) * facing(at.z, NZ);
-    let position = (vec3<Real>(vec3u(fold(at.x, NX), fold(at.y, NY), fold(at.z, NZ))) + 0.5) * cell.constants[CONSTANTS - 1u];
     let dt = Point(cell.constants[CONSTANTS - 2u]);
-    return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, rise_z, position), it.centre);
+    return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, rise_z, first_profile_at(at)), it.centre);
 }

@@ -11,7 +11,7 @@ const SITES = vec3u(SITES_X, SITES_Y, SITES_Z);
 const POINTS = LATTICE.x * LATTICE.y * LATTICE.z;
 const SITE_COUNT = SITES_X * SITES_Y * SITES_Z;
 
-// What the probe finds in one part of a cell. A texture gives 0 or 1 for a species that it lacks.
+// What the probe finds in one part of a cell. It is 0 for a species that the model lacks.
 struct PartProbe {
     low: vec4f,
     high: vec4f,
@@ -31,7 +31,7 @@ fn place_in(mesh: vec3u, point: u32) -> vec3u {
 }
 
 fn value_at(place: vec3u) -> vec4f {
-    return textureLoad(before, place.xy, layer_at(0u, place.z), 0);
+    return narrowed(load_point(place.xy, place.z));
 }
 
 fn address(layer: u32, plane: u32, point: u32) -> u32 {

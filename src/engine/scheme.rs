@@ -67,7 +67,7 @@ impl Scheme {
         if self.is_folded() {
             return kind;
         }
-        let digest = blake3::hash(self.rates(false, &[]).wgsl().as_bytes()).to_hex();
+        let digest = blake3::hash(self.rates(&[]).wgsl().as_bytes()).to_hex();
         format!("{kind}, equations {}", &digest[..16])
     }
 
@@ -77,7 +77,7 @@ impl Scheme {
 
     /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
     /// times 2 dx. Under ETDRK4 they are the reaction alone.
-    pub(super) fn rates(&self, stores_profiles: bool, merged: &[bool]) -> Instructions {
+    pub(super) fn rates(&self, merged: &[bool]) -> Instructions {
         let points = self.grid.mesh.sides();
         let on_the_mesh = |graph: &mut Graph, symbol| {
             let dx = graph.symbol(Symbol::Spacing);
@@ -103,7 +103,7 @@ impl Scheme {
         let mut graph = self.model.graph.clone();
         let rates: Vec<_> =
             self.model.rates.iter().map(|&rate| graph.substituted(rate, on_the_mesh)).collect();
-        Instructions::new(graph, &rates, stores_profiles, merged)
+        Instructions::new(graph, &rates, merged)
     }
 
     /// A cell's numbers for `rates`: their constants, twice each wall's value, dt and dx.

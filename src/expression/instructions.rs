@@ -1,6 +1,6 @@
 //! Expressions as instructions for an engine.
 //!
-//! Whatever is constant in a cell is worked out beforehand, in float64. A sum becomes a chain of
+//! Whatever is constant in time is worked out beforehand, in float64. A sum becomes a chain of
 //! fused multiply-adds, with the constant factors of its terms gathered into one each.
 
 use std::collections::{BTreeMap, HashMap};
@@ -10,7 +10,7 @@ use super::{Binary, Formulas, Function, Graph, Id, Node, Operator, Symbol, Uses}
 /// Operands are the numbers of earlier instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Instruction {
-    /// A species, an operator applied to one, or a coordinate.
+    /// A species, or an operator applied to one.
     Input(Symbol),
     /// One of [`Instructions::constants`].
     Constant(usize),
@@ -36,29 +36,34 @@ pub(crate) struct Instructions {
     pub outputs: Vec<usize>,
     /// What holds for a whole cell.
     pub constants: Formulas,
-    /// What varies in space but not in time, if the engine stores such things.
+    /// What varies in space but not in time.
     pub profiles: Formulas,
+    /// Whether any profile varies along x, y and z.
+    pub profile_axes: [bool; 3],
     /// For each output, the factor of its own species over that of its own Laplacian, or NaN.
     pub ratios: Formulas,
 }
 
 impl Instructions {
-    /// An engine that has no room for profiles computes them from the coordinates at every step.
     /// Where `merged` is set, an output's own species shares the weight at the centre of its 5-point
     /// Laplacian, which saves a multiplication.
-    pub fn new(mut graph: Graph, outputs: &[Id], stores_profiles: bool, merged: &[bool]) -> Self {
+    pub fn new(mut graph: Graph, outputs: &[Id], merged: &[bool]) -> Self {
         let mut sums: Vec<_> = outputs.iter().map(|&output| graph.gathered(output)).collect();
         let mut ratios = Vec::new();
         for (species, sum) in sums.iter_mut().enumerate() {
             ratios.push(graph.merge_centre(sum, species, merged.get(species) == Some(&true)));
         }
-        let mut writer = Writer { graph, stores_profiles, ..Writer::default() };
+        let mut writer = Writer { graph, ..Writer::default() };
         let terms: Vec<_> =
             sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
         writer.write_all(&terms);
         let outputs = sums.into_iter().map(|sum| writer.chain(sum)).collect();
+        let parts = writer.graph.reachable(&writer.profiles, |_| false);
+        let is_used =
+            |symbol| parts.iter().any(|&id| writer.graph.node(id) == Node::Symbol(symbol));
         Self {
             outputs,
+            profile_axes: [0, 1, 2].map(|axis| is_used(Symbol::Position(axis))),
             constants: writer.graph.formulas(&writer.constants),
             profiles: writer.graph.formulas(&writer.profiles),
             ratios: writer.graph.formulas(&ratios),
@@ -159,7 +164,6 @@ impl Graph {
 #[derive(Default)]
 struct Writer {
     graph: Graph,
-    stores_profiles: bool,
     list: Vec<Instruction>,
     written: HashMap<Id, usize>,
     constants: Vec<Id>,
@@ -174,8 +178,7 @@ impl Writer {
 
     /// Whether the host works this node out.
     fn is_given(&self, id: Id) -> bool {
-        let uses = self.graph.uses(id);
-        uses.is_constant() || self.stores_profiles && !uses.any(Uses::FIELD)
+        !self.graph.uses(id).any(Uses::FIELD)
     }
 
     /// The instruction of a node that is given, or that has been written.

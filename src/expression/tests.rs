@@ -105,8 +105,7 @@ fn any_text_is_read_or_refused_with_a_place() {
             Ok(model) => {
                 read += 1;
                 // Nothing of the text reaches a shader but through the names that are made for it.
-                let shader =
-                    Instructions::new(model.graph.clone(), &model.rates, false, &[]).wgsl();
+                let shader = Instructions::new(model.graph.clone(), &model.rates, &[]).wgsl();
                 assert!(shader.is_ascii() && !shader.contains(['"', '\0']), "{text:?}");
             }
             Err(error) => assert!(error.to_string().ends_with('^'), "{text:?}: {error}"),

@@ -27,10 +27,8 @@ fn right_side(instruction: Instruction, is_scalar: bool) -> String {
             Operator::Derivative(axis) => part(["rise_x", "rise_y", "rise_z"][axis], species),
             Operator::Neighbours => unreachable!("a shader merges no terms"),
         },
-        Instruction::Input(Symbol::Position(axis)) => format!("position[{axis}]"),
-        Instruction::Input(_) | Instruction::Profile(_) => {
-            unreachable!("a shader is given only fields and coordinates")
-        }
+        Instruction::Input(_) => unreachable!("the host works out all that is not a field"),
+        Instruction::Profile(index) => format!("profiles[first_profile + {index}u]"),
         Instruction::Constant(index) => format!("cell.constants[{index}]"),
         Instruction::Unary(Function::Step, a) => format!("Real(t{a} >= 0.0)"),
         Instruction::Unary(function @ (Function::Negate | Function::Sqrt | Function::Abs), a) => {
@@ -42,8 +40,8 @@ fn right_side(instruction: Instruction, is_scalar: bool) -> String {
             Binary::Subtract => format!("t{a} - t{b}"),
             Binary::Multiply => format!("t{a} * t{b}"),
             Binary::Divide => format!("t{a} / t{b}"),
-            Binary::Min => format!("min(t{a}, t{b})"),
-            Binary::Max => format!("max(t{a}, t{b})"),
+            Binary::Min => format!("real_min(t{a}, t{b})"),
+            Binary::Max => format!("real_max(t{a}, t{b})"),
             Binary::Power => unreachable!("a power has an instruction of its own"),
         },
         Instruction::MulAdd(a, b, c) => format!("fma(t{a}, t{b}, t{c})"),

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::DeviceType;
 
+use super::identity::{Identity, Listing};
 use super::kernels::Abilities;
 use super::nvidia;
 use crate::domain::{Integrator, Precision};
@@ -14,6 +15,9 @@ use crate::error::{Error, Result};
 /// An allocation fails once this share of the memory that the driver offers is in use, in percent.
 /// Beyond it, drivers move textures to the host's memory and slow to a crawl.
 const MEMORY_THRESHOLD: u8 = 95;
+
+/// A float64 is stored as its bits, which takes whole numbers of that width too.
+const DOUBLES: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
 /// What this process can see of the machine's GPUs.
 pub(crate) struct Survey {
@@ -30,10 +34,16 @@ impl Survey {
         let backends = descriptor.backends;
         let found =
             pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
-        let infos: Vec<_> = found.iter().map(wgpu::Adapter::get_info).collect();
-        let (visible, missing) = nvidia::screen(&infos);
-        let adapter =
-            |index: usize| Adapter { inner: found[index].clone(), info: infos[index].clone() };
+        let (mut distinct, mut listings) = (Vec::new(), Vec::new());
+        for inner in found {
+            let listing = Listing { info: inner.get_info(), identity: Identity::of(&inner) };
+            if !listings.iter().any(|earlier| listing.repeats(earlier)) {
+                distinct.push(Adapter { inner, info: listing.info.clone() });
+                listings.push(listing);
+            }
+        }
+        let (visible, missing) = nvidia::screen(&listings);
+        let adapter = |index: usize| distinct[index].clone();
         let mut adapters: Vec<_> = visible.into_iter().map(adapter).collect();
         adapters.sort_by_key(|adapter| adapter.class().0);
         Self { adapters, missing }
@@ -68,7 +78,7 @@ impl Adapter {
 
     /// Why it cannot step cells of this scheme, if it cannot.
     pub fn objection(&self, scheme: &Scheme) -> Option<String> {
-        let has_doubles = self.inner.features().contains(wgpu::Features::SHADER_F64);
+        let has_doubles = self.inner.features().contains(DOUBLES);
         match (scheme.integrator, scheme.precision) {
             (Integrator::Etdrk4, _) => Some("etdrk4 runs only on the CPU".into()),
             (_, Precision::Double) if !has_doubles => {
@@ -100,9 +110,10 @@ impl Adapter {
 
     pub fn open_with(&self, limits: wgpu::Limits) -> Result<Gpu> {
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: self.inner.features()
-                & (wgpu::Features::SUBGROUP | wgpu::Features::SHADER_F64),
+            required_features: self.inner.features() & (wgpu::Features::SUBGROUP | DOUBLES),
             required_limits: limits,
+            // Staging buffers then come in small blocks, which `upload.rs` relies on.
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(self.inner.request_device(&descriptor))

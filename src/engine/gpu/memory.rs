@@ -6,6 +6,7 @@ use super::Gpu;
 use super::programs::Programs;
 use super::shader::{Job, PartProbe, Shader};
 use super::texels::{COPY_ALIGNMENT, Texels, tally_bytes};
+use super::upload::Uploader;
 use crate::domain::{Field, Mesh, Probe, Tally};
 use crate::engine::{Order, Reply};
 use crate::error::{Error, Result, bad_input};
@@ -18,12 +19,14 @@ const READBACK_BYTES: u64 = 64 << 20;
 
 pub(super) struct Memory {
     gpu: Gpu,
+    uploader: Uploader,
     texels: Texels,
     /// The probes of one slot.
     parts: usize,
     /// The two texture arrays, with the layers of each slot.
     fields: [wgpu::Texture; 2],
     coefficients: wgpu::Buffer,
+    profiles: wgpu::Buffer,
     tallies: wgpu::Buffer,
     probes: wgpu::Buffer,
     /// Where the streaming kernel reports subgroups of a size that it cannot use.
@@ -43,14 +46,14 @@ impl Memory {
         let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
         let allowed = |texels: Texels| {
             (limits.max_texture_array_layers as usize / texels.layers())
-                .min((buffer_bytes / tally_bytes(texels.mesh)) as usize)
+                .min((buffer_bytes / tally_bytes(texels.mesh).max(texels.profile_bytes)) as usize)
         };
         let slot_bytes = texels.slot_bytes();
         let mut slots =
             wanted.min(MAX_SLOTS).min(allowed(texels)).min((share / slot_bytes).max(1) as usize);
         while slots > 0 {
-            // Uploads need memory too, and a failed one loses the device. So the slots must fit
-            // beside half as much again, which is then left to uploads and to other programs.
+            // An allocation that fails later may lose the device. So the slots must fit beside half
+            // as much again, which is then left to the driver and to other programs.
             let headroom = (slots as u64 * slot_bytes / 2).min(limits.max_buffer_size);
             let allocate = || {
                 let memory = Self::allocate(programs, slots);
@@ -107,6 +110,7 @@ impl Memory {
         let readback_bytes = header_bytes(probe_bytes) + places * place;
         Self {
             gpu: gpu.clone(),
+            uploader: Uploader::new(gpu),
             texels,
             parts,
             fields: [texture(), texture()],
@@ -115,6 +119,8 @@ impl Memory {
                     * programs.model.coefficient_count()
                     * programs.model.scheme.precision.bytes()) as u64,
             ),
+            // A binding cannot be empty.
+            profiles: storage((slots as u64 * texels.profile_bytes).max(size_of::<f64>() as u64)),
             tallies: storage(slots as u64 * tally_bytes(mesh)),
             probes: storage(probe_bytes),
             wrong_size: storage(size_of::<u32>() as u64),
@@ -127,38 +133,62 @@ impl Memory {
         self.fields[0].depth_or_array_layers() as usize / self.texels.layers()
     }
 
-    pub fn load(&self, slot: usize, coefficients: &[u8], field: &Field, tally: &[f32]) {
-        let (queue, mesh) = (&self.gpu.queue, self.texels.mesh);
-        let texels = self.texels.interleave(field);
-        let layout = rows_layout(0, self.texels.tight_row_bytes(), mesh);
-        queue.write_texture(
-            self.layer(slot),
+    /// Gives a slot the numbers that follow from its parameters.
+    pub fn load_parameters(
+        &mut self,
+        slot: usize,
+        coefficients: &[u8],
+        profiles: &[u32],
+    ) -> Result<()> {
+        self.uploader.buffer(
+            &self.coefficients,
+            (slot * coefficients.len()) as u64,
+            coefficients,
+        )?;
+        let offset = slot as u64 * self.texels.profile_bytes;
+        self.uploader.buffer(&self.profiles, offset, bytemuck::cast_slice(profiles))
+    }
+
+    pub fn load_field(&mut self, slot: usize, field: &Field, tally: &[f32]) -> Result<()> {
+        let (texels, row_bytes) = (self.texels.interleave(field), self.texels.tight_row_bytes());
+        let first_layer = slot * self.texels.layers();
+        self.uploader.layers(
+            &self.fields[0],
+            first_layer,
+            row_bytes as usize,
             bytemuck::cast_slice(&texels),
-            layout,
-            extent(mesh, self.texels.layers()),
-        );
-        let offset = (slot * coefficients.len()) as u64;
-        queue.write_buffer(&self.coefficients, offset, coefficients);
-        queue.write_buffer(
-            &self.tallies,
-            slot as u64 * tally_bytes(mesh),
-            bytemuck::cast_slice(tally),
-        );
+        )?;
+        let offset = slot as u64 * tally_bytes(self.texels.mesh);
+        self.uploader.buffer(&self.tallies, offset, bytemuck::cast_slice(tally))
+    }
+
+    /// Copies the field of the first slot into all the others, on the device.
+    pub fn repeat_first_field(&self) {
+        let (mut encoder, spare) = (self.gpu.encoder(), self.fields[1].as_image_copy());
+        let size = extent(self.texels.mesh, self.texels.layers());
+        encoder.copy_texture_to_texture(self.layer(0), spare, size);
+        (1..self.slots())
+            .for_each(|slot| encoder.copy_texture_to_texture(spare, self.layer(slot), size));
+        self.gpu.queue.submit([encoder.finish()]);
     }
 
     /// Uploads a round's jobs, and returns the bind groups that read the first and second array.
-    pub fn bind(&mut self, jobs: &[Job], layout: &wgpu::BindGroupLayout) -> [wgpu::BindGroup; 2] {
+    pub fn bind(
+        &mut self,
+        jobs: &[Job],
+        layout: &wgpu::BindGroupLayout,
+    ) -> Result<[wgpu::BindGroup; 2]> {
         let bytes = size_of_val(jobs) as u64 + JOBS_BINDING;
         if self.jobs.size() < bytes {
             self.jobs = self.gpu.buffer(bytes, self.jobs.usage());
         }
-        self.gpu.queue.write_buffer(&self.jobs, 0, bytemuck::cast_slice(jobs));
+        self.uploader.buffer(&self.jobs, 0, bytemuck::cast_slice(jobs))?;
         let descriptor = wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2Array),
             ..Default::default()
         };
         let views = self.fields.each_ref().map(|texture| texture.create_view(&descriptor));
-        [0, 1].map(|source| {
+        Ok([0, 1].map(|source| {
             let jobs = wgpu::BufferBinding {
                 buffer: &self.jobs,
                 offset: 0,
@@ -172,6 +202,7 @@ impl Memory {
                 self.tallies.as_entire_binding(),
                 self.probes.as_entire_binding(),
                 self.wrong_size.as_entire_binding(),
+                self.profiles.as_entire_binding(),
             ];
             let entries: Vec<_> = (0..)
                 .zip(resources)
@@ -182,11 +213,11 @@ impl Memory {
                 layout,
                 entries: &entries,
             })
-        })
+        }))
     }
 
     /// Waits for what has been submitted, and reads back what the orders ask to see.
-    pub fn answer(&self, orders: &[Order], token: u32) -> Result<Vec<Reply>> {
+    pub fn answer(&mut self, orders: &[Order], token: u32) -> Result<Vec<Reply>> {
         let (header, [_, place]) = (header_bytes(self.probes.size()), self.texels.place_bytes());
         let mut replies = Vec::with_capacity(orders.len());
         while replies.len() < orders.len() {
@@ -204,6 +235,7 @@ impl Memory {
             let answers = self.read(&bytes, &batch, token);
             drop(bytes);
             self.readback.unmap();
+            self.uploader.note_finished();
             replies.extend(answers?);
         }
         Ok(replies)
@@ -253,7 +285,9 @@ impl Memory {
                     .probe
                     .then(|| combine(parts, mesh, self.texels.species, token))
                     .transpose()?,
-                field: order.fetch_field.then(|| self.texels.separate(floats(offset))),
+                field: order
+                    .fetch_field
+                    .then(|| self.texels.separate(bytemuck::cast_slice(floats(offset)))),
                 tally: order.fetch_tally.then(|| Tally::from_values(mesh, tally())),
             })
         };

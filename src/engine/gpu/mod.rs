@@ -5,6 +5,7 @@ mod adapter;
 #[cfg(test)]
 #[path = "../../../benches/internal/amd.rs"]
 mod amd;
+mod identity;
 mod kernels;
 mod memory;
 mod model;
@@ -20,6 +21,7 @@ mod stopwatch;
 pub(crate) mod tests;
 mod texels;
 mod tuning;
+mod upload;
 
 use std::sync::Arc;
 
@@ -181,14 +183,14 @@ fn tune(programs: &Arc<Programs>, cells: &[Parameters], only: &[String]) -> Resu
             }
         }
     }
-    drop(trial);
+    let timed = trial.into_timed_cell(&cells[0]);
     if !rejected.is_empty() {
         log::info!(
             "{} kernels were rejected; `feedkill devices --size {mesh}` says why",
             rejected.len()
         );
     }
-    let mut stopwatch = DeviceStopwatch::start(programs, forms(&programs.model.scheme, cells)[0]);
+    let mut stopwatch = DeviceStopwatch::start(programs, timed);
     let ladder = tuning::search(&candidates, mesh.points(), &mut stopwatch)?;
     let ladder = ladder.ok_or_else(|| Error::Gpu(format!("no kernel runs on {adapter}")))?;
     Ok(Tuning { ladder, rejected })

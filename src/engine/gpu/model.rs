@@ -3,7 +3,7 @@
 use wgpu::TextureFormat;
 
 use super::shader::declare;
-use crate::domain::Precision;
+use crate::domain::{Mesh, Precision};
 use crate::engine::Scheme;
 use crate::engine::coefficients::Coefficients;
 use crate::expression::Instructions;
@@ -25,7 +25,7 @@ pub(super) struct ShaderModel {
 
 impl ShaderModel {
     pub fn new(scheme: &Scheme) -> Self {
-        let rates = (!scheme.has_trace()).then(|| scheme.rates(false, &[]));
+        let rates = (!scheme.has_trace()).then(|| scheme.rates(&[]));
         let trades_centres = rates.as_ref().is_some_and(|list| scheme.trades_centres(list));
         Self { scheme: scheme.clone(), trades_centres, rates }
     }
@@ -46,7 +46,7 @@ impl ShaderModel {
 
     /// The layers of a texture that one cell takes for each z. `shaders/float64.wgsl` says why.
     pub fn layers(&self) -> usize {
-        if self.is_double() { 3 } else { 1 }
+        self.scheme.precision.words()
     }
 
     /// Of a `Point` in a workgroup's memory.
@@ -55,10 +55,13 @@ impl ShaderModel {
     }
 
     pub fn format(&self) -> TextureFormat {
-        match self.channels() {
-            1 => TextureFormat::R32Float,
-            2 => TextureFormat::Rg32Float,
-            _ => TextureFormat::Rgba32Float,
+        match (self.channels(), self.is_double()) {
+            (1, false) => TextureFormat::R32Float,
+            (2, false) => TextureFormat::Rg32Float,
+            (_, false) => TextureFormat::Rgba32Float,
+            (1, true) => TextureFormat::R32Uint,
+            (2, true) => TextureFormat::Rg32Uint,
+            (_, true) => TextureFormat::Rgba32Uint,
         }
     }
 
@@ -79,22 +82,54 @@ impl ShaderModel {
         bytemuck::pod_collect_to_vec(&precision.encode(&numbers))
     }
 
+    /// How many terms depend on the position alone.
+    fn profile_count(&self) -> usize {
+        self.rates.as_ref().map_or(0, |rates| rates.profiles.len())
+    }
+
+    /// The mesh on which those terms are stored.
+    fn profile_mesh(&self) -> Mesh {
+        let (sides, rates) = (self.scheme.grid.mesh.sides(), self.rates.as_ref());
+        let varies = |axis: usize| rates.is_some_and(|rates| rates.profile_axes[axis]);
+        [0, 1, 2].map(|axis| if varies(axis) { sides[axis] } else { 1 }).into()
+    }
+
+    /// The size of [`Self::profiles`].
+    pub fn profile_bytes(&self) -> u64 {
+        (self.profile_count() * self.profile_mesh().points() * self.scheme.precision.bytes()) as u64
+    }
+
+    /// One cell's part of the shaders' `profiles`.
+    pub fn profiles(&self, parameters: &Parameters) -> Vec<u32> {
+        let (Some(rates), scheme) = (&self.rates, &self.scheme) else { return Vec::new() };
+        let at = |place| scheme.profiles(rates, parameters, scheme.grid.mesh.point(place));
+        scheme.precision.encode(&self.profile_mesh().places().flat_map(at).collect::<Vec<_>>())
+    }
+
     /// Declares `Point`, its way in and out of the texture, and the functions of its numbers.
     pub fn point(&self) -> String {
         let (species, bits) = (self.scheme.species(), self.scheme.precision);
-        let [point, narrow] = ["Real", "f32"]
-            .map(|real| if species > 1 { format!("vec{species}<{real}>") } else { real.into() });
-        let layers = declare(&[("LAYERS", self.layers())], "u");
-        let functions = if self.is_double() { FLOAT64 } else { FLOAT32 };
-        let format = &"rgba"[..self.channels()];
-        let parts = &"xyzw"[..species];
-        let padding = ", 0.0".repeat(4 - species);
+        let each = |scalar: &str| {
+            if species > 1 { format!("vec{species}<{scalar}>") } else { scalar.into() }
+        };
+        let [point, narrow, words] = ["Real", "f32", "u32"].map(each);
+        let (channel, format, stored, functions) = match self.is_double() {
+            true => ("u32", "uint", each("u64"), FLOAT64),
+            false => ("f32", "float", each("f32"), FLOAT32),
+        };
+        let (layers, texel) = (declare(&[("LAYERS", self.layers())], "u"), each(channel));
+        let (colours, parts) = (&"rgba"[..self.channels()], &"xyzw"[..species]);
+        let padding = ", 0".repeat(4 - species);
         format!(
             "{layers}alias Real = f{bits};\n\
              alias Point = {point};\n\
-             alias Texels = texture_storage_2d_array<{format}32float, write>;\n\
-             fn from_texel(texel: vec4f) -> Point {{ return Point(texel.{parts}); }}\n\
-             fn to_texel(point: Point) -> vec4f {{ return vec4f({narrow}(point){padding}); }}\n\
+             alias Channel = {channel};\n\
+             alias Bits = {stored};\n\
+             alias Words = {words};\n\
+             alias Texels = texture_storage_2d_array<{colours}32{format}, write>;\n\
+             fn from_texel(texel: vec4<Channel>) -> Bits {{ return Bits(texel.{parts}); }}\n\
+             fn to_texel(bits: Bits) -> vec4<Channel> {{ return vec4<Channel>({texel}(bits){padding}); }}\n\
+             fn narrowed(point: Point) -> vec4f {{ return vec4f({narrow}(point){padding}); }}\n\
              {functions}"
         )
     }
@@ -103,7 +138,10 @@ impl ShaderModel {
     pub fn step(&self) -> String {
         let Some(rates) = &self.rates else { return GRAY_SCOTT.into() };
         let grid = &self.scheme.grid;
-        let count = declare(&[("CONSTANTS", self.coefficient_count())], "u");
+        let Mesh { nx, ny, nz } = self.profile_mesh();
+        let counts = [("CONSTANTS", self.coefficient_count()), ("PROFILES", self.profile_count())];
+        let sides = [("PROFILE_NX", nx), ("PROFILE_NY", ny), ("PROFILE_NZ", nz)];
+        let count = declare(&counts, "u") + &declare(&sides, "u");
         let fixed = declare(
             &[
                 ("FIXED_X", grid.is_fixed_along(0)),
@@ -118,7 +156,7 @@ impl ShaderModel {
             "{count}{fixed}{EQUATIONS}\n\
              fn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n\
              fn rates(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
-             rise_y: Point, rise_z: Point, position: vec3<Real>) -> Point {{\n{}\n}}\n",
+             rise_y: Point, rise_z: Point, first_profile: u32) -> Point {{\n{}\n}}\n",
             walls.join(", "),
             rates.wgsl()
         )

@@ -1,9 +1,8 @@
 //! NVIDIA cards on clusters: which of them this job was given, and why Vulkan may see none.
 
 use std::path::Path;
-use std::process::Command;
 
-use wgpu::AdapterInfo;
+use super::identity::Listing;
 
 const VENDOR: u32 = 0x10de;
 /// How schedulers hand out cards. Vulkan itself ignores it.
@@ -23,14 +22,20 @@ const LIBRARIES: [&str; 6] = [
     ".singularity.d/libs",
 ];
 
+/// What NVIDIA's Vulkan driver loads even without a display, and the packages that hold it.
+const DRIVER_NEEDS: [(&str, &str); 2] = [
+    ("libEGL.so.1", "libegl1, libglvnd-egl, or conda-forge's libegl"),
+    ("libXext.so.6", "libxext6, libXext, or conda-forge's xorg-libxext"),
+];
+
 /// The indices of the adapters that this process may use, and what is to be said of missing cards.
-pub(super) fn screen(adapters: &[AdapterInfo]) -> (Vec<usize>, Option<String>) {
+pub(super) fn screen(adapters: &[Listing]) -> (Vec<usize>, Option<String>) {
     let list = std::env::var(VISIBLE).ok();
     let kept = match &list {
-        Some(list) => visible(adapters, list, bus_of_uuid),
+        Some(list) => visible(adapters, list),
         None => (0..adapters.len()).collect(),
     };
-    let is_nvidia = |adapter: &AdapterInfo| adapter.vendor == VENDOR;
+    let is_nvidia = |adapter: &Listing| adapter.info.vendor == VENDOR;
     let missing = if kept.iter().any(|&index| is_nvidia(&adapters[index])) {
         None
     } else if adapters.iter().any(is_nvidia) {
@@ -38,7 +43,7 @@ pub(super) fn screen(adapters: &[AdapterInfo]) -> (Vec<usize>, Option<String>) {
             format!("{VISIBLE}=\"{list}\" hides every NVIDIA card; ask the scheduler for one, or unset it")
         })
     } else {
-        remedy(Path::new("/"))
+        remedy(Path::new("/"), &std::env::var("LD_LIBRARY_PATH").unwrap_or_default())
             .map(|remedy| format!("an NVIDIA card is present, but Vulkan cannot see it; {remedy}"))
     };
     (kept, missing)
@@ -46,29 +51,32 @@ pub(super) fn screen(adapters: &[AdapterInfo]) -> (Vec<usize>, Option<String>) {
 
 /// The NVIDIA adapters that `list` names, in its order, and then those of other vendors. As in CUDA,
 /// the list ends at the first entry that names no card. Cards are numbered along the PCI bus.
-pub(super) fn visible(
-    adapters: &[AdapterInfo],
-    list: &str,
-    bus_of_uuid: impl Fn(&str) -> Option<String>,
-) -> Vec<usize> {
+pub(super) fn visible(adapters: &[Listing], list: &str) -> Vec<usize> {
     let (mut cards, others): (Vec<_>, Vec<_>) =
-        (0..adapters.len()).partition(|&index| adapters[index].vendor == VENDOR);
-    let address = |index: usize| bus_address(&adapters[index].device_pci_bus_id);
-    cards.sort_by_key(|&index| address(index));
+        (0..adapters.len()).partition(|&index| adapters[index].info.vendor == VENDOR);
+    cards.sort_by_key(|&card| adapters[card].identity.address);
     // Each API lists every card again.
     let number = |card: usize| {
         let earlier = cards.iter().take_while(|&&other| other != card);
-        earlier.filter(|&&other| adapters[other].backend == adapters[card].backend).count()
+        earlier
+            .filter(|&&other| adapters[other].info.backend == adapters[card].info.backend)
+            .count()
+    };
+    // A UUID may be cut short, so long as it names one card only.
+    let number_of_uuid = |prefix: &str| {
+        let digits = prefix.replace('-', "").to_lowercase();
+        let uuid = |card: usize| {
+            Some(format!("{:032x}", u128::from_be_bytes(adapters[card].identity.uuid?)))
+        };
+        let mut named =
+            cards.iter().filter(|&&card| uuid(card).is_some_and(|it| it.starts_with(&digits)));
+        named.next().filter(|_| named.next().is_none()).map(|&card| number(card))
     };
     let mut kept = Vec::new();
     for entry in list.split(',').map(str::trim) {
-        let bus = entry.starts_with("GPU-").then(|| bus_of_uuid(entry)).flatten();
-        let is_named = |card: &usize| match &bus {
-            Some(bus) => address(*card) == bus_address(bus),
-            None => entry.parse() == Ok(number(*card)),
-        };
-        let named: Vec<_> =
-            cards.iter().copied().filter(|card| is_named(card) && !kept.contains(card)).collect();
+        let wanted = entry.strip_prefix("GPU-").map_or(entry.parse().ok(), number_of_uuid);
+        let is_named = |card: &usize| Some(number(*card)) == wanted && !kept.contains(card);
+        let named: Vec<_> = cards.iter().copied().filter(is_named).collect();
         if named.is_empty() {
             break;
         }
@@ -77,28 +85,17 @@ pub(super) fn visible(
     [kept, others].concat()
 }
 
-/// The numbers of an address such as 0000:3b:00.0, which programs pad to different widths.
-fn bus_address(text: &str) -> Vec<u32> {
-    text.trim().split([':', '.']).filter_map(|part| u32::from_str_radix(part, 16).ok()).collect()
-}
-
-/// The PCI address of the card whose UUID starts with `prefix`.
-fn bus_of_uuid(prefix: &str) -> Option<String> {
-    let query = ["--query-gpu=uuid,pci.bus_id", "--format=csv,noheader"];
-    let listing =
-        String::from_utf8(Command::new("nvidia-smi").args(query).output().ok()?.stdout).ok()?;
-    let line = listing.lines().find(|line| line.starts_with(prefix))?;
-    Some(line.split_once(',')?.1.into())
-}
-
-/// What would let Vulkan see the card of the system at `root`, if that has one.
-pub(super) fn remedy(root: &Path) -> Option<String> {
+/// What would let Vulkan see the card of the system at `root`, if that has one. Libraries are
+/// looked for along `library_path` too.
+pub(super) fn remedy(root: &Path, library_path: &str) -> Option<String> {
+    let libraries: Vec<_> =
+        library_path.split(':').filter(|it| !it.is_empty()).chain(LIBRARIES).collect();
     let find = |folders: &[&str], name: &str| {
         folders.iter().map(|folder| root.join(folder).join(name)).find(|path| path.exists())
     };
     find(&["dev"], "nvidiactl")?;
     let mut steps = Vec::new();
-    if find(&LIBRARIES, "libvulkan.so.1").is_none() {
+    if find(&libraries, "libvulkan.so.1").is_none() {
         steps.push(
             "install the Vulkan loader (libvulkan1, vulkan-loader, or conda-forge's libvulkan-loader)"
                 .to_owned(),
@@ -109,7 +106,7 @@ pub(super) fn remedy(root: &Path) -> Option<String> {
     let is_registered = driver_file(&SEARCHED[..]).is_some();
     if let Some(file) = driver_file(&OVERLOOKED[..]).filter(|_| !is_registered) {
         steps.push(format!("set VK_DRIVER_FILES={}", file.display()));
-    } else if find(&LIBRARIES, "libGLX_nvidia.so.0").is_none() {
+    } else if find(&libraries, "libGLX_nvidia.so.0").is_none() {
         steps.push(
             "add the driver's graphics libraries: in a container, set \
              NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics; on a host, install libnvidia-gl"
@@ -122,6 +119,11 @@ pub(super) fn remedy(root: &Path) -> Option<String> {
              VK_DRIVER_FILES to its path"
                 .into(),
         );
+    }
+    for (library, packages) in DRIVER_NEEDS {
+        if find(&libraries, library).is_none() {
+            steps.push(format!("install {library}, which the driver loads ({packages})"));
+        }
     }
     if steps.is_empty() {
         return Some(

@@ -33,7 +33,10 @@ impl Programs {
             buffer(true, true),
             buffer(true, false),
             BindingType::Texture {
-                sample_type: wgpu::TextureSampleType::Float { filterable: false },
+                sample_type: match model.is_double() {
+                    true => wgpu::TextureSampleType::Uint,
+                    false => wgpu::TextureSampleType::Float { filterable: false },
+                },
                 view_dimension,
                 multisampled: false,
             },
@@ -45,6 +48,7 @@ impl Programs {
             buffer(false, false),
             buffer(false, false),
             buffer(false, false),
+            buffer(true, false),
         ];
         let entries: Vec<_> = (0..)
             .zip(types)

@@ -9,20 +9,24 @@ use super::programs::Programs;
 use super::shader::Shader;
 use super::stepper::GpuEngine;
 use super::tuning::Ladder;
-use crate::domain::{Field, Random};
+use crate::domain::{Field, Precision, Random};
+use crate::engine::cpu::InstructionSet;
 use crate::engine::reference::Reference;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::{Error, Result};
 use crate::model::Parameters;
 use crate::stability::Scales;
 
-/// How far a kernel may stray from the float64 reference, in float32 and in float64.
-const TOLERANCES: [f64; 2] = [1e-4, 1e-10];
 /// A tile that could go deeper is tried for about this many steps.
 const TILE_STEPS: u32 = 20;
 
 /// Where a reaction jumps, rounding decides the side for a few points. This share of them may be off.
 const AT_A_JUMP: f64 = 0.02;
+
+/// How far a kernel may stray from the float64 reference.
+fn tolerance(scheme: &Scheme) -> f64 {
+    if scheme.precision == Precision::Single { 1e-4 } else { 1e-10 }
+}
 
 /// A noisy field, and what becomes of it.
 struct Case {
@@ -68,8 +72,24 @@ impl Case {
             );
             let has_grown =
                 case.reference.errors(&case.start, &levels).iter().any(|&change| change > 20.0);
-            (!has_grown).then_some(case)
+            (!has_grown && case.suits_precision(scheme, steps)).then_some(case)
         })
+    }
+
+    /// Whether the CPU matches the reference. If it does not, as when a term overflows in float32, a
+    /// wrong field would be no fault of the GPU's.
+    fn suits_precision(&self, scheme: &Scheme, steps: u32) -> bool {
+        let mut cpu = InstructionSet::best().engine(scheme, 1);
+        let field = advance_alone(&mut *cpu, &self.parameters, &self.start, steps);
+        field.is_ok_and(|field| self.error(scheme, &field) <= tolerance(scheme))
+    }
+
+    /// How far `field` is from the reference.
+    fn error(&self, scheme: &Scheme, field: &Field) -> f64 {
+        let spared = if scheme.model.has_steps() { AT_A_JUMP } else { 0.0 };
+        let mut errors = self.reference.errors(field, &self.levels);
+        let rank = errors.len() - 1 - (spared * errors.len() as f64) as usize;
+        *errors.select_nth_unstable_by(rank, f64::total_cmp).1
     }
 
     fn new(
@@ -144,17 +164,21 @@ impl Trial {
         Ok(fields == self.plain)
     }
 
+    /// A noisy field to time kernels on, with its parameters: those of a case, or else `fallback`.
+    pub fn into_timed_cell(self, fallback: &Parameters) -> (Parameters, Field) {
+        let scheme = &self.programs.model.scheme;
+        let any = || Case::new(scheme, fallback.clone(), &vec![1.0; scheme.species()], 0.5, 0);
+        let Case { parameters, start, .. } = self.cases.into_iter().next().unwrap_or_else(any);
+        (parameters, start)
+    }
+
     fn fields(&mut self, kernel: &str, bands: u32) -> Result<Vec<Field>> {
         self.engine.ladder = Ladder::untimed(kernel, bands);
-        let steps = self.steps;
-        let spared = if self.programs.model.scheme.model.has_steps() { AT_A_JUMP } else { 0.0 };
-        let tolerance = TOLERANCES[usize::from(self.programs.model.is_double())];
+        let (steps, scheme) = (self.steps, &self.programs.model.scheme);
         let field = |case: &Case| {
             let field = advance_alone(&mut self.engine, &case.parameters, &case.start, steps)?;
-            let mut errors = case.reference.errors(&field, &case.levels);
-            let rank = errors.len() - 1 - (spared * errors.len() as f64) as usize;
-            match *errors.select_nth_unstable_by(rank, f64::total_cmp).1 {
-                error if error <= tolerance => Ok(field),
+            match case.error(scheme, &field) {
+                error if error <= tolerance(scheme) => Ok(field),
                 error => Err(Error::Gpu(format!(
                     "it computes a wrong field (off by {error:.1e} after {steps} steps)"
                 ))),

@@ -22,7 +22,7 @@ pub(crate) struct GpuEngine {
     memory: Memory,
     pub(super) ladder: Ladder,
     /// The form of each slot's time step.
-    pub(super) incremental: Vec<bool>,
+    incremental: Vec<bool>,
     round: u32,
     /// Updates a second in the latest round that took any steps.
     rate: Option<f64>,
@@ -34,6 +34,19 @@ impl GpuEngine {
         let memory = programs.gpu.guarded(|| Memory::new(programs, wanted))?;
         let incremental = vec![false; memory.slots()];
         Ok(Self { programs: programs.clone(), memory, ladder, incremental, round: 0, rate: None })
+    }
+
+    /// Puts the same cell into every slot, with one upload of its field.
+    pub(super) fn fill(&mut self, parameters: &Parameters, field: &Field) -> Result<()> {
+        self.load(0, parameters, field, None)?;
+        let (model, slots) = (&self.programs.model, self.slots());
+        self.incremental.fill(model.scheme.is_incremental(parameters.dt));
+        let (coefficients, profiles) = (model.coefficients(parameters), model.profiles(parameters));
+        self.programs.gpu.guarded(|| {
+            self.memory.repeat_first_field();
+            (1..slots)
+                .try_for_each(|slot| self.memory.load_parameters(slot, &coefficients, &profiles))
+        })
     }
 
     fn method(&self, orders: &[Order]) -> Result<Method> {
@@ -53,7 +66,7 @@ impl GpuEngine {
         let (programs, method, started) = (&self.programs, self.method(orders)?, Instant::now());
         self.round = self.round % u32::MAX + 1;
         let plan = Plan::new(orders, &method, &self.incremental, self.round);
-        let bindings = self.memory.bind(&plan.jobs, &programs.bindings);
+        let bindings = self.memory.bind(&plan.jobs, &programs.bindings)?;
         for dispatches in plan.submissions(method.most_updates) {
             let mut encoder = programs.gpu.encoder();
             let mut pass = encoder.begin_compute_pass(&Default::default());
@@ -97,8 +110,12 @@ impl Engine for GpuEngine {
         let first = Tally::on_lattice(field.mesh, &first);
         let tally = tally.map_or(&first[..], Tally::values);
         self.programs.gpu.guarded(|| {
-            self.memory.load(slot, &model.coefficients(parameters), field, tally);
-            Ok(())
+            self.memory.load_parameters(
+                slot,
+                &model.coefficients(parameters),
+                &model.profiles(parameters),
+            )?;
+            self.memory.load_field(slot, field, tally)
         })
     }
 

@@ -6,8 +6,10 @@ use std::time::Instant;
 use super::programs::Programs;
 use super::stepper::GpuEngine;
 use super::tuning::{Ladder, Stopwatch};
+use crate::domain::Field;
 use crate::engine::{Engine, Order};
 use crate::error::Result;
+use crate::model::Parameters;
 
 /// An idle card takes about this long to raise its clock.
 const WARM_UP_SECONDS: f64 = 0.1;
@@ -15,10 +17,10 @@ const WARM_UP_SECONDS: f64 = 0.1;
 const STEP_UNIT: u32 = 40;
 const MOST_STEPS: u32 = 1000;
 
-/// It steps blank cells, since a kernel's speed does not depend on its values.
+/// It steps a noisy field. On one of zeros a card draws less power, and may raise its clock.
 pub(super) struct DeviceStopwatch {
     programs: Arc<Programs>,
-    incremental: bool,
+    cell: (Parameters, Field),
     engine: Option<GpuEngine>,
     /// The latest rate, from which the next measurement takes its length.
     rate: f64,
@@ -26,9 +28,9 @@ pub(super) struct DeviceStopwatch {
 }
 
 impl DeviceStopwatch {
-    pub fn start(programs: &Arc<Programs>, incremental: bool) -> Self {
+    pub fn start(programs: &Arc<Programs>, cell: (Parameters, Field)) -> Self {
         let (programs, started) = (programs.clone(), Instant::now());
-        Self { programs, incremental, engine: None, rate: 0.0, started }
+        Self { programs, cell, engine: None, rate: 0.0, started }
     }
 
     /// The best rate of as many rounds as take `seconds`.
@@ -65,8 +67,8 @@ impl Stopwatch for DeviceStopwatch {
                 if engine.slots() < cells {
                     return Ok(None);
                 }
+                engine.fill(&self.cell.0, &self.cell.1)?;
                 // The first round also clears the new memory.
-                engine.incremental.fill(self.incremental);
                 self.best_rate(&mut engine, WARM_UP_SECONDS - self.spent())?;
                 engine
             }

@@ -1,7 +1,7 @@
 //! The layout of a cell in a texture, and in the buffer that it is read back through.
 
 use super::programs::Programs;
-use crate::domain::{Field, Mesh, Tally};
+use crate::domain::{Field, Mesh, Precision, Tally};
 
 /// Copies into a buffer start at multiples of this.
 pub(super) const COPY_ALIGNMENT: u64 = 512;
@@ -11,8 +11,10 @@ pub(super) struct Texels {
     pub mesh: Mesh,
     pub species: usize,
     channels: usize,
-    /// The float32 fields whose sum is one cell.
-    parts: usize,
+    /// Each 32-bit word of a value lies in a layer of its own.
+    precision: Precision,
+    /// What a cell's terms of position alone take.
+    pub profile_bytes: u64,
 }
 
 impl Texels {
@@ -22,23 +24,25 @@ impl Texels {
             mesh: programs.grid.mesh,
             species: model.scheme.species(),
             channels: model.channels(),
-            parts: model.layers(),
+            precision: model.scheme.precision,
+            profile_bytes: model.profile_bytes(),
         }
     }
 
     pub fn on(self, mesh: Mesh) -> Self {
-        Self { mesh, ..self }
+        let share = mesh.points() as f64 / self.mesh.points() as f64;
+        Self { mesh, profile_bytes: (self.profile_bytes as f64 * share) as u64, ..self }
     }
 
     /// Those of one cell.
     pub fn layers(self) -> usize {
-        self.parts * self.mesh.nz
+        self.precision.words() * self.mesh.nz
     }
 
     /// What one cell takes of the device's memory.
     pub fn slot_bytes(self) -> u64 {
-        let texels = 2 * self.parts * self.mesh.points();
-        (texels * self.channels * size_of::<f32>()) as u64 + tally_bytes(self.mesh)
+        let values = 2 * self.channels * self.mesh.points();
+        (values * self.precision.bytes()) as u64 + tally_bytes(self.mesh) + self.profile_bytes
     }
 
     pub fn tight_row_bytes(self) -> u32 {
@@ -55,14 +59,13 @@ impl Texels {
         [field, (field + tally_bytes(self.mesh)).next_multiple_of(COPY_ALIGNMENT)]
     }
 
-    pub fn interleave(self, field: &Field) -> Vec<f32> {
-        let len = self.channels * self.mesh.points();
-        let mut texels = vec![0.0; self.parts * len];
+    pub fn interleave(self, field: &Field) -> Vec<u32> {
+        let (len, parts) = (self.channels * self.mesh.points(), self.precision.words());
+        let mut texels = vec![0; parts * len];
         for (channel, values) in field.each_species().enumerate() {
-            for (point, mut rest) in values.iter().copied().enumerate() {
-                for part in 0..self.parts {
-                    texels[part * len + point * self.channels + channel] = rest as f32;
-                    rest -= f64::from(rest as f32);
+            for (point, words) in self.precision.encode(values).chunks_exact(parts).enumerate() {
+                for (part, &word) in words.iter().enumerate() {
+                    texels[part * len + point * self.channels + channel] = word;
                 }
             }
         }
@@ -70,20 +73,21 @@ impl Texels {
     }
 
     /// Splits a buffer's rows of texels into the species.
-    pub fn separate(self, rows: &[f32]) -> Field {
-        let Self { mesh, species, channels, .. } = self;
-        // Adding to minus zero changes no bit.
-        let mut field = Field::uniform(mesh, &vec![-0.0; species]);
-        let rows = rows.chunks(self.row_bytes() as usize / size_of::<f32>());
-        for (index, row) in rows.take(self.layers() * mesh.ny).enumerate() {
-            for (channel, values) in field.each_species_mut().enumerate() {
-                let values = &mut values[index % (mesh.ny * mesh.nz) * mesh.nx..][..mesh.nx];
-                for (value, texel) in values.iter_mut().zip(row.chunks_exact(channels)) {
-                    *value += f64::from(texel[channel]);
+    pub fn separate(self, rows: &[u32]) -> Field {
+        let Self { mesh, species, channels, precision, .. } = self;
+        let (parts, rows_per_part) = (precision.words(), mesh.ny * mesh.nz);
+        let mut words = vec![0; species * mesh.points() * parts];
+        let rows = rows.chunks(self.row_bytes() as usize / size_of::<u32>());
+        for (index, row) in rows.take(parts * rows_per_part).enumerate() {
+            let first = index % rows_per_part * mesh.nx * parts;
+            for (channel, words) in words.chunks_mut(mesh.points() * parts).enumerate() {
+                let values = words[first..][..mesh.nx * parts].chunks_exact_mut(parts);
+                for (value, texel) in values.zip(row.chunks_exact(channels)) {
+                    value[index / rows_per_part] = texel[channel];
                 }
             }
         }
-        field
+        Field { mesh, values: precision.decode(&words) }
     }
 }
 

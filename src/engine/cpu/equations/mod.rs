@@ -61,7 +61,7 @@ impl Equations {
     }
 
     fn in_format(scheme: &Scheme, format: Format, merged: &[bool]) -> io::Result<Self> {
-        let rates = scheme.rates(true, merged);
+        let rates = scheme.rates(merged);
         let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
         let channels = scheme.species() + rates.profiles.len();
         let plan = Plan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };

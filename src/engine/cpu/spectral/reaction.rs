@@ -23,7 +23,7 @@ pub(super) struct Reaction {
 
 impl Reaction {
     pub fn new(scheme: &Scheme, format: Format, stride: usize) -> io::Result<Self> {
-        let rates = scheme.rates(true, &[]);
+        let rates = scheme.rates(&[]);
         let mut table = Table::new(format, scheme.constant_count(&rates));
         let mut writer = Writer::new(&mut table);
         for place in 0..CHUNK / format.words {

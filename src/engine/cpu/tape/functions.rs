@@ -15,6 +15,7 @@ struct Float {
     width: u64,
     bias: f64,
     least_normal: f64,
+    greatest: f64,
     /// The arguments at which exp is zero and infinite.
     exp_bounds: [f64; 2],
     /// Each in parts, of which the first have few enough bits to be multiplied exactly.
@@ -31,6 +32,7 @@ const SINGLE: Float = Float {
     width: 32,
     bias: 127.0,
     least_normal: f32::MIN_POSITIVE as f64,
+    greatest: f32::MAX as f64,
     exp_bounds: [-88.0, 88.8],
     ln_2: [0.693_359_375, -2.121_944_4e-4],
     pi: [3.140_625, 9.675_025_939_941_406e-4, 1.509_958e-7],
@@ -44,6 +46,7 @@ const DOUBLE: Float = Float {
     width: 64,
     bias: 1023.0,
     least_normal: f64::MIN_POSITIVE,
+    greatest: f64::MAX,
     exp_bounds: [-709.0, 709.8],
     ln_2: [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10],
     pi: [3.140_625, 0.0009676535846665502, 5.126688303189038e-12],
@@ -92,6 +95,8 @@ impl Writer<'_> {
             Function::Abs => self.with_bits(And, x, !self.float().sign()),
             Function::Sqrt => self.push(Operation::Sqrt(x)),
             Function::Step => {
+                // The step of a NaN is 0, whatever its sign.
+                let x = self.with_number(Max, x, -1.0);
                 let (is_negative, one) = (self.is_negative(x), self.number(1.0));
                 self.apply(AndNot, is_negative, one)
             }
@@ -125,8 +130,9 @@ impl Writer<'_> {
     pub(super) fn power(&mut self, base: Value, exponent: Value, sign: Value) -> Value {
         let size = self.function(Function::Abs, base);
         let logarithm = self.logarithm(size);
-        // So that 0 to the power of 0 is 1.
+        // The logarithms of 0 and of infinity are made finite, so that both give 1 to the power of 0.
         let logarithm = self.bounded(Max, logarithm, -1e30);
+        let logarithm = self.bounded(Min, logarithm, 1e30);
         let scaled = self.apply(Multiply, logarithm, exponent);
         let power = self.function(Function::Exp, scaled);
         let is_negative = self.is_negative(base);
@@ -180,12 +186,15 @@ impl Writer<'_> {
     /// By the series of atanh, about the nearest power of two.
     fn logarithm(&mut self, x: Value) -> Value {
         let float = self.float();
-        let positive = self.bounded(Max, x, float.least_normal);
+        // The series is taken of x/4, so that nothing below overflows.
+        let quarter = self.with_number(Multiply, x, 0.25);
+        let finite = self.bounded(Min, quarter, 0.25 * float.greatest);
+        let positive = self.bounded(Max, finite, float.least_normal);
         let raised = self.with_number(Multiply, positive, SQRT_2);
         let nearest = self.with_bits(And, raised, float.sign() - (1 << float.mantissa));
         let biased = self.with_bits(ShiftRight, nearest, float.mantissa);
         let biased = self.with_number(Or, biased, float.whole());
-        let doublings = self.with_number(Subtract, biased, float.whole() + float.bias);
+        let doublings = self.with_number(Subtract, biased, float.whole() + float.bias - 2.0);
         let [gap, sum] = [Subtract, Add].map(|primitive| self.apply(primitive, positive, nearest));
         let ratio = self.apply(Divide, gap, sum);
         let square = self.apply(Multiply, ratio, ratio);
@@ -194,7 +203,10 @@ impl Writer<'_> {
         // This is infinite at zero, NaN below it, and otherwise too small to count.
         let (root, least) = (self.function(Function::Sqrt, x), self.number(float.least_normal));
         let fall = self.apply(Divide, least, root);
-        let rest = self.apply(Subtract, rest, fall);
+        // This is infinite at infinity, and otherwise zero.
+        let rise = self.apply(Subtract, quarter, finite);
+        let outside = self.apply(Subtract, rise, fall);
+        let rest = self.apply(Add, rest, outside);
         self.add_multiple(rest, LN_2, doublings)
     }
 

@@ -149,7 +149,13 @@ impl<'a> Writer<'a> {
                     Binary::Max => Max,
                     Binary::Power => unreachable!("a power has an instruction of its own"),
                 };
-                self.apply(primitive, values[a], values[b])
+                let result = self.apply(primitive, values[a], values[b]);
+                if !matches!(primitive, Min | Max) {
+                    return result;
+                }
+                // If either operand is NaN, one of the two orders gives it, and its bits prevail.
+                let reversed = self.apply(primitive, values[b], values[a]);
+                self.apply(Or, result, reversed)
             }
             Instruction::MulAdd(a, b, c) => self.fused([values[a], values[b]], values[c], false),
             Instruction::NegatedMulAdd(a, b, c) => {
