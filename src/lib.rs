@@ -28,6 +28,7 @@ mod expression;
 mod figure;
 mod gray_scott;
 mod measure;
+mod memory;
 mod model;
 mod search;
 mod spec;

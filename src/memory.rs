@@ -7,11 +7,16 @@ use crate::error::{Result, bad_input};
 
 /// Refuses `what` if it needs more `bytes` than the machine or a limit on this process can give.
 pub(crate) fn check_memory(bytes: f64, what: &str, advice: &str) -> Result<()> {
-    Allowance::find().map_or(Ok(()), |allowance| allowance.check(bytes, what, || advice.into()))
+    /// So little is not worth the milliseconds that it takes to find the limits.
+    const NEGLIGIBLE: f64 = 1e7;
+    (bytes > NEGLIGIBLE)
+        .then(Allowance::find)
+        .flatten()
+        .map_or(Ok(()), |allowance| allowance.check(bytes, what, || advice.into()))
 }
 
 /// The tightest limit on memory, and the words that say whose it is.
-pub(super) struct Allowance(u64, &'static str);
+pub(crate) struct Allowance(u64, &'static str);
 
 impl Allowance {
     pub fn holds(&self, bytes: f64) -> bool {

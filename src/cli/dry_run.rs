@@ -1,15 +1,14 @@
 //! `--dry-run`: what a sweep would take, and the numerics that its cells would choose.
 
-use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use indicatif::{HumanBytes, HumanDuration};
+use indicatif::HumanBytes;
 
 use super::report::place;
 use crate::spec::{Cell, Spec};
-use crate::sweep::{self, Estimate, Found, Options, SAMPLED, updates};
+use crate::sweep::{self, Estimate, Forecast, Found, Options, TIMED_CELLS};
 
 /// How long a field is stepped to learn this machine's speed.
 const TRIAL: Duration = Duration::from_millis(300);
@@ -26,29 +25,20 @@ pub(super) fn dry_run(
     let smaller =
         if let Found::Smaller(run) = &found { Some(Estimate::new(&run.spec, 1, 0)) } else { None };
     let earlier = found.kept().map(|run| run.manifest.hardware);
-    let (preference, sample) = (options.hardware.after(earlier), spec.some_cells(SAMPLED));
-    let cells = Estimate::new(spec, 1, 0).cells;
-    // The rate of each kind of engine, and the mean seconds of a cell.
-    let (mut rates, mut seconds) = (BTreeMap::new(), 0.0);
+    let (preference, cells) = (options.hardware.after(earlier), Estimate::new(spec, 1, 0).cells);
     let (mut gpus, mut adapters) = (0, Vec::new());
-    for cell in &sample {
-        let engine = cell.numerics.engine();
-        if let Entry::Vacant(new) = rates.entry(engine) {
-            let alike = spec.alike(&cell.numerics);
-            let backend = preference.prepare(&alike)?;
-            new.insert(backend.stepping_rate(cells.clamp(1, 256), &alike, TRIAL)?);
-            gpus = backend.gpu_count().max(gpus);
-            adapters.push(backend.hardware().adapter);
-        }
-        seconds += updates(spec, cell) / rates[&engine] / sample.len() as f64;
-    }
+    let forecast = Forecast::new(spec, cells, |numerics| {
+        let alike = spec.alike(numerics);
+        let backend = preference.prepare(&alike)?;
+        gpus = backend.gpu_count().max(gpus);
+        adapters.push(backend.hardware().adapter);
+        backend.stepping_rate(cells.clamp(1, TIMED_CELLS), &alike, TRIAL)
+    })?;
     adapters.sort();
     adapters.dedup();
     let estimate = Estimate::new(spec, options.hardware.threads(), gpus);
-    let rate = estimate.updates / (seconds * cells as f64).max(f64::MIN_POSITIVE);
-    let time = |growth: f64| {
-        HumanDuration(Duration::from_secs_f64((growth * seconds * cells as f64).min(1e15)))
-    };
+    let rate = estimate.updates / forecast.seconds.max(f64::MIN_POSITIVE);
+    let time = |share: f64| forecast.time(share);
     let ([least, most], memory) =
         (estimate.disk.map(|bytes| HumanBytes(bytes as u64)), HumanBytes(estimate.memory as u64));
     writeln!(

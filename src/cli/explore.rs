@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::plot::CurveFlags;
-use crate::explorer;
+use crate::explorer::{self, Additions};
 use crate::store::Run;
 
 #[derive(clap::Args)]
@@ -20,6 +20,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let run = Run::open(&args.dir)?;
-    let page = explorer::write(&run, args.title.as_deref(), &args.curves.read(&run)?)?;
+    let additions = Additions { title: args.title.clone(), traces: args.curves.read(&run)? };
+    let page = explorer::write(&run, &additions)?;
     Ok(writeln!(out, "{}", page.display())?)
 }

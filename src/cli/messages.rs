@@ -35,6 +35,16 @@ pub(super) fn print_log() {
     }
 }
 
+/// A panic of polars on a damaged table becomes an error that names the file, and is not printed.
+pub(super) fn hide_caught_panics() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::store::is_parsing_a_table() {
+            usual(panic);
+        }
+    }));
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Display {
     /// A bar on a terminal, and otherwise a line every half minute

@@ -89,6 +89,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     messages::print_log();
+    messages::hide_caught_panics();
     let out = &mut io::stdout();
     let outcome = match &cli.command {
         Command::Pearson(args) => pearson::run(args, out),

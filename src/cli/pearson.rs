@@ -10,7 +10,7 @@ use super::plot::or_warn;
 use super::report;
 use super::running::{Ancestry, RunFlags};
 use super::spot_curves;
-use crate::explorer;
+use crate::explorer::{self, Additions};
 use crate::gray_scott::{Rates, figure_3};
 use crate::spec::Request;
 use crate::store::EXPLORER;
@@ -46,11 +46,14 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     else {
         return Ok(());
     };
-    let lacks_page = !args.run.no_figures && !args.out.join(EXPLORER).exists();
+    let last_page = Additions::of_last_page(&outcome.run);
+    let has_page = last_page.is_some() && args.out.join(EXPLORER).exists();
+    let lacks_page = !args.run.no_figures && !has_page;
     if lacks_page || !outcome.figures.is_empty() {
         let (traces, style) = (spot_curves::trace(&outcome.run), args.run.style.style()?);
         outcome.figures.extend(or_warn(spot_curves::draw(&outcome.run, &traces, &style))?);
-        or_warn(explorer::write(&outcome.run, None, &traces).map(|page| vec![page]))?;
+        let additions = last_page.unwrap_or(Additions { title: None, traces });
+        or_warn(explorer::write(&outcome.run, &additions).map(|page| vec![page]))?;
     }
     outcome.figures.extend(Some(args.out.join(EXPLORER)).filter(|page| page.exists()));
     report::cells(&outcome.run, out)?;

@@ -10,7 +10,7 @@ use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
 use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::spec::{Flaw, Spec};
-use crate::store::{RESULTS, Row, Run, Status, peaks};
+use crate::store::{Row, Run, Status, peaks};
 
 /// The count of each regime, and whatever needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -162,10 +162,6 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
 
 /// Where everything is. `others` are the files that were written beside the run's own.
 pub(super) fn files(run: &Run, others: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
-    let own = RESULTS.map(|name| run.dir.join(name));
     writeln!(out, "files:")?;
-    own.iter()
-        .filter(|path| path.exists())
-        .chain(others)
-        .try_for_each(|path| writeln!(out, "  {}", path.display()))
+    run.results().iter().chain(others).try_for_each(|path| writeln!(out, "  {}", path.display()))
 }

@@ -11,7 +11,7 @@ use crate::error::bad_input;
 use crate::gray_scott::PRESETS;
 use crate::spec::Spec;
 use crate::spec::setting::{OrAuto, Positive};
-use crate::spec::values::{decimal, float};
+use crate::spec::values::Decade;
 use crate::store::Run;
 use crate::sweep::resolve;
 
@@ -91,5 +91,6 @@ fn frame_interval(spec: &Spec) -> f64 {
         (steps / frames.min(SAVED_POINTS / mesh.points() as f64).max(10.0)).ceil().max(1.0) as u64;
     let dividing =
         (least..2 * least).take(1 << 20).find(|&every| (steps as u64).is_multiple_of(every));
-    float(decimal(dt) * rust_decimal::Decimal::from(dividing.unwrap_or(least)))
+    let decade = Decade::of(&[dt]);
+    decade.float(decade.decimal(dt) * rust_decimal::Decimal::from(dividing.unwrap_or(least)))
 }

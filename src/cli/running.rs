@@ -1,6 +1,5 @@
 //! What `pearson`, `sweep` and `run` share once they have a spec: how it is run.
 
-use std::fs::File;
 use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -14,14 +13,14 @@ use super::messages::{Display, ProgressPrinter};
 use super::plot::{StyleFlags, or_warn};
 use super::report;
 use super::signals::Watch;
-use crate::explorer;
+use crate::explorer::{self, Additions};
 use crate::figure::{self, View};
 use crate::spec::Spec;
-use crate::store::{EXPLORER, FIGURES, Hardware, Run, clear_temporaries, drawn_figures};
+use crate::store::{EXPLORER, FIGURES, Hardware, Run};
 use crate::sweep::{self, Choice, Existing, Options, Preference};
 
-/// Stands in a run directory while its figures are drawn, so that a kill then is noticed.
-const DRAWING: &str = ".drawing";
+/// The name of a run's note that its figures are being drawn, by which a kill then is noticed.
+const DRAWING: &str = "drawing";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware")]
@@ -121,20 +120,23 @@ impl RunFlags {
         let signals = Watch::start(&stop)?;
         let (run, is_new) = sweep::run(spec, dir, &options)?;
         signals.end();
-        let mut figures = Vec::new();
-        if !self.no_figures && spec.shard.is_none() {
-            let (folder, mark) = (dir.join(FIGURES), dir.join(DRAWING));
-            if is_new || self.style.is_given() || !folder.exists() || mark.exists() {
-                drop(File::create(&mark));
-                [dir, &folder].into_iter().for_each(clear_temporaries);
-                figures = or_warn(figure::draw_run(&run, &style, &View::default()))?;
-                if dir.join(EXPLORER).exists() && (is_new || !self.style.is_given()) {
-                    explorer::write(&run, None, &[])?;
-                }
-                drop(std::fs::remove_file(mark));
+        let (has_grown, mut figures) = (self.extend && is_new, Vec::new());
+        let is_undrawn = run.recall(DRAWING).unwrap_or(false) || !dir.join(FIGURES).exists();
+        let is_wanted = !self.no_figures && spec.shard.is_none();
+        if is_wanted && (is_new || is_undrawn || self.style.is_given()) {
+            run.remember(DRAWING, &true)?;
+            run.clear_unfinished_figures();
+            figures = or_warn(figure::draw_run(&run, &style, &View::default()))?;
+            // A page that is not on record may be from before format 3, and is outdated by growth.
+            let page = Additions::of_last_page(&run).or(has_grown.then(Additions::default));
+            if let Some(additions) = page.filter(|_| dir.join(EXPLORER).exists())
+                && (is_new || !self.style.is_given())
+            {
+                explorer::write(&run, &additions)?;
             }
+            run.remember(DRAWING, &false)?;
         }
-        Ok(Some(Outcome { run, figures, has_grown: self.extend && is_new }))
+        Ok(Some(Outcome { run, figures, has_grown }))
     }
 }
 
@@ -146,7 +148,7 @@ impl Outcome {
 
     /// Also warns of the figures that an extension has outdated.
     pub fn list_files(&self, out: &mut dyn Write) -> anyhow::Result<()> {
-        let drawn = if self.has_grown { drawn_figures(&self.run.dir) } else { Vec::new() };
+        let drawn = if self.has_grown { self.run.figures() } else { Vec::new() };
         let stale = drawn.iter().filter(|path| !self.figures.contains(path));
         let names: Vec<_> = stale.map(|path| path.display().to_string()).collect();
         if !names.is_empty() {

@@ -12,8 +12,18 @@ pub(super) const SWINGING: f64 = 1e-5;
 pub(super) const PROBE: f64 = 1e-4;
 const SETTLED: f64 = 1e-7;
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    strum::Display,
+    strum::EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum EventKind {
     Fold,
     Hopf,

@@ -5,9 +5,9 @@ use std::path::Path;
 use crate::domain::Mesh;
 use crate::error::{Result, bad_input};
 use crate::figure::ColourMap;
+use crate::memory::check_memory;
 use crate::spec::npy;
 use crate::spec::picture::{Picture, is_picture};
-use crate::sweep::check_memory;
 
 /// Frames vary by no more than rounding if their range is under this share of their size: in
 /// float32, where slow changes stall, and in float64.

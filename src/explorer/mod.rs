@@ -11,14 +11,33 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, WithPath, bad_input};
 use crate::figure::is_pearsons;
 use crate::spec::Start;
-use crate::store::{EXPLORER, Run, Traces, write_whole};
+use crate::store::{EXPLORER, Run, Traces, write_figure};
 use program::Program;
 
-pub(crate) fn write(run: &Run, title: Option<&str>, traces: &[Traces]) -> Result<PathBuf> {
+/// The name under which a run remembers the [`Additions`] of its page.
+const NOTE: &str = "explorer";
+
+/// What the user has asked to see on the page, besides the run.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Additions {
+    pub title: Option<String>,
+    pub traces: Vec<Traces>,
+}
+
+impl Additions {
+    /// Those of the page that feedkill last wrote for this run, if it wrote one.
+    pub fn of_last_page(run: &Run) -> Option<Self> {
+        run.recall(NOTE)
+    }
+}
+
+pub(crate) fn write(run: &Run, additions: &Additions) -> Result<PathBuf> {
+    let Additions { title, traces } = additions;
     let (spec, rows, path) = (&run.spec, run.rows()?, run.dir.join(EXPLORER));
     if rows.is_empty() {
         return Err(bad_input!(
@@ -60,8 +79,8 @@ pub(crate) fn write(run: &Run, title: Option<&str>, traces: &[Traces]) -> Result
         );
         page += rest;
     }
-    write_whole(&path, &run.dir, |file| file.write_all(page.as_bytes()))?;
-    Ok(path)
+    run.remember(NOTE, additions)?;
+    write_figure(&run.dir, EXPLORER, page.as_bytes())
 }
 
 /// Gzip, then base 64.

@@ -261,6 +261,12 @@ impl Graph {
         id
     }
 
+    /// The constants that enter the operations of `outputs` on what varies within a cell.
+    pub fn constant_operands(&self, outputs: &[Id]) -> Vec<Id> {
+        let is_constant = |id: Id| self.uses(id).is_constant();
+        self.reachable(outputs, is_constant).into_iter().filter(|&id| is_constant(id)).collect()
+    }
+
     /// The nodes that `outputs` are made of, operands first. The search ends at each that `is_leaf`.
     pub fn reachable(&self, outputs: &[Id], is_leaf: impl Fn(Id) -> bool) -> Vec<Id> {
         let mut needed = vec![false; self.nodes.len()];

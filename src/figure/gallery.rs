@@ -4,11 +4,11 @@ use plotters::style::text_anchor::HPos;
 
 use super::Drawing;
 use super::axis::Axis;
+use super::canvas::fonts::text_width;
 use super::canvas::page::{FONT, Page};
 use super::canvas::palette::{BLACK, GREY};
 use super::canvas::plot::FRAME;
 use super::canvas::sheet::{PAGE_WIDTH, Sheet};
-use super::canvas::svg::text_width;
 use crate::classify::Outcome;
 use crate::error::Result;
 use crate::store::Row;

@@ -26,17 +26,16 @@ mod theory;
 mod tiles;
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result, WithPath, advice, bad_input};
+use crate::error::{Error, Result, advice, bad_input};
 use crate::gray_scott::{Diffusion, Rates, figure_3};
 use crate::spec::Spec;
 use crate::store::{
-    FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, Traces, vti, write_whole,
+    FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, Traces, vti, write_figure,
 };
 use axis::Axis;
 pub(crate) use branch::draw_continuation;
@@ -150,7 +149,7 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
         drop(drawing.layout(&[Axis::Replicate]));
         tasks.extend(drawing.map_tasks());
     }
-    if view.columns.is_empty() && run.dir.join(SERIES).exists() {
+    if view.columns.is_empty() && !run.spec.track.is_empty() && run.has(SERIES) {
         tasks.push(drawing.task(&drawing.prefixed("series"), Drawing::series));
     }
     let tasks = drawing.wanted(tasks)?;
@@ -235,7 +234,7 @@ impl<'a> Drawing<'a> {
         let (spec, mut tasks) =
             (&self.run.spec, vec![self.task("phase_diagram", Self::phase_diagram)]);
         // A table is often copied without its fields.
-        if self.run.dir.join(FIELDS).exists() {
+        if self.run.has(FIELDS) {
             tasks.push(self.task("atlas", Self::atlas));
             tasks.push(Task::new("gallery", || {
                 self.gallery()?
@@ -285,7 +284,7 @@ impl<'a> Drawing<'a> {
             let image = move || Ok(vti(spec, row, &field()?).into_bytes());
             tasks.push(self.file_task(named("final.vti"), image));
         }
-        if self.run.dir.join(TRAJECTORIES).exists() {
+        if spec.frames() > 0 && self.run.has(TRAJECTORIES) {
             tasks.push(self.task(&named("time_series"), move |_| single().time_series()));
             tasks.extend(
                 (spec.grid.mesh.dimensions() == 1)
@@ -302,12 +301,7 @@ impl<'a> Drawing<'a> {
         name: String,
         make: impl Fn() -> Result<Vec<u8>> + Send + Sync + 'a,
     ) -> Task<'a> {
-        Task::new(&name.clone(), move || {
-            let (bytes, path) = (make()?, self.dir.join(&name));
-            std::fs::create_dir_all(&self.dir).writing(&self.dir)?;
-            write_whole(&path, &self.dir, |file| file.write_all(&bytes))?;
-            Ok(vec![path])
-        })
+        Task::new(&name.clone(), move || Ok(vec![write_figure(&self.dir, &name, &make()?)?]))
     }
 
     fn layout(&self, pooled: &[Axis]) -> Result<Layout<'a>> {

@@ -48,6 +48,7 @@ impl Model {
             reactions: reactions(&mut graph, &rates),
             transport_varies: factors.iter().any(|&factor| graph.uses(factor).any(Uses::SPACE)),
             transport: graph.formulas(&factors),
+            constants: graph.formulas(&graph.constant_operands(&rates)),
             derivations: graph.formulas(&derivations),
             file,
             changes: changes.clone(),

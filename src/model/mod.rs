@@ -40,6 +40,7 @@ pub(crate) struct Model {
     transport_varies: bool,
     /// Every parameter, in terms of the free ones.
     pub derivations: Formulas,
+    constants: Formulas,
 }
 
 #[derive(Clone, Debug)]
@@ -128,6 +129,11 @@ impl Model {
     /// The reaction of each species, followed by the rows of the Jacobian.
     pub fn react(&self, inputs: &Inputs) -> Vec<f64> {
         self.reactions.at(inputs)
+    }
+
+    /// The numbers, made of parameters alone, by which the equations act on the fields.
+    pub fn constants(&self, inputs: &Inputs) -> Vec<f64> {
+        self.constants.at(inputs)
     }
 
     /// Whether the reaction drives a species below zero, as it would no concentration. It is tried

@@ -1,12 +1,14 @@
 //! What a new run must meet. A stored one is not asked, so a check added here locks none out.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::automatic::Chooser;
-use super::limits::MAX_STEPS;
+use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
 use super::request::invalid;
 use super::{Retries, Spec, Study};
-use crate::domain::{Grid, Integrator};
+use crate::domain::{Grid, Integrator, Precision};
 use crate::error::{Result, bad_input};
 use crate::gray_scott::{self, Protocol};
 use crate::stability::is_ill_posed;
@@ -16,7 +18,7 @@ const MOST_CHECKED: usize = 20_000;
 /// The cells whose automatic step is looked at.
 const SAMPLED: usize = 16;
 /// The directories of a Zarr group that are not species.
-const COORDINATES: [&str; 5] = ["cell", "time", "x", "y", "z"];
+pub(super) const COORDINATES: [&str; 5] = ["cell", "time", "x", "y", "z"];
 
 impl Spec {
     pub fn admit(&self) -> Result<()> {
@@ -26,11 +28,20 @@ impl Spec {
                 "above 1 it makes concentrations negative; 0.01 means 1%",
             ));
         }
+        if self.track.len() > MAX_TRACKED_NAMES {
+            let count = self.track.len();
+            return Err(invalid(
+                "track",
+                format!("{count} names are over the limit of {MAX_TRACKED_NAMES}"),
+            ));
+        }
         self.admit_species()?;
         let cells = self.combinations();
         cells
             .par_iter()
-            .map(|(values, _)| self.admit_diffusion(values))
+            .map(|(values, _)| {
+                self.admit_constants(values).and_then(|()| self.admit_diffusion(values))
+            })
             .collect::<Vec<_>>()
             .into_iter()
             .collect::<Result<()>>()?;
@@ -60,22 +71,41 @@ impl Spec {
         }
     }
 
-    /// Each species gets a directory of its name, and some file systems ignore case.
+    /// Each species gets a folder of its name in a Zarr group.
     fn admit_species(&self) -> Result<()> {
-        let folded = |name: &str| match cfg!(any(windows, target_os = "macos")) {
-            true => name.to_lowercase(),
-            false => name.to_owned(),
-        };
-        let mut taken: Vec<_> = COORDINATES.map(String::from).into();
-        for name in &self.model.species {
-            if taken.contains(&folded(name)) {
-                return Err(bad_input!(
-                    "the species {name} would share its name with another array of fields.zarr; rename it"
-                ));
-            }
-            taken.push(folded(name));
+        let species = self.model.species.iter().map(String::as_str);
+        if let Some(name) = species.clone().find(|name| name.starts_with("__")) {
+            return Err(bad_input!(
+                "Zarr reserves the names that begin with __; rename the species {name}"
+            ));
         }
-        Ok(())
+        let clash =
+            case_clash(COORDINATES.into_iter().chain(species.clone())).map(|[_, name]| name);
+        let ignores_case = cfg!(any(windows, target_os = "macos"));
+        match species
+            .clone()
+            .find(|name| COORDINATES.contains(name))
+            .or(clash.filter(|_| ignores_case))
+        {
+            Some(name) => Err(bad_input!(
+                "the species {name} would share its name with another array of fields.zarr; rename it"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses float32 for equations with a constant that it cannot hold.
+    fn admit_constants(&self, values: &[f64]) -> Result<()> {
+        let is_single = self.precision == Precision::Single;
+        let constants =
+            if is_single { self.model.constants(&self.inputs(values)) } else { Vec::new() };
+        match constants.into_iter().find(|it| it.is_normal() && !(*it as f32).is_normal()) {
+            Some(constant) => Err(bad_input!(
+                "the equations hold the constant {constant:e}{}, which is beyond float32; use --precision 64",
+                self.whereabouts(values)
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The parameters, and any given dt, of the cells that stand for all.
@@ -158,6 +188,12 @@ impl Spec {
             .collect();
         if named.is_empty() { String::new() } else { format!(" at {}", named.join(", ")) }
     }
+}
+
+/// The first two of `names` that differ only in case.
+pub(crate) fn case_clash<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<[&'a str; 2]> {
+    let mut seen = HashMap::new();
+    names.into_iter().find_map(|name| Some([seen.insert(name.to_lowercase(), name)?, name]))
 }
 
 /// The largest number of four significant digits that is below `limit`.

@@ -1,10 +1,12 @@
 //! Refusing a spec whose parts do not fit together, or that is past a limit. The rest of the code
 //! relies on all of this, so even a stored spec must meet it.
 
-use super::limits::{MAX_CELLS, MAX_FRAMES, MAX_REFINE, MAX_SIDE, MAX_TRACKED};
+use super::limits::{
+    MAX_CELLS, MAX_FRAMES, MAX_MAGNITUDE, MAX_REFINE, MAX_SIDE, MAX_TRACKED, MIN_MAGNITUDE,
+};
 use super::request::invalid;
 use super::setting::{Setting, text};
-use super::values::{Values, not_a_range};
+use super::values::{Values, non_negative, not_a_range};
 use super::{Spec, Start, Study};
 use crate::domain::Boundary;
 use crate::error::{Error, Result, bad_input};
@@ -34,11 +36,19 @@ impl Spec {
     pub fn check_signs(&self) -> Result<()> {
         let rates = if self.is_gray_scott() { gray_scott::PARAMETERS.len() } else { 0 };
         for axis in (0..rates).chain([self.dt_axis()]) {
-            if let Some(least @ ..0.0) = self.axes[axis].given.as_ref().and_then(Values::least) {
-                return Err(self.invalid_axis(
-                    axis,
-                    format!("{least} is negative; give a value of 0 or more"),
-                ));
+            let Some(given) = &self.axes[axis].given else { continue };
+            let ends =
+                if let Values::Span(span) = given { span.ends.into() } else { given.listed() };
+            for value in ends
+                .into_iter()
+                .filter(|&it| it != 0.0 && !(MIN_MAGNITUDE..=MAX_MAGNITUDE).contains(&it))
+            {
+                let written = if value.abs() < 1e-9 || value.abs() > 1e9 {
+                    format!("{value:e}")
+                } else {
+                    value.to_string()
+                };
+                non_negative(&written).map_err(|why| self.invalid_axis(axis, why))?;
             }
         }
         if self.values_of(self.dt_axis()).first() == Some(&0.0) {

@@ -5,7 +5,9 @@ mod allotment;
 mod automatic;
 mod cells;
 mod check;
+mod decimal_mark;
 mod implied;
+mod json;
 pub(crate) mod limits;
 pub(crate) mod npy;
 mod numbering;
@@ -32,8 +34,10 @@ use crate::domain::{Grid, Integrator, Numerics, Precision};
 use crate::error::{Result, WithPath, bad_input};
 use crate::expression::Inputs;
 use crate::gray_scott::{self, Protocol};
+use crate::memory::check_memory;
 use crate::model::{Model, Table};
 use crate::stability::Scales;
+pub(crate) use admission::case_clash;
 pub(crate) use automatic::{Automatic, Flaw, Retries};
 pub(crate) use cells::{Cell, Point};
 pub(crate) use numbering::Numbering;
@@ -285,9 +289,13 @@ impl Spec {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    if std::fs::metadata(path).reading_input(path)?.len() > limits::MAX_TEXT_BYTES {
+    /// The memory that a byte of a list of points takes once it has been read.
+    const GROWTH: f64 = 100.0;
+    let len = std::fs::metadata(path).reading_input(path)?.len();
+    if len > limits::MAX_TEXT_BYTES {
         return Err(bad_input!("{} is over the limit of 1 GiB; split the sweep", path.display()));
     }
+    check_memory(GROWTH * len as f64, &format!("reading {}", path.display()), "split the sweep")?;
     let bytes = std::fs::read(path).reading_input(path)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

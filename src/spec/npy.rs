@@ -1,17 +1,17 @@
 //! Reading the user's NumPy arrays.
 
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use npyz::{DType, NpyFile, Order, TypeChar};
+use npyz::{DType, NpyFile, NpyHeader, Order, TypeChar};
 use zip::ZipArchive;
 
-use super::limits::MAX_SIDE;
 use crate::error::{Result, WithPath, bad_input};
+use crate::memory::check_memory;
 
-/// Of an array in an archive: four species in float64 on the largest mesh, and a header.
-const MAX_MEMBER_BYTES: u64 = 32 * (MAX_SIDE as u64).pow(2) + 4096;
+/// A value is held in float64, and twice more while it is rearranged and joined to others.
+pub(crate) const MEMORY_PER_VALUE: f64 = 24.0;
 
 /// A `.npz` file.
 pub(super) struct Archive {
@@ -38,18 +38,25 @@ impl Archive {
     }
 
     pub fn array(&mut self, name: &str) -> Result<Array> {
-        let path = self.path.join(name);
-        let member = self.zip.by_name(&format!("{name}.npy")).reading_input(&path)?;
-        let mut bytes = Vec::new();
-        member.take(MAX_MEMBER_BYTES).read_to_end(&mut bytes).reading_input(&path)?;
-        Array::new(&path, bytes.len() as u64, Box::new(Cursor::new(bytes)))
+        let (path, name) = (self.path.join(name), format!("{name}.npy"));
+        let member = self.zip.by_name(&name).reading_input(&path)?;
+        let source = Source::Member(self.path.clone(), name);
+        Array::new(&path, member.size(), member, source)
     }
+}
+
+/// Where the bytes of an array are read from, once its header has been accepted.
+enum Source {
+    File,
+    /// An archive, and the name of a file in it.
+    Member(PathBuf, String),
 }
 
 /// An array of float32 or float64 whose header has been read.
 pub(crate) struct Array {
     path: PathBuf,
-    file: NpyFile<Box<dyn Read>>,
+    source: Source,
+    header: NpyHeader,
     pub is_double: bool,
     pub shape: Vec<usize>,
 }
@@ -59,15 +66,15 @@ impl Array {
     pub fn open(path: &Path) -> Result<Self> {
         let source = File::open(path).reading_input(path)?;
         let bytes = source.metadata().reading_input(path)?.len();
-        Self::new(path, bytes, Box::new(BufReader::new(source)))
+        Self::new(path, bytes, source, Source::File)
     }
 
-    fn new(path: &Path, bytes: u64, source: Box<dyn Read>) -> Result<Self> {
+    fn new(path: &Path, bytes: u64, reader: impl Read, source: Source) -> Result<Self> {
         let name = path.display();
-        let file = NpyFile::new(source).map_err(|error| {
+        let header = NpyHeader::from_reader(reader).map_err(|error| {
             bad_input!("{name} is not a NumPy array ({error}); write it with numpy.save")
         })?;
-        let size = match file.dtype() {
+        let size = match header.dtype() {
             DType::Plain(kind)
                 if kind.type_char() == TypeChar::Float && [4, 8].contains(&kind.size_field()) =>
             {
@@ -80,15 +87,24 @@ impl Array {
                 ));
             }
         };
-        let needed = file.shape().iter().try_fold(size, |product, &len| product.checked_mul(len));
+        let needed = header.shape().iter().try_fold(size, |product, &len| product.checked_mul(len));
         if needed.is_none_or(|needed| needed > bytes) {
             return Err(bad_input!(
                 "{name} is cut short of its shape {:?}; save or copy it again",
-                file.shape()
+                header.shape()
             ));
         }
-        let shape = file.shape().iter().map(|&len| len as usize).collect();
-        Ok(Self { path: path.to_owned(), file, is_double: size == 8, shape })
+        let shape = header.shape().iter().map(|&len| len as usize).collect();
+        Ok(Self { path: path.to_owned(), source, header, is_double: size == 8, shape })
+    }
+
+    /// The values in the order in which `reader` has them.
+    fn values(&self, reader: impl Read) -> io::Result<Vec<f64>> {
+        let file = NpyFile::new(BufReader::new(reader))?;
+        if self.is_double {
+            return file.into_vec();
+        }
+        file.data::<f32>().map_err(io::Error::other)?.map(|value| Ok(value?.into())).collect()
     }
 
     /// The values in C order, all finite.
@@ -99,15 +115,15 @@ impl Array {
 
     /// The same, of the array that has these `axes` of this one, as `numpy.transpose` takes them.
     pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f64>> {
-        let (order, strides) = (self.file.order(), self.file.strides().to_vec());
-        let mut values: Vec<f64> = if self.is_double {
-            self.file.into_vec()
-        } else {
-            self.file
-                .data::<f32>()
-                .reading_input(&self.path)?
-                .map(|value| Ok(value?.into()))
-                .collect()
+        let bytes = MEMORY_PER_VALUE * self.shape.iter().product::<usize>() as f64;
+        let what = format!("reading {}, of shape {:?},", self.path.display(), self.shape);
+        check_memory(bytes, &what, "save a smaller array")?;
+        let (order, strides) = (self.header.order(), self.header.strides());
+        let mut values = match &self.source {
+            Source::File => File::open(&self.path).and_then(|file| self.values(file)),
+            Source::Member(path, name) => {
+                self.values(Archive::open(path)?.zip.by_name(name).reading_input(&self.path)?)
+            }
         }
         .reading_input(&self.path)?;
         if order == Order::Fortran || !axes.is_sorted() {

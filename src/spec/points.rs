@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::decimal_mark::DecimalMarks;
 use super::setting::{Read, text};
 use super::values::{non_negative, signed};
-use super::{Axis, Request, read_text, sheet};
+use super::{Axis, Request, json, read_text, sheet};
 use crate::error::{Result, bad_input};
 use crate::expression::plain_name;
 use crate::gray_scott;
@@ -76,8 +77,8 @@ pub(super) struct Sheet {
     pub header: Vec<String>,
     pub header_place: String,
     pub records: Vec<Record>,
-    /// If numbers are written as text, as in a CSV, the mark that they may have for a point.
-    pub decimal_mark: Option<char>,
+    /// What separates the values of a CSV, all of which are text. A JSON list has none.
+    pub delimiter: Option<u8>,
 }
 
 pub(super) struct Record {
@@ -99,7 +100,7 @@ pub(super) fn read(value: &Value, headings: Headings) -> Result<Table> {
     let path = Path::new(&source);
     let sheet = match &path.extension().unwrap_or_default().to_string_lossy().to_lowercase()[..] {
         _ if !value.is_string() => Sheet::of_list(value, &headings),
-        "json" => serde_json::from_str(&read_text(path)?)
+        "json" => json::parse(&read_text(path)?)
             .map_err(|error| format!("{error}; {ADVICE}"))
             .and_then(|list| Sheet::of_list(&list, &headings)),
         format if UNREAD_FORMATS.contains(&format) => {
@@ -120,13 +121,16 @@ impl Table {
     /// The points, on these axes. A value may be left out only where its axis has one to stand in.
     pub fn points(&self, axes: &[Axis], is_gray_scott: bool) -> Result<Vec<Listed>> {
         let Self { source, sheet, columns } = self;
+        let numbers = sheet.records.iter().flat_map(|record| record.values.iter().zip(columns));
+        let numbers = numbers.filter_map(|(value, name)| value.as_str().filter(|_| name.is_some()));
+        let marks = DecimalMarks::shown_by(numbers, sheet.delimiter);
         let mut notes: Vec<(String, Vec<Value>)> = Vec::new();
         for (column, heading) in sheet.header.iter().enumerate() {
             // An empty heading in the first column is how pandas heads its index.
             if columns[column].is_some() || heading.is_empty() && column == 0 {
                 continue;
             }
-            let values = sheet.notes_in(column);
+            let values = sheet.notes_in(column, marks);
             if !heading.is_empty() || values.iter().any(|value| !value.is_null()) {
                 let is_taken = |name: &str| notes.iter().any(|note| note.0 == name);
                 notes.push((free_name(heading, is_taken), values));
@@ -142,7 +146,8 @@ impl Table {
             let number = match &record.values[column] {
                 Value::Null if axis.name == "dt" || is_rate && index > gray_scott::KILL => Ok(None),
                 Value::Null => Err("the value is missing; fill it in or remove the row".into()),
-                value => read(&text(value).replacen(',', ".", 1)).map(Some),
+                Value::String(written) => marks.plain(written).and_then(|it| read(&it)).map(Some),
+                value => read(&text(value)).map(Some),
             };
             number.map_err(|why| {
                 bad_input!("{source}: {}, column {}: {why}", record.place, sheet.header[column])
@@ -184,7 +189,7 @@ impl Sheet {
             values: header.iter().map(|name| object.remove(name).unwrap_or_default()).collect(),
         };
         let records = objects.into_iter().enumerate().map(record).collect();
-        Ok(Self { header, header_place: "the list".into(), records, decimal_mark: None })
+        Ok(Self { header, header_place: "the list".into(), records, delimiter: None })
     }
 
     fn columns(&self, headings: &Headings) -> Read<Vec<Option<String>>> {
@@ -216,7 +221,7 @@ impl Sheet {
     }
 
     /// A column as values of one type: whole numbers, real ones, truths, or else text.
-    fn notes_in(&self, column: usize) -> Vec<Value> {
+    fn notes_in(&self, column: usize, marks: DecimalMarks) -> Vec<Value> {
         let all_as = |convert: &dyn Fn(&Value) -> Option<Value>| {
             let values = self.records.iter().map(|record| match &record.values[column] {
                 Value::Null => Some(Value::Null),
@@ -226,7 +231,8 @@ impl Sheet {
         };
         let number = |value: &Value| match value {
             // By JSON's rules, so that a label such as 007 stays as it is.
-            Value::String(text) => text.replacen(self.decimal_mark?, ".", 1).parse().ok(),
+            Value::String(text) if self.delimiter? == b',' && text.contains(',') => None,
+            Value::String(text) => marks.plain(text).ok()?.parse().ok(),
             other => other.as_number().cloned(),
         };
         let words = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);

@@ -1,16 +1,15 @@
 //! A sweep as the user wrote it: settings from a JSON file, with flags laid over them.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::Path;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::setting::{
     Assignments, ModelSource, NonNegative, OrAuto, Positive, Setting, Tracked, given,
 };
 use super::values::Values;
-use super::{Shard, Spec, read_text, start};
+use super::{Shard, Spec, json, read_text, start};
 use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
 use crate::error::{Error, Result, advice, bad_input};
 use crate::gray_scott::{self, Preset, Protocol};
@@ -122,17 +121,13 @@ impl Request {
     /// Reads a spec, or the spec inside a `run.json`. Paths in it are relative to its folder.
     pub fn from_file(path: &Path) -> Result<Self> {
         let in_file = |problem: &dyn Display| bad_input!("{}: {problem}", path.display());
-        let Entries(mut entries) = serde_json::from_str(&read_text(path)?).map_err(|error| {
-            in_file(&format_args!(
-                "{error}; a spec is one JSON object, such as {{\"feed\": \"0.02:0.06:0.01\", \"kill\": 0.06}}"
-            ))
-        })?;
-        let is_stored = entries.iter().any(|(key, _)| key == "format_version");
-        if is_stored
-            && let Some((_, Value::Object(spec))) = entries.iter().find(|(key, _)| key == "spec")
-        {
-            entries = spec.clone().into_iter().collect();
-        }
+        let advice =
+            r#"a spec is one JSON object, such as {"feed": "0.02:0.06:0.01", "kill": 0.06}"#;
+        let json = json::parse(&read_text(path)?)
+            .map_err(|error| in_file(&format!("{error}; {advice}")))?;
+        let is_stored = json.get("format_version").is_some();
+        let spec = json.get("spec").filter(|_| is_stored).unwrap_or(&json);
+        let entries = spec.as_object().ok_or_else(|| in_file(&advice))?.clone();
         let mut request = Self::from_entries(entries).map_err(|error| in_file(&error))?;
         request.anchor_paths(path.parent().unwrap_or(path));
         Ok(if is_stored { request.stored() } else { request })
@@ -332,28 +327,4 @@ pub(super) fn is_key(name: &str) -> bool {
 
 pub(super) fn invalid(key: &str, problem: impl Display) -> Error {
     bad_input!("--{}: {problem}", key.replace('_', "-"))
-}
-
-/// A JSON object's entries in order. A map would silently drop all but the last of a repeated key.
-struct Entries(Vec<(String, Value)>);
-
-impl<'de> Deserialize<'de> for Entries {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Entries {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
-        while let Some(entry) = map.next_entry()? {
-            self.0.push(entry);
-        }
-        Ok(self)
-    }
 }

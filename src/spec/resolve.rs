@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::check::check_cells;
 use super::implied::Lookup;
 use super::limits::MAX_SAMPLES;
+use super::limits::MAX_TERMS;
 use super::points::{self, Headings, Table};
 use super::request::{Request, invalid};
 use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto, Setting, text};
@@ -52,6 +53,7 @@ impl Request {
         let study = request.study()?;
         let model = request.build_model(file, study, table.as_ref())?;
         if !self.is_stored {
+            check_terms(&model)?;
             asked.check_used(&model)?;
         }
         let mut spec = request.spec(model, study, table.as_ref())?;
@@ -376,4 +378,14 @@ fn sample(axes: &[Axis], count: u32) -> Result<Vec<Listed>> {
         Listed { own: own.collect(), notes: Default::default() }
     };
     Ok((0..count).map(point).collect())
+}
+
+/// The search for uniform states evaluates the equations some thousand times for each cell.
+fn check_terms(model: &Model) -> Result<()> {
+    match model.graph.reachable(&model.rates, |_| false).len() {
+        ..=MAX_TERMS => Ok(()),
+        terms => Err(bad_input!(
+            "the equations have {terms} distinct numbers, names and operations, and the limit is {MAX_TERMS}"
+        )),
+    }
 }

@@ -1,74 +1,150 @@
 //! A table of points in a CSV, as spreadsheets, pandas and NumPy save it.
+//!
+//! The header is the first line that names a parameter. Every line below it is a point, a comment
+//! or a repetition of the header. A line that could be meant in two ways is refused.
 
 use std::cmp::Reverse;
 
 use serde_json::Value;
 
 use super::points::{Headings, Record, Sheet};
+use super::setting::Read;
 
 /// The header is looked for among this many lines.
 const PREAMBLE: usize = 1000;
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+/// What spreadsheets call a row that sums up the others.
+const SUMMARIES: [&str; 8] =
+    ["total", "totals", "subtotal", "grand total", "sum", "mean", "average", "count"];
 
 /// One record of the file.
 struct Line {
     number: u64,
     cells: Vec<String>,
+    /// Whether its first character is `#`, outside any quotes.
+    has_hash: bool,
+    /// Whether a quote in it was never closed, and so has taken in the lines below.
+    has_open_quote: bool,
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.replacen(',', ".", 1).parse::<f64>().is_ok()
 }
 
 impl Line {
-    /// How many parameters it names.
+    /// How many parameters it names. A title such as `dt, 0.5` states a value, and names none.
     fn names(&self, headings: &Headings) -> usize {
-        self.cells.iter().filter(|cell| headings.named(cell).is_some()).count()
+        let names = |(index, cell): &(usize, &String)| {
+            headings.named(cell).is_some()
+                && !self.cells.get(index + 1).is_some_and(|it| is_number(it))
+        };
+        self.cells.iter().enumerate().filter(names).count()
     }
 
-    /// A spreadsheet's errors, such as `#DIV/0!`, `#N/A` or the `####` of a narrow column, begin as
-    /// a comment does, but stand for a point that must not vanish.
-    fn is_comment(&self) -> bool {
-        self.cells[0].strip_prefix('#').is_some_and(|rest| {
-            let narrow = !rest.is_empty() && rest.bytes().all(|byte| byte == b'#');
-            let error = narrow || rest.contains(['!', '?', '/']) && rest == rest.to_uppercase();
-            !error || self.cells[1..].iter().all(String::is_empty)
+    /// Whether this line is a comment, under a header whose `parameters` are in these columns.
+    fn is_comment(&self, parameters: &[usize]) -> Read<bool> {
+        let mut others = parameters.iter().filter(|&&column| column > 0).peekable();
+        let has_values = others.peek().is_some()
+            && others.all(|&column| self.cells.get(column).is_some_and(|it| is_number(it)));
+        let rest = self.cells[0].trim_start_matches('#');
+        match (self.has_hash, has_values, parameters.contains(&0)) {
+            (false, ..) => Ok(false),
+            (true, false, _) => Ok(true),
+            // A spreadsheet's error, such as #DIV/0!, stands for a point that must not vanish.
+            (true, true, true) => Ok(is_number(rest.trim()) || rest.starts_with(' ')),
+            (true, true, false) if rest.starts_with(' ') && !is_number(rest.trim()) => Ok(true),
+            (true, true, false) => Err(format!(
+                "\"{}\" may be the name of a point or the start of a comment; put a name in quotes, or delete the line",
+                self.cells[0]
+            )),
+        }
+    }
+
+    /// Refuses a line below the `header` that is not one point.
+    fn check(&self, header: &Self, delimiter: u8, headings: &Headings) -> Read<()> {
+        let is_summary =
+            |cell: &&String| SUMMARIES.contains(&cell.to_lowercase().trim_end_matches(':'));
+        let (width, filled) =
+            (header.cells.len(), self.cells.iter().rposition(|it| !it.is_empty()));
+        Err(if self.has_open_quote {
+            "a quote is never closed; close it or remove it".into()
+        } else if self.names(headings) > 0 && !self.cells.iter().any(|cell| is_number(cell)) {
+            format!(
+                "this is a second header, unlike that on line {}; keep one table in a file",
+                header.number
+            )
+        } else if filled >= Some(width) {
+            "more values than the header has columns; with decimal commas, separate values by semicolons".into()
+        } else if delimiter == b' ' && self.cells.len() < width {
+            "fewer values than the header has columns, and spaces do not show which is missing"
+                .into()
+        } else if let Some(name) =
+            self.cells.iter().find(is_summary).filter(|it| self.is_named(it, header, headings))
+        {
+            format!(
+                "\"{name}\" seems to sum up the other rows; delete the line, or rename the point"
+            )
+        } else {
+            return Ok(());
         })
+    }
+
+    /// Whether `name` stands in the first column that sets no parameter, where a row's name would.
+    fn is_named(&self, name: &str, header: &Self, headings: &Headings) -> bool {
+        let column = header.cells.iter().position(|heading| headings.named(heading).is_none());
+        column.and_then(|column| self.cells.get(column)).is_some_and(|cell| cell == name)
     }
 }
 
-/// Reads the table whose header is the first of the lines that name the most parameters.
-pub(super) fn parse(text: &str, headings: &Headings) -> Result<Sheet, String> {
+pub(super) fn parse(text: &str, headings: &Headings) -> Read<Sheet> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
-        lines(&text, delimiter, headings).take(PREAMBLE).map(move |line| (delimiter, line))
-    });
-    let headers = candidates.filter(|(_, line)| line.names(headings) > 0);
-    // Split at spaces, a title such as "F and k values" would pass for a header.
-    let rank = |(delimiter, line): &(u8, Line)| {
-        (*delimiter == b' ', Reverse(line.names(headings)), line.number)
-    };
-    let (delimiter, header) = headers.min_by_key(rank).ok_or_else(|| {
-        let example = headings.names[..headings.names.len().min(2)].join(",");
-        format!("no line names the columns; put a header such as \"{example}\" above the points")
-    })?;
-    let lines = lines(&text, delimiter, headings).filter(|line| line.number > header.number);
+    let (delimiter, header) = find_header(&text, headings)?;
+    let sets_parameter = |column: &usize| headings.named(&header.cells[*column]).is_some();
+    let parameters: Vec<_> = (0..header.cells.len()).filter(sets_parameter).collect();
 
     let mut records = Vec::new();
-    for line in lines.filter(|line| !line.is_comment() && line.cells != header.cells) {
-        if line.cells.iter().skip(header.cells.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!(
-                "line {}: more values than the header has columns; with decimal commas, separate values by semicolons",
-                line.number
-            ));
+    for line in lines(&text, delimiter).filter(|line| line.cells != header.cells) {
+        let at_line = |problem| format!("line {}: {problem}", line.number);
+        if line.number < header.number {
+            if line.cells.len() == header.cells.len().max(2)
+                && line.cells.iter().all(|it| is_number(it))
+            {
+                return Err(at_line("this point stands above the header; move it below".into()));
+            }
+        } else if line.has_open_quote || !line.is_comment(&parameters).map_err(at_line)? {
+            line.check(&header, delimiter, headings).map_err(at_line)?;
+            let value = |cell: String| if cell.is_empty() { Value::Null } else { cell.into() };
+            let mut values: Vec<_> = line.cells.into_iter().map(value).collect();
+            values.resize(header.cells.len(), Value::Null);
+            records.push(Record { place: format!("line {}", line.number), values });
         }
-        let value = |cell: String| if cell.is_empty() { Value::Null } else { cell.into() };
-        let mut values: Vec<_> = line.cells.into_iter().map(value).collect();
-        values.resize(header.cells.len(), Value::Null);
-        records.push(Record { place: format!("line {}", line.number), values });
     }
     if records.is_empty() {
         return Err(format!("there are no points below the header on line {}", header.number));
     }
     let header_place = format!("line {}", header.number);
-    let decimal_mark = Some(if delimiter == b',' { '.' } else { ',' });
-    Ok(Sheet { header: header.cells, header_place, records, decimal_mark })
+    Ok(Sheet { header: header.cells, header_place, records, delimiter: Some(delimiter) })
+}
+
+/// The header, with the delimiter at which it splits into the most names.
+fn find_header(text: &str, headings: &Headings) -> Read<(u8, Line)> {
+    let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
+        lines(text, delimiter).take(PREAMBLE).map(move |line| (delimiter, line))
+    });
+    // A comment, or a title such as "F and k values" split at spaces, serves only if nothing else does.
+    let rank = |(delimiter, line): &(u8, Line)| {
+        (*delimiter == b' ', line.has_hash, line.number, Reverse(line.names(headings)))
+    };
+    let found = candidates.filter(|(_, line)| line.names(headings) > 0).min_by_key(rank);
+    let (delimiter, mut header) = found.ok_or_else(|| {
+        let example = headings.names[..headings.names.len().min(2)].join(",");
+        format!("no line names the columns; put a header such as \"{example}\" above the points")
+    })?;
+    // NumPy writes its header as "# F k".
+    if delimiter == b' ' && header.cells[0] == "#" {
+        header.cells.remove(0);
+    }
+    Ok((delimiter, header))
 }
 
 /// The reader leaves the quotes on a cell that has a space before them.
@@ -77,28 +153,23 @@ fn unquoted(cell: &str) -> &str {
 }
 
 /// The records that are not blank, with their cells trimmed.
-fn lines(text: &str, delimiter: u8, headings: &Headings) -> impl Iterator<Item = Line> {
-    let reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    reader.into_records().map_while(Result::ok).filter_map(move |record| {
-        let position = record.position()?;
-        // The position is where the reader began, which is before any empty lines.
-        let skipped =
-            text[position.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count();
+fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = Line> {
+    let mut builder = csv::ReaderBuilder::new();
+    let reader = builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let mut records = reader.from_reader(text.as_bytes()).into_records();
+    let all = std::iter::from_fn(move || {
+        let record = records.next()?.ok()?;
+        let (start, end) = (record.position()?, records.reader().position());
+        let written = &text[start.byte() as usize..end.byte() as usize];
+        // A record begins where the last one ended, which is before any empty lines.
+        let skipped = written.bytes().take_while(|&byte| byte == b'\n').count();
         let cells = record.iter().map(|cell| unquoted(cell.trim()).to_owned());
-        let cells: Vec<_> = cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect();
-        let mut line = Line { number: position.line() + skipped as u64, cells };
-        // NumPy writes its header as "# F k".
-        if delimiter == b' '
-            && line.cells.len() > 1
-            && line.cells[0] == "#"
-            && line.names(headings) > 0
-        {
-            line.cells.remove(0);
-        }
-        line.cells.iter().any(|cell| !cell.is_empty()).then_some(line)
-    })
+        Some(Line {
+            number: start.line() + skipped as u64,
+            cells: cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect(),
+            has_hash: written.trim_start().starts_with('#'),
+            has_open_quote: written.trim().contains('\n') && written.matches('"').count() % 2 == 1,
+        })
+    });
+    all.filter(|line| line.cells.iter().any(|cell| !cell.is_empty()))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::limits::MAX_SIDE;
 use super::npy::{Archive, Array};
 use super::picture::{Picture, is_picture};
 use super::setting::{choice, items};
@@ -80,7 +81,7 @@ impl Start {
     }
 
     /// The mesh that this start dictates, if it is a file.
-    pub(super) fn mesh(&self, species: &[String]) -> Result<Option<Mesh>> {
+    pub fn mesh(&self, species: &[String]) -> Result<Option<Mesh>> {
         match self {
             Self::File(path) => open(path, species).map(|(_, mesh)| Some(mesh)),
             Self::Picture(path) => {
@@ -162,6 +163,9 @@ fn open(path: &Path, species: &[String]) -> Result<(Vec<Array>, Mesh)> {
     };
     let is_sound = |mesh: &Mesh| mesh.points() > 0 && (!mesh.is_solid() || mesh.dimensions() == 3);
     match (mesh.filter(is_sound), &shapes[..]) {
+        (Some(mesh), _) if mesh.longest() > MAX_SIDE => {
+            Err(bad_input!("{name} is {mesh}, which is over the limit of {MAX_SIDE} points a side"))
+        }
         (Some(mesh), _) => Ok((arrays, mesh)),
         (None, [only]) => Err(bad_input!(
             "{name} has shape {only:?}, but a start has shape ({0}, ny, nx) or ({0}, nz, ny, nx); save numpy.stack([{1}])",

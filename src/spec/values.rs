@@ -2,28 +2,43 @@
 //! float nearest to its decimal and `F == 0.018` finds its rows.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use serde_json::Value;
 
-use super::limits::{MAX_CELLS, MAX_MAGNITUDE, MIN_MAGNITUDE};
+use super::limits::{MAX_CELLS, MAX_MAGNITUDE, MIN_MAGNITUDE, PARAMETER_MAGNITUDES};
 use super::setting::{Read, Setting, items, text};
 
-/// A number of a size that float32 can work with.
-pub(crate) fn signed(text: &str) -> Read<f64> {
-    match text.trim().replace('−', "-").parse::<f64>() {
-        Ok(0.0) => Ok(0.0),
-        Ok(value) if (MIN_MAGNITUDE..=MAX_MAGNITUDE).contains(&value.abs()) => Ok(value),
+/// A number that is zero, or has one of these `magnitudes`.
+fn number(text: &str, magnitudes: RangeInclusive<f64>) -> Read<f64> {
+    let plain = text.trim().replace('−', "-");
+    let is_zero = !plain
+        .split(['e', 'E'])
+        .next()
+        .unwrap_or_default()
+        .contains(|it| ('1'..='9').contains(&it));
+    match plain.parse::<f64>() {
+        Ok(0.0) if is_zero => Ok(0.0),
+        Ok(value) if magnitudes.contains(&value.abs()) => Ok(value),
         Ok(_) => Err(format!(
-            "{text} is out of range; give a value from {MIN_MAGNITUDE:e} to {MAX_MAGNITUDE:e}"
+            "{text} is out of range; give a value from {:e} to {:e}",
+            magnitudes.start(),
+            magnitudes.end()
         )),
         Err(_) => Err(format!("\"{text}\" is not a number; write one like 0.035 or 2e-5")),
     }
 }
 
+/// The value of a model's parameter.
+pub(crate) fn signed(text: &str) -> Read<f64> {
+    number(text, PARAMETER_MAGNITUDES)
+}
+
+/// The value of a setting such as a time, which float32 must be able to work with.
 pub(crate) fn non_negative(text: &str) -> Read<f64> {
-    match signed(text)? {
+    match number(text, MIN_MAGNITUDE..=MAX_MAGNITUDE)? {
         ..0.0 => Err(format!("{text} is negative; give a value of 0 or more")),
         value => Ok(value),
     }
@@ -49,7 +64,7 @@ pub(crate) enum Values {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Run {
     One(f64),
-    Steps { first: Decimal, step: Decimal, count: usize },
+    Steps { first: Decimal, step: Decimal, decade: Decade, count: usize },
     Logarithmic { span: Span, count: usize },
 }
 
@@ -116,15 +131,24 @@ impl Run {
     }
 
     fn steps(first: &str, last: &str, step: &str) -> Read<Self> {
-        let step = decimal(positive(step).map_err(|why| format!("the step: {why}"))?);
-        let [first, last] = [decimal(signed(first)?), decimal(signed(last)?)];
+        let step = match signed(step).map_err(|why| format!("the step: {why}"))? {
+            ..=0.0 => {
+                return Err(format!("the step: {step} is not allowed; give a positive value"));
+            }
+            step => step,
+        };
+        let values = [signed(first)?, signed(last)?, step];
+        let decade = Decade::of(&values);
+        let [first, last, step] = values.map(|value| decade.decimal(value));
         if last < first {
             return Err(
                 "the last value is below the first; write first:last:step, in rising order".into(),
             );
         }
         match (last - first).checked_div(step).and_then(|ratio| ratio.floor().to_usize()) {
-            Some(intervals @ ..MAX_CELLS) => Ok(Self::Steps { first, step, count: intervals + 1 }),
+            Some(intervals @ ..MAX_CELLS) => {
+                Ok(Self::Steps { first, step, decade, count: intervals + 1 })
+            }
             _ => Err(format!("there are more than {MAX_CELLS} values; use a larger step")),
         }
     }
@@ -139,7 +163,9 @@ impl Run {
     fn value(self, index: usize) -> f64 {
         match self {
             Self::One(value) => value,
-            Self::Steps { first, step, .. } => float(first + step * Decimal::from(index)) + 0.0,
+            Self::Steps { first, step, decade, .. } => {
+                decade.float(first + step * Decimal::from(index)) + 0.0
+            }
             Self::Logarithmic { span, count } => span.round_at(index as f64 / (count - 1) as f64),
         }
     }
@@ -236,11 +262,29 @@ impl Setting for Values {
     }
 }
 
-/// The shortest decimal that reads back as `value`, which [`signed`] has let through.
-pub(crate) fn decimal(value: f64) -> Decimal {
-    value.to_string().parse().expect("a checked magnitude fits a decimal")
-}
+/// The power of ten in whose units some values are decimals, since a [`Decimal`] has only 28 digits
+/// and no exponent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Decade(i32);
 
-pub(crate) fn float(value: Decimal) -> f64 {
-    value.to_string().parse().expect("a decimal reads as a float")
+impl Decade {
+    pub fn of(values: &[f64]) -> Self {
+        let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let fits =
+            |value: &f64| *value == 0.0 || (MIN_MAGNITUDE..=MAX_MAGNITUDE).contains(&value.abs());
+        Self(if values.iter().all(fits) { 0 } else { largest.log10().floor() as i32 })
+    }
+
+    /// The shortest decimal that reads back as `value`, which is among those of this decade.
+    pub fn decimal(self, value: f64) -> Decimal {
+        let written = format!("{value:e}");
+        let (digits, exponent) = written.split_once('e').expect("it has an exponent");
+        let exponent = exponent.parse::<i32>().expect("an exponent is whole") - self.0;
+        let scaled: f64 = format!("{digits}e{exponent}").parse().expect("a float reads back");
+        scaled.to_string().parse().unwrap_or_default()
+    }
+
+    pub fn float(self, value: Decimal) -> f64 {
+        format!("{value}e{}", self.0).parse().expect("a decimal reads as a float")
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::admission::{COORDINATES, case_clash};
 use super::points::Headings;
 use super::request::is_key;
 use super::{Spec, Start, start};
@@ -16,8 +17,36 @@ const SAMPLED: usize = 8;
 
 impl Spec {
     pub fn warnings(&self) -> Vec<String> {
-        [self.time_warnings(), self.point_warnings(), self.start_warnings(), self.model_warnings()]
-            .concat()
+        [
+            self.name_warnings(),
+            self.time_warnings(),
+            self.point_warnings(),
+            self.start_warnings(),
+            self.model_warnings(),
+        ]
+        .concat()
+    }
+
+    /// Each species and each coordinate has a folder of its name, and a run may be copied anywhere.
+    fn name_warnings(&self) -> Vec<String> {
+        let species = self.model.species.iter().map(String::as_str);
+        let used = |name: &&str| *name != "z" || self.grid.mesh.is_solid();
+        let clash = case_clash(COORDINATES.into_iter().filter(used).chain(species.clone()));
+        let clash = clash.map(|[first, second]| format!(
+            "the arrays {first} and {second} differ only in case, so a copy of this run on macOS or Windows would mix them up; rename the species {second} if it is to be read there"
+        ));
+        let is_device = |name: &&str| {
+            let name = name.to_lowercase();
+            ["con", "prn", "aux", "nul"].contains(&&name[..])
+                || matches!(
+                    name.as_bytes(),
+                    [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
+                )
+        };
+        let devices = species.filter(is_device).map(|name| format!(
+            "Windows allows no folder named {name}; rename that species if this run is to be read there"
+        ));
+        clash.into_iter().chain(devices).collect()
     }
 
     fn model_warnings(&self) -> Vec<String> {
@@ -120,6 +149,10 @@ impl Spec {
                 headings.names.iter().find(|known| known.eq_ignore_ascii_case(name))
             {
                 warnings.push(format!("the points' column {name} sets nothing, since names keep their case; did you mean {parameter}?"));
+            } else if let Some(parameter) = self.resembled_parameter(name) {
+                warnings.push(format!(
+                    "the points' column {name} sets nothing; did you mean {parameter}?"
+                ));
             } else if is_key(name) {
                 warnings.push(format!(
                     "the points' column {name} is carried into the table, but sets nothing: only the model's parameters and dt may differ by point"
@@ -136,6 +169,21 @@ impl Spec {
             ));
         }
         warnings
+    }
+
+    /// The parameter that no column sets, and that a column of numbers may have been meant for: the
+    /// names differ only in case and punctuation or, if they are long, in one letter.
+    fn resembled_parameter(&self, column: &str) -> Option<&str> {
+        let bare =
+            |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+        let heading = bare(column.split(['(', '[']).next()?);
+        let has_numbers = self.listed.iter().any(|listed| listed.notes[column].is_number());
+        let is_listed = |axis: usize| self.listed.iter().any(|listed| listed.own[axis].is_some());
+        let unset =
+            self.axes.iter().enumerate().filter(|&(axis, _)| has_numbers && !is_listed(axis));
+        unset.map(|(_, axis)| &axis.name[..]).find(|name| {
+            strsim::damerau_levenshtein(&bare(name), &heading) <= usize::from(name.len() > 3)
+        })
     }
 
     fn start_warnings(&self) -> Vec<String> {

@@ -32,6 +32,10 @@ pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
                 .try_from(varied(&vec![magnitude; count], index + round * usize::from(index > 1)));
         }
     }
+    // Populations have a state for many a choice of the species that are absent.
+    for absent in (1..(1 << count) - 1).filter(|_| count > 2) {
+        search.try_from((0..count).map(|species| f64::from(absent >> species & 1 == 0)).collect());
+    }
     let mut next = 0;
     while next < search.states.len().min(MOST_STATES) {
         let own = search.states[next].values.clone();
@@ -102,9 +106,8 @@ impl Search<'_> {
     }
 
     fn try_from(&mut self, start: Vec<f64>) {
-        let Some(values) = self.root(start).filter(|root| !self.is_known(root, ALIKE)) else {
-            return;
-        };
+        let is_new = |root: &Vec<f64>| !self.is_known(root, ALIKE) && !self.is_beside_pole(root);
+        let Some(values) = self.root(start).filter(is_new) else { return };
         let state = State { jacobian: self.model.jacobian(&self.inputs(&values)), values };
         let is_degenerate = |state: &State| {
             let rounding = NEUTRAL * state.fastest_rate();
@@ -117,6 +120,19 @@ impl Search<'_> {
         if !is_dead && !is_repeat {
             self.states.push(state);
         }
+    }
+
+    /// The residual f/(u df/du) is small right beside a pole too. At a root, changing some species by
+    /// the share [`ALIKE`] makes |f| far larger, and at a pole it does not.
+    fn is_beside_pole(&self, values: &[f64]) -> bool {
+        let reaction = |values: &[f64]| self.model.react(&self.inputs(values));
+        let changed = |species: usize| {
+            let mut values = values.to_vec();
+            values[species] *= 1.0 + ALIKE;
+            reaction(&values)
+        };
+        let (here, nearby) = (reaction(values), Vec::from_iter((0..values.len()).map(changed)));
+        (0..values.len()).any(|row| nearby.iter().all(|it| it[row].abs() < 2.0 * here[row].abs()))
     }
 
     fn root(&self, start: Vec<f64>) -> Option<Vec<f64>> {

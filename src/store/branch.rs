@@ -2,13 +2,16 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::branch_tables::{self, OWN_NAMES};
-use super::files::write_whole;
-use super::replacing::{remove, remove_figures};
+use super::files::names_in;
+use super::ledger::Ledger;
+use super::lock::Lock;
+use super::refuse_later_format;
 use super::table::write_columns;
 use super::zarr::Declared;
 use crate::continuation::{Continuation, Domain, Question};
@@ -16,6 +19,8 @@ use crate::error::{Result, WithPath, bad_input};
 
 pub(super) const MANIFEST: &str = "continuation.json";
 pub(super) const CURVES: &str = "curves.parquet";
+const BRANCH: &str = "branch.parquet";
+const EVENTS: &str = "events.parquet";
 const BALLOON: &str = "balloon.parquet";
 const PROFILES: &str = "profiles.zarr";
 const FORMAT_VERSION: u32 = 1;
@@ -36,17 +41,21 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn read(dir: &Path) -> Result<Self> {
-        let path = dir.join(MANIFEST);
-        let manifest: Self = serde_json::from_slice(&std::fs::read(&path).reading_input(&path)?)
-            .reading_input(&path)?;
-        if manifest.format_version > FORMAT_VERSION {
-            return Err(bad_input!(
-                "{} was written by a later release; upgrade feedkill",
-                dir.display()
-            ));
+    pub(super) fn read(ledger: &Ledger) -> Result<Self> {
+        let path = ledger.root.join(MANIFEST);
+        refuse_later_format(&path, FORMAT_VERSION)?;
+        serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)
+    }
+
+    /// Puts on record the files of this continuation, where they are not.
+    fn adopt(&self, ledger: &Ledger) -> Result<()> {
+        let (dir, json) = (&ledger.root, serde_json::json!(self));
+        ledger.adopt_manifest(&dir.join(MANIFEST), &format!("{json:#}\n"))?;
+        for name in [BRANCH, EVENTS, CURVES, BALLOON] {
+            ledger.adopt_table(&dir.join(name), &json)?;
         }
-        Ok(manifest)
+        let species: Vec<_> = self.equations.keys().cloned().collect();
+        ledger.adopt_group(&dir.join(PROFILES), &species, |_| None)
     }
 }
 
@@ -60,10 +69,10 @@ impl<'a> BranchWriter<'a> {
     /// continuation, and names that would clash.
     pub fn new(dir: &'a Path, question: &Question, overwrite: bool) -> Result<Self> {
         let asked = question.digest();
-        let holds_files = dir.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        let may_replace =
-            Manifest::read(dir).is_ok_and(|earlier| overwrite || earlier.asked == asked);
-        if dir.is_file() || holds_files && !may_replace {
+        let holds_files = names_in(dir).any(|name| !name.starts_with('.'));
+        let may_replace = Manifest::read(&Ledger::of_results(dir))
+            .is_ok_and(|earlier| overwrite || earlier.asked == asked);
+        if dir.is_file() || dir.join(super::MANIFEST).exists() || holds_files && !may_replace {
             return Err(bad_input!(
                 "{} already holds something else; choose another --out, or if that is a continuation, give --overwrite",
                 dir.display()
@@ -94,31 +103,40 @@ impl<'a> BranchWriter<'a> {
             stops: found.branch.stops.map(|stop| stop.to_string()),
         };
         let manifest = serde_json::json!(manifest);
-        std::fs::create_dir_all(dir).writing(dir)?;
-        remove_figures(dir)?;
-        [CURVES, BALLOON, PROFILES].into_iter().try_for_each(|name| remove(&dir.join(name)))?;
-        write_whole(&dir.join(MANIFEST), dir, |file| writeln!(file, "{manifest:#}"))?;
+        let (_lock, ledger) = (Lock::on(dir)?, Arc::new(Ledger::of_results(dir)));
+        ledger.clear_temporaries();
+        if let Ok(earlier) = Manifest::read(&ledger) {
+            earlier.adopt(&ledger)?;
+        }
+        Ledger::of_figures(dir).remove_where(|_| true)?;
+        // The manifest stays until it is replaced, so that a kill leaves a continuation to repeat.
+        let path = dir.join(MANIFEST);
+        ledger.remove_where(|other| other != path && other != ledger.copy_of(&path))?;
+        ledger.write_with_copy(&path, |file| writeln!(file, "{manifest:#}"))?;
 
-        let mut tables = vec![
-            ("branch.parquet", branch_tables::branch(found)),
-            ("events.parquet", branch_tables::events(found)),
-        ];
+        let mut tables =
+            vec![(BRANCH, branch_tables::branch(found)), (EVENTS, branch_tables::events(found))];
         tables.extend((problem.ranges.len() > 1).then(|| (CURVES, branch_tables::curves(found))));
         tables.extend(
             found.balloon.as_ref().map(|balloon| (BALLOON, branch_tables::balloon(balloon))),
         );
         let mut files = Vec::new();
         for (name, columns) in tables {
-            write_columns(&dir.join(name), dir, columns, &manifest)?;
+            write_columns(&ledger, &dir.join(name), columns, &manifest)?;
             files.push(dir.join(name));
         }
-        self.write_profiles(found)?;
+        self.write_profiles(&ledger, found)?;
+        ledger.commit()?;
         files.push(dir.join(PROFILES));
         Ok(files)
     }
 
     /// All on one mesh, which is as fine and as wide as any of theirs. It has a point at each end.
-    fn write_profiles(&self, Continuation { problem, branch, .. }: &Continuation) -> Result<()> {
+    fn write_profiles(
+        &self,
+        ledger: &Arc<Ledger>,
+        Continuation { problem, branch, .. }: &Continuation,
+    ) -> Result<()> {
         let points = || branch.solutions.iter().map(|solution| &solution.point);
         let is_open = problem.domain == Domain::Open;
         let widest = points().map(|point| problem.extent(point)).fold(0.0, f64::max);
@@ -131,7 +149,7 @@ impl<'a> BranchWriter<'a> {
         let shares = || (0..=count).map(|index| index as f64 / count as f64);
 
         let root = self.dir.join(PROFILES);
-        let mut declared = Declared::new(&root, self.dir);
+        let mut declared = Declared::new(ledger, &root);
         let dimensions = [("point", branch.solutions.len()), ("x", count + 1)];
         declared.numbers("point", branch.solutions.len())?;
         let is_steady = points().all(|point| problem.extent(point) == widest);

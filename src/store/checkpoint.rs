@@ -1,12 +1,12 @@
 //! The state of a cell in mid-run: one line of JSON, then raw words.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::files::write_whole;
+use super::ledger::{Ledger, Standing};
 use crate::error::{Result, WithPath};
 
 pub(crate) struct Checkpoint<P> {
@@ -32,8 +32,8 @@ impl<P: Clone + Serialize + DeserializeOwned> Checkpoint<P> {
         hasher.update(bytemuck::cast_slice(&self.values)).finalize().to_string()
     }
 
-    pub(super) fn write(&self, path: &Path, scratch: &Path) -> Result<()> {
-        write_whole(path, scratch, |file| {
+    pub(super) fn write(&self, ledger: &Ledger, path: &Path) -> Result<()> {
+        ledger.write(path, |file| {
             let header =
                 Header { position: self.position.clone(), checksum: Some(self.checksum()) };
             serde_json::to_writer(&mut *file, &header)?;
@@ -42,20 +42,23 @@ impl<P: Clone + Serialize + DeserializeOwned> Checkpoint<P> {
         })
     }
 
-    /// `None` if there is no sound one of `len` values, in which case the cell simply starts again.
-    pub(super) fn read(path: &Path, len: usize) -> Result<Option<Self>> {
-        let bytes = match std::fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other.reading(path)?,
+    /// Returns `None` unless `bytes` are a checkpoint that passes its checksum.
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        let (header, body) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
+        let Header { position, checksum } = serde_json::from_slice(header).ok()?;
+        let state = (body.len() % size_of::<u32>() == 0)
+            .then(|| Self { position, values: bytemuck::pod_collect_to_vec(body) })?;
+        checksum.is_none_or(|checksum| checksum == state.checksum()).then_some(state)
+    }
+
+    /// Returns `None` if there is no sound one of `len` values. The cell then simply starts again.
+    pub(super) fn read(ledger: &Ledger, path: &Path, len: usize) -> Result<Option<Self>> {
+        let state = match ledger.standing(path) {
+            Standing::Intact => Self::parse(&std::fs::read(path).reading(path)?),
+            _ if path.exists() => None,
+            _ => return Ok(None),
         };
-        let parse = || {
-            let (header, body) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
-            let Header { position, checksum } = serde_json::from_slice(header).ok()?;
-            let state = (body.len() == size_of::<u32>() * len)
-                .then(|| Self { position, values: bytemuck::pod_collect_to_vec(body) })?;
-            checksum.is_none_or(|checksum| checksum == state.checksum()).then_some(state)
-        };
-        let state = parse();
+        let state = state.filter(|state| state.values.len() == len);
         if state.is_none() {
             log::warn!("the checkpoint {} is damaged; that cell starts again", path.display());
         }

@@ -1,20 +1,22 @@
 //! Where the bytes of one species of one field lie on the disk.
 //!
-//! In format 1 each has a file. In format 2 many share a Zarr shard, whose index comes first. A
-//! chunk is appended and then its entry is written, so a kill spoils nothing that was stored. For
-//! that reason the index has no checksum of its own: a wrong entry fails the checksum of its chunk.
+//! In format 1 each such chunk has a file. In later formats many share a [`Shard`].
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use super::files::write_whole;
+use rayon::prelude::*;
+
+use super::files::is_shared;
+use super::ledger::Ledger;
+use super::record::Proof;
+use super::shard::Shard;
 use crate::domain::Mesh;
+use crate::error::{Result, WithPath};
 
-const ENTRY_BYTES: usize = 16;
-const EMPTY: [u64; 2] = [u64::MAX; 2];
 /// An array has about this many shards, unless they would have too few chunks or too long an index.
 const SHARDS: usize = 64;
 const CHUNKS_PER_SHARD: [usize; 2] = [64, 1 << 16];
@@ -23,16 +25,17 @@ pub(super) const ZSTD_LEVEL: i32 = 1;
 /// The chunks of one array.
 pub(super) struct Chunks {
     pub folder: PathBuf,
-    /// How many cells, and frames if there are any, a shard spans. `None` in format 1.
-    pub shard: Option<Vec<usize>>,
+    ledger: Arc<Ledger>,
+    /// How many cells, and frames if there are any, a shard spans. It is `None` in format 1.
+    span: Option<Vec<usize>>,
     /// The dimensions of a field, which a chunk spans whole.
     dimensions: usize,
-    /// The shards whose index is known to be sound. Its lock is held while any is written.
-    checked: Mutex<HashSet<PathBuf>>,
+    /// The entries that cannot be trusted, in each shard that has been read.
+    ambiguous: Mutex<HashMap<PathBuf, HashSet<u64>>>,
 }
 
-/// The shard for an array of this many cells, and of frames if there are any.
-pub(super) fn shard_for(cells: usize, frames: usize) -> Vec<usize> {
+/// The span of the shards of an array of this many cells, and of frames if there are any.
+pub(super) fn span_for(cells: usize, frames: usize) -> Vec<usize> {
     let [least, most] = CHUNKS_PER_SHARD;
     let chunks = cells.saturating_mul(frames.max(1)).div_ceil(SHARDS).clamp(least, most);
     match frames {
@@ -42,107 +45,175 @@ pub(super) fn shard_for(cells: usize, frames: usize) -> Vec<usize> {
 }
 
 impl Chunks {
-    pub fn new(folder: PathBuf, shard: Option<Vec<usize>>, mesh: Mesh) -> Self {
-        Self { folder, shard, dimensions: mesh.outer_axis() + 1, checked: Mutex::default() }
+    pub fn new(
+        folder: PathBuf,
+        ledger: &Arc<Ledger>,
+        span: Option<Vec<usize>>,
+        mesh: Mesh,
+    ) -> Self {
+        let dimensions = mesh.outer_axis() + 1;
+        Self { folder, ledger: ledger.clone(), span, dimensions, ambiguous: Mutex::default() }
     }
 
-    /// The file of the chunk at `place`, and the offset of its entry in that file's index.
+    /// The file of the chunk at `place`, and the number of its entry in that file's index.
     fn locate(&self, place: &[usize]) -> (PathBuf, u64) {
         let ones = vec![1; place.len()];
-        let spans = place.iter().zip(self.shard.as_ref().unwrap_or(&ones));
+        let spans = place.iter().zip(self.span.as_ref().unwrap_or(&ones));
         let name: String =
             spans.clone().map(|(index, span)| format!(".{}", index / span)).collect();
         let entry = spans.fold(0, |entry, (index, span)| entry * span + index % span);
-        (
-            self.folder.join(format!("c{name}{}", ".0".repeat(self.dimensions))),
-            (entry * ENTRY_BYTES) as u64,
-        )
+        (self.folder.join(format!("c{name}{}", ".0".repeat(self.dimensions))), entry as u64)
     }
 
-    pub fn write(&self, place: &[usize], values: &[u32], scratch: &Path) -> io::Result<()> {
-        let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
-        compressor.include_checksum(true)?;
-        let mut bytes = compressor.compress(bytemuck::cast_slice(values))?;
+    pub fn write(&self, place: &[usize], values: &[u32], shards: &OpenShards) -> Result<()> {
         let (path, entry) = self.locate(place);
-        let Some(shard) = &self.shard else {
-            return write_whole(&path, scratch, |file| file.write_all(&bytes))
-                .map_err(io::Error::other);
+        let compress = || {
+            let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+            compressor.include_checksum(true)?;
+            compressor.compress(bytemuck::cast_slice(values))
         };
-        bytes.extend(crc32c::crc32c(&bytes).to_le_bytes());
-
-        let mut checked = self.checked.lock().expect("no holder panics");
-        if !checked.contains(&path) {
-            mend_index(&path, shard.iter().product(), scratch)?;
-            checked.insert(path.clone());
+        let bytes = compress().writing(&path)?;
+        match &self.span {
+            Some(span) => shards.append(&path, span, entry, &bytes),
+            None => self.ledger.write_bytes(&path, &bytes),
         }
-        let mut file = File::options().write(true).open(&path)?;
-        let offset = file.seek(SeekFrom::End(0))?;
-        file.write_all(&bytes)?;
-        file.seek(SeekFrom::Start(entry))?;
-        file.write_all([offset, bytes.len() as u64].map(u64::to_le_bytes).as_flattened())
     }
 
     /// The `len` words at `place`, or `None` if none were stored.
-    pub fn read(&self, place: &[usize], len: usize) -> io::Result<Option<Vec<u32>>> {
+    pub fn read(&self, place: &[usize], len: usize) -> Result<Option<Vec<u32>>> {
         let (path, entry) = self.locate(place);
-        let stored = if self.shard.is_some() { read_entry(&path, entry) } else { fs::read(&path) };
-        let bytes = match stored {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        let decompress = |bytes: Vec<u8>| {
+            let mut values = vec![0_u32; len];
+            let buffer = bytemuck::cast_slice_mut(&mut values);
+            match zstd::bulk::decompress_to_buffer(&bytes, buffer)? == buffer.len() {
+                true => Ok(values),
+                false => Err(io::Error::other("a field is not on the mesh of run.json")),
+            }
+        };
+        let values = self.stored(&path, entry).and_then(|it| it.map(decompress).transpose());
+        let advice = "run the sweep's command again to mend it";
+        values.map_err(|error| format!("{error}; {advice}")).reading_input(&path)
+    }
+
+    fn stored(&self, path: &Path, entry: u64) -> io::Result<Option<Vec<u8>>> {
+        let proof = self.ledger.proof(path);
+        let mut file = match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && proof.is_none() => {
+                return Ok(None);
+            }
             other => other?,
         };
-        let mut values = vec![0_u32; len];
-        let filled =
-            zstd::bulk::decompress_to_buffer(&bytes, bytemuck::cast_slice_mut(&mut values))?;
-        if filled < size_of_val(&values[..]) {
-            return Err(io::Error::other(
-                "a field is cut short, or is not on the mesh of run.json",
-            ));
+        let shard = match (proof, &self.span) {
+            (Some(Proof::Shard(shard)), _) => shard,
+            (_, Some(span)) => Shard::unlabelled(span, "", u64::MAX),
+            (_, None) => return fs::read(path).map(Some),
+        };
+        let mut ambiguous = self.ambiguous.lock().expect("no holder panics");
+        if !ambiguous.contains_key(path) {
+            ambiguous.insert(path.to_owned(), shard.ambiguous_entries(&mut file)?);
         }
-        Ok(Some(values))
+        if ambiguous[path].contains(&entry) {
+            return Err(io::Error::other("its index gives two cells the same field"));
+        }
+        drop(ambiguous);
+        shard.read(&mut file, entry)
     }
 }
 
-fn parse_entry(bytes: &[u8; ENTRY_BYTES]) -> [u64; 2] {
-    let halves = bytes.as_chunks().0;
-    [halves[0], halves[1]].map(u64::from_le_bytes)
+/// A shard that is being appended to.
+struct OpenShard {
+    shard: Shard,
+    /// The size that its file should have.
+    size: u64,
 }
 
-fn read_entry(path: &Path, entry: u64) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
-    let mut bytes = [0; ENTRY_BYTES];
-    file.seek(SeekFrom::Start(entry))?;
-    file.read_exact(&mut bytes)?;
-    let [offset, len] = match parse_entry(&bytes) {
-        EMPTY => return Err(ErrorKind::NotFound.into()),
-        found => found,
-    };
-    let mut chunk = Vec::new();
-    file.seek(SeekFrom::Start(offset))?;
-    file.take(len).read_to_end(&mut chunk)?;
-    match chunk.split_last_chunk() {
-        Some((body, &checksum)) if crc32c::crc32c(body) == u32::from_le_bytes(checksum) => {
-            Ok(body.into())
+/// The shards that a run's writer appends to. It has checked all those on record beforehand.
+pub(super) struct OpenShards {
+    ledger: Arc<Ledger>,
+    /// Tells the shards of this run from those of another.
+    run_name: String,
+    open: Mutex<BTreeMap<PathBuf, Arc<Mutex<OpenShard>>>>,
+}
+
+impl OpenShards {
+    pub fn new(ledger: &Arc<Ledger>, run_name: String) -> Self {
+        Self { ledger: ledger.clone(), run_name, open: Mutex::default() }
+    }
+
+    /// Replaces a shard that has been changed by one with those of its chunks that are still sound.
+    pub fn salvage(&self, path: &Path, shard: &Shard) -> Result<()> {
+        self.ledger.begin(path, Proof::Shard(shard.salvaged()), |to| match File::open(path) {
+            Ok(mut from) => shard.salvage(&mut from, to.get_mut()),
+            Err(_) => to.write_all(&shard.empty_index()),
+        })
+    }
+
+    fn append(&self, path: &Path, span: &[usize], entry: u64, body: &[u8]) -> Result<()> {
+        let mut all = self.open.lock().expect("no holder panics");
+        if !all.contains_key(path) {
+            all.insert(path.to_owned(), Arc::new(self.reopen(path, span)?.into()));
         }
-        _ => Err(io::Error::other("a field fails its checksum")),
+        let open = all[path].clone();
+        drop(all);
+        let OpenShard { shard, size } = &mut *open.lock().expect("no holder panics");
+        let mut file = File::options().write(true).open(path).writing(path)?;
+        check_size(&file, *size).writing(path)?;
+        *size = shard.append(&mut file, entry, body).writing(path)?;
+        Ok(())
+    }
+
+    /// Makes the shard if there is none, and a private copy of it if it has other links.
+    fn reopen(&self, path: &Path, span: &[usize]) -> Result<OpenShard> {
+        let shard = match self.ledger.proof(path) {
+            Some(Proof::Shard(mut shard)) => {
+                shard.closed = None;
+                let proof = Proof::Shard(shard.clone());
+                match is_shared(path) {
+                    true => self
+                        .ledger
+                        .begin(path, proof, |to| io::copy(&mut File::open(path)?, to).map(drop))?,
+                    false => self.ledger.note(path, Some(proof))?,
+                }
+                shard
+            }
+            _ => {
+                let shard = Shard::new(span, &(self.ledger.name(path) + &self.run_name));
+                let index = shard.empty_index();
+                self.ledger.begin(path, Proof::Shard(shard.clone()), |to| to.write_all(&index))?;
+                shard
+            }
+        };
+        Ok(OpenShard { shard, size: fs::metadata(path).reading(path)?.len() })
+    }
+
+    /// Returns once every shard that has been appended to is on the disk, and records its size and
+    /// its index. That includes the shards which a killed process left open.
+    pub fn close(&self) -> Result<()> {
+        let open = std::mem::take(&mut *self.open.lock().expect("no holder panics"));
+        self.ledger.paths().par_iter().try_for_each(|path| {
+            let Some(Proof::Shard(mut shard)) = self.ledger.proof(path) else { return Ok(()) };
+            if shard.closed.is_some() {
+                return Ok(());
+            }
+            let close = || {
+                let mut file = File::options().read(true).write(cfg!(windows)).open(path)?;
+                file.sync_all()?;
+                let size = open.get(path).map(|it| it.lock().expect("no holder panics").size);
+                size.map(|size| check_size(&file, size)).transpose()?;
+                shard.measure(&mut file)
+            };
+            shard.closed = Some(close().writing(path)?);
+            self.ledger.note(path, Some(Proof::Shard(shard)))
+        })
     }
 }
 
-/// Makes the shard if there is none, and empties every entry that points outside it.
-fn mend_index(path: &Path, entries: usize, scratch: &Path) -> io::Result<()> {
-    let mut index = vec![0xff; entries * ENTRY_BYTES];
-    let size = fs::metadata(path).map_or(0, |metadata| metadata.len());
-    let first = index.len() as u64;
-    if size < first {
-        return write_whole(path, scratch, |file| file.write_all(&index)).map_err(io::Error::other);
+/// A network file system may accept a write, and drop it when the file is closed.
+fn check_size(file: &File, expected: u64) -> io::Result<()> {
+    match file.metadata()?.len() {
+        found if found == expected => Ok(()),
+        found => Err(io::Error::other(format!(
+            "it has {found} bytes after {expected} were written, as may happen over a quota"
+        ))),
     }
-    let mut file = File::options().read(true).write(true).open(path)?;
-    file.read_exact(&mut index)?;
-    for entry in index.as_chunks_mut().0 {
-        let [offset, len] = parse_entry(entry);
-        if offset < first || len == 0 || offset.saturating_add(len) > size {
-            entry.fill(0xff);
-        }
-    }
-    file.rewind()?;
-    file.write_all(&index)
 }

@@ -2,16 +2,16 @@
 //! `[cell]` in the first and `[cell, frame]` in the second. A cell that ran on another mesh than
 //! theirs is resampled for them, and its final field is also kept as it is, under `meshes/`.
 
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::chunks::{Chunks, shard_for};
-use super::{MESHES, Run, zarr};
+use super::chunks::{Chunks, OpenShards, span_for};
+use super::{MESHES, Run, SPACE_TIME, TRAJECTORIES, zarr};
 use crate::domain::{Field, Grid, Mesh, Precision};
-use crate::error::{Result, WithPath};
+use crate::error::{Result, bad_input};
 use crate::spec::Spec;
 
 pub(super) struct FieldWriter {
-    scratch: PathBuf,
+    shards: Arc<OpenShards>,
     species: Vec<Chunks>,
     mesh: Mesh,
     precision: Precision,
@@ -38,6 +38,16 @@ impl Group {
     pub fn on_mesh(spec: &Spec, mesh: Mesh) -> Self {
         Self::of_species(spec, &format!("{MESHES}/{mesh}.zarr"), mesh)
     }
+
+    /// The names of the dimensions of its arrays.
+    pub fn dimensions(&self) -> Vec<&'static str> {
+        let (has_time, space) = match &self.name[..] {
+            SPACE_TIME => (true, 1),
+            name => (name == TRAJECTORIES, self.mesh.outer_axis() + 1),
+        };
+        let all = ["cell"].into_iter().chain(has_time.then_some("time"));
+        all.chain(["z", "y", "x"].into_iter().skip(3 - space)).collect()
+    }
 }
 
 /// The places of the points along z if it is a solid, y and x.
@@ -53,7 +63,7 @@ impl FieldWriter {
     pub fn new(
         run: &Run,
         group: &Group,
-        scratch: &Path,
+        shards: &Arc<OpenShards>,
         cells: usize,
         times: &[f64],
         axes: Vec<Coordinates>,
@@ -63,22 +73,17 @@ impl FieldWriter {
         // changes the spec, and must keep the files that there are.
         let most_cells = spec.cell_count().max(spec.dense_cells());
         let has_grown = !spec.numbering.is_plain();
-        let kept = has_grown.then(|| zarr::file_span(&root, &group.arrays[0], group.mesh).ok());
-        let usual = || shard_for(most_cells, times.len());
-        let shard = run.is_sharded().then(|| kept.flatten().unwrap_or_else(usual));
+        let stored = |name: &String| zarr::file_span(&run.ledger, &root, name, group.mesh).ok();
+        let kept = has_grown.then(|| group.arrays.iter().find_map(stored)).flatten();
+        let span =
+            run.is_sharded().then(|| kept.unwrap_or_else(|| span_for(most_cells, times.len())));
         let frames = (!times.is_empty()).then(|| ("time", times.to_vec()));
-        zarr::declare(
-            &root,
-            scratch,
-            group,
-            cells,
-            frames.into_iter().chain(axes),
-            shard.as_deref(),
-        )?;
-        let species =
-            group.arrays.iter().map(|name| Chunks::new(root.join(name), shard.clone(), group.mesh));
+        let axes = frames.into_iter().chain(axes);
+        zarr::declare(&run.ledger, &root, group, cells, axes, span.as_deref())?;
+        let chunks = |name| Chunks::new(root.join(name), &run.ledger, span.clone(), group.mesh);
+        let species = group.arrays.iter().map(chunks);
         Ok(Self {
-            scratch: scratch.to_owned(),
+            shards: shards.clone(),
             species: species.collect(),
             mesh: group.mesh,
             precision: group.precision,
@@ -91,9 +96,7 @@ impl FieldWriter {
         let field = resampled.as_ref().unwrap_or(field);
         let mut planes = self.species.iter().zip(field.each_species());
         planes.try_for_each(|(chunks, values)| {
-            chunks
-                .write(place, &self.precision.encode(values), &self.scratch)
-                .writing(&chunks.folder)
+            chunks.write(place, &self.precision.encode(values), &self.shards)
         })
     }
 }
@@ -102,23 +105,40 @@ pub(crate) struct FieldReader {
     species: Vec<Chunks>,
     mesh: Mesh,
     precision: Precision,
+    /// Whether a finished cell may have nothing stored. It has no frames after it has diverged.
+    may_lack: bool,
 }
 
 impl FieldReader {
     pub(super) fn open(run: &Run, group: &Group) -> Result<Self> {
         let root = run.dir.join(&group.name);
+        if !root.exists() {
+            return Err(bad_input!(
+                "{} is missing; copy it beside the table, or run the sweep's command again",
+                root.display()
+            ));
+        }
         let chunks = |name: &String| {
-            let span = zarr::file_span(&root, name, group.mesh)?;
-            Ok(Chunks::new(root.join(name), run.is_sharded().then_some(span), group.mesh))
+            let span =
+                run.is_sharded().then(|| zarr::file_span(&run.ledger, &root, name, group.mesh));
+            Ok(Chunks::new(root.join(name), &run.ledger, span.transpose()?, group.mesh))
         };
         let species = group.arrays.iter().map(chunks).collect::<Result<_>>()?;
-        Ok(Self { species, mesh: group.mesh, precision: group.precision })
+        let may_lack = !run.is_sharded() || [TRAJECTORIES, SPACE_TIME].contains(&&group.name[..]);
+        Ok(Self { species, mesh: group.mesh, precision: group.precision, may_lack })
     }
 
-    /// One species of a field, which is NaN if it was not stored.
+    /// One species of a field, which is NaN if there was none to store.
     pub fn species(&self, species: usize, place: &[usize]) -> Result<Vec<f64>> {
-        let stored = self.stored(species, place)?.map(|words| self.precision.decode(&words));
-        Ok(stored.unwrap_or_else(|| vec![f64::NAN; self.mesh.points()]))
+        match self.stored(species, place)? {
+            Some(words) => Ok(self.precision.decode(&words)),
+            None if self.may_lack => Ok(vec![f64::NAN; self.mesh.points()]),
+            None => Err(bad_input!(
+                "the field of cell {} is missing from {}; run the sweep's command again to mend it",
+                place[0],
+                self.species[species].folder.display()
+            )),
+        }
     }
 
     pub fn field(&self, place: &[usize]) -> Result<Field> {
@@ -133,7 +153,6 @@ impl FieldReader {
     }
 
     fn stored(&self, species: usize, place: &[usize]) -> Result<Option<Vec<u32>>> {
-        let chunks = &self.species[species];
-        chunks.read(place, self.mesh.points() * self.precision.words()).reading(&chunks.folder)
+        self.species[species].read(place, self.mesh.points() * self.precision.words())
     }
 }

@@ -1,12 +1,15 @@
 //! The rows of an unfinished run: one line of JSON each, in the order in which they were finished.
-//! A later line for a cell replaces an earlier one, and a line cut short by a kill is passed over.
+//! A later line for a cell replaces an earlier one. A line that fails its checksum is passed over,
+//! and its cell runs again.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Row, Schema};
+use super::checksums::{has_checksum, passes_checksum, with_checksum};
+use super::files::append;
+use super::{Row, Run, Schema};
 use crate::classify::Outcome;
 use crate::error::{Result, WithPath};
 use crate::spec::limits::MAX_CELLS;
@@ -31,18 +34,31 @@ pub(crate) struct Journal {
 
 impl Journal {
     /// Indexes `file`, which has been opened from `path`.
-    pub(super) fn new(path: &Path, file: File, schema: &Arc<Schema>) -> Result<Self> {
+    pub(super) fn new(path: &Path, file: File, run: &Run) -> Result<Self> {
+        let (schema, mut damaged) = (&run.schema, 0);
+        // Before format 3, lines had no checksums.
+        let may_lack = |line: &[u8]| run.manifest.format_version < 3 && !has_checksum(line);
         let reader = BufReader::new(file.try_clone().reading(path)?);
         let (mut journal, mut offset) =
             (Self { path: path.to_owned(), file, schema: schema.clone(), entries: Vec::new() }, 0);
         for line in reader.split(b'\n') {
             let line = line.reading(path)?;
-            if let Some(row) = schema.read_line(&line).ok().filter(|row| row.cell < MAX_CELLS) {
-                journal.index(&row, offset);
+            let row = (passes_checksum(&line) || may_lack(&line)).then(|| schema.read_line(&line));
+            match row.and_then(|row| row.ok()).filter(|row| row.cell < MAX_CELLS) {
+                Some(row) => journal.index(&row, offset),
+                None => damaged += usize::from(!line.is_empty()),
             }
             offset += line.len() as u64 + 1;
         }
+        if damaged > 0 {
+            log::warn!("{} has damaged lines, and their cells count as unfinished", path.display());
+        }
         Ok(journal)
+    }
+
+    /// A row as it is stored. The line break comes first, to end whatever a crash may have left.
+    pub(super) fn line(schema: &Schema, row: &Row) -> String {
+        format!("\n{}", with_checksum(&schema.to_line(row)))
     }
 
     fn index(&mut self, row: &Row, offset: u64) {
@@ -55,10 +71,8 @@ impl Journal {
     }
 
     pub(super) fn append(&mut self, row: &Row) -> Result<()> {
-        // The first line break ends whatever a kill or a full disk may have left.
-        let line = format!("\n{}", self.schema.to_line(row));
-        let end = self.file.seek(SeekFrom::End(0)).writing(&self.path)?;
-        self.file.write_all(line.as_bytes()).writing(&self.path)?;
+        let line = Self::line(&self.schema, row);
+        let end = append(&mut self.file, line.as_bytes()).writing(&self.path)?;
         self.index(row, end + 1);
         Ok(())
     }

@@ -5,9 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{MANIFEST, RESULTS, Run, UNFINISHED};
+use super::{Ledger, MANIFEST, Run, TABLE, branch};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
+
+/// Without a manifest, these may be all that is left of a run, so no new one begins beside them.
+pub(super) const SIGNS_OF_A_RUN: [&str; 2] = [TABLE, "fields.zarr/zarr.json"];
 
 impl Run {
     /// The run of this very sweep in `dir`, or `None` if there is room there for a new one.
@@ -28,8 +31,12 @@ impl Run {
         if dir.is_file() {
             return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
         }
-        if !dir.join(MANIFEST).exists() {
-            let ours = RESULTS.into_iter().chain([UNFINISHED]).find(|name| dir.join(name).exists());
+        let ledger = Ledger::of_results(dir);
+        if ledger.holds(&dir.join(branch::MANIFEST)) && !dir.join(MANIFEST).exists() {
+            return Err(bad_input!("{} holds a continuation; {advice}", dir.display()));
+        }
+        if !ledger.holds(&dir.join(MANIFEST)) {
+            let ours = SIGNS_OF_A_RUN.into_iter().find(|name| dir.join(name).exists());
             return ours.map_or(Ok(None), |name| {
                 Err(bad_input!("{} holds {name} but no {MANIFEST}; {advice}", dir.display()))
             });

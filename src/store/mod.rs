@@ -2,22 +2,31 @@
 //!
 //! While a sweep runs, each finished cell's fields are stored and then its row is appended to a
 //! journal, so a row always has its fields. The table is written from the journal now and then, and
-//! at the end, when the journal is removed.
+//! at the end, when the journal is removed. Every file is written through a [`Ledger`], which records
+//! its digest, and is checked against that before it is parsed, replaced or removed.
 
+mod adoption;
 mod branch;
 mod branch_tables;
 mod checkpoint;
+mod checksums;
 mod chunks;
 mod column;
+mod copies;
 mod fields;
+mod figures;
 mod files;
 mod journal;
 mod labelling;
+mod ledger;
+mod lock;
 mod matching;
+mod record;
 mod replacing;
 mod row;
 mod schema;
 mod series;
+mod shard;
 mod soundness;
 mod space_time;
 mod summary;
@@ -29,6 +38,7 @@ mod zarr;
 
 use std::fs::File;
 use std::io::ErrorKind;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,34 +53,33 @@ pub(crate) use checkpoint::Checkpoint;
 pub(crate) use column::{Column, Kind};
 pub(crate) use fields::FieldReader;
 use fields::Group;
-pub(crate) use files::{clear_temporaries, write_whole};
+pub(crate) use figures::write_figure;
 pub(crate) use journal::{Entry, Journal};
 pub(crate) use labelling::peaks;
-pub(crate) use replacing::drawn_figures;
+use ledger::Ledger;
 pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
 pub(crate) use schema::{Schema, plain_feature};
 pub(crate) use series::{Observable, Sample, Source};
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use space_time::{SpaceTimes, space_time_of};
+pub(crate) use table::is_parsing_a_table;
 pub(crate) use traces::{Trace, Traces};
 pub(crate) use vti::vti;
 pub(crate) use writer::RunWriter;
 
-const FORMAT_VERSION: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
 const MANIFEST: &str = "run.json";
-pub(crate) const TABLE: &str = "cells.parquet";
+const TABLE: &str = "cells.parquet";
 pub(crate) const FIELDS: &str = "fields.zarr";
-pub(crate) const MESHES: &str = "meshes";
+const MESHES: &str = "meshes";
 pub(crate) const SERIES: &str = "series.parquet";
-pub(crate) const SPACE_TIME: &str = "space_time.zarr";
-pub(crate) const SUMMARY: &str = "summary.parquet";
+const SPACE_TIME: &str = "space_time.zarr";
+const SUMMARY: &str = "summary.parquet";
 pub(crate) const TRAJECTORIES: &str = "trajectories.zarr";
 pub(crate) const FIGURES: &str = "figures";
 pub(crate) const EXPLORER: &str = "explorer.html";
-/// What a run may have of tables and arrays.
-pub(crate) const RESULTS: [&str; 7] =
-    [TABLE, SUMMARY, SERIES, FIELDS, MESHES, SPACE_TIME, TRAJECTORIES];
-/// Holds the journal, checkpoints and files being written. A finished run has none.
+const TABLES: [&str; 3] = [TABLE, SUMMARY, SERIES];
+/// Holds the journal and the checkpoints, of which a finished run has none.
 const UNFINISHED: &str = "unfinished";
 const JOURNAL: &str = "rows.jsonl";
 
@@ -91,6 +100,26 @@ pub(crate) struct Manifest {
     spec: Value,
     #[serde(default, skip_serializing_if = "Numbering::is_plain")]
     numbering: Numbering,
+}
+
+impl Manifest {
+    fn text(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+}
+
+/// Refuses the manifest at `path` if it is of a later format than `known`, whose files this release
+/// might take for damaged.
+fn refuse_later_format(path: &Path, known: u32) -> Result<()> {
+    let json: Option<Value> =
+        std::fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok());
+    match json.and_then(|json| json["format_version"].as_u64()) {
+        Some(version) if version > known.into() => Err(bad_input!(
+            "{} has format version {version}, and this release reads up to {known}; upgrade feedkill",
+            path.display()
+        )),
+        _ => Ok(()),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -150,39 +179,33 @@ pub(crate) struct Run {
     pub manifest: Manifest,
     pub spec: Spec,
     pub schema: Arc<Schema>,
+    ledger: Arc<Ledger>,
 }
 
 impl Run {
     pub fn open(dir: &Path) -> Result<Self> {
-        let path = dir.join(MANIFEST);
-        if !path.exists() && dir.join(branch::MANIFEST).exists() {
+        let (path, ledger) = (dir.join(MANIFEST), Ledger::of_results(dir));
+        if !ledger.holds(&path) && dir.join(branch::MANIFEST).exists() {
             return Err(bad_input!(
                 "{} is a continuation, and no run; give it to --curves, or for other figures of its own, run its command again with the figure flags",
                 dir.display()
             ));
         }
-        if !path.exists() {
+        if !ledger.holds(&path) {
             return Err(bad_input!(
                 "{} holds no {MANIFEST}; name a directory that a sweep wrote",
                 dir.display()
             ));
         }
-        let json: Value = serde_json::from_slice(&std::fs::read(&path).reading_input(&path)?)
-            .reading_input(&path)?;
-        if let Some(version) =
-            json["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION.into())
-        {
-            return Err(bad_input!(
-                "{} has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade feedkill",
-                dir.display()
-            ));
-        }
-        let manifest: Manifest = serde_json::from_value(json).reading_input(&path)?;
+        refuse_later_format(&path, FORMAT_VERSION)?;
+        let manifest: Manifest =
+            serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)?;
         let spec = Spec::from_json(&manifest.spec).reading_input(&path)?;
-        Self::new(dir, manifest, spec)
+        Self::new(ledger.into(), manifest, spec)
     }
 
-    fn new(dir: &Path, manifest: Manifest, spec: Spec) -> Result<Self> {
+    fn new(ledger: Arc<Ledger>, manifest: Manifest, spec: Spec) -> Result<Self> {
+        let dir = ledger.root.clone();
         let spec = Spec { numbering: manifest.numbering.clone().into(), ..spec };
         if !spec.fits_numbering() {
             return Err(bad_input!(
@@ -191,7 +214,7 @@ impl Run {
             ));
         }
         let schema = Arc::new(Schema::in_format(&spec, manifest.format_version)?);
-        Ok(Self { dir: dir.to_owned(), manifest, schema, spec })
+        Ok(Self { dir, manifest, schema, spec, ledger })
     }
 
     /// A run of format 1 stays one, with a file for each field.
@@ -205,7 +228,7 @@ impl Run {
         match File::open(&path) {
             _ if self.manifest.complete => Ok(None),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            other => Journal::new(&path, other.reading(&path)?, &self.schema).map(Some),
+            other => Journal::new(&path, other.reading(&path)?, self).map(Some),
         }
     }
 
@@ -214,15 +237,72 @@ impl Run {
         let table = self.dir.join(TABLE);
         Ok(match self.journal()? {
             Some(journal) => Box::new(journal.into_rows()),
-            None if self.manifest.complete || table.exists() => {
-                Box::new(table::read(&table, &self.schema)?)
+            None if self.manifest.complete || self.ledger.holds(&table) => {
+                Box::new(table::read(&self.ledger, &table, &self.schema)?)
             }
             None => Box::new(std::iter::empty()),
         })
     }
 
     pub fn rows(&self) -> Result<Vec<Row>> {
-        self.each_row()?.collect()
+        let rows = self.each_row()?.collect::<Result<Vec<_>>>()?;
+        self.lack_of_rows(rows.len()).inspect(|lack| log::warn!("{lack}"));
+        Ok(rows)
+    }
+
+    /// Whether the run has this table or group, which it should have. If not, the user is warned.
+    pub fn has(&self, name: &str) -> bool {
+        let path = self.dir.join(name);
+        let is_there = path.exists() || self.ledger.copy_of(&path).exists();
+        if !is_there {
+            log::warn!("{} is missing, so whatever shows it is left out", path.display());
+        }
+        is_there
+    }
+
+    /// The tables and the arrays that the run has.
+    pub fn results(&self) -> Vec<PathBuf> {
+        let arrays = self.groups().into_iter().map(|group| group.name);
+        let names = self.tables().into_iter().map(String::from).chain(arrays);
+        let top = |name: String| self.dir.join(name.split('/').next().unwrap_or_default());
+        let mut paths: Vec<_> = names.map(top).filter(|path| path.exists()).collect();
+        paths.dedup();
+        paths
+    }
+
+    /// The names of the tables that the run should have.
+    fn tables(&self) -> Vec<&'static str> {
+        let has_summary = self.spec.ensemble_size() > 1 && self.spec.shard.is_none();
+        let wanted = TABLES.into_iter().zip([true, has_summary, !self.spec.track.is_empty()]);
+        wanted.filter_map(|(name, is_wanted)| is_wanted.then_some(name)).collect()
+    }
+
+    /// The Zarr groups that the run should have.
+    fn groups(&self) -> Vec<Group> {
+        let spec = &self.spec;
+        let mut groups = vec![Group::of_species(spec, FIELDS, spec.grid.mesh)];
+        groups.extend(self.other_meshes().map(|mesh| Group::on_mesh(spec, mesh)));
+        groups.extend(space_time::group(spec));
+        groups.extend(
+            (spec.frames() > 0).then(|| Group::of_species(spec, TRAJECTORIES, spec.grid.mesh)),
+        );
+        groups
+    }
+
+    /// The meshes that have a group of their own.
+    fn other_meshes(&self) -> impl Iterator<Item = Mesh> + use<> {
+        let mesh = |name: &str| {
+            let sides = name.strip_suffix(".zarr")?.split('x').map(|side| side.parse().ok());
+            let sides: Vec<NonZero<u16>> = sides.collect::<Option<_>>()?;
+            let mesh =
+                Mesh::from([0, 1, 2].map(|axis| sides.get(axis).map_or(1, |it| it.get().into())));
+            (format!("{mesh}.zarr") == name).then_some(mesh)
+        };
+        let (folder, species) = (self.dir.join(MESHES), self.spec.model.species.clone());
+        let names = files::names_in(&folder);
+        let has_arrays =
+            move |name: &String| species.iter().any(|it| folder.join(name).join(it).exists());
+        names.filter(has_arrays).filter_map(move |name| mesh(&name))
     }
 
     /// The row of a cell that the user has named.

@@ -1,80 +1,43 @@
 //! Giving a run directory to another sweep: a larger one, or any in its place.
 
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::files::lock;
-use super::{EXPLORER, FIGURES, MANIFEST, Manifest, RESULTS, Row, Run, UNFINISHED};
-use crate::error::{Result, WithPath};
+use super::ledger::Ledger;
+use super::lock::Lock;
+use super::matching::SIGNS_OF_A_RUN;
+use super::{MANIFEST, Manifest, Row, Run, UNFINISHED};
+use crate::error::Result;
 use crate::spec::Spec;
 
-/// The names of the figures. Those that end in `_` are followed by a column or a number.
-const DRAWN: [&str; 22] = [
-    "phase_diagram",
-    "atlas",
-    "gallery",
-    "pearson_comparison",
-    "spot_curves",
-    "entropy",
-    "probability",
-    "probability_",
-    "hysteresis",
-    "hysteresis_",
-    "heatmap_",
-    "series",
-    "match",
-    "final",
-    "spatial_map",
-    "spectrum",
-    "time_series",
-    "space_time",
-    "movie",
-    "branch",
-    "curves",
-    "balloon",
-];
-const DRAWN_AS: [&str; 5] = ["png", "svg", "pdf", "gif", "vti"];
-
-/// The files among the figures of `dir` that have a name which feedkill gives.
-pub(crate) fn drawn_figures(dir: &Path) -> Vec<PathBuf> {
-    let is_drawn = |name: &str| {
-        let (stem, format) = name.rsplit_once('.').unwrap_or_default();
-        let of_cell = stem.strip_prefix("cell_").and_then(|rest| rest.split_once('_'));
-        let stem = of_cell.map_or(stem, |(_, stem)| stem);
-        let is_named = |name: &&str| stem == *name || name.ends_with('_') && stem.starts_with(name);
-        DRAWN_AS.contains(&format) && DRAWN.iter().any(is_named)
-    };
-    let entries = fs::read_dir(dir.join(FIGURES)).into_iter().flatten().flatten();
-    let drawn = entries.filter(|entry| is_drawn(&entry.file_name().to_string_lossy()));
-    let mut paths: Vec<_> = drawn.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// Their folder goes too, unless the user has put something there.
-pub(super) fn remove_figures(dir: &Path) -> Result<()> {
-    drawn_figures(dir).iter().try_for_each(|path| remove(path))?;
-    drop(fs::remove_dir(dir.join(FIGURES)));
-    Ok(())
-}
-
-/// Removes a file or a whole folder, if it is there. A link is not followed.
-pub(super) fn remove(path: &Path) -> Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    match removed {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        other => other.writing(path),
-    }
-}
-
 impl Run {
+    /// Locks the directory, and puts all of the run's files on record so that they can be replaced.
+    pub(super) fn take_over(&self) -> Result<Lock> {
+        let lock = Lock::on(&self.dir)?;
+        self.ledger.reload();
+        self.adopt()?;
+        Ok(lock)
+    }
+
+    /// Whether this run's removal or growth would remove or replace the file at `path`.
+    pub fn would_replace(&self, path: &Path) -> bool {
+        let own = [self.ledger.paths(), Ledger::of_figures(&self.dir).paths()].concat();
+        let is_own = |path| own.iter().any(|own| own.canonicalize().is_ok_and(|own| own == path));
+        path.canonicalize().is_ok_and(is_own)
+    }
+
     /// Removes what this run has written, and nothing else. Until the end it is still a run.
     pub fn remove(self) -> Result<()> {
-        let _lock = lock(&self.dir)?;
-        remove_figures(&self.dir)?;
-        let mut own = [EXPLORER, UNFINISHED].into_iter().chain(RESULTS).chain([MANIFEST]);
-        own.try_for_each(|name| remove(&self.dir.join(name)))
+        let (_lock, ledger, manifest) = (self.take_over()?, &self.ledger, self.dir.join(MANIFEST));
+        Ledger::of_figures(&self.dir).remove_where(|_| true)?;
+        ledger.remove_where(|path| path != manifest && path != ledger.copy_of(&manifest))?;
+        SIGNS_OF_A_RUN.iter().try_for_each(|name| ledger.vacate(&self.dir.join(name)))?;
+        ledger.vacate(&manifest)?;
+        ledger.remove_where(|_| true)
+    }
+
+    /// Removes the journal and the checkpoints.
+    pub(super) fn remove_unfinished(&self) -> Result<()> {
+        self.ledger.remove_where(|path| path.starts_with(self.dir.join(UNFINISHED)))
     }
 
     /// Makes this complete run an unfinished one of `spec`, with the rows that `carry` lets through.
@@ -85,7 +48,7 @@ impl Run {
         start_digests: Vec<String>,
         carry: impl Fn(Row) -> Option<Row>,
     ) -> Result<()> {
-        let _lock = lock(&self.dir)?;
+        let _lock = self.take_over()?;
         let manifest = Manifest {
             complete: false,
             start_digests,
@@ -95,10 +58,12 @@ impl Run {
         };
         // A spec that could not be read back would lock the user out of the run.
         Spec::from_json(&manifest.spec)?;
-        let grown = Self::new(&self.dir, manifest, spec.clone())?;
-        remove(&self.dir.join(UNFINISHED))?;
+        let grown = Self::new(self.ledger.clone(), manifest, spec.clone())?;
+        self.remove_unfinished()?;
         grown
             .begin_journal(self.each_whole_row()?.filter_map(|row| row.map(&carry).transpose()))?;
-        grown.write_manifest()
+        grown.write_manifest()?;
+        // If the journal is ever lost, the tables stand in for it, so they must not be the old run's.
+        grown.write_tables_of(|| grown.each_whole_row())
     }
 }

@@ -1,7 +1,5 @@
 //! `series.parquet`: what `--track` records of each cell against time.
 
-use std::path::Path;
-
 use polars::prelude::{DataFrame, PolarsResult};
 
 use super::column::{Column, Kind};
@@ -77,11 +75,7 @@ impl Source {
 }
 
 impl Run {
-    pub(super) fn write_series(
-        &self,
-        rows: impl Iterator<Item = Result<Row>>,
-        scratch: &Path,
-    ) -> Result<()> {
+    pub(super) fn write_series(&self, rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
         type Line = (usize, Sample);
         let mut columns = vec![
             Column::derived(CELL, Kind::Signed, |(cell, _): &Line| (*cell).into()),
@@ -95,7 +89,7 @@ impl Run {
             Ok(Row { cell, series, .. }) => series.into_iter().map(|it| Ok((cell, it))).collect(),
             Err(error) => vec![Err(error)],
         });
-        table::write(&self.dir.join(SERIES), scratch, &columns, lines, &self.manifest.spec)
+        table::write(&self.ledger, &self.dir.join(SERIES), &columns, lines, &self.manifest.spec)
     }
 
     /// As [`Self::each_row`], and each has its series.
@@ -105,7 +99,7 @@ impl Run {
             return Ok(rows);
         }
         let (path, schema) = (self.dir.join(SERIES), self.schema.clone());
-        let lines = table::read_with(&path.clone(), move |group| {
+        let lines = table::read_with(&self.ledger, &path.clone(), move |group| {
             lines_of(&group, &schema.observables).reading(&path)
         });
         let mut lines = lines?.peekable();

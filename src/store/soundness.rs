@@ -1,6 +1,10 @@
-//! Checking that the fields which a row or a checkpoint vouches for are really there, and whole.
+//! Checking that a run has all its files, and the fields which a row or a checkpoint vouches for.
 
-use super::{FieldReader, Row, Run, SpaceTimes, Status};
+use std::path::PathBuf;
+
+use super::ledger::Standing;
+use super::zarr::METADATA;
+use super::{FieldReader, Row, Run, SpaceTimes, Status, TABLE};
 use crate::error::Result;
 use crate::spec::Cell;
 
@@ -67,24 +71,61 @@ impl Run {
     pub fn damage(&self) -> Option<String> {
         use rayon::prelude::*;
 
-        let cells = || -> Result<Vec<usize>> {
-            let (inspector, mut rows, mut cells) =
-                (Inspector::new(self)?, self.each_whole_row()?, Vec::new());
+        let cells = || -> Result<(Vec<usize>, usize)> {
+            let (inspector, mut rows, mut cells, mut count) =
+                (Inspector::new(self)?, self.each_whole_row()?, Vec::new(), 0);
             loop {
-                let batch = rows.by_ref().take(1024).collect::<Result<Vec<_>>>()?;
+                let batch = rows.by_ref().take(256).collect::<Result<Vec<_>>>()?;
                 if batch.is_empty() {
-                    return Ok(cells);
+                    return Ok((cells, count));
                 }
+                count += batch.len();
                 cells.par_extend(
                     batch.par_iter().filter(|row| !inspector.passes(row)).map(|row| row.cell),
                 );
             }
         };
         match cells() {
-            Ok(cells) if cells.is_empty() => None,
-            Ok(cells) => Some(damaged_cells(&cells)),
+            Ok((cells, count)) if cells.is_empty() => {
+                self.lack_of_rows(count).or_else(|| self.damaged_file())
+            }
+            Ok((cells, _)) => Some(damaged_cells(&cells)),
             Err(error) => Some(error.to_string()),
         }
+    }
+
+    /// Says so if this run is complete, and a table of `count` rows is too short for it.
+    pub(super) fn lack_of_rows(&self, count: usize) -> Option<String> {
+        let (cells, table) = (self.spec.cell_count(), self.dir.join(TABLE));
+        (self.manifest.complete && self.spec.shard.is_none() && count < cells)
+            .then(|| format!("{} has only {count} of the run's {cells} cells", table.display()))
+    }
+
+    /// Names a file of this complete run that is missing or changed.
+    fn damaged_file(&self) -> Option<String> {
+        let missing = self.needed_files().into_iter().find(|path| !path.exists());
+        let fault = missing.map(|path| (path, Standing::Missing));
+        match fault.or_else(|| self.ledger.faults().into_iter().next()) {
+            Some((path, Standing::Missing)) => Some(format!("{} is missing", path.display())),
+            Some((path, _)) => Some(format!("{} has been edited or damaged", path.display())),
+            None => {
+                self.ledger.has_damaged_record().then(|| "its record of files is damaged".into())
+            }
+        }
+    }
+
+    /// The tables, the metadata and the coordinates, which a run needs even if it has no record.
+    fn needed_files(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.tables().into_iter().map(|name| self.dir.join(name)).collect();
+        for group in self.groups().into_iter().filter(|group| self.dir.join(&group.name).exists()) {
+            let root = self.dir.join(&group.name);
+            let coordinates = group.dimensions().into_iter().map(|name| root.join(name));
+            paths.push(root.join(METADATA));
+            paths.extend(group.arrays.iter().map(|name| root.join(name).join(METADATA)));
+            paths
+                .extend(coordinates.flat_map(|folder| [folder.join(METADATA), folder.join("c.0")]));
+        }
+        paths
     }
 }
 

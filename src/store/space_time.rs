@@ -1,7 +1,8 @@
 //! `space_time.zarr`: the measured species of a line while it was watched, for pictures.
 
-use std::path::Path;
+use std::sync::Arc;
 
+use super::chunks::OpenShards;
 use super::fields::{FieldWriter, Group};
 use super::{FieldReader, Row, Run, SPACE_TIME};
 use crate::domain::{Field, Mesh, Precision, Tally};
@@ -15,18 +16,22 @@ const ROWS: usize = Tally::CAPACITY / 2;
 const LEVELS: f64 = 256.0;
 
 /// Every run on a line has one.
-fn group(spec: &Spec) -> Option<Group> {
+pub(super) fn group(spec: &Spec) -> Option<Group> {
     let mesh = Mesh::plane(Tally::sites(spec.grid.mesh).points(), ROWS);
     let arrays = vec![spec.model.species[spec.measured()].clone()];
     let group = Group { name: SPACE_TIME.into(), arrays, mesh, precision: Precision::Single };
     (spec.grid.mesh.dimensions() == 1).then_some(group)
 }
 
-pub(super) fn writer(run: &Run, scratch: &Path, cells: usize) -> Result<Option<FieldWriter>> {
+pub(super) fn writer(
+    run: &Run,
+    shards: &Arc<OpenShards>,
+    cells: usize,
+) -> Result<Option<FieldWriter>> {
     let Some(group) = group(&run.spec) else { return Ok(None) };
     let shares = |len: usize| (0..len).map(|index| (index as f64 + 0.5) / len as f64).collect();
     let axes = vec![("time", shares(ROWS)), ("x", shares(group.mesh.nx))];
-    FieldWriter::new(run, &group, scratch, cells, &[], axes).map(Some)
+    FieldWriter::new(run, &group, shards, cells, &[], axes).map(Some)
 }
 
 /// What is stored of a cell, which is nothing unless it is a line and was sampled.

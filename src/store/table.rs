@@ -1,42 +1,49 @@
 //! Parquet tables, written and read a group of rows at a time.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use polars::prelude::{
-    AnyValue, DataFrame, KeyValueMetadata, ParquetReader, ParquetWriter, SerReader,
+    AnyValue, DataFrame, KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader,
 };
 use serde_json::Value;
 
 use super::column::{Column, Kind};
-use super::files::write_whole;
 use super::summary::{self, Summary};
-use super::{Row, Run, SUMMARY, Schema, TABLE};
-use crate::error::{Result, WithPath};
+use super::{Ledger, Row, Run, SERIES, SUMMARY, Schema, TABLE};
+use crate::error::{Result, WithPath, bad_input};
 
 /// The key of the spec in a table's metadata.
-const SPEC_KEY: &str = "feedkill.spec";
+pub(super) const SPEC_KEY: &str = "feedkill.spec";
 const GROUP_ROWS: usize = 8192;
 
 impl Run {
-    /// Writes the table of `rows`, and for an ensemble its summary.
-    pub(super) fn write_tables(
+    /// Writes every table of the run. Each call of `rows` gives them all, with their series.
+    pub(super) fn write_tables_of<R: Iterator<Item = Result<Row>>>(
         &self,
-        rows: impl Iterator<Item = Result<Row>>,
-        scratch: &Path,
+        rows: impl Fn() -> Result<R>,
     ) -> Result<()> {
+        if self.tables().contains(&SERIES) {
+            self.write_series(rows()?)?;
+        }
+        self.write_cells(rows()?)
+    }
+
+    /// Writes the table of `rows`, and for an ensemble its summary.
+    pub(super) fn write_cells(&self, rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
         let path = self.dir.join(TABLE);
         let rows = rows.map(|row| Ok(Row { series: Vec::new(), ..row? }));
-        write(&path, scratch, &self.schema.columns, rows, &self.manifest.spec)?;
+        write(&self.ledger, &path, &self.schema.columns, rows, &self.manifest.spec)?;
         let size = self.spec.ensemble_size();
-        if size == 1 || self.spec.shard.is_some() {
+        if !self.tables().contains(&SUMMARY) {
             return Ok(());
         }
         // An ensemble is passed on once it is whole. In a run that has grown, its cells lie apart.
-        let (mut rows, mut open) = (read(&path, &self.schema)?, BTreeMap::new());
+        let (mut rows, mut open) = (read(&self.ledger, &path, &self.schema)?, BTreeMap::new());
         let summaries = std::iter::from_fn(|| {
             for row in rows.by_ref() {
                 let Ok(row) = row else { return row.err().map(Err) };
@@ -49,14 +56,14 @@ impl Run {
             open.pop_first().map(|(_, summary)| Ok(summary))
         });
         let columns = summary::columns(&self.spec, &self.schema);
-        write(&self.dir.join(SUMMARY), scratch, &columns, summaries, &self.manifest.spec)
+        write(&self.ledger, &self.dir.join(SUMMARY), &columns, summaries, &self.manifest.spec)
     }
 }
 
 /// A small table, from its columns' names, kinds and values.
 pub(super) fn write_columns(
+    ledger: &Ledger,
     path: &Path,
-    scratch: &Path,
     columns: Vec<(String, Kind, Vec<Value>)>,
     spec: &Value,
 ) -> Result<()> {
@@ -64,7 +71,7 @@ pub(super) fn write_columns(
     let column = |(name, kind, values): (String, Kind, Vec<Value>)| {
         Column::derived(name, kind, move |&row: &usize| values[row].clone())
     };
-    write(path, scratch, &columns.into_iter().map(column).collect::<Vec<_>>(), rows.map(Ok), spec)
+    write(ledger, path, &columns.into_iter().map(column).collect::<Vec<_>>(), rows.map(Ok), spec)
 }
 
 fn filled(name: &str, kind: Kind, values: &[Value]) -> polars::prelude::Column {
@@ -80,8 +87,8 @@ fn filled(name: &str, kind: Kind, values: &[Value]) -> polars::prelude::Column {
 }
 
 pub(super) fn write<T: 'static>(
+    ledger: &Ledger,
     path: &Path,
-    scratch: &Path,
     columns: &[Column<T>],
     mut rows: impl Iterator<Item = Result<T>>,
     spec: &Value,
@@ -96,9 +103,10 @@ pub(super) fn write<T: 'static>(
         DataFrame::new(group.len(), columns.iter().map(fill).collect()).map_err(io::Error::other)
     };
     let metadata = KeyValueMetadata::from_static(vec![(SPEC_KEY.into(), spec.to_string())]);
-    write_whole(path, scratch, |file| {
+    ledger.write_with_copy(path, |file| {
         let mut group = next_group()?;
-        let writer = ParquetWriter::new(&mut *file).with_key_value_metadata(Some(metadata));
+        let mut sink = Sink { file, failure: None };
+        let writer = ParquetWriter::new(&mut sink).with_key_value_metadata(Some(metadata));
         let mut writer = writer.batched(group.schema()).map_err(io::Error::other)?;
         while group.height() > 0 {
             writer.write_batch(group.rechunk_mut()).map_err(io::Error::other)?;
@@ -106,35 +114,73 @@ pub(super) fn write<T: 'static>(
         }
         writer.finish().map_err(io::Error::other)?;
         drop(writer);
-        file.flush()?;
-        file.get_ref().sync_all()
+        sink.failure.map_or(Ok(()), Err)
     })
 }
 
+/// Takes the bytes of a table, and holds back the first failure to write them. Polars would report a
+/// full disk as a fault in the format.
+struct Sink<W> {
+    file: W,
+    failure: Option<io::Error>,
+}
+
+impl<W: io::Write> io::Write for Sink<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.failure = self.failure.take().or_else(|| self.file.write_all(bytes).err());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 pub(super) fn read(
+    ledger: &Ledger,
     path: &Path,
     schema: &Arc<Schema>,
 ) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
     let (name, schema) = (path.to_owned(), schema.clone());
-    read_with(path, move |group| rows_of(group, &schema).reading(&name))
+    read_with(ledger, path, move |group| rows_of(group, &schema).reading(&name))
 }
 
 /// The rows of a table, which `decode` makes of one group after another.
 pub(super) fn read_with<T, F: Fn(DataFrame) -> Result<Vec<T>>>(
+    ledger: &Ledger,
     path: &Path,
     decode: F,
 ) -> Result<impl Iterator<Item = Result<T>> + use<T, F>> {
-    let (file, path) = (File::open(path).reading(path)?, path.to_owned());
-    let len = ParquetReader::new(file.try_clone().reading(&path)?).num_rows().reading(&path)?;
+    let (file, path) = (ledger.open_checked(path)?, path.to_owned());
+    let len = parsed(&path, || ParquetReader::new(file.try_clone()?).num_rows())?;
     let group = move |first| {
-        let reader = ParquetReader::new(file.try_clone().reading(&path)?)
-            .with_slice(Some((first, GROUP_ROWS)));
-        decode(reader.finish().reading(&path)?)
+        let slice = Some((first, GROUP_ROWS));
+        decode(parsed(&path, || ParquetReader::new(file.try_clone()?).with_slice(slice).finish())?)
     };
     let groups = (0..len).step_by(GROUP_ROWS).map(group);
     Ok(groups.flat_map(|rows: Result<Vec<T>>| {
         rows.map_or_else(|error| vec![Err(error)], |rows| rows.into_iter().map(Ok).collect())
     }))
+}
+
+pub(super) fn read_whole(ledger: &Ledger, path: &Path) -> Result<DataFrame> {
+    let file = ledger.open_checked(path)?;
+    parsed(path, || ParquetReader::new(file).finish())
+}
+
+/// The number of calls of [`parsed`] that are under way.
+static PARSING: AtomicUsize = AtomicUsize::new(0);
+
+pub(crate) fn is_parsing_a_table() -> bool {
+    PARSING.load(Ordering::SeqCst) > 0
+}
+
+/// Polars may panic on a damaged table, and one that is not on record has had no check.
+fn parsed<T>(path: &Path, parse: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
+    PARSING.fetch_add(1, Ordering::SeqCst);
+    let outcome = catch_unwind(AssertUnwindSafe(parse));
+    PARSING.fetch_sub(1, Ordering::SeqCst);
+    outcome.map_err(|_| bad_input!("{} is damaged", path.display()))?.reading_input(path)
 }
 
 fn rows_of(mut frame: DataFrame, schema: &Schema) -> serde_json::Result<Vec<Row>> {

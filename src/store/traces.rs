@@ -1,11 +1,12 @@
 //! The curves of a continuation, as they are laid over a run's map.
 
-use std::fs::File;
 use std::path::Path;
 
-use polars::prelude::{DataFrame, ParquetReader, PolarsResult, SerReader};
+use polars::prelude::{DataFrame, PolarsResult};
+use serde::{Deserialize, Serialize};
 
 use super::branch::{CURVES, Manifest};
+use super::{Ledger, table};
 use crate::continuation::{Continuation, Event, EventKind};
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
@@ -13,7 +14,7 @@ use crate::spec::Spec;
 /// Two values of a parameter are one within this share.
 const SAME: f64 = 1e-9;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Trace {
     /// As "spot: fold".
     pub name: String,
@@ -22,7 +23,7 @@ pub(crate) struct Trace {
 }
 
 /// The folds, and the curves that border a stable range.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Traces {
     /// The numbers of the two parameters among a spec's axes.
     pub plane: [usize; 2],
@@ -38,7 +39,8 @@ impl Traces {
 
     /// Refuses curves that belong to no plane of the run `spec`.
     pub fn open(dir: &Path, spec: &Spec) -> Result<Self> {
-        let (manifest, name, path) = (Manifest::read(dir)?, dir.display(), dir.join(CURVES));
+        let ledger = Ledger::of_results(dir);
+        let (manifest, name, path) = (Manifest::read(&ledger)?, dir.display(), dir.join(CURVES));
         let [first, second] = &manifest.ranges[..] else {
             return Err(bad_input!(
                 "--curves: {name} has none; run `feedkill continue` with --trace"
@@ -69,8 +71,7 @@ impl Traces {
                 "--curves: {name} has {parameter} = {value}, and no cell of this run has; continue with the run's value"
             ));
         }
-        let table = ParquetReader::new(File::open(&path).reading_input(&path)?).finish();
-        let lines = table.and_then(|table| lines(&table, &manifest)).reading_input(&path)?;
+        let lines = lines(&table::read_whole(&ledger, &path)?, &manifest).reading_input(&path)?;
         Ok(Self { plane: [across, up], fixed, lines })
     }
 

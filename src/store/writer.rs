@@ -1,18 +1,21 @@
 //! The one process that may write a run directory.
 
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::chunks::OpenShards;
 use super::fields::{FieldWriter, Group, coordinates};
-use super::files::{clear_temporaries, lock, write_whole};
-use super::replacing::remove;
+use super::files::is_shared;
+use super::ledger::{Ledger, Standing};
+use super::lock::Lock;
+use super::record::Proof;
 use super::{
     Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest, Row, Run,
     TRAJECTORIES, Timings, UNFINISHED, space_time,
@@ -30,7 +33,7 @@ const TABLE_RETRIES: usize = if cfg!(windows) { 10 } else { 1 };
 
 pub(crate) struct RunWriter {
     pub run: Run,
-    scratch: PathBuf,
+    shards: Arc<OpenShards>,
     journal: Mutex<Journal>,
     table_due: Mutex<Instant>,
     fields: Option<FieldWriter>,
@@ -40,20 +43,21 @@ pub(crate) struct RunWriter {
     meshes: Mutex<BTreeMap<Mesh, FieldWriter>>,
     /// The cells that there is room for.
     reserved: usize,
-    /// The system releases this when the process ends, however it ends.
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Run {
     /// Passes every row of this complete run through `change`, and stores the result.
     pub fn rewrite_rows(&self, mut change: impl FnMut(&mut Row)) -> Result<()> {
-        let _lock = lock(&self.dir)?;
+        let _lock = self.take_over()?;
         let changed = self.each_row()?.map(|row| {
             let mut row = row?;
             change(&mut row);
             Ok(row)
         });
-        self.write_tables(changed, &self.dir)
+        self.write_cells(changed)?;
+        self.write_manifest()?;
+        self.ledger.commit()
     }
 }
 
@@ -65,11 +69,18 @@ impl RunWriter {
         start_digests: Vec<String>,
         hardware: Hardware,
     ) -> Result<Self> {
-        fs::create_dir_all(dir).writing(dir)?;
-        let lock = lock(dir)?;
+        let lock = Lock::on(dir)?;
         let found = Run::matching(dir, spec, &start_digests)?;
+        let ledger =
+            found.as_ref().map_or_else(|| Ledger::of_results(dir).into(), |run| run.ledger.clone());
+        ledger.clear_temporaries();
+        match &found {
+            Some(run) => run.adopt()?,
+            None => ledger.remove_where(|_| true)?,
+        }
+        let is_new = found.is_none();
         let has_moved = found.as_ref().is_some_and(|run| run.spec.starts != spec.starts);
-        let mut manifest = match found {
+        let manifest = match found {
             Some(run) => run.manifest,
             None => Manifest {
                 format_version: FORMAT_VERSION,
@@ -83,34 +94,31 @@ impl RunWriter {
                 numbering: (*spec.numbering).clone(),
             },
         };
-        let scratch = dir.join(UNFINISHED);
-        if manifest.complete {
-            // It can only be from an extension that was killed before it took effect.
-            remove(&scratch)?;
+        let mut run = Run::new(ledger, manifest, spec.clone())?;
+        let path = dir.join(UNFINISHED).join(JOURNAL);
+        match is_new {
+            true => run.begin_journal(std::iter::empty())?,
+            false => run.recover_journal(&path)?,
         }
-        manifest.complete = false;
-        let mut run = Run::new(dir, manifest, spec.clone())?;
+        run.manifest.complete = false;
         let before = std::mem::replace(&mut run.manifest.hardware, hardware);
         run.credit(before);
         run.write_manifest()?;
 
-        let path = scratch.join(JOURNAL);
-        [dir, &scratch].into_iter().for_each(clear_temporaries);
-        if !path.exists() {
-            // A run without its journal still has the rows of its table, as far as that can be read.
-            run.begin_journal(
-                run.each_whole_row().into_iter().flatten().take_while(Result::is_ok),
-            )?;
+        let shards = Arc::new(OpenShards::new(&run.ledger, run.manifest.spec.to_string()));
+        // What is removed here is written again, by the time that the run is closed.
+        for (path, standing) in run.ledger.faults() {
+            match (standing, run.ledger.proof(&path)) {
+                (Standing::Changed, Some(Proof::Shard(shard))) => shards.salvage(&path, &shard)?,
+                _ => run.ledger.vacate(&path)?,
+            }
         }
-        let journal = Mutex::new(Journal::new(
-            &path,
-            File::options().read(true).append(true).open(&path).writing(&path)?,
-            &run.schema,
-        )?);
+        let file = File::options().read(true).append(true).open(&path).writing(&path)?;
+        let journal = Mutex::new(Journal::new(&path, file, &run)?);
         let table_due = Mutex::new(Instant::now() + TABLE_EVERY);
         let mut writer = Self {
             run,
-            scratch,
+            shards,
             journal,
             table_due,
             fields: None,
@@ -142,12 +150,14 @@ impl RunWriter {
     /// Makes room for cells numbered below `cells`.
     pub fn reserve(&mut self, cells: usize) -> Result<()> {
         self.reserved = cells;
-        self.meshes = Mutex::default();
+        let own_meshes =
+            self.run.other_meshes().map(|mesh| Ok((mesh, self.declare_mesh(mesh, None)?)));
+        self.meshes = Mutex::new(own_meshes.collect::<Result<_>>()?);
         let (grid, time) = self.axes(self.run.spec.grid.mesh, None)?;
         let spec = &self.run.spec;
         let declare = |name, times: &[f64]| {
             let group = Group::of_species(spec, name, grid.mesh);
-            FieldWriter::new(&self.run, &group, &self.scratch, cells, times, coordinates(&grid))
+            FieldWriter::new(&self.run, &group, &self.shards, cells, times, coordinates(&grid))
         };
         let times = |every| {
             (0..spec.frames()).map(|frame| spec.time_of_frame(frame, every)).collect::<Vec<_>>()
@@ -157,7 +167,7 @@ impl RunWriter {
             .frame_interval(time)
             .map(|every| declare(TRAJECTORIES, &times(every)))
             .transpose()?;
-        self.space_times = space_time::writer(&self.run, &self.scratch, cells)?;
+        self.space_times = space_time::writer(&self.run, &self.shards, cells)?;
         Ok(())
     }
 
@@ -172,21 +182,18 @@ impl RunWriter {
         Ok((Grid { mesh, length, ..spec.grid }, time))
     }
 
+    /// Declares the arrays of the cells that have ended on a `mesh` other than the run's.
+    fn declare_mesh(&self, mesh: Mesh, numerics: Option<Numerics>) -> Result<FieldWriter> {
+        let (group, (grid, _)) = (Group::on_mesh(&self.run.spec, mesh), self.axes(mesh, numerics)?);
+        FieldWriter::new(&self.run, &group, &self.shards, self.reserved, &[], coordinates(&grid))
+    }
+
     /// Stores the final field of a cell that ran on `numerics`.
     pub fn put_field(&self, cell: usize, numerics: Numerics, field: &Field) -> Result<()> {
         if field.mesh != self.run.spec.grid.mesh {
-            let (grid, _) = self.axes(field.mesh, Some(numerics))?;
-            let group = Group::on_mesh(&self.run.spec, field.mesh);
             match self.meshes.lock().expect("no holder panics").entry(field.mesh) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(FieldWriter::new(
-                    &self.run,
-                    &group,
-                    &self.scratch,
-                    self.reserved,
-                    &[],
-                    coordinates(&grid),
-                )?),
+                Entry::Vacant(new) => new.insert(self.declare_mesh(field.mesh, Some(numerics))?),
             }
             .write(&[cell], field)?;
         }
@@ -234,7 +241,7 @@ impl RunWriter {
         name: &str,
         checkpoint: &Checkpoint<P>,
     ) -> Result<()> {
-        checkpoint.write(&self.scratch.join(name), &self.scratch)
+        checkpoint.write(&self.run.ledger, &self.run.dir.join(UNFINISHED).join(name))
     }
 
     /// The checkpoint of this name, if there is one of `len` values.
@@ -243,20 +250,18 @@ impl RunWriter {
         name: &str,
         len: usize,
     ) -> Result<Option<Checkpoint<P>>> {
-        Checkpoint::read(&self.scratch.join(name), len)
+        Checkpoint::read(&self.run.ledger, &self.run.dir.join(UNFINISHED).join(name), len)
     }
 
     pub fn drop_checkpoint(&self, name: &str) -> Result<()> {
-        remove(&self.scratch.join(name))
+        let path = self.run.dir.join(UNFINISHED).join(name);
+        // A stranger's file of this name is not in the way.
+        self.run.ledger.proof(&path).map_or(Ok(()), |_| self.run.ledger.vacate(&path))
     }
 
     fn write_tables(&self) -> Result<()> {
         let entries: Vec<_> = self.journal().cells().map(|(_, entry)| entry).collect();
-        let rows = entries.iter().map(|&entry| self.journal().row(entry));
-        if !self.run.spec.track.is_empty() {
-            self.run.write_series(rows.clone(), &self.scratch)?;
-        }
-        self.run.write_tables(rows, &self.scratch)
+        self.run.write_tables_of(|| Ok(entries.iter().map(|&entry| self.journal().row(entry))))
     }
 
     /// Writes the table of the cells finished so far, and marks the run `complete` or not.
@@ -272,13 +277,17 @@ impl RunWriter {
             });
         }
         outcome?;
+        // A run is called complete only once all of its results are on the disk.
+        self.shards.close()?;
+        self.run.ledger.commit()?;
         self.run.manifest.complete = complete;
         self.run.manifest.timings += timings;
         self.run.write_manifest()?;
         if complete {
             drop(self.journal);
-            fs::remove_dir_all(&self.scratch).writing(&self.scratch)?;
+            self.run.remove_unfinished()?;
         }
+        self.run.ledger.commit()?;
         Ok(self.run)
     }
 }
@@ -291,22 +300,34 @@ impl Run {
         }
     }
 
+    /// Leaves at `path` a sound journal that may be appended to, with every row that can be had.
+    fn recover_journal(&self, path: &Path) -> Result<()> {
+        let is_sound = self.ledger.proof(path) == Some(Proof::Journal) && self.ledger.owns(path);
+        if !self.manifest.complete && is_sound && !is_shared(path) {
+            return Ok(());
+        }
+        if self.manifest.complete {
+            // These can only be from an extension that was killed before it took effect.
+            self.remove_unfinished()?;
+        }
+        // A run without its journal still has the rows of its table, as far as that can be read.
+        self.begin_journal(self.each_whole_row().into_iter().flatten().take_while(Result::is_ok))
+    }
+
     pub(super) fn begin_journal(&self, mut rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
-        let scratch = self.dir.join(UNFINISHED);
-        fs::create_dir_all(&scratch).writing(&scratch)?;
-        write_whole(&scratch.join(JOURNAL), &scratch, |file| {
+        self.ledger.begin(&self.dir.join(UNFINISHED).join(JOURNAL), Proof::Journal, |file| {
             rows.try_for_each(|row| {
-                write!(file, "\n{}", self.schema.to_line(&row.map_err(io::Error::other)?))
+                let line = Journal::line(&self.schema, &row.map_err(io::Error::other)?);
+                file.write_all(line.as_bytes())
             })
         })
     }
 
+    /// A run of format 2 becomes one of today's format here. One of format 1 keeps its layout.
     pub(super) fn write_manifest(&self) -> Result<()> {
-        write_whole(&self.dir.join(MANIFEST), &self.dir, |file| {
-            serde_json::to_writer_pretty(&mut *file, &self.manifest)?;
-            file.write_all(b"\n")?;
-            file.flush()?;
-            file.get_ref().sync_all()
-        })
+        let format_version = if self.is_sharded() { FORMAT_VERSION } else { 1 };
+        let text = Manifest { format_version, ..self.manifest.clone() }.text();
+        self.ledger
+            .write_with_copy(&self.dir.join(MANIFEST), |file| file.write_all(text.as_bytes()))
     }
 }

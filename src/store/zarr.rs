@@ -1,7 +1,6 @@
 //! The metadata and the coordinates of a Zarr 3 group, laid out for xarray.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +9,6 @@ use zarrs::array::codec::{Crc32cCodec, ShardingCodecBuilder, ShardingIndexLocati
 use zarrs::array::{
     Array, ArrayBuilder, ArrayMetadataOptions, ChunkKeySeparator, FillValue, data_type,
 };
-use zarrs::filesystem::FilesystemStore;
 use zarrs::group::GroupBuilder;
 use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
 use zarrs::node::NodeMetadata;
@@ -20,20 +18,23 @@ use zarrs::storage::{
 
 use super::chunks::ZSTD_LEVEL;
 use super::fields::{Coordinates, Group};
-use super::files::write_whole;
+use super::ledger::Ledger;
+use super::record::Proof;
 use crate::domain::{Mesh, Precision};
-use crate::error::{Result, WithPath};
+use crate::error::{Result, WithPath, bad_input};
+
+pub(super) const METADATA: &str = "zarr.json";
 
 /// Declares the arrays of `group`, over `cells` and then `axes`. Those of its mesh make a chunk.
 pub(super) fn declare(
+    ledger: &Arc<Ledger>,
     root: &Path,
-    scratch: &Path,
     group: &Group,
     cells: usize,
     axes: impl Iterator<Item = Coordinates>,
     shard: Option<&[usize]>,
 ) -> Result<()> {
-    let mut declared = Declared::new(root, scratch);
+    let mut declared = Declared::new(ledger, root);
     let sides = chunk_sides(group.mesh);
     let mut dimensions = vec![("cell", cells as u64)];
     for (name, values) in axes {
@@ -80,8 +81,8 @@ pub(super) struct Declared<'a> {
 }
 
 impl<'a> Declared<'a> {
-    pub fn new(root: &'a Path, scratch: &Path) -> Self {
-        let store = Arc::new(WholeFiles { root: root.to_owned(), scratch: scratch.to_owned() });
+    pub fn new(ledger: &Arc<Ledger>, root: &'a Path) -> Self {
+        let store = Arc::new(WholeFiles { root: root.to_owned(), ledger: ledger.clone() });
         Self { root, store, nodes: HashMap::new() }
     }
 
@@ -142,27 +143,41 @@ fn chunk_sides(mesh: Mesh) -> Vec<usize> {
     (0..=mesh.outer_axis()).rev().map(|axis| mesh.sides()[axis]).collect()
 }
 
-/// How many cells, and frames if there are any, one file of a species' array spans.
-pub(super) fn file_span(root: &Path, species: &str, mesh: Mesh) -> Result<Vec<usize>> {
-    let store = Arc::new(FilesystemStore::new(root).reading(root)?);
-    let array = Array::open(store, &format!("/{species}")).reading(root)?;
-    let shape = array.chunk_shape(&vec![0; array.dimensionality()]).reading(root)?;
-    Ok(shape
-        .iter()
-        .take(shape.len().saturating_sub(chunk_sides(mesh).len()))
-        .map(|len| len.get() as usize)
-        .collect())
+/// How many cells, and frames if there are any, one shard of a species' array spans. The record has
+/// that as soon as there is a shard, so it outlives the array's metadata.
+pub(super) fn file_span(
+    ledger: &Ledger,
+    root: &Path,
+    species: &str,
+    mesh: Mesh,
+) -> Result<Vec<usize>> {
+    let (folder, paths) = (root.join(species), ledger.paths());
+    for path in paths.iter().filter(|path| path.starts_with(&folder)) {
+        if let Some(Proof::Shard(shard)) = ledger.proof(path) {
+            return Ok(shard.span);
+        }
+    }
+    let path = folder.join(METADATA);
+    let metadata: serde_json::Value =
+        serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)?;
+    let shape = metadata["chunk_grid"]["configuration"]["chunk_shape"].clone();
+    let shape: Vec<usize> = serde_json::from_value(shape).reading_input(&path)?;
+    let is_sound =
+        |span: &&[usize]| !span.is_empty() && span.iter().all(|len| (1..=1 << 16).contains(len));
+    let span = shape.strip_suffix(&chunk_sides(mesh)[..]).filter(is_sound);
+    span.map(Vec::from).ok_or_else(|| bad_input!("{} is not that of this run", path.display()))
 }
 
 /// A Zarr store whose files appear whole or not at all. It only ever adds or replaces them.
 struct WholeFiles {
     root: PathBuf,
-    scratch: PathBuf,
+    ledger: Arc<Ledger>,
 }
 
 impl WritableStorageTraits for WholeFiles {
     fn set(&self, key: &StoreKey, value: Bytes) -> std::result::Result<(), StorageError> {
-        write_whole(&self.root.join(key.as_str()), &self.scratch, |file| file.write_all(&value))
+        self.ledger
+            .write_bytes(&self.root.join(key.as_str()), &value)
             .map_err(|error| StorageError::Other(error.to_string()))
     }
 

@@ -74,7 +74,7 @@ impl Sweep<'_> {
         Ok(batches.into_values().collect())
     }
 
-    fn backend(&self, numerics: &Numerics) -> Result<Arc<Backend>> {
+    pub(super) fn backend(&self, numerics: &Numerics) -> Result<Arc<Backend>> {
         Ok(match self.backends.lock().expect("no holder panics").entry(numerics.engine()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(new) => {

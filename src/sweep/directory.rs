@@ -8,8 +8,8 @@ use super::{Choice, Estimate, Options};
 use crate::domain::Integrator;
 use crate::error::{Result, bad_input};
 use crate::spec::limits::MAX_TRACKED;
-use crate::spec::{Spec, Start};
-use crate::store::{Run, Schema, drawn_figures};
+use crate::spec::{Spec, Start, case_clash};
+use crate::store::{Run, Schema};
 
 /// What becomes of a run that is already in a sweep's directory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,6 +71,13 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
         spec = begun;
     }
     spec.warnings().iter().for_each(|warning| log::warn!("{warning}"));
+    if let Some([first, second]) =
+        case_clash(Schema::of(&spec)?.columns.iter().map(|it| &it.name[..]))
+    {
+        log::warn!(
+            "the columns {first} and {second} differ only in case, and DuckDB, Spark and SQLite take one for the other; rename one if the table is to be read with those"
+        );
+    }
     Ok(spec)
 }
 
@@ -118,7 +125,7 @@ fn find(spec: &Spec, dir: &Path, existing: Existing) -> Result<Found> {
     let whole = |path: &Path| path.canonicalize().unwrap_or_default();
     let is_within = |start: &&Start| match start {
         Start::Cell(own, _) => whole(own) == whole(dir),
-        Start::Picture(path) => drawn_figures(dir).iter().any(|drawn| whole(drawn) == whole(path)),
+        Start::Picture(path) => run.would_replace(path),
         _ => false,
     };
     if let Some(start) = spec.starts.iter().find(is_within) {

@@ -5,10 +5,10 @@ use std::path::Path;
 use indicatif::HumanBytes;
 
 use super::backend::{cell_bytes, host_cells};
-use super::memory::Allowance;
 use super::twins::TWIN_TIME;
 use crate::domain::{Grid, Integrator, Mesh};
 use crate::error::{Result, bad_input};
+use crate::memory::Allowance;
 use crate::spec::{Cell, Spec};
 
 /// The program itself, and one group of the table's rows.
@@ -21,8 +21,15 @@ const WALLED_SOLID_BYTES: f64 = 220.0;
 const MEMORY_PER_CELL: f64 = 1500.0;
 /// A row in the journal and in the table.
 const DISK_PER_CELL: f64 = 2500.0;
+/// A tracked value while its cell is being stored, when it passes through JSON.
+const MEMORY_PER_STORED_VALUE: f64 = 250.0;
+/// A tracked value of any other cell that is in memory, of which there are this many at most.
+const MEMORY_PER_HELD_VALUE: f64 = 16.0;
+const HELD_CELLS: usize = 256;
+/// A tracked value in the journal, in its table and in that table's spare copy.
+const DISK_PER_VALUE: f64 = 40.0;
 /// The cells whose numerics stand for all.
-pub(crate) const SAMPLED: usize = 64;
+pub(super) const SAMPLED: usize = 64;
 /// The arrays that ETDRK4 keeps of each species.
 const SPECTRAL_ARRAYS: usize = 14;
 /// Uniform fields compress to almost nothing, and about one in five of Pearson's plane is not.
@@ -39,7 +46,7 @@ pub(crate) struct Estimate {
 }
 
 /// The mesh points times the time steps of every pass over one cell, if it does not stop early.
-pub(crate) fn updates(spec: &Spec, cell: &Cell) -> f64 {
+pub(super) fn updates(spec: &Spec, cell: &Cell) -> f64 {
     let (grid, interval) = (cell.numerics.grid, cell.numerics.interval);
     let verifying =
         if spec.verify { 4.0 * cell.steps() * grid.halved().mesh.points() as f64 } else { 0.0 };
@@ -70,15 +77,28 @@ impl Estimate {
         let queued =
             (host_cells(largest, species, gpus).min(cells) * cell_bytes(largest, species)) as f64;
         let fields = (cells * (1 + spec.frames())) as f64;
+        let times =
+            |cell: &Cell| Some(cell.numerics.time / spec.track_interval(cell.numerics.time)?);
+        let tracked = sample.iter().filter_map(times).fold(0.0, f64::max) * spec.track.len() as f64;
+        let series = tracked
+            * (threads.min(cells) as f64 * MEMORY_PER_STORED_VALUE
+                + cells.min(HELD_CELLS) as f64 * MEMORY_PER_HELD_VALUE);
+        let stored_starts = spec.starts.iter().filter(|start| start.is_stored()).count();
+        let starts = (stored_starts * species * size_of::<f64>()) as f64 * points;
         let disk = |share: f64| {
-            cells as f64 * DISK_PER_CELL
+            cells as f64 * (DISK_PER_CELL + tracked * DISK_PER_VALUE)
                 + fields * share * (spec.precision.bytes() * species) as f64 * points
         };
         Self {
             cells,
             updates: cells as f64 * sample.iter().map(|cell| updates(spec, cell)).sum::<f64>()
                 / sample.len() as f64,
-            memory: BASE_MEMORY + working + queued + cells as f64 * MEMORY_PER_CELL,
+            memory: BASE_MEMORY
+                + working
+                + queued
+                + series
+                + starts
+                + cells as f64 * MEMORY_PER_CELL,
             disk: [disk(PATTERNED_SHARE), disk(1.0)],
         }
     }
@@ -96,7 +116,10 @@ impl Estimate {
             // What is available changes from moment to moment.
             let fitting = spec.grid.mesh.smaller().find(|&mesh| allowance.holds(1.1 * needs(mesh)));
             let example = fitting.map(|mesh| format!(" ({mesh} would fit)")).unwrap_or_default();
-            format!("use a smaller --size{example}, fewer --threads or --shard")
+            format!(
+                "use a smaller --size{example}, {}fewer --threads or --shard",
+                if spec.track.is_empty() { "" } else { "fewer names in --track, " }
+            )
         })
     }
 

@@ -9,10 +9,10 @@ mod driver;
 mod estimate;
 mod extension;
 mod flaws;
+mod forecast;
 #[cfg(test)]
 #[path = "../../benches/internal/host.rs"]
 mod host;
-mod memory;
 mod merge;
 mod passes;
 mod progress;
@@ -46,8 +46,8 @@ pub(crate) use backend::{Backend, processor_name};
 pub(crate) use choice::{Choice, Preference, Workload};
 pub use directory::Existing;
 pub(crate) use directory::{Found, adapted, check};
-pub(crate) use estimate::{Estimate, SAMPLED, updates};
-pub(crate) use memory::check_memory;
+pub(crate) use estimate::Estimate;
+pub(crate) use forecast::{Forecast, TIMED_CELLS};
 pub(crate) use merge::merge;
 pub(crate) use progress::Observer;
 pub use progress::Report;
@@ -121,12 +121,12 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     }
     let mut sweep = Sweep { preference, ..Sweep::new(spec, dir, options, starts, backend)? };
     let journal = sweep.writer.journal();
-    match journal.cells().filter(|&(cell, _)| journal.finished(cell).is_some()).count() {
-        0 => {}
-        done => log::info!("resuming: {done} cells are done"),
-    }
+    let done = journal.cells().filter(|&(cell, _)| journal.finished(cell).is_some()).count();
     drop(journal);
-    let outcome = sweep.run(whole.as_ref());
+    if done > 0 {
+        log::info!("resuming: {done} cells are done");
+    }
+    let outcome = sweep.announce_if_long(done).and_then(|()| sweep.run(whole.as_ref()));
     for backend in sweep.backends.get_mut().expect("no holder panics").values() {
         sweep.writer.run.credit(backend.hardware());
     }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use rust_decimal::Decimal;
 
-use crate::spec::values::{Span, decimal, float};
+use crate::spec::values::{Decade, Span};
 use crate::spec::{Point, Spec};
 
 /// A place in units of the finest spacing, along the two axes of the plane.
@@ -78,8 +78,11 @@ impl Quadtree {
                 let span = Span { ends: [value(coarse), value(coarse + 1)], is_log: true };
                 return span.round_at(part as f64 / f64::from(1 << self.depth));
             }
-            let (low, high) = (decimal(value(coarse)), decimal(value(coarse + 1)));
-            float(low + (high - low) * Decimal::from(part) / Decimal::from(1 << self.depth)) + 0.0
+            let ends = [value(coarse), value(coarse + 1)];
+            let decade = Decade::of(&ends);
+            let [low, high] = ends.map(|end| decade.decimal(end));
+            decade.float(low + (high - low) * Decimal::from(part) / Decimal::from(1 << self.depth))
+                + 0.0
         }))
     }
 

@@ -14,8 +14,8 @@ use crate::spec::Spec;
 
 /// Timed orders have a multiple of this many steps, as those of a sweep do.
 const STEP_UNIT: u32 = 40;
-/// How long the CPU is timed, to be weighed against a GPU.
-const GLANCE: Duration = Duration::from_millis(100);
+/// How long an engine is timed when only a rough rate is needed.
+pub(super) const GLANCE: Duration = Duration::from_millis(100);
 
 /// An engine's updates a second with every slot full: the median of five rounds, which together
 /// take about `budget`.

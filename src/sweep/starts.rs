@@ -6,7 +6,9 @@ use crate::domain::{Boundary, Field, Landscape, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::gray_scott::{DV, Rates};
+use crate::memory::check_memory;
 use crate::model::{MAX_SPECIES, Parameters};
+use crate::spec::npy::MEMORY_PER_VALUE;
 use crate::spec::picture::Picture;
 use crate::spec::{Cell, Request, Spec, Start, read_field};
 use crate::stability::Scales;
@@ -24,21 +26,32 @@ pub(super) struct Starts<'a> {
 impl<'a> Starts<'a> {
     /// Reads every stored start, so that a bad one is refused before anything runs.
     pub fn load(spec: &'a Spec) -> Result<Self> {
+        let (species, own) = (&spec.model.species, spec.grid.mesh);
+        let check_mesh = |start: &Start, mesh: Mesh| match mesh == own {
+            true => Ok(()),
+            false => Err(bad_input!(
+                "the start {start} is {mesh} but the mesh is {own}; leave --size out, and use starts of one size"
+            )),
+        };
         let load = |start: &Start| {
+            if start.is_stored() {
+                let bytes = MEMORY_PER_VALUE * species.len() as f64 * own.points() as f64;
+                check_memory(
+                    bytes,
+                    &format!("the start {start} on {own} points"),
+                    "use a smaller mesh",
+                )?;
+            }
             let field = match start {
-                Start::File(path) => read_field(path, &spec.model.species)?,
-                Start::Picture(path) => brightness(path, spec.grid.mesh)?,
-                Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species)?,
+                Start::File(path) => {
+                    check_mesh(start, start.mesh(species)?.unwrap_or(own))?;
+                    read_field(path, species)?
+                }
+                Start::Picture(path) => brightness(path, own)?,
+                Start::Cell(dir, cell) => final_field(dir, *cell, species)?,
                 _ => return Ok(None),
             };
-            if field.mesh != spec.grid.mesh {
-                return Err(bad_input!(
-                    "the start {start} is {} but the mesh is {}; leave --size out, and use starts of one size",
-                    field.mesh,
-                    spec.grid.mesh
-                ));
-            }
-            Ok(Some(field))
+            check_mesh(start, field.mesh).map(|()| Some(field))
         };
         Ok(Self { spec, stored: spec.starts.iter().map(load).collect::<Result<_>>()? })
     }

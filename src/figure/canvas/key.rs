@@ -5,11 +5,11 @@ use std::f64::consts::TAU;
 
 use plotters::style::text_anchor::HPos;
 
+use super::fonts::text_width;
 use super::page::{FONT, Page, Pen, Point, Rect};
 use super::palette::{BLACK, Colour, ColourMap, GREY, WHITE, ink_on, outcome_colour};
 use super::plot::{FRAME, Scale};
 use super::raster::{Look, Raster};
-use super::svg::text_width;
 use crate::classify::Outcome;
 use crate::domain::Mesh;
 

@@ -1,5 +1,6 @@
 //! The tools that every figure is drawn with. None of them knows of a run.
 
+pub(super) mod fonts;
 pub(super) mod isosurface;
 pub(super) mod key;
 pub(super) mod page;

@@ -1,6 +1,6 @@
 //! A page to draw on, measured in points from its top left corner, and its three file formats.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,13 +12,14 @@ use plotters::prelude::{
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::{tiny_skia, usvg};
 
+use super::fonts::typeset;
 use super::palette::{BLACK, Colour, WHITE, hex};
 use super::raster::Raster;
 use super::svg::Svg;
 use crate::domain::Mesh;
 use crate::error::{Result, WithPath};
 use crate::figure::{Format, Style};
-use crate::store::write_whole;
+use crate::store::write_figure;
 
 /// Plotters places things at whole units, so a point is many of them.
 pub(crate) const UNITS: f64 = 20.0;
@@ -231,33 +232,21 @@ impl Page {
     pub fn save(self, dir: &Path, name: &str, style: &Style) -> Result<Vec<PathBuf>> {
         let size = self.pixels(Rect::spanning([0.0; 2], self.size));
         let markup = self.svg.into_markup();
-        std::fs::create_dir_all(dir).writing(dir)?;
+        let encode = |format: Format| match format {
+            Format::Svg => Ok(markup.clone().into_bytes()),
+            Format::Png => rendered(&typeset(&markup)?, size)?.png(Some(style.dpi)),
+            Format::Pdf => {
+                let page = svg2pdf::PageOptions { dpi: 96.0 };
+                let pdf = svg2pdf::to_pdf(&typeset(&markup)?, Default::default(), page);
+                pdf.map_err(|error| io::Error::other(error.to_string()))
+            }
+        };
         let write = |&format: &Format| {
-            let path = dir.join(format!("{name}.{format}"));
-            write_whole(&path, dir, |file| match format {
-                Format::Svg => file.write_all(markup.as_bytes()),
-                Format::Png => {
-                    file.write_all(&rendered(&parsed(&markup)?, size)?.png(Some(style.dpi))?)
-                }
-                Format::Pdf => {
-                    let pdf = svg2pdf::to_pdf(
-                        &parsed(&markup)?,
-                        Default::default(),
-                        svg2pdf::PageOptions { dpi: 96.0 },
-                    );
-                    file.write_all(&pdf.map_err(|error| io::Error::other(error.to_string()))?)
-                }
-            })?;
-            Ok(path)
+            let name = format!("{name}.{format}");
+            write_figure(dir, &name, &encode(format).writing(&dir.join(&name))?)
         };
         style.formats.iter().map(write).collect()
     }
-}
-
-fn parsed(markup: &str) -> io::Result<usvg::Tree> {
-    let mut options = usvg::Options::default();
-    options.fontdb_mut().load_font_data(dejavu::sans::regular().to_vec());
-    usvg::Tree::from_str(markup, &options).map_err(io::Error::other)
 }
 
 fn rendered(tree: &usvg::Tree, size: Mesh) -> io::Result<Raster> {

@@ -7,9 +7,9 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::{ChartBuilder, Ranged};
 use plotters::style::text_anchor::HPos;
 
+use super::fonts::text_width;
 use super::page::{FONT, Page, Pen, Point, Rect, UNITS, font, units};
 use super::palette::BLACK;
-use super::svg::text_width;
 use crate::spec::values::Span;
 
 pub(crate) const FRAME: Pen = Pen::solid(BLACK, 0.6);

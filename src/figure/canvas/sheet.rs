@@ -2,12 +2,12 @@
 
 use plotters::style::text_anchor::HPos;
 
+use super::fonts::text_width;
 use super::key::{Entries, Key};
 use super::page::{FONT, Page, Rect};
 use super::palette::{BLACK, GREY};
 use super::plot::{BELOW, FRAME, Scale};
 use super::raster::Raster;
-use super::svg::text_width;
 use crate::error::{Error, Result};
 use crate::figure::{Legend, Style};
 

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::convert::Infallible;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use plotters_backend::text_anchor::{HPos, VPos};
 use plotters_backend::{
@@ -11,6 +10,7 @@ use plotters_backend::{
     FontTransform,
 };
 
+use super::fonts::text_width;
 use super::palette::hex;
 
 type Drawn = Result<(), DrawingErrorKind<Infallible>>;
@@ -60,18 +60,6 @@ impl Svg {
         self.push("</svg>");
         self.body.take().text
     }
-}
-
-/// The width of `text` in the figures' font, as a multiple of the font's size.
-pub(crate) fn text_width(text: &str) -> f64 {
-    static FACE: LazyLock<ttf_parser::Face> = LazyLock::new(|| {
-        ttf_parser::Face::parse(dejavu::sans::regular(), 0).expect("the embedded font is sound")
-    });
-    let advance = |letter| {
-        FACE.glyph_hor_advance(FACE.glyph_index(letter).unwrap_or_default()).unwrap_or_default()
-    };
-    text.chars().map(|letter| f64::from(advance(letter))).sum::<f64>()
-        / f64::from(FACE.units_per_em())
 }
 
 fn escaped(text: &str) -> String {

@@ -99,7 +99,13 @@ impl Chooser<'_> {
             (step::round_down(self.scales.time), spec.time, dt)
         };
         let mut numerics = Numerics { grid, integrator, precision: spec.precision, time, interval };
-        if spec.automatic.precision && !loses_slow_rates(self.scales, &numerics, dt) {
+        // A product of two such constants, or of one with a field, may be beyond float32.
+        let is_extreme =
+            |constant: &f64| *constant != 0.0 && !(1e-20..1e20).contains(&constant.abs());
+        if spec.automatic.precision
+            && !loses_slow_rates(self.scales, &numerics, dt)
+            && !spec.model.constants(&spec.inputs(self.values)).iter().any(is_extreme)
+        {
             numerics.precision = Precision::Single;
         }
         (numerics, dt)

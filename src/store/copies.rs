@@ -1,0 +1,88 @@
+//! A spare copy of each manifest and table, which stands in when the file is edited or damaged.
+//!
+//! Nothing but running every cell again could otherwise rebuild them.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::files::{Content, sync, temporary};
+use super::ledger::{Ledger, PRIVATE};
+use super::record::Proof;
+use crate::error::{Result, WithPath, bad_input};
+
+/// The files of which the user has been warned, since one command may open a file many times.
+static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+impl Ledger {
+    pub(super) fn copy_of(&self, path: &Path) -> PathBuf {
+        self.root.join(PRIVATE).join(self.name(path) + ".copy")
+    }
+
+    /// Writes a file and its spare copy. The copy reaches the disk first.
+    pub(super) fn write_with_copy(&self, path: &Path, content: impl Content) -> Result<()> {
+        let new = temporary(&self.root, content).writing(path)?;
+        let copy = temporary(&self.root, |file| io::copy(&mut File::open(&new)?, file).map(drop));
+        let copy = copy.writing(path)?;
+        sync(&copy).and_then(|()| sync(&new)).writing(path)?;
+        self.install(copy, &self.copy_of(path), None)?;
+        self.install(new, path, None)
+    }
+
+    /// Opens a file to be parsed, or else its spare copy, once its digest has been checked. A file
+    /// that is not on record, such as a table that was copied alone, is opened as it is.
+    pub(super) fn open_checked(&self, path: &Path) -> Result<File> {
+        let copy = self.copy_of(path);
+        if self.proof(path).is_none() {
+            return File::open(path).reading_input(path);
+        }
+        if let Some(file) = recognised(path, || self.proof(path)) {
+            return Ok(file);
+        }
+        // A running sweep may have replaced it. The file is opened before the record is read anew.
+        let latest = |path: &Path| Self::of_results(&self.root).proof(path);
+        // If the power failed before the record reached the disk, the two still agree.
+        let as_its_copy = || Proof::of_whole(&File::open(&copy).ok()?).ok();
+        if let Some(file) =
+            recognised(path, || latest(path)).or_else(|| recognised(path, as_its_copy))
+        {
+            return Ok(file);
+        }
+        let fault = match fs::symlink_metadata(path) {
+            Ok(_) => "has been edited or damaged since feedkill wrote it",
+            Err(_) => "is missing",
+        };
+        let Some(file) = recognised(&copy, || latest(&copy)) else {
+            return Err(bad_input!(
+                "{} {fault}; restore it, or run the command that made it again",
+                path.display()
+            ));
+        };
+        if WARNED.lock().expect("no holder panics").insert(path.to_owned()) {
+            log::warn!("{} {fault}, so feedkill reads its own copy instead", path.display());
+        }
+        Ok(file)
+    }
+
+    pub(super) fn read_checked(&self, path: &Path) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open_checked(path)?.read_to_end(&mut bytes).reading_input(path)?;
+        Ok(bytes)
+    }
+
+    /// Whether the directory holds the results that the manifest at `path` describes. After
+    /// `rm -r DIR/*` it does not, although the hidden copies are still there.
+    pub(super) fn holds(&self, path: &Path) -> bool {
+        let is_visible =
+            |path: &PathBuf| !path.starts_with(self.root.join(PRIVATE)) && path.exists();
+        path.exists() || self.proof(path).is_some() && self.paths().iter().any(is_visible)
+    }
+}
+
+/// The file at `path`, open at its start, if the proof holds for it.
+fn recognised(path: &Path, proof: impl FnOnce() -> Option<Proof>) -> Option<File> {
+    let mut file = File::open(path).ok()?;
+    (proof()?.holds_for(&mut file) && file.rewind().is_ok()).then_some(file)
+}
