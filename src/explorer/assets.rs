@@ -12,6 +12,8 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("palette.js"),
     include_str!("model.js"),
     include_str!("theory/eigenvalues.js"),
+    include_str!("theory/states.js"),
+    include_str!("theory/dispersion.js"),
     include_str!("theory/gray-scott.js"),
     include_str!("theory/any-model.js"),
     include_str!("live/random.js"),

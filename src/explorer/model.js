@@ -28,7 +28,7 @@ function reactionAt(inputs, species) {
 /** Only the axes along which something is carried have a matrix of advection. @param {Inputs} inputs */
 function transportAt(inputs) {
   const entries = FORMULAS.transport(inputs);
-  const [diffusion, ...along] = [0, 1, 2].map((at) =>
+  const [diffusion, ...along] = [0, 1, 2, 3].map((at) =>
     matrixIn(entries, at * MODEL.species.length ** 2),
   );
   return {

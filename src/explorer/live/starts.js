@@ -1,8 +1,8 @@
 // First fields. They mirror src/sweep/starts.rs down to its random numbers, so that the live view
 // begins from the very field that the cell began from.
 
-/* global ARRANGEMENTS, FORMULAS, IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, analyseAnyModel, arrange,
-   bytesOf, centreOf, chemistryOf, startRandom */
+/* global ARRANGEMENTS, FORMULAS, IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, arrange, baseState,
+   bytesOf, centreOf, chemistryOf, startRandom, uniformStates */
 /* exported STARTS, firstField, isRandomStart */
 
 const USUAL_NOISE = 0.01;
@@ -30,7 +30,7 @@ function isRandomStart(start) {
 function backgroundOf(table, { row, values }, grid) {
   const scales = table.scales[row];
   if (String(values) === String(table.values(row))) return scales.background;
-  return analyseAnyModel(centreOf(values, grid), scales).dispersion?.state.values ?? scales.levels;
+  return baseState(uniformStates(centreOf(values, grid), scales.states))?.values ?? scales.levels;
 }
 
 /** @param {Float64Array[]} field @param {number[]} values @param {Grid} grid @param {Random} random */

@@ -1,57 +1,137 @@
-// Eigenvalues of small real matrices.
+// Eigenvalues of small matrices.
 
-/* exported eigenvalues, spectralRadius */
+/* global cheapest */
+/* exported eigenvalues, leadingEigenvalue, spectralRadius */
 
-const MOST_ITERATIONS = 200;
-/** An imaginary part under this share of the largest root is the rounding of a real one. */
+/** @typedef {Point[][]} ComplexMatrix Its rows, with each entry as [re, im]. */
+
+const MOST_QR_STEPS = 200;
+/** Every so many steps the shift is moved, since a symmetry can stall the QR iteration. */
+const EXCEPTIONAL_SHIFT = 10;
+/** An imaginary part under this share of the modulus is the rounding of a double real eigenvalue. */
 const REAL = 1e-7;
 
 /** @type {(a: Point, b: Point) => Point} */
 const complexProduct = ([a, b], [c, d]) => [a * c - b * d, a * d + b * c];
+/** Returns a + factor b. @type {(a: Point, b: Point, factor?: number) => Point} */
+const complexSum = (a, b, factor = 1) => [a[0] + factor * b[0], a[1] + factor * b[1]];
+/** @type {(a: Point) => Point} */
+const conjugate = ([re, im]) => [re, -im];
+/** @type {(a: Point) => number} */
+const modulus = ([re, im]) => Math.hypot(re, im);
 
-/** From the highest power down, by the method of Faddeev and LeVerrier. @param {Matrix} matrix */
-function characteristicPolynomial(matrix) {
-  const coefficients = [1];
-  let power = matrix.map((row) => row.map(() => 0));
-  for (let order = 1; order <= matrix.length; order++) {
-    const shifted = power.map((row, at) => row.with(at, row[at] + coefficients[order - 1]));
-    power = matrix.map((row) =>
-      row.map((_, column) => row.reduce((sum, entry, at) => sum + entry * shifted[at][column], 0)),
-    );
-    coefficients.push(-power.reduce((trace, row, at) => trace + row[at], 0) / order);
-  }
-  return coefficients;
+/**
+ * The eigenvalue of the trailing 2 by 2 block that is nearer to the last diagonal entry.
+ * @param {ComplexMatrix} matrix
+ */
+function wilkinsonShift(matrix) {
+  const [[a, b], [c, d]] = matrix.slice(-2).map((row) => row.slice(-2));
+  const half = complexProduct(complexSum(a, d, -1), [0.5, 0]);
+  const square = complexSum(complexProduct(half, half), complexProduct(b, c));
+  const [size, angle] = [Math.sqrt(modulus(square)), Math.atan2(square[1], square[0]) / 2];
+  /** @type {Point} */
+  const root = [size * Math.cos(angle), size * Math.sin(angle)];
+  const [one, other] = [1, -1].map((sign) => complexSum(half, root, sign));
+  return complexSum(d, modulus(one) < modulus(other) ? one : other);
 }
 
-/** All at once, by the iteration of Durand and Kerner. @param {number[]} coefficients */
-function polynomialRoots(coefficients) {
-  const size = Math.max(...coefficients.slice(1).map((it, at) => Math.abs(it) ** (1 / (at + 1))));
-  /** @type {Point[]} */
-  const roots = coefficients
-    .slice(1)
-    .map((_, at) => [size * Math.cos(0.4 + 2.4 * at), size * Math.sin(0.4 + 2.4 * at)]);
-  for (let count = 0, moved = size; count < MOST_ITERATIONS && moved > 1e-14 * size; count++) {
-    moved = 0;
-    roots.forEach((root, index) => {
-      /** @type {Point[]} */
-      let [value, gaps] = [
-        [0, 0],
-        [1, 0],
-      ];
-      for (const coefficient of coefficients) {
-        value = complexProduct(value, root);
-        value[0] += coefficient;
-      }
-      for (const other of roots.toSpliced(index, 1)) {
-        gaps = complexProduct(gaps, [root[0] - other[0], root[1] - other[1]]);
-      }
-      const norm = gaps[0] ** 2 + gaps[1] ** 2 || Infinity;
-      const step = complexProduct(value, [gaps[0] / norm, -gaps[1] / norm]);
-      roots[index] = [root[0] - step[0], root[1] - step[1]];
-      moved = Math.max(moved, Math.hypot(...step));
+/**
+ * Factors A - shift I = QR by Givens rotations, and overwrites A with RQ + shift I.
+ * @param {ComplexMatrix} matrix @param {Point} shift
+ */
+function qrStep(matrix, shift) {
+  /** @type {(x: Point, y: Point, c: Point, s: Point) => Point[]} */
+  const rotated = (x, y, c, s) => [
+    complexSum(complexProduct(conjugate(c), x), complexProduct(conjugate(s), y)),
+    complexSum(complexProduct(c, y), complexProduct(s, x), -1),
+  ];
+  matrix.forEach((row, at) => (row[at] = complexSum(row[at], shift, -1)));
+  const rotations = [];
+  for (let i = 0; i < matrix.length; i++) {
+    for (let j = i + 1; j < matrix.length; j++) {
+      const [upper, lower] = [matrix[i], matrix[j]];
+      if (modulus(lower[i]) === 0) continue;
+      const norm = Math.hypot(...upper[i], ...lower[i]);
+      const [c, s] = [upper[i], lower[i]].map((entry) => complexProduct(entry, [1 / norm, 0]));
+      upper.forEach((_, at) => ([upper[at], lower[at]] = rotated(upper[at], lower[at], c, s)));
+      lower[i] = [0, 0];
+      rotations.push({ i, j, c: conjugate(c), s: conjugate(s) });
+    }
+  }
+  for (const { i, j, c, s } of rotations) {
+    for (const row of matrix) [row[i], row[j]] = rotated(row[i], row[j], c, s);
+  }
+  matrix.forEach((row, at) => (row[at] = complexSum(row[at], shift)));
+}
+
+/** The 1-norms of a row and of its column, without the diagonal. @param {ComplexMatrix} matrix @param {number} at */
+function couplings(matrix, at) {
+  return [matrix[at], matrix.map((row) => row[at])].map((entries) =>
+    entries.reduce((sum, entry, place) => (place === at ? sum : sum + modulus(entry)), 0),
+  );
+}
+
+/** Scales each row against its column, so that the units of the species cost no digits. @param {ComplexMatrix} matrix */
+function balance(matrix) {
+  for (let sweep = 0; sweep < 2 * matrix.length; sweep++) {
+    matrix.forEach((own, at) => {
+      const [across, down] = couplings(matrix, at);
+      const factor = 2 ** Math.round(Math.log2(across / down) / 2);
+      if (!(factor > 0 && factor < Infinity)) return;
+      matrix[at] = own.map((entry) => complexProduct(entry, [1 / factor, 0]));
+      for (const row of matrix) row[at] = complexProduct(row[at], [factor, 0]);
     });
   }
-  return roots.map(([re, im]) => [re, Math.abs(im) < REAL * size ? 0 : im]);
+}
+
+/**
+ * By the shifted QR iteration. A diagonal entry is an eigenvalue once the rest of its row or of its
+ * column is negligible, so those of a triangular matrix are exact. All are NaN if an entry is.
+ * @param {Matrix} real @param {Matrix} [imaginary] @returns {Point[]}
+ */
+function complexEigenvalues(real, imaginary) {
+  /** @type {ComplexMatrix} */
+  let matrix = real.map((row, at) => row.map((entry, to) => [entry, imaginary?.[at][to] ?? 0]));
+  balance(matrix);
+  const found = [];
+  for (let step = 1; matrix.length > 0 && step <= MOST_QR_STEPS; step++) {
+    const sizes = matrix.map((_, at) => couplings(matrix, at));
+    const norm = Math.max(...sizes.flat(), ...matrix.map((row, at) => modulus(row[at])));
+    if (!Number.isFinite(norm)) break;
+    const isolated = sizes.findLastIndex((pair) => Math.min(...pair) <= Number.EPSILON * norm);
+    if (isolated >= 0) {
+      found.push(matrix[isolated][isolated]);
+      matrix = matrix.toSpliced(isolated, 1).map((row) => row.toSpliced(isolated, 1));
+    } else {
+      const nudge = step % EXCEPTIONAL_SHIFT ? 0 : sizes[sizes.length - 1][0];
+      qrStep(matrix, complexSum(wilkinsonShift(matrix), [0.6, 0.8], nudge));
+    }
+  }
+  return matrix.length === 0 ? found : real.map(() => [NaN, NaN]);
+}
+
+/** @param {Matrix} matrix @returns {Point[]} */
+function eigenvaluesOfTwoByTwo([[a, b], [c, d]]) {
+  const mean = (a + d) / 2;
+  const discriminant = ((a - d) / 2) ** 2 + b * c;
+  const root = Math.sqrt(Math.abs(discriminant));
+  if (discriminant < 0) return [[mean, root]];
+  // The smaller one comes from the determinant, in the form that does not cancel.
+  const larger = mean + (mean < 0 ? -root : root);
+  return [larger, larger && (a * d - b * c) / larger].map((re) => [re, 0]);
+}
+
+/**
+ * Keeps one of each conjugate pair. A value that is its own nearest conjugate is real.
+ * @param {Point[]} values Those of a real matrix. @returns {Point[]}
+ */
+function withoutConjugates(values) {
+  if (values.length === 0) return [];
+  const [first, ...rest] = values.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+  const [re, im] = [first[0], Math.abs(first[1])];
+  const twin = cheapest([first, ...rest], (it) => modulus(complexSum(it, conjugate(first), -1)));
+  if (twin === first || !(im > REAL * modulus(first))) return [[re, 0], ...withoutConjugates(rest)];
+  return [[re, im], ...withoutConjugates(rest.filter((other) => other !== twin))];
 }
 
 /**
@@ -59,18 +139,19 @@ function polynomialRoots(coefficients) {
  * @param {Matrix} matrix
  */
 function eigenvalues(matrix) {
-  if (matrix.length !== 2) {
-    const roots = polynomialRoots(characteristicPolynomial(matrix));
-    return roots.filter(([, im]) => !(im < 0)).sort((a, b) => b[0] - a[0]);
-  }
-  const [[a, b], [c, d]] = matrix;
-  const mean = (a + d) / 2;
-  const discriminant = ((a - d) / 2) ** 2 + b * c;
-  const root = Math.sqrt(Math.abs(discriminant));
-  return discriminant < 0 ? [[mean, root]] : [root, -root].map((part) => [mean + part, 0]);
+  const values =
+    matrix.length === 2
+      ? eigenvaluesOfTwoByTwo(matrix)
+      : withoutConjugates(complexEigenvalues(matrix));
+  return values.sort((a, b) => b[0] - a[0] || b[1] - a[1]);
+}
+
+/** That of `real` + i `imaginary` which has the largest real part. @param {Matrix} real @param {Matrix} imaginary */
+function leadingEigenvalue(real, imaginary) {
+  return complexEigenvalues(real, imaginary).sort((a, b) => b[0] - a[0])[0];
 }
 
 /** @param {Matrix} matrix */
 function spectralRadius(matrix) {
-  return Math.max(...eigenvalues(matrix).map(([re, im]) => Math.hypot(re, im)));
+  return Math.max(...eigenvalues(matrix).map(modulus));
 }

@@ -1,6 +1,6 @@
 // Gray-Scott's closed forms. They mirror src/gray_scott/, and are tested against it.
 
-/* global eigenvalues, leadingMode, reactionAt, transportAt */
+/* global eigenvalues, leadingMode, reactionAt, transportAt, wavenumbersTo */
 /* exported BIFURCATIONS, analyseGrayScott, blueValues */
 
 const REGION_WORDS = {
@@ -94,8 +94,7 @@ function linearRegion(chemistry) {
 function wavenumbers({ F, k, Du, Dv }) {
   const slowest = Du * Dv > 0 ? Math.min(Du, Dv) : Math.max(Du, Dv);
   const reach = 1.2 * Math.sqrt((F + k) / slowest);
-  const last = reach > 0 && reach < Infinity ? reach : 1;
-  return Array.from({ length: 201 }, (_, index) => (last * index) / 200);
+  return wavenumbersTo(reach > 0 && reach < Infinity ? reach : 1);
 }
 
 /** The largest k at which the blue state exists, or NaN. @param {Rates} rates */

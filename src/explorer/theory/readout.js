@@ -4,8 +4,6 @@
    formatNumber, html, roundTicks, svg */
 /* exported stabilityReadout */
 
-/** @typedef {NonNullable<Analysis["dispersion"]>} Dispersion */
-
 /** The regions in which a small disturbance shows what a pattern will be. */
 const WITHIN_THEORY = ["turing", "wave", "blue_stable"];
 
