@@ -25,25 +25,46 @@ out vec4 next;
 vec4 rates(vec4 here, vec4 laplacian, mat3x4 slopes, vec3 position);
 
 #define real_exp exp
-#define real_log log
-#define real_sqrt sqrt
 #define real_abs abs
 #define real_cosh cosh
 #define real_sin sin
 #define real_cos cos
-#define real_min min
-#define real_max max
+
+#define NAN intBitsToFloat(-1)
+
+// This reads the bits, because a driver that assumes finite numbers may drop isnan.
+bool is_nan(float x) {
+    return (floatBitsToUint(x) & 0x7fffffffu) > 0x7f800000u;
+}
+
+// GLSL's own min and max may return either operand if one is NaN, and so hide it.
+float real_min(float a, float b) {
+    return is_nan(a) ? a : is_nan(b) ? b : min(a, b);
+}
+
+float real_max(float a, float b) {
+    return is_nan(a) ? a : is_nan(b) ? b : max(a, b);
+}
+
+// GLSL leaves log and sqrt of a negative number undefined, and some drivers return a finite one.
+float real_log(float x) {
+    return x < 0.0 || is_nan(x) ? NAN : log(x);
+}
+
+float real_sqrt(float x) {
+    return x < 0.0 ? NAN : sqrt(x);
+}
 
 // Some drivers compute it from exponentials, which overflow.
 float real_tanh(float x) {
-    return tanh(clamp(x, -15.0, 15.0));
+    return is_nan(x) ? x : tanh(clamp(x, -15.0, 15.0));
 }
 
 // A negative base has a power if the exponent is whole.
 float real_pow(float base, float exponent) {
     float size = exp2(exponent * (base == 0.0 ? -1e30 : log2(abs(base))));
-    float parity = exponent == round(exponent) ? 1.0 - 2.0 * mod(exponent, 2.0) : intBitsToFloat(-1);
-    return base < 0.0 ? parity * size : size;
+    float parity = exponent == round(exponent) ? 1.0 - 2.0 * mod(exponent, 2.0) : NAN;
+    return is_nan(base) ? base : base < 0.0 ? parity * size : size;
 }
 
 // Beyond a fixed wall stands twice its value, less the mirror image.
