@@ -69,7 +69,7 @@ function leastSquares(matrix, right) {
 
 /**
  * The residual is the largest |f_i| / sum_j |u_j df_i/du_j|. It is infinite where the reaction or
- * its Jacobian is not finite, so that a pole is never taken for a root.
+ * its Jacobian is not finite.
  * @param {Inputs} inputs @param {number[]} values
  */
 function newtonStep(inputs, values) {
@@ -80,6 +80,20 @@ function newtonStep(inputs, values) {
   });
   const change = solved(jacobian, rates) ?? leastSquares(jacobian, rates);
   return { residual: Math.max(...shares), change: change?.every(Number.isFinite) ? change : null };
+}
+
+/**
+ * The residual is also small right beside a pole, since df/du is larger still than f there. At a
+ * root, moving some species by the share `alike` makes |f_i| far larger, and at a pole it does not.
+ * @param {Inputs} inputs @param {number[]} values
+ */
+function isBesidePole(inputs, values) {
+  const nearby = values.map(
+    (value, at) => reactionAt(inputs, values.with(at, value * (1 + NEWTON.alike))).rates,
+  );
+  return reactionAt(inputs, values).rates.some((rate, species) =>
+    nearby.every((rates) => Math.abs(rates[species]) < 2 * Math.abs(rate)),
+  );
 }
 
 /**
@@ -108,7 +122,7 @@ function newRoot(inputs, start, isKnown) {
   );
   if (newtonStep(inputs, cleaned).residual < NEWTON.residual) values = cleaned;
   else if (!isRoot) return null;
-  return isKnown(values) ? null : values;
+  return isKnown(values) || isBesidePole(inputs, values) ? null : values;
 }
 
 /** The first few scale all species alike, and the rest each in its own way. @param {number[]} values @param {number} index */
