@@ -11,7 +11,7 @@ use crate::store::{Row, Traces};
 
 /// Each takes a moment to trace, so a run with more slices than this goes without.
 const MOST_SLICES: usize = 12;
-/// The share of the plane's extent by which they reach beyond its cells.
+/// The least share of the plane's extent by which they reach beyond its cells.
 const MARGIN: f64 = 0.04;
 
 /// The `Slice`s of `run.js`: one for each set of values that the other parameters take.
@@ -27,14 +27,8 @@ pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
             return Vec::new();
         }
     }
-    let spans = [across, up].map(|axis| {
-        let values = rows.iter().map(|row| row.parameters.values[axis]);
-        let ends = [f64::min, f64::max].map(|pick| values.clone().fold(f64::NAN, pick));
-        Span { ends, is_log: spec.axes[axis].is_log() }
-    });
-    let place = |shares: [f64; 2]| {
-        [0, 1].map(|side| spans[side].at((1.0 + 2.0 * MARGIN) * shares[side] - MARGIN))
-    };
+    let spans = [across, up].map(|axis| extent(spec, rows, axis));
+    let place = |shares: [f64; 2]| [0, 1].map(|side| spans[side].at(shares[side]));
     let slice = |cell: &Vec<f64>| {
         let chart = |shares: [f64; 2]| {
             let mut values = cell.clone();
@@ -47,6 +41,35 @@ pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
         json!({"values": cell, "lines": lines.collect::<Value>()})
     };
     cells.into_iter().map(slice).collect()
+}
+
+/// A range that holds the map's tiles along an axis of the plane. Those of a grid reach half a step
+/// beyond its ends, and each of n scattered ones is less than sqrt(2 / n) of the map wide.
+fn extent(spec: &Spec, rows: &[Row], axis: usize) -> Span {
+    let values = spec.values_of(axis);
+    let [first, last] =
+        [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
+    let is_log = spec.axes[axis].is_log();
+    let (low, high) = if first < last {
+        let cells = Span { ends: [first, last], is_log };
+        let mut nodes: Vec<f64> =
+            spec.axes[axis].values.iter().map(|&value| cells.share(value)).collect();
+        nodes.sort_by(f64::total_cmp);
+        let steps: Vec<f64> = nodes.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let scattered = (2.0 / spec.points().len() as f64).sqrt();
+        let reach = |step: Option<&f64>| (step.copied().unwrap_or(scattered) / 2.0).max(MARGIN);
+        (cells.at(-reach(steps.first())), cells.at(1.0 + reach(steps.last())))
+    } else {
+        // The tiles at a single value are about a tenth of it wide, or 1 wide at zero.
+        let reach = if first == 0.0 { 0.5 } else { first.abs() / 10.0 };
+        (first - reach, last + reach)
+    };
+    // Below zero, the curves of a positive rate or of a diffusivity would mean nothing.
+    let mut lowest = rows[0].parameters.values.clone();
+    lowest[axis] = low;
+    let stops_short = low <= 0.0 && (first > 0.0 || spec.admit_diffusion(&lowest).is_err());
+    let low = if stops_short { first.min(first / 100.0) } else { low };
+    Span { ends: [low, high], is_log }
 }
 
 /// The `Trace`s of `run.js`.
