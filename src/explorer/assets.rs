@@ -6,8 +6,8 @@ pub(super) const STYLE: &str = include_str!("style.css");
 /// They run in this order, as one script.
 pub(super) const SCRIPTS: &[&str] = &[
     include_str!("dom.js"),
-    include_str!("run.js"),
     include_str!("order.js"),
+    include_str!("run.js"),
     include_str!("format.js"),
     include_str!("palette.js"),
     include_str!("model.js"),
@@ -22,6 +22,7 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("protocol.js"),
     include_str!("state.js"),
     include_str!("fragment.js"),
+    include_str!("map/scatter.js"),
     include_str!("map/layout.js"),
     include_str!("map/viewport.js"),
     include_str!("map/thumbnails.js"),

@@ -1,7 +1,13 @@
 // The command line that runs one cell again.
 
-/* global IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN, cellAtIndex */
+/* global GRAY_SCOTT_FLAGS, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED, cellAtIndex */
 /* exported previousStop, rerunCommand, rerunNote */
+
+/**
+ * The starts from which `--scheme auto` may choose ETDRK4: noise, a Fourier series and DIR:CELL.
+ * A later stop is rerun from the last kind, so after any other its command must name the scheme.
+ */
+const ALLOWS_ETDRK4 = /^noise$|^fourier|:\d+$/;
 
 /** @param {string} word */
 function shellWord(word) {
@@ -64,9 +70,10 @@ function parameterFlags(table, row, path) {
     let value = formula;
     if (RUN.spec.spatial_map && PLANE.includes(name)) value = String(RUN.spatial_ends?.[index]);
     else if (path && grid) value = String(grid);
+    else if (path && SAMPLED.has(name)) value = String(SAMPLED.get(name));
     // A flag would override what each stop of the path gives for itself.
     else if (free && !(path && listed)) value = table.text(name, row);
-    if (IS_PLAIN) return [["feed", "kill", "du", "dv"][index], value];
+    if (IS_PLAIN) return [GRAY_SCOTT_FLAGS[index], value];
     return ["set", value === null ? null : `${name}=${value}`];
   });
 }
@@ -82,12 +89,18 @@ function rerunCommand(table, row) {
   const before = path ? null : previousStop(table, row);
   const own = (/** @type {string} */ name) => table.text(name, row);
   const dt = path && POINT_PARAMETERS.includes("dt") ? null : own("dt");
-  const bySpecies = (/** @type {"init" | "wall"} */ flag) =>
-    Object.entries(spec[flag] ?? {}).map(([name, value]) => [flag, `${name}=${value}`]);
+  const bySpecies = (/** @type {string} */ flag, /** @type {object | undefined} */ values) =>
+    Object.entries(values ?? {}).map(([name, value]) => [flag, `${name}=${value}`]);
+  // A stored start brings the walls of its own stop, so this stop's must all be given.
+  const hasOwnWalls = before !== null && spec.boundary === "dirichlet";
+  const walls = hasOwnWalls ? MODEL.species.map((name) => [name, own(`${name}_wall`)]) : [];
+  const keepsChoice = before === null || ALLOWS_ETDRK4.test(own("start"));
+  const scheme = keepsChoice ? spec.scheme : own("scheme");
   const leading = {
     model: MODEL.built_in && !IS_PLAIN ? MODEL.name : null,
     "spatial-map": spec.spatial_map,
     path,
+    sample: (path && spec.sample) || null,
   };
   const flags = {
     watch: spec.watch ?? null,
@@ -96,7 +109,7 @@ function rerunCommand(table, row) {
     length: spec.length,
     stencil: spec.stencil,
     boundary: spec.boundary,
-    scheme: spec.scheme === "euler" && IS_PLAIN ? null : spec.scheme,
+    scheme: spec.scheme === "euler" && IS_PLAIN ? null : scheme,
     precision:
       IS_PLAIN && spec.precision === 32 && table.number("dt", row) >= 1 ? null : spec.precision,
     dt: spec.dt === "auto" ? spec.dt : dt,
@@ -117,8 +130,8 @@ function rerunCommand(table, row) {
   const given = [
     ...Object.entries(leading),
     ...parameterFlags(table, row, path),
-    ...(flags.start === "init" ? bySpecies("init") : []),
-    ...bySpecies("wall"),
+    ...(flags.start === "init" ? bySpecies("init", spec.init) : []),
+    ...bySpecies("wall", { ...Object.fromEntries(walls), ...spec.wall }),
     ...Object.entries(flags),
   ].filter(([, value]) => value !== null && value !== false);
   return [

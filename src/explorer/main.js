@@ -56,6 +56,6 @@ CellTable.unpack().then(async (table) => {
   bindChemistry(store);
   keepFragment(store);
   // Without a GPU the simulation takes every core, so the map goes first.
-  await map.drawn.promise;
+  await map.drawn;
   startLiveView(store);
 });

@@ -1,6 +1,6 @@
-// Picking from a list by rank.
+// Grouping a list, and picking from it by rank.
 
-/* exported cheapest, median, robustRange */
+/* exported cheapest, groupedBy, median, robustRange */
 
 /**
  * The first item with the lowest cost, if any cost is finite.
@@ -14,6 +14,20 @@ function cheapest(items, cost) {
     if (value < lowest) [best, lowest] = [item, value];
   }
   return best;
+}
+
+/**
+ * As `Map.groupBy`, which Safari lacks before 17.4.
+ * @template T, Key @param {T[]} items @param {(item: T) => Key} keyOf
+ */
+function groupedBy(items, keyOf) {
+  /** @type {Map<Key, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
 }
 
 /** @param {number[]} values */

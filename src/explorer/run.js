@@ -1,8 +1,8 @@
 // What the program wrote into the page: the run's description and its table of cells.
 
-/* global byId */
-/* exported SOLID_DEPTH, CellTable, DIMENSIONS, FREE, IS_GRAY_SCOTT, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS,
-   REGIMES, RUN, USUAL_AXES, bytesOf, cellAtIndex, parameterNamed */
+/* global byId, groupedBy */
+/* exported SOLID_DEPTH, CellTable, DIMENSIONS, FREE, GRAY_SCOTT_FLAGS, IS_GRAY_SCOTT, IS_PLAIN, MODEL,
+   PLANE, POINT_PARAMETERS, REGIMES, RUN, SAMPLED, USUAL_AXES, bytesOf, cellAtIndex, parameterNamed */
 
 /**
  * @typedef {{F: number, k: number}} Rates
@@ -68,6 +68,8 @@
 /**
  * @typedef {object} Spec
  * @property {unknown} model
+ * @property {Record<string, unknown>} [set]
+ * @property {number} [sample]
  * @property {Record<string, unknown>} [init]
  * @property {Record<string, unknown>} [wall]
  * @property {string} [watch]
@@ -136,7 +138,7 @@ const IS_PLAIN = RUN.spatial_ends !== null;
 
 /** The regimes and the patterns. Both have an `unclassified`, of which the first counts. */
 const REGIMES = new Map(
-  [...Map.groupBy(RUN.regimes, ({ name }) => name)].map(([name, [first]]) => [name, first]),
+  [...groupedBy(RUN.regimes, ({ name }) => name)].map(([name, [first]]) => [name, first]),
 );
 
 /** The names of the parameters that have sliders. */
@@ -156,11 +158,28 @@ const DIMENSIONS = [
 ];
 const USUAL_AXES = DIMENSIONS.slice(0, 2);
 
-/** The parameters outside the plane that each listed point gives for itself. */
+/** The flags, and the keys of a spec, that stand for Gray-Scott's first four parameters. */
+const GRAY_SCOTT_FLAGS = ["feed", "kill", "du", "dv"];
+
+/** The range of each parameter of a Sobol sample, as `--set` takes it. */
+const SAMPLED = new Map(
+  MODEL.parameters.flatMap(({ name, free }, index) => {
+    const short = IS_GRAY_SCOTT && new Map(Object.entries(RUN.spec)).get(GRAY_SCOTT_FLAGS[index]);
+    const given = short || RUN.spec.set?.[name];
+    const isRange = free && typeof given === "string" && given.includes(":");
+    return RUN.spec.sample && isRange ? [[name, given]] : [];
+  }),
+);
+
+/** The parameters that each listed or sampled point gives for itself, and no grid does. */
 const POINT_PARAMETERS = [
-  ...MODEL.parameters.filter(({ listed }) => listed).map(({ name }) => name),
+  ...MODEL.parameters
+    .filter(({ name, listed, grid }) =>
+      PLANE.includes(name) ? !grid && !RUN.spec.spatial_map : listed || SAMPLED.has(name),
+    )
+    .map(({ name }) => name),
   ...(RUN.spec.dt === null ? ["dt"] : []),
-].filter((name) => !PLANE.includes(name));
+];
 
 /** @param {string} name */
 function parameterNamed(name) {

@@ -15,23 +15,31 @@ import {
   storedField,
 } from "./runs.js";
 
-/** Hovers over every few pixels of the map, which is coloured by `cell`. Returns the cells met. */
-async function cellsInReach(page) {
+/**
+ * Hovers over a grid, `pixels` apart, on the map, which is coloured by `cell`. Returns the area in
+ * square pixels of each cell that was met.
+ */
+async function cellAreas(page, pixels) {
   await settled(page);
-  return page.$eval("#map", (map) => {
+  const hover = (map, stride) => {
     const { left, right, top, bottom } = map.getBoundingClientRect();
     const tooltip = document.querySelector("#tooltip");
-    const found = new Set();
-    for (let clientY = top; clientY < bottom; clientY += 24) {
-      for (let clientX = left; clientX < right; clientX += 24) {
+    const areas = {};
+    for (let clientY = top; clientY < bottom; clientY += stride) {
+      for (let clientX = left; clientX < right; clientX += stride) {
         map.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
-        if (!tooltip.hidden) {
-          found.add(Number(tooltip.querySelector("dl > :last-child dd").textContent));
-        }
+        if (tooltip.hidden) continue;
+        const cell = tooltip.querySelector("dl > :last-child dd").textContent;
+        areas[cell] = (areas[cell] ?? 0) + stride ** 2;
       }
     }
-    return [...found].sort((a, b) => a - b);
-  });
+    return areas;
+  };
+  return page.$eval("#map", hover, pixels);
+}
+
+async function cellsInReach(page) {
+  return Object.keys(await cellAreas(page, 24)).map(Number);
 }
 
 async function assertClicksFindCells(dir, across = "k", up = "F") {
@@ -81,6 +89,46 @@ test("listed points with a Du of their own are all on show", async () => {
   await assertClicksFindCells(
     simulate(`sweep ${SMALL} --points`, scratchFile(".csv", `F,k,Du\n${points.join("")}`)),
   );
+});
+
+for (const [kind, flags, axes] of [
+  ["three parameters", "--model brusselator --set a=1:3 --set b=4:9 --set Dv=log:4:40", "a,b,Dv"],
+  ["Gray-Scott", "--feed 0.02:0.06 --kill 0.05:0.065 --du 1e-5:2e-5 --length 0.08", "k,F,Du"],
+  ["one parameter, beside a list", "--model brusselator --set a=2,3 --set b=4:9", "b,a"],
+]) {
+  test(`a Sobol sample of ${kind} shows every cell, readably, on any two axes`, async () => {
+    const dir = simulate(`sweep ${flags} --sample 32 --size 8 --time 0`);
+    const page = await explore(dir, { fragment: "colour=cell" });
+    const { rows } = pageData(dir);
+    const names = axes.split(",");
+    for (const [index, across] of names.entries()) {
+      if (index > 0 && names.length === 2) break;
+      const up = names[(index + 1) % names.length];
+      // The first pair is the one that the page opens on.
+      if (index > 0) await page.selectOption("#across", across);
+      if (index > 0) await page.selectOption("#up", up);
+      const areas = Object.values(await cellAreas(page, 12));
+      const titles = await page.locator("#map .title").allTextContents();
+      assert.deepEqual(
+        titles.map((title) => title.split(" ").at(-1)),
+        [across, up],
+      );
+      assert.equal(areas.length, rows.length, `${up} against ${across}`);
+      assert.ok(Math.min(...areas) >= 24 ** 2, `a tile has ${Math.min(...areas)} square pixels`);
+    }
+  });
+}
+
+test("an axis about whose values cells are spread has ticks at those values alone", async () => {
+  const flags = "--model brusselator --set a=2,3 --set b=4:9 --sample 20 --size 8 --time 0";
+  const page = await explore(simulate(`sweep ${flags}`));
+  assert.match(await page.textContent("#map-notes"), /spread about their value of a/);
+  assert.deepEqual(await page.locator(".tick.up").allTextContents(), ["2", "3"]);
+});
+
+test("each tile of a sample holds its own point", async () => {
+  const ranges = "--feed 0.02:0.06 --kill 0.05:0.065 --du 1e-5:2e-5";
+  await assertClicksFindCells(simulate(`sweep ${ranges} --sample 12 ${SMALL}`));
 });
 
 test("a refined grid", async () => {

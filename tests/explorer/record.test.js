@@ -31,7 +31,8 @@ async function assertCommandRemakes(page, dir, cell) {
   assert.ok(Math.max(...stored.subarray(stored.length / 2)) > 0.1, "the cell should be alive");
   assert.equal(distance(storedField(again, twin), stored), 0, `cell ${cell}`);
   feedkill("explore", again);
-  assert.equal(pageData(again).rows[twin].regime, pageData(dir).rows[cell].regime);
+  const { label, rows } = pageData(dir);
+  assert.equal(pageData(again).rows[twin][label], rows[cell][label]);
 }
 
 test("the stops of a noisy path run again to the same field and label", MAIN, async () => {
@@ -66,6 +67,20 @@ for (const noise of ["", " --noise 0.01"]) {
     extend(dir, `${PATH}${noise} --replicates 2`);
     const page = await explore(dir);
     for (const cell of [2, 6, 9]) await assertCommandRemakes(page, dir, cell);
+  });
+}
+
+const BRUSSELATOR_PATH = "sweep --model brusselator --path --size 16 --time 10";
+for (const flags of [
+  "--set b=5,7,9 --boundary dirichlet",
+  "--set a=2,3 --boundary dirichlet --wall u=a/3",
+  "--set b=5,9 --start gaussians",
+  "--set a=2:3 --set b=5:9 --sample 2 --noise 0.01",
+]) {
+  test(`a later stop of another model runs again the same: ${flags}`, async () => {
+    const dir = simulate(`${BRUSSELATOR_PATH} --precision 32 ${flags}`);
+    const page = await explore(dir);
+    for (const cell of [1, 2]) await assertCommandRemakes(page, dir, cell);
   });
 }
 

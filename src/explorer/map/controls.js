@@ -1,7 +1,7 @@
 // The controls above the map: its colours, its axes, and the slice of the other dimensions.
 
-/* global ATLAS, IS_GRAY_SCOTT, PLANE, RUN, USUAL_AXES, bindCheckbox, bindMenu, cheapest, curveKeys,
-   formatEntry, hasCurves, html, offer, show */
+/* global ATLAS, FREE, IS_GRAY_SCOTT, PLANE, RUN, SAMPLED, USUAL_AXES, bindCheckbox, bindMenu, cheapest, curveKeys,
+   formatEntry, hasCurves, heldDimensions, html, offer, show */
 /* exported bindMapControls, explainMap */
 
 const SIDE_BY_SIDE = "all";
@@ -76,7 +76,7 @@ function bindMapControls(store) {
     });
   }
   // A grid's own axes are sliced only when others take their place, and may have thousands of values.
-  const sliceable = axes.length > 2 ? table.varying : [];
+  const sliceable = axes.length > 2 ? table.varying.filter((name) => !SAMPLED.has(name)) : [];
   show("slices", ...sliceable.map((name) => sliceMenu(store, name)));
 
   store.watch(["colour", "curves", "across", "up", "row"], (state) => {
@@ -88,15 +88,25 @@ function bindMapControls(store) {
 
 /** Says what the map does that is not plain to see. @param {RunMap} map */
 function explainMap(map) {
-  map.store.watch(null, ({ colour }) => {
-    const { tiles, shared } = map.layout;
+  map.store.watch(null, (state) => {
+    const { table } = map.store;
+    const { tiles, shared, offCentre, spread } = map.layout;
+    const fixed = [state.across, state.up, ...heldDimensions(table, state)];
+    const mixed = table.varying.filter((name) => FREE.includes(name) && !fixed.includes(name));
     const { stride } = RUN.thumbnails;
     const notes = [
       shared && "Cells that share a place lie side by side, in the sweep's order.",
       tiles[tiles.length - 1].listed &&
         !tiles[0].listed &&
         "Small outlined tiles are points off the grid.",
-      colour === ATLAS &&
+      mixed.length > 0 && `The cells also differ in ${mixed.join(", ")}.`,
+      mixed.length > 0 &&
+        state.curves &&
+        hasCurves(state) &&
+        "The curves hold for the selected cell's values.",
+      spread && `Cells are spread about their value of ${spread} to make room.`,
+      offCentre.length > 0 && "A dot marks the point of a tile that has moved aside for another.",
+      state.colour === ATLAS &&
         stride > 1 &&
         `One patterned cell in ${stride} has a picture; the rest ${IS_GRAY_SCOTT ? "show their mean u" : "look flat"}.`,
     ];

@@ -1,6 +1,7 @@
 // Where each cell lies on the map, in the units of its axes. No cell wholly hides another.
 
-/* global IS_GRAY_SCOTT, PLANE, RUN, median, parameterNamed */
+/* global IS_GRAY_SCOTT, PLANE, POINT_PARAMETERS, RUN, SAMPLED, groupedBy, median, parameterNamed,
+   scatterTiles, staggered */
 /* exported heldDimensions, layOut */
 
 /**
@@ -8,13 +9,27 @@
  * @typedef {Box & {row: number, x: number, y: number, listed: boolean}} Tile
  *   `listed` marks a point that lies off the grid.
  * @typedef {{x: number, y: number, level: number, rows: number[]}} Place
- * @typedef {{tiles: Tile[], across: Axis, up: Axis, step: Point, shared: boolean}} Layout
- *   Later tiles lie over earlier ones. `step` is a typical tile's size, and `shared` says whether
- *   some place holds several cells.
+ */
+
+/**
+ * @typedef {object} Layout
+ * @property {Tile[]} tiles Later ones lie over earlier ones.
+ * @property {Axis} across
+ * @property {Axis} up
+ * @property {Point} step A typical tile's size.
+ * @property {boolean} shared Whether some place holds several cells.
+ * @property {Tile[]} offCentre The tiles that have moved aside for a neighbour.
+ * @property {string} [spread] The axis along which crowded cells are spread about their value.
  */
 
 /** The side of a listed point's tile, as a share of the grid's tile under it. */
 const LISTED_SHARE = 0.56;
+/** The largest side of the tiles of n points without a grid, as a share of the map's over sqrt(n). */
+const SCATTERED_SHARE = 0.8;
+/** The share of the room about a value that cells which are spread there may fill. */
+const BAND_SHARE = 0.85;
+/** A point further than this share of its tile from the centre is marked. */
+const OFF_CENTRE = 0.1;
 /** The room that F or k is given when it has a single value. */
 const LONE_RATE_STEP = 0.002;
 
@@ -79,45 +94,80 @@ class Axis {
 }
 
 /**
- * The dimensions that are held at the selected cell's value.
+ * The dimensions that are held at the selected cell's value. A sampled one never is, since no
+ * other point shares its value.
  * @param {CellTable} table
  * @param {MapState} state
  */
 function heldDimensions(table, { across, up, split }) {
-  return table.varying.filter((name) => name !== across && name !== up && !split.includes(name));
+  const shown = [across, up, ...split, ...SAMPLED.keys()];
+  return table.varying.filter((name) => !shown.includes(name));
 }
 
 /**
- * For each place, the distance to its nearest neighbour along the farther axis.
- * @param {Place[]} places
- * @param {Point} unit
+ * Every place within the band about a value of `banded` stands for that value, so a crowded line of
+ * points is spread across it. Returns the places, moved.
+ * @param {Place[]} places @param {Axis} banded @param {"x" | "y"} key @param {Point} unit
  */
-function clearances(places, [unitX, unitY]) {
-  // Sorting along a slant keeps the search short for points on a row or a column too.
-  const slant = Math.SQRT1_2;
-  const points = places.map(({ x, y }, index) => ({
-    index,
-    x: x / unitX,
-    y: y / unitY,
-    along: x / unitX + (slant * y) / unitY,
-  }));
-  points.sort((a, b) => a.along - b.along);
-  const nearest = places.map(() => Infinity);
-  points.forEach(({ index, x, y, along }, rank) => {
-    for (const way of [-1, 1]) {
-      for (
-        let next = rank + way;
-        Math.abs(points[next]?.along - along) < (1 + slant) * nearest[index];
-        next += way
-      ) {
-        nearest[index] = Math.min(
-          nearest[index],
-          Math.max(Math.abs(points[next].x - x), Math.abs(points[next].y - y)),
-        );
-      }
-    }
+function spreadInBands(places, banded, key, unit) {
+  const [along, length, breadth] =
+    key === "x"
+      ? /** @type {const} */ (["y", unit[1], unit[0]])
+      : /** @type {const} */ (["x", ...unit]);
+  return [...groupedBy(places, (place) => place[key])].flatMap(([value, line]) => {
+    const [low, high] = banded.extent(value, 0);
+    const width = 2 * BAND_SHARE * Math.min(value - low, high - value);
+    const offsets = staggered(
+      line.map((place) => place[along] / length),
+      width / breadth,
+    );
+    return line.map((place, index) => ({ ...place, [key]: value + width * offsets[index] }));
   });
-  return nearest;
+}
+
+/**
+ * The tiles of points that lie on no grid.
+ * @param {Place[]} places
+ * @param {Point} unit The lengths along the axes that should look alike.
+ * @param {number} largest The largest side of a tile, in those units.
+ */
+function listedTiles(places, [unitX, unitY], largest) {
+  const { boxes, side } = scatterTiles(
+    places.map(({ x, y }) => [x / unitX, y / unitY]),
+    largest,
+  );
+  const tiles = boxes.flatMap(({ left, right, bottom, top }, index) =>
+    shareOut(
+      places[index],
+      { left: left * unitX, right: right * unitX, bottom: bottom * unitY, top: top * unitY },
+      true,
+    ),
+  );
+  const offCentre = tiles.filter(
+    ({ x, y, left, right, bottom, top }) =>
+      Math.abs((x - left) / (right - left) - 0.5) > OFF_CENTRE ||
+      Math.abs((y - bottom) / (top - bottom) - 0.5) > OFF_CENTRE,
+  );
+  return { tiles, offCentre, step: /** @type {Point} */ ([side * unitX, side * unitY]) };
+}
+
+/**
+ * The layout where at least one axis has no grid.
+ * @param {Place[]} places @param {Axis[]} axes @param {number} banded The index of the other, or -1.
+ */
+function withoutGrid(places, axes, banded) {
+  const unit = /** @type {Point} */ (
+    axes.map(
+      ({ span, step, nodes }, side) => span + (side === banded && nodes.length > 1 ? step : 0),
+    )
+  );
+  const largest = SCATTERED_SHARE / Math.sqrt(places.length);
+  if (banded < 0) return listedTiles(places, unit, largest);
+  const axis = axes[banded];
+  const key = banded === 0 ? "x" : "y";
+  const moved = spreadInBands(places, axis, key, unit);
+  const isSpread = moved.some((place) => !axis.onGrid.has(place[key]));
+  return { ...listedTiles(moved, unit, largest), spread: isSpread ? axis.name : undefined };
 }
 
 /**
@@ -196,12 +246,15 @@ function layOut(table, state) {
   if (spatial_map && plane) {
     const [[left, right], [bottom, top]] = [across.nodes, up.nodes];
     const tiles = shareOut(places[0], { left, right, bottom, top }, false);
-    return { tiles, across, up, shared, step: [across.span, up.span] };
+    return { tiles, across, up, shared, step: [across.span, up.span], offCentre: [] };
   }
 
-  const gridded = !plane || planned(PLANE[0]) !== null;
+  const hasGrid = [across, up].map(({ name }) => !POINT_PARAMETERS.includes(name));
+  if (hasGrid.includes(false)) {
+    return { ...withoutGrid(places, [across, up], hasGrid.indexOf(true)), across, up, shared };
+  }
   const isOnGrid = (/** @type {Place} */ { x, y, level }) =>
-    gridded && (level > 0 || (across.onGrid.has(x) && up.onGrid.has(y)));
+    level > 0 || (across.onGrid.has(x) && up.onGrid.has(y));
   const finest = places[places.length - 1].level;
   const gridTiles = places.filter(isOnGrid).flatMap((place) => {
     // A finer tile covers a coarser one's rim, which must not be all that some cell has.
@@ -213,26 +266,12 @@ function layOut(table, state) {
     return shareOut(place, { left, right, bottom, top }, false);
   });
 
-  const listed = places.filter((place) => !isOnGrid(place));
   /** @type {Point} */
-  const unit = gridded ? [across.step, up.step] : [across.span, up.span];
-  const room = clearances(listed, unit);
-  const largest = gridded ? LISTED_SHARE / 2 ** finest : Math.min(median(room), 1);
-  const listedTiles = listed.flatMap((place, index) => {
-    const [halfX, halfY] = unit.map((length) => (length * Math.min(room[index], largest)) / 2);
-    const { x, y } = place;
-    return shareOut(
-      place,
-      { left: x - halfX, right: x + halfX, bottom: y - halfY, top: y + halfY },
-      true,
-    );
-  });
-  const share = gridded ? 1 : largest;
-  return {
-    tiles: [...gridTiles, ...listedTiles],
-    across,
-    up,
-    shared,
-    step: [share * unit[0], share * unit[1]],
-  };
+  const step = [across.step, up.step];
+  const { tiles, offCentre } = listedTiles(
+    places.filter((place) => !isOnGrid(place)),
+    step,
+    LISTED_SHARE / 2 ** finest,
+  );
+  return { tiles: [...gridTiles, ...tiles], across, up, shared, step, offCentre };
 }

@@ -6,11 +6,12 @@
 
 class RunMap {
   element = byId("map", HTMLElement);
+  #markDrawn = () => {};
   /**
    * Settles once the map has been drawn with all of its pictures.
-   * @type {PromiseWithResolvers<void>}
+   * @type {Promise<void>}
    */
-  drawn = Promise.withResolvers();
+  drawn = new Promise((resolve) => (this.#markDrawn = resolve));
   #tilesAreStale = true;
   #waiting = false;
   #isQueued = false;
@@ -75,7 +76,7 @@ class RunMap {
     drawOverlay(this);
     this.#isQueued = this.#tilesAreStale = false;
     this.element.ariaBusy = String(this.#waiting);
-    if (!this.#waiting) this.drawn.resolve();
+    if (!this.#waiting) this.#markDrawn();
   }
 
   /**

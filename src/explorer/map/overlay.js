@@ -1,7 +1,7 @@
 // What is drawn over the map's tiles: axes, bifurcation curves and markers.
 
-/* global FREE, IS_GRAY_SCOTT, REGIMES, RUN, byId, drawCurves, formatEntry, roundTicks, rounded,
-   show, spatialEnds, svg, parameterIn */
+/* global FREE, IS_GRAY_SCOTT, LEAST_SIDE, REGIMES, RUN, byId, drawCurves, formatEntry, overlaps,
+   roundTicks, rounded, show, spatialEnds, svg, parameterIn */
 /* exported drawOverlay */
 
 /** @typedef {{store: Store, layout: Layout, viewport: MapViewport}} Scene */
@@ -32,23 +32,26 @@ function logTicks(low, high, count) {
  * @param {number} low
  * @param {number} high
  * @param {number} count
+ * @param {boolean} isSpread Whether cells are spread about its values, so that only those are marked.
  * @returns {[number, string][]}
  */
-function axisTicks(axis, low, high, count) {
-  const { name, names } = axis;
-  if (!names) {
+function axisTicks(axis, low, high, count, isSpread) {
+  const { name, names, nodes } = axis;
+  if (!names && !isSpread) {
     return (axis.isLog ? logTicks : roundTicks)(low, high, count)
       .filter((tick) => tick >= 0 || !IS_GRAY_SCOTT)
       .map((tick) => [axis.place(tick), formatEntry(name, tick)]);
   }
-  const every = Math.ceil((high - low) / (1.5 * count));
-  return names.flatMap((entry, index) =>
-    index >= low && index <= high && index % every === 0 ? [[index, formatEntry(name, entry)]] : [],
+  const every = Math.ceil((high - low) / axis.step / (1.5 * count));
+  return nodes.flatMap((node, index) =>
+    node >= low && node <= high && index % every === 0
+      ? [[node, formatEntry(name, names ? names[index] : axis.valueAt(node))]]
+      : [],
   );
 }
 
 /** @param {Scene} scene */
-function drawAxes({ layout: { across, up }, viewport }) {
+function drawAxes({ layout: { across, up, spread }, viewport }) {
   const frame = viewport.rectangle(viewport);
   const base = frame.y + frame.height;
   const [middleX, middleY] = viewport.centre();
@@ -57,6 +60,7 @@ function drawAxes({ layout: { across, up }, viewport }) {
     viewport.left,
     viewport.right,
     frame.width / TICK_ROOM.across,
+    spread === across.name,
   ).map(([value, label]) =>
     svg(
       "g",
@@ -65,22 +69,26 @@ function drawAxes({ layout: { across, up }, viewport }) {
       svg("text", { y: 18 }, label),
     ),
   );
-  const alongY = axisTicks(up, viewport.bottom, viewport.top, frame.height / TICK_ROOM.up).map(
-    ([value, label]) => {
-      const upright = label.length > 6;
-      const text = svg(
-        "text",
-        upright ? { transform: "rotate(-90)", y: -10, class: "upright" } : { x: -8, y: 4 },
-        label,
-      );
-      return svg(
-        "g",
-        { class: "tick up", transform: `translate(${frame.x} ${viewport.y(value)})` },
-        svg("line", { x2: -5 }),
-        text,
-      );
-    },
-  );
+  const alongY = axisTicks(
+    up,
+    viewport.bottom,
+    viewport.top,
+    frame.height / TICK_ROOM.up,
+    spread === up.name,
+  ).map(([value, label]) => {
+    const upright = label.length > 6;
+    const text = svg(
+      "text",
+      upright ? { transform: "rotate(-90)", y: -10, class: "upright" } : { x: -8, y: 4 },
+      label,
+    );
+    return svg(
+      "g",
+      { class: "tick up", transform: `translate(${frame.x} ${viewport.y(value)})` },
+      svg("line", { x2: -5 }),
+      text,
+    );
+  });
   const title = (/** @type {Axis} */ { name }, /** @type {string} */ transform) =>
     svg("text", { class: "title", transform }, AXIS_TITLES.get(name) ?? name);
   return [
@@ -139,6 +147,16 @@ function drawPearsonLetters(scene) {
   });
 }
 
+/** A dot at the point of each tile that is not centred on it. @param {Scene} scene */
+function drawPoints({ layout, viewport }) {
+  const dots = layout.offCentre.flatMap((tile) => {
+    const { width, height } = viewport.rectangle(tile);
+    const isShown = Math.min(width, height) >= LEAST_SIDE.dot && overlaps(tile, viewport);
+    return isShown ? `M${viewport.x(tile.x).toFixed(1)} ${viewport.y(tile.y).toFixed(1)}h0` : [];
+  });
+  return ["dots halo", "dots"].map((kind) => svg("path", { class: kind, d: dots.join("") }));
+}
+
 /** The selected tile, and where the live view is if it has left that cell. @param {Scene} scene */
 function drawMarkers(scene) {
   const {
@@ -187,6 +205,7 @@ function drawOverlay(scene) {
   const clipped = svg(
     "svg",
     { ...frame, viewBox },
+    ...drawPoints(scene),
     ...drawCurves(scene),
     ...drawPearsonLetters(scene),
     ...drawMarkers(scene),

@@ -6,7 +6,7 @@
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
 
 /** The least side, in CSS pixels, at which a tile shows each thing. */
-const LEAST_SIDE = { picture: 6, letter: 13, seam: 9, listed: 3 };
+const LEAST_SIDE = { picture: 6, letter: 13, dot: 18, seam: 9, listed: 3 };
 /**
  * A tile shows only the middle of its field rather than draw the `square` start smaller than this.
  */

@@ -1,0 +1,110 @@
+// Room on the map for points that lie on no grid. The plane is cut as in a k-d tree until each
+// point has a rectangle of its own, so that two close points get full tiles side by side.
+
+/* global median */
+/* exported scatterTiles, staggered */
+
+/** @typedef {{low: Point, high: Point}} Room Its bottom left and its top right. */
+
+/** How much a clear gap at a cut counts beside the room that the cut leaves to each point. */
+const GAP_WEIGHT = 0.15;
+/** More points than this are cut near their median, which keeps the tree shallow. */
+const FEW_POINTS = 8;
+/** A line of up to this many points is readable without being staggered. */
+const MOST_IN_LINE = 16;
+
+/** The side of the square that each of `count` points can hope for. @param {Room} room @param {number} count */
+function sideIn({ low, high }, count) {
+  const [width, height] = [high[0] - low[0], high[1] - low[1]];
+  return Math.min(width, height, Math.sqrt((width * height) / count));
+}
+
+/**
+ * The cut between two neighbouring points that leaves the most room to those on its worse side.
+ * @param {Point[][]} sorted The points in the room, in order along each axis.
+ * @param {Room} room
+ * @param {number} side That of a full tile.
+ */
+function bestCut(sorted, { low, high }, side) {
+  const count = sorted[0].length;
+  let best = { merit: -Infinity, axis: 0, at: NaN, rooms: /** @type {Room[]} */ ([]) };
+  for (const axis of [0, 1]) {
+    for (let rank = 1; rank < count; rank++) {
+      const [before, after] = [sorted[axis][rank - 1][axis], sorted[axis][rank][axis]];
+      if (before === after) continue;
+      const margin = Math.min((after - before) / 3, side / 2);
+      const fair = low[axis] + ((high[axis] - low[axis]) * rank) / count;
+      const at = Math.min(Math.max(fair, before + margin), after - margin);
+      const moved = (/** @type {Point} */ corner) => /** @type {Point} */ (corner.with(axis, at));
+      const rooms = [
+        { low, high: moved(high) },
+        { low: moved(low), high },
+      ];
+      const isLopsided = count > FEW_POINTS && 4 * Math.min(rank, count - rank) < count;
+      const merit =
+        Math.min(sideIn(rooms[0], rank), sideIn(rooms[1], count - rank), side) +
+        GAP_WEIGHT * Math.min(after - before, side) -
+        (isLopsided ? 2 * side : 0);
+      if (merit > best.merit) best = { merit, axis, at: before, rooms };
+    }
+  }
+  return best;
+}
+
+/** A rectangle around each point. No two overlap. @param {Point[]} points @param {number} side */
+function roomsOf(points, side) {
+  /** @type {Map<Point, Room>} */
+  const found = new Map();
+  /** @param {Point[][]} sorted @param {Room} room */
+  const divide = (sorted, room) => {
+    const { axis, at, rooms } = bestCut(sorted, room, side);
+    if (rooms.length === 0) for (const point of sorted[0]) found.set(point, room);
+    rooms.forEach((part, isAfter) => {
+      const isInside = (/** @type {Point} */ point) => Number(point[axis] > at) === isAfter;
+      divide([sorted[0].filter(isInside), sorted[1].filter(isInside)], part);
+    });
+  };
+  const [byX, byY] = [0, 1].map((axis) => points.toSorted((a, b) => a[axis] - b[axis]));
+  const last = points.length - 1;
+  divide([byX, byY], {
+    low: [byX[0][0] - side / 2, byY[0][1] - side / 2],
+    high: [byX[last][0] + side / 2, byY[last][1] + side / 2],
+  });
+  return points.map((point) => /** @type {Room} */ (found.get(point)));
+}
+
+/**
+ * A tile that holds each point, as nearly centred on it as its rectangle allows.
+ * @param {Point[]} points In units in which a tile should be square.
+ * @param {number} largest The side of a tile that has room. Tiles are smaller if most have not.
+ * @returns {{boxes: Box[], side: number}}
+ */
+function scatterTiles(points, largest) {
+  if (points.length === 0) return { boxes: [], side: largest };
+  const rooms = roomsOf(points, largest);
+  const side = Math.min(largest, median(rooms.map((room) => sideIn(room, 1))));
+  const boxes = rooms.map(({ low, high }, index) => {
+    const [[left, right], [bottom, top]] = points[index].map((centre, axis) => {
+      const length = Math.min(side, high[axis] - low[axis]);
+      const first = Math.min(Math.max(centre - length / 2, low[axis]), high[axis] - length);
+      return [first, first + length];
+    });
+    return { left, right, bottom, top };
+  });
+  return { boxes, side };
+}
+
+/**
+ * Spreads a crowded line of points over parallel lanes, so that their tiles are not slivers.
+ * @param {number[]} along Their places along the line, which has length 1.
+ * @param {number} width That of the band which the line may fill.
+ * @returns {number[]} Each one's place across the band, from -1/2 to 1/2.
+ */
+function staggered(along, width) {
+  const lanes = along.length > MOST_IN_LINE ? Math.ceil(Math.sqrt(along.length * width)) : 1;
+  const offsets = along.map(() => 0);
+  [...along.keys()]
+    .sort((a, b) => along[a] - along[b])
+    .forEach((index, rank) => (offsets[index] = ((rank % lanes) + 0.5) / lanes - 0.5));
+  return offsets;
+}
