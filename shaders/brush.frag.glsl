@@ -7,13 +7,27 @@ uniform vec2 from;
 uniform vec2 to;
 uniform float radius;
 uniform vec4 level;
+// The sides of a periodic mesh, or zero between walls.
+uniform vec2 period;
 
 out vec4 next;
 
+float distance_to_stroke(vec2 point) {
+    vec2 stroke = to - from, offset = point - from;
+    float along = clamp(dot(offset, stroke) / max(dot(stroke, stroke), 1e-6), 0.0, 1.0);
+    return distance(offset, along * stroke);
+}
+
 void main() {
-    vec2 stroke = to - from, point = gl_FragCoord.xy - from;
-    float along = clamp(dot(point, stroke) / max(dot(stroke, stroke), 1e-6), 0.0, 1.0);
-    if (distance(point, along * stroke) > radius) {
+    // Of a point's periodic images, the nine around the middle of the stroke are tried.
+    vec2 turns = round(((from + to) / 2.0 - gl_FragCoord.xy) / max(period, 1.0));
+    float nearest = 2.0 * radius;
+    for (int y = -1; y <= 1; y++) {
+        for (int x = -1; x <= 1; x++) {
+            nearest = min(nearest, distance_to_stroke(gl_FragCoord.xy + (turns + vec2(x, y)) * period));
+        }
+    }
+    if (nearest > radius) {
         discard;
     }
     next = level;

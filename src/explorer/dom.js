@@ -1,6 +1,6 @@
 // Finding and building elements. Strings always become text nodes, never markup.
 
-/* exported ARROWS, byId, context2d, described, html, pointerIn, show, svg */
+/* exported ARROWS, byId, context2d, described, html, pointerIn, show, svg, withWholeFlags */
 
 /** @typedef {Record<string, string | number>} Attributes */
 
@@ -45,9 +45,24 @@ function show(id, ...children) {
   byId(id, Element).replaceChildren(...children.filter((child) => child !== ""));
 }
 
+/** Lets a line break after a separator in a long name or list, but not inside a number. @param {Node | string} value */
+function breakable(value) {
+  if (typeof value !== "string") return [value];
+  const parts = value.split(/(?<=[_,;/])(?=\D)/);
+  return parts.flatMap((part, index) => (index ? [html("wbr"), part] : [part]));
+}
+
+/** Keeps a line from breaking inside a flag such as --size. @param {string} text */
+function withWholeFlags(text) {
+  const parts = text.split(/(--[a-z-]+)/);
+  return parts.map((part, index) => (index % 2 ? html("span", { class: "flag" }, part) : part));
+}
+
 /** The rows of a description list. @param {[string, Node | string][]} pairs */
 function described(pairs) {
-  return pairs.map(([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value)));
+  return pairs.map(([term, value]) =>
+    html("div", {}, html("dt", {}, term), html("dd", {}, ...breakable(value))),
+  );
 }
 
 /** @param {HTMLCanvasElement} canvas */

@@ -1,10 +1,19 @@
 // Numbers and names as they are shown.
 
 /* global RUN */
-/* exported formatEntry, formatNumber, regimeTitle, roundTicks, rounded */
+/* exported formatApart, formatEntry, formatNumber, formatTime, regimeTitle, roundTicks, rounded */
 
 /** Measurements arrive rounded, and to round them again would put some last digits off by one. */
 const ENTRY_DIGITS = 12;
+/** The program chooses its times to six digits, and their sums and quotients have many more. */
+const TIME_DIGITS = 6;
+/** The columns that hold times. A dt that the user gave is a parameter, and is shown in full. */
+const TIME_COLUMNS = [
+  "time",
+  "t_end",
+  "sample_interval",
+  ...(RUN.spec.dt === "auto" ? ["dt"] : []),
+];
 
 /** @param {number} value @param {number} digits Significant ones. */
 function rounded(value, digits) {
@@ -17,9 +26,27 @@ function formatNumber(value, digits = 4) {
     return value.toLocaleString("en").replace("-", "−");
   }
   const short = rounded(value, digits);
-  if (short >= 1e3 && short < 1e7) return short.toLocaleString("en", { maximumFractionDigits: 9 });
+  if (short >= 1e3 && short < 1e7) return short.toLocaleString("en", { maximumFractionDigits: 14 });
   const plain = Math.abs(short) >= 1e-4 && Math.abs(short) < 1e7;
   return (plain ? String(short) : short.toExponential()).replaceAll("-", "−");
+}
+
+/** @param {number} time */
+function formatTime(time) {
+  return formatNumber(time, TIME_DIGITS);
+}
+
+/**
+ * Each with the fewest digits, from three, that leave it within a twentieth of their range.
+ * @param {number[]} values
+ */
+function formatApart(values) {
+  const slack = (Math.max(...values) - Math.min(...values)) / 20;
+  const isTooShort = (/** @type {number} */ digits) =>
+    slack > 0 && values.some((value) => Math.abs(rounded(value, digits) - value) > slack);
+  let digits = 3;
+  while (digits < 17 && isTooShort(digits)) digits++;
+  return values.map((value) => formatNumber(value, digits));
 }
 
 /** The shortest ending of a start's path that no other start shares. @param {string} start */
@@ -40,7 +67,9 @@ function startName(start) {
  * @param {Entry} entry
  */
 function formatEntry(column, entry) {
-  if (typeof entry === "number") return formatNumber(entry, ENTRY_DIGITS);
+  if (typeof entry === "number") {
+    return TIME_COLUMNS.includes(column) ? formatTime(entry) : formatNumber(entry, ENTRY_DIGITS);
+  }
   if (column === "start") return startName(String(entry));
   return entry === null ? "none" : String(entry);
 }

@@ -1,7 +1,7 @@
 // The URL fragment: the selected cell, and whatever differs from that cell's defaults.
 
 /* global ATLAS, DIMENSIONS, FREE, IS_PLAIN, MODEL, RUN, SPEEDS, STARTS, USUAL_AXES, defaultState,
-   isSoundView, naturalAxes, show, showpiece, parameterIn, withValues */
+   isSoundView, naturalAxes, objectionTo, show, showpiece, parameterIn, withValues */
 /* exported keepFragment, stateFromFragment */
 
 /** Browsers refuse to rewrite the address many times a second. */
@@ -62,10 +62,22 @@ function stateFromFragment(table, address) {
   const row = table.column("cell").findIndex((entry) => String(entry) === cell);
   const state = defaultState(table, row < 0 ? showpiece(table) : row);
   const refused = [];
-  for (const { name, key } of parameterKeys(table).filter((it) => given.has(it.key))) {
-    const value = Number(given.get(key) || NaN);
-    if (!Number.isFinite(value) || (IS_PLAIN && value < 0)) refused.push(key);
-    else state.values = withValues(state.values, [[name, value]]);
+  const asked = parameterKeys(table)
+    .filter(({ key }) => given.has(key))
+    .map(({ name, key }) => ({ name, key, value: Number(given.get(key) || NaN) }));
+  const changed = (/** @type {typeof asked} */ changes) =>
+    withValues(
+      state.values,
+      changes.map(({ name, value }) => [name, value]),
+    );
+  const isSound = (/** @type {typeof asked} */ changes) =>
+    changes.every(({ value }) => Number.isFinite(value)) &&
+    !objectionTo(changed(changes), table.grid(state.row));
+  // Coefficients of cross-diffusion may be well-posed together and not one by one.
+  const areAllSound = isSound(asked);
+  for (const change of asked) {
+    if (areAllSound || isSound([change])) state.values = changed([change]);
+    else refused.push(change.key);
   }
   for (const [key, read] of Object.entries(fragmentReaders(table))) {
     const text = given.get(key);

@@ -21,6 +21,8 @@ declare const FORMULAS: {
   /** Every parameter, from the free ones. */
   derivations: Formula;
   starts: (Formula | null)[];
+  /** The value of each species at Dirichlet walls, where that is given. */
+  walls: (Formula | null)[];
   /** Those of each step's shader. */
   constants: Record<string, Formula>;
 };

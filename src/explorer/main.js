@@ -2,7 +2,7 @@
 
 /* global CellTable, LiveView, MODEL, RUN, RunMap, SOLID_DEPTH, Store, Thumbnails, Unsupported,
    bindBrush, bindCellPanel, bindChemistry, bindMapControls, bindPlayback, bindSaving, explainMap,
-   followKeys, followPointers, formatNumber, keepFragment, show, stateFromFragment,
+   followKeys, followPointers, formatNumber, formatTime, keepFragment, show, stateFromFragment,
    withdrawLiveView */
 
 /** @param {CellTable} table */
@@ -19,7 +19,7 @@ function describeRun(table) {
       ? `${stencil}-point stencil`
       : `${scheme === "auto" ? "Euler or " : ""}ETDRK4${SOLID_DEPTH ? "" : ", but Euler in the live view"}`,
     boundary === "neumann" ? "Neumann walls" : boundary,
-    time === "auto" ? "automatic time" : `to t = ${formatNumber(time, 12)}`,
+    time === "auto" ? "automatic time" : `to t = ${formatTime(time)}`,
   ];
   show("run-facts", facts.join(" · "));
   if (SOLID_DEPTH) {

@@ -63,20 +63,22 @@ impl Program {
 
     /// The `FORMULAS` of `generated.d.ts`.
     pub fn javascript(&self) -> String {
-        let Model { reactions, transport, derivations, starts, .. } = &*self.model;
+        let Model { reactions, transport, derivations, starts, walls, .. } = &*self.model;
         let [reactions, transport, derivations] =
             [reactions, transport, derivations].map(Formulas::javascript);
-        let start =
-            |start: &Option<Formulas>| start.as_ref().map_or("null".into(), Formulas::javascript);
-        let starts: Vec<_> = starts.iter().map(start).collect();
+        let optional =
+            |given: &Option<Formulas>| given.as_ref().map_or("null".into(), Formulas::javascript);
+        let starts: Vec<_> = starts.iter().map(optional).collect();
+        let walls: Vec<_> = walls.iter().map(optional).collect();
         let constants = self
             .steps
             .iter()
             .map(|(name, _, constants)| format!("{name}: {}", constants.javascript()));
         format!(
             "const FORMULAS = {{\nreactions: {reactions},\ntransport: {transport},\nderivations: {derivations},\n\
-             starts: [{}],\nconstants: {{{}}},\n}};",
+             starts: [{}],\nwalls: [{}],\nconstants: {{{}}},\n}};",
             starts.join(", "),
+            walls.join(", "),
             constants.collect::<Vec<_>>().join(", ")
         )
     }

@@ -46,13 +46,12 @@ function bindBrush(live) {
   };
   /** @param {Point} from @param {boolean} shifted */
   const paintFrom = (from, shifted) => {
-    simulation.paint(
+    live.paint(
       from,
       position,
       store.state.brush,
       brushLevel(store, shifted || store.state.erasing),
     );
-    live.refresh();
   };
   /** @param {PointerEvent} event */
   const follow = (event) => {

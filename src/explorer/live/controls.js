@@ -1,8 +1,8 @@
 // The controls under the live view, and the words that say what it is running.
 
 /* global FREE, IS_PLAIN, MODEL, PALETTES, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
-   bindPresets, byId, cellState, disownPreset, formatEntry, isRandomStart, liveGrid, offer,
-   parameterSlider, previousStop, show, spatialEnds, stabilityReadout */
+   bindPresets, byId, cellState, disownPreset, formatEntry, formatNumber, isRandomStart, liveGrid, offer,
+   parameterSlider, previousStop, show, spatialEnds, stabilityReadout, wallValues */
 /* exported bindChemistry, bindPlayback */
 
 /** @param {Store} store */
@@ -17,7 +17,12 @@ function describeLiveView(store) {
   const [low, high] = spatialEnds();
   const isCell = store.has(cellState(table, state.row));
   const ownStart = table.text("start", state.row);
+  const walls = SOLID_DEPTH ? [] : wallValues(store);
+  const held = walls.map(
+    (value, at) => `${MODEL.species[at]}\u00a0=\u00a0${formatNumber(value, 5)}`,
+  );
   const notes = [
+    held.length > 0 && `The walls hold ${held.join(", ")}.`,
     state.spatial &&
       `k runs from ${low.k} to ${high.k} across, and F from ${low.F} to ${high.F} up. Their sliders move the cross.`,
     isOneDimensional(store) &&
@@ -52,7 +57,10 @@ function bindChemistry(store) {
   store.watch(["values"], ({ row, values }) =>
     show("live-stability", ...stabilityReadout(store.table, row, values)),
   );
-  store.watch(["values", "restarts"], () => describeLiveView(store));
+  store.watch(["values", "restarts"], () => {
+    show("refusal", "");
+    describeLiveView(store);
+  });
 }
 
 /** @param {LiveView} live */
@@ -60,10 +68,7 @@ function bindPlayback(live) {
   const { store } = live;
   byId("pause", HTMLElement).onclick = () => store.set({ paused: !store.state.paused });
   store.watch(["paused"], ({ paused }) => show("pause", paused ? "Play" : "Pause"));
-  byId("step", HTMLElement).onclick = () => {
-    store.set({ paused: true });
-    live.step();
-  };
+  byId("step", HTMLElement).onclick = () => live.stepOnce();
   byId("reset", HTMLElement).onclick = () => store.restart();
   byId("reseed", HTMLElement).onclick = () =>
     store.restart({ replicate: store.state.replicate + 1 });

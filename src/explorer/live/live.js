@@ -1,7 +1,7 @@
 // The live view: it starts the simulation, steps it each frame and says when it has gone wrong.
 
 /* global IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, Simulation, Stepper, Unsupported, byId, chemistryOf,
-   extremesOf, firstField, formatNumber, isFlat, liveGrid, show, unreachableValue */
+   extremesOf, firstField, formatApart, formatEntry, formatTime, isFlat, liveGrid, show, unreachableValue */
 /* exported LiveView, withdrawLiveView */
 
 /** Reading the field back stalls the GPU, so it waits this long, and longer on a large mesh. */
@@ -16,7 +16,7 @@ const LEAST_SPAN = 0.02;
 /** The widest and the tallest picture, as width over height. A mesh beyond them is stretched. */
 const ASPECT = { most: 8, least: 1 / 8 };
 
-/** Sends "flat" when it finds that no pattern is left. */
+/** Sends "flat" when it finds that no pattern is left, and "edit" when the field is changed by hand. */
 class LiveView extends EventTarget {
   canvas = byId("live-field", HTMLCanvasElement);
   time = 0;
@@ -68,8 +68,23 @@ class LiveView extends EventTarget {
     this.stepper.reset();
     show("live-alert", "");
     this.inspect();
-    this.#showClock();
     this.refresh();
+  }
+
+  /** Paints a stroke. @param {Parameters<Simulation["paint"]>} stroke */
+  paint(...stroke) {
+    this.simulation.paint(...stroke);
+    // The field has changed although its time has not.
+    this.#inspected.time = NaN;
+    this.dispatchEvent(new Event("edit"));
+    this.refresh();
+  }
+
+  /** Pauses, and advances by one frame's steps. */
+  stepOnce() {
+    this.store.set({ paused: true });
+    this.dispatchEvent(new Event("edit"));
+    this.#step();
   }
 
   /** Draws the field again, and carries on if it is running. */
@@ -87,12 +102,12 @@ class LiveView extends EventTarget {
     const wait = Math.max(INSPECTION.leastMs, (nx * ny) / INSPECTION.pointsPerMs);
     const isDue = store.state.paused || performance.now() - this.#inspected.at > wait;
     if (isDue && this.time !== this.#inspected.time) this.inspect();
-    if (!store.state.paused) this.step();
+    if (!store.state.paused) this.#step();
     this.draw(canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio);
   }
 
   /** Advances by one frame's steps. */
-  step() {
+  #step() {
     if (this.#diverged) return;
     this.time += this.stepper.advance();
     this.#showClock();
@@ -102,10 +117,10 @@ class LiveView extends EventTarget {
   #showClock() {
     const { table, state } = this.store;
     const [dt, ownDt] = [this.stepper.dt, table.number("dt", state.row)];
-    show("live-time", formatNumber(this.time, 9));
-    show("live-dt", formatNumber(dt, 12));
+    show("live-time", formatTime(this.time));
+    show("live-dt", formatEntry("dt", dt));
     // A screen reader would repeat a note that was written anew each frame.
-    const note = dt < ownDt ? `dt is lowered from ${ownDt} to stay stable.` : "";
+    const note = dt < ownDt ? `dt is lowered from ${formatEntry("dt", ownDt)} to stay stable.` : "";
     if (byId("dt-note", HTMLElement).textContent !== note) show("dt-note", note);
   }
 
@@ -136,7 +151,7 @@ class LiveView extends EventTarget {
       ? [Math.sqrt(chemistryOf(state.values).Dv / RELIEF.removal), RELIEF.rise]
       : [table.scales[state.row].length / Math.PI, ends[1] - ends[0]];
     const relief = state.relief ? (RELIEF.slope * Math.max(edge / dx, 0.5)) / rise : 0;
-    show("live-range", `${formatNumber(least, 3)} to ${formatNumber(most, 3)}`);
+    show("live-range", formatApart([least, most]).join(" to "));
     return { species: [species, isU ? 1 : species], ends, relief };
   }
 
@@ -146,11 +161,13 @@ class LiveView extends EventTarget {
     const extremes = extremesOf(field);
     this.#start ??= extremes;
     this.#inspected = { at: performance.now(), time: this.time };
+    if (this.#diverged && extremes.finite) show("live-alert", "");
     this.#diverged = !extremes.finite;
     if (extremes.finite) this.#ranges = extremes.ranges;
     this.stepper.follow(field, extremes);
+    this.#showClock();
     byId("save-field", HTMLButtonElement).disabled = this.#diverged;
-    const time = formatNumber(this.time, 9);
+    const time = formatTime(this.time);
     if (this.#diverged) {
       show("live-alert", `The field diverged by t = ${time}. ${this.#advice()}`);
       return null;

@@ -1,6 +1,7 @@
 // Saving the live view: as a picture, or as a field that `--start` reads.
 
-/* global MODEL, PLANE, byId, html, liveGrid, parameterIn */
+/* global MODEL, PLANE, byId, formatTime, html, liveGrid, parameterIn, rounded, show,
+   withWholeFlags */
 /* exported bindSaving */
 
 /** The longer side of a saved picture, in pixels. */
@@ -12,7 +13,7 @@ function download({ store: { state }, time }, extension, blob) {
   const subject = [MODEL.name, ...(state.spatial ? ["spatial-map"] : place)].join("-");
   const link = html("a", {
     href: URL.createObjectURL(blob),
-    download: `${subject.replaceAll(/[^\p{L}\p{N}.-]/gu, "_")}-t${Math.round(time)}.${extension}`,
+    download: `${subject.replaceAll(/[^\p{L}\p{N}.-]/gu, "_")}-t${rounded(time, 6)}.${extension}`,
   });
   link.click();
   URL.revokeObjectURL(link.href);
@@ -55,7 +56,14 @@ function bindSaving(live) {
     const name = download(live, "npy", npyFile(field, grid));
     // An array has no length of its own.
     const length = Number((grid.nx * grid.dx).toPrecision(12));
-    byId("saved-note", HTMLElement).textContent =
-      `To go on from the saved field: --start ${name} --length ${length}`;
+    show(
+      "saved-note",
+      `To go on from the field that was saved at t\u00a0=\u00a0${formatTime(live.time)}: `,
+      html("code", {}, ...withWholeFlags(`--start ${name} --length ${length}`)),
+    );
+    byId("saved-note", HTMLElement).scrollIntoView({ block: "nearest" });
   };
+  const dropNote = () => show("saved-note", "");
+  store.watch(["values", "restarts", "paused"], dropNote);
+  live.addEventListener("edit", dropNote);
 }

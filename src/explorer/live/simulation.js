@@ -215,10 +215,16 @@ class Simulation {
    * @param {number[]} level
    */
   paint(from, to, radius, level) {
-    const { nx, ny } = this.grid;
+    const { nx, ny, boundary } = this.grid;
     /** @type {(point: Point) => Point} */
     const onMesh = ([x, y]) => [x * nx, y * ny];
-    this.passes.brush.use({ from: onMesh(from), to: onMesh(to), radius, level: inFours(level) });
+    this.passes.brush.use({
+      from: onMesh(from),
+      to: onMesh(to),
+      radius,
+      level: inFours(level),
+      period: boundary === "periodic" ? [nx, ny] : [0, 0],
+    });
     this.#drawInto(null, this.#sheets[0]);
     this.#rewriteRow();
   }

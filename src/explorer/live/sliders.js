@@ -1,6 +1,7 @@
 // A slider and a box for each parameter.
 
-/* global ARROWS, IS_PLAIN, html, parameterNamed, rounded, parameterIn, withValues */
+/* global ARROWS, IS_PLAIN, admit, html, objectionTo, parameterNamed, rounded, parameterIn,
+   withValues */
 /* exported parameterSlider */
 
 /** Where Gray-Scott's patterns live. A slider reaches further if the run does. */
@@ -31,7 +32,7 @@ function grayScottRange(table, name) {
 /** @param {number} least @param {number} most @param {boolean} keepsSign */
 function rangeAbout(least, most, keepsSign) {
   const margin = SLIDER.beyond * (most - least) || (SLIDER.times - 1) * Math.abs(most) || 1;
-  const low = keepsSign && least > 0 ? Math.max(least - margin, 0) : least - margin;
+  const low = keepsSign ? Math.max(least - margin, 0) : least - margin;
   const step = 10 ** Math.round(Math.log10((most + margin - low) / SLIDER.steps));
   const [min, max] = [Math.floor(low / step), Math.ceil((most + margin) / step)].map((steps) =>
     rounded(steps * step, 10),
@@ -39,27 +40,40 @@ function rangeAbout(least, most, keepsSign) {
   return { min, max, step: rounded(step, 1) };
 }
 
-/** The box takes any value. The slider is logarithmic if the sweep was. @param {Store} store @param {string} name */
+/**
+ * The box takes any value that the program would. The slider is logarithmic if the sweep was.
+ * @param {Store} store @param {string} name
+ */
 function parameterSlider(store, name) {
   const isLog = !IS_PLAIN && Boolean(parameterNamed(name)?.log);
   const placeOf = (/** @type {number} */ value) => (isLog ? Math.log10(value) : value);
   const valueAt = (/** @type {number} */ place) =>
     isLog ? rounded(10 ** place, 4) : rounded(place, 10);
   const places = store.table.levels[name].map((level) => placeOf(Number(level)));
+  const [least, most] = [places[0], places[places.length - 1]];
+  const negated = withValues(store.table.values(0), [[name, -(most || 1)]]);
+  const keepsSign = least > 0 || (least === 0 && objectionTo(negated, store.table.grid(0)) !== "");
   const range = IS_PLAIN
     ? grayScottRange(store.table, name)
-    : rangeAbout(places[0], places[places.length - 1], !isLog);
+    : rangeAbout(least, most, keepsSign && !isLog);
   const slider = html("input", { type: "range", id: `slider-${name}`, ...range });
   const box = html("input", {
     type: "number",
     id: `value-${name}`,
-    ...(IS_PLAIN && { min: 0 }),
     step: "any",
     required: "",
     "aria-label": `${name}, exactly`,
   });
-  const move = (/** @type {number} */ value) =>
-    store.set({ values: withValues(store.state.values, [[name, value]]) });
+  const showValue = () => {
+    const value = parameterIn(store.state.values, name);
+    slider.valueAsNumber = Number.isFinite(placeOf(value)) ? placeOf(value) : range.min;
+    box.value = value !== 0 && Math.abs(value) < 1e-3 ? value.toExponential() : String(value);
+  };
+  const move = (/** @type {number} */ value) => {
+    const values = withValues(store.state.values, [[name, value]]);
+    if (admit(store, values)) store.set({ values });
+    else showValue();
+  };
   slider.oninput = () => move(valueAt(slider.valueAsNumber));
   box.onchange = () => box.reportValidity() && move(box.valueAsNumber);
   // A box that takes any value would step by 1.
@@ -71,10 +85,6 @@ function parameterSlider(store, name) {
     const value = valueAt(placeOf(from) + way * range.step);
     if (Number.isFinite(value)) move(IS_PLAIN ? Math.max(value, 0) : value);
   };
-  store.watch(["values", "restarts"], ({ values }) => {
-    const value = parameterIn(values, name);
-    slider.valueAsNumber = Number.isFinite(placeOf(value)) ? placeOf(value) : range.min;
-    box.value = value !== 0 && Math.abs(value) < 1e-3 ? value.toExponential() : String(value);
-  });
+  store.watch(["values", "restarts"], showValue);
   return [html("label", { for: slider.id }, name), slider, box];
 }

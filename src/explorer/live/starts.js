@@ -3,7 +3,7 @@
 
 /* global ARRANGEMENTS, FORMULAS, IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, arrange, baseState,
    bytesOf, centreOf, chemistryOf, startRandom, uniformStates */
-/* exported STARTS, firstField, isRandomStart */
+/* exported STARTS, fieldWithoutNoise, firstField, isRandomStart */
 
 const USUAL_NOISE = 0.01;
 
@@ -64,11 +64,13 @@ function fitNoise(field, background, { levels, spans, signed }, random) {
   });
 }
 
-/** @param {CellTable} table @param {State} state @param {Grid} grid @returns {Field} */
-function firstField(table, state, grid) {
+/**
+ * `field` has a view of `all` for each species.
+ * @param {CellTable} table @param {State} state @param {Grid} grid @param {Random} random
+ */
+function fieldWithoutNoise(table, state, grid, random) {
   const { start, values, row } = state;
   const points = grid.nx * grid.ny;
-  const random = startRandom(BigInt(state.seed), BigInt(state.replicate));
   const all = new Float64Array(MODEL.species.length * points);
   const field = MODEL.species.map((_, species) =>
     all.subarray(species * points, (species + 1) * points),
@@ -81,6 +83,14 @@ function firstField(table, state, grid) {
   } else if (start !== "noise") {
     arrange(field, start, chemistryOf(values), grid, table.number("Dv", row), random);
   }
+  return { all, field, background };
+}
+
+/** @param {CellTable} table @param {State} state @param {Grid} grid @returns {Field} */
+function firstField(table, state, grid) {
+  const { start, row } = state;
+  const random = startRandom(BigInt(state.seed), BigInt(state.replicate));
+  const { all, field, background } = fieldWithoutNoise(table, state, grid, random);
   if (table.number("precision", row) === 32) all.set(Float32Array.from(all));
   const noise = noiseOf(start);
   if (noise > 0) all.set(all.map((value) => value * (1 + random(-noise, noise))));

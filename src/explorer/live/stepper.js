@@ -1,8 +1,8 @@
 // Stepping the live field with a dt that follows its stiffness. A species that diffuses slowly
 // gathers into spikes, whose height no formula foretells.
 
-/* global IS_PLAIN, MODEL, anyModelDt, centreOf, chemistryOf, extremesOf, isCellChemistry, liveDt,
-   liveGrid, reactionAt, spectralRadius */
+/* global IS_PLAIN, anyModelDt, centreOf, chemistryOf, extremesOf, isCellChemistry, liveDt,
+   liveGrid, reactionAt, spectralRadius, wallValues */
 /* exported Stepper */
 
 /**
@@ -34,9 +34,9 @@ class Stepper {
     if (IS_PLAIN) return liveDt(table, state, this.#spike);
     const { ink, ground, levels } = table.scales[state.row];
     const inputs = centreOf(state.values, liveGrid(table, state));
-    const rates = [ink, ground, levels, ...this.#peaks].map((values) =>
-      spectralRadius(reactionAt(inputs, values).jacobian),
-    );
+    const walls = wallValues(this.store);
+    const visited = [ink, ground, levels, ...this.#peaks, ...(walls.length ? [walls] : [])];
+    const rates = visited.map((values) => spectralRadius(reactionAt(inputs, values).jacobian));
     return anyModelDt(table, state, Math.max(...rates.filter(Number.isFinite), 0));
   }
 
@@ -79,9 +79,8 @@ class Stepper {
   }
 
   #step() {
-    const { table, state } = this.store;
-    const walls = MODEL.species.map((name) => table.number(`${name}_wall`, state.row) || 0);
-    this.simulation.advance(state, walls, this.dt, state.speed);
+    const { state } = this.store;
+    this.simulation.advance(state, wallValues(this.store), this.dt, state.speed);
   }
 
   /** A frame in which v outgrows what dt allows for is taken back, and stepped with a shorter dt. */

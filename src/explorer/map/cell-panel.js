@@ -1,8 +1,8 @@
 // The selected cell as the run recorded it.
 
 /* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, context2d, described,
-   formatEntry, formatNumber, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand,
-   rerunNote, show, stabilityReadout */
+   formatEntry, formatTime, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand,
+   rerunNote, show, stabilityReadout, withWholeFlags */
 /* exported bindCellPanel */
 
 /** Columns that the panel shows in words, and so leaves out of its list. */
@@ -40,7 +40,7 @@ async function drawCellField(store, thumbnails) {
     "cell-caption",
     picture && SOLID_DEPTH ? "An isosurface of " : "",
     `${MODEL.species[MODEL.measured]} ${isHistory ? "rising in time to" : "at"} t = `,
-    `${formatNumber(table.number("t_end", row))}${ending}. ${PICTURE_WORDS[texture]}`,
+    `${formatTime(table.number("t_end", row))}${ending}. ${PICTURE_WORDS[texture]}`,
   );
 }
 
@@ -74,7 +74,7 @@ function describeCell(table, row) {
   );
   show("glance-label", regimeBadge(regime), regimeTitle(regime));
   show("glance-values", ...pairs(["cell", ...leading]), ...meter(), ...pairs(["caveat"]));
-  show("cell-reason", table.text(table.labelColumn("reason", row), row));
+  show("cell-reason", ...withWholeFlags(table.text(table.labelColumn("reason", row), row)));
   show(
     "cell-features",
     ...pairs([...table.columns.keys()].filter((name) => !TOLD_COLUMNS.includes(name))),

@@ -1,7 +1,7 @@
 // The colour of each cell under the chosen column, and the legend that explains it.
 
-/* global ATLAS, CSS_PALETTES, IS_GRAY_SCOTT, MODEL, REGIMES, RUN, cheapest, formatEntry, formatNumber, html,
-   paletteIndex, paletteIndexOfCell, regimeBadge, regimeTitle, robustRange */
+/* global ATLAS, CSS_PALETTES, IS_GRAY_SCOTT, MODEL, REGIMES, RUN, cheapest, formatApart, formatEntry,
+   formatNumber, groupedBy, html, paletteIndex, paletteIndexOfCell, regimeBadge, regimeTitle, robustRange */
 /* exported NO_VALUE, colouringOf */
 
 /**
@@ -40,16 +40,14 @@ function legendKey(colour, text) {
 /**
  * @param {string} title
  * @param {string[]} colours
- * @param {(number | string)[]} marks The values at its left, middle and right.
+ * @param {string[]} marks The values at its left, middle and right.
  */
 function colourBar(title, colours, marks) {
   const bar = html("span", {
     class: "bar",
     style: `background: linear-gradient(to right, ${colours.join()})`,
   });
-  const labels = marks.map((mark) =>
-    html("span", {}, typeof mark === "string" ? mark : formatNumber(mark, 3)),
-  );
+  const labels = marks.map((mark) => html("span", {}, mark));
   return html("span", { class: "key" }, title, html("span", { class: "scale" }, bar, ...labels));
 }
 
@@ -69,7 +67,7 @@ function fieldColouring(table, palette) {
       const keys = Object.entries(marks).filter(([texture]) => present.has(texture));
       return [
         IS_GRAY_SCOTT
-          ? colourBar("u", colours.toReversed(), [low, (low + high) / 2, high])
+          ? colourBar("u", colours.toReversed(), formatApart([low, (low + high) / 2, high]))
           : colourBar(`${MODEL.species[MODEL.measured]} in each tile`, colours, [
               "least",
               "flat",
@@ -86,7 +84,7 @@ function regimeColouring(table, goTo) {
   return {
     of: (row) => table.regime(row).colour,
     legend(rows) {
-      const members = Map.groupBy(rows, (row) => table.regime(row));
+      const members = groupedBy(rows, (row) => table.regime(row));
       return [...REGIMES.values()].flatMap((regime) => {
         const cells = members.get(regime);
         if (!cells) return [];
@@ -126,6 +124,10 @@ function amountColouring(table, name, log) {
   if (signed) [low, high] = [Math.min(low, -high), Math.max(high, -low)];
   const colours = signed ? CSS_PALETTES["red-blue"].toReversed() : CSS_PALETTES.viridis;
   const marks = [low, (low + high) / 2, high].map((mark) => (log ? 10 ** mark : mark));
+  const scale = () =>
+    high > low
+      ? colourBar(name, colours, formatApart(marks))
+      : legendKey(colours[paletteIndex(0.5)], `${name} = ${formatEntry(name, marks[0])}`);
   const hasValue = (/** @type {number} */ row) => Number.isFinite(scaled(row));
   const clipMark = (/** @type {number} */ row) => {
     if (!hasValue(row) || (scaled(row) >= low && scaled(row) <= high)) return undefined;
@@ -144,7 +146,7 @@ function amountColouring(table, name, log) {
         ? colours[paletteIndex(high > low ? (scaled(row) - low) / (high - low) : 0.5)]
         : NO_VALUE,
     legend: (rows) => [
-      ...(values.length ? [colourBar(name, colours, marks)] : []),
+      ...(values.length ? [scale()] : []),
       ...clipKeys(rows),
       ...(rows.every(hasValue)
         ? []
@@ -155,7 +157,7 @@ function amountColouring(table, name, log) {
 
 /** @param {CellTable} table @param {string} name @returns {Colouring} */
 function categoryColouring(table, name) {
-  const groups = [...Map.groupBy(table.column(name), (entry) => entry)].filter(
+  const groups = [...groupedBy(table.column(name), (entry) => entry)].filter(
     ([entry]) => entry !== null,
   );
   const commonest = groups

@@ -1,6 +1,6 @@
 // Pointing at the map: hovering, clicking, dragging, pinching, the wheel and the keys.
 
-/* global ARROWS, ATLAS, FREE, IS_PLAIN, PLANE, RUN, byId, contains, described, formatEntry, html,
+/* global ARROWS, ATLAS, FREE, PLANE, RUN, admit, byId, contains, described, formatEntry, html,
    pointerIn, regimeBadge, regimeTitle, rounded, withValues */
 /* exported followKeys, followPointers */
 
@@ -57,14 +57,17 @@ function clickMap(map, pixel, exactly) {
     rounded(axis.valueAt(point[index]), 4),
   ]);
   const isRunnable =
-    contains(viewport, point) &&
-    coordinates.every(([name, value]) => FREE.includes(name) && (value >= 0 || !IS_PLAIN));
+    contains(viewport, point) && coordinates.every(([name]) => FREE.includes(name));
   const movedFrom = (/** @type {number[]} */ values) =>
     withValues(values, isRunnable ? coordinates : []);
   if (tile && RUN.spec.spatial_map) {
-    store.select(tile.row, { values: movedFrom(store.table.values(tile.row)), spatial: !exactly });
+    const values = movedFrom(store.table.values(tile.row));
+    if (admit(store, values)) store.select(tile.row, { values, spatial: !exactly });
   } else if (tile && !exactly) store.select(tile.row);
-  else if (isRunnable) store.restart({ values: movedFrom(store.state.values), spatial: false });
+  else if (isRunnable) {
+    const values = movedFrom(store.state.values);
+    if (admit(store, values)) store.restart({ values, spatial: false });
+  }
 }
 
 /** @param {RunMap} map */

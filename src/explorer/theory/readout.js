@@ -24,7 +24,7 @@ function stateRow(state) {
   const spectrum = eigenvalues(state.jacobian).flatMap(([re, im], index) => [
     index ? ", " : "",
     figure("re", re),
-    ...(im ? [" ± ", figure("im", im), "i"] : []),
+    ...(im ? [" ±\u00a0", figure("im", im), "i"] : []),
   ]);
   const values = state.values.map((value) => [figure("value", value)]);
   const cells = [...values, spectrum].map((parts) => html("td", {}, ...parts));
@@ -112,9 +112,16 @@ function stabilityReadout(table, row, values) {
   const headings = ["state", ...MODEL.species, "eigenvalues"].map((text) =>
     html("th", { scope: "col" }, text),
   );
+  // More than two species leave no room for the eigenvalues, which then take a line of their own.
+  const count = MODEL.species.length;
+  const look = { class: count > 2 ? "stacked" : "", style: `--species: ${count}` };
   return [
     verdict,
-    html("table", {}, html("tr", {}, ...headings), ...states.map(stateRow)),
+    html(
+      "div",
+      { class: "states" },
+      html("table", look, html("tr", {}, ...headings), ...states.map(stateRow)),
+    ),
     dispersionPlot(dispersion),
     html(
       "p",

@@ -1,0 +1,51 @@
+// Which values of the parameters the page refuses. They are those that the program refuses.
+
+/* global IS_GRAY_SCOTT, MODEL, centreOf, chemistryOf, eigenvalues, formatNumber, show,
+   transportAt */
+/* exported admit, objectionTo */
+
+/** Diffusion that varies in space is checked at up to this many mesh points along each axis. */
+const DIFFUSION_PROBES = 17;
+
+/** @param {Grid} grid @returns {number[][]} */
+function probePositions({ nx, ny, nz = 1, dx }) {
+  const [xs, ys, zs] = [nx, ny, nz].map((points) => {
+    const length = Math.min(points, MODEL.varies ? DIFFUSION_PROBES : 1);
+    const stride = (points - 1) / Math.max(length - 1, 1);
+    return Array.from({ length }, (_, index) => (Math.round(index * stride) + 0.5) * dx);
+  });
+  return xs.flatMap((x) => ys.flatMap((y) => zs.map((z) => [x, y, z])));
+}
+
+/** An eigenvalue that is neither 0 nor of positive real part, if there is one. @param {Matrix} diffusion */
+function illPosedEigenvalue(diffusion) {
+  const rounding = 1e-12 * Math.max(...diffusion.map((row, at) => Math.abs(row[at])));
+  return eigenvalues(diffusion).find(
+    ([re, im]) => re < -rounding || (re <= rounding && im > rounding),
+  );
+}
+
+/** Why the equations cannot have these parameters, or "" if they can. @param {number[]} values @param {Grid} grid */
+function objectionTo(values, grid) {
+  const rates = IS_GRAY_SCOTT ? Object.entries(chemistryOf(values)) : [];
+  const negative = rates.find(([, value]) => value < 0);
+  if (negative) return `${negative[0]} cannot be negative.`;
+  for (const position of probePositions(grid)) {
+    const { diffusion, advection } = transportAt({ ...centreOf(values, grid), position });
+    if (![diffusion, ...advection].flat(2).every(Number.isFinite)) {
+      return "A coefficient of diffusion or advection would not be finite.";
+    }
+    const [re, im] = illPosedEigenvalue(diffusion) ?? [];
+    if (re === undefined) continue;
+    const eigenvalue = formatNumber(re) + (im ? ` ± ${formatNumber(im)}i` : "");
+    return `The diffusion matrix would have the eigenvalue ${eigenvalue}, so the equations would be ill-posed.`;
+  }
+  return "";
+}
+
+/** Whether the live view may take these values. If not, the page says why. @param {Store} store @param {number[]} values */
+function admit({ table, state }, values) {
+  const objection = objectionTo(values, table.grid(state.row));
+  show("refusal", objection && `That value is refused. ${objection}`);
+  return !objection;
+}

@@ -1,0 +1,41 @@
+// The values at Dirichlet walls. They follow `walled` of src/sweep/starts.rs.
+
+/* global FORMULAS, MODEL, cellState, centreOf, fieldWithoutNoise, liveGrid, median, startRandom */
+/* exported wallValues */
+
+/** The last result, since a start is too slow to draw in every frame. */
+let knownWalls = { key: "", values: /** @type {number[]} */ ([]) };
+
+/** The median of each species of the start over the points beside the walls. @param {Store} store @param {Grid} grid */
+function startAtWalls({ table, state }, grid) {
+  const { nx, ny } = grid;
+  const isAtEnd = (/** @type {number} */ index, /** @type {number} */ length) =>
+    length > 1 && (index === 0 || index === length - 1);
+  const isBesideWall = (/** @type {number} */ _, /** @type {number} */ point) =>
+    point === 0 || isAtEnd(point % nx, nx) || isAtEnd(Math.floor(point / nx), ny);
+  const random = startRandom(BigInt(state.seed), BigInt(state.replicate));
+  const { field } = fieldWithoutNoise(table, state, grid, random);
+  return field.map((values) => median([...values.filter(isBesideWall)]));
+}
+
+/**
+ * Each species' value as a run with the live view's settings would have it: that of its `--wall`
+ * expression, or else its start's background. There are none unless the walls are fixed.
+ * @param {Store} store
+ */
+function wallValues(store) {
+  const { table, state } = store;
+  const grid = liveGrid(table, state);
+  if (grid.boundary !== "dirichlet") return [];
+  if (store.has(cellState(table, state.row))) {
+    return MODEL.species.map((name) => table.number(`${name}_wall`, state.row));
+  }
+  const key = JSON.stringify([state.row, state.values, state.start, state.seed, state.replicate]);
+  if (key !== knownWalls.key) {
+    const background = FORMULAS.walls.every(Boolean) ? [] : startAtWalls(store, grid);
+    const inputs = centreOf(state.values, grid);
+    const values = FORMULAS.walls.map((formula, at) => formula?.(inputs)[0] ?? background[at]);
+    knownWalls = { key, values };
+  }
+  return knownWalls.values;
+}
