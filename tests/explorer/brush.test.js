@@ -2,15 +2,17 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { CHROMIUM_ONLY, MAIN, explore, liveField } from "./browser.js";
+import { CHROMIUM_ONLY, MAIN, explore, liveField, settled } from "./browser.js";
 import { DX, simulate, startFile } from "./runs.js";
 
 const [NX, NY] = [64, 48];
 const RADIUS = 3;
-const dir = simulate(
-  `sweep --feed 0.037 --kill 0.06 --time 1 --length ${NX * DX} --start`,
-  startFile(NX, NY, () => [1, 0]),
-);
+const emptyRun = (boundary) =>
+  simulate(
+    `sweep --feed 0.037 --kill 0.06 --time 1 --length ${NX * DX} --boundary ${boundary} --start`,
+    startFile(NX, NY, () => [1, 0]),
+  );
+const dir = emptyRun("periodic");
 
 /** The window's pixel at a point of the mesh. */
 async function pixel(page, x, y) {
@@ -50,6 +52,31 @@ test("the brush paints and erases under the mouse and the keys", MAIN, async () 
   await page.click("#erase");
   await page.mouse.click(...(await pixel(page, 50, 8)));
   await assertPainted(page, line);
+});
+
+test("the brush wraps round a periodic domain, and stops at a wall", async () => {
+  const images = [1, 1 + NX].flatMap((from) => [46, 46 - NY].map((up) => ({ from, up })));
+  for (const [run, strokes] of [
+    [dir, images],
+    [emptyRun("neumann"), images.slice(0, 1)],
+  ]) {
+    const page = await explore(run, { fragment: `brush=${RADIUS}` });
+    await page.mouse.click(...(await pixel(page, 1, 46)));
+    await assertPainted(page, ...strokes);
+  }
+});
+
+test("the range and the colours follow what is painted during a pause", async () => {
+  const page = await explore(dir, { fragment: "species=v&relief=false" });
+  assert.equal(await page.textContent("#live-range"), "0 to 0");
+  const [x, y] = await pixel(page, 50, 40);
+  const colourFarAway = () => page.screenshot({ clip: { x, y, width: 1, height: 1 } });
+  const before = await colourFarAway();
+  await page.mouse.click(...(await pixel(page, 10, 10)));
+  await page.locator("#live-range", { hasText: /^0 to 0\.5$/ }).waitFor();
+  await settled(page);
+  // A flat field has the middle colour, and v = 0 is now the lowest.
+  assert.ok(!before.equals(await colourFarAway()));
 });
 
 test("a finger paints and erases on a phone, and does not scroll", CHROMIUM_ONLY, async () => {

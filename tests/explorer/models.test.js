@@ -58,6 +58,61 @@ for (const [index, flags] of [
   });
 }
 
+for (const walls of ["--wall u=a --wall v=b/a", "--wall u=2*a", "--init u=a*x/Lx"]) {
+  test(`the walls follow a slider as they do in the program: ${walls}`, async () => {
+    const line = `sweep --model brusselator --size 12x9 --length 9 --boundary dirichlet ${walls}`;
+    const run = (a) => simulate(`${line} ${EULER} --dt 0.001 --time 0.1 --set a=${a}`);
+    const page = await explore(run(3), { fragment: "speed=100" });
+    await setChemistry(page, { a: 2 });
+    await page.click("#reset");
+    await page.click("#step");
+    assert.ok(distance(await liveField(page), storedField(run(2))) < TOLERANCE);
+  });
+}
+
+test("a wall moves with its slider without a reset, and the page gives its value", async () => {
+  const line = `sweep --size 8x1 --length 1 --boundary dirichlet --wall u=a --init u=1 ${EULER}`;
+  const dir = simulate(`${line} --time 0.1 --equation u=lap(u)+0*a --set a=1`);
+  const page = await explore(dir, { fragment: "speed=500" });
+  await setChemistry(page, { a: 2 });
+  await page.click("#step");
+  assert.ok(distance(await liveField(page), Array(8).fill(2)) < TOLERANCE);
+  assert.match(await page.textContent("#setting-notes"), /The walls hold u\s=\s2\./);
+});
+
+test("min and max pass on a NaN from either operand, in the field and in the readout", async () => {
+  // At u = 1 the chosen term is NaN, and every other is finite.
+  const terms = [
+    "max(0,sqrt(u-a))",
+    "max(sqrt(u-b),0)",
+    "min(0,sqrt(u-c))",
+    "min(sqrt(u-d),0)",
+    "max(0,tanh(sqrt(u-f)))",
+    "max(0,log(u-g))",
+    "max(0,sqrt(u-h)^1.5)",
+    "max(0,exp(-sqrt(u-j)))",
+    "max(0,sin(sqrt(u-m)))",
+  ];
+  const names = terms.map((term) => term.match(/u-(\w)/)[1]);
+  const dir = simulate(
+    `sweep --size 4 --length 4 --init u=1 ${EULER} --dt 0.01 --time 0`,
+    ...["--equation", `u=lap(u)+1-u+1e-9*(${terms.join("+")})`],
+    ...names.flatMap((name) => ["--set", `${name}=0`]),
+  );
+  const page = await explore(dir, { fragment: "speed=1" });
+  await page.click("#step");
+  assert.equal(distance(await liveField(page), Array(16).fill(1)), 0);
+  assert.match(await page.innerText("#live-stability"), /is stable/);
+  for (const [index, name] of names.entries()) {
+    await setChemistry(page, { [name]: 2 });
+    assert.match(await page.innerText("#live-stability"), /No uniform steady state/, terms[index]);
+    await page.click("#step");
+    await page.locator("#live-alert", { hasText: "diverged" }).waitFor();
+    await setChemistry(page, { [name]: 0 });
+    await page.click("#reset");
+  }
+});
+
 test("names stay text, and the command and the address survive them", async () => {
   const dir = simulate(`sweep --size 12 --length 6 ${EULER} --time 1 --set row=1,3 --model`, MODEL);
   const page = await explore(dir, { fragment: "cell=1&speed=4&set.speed=0.25" });
@@ -77,42 +132,6 @@ for (const [model, species] of [
     assert.equal(distance(await liveField(await explore(dir)), storedField(dir, 0, species)), 0);
   });
 }
-
-test("the readout follows the sliders, and matches the program", async () => {
-  for (const [model, points] of Object.entries({
-    rietkerk: [{ R: 1.1 }, { R: 1.4 }, { R: 0.5 }],
-    "may-leonard": [
-      { a: 0.8, b: 1.5 },
-      { a: 0.5, b: 1.2 },
-    ],
-    klausmeier: [
-      { a: 2.5, V: 0 },
-      { a: 1.2, V: 180, Dw: 1 },
-    ],
-    "ginzburg-landau": [{ alpha: 1, beta: -2 }],
-    nagumo: [{ a: 0.4 }],
-  })) {
-    const page = await explore(simulate(`sweep --model ${model} --size 8 --time 0`));
-    for (const point of points) {
-      await setChemistry(page, point);
-      const flags = Object.entries(point).flatMap((entry) => ["--set", entry.join("=")]);
-      const { region, states } = JSON.parse(
-        feedkill("stability", "--json", "--model", model, ...flags),
-      );
-      const base = states.find(({ name }) => name === "base");
-      const read = (selector) => page.getAttribute(`#live-stability ${selector} >> nth=0`, "value");
-      assert.equal(await read(".region data"), region, flags.join(" "));
-      for (const [selector, value] of Object.entries({
-        ".base .re": base.eigenvalues[0][0],
-        ".growth_max": base.growth_max,
-        ".q_max": base.q_max,
-      })) {
-        const found = Number(await read(selector));
-        assert.ok(Math.abs(found - value) < TOLERANCE, `${model} ${flags}: ${selector} ${found}`);
-      }
-    }
-  }
-});
 
 test("the map has the model's axes, logarithmic where swept so, its patterns and its curves", async () => {
   const page = await explore(map, { fragment: "colour=pattern" });
@@ -137,6 +156,16 @@ test("the map has the model's axes, logarithmic where swept so, its patterns and
   );
   const again = rerun(await page.textContent("#command"));
   assert.equal(distance(storedField(again), storedField(map, 4)), 0);
+});
+
+test("the curves reach the outer edges of the outer tiles", async () => {
+  const dir = simulate("sweep --model brusselator --set a=2,3 --set b=4,8,12 --size 8 --time 0");
+  const page = await explore(dir);
+  const pixel = await mapScale(page);
+  // The tiles cover 1.5 < a < 3.5, and the Hopf curve is b = 1 + a^2.
+  for (const a of [1.52, 3.48]) {
+    assert.ok(await curvePasses(page, ".hopf", pixel(a, 1 + a * a)), `at a = ${a}`);
+  }
 });
 
 test("a cell of ETDRK4 runs with a stable step, shows each species, and takes its own ink", async () => {

@@ -167,3 +167,15 @@ for (const [lacking, prepare] of [
     assert.equal(await page.getAttribute("#live-stability .region data", "value"), "red_only");
   });
 }
+
+test("the page works without the functions that Safari lacks before 17.4", async () => {
+  const prepare = () => {
+    delete Map.groupBy;
+    delete Object.groupBy;
+    delete Promise.withResolvers;
+  };
+  const page = await explore(dir, { prepare, fragment: "colour=regime" });
+  assert.ok((await page.locator("#legend .key").count()) > 0);
+  await page.selectOption("#colour", "start");
+  assert.match(await page.textContent("#legend"), /square/);
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { curvePasses, explore, mapScale, setChemistry } from "./browser.js";
+import { assertCurveMatches, readReadout } from "./readout.js";
 import { SMALL, distance, feedkill, simulate } from "./runs.js";
 
 /** Two float64 routes to the same number. Near the fold a square root magnifies their rounding. */
@@ -12,38 +13,10 @@ function theory({ F, k, Du = 2e-5, Dv = 1e-5 }) {
   return JSON.parse(feedkill("stability", "--json", ...flags.split(" ")));
 }
 
-function readReadout(readout) {
-  const numbers = (root, selector) =>
-    Array.from(root.querySelectorAll(selector), (data) => Number(data.value));
-  const ticks = (kind, axis) =>
-    Array.from(readout.querySelectorAll(`text.${kind}`), (text) => [
-      Number(text.getAttribute(axis)),
-      Number(text.textContent.replace("−", "-").replaceAll(",", "")),
-    ]);
-  return {
-    region: readout.querySelector(".region data").value,
-    states: Array.from(readout.querySelectorAll("tr[class]"), (row) => [
-      row.className,
-      numbers(row, "data"),
-    ]),
-    figures: Object.fromEntries(
-      Array.from(readout.querySelectorAll(".aside data"), (data) => [
-        data.className,
-        Number(data.value),
-      ]),
-    ),
-    shown: Array.from(readout.querySelectorAll("data[class]"), (data) => [
-      Number(data.value),
-      Number(data.textContent.replace("−", "-").replaceAll(",", "")),
-    ]),
-    curve: Array.from(readout.querySelector("polyline").points, ({ x, y }) => [x, y]),
-    ticks: [ticks("q", "x"), ticks("growth", "y")],
-  };
-}
-
 async function assertReadoutMatches(page, selector, chemistry) {
   const expected = theory(chemistry);
-  const { region, states, figures, shown, curve, ticks } = await page.$eval(selector, readReadout);
+  const readout = await readReadout(page, selector);
+  const { region, states, figures, shown } = readout;
   const where = JSON.stringify(chemistry);
   assert.equal(region, expected.region, where);
   assert.deepEqual(
@@ -63,19 +36,7 @@ async function assertReadoutMatches(page, selector, chemistry) {
   for (const [value, text] of shown) {
     assert.ok(Math.abs(text - value) <= 0.005 * Math.abs(value), where);
   }
-  [expected.wavenumbers, growth].forEach((values, axis) => {
-    const [[firstAt, first], [lastAt, last]] = [ticks[axis][0], ticks[axis].at(-1)];
-    const drawn = values.map(
-      (value) => firstAt + ((lastAt - firstAt) * (value - first)) / (last - first),
-    );
-    assert.ok(
-      distance(
-        drawn,
-        curve.map((point) => point[axis]),
-      ) < 0.01,
-      `the curve at ${where}`,
-    );
-  });
+  assertCurveMatches(readout, expected.wavenumbers, growth, where);
   return region;
 }
 
