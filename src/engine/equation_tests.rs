@@ -209,6 +209,92 @@ fn the_cpus_functions_are_right_over_their_whole_range() {
     assert_functions_are_right(Precision::Double);
 }
 
+/// One step of dv/dt = `rate` from v = 0, at these values of u, on every engine.
+fn rates_on_every_engine(
+    rate: &str,
+    precision: Precision,
+    arguments: &[f64],
+) -> Vec<(String, Vec<f64>)> {
+    let model = typed(json!({"equations": {"u": "0", "v": rate}})).unwrap();
+    let lattice = on_lattice(model, [arguments.len(), 1], Stencil::Five, Boundary::Periodic);
+    let scheme = Scheme { precision, ..lattice };
+    let values = [arguments.to_vec(), vec![0.0; arguments.len()]].concat();
+    let start = Field { mesh: scheme.grid.mesh, values };
+    let rates = |(name, mut engine): (String, Box<dyn Engine>)| {
+        let end =
+            advance_alone(&mut *engine, &Parameters::new(Vec::new(), 1.0), &start, 1).unwrap();
+        (name, end.species(1).to_vec())
+    };
+    engines(&scheme).into_iter().map(rates).collect()
+}
+
+#[test]
+fn every_engine_treats_nan_and_infinity_as_the_host_does() {
+    const NAN: f64 = f64::NAN;
+    // At u = 1 the square root is NaN, and at u = 3 it is 1. At u = 9 and 20, cosh(100 u) overflows.
+    for (rate, arguments, expected) in [
+        ("max(0, sqrt(u - 2))", [1.0, 3.0], [NAN, 1.0]),
+        ("max(sqrt(u - 2), 0)", [1.0, 3.0], [NAN, 1.0]),
+        ("min(0.5, sqrt(u - 2))", [1.0, 3.0], [NAN, 0.5]),
+        ("min(sqrt(u - 2), 0.5)", [1.0, 3.0], [NAN, 0.5]),
+        ("step(-sqrt(u - 2)) + 2*step(sqrt(u - 2))", [1.0, 3.0], [0.0, 2.0]),
+        ("tanh(sqrt(u - 2))", [1.0, 3.0], [NAN, 1_f64.tanh()]),
+        ("exp(sqrt(u - 2))", [1.0, 3.0], [NAN, 1_f64.exp()]),
+        ("log(u - 2)", [1.0, 2.0], [NAN, f64::NEG_INFINITY]),
+        ("sqrt(u - 2)^2.5", [1.0, 2.0], [NAN, 0.0]),
+        ("sin(1/u)", [0.0, 1.0], [NAN, 1_f64.sin()]),
+        ("1/cosh(100*u)^2.5", [0.0, 9.0], [1.0, 0.0]),
+        ("1/log(cosh(100*u)) + tanh(cosh(100*u))", [9.0, 20.0], [1.0, 1.0]),
+    ] {
+        for precision in [Precision::Single, Precision::Double] {
+            for (name, found) in rates_on_every_engine(rate, precision, &arguments) {
+                let agrees = |(found, expected): (&f64, f64)| {
+                    *found == expected
+                        || (found - expected).abs() < 1e-4
+                        || found.is_nan() && expected.is_nan()
+                };
+                assert!(
+                    found.iter().zip(expected).all(agrees),
+                    "{name}, float{precision}: {rate} is {found:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn float64_has_its_whole_range_on_every_engine() {
+    let sizes = [1e-300, 3.3e-150, 7.1e-40, 0.9, 1.0 + 1e-9, 5.7e40, 1e150, 1.7e308];
+    let exponents = [-700.0, -300.5, -1e-3, 0.3, 171.0, 700.0];
+    let cases: [(&str, &[f64], fn(f64) -> f64); 4] = [
+        ("u", &sizes, |u| u),
+        ("log(u)", &sizes, f64::ln),
+        ("u^0.25", &sizes, |u| u.powf(0.25)),
+        ("exp(u)", &exponents, f64::exp),
+    ];
+    for (rate, arguments, exact) in cases {
+        for (name, found) in rates_on_every_engine(rate, Precision::Double, arguments) {
+            for (found, &u) in found.iter().zip(arguments) {
+                assert!(
+                    (found / exact(u) - 1.0).abs() < 1e-13,
+                    "{name}: {rate} at {u:e} is {found:e}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_term_of_position_alone_is_computed_in_float64_for_every_engine() {
+    let sigmoid = "exp(x - Lx/2)/(1 + exp(x - Lx/2))";
+    for (name, found) in rates_on_every_engine(sigmoid, Precision::Single, &[0.0; 256]) {
+        for (point, found) in found.into_iter().enumerate() {
+            let exact = 1.0 / (1.0 + (127.5 - point as f64).exp());
+            assert!((found - exact).abs() < 1e-7, "{name} has {found} at {point}");
+        }
+    }
+}
+
 #[test]
 fn a_division_by_zero_marks_its_own_cell_alone() {
     let model =

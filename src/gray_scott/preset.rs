@@ -1,6 +1,6 @@
 //! Popular points of the plane. The names are folklore, and sources disagree on them.
 
-use super::Arrangement::{self, Drops, Rectangles, Square};
+use super::Arrangement::{self, Drops, Rectangles, Scatter, Square};
 use crate::error::advice;
 
 /// A point, with a start, a seed and a time that show its pattern under any protocol.
@@ -31,8 +31,8 @@ pub(crate) const PRESETS: [Preset; 16] = [
     preset("coral-worms", 0.058, 0.065, Rectangles, 0, 60_000.0),
     preset("mitosis", 0.0367, 0.0649, Square, 0, 40_000.0),
     preset("mitosis-cells", 0.028, 0.062, Square, 0, 20_000.0),
-    // Here the square survives only on Pearson's own coarse mesh.
-    preset("spots", 0.035, 0.065, Drops, 0, 40_000.0),
+    // Here a single square, or drops, die out on some meshes.
+    preset("spots", 0.035, 0.065, Scatter, 0, 40_000.0),
     preset("waves", 0.014, 0.045, Rectangles, 1, 10_000.0),
     preset("u-skate", 0.062, 0.06093, Rectangles, 0, 40_000.0),
     preset("stripes", 0.040, 0.060, Square, 0, 20_000.0),

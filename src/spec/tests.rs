@@ -125,6 +125,8 @@ fn points_read_as_people_save_them() {
         "\"F\",\"k\"\n\"0,018\",\"0,05\"\n\"0,04\",\"0,0625\"\n",
         "F,k\n0.018,0.05\n#0.03,0.06\n#####\n# why not, though?\n0.04,0.0625\n",
         "# F k\n1.8e-02 5.0e-02\n4.0e-02   6.25e-02\n",
+        "name,F,k\n\"#1\",0.018,0.05\n# old,0.03,0.06\n\"#2\",0.04,0.0625\n",
+        "dt, 0.5\n# F, and also k\nF,k\n0.018,0.05\nF,k\n0.04,0.0625\n",
         "Feed rate (1/t),kill_rate\n0.018,0.05\n0.04,0.0625\n",
     ];
     for text in texts {
@@ -151,8 +153,28 @@ fn points_that_are_ambiguous_are_refused_with_the_line_and_the_cause() {
         ("F,k\n#####,0.05\n0.04,0.06\n", "line 2, column F"),
         ("F,feed,k\n0.01,0.02,0.05\n", "line 1: more than one column could be feed"),
         ("F,k\n", "no points below the header"),
+        ("F,k\n0.1,\"1,000\"\n", "line 2, column k: in 1,000, the \",\" may be a decimal mark"),
+        ("F;k\n0.1;1,000\n", "line 2, column k: in 1,000"),
+        ("F;k\n0,1;1.000\n", "line 2, column k: in 1.000"),
+        ("F;k\n1;2\n3;12.500\n", "line 3, column k: in 12.500"),
+        ("F\tk\n1\t2,500\n", "line 2, column k: in 2,500"),
+        ("F;k\n0,1;1.000,5\n", "\"1.000,5\" is not a number"),
+        ("name,F,k\n#1,0.018,0.05\n#2,0.04,0.06\n", "line 2: \"#1\" may be the name of a point"),
+        ("name,F,k\na,0.01,0.05\nb,0.04,0.06\nTotal,0.05,0.11\n", "line 4: \"Total\" seems to sum"),
+        ("F,k\n0.01,0.05\nF,k,Du\n0.02,0.06,1e-5\n", "line 3: this is a second header"),
+        ("F,k\n0.01,0.05\nk,F\n0.06,0.02\n", "line 3: this is a second header"),
+        ("0.01,0.05\nF,k\n0.02,0.06\n", "line 1: this point stands above the header"),
+        ("F,k,note\n0.01,0.05,\"big\n0.02,0.06,small\n", "line 2: a quote is never closed"),
+        ("F k Du dt\n0.01 0.05 0.5\n", "line 2: fewer values"),
     ] {
-        let error = points_of(text).unwrap_err().to_string();
+        let error = points_of(text).expect_err(text).to_string();
         assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_mark_before_three_digits_is_decimal_if_the_other_numbers_show_that() {
+    for text in ["F;k\n0,5;1,250\n", "F;k\n0.5;1.250\n", "F,k\n0.500,1.250\n"] {
+        assert_eq!(points_of(text).unwrap(), [(0.5, 1.25)], "{text}");
     }
 }

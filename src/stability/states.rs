@@ -32,10 +32,6 @@ pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
                 .try_from(varied(&vec![magnitude; count], index + round * usize::from(index > 1)));
         }
     }
-    // Populations have a state for many a choice of the species that are absent.
-    for absent in (1..(1 << count) - 1).filter(|_| count > 2) {
-        search.try_from((0..count).map(|species| f64::from(absent >> species & 1 == 0)).collect());
-    }
     let mut next = 0;
     while next < search.states.len().min(MOST_STATES) {
         let own = search.states[next].values.clone();

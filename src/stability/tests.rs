@@ -212,3 +212,13 @@ fn the_step_limit_is_that_of_the_stiffest_mode() {
         assert!((found / expected - 1.0).abs() < 1e-3, "{found} is not {expected}");
     }
 }
+
+#[test]
+fn a_pole_of_the_reaction_is_no_state() {
+    let asked = serde_json::json!({"model": "rietkerk", "set": {"R": 10.17}});
+    let states =
+        crate::spec::Spec::from_json(&asked).unwrap().some_cells(1).remove(0).scales.states;
+    // The uptake W/(W + 5) has its pole at W = -5.
+    let is_off_the_pole = |state: &State| (state.values[1] + 5.0).abs() > 1e-3;
+    assert!(!states.is_empty() && states.iter().all(is_off_the_pole), "{states:?}");
+}

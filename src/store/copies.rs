@@ -55,8 +55,10 @@ impl Ledger {
             Err(_) => "is missing",
         };
         let Some(file) = recognised(&copy, || latest(&copy)) else {
+            let is_table = path.extension().is_some_and(|ending| ending == "parquet");
+            let cure = if is_table { "again" } else { "with another --out" };
             return Err(bad_input!(
-                "{} {fault}; restore it, or run the command that made it again",
+                "{} {fault}, and its spare copy is lost too; restore it, or run the command that made it {cure}",
                 path.display()
             ));
         };

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use npyz::{Order, WriteOptions, WriterBuilder};
 use polars::prelude::{AnyValue, ParquetReader, SerReader};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 use zarrs::array::Array;
 use zarrs::filesystem::FilesystemStore;
@@ -32,6 +34,36 @@ pub fn copy(from: &Path, to: &Path) {
         } else {
             fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
         }
+    }
+}
+
+/// Every file under `dir`, relative to it and in order.
+pub fn files(dir: &Path) -> Vec<PathBuf> {
+    let below = |entry: fs::DirEntry| match PathBuf::from(entry.file_name()) {
+        name if entry.path().is_dir() => {
+            files(&entry.path()).iter().map(|file| name.join(file)).collect()
+        }
+        name => vec![name],
+    };
+    let mut all: Vec<_> = fs::read_dir(dir).unwrap().map(Result::unwrap).flat_map(below).collect();
+    all.sort();
+    all
+}
+
+/// Seeded choices, for property tests.
+pub struct Dice(ChaCha8Rng);
+
+impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        self.0.next_u64() as usize % count
+    }
+
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[self.below(items.len())]
     }
 }
 
@@ -65,6 +97,7 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
     }
 
@@ -108,6 +141,12 @@ impl Folder {
         let output = self.command(line).output().unwrap();
         ended_with(0, &output);
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The stderr of a command that succeeds.
+    #[track_caller]
+    pub fn messages(&self, line: &str) -> String {
+        ended_with(0, &self.command(line).output().unwrap())
     }
 
     #[track_caller]
@@ -188,12 +227,12 @@ impl Folder {
     #[track_caller]
     pub fn assert_same(&self, dir: &str, other: &str) {
         let both = |name: &str| [dir, other].map(|dir| format!("{dir}/{name}"));
-        for name in ["cells.parquet", "summary.parquet"].map(both) {
+        for name in ["cells.parquet", "summary.parquet", "series.parquet"].map(both) {
             let [ours, theirs] =
                 name.map(|name| self.path(&name).exists().then(|| self.table(&name)));
             assert_eq!(ours, theirs);
         }
-        for name in ["fields.zarr/u", "fields.zarr/v", "trajectories.zarr/u"] {
+        for name in ["fields.zarr/u", "fields.zarr/v", "fields.zarr/x", "trajectories.zarr/u"] {
             let [ours, theirs] =
                 both(name).map(|name| self.path(&name).exists().then(|| self.exact_array(&name)));
             assert!(ours == theirs, "{name} differs");

@@ -1,9 +1,7 @@
 //! Run directories of each released format keep opening. Those in `tests/fixtures` are never
 //! written again: a new format gets a new fixture.
 
-use std::path::Path;
-
-use crate::folder::{Folder, assert_says, copy, in_repository, number};
+use crate::folder::{Folder, assert_says, copy, files, in_repository, number};
 
 /// The columns of the format 2 fixtures that no release has had, and the reason that went with them.
 const UNRELEASED: [&str; 3] = ["outcome", "outcome_refined", "reason"];
@@ -85,10 +83,10 @@ fn an_unfinished_run_of_format_1_resumes() {
 }
 
 #[test]
-fn shards_of_format_1_merge_into_format_2() {
+fn shards_of_format_1_merge_into_todays_format() {
     let folder = fixture("format-1-shards");
     folder.run("merge run/0 run/1 --out merged --no-figures");
-    assert_eq!(folder.manifest("merged")["format_version"], 2);
+    assert_eq!(folder.manifest("merged")["format_version"], 3);
     let (rows, fields) = (folder.rows("merged"), folder.fields("merged"));
     assert_eq!(rows.len(), 3);
     for shard in ["run/0", "run/1"] {
@@ -124,17 +122,79 @@ fn the_spec_of_format_2_still_means_the_same_cells_and_columns() {
 #[test]
 fn an_unfinished_run_of_format_2_resumes() {
     assert_resumes("format-2-unfinished");
+    assert_resumes("format-2-solid-unfinished");
+}
+
+#[test]
+fn runs_of_format_2_with_meshes_series_and_solids_are_drawn_grown_and_replaced() {
+    for (name, more, array) in [
+        ("format-2-meshes", "--set b=5,6,14", "meshes/192x192.zarr/u"),
+        ("format-2-track", "--feed 0.03,0.04,0.05", "fields.zarr/v"),
+        ("format-2-solid", "--set b=3,7,8", "fields.zarr/u"),
+    ] {
+        let folder = fixture(name);
+        assert_says(&folder.messages("sweep run/run.json --out run --no-figures"), "already holds");
+        assert_says(&folder.run("plot run --format svg --cell 1"), "final.svg");
+        assert_says(&folder.run("explore run"), "explorer.html");
+        let stored = || {
+            let series = name.ends_with("track").then(|| folder.table("run/series.parquet"));
+            let values = folder.exact_array(&format!("run/{array}")).1;
+            (
+                folder.rows("run"),
+                series.unwrap_or_default(),
+                Vec::from_iter(values.into_iter().map(f64::to_bits)),
+            )
+        };
+        let before = stored();
+        folder.sweep("run", &format!("run/run.json --extend --backend cpu {more}"));
+        let after = stored();
+        assert_eq!((after.0.len(), &folder.manifest("run")["format_version"]), (3, &3.into()));
+        assert!(after.0.starts_with(&before.0) && after.1.starts_with(&before.1), "{name}");
+        assert!(after.2.starts_with(&before.2) && !folder.path("run/kept").exists(), "{name}");
+    }
+}
+
+#[test]
+fn every_file_of_an_earlier_format_is_known_for_the_runs_own() {
+    let flags = "--feed 0.03 --kill 0.06 --size 8 --length 0.08 --time 1 --overwrite";
+    for name in
+        ["1", "1-unfinished", "2", "2-unfinished", "2-meshes", "2-track", "2-solid-unfinished"]
+    {
+        let folder = fixture(&format!("format-{name}"));
+        folder.sweep("run", flags);
+        folder.sweep("fresh", flags);
+        let mut left = files(&folder.path("run"));
+        // The earliest manifests lack keys that are written today, and so pass for edited.
+        left.retain(|file| !name.starts_with('1') || !file.ends_with("kept/run.json"));
+        assert_eq!(left, files(&folder.path("fresh")), "{name}");
+    }
+}
+
+#[test]
+fn a_continuation_of_format_2_is_drawn_over_a_map_and_repeated() {
+    let folder = fixture("format-2-continuation");
+    folder.sweep("map", "--feed 0.029,0.031 --kill 0.07,0.072 --size 8 --length 0.08 --time 1");
+    folder.run("plot map --curves run --figure phase_diagram --format svg");
+    assert_says(&folder.text("map/figures/phase_diagram.svg"), "spot: Hopf");
+    let before = folder.table("run/events.parquet");
+    folder.run(
+        "continue --out run --feed 0.03 --kill 0.066 --geometry disc --vary k=0.0655:0.073 \
+         --trace F=0.029:0.031 --no-figures",
+    );
+    assert!(
+        (number(&folder.table("run/events.parquet")[0]["k"]) - number(&before[0]["k"])).abs()
+            < 1e-8
+    );
+    assert!(!folder.path("run/kept").exists());
 }
 
 #[test]
 fn thousands_of_cells_with_trajectories_are_a_few_hundred_files() {
-    fn files(path: &Path) -> usize {
-        path.read_dir().map_or(1, |entries| entries.map(|it| files(&it.unwrap().path())).sum())
-    }
     let folder = Folder::new();
     let flags = "--feed 0.04 --kill 0.06 --replicates 2000 --size 8 --length 0.08 --time 2";
     assert_eq!(folder.sweep("run", &format!("{flags} --save-every 1")).len(), 2000);
-    assert!(files(&folder.path("run")) < 300, "{}", files(&folder.path("run")));
+    let count = files(&folder.path("run")).len();
+    assert!(count < 300, "{count}");
 }
 
 #[test]

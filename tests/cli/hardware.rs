@@ -92,10 +92,7 @@ fn a_rerun_and_a_resume_keep_the_kernel_unless_told_otherwise() {
         assert_eq!(used(&rerun), [*backend, kernel]);
         folder.assert_same(backend, &rerun);
 
-        let mut unfinished = folder.manifest(&rerun);
-        unfinished["complete"] = false.into();
-        folder.write(&format!("{rerun}/run.json"), unfinished.to_string());
-        fs::remove_file(folder.path(&format!("{rerun}/cells.parquet"))).unwrap();
+        fs::remove_dir_all(folder.path(&format!("{rerun}/fields.zarr"))).unwrap();
         folder.sweep(&rerun, &flags);
         assert_eq!(used(&rerun), [*backend, kernel]);
         folder.assert_same(backend, &rerun);

@@ -102,3 +102,70 @@ fn a_spec_from_windows_finds_its_points_beside_it() {
     let row = &folder.sweep("run", &format!("study/spec.json {SMALL}"))[0];
     assert_eq!([&row["F"], &row["k"], &row["t_end"]], [0.03, 0.06, 5.0]);
 }
+
+#[test]
+fn a_key_that_is_given_twice_is_refused_at_any_depth() {
+    let folder = Folder::new();
+    folder.write("points.json", r#"[{"F": 0.03, "k": 0.06, "F": 0.04}]"#);
+    folder.write("spec.json", r#"{"model": "brusselator", "set": {"b": 5, "b": 7}}"#);
+    assert_says(&folder.refusal("sweep --points points.json --out run"), "\"F\" is given twice");
+    assert_says(&folder.refusal("sweep spec.json --out run"), "\"b\" is given twice");
+}
+
+#[test]
+fn constants_in_si_units_are_ordinary() {
+    let folder = Folder::new();
+    let arrhenius = "--equation T=1e-7*lap(T)+A*exp(-20000/T)-(T-300) --set A=1e16";
+    assert_says(&folder.run(&format!("stability {arrhenius}")), "base    300.000000000");
+
+    // The rate is 1 in the first cell, and neither constant fits in float32.
+    let decay = "--equation u=-(h*u)*(N*u) --set h=1e-50:3e-50:1e-50 --set N=1e50 --init u=1 --size 1 --time 1 --dt 1e-4";
+    for (row, h) in folder.sweep("run", decay).iter().zip([1e-50, 2e-50, 3e-50]) {
+        assert_eq!((&row["h"], &row["precision"]), (&h.into(), &64.into()));
+        assert!((row["u_mean"].as_f64().unwrap() - 1.0 / (1.0 + h * 1e50)).abs() < 1e-4, "{row}");
+    }
+    assert_says(
+        &folder.refusal(&format!("sweep --out other {decay} --precision 32")),
+        "beyond float32",
+    );
+    assert_says(&folder.refusal("sweep --out other --model fisher --set r=1e-999"), "out of range");
+}
+
+#[test]
+fn a_model_or_a_list_of_tracked_names_past_its_limit_is_refused() {
+    let folder = Folder::new();
+    let sum =
+        |first: usize| Vec::from_iter((first..first + 300).map(|n| format!("u/{n}"))).join("+");
+    let shared: String = (0..200).map(|n| format!("s{n} = \"{}\"\n", sum(2 + 300 * n))).collect();
+    let all = Vec::from_iter((0..200).map(|n| format!("s{n}"))).join("+");
+    folder.write("large.toml", format!("[equations]\nu = \"lap(u)-({all})\"\n[let]\n{shared}"));
+    assert_says(&folder.refusal("sweep --model large.toml --out run"), "the limit is 5000");
+
+    let names = Vec::from_iter((0..1000).map(|n| format!("m{n}=u+{n}"))).join(",");
+    let line = format!("sweep --feed 0.03 --kill 0.06 --out run --track {names}");
+    assert_says(&folder.refusal(&line), "1000 names are over the limit of 256");
+    assert_says(
+        &folder.refusal("sweep --equation __proto__=-__proto__ --out run"),
+        "rename the species",
+    );
+    assert!(!folder.path("run").exists());
+}
+
+#[test]
+fn names_that_another_system_would_confuse_and_a_column_that_sets_nothing_are_warned_of() {
+    let folder = Folder::new();
+    folder.write("points.csv", "b,D_v\n5,3\n");
+    for (flags, warning) in [
+        ("--equation X=lap(X)-X", "the arrays x and X differ only in case"),
+        (
+            "--equation u=D*lap(u)-d*u --set d=1 --set D=2",
+            "the columns D and d differ only in case",
+        ),
+        ("--model brusselator --points points.csv", "column D_v sets nothing; did you mean Dv?"),
+    ] {
+        assert_says(
+            &folder.messages(&format!("sweep {flags} --size 8 --time 1 --dry-run")),
+            warning,
+        );
+    }
+}

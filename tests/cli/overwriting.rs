@@ -67,6 +67,7 @@ fn a_continuation_replaces_only_a_continuation() {
     folder.run(&format!("{line} a=0.8:1.1 --overwrite"));
     assert_eq!(folder.table("run/branch.parquet")[0]["a"], 0.8);
     fs::remove_file(folder.path("run/continuation.json")).unwrap();
+    fs::remove_dir_all(folder.path("run/.feedkill")).unwrap();
     assert_says(&folder.refusal(&format!("{line} a=0.9:1.1 --overwrite")), "something else");
 }
 

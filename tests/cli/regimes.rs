@@ -67,6 +67,10 @@ fn every_preset_shows_a_pattern() {
         let row = &Folder::new().sweep("run", &format!("--preset {name}"))[0];
         assert!(row["family"] != "uniform" && row["regime"] != "unclassified", "{name}: {row}");
     }
+    for protocol in ["sims", "munafo"] {
+        let row = &Folder::new().sweep("run", &format!("--preset spots --protocol {protocol}"))[0];
+        assert_eq!(row["pattern"], "spots", "{protocol}");
+    }
 }
 
 #[test]

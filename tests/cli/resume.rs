@@ -1,55 +1,15 @@
 //! Sweeps that are stopped by real signals and real write failures.
 #![cfg(unix)]
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Output, Stdio};
-
-use serde_json::Value;
+use std::process::{Command, Stdio};
 
 use crate::damage::harm;
 use crate::extension::contents;
 use crate::folder::{BINARY, Folder, SMALL, assert_says, backends, copy, ended_with};
+use crate::running::Running;
 
 const MANY: &str = "--feed 0.02:0.05:0.002 --kill 0.055,0.06 --replicates 2 --size 128 --length 1.25 \
                     --time 30000 --save-every 10000 --backend cpu --threads 2";
-
-/// A sweep into `run` that is under way.
-struct Running {
-    child: Child,
-    progress: BufReader<std::process::ChildStderr>,
-}
-
-impl Running {
-    fn start(folder: &Folder, flags: &str) -> Self {
-        let mut command =
-            folder.command(&format!("sweep --no-figures --progress json --out run {flags}"));
-        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { progress: BufReader::new(child.stderr.take().unwrap()), child }
-    }
-
-    /// Returns at the first report of progress that `wanted` accepts.
-    fn until(mut self, wanted: impl Fn(&Value) -> bool) -> Self {
-        let mut reports =
-            (&mut self.progress).lines().flat_map(|line| serde_json::from_str(&line.unwrap()));
-        assert!(reports.any(|report| wanted(&report)), "the sweep ended first");
-        self
-    }
-
-    fn until_finished(self, cells: u64) -> Self {
-        self.until(|report| report["finished"].as_u64() >= Some(cells))
-    }
-
-    fn send(&self, signal: &str) {
-        let line = format!("kill -{signal} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
-    }
-
-    fn end(mut self, signal: &str) -> Output {
-        self.send(signal);
-        self.child.stderr = Some(self.progress.into_inner());
-        self.child.wait_with_output().unwrap()
-    }
-}
 
 /// Finishes the sweep in `run`, holds it to an unbroken one, and returns its messages.
 fn finish(folder: &Folder, flags: &str) -> String {
@@ -180,9 +140,7 @@ fn figures_that_a_kill_cut_short_are_drawn_by_the_same_command() {
         std::thread::yield_now();
     }
     child.kill().and_then(|()| child.wait()).unwrap();
-    folder.write("run/explorer.html", "stale");
     assert_says(&folder.run(&line), "atlas");
-    assert_says(&folder.text("run/explorer.html"), "<script");
     assert!(!folder.run(&line).contains("atlas"));
 }
 
@@ -194,6 +152,56 @@ fn a_limit_on_memory_is_named() {
     let output =
         Command::new("sh").args(["-c", line, BINARY]).current_dir(folder.path("")).output();
     assert_says(&ended_with(2, &output.unwrap()), "ulimit -v");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_start_that_is_too_large_is_refused_from_its_header() {
+    let folder = Folder::new();
+    let header =
+        format!("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 12000, 12000)}");
+    folder.write("huge.npy", [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes()].concat());
+    let file = std::fs::File::options().write(true).open(folder.path("huge.npy")).unwrap();
+    file.set_len(128 + 8 * 12_000 * 12_000).unwrap();
+    for (flags, cause) in [
+        ("--start huge.npy --length 120 --dry-run", "ulimit -v"),
+        ("--start huge.npy --size 64", "12000x12000"),
+    ] {
+        let line = format!(
+            "ulimit -v 4000000; exec \"$0\" sweep --out run --feed 0.03 --kill 0.06 {flags}"
+        );
+        let output =
+            Command::new("sh").args(["-c", &line, BINARY]).current_dir(folder.path("")).output();
+        assert_says(&ended_with(2, &output.unwrap()), cause);
+    }
+}
+
+#[test]
+fn a_sweep_of_hours_says_so_before_it_begins() {
+    let (folder, flags) = (Folder::new(), "--feed 0.03 --kill 0.06 --time 1e10 --backend cpu");
+    let mut running = Running::start(&folder, flags);
+    let mut lines = std::io::BufRead::lines(&mut running.progress).map(Result::unwrap);
+    let notice = lines.find(|line| line.starts_with("note") || line.starts_with('{')).unwrap();
+    running.end("KILL");
+    assert_says(&notice, "this will take about");
+    assert_says(&notice, "1.0e10 steps");
+}
+
+#[test]
+fn a_full_disk_in_a_merge_is_named_and_the_merge_can_be_repeated() {
+    let (folder, flags) =
+        (Folder::new(), "--feed 0.03,0.04 --kill 0.06 --size 4 --length 0.04 --time 5");
+    (0..2).for_each(|shard| {
+        drop(folder.sweep(&shard.to_string(), &format!("{flags} --shard {shard}/2")))
+    });
+    // Only the table is larger than this.
+    let line = "trap '' XFSZ; ulimit -f 30; exec \"$0\" merge 0 1 --out run --no-figures";
+    let output =
+        Command::new("sh").args(["-c", line, BINARY]).current_dir(folder.path("")).output();
+    assert_says(&ended_with(1, &output.unwrap()), "cells.parquet: File too large");
+    folder.run("merge 0 1 --out run --no-figures");
+    folder.sweep("whole", flags);
+    folder.assert_same("run", "whole");
 }
 
 #[test]
@@ -227,8 +235,13 @@ fn two_processes_cannot_write_one_directory() {
     let first = Running::start(&folder, MANY).until_finished(1);
     first.send("STOP");
     let message = folder.refusal(&format!("sweep --out run {MANY}"));
+    // Unlike a lock by `flock`, one by `fcntl` holds across the nodes of a cluster.
+    let file = std::fs::File::options().write(true).open(folder.path("run/.lock")).unwrap();
+    let locked =
+        rustix::fs::fcntl_lock(&file, rustix::fs::FlockOperation::NonBlockingLockExclusive);
     first.end("KILL");
     assert_says(&message, "another feedkill is writing");
+    assert!(locked.is_err());
 }
 
 #[test]

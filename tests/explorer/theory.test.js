@@ -20,7 +20,7 @@ const SPECIAL_POINTS = {
   klausmeier: [{ a: 2.5 }, { a: 1.2, V: 180, Dw: 1 }, { a: 1.2, V: 180, Dw: 0 }],
   "may-leonard": [{ a: 0.5, b: 1.2 }],
   nagumo: [{ a: 0.4 }],
-  rietkerk: [{ R: 1.1 }, { R: 1.4 }, { R: 0.5 }],
+  rietkerk: [{ R: 1.1 }, { R: 1.4 }, { R: 0.5 }, { R: 10.17 }],
 };
 
 /** Uniform in (0, 1), by the generator of Park and Miller. */

@@ -7,9 +7,9 @@
 use super::Gpu;
 use crate::error::{Error, Result};
 
-const PIECE_BYTES: usize = 4 << 20;
+const PIECE_BYTES: usize = 2 << 20;
 /// An engine waits for the device before it would have more than this under way.
-const MOST_STAGED_BYTES: usize = 16 << 20;
+const MOST_STAGED_BYTES: usize = 8 << 20;
 
 pub(super) struct Uploader {
     gpu: Gpu,

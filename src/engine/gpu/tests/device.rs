@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use super::super::memory::combine;
 use super::super::shader::PartProbe;
 use super::*;
-use crate::domain::{Boundary, Stencil};
+use crate::domain::{Boundary, Mesh, Stencil};
 use crate::engine::tests::{grid, random_field};
 use crate::engine::{Order, advance_alone};
 use crate::gray_scott::pearson;
@@ -93,6 +93,20 @@ fn more_fields_than_the_read_back_buffer_holds_come_in_batches() {
         .collect();
     let fields = engine.run(&orders).unwrap().into_iter().map(|reply| reply.field);
     assert!(fields.eq((0..70).map(|slot| (slot != 3).then(|| field(slot)))));
+}
+
+#[test]
+fn a_cell_that_is_uploaded_in_pieces_or_copied_to_every_slot_comes_back_whole() {
+    let Some(adapter) = adapter() else { return };
+    // The pieces are bands of a layer in the first, and groups of layers in the second.
+    for mesh in [[1500, 1001, 1], [30, 300, 130]].map(Mesh::from) {
+        let grid = Grid { mesh, ..small_grid() };
+        let kernels = unproven(&adapter.open().unwrap(), &scheme(&grid), Ladder::untimed(PLAIN, 1));
+        let (mut engine, field) = (kernels.engine(2).unwrap(), random_field(mesh, 1));
+        engine.fill(&pearson(0.03, 0.06), &field).unwrap();
+        let orders = [0, 1].map(|slot| Order { slot, fetch_field: true, ..Order::default() });
+        assert!(engine.run(&orders).unwrap().into_iter().all(|it| it.field.unwrap() == field));
+    }
 }
 
 #[test]
