@@ -186,12 +186,16 @@ class _Writer:
 
     def _scalars(self, file: h5py.File, cells: pl.DataFrame) -> None:
         group, names = file.create_group("scalars"), self._results._parameters
-        group.attrs["field_names"] = file.attrs["simulation_parameters"] = _names(names)
+        group.attrs["field_names"] = _names(names)
         for name in names:
             group[name] = cells[name].to_numpy().astype(self._dtype)
             group[name].attrs.update(sample_varying=True, time_varying=False)
-            if cells[name].n_unique() == 1 and name not in file.attrs:
-                file.attrs[name] = cells[name][0]
+        # The Well wants a root attribute for each listed name, which only a constant can have. All
+        # cells count, so that every split has the same list.
+        taken = {*file.attrs, "simulation_parameters"}
+        constant = [it for it in names if self._results.cells[it].n_unique() == 1]
+        listed = {name: cells[name][0] for name in constant if name not in taken}
+        file.attrs.update(listed, simulation_parameters=_names(list(listed)))
 
     def _fields(self, file: h5py.File, cells: pl.DataFrame, is_training: bool) -> None:
         for order, names in enumerate((self._results._species, [], [])):

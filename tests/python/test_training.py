@@ -63,7 +63,9 @@ def test_the_layout(size, boundary, axes):
                 np.testing.assert_allclose(file["dimensions"][axis], run.trajectories[axis])
                 assert not file["dimensions"][axis].attrs["sample_varying"]
             assert list(file["scalars"].attrs["field_names"]) == parameters
-            assert list(file.attrs["simulation_parameters"]) == parameters
+            # The values at the walls come from the random starts, so they differ between cells.
+            assert list(file.attrs["simulation_parameters"]) == ["D"]
+            assert "r" not in file.attrs
             for name in parameters:
                 np.testing.assert_allclose(file["scalars"][name], run.cells[name][cells], rtol=1e-7)
             names = [list(file[f"t{order}_fields"].attrs["field_names"]) for order in range(3)]
