@@ -11,8 +11,10 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from . import _model
+from ._arrays import as_floats
 from ._command import call, scratch
 from ._flags import flags
+from ._input import as_path, converting
 from ._keywords import Axis, Boundary, BySpecies, Model, StrPath
 from ._results import Results
 from ._run import Run
@@ -73,7 +75,8 @@ def classify(
     domain = {"length": length, "boundary": boundary}
     reading = {"frame_dt": frame_dt, "species": species, "axes": axes, "invert": invert}
     with scratch() as folder:
-        return _answer(["classify", _as_file(frames, folder), *flags(reading | domain)])
+        file = _as_file("frames", frames, folder)
+        return _answer(["classify", file, *flags(reading | domain)])
 
 
 def match(
@@ -91,19 +94,20 @@ def match(
     ``distance``, and whether it ``fits`` about as well as the best. With ``out``, the picture is
     drawn beside the best cells and the map, into that folder.
     """
-    results = run if isinstance(run, Results) else Run(run)
-    drawing = {"out": out, "no_figures": out is None}
+    results = run if isinstance(run, Results) else Run(as_path("run", run))
+    drawing = {"out": None if out is None else as_path("out", out), "no_figures": out is None}
     options = flags({"species": species, "invert": invert, "top": top} | drawing)
     with results._directory() as directory, scratch() as folder:
-        answer = _answer(["match", _as_file(picture, folder), str(directory), *options])
+        file = _as_file("picture", picture, folder)
+        answer = _answer(["match", file, str(directory), *options])
     return pl.DataFrame(answer["matches"])
 
 
-def _as_file(source: ArrayLike | StrPath, folder: Path) -> str:
+def _as_file(keyword: str, source: ArrayLike | StrPath, folder: Path) -> str:
     if isinstance(source, str | os.PathLike):
         return str(Path(source).expanduser().absolute())
-    array = np.asarray(source)
-    np.save(folder / "frames.npy", array if array.dtype == np.float64 else array.astype(np.float32))
+    with converting(keyword, source):
+        np.save(folder / "frames.npy", as_floats(source))
     return str(folder / "frames.npy")
 
 

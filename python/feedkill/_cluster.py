@@ -7,6 +7,7 @@ import itertools
 import shutil
 import uuid
 from contextlib import suppress
+from numbers import Integral
 from pathlib import Path
 
 from distributed import Client
@@ -24,7 +25,7 @@ _PARTS = "parts"
 
 
 def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar: Progress) -> None:
-    if count is not None and not (hasattr(count, "__index__") and count >= 1):
+    if count is not None and not (isinstance(count, Integral) and count >= 1):
         raise ValueError(f"shards: {count!r} is not a whole number of 1 or more")
     _check(request, out)
     shards: list[Shard] = []

@@ -7,15 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
 import polars as pl
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from . import _model
+from ._arrays import start_file
 from ._command import call, scratch
 from ._flags import flags, texts
-from ._keywords import Boundary, BySpecies, Model, StrPath
+from ._input import as_path, converting, refusal
+from ._keywords import Boundary, BySpecies, Model, NamedFields, StrPath
 
 #: ``{"k": (0.06, 0.08)}``, or as the command takes it: ``"k=0.06:0.08"``.
 Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
@@ -27,7 +28,7 @@ class Continuation:
     """The directory that a continuation wrote. Each part is read when it is first asked for."""
 
     def __init__(self, path: StrPath) -> None:
-        self._path = Path(path).expanduser().absolute()
+        self._path = as_path("path", path).absolute()
         manifest = self._part(_MANIFEST, "name a directory that a continuation wrote")
         self._manifest: dict[str, Any] = json.loads(manifest.read_bytes())
 
@@ -84,7 +85,7 @@ def continuation(
     out: StrPath,
     trace: Range | None = None,
     geometry: Literal["line", "disc", "ball"] | None = None,
-    start: ArrayLike | StrPath | None = None,
+    start: ArrayLike | NamedFields | StrPath | None = None,
     init: BySpecies | None = None,
     length: float | None = None,
     peaks: int | None = None,
@@ -111,17 +112,19 @@ def continuation(
     >>> spot.events
 
     The keywords are the flags of ``feedkill continue``. ``start`` may also be an array of the
-    species, and with none a single pulse or spot is looked for.
+    species, or an xarray Dataset of them. With none, a single pulse or spot is looked for.
     """
     shape = {"geometry": geometry, "length": length, "peaks": peaks, "boundary": boundary}
     point = {"feed": feed, "kill": kill, "du": du, "dv": dv, "preset": preset, "protocol": protocol}
     tables = {"equation": equation, "set": set, "init": init, "wall": wall, "watch": watch}
     ranges = {"vary": _range("vary", vary), "trace": _range("trace", trace)}
-    path = Path(out).expanduser()
+    path = as_path("out", out)
     with scratch() as folder:
         if start is not None and not isinstance(start, str | os.PathLike):
-            np.save(folder / "start.npy", np.asarray(start, dtype=np.float64))
-            start = folder / "start.npy"
+            with converting("start", start):
+                file = start_file(start)
+            start = folder / f"start{file.suffix}"
+            start.write_bytes(file.data)
         named = None if model is None else _model.as_flag(_model.source(model), folder)
         own = {"model": named, "start": start, "out": path, "no_figures": no_figures}
         call(["continue", *flags(shape | point | tables | ranges | own | {"overwrite": overwrite})])
@@ -132,7 +135,11 @@ def _range(keyword: str, given: Range | None) -> str | None:
     if given is None or isinstance(given, str):
         return given
     entries = list(given.items()) if isinstance(given, Mapping) else []
-    if len(entries) != 1 or not (isinstance(entries[0][1], str) or len(texts(entries[0][1])) == 2):
-        raise ValueError(f'{keyword}: give one name with its two ends, as {{"k": (0.06, 0.08)}}')
+    if len(entries) != 1:
+        raise refusal(keyword, given)
     ((name, ends),) = entries
-    return f"{name}={':'.join(texts(ends))}"
+    with converting(keyword, given):
+        items = texts(ends)
+    if len(items) != 2 and not isinstance(ends, str):
+        raise refusal(keyword, given)
+    return f"{name}={':'.join(items)}"

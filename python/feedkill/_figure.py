@@ -1,7 +1,6 @@
 """One figure of ``feedkill plot``, for a notebook or for a file."""
 
 import base64
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from ._command import call, scratch
 from ._flags import flags, texts
+from ._input import as_path, converting
 from ._keywords import PlotKeywords, check_known
 
 _FORMATS = ("png", "svg", "pdf")
@@ -44,10 +44,11 @@ class Figure:
 
 
 def draw(run: Path, figure: str | None, keywords: Mapping[str, Any]) -> Figure:
-    format = _format(keywords) or ("gif" if figure == "movie" else "png")
+    is_movie = figure is not None and _one("figure", figure) == "movie"
+    format = _format(keywords) or ("gif" if is_movie else "png")
     dpi = _SCREEN_DPI if keywords.get("dpi") is None else keywords["dpi"]
     name, data = _file(run, figure, format, {**keywords, "dpi": dpi})
-    return Figure(name, format, data, int(dpi))
+    return Figure(name, format, data, int(_one("dpi", dpi)))
 
 
 def save(run: Path, figure: str | None, keywords: Mapping[str, Any], out: Path) -> Path:
@@ -73,7 +74,8 @@ def _format(keywords: Mapping[str, Any]) -> str | None:
 
 
 def _one(keyword: str, value: object) -> str:
-    names = [name for item in texts(value) for name in item.split(",")]
+    with converting(keyword, value):
+        names = [name for item in texts(value) for name in item.split(",")]
     if len(names) != 1:
         raise ValueError(f"{keyword}: plot draws one figure at a time; give one, not {value!r}")
     return names[0]
@@ -89,7 +91,7 @@ def _file(
         column = _one("column", options["column"])
         figure = f"heatmap_{column}" if figure is None else figure
     options["figure"] = _one("figure", figure)
-    if options.get("curves"):
+    if not isinstance(options.get("curves"), bool | None):
         options["curves"] = _directories(options["curves"])
     with scratch() as folder:
         printed = call(["plot", str(run), *flags(options | {"out": folder})])
@@ -104,5 +106,4 @@ def _file(
 
 def _directories(curves: Any) -> list[Path]:
     items = curves if isinstance(curves, list | tuple) else [curves]
-    places = (it if isinstance(it, str | os.PathLike) else it.path for it in items)
-    return [Path(place).expanduser() for place in places]
+    return [as_path("curves", getattr(item, "path", item)) for item in items]

@@ -3,8 +3,11 @@
 import math
 import os
 from collections.abc import Iterable, Mapping
+from numbers import Number
 
 import numpy as np
+
+from ._input import by_name, converting
 
 # numpy.linspace and arange miss their decimals by a few units in the last place, and `F == 0.018`
 # would then find no row. A float this close to a decimal of this many digits stands for it.
@@ -20,6 +23,12 @@ _SHOWN = ("legend", "curves")
 
 
 def text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if getattr(value, "ndim", None) == 0:
+        value = np.asarray(value)[()]
+    if not isinstance(value, str | Number | np.bool_):
+        raise TypeError(f"{type(value).__name__} is neither a number nor a text")
     if isinstance(value, float):
         decimal = f"{value:.{_DIGITS}g}"
         if math.isclose(float(decimal), value, rel_tol=_ROUNDING_ERROR):
@@ -30,6 +39,8 @@ def text(value: object) -> str:
 
 def texts(value: object) -> list[str]:
     """The items of a list, array or column, or the one item of a scalar."""
+    if isinstance(value, Mapping | bytes | bytearray):
+        raise TypeError(f"{type(value).__name__} is not a list of values")
     if hasattr(value, "__array__"):
         value = np.atleast_1d(np.asarray(value))
     if isinstance(value, str | os.PathLike) or not isinstance(value, Iterable):
@@ -37,11 +48,11 @@ def texts(value: object) -> list[str]:
     return [text(item) for item in value]
 
 
-def assignments(table: object) -> list[str]:
+def assignments(keyword: str, table: object) -> list[str]:
     """A dict as the texts ``NAME=VALUE``. Anything else is taken to be such texts already."""
     if not isinstance(table, Mapping):
         return texts(table)
-    given = ((name, value) for name, value in table.items() if value is not None)
+    given = ((name, value) for name, value in by_name(keyword, table).items() if value is not None)
     return [f"{name}={','.join(texts(value))}" for name, value in given]
 
 
@@ -56,8 +67,14 @@ def flags(keywords: Mapping[str, object]) -> list[str]:
             arguments += [f"--no-{name}"] if name in _SHOWN else []
         elif value is True or value is np.True_:
             arguments.append(flag)
-        elif name in _REPEATED:
-            arguments += [f"{flag}={item}" for item in assignments(value)]
         else:
-            arguments.append(f"{flag}={(':' if name in _ENDS else ',').join(texts(value))}")
+            with converting(name, value):
+                arguments += [f"{flag}={item}" for item in _values(name, value)]
     return arguments
+
+
+def _values(keyword: str, value: object) -> list[str]:
+    """One text for each time that the flag is given."""
+    if keyword in _REPEATED:
+        return assignments(keyword, value)
+    return [(":" if keyword in _ENDS else ",").join(texts(value))]

@@ -3,8 +3,9 @@
 import difflib
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
+import polars as pl
 from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
@@ -19,9 +20,14 @@ BySpecies: TypeAlias = Mapping[str, float | str]
 Auto: TypeAlias = Literal["auto"]
 Boundary: TypeAlias = Literal["periodic", "neumann", "dirichlet"]
 Points: TypeAlias = (
-    ArrayLike | Mapping[str, ArrayLike] | Iterable[Sequence[float] | Mapping[str, object]]
+    ArrayLike
+    | pl.LazyFrame
+    | Mapping[str, ArrayLike]
+    | Iterable[Sequence[float] | Mapping[str, object]]
 )
-Start: TypeAlias = "StrPath | ArrayLike | Results | tuple[Results, int]"
+# The species by name, as in a dict of arrays or an xarray Dataset.
+NamedFields: TypeAlias = Mapping[Any, ArrayLike]
+Start: TypeAlias = "StrPath | ArrayLike | NamedFields | Results | tuple[Results, int]"
 Ends: TypeAlias = tuple[float, float] | str
 
 

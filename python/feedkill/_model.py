@@ -13,21 +13,20 @@ import numpy as np
 
 from ._command import call
 from ._flags import TABLES, text
+from ._input import by_name, converting, refusal
 
 Source: TypeAlias = str | dict[str, Any]
 
 
 def source(model: object, folder: Path = Path()) -> Source:
     if isinstance(model, Mapping):
-        return plain_table(model)
+        with converting("model", model):
+            return plain_table("model", model)
     if isinstance(model, os.PathLike) or (isinstance(model, str) and _is_path(model)):
         return str(Path(folder, model).absolute())
     if isinstance(model, str):
         return model
-    raise ValueError(
-        f"model: {model!r} is not a model; give a name, a .toml file, "
-        'or a dict like {"equations": {"u": "lap(u) + u*(1 - u)"}}'
-    )
+    raise refusal("model", model)
 
 
 def as_flag(model: Source, folder: Path) -> str:
@@ -58,14 +57,15 @@ def _is_path(name: str) -> bool:
     return bool(Path(name).suffix) or "/" in name or "\\" in name
 
 
-def plain_table(table: Mapping[Any, object]) -> dict[str, Any]:
+def plain_table(keyword: str, table: Mapping[Any, object]) -> dict[str, Any]:
     """With only the types that JSON and TOML share."""
-    return {str(name): _plain(value) for name, value in table.items() if value is not None}
+    entries = by_name(keyword, table).items()
+    return {name: _plain(keyword, value) for name, value in entries if value is not None}
 
 
-def _plain(value: Any) -> object:
+def _plain(keyword: str, value: Any) -> object:
     if isinstance(value, Mapping):
-        return plain_table(value)
+        return plain_table(keyword, value)
     if isinstance(value, float | np.floating):
         return float(text(value)) if math.isfinite(value) else str(value)
     if isinstance(value, np.integer | np.bool_):
@@ -74,8 +74,11 @@ def _plain(value: Any) -> object:
         return value
     if hasattr(value, "__array__"):
         array = np.asarray(value)
-        return _plain(list(array) if array.ndim else array[()])
-    return [_plain(item) for item in value] if np.iterable(value) else str(value)
+        return _plain(keyword, list(array) if array.ndim else array[()])
+    if np.iterable(value):
+        return [_plain(keyword, item) for item in value]
+    # An expression of SymPy's, for example, prints as the formula that it stands for.
+    return str(value)
 
 
 def _assignments(table: Mapping[str, object]) -> Iterator[str]:

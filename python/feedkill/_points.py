@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from ._flags import text, texts
 
@@ -19,6 +20,8 @@ _Column = tuple[str, list[object]]
 
 
 def as_json(points: Any, parameters: Collection[str] = ()) -> str:
+    if isinstance(points, pl.LazyFrame):
+        points = points.collect()
     if isinstance(points, Mapping):
         columns = _of_dict(points)
     else:

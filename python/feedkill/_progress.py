@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Hashable
 from typing import Literal, NoReturn, TypeAlias
 
 from tqdm import tqdm
@@ -18,7 +19,7 @@ class Progress:
 
     def __init__(self, shown: Shown, *, is_brief: bool = False) -> None:
         """Work that may be brief has no messages, and a bar only once it has taken a while."""
-        if shown not in (True, False, "auto", "none"):
+        if not isinstance(shown, Hashable) or shown not in (True, False, "auto", "none"):
             raise ValueError(f'progress: {shown!r} is unknown; give True, False, "auto" or "none"')
         self._shown = shown not in (False, "none")
         self._is_brief = is_brief

@@ -14,6 +14,7 @@ import numpy as np
 from . import _model
 from ._command import scratch
 from ._flags import TABLES, assignments, flags, texts
+from ._input import as_path, by_name, converting
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
 from ._points import as_json
 from ._results import MANIFEST
@@ -37,22 +38,28 @@ class Request:
             for group in (RunningKeywords, FigureKeywords)
         )
         points, points_json = given.pop("points", None), None
-        keys = {name: _key(name, value) for name, value in given.items()}
+        file = None if spec_file is None else as_path("spec", spec_file).absolute()
+        keys = {}
+        for name, value in given.items():
+            with converting(name, value):
+                keys[name] = _key(name, value)
         if isinstance(points, str | os.PathLike):
             keys["points"] = str(Path(points).absolute())
         elif points is not None:
-            points_json = as_json(points, _possible_parameters(spec_file, keys, extended))
+            parameters = _possible_parameters(file, keys, extended)
+            with converting("points", points):
+                points_json = as_json(points, parameters)
         # This flag is no switch: it takes true or false.
         if isinstance(scale_start := keys.get("scale_start"), bool):
             keys["scale_start"] = json.dumps(scale_start)
-        if spec_file is None:
+        if file is None:
             return cls(None, keys, points_json, running, figures)
         if off := [name for name, value in keys.items() if value is False]:
             raise ValueError(
                 f"{off[0]}=False cannot override a spec file, because no flag turns a switch off; "
                 "leave it out, or give the spec's keys as keywords in place of the file"
             )
-        return cls(Path(spec_file).absolute(), keys, points_json, running, figures)
+        return cls(file, keys, points_json, running, figures)
 
     @contextmanager
     def command(self, **more: object) -> Iterator[list[str]]:
@@ -91,11 +98,12 @@ def _key(name: str, value: object) -> Any:
         return bool(value)
     # As a list, an item may hold a comma.
     if name in ("start", "track"):
-        return assignments(value)
+        return assignments(name, value)
     if name in TABLES and isinstance(value, Mapping):
         if name == "set":
-            return {str(key): _values(item) for key, item in value.items() if item is not None}
-        return _model.plain_table(value)
+            axes = by_name(name, value).items()
+            return {key: _values(axis) for key, axis in axes if axis is not None}
+        return _model.plain_table(name, value)
     return _values(value)
 
 
@@ -105,10 +113,10 @@ def _values(value: object) -> str | list[str]:
 
 
 def _possible_parameters(
-    spec_file: StrPath | None, keys: Mapping[str, Any], extended: Path | None
+    spec_file: Path | None, keys: Mapping[str, Any], extended: Path | None
 ) -> set[str]:
     """A model comes from the keywords, the spec file, or a run that is extended or is the start."""
-    files = [] if spec_file is None else [Path(spec_file)]
+    files = [] if spec_file is None else [spec_file]
     files += [] if extended is None else [extended / MANIFEST]
     starts = (start.rpartition(":") for start in texts(keys.get("start", ())))
     files += [Path(run, MANIFEST) for run, _, cell in starts if run and cell.isdigit()]

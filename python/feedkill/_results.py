@@ -14,6 +14,7 @@ import xarray as xr
 
 from . import _display, _figure
 from ._figure import Figure
+from ._input import as_path
 from ._keywords import PlotKeywords, StrPath
 
 if TYPE_CHECKING:
@@ -150,7 +151,7 @@ class Results(ABC):
         with self._directory() as directory:
             if out is None:
                 return _figure.draw(directory, figure, keywords)
-            return _figure.save(directory, figure, keywords, Path(out).expanduser())
+            return _figure.save(directory, figure, keywords, as_path("out", out))
 
     def to_well(
         self,
@@ -181,8 +182,8 @@ class Results(ABC):
         # h5py is an optional extra.
         from ._well import export
 
-        folder = Path(path).expanduser().absolute()
-        return export(self, folder, split, seed, name or folder.name, precision, overwrite)
+        folder = as_path("path", path).absolute()
+        return export(self, folder, split, seed, name, precision, overwrite)
 
     def _repr_html_(self) -> str:
         held = [part for part, (name, _) in _PARTS.items() if self._holds(name)]

@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from ._input import as_path
 from ._keywords import StrPath
 from ._results import Results
 
@@ -14,7 +15,7 @@ class Run(Results):
     """
 
     def __init__(self, path: StrPath) -> None:
-        self._path = Path(path).expanduser().absolute()
+        self._path = as_path("path", path).absolute()
         super().__init__()
 
     @property

@@ -1,23 +1,24 @@
 """Starts as names that the command understands from any working directory."""
 
-import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ._arrays import as_floats, start_file
+from ._input import converting
 from ._results import MANIFEST
 from ._run import Run
 from ._simulation import Simulation
 
 _ENDINGS = (".npy", ".npz", ".png", ".jpg", ".jpeg")
 _DIGITS = 16
-_STORED = re.compile(rf"start-[0-9a-f]{{{_DIGITS}}}(\.npy)?")
+_STORED = re.compile(rf"start-[0-9a-f]{{{_DIGITS}}}(\.np[yz])?")
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
         return
     with ExitStack() as files:
 
-        def store(digest: str, suffix: str, write: Callable[[Path], None]) -> Path:
+        def store(digest: str, suffix: str, write: Callable[[Path], object]) -> Path:
             if is_shard:
                 raise ValueError(
                     "start: shards can be merged only if they name the same file; "
@@ -37,7 +38,9 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
             # Named after its content, it can never replace the start of another sweep.
             return files.enter_context(_stored(out / f"start-{digest[:_DIGITS]}{suffix}", write))
 
-        yield [_name(item, store) for item in _each(start)]
+        with converting("start", start):
+            names = [_name(item, store) for item in _each(start)]
+        yield names
 
 
 def earlier_cell(start: object) -> tuple[Run | Simulation, int] | None:
@@ -70,18 +73,17 @@ def _each(start: Any) -> list[Any]:
     if isinstance(start, str) and not os.path.isfile(start):
         return [name.strip() for name in start.split(",")]
     # A list of two-dimensional arrays is the species of one start. Those of a solid are stacked.
-    is_list = (
-        isinstance(start, list | tuple)
-        and not earlier_cell(start)
-        and all(
-            isinstance(item, str | os.PathLike) or earlier_cell(item) or np.ndim(item) in (3, 4)
-            for item in start
-        )
-    )
-    return list(start) if is_list else [start]
+    is_list = isinstance(start, list | tuple) and not earlier_cell(start)
+    return list(start) if is_list and all(map(_is_whole_start, start)) else [start]
 
 
-def _name(start: Any, store: Callable[[str, str, Callable[[Path], None]], Path]) -> str:
+def _is_whole_start(item: Any) -> bool:
+    if isinstance(item, str | os.PathLike | Mapping) or earlier_cell(item):
+        return True
+    return as_floats(item).ndim in (3, 4)
+
+
+def _name(start: Any, store: Callable[[str, str, Callable[[Path], object]], Path]) -> str:
     if isinstance(start, str | os.PathLike):
         name = os.fspath(start)
         is_path = name.lower().endswith(_ENDINGS) or ":" in name
@@ -93,15 +95,12 @@ def _name(start: Any, store: Callable[[str, str, Callable[[Path], None]], Path])
         if isinstance(results, Simulation):
             return f"{store(results._digest(), '', results._write_as_start)}:{cell}"
         return f"{results.path}:{cell}"
-    array = np.ascontiguousarray(start)
-    if array.dtype != np.float64:
-        array = array.astype(np.float32)
-    digest = hashlib.sha256(repr(array.shape).encode() + array.tobytes()).hexdigest()
-    return str(store(digest, ".npy", lambda path: np.save(path, array)))
+    file = start_file(start)
+    return str(store(file.digest, file.suffix, lambda path: path.write_bytes(file.data)))
 
 
 @contextmanager
-def _stored(path: Path, write: Callable[[Path], None]) -> Iterator[Path]:
+def _stored(path: Path, write: Callable[[Path], object]) -> Iterator[Path]:
     if path.exists():
         yield path
         return

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from . import _starts
+from ._arrays import length_of
 from ._command import call
+from ._input import as_path, check_switches, refusal
 from ._keywords import Keywords, StrPath
 from ._progress import Progress, Shown
 from ._request import Request
@@ -86,8 +88,9 @@ def sweep(
         points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
             and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
         start: A name, a NumPy, PNG or JPEG file, ``"DIR:CELL"``, an array (species, ny, nx) or
-            (species, nz, ny, nx), a ``Simulation`` or ``Run`` of one cell, ``(that, cell)``, or a
-            list of those. The random ``"fourier"`` and ``"gaussians"`` suit any model.
+            (species, nz, ny, nx), one cell's species by name in an xarray object or a dict, a
+            ``Simulation`` or ``Run`` of one cell, ``(that, cell)``, or a list of those. The random
+            ``"fourier"`` and ``"gaussians"`` suit any model.
         track: Features such as ``"blue_components"``, or expressions whose mean is taken, to record
             in ``Run.series``: one, a list, or a dict that names them.
         scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
@@ -105,8 +108,9 @@ def sweep(
         ValueError: For bad input, or if ``out`` holds a different sweep.
         RuntimeError: For any other failure.
     """
-    directory = Path(out).expanduser().absolute()
+    directory = as_path("out", out).absolute()
     switches = {"overwrite": overwrite, "extend": extend}
+    check_switches(**switches, dry_run=dry_run)
     _check_cluster(client, shards, {"shard": keywords.get("shard")} | switches)
     with (
         closing(Progress(progress)) as bar,
@@ -139,6 +143,8 @@ def _check_cluster(client: "Client | None", shards: int | None, given: Mapping[s
         raise ValueError("overwrite does not go with client; remove the run, or choose another out")
     elif given["extend"]:
         raise ValueError("extend does not go with client; leave client out to extend the run here")
+    elif not hasattr(client, "scheduler_info"):
+        raise refusal("client", client)
 
 
 @contextmanager
@@ -147,6 +153,8 @@ def requested(
 ) -> Iterator[Request]:
     """The request, whose starts are in ``out`` if they were in memory."""
     is_shard = keywords.get("shard") is not None
+    if spec is None and not extend and keywords.get("length") is None:
+        keywords = {**keywords, "length": length_of(keywords.get("start"))}
     with _starts.named(keywords.get("start"), out, is_shard=is_shard) as start:
         yield Request.of(spec, {**keywords, "start": start}, out if extend else None)
 

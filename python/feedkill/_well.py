@@ -6,6 +6,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ._frames import Frames
+from ._input import check_switches, refusal
 from ._moments import Moments
 from ._results import Results
 from ._splits import SPLITS, divide, leaking
@@ -41,11 +43,14 @@ def export(
     folder: Path,
     shares: Sequence[float],
     seed: int,
-    name: str,
+    name: str | None,
     precision: int,
     overwrite: bool,
 ) -> dict[str, list[int]]:
-    if precision not in (32, 64):
+    check_switches(overwrite=overwrite)
+    if not isinstance(name, str | None):
+        raise refusal("name", name)
+    if not isinstance(precision, Integral) or precision not in (32, 64):
         raise ValueError(f"precision: {precision!r} is unknown; give 32 or 64")
     _check_folder(folder, overwrite)
     cells, frames = results.cells.filter(pl.col("status") != "diverged"), Frames(results)
@@ -54,7 +59,7 @@ def export(
     if cells.is_empty():
         raise ValueError(f"{results._place} has no finished cell that did not diverge")
     splits = divide(cells["cell"].to_list(), shares, seed)
-    writer = _Writer(results, frames, name, np.dtype(f"float{precision}"))
+    writer = _Writer(results, frames, name or folder.name, np.dtype(f"float{precision}"))
     with _staging(folder) as partial:
         for split, numbers in splits.items():
             rows = cells.filter(pl.col("cell").is_in(numbers))

@@ -23,8 +23,14 @@ ROWS = [dict(zip(TABLE, row, strict=True)) for row in zip(*TABLE.values(), stric
 
 @pytest.mark.parametrize(
     "points",
-    [pd.DataFrame(TABLE), pd.DataFrame(TABLE).set_index(["name", "F"]), pl.DataFrame(TABLE), ROWS],
-    ids=["pandas", "index", "polars", "dicts"],
+    [
+        pd.DataFrame(TABLE),
+        pd.DataFrame(TABLE).set_index(["name", "F"]),
+        pl.DataFrame(TABLE),
+        pl.LazyFrame(TABLE),
+        ROWS,
+    ],
+    ids=["pandas", "index", "polars", "lazy", "dicts"],
 )
 def test_columns_are_parameters_or_are_carried(small, points):
     cells = feedkill.sweep(points=points, out="run", **small).cells
@@ -72,6 +78,8 @@ def test_an_index_adds_no_column_that_is_unnamed_or_is_there_already():
     [
         (pl.DataFrame({"F": [0.03, None], "k": [0.06, 0.05]}), "F: the value is missing"),
         (pd.DataFrame([[0.03, 0.06, 0.05]], columns=list("Fkk")), 'column is named "k"'),
+        ({"F": 0.03, "k": 0.06, 1: "a", "1": "b"}, 'column is named "1"'),
+        ([{"F": 0.03, "k": 0.06, 1: "a"}, {"F": 0.02, "k": 0.06, "1": "b"}], 'column is named "1"'),
     ],
 )
 def test_a_table_that_gives_no_clear_point_is_refused(small, points, message):

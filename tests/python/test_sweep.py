@@ -191,7 +191,7 @@ def test_the_same_array_resumes_and_another_is_refused_without_harm(small, capsy
         ({"feed": -0.1}, "^--feed: -0.1 is negative"),
         ({"feed": []}, "the list is empty"),
         ({"feed": np.nan}, "nan is out of range"),
-        ({"feed": np.ones((2, 2))}, "is not a number"),
+        ({"feed": np.ones((2, 2))}, "^feed: this ndarray cannot be used; give a number"),
         ({"fead": 0.03}, 'did you mean "feed"'),
         ({"dt": 50}, "dt"),
         ({"backend": "tpu"}, "(?s)invalid value 'tpu'.*possible values"),

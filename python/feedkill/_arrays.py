@@ -1,0 +1,106 @@
+"""The user's arrays as the NumPy files that the command reads."""
+
+import hashlib
+import io
+import math
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from ._input import by_name
+
+_SPACE = ("z", "y", "x")
+
+
+@dataclass(frozen=True)
+class ArrayFile:
+    suffix: str
+    data: bytes
+    #: It depends on the names, the shapes and the values alone.
+    digest: str
+
+
+def as_floats(values: Any) -> NDArray[Any]:
+    """The values in float64 if they have that type, and otherwise in float32."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"an array of {array.dtype} holds no real numbers")
+        return array.astype(np.float64 if array.dtype == np.float64 else np.float32, order="C")
+    except ValueError as error:
+        raise TypeError("the values do not form an array of numbers") from error
+
+
+def start_file(start: Any) -> ArrayFile:
+    """Species that have names go into a ``.npz`` file, in which the command finds them by name."""
+    if isinstance(start, xr.DataArray):
+        start = _split_by_species(start)
+    if not isinstance(start, Mapping):
+        array = as_floats(start)
+        return ArrayFile(".npy", _npy(array), hashlib.sha256(_identity(array)).hexdigest())
+    file, digest = io.BytesIO(), hashlib.sha256()
+    # numpy.savez would mistake a species named `file` for its own argument.
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, values in sorted(by_name("start", start).items()):
+            array = as_floats(_one_field(values) if isinstance(values, xr.DataArray) else values)
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), _npy(array))
+            digest.update(name.encode() + _identity(array))
+    return ArrayFile(".npz", file.getvalue(), digest.hexdigest())
+
+
+def length_of(start: object) -> float | None:
+    """The length of the domain, nx times dx, if the start has evenly spaced x coordinates."""
+    if not isinstance(start, xr.Dataset | xr.DataArray) or "x" not in start.coords:
+        return None
+    x = start["x"].to_numpy()
+    if x.dtype.kind not in "iuf" or x.ndim != 1 or x.size < 2:
+        return None
+    dx = float(x[-1] - x[0]) / (x.size - 1)
+    if dx <= 0 or not np.allclose(np.diff(x), dx, rtol=1e-3, atol=0):
+        raise ValueError("start: its x coordinates do not rise in equal steps; give length")
+    length: float = dx * x.size
+    # Where the cells of a run differ in length, x is a share of each cell's own.
+    own = start.coords.get("length")
+    is_share = own is not None and own.size == 1 and math.isclose(length, 1)
+    return float(start["length"].item()) if is_share else length
+
+
+def _split_by_species(array: xr.DataArray) -> xr.Dataset | NDArray[Any]:
+    """The species are the labels along a dimension, as ``to_dataarray`` makes, or else its name."""
+    if "x" not in array.dims:
+        return array.to_numpy()
+    others = [it for it in array.dims if it not in (*_SPACE, "cell", "time")]
+    if not others:
+        return array.to_dataset(name="field" if array.name is None else array.name)
+    if others[0] in array.coords and array[others[0]].dtype.kind in "OSTU":
+        return array.to_dataset(dim=others[0])
+    return np.stack([_one_field(species) for species in array.transpose(others[0], ...)])
+
+
+def _one_field(species: xr.DataArray) -> NDArray[Any]:
+    """Its values over (z, y, x), in whatever order it has those dimensions."""
+    if "x" not in species.dims:
+        return species.to_numpy()
+    others = [it for it in species.dims if it not in _SPACE]
+    for name in others:
+        if (count := species.sizes[name]) != 1:
+            raise ValueError(
+                f'start: it has {count} fields along "{name}"; choose one, as .isel({name}=0) does'
+            )
+    field = species.squeeze(others).transpose(*_SPACE, missing_dims="ignore")
+    return np.atleast_2d(field.to_numpy())
+
+
+def _identity(array: NDArray[Any]) -> bytes:
+    return repr(array.shape).encode() + array.tobytes()
+
+
+def _npy(array: NDArray[Any]) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()

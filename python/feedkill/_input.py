@@ -1,0 +1,77 @@
+"""Refusing a value of the wrong type, with the keyword's name and what it accepts."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_PATH = "a path, as a str or a pathlib.Path"
+_AXIS = 'a number, a list or array of numbers, or a range such as "0.01:0.07:0.002"'
+_BY_SPECIES = "a dict with a number or an expression for each species"
+_ENDS = 'two ends, as (0, 1) or "0:1"'
+_RANGE = 'one name with its two ends, as {"k": (0.06, 0.08)}'
+_PICTURE = "an array of numbers, or the path of a file"
+_ACCEPTED = {
+    **dict.fromkeys(("out", "path", "spec"), _PATH),
+    **dict.fromkeys(("feed", "kill", "du", "dv", "dt"), _AXIS),
+    **dict.fromkeys(("equation", "init", "wall"), _BY_SPECIES),
+    **dict.fromkeys(("range", "xlim", "ylim"), _ENDS),
+    **dict.fromkeys(("vary", "trace"), _RANGE),
+    **dict.fromkeys(("frames", "picture"), _PICTURE),
+    "client": "a dask.distributed.Client",
+    "curves": "a Continuation, its directory, or a list of those",
+    "model": 'a name, a .toml file, or a dict like {"equations": {"u": "lap(u) + u*(1 - u)"}}',
+    "name": "a str",
+    "points": "a data frame, a dict of columns, a list of dicts or a file",
+    "run": "a Run, a Simulation or the path of a run directory",
+    "set": f"a dict with, for each parameter, an expression, {_AXIS}",
+    "start": (
+        "a name, a file, an array (species, ny, nx), or the species by name in an xarray Dataset "
+        "or a dict; sweep and simulate also take a Run, a Simulation, (that, cell), or a list"
+    ),
+    "track": "a feature or an expression, a list of them, or a dict that names them",
+    "where": 'a dict of the values to keep, such as {"dt": 0.5}',
+}
+_SWITCH = "True or False"
+_PLAIN = "a number or a text, as for the command's flag of this name"
+
+
+def refusal(keyword: str, value: object, accepted: str | None = None) -> ValueError:
+    accepted = accepted or _ACCEPTED.get(keyword, _PLAIN)
+    return ValueError(f"{keyword}: this {type(value).__name__} cannot be used; give {accepted}")
+
+
+@contextmanager
+def converting(keyword: str, value: object) -> Iterator[None]:
+    """A ``TypeError`` inside this block means that the keyword does not accept ``value``."""
+    try:
+        yield
+    except TypeError as error:
+        # The keyword path is a switch wherever it is not the path of a folder.
+        raise refusal(keyword, value, _SWITCH if keyword == "path" else None) from error
+
+
+def as_path(keyword: str, value: object) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise refusal(keyword, value)
+    return Path(value).expanduser()
+
+
+def check_switches(**switches: object) -> None:
+    """Any other value, such as "no", would count as true."""
+    for keyword, value in switches.items():
+        if not (value is None or isinstance(value, int | np.bool_)):
+            raise refusal(keyword, value, _SWITCH)
+
+
+def by_name(keyword: str, table: Mapping[Any, Any]) -> dict[str, Any]:
+    """The table with texts for its keys. Two keys such as 1 and "1" would lose one value."""
+    named: dict[str, Any] = {}
+    for key, value in table.items():
+        if str(key) in named:
+            raise ValueError(f'{keyword}: more than one key reads as "{key}"; rename the others')
+        named[str(key)] = value
+    return named
