@@ -1,11 +1,10 @@
 """Following steady patterns through their folds."""
 
-import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import polars as pl
 import xarray as xr
@@ -15,22 +14,27 @@ from . import _model
 from ._arrays import start_file
 from ._command import call, scratch
 from ._flags import flags, texts
+from ._groups import load_group
 from ._input import as_path, converting, refusal
 from ._keywords import Boundary, BySpecies, Model, NamedFields, StrPath
+from ._parsing import read_manifest, read_table
+from ._record import CURE, Damaged, holds
 
 #: ``{"k": (0.06, 0.08)}``, or as the command takes it: ``"k=0.06:0.08"``.
 Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
 
 _MANIFEST = "continuation.json"
+_FORMAT_VERSION = 1
+_MANIFEST_KEYS = ("format_version", "subject", "equations", "ranges", "stops")
 
 
 class Continuation:
-    """The directory that a continuation wrote. Each part is read when it is first asked for."""
+    """The directory that a continuation wrote. Each part is checked when it is first read."""
 
     def __init__(self, path: StrPath) -> None:
         self._path = as_path("path", path).absolute()
         manifest = self._part(_MANIFEST, "name a directory that a continuation wrote")
-        self._manifest: dict[str, Any] = json.loads(manifest.read_bytes())
+        self._manifest = read_manifest(self._path, manifest, _FORMAT_VERSION, _MANIFEST_KEYS)
 
     @property
     def path(self) -> Path:
@@ -45,35 +49,41 @@ class Continuation:
     @cached_property
     def branch(self) -> pl.DataFrame:
         """A row for each steady state, from one end of the branch to the other."""
-        return pl.read_parquet(self._path / "branch.parquet")
+        return read_table(self._path, self._part("branch.parquet"))
 
     @cached_property
     def events(self) -> pl.DataFrame:
         """The folds, Hopf points, branch points and instabilities of shape."""
-        return pl.read_parquet(self._path / "events.parquet")
+        return read_table(self._path, self._part("events.parquet"))
 
     @cached_property
     def curves(self) -> pl.DataFrame:
         """Each event followed in the second parameter."""
-        return pl.read_parquet(self._part("curves.parquet", "give trace"))
+        is_traced = len(self._manifest["ranges"]) > 1
+        name = self._part("curves.parquet", CURE if is_traced else "give trace")
+        return read_table(self._path, name)
 
     @cached_property
     def balloon(self) -> pl.DataFrame:
         """Where an endless row is stable, by wavenumber."""
-        return pl.read_parquet(self._part("balloon.parquet", "give trace, for a periodic row"))
+        name = self._part("balloon.parquet", "give trace, for a periodic row")
+        return read_table(self._path, name)
 
     @cached_property
     def profiles(self) -> xr.Dataset:
         """Each species at each row of ``branch``, over (point, x)."""
-        profiles: xr.Dataset = xr.open_zarr(self._path / "profiles.zarr").load()
+        species = list(self._manifest["equations"])
+        profiles = load_group(self._path, self._part("profiles.zarr"), species)
         name = self._manifest["ranges"][0]
+        if self.branch.height != profiles.sizes["point"]:
+            fault = f"has {self.branch.height} rows for {profiles.sizes['point']} profiles"
+            raise Damaged.at(self._path / "branch.parquet", fault)
         return profiles.assign_coords({name: ("point", self.branch[name].to_numpy())})
 
-    def _part(self, name: str, advice: str) -> Path:
-        path = self._path / name
-        if not path.exists():
+    def _part(self, name: str, advice: str = CURE) -> str:
+        if not holds(self._path, name):
             raise FileNotFoundError(f"{self._path} holds no {name}; {advice}")
-        return path
+        return name
 
     def __repr__(self) -> str:
         return f"<feedkill.Continuation {str(self._path)!r}, {self._manifest['subject']}>"

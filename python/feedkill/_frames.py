@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import xarray as xr
 from numpy.typing import NDArray
 
 from ._results import Results
@@ -19,8 +18,7 @@ _BLOCK_FRAMES = 256
 class Frames:
     def __init__(self, results: Results) -> None:
         self._spec, self._place = results.spec, results._place
-        # Dask would make a task of every frame.
-        arrays = xr.open_zarr(results._store(results._part("trajectories")), chunks=None)
+        arrays = results._group(results._part("trajectories"))
         #: Those with more than one point, x first.
         self.axes = [axis for axis in "xyz" if arrays.sizes.get(axis, 1) > 1] or ["x"]
         flat = {axis: 0 for axis in "xy" if axis not in self.axes}

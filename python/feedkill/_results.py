@@ -1,12 +1,11 @@
 """What a run directory and a simulation in memory have in common."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 import polars as pl
@@ -16,23 +15,20 @@ from . import _display, _figure
 from ._figure import Figure
 from ._input import as_path
 from ._keywords import PlotKeywords, StrPath
-
-if TYPE_CHECKING:
-    from zarr.abc.store import Store
+from ._record import CURE
 
 MANIFEST = "run.json"
 CELLS = "cells.parquet"
 FIELDS = "fields.zarr"
 MESHES = "meshes"
 TRAJECTORIES = "trajectories.zarr"
-_FORMAT_VERSION = 2
-# Each part, by the name of its attribute, and what to do if it is missing.
+# Each part, by the name of its attribute, and what to do if the run has no such part.
 _PARTS = {
     "spec": (MANIFEST, "name a directory that a sweep wrote"),
     "cells": (CELLS, "the sweep has stored no rows yet; open it again later, or resume it"),
     "summary": ("summary.parquet", "only a whole sweep with several starts or replicates has one"),
     "series": ("series.parquet", "give track, and let the sweep finish"),
-    "fields": (FIELDS, "this copy of the run has its tables only"),
+    "fields": (FIELDS, f"this copy of the run has its tables only; {CURE}"),
     "trajectories": (TRAJECTORIES, "give save_every to keep them"),
 }
 
@@ -40,13 +36,8 @@ _PARTS = {
 class Results(ABC):
     """The files that a sweep wrote, wherever they are kept. Each is read when it is asked for."""
 
-    def __init__(self) -> None:
-        self._manifest: dict[str, Any] = json.loads(self._read(self._part("spec")))
-        if (version := self._manifest["format_version"]) > _FORMAT_VERSION:
-            raise ValueError(
-                f"{self._place} has format version {version}, "
-                f"and this release reads up to {_FORMAT_VERSION}; upgrade feedkill"
-            )
+    def __init__(self, manifest: dict[str, Any]) -> None:
+        self._manifest = manifest
 
     @property
     @abstractmethod
@@ -57,10 +48,11 @@ class Results(ABC):
     def _holds(self, name: str) -> bool: ...
 
     @abstractmethod
-    def _read(self, name: str) -> bytes: ...
+    def _table(self, name: str) -> pl.DataFrame: ...
 
     @abstractmethod
-    def _store(self, name: str) -> "Store | Path": ...
+    def _group(self, name: str) -> xr.Dataset:
+        """The species of a Zarr group, for all of its cells. They are read lazily, without Dask."""
 
     @abstractmethod
     def _directory(self) -> AbstractContextManager[Path]:
@@ -81,17 +73,17 @@ class Results(ABC):
     @cached_property
     def cells(self) -> pl.DataFrame:
         """One row for each finished simulation."""
-        return self._table("cells")
+        return self._table(self._part("cells"))
 
     @cached_property
     def summary(self) -> pl.DataFrame:
         """How an ensemble's runs at each parameter point divide among the regimes or patterns."""
-        return self._table("summary")
+        return self._table(self._part("summary"))
 
     @cached_property
     def series(self) -> pl.DataFrame:
         """What ``track`` recorded: ``cell``, ``t``, and a column for each name."""
-        return self._table("series")
+        return self._table(self._part("series"))
 
     @cached_property
     def fields(self) -> xr.Dataset:
@@ -212,20 +204,36 @@ class Results(ABC):
     def _part(self, part: str) -> str:
         name, advice = _PARTS[part]
         if not self._holds(name):
+            advice = CURE if self._should_hold(part) else advice
             raise FileNotFoundError(f"{self._place} holds no {name}; {advice}")
         return name
 
-    def _table(self, part: str) -> pl.DataFrame:
-        return pl.read_parquet(self._read(self._part(part)))
+    def _should_hold(self, part: str) -> bool:
+        """Whether the spec shows that the sweep wrote this part, which other runs may lack."""
+        match part:
+            case "cells":
+                return self.complete
+            case "summary":
+                return self.complete and self.spec["shard"] is None and self._ensemble_size > 1
+            case "series":
+                return self.complete and bool(self.spec.get("track"))
+            case "trajectories":
+                return self.spec["save_every"] is not None
+        return False
+
+    @property
+    def _ensemble_size(self) -> int:
+        """How many cells share each point of the parameters."""
+        replicates: int = self.spec["replicates"] if self.spec["replicate"] is None else 1
+        return replicates * len(self.spec["start"])
 
     def _open(self, name: str) -> xr.Dataset:
-        arrays: xr.Dataset = xr.open_zarr(self._store(name))
-        return arrays
+        """The group as the user gets it."""
+        return self._group(name)
 
     def _arrays(self, part: str) -> xr.Dataset:
-        # The table is read first: while a sweep runs, the arrays grow before it does.
         cells = self.cells
-        arrays, numbers = self._open(self._part(part))[self._species], cells["cell"].to_numpy()
+        arrays, numbers = self._open(self._part(part)), cells["cell"].to_numpy()
         if not np.array_equal(arrays["cell"], numbers):
             arrays = arrays.sel(cell=numbers)
         # Before `start` stand the cell's number, its parameters, its walls and its numerics.

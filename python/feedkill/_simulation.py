@@ -6,16 +6,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import polars as pl
 import xarray as xr
 
 from ._command import scratch
 from ._results import CELLS, FIELDS, MANIFEST, MESHES, Results
-
-if TYPE_CHECKING:
-    from zarr.abc.store import Store
 
 # What the command reads of a run that is a start.
 _START_PARTS = (MANIFEST, CELLS, FIELDS, MESHES)
@@ -31,12 +28,13 @@ class Simulation(Results):
         self._files = files
         # The directory that the files were written in, and that held any stored start.
         self._origin = origin
-        super().__init__()
+        super().__init__(json.loads(files[MANIFEST]))
 
     @classmethod
     def _of(cls, directory: Path) -> Self:
         paths = {path.relative_to(directory).as_posix(): path for path in directory.rglob("*")}
-        own = (name for name in paths if not name.startswith("start-") and paths[name].is_file())
+        # The lock, the record and the spare copies are hidden, and are of use only on a disk.
+        own = (it for it in paths if not it.startswith((".", "start-")) and paths[it].is_file())
         return cls({name: paths[name].read_bytes() for name in own}, f"{directory}{os.sep}")
 
     def __reduce__(self) -> tuple[type[Self], tuple[dict[str, bytes], str]]:
@@ -55,21 +53,19 @@ class Simulation(Results):
     def _holds(self, name: str) -> bool:
         return any(path.partition("/")[0] == name for path in self._files)
 
-    def _read(self, name: str) -> bytes:
-        return self._files[name]
-
-    def _store(self, name: str) -> "Store":
+    def _group(self, name: str) -> xr.Dataset:
         from zarr.core.buffer.cpu import Buffer
         from zarr.storage import MemoryStore
 
         folder = f"{name}/"
         files = ((path, data) for path, data in self._files.items() if path.startswith(folder))
         inside = {path.removeprefix(folder): Buffer.from_bytes(data) for path, data in files}
-        return MemoryStore(dict(inside), read_only=True)
+        arrays: xr.Dataset = xr.open_zarr(MemoryStore(dict(inside), read_only=True), chunks=None)
+        return arrays[self._species]
 
-    def _table(self, part: str) -> pl.DataFrame:
-        table = super()._table(part)
-        if part != "cells":
+    def _table(self, name: str) -> pl.DataFrame:
+        table = pl.read_parquet(self._files[name])
+        if name != CELLS:
             return table
         return table.with_columns(pl.col("start").str.strip_prefix(self._origin))
 
@@ -77,8 +73,7 @@ class Simulation(Results):
         if name == FIELDS and self.cells.height == 1 and self._holds(MESHES):
             # A lone cell that chose its own mesh has no need of the common one.
             name = f"{MESHES}/{self.cells['nx'].item()}x{self.cells['ny'].item()}.zarr"
-        arrays: xr.Dataset = xr.open_zarr(self._store(name), chunks=None)
-        return arrays
+        return self._group(name)
 
     def _arrays(self, part: str) -> xr.Dataset:
         arrays = super()._arrays(part).load()

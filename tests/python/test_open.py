@@ -72,7 +72,7 @@ def test_a_directory_that_is_no_run_is_refused():
 
 
 def test_a_newer_format_is_refused():
-    Path("run.json").write_text(json.dumps({"format_version": 3}))
+    Path("run.json").write_text(json.dumps({"format_version": 4}))
     with pytest.raises(ValueError, match="upgrade feedkill"):
         feedkill.open(".")
 

@@ -233,7 +233,7 @@ def test_missing_frames_are_refused_and_leave_nothing():
     run = sweep(replicates=3)
     for shard in Path("run/trajectories.zarr/c").glob("c.*"):
         shard.unlink()
-    with pytest.raises(ValueError, match="frames that are missing"):
+    with pytest.raises(ValueError, match=r"c\.0\.0\.0\.0 is missing"):
         run.to_well("well")
     assert [path.name for path in Path().iterdir()] == ["run"]
 

@@ -1,0 +1,153 @@
+"""The record of what feedkill wrote into a directory, and reading a file that is checked by it.
+
+A record is a log of JSON lines in the folder ``.feedkill``. Each line has a path, the means to
+recognise that file, and a checksum of its own. A later line for a path replaces an earlier one.
+"""
+
+import hashlib
+import json
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+from ._warnings import warn
+
+PRIVATE = ".feedkill"
+RESULTS = "results.jsonl"
+MISSING = "is missing"
+CHANGED = "has been edited or damaged since feedkill wrote it"
+CURE = "restore it, or run the command that made it again, which mends it"
+#: An entry of a shard's index has an offset and a length, each of 64 bits.
+ENTRY_BYTES = 16
+_CHECKSUM_KEY = b',"(checksum)":"'
+_CHECKSUM_DIGITS = 16
+_RETRY_SECONDS = (0.02, 0.1)
+
+#: How a file is recognised. Its ``kind`` is ``whole``, ``shard`` or ``journal``.
+Proof: TypeAlias = dict[str, Any]
+_T = TypeVar("_T")
+
+
+class Damaged(ValueError):
+    """A stored file is missing, or is not as feedkill wrote it."""
+
+    @classmethod
+    def at(cls, path: Path, fault: str | None = None) -> "Damaged":
+        return cls(f"{path} {fault or _fault(path)}; {CURE}")
+
+
+class Record:
+    """A record as it is at one moment. One that does not exist is empty."""
+
+    def __init__(self, root: Path, name: str = RESULTS) -> None:
+        self.root, self.path = root, root / PRIVATE / name
+        self.files: dict[str, Proof] = {}
+        lines = (_bytes_of(self.path) or b"").splitlines()
+        sound = [json.loads(line) for line in lines if _passes_checksum(line)]
+        self.line_count, self.is_damaged = len(lines), len(sound) < len(lines)
+        for proof in sound:
+            path = proof.pop("path")
+            # A line can name no file outside its directory.
+            if "kind" in proof and not Path(path).anchor and ".." not in Path(path).parts:
+                self.files[path] = proof
+            else:
+                self.files.pop(path, None)
+
+    def recognises(self, name: str) -> bool:
+        """Whether the file is on record and unchanged.
+
+        A shard is known by its size and its index, since each of its chunks has a checksum. One
+        that is still being appended to has neither on record, and is not recognised.
+        """
+        with suppress(OSError), (self.root / name).open("rb") as file:
+            match self.files.get(name):
+                case {"kind": "whole", "sha256": digests}:
+                    return hashlib.file_digest(file, "sha256").hexdigest() in digests
+                case {"kind": "shard", "span": span, "closed": dict(closed)}:
+                    index = sha256(file.read(ENTRY_BYTES * math.prod(span)))
+                    size = os.fstat(file.fileno()).st_size
+                    return (size, index) == (closed["size"], closed["index_sha256"])
+                case {"kind": "journal"}:
+                    return all(_passes_checksum(line.rstrip(b"\n")) for line in file)
+        return False
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def record_line(name: str, proof: Proof) -> bytes:
+    body = json.dumps({"path": name, **proof}).encode().removesuffix(b"}")
+    return body + _ending(body) + b"\n"
+
+
+def holds(root: Path, name: str) -> bool:
+    """Whether the file is there or should be. After ``rm -r DIR/*``, none should."""
+    if (root / name).exists():
+        return True
+    files = Record(root).files
+    return name in files and any((root / it).exists() for it in files if not it.startswith(PRIVATE))
+
+
+def read_checked(root: Path, name: str) -> bytes:
+    """The bytes of a manifest or a table, or else of its spare copy, once their digest is checked.
+
+    A file that is not on record, such as a table that was copied alone, is read as it is.
+    """
+    path, copy = root / name, f"{PRIVATE}/{name}.copy"
+
+    def read_original() -> bytes:
+        # The bytes come first: a running sweep puts a new version on record before it appears.
+        data = _bytes_of(path)
+        proof = Record(root).files.get(name)
+        if data is None:
+            raise Damaged.at(path)
+        # If the power failed before the record reached the disk, the file still equals its copy.
+        if proof is None or _has_digest(data, proof) or data == _bytes_of(root / copy):
+            return data
+        raise Damaged.at(path)
+
+    try:
+        return with_retries(read_original)
+    except Damaged:
+        data = _bytes_of(root / copy)
+        if data is None or not _has_digest(data, Record(root).files.get(copy, {})):
+            raise
+    warn(f"{path} {_fault(path)}, so feedkill reads its own copy instead")
+    return data
+
+
+def with_retries(read: Callable[[], _T]) -> _T:
+    """While a running sweep replaces a file, the file and the record disagree for a moment."""
+    for seconds in _RETRY_SECONDS:
+        with suppress(Damaged):
+            return read()
+        time.sleep(seconds)
+    return read()
+
+
+def _fault(path: Path) -> str:
+    return CHANGED if path.exists() else MISSING
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return path.read_bytes()
+    return None
+
+
+def _has_digest(data: bytes, proof: Proof) -> bool:
+    return sha256(data) in proof.get("sha256", ())
+
+
+def _ending(body: bytes) -> bytes:
+    return _CHECKSUM_KEY + sha256(body)[:_CHECKSUM_DIGITS].encode() + b'"}'
+
+
+def _passes_checksum(line: bytes) -> bool:
+    body = line.rpartition(_CHECKSUM_KEY)[0]
+    return line == body + _ending(body)
