@@ -4,7 +4,7 @@ The command decides what each round holds, so plain, refined and path sweeps loo
 """
 
 import itertools
-import shutil
+import re
 import uuid
 from contextlib import suppress
 from numbers import Integral
@@ -13,15 +13,20 @@ from pathlib import Path
 from distributed import Client
 
 from ._command import call
+from ._ledger import remove_run
 from ._progress import Progress
+from ._record import holds
 from ._request import Request
 from ._results import MANIFEST
 from ._round import Round
 from ._run import Run
 from ._task import Shard
+from ._warnings import warn
 
 # Holds the round in progress, as round-<name>-of-<count>/<index>.
 _PARTS = "parts"
+_ROUND = r"round-[0-9a-f]{8}-of-[1-9][0-9]*"
+_MERGED = "merged-"
 
 
 def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar: Progress) -> None:
@@ -30,7 +35,7 @@ def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar
     _check(request, out)
     shards: list[Shard] = []
     for number in itertools.count(1):
-        if (out / MANIFEST).exists() and Run(out).complete:
+        if holds(out, MANIFEST) and Run(out).complete:
             break
         shards = _unmerged(out) or _new_round(out, count or _worker_count(client, len(shards)))
         folder = shards[0].directory.parent
@@ -43,8 +48,7 @@ def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar
             raise
         parts = [str(shard.directory) for shard in shards]
         call(["merge", *parts, "--round", "--no-figures", f"--out={out}"])
-        # Renamed first, so that a kill cannot leave half a round to be resumed.
-        shutil.rmtree(folder.rename(folder.with_name(f"merged-{folder.name}")), ignore_errors=True)
+        _retire(out, folder)
     _remove_parts(out)
     # On a complete run, this only draws the figures.
     with request.command(out=out, **request.figures) as arguments:
@@ -53,7 +57,7 @@ def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar
 
 def _check(request: Request, out: Path) -> None:
     """Refuses bad input, or a directory that holds another sweep, before any task has to queue."""
-    begun = [shard for shard in _unmerged(out) if (shard.directory / MANIFEST).exists()]
+    begun = [shard for shard in _unmerged(out) if holds(shard.directory, MANIFEST)]
     places: list[dict[str, object]] = [{"out": out}, *(shard.flags() for shard in begun[:1])]
     for place in places:
         options = request.figures | place
@@ -78,7 +82,7 @@ def _shards(out: Path, folder: Path) -> list[Shard]:
 
 def _unmerged(out: Path) -> list[Shard]:
     """The round that an earlier call began. It keeps its count, whatever the cluster is now."""
-    folder = min((out / _PARTS).glob("round-*-of-*"), default=None)
+    folder = min(_rounds(out), default=None)
     return [] if folder is None else _shards(out, folder)
 
 
@@ -89,8 +93,36 @@ def _new_round(out: Path, count: int) -> list[Shard]:
     return _shards(out, folder)
 
 
+def _rounds(out: Path, prefix: str = "") -> list[Path]:
+    folders = (out / _PARTS).glob(f"{prefix}round-*")
+    return sorted(it for it in folders if re.fullmatch(prefix + _ROUND, it.name) and it.is_dir())
+
+
+def _retire(out: Path, folder: Path) -> None:
+    # It is renamed first, so that a kill cannot leave half a round to be resumed.
+    merged = folder.rename(folder.with_name(_MERGED + folder.name))
+    _remove_round(out, merged)
+    if merged.exists():
+        warn(
+            f"{folder} held files that are not on feedkill's record or have been changed, and "
+            f"those are now in {merged}; the run does not need them"
+        )
+
+
+def _remove_round(out: Path, folder: Path) -> None:
+    for shard in _shards(out, folder):
+        # The results are in the run by now, so a file that cannot be removed does no harm.
+        with suppress(OSError):
+            remove_run(shard.directory)
+    with suppress(OSError):
+        folder.rmdir()
+
+
 def _remove_parts(out: Path) -> None:
-    for folder in (out / _PARTS).glob("*round-*-of-*"):
-        shutil.rmtree(folder, ignore_errors=True)
+    """Removes the rounds that an earlier call left behind, as far as they are feedkill's own."""
+    for folder in _rounds(out, _MERGED):
+        _remove_round(out, folder)
+    for folder in _rounds(out):
+        _retire(out, folder)
     with suppress(OSError):
         (out / _PARTS).rmdir()

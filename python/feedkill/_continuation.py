@@ -19,6 +19,7 @@ from ._input import as_path, converting, refusal
 from ._keywords import Boundary, BySpecies, Model, NamedFields, StrPath
 from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, holds
+from ._stored_starts import check_intact
 
 #: ``{"k": (0.06, 0.08)}``, or as the command takes it: ``"k=0.06:0.08"``.
 Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
@@ -135,6 +136,8 @@ def continuation(
                 file = start_file(start)
             start = folder / f"start{file.suffix}"
             start.write_bytes(file.data)
+        elif start is not None:
+            check_intact([Path(start)])
         named = None if model is None else _model.as_flag(_model.source(model), folder)
         own = {"model": named, "start": start, "out": path, "no_figures": no_figures}
         call(["continue", *flags(shape | point | tables | ranges | own | {"overwrite": overwrite})])

@@ -10,6 +10,7 @@ from ._command import call, scratch
 from ._flags import flags, texts
 from ._input import as_path, converting
 from ._keywords import PlotKeywords, check_known
+from ._ledger import Ledger
 
 _FORMATS = ("png", "svg", "pdf")
 # The movie and a solid's file for ParaView each have one format of their own.
@@ -60,8 +61,7 @@ def save(run: Path, figure: str | None, keywords: Mapping[str, Any], out: Path) 
     if _format(keywords) not in (None, format):
         raise ValueError(f"format: {out} already names another; leave it out")
     _, data = _file(run, figure, format, keywords)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(data)
+    Ledger(out.parent).write(out.name, data)
     return out
 
 

@@ -36,8 +36,8 @@ class Damaged(ValueError):
     """A stored file is missing, or is not as feedkill wrote it."""
 
     @classmethod
-    def at(cls, path: Path, fault: str | None = None) -> "Damaged":
-        return cls(f"{path} {fault or _fault(path)}; {CURE}")
+    def at(cls, path: Path, fault: str | None = None, cure: str = CURE) -> "Damaged":
+        return cls(f"{path} {fault or _fault(path)}; {cure}")
 
 
 class Record:
@@ -48,14 +48,19 @@ class Record:
         self.files: dict[str, Proof] = {}
         lines = (_bytes_of(self.path) or b"").splitlines()
         sound = [json.loads(line) for line in lines if _passes_checksum(line)]
-        self.line_count, self.is_damaged = len(lines), len(sound) < len(lines)
-        for proof in sound:
-            path = proof.pop("path")
-            # A line can name no file outside its directory.
-            if "kind" in proof and not Path(path).anchor and ".." not in Path(path).parts:
-                self.files[path] = proof
-            else:
-                self.files.pop(path, None)
+        self.line_count, self.is_damaged = 0, len(sound) < len(lines)
+        for line in sound:
+            del line["(checksum)"]
+            self.remember(line.pop("path"), line)
+
+    def remember(self, name: str, proof: Proof) -> None:
+        """Takes in one line of the log. An empty proof says that the file has been removed."""
+        self.line_count += 1
+        # A line can name no file outside its directory.
+        if "kind" in proof and not Path(name).anchor and ".." not in Path(name).parts:
+            self.files[name] = proof
+        else:
+            self.files.pop(name, None)
 
     def recognises(self, name: str) -> bool:
         """Whether the file is on record and unchanged.
@@ -66,9 +71,9 @@ class Record:
         with suppress(OSError), (self.root / name).open("rb") as file:
             match self.files.get(name):
                 case {"kind": "whole", "sha256": digests}:
-                    return hashlib.file_digest(file, "sha256").hexdigest() in digests
+                    return file_sha256(self.root / name) in digests
                 case {"kind": "shard", "span": span, "closed": dict(closed)}:
-                    index = sha256(file.read(ENTRY_BYTES * math.prod(span)))
+                    index = _sha256(file.read(ENTRY_BYTES * math.prod(span)))
                     size = os.fstat(file.fileno()).st_size
                     return (size, index) == (closed["size"], closed["index_sha256"])
                 case {"kind": "journal"}:
@@ -76,8 +81,13 @@ class Record:
         return False
 
 
-def sha256(data: bytes) -> str:
+def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def record_line(name: str, proof: Proof) -> bytes:
@@ -141,11 +151,11 @@ def _bytes_of(path: Path) -> bytes | None:
 
 
 def _has_digest(data: bytes, proof: Proof) -> bool:
-    return sha256(data) in proof.get("sha256", ())
+    return _sha256(data) in proof.get("sha256", ())
 
 
 def _ending(body: bytes) -> bytes:
-    return _CHECKSUM_KEY + sha256(body)[:_CHECKSUM_DIGITS].encode() + b'"}'
+    return _CHECKSUM_KEY + _sha256(body)[:_CHECKSUM_DIGITS].encode() + b'"}'
 
 
 def _passes_checksum(line: bytes) -> bool:

@@ -3,11 +3,11 @@
 import errno
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +17,15 @@ from ._flags import TABLES, assignments, flags, texts
 from ._input import as_path, by_name, converting
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
 from ._points import as_json
+from ._record import read_checked
 from ._results import MANIFEST
+from ._stored_starts import check_intact
+
+
+class _Spec(NamedTuple):
+    keys: Mapping[str, Any]
+    #: The folder that its relative paths start from.
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -43,10 +51,12 @@ class Request:
         for name, value in given.items():
             with converting(name, value):
                 keys[name] = _key(name, value)
+        specs = [_Spec(keys, Path()), *_inherited_specs(file, extended)]
+        check_intact(_start_paths(specs))
         if isinstance(points, str | os.PathLike):
             keys["points"] = str(Path(points).absolute())
         elif points is not None:
-            parameters = _possible_parameters(file, keys, extended)
+            parameters = _possible_parameters(specs)
             with converting("points", points):
                 points_json = as_json(points, parameters)
         # This flag is no switch: it takes true or false.
@@ -112,19 +122,35 @@ def _values(value: object) -> str | list[str]:
     return items[0] if len(items) == 1 else items
 
 
-def _possible_parameters(
-    spec_file: Path | None, keys: Mapping[str, Any], extended: Path | None
-) -> set[str]:
+def _inherited_specs(spec_file: Path | None, extended: Path | None) -> list[_Spec]:
+    """Those that the keywords are laid over, of which the first takes precedence."""
+    specs = [] if spec_file is None else [_spec_in(spec_file.parent, spec_file.read_bytes)]
+    return specs if extended is None else [*specs, _spec_of_run(extended)]
+
+
+def _spec_of_run(run: Path) -> _Spec:
+    return _spec_in(run, lambda: read_checked(run, MANIFEST))
+
+
+def _spec_in(folder: Path, read: Callable[[], bytes]) -> _Spec:
+    # The command explains a file that cannot be read.
+    with suppress(OSError, ValueError):
+        match json.loads(read()):
+            case {"spec": dict(keys)} | dict(keys):
+                return _Spec(keys, folder)
+    return _Spec({}, folder)
+
+
+def _start_paths(specs: list[_Spec]) -> list[Path]:
+    """The starts of the first spec that has any, as if each were a path."""
+    for keys, folder in specs:
+        if starts := keys.get("start"):
+            return [folder / str(it) for it in (starts if isinstance(starts, list) else [starts])]
+    return []
+
+
+def _possible_parameters(specs: list[_Spec]) -> set[str]:
     """A model comes from the keywords, the spec file, or a run that is extended or is the start."""
-    files = [] if spec_file is None else [spec_file]
-    files += [] if extended is None else [extended / MANIFEST]
-    starts = (start.rpartition(":") for start in texts(keys.get("start", ())))
-    files += [Path(run, MANIFEST) for run, _, cell in starts if run and cell.isdigit()]
-    names = _model.words(keys)
-    for file in files:
-        # The command explains a file that cannot be read.
-        with suppress(OSError, ValueError):
-            spec = json.loads(file.read_bytes())
-            if isinstance(spec, dict):
-                names |= _model.words(spec.get("spec", spec), file.parent)
-    return names
+    starts = (str(start).rpartition(":") for start in _start_paths(specs))
+    runs = [_spec_of_run(Path(run)) for run, _, cell in starts if run and cell.isdigit()]
+    return {word for spec in (*specs, *runs) for word in _model.words(*spec)}

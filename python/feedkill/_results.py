@@ -127,7 +127,8 @@ class Results(ABC):
                 The default is the map of a ``column``, the final field of one cell, or else the
                 phase diagram.
             out: A ``.png``, ``.svg`` or ``.pdf`` file, or ``.gif`` for the movie. Its path is
-                returned in place of the figure.
+                returned in place of the figure. A file of that name is moved into ``kept``, unless
+                ``plot`` saved it and it has not been changed.
 
         The other keywords are the flags of ``feedkill plot --help``, with ``_`` for ``-``:
 
@@ -169,7 +170,8 @@ class Results(ABC):
             seed: Decides which cells they are.
             name: That of the data set. The default is the folder's.
             precision: The bits of a number in the files.
-            overwrite: Replace an earlier export in ``path``.
+            overwrite: Replace an earlier export in ``path``. A file of it that has been changed is
+                moved into ``kept``.
         """
         # h5py is an optional extra.
         from ._well import export

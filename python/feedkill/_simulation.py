@@ -84,17 +84,14 @@ class Simulation(Results):
     @contextmanager
     def _directory(self) -> Iterator[Path]:
         with scratch() as folder:
-            self._write(folder / "simulation", ("",))
-            yield folder / "simulation"
-
-    def _write_as_start(self, directory: Path) -> None:
-        self._write(directory, _START_PARTS)
-
-    def _write(self, directory: Path, parts: tuple[str, ...]) -> None:
-        for name, data in self._files.items():
-            if name.startswith(parts):
+            directory = folder / "simulation"
+            for name, data in self._files.items():
                 (directory / name).parent.mkdir(parents=True, exist_ok=True)
                 (directory / name).write_bytes(data)
+            yield directory
+
+    def _start_files(self) -> dict[str, bytes]:
+        return {name: data for name, data in self._files.items() if name.startswith(_START_PARTS)}
 
     def _digest(self) -> str:
         """The same whenever it is simulated again, as its files are not: they hold its timings."""

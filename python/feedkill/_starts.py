@@ -1,10 +1,8 @@
 """Starts as names that the command understands from any working directory."""
 
 import os
-import re
-import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +10,11 @@ import numpy as np
 
 from ._arrays import as_floats, start_file
 from ._input import converting
-from ._results import MANIFEST
 from ._run import Run
 from ._simulation import Simulation
+from ._stored_starts import stored
 
 _ENDINGS = (".npy", ".npz", ".png", ".jpg", ".jpeg")
-_DIGITS = 16
-_STORED = re.compile(rf"start-[0-9a-f]{{{_DIGITS}}}(\.np[yz])?")
 
 
 @contextmanager
@@ -29,14 +25,13 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
         return
     with ExitStack() as files:
 
-        def store(digest: str, suffix: str, write: Callable[[Path], object]) -> Path:
+        def store(digest: str, content: Mapping[str, bytes]) -> Path:
             if is_shard:
                 raise ValueError(
                     "start: shards can be merged only if they name the same file; "
                     "save the array with numpy.save, and give every shard its path"
                 )
-            # Named after its content, it can never replace the start of another sweep.
-            return files.enter_context(_stored(out / f"start-{digest[:_DIGITS]}{suffix}", write))
+            return files.enter_context(stored(out, digest, content))
 
         with converting("start", start):
             names = [_name(item, store) for item in _each(start)]
@@ -62,13 +57,6 @@ def earlier_cell(start: object) -> tuple[Run | Simulation, int] | None:
     return None
 
 
-def remove_unused(out: Path) -> None:
-    """Removes the starts that were stored for a run which another has replaced."""
-    for path in out.iterdir():
-        if _STORED.fullmatch(path.name) and not _is_used(path):
-            _remove(path)
-
-
 def _each(start: Any) -> list[Any]:
     if isinstance(start, str) and not os.path.isfile(start):
         return [name.strip() for name in start.split(",")]
@@ -83,7 +71,7 @@ def _is_whole_start(item: Any) -> bool:
     return as_floats(item).ndim in (3, 4)
 
 
-def _name(start: Any, store: Callable[[str, str, Callable[[Path], object]], Path]) -> str:
+def _name(start: Any, store: Callable[[str, Mapping[str, bytes]], Path]) -> str:
     if isinstance(start, str | os.PathLike):
         name = os.fspath(start)
         is_path = name.lower().endswith(_ENDINGS) or ":" in name
@@ -93,41 +81,8 @@ def _name(start: Any, store: Callable[[str, str, Callable[[Path], object]], Path
         if results.cells.filter(cell=cell)["status"].item() == "diverged":
             raise ValueError(f"start: cell {cell} of {results._place} diverged, and has no field")
         if isinstance(results, Simulation):
-            return f"{store(results._digest(), '', results._write_as_start)}:{cell}"
+            files = {f"/{name}": data for name, data in results._start_files().items()}
+            return f"{store(results._digest(), files)}:{cell}"
         return f"{results.path}:{cell}"
     file = start_file(start)
-    return str(store(file.digest, file.suffix, lambda path: path.write_bytes(file.data)))
-
-
-@contextmanager
-def _stored(path: Path, write: Callable[[Path], object]) -> Iterator[Path]:
-    if path.exists():
-        yield path
-        return
-    out = path.parent
-    is_new_folder = not out.exists()
-    out.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}{path.suffix}")
-    write(partial)
-    partial.replace(path)
-    try:
-        yield path
-    finally:
-        # A sweep that was refused, or was a dry run, leaves nothing behind.
-        if not _is_used(path):
-            _remove(path)
-            if is_new_folder:
-                with suppress(OSError):
-                    out.rmdir()
-
-
-def _is_used(start: Path) -> bool:
-    manifest = start.with_name(MANIFEST)
-    return manifest.exists() and start.name in manifest.read_text(encoding="utf-8")
-
-
-def _remove(start: Path) -> None:
-    if start.is_dir():
-        shutil.rmtree(start)
-    else:
-        start.unlink()
+    return str(store(file.digest, {file.suffix: file.data}))

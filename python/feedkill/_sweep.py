@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from . import _starts
+from . import _starts, _stored_starts
 from ._arrays import length_of
 from ._command import call
 from ._input import as_path, check_switches, refusal
@@ -127,7 +127,7 @@ def sweep(
 
             sweep_on(client, request, directory, shards, bar)
     if overwrite:
-        _starts.remove_unused(directory)
+        _stored_starts.remove_unused(directory)
     return Run(directory)
 
 

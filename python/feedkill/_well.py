@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import shutil
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,9 @@ from numpy.typing import NDArray
 
 from ._frames import Frames
 from ._input import check_switches, refusal
+from ._ledger import TEMPORARY, Ledger, temporary
 from ._moments import Moments
+from ._record import PRIVATE
 from ._results import Results
 from ._splits import SPLITS, divide, leaking
 from ._warnings import warn
@@ -26,10 +27,9 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("to_well needs h5py; pip install h5py", name="h5py") from error
 
-# The name is our own, so that overwriting can never remove another data set's files.
+# The name is our own, so that another data set is never taken for an earlier export.
 _FILES = {split: f"data/{split}/feedkill_{split}.hdf5" for split in SPLITS}
 _STATS = "stats.yaml"
-_PARTIAL = ".feedkill-partial"
 # For each of our boundaries: its type in The Well, and the end of its group's name.
 _BOUNDARIES = {
     "periodic": ("PERIODIC", "periodic"),
@@ -60,13 +60,17 @@ def export(
         raise ValueError(f"{results._place} has no finished cell that did not diverge")
     splits = divide(cells["cell"].to_list(), shares, seed)
     writer = _Writer(results, frames, name or folder.name, np.dtype(f"float{precision}"))
-    with _staging(folder) as partial:
+    with _staging(folder, splits) as partial:
         for split, numbers in splits.items():
             rows = cells.filter(pl.col("cell").is_in(numbers))
-            writer.write(partial / split, rows, is_training=split == "train")
+            writer.write(partial[split], rows, is_training=split == "train")
+        ledger = Ledger(folder)
         for split, file in _FILES.items():
-            _replace(folder / file, partial / split if split in splits else None)
-        (folder / _STATS).write_text(writer.stats(), encoding="utf-8")
+            if split in splits:
+                ledger.install(partial[split], file)
+            else:
+                ledger.vacate(file)
+        ledger.write(_STATS, writer.stats().encode())
     _warn_of_flaws(results, cells, frames.sides[0])
     _warn_of_leaks(cells, splits, writer.first_frames)
     return splits
@@ -76,31 +80,27 @@ def _check_folder(folder: Path, overwrite: bool) -> None:
     if (folder / _FILES["train"]).exists():
         if not overwrite:
             raise ValueError(f"{folder} holds an earlier export; give overwrite=True to replace it")
-    elif folder.exists() and (folder.is_file() or set(folder.iterdir()) - {folder / _PARTIAL}):
+    elif folder.exists() and (folder.is_file() or any(map(_is_foreign, folder.iterdir()))):
         raise ValueError(f"{folder} holds something other than an export; name a new folder")
 
 
+def _is_foreign(path: Path) -> bool:
+    """An export that was killed or emptied may have left a record or temporary files."""
+    return not path.name.startswith(PRIVATE)
+
+
 @contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    """Where the files wait until all are written, so that a failure replaces none."""
-    is_new, partial = not folder.exists(), folder / _PARTIAL
-    partial.mkdir(parents=True, exist_ok=True)
+def _staging(folder: Path, splits: Iterable[str]) -> Iterator[dict[str, Path]]:
+    """Where each split's file waits until all are written, so that a failure replaces none."""
+    is_new = not folder.exists()
+    for abandoned in folder.glob(TEMPORARY):
+        abandoned.unlink()
     try:
-        yield partial
+        with ExitStack() as files:
+            yield {split: files.enter_context(temporary(folder)) for split in splits}
     finally:
-        shutil.rmtree(partial)
-        if is_new and not any(folder.iterdir()):
+        if is_new and folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()
-
-
-def _replace(file: Path, new: Path | None) -> None:
-    if new is not None:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        new.replace(file)
-        return
-    file.unlink(missing_ok=True)
-    with suppress(OSError):
-        file.parent.rmdir()
 
 
 def _warn_of_flaws(results: Results, kept: pl.DataFrame, side: int) -> None:

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,6 +46,18 @@ def command():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def flip():
+    """Flips one bit of a file, by default in its middle."""
+
+    def change(path, place=None):
+        data = bytearray(Path(path).read_bytes())
+        data[len(data) // 2 if place is None else place] ^= 1
+        Path(path).write_bytes(data)
+
+    return change
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import feedkill
+from feedkill import _cluster
 
 CLUSTER = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 # Long enough to be caught in the middle.
@@ -154,18 +155,40 @@ def test_a_cluster_without_workers_needs_a_count(small):
 
 def test_a_task_waits_for_a_locked_shard(client, small, eventually, assert_same_run):
     sweep = small | {"feed": [0.02, 0.03], "kill": 0.06}
-    locked = Path("run/parts/round-earlier-of-2/0")
+    locked = Path("run/parts/round-0123abcd-of-2/0")
     locked.mkdir(parents=True)
     with ThreadPoolExecutor() as pool, (locked / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        # The command empties this file as it tries for the lock.
-        print("untried", file=lock, flush=True)
+        fcntl.lockf(lock, fcntl.LOCK_EX)
         running = pool.submit(feedkill.sweep, **sweep, out="run", client=client)
-        eventually(lambda: (locked / ".lock").stat().st_size == 0 and stored_fields())
-        print("tried once", file=lock, flush=True)
-        eventually(lambda: (locked / ".lock").stat().st_size == 0 or running.done())
-        assert not running.done()
+        eventually(stored_fields)
+        # The task tries for the lock twice a second, so by then it has been refused.
+        with pytest.raises(TimeoutError):
+            running.result(timeout=1)
+        assert os.listdir(locked) == [".lock"]
     assert_same_run(running.result(), feedkill.sweep(**sweep, out="local"))
+
+
+def test_only_the_commands_own_files_are_removed_with_a_round(client, small, monkeypatch):
+    mine = ["notes.txt", "0/fields.zarr/u/notes.txt", "1/cells.parquet"]
+
+    def call(arguments, real=_cluster.call):
+        printed = real(arguments)
+        if arguments[0] == "merge":
+            for name in mine:
+                (Path(arguments[1]).parent / name).write_text("mine")
+        return printed
+
+    monkeypatch.setattr(_cluster, "call", call)
+    Path("run/parts/round-table-of-contents").mkdir(parents=True)
+    sweep = small | {"feed": [0.02, 0.03], "kill": 0.06, "out": "run", "client": client}
+    with pytest.warns(RuntimeWarning, match="are now in .*merged-round"):
+        feedkill.sweep(**sweep)
+    feedkill.sweep(**sweep)
+    (folder,) = Path("run/parts").glob("merged-*")
+    files = (path for path in folder.rglob("*") if path.is_file())
+    left = {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+    assert left == dict.fromkeys(mine, "mine")
+    assert Path("run/parts/round-table-of-contents").is_dir()
 
 
 def test_an_interrupt_stops_the_workers_and_the_same_call_resumes(

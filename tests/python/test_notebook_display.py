@@ -117,7 +117,9 @@ def test_any_figure_is_drawn_by_its_name(run, sim):
 )
 def test_the_suffix_picks_the_format(sim, figure, name, head):
     path = sim.plot(figure, dpi=40, out=name)
-    assert [file for file in Path().rglob("*") if file.is_file()] == [path] == [Path(name)]
+    assert path == Path(name)
+    files = {file for file in Path().rglob("*") if file.is_file()}
+    assert files == {path, path.parent / ".feedkill/python.jsonl"}
     assert head in path.read_bytes()[:100]
 
 
@@ -144,6 +146,12 @@ def test_keywords_draw_what_the_flags_draw(run, command):
         out="keywords.svg",
     )
     assert Path("keywords.svg").read_text() == Path("flags/heatmap_u_mean.svg").read_text()
+
+
+def test_a_column_may_have_a_name_that_no_file_can(small):
+    points = {"F": [0.02, 0.03] * 2, "k": [0.05] * 2 + [0.06] * 2, "mass (g/L)": [1, 2, 3, 4.5]}
+    run = feedkill.sweep(points=points, out="run", **small)
+    assert "mass (g/L)" in svg(run, column="mass (g/L)")
 
 
 def test_false_hides_the_legend(run):

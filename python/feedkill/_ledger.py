@@ -1,0 +1,156 @@
+"""Replacing and removing files under the command's rule of ownership.
+
+A file is replaced or removed only if it is on record and unchanged. Any other file that is in the
+way is moved into a folder named ``kept``, with a warning. No file is changed in place, since a copy
+made with ``cp -al`` would change with it.
+"""
+
+import itertools
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ._record import CHANGED, Record, file_sha256, record_line
+from ._warnings import warn
+
+# The command's records are its own to write, so the package has another.
+_RECORD = "python.jsonl"
+_KEPT = "kept"
+_LOCK = ".lock"
+#: The name of a temporary file, which is the same as the command gives its own.
+TEMPORARY = ".feedkill-*.partial"
+# The log is written afresh once it has this many lines beyond twice its number of files.
+_SPARE_LINES = 256
+
+
+class Ledger:
+    """The files that this package has written under ``root``, by their paths from there."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self._record = root, Record(root, _RECORD)
+
+    def names(self) -> list[str]:
+        return list(self._record.files)
+
+    def owns(self, name: str) -> bool:
+        return self._record.recognises(name)
+
+    def write(self, name: str, data: bytes) -> None:
+        with temporary(self.root) as new:
+            new.write_bytes(data)
+            self.install(new, name)
+
+    def install(self, new: Path, name: str) -> None:
+        """Gives the file ``new`` its name, unless a file of that name has the same content."""
+        path, digest = self.root / name, file_sha256(new)
+        present = file_sha256(path) if path.is_file() else None
+        if present == digest:
+            return
+        is_ours = present in self._record.files.get(name, {}).get("sha256", ())
+        if is_ours:
+            # Until the new version is in place, the old one must be recognised too.
+            self._note(name, [digest, str(present)])
+        else:
+            self._keep(name)
+            self._note(name, [digest])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        new.replace(path)
+        if is_ours:
+            self._note(name, [digest])
+
+    def vacate(self, name: str) -> None:
+        """Frees the name: a file of ours is removed, and any other is moved away."""
+        if not self.owns(name):
+            self._keep(name)
+        self.remove(name)
+
+    def remove(self, name: str) -> None:
+        """Removes a file of ours. One that has been edited stays, and is no longer on record."""
+        if name not in self._record.files:
+            return
+        if self.owns(name):
+            (self.root / name).unlink()
+        _remove_empty_parents(self.root, self.root / name)
+        self._note(name, [])
+        if not self._record.files:
+            self._record = Record(self.root, _RECORD)
+            if not self._record.files:
+                _remove_log(self._record)
+
+    def _keep(self, name: str) -> None:
+        path = self.root / name
+        if os.path.lexists(path):
+            is_recorded = name in self._record.files
+            why = CHANGED if is_recorded else "is not on feedkill's record of its own files"
+            warn(f"{path} {why}, so that version is now {_set_aside(self.root, path)}")
+
+    def _note(self, name: str, digests: list[str]) -> None:
+        """Appends a line to the log. With no digests, it says that the file has been removed."""
+        log = self._record.path
+        log.parent.mkdir(exist_ok=True)
+        is_shared = log.is_symlink() or (log.exists() and log.stat().st_nlink > 1)
+        is_long = self._record.line_count > 2 * len(self._record.files) + _SPARE_LINES
+        if is_shared or is_long or self._record.is_damaged:
+            self._rewrite_log()
+        proof = {"kind": "whole", "sha256": digests} if digests else {}
+        with log.open("ab") as file:
+            file.write(record_line(name, proof))
+        self._record.remember(name, proof)
+
+    def _rewrite_log(self) -> None:
+        # Another process may have added to it.
+        record = Record(self.root, _RECORD)
+        with temporary(self.root) as new:
+            new.write_bytes(b"".join(itertools.starmap(record_line, record.files.items())))
+            if record.is_damaged:
+                warn(f"{record.path} was damaged, and is now {_set_aside(self.root, record.path)}")
+            new.replace(record.path)
+        self._record = Record(self.root, _RECORD)
+
+
+@contextmanager
+def temporary(folder: Path) -> Iterator[Path]:
+    """A free name in ``folder``. A file that still has it at the end of the block is removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / TEMPORARY.replace("*", uuid.uuid4().hex)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def remove_run(root: Path) -> None:
+    """Removes the results that the command wrote into ``root``, and the folder if that is all."""
+    record = Record(root)
+    for name in filter(record.recognises, record.files):
+        (root / name).unlink()
+        _remove_empty_parents(root, root / name)
+    _remove_log(record)
+    with suppress(OSError):
+        if (root / _LOCK).stat().st_size == 0:
+            (root / _LOCK).unlink()
+    with suppress(OSError):
+        root.rmdir()
+
+
+def _remove_log(record: Record) -> None:
+    if not record.is_damaged:
+        record.path.unlink(missing_ok=True)
+        _remove_empty_parents(record.root, record.path)
+
+
+def _remove_empty_parents(root: Path, path: Path) -> None:
+    with suppress(OSError):
+        for folder in itertools.takewhile(lambda it: it != root, path.parents):
+            folder.rmdir()
+
+
+def _set_aside(root: Path, path: Path) -> Path:
+    """Moves ``path`` to the same place under ``kept``, with a number if that name is taken."""
+    plain = root / _KEPT / path.relative_to(root)
+    numbered = (plain.with_stem(f"{plain.stem}-{number}") for number in itertools.count(2))
+    free = next(it for it in itertools.chain([plain], numbered) if not os.path.lexists(it))
+    free.parent.mkdir(parents=True, exist_ok=True)
+    return path.rename(free)
