@@ -52,6 +52,11 @@ def test_it_gives_what_a_sweep_gives():
     assert_same_fields(feedkill.simulate("run/run.json"), run)
 
 
+def test_it_holds_none_of_a_directorys_hidden_files():
+    names = {name.partition("/")[0] for name in feedkill.simulate(**POINT, time=10)._files}
+    assert names == {"run.json", "cells.parquet", "fields.zarr"}
+
+
 def test_xarray_draws_one_cell_as_an_image():
     sim = feedkill.simulate(**TURING, time=1)
     drawn = sim.fields.u.plot(ax=Figure().subplots())
