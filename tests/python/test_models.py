@@ -257,7 +257,7 @@ def test_another_equation_is_another_sweep():
     [
         ({"model": "brusselater"}, 'did you mean "brusselator"'),
         ({"model": "nowhere.toml", "points": {"a": [1]}}, "nowhere.toml"),
-        ({"model": 3}, "is not a model"),
+        ({"model": 3}, "model: this int cannot be used; give a name"),
         ({"model": EQUATIONS}, "(?s)^(--)?model: .*unknown field `n`"),
         ({"model": {"equations": {"u": "lap(u) +"}}}, r"(?s)^[^/]*lap\(u\) \+"),
         ({"equation": EQUATIONS}, "each give a whole model"),
