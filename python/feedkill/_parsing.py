@@ -10,6 +10,9 @@ import polars as pl
 
 from ._record import Damaged, read_checked
 
+# Without its manifest, the command cannot tell that a directory holds the work that is asked for.
+_MANIFEST_CURE = "restore it, or run the command that made it again with another directory as out"
+
 
 def read_manifest(root: Path, name: str, newest: int, keys: Collection[str]) -> dict[str, Any]:
     """A manifest that has these ``keys``, and a format version no later than ``newest``."""
@@ -18,15 +21,16 @@ def read_manifest(root: Path, name: str, newest: int, keys: Collection[str]) -> 
     with suppress(OSError, ValueError):
         manifest = json.loads((root / name).read_bytes())
     _refuse_later_format(root / name, manifest, newest)
-    data = read_checked(root, name)
+    data = read_checked(root, name, _MANIFEST_CURE)
     try:
         manifest = json.loads(data)
     except ValueError as error:
-        raise Damaged.at(root / name, f"cannot be read as JSON ({error})") from error
+        fault = f"cannot be read as JSON ({error})"
+        raise Damaged.at(root / name, fault, _MANIFEST_CURE) from error
     _refuse_later_format(root / name, manifest, newest)
     for key in keys:
         if not isinstance(manifest, dict) or key not in manifest:
-            raise Damaged.at(root / name, f'has no "{key}"')
+            raise Damaged.at(root / name, f'has no "{key}"', _MANIFEST_CURE)
     return dict(manifest)
 
 

@@ -103,7 +103,7 @@ def holds(root: Path, name: str) -> bool:
     return name in files and any((root / it).exists() for it in files if not it.startswith(PRIVATE))
 
 
-def read_checked(root: Path, name: str) -> bytes:
+def read_checked(root: Path, name: str, cure: str = CURE) -> bytes:
     """The bytes of a manifest or a table, or else of its spare copy, once their digest is checked.
 
     A file that is not on record, such as a table that was copied alone, is read as it is.
@@ -115,11 +115,11 @@ def read_checked(root: Path, name: str) -> bytes:
         data = _bytes_of(path)
         proof = Record(root).files.get(name)
         if data is None:
-            raise Damaged.at(path)
+            raise Damaged.at(path, cure=cure)
         # If the power failed before the record reached the disk, the file still equals its copy.
         if proof is None or _has_digest(data, proof) or data == _bytes_of(root / copy):
             return data
-        raise Damaged.at(path)
+        raise Damaged.at(path, cure=cure)
 
     try:
         return with_retries(read_original)

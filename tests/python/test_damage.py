@@ -73,7 +73,7 @@ class TestTablesAndManifests:
         with pytest.warns(RuntimeWarning, match=r"run\.json has been edited"):
             assert feedkill.open(run).spec["length"] == 0.16
         flip(run / ".feedkill/run.json.copy")
-        with refused(path):
+        with pytest.raises(ValueError, match=f"{path} has been edited.*another directory"):
             feedkill.open(run)
 
     def test_a_later_format_is_refused_before_its_files_are_judged(self, run):
@@ -196,7 +196,7 @@ class TestArrays:
         (run / "fields.zarr/x/c.0").unlink()
         (run / "trajectories.zarr/u/c.0.0.0.0").unlink()
         flip(run / "cells.parquet")
-        flip(run / ".feedkill/cells.parquet.copy")
+        flip(run / ".feedkill/cells.parquet.copy", 10)
         with pytest.warns(RuntimeWarning):
             mended = feedkill.sweep(**SWEEP, out=run)
         assert mended.fields.identical(original.fields)
