@@ -116,8 +116,7 @@ def read_checked(root: Path, name: str, cure: str = CURE) -> bytes:
         proof = Record(root).files.get(name)
         if data is None:
             raise Damaged.at(path, cure=cure)
-        # If the power failed before the record reached the disk, the file still equals its copy.
-        if proof is None or _has_digest(data, proof) or data == _bytes_of(root / copy):
+        if proof is None or _has_digest(data, proof):
             return data
         raise Damaged.at(path, cure=cure)
 

@@ -27,8 +27,12 @@ struct Line {
     has_open_quote: bool,
 }
 
+fn number(cell: &str) -> Option<f64> {
+    cell.replacen(',', ".", 1).parse().ok()
+}
+
 fn is_number(cell: &str) -> bool {
-    cell.replacen(',', ".", 1).parse::<f64>().is_ok()
+    number(cell).is_some()
 }
 
 impl Line {
@@ -122,8 +126,27 @@ pub(super) fn parse(text: &str, headings: &Headings) -> Read<Sheet> {
     if records.is_empty() {
         return Err(format!("there are no points below the header on line {}", header.number));
     }
+    if let Some(last) = row_of_sums(&records, &parameters) {
+        return Err(format!(
+            "{}: this row is the sum of those above; delete it, or move it up if it is a point",
+            last.place
+        ));
+    }
     let header_place = format!("line {}", header.number);
     Ok(Sheet { header: header.cells, header_place, records, delimiter: Some(delimiter) })
+}
+
+/// The last record, if three or more stand above it and it has their sum in each of these columns.
+/// It must have a name or a blank too, since in a bare list such as 1, 2, 3, 6 that may be chance.
+fn row_of_sums<'a>(records: &'a [Record], parameters: &[usize]) -> Option<&'a Record> {
+    let (last, above) = records.split_last().filter(|(_, above)| above.len() >= 3)?;
+    let value = |record: &Record, column: usize| number(record.values[column].as_str()?);
+    let is_sum = |&column: &usize| {
+        let sum = above.iter().map(|record| value(record, column)).sum::<Option<f64>>();
+        sum.zip(value(last, column)).is_some_and(|(sum, own)| (sum - own).abs() < 1e-9 * sum.abs())
+    };
+    let has_name = (0..last.values.len()).any(|column| value(last, column).is_none());
+    (has_name && parameters.iter().all(is_sum)).then_some(last)
 }
 
 /// The header, with the delimiter at which it splits into the most names.
@@ -138,7 +161,7 @@ fn find_header(text: &str, headings: &Headings) -> Read<(u8, Line)> {
     let found = candidates.filter(|(_, line)| line.names(headings) > 0).min_by_key(rank);
     let (delimiter, mut header) = found.ok_or_else(|| {
         let example = headings.names[..headings.names.len().min(2)].join(",");
-        format!("no line names the columns; put a header such as \"{example}\" above the points")
+        format!("no line names the columns; put a header such as \"{example}\" above the points, with the names in the model's own case")
     })?;
     // NumPy writes its header as "# F k".
     if delimiter == b' ' && header.cells[0] == "#" {

@@ -162,6 +162,10 @@ fn points_that_are_ambiguous_are_refused_with_the_line_and_the_cause() {
         ("name,F,k\n#1,0.018,0.05\n#2,0.04,0.06\n", "line 2: \"#1\" may be the name of a point"),
         ("name,F,k\na,0.01,0.05\nb,0.04,0.06\nTotal,0.05,0.11\n", "line 4: \"Total\" seems to sum"),
         ("F,k\n0.01,0.05\nF,k,Du\n0.02,0.06,1e-5\n", "line 3: this is a second header"),
+        (
+            "Ort;F;k\na;0,01;0,05\nb;0,02;0,05\nc;0,04;0,06\nGesamt;0,07;0,16\n",
+            "line 5: this row is the sum",
+        ),
         ("F,k\n0.01,0.05\nk,F\n0.06,0.02\n", "line 3: this is a second header"),
         ("0.01,0.05\nF,k\n0.02,0.06\n", "line 1: this point stands above the header"),
         ("F,k,note\n0.01,0.05,\"big\n0.02,0.06,small\n", "line 2: a quote is never closed"),

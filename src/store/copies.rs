@@ -21,13 +21,15 @@ impl Ledger {
         self.root.join(PRIVATE).join(self.name(path) + ".copy")
     }
 
-    /// Writes a file and its spare copy. The copy reaches the disk first.
+    /// Writes a file and its spare copy. The copy is on the disk and on record before the file
+    /// changes, so that one of the two outlasts a loss of power.
     pub(super) fn write_with_copy(&self, path: &Path, content: impl Content) -> Result<()> {
         let new = temporary(&self.root, content).writing(path)?;
         let copy = temporary(&self.root, |file| io::copy(&mut File::open(&new)?, file).map(drop));
         let copy = copy.writing(path)?;
         sync(&copy).and_then(|()| sync(&new)).writing(path)?;
         self.install(copy, &self.copy_of(path), None)?;
+        self.sync_record()?;
         self.install(new, path, None)
     }
 
@@ -43,11 +45,7 @@ impl Ledger {
         }
         // A running sweep may have replaced it. The file is opened before the record is read anew.
         let latest = |path: &Path| Self::of_results(&self.root).proof(path);
-        // If the power failed before the record reached the disk, the two still agree.
-        let as_its_copy = || Proof::of_whole(&File::open(&copy).ok()?).ok();
-        if let Some(file) =
-            recognised(path, || latest(path)).or_else(|| recognised(path, as_its_copy))
-        {
+        if let Some(file) = recognised(path, || latest(path)) {
             return Ok(file);
         }
         let fault = match fs::symlink_metadata(path) {

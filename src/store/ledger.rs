@@ -211,6 +211,12 @@ impl Ledger {
         clear_temporaries(&self.root.join(PRIVATE));
     }
 
+    /// Returns once the record is on the disk.
+    pub fn sync_record(&self) -> Result<()> {
+        let record = self.record();
+        sync(&record.path).writing(&record.path)
+    }
+
     /// Returns once every file that has been written is on the disk, and then the record is.
     pub fn commit(&self) -> Result<()> {
         let mut unsynced = self.unsynced.lock().expect("no holder panics");

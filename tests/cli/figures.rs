@@ -233,3 +233,13 @@ fn the_spatial_map_has_f_up_and_k_across() {
     let [red, _, blue] = figure.at("0.050", "0.08");
     assert!(blue > red && figure.place("feed rate F")[0] < figure.place("kill rate k")[0]);
 }
+
+#[test]
+fn a_character_that_no_font_has_is_named_and_not_drawn_as_another() {
+    let folder = Folder::new();
+    folder.sweep("run", "--feed 0.03,0.04 --kill 0.06 --size 8 --length 0.08 --time 1");
+    let plot = "plot run --figure phase_diagram --format pdf --title";
+    // The first is built in, and the second is a code point that Unicode will never assign.
+    assert_eq!(folder.messages(&format!("{plot} Фаза")), "");
+    assert_says(&folder.messages(&format!("{plot} a\u{fdd0}")), "has the characters \u{fdd0}");
+}
