@@ -30,6 +30,8 @@ mod gray_scott;
 mod measure;
 mod memory;
 mod model;
+mod profile;
+mod profiles;
 mod search;
 mod spec;
 mod stability;

@@ -34,7 +34,7 @@ impl Model {
         Self::of(file.map_err(|why| Error(bad_input!("{why}")))?)
     }
 
-    /// One of those that `feedkill models` lists, such as `gray-scott` or `brusselator`.
+    /// One of those that `feedkill models` lists, such as `brusselator`.
     pub fn built_in(name: &str) -> Result<Self> {
         Self::of(ModelFile::built_in(name).map_err(Error)?)
     }

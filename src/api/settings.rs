@@ -37,7 +37,7 @@ impl Settings {
 
     /// Reads a JSON spec, or a run's `run.json`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Request::from_file(path.as_ref()).map(Self).map_err(Error)
+        crate::store::read_request(path.as_ref()).map(Self).map_err(Error)
     }
 
     /// Gives a parameter what `--set` takes: a number, a list, a range or an expression.

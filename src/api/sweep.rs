@@ -20,9 +20,9 @@ static NEVER: AtomicBool = AtomicBool::new(false);
 /// use feedkill::{ErrorKind, Model, Settings, Sweep};
 ///
 /// # let dir = tempfile::tempdir().unwrap();
-/// let settings = Settings::new(&Model::built_in("gray-scott")?)
-///     .set("F", "0.03,0.04")?
-///     .set("k", 0.06)?
+/// let settings = Settings::new(&Model::built_in("brusselator")?)
+///     .set("b", "5,8")?
+///     .set("a", 4.5)?
 ///     .with("size", 32)?
 ///     .with("length", 0.3125)?
 ///     .with("time", 1000)?;

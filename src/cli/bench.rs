@@ -6,13 +6,14 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::json;
 
-use super::flags::{ModelFlags, request};
+use super::flags::SettingFlags;
 use super::running::HardwareFlags;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::Adapter;
 use crate::engine::{Engine, Scheme};
 use crate::error::{Result, bad_input};
 use crate::spec::setting::{OrAuto, Positive, given};
+use crate::spec::settings::HARDWARE;
 use crate::spec::{Request, Spec, values};
 use crate::sweep::{Backend, Choice, Estimate, Preference, processor_name, stepping_rate};
 
@@ -51,7 +52,7 @@ pub(super) struct Args {
     #[command(flatten)]
     hardware: HardwareFlags,
     #[command(flatten)]
-    model: ModelFlags,
+    model: SettingFlags<HARDWARE>,
 }
 
 #[derive(Serialize)]
@@ -119,7 +120,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// One cell on a mesh of this size, with the model's own spacing. In Gray-Scott it is a patterned one.
+/// One cell on a mesh of this size, with the model's own spacing. In the default model it is a patterned one.
 pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
     let mesh = Request::from_json(&json!({"size": size}))?;
     if request.model.is_none() && request.equation.is_none() {
@@ -149,10 +150,10 @@ impl Args {
             ("dt=0.5", json!({"dt": 0.5})),
             ("dying", json!({"kill": 0.1})),
         ];
-        let is_plain = self.plain || self.model.is_given();
+        let is_plain = self.plain || self.model.has_any(&["model", "equation", "set"]);
         let numerics =
             Request::from_json(&json!({"scheme": self.scheme, "precision": self.precision}))?;
-        let asked = request(&self.model)?.or(numerics);
+        let asked = self.model.request()?.or(numerics);
         let mut cases = Vec::new();
         for (index, size) in self.size.iter().enumerate() {
             for (case, variation) in

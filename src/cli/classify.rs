@@ -39,7 +39,7 @@ struct FrameFlags {
     /// An array's boundary: periodic, neumann or dirichlet [default: periodic]
     #[arg(long, value_name = "KIND", value_parser = |name: &str| name.parse::<Boundary>().map_err(|_| "choose periodic, neumann or dirichlet"))]
     boundary: Option<Boundary>,
-    /// Which of Gray-Scott's species the frames hold. The spots of u are its minima
+    /// Which species of Pearson's equations the frames hold. The spots of u are its minima
     #[arg(long, value_parser = one_of::<Species>(), ignore_case = true)]
     species: Option<Species>,
     /// Take the spots to be the minima, or the dark parts of a picture

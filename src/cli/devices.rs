@@ -5,12 +5,13 @@ use std::io::Write;
 use serde::Serialize;
 
 use super::bench::one_cell;
-use super::flags::{ModelFlags, request};
+use super::flags::SettingFlags;
 use crate::cache;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Survey, Tuning};
 use crate::error::Result;
-use crate::spec::Spec;
+use crate::spec::settings::HARDWARE;
+use crate::spec::{Request, Spec};
 use crate::sweep::{Backend, Preference, Workload, processor_name};
 
 /// The jobs for which it says what `auto` takes, in cells.
@@ -29,16 +30,19 @@ pub(super) struct Args {
     /// periodic, neumann or dirichlet
     #[arg(long, value_name = "KIND", default_value = "periodic")]
     boundary: String,
-    /// The time step; in Gray-Scott any but 1 has kernels of its own
+    /// The time step; the hand-written kernels have one form for 1, and another for the rest
     #[arg(long, value_name = "VALUES")]
     dt: Option<String>,
     #[command(flatten)]
-    #[serde(flatten)]
-    model: ModelFlags,
+    #[serde(skip)]
+    model: SettingFlags<HARDWARE>,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let spec = one_cell(&args.size, request(args)?)?;
+    let spec = one_cell(
+        &args.size,
+        args.model.request()?.or(Request::from_json(&serde_json::json!(args))?),
+    )?;
     let (preference, Survey { adapters, missing }) = (Preference::default(), Survey::take());
     let sets: Vec<_> = InstructionSet::available().iter().map(|set| set.name).collect();
     writeln!(

@@ -66,9 +66,7 @@ pub(super) fn dry_run(
         )?;
     }
     if spec.early_stop {
-        let aside =
-            if spec.is_gray_scott() { "; over Pearson's plane, four in five do" } else { "" };
-        writeln!(out, "        if no cell stops early{aside}")?;
+        writeln!(out, "        if no cell stops early")?;
     }
     if spec.may_retry() {
         writeln!(out, "        and longer if any is run again")?;

@@ -37,7 +37,7 @@ use clap::{Parser, Subcommand};
 
 use crate::error::Error;
 
-/// Maps reaction-diffusion systems: Gray-Scott, and any that you type
+/// Maps reaction-diffusion systems: Pearson's, and any that you type
 #[derive(Parser)]
 #[command(name = "feedkill", version, max_term_width = 100)]
 struct Cli {

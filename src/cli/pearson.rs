@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{RefineFlags, SimulationFlags, request};
+use super::flags::SettingFlags;
 use super::plot::or_warn;
 use super::report;
 use super::running::{Ancestry, RunFlags};
 use super::spot_curves;
 use crate::explorer::{self, Additions};
-use crate::gray_scott::{Rates, figure_3};
+use crate::profiles::PROFILES;
 use crate::spec::Request;
+use crate::spec::settings::PEARSON;
 use crate::store::EXPLORER;
 use crate::sweep::resolve;
 
@@ -25,22 +26,19 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", default_value = "out/pearson")]
     out: PathBuf,
     #[command(flatten)]
-    refine: RefineFlags,
-    #[command(flatten)]
-    simulation: SimulationFlags,
+    settings: SettingFlags<PEARSON>,
     #[command(flatten)]
     run: RunFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let points: Vec<_> =
-        figure_3::points().iter().map(|point| [point.rates.feed, point.rates.kill]).collect();
+    let profile = PROFILES[0];
+    let points: Vec<_> = (profile.published)().iter().map(|point| point.place).collect();
     let plane = match args.quick {
         true => json!({"points": points}),
         false => json!({"points": points, "feed": "0.0025:0.08:0.0025", "kill": "0.03:0.07:0.001"}),
     };
-    let asked =
-        request(&args.simulation)?.or(request(&args.refine)?).or(Request::from_json(&plane)?);
+    let asked = args.settings.request()?.or(Request::from_json(&plane)?);
     let Some(mut outcome) =
         args.run.carry_out(&resolve(&asked)?, &args.out, Ancestry::default(), out)?
     else {
@@ -61,7 +59,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let rows = outcome.run.rows()?;
     let found: Vec<_> = rows
         .iter()
-        .filter_map(|row| Some((figure_3::at(Rates::of(&row.parameters))?, row)))
+        .filter_map(|row| Some((profile.published_at(&row.parameters.values)?, row)))
         .collect();
     for (point, row) in found.iter().filter(|(point, row)| row.regime.name != Some(point.label)) {
         let verdict =
@@ -70,7 +68,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         writeln!(
             out,
             "  F = {}, k = {}: {ours}, where Pearson has {} ({verdict})",
-            point.rates.feed, point.rates.kill, point.label
+            point.place[0], point.place[1], point.label
         )?;
     }
     let accepted = found.iter().filter(|(point, row)| point.accepts(row.outcome())).count();

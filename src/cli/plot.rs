@@ -82,7 +82,7 @@ pub(super) struct StyleFlags {
     /// A title in place of each figure's own; "" for none
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: Option<String>,
-    /// The colours of fields and heat maps [default: red-blue for Gray-Scott's u, otherwise viridis]
+    /// The colours of fields and heat maps [default: red-blue for Pearson's u, otherwise viridis]
     #[arg(long, value_parser = one_of::<ColourMap>(), value_name = "NAME", alias = "colourmap")]
     colormap: Option<ColourMap>,
     /// How fields are drawn [default: flat]
@@ -112,7 +112,7 @@ pub(super) struct StyleFlags {
 enum Surface {
     /// The colour of the watched species
     Flat,
-    /// That colour on a landscape whose height is that species, or Gray-Scott's v
+    /// That colour on a landscape whose height is the activator
     Relief,
 }
 

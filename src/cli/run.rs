@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-use super::flags::{ModelFlags, SimulationFlags, request};
+use super::flags::SettingFlags;
 use super::running::{Ancestry, RunFlags, or_unused};
 use crate::error::bad_input;
-use crate::gray_scott::PRESETS;
+use crate::profiles::PROFILES;
 use crate::spec::Spec;
 use crate::spec::setting::{OrAuto, Positive};
+use crate::spec::settings::RUN;
 use crate::spec::values::Decade;
 use crate::store::Run;
 use crate::sweep::resolve;
@@ -21,49 +20,27 @@ const LINE_FRAMES: f64 = 1000.0;
 const SAVED_POINTS: f64 = 3e7;
 
 #[derive(clap::Args)]
-#[command(after_help = format!("Presets: {}", PRESETS.map(|preset| preset.name).join(", ")))]
+#[command(after_help = format!("Presets: {}", preset_names()))]
 pub(super) struct Args {
     /// The run directory to write, or to resume
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    point: PointFlags,
+    settings: SettingFlags<RUN>,
     #[command(flatten)]
     run: RunFlags,
 }
 
-#[derive(clap::Args, Serialize)]
-struct PointFlags {
-    /// The feed rate F; for --spatial-map, its two ends [default there: 0.018:0.058]
-    #[arg(long, value_name = "F", allow_hyphen_values = true)]
-    feed: Option<String>,
-    /// The kill rate k; for --spatial-map, its two ends [default there: 0.048:0.065]
-    #[arg(long, value_name = "K", allow_hyphen_values = true)]
-    kill: Option<String>,
-    /// A named (F, k), with a start and a time that show its pattern
-    #[arg(long, value_name = "NAME")]
-    preset: Option<String>,
-    /// Let F rise up the domain and k across it, so that one picture shows every regime
-    #[arg(long, conflicts_with = "preset")]
-    spatial_map: bool,
-    #[command(flatten)]
-    #[serde(flatten)]
-    model: ModelFlags,
-    #[command(flatten)]
-    #[serde(flatten)]
-    simulation: SimulationFlags,
+fn preset_names() -> String {
+    Vec::from_iter(PROFILES.iter().flat_map(|it| it.presets).map(|preset| preset.name)).join(", ")
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let point = &args.point;
-    let is_named = point.preset.is_some()
-        || point.spatial_map
-        || point.simulation.start.is_some()
-        || point.model.is_given();
-    if point.feed.is_none() && point.kill.is_none() && !is_named {
+    let naming = ["feed", "kill", "preset", "spatial_map", "start", "model", "equation", "set"];
+    if !args.settings.has_any(&naming) {
         return Err(bad_input!("there is nothing to run; give --feed and --kill, a --preset such as coral, a --model, or --spatial-map").into());
     }
-    let mut asked = request(point)?;
+    let mut asked = args.settings.request()?;
     let spec = resolve(&asked)?;
     let cells = spec.cell_count();
     if cells > 1 {

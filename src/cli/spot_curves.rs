@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use crate::continuation::{Continuation, Geometry, Origin, Quantity, Question, Range};
 use crate::error::Result;
 use crate::figure::{self, Style, View};
-use crate::gray_scott::{FEED, KILL};
+use crate::profile::MAP_AXES;
 use crate::spec::values::Span;
 use crate::store::{Run, Traces};
 
+const FEED: usize = MAP_AXES[0];
+const KILL: usize = MAP_AXES[1];
 /// A spot is stable here under Pearson's diffusion, and the ranges hold his plane and its fold.
 const START: [(usize, f64, [f64; 2]); 2] =
     [(KILL, 0.066, [0.03, 0.08]), (FEED, 0.03, [0.0025, 0.082])];

@@ -43,7 +43,7 @@ impl Question {
         let model = (
             spec.model.graph.formulas(&spec.model.rates),
             &spec.model.species,
-            &spec.walls,
+            &spec.settings.wall,
             spec.watched,
         );
         let text =
@@ -53,8 +53,7 @@ impl Question {
 
     pub(super) fn pose(&self) -> Result<(Problem, Point)> {
         let spec = &self.spec;
-        // Gray-Scott is drawn by its u, but its spots are those of v.
-        let watched = if spec.is_gray_scott() { 1 } else { spec.watched };
+        let watched = spec.activator();
         let mut problem = Problem {
             model: spec.model.clone(),
             parameters: self.parameters.clone(),

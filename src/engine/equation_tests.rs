@@ -93,7 +93,7 @@ fn every_built_in_model_matches_the_reference_at_every_boundary() {
             let grid = json!({"model": name, "size": "37x29", "length": 37.0 * usual_dx, "boundary": boundary.to_string()});
             let spec = Spec::from_json(&grid).unwrap();
             let mut parameters = spec.some_cells(1).remove(0).parameters;
-            let levels = if spec.is_gray_scott() {
+            let levels = if spec.profile.is_some() {
                 vec![0.5, 0.25]
             } else {
                 spec.scales(&parameters.values).levels

@@ -3,10 +3,9 @@
 
 use std::sync::Arc;
 
-use super::coefficients::is_incremental;
+use super::coefficients::{gray_scott_form, is_incremental};
 use crate::domain::{Boundary, Grid, Integrator, Precision, Stencil};
-use crate::expression::{Graph, Inputs, Instruction, Instructions, Operator, Symbol};
-use crate::gray_scott;
+use crate::expression::{Formulas, Graph, Inputs, Instruction, Instructions, Operator, Symbol};
 use crate::model::{Model, Parameters};
 use crate::spec::Spec;
 
@@ -19,12 +18,22 @@ pub(crate) struct Scheme {
     pub measured: usize,
     pub integrator: Integrator,
     pub precision: Precision,
+    /// The coefficients of the model's equations, if they have the form of Gray-Scott's.
+    pub form: Option<Arc<Formulas>>,
 }
 
 impl Scheme {
     /// Forward Euler in float32.
     pub fn new(model: Arc<Model>, grid: Grid, measured: usize) -> Self {
-        Self { model, grid, measured, integrator: Integrator::Euler, precision: Precision::Single }
+        let form = gray_scott_form(&model).map(Arc::new);
+        Self {
+            model,
+            grid,
+            measured,
+            integrator: Integrator::Euler,
+            precision: Precision::Single,
+            form,
+        }
     }
 
     /// That of a sweep whose cells can share an engine.
@@ -36,14 +45,14 @@ impl Scheme {
         }
     }
 
-    /// Whether Gray-Scott's own step serves. Any other comes from the equations.
+    /// Whether the hand-written kernel serves. Any other step is generated from the equations.
     pub fn is_folded(&self) -> bool {
-        gray_scott::is_plain(&self.model)
+        self.form.is_some()
             && self.grid.boundary != Boundary::Dirichlet
             && self.integrator == Integrator::Euler
     }
 
-    /// Whether every engine takes that step, which adds a trace to each species.
+    /// Whether every engine takes that kernel, which adds a tiny constant to each species.
     pub fn has_trace(&self) -> bool {
         self.is_folded() && self.precision == Precision::Single
     }

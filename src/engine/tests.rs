@@ -24,7 +24,7 @@ pub(crate) fn random_field(mesh: Mesh, seed: u64) -> Field {
 
 /// Gray-Scott on this grid.
 pub(crate) fn scheme(grid: &Grid) -> Scheme {
-    Scheme::new(built_in(gray_scott::NAME).into(), *grid, 0)
+    Scheme::new(built_in(gray_scott::PROFILE.name).into(), *grid, 0)
 }
 
 pub(super) fn engines(scheme: &Scheme) -> Vec<(String, Box<dyn Engine>)> {

@@ -1,17 +1,17 @@
-//! Labelling frames from elsewhere: their pattern, and their letter if they can be Gray-Scott's.
+//! Labelling frames from elsewhere: their pattern, and their regime if they are in the units of Pearson's.
 
 mod frames;
 
 use serde_json::{Map, Value, json};
 
+use crate::classify::letters::SAMPLE_INTERVAL;
 use crate::classify::{Domain, Label, Pattern, Phase, Regime, letters, patterns};
 use crate::domain::{Boundary, Tally, narrowed};
 use crate::error::{Result, bad_input};
-use crate::gray_scott::SAMPLE_INTERVAL;
 use crate::measure::{
     Analyser, FLAT_RANGE, Features, History, Peaks, Shape, Still, range, unit_of,
 };
-use crate::store::plain_feature;
+use crate::store::feature_name;
 pub(crate) use frames::Frames;
 
 /// The model keeps u between 0 and 1, and v not far above. Frames outside this are of something else.
@@ -35,7 +35,7 @@ const OF_PATTERN: [&str; 9] = [
     "spiral_tips",
 ];
 
-/// One of Gray-Scott's.
+/// A species of Pearson's equations.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Species {
@@ -157,14 +157,14 @@ fn entries(features: &Features) -> Map<String, Value> {
 }
 
 impl Finding {
-    /// With the names of the columns of Gray-Scott's table if there is a regime, and else of any other.
+    /// The keys are the columns of a table with regimes if there is one, and otherwise of any other.
     pub fn to_json(&self) -> Value {
         let (pattern, own_features) = &self.pattern;
         let (label, features) = match &self.regime {
             Some((regime, features)) => (regime.of_outcomes(), entries(features)),
             None => {
                 let plain =
-                    |(name, value): (String, Value)| Some((plain_feature(&name, "u")?, value));
+                    |(name, value): (String, Value)| Some((feature_name(&name, "u", None)?, value));
                 (
                     pattern.of_outcomes(),
                     entries(own_features).into_iter().filter_map(plain).collect::<Map<_, _>>(),
@@ -172,7 +172,7 @@ impl Finding {
             }
         };
         let regime = self.regime.as_ref();
-        // The letters' thresholds hold only in Gray-Scott's units.
+        // The letters' thresholds hold only in the units of Pearson's equations.
         let is_named = label.name.is_some_and(|name| name.is_verdict());
         let mut json = json!({
             "regime": regime.and_then(|(label, _)| label.name),

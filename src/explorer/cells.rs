@@ -36,7 +36,7 @@ pub(super) fn columns(rows: &[Row], columns: &[Column<Row>]) -> io::Result<Vec<u
     Ok([&b"{"[..], &entries.join(&b','), b"}"].concat())
 }
 
-/// Each row's outcome, and its `Scales` of `run.js`. Gray-Scott's are the same in every cell, unless
+/// Each row's outcome, and its `Scales` of `run.js`. A profile's are the same in every cell, unless
 /// a start needs them.
 pub(super) fn extras(run: &Run, rows: &[Row], with_scales: bool) -> Result<Value> {
     let outcomes: Value = rows.iter().map(|row| row.drawn_outcome().name()).collect();

@@ -8,8 +8,7 @@ use super::curves;
 use super::program::Program;
 use crate::classify::Outcome;
 use crate::domain::narrowed;
-use crate::figure::{ColourMap, hex, is_pearsons, outcome_colour};
-use crate::gray_scott::{DV, PRESETS, U_RANGE, figure_3};
+use crate::figure::{ColourMap, hex, outcome_colour};
 use crate::model::ModelFile;
 use crate::spec::values::Values;
 use crate::spec::{Spec, Start, read_field};
@@ -30,20 +29,21 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
             "colour": hex(outcome_colour(outcome)),
         })
     });
-    let presets = PRESETS.iter().filter(|_| is_plain).map(|preset| {
-        json!({
-            "name": preset.name,
-            "feed": preset.feed,
-            "kill": preset.kill,
-            "start": preset.start.to_string(),
-            "seed": preset.seed.to_string(),
-        })
-    });
+    let presets =
+        spec.profile.iter().filter(|_| is_plain).flat_map(|it| it.presets).map(|preset| {
+            json!({
+                "name": preset.name,
+                "feed": preset.place[0],
+                "kill": preset.place[1],
+                "start": preset.start,
+                "seed": preset.seed.to_string(),
+            })
+        });
     let maps = ColourMap::VARIANTS
         .iter()
         .map(|map| (map.to_string(), BASE64_STANDARD.encode(map.table().as_flattened()).into()));
-    let marks = figure_3::points().iter().map(
-        |point| json!({"feed": point.rates.feed, "kill": point.rates.kill, "regime": point.label}),
+    let marks = run.published_map(rows).into_iter().flat_map(|it| (it.published)()).map(
+        |point| json!({"feed": point.place[0], "kill": point.place[1], "regime": point.label}),
     );
     // Only a path's commands name the run, and they must find it from any folder.
     let dir = spec.is_path().then(|| std::path::absolute(&run.dir).ok()).flatten();
@@ -57,14 +57,14 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
         "cells_per_point": spec.cells_per_point(),
         "order": (!spec.numbering.is_plain()).then(|| spec.numbering.order()),
         "spatial_ends": program.spatial_ends,
-        "square_side": spec.protocol.map(|protocol| protocol.settings().square_side),
+        "square_side": spec.protocol.map(|protocol| protocol.start_size),
         "start_scales": start_scales(spec, rows),
         "stored_starts": stored_starts(spec),
         "regimes": regimes.collect::<Value>(),
         "presets": presets.collect::<Value>(),
         "colour_maps": maps.collect::<Map<_, _>>(),
-        "u_range": U_RANGE,
-        "pearson_points": if is_pearsons(spec, rows) { marks.collect() } else { json!([]) },
+        "u_range": spec.profile.map(|profile| profile.colour_range),
+        "pearson_points": marks.collect::<Value>(),
         "curves": if is_plain { Vec::new() } else { curves::slices(spec, rows) },
         "shaders": Value::from_iter(program.shaders()),
     })
@@ -98,13 +98,14 @@ fn model(spec: &Spec, program: &Program) -> Value {
     })
 }
 
-/// Each Dv whose built-in starts are scaled, with its scale.
+/// Each sizing diffusivity at which the named starts are scaled, with its scale.
 fn start_scales(spec: &Spec, rows: &[Row]) -> Vec<[f64; 2]> {
-    let Some(protocol) = spec.protocol.filter(|_| spec.scale_start) else { return Vec::new() };
-    let mut dvs: Vec<_> = rows.iter().map(|row| row.parameters.values[DV]).collect();
+    let Some(profile) = spec.profile else { return Vec::new() };
+    let mut dvs: Vec<_> =
+        rows.iter().map(|row| row.parameters.values[profile.sizing_diffusivity]).collect();
     dvs.sort_by(f64::total_cmp);
     dvs.dedup();
-    dvs.into_iter().filter_map(|dv| Some([dv, protocol.start_scale(dv)?])).collect()
+    dvs.into_iter().filter_map(|dv| Some([dv, spec.start_scale(dv)?])).collect()
 }
 
 /// The starts that are fields, by name, as float32. One that has since been moved is left out.
@@ -113,7 +114,7 @@ fn stored_starts(spec: &Spec) -> Value {
         let field = match start {
             Start::Noise
             | Start::Init
-            | Start::Arrangement(_)
+            | Start::Named(_)
             | Start::Landscape(_)
             | Start::Picture(_) => return None,
             Start::File(path) => read_field(path, &spec.model.species),

@@ -14,7 +14,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, WithPath, bad_input};
-use crate::figure::is_pearsons;
+use crate::profiles::title_of;
 use crate::spec::Start;
 use crate::store::{EXPLORER, Run, Traces, write_figure};
 use program::Program;
@@ -47,9 +47,10 @@ pub(crate) fn write(run: &Run, additions: &Additions) -> Result<PathBuf> {
     }
     let title = match title {
         Some(title) => title.to_owned(),
-        None if is_pearsons(spec, &rows) => "Pearson's map of the Gray-Scott model".into(),
-        None if spec.is_gray_scott() => "A Gray-Scott sweep".into(),
-        None => format!("A sweep of the {} model", spec.model.name()),
+        None if let Some(it) = run.published_map(&rows) => {
+            format!("Pearson's map of the {} model", it.title)
+        }
+        None => format!("A sweep of the {} model", title_of(&spec.model)),
     };
     let program = Program::of(spec)?;
     let needs_scales = program.spatial_ends.is_none()

@@ -6,24 +6,24 @@ use super::assets;
 use crate::domain::Boundary;
 use crate::error::Result;
 use crate::expression::Formulas;
-use crate::gray_scott::{self, SPATIAL_MAP};
-use crate::model::{Changes, Model};
+use crate::model::{Changes, Model, ModelFile};
+use crate::profile::Profile;
 use crate::spec::{Spec, Study};
 
 pub(super) struct Program {
     pub model: Arc<Model>,
-    /// For Gray-Scott as Pearson has it: the ends of F and of k in its spatial map.
+    /// The ends of the parameters in the spatial map, if the page has one.
     pub spatial_ends: Option<[[f64; 2]; 2]>,
     /// Each step's name, its shader and its constants.
     steps: Vec<(&'static str, String, Formulas)>,
 }
 
-/// Whether the page's closed forms, presets and spatial map apply.
-fn is_plain(spec: &Spec) -> bool {
-    let has_own_parameters = spec.dt_axis() == gray_scott::PARAMETERS.len()
-        && spec.free_axes().count() == spec.dt_axis();
+/// Whether the profile's closed forms, presets and spatial map apply to this sweep.
+fn is_plain(spec: &Spec, profile: &Profile) -> bool {
+    let has_own_parameters =
+        spec.dt_axis() == profile.parameters.len() && spec.free_axes().count() == spec.dt_axis();
     spec.is_spatial_map()
-        || gray_scott::is_plain(&spec.model)
+        || !spec.model.varies_in_space()
             && has_own_parameters
             && spec.grid.boundary != Boundary::Dirichlet
 }
@@ -34,25 +34,21 @@ impl Program {
             let (rates, constants) = model.graph.glsl(&model.rates);
             (name, format!("{}\n{rates}", assets::STEP), constants)
         };
-        if !is_plain(spec) {
+        let Some(profile) = spec.profile.filter(|profile| is_plain(spec, profile)) else {
             let steps = vec![step("step", &spec.model)];
             return Ok(Self { model: spec.model.clone(), spatial_ends: None, steps });
-        }
-        let ends = match spec.study {
-            Study::SpatialMap { feed, kill } => [feed, kill],
-            _ => SPATIAL_MAP,
         };
-        let formulas =
-            gray_scott::spatial_rates(ends).map(|(name, text)| (name.into(), Some(text)));
+        let ends = match spec.study {
+            Study::SpatialMap(ends) => ends,
+            _ => profile.spatial_map.ends,
+        };
+        let (file, formulas) = (ModelFile::built_in(profile.name)?, profile.varying_in_space(ends));
         let spatial = Changes { parameters: formulas.into(), ..Changes::default() };
         let model = match spec.is_spatial_map() {
-            true => Arc::new(Model::new(gray_scott::file(), &Changes::default())?),
+            true => Arc::new(Model::new(file.clone(), &Changes::default())?),
             false => spec.model.clone(),
         };
-        let steps = vec![
-            step("step", &model),
-            step("spatial_step", &Model::new(gray_scott::file(), &spatial)?),
-        ];
+        let steps = vec![step("step", &model), step("spatial_step", &Model::new(file, &spatial)?)];
         Ok(Self { model, spatial_ends: Some(ends), steps })
     }
 

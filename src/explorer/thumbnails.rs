@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath};
 use crate::figure::{Raster, Style, WHOLE, png, resample};
-use crate::gray_scott::U_RANGE;
 use crate::measure::range;
 use crate::store::{Row, Run, SpaceTimes};
 
@@ -54,8 +53,9 @@ pub(super) fn of(run: &Run, rows: &[Row]) -> Result<Value> {
             look.species = 0;
             Raster::of_field(&field, &look, WHOLE, size).png(None)
         } else {
-            let [first, last] =
-                if spec.is_gray_scott() { [U_RANGE[1], U_RANGE[0]] } else { range(&values) };
+            let [first, last] = spec
+                .profile
+                .map_or_else(|| range(&values), |it| [it.colour_range[1], it.colour_range[0]]);
             let grey =
                 |value: f32| (255.0 * (f64::from(value) - first) / (last - first) + 0.5) as u8;
             let greys: Vec<_> =

@@ -13,7 +13,7 @@ const MOST_FACTORS: f64 = 64.0;
 pub(crate) struct Id(pub(super) usize);
 
 /// A quantity that an expression takes from outside. Axes count from x.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Symbol {
     Species(usize),
     Parameter(usize),
@@ -28,7 +28,7 @@ pub(crate) enum Symbol {
     Random(Distribution, usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Operator {
     Laplacian,
     Derivative(usize),
@@ -36,7 +36,7 @@ pub(crate) enum Operator {
     Neighbours,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Distribution {
     Uniform,
     Normal,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::canvas::plot::Scale;
 use crate::error::{Result, advice, bad_input};
-use crate::gray_scott::{self, FEED, KILL};
+use crate::profile::{MAP_AXES, NamedParameter, Profile};
 use crate::spec::{Spec, Start};
 use crate::store::{Direction, Row};
 
@@ -17,20 +17,19 @@ pub(super) enum Axis {
     Direction,
 }
 
-/// Gray-Scott's plane as it is always drawn.
-pub(super) const KILL_AND_FEED: [Axis; 2] = [Axis::Value(KILL), Axis::Value(FEED)];
+/// The axes of a profile's map, across and up.
+pub(super) const MAP_PLANE: [Axis; 2] = [Axis::Value(MAP_AXES[1]), Axis::Value(MAP_AXES[0])];
 
-/// Scales of k and F over these ranges.
-pub(super) fn rate_scales(kills: [f64; 2], feeds: [f64; 2]) -> [Scale; 2] {
-    [(KILL, kills), (FEED, feeds)]
-        .map(|(rate, range)| Scale::new(gray_scott::PARAMETERS[rate].2, range))
+/// The scales of those axes. `ranges` are in the order of the parameters.
+pub(super) fn map_scales(profile: &Profile, ranges: [[f64; 2]; 2]) -> [Scale; 2] {
+    [MAP_AXES[1], MAP_AXES[0]].map(|axis| Scale::new(profile.parameters[axis].label, ranges[axis]))
 }
 
 impl Axis {
     pub fn named(name: &str, spec: &Spec) -> Result<Self> {
         let (name, all) = (name.trim(), Self::all(spec));
         let is_flag = |axis: &&Self| {
-            axis.short_form(spec).is_some_and(|own| own.1.eq_ignore_ascii_case(name))
+            axis.short_form(spec).is_some_and(|own| own.flag.eq_ignore_ascii_case(name))
         };
         let exact = all.iter().find(|axis| axis.name(spec) == name);
         let loose =
@@ -44,9 +43,9 @@ impl Axis {
     /// Those that a cell can differ along by itself, with the two that are usually drawn first.
     pub fn all(spec: &Spec) -> Vec<Self> {
         let mut values: Vec<_> = spec.free_axes().collect();
-        match spec.is_gray_scott() {
-            true => values.sort_by_key(|&axis| axis != KILL),
-            false => values.sort_by_key(|axis| !spec.plane.contains(axis)),
+        match spec.profile {
+            Some(_) => values.sort_by_key(|&axis| Self::Value(axis) != MAP_PLANE[0]),
+            None => values.sort_by_key(|axis| !spec.plane.contains(axis)),
         }
         if !spec.values_of(spec.dt_axis()).is_empty() {
             values.push(spec.dt_axis());
@@ -58,13 +57,8 @@ impl Axis {
             .collect()
     }
 
-    fn short_form(self, spec: &Spec) -> Option<&(&str, &str, &str)> {
-        match self {
-            Self::Value(axis) if spec.is_gray_scott() && axis != spec.dt_axis() => {
-                gray_scott::PARAMETERS.get(axis)
-            }
-            _ => None,
-        }
+    fn short_form(self, spec: &Spec) -> Option<&NamedParameter> {
+        if let Self::Value(axis) = self { spec.named_parameters().get(axis) } else { None }
     }
 
     pub fn name(self, spec: &Spec) -> &str {
@@ -78,7 +72,7 @@ impl Axis {
 
     pub fn label(self, spec: &Spec) -> &str {
         match self.short_form(spec) {
-            Some((.., words)) => words,
+            Some(named) => named.label,
             None if self == Self::Value(spec.dt_axis()) => "time step dt",
             None => self.name(spec),
         }

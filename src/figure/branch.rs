@@ -9,10 +9,10 @@ use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::sheet::{Sheet, lettered};
-use super::caption::title_of;
 use super::curves::Curves;
 use crate::continuation::{Balloon, Continuation, Domain, Geometry, Range, Solution};
 use crate::error::Result;
+use crate::profiles::title_of;
 use crate::store::{FIGURES, Traces};
 
 const STABLE: Pen = Pen::solid(BLACK, 1.6);

@@ -6,15 +6,10 @@ use super::Drawing;
 use super::axis::{Axis, number};
 use super::layout::Layout;
 use crate::domain::{Integrator, Numerics, Precision};
-use crate::gray_scott;
-use crate::model::Model;
+use crate::profiles::title_of;
 use crate::spec::setting::text;
 use crate::spec::values::Values;
 use crate::store::Row;
-
-pub(super) fn title_of(model: &Model) -> &str {
-    if gray_scott::describes(&model.file) { "Gray-Scott" } else { model.name() }
-}
 
 impl Drawing<'_> {
     pub(super) fn outcome_word(&self) -> &'static str {

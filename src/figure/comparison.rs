@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::Drawing;
-use super::axis::rate_scales;
+use super::axis::map_scales;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen, Point};
 use super::canvas::palette::{BLACK, WHITE, outcome_colour};
@@ -12,7 +12,7 @@ use super::canvas::sheet::{PAGE_WIDTH, Sheet, lettered};
 use super::letters::clearance;
 use crate::classify::{Counts, Outcome};
 use crate::error::Result;
-use crate::gray_scott::{Rates, figure_3};
+use crate::profile::{Profile, PublishedPoint};
 
 const MISS: Symbol = Symbol::Ring(Pen::solid([0xd4, 0x11, 0x59], 1.4));
 const DISPUTED: Symbol = Symbol::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0));
@@ -20,10 +20,11 @@ const DISPUTED: Symbol = Symbol::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0
 const LEAST_RADIUS: f64 = 3.8;
 
 impl Drawing<'_> {
-    pub(super) fn comparison(&self) -> Result<Page> {
-        let (points, is_single) = (figure_3::points(), self.style.is_narrow(PAGE_WIDTH));
-        let counts_at = |point: &figure_3::Point| {
-            let there = self.rows.iter().filter(|row| Rates::of(&row.parameters) == point.rates);
+    pub(super) fn comparison(&self, profile: &Profile) -> Result<Page> {
+        let (points, is_single) = ((profile.published)(), self.style.is_narrow(PAGE_WIDTH));
+        let counts_at = |point: &PublishedPoint| {
+            let there =
+                self.rows.iter().filter(|row| row.parameters.values.starts_with(&point.place));
             Counts::of(there.map(|row| row.outcome()))
         };
         let at_points: Vec<_> = points.iter().map(counts_at).collect();
@@ -34,8 +35,8 @@ impl Drawing<'_> {
         let differing: Vec<_> = differing.collect();
         let misses = differing.iter().filter(|(point, ours)| !point.accepts(**ours)).count();
 
-        let scales = self.view.limited(rate_scales([0.038, 0.069], [0.001, 0.073]))?;
-        let curves = self.curves_of_gray_scott(&scales);
+        let scales = self.view.limited(map_scales(profile, profile.published_range))?;
+        let curves = self.map_curves(&scales);
         let mut key = Key::of_outcomes(ours.iter().chain(&theirs).copied());
         key.add(MISS, "disagreement");
         key.add_with_brief(DISPUTED, "differs, but is disputed", "disputed");
@@ -59,7 +60,7 @@ impl Drawing<'_> {
             let plot = Plot { page: &page, rect, scales: &scales };
             plot.draw(&lettered(index, rects.len(), heading), |plot| {
                 let radius = LEAST_RADIUS.max(rect.size()[0] / 60.0);
-                let at = |point: &figure_3::Point| plot.at([point.rates.kill, point.rates.feed]);
+                let at = |point: &PublishedPoint| plot.at(point.drawn_at());
                 curves.draw_under(plot, points, radius);
                 for (point, &label) in points.iter().zip(labels) {
                     Symbol::Disc(outcome_colour(label), label.letter()).draw(

@@ -1,22 +1,17 @@
 //! The bifurcation curves and their special points, drawn over a map of two parameters.
 
-use super::axis::{Axis, KILL_AND_FEED};
+use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Pen, Point};
 use super::canvas::palette::{BLACK, Colour, DISTINCT, WHITE};
 use super::canvas::plot::{Plot, Scale};
 use crate::continuation::EventKind;
-use crate::gray_scott::{
-    self, Diffusion, Rates, figure_3, hopf, saddle_node, special_points, turing,
-};
 use crate::model::Parameters;
+use crate::profile::{MapCurves, MapPlace, Profile, PublishedPoint};
 use crate::spec::Spec;
 use crate::stability::{self, Bifurcation};
 use crate::store::{Trace, Traces};
 
-const SAMPLES: u32 = 400;
-/// The blue state exists only below this F.
-const LAST_FEED: f64 = 0.25;
 const MARKERS: [Symbol; 3] =
     [Symbol::Marker(4, 0.125), Symbol::Marker(3, 0.0), Symbol::Marker(4, 0.0)];
 
@@ -78,12 +73,11 @@ impl Curves {
             return Self::default();
         }
         let are_all_free = spec.model.parameters.iter().all(|parameter| parameter.is_free);
-        if spec.is_gray_scott()
+        if let Some(profile) = spec.profile
             && are_all_free
-            && KILL_AND_FEED.iter().all(|axis| axes.contains(axis))
+            && MAP_PLANE.iter().all(|axis| axes.contains(axis))
         {
-            let side = usize::from(up == gray_scott::FEED);
-            return Self::of_gray_scott(side, scales, Diffusion::of(cell));
+            return Self::of_map(profile, axes, scales, &cell.values);
         }
         let place = |shares: [f64; 2]| [0, 1].map(|side| scales[side].at(shares[side]));
         let chart = |shares: [f64; 2]| {
@@ -101,43 +95,19 @@ impl Curves {
         }
     }
 
-    /// From the closed forms, with F along the scale of number `side`.
-    pub fn of_gray_scott(side: usize, scales: &[Scale; 2], diffusion: Diffusion) -> Self {
-        let place = |Rates { feed, kill }| if side == 1 { [kill, feed] } else { [feed, kill] };
+    /// From a profile's closed forms, over the two axes of its map in either order.
+    pub fn of_map(profile: &Profile, axes: [Axis; 2], scales: &[Scale; 2], values: &[f64]) -> Self {
+        let side = usize::from(axes == MAP_PLANE);
+        let place = |at: MapPlace| [at[side], at[1 - side]];
         let inside = |point: &[f64; 2]| {
             (0..2).all(|side| (0.0..=1.0).contains(&scales[side].share(point[side])))
         };
-        let special = special_points(diffusion);
-        let [low, high] = scales[side].range.map(|feed| feed.clamp(1e-7, LAST_FEED - 1e-7));
-        let mut feeds: Vec<_> = (0..=SAMPLES)
-            .map(|index| low + (high - low) * f64::from(index) / f64::from(SAMPLES))
-            .collect();
-        feeds.extend(special.iter().flat_map(|(_, rates)| [rates.feed - 1e-7, rates.feed + 1e-7]));
-        feeds.sort_by(f64::total_cmp);
-
-        // Past the Hopf curve the blue state has already gone, and its Turing threshold means nothing.
-        let first_turing = |feed| {
-            Some(turing(feed, diffusion)?.kill)
-                .filter(|&kill| hopf(feed).is_none_or(|hopf| kill <= hopf))
-        };
-        let curves: [(_, &dyn Fn(f64) -> Option<f64>); 3] = [
-            (Bifurcation::Fold, &saddle_node),
-            (Bifurcation::Hopf, &hopf),
-            (Bifurcation::Turing, &first_turing),
-        ];
-        let trace = |kill: &dyn Fn(f64) -> Option<f64>| {
-            feeds
-                .iter()
-                .filter_map(|&feed| Some(place(Rates { feed, kill: kill(feed)? })))
-                .collect::<Vec<_>>()
-        };
-        let lines = curves
-            .into_iter()
-            .map(|(kind, kill)| (style(kind).0.to_owned(), style(kind).1, trace(kill)));
-        let points = special
-            .iter()
-            .zip(MARKERS)
-            .map(|(&(name, rates), marker)| (name, marker, place(rates)));
+        let MapCurves { lines, points } = profile.theory.curves(values, scales[side].range);
+        let lines = lines.into_iter().map(|(kind, places)| {
+            (style(kind).0.to_owned(), style(kind).1, Vec::from_iter(places.into_iter().map(place)))
+        });
+        let points =
+            points.into_iter().zip(MARKERS).map(|((name, at), marker)| (name, marker, place(at)));
         Self {
             lines: lines.filter(|line| line.2.iter().any(inside)).collect(),
             points: points.filter(|point| inside(&point.2)).collect(),
@@ -160,13 +130,13 @@ impl Curves {
     }
 
     /// A marker on which one of Pearson's `marks` will lie, as a disc of `radius`, shows around it.
-    pub fn draw_under(&self, plot: &Plot, marks: &[figure_3::Point], radius: f64) {
+    pub fn draw_under(&self, plot: &Plot, marks: &[PublishedPoint], radius: f64) {
         for (_, pen, line) in &self.lines {
             plot.line(line.iter().copied(), Pen::solid(WHITE, pen.width + 0.7));
         }
         self.lines.iter().for_each(|(_, pen, line)| plot.line(line.iter().copied(), *pen));
         for &(_, marker, at) in &self.points {
-            let covered = marks.iter().any(|mark| at == [mark.rates.kill, mark.rates.feed]);
+            let covered = marks.iter().any(|mark| at == mark.drawn_at());
             marker.draw(plot.page, plot.at(at), if covered { 1.8 * radius } else { 3.0 });
         }
     }

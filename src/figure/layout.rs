@@ -154,7 +154,7 @@ impl<'a> Layout<'a> {
             };
             places.retain(|place| place.shows_within(&scales));
             places.sort_by_key(|place| place.level);
-            if grids[0].is_empty() && places.len() >= FEWEST_MAPPED && !drawing.is_pearsons {
+            if grids[0].is_empty() && places.len() >= FEWEST_MAPPED && drawing.published.is_none() {
                 territory::share_out(&mut places, &scales);
             }
             let curves = if hidden.is_empty() {

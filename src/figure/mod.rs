@@ -32,12 +32,11 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result, advice, bad_input};
-use crate::gray_scott::{Diffusion, Rates, figure_3};
-use crate::spec::Spec;
+use crate::profile::Profile;
 use crate::store::{
     FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, Traces, vti, write_figure,
 };
-use axis::Axis;
+use axis::{Axis, MAP_PLANE};
 pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
@@ -50,7 +49,7 @@ use layout::Layout;
 pub(crate) use matches::Query;
 use single::Single;
 pub(crate) use style::{Format, Legend, Style};
-pub(crate) use theory::{draw_dispersion, draw_gray_scott_regions, draw_regions};
+pub(crate) use theory::{draw_dispersion, draw_map_regions, draw_regions};
 
 /// What of a run is drawn, as `feedkill plot` asks for it.
 #[derive(Default)]
@@ -95,8 +94,8 @@ struct Drawing<'a> {
     style: &'a Style,
     view: &'a View,
     dir: PathBuf,
-    /// Whether the run has all the points of Pearson's Figure 3.
-    is_pearsons: bool,
+    /// The profile, if the run has all the points of its published map.
+    published: Option<&'static Profile>,
     /// Several figures have the same curves, which take a while to trace.
     traced: Mutex<HashMap<String, Curves>>,
 }
@@ -193,8 +192,8 @@ pub(crate) fn draw_matches(
 impl<'a> Drawing<'a> {
     fn new(run: &'a Run, rows: &'a [Row], style: &'a Style, view: &'a View) -> Self {
         let dir = view.dir.clone().unwrap_or_else(|| run.dir.join(FIGURES));
-        let is_pearsons = is_pearsons(&run.spec, rows);
-        Self { run, rows, style, view, dir, is_pearsons, traced: Mutex::default() }
+        let published = run.published_map(rows);
+        Self { run, rows, style, view, dir, published, traced: Mutex::default() }
     }
 
     fn task(
@@ -241,9 +240,11 @@ impl<'a> Drawing<'a> {
                     .map_or(Ok(Vec::new()), |page| page.save(&self.dir, "gallery", self.style))
             }));
         }
-        tasks.extend(self.is_pearsons.then(|| self.task("pearson_comparison", Self::comparison)));
+        tasks.extend(self.published.map(|profile| {
+            self.task("pearson_comparison", move |drawing| drawing.comparison(profile))
+        }));
         tasks.extend(spec.is_path().then(|| {
-            let species = &spec.model.species[if spec.is_gray_scott() { 1 } else { spec.watched }];
+            let species = &spec.model.species[spec.activator()];
             self.task("hysteresis", move |drawing| drawing.hysteresis(&format!("{species}_mean")))
         }));
         if spec.ensemble_size() > 1 && !spec.has_identical_runs() {
@@ -325,20 +326,16 @@ impl<'a> Drawing<'a> {
         curves
     }
 
-    /// Over `scales` of k and F, with the diffusion of the first cell.
-    fn curves_of_gray_scott(&self, scales: &[Scale; 2]) -> Curves {
-        match self.style.has_curves {
-            true => Curves::of_gray_scott(1, scales, Diffusion::of(&self.rows[0].parameters)),
-            false => Curves::default(),
-        }
+    /// The curves over these `scales` of the profile's map, with the other parameters of the first cell.
+    fn map_curves(&self, scales: &[Scale; 2]) -> Curves {
+        let profile = self.run.spec.profile.filter(|_| self.style.has_curves);
+        let values = &self.rows[0].parameters.values;
+        profile
+            .map(|profile| Curves::of_map(profile, MAP_PLANE, scales, values))
+            .unwrap_or_default()
     }
 
     fn look(&self, values: impl IntoIterator<Item = f64>) -> Look {
         self.style.look(&self.run.spec, self.run.spec.watched, values)
     }
-}
-
-/// Whether the rows hold all the points of Pearson's Figure 3.
-pub(crate) fn is_pearsons(spec: &Spec, rows: &[Row]) -> bool {
-    spec.is_gray_scott() && figure_3::is_covered(rows.iter().map(|row| Rates::of(&row.parameters)))
 }

@@ -1,6 +1,6 @@
 //! The phase diagram.
 
-use super::axis::{Axis, KILL_AND_FEED};
+use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
 use super::canvas::palette::{GREY, WHITE, outcome_colour};
@@ -10,7 +10,7 @@ use super::map::{DOUBT, Paint};
 use super::{Drawing, letters};
 use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
-use crate::gray_scott::{Rates, figure_3};
+use crate::profile::PublishedPoint;
 
 /// Below this, a label is shown as doubtful.
 const CONFIDENT: f64 = 0.7;
@@ -34,17 +34,20 @@ impl Drawing<'_> {
         let has_cells = layout.places().any(|place| place.corners.is_some());
         // In one column, his letters would be too small to read.
         let has_room = self.style.has_letters && !self.style.is_narrow(PAGE_WIDTH);
-        let has_his_points = layout.axes == KILL_AND_FEED && self.is_pearsons;
+        let published = self.published.filter(|_| layout.axes == MAP_PLANE);
+        let has_his_points = published.is_some();
         let with_marks = has_his_points && has_room;
         if has_his_points && has_cells && !has_room {
             // Without his letters they would be discs that nothing explains.
             let is_shown = |place: &Place| {
                 place.corners.is_some()
-                    || figure_3::at(Rates::of(&place.rows[0].parameters)).is_none()
+                    || published
+                        .and_then(|it| it.published_at(&place.rows[0].parameters.values))
+                        .is_none()
             };
             layout.panels.iter_mut().for_each(|panel| panel.places.retain(is_shown));
         }
-        let marks = if with_marks { figure_3::points() } else { &[] };
+        let marks = published.filter(|_| with_marks).map_or(&[][..], |it| (it.published)());
 
         let mut key = Key::of_outcomes(layout.places().map(Place::drawn_outcome));
         if layout.places().any(|place| paint(place).hatched) {
@@ -91,10 +94,7 @@ impl Drawing<'_> {
             }
             plot.paint_points(&panel.places, paint);
             for mark in marks {
-                let place = panel
-                    .places
-                    .iter()
-                    .find(|place| place.at == [mark.rates.kill, mark.rates.feed]);
+                let place = panel.places.iter().find(|place| place.at == mark.drawn_at());
                 let Some((ours, [x, y])) = place.map(|place| (paint(place), plot.at(place.at)))
                 else {
                     continue;
@@ -111,7 +111,7 @@ impl Drawing<'_> {
                     );
                 }
             }
-            let discs = marks.iter().map(|mark| [mark.rates.kill, mark.rates.feed]);
+            let discs = marks.iter().map(PublishedPoint::drawn_at);
             let discs = discs.chain(
                 panel
                     .places

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use rayon::prelude::*;
 
-use super::axis::rate_scales;
+use super::axis::map_scales;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{BLACK, Colour, GREY, LINES};
@@ -15,7 +15,6 @@ use super::{Drawing, Style};
 use crate::classify::Outcome;
 use crate::domain::{Field, Mesh, narrowed};
 use crate::error::{Error, Result};
-use crate::gray_scott::{self, Diffusion, Rates};
 use crate::measure::{Analyser, Level, range};
 use crate::spec::Study;
 use crate::store::Row;
@@ -110,14 +109,17 @@ impl Single<'_> {
             return self.solid(field, look);
         }
         let mut key = Key::of_fields(look);
-        if let Study::SpatialMap { feed, kill } = run.spec.study {
-            let scales = rate_scales(kill, feed);
-            let curves = self.drawing.curves_of_gray_scott(&scales);
+        if let (Study::SpatialMap(ends), Some(profile)) = (run.spec.study, run.spec.profile) {
+            let scales = map_scales(profile, ends);
+            let curves = self.drawing.map_curves(&scales);
             curves.explain(&mut key);
             let note = note
                 + " Neighbouring rates interact here, so this illustrates the map and does not measure it.";
-            let sheet =
-                Sheet { note, ..Sheet::new("One domain in which F and k vary", key, &scales) };
+            let title = format!(
+                "One domain in which {} and {} vary",
+                profile.parameters[0].name, profile.parameters[1].name
+            );
+            let sheet = Sheet { note, ..Sheet::new(title, key, &scales) };
             return self.picture(
                 sheet,
                 &scales,
@@ -189,13 +191,12 @@ impl Single<'_> {
         }
         let theory = match predicted {
             Some(_) => {
-                let state = if spec.is_gray_scott() { "blue" } else { "uniform" };
+                let state = spec.profile.map_or("uniform", |profile| profile.base_state);
                 format!("The prediction is the fastest-growing mode of the {state} state.")
             }
-            None if spec.is_gray_scott() => {
-                let cell = &self.row.parameters;
-                let region = gray_scott::region(Rates::of(cell), Diffusion::of(cell));
-                format!("Linear theory predicts no wavenumber here: {}.", region.words())
+            None if let Some(profile) = spec.profile => {
+                let verdict = profile.theory.analysis(&self.row.parameters.values).verdict;
+                format!("Linear theory predicts no wavenumber here: {verdict}.")
             }
             None => "Linear theory predicts no wavenumber here.".to_owned(),
         };

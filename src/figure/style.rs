@@ -6,7 +6,6 @@ use super::canvas::plot::Scale;
 use super::canvas::raster::Look;
 use super::canvas::sheet::NARROW;
 use crate::error::{Result, bad_input};
-use crate::gray_scott;
 use crate::spec::Spec;
 
 /// The most pixels in one figure.
@@ -101,17 +100,17 @@ impl Style {
         ))
     }
 
-    /// How to colour a `species` that takes the `values`. Gray-Scott's u has fixed colours.
+    /// How to colour a `species` that takes the `values`. A profile fixes the colours of its measured one.
     pub fn look(&self, spec: &Spec, species: usize, values: impl IntoIterator<Item = f64>) -> Look {
-        let is_pearsons_u = spec.is_gray_scott() && species == 0;
-        let range = if is_pearsons_u { gray_scott::U_RANGE } else { shown_range(values) };
+        let profile = spec.profile.filter(|profile| profile.measured == species);
+        let range = profile.map_or_else(|| shown_range(values), |profile| profile.colour_range);
         Look {
             species,
             name: spec.model.species[species].clone(),
             range,
-            colours: if is_pearsons_u { self.colours.unwrap_or_default() } else { self.heat() },
-            is_reversed: is_pearsons_u,
-            relief: self.has_relief.then_some(if is_pearsons_u { 1 } else { species }),
+            colours: if profile.is_some() { self.colours.unwrap_or_default() } else { self.heat() },
+            is_reversed: profile.is_some_and(|profile| profile.activator != species),
+            relief: self.has_relief.then_some(profile.map_or(species, |profile| profile.activator)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Style;
-use super::axis::{Axis, number, rate_scales};
+use super::axis::{Axis, MAP_PLANE, map_scales, number};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Pen;
 use super::canvas::palette::{BLACK, BLANK, Colour, GREY, LINES};
@@ -17,28 +17,21 @@ use super::single::line_chart;
 use crate::domain::Mesh;
 use crate::error::Result;
 use crate::expression::Inputs;
-use crate::gray_scott::{Diffusion, Rates, Region, hopf, saddle_node, turing};
 use crate::model::Parameters;
+use crate::profile::{MAP_AXES, Profile, RegionMap};
 use crate::spec::Spec;
 use crate::spec::values::Span;
 use crate::stability::{Analysis, Stability, base_state, uniform_states};
 
 /// The points along each side at which a plane's regions are painted.
 const LATTICE: usize = 128;
-const REGIONS: [(Region, Colour); 4] = [
-    (Region::RedOnly, [0xfb, 0xe9, 0xe4]),
-    (Region::BlueUnstable, [0xd3, 0xb0, 0xdc]),
-    (Region::Turing, [0xfc, 0xd0, 0x4a]),
-    (Region::BlueStable, [0xb9, 0xd3, 0xf2]),
-];
-
 const STABILITIES: [(Option<Stability>, Colour, &str); 7] = [
-    (Some(Stability::Stable), REGIONS[3].1, "stable"),
+    (Some(Stability::Stable), [0xb9, 0xd3, 0xf2], "stable"),
     (Some(Stability::Neutral), [0xe3, 0xec, 0xf7], "neutral"),
-    (Some(Stability::Turing), REGIONS[2].1, "Turing-unstable"),
+    (Some(Stability::Turing), [0xfc, 0xd0, 0x4a], "Turing-unstable"),
     (Some(Stability::Wave), [0x9e, 0xd6, 0xa5], "wave-unstable"),
-    (Some(Stability::Hopf), REGIONS[1].1, "Hopf-unstable"),
-    (Some(Stability::Unstable), REGIONS[0].1, "unstable when uniform"),
+    (Some(Stability::Hopf), [0xd3, 0xb0, 0xdc], "Hopf-unstable"),
+    (Some(Stability::Unstable), [0xfb, 0xe9, 0xe4], "unstable when uniform"),
     (None, BLANK, "no uniform state"),
 ];
 
@@ -147,30 +140,27 @@ pub(crate) fn draw_regions(
     page.save(dir, "linear_regions", style)
 }
 
-/// Gray-Scott's whole plane and its tip, from the closed forms.
-pub(crate) fn draw_gray_scott_regions(
+/// The linear regions over a profile's whole map, with a mark at `values` if they give a place on it.
+pub(crate) fn draw_map_regions(
     dir: &Path,
-    rates: Option<Rates>,
-    diffusion: Diffusion,
+    profile: &Profile,
+    values: &[f64],
     style: &Style,
 ) -> Result<Vec<PathBuf>> {
-    let Rates { feed, kill } = rates.unwrap_or(Rates { feed: 0.0, kill: 0.0 });
-    let views = [
-        (
-            "wherever the blue state exists",
-            rate_scales([0.0, 0.075f64.max(1.05 * kill)], [0.0, 0.26f64.max(1.05 * feed)]),
-        ),
-        ("near the tip", rate_scales([0.052, 0.064], [0.025, 0.095])),
-    ];
-    let curves = views.each_ref().map(|(_, scales)| Curves::of_gray_scott(1, scales, diffusion));
+    let RegionMap { regions, views, remark } = profile.theory.regions(values);
+    let views = views.map(|(heading, ranges)| (heading, map_scales(profile, ranges)));
+    let curves =
+        views.each_ref().map(|(_, scales)| Curves::of_map(profile, MAP_PLANE, scales, values));
     let (mut key, mark) = (Key::default(), Symbol::Disc(BLACK, ""));
-    REGIONS
-        .into_iter()
-        .for_each(|(region, colour)| key.add(Symbol::Swatch(colour, ""), region.words()));
+    regions.iter().for_each(|&(words, colour, _)| key.add(Symbol::Swatch(colour, ""), words));
     curves[0].explain(&mut key);
-    rates.into_iter().for_each(|_| key.add(mark, format!("F = {feed}, k = {kill}")));
-    let note = format!("Du = {}, Dv = {}.", number(diffusion.du), number(diffusion.dv))
-        + " Most patterns lie where linear theory has no blue state to start from.";
+    let named = profile.parameters.iter().zip(values);
+    let stated: Vec<_> =
+        named.map(|(it, &value)| format!("{} = {}", it.name, number(value))).collect();
+    let (place, others) = stated.split_at(MAP_AXES.len());
+    let marked = Some([values[1], values[0]]).filter(|at| !at[0].is_nan());
+    marked.iter().for_each(|_| key.add(mark, place.join(", ")));
+    let note = format!("{}. {remark}", others.join(", "));
     let sheet = Sheet {
         note,
         panels: 2,
@@ -179,25 +169,14 @@ pub(crate) fn draw_gray_scott_regions(
         ..Sheet::new("Linear stability of the uniform states", key, &views[1].1)
     };
     let (page, rects) = sheet.begin(style)?;
-
-    // Each region is painted from k = 0 to its edge, over those whose edges lie further out.
-    let before_hopf = |feed| hopf(feed).or(saddle_node(feed));
-    let before_turing = |feed| {
-        Some(
-            before_hopf(feed)?
-                .min(turing(feed, diffusion).map_or(f64::MAX, |threshold| threshold.kill)),
-        )
-    };
-    let edges: [&dyn Fn(f64) -> Option<f64>; 3] = [&saddle_node, &before_hopf, &before_turing];
     for ((rect, (heading, scales)), curves) in rects.into_iter().zip(&views).zip(&curves) {
         Plot { page: &page, rect, scales }.draw(heading, |plot| {
-            page.fill(rect, REGIONS[0].1);
-            for (edge, (_, colour)) in edges.iter().zip(&REGIONS[1..]) {
-                let feeds = (0..=1000).map(|index| (f64::from(index) / 2000.0).powi(2));
-                page.polygon(feeds.map(|feed| plot.at([edge(feed).unwrap_or(0.0), feed])), *colour);
+            page.fill(rect, regions[0].1);
+            for (_, colour, outline) in &regions[1..] {
+                page.polygon(outline.iter().map(|&[up, across]| plot.at([across, up])), *colour);
             }
             curves.draw(plot);
-            rates.into_iter().for_each(|_| mark.draw(&page, plot.at([kill, feed]), 2.2));
+            marked.iter().for_each(|&at| mark.draw(&page, plot.at(at), 2.2));
         });
     }
     page.save(dir, "linear_regions", style)

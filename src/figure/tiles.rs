@@ -44,7 +44,7 @@ impl Drawing<'_> {
         Ok(Tiles {
             fields: self.run.fields()?,
             space_times: SpaceTimes::open(self.run).filter(|_| shows_measured),
-            has_own_scales: !spec.is_gray_scott()
+            has_own_scales: spec.profile.is_none()
                 && spans.get(spans.len() / 2).is_some_and(is_faint),
             look,
             is_solid: spec.grid.mesh.is_solid(),

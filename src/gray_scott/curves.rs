@@ -1,6 +1,7 @@
 //! The bifurcation curves of the blue state, each as k for a given F.
 
-use super::{Diffusion, Rates, blue_state};
+use super::rates::{Diffusion, Rates};
+use super::states::blue_state;
 use crate::stability::State;
 
 /// Where the Turing band opens.

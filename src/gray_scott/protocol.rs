@@ -1,73 +1,46 @@
-//! The named numerical set-ups. A regime label holds for one of these, not for (F, k) alone.
+//! The named numerical set-ups.
 
-use strum::{Display, EnumString, VariantNames};
-
-use super::{Arrangement, Diffusion};
 use crate::domain::{Boundary, Grid, Mesh, Stencil};
+use crate::profile::Protocol;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub(crate) enum Protocol {
-    /// Pearson (1993). He does not name his stencil; the 5-point one reproduces his map.
-    Pearson,
-    /// Munafo's xmorphia. The mesh follows from his dx = 1/143; stencil and run time are ours.
-    Munafo,
-    /// The tutorials' "Du = 1, Dv = 0.5", whose kernel is 0.3 times the 9-point Laplacian.
-    Sims,
+const fn periodic(side: usize, length: f64, stencil: Stencil) -> Grid {
+    Grid { mesh: Mesh::plane(side, side), length, stencil, boundary: Boundary::Periodic }
 }
 
-/// The defaults that a protocol gives a sweep.
-pub(crate) struct Settings {
-    pub grid: Grid,
-    pub diffusion: Diffusion,
-    pub dt: f64,
-    pub time: f64,
-    pub start: Arrangement,
-    /// The side of the `square` start, as a length.
-    pub square_side: f64,
-}
+/// Pearson (1993). He does not name his stencil, and the 5-point one reproduces his map.
+pub(super) const PEARSON: Protocol = Protocol {
+    name: "pearson",
+    grid: periodic(256, 2.5, Stencil::Five),
+    values: &[2e-5, 1e-5],
+    dt: 1.0,
+    time: 200_000.0,
+    start: "square",
+    start_size: 20.0 * 2.5 / 256.0,
+    pitfall: None,
+};
 
-/// A start within this factor of its usual size, in diffusion lengths, still does its job.
-const IN_SCALE: f64 = 4.0;
-
-impl Protocol {
-    /// How many times the protocol's diffusion length that of `dv` is, if it is far from it.
-    pub fn start_scale(self, dv: f64) -> Option<f64> {
-        let scale = (dv / self.settings().diffusion.dv).sqrt();
-        (dv > 0.0 && scale.max(scale.recip()) > IN_SCALE).then_some(scale)
-    }
-
-    pub fn settings(self) -> Settings {
-        let grid = |side, length, stencil| Grid {
-            mesh: Mesh::square(side),
-            length,
-            stencil,
-            boundary: Boundary::Periodic,
-        };
-        let pearson = Settings {
-            grid: grid(256, 2.5, Stencil::Five),
-            diffusion: Diffusion { du: 2e-5, dv: 1e-5 },
-            dt: 1.0,
-            time: 200_000.0,
-            start: Arrangement::Square,
-            square_side: 20.0 * 2.5 / 256.0,
-        };
-        match self {
-            Self::Pearson => pearson,
-            Self::Munafo => Settings {
-                grid: grid(458, 3.2, Stencil::Five),
-                dt: 0.5,
-                start: Arrangement::Rectangles,
-                ..pearson
-            },
-            Self::Sims => Settings {
-                grid: grid(256, 256.0, Stencil::Nine),
-                diffusion: Diffusion { du: 0.3, dv: 0.15 },
-                dt: 1.0,
-                time: 50_000.0,
-                start: Arrangement::Drops,
-                square_side: 20.0,
-            },
-        }
-    }
-}
+pub(super) const PROTOCOLS: [Protocol; 3] = [
+    PEARSON,
+    // Munafo's xmorphia. The mesh follows from his dx = 1/143, and the stencil and the time are ours.
+    Protocol {
+        name: "munafo",
+        grid: periodic(458, 3.2, Stencil::Five),
+        dt: 0.5,
+        start: "rectangles",
+        ..PEARSON
+    },
+    // The tutorials' "Du = 1, Dv = 0.5", whose kernel is 0.3 times the 9-point Laplacian.
+    Protocol {
+        name: "sims",
+        grid: periodic(256, 256.0, Stencil::Nine),
+        values: &[0.3, 0.15],
+        dt: 1.0,
+        time: 50_000.0,
+        start: "drops",
+        start_size: 20.0,
+        pitfall: Some((
+            1.0,
+            "The sims protocol already holds Du = 1 and Dv = 0.5, scaled by the 0.3 of its kernel: leave out --du and --dv",
+        )),
+    },
+];

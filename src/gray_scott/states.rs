@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use strum::Display;
 
-use super::{Diffusion, Rates};
+use super::rates::{Diffusion, Rates};
 use crate::model::Transport;
 use crate::stability::{Analysis, NamedState, Peak, State};
 

@@ -1,3 +1,6 @@
+use super::curves::*;
+use super::rates::{Diffusion, Rates};
+use super::states::*;
 use super::*;
 use crate::domain::Integrator;
 use crate::expression::Inputs;
@@ -77,7 +80,7 @@ fn worked_points() {
     assert_digits(blue.values[1], "0.256288545");
     assert_digits(blue.eigenvalues()[0].re, "-0.001941909");
     assert_digits(blue.eigenvalues()[0].im, "0.035271787");
-    assert_digits(super::peak(&blue, PEARSON).growth, "0.0039");
+    assert_digits(states::peak(&blue, PEARSON).growth, "0.0039");
 
     let [larger, smaller] = blue_state(rates(0.014, 0.045)).unwrap().eigenvalues()[..] else {
         panic!()
@@ -98,12 +101,12 @@ fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
         for state in steady_states(rates(feed, kill)) {
             let inputs =
                 Inputs { parameters: &[feed, kill], species: &state.values, ..Inputs::default() };
-            let [du_dt, dv_dt, ..] = built_in(NAME).react(&inputs)[..] else { panic!() };
+            let [du_dt, dv_dt, ..] = built_in(PROFILE.name).react(&inputs)[..] else { panic!() };
             assert!(du_dt.abs() < 1e-15 && dv_dt.abs() < 1e-15);
             for diffusion in
                 [PEARSON, Diffusion { du: 1e-5, dv: 3e-5 }, Diffusion { du: 1e-5, dv: 0.0 }]
             {
-                let peak = super::peak(&state, diffusion).growth;
+                let peak = states::peak(&state, diffusion).growth;
                 assert!((0..400).all(|q| state.growth(&diffusion.transport(), f64::from(q)) <= peak + 1e-12));
             }
         }
@@ -114,7 +117,7 @@ fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
 fn forward_euler_destabilises_blue_at_pearsons_beta_point() {
     let transport = PEARSON.transport();
     let blue = blue_state(rates(0.02, 0.045)).unwrap();
-    let grid = Protocol::Pearson.settings().grid;
+    let grid = protocol::PEARSON.grid;
     assert_digits(blue.eigenvalues()[0].re, "-0.00049");
     assert_digits(blue.growth_on(&grid, &transport, Integrator::Euler, 1.0), "0.00036");
     assert!(blue.growth_on(&grid, &transport, Integrator::Euler, 0.25) < 0.0);

@@ -41,7 +41,7 @@ const LEAST_UNIT: f64 = 1e-24;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Peaks {
     High,
-    /// As for Gray-Scott's u, which its spots of v use up.
+    /// As for a substrate, which the spots of an activator use up.
     Low,
 }
 
@@ -67,7 +67,7 @@ impl Analyser {
         Self::new(grid.mesh, grid.dx(), grid.boundary)
     }
 
-    /// The features of Gray-Scott's final `u`, which came about as `history` tells.
+    /// The features of a final substrate `u` whose unit is 1, which came about as `history` tells.
     pub fn measure(&self, u: &[f32], history: &History) -> Features {
         self.measure_in(1.0, Peaks::Low, u, history)
     }

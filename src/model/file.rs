@@ -23,6 +23,9 @@ pub(crate) const BUILT_IN: [(&str, &str); 12] = [
     ("schnakenberg", include_str!("../../data/models/schnakenberg.toml")),
 ];
 
+/// The value of `profile` in a file that has none, whatever its name.
+pub(crate) const NO_PROFILE: &str = "none";
+
 /// Names, in order, each with a number or the text of an expression.
 pub(crate) type Table = Map<String, Value>;
 
@@ -31,6 +34,8 @@ pub(crate) type Table = Map<String, Value>;
 pub(crate) struct ModelFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     pub equations: Table,
@@ -66,12 +71,18 @@ impl ModelFile {
     }
 
     /// The species, whose equations may have their left side written out, as du/dt.
-    pub(super) fn species(&self) -> Vec<String> {
+    pub fn species(&self) -> Vec<String> {
         let species = |left: &String| {
             let within = |(before, after)| left.trim().strip_prefix(before)?.strip_suffix(after);
             plain_name([("d", "/dt"), ("∂", "/∂t")].into_iter().find_map(within).unwrap_or(left))
         };
         self.equations.keys().map(species).collect()
+    }
+
+    /// Whether both have the same equations: as they are written, or those of one profile.
+    pub fn has_equations_of(&self, other: &Self) -> bool {
+        let has_profile = self.profile.as_ref().is_some_and(|name| name != NO_PROFILE);
+        self.equations == other.equations || has_profile && self.profile == other.profile
     }
 
     /// Every name in any of its expressions.

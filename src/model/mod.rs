@@ -7,6 +7,7 @@
 mod build;
 mod definitions;
 mod file;
+pub(crate) mod polynomial;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -15,7 +16,7 @@ use nalgebra::DMatrix;
 use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Uses};
 pub(crate) use build::Changes;
 pub(crate) use definitions::Role;
-pub(crate) use file::{BUILT_IN, ModelFile, Table};
+pub(crate) use file::{BUILT_IN, ModelFile, NO_PROFILE, Table};
 
 /// What one texel holds.
 pub(crate) const MAX_SPECIES: usize = 4;

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::automatic::Chooser;
 use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
-use super::request::invalid;
+use super::settings::invalid;
 use super::{Retries, Spec, Study};
 use crate::domain::{Grid, Integrator, Precision};
 use crate::error::{Result, bad_input};
-use crate::gray_scott::{self, Protocol};
+use crate::profile::MAP_AXES;
 use crate::stability::is_ill_posed;
 
 /// Of a sweep with more combinations of parameters than this, only the corners are looked at.
@@ -140,11 +140,11 @@ impl Spec {
 
     /// Refuses a time step at which some cell is unstable.
     fn admit_dt(&self, cells: &[(Vec<f64>, Option<f64>)]) -> Result<()> {
-        let limit = |grid: &Grid, values: &[f64]| match self.is_gray_scott()
-            && !self.model.transport_varies()
-        {
-            true => gray_scott::dt_limit(grid, values),
-            false => self.transport_limit(grid, values),
+        let limit = |grid: &Grid, values: &[f64]| match self.profile {
+            Some(profile) if !self.model.transport_varies() => {
+                profile.theory.dt_limit(grid, values)
+            }
+            _ => self.transport_limit(grid, values),
         };
         let grid_of = |values: &[f64], given_dt| {
             if !self.automatic.size && !self.automatic.length {
@@ -165,12 +165,9 @@ impl Spec {
         else {
             return Ok(());
         };
-        let aside = match self.protocol {
-            Some(Protocol::Sims) if values[gray_scott::DU] == 1.0 => {
-                ". The sims protocol already holds Du = 1 and Dv = 0.5, scaled by the 0.3 of its kernel: leave out --du and --dv"
-            }
-            _ => "",
-        };
+        let pitfall = self.protocol.and_then(|protocol| protocol.pitfall);
+        let pitfall = pitfall.filter(|(value, _)| values[MAP_AXES.len()..].contains(value));
+        let aside = pitfall.map(|(_, advice)| format!(". {advice}")).unwrap_or_default();
         Err(bad_input!(
             "dt = {dt} is unstable with dx = {}{}: the largest stable dt is {}. Lower --dt or make it auto, or widen dx with a smaller --size or a larger --length{aside}",
             grid.dx(),

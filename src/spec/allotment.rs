@@ -1,8 +1,8 @@
 //! Which settings are left to each cell, and the values of those that all must share.
 
 use super::automatic::{Chooser, short};
-use super::request::{Request, invalid};
 use super::setting::OrAuto;
+use super::settings::{Request, invalid};
 use super::{Automatic, Retries, Spec, Start};
 use crate::domain::{Mesh, Precision, Stencil};
 use crate::error::Result;
@@ -17,13 +17,13 @@ fn is_open<T: Copy>(setting: Option<OrAuto<T>>) -> bool {
 impl Request {
     /// `mesh` is the one that was given, or that a start brings.
     pub(super) fn allot(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
-        // A given step or stencil means what it always has.
+        // A given step or a 9-point stencil is meant for forward Euler.
         let implies_euler = !spec.has_automatic_dt() || spec.grid.stencil == Stencil::Nine;
         spec.automatic = Automatic {
-            size: mesh.is_none() && !spec.is_gray_scott(),
+            size: mesh.is_none() && spec.protocol.is_none(),
             length: is_open(self.length),
             time: is_open(self.time),
-            scheme: is_open(self.scheme) && !implies_euler && !spec.is_gray_scott(),
+            scheme: is_open(self.scheme) && !implies_euler && spec.protocol.is_none(),
             precision: is_open(self.precision),
             frames: self.save_every.is_some() && is_open(self.save_every),
         };
@@ -33,7 +33,7 @@ impl Request {
             }
             spec.save_every = Some(FRAMES[usize::from(spec.grid.mesh.dimensions() < 2)].recip());
         }
-        if !spec.is_gray_scott() {
+        if spec.protocol.is_none() {
             spec.share_what_must_be();
             return Ok(());
         }
@@ -41,7 +41,7 @@ impl Request {
         let left_open = [("length", spec.automatic.length), ("time", spec.automatic.time)];
         match left_open.into_iter().find(|(_, is_open)| *is_open) {
             Some((key, _)) => {
-                Err(invalid(key, "Gray-Scott's protocol gives it; give a number, or leave it out"))
+                Err(invalid(key, "the protocol gives it; give a number, or leave it out"))
             }
             None => Ok(()),
         }
@@ -94,7 +94,7 @@ impl Spec {
         }
     }
 
-    /// Gray-Scott keeps the float32 of its protocols, unless some time step is too small for it.
+    /// A protocol's sweep is in float32, unless some time step is too small for it.
     fn keep_protocols_precision(&mut self) {
         let (values, retries) = (&self.usual_values(), &Retries::default());
         let given_dt = self.values_of(self.dt_axis()).first().copied();

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::automatic::{Chooser, loses_slow_rates};
 use super::{Listed, Retries, Spec};
 use crate::domain::Numerics;
-use crate::gray_scott::{FEED, KILL};
 use crate::model::Parameters;
+use crate::profile::MAP_AXES;
 use crate::stability::Scales;
 
 /// A place in the plane at which cells run.
@@ -95,7 +95,7 @@ impl Spec {
     }
 
     pub(super) fn listed_to_json(&self, listed: &Listed) -> Value {
-        if self.is_gray_scott() && self.plane == [FEED, KILL] && self.is_plain(listed) {
+        if self.profile.is_some() && self.plane == MAP_AXES && self.is_plain(listed) {
             return listed.own[..2].iter().copied().collect();
         }
         let own = self.axes.iter().zip(&listed.own);

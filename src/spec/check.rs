@@ -4,13 +4,14 @@
 use super::limits::{
     MAX_CELLS, MAX_FRAMES, MAX_MAGNITUDE, MAX_REFINE, MAX_SIDE, MAX_TRACKED, MIN_MAGNITUDE,
 };
-use super::request::invalid;
 use super::setting::{Setting, text};
+use super::settings::invalid;
 use super::values::{Values, non_negative, not_a_range};
 use super::{Spec, Start, Study};
 use crate::domain::Boundary;
 use crate::error::{Error, Result, bad_input};
-use crate::gray_scott::{self, FEED, KILL};
+use crate::profile::MAP_AXES;
+use crate::profiles::PROFILES;
 
 impl Spec {
     pub(super) fn check(&self) -> Result<()> {
@@ -26,16 +27,15 @@ impl Spec {
 
     /// An error in the values of an axis, under the flag that gives them.
     pub(super) fn invalid_axis(&self, axis: usize, problem: String) -> Error {
-        match gray_scott::PARAMETERS.get(axis).filter(|_| self.is_gray_scott()) {
+        match self.named_parameters().get(axis) {
             _ if axis == self.dt_axis() => invalid("dt", problem),
-            Some((_, flag, _)) => invalid(flag, problem),
+            Some(named) => invalid(named.flag, problem),
             None => invalid("set", format!("for {}, {problem}", self.axes[axis].name)),
         }
     }
 
     pub fn check_signs(&self) -> Result<()> {
-        let rates = if self.is_gray_scott() { gray_scott::PARAMETERS.len() } else { 0 };
-        for axis in (0..rates).chain([self.dt_axis()]) {
+        for axis in (0..self.named_parameters().len()).chain([self.dt_axis()]) {
             let Some(given) = &self.axes[axis].given else { continue };
             let ends =
                 if let Values::Span(span) = given { span.ends.into() } else { given.listed() };
@@ -63,21 +63,20 @@ impl Spec {
                 return Err(self.invalid_axis(axis, not_a_range(&text(&span.write()))));
             }
         }
-        // Only Gray-Scott's two rates can be without a value here.
-        let lacks = |axis: usize| {
-            self.is_gray_scott()
-                && self.model.parameters[axis].is_free
-                && self.axes[axis].values.is_empty()
-        };
+        // Only the two parameters of a profile's map can be without a value here.
+        let [first, second, ..] = self.named_parameters() else { return Ok(()) };
+        let (first, second) = (first.flag, second.flag);
+        let lacks =
+            |axis: usize| self.model.parameters[axis].is_free && self.axes[axis].values.is_empty();
         let is_listed =
             |axis: usize| self.listed.first().is_some_and(|listed| listed.own[axis].is_some());
-        let is_half_a_grid = self.plane == [FEED, KILL] && lacks(FEED) != lacks(KILL);
-        match [FEED, KILL].map(|axis| lacks(axis) && (is_half_a_grid || !is_listed(axis))) {
+        let is_half_a_grid = self.plane == MAP_AXES && lacks(0) != lacks(1);
+        match MAP_AXES.map(|axis| lacks(axis) && (is_half_a_grid || !is_listed(axis))) {
             [false, false] => Ok(()),
-            [false, true] => Err(bad_input!("--feed needs --kill as well, such as --kill 0.06")),
-            [true, false] => Err(bad_input!("--kill needs --feed as well, such as --feed 0.03")),
+            [false, true] => Err(bad_input!("--{first} needs --{second} as well")),
+            [true, false] => Err(bad_input!("--{second} needs --{first} as well")),
             [true, true] => Err(bad_input!(
-                "there is nothing to sweep; give --feed and --kill, --points FILE, or a --model"
+                "there is nothing to sweep; give --{first} and --{second}, --points FILE, or a --model"
             )),
         }
     }
@@ -152,18 +151,20 @@ impl Spec {
 
     fn check_starts(&self) -> Result<()> {
         let has_init = self.starts.contains(&Start::Init);
-        let problem = match self.starts.iter().find_map(Start::pattern) {
+        let problem = match self.starts.iter().find_map(Start::named) {
             _ if self.starts.is_empty() => "the list is empty; name at least one start".into(),
-            Some(pattern) if !self.is_gray_scott() => {
-                format!("{pattern} belongs to the gray-scott model; use noise, --init, or a file")
+            Some(start) if self.profile.is_none_or(|it| !it.starts.contains(start)) => {
+                let owner =
+                    PROFILES.iter().find(|it| it.starts.contains(start)).map_or("", |it| it.name);
+                format!("{} belongs to the {owner} model; use noise, --init, or a file", start.name)
             }
             _ if has_init && self.model.starts.iter().all(Option::is_none) => {
                 "the model has no [init]; give --init".into()
             }
-            _ if !has_init && self.init.is_some() => {
+            _ if !has_init && self.settings.init.is_some() => {
                 "it leaves --init unused; leave one out, or add init to the list".into()
             }
-            _ if self.walls.is_some() && self.grid.boundary != Boundary::Dirichlet => {
+            _ if self.settings.wall.is_some() && self.grid.boundary != Boundary::Dirichlet => {
                 return Err(invalid("wall", "it needs --boundary dirichlet"));
             }
             _ => return Ok(()),
@@ -186,12 +187,12 @@ impl Spec {
             Study::Path if slow.min(fast) > 1 || self.points().len() < 2 => {
                 "--path needs a line of two or more stops; give a range to one parameter, name the one to walk with --plane, or list the stops with --points"
             }
-            Study::SpatialMap { .. }
+            Study::SpatialMap(_)
                 if self.grid.boundary != Boundary::Neumann || self.grid.mesh.dimensions() != 2 =>
             {
                 "--spatial-map needs a 2D mesh with closed walls; leave out --boundary, and give a --size such as 512"
             }
-            Study::SpatialMap { .. } if self.verify || self.lyapunov || self.early_stop => {
+            Study::SpatialMap(_) if self.verify || self.lyapunov || self.early_stop => {
                 "--spatial-map is an illustration; run it without --verify, --lyapunov and early_stop"
             }
             _ => return Ok(()),

@@ -2,17 +2,16 @@
 
 use std::path::Path;
 
-use super::request::{Request, invalid};
+use super::request::map_names;
 use super::setting::{ModelSource, NonNegative, OrAuto, Positive, given};
+use super::settings::{Request, invalid};
 use super::values::{Run, Values};
 use super::{Spec, Start, start};
 use crate::domain::{Boundary, Mesh, Precision};
 use crate::error::{Result, bad_input};
-use crate::gray_scott::{self, Arrangement, Protocol};
 use crate::model::{ModelFile, Parameters};
-
-/// The side of the spatial map, in mesh points.
-const SPATIAL_MAP_SIDE: usize = 768;
+use crate::profile::MAP_AXES;
+use crate::profiles::{PROFILES, profile_of};
 
 /// Finds the spec of an earlier run, on the grid of one of its cells, and that cell's parameters.
 pub(crate) type Lookup = fn(&Path, usize) -> Result<(Spec, Parameters)>;
@@ -20,12 +19,13 @@ pub(crate) type Lookup = fn(&Path, usize) -> Result<(Spec, Parameters)>;
 impl Request {
     pub(super) fn with_preset(mut self) -> Self {
         let Some(preset) = self.preset else { return self };
+        let owner = PROFILES.iter().filter(|it| it.presets.iter().any(|it| it.name == preset.name));
+        let place = owner.flat_map(|profile| map_names(profile)).zip(preset.place);
         if self.points.is_none() {
-            self.parameters().suggest("F", Values::one(preset.feed));
-            self.parameters().suggest("k", Values::one(preset.kill));
+            place.for_each(|(name, value)| self.parameters().suggest(name, Values::one(value)));
         }
         self.or(Self {
-            start: Some(vec![preset.start.to_string()]),
+            start: Some(vec![preset.start.into()]),
             seed: Some(preset.seed),
             time: given(NonNegative(preset.time)),
             ..Self::default()
@@ -33,10 +33,11 @@ impl Request {
     }
 
     pub(super) fn with_spatial_map(mut self) -> Self {
-        if self.spatial_map != Some(true) {
-            return self;
-        }
-        for (name, ends) in ["F", "k"].into_iter().zip(gray_scott::SPATIAL_MAP) {
+        let file =
+            self.spatial_map.filter(|&is_asked| is_asked).and_then(|_| self.model_file().ok());
+        let Some(profile) = file.as_ref().and_then(profile_of) else { return self };
+        let usual = &profile.spatial_map;
+        for (name, ends) in map_names(profile).into_iter().zip(usual.ends) {
             let values = match self.parameters().remove(name) {
                 Some(Values::Span(span)) => Values::List(span.ends.map(Run::One).into()),
                 Some(other) => other,
@@ -44,15 +45,15 @@ impl Request {
             };
             self.parameters().suggest(name, values);
         }
-        let mesh = self.size.and_then(OrAuto::given).unwrap_or(Mesh::square(SPATIAL_MAP_SIDE));
-        let dx = self.protocol.unwrap_or(Protocol::Pearson).settings().grid.dx();
+        let mesh = self.size.and_then(OrAuto::given).unwrap_or(Mesh::square(usual.side));
+        let dx = self.protocol.unwrap_or(&profile.protocols[0]).grid.dx();
         self.or(Self {
             size: given(mesh),
             length: given(Positive(mesh.nx as f64 * dx)),
             boundary: Some(Boundary::Neumann),
             early_stop: Some(false),
-            start: Some(vec![Arrangement::Scatter.to_string()]),
-            time: given(NonNegative(20_000.0)),
+            start: Some(vec![usual.start.into()]),
+            time: given(NonNegative(usual.time)),
             ..Self::default()
         })
     }
@@ -72,12 +73,12 @@ impl Request {
             ..Self::default()
         };
         let names_model = self.model.is_some() || self.equation.is_some() || self.preset.is_some();
-        if names_model && self.model_file()?.equations != spec.model.file.equations {
+        if names_model && !spec.model.file.has_equations_of(&self.model_file()?) {
             return Ok(size);
         }
         if self.protocol.is_some() {
             for (name, &value) in
-                ["F", "k"].into_iter().zip(&parameters.values).filter(|_| spec.is_gray_scott())
+                spec.profile.into_iter().flat_map(map_names).zip(&parameters.values)
             {
                 size.parameters().suggest(name, Values::one(value));
             }
@@ -121,7 +122,7 @@ impl Request {
         Ok(inherited)
     }
 
-    /// What the model's `defaults` table supplies, and then Gray-Scott's protocol.
+    /// What the model's `defaults` table supplies, and then the protocol of its profile.
     pub(super) fn defaults(&self, file: &ModelFile) -> Result<Self> {
         let mut own = Self::from_entries(file.defaults.clone())
             .map_err(|error| bad_input!("in the model's defaults: {error}"))?;
@@ -136,23 +137,23 @@ impl Request {
         own.size.take_if(|_| self.start.iter().flatten().any(|name| start::is_path(name)));
         own.start.take_if(|_| self.init.is_some());
         own.wall.take_if(|_| self.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
-        if !gray_scott::describes(file) {
+        let Some(profile) = profile_of(file) else {
             let its_own = [
                 ("protocol", self.protocol.or(own.protocol).is_some()),
                 ("preset", self.preset.is_some()),
                 ("spatial_map", self.spatial_map.or(own.spatial_map) == Some(true)),
             ];
             return match its_own.into_iter().find(|(_, is_given)| *is_given) {
-                Some((key, _)) => {
-                    Err(invalid(key, "it belongs to the gray-scott model; leave it out"))
-                }
+                Some((key, _)) => Err(invalid(
+                    key,
+                    format!("it belongs to the {} model; leave it out", PROFILES[0].name),
+                )),
                 None => Ok(own),
             };
-        }
-        let named = self.protocol.or(own.protocol);
-        let settings = named.unwrap_or(Protocol::Pearson).settings();
+        };
+        let settings = self.protocol.or(own.protocol).unwrap_or(&profile.protocols[0]);
         let mut protocol = Self {
-            protocol: named.or(Some(Protocol::Pearson)),
+            protocol: Some(settings),
             length: given(Positive(settings.grid.length)),
             stencil: Some(settings.grid.stencil),
             boundary: Some(settings.grid.boundary),
@@ -161,13 +162,13 @@ impl Request {
             ..Self::default()
         };
         // A copy of the model's file keeps its own diffusion, unless another protocol is named.
-        for (name, usual) in [("Du", settings.diffusion.du), ("Dv", settings.diffusion.dv)] {
-            let in_file = file.parameters[name].as_f64();
-            let value =
-                if protocol.protocol == Some(Protocol::Pearson) { in_file } else { Some(usual) };
-            value
-                .into_iter()
-                .for_each(|value| protocol.parameters().suggest(name, Values::one(value)));
+        for (named, &usual) in profile.parameters[MAP_AXES.len()..].iter().zip(settings.values) {
+            let is_first = settings.name == profile.protocols[0].name;
+            if let Some(value) =
+                if is_first { file.parameters[named.name].as_f64() } else { Some(usual) }
+            {
+                protocol.parameters().suggest(named.name, Values::one(value));
+            }
         }
         Ok(own.or(protocol))
     }

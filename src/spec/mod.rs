@@ -16,38 +16,41 @@ mod points;
 mod request;
 mod resolve;
 pub(crate) mod setting;
+pub(crate) mod settings;
 mod shard;
 mod sheet;
 mod start;
 #[cfg(test)]
 mod tests;
+mod text;
 pub(crate) mod values;
 mod warnings;
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::domain::{Grid, Integrator, Numerics, Precision};
-use crate::error::{Result, WithPath, bad_input};
+use crate::error::Result;
 use crate::expression::Inputs;
-use crate::gray_scott::{self, Protocol};
-use crate::memory::check_memory;
-use crate::model::{Model, Table};
+use crate::model::Model;
+use crate::profile::{NamedParameter, Profile, Protocol};
 use crate::stability::Scales;
 pub(crate) use admission::case_clash;
 pub(crate) use automatic::{Automatic, Flaw, Retries};
 pub(crate) use cells::{Cell, Point};
 pub(crate) use numbering::Numbering;
 pub(crate) use points::{Listed, free_name};
-pub(crate) use request::Request;
-use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Tracked};
+use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive};
+pub(crate) use settings::Request;
 pub(crate) use shard::Shard;
 pub(crate) use start::{Start, read_field};
+pub(crate) use text::read_json;
 use values::Values;
 
+/// A named start still does its job within this factor of its usual size, in diffusion lengths.
+const IN_SCALE: f64 = 4.0;
 /// Unless told how often, a cell is tracked at this many times after its start.
 const TRACKED_TIMES: f64 = 200.0;
 
@@ -55,9 +58,12 @@ const TRACKED_TIMES: f64 = 200.0;
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
     pub model: Arc<Model>,
-    /// Gray-Scott has one, and no other model has.
-    pub protocol: Option<Protocol>,
-    /// The species that is drawn and, but in Gray-Scott, measured.
+    pub profile: Option<&'static Profile>,
+    /// A sweep has one if its model has a profile.
+    pub protocol: Option<&'static Protocol>,
+    /// The settings as they were given or defaulted, from which the other fields follow.
+    pub settings: Arc<Request>,
+    /// The species that is drawn. It is also measured, unless the profile names another.
     pub watched: usize,
     /// Its mesh is that of the stored fields. A cell has a grid of its own where that is automatic.
     pub grid: Grid,
@@ -75,11 +81,6 @@ pub(crate) struct Spec {
     pub sample: Option<u32>,
     pub time: f64,
     pub starts: Vec<Start>,
-    /// What the sweep lays over the model's own start, and its values at the walls.
-    pub init: Option<Table>,
-    pub walls: Option<Table>,
-    /// Whether built-in starts follow the diffusion length where the protocol's are out of scale.
-    pub scale_start: bool,
     /// `None` leaves each start its own.
     pub noise: Option<f64>,
     pub seed: u64,
@@ -111,11 +112,8 @@ pub(crate) enum Study {
     Refinement(u32),
     /// Forth and back, each stop starting from the field of the one before.
     Path,
-    /// One domain, across which k runs between its two ends, and up which F does.
-    SpatialMap {
-        feed: [f64; 2],
-        kill: [f64; 2],
-    },
+    /// One domain, over which each parameter of the profile's map runs between these two ends.
+    SpatialMap([[f64; 2]; 2]),
 }
 
 /// The values of one parameter, or of dt.
@@ -135,8 +133,14 @@ impl Axis {
 }
 
 impl Spec {
-    pub fn is_gray_scott(&self) -> bool {
-        self.protocol.is_some()
+    /// The parameters that have short forms, which are the model's first.
+    pub fn named_parameters(&self) -> &'static [NamedParameter] {
+        self.profile.map_or(&[], |profile| profile.parameters)
+    }
+
+    /// The species whose maxima are the spots.
+    pub fn activator(&self) -> usize {
+        self.profile.map_or(self.watched, |profile| profile.activator)
     }
 
     pub fn is_path(&self) -> bool {
@@ -144,7 +148,7 @@ impl Spec {
     }
 
     pub fn is_spatial_map(&self) -> bool {
-        matches!(self.study, Study::SpatialMap { .. })
+        matches!(self.study, Study::SpatialMap(_))
     }
 
     /// How many times the grid's spacing may be halved.
@@ -157,9 +161,9 @@ impl Spec {
         self.axes.len() - 1
     }
 
-    /// The species whose features are measured. Pearson's letters are defined on u.
+    /// The species whose features are measured.
     pub fn measured(&self) -> usize {
-        if self.is_gray_scott() { 0 } else { self.watched }
+        self.profile.map_or(self.watched, |profile| profile.measured)
     }
 
     /// The inputs of an expression at the centre of the domain.
@@ -168,10 +172,10 @@ impl Spec {
     }
 
     pub fn scales(&self, parameters: &[f64]) -> Scales {
-        if self.is_gray_scott() {
-            return gray_scott::scales(parameters);
+        match self.profile {
+            Some(profile) => profile.theory.scales(parameters),
+            None => Scales::new(&self.model, &self.inputs(parameters), self.watched),
         }
-        Scales::new(&self.model, &self.inputs(parameters), self.watched)
     }
 
     /// This sweep as if all of its cells could share an engine with one that has these numerics.
@@ -192,33 +196,35 @@ impl Spec {
         (!self.track.is_empty()).then(|| self.track_every.unwrap_or(time / TRACKED_TIMES))
     }
 
-    /// Whether `stored` differs from this sweep, but only as the first release would have run it: from
-    /// the protocol's own start, by Euler, in float32 or without its points' notes. It must still resume.
-    pub fn goes_on_as(&self, stored: &Self) -> bool {
-        let mut spec = Self { scale_start: self.scale_start && stored.scale_start, ..self.clone() };
-        spec.automatic.scheme &= stored.automatic.scheme;
-        if self.automatic.precision && stored.precision == Precision::Single {
-            spec.automatic.precision = false;
-            spec.precision = Precision::Single;
-        }
-        if stored.listed.iter().all(|listed| stored.is_plain(listed)) {
-            spec.listed.iter_mut().for_each(|listed| listed.notes.clear());
-        }
-        let stored = stored.to_json();
-        spec.to_json() == stored && self.to_json() != stored
+    fn has_fixed_start_size(&self) -> bool {
+        self.settings.fixed_start_size == Some(true)
     }
 
-    /// The side of the `square` start of a cell in which v diffuses at `dv`. The others scale with it.
-    pub fn square_side(&self, dv: f64) -> f64 {
-        let protocol = self.protocol.unwrap_or(Protocol::Pearson);
-        let scale = protocol.start_scale(dv).filter(|_| self.scale_start);
-        protocol.settings().square_side * scale.unwrap_or(1.0)
+    /// The diffusion length at this sizing diffusivity over the protocol's, if that is far from 1.
+    fn length_out_of_scale(&self, diffusivity: f64) -> Option<f64> {
+        let scale = self.profile?.relative_length(self.protocol?, diffusivity);
+        (diffusivity > 0.0 && scale.max(scale.recip()) > IN_SCALE).then_some(scale)
     }
 
-    /// A value of Dv with which the protocol's start is far out of scale, if there is one.
-    pub fn out_of_scale_dv(&self) -> Option<f64> {
-        let protocol = self.protocol?;
-        self.values_of(gray_scott::DV).into_iter().find(|&dv| protocol.start_scale(dv).is_some())
+    /// The factor by which the named starts are enlarged at this sizing diffusivity, unless it is 1.
+    pub fn start_scale(&self, diffusivity: f64) -> Option<f64> {
+        self.length_out_of_scale(diffusivity).filter(|_| !self.has_fixed_start_size())
+    }
+
+    /// The length by which the shapes of the named starts are sized, at this sizing diffusivity.
+    pub fn start_size(&self, diffusivity: f64) -> f64 {
+        self.protocol.map_or(0.0, |it| it.start_size) * self.start_scale(diffusivity).unwrap_or(1.0)
+    }
+
+    /// The values of the diffusivity that sets the size of a profile's patterns.
+    pub fn sizing_diffusivities(&self) -> Vec<f64> {
+        self.profile.map_or(Vec::new(), |profile| self.values_of(profile.sizing_diffusivity))
+    }
+
+    /// A value of that diffusivity with which one of the starts is far out of scale.
+    pub fn out_of_scale_start(&self) -> Option<f64> {
+        self.starts.iter().filter_map(Start::named).find(|start| start.has_length)?;
+        self.sizing_diffusivities().into_iter().find(|&it| self.length_out_of_scale(it).is_some())
     }
 
     /// The other columns that the listed points came with.
@@ -228,7 +234,7 @@ impl Spec {
 
     /// The spec in the form that a user writes, which resolves to this very spec again.
     pub fn to_json(&self) -> Value {
-        self.to_request().to_json(self.is_gray_scott())
+        self.to_request().to_json(self.named_parameters())
     }
 
     fn to_request(&self) -> Request {
@@ -242,60 +248,41 @@ impl Spec {
         Request {
             model: Some(ModelSource::Inline(Box::new(self.model.file.clone()))),
             set: Some(Assignments(self.axes[..dt].iter().filter_map(given).collect())),
-            protocol: self.protocol,
+            equation: None,
+            preset: None,
             points: has_list.then(|| listed.collect()),
-            sample: self.sample,
             plane: (self.plane != self.usual_plane()).then(|| plane.collect()),
             size: OrAuto::unless(automatic.size, self.grid.mesh),
             length: OrAuto::unless(automatic.length, Positive(self.grid.length)),
             stencil: Some(self.grid.stencil),
             boundary: Some(self.grid.boundary),
-            wall: self.walls.clone(),
             dt: self.axes[dt].given.clone(),
             time: OrAuto::unless(automatic.time, NonNegative(self.time)),
             scheme: OrAuto::unless(automatic.scheme, self.integrator),
             precision: OrAuto::unless(automatic.precision, self.precision),
             start: Some(self.starts.iter().map(Start::to_string).collect()),
-            init: self.init.clone(),
-            scale_start: self.scale_start.then_some(true),
-            noise: self.noise.map(NonNegative),
-            seed: Some(self.seed),
-            distinct_starts: self.distinct_starts.then_some(true),
+            fixed_start_size: Some(
+                self.has_fixed_start_size() && self.out_of_scale_start().is_some(),
+            ),
             replicates: (!is_alone).then_some(self.replicates.end as u32),
             replicate: is_alone.then_some(self.replicates.start as u32),
-            watch: (!self.is_gray_scott() || self.watched > 0)
+            watch: self
+                .profile
+                .is_none_or(|profile| profile.measured != self.watched)
                 .then(|| self.model.species[self.watched].clone()),
             early_stop: Some(self.early_stop),
-            lyapunov: Some(self.lyapunov),
-            refine: Some(self.refinements()),
-            verify: Some(self.verify),
-            path: Some(self.is_path()),
-            spatial_map: Some(self.is_spatial_map()),
             save_every: self
                 .save_every
                 .and_then(|every| OrAuto::unless(automatic.frames, Positive(every))),
-            burn_in: (self.burn_in > 0.0).then_some(NonNegative(self.burn_in)),
-            track: (!self.track.is_empty()).then(|| Tracked(self.track.clone())),
+            track: self.settings.track.clone().filter(|track| !track.0.is_empty()),
             track_every: self.track_every.map(Positive),
             shard: self.shard,
-            ..Request::default()
+            ..(*self.settings).clone()
         }
     }
 
     /// Decodes the spec of a run. It is not asked to meet what [`Self::admit`] asks of a new one.
     pub fn from_json(json: &Value) -> Result<Self> {
-        Request::from_json(json)?.stored().resolve()
+        Request { is_stored: true, ..Request::from_json(json)? }.resolve()
     }
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    /// The memory that a byte of a list of points takes once it has been read.
-    const GROWTH: f64 = 100.0;
-    let len = std::fs::metadata(path).reading_input(path)?.len();
-    if len > limits::MAX_TEXT_BYTES {
-        return Err(bad_input!("{} is over the limit of 1 GiB; split the sweep", path.display()));
-    }
-    check_memory(GROWTH * len as f64, &format!("reading {}", path.display()), "split the sweep")?;
-    let bytes = std::fs::read(path).reading_input(path)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

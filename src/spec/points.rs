@@ -6,19 +6,20 @@ use serde_json::{Map, Value};
 
 use super::decimal_mark::DecimalMarks;
 use super::setting::{Read, text};
+use super::text::read_text;
 use super::values::{non_negative, signed};
-use super::{Axis, Request, json, read_text, sheet};
+use super::{Axis, Request, json, sheet};
 use crate::error::{Result, bad_input};
 use crate::expression::plain_name;
-use crate::gray_scott;
 use crate::model::ModelFile;
+use crate::profile::{MAP_AXES, NamedParameter};
+use crate::profiles::profile_of;
 
 /// Files that people keep points in, and that are not text.
 const UNREAD_FORMATS: [&str; 9] =
     ["xlsx", "xls", "ods", "parquet", "npy", "npz", "mat", "h5", "pkl"];
 
-const ADVICE: &str =
-    r#"give a list like [{"F": 0.03, "k": 0.06}], or for Gray-Scott [[0.03, 0.06]], or a CSV file"#;
+const ADVICE: &str = r#"give a list like [{"F": 0.03, "k": 0.06}], or for F and k alone [[0.03, 0.06]], or a CSV file"#;
 
 /// A point, with whatever else its row gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,41 +35,37 @@ pub(super) struct Headings {
     pub names: Vec<String>,
     /// Those that the request sets itself. A column of one of them is only a note.
     overridden: Vec<String>,
-    pub is_gray_scott: bool,
+    /// Those that the model's profile names.
+    named: &'static [NamedParameter],
 }
 
 impl Headings {
     pub fn new(file: &ModelFile, request: &Request) -> Self {
-        let is_gray_scott = gray_scott::describes(file);
+        let named = profile_of(file).map_or(&[][..], |profile| profile.parameters);
         let set = request.set.iter().flat_map(|set| &set.0);
         let mut overridden: Vec<_> = set.clone().map(|entry| entry.0.clone()).collect();
-        // Gray-Scott's grid stands beside its list.
-        overridden.retain(|name| !is_gray_scott || name != "F" && name != "k");
+        // The grid of a profile's map stands beside its list.
+        overridden.retain(|name| named.iter().take(MAP_AXES.len()).all(|it| it.name != name));
         overridden.extend(request.dt.as_ref().map(|_| "dt".into()));
         let formulas = set.filter_map(|entry| entry.1.formula());
         let others =
             request.init.iter().chain(&request.wall).flatten().filter_map(|entry| entry.1.as_str());
         let mut names = file.parameter_names(formulas.chain(others));
         names.push("dt".into());
-        Self { names, overridden, is_gray_scott }
+        Self { names, overridden, named }
     }
 
-    /// The parameter that a heading names, perhaps with a unit after it. Gray-Scott's may be in any
-    /// case, and in words.
+    /// The parameter that a heading names, perhaps with a unit after it. One that a profile
+    /// names may be in any case, and in its short form.
     pub fn named(&self, heading: &str) -> Option<&str> {
         let name = plain_name(heading.split(['(', '[']).next()?.trim_matches(['#', ' ']));
         let loose = name.to_lowercase().trim_end_matches("rate").replace([' ', '_', '-'], "");
-        let alias = match &loose[..] {
-            "f" | "feed" => "F",
-            "k" | "kill" => "k",
-            "du" => "Du",
-            "dv" => "Dv",
-            "dt" => "dt",
-            _ => "",
-        };
+        let spellings = self.named.iter().flat_map(|it| [(it.name, it.name), (it.flag, it.name)]);
+        let mut spellings = spellings.chain((!self.named.is_empty()).then_some(("dt", "dt")));
+        let alias = spellings.find(|(it, _)| it.eq_ignore_ascii_case(&loose)).map(|(_, name)| name);
         let find =
             |wanted: &str| self.names.iter().find(|known| *known == wanted).map(String::as_str);
-        find(&name).or_else(|| find(alias).filter(|_| self.is_gray_scott))
+        find(&name).or_else(|| find(alias?))
     }
 }
 
@@ -92,6 +89,7 @@ pub(super) struct Table {
     source: String,
     sheet: Sheet,
     columns: Vec<Option<String>>,
+    named: &'static [NamedParameter],
 }
 
 /// Reads the value of the `points` key: a file's name, or a list.
@@ -110,7 +108,7 @@ pub(super) fn read(value: &Value, headings: Headings) -> Result<Table> {
     };
     let with_columns = sheet.and_then(|sheet| Ok((sheet.columns(&headings)?, sheet)));
     let (columns, sheet) = with_columns.map_err(|problem| bad_input!("{source}: {problem}"))?;
-    Ok(Table { source, sheet, columns })
+    Ok(Table { source, sheet, columns, named: headings.named })
 }
 
 impl Table {
@@ -119,8 +117,8 @@ impl Table {
     }
 
     /// The points, on these axes. A value may be left out only where its axis has one to stand in.
-    pub fn points(&self, axes: &[Axis], is_gray_scott: bool) -> Result<Vec<Listed>> {
-        let Self { source, sheet, columns } = self;
+    pub fn points(&self, axes: &[Axis]) -> Result<Vec<Listed>> {
+        let Self { source, sheet, columns, named } = self;
         let numbers = sheet.records.iter().flat_map(|record| record.values.iter().zip(columns));
         let numbers = numbers.filter_map(|(value, name)| value.as_str().filter(|_| name.is_some()));
         let marks = DecimalMarks::shown_by(numbers, sheet.delimiter);
@@ -141,10 +139,12 @@ impl Table {
             else {
                 return Ok(None);
             };
-            let is_rate = is_gray_scott && index < gray_scott::PARAMETERS.len();
+            let is_rate = index < named.len();
             let read = if is_rate || axis.name == "dt" { non_negative } else { signed };
             let number = match &record.values[column] {
-                Value::Null if axis.name == "dt" || is_rate && index > gray_scott::KILL => Ok(None),
+                Value::Null if axis.name == "dt" || is_rate && !MAP_AXES.contains(&index) => {
+                    Ok(None)
+                }
                 Value::Null => Err("the value is missing; fill it in or remove the row".into()),
                 Value::String(written) => marks.plain(written).and_then(|it| read(&it)).map(Some),
                 value => read(&text(value)).map(Some),
@@ -168,15 +168,15 @@ impl Table {
 }
 
 impl Sheet {
-    /// Of a JSON list whose items are objects, or pairs of F and k.
+    /// Of a JSON list whose items are objects, or places on a profile's map.
     fn of_list(list: &Value, headings: &Headings) -> Read<Self> {
         let items = list.as_array().ok_or_else(|| format!("this is not a list; {ADVICE}"))?;
         let mut objects = Vec::new();
         for item in items {
             objects.push(match item {
                 Value::Object(entries) => entries.clone(),
-                Value::Array(pair) if pair.len() == 2 && headings.is_gray_scott => {
-                    ["F", "k"].map(String::from).into_iter().zip(pair.clone()).collect()
+                Value::Array(pair) if pair.len() == 2 && !headings.named.is_empty() => {
+                    headings.named.iter().map(|it| it.name.to_owned()).zip(pair.clone()).collect()
                 }
                 _ => return Err(format!("{item} is not a point; {ADVICE}")),
             });
@@ -198,13 +198,11 @@ impl Sheet {
             let name = headings.named(heading).map(String::from);
             let name = name.filter(|name| !headings.overridden.contains(name));
             if let Some(name) = name.as_ref().filter(|_| columns.contains(&name)) {
-                let flag = gray_scott::PARAMETERS
-                    .iter()
-                    .find(|own| headings.is_gray_scott && own.0 == name);
+                let flag = headings.named.iter().find(|own| own.name == name);
                 return Err(format!(
                     "{}: more than one column could be {}; rename the others",
                     self.header_place,
-                    flag.map_or(&name[..], |own| own.1)
+                    flag.map_or(&name[..], |own| own.flag)
                 ));
             }
             columns.push(name);

@@ -1,91 +1,19 @@
 //! A sweep as the user wrote it: settings from a JSON file, with flags laid over them.
 
-use std::fmt::Display;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::setting::{
-    Assignments, ModelSource, NonNegative, OrAuto, Positive, Setting, Tracked, given,
-};
+use super::setting::{Assignments, ModelSource, OrAuto, Setting};
+use super::settings::{Request, SETTINGS, SHORT_FORMS, invalid};
+use super::text::{SPEC_FORM, read_text};
 use super::values::Values;
-use super::{Shard, Spec, json, read_text, start};
-use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
-use crate::error::{Error, Result, advice, bad_input};
-use crate::gray_scott::{self, Preset, Protocol};
-use crate::model::{ModelFile, Table};
-
-/// Declares each setting once: its key in a spec, which is also its flag, and its type.
-macro_rules! settings {
-    ($($key:ident: $kind:ty,)*) => {
-        #[derive(Clone, Debug, Default)]
-        pub(crate) struct Request {
-            $(pub $key: Option<$kind>,)*
-            /// Whether this is the spec of a run, which takes nothing from an earlier one.
-            pub is_stored: bool,
-        }
-
-        const KEYS: &[&str] = &[$(stringify!($key)),*];
-
-        impl Request {
-            fn read(&mut self, key: &str, value: &Value) -> Result<()> {
-                $(if key == stringify!($key) {
-                    self.$key = Some(Setting::read(value).map_err(|why| invalid(key, why))?);
-                })*
-                Ok(())
-            }
-
-            fn write(&self) -> Map<String, Value> {
-                let values = [$(self.$key.as_ref().map_or(Value::Null, Setting::write)),*];
-                KEYS.iter().map(|&key| key.to_owned()).zip(values).collect()
-            }
-
-            fn or_each(self, below: Self) -> Self {
-                Self { $($key: self.$key.or(below.$key),)* is_stored: self.is_stored }
-            }
-        }
-    };
-}
-
-settings! {
-    model: ModelSource,
-    equation: Table,
-    set: Assignments,
-    protocol: Protocol,
-    preset: Preset,
-    points: Value,
-    sample: u32,
-    plane: Vec<String>,
-    size: OrAuto<Mesh>,
-    length: OrAuto<Positive>,
-    stencil: Stencil,
-    boundary: Boundary,
-    wall: Table,
-    scheme: OrAuto<Integrator>,
-    precision: OrAuto<Precision>,
-    dt: Values,
-    time: OrAuto<NonNegative>,
-    start: Vec<String>,
-    init: Table,
-    scale_start: bool,
-    noise: NonNegative,
-    seed: u64,
-    distinct_starts: bool,
-    replicates: u32,
-    replicate: u32,
-    watch: String,
-    early_stop: bool,
-    lyapunov: bool,
-    refine: u32,
-    verify: bool,
-    path: bool,
-    spatial_map: bool,
-    save_every: OrAuto<Positive>,
-    burn_in: NonNegative,
-    track: Tracked,
-    track_every: Positive,
-    shard: Shard,
-}
+use super::{Spec, start};
+use crate::domain::{Boundary, Stencil};
+use crate::error::{Result, advice, bad_input};
+use crate::model::ModelFile;
+use crate::profile::{MAP_AXES, NamedParameter, Profile};
+use crate::profiles::{self, PROFILES, profile_of};
 
 /// Flags that say how to run a sweep, not what it is.
 const FLAGS_ONLY: &[&str] = &[
@@ -100,52 +28,18 @@ const FLAGS_ONLY: &[&str] = &[
     "extend",
     "overwrite",
 ];
-/// The keys that a written spec has only where they have a value.
-const RARE_KEYS: &[&str] = &[
-    "equation",
-    "set",
-    "preset",
-    "sample",
-    "plane",
-    "wall",
-    "init",
-    "scale_start",
-    "watch",
-    "distinct_starts",
-    "burn_in",
-    "track",
-    "track_every",
-];
 
 impl Request {
-    /// Reads a spec, or the spec inside a `run.json`. Paths in it are relative to its folder.
-    pub fn from_file(path: &Path) -> Result<Self> {
-        let in_file = |problem: &dyn Display| bad_input!("{}: {problem}", path.display());
-        let advice =
-            r#"a spec is one JSON object, such as {"feed": "0.02:0.06:0.01", "kill": 0.06}"#;
-        let json = json::parse(&read_text(path)?)
-            .map_err(|error| in_file(&format!("{error}; {advice}")))?;
-        let is_stored = json.get("format_version").is_some();
-        let spec = json.get("spec").filter(|_| is_stored).unwrap_or(&json);
-        let entries = spec.as_object().ok_or_else(|| in_file(&advice))?.clone();
-        let mut request = Self::from_entries(entries).map_err(|error| in_file(&error))?;
+    /// `json` is what the file at `path` holds. Paths in it are relative to that file's folder.
+    pub fn from_file(path: &Path, json: Value) -> Result<Self> {
+        let mut request =
+            Self::from_json(&json).map_err(|error| bad_input!("{}: {error}", path.display()))?;
         request.anchor_paths(path.parent().unwrap_or(path));
-        Ok(if is_stored { request.stored() } else { request })
-    }
-
-    /// This request as the spec of a run, which leaves out what the first release did not have.
-    pub fn stored(self) -> Self {
-        Self {
-            scale_start: self.scale_start.or(Some(false)),
-            scheme: self.scheme.or(given(Integrator::Euler)),
-            precision: self.precision.or(given(Precision::Single)),
-            is_stored: true,
-            ..self
-        }
+        Ok(request)
     }
 
     pub fn from_json(json: &Value) -> Result<Self> {
-        let entries = json.as_object().ok_or_else(|| bad_input!("a spec must be a JSON object"))?;
+        let entries = json.as_object().ok_or_else(|| bad_input!("{SPEC_FORM}"))?;
         Self::from_entries(entries.clone())
     }
 
@@ -154,13 +48,13 @@ impl Request {
         let mut seen = Vec::new();
         let mut short_forms = Vec::new();
         for (written, value) in entries {
-            let (key, value) = normalised(&written, value)?;
+            let key = normalised(&written)?;
             if seen.contains(&key) {
                 return Err(bad_input!("the key \"{key}\" is given twice; remove one"));
             }
-            match gray_scott::PARAMETERS.iter().find(|parameter| parameter.1 == key) {
+            match named_parameters().find(|parameter| parameter.flag == key) {
                 _ if value.is_null() => {}
-                Some(&(name, flag, _)) => short_forms.push((name, flag, value)),
+                Some(&NamedParameter { name, flag, .. }) => short_forms.push((name, flag, value)),
                 None => request.read(&key, &value)?,
             }
             seen.push(key);
@@ -178,11 +72,11 @@ impl Request {
         Ok(request)
     }
 
-    /// As JSON. With `short_forms`, Gray-Scott's parameters have their own keys where they can.
-    pub(super) fn to_json(&self, short_forms: bool) -> Value {
+    /// As JSON. The `named` parameters have their short forms as keys, unless they are formulas.
+    pub(super) fn to_json(&self, named: &[NamedParameter]) -> Value {
         let mut request = self.clone();
         let mut json = Map::new();
-        for (name, flag, _) in gray_scott::PARAMETERS.into_iter().filter(|_| short_forms) {
+        for &NamedParameter { name, flag, .. } in named {
             let set = request.parameters();
             let is_formula = matches!(set.get(name), Some(Values::Formula(_)));
             let values = if is_formula { None } else { set.remove(name) };
@@ -190,7 +84,6 @@ impl Request {
         }
         request.set.take_if(|set| set.0.is_empty());
         json.extend(request.write());
-        json.retain(|key, value| !value.is_null() || !RARE_KEYS.contains(&&key[..]));
         Value::Object(json)
     }
 
@@ -217,11 +110,12 @@ impl Request {
 
     /// Whether it makes a sweep by itself, and is not just a change to the sweep `other`.
     pub fn stands_beside(&self, other: &Spec) -> bool {
-        let has_rates = self.points.is_some() || self.sets("F") && self.sets("k");
+        let has_places =
+            |profile| self.points.is_some() || map_names(profile).iter().all(|it| self.sets(it));
         self.model.is_some()
             || self.equation.is_some()
             || self.preset.is_some()
-            || has_rates && other.is_gray_scott()
+            || other.profile.is_some_and(has_places)
     }
 
     /// This request, with whatever it leaves open taken from `below`.
@@ -245,18 +139,14 @@ impl Request {
             self.model = None;
             self.equation = None;
         }
-        // Gray-Scott can have a grid and a list at once, so there one must push the other out.
-        let is_gray_scott = flags
-            .clone()
-            .or(self.clone())
-            .model_file()
-            .is_ok_and(|file| gray_scott::describes(&file));
-        if is_gray_scott && (flags.points.is_some() || flags.preset.is_some()) {
-            self.parameters().remove("F");
-            self.parameters().remove("k");
-        }
-        if is_gray_scott && (flags.sets("F") || flags.sets("k") || flags.preset.is_some()) {
-            self.points = None;
+        // A profile's map can have a grid and a list at once, so there one must push the other out.
+        let file = flags.clone().or(self.clone()).model_file();
+        if let Some(names) = file.ok().as_ref().and_then(profile_of).map(map_names) {
+            if flags.points.is_some() || flags.preset.is_some() {
+                names.iter().for_each(|name| drop(self.parameters().remove(name)));
+            }
+            self.points
+                .take_if(|_| flags.preset.is_some() || names.iter().any(|it| flags.sets(it)));
         }
         if flags.preset.is_some() {
             self.seed = None;
@@ -279,7 +169,7 @@ impl Request {
 
     /// The tables of the model that is asked for.
     pub fn model_file(&self) -> Result<ModelFile> {
-        match (&self.model, &self.equation) {
+        let file = match (&self.model, &self.equation) {
             (_, Some(equations)) => {
                 Ok(ModelFile { equations: equations.clone(), ..Default::default() })
             }
@@ -289,20 +179,26 @@ impl Request {
                     .map_err(|why| bad_input!("{name}: {why}"))
             }
             (Some(ModelSource::Named(name)), _) => ModelFile::built_in(name),
-            (None, None) => Ok(gray_scott::file()),
-        }
+            (None, None) => ModelFile::built_in(PROFILES[0].name),
+        };
+        profiles::settled(file?)
     }
 }
 
-/// A key as this file spells it, with its value.
-fn normalised(written: &str, value: Value) -> Result<(String, Value)> {
+/// The names of the two parameters that span a profile's map.
+pub(super) fn map_names(profile: &Profile) -> [&'static str; 2] {
+    MAP_AXES.map(|axis| profile.parameters[axis].name)
+}
+
+fn named_parameters() -> impl Iterator<Item = &'static NamedParameter> {
+    PROFILES.iter().flat_map(|profile| profile.parameters)
+}
+
+/// A key as the declarations spell it. The name of a parameter stands for its short form.
+fn normalised(written: &str) -> Result<String> {
     let normal = written.trim().to_lowercase().replace('-', "_");
-    let (key, value) = match (normal.as_str(), value) {
-        ("f", value) => ("feed", value),
-        ("k", value) => ("kill", value),
-        ("no_early_stop", Value::Bool(off)) => ("early_stop", Value::Bool(!off)),
-        other => other,
-    };
+    let named = named_parameters().find(|parameter| parameter.name.eq_ignore_ascii_case(&normal));
+    let key = named.map_or(&normal[..], |parameter| parameter.flag);
     if FLAGS_ONLY.contains(&key) {
         return Err(bad_input!(
             "\"{written}\" is not part of a spec; give it as the flag --{}",
@@ -313,18 +209,14 @@ fn normalised(written: &str, value: Value) -> Result<(String, Value)> {
         let known: Vec<_> = all_keys().collect();
         return Err(bad_input!("unknown key \"{written}\"; {}", advice(key, &known)));
     }
-    Ok((key.to_owned(), value))
+    Ok(key.to_owned())
 }
 
 fn all_keys() -> impl Iterator<Item = &'static str> {
-    gray_scott::PARAMETERS.map(|parameter| parameter.1).into_iter().chain(KEYS.iter().copied())
+    SHORT_FORMS.iter().chain(SETTINGS).map(|setting| setting.key)
 }
 
 /// Whether a spec has a key of this name.
 pub(super) fn is_key(name: &str) -> bool {
     all_keys().any(|key| key.eq_ignore_ascii_case(name))
-}
-
-pub(super) fn invalid(key: &str, problem: impl Display) -> Error {
-    bad_input!("--{}: {problem}", key.replace('_', "-"))
 }

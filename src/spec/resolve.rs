@@ -8,14 +8,16 @@ use super::implied::Lookup;
 use super::limits::MAX_SAMPLES;
 use super::limits::MAX_TERMS;
 use super::points::{self, Headings, Table};
-use super::request::{Request, invalid};
+use super::request::map_names;
 use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto, Setting, text};
+use super::settings::{Request, invalid};
 use super::values::{Span, Values, not_a_range};
 use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
 use crate::domain::{Boundary, Grid, Mesh, Precision, Stencil};
 use crate::error::{Result, advice, bad_input};
-use crate::gray_scott::{self, Arrangement, FEED, KILL};
 use crate::model::{Changes, Model, ModelFile};
+use crate::profile::MAP_AXES;
+use crate::profiles::profile_of;
 
 impl Request {
     /// The spec of a request that takes nothing from an earlier run.
@@ -44,13 +46,13 @@ impl Request {
         let headings = Headings::new(&file, &asked);
         let table =
             asked.points.as_ref().map(|points| points::read(points, headings)).transpose()?;
-        if table.is_some() && gray_scott::describes(&file) {
-            // They would make a grid beside the list.
-            fallback.parameters().remove("F");
-            fallback.parameters().remove("k");
+        let map = profile_of(&file).map(map_names);
+        // They would make a grid beside the list.
+        for name in map.iter().flatten().filter(|_| table.is_some()) {
+            fallback.parameters().remove(name);
         }
-        let request = asked.clone().or(fallback);
-        let study = request.study()?;
+        let request = asked.clone().or(fallback).or(Self::usual());
+        let study = request.study(map)?;
         let model = request.build_model(file, study, table.as_ref())?;
         if !self.is_stored {
             check_terms(&model)?;
@@ -75,7 +77,8 @@ impl Request {
         Ok(spec)
     }
 
-    fn study(&self) -> Result<Study> {
+    /// `map` has the names of the parameters of the profile's map.
+    fn study(&self, map: Option<[&str; 2]>) -> Result<Study> {
         let ends = |name| {
             let values = self.set.as_ref()?.get(name)?.listed();
             <[f64; 2]>::try_from(values).ok().filter(|[low, high]| low < high)
@@ -85,9 +88,10 @@ impl Request {
             (0, true, false) => Ok(Study::Path),
             (rounds, false, false) => Ok(Study::Refinement(rounds)),
             (0, false, true)
-                if let (Some(feed), Some(kill), None) = (ends("F"), ends("k"), &self.points) =>
+                if let (Some([Some(up), Some(across)]), None) =
+                    (map.map(|it| it.map(ends)), &self.points) =>
             {
-                Ok(Study::SpatialMap { feed, kill })
+                Ok(Study::SpatialMap([up, across]))
             }
             (0, false, true) => Err(bad_input!(
                 "--spatial-map takes the two ends of each axis, in rising order, such as --feed 0.018:0.058 --kill 0.048:0.065"
@@ -102,22 +106,22 @@ impl Request {
     }
 
     fn build_model(&self, file: ModelFile, study: Study, table: Option<&Table>) -> Result<Model> {
-        let formula = |(name, values): &(String, Values)| match (study, values) {
-            (Study::SpatialMap { feed, kill }, _)
-                if let Some((_, text)) = gray_scott::spatial_rates([feed, kill])
-                    .into_iter()
-                    .find(|rate| rate.0 == name) =>
-            {
-                Some(text)
-            }
-            (_, Values::Formula(text)) => Some(text.clone()),
-            _ => None,
-        };
-        let set =
-            self.set.iter().flat_map(|set| &set.0).map(|entry| (entry.0.clone(), formula(entry)));
+        let mut set: Vec<_> = self
+            .set
+            .iter()
+            .flat_map(|set| &set.0)
+            .map(|(name, values)| (name.clone(), values.formula().map(String::from)))
+            .collect();
+        if let (Study::SpatialMap(ends), Some(profile)) = (study, profile_of(&file)) {
+            set.retain(|(name, _)| !map_names(profile).contains(&&name[..]));
+            set.extend(profile.varying_in_space(ends));
+        }
         let columns = table.into_iter().flat_map(Table::parameters).filter(|&name| name != "dt");
         let changes = Changes {
-            parameters: set.chain(columns.map(|name| (name.to_owned(), None))).collect(),
+            parameters: set
+                .into_iter()
+                .chain(columns.map(|name| (name.to_owned(), None)))
+                .collect(),
             init: self.init.clone().unwrap_or_default(),
             walls: self.wall.clone().unwrap_or_default(),
         };
@@ -156,19 +160,21 @@ impl Request {
                     "--sample and --points each give the points; leave one out"
                 ));
             }
-            (Some(table), None) => table.points(&axes, self.protocol.is_some())?,
+            (Some(table), None) => table.points(&axes)?,
             (None, Some(count)) => sample(&axes, count)?,
             (None, None) => Vec::new(),
         };
         let starts = self.starts(&model)?;
-        let usual_mesh = self
-            .protocol
-            .map_or(Mesh::square(automatic::SIDES[0]), |protocol| protocol.settings().grid.mesh);
+        let usual_mesh =
+            self.protocol.map_or(Mesh::square(automatic::SIDES[0]), |protocol| protocol.grid.mesh);
         let save_every = self.save_every.and_then(OrAuto::given).map(|every| every.0);
         let track = self.track.clone().map(|track| track.0).unwrap_or_default();
         let mesh = self.mesh(&starts, &model)?;
         let mut spec = Spec {
+            profile: profile_of(&model.file),
             protocol: self.protocol,
+            // The list itself is kept in `listed`.
+            settings: Arc::new(Self { points: None, ..self.clone() }),
             watched: 0,
             grid: Grid {
                 mesh: mesh.unwrap_or(usual_mesh),
@@ -186,9 +192,6 @@ impl Request {
             sample: self.sample,
             time: self.time.and_then(OrAuto::given).map_or(0.0, |time| time.0),
             starts,
-            init: self.init.clone(),
-            walls: self.wall.clone(),
-            scale_start: self.scale_start.unwrap_or(true),
             noise: self.noise.map(|noise| noise.0),
             seed: self.seed.unwrap_or(0),
             distinct_starts: self.distinct_starts == Some(true),
@@ -209,8 +212,6 @@ impl Request {
         self.choose_plane(&mut spec)?;
         self.choose_watched(&mut spec)?;
         self.allot(&mut spec, mesh)?;
-        spec.scale_start &= spec.out_of_scale_dv().is_some()
-            && spec.starts.iter().filter_map(Start::pattern).any(Arrangement::has_length);
         Ok(spec)
     }
 
@@ -221,12 +222,12 @@ impl Request {
         let all = set.0.iter().map(|entry| &entry.1).chain(&self.dt);
         check_cells(all.map(Values::least_count).fold(1, usize::saturating_mul))?;
 
-        // Gray-Scott is the model when none is named, and then its rates must be.
+        // If no model is named, the parameters of the map must be, since nothing else says what to run.
         let is_implicit = self.model.is_none() && self.equation.is_none();
         let mut axes = Vec::new();
         for (index, parameter) in model.parameters.iter().enumerate() {
             let given = set.get(&parameter.name).cloned();
-            let default = parameter.default.filter(|_| !is_implicit || index > KILL);
+            let default = parameter.default.filter(|_| !is_implicit || !MAP_AXES.contains(&index));
             let values = match &given {
                 _ if !parameter.is_free => Vec::new(),
                 Some(given) => given.listed(),
@@ -254,7 +255,10 @@ impl Request {
         spec.plane = spec.usual_plane();
         for &axis in spec.plane.iter().filter(|_| !spec.listed.is_empty()) {
             // A default makes no grid beside the list.
-            if spec.axes[axis].given.is_none() || !spec.is_gray_scott() || axis > KILL {
+            if spec.axes[axis].given.is_none()
+                || spec.profile.is_none()
+                || !MAP_AXES.contains(&axis)
+            {
                 spec.axes[axis].values.clear();
             }
         }
@@ -286,7 +290,7 @@ impl Request {
             Some(name) => species.iter().position(|known| known == name).ok_or_else(|| {
                 invalid("watch", format!("\"{name}\" is no species; {}", advice(name, &species)))
             })?,
-            None if spec.is_gray_scott() => 0,
+            None if let Some(profile) = spec.profile => profile.measured,
             None => (0..species.len())
                 .min_by(|&a, &b| diffusion[a].total_cmp(&diffusion[b]))
                 .unwrap_or(0),
@@ -297,7 +301,7 @@ impl Request {
     fn starts(&self, model: &Model) -> Result<Vec<Start>> {
         let Some(names) = &self.start else {
             let own = model.starts.iter().any(Option::is_some).then_some(Start::Init);
-            let usual = self.protocol.map(|protocol| Start::Arrangement(protocol.settings().start));
+            let usual = self.protocol.and_then(|protocol| Start::parse(protocol.start).ok());
             return Ok(vec![own.or(usual).unwrap_or(Start::Noise)]);
         };
         let mut starts = Vec::new();
@@ -337,14 +341,14 @@ impl Spec {
     }
 
     /// The first two parameters that every point gives, or else the first two that are swept.
-    /// Gray-Scott's F and k count as swept, unless a path or refinement would have nothing to do.
+    /// Those of a profile's map count as swept, unless a path or refinement would have nothing to do.
     pub(super) fn usual_plane(&self) -> Vec<usize> {
         let is_swept = |axis: usize| self.axes[axis].values.len() > 1;
-        let keeps_rates = self.is_gray_scott()
-            && (self.study == Study::Plain || is_swept(FEED) || is_swept(KILL));
+        let keeps_map = self.profile.is_some()
+            && (self.study == Study::Plain || MAP_AXES.into_iter().any(is_swept));
         let belongs = |&axis: &usize| match self.listed.is_empty() {
             false => self.listed.iter().all(|listed| listed.own[axis].is_some()),
-            true if keeps_rates && axis < gray_scott::PARAMETERS.len() => axis <= KILL,
+            true if keeps_map && axis < self.named_parameters().len() => MAP_AXES.contains(&axis),
             true => is_swept(axis),
         };
         let mut plane: Vec<_> = self.free_axes().filter(belongs).collect();

@@ -11,8 +11,9 @@ use super::{Shard, start};
 use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
 use crate::error::advice;
 use crate::expression::plain_name;
-use crate::gray_scott::{self, Preset, Protocol};
 use crate::model::{ModelFile, Table};
+use crate::profile::{Preset, Protocol};
+use crate::profiles;
 
 /// The error says what is wrong with a value, and its reader adds whose value that is.
 pub(crate) type Read<T> = Result<T, String>;
@@ -58,8 +59,8 @@ from_text! {
     Boundary: choice, |boundary| boundary.to_string().into();
     Integrator: choice, |integrator| integrator.to_string().into();
     Precision: |text| choice(text.trim_start_matches("float")), |&precision| (precision as u8).into();
-    Protocol: choice, |protocol| protocol.to_string().into();
-    Preset: gray_scott::preset, |preset| preset.name.into();
+    &'static Protocol: |name| profiles::find(name, |it| it.protocols, |it| it.name), |protocol| protocol.name.into();
+    &'static Preset: |name| profiles::find(name, |it| it.presets, |it| it.name), |preset| preset.name.into();
     Shard: |text| parsed(text, "I/N with I from 0 to N - 1, such as 0/4"), |shard| shard.to_string().into();
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Point, Spec};
-use crate::gray_scott::{FEED, KILL, Rates};
+use crate::profile::MAP_AXES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shard {
@@ -15,15 +15,14 @@ pub(crate) struct Shard {
 impl Shard {
     /// This shard's part of `cells`, which belong to a sweep over `points`.
     ///
-    /// A cell's cost goes by its time step, its start and its place: in Gray-Scott, by how far it
-    /// lies from the fold. Cells are put in that order and dealt out like cards.
+    /// A cell's cost goes by its time step, its start and its place, which a profile may
+    /// rank. Cells are put in that order and dealt out like cards.
     pub fn share(self, spec: &Spec, points: &[Point], mut cells: Vec<usize>) -> Vec<usize> {
         let replicates = spec.replicate_count();
-        let has_fold = spec.is_gray_scott() && spec.plane == [FEED, KILL];
+        let profile = spec.profile.filter(|_| spec.plane == MAP_AXES);
         cells.sort_by_cached_key(|&id| {
-            let [feed, kill] = points[spec.point_of(id)].at;
-            let beyond_fold = if has_fold { Rates { feed, kill }.beyond_fold() } else { 0.0 };
-            (spec.variant_of(id) / replicates, (beyond_fold * 1e9) as i64)
+            let rank = profile.map_or(0.0, |it| it.theory.cost_rank(points[spec.point_of(id)].at));
+            (spec.variant_of(id) / replicates, (rank * 1e9) as i64)
         });
         cells.into_iter().skip(self.index).step_by(self.count).collect()
     }

@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::limits::MAX_SIDE;
 use super::npy::{Archive, Array};
 use super::picture::{Picture, is_picture};
-use super::setting::{choice, items};
+use super::setting::items;
 use crate::domain::{Field, Landscape, Mesh};
 use crate::error::{Result, bad_input};
-use crate::gray_scott::Arrangement;
+use crate::profile::NamedStart;
+use crate::profiles;
 
 /// Unless a mesh is given, a picture is shrunk to this many points a side.
 const PICTURE_SIDE: usize = 256;
@@ -22,7 +23,8 @@ pub(crate) enum Start {
     Noise,
     /// The expressions of the model's `init`.
     Init,
-    Arrangement(Arrangement),
+    /// One of those that the model's profile has.
+    Named(&'static NamedStart),
     Landscape(Landscape),
     /// The absolute path of a `.npy` or a `.npz` file.
     File(PathBuf),
@@ -74,7 +76,7 @@ impl Start {
                     format.display()
                 ))
             }
-            None => choice(name).map(Self::Arrangement).map_err(|why| {
+            None => profiles::find(name, |it| it.starts, |it| it.name).map(Self::Named).map_err(|why| {
                 format!("{why}, noise, init, fourier, gaussians, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
             }),
         }
@@ -95,8 +97,8 @@ impl Start {
         }
     }
 
-    pub fn pattern(&self) -> Option<Arrangement> {
-        if let Self::Arrangement(pattern) = self { Some(*pattern) } else { None }
+    pub fn named(&self) -> Option<&'static NamedStart> {
+        if let Self::Named(start) = self { Some(start) } else { None }
     }
 
     pub fn is_stored(&self) -> bool {
@@ -107,7 +109,7 @@ impl Start {
     pub fn default_noise(&self) -> f64 {
         match self {
             Self::Noise => 0.01,
-            Self::Arrangement(pattern) => pattern.default_noise(),
+            Self::Named(start) => start.noise,
             Self::Init | Self::Landscape(_) | Self::File(_) | Self::Picture(_) | Self::Cell(..) => {
                 0.0
             }
@@ -195,7 +197,7 @@ impl fmt::Display for Start {
         match self {
             Self::Noise => formatter.write_str("noise"),
             Self::Init => formatter.write_str("init"),
-            Self::Arrangement(pattern) => pattern.fmt(formatter),
+            Self::Named(start) => formatter.write_str(start.name),
             Self::Landscape(landscape) => landscape.fmt(formatter),
             Self::File(path) | Self::Picture(path) => path.display().fmt(formatter),
             Self::Cell(dir, cell) => write!(formatter, "{}:{cell}", dir.display()),

@@ -7,7 +7,6 @@ use super::points::Headings;
 use super::request::is_key;
 use super::{Spec, Start, start};
 use crate::domain::{Integrator, Precision, Stencil};
-use crate::gray_scott::{self, DV, Protocol};
 use crate::model::Transport;
 
 /// A mesh this many times as coarse as the protocol's, in diffusion lengths of v, pins patterns.
@@ -57,10 +56,11 @@ impl Spec {
                 self.guessed.join(" and ")
             ));
         }
-        if self.is_gray_scott() && self.watched > 0 {
-            warnings.push(
-                "--watch changes only the pictures: Pearson's regimes are measured on u".into(),
-            );
+        if self.watched != self.measured() {
+            warnings.push(format!(
+                "--watch changes only the pictures: the regimes are measured on {}",
+                self.model.species[self.measured()]
+            ));
         }
         let cells = self.some_cells(SAMPLED);
         if self.automatic.length && cells.iter().any(|cell| !cell.scales.has_wavelength) {
@@ -78,7 +78,7 @@ impl Spec {
         }
         if self.integrator == Integrator::Etdrk4
             && self.grid.stencil == Stencil::Nine
-            && self.protocol != Some(Protocol::Sims)
+            && self.protocol.is_none_or(|protocol| protocol.grid.stencil != Stencil::Nine)
         {
             warnings.push("etdrk4 has no stencil, so --stencil changes nothing".into());
         }
@@ -134,11 +134,9 @@ impl Spec {
         let headings = Headings::new(&self.model.file, &self.to_request());
         for name in self.note_names() {
             if let Some(parameter) = headings.named(name) {
-                let short = gray_scott::PARAMETERS
-                    .iter()
-                    .find(|own| self.is_gray_scott() && own.0 == parameter);
+                let short = self.named_parameters().iter().find(|own| own.name == parameter);
                 let flag = match short {
-                    Some((_, flag, _)) => (*flag).to_owned(),
+                    Some(named) => named.flag.to_owned(),
                     None if parameter == "dt" => parameter.to_owned(),
                     None => format!("set {parameter}"),
                 };
@@ -188,14 +186,16 @@ impl Spec {
 
     fn start_warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if let Some((protocol, dv)) =
-            self.protocol.zip(self.out_of_scale_dv()).filter(|_| self.scale_start)
+        if let (Some(profile), Some(protocol)) = (self.profile, self.protocol)
+            && let Some(value) =
+                self.out_of_scale_start().filter(|&it| self.start_scale(it).is_some())
         {
             warnings.push(format!(
-                "the start of the {} protocol is far out of scale with Dv = {dv}, so it follows the diffusion \
-                 length: its square has the side {:.3e}. --scale-start false keeps the protocol's",
-                protocol,
-                self.square_side(dv)
+                "the start of the {} protocol is far out of scale with {} = {value}, so it follows the diffusion \
+                 length: its square has the side {:.3e}",
+                protocol.name,
+                profile.parameters[profile.sizing_diffusivity].name,
+                self.start_size(value)
             ));
         }
         if self.replicate_count() > 1
@@ -236,10 +236,10 @@ impl Spec {
     /// A built-in start has a size of its own, and can fall between the points of a coarse mesh.
     fn missed_start_warning(&self) -> Option<String> {
         let start =
-            self.starts.iter().filter_map(Start::pattern).find(|start| start.has_length())?;
-        let sides = self.values_of(DV).into_iter().map(|dv| self.square_side(dv));
-        let (side, usual) = (sides.reduce(f64::min)?, self.protocol?.settings());
-        let usual_dx = usual.grid.dx() * side / usual.square_side;
+            self.starts.iter().filter_map(Start::named).find(|start| start.has_length)?.name;
+        let sides = self.sizing_diffusivities().into_iter().map(|it| self.start_size(it));
+        let (side, usual) = (sides.reduce(f64::min)?, self.protocol?);
+        let usual_dx = usual.grid.dx() * side / usual.start_size;
         (side < 2.0 * self.grid.dx()).then(|| {
             format!(
                 "the start {start} is under two mesh spacings wide and may miss the mesh, so R would mean nothing; \
@@ -251,10 +251,11 @@ impl Spec {
 
     /// An affordable solid has far fewer points a side than the protocol's plane, but the same length.
     fn solid_warning(&self) -> Option<String> {
-        let (protocol, grid) = (self.protocol?, self.grid);
-        let usual = protocol.settings().grid;
+        let (protocol, grid) = (self.protocol?.name, self.grid);
+        let usual = self.protocol?.grid;
+        let is_usual = |diffusivity| self.length_out_of_scale(diffusivity).is_none();
         let is_coarse = grid.length == usual.length && grid.dx() > COARSE * usual.dx();
-        (grid.mesh.is_solid() && is_coarse && self.out_of_scale_dv().is_none()).then(|| {
+        (grid.mesh.is_solid() && is_coarse && self.sizing_diffusivities().into_iter().all(is_usual)).then(|| {
             format!(
                 "{} points over the {protocol} protocol's length of {} are too coarse for its patterns; \
                  --length {} resolves them as the protocol does, and in 3D may need half of its --dt",
@@ -267,21 +268,22 @@ impl Spec {
 
     /// An array has no length of its own, so it is stretched or squeezed over the protocol's.
     fn spacing_warning(&self) -> Option<String> {
-        let (usual, grid) = (self.protocol?.settings(), self.grid);
+        let (usual, grid) = (self.protocol?, self.grid);
         let is_array =
             self.starts.iter().any(|start| matches!(start, Start::File(_) | Start::Picture(_)));
         if !is_array || grid.length != usual.grid.length || grid.mesh.nx == usual.grid.mesh.nx {
             return None;
         }
-        let least_dv = self.values_of(DV).into_iter().find(|&dv| dv > 0.0);
-        let scale = least_dv.map_or(1.0, |dv| (dv / usual.diffusion.dv).sqrt());
+        let (profile, least) =
+            (self.profile?, self.sizing_diffusivities().into_iter().find(|&it| it > 0.0));
+        let scale = least.map_or(1.0, |least| profile.relative_length(usual, least));
         let usual_dx = usual.grid.dx() * scale;
         let verdict = if grid.dx() > COARSE * usual_dx { ", which is too coarse" } else { "" };
         Some(format!(
             "an array has no length, so the start's {} points span the {} protocol's {}, and dx is {}{verdict}. \
              --length {} would resolve it as the protocol does",
             grid.mesh.nx,
-            self.protocol?,
+            usual.name,
             grid.length,
             grid.dx() as f32,
             (usual_dx * grid.mesh.nx as f64) as f32
@@ -291,7 +293,7 @@ impl Spec {
     /// Whether replicates of this start differ from one another.
     fn is_random(&self, start: &Start) -> bool {
         let has_random_shapes = match start {
-            Start::Arrangement(pattern) => pattern.has_random_shapes(),
+            Start::Named(start) => start.has_random_shapes,
             Start::Init => self.model.starts.iter().flatten().any(|start| start.is_random()),
             Start::Landscape(_) => true,
             Start::Noise | Start::File(_) | Start::Picture(_) | Start::Cell(..) => false,

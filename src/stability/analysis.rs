@@ -24,11 +24,13 @@ pub(crate) struct NamedState {
 }
 
 impl Analysis {
-    pub const NO_STATE: &str = "no_state";
-
     pub fn new(model: &Model, parameters: &[f64], watched: usize) -> Self {
         let transport = model.transport(&Inputs::of(parameters));
-        let found = uniform_states(model, parameters);
+        Self::of_states(uniform_states(model, parameters), watched, transport)
+    }
+
+    /// The analysis of states that have been `found` already.
+    pub fn of_states(found: Vec<State>, watched: usize, transport: Transport) -> Self {
         let base_values = base_state(&found, watched).map(|base| &base.values);
         let base = found.iter().position(|state| Some(&state.values) == base_values);
         let mut others = (1..).map(|number| format!("other{number}"));
@@ -48,7 +50,7 @@ impl Analysis {
             return Self {
                 states,
                 base,
-                region: Self::NO_STATE.into(),
+                region: "no_state".into(),
                 verdict,
                 transport,
                 wavenumbers: vec![0.0, 1.0],

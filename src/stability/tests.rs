@@ -3,7 +3,8 @@ use serde_json::json;
 use super::*;
 use crate::domain::{Boundary, Grid, Mesh, Random, Stencil};
 use crate::expression::Inputs;
-use crate::gray_scott::{self, Diffusion, Rates};
+use crate::gray_scott::rates::{Diffusion, Rates};
+use crate::gray_scott::{self, PROFILE};
 use crate::model::Model;
 use crate::model::tests::{built_in, defaults, typed};
 
@@ -136,12 +137,12 @@ fn a_conserved_sum_has_one_neutral_state_and_a_source_has_none() {
 
 #[test]
 fn gray_scotts_closed_forms_agree_with_the_general_method() {
-    let model = built_in(gray_scott::NAME);
+    let model = built_in(PROFILE.name);
     let mut random = Random::new(3, 0);
     for _ in 0..500 {
         let rates = Rates { feed: random.between(0.001, 0.25), kill: random.between(0.001, 0.07) };
         let diffusion = Diffusion { du: random.between(1e-5, 6e-5), dv: 1e-5 };
-        let exact = gray_scott::analysis(rates, diffusion);
+        let exact = PROFILE.theory.analysis(&[rates.feed, rates.kill, diffusion.du, diffusion.dv]);
         let general =
             Analysis::new(&model, &[rates.feed, rates.kill, diffusion.du, diffusion.dv], 1);
         assert_eq!(general.states.len(), exact.states.len(), "{rates:?}");
@@ -164,9 +165,9 @@ fn gray_scotts_closed_forms_agree_with_the_general_method() {
         assert!(places.len() > 20, "{kind} has {} points", places.len());
         for [feed, kill] in places.into_iter().map(|&place| rates(place)) {
             let exact = match kind {
-                Bifurcation::Fold => gray_scott::saddle_node(feed),
-                Bifurcation::Hopf => gray_scott::hopf(feed),
-                _ => gray_scott::turing(feed, diffusion).map(|threshold| threshold.kill),
+                Bifurcation::Fold => gray_scott::curves::saddle_node(feed),
+                Bifurcation::Hopf => gray_scott::curves::hopf(feed),
+                _ => gray_scott::curves::turing(feed, diffusion).map(|threshold| threshold.kill),
             };
             assert!((exact.unwrap() - kill).abs() < 1e-8, "{kind} at F = {feed}");
         }

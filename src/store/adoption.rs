@@ -16,8 +16,8 @@ use super::record::Proof;
 use super::shard::Shard;
 use super::table::SPEC_KEY;
 use super::zarr::{METADATA, file_span};
-use super::{Checkpoint, JOURNAL, MANIFEST, Run, TABLES, UNFINISHED};
-use crate::error::Result;
+use super::{Checkpoint, JOURNAL, MANIFEST, Manifest, Run, TABLES, UNFINISHED};
+use crate::error::{Result, WithPath};
 
 /// The names that the coordinates of an array may have.
 const COORDINATES: [&str; 6] = ["cell", "point", "time", "z", "y", "x"];
@@ -88,9 +88,13 @@ impl Run {
     /// Puts this run's files on record, where they are not. The directory must be locked.
     pub(super) fn adopt(&self) -> Result<()> {
         let (ledger, unfinished) = (&self.ledger, self.dir.join(UNFINISHED));
-        ledger.adopt_manifest(&self.dir.join(MANIFEST), &self.manifest.text())?;
+        // The tables hold the spec as it was stored, before any upgrade.
+        let path = self.dir.join(MANIFEST);
+        let stored: Manifest =
+            serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)?;
+        ledger.adopt_manifest(&path, &stored.text())?;
         for name in TABLES {
-            ledger.adopt_table(&self.dir.join(name), &self.manifest.spec)?;
+            ledger.adopt_table(&self.dir.join(name), &stored.spec)?;
         }
         for group in self.groups() {
             let root = self.dir.join(&group.name);

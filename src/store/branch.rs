@@ -16,6 +16,7 @@ use super::table::write_columns;
 use super::zarr::Declared;
 use crate::continuation::{Continuation, Domain, Question};
 use crate::error::{Result, WithPath, bad_input};
+use crate::model::ModelFile;
 
 pub(super) const MANIFEST: &str = "continuation.json";
 pub(super) const CURVES: &str = "curves.parquet";
@@ -31,7 +32,9 @@ pub(super) struct Manifest {
     /// Tells one question from another.
     asked: String,
     pub subject: String,
-    pub equations: Map<String, Value>,
+    equations: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    profile: Option<String>,
     /// That of the branch, and that of the curves.
     pub ranges: Vec<String>,
     /// The other parameters, and the length.
@@ -45,6 +48,12 @@ impl Manifest {
         let path = ledger.root.join(MANIFEST);
         refuse_later_format(&path, FORMAT_VERSION)?;
         serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)
+    }
+
+    /// The equations, with the profile that they have if they are those of one.
+    pub(super) fn model(&self) -> ModelFile {
+        let equations = self.equations.clone();
+        ModelFile { equations, profile: self.profile.clone(), ..ModelFile::default() }
     }
 
     /// Puts on record the files of this continuation, where they are not.
@@ -98,6 +107,7 @@ impl<'a> BranchWriter<'a> {
             asked: self.asked.clone(),
             subject: problem.subject(),
             equations: problem.model.file.equations.clone(),
+            profile: problem.model.file.profile.clone(),
             ranges: problem.ranges.iter().map(|range| range.name.clone()).collect(),
             fixed: fixed.map(|(name, value)| (name, value.into())).collect(),
             stops: found.branch.stops.map(|stop| stop.to_string()),

@@ -7,34 +7,36 @@ use crate::spec::Spec;
 
 /// Which of the measured species' values its spots have.
 pub(crate) fn peaks(spec: &Spec) -> Peaks {
-    if spec.is_gray_scott() { Peaks::Low } else { Peaks::High }
+    spec.profile.map_or(Peaks::High, |profile| profile.peaks())
 }
 
 impl Row {
     pub fn relabel(&mut self, spec: &Spec) {
         let (features, domain) = (&self.features, Domain::of(&self.numerics.grid));
-        self.regime = match spec.is_gray_scott() {
-            false => Label::default(),
-            true if spec.model.varies_in_space() && features.u_mean.is_some() => {
+        self.regime = match spec.profile {
+            None => Label::default(),
+            Some(_) if spec.model.varies_in_space() && features.u_mean.is_some() => {
                 Label::unclassified("the rates vary across the domain")
                     .with_dynamics(Dynamics::Unsettled)
             }
-            true => letters::label(features, domain).given_v(self.levels[1].max),
+            Some(profile) => {
+                letters::label(features, domain).given_v(self.levels[profile.activator].max)
+            }
         };
         self.family = self.regime.family(features);
-        self.name_pattern(spec.is_gray_scott());
+        self.name_pattern(spec);
         if spec.is_spatial_map() && self.pattern.name.is_some() {
             self.pattern = Label::unclassified("the rates vary across the domain");
         }
         self.compare_with_refined();
     }
 
-    /// Gray-Scott's u has the unit 1, and its regime tells more of its numerics than a pattern can.
-    pub(super) fn name_pattern(&mut self, is_gray_scott: bool) {
+    /// A regime, where there is one, tells more of the numerics than a pattern can.
+    pub(super) fn name_pattern(&mut self, spec: &Spec) {
         let features = &self.features;
         let range = [features.u_min, features.u_max].map(Option::unwrap_or_default);
         let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
-        let unit = if is_gray_scott { 1.0 } else { own_unit };
+        let unit = spec.profile.map_or(own_unit, |profile| profile.unit);
         let pattern = patterns::label(features, unit, Domain::of(&self.numerics.grid));
         self.pattern = pattern.given_numerics_of(&self.regime, features);
     }
@@ -42,10 +44,5 @@ impl Row {
     /// Which values of the measured species form its pattern, in a solid.
     pub fn phase(&self, peaks: Peaks) -> Option<Phase> {
         Phase::of(self.pattern.name?, &self.features, peaks)
-    }
-
-    /// Whether it is from a release that named no patterns.
-    pub(super) fn lacks_pattern(&self) -> bool {
-        self.pattern.name.is_none() && self.features.u_mean.is_some()
     }
 }

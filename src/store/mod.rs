@@ -32,6 +32,7 @@ mod space_time;
 mod summary;
 mod table;
 mod traces;
+mod upgrade;
 mod vti;
 mod writer;
 mod zarr;
@@ -47,6 +48,7 @@ use serde_json::Value;
 
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath, bad_input};
+use crate::profile::{Profile, PublishedPoint};
 use crate::spec::{Numbering, Spec};
 pub(crate) use branch::BranchWriter;
 pub(crate) use checkpoint::Checkpoint;
@@ -58,12 +60,13 @@ pub(crate) use journal::{Entry, Journal};
 pub(crate) use labelling::peaks;
 use ledger::Ledger;
 pub(crate) use row::{Attempts, Direction, Linear, Row, Status};
-pub(crate) use schema::{Schema, plain_feature};
+pub(crate) use schema::{Schema, feature_name};
 pub(crate) use series::{Observable, Sample, Source};
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use space_time::{SpaceTimes, space_time_of};
 pub(crate) use table::is_parsing_a_table;
 pub(crate) use traces::{Trace, Traces};
+pub(crate) use upgrade::read_request;
 pub(crate) use vti::vti;
 pub(crate) use writer::RunWriter;
 
@@ -198,8 +201,9 @@ impl Run {
             ));
         }
         refuse_later_format(&path, FORMAT_VERSION)?;
-        let manifest: Manifest =
+        let mut manifest: Manifest =
             serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)?;
+        upgrade::upgrade_spec(&mut manifest.spec);
         let spec = Spec::from_json(&manifest.spec).reading_input(&path)?;
         Self::new(ledger.into(), manifest, spec)
     }
@@ -213,7 +217,10 @@ impl Run {
                 dir.join(MANIFEST).display()
             ));
         }
-        let schema = Arc::new(Schema::in_format(&spec, manifest.format_version)?);
+        let schema = Arc::new(Schema::of_stored(
+            &spec,
+            upgrade::refined_by_regimes(&spec, manifest.format_version),
+        )?);
         Ok(Self { dir, manifest, schema, spec, ledger })
     }
 
@@ -258,6 +265,14 @@ impl Run {
             log::warn!("{} is missing, so whatever shows it is left out", path.display());
         }
         is_there
+    }
+
+    /// The model's profile, if `rows` hold every point of its published map.
+    pub fn published_map(&self, rows: &[Row]) -> Option<&'static Profile> {
+        let has = |point: &PublishedPoint| {
+            rows.iter().any(|row| row.parameters.values.starts_with(&point.place))
+        };
+        self.spec.profile.filter(|profile| (profile.published)().iter().all(has))
     }
 
     /// The tables and the arrays that the run has.

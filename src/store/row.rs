@@ -37,7 +37,7 @@ pub(crate) struct Row {
     pub replicate: usize,
     pub status: Status,
     pub t_end: f64,
-    /// Only Gray-Scott has one.
+    /// Only a model with a profile has one.
     pub regime: Label<Regime>,
     pub family: Option<Family>,
     pub pattern: Label<Pattern>,
@@ -92,7 +92,7 @@ impl Row {
         self.outcome_of(self.regime_refined, self.pattern_refined)
     }
 
-    /// A line of Gray-Scott has the regime R or B, or else a pattern.
+    /// Where there are no letters, as on a line, a cell has the regime R or B, or else a pattern.
     fn outcome_of(&self, regime: Option<Regime>, pattern: Option<Pattern>) -> Outcome {
         let regime = regime.filter(|&regime| self.has_letters || regime != Regime::Unclassified);
         regime.map(Outcome::from).or(pattern.map(Outcome::from)).unwrap_or(Outcome::Diverged)
@@ -102,7 +102,7 @@ impl Row {
     pub fn label(&self) -> Label<Outcome> {
         match self.outcome() {
             Outcome::Regime(_) => self.regime.of_outcomes(),
-            // Gray-Scott's table has no other dynamics than those of its regime.
+            // A table with regimes has no other dynamics than theirs.
             _ => Label {
                 dynamics: self.regime.dynamics.or(self.pattern.dynamics),
                 ..self.pattern.of_outcomes()
@@ -138,8 +138,7 @@ pub(crate) struct Attempts {
     pub flaw: Option<Flaw>,
 }
 
-/// What linear theory says about a cell. From `state` on, it describes the base state, which in
-/// Gray-Scott is the blue one.
+/// What linear theory says about a cell. From `state` on, it describes the base state.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Linear {
     pub region: Option<String>,

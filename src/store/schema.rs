@@ -5,22 +5,32 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::column::{Column, Kind};
-use super::{FORMAT_VERSION, Observable, Row, peaks, summary};
+use super::upgrade::upgrade_row;
+use super::{Observable, Row, peaks, summary};
 use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
 use crate::measure::{Gauge, Level, Motion, Shape};
+use crate::profile::Profile;
 use crate::spec::{Point, Spec, free_name};
 
 /// The key of a line of the journal that holds a series. No column can have this name.
 const SERIES_KEY: &str = "(series)";
-/// The features that mean nothing without Gray-Scott's values of u.
-const GRAY_SCOTTS: [&str; 3] = ["blue_level", "red_level", "bare_share"];
+/// The features that mean something only in the unit of a profile.
+const NEEDING_A_UNIT: [&str; 3] = ["blue_level", "red_level", "bare_share"];
 
-/// The name of a feature in a model whose measured `species` has no red and blue.
-pub(crate) fn plain_feature(name: &str, species: &str) -> Option<String> {
-    let plain = name.replace("blue_", "peak_").replace("red_", "ground_");
-    let own = name.strip_prefix("u_").map(|rest| format!("{species}_{rest}"));
-    (!GRAY_SCOTTS.contains(&name)).then(|| own.unwrap_or(plain))
+/// The column of a feature of this measured `species`, if the model has it. The code calls the values
+/// in a spot blue and those around it red, and a model without a profile calls them peak and ground.
+pub(crate) fn feature_name(
+    feature: &str,
+    species: &str,
+    profile: Option<&Profile>,
+) -> Option<String> {
+    let [peak, ground] = profile.map_or(["peak", "ground"], |it| [it.base_state, it.ground_state]);
+    let name = match feature.split_once('_') {
+        Some(("u", rest)) => format!("{species}_{rest}"),
+        _ => feature.replace("blue_", &format!("{peak}_")).replace("red_", &format!("{ground}_")),
+    };
+    (profile.is_some() || !NEEDING_A_UNIT.contains(&feature)).then_some(name)
 }
 
 /// The column of a field of the row. It has the field's name unless another is given.
@@ -45,19 +55,28 @@ pub(crate) struct Schema {
     pub observables: Vec<Observable>,
     /// That of every cell, unless each has its own.
     pub(super) time: Option<f64>,
-    is_gray_scott: bool,
+    /// A name that two columns would both have had.
+    clash: Option<String>,
+    spec: Spec,
 }
 
 impl Schema {
     /// Fails if a parameter or a species would take the name of another column.
     pub fn of(spec: &Spec) -> Result<Self> {
-        Self::in_format(spec, FORMAT_VERSION)
+        let schema = Self::of_stored(spec, false)?;
+        match &schema.clash {
+            Some(name) => Err(bad_input!(
+                "two columns of the table would be named {name}; rename that parameter or species"
+            )),
+            None => Ok(schema),
+        }
     }
 
-    pub(super) fn in_format(spec: &Spec, version: u32) -> Result<Self> {
+    /// A stored run may have a name that a column has taken since. That column then gives way.
+    pub(super) fn of_stored(spec: &Spec, has_letters_on_a_line: bool) -> Result<Self> {
         let mut columns = [
             identity(spec),
-            attempts(spec),
+            attempts(),
             label(spec),
             linear(spec),
             frame_columns(spec).concat(),
@@ -65,27 +84,22 @@ impl Schema {
             studies(spec),
         ]
         .concat();
-        let mut taken = summary::own_names(spec);
-        for column in &columns {
-            if taken.contains(&column.name) {
-                return Err(bad_input!(
-                    "two columns of the table would be named {}; rename that parameter or species",
-                    column.name
-                ));
+        let (mut taken, mut clash) = (summary::own_names(spec), None);
+        for column in &mut columns {
+            while taken.contains(&column.name) {
+                clash.get_or_insert(column.name.clone());
+                column.name.push('_');
             }
             taken.push(column.name.clone());
         }
         let notes = notes(spec, taken);
         let count = notes.len();
         columns.extend(notes);
-        // Format 1 refined a line by its regimes, and the numbers of its cells follow from that.
-        let is_plane =
-            matches!(spec.grid.mesh.dimensions(), 0 | 2) || version == 1 && spec.refinements() > 0;
-        let is_gray_scott = spec.is_gray_scott();
-        let blank = Row::blank(spec, is_gray_scott && is_plane);
+        let is_plane = matches!(spec.grid.mesh.dimensions(), 0 | 2) || has_letters_on_a_line;
+        let blank = Row::blank(spec, spec.profile.is_some() && is_plane);
         let time = (!spec.automatic.time).then_some(spec.time);
         let observables = Observable::all(spec)?;
-        Ok(Self { columns, notes: count, blank, observables, time, is_gray_scott })
+        Ok(Self { columns, notes: count, blank, observables, time, clash, spec: spec.clone() })
     }
 
     pub fn column(&self, name: &str) -> Option<&Column<Row>> {
@@ -101,9 +115,7 @@ impl Schema {
         for (index, column) in self.columns.iter().enumerate() {
             column.set(&mut row, value_of(index, &column.name))?;
         }
-        if row.lacks_pattern() {
-            row.name_pattern(self.is_gray_scott);
-        }
+        upgrade_row(&mut row, &self.spec);
         Ok(row)
     }
 
@@ -153,25 +165,20 @@ fn identity(spec: &Spec) -> Vec<Column<Row>> {
     columns
 }
 
-/// The cells of Gray-Scott all have their protocol's grid and times.
 fn numerics(spec: &Spec) -> Vec<Column<Row>> {
-    let mut columns = vec![column!("scheme" => numerics.integrator), column!(numerics.precision)];
-    if !spec.is_gray_scott() {
-        columns.extend([
-            column!("length" => numerics.grid.length),
-            column!("nx" => numerics.grid.mesh.nx),
-            column!("ny" => numerics.grid.mesh.ny),
-        ]);
-        columns.extend(spec.grid.mesh.is_solid().then(|| column!("nz" => numerics.grid.mesh.nz)));
-        columns.extend([column!(numerics.time), column!("sample_interval" => numerics.interval)]);
-    }
+    let mut columns = vec![
+        column!("scheme" => numerics.integrator),
+        column!(numerics.precision),
+        column!("length" => numerics.grid.length),
+        column!("nx" => numerics.grid.mesh.nx),
+        column!("ny" => numerics.grid.mesh.ny),
+    ];
+    columns.extend(spec.grid.mesh.is_solid().then(|| column!("nz" => numerics.grid.mesh.nz)));
+    columns.extend([column!(numerics.time), column!("sample_interval" => numerics.interval)]);
     columns.into_iter().map(Column::optional).collect()
 }
 
-fn attempts(spec: &Spec) -> Vec<Column<Row>> {
-    if spec.is_gray_scott() && !spec.may_retry() {
-        return Vec::new();
-    }
+fn attempts() -> Vec<Column<Row>> {
     vec![
         column!(attempts.length_from),
         column!(attempts.attempts),
@@ -180,9 +187,9 @@ fn attempts(spec: &Spec) -> Vec<Column<Row>> {
     ]
 }
 
-/// The plain names describe the regime in Gray-Scott, and the pattern in any other model.
+/// The plain names describe the regime where a profile gives one, and otherwise the pattern.
 fn label(spec: &Spec) -> Vec<Column<Row>> {
-    let mut columns = match spec.is_gray_scott() {
+    let mut columns = match spec.profile.is_some() {
         true => vec![
             column!("regime" => regime.name),
             column!(regime.runner_up),
@@ -212,11 +219,12 @@ fn label(spec: &Spec) -> Vec<Column<Row>> {
 }
 
 fn linear(spec: &Spec) -> Vec<Column<Row>> {
-    let mut columns = vec![column!("linear_region" => linear.region)];
-    if !spec.is_gray_scott() {
-        columns.extend([column!(linear.states), column!(linear.stable_states)]);
-    }
-    let kind = if spec.is_gray_scott() { "blue" } else { "steady" };
+    let mut columns = vec![
+        column!("linear_region" => linear.region),
+        column!(linear.states),
+        column!(linear.stable_states),
+    ];
+    let kind = spec.profile.map_or("steady", |profile| profile.base_state);
     for (index, name) in spec.model.species.iter().enumerate() {
         columns.push(column!(format!("{name}_{kind}") => linear.state[index]));
     }
@@ -242,13 +250,11 @@ pub(super) fn frame_columns(spec: &Spec) -> [Vec<Column<Row>>; 2] {
         spec.model.species.iter().enumerate().filter(|&(index, _)| index != spec.measured())
     {
         for &(feature, get, get_mut) in Level::FIELDS {
-            if !spec.is_gray_scott() || ["mean", "max"].contains(&feature) {
-                columns.push(Column::field(
-                    level_name(name, feature),
-                    move |row: &Row| get(&row.levels[index]),
-                    move |row: &mut Row| get_mut(&mut row.levels[index]),
-                ));
-            }
+            columns.push(Column::field(
+                level_name(name, feature),
+                move |row: &Row| get(&row.levels[index]),
+                move |row: &mut Row| get_mut(&mut row.levels[index]),
+            ));
         }
     }
     let name = &spec.model.species[spec.measured()];
@@ -283,16 +289,13 @@ fn motion(spec: &Spec) -> Vec<Column<Row>> {
 
 /// A feature's column under the name that it has in this model, if it means anything there.
 fn named_for(spec: &Spec, column: Column<Row>) -> Option<Column<Row>> {
-    if spec.is_gray_scott() {
-        return Some(column);
-    }
-    plain_feature(&column.name, &spec.model.species[spec.measured()])
+    feature_name(&column.name, &spec.model.species[spec.measured()], spec.profile)
         .map(|name| column.renamed(name))
 }
 
 fn studies(spec: &Spec) -> Vec<Column<Row>> {
     let mut columns = vec![column!(lyapunov), column!(lyapunov_error)];
-    columns.extend(spec.is_gray_scott().then(|| column!(regime_refined)));
+    columns.extend(spec.profile.map(|_| column!(regime_refined)));
     columns.extend([
         column!(pattern_refined),
         column!(verified),

@@ -64,7 +64,7 @@ fn shares(spec: &Spec) -> Vec<Column<Summary>> {
     let is_one_run = spec.has_identical_runs();
     let mut columns =
         vec![Column::derived("runs", Kind::Signed, |it: &Summary| it.outcomes.runs().into())];
-    columns.extend(spec.is_gray_scott().then(|| commonest("regime", |it| &it.regimes)));
+    columns.extend(spec.profile.is_some().then(|| commonest("regime", |it| &it.regimes)));
     columns.extend([
         commonest("pattern", |it| &it.patterns),
         Column::derived("share", Kind::Real, |it: &Summary| {
@@ -74,8 +74,8 @@ fn shares(spec: &Spec) -> Vec<Column<Summary>> {
             (!is_one_run).then(|| it.outcomes.entropy()).into()
         }),
     ]);
-    let has_patterns = !spec.is_gray_scott() || spec.grid.mesh.dimensions() % 2 == 1;
-    if spec.is_gray_scott() {
+    let has_patterns = spec.profile.is_none() || spec.grid.mesh.dimensions() % 2 == 1;
+    if spec.profile.is_some() {
         let regimes =
             Regime::VARIANTS.iter().filter(|&&it| !has_patterns || it != Regime::Unclassified);
         columns.extend(regimes.map(|&regime| share(regime.into(), |it| &it.regimes)));

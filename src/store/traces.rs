@@ -46,7 +46,7 @@ impl Traces {
                 "--curves: {name} has none; run `feedkill continue` with --trace"
             ));
         };
-        if manifest.equations != spec.model.file.equations {
+        if !manifest.model().has_equations_of(&spec.model.file) {
             return Err(bad_input!("--curves: {name} is of other equations than this run"));
         }
         let axis = |name: &String| spec.free_axes().find(|&axis| spec.axes[axis].name == *name);

@@ -5,10 +5,9 @@ use std::time::Instant;
 use super::Sweep;
 use super::task::Finished;
 use crate::domain::{Grid, narrowed};
-use crate::gray_scott::{self, Diffusion, Rates};
 use crate::measure::{Analyser, Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
-use crate::stability::{Analysis, Peak, Stability, State};
+use crate::stability::{Analysis, NamedState, Stability};
 use crate::store::{Attempts, Direction, Linear, Row, Status, peaks};
 
 impl Sweep<'_> {
@@ -20,7 +19,7 @@ impl Sweep<'_> {
         let values = &finished.field.narrow(self.spec.measured());
         let [least, most] = finished.extremes;
         let unit = match finished.status {
-            _ if self.spec.is_gray_scott() => 1.0,
+            _ if let Some(profile) = self.spec.profile => profile.unit,
             Status::StoppedEarly => f64::INFINITY,
             _ => unit_of(range(values), most - least),
         };
@@ -84,30 +83,24 @@ fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
 }
 
 fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell) -> Linear {
-    if spec.is_gray_scott() {
-        let (rates, diffusion) = (Rates::of(parameters), Diffusion::of(parameters));
-        let blue = gray_scott::blue_state(rates);
-        let blue = blue.map(|blue| of_state(&blue, gray_scott::peak(&blue, diffusion)));
-        let region = Some(gray_scott::region(rates, diffusion).to_string());
-        return Linear { region, ..blue.unwrap_or_default() };
-    }
-    if spec.model.varies_in_space() {
-        return Linear::default();
-    }
-    let transport = spec.model.transport(&spec.inputs(&parameters.values));
-    let is_stable = |state: &&State| state.stability(&transport) == Stability::Stable;
-    let base = scales.base.as_ref();
-    Linear {
-        region: Some(
-            base.map_or(Analysis::NO_STATE.into(), |base| base.stability(&transport).to_string()),
-        ),
-        states: Some(scales.states.len()),
-        stable_states: Some(scales.states.iter().filter(is_stable).count()),
-        ..base.map(|base| of_state(base, base.peak(&transport))).unwrap_or_default()
-    }
-}
-
-fn of_state(state: &State, peak: Peak) -> Linear {
+    let analysis = match spec.profile {
+        Some(profile) => profile.theory.analysis(&parameters.values),
+        None if spec.model.varies_in_space() => return Linear::default(),
+        None => {
+            let transport = spec.model.transport(&spec.inputs(&parameters.values));
+            Analysis::of_states(scales.states.clone(), spec.watched, transport)
+        }
+    };
+    let Analysis { states, base, region, .. } = analysis;
+    let counts = Linear {
+        region: Some(region),
+        states: Some(states.len()),
+        stable_states: Some(states.iter().filter(|it| it.stability == Stability::Stable).count()),
+        ..Linear::default()
+    };
+    let Some(NamedState { state, peak, .. }) = base.map(|base| &states[base]) else {
+        return counts;
+    };
     let leading = state.eigenvalues()[0];
     Linear {
         state: std::array::from_fn(|species| state.values.get(species).copied()),
@@ -115,6 +108,6 @@ fn of_state(state: &State, peak: Peak) -> Linear {
         eig_im: Some(leading.im),
         q_max: peak.q,
         growth_max: Some(peak.growth),
-        ..Linear::default()
+        ..counts
     }
 }

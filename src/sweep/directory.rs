@@ -63,13 +63,6 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
             |every: &f64| spec.time / every <= MAX_TRACKED as f64 && !spec.track.is_empty();
         spec.track_every = spec.track_every.or(kept.filter(is_allowed));
     }
-    if let Some(begun) = begun.filter(|begun| spec.goes_on_as(begun)) {
-        log::warn!(
-            "{} was begun with the protocol's own start, by Euler, in float32 or without the points' other columns, and stays so; choose another --out for this sweep as it is now",
-            dir.display()
-        );
-        spec = begun;
-    }
     spec.warnings().iter().for_each(|warning| log::warn!("{warning}"));
     if let Some([first, second]) =
         case_clash(Schema::of(&spec)?.columns.iter().map(|it| &it.name[..]))

@@ -153,8 +153,6 @@ fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<St
         }
         "verify" => new.verify,
         "lyapunov" => new.lyapunov,
-        // It matters only to a cell whose start is out of scale.
-        "scale_start" => old.out_of_scale_dv().is_none(),
         other => GROWING.contains(&other),
     };
     let (mut keys, stored) = (run.differing_keys(new), old.to_json());
@@ -231,10 +229,7 @@ fn omission(old: &Known, new: &Known, cell: usize) -> String {
 
 /// Whether a finished cell took the steps with which `cell` begins.
 fn steps_alike(row: &Row, cell: &Cell) -> bool {
-    // Gray-Scott's rows leave the interval out.
-    let interval = Some(row.numerics.interval).filter(|interval| interval.is_finite());
-    let interval = interval.unwrap_or(cell.numerics.interval);
-    Numerics { time: cell.numerics.time, interval, ..row.numerics } == cell.numerics
+    Numerics { time: cell.numerics.time, ..row.numerics } == cell.numerics
         && row.parameters.dt == cell.parameters.dt
         && row.attempts.attempts.unwrap_or(1) == 1
         && cell.retries.attempts == 0

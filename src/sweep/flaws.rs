@@ -28,7 +28,7 @@ const OF_SIZE: f64 = 1e-4;
 pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Result<Vec<Flaw>> {
     match row.status {
         Status::Diverged => return Ok(vec![Flaw::Diverged]),
-        Status::Complete if cell.steps() > 0.0 && !spec.is_gray_scott() => {}
+        Status::Complete if cell.steps() > 0.0 && spec.protocol.is_none() => {}
         _ => return Ok(Vec::new()),
     }
     let roughness = roughness(cell, field);

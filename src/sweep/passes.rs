@@ -9,7 +9,7 @@ use super::task::{Checkpoint, Exponent, Finished, Task, Yield};
 use super::twins::{self, Twins};
 use super::{Sweep, flaws};
 use crate::classify::Outcome;
-use crate::domain::{Field, Numerics};
+use crate::domain::Field;
 use crate::error::{Error, Result};
 use crate::measure::Gauge;
 use crate::spec::{Cell, Retries};
@@ -183,10 +183,7 @@ impl Sweep<'_> {
             journal.row(journal.entry(id).expect("it has finished"))?;
         drop(journal);
         let mut cell = self.spec.cell(&self.rounds.points, id);
-        // Gray-Scott's rows leave the interval out.
-        let interval =
-            if numerics.interval.is_finite() { numerics.interval } else { cell.numerics.interval };
-        cell.numerics = Numerics { interval, ..numerics };
+        cell.numerics = numerics;
         cell.parameters = parameters;
         Ok(cell)
     }

@@ -22,9 +22,9 @@ pub(super) const GLANCE: Duration = Duration::from_millis(100);
 pub(crate) fn stepping_rate(engine: &mut dyn Engine, spec: &Spec, budget: Duration) -> Result<f64> {
     let cell = spec.some_cells(1).remove(0);
     let (mesh, parameters) = (spec.grid.mesh, &cell.for_engine());
-    let (levels, noise) = match spec.is_gray_scott() {
-        true => (vec![0.5, 0.25], 0.5),
-        false => (cell.scales.levels, 0.05),
+    let (levels, noise) = match spec.profile {
+        Some(profile) => (profile.picture_levels[1].to_vec(), 0.5),
+        None => (cell.scales.levels, 0.05),
     };
     let mut field = Field::uniform(mesh, &levels);
     Random::new(0, 0).add_noise(&mut field, noise);

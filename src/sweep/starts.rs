@@ -5,7 +5,6 @@ use std::path::Path;
 use crate::domain::{Boundary, Field, Landscape, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
-use crate::gray_scott::{DV, Rates};
 use crate::memory::check_memory;
 use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::npy::MEMORY_PER_VALUE;
@@ -109,9 +108,9 @@ impl<'a> Starts<'a> {
             (&Start::Landscape(landscape), _) => return varied(spec, cell, landscape, random),
             _ => {}
         }
-        if let Start::Arrangement(pattern) = start {
-            let background = pattern.background(Rates::of(&cell.parameters));
-            return pattern.draw(grid, spec.square_side(values[DV]), background, random);
+        if let (Start::Named(start), Some(profile)) = (start, spec.profile) {
+            let size = spec.start_size(values[profile.sizing_diffusivity]);
+            return (start.draw)(grid, values, size, random);
         }
         let mut field = Field::uniform(grid.mesh, cell.scales.background());
         for (plane, formula) in field.each_species_mut().zip(&spec.model.starts) {
@@ -191,9 +190,9 @@ fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
 
 /// Black is the background, and white the ink.
 fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
-    let [background, ink] = match spec.is_gray_scott() {
-        true => [vec![1.0, 0.0], vec![0.5, 0.25]],
-        false => cell.scales.ground_and_ink(spec.watched),
+    let [background, ink] = match spec.profile {
+        Some(profile) => profile.picture_levels.map(Vec::from),
+        None => cell.scales.ground_and_ink(spec.watched),
     };
     let planes = background.into_iter().zip(ink).flat_map(|(background, ink)| {
         brightness.values.iter().map(move |share| background + share * (ink - background))
@@ -201,11 +200,11 @@ fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
     Field { mesh: brightness.mesh, values: planes.collect() }
 }
 
-/// Gray-Scott's is painted as a picture is. In another model each species has its own, which spans
+/// A smooth random start. Under a profile it is painted as a picture is. Otherwise each species has its own, which spans
 /// its size and reaches the other uniform states, so that it can excite or switch the medium.
 fn varied(spec: &Spec, cell: &Cell, landscape: Landscape, random: &mut Random) -> Field {
     let (grid, scales) = (&cell.numerics.grid, &cell.scales);
-    if spec.is_gray_scott() {
+    if spec.profile.is_some() {
         let brightness = Field { mesh: grid.mesh, values: landscape.draw(grid, random) };
         return painted(spec, cell, &brightness);
     }

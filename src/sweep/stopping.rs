@@ -1,8 +1,8 @@
 //! Early stopping. A cell stops only once it has arrived for good, so its field is its end state.
 
 use crate::domain::{Boundary, Numerics, Probe};
-use crate::gray_scott::{self, Rates};
 use crate::model::Transport;
+use crate::profile::Profile;
 use crate::spec::{Cell, Spec};
 use crate::stability::State;
 
@@ -20,15 +20,15 @@ pub(super) struct Rests {
     transport: Transport,
     states: Vec<State>,
     pub levels: Vec<f64>,
-    /// Gray-Scott's red state has a test of its own, which needs no second look.
-    red: Option<Rates>,
+    /// A profile has an exact test for its ground state, which needs no second look.
+    profile: Option<&'static Profile>,
+    parameters: Vec<f64>,
 }
 
 impl Rests {
     pub fn new(spec: &Spec, cell: &Cell) -> Self {
         let Cell { parameters, scales, numerics, .. } = cell;
-        let has_red =
-            gray_scott::is_plain(&spec.model) && spec.grid.boundary != Boundary::Dirichlet;
+        let is_uniform = !spec.model.varies_in_space() && spec.grid.boundary != Boundary::Dirichlet;
         let fits_walls = |state: &State| {
             let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.spans);
             gaps.all(|((value, wall), level)| (value - wall).abs() < ARRIVED * level)
@@ -44,14 +44,15 @@ impl Rests {
             transport: spec.model.transport(&spec.inputs(&parameters.values)),
             states,
             levels: scales.spans.clone(),
-            red: has_red.then(|| Rates::of(parameters)),
+            profile: spec.profile.filter(|_| is_uniform),
+            parameters: parameters.values.clone(),
         }
     }
 
     /// The nearest state to a field of these `ranges`, and its largest distance in any species.
     pub fn nearest(&self, ranges: &[[f32; 2]]) -> Option<(&State, f64)> {
         let distances = self.states.iter().map(|state| (state, self.distance(ranges, state)));
-        // On Gray-Scott's fold the last of the two that coincide is the blue state.
+        // Of two states that coincide on a fold, the later is the base state.
         distances.rev().min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
@@ -70,7 +71,7 @@ impl Rests {
     /// Whether a cell is on a state and staying, given its distance at the last check. A flat field
     /// on a state that any mode of the grid destabilises is about to leave it.
     pub fn has_arrived(&self, probe: &Probe, before: Option<f64>) -> bool {
-        if self.red.is_some_and(|rates| gray_scott::is_red(&probe.ranges, rates)) {
+        if self.profile.is_some_and(|it| it.theory.has_died_out(&self.parameters, &probe.ranges)) {
             return true;
         }
         self.nearest(&probe.ranges).zip(before).is_some_and(|((state, now), before)| {
@@ -82,8 +83,8 @@ impl Rests {
     }
 
     fn tolerance(&self, state: &State) -> f64 {
-        if self.red.is_some() {
-            return if state.values[1] == 0.0 { 0.0 } else { ARRIVED };
+        if let Some(profile) = self.profile {
+            return if state.values[profile.activator] == 0.0 { 0.0 } else { ARRIVED };
         }
         let stall = 2.0 * self.numerics.precision.epsilon()
             / (self.dt * state.peak(&self.transport).growth.abs());
@@ -112,8 +113,9 @@ mod tests {
 
     #[test]
     fn red_needs_both_species_to_have_arrived() {
-        let is_red =
-            |u, v, feed, kill| gray_scott::is_red(&[[u, 1.0], [0.0, v]], Rates { feed, kill });
+        let is_red = |u, v, feed, kill| {
+            crate::profiles::PROFILES[0].theory.has_died_out(&[feed, kill], &[[u, 1.0], [0.0, v]])
+        };
         assert!(is_red(0.9995, 5e-4, 0.02, 0.06));
         assert!(!is_red(0.998, 0.0, 0.02, 0.06));
         assert!(!is_red(1.0, 2e-3, 0.02, 0.06));

@@ -80,7 +80,7 @@ pub(super) fn has_trace(spec: &Spec, cell: &Cell) -> bool {
     Scheme { integrator, precision, ..Scheme::of(spec) }.has_trace()
 }
 
-/// Gray-Scott's own step always adds a trace of u, so no field that it has stepped is zero throughout.
+/// The hand-written kernel always adds a trace of u, so no field that it has stepped is zero throughout.
 pub(super) fn refuse_blank(is_blank: bool) -> Result<()> {
     if is_blank {
         return Err(Error::Gpu("the device returned zeros without reporting an error".into()));

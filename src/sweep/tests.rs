@@ -13,7 +13,7 @@ use crate::domain::{Field, Random};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu;
 use crate::engine::{Engine, Order, Reply, Scheme};
-use crate::gray_scott::Rates;
+use crate::gray_scott::rates::Rates;
 use crate::model::Parameters;
 
 pub(super) struct Nobody;

@@ -15,7 +15,8 @@ pub(super) struct Tracker {
     parameters: Vec<f64>,
     measured: usize,
     peaks: Peaks,
-    is_gray_scott: bool,
+    /// The unit of the features, if the profile fixes one.
+    unit: Option<f64>,
 }
 
 impl Tracker {
@@ -26,7 +27,7 @@ impl Tracker {
             parameters: cell.parameters.values.clone(),
             measured: spec.measured(),
             peaks: peaks(spec),
-            is_gray_scott: spec.is_gray_scott(),
+            unit: spec.profile.map(|profile| profile.unit),
         }
     }
 
@@ -35,7 +36,7 @@ impl Tracker {
         let levels = LazyCell::new(|| self.levels(field));
         let shapes = LazyCell::new(|| {
             let values = &field.narrow(self.measured);
-            let unit = if self.is_gray_scott { 1.0 } else { unit_of(range(values), most - least) };
+            let unit = self.unit.unwrap_or_else(|| unit_of(range(values), most - least));
             let analyser = Analyser::on(&self.grid);
             let features = analyser.measure_in(unit, self.peaks, values, &History::None);
             Row { features, ..Row::default() }

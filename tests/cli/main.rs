@@ -20,6 +20,7 @@ mod overwriting;
 mod ownership;
 mod patterns;
 mod points;
+mod profiles;
 mod regimes;
 mod resume;
 mod running;

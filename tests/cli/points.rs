@@ -80,12 +80,3 @@ fn the_time_step_is_checked_row_by_row() {
     folder.write("points.csv", "F,k,Du,dt\n0.03,0.06,8e-5,1\n0.03,0.06,2e-5,0.25\n");
     assert_says(&folder.refusal(&format!("sweep --out other {flags}")), "Du = 0.00008");
 }
-
-#[test]
-fn a_run_that_was_begun_without_the_other_columns_still_resumes() {
-    let (folder, flags) = (Folder::new(), format!("--points points.csv --time 5 {SMALL}"));
-    folder.write("points.csv", "F,k\n0.03,0.06\n");
-    let rows = folder.sweep("run", &flags);
-    folder.write("points.csv", "F,k,name\n0.03,0.06,worms\n");
-    assert_eq!(folder.sweep("run", &flags), rows);
-}

@@ -24,10 +24,12 @@ fn in_lattice_units_the_start_follows_the_diffusion_length() {
     assert_eq!(folder.rows("run")[0]["regime"], "theta");
     assert_eq!(folder.sweep("again", "run/run.json"), folder.rows("run"));
 
-    // A run that has the protocol's own start keeps it, under the plain command and as a spec.
-    let kept = folder.sweep("kept", &format!("{flags} --scale-start false"));
+    // A run of an earlier format that has the protocol's own start keeps it.
+    let mut earlier = folder.manifest("run");
+    earlier["spec"].as_object_mut().unwrap().remove("fixed_start_size");
+    folder.write("earlier.json", earlier.to_string());
+    let kept = folder.sweep("kept", "earlier.json");
     assert_eq!(kept[0]["regime"], "R");
-    assert_eq!(folder.sweep("kept", flags), kept);
     assert_eq!(folder.sweep("rerun", "kept/run.json"), kept);
 
     let line = "--feed 0.01 --kill 0.047 --du 1 --dv 0.01 --size 1000x1 --length 100 --dt 0.004 --time 2000";

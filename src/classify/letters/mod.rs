@@ -11,6 +11,9 @@ pub(crate) use regime::{Family, Regime};
 
 type Label = super::Label<Regime>;
 
+/// The time between samples, for which the thresholds hold. The fastest oscillation in Pearson's
+/// plane takes about 100.
+pub(crate) const SAMPLE_INTERVAL: f64 = 20.0;
 /// Less time than this cannot show whether a pattern lasts. The slowest waves take about as long.
 const LEAST_TIME: f64 = 900.0;
 /// The rate of spreading or fading of a pattern that is too far from settled to name.

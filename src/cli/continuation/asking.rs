@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
-use crate::cli::flags::{PointFlags, one_of, request};
+use crate::cli::flags::{SettingFlags, one_of};
 use crate::continuation::{Geometry, Origin, Quantity, Question, Range};
 use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, advice, bad_input};
 use crate::spec::setting::{Positive, given};
+use crate::spec::settings::THEORY;
 use crate::spec::values::{Span, Values, positive};
 use crate::spec::{Request, Spec, Start};
 use crate::sweep::first_field;
@@ -42,7 +43,7 @@ pub(super) struct QuestionFlags {
     #[arg(long, value_name = "SPECIES=VALUE")]
     wall: Vec<String>,
     #[command(flatten)]
-    point: PointFlags,
+    point: SettingFlags<THEORY>,
 }
 
 #[derive(Clone)]
@@ -72,8 +73,9 @@ impl QuestionFlags {
             _ => None,
         };
         let start = self.start.as_ref().filter(|_| origin.is_none());
-        let own = json!({"start": start, "init": self.init, "boundary": self.boundary.map(|it| it.to_string()), "wall": self.wall});
-        let mut asked = request(&self.point)?.or(request(&own)?);
+        let if_any = |items: &[String]| (!items.is_empty()).then(|| items.to_vec());
+        let own = json!({"start": start, "init": if_any(&self.init), "boundary": self.boundary.map(|it| it.to_string()), "wall": if_any(&self.wall)});
+        let mut asked = self.point.request()?.or(Request::from_json(&own)?);
         let draft = asked.draft(Some(earlier_cell))?;
         let ranges = self.ranges(&draft)?;
         let stored = draft.starts.first().filter(|first| start.is_some() && first.is_stored());

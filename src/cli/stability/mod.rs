@@ -6,12 +6,13 @@ mod ranges;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::flags::{PointFlags, request};
+use super::flags::SettingFlags;
 use super::plot::StyleFlags;
 use crate::error::{Result, bad_input};
 use crate::figure;
-use crate::gray_scott::{self, Diffusion, Rates};
 use crate::model::Parameters;
+use crate::profile::MAP_AXES;
+use crate::spec::settings::THEORY;
 use crate::spec::values::{Span, Values};
 use crate::spec::{Axis, Spec};
 use crate::stability::Analysis;
@@ -28,13 +29,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    point: PointFlags,
+    point: SettingFlags<THEORY>,
     #[command(flatten)]
     style: StyleFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let spec = &request(&args.point)?.draft(None)?;
+    let spec = &args.point.request()?.draft(None)?;
     spec.check_signs()?;
     if spec.model.varies_in_space() {
         return Err(bad_input!("the model varies in space, so it has no uniform states; give each parameter one value with --set").into());
@@ -48,8 +49,12 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let lacking = spec.free_axes().filter(|&axis| values[axis].is_nan()).count();
     let mut figures = Vec::new();
     match (&ranges[..], &args.out) {
-        ([], Some(dir)) if lacking == 2 && !args.json => {
-            figures = figure::draw_gray_scott_regions(dir, None, Diffusion::of(&cell), &style)?;
+        ([], Some(dir))
+            if lacking == 2
+                && !args.json
+                && let Some(profile) = spec.profile =>
+        {
+            figures = figure::draw_map_regions(dir, profile, &cell.values, &style)?;
         }
         _ if lacking > 0 => {
             return Err(bad_input!("give a point with --feed and --kill, a --model, or --out DIR alone for the map of linear regions").into());
@@ -57,13 +62,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         ([], dir) => {
             let analysis = analyse(spec, &cell)?;
             if let Some(dir) = dir {
-                if spec.is_gray_scott() {
-                    figures = figure::draw_gray_scott_regions(
-                        dir,
-                        Some(Rates::of(&cell)),
-                        Diffusion::of(&cell),
-                        &style,
-                    )?;
+                if let Some(profile) = spec.profile {
+                    figures = figure::draw_map_regions(dir, profile, &cell.values, &style)?;
                 }
                 figures.extend(figure::draw_dispersion(
                     dir,
@@ -81,7 +81,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         (&[line], None) => ranges::along(spec, &cell.values, line, args.json, out)?,
         (&[across, up], dir) => {
             if let Some(dir) = dir {
-                let plane = if spec.is_gray_scott() && up.0 == gray_scott::KILL {
+                let plane = if spec.profile.is_some() && up.0 == MAP_AXES[1] {
                     [up, across]
                 } else {
                     [across, up]
@@ -119,8 +119,8 @@ fn ranges(spec: &Spec) -> Vec<(usize, Span)> {
 
 fn analyse(spec: &Spec, cell: &Parameters) -> Result<Analysis> {
     spec.admit_diffusion(&cell.values)?;
-    Ok(match spec.is_gray_scott() {
-        true => gray_scott::analysis(Rates::of(cell), Diffusion::of(cell)),
-        false => Analysis::new(&spec.model, &cell.values, spec.watched),
+    Ok(match spec.profile {
+        Some(profile) => profile.theory.analysis(&cell.values),
+        None => Analysis::new(&spec.model, &cell.values, spec.watched),
     })
 }

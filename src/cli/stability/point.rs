@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use crate::error::{Result, bad_input};
-use crate::gray_scott::{Diffusion, Rates, hopf, saddle_node, turing};
 use crate::model::Parameters;
+use crate::profile::Threshold;
 use crate::spec::Spec;
 use crate::stability::{Analysis, NamedState, Stability};
 
@@ -29,6 +29,10 @@ pub(super) fn beside<'a>(
     Ok(Value::Object(entries))
 }
 
+fn thresholds(spec: &Spec, cell: &Parameters) -> Vec<Threshold> {
+    spec.profile.map_or(Vec::new(), |profile| profile.theory.thresholds(&cell.values))
+}
+
 pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Result<Value> {
     let Analysis { states, region, transport, wavenumbers, .. } = analysis;
     let state = |NamedState { name, state, stability, peak }: &NamedState| {
@@ -45,13 +49,8 @@ pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Re
         });
         beside(spec.model.species.iter(), &state.values, own)
     };
-    let mut thresholds = json!({});
-    if spec.is_gray_scott() {
-        let feed = Rates::of(cell).feed;
-        let (turing, turing_q) =
-            turing(feed, Diffusion::of(cell)).map(|it| (it.kill, it.q)).unzip();
-        thresholds = json!({"saddle_node": saddle_node(feed), "hopf": hopf(feed), "turing": turing, "turing_q": turing_q});
-    }
+    let thresholds =
+        Value::from_iter(thresholds(spec, cell).into_iter().map(|it| (it.key, it.value)));
     let own = json!({
         "region": region,
         "thresholds": thresholds,
@@ -109,15 +108,15 @@ pub(super) fn report(
         };
         writeln!(out, "On the {name} state, growth peaks at {:+} for {mode}.", peak.growth as f32)?;
     }
-    if spec.is_gray_scott() {
-        let feed = Rates::of(cell).feed;
-        let turing = turing(feed, Diffusion::of(cell)).map(|threshold| threshold.kill);
-        for (name, kill) in
-            [("Hopf", hopf(feed)), ("Turing", turing), ("saddle-node", saddle_node(feed))]
+    for Threshold { curve, value, .. } in thresholds(spec, cell) {
+        if let (Some(curve), Some(value), [first, second, ..]) =
+            (curve, value, spec.named_parameters())
         {
-            kill.iter().try_for_each(|kill| {
-                writeln!(out, "At this F, the {name} curve lies at k = {kill:.9}.")
-            })?;
+            writeln!(
+                out,
+                "At this {}, the {curve} curve lies at {} = {value:.9}.",
+                first.name, second.name
+            )?;
         }
     }
     if base.is_none_or(|base| !matches!(base.stability, Stability::Turing | Stability::Wave)) {

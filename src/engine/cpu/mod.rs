@@ -20,7 +20,7 @@ use crate::error::{Result, bad_input};
 use crate::model::Parameters;
 use bands::Bands;
 use equations::Equations;
-use gray_scott::GrayScott;
+use gray_scott::HandWritten;
 use spectral::Spectral;
 use vector::Real;
 
@@ -50,8 +50,10 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
     let grid = &scheme.grid;
     match scheme.integrator {
         Integrator::Etdrk4 => Box::new(Spectral::<S, T>::new(simd, scheme)),
-        Integrator::Euler if scheme.is_folded() => {
-            Box::new(Bands::new(GrayScott::<S, T>::new(simd, grid), grid, threads))
+        Integrator::Euler
+            if let Some(form) = scheme.form.as_ref().filter(|_| scheme.is_folded()) =>
+        {
+            Box::new(Bands::new(HandWritten::<S, T>::new(simd, grid, form), grid, threads))
         }
         Integrator::Euler => {
             Box::new(Bands::new(Equations::new(scheme, S::F32_LANES), grid, threads))

@@ -75,9 +75,13 @@ impl ShaderModel {
 
     pub fn coefficients(&self, parameters: &Parameters) -> Vec<u8> {
         let (scheme, precision) = (&self.scheme, self.scheme.precision);
-        let numbers = match &self.rates {
-            Some(rates) => scheme.constants(rates, parameters),
-            None => Coefficients::new(&scheme.grid_of(parameters), parameters, precision).numbers(),
+        let numbers = match (&self.rates, &scheme.form) {
+            (Some(rates), _) => scheme.constants(rates, parameters),
+            (None, Some(form)) => {
+                Coefficients::new(form, &scheme.grid_of(parameters), parameters, precision)
+                    .numbers()
+            }
+            (None, None) => unreachable!("equations without the form have instructions"),
         };
         bytemuck::pod_collect_to_vec(&precision.encode(&numbers))
     }

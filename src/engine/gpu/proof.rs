@@ -38,17 +38,9 @@ struct Case {
 }
 
 impl Case {
-    /// The user's own values might diverge. These are tame, and keep the form of the step.
-    fn of_gray_scott(scheme: &Scheme, incremental: bool, steps: u32) -> Self {
-        let spread = scheme.grid.dx().powi(2) / if scheme.grid.mesh.is_solid() { 7.0 } else { 5.0 };
-        let dt = if incremental { 0.5 } else { 1.0 };
-        let parameters = Parameters::new(vec![0.04, 0.06, spread, spread / 2.0], dt);
-        Self { levels: vec![1.0; 2], ..Self::new(scheme, parameters, &[0.5, 0.25], 0.5, steps) }
-    }
-
     /// The first of `cells` that stays tame, with as much noise as it bears. If none does, they
     /// will all be seen to diverge.
-    fn of_equations(scheme: &Scheme, cells: &[Parameters], steps: u32) -> Option<Self> {
+    fn first_tame(scheme: &Scheme, cells: &[Parameters], steps: u32) -> Option<Self> {
         let mut trials =
             [0.5, 0.02].into_iter().flat_map(|noise| cells.iter().map(move |cell| (noise, cell)));
         trials.find_map(|(noise, cell)| {
@@ -138,10 +130,11 @@ impl Trial {
             Kernel::Stream(_) | Kernel::March(_) => kernel.depth(),
         };
         let steps = 3 + kernels.iter().map(depth).fold(depth(&plain), u32::max);
-        let cases = match scheme.has_trace() {
-            true => forms.iter().map(|&form| Case::of_gray_scott(scheme, form, steps)).collect(),
-            false => Case::of_equations(scheme, cells, steps).into_iter().collect(),
+        let case = |&form: &bool| {
+            let alike = cells.iter().filter(|cell| scheme.is_incremental(cell.dt) == form);
+            Case::first_tame(scheme, &Vec::from_iter(alike.cloned()), steps)
         };
+        let cases = forms.iter().filter_map(case).collect();
         let mut trial =
             Self { programs: programs.clone(), engine, steps, cases, plain: Vec::new() };
         trial.plain = trial.fields(PLAIN, 1).map_err(|error| {

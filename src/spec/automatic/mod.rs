@@ -208,3 +208,10 @@ impl Spec {
         self.axes[self.dt_axis()].given.as_ref().is_some_and(|given| given.formula().is_some())
     }
 }
+
+impl Spec {
+    /// The time between the samples of a cell that has these parameters and a given time.
+    pub fn sample_interval(&self, parameters: &[f64]) -> f64 {
+        step::round_down(self.scales(parameters).time)
+    }
+}

@@ -17,12 +17,14 @@ use super::stretches::Stretches;
 use super::vector::{Real, Vector, once};
 use crate::domain::{Field, Grid, Stencil};
 use crate::engine::coefficients::{Coefficients, is_incremental};
+use crate::expression::Formulas;
 use crate::model::Parameters;
 use pair::Pair;
 use step::Step;
 
-pub(super) struct GrayScott<S: Simd, T: Real> {
+pub(super) struct HandWritten<S: Simd, T: Real> {
     simd: S,
+    form: Formulas,
     coefficients: Coefficients,
     grid: Grid,
     stretches: Stretches,
@@ -37,10 +39,10 @@ struct Ends<S: Simd, T: Real> {
     walls: Option<[T::Mask<S>; 2]>,
 }
 
-impl<S: Simd, T: Real> GrayScott<S, T> {
+impl<S: Simd, T: Real> HandWritten<S, T> {
     const ROOMY: bool = S::REGISTER_COUNT >= 32;
 
-    pub fn new(simd: S, grid: &Grid) -> Self {
+    pub fn new(simd: S, grid: &Grid, form: &Formulas) -> Self {
         let stretches = Stretches::continued(grid, Vector::<S, T>::LANES);
         let mask = |lanes| T::mask(simd, lanes);
         let ends = Ends {
@@ -50,7 +52,14 @@ impl<S: Simd, T: Real> GrayScott<S, T> {
                 .has_walls()
                 .then(|| [mask(0..1), mask(stretches.lanes - 1..stretches.lanes)]),
         };
-        Self { simd, coefficients: Coefficients::default(), grid: *grid, stretches, ends }
+        Self {
+            simd,
+            form: form.clone(),
+            coefficients: Coefficients::default(),
+            grid: *grid,
+            stretches,
+            ends,
+        }
     }
 
     fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Line<Pair<S, T>>], shape: Shape) {
@@ -98,7 +107,7 @@ impl<S: Simd, T: Real> GrayScott<S, T> {
     }
 }
 
-impl<S: Simd, T: Real> Kernel for GrayScott<S, T> {
+impl<S: Simd, T: Real> Kernel for HandWritten<S, T> {
     type Element = Pair<S, T>;
 
     /// Those that fit in the registers. With 16 of them, even two rows would spill.
@@ -116,7 +125,7 @@ impl<S: Simd, T: Real> Kernel for GrayScott<S, T> {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        self.coefficients = Coefficients::new(&self.grid, parameters, T::PRECISION);
+        self.coefficients = Coefficients::new(&self.form, &self.grid, parameters, T::PRECISION);
     }
 
     fn pack(&self, field: &Field, index: usize, line: &mut [Pair<S, T>]) {

@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::pair::Pair;
-use super::{Ends, GrayScott};
+use super::{Ends, HandWritten};
 use crate::domain::Grid;
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::vector::{Real, Vector};
@@ -45,7 +45,7 @@ impl<S: Simd, T: Real, const BLOCK: usize> Window<'_, S, T, BLOCK> {
 
 impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POINTS, INCREMENTAL> {
     #[inline(always)]
-    pub fn new(kernel: &GrayScott<S, T>) -> Self {
+    pub fn new(kernel: &HandWritten<S, T>) -> Self {
         let (simd, folded) = (kernel.simd, &kernel.coefficients);
         Self {
             spread: Pair::splat(simd, folded.spread),
@@ -130,7 +130,7 @@ impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POI
             let east = self.sides(window, vector + 1);
             self.update(window, vector, [west, here, east]);
             (west, here) = (here, east);
-            if POINTS == 9 && !GrayScott::<S, T>::ROOMY {
+            if POINTS == 9 && !HandWritten::<S, T>::ROOMY {
                 // Stops the compiler from mixing one vector's work with the next's, which spills.
                 std::hint::black_box(());
             }

@@ -6,7 +6,8 @@ use crate::gray_scott::pearson;
 /// The field after each shape of wavefront has taken 8 steps, with no boundary in y.
 fn fields<S: Simd>(simd: S, grid: &Grid) -> Vec<Vec<f64>> {
     let (start, nx) = (random_field(grid.mesh, 7), grid.mesh.nx);
-    let mut kernel = GrayScott::<S, f32>::new(simd, grid);
+    let mut kernel =
+        HandWritten::<S, f32>::new(simd, grid, &crate::engine::tests::scheme(grid).form.unwrap());
     kernel.load(&pearson(0.03, 0.06));
     let field = |shape: Shape| {
         let mut rows = vec![kernel.blank(); grid.mesh.ny];

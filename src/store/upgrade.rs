@@ -1,0 +1,57 @@
+//! Bringing what formats 1 and 2 stored up to today's, so that no other code has to know of them.
+//! `adoption.rs` does the same for their files, which have no record.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Row;
+use crate::error::Result;
+use crate::model::NO_PROFILE;
+use crate::profiles::PROFILES;
+use crate::spec::{Request, Spec, read_json};
+
+/// Gives a stored spec the keys that its release did not write, with the values that it ran with.
+pub(super) fn upgrade_spec(spec: &mut Value) {
+    let Some(keys) = spec.as_object_mut().filter(|keys| !keys.contains_key("fixed_start_size"))
+    else {
+        return;
+    };
+    let was_scaled = keys.shift_remove("scale_start") == Some(true.into());
+    keys.insert("fixed_start_size".into(), (!was_scaled).into());
+    for (key, usual) in [("scheme", json!("euler")), ("precision", json!(32))] {
+        keys.entry(key).or_insert(usual);
+    }
+    // A model had a profile only if its equations were written as the built-in model's are.
+    let has_profiles_name = PROFILES.iter().any(|profile| spec["model"]["name"] == profile.name);
+    if has_profiles_name && spec["protocol"].is_null() {
+        spec["model"]["profile"] = NO_PROFILE.into();
+    }
+}
+
+/// Reads a spec, or the spec inside a `run.json` of any format.
+pub(crate) fn read_request(path: &Path) -> Result<Request> {
+    let mut json = read_json(path)?;
+    let is_manifest = json.get("format_version").is_some() && json["spec"].is_object();
+    if is_manifest {
+        json = json["spec"].take();
+        upgrade_spec(&mut json);
+    }
+    Ok(Request { is_stored: is_manifest, ..Request::from_file(path, json)? })
+}
+
+/// Whether a run has its cells labelled by their regimes on a line too. Format 1 refined a line by
+/// them, and the numbers of its cells follow from that.
+pub(super) fn refined_by_regimes(spec: &Spec, format_version: u32) -> bool {
+    format_version == 1 && spec.refinements() > 0
+}
+
+/// Fills in what a stored row lacks, because its table had no such column.
+pub(super) fn upgrade_row(row: &mut Row, spec: &Spec) {
+    if row.numerics.interval.is_nan() {
+        row.numerics.interval = spec.sample_interval(&row.parameters.values);
+    }
+    if row.pattern.name.is_none() && row.features.u_mean.is_some() {
+        row.name_pattern(spec);
+    }
+}
