@@ -1,30 +1,33 @@
-//! Band matrices, and Gaussian elimination with row exchanges.
+//! Band matrices and their LU factorisation with partial pivoting (Golub and Van Loan, Matrix
+//! Computations, section 4.3).
 
 use nalgebra::DVector;
 
-/// A square matrix whose entries lie within `reach` of the diagonal.
+/// A square matrix whose nonzero entries lie within `bandwidth` of the diagonal.
 pub(super) struct Banded {
     size: usize,
-    reach: usize,
-    /// Row by row. Each starts `reach` before the diagonal, and has room for what exchanges fill in.
+    bandwidth: usize,
+    /// The entries in row-major order. A row holds `bandwidth` entries before the diagonal and
+    /// twice as many after it, which leaves room for the fill-in that pivoting causes.
     entries: Vec<f64>,
 }
 
-pub(super) struct Factors {
+pub(super) struct BandedLu {
     matrix: Banded,
-    /// The row that was exchanged with each.
+    /// For each step of the elimination, the row that was chosen as the pivot.
     pivots: Vec<usize>,
-    /// For each column, the multiples of its row that were taken from those below.
-    multiples: Vec<f64>,
+    /// For each column, the multipliers of the elimination, which are the entries of L below the
+    /// diagonal.
+    multipliers: Vec<f64>,
 }
 
 impl Banded {
-    pub fn zeros(size: usize, reach: usize) -> Self {
-        Self { size, reach, entries: vec![0.0; size * (3 * reach + 1)] }
+    pub fn zeros(size: usize, bandwidth: usize) -> Self {
+        Self { size, bandwidth, entries: vec![0.0; size * (3 * bandwidth + 1)] }
     }
 
     fn index(&self, row: usize, column: usize) -> usize {
-        row * 3 * self.reach + self.reach + column
+        row * 3 * self.bandwidth + self.bandwidth + column
     }
 
     pub fn add(&mut self, row: usize, column: usize, value: f64) {
@@ -32,47 +35,47 @@ impl Banded {
         self.entries[index] += value;
     }
 
-    pub fn factorise(mut self) -> Factors {
-        let (size, reach) = (self.size, self.reach);
-        let (mut pivots, mut multiples) = (Vec::with_capacity(size), vec![0.0; size * reach]);
+    pub fn factorise(mut self) -> BandedLu {
+        let (size, bandwidth) = (self.size, self.bandwidth);
+        let (mut pivots, mut multipliers) = (Vec::with_capacity(size), vec![0.0; size * bandwidth]);
         for column in 0..size {
-            let rows = column..size.min(column + reach + 1);
-            let height = |row: usize| self.entries[self.index(row, column)].abs();
-            let pivot = rows.clone().max_by(|&a, &b| height(a).total_cmp(&height(b)));
+            let rows = column..size.min(column + bandwidth + 1);
+            let magnitude = |row: usize| self.entries[self.index(row, column)].abs();
+            let pivot = rows.clone().max_by(|&a, &b| magnitude(a).total_cmp(&magnitude(b)));
             let pivot = pivot.unwrap_or(column);
             pivots.push(pivot);
-            let len = (2 * reach + 1).min(size - column);
+            let len = (2 * bandwidth + 1).min(size - column);
             let (own, other) = (self.index(column, column), self.index(pivot, column));
             if pivot != column {
                 (0..len).for_each(|offset| self.entries.swap(own + offset, other + offset));
             }
-            for (row, multiple) in rows.skip(1).zip(&mut multiples[column * reach..]) {
+            for (row, multiplier) in rows.skip(1).zip(&mut multipliers[column * bandwidth..]) {
                 let first = self.index(row, column);
                 let (above, below) = self.entries.split_at_mut(first);
-                *multiple = below[0] / above[own];
+                *multiplier = below[0] / above[own];
                 for (entry, upper) in below.iter_mut().zip(&above[own..own + len]) {
-                    *entry -= *multiple * upper;
+                    *entry -= *multiplier * upper;
                 }
             }
         }
-        Factors { matrix: self, pivots, multiples }
+        BandedLu { matrix: self, pivots, multipliers }
     }
 }
 
-impl Factors {
+impl BandedLu {
     /// The solution is not finite if the matrix is singular.
     pub fn solve(&self, mut right: DVector<f64>) -> DVector<f64> {
-        let Banded { size, reach, ref entries } = self.matrix;
+        let Banded { size, bandwidth, ref entries } = self.matrix;
         let values = right.as_mut_slice();
-        for (column, multiples) in self.multiples.chunks(reach).enumerate() {
+        for (column, multipliers) in self.multipliers.chunks(bandwidth).enumerate() {
             values.swap(column, self.pivots[column]);
             let own = values[column];
-            for (value, multiple) in values[column + 1..].iter_mut().zip(multiples) {
-                *value -= multiple * own;
+            for (value, multiplier) in values[column + 1..].iter_mut().zip(multipliers) {
+                *value -= multiplier * own;
             }
         }
         for row in (0..size).rev() {
-            let upper = &entries[self.matrix.index(row, row)..][..2 * reach + 1];
+            let upper = &entries[self.matrix.index(row, row)..][..2 * bandwidth + 1];
             let known: f64 = upper[1..].iter().zip(&values[row + 1..]).map(|(a, b)| a * b).sum();
             values[row] = (values[row] - known) / upper[0];
         }
@@ -89,10 +92,10 @@ mod tests {
 
     #[test]
     fn it_solves_a_system_whose_diagonal_is_zero() {
-        let (size, reach, mut random) = (30, 4, Random::new(0, 0));
-        let (mut band, mut dense) = (Banded::zeros(size, reach), DMatrix::zeros(size, size));
+        let (size, bandwidth, mut random) = (30, 4, Random::new(0, 0));
+        let (mut band, mut dense) = (Banded::zeros(size, bandwidth), DMatrix::zeros(size, size));
         for (row, column) in (0..size * size).map(|entry| (entry / size, entry % size)) {
-            if (1..=reach).contains(&row.abs_diff(column)) {
+            if (1..=bandwidth).contains(&row.abs_diff(column)) {
                 dense[(row, column)] = random.normal();
                 band.add(row, column, dense[(row, column)]);
             }

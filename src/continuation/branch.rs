@@ -3,29 +3,31 @@
 use nalgebra::{Complex, DVector, Vector2};
 use rayon::prelude::*;
 
+use super::arclength::{PathPoint, Step, Stop, TracedPath, illinois_root};
 use super::equations::Equations;
 use super::events::{Event, EventKind};
-use super::modes::{Mode, Reading};
+use super::modes::{Mode, ModeSpectrum};
 use super::newton::Metric;
-use super::problem::{Point, Problem};
-use super::spectrum::NEUTRAL;
-use super::walk::{Leg, Station, Stop, Walk, root};
+use super::problem::{Problem, StateVector};
+use super::spectrum::NEUTRAL_GROWTH;
 
-/// Stability is read this far to either side of a fold, so that it hides no other event.
-const BESIDE_FOLD: f64 = 1e-4;
+/// Stability is evaluated at this arclength on each side of a fold, so that the fold's own zero
+/// eigenvalue hides no other event.
+const FOLD_OFFSET: f64 = 1e-4;
 
 /// A steady state and its stability.
 pub(crate) struct Solution {
-    pub point: Point,
-    /// Of any mode, but for the zero that belongs to a shift.
+    pub point: StateVector,
+    /// The rightmost eigenvalue of all angular and row modes, apart from the zero of translation.
     pub leading: Complex<f64>,
-    /// The eigenvalues that grow, with each angular or row mode counted once.
+    /// The number of unstable eigenvalues. Each angular or row mode counts once, whatever its
+    /// multiplicity.
     pub unstable: usize,
-    /// For a line, whether it is also stable when drawn out into stripes.
+    /// For a pattern on a line, whether it is also stable when extended into stripes in a plane.
     pub is_stable_stripe: Option<bool>,
     pub event: Option<Event>,
     pub is_start: bool,
-    readings: Vec<Reading>,
+    mode_spectra: Vec<ModeSpectrum>,
 }
 
 impl Solution {
@@ -33,20 +35,20 @@ impl Solution {
         self.unstable == 0
     }
 
-    /// Whether an eigenvalue that matters had not converged.
+    /// Whether an eigenvalue that decides stability has failed to converge.
     pub fn is_unsure(&self) -> bool {
-        self.readings.iter().any(|reading| reading.spectrum.is_unsure)
+        self.mode_spectra.iter().any(|entry| entry.spectrum.is_unsure)
     }
 }
 
 pub(crate) struct Branch {
-    /// From one end to the other. An event has one of its own.
+    /// The solutions in order along the branch. Each event has a solution of its own.
     pub solutions: Vec<Solution>,
     pub stops: [Stop; 2],
 }
 
 impl Branch {
-    pub fn start(&self) -> &Point {
+    pub fn start(&self) -> &StateVector {
         &self
             .solutions
             .iter()
@@ -61,54 +63,63 @@ impl Branch {
     }
 }
 
-/// A solution at a distance along a leg.
+/// A solution with its arclength from the beginning of a step.
 type Placed = (f64, Solution);
 
 impl Problem {
-    fn station(&self, point: Point, held: &[Point]) -> Option<Station> {
-        let tangent = Metric::at(self, &point).unit(&self.tangents(&point, held)?[0]);
-        Some(Station { point, directions: vec![tangent], frequency: 0.0, slope: 0.0 })
+    fn with_tangent(&self, point: StateVector, constraints: &[StateVector]) -> Option<PathPoint> {
+        let tangent = Metric::at(self, &point).unit(&self.tangents(&point, constraints)?[0]);
+        Some(PathPoint { point, directions: vec![tangent], frequency: 0.0, slope: 0.0 })
     }
 
-    pub(super) fn along_branch(&self, from: &Station, length: f64) -> Option<Station> {
-        let held = from.held(self);
-        self.station(self.corrected(from.point.plus(length, from.tangent()), &held)?, &held)
+    pub(super) fn along_branch(&self, from: &PathPoint, length: f64) -> Option<PathPoint> {
+        let constraints = from.constraints(self);
+        self.with_tangent(
+            self.corrected(from.point.plus(length, from.tangent()), &constraints)?,
+            &constraints,
+        )
     }
 
-    /// Towards lower values of the range, and towards higher ones.
-    pub(super) fn walks_from(&self, start: &Point) -> [Walk; 2] {
-        let rising =
-            Point { values: DVector::zeros(start.values.len()), shares: Vector2::x(), ..*start };
-        match self.station(start.clone(), &[rising]) {
-            Some(station) => {
-                self.walk_both_ways(&station, &|from, length| self.along_branch(from, length))
+    /// Continues the branch both ways from `start`. The first path sets out towards lower values of
+    /// the parameter, and the second towards higher ones.
+    pub(super) fn follow_branch(&self, start: &StateVector) -> [TracedPath; 2] {
+        let rising = StateVector {
+            values: DVector::zeros(start.values.len()),
+            shares: Vector2::x(),
+            ..*start
+        };
+        match self.with_tangent(start.clone(), &[rising]) {
+            Some(path_point) => {
+                self.follow_both_ways(&path_point, &|from, length| self.along_branch(from, length))
             }
-            None => [(); 2].map(|()| Walk { legs: Vec::new(), stop: Stop::NewtonFailed }),
+            None => [Stop::NewtonFailed; 2].map(TracedPath::empty),
         }
     }
 
-    pub(super) fn branch(&self, start: &Point) -> Branch {
-        let walks = self.walks_from(start);
+    pub(super) fn branch(&self, start: &StateVector) -> Branch {
+        let paths = self.follow_branch(start);
         let first = Solution { is_start: true, ..self.assess(start.clone()) };
         let [mut solutions, onwards] =
-            walks.each_ref().map(|walk| self.solutions_along(&first, walk));
+            paths.each_ref().map(|path| self.solutions_along(&first, path));
         solutions.reverse();
         solutions.push(first);
         solutions.extend(onwards);
-        Branch { solutions, stops: walks.map(|walk| walk.stop) }
+        Branch { solutions, stops: paths.map(|path| path.stop) }
     }
 
-    fn assess(&self, point: Point) -> Solution {
+    fn assess(&self, point: StateVector) -> Solution {
         let equations = Equations::new(self, &point);
-        let mut readings = equations.read_all();
-        let leading = readings.iter().map(Reading::leading).max_by(|a, b| a.re.total_cmp(&b.re));
-        let unstable = readings.iter().map(|reading| reading.spectrum.unstable).sum();
+        let mut mode_spectra = equations.all_spectra();
+        let leading =
+            mode_spectra.iter().map(ModeSpectrum::leading).max_by(|a, b| a.re.total_cmp(&b.re));
+        let unstable = mode_spectra.iter().map(|entry| entry.spectrum.unstable).sum();
         let has_stripes = equations.transverse_modes().count() > 0;
         if unstable == 0 {
-            readings.extend(equations.transverse_modes().map(|mode| equations.read(mode)));
+            mode_spectra
+                .extend(equations.transverse_modes().map(|mode| equations.spectrum_of(mode)));
         }
         let is_stable_stripe =
-            has_stripes.then(|| readings.iter().all(|it| it.spectrum.unstable == 0));
+            has_stripes.then(|| mode_spectra.iter().all(|it| it.spectrum.unstable == 0));
         let leading = leading.unwrap_or_default();
         Solution {
             point,
@@ -117,97 +128,114 @@ impl Problem {
             is_stable_stripe,
             event: None,
             is_start: false,
-            readings,
+            mode_spectra,
         }
     }
 
-    /// Those after `start`.
-    fn solutions_along(&self, start: &Solution, walk: &Walk) -> Vec<Solution> {
+    /// The solutions and events along `path`, in order and without `start`.
+    fn solutions_along(&self, start: &Solution, path: &TracedPath) -> Vec<Solution> {
         let ends: Vec<_> =
-            walk.legs.par_iter().map(|leg| self.assess(leg.to.point.clone())).collect();
-        let within = |(index, leg): (usize, &Leg)| {
+            path.steps.par_iter().map(|step| self.assess(step.to.point.clone())).collect();
+        let within = |(index, step): (usize, &Step)| {
             let from = index.checked_sub(1).map_or(start, |before| &ends[before]);
-            self.events_in(leg, [from, &ends[index]])
+            self.events_in(step, [from, &ends[index]])
         };
-        let events: Vec<_> = walk.legs.par_iter().enumerate().map(within).collect();
+        let events: Vec<_> = path.steps.par_iter().enumerate().map(within).collect();
         let in_order = |(events, end): (Vec<Solution>, Solution)| events.into_iter().chain([end]);
         let mut solutions: Vec<_> = events.into_iter().zip(ends).flat_map(in_order).collect();
-        if walk.stop == Stop::Doubled {
-            let last_leg =
+        if path.stop == Stop::Doubled {
+            let last_step =
                 solutions.iter().rev().skip(1).take_while(|it| it.event.is_some()).count();
-            cut_at_the_doubling(&mut solutions, last_leg);
+            cut_at_the_doubling(&mut solutions, last_step);
         }
         solutions
     }
 
-    fn events_in(&self, leg: &Leg, [from, to]: [&Solution; 2]) -> Vec<Solution> {
+    /// The solutions at the events within one step, in order.
+    fn events_in(&self, step: &Step, [from, to]: [&Solution; 2]) -> Vec<Solution> {
         let (mut found, mut cuts) = (Vec::new(), Vec::new());
-        if let Some((place, fold)) = self.fold_in(leg) {
-            let beside =
-                |place: f64| Some((place, self.assess(self.along_branch(&leg.from, place)?.point)));
-            cuts.extend([place - BESIDE_FOLD, place + BESIDE_FOLD].into_iter().filter_map(beside));
+        if let Some((arclength, fold)) = self.fold_in(step) {
+            let beside = |arclength: f64| {
+                Some((arclength, self.assess(self.along_branch(&step.from, arclength)?.point)))
+            };
+            cuts.extend(
+                [arclength - FOLD_OFFSET, arclength + FOLD_OFFSET].into_iter().filter_map(beside),
+            );
             let bounds_stability = cuts.iter().any(|(_, side)| side.is_stable());
-            found.push((place, self.at_event(Event { bounds_stability, ..fold })));
+            found.push((arclength, self.at_event(Event { bounds_stability, ..fold })));
         }
         let mut marks = vec![(0.0, from)];
-        marks.extend(cuts.iter().map(|(place, solution)| (*place, solution)));
-        marks.push((leg.length, to));
+        marks.extend(cuts.iter().map(|(arclength, solution)| (*arclength, solution)));
+        marks.push((step.length, to));
         for &ends in marks.as_chunks().0 {
-            found.extend(self.crossings(leg, ends));
+            found.extend(self.crossings(step, ends));
         }
         found.sort_by(|a, b| a.0.total_cmp(&b.0));
         found.into_iter().map(|(_, solution)| solution).collect()
     }
 
-    fn fold_in(&self, leg: &Leg) -> Option<(f64, Event)> {
-        let pace = |station: &Station| station.tangent().shares[0];
-        let ends = [(0.0, pace(&leg.from)), (leg.length, pace(&leg.to))];
-        // Where the range has all but stopped moving, its direction is only rounding.
+    /// Locates a fold, where the parameter's component of the tangent changes sign.
+    fn fold_in(&self, step: &Step) -> Option<(f64, Event)> {
+        let parameter_slope = |path_point: &PathPoint| path_point.tangent().shares[0];
+        let ends = [(0.0, parameter_slope(&step.from)), (step.length, parameter_slope(&step.to))];
+        // If the parameter is almost constant along the step, the sign change is only rounding
+        // error.
         if ends[0].1 * ends[1].1 >= 0.0 || (ends[0].1 - ends[1].1).abs() < 1e-7 {
             return None;
         }
-        let at =
-            |place| self.along_branch(&leg.from, place).map(|station| (pace(&station), station));
-        let (place, station) = root(ends, at)?;
-        Some((place, Event { kind: EventKind::Fold, ..Event::new(self, Mode::OWN, 0.0, station) }))
+        let at = |arclength| {
+            self.along_branch(&step.from, arclength)
+                .map(|path_point| (parameter_slope(&path_point), path_point))
+        };
+        let (arclength, path_point) = illinois_root(ends, at)?;
+        Some((
+            arclength,
+            Event { kind: EventKind::Fold, ..Event::new(self, Mode::OWN, 0.0, path_point) },
+        ))
     }
 
-    /// Where an eigenvalue of any mode crosses the imaginary axis between two places of a leg.
-    fn crossings(&self, leg: &Leg, ends: [(f64, &Solution); 2]) -> Vec<Placed> {
+    /// Locates every crossing of the imaginary axis by an eigenvalue of any mode, between two
+    /// points of a step.
+    fn crossings(&self, step: &Step, ends: [(f64, &Solution); 2]) -> Vec<Placed> {
         let mut modes: Vec<Mode> = Vec::new();
-        for reading in ends.iter().flat_map(|(_, end)| &end.readings) {
-            if !modes.contains(&reading.mode) {
-                modes.push(reading.mode);
+        for entry in ends.iter().flat_map(|(_, end)| &end.mode_spectra) {
+            if !modes.contains(&entry.mode) {
+                modes.push(entry.mode);
             }
         }
         let mut found = Vec::new();
         for mode in modes {
             let spectra = ends.map(|(_, end)| {
-                let known = end.readings.iter().find(|reading| reading.mode == mode).cloned();
-                known.unwrap_or_else(|| Equations::new(self, &end.point).read(mode)).spectrum
+                let known = end.mode_spectra.iter().find(|entry| entry.mode == mode).cloned();
+                known.unwrap_or_else(|| Equations::new(self, &end.point).spectrum_of(mode)).spectrum
             });
             let mut rank = spectra[0].unstable.min(spectra[1].unstable);
             while rank < spectra[0].unstable.max(spectra[1].unstable) {
-                let excess = |value: &Complex<f64>| value.re - NEUTRAL * self.rate();
-                let at = |place| {
-                    let station = self.along_branch(&leg.from, place)?;
-                    let reading = Equations::new(self, &station.point).read(mode);
-                    let value = *reading.spectrum.values.get(rank)?;
-                    let event = Event::new(self, mode, value.im.abs(), station);
-                    Some((excess(&value), Event { wavenumber: reading.wavenumber, ..event }))
+                let excess = |value: &Complex<f64>| value.re - NEUTRAL_GROWTH * self.rate_scale();
+                let at = |arclength| {
+                    let path_point = self.along_branch(&step.from, arclength)?;
+                    let entry = Equations::new(self, &path_point.point).spectrum_of(mode);
+                    let value = *entry.spectrum.values.get(rank)?;
+                    let event = Event::new(self, mode, value.im.abs(), path_point);
+                    Some((excess(&value), Event { wavenumber: entry.wavenumber, ..event }))
                 };
                 let bracket = [0, 1].map(|side| {
-                    (ends[side].0, spectra[side].values.get(rank).map_or(-self.rate(), excess))
+                    (
+                        ends[side].0,
+                        spectra[side].values.get(rank).map_or(-self.rate_scale(), excess),
+                    )
                 });
-                let Some((place, event)) = root(bracket, at) else { break };
+                let Some((arclength, event)) = illinois_root(bracket, at) else { break };
                 rank += if event.frequency > 0.0 { 2 } else { 1 };
-                found.extend(self.at_crossing(event).map(|solution| (place, solution)));
+                found.extend(self.at_crossing(event).map(|solution| (arclength, solution)));
             }
         }
         found
     }
 
-    /// A stripe has events only where its line is stable, and none that merely echoes the line's own.
+    /// The solution at a crossing. A transverse crossing is dropped if the pattern is already
+    /// unstable on the line, or if it is the even mode at wavenumber 0, which repeats an event of
+    /// the line.
     fn at_crossing(&self, event: Event) -> Option<Solution> {
         let mut solution = self.at_event(event);
         let (is_stable, is_stable_stripe) = (solution.is_stable(), solution.is_stable_stripe);
@@ -221,26 +249,31 @@ impl Problem {
         Some(solution)
     }
 
-    /// The mode that is on the point of growing counts as stable.
+    /// The solution at an event. The critical eigenvalue counts as stable.
     fn at_event(&self, event: Event) -> Solution {
         let mut solution = self.assess(event.point().clone());
-        let margin = 100.0 * NEUTRAL * self.rate();
-        let growing = |reading: &Reading| {
-            let least = if reading.mode == event.mode { margin } else { NEUTRAL * self.rate() };
-            reading.spectrum.values.iter().filter(|value| value.re > least).count()
+        let margin = 100.0 * NEUTRAL_GROWTH * self.rate_scale();
+        let growing = |entry: &ModeSpectrum| {
+            let least =
+                if entry.mode == event.mode { margin } else { NEUTRAL_GROWTH * self.rate_scale() };
+            entry.spectrum.values.iter().filter(|value| value.re > least).count()
         };
-        let is_transverse = |reading: &&Reading| matches!(reading.mode, Mode::Transverse(_));
-        let all: usize = solution.readings.iter().map(growing).sum();
-        let transverse: usize = solution.readings.iter().filter(is_transverse).map(growing).sum();
+        let is_transverse = |entry: &&ModeSpectrum| matches!(entry.mode, Mode::Transverse(_));
+        let all: usize = solution.mode_spectra.iter().map(growing).sum();
+        let transverse: usize =
+            solution.mode_spectra.iter().filter(is_transverse).map(growing).sum();
         solution.unstable = all - transverse;
-        let has_been_read = solution.readings.iter().any(|reading| is_transverse(&reading));
-        solution.is_stable_stripe = solution.is_stable_stripe.map(|_| all == 0 && has_been_read);
+        let has_transverse_spectra =
+            solution.mode_spectra.iter().any(|entry| is_transverse(&entry));
+        solution.is_stable_stripe =
+            solution.is_stable_stripe.map(|_| all == 0 && has_transverse_spectra);
         Solution { event: Some(Event { error: self.error_of(&event), ..event }), ..solution }
     }
 }
 
-/// Where a row meets the one with twice its peaks, the branch turns back as its own shifted copy.
-/// That turn, among the `events` of the last leg, is a branch point and the end.
+/// Where a row meets the row with twice as many peaks, the branch turns back as a translated copy
+/// of itself. That turn looks like a fold among the `events` events of the last step. This relabels
+/// it as a branch point, and ends the branch there.
 fn cut_at_the_doubling(solutions: &mut Vec<Solution>, events: usize) {
     let first = solutions.len() - 1 - events;
     let is_fold =

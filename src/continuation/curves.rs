@@ -1,23 +1,24 @@
-//! An event followed through the plane of both ranges.
+//! Two-parameter continuation of an event, which gives a bifurcation curve.
 
 use nalgebra::{DVector, Vector2};
 use rayon::prelude::*;
 
+use super::arclength::{PathPoint, Stop, TracedPath, VANISHED_HEIGHT};
 use super::events::{Event, EventKind};
 use super::modes::Mode;
 use super::newton::Metric;
-use super::problem::{Point, Problem};
-use super::walk::{Station, Stop, VANISHED, Walk};
+use super::problem::{Problem, StateVector};
 
-/// Two curves are one if they cross the branch within this share of its range.
-const SAME: f64 = 2e-3;
-/// A Hopf curve that cannot go on has met a fold if its frequency is under this share of its first.
-const SLOW: f64 = 0.05;
+/// An event lies on a curve if it is within this share of the first range from it.
+const SAME_CURVE_SHARE: f64 = 2e-3;
+/// If Newton's method fails on a Hopf curve whose frequency has fallen below this fraction of its
+/// initial value, the curve is taken to end on a fold curve, at a Bogdanov-Takens point.
+const VANISHING_FREQUENCY: f64 = 0.05;
 
 pub(crate) struct Curve {
-    /// The one from which it was traced.
+    /// The event from which the curve was continued.
     pub event: Event,
-    /// From one end to the other: the values of both ranges, and the frequency.
+    /// The values of both parameters and the frequency, in order along the curve.
     pub points: Vec<([f64; 2], f64)>,
     pub stops: [Stop; 2],
     shares: Vec<Vector2<f64>>,
@@ -28,23 +29,26 @@ impl Curve {
     fn passes(&self, event: &Event) -> bool {
         let place = event.point().shares;
         let crosses = |[a, b]: &[Vector2<f64>; 2]| {
-            let way = (place[1] - a[1]) / (b[1] - a[1]);
-            (0.0..=1.0).contains(&way) && (a[0] + way * (b[0] - a[0]) - place[0]).abs() < SAME
+            let fraction = (place[1] - a[1]) / (b[1] - a[1]);
+            (0.0..=1.0).contains(&fraction)
+                && (a[0] + fraction * (b[0] - a[0]) - place[0]).abs() < SAME_CURVE_SHARE
         };
         self.event.words() == event.words() && self.shares.array_windows().any(crosses)
     }
 }
 
 impl Problem {
-    /// One curve for each event, or for all that lie on it.
+    /// Computes a curve through each event. Events that lie on the same curve share it.
     pub(super) fn curves(&self, events: &[&Event]) -> Vec<Curve> {
-        // Where a pattern is born of a uniform state, linear theory gives the curve.
-        let is_born = |event: &Event| {
-            event.kind == EventKind::Branch && self.amplitude(event.point()) < 10.0 * VANISHED
+        // A bifurcation from the uniform state is skipped, since linear stability analysis gives
+        // its curve.
+        let leaves_uniform_state = |event: &Event| {
+            event.kind == EventKind::Branch
+                && self.amplitude(event.point()) < 10.0 * VANISHED_HEIGHT
         };
         let traced: Vec<_> = events
             .par_iter()
-            .filter(|event| !is_born(event))
+            .filter(|event| !leaves_uniform_state(event))
             .map(|event| self.curve(event))
             .collect();
         let mut curves: Vec<Curve> = Vec::new();
@@ -58,60 +62,67 @@ impl Problem {
     }
 
     fn curve(&self, event: &Event) -> Curve {
-        let Station { point, frequency, .. } = &event.station;
-        let second =
-            Point { values: DVector::zeros(point.values.len()), shares: Vector2::y(), ..*point };
-        let held = [second, Metric::at(self, point).dual(event.station.tangent())];
-        let advance = |from: &Station, length: f64| {
+        let PathPoint { point, frequency, .. } = &event.path_point;
+        let second = StateVector {
+            values: DVector::zeros(point.values.len()),
+            shares: Vector2::y(),
+            ..*point
+        };
+        let constraints = [second, Metric::at(self, point).dual(event.path_point.tangent())];
+        let advance = |from: &PathPoint, length: f64| {
             let (point, frequency) =
-                self.settled(from.point.plus(length, from.tangent()), from, event.mode)?;
-            self.on_curve(point, frequency, &from.held(self), event.mode)
+                self.locate_event(from.point.plus(length, from.tangent()), from, event.mode)?;
+            self.on_curve(point, frequency, &from.constraints(self), event.mode)
         };
-        let walks = match self.on_curve(point.clone(), *frequency, &held, event.mode) {
-            Some(start) => self.walk_both_ways(&start, &advance),
-            None => [(); 2].map(|()| Walk { legs: Vec::new(), stop: Stop::NewtonFailed }),
+        let paths = match self.on_curve(point.clone(), *frequency, &constraints, event.mode) {
+            Some(start) => self.follow_both_ways(&start, &advance),
+            None => [Stop::NewtonFailed; 2].map(TracedPath::empty),
         };
-        let [before, after] = walks.each_ref().map(|walk| walk.legs.iter().map(|leg| &leg.to));
-        let stations: Vec<_> = before.rev().chain([&event.station]).chain(after).collect();
-        let stop = |walk: &Walk| match walk.legs.last() {
-            Some(leg) if walk.stop == Stop::NewtonFailed && leg.to.frequency < SLOW * frequency => {
+        let [before, after] = paths.each_ref().map(|path| path.steps.iter().map(|step| &step.to));
+        let path_points: Vec<_> = before.rev().chain([&event.path_point]).chain(after).collect();
+        let stop = |path: &TracedPath| match path.steps.last() {
+            Some(step)
+                if path.stop == Stop::NewtonFailed
+                    && step.to.frequency < VANISHING_FREQUENCY * frequency =>
+            {
                 Stop::NoFrequency
             }
-            _ => walk.stop,
+            _ => path.stop,
         };
-        let row = |station: &&Station| {
-            ([0, 1].map(|range| self.value(&station.point, range)), station.frequency)
+        let row = |path_point: &&PathPoint| {
+            ([0, 1].map(|range| self.value(&path_point.point, range)), path_point.frequency)
         };
         Curve {
             event: event.clone(),
-            points: stations.iter().map(row).collect(),
-            stops: walks.each_ref().map(stop),
-            shares: stations.iter().map(|station| station.point.shares).collect(),
+            points: path_points.iter().map(row).collect(),
+            stops: paths.each_ref().map(stop),
+            shares: path_points.iter().map(|path_point| path_point.point.shares).collect(),
         }
     }
 
-    /// Among the steady states, the tangent is the direction in which the test function stays zero.
+    /// Completes a point of a curve with its tangent and normal. The steady states form a surface,
+    /// and the tangent is the direction in that surface along which the test function stays zero.
     fn on_curve(
         &self,
-        point: Point,
+        point: StateVector,
         frequency: f64,
-        held: &[Point],
+        constraints: &[StateVector],
         mode: Mode,
-    ) -> Option<Station> {
-        let (metric, plane) = (Metric::at(self, &point), self.tangents(&point, held)?);
+    ) -> Option<PathPoint> {
+        let (metric, plane) = (Metric::at(self, &point), self.tangents(&point, constraints)?);
         let aside = metric.unit(&plane[1]);
         let ahead = metric.unit(&plane[0].plus(-metric.dot(&plane[0], &aside), &aside));
-        let mut station = Station {
+        let mut path_point = PathPoint {
             point,
             directions: vec![ahead.clone(), aside.clone()],
             frequency,
             slope: 0.0,
         };
-        let slopes = Vector2::from_vec(self.test_slopes(&station, mode)?);
-        station.slope = slopes.norm() * slopes[1].signum();
-        let [sin, cos] = (slopes / station.slope).into();
-        station.directions =
+        let slopes = Vector2::from_vec(self.test_slopes(&path_point, mode)?);
+        path_point.slope = slopes.norm() * slopes[1].signum();
+        let [sin, cos] = (slopes / path_point.slope).into();
+        path_point.directions =
             vec![ahead.times(cos).plus(-sin, &aside), ahead.times(sin).plus(cos, &aside)];
-        station.slope.is_normal().then_some(station)
+        path_point.slope.is_normal().then_some(path_point)
     }
 }

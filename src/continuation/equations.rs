@@ -1,50 +1,55 @@
-//! The steady equations on the mesh, and their linearisation.
+//! The discretised steady equations `0 = D lap(u) + A u' + f(u)`, and their Jacobian.
 //!
-//! Derivatives are central differences of eighth order. Points lie half a spacing off each end,
-//! and beyond it stands a mirror image, so the origin of a round domain needs no rule of its own.
+//! Derivatives are central differences of eighth order (Fornberg, Math. Comp. 51, 699, 1988). The
+//! mesh is cell-centred, with ghost points filled by reflection, so no point lies at the
+//! singularity r = 0 of the radial Laplacian.
 
 use nalgebra::{DMatrix, DVector};
 
 use super::banded::Banded;
-use super::problem::{Domain, Point, Problem, Setting};
+use super::problem::{Discretisation, DomainKind, Problem, StateVector};
+use super::profile::STENCIL_RADIUS;
 use crate::expression::Inputs;
 
-/// The neighbours on each side that a difference takes.
-pub(super) const REACH: usize = 4;
-const SLOPE: [f64; REACH + 1] = [0.0, 4.0 / 5.0, -1.0 / 5.0, 4.0 / 105.0, -1.0 / 280.0];
-const CURVATURE: [f64; REACH + 1] =
+/// The weights at distances 0 to 4. Those of the first derivative change sign on the left.
+const FIRST_DERIVATIVE: [f64; STENCIL_RADIUS + 1] =
+    [0.0, 4.0 / 5.0, -1.0 / 5.0, 4.0 / 105.0, -1.0 / 280.0];
+const SECOND_DERIVATIVE: [f64; STENCIL_RADIUS + 1] =
     [-205.0 / 72.0, 8.0 / 5.0, -1.0 / 5.0, 8.0 / 315.0, -1.0 / 560.0];
 
-/// The symmetry of a small disturbance.
+/// The symmetry of a small perturbation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Symmetry {
-    /// It goes as cos(m theta), or as a spherical harmonic of degree m. On a line 0 is even and 1 odd.
+    /// The perturbation is proportional to `cos(m theta)` in a disc, or to a spherical harmonic of
+    /// degree m in a ball. On a line, m = 0 is even and m = 1 is odd.
     Angular(u32),
-    /// It turns by this phase from one peak of a row to the next. Its even real part and its odd
-    /// imaginary part are then unknowns side by side.
+    /// A Bloch wave, `v(x + period) = exp(i phase) v(x)`. Its even real part and its odd imaginary
+    /// part are separate unknowns, stored side by side at each mesh point.
     Bloch(f64),
 }
 
-/// The equations at one point.
+/// The equations, evaluated at one [`StateVector`].
 pub(super) struct Equations<'a> {
     pub problem: &'a Problem,
-    pub point: &'a Point,
-    pub setting: Setting,
-    /// At each mesh point, the reactions and then their Jacobian row by row, in the point's units.
+    pub point: &'a StateVector,
+    pub discretisation: Discretisation,
+    /// For each mesh point, the reaction terms followed by their Jacobian in row-major order, in
+    /// scaled units.
     reactions: Vec<Vec<f64>>,
-    /// Diffusion and advection: once, or at each mesh point if they vary.
+    /// The diffusion and advection matrices. There is one pair for each mesh point if they vary in
+    /// space, and otherwise a single pair.
     transports: Vec<[DMatrix<f64>; 2]>,
 }
 
 impl<'a> Equations<'a> {
-    pub fn new(problem: &'a Problem, point: &'a Point) -> Self {
-        let (setting, count, units) =
-            (problem.setting(point), problem.species(), &problem.scales.spans);
+    pub fn new(problem: &'a Problem, point: &'a StateVector) -> Self {
+        let (discretisation, count, units) =
+            (problem.discretisation(point), problem.species(), &problem.scales.spans);
         let react = |(index, values): (usize, &[f64])| {
             let species: Vec<_> =
                 values.iter().zip(units).map(|(value, unit)| value * unit).collect();
             let mut terms =
-                problem.model.react(&Inputs { species: &species, ..setting.inputs(index) });
+                problem.model.react(&Inputs { species: &species, ..discretisation.inputs(index) });
             for row in 0..count {
                 terms[row] /= units[row];
                 let slopes = terms[(row + 1) * count..].iter_mut().zip(units);
@@ -54,39 +59,42 @@ impl<'a> Equations<'a> {
         };
         let reactions = point.values.as_slice().chunks(count).enumerate().map(react).collect();
         let transport = |index: usize| {
-            let transport = problem.model.transport(&setting.inputs(index));
+            let transport = problem.model.transport(&discretisation.inputs(index));
             [&transport.diffusion, &transport.advection[0]].map(|matrix| {
                 matrix.map_with_location(|row, column, entry| entry * units[column] / units[row])
             })
         };
-        let places = if problem.model.transport_varies() { setting.points } else { 1 };
+        let places = if problem.model.transport_varies() { discretisation.points } else { 1 };
         let transports = (0..places).map(transport).collect();
-        Self { problem, point, setting, reactions, transports }
+        Self { problem, point, discretisation, reactions, transports }
     }
 
     fn transport(&self, index: usize) -> &[DMatrix<f64>; 2] {
         &self.transports[index % self.transports.len()]
     }
 
-    /// The weights of the neighbour at `offset` in the Laplacian and in the slope.
+    /// The weights of the neighbour at `offset` in the Laplacian and in the first derivative.
     fn weights(&self, index: usize, offset: isize) -> [f64; 2] {
-        let (distance, dx) = (offset.unsigned_abs(), self.setting.dx);
-        let slope = offset.signum() as f64 * SLOPE[distance] / dx;
-        let spreading = f64::from(self.problem.geometry as u8 - 1) / self.setting.position(index);
-        [CURVATURE[distance] / (dx * dx) + spreading * slope, slope]
+        let (distance, dx) = (offset.unsigned_abs(), self.discretisation.dx);
+        let slope = offset.signum() as f64 * FIRST_DERIVATIVE[distance] / dx;
+        let radial_factor =
+            f64::from(self.problem.geometry as u8 - 1) / self.discretisation.position(index);
+        [SECOND_DERIVATIVE[distance] / (dx * dx) + radial_factor * slope, slope]
     }
 
-    /// The Laplacian and the slope of one species.
+    /// The Laplacian and the first derivative of one species at a mesh point.
     fn differences(&self, index: usize, species: usize) -> [f64; 2] {
-        let at = |index| self.problem.continued(self.point, &self.setting.walls, index, species);
+        let at = |index| {
+            self.problem.value_or_ghost(self.point, &self.discretisation.walls, index, species)
+        };
         let own = at(index as isize);
-        (-(REACH as isize)..=REACH as isize).fold([0.0; 2], |sums, offset| {
+        (-(STENCIL_RADIUS as isize)..=STENCIL_RADIUS as isize).fold([0.0; 2], |sums, offset| {
             let (weights, rise) = (self.weights(index, offset), at(index as isize + offset) - own);
             [sums[0] + weights[0] * rise, sums[1] + weights[1] * rise]
         })
     }
 
-    /// How fast each value changes in time.
+    /// The residual of the steady equations, which is du/dt.
     pub fn rates(&self) -> DVector<f64> {
         let count = self.problem.species();
         let mut rates = DVector::zeros(self.point.values.len());
@@ -104,15 +112,16 @@ impl<'a> Equations<'a> {
         rates
     }
 
-    /// The change of the profile under a shift.
+    /// The derivative du/dx, which is the eigenfunction of the translation mode.
     pub fn slopes(&self) -> DVector<f64> {
         let count = self.problem.species();
         let slope = |entry: usize, _| self.differences(entry / count, entry % count)[1];
         DVector::from_fn(self.point.values.len(), slope)
     }
 
-    /// The fastest that the reaction grows or swings anywhere.
-    pub fn liveliest(&self) -> f64 {
+    /// An estimate of the largest local growth rate or frequency of the reaction: the maximum over
+    /// the mesh of `J_ii` and `sqrt(|J_ij J_ji|)`, where J is the reaction's Jacobian.
+    pub fn max_reaction_rate(&self) -> f64 {
         let count = self.problem.species();
         let of_pair = |jacobian: &[f64], row: usize, column: usize| match row == column {
             true => jacobian[row * count + row],
@@ -125,32 +134,39 @@ impl<'a> Equations<'a> {
         rates.fold(0.0, f64::max)
     }
 
-    /// The linearised equations less `shift`, for a disturbance that also goes as cos(`across` y).
-    pub fn matrix(&self, symmetry: Symmetry, across: f64, shift: f64) -> Banded {
-        let (count, points) = (self.problem.species(), self.setting.points);
+    /// The matrix `L - shift I`, where L is the linearised operator for a perturbation that has
+    /// this symmetry and is proportional to `cos(transverse_wavenumber y)`.
+    pub fn matrix(&self, symmetry: Symmetry, transverse_wavenumber: f64, shift: f64) -> Banded {
+        let (count, points) = (self.problem.species(), self.discretisation.points);
         let (parts, order) = match symmetry {
             Symmetry::Angular(order) => (1, f64::from(order)),
             Symmetry::Bloch(_) => (2, 0.0),
         };
         let entry =
             |index: usize, part: usize, species: usize| (index * parts + part) * count + species;
-        let mut matrix = Banded::zeros(points * parts * count, (REACH + 1) * parts * count - 1);
+        let mut matrix =
+            Banded::zeros(points * parts * count, (STENCIL_RADIUS + 1) * parts * count - 1);
         let [near, far] = self.mirrors(symmetry);
-        let barrier = order * (order + f64::from(self.problem.geometry as u8) - 2.0);
+        let angular_eigenvalue = order * (order + f64::from(self.problem.geometry as u8) - 2.0);
         for (index, part) in (0..points * parts).map(|row| (row / parts, row % parts)) {
             let [diffusion, advection] = self.transport(index);
-            let damping = across * across + barrier / self.setting.position(index).powi(2);
+            let damping = transverse_wavenumber * transverse_wavenumber
+                + angular_eigenvalue / self.discretisation.position(index).powi(2);
             for (row, column) in (0..count * count).map(|pair| (pair / count, pair % count)) {
-                let (own, spread) = (entry(index, part, row), diffusion[(row, column)]);
+                let (own, diffusivity) = (entry(index, part, row), diffusion[(row, column)]);
                 let reaction = self.reactions[index][(row + 1) * count + column];
                 let shift = if row == column { shift } else { 0.0 };
-                matrix.add(own, entry(index, part, column), reaction - spread * damping - shift);
-                if spread == 0.0 && advection[(row, column)] == 0.0 {
+                matrix.add(
+                    own,
+                    entry(index, part, column),
+                    reaction - diffusivity * damping - shift,
+                );
+                if diffusivity == 0.0 && advection[(row, column)] == 0.0 {
                     continue;
                 }
-                for offset in -(REACH as isize)..=REACH as isize {
+                for offset in -(STENCIL_RADIUS as isize)..=STENCIL_RADIUS as isize {
                     let [laplacian, slope] = self.weights(index, offset);
-                    let weight = spread * laplacian + advection[(row, column)] * slope;
+                    let weight = diffusivity * laplacian + advection[(row, column)] * slope;
                     let (other, mirror) = match index as isize + offset {
                         before @ ..0 => ((-1 - before) as usize, near[part]),
                         after if after as usize >= points => {
@@ -167,7 +183,8 @@ impl<'a> Equations<'a> {
         matrix
     }
 
-    /// At each end, how the parts of a disturbance beyond it follow from those of its mirror image.
+    /// For each end of the mesh, the matrix that gives the real and imaginary parts of a
+    /// perturbation at a ghost point from those at its mirror image.
     fn mirrors(&self, symmetry: Symmetry) -> [[[f64; 2]; 2]; 2] {
         let problem = self.problem;
         let flipped_if = |is_odd: bool| [[if is_odd { -1.0 } else { 1.0 }, 0.0], [0.0; 2]];
@@ -177,11 +194,15 @@ impl<'a> Equations<'a> {
                 [[[1.0, 0.0], [0.0, -1.0]], [[cos, sin], [sin, -cos]]]
             }
             Symmetry::Angular(order) => {
-                // A shift is then an exact solution, wherever the mesh ends.
-                let is_shift = order == 1 && !matches!(problem.domain, Domain::Walls(_));
+                // With an odd reflection at the outer end, the translation mode du/dx satisfies the
+                // boundary condition wherever the mesh ends.
+                let is_translation = order == 1 && !matches!(problem.domain, DomainKind::Walls(_));
                 let is_fixed = problem.has_fixed_walls();
-                [order % 2 == 1 || is_fixed && problem.is_between_walls(), is_shift || is_fixed]
-                    .map(flipped_if)
+                [
+                    order % 2 == 1 || is_fixed && problem.is_between_walls(),
+                    is_translation || is_fixed,
+                ]
+                .map(flipped_if)
             }
         }
     }

@@ -1,16 +1,18 @@
-//! Where the stability of a branch changes, and how such a place is found again nearby.
+//! Events, which are the bifurcations on a branch, and the test functions that locate them.
 
+use super::arclength::PathPoint;
 use super::equations::Equations;
 use super::modes::Mode;
-use super::problem::{Geometry, Point, Problem};
-use super::profile::GROWTH;
-use super::walk::Station;
+use super::problem::{DomainKind, Geometry, Problem, StateVector};
+use super::profile::REFINEMENT_FACTOR;
 
-/// An eigenvalue swings if its imaginary part is above this share of the reaction's pace.
-pub(super) const SWINGING: f64 = 1e-5;
-/// In the lengths of a walk: the step of a difference, and the error that a search may leave.
-pub(super) const PROBE: f64 = 1e-4;
-const SETTLED: f64 = 1e-7;
+/// An eigenvalue is oscillatory if its imaginary part exceeds this multiple of
+/// [`Problem::rate_scale`].
+const MIN_FREQUENCY: f64 = 1e-5;
+/// The arclength of the forward difference that gives the test function's derivative.
+const DIFFERENCE_STEP: f64 = 1e-4;
+/// The tolerance, in arclength, to which an event is located.
+const EVENT_TOLERANCE: f64 = 1e-7;
 
 #[derive(
     Clone,
@@ -36,25 +38,32 @@ pub(crate) struct Event {
     pub kind: EventKind,
     pub mode: Mode,
     pub frequency: f64,
-    /// Along a stripe.
+    /// For a transverse mode, its wavenumber along the stripe.
     pub wavenumber: Option<f64>,
-    /// Whether the pattern, or its stripe, is stable on one side.
+    /// Whether the pattern is stable on one side of the event. For a transverse mode, this refers
+    /// to the stripe.
     pub bounds_stability: bool,
-    /// How far it moves on a finer mesh and a wider domain.
+    /// The change in the event's parameter value on a finer mesh and a wider domain.
     pub error: Option<f64>,
-    pub(super) station: Station,
+    pub(super) path_point: PathPoint,
 }
 
 impl Event {
-    pub(super) fn new(problem: &Problem, mode: Mode, frequency: f64, station: Station) -> Self {
-        let frequency = if frequency > SWINGING * problem.rate() { frequency } else { 0.0 };
+    pub(super) fn new(
+        problem: &Problem,
+        mode: Mode,
+        frequency: f64,
+        path_point: PathPoint,
+    ) -> Self {
+        let frequency =
+            if frequency > MIN_FREQUENCY * problem.rate_scale() { frequency } else { 0.0 };
         let kind = match mode {
             Mode::Transverse(_) => EventKind::Shape,
             Mode::Angular(1..) if problem.geometry != Geometry::Line => EventKind::Shape,
             _ if frequency > 0.0 => EventKind::Hopf,
             _ => EventKind::Branch,
         };
-        let station = Station { frequency, ..station };
+        let path_point = PathPoint { frequency, ..path_point };
         Self {
             kind,
             mode,
@@ -62,25 +71,25 @@ impl Event {
             wavenumber: None,
             bounds_stability: false,
             error: None,
-            station,
+            path_point,
         }
     }
 
-    pub fn point(&self) -> &Point {
-        &self.station.point
+    pub fn point(&self) -> &StateVector {
+        &self.path_point.point
     }
 
-    /// The number of its mode, unless that has the pattern's own symmetry.
+    /// The number of the critical mode, or `None` if that mode has the pattern's own symmetry.
     pub fn mode_number(&self) -> Option<u32> {
         match self.mode {
             Mode::OWN => None,
-            // The odd mode of a line has no waves around a row.
+            // The odd mode on a line is the same at every peak, so its Bloch number is 0.
             Mode::Angular(_) if self.kind != EventKind::Shape => Some(0),
             Mode::Angular(number) | Mode::Row(number) | Mode::Transverse(number) => Some(number),
         }
     }
 
-    /// What to call it, or its curve.
+    /// A short description of the event or its curve.
     pub fn words(&self) -> String {
         match (self.kind, self.mode) {
             (EventKind::Fold, _) => "fold".into(),
@@ -99,69 +108,90 @@ impl Event {
 }
 
 impl Problem {
-    /// A smooth function that is zero at an event of this mode, and the frequency there. `frequency`
-    /// is that of the event nearby, or 0 if it does not swing.
-    pub(super) fn test(&self, point: &Point, mode: Mode, frequency: f64) -> Option<(f64, f64)> {
-        let values = Equations::new(self, point).read(mode).spectrum.values;
+    /// Returns the value of a smooth test function that is zero at an event of this mode, and the
+    /// frequency of the critical eigenvalue. The argument `frequency` is that of a nearby event, or
+    /// 0 for a stationary one.
+    pub(super) fn test_function(
+        &self,
+        point: &StateVector,
+        mode: Mode,
+        frequency: f64,
+    ) -> Option<(f64, f64)> {
+        let values = Equations::new(self, point).spectrum_of(mode).spectrum.values;
         if let Mode::Transverse(_) = mode {
             return values.first().map(|value| (value.re, value.im.abs()));
         }
         let distance = |value: &nalgebra::Complex<f64>| value.re.hypot(value.im - frequency);
         if frequency > 0.0 {
             let nearest = values.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-            return (nearest.im > SWINGING * self.rate()).then_some((nearest.re, nearest.im));
+            return (nearest.im > MIN_FREQUENCY * self.rate_scale())
+                .then_some((nearest.re, nearest.im));
         }
-        // The product of two stays smooth where they meet and turn complex, as a Hopf curve ends.
+        // The signed product of the two smallest moduli stays smooth where two real eigenvalues
+        // merge into a complex pair, as at the Bogdanov-Takens point that ends a Hopf curve.
         let mut sizes: Vec<_> = values.iter().map(distance).collect();
         sizes.sort_by(f64::total_cmp);
         let growing = values.iter().filter(|value| value.re > 0.0).count();
         Some(((-1.0_f64).powi(growing as i32) * sizes.first()? * sizes.get(1)?, 0.0))
     }
 
-    /// The steady state near `guess` at which the event happens, with its frequency. It is sought by
-    /// the secant method, along the last direction of `near`.
-    pub(super) fn settled(&self, guess: Point, near: &Station, mode: Mode) -> Option<(Point, f64)> {
-        let (held, normal) = (near.held(self), near.directions.last()?);
-        let mut point = self.corrected(guess, &held)?;
+    /// Finds the steady state near `guess` at which the test function is zero, and the frequency
+    /// there. It uses the secant method along the last direction of `near`.
+    pub(super) fn locate_event(
+        &self,
+        guess: StateVector,
+        near: &PathPoint,
+        mode: Mode,
+    ) -> Option<(StateVector, f64)> {
+        let (constraints, normal) = (near.constraints(self), near.directions.last()?);
+        let mut point = self.corrected(guess, &constraints)?;
         let ((mut value, mut frequency), mut slope) =
-            (self.test(&point, mode, near.frequency)?, near.slope);
+            (self.test_function(&point, mode, near.frequency)?, near.slope);
+        let tolerance =
+            if mode == Mode::Transverse(1) { 100.0 * EVENT_TOLERANCE } else { EVENT_TOLERANCE };
         for _ in 0..8 {
             let shift = -value / slope;
-            if shift.abs() < if mode == Mode::Transverse(1) { 100.0 * SETTLED } else { SETTLED } {
+            if shift.abs() < tolerance {
                 return Some((point.plus(shift, normal), frequency));
             }
-            point = self.corrected(point.plus(shift, normal), &held)?;
+            point = self.corrected(point.plus(shift, normal), &constraints)?;
             let before = value;
-            (value, frequency) = self.test(&point, mode, frequency)?;
+            (value, frequency) = self.test_function(&point, mode, frequency)?;
             slope = (value - before) / shift;
         }
         None
     }
 
-    /// How fast the test function rises along each direction of a station.
-    pub(super) fn test_slopes(&self, station: &Station, mode: Mode) -> Option<Vec<f64>> {
-        let at = |point: &Point| self.test(point, mode, station.frequency).map(|(value, _)| value);
-        let here = at(&station.point)?;
-        let slope = |direction| {
-            let mut probed = station.point.plus(PROBE, direction);
-            // It is off the steady states by only the square of the probe, which only the longest
-            // zigzags would feel.
-            if mode == Mode::Transverse(1) {
-                probed = self.corrected(probed, &station.held(self))?;
-            }
-            Some((at(&probed)? - here) / PROBE)
+    /// The derivative of the test function along each of the `directions` of a point.
+    pub(super) fn test_slopes(&self, path_point: &PathPoint, mode: Mode) -> Option<Vec<f64>> {
+        let at = |point: &StateVector| {
+            self.test_function(point, mode, path_point.frequency).map(|(value, _)| value)
         };
-        station.directions.iter().map(slope).collect()
+        let here = at(&path_point.point)?;
+        let slope = |direction| {
+            let mut displaced = path_point.point.plus(DIFFERENCE_STEP, direction);
+            // The displaced point misses the steady states by the square of the step. Only the
+            // long-wave zigzag mode is sensitive enough to need a correction.
+            if mode == Mode::Transverse(1) {
+                displaced = self.corrected(displaced, &path_point.constraints(self))?;
+            }
+            Some((at(&displaced)? - here) / DIFFERENCE_STEP)
+        };
+        path_point.directions.iter().map(slope).collect()
     }
 
-    /// How far an event moves when the mesh is refined and an open domain widened.
+    /// Estimates the discretisation error of an event, as the change in its parameter value when
+    /// the mesh is refined and an unbounded domain is widened.
     pub(super) fn error_of(&self, event: &Event) -> Option<f64> {
         let point = event.point();
-        let wider = if self.domain == super::Domain::Open { GROWTH } else { 1.0 };
-        let size = ((self.points(point) as f64 * GROWTH * wider) as usize, point.radius * wider);
-        let mut station = event.station.resampled(self, size);
-        station.slope = self.test_slopes(&station, event.mode)?[0];
-        let (moved, _) = self.settled(station.point.clone(), &station, event.mode)?;
+        let wider = if self.domain == DomainKind::Open { REFINEMENT_FACTOR } else { 1.0 };
+        let size = (
+            (self.points(point) as f64 * REFINEMENT_FACTOR * wider) as usize,
+            point.radius * wider,
+        );
+        let mut path_point = event.path_point.resampled(self, size);
+        path_point.slope = self.test_slopes(&path_point, event.mode)?[0];
+        let (moved, _) = self.locate_event(path_point.point.clone(), &path_point, event.mode)?;
         let [before, after] = [point, &moved].map(|point| self.ranges[0].span.at(point.shares[0]));
         Some((after - before).abs())
     }

@@ -1,7 +1,9 @@
-//! Steady patterns on a line and round ones, followed through their folds in float64.
+//! Numerical continuation, in float64, of steady patterns that depend on one coordinate: patterns
+//! on a line, and radially symmetric ones in a disc or a ball.
 //!
-//! `docs/continuation.md` gives the method.
+//! `docs/continuation.md` describes the method.
 
+mod arclength;
 mod balloon;
 mod banded;
 mod branch;
@@ -16,18 +18,18 @@ mod profile;
 mod search;
 mod spectrum;
 mod start;
-mod walk;
 
 pub(crate) use balloon::Balloon;
 pub(crate) use branch::{Branch, Solution};
 pub(crate) use curves::Curve;
 pub(crate) use events::{Event, EventKind};
 pub(crate) use posing::{Origin, Question};
-pub(crate) use problem::{Domain, Geometry, Problem, Quantity, Range};
+pub(crate) use problem::{DomainKind, Geometry, Problem, Quantity, Range};
 
 use crate::error::Result;
 
-/// A branch, and what has been traced from it.
+/// A branch of steady states, with the two-parameter curves and the Busse balloon that have been
+/// computed from it.
 pub(crate) struct Continuation {
     pub problem: Problem,
     pub branch: Branch,
@@ -42,7 +44,8 @@ impl Continuation {
         Ok(Self { problem, branch, curves: Vec::new(), balloon: None })
     }
 
-    /// Follows the events that are `wanted` through the second range, and finds a row's balloon.
+    /// Continues each event that is `wanted` in two parameters. For a periodic row, it also
+    /// computes the Busse balloon.
     pub fn trace(&mut self, wanted: impl Fn(&Event) -> bool) {
         let events = self.branch.events().map(|(_, event)| event);
         self.curves =

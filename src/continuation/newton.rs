@@ -1,148 +1,172 @@
-//! Newton's method, with none, one or both of the ranges free, and lengths among points.
+//! Newton's method with zero, one or two free continuation parameters, and the inner product that
+//! defines arclength.
 
 use nalgebra::{DVector, Matrix2, Vector2};
 
-use super::banded::Factors;
+use super::banded::BandedLu;
 use super::equations::{Equations, Symmetry};
-use super::problem::{Point, Problem};
-use super::profile::MOST_POINTS;
+use super::problem::{Problem, StateVector};
+use super::profile::MAX_POINTS;
 
-/// A change below this share of the values ends the iteration. What is then left is rounding.
-const CONVERGED: f64 = 1e-9;
-const MOST_ITERATIONS: usize = 8;
-const MOST_DAMPED_ITERATIONS: usize = 40;
-/// The step, in shares, of the differences that give the derivatives along a range.
-const NUDGE: f64 = 1e-6;
-/// Crossing a whole range counts as much as changing the pattern by this many times its height.
-const RANGE_LENGTH: f64 = 4.0;
-/// A pattern counts as at least this high, in the units of its species.
-const LEAST_HEIGHT: f64 = 0.1;
+/// The iteration has converged when the relative size of the Newton update is below this.
+const TOLERANCE: f64 = 1e-9;
+const MAX_ITERATIONS: usize = 8;
+const MAX_DAMPED_ITERATIONS: usize = 40;
+/// The step of the central difference with respect to a continuation parameter, as a share of its
+/// range.
+const PARAMETER_STEP: f64 = 1e-6;
+/// The arclength of crossing a whole range. A change of the pattern by its own height has an
+/// arclength of about 1.
+const RANGE_ARCLENGTH: f64 = 4.0;
+/// The lower bound on a pattern's height in the metric, in scaled units.
+const MIN_HEIGHT: f64 = 0.1;
 
-/// How long a change of a point is: against the pattern's own height, and within its own width.
+/// The weighted inner product that defines arclength. Each species has a weight proportional to
+/// `1 / (width height^2)` of its pattern, so that arclength does not depend on the amplitude, the
+/// mesh or the empty part of the domain.
 pub(super) struct Metric(Vec<f64>);
 
 impl Metric {
-    pub fn at(problem: &Problem, point: &Point) -> Self {
-        let departure = problem.departure(point);
+    pub fn at(problem: &Problem, point: &StateVector) -> Self {
+        let deviation = problem.deviation(point);
         let weight = |species: usize| {
             let (values, height) =
-                (problem.values_of(&departure, species), problem.height(point, species));
+                (problem.values_of(&deviation, species), problem.height(point, species));
             let width = 4.0 * values.map(|value| (value / height).powi(2)).sum::<f64>();
             let points = problem.points(point) as f64;
-            let width = if height > LEAST_HEIGHT { width.min(points) } else { points };
-            (problem.species() as f64 * width * height.max(LEAST_HEIGHT).powi(2)).recip()
+            let width = if height > MIN_HEIGHT { width.min(points) } else { points };
+            (problem.species() as f64 * width * height.max(MIN_HEIGHT).powi(2)).recip()
         };
         Self((0..problem.species()).map(weight).collect())
     }
 
-    /// What to take plain dot products with, in order to project onto `direction`.
-    pub fn dual(&self, direction: &Point) -> Point {
+    /// The vector `W direction`, where W is the diagonal matrix of weights. A Euclidean dot product
+    /// with it equals the weighted one with `direction`.
+    pub fn dual(&self, direction: &StateVector) -> StateVector {
         let weighted = |entry: usize, _, value: f64| value * self.0[entry % self.0.len()];
-        Point {
+        StateVector {
             values: direction.values.map_with_location(weighted),
-            shares: direction.shares * RANGE_LENGTH.powi(2),
+            shares: direction.shares * RANGE_ARCLENGTH.powi(2),
             radius: direction.radius,
         }
     }
 
-    pub fn dot(&self, first: &Point, second: &Point) -> f64 {
+    pub fn dot(&self, first: &StateVector, second: &StateVector) -> f64 {
         self.dual(first).dot(second)
     }
 
-    pub fn length(&self, direction: &Point) -> f64 {
+    pub fn length(&self, direction: &StateVector) -> f64 {
         self.dot(direction, direction).sqrt()
     }
 
-    pub fn unit(&self, direction: &Point) -> Point {
+    pub fn unit(&self, direction: &StateVector) -> StateVector {
         direction.times(self.length(direction).recip())
     }
 }
 
-/// The linearised equations, bordered by one free range and one constraint for each of `held`.
+/// The Jacobian, bordered by one column and one row for each constraint. The columns belong to the
+/// free continuation parameters. The system is solved by block elimination (Keller's bordering
+/// algorithm), so only the banded Jacobian is factorised.
 pub(super) struct Bordered<'a> {
-    factors: Factors,
-    held: &'a [Point],
-    /// For each free range, the direction that solves the equations as that range alone moves.
-    followers: Vec<Point>,
+    factors: BandedLu,
+    constraints: &'a [StateVector],
+    /// For each free parameter p, the direction `(du/dp, 1)` with `du/dp = -J^-1 dF/dp`, where F is
+    /// the residual and J its Jacobian.
+    sensitivities: Vec<StateVector>,
     radius: f64,
 }
 
 impl<'a> Bordered<'a> {
-    pub fn new(equations: &Equations, held: &'a [Point]) -> Self {
+    pub fn new(equations: &Equations, constraints: &'a [StateVector]) -> Self {
         let (problem, point) = (equations.problem, equations.point);
         let factors = equations.matrix(Symmetry::Angular(0), 0.0, 0.0).factorise();
-        let follower = |range: usize| {
+        let sensitivity = |range: usize| {
             let shares = Vector2::ith(range, 1.0);
-            let [before, after] = [-NUDGE, NUDGE].map(|nudge| {
-                let moved = Point { shares: point.shares + shares * nudge, ..point.clone() };
+            let [before, after] = [-PARAMETER_STEP, PARAMETER_STEP].map(|offset| {
+                let moved = StateVector { shares: point.shares + shares * offset, ..point.clone() };
                 Equations::new(problem, &moved).rates()
             });
-            Point {
-                values: factors.solve((before - after) / (2.0 * NUDGE)),
+            StateVector {
+                values: factors.solve((before - after) / (2.0 * PARAMETER_STEP)),
                 shares,
                 radius: point.radius,
             }
         };
-        let followers = (0..held.len()).map(follower).collect();
-        Self { factors, held, followers, radius: point.radius }
+        let sensitivities = (0..constraints.len()).map(sensitivity).collect();
+        Self { factors, constraints, sensitivities, radius: point.radius }
     }
 
-    /// The change that undoes `rates`, and whose dot products with the held directions are `moves`.
-    pub fn solve(&self, rates: DVector<f64>, mut moves: Vector2<f64>) -> Option<Point> {
+    /// The update that cancels the residual `rates` to first order, and whose dot products with the
+    /// constraints equal `targets`.
+    pub fn solve(&self, rates: DVector<f64>, mut targets: Vector2<f64>) -> Option<StateVector> {
         let values = -self.factors.solve(rates);
-        let mut change = Point { values, shares: Vector2::zeros(), radius: self.radius };
+        let mut change = StateVector { values, shares: Vector2::zeros(), radius: self.radius };
         let mut matrix = Matrix2::identity();
-        for (row, held) in self.held.iter().enumerate() {
-            moves[row] -= held.dot(&change);
-            for (column, follower) in self.followers.iter().enumerate() {
-                matrix[(row, column)] = held.dot(follower);
+        for (row, constraint) in self.constraints.iter().enumerate() {
+            targets[row] -= constraint.dot(&change);
+            for (column, sensitivity) in self.sensitivities.iter().enumerate() {
+                matrix[(row, column)] = constraint.dot(sensitivity);
             }
         }
-        for (follower, &factor) in self.followers.iter().zip(&matrix.lu().solve(&moves)?) {
-            change = change.plus(factor, follower);
+        for (sensitivity, &factor) in self.sensitivities.iter().zip(&matrix.lu().solve(&targets)?) {
+            change = change.plus(factor, sensitivity);
         }
         change.dot(&change).is_finite().then_some(change)
     }
 }
 
-fn size(change: &Point, point: &Point) -> f64 {
+/// The maximum norm of a Newton update. The profile's part is relative to the profile where that
+/// exceeds 1.
+fn size(change: &StateVector, point: &StateVector) -> f64 {
     (change.values.amax() / point.values.amax().max(1.0)).max(change.shares.amax())
 }
 
 impl Problem {
-    /// The steady state near `guess` whose dot products with `held` are those of the guess.
-    pub(super) fn corrected(&self, mut guess: Point, held: &[Point]) -> Option<Point> {
+    /// The corrector: Newton's method from `guess`, with updates orthogonal to every constraint.
+    pub(super) fn corrected(
+        &self,
+        mut guess: StateVector,
+        constraints: &[StateVector],
+    ) -> Option<StateVector> {
         let mut last = f64::INFINITY;
-        for _ in 0..MOST_ITERATIONS {
+        for _ in 0..MAX_ITERATIONS {
             let equations = Equations::new(self, &guess);
-            let change =
-                Bordered::new(&equations, held).solve(equations.rates(), Vector2::zeros())?;
+            let change = Bordered::new(&equations, constraints)
+                .solve(equations.rates(), Vector2::zeros())?;
             guess = guess.plus(1.0, &change);
             match size(&change, &guess) {
-                ..CONVERGED => return Some(guess),
-                // Beside a branch point, rounding keeps it from getting any nearer.
-                now if now > last => return (now < 100.0 * CONVERGED).then_some(guess),
+                ..TOLERANCE => return Some(guess),
+                // Near a branch point the Jacobian is almost singular, and rounding limits the
+                // accuracy.
+                now if now > last => return (now < 100.0 * TOLERANCE).then_some(guess),
                 now => last = now,
             }
         }
         None
     }
 
-    /// The directions in which steady states lie: each moves along one of `held`, and no other.
-    pub(super) fn tangents(&self, point: &Point, held: &[Point]) -> Option<Vec<Point>> {
-        let bordered = Bordered::new(&Equations::new(self, point), held);
+    /// A basis of the tangent space of the steady states at `point`. Tangent i has a dot product of
+    /// 1 with constraint i, and of 0 with any other.
+    pub(super) fn tangents(
+        &self,
+        point: &StateVector,
+        constraints: &[StateVector],
+    ) -> Option<Vec<StateVector>> {
+        let bordered = Bordered::new(&Equations::new(self, point), constraints);
         let tangent =
             |index| bordered.solve(DVector::zeros(point.values.len()), Vector2::ith(index, 1.0));
-        (0..held.len()).map(tangent).collect()
+        (0..constraints.len()).map(tangent).collect()
     }
 
-    /// A steady state from a rough guess. A step is shortened until the next would be shorter.
-    pub(super) fn damped(&self, mut guess: Point) -> Option<Point> {
-        for _ in 0..MOST_DAMPED_ITERATIONS {
+    /// The damped Newton method at fixed parameters, for a rough guess. A step is halved until the
+    /// simplified Newton update after it is smaller than the full update. This is the natural
+    /// monotonicity test (Deuflhard, Newton Methods for Nonlinear Problems, 2004).
+    pub(super) fn damped_newton(&self, mut guess: StateVector) -> Option<StateVector> {
+        for _ in 0..MAX_DAMPED_ITERATIONS {
             let equations = Equations::new(self, &guess);
             let bordered = Bordered::new(&equations, &[]);
             let change = bordered.solve(equations.rates(), Vector2::zeros())?;
-            if size(&change, &guess) < 100.0 * CONVERGED {
+            if size(&change, &guess) < 100.0 * TOLERANCE {
                 return Some(guess.plus(1.0, &change));
             }
             let trial = |halvings: i32| {
@@ -156,13 +180,17 @@ impl Problem {
         None
     }
 
-    /// The same steady state on a mesh and a domain that resolve it.
-    pub(super) fn resolved(&self, mut point: Point) -> Option<Point> {
-        while let Some(size) = self.better_size(&point) {
-            if size.0 > MOST_POINTS {
+    /// Refines the mesh and widens an unbounded domain until they resolve this steady state.
+    pub(super) fn refine_until_resolved(&self, mut point: StateVector) -> Option<StateVector> {
+        while let Some(size) = self.refined_size(&point) {
+            if size.0 > MAX_POINTS {
                 return None;
             }
-            point = self.damped(self.resampled(&point, &self.setting(&point).walls, size))?;
+            point = self.damped_newton(self.resampled(
+                &point,
+                &self.discretisation(&point).walls,
+                size,
+            ))?;
         }
         Some(point)
     }

@@ -1,4 +1,7 @@
-//! What is continued: a model, a geometry, a domain, and one or two quantities that vary.
+//! The continuation problem: a model, a geometry, a domain, and one or two continuation parameters.
+//!
+//! Each continuation parameter has a [`Range`], and is represented by its *share* of that range,
+//! which is 0 at the low end and 1 at the high end.
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -12,6 +15,7 @@ use crate::model::Model;
 use crate::spec::values::Span;
 use crate::stability::{Scales, states_near};
 
+/// The discriminant is the dimension d in the radial Laplacian `u'' + (d - 1) u' / r`.
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Geometry {
@@ -20,13 +24,13 @@ pub(crate) enum Geometry {
     Ball = 3,
 }
 
-/// What lies around the pattern. The mesh runs outwards from its centre, unless it is on a line
-/// between walls.
+/// The kind of domain and its boundary conditions. The mesh runs outwards from the centre of the
+/// pattern, except on a line between walls, where it runs from wall to wall.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Domain {
-    /// A uniform state without end, which is cut off where the pattern has faded.
+pub(crate) enum DomainKind {
+    /// An unbounded domain, truncated at a radius where the pattern has decayed to a uniform state.
     Open,
-    /// A ring of so many equal and symmetric peaks, for which half of one stands.
+    /// A periodic line with this many identical, symmetric peaks. The mesh covers half of one peak.
     Row(usize),
     Walls(Boundary),
 }
@@ -34,9 +38,9 @@ pub(crate) enum Domain {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Quantity {
     Parameter(usize),
-    /// Of a line, or the diameter of a disc or a ball.
+    /// The length of a line, or the diameter of a disc or a ball.
     Length,
-    /// Of a row.
+    /// The wavenumber of a periodic row, `2 pi peaks / length`.
     Wavenumber,
 }
 
@@ -50,31 +54,34 @@ pub(crate) struct Range {
 #[derive(Clone)]
 pub(crate) struct Problem {
     pub model: Arc<Model>,
-    /// These two hold wherever no range overrides them.
+    /// The values in `parameters` and `length` apply to every quantity that no range varies.
     pub parameters: Vec<f64>,
     pub length: f64,
     pub geometry: Geometry,
-    pub domain: Domain,
-    /// That of the branch, and then that in which its events are traced.
+    pub domain: DomainKind,
+    /// The first range is that of the branch. Events are continued in the second, if there is one.
     pub ranges: Vec<Range>,
     /// The species whose peaks make the pattern.
     pub watched: usize,
-    /// At the start. Their spans are the units of a [`Point`].
+    /// The model's scales at the starting parameters. A [`StateVector`] holds each species divided by its
+    /// entry in `scales.spans`, which is called scaled units here.
     pub scales: Scales,
 }
 
-/// A profile at some values of the ranges, or a direction in which those change together.
+/// A vector of the extended state space, which joins the profile and the continuation parameters.
+/// It is either a point of that space or a direction in it.
 #[derive(Clone, Debug)]
-pub(crate) struct Point {
-    /// Every species at the first mesh point, then at the second, and so on.
+pub(crate) struct StateVector {
+    /// The profile in scaled units: every species at the first mesh point, then at the second, and
+    /// so on.
     pub(super) values: DVector<f64>,
-    /// How far along each range it lies.
+    /// Each continuation parameter, as a share of its range.
     pub(super) shares: Vector2<f64>,
-    /// Where an open domain is cut off.
+    /// The radius at which an unbounded domain is truncated.
     pub(super) radius: f64,
 }
 
-impl Point {
+impl StateVector {
     pub(super) fn plus(&self, factor: f64, other: &Self) -> Self {
         Self {
             values: &self.values + &other.values * factor,
@@ -92,17 +99,17 @@ impl Point {
     }
 }
 
-/// The numbers that a point's shares stand for.
-pub(super) struct Setting {
+/// The physical parameters, the mesh and the boundary values that belong to a [`StateVector`].
+pub(super) struct Discretisation {
     pub parameters: Vec<f64>,
     pub length: f64,
     pub points: usize,
     pub dx: f64,
-    /// In the units of a point. There are none unless the walls are fixed.
+    /// The Dirichlet value of each species, in scaled units. It is empty for other boundaries.
     pub walls: Vec<f64>,
 }
 
-impl Setting {
+impl Discretisation {
     pub fn position(&self, index: usize) -> f64 {
         (index as f64 + 0.5) * self.dx
     }
@@ -118,28 +125,28 @@ impl Problem {
         self.model.species.len()
     }
 
-    /// What the branch is of, in a few words.
+    /// A short name for the pattern, such as "pulse" or "periodic row".
     pub fn subject(&self) -> String {
         match (self.geometry, self.domain) {
-            (Geometry::Line, Domain::Open) => "pulse".into(),
-            (Geometry::Disc, Domain::Open) => "spot".into(),
-            (Geometry::Ball, Domain::Open) => "sphere".into(),
-            (_, Domain::Row(1)) => "periodic row".into(),
-            (_, Domain::Row(peaks)) => format!("row of {peaks} peaks"),
-            (geometry, Domain::Walls(boundary)) => format!("{geometry} with {boundary} walls"),
+            (Geometry::Line, DomainKind::Open) => "pulse".into(),
+            (Geometry::Disc, DomainKind::Open) => "spot".into(),
+            (Geometry::Ball, DomainKind::Open) => "sphere".into(),
+            (_, DomainKind::Row(1)) => "periodic row".into(),
+            (_, DomainKind::Row(peaks)) => format!("row of {peaks} peaks"),
+            (geometry, DomainKind::Walls(boundary)) => format!("{geometry} with {boundary} walls"),
         }
     }
 
-    /// The free parameters, and the length if there is one, that the first `ranges` leave as they
-    /// are at `point`.
-    pub fn fixed(&self, point: &Point, ranges: usize) -> Vec<(String, f64)> {
+    /// The names and values, at `point`, of the free parameters that the first `ranges` ranges do
+    /// not vary. The length is included if the domain is bounded and they do not vary it.
+    pub fn fixed(&self, point: &StateVector, ranges: usize) -> Vec<(String, f64)> {
         let (values, length) = self.at(point.shares);
         let varying: Vec<_> = self.ranges.iter().take(ranges).map(|range| range.quantity).collect();
         let parameters = self.model.parameters.iter().zip(values).enumerate();
         let free = parameters.filter(|(index, (it, _))| {
             it.is_free && !varying.contains(&Quantity::Parameter(*index))
         });
-        let has_length = self.domain != Domain::Open
+        let has_length = self.domain != DomainKind::Open
             && varying.iter().all(|it| matches!(it, Quantity::Parameter(_)));
         let named = free.map(|(_, (parameter, value))| (parameter.name.clone(), value));
         let rounded =
@@ -147,30 +154,31 @@ impl Problem {
         named.chain(has_length.then(|| ("length".into(), length))).map(rounded).collect()
     }
 
-    /// The pace of the reaction, against which growth rates are small or large.
-    pub(super) fn rate(&self) -> f64 {
+    /// A typical rate of the reaction. Tolerances on eigenvalues are relative to it.
+    pub(super) fn rate_scale(&self) -> f64 {
         0.5 / self.scales.time
     }
 
     /// Whether the mesh runs from one wall to the other.
     pub fn is_between_walls(&self) -> bool {
-        self.geometry == Geometry::Line && matches!(self.domain, Domain::Walls(_))
+        self.geometry == Geometry::Line && matches!(self.domain, DomainKind::Walls(_))
     }
 
     pub(super) fn has_fixed_walls(&self) -> bool {
-        self.domain == Domain::Walls(Boundary::Dirichlet)
+        self.domain == DomainKind::Walls(Boundary::Dirichlet)
     }
 
     pub fn peaks(&self) -> usize {
-        if let Domain::Row(peaks) = self.domain { peaks } else { 1 }
+        if let DomainKind::Row(peaks) = self.domain { peaks } else { 1 }
     }
 
-    /// The value of one of the ranges, without the rounding of its share.
-    pub fn value(&self, point: &Point, range: usize) -> f64 {
+    /// The value of a continuation parameter, rounded to 12 digits to hide the rounding error of
+    /// its share.
+    pub fn value(&self, point: &StateVector, range: usize) -> f64 {
         self.ranges[range].span.round_at(point.shares[range])
     }
 
-    /// The parameters and the length.
+    /// The model's parameters and the length of the domain at these shares of the ranges.
     pub(super) fn at(&self, shares: Vector2<f64>) -> (Vec<f64>, f64) {
         let (mut parameters, mut length) = (self.parameters.clone(), self.length);
         for (range, &share) in self.ranges.iter().zip(&shares) {
@@ -184,34 +192,36 @@ impl Problem {
         (parameters, length)
     }
 
-    /// From one end of the mesh to the other.
-    pub fn extent(&self, point: &Point) -> f64 {
+    /// The distance from one end of the mesh to the other.
+    pub fn extent(&self, point: &StateVector) -> f64 {
         match self.domain {
-            Domain::Open => point.radius,
+            DomainKind::Open => point.radius,
             _ if self.is_between_walls() => self.at(point.shares).1,
             _ => self.at(point.shares).1 / (2 * self.peaks()) as f64,
         }
     }
 
-    pub fn points(&self, point: &Point) -> usize {
+    pub fn points(&self, point: &StateVector) -> usize {
         point.values.len() / self.species()
     }
 
-    pub(super) fn setting(&self, point: &Point) -> Setting {
+    pub(super) fn discretisation(&self, point: &StateVector) -> Discretisation {
         let ((parameters, length), points) = (self.at(point.shares), self.points(point));
         let dx = self.extent(point) / points as f64;
-        let mut setting = Setting { parameters, length, points, dx, walls: Vec::new() };
+        let mut discretisation =
+            Discretisation { parameters, length, points, dx, walls: Vec::new() };
         if self.has_fixed_walls() {
-            setting.walls = self.walls(&setting);
+            discretisation.walls = self.walls(&discretisation);
         }
-        setting
+        discretisation
     }
 
-    /// Those that are given, and otherwise the base state, which moves with the parameters.
-    fn walls(&self, setting: &Setting) -> Vec<f64> {
-        let inputs = setting.inputs(setting.points / 2);
+    /// The Dirichlet values in scaled units. A species for which the model gives none takes its
+    /// value in the base uniform state at the current parameters.
+    fn walls(&self, discretisation: &Discretisation) -> Vec<f64> {
+        let inputs = discretisation.inputs(discretisation.points / 2);
         let model = &self.model.frozen_at(&inputs);
-        let moved = states_near(model, &setting.parameters, self.scales.base.iter());
+        let moved = states_near(model, &discretisation.parameters, self.scales.base.iter());
         let wall = |species: usize| match &model.walls[species] {
             Some(formula) => formula.at(&inputs)[0],
             None => moved.first().map_or(f64::NAN, |state| state.values[species]),
@@ -219,18 +229,19 @@ impl Problem {
         (0..self.species()).map(|species| wall(species) / self.scales.spans[species]).collect()
     }
 
-    /// The point whose species are `value(share of the extent, species)`, in the model's own units.
+    /// Samples `value(x / extent, species)`, which is in the model's units, on a mesh of `points`
+    /// points.
     pub(super) fn sampled(
         &self,
         shares: Vector2<f64>,
         (points, radius): (usize, f64),
         value: impl Fn(f64, usize) -> f64,
-    ) -> Point {
+    ) -> StateVector {
         let count = self.species();
         let entry = |entry: usize, _| {
             let (index, species) = (entry / count, entry % count);
             value((index as f64 + 0.5) / points as f64, species) / self.scales.spans[species]
         };
-        Point { values: DVector::from_fn(points * count, entry), shares, radius }
+        StateVector { values: DVector::from_fn(points * count, entry), shares, radius }
     }
 }

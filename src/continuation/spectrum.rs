@@ -1,8 +1,10 @@
-//! The eigenvalues that decide whether a steady state is stable.
+//! The rightmost eigenvalues of the linearised operator L, which decide stability.
 //!
-//! Shifting and inverting maps the left half-plane into a disc, and whatever grows or swings to its
-//! rim or beyond. Arnoldi's method finds those first, and its space grows until they stop changing.
-//! All of its values are kept: the few nearest to the shift would miss a Hopf pair.
+//! They come from the shift-invert Arnoldi method (Saad, Numerical Methods for Large Eigenvalue
+//! Problems, 2011). For a real shift s > 0, the map `lambda -> 1 / (lambda - s)` takes the left
+//! half-plane into a disc, and unstable eigenvalues outside it. Arnoldi's method converges first to
+//! such outer eigenvalues, and the Krylov space is enlarged until they stop changing. All Ritz
+//! values are kept, because the few nearest to the shift could miss a Hopf pair.
 
 use nalgebra::{Complex, DMatrix, DVector};
 
@@ -10,14 +12,17 @@ use super::equations::{Equations, Symmetry};
 use crate::domain::Random;
 use crate::stability::eigenvalues;
 
-/// The sizes of the space, in turn.
-const SIZES: [usize; 7] = [12, 18, 26, 38, 56, 84, 126];
-/// A growth rate under this share of the reaction's pace counts as none.
-pub(super) const NEUTRAL: f64 = 1e-7;
-/// What lies this many shifts away belongs to the mesh, or has not converged.
-const FAR: f64 = 100.0;
+/// The dimensions of the Krylov space that are tried, in order.
+const KRYLOV_DIMENSIONS: [usize; 7] = [12, 18, 26, 38, 56, 84, 126];
+/// An eigenvalue is unstable if its real part exceeds this multiple of
+/// [`Problem::rate_scale`](super::problem::Problem::rate_scale).
+pub(super) const NEUTRAL_GROWTH: f64 = 1e-7;
+/// A Ritz value whose modulus exceeds this multiple of the shift is discarded. It belongs to the
+/// scale of the mesh, or has not converged.
+const MAX_MODULUS_IN_SHIFTS: f64 = 100.0;
 
-/// Eigenvalues, with the larger real part first. Those that grow have converged, and the next.
+/// Eigenvalues in order of decreasing real part. Unless `is_unsure` is set, the unstable ones and
+/// the first stable one have converged.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Spectrum {
     pub values: Vec<Complex<f64>>,
@@ -25,36 +30,37 @@ pub(super) struct Spectrum {
     pub is_unsure: bool,
 }
 
-/// How a spectrum is to be found.
+/// Which eigenvalue problem to solve, and how accurately.
 #[derive(Clone, Copy)]
-pub(super) struct Search {
+pub(super) struct SpectrumOptions {
     pub symmetry: Symmetry,
-    /// The wavenumber along a stripe.
-    pub across: f64,
-    /// Whether the zero that belongs to a shift of the whole pattern is left out.
-    pub drops_shift: bool,
-    /// The share of its real part to which the last value that matters is wanted.
+    /// The wavenumber of the perturbation along a stripe.
+    pub transverse_wavenumber: f64,
+    /// Whether to deflate the zero eigenvalue that belongs to a translation of the whole pattern.
+    pub deflates_translation: bool,
+    /// The tolerance on each eigenvalue that must converge, relative to its real part.
     pub accuracy: f64,
 }
 
 impl Equations<'_> {
-    pub fn spectrum(&self, search: Search) -> Spectrum {
-        let rate = self.problem.rate();
-        let shift = rate.max(0.4 * self.liveliest());
-        let factors = self.matrix(search.symmetry, search.across, shift).factorise();
-        let parts = if matches!(search.symmetry, Symmetry::Bloch(_)) { 2 } else { 1 };
+    pub fn spectrum(&self, options: SpectrumOptions) -> Spectrum {
+        let rate = self.problem.rate_scale();
+        let shift = rate.max(0.4 * self.max_reaction_rate());
+        let factors =
+            self.matrix(options.symmetry, options.transverse_wavenumber, shift).factorise();
+        let parts = if matches!(options.symmetry, Symmetry::Bloch(_)) { 2 } else { 1 };
         let len = parts * self.point.values.len();
 
         let mut basis: Vec<_> =
-            search.drops_shift.then(|| self.slopes().normalize()).into_iter().collect();
+            options.deflates_translation.then(|| self.slopes().normalize()).into_iter().collect();
         let locked = basis.len();
         let mut random = Random::new(0, 0);
-        // Twice through the inverse, the first vector has lost what is as fine as the mesh.
+        // Two inverse iterations remove the mesh-scale components from the starting vector.
         let noise = DVector::from_fn(len, |_, _| random.between(-1.0, 1.0));
         extend(&mut basis, factors.solve(factors.solve(noise)));
         let mut columns: Vec<Vec<f64>> = Vec::new();
         let mut spectrum = Spectrum::default();
-        for size in SIZES.map(|size| size.min(len - locked - 1)) {
+        for size in KRYLOV_DIMENSIONS.map(|size| size.min(len - locked - 1)) {
             while columns.len() < size {
                 let image = factors.solve(basis[basis.len() - 1].clone());
                 columns.push(extend(&mut basis, image).split_off(locked));
@@ -64,11 +70,11 @@ impl Equations<'_> {
             });
             let mut values: Vec<_> =
                 eigenvalues(&projected).into_iter().map(|value| value.inv() + shift).collect();
-            values.retain(|value| value.norm_sqr() < (FAR * shift).powi(2));
+            values.retain(|value| value.norm_sqr() < (MAX_MODULUS_IN_SHIFTS * shift).powi(2));
             values.sort_by(|a, b| b.re.total_cmp(&a.re).then(b.im.total_cmp(&a.im)));
-            let unstable = values.partition_point(|value| value.re > NEUTRAL * rate);
+            let unstable = values.partition_point(|value| value.re > NEUTRAL_GROWTH * rate);
             let agree = |(now, before): (&Complex<f64>, &Complex<f64>)| {
-                (now - before).norm_sqr().sqrt() < search.accuracy * now.re.abs() + 1e-10 * shift
+                (now - before).norm_sqr().sqrt() < options.accuracy * now.re.abs() + 1e-10 * shift
             };
             let is_sure = spectrum.values.len() > unstable
                 && values.iter().zip(&spectrum.values).take(unstable + 1).all(agree);
@@ -81,10 +87,11 @@ impl Equations<'_> {
     }
 }
 
-/// Adds what is new in `vector` to an orthonormal basis, and returns its coordinates in that.
+/// Extends an orthonormal basis with `vector` by modified Gram-Schmidt, and returns the coordinates
+/// of `vector` in the extended basis.
 fn extend(basis: &mut Vec<DVector<f64>>, mut vector: DVector<f64>) -> Vec<f64> {
     let mut coordinates = vec![0.0; basis.len()];
-    // Once is not enough, when little is new.
+    // The second pass restores the orthogonality that is lost if the vector is nearly in the span.
     for _ in 0..2 {
         for (known, coordinate) in basis.iter().zip(&mut coordinates) {
             let part = known.dot(&vector);

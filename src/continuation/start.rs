@@ -1,20 +1,22 @@
-//! The first steady state, from a field that the user gives.
+//! Finding the first steady state from a field that the user gives.
 
 use nalgebra::Vector2;
 
-use super::problem::{Domain, Point, Problem};
-use super::profile::FEWEST_POINTS;
-use super::search::FAINTEST;
+use super::problem::{DomainKind, Problem, StateVector};
+use super::search::MIN_PATTERN_HEIGHT;
 use crate::domain::{Field, Grid};
 
-/// Beyond a cut, the pattern fades into the background over this share of the cut's length.
-const FADING: f64 = 0.3;
+/// Beyond the end of the ray, the guess decays exponentially to the background. The decay length is
+/// this fraction of the ray's length.
+const TAIL_DECAY_FRACTION: f64 = 0.3;
 
-/// Whether a species' peaks are its high values, and the level that parts them from the rest.
+/// Returns whether the peaks of a species are maxima rather than minima, and the midrange value
+/// that separates them from the background.
 fn peaks_of(values: &[f64]) -> (bool, f64) {
     let [low, high] = [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
     let level = low.midpoint(high);
-    // A wave that is about even is taken by its crests.
+    // The peaks are the maxima unless at least 60% of the values are high, so a sine wave has
+    // maxima.
     (5 * values.iter().filter(|&&value| value > level).count() < 3 * values.len(), level)
 }
 
@@ -26,16 +28,17 @@ pub(super) fn count_peaks(values: &[f64]) -> usize {
 }
 
 /// A ray from the centre of the pattern, along one axis of a field.
-struct Cut<'a> {
+struct Ray<'a> {
     field: &'a Field,
     grid: &'a Grid,
-    /// In mesh spacings.
+    /// The origin of the ray, in mesh spacings.
     centre: [f64; 3],
     axis: usize,
 }
 
-impl Cut<'_> {
-    /// Interpolated linearly along the ray, which goes to the nearest points across it.
+impl Ray<'_> {
+    /// The value at a distance along the ray. Interpolation is linear along the ray, and takes the
+    /// nearest mesh point across it.
     fn value(&self, distance: f64, species: usize) -> f64 {
         let (mesh, along) = (self.field.mesh, self.centre[self.axis] + distance / self.grid.dx());
         let at = |index: f64| {
@@ -48,12 +51,13 @@ impl Cut<'_> {
         at(along.floor()) + (along - along.floor()) * (at(along.floor() + 1.0) - at(along.floor()))
     }
 
-    /// How far the ray goes from the centre, forwards or backwards, until `holds` fails of its value.
-    fn reach(&self, way: f64, species: usize, mut holds: impl FnMut(f64) -> bool) -> f64 {
+    /// The distance from the centre over which `holds` is true of the species' value, up to half of
+    /// the domain. The `direction` is 1 or -1.
+    fn reach(&self, direction: f64, species: usize, mut holds: impl FnMut(f64) -> bool) -> f64 {
         let distances =
             (1..=self.field.mesh.sides()[self.axis] / 2).map(|step| step as f64 * self.grid.dx());
         distances
-            .take_while(|&distance| holds(self.value(way * distance, species)))
+            .take_while(|&distance| holds(self.value(direction * distance, species)))
             .last()
             .unwrap_or(0.0)
     }
@@ -66,48 +70,52 @@ impl Problem {
         field: &Field,
         grid: &Grid,
         shares: Vector2<f64>,
-    ) -> Option<Point> {
+    ) -> Option<StateVector> {
         let guess = self.guess(field, grid, shares);
-        let is_flat = self.height(&guess, self.watched) < FAINTEST;
-        let may_be_flat = is_flat && self.domain != Domain::Open;
-        let is_near = |found: &Point| may_be_flat || !is_flat && self.resembles(&guess, found);
-        let found = self.damped(guess.clone()).filter(is_near);
-        self.resolved(found.or_else(|| self.relaxed(guess.clone()).filter(is_near))?)
+        let is_flat = self.height(&guess, self.watched) < MIN_PATTERN_HEIGHT;
+        let may_be_flat = is_flat && self.domain != DomainKind::Open;
+        let is_near =
+            |found: &StateVector| may_be_flat || !is_flat && self.resembles(&guess, found);
+        let found = self.damped_newton(guess.clone()).filter(is_near);
+        self.refine_until_resolved(
+            found.or_else(|| self.pseudo_transient(guess.clone()).filter(is_near))?,
+        )
     }
 
-    fn guess(&self, field: &Field, grid: &Grid, shares: Vector2<f64>) -> Point {
+    fn guess(&self, field: &Field, grid: &Grid, shares: Vector2<f64>) -> StateVector {
         let values = field.species(self.watched);
         let (are_high, level) = peaks_of(values);
         let excess = |value: f64| if are_high { value - level } else { level - value };
         let top =
             (0..values.len()).max_by(|&a, &b| excess(values[a]).total_cmp(&excess(values[b])));
-        let mut cut = Cut {
+        let mut ray = Ray {
             field,
             grid,
             centre: field.mesh.place(top.unwrap_or(0)).map(|index| index as f64),
             axis: 0,
         };
-        // The middle of the highest piece, and the axis along which it is narrowest.
+        // Find the centre of the highest peak, and the axis along which that peak is narrowest.
         let mut widths = [f64::INFINITY; 3];
         for axis in (0..3).filter(|&axis| field.mesh.sides()[axis] > 1) {
-            cut.axis = axis;
-            let [back, forth] =
-                [-1.0, 1.0].map(|way| cut.reach(way, self.watched, |value| excess(value) > 0.0));
-            cut.centre[axis] += (forth - back) / 2.0 / grid.dx();
+            ray.axis = axis;
+            let [back, forth] = [-1.0, 1.0]
+                .map(|direction| ray.reach(direction, self.watched, |value| excess(value) > 0.0));
+            ray.centre[axis] += (forth - back) / 2.0 / grid.dx();
             widths[axis] = back + forth;
         }
-        cut.axis = (0..3).min_by(|&a, &b| widths[a].total_cmp(&widths[b])).unwrap_or(0);
+        ray.axis = (0..3).min_by(|&a, &b| widths[a].total_cmp(&widths[b])).unwrap_or(0);
         if self.is_between_walls() {
-            cut.centre[cut.axis] = -0.5;
+            ray.centre[ray.axis] = -0.5;
         }
 
-        let end = self.trough(&cut, excess);
+        let end = self.trough(&ray, excess);
         let states = self.states(shares);
         let distance = |values: &[f64]| {
             let gap = |species: usize| {
-                (values[species] - cut.value(end, species)) / self.scales.spans[species]
+                (values[species] - ray.value(end, species)) / self.scales.spans[species]
             };
-            // Between crowded spots only the watched species comes near its background.
+            // Between closely spaced spots only the watched species comes near its background
+            // value, so it gets most of the weight.
             (0..values.len())
                 .map(|species| {
                     gap(species).abs() * if species == self.watched { 100.0 } else { 1.0 }
@@ -116,33 +124,32 @@ impl Problem {
         };
         let background =
             states.iter().min_by(|a, b| distance(&a.values).total_cmp(&distance(&b.values)));
-        let (points, radius) = self.first_size(shares, background);
-        let radius = radius.max(2.0 * widths[cut.axis].min(end));
+        let (points, radius) = self.initial_mesh_size(shares, background);
+        let radius = radius.max(2.0 * widths[ray.axis].min(end));
         let extent = self.extent(&self.sampled(shares, (0, radius), |_, _| 0.0));
-        let size =
-            (points.max(FEWEST_POINTS).max((extent / grid.dx()).min(600.0) as usize), radius);
+        let size = (points.max((extent / grid.dx()).min(600.0) as usize), radius);
         // A row or a line between walls is stretched to the length that was asked for.
         let own_extent = match self.domain {
-            _ if self.is_between_walls() => grid.sides()[cut.axis],
-            Domain::Row(peaks) => grid.sides()[cut.axis] / (2 * peaks) as f64,
+            _ if self.is_between_walls() => grid.sides()[ray.axis],
+            DomainKind::Row(peaks) => grid.sides()[ray.axis] / (2 * peaks) as f64,
             _ => extent,
         };
         self.sampled(shares, size, |place, species| {
             let distance = place * own_extent;
-            match background.filter(|_| self.domain == Domain::Open && distance > end) {
+            match background.filter(|_| self.domain == DomainKind::Open && distance > end) {
                 Some(state) => {
-                    let left = (-(distance - end) / (FADING * end)).exp();
-                    state.values[species] + left * (cut.value(end, species) - state.values[species])
+                    let left = (-(distance - end) / (TAIL_DECAY_FRACTION * end)).exp();
+                    state.values[species] + left * (ray.value(end, species) - state.values[species])
                 }
-                None => cut.value(distance, species),
+                None => ray.value(distance, species),
             }
         })
     }
 
-    /// How far the pattern falls from its centre before the next one rises.
-    fn trough(&self, cut: &Cut, excess: impl Fn(f64) -> f64) -> f64 {
+    /// The distance from the centre of the peak to the first trough outside it.
+    fn trough(&self, ray: &Ray, excess: impl Fn(f64) -> f64) -> f64 {
         let mut lowest = f64::INFINITY;
-        cut.reach(1.0, self.watched, |value| {
+        ray.reach(1.0, self.watched, |value| {
             let is_falling = excess(value) <= lowest || lowest > 0.0;
             lowest = lowest.min(excess(value));
             is_falling
