@@ -1,4 +1,4 @@
-//! Measurements of this machine, kept in the user's cache folder. Losing one costs only time.
+//! Timings of this machine, kept in the user's cache folder. A lost entry is simply measured again.
 
 use std::fs;
 use std::io;
@@ -16,7 +16,7 @@ pub(crate) fn folder() -> PathBuf {
     named.map_or_else(usual, PathBuf::from)
 }
 
-/// The place of one measurement.
+/// The cache file of one measurement, named by a hash of its conditions.
 pub(crate) struct Entry {
     /// Everything that the measurement depends on.
     conditions: Value,
@@ -40,7 +40,8 @@ impl Entry {
         drop(fs::remove_file(&self.path));
     }
 
-    /// Stores `found`, unless another process has stored its own meanwhile: then returns that.
+    /// Stores `found` and returns `None`. If another process has stored a measurement in the
+    /// meantime, it keeps and returns that one instead.
     pub fn write_unless_present<T: Serialize + DeserializeOwned>(&self, found: &T) -> Option<T> {
         let write = || -> io::Result<()> {
             fs::create_dir_all(folder())?;

@@ -1,38 +1,39 @@
-//! The cells of a run that look most like a picture.
+//! Ranks the cells of a run by their similarity to an image.
 
 use rayon::prelude::*;
 
 use crate::error::{Result, bad_input};
-use crate::measure::{Likeness, Still};
+use crate::measure::{ImageDescriptor, NormalisedImage};
 use crate::store::{Row, Run};
 
-/// A cell at a greater distance than this shows another kind of pattern.
-pub(crate) const UNLIKE: f64 = 1.0;
-/// A cell fits about as well as the best one if it is no further than this beyond it. Two seeds of
-/// one cell differ by about as much.
-const SCATTER: f64 = 0.25;
-/// Any species but the watched one counts as this many times as far.
-const UNWATCHED: f64 = 1.25;
+/// A cell whose descriptor is further than this from the image's shows a different kind of pattern.
+pub(crate) const MAX_SIMILAR_DISTANCE: f64 = 1.0;
+/// A cell fits about as well as the best one if its distance exceeds the best by at most this. Two
+/// random seeds at the same parameters differ by about as much.
+const SEED_SCATTER: f64 = 0.25;
+/// The distance of any species other than the watched one is multiplied by this.
+const UNWATCHED_PENALTY: f64 = 1.25;
 
 pub(crate) struct Match<'a> {
     pub row: &'a Row,
-    /// The one whose field is most alike.
+    /// The species whose field is most similar to the image.
     pub species: usize,
     pub distance: f64,
 }
 
 impl Match<'_> {
-    /// Whether it is about as near as the `best` distance.
+    /// Whether this match is about as good as one at the `best` distance.
     pub fn fits(&self, best: f64) -> bool {
-        self.distance <= best + SCATTER
+        self.distance <= best + SEED_SCATTER
     }
 }
 
-/// Every patterned cell, nearest first. There is at least one.
+/// Every cell with a two-dimensional pattern, nearest first. It is an error if there is none. If
+/// `only` is given, only that species is compared.
 pub(crate) fn ranked<'a>(
     run: &Run,
     rows: &'a [Row],
-    wanted: &Likeness,
+    wanted: &ImageDescriptor,
     only: Option<usize>,
 ) -> Result<Vec<Match<'a>>> {
     let (spec, fields) = (&run.spec, run.fields()?);
@@ -41,9 +42,11 @@ pub(crate) fn ranked<'a>(
         let candidates =
             (0..spec.model.species.len()).filter(|&one| only.is_none_or(|only| only == one));
         let matches = candidates.filter(|_| field.is_finite()).filter_map(|species| {
-            let likeness = Still::new(&field.narrow(species), field.mesh, 1.0).likeness()?;
-            let handicap = if species == only.unwrap_or(spec.watched) { 1.0 } else { UNWATCHED };
-            Some(Match { row, species, distance: handicap * likeness.distance(wanted) })
+            let descriptor =
+                NormalisedImage::new(&field.narrow(species), field.mesh, 1.0).descriptor()?;
+            let penalty =
+                if species == only.unwrap_or(spec.watched) { 1.0 } else { UNWATCHED_PENALTY };
+            Some(Match { row, species, distance: penalty * descriptor.distance(wanted) })
         });
         Ok(matches.min_by(|a, b| a.distance.total_cmp(&b.distance)))
     };
@@ -55,14 +58,14 @@ pub(crate) fn ranked<'a>(
     matches.sort_by(|a, b| a.distance.total_cmp(&b.distance));
     if matches.is_empty() {
         return Err(bad_input!(
-            "no cell of {} has a pattern in a plane to compare with; sweep other values, in two dimensions",
+            "no cell of {} has a two-dimensional pattern to compare with; sweep other parameter values on a two-dimensional mesh",
             run.dir.display()
         ));
     }
     Ok(matches)
 }
 
-/// The first of `ranked`, and those that fit about as well.
+/// The best match of `ranked`, and those that fit about as well.
 pub(crate) fn fitting<'a, 'b>(ranked: &'a [Match<'b>]) -> &'a [Match<'b>] {
     &ranked[..ranked.partition_point(|found| found.fits(ranked[0].distance))]
 }

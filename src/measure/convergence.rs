@@ -1,8 +1,8 @@
-//! The three numbers by which a run is held against the same run on a finer mesh.
+//! The wavelength, amplitude and mean by which a run is compared with the same run on a finer mesh.
 
-use super::{FLAT_RANGE, Features, Gauge};
+use super::{ConvergenceMetrics, FLAT_RANGE, Features};
 
-impl Gauge {
+impl ConvergenceMetrics {
     pub fn of(features: &Features) -> Self {
         Self {
             wavelength: features.shape.wavelength,
@@ -11,13 +11,15 @@ impl Gauge {
         }
     }
 
-    /// How far each number is from that of the `coarse` run, as a share of the latter. What is only
-    /// rounding there has no change: the amplitude of a flat field, or the mean of one that has died.
+    /// The relative change `(fine - coarse) / coarse` of each metric. A metric that is only
+    /// rounding error in the `coarse` run gives `None`: the amplitude of a flat field, or the mean
+    /// of a species that has died out.
     pub fn change_from(&self, coarse: &Features) -> Self {
         let before = Self::of(coarse);
         let is_flat = coarse.shape.mesh_noise.is_none();
         let remnant = FLAT_RANGE * coarse.motion.travel.unwrap_or(0.0);
-        // A pattern that swings about zero has a mean of no size, so its spread stands in.
+        // The mean of a pattern that oscillates about zero is tiny, so its change is measured
+        // against `max(|mean|, std)`.
         let size = before.mean.zip(coarse.u_std).map(|(mean, std)| mean.abs().max(std));
         let size = size.filter(|&size| !is_flat || size > remnant);
         let amplitude = before.amplitude.filter(|_| !is_flat);

@@ -6,43 +6,48 @@ use super::Space;
 use super::phases::Phases;
 
 /// Fewer objects than this have no typical spacing.
-const FEWEST_OBJECTS: usize = 4;
-/// The spacing is taken from at most this many.
-const SAMPLED_OBJECTS: usize = 256;
-/// In a lattice with defects, no point is further from the lesser phase than this many spacings.
-const REACH: f64 = 0.8;
+const MIN_OBJECTS: usize = 4;
+/// The spacing is estimated from at most this many objects.
+const MAX_SAMPLED_OBJECTS: usize = 256;
+/// In a lattice, even one with defects, no point is further from the minority phase than this many
+/// lattice spacings.
+const MAX_DISTANCE_IN_SPACINGS: f64 = 0.8;
 
-/// The share of the domain that is further from the lesser phase than any point of a lattice would be.
+/// The fraction of the domain that is further from the minority phase than any point of a lattice
+/// would be.
 pub(super) fn vacancy(space: &Space, phases: &Phases, wavelength: f64) -> f64 {
     let is_blue = phases.is_mostly_red();
     let objects = phases.components.iter().filter(|part| part.blue == is_blue);
     let centres: Vec<_> = objects.clone().map(|part| part.centre).collect();
-    // The strongest band of a lone object tells of the domain as much as of the object.
+    // The spectral wavelength of a single object depends on the size of the domain, so it is capped
+    // at three times the object's thickness.
     let thickness = objects.map(|part| part.thickness(space)).fold(0.0, f64::max);
-    let reach =
-        REACH * spacing(space, &centres).unwrap_or(0.0).max(wavelength.min(3.0 * thickness));
+    let reach = MAX_DISTANCE_IN_SPACINGS
+        * spacing(space, &centres).unwrap_or(0.0).max(wavelength.min(3.0 * thickness));
     let is_object = |point: usize| phases.components[phases.owners[point] as usize].blue == is_blue;
     let squares = squared_distances(space, is_object);
     squares.iter().filter(|&&square| square as f64 > reach * reach).count() as f64
         / squares.len() as f64
 }
 
-/// The median distance from a centre to the nearest other.
+/// The median distance from a centre to its nearest neighbour.
 fn spacing(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
-    if centres.len() < FEWEST_OBJECTS {
+    if centres.len() < MIN_OBJECTS {
         return None;
     }
     let nearest = |&centre: &[f64; 2]| {
         let distances = centres.iter().map(|&other| space.offset(centre, other).norm());
         distances.filter(|&distance| distance > 0.0).fold(f64::MAX, f64::min)
     };
-    let sampled = centres.iter().step_by(centres.len().div_ceil(SAMPLED_OBJECTS));
+    let sampled = centres.iter().step_by(centres.len().div_ceil(MAX_SAMPLED_OBJECTS));
     let mut distances: Vec<_> = sampled.map(nearest).collect();
     distances.sort_by(f64::total_cmp);
     Some(distances[distances.len() / 2])
 }
 
-/// From each point to the nearest that `is_object`. Each point hands its own way there on.
+/// The squared Euclidean distance, in mesh spacings, from each point to the nearest point that
+/// `is_object`. A breadth-first search propagates each point's offset from that nearest point to
+/// its neighbours.
 fn squared_distances(space: &Space, is_object: impl Fn(usize) -> bool) -> Vec<isize> {
     let (nx, points) = (space.mesh.nx, 0..space.mesh.points());
     let mut squares: Vec<_> =
@@ -51,13 +56,13 @@ fn squared_distances(space: &Space, is_object: impl Fn(usize) -> bool) -> Vec<is
         points.filter(|&point| is_object(point)).map(|point| (point, [0, 0])).collect();
     while let Some((point, [east, north])) = waiting.pop_front() {
         for step in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
-            let way = [east + step.0, north + step.1];
-            let square = way[0] * way[0] + way[1] * way[1];
+            let offset = [east + step.0, north + step.1];
+            let square = offset[0] * offset[0] + offset[1] * offset[1];
             if let Some(next) = space.beside(point % nx, point / nx, step)
                 && square < squares[next]
             {
                 squares[next] = square;
-                waiting.push_back((next, way));
+                waiting.push_back((next, offset));
             }
         }
     }

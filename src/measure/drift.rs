@@ -1,40 +1,46 @@
-//! Fitting one rigid translation to a pattern's change, to a small fraction of a mesh spacing.
+//! Fits a rigid translation to the change of a pattern, by least squares in Fourier space. The fit
+//! is accurate to a small fraction of a mesh spacing.
 
 use nalgebra::{Matrix3, Vector3};
 use rustfft::num_complex::{Complex32, Complex64};
 
 use super::spectrum::{Transform, signed};
 
-/// A pattern has a drift speed if a translation explains this share of its change.
-pub(super) const RIGID: f64 = 0.8;
-/// Modes weaker than this share of the strongest one's power cannot sway the fit.
-const NEGLIGIBLE: f32 = 1e-6;
-/// Keeps the fit from sliding along straight stripes, where any shift is as good as none.
+/// A pattern has a drift speed if a translation explains at least this fraction of its squared
+/// change.
+pub(super) const MIN_RIGIDITY: f64 = 0.8;
+/// A mode is left out of the fit if its power is below this fraction of that of the strongest mode.
+const NEGLIGIBLE_POWER: f32 = 1e-6;
+/// The damping of the normal equations, relative to their trace. Without it they are singular for
+/// straight stripes, which any shift along them leaves unchanged.
 const DAMPING: f64 = 1e-4;
 
 pub(super) struct Drift {
-    /// From the first frame to the final one, in mesh spacings.
+    /// The displacement from the first frame to the final one, in mesh spacings.
     pub distance: f64,
     /// The share of the squared change that the translation explains.
     pub rigidity: f64,
 }
 
-/// One mode of two frames.
-struct Mode {
+/// A wavevector, and its Fourier coefficient in an earlier and a later frame.
+struct FourierMode {
     q: Vector3<f64>,
     from: Complex64,
     to: Complex64,
 }
 
-/// The final frame is `samples` intervals after the first, and one after the latest. `mean` is the
-/// mean of the samples and the final frame.
+/// The `frames` are the first sample, the latest sample, the final frame, and the time mean of the
+/// samples and the final frame. The final frame is `samples` intervals after the first sample, and
+/// one interval after the latest.
 pub(super) fn fit(transform: &Transform, frames: [&[f32]; 4], samples: usize) -> Drift {
     let [first, latest, last, mean] = frames.map(|frame| transform.of(frame));
-    // One interval is too short for a pattern to have gone round the domain, or on by a wavelength.
+    // The last interval gives the initial guess, because in so short a time the pattern cannot have
+    // moved by a whole period, which would make the shift ambiguous.
     let step = refine(&modes(transform, &latest, &last), nearest_shift(transform, &latest, &last));
     let (whole, averaged) = (modes(transform, &first, &last), modes(transform, &first, &mean));
     let shift = refine(&whole, step * samples as f64);
-    // A pattern that only sways also ends as a shifted copy of itself, but leaves no even smear.
+    // A pattern that oscillates in position also ends as a shifted copy of itself. Only a steady
+    // drift gives a uniformly smeared time mean, so the mean is fitted too.
     let mismatch = |shift: Vector3<f64>| {
         let ends = whole.iter().map(|mode| mode.to - mode.moved(shift));
         let means = averaged.iter().map(|mode| mode.to - mode.smeared(shift, samples as f64));
@@ -44,17 +50,20 @@ pub(super) fn fit(transform: &Transform, frames: [&[f32]; 4], samples: usize) ->
     Drift { distance: shift.norm(), rigidity: if explained > 0.0 { explained } else { 0.0 } }
 }
 
-fn modes(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vec<Mode> {
-    let floor = NEGLIGIBLE * to.iter().map(Complex32::norm_sqr).fold(0.0, f32::max);
+fn modes(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vec<FourierMode> {
+    let floor = NEGLIGIBLE_POWER * to.iter().map(Complex32::norm_sqr).fold(0.0, f32::max);
     let widen = |mode: &Complex32| Complex64::new(mode.re.into(), mode.im.into());
-    // A real field's modes come in mirrored pairs, so half of them tell all.
+    // The coefficients of a real field come in conjugate pairs, so half of them suffice.
     let strong = transform.wavevectors().zip(from.iter().zip(to)).filter(|(q, (from, to))| {
         [q[2], q[1], q[0]] > [0.0; 3] && from.norm_sqr().max(to.norm_sqr()) > floor
     });
-    strong.map(|(q, (from, to))| Mode { q: q.into(), from: widen(from), to: widen(to) }).collect()
+    strong
+        .map(|(q, (from, to))| FourierMode { q: q.into(), from: widen(from), to: widen(to) })
+        .collect()
 }
 
-/// The shortest whole shift that makes two frames about as alike as any does.
+/// The shortest shift, in whole mesh spacings, whose cross-correlation is at least 90% of the
+/// maximum.
 fn nearest_shift(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vector3<f64> {
     let correlation =
         transform.apply(from.iter().zip(to).map(|(from, to)| from * to.conj()).collect());
@@ -65,12 +74,13 @@ fn nearest_shift(transform: &Transform, from: &[Complex32], to: &[Complex32]) ->
     good.map(shift).min_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or_default()
 }
 
-impl Mode {
+impl FourierMode {
     fn moved(&self, shift: Vector3<f64>) -> Complex64 {
         self.from * Complex64::cis(-self.q.dot(&shift))
     }
 
-    /// Its mean over the places that it takes on its way to `shift`, in `steps` equal steps.
+    /// The mean of the coefficient over `steps + 1` equally spaced shifts from 0 to `shift`. The
+    /// sum is a Dirichlet kernel.
     fn smeared(&self, shift: Vector3<f64>, steps: f64) -> Complex64 {
         let half_step = self.q.dot(&shift) / steps / 2.0;
         let blur = ((steps + 1.0) * half_step).sin() / ((steps + 1.0) * half_step.sin());
@@ -78,20 +88,21 @@ impl Mode {
     }
 }
 
-/// Gauss-Newton steps towards the shift that best takes each mode from `from` to `to`.
-fn refine(modes: &[Mode], mut shift: Vector3<f64>) -> Vector3<f64> {
+/// Improves `shift` by Gauss-Newton steps on the sum of `|to - from exp(-i q . shift)|^2` over the
+/// modes.
+fn refine(modes: &[FourierMode], mut shift: Vector3<f64>) -> Vector3<f64> {
     let moment = |a: usize, b: usize| {
         modes.iter().map(|mode| mode.q[a] * mode.q[b] * mode.from.norm_sqr()).sum::<f64>()
     };
-    let curvature = Matrix3::from_fn(moment);
+    let normal_matrix = Matrix3::from_fn(moment);
     let Some(inverse) =
-        (curvature + Matrix3::identity() * DAMPING * curvature.trace()).try_inverse()
+        (normal_matrix + Matrix3::identity() * DAMPING * normal_matrix.trace()).try_inverse()
     else {
         return shift;
     };
     for _ in 0..6 {
-        let pull = |mode: &Mode| mode.q * (mode.moved(shift) * mode.to.conj()).im;
-        shift += inverse * modes.iter().map(pull).sum::<Vector3<f64>>();
+        let descent = |mode: &FourierMode| mode.q * (mode.moved(shift) * mode.to.conj()).im;
+        shift += inverse * modes.iter().map(descent).sum::<Vector3<f64>>();
     }
     shift
 }

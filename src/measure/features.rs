@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-/// Declares a struct of features, and `FIELDS`, which lists them for a table.
+/// Declares a struct of features, and a constant `FIELDS` that lists them as the columns of a
+/// table.
 macro_rules! features {
     ($(#[$about:meta])* pub(crate) struct $name:ident { $(pub $field:ident: Option<f64>,)* }) => {
         $(#[$about])*
@@ -21,7 +22,7 @@ macro_rules! features {
 type Access<T> = (&'static str, fn(&T) -> &Option<f64>, fn(&mut T) -> &mut Option<f64>);
 
 features! {
-    /// The values of one species.
+    /// Statistics of one species over the domain.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     pub(crate) struct Level {
         pub mean: Option<f64>,
@@ -32,17 +33,17 @@ features! {
 }
 
 features! {
-    /// What should stay as it is when the mesh and the step are refined.
+    /// The quantities that should not change when the mesh and the time step are refined.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
-    pub(crate) struct Gauge {
+    pub(crate) struct ConvergenceMetrics {
         pub wavelength: Option<f64>,
         pub amplitude: Option<f64>,
         pub mean: Option<f64>,
     }
 }
 
-/// Everything that is measured on a cell. What cannot be measured is `None`. In any model, u
-/// stands for the species that is measured.
+/// Everything that is measured on a cell. A feature that cannot be measured is `None`. The letter u
+/// stands for the measured species, whatever its name in the model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Features {
     pub u_mean: Option<f64>,
@@ -62,7 +63,7 @@ impl From<Level> for Features {
 }
 
 impl Features {
-    /// Undoes the measuring of (u - `low`) / `span` in place of u.
+    /// Converts features that were measured on `(u - low) / span` back to the units of u.
     pub fn restore_values(&mut self, low: f64, span: f64) {
         let levels =
             [&mut self.u_mean, &mut self.u_min, &mut self.u_max, &mut self.motion.u_time_mean];
@@ -73,7 +74,8 @@ impl Features {
 }
 
 features! {
-    /// The final frame, unless it is flat. Blue is the phase of the peaks, and red that of the ground.
+    /// The features of the final frame, which are all `None` if it is flat. A threshold divides the
+    /// frame into two phases: "blue" is the phase of the peaks, and "red" is the background.
     #[derive(Clone, Debug, Default, PartialEq, Serialize)]
     pub(crate) struct Shape {
         pub wavelength: Option<f64>,
@@ -117,7 +119,7 @@ features! {
 }
 
 impl Shape {
-    /// The features that only a solid has.
+    /// The features that only a three-dimensional field has.
     pub const OF_SOLIDS: [&str; 5] = [
         "minkowski_volume",
         "minkowski_surface",
@@ -130,14 +132,15 @@ impl Shape {
         self.minkowski_volume.is_some()
     }
 
-    /// Whether this pattern lies on a line, where its phases have no outline to give them a width.
+    /// Whether the pattern is one-dimensional, in which case its phases have no perimeter and so no
+    /// width. This is also true if no shape was measured.
     pub fn is_line(&self) -> bool {
         self.blue_width.is_none()
     }
 }
 
 features! {
-    /// The time leading up to the final frame.
+    /// The features of the time series that leads up to the final frame.
     #[derive(Clone, Debug, Default, PartialEq, Serialize)]
     pub(crate) struct Motion {
         pub observed_time: Option<f64>,
@@ -165,4 +168,9 @@ features! {
         pub wave_speed: Option<f64>,
         pub spiral_tips: Option<f64>,
     }
+}
+
+/// A value as a feature, which is `None` if the value is infinite or NaN.
+pub(super) fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
 }

@@ -4,7 +4,7 @@ use crate::domain::{Mesh, Tally};
 
 pub(crate) enum History {
     None,
-    /// Only the mean |du/dt| over the last `span` of time.
+    /// Only the mean |du/dt| over the last `span` time units is known.
     Checked {
         activity: f64,
         span: f64,
@@ -18,17 +18,19 @@ pub(crate) enum History {
 }
 
 impl History {
-    /// Samples `frames`, which lie `frame_dt` apart, as nearly as it can in the way of a sweep
-    /// that takes a sample every `usual` time units.
-    pub fn of_frames(frames: &[f32], mesh: Mesh, frame_dt: f64, usual: f64) -> Self {
+    /// Builds a history from `frames`, which are `frame_dt` apart. The sampling interval and window
+    /// are as close as possible to those of a sweep that takes a sample every `usual_interval` time
+    /// units.
+    pub fn of_frames(frames: &[f32], mesh: Mesh, frame_dt: f64, usual_interval: f64) -> Self {
         let last = frames.len() / mesh.points() - 1;
-        let stride = ((usual / frame_dt) as usize).clamp(1, last.max(1));
-        let window = usual * Tally::CAPACITY as f64;
+        let stride = ((usual_interval / frame_dt) as usize).clamp(1, last.max(1));
+        let window = usual_interval * Tally::CAPACITY as f64;
         let samples = ((window / (stride as f64 * frame_dt)).ceil() as usize).max(2);
         Self::of_last(frames, mesh, frame_dt, stride, samples.min(last / stride))
     }
 
-    /// Of the `samples` frames before the last one that lie `stride` frames apart.
+    /// Builds a history from the `samples` frames that precede the last one at intervals of
+    /// `stride` frames.
     pub fn of_last(
         frames: &[f32],
         mesh: Mesh,

@@ -1,4 +1,4 @@
-//! What a still picture looks like, whatever its size, its contrast and the part that it shows.
+//! A descriptor of a single image that does not depend on its scale, its contrast or its cropping.
 
 use std::f64::consts::TAU;
 
@@ -8,26 +8,29 @@ use image::{ImageBuffer, Luma};
 use super::{Analyser, MESH_NOISE, Peaks, Shape, mean_and_std, range};
 use crate::domain::{Boundary, Mesh};
 
-/// A picture is resampled to this many points a wavelength, which evens out its pixels and its noise.
-const WAVELENGTH: f64 = 14.0;
-/// Its longer side stays within these.
-const SIDES: [f64; 2] = [96.0, 512.0];
-/// The shares of the area at which the values are compared, and at which the blobs are counted.
+/// An image is resampled to this many points per wavelength, which smooths its pixels and its
+/// noise.
+const POINTS_PER_WAVELENGTH: f64 = 14.0;
+/// The longer side of the resampled image stays between these two limits.
+const MIN_SIDE: f64 = 96.0;
+const MAX_SIDE: f64 = 512.0;
+/// The quantiles of the standardised values that enter the descriptor.
 const QUANTILES: [f64; 7] = [0.03, 0.15, 0.35, 0.5, 0.65, 0.85, 0.97];
-const CUTS: [f64; 5] = [0.15, 0.3, 0.5, 0.7, 0.85];
+/// The quantiles at whose level sets the Euler characteristic enters the descriptor.
+const EULER_QUANTILES: [f64; 5] = [0.15, 0.3, 0.5, 0.7, 0.85];
 
-/// A picture that is not flat, at a standard scale, with its values between 0 and 1.
-pub(crate) struct Still {
+/// An image that is not flat, resampled to a standard scale, with its values between 0 and 1.
+pub(crate) struct NormalisedImage {
     values: Vec<f32>,
     mesh: Mesh,
     pub shape: Shape,
 }
 
-/// Numbers that are weighted so that each tells about as much.
-pub(crate) struct Likeness(pub Vec<f64>);
+/// A feature vector, weighted so that all components matter about equally to a Euclidean distance.
+pub(crate) struct ImageDescriptor(pub Vec<f64>);
 
-impl Still {
-    /// The peaks of `values` are its spots, and `length` is its width.
+impl NormalisedImage {
+    /// The spots of the pattern must be the high `values`. The width of the image is `length`.
     pub fn new(values: &[f32], mesh: Mesh, length: f64) -> Self {
         let [low, high] = range(values);
         let values: Vec<_> =
@@ -36,22 +39,26 @@ impl Still {
         let longest = mesh.nx.max(mesh.ny) as f64;
         let zoom = match rings.mesh_noise() > MESH_NOISE {
             true => 1.0,
-            false => (longest * WAVELENGTH / rings.peak().0).clamp(SIDES[0], SIDES[1]) / longest,
+            false => {
+                (longest * POINTS_PER_WAVELENGTH / rings.peak().0).clamp(MIN_SIDE, MAX_SIDE)
+                    / longest
+            }
         };
         let [nx, ny] = [mesh.nx, mesh.ny]
             .map(|len| if len > 1 { (len as f64 * zoom).ceil() as usize } else { 1 });
         let image = ImageBuffer::<Luma<f32>, _>::from_raw(mesh.nx as u32, mesh.ny as u32, values);
         let image = image.expect("it has a value for each point");
         let values = resize(&image, nx as u32, ny as u32, FilterType::CatmullRom).into_raw();
-        // Its edges are walls to its shapes, but its spectrum does without the mirror images.
+        // Components and outlines end at the edges of the image, but its spectrum is computed as if
+        // it were periodic.
         let mut analyser =
             Analyser::new(Mesh::plane(nx, ny), length / nx as f64, Boundary::Periodic);
         analyser.space.boundary = Boundary::Neumann;
         Self { shape: analyser.shape(Peaks::High, &values), values, mesh: Mesh::plane(nx, ny) }
     }
 
-    /// `None` if it is only noise, or a line.
-    pub fn likeness(&self) -> Option<Likeness> {
+    /// Returns `None` if the image is only noise, or is one-dimensional.
+    pub fn descriptor(&self) -> Option<ImageDescriptor> {
         let shape = &self.shape;
         let (mean, std) = mean_and_std(self.values.iter().copied().map(f64::from));
         let mut sorted = self.values.clone();
@@ -73,19 +80,22 @@ impl Still {
         ];
         numbers.extend(QUANTILES.map(|share| (f64::from(quantile(share)) - mean) / std));
         numbers.extend(
-            CUTS.map(|share| self.euler_density(quantile(share)) * wavelength * wavelength),
+            EULER_QUANTILES
+                .map(|share| self.euler_density(quantile(share)) * wavelength * wavelength),
         );
-        Some(Likeness(numbers))
+        Some(ImageDescriptor(numbers))
     }
 
-    /// The corners of each square of the mesh: the two below, and then the two above.
+    /// The values at the corners of each square of the mesh: the lower two, and then the upper two.
     fn squares(&self) -> impl Iterator<Item = [f32; 4]> + Clone {
         let Mesh { nx, ny, .. } = self.mesh;
         let corners = (0..ny - 1).flat_map(move |y| (0..nx - 1).map(move |x| y * nx + x));
         corners.map(move |first| [0, 1, nx, nx + 1].map(|offset| self.values[first + offset]))
     }
 
-    /// Peaks less holes at this level, for each square. A blob that the frame cuts counts in part.
+    /// The Euler characteristic (components minus holes) of the set above `level`, per square of
+    /// the mesh. It is counted from 2 by 2 neighbourhoods (Gray, IEEE Trans. Comput. C-20, 551,
+    /// 1971), so a component that the edge cuts counts in part.
     fn euler_density(&self, level: f32) -> f64 {
         let turn = |corners: [f32; 4]| match corners.iter().filter(|&&value| value > level).count()
         {
@@ -97,7 +107,7 @@ impl Still {
     }
 }
 
-impl Likeness {
+impl ImageDescriptor {
     pub fn distance(&self, other: &Self) -> f64 {
         self.0.iter().zip(&other.0).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
     }

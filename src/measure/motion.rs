@@ -1,18 +1,20 @@
 //! How fast, how widely and how regularly a field changes.
 
-use super::shape::finite;
+use super::features::finite;
 use super::space::squared;
 use super::{FLAT_RANGE, History, Motion, Space, mean_and_std};
 use crate::domain::{Plane, Tally};
 
-/// A point is active if it strays from its own trend by this share of the field's contrast.
-const ACTIVE: f64 = 0.1;
-/// A point is bare if its u stays above this: no pattern has come near it.
+/// A point is active if its root-mean-square deviation from its own linear trend exceeds this
+/// fraction of the contrast, which is the standard deviation of u over space and time.
+const ACTIVE_DEVIATION: f64 = 0.1;
+/// A point is bare, meaning that no pattern has come near it, if its time mean of u is above this.
 const BARE_U: f64 = 0.99;
-/// Swings of u smaller than this are rounding, and have no period.
-const LEAST_SWING: f64 = 1e-5;
-/// An autocorrelation peak below this is chance.
-const LEAST_PERIODICITY: f64 = 0.1;
+/// An oscillation smaller than this, relative to the species' unit, is rounding error and has no
+/// period.
+const MIN_AMPLITUDE: f64 = 1e-5;
+/// An autocorrelation peak below this is not significant.
+const MIN_PERIODICITY: f64 = 0.1;
 
 pub(super) fn measure(space: &Space, unit: f64, u: &[f32], history: &History) -> Motion {
     match *history {
@@ -39,7 +41,7 @@ fn sampled(
         [Plane::First, Plane::Latest, Plane::Path, Plane::Sum, Plane::SumSquares, Plane::SumTimed];
     let planes = planes.map(|plane| tally.plane(plane));
     let (mut path, mut net, mut change, mut variance) = (0.0, 0.0, 0.0, 0.0);
-    // Each point's mean, and its variance about the straight line that fits it best.
+    // These are each point's time mean, and its variance about its least-squares line in time.
     let (mut means, mut residuals) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
     for (point, &now) in u.iter().enumerate() {
         let [first, latest, travelled, sum, squares, timed] =
@@ -57,17 +59,19 @@ fn sampled(
         residuals.push((square - mean * mean - trend).max(0.0));
     }
     let points = u.len() as f64;
-    let (time_mean, lasting) = mean_and_std(means.iter().copied());
-    let contrast = (lasting.powi(2) + variance / points).max(0.0).sqrt();
+    let (time_mean, std_of_means) = mean_and_std(means.iter().copied());
+    let contrast = (std_of_means.powi(2) + variance / points).max(0.0).sqrt();
     let relative =
         |value: f64| finite(value / contrast).filter(|_| contrast > FLAT_RANGE * unit / 100.0);
-    let active =
-        residuals.iter().filter(|&&residual| residual > (ACTIVE * contrast).powi(2)).count();
+    let active = residuals
+        .iter()
+        .filter(|&&residual| residual > (ACTIVE_DEVIATION * contrast).powi(2))
+        .count();
     let bare = means.iter().filter(|&&mean| mean > BARE_U).count();
-    let outline = |u: &[f32]| space.gradient(u).iter().map(squared).sum::<f64>();
+    let gradient_energy = |u: &[f32]| space.gradient(u).iter().map(squared).sum::<f64>();
     let histories: Vec<_> =
         tally.histories(samples).map(|history| detrended(&history, unit)).collect();
-    let rhythm = rhythm(&histories, samples);
+    let peak = autocorrelation_peak(&histories, samples);
     Motion {
         observed_time: Some(span),
         activity: Some(path / points / span),
@@ -76,13 +80,14 @@ fn sampled(
         fluctuation: relative((residuals.iter().sum::<f64>() / points).sqrt()),
         active_share: relative(1.0).map(|_| active as f64 / points),
         bare_share: Some(bare as f64 / points),
-        persistence: relative(lasting).map(|ratio| ratio * ratio),
+        persistence: relative(std_of_means).map(|ratio| ratio * ratio),
         turnover: relative((change / points).sqrt()),
-        spread_rate: relative(1.0).and(finite((outline(u) / outline(planes[0])).ln() / span)),
-        period: rhythm
-            .filter(|&(_, height)| height >= LEAST_PERIODICITY)
+        spread_rate: relative(1.0)
+            .and(finite((gradient_energy(u) / gradient_energy(planes[0])).ln() / span)),
+        period: peak
+            .filter(|&(_, height)| height >= MIN_PERIODICITY)
             .map(|(lag, _)| lag * interval),
-        periodicity: rhythm.map(|(_, height)| height),
+        periodicity: peak.map(|(_, height)| height),
         recurrence: recurrence(&histories, samples),
         samples: Some(last),
         synchrony: synchrony(&histories, samples),
@@ -91,8 +96,9 @@ fn sampled(
     }
 }
 
-/// The period in samples, and the autocorrelation of the sites' histories at that lag.
-fn rhythm(histories: &[Vec<f64>], samples: usize) -> Option<(f64, f64)> {
+/// The period in samples, from the autocorrelation summed over all sites, and the normalised
+/// autocorrelation at that lag.
+fn autocorrelation_peak(histories: &[Vec<f64>], samples: usize) -> Option<(f64, f64)> {
     let mut correlation = vec![0.0; samples / 2];
     let sites = histories.len() as f64;
     for history in histories {
@@ -102,9 +108,9 @@ fn rhythm(histories: &[Vec<f64>], samples: usize) -> Option<(f64, f64)> {
         }
     }
     let variance =
-        *correlation.first().filter(|&&variance| variance / sites > LEAST_SWING.powi(2))?;
+        *correlation.first().filter(|&&variance| variance / sites > MIN_AMPLITUDE.powi(2))?;
     let trough = correlation.iter().position(|&value| value < 0.0)?;
-    // Each local maximum, moved to the top of the parabola through it.
+    // Each local maximum is refined by parabolic interpolation.
     let peaks = correlation.array_windows().zip(1..).skip(trough).filter_map(
         |(&[before, top, after], lag)| {
             let shift = (after - before) / (2.0 * (2.0 * top - before - after));
@@ -113,15 +119,15 @@ fn rhythm(histories: &[Vec<f64>], samples: usize) -> Option<(f64, f64)> {
         },
     );
     let highest = peaks.clone().map(|peak| peak.1).reduce(f64::max)?;
-    // Multiples of the period peak about as high as the period itself.
+    // Multiples of the period have peaks of about the same height, so take the first high peak.
     peaks
         .into_iter()
         .find(|peak| peak.1 >= 0.8 * highest)
         .map(|(lag, height)| (lag, height.min(1.0)))
 }
 
-/// How nearly all the sites together repeat what they did, at the best lag between a quarter and
-/// three quarters of the samples. Over so many beats, chaos falls out of step.
+/// The highest correlation of all the sites' histories with themselves, over lags from a quarter to
+/// three quarters of the samples. At such long lags a chaotic signal has decorrelated.
 fn recurrence(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
     let correlation = |lag: usize| {
         let (mut product, mut early, mut late) = (0.0, 0.0, 0.0);
@@ -132,13 +138,14 @@ fn recurrence(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
                 late += after * after;
             }
         }
-        let least = LEAST_SWING.powi(2) * (histories.len() * (samples - lag)) as f64;
+        let least = MIN_AMPLITUDE.powi(2) * (histories.len() * (samples - lag)) as f64;
         (early.min(late) > least).then(|| product / (early * late).sqrt())
     };
     (samples.div_ceil(4)..3 * samples / 4).filter_map(correlation).reduce(f64::max)
 }
 
-/// The share of the sites' variance that is in their mean.
+/// The variance in time of the mean over the sites, divided by the mean of the sites' variances. It
+/// is 1 for a spatially uniform oscillation.
 fn synchrony(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
     let total = |sample: usize| histories.iter().map(|history| history[sample]).sum::<f64>();
     let together: f64 = (0..samples).map(|sample| total(sample).powi(2)).sum();
@@ -146,7 +153,8 @@ fn synchrony(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
     finite(together / apart / histories.len() as f64)
 }
 
-/// By how many powers of e the sites' swings grow over the samples, from the first half to the second.
+/// Returns `ln(P2 / P1)`, where P1 and P2 are the sums of squares of the histories over the first
+/// and the second half of the samples.
 fn swing_growth(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
     let half = samples / 2;
     let power = |first: usize| {
@@ -159,7 +167,7 @@ fn swing_growth(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
     finite((power(samples - half) / power(0)).ln())
 }
 
-/// In units.
+/// Subtracts the least-squares line from a history, and divides it by `unit`.
 fn detrended(history: &[f32], unit: f64) -> Vec<f64> {
     let middle = (history.len() as f64 - 1.0) / 2.0;
     let timed = history

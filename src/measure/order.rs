@@ -1,15 +1,17 @@
-//! Hexagonal and stripe order. Both are local, so a domain of many grains scores like one grain.
+//! Hexagonal and stripe order parameters. Both are local, so a pattern of many grains scores like a
+//! single grain.
 
 use rustfft::num_complex::Complex64;
 
 use super::Space;
 
 /// Order is averaged over at most this many blobs.
-const SAMPLED_BLOBS: usize = 256;
+const MAX_SAMPLED_BLOBS: usize = 256;
 /// The side of the tiles in which stripes are compared, in wavelengths.
-const TILE: f64 = 2.0;
+const TILE_IN_WAVELENGTHS: f64 = 2.0;
 
-/// The mean |psi_6| of blobs with these centres and their six nearest neighbours.
+/// The mean over the centres of the bond-orientational order `|psi_6| = |sum exp(6 i theta)| / 6`,
+/// where theta is the direction to each of the six nearest neighbours.
 pub(super) fn hexagonal(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
     if centres.len() < 7 {
         return None;
@@ -20,13 +22,15 @@ pub(super) fn hexagonal(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
         let neighbours = bonds[..7].iter().filter(|bond| bond.norm_sqr() > 0.0);
         neighbours.map(|bond| Complex64::cis(6.0 * bond.arg())).sum::<Complex64>().norm() / 6.0
     };
-    let sampled = centres.iter().step_by(centres.len().div_ceil(SAMPLED_BLOBS));
+    let sampled = centres.iter().step_by(centres.len().div_ceil(MAX_SAMPLED_BLOBS));
     Some(sampled.clone().map(psi).sum::<f64>() / sampled.len() as f64)
 }
 
-/// How nearly the gradients within a tile lie along one line: 1 for parallel stripes.
+/// The nematic order of the gradient, which is 1 for parallel stripes. With `g = u_x + i u_y`, it
+/// is the sum over tiles of `|sum g^2|`, divided by the sum of `|g|^2` over the domain.
 pub(super) fn stripe(space: &Space, gradient: &[[f32; 3]], wavelength: f64) -> f64 {
-    let tiles = |len: usize| ((len as f64 / (TILE * wavelength)).round() as usize).max(1);
+    let tiles =
+        |len: usize| ((len as f64 / (TILE_IN_WAVELENGTHS * wavelength)).round() as usize).max(1);
     let (across, up) = (tiles(space.mesh.nx), tiles(space.mesh.ny));
     let (mut sums, mut total) = (vec![Complex64::ZERO; across * up], 0.0);
     for ((x, y), &[east, north, _]) in space.points().zip(gradient) {

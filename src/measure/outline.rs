@@ -1,4 +1,4 @@
-//! The outlines between the phases, by marching squares, and the tips along them.
+//! Traces the boundaries between the phases by marching squares, and counts the tips of stripes.
 
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
@@ -8,16 +8,18 @@ use super::phases::Phases;
 
 /// An outline belongs to a tip where its radius of curvature is below this many stripe widths.
 /// A tip's radius is half a width, and that of the outside of a hairpin bend one and a half.
-const TIP_RADIUS: f64 = 1.15;
-/// A tip turns through pi and a corner through half of it. This share of pi divides them.
+const TIP_RADIUS_IN_WIDTHS: f64 = 1.15;
+/// An outline turns through pi at a tip and through pi / 2 at a corner. This multiple of pi
+/// separates the two.
 const TIP_TURN: f64 = 0.65;
 
 /// A square's corners, anticlockwise.
 const CORNERS: [(isize, isize); 4] = [(0, 0), (1, 0), (1, 1), (0, 1)];
 
-/// A piece of outline across one square, with blue on its left.
+/// A piece of outline across one square of the mesh, with the blue phase on its left.
 struct Segment {
-    /// The link between mesh points at which it ends.
+    /// The number of the mesh edge at which it ends. Edges `2 p` and `2 p + 1` leave point p along
+    /// x and y.
     to: usize,
     length: f64,
     heading: f64,
@@ -54,7 +56,7 @@ pub(super) fn trace(space: &Space, u: &[f32], phases: &mut Phases) {
     }
 }
 
-/// Every segment, under the link at which it begins.
+/// Every segment, keyed by the mesh edge at which it begins.
 fn segments(space: &Space, u: &[f32], phases: &Phases) -> BTreeMap<usize, Segment> {
     let mut segments = Vec::new();
     for (x, y) in space.points() {
@@ -84,9 +86,10 @@ fn segments(space: &Space, u: &[f32], phases: &Phases) -> BTreeMap<usize, Segmen
 
 /// Counts the stretches of an outline that turn sharply to the left through about half a circle.
 fn tips(outline: &[Segment], closed: bool, width: f64) -> usize {
-    // A segment that only clips a corner has no heading to speak of.
+    // The direction of a very short segment is meaningless.
     let outline: Vec<_> = outline.iter().filter(|segment| segment.length > 1e-3).collect();
-    // Curvature is taken over pieces half a width long, which evens out the mesh.
+    // Curvature is averaged over pieces of half a stripe width, which smooths the steps of the
+    // mesh.
     let mut pieces = vec![(0.0, 0.0)];
     for (index, segment) in outline.iter().enumerate().skip(usize::from(!closed)) {
         let before = outline[(index + outline.len() - 1) % outline.len()];
@@ -97,7 +100,7 @@ fn tips(outline: &[Segment], closed: bool, width: f64) -> usize {
             _ => pieces.push((length, turn)),
         }
     }
-    let sharp = |&(length, turn): &(f64, f64)| turn * TIP_RADIUS * width > length;
+    let sharp = |&(length, turn): &(f64, f64)| turn * TIP_RADIUS_IN_WIDTHS * width > length;
     if closed {
         let straight = pieces.iter().position(|piece| !sharp(piece));
         pieces.rotate_left(straight.unwrap_or(0));

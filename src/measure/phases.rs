@@ -1,7 +1,8 @@
-//! Cutting a field into its blue and red phases, and those into connected components.
+//! Thresholds a field into its blue (low) and red (high) phases, and labels their connected
+//! components.
 //!
-//! In a plane, blue points also connect across corners and red ones do not, so that exactly one of
-//! two crossing diagonals is joined. In a solid, both connect only along the axes.
+//! In two dimensions the blue phase is 8-connected and the red phase 4-connected, so that exactly
+//! one of two crossing diagonals is joined. In three dimensions both are 6-connected.
 
 use super::{Space, range};
 
@@ -11,7 +12,7 @@ const SOLID_STEPS: [[isize; 3]; 6] =
     [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
 
 pub(super) struct Phases {
-    /// Blue is below this.
+    /// A point is blue if its value is below this.
     pub threshold: f32,
     /// The mean u of the blue phase and of the red.
     pub levels: [f64; 2],
@@ -20,14 +21,14 @@ pub(super) struct Phases {
     pub components: Vec<Component>,
 }
 
-/// Lengths are in mesh spacings.
+/// A connected component of one phase. Lengths are in mesh spacings.
 pub(super) struct Component {
     pub blue: bool,
     /// Its number of points.
     pub area: f64,
-    /// Along x and y.
+    /// The centroid's x and y.
     pub centre: [f64; 2],
-    /// These two come from the outlines.
+    /// The perimeter and the tips are filled in by `outline::trace`.
     pub perimeter: f64,
     pub tips: usize,
 }
@@ -44,7 +45,8 @@ impl Component {
         }
     }
 
-    /// 1 for a disc. A stripe n times as long as it is wide has about (n + 1.5) / 3.
+    /// The isoperimetric ratio `perimeter^2 / (4 pi area)`. It is 1 for a disc, and about
+    /// `(n + 1.5) / 3` for a stripe n times as long as it is wide.
     pub fn elongation(&self) -> f64 {
         self.perimeter.powi(2) / (4.0 * std::f64::consts::PI * self.area)
     }
@@ -74,7 +76,8 @@ impl Phases {
             true => &SOLID_STEPS,
             false => &PLANE_STEPS[..if blue { 8 } else { 4 }],
         };
-        // Each entry carries its place as if the domain did not wrap, for the centre.
+        // Each entry carries its unwrapped coordinates, so that the centroid is right across a
+        // periodic boundary.
         let [x, y, _] = space.mesh.place(seed);
         let mut waiting = vec![(seed, [x as isize, y as isize])];
         let (mut area, mut sums) = (0.0, [0.0; 2]);
@@ -102,8 +105,8 @@ impl Phases {
         });
     }
 
-    /// A phase's Euler characteristic: its points, less its links, plus its filled squares, less
-    /// its filled cubes.
+    /// The Euler characteristic of a phase as a cubical complex:
+    /// `vertices - edges + faces - cubes`.
     pub fn euler(&self, space: &Space, u: &[f32], blue: bool) -> f64 {
         let count = |place| {
             let inside = |step| {
@@ -119,7 +122,8 @@ impl Phases {
                 return flat(lower)
                     - i32::from(blue && here == across && east == north && here != east);
             }
-            // What reaches into the next slice has one dimension more, and so the other sign.
+            // A cell that extends into the next slice has one more dimension, and so the opposite
+            // sign.
             let upper = square(1);
             flat(lower) - flat(std::array::from_fn(|corner| lower[corner] && upper[corner]))
         };
@@ -127,7 +131,9 @@ impl Phases {
     }
 }
 
-/// The level midway between the means of the two phases that it separates, and those means.
+/// Returns the threshold that lies midway between the means of the two phases that it separates,
+/// and those means. This is the iteration of Ridler and Calvard (IEEE Trans. Syst. Man Cybern. 8,
+/// 630, 1978).
 pub(crate) fn threshold(u: &[f32]) -> (f32, [f64; 2]) {
     let mut levels = range(u);
     let mut threshold = 0.0;

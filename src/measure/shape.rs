@@ -1,19 +1,23 @@
 //! The features of one frame.
 
+use super::features::finite;
 use super::phases::{Component, Phases};
 use super::space::squared;
 use super::spectrum::Rings;
 use super::{MESH_NOISE, Shape, Space, coverage, detail, order, outline, solid};
 use crate::domain::Boundary;
 
-/// A component is a spot or a hole below this elongation: about twice as long as it is wide.
-const COMPACT: f64 = 1.25;
+/// A component is a spot or a hole if its elongation is below this, which is that of a shape about
+/// twice as long as it is wide.
+const MAX_BLOB_ELONGATION: f64 = 1.25;
 /// The field is flat where its slope is below this share of the typical slope of an edge.
 const FLAT_SLOPE: f64 = 0.1;
-/// Gaps between pulses that differ by less than this factor belong to one spacing.
-const LIKE_GAPS: f64 = 1.3;
-/// The domain must hold this many of a wavelength: two, but for the width of a band.
-const FEWEST_WAVES: f64 = 1.8;
+/// Gaps between pulses that are within this factor of the median gap are averaged to give the
+/// spacing.
+const MAX_GAP_RATIO: f64 = 1.3;
+/// A wavelength is reported only if the domain holds this many of it. That is two, less a margin
+/// for the width of a spectral band.
+const MIN_WAVES: f64 = 1.8;
 
 pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     let (wavelength, sharpness) = rings.peak();
@@ -36,8 +40,9 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     let spacing = if is_line {
         pulse_spacing(space, &phases)
     } else {
-        // A band that fits the domain less than twice tells its size, and not the pattern's.
-        Some(wavelength).filter(|&wavelength| wavelength <= longest as f64 / FEWEST_WAVES)
+        // A wavelength that fits less than twice reflects the size of the domain, and not the
+        // pattern.
+        Some(wavelength).filter(|&wavelength| wavelength <= longest as f64 / MIN_WAVES)
     };
     let width = space.mesh.sides().into_iter().filter(|&len| len > 1).fold(longest, usize::min);
     let shape = Shape {
@@ -62,7 +67,8 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         return solid::add(space, u, &phases, &gradient, shape);
     }
     let perimeter = if is_line {
-        // Around a ring there are as many borders as pieces.
+        // A periodic line has as many interfaces as components, and a line between walls has one
+        // fewer.
         (phases.components.len() - usize::from(space.boundary.has_walls())) as f64
     } else {
         outline::trace(space, u, &mut phases);
@@ -82,8 +88,9 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     add_blobs(space, &phases, Shape { stripe_order, ..shape })
 }
 
-/// The typical distance between neighbouring pulses, or holes, of a line. Around a ring, the
-/// widest gap may be only the room that they have not reached, and has no say.
+/// The typical distance between neighbouring pulses or holes on a line, in mesh spacings. On a
+/// periodic line the widest gap is left out of the median, because it may be space that the pattern
+/// has not reached.
 fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
     let len = space.mesh.points() as f64;
     let are_blue = phases.is_mostly_red();
@@ -99,19 +106,19 @@ fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
     gaps.sort_by(f64::total_cmp);
     let inner = &gaps[..gaps.len() - usize::from(is_ring)];
     let median = *inner.get(inner.len() / 2)?;
-    // Centres are known only to half a mesh spacing, which a mean evens out.
-    gaps.retain(|gap| (gap / median).max(median / gap) < LIKE_GAPS);
+    // Centres are known only to half a mesh spacing, so the gaps near the median are averaged.
+    gaps.retain(|gap| (gap / median).max(median / gap) < MAX_GAP_RATIO);
     Some(gaps.iter().sum::<f64>() / gaps.len() as f64)
 }
 
-/// Adds what the components and their outlines tell.
+/// Adds the features that come from the components and their outlines.
 fn add_blobs(space: &Space, phases: &Phases, shape: Shape) -> Shape {
-    let [blue, red] = [true, false].map(|blue| Phase::new(&phases.components, blue));
+    let [blue, red] = [true, false].map(|blue| PhaseComponents::new(&phases.components, blue));
     let tips = blue.stripes.iter().map(|stripe| stripe.tips).sum::<usize>() as f64;
     let euler = shape.blue_euler.unwrap_or_default();
-    // A network of stripes that meet in threes has tips - junctions = 2 euler.
+    // A network of stripes with three-way junctions has `tips - junctions = 2 euler`.
     let junctions = (tips - 2.0 * (euler - blue.blobs.len() as f64)).max(0.0);
-    // The length of stripe, in widths of the thinner phase.
+    // This is the total length of the stripes, in widths of the thinner phase.
     let length = blue.perimeter / 2.0 / blue.width().min(red.width());
     let lattice = if blue.blobs.len() >= red.blobs.len() { &blue.blobs } else { &red.blobs };
     let centres: Vec<_> = lattice.iter().map(|blob| blob.centre).collect();
@@ -141,20 +148,22 @@ fn add_blobs(space: &Space, phases: &Phases, shape: Shape) -> Shape {
 }
 
 /// The components of one phase.
-struct Phase<'a> {
+struct PhaseComponents<'a> {
     blobs: Vec<&'a Component>,
     stripes: Vec<&'a Component>,
     area: f64,
     perimeter: f64,
 }
 
-impl<'a> Phase<'a> {
+impl<'a> PhaseComponents<'a> {
     fn new(components: &'a [Component], blue: bool) -> Self {
         let own = components.iter().filter(|part| part.blue == blue);
-        // The background around a few blobs has little outline too, but is most of the domain.
+        // The background around a few blobs also has a low elongation, so large components are
+        // excluded.
         let domain: f64 = components.iter().map(|part| part.area).sum();
-        let (blobs, stripes) =
-            own.clone().partition(|part| part.elongation() < COMPACT && part.area < domain / 4.0);
+        let (blobs, stripes) = own
+            .clone()
+            .partition(|part| part.elongation() < MAX_BLOB_ELONGATION && part.area < domain / 4.0);
         let (area, perimeter) =
             (own.clone().map(|part| part.area).sum(), own.map(|part| part.perimeter).sum());
         Self { blobs, stripes, area, perimeter }
@@ -171,8 +180,4 @@ impl<'a> Phase<'a> {
     fn blob_share(&self) -> f64 {
         self.blobs.iter().fold(0.0, |area, blob| area + blob.area) / self.area
     }
-}
-
-pub(super) fn finite(value: f64) -> Option<f64> {
-    value.is_finite().then_some(value)
 }

@@ -1,30 +1,35 @@
-//! The shapes in a solid: the Minkowski functionals of its phases, and how they are aligned.
+//! Shapes in three dimensions: the Minkowski functionals of the phases, and their anisotropy.
 //!
-//! The surface between the phases is summed over the links of the mesh that cross it. Links along
-//! an axis cross a unit of area |n| times, with n the normal's part along that axis. So a weight of
-//! |n| for each crossing adds up to the area, in any orientation. Curvatures come from the field's
-//! own derivatives there (Goldman, Comput. Aided Geom. Des. 22, 632, 2005).
+//! Integrals over the interface are sums over the mesh edges that cross it. A unit area with normal
+//! n is crossed by `|n_i|` edges along axis i. Each crossing gets the weight `|n_i|`, so the
+//! weights add up to `sum n_i^2 = 1` in any orientation. Curvatures come from the derivatives of
+//! the field at the crossing (Goldman, Comput. Aided Geom. Des. 22, 632, 2005).
 
 use std::f64::consts::PI;
 
 use nalgebra::{Matrix3, Vector3};
 
+use super::features::finite;
 use super::phases::Phases;
-use super::shape::finite;
 use super::space::along;
 use super::{Shape, Space};
 
-/// A piece is round if its surface is this nearly a sphere's: under three times as long as wide.
-const ROUND: f64 = 0.8;
-/// It must also fill this much of what such a surface could hold, which a hollow shell does not.
-const FULL: f64 = 0.5;
+/// A component is round if `K S / H^2` exceeds this, where S is its surface area and H and K are
+/// the integrals of the mean and the Gaussian curvature. It is then less than three times as long
+/// as it is wide.
+const MIN_SPHERICITY: f64 = 0.8;
+/// A round component must also have `K r^2 / S` above this, with `r = 3 V / S` for a volume V. This
+/// excludes hollow shells.
+const MIN_FULLNESS: f64 = 0.5;
 
-/// The derivatives at a point reach this many spacings.
-const REACH: usize = 2;
-/// A piece is also judged by its surface away from the faces of the box, if that is this share of it.
-const CLEAR: f64 = 0.4;
+/// The derivatives at a point use values up to this many mesh spacings away.
+const STENCIL_RADIUS: usize = 2;
+/// Roundness is also tested on the surface away from the faces of the box, if that is more than
+/// this fraction of the whole surface.
+const MIN_INTERIOR_SURFACE: f64 = 0.4;
 
-/// Those of one piece or of a whole phase, in mesh spacings. A wall is no part of the surface.
+/// The Minkowski functionals of a component or of a whole phase, with lengths in mesh spacings.
+/// Walls do not count as surface.
 #[derive(Clone, Copy, Default)]
 struct Functionals {
     volume: f64,
@@ -35,13 +40,13 @@ struct Functionals {
 }
 
 impl Functionals {
-    /// Judged by the curvature of this `part` of its surface. Both ratios are 1 for a ball, and for
-    /// the part of one that walls leave.
+    /// Tests roundness with the curvatures of this `part` of the surface. Both ratios are 1 for a
+    /// ball, and for a half, quarter or eighth of a ball at walls.
     fn is_round_by(&self, part: &Self) -> bool {
         let radius = 3.0 * self.volume / self.surface;
         part.mean > 0.0
-            && part.gaussian * part.surface > ROUND * part.mean.powi(2)
-            && part.gaussian * radius.powi(2) > FULL * part.surface
+            && part.gaussian * part.surface > MIN_SPHERICITY * part.mean.powi(2)
+            && part.gaussian * radius.powi(2) > MIN_FULLNESS * part.surface
     }
 
     fn plus(self, other: &Self) -> Self {
@@ -57,17 +62,18 @@ impl Functionals {
 #[derive(Clone, Copy, Default)]
 struct Piece {
     whole: Functionals,
-    /// Without what lies beside a face of the box.
-    clear: Functionals,
+    /// The same without the surface that lies near a face of the box.
+    interior: Functionals,
 }
 
 impl Piece {
-    /// A ball that the box cuts off its centre has a crease where it meets its mirror image, or
-    /// whatever lies at the opposite face.
+    /// A ball that the box cuts off centre has a crease where it meets its mirror image or the
+    /// opposite face. The second test leaves that crease out.
     fn is_round(&self) -> bool {
-        let Self { whole, clear } = self;
+        let Self { whole, interior } = self;
         whole.is_round_by(whole)
-            || clear.surface > CLEAR * whole.surface && whole.is_round_by(clear)
+            || interior.surface > MIN_INTERIOR_SURFACE * whole.surface
+                && whole.is_round_by(interior)
     }
 }
 
@@ -133,9 +139,10 @@ fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
             let hessian = here.1 + (there.1 - here.1) * share;
             let [mean, gaussian] = curvatures(&normal, &(hessian / slope.norm()));
             let area = normal[axis].abs();
-            let is_clear = (0..3).all(|side| {
-                place[side] >= REACH
-                    && place[side] + usize::from(side == axis) + REACH < space.mesh.sides()[side]
+            let is_interior = (0..3).all(|side| {
+                place[side] >= STENCIL_RADIUS
+                    && place[side] + usize::from(side == axis) + STENCIL_RADIUS
+                        < space.mesh.sides()[side]
             });
             for end in [point, next] {
                 let outward = if u[end] < phases.threshold { 1.0 } else { -1.0 };
@@ -147,8 +154,8 @@ fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
                     gaussian: area * gaussian,
                 };
                 piece.whole = piece.whole.plus(&patch);
-                if is_clear {
-                    piece.clear = piece.clear.plus(&patch);
+                if is_interior {
+                    piece.interior = piece.interior.plus(&patch);
                 }
             }
         }
@@ -156,7 +163,8 @@ fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
     pieces
 }
 
-/// With the weights 1, 2, 1 along each axis, so that noise does not pass for curvature.
+/// Smooths with the binomial filter `(1, 2, 1) / 4` along each axis, so that noise does not look
+/// like curvature.
 fn smoothed(space: &Space, u: &[f32]) -> Vec<f32> {
     (0..3).fold(u.to_vec(), |values, axis| {
         let blend = |(place, own): ([usize; 3], &f32)| {
@@ -167,7 +175,7 @@ fn smoothed(space: &Space, u: &[f32]) -> Vec<f32> {
     })
 }
 
-/// The gradient and the second derivatives at a point.
+/// The gradient and the Hessian at a point, by central differences.
 fn derivatives(
     space: &Space,
     u: &[f32],
@@ -186,19 +194,21 @@ fn derivatives(
     (Vector3::from(slopes[point]).cast(), Matrix3::from_fn(second).cast())
 }
 
-/// The mean and the Gaussian curvature of a level set, given its Hessian over its slope. The mesh
-/// cannot show a radius under one spacing, so a neck that is about to break counts as no sharper.
-fn curvatures(normal: &Vector3<f64>, bending: &Matrix3<f64>) -> [f64; 2] {
+/// The mean and the Gaussian curvature of a level set, from its normal and `Hessian / |gradient|`.
+/// The mesh cannot resolve a radius below one spacing, so the principal curvatures are clamped to
+/// that.
+fn curvatures(normal: &Vector3<f64>, scaled_hessian: &Matrix3<f64>) -> [f64; 2] {
     let onto_surface = Matrix3::identity() - normal * normal.transpose();
-    let operator = onto_surface * bending * onto_surface;
+    let operator = onto_surface * scaled_hessian * onto_surface;
     let mean = operator.trace() / 2.0;
     let spread = (operator.norm_squared() / 2.0 - mean * mean).max(0.0).sqrt();
     let [most, least] = [mean + spread, mean - spread].map(|curvature| curvature.clamp(-1.0, 1.0));
     [most.midpoint(least), most * least]
 }
 
-/// From the second moments of the structure factor, which are those of the gradient: 1 for parallel
-/// sheets, 1/4 for parallel tubes, and 0 where no direction stands out.
+/// Returns `(3 m / trace(M) - 1) / 2`, where m is the largest eigenvalue of the structure tensor
+/// `M = sum grad(u) grad(u)^T`. It is 1 for lamellae, 1/4 for parallel cylinders, and 0 for an
+/// isotropic pattern.
 fn anisotropy(gradient: &[[f32; 3]]) -> f64 {
     let slopes = gradient.iter().map(|&slope| Vector3::from(slope).cast::<f64>());
     let moments: Matrix3<f64> = slopes.map(|slope| slope * slope.transpose()).sum();

@@ -1,4 +1,4 @@
-//! Which points lie beside which, on a mesh with its boundary.
+//! Neighbours, offsets and gradients on a mesh with its boundary condition.
 
 use rustfft::num_complex::Complex64;
 
@@ -12,13 +12,14 @@ pub(super) struct Space {
     pub boundary: Boundary,
 }
 
-/// One step of `by` along an axis.
+/// The offset of `by` points along an axis.
 pub(super) fn along(axis: usize, by: isize) -> [isize; 3] {
     std::array::from_fn(|other| if other == axis { by } else { 0 })
 }
 
 impl Space {
-    /// The point one step of (-1, 0 or 1) each way from `place`, unless a wall is between.
+    /// The number of the point at `place + step`, or `None` if a wall lies between. Each component
+    /// of `step` is -1, 0 or 1.
     #[inline]
     pub fn neighbour(&self, place: [usize; 3], step: [isize; 3]) -> Option<usize> {
         let sides = self.mesh.sides();
@@ -30,12 +31,13 @@ impl Space {
         Some(self.mesh.point([index(0)?, index(1)?, index(2)?]))
     }
 
-    /// The same in a plane.
+    /// [`Self::neighbour`] in two dimensions.
     pub fn beside(&self, x: usize, y: usize, (east, north): (isize, isize)) -> Option<usize> {
         self.neighbour([x, y, 0], [east, north, 0])
     }
 
-    /// The shortest way from one place in a plane to another.
+    /// The displacement between two positions in a plane, as `x + i y`. A periodic boundary uses
+    /// the nearest image.
     pub fn offset(&self, from: [f64; 2], to: [f64; 2]) -> Complex64 {
         let shortest = |offset: f64, len: usize| match self.boundary {
             Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
@@ -47,12 +49,12 @@ impl Space {
         )
     }
 
-    /// Those of a plane.
+    /// The indices (x, y) of every point of a two-dimensional mesh.
     pub fn points(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         self.mesh.places().map(|[x, y, _]| (x, y))
     }
 
-    /// The values before and after a place along an axis. A wall is a mirror.
+    /// The values at the two neighbours of `place` along an axis. The field is reflected at a wall.
     #[inline]
     pub fn either_side(&self, u: &[f32], place: [usize; 3], axis: usize) -> [f32; 2] {
         let value =
@@ -60,7 +62,7 @@ impl Space {
         [value(-1), value(1)]
     }
 
-    /// The gradient of `u` at every point, per mesh spacing.
+    /// The gradient of `u` at every point by central differences, with lengths in mesh spacings.
     pub fn gradient(&self, u: &[f32]) -> Vec<[f32; 3]> {
         let slope = |place, axis| {
             let [before, after] = self.either_side(u, place, axis);

@@ -8,10 +8,11 @@ use rustfft::{Fft, FftDirection, FftPlanner};
 
 use crate::domain::{Boundary, Mesh};
 
-/// The band about a peak that counts as part of it, as a ratio of wavenumbers.
-const BAND: f64 = 1.2;
+/// The band around a wavenumber q runs from q divided by this to q multiplied by this.
+const BAND_RATIO: f64 = 1.2;
 
-/// A transform along every axis. Behind walls, a field is first doubled into its mirror image.
+/// A discrete Fourier transform along every axis. A field between walls is first extended by
+/// reflection to twice its size.
 pub(super) struct Transform {
     mesh: Mesh,
     boundary: Boundary,
@@ -19,11 +20,12 @@ pub(super) struct Transform {
     along: [Arc<dyn Fft<f32>>; 3],
 }
 
-/// A field's variance in rings of wavenumber, which are `step` radians a mesh spacing apart.
+/// The radial power spectrum: a field's variance, binned into rings of wavenumber that are `step`
+/// radians per mesh spacing apart.
 pub(super) struct Rings {
     pub step: f64,
     pub power: Vec<f64>,
-    /// Each ring's sum of variance times wavenumber.
+    /// For each ring, the sum over its modes of power times wavenumber.
     moment: Vec<f64>,
 }
 
@@ -35,7 +37,7 @@ impl Transform {
         Self { mesh, boundary, modes, along }
     }
 
-    /// The modes of `u` about its mean, in the order of [`Self::wavevectors`].
+    /// The Fourier coefficients of `u` minus its mean, in the order of [`Self::wavevectors`].
     pub fn of(&self, u: &[f32]) -> Vec<Complex32> {
         let mean = (u.iter().copied().map(f64::from).sum::<f64>() / u.len() as f64) as f32;
         let columns: Vec<_> =
@@ -50,7 +52,7 @@ impl Transform {
         self.apply(values)
     }
 
-    /// The forward transform of row-major values, again row-major.
+    /// The forward transform. Both the input and the output are in row-major order.
     pub fn apply(&self, mut values: Vec<Complex32>) -> Vec<Complex32> {
         for fft in self.along.iter().filter(|fft| fft.len() > 1) {
             fft.process(&mut values);
@@ -60,7 +62,7 @@ impl Transform {
         values
     }
 
-    /// Each mode's wavevector, in radians a mesh spacing.
+    /// Each mode's wavevector, in radians per mesh spacing.
     pub fn wavevectors(&self) -> impl Iterator<Item = [f64; 3]> + use<> {
         let wavenumbers =
             |len| (0..len).map(|index| TAU * signed(index, len) / len as f64).collect();
@@ -84,7 +86,7 @@ impl Transform {
     }
 }
 
-/// An index of a periodic axis as the shortest offset from 0.
+/// Maps an index on a periodic axis to its equivalent in `(-len / 2, len / 2]`.
 pub(super) fn signed(index: usize, len: usize) -> f64 {
     index as f64 - if 2 * index > len { len as f64 } else { 0.0 }
 }
@@ -99,7 +101,8 @@ impl Rings {
     /// The wavelength of the strongest band in mesh spacings, and that band's share of the variance.
     pub fn peak(&self) -> (f64, f64) {
         let band = |ring: usize| {
-            let (low, high) = ((ring as f64 / BAND).round(), (ring as f64 * BAND).round());
+            let (low, high) =
+                ((ring as f64 / BAND_RATIO).round(), (ring as f64 * BAND_RATIO).round());
             low as usize..self.power.len().min(high as usize + 1)
         };
         let total = |values: &[f64], ring| values[band(ring)].iter().sum::<f64>();

@@ -41,7 +41,7 @@ impl<F: Fn(f64, f64, f64) -> f64> Scene<F> {
     }
 }
 
-/// Blue where `depth` is positive and red where it is negative, with a soft edge.
+/// A profile that is blue where `depth` is positive and red where it is negative, with a tanh edge.
 pub(crate) fn blue_within(depth: f64) -> f64 {
     0.65 - 0.35 * (depth / 0.012).tanh()
 }
@@ -91,7 +91,7 @@ fn a_plane_wave_has_its_wavelength_and_perfect_stripe_order() {
     assert_near(shape.blue_width, LENGTH / 26.0, 1e-3);
     assert_near(shape.red_width, LENGTH / 26.0, 1e-3);
     assert_near(shape.mesh_noise, 0.0, 1e-6);
-    // Differences see a wave of 15 spacings as 0.5% longer.
+    // Finite differences make a wavelength of 15 spacings appear 0.5% longer.
     assert_near(shape.detail_points, 1.005 * 200.0 / 13.0, 0.05);
     // The wave winds around the torus as one band, which has no ends.
     assert_eq!([shape.blue_components, shape.blue_euler, shape.tips], [1.0, 0.0, 0.0].map(Some));

@@ -1,20 +1,22 @@
-//! What the last two frames tell of waves and fronts: their speed, and the tips of their spirals.
+//! The speed of waves and fronts, and the number of spiral tips, from the last two frames.
 
-use super::shape::finite;
+use super::features::finite;
 use super::{Motion, Space};
 
-/// A field whose motion stands in place by this share is a standing wave, and has no speed.
-pub(crate) const STANDING: f64 = 0.7;
-/// Nor has one that has changed by less than this share of its contrast, or tips below the second.
-const LEAST_TURNOVER: f64 = 0.1;
-const LEAST_FLUCTUATION: f64 = 0.5;
-/// Opposite tips that are nearer than this many edge widths are only two fronts in collision.
-const COLLIDING: f64 = 1.5;
-/// More crossings than this are noise, and are not sorted into pairs.
-const MOST_CROSSINGS: usize = 20_000;
+/// A field whose `standing_share` exceeds this is a standing wave, and has no wave speed.
+pub(crate) const MIN_STANDING_SHARE: f64 = 0.7;
+/// A wave speed needs a `turnover` above this, or a `fluctuation` above the next limit.
+const MIN_TURNOVER: f64 = 0.1;
+/// Spiral tips are counted only if `fluctuation` is above this.
+const MIN_FLUCTUATION: f64 = 0.5;
+/// Two tips of opposite charge within this many edge widths come from colliding fronts, and are not
+/// counted.
+const COLLISION_IN_EDGE_WIDTHS: f64 = 1.5;
+/// More phase singularities than this are taken to be noise, and no count is given.
+const MAX_SINGULARITIES: usize = 20_000;
 
-/// Adds to `motion`. `latest` lies `interval` before `u`, and `mean` is the mean over time. `edge`
-/// is the width of an edge in mesh spacings.
+/// Adds the features of waves to `motion`. The `frames` are the latest sample, the final frame,
+/// which is `interval` later, and the time mean. `edge` is the width of an edge in mesh spacings.
 pub(super) fn add(
     motion: &mut Motion,
     space: &Space,
@@ -24,21 +26,22 @@ pub(super) fn add(
 ) {
     let [latest, u, _] = frames;
     motion.standing_share = standing_share(frames);
-    let is_restless = motion.fluctuation > Some(LEAST_FLUCTUATION);
-    let has_changed = is_restless || motion.turnover > Some(LEAST_TURNOVER);
-    let is_standing = is_restless && motion.standing_share > Some(STANDING);
+    let fluctuates = motion.fluctuation > Some(MIN_FLUCTUATION);
+    let has_changed = fluctuates || motion.turnover > Some(MIN_TURNOVER);
+    let is_standing = fluctuates && motion.standing_share > Some(MIN_STANDING_SHARE);
     if has_changed && !is_standing {
-        let speed = finite(advance(space, latest, u) * space.dx / interval);
+        let speed = finite(normal_displacement(space, latest, u) * space.dx / interval);
         motion.wave_speed = motion.drift_speed.or(speed);
     }
-    if is_restless && space.mesh.dimensions() == 2 {
+    if fluctuates && space.mesh.dimensions() == 2 {
         let tips =
             motion.u_time_mean.and_then(|level| tips(space, [latest, u], level as f32, edge));
         motion.spiral_tips = tips.map(|tips| tips as f64);
     }
 }
 
-/// A standing wave changes in proportion to its displacement, and a travelling one where that is least.
+/// The squared correlation over space between `u - mean` and du/dt. The two are proportional in a
+/// standing wave, which gives 1, and in quadrature in a travelling wave, which gives 0.
 fn standing_share([latest, u, mean]: [&[f32]; 3]) -> Option<f64> {
     let [mut product, mut displacements, mut changes] = [0.0; 3];
     for ((&latest, &now), &mean) in latest.iter().zip(u).zip(mean) {
@@ -51,16 +54,17 @@ fn standing_share([latest, u, mean]: [&[f32]; 3]) -> Option<f64> {
     finite(product * product / (displacements * changes))
 }
 
-/// How far the contours have moved along their normals, in mesh spacings: the volume between the
-/// frames, over the area of the slopes that swept it.
-fn advance(space: &Space, latest: &[f32], u: &[f32]) -> f64 {
+/// The mean normal displacement of the contours between two frames, in mesh spacings:
+/// `sum |u - latest| / sum |grad u|`, with the denominator averaged over both frames.
+fn normal_displacement(space: &Space, latest: &[f32], u: &[f32]) -> f64 {
     let volume: f64 = latest.iter().zip(u).map(|(before, now)| f64::from(now - before).abs()).sum();
     let slopes =
         |u| space.gradient(u).iter().map(|&[x, y, z]| f64::from(x.hypot(y).hypot(z))).sum::<f64>();
     volume / slopes(latest).midpoint(slopes(u))
 }
 
-/// The points about which the phase of the two frames, taken about `level`, makes a whole turn.
+/// Counts phase singularities: the squares of the mesh around which the time-delay phase
+/// `atan2(latest - level, u - level)` winds by 2 pi.
 fn tips(space: &Space, [latest, u]: [&[f32]; 2], level: f32, edge: f64) -> Option<usize> {
     let phase: Vec<_> = latest
         .iter()
@@ -75,17 +79,17 @@ fn tips(space: &Space, [latest, u]: [&[f32]; 2], level: f32, edge: f64) -> Optio
         let turns = wraps.sum::<Option<f64>>().filter(|&turns| turns != 0.0)?;
         Some(([x as f64, y as f64], turns))
     };
-    let mut crossings: Vec<_> = space.points().filter_map(winding).collect();
-    if crossings.len() > MOST_CROSSINGS {
+    let mut singularities: Vec<_> = space.points().filter_map(winding).collect();
+    if singularities.len() > MAX_SINGULARITIES {
         return None;
     }
     let mut count = 0;
-    while let Some((place, turns)) = crossings.pop() {
+    while let Some((place, turns)) = singularities.pop() {
         let cancels = |&(other, others): &([f64; 2], f64)| {
-            others == -turns && space.offset(place, other).norm() < COLLIDING * edge
+            others == -turns && space.offset(place, other).norm() < COLLISION_IN_EDGE_WIDTHS * edge
         };
-        match crossings.iter().rposition(cancels) {
-            Some(partner) => drop(crossings.remove(partner)),
+        match singularities.iter().rposition(cancels) {
+            Some(partner) => drop(singularities.remove(partner)),
             None => count += 1,
         }
     }
