@@ -4,12 +4,13 @@ use std::slice::{ChunksExact, ChunksExactMut};
 
 use super::{Mesh, Precision};
 
-/// The values in float32, in which fields are measured and drawn.
+/// Converts values to float32, the precision in which fields are measured and drawn.
 pub(crate) fn narrowed(values: &[f64]) -> Vec<f32> {
     values.iter().map(|&value| value as f32).collect()
 }
 
-/// In float64, which holds a field of either precision exactly.
+/// The values of every species on a mesh. They are kept in float64, which represents a field of
+/// either precision exactly.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Field {
     pub mesh: Mesh,
@@ -18,7 +19,7 @@ pub(crate) struct Field {
 }
 
 impl Field {
-    /// Each species at one of `levels`.
+    /// A field in which species i has the value `levels[i]` everywhere.
     pub fn uniform(mesh: Mesh, levels: &[f64]) -> Self {
         let mut values = Vec::with_capacity(levels.len() * mesh.points());
         levels.iter().for_each(|&level| values.resize(values.len() + mesh.points(), level));
@@ -55,7 +56,8 @@ impl Field {
         self.values.iter_mut().for_each(|value| *value = precision.round(*value));
     }
 
-    /// The plane of a solid at this `index` along an axis. Its own axes are the other two, in order.
+    /// The two-dimensional slice of a three-dimensional field at `index` along `axis`. The slice's
+    /// axes are the other two, in their order.
     pub fn slice(&self, axis: usize, index: usize) -> Self {
         let mut sides = self.mesh.sides();
         sides[axis] = 1;
@@ -69,9 +71,9 @@ impl Field {
         Self { mesh: sides.into(), values: values.collect() }
     }
 
-    /// The same field on any mesh over its domain, interpolated linearly.
+    /// Interpolates the field linearly onto another mesh of the same domain.
     pub fn resampled(&self, mesh: Mesh) -> Self {
-        // The two old points beside each new one, and the weight of the second.
+        // For each new point, this gives the two old points around it and the weight of the second.
         let beside = |new: usize, old: usize| -> Vec<(usize, usize, f64)> {
             let places = (0..new).map(|index| (index as f64 + 0.5) * old as f64 / new as f64 - 0.5);
             let between = |place: f64| {
@@ -97,7 +99,8 @@ impl Field {
         Self { mesh, values }
     }
 
-    /// The same field on a mesh whose sides are multiples of this one's.
+    /// Repeats each value (nearest-neighbour interpolation) to fill a mesh whose sides are
+    /// multiples of this one's.
     pub fn upsampled(&self, mesh: Mesh) -> Self {
         let (old, new) = (self.mesh.sides(), mesh.sides());
         let source = |place: [usize; 3]| {

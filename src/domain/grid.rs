@@ -1,4 +1,4 @@
-//! A mesh in space, with its stencil and its walls.
+//! A mesh with its physical size, its Laplacian stencil and its boundary condition.
 
 use std::f64::consts::PI;
 
@@ -14,7 +14,7 @@ pub(crate) enum Stencil {
     #[strum(serialize = "5")]
     #[default]
     Five = 5,
-    /// The same in three dimensions: the six nearest points, less six times the centre.
+    /// The three-dimensional stencil `(sum of the six nearest points - 6 centre) / dx^2`.
     #[strum(serialize = "7")]
     Seven = 7,
     /// `[1 4 1; 4 -20 4; 1 4 1] / (6 dx^2)`, whose leading error is isotropic.
@@ -23,7 +23,8 @@ pub(crate) enum Stencil {
 }
 
 impl Stencil {
-    /// What takes its place on a mesh. A solid has only one, which on a plane is the 5-point one.
+    /// The stencil that is used on `mesh` when this one is asked for. Three dimensions always use
+    /// the 7-point stencil, which reduces to the 5-point one in fewer.
     pub fn on(self, mesh: Mesh) -> Self {
         match self {
             _ if mesh.is_solid() => Self::Seven,
@@ -38,9 +39,9 @@ impl Stencil {
 pub(crate) enum Boundary {
     #[default]
     Periodic,
-    /// No flux: the field continues as its mirror image.
+    /// Zero flux: a ghost point has the value of its mirror image.
     Neumann,
-    /// Fixed values: beyond a wall stands twice its value, less the mirror image.
+    /// Fixed values: a ghost point has the value `2 wall - mirror image`.
     Dirichlet,
 }
 
@@ -49,12 +50,13 @@ impl Boundary {
         self != Self::Periodic
     }
 
-    /// Whether the image of `0..len` in which `index` lies runs backwards.
+    /// Whether `index` lies in a reflected copy of `0..len`, when the axis is extended beyond its
+    /// walls.
     pub fn is_mirrored(self, index: isize, len: usize) -> bool {
         self.has_walls() && index.div_euclid(len as isize) % 2 != 0
     }
 
-    /// The point of `0..len` that stands at `index`, however far outside that lies.
+    /// Maps any `index` into `0..len`, by periodic wrapping or by reflection at the walls.
     pub fn fold(self, index: isize, len: usize) -> usize {
         match self {
             Self::Periodic => index.rem_euclid(len as isize) as usize,
@@ -82,8 +84,8 @@ impl Grid {
         self.length / self.mesh.nx as f64
     }
 
-    /// What grids that step at about one speed have in common. A side that is a power of two suits
-    /// other kernels than its neighbours do.
+    /// A key that is shared by grids that step at about the same speed. A side that is a power of
+    /// two is kept distinct, because other kernels suit it than suit nearby sizes.
     pub fn kind(&self) -> String {
         let side = |len: usize| match len.next_power_of_two() {
             power if power == len => len.to_string(),
@@ -94,14 +96,14 @@ impl Grid {
         format!("{sides}, {stencil}-point, {boundary}")
     }
 
-    /// The same domain at half the spacing. A direction of one point stays as it is.
+    /// The same domain at half the spacing. An axis with one point keeps one point.
     pub fn halved(&self) -> Self {
         let mesh = self.mesh.resized(|len| 2 * len);
         let shrinks = self.mesh.nx == 1 && self.mesh.ny > 1;
         Self { mesh, length: if shrinks { self.length / 2.0 } else { self.length }, ..*self }
     }
 
-    /// The domain's extent along x, y and z. A direction of one point is one spacing wide.
+    /// The domain's extent along x, y and z. An axis with one point is one spacing wide.
     pub fn sides(&self) -> [f64; 3] {
         [self.length, self.mesh.ny as f64 * self.dx(), self.mesh.nz as f64 * self.dx()]
     }
@@ -110,29 +112,31 @@ impl Grid {
         self.sides().map(|side| side / 2.0)
     }
 
-    /// The inputs of an expression at the centre.
+    /// The inputs for evaluating an expression at the centre of the domain.
     pub fn inputs<'a>(&self, parameters: &'a [f64]) -> Inputs<'a> {
         let (position, sides, spacing) = (self.centre(), self.sides(), self.dx());
         Inputs { position, sides, spacing, ..Inputs::of(parameters) }
     }
 
-    /// Where the point with this row-major number lies.
+    /// The coordinates of the point with this row-major number.
     pub fn position(&self, point: usize) -> [f64; 3] {
         self.mesh.place(point).map(|index| (index as f64 + 0.5) * self.dx())
     }
 
-    /// Whether values are fixed at the two ends of this axis. A line has no walls along its sides.
+    /// Whether this axis has Dirichlet conditions at its ends. An axis with one point has none.
     pub fn is_fixed_along(&self, axis: usize) -> bool {
         self.boundary == Boundary::Dirichlet && self.mesh.sides()[axis] > 1
     }
 
-    /// The largest discrete q^2 that any mode can have.
-    pub fn stiffest(&self) -> f64 {
+    /// An upper bound on the eigenvalues of minus the discrete Laplacian, which the checkerboard
+    /// mode attains.
+    pub fn max_q_squared(&self) -> f64 {
         let angles = self.mesh.sides().map(|len| if len > 1 { PI } else { 0.0 });
         self.q_squared(angles)
     }
 
-    /// The eigenvalue of minus the Laplacian, for a mode that turns by `angles` from point to point.
+    /// The eigenvalue q^2 of minus the discrete Laplacian, for the mode whose phase advances by
+    /// `angles` from point to point along each axis.
     pub fn q_squared(&self, angles: [f64; 3]) -> f64 {
         let [cos_x, cos_y, cos_z] = angles.map(f64::cos);
         let symbol = match self.stencil {
@@ -143,7 +147,8 @@ impl Grid {
         symbol / self.dx().powi(2)
     }
 
-    /// The angles of the modes along each axis, in rising order.
+    /// For each axis, the phase advances `q dx` of the modes that the boundary condition allows, in
+    /// increasing order.
     pub fn mode_angles(&self) -> [Vec<f64>; 3] {
         self.mesh.sides().map(|len| {
             let (modes, angle) = match self.boundary {

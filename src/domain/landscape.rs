@@ -1,41 +1,51 @@
-//! Smooth random fields, from which training sets start. A seed gives the same one on any mesh of
-//! the same shape.
+//! Smooth random fields, used as initial conditions for training sets. A seed gives the same field
+//! on every mesh of the same aspect ratio.
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI, TAU};
 use std::fmt;
 
 use super::{Grid, Random};
 
-/// The usual and the greatest number of each kind.
-const MODES: [u32; 2] = [5, 32];
-const BUMPS: [u32; 2] = [10, 1000];
-/// A bump's standard deviation, as a share of the longest side, and its height.
-const WIDTHS: [f64; 2] = [0.02, 0.06];
-const HEIGHTS: [f64; 2] = [0.5, 1.0];
+/// The default and the largest number in a name such as `fourier-8` or `gaussians-20`.
+struct Counts {
+    usual: u32,
+    most: u32,
+}
+
+const MODES: Counts = Counts { usual: 5, most: 32 };
+const BUMPS: Counts = Counts { usual: 10, most: 1000 };
+/// The limits of a bump's standard deviation, as a fraction of the longest side.
+const MIN_WIDTH: f64 = 0.02;
+const MAX_WIDTH: f64 = 0.06;
+const MIN_HEIGHT: f64 = 0.5;
+const MAX_HEIGHT: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Landscape {
-    /// Every mode with up to so many waves along the longest side, each with a normal amplitude.
+    /// A Fourier series with normally distributed coefficients, cut off at this many wavelengths
+    /// per longest side.
     Fourier(u32),
-    /// So many bumps.
+    /// A sum of this many Gaussian bumps.
     Gaussians(u32),
 }
 
 impl Landscape {
-    /// `None` if the name is of another kind of start.
+    /// Returns `None` if the name belongs to another kind of start.
     pub fn parse(name: &str) -> Option<Result<Self, String>> {
         let (kind, count) = name.split_once('-').unwrap_or((name, ""));
-        let (make, [usual, most]): (fn(u32) -> Self, _) = match &kind.to_lowercase()[..] {
+        let (make, Counts { usual, most }): (fn(u32) -> Self, Counts) = match &kind.to_lowercase()[..]
+        {
             "fourier" => (Self::Fourier, MODES),
             "gaussian" | "gaussians" => (Self::Gaussians, BUMPS),
             _ => return None,
         };
         let count = if count.is_empty() { Some(usual) } else { count.parse().ok() };
         let landscape = count.filter(|count| (1..=most).contains(count)).map(make);
-        Some(landscape.ok_or(format!("{name} needs a number from 1 to {most}, as {kind}-{usual}")))
+        let problem = format!("{name} needs a number from 1 to {most}, as in {kind}-{usual}");
+        Some(landscape.ok_or(problem))
     }
 
-    /// Its values run from 0 to 1.
+    /// Draws a random field, rescaled so that its values run from 0 to 1.
     pub fn draw(self, grid: &Grid, random: &mut Random) -> Vec<f64> {
         let values = match self {
             Self::Fourier(modes) => series(grid, modes, random),
@@ -50,19 +60,20 @@ impl Landscape {
 impl fmt::Display for Landscape {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, count, usual) = match *self {
-            Self::Fourier(modes) => ("fourier", modes, MODES[0]),
-            Self::Gaussians(count) => ("gaussians", count, BUMPS[0]),
+            Self::Fourier(modes) => ("fourier", modes, MODES.usual),
+            Self::Gaussians(count) => ("gaussians", count, BUMPS.usual),
         };
         if count == usual { formatter.write_str(name) } else { write!(formatter, "{name}-{count}") }
     }
 }
 
-/// The mesh points of one axis, as shares of its side.
+/// The positions of the mesh points along one axis, as fractions of its length.
 fn shares(len: usize) -> impl Iterator<Item = f64> {
     (0..len).map(move |index| (index as f64 + 0.5) / len as f64)
 }
 
-/// The modes along one axis that suit its boundary, each after its waves along the longest side.
+/// The modes along one axis: cosines between walls, and cosines and sines if it is periodic. Each
+/// is returned as its number of wavelengths per longest side, and its values.
 fn modes_along(grid: &Grid, axis: usize, most: u32) -> Vec<(f64, Vec<f64>)> {
     let len = grid.mesh.sides()[axis];
     let stretch = grid.mesh.longest() as f64 / len as f64;
@@ -78,7 +89,7 @@ fn modes_along(grid: &Grid, axis: usize, most: u32) -> Vec<(f64, Vec<f64>)> {
     (0..len as u32).map(mode).take_while(|(waves, _)| *waves <= f64::from(most)).collect()
 }
 
-/// It is summed along one axis after another.
+/// A random Fourier series. Its modes are separable, so it is summed along one axis at a time.
 fn series(grid: &Grid, most: u32, random: &mut Random) -> Vec<f64> {
     let [along_x, along_y, along_z] = [0, 1, 2].map(|axis| modes_along(grid, axis, most));
     let mesh = grid.mesh;
@@ -104,8 +115,8 @@ fn bumps(grid: &Grid, count: u32, random: &mut Random) -> Vec<f64> {
     let images: &[f64] = if grid.boundary.has_walls() { &[0.0] } else { &[-1.0, 0.0, 1.0] };
     let mut solid = vec![0.0; mesh.points()];
     for _ in 0..count {
-        let width = random.between(WIDTHS[0], WIDTHS[1]) * mesh.longest() as f64;
-        let height = random.between(HEIGHTS[0], HEIGHTS[1]);
+        let width = random.between(MIN_WIDTH, MAX_WIDTH) * mesh.longest() as f64;
+        let height = random.between(MIN_HEIGHT, MAX_HEIGHT);
         let [along_x, along_y, along_z] = mesh.sides().map(|len| {
             let centre = random.between(0.0, 1.0);
             let bell = |gap: f64| (-0.5 * (gap * len as f64 / width).powi(2)).exp();
@@ -120,7 +131,8 @@ fn bumps(grid: &Grid, count: u32, random: &mut Random) -> Vec<f64> {
     solid
 }
 
-/// Adds the outer product, in which `inner` varies fastest.
+/// Adds the outer product of `outer` and `inner` to `sum`, with the index of `inner` varying
+/// fastest.
 fn add_product(sum: &mut [f64], outer: &[f64], inner: &[f64]) {
     for (part, factor) in sum.chunks_exact_mut(inner.len()).zip(outer) {
         part.iter_mut().zip(inner).for_each(|(sum, value)| *sum += factor * value);

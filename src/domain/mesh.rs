@@ -1,4 +1,4 @@
-//! The points of a line, a plane or a solid, and how they are numbered.
+//! The points of a mesh in one, two or three dimensions, and how they are numbered.
 
 use std::fmt;
 use std::iter;
@@ -30,7 +30,7 @@ impl Mesh {
         [self.nx, self.ny, self.nz]
     }
 
-    /// The mesh with every side changed, except those of one point.
+    /// Applies `change` to every side that has more than one point.
     pub fn resized(self, change: impl Fn(usize) -> usize) -> Self {
         self.sides().map(|len| if len > 1 { change(len) } else { len }).into()
     }
@@ -48,12 +48,12 @@ impl Mesh {
         self.sides().into_iter().filter(|&len| len > 1).count()
     }
 
-    /// A solid has more than one point along every axis.
+    /// Whether the mesh is three-dimensional. Such a mesh has more than one point along every axis.
     pub fn is_solid(self) -> bool {
         self.nz > 1
     }
 
-    /// The axis whose index runs slowest, across which engines cut a cell into bands.
+    /// The axis whose index varies slowest. Engines divide a cell into bands along it.
     pub fn outer_axis(self) -> usize {
         if self.is_solid() { 2 } else { 1 }
     }
@@ -72,13 +72,14 @@ impl Mesh {
         (z * self.ny + y) * self.nx + x
     }
 
-    /// The place of every point, in the order of their numbers.
+    /// The indices of every point, in row-major order.
     pub fn places(self) -> impl Iterator<Item = [usize; 3]> {
         let slice = move |z| (0..self.ny).flat_map(move |y| (0..self.nx).map(move |x| [x, y, z]));
         (0..self.nz).flat_map(slice)
     }
 
-    /// Smaller and smaller meshes of about this shape, with round sides.
+    /// A sequence of ever smaller meshes of about this aspect ratio, whose sides are round numbers
+    /// in binary.
     pub fn smaller(self) -> impl Iterator<Item = Self> {
         let shrunk = |len: usize| {
             let round = (len.next_power_of_two() / 8).max(1);

@@ -5,26 +5,27 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::{Grid, Mesh};
 
-/// All that decides a cell's result beside its parameters, its time step and its start.
+/// Everything that determines a cell's result, apart from its parameters, its time step and its
+/// initial condition.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Numerics {
     pub grid: Grid,
     pub integrator: Integrator,
     pub precision: Precision,
-    /// For how long it runs.
+    /// The simulated time.
     pub time: f64,
     /// The time between two samples of its field.
     pub interval: f64,
 }
 
 impl Numerics {
-    /// What the cells in one engine have in common.
+    /// The settings that all cells in one engine must share.
     pub fn engine(&self) -> (Mesh, Integrator, Precision) {
         (self.grid.mesh, self.integrator, self.precision)
     }
 }
 
-/// What `--scheme` names.
+/// The time integrator, which `--scheme` selects.
 #[derive(
     Clone,
     Copy,
@@ -46,7 +47,8 @@ pub(crate) enum Integrator {
     /// Forward Euler with finite differences.
     #[default]
     Euler,
-    /// Fourth-order exponential time differencing with spectral derivatives.
+    /// The fourth-order exponential time differencing scheme of Cox and Matthews (J. Comput. Phys.
+    /// 176, 430, 2002), with spectral derivatives.
     Etdrk4,
 }
 
@@ -93,12 +95,12 @@ impl Precision {
         self as usize / 8
     }
 
-    /// The 32-bit words of one value.
+    /// The number of 32-bit words in one value.
     pub fn words(self) -> usize {
         self as usize / 32
     }
 
-    /// The gap between 1 and the next number.
+    /// The machine epsilon, which is the gap between 1 and the next larger number.
     pub fn epsilon(self) -> f64 {
         match self {
             Self::Single => f32::EPSILON.into(),

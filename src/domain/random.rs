@@ -7,8 +7,8 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::Field;
 
-/// The randomness of a start. It depends on the seed and the replicate alone, so the cells of a
-/// sweep differ only by their parameters.
+/// The random number generator for initial conditions. It depends only on the seed and the
+/// replicate, so the cells of one replicate differ only in their parameters.
 pub(crate) struct Random(ChaCha8Rng);
 
 impl Random {
@@ -23,7 +23,7 @@ impl Random {
         low + (high - low) * f64::from(self.0.next_u32()) / 2f64.powi(32)
     }
 
-    /// By the method of Box and Muller.
+    /// A standard normal number, by the Box-Muller transform.
     pub fn normal(&mut self) -> f64 {
         let radius = (-2.0 * self.between(1.0, 0.0).ln()).sqrt();
         radius * self.between(0.0, TAU).cos()

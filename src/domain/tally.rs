@@ -1,6 +1,6 @@
-//! The reductions that an engine keeps beside a cell, so that frames need not be read back.
-//! `shaders/observe.wgsl` does the same on the GPU, in the same memory layout. Here u stands for
-//! whichever species is measured.
+//! Running statistics that an engine accumulates for each cell, so that frames need not be read
+//! back. `shaders/observe.wgsl` does the same on the GPU, with the same memory layout. Here u
+//! stands for the measured species.
 
 use std::borrow::Cow;
 
@@ -8,24 +8,26 @@ use rayon::prelude::*;
 
 use super::Mesh;
 
-/// The points of a sample that one thread takes in at a time.
-const PART: usize = 1 << 16;
-/// A solid whose sides are even and this long is tallied at every second point.
-const THINNED_FROM: usize = 48;
+/// The number of points in one parallel task.
+const TASK_POINTS: usize = 1 << 16;
+/// A three-dimensional mesh is tallied at every second point if all its sides are even and at least
+/// this long.
+const MIN_THINNED_SIDE: usize = 48;
 
-/// A summary of a whole field, enough to decide whether its cell may stop.
+/// A summary of a whole field, from which a sweep decides whether to stop the cell early.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Probe {
-    /// If false, the other values mean nothing.
+    /// Whether every value is finite. If not, the other fields are meaningless.
     pub finite: bool,
     /// The least and the greatest value of each species.
     pub ranges: Vec<[f32; 2]>,
-    /// The mean of |u - u at the previous probe|, or at the start if there was none.
+    /// The mean of |u - u at the previous probe|. The first probe compares with the initial field.
     pub change: f64,
 }
 
-/// The arrays over the lattice of a [`Tally`], in storage order. With d = u minus the first sample and
-/// n the sample's number, the sums give each point's trend and its variance about that trend.
+/// The arrays that a [`Tally`] keeps, in storage order. Each has one value per point of its
+/// lattice. With d = u minus the first sample, and n the number of a sample, the sums give each
+/// point's linear trend and its variance about that trend.
 #[derive(Clone, Copy)]
 pub(crate) enum Plane {
     /// u at the latest probe.
@@ -44,11 +46,12 @@ pub(crate) enum Plane {
     SumTimed,
 }
 
-/// Running time statistics of u on a lattice of points, and its whole history at a few sites.
+/// Running statistics in time of u on a lattice of points, and the full time series of u at a few
+/// of them, which are called sites.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tally {
     mesh: Mesh,
-    /// The planes, then one row of sites per sample.
+    /// The arrays of [`Plane`], followed by the values at the sites for each sample in turn.
     values: Vec<f32>,
 }
 
@@ -77,13 +80,15 @@ impl Tally {
         Self::PLANES * Self::lattice(mesh).points() + Self::CAPACITY * Self::sites(mesh).points()
     }
 
-    /// The points that are tallied: all, except in a large solid, whose tally would outweigh its field.
+    /// The mesh of the points that are tallied. A large three-dimensional mesh is thinned, because
+    /// its tally would take more memory than its field.
     pub fn lattice(mesh: Mesh) -> Mesh {
-        let is_large = mesh.sides().iter().all(|&len| len >= THINNED_FROM && len % 2 == 0);
+        let is_large = mesh.sides().iter().all(|&len| len >= MIN_THINNED_SIDE && len % 2 == 0);
         if is_large { mesh.resized(|len| len / 2) } else { mesh }
     }
 
-    /// Those of a species' values that lie on the lattice, unless it has no others.
+    /// Restricts a species to the lattice. Values that are already on the lattice are returned
+    /// unchanged.
     pub fn on_lattice(mesh: Mesh, u: &[f32]) -> Cow<'_, [f32]> {
         match Self::lattice(mesh) {
             lattice if lattice.points() == u.len() => u.into(),
@@ -91,7 +96,8 @@ impl Tally {
         }
     }
 
-    /// The sites: every eighth point at most, and at most 256 in all.
+    /// The mesh of the sites, of which there are at most 256. In two and three dimensions they are
+    /// at least eight points apart.
     pub fn sites(mesh: Mesh) -> Mesh {
         mesh.resized(|len| match mesh.dimensions() {
             3 => (len / 8).clamp(1, 6),
@@ -105,7 +111,7 @@ impl Tally {
         &self.values[plane as usize * points..][..points]
     }
 
-    /// The first `samples` samples, each as a row of sites.
+    /// The values at the sites for the first `samples` samples, with one row per sample.
     pub fn rows(&self, samples: usize) -> &[f32] {
         &self.values[Self::PLANES * Self::lattice(self.mesh).points()..]
             [..samples * Self::sites(self.mesh).points()]
@@ -118,7 +124,7 @@ impl Tally {
         (0..sites).map(move |site| rows[site..].iter().step_by(sites).copied().collect())
     }
 
-    /// Takes in sample number `sample`. Sample 0 starts the statistics afresh.
+    /// Adds sample number `sample`. Sample 0 resets the statistics.
     pub fn add(&mut self, sample: usize, u: &[f32]) {
         let (lattice, sites) = (Self::lattice(self.mesh), Self::sites(self.mesh));
         let u = &*Self::on_lattice(self.mesh, u);
@@ -139,10 +145,10 @@ impl Tally {
             }
             return;
         }
-        let parts =
-            [latest, path, sum, sum_squares, sum_timed].map(|plane| plane.par_chunks_mut(PART));
+        let parts = [latest, path, sum, sum_squares, sum_timed]
+            .map(|plane| plane.par_chunks_mut(TASK_POINTS));
         let planes = <(_, _, _, _, _)>::from(parts).into_par_iter();
-        planes.zip(u.par_chunks(PART).zip(first.par_chunks(PART))).for_each(
+        planes.zip(u.par_chunks(TASK_POINTS).zip(first.par_chunks(TASK_POINTS))).for_each(
             |((latest, path, sum, sum_squares, sum_timed), (u, first))| {
                 for (point, &value) in u.iter().enumerate() {
                     let offset = value - first[point];
@@ -156,7 +162,7 @@ impl Tally {
         );
     }
 
-    /// Summarises a field, one species at a time, and keeps its u for the next probe to compare with.
+    /// Summarises a field, and stores the `measured` species for comparison at the next probe.
     pub fn probe(&mut self, species: impl Iterator<Item = Vec<f32>>, measured: usize) -> Probe {
         let mut probe = Probe { finite: true, ranges: Vec::new(), change: 0.0 };
         for (index, values) in species.enumerate() {
@@ -181,7 +187,8 @@ impl Tally {
     }
 }
 
-/// The range and the sum of `values`, gathered in lanes so that the loop vectorises.
+/// The minimum, maximum and sum of `values`. They are accumulated in separate lanes so that the
+/// loop vectorises.
 fn summarise(values: &[f32]) -> ([f32; 2], f64) {
     const LANES: usize = 16;
     let (mut low, mut high, mut sum) = ([f32::MAX; LANES], [f32::MIN; LANES], [0.0; LANES]);
