@@ -1,6 +1,5 @@
-//! Pseudo-arclength continuation: step-size control and stopping criteria, for both branches and
-//! two-parameter curves. See Allgower and Georg, Introduction to Numerical Continuation Methods,
-//! 2003.
+//! Pseudo-arclength continuation (Allgower and Georg, Introduction to Numerical Continuation
+//! Methods, 2003): step-size control and stopping criteria, for both branches and curves.
 
 use super::newton::Metric;
 use super::problem::{DomainKind, Problem, StateVector};

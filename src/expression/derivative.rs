@@ -5,30 +5,31 @@ use std::collections::HashMap;
 use super::{Binary, Function, Graph, Id, Node, Symbol};
 
 impl Graph {
-    /// The partial derivative of `expression`. That of a step is taken to be zero.
+    /// The partial derivative of `expression` with respect to `by`. The derivative of `step` is
+    /// taken to be zero.
     pub fn derivative(&mut self, expression: Id, by: Symbol) -> Id {
-        let mut slopes = HashMap::new();
+        let mut derivatives = HashMap::new();
         for id in self.reachable(&[expression], |_| false) {
-            let slope = match self.node(id) {
+            let derivative = match self.node(id) {
                 Node::Number(_) => self.number(0.0),
                 Node::Symbol(symbol) => self.number(f64::from(symbol == by)),
                 Node::Unary(function, operand) => {
-                    let outer = self.slope_of_function(function, operand, id);
-                    self.product(outer, slopes[&operand])
+                    let outer = self.function_derivative(function, operand, id);
+                    self.product(outer, derivatives[&operand])
                 }
                 Node::Binary(operation, left, right) => {
-                    let [by_left, by_right] = self.slopes_of_operation(operation, left, right, id);
-                    let through_left = self.product(by_left, slopes[&left]);
-                    let through_right = self.product(by_right, slopes[&right]);
+                    let [by_left, by_right] = self.partial_derivatives(operation, left, right, id);
+                    let through_left = self.product(by_left, derivatives[&left]);
+                    let through_right = self.product(by_right, derivatives[&right]);
                     self.sum(through_left, through_right)
                 }
             };
-            slopes.insert(id, slope);
+            derivatives.insert(id, derivative);
         }
-        slopes[&expression]
+        derivatives[&expression]
     }
 
-    fn slope_of_function(&mut self, function: Function, operand: Id, result: Id) -> Id {
+    fn function_derivative(&mut self, function: Function, operand: Id, result: Id) -> Id {
         let one = self.number(1.0);
         match function {
             Function::Negate => self.number(-1.0),
@@ -60,8 +61,8 @@ impl Graph {
         }
     }
 
-    /// The derivatives of `result` by its left and its right operand.
-    fn slopes_of_operation(
+    /// The partial derivatives of `result` with respect to its left and its right operand.
+    fn partial_derivatives(
         &mut self,
         operation: Binary,
         left: Id,

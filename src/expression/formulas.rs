@@ -19,7 +19,7 @@ impl<'a> Inputs<'a> {
         Self { parameters, ..Self::default() }
     }
 
-    /// Operators and random numbers are NaN.
+    /// The value of a symbol. It is NaN for a differential operator or a random number.
     pub fn value(&self, symbol: Symbol) -> f64 {
         match symbol {
             Symbol::Species(index) => self.species[index],
@@ -32,7 +32,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Some expressions, cut out of their graph.
+/// A list of expressions with the nodes that they need, which can be evaluated without the graph.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Formulas {
     pub(super) nodes: Vec<Node>,
@@ -66,14 +66,16 @@ impl Formulas {
         self.with(|symbol| inputs.value(symbol))
     }
 
-    /// Asks for each symbol once, and always in the same order.
+    /// Evaluates the expressions. It calls `value_of` once for each symbol, always in the same
+    /// order.
     pub fn with(&self, value_of: impl FnMut(Symbol) -> f64) -> Vec<f64> {
         let mut values = Vec::with_capacity(self.nodes.len());
         self.evaluate(&mut values, value_of);
         self.outputs.iter().map(|&output| values[output]).collect()
     }
 
-    /// The mean of the first expression over so many points, at each of which a symbol has a value.
+    /// The mean of the first expression over `points` points, where `value_at(point, symbol)` gives
+    /// the value of each symbol.
     pub fn mean(&self, points: usize, value_at: impl Fn(usize, Symbol) -> f64) -> f64 {
         let mut values = Vec::new();
         let at = |point: usize| {
@@ -83,7 +85,7 @@ impl Formulas {
         (0..points).map(at).sum::<f64>() / points as f64
     }
 
-    /// Fills `values` with that of each node.
+    /// Fills `values` with the value of each node.
     fn evaluate(&self, values: &mut Vec<f64>, mut value_of: impl FnMut(Symbol) -> f64) {
         values.clear();
         for node in &self.nodes {
@@ -98,7 +100,8 @@ impl Formulas {
         }
     }
 
-    /// These formulas with the position and the sides of `inputs` as numbers.
+    /// A copy in which the position and the sides of the domain are replaced by their values in
+    /// `inputs`.
     pub fn placed(&self, inputs: &Inputs) -> Self {
         let placed = |&node: &Node| match node {
             Node::Symbol(symbol @ (Symbol::Position(_) | Symbol::Side(_))) => {

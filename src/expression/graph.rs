@@ -1,18 +1,19 @@
-//! The graph that holds every expression of a model. Equal subexpressions are one node, and a node
-//! comes after its operands, so nothing here needs recursion.
+//! The directed acyclic graph that holds every expression of a model. Equal subexpressions share
+//! one node (hash consing). Every node comes after its operands, so no traversal needs recursion.
 
 use std::collections::HashMap;
 use std::ops::BitOr;
 
 use strum::{EnumString, IntoStaticStr};
 
-/// Whole powers up to this are products, which are fast and hold for a negative base.
-const MOST_FACTORS: f64 = 64.0;
+/// Integer powers up to this are expanded into products, which are fast and valid for a negative
+/// base.
+const MAX_EXPANDED_POWER: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Id(pub(super) usize);
 
-/// A quantity that an expression takes from outside. Axes count from x.
+/// An input of an expression. Axes 0, 1 and 2 are x, y and z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Symbol {
     Species(usize),
@@ -20,11 +21,11 @@ pub(crate) enum Symbol {
     Position(usize),
     /// The domain's extent along an axis.
     Side(usize),
-    /// The mesh spacing, which only an engine brings in.
+    /// The mesh spacing. Only engines use it, and a model cannot.
     Spacing,
     /// An operator applied to a species.
     Operator(Operator, usize),
-    /// Each mention of a random number has a number of its own.
+    /// A random number. Each occurrence has its own index, so that occurrences are independent.
     Random(Distribution, usize),
 }
 
@@ -32,7 +33,7 @@ pub(crate) enum Symbol {
 pub(crate) enum Operator {
     Laplacian,
     Derivative(usize),
-    /// The sum of the four nearest points, which only an engine asks for.
+    /// The sum of the four nearest points. Only engines use it, and a model cannot.
     Neighbours,
 }
 
@@ -55,7 +56,7 @@ pub(crate) enum Function {
     Cosh,
     Sin,
     Cos,
-    /// 1 from zero up, and 0 below.
+    /// The Heaviside function: 1 for `x >= 0`, and 0 otherwise.
     Step,
 }
 
@@ -79,7 +80,7 @@ pub(crate) enum Node {
     Binary(Binary, Id, Id),
 }
 
-/// What an expression depends on, beyond what is constant in a cell.
+/// The set of things that an expression depends on, other than the constants of a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Uses(u8);
 
@@ -132,7 +133,7 @@ impl Binary {
             Self::Multiply => left * right,
             Self::Divide => left / right,
             Self::Power => left.powf(right),
-            // Rust's own would turn a NaN into a plausible number.
+            // `f64::min` and `f64::max` would hide a NaN by returning the other operand.
             Self::Min | Self::Max if left.is_nan() || right.is_nan() => f64::NAN,
             Self::Min => left.min(right),
             Self::Max => left.max(right),
@@ -201,8 +202,10 @@ impl Graph {
             (Subtract, Some(0.0), _) | (Multiply, Some(-1.0), _) => self.negative(right),
             (Multiply, _, Some(-1.0)) => self.negative(left),
             (Power, _, Some(0.5)) => self.unary(Function::Sqrt, left),
-            (Power, _, Some(power)) if power.fract() == 0.0 && power.abs() <= MOST_FACTORS => {
-                self.whole_power(left, power as i32)
+            (Power, _, Some(power))
+                if power.fract() == 0.0 && power.abs() <= MAX_EXPANDED_POWER =>
+            {
+                self.integer_power(left, power as i32)
             }
             (Add | Multiply, ..) => {
                 self.insert(Node::Binary(operation, left.min(right), left.max(right)))
@@ -231,7 +234,7 @@ impl Graph {
         self.binary(Binary::Divide, left, right)
     }
 
-    fn whole_power(&mut self, base: Id, power: i32) -> Id {
+    fn integer_power(&mut self, base: Id, power: i32) -> Id {
         let one = self.number(1.0);
         let mut result = one;
         for bit in (0..u32::BITS).rev() {
@@ -261,13 +264,14 @@ impl Graph {
         id
     }
 
-    /// The constants that enter the operations of `outputs` on what varies within a cell.
+    /// The largest constant subexpressions of `outputs`.
     pub fn constant_operands(&self, outputs: &[Id]) -> Vec<Id> {
         let is_constant = |id: Id| self.uses(id).is_constant();
         self.reachable(outputs, is_constant).into_iter().filter(|&id| is_constant(id)).collect()
     }
 
-    /// The nodes that `outputs` are made of, operands first. The search ends at each that `is_leaf`.
+    /// The nodes that `outputs` depend on, with operands before their uses. The search does not
+    /// descend below a node that `is_leaf`.
     pub fn reachable(&self, outputs: &[Id], is_leaf: impl Fn(Id) -> bool) -> Vec<Id> {
         let mut needed = vec![false; self.nodes.len()];
         outputs.iter().for_each(|output| needed[output.0] = true);
@@ -279,7 +283,7 @@ impl Graph {
         (0..self.nodes.len()).filter(|&index| needed[index]).map(Id).collect()
     }
 
-    /// `expression`, with what `instead` gives, if anything, in place of each symbol.
+    /// Rebuilds `expression`, replacing each symbol for which `instead` returns a node.
     pub fn substituted(
         &mut self,
         expression: Id,

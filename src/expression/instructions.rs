@@ -1,13 +1,13 @@
-//! Expressions as instructions for an engine.
+//! Compiles expressions to straight-line instructions for an engine.
 //!
-//! Whatever is constant in time is worked out beforehand, in float64. A sum becomes a chain of
-//! fused multiply-adds, with the constant factors of its terms gathered into one each.
+//! Subexpressions that are constant in time are precomputed in float64. A sum becomes a chain of
+//! fused multiply-adds, in which each term has a single constant coefficient.
 
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Binary, Formulas, Function, Graph, Id, Node, Operator, Symbol, Uses};
 
-/// Operands are the numbers of earlier instructions.
+/// One instruction. Its operands are the indices of earlier instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Instruction {
     /// A species, or an operator applied to one.
@@ -17,11 +17,11 @@ pub(crate) enum Instruction {
     /// One of [`Instructions::profiles`].
     Profile(usize),
     Unary(Function, usize),
-    /// Never a power.
+    /// Any binary operation except a power.
     Binary(Binary, usize, usize),
-    /// The first times the second, plus the third.
+    /// `a * b + c`, for the operands (a, b, c).
     MulAdd(usize, usize, usize),
-    /// The third less the first times the second.
+    /// `c - a * b`, for the operands (a, b, c).
     NegatedMulAdd(usize, usize, usize),
     /// `|base|^exponent`, times `sign` where the base is negative.
     Power {
@@ -34,30 +34,31 @@ pub(crate) enum Instruction {
 pub(crate) struct Instructions {
     pub list: Vec<Instruction>,
     pub outputs: Vec<usize>,
-    /// What holds for a whole cell.
+    /// The subexpressions that are constant in both space and time.
     pub constants: Formulas,
-    /// What varies in space but not in time.
+    /// The subexpressions that vary in space but not in time.
     pub profiles: Formulas,
     /// Whether any profile varies along x, y and z.
     pub profile_axes: [bool; 3],
-    /// For each output, the factor of its own species over that of its own Laplacian, or NaN.
+    /// For each output `a u + d lap(u) + ...` of a species u, the ratio `a / d`. It is NaN if
+    /// either term is absent.
     pub ratios: Formulas,
 }
 
 impl Instructions {
-    /// Where `merged` is set, an output's own species shares the weight at the centre of its 5-point
-    /// Laplacian, which saves a multiplication.
+    /// For each species whose entry in `merged` is true, its linear term is merged into the central
+    /// weight of its 5-point Laplacian, which saves a multiplication.
     pub fn new(mut graph: Graph, outputs: &[Id], merged: &[bool]) -> Self {
-        let mut sums: Vec<_> = outputs.iter().map(|&output| graph.gathered(output)).collect();
+        let mut sums: Vec<_> = outputs.iter().map(|&output| graph.collect_terms(output)).collect();
         let mut ratios = Vec::new();
         for (species, sum) in sums.iter_mut().enumerate() {
             ratios.push(graph.merge_centre(sum, species, merged.get(species) == Some(&true)));
         }
-        let mut writer = Writer { graph, ..Writer::default() };
+        let mut writer = InstructionWriter { graph, ..InstructionWriter::default() };
         let terms: Vec<_> =
             sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
         writer.write_all(&terms);
-        let outputs = sums.into_iter().map(|sum| writer.chain(sum)).collect();
+        let outputs = sums.into_iter().map(|sum| writer.write_sum(sum)).collect();
         let parts = writer.graph.reachable(&writer.profiles, |_| false);
         let is_used =
             |symbol| parts.iter().any(|&id| writer.graph.node(id) == Node::Symbol(symbol));
@@ -73,13 +74,15 @@ impl Instructions {
 }
 
 impl Graph {
-    /// `expression` as a sum of (term, constant factor), of which the first may have the term 1.
-    fn gathered(&mut self, expression: Id) -> Vec<(Id, Id)> {
+    /// Collects `expression` into a sum of terms, as pairs of a term and its constant coefficient.
+    /// A constant offset comes first, as the coefficient of the term 1.
+    fn collect_terms(&mut self, expression: Id) -> Vec<(Id, Id)> {
         let one = self.number(1.0);
         let mut waiting = BTreeMap::from([(expression, one)]);
         let mut offset = self.number(0.0);
         let mut terms = Vec::new();
-        // A node comes after its operands, so the last has had all of its factors.
+        // A node comes after its operands, so the last waiting node already has its whole
+        // coefficient.
         while let Some((id, factor)) = waiting.pop_last() {
             let is_constant = |id: Id| self.uses(id).is_constant();
             let parts = match self.node(id) {
@@ -122,12 +125,14 @@ impl Graph {
             terms.push((one, offset));
         }
         terms.reverse();
-        // The reaction's terms nearly cancel, and should do so before they meet anything else.
+        // The reaction terms nearly cancel, so they are summed before the transport terms to limit
+        // rounding error.
         terms.sort_by_key(|&(term, _)| self.uses(term).any(Uses::OPERATOR));
         terms
     }
 
-    /// Returns the ratio of the two terms' factors, and makes one term of them if `is_wanted`.
+    /// Returns `a / d` for the terms `a u + d lap(u)` of `sum`. If `is_wanted`, it also replaces
+    /// them with the single term `d (neighbours + (a / d - 4) u)`.
     fn merge_centre(&mut self, sum: &mut Vec<(Id, Id)>, species: usize, is_wanted: bool) -> Id {
         let [own, laplacian, neighbours] = [
             Symbol::Species(species),
@@ -151,7 +156,7 @@ impl Graph {
         ratio
     }
 
-    /// The product of two factors of which one is negated, without that sign.
+    /// If one of the two factors is a negation, returns their product without that sign.
     fn without_sign(&mut self, left: Id, right: Id) -> Option<Id> {
         match (self.node(left), self.node(right)) {
             (Node::Unary(Function::Negate, inner), _) => Some(self.product(inner, right)),
@@ -162,7 +167,7 @@ impl Graph {
 }
 
 #[derive(Default)]
-struct Writer {
+struct InstructionWriter {
     graph: Graph,
     list: Vec<Instruction>,
     written: HashMap<Id, usize>,
@@ -170,18 +175,18 @@ struct Writer {
     profiles: Vec<Id>,
 }
 
-impl Writer {
+impl InstructionWriter {
     fn push(&mut self, instruction: Instruction) -> usize {
         self.list.push(instruction);
         self.list.len() - 1
     }
 
-    /// Whether the host works this node out.
-    fn is_given(&self, id: Id) -> bool {
+    /// Whether this node depends on no field, so that it is computed beforehand in float64.
+    fn is_precomputed(&self, id: Id) -> bool {
         !self.graph.uses(id).any(Uses::FIELD)
     }
 
-    /// The instruction of a node that is given, or that has been written.
+    /// The index of the instruction for a node, which must be precomputed or already written.
     fn operand(&mut self, id: Id) -> usize {
         if let Some(&written) = self.written.get(&id) {
             return written;
@@ -198,10 +203,11 @@ impl Writer {
         written
     }
 
-    /// Products that are fused into sums are written on their own too. No engine runs dead code.
+    /// Writes an instruction for each node that depends on a field. A product that is fused into a
+    /// sum is also written on its own, which costs nothing because every engine removes dead code.
     fn write_all(&mut self, outputs: &[Id]) {
-        for id in self.graph.reachable(outputs, |id| self.is_given(id)) {
-            if !self.is_given(id) {
+        for id in self.graph.reachable(outputs, |id| self.is_precomputed(id)) {
+            if !self.is_precomputed(id) {
                 let instruction = self.instruction(id);
                 let written = self.push(instruction);
                 self.written.insert(id, written);
@@ -212,7 +218,7 @@ impl Writer {
     fn instruction(&mut self, id: Id) -> Instruction {
         use Binary::{Add, Divide, Multiply, Power, Subtract};
         match self.graph.node(id) {
-            Node::Number(_) => unreachable!("a number is given"),
+            Node::Number(_) => unreachable!("a number is precomputed"),
             Node::Symbol(symbol) => Instruction::Input(symbol),
             Node::Unary(function, operand) => Instruction::Unary(function, self.operand(operand)),
             Node::Binary(Add, term, product) if let Some([a, b]) = self.factors(product) => {
@@ -231,15 +237,16 @@ impl Writer {
             {
                 fused
             }
-            Node::Binary(Divide, left, right) if self.is_given(right) => {
+            Node::Binary(Divide, left, right) if self.is_precomputed(right) => {
                 let one = self.graph.number(1.0);
                 let inverse = self.graph.quotient(one, right);
                 Instruction::Binary(Multiply, self.operand(left), self.operand(inverse))
             }
             Node::Binary(Power, base, exponent) => {
-                // A parameter may well be a whole number, and then a negative base has a power.
+                // The exponent may be a parameter with an integer value. A negative base is then
+                // valid, and the result has the sign `(-1)^exponent`.
                 let minus_one = self.graph.number(-1.0);
-                let sign = match self.is_given(exponent) {
+                let sign = match self.is_precomputed(exponent) {
                     true => self.graph.binary(Power, minus_one, exponent),
                     false => self.graph.number(f64::NAN),
                 };
@@ -252,10 +259,10 @@ impl Writer {
         }
     }
 
-    /// The factors of a product that the engine computes.
+    /// The instructions of the two factors, if the node is a product that is not precomputed.
     fn factors(&mut self, id: Id) -> Option<[usize; 2]> {
         match self.graph.node(id) {
-            Node::Binary(Binary::Multiply, left, right) if !self.is_given(id) => {
+            Node::Binary(Binary::Multiply, left, right) if !self.is_precomputed(id) => {
                 Some([self.operand(left), self.operand(right)])
             }
             _ => None,
@@ -267,7 +274,7 @@ impl Writer {
         let is_one = |id: Id| self.graph.value(id) == Some(1.0);
         let (fuse, other): (fn(usize, usize, usize) -> Instruction, _) = match self.graph.node(sum)
         {
-            _ if self.is_given(sum) => return None,
+            _ if self.is_precomputed(sum) => return None,
             Node::Binary(Binary::Add, one, other) if is_one(one) => (Instruction::MulAdd, other),
             Node::Binary(Binary::Add, other, one) if is_one(one) => (Instruction::MulAdd, other),
             Node::Binary(Binary::Subtract, one, other) if is_one(one) => {
@@ -279,8 +286,9 @@ impl Writer {
         Some(fuse(factor, other, factor))
     }
 
-    /// It begins, if it can, with a term of the reaction that needs no multiplication.
-    fn chain(&mut self, mut sum: Vec<(Id, Id)>) -> usize {
+    /// Writes a sum as a chain of fused multiply-adds. If possible, the chain begins with a
+    /// reaction term that needs no multiplication.
+    fn write_sum(&mut self, mut sum: Vec<(Id, Id)>) -> usize {
         let mut reaction =
             sum.iter().take_while(|part| !self.graph.uses(part.0).any(Uses::OPERATOR));
         let is_plain = |&(term, factor): &(Id, Id)| {

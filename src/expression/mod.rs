@@ -1,11 +1,12 @@
-//! Expressions: read from text into one graph, which is differentiated, evaluated in float64, and
-//! laid out as instructions for the engines. Names end at the graph's door, so no user's text can
-//! become code.
+//! Expressions are parsed into one graph, which can be differentiated, evaluated in float64, and
+//! compiled to instructions for the engines. The graph holds indices in place of names, so no text
+//! of the user's can reach generated code.
 
 mod derivative;
 mod formulas;
 mod graph;
 mod instructions;
+mod mistake;
 mod parser;
 #[cfg(test)]
 mod tests;
@@ -16,5 +17,6 @@ mod wgsl;
 pub(crate) use formulas::{Formulas, Inputs};
 pub(crate) use graph::{Binary, Distribution, Function, Graph, Id, Node, Operator, Symbol, Uses};
 pub(crate) use instructions::{Instruction, Instructions};
-pub(crate) use parser::{Item, Mistake, parse};
+pub(crate) use mistake::Mistake;
+pub(crate) use parser::{Item, parse};
 pub(crate) use tokens::{is_name, plain_name};

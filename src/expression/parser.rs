@@ -1,26 +1,21 @@
-//! The grammar. It is written by hand because most of it is the advice for each usual mistake.
+//! A recursive-descent parser for expressions. It is written by hand so that it can give specific
+//! advice for each common mistake.
 
-use std::ops::Range;
-
+use super::mistake::{CharRange, Mistake};
 use super::tokens::{Token, tokens};
 use super::{Binary, Function, Operator};
 use crate::error::nearest;
 
-/// In characters.
+/// The maximum length of an expression, in characters.
 pub(super) const MAX_LENGTH: usize = 4000;
-/// Of brackets, calls, signs and powers within one another.
+/// The maximum depth to which brackets, calls, signs and powers may be nested.
 pub(super) const MAX_NESTING: usize = 64;
-/// A message quotes this many characters on each side of a mistake.
-const CONTEXT: usize = 45;
-const CALLS: [&str; 16] = [
+const FUNCTION_NAMES: [&str; 16] = [
     "exp", "log", "sqrt", "abs", "tanh", "cosh", "sin", "cos", "step", "min", "max", "lap",
     "laplace", "d_dx", "d_dy", "d_dz",
 ];
 
-/// A stretch of an expression's characters.
-pub(crate) type Span = Range<usize>;
-
-/// One step of an expression in postfix order: it takes its operands from the results before it.
+/// One item of an expression in postfix order. It takes its operands from the results before it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
     Number(f64),
@@ -30,41 +25,13 @@ pub(crate) enum Item {
     Operator(Operator),
 }
 
-#[derive(Debug)]
-pub(crate) struct Mistake {
-    pub span: Span,
-    pub problem: String,
-}
-
-impl Mistake {
-    pub fn new(span: Span, problem: impl Into<String>) -> Self {
-        Self { span, problem: problem.into() }
-    }
-
-    /// The problem, and under it the part of `text` in which it lies, underlined.
-    pub fn shown_in(&self, text: &str) -> String {
-        let first = self.span.start.saturating_sub(CONTEXT);
-        let width = self.span.len().min(CONTEXT);
-        let before = self.span.start - first;
-        let quoted = text.chars().skip(first).take(before + width + CONTEXT);
-        let quoted: String = quoted.map(|one| if one.is_control() { ' ' } else { one }).collect();
-        format!(
-            "at character {}: {}\n    {quoted}\n    {}{}",
-            self.span.start + 1,
-            self.problem,
-            " ".repeat(before),
-            "^".repeat(width)
-        )
-    }
-}
-
 type Parsed = Result<(), Mistake>;
 
-pub(crate) fn parse(text: &str) -> Result<Vec<(Item, Span)>, Mistake> {
+pub(crate) fn parse(text: &str) -> Result<Vec<(Item, CharRange)>, Mistake> {
     let text: Vec<char> = text.chars().take(MAX_LENGTH + 1).collect();
     if text.len() > MAX_LENGTH {
         let problem = format!(
-            "the expression is over the limit of {MAX_LENGTH} characters; name parts of it under [let]"
+            "the expression is over the limit of {MAX_LENGTH} characters; define parts of it under [let]"
         );
         return Err(Mistake::new(MAX_LENGTH..MAX_LENGTH + 1, problem));
     }
@@ -72,26 +39,27 @@ pub(crate) fn parse(text: &str) -> Result<Vec<(Item, Span)>, Mistake> {
     parser.sum()?;
     match parser.take() {
         (Token::End, _) => Ok(parser.items),
-        (Token::Sign(','), span) => {
-            Err(Mistake::new(span, "a comma stands only in min and max; write decimals as 0.5"))
-        }
+        (Token::Sign(','), span) => Err(Mistake::new(
+            span,
+            "a comma is allowed only between the arguments of min or max; write decimals as 0.5",
+        )),
         (_, span) => Err(Mistake::new(span, "this bracket closes nothing")),
     }
 }
 
 struct Parser {
-    tokens: Vec<(Token, Span)>,
+    tokens: Vec<(Token, CharRange)>,
     next: usize,
     nesting: usize,
-    items: Vec<(Item, Span)>,
+    items: Vec<(Item, CharRange)>,
 }
 
 impl Parser {
-    fn peek(&self) -> (Token, Span) {
+    fn peek(&self) -> (Token, CharRange) {
         self.tokens[self.next.min(self.tokens.len() - 1)].clone()
     }
 
-    fn take(&mut self) -> (Token, Span) {
+    fn take(&mut self) -> (Token, CharRange) {
         let token = self.peek();
         self.next += 1;
         token
@@ -129,7 +97,7 @@ impl Parser {
         let (token, span) = self.peek();
         if self.nesting == MAX_NESTING {
             let problem = format!(
-                "the nesting is over the limit of {MAX_NESTING} levels; name parts under [let]"
+                "the nesting is over the limit of {MAX_NESTING} levels; define parts of the expression under [let]"
             );
             return Err(Mistake::new(span, problem));
         }
@@ -179,20 +147,22 @@ impl Parser {
                 }
                 Item::Operator(Operator::Laplacian)
             }
-            Token::Laplacian => return Err(Mistake::new(span, "∇² acts only on a species")),
+            Token::Laplacian => {
+                return Err(Mistake::new(span, "∇² can be applied only to a species"));
+            }
             Token::Sign(opening @ ('(' | '[' | '{')) => {
                 self.sum()?;
                 return self.close(opening, span);
             }
             Token::End => return Err(Mistake::new(span, "the expression ends too soon")),
-            _ => return Err(Mistake::new(span, "a number or a name should stand here")),
+            _ => return Err(Mistake::new(span, "a number or a name is expected here")),
         };
         self.items.push((item, span));
         Ok(())
     }
 
-    /// Reads the arguments of a call, and returns what is to be done with them.
-    fn call(&mut self, name: &str, span: &Span) -> Result<Item, Mistake> {
+    /// Parses the arguments of a call, and returns the operation to apply to them.
+    fn call(&mut self, name: &str, span: &CharRange) -> Result<Item, Mistake> {
         let item = match name {
             "lap" | "laplace" => Item::Operator(Operator::Laplacian),
             "d_dx" => Item::Operator(Operator::Derivative(0)),
@@ -202,11 +172,11 @@ impl Parser {
             "max" => Item::Binary(Binary::Max),
             "ln" => Item::Unary(Function::Log),
             _ => Item::Unary(name.parse().map_err(|_| {
-                let guess = nearest(name, &CALLS).map(|call| format!("did you mean \"{call}\"? "));
+                let guess = nearest(name, &FUNCTION_NAMES).map(|call| format!("Did you mean \"{call}\"? "));
                 let problem = format!(
-                    "\"{name}\" is not a function; {}To multiply, write {name}*(. The functions are: {}",
+                    "\"{name}\" is not a function. {}To multiply, write {name}*(. The functions are: {}",
                     guess.unwrap_or_default(),
-                    CALLS.join(", ")
+                    FUNCTION_NAMES.join(", ")
                 );
                 Mistake::new(span.clone(), problem)
             })?),
@@ -229,7 +199,7 @@ impl Parser {
         }
     }
 
-    fn close(&mut self, opening: char, opened_at: Span) -> Parsed {
+    fn close(&mut self, opening: char, opened_at: CharRange) -> Parsed {
         match (opening, self.take()) {
             ('(', (Token::Sign(')'), _))
             | ('[', (Token::Sign(']'), _))

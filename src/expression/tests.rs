@@ -104,7 +104,7 @@ fn any_text_is_read_or_refused_with_a_place() {
         match typed(json!({"equations": {"u": text}, "parameters": {"α": 2}})) {
             Ok(model) => {
                 read += 1;
-                // Nothing of the text reaches a shader but through the names that are made for it.
+                // Only generated identifiers reach a shader, and none of the user's text.
                 let shader = Instructions::new(model.graph.clone(), &model.rates, &[]).wgsl();
                 assert!(shader.is_ascii() && !shader.contains(['"', '\0']), "{text:?}");
             }

@@ -1,6 +1,6 @@
-//! Cutting text into numbers, names and signs, as they are typed or pasted from a paper.
+//! The tokeniser. It accepts both typed ASCII and the Unicode that is pasted from a paper.
 
-use super::parser::{Mistake, Span};
+use super::mistake::{CharRange, Mistake};
 
 const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
 
@@ -10,7 +10,7 @@ pub(super) enum Token {
     Name(String),
     /// One of `+ - * / ^ ,` or a bracket.
     Sign(char),
-    /// A whole power, written above the line.
+    /// An integer exponent in superscript digits.
     Superscript(f64),
     /// `∇²`, which needs no brackets.
     Laplacian,
@@ -29,7 +29,7 @@ pub(crate) fn is_name(text: &str) -> bool {
     text.starts_with(starts_name) && text.chars().all(continues_name)
 }
 
-/// A name with one form of each Greek letter that Unicode has two of.
+/// Trims a name, and replaces variant forms of Greek letters with their standard forms.
 pub(crate) fn plain_name(text: &str) -> String {
     let plain = |letter| match letter {
         'µ' => 'μ',
@@ -50,8 +50,8 @@ fn sign(letter: char) -> Option<char> {
     }
 }
 
-/// The tokens of `text`, of which the last is its end.
-pub(super) fn tokens(text: &[char]) -> Result<Vec<(Token, Span)>, Mistake> {
+/// The tokens of `text`, followed by [`Token::End`].
+pub(super) fn tokens(text: &[char]) -> Result<Vec<(Token, CharRange)>, Mistake> {
     let mut tokens = Vec::new();
     let mut start = 0;
     while start < text.len() {
@@ -68,7 +68,8 @@ pub(super) fn tokens(text: &[char]) -> Result<Vec<(Token, Span)>, Mistake> {
     Ok(tokens)
 }
 
-/// A token and its length, or a problem and its length.
+/// The first token and its length, or an error message and the number of characters that it
+/// concerns.
 fn first_token(text: &[char]) -> Result<(Token, usize), (String, usize)> {
     match *text {
         ['*', '*', ..] => Ok((Token::Sign('^'), 2)),

@@ -1,8 +1,10 @@
-//! Expressions as JavaScript and as GLSL, for the explorer. Every name is made here.
+//! Generates JavaScript and GLSL from expressions, for the explorer. No identifier in the output
+//! comes from the user's text.
 
 use super::{Binary, Distribution, Formulas, Function, Graph, Id, Node, Operator, Symbol};
 
-/// The right side for a node that has operands. `prefix` stands before the name of a function.
+/// The right-hand side of the assignment for a node that has operands. `prefix` is put before the
+/// name of a function.
 fn operation(node: Node, prefix: &str) -> String {
     match node {
         Node::Unary(Function::Negate, Id(a)) => format!("-t{a}"),
@@ -22,7 +24,8 @@ fn operation(node: Node, prefix: &str) -> String {
 }
 
 impl Formulas {
-    /// A function from the `Inputs` of `explorer/generated.d.ts` to an array of the outputs.
+    /// The source of a function that takes the `Inputs` of `explorer/generated.d.ts` and returns an
+    /// array of the outputs.
     pub fn javascript(&self) -> String {
         let right_side = |node| match node {
             Node::Number(bits) => format!("{:e}", f64::from_bits(bits)).replace("inf", "Infinity"),
@@ -45,8 +48,8 @@ impl Formulas {
 }
 
 impl Graph {
-    /// The function `rates` of `shaders/step.frag.glsl`, and its constants, which are worked out in
-    /// float64 beforehand.
+    /// The source of the function `rates` for `shaders/step.frag.glsl`, and the formulas of its
+    /// constants, which are precomputed in float64.
     pub fn glsl(&self, rates: &[Id]) -> (String, Formulas) {
         let is_constant = |id| self.uses(id).is_constant();
         let (mut body, mut constants) = (String::new(), Vec::new());

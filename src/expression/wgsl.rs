@@ -1,4 +1,5 @@
-//! Instructions as the body of a function of `shaders/equations.wgsl`. Every name is made here.
+//! Generates the body of a function of `shaders/equations.wgsl` from instructions. No identifier in
+//! the output comes from the user's text.
 
 use super::{Binary, Function, Instruction, Instructions, Operator, Symbol};
 
