@@ -63,8 +63,8 @@ pub(crate) struct Problem {
     pub ranges: Vec<Range>,
     /// The species whose peaks make the pattern.
     pub watched: usize,
-    /// The model's scales at the starting parameters. A [`StateVector`] holds each species divided by its
-    /// entry in `scales.spans`, which is called scaled units here.
+    /// The model's scales at the starting parameters. A [`StateVector`] holds each species divided
+    /// by its entry in `scales.spans`. Such values are said to be in *scaled units*.
     pub scales: Scales,
 }
 

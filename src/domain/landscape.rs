@@ -33,12 +33,12 @@ impl Landscape {
     /// Returns `None` if the name belongs to another kind of start.
     pub fn parse(name: &str) -> Option<Result<Self, String>> {
         let (kind, count) = name.split_once('-').unwrap_or((name, ""));
-        let (make, Counts { usual, most }): (fn(u32) -> Self, Counts) = match &kind.to_lowercase()[..]
-        {
+        let (make, counts): (fn(u32) -> Self, Counts) = match &kind.to_lowercase()[..] {
             "fourier" => (Self::Fourier, MODES),
             "gaussian" | "gaussians" => (Self::Gaussians, BUMPS),
             _ => return None,
         };
+        let Counts { usual, most } = counts;
         let count = if count.is_empty() { Some(usual) } else { count.parse().ok() };
         let landscape = count.filter(|count| (1..=most).contains(count)).map(make);
         let problem = format!("{name} needs a number from 1 to {most}, as in {kind}-{usual}");
