@@ -1,8 +1,9 @@
 //! Bifurcations of the uniform states, along one parameter or in the plane of two.
 //!
-//! Three counts describe a point: its states, those that hold against uniform disturbances, and
-//! those that hold against all. A bifurcation is where one changes. It is found on a lattice,
-//! located by bisection, and named after the state that is on the brink there.
+//! Each parameter point has three counts: its uniform steady states, those that are stable to
+//! uniform perturbations, and those that are stable to all perturbations. A bifurcation is where a
+//! count changes. It is bracketed on a lattice, located by bisection, and classified by the
+//! marginal mode there.
 
 use std::collections::BTreeMap;
 
@@ -10,22 +11,23 @@ use rayon::prelude::*;
 use serde::Serialize;
 use strum::Display;
 
-use super::states::states_near;
-use super::{Stability, State, uniform_states};
+use super::linearisation::{Stability, State};
+use super::states::{states_near, uniform_states};
 use crate::expression::Inputs;
 use crate::model::Model;
 
-/// The intervals along each side of a plane, and along a line.
+/// The number of lattice intervals along each side of a plane, and along a line.
 const PLANE_STEPS: usize = 48;
 const LINE_STEPS: usize = 400;
-/// A curve is located to a millionth of an interval, and a threshold as well as states can be.
+/// The number of bisections. A curve is located to a millionth of an interval, and a threshold to
+/// the accuracy of the states themselves.
 const CURVE_HALVINGS: usize = 20;
 const THRESHOLD_HALVINGS: usize = 36;
-/// A lattice is this share of an interval off round values along each axis. Bifurcations often lie on
-/// those, and a sample exactly on one counts its states wrongly.
+/// The lattice is shifted by this fraction of an interval along each axis. Bifurcations often lie
+/// at round parameter values, and a sample exactly on one would miscount its states.
 const OFFSETS: [f64; 2] = [0.01 * std::f64::consts::SQRT_2, 0.01 * std::f64::consts::E];
-/// A growth rate is on the brink when it is this small beside the reaction's fastest rate.
-const BRINK: f64 = 1e-3;
+/// A mode is marginal if its growth rate is below this fraction of the fastest reaction rate.
+const MARGINAL: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,7 +45,7 @@ pub(crate) enum Bifurcation {
 pub(crate) struct Threshold {
     pub kind: Bifurcation,
     pub place: [f64; 2],
-    /// Of the mode that begins to grow.
+    /// The wavenumber of the mode that becomes unstable.
     pub q: Option<f64>,
     pub frequency: f64,
 }
@@ -54,7 +56,7 @@ pub(crate) struct Curve {
     pub places: Vec<[f64; 2]>,
 }
 
-/// The parameters at each place of the unit square.
+/// A map from the unit square to the model's parameters.
 type Chart<'a> = &'a (dyn Fn([f64; 2]) -> Vec<f64> + Sync);
 
 #[derive(Clone)]
@@ -71,7 +73,8 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    /// Between two samples, their states are enough to start the search from.
+    /// Finds and counts the states at `place`. If it lies `between` two samples, their states are
+    /// the only initial guesses that Newton's method needs.
     fn sample(&self, place: [f64; 2], between: Option<&[Sample; 2]>) -> Sample {
         let parameters = (self.chart)(place);
         let states = match between {
@@ -80,14 +83,16 @@ impl Tracer<'_> {
         };
         let transport = self.model.transport(&Inputs::of(&parameters));
         let verdicts = states.iter().map(|state| state.stability(&transport));
-        let holding: Vec<_> = verdicts.filter(|verdict| verdict.holds_uniformly()).collect();
+        let uniformly_stable: Vec<_> =
+            verdicts.filter(|verdict| verdict.is_stable_without_transport()).collect();
         let patterned =
             |verdict: &&Stability| matches!(verdict, Stability::Turing | Stability::Wave);
-        let stable = holding.len() - holding.iter().filter(patterned).count();
-        Sample { place, counts: [states.len(), holding.len(), stable], states }
+        let stable = uniformly_stable.len() - uniformly_stable.iter().filter(patterned).count();
+        Sample { place, counts: [states.len(), uniformly_stable.len(), stable], states }
     }
 
-    /// Where count number `count` passes `level` between two samples, if that is a bifurcation.
+    /// Bisects for the point between two samples at which `counts[count]` reaches `level`. Returns
+    /// `None` if that point is not a bifurcation.
     fn crossing(&self, ends: [&Sample; 2], count: usize, level: usize) -> Option<Threshold> {
         let mut ends = ends.map(Sample::clone);
         ends.sort_by_key(|end| end.counts[count]);
@@ -98,23 +103,27 @@ impl Tracer<'_> {
             ends[side] = sample;
         }
         let [fewer, more] = ends;
-        // A change that an earlier count shares is that count's bifurcation.
+        // If an earlier count changes here too, the bifurcation is reported for that count.
         if fewer.counts[..count] != more.counts[..count] {
             return None;
         }
         if count == 0 {
-            // A state may also leave through infinity, or pass through another.
+            // The number of states also changes when one escapes to infinity or crosses another,
+            // and neither is a fold.
             let fold =
                 Threshold { kind: Bifurcation::Fold, place: more.place, q: None, frequency: 0.0 };
             return (more.counts[0] >= fewer.counts[0] + 2 || has_double_root(&more))
                 .then_some(fold);
         }
         let transport = self.model.transport(&Inputs::of(&(self.chart)(more.place)));
-        let on_the_brink = |state: &State| {
+        let if_marginal = |state: &State| {
             let rate = state.fastest_rate();
-            let mode =
-                if count == 1 { state.peak_at(&transport, 0.0) } else { state.hump(&transport)? };
-            let kind = match (count, mode.frequency > BRINK * BRINK * rate) {
+            let mode = if count == 1 {
+                state.peak_at(&transport, 0.0)
+            } else {
+                state.dispersion_peak(&transport)?
+            };
+            let kind = match (count, mode.frequency > MARGINAL * MARGINAL * rate) {
                 (1, true) => Bifurcation::Hopf,
                 (1, false) => return None,
                 (_, true) => Bifurcation::Wave,
@@ -122,33 +131,33 @@ impl Tracer<'_> {
             };
             let threshold =
                 Threshold { kind, place: more.place, q: mode.q, frequency: mode.frequency };
-            (mode.growth.abs() < BRINK * rate).then_some(threshold)
+            (mode.growth.abs() < MARGINAL * rate).then_some(threshold)
         };
-        more.states.iter().find_map(on_the_brink)
+        more.states.iter().find_map(if_marginal)
     }
 }
 
-/// Whether two states have all but met.
+/// Whether two of the states nearly coincide.
 fn has_double_root(sample: &Sample) -> bool {
     let are_near = |[a, b]: &[State; 2]| {
-        a.values.iter().zip(&b.values).all(|(a, b)| (a - b).abs() <= BRINK * a.abs())
+        a.values.iter().zip(&b.values).all(|(a, b)| (a - b).abs() <= MARGINAL * a.abs())
     };
     sample.states.array_windows().any(are_near)
 }
 
-/// Each count and level that is passed between two samples.
-fn passed(a: &Sample, b: &Sample) -> Vec<(usize, usize)> {
+/// Every pair (index of a count, level) such that the count reaches the level between two samples.
+fn levels_crossed(a: &Sample, b: &Sample) -> Vec<(usize, usize)> {
     let levels = |count: usize| {
         let [low, high] =
             [usize::min, usize::max].map(|pick| pick(a.counts[count], b.counts[count]));
-        // States are born in pairs. A fold is where the second of a pair parts from the first.
+        // A fold creates two states, so only every second level of the first count is used.
         let together = if count == 0 { 2 } else { 1 };
         (low + 1..=high).rev().step_by(together).map(move |level| (count, level))
     };
     (0..3).flat_map(levels).collect()
 }
 
-/// Where node number `index` lies along an axis of so many `steps`.
+/// The coordinate of lattice node `index` on an axis with `steps` intervals.
 fn node_place(index: usize, steps: usize, axis: usize) -> f64 {
     let offset = if (1..steps).contains(&index) { OFFSETS[axis] } else { 0.0 };
     (index as f64 + offset) / steps as f64
@@ -161,7 +170,7 @@ pub(crate) fn thresholds(model: &Model, chart: Chart) -> Vec<Threshold> {
     let samples: Vec<_> = (0..=LINE_STEPS).into_par_iter().map(sample).collect();
     let mut found = Vec::new();
     for [a, b] in samples.array_windows() {
-        let crossings = passed(a, b).into_iter();
+        let crossings = levels_crossed(a, b).into_iter();
         found.extend(crossings.filter_map(|(count, level)| tracer.crossing([a, b], count, level)));
     }
     found.sort_by(|a, b| a.place[0].total_cmp(&b.place[0]));
@@ -186,9 +195,9 @@ pub(crate) fn curves(model: &Model, chart: Chart) -> Vec<Curve> {
             let found = tracer.crossing(ends, count, level)?;
             Some((edge, (found.kind, level), found.place))
         };
-        passed(ends[0], ends[1]).into_iter().filter_map(locate).collect::<Vec<_>>()
+        levels_crossed(ends[0], ends[1]).into_iter().filter_map(locate).collect::<Vec<_>>()
     };
-    // Each square, by its first node, has the crossings on its four edges.
+    // The crossings are grouped by lattice square, and a square is identified by its first node.
     let mut squares: BTreeMap<_, Vec<[f64; 2]>> = BTreeMap::new();
     for ([from, to], level, place) in edges.par_iter().flat_map(crossings_of).collect::<Vec<_>>() {
         let beside = if to - from == 1 { from.checked_sub(SIDE) } else { from.checked_sub(1) };
@@ -206,7 +215,7 @@ pub(crate) fn curves(model: &Model, chart: Chart) -> Vec<Curve> {
     curves
 }
 
-/// Adds a piece, and makes one curve of it and any that it touches.
+/// Adds a segment to `curves`, and merges it with any curve that shares an end with it.
 fn join(curves: &mut Vec<Curve>, mut piece: Curve) {
     for _ in 0..2 {
         piece.places.reverse();

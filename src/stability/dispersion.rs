@@ -1,16 +1,19 @@
-//! The dispersion relation: how fast a mode of each wavenumber grows on a uniform state.
+//! The dispersion relation: the growth rate of a perturbation exp(i q x) of a uniform state. It is
+//! the largest real part among the eigenvalues of `J - q^2 D + i q A`, where J is the Jacobian of
+//! the reaction, D the diffusion matrix and A the advection matrix.
 
 use nalgebra::Complex;
 
 use super::eigenvalues::{eigenvalues, with_conjugates};
-use super::{NEUTRAL, State};
+use super::linearisation::{NEUTRAL, State};
 use crate::model::Transport;
 
 const SAMPLES_PER_DECADE: f64 = 12.0;
-/// The search for a peak reaches this factor beyond the wavenumbers of the model's own scales.
-const REACH: f64 = 100.0;
+/// The search for a peak extends by this factor beyond the characteristic wavenumbers, on both
+/// sides.
+const SEARCH_MARGIN: f64 = 100.0;
 
-/// The top of a dispersion relation.
+/// A maximum of the dispersion relation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Peak {
     /// `None` when growth keeps rising with q, as it can for a species that does not diffuse.
@@ -20,7 +23,8 @@ pub(crate) struct Peak {
 }
 
 impl State {
-    /// The leading eigenvalue of a mode. With advection, it is that of the best of the axes.
+    /// The eigenvalue with the largest real part at wavenumber `q`. With advection, the wave vector
+    /// is tried along each axis.
     fn leading(&self, transport: &Transport, q: f64) -> Complex<f64> {
         let diffused = &self.jacobian - &transport.diffusion * (q * q);
         let mut leading = eigenvalues(&diffused)[0];
@@ -42,31 +46,36 @@ impl State {
         Peak { q: Some(q), growth: leading.re, frequency: leading.im.abs() }
     }
 
+    /// The fastest-growing mode over all q >= 0.
     pub fn peak(&self, transport: &Transport) -> Peak {
         let uniform = self.peak_at(transport, 0.0);
-        self.hump(transport).filter(|hump| hump.growth > uniform.growth).unwrap_or(uniform)
+        self.dispersion_peak(transport)
+            .filter(|peak| peak.growth > uniform.growth)
+            .unwrap_or(uniform)
     }
 
-    /// The highest maximum at any q above zero, even if the uniform mode outgrows it.
-    pub fn hump(&self, transport: &Transport) -> Option<Peak> {
-        let [lowest, highest] = self.own_wavenumbers(transport)?;
-        let decades = (highest / lowest * REACH * REACH).log10().min(30.0);
+    /// The highest local maximum at q > 0, even if the uniform mode grows faster.
+    pub fn dispersion_peak(&self, transport: &Transport) -> Option<Peak> {
+        let [lowest, highest] = self.characteristic_wavenumbers(transport)?;
+        let decades = (highest / lowest * SEARCH_MARGIN * SEARCH_MARGIN).log10().min(30.0);
         let qs: Vec<_> = (0..=(decades * SAMPLES_PER_DECADE) as u32)
-            .map(|index| lowest / REACH * 10f64.powf(f64::from(index) / SAMPLES_PER_DECADE))
+            .map(|index| lowest / SEARCH_MARGIN * 10f64.powf(f64::from(index) / SAMPLES_PER_DECADE))
             .collect();
         let growths: Vec<_> = qs.iter().map(|&q| self.growth(transport, q)).collect();
         let rounding = 1e3 * NEUTRAL * self.fastest_rate();
         let rises_to = |index: usize| growths[index] > growths[index - 1] + rounding;
         let last = qs.len() - 1;
-        let tops = (1..last).filter(|&index| rises_to(index) && !rises_to(index + 1));
-        let tops = tops.map(|index| self.climb(transport, [qs[index - 1], qs[index + 1]]));
-        let endless =
-            rises_to(last).then(|| Peak { q: None, ..self.peak_at(transport, qs[last] * REACH) });
-        tops.chain(endless).max_by(|a, b| a.growth.total_cmp(&b.growth))
+        let maxima = (1..last).filter(|&index| rises_to(index) && !rises_to(index + 1));
+        let maxima =
+            maxima.map(|index| self.golden_section(transport, [qs[index - 1], qs[index + 1]]));
+        let unbounded = rises_to(last)
+            .then(|| Peak { q: None, ..self.peak_at(transport, qs[last] * SEARCH_MARGIN) });
+        maxima.chain(unbounded).max_by(|a, b| a.growth.total_cmp(&b.growth))
     }
 
-    /// Golden-section search.
-    fn climb(&self, transport: &Transport, [mut far, mut near]: [f64; 2]) -> Peak {
+    /// Locates the maximum within a bracket by golden-section search (Kiefer, Proc. Amer. Math.
+    /// Soc. 4, 502, 1953).
+    fn golden_section(&self, transport: &Transport, [mut far, mut near]: [f64; 2]) -> Peak {
         const GOLDEN: f64 = 0.381_966_011_250_105;
         let mut best = near + GOLDEN * (far - near);
         let mut growth = self.growth(transport, best);
@@ -85,8 +94,10 @@ impl State {
         self.peak_at(transport, best)
     }
 
-    /// The least and the greatest wavenumber at which some transport is as fast as the reaction.
-    fn own_wavenumbers(&self, transport: &Transport) -> Option<[f64; 2]> {
+    /// The smallest and the largest wavenumber at which a transport term balances the fastest
+    /// reaction rate r. That is sqrt(r / D) for a diffusivity D, and r / a for an advection speed
+    /// a.
+    fn characteristic_wavenumbers(&self, transport: &Transport) -> Option<[f64; 2]> {
         let rate = self.fastest_rate();
         let diffusivities = eigenvalues(&transport.diffusion).into_iter();
         let diffusive = diffusivities.map(|value| (rate / value.re.hypot(value.im)).sqrt());
@@ -95,10 +106,12 @@ impl State {
         Some([all.clone().reduce(f64::min)?, all.reduce(f64::max)?])
     }
 
-    /// Evenly spaced wavenumbers, from 0 to where diffusion has overcome the reaction.
+    /// Evenly spaced wavenumbers for plotting, from 0 to beyond the peak or to where diffusion
+    /// dominates.
     pub fn wavenumbers(&self, transport: &Transport) -> Vec<f64> {
-        let past_hump = self.hump(transport).and_then(|hump| hump.q).map(|q| 2.5 * q);
-        let top = past_hump.or(self.own_wavenumbers(transport).map(|[_, highest]| 1.2 * highest));
+        let past_peak = self.dispersion_peak(transport).and_then(|peak| peak.q).map(|q| 2.5 * q);
+        let top = past_peak
+            .or(self.characteristic_wavenumbers(transport).map(|[_, highest]| 1.2 * highest));
         (0..=200).map(|index| top.unwrap_or(1.0) * f64::from(index) / 200.0).collect()
     }
 }

@@ -3,10 +3,11 @@
 use nalgebra::linalg::balancing::balance_parlett_reinsch;
 use nalgebra::{Complex, DMatrix};
 
-/// For each row.
+/// The limit on QR iterations, per row of the matrix.
 const MOST_ITERATIONS: usize = 75;
 
-/// Larger real part first, then positive imaginary part first. All are NaN if an entry is not finite.
+/// Returns the eigenvalues by decreasing real part, and then by decreasing imaginary part. They are
+/// all NaN if an entry is not finite.
 pub(crate) fn eigenvalues(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
     let found = match matrix.as_slice() {
         entries if entries.iter().any(|entry| !entry.is_finite()) => None,
@@ -19,7 +20,8 @@ pub(crate) fn eigenvalues(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
     values
 }
 
-/// Those of `real + i imaginary`, together with their conjugates.
+/// The eigenvalues of the complex matrix A + iB together with their conjugates, which are those of
+/// the real block matrix `[[A, -B], [B, A]]`.
 pub(super) fn with_conjugates(real: &DMatrix<f64>, imaginary: &DMatrix<f64>) -> Vec<Complex<f64>> {
     if imaginary.iter().all(|&entry| entry == 0.0) {
         return eigenvalues(real);
@@ -41,13 +43,15 @@ fn of_two_by_two([a, b, c, d]: [f64; 4]) -> [Complex<f64>; 2] {
     if discriminant < 0.0 {
         return [1.0, -1.0].map(|sign| Complex::new(mean, sign * (-discriminant).sqrt()));
     }
-    // The smaller one from the determinant, in the form that does not cancel.
+    // The smaller eigenvalue is taken from the determinant, which avoids cancellation.
     let larger = mean + discriminant.sqrt().copysign(mean);
     let smaller = if larger == 0.0 { 0.0 } else { (a * d - b * c) / larger };
     [larger.into(), smaller.into()]
 }
 
-/// The QR iteration can stall on a symmetry, such as that of cyclic competition. A shear breaks it.
+/// Finds the eigenvalues from the real Schur form. The QR iteration can stall on a symmetry such as
+/// that of cyclic competition, so each retry applies a shear as a similarity transformation and
+/// doubles the tolerance.
 fn by_schur(matrix: &DMatrix<f64>) -> Option<Vec<Complex<f64>>> {
     let count = matrix.nrows();
     if matrix.amax() == 0.0 {
@@ -68,7 +72,7 @@ fn by_schur(matrix: &DMatrix<f64>) -> Option<Vec<Complex<f64>>> {
     None
 }
 
-/// Of a matrix that is triangular but for blocks of two rows.
+/// The eigenvalues of a quasi-triangular matrix, whose diagonal blocks are 1 by 1 or 2 by 2.
 fn of_blocks(matrix: &DMatrix<f64>) -> Vec<Complex<f64>> {
     let mut values = Vec::new();
     while values.len() < matrix.nrows() {

@@ -1,18 +1,18 @@
-//! Stability on a mesh and under forward Euler, which turns an eigenvalue s into ln|1 + s dt| / dt.
-//! Near a Hopf curve even its sign differs from the equation's.
+//! Linear stability of the discretised equations. Forward Euler turns an eigenvalue s into the
+//! growth rate ln|1 + s dt| / dt, which near a Hopf bifurcation can differ from Re s even in sign.
 
 use std::f64::consts::PI;
 
 use nalgebra::{Complex, DMatrix};
 
-use super::State;
 use super::eigenvalues::{eigenvalues, with_conjugates};
+use super::linearisation::State;
 use crate::domain::{Grid, Integrator, Mesh};
 use crate::model::Transport;
 
-/// Modes are first looked at in steps of about this share of their number.
+/// The coarse scan of the modes steps from index i to `i + 1 + i / COARSE_STEP`.
 const COARSE_STEP: usize = 24;
-/// The axes and the diagonals: first those of a plane, and then the others of a solid.
+/// The directions of the axes and the diagonals. The first four lie in the x-y plane.
 const DIRECTIONS: [[f64; 3]; 13] = [
     [1.0, 1.0, 0.0],
     [1.0, -1.0, 0.0],
@@ -37,18 +37,19 @@ fn advects(mesh: Mesh, transport: &Transport) -> bool {
     (0..=mesh.outer_axis()).any(|axis| transport.advects_along(axis))
 }
 
-/// Whether short waves grow without bound, or never die: diffusion that runs backwards, or that
-/// only turns one species into another.
+/// Whether the diffusion matrix fails to damp short waves. That is so if it has an eigenvalue with
+/// a negative real part (backward diffusion) or a purely imaginary one (dispersion alone).
 pub(crate) fn is_ill_posed(diffusion: &DMatrix<f64>) -> bool {
     let rounding = 1e-12 * diffusion.diagonal().amax();
     let is_undamped = |value: &Complex<f64>| value.re <= rounding && value.im.abs() > rounding;
     eigenvalues(diffusion).iter().any(|value| value.re < -rounding || is_undamped(value))
 }
 
-/// The time step from which transport alone is unstable. Central differences of advection are
-/// stable only by the diffusion beside them, and are left out where there is none.
+/// The largest time step at which forward Euler is stable for the transport terms alone: the
+/// minimum of -2 Re s / |s|^2 over their eigenvalues s. Centred advection without diffusion is
+/// unstable at every step, so undamped modes are ignored.
 pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
-    let still = DMatrix::zeros(transport.diffusion.nrows(), transport.diffusion.ncols());
+    let no_reaction = DMatrix::zeros(transport.diffusion.nrows(), transport.diffusion.ncols());
     let shares: &[f64] = match advects(grid.mesh, transport) {
         true => &[1.0, 0.5, 0.25, 0.1, 0.01],
         false => &[1.0],
@@ -58,7 +59,7 @@ pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
     for share in shares {
         for direction in directions(grid.mesh) {
             let angles = [0, 1, 2].map(|axis| share * direction[axis] * spans[axis]);
-            for rate in mode_rates(&still, grid, transport, Integrator::Euler, angles) {
+            for rate in mode_rates(&no_reaction, grid, transport, Integrator::Euler, angles) {
                 if -rate.re > 1e-9 * rate.im.abs() {
                     limit = limit.min(-2.0 * rate.re / (rate.re * rate.re + rate.im * rate.im));
                 }
@@ -68,7 +69,8 @@ pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
     limit
 }
 
-/// The eigenvalues of the mode that turns by `angles` from point to point.
+/// The eigenvalues of the spatially discretised equations for one Fourier mode. `angles` is its
+/// wave vector times dx.
 fn mode_rates(
     jacobian: &DMatrix<f64>,
     grid: &Grid,
@@ -91,8 +93,8 @@ fn magnitude([x, y, z]: [f64; 3]) -> f64 {
 }
 
 impl State {
-    /// How fast the fastest mode of the grid grows. With advection, those along the axes and the
-    /// diagonals stand for all.
+    /// The largest growth rate of any mode of the grid under this integrator. With advection, only
+    /// the modes along the axes and the diagonals are examined.
     pub fn growth_on(
         &self,
         grid: &Grid,
@@ -111,7 +113,7 @@ impl State {
         };
         let angles = grid.mode_angles();
         if !advects(grid.mesh, transport) {
-            // Modes whose angles are the same but for their order grow alike.
+            // On a cube, permuting a mode's indices does not change its growth rate.
             let is_cube = grid.mesh.is_solid() && angles.iter().all(|own| *own == angles[0]);
             let numbers = Mesh::from(angles.each_ref().map(Vec::len)).places();
             let mut modes: Vec<_> = numbers
@@ -122,7 +124,7 @@ impl State {
                 Integrator::Euler => grid.q_squared(angles).abs().to_bits(),
                 Integrator::Etdrk4 => magnitude(angles).to_bits(),
             });
-            return highest(&modes, growth);
+            return max_over_modes(&modes, growth);
         }
         let along = |direction: &[f64; 3]| {
             let mode = |number: usize| {
@@ -132,14 +134,15 @@ impl State {
                 };
                 Some([angle(0)?, angle(1)?, angle(2)?])
             };
-            highest(&(0..).map_while(mode).collect::<Vec<_>>(), growth)
+            max_over_modes(&(0..).map_while(mode).collect::<Vec<_>>(), growth)
         };
         directions(grid.mesh).iter().map(along).fold(f64::MIN, f64::max)
     }
 }
 
-/// The greatest `height` of any mode, which changes smoothly along the list.
-fn highest(modes: &[[f64; 3]], height: impl Fn(&[f64; 3]) -> f64) -> f64 {
+/// The maximum of `height` over the modes, assuming that it varies smoothly along the list. A
+/// coarse scan finds the local maxima, and every mode near them is then evaluated.
+fn max_over_modes(modes: &[[f64; 3]], height: impl Fn(&[f64; 3]) -> f64) -> f64 {
     let last = modes.len() - 1;
     let next = |&index: &usize| (index < last).then(|| last.min(index + 1 + index / COARSE_STEP));
     let coarse: Vec<_> = std::iter::successors(Some(0), next).collect();

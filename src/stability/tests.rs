@@ -8,7 +8,7 @@ use crate::gray_scott::{self, PROFILE};
 use crate::model::Model;
 use crate::model::tests::{built_in, defaults, typed};
 
-/// The bifurcations as one parameter runs between two ends, each with that parameter's value.
+/// Finds the bifurcations along a range of one parameter, each with that parameter's value.
 fn along(
     model: &Model,
     changes: &[(&str, f64)],
