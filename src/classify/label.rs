@@ -1,20 +1,41 @@
-//! A name for a field, with how sure it is and why.
+//! The result of classifying a field: a name, a confidence and a reason.
 
 use std::fmt::{self, Display};
 
+use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Caveat, Dynamics, Outcome};
+use super::{Caveat, Outcome, Pattern, Regime};
 
-/// The most confidence in a label that comes with a doubt.
-const DOUBTFUL: f64 = 0.8;
+/// The confidence of a label that has a caveat is capped at this.
+const MAX_DOUBTFUL_CONFIDENCE: f64 = 0.8;
 
 /// A set of names: Pearson's regimes, or the patterns of any model.
 pub(crate) trait Name: Copy + PartialEq + VariantArray + Into<Outcome> {
     const UNCLASSIFIED: Self;
 }
 
-/// All of it is `None` for a cell that diverged.
+impl Name for Regime {
+    const UNCLASSIFIED: Self = Self::Unclassified;
+}
+
+impl Name for Pattern {
+    const UNCLASSIFIED: Self = Self::Unclassified;
+}
+
+/// How a field behaves in time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Dynamics {
+    Steady,
+    Oscillating,
+    Moving,
+    Chaotic,
+    Unsettled,
+}
+
+/// Every field is `None` for a cell that diverged.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Label<N> {
     pub name: Option<N>,
@@ -56,24 +77,24 @@ impl<N: Name> Label<N> {
         Self { dynamics: Some(dynamics), ..self }
     }
 
-    /// The same, whichever set its names are from.
+    /// Converts the names to [`Outcome`], which covers both sets of names.
     pub fn of_outcomes(&self) -> Label<Outcome> {
         let Self { name, runner_up, confidence, dynamics, reason, caveat } = self.clone();
         let [name, runner_up] = [name, runner_up].map(|name| name.map(Into::into));
         Label { name, runner_up, confidence, dynamics, reason, caveat }
     }
 
-    /// Withdraws the name, which stays as the runner-up.
+    /// Replaces the name with "unclassified", and keeps it as the runner-up.
     pub fn abstain(self, reason: String) -> Self {
         let name = Some(N::UNCLASSIFIED);
         let runner_up = if self.name == name { self.runner_up } else { self.name };
         Self { name, runner_up, confidence: Some(0.0), reason: Some(reason), ..self }
     }
 
-    /// Keeps the name, with less confidence.
+    /// Keeps the name, caps the confidence, and appends `doubt` to the reason.
     pub fn with_doubt(self, doubt: &str) -> Self {
         Self {
-            confidence: self.confidence.map(|confidence| confidence.min(DOUBTFUL)),
+            confidence: self.confidence.map(|confidence| confidence.min(MAX_DOUBTFUL_CONFIDENCE)),
             reason: self.reason.map(|reason| format!("{reason}; but {doubt}")),
             ..self
         }

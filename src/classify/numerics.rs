@@ -81,12 +81,12 @@ impl Caveat {
 
 /// The mesh that a field lies on. Its length serves only to spell a cure.
 #[derive(Clone, Copy)]
-pub(crate) struct Domain {
+pub(crate) struct FieldExtent {
     pub mesh: Mesh,
     pub length: f64,
 }
 
-impl Domain {
+impl FieldExtent {
     pub fn of(grid: &Grid) -> Self {
         Self { mesh: grid.mesh, length: grid.length }
     }
@@ -121,7 +121,7 @@ impl Domain {
 }
 
 /// Withdraws the label of a field that holds a value which the equations cannot reach.
-pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: Domain) -> Label {
+pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: FieldExtent) -> Label {
     let cause = match [low, high] {
         _ if low < NEGATIVE => format!("u is negative (u_min {})", brief(low)),
         _ if high > HIGHEST_U => format!("u is above 1 (u_max {})", brief(high)),
@@ -133,7 +133,7 @@ pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: Domain) 
 
 /// Doubts a red field whose pattern had run out of room. Waves meet themselves around a periodic
 /// domain, and turbulence in a small one dies by chance.
-pub(super) fn check_extinction(label: Label, features: &Features, domain: Domain) -> Label {
+pub(super) fn check_extinction(label: Label, features: &Features, domain: FieldExtent) -> Label {
     let side = domain.mesh.longest() as f64;
     let least = if side < NARROW_DOMAIN * THIN_EDGE { CRAMPED } else { CROSSED };
     match features.motion.travel {
@@ -156,7 +156,7 @@ fn is_pinned(features: &Features) -> bool {
 }
 
 /// Withdraws or doubts the label of a pattern that is too fine for its mesh.
-pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> Label {
+pub(super) fn check_mesh(label: Label, features: &Features, domain: FieldExtent) -> Label {
     let Some(detail) = features.shape.detail_points else {
         // Phase turbulence has no edges to measure the mesh by.
         let edge = features.shape.edge_points.filter(|_| label.name != Some(Regime::Beta));
@@ -184,7 +184,7 @@ pub(super) fn check_mesh(label: Label, features: &Features, domain: Domain) -> L
 pub(super) fn check_any_mesh(
     label: Label<Pattern>,
     features: &Features,
-    domain: Domain,
+    domain: FieldExtent,
 ) -> Label<Pattern> {
     match (features.shape.mesh_noise, features.shape.detail_points) {
         (Some(noise), _) if noise > MESH_NOISE => {
@@ -222,7 +222,7 @@ impl Label<Pattern> {
 pub(super) fn check_any_room(
     label: Label<Pattern>,
     features: &Features,
-    domain: Domain,
+    domain: FieldExtent,
 ) -> Label<Pattern> {
     match features.shape.domain_edges.filter(|_| label.name.is_some_and(Pattern::is_lattice)) {
         Some(edges) if edges < NARROW_FOR_PATTERN => cramped(label, edges, false, domain),
@@ -230,7 +230,7 @@ pub(super) fn check_any_room(
     }
 }
 
-fn cramped<N: Name>(label: Label<N>, edges: f64, is_few: bool, domain: Domain) -> Label<N> {
+fn cramped<N: Name>(label: Label<N>, edges: f64, is_few: bool, domain: FieldExtent) -> Label<N> {
     let [least, wide] =
         if domain.mesh.is_solid() { SOLID_DOMAINS } else { [LEAST_DOMAIN, WIDE_DOMAIN] };
     let advice = format!("(domain_edges {edges:.1}); use {}", domain.wider(wide / edges));
@@ -242,7 +242,7 @@ fn cramped<N: Name>(label: Label<N>, edges: f64, is_few: bool, domain: Domain) -
 }
 
 /// Withdraws or doubts the label of a pattern that has too little room, or too few parts.
-pub(super) fn check_room(label: Label, features: &Features, domain: Domain) -> Label {
+pub(super) fn check_room(label: Label, features: &Features, domain: FieldExtent) -> Label {
     let shape = &features.shape;
     let edges = shape.domain_edges.unwrap_or_default();
     let objects = shape.blue_components.zip(shape.red_components).map_or(0.0, |(a, b)| a.max(b));

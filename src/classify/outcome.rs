@@ -1,4 +1,4 @@
-//! What became of a cell, in any model, and how the outcomes of several runs divide.
+//! The outcome of a cell in any model, and counts of outcomes over several runs.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ use super::{Pattern, Regime};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
     Regime(Regime),
-    /// Where there are no letters.
+    /// This is used where Pearson's regimes do not apply.
     Pattern(Pattern),
-    /// A uniform field that does not rest, which a map shows apart from one that does.
+    /// A uniform field that oscillates. Maps distinguish it from a uniform steady state.
     Oscillation,
     Diverged,
 }
@@ -35,8 +35,8 @@ impl Outcome {
         regimes.chain(patterns).chain([Self::Oscillation, Self::Diverged])
     }
 
-    /// Whether it says what the cell does in the end.
-    pub fn is_verdict(self) -> bool {
+    /// Whether the cell neither diverged nor was left unclassified.
+    pub fn is_classified(self) -> bool {
         !matches!(
             self,
             Self::Diverged
@@ -45,7 +45,7 @@ impl Outcome {
         )
     }
 
-    /// Its name in a table, its letter on a map, and what it is in plain words.
+    /// Returns the outcome's name in tables, its letter on maps, and a short description.
     pub(super) fn facts(self) -> [&'static str; 3] {
         match self {
             Self::Regime(regime) => [regime.into(), regime.letter(), regime.words()],
@@ -83,7 +83,7 @@ impl Counts {
         *self.0.entry(outcome).or_default() += 1;
     }
 
-    /// Those that occur, in order.
+    /// The outcomes that occur at least once, in sorted order.
     pub fn outcomes(&self) -> impl DoubleEndedIterator<Item = Outcome> {
         self.0.keys().copied()
     }
@@ -100,7 +100,7 @@ impl Counts {
         self.count(outcome) as f64 / self.runs() as f64
     }
 
-    /// Of outcomes that are equally common, the first.
+    /// The most frequent outcome. A tie goes to the first in sorted order.
     pub fn commonest(&self) -> Outcome {
         self.outcomes()
             .rev()
@@ -108,7 +108,7 @@ impl Counts {
             .unwrap_or(Outcome::Diverged)
     }
 
-    /// In bits.
+    /// The Shannon entropy of the outcomes, in bits.
     pub fn entropy(&self) -> f64 {
         let shares = self.outcomes().map(|outcome| self.share(outcome));
         shares.map(|share| share * share.recip().log2()).sum()

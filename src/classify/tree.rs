@@ -1,7 +1,8 @@
 //! Soft decision trees.
 //!
-//! Each question is answered by a logistic curve about its threshold. A leaf's weight is the product
-//! of the answers that lead to it, and a name's is the sum over its leaves.
+//! A question about a value x is answered "above" with the probability `1 / (1 + exp(-(x -
+//! threshold) / softness))`. A leaf's weight is the product of the probabilities along its path,
+//! and a name's weight is the sum over its leaves.
 
 use super::label::{Label, Name};
 use crate::measure::Features;
@@ -10,14 +11,15 @@ pub(super) struct Question {
     pub feature: &'static str,
     pub read: fn(&Features) -> Option<f64>,
     pub threshold: f64,
-    /// This far past the threshold, the answer is 73% sure; three times as far, 95%.
+    /// The width of the logistic curve. One width past the threshold the probability is 73%, and
+    /// three widths past it 95%.
     pub softness: f64,
-    /// What a value above the threshold means, and one below.
+    /// The phrases that a reason uses for a value above the threshold, and for one below it.
     pub answers: [&'static str; 2],
 }
 
-/// Takes the comparison, its softness, and what a value above and one below mean. What is compared
-/// is a feature, or a function of the features.
+/// Builds a [`Question`] from `value > threshold, softness, phrase if above, phrase if below`. The
+/// value is a feature or a function of the features, and its name is printed in the reason.
 macro_rules! question {
     ($part:ident.$feature:ident > $($rest:tt)*) => {
         question!(stringify!($feature), |features| features.$part.$feature, $($rest)*)
@@ -38,24 +40,25 @@ macro_rules! question {
 pub(super) use question;
 
 impl Question {
-    /// What was not measured did not show: no period means no periodicity.
+    /// A feature that could not be measured counts as 0. For example, a field with no period has no
+    /// periodicity.
     fn value(&self, features: &Features) -> f64 {
         (self.read)(features).unwrap_or(0.0)
     }
 
-    /// The likelier answer.
+    /// Whether the value is above the threshold.
     pub fn holds(&self, features: &Features) -> bool {
         self.value(features) > self.threshold
     }
 }
 
-/// A question with what follows from a value above its threshold, and from one below.
+/// A node is either a question with its subtrees for "above" and "below", or a leaf.
 pub(super) enum Node<N: 'static> {
     Ask(&'static Question, &'static Self, &'static Self),
     Is(N),
 }
 
-/// One way through a tree.
+/// A leaf, with the path that leads to it from the root.
 pub(super) struct Leaf<N> {
     pub name: N,
     pub weight: f64,
@@ -75,7 +78,8 @@ impl<N: Name> Node<N> {
                         (question.value(features) - question.threshold) / question.softness;
                     for (next, sign) in [(above, 1.0), (below, -1.0)] {
                         let answers = [&answers[..], &[(question, sign > 0.0)]].concat();
-                        // The floor keeps the runner-up in order of how many answers it is away.
+                        // Without the floor, weights would underflow to 0. With it, unlikely leaves
+                        // are ranked by how many answers contradict them.
                         let share = (1.0 + (-sign * excess).exp()).recip().max(1e-9);
                         waiting.push((next, weight * share, answers));
                     }
@@ -85,7 +89,7 @@ impl<N: Name> Node<N> {
         leaves
     }
 
-    /// The two names with the most weight, and the reason for the first.
+    /// Returns the name with the greatest weight, the runner-up, and the reason for the first.
     pub fn label(&self, features: &Features) -> Label<N> {
         let leaves = self.leaves(features);
         let leaves_of = |name: N| leaves.iter().filter(move |leaf| leaf.name == name);
@@ -100,7 +104,7 @@ impl<N: Name> Node<N> {
 }
 
 impl<N> Leaf<N> {
-    /// The last answers on the way here, which are the deciding ones, each with its measurement.
+    /// Describes the last three answers on the path, each with its measured value.
     fn reason(&self, features: &Features) -> String {
         let phrase = |&(question, above): &(&Question, bool)| {
             let meaning = question.answers[usize::from(!above)];

@@ -11,8 +11,8 @@ use crate::domain::{Field, narrowed};
 use crate::error::{Result, advice, bad_input};
 use crate::examine::{Examination, Frames};
 use crate::figure::{self, Query, View};
-use crate::measure::Still;
-use crate::search::{self, Match, UNLIKE};
+use crate::measure::NormalisedImage;
+use crate::search::{self, Match, MAX_SIMILAR_DISTANCE};
 use crate::store::Run;
 
 #[derive(clap::Args)]
@@ -52,13 +52,13 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     }
     let (_, features) = Examination::default().pattern(&frames);
     let still =
-        features.shape.spot_share.map(|_| Still::new(&narrowed(frames.last()), frames.mesh, 1.0));
-    let likeness = still.and_then(|still| still.likeness()).ok_or_else(|| {
+        features.shape.spot_share.map(|_| NormalisedImage::new(&narrowed(frames.last()), frames.mesh, 1.0));
+    let descriptor = still.and_then(|still| still.descriptor()).ok_or_else(|| {
         bad_input!("{name} is flat, only noise, or a line; give a picture of a pattern in a plane")
     })?;
     let rows = run.rows()?;
-    let matches = search::ranked(&run, &rows, &likeness, species(args, &run)?)?;
-    if matches[0].distance > UNLIKE {
+    let matches = search::ranked(&run, &rows, &descriptor, species(args, &run)?)?;
+    if matches[0].distance > MAX_SIMILAR_DISTANCE {
         say!(
             "warning: no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
         );

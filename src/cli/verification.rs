@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::report::place;
-use crate::measure::Gauge;
+use crate::measure::ConvergenceMetrics;
 use crate::spec::Spec;
 use crate::store::Row;
 
@@ -16,8 +16,8 @@ pub(super) struct Verification {
     compared: usize,
     artefacts: usize,
     named: Vec<String>,
-    /// For each number of a [`Gauge`], the size of every change, with its cell.
-    changes: [Vec<(f64, usize)>; Gauge::FIELDS.len()],
+    /// For each number of a [`ConvergenceMetrics`], the size of every change, with its cell.
+    changes: [Vec<(f64, usize)>; ConvergenceMetrics::FIELDS.len()],
 }
 
 impl Verification {
@@ -34,7 +34,7 @@ impl Verification {
             ));
         }
         let change = row.refined_gauge.change_from(&row.features);
-        for (changes, (_, get, _)) in self.changes.iter_mut().zip(Gauge::FIELDS) {
+        for (changes, (_, get, _)) in self.changes.iter_mut().zip(ConvergenceMetrics::FIELDS) {
             changes.extend(get(&change).map(|change| (change.abs(), row.cell)));
         }
     }
@@ -57,7 +57,7 @@ impl Verification {
             let more = artefacts - named.len();
             writeln!(out, "  and {more} more, whose `verified` is false in the table")?;
         }
-        for (changes, (name, ..)) in changes.into_iter().zip(Gauge::FIELDS) {
+        for (changes, (name, ..)) in changes.into_iter().zip(ConvergenceMetrics::FIELDS) {
             if let Some(extent) = extent(changes) {
                 writeln!(out, "  the {name} changes by {extent}")?;
             }

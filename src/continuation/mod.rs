@@ -39,7 +39,7 @@ pub(crate) struct Continuation {
 
 impl Continuation {
     pub fn of_branch(question: &Question) -> Result<Self> {
-        let (problem, start) = question.pose()?;
+        let (problem, start) = question.build_problem()?;
         let branch = problem.branch(&start);
         Ok(Self { problem, branch, curves: Vec::new(), balloon: None })
     }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use nalgebra::Vector2;
 
-use super::problem::{Domain, Geometry, Point, Problem, Quantity, Range};
+use super::problem::{DomainKind, Geometry, StateVector, Problem, Quantity, Range};
 use super::start::count_peaks;
 use crate::domain::{Boundary, Field, Grid};
 use crate::error::{Result, bad_input};
@@ -51,7 +51,7 @@ impl Question {
         blake3::hash(text.as_bytes()).to_string()
     }
 
-    pub(super) fn pose(&self) -> Result<(Problem, Point)> {
+    pub(super) fn build_problem(&self) -> Result<(Problem, StateVector)> {
         let spec = &self.spec;
         let watched = spec.activator();
         let mut problem = Problem {
@@ -66,14 +66,14 @@ impl Question {
         };
         self.check_model(&problem)?;
         let shares = self.shares(&problem)?;
-        if problem.domain != Domain::Open && problem.at(shares).1.is_nan() {
+        if problem.domain != DomainKind::Open && problem.at(shares).1.is_nan() {
             problem.length = self.natural_length(&problem, shares)?;
         }
         let start = self.first_state(&problem, shares)?;
         Ok((problem, start))
     }
 
-    fn domain(&self, watched: usize) -> Result<Domain> {
+    fn domain(&self, watched: usize) -> Result<DomainKind> {
         let has = |quantity| self.ranges.iter().any(|range| range.quantity == quantity);
         let is_row = self.peaks.is_some()
             || has(Quantity::Wavenumber)
@@ -88,9 +88,9 @@ impl Question {
             _ => 1,
         };
         match (self.geometry, self.boundary) {
-            (_, None) if !is_row && !is_bounded => Ok(Domain::Open),
+            (_, None) if !is_row && !is_bounded => Ok(DomainKind::Open),
             (Geometry::Line, None | Some(Boundary::Periodic)) => {
-                Ok(Domain::Row(self.peaks.unwrap_or(peaks.max(1))))
+                Ok(DomainKind::Row(self.peaks.unwrap_or(peaks.max(1))))
             }
             _ if is_row => Err(bad_input!(
                 "--peaks, a wavenumber and --start turing belong to a periodic row; use --geometry line, and no walls"
@@ -99,7 +99,7 @@ impl Question {
                 "a {} has no periodic boundary; use neumann or dirichlet, or none",
                 self.geometry
             )),
-            (_, boundary) => Ok(Domain::Walls(boundary.unwrap_or(Boundary::Neumann))),
+            (_, boundary) => Ok(DomainKind::Walls(boundary.unwrap_or(Boundary::Neumann))),
         }
     }
 
@@ -160,24 +160,24 @@ impl Question {
     fn natural_length(&self, problem: &Problem, shares: Vector2<f64>) -> Result<f64> {
         let wavelength = match (&self.origin, problem.domain) {
             (Origin::Field(_, grid), _) => return Ok(grid.length),
-            (_, Domain::Walls(_)) => return Err(bad_input!("walls need a --length between them")),
+            (_, DomainKind::Walls(_)) => return Err(bad_input!("walls need a --length between them")),
             _ => problem.critical_wavenumber(shares).map_or(problem.scales.length, |q| TAU / q),
         };
         Ok(wavelength * problem.peaks() as f64)
     }
 
-    fn first_state(&self, problem: &Problem, shares: Vector2<f64>) -> Result<Point> {
+    fn first_state(&self, problem: &Problem, shares: Vector2<f64>) -> Result<StateVector> {
         let name = &self.ranges[0].name;
         let uniform = || {
             let background = problem.scales.background();
-            let size = problem.first_size([1.0, shares[1]].into(), None);
+            let size = problem.initial_mesh_size([1.0, shares[1]].into(), None);
             let guess = problem.sampled(shares, size, |_, species| background[species]);
-            problem.resolved(problem.damped(guess.clone()).or_else(|| problem.relaxed(guess))?)
+            problem.refine_until_resolved(problem.damped_newton(guess.clone()).or_else(|| problem.pseudo_transient(guess))?)
         };
         let turing = || {
             problem
                 .row_from_turing_point(shares)
-                .filter(|_| matches!(problem.domain, Domain::Row(_)))
+                .filter(|_| matches!(problem.domain, DomainKind::Row(_)))
         };
         match &self.origin {
             Origin::Field(field, grid) => problem.near_field(field, grid, shares).ok_or_else(|| {
@@ -200,7 +200,7 @@ impl Question {
                     Some(found)
                 };
                 let flat = || {
-                    let found = uniform().filter(|_| problem.domain != Domain::Open)?;
+                    let found = uniform().filter(|_| problem.domain != DomainKind::Open)?;
                     log::warn!("no {} was found, so the branch is that of the uniform state", self.noun());
                     Some(found)
                 };

@@ -46,15 +46,15 @@ impl Scheme {
     }
 
     /// Whether the hand-written kernel serves. Any other step is generated from the equations.
-    pub fn is_folded(&self) -> bool {
+    pub fn uses_gray_scott_kernel(&self) -> bool {
         self.form.is_some()
             && self.grid.boundary != Boundary::Dirichlet
             && self.integrator == Integrator::Euler
     }
 
     /// Whether every engine takes that kernel, which adds a tiny constant to each species.
-    pub fn has_trace(&self) -> bool {
-        self.is_folded() && self.precision == Precision::Single
+    pub fn adds_denormal_guard(&self) -> bool {
+        self.uses_gray_scott_kernel() && self.precision == Precision::Single
     }
 
     pub fn species(&self) -> usize {
@@ -73,7 +73,7 @@ impl Scheme {
     /// What schemes that step at about one speed have in common.
     pub fn kind(&self) -> String {
         let kind = format!("{}, {}, float{}", self.grid.kind(), self.integrator, self.precision);
-        if self.is_folded() {
+        if self.uses_gray_scott_kernel() {
             return kind;
         }
         let digest = blake3::hash(self.rates(&[]).wgsl().as_bytes()).to_hex();
@@ -81,7 +81,7 @@ impl Scheme {
     }
 
     pub(super) fn is_incremental(&self, dt: f64) -> bool {
-        !self.has_trace() || is_incremental(dt)
+        !self.adds_denormal_guard() || is_incremental(dt)
     }
 
     /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
@@ -142,7 +142,7 @@ impl Scheme {
 
     /// Whether a point needs its neighbours' own values beside their sides, which differ from them
     /// only in the 9-point stencil.
-    pub(super) fn trades_centres(&self, rates: &Instructions) -> bool {
+    pub(super) fn needs_x_neighbours(&self, rates: &Instructions) -> bool {
         let is_slope = |instruction: &Instruction| {
             matches!(instruction, Instruction::Input(Symbol::Operator(Operator::Derivative(0), _)))
         };

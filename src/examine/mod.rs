@@ -5,11 +5,11 @@ mod frames;
 use serde_json::{Map, Value, json};
 
 use crate::classify::letters::SAMPLE_INTERVAL;
-use crate::classify::{Domain, Label, Pattern, Phase, Regime, letters, patterns};
+use crate::classify::{FieldExtent, Label, Pattern, Phase, Regime, letters, patterns};
 use crate::domain::{Boundary, Tally, narrowed};
 use crate::error::{Result, bad_input};
 use crate::measure::{
-    Analyser, FLAT_RANGE, Features, History, Peaks, Shape, Still, range, unit_of,
+    Analyser, FLAT_RANGE, Features, History, Peaks, Shape, NormalisedImage, range, unit_of,
 };
 use crate::store::feature_name;
 pub(crate) use frames::Frames;
@@ -92,10 +92,10 @@ impl Examination {
         Ok(Finding { pattern: (label, features), regime, phase })
     }
 
-    fn domain(&self, frames: &Frames) -> (Domain, Analyser) {
+    fn domain(&self, frames: &Frames) -> (FieldExtent, Analyser) {
         let (mesh, boundary) = (frames.mesh, self.boundary.unwrap_or(Boundary::Periodic));
         let length = self.length.unwrap_or(mesh.nx as f64);
-        (Domain { mesh, length }, Analyser::new(mesh, length / mesh.nx as f64, boundary))
+        (FieldExtent { mesh, length }, Analyser::new(mesh, length / mesh.nx as f64, boundary))
     }
 
     fn regime(&self, frames: &Frames) -> (Label<Regime>, Features) {
@@ -138,13 +138,13 @@ impl Examination {
         let [least, most] = range(last);
         let mut features = match frames.picture {
             Some(_) if most - least >= FLAT_RANGE * unit => {
-                let shape = Still::new(last, frames.mesh, domain.length).shape;
+                let shape = NormalisedImage::new(last, frames.mesh, domain.length).shape;
                 Features { shape, ..Features::default() }
             }
             _ => analyser.measure_in(unit, Peaks::High, last, &history),
         };
         let label = match is_still {
-            true => patterns::of_picture(&features, domain),
+            true => patterns::of_single_frame(&features, domain),
             false => patterns::label(&features, unit, domain),
         };
         features.restore_values(low, span);
@@ -173,7 +173,7 @@ impl Finding {
         };
         let regime = self.regime.as_ref();
         // The letters' thresholds hold only in the units of Pearson's equations.
-        let is_named = label.name.is_some_and(|name| name.is_verdict());
+        let is_named = label.name.is_some_and(|name| name.is_classified());
         let mut json = json!({
             "regime": regime.and_then(|(label, _)| label.name),
             "runner_up": label.runner_up.map(|name| name.name()),

@@ -60,7 +60,7 @@ fn scales(run: &Run, fields: &FieldReader, row: &Row) -> Result<Value> {
                 [points[0], points[points.len() - 1]]
                     .map(|point| field.each_species().map(|values| values[point]).collect())
             }
-            _ => scales.ground_and_ink(spec.watched),
+            _ => scales.background_and_perturbation(spec.watched),
         };
     Ok(json!({
         "background": scales.background(),

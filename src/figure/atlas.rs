@@ -7,7 +7,7 @@ use super::canvas::page::{Page, Pen, Rect};
 use super::canvas::palette::{BLACK, WHITE};
 use super::canvas::plot::Plot;
 use super::canvas::raster::Raster;
-use super::canvas::sheet::{PAGE_WIDTH, Sheet};
+use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use super::layout::{Layout, Place};
 use super::{Drawing, territory};
 use crate::domain::Mesh;
@@ -90,7 +90,7 @@ impl Drawing<'_> {
         let sheet = layout.sheet(title, pictures.key(), note);
         let aspect =
             if counts[0] > 0.0 { (counts[1] / counts[0]).clamp(0.1, 1.4) } else { sheet.aspect };
-        layout.draw(&Sheet { width, aspect, ..sheet }, self.style, |plot, panel| {
+        layout.draw(&PageLayout { width, aspect, ..sheet }, self.style, |plot, panel| {
             let tiles = tiles(plot, &layout, &panel.places);
             let frame = reach(plot.rect, tiles.iter().map(|&(_, rect)| rect));
             let size = plot.page.pixels(frame);

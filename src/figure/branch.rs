@@ -8,9 +8,9 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::{Sheet, lettered};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::curves::Curves;
-use crate::continuation::{Balloon, Continuation, Domain, Geometry, Range, Solution};
+use crate::continuation::{Balloon, Continuation, DomainKind, Geometry, Range, Solution};
 use crate::error::Result;
 use crate::profiles::title_of;
 use crate::store::{FIGURES, Traces};
@@ -96,7 +96,7 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     if found.branch.events().count() >= MARKS.len() {
         key.add(OTHER_EVENT, "other events");
     }
-    let norm = if problem.domain == Domain::Open { "norm" } else { "root mean square" };
+    let norm = if problem.domain == DomainKind::Open { "norm" } else { "root mean square" };
     let scales = [
         Scale::spanning(
             &range.name,
@@ -114,13 +114,13 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     let position = if problem.geometry == Geometry::Line { "x" } else { "r" };
     let profile_scales =
         [Scale::holding(position, along(0), 0.0), Scale::holding(species, along(1), 0.05)];
-    let mut sheet = Sheet::new(title(found, "The branch"), key, &scales);
+    let mut sheet = PageLayout::new(title(found, "The branch"), key, &scales);
     sheet.gutters[0] = sheet.gutters[0].max(profile_scales[1].beside());
     let note = stated(problem.fixed(found.branch.start(), 1))
         + "Each profile is that of the numbered point of its colour.";
     let (columns, aspect) = if style.is_narrow(sheet.width) { (Some(1), 0.7) } else { (None, 0.9) };
     let (page, rects) =
-        Sheet { note, panels: 2, has_headings: true, columns, aspect, ..sheet }.begin(style)?;
+        PageLayout { note, panels: 2, has_headings: true, columns, aspect, ..sheet }.begin(style)?;
 
     Plot { page: &page, rect: rects[0], scales: &scales }.draw(&lettered(0, 2, "Branch"), |plot| {
         let legs: Vec<_> = solutions
@@ -156,7 +156,7 @@ fn profile(Continuation { problem, .. }: &Continuation, solution: &Solution) -> 
     let extent = problem.extent(&solution.point);
     let mut points: Vec<_> =
         shares.zip(&values).map(|(share, &value)| [share * extent, value]).collect();
-    if problem.domain == Domain::Open {
+    if problem.domain == DomainKind::Open {
         let rise = |value: &f64| (value - values[PROFILE_POINTS]).abs();
         let height = values.iter().map(rise).fold(0.0, f64::max);
         points.truncate(
@@ -192,7 +192,7 @@ fn curves(found: &Continuation, style: &Style) -> Result<Page> {
     }
     let note = stated(problem.fixed(found.branch.start(), 2));
     let (page, rects) =
-        Sheet { note, aspect: 0.8, ..Sheet::new(title(found, "The events"), key, &scales) }
+        PageLayout { note, aspect: 0.8, ..PageLayout::new(title(found, "The events"), key, &scales) }
             .begin(style)?;
     Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
         others.iter().for_each(|other| plot.line(other.points.iter().copied(), faint));
@@ -211,7 +211,7 @@ fn stable_rows(found: &Continuation, balloon: &Balloon, style: &Style) -> Result
     let note = stated(problem.fixed(found.branch.start(), 0).into_iter().filter(is_fixed))
         + "Each line is where an endless row of one wavenumber is stable in one dimension.";
     let title = format!("The Busse balloon of the {} model", title_of(&problem.model));
-    let (page, rects) = Sheet { note, ..Sheet::new(title, key, &scales) }.begin(style)?;
+    let (page, rects) = PageLayout { note, ..PageLayout::new(title, key, &scales) }.begin(style)?;
     Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
         let ends =
             |index: usize| stretches[index].ends.map(|value| [value, stretches[index].wavenumber]);

@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
-use super::canvas::page::{Pen, Point};
+use super::canvas::page::{Pen, PagePoint};
 use super::canvas::palette::{BLACK, Colour, DISTINCT, WHITE};
 use super::canvas::plot::{Plot, Scale};
 use crate::continuation::EventKind;
@@ -142,7 +142,7 @@ impl Curves {
     }
 
     /// Places on the page that lettering should keep off.
-    pub fn obstacles(&self, plot: &Plot) -> Vec<Point> {
+    pub fn obstacles(&self, plot: &Plot) -> Vec<PagePoint> {
         let along = self.lines.iter().flat_map(|line| line.2.iter().step_by(4));
         along.chain(self.points.iter().map(|point| &point.2)).map(|&at| plot.at(at)).collect()
     }

@@ -8,7 +8,7 @@ use super::canvas::fonts::text_width;
 use super::canvas::page::{FONT, Page};
 use super::canvas::palette::{BLACK, GREY};
 use super::canvas::plot::FRAME;
-use super::canvas::sheet::{PAGE_WIDTH, Sheet};
+use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use crate::classify::Outcome;
 use crate::error::Result;
 use crate::store::Row;
@@ -16,7 +16,7 @@ use crate::store::Row;
 impl Drawing<'_> {
     /// `None` if no cell has an outcome.
     pub(super) fn gallery(&self) -> Result<Option<Page>> {
-        let named = Outcome::all().filter(|outcome| outcome.is_verdict());
+        let named = Outcome::all().filter(|outcome| outcome.is_classified());
         let examples: Vec<_> =
             named.filter_map(|outcome| Some((outcome, typical(self.rows, outcome)?))).collect();
         if examples.is_empty() {
@@ -24,7 +24,7 @@ impl Drawing<'_> {
         }
         let (spec, tiles) = (&self.run.spec, self.tiles()?);
         let shape = spec.grid.mesh.ny as f64 / spec.grid.mesh.nx as f64;
-        let sheet = Sheet {
+        let sheet = PageLayout {
             insets: Vec::new(),
             title: format!("A typical field of each {}", self.outcome_word()),
             note: self.method() + tiles.note(),

@@ -10,7 +10,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
 use super::canvas::palette::BLANK;
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::{Sheet, lettered};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::layout::{Layout, Panel, Place};
 use super::map::Paint;
 use crate::classify::Counts;
@@ -156,7 +156,7 @@ impl Drawing<'_> {
             let sheet =
                 layout.sheet(title, key, self.method() + &self.pooling(&layout, "the share"));
             let (page, rects) =
-                Sheet { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
+                PageLayout { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
             for (index, (&rect, outcome)) in rects.iter().zip(outcomes).enumerate() {
                 let heading = format!("{}: {}", outcome.letter(), outcome.words());
                 let share = |place: &Place| Some(place.counts().share(outcome));

@@ -8,7 +8,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{LINES, outcome_colour};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::{Sheet, lettered};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::heat::column_named;
 use super::layout::MAX_PANELS;
 use crate::error::{Result, bad_input};
@@ -65,13 +65,13 @@ impl Drawing<'_> {
         key.add(Symbol::Line(FORTH), "forth (large discs)");
         key.add(Symbol::Line(BACK), "back (small discs)");
         let note = format!("{} The path begins at {first}.", self.method());
-        let sheet = Sheet::new(
+        let sheet = PageLayout::new(
             "Hysteresis: each stop begins from the field of the one before",
             key,
             &scales,
         );
         let (page, rects) =
-            Sheet { note, panels: walks.len(), has_headings: walks.len() > 1, ..sheet }
+            PageLayout { note, panels: walks.len(), has_headings: walks.len() > 1, ..sheet }
                 .begin(self.style)?;
         let others: Vec<_> = Axis::all(spec)
             .into_iter()

@@ -2,7 +2,7 @@
 
 use std::iter::repeat;
 
-use super::canvas::page::Point;
+use super::canvas::page::PagePoint;
 use super::canvas::palette::{ink_on, outcome_colour};
 use super::canvas::plot::Plot;
 use super::layout::Place;
@@ -15,7 +15,7 @@ const LEAST_ROOM: f64 = 0.6;
 const MOST_LETTERS: usize = 80;
 
 /// Letters the regions that `places` form, keeping off the `discs`, and the `obstacles` where it can.
-pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles: Vec<Point>) {
+pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[PagePoint], mut obstacles: Vec<PagePoint>) {
     obstacles.extend(discs);
     let [nx, ny] = plot.rect.size().map(|side| (side / STEP).ceil() as usize + 2);
     let mut ground: Vec<Option<Outcome>> = vec![None; nx * ny];
@@ -70,7 +70,7 @@ pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[Point], mut obstacles
 }
 
 /// The distance from `point` to the nearest of `others`, or `most` if that is less.
-pub(super) fn clearance([x, y]: Point, others: &[Point], most: f64) -> f64 {
+pub(super) fn clearance([x, y]: PagePoint, others: &[PagePoint], most: f64) -> f64 {
     let squares = others.iter().map(|other| (other[0] - x).powi(2) + (other[1] - y).powi(2));
     squares.fold(most * most, f64::min).sqrt()
 }

@@ -7,7 +7,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen, Rect};
 use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
 use super::canvas::plot::Plot;
-use super::canvas::sheet::{Sheet, lettered};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::layout::{Layout, Panel, Place};
 use crate::error::Result;
 
@@ -33,10 +33,10 @@ impl Paint {
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn sheet(&self, title: impl Into<String>, mut key: Key, note: String) -> Sheet {
+    pub(super) fn sheet(&self, title: impl Into<String>, mut key: Key, note: String) -> PageLayout {
         self.panels.iter().for_each(|panel| panel.curves.explain(&mut key));
-        let sheet = Sheet::new(title, key, &self.scales);
-        Sheet {
+        let sheet = PageLayout::new(title, key, &self.scales);
+        PageLayout {
             note,
             panels: self.panels.len(),
             has_headings: self.panels.len() > 1 || !self.panels[0].heading.is_empty(),
@@ -49,7 +49,7 @@ impl<'a> Layout<'a> {
     /// Draws `sheet`, with `content` in each panel.
     pub(super) fn draw(
         &self,
-        sheet: &Sheet,
+        sheet: &PageLayout,
         style: &Style,
         content: impl Fn(&Plot, &Panel<'a>) -> Result<()>,
     ) -> Result<Page> {

@@ -6,14 +6,14 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{BLANK, Colour, ColourMap};
 use super::canvas::plot::Scale;
-use super::canvas::raster::{Look, Raster, WHOLE};
-use super::canvas::sheet::{Inset, Sheet};
+use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::page_layout::{Inset, PageLayout};
 use super::layout::Place;
 use super::{Axis, Drawing};
 use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::measure::range;
-use crate::search::{Match, UNLIKE, fitting};
+use crate::search::{Match, MAX_SIMILAR_DISTANCE, fitting};
 use crate::spec::picture::Picture;
 
 const SHOWN: usize = 4;
@@ -37,7 +37,7 @@ fn fitted(mesh: Mesh) -> Mesh {
 }
 
 fn in_grey(field: &Field, species: usize) -> Raster {
-    let look = Look {
+    let look = FieldStyle {
         species,
         name: String::new(),
         range: range(&field.narrow(species)),
@@ -76,14 +76,14 @@ impl Drawing<'_> {
             place.rows.iter().filter_map(|row| distances.get(&row.cell).copied()).reduce(f64::min)
         };
         let (best, fitting) = (matches[0].distance, fitting(matches));
-        let scale = Scale::new("distance from the picture", [0.0, 2.0 * UNLIKE.max(best)]);
+        let scale = Scale::new("distance from the picture", [0.0, 2.0 * MAX_SIMILAR_DISTANCE.max(best)]);
         let mut key = Key { bar: Some((scale.clone(), self.style.heat(), true)), ..Key::default() };
         key.add(BEST, "best fit");
         key.add(FITS, "fits about as well");
         key.add(Symbol::Swatch(BLANK, ""), "no pattern");
         let title = format!("Where the {} model looks like the picture", self.model_name());
         let sheet = layout.sheet(title, key, self.method() + &self.pooling(&layout, "the nearest"));
-        let sheet = Sheet { insets, aspect: 0.75 * sheet.aspect, ..sheet };
+        let sheet = PageLayout { insets, aspect: 0.75 * sheet.aspect, ..sheet };
         layout.draw(&sheet, self.style, |plot, panel| {
             self.shade(plot, panel, |place| Some(1.0 - scale.share(distance(place)?)));
             let radius = 0.6 * plot.disc_radius(panel.places.len());

@@ -41,7 +41,7 @@ pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
 use canvas::plot::Scale;
-use canvas::raster::Look;
+use canvas::raster::FieldStyle;
 pub(crate) use canvas::raster::{Raster, WHOLE, png, resample};
 use curves::Curves;
 pub(crate) use curves::trace_colours;
@@ -335,7 +335,7 @@ impl<'a> Drawing<'a> {
             .unwrap_or_default()
     }
 
-    fn look(&self, values: impl IntoIterator<Item = f64>) -> Look {
+    fn look(&self, values: impl IntoIterator<Item = f64>) -> FieldStyle {
         self.style.look(&self.run.spec, self.run.spec.watched, values)
     }
 }

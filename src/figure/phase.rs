@@ -4,7 +4,7 @@ use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
 use super::canvas::palette::{GREY, WHITE, outcome_colour};
-use super::canvas::sheet::PAGE_WIDTH;
+use super::canvas::page_layout::PAGE_WIDTH;
 use super::layout::Place;
 use super::map::{DOUBT, Paint};
 use super::{Drawing, letters};

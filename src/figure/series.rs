@@ -8,7 +8,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{DISTINCT, outcome_colour};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::sheet::{PAGE_WIDTH, Sheet, lettered};
+use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use crate::error::{Result, bad_input};
 use crate::store::{Observable, Row, Sample, Source};
 
@@ -43,13 +43,13 @@ impl Drawing<'_> {
             }
             _ => format!("Time series of the {} model", self.model_name()),
         };
-        let mut sheet = Sheet::new(title, key, &scales[0]);
+        let mut sheet = PageLayout::new(title, key, &scales[0]);
         sheet.gutters[0] = scales.iter().map(|[_, up]| up.beside()).fold(0.0, f64::max);
         sheet.shares_axes = self.style.is_narrow(PAGE_WIDTH);
         let columns = Some(if sheet.shares_axes { 1 } else { 2 });
         let is_stacked = sheet.shares_axes;
         let (page, rects) =
-            Sheet { note, columns, panels: names.len(), has_headings: names.len() > 1, ..sheet }
+            PageLayout { note, columns, panels: names.len(), has_headings: names.len() > 1, ..sheet }
                 .begin(self.style)?;
         for (index, (&rect, scales)) in rects.iter().zip(&scales).enumerate() {
             let among = if is_stacked { &rects[..] } else { &[] };
@@ -104,7 +104,7 @@ impl Drawing<'_> {
         let mut pens = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             let outcome = row.drawn_outcome();
-            let is_flat = row.features.shape.mesh_noise.is_none() && outcome.is_verdict();
+            let is_flat = row.features.shape.mesh_noise.is_none() && outcome.is_classified();
             let (pen, name) = match DISTINCT.get(index).filter(|_| rows.len() <= DISTINCT.len()) {
                 Some(&colour) => {
                     let stated: Vec<_> = axes.iter().map(|axis| axis.stated(row, spec)).collect();

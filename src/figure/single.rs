@@ -9,8 +9,8 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::palette::{BLACK, Colour, GREY, LINES};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::raster::{Look, Raster, WHOLE};
-use super::canvas::sheet::Sheet;
+use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::page_layout::PageLayout;
 use super::{Drawing, Style};
 use crate::classify::Outcome;
 use crate::domain::{Field, Mesh, narrowed};
@@ -42,7 +42,7 @@ pub(super) fn line_chart(
         .iter()
         .filter(|line| !line.0.is_empty())
         .for_each(|(name, pen, _)| key.add(Symbol::Line(*pen), name));
-    let (page, rects) = Sheet { note, ..Sheet::new(title, key, scales) }.begin(style)?;
+    let (page, rects) = PageLayout { note, ..PageLayout::new(title, key, scales) }.begin(style)?;
     Plot { page: &page, rect: rects[0], scales }.draw("", |plot| {
         lines.iter().for_each(|(_, pen, points)| plot.line(points.iter().copied(), *pen))
     });
@@ -84,15 +84,15 @@ impl Single<'_> {
     /// Draws `field` to fill the axes, and then `over` it.
     fn picture(
         &self,
-        sheet: Sheet,
+        sheet: PageLayout,
         scales: &[Scale; 2],
-        (field, look): (&Field, &Look),
+        (field, look): (&Field, &FieldStyle),
         aspect: f64,
         over: impl FnOnce(&Plot),
     ) -> Result<Page> {
         let style = self.drawing.style;
         let (page, rects) =
-            Sheet { aspect: aspect.clamp(0.15, 1.5), width: 6.0, ..sheet }.begin(style)?;
+            PageLayout { aspect: aspect.clamp(0.15, 1.5), width: 6.0, ..sheet }.begin(style)?;
         let rect = rects[0].fitted(aspect.clamp(0.05, 10.0));
         Plot { page: &page, rect, scales }.draw("", |plot| {
             page.image(rect, &Raster::of_field(field, look, WHOLE, page.pixels(rect)));
@@ -119,7 +119,7 @@ impl Single<'_> {
                 "One domain in which {} and {} vary",
                 profile.parameters[0].name, profile.parameters[1].name
             );
-            let sheet = Sheet { note, ..Sheet::new(title, key, &scales) };
+            let sheet = PageLayout { note, ..PageLayout::new(title, key, &scales) };
             return self.picture(
                 sheet,
                 &scales,
@@ -155,7 +155,7 @@ impl Single<'_> {
             Scale::new("x", [0.0, mesh.nx as f64 * dx]),
             Scale::new("y", [0.0, mesh.ny as f64 * dx]),
         ];
-        let sheet = Sheet { note, ..Sheet::new(self.titled("Final field"), key, &scales) };
+        let sheet = PageLayout { note, ..PageLayout::new(self.titled("Final field"), key, &scales) };
         self.picture(sheet, &scales, (field, look), mesh.ny as f64 / mesh.nx as f64, |_| ())
     }
 
@@ -281,8 +281,8 @@ impl Single<'_> {
             Scale::new("position", [0.0, points as f64 * grid.dx()]),
             Scale::holding("time", times, 0.0),
         ];
-        let sheet = Sheet::new(self.titled("Space and time"), Key::of_fields(look), &scales);
-        self.picture(Sheet { note: self.method(), ..sheet }, &scales, (&stacked, look), 0.9, |_| ())
+        let sheet = PageLayout::new(self.titled("Space and time"), Key::of_fields(look), &scales);
+        self.picture(PageLayout { note: self.method(), ..sheet }, &scales, (&stacked, look), 0.9, |_| ())
     }
 
     /// A looping GIF.

@@ -7,8 +7,8 @@ use super::canvas::key::Key;
 use super::canvas::page::{FONT, Page};
 use super::canvas::palette::BLACK;
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::raster::{Look, Raster, WHOLE};
-use super::canvas::sheet::{Sheet, lettered};
+use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::single::Single;
 use crate::domain::Field;
 use crate::error::Result;
@@ -16,15 +16,15 @@ use crate::error::Result;
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 impl Single<'_> {
-    pub(super) fn solid(&self, field: &Field, look: &Look) -> Result<Page> {
+    pub(super) fn solid(&self, field: &Field, look: &FieldStyle) -> Result<Page> {
         let (grid, surface) = (self.row.numerics.grid, Isosurface::of(field, look));
         let scale = |axis: usize| Scale::new(AXES[axis], [0.0, grid.sides()[axis]]);
         let note = self.method()
             + " In the first panel x runs along the front, y into the depth and z up.";
         let sheet =
-            Sheet::new(self.titled("Final field"), Key::of_fields(look), &[0, 1].map(scale));
+            PageLayout::new(self.titled("Final field"), Key::of_fields(look), &[0, 1].map(scale));
         let (page, rects) =
-            Sheet { note, panels: 4, columns: Some(2), aspect: 1.0, has_headings: true, ..sheet }
+            PageLayout { note, panels: 4, columns: Some(2), aspect: 1.0, has_headings: true, ..sheet }
                 .begin(self.drawing.style)?;
 
         page.image(rects[0], &surface.draw(page.pixels(rects[0])));

@@ -11,7 +11,7 @@ use super::canvas::page::Pen;
 use super::canvas::palette::{BLACK, BLANK, Colour, GREY, LINES};
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::raster::Raster;
-use super::canvas::sheet::Sheet;
+use super::canvas::page_layout::PageLayout;
 use super::curves::Curves;
 use super::single::line_chart;
 use crate::domain::Mesh;
@@ -126,7 +126,7 @@ pub(crate) fn draw_regions(
     let note = stated(spec, values, &plane.map(|(axis, _)| axis))
         + " Colours are those of the base state, and curves those of any state.";
     let (page, rects) =
-        Sheet { note, aspect: 0.9, ..Sheet::new(title, key, &scales) }.begin(style)?;
+        PageLayout { note, aspect: 0.9, ..PageLayout::new(title, key, &scales) }.begin(style)?;
     let colour = |found: &Option<Stability>| {
         STABILITIES.iter().find(|kind| kind.0 == *found).map_or(BLANK, |kind| kind.1)
     };
@@ -161,12 +161,12 @@ pub(crate) fn draw_map_regions(
     let marked = Some([values[1], values[0]]).filter(|at| !at[0].is_nan());
     marked.iter().for_each(|_| key.add(mark, place.join(", ")));
     let note = format!("{}. {remark}", others.join(", "));
-    let sheet = Sheet {
+    let sheet = PageLayout {
         note,
         panels: 2,
         has_headings: true,
         aspect: 1.05,
-        ..Sheet::new("Linear stability of the uniform states", key, &views[1].1)
+        ..PageLayout::new("Linear stability of the uniform states", key, &views[1].1)
     };
     let (page, rects) = sheet.begin(style)?;
     for ((rect, (heading, scales)), curves) in rects.into_iter().zip(&views).zip(&curves) {

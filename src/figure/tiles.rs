@@ -3,7 +3,7 @@
 use super::Drawing;
 use super::canvas::key::Key;
 use super::canvas::plot::Scale;
-use super::canvas::raster::{Look, Raster, WHOLE};
+use super::canvas::raster::{FieldStyle, Raster, WHOLE};
 use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::store::{FieldReader, Row, SpaceTimes};
@@ -15,7 +15,7 @@ const FAINT: f64 = 0.4;
 pub(super) struct Tiles {
     fields: FieldReader,
     space_times: Option<SpaceTimes>,
-    look: Look,
+    look: FieldStyle,
     has_own_scales: bool,
     is_solid: bool,
 }
@@ -88,13 +88,13 @@ impl Tiles {
         if let Some(own) = extremes(row).filter(|_| self.has_own_scales) {
             if !is_patterned(row) {
                 let mesh = if self.is_solid { row.numerics.grid.mesh } else { Mesh::square(1) };
-                let look = Look { species: 0, range: [-1.0, 1.0], relief: None, ..look };
+                let look = FieldStyle { species: 0, range: [-1.0, 1.0], relief: None, ..look };
                 return Ok(Raster::of_field(&Field::uniform(mesh, &[0.0]), &look, WHOLE, size));
             }
             look.range = own;
         }
         if let Some(field) = self.space_times.as_ref().map_or(Ok(None), |all| all.of(row))? {
-            let look = Look { species: 0, relief: None, ..look };
+            let look = FieldStyle { species: 0, relief: None, ..look };
             return Ok(Raster::of_field(&field, &look, WHOLE, size));
         }
         let field = self.fields.field(&[row.cell])?;

@@ -110,7 +110,7 @@ impl ClosedForms for Theory {
     fn dt_limit(&self, grid: &Grid, values: &[f64]) -> f64 {
         let (Rates { feed, kill }, Diffusion { du, dv }) =
             (Rates::of(values), Diffusion::of(values));
-        2.0 / (grid.stiffest() * du + feed).max(grid.stiffest() * dv + feed + kill)
+        2.0 / (grid.max_q_squared() * du + feed).max(grid.max_q_squared() * dv + feed + kill)
     }
 
     /// Near the red state, v grows at the rate u v - (F + k), which is negative for small v.

@@ -20,13 +20,13 @@ pub(crate) mod tests;
 mod waves;
 
 use crate::domain::{Boundary, Grid, Mesh, Plane, Tally};
-pub(crate) use features::{Features, Gauge, Level, Motion, Shape};
+pub(crate) use features::{Features, ConvergenceMetrics, Level, Motion, Shape};
 pub(crate) use history::History;
-pub(crate) use likeness::{Likeness, Still};
+pub(crate) use likeness::{ImageDescriptor, NormalisedImage};
 pub(crate) use phases::threshold;
 use space::Space;
 use spectrum::Transform;
-pub(crate) use waves::STANDING;
+pub(crate) use waves::MIN_STANDING_SHARE;
 
 /// A field whose range is below this many units is flat: whatever shapes it has are ripples or rounding.
 pub(crate) const FLAT_RANGE: f64 = 0.02;
@@ -94,7 +94,7 @@ impl Analyser {
             let drift = drift::fit(&self.periodic, frames, *samples);
             let speed = drift.distance * lattice.dx / (*samples as f64 * interval);
             motion.rigidity = Some(drift.rigidity);
-            motion.drift_speed = (drift.rigidity >= drift::RIGID).then_some(speed);
+            motion.drift_speed = (drift.rigidity >= drift::MIN_RIGIDITY).then_some(speed);
             waves::add(&mut motion, &lattice, [frames[1], u, &mean], *interval, edge / gap);
         }
         Features { shape, motion, ..level.into() }

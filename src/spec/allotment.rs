@@ -16,7 +16,7 @@ fn is_open<T: Copy>(setting: Option<OrAuto<T>>) -> bool {
 
 impl Request {
     /// `mesh` is the one that was given, or that a start brings.
-    pub(super) fn allot(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
+    pub(super) fn resolve_automatic(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
         // A given step or a 9-point stencil is meant for forward Euler.
         let implies_euler = !spec.has_automatic_dt() || spec.grid.stencil == Stencil::Nine;
         spec.automatic = Automatic {
@@ -34,10 +34,10 @@ impl Request {
             spec.save_every = Some(FRAMES[usize::from(spec.grid.mesh.dimensions() < 2)].recip());
         }
         if spec.protocol.is_none() {
-            spec.share_what_must_be();
+            spec.fix_shared_numerics();
             return Ok(());
         }
-        spec.keep_protocols_precision();
+        spec.fix_protocol_precision();
         let left_open = [("length", spec.automatic.length), ("time", spec.automatic.time)];
         match left_open.into_iter().find(|(_, is_open)| *is_open) {
             Some((key, _)) => {
@@ -63,7 +63,7 @@ impl Spec {
 
     /// A field that is handed on, or equations that know where they are, need one domain. Frames at
     /// given times need one end.
-    fn share_what_must_be(&mut self) {
+    fn fix_shared_numerics(&mut self) {
         let Some(start) = self.starts.first().filter(|_| self.may_retry()) else { return };
         let values = &self.usual_values();
         let (scales, retries) = (&self.scales(values), &Retries::default());
@@ -95,7 +95,7 @@ impl Spec {
     }
 
     /// A protocol's sweep is in float32, unless some time step is too small for it.
-    fn keep_protocols_precision(&mut self) {
+    fn fix_protocol_precision(&mut self) {
         let (values, retries) = (&self.usual_values(), &Retries::default());
         let given_dt = self.values_of(self.dt_axis()).first().copied();
         let scales = &self.scales(values);

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::request::map_names;
 use super::setting::{ModelSource, NonNegative, OrAuto, Positive, given};
 use super::settings::{Request, invalid};
-use super::values::{Run, Values};
+use super::values::{ListItem, Values};
 use super::{Spec, Start, start};
 use crate::domain::{Boundary, Mesh, Precision};
 use crate::error::{Result, bad_input};
@@ -39,9 +39,9 @@ impl Request {
         let usual = &profile.spatial_map;
         for (name, ends) in map_names(profile).into_iter().zip(usual.ends) {
             let values = match self.parameters().remove(name) {
-                Some(Values::Span(span)) => Values::List(span.ends.map(Run::One).into()),
+                Some(Values::Span(span)) => Values::List(span.ends.map(ListItem::One).into()),
                 Some(other) => other,
-                None => Values::List(ends.map(Run::One).into()),
+                None => Values::List(ends.map(ListItem::One).into()),
             };
             self.parameters().suggest(name, values);
         }

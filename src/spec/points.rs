@@ -70,7 +70,7 @@ impl Headings {
 }
 
 /// Points as they were written, before their columns have a meaning.
-pub(super) struct Sheet {
+pub(super) struct WrittenPoints {
     pub header: Vec<String>,
     pub header_place: String,
     pub records: Vec<Record>,
@@ -85,22 +85,22 @@ pub(super) struct Record {
 }
 
 /// A sheet, with the parameter that each column sets, if it sets one.
-pub(super) struct Table {
+pub(super) struct PointList {
     source: String,
-    sheet: Sheet,
+    sheet: WrittenPoints,
     columns: Vec<Option<String>>,
     named: &'static [NamedParameter],
 }
 
 /// Reads the value of the `points` key: a file's name, or a list.
-pub(super) fn read(value: &Value, headings: Headings) -> Result<Table> {
+pub(super) fn read(value: &Value, headings: Headings) -> Result<PointList> {
     let source = value.as_str().unwrap_or("--points").to_owned();
     let path = Path::new(&source);
     let sheet = match &path.extension().unwrap_or_default().to_string_lossy().to_lowercase()[..] {
-        _ if !value.is_string() => Sheet::of_list(value, &headings),
+        _ if !value.is_string() => WrittenPoints::of_list(value, &headings),
         "json" => json::parse(&read_text(path)?)
             .map_err(|error| format!("{error}; {ADVICE}"))
-            .and_then(|list| Sheet::of_list(&list, &headings)),
+            .and_then(|list| WrittenPoints::of_list(&list, &headings)),
         format if UNREAD_FORMATS.contains(&format) => {
             Err(format!(".{format} files are not read; save the points as a CSV"))
         }
@@ -108,10 +108,10 @@ pub(super) fn read(value: &Value, headings: Headings) -> Result<Table> {
     };
     let with_columns = sheet.and_then(|sheet| Ok((sheet.columns(&headings)?, sheet)));
     let (columns, sheet) = with_columns.map_err(|problem| bad_input!("{source}: {problem}"))?;
-    Ok(Table { source, sheet, columns, named: headings.named })
+    Ok(PointList { source, sheet, columns, named: headings.named })
 }
 
-impl Table {
+impl PointList {
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().flatten().map(String::as_str)
     }
@@ -167,7 +167,7 @@ impl Table {
     }
 }
 
-impl Sheet {
+impl WrittenPoints {
     /// Of a JSON list whose items are objects, or places on a profile's map.
     fn of_list(list: &Value, headings: &Headings) -> Read<Self> {
         let items = list.as_array().ok_or_else(|| format!("this is not a list; {ADVICE}"))?;

@@ -7,7 +7,7 @@ use super::check::check_cells;
 use super::implied::Lookup;
 use super::limits::MAX_SAMPLES;
 use super::limits::MAX_TERMS;
-use super::points::{self, Headings, Table};
+use super::points::{self, Headings, PointList};
 use super::request::map_names;
 use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto, Setting, text};
 use super::settings::{Request, invalid};
@@ -70,7 +70,7 @@ impl Request {
         for axis in &mut spec.axes {
             let is_asked = asked.sets(&axis.name) || axis.name == "dt" && asked.dt.is_some();
             // Written back, a value that only stands in would override the points' own.
-            if !is_asked && table.iter().flat_map(Table::parameters).any(|name| name == axis.name) {
+            if !is_asked && table.iter().flat_map(PointList::parameters).any(|name| name == axis.name) {
                 axis.given = None;
             }
         }
@@ -105,7 +105,7 @@ impl Request {
         }
     }
 
-    fn build_model(&self, file: ModelFile, study: Study, table: Option<&Table>) -> Result<Model> {
+    fn build_model(&self, file: ModelFile, study: Study, table: Option<&PointList>) -> Result<Model> {
         let mut set: Vec<_> = self
             .set
             .iter()
@@ -116,7 +116,7 @@ impl Request {
             set.retain(|(name, _)| !map_names(profile).contains(&&name[..]));
             set.extend(profile.varying_in_space(ends));
         }
-        let columns = table.into_iter().flat_map(Table::parameters).filter(|&name| name != "dt");
+        let columns = table.into_iter().flat_map(PointList::parameters).filter(|&name| name != "dt");
         let changes = Changes {
             parameters: set
                 .into_iter()
@@ -152,7 +152,7 @@ impl Request {
         Err(bad_input!("the parameter {} is set but never used; {cure}", idle.name))
     }
 
-    fn spec(&self, model: Model, study: Study, table: Option<&Table>) -> Result<Spec> {
+    fn spec(&self, model: Model, study: Study, table: Option<&PointList>) -> Result<Spec> {
         let axes = self.axes(&model)?;
         let listed = match (table, self.sample) {
             (Some(_), Some(_)) => {
@@ -211,7 +211,7 @@ impl Request {
         };
         self.choose_plane(&mut spec)?;
         self.choose_watched(&mut spec)?;
-        self.allot(&mut spec, mesh)?;
+        self.resolve_automatic(&mut spec, mesh)?;
         Ok(spec)
     }
 

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
-use super::points::{Headings, Record, Sheet};
+use super::points::{Headings, Record, WrittenPoints};
 use super::setting::Read;
 
 /// The header is looked for among this many lines.
@@ -100,7 +100,7 @@ impl Line {
     }
 }
 
-pub(super) fn parse(text: &str, headings: &Headings) -> Read<Sheet> {
+pub(super) fn parse(text: &str, headings: &Headings) -> Read<WrittenPoints> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (delimiter, header) = find_header(&text, headings)?;
     let sets_parameter = |column: &usize| headings.named(&header.cells[*column]).is_some();
@@ -133,7 +133,7 @@ pub(super) fn parse(text: &str, headings: &Headings) -> Read<Sheet> {
         ));
     }
     let header_place = format!("line {}", header.number);
-    Ok(Sheet { header: header.cells, header_place, records, delimiter: Some(delimiter) })
+    Ok(WrittenPoints { header: header.cells, header_place, records, delimiter: Some(delimiter) })
 }
 
 /// The last record, if three or more stand above it and it has their sum in each of these columns.

@@ -54,7 +54,7 @@ pub(crate) fn positive(text: &str) -> Read<f64> {
 /// What a parameter is set to.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Values {
-    List(Vec<Run>),
+    List(Vec<ListItem>),
     /// Two ends with no step between them.
     Span(Span),
     Formula(String),
@@ -62,7 +62,7 @@ pub(crate) enum Values {
 
 /// One item of a list.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Run {
+pub(crate) enum ListItem {
     One(f64),
     Steps { first: Decimal, step: Decimal, decade: Decade, count: usize },
     Logarithmic { span: Span, count: usize },
@@ -109,7 +109,7 @@ impl Span {
     }
 }
 
-impl Run {
+impl ListItem {
     fn read(item: &str) -> Read<Self> {
         if matches!(item.as_bytes(), [b'0', b'0'..=b'9', ..]) {
             return Err(format!(
@@ -183,14 +183,14 @@ pub(super) fn not_a_range(item: &str) -> String {
 
 impl Values {
     pub fn one(value: f64) -> Self {
-        Self::List(vec![Run::One(value)])
+        Self::List(vec![ListItem::One(value)])
     }
 
     pub fn formula(&self) -> Option<&str> {
         if let Self::Formula(text) = self { Some(text) } else { None }
     }
 
-    fn runs(&self) -> &[Run] {
+    fn runs(&self) -> &[ListItem] {
         if let Self::List(runs) = self { runs } else { &[] }
     }
 
@@ -215,7 +215,7 @@ impl Values {
     }
 
     pub fn is_log(&self) -> bool {
-        let has_log_run = self.runs().iter().any(|run| matches!(run, Run::Logarithmic { .. }));
+        let has_log_run = self.runs().iter().any(|run| matches!(run, ListItem::Logarithmic { .. }));
         matches!(self, Self::Span(Span { is_log: true, .. }))
             || has_log_run && self.least() > Some(0.0)
     }
@@ -233,7 +233,7 @@ impl Values {
         if items.is_empty() {
             return Err("the list is empty; give at least one value".into());
         }
-        items.iter().map(|item| Run::read(item)).collect::<Read<_>>().map(Self::List)
+        items.iter().map(|item| ListItem::read(item)).collect::<Read<_>>().map(Self::List)
     }
 }
 
@@ -249,8 +249,8 @@ impl Setting for Values {
     }
 
     fn write(&self) -> Value {
-        let written = |run: &Run| match *run {
-            Run::Logarithmic { span, count } => vec![format!("{}:{count}", span.text()).into()],
+        let written = |run: &ListItem| match *run {
+            ListItem::Logarithmic { span, count } => vec![format!("{}:{count}", span.text()).into()],
             other => other.values().map(Value::from).collect(),
         };
         match self {

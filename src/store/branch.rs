@@ -14,7 +14,7 @@ use super::lock::Lock;
 use super::refuse_later_format;
 use super::table::write_columns;
 use super::zarr::Declared;
-use crate::continuation::{Continuation, Domain, Question};
+use crate::continuation::{Continuation, DomainKind, Question};
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::ModelFile;
 
@@ -148,7 +148,7 @@ impl<'a> BranchWriter<'a> {
         Continuation { problem, branch, .. }: &Continuation,
     ) -> Result<()> {
         let points = || branch.solutions.iter().map(|solution| &solution.point);
-        let is_open = problem.domain == Domain::Open;
+        let is_open = problem.domain == DomainKind::Open;
         let widest = points().map(|point| problem.extent(point)).fold(0.0, f64::max);
         // In a bounded domain, whose length may change, the mesh stretches with it.
         let stretch = |point| if is_open { widest / problem.extent(point) } else { 1.0 };

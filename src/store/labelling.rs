@@ -1,7 +1,7 @@
 //! A row's labels, from its features. This is the one place where they meet.
 
 use super::Row;
-use crate::classify::{Domain, Dynamics, Label, Phase, letters, patterns};
+use crate::classify::{FieldExtent, Dynamics, Label, Phase, letters, patterns};
 use crate::measure::{Peaks, unit_of};
 use crate::spec::Spec;
 
@@ -12,7 +12,7 @@ pub(crate) fn peaks(spec: &Spec) -> Peaks {
 
 impl Row {
     pub fn relabel(&mut self, spec: &Spec) {
-        let (features, domain) = (&self.features, Domain::of(&self.numerics.grid));
+        let (features, domain) = (&self.features, FieldExtent::of(&self.numerics.grid));
         self.regime = match spec.profile {
             None => Label::default(),
             Some(_) if spec.model.varies_in_space() && features.u_mean.is_some() => {
@@ -37,7 +37,7 @@ impl Row {
         let range = [features.u_min, features.u_max].map(Option::unwrap_or_default);
         let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
         let unit = spec.profile.map_or(own_unit, |profile| profile.unit);
-        let pattern = patterns::label(features, unit, Domain::of(&self.numerics.grid));
+        let pattern = patterns::label(features, unit, FieldExtent::of(&self.numerics.grid));
         self.pattern = pattern.given_numerics_of(&self.regime, features);
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Sample;
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
 use crate::domain::Numerics;
-use crate::measure::{Features, Gauge, Level};
+use crate::measure::{Features, ConvergenceMetrics, Level};
 use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::{Flaw, Spec};
 
@@ -52,7 +52,7 @@ pub(crate) struct Row {
     /// The labels at half of dx and a quarter of dt, unless that run diverged.
     pub regime_refined: Option<Regime>,
     pub pattern_refined: Option<Pattern>,
-    pub refined_gauge: Gauge,
+    pub refined_gauge: ConvergenceMetrics,
     pub verified: Option<bool>,
     pub refine_level: Option<u32>,
     pub path_stop: Option<usize>,
@@ -123,7 +123,7 @@ impl Row {
     /// Sets `verified`, which is null unless both the run and its refinement have a verdict.
     pub fn compare_with_refined(&mut self) {
         let [coarse, fine] = [self.outcome(), self.refined_outcome()]
-            .map(|outcome| Some(outcome).filter(|it| it.is_verdict()));
+            .map(|outcome| Some(outcome).filter(|it| it.is_classified()));
         self.verified = coarse.zip(fine).map(|(coarse, fine)| coarse == fine);
     }
 }

@@ -9,7 +9,7 @@ use super::upgrade::upgrade_row;
 use super::{Observable, Row, peaks, summary};
 use crate::domain::Boundary;
 use crate::error::{Result, bad_input};
-use crate::measure::{Gauge, Level, Motion, Shape};
+use crate::measure::{ConvergenceMetrics, Level, Motion, Shape};
 use crate::profile::Profile;
 use crate::spec::{Point, Spec, free_name};
 
@@ -303,7 +303,7 @@ fn studies(spec: &Spec) -> Vec<Column<Row>> {
         column!(path_stop),
         column!(direction),
     ]);
-    for &(name, get, get_mut) in Gauge::FIELDS {
+    for &(name, get, get_mut) in ConvergenceMetrics::FIELDS {
         columns.push(Column::field(
             format!("{name}_refined"),
             move |row: &Row| get(&row.refined_gauge),

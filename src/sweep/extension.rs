@@ -6,7 +6,7 @@ use super::Sweep;
 use super::simulation::Simulation;
 use crate::domain::{Integrator, Numerics};
 use crate::error::{Error, Result, bad_input};
-use crate::measure::{Gauge, Level};
+use crate::measure::{ConvergenceMetrics, Level};
 use crate::spec::{Axis, Cell, Numbering, Point, Spec};
 use crate::store::{Row, Run};
 
@@ -129,7 +129,7 @@ impl<'a> Extension<'a> {
             // It would end as it has. Its refined run might not, and is repeated.
             let time = std::mem::replace(&mut row.numerics.time, spec.time);
             (row.regime_refined, row.pattern_refined, row.verified) = (None, None, None);
-            row.refined_gauge = Gauge::default();
+            row.refined_gauge = ConvergenceMetrics::default();
             let is_tracked_alike = old.track_interval(time) == spec.track_interval(spec.time);
             (is_tracked_alike && steps_alike(&row, &spec.cell(&points, row.cell))).then_some(row)
         })

@@ -35,7 +35,7 @@ pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Result<V
     let found = [
         (Flaw::CoarseMesh, roughness > ROUGH),
         (Flaw::CoarseMesh, roughness > VERY_ROUGH),
-        (Flaw::LongStep, feels_its_step(spec, cell, field)?),
+        (Flaw::LongStep, fails_step_halving(spec, cell, field)?),
         (Flaw::Unsettled, patterns::is_unsettled(&row.pattern)),
     ];
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
@@ -54,7 +54,7 @@ fn roughness(cell: &Cell, field: &Field) -> f64 {
 
 /// A step that is too long for a pattern's peaks can cap them without diverging, and so turn spots
 /// into worms. Half of it then lets them go at once.
-fn feels_its_step(spec: &Spec, cell: &Cell, field: &Field) -> Result<bool> {
+fn fails_step_halving(spec: &Spec, cell: &Cell, field: &Field) -> Result<bool> {
     let (dt, species) = (cell.parameters.dt, spec.measured());
     let steps = (TRIAL_INTERVALS * cell.numerics.interval / dt).ceil().min(cell.steps()) as u32;
     let mut engine = InstructionSet::best().engine(&Scheme::of(&spec.alike(&cell.numerics)), 1);

@@ -4,14 +4,14 @@ use std::sync::atomic::Ordering;
 
 use super::batches::Pass;
 use super::simulation::Simulation;
-use super::stopping::Rests;
+use super::stopping::StableStates;
 use super::task::{Checkpoint, Exponent, Finished, Task, Yield};
 use super::twins::{self, Twins};
 use super::{Sweep, flaws};
 use crate::classify::Outcome;
 use crate::domain::Field;
 use crate::error::{Error, Result};
-use crate::measure::Gauge;
+use crate::measure::ConvergenceMetrics;
 use crate::spec::{Cell, Retries};
 use crate::store::{self, Inspector, Row, Status, damaged_cells, space_time_of};
 
@@ -106,7 +106,7 @@ impl Sweep<'_> {
             self.writer.amend(cell.id, |row| {
                 row.regime_refined = refined.regime.name;
                 row.pattern_refined = refined.pattern.name;
-                row.refined_gauge = Gauge::of(&refined.features);
+                row.refined_gauge = ConvergenceMetrics::of(&refined.features);
                 row.compare_with_refined();
             })
         };
@@ -142,7 +142,7 @@ impl Sweep<'_> {
         let mut cells = Vec::new();
         for (id, _) in lacking {
             let cell = &self.as_it_ran(id)?;
-            match twins::exact_exponent(&Rests::new(spec, cell), &field(cell)?) {
+            match twins::exact_exponent(&StableStates::new(spec, cell), &field(cell)?) {
                 _ if self.options.stop.load(Ordering::Relaxed) => return Err(Error::Interrupted),
                 None => cells.push(id),
                 exact => record(id, exact)?,

@@ -1,8 +1,8 @@
 //! The task of simulating a cell: stepping, checking, sampling, tracking and saving frames.
 
 use super::schedule::Schedule;
-use super::stopping::Rests;
-use super::task::{Checkpoint, Finished, Position, Task, Yield, has_trace, refuse_blank};
+use super::stopping::StableStates;
+use super::task::{Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field};
 use super::tracking::Tracker;
 use crate::domain::{Field, Precision, Probe, Tally};
 use crate::engine::{Engine, Order, Reply};
@@ -15,9 +15,9 @@ use crate::store::{Row, Run, Status};
 pub(super) struct Simulation {
     parameters: Parameters,
     precision: Precision,
-    rests: Rests,
+    rests: StableStates,
     early_stop: bool,
-    has_trace: bool,
+    adds_denormal_guard: bool,
     measured: usize,
     frames: usize,
     schedule: Schedule,
@@ -42,10 +42,10 @@ impl Simulation {
         let schedule = if run.is_some() { plain.recording(spec, cell) } else { plain };
         let tracked = run.filter(|_| !spec.track.is_empty());
         Self {
-            rests: Rests::new(spec, cell),
+            rests: StableStates::new(spec, cell),
             parameters: cell.for_engine(),
             precision: numerics.precision,
-            has_trace: has_trace(spec, cell),
+            adds_denormal_guard: adds_denormal_guard(spec, cell),
             measured: spec.measured(),
             frames: spec.frames(),
             early_stop: spec.early_stop,
@@ -180,7 +180,7 @@ impl Task for Simulation {
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
         self.position.step += order.total_steps();
         if let Some(probe) = reply.probe {
-            refuse_blank(self.has_trace && probe.finite && probe.ranges[0] == [0.0; 2])?;
+            refuse_zero_field(self.adds_denormal_guard && probe.finite && probe.ranges[0] == [0.0; 2])?;
             self.check(&probe);
         }
         let Some(field) = reply.field else {
@@ -189,8 +189,8 @@ impl Task for Simulation {
             self.is_track_due = self.schedule.tracks_at(self.position.step);
             return Ok(None);
         };
-        refuse_blank(
-            self.has_trace && self.position.step > 0 && field.species(0).iter().all(|&u| u == 0.0),
+        refuse_zero_field(
+            self.adds_denormal_guard && self.position.step > 0 && field.species(0).iter().all(|&u| u == 0.0),
         )?;
         let was_track_due = std::mem::take(&mut self.is_track_due);
         if was_track_due {

@@ -192,7 +192,7 @@ fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
 fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
     let [background, ink] = match spec.profile {
         Some(profile) => profile.picture_levels.map(Vec::from),
-        None => cell.scales.ground_and_ink(spec.watched),
+        None => cell.scales.background_and_perturbation(spec.watched),
     };
     let planes = background.into_iter().zip(ink).flat_map(|(background, ink)| {
         brightness.values.iter().map(move |share| background + share * (ink - background))

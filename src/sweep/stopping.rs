@@ -14,7 +14,7 @@ const STALLED: f64 = 2e-3;
 const SHARE_OF_GAP: f64 = 0.01;
 
 /// The uniform states that one cell can come to rest on.
-pub(super) struct Rests {
+pub(super) struct StableStates {
     numerics: Numerics,
     dt: f64,
     transport: Transport,
@@ -25,7 +25,7 @@ pub(super) struct Rests {
     parameters: Vec<f64>,
 }
 
-impl Rests {
+impl StableStates {
     pub fn new(spec: &Spec, cell: &Cell) -> Self {
         let Cell { parameters, scales, numerics, .. } = cell;
         let is_uniform = !spec.model.varies_in_space() && spec.grid.boundary != Boundary::Dirichlet;
@@ -108,7 +108,7 @@ mod tests {
         let scales = &cell.scales;
         let values = scales.states[which].values.iter().zip(&scales.levels);
         let ranges = values.map(|(value, level)| [(value + now * level) as f32; 2]).collect();
-        Rests::new(&spec, &cell).has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
+        StableStates::new(&spec, &cell).has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
     }
 
     #[test]

@@ -75,13 +75,13 @@ pub(super) struct Position {
     pub series: Vec<Sample>,
 }
 
-pub(super) fn has_trace(spec: &Spec, cell: &Cell) -> bool {
+pub(super) fn adds_denormal_guard(spec: &Spec, cell: &Cell) -> bool {
     let (_, integrator, precision) = cell.numerics.engine();
-    Scheme { integrator, precision, ..Scheme::of(spec) }.has_trace()
+    Scheme { integrator, precision, ..Scheme::of(spec) }.adds_denormal_guard()
 }
 
 /// The hand-written kernel always adds a trace of u, so no field that it has stepped is zero throughout.
-pub(super) fn refuse_blank(is_blank: bool) -> Result<()> {
+pub(super) fn refuse_zero_field(is_blank: bool) -> Result<()> {
     if is_blank {
         return Err(Error::Gpu("the device returned zeros without reporting an error".into()));
     }

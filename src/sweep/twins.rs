@@ -4,8 +4,8 @@
 //! copy is pulled back to its first distance, and the exponent is the mean rate of stretching.
 
 use super::schedule::longest_order;
-use super::stopping::Rests;
-use super::task::{Checkpoint, Exponent, Position, Task, Yield, has_trace, refuse_blank};
+use super::stopping::StableStates;
+use super::task::{Checkpoint, Exponent, Position, Task, Yield, adds_denormal_guard, refuse_zero_field};
 use crate::domain::{Field, Precision, Random, narrowed};
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
@@ -33,7 +33,7 @@ pub(super) const TWIN_TIME: f64 = 2.0 * LEG_TIME * LEGS as f64;
 const ARRIVED: f64 = 1e-3;
 
 /// The exact exponent of a field that rests on a uniform state, where twins would merge to the bit.
-pub(super) fn exact_exponent(rests: &Rests, field: &Field) -> Option<Exponent> {
+pub(super) fn exact_exponent(rests: &StableStates, field: &Field) -> Option<Exponent> {
     let ranges: Vec<_> =
         field.each_species().map(|values| range(&narrowed(values)).map(|end| end as f32)).collect();
     let (state, _) =
@@ -44,8 +44,8 @@ pub(super) fn exact_exponent(rests: &Rests, field: &Field) -> Option<Exponent> {
 pub(super) struct Twins {
     parameters: Parameters,
     precision: Precision,
-    rests: Rests,
-    has_trace: bool,
+    rests: StableStates,
+    adds_denormal_guard: bool,
     distance: f64,
     leg_steps: u64,
     /// The twins at the start of this leg.
@@ -71,12 +71,12 @@ impl Twins {
     }
 
     fn at(spec: &Spec, cell: &Cell, pair: [Field; 2], stretches: Vec<f64>) -> Self {
-        let (precision, has_trace) = (cell.numerics.precision, has_trace(spec, cell));
+        let (precision, adds_denormal_guard) = (cell.numerics.precision, adds_denormal_guard(spec, cell));
         let steps = cell.numerics.interval / cell.parameters.dt;
-        let is_precise = has_trace || precision == Precision::Double;
+        let is_precise = adds_denormal_guard || precision == Precision::Double;
         Self {
-            rests: Rests::new(spec, cell),
-            has_trace,
+            rests: StableStates::new(spec, cell),
+            adds_denormal_guard,
             distance: DISTANCE
                 * if is_precise { 1.0 } else { (steps / MANY_STEPS).clamp(1.0, 10.0) },
             leg_steps: ((LEG_TIME * steps).round() as u64).max(1),
@@ -158,7 +158,7 @@ impl Task for Twins {
         self.stepped =
             self.stepped.map(|steps| steps + order.total_steps()).filter(|_| !order.fetch_field);
         let Some(mut twin) = reply.field else { return Ok(None) };
-        refuse_blank(self.has_trace && twin.species(0).iter().all(|&u| u == 0.0))?;
+        refuse_zero_field(self.adds_denormal_guard && twin.species(0).iter().all(|&u| u == 0.0))?;
         let Some(field) = self.ahead.take() else {
             self.ahead = Some(twin);
             return Ok(None);

@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::classify::label::Name;
-
 /// Pearson's two uniform states and twelve letters, then Munafo's five.
 #[derive(
     Clone,
@@ -64,12 +62,8 @@ pub(crate) enum Family {
     Foam,
 }
 
-impl Name for Regime {
-    const UNCLASSIFIED: Self = Self::Unclassified;
-}
-
 impl Regime {
-    /// Its letter, its family and what it is in plain words.
+    /// Returns the regime's letter, its family and a short description.
     fn facts(self) -> (&'static str, Family, &'static str) {
         use Family::*;
         match self {

@@ -1,4 +1,4 @@
-//! Labels of drawn scenes. Those of simulated fields are tested through the command.
+//! Tests of the labels of synthetic fields. Simulated fields are tested through the command line.
 
 use std::f64::consts::TAU;
 
@@ -6,13 +6,13 @@ use super::*;
 use crate::domain::Mesh;
 use crate::measure::tests::{Scene, from_lattice, scene, wrapped};
 
-/// With an edge that the mesh resolves.
+/// The profile of a blue region, with an edge wide enough for the mesh to resolve.
 fn blue_within(depth: f64) -> f64 {
     crate::measure::tests::blue_within(0.7 * depth)
 }
 
 fn label(features: &Features) -> Label {
-    super::label(features, Domain { mesh: Mesh::square(256), length: 2.5 })
+    super::label(features, FieldExtent { mesh: Mesh::square(256), length: 2.5 })
 }
 
 fn spots() -> Features {
@@ -57,7 +57,7 @@ fn foams_are_told_apart_by_their_walls() {
 }
 
 #[test]
-fn stripes_are_gamma_only_if_they_change_to_and_fro() {
+fn stripes_are_gamma_only_if_they_oscillate() {
     let stripes = |shift: fn(f64) -> f64| {
         let u = |x: f64, _, time| 0.55 + 0.15 * (TAU * x / 0.125 + shift(time)).sin();
         named(&scene(u).watched(1000))
@@ -70,7 +70,7 @@ fn stripes_are_gamma_only_if_they_change_to_and_fro() {
 }
 
 #[test]
-fn a_beat_that_falls_out_of_step_is_chaos() {
+fn an_oscillation_that_loses_phase_coherence_is_chaotic() {
     let swaying = |wander: f64| {
         let u = |x: f64, y: f64, time: f64| {
             let pace = 1.0 + wander * (5.0 * y + (time / 700.0).powi(2) / 9.0).sin();
@@ -123,7 +123,7 @@ fn a_cell_without_features_has_no_label() {
 }
 
 #[test]
-fn the_leaves_share_out_one_and_reach_every_patterned_regime() {
+fn leaf_weights_sum_to_one_and_reach_every_patterned_regime() {
     let leaves = tree::ROOT.leaves(&spots());
     assert!((leaves.iter().map(|leaf| leaf.weight).sum::<f64>() - 1.0).abs() < 1e-6);
     let reached: std::collections::HashSet<_> = leaves.iter().map(|leaf| leaf.name).collect();

@@ -1,15 +1,16 @@
-//! The decision tree for Gray-Scott's patterned fields.
+//! The decision tree that assigns one of Pearson's regimes to a non-uniform field.
 
-use super::Regime::{self, *};
+use super::regime::Regime::{self, *};
 use crate::classify::tree::Node::{self, Ask, Is};
 use crate::classify::tree::{Question, question};
 use crate::measure::Features;
 
-/// The time over which a sweep watches a cell, and for which the thresholds hold.
+/// The time for which a sweep observes each cell. The thresholds were calibrated for it.
 pub(crate) const FULL_WINDOW: f64 = 5000.0;
 
-/// The fluctuation that a full window would show. A shorter one mistakes slow turbulence for a
-/// trend: the ratio of the fluctuating variance to the rest grows in step with the time watched.
+/// Extrapolates the fluctuation f to an observation of length [`FULL_WINDOW`]. A shorter one
+/// mistakes slow turbulence for a linear trend, and f^2 / (1 - f^2) is taken to be proportional to
+/// its length.
 pub(super) fn full_fluctuation(features: &Features) -> Option<f64> {
     let share = features.motion.fluctuation?.powi(2);
     let scaled = share * (FULL_WINDOW / features.motion.observed_time?).max(1.0);
@@ -21,13 +22,15 @@ const TURBULENT: Question = Question {
     read: full_fluctuation,
     threshold: 0.63,
     softness: 0.035,
-    answers: ["turbulent", "lasting"],
+    answers: ["turbulent", "not turbulent"],
 };
-const OVER_RED: Question = question!(motion.u_time_mean > 0.45, 0.02, "over red", "on blue");
+const OVER_RED: Question =
+    question!(motion.u_time_mean > 0.45, 0.02, "red background", "blue background");
 const CHAOTIC_SPOTS: Question = question!(shape.spot_share > 0.3, 0.06, "spots", "fronts");
 const ONE_WAVELENGTH: Question =
-    question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
-/// Spirals send out long, parallel fronts at a steady beat. Either sign alone is too noisy.
+    question!(shape.sharpness > 0.58, 0.03, "one dominant wavelength", "broad spectrum");
+/// Spirals emit long, parallel fronts periodically. Either feature alone is too noisy, so the two
+/// are added.
 const SPIRALS: Question = Question {
     feature: "periodicity + stripe_order",
     read: |features| Some(features.motion.periodicity? + features.shape.stripe_order?),
@@ -38,40 +41,46 @@ const SPIRALS: Question = Question {
 const FREE_ENDS: Question = question!(shape.tips > 0.5, 0.05, "with spiral tips", "no spiral tips");
 
 pub(in crate::classify) const OPEN_GROUND: Question =
-    question!(shape.flat_share > 0.32, 0.04, "much flat ground", "fills the domain");
-const MOSTLY_BLUE: Question = question!(shape.blue_fraction > 0.5, 0.04, "on blue", "on red");
+    question!(shape.flat_share > 0.32, 0.04, "large uniform areas", "fills the domain");
+const MOSTLY_BLUE: Question =
+    question!(shape.blue_fraction > 0.5, 0.04, "blue background", "red background");
 const ONLY_HOLES: Question = question!(shape.hole_share > 0.95, 0.014, "only holes", "red lines");
 const FEW_LINES: Question = question!(shape.hole_share > 0.25, 0.05, "with holes", "few holes");
-const LOOSE_ENDS: Question =
-    question!(shape.red_euler > 0.5, 0.15, "loose red pieces", "closed red walls");
+const SEPARATE_RED_PIECES: Question =
+    question!(shape.red_euler > 0.5, 0.15, "separate red pieces", "closed red loops");
 const LONE_SPOTS: Question = question!(shape.spot_share > 0.5, 0.1, "spots", "blue lines");
 const MULTIPLYING: Question =
-    question!(motion.spread_rate > 8e-6, 2e-6, "multiplying", "not multiplying");
-const CROWDED: Question = question!(shape.blue_fraction > 0.13, 0.02, "many", "few");
+    question!(motion.spread_rate > 8e-6, 2e-6, "spots replicate", "spots do not replicate");
+const CROWDED: Question = question!(shape.blue_fraction > 0.13, 0.02, "many spots", "few spots");
 const BLUE_PIECES: Question =
-    question!(shape.euler_rate > -0.008, 0.003, "separate worms", "closed blue walls");
+    question!(shape.euler_rate > -0.008, 0.003, "separate worms", "closed blue loops");
 
 const MOSTLY_HOLES: Question = question!(shape.hole_share > 0.6, 0.06, "holes", "not mainly holes");
 const SOME_SPOTS: Question = question!(shape.spot_share > 0.22, 0.05, "spots", "stripes");
 const ALL_SPOTS: Question =
     question!(shape.spot_share > 0.95, 0.014, "only spots", "spots and stripes");
-const STIRRED: Question = question!(motion.fluctuation > 0.06, 0.015, "active patches", "still");
-const CHURNED: Question =
-    question!(motion.fluctuation > 0.25, 0.05, "active patches", "nearly still");
-pub(in crate::classify) const RESTLESS: Question =
-    question!(motion.activity > 1.5e-5, 3e-6, "restless", "still");
-pub(in crate::classify) const TO_AND_FRO: Question =
-    question!(motion.retracing > 2.5, 0.3, "to and fro", "changing one way");
-const WIDE_BLUE: Question =
-    question!(shape.blue_fraction > 0.432, 0.008, "close-packed", "kept apart");
+const FLUCTUATING: Question =
+    question!(motion.fluctuation > 0.06, 0.015, "fluctuates", "stationary");
+const STRONGLY_FLUCTUATING: Question =
+    question!(motion.fluctuation > 0.25, 0.05, "fluctuates strongly", "nearly stationary");
+pub(in crate::classify) const ACTIVE: Question =
+    question!(motion.activity > 1.5e-5, 3e-6, "keeps changing", "stationary");
+pub(in crate::classify) const OSCILLATING: Question =
+    question!(motion.retracing > 2.5, 0.3, "oscillates locally", "no local oscillation");
+const WIDE_BLUE: Question = question!(
+    shape.blue_fraction > 0.432,
+    0.008,
+    "closely spaced stripes",
+    "widely spaced stripes"
+);
 const DEEP_RED: Question =
     question!(shape.red_level > 0.77, 0.012, "wide red gaps", "narrow red gaps");
 const OPEN_MAZE: Question =
     question!(shape.euler_rate > -0.075, 0.015, "few blue loops", "blue network");
 const FULL_RED: Question =
-    question!(shape.red_level > 0.692, 0.008, "deep red lanes", "shallow red stripes");
+    question!(shape.red_level > 0.692, 0.008, "high u between stripes", "low u between stripes");
 const HALF_BLUE: Question =
-    question!(shape.blue_fraction > 0.47, 0.008, "half blue", "less than half blue");
+    question!(shape.blue_fraction > 0.47, 0.008, "about half blue or more", "less than half blue");
 
 pub(super) const ROOT: Node<Regime> =
     Ask(&TURBULENT, &TURBULENCE, &Ask(&OPEN_GROUND, &SPARSE, &DENSE));
@@ -83,21 +92,30 @@ const FRONTS: Node<Regime> =
 const TRAINS: Node<Regime> = Ask(&FREE_ENDS, &Is(Xi), &Is(Alpha));
 
 const SPARSE: Node<Regime> = Ask(&MOSTLY_BLUE, &ON_BLUE, &ON_RED);
-const ON_BLUE: Node<Regime> =
-    Ask(&ONLY_HOLES, &Is(Iota), &Ask(&FEW_LINES, &Is(Pi), &Ask(&LOOSE_ENDS, &Is(Pi), &Is(Sigma))));
+const ON_BLUE: Node<Regime> = Ask(
+    &ONLY_HOLES,
+    &Is(Iota),
+    &Ask(&FEW_LINES, &Is(Pi), &Ask(&SEPARATE_RED_PIECES, &Is(Pi), &Is(Sigma))),
+);
 const ON_RED: Node<Regime> = Ask(&LONE_SPOTS, &SPOTS_ON_RED, &Ask(&BLUE_PIECES, &Is(Mu), &Is(Rho)));
-const SPOTS_ON_RED: Node<Regime> =
-    Ask(&CROWDED, &SPOTS, &Ask(&CHURNED, &Is(Epsilon), &Ask(&MULTIPLYING, &Is(Lambda), &Is(Nu))));
+const SPOTS_ON_RED: Node<Regime> = Ask(
+    &CROWDED,
+    &SPOTS,
+    &Ask(&STRONGLY_FLUCTUATING, &Is(Epsilon), &Ask(&MULTIPLYING, &Is(Lambda), &Is(Nu))),
+);
 
 const DENSE: Node<Regime> = Ask(
     &MOSTLY_HOLES,
     &Is(Delta),
-    &Ask(&SOME_SPOTS, &SPOTS, &Ask(&TO_AND_FRO, &Ask(&RESTLESS, &Is(Gamma), &STRIPES), &STRIPES)),
+    &Ask(&SOME_SPOTS, &SPOTS, &Ask(&OSCILLATING, &Ask(&ACTIVE, &Is(Gamma), &STRIPES), &STRIPES)),
 );
 const SPOTS: Node<Regime> =
-    Ask(&TO_AND_FRO, &LIVELY_SPOTS, &Ask(&ALL_SPOTS, &Is(Lambda), &Is(Eta)));
-const LIVELY_SPOTS: Node<Regime> =
-    Ask(&ALL_SPOTS, &Ask(&STIRRED, &Is(Zeta), &Is(Lambda)), &Ask(&CHURNED, &Is(Zeta), &Is(Eta)));
+    Ask(&OSCILLATING, &OSCILLATING_SPOTS, &Ask(&ALL_SPOTS, &Is(Lambda), &Is(Eta)));
+const OSCILLATING_SPOTS: Node<Regime> = Ask(
+    &ALL_SPOTS,
+    &Ask(&FLUCTUATING, &Is(Zeta), &Is(Lambda)),
+    &Ask(&STRONGLY_FLUCTUATING, &Is(Zeta), &Is(Eta)),
+);
 const STRIPES: Node<Regime> =
     Ask(&WIDE_BLUE, &MAZES, &Ask(&DEEP_RED, &Ask(&BLUE_PIECES, &Is(Mu), &Is(Rho)), &Is(Kappa)));
 const MAZES: Node<Regime> = Ask(

@@ -1,5 +1,5 @@
-//! The pattern of a field of any model. No shift or factor of the species changes it, and no unit
-//! of time or length.
+//! Classifies the pattern of a field of any model. The result is invariant under u -> a u + b, and
+//! under a change of the units of time and length.
 
 mod pattern;
 mod solid;
@@ -9,48 +9,56 @@ mod solid_tests;
 mod tests;
 mod tree;
 
-use super::{Domain, Dynamics, PERIODIC, brief, dynamics, numerics};
-use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, Motion, STANDING};
+use super::dynamics::{self, MIN_PERIODICITY};
+use super::{FieldExtent, Dynamics, brief, numerics};
+use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, Motion, MIN_STANDING_SHARE};
 pub(crate) use pattern::Pattern;
 pub(crate) use solid::Phase;
 
 type Label = super::Label<Pattern>;
 
-/// Fewer samples than this cannot show whether a pattern lasts.
+/// At least this many samples are needed to show that a pattern persists.
 pub(crate) const FEWEST_SAMPLES: usize = 8;
-/// A pattern whose contrast has changed by this many powers of e, while it was watched, is on its
-/// way. The outline of a foam, a front or a few pulses swings more than that of a lattice.
-const GROWING: f64 = 0.15;
-const GROWING_LOOSELY: f64 = 0.5;
-/// Turbulence comes in bursts.
-const BURSTING: f64 = 1.0;
-/// The limit for one that is still fainter than its start was, and may be only the start's noise.
-const EMERGING: f64 = 0.02;
-/// A swing that lasts keeps the field this many flat ranges in motion, over the time that it is watched.
-const SWINGING: f64 = 10.0;
-/// A flat field that has gone to and fro this many times its net change does not merely drift.
-const TO_AND_FRO: f64 = 10.0;
-/// A field that swings as one, with this share of its variance, is uniform.
+/// A pattern is still evolving if the logarithm of its amplitude changed by more than this during
+/// the observation.
+const MAX_GROWTH: f64 = 0.15;
+/// The same limit for patterns whose measured amplitude varies more than a lattice's, such as a
+/// foam, a few pulses or an oscillating pattern.
+const MAX_GROWTH_IF_NOISY: f64 = 0.5;
+/// The same limit for turbulence, which is intermittent.
+const MAX_TURBULENT_GROWTH: f64 = 1.0;
+/// The same limit for a pattern that is still fainter than its initial condition was, and so may be
+/// only the initial noise.
+const MAX_FAINT_GROWTH: f64 = 0.02;
+/// A uniform field oscillates only if the integral of |du/dt| over the observation exceeds this
+/// many times the range below which a field counts as flat.
+const MIN_OSCILLATION_PATH: f64 = 10.0;
+/// A field oscillates, rather than drifts, if that integral exceeds this many times its net change.
+const MIN_OSCILLATION_RETRACING: f64 = 10.0;
+/// A field is uniform if a spatially uniform oscillation holds more than this share of its
+/// variance.
 const IN_PHASE: f64 = 0.93;
-/// A pattern under that swing counts from this share of the variance.
-const FAINTEST: f64 = 1e-3;
-/// With this share and no spiral, it may be on its way there.
+/// A stationary pattern under such an oscillation counts if it holds at least this share of the
+/// variance.
+const MIN_PERSISTENCE: f64 = 1e-3;
+/// Waves without spirals may still synchronise if the uniform oscillation holds more than this
+/// share.
 const NEARLY_IN_PHASE: f64 = 0.3;
-/// A front moves if it has come this many edge widths while it was watched.
-const ADVANCING: f64 = 0.5;
+/// A front is moving if it advanced by more than this many edge widths during the observation.
+const MIN_FRONT_ADVANCE: f64 = 0.5;
 const LONGER: &str = "use a longer --time";
 
-/// From one frame, with no claim about its dynamics.
-pub(crate) fn of_picture(features: &Features, domain: Domain) -> Label {
+/// Classifies a single frame, and leaves the dynamics undetermined.
+pub(crate) fn of_single_frame(features: &Features, domain: FieldExtent) -> Label {
     numerics::check_any_room(by_tree(features), features, domain)
 }
 
 fn by_tree(features: &Features) -> Label {
     let shape = &features.shape;
     match shape.mesh_noise {
-        None => Label::new(Pattern::Uniform, 1.0, "flat".into()),
+        None => Label::new(Pattern::Uniform, 1.0, "uniform".into()),
         Some(noise) if noise > MESH_NOISE => {
-            Label::unclassified(format!("noise of single points (mesh_noise {noise:.2})"))
+            Label::unclassified(format!("grid-scale noise (mesh_noise {noise:.2})"))
         }
         Some(_) if shape.outline.is_none() => {
             Label::unclassified("measured by an earlier release; run `feedkill classify` on it")
@@ -61,8 +69,9 @@ fn by_tree(features: &Features) -> Label {
     }
 }
 
-/// From a field that has been watched. `unit` is the one in which it was measured.
-pub(crate) fn label(features: &Features, unit: f64, domain: Domain) -> Label {
+/// Classifies a field that was observed over time. `unit` is the scale of u in which its features
+/// were measured.
+pub(crate) fn label(features: &Features, unit: f64, domain: FieldExtent) -> Label {
     let motion = &features.motion;
     if features.u_mean.is_none() {
         return Label::default();
@@ -71,7 +80,7 @@ pub(crate) fn label(features: &Features, unit: f64, domain: Domain) -> Label {
     let is_flat = features.shape.mesh_noise.is_none();
     let is_watched = if is_flat { motion.observed_time } else { motion.u_time_mean }.is_some();
     let label = if is_brief || !is_watched {
-        let reason = format!("too short a run to tell; {LONGER}");
+        let reason = format!("too short a run to classify; {LONGER}");
         by_tree(features).abstain(reason).with_dynamics(Dynamics::Unsettled)
     } else if is_flat || is_in_phase(features) {
         return uniform(features, FLAT_RANGE * unit);
@@ -81,22 +90,24 @@ pub(crate) fn label(features: &Features, unit: f64, domain: Domain) -> Label {
     numerics::check_any_mesh(label, features, domain)
 }
 
-/// Whether a longer run may have another label.
+/// Whether a longer run might give a different label.
 pub(crate) fn is_unsettled(label: &Label) -> bool {
-    let may_pass =
+    let may_be_transient =
         matches!(label.name, Some(Pattern::Uniform | Pattern::Mixed | Pattern::Unclassified));
-    may_pass && label.dynamics == Some(Dynamics::Unsettled)
+    may_be_transient && label.dynamics == Some(Dynamics::Unsettled)
 }
 
-/// A faint pattern that lasts under the swing is still a pattern.
+/// Whether the field oscillates uniformly, with no stationary pattern under the oscillation.
 fn is_in_phase(features: &Features) -> bool {
     let motion = &features.motion;
-    let lags = 1.0 - motion.synchrony.unwrap_or(0.0);
-    let is_bare = motion.persistence.is_some_and(|lasting| lasting < lags.max(FAINTEST));
-    tree::bulk_swing(features).is_some_and(|bulk| bulk > IN_PHASE) && is_bare
+    let out_of_phase = 1.0 - motion.synchrony.unwrap_or(0.0);
+    let has_no_pattern =
+        motion.persistence.is_some_and(|lasting| lasting < out_of_phase.max(MIN_PERSISTENCE));
+    tree::uniform_oscillation_share(features).is_some_and(|bulk| bulk > IN_PHASE) && has_no_pattern
 }
 
-/// By how many powers of e the contrast has grown. The outline goes as its square.
+/// The change in the logarithm of the pattern's amplitude during the observation. `spread_rate` is
+/// the growth rate of the sum of |grad u|^2, which is quadratic in the amplitude.
 fn growth(motion: &Motion) -> f64 {
     motion.spread_rate.zip(motion.observed_time).map_or(0.0, |(rate, span)| rate * span / 2.0)
 }
@@ -104,30 +115,32 @@ fn growth(motion: &Motion) -> f64 {
 fn uniform(features: &Features, flat_range: f64) -> Label {
     let motion = &features.motion;
     let path = motion.activity.zip(motion.observed_time).map_or(0.0, |(rate, span)| rate * span);
-    let is_swinging = path > SWINGING * flat_range
-        && motion.retracing > Some(TO_AND_FRO)
-        && motion.swing_growth.is_some_and(|growth| growth.abs() < GROWING_LOOSELY);
+    let oscillates = path > MIN_OSCILLATION_PATH * flat_range
+        && motion.retracing > Some(MIN_OSCILLATION_RETRACING)
+        && motion.swing_growth.is_some_and(|growth| growth.abs() < MAX_GROWTH_IF_NOISY);
     let flat = |reason: String, dynamics| {
         Label::new(Pattern::Uniform, 1.0, reason).with_dynamics(dynamics)
     };
-    let level = format!("flat at {}", brief(features.u_mean.unwrap_or_default()));
+    let level = format!("uniform at {}", brief(features.u_mean.unwrap_or_default()));
     match motion.period {
-        // It was stopped because it had arrived.
+        // The cell has no time statistics because it was stopped early at a steady state.
         _ if motion.u_time_mean.is_none() => flat(level, Dynamics::Steady),
-        Some(period) if is_swinging && motion.periodicity > Some(PERIODIC) => {
-            flat(format!("swings as one (period {})", brief(period)), Dynamics::Oscillating)
+        Some(period) if oscillates && motion.periodicity > Some(MIN_PERIODICITY) => {
+            flat(format!("oscillates uniformly (period {})", brief(period)), Dynamics::Oscillating)
         }
-        _ if is_swinging => flat("swings as one, with no steady beat".into(), Dynamics::Chaotic),
+        _ if oscillates => {
+            flat("oscillates uniformly, but not periodically".into(), Dynamics::Chaotic)
+        }
         _ if path > flat_range => {
             flat(level, Dynamics::Unsettled).with_doubt(&format!("it is still changing; {LONGER}"))
         }
-        _ if growth(motion) > GROWING => flat(level, Dynamics::Unsettled)
-            .abstain(format!("flat, but a ripple is growing; {LONGER}")),
+        _ if growth(motion) > MAX_GROWTH => flat(level, Dynamics::Unsettled)
+            .abstain(format!("nearly uniform, but a perturbation is growing; {LONGER}")),
         _ => flat(level, Dynamics::Steady),
     }
 }
 
-fn patterned(features: &Features, domain: Domain) -> Label {
+fn patterned(features: &Features, domain: FieldExtent) -> Label {
     let label = by_tree(features);
     let Some(pattern) = label.name.filter(|&name| name != Pattern::Unclassified) else {
         return label;
@@ -139,26 +152,30 @@ fn patterned(features: &Features, domain: Domain) -> Label {
     numerics::check_any_room(label, features, domain)
 }
 
-/// Why it is too early to name this pattern, if it is.
+/// Returns the reason if it is too early to classify this pattern.
 fn unsettled(features: &Features, pattern: Pattern) -> Option<String> {
     let motion = &features.motion;
-    let is_stirred = tree::STIRRED.holds(features);
-    let bulk = tree::bulk_swing(features).unwrap_or(0.0);
+    let is_fluctuating = tree::FLUCTUATING.holds(features);
+    let bulk = tree::uniform_oscillation_share(features).unwrap_or(0.0);
     let has_spirals = motion.spiral_tips > Some(0.0);
     if pattern == Pattern::Waves && bulk > NEARLY_IN_PHASE && !has_spirals {
-        return Some(format!("nearly in phase, and may fall into step (synchrony {bulk:.2})"));
+        return Some(format!("nearly in phase, and may still synchronise (synchrony {bulk:.2})"));
     }
     let is_faint = motion.excursion > Some(2.0 * (features.u_max? - features.u_min?));
     let (growth, most) = match pattern {
         Pattern::Front => return None,
-        Pattern::Turbulence => (motion.swing_growth?, BURSTING),
-        _ if is_stirred || bulk > NEARLY_IN_PHASE => (motion.swing_growth?, GROWING_LOOSELY),
-        _ if motion.fluctuation > Some(GROWING) => (growth(motion), GROWING_LOOSELY),
-        Pattern::Foam | Pattern::Localised | Pattern::Periodic if !is_faint => {
-            (growth(motion), GROWING_LOOSELY)
+        Pattern::Turbulence => (motion.swing_growth?, MAX_TURBULENT_GROWTH),
+        _ if is_fluctuating || bulk > NEARLY_IN_PHASE => {
+            (motion.swing_growth?, MAX_GROWTH_IF_NOISY)
         }
-        _ if is_faint && features.shape.flat_share < Some(0.1) => (growth(motion), EMERGING),
-        _ => (growth(motion), GROWING),
+        _ if motion.fluctuation > Some(MAX_GROWTH) => (growth(motion), MAX_GROWTH_IF_NOISY),
+        Pattern::Foam | Pattern::Localised | Pattern::Periodic if !is_faint => {
+            (growth(motion), MAX_GROWTH_IF_NOISY)
+        }
+        _ if is_faint && features.shape.flat_share < Some(0.1) => {
+            (growth(motion), MAX_FAINT_GROWTH)
+        }
+        _ => (growth(motion), MAX_GROWTH),
     };
     let verb = if growth < 0.0 { "fading" } else { "growing" };
     (growth.abs() > most)
@@ -168,12 +185,12 @@ fn unsettled(features: &Features, pattern: Pattern) -> Option<String> {
 fn dynamics_of(features: &Features, pattern: Pattern) -> Option<Dynamics> {
     let motion = &features.motion;
     let distance = motion.wave_speed.unwrap_or(0.0) * motion.observed_time?;
-    let has_advanced = distance > ADVANCING * features.shape.edge_width?;
+    let has_advanced = distance > MIN_FRONT_ADVANCE * features.shape.edge_width?;
     match pattern {
-        Pattern::Waves if motion.standing_share > Some(STANDING) => Some(Dynamics::Oscillating),
+        Pattern::Waves if motion.standing_share > Some(MIN_STANDING_SHARE) => Some(Dynamics::Oscillating),
         Pattern::Waves => Some(Dynamics::Moving),
         Pattern::Turbulence => Some(Dynamics::Chaotic),
-        Pattern::Front if has_advanced && motion.retracing < Some(TO_AND_FRO) => {
+        Pattern::Front if has_advanced && motion.retracing < Some(MIN_OSCILLATION_RETRACING) => {
             Some(Dynamics::Moving)
         }
         _ => dynamics::in_any_units(features),

@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::classify::label::Name;
-
 #[derive(
     Clone,
     Copy,
@@ -41,10 +39,6 @@ pub(crate) enum Pattern {
     Unclassified,
 }
 
-impl Name for Pattern {
-    const UNCLASSIFIED: Self = Self::Unclassified;
-}
-
 impl Pattern {
     pub fn letter(self) -> &'static str {
         match self {
@@ -67,7 +61,7 @@ impl Pattern {
         }
     }
 
-    /// Whether it has a wavelength, which a narrow domain may not hold.
+    /// Whether the pattern has a wavelength, which a small domain may not accommodate.
     pub fn is_lattice(self) -> bool {
         matches!(self, Self::Spots | Self::Holes | Self::Stripes | Self::Mixed)
             || self.needs_a_solid()

@@ -1,15 +1,16 @@
-//! The decision tree for a solid. Its numbers are ratios of Minkowski functionals, which depend on
-//! a shape and not on its size, its orientation or the number of its copies.
+//! The decision tree for three-dimensional fields. It tests dimensionless ratios of Minkowski
+//! functionals, which depend on the shape of the objects but not on their size, orientation or
+//! number.
 
 use std::f64::consts::PI;
 
-use super::Pattern::{self, *};
-use super::tree::{ONE_WAVELENGTH, PLATEAUS, REGULAR, RIGID, STIRRED, WIDE_PLATEAUS};
+use super::pattern::Pattern::{self, *};
+use super::tree::{FLUCTUATING, ONE_WAVELENGTH, PLATEAUS, REGULAR, RIGID, WIDE_PLATEAUS};
 use crate::classify::tree::Node::{self, Ask, Is};
 use crate::classify::tree::{Question, question};
 use crate::measure::{Features, Peaks};
 
-/// The two phases of sheets or a network are alike if each is this near to half of the volume.
+/// Lamellae or a network belong to both phases if the volume fraction is within this of 1/2.
 const BALANCED: f64 = 0.1;
 
 /// Which values of the measured species make up a pattern.
@@ -18,12 +19,13 @@ const BALANCED: f64 = 0.1;
 pub(crate) enum Phase {
     High,
     Low,
-    /// Each is the other's mould.
+    /// The high and the low phase form the same shape, and interlock.
     Both,
 }
 
 impl Phase {
-    /// `None` unless the pattern is a shape in a solid. `peaks` is as the features were measured.
+    /// Returns `None` unless the pattern is a three-dimensional shape. `peaks` must be the value
+    /// with which the features were measured.
     pub fn of(pattern: Pattern, features: &Features, peaks: Peaks) -> Option<Self> {
         let shape = &features.shape;
         let is_of_peaks = match pattern {
@@ -39,24 +41,25 @@ impl Phase {
     }
 }
 
-/// The volume of the phase that the surface curves around, over that surface.
+/// The ratio V/S of volume to surface area, for the phase on the concave side of the interface.
 fn thickness(features: &Features) -> Option<f64> {
     let shape = &features.shape;
     Some(if shape.minkowski_curvature? > 0.0 { shape.blue_width? } else { shape.red_width? } / 2.0)
 }
 
-/// The greater share of either phase that lies in round pieces.
+/// The larger of the two phases' shares of volume in nearly spherical pieces.
 fn round_share(features: &Features) -> Option<f64> {
     Some(features.shape.spot_share?.max(features.shape.hole_share?))
 }
 
-/// The mean curvature: 1 for balls, 3/4 for cylinders and 0 for sheets.
+/// The scaled mean curvature 3 |H| V/S, which is 1 for spheres, 3/4 for cylinders and 0 for sheets.
 fn convexity(features: &Features) -> Option<f64> {
     let curvature = features.shape.minkowski_curvature?.abs() / features.shape.minkowski_surface?;
     Some(3.0 * curvature * thickness(features)?)
 }
 
-/// Minus the Gaussian curvature: -1 for balls, 0 for cylinders and sheets, and 3.8 for a gyroid.
+/// The scaled Gaussian curvature -9 K (V/S)^2, which is -1 for spheres, 0 for cylinders and sheets,
+/// and 3.8 for a gyroid.
 fn saddles(features: &Features) -> Option<f64> {
     let curvature = 4.0 * PI * features.shape.minkowski_euler? / features.shape.minkowski_surface?;
     Some(-9.0 * curvature * thickness(features)?.powi(2))
@@ -66,34 +69,37 @@ const MOSTLY_ROUND: Question =
     question!(round_share > 0.6, 0.05, "round pieces", "not mainly round");
 const PARTLY_ROUND: Question =
     question!(round_share > 0.33, 0.04, "many round pieces", "few round pieces");
-const CURLED: Question = question!(convexity > 0.42, 0.04, "curled up", "not curled up");
+const CURVED: Question =
+    question!(convexity > 0.42, 0.04, "high mean curvature", "low mean curvature");
 const BRANCHED: Question = question!(saddles > 0.3, 0.05, "many junctions", "few junctions");
-const PIERCED: Question = question!(saddles > 1.0, 0.12, "many passages", "few passages");
+const PERFORATED: Question =
+    question!(saddles > 1.0, 0.12, "many perforations", "few perforations");
 const LAYERED: Question = question!(shape.anisotropy > 0.6, 0.05, "in layers", "not in layers");
-const MUCH_SURFACE: Question = question!(shape.outline > 2.5, 0.1, "many borders", "few borders");
+const MUCH_SURFACE: Question =
+    question!(shape.outline > 2.5, 0.1, "large interface", "small interface");
 
 pub(super) const SOLID: Node<Pattern> = Ask(
-    &STIRRED,
-    &RESTLESS,
+    &FLUCTUATING,
+    &TIME_DEPENDENT,
     &Ask(
         &PLATEAUS,
-        &Ask(&MUCH_SURFACE, &Ask(&WIDE_PLATEAUS, &DOMAINS, &LASTING), &Is(Front)),
-        &LASTING,
+        &Ask(&MUCH_SURFACE, &Ask(&WIDE_PLATEAUS, &DOMAINS, &PERSISTENT), &Is(Front)),
+        &PERSISTENT,
     ),
 );
-const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &LASTING, &Is(Front));
+const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
 
-const RESTLESS: Node<Pattern> = Ask(
+const TIME_DEPENDENT: Node<Pattern> = Ask(
     &RIGID,
     &Ask(&MOSTLY_ROUND, &Is(Spheres), &Is(Waves)),
     &Ask(&REGULAR, &Is(Waves), &Ask(&MOSTLY_ROUND, &Is(Spheres), &Is(Turbulence))),
 );
 
-const LASTING: Node<Pattern> = Ask(
+const PERSISTENT: Node<Pattern> = Ask(
     &MOSTLY_ROUND,
     &Is(Spheres),
-    &Ask(&PARTLY_ROUND, &Is(Mixed), &Ask(&CURLED, &THREADS, &SHEETS)),
+    &Ask(&PARTLY_ROUND, &Is(Mixed), &Ask(&CURVED, &THREADS, &SHEETS)),
 );
 const THREADS: Node<Pattern> = Ask(&BRANCHED, &Is(Network), &Is(Tubes));
 const SHEETS: Node<Pattern> =
-    Ask(&LAYERED, &Is(Lamellae), &Ask(&PIERCED, &Is(Network), &Is(Lamellae)));
+    Ask(&LAYERED, &Is(Lamellae), &Ask(&PERFORATED, &Is(Network), &Is(Lamellae)));

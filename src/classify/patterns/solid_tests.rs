@@ -1,4 +1,4 @@
-//! Shapes whose names and functionals are known.
+//! Tests on three-dimensional shapes whose names and Minkowski functionals are known.
 
 use std::f64::consts::{PI, TAU};
 
@@ -13,52 +13,53 @@ const SIDE: usize = 48;
 /// In mesh spacings.
 const PERIOD: f64 = 14.0;
 
-type Point = Vector3<f64>;
+type Vec3d = Vector3<f64>;
 
-fn measured(boundary: Boundary, dx: f64, value: impl Fn(Point) -> f64) -> Features {
+fn measured(boundary: Boundary, dx: f64, value: impl Fn(Vec3d) -> f64) -> Features {
     let mesh = Mesh::from([SIDE; 3]);
     let at =
-        |place: [usize; 3]| Point::from(place.map(|index| index as f64 + 0.5 - SIDE as f64 / 2.0));
+        |place: [usize; 3]| Vec3d::from(place.map(|index| index as f64 + 0.5 - SIDE as f64 / 2.0));
     let values: Vec<_> = mesh.places().map(|place| value(at(place)) as f32).collect();
     Analyser::new(mesh, dx, boundary).measure_in(1.0, Peaks::High, &values, &History::None)
 }
 
-/// Odd, so that each phase has half of a box that holds no whole number of periods.
-fn lamellae(at: Point) -> f64 {
+/// The function is odd, so each phase fills half of the box even if the box does not hold a whole
+/// number of periods.
+fn lamellae(at: Vec3d) -> f64 {
     at[0].sin()
 }
 
-fn cylinders(at: Point) -> f64 {
+fn cylinders(at: Vec3d) -> f64 {
     let across = at[1] * 3f64.sqrt() / 2.0;
     at[0].cos() + (across - at[0] / 2.0).cos() + (across + at[0] / 2.0).cos()
 }
 
-fn bcc(at: Point) -> f64 {
+fn bcc(at: Vec3d) -> f64 {
     let [x, y, z] = [0, 1, 2].map(|axis| (at[axis] / 2f64.sqrt()).cos());
     (x * y + y * z + z * x).exp()
 }
 
-fn gyroid(at: Point) -> f64 {
+fn gyroid(at: Vec3d) -> f64 {
     (0..3).map(|axis| (0.7 * at[axis]).sin() * (0.7 * at[(axis + 1) % 3]).cos()).sum()
 }
 
 #[test]
 fn shapes_get_their_names_and_phases_in_any_orientation() {
-    let domain = Domain { mesh: [SIDE; 3].into(), length: 1.0 };
+    let domain = FieldExtent { mesh: [SIDE; 3].into(), length: 1.0 };
     let shapes = [
-        (lamellae as fn(Point) -> f64, Lamellae),
+        (lamellae as fn(Vec3d) -> f64, Lamellae),
         (cylinders, Tubes),
         (bcc, Spheres),
         (gyroid, Network),
     ];
     for (shape, expected) in shapes {
         for (turn, sign) in [([0.0; 3], 1.0), ([0.3, 0.9, -0.5], -1.0), ([1.2, 0.6, 0.8], 1.0)] {
-            // Taken as periodic, a tilted shape has seams, and behind walls it has mirror images.
+            // A tilted shape is discontinuous across periodic boundaries, and is mirrored at walls.
             for boundary in [Boundary::Neumann, Boundary::Periodic] {
                 let rotation = Rotation3::from_euler_angles(turn[0], turn[1], turn[2]);
                 let features =
                     measured(boundary, 1.0, |at| sign * shape(rotation * at * TAU / PERIOD));
-                let label = of_picture(&features, domain);
+                let label = of_single_frame(&features, domain);
                 assert_eq!(label.name, Some(expected), "{turn:?}, {boundary}: {label:?}");
                 let phase = match expected {
                     Lamellae | Network => Phase::Both,

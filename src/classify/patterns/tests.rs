@@ -1,4 +1,4 @@
-//! Patterns of drawn scenes. Those of simulated fields are tested through the command.
+//! Tests of the patterns of synthetic fields. Simulated fields are tested through the command line.
 
 use std::f64::consts::TAU;
 
@@ -15,8 +15,9 @@ const SAMPLES: usize = 60;
 
 type Scene = fn(f64, f64, f64) -> f64;
 
-/// The features and the label of a scene on a side of 2, watched for a time of 60. Those two, and
-/// its values, are then put in another `unit`, and the values shifted by ten of that.
+/// Measures and labels a scene on a domain of side 2, observed for a time of 60. Lengths, times and
+/// values are all multiplied by `unit`. Unless that is 1, the values are also shifted by `10 *
+/// unit`.
 fn watched(mesh: Mesh, boundary: Boundary, unit: f64, u: Scene) -> (Features, Label) {
     let place = |index: usize| (index as f64 + 0.5) * 2.0 / mesh.nx as f64;
     let value = |index: usize| {
@@ -30,7 +31,7 @@ fn watched(mesh: Mesh, boundary: Boundary, unit: f64, u: Scene) -> (Features, La
     let history = History::of_last(&frames, mesh, unit, 1, SAMPLES);
     let analyser = Analyser::new(mesh, 2.0 * unit / mesh.nx as f64, boundary);
     let features = analyser.measure_in(size, Peaks::High, last, &history);
-    let label = label(&features, size, Domain { mesh, length: 2.0 * unit });
+    let label = label(&features, size, FieldExtent { mesh, length: 2.0 * unit });
     (features, label)
 }
 

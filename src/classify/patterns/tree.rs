@@ -1,64 +1,71 @@
-//! The decision trees for a field that is not flat. Every question compares a pure number.
+//! The decision trees for non-uniform fields in one and two dimensions. Every test is on a
+//! dimensionless number.
 
-use super::Pattern::{self, *};
+use super::pattern::Pattern::{self, *};
 use crate::classify::dynamics::swings;
 use crate::classify::tree::Node::{self, Ask, Is};
 use crate::classify::tree::{Question, question};
 use crate::measure::Features;
 
-/// The share of all the variance that is a swing of the whole field as one.
-pub(super) fn bulk_swing(features: &Features) -> Option<f64> {
+/// The share of the total variance that is in a spatially uniform oscillation.
+pub(super) fn uniform_oscillation_share(features: &Features) -> Option<f64> {
     Some(features.motion.fluctuation?.powi(2) * features.motion.synchrony.unwrap_or(0.0))
 }
 
-/// The fluctuation without that swing.
+/// The `fluctuation` that remains when the uniform oscillation is subtracted.
 fn stirring(features: &Features) -> Option<f64> {
-    let bulk = bulk_swing(features)?;
+    let bulk = uniform_oscillation_share(features)?;
     Some(((features.motion.fluctuation?.powi(2) - bulk) / (1.0 - bulk).max(1e-9)).sqrt())
 }
 
-/// Turbulence keeps a beat for a while, and a few slow spirals keep only a rough one, but for long.
+/// The sum of the autocorrelations at short and at long lags. Turbulence can be nearly periodic for
+/// a short time, while a few slow spirals are only roughly periodic but stay so. Both terms are
+/// needed to tell them apart.
 fn regularity(features: &Features) -> Option<f64> {
     Some(features.motion.periodicity? + features.motion.recurrence?)
 }
 
-/// The share of the area that the lesser phase has.
+/// The area fraction of the minority phase.
 fn cover(features: &Features) -> Option<f64> {
     features.shape.blue_fraction.map(|share| share.min(1.0 - share))
 }
 
-/// How many more loops than pieces the lesser phase has.
+/// The number of loops less the number of components of the minority phase, which is minus its
+/// Euler characteristic.
 fn loops(features: &Features) -> Option<f64> {
     let shape = &features.shape;
     Some(-if shape.blue_fraction? < 0.5 { shape.blue_euler? } else { shape.red_euler? })
 }
 
-pub(super) const STIRRED: Question = question!(stirring > 0.63, 0.035, "restless", "lasting");
+pub(super) const FLUCTUATING: Question =
+    question!(stirring > 0.63, 0.035, "fluctuates strongly", "persistent structure");
 pub(super) const RIGID: Question =
-    question!(motion.rigidity > 0.8, 0.03, "drifts as one", "changes shape");
+    question!(motion.rigidity > 0.8, 0.03, "translates rigidly", "changes shape");
 pub(super) const REGULAR: Question =
-    question!(regularity > 1.0, 0.07, "a steady beat", "no steady beat");
+    question!(regularity > 1.0, 0.07, "periodic in time", "not periodic in time");
 pub(super) const ONE_WAVELENGTH: Question =
-    question!(shape.sharpness > 0.58, 0.03, "one wavelength", "many wavelengths");
+    question!(shape.sharpness > 0.58, 0.03, "one dominant wavelength", "broad spectrum");
 const SOME_SPOTS: Question =
     question!(shape.spot_share > 0.33, 0.05, "made of spots", "made of fronts");
-const BUSY: Question = question!(swings > 20.0, 2.0, "many swings", "few swings");
+const MANY_OSCILLATIONS: Question =
+    question!(swings > 20.0, 2.0, "many oscillations", "few oscillations");
 
 pub(super) const PLATEAUS: Question =
     question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
 pub(super) const WIDE_PLATEAUS: Question =
     question!(shape.plateau > 7.0, 0.6, "wide plateaus", "narrow plateaus");
-const LONG_OUTLINE: Question = question!(shape.outline > 4.5, 0.2, "many borders", "few borders");
+const LONG_OUTLINE: Question =
+    question!(shape.outline > 4.5, 0.2, "long interface", "short interface");
 const SEVERAL_BORDERS: Question =
-    question!(shape.outline > 1.5, 0.05, "several borders", "one border");
+    question!(shape.outline > 1.5, 0.05, "several interfaces", "one interface");
 const SEVERAL_PULSES: Question =
     question!(shape.outline > 5.0, 0.2, "several pulses", "one or two pulses");
 const VACANT: Question =
-    question!(shape.vacancy > 0.4, 0.05, "much empty ground", "fills the domain");
+    question!(shape.vacancy > 0.4, 0.05, "large empty areas", "fills the domain");
 const OPEN_GROUND: Question =
-    question!(shape.flat_share > 0.25, 0.03, "much flat ground", "little flat ground");
+    question!(shape.flat_share > 0.25, 0.03, "large uniform areas", "little uniform area");
 const THICK: Question = question!(cover > 0.33, 0.02, "thick walls", "thin walls");
-const NETWORK: Question = question!(loops > 1.5, 0.15, "closed cells", "loose pieces");
+const NETWORK: Question = question!(loops > 1.5, 0.15, "closed cells", "separate pieces");
 
 const MOSTLY_SPOTS: Question =
     question!(shape.spot_share > 0.75, 0.035, "spots", "not mainly spots");
@@ -68,18 +75,19 @@ const MANY_SPOTS: Question = question!(shape.spot_share > 0.26, 0.035, "many spo
 const MANY_HOLES: Question = question!(shape.hole_share > 0.45, 0.035, "many holes", "few holes");
 
 pub(super) const PLANE: Node<Pattern> = Ask(
-    &STIRRED,
-    &RESTLESS,
+    &FLUCTUATING,
+    &TIME_DEPENDENT,
     &Ask(
         &PLATEAUS,
-        &Ask(&LONG_OUTLINE, &Ask(&WIDE_PLATEAUS, &DOMAINS, &LASTING), &Is(Front)),
-        &LASTING,
+        &Ask(&LONG_OUTLINE, &Ask(&WIDE_PLATEAUS, &DOMAINS, &PERSISTENT), &Is(Front)),
+        &PERSISTENT,
     ),
 );
 
-const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &LASTING, &Is(Front));
+const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
 
-const RESTLESS: Node<Pattern> = Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
+const TIME_DEPENDENT: Node<Pattern> =
+    Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
 const DRIFTING: Node<Pattern> = Ask(
     &MOSTLY_SPOTS,
     &Ask(&VACANT, &Is(Localised), &Is(Spots)),
@@ -91,7 +99,7 @@ const IRREGULAR: Node<Pattern> = Ask(
     &Ask(&MOSTLY_HOLES, &Is(Holes), &Ask(&ONE_WAVELENGTH, &Is(Stripes), &Is(Turbulence))),
 );
 
-const LASTING: Node<Pattern> = Ask(&OPEN_GROUND, &SPARSE, &DENSE);
+const PERSISTENT: Node<Pattern> = Ask(&OPEN_GROUND, &SPARSE, &DENSE);
 const SPARSE: Node<Pattern> = Ask(&NETWORK, &Ask(&THICK, &DENSE, &Is(Foam)), &DENSE);
 const DENSE: Node<Pattern> = Ask(
     &VACANT,
@@ -103,11 +111,14 @@ const LINES: Node<Pattern> =
 
 pub(super) const LINE: Node<Pattern> = Ask(
     &SEVERAL_BORDERS,
-    &Ask(&STIRRED, &MOVING_PULSES, &Ask(&WIDE_PLATEAUS, &Is(Front), &PULSES)),
-    &Ask(&OPEN_GROUND, &Is(Front), &Ask(&STIRRED, &MOVING_PULSES, &PULSES)),
+    &Ask(&FLUCTUATING, &MOVING_PULSES, &Ask(&WIDE_PLATEAUS, &Is(Front), &PULSES)),
+    &Ask(&OPEN_GROUND, &Is(Front), &Ask(&FLUCTUATING, &MOVING_PULSES, &PULSES)),
 );
-const MOVING_PULSES: Node<Pattern> =
-    Ask(&RIGID, &TRAVELLING, &Ask(&BUSY, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &TRAVELLING));
+const MOVING_PULSES: Node<Pattern> = Ask(
+    &RIGID,
+    &TRAVELLING,
+    &Ask(&MANY_OSCILLATIONS, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &TRAVELLING),
+);
 const TRAVELLING: Node<Pattern> =
     Ask(&SEVERAL_PULSES, &Is(Waves), &Ask(&OPEN_GROUND, &Is(Localised), &Is(Waves)));
 const PULSES: Node<Pattern> = Ask(

@@ -6,7 +6,7 @@
 mod bands;
 mod equations;
 mod gray_scott;
-mod race;
+mod autotuner;
 mod spectral;
 mod stretches;
 mod tape;
@@ -51,7 +51,7 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
     match scheme.integrator {
         Integrator::Etdrk4 => Box::new(Spectral::<S, T>::new(simd, scheme)),
         Integrator::Euler
-            if let Some(form) = scheme.form.as_ref().filter(|_| scheme.is_folded()) =>
+            if let Some(form) = scheme.form.as_ref().filter(|_| scheme.uses_gray_scott_kernel()) =>
         {
             Box::new(Bands::new(HandWritten::<S, T>::new(simd, grid, form), grid, threads))
         }

@@ -104,7 +104,7 @@ impl Kernel {
         };
         let (trade, usual) = match (family, model.scheme.grid.stencil) {
             ("stream" | "relay", _) if model.is_double() => return Err("it serves only float32"),
-            ("stream", _) if model.trades_centres => {
+            ("stream", _) if model.needs_x_neighbours => {
                 return Err("it cannot advect along x with the 9-point stencil");
             }
             ("stream", _) => {

@@ -2,7 +2,7 @@
 
 use wgpu::TextureFormat;
 
-use super::shader::declare;
+use super::constants::declare;
 use crate::domain::{Mesh, Precision};
 use crate::engine::Scheme;
 use crate::engine::coefficients::Coefficients;
@@ -18,16 +18,16 @@ const LONG_STEP: usize = 48;
 
 pub(super) struct ShaderModel {
     pub scheme: Scheme,
-    pub trades_centres: bool,
+    pub needs_x_neighbours: bool,
     /// `None` for Gray-Scott's own step.
     rates: Option<Instructions>,
 }
 
 impl ShaderModel {
     pub fn new(scheme: &Scheme) -> Self {
-        let rates = (!scheme.has_trace()).then(|| scheme.rates(&[]));
-        let trades_centres = rates.as_ref().is_some_and(|list| scheme.trades_centres(list));
-        Self { scheme: scheme.clone(), trades_centres, rates }
+        let rates = (!scheme.adds_denormal_guard()).then(|| scheme.rates(&[]));
+        let needs_x_neighbours = rates.as_ref().is_some_and(|list| scheme.needs_x_neighbours(list));
+        Self { scheme: scheme.clone(), needs_x_neighbours, rates }
     }
 
     /// The floats of a texel. Three species take four.

@@ -89,7 +89,7 @@ impl Shader {
         let flags = [
             ("NINE", stencil == Stencil::Nine),
             ("WALLS", boundary.has_walls()),
-            ("CENTRES", model.trades_centres),
+            ("CENTRES", model.needs_x_neighbours),
             ("INCREMENTAL", matches!(self, Self::Step { incremental: true, .. })),
         ];
         let (body, constants) = match self {

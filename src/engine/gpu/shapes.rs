@@ -69,7 +69,7 @@ impl Tile {
         x.threads
             * y.threads
             * 2
-            * (x.patch + y.patch * (1 + u32::from(model.trades_centres)))
+            * (x.patch + y.patch * (1 + u32::from(model.needs_x_neighbours)))
             * model.point_bytes()
     }
 

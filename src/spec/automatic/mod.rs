@@ -67,7 +67,7 @@ impl Chooser<'_> {
             && Chooser { retries: &Retries::default(), ..*self }.choose().0.integrator
                 == Integrator::Etdrk4;
         let retries = &if began_spectral {
-            self.retries.forgiving(Flaw::Diverged)
+            self.retries.without_retry(Flaw::Diverged)
         } else {
             self.retries.clone()
         };

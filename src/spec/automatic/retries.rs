@@ -48,7 +48,7 @@ impl Retries {
     }
 
     /// These, with one dose less of the cure for `flaw`.
-    pub(super) fn forgiving(&self, flaw: Flaw) -> Self {
+    pub(super) fn without_retry(&self, flaw: Flaw) -> Self {
         let mut flaws = self.flaws.clone();
         if let Some(first) = flaws.iter().position(|&other| other == flaw) {
             flaws.remove(first);

@@ -12,7 +12,7 @@ mod tests;
 use pulp::Simd;
 
 use super::bands::{Kernel, Line};
-use super::race::Shape;
+use super::autotuner::Blocking;
 use super::stretches::Stretches;
 use super::vector::{Real, Vector, once};
 use crate::domain::{Field, Grid, Stencil};
@@ -62,8 +62,8 @@ impl<S: Simd, T: Real> HandWritten<S, T> {
         }
     }
 
-    fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Line<Pair<S, T>>], shape: Shape) {
-        let Shape { block, depth } = shape;
+    fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Line<Pair<S, T>>], shape: Blocking) {
+        let Blocking { block, depth } = shape;
         match (self.grid.stencil, block) {
             (Stencil::Five, 4) if Self::ROOMY => self.wavefront::<4, 5, INCREMENTAL>(rows, depth),
             (Stencil::Five, 2) if Self::ROOMY => self.wavefront::<2, 5, INCREMENTAL>(rows, depth),
@@ -154,7 +154,7 @@ impl<S: Simd, T: Real> Kernel for HandWritten<S, T> {
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Pair<S, T>>], shape: Shape, _top: isize) {
+    fn sweep(&self, rows: &mut [Line<Pair<S, T>>], shape: Blocking, _top: isize) {
         match is_incremental(self.coefficients.dt) {
             false => self.sweep_in_form::<false>(rows, shape),
             true => self.sweep_in_form::<true>(rows, shape),

@@ -9,7 +9,7 @@ fn fields<S: Simd>(simd: S, grid: &Grid) -> Vec<Vec<f64>> {
     let mut kernel =
         HandWritten::<S, f32>::new(simd, grid, &crate::engine::tests::scheme(grid).form.unwrap());
     kernel.load(&pearson(0.03, 0.06));
-    let field = |shape: Shape| {
+    let field = |shape: Blocking| {
         let mut rows = vec![kernel.blank(); grid.mesh.ny];
         for (y, row) in rows.iter_mut().enumerate() {
             kernel.pack(&start, y, row);
@@ -23,7 +23,7 @@ fn fields<S: Simd>(simd: S, grid: &Grid) -> Vec<Vec<f64>> {
         u
     };
     let blocks = kernel.blocks().iter();
-    blocks.flat_map(|&block| [1, 2, 8].map(|depth| field(Shape { block, depth }))).collect()
+    blocks.flat_map(|&block| [1, 2, 8].map(|depth| field(Blocking { block, depth }))).collect()
 }
 
 #[test]
