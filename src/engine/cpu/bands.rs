@@ -1,8 +1,9 @@
-//! A cell's rows, cut into one band per thread. In a solid, each whole slice at one z stands for a
-//! row, and z for y.
+//! Domain decomposition with temporal blocking. A cell's rows are split into one band per thread.
+//! In three dimensions, read "slice at one z" for "row", and z for y.
 //!
-//! Each band carries a halo of rows copied from beyond its edges, and can take as many steps alone
-//! as the halo is deep. The boundary in y is nothing more than the choice of which rows to copy.
+//! Each band has a halo of ghost rows copied from beyond its edges. With a halo h rows deep, it can
+//! take h steps without synchronising. The boundary condition in y only decides which rows are
+//! copied.
 //!
 //! A step writes each new row over the old row above it, so n rows become n - 2 and the working
 //! set is one copy of the cell. Successive steps follow one another down the rows as a wavefront,
@@ -11,22 +12,22 @@
 use rayon::prelude::*;
 
 use super::Stepper;
-use super::race::{Race, Shape};
+use super::autotuner::{Autotuner, Blocking};
 use crate::domain::{Field, Grid};
 use crate::model::Parameters;
 
-/// Below this many points in a band, meeting the other threads costs more than it saves.
+/// With fewer points than this in a band, synchronising the threads costs more than it saves.
 const MIN_BAND_POINTS: usize = 16_384;
-/// A halo's rows are stepped twice, so it is at most this fraction of its band.
-const HALO_SHARE: usize = 8;
-/// The steps that threads take between meetings.
-const SHARED_HALO: usize = 24;
-/// Rows are copied in pieces of this length. For longer ones glibc uses an instruction that is ten
-/// times slower on Zen 3.
+/// Halo rows are computed redundantly, so a band is at least this many times as tall as its halo.
+const MIN_BAND_TO_HALO: usize = 8;
+/// The most steps that threads take between synchronisations.
+const MAX_SHARED_HALO: usize = 24;
+/// Rows are copied in pieces of this many vectors. For longer copies glibc uses an instruction that
+/// is ten times slower on Zen 3.
 const COPY_VECTORS: usize = 16;
-/// The steps in one wavefront that are worth trying.
-const DEPTHS: [usize; 5] = [2, 3, 4, 5, DEEPEST];
-const DEEPEST: usize = 8;
+/// The wavefront depths, in time steps, that the autotuner tries.
+const DEPTHS: [usize; 5] = [2, 3, 4, 5, MAX_DEPTH];
+const MAX_DEPTH: usize = 8;
 
 /// A row of a plane or a slice of a solid, as a kernel lays it out.
 pub(super) type Line<T> = Box<[T]>;
@@ -35,7 +36,7 @@ pub(super) type Line<T> = Box<[T]>;
 pub(super) trait Kernel: Send + Sync {
     type Element: Copy + Send + Sync;
 
-    /// The values of [`Shape::block`] that it has code for.
+    /// The values of [`Blocking::block`] that this kernel supports.
     fn blocks(&self) -> &'static [usize];
 
     fn blank(&self) -> Line<Self::Element>;
@@ -49,9 +50,10 @@ pub(super) trait Kernel: Send + Sync {
     /// Writes one species into `values`, in row-major order.
     fn unpack(&self, line: &[Self::Element], species: usize, values: &mut [f64]);
 
-    /// Takes `depth` steps in one wavefront. The result is the first `rows.len() - 2 depth` rows.
-    /// The first row lies at the y of `top`, which may be beyond the boundary.
-    fn sweep(&self, rows: &mut [Line<Self::Element>], shape: Shape, top: isize);
+    /// Takes `blocking.depth` steps in one wavefront, and leaves the result in the first
+    /// `rows.len() - 2 * depth` rows. `top` is the y of the first row, which may lie outside the
+    /// domain.
+    fn sweep(&self, rows: &mut [Line<Self::Element>], blocking: Blocking, top: isize);
 }
 
 pub(super) struct Bands<K: Kernel> {
@@ -59,10 +61,10 @@ pub(super) struct Bands<K: Kernel> {
     kernel: K,
     /// Each band's rows, with its halo before and after.
     bands: Vec<Vec<Line<K::Element>>>,
-    /// The rows of a band. The last may have fewer.
+    /// The number of rows in a band. The last band may have fewer.
     height: usize,
     halo: usize,
-    race: Race,
+    autotuner: Autotuner,
 }
 
 impl<K: Kernel> Bands<K> {
@@ -70,17 +72,18 @@ impl<K: Kernel> Bands<K> {
         let (mesh, len) = (grid.mesh, grid.mesh.outer_len());
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
         let height = len.div_ceil(count);
-        let halo = (height / HALO_SHARE).clamp(1, if count > 1 { SHARED_HALO } else { DEEPEST });
+        let halo = (height / MIN_BAND_TO_HALO)
+            .clamp(1, if count > 1 { MAX_SHARED_HALO } else { MAX_DEPTH });
         let mut depths = DEPTHS.map(|depth| depth.min(halo)).to_vec();
         depths.dedup();
-        let shapes = (kernel.blocks().iter())
-            .flat_map(|&block| depths.iter().map(move |&depth| Shape { block, depth }));
+        let blockings = (kernel.blocks().iter())
+            .flat_map(|&block| depths.iter().map(move |&depth| Blocking { block, depth }));
         let band = |first: usize| {
             let rows = height.min(len - first) + 2 * halo;
             (0..rows).map(|_| kernel.blank()).collect()
         };
         let bands = (0..len).step_by(height).map(band).collect();
-        Self { grid: *grid, kernel, bands, height, halo, race: Race::new(shapes) }
+        Self { grid: *grid, kernel, bands, height, halo, autotuner: Autotuner::new(blockings) }
     }
 }
 
@@ -111,23 +114,26 @@ impl<K: Kernel> Stepper for Bands<K> {
     }
 
     fn advance(&mut self, mut left: usize) {
-        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut race, .. } = *self;
+        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner, .. } =
+            *self;
         while left > 0 {
-            left -= race.run(|shape| {
-                // A lone band meets nobody, so a halo deeper than one wavefront would be waste.
-                let steps = left.min(if bands.len() > 1 { halo } else { shape.depth });
+            left -= autotuner.run(|blocking| {
+                // A single band needs no synchronisation, so it fills only as much halo as one
+                // wavefront uses.
+                let steps = left.min(if bands.len() > 1 { halo } else { blocking.depth });
                 fill_halos(bands, grid, height, halo, steps);
                 each(bands, |index, band| {
                     let used = halo - steps..band.len() - (halo - steps);
                     let rows = &mut band[used];
-                    for done in (0..steps).step_by(shape.depth) {
+                    for done in (0..steps).step_by(blocking.depth) {
                         let (remaining, depth) =
-                            (rows.len() - 2 * done, shape.depth.min(steps - done));
+                            (rows.len() - 2 * done, blocking.depth.min(steps - done));
                         let top = (index * height + done) as isize - steps as isize;
-                        kernel.sweep(&mut rows[..remaining], Shape { depth, ..shape }, top);
+                        kernel.sweep(&mut rows[..remaining], Blocking { depth, ..blocking }, top);
                     }
-                    // Each step moved the rows up by one. Turning the table of rows moves them back.
-                    // Turning all of it keeps them in the order of memory, for the prefetcher.
+                    // Each step shifted the rows up by one, and rotating the list shifts them back.
+                    // Rotating the whole list keeps the rows in memory order, which helps the
+                    // prefetcher.
                     band.rotate_right(steps);
                 });
                 steps
@@ -167,7 +173,7 @@ fn fill_halos<T: Copy + Send + Sync>(
     each(&mut halos, |band, sides| fill(band, sides, &interiors));
 }
 
-/// The `steps` rows before and after a band's own, and those.
+/// Splits a band into the `steps` halo rows on each side, and its interior rows.
 fn split<T>(band: &mut [T], halo: usize, steps: usize) -> ([&mut [T]; 2], &[T]) {
     let (above, rest) = band.split_at_mut(halo);
     let (interior, below) = rest.split_at_mut(rest.len() - halo);

@@ -1,16 +1,17 @@
 //! How a row of the mesh is laid out in SIMD vectors.
 //!
-//! Each lane holds one stretch of the row, and vector j holds the j-th point of every stretch. A
-//! point's east and west neighbours are then the next and previous whole vectors, and lanes meet
-//! only at the two ends. When the lanes do not divide the row, the first few stretches are one
-//! point short, and fill up with a copy of the next stretch's first point.
+//! A row is cut into one contiguous *stretch* per SIMD lane, and vector j holds the j-th point of
+//! every stretch. The east and west neighbours of a vector are then the next and the previous
+//! vector, and data moves between lanes only at the two ends. If the number of lanes does not
+//! divide the row length, the first few stretches are one point short, and are padded with a copy
+//! of the next stretch's first point.
 
 use crate::domain::{Grid, Mesh};
 
 pub(super) struct Stretches {
     pub lanes: usize,
     pub vectors: usize,
-    /// The rows in one line of a band: one, or those of a slice.
+    /// The number of rows in one line of a band, which is 1 in two dimensions and ny in three.
     pub rows: usize,
     /// How many lanes, from lane 0, hold a short stretch.
     pub short_lanes: usize,
@@ -19,13 +20,14 @@ pub(super) struct Stretches {
 }
 
 impl Stretches {
-    /// A row that is narrower than a vector is continued as its boundary dictates.
+    /// A layout in which a row narrower than one vector is extended according to its boundary
+    /// condition.
     pub fn continued(grid: &Grid, lanes: usize) -> Self {
         let nx = grid.mesh.nx;
         Self::new(grid.mesh, nx * lanes.div_ceil(nx), lanes, |x| grid.boundary.fold(x as isize, nx))
     }
 
-    /// A row that is narrower than a vector repeats its last point.
+    /// A layout in which a row narrower than one vector is padded with its last point.
     pub fn padded(mesh: Mesh, lanes: usize) -> Self {
         Self::new(mesh, mesh.nx.max(lanes), lanes, |x| x.min(mesh.nx - 1))
     }

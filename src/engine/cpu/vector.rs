@@ -8,8 +8,8 @@ use pulp::Simd;
 
 use crate::domain::Precision;
 
-/// Lets pulp compile a closure for its instruction set. A closure that could run twice is called
-/// through a shim that is not inlined, and is then a hundred times slower.
+/// Marks a closure as `FnOnce`, so that pulp inlines it and compiles it for its instruction set.
+/// Any other closure is called through a shim that is not inlined, and runs a hundred times slower.
 #[inline(always)]
 pub(super) fn once<F: FnOnce()>(work: F) -> F {
     work
@@ -100,7 +100,7 @@ pub(crate) struct Vector<S: Simd, T: Real> {
 
 impl<S: Simd, T: Real> Vector<S, T> {
     pub const LANES: usize = size_of::<T::Lanes<S>>() / size_of::<T>();
-    /// Elsewhere a fused multiply-add would be emulated, which is many times slower.
+    /// Whether the hardware has a fused multiply-add. Emulating one would be many times slower.
     const FUSES: bool = S::F32_LANES >= 8 || cfg!(target_arch = "aarch64");
 
     #[inline(always)]
@@ -108,7 +108,7 @@ impl<S: Simd, T: Real> Vector<S, T> {
         Self { simd, values: T::splat(simd, value) }
     }
 
-    /// The first values of a slice.
+    /// Loads a vector from the start of a slice.
     #[inline(always)]
     pub fn load(simd: S, values: &[T]) -> Self {
         let values = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[..Self::LANES]));
@@ -184,12 +184,12 @@ macro_rules! operators {
 
 operators!(Add::add = sum, Sub::sub = difference, Mul::mul = product);
 
-/// A cache line, which no vector then straddles.
+/// One aligned cache line, so that no vector straddles two.
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct Block([u32; 16]);
 
-/// Zeros for at least so many 32-bit words.
+/// Allocates zeroed blocks that hold at least `words` 32-bit words.
 pub(super) fn blocks(words: usize) -> Vec<Block> {
     vec![Block([0; 16]); words.div_ceil(16)]
 }

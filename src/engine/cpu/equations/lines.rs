@@ -1,6 +1,7 @@
-//! The lines of a band in memory, and running the programs over them.
+//! The memory layout of a band's lines, and the code that runs the compiled programs over them.
 //!
-//! A solid's slice has a row of border before and after its own, with what lies beyond it along y.
+//! A *line* is a row in two dimensions and a slice in three. A slice has one ghost row on each side
+//! along y. A *place* is one position in a row, and holds one SIMD vector per channel.
 
 use super::{Equations, Segment};
 use crate::domain::Field;
@@ -17,7 +18,7 @@ impl Equations {
         self.stretches.vectors * self.place_words()
     }
 
-    /// The rows of border on either side of a line.
+    /// The number of ghost rows on each side of a line.
     fn border(&self) -> usize {
         usize::from(self.scheme.grid.mesh.is_solid())
     }
@@ -53,7 +54,8 @@ impl Equations {
         }
     }
 
-    /// Steps the middle one of three lines, which lies at `index` before folding, and writes over the first.
+    /// Steps the middle one of three lines, and writes the result over the first. `index` is the
+    /// middle line's position on the outer axis, which may lie outside the domain.
     #[inline(always)]
     pub(super) fn step_line(
         &self,
@@ -69,14 +71,17 @@ impl Equations {
         let table = bytemuck::cast_slice(&self.filled);
         let rows = [None, Some(middle), Some(last)];
         let (grid, is_solid) = (&self.scheme.grid, self.scheme.grid.mesh.is_solid());
-        let is_plain =
+        let is_interior =
             !grid.boundary.has_walls() || (1..grid.mesh.outer_len() as isize - 1).contains(&index);
-        // Knowing the usual case, the compiler can leave little between two calls.
-        if let ([(_, program)], true) = (segments, is_plain && !is_solid) {
+        // This fast path for the usual case keeps the overhead between program calls low.
+        if let ([(_, program)], true) = (segments, is_interior && !is_solid) {
             return program.run(Memory { written, rows, table, scratch });
         }
-        let [lower, _, upper] =
-            if is_plain { rows } else { self.beside_wall([middle, last], index, image, scratch) };
+        let [lower, _, upper] = if is_interior {
+            rows
+        } else {
+            self.beside_wall([middle, last], index, image, scratch)
+        };
         let (row_words, border) = (self.row_words(), self.border() * self.row_words());
         for row in (0..self.stretches.rows).step_by(self.rows_at_once) {
             for (start, program) in segments {
@@ -112,7 +117,7 @@ impl Equations {
         }
     }
 
-    /// Writes what lies across a fixed wall from `source`.
+    /// Writes the ghost values across a Dirichlet wall, which are `2 * wall value - source`.
     fn reflect(&self, source: &[u32], image: &mut [u32], scratch: &mut [u32]) {
         let table = bytemuck::cast_slice(&self.filled);
         for start in (0..source.len()).step_by(self.place_words()) {
@@ -121,7 +126,8 @@ impl Equations {
         }
     }
 
-    /// The lower, middle and upper line of a step at a wall, or in the mirror image beyond one.
+    /// Selects the lower, middle and upper line for a step next to a wall, or in the mirror image
+    /// beyond one.
     fn beside_wall<'a>(
         &self,
         [middle, last]: [&'a [u32]; 2],

@@ -1,4 +1,5 @@
-//! The CPU's forward Euler step for any equations, as programs that each step part of a row.
+//! The forward Euler step on the CPU for any equations. The equations are compiled into programs,
+//! each of which steps one segment of a row.
 
 mod lines;
 mod segment;
@@ -6,29 +7,31 @@ mod segment;
 use std::io;
 use std::sync::Arc;
 
+use super::autotuner::Blocking;
 use super::bands::{Kernel, Line};
-use super::race::Shape;
 use super::stretches::Stretches;
-use super::tape::{Format, Program, Table};
+use super::tape::{ConstantTable, Format, Program};
 use super::vector::{Block, blocks};
 use crate::domain::{Field, Precision, Stencil};
 use crate::engine::Scheme;
 use crate::expression::Instructions;
 use crate::model::Parameters;
-use segment::Plan;
+use segment::SegmentPlan;
 
-/// A segment is unrolled to about this many operations. With their loads, the cache of decoded ones
-/// holds them.
+/// A segment is unrolled to about this many operations, so that they and their loads fit in the
+/// processor's micro-op cache.
 const SEGMENT_OPERATIONS: usize = 1200;
 
-/// How many places of a row may be in the works at once. The best depends on the registers.
+/// The numbers of places in a row whose operations may be interleaved. The best depends on how many
+/// registers there are.
 const OVERLAPS: [usize; 4] = [1, 2, 3, 5];
 
-/// A species' own linear term is merged into its Laplacian if it is at least this share of it. The
-/// merged weight, which is near 4, then keeps the term's factor to 1e-5.
-const LEAST_MERGED: f64 = 1.0 / 80.0;
+/// A species' linear reaction term is merged into the centre weight of its Laplacian if their ratio
+/// is at least this. The merged weight is near 4, so it keeps the term's coefficient to a relative
+/// accuracy of 1e-5.
+const MIN_MERGED_RATIO: f64 = 1.0 / 80.0;
 
-/// The word of a row at which a stretch of it starts, and the program that steps it.
+/// The offset of a segment within its row, in words, and the program that steps it.
 type Segment = (usize, Arc<Program>);
 
 pub(super) struct Equations {
@@ -36,24 +39,26 @@ pub(super) struct Equations {
     rates: Instructions,
     stretches: Stretches,
     channels: usize,
-    /// The rows of a slice that one program steps. A call costs as much as a few vectors.
+    /// The number of rows of a slice that one program steps. Short rows are grouped, because a call
+    /// costs as much as stepping a few vectors.
     rows_at_once: usize,
     /// The segments of a row, for each overlap.
     variants: Vec<Vec<Segment>>,
     /// The words of scratch that any program needs.
     scratch: usize,
     beyond_wall: Program,
-    table: Table,
+    table: ConstantTable,
     /// The table with the constants of the cell.
     filled: Vec<Block>,
     parameters: Parameters,
-    /// The species for which this code merges two terms, and the code for cells that differ in that.
+    /// For each species, whether this code merges its linear term into its Laplacian.
     merged: Vec<bool>,
-    spares: Vec<Self>,
+    /// Code that was compiled for other values of `merged`, kept for later cells.
+    cached: Vec<Self>,
 }
 
 impl Equations {
-    /// For vectors of so many 32-bit `words`.
+    /// Compiles the step for vectors of `words` 32-bit words.
     pub fn new(scheme: &Scheme, words: usize) -> Self {
         let merged = vec![false; scheme.species()];
         let format = Format { words, precision: scheme.precision };
@@ -64,8 +69,9 @@ impl Equations {
         let rates = scheme.rates(merged);
         let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
         let channels = scheme.species() + rates.profiles.len();
-        let plan = Plan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };
-        let mut table = Table::new(format, scheme.constant_count(&rates));
+        let plan =
+            SegmentPlan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };
+        let mut table = ConstantTable::new(format, scheme.constant_count(&rates));
 
         let one_place = plan.segment(&mut table, 1, 1, [false; 2]).work();
         let most_places = (SEGMENT_OPERATIONS / one_place).max(1);
@@ -109,28 +115,29 @@ impl Equations {
             filled: Vec::new(),
             parameters: Parameters::default(),
             merged: merged.into(),
-            spares: Vec::new(),
+            cached: Vec::new(),
         })
     }
 
-    /// Changes to the code that suits this cell.
-    fn suit(&mut self, parameters: &Parameters) {
+    /// Switches to the code that merges the right linear terms for these parameters.
+    fn select_variant(&mut self, parameters: &Parameters) {
         let ratios = self.rates.ratios.at(&self.scheme.inputs(parameters));
         let may_merge = |ratio: &f64| {
-            self.scheme.grid.stencil == Stencil::Five && (LEAST_MERGED..1e6).contains(&ratio.abs())
+            self.scheme.grid.stencil == Stencil::Five
+                && (MIN_MERGED_RATIO..1e6).contains(&ratio.abs())
         };
         let merged: Vec<_> = ratios.iter().map(may_merge).collect();
         if merged == self.merged {
             return;
         }
-        let mut spares = std::mem::take(&mut self.spares);
-        let suited = match spares.iter().position(|spare| spare.merged == merged) {
-            Some(index) => spares.swap_remove(index),
+        let mut cached = std::mem::take(&mut self.cached);
+        let selected = match cached.iter().position(|other| other.merged == merged) {
+            Some(index) => cached.swap_remove(index),
             None => Self::in_format(&self.scheme, self.table.format, &merged)
                 .expect("such code was made before"),
         };
-        spares.push(std::mem::replace(self, suited));
-        self.spares = spares;
+        cached.push(std::mem::replace(self, selected));
+        self.cached = cached;
     }
 }
 
@@ -146,7 +153,7 @@ impl Kernel for Equations {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        self.suit(parameters);
+        self.select_variant(parameters);
         self.filled = self.table.filled(&self.scheme.constants(&self.rates, parameters));
         self.parameters = parameters.clone();
     }
@@ -170,8 +177,9 @@ impl Kernel for Equations {
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Block>], shape: Shape, top: isize) {
-        let segments = &self.variants[OVERLAPS.partition_point(|&overlap| overlap < shape.block)];
+    fn sweep(&self, rows: &mut [Line<Block>], blocking: Blocking, top: isize) {
+        let segments =
+            &self.variants[OVERLAPS.partition_point(|&overlap| overlap < blocking.block)];
         let mut scratch = blocks(self.scratch);
         let grid = &self.scheme.grid;
         let is_fixed = grid.is_fixed_along(grid.mesh.outer_axis());
@@ -180,7 +188,7 @@ impl Kernel for Equations {
             [&mut scratch, &mut image].map(|blocks| bytemuck::cast_slice_mut(blocks));
         self.table.format.running(|| {
             for front in 0..rows.len() - 2 {
-                for step in 0..shape.depth.min(front / 2 + 1) {
+                for step in 0..blocking.depth.min(front / 2 + 1) {
                     let first = front - 2 * step;
                     self.step_line(
                         &mut rows[first..],

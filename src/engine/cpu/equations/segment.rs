@@ -1,31 +1,33 @@
-//! The tape that steps some consecutive vectors of a row.
+//! Writes the tape that steps a segment, which is a run of consecutive vectors in a row.
 //!
-//! With `dy` the second difference along y, a point's *side* is its value, and in the 9-point
-//! stencil that plus `dy / 6`. Either Laplacian is then `dy` plus the second difference of the
-//! sides along x, which is exactly zero on a flat field and the same in a mirror.
+//! Let `dy` be the second difference along y. A point's *side* s is u for the 5-point stencil, and
+//! `u + dy / 6` for the 9-point one. Either Laplacian, times dx^2, is then
+//! `dy + s(x - 1) - 2 s(x) + s(x + 1)`. This form is exactly zero on a uniform field, and rounds
+//! identically in a mirror image.
 //!
-//! In a solid the lower and the upper row lie in other slices. The middle base is then that of the
-//! row before the one that is stepped, so that its two neighbours in the slice are within reach.
+//! In three dimensions the lower and upper rows lie in the neighbouring slices. `Base::Middle` then
+//! points one row before the row being stepped, so that both neighbours along y have non-negative
+//! offsets.
 
 use std::collections::{BTreeMap, HashMap};
 
 use crate::domain::{Grid, Stencil};
 use crate::engine::cpu::stretches::Stretches;
-use crate::engine::cpu::tape::{Base, Primitive, Table, Tape, Value, Writer};
+use crate::engine::cpu::tape::{Base, ConstantTable, Primitive, Tape, Value, Writer};
 use crate::expression::{Instruction, Instructions, Operator, Symbol};
 
 const WEST: usize = 0;
 const EAST: usize = 1;
 
-/// What a point hands to its neighbours in the row.
+/// A value at one point that its neighbours along x also need.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Share {
+enum Shared {
     Centre(usize),
     Side(usize),
 }
 
-/// What the tapes of one scheme are written from.
-pub(super) struct Plan<'a> {
+/// The inputs from which the tapes of one scheme are written.
+pub(super) struct SegmentPlan<'a> {
     pub grid: &'a Grid,
     pub rates: &'a Instructions,
     pub stretches: &'a Stretches,
@@ -33,7 +35,7 @@ pub(super) struct Plan<'a> {
     pub channels: usize,
 }
 
-impl Plan<'_> {
+impl SegmentPlan<'_> {
     fn species(&self) -> usize {
         self.rates.outputs.len()
     }
@@ -46,15 +48,15 @@ impl Plan<'_> {
         (Base::Table, self.rates.constants.len() + self.species())
     }
 
-    fn side(&self, species: usize) -> Share {
+    fn side(&self, species: usize) -> Shared {
         if self.grid.stencil == Stencil::Nine {
-            Share::Side(species)
+            Shared::Side(species)
         } else {
-            Share::Centre(species)
+            Shared::Centre(species)
         }
     }
 
-    fn shares(&self) -> Vec<Share> {
+    fn shares(&self) -> Vec<Shared> {
         let mut shares = Vec::new();
         for instruction in &self.rates.list {
             let share = match *instruction {
@@ -64,7 +66,7 @@ impl Plan<'_> {
                 Instruction::Input(Symbol::Operator(
                     Operator::Derivative(0) | Operator::Neighbours,
                     species,
-                )) => Share::Centre(species),
+                )) => Shared::Centre(species),
                 _ => continue,
             };
             if !shares.contains(&share) {
@@ -74,14 +76,14 @@ impl Plan<'_> {
         shares
     }
 
-    /// The vectors of scratch in which one segment leaves the next what lies west of it, and what
-    /// lies east of the row.
+    /// The number of scratch vectors that pass values from one segment to the next. Each shared
+    /// value needs two: the next segment's west neighbour, and the east neighbour of the whole row.
     pub fn carried(&self) -> usize {
         2 * self.shares().len()
     }
 
-    /// Writes one place of the row that lies beyond a fixed wall.
-    pub fn beyond_wall(&self, table: &mut Table) -> Tape {
+    /// Returns the tape that computes the ghost values of one place across a Dirichlet wall.
+    pub fn beyond_wall(&self, table: &mut ConstantTable) -> Tape {
         let mut writer = Writer::new(table);
         for species in 0..self.species() {
             let [wall, own] =
@@ -92,19 +94,26 @@ impl Plan<'_> {
         writer.tape
     }
 
-    /// Steps `len` places, which may be the first of their row, the last, both or neither. If they
-    /// are both, it may step several `rows` of a slice.
-    pub fn segment(&self, table: &mut Table, rows: usize, len: usize, ends: [bool; 2]) -> Tape {
+    /// Returns the tape that steps `len` places. `ends` says whether they include the first and the
+    /// last place of the row. If they include both, the tape may step several `rows` of a slice.
+    pub fn segment(
+        &self,
+        table: &mut ConstantTable,
+        rows: usize,
+        len: usize,
+        ends: [bool; 2],
+    ) -> Tape {
         let step = |writer, row: usize| {
-            let (known, rises) = Default::default();
-            let mut segment = Segment { plan: self, writer, offset: row * len, known, rises };
+            let (known, y_differences) = Default::default();
+            let mut segment =
+                SegmentWriter { plan: self, writer, offset: row * len, known, y_differences };
             self.step_places(&mut segment, len, ends);
             segment.writer
         };
         (0..rows).fold(Writer::new(table), step).tape
     }
 
-    fn step_places(&self, segment: &mut Segment, len: usize, [is_first, is_last]: [bool; 2]) {
+    fn step_places(&self, segment: &mut SegmentWriter, len: usize, [is_first, is_last]: [bool; 2]) {
         let shares = self.shares();
         let carry = |index: usize, end: usize| (Base::Scratch, 2 * index + end);
         for (index, &share) in shares.iter().enumerate() {
@@ -128,17 +137,17 @@ impl Plan<'_> {
     }
 }
 
-struct Segment<'a, 'b> {
-    plan: &'a Plan<'a>,
+struct SegmentWriter<'a, 'b> {
+    plan: &'a SegmentPlan<'a>,
     writer: Writer<'b>,
-    /// The places of the rows that the tape has stepped before this one.
+    /// The number of places in the rows that this tape has already stepped.
     offset: usize,
-    known: HashMap<(Share, isize), Value>,
+    known: HashMap<(Shared, isize), Value>,
     /// The second difference along y, by species and place.
-    rises: HashMap<(usize, usize), Value>,
+    y_differences: HashMap<(usize, usize), Value>,
 }
 
-impl Segment<'_, '_> {
+impl SegmentWriter<'_, '_> {
     fn load(&mut self, base: Base, place: usize, channel: usize) -> Value {
         let is_shifted = base == Base::Middle && self.plan.grid.mesh.is_solid();
         let place = if is_shifted { place + self.plan.stretches.vectors } else { place };
@@ -147,7 +156,7 @@ impl Segment<'_, '_> {
 
     /// In a solid, the neighbours before and after a point along y.
     fn across_slice(&mut self, species: usize, place: usize) -> [Value; 2] {
-        let Plan { stretches, channels, .. } = *self.plan;
+        let SegmentPlan { stretches, channels, .. } = *self.plan;
         [place, place + 2 * stretches.vectors].map(|place| {
             self.writer.load((Base::Middle, (self.offset + place) * channels + species))
         })
@@ -158,30 +167,31 @@ impl Segment<'_, '_> {
         self.writer.apply(Primitive::Add, lower, upper)
     }
 
-    fn share(&mut self, share: Share, place: isize) -> Value {
+    fn share(&mut self, share: Shared, place: isize) -> Value {
         if let Some(&value) = self.known.get(&(share, place)) {
             return value;
         }
         let value = match share {
-            Share::Centre(species) => self.load(Base::Middle, place as usize, species),
-            Share::Side(species) => {
+            Shared::Centre(species) => self.load(Base::Middle, place as usize, species),
+            Shared::Side(species) => {
                 let centre = self.load(Base::Middle, place as usize, species);
                 let sum = self.vertical_sum(species, place as usize);
-                let rise = self.writer.add_multiple(sum, -2.0, centre);
-                self.rises.insert((species, place as usize), rise);
-                self.writer.add_multiple(centre, 1.0 / 6.0, rise)
+                let y_difference = self.writer.add_multiple(sum, -2.0, centre);
+                self.y_differences.insert((species, place as usize), y_difference);
+                self.writer.add_multiple(centre, 1.0 / 6.0, y_difference)
             }
         };
         self.known.insert((share, place), value);
         value
     }
 
-    /// The neighbours of the first or the last vector, gathered from the lanes in which they lie.
-    fn beyond_end(&mut self, share: Share, end: usize) -> Value {
-        let Plan { grid, stretches, .. } = *self.plan;
+    /// The west neighbours of a row's first vector, or the east neighbours of its last. They lie in
+    /// other lanes, and so are gathered by permutations.
+    fn beyond_end(&mut self, share: Shared, end: usize) -> Value {
+        let SegmentPlan { grid, stretches, .. } = *self.plan;
         let (own_place, step) = [(0, -1), (stretches.vectors - 1, 1)][end];
         let beside = |lane: usize| stretches.x_at(own_place, lane) as isize + step;
-        // For each vector that holds some of them, where each lane finds its own there.
+        // For each source vector, this maps a destination lane to the lane that it reads.
         let mut sources: BTreeMap<usize, Vec<Option<usize>>> = BTreeMap::new();
         for lane in 0..stretches.lanes {
             let (place, from) =
@@ -197,7 +207,7 @@ impl Segment<'_, '_> {
                 false => self.writer.masked(moved, |lane| lanes[lane].is_some()),
             });
         }
-        // Kept until their turn comes, the far end's values would only crowd the registers.
+        // Values from the far end are recomputed later, since keeping them would tie up registers.
         self.known.retain(|&(_, place), _| place < 2 || place >= stretches.vectors as isize);
         let gathered = parts.into_iter().reduce(|a, b| self.writer.apply(Primitive::Or, a, b));
         let gathered = gathered.expect("a vector has lanes");
@@ -206,7 +216,7 @@ impl Segment<'_, '_> {
         }
         let is_outside = |lane: usize| !(0..grid.mesh.nx as isize).contains(&beside(lane));
         let signs = self.writer.where_chosen(is_outside, -0.0);
-        let (Share::Centre(species) | Share::Side(species)) = share;
+        let (Shared::Centre(species) | Shared::Side(species)) = share;
         let wall = self.writer.load(self.plan.wall(species));
         let wall = self.writer.masked(wall, is_outside);
         let flipped = self.writer.apply(Primitive::Xor, gathered, signs);
@@ -215,12 +225,12 @@ impl Segment<'_, '_> {
 
     fn operator(&mut self, operator: Operator, species: usize, place: usize) -> Value {
         let (side, is_solid) = (self.plan.side(species), self.plan.grid.mesh.is_solid());
-        let mut across = |share: Share, primitive: Primitive| {
+        let mut across = |share: Shared, primitive: Primitive| {
             let [west, east] = [-1, 1].map(|step| self.share(share, place as isize + step));
             self.writer.apply(primitive, east, west)
         };
         match (operator, side) {
-            (Operator::Derivative(0), _) => across(Share::Centre(species), Primitive::Subtract),
+            (Operator::Derivative(0), _) => across(Shared::Centre(species), Primitive::Subtract),
             (Operator::Derivative(1), _) if is_solid => {
                 let [south, north] = self.across_slice(species, place);
                 self.writer.apply(Primitive::Subtract, north, south)
@@ -231,7 +241,7 @@ impl Segment<'_, '_> {
                 self.writer.apply(Primitive::Subtract, upper, lower)
             }
             (Operator::Neighbours, _) => {
-                let horizontal = across(Share::Centre(species), Primitive::Add);
+                let horizontal = across(Shared::Centre(species), Primitive::Add);
                 let vertical = self.vertical_sum(species, place);
                 let sum = self.writer.apply(Primitive::Add, horizontal, vertical);
                 if !is_solid {
@@ -241,7 +251,7 @@ impl Segment<'_, '_> {
                 let third = self.writer.apply(Primitive::Add, south, north);
                 self.writer.apply(Primitive::Add, sum, third)
             }
-            (Operator::Laplacian, side @ Share::Centre(_)) => {
+            (Operator::Laplacian, side @ Shared::Centre(_)) => {
                 let sum = self.operator(Operator::Neighbours, species, place);
                 let centre = self.share(side, place as isize);
                 self.writer.add_multiple(sum, if is_solid { -6.0 } else { -4.0 }, centre)
@@ -250,14 +260,15 @@ impl Segment<'_, '_> {
                 let horizontal = across(side, Primitive::Add);
                 let own = self.share(side, place as isize);
                 let along_x = self.writer.add_multiple(horizontal, -2.0, own);
-                self.writer.apply(Primitive::Add, along_x, self.rises[&(species, place)])
+                self.writer.apply(Primitive::Add, along_x, self.y_differences[&(species, place)])
             }
         }
     }
 
-    /// Nothing is stored until all is computed, since the new row lies over an old one.
+    /// Steps one place. All stores come last, because the new row overwrites one that is still
+    /// read.
     fn step(&mut self, place: usize) {
-        let Plan { rates, channels, .. } = *self.plan;
+        let SegmentPlan { rates, channels, .. } = *self.plan;
         let mut values: Vec<Value> = Vec::new();
         for &instruction in &rates.list {
             values.push(match instruction {

@@ -1,10 +1,10 @@
-//! The transforms along all axes. A strip of lines across x has a row for each (y, z), with y
-//! running fastest.
+//! The transforms along all three axes. In a strip for the y and z transforms, there is one row for
+//! each (y, z), with y varying fastest.
 
 use pulp::Simd;
 
+use super::strips::width;
 use super::transform::Transform;
-use super::width;
 use crate::domain::{Grid, Mesh};
 use crate::engine::cpu::vector::Real;
 
@@ -41,8 +41,8 @@ impl<S: Simd, T: Real> Axes<S, T> {
         }
     }
 
-    /// For each point at one `z`, the (line, row) at which it lies among the lines along x, and its
-    /// number in its slice.
+    /// For each mesh point in the slice at `z`, yields its line and row in the strips along x, and
+    /// its index within the slice.
     pub fn places(&self, z: usize) -> impl Iterator<Item = (usize, usize, usize)> {
         let [xs, ys, zs] = self.along.each_ref().map(|transform| &transform.points);
         let first = ys.len() * zs.iter().position(|&held| held == z).expect("z is on the mesh");

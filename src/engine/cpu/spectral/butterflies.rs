@@ -1,14 +1,16 @@
-//! The stages of an FFT of any length, down the rows of a strip.
+//! The stages of a mixed-radix Cooley-Tukey FFT of any length, applied down the rows of a strip.
+//! The forward transform uses decimation in frequency, and the inverse decimation in time.
 
 use std::f64::consts::TAU;
 use std::ops::{Add, Sub};
 
 use pulp::Simd;
 
-use super::width;
+use super::strips::width;
 use crate::engine::cpu::vector::{Real, Vector, once};
 
-/// A vector from the first half of a row, and the same lanes of its second half.
+/// A vector of complex numbers. The real parts come from the first half of a row, and the imaginary
+/// parts from the same lanes of the second half.
 #[derive(Clone, Copy)]
 pub(super) struct Complex<S: Simd, T: Real> {
     re: Vector<S, T>,
@@ -17,7 +19,7 @@ pub(super) struct Complex<S: Simd, T: Real> {
 
 impl<S: Simd, T: Real> Complex<S, T> {
     const HALF: usize = width::<T>() / 2;
-    /// How many of them make a row.
+    /// The number of complex vectors in a row.
     pub const PARTS: usize = Self::HALF / Vector::<S, T>::LANES;
 
     #[inline(always)]
@@ -65,7 +67,7 @@ impl<S: Simd, T: Real> Complex<S, T> {
 
     /// `self + i other` and `self - i other`
     #[inline(always)]
-    fn with_turned(self, other: Self) -> [Self; 2] {
+    fn plus_minus_i(self, other: Self) -> [Self; 2] {
         [
             Self { re: self.re - other.im, im: self.im + other.re },
             Self { re: self.re + other.im, im: self.im - other.re },
@@ -91,14 +93,15 @@ impl<S: Simd, T: Real> Sub for Complex<S, T> {
     }
 }
 
-/// Cuts each run of `radix` times `span` rows into `radix` runs of `span`.
+/// One FFT stage, which splits each transform of length `radix * span` into `radix` transforms of
+/// length `span`.
 pub(super) struct Stage<T> {
     len: usize,
     radix: usize,
     span: usize,
     /// The roots of unity of order `radix`.
     roots: Vec<[T; 2]>,
-    /// `radix` of them for each row of a span.
+    /// The twiddle factors, `radix` for each row of a span.
     twiddles: Vec<[T; 2]>,
 }
 
@@ -122,7 +125,7 @@ impl<T: Real> Stage<T> {
         stages
     }
 
-    /// Where the stages leave a mode.
+    /// The row that holds `mode` after all the stages, which is its digit-reversed index.
     pub fn row_of(stages: &[Self], mut mode: usize) -> usize {
         let mut row = 0;
         for stage in stages {
@@ -132,7 +135,8 @@ impl<T: Real> Stage<T> {
         row
     }
 
-    /// On the way to the modes the twiddles follow each butterfly, and on the way back they lead it.
+    /// Applies the stage in place. Twiddle factors are applied after each butterfly in the forward
+    /// transform, and before it in the inverse.
     pub fn run<S: Simd, const TO_MODES: bool>(&self, simd: S, strip: &mut [T]) {
         simd.vectorize(once(
             #[inline(always)]
@@ -199,7 +203,7 @@ impl<T: Real> Stage<T> {
         match *inputs {
             [a, b] => outputs.copy_from_slice(&[a + b, a - b]),
             [a, b, c, d] => {
-                let [third, first] = (a - c).with_turned(b - d);
+                let [third, first] = (a - c).plus_minus_i(b - d);
                 outputs.copy_from_slice(&[(a + c) + (b + d), first, (a + c) - (b + d), third]);
             }
             _ => {
@@ -212,7 +216,7 @@ impl<T: Real> Stage<T> {
                         even = even.plus_scaled(simd, inputs[leg] + inputs[radix - leg], cos);
                         odd = odd.plus_scaled(simd, inputs[leg] - inputs[radix - leg], sin);
                     }
-                    [outputs[mode], outputs[radix - mode]] = even.with_turned(odd);
+                    [outputs[mode], outputs[radix - mode]] = even.plus_minus_i(odd);
                 }
             }
         }

@@ -1,5 +1,5 @@
-//! The linear terms of one cell, mode by mode: diffusion, which a step follows exactly, and
-//! advection, which it takes with the reaction.
+//! The linear terms of one cell in spectral space. Diffusion is integrated exactly, and advection
+//! is added to the nonlinear term.
 
 use std::collections::HashMap;
 
@@ -7,21 +7,22 @@ use nalgebra::Matrix4;
 use pulp::Simd;
 
 use super::axes::Axes;
-use super::strips::Strips;
+use super::strips::{Strips, width};
 use super::weights::{WEIGHTS, Weight, weights};
-use super::width;
 use crate::engine::cpu::vector::{Real, once};
 use crate::model::Transport;
 
 pub(super) struct Linear<T> {
-    /// The (row, column) of each entry of a weight that can differ from zero, row by row.
+    /// The (row, column) of each entry of the weight matrices that can be non-zero, in row-major
+    /// order.
     entries: Vec<(usize, usize)>,
     /// Each weight, with a channel for each entry.
     weights: [Strips<T>; WEIGHTS],
-    /// The values of a channel's strip, without its padding.
+    /// The number of values in one channel of a strip, excluding padding.
     used: usize,
-    /// For each term of advection, its axis, the (row, column) of its factor, and that over dx.
-    drifts: Vec<(usize, (usize, usize), f64)>,
+    /// For each advection term: its axis, its (row, column) in the advection matrix, and its
+    /// coefficient divided by dx.
+    advection_terms: Vec<(usize, (usize, usize), f64)>,
 }
 
 impl<T: Real> Linear<T> {
@@ -57,14 +58,14 @@ impl<T: Real> Linear<T> {
             }
         }
         let axes = (0..3).filter(|&axis| mesh.sides()[axis] > 1);
-        let drifts = axes.flat_map(|axis| {
+        let advection_terms = axes.flat_map(|axis| {
             pairs().map(move |pair| (axis, pair, transport.advection[axis][pair] / dx))
         });
-        let drifts = drifts.filter(|drift| drift.2 != 0.0).collect();
-        Self { entries, weights: all, used: rows * width::<T>(), drifts }
+        let advection_terms = advection_terms.filter(|term| term.2 != 0.0).collect();
+        Self { entries, weights: all, used: rows * width::<T>(), advection_terms }
     }
 
-    /// Adds a term to `sum`, in one strip. With `is_first`, what `sum` held before is dropped.
+    /// Adds `term` to `sum` within one strip. With `is_first`, it overwrites `sum` instead.
     pub fn apply(
         &self,
         simd: impl Simd,
@@ -97,14 +98,15 @@ impl<T: Real> Linear<T> {
     }
 
     pub fn advects(&self) -> bool {
-        !self.drifts.is_empty()
+        !self.advection_terms.is_empty()
     }
 
-    /// The advection of a field's `modes`. A derivative takes each Hartley mode to its opposite.
+    /// Computes the advection terms from a field's `modes`. In the Hartley basis, differentiation
+    /// maps the mode -q to the mode q.
     pub fn advect<S>(&self, axes: &Axes<S, T>, modes: &Strips<T>, rates: &mut Strips<T>) {
         rates.all_mut().fill(T::of(0.0));
         let index = |species, [x, y, z]: [usize; 3]| modes.index(species, x, z * axes.mesh.ny + y);
-        for &(axis, (species, carried), speed) in &self.drifts {
+        for &(axis, (species, carried), speed) in &self.advection_terms {
             let along = &axes.along[axis];
             axes.mesh.places().for_each(|mode| {
                 let mut opposite = mode;
@@ -119,7 +121,7 @@ impl<T: Real> Linear<T> {
     }
 }
 
-/// `factor` times a weight times every species of `input`.
+/// The product `factor * weight * input`, where the weight is a matrix that acts on the species.
 #[derive(Clone, Copy)]
 pub(super) struct Term<'a, T> {
     pub factor: f64,

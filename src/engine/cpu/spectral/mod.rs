@@ -1,8 +1,11 @@
-//! ETDRK4: diffusion is followed exactly, mode by mode, and the reaction to fourth order in time.
+//! The pseudo-spectral ETDRK4 scheme for `du/dt = L u + N(u)`, where L is diffusion and N is
+//! reaction and advection. It is exact for L, and of fourth order in time for N. `weights.rs` gives
+//! the formulas and their source.
 //!
-//! Each of a step's four stages makes two passes. One goes over strips of lines along x: to the
-//! points, through the reaction, and back to modes. The other goes over strips of lines along y, and
-//! z: to the modes, through the stage's sums, and back to points. Nothing is dealiased.
+//! Each of a step's four stages makes two passes over memory. The first works on strips of lines
+//! along x: it transforms to physical space, evaluates the reaction, and transforms back. The
+//! second works on strips of lines along y and z: it transforms to spectral space, forms the
+//! stage's linear combinations, and transforms back. There is no dealiasing.
 
 mod axes;
 mod butterflies;
@@ -25,38 +28,35 @@ use crate::model::Parameters;
 use axes::Axes;
 use linear::{Linear, Term};
 use reaction::Reaction;
-use strips::Strips;
+use strips::{Strips, width};
 use transform::Transform;
 use weights::Weight;
-
-/// The lines in a strip. It is the same for every instruction set, and so is the rounding.
-const fn width<T>() -> usize {
-    128 / size_of::<T>()
-}
 
 pub(super) struct Spectral<S, T> {
     simd: S,
     scheme: Scheme,
     axes: Axes<S, T>,
     reaction: Reaction,
-    /// Of the cell that was loaded last.
+    /// The parameters and the linear terms of the cell that was loaded last.
     linear: Option<(Parameters, Linear<T>)>,
-    /// The cell between two runs of steps. Kept as points, it is to the bit what a checkpoint holds.
+    /// The field between calls of `advance`. It is kept in physical space, so that resuming from a
+    /// checkpoint gives bitwise identical results.
     field: Strips<T>,
     profiles: Strips<T>,
     /// One strip of the field, and of its reaction.
     values: Strips<T>,
     reactions: Strips<T>,
-    /// What passes between the two passes: modes along x, at the points along y and z.
-    crossed: Strips<T>,
-    /// In modes: the field, or as much of the next one as is known.
+    /// The data passed between the two passes, which is spectral along x and physical along y and
+    /// z.
+    mixed: Strips<T>,
+    /// The field u in spectral space. During a step, the next u is accumulated here.
     next: Strips<T>,
-    /// What the two midpoints, and the end, start from.
-    midway: Strips<T>,
-    ending: Strips<T>,
-    /// One strip of the first midpoint.
+    /// The partial sums for the stages b and c, in spectral space.
+    midpoint: Strips<T>,
+    endpoint: Strips<T>,
+    /// One strip of the stage a.
     spare: Strips<T>,
-    /// For a cell that advects, the modes of the latest stage and their advection.
+    /// If the cell has advection, the latest stage in spectral space and its advection terms.
     advected: Option<[Strips<T>; 2]>,
 }
 
@@ -80,26 +80,26 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             reaction,
             values,
             reactions: along_x(1, species),
-            crossed: along_y(),
+            mixed: along_y(),
             next: along_y(),
-            midway: along_y(),
-            ending: along_y(),
+            midpoint: along_y(),
+            endpoint: along_y(),
             spare: Strips::new(1, lines, species),
             advected: None,
         }
     }
 
-    /// Brings one strip of `crossed` to the points, in `values`.
-    fn fetch(&mut self, strip: usize) {
+    /// Transforms one strip of `mixed` to physical space along x, and puts it in `values`.
+    fn load_points(&mut self, strip: usize) {
         let stride = self.values.stride;
         for (species, values) in self.values.all_mut().chunks_exact_mut(stride).enumerate() {
-            self.crossed.gather(self.simd, species, strip, values);
+            self.mixed.gather(self.simd, species, strip, values);
             self.axes.along[0].to_points(values);
         }
     }
 
-    /// Takes `reactions` to the modes along x, in one strip of `crossed`.
-    fn deliver(&mut self, strip: usize) {
+    /// Transforms `reactions` to spectral space along x, and puts it in one strip of `mixed`.
+    fn store_modes(&mut self, strip: usize) {
         let (mesh, width, stride) = (self.scheme.grid.mesh, width::<T>(), self.reactions.stride);
         let lines = width.min(mesh.ny * mesh.nz - strip * width);
         for (species, values) in self.reactions.all_mut().chunks_exact_mut(stride).enumerate() {
@@ -109,28 +109,29 @@ impl<S: Simd, T: Real> Spectral<S, T> {
                 values.chunks_exact_mut(width).for_each(|row| row[lines..].fill(T::of(0.0)));
             }
             self.axes.along[0].to_modes(values);
-            self.crossed.scatter(self.simd, species, strip, values);
+            self.mixed.scatter(self.simd, species, strip, values);
         }
     }
 
     fn react(&mut self) {
         for strip in 0..self.field.count {
-            self.fetch(strip);
+            self.load_points(strip);
             let [values, profiles] =
                 [self.values.all(), self.profiles.strip(strip)].map(bytemuck::cast_slice);
             self.reaction.run(values, profiles, bytemuck::cast_slice_mut(self.reactions.all_mut()));
-            self.deliver(strip);
+            self.store_modes(strip);
         }
     }
 
-    /// Turns the reaction in `crossed` into the field at which the next stage reacts. With no
-    /// `stage`, `crossed` holds the field itself.
+    /// Replaces the reaction in `mixed` with the field at which the next stage evaluates it: a, b,
+    /// c or the next u, for `stage` 0 to 3. If `stage` is `None`, `mixed` holds u itself, and
+    /// `next` is initialised from it.
     fn combine(&mut self, stage: Option<usize>) {
-        let (simd, stride) = (self.simd, self.crossed.stride);
+        let (simd, stride) = (self.simd, self.mixed.stride);
         let (_, linear) = self.linear.as_ref().expect("a cell is loaded before it is stepped");
-        for strip in 0..self.crossed.count {
-            let [work, next, midway, ending] =
-                [&mut self.crossed, &mut self.next, &mut self.midway, &mut self.ending]
+        for strip in 0..self.mixed.count {
+            let [work, next, midpoint, endpoint] =
+                [&mut self.mixed, &mut self.next, &mut self.midpoint, &mut self.endpoint]
                     .map(|all| all.strip_mut(strip));
             work.chunks_exact_mut(stride)
                 .for_each(|values| self.axes.across(values, Transform::to_modes));
@@ -148,28 +149,28 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             match stage {
                 None => next.copy_from_slice(work),
                 Some(0) => {
-                    set(midway, Weight::HalfDecay, next);
-                    set(ending, Weight::Decay, next);
-                    next.copy_from_slice(ending);
-                    add(next, 1.0, Weight::Start, work);
-                    add(ending, 1.0, Weight::Detour, work);
+                    set(midpoint, Weight::E2, next);
+                    set(endpoint, Weight::E, next);
+                    next.copy_from_slice(endpoint);
+                    add(next, 1.0, Weight::F1, work);
+                    add(endpoint, 1.0, Weight::E2QMinusQ, work);
                     let first = self.spare.all_mut();
-                    first.copy_from_slice(midway);
-                    add(first, 1.0, Weight::HalfGain, work);
+                    first.copy_from_slice(midpoint);
+                    add(first, 1.0, Weight::Q, work);
                     work.copy_from_slice(first);
                 }
                 Some(1) => {
-                    add(next, 1.0, Weight::Middle, work);
-                    add(midway, 1.0, Weight::HalfGain, work);
-                    work.copy_from_slice(midway);
+                    add(next, 1.0, Weight::TwoF2, work);
+                    add(midpoint, 1.0, Weight::Q, work);
+                    work.copy_from_slice(midpoint);
                 }
                 Some(2) => {
-                    add(next, 1.0, Weight::Middle, work);
-                    add(ending, 2.0, Weight::HalfGain, work);
-                    work.copy_from_slice(ending);
+                    add(next, 1.0, Weight::TwoF2, work);
+                    add(endpoint, 2.0, Weight::Q, work);
+                    work.copy_from_slice(endpoint);
                 }
                 Some(_) => {
-                    add(next, 1.0, Weight::End, work);
+                    add(next, 1.0, Weight::F3, work);
                     work.copy_from_slice(next);
                 }
             }
@@ -228,7 +229,7 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
         self.reaction.table.format.running(|| {
             for strip in 0..self.field.count {
                 self.reactions.all_mut().copy_from_slice(self.field.strip(strip));
-                self.deliver(strip);
+                self.store_modes(strip);
             }
             self.combine(None);
             for stage in 0..4 * steps {
@@ -236,7 +237,7 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
                 self.combine(Some(stage % 4));
             }
             for strip in 0..self.field.count {
-                self.fetch(strip);
+                self.load_points(strip);
                 self.field.strip_mut(strip).copy_from_slice(self.values.all());
             }
         });

@@ -3,17 +3,18 @@
 use std::io;
 
 use crate::engine::Scheme;
-use crate::engine::cpu::tape::{Base, Format, Memory, Program, Table, Value, Writer};
+use crate::engine::cpu::tape::{Base, ConstantTable, Format, Memory, Program, Value, Writer};
 use crate::engine::cpu::vector::{Block, blocks};
 use crate::expression::{Instruction, Instructions, Symbol};
 use crate::model::Parameters;
 
-/// The words of each species that the program takes at a time. Every strip is a multiple of it.
+/// The number of words of each species that one call of the program processes. Every strip's length
+/// is a multiple of it.
 const CHUNK: usize = 256;
 
 pub(super) struct Reaction {
     pub rates: Instructions,
-    pub table: Table,
+    pub table: ConstantTable,
     filled: Vec<Block>,
     program: Program,
     scratch: Vec<Block>,
@@ -24,7 +25,7 @@ pub(super) struct Reaction {
 impl Reaction {
     pub fn new(scheme: &Scheme, format: Format, stride: usize) -> io::Result<Self> {
         let rates = scheme.rates(&[]);
-        let mut table = Table::new(format, scheme.constant_count(&rates));
+        let mut table = ConstantTable::new(format, scheme.constant_count(&rates));
         let mut writer = Writer::new(&mut table);
         for place in 0..CHUNK / format.words {
             let vector = |channel: usize| channel * stride / format.words + place;

@@ -4,15 +4,21 @@ use std::marker::PhantomData;
 
 use pulp::Simd;
 
-use super::width;
 use crate::engine::cpu::vector::{Block, Real, blocks, once};
 
-/// Lines along one axis, for each of some channels, indexed `[strip][channel][row][line]`. Both the
-/// lines and their rows are padded to whole squares of [`width`].
+/// The number of lines in a strip. It is the same for every instruction set, so that the rounding
+/// is too.
+pub(super) const fn width<T>() -> usize {
+    128 / size_of::<T>()
+}
+
+/// Mesh lines along one axis, for several channels, indexed `[strip][channel][row][line]`. A row
+/// holds one point of each line. The numbers of lines and of rows are padded to multiples of
+/// [`width`].
 pub(super) struct Strips<T> {
     values: Vec<Block>,
     channels: usize,
-    /// The values of one channel in one strip.
+    /// The number of values of one channel in one strip.
     pub stride: usize,
     pub count: usize,
     real: PhantomData<T>,
@@ -57,7 +63,8 @@ impl<T: Real> Strips<T> {
         &mut self.all_mut()[strip * len..][..len]
     }
 
-    /// Fills `crossing` with its strip number `strip` of the lines that run along the other axis.
+    /// Transposes data into `crossing`, which becomes strip number `strip` of the lines along the
+    /// other axis.
     pub fn gather(&self, simd: impl Simd, channel: usize, strip: usize, crossing: &mut [T]) {
         let squares = crossing.chunks_exact_mut(width::<T>().pow(2));
         for (own, square) in squares.enumerate() {
@@ -75,8 +82,8 @@ impl<T: Real> Strips<T> {
     }
 }
 
-/// Transposes the square with which `from` begins. A perfect shuffle turns the bits of an index by
-/// one place, and compiles to vector shuffles.
+/// Transposes the square block at the start of `from` by log2(width) perfect shuffles. Each rotates
+/// the bits of an element's index by one place, and compiles to vector shuffles.
 fn transpose<T: Real>(simd: impl Simd, from: &[T], to: &mut [T]) {
     #[inline(always)]
     fn shuffle<T: Real>(from: &[T], to: &mut [T]) {

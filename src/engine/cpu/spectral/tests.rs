@@ -25,7 +25,7 @@ fn field(grid: &Grid, species: usize, at: impl Fn(usize, [f64; 3]) -> f64) -> Fi
     Field { mesh: grid.mesh, values: values.collect() }
 }
 
-/// Every instruction set follows `exact(species, position, time)` to t = 1.
+/// Asserts that every instruction set matches `exact(species, position, time)` at t = 1.
 #[track_caller]
 fn assert_follows(scheme: &Scheme, steps: u32, exact: impl Fn(usize, [f64; 3], f64) -> f64) {
     let at = |time| {

@@ -1,10 +1,11 @@
-//! A real transform along one axis, of many lines at once, in whose basis the Laplacian is diagonal:
-//! Hartley's on a periodic axis, and the cosine transform between walls.
+//! A real transform along one axis that diagonalises the Laplacian, applied to many lines at once.
+//! It is the Hartley transform on a periodic axis, and the cosine transform (DCT-II) between walls.
 //!
-//! A *strip* holds the lines side by side, a point of each in one row. The first half of a row is
-//! taken as real parts and the second as imaginary ones, so one complex FFT serves two lines, and
-//! no lane ever meets another. A last pass parts the two (Makhoul, IEEE Trans. ASSP 28, 27, 1980).
-//! All is done in place, so the modes come in the FFT's own order.
+//! A *strip* holds the lines side by side, with one point of each in a row. The first half of a row
+//! is treated as real parts and the second half as imaginary parts, so one complex FFT transforms
+//! two real lines and no data moves between SIMD lanes. A final pass separates the two lines. The
+//! cosine transform uses the reordering of Makhoul (IEEE Trans. ASSP 28, 27, 1980). Everything is
+//! done in place, so the modes are in digit-reversed order.
 
 use std::f64::consts::{PI, TAU};
 
@@ -16,7 +17,8 @@ use super::butterflies::{Complex, Stage};
 use crate::domain::Boundary;
 use crate::engine::cpu::vector::{Real, Vector, once};
 
-/// Two rows, and the matrix that mixes them in each direction.
+/// The rows of the modes k and n - k, and the complex 2 by 2 matrices that combine them in the
+/// forward and the inverse transform.
 struct Mixing<T> {
     rows: [usize; 2],
     matrices: [[[T; 2]; 4]; 2],
@@ -28,7 +30,7 @@ pub(super) struct Transform<S, T> {
     mixings: Vec<Mixing<T>>,
     /// The point of the axis that each row holds.
     pub points: Vec<usize>,
-    /// The angle by which each row's mode turns from point to point.
+    /// The wavenumber of each row's mode, times dx.
     pub angles: Vec<f64>,
     /// On a periodic axis, the row of the opposite mode.
     pub opposites: Vec<usize>,

@@ -1,48 +1,63 @@
-//! The weights of an ETDRK4 step for one mode (Cox and Matthews, J. Comput. Phys. 176, 430, 2002).
-//! They are matrices, since diffusion may turn one species into another.
+//! The coefficients of an ETDRK4 step for one mode (Cox and Matthews, J. Comput. Phys. 176, 430,
+//! 2002), in the notation of Kassam and Trefethen (SIAM J. Sci. Comput. 26, 1214, 2005). For `du/dt
+//! = L u + N(u)` and a step h:
+//!
+//! ```text
+//! a    = E2 u + Q N(u)
+//! b    = E2 u + Q N(a)
+//! c    = E2 a + Q (2 N(b) - N(u)) = E u + (E2 Q - Q) N(u) + 2 Q N(b)
+//! next = E u + f1 N(u) + 2 f2 (N(a) + N(b)) + f3 N(c)
+//! ```
+//!
+//! The coefficients are matrices, because cross-diffusion couples the species.
 
 use nalgebra::Matrix4;
 
-/// Enough for float64, on a matrix whose entries sum to at most a half.
+/// This many terms reach float64 accuracy when the absolute values of the matrix's entries sum to
+/// at most 1/2.
 const TAYLOR_TERMS: u32 = 14;
 const MOST_HALVINGS: f64 = 200.0;
 
-/// What each weight multiplies.
+/// The coefficients of the scheme. Each `phi_k` is evaluated at `h L` unless an argument is given.
 #[derive(Clone, Copy)]
 pub(super) enum Weight {
-    /// The field, over half a step and over a whole one.
-    HalfDecay,
-    Decay,
-    /// A reaction, over half a step.
-    HalfGain,
-    /// The reaction at the start, in the first guess at the end.
-    Detour,
-    /// The reaction at the start, each of the two at the midpoint, and that at the end.
-    Start,
-    Middle,
-    End,
+    /// `exp(h L / 2)`
+    E2,
+    /// `exp(h L)`
+    E,
+    /// `(h / 2) phi_1(h L / 2)`
+    Q,
+    /// `E2 Q - Q`
+    E2QMinusQ,
+    /// `f1 = h (phi_1 - 3 phi_2 + 4 phi_3)`
+    F1,
+    /// `2 f2 = h (2 phi_2 - 4 phi_3)`
+    TwoF2,
+    /// `f3 = h (4 phi_3 - phi_2)`
+    F3,
 }
 
-pub(super) const WEIGHTS: usize = Weight::End as usize + 1;
+pub(super) const WEIGHTS: usize = Weight::F3 as usize + 1;
 
-/// Every [`Weight`], for a mode whose linear terms are `rates`.
+/// Computes every [`Weight`] for a mode whose matrix L is `rates`.
 pub(super) fn weights(rates: Matrix4<f64>, dt: f64) -> [Matrix4<f64>; WEIGHTS] {
     let half = phi_functions(rates * (dt / 2.0));
-    let half_gain = half[1] * (dt / 2.0);
-    let [decay, first, second, third] = doubled(half);
+    let q = half[1] * (dt / 2.0);
+    let [e, first, second, third] = doubled(half);
     [
         half[0],
-        decay,
-        half_gain,
-        half[0] * half_gain - half_gain,
+        e,
+        q,
+        half[0] * q - q,
         (first - second * 3.0 + third * 4.0) * dt,
         (second * 2.0 - third * 4.0) * dt,
         (third * 4.0 - second) * dt,
     ]
 }
 
-/// The sums of z^n / (n + k)! for k from 0 to 3. Their closed forms would cancel near zero, so the
-/// series is summed for a fraction of z, which is then doubled.
+/// Returns `phi_k(z) = sum over n of z^n / (n + k)!` for k from 0 to 3. The closed forms suffer
+/// cancellation near z = 0, so this uses scaling and squaring: it sums the Taylor series at `z /
+/// 2^m`, and then doubles the argument m times.
 fn phi_functions(z: Matrix4<f64>) -> [Matrix4<f64>; 4] {
     let halvings = (2.0 * z.abs().sum()).log2().ceil().clamp(0.0, MOST_HALVINGS) as i32;
     let (z, one) = (z * 0.5_f64.powi(halvings), Matrix4::identity());
@@ -52,6 +67,7 @@ fn phi_functions(z: Matrix4<f64>) -> [Matrix4<f64>; 4] {
     (0..halvings).fold([one + z * first, first, second, third], |phis, _| doubled(phis))
 }
 
+/// Computes `phi_k(2 z)` from `phi_k(z)`, for k from 0 to 3.
 fn doubled([exp, first, second, third]: [Matrix4<f64>; 4]) -> [Matrix4<f64>; 4] {
     [
         exp * exp,

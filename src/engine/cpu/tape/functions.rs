@@ -1,4 +1,5 @@
-//! The elementary functions as arithmetic on a tape, to the full precision of either type.
+//! The elementary functions, written as tape operations by range reduction and a truncated series,
+//! to the full precision of float32 or float64.
 
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, SQRT_2};
 
@@ -8,20 +9,21 @@ use super::writer::Writer;
 use crate::domain::Precision;
 use crate::expression::Function;
 
-/// What the functions need to know of a type.
+/// The properties of a floating-point type that the functions need.
 struct Float {
-    /// The bits of its mantissa, and of the whole.
+    /// The number of bits in the mantissa, and in the whole number.
     mantissa: u64,
     width: u64,
     bias: f64,
     least_normal: f64,
     greatest: f64,
-    /// The arguments at which exp is zero and infinite.
+    /// The arguments at which exp underflows to zero and overflows to infinity.
     exp_bounds: [f64; 2],
-    /// Each in parts, of which the first have few enough bits to be multiplied exactly.
+    /// ln 2 and pi as sums of parts, for Cody-Waite range reduction. The leading parts have few
+    /// enough bits that their products with an integer are exact.
     ln_2: [f64; 2],
     pi: [f64; 3],
-    /// The terms of each series.
+    /// The number of terms in each series.
     exp_terms: u32,
     log_terms: u32,
     sine_terms: u32,
@@ -60,13 +62,14 @@ impl Float {
         1 << (self.width - 1)
     }
 
-    /// From here on, the lowest bit of a number is worth 1.
+    /// The smallest number whose unit in the last place is 1.
     fn whole(&self) -> f64 {
         (1_u64 << self.mantissa) as f64
     }
 
-    /// A number that is added to this keeps only its whole part, in the lowest bits.
-    fn rounder(&self) -> f64 {
+    /// Adding this constant rounds a number to an integer, which ends up in the lowest bits of the
+    /// sum.
+    fn rounding_constant(&self) -> f64 {
         1.5 * self.whole()
     }
 }
@@ -83,7 +86,7 @@ impl Writer<'_> {
         }
     }
 
-    /// `Min` or `Max` of an argument and a bound. A NaN stays one.
+    /// Applies `Min` or `Max` to an argument and a bound. A NaN argument gives NaN.
     fn bounded(&mut self, primitive: Primitive, argument: Value, bound: f64) -> Value {
         let bound = self.number(bound);
         self.apply(primitive, bound, argument)
@@ -107,7 +110,7 @@ impl Writer<'_> {
             }
             Function::Log => self.logarithm(x),
             Function::Tanh => {
-                // From exp(2x) - 1, which keeps its digits near zero.
+                // tanh(x) = expm1(2x) / (expm1(2x) + 2), which avoids cancellation near zero.
                 let twice = self.apply(Add, x, x);
                 let twice = self.bounded(Min, twice, 40.0);
                 let [scale, excess] = self.exponential(twice);
@@ -130,7 +133,7 @@ impl Writer<'_> {
     pub(super) fn power(&mut self, base: Value, exponent: Value, sign: Value) -> Value {
         let size = self.function(Function::Abs, base);
         let logarithm = self.logarithm(size);
-        // The logarithms of 0 and of infinity are made finite, so that both give 1 to the power of 0.
+        // The logarithms of 0 and of infinity are clamped, so that either to the power 0 gives 1.
         let logarithm = self.bounded(Max, logarithm, -1e30);
         let logarithm = self.bounded(Min, logarithm, 1e30);
         let scaled = self.apply(Multiply, logarithm, exponent);
@@ -164,26 +167,27 @@ impl Writer<'_> {
         })
     }
 
-    /// `x` less `count` times the sum of `parts`.
+    /// Returns `x - count * sum(parts)`, subtracting one part at a time.
     fn reduced(&mut self, x: Value, count: Value, parts: &[f64]) -> Value {
         parts.iter().fold(x, |rest, &part| self.add_multiple(rest, -part, count))
     }
 
-    /// `[scale, excess]`, where exp(x) is `scale (1 + excess)` and `scale` is a power of two. At the
-    /// two bounds that is zero and infinity.
+    /// Returns `[scale, excess]` such that `exp(x) = scale * (1 + excess)` and `scale` is a power
+    /// of two. At the two `exp_bounds`, `scale` is zero and infinity.
     fn exponential(&mut self, x: Value) -> [Value; 2] {
         let float = self.float();
         let x = self.bounded(Max, x, float.exp_bounds[0]);
         let x = self.bounded(Min, x, float.exp_bounds[1]);
-        let rounder = self.number(float.rounder() + float.bias);
-        let rounded = self.add_multiple(rounder, LOG2_E, x);
-        let doublings = self.apply(Subtract, rounded, rounder);
+        let rounding_constant = self.number(float.rounding_constant() + float.bias);
+        let rounded = self.add_multiple(rounding_constant, LOG2_E, x);
+        let doublings = self.apply(Subtract, rounded, rounding_constant);
         let rest = self.reduced(x, doublings, &float.ln_2);
         let series = self.polynomial(rest, float.exp_terms, |n| factorial(n + 1).recip());
         [self.with_bits(ShiftLeft, rounded, float.mantissa), self.apply(Multiply, series, rest)]
     }
 
-    /// By the series of atanh, about the nearest power of two.
+    /// Computes `ln(x) = n ln 2 + 2 atanh((x - 2^n) / (x + 2^n))`, where 2^n is the nearest power
+    /// of two.
     fn logarithm(&mut self, x: Value) -> Value {
         let float = self.float();
         // The series is taken of x/4, so that nothing below overflows.
@@ -215,8 +219,8 @@ impl Writer<'_> {
         let float = self.float();
         let shifted = self.number(shift);
         let half_turns = self.add_multiple(shifted, FRAC_1_PI, x);
-        let rounded = self.with_number(Add, half_turns, float.rounder());
-        let whole = self.with_number(Subtract, rounded, float.rounder());
+        let rounded = self.with_number(Add, half_turns, float.rounding_constant());
+        let whole = self.with_number(Subtract, rounded, float.rounding_constant());
         let whole = self.apply(Subtract, whole, shifted);
         let rest = self.reduced(x, whole, &float.pi);
         let square = self.apply(Multiply, rest, rest);

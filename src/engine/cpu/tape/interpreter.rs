@@ -1,5 +1,5 @@
-//! Running a tape where no machine code is made for it. Its vectors are wide enough for the loop
-//! over their lanes to outweigh the choosing of the next operation.
+//! Interprets a tape on platforms where no machine code is generated. The vectors are wide, so that
+//! the cost of dispatching an operation is small beside the loop over its lanes.
 
 use super::operations::{Base, Memory, Operation, Place, Primitive, Tape};
 use crate::domain::Precision;
@@ -8,7 +8,7 @@ pub(super) const WORDS: usize = 64;
 type Vector = [u32; WORDS];
 
 pub(crate) struct Interpreter {
-    /// Operands and results are slots of the scratch.
+    /// Each operation with the scratch slot of its result. Its operands are scratch slots too.
     operations: Vec<(Operation, usize)>,
     precision: Precision,
     pub scratch: usize,
@@ -93,7 +93,8 @@ macro_rules! arithmetic {
                 Operation::Fused { factors: [a, b], term, is_negated } => {
                     let sign = if is_negated { -1.0 } else { 1.0 };
                     let [a, b, term] = [lanes(a), lanes(b), lanes(term)];
-                    // Elsewhere than on Arm a fused one would be emulated, many times slower.
+                    // Except on Arm, a fused multiply-add would be emulated here, and be many times
+                    // slower.
                     std::array::from_fn(|lane| match cfg!(target_arch = "aarch64") {
                         true => (sign * a[lane]).mul_add(b[lane], term[lane]),
                         false => sign * a[lane] * b[lane] + term[lane],

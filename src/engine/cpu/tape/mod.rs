@@ -1,6 +1,8 @@
-//! Any equations as a tape of vector operations, which on x86 becomes machine code when an engine
-//! is made. No compiler is needed.
+//! Compiles any equations to a *tape*, which is a straight-line sequence of vector operations. On
+//! x86 the tape is translated to machine code when an engine is created, and elsewhere it is
+//! interpreted. No external compiler is needed.
 
+mod format;
 mod functions;
 mod interpreter;
 mod operations;
@@ -12,39 +14,13 @@ mod x86;
 
 use std::io;
 
-use crate::domain::Precision;
+pub(super) use format::Format;
 use interpreter::Interpreter;
 pub(super) use operations::{Base, Memory, Primitive, Tape, Value};
-pub(super) use writer::{Table, Writer};
-
-/// The vectors that a tape works on.
-#[derive(Clone, Copy)]
-pub(super) struct Format {
-    /// Of 32 bits.
-    pub words: usize,
-    pub precision: Precision,
-}
+pub(super) use writer::{ConstantTable, Writer};
 
 impl Format {
-    pub fn lanes(self) -> usize {
-        self.words / self.precision.words()
-    }
-
-    pub fn is_interpreted(self) -> bool {
-        self.words == interpreter::WORDS
-    }
-
-    /// What `make` gives with machine code for this format if that can be had, and else interpreted.
-    pub fn or_interpreted<T>(self, make: impl Fn(Self) -> io::Result<T>) -> T {
-        make(self).unwrap_or_else(|error| {
-            if error.kind() != io::ErrorKind::Unsupported {
-                log::warn!("cannot make machine code ({error}), so the equations step more slowly");
-            }
-            make(Self { words: interpreter::WORDS, ..self }).expect("any tape can be interpreted")
-        })
-    }
-
-    /// Runs `work`, in which programs of this format may be run.
+    /// Runs `work` in the processor state that programs of this format need.
     #[inline(always)]
     pub fn running(self, work: impl FnOnce()) {
         #[cfg(target_arch = "x86_64")]
@@ -62,7 +38,7 @@ pub(super) enum Program {
 }
 
 impl Program {
-    /// The first `reserved` vectors of scratch are the tape's own.
+    /// The tape itself uses the first `reserved` vectors of scratch memory.
     pub fn new(tape: &Tape, format: Format, reserved: usize) -> io::Result<Self> {
         if format.is_interpreted() {
             return Ok(Self::Interpreted(Interpreter::new(tape, format.precision, reserved)));
@@ -73,7 +49,7 @@ impl Program {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    /// In vectors.
+    /// The scratch memory that the program needs, in vectors.
     pub fn scratch(&self) -> usize {
         match self {
             #[cfg(target_arch = "x86_64")]

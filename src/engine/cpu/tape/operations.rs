@@ -1,14 +1,14 @@
-//! A straight run of vector operations, which is either made into machine code or interpreted.
+//! The operations of a tape, in static single assignment form.
 
 use std::collections::HashMap;
 
-/// The number of the operation that gives a value.
+/// A value is identified by the index of the operation that produces it.
 pub(crate) type Value = usize;
 
-/// What a tape can read. It writes only the first and the last.
+/// The memory regions that a tape can read. It writes only to `Written` and `Scratch`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
-    /// The new row, which may be the very memory of the lower or the upper one.
+    /// The new row, which may share its memory with the lower or the upper row.
     Written,
     Lower,
     Middle,
@@ -17,11 +17,11 @@ pub(crate) enum Base {
     Scratch,
 }
 
-/// A vector, counted from its base.
+/// The address of a vector: a region, and an offset within it in vectors.
 pub(crate) type Place = (Base, usize);
 
-/// Each is one instruction of x86, and keeps its rules: `Min` and `Max` give the second operand if
-/// either is NaN.
+/// Each primitive is one x86 instruction, and has its semantics. In particular, `Min` and `Max`
+/// return the second operand if either is NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Primitive {
     Add,
@@ -31,15 +31,15 @@ pub(crate) enum Primitive {
     Min,
     Max,
     And,
-    /// The bits of the second that are not in the first.
+    /// `!first & second`
     AndNot,
     Or,
     Xor,
     ShiftLeft,
     ShiftRight,
-    /// Each word to the right, repeating its sign.
+    /// An arithmetic right shift of each 32-bit word.
     ShiftSigned,
-    /// The words of the second that the first names.
+    /// Word i of the result is `second[first[i]]`.
     Permute,
 }
 
@@ -58,7 +58,7 @@ pub(crate) enum Operation {
 }
 
 impl Operation {
-    /// About the cycles until its result is ready.
+    /// The approximate latency in cycles.
     fn latency(self) -> i64 {
         match self {
             Self::Load(_) | Self::Store(..) => 1,
@@ -107,8 +107,8 @@ pub(crate) struct Tape {
 }
 
 impl Tape {
-    /// For each value, the operations that use it, last first. Those that lead to no store count
-    /// for nothing.
+    /// For each value, the indices of the operations that use it, in decreasing order. Dead
+    /// operations, whose results reach no store, are left out.
     pub fn uses(&self) -> Vec<Vec<usize>> {
         let mut uses = vec![Vec::new(); self.operations.len()];
         for (index, operation) in self.operations.iter().enumerate().rev() {
@@ -119,7 +119,7 @@ impl Tape {
         uses
     }
 
-    /// The operations that will be carried out, apart from loads.
+    /// The number of live operations, not counting loads.
     pub fn work(&self) -> usize {
         let counts = |(operation, uses): &(&Operation, Vec<usize>)| match operation {
             Operation::Load(_) => false,
@@ -129,8 +129,9 @@ impl Tape {
         self.operations.iter().zip(self.uses()).filter(counts).count()
     }
 
-    /// The same work, with that of about `overlap` places of the row interleaved. One place's chain
-    /// of operations is often longer than a processor can look ahead.
+    /// Reorders the tape so that about `overlap` places of the row are in progress at once
+    /// (software pipelining). The dependency chain of one place is often longer than the
+    /// processor's out-of-order window.
     pub fn interleaved(&self, channels: usize, overlap: usize) -> Self {
         if overlap == 1 {
             return self.clone();
@@ -142,7 +143,8 @@ impl Tape {
         }
         let interval = finishes.iter().max().map_or(1, |longest| longest / overlap as i64 + 1);
 
-        // Each operation runs as late as it can: before its users, and before a store over what it reads.
+        // Each operation is scheduled as late as possible: before its users, and before any store
+        // that overwrites what it reads.
         let mut deadlines = vec![i64::MAX; self.operations.len()];
         let mut due = 0;
         for (deadline, operation) in deadlines.iter_mut().zip(&self.operations) {
@@ -179,17 +181,17 @@ impl Tape {
         Self { operations: order.iter().map(moved).collect() }
     }
 
-    /// How many vectors of each base it touches.
+    /// The number of vectors that the tape accesses in each [`Base`], counted from its start.
     #[cfg(target_arch = "x86_64")]
-    pub fn reach(&self) -> [usize; 6] {
-        let mut reach = [0; 6];
+    pub fn extents(&self) -> [usize; 6] {
+        let mut extents = [0; 6];
         for operation in &self.operations {
             if let Operation::Load((base, vector)) | Operation::Store((base, vector), _) =
                 *operation
             {
-                reach[base as usize] = reach[base as usize].max(vector + 1);
+                extents[base as usize] = extents[base as usize].max(vector + 1);
             }
         }
-        reach
+        extents
     }
 }

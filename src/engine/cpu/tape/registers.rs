@@ -1,5 +1,6 @@
-//! Giving a tape's values their registers. The one that is needed last makes room, and a value that
-//! lies in memory is read from there if no register is free.
+//! Register allocation for a tape. When no register is free, the value whose next use is furthest
+//! away is spilled (Belady's rule). A value that is already in memory can be used as a memory
+//! operand.
 
 use super::operations::{Base, Operation, Place, Primitive, Tape, Value};
 
@@ -17,12 +18,14 @@ pub(super) enum Step {
     Store(Place, Register),
     Sqrt(Register, Operand),
     Binary(Primitive, Register, Register, Operand),
-    /// The first register is the term, and the others are the factors.
+    /// A fused multiply-add whose first register is the addend, and whose other operands are the
+    /// factors.
     Accumulate {
         is_negated: bool,
         operands: (Register, Register, Operand),
     },
-    /// The first two are the factors, and the last is the term.
+    /// A fused multiply-add whose first two registers are the factors, and whose last operand is
+    /// the addend.
     Scale {
         is_negated: bool,
         operands: (Register, Register, Operand),
@@ -35,21 +38,21 @@ pub(super) struct Allocation {
     pub scratch: usize,
     /// The uses of each value that are still to come, last first.
     uses: Vec<Vec<usize>>,
-    homes: Vec<Option<Place>>,
-    holders: Vec<Option<Value>>,
-    /// The operands of the operation at hand, which must stay where they are.
+    memory_places: Vec<Option<Place>>,
+    contents: Vec<Option<Value>>,
+    /// The operands of the current operation, which must not be evicted.
     pinned: Vec<Value>,
 }
 
 impl Allocation {
-    /// The first `reserved` vectors of scratch are the tape's own.
+    /// The tape itself uses the first `reserved` vectors of scratch memory.
     pub fn new(tape: &Tape, registers: usize, reserved: usize) -> Self {
         let mut allocation = Self {
             steps: Vec::new(),
             scratch: reserved,
             uses: tape.uses(),
-            homes: vec![None; tape.operations.len()],
-            holders: vec![None; registers],
+            memory_places: vec![None; tape.operations.len()],
+            contents: vec![None; registers],
             pinned: Vec::new(),
         };
         for (value, &operation) in tape.operations.iter().enumerate() {
@@ -66,7 +69,7 @@ impl Allocation {
             self.uses[operand].pop();
         }
         let step = match operation {
-            Operation::Load(place) => return self.homes[value] = Some(place),
+            Operation::Load(place) => return self.memory_places[value] = Some(place),
             Operation::Store(place, stored) => Step::Store(place, self.register(stored)),
             Operation::Sqrt(argument) => {
                 let argument = self.operand(argument);
@@ -75,7 +78,7 @@ impl Allocation {
             Operation::Binary(primitive, left, right) => {
                 let commutes = matches!(primitive, Primitive::Add | Primitive::Multiply);
                 let [left, right] =
-                    if commutes { self.held_first([left, right]) } else { [left, right] };
+                    if commutes { self.in_register_first([left, right]) } else { [left, right] };
                 let (left, right) = (self.register(left), self.operand(right));
                 Step::Binary(primitive, self.result(value), left, right)
             }
@@ -87,89 +90,94 @@ impl Allocation {
         self.release();
     }
 
-    /// A fused multiply-add writes over one of its operands, so that should be a spent one.
+    /// A fused multiply-add overwrites one of its operands, so this prefers one with no further
+    /// uses.
     fn fuse(&mut self, value: Value, factors: [Value; 2], term: Value, is_negated: bool) -> Step {
-        let spent = |value: Value| self.holder(value).filter(|_| self.uses[value].is_empty());
-        let spent_factor =
-            (0..2).find_map(|which| Some((spent(factors[which])?, factors[1 - which])));
-        if let (None, Some((result, other))) = (spent(term), spent_factor) {
+        let dead = |value: Value| self.register_of(value).filter(|_| self.uses[value].is_empty());
+        let dead_factor =
+            (0..2).find_map(|which| Some((dead(factors[which])?, factors[1 - which])));
+        if let (None, Some((result, other))) = (dead(term), dead_factor) {
             let operands = (result, self.register(other), self.operand(term));
-            self.holders[result] = Some(value);
+            self.contents[result] = Some(value);
             return Step::Scale { is_negated, operands };
         }
-        let spent_term = spent(term);
-        let [left, right] = self.held_first(factors);
+        let dead_term = dead(term);
+        let [left, right] = self.in_register_first(factors);
         let (left, right) = (self.register(left), self.operand(right));
-        let result = spent_term.unwrap_or_else(|| {
-            let (term, copy) = (self.operand(term), self.vacate());
+        let result = dead_term.unwrap_or_else(|| {
+            let (term, copy) = (self.operand(term), self.free_register());
             self.steps.push(Step::Move(copy, term));
             copy
         });
-        self.holders[result] = Some(value);
+        self.contents[result] = Some(value);
         Step::Accumulate { is_negated, operands: (result, left, right) }
     }
 
-    fn holder(&self, value: Value) -> Option<Register> {
-        self.holders.iter().position(|&held| held == Some(value))
+    fn register_of(&self, value: Value) -> Option<Register> {
+        self.contents.iter().position(|&held| held == Some(value))
     }
 
-    fn held_first(&self, [a, b]: [Value; 2]) -> [Value; 2] {
-        if self.holder(a).is_none() && self.holder(b).is_some() { [b, a] } else { [a, b] }
+    fn in_register_first(&self, [a, b]: [Value; 2]) -> [Value; 2] {
+        if self.register_of(a).is_none() && self.register_of(b).is_some() { [b, a] } else { [a, b] }
     }
 
     fn register(&mut self, value: Value) -> Register {
-        self.holder(value).unwrap_or_else(|| {
-            let register = self.vacate();
-            let home = self.homes[value].expect("a value is in a register or in memory");
-            self.steps.push(Step::Move(register, Operand::Memory(home)));
-            self.holders[register] = Some(value);
+        self.register_of(value).unwrap_or_else(|| {
+            let register = self.free_register();
+            let address = self.memory_places[value].expect("a value is in a register or in memory");
+            self.steps.push(Step::Move(register, Operand::Memory(address)));
+            self.contents[register] = Some(value);
             register
         })
     }
 
-    /// A value that will be used again is worth a register, as long as a few stay free.
+    /// Loads a value into a register if it will be used again and at least three registers are
+    /// free. Otherwise a value in memory is read from there.
     fn operand(&mut self, value: Value) -> Operand {
-        let free = self.holders.iter().filter(|held| held.is_none()).count();
-        match self.homes[value] {
-            Some(home)
-                if self.holder(value).is_none() && (self.uses[value].is_empty() || free < 3) =>
+        let free = self.contents.iter().filter(|held| held.is_none()).count();
+        match self.memory_places[value] {
+            Some(address)
+                if self.register_of(value).is_none()
+                    && (self.uses[value].is_empty() || free < 3) =>
             {
-                Operand::Memory(home)
+                Operand::Memory(address)
             }
             _ => Operand::Register(self.register(value)),
         }
     }
 
-    /// The register for a result, which may be that of a spent operand.
+    /// Allocates the register for a result, which may be that of an operand with no further uses.
     fn result(&mut self, value: Value) -> Register {
         self.release();
-        let register = self.vacate();
-        self.holders[register] = Some(value);
+        let register = self.free_register();
+        self.contents[register] = Some(value);
         register
     }
 
     fn release(&mut self) {
-        for held in &mut self.holders {
+        for held in &mut self.contents {
             held.take_if(|value| self.uses[*value].is_empty());
         }
     }
 
-    fn vacate(&mut self) -> Register {
-        // Values that already lie in memory go first, since they need no store.
-        let idleness = |&register: &Register| match self.holders[register] {
+    fn free_register(&mut self) -> Register {
+        // Values that have a copy in memory are evicted first, since they need no store.
+        let eviction_priority = |&register: &Register| match self.contents[register] {
             None => (3, 0),
             Some(value) if self.pinned.contains(&value) => (0, 0),
             Some(value) => (
-                1 + usize::from(self.homes[value].is_some()),
+                1 + usize::from(self.memory_places[value].is_some()),
                 self.uses[value].last().copied().unwrap_or(0),
             ),
         };
-        let register =
-            (0..self.holders.len()).rev().max_by_key(idleness).expect("there are registers");
+        let register = (0..self.contents.len())
+            .rev()
+            .max_by_key(eviction_priority)
+            .expect("there are registers");
         if let Some(value) =
-            self.holders[register].take().filter(|&value| self.homes[value].is_none())
+            self.contents[register].take().filter(|&value| self.memory_places[value].is_none())
         {
-            self.homes[value] = Some((Base::Scratch, self.scratch));
+            self.memory_places[value] = Some((Base::Scratch, self.scratch));
             self.steps.push(Step::Store((Base::Scratch, self.scratch), register));
             self.scratch += 1;
         }

@@ -2,26 +2,27 @@
 
 use std::collections::HashMap;
 
-use super::Format;
+use super::format::Format;
 use super::operations::Primitive::{self, *};
 use super::operations::{Base, Operation, Place, Tape, Value};
 use crate::domain::Precision;
 use crate::engine::cpu::vector::{Block, blocks};
 use crate::expression::{Binary, Instruction};
 
-/// The vectors that tapes share: first a cell's constants, and then fixed ones.
-pub(crate) struct Table {
+/// The constant vectors that tapes share. A cell's own constants come first, and are followed by
+/// those that are the same for every cell.
+pub(crate) struct ConstantTable {
     pub format: Format,
     constants: usize,
     fixed: Vec<Vec<u32>>,
 }
 
-impl Table {
+impl ConstantTable {
     pub fn new(format: Format, constants: usize) -> Self {
         Self { format, constants, fixed: Vec::new() }
     }
 
-    /// What a program reads as its table, for a cell that has these constants.
+    /// Returns the table's contents for a cell with these constants.
     pub(in crate::engine::cpu) fn filled(&self, constants: &[f64]) -> Vec<Block> {
         let spread =
             |&constant: &f64| self.format.precision.encode(&vec![constant; self.format.lanes()]);
@@ -34,13 +35,13 @@ impl Table {
 }
 
 pub(crate) struct Writer<'a> {
-    table: &'a mut Table,
+    table: &'a mut ConstantTable,
     pub tape: Tape,
     loaded: HashMap<Place, Value>,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(table: &'a mut Table) -> Self {
+    pub fn new(table: &'a mut ConstantTable) -> Self {
         Self { table, tape: Tape::default(), loaded: HashMap::new() }
     }
 
@@ -153,7 +154,8 @@ impl<'a> Writer<'a> {
                 if !matches!(primitive, Min | Max) {
                     return result;
                 }
-                // If either operand is NaN, one of the two orders gives it, and its bits prevail.
+                // If either operand is NaN, one of the two orders returns it, and the bitwise or is
+                // then NaN too.
                 let reversed = self.apply(primitive, values[b], values[a]);
                 self.apply(Or, result, reversed)
             }

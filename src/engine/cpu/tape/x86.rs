@@ -8,15 +8,16 @@ use iced_x86::Code::{self, *};
 use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand, Register};
 use memmap2::{Mmap, MmapMut};
 
-use super::Format;
+use super::format::Format;
 use super::operations::{Base, Memory, Place, Primitive, Tape};
 use super::registers::{Allocation, Operand, Step};
 use crate::domain::Precision;
 
-/// Where the System V convention passes the bases, on any system.
+/// The registers of the first six arguments in the System V calling convention, which is used on
+/// every operating system.
 const BASES: [Register; 6] =
     [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
-/// The bits of MXCSR that make denormal results, and operands, zero.
+/// The flush-to-zero and denormals-are-zero bits of MXCSR.
 const FLUSH_DENORMALS: u32 = 1 << 15 | 1 << 6;
 
 type Function =
@@ -24,8 +25,8 @@ type Function =
 
 pub(crate) struct MachineCode {
     code: Mmap,
-    /// The words that it touches of each base.
-    reach: [usize; 6],
+    /// The number of words that the code accesses in each [`Base`].
+    extents: [usize; 6],
     pub scratch: usize,
 }
 
@@ -54,11 +55,11 @@ impl MachineCode {
         let bytes = encoder.take_buffer();
         let mut code = MmapMut::map_anon(bytes.len())?;
         code.copy_from_slice(&bytes);
-        let mut reach = tape.reach();
-        reach[Base::Scratch as usize] = allocation.scratch;
+        let mut extents = tape.extents();
+        extents[Base::Scratch as usize] = allocation.scratch;
         Ok(Self {
             code: code.make_exec()?,
-            reach: reach.map(|vectors| vectors * words),
+            extents: extents.map(|vectors| vectors * words),
             scratch: allocation.scratch,
         })
     }
@@ -67,7 +68,7 @@ impl MachineCode {
     pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
         let [lower, middle, upper] = rows.map(|row| row.map_or(written.len(), <[u32]>::len));
         let lengths = [written.len(), lower, middle, upper, table.len(), scratch.len()];
-        assert!(lengths.iter().zip(self.reach).all(|(&len, reach)| len >= reach));
+        assert!(lengths.iter().zip(self.extents).all(|(&len, extent)| len >= extent));
         let written = written.as_mut_ptr();
         let [lower, middle, upper] =
             rows.map(|row| row.map_or(written.cast_const(), <[u32]>::as_ptr));
@@ -80,9 +81,9 @@ impl MachineCode {
     }
 }
 
-/// Has denormal numbers count as zero during `work`, as they do on a GPU. A species that dies out
-/// would otherwise step many times slower. No arithmetic in `work` may rely on denormals.
-/// Afterwards the upper halves of the registers are cleared, without which other code may crawl.
+/// Runs `work` with denormal numbers flushed to zero, as they are on a GPU. A species that dies out
+/// would otherwise make the step many times slower. No arithmetic in `work` may rely on denormals.
+/// Afterwards `vzeroupper` avoids the penalty for mixing AVX and SSE code.
 pub(super) fn with_vector_state(work: impl FnOnce()) {
     let mut usual = 0_u32;
     // SAFETY: these only read and set this thread's rounding flags, for as long as `work` runs.
@@ -156,7 +157,8 @@ impl Assembler {
 /// An instruction for AVX2 and for AVX-512: in float32, and then in float64.
 type Codes = [Code; 4];
 
-/// One that takes words, and so serves either precision.
+/// The encodings of an instruction that works on 32-bit words, and so is the same in both
+/// precisions.
 const fn on_words([narrow, wide]: [Code; 2]) -> Codes {
     [narrow, wide, narrow, wide]
 }
