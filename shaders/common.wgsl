@@ -11,23 +11,27 @@
 
 const SOLID = NZ > 1u;
 
-// One cell's part in a dispatch.
+// The work that one dispatch does for one cell.
 struct Job {
     layer: u32,
     steps: u32,
     sample: u32,
-    // Echoed by a probe, to prove that the dispatch ran.
+    // A probe writes this back, to show that the dispatch ran.
     token: u32,
-    // The rows that one workgroup of the streaming kernel finishes, or the slices of the marching one.
+    // The number of rows that one workgroup of the streaming kernel outputs, or of slices in the
+    // marching kernel.
     band: u32,
     // The first row of workgroups, when a large cell is stepped in several dispatches.
     first_group: u32,
-    // 1, which the compiler cannot know.
+    // This is always 1. Multiplying by it in an fma stops fast-math from reordering a sum, since
+    // the compiler cannot know the value.
     one: f32,
 }
 
-// A point, the two in its column, and the sides of the two in its row. Where those sides do not
-// tell the neighbours' own values and the equations need them, CENTRES is set and they come too.
+// The stencil of one point. `west` and `east` hold the neighbours' *sides*, which are their values
+// in the 5-point stencil, and weighted sums over their columns in the 9-point one. If the equations
+// also need those neighbours' own values, CENTRES is set and `west_centre` and `east_centre` hold
+// them.
 struct Around {
     above: Point,
     centre: Point,
@@ -36,7 +40,7 @@ struct Around {
     east: Point,
     west_centre: Point,
     east_centre: Point,
-    // In a solid, the two along z.
+    // In three dimensions, the two neighbours along z.
     behind: Point,
     ahead: Point,
 }
@@ -48,7 +52,7 @@ struct Around {
 
 var<private> job: Job;
 
-// The point of 0..len that stands at `index`, which is above -4096.
+// Maps an index above -4096 into 0..len, by periodic wrapping or by reflection at the walls.
 fn fold(index: i32, len: u32) -> u32 {
     let period = select(len, 2u * len, WALLS);
     let folded = (u32(index) + (4096u / period + 1u) * period) % period;
@@ -60,9 +64,10 @@ fn layer_at(part: u32, z: u32) -> u32 {
     return (job.layer * LAYERS + part) * NZ + z;
 }
 
-// Where a thread finds the edges before and after its own points, along an axis on which it is at
-// `place` of `count` threads that lie `stride` apart. Its last edge lies `last` places after its
-// first. In a halo, any edge will do.
+// Returns the indices in workgroup memory of the edges just before and just after this thread's
+// points along one axis. The thread is number `place` of `count` along that axis, and neighbouring
+// threads' indices differ by `stride`. A thread's last edge is stored `last` entries after its
+// first. At the outside of a halo the result is arbitrary, since those points are discarded.
 fn edges_beside(thread: u32, place: u32, count: u32, stride: u32, last: u32) -> vec2u {
     let span = (count - 1u) * stride;
     let before_first = select(last + thread + span, thread, WALLS);

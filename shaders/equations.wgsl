@@ -1,8 +1,8 @@
-// The step of any equations. The host generates `rates`, which is all that differs between
-// models, and `walls`. src/engine/cpu/equations/segment.rs explains the stencils.
+// The forward Euler step for any equations. The host generates `rates` and `walls`, which are all
+// that differs between models. src/engine/cpu/equations/segment.rs explains the stencils.
 //
-// Beyond a wall, a kernel steps the field's mirror image. There a derivative changes its sign, and
-// a fixed wall replaces the neighbour that lies across it.
+// Beyond a wall, a kernel steps the field's mirror image, in which first derivatives change sign.
+// At a Dirichlet wall, the neighbour across the wall is replaced by a ghost value.
 //
 // Constants from the host: CONSTANTS, PROFILES, PROFILE_NX, PROFILE_NY and PROFILE_NZ, and FIXED_X,
 // FIXED_Y and FIXED_Z for Dirichlet walls.
@@ -12,8 +12,8 @@ struct Coefficients {
     constants: array<Real, CONSTANTS>,
 }
 
-// The terms that depend on the position alone, which the host has computed in float64. There are
-// PROFILES of them at each point of a mesh that has one point along any axis on which none depends.
+// The terms that depend only on position, which the host has computed in float64. There are
+// PROFILES of them at each point. They are stored only along the axes on which some term depends.
 @group(0) @binding(7) var<storage, read> profiles: array<Real>;
 
 fn first_profile_at(at: vec3i) -> u32 {
@@ -26,15 +26,15 @@ fn first_profile_at(at: vec3i) -> u32 {
 fn real_min(a: Real, b: Real) -> Real { return select(min(a, b), nan_like(a), is_nan(a) || is_nan(b)); }
 fn real_max(a: Real, b: Real) -> Real { return select(max(a, b), nan_like(a), is_nan(a) || is_nan(b)); }
 
-// 1, or -1 in a mirror image.
-fn facing(index: i32, len: u32) -> Real {
+// Returns -1 if `index` lies in a mirror image of the domain, and 1 otherwise.
+fn mirror_sign(index: i32, len: u32) -> Real {
     let period = 2u * len;
     return select(Real(1.0), Real(-1.0), WALLS && (u32(index) + (4096u / period + 1u) * period) % period >= len);
 }
 
-// The neighbours before and after the point at `index`, with the image of its `own` value in place
-// of one that lies across a fixed wall.
-fn walled(cell: Coefficients, neighbours: array<Point, 2>, own: Point, index: i32, len: u32, fixed: bool) -> array<Point, 2> {
+// Returns the two neighbours of the point at `index`. One that lies across a Dirichlet wall is
+// replaced by the ghost value `walls(cell) - own`, where `walls` gives twice the boundary value.
+fn with_dirichlet_ghosts(cell: Coefficients, neighbours: array<Point, 2>, own: Point, index: i32, len: u32, fixed: bool) -> array<Point, 2> {
     if !fixed {
         return neighbours;
     }
@@ -45,7 +45,7 @@ fn walled(cell: Coefficients, neighbours: array<Point, 2>, own: Point, index: i3
 
 fn side(cell: Coefficients, above: Point, centre: Point, below: Point, y: i32) -> Point {
     if NINE {
-        let column = walled(cell, array(above, below), centre, y, NY, FIXED_Y);
+        let column = with_dirichlet_ghosts(cell, array(above, below), centre, y, NY, FIXED_Y);
         return fma(fma(Point(-2.0), centre, column[0] + column[1]), Point(1.0 / 6.0), centre);
     }
     return centre;
@@ -53,25 +53,25 @@ fn side(cell: Coefficients, above: Point, centre: Point, below: Point, y: i32) -
 
 fn step_point(cell: Coefficients, it: Around, at: vec3i) -> Point {
     let own_side = side(cell, it.above, it.centre, it.below, at.y);
-    let column = walled(cell, array(it.above, it.below), it.centre, at.y, NY, FIXED_Y);
-    let sides = walled(cell, array(it.west, it.east), own_side, at.x, NX, FIXED_X);
-    let row = walled(cell, array(it.west_centre, it.east_centre), it.centre, at.x, NX, FIXED_X);
-    let pile = walled(cell, array(it.behind, it.ahead), it.centre, at.z, NZ, FIXED_Z);
+    let column = with_dirichlet_ghosts(cell, array(it.above, it.below), it.centre, at.y, NY, FIXED_Y);
+    let sides = with_dirichlet_ghosts(cell, array(it.west, it.east), own_side, at.x, NX, FIXED_X);
+    let row = with_dirichlet_ghosts(cell, array(it.west_centre, it.east_centre), it.centre, at.x, NX, FIXED_X);
+    let along_z = with_dirichlet_ghosts(cell, array(it.behind, it.ahead), it.centre, at.z, NZ, FIXED_Z);
 
     // Fast-math would regroup plain sums, and differently from kernel to kernel.
     let one = Point(Real(job.one));
     let in_slice = fma(one, sides[0] + sides[1], column[0] + column[1]);
     var curvature = fma(Point(-4.0), it.centre, in_slice);
     if SOLID {
-        curvature = fma(Point(-6.0), it.centre, fma(one, pile[0] + pile[1], in_slice));
+        curvature = fma(Point(-6.0), it.centre, fma(one, along_z[0] + along_z[1], in_slice));
     }
     if NINE {
         let along_y = fma(Point(-2.0), it.centre, column[0] + column[1]);
         curvature = fma(one, fma(Point(-2.0), own_side, sides[0] + sides[1]), along_y);
     }
-    let rise_x = (row[1] - row[0]) * facing(at.x, NX);
-    let rise_y = (column[1] - column[0]) * facing(at.y, NY);
-    let rise_z = (pile[1] - pile[0]) * facing(at.z, NZ);
+    let rise_x = (row[1] - row[0]) * mirror_sign(at.x, NX);
+    let rise_y = (column[1] - column[0]) * mirror_sign(at.y, NY);
+    let rise_z = (along_z[1] - along_z[0]) * mirror_sign(at.z, NZ);
     let dt = Point(cell.constants[CONSTANTS - 2u]);
     return fma(dt, rates(cell, it.centre, curvature, rise_x, rise_y, rise_z, first_profile_at(at)), it.centre);
 }

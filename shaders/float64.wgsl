@@ -5,7 +5,7 @@
 
 const LN_2 = 0.6931471805599453lf;
 const PI = 3.141592653589793lf;
-// What is left of each beyond its float64.
+// The differences between the exact constants and their float64 values.
 const LN_2_REST = 2.3190468138462996e-17lf;
 const PI_REST = 1.2246467991473532e-16lf;
 const MANTISSA = 52u;

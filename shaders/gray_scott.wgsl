@@ -1,6 +1,7 @@
-// Gray-Scott's own step. Constant from the host: INCREMENTAL.
+// The hand-written forward Euler step for the Gray-Scott model. Constant from the host:
+// INCREMENTAL.
 
-// The folded time step, explained in src/engine/coefficients.rs.
+// The parameters and the time step, combined as src/engine/coefficients.rs explains.
 struct Coefficients {
     u_spread: f32,
     v_spread: f32,
@@ -20,8 +21,8 @@ fn side(cell: Coefficients, above: Point, centre: Point, below: Point, y: i32) -
     return centre;
 }
 
-// The stencil's weighted sum at a point. It is symmetric, so that a mirrored point gets the bits of
-// its original.
+// The stencil's weighted sum at a point. The order of operations is symmetric, so a point and its
+// mirror image get bitwise identical results.
 fn neighbourhood(cell: Coefficients, it: Around) -> Point {
     if NINE {
         return fma(Point(4.0), side(cell, it.above, it.centre, it.below, 0), it.west + it.east);

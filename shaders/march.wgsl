@@ -1,6 +1,7 @@
-// The kernel for solids. A workgroup holds a tile of one slice, a point to each thread, and marches
-// along z through a band of slices. Each stage takes one time step, one slice behind the stage
-// before it, so a point is read and written once for all of them.
+// The kernel for three dimensions (2.5D blocking with temporal blocking). A workgroup holds a tile
+// of one slice, with one point per thread, and marches along z through a band of slices. Each stage
+// takes one time step, one slice behind the previous stage, so a point is read and written only
+// once for all the stages.
 //
 // Along x and y the tile has halos as in tile.wgsl. Along z it starts STAGES slices early.
 //
@@ -38,7 +39,7 @@ fn advance(
     for (var turn = 0u; turn < turns; turn++) {
         let z = i32(first + turn) - i32(STAGES);
         var ahead = loaded;
-        // The next slice is on its way while this one is stepped.
+        // Start loading the next slice now, to hide the latency while this one is stepped.
         loaded = load_point(texel, fold(z + 1, NZ));
         for (var stage = 0u; stage < STAGES; stage++) {
             slices[stage][thread] = centre[stage];

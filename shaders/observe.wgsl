@@ -1,5 +1,5 @@
 // Time statistics and the early-stop probe, reduced on the device. src/domain/tally.rs explains
-// them and holds the CPU's twin.
+// them, and implements the same for the CPU.
 //
 // Constants from the host: MEASURED (a species), THREADS, PART (the points that one workgroup takes),
 // PARTS, TALLY_LEN, GAP (between the points of the lattice), SITES_X, SITES_Y, SITES_Z, and the plane

@@ -1,11 +1,11 @@
-// Completes stream.wgsl: lanes trade their ends through workgroup memory. That needs no subgroups,
-// and suits hardware whose shuffles are slow. An end is posted one turn before it is read, so this
-// serves only the 5-point stencil, whose sides do not depend on the row below.
+// Completes stream.wgsl: lanes exchange their end points through workgroup memory. That needs no
+// subgroups, and suits hardware whose shuffles are slow. An end point is written one turn before it
+// is read, so this supports only the 5-point stencil, whose sides do not depend on the row below.
 
-// Each stage's west and east ends. Even and odd turns write to a half each.
+// Each stage's west and east end points, double-buffered between even and odd turns.
 var<workgroup> posted: array<array<array<array<Point, LANES * TEAMS>, 2>, STAGES>, 2>;
 
-fn trade(turn: u32, stage: u32, own: Ends, below: Row) -> Ends {
+fn exchange(turn: u32, stage: u32, own: Ends, below: Row) -> Ends {
     let threads = team * LANES + vec3u(lane - 1u, lane, lane + 1u) % LANES;
     let ends = Ends(
         posted[(turn + 1u) % 2u][stage][1][threads[0]],

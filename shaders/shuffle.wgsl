@@ -1,5 +1,5 @@
-// Completes stream.wgsl: lanes trade their ends by subgroup shuffles. A team is a subgroup or an
-// aligned part of one, so the driver may choose any size of subgroup from LANES up.
+// Completes stream.wgsl: lanes exchange their end points by subgroup shuffles. A team is a subgroup
+// or an aligned part of one, so the driver may choose any subgroup size from LANES up.
 
 // Set to the size of the subgroups, if they do not hold whole teams.
 @group(0) @binding(6) var<storage, read_write> wrong_size: u32;
@@ -7,7 +7,7 @@
 // The lanes to the west and east, as the subgroup numbers them.
 var<private> beside: vec2u;
 
-fn trade(turn: u32, stage: u32, own: Ends, below: Row) -> Ends {
+fn exchange(turn: u32, stage: u32, own: Ends, below: Row) -> Ends {
     return Ends(subgroupShuffle(own.east, beside[0]), subgroupShuffle(own.west, beside[1]));
 }
 

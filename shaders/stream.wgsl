@@ -1,11 +1,13 @@
-// The streaming kernel. A team of LANES threads holds one row of a strip, POINTS points a lane. It
-// walks down a band of the strip as a pipeline of STAGES stages, each one time step and one row
-// behind the last, with two rows a stage in registers. TEAMS teams chain through workgroup memory,
-// so one pass advances DEPTH steps. All of them share the loading and storing of rows.
+// The streaming kernel, which does temporal blocking in registers. The mesh is cut into strips
+// along x and bands along y. A *team* of LANES threads holds one row of a strip, with POINTS points
+// per thread. It moves down the band by one row per *turn*, as a pipeline of STAGES stages. Each
+// stage is one time step ahead of the previous one and one row behind it, and keeps two rows in
+// registers. TEAMS teams are chained through workgroup memory, so one pass advances DEPTH steps.
+// The teams share the loading and storing of rows.
 //
 // A strip as wide as the mesh needs no halo in x. Otherwise strips overlap by DEPTH on each side.
 //
-// shuffle.wgsl or relay.wgsl follows this file, with the entry point and the trade between lanes.
+// shuffle.wgsl or relay.wgsl follows this file, with the entry point and the exchange between lanes.
 // Constants from the host: LANES, POINTS, STAGES (at most 6), TEAMS.
 
 const DEPTH = STAGES * TEAMS;
@@ -20,16 +22,17 @@ const LATENCY = 2u * DEPTH + TEAMS + 1u;
 alias Row = array<Point, POINTS>;
 // One row for each stage. They are named, not indexed, so that they are sure to stay in registers.
 struct Rows { a: Row, b: Row, c: Row, d: Row, e: Row, f: Row }
-// What lies beyond the two ends of a lane's points.
+// The neighbours to the west and east of a lane's points.
 struct Ends { west: Point, east: Point }
 
-// The row that waits for each team, and the finished one. Even and odd turns write to a half each.
+// The input row of each team, followed by the output row, double-buffered between even and odd
+// turns.
 var<workgroup> handover: array<array<array<array<Point, LANES>, POINTS>, TEAMS + 1u>, 2>;
 
 var<private> cell: Coefficients;
 var<private> lane: u32;
 var<private> team: u32;
-// The first x and y that this workgroup finishes.
+// The first x and y that this workgroup outputs.
 var<private> origin: vec2u;
 
 // Which of a lane's points is the n-th of this team's share. Teams with none left repeat the last.
@@ -70,7 +73,7 @@ fn step_row(turn: u32, stage: u32, above: Row, centre: Row, below: Row) -> Row {
     for (var i = 0u; i < POINTS; i++) {
         sides[i + 1u] = side(cell, above[i], centre[i], below[i], at.y);
     }
-    let ends = trade(turn, stage, Ends(sides[1], sides[POINTS]), below);
+    let ends = exchange(turn, stage, Ends(sides[1], sides[POINTS]), below);
     let walled = WALLS && HALO == 0u;
     sides[0] = select(ends.west, sides[1], walled && lane == 0u);
     sides[POINTS + 1u] = select(ends.east, sides[POINTS], walled && lane == LANES - 1u);
@@ -84,7 +87,7 @@ fn step_row(turn: u32, stage: u32, above: Row, centre: Row, below: Row) -> Row {
 
 // Feeds one row through the stages, and returns the row that each stage took in.
 fn take_turn(turn: u32, above: Rows, centre: Rows) -> Rows {
-    // It is needed only when the turn ends, which hides the wait for it.
+    // The loaded row is not needed until the end of the turn, which hides the memory latency.
     var loaded = load_share(turn);
     store_share(turn);
     var row: Row;
@@ -118,7 +121,7 @@ fn stream(group: vec3u, thread: u32) {
     team = thread / LANES % TEAMS;
     origin = (group.xy + vec2u(0u, job.first_group)) * vec2u(INNER, job.band);
 
-    // Three turns an iteration let the rows rotate by renaming instead of by copying.
+    // Unrolling three turns lets the rows rotate by renaming instead of by copying.
     var first: Rows;
     var second: Rows;
     for (var turn = 0u; turn < job.band + LATENCY; turn += 3u) {

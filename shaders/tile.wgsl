@@ -1,8 +1,10 @@
-// The portable kernel, for any adapter and any line or plane. A workgroup holds a tile, and each of its threads
-// keeps a patch in registers and trades only its edges through workgroup memory.
+// The portable kernel, for any adapter in one or two dimensions. A workgroup holds a tile. Each of
+// its threads keeps a patch in registers, and exchanges only the patch's edges through workgroup
+// memory.
 //
-// Along an axis that the tile spans whole it has no halo, and meets the boundary itself. Otherwise
-// the halo is spoilt from outside by one point a step, which limits the steps of a dispatch.
+// Along an axis that one tile spans entirely, there is no halo and the tile applies the boundary
+// condition itself. Otherwise each step invalidates one more layer of the halo, so a dispatch takes
+// at most as many steps as the halo is deep.
 //
 // Constants from the host: THREADS_X, THREADS_Y, PATCH_X, PATCH_Y, HALO_X, HALO_Y, CENTRES.
 
@@ -58,7 +60,8 @@ fn advance(
             points[PATCH_Y + 1u] = points[select(1u, PATCH_Y, WALLS)];
         }
 
-        // A side holds its column's three rows, so trading sides also delivers the corners.
+        // A side combines three rows of its column, so exchanging sides also supplies the diagonal
+        // neighbours.
         var sides: array<array<Point, PATCH_X + 2u>, PATCH_Y>;
         for (var y = 0u; y < PATCH_Y; y++) {
             for (var x = 0u; x < PATCH_X; x++) {

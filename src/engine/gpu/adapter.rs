@@ -5,25 +5,26 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::DeviceType;
 
+use super::abilities::Abilities;
 use super::identity::{Identity, Listing};
-use super::kernels::Abilities;
 use super::nvidia;
 use crate::domain::{Integrator, Precision};
 use crate::engine::Scheme;
 use crate::error::{Error, Result};
 
-/// An allocation fails once this share of the memory that the driver offers is in use, in percent.
-/// Beyond it, drivers move textures to the host's memory and slow to a crawl.
+/// An allocation fails once this percentage of the driver's memory budget is in use. Beyond it,
+/// drivers move textures to host memory and become very slow.
 const MEMORY_THRESHOLD: u8 = 95;
 
-/// A float64 is stored as its bits, which takes whole numbers of that width too.
+/// The features that float64 needs. Values are stored as bit patterns, so it needs 64-bit integers
+/// too.
 const DOUBLES: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
 /// What this process can see of the machine's GPUs.
 pub(crate) struct Survey {
-    /// Best first.
+    /// The adapters are sorted with the most capable kind first.
     pub adapters: Vec<Adapter>,
-    /// Why a card that is in the machine is not among them, and the remedy.
+    /// If the machine has a card that is not listed, the reason and the remedy.
     pub missing: Option<String>,
 }
 
@@ -42,7 +43,7 @@ impl Survey {
                 listings.push(listing);
             }
         }
-        let (visible, missing) = nvidia::screen(&listings);
+        let (visible, missing) = nvidia::select_visible(&listings);
         let adapter = |index: usize| distinct[index].clone();
         let mut adapters: Vec<_> = visible.into_iter().map(adapter).collect();
         adapters.sort_by_key(|adapter| adapter.class().0);
@@ -50,7 +51,7 @@ impl Survey {
     }
 }
 
-/// A GPU, or a software imitation of one.
+/// A GPU, or a software implementation of one.
 #[derive(Clone)]
 pub(crate) struct Adapter {
     inner: wgpu::Adapter,
@@ -76,7 +77,7 @@ impl Adapter {
         self.info.device_type == DeviceType::DiscreteGpu
     }
 
-    /// Why it cannot step cells of this scheme, if it cannot.
+    /// Returns the reason if this adapter cannot run the scheme.
     pub fn objection(&self, scheme: &Scheme) -> Option<String> {
         let has_doubles = self.inner.features().contains(DOUBLES);
         match (scheme.integrator, scheme.precision) {
@@ -88,7 +89,8 @@ impl Adapter {
         }
     }
 
-    /// Whether the two are of one kind under one API. Under another API, a card is listed again.
+    /// Whether the two adapters have the same device type and the same graphics API. One card is
+    /// listed once for each API.
     pub fn is_peer_of(&self, other: &Self) -> bool {
         (self.info.device_type, self.info.backend) == (other.info.device_type, other.info.backend)
     }
@@ -136,12 +138,13 @@ pub(crate) struct Gpu {
     pub adapter: Adapter,
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    /// The first thing that went wrong on the device. Nothing after it can be trusted.
+    /// The first error on the device. No result after it can be trusted.
     failure: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
-    /// Runs `work`, and fails if the device has. Some of wgpu's calls panic on a lost device.
+    /// Runs `work`, and returns an error if the device fails before or during it. Panics are
+    /// caught, because some of wgpu's calls panic on a lost device.
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let healthy =
             || self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())));
@@ -151,7 +154,7 @@ impl Gpu {
         outcome.unwrap_or_else(|_| Err(Error::Gpu("the driver failed".into())))
     }
 
-    /// Runs `work`, and returns instead any error that it caused. The device stays usable.
+    /// Runs `work`, and captures any device error that it causes, so that the device stays usable.
     pub(super) fn attempt<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes =

@@ -1,6 +1,7 @@
-//! What tells one card from another, however many drivers and APIs list it.
+//! Identifies a physical card, however many drivers and APIs list it.
 
-/// wgpu does not report a UUID, and leaves the address blank on bus 0, where Azure puts its cards.
+/// These are read from Vulkan where possible. wgpu does not report a UUID, and leaves the address
+/// blank on bus 0, where Azure puts its cards.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Identity {
     /// The PCI domain, bus, device and function.
@@ -61,8 +62,8 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    /// Whether the two are one card under one driver. The Vulkan loader lists that once for every
-    /// manifest that names the driver.
+    /// Whether the two listings are the same card under the same driver. The Vulkan loader lists a
+    /// card once for every manifest that names its driver.
     pub fn repeats(&self, other: &Self) -> bool {
         let driver = |it: &Self| (it.info.backend, it.info.device, it.info.driver.clone());
         self.identity != Identity::default()

@@ -1,44 +1,21 @@
-//! The stepping kernels by name.
+//! The stepping kernels, their names, and the candidates that the autotuner tries.
 
 use std::collections::HashSet;
 
+pub(super) use super::abilities::Abilities;
 use super::model::ShaderModel;
-use super::shapes::{March, Stream, Tile, Trade};
+use super::shapes::{Exchange, March, Stream, Tile};
 use crate::domain::{Mesh, Stencil};
 
-/// The kernel that every adapter can run. It also takes the steps that do not fill a streaming pass.
+/// The kernel that every adapter can run. It also takes the steps left over after whole passes of a
+/// streaming kernel.
 pub(super) const PLAIN: &str = "tile";
-
-/// What an adapter offers one workgroup.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Abilities {
-    /// The least and the most lanes that the driver may give a subgroup, if it has subgroups.
-    pub lanes: Option<[u32; 2]>,
-    pub threads: u32,
-    pub shared_bytes: u32,
-}
-
-impl Abilities {
-    /// The lanes of a shuffling kernel whose name gives none.
-    fn usual_lanes(&self) -> Option<u32> {
-        self.lanes.map(|[least, most]| 32.clamp(least, most))
-    }
-
-    /// The sizes that its subgroups may have, the likeliest first. Metal promises only 4 lanes, but
-    /// none of its GPUs has so few.
-    fn plausible_lanes(&self) -> impl Iterator<Item = u32> {
-        let [least, most] = self.lanes.unwrap_or_default();
-        [32, 64, 16, 8, 4]
-            .into_iter()
-            .filter(move |lanes| (least.max(most.min(8))..=most).contains(lanes))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kernel {
     Tile(Tile),
     Stream(Stream),
-    /// What a tile is on a solid.
+    /// The counterpart of the tile kernel in three dimensions.
     March(March),
 }
 
@@ -50,9 +27,10 @@ impl Kernel {
         for lanes in abilities.plausible_lanes() {
             let pipelines: &[_] = match lanes {
                 32 => &["5x4", "4x5", "5x2", "2x5"],
-                // Five such teams would leave each too few registers for four stages.
+                // Five teams of 64 lanes would leave each thread too few registers for four stages.
                 64 => &["5x4", "5x2", "2x5"],
-                // A strip is as wide as its lanes allow, so few can afford only a shallow halo.
+                // A strip's width is proportional to its lanes, so narrow teams can afford only a
+                // shallow halo.
                 _ => &["2x2", "2x5"],
             };
             let usual = abilities.usual_lanes() == Some(lanes);
@@ -67,7 +45,7 @@ impl Kernel {
         }
         let mut seen = HashSet::new();
         names.retain(|name| match Self::named(abilities, model, name) {
-            // On a low mesh, filling the pipeline would be most of the work.
+            // On a mesh with few rows, filling the pipeline would be most of the work.
             Ok(kernel @ Self::Stream(_)) => model.scheme.grid.mesh.ny as u32 >= 2 * kernel.depth(),
             Ok(tile) => seen.insert(tile),
             Err(_) => false,
@@ -75,7 +53,7 @@ impl Kernel {
         names
     }
 
-    /// The kernel that goes by `name`, or why there is none.
+    /// Parses a kernel's name, or returns the reason why this adapter and model cannot use it.
     pub fn named(
         abilities: &Abilities,
         model: &ShaderModel,
@@ -102,24 +80,24 @@ impl Kernel {
             }
             _ => return Err(UNKNOWN),
         };
-        let (trade, usual) = match (family, model.scheme.grid.stencil) {
-            ("stream" | "relay", _) if model.is_double() => return Err("it serves only float32"),
-            ("stream", _) if model.needs_x_neighbours => {
+        let (exchange, usual) = match (family, model.scheme.grid.stencil) {
+            ("stream" | "relay", _) if model.is_double() => return Err("it supports only float32"),
+            ("stream", _) if model.trades_centres => {
                 return Err("it cannot advect along x with the 9-point stencil");
             }
             ("stream", _) => {
-                (Trade::Shuffle, abilities.usual_lanes().ok_or("the adapter has no subgroups")?)
+                (Exchange::Shuffle, abilities.usual_lanes().ok_or("the adapter has no subgroups")?)
             }
-            ("relay", Stencil::Five) => (Trade::Relay, 32),
-            ("relay", Stencil::Nine) => return Err("it serves only the 5-point stencil"),
+            ("relay", Stencil::Five) => (Exchange::Relay, 32),
+            ("relay", Stencil::Nine) => return Err("it supports only the 5-point stencil"),
             _ => return Err(UNKNOWN),
         };
         let pipeline =
-            Stream { trade, lanes: lanes.unwrap_or(usual), stages, teams, points: 0, strips: 0 };
+            Stream { exchange, lanes: lanes.unwrap_or(usual), stages, teams, points: 0, strips: 0 };
         pipeline.fitted(abilities, model).map(Self::Stream).ok_or(TOO_LARGE)
     }
 
-    /// The steps in one dispatch. All but a stream may take fewer.
+    /// The number of time steps in one dispatch. Tile and march kernels can also take fewer.
     pub fn depth(&self) -> u32 {
         match self {
             Self::Tile(tile) => tile.depth(),
@@ -128,7 +106,8 @@ impl Kernel {
         }
     }
 
-    /// The least and the most bands into which it can cut a cell. A tile has no choice.
+    /// The minimum and maximum number of bands into which the kernel can split a cell. For a tile
+    /// kernel the two are equal.
     pub fn bands(&self, mesh: Mesh) -> [u32; 2] {
         let len = mesh.outer_len() as u32;
         match self {
@@ -138,7 +117,7 @@ impl Kernel {
         }
     }
 
-    /// The workgroups that lie side by side in a band.
+    /// The number of workgroups side by side in one band.
     pub fn strips(&self) -> u32 {
         match self {
             Self::Tile(Tile([x, _])) => x.tiles,

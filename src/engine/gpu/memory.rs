@@ -2,7 +2,7 @@
 
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::Gpu;
+use super::adapter::Gpu;
 use super::programs::Programs;
 use super::shader::{Job, PartProbe, Shader};
 use super::texels::{COPY_ALIGNMENT, Texels, tally_bytes};
@@ -21,9 +21,10 @@ pub(super) struct Memory {
     gpu: Gpu,
     uploader: Uploader,
     texels: Texels,
-    /// The probes of one slot.
+    /// The number of partial probes per slot. A *slot* is the memory of one cell.
     parts: usize,
-    /// The two texture arrays, with the layers of each slot.
+    /// The two texture arrays that passes read and write alternately. Each has layers for every
+    /// slot.
     fields: [wgpu::Texture; 2],
     coefficients: wgpu::Buffer,
     profiles: wgpu::Buffer,
@@ -42,7 +43,8 @@ impl Memory {
         let limits = gpu.device.limits();
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let texels = Texels::of(programs);
-        // No API reports a device's memory on every platform, so its kind sets the first try.
+        // No API reports a device's memory on every platform, so the first attempt's size depends
+        // on the kind of device.
         let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
         let allowed = |texels: Texels| {
             (limits.max_texture_array_layers as usize / texels.layers())
@@ -52,8 +54,8 @@ impl Memory {
         let mut slots =
             wanted.min(MAX_SLOTS).min(allowed(texels)).min((share / slot_bytes).max(1) as usize);
         while slots > 0 {
-            // An allocation that fails later may lose the device. So the slots must fit beside half
-            // as much again, which is then left to the driver and to other programs.
+            // An allocation that fails later may lose the device. So a further 50% is allocated as
+            // a test and then freed, which leaves it for the driver and other programs.
             let headroom = (slots as u64 * slot_bytes / 2).min(limits.max_buffer_size);
             let allocate = || {
                 let memory = Self::allocate(programs, slots);
@@ -133,7 +135,7 @@ impl Memory {
         self.fields[0].depth_or_array_layers() as usize / self.texels.layers()
     }
 
-    /// Gives a slot the numbers that follow from its parameters.
+    /// Uploads the coefficients and the position-dependent terms of one slot.
     pub fn load_parameters(
         &mut self,
         slot: usize,
@@ -216,7 +218,7 @@ impl Memory {
         }))
     }
 
-    /// Waits for what has been submitted, and reads back what the orders ask to see.
+    /// Waits for the submitted work, and reads back the results that the orders request.
     pub fn answer(&mut self, orders: &[Order], token: u32) -> Result<Vec<Reply>> {
         let (header, [_, place]) = (header_bytes(self.probes.size()), self.texels.place_bytes());
         let mut replies = Vec::with_capacity(orders.len());
@@ -241,7 +243,8 @@ impl Memory {
         Ok(replies)
     }
 
-    /// Copies the header, and what each order fetches to its offset, into the read-back buffer.
+    /// Records the copies into the read-back buffer: the header, and each order's data at its
+    /// offset.
     fn copy_out(&self, batch: &[(&Order, u64)]) -> wgpu::CommandEncoder {
         let (mut encoder, mesh, readback) = (self.gpu.encoder(), self.texels.mesh, &self.readback);
         encoder.copy_buffer_to_buffer(&self.probes, 0, readback, 0, None);
@@ -271,7 +274,7 @@ impl Memory {
         let (probes, rest) = bytes.split_at(self.probes.size() as usize);
         if let size @ 1.. = bytemuck::cast_slice::<_, u32>(rest)[0] {
             return Err(Error::Gpu(format!(
-                "the driver gave the kernel subgroups of {size} lanes, which do not hold its teams"
+                "the driver gave the kernel subgroups of {size} lanes, which do not fit its teams of threads"
             )));
         }
         let probes: &[PartProbe] = bytemuck::cast_slice(probes);
@@ -320,7 +323,7 @@ impl Memory {
     }
 }
 
-/// The start of the read-back buffer, which takes the probes and then `wrong_size`.
+/// The size of the read-back buffer's header, which holds the probes and then `wrong_size`.
 fn header_bytes(probe_bytes: u64) -> u64 {
     (probe_bytes + size_of::<u32>() as u64).next_multiple_of(COPY_ALIGNMENT)
 }
@@ -341,7 +344,8 @@ fn rows_layout(offset: u64, row_bytes: u32, mesh: Mesh) -> wgpu::TexelCopyBuffer
     }
 }
 
-/// Joins the probes of a cell's parts, which must be this round's and cover every point.
+/// Reduces the partial probes of a cell to one. They must carry this round's token and cover every
+/// point.
 pub(super) fn combine(
     parts: &[PartProbe],
     mesh: Mesh,

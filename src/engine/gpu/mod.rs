@@ -1,10 +1,12 @@
 //! The GPU engine: each cell, or each slice of a solid one, is a layer of a texture array, and one
 //! dispatch advances them all by several time steps.
 
+mod abilities;
 mod adapter;
 #[cfg(test)]
 #[path = "../../../benches/internal/amd.rs"]
 mod amd;
+mod constants;
 mod identity;
 mod kernels;
 mod memory;
@@ -42,24 +44,25 @@ use stopwatch::DeviceStopwatch;
 use tuning::Candidate;
 pub(crate) use tuning::Ladder;
 
-/// Two engines share a GPU, so that it steps one's cells while the host serves the other.
+/// Two engines share a GPU, so that it steps the cells of one while the host processes the results
+/// of the other.
 pub(crate) const ENGINES_PER_GPU: usize = 2;
-/// An engine takes no more cells than it can step 1,000 times in a quarter of a second. More gain no
-/// speed, take memory, and keep an interrupt waiting.
+/// An engine takes no more cells than it can step 1,000 times in a quarter of a second. More would
+/// gain no speed, use more memory, and delay the response to an interrupt.
 const SECONDS_PER_STEP: f64 = 0.25e-3;
 
-/// A GPU as a sweep sees it.
+/// The interface through which a sweep uses a GPU.
 pub(crate) trait Card: Send + Sync {
     fn adapter(&self) -> &str;
 
     /// The kernels in use, as `--kernel` takes them.
     fn kernels(&self) -> String;
 
-    /// The engines among which `cells` cells are shared.
+    /// Creates the engines that will share `cells` cells.
     fn engines(&self, cells: usize) -> Result<Vec<Box<dyn Engine>>>;
 }
 
-/// What the tuner found, as the cache holds it.
+/// The autotuner's result, in the form that is cached.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tuning {
     pub ladder: Ladder,
@@ -67,7 +70,7 @@ pub(crate) struct Tuning {
     pub rejected: Vec<(String, String)>,
 }
 
-/// Proven and tuned kernels for one scheme on one device, from which engines are made.
+/// Verified and tuned kernels for one scheme on one device, from which engines are made.
 pub(crate) struct GpuKernels {
     programs: Arc<Programs>,
     pub tuning: Tuning,
@@ -87,18 +90,19 @@ impl GpuKernels {
         let free_choice = entry(&[]).read::<Tuning>();
         let cached =
             free_choice.filter(|tuning| only.is_empty() || tuning.ladder.kernels() == only);
-        // The cache speaks of a kind of mesh, and of the driver as it was. Neither is taken on trust.
+        // A cache entry covers a class of meshes, and the driver may have changed since it was
+        // written, so its kernels are verified again.
         if let Some(tuning) = cached.or_else(|| entry(only).read()) {
-            if holds(&programs, cells, &tuning.ladder)? {
+            if passes_trial(&programs, cells, &tuning.ladder)? {
                 return Ok(Self { programs, tuning });
             }
             entry(only).remove();
         }
         let ours = tune(&programs, cells, only)?;
-        // Shards that start together all take the choice of the first to finish.
+        // Shards that start at the same time all adopt the choice of the first to finish tuning.
         let theirs = entry(only).write_unless_present(&ours);
         let tuning = match theirs {
-            Some(tuning) if holds(&programs, cells, &tuning.ladder)? => tuning,
+            Some(tuning) if passes_trial(&programs, cells, &tuning.ladder)? => tuning,
             _ => ours,
         };
         Ok(Self { programs, tuning })
@@ -122,13 +126,13 @@ impl Card for GpuKernels {
     fn engines(&self, cells: usize) -> Result<Vec<Box<dyn Engine>>> {
         let (full, points) = (self.tuning.ladder.filling(), self.programs.grid.mesh.points());
         let filling = full.points.div_ceil(points).max(1);
-        // A device runs one dispatch at a time, so each engine's own cells must fill it.
+        // A device runs one dispatch at a time, so each engine needs enough cells to saturate it.
         let count = (cells / filling).clamp(1, ENGINES_PER_GPU);
         let most = filling.max((full.rate * SECONDS_PER_STEP) as usize / points);
         let mut engines: Vec<Box<dyn Engine>> = Vec::new();
         for index in 0..count {
             match self.engine(cells.div_ceil(count).min(most)) {
-                // The first may have taken all the memory that can be spared.
+                // The first engine may have taken all the available memory.
                 Err(Error::Input(_)) if index > 0 => {}
                 engine => engines.push(Box::new(engine?)),
             }
@@ -149,8 +153,9 @@ fn cache_entry(programs: &Programs, forms: &[bool], only: &[String]) -> Entry {
     }))
 }
 
-/// Whether the ladder's kernels pass their trial here, and if there are several, with one result.
-fn holds(programs: &Arc<Programs>, cells: &[Parameters], ladder: &Ladder) -> Result<bool> {
+/// Whether the ladder's kernels all pass verification on this device. If there are several, they
+/// must also give bitwise identical results.
+fn passes_trial(programs: &Arc<Programs>, cells: &[Parameters], ladder: &Ladder) -> Result<bool> {
     let names = ladder.kernels();
     let kernels: Result<Vec<_>> = names.iter().map(|name| programs.kernel(name)).collect();
     let Ok(kernels) = kernels else { return Ok(false) };

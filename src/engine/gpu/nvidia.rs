@@ -1,11 +1,12 @@
-//! NVIDIA cards on clusters: which of them this job was given, and why Vulkan may see none.
+//! NVIDIA cards on clusters: selecting those allocated to this job, and diagnosing why Vulkan sees
+//! none.
 
 use std::path::Path;
 
 use super::identity::Listing;
 
 const VENDOR: u32 = 0x10de;
-/// How schedulers hand out cards. Vulkan itself ignores it.
+/// Job schedulers allocate cards through this variable. Vulkan itself ignores it.
 const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
 /// Where the Vulkan loader looks for the file that names a driver.
 const SEARCHED: [&str; 3] =
@@ -28,8 +29,9 @@ const DRIVER_NEEDS: [(&str, &str); 2] = [
     ("libXext.so.6", "libxext6, libXext, or conda-forge's xorg-libxext"),
 ];
 
-/// The indices of the adapters that this process may use, and what is to be said of missing cards.
-pub(super) fn screen(adapters: &[Listing]) -> (Vec<usize>, Option<String>) {
+/// Returns the indices of the adapters that this process may use, and a message if a card is
+/// missing.
+pub(super) fn select_visible(adapters: &[Listing]) -> (Vec<usize>, Option<String>) {
     let list = std::env::var(VISIBLE).ok();
     let kept = match &list {
         Some(list) => visible(adapters, list),
@@ -62,7 +64,7 @@ pub(super) fn visible(adapters: &[Listing], list: &str) -> Vec<usize> {
             .filter(|&&other| adapters[other].info.backend == adapters[card].info.backend)
             .count()
     };
-    // A UUID may be cut short, so long as it names one card only.
+    // A UUID may be abbreviated, as long as it matches only one card.
     let number_of_uuid = |prefix: &str| {
         let digits = prefix.replace('-', "").to_lowercase();
         let uuid = |card: usize| {
@@ -85,8 +87,8 @@ pub(super) fn visible(adapters: &[Listing], list: &str) -> Vec<usize> {
     [kept, others].concat()
 }
 
-/// What would let Vulkan see the card of the system at `root`, if that has one. Libraries are
-/// looked for along `library_path` too.
+/// Returns advice on making the NVIDIA card visible to Vulkan, or `None` if the file system at
+/// `root` shows no card. Libraries are also searched for in `library_path`.
 pub(super) fn remedy(root: &Path, library_path: &str) -> Option<String> {
     let libraries: Vec<_> =
         library_path.split(':').filter(|it| !it.is_empty()).chain(LIBRARIES).collect();

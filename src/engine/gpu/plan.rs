@@ -1,8 +1,8 @@
 //! Turning one round's orders into dispatches, each shared by every cell that needs it.
 //!
 //! A cell's order becomes a series of passes, each of which reads one texture array and writes the
-//! other. All cells take their n-th pass together. A series has an even length, so between rounds
-//! every cell is in the first array, whatever its neighbours were told to do.
+//! other. All cells take their n-th pass together. Every series is padded to an even length, so
+//! between rounds every cell is in the first array, whatever the other cells' orders were.
 
 use std::iter;
 
@@ -21,9 +21,9 @@ pub(super) struct Method {
     pub kernel: Kernel,
     /// Into how many bands a streaming or marching kernel cuts each cell.
     pub bands: u32,
-    /// Takes the steps that do not fill a streaming pass.
+    /// The kernel for the steps left over after whole passes of a streaming kernel.
     pub plain: Kernel,
-    /// The most updates in one dispatch, unless one band of one cell has more.
+    /// The most point updates in one dispatch, unless one band of one cell has more.
     pub most_updates: u64,
 }
 
@@ -66,7 +66,7 @@ pub(super) struct Dispatch {
     /// The texture array that it reads.
     pub source: usize,
     pub first_job: usize,
-    /// Its workgroups along x and y, and its cells.
+    /// The number of workgroups along x and along y, and the number of cells.
     pub groups: [u32; 3],
     pub updates: u64,
 }
@@ -78,7 +78,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// `incremental` gives the form of each slot's time step. Probes will echo `token`.
+    /// `incremental` says for each slot whether its step uses the incremental form. The probes
+    /// write `token` back, to show that they ran.
     pub fn new(orders: &[Order], method: &Method, incremental: &[bool], token: u32) -> Self {
         let mut plan = Self::default();
         let job = |order: &Order| Job { layer: order.slot as u32, one: 1.0, ..Job::default() };
@@ -145,7 +146,8 @@ impl Plan {
         }
     }
 
-    /// Where `jobs` start in the list. Most dispatches repeat the jobs of the one before.
+    /// Appends `jobs` to the list and returns their offset. Most dispatches have the same jobs as
+    /// the previous one, and reuse its entries.
     fn list(&mut self, jobs: &[Job]) -> usize {
         if let Some(last) = self.dispatches.last()
             && self.jobs[last.first_job..] == *jobs
@@ -158,7 +160,8 @@ impl Plan {
         first
     }
 
-    /// The dispatches in runs of at most `most_updates`, or singly where one has more.
+    /// Groups the dispatches into submissions of at most `most_updates` point updates. A larger
+    /// dispatch is submitted alone.
     pub fn submissions(&self, most_updates: u64) -> impl Iterator<Item = &[Dispatch]> {
         let mut rest = &self.dispatches[..];
         iter::from_fn(move || {

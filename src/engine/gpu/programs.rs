@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::Gpu;
+use super::adapter::Gpu;
 use super::kernels::Kernel;
 use super::model::ShaderModel;
 use super::shader::Shader;
@@ -108,7 +108,7 @@ impl Programs {
             module: &module,
             entry_point: Some(entry_point),
             compilation_options: wgpu::PipelineCompilationOptions {
-                // What a shader reads before writing it reaches only points that it discards.
+                // Uninitialised workgroup memory affects only halo points, which are discarded.
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },

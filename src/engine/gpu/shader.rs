@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::constants::declare;
 use super::kernels::Kernel;
 use super::model::ShaderModel;
-use super::shapes::{March, Tile, Trade};
+use super::shapes::{Exchange, March, Tile};
 use crate::domain::{Grid, Mesh, Plane, Stencil, Tally};
 use crate::engine::Scheme;
 use crate::model::MAX_SPECIES;
@@ -53,7 +54,7 @@ pub(super) enum Shader {
 }
 
 impl Shader {
-    /// Changes whenever a stepping kernel does.
+    /// A hash of the stepping kernels' source, for the key of the tuning cache.
     pub fn fingerprint(model: &ShaderModel) -> String {
         blake3::hash(
             [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE, MARCH]
@@ -71,19 +72,21 @@ impl Shader {
         }
     }
 
-    /// The workgroups that `observe.wgsl` gives a cell.
+    /// The number of workgroups that `observe.wgsl` uses for one cell.
     pub fn parts(self, mesh: Mesh) -> usize {
         let visited = if self == Self::Sample { Tally::lattice(mesh) } else { mesh };
         visited.points().div_ceil(self.part(mesh))
     }
 
-    /// The points of one of them. Samples are frequent, so even a lone cell's must fill the device.
+    /// The number of points per workgroup. Samples are frequent, so their workgroups are small
+    /// enough for a single cell to saturate the device.
     fn part(self, mesh: Mesh) -> usize {
         let least = if self == Self::Sample { 1024 } else { 16_384 };
         mesh.points().div_ceil(MAX_GROUPS).max(least)
     }
 
-    /// Overrides cannot size arrays, so the constants are lines put before the text.
+    /// Assembles the WGSL source. Pipeline overrides cannot size arrays, so the constants are
+    /// prepended as text.
     pub fn source(self, model: &ShaderModel) -> String {
         let Grid { mesh, stencil, boundary, .. } = model.scheme.grid;
         let flags = [
@@ -100,8 +103,8 @@ impl Shader {
                     ("STAGES", stream.stages),
                     ("TEAMS", stream.teams),
                 ];
-                let trade = if stream.trade == Trade::Relay { RELAY } else { SHUFFLE };
-                ([STREAM, trade].concat(), declare(&shape, "u"))
+                let exchange = if stream.exchange == Exchange::Relay { RELAY } else { SHUFFLE };
+                ([STREAM, exchange].concat(), declare(&shape, "u"))
             }
             Self::Step { kernel: Kernel::Tile(Tile([x, y])), .. } => {
                 let shape = [
@@ -165,8 +168,4 @@ impl Shader {
         ];
         declare(&numbers, "u")
     }
-}
-
-pub(super) fn declare(constants: &[(&str, impl std::fmt::Display)], suffix: &str) -> String {
-    constants.iter().map(|(name, value)| format!("const {name} = {value}{suffix};\n")).collect()
 }

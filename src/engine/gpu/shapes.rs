@@ -1,6 +1,7 @@
-//! The shape of each kernel's workgroup that wastes least on an adapter and a mesh.
+//! Chooses the workgroup shape of each kernel that does the least redundant work on a given adapter
+//! and mesh.
 
-use super::kernels::Abilities;
+use super::abilities::Abilities;
 use super::model::ShaderModel;
 
 /// The shape of `shaders/tile.wgsl`, along x and along y.
@@ -10,9 +11,9 @@ pub(super) struct Tile(pub [Span; 2]);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Span {
     pub threads: u32,
-    /// The points that a thread holds.
+    /// The number of points per thread along this axis.
     pub patch: u32,
-    /// 0 if one tile spans the mesh.
+    /// The halo is 0 if one tile spans the whole mesh.
     pub halo: u32,
     pub tiles: u32,
 }
@@ -31,7 +32,7 @@ impl Span {
 
 impl Tile {
     const MAX_THREADS: u32 = 256;
-    /// The steps of a dispatch that no halo limits.
+    /// The most steps in one dispatch when there is no halo to limit them.
     pub const MAX_STEPS: u32 = 250;
 
     /// The least wasteful shape, if any fits.
@@ -73,7 +74,8 @@ impl Tile {
             * model.point_bytes()
     }
 
-    /// The work of one step of a cell. Threads come in 32s, and pay for their edges as for points.
+    /// Estimates the work of one step of a cell. Threads are scheduled in groups of 32, and
+    /// exchanging an edge point costs about as much as updating a point.
     fn cost(&self) -> u64 {
         let Self([x, y]) = self;
         let threads = (x.threads * y.threads).next_multiple_of(32);
@@ -90,7 +92,7 @@ impl Tile {
 /// The shape of `shaders/stream.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Stream {
-    pub trade: Trade,
+    pub exchange: Exchange,
     pub lanes: u32,
     pub points: u32,
     pub stages: u32,
@@ -100,19 +102,19 @@ pub(super) struct Stream {
 
 /// How the lanes of a team get their neighbours' points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Trade {
+pub(super) enum Exchange {
     Shuffle,
     Relay,
 }
 
 impl Stream {
-    /// The floats that a lane holds of a row. A stage takes twice as many registers.
+    /// The most floats of one row that a lane holds. Each stage keeps two rows in registers.
     const MAX_FLOATS: u32 = 16;
     const MAX_POINTS: u32 = 8;
     /// A taller band would save under 8% of the work.
     pub const MAX_BAND: u32 = 512;
 
-    /// This pipeline with the least wasteful number of points a lane, if any fits.
+    /// Completes this pipeline with the number of points per lane that wastes least, if any fits.
     pub fn fitted(self, abilities: &Abilities, model: &ShaderModel) -> Option<Self> {
         let Self { lanes, stages, teams, .. } = self;
         let nx = model.scheme.grid.mesh.nx as u32;
@@ -128,13 +130,15 @@ impl Stream {
                 shape.shared_bytes(model) <= abilities.shared_bytes
                     && lanes * teams <= abilities.threads
             })
-            // The extra point stands for a row's trades and hand-over.
+            // The extra point accounts for the cost of exchanging a row between lanes and between
+            // teams.
             .min_by_key(|shape| shape.strips * (shape.points + 1))
     }
 
     fn shared_bytes(&self, model: &ShaderModel) -> u32 {
         let handover = (self.teams + 1) * self.points;
-        let posted = if self.trade == Trade::Relay { 2 * self.stages * self.teams } else { 0 };
+        let posted =
+            if self.exchange == Exchange::Relay { 2 * self.stages * self.teams } else { 0 };
         2 * (handover + posted) * self.lanes * model.point_bytes()
     }
 }

@@ -1,4 +1,4 @@
-//! Carrying out rounds of orders on the device.
+//! The GPU's implementation of [`Engine`], which executes one round of orders at a time.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,10 +21,10 @@ pub(crate) struct GpuEngine {
     programs: Arc<Programs>,
     memory: Memory,
     pub(super) ladder: Ladder,
-    /// The form of each slot's time step.
+    /// For each slot, whether its time step uses the incremental form.
     incremental: Vec<bool>,
     round: u32,
-    /// Updates a second in the latest round that took any steps.
+    /// The point updates per second in the latest round that took any steps.
     rate: Option<f64>,
 }
 

@@ -17,12 +17,13 @@ const WARM_UP_SECONDS: f64 = 0.1;
 const STEP_UNIT: u32 = 40;
 const MOST_STEPS: u32 = 1000;
 
-/// It steps a noisy field. On one of zeros a card draws less power, and may raise its clock.
+/// Times kernels on a noisy field. On a field of zeros a card draws less power and may raise its
+/// clock, which would bias the timing.
 pub(super) struct DeviceStopwatch {
     programs: Arc<Programs>,
     cell: (Parameters, Field),
     engine: Option<GpuEngine>,
-    /// The latest rate, from which the next measurement takes its length.
+    /// The latest rate, which sets the number of steps in the next measurement.
     rate: f64,
     started: Instant,
 }
@@ -33,7 +34,7 @@ impl DeviceStopwatch {
         Self { programs, cell, engine: None, rate: 0.0, started }
     }
 
-    /// The best rate of as many rounds as take `seconds`.
+    /// Runs rounds for about `seconds`, and returns the highest rate in point updates per second.
     fn best_rate(&mut self, engine: &mut GpuEngine, seconds: f64) -> Result<f64> {
         let points = (engine.slots() * self.programs.grid.mesh.points()) as f64;
         let (mut best, started) = (0.0, Instant::now());

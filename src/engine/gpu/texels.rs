@@ -13,7 +13,7 @@ pub(super) struct Texels {
     channels: usize,
     /// Each 32-bit word of a value lies in a layer of its own.
     precision: Precision,
-    /// What a cell's terms of position alone take.
+    /// The size of one cell's position-dependent terms.
     pub profile_bytes: u64,
 }
 
@@ -34,12 +34,12 @@ impl Texels {
         Self { mesh, profile_bytes: (self.profile_bytes as f64 * share) as u64, ..self }
     }
 
-    /// Those of one cell.
+    /// The number of texture layers per cell.
     pub fn layers(self) -> usize {
         self.precision.words() * self.mesh.nz
     }
 
-    /// What one cell takes of the device's memory.
+    /// The device memory that one cell needs.
     pub fn slot_bytes(self) -> u64 {
         let values = 2 * self.channels * self.mesh.points();
         (values * self.precision.bytes()) as u64 + tally_bytes(self.mesh) + self.profile_bytes
@@ -53,7 +53,8 @@ impl Texels {
         self.tight_row_bytes().next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
     }
 
-    /// Where a cell's tally starts in its place in the read-back buffer, and the size of that place.
+    /// The offset of a cell's tally within its section of the read-back buffer, and the size of
+    /// that section.
     pub fn place_bytes(self) -> [u64; 2] {
         let field = u64::from(self.row_bytes()) * (self.layers() * self.mesh.ny) as u64;
         [field, (field + tally_bytes(self.mesh)).next_multiple_of(COPY_ALIGNMENT)]

@@ -1,22 +1,24 @@
 //! Finding the fastest kernel, and its number of bands, for batches of every size.
 //!
-//! A full batch wants deep kernels and tall bands, which waste the least on halos. A few cells leave
-//! most of a large card idle unless they are cut finely. So batches of 1, 4, 16 cells and so on are
-//! timed, until the device is full. The winners are the rungs of a ladder.
+//! A large batch is fastest with deep kernels and tall bands, which waste least on halos. A small
+//! batch leaves most of a large card idle unless its cells are split into many bands. So batches of
+//! 1, 4, 16 cells and so on are timed until the device is saturated. The best configuration for one
+//! batch size is a [`Rung`], and the list of them is a [`Ladder`].
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
-/// The time that all of the timing may take.
+/// The time budget for all the measurements.
 pub(super) const TUNING_SECONDS: f64 = 2.0;
 const BATCHES: [usize; 5] = [1, 4, 16, 64, 256];
 /// A smaller gain than this may be noise.
-const GAIN: f64 = 1.03;
-/// A device is full when a larger batch gains less than this.
-const FULL: f64 = 1.1;
-/// The updates a second assumed of an untimed device. Even software is about as fast.
-const CAUTIOUS_RATE: f64 = 1e8;
+const MIN_GAIN: f64 = 1.03;
+/// A device counts as saturated when a larger batch is faster by less than this factor.
+const MIN_BATCH_GAIN: f64 = 1.1;
+/// The point updates per second assumed for a device that has not been timed. Even a software
+/// adapter is about this fast.
+const UNTIMED_RATE: f64 = 1e8;
 
 /// The best way found to step a batch of one size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,11 +27,12 @@ pub(crate) struct Rung {
     pub points: usize,
     pub kernel: String,
     pub bands: u32,
-    /// Updates a second.
+    /// The measured rate, in point updates per second.
     pub rate: f64,
 }
 
-/// Rungs from the smallest batch to the largest. All of their kernels give the same bits.
+/// The best configurations, from the smallest batch to the largest. All their kernels give bitwise
+/// identical results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ladder {
     pub(super) lowest: Rung,
@@ -37,9 +40,9 @@ pub(crate) struct Ladder {
 }
 
 impl Ladder {
-    /// One way for every batch, for trials.
+    /// A ladder with the same configuration for every batch size, for verification and timing.
     pub(super) fn untimed(kernel: &str, bands: u32) -> Self {
-        let lowest = Rung { points: 0, kernel: kernel.into(), bands, rate: CAUTIOUS_RATE };
+        let lowest = Rung { points: 0, kernel: kernel.into(), bands, rate: UNTIMED_RATE };
         Self { lowest, higher: Vec::new() }
     }
 
@@ -47,7 +50,8 @@ impl Ladder {
         std::iter::once(&self.lowest).chain(&self.higher)
     }
 
-    /// The nearest rung, with its bands scaled to give this batch as many workgroups.
+    /// The rung nearest to a batch of `points` points, with its bands scaled to keep the same
+    /// number of workgroups.
     pub fn at(&self, points: usize) -> Rung {
         let rung =
             self.higher.iter().rfind(|rung| rung.points <= 2 * points).unwrap_or(&self.lowest);
@@ -61,10 +65,10 @@ impl Ladder {
         Rung { points, kernel: rung.kernel.clone(), bands, rate }
     }
 
-    /// The smallest batch that fills the device.
+    /// The smallest batch that saturates the device.
     pub fn filling(&self) -> &Rung {
         let best = self.rungs().map(|rung| rung.rate).fold(0.0, f64::max);
-        self.rungs().find(|rung| rung.rate * FULL >= best).unwrap_or(&self.lowest)
+        self.rungs().find(|rung| rung.rate * MIN_BATCH_GAIN >= best).unwrap_or(&self.lowest)
     }
 
     /// The names of its kernels, in alphabetical order.
@@ -74,16 +78,18 @@ impl Ladder {
     }
 }
 
-/// A kernel that has been proven.
+/// A kernel that has passed verification.
 pub(super) struct Candidate {
     pub name: String,
-    /// The least and the most bands into which it can cut a cell.
+    /// The minimum and maximum number of bands into which it can split a cell.
     pub bands: [u32; 2],
+    /// Whether its results are bitwise identical to those of the plain kernel.
     pub has_plain_bits: bool,
 }
 
 pub(super) trait Stopwatch {
-    /// The updates a second, measured in about `seconds`; `None` if the cells do not fit.
+    /// Measures the point updates per second, for about `seconds`. Returns `None` if the cells do
+    /// not fit in memory.
     fn rate(&mut self, kernel: &str, bands: u32, cells: usize, seconds: f64)
     -> Result<Option<f64>>;
 
@@ -108,14 +114,15 @@ pub(super) fn search(
             if !is_first && stopwatch.spent() >= TUNING_SECONDS {
                 break;
             }
-            let Some((bands, rate)) = climb(candidate, guess, cells, seconds, stopwatch)? else {
+            let Some((bands, rate)) = best_band_count(candidate, guess, cells, seconds, stopwatch)?
+            else {
                 break;
             };
             row.push(Rung { points: cells * points, kernel: candidate.name.clone(), bands, rate });
         }
         let is_whole = row.len() == candidates.len();
         let gained = match (table.last().and_then(fastest), fastest(&row)) {
-            (Some(below), Some(now)) => now.rate > FULL * below.rate,
+            (Some(below), Some(now)) => now.rate > MIN_BATCH_GAIN * below.rate,
             _ => true,
         };
         if is_whole || table.is_empty() {
@@ -128,8 +135,9 @@ pub(super) fn search(
     Ok(ladder(candidates, &table))
 }
 
-/// Doubles the bands from `guess` while that pays, or else halves them, and returns the best.
-fn climb(
+/// Doubles the number of bands from `guess` while the rate improves, or else halves it. Returns the
+/// best number and its rate.
+fn best_band_count(
     candidate: &Candidate,
     guess: u32,
     cells: usize,
@@ -149,7 +157,7 @@ fn climb(
                 break;
             }
             match stopwatch.rate(&candidate.name, bands, cells, seconds)? {
-                Some(rate) if rate > GAIN * best.1 => best = (bands, rate),
+                Some(rate) if rate > MIN_GAIN * best.1 => best = (bands, rate),
                 _ => break,
             }
         }
@@ -164,12 +172,14 @@ fn fastest<'a>(rungs: impl IntoIterator<Item = &'a Rung>) -> Option<&'a Rung> {
     rungs.into_iter().max_by(|a, b| a.rate.total_cmp(&b.rate))
 }
 
-/// The winner of each row, among the kernels that give the bits of the last row's winner.
+/// Picks the fastest kernel for each batch size, among those whose results are bitwise identical to
+/// the winner's at the largest size.
 fn ladder(candidates: &[Candidate], table: &[Vec<Rung>]) -> Option<Ladder> {
     let leader = &fastest(table.last()?)?.kernel;
     let is_plain = |name: &str| candidates.iter().any(|one| one.name == name && one.has_plain_bits);
-    let may_join =
+    let is_compatible =
         |rung: &&Rung| rung.kernel == *leader || (is_plain(leader) && is_plain(&rung.kernel));
-    let mut rungs = table.iter().filter_map(|row| fastest(row.iter().filter(may_join))).cloned();
+    let mut rungs =
+        table.iter().filter_map(|row| fastest(row.iter().filter(is_compatible))).cloned();
     Some(Ladder { lowest: rungs.next()?, higher: rungs.collect() })
 }

@@ -4,11 +4,11 @@
 //! without Resizable BAR those buffers come from a heap of about 250 MiB, which other programs share,
 //! and the device is lost if it fills. So only a few pieces are ever under way.
 
-use super::Gpu;
+use super::adapter::Gpu;
 use crate::error::{Error, Result};
 
 const PIECE_BYTES: usize = 2 << 20;
-/// An engine waits for the device before it would have more than this under way.
+/// An engine waits for the device rather than stage more than this.
 const MOST_STAGED_BYTES: usize = 8 << 20;
 
 pub(super) struct Uploader {

@@ -1,4 +1,4 @@
-//! What needs an adapter.
+//! Tests that need an adapter.
 
 use bytemuck::Zeroable;
 
@@ -82,7 +82,7 @@ fn more_fields_than_the_read_back_buffer_holds_come_in_batches() {
     let Some(adapter) = adapter() else { return };
     // A column's rows are padded 32 times over, so 30 of these cells overflow the buffer.
     let grid = grid(1, 8192, Stencil::Five, Boundary::Periodic);
-    let kernels = unproven(&adapter.open().unwrap(), &scheme(&grid), Ladder::untimed(PLAIN, 1));
+    let kernels = unverified(&adapter.open().unwrap(), &scheme(&grid), Ladder::untimed(PLAIN, 1));
     let mut engine = kernels.engine(70).unwrap();
     let field = |slot: usize| random_field(grid.mesh, slot as u64);
     let orders: Vec<_> = (0..70)
@@ -101,7 +101,8 @@ fn a_cell_that_is_uploaded_in_pieces_or_copied_to_every_slot_comes_back_whole() 
     // The pieces are bands of a layer in the first, and groups of layers in the second.
     for mesh in [[1500, 1001, 1], [30, 300, 130]].map(Mesh::from) {
         let grid = Grid { mesh, ..small_grid() };
-        let kernels = unproven(&adapter.open().unwrap(), &scheme(&grid), Ladder::untimed(PLAIN, 1));
+        let kernels =
+            unverified(&adapter.open().unwrap(), &scheme(&grid), Ladder::untimed(PLAIN, 1));
         let (mut engine, field) = (kernels.engine(2).unwrap(), random_field(mesh, 1));
         engine.fill(&pearson(0.03, 0.06), &field).unwrap();
         let orders = [0, 1].map(|slot| Order { slot, fetch_field: true, ..Order::default() });
@@ -115,7 +116,7 @@ fn slots_and_kernels_fit_the_smallest_limits() {
     let limits = wgpu::Limits { max_texture_dimension_2d: 100, ..wgpu::Limits::default() };
     let gpu = adapter.open_with(limits).unwrap();
     assert_eq!(judge(&gpu, &grid(99, 97, Stencil::Five, Boundary::Periodic), PLAIN), Ok(true));
-    let plain = |grid: &Grid| unproven(&gpu, &scheme(grid), Ladder::untimed(PLAIN, 1));
+    let plain = |grid: &Grid| unverified(&gpu, &scheme(grid), Ladder::untimed(PLAIN, 1));
     assert_eq!(plain(&small_grid()).engine(5000).unwrap().slots(), 256);
 
     let error = plain(&grid(101, 8, Stencil::Five, Boundary::Periodic)).engine(1).err().unwrap();
@@ -128,7 +129,7 @@ fn an_allocation_that_fails_is_retried_smaller_and_leaves_the_device_usable() {
     // The tallies of 20 cells fit in such a buffer, but their read-back does not.
     let gpu =
         adapter.open_with(wgpu::Limits { max_buffer_size: 425_000, ..Default::default() }).unwrap();
-    let kernels = unproven(&gpu, &scheme(&small_grid()), Ladder::untimed(PLAIN, 1));
+    let kernels = unverified(&gpu, &scheme(&small_grid()), Ladder::untimed(PLAIN, 1));
     let mut engine = kernels.engine(20).unwrap();
     assert_eq!(engine.slots(), 10);
     let start = random_field(small_grid().mesh, 0);
@@ -140,7 +141,7 @@ fn a_lost_device_is_an_error() {
     let Some(adapter) = adapter() else { return };
     let gpu = adapter.open().unwrap();
     let mut engine =
-        unproven(&gpu, &scheme(&small_grid()), Ladder::untimed(PLAIN, 1)).engine(1).unwrap();
+        unverified(&gpu, &scheme(&small_grid()), Ladder::untimed(PLAIN, 1)).engine(1).unwrap();
     gpu.device.destroy();
     let start = random_field(small_grid().mesh, 0);
     let outcome = advance_alone(&mut engine, &pearson(0.03, 0.06), &start, 10);

@@ -23,7 +23,7 @@ fn shaders(grid: &Grid) -> ShaderModel {
     ShaderModel::new(&scheme(grid))
 }
 
-fn unproven(gpu: &Gpu, scheme: &Scheme, ladder: Ladder) -> GpuKernels {
+fn unverified(gpu: &Gpu, scheme: &Scheme, ladder: Ladder) -> GpuKernels {
     let programs = Arc::new(Programs::new(gpu, scheme));
     GpuKernels { programs, tuning: Tuning { ladder, rejected: Vec::new() } }
 }
@@ -36,7 +36,7 @@ pub(crate) fn one_of_each_family(adapter: &Adapter, scheme: &Scheme) -> Vec<GpuK
         PLAIN.into(),
     ];
     names.dedup();
-    names.iter().map(|name| unproven(&gpu, scheme, Ladder::untimed(name, 2))).collect()
+    names.iter().map(|name| unverified(&gpu, scheme, Ladder::untimed(name, 2))).collect()
 }
 
 /// Kernels that change their family and their bands as the batch grows.
@@ -50,5 +50,5 @@ pub(crate) fn changing_with_the_batch(adapter: &Adapter, grid: &Grid) -> GpuKern
         rate: 1e8,
     };
     let higher = vec![rung(4, &first, 3), rung(16, &first, 1)];
-    unproven(&gpu, &scheme(grid), Ladder { lowest: rung(1, PLAIN, 1), higher })
+    unverified(&gpu, &scheme(grid), Ladder { lowest: rung(1, PLAIN, 1), higher })
 }

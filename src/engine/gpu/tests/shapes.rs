@@ -1,14 +1,14 @@
-//! Kernels and plans for adapters that are not here.
+//! Tests of kernel selection and dispatch planning, for simulated adapters.
 
 use std::mem::offset_of;
 
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::super::kernels::Abilities;
+use super::super::abilities::Abilities;
 use super::super::plan::{Method, Plan};
 use super::super::shader::{Job, PartProbe};
-use super::super::shapes::{Tile, Trade};
+use super::super::shapes::{Exchange, Tile};
 use super::*;
 use crate::domain::{Boundary, Mesh, Stencil};
 use crate::engine::Order;
@@ -42,9 +42,9 @@ fn every_vendor_is_offered_a_streaming_kernel_for_each_plausible_width() {
         (INTEL, &[32, 16, 8]),
         (without_subgroups, &[]),
     ] {
-        let widths = |trade| {
+        let widths = |exchange| {
             let lanes = |kernel| match kernel {
-                Kernel::Stream(stream) if stream.trade == trade => Some(stream.lanes),
+                Kernel::Stream(stream) if stream.exchange == exchange => Some(stream.lanes),
                 _ => None,
             };
             let all = kernels(&abilities, &plain_grid(Mesh::square(256)));
@@ -52,8 +52,8 @@ fn every_vendor_is_offered_a_streaming_kernel_for_each_plausible_width() {
             widths.dedup();
             widths
         };
-        assert_eq!(widths(Trade::Shuffle), expected);
-        assert_eq!(widths(Trade::Relay), [32, 64]);
+        assert_eq!(widths(Exchange::Shuffle), expected);
+        assert_eq!(widths(Exchange::Relay), [32, 64]);
     }
 }
 

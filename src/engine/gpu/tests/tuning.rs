@@ -1,4 +1,4 @@
-//! The search, on cards that are only a formula.
+//! Tests of the autotuner's search against a performance model of a GPU.
 
 use super::super::tuning::{Stopwatch, TUNING_SECONDS, search};
 use super::shapes::{NVIDIA, plain_grid};
@@ -8,8 +8,9 @@ use crate::sweep::Workload;
 
 const MESH: Mesh = Mesh::plane(256, 256);
 
-/// Its processors take one workgroup at a time, and each dispatch has a fixed cost.
-struct Card {
+/// A model in which each processor runs one workgroup at a time, and each dispatch has a fixed
+/// cost.
+struct SimulatedGpu {
     processors: u32,
     /// The updates a second of one processor, halos included.
     rate: f64,
@@ -18,7 +19,7 @@ struct Card {
     spent: f64,
 }
 
-impl Card {
+impl SimulatedGpu {
     fn new(processors: u32, rate: f64) -> Self {
         Self { processors, rate, cells: usize::MAX, spent: 0.0 }
     }
@@ -55,7 +56,7 @@ impl Card {
     }
 }
 
-impl Stopwatch for Card {
+impl Stopwatch for SimulatedGpu {
     fn rate(
         &mut self,
         kernel: &str,
@@ -75,12 +76,15 @@ impl Stopwatch for Card {
 
 #[test]
 fn one_cell_or_sixty_fill_a_large_card_at_near_its_best_rate() {
-    let mut card = Card::new(132, 2e10);
+    let mut card = SimulatedGpu::new(132, 2e10);
     let ladder = card.tune(|_| true);
     assert!(card.spent <= TUNING_SECONDS);
     for cells in [1, 7, 60, 1000] {
         let Rung { kernel, bands, .. } = ladder.at(cells * MESH.points());
-        assert!(Card::workgroups(&kernel, bands, cells) >= 60, "{cells}: {kernel} in {bands}");
+        assert!(
+            SimulatedGpu::workgroups(&kernel, bands, cells) >= 60,
+            "{cells}: {kernel} in {bands}"
+        );
         let names = Kernel::candidates(&NVIDIA, &shaders(&plain_grid(MESH)));
         let rates =
             names.iter().flat_map(|name| (1..=256).map(|bands| card.true_rate(name, bands, cells)));
@@ -90,25 +94,25 @@ fn one_cell_or_sixty_fill_a_large_card_at_near_its_best_rate() {
 
 #[test]
 fn the_search_keeps_to_its_time_and_to_the_memory() {
-    let mut slow = Card::new(2, 5e7);
+    let mut slow = SimulatedGpu::new(2, 5e7);
     assert_eq!(slow.tune(|_| true).filling().points, MESH.points());
     assert!(slow.spent < 1.25 * TUNING_SECONDS, "{}", slow.spent);
 
-    let ladder = Card { cells: 20, ..Card::new(132, 2e10) }.tune(|_| true);
+    let ladder = SimulatedGpu { cells: 20, ..SimulatedGpu::new(132, 2e10) }.tune(|_| true);
     assert_eq!(ladder.rungs().last().unwrap().points, 16 * MESH.points());
 }
 
 #[test]
 fn kernels_that_round_differently_are_never_mixed() {
-    assert!(Card::new(132, 2e10).tune(|_| true).kernels().len() > 1);
-    let alone = Card::new(132, 2e10).tune(|name| name.starts_with("tile")).kernels();
+    assert!(SimulatedGpu::new(132, 2e10).tune(|_| true).kernels().len() > 1);
+    let alone = SimulatedGpu::new(132, 2e10).tune(|name| name.starts_with("tile")).kernels();
     assert!(alone.len() == 1 && !alone[0].starts_with("tile"), "{alone:?}");
 }
 
 #[test]
 fn auto_weighs_a_card_against_the_cpu_for_the_size_of_the_job() {
     let (large, integrated) =
-        (Card::new(132, 2e10).tune(|_| true), Card::new(2, 5e9).tune(|_| true));
+        (SimulatedGpu::new(132, 2e10).tune(|_| true), SimulatedGpu::new(2, 5e9).tune(|_| true));
     let job = |cells: usize, steps: f64| Workload {
         cells,
         points: MESH.points(),
