@@ -17,8 +17,8 @@ pub(crate) fn text_width(text: &str) -> f64 {
     units.map(f64::from).sum::<f64>() / f64::from(FACE.units_per_em())
 }
 
-/// Lays out a page. A character that no font has becomes U+FFFD, since a PDF would otherwise pass it
-/// off as another.
+/// Parses the SVG and lays out its text. A character that no font has is replaced by U+FFFD, since
+/// a PDF would otherwise show it as some other character.
 pub(super) fn typeset(markup: &str) -> io::Result<usvg::Tree> {
     static WARNING: Once = Once::new();
     let mut options = usvg::Options::default();

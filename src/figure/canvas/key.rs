@@ -6,21 +6,21 @@ use std::f64::consts::TAU;
 use plotters::style::text_anchor::HPos;
 
 use super::fonts::text_width;
-use super::page::{FONT, Page, Pen, Point, Rect};
+use super::page::{FONT, Page, PagePoint, Pen, Rect};
 use super::palette::{BLACK, Colour, ColourMap, GREY, WHITE, ink_on, outcome_colour};
 use super::plot::{FRAME, Scale};
-use super::raster::{Look, Raster};
+use super::raster::{FieldStyle, Raster};
 use crate::classify::Outcome;
 use crate::domain::Mesh;
 
 const ROW: f64 = 11.5;
 const SYMBOL: f64 = 19.0;
 const SIZE: f64 = FONT - 0.5;
-/// A compact legend has this size of text, and its symbols and its lines take this much room.
+/// The text size, the symbol width and the line height of a compact legend.
 const COMPACT_SIZE: f64 = FONT - 1.5;
 const COMPACT_SYMBOL: f64 = 11.0;
 const COMPACT_ROW: f64 = 9.5;
-/// The room of a colour bar that lies below the plots.
+/// The height reserved for a colour bar below the plots.
 const BAR_HEIGHT: f64 = 34.0;
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub(crate) enum Symbol {
 }
 
 impl Symbol {
-    pub fn draw(self, page: &Page, [x, y]: Point, radius: f64) {
+    pub fn draw(self, page: &Page, [x, y]: PagePoint, radius: f64) {
         let swatch = Rect::around([x, y], [1.7 * radius, 1.26 * radius]);
         let edge = Pen::solid(GREY, 0.3);
         let letter = |letter: &str, size, ground| {
@@ -83,22 +83,23 @@ impl Symbol {
 #[derive(Default)]
 pub(crate) struct Key {
     pub entries: Vec<(Symbol, String)>,
-    /// The map runs backwards if the flag is set.
+    /// The colour bar's scale, its colour map, and whether the map is reversed.
     pub bar: Option<(Scale, ColourMap, bool)>,
-    /// What a compact legend says in place of an entry's text. With nothing, it joins the next.
+    /// The short form of each entry's text, for a compact legend. An entry whose short form is
+    /// empty shares the text of the next entry.
     pub brief: HashMap<String, String>,
 }
 
-/// A key's entries, each at its place from their top left corner.
+/// A legend's entries, each with its position relative to the legend's top left corner.
 #[derive(Default)]
 pub(crate) struct Entries {
-    placed: Vec<(Point, Symbol, String)>,
+    placed: Vec<(PagePoint, Symbol, String)>,
     pub height: f64,
     is_compact: bool,
 }
 
 impl Entries {
-    pub fn draw(&self, page: &Page, [left, top]: Point) {
+    pub fn draw(&self, page: &Page, [left, top]: PagePoint) {
         let (room, radius, size) = match self.is_compact {
             true => (COMPACT_SYMBOL, 3.0, COMPACT_SIZE),
             false => (SYMBOL - 3.0, 3.8, SIZE),
@@ -117,7 +118,7 @@ impl Key {
     /// A swatch for each of `outcomes`, with families together.
     pub fn of_outcomes(outcomes: impl IntoIterator<Item = Outcome>) -> Self {
         let order = |outcome: Outcome| match outcome {
-            Outcome::Regime(regime) if outcome.is_verdict() => regime.family() as u8,
+            Outcome::Regime(regime) if outcome.is_classified() => regime.family() as u8,
             _ => u8::MAX,
         };
         let sorted: std::collections::BTreeSet<_> =
@@ -126,10 +127,10 @@ impl Key {
         while let Some((family, outcome)) = sorted.next() {
             let is_last = sorted.peek().is_none_or(|(next, _)| *next != family);
             let brief = match outcome {
-                Outcome::Regime(regime) if outcome.is_verdict() && is_last => {
+                Outcome::Regime(regime) if outcome.is_classified() && is_last => {
                     regime.family().to_string()
                 }
-                Outcome::Regime(_) if outcome.is_verdict() => String::new(),
+                Outcome::Regime(_) if outcome.is_classified() => String::new(),
                 _ => outcome.words().to_owned(),
             };
             let swatch = Symbol::Swatch(outcome_colour(outcome), outcome.letter());
@@ -138,7 +139,7 @@ impl Key {
         key
     }
 
-    pub fn of_fields(look: &Look) -> Self {
+    pub fn of_fields(look: &FieldStyle) -> Self {
         let bar = (Scale::new(&look.name, look.range), look.colours, look.is_reversed);
         Self { bar: Some(bar), ..Self::default() }
     }
@@ -160,7 +161,7 @@ impl Key {
     }
 
     /// The width of the entries when they stand beside the plots, and the height that they need.
-    pub fn upright_size(&self) -> Point {
+    pub fn upright_size(&self) -> PagePoint {
         [self.column_width(), self.entries.len() as f64 * ROW]
     }
 
@@ -200,12 +201,13 @@ impl Key {
         lines
     }
 
-    /// The room of the colour bar: its width beside the plots, and its height below them.
-    pub fn bar_room(&self) -> Point {
+    /// The space that the colour bar needs: its width if it is beside the plots, and its height if
+    /// it is below them.
+    pub fn bar_room(&self) -> PagePoint {
         self.bar.as_ref().map_or([0.0; 2], |(scale, ..)| [scale.widest_tick() + 25.0, BAR_HEIGHT])
     }
 
-    /// Draws the colour bar along `rect`, upright or lying as that is.
+    /// Draws the colour bar in `rect`, vertically if that is taller than it is wide.
     pub fn draw_bar(&self, page: &Page, rect: Rect) {
         let Some((scale, colours, backwards)) = &self.bar else { return };
         let [width, height] = rect.size();

@@ -1,11 +1,12 @@
-//! The tools that every figure is drawn with. None of them knows of a run.
+//! The drawing tools that all figures share. None of them depends on a run directory.
 
 pub(super) mod fonts;
 pub(super) mod isosurface;
 pub(super) mod key;
 pub(super) mod page;
+pub(super) mod page_layout;
 pub(super) mod palette;
+mod picture;
 pub(super) mod plot;
 pub(super) mod raster;
-pub(super) mod sheet;
 pub(super) mod svg;

@@ -21,13 +21,15 @@ use crate::error::{Result, WithPath};
 use crate::figure::{Format, Style};
 use crate::store::write_figure;
 
-/// Plotters places things at whole units, so a point is many of them.
+/// The number of plotters' units in one typographic point. Plotters uses integer coordinates, so
+/// they must be fine.
 pub(crate) const UNITS: f64 = 20.0;
 /// The size of ordinary text.
 pub(crate) const FONT: f64 = 8.0;
 const INFALLIBLE: &str = "drawing into a string cannot fail";
 
-pub(crate) type Point = [f64; 2];
+/// A position or a size on the page, in typographic points.
+pub(crate) type PagePoint = [f64; 2];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rect {
@@ -38,19 +40,19 @@ pub(crate) struct Rect {
 }
 
 impl Rect {
-    pub fn spanning([x0, y0]: Point, [x1, y1]: Point) -> Self {
+    pub fn spanning([x0, y0]: PagePoint, [x1, y1]: PagePoint) -> Self {
         Self { left: x0.min(x1), top: y0.min(y1), right: x0.max(x1), bottom: y0.max(y1) }
     }
 
-    pub fn around([x, y]: Point, [across, up]: Point) -> Self {
+    pub fn around([x, y]: PagePoint, [across, up]: PagePoint) -> Self {
         Self::spanning([x - across, y - up], [x + across, y + up])
     }
 
-    pub fn size(&self) -> Point {
+    pub fn size(&self) -> PagePoint {
         [self.right - self.left, self.bottom - self.top]
     }
 
-    pub fn centre(&self) -> Point {
+    pub fn centre(&self) -> PagePoint {
         [self.left.midpoint(self.right), self.top.midpoint(self.bottom)]
     }
 
@@ -95,7 +97,7 @@ impl Pen {
     }
 }
 
-pub(crate) fn units([x, y]: Point) -> (i32, i32) {
+pub(crate) fn units([x, y]: PagePoint) -> (i32, i32) {
     // Far-off points are only ever clipped away, and must not overflow on the way there.
     [x, y].map(|value| (value * UNITS).round().clamp(-1e6, 1e6) as i32).into()
 }
@@ -111,13 +113,13 @@ pub(crate) fn font(size: f64, colour: Colour) -> TextStyle<'static> {
 pub(crate) struct Page {
     svg: Svg,
     pub root: DrawingArea<Svg, Shift>,
-    size: Point,
-    /// The pixels in 72 of its points.
+    size: PagePoint,
+    /// The resolution, in pixels per 72 points.
     dpi: f64,
 }
 
 impl Page {
-    pub fn new(size: Point, style: &Style) -> Self {
+    pub fn new(size: PagePoint, style: &Style) -> Self {
         let (across, down) = units(size);
         let [width, height] = size.map(|points| points / style.points(1.0));
         let dpi = style.dpi * style.zoom();
@@ -170,43 +172,51 @@ impl Page {
         }
     }
 
-    pub fn line(&self, points: impl IntoIterator<Item = Point>, pen: Pen) {
+    pub fn line(&self, points: impl IntoIterator<Item = PagePoint>, pen: Pen) {
         let path = PathElement::new(points.into_iter().map(units).collect::<Vec<_>>(), pen.style());
         self.with_dashes(pen, || self.root.draw(&path).expect(INFALLIBLE));
     }
 
-    pub fn polygon(&self, corners: impl IntoIterator<Item = Point>, colour: Colour) {
+    pub fn polygon(&self, corners: impl IntoIterator<Item = PagePoint>, colour: Colour) {
         let corners: Vec<_> = corners.into_iter().map(units).collect();
         self.root.draw(&Polygon::new(corners, ink(colour).filled())).expect(INFALLIBLE);
     }
 
-    pub fn disc(&self, centre: Point, radius: f64, colour: Colour) {
+    pub fn disc(&self, centre: PagePoint, radius: f64, colour: Colour) {
         self.root
             .draw(&Circle::new(units(centre), (radius * UNITS) as i32, ink(colour).filled()))
             .expect(INFALLIBLE);
     }
 
-    pub fn ring(&self, centre: Point, radius: f64, pen: Pen) {
+    pub fn ring(&self, centre: PagePoint, radius: f64, pen: Pen) {
         let circle = Circle::new(units(centre), (radius * UNITS) as i32, pen.style());
         self.with_dashes(pen, || self.root.draw(&circle).expect(INFALLIBLE));
     }
 
     /// Text whose middle is at the height of `at`.
-    pub fn text(&self, at: Point, text: &str, size: f64, colour: Colour, anchor: HPos) {
+    pub fn text(&self, at: PagePoint, text: &str, size: f64, colour: Colour, anchor: HPos) {
         let style = font(size, colour).pos(Pos::new(anchor, VPos::Center));
         self.root.draw(&Text::new(text, units(at), style)).expect(INFALLIBLE);
     }
 
     /// An axis's label, reading upwards.
-    pub fn upright_text(&self, at: Point, text: &str) {
+    pub fn upright_text(&self, at: PagePoint, text: &str) {
         let style = font(FONT, BLACK)
             .transform(FontTransform::Rotate270)
             .pos(Pos::new(HPos::Center, VPos::Center));
         self.root.draw(&Text::new(text, units(at), style)).expect(INFALLIBLE);
     }
 
-    /// Centred text with a rim of the colour `ground`, so that it reads over anything.
-    pub fn rimmed_text(&self, at: Point, text: &str, size: f64, colour: Colour, ground: Colour) {
+    /// Draws centred text with an outline of the colour `ground`, so that it is legible on any
+    /// background.
+    pub fn rimmed_text(
+        &self,
+        at: PagePoint,
+        text: &str,
+        size: f64,
+        colour: Colour,
+        ground: Colour,
+    ) {
         let rim = format!("stroke=\"{}\" stroke-width=\"{:.0}\"", hex(ground), 0.25 * size * UNITS);
         self.group(&rim, || self.text(at, text, size, ground, HPos::Center));
         self.text(at, text, size, colour, HPos::Center);

@@ -9,10 +9,11 @@ use crate::classify::{Outcome, Pattern, Regime};
 
 pub(crate) type Colour = [u8; 3];
 
-/// A picture is held against each colour map on this many pixels, and fits one that they are this
-/// near on average, on a scale of 1 for each channel. JPEG blurs colours by about half of it.
+/// To identify a picture's colour map, about this many of its pixels are compared with each map.
 const SAMPLED_PIXELS: usize = 1000;
-const MOST_MISFIT: f32 = 0.12;
+/// A map matches if the mean RGB distance is below this, with each channel scaled to 1. JPEG
+/// compression alone causes about half of this distance.
+const MAX_COLOUR_DISTANCE: f32 = 0.12;
 
 const fn rgb(hex: u32) -> Colour {
     [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
@@ -21,7 +22,7 @@ const fn rgb(hex: u32) -> Colour {
 pub(crate) const BLACK: Colour = rgb(0x1a1a1a);
 pub(crate) const GREY: Colour = rgb(0x666666);
 pub(crate) const WHITE: Colour = rgb(0xffffff);
-/// What has no value, or has not been run.
+/// The colour of a cell that has no value or has not been run.
 pub(crate) const BLANK: Colour = rgb(0xeeeeee);
 /// Lines of different meaning, from Okabe and Ito's set for colour-blind readers.
 pub(crate) const LINES: [Colour; 4] = [rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xcc79a7)];
@@ -37,7 +38,7 @@ pub(crate) const DISTINCT: [Colour; 8] = [
     [0x4d, 0x4d, 0x4d],
 ];
 
-/// The values of a text column: that whole set, and two more.
+/// The colours for the values of a text column: Okabe and Ito's seven colours, and two more.
 pub(crate) const CATEGORIES: [Colour; 9] = [
     rgb(0x56b4e9),
     rgb(0xe69f00),
@@ -50,9 +51,9 @@ pub(crate) const CATEGORIES: [Colour; 9] = [
     rgb(0x8c6d31),
 ];
 
-/// A family shares a hue, and its members differ in lightness, which every eye can tell. Any two
-/// are at least 11 apart in CAM02-UCS under simulated protanopia and deuteranopia, and 8 under
-/// tritanopia. Each pattern has the colour of a regime that is like it.
+/// The regimes of a family share a hue and differ in lightness, which colour-blind readers can also
+/// see. Any two colours are at least 11 apart in CAM02-UCS under simulated protanopia and
+/// deuteranopia, and 8 under tritanopia. Each pattern has the colour of a similar regime.
 pub(crate) fn outcome_colour(outcome: Outcome) -> Colour {
     use Regime::*;
     rgb(match outcome {
@@ -171,8 +172,8 @@ impl ColourMap {
         }
     }
 
-    /// The map that a picture of these `colours` was drawn with, if it is one of ours and not grey,
-    /// and each one's share of the way along it.
+    /// Inverts a colour map. If these `colours` come from one of our maps other than grey, returns
+    /// that map and each colour's position along it, from 0 to 1.
     pub fn read(colours: &[[f32; 3]]) -> Option<(Self, Vec<f32>)> {
         let sample: Vec<_> =
             colours.iter().step_by(colours.len().div_ceil(SAMPLED_PIXELS)).collect();
@@ -182,10 +183,11 @@ impl ColourMap {
         let misfits = Self::VARIANTS.iter().map(|map| (*map, misfit(map)));
         let (map, least) = misfits.min_by(|a, b| a.1.total_cmp(&b.1))?;
         let shares = || colours.par_iter().map(|&colour| map.nearest(colour).0).collect();
-        (least < MOST_MISFIT && map != Self::Grey).then(|| (map, shares()))
+        (least < MAX_COLOUR_DISTANCE && map != Self::Grey).then(|| (map, shares()))
     }
 
-    /// The share of the way along at which it comes nearest to `colour`, and how near.
+    /// Returns the position, from 0 to 1, of the map's colour nearest to `colour`, and its
+    /// distance.
     fn nearest(self, colour: [f32; 3]) -> (f32, f32) {
         let gap = |own: &Colour| {
             own.iter()
@@ -198,7 +200,7 @@ impl ColourMap {
         (f32::from(index) / 255.0, square.sqrt())
     }
 
-    /// The colour at `share` of the way along. Values beyond the ends take the ends' colours.
+    /// The colour at position `share`, which is clamped to the range from 0 to 1.
     pub fn at(self, share: f64) -> Colour {
         self.table()[usize::from((share * 255.0 + 0.5) as u8)]
     }

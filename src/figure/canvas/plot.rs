@@ -8,12 +8,12 @@ use plotters::prelude::{ChartBuilder, Ranged};
 use plotters::style::text_anchor::HPos;
 
 use super::fonts::text_width;
-use super::page::{FONT, Page, Pen, Point, Rect, UNITS, font, units};
+use super::page::{FONT, Page, PagePoint, Pen, Rect, UNITS, font, units};
 use super::palette::BLACK;
 use crate::spec::values::Span;
 
 pub(crate) const FRAME: Pen = Pen::solid(BLACK, 0.6);
-/// The room below a plot for its ticks and label.
+/// The height reserved below a plot for its ticks and label.
 pub(crate) const BELOW: f64 = 27.0;
 const TICK: f64 = 2.5;
 
@@ -27,7 +27,7 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    /// A range with no extent is given some.
+    /// A range of zero width is widened slightly.
     pub fn new(label: impl Into<String>, [low, high]: [f64; 2]) -> Self {
         let margin = if low == 0.0 { 1.0 } else { 0.01 * low.abs() };
         let range = if high - low > 1e-9 * high.abs() {
@@ -38,7 +38,8 @@ impl Scale {
         Self { label: label.into(), range, named: Vec::new(), is_log: false }
     }
 
-    /// A scale that holds the finite ones of `values`, with this share of their extent to spare.
+    /// A scale that covers the finite `values`, with a margin of `spare` times their range at each
+    /// end.
     pub fn holding(
         label: impl Into<String>,
         values: impl IntoIterator<Item = f64>,
@@ -50,7 +51,7 @@ impl Scale {
         Self::new(label, [low - spare * (high - low), high + spare * (high - low)])
     }
 
-    /// The same, but logarithmic if `is_log`.
+    /// Like [`Self::holding`], but logarithmic if `is_log`.
     pub fn spanning(
         label: &str,
         values: impl IntoIterator<Item = f64>,
@@ -64,7 +65,7 @@ impl Scale {
         Self { range: logarithms.range.map(f64::exp), is_log, ..logarithms }
     }
 
-    /// How far along `value` lies.
+    /// The position of `value` along the scale, where the ends are 0 and 1.
     pub fn share(&self, value: f64) -> f64 {
         let [low, high] = self.range;
         if self.is_log {
@@ -74,12 +75,13 @@ impl Scale {
         }
     }
 
-    /// The value this share of the way along.
+    /// The inverse of [`Self::share`].
     pub fn at(&self, share: f64) -> f64 {
         Span { ends: self.range, is_log: self.is_log }.at(share)
     }
 
-    /// Powers of ten, and twice and five times them if there is room. None if too few are in range.
+    /// Ticks at the powers of ten, and at 2 and 5 times them if there is room. Returns `None` if
+    /// fewer than two are in range.
     fn decades(&self, most: usize) -> Option<Vec<(f64, String)>> {
         let [low, high] = self.range.map(|end| end.log10().floor() as i32);
         let ticks = |digits: &[u8]| {
@@ -100,7 +102,8 @@ impl Scale {
         (values.len() > 1).then(|| thinned.map(|&value| (value, text(value))).collect())
     }
 
-    /// At most `most` ticks with their text, or more if one alone would give no scale.
+    /// Returns the ticks with their text. There are at most `most`, unless more are needed to get
+    /// at least two.
     pub fn ticks(&self, most: usize) -> Vec<(f64, String)> {
         if !self.named.is_empty() {
             return self
@@ -143,7 +146,7 @@ impl Scale {
         ticks.map(|(_, text)| text_width(&text) * FONT).fold(0.0, f64::max)
     }
 
-    /// The room that it needs to the left of a plot.
+    /// The width that this scale needs to the left of a plot.
     pub fn beside(&self) -> f64 {
         self.widest_tick() + 2.0 * TICK + FONT + 5.0
     }
@@ -176,7 +179,7 @@ pub(crate) struct Plot<'a> {
 }
 
 impl Plot<'_> {
-    pub fn at(&self, [x, y]: [f64; 2]) -> Point {
+    pub fn at(&self, [x, y]: [f64; 2]) -> PagePoint {
         let (Rect { left, bottom, .. }, [width, height]) = (self.rect, self.rect.size());
         [left + width * self.scales[0].share(x), bottom - height * self.scales[1].share(y)]
     }
@@ -191,7 +194,8 @@ impl Plot<'_> {
         self.draw_among(&[], heading, content);
     }
 
-    /// The same, but an axis is written out only if none of `panels` lies beyond it.
+    /// Like [`Self::draw`], but only the bottom row and the left column of `panels` get axis
+    /// labels.
     pub fn draw_among(&self, panels: &[Rect], heading: &str, content: impl FnOnce(&Self)) {
         let Self { page, rect, scales: [x, y] } = *self;
         let is_lowest = !panels.iter().any(|other| other.left == rect.left && other.top > rect.top);

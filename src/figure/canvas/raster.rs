@@ -1,15 +1,12 @@
-//! Pictures of fields. The first row of a field is the bottom row of its picture.
+//! Raster images, resampling and PNG encoding. The first row of a field is the bottom row of its
+//! picture.
 
 use std::io;
 
-use super::isosurface::Isosurface;
 use super::palette::{BLACK, Colour, ColourMap};
-use crate::domain::{Field, Mesh};
+use crate::domain::Mesh;
 
-/// How high the relief stands: the slope at which its steepest flanks lean.
-const RELIEF_SLOPE: f32 = 1.6;
-
-/// Rows run from the top.
+/// An RGB image whose first row is the top one.
 pub(crate) struct Raster {
     pub size: Mesh,
     pub pixels: Vec<Colour>,
@@ -39,7 +36,8 @@ pub(crate) fn resample(values: &[f32], mesh: Mesh, crop: Crop, size: Mesh) -> Ve
     result
 }
 
-/// For each pixel along one direction, the mesh points under a tent about it and their weights.
+/// For each pixel along one axis, the indices and weights of the mesh points in its triangular
+/// filter.
 fn taps(len: usize, crop: f64, pixels: usize) -> Vec<Vec<(usize, f32)>> {
     let step = len as f64 * crop / pixels as f64;
     let reach = (0.75 * step).max(1.0);
@@ -56,7 +54,7 @@ fn taps(len: usize, crop: f64, pixels: usize) -> Vec<Vec<(usize, f32)>> {
 
 /// How fields are coloured.
 #[derive(Clone)]
-pub(crate) struct Look {
+pub(crate) struct FieldStyle {
     /// The species that gives the colour, with its name and the values that the colours span.
     pub species: usize,
     pub name: String,
@@ -64,11 +62,11 @@ pub(crate) struct Look {
     pub colours: ColourMap,
     /// Whether the colours begin at the highest value.
     pub is_reversed: bool,
-    /// The species that is lit as a landscape, if one is.
+    /// The species that is shaded as a height field, if any.
     pub relief: Option<usize>,
 }
 
-impl Look {
+impl FieldStyle {
     pub fn colour(&self, value: f32) -> Colour {
         let [low, high] = self.range;
         let rise = if self.is_reversed { high - f64::from(value) } else { f64::from(value) - low };
@@ -79,23 +77,6 @@ impl Look {
 impl Raster {
     pub fn filled(size: Mesh, colour: Colour) -> Self {
         Self { size, pixels: vec![colour; size.points()] }
-    }
-
-    /// A solid is shown whole, as an isosurface.
-    pub fn of_field(field: &Field, look: &Look, crop: Crop, size: Mesh) -> Self {
-        if field.mesh.is_solid() {
-            return Isosurface::of(field, look).draw(size);
-        }
-        let values = resample(&field.narrow(look.species), field.mesh, crop, size);
-        let colours = values.into_iter().map(|value| look.colour(value));
-        let Some(height) = look.relief else { return Self { size, pixels: colours.collect() } };
-        let slopes =
-            slopes(field.mesh, &field.narrow(height), (look.range[1] - look.range[0]) as f32);
-        let [east, north] = slopes.map(|slopes| resample(&slopes, field.mesh, crop, size));
-        let pixels = colours
-            .zip(east.into_iter().zip(north))
-            .map(|(colour, (east, north))| lit(colour, east, north));
-        Self { size, pixels: pixels.collect() }
     }
 
     /// Copies `other` in with its top left corner at (x, y), as far as it fits.
@@ -131,38 +112,4 @@ pub(crate) fn png(
     }));
     encoder.write_header()?.write_image_data(samples)?;
     Ok(bytes)
-}
-
-/// The slopes of `v` along x and y by central differences, scaled so that relief looks alike on any mesh.
-fn slopes(mesh: Mesh, v: &[f32], span: f32) -> [Vec<f32>; 2] {
-    let difference = |point: usize, index: usize, len: usize, stride: usize| {
-        v[point + stride * usize::from(index + 1 < len)]
-            - v[point - stride * usize::from(index > 0)]
-    };
-    let east: Vec<_> =
-        (0..v.len()).map(|point| difference(point, point % mesh.nx, mesh.nx, 1)).collect();
-    let north: Vec<_> =
-        (0..v.len()).map(|point| difference(point, point / mesh.nx, mesh.ny, mesh.nx)).collect();
-    // The floor keeps the ripples of a flat field from being raised into mountains.
-    let steepest = east
-        .iter()
-        .chain(&north)
-        .fold(0.02 * span, |steepest: f32, slope| steepest.max(slope.abs()));
-    [east, north]
-        .map(|slopes| slopes.into_iter().map(|slope| slope * RELIEF_SLOPE / steepest).collect())
-}
-
-/// Blinn-Phong under a lamp at the upper left, with a rim light where the surface turns away.
-fn lit(colour: Colour, east: f32, north: f32) -> Colour {
-    let unit = |vector: [f32; 3]| {
-        vector.map(|part| part / vector.iter().map(|part| part * part).sum::<f32>().sqrt())
-    };
-    let (normal, lamp) = (unit([-east, -north, 1.0]), unit([-0.5, 0.6, 0.65]));
-    let facing =
-        |towards: [f32; 3]| normal.iter().zip(towards).map(|(a, b)| a * b).sum::<f32>().max(0.0);
-    let highlight = facing(unit([lamp[0], lamp[1], lamp[2] + 1.0])).powi(48);
-    let (diffuse, rim) = (0.4 + 0.8 * facing(lamp), (1.0 - normal[2]).powi(2));
-    colour.map(|channel| {
-        (f32::from(channel) * diffuse + 255.0 * (0.55 * highlight + 0.5 * rim)) as u8
-    })
 }

@@ -1,4 +1,4 @@
-//! Laying out a figure: its title, its panels, its key and a note at its foot.
+//! The layout of a figure: its title, panels, legend and footnote.
 
 use plotters::style::text_anchor::HPos;
 
@@ -15,20 +15,21 @@ use crate::figure::{Legend, Style};
 pub(crate) const PAGE_WIDTH: f64 = 7.2;
 const MARGIN: f64 = 6.0;
 const GAP: f64 = 12.0;
-/// To the left of and below a panel that shares its axes.
+/// The space to the left of and below a panel that shares its axes with others.
 const INNER_GUTTERS: [f64; 2] = [7.0, 6.0];
 const HEADING: f64 = 13.0;
 const NOTE_SIZE: f64 = FONT - 1.0;
 /// The sizes of the title and of the note: on a wide page, and on a narrow one.
 const SIZES: [[f64; 2]; 2] = [[FONT + 2.0, NOTE_SIZE], [FONT + 0.5, FONT - 2.5]];
-/// From one line of those to the next, over their size.
+/// The line spacing of the title and the note, as a multiple of the font size.
 const LEADING: f64 = 1.3;
 /// On a page narrower than this, in points, the key goes below the plots.
 pub(crate) const NARROW: f64 = 380.0;
-/// The row of insets has room for this many, and this much for the lines below them.
+/// The row of insets is wide enough for `INSETS` of them, and leaves `INSET_LINES` points for their
+/// captions.
 const INSETS: f64 = 5.0;
 const INSET_LINES: f64 = 24.0;
-const LEAST_PANEL: f64 = 24.0;
+const MIN_PANEL_SIDE: f64 = 24.0;
 
 /// A small picture in the row above the panels, with the two lines below it.
 pub(crate) struct Inset {
@@ -36,7 +37,7 @@ pub(crate) struct Inset {
     pub lines: [String; 2],
 }
 
-pub(crate) struct Sheet {
+pub(crate) struct PageLayout {
     pub insets: Vec<Inset>,
     pub title: String,
     pub note: String,
@@ -48,13 +49,13 @@ pub(crate) struct Sheet {
     pub width: f64,
     /// The room that a panel needs to its left and below it.
     pub gutters: [f64; 2],
-    /// Only the outer panels have axes written out, so only they need that room.
+    /// Whether only the outer panels have axis labels, so that only they need the `gutters`.
     pub shares_axes: bool,
     pub has_headings: bool,
     pub columns: Option<usize>,
 }
 
-impl Sheet {
+impl PageLayout {
     /// One panel with these axes.
     pub fn new(title: impl Into<String>, key: Key, scales: &[Scale; 2]) -> Self {
         Self {
@@ -126,7 +127,7 @@ impl Sheet {
         let height = given_height.unwrap_or(top + natural + below + foot);
         let [inches_across, inches_up] = [width, height].map(|points| points / style.points(1.0));
         let step_y = (height - top - below - foot - outer[1]) / rows;
-        if panel_width.min(step_y - trim) < LEAST_PANEL {
+        if panel_width.min(step_y - trim) < MIN_PANEL_SIDE {
             let [across, up] = [inches_across, inches_up].map(|inches| 25.4 * inches);
             return Err(Error::Cramped(format!(
                 "{across:.0} by {up:.0} mm leave no room for the plots; raise --width or --height, lower --font-size, or give --no-caption, --no-legend or a shorter --title"
