@@ -19,16 +19,47 @@ fn nan_like(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | 0x7fc00000u);
 
 fn real_exp(x: f32) -> f32 { return exp(x); }
 fn real_cosh(x: f32) -> f32 { return cosh(x); }
-fn real_sin(x: f32) -> f32 { return select(nan_like(x), sin(x), is_finite(x)); }
-fn real_cos(x: f32) -> f32 { return select(nan_like(x), cos(x), is_finite(x)); }
 
-fn real_log(x: f32) -> f32 {
-    return select(select(x, log(x), is_finite(x)), nan_like(x), x < 0.0);
+// A driver's sine, logarithm and tanh have a bounded absolute error, and so no correct digit near
+// their zeros. These use the CPU's series there.
+
+// sin(x + pi shift), by Taylor's series about the nearest multiple of pi. That is subtracted in three
+// parts, as Cody and Waite do.
+fn sine(x: f32, shift: f32) -> f32 {
+    let half_turns = round(fma(x, 0.31830988, shift));
+    let turned = shift - half_turns;
+    let rest = fma(turned, 1.509958e-7, fma(turned, 9.675026e-4, fma(turned, 3.140625, x)));
+    var sum = 1.0;
+    for (var n = 11; n > 1; n -= 2) {
+        sum = fma(sum * rest * rest, -1.0 / f32(n * (n - 1)), 1.0);
+    }
+    let is_odd = 2.0 * floor(0.5 * half_turns) != half_turns;
+    return select(nan_like(x), select(sum * rest, -sum * rest, is_odd), is_finite(x));
 }
 
-// Some drivers compute it from exponentials, which overflow.
+fn real_sin(x: f32) -> f32 { return sine(x, 0.0); }
+fn real_cos(x: f32) -> f32 { return sine(x, 0.5); }
+
+// Near 1, ln(x) = 2 atanh((x - 1)/(x + 1)). A denormal number counts as 0, as it does on the CPU.
+fn real_log(x: f32) -> f32 {
+    let ratio = (x - 1.0) / (x + 1.0);
+    var sum = 0.0;
+    for (var odd = 9; odd > 0; odd -= 2) {
+        sum = fma(sum, ratio * ratio, 2.0 / f32(odd));
+    }
+    let ordinary = select(log(x), sum * ratio, x > 0.7 && x < 1.4);
+    let outside = select(select(x, ordinary, is_finite(x)), nan_like(x), x < 0.0);
+    let minus_infinity = bitcast<f32>((bitcast<u32>(x) & 0x80000000u) | 0xff800000u);
+    return select(outside, minus_infinity, magnitude_bits(x) < 0x00800000u);
+}
+
+// Near 0, tanh(x) = x/(1 + x^2/(3 + x^2/(5 + ...))). Far from it, a driver's may overflow.
 fn real_tanh(x: f32) -> f32 {
-    return select(tanh(clamp(x, -15.0, 15.0)), x, is_nan(x));
+    var fraction = 9.0;
+    for (var odd = 7; odd > 0; odd -= 2) {
+        fraction = f32(odd) + x * x / fraction;
+    }
+    return select(select(tanh(clamp(x, -15.0, 15.0)), x / fraction, abs(x) < 0.6), x, is_nan(x));
 }
 
 // |base|^exponent, times `sign` where the base is negative. The logarithms of 0 and of infinity are

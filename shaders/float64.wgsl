@@ -63,8 +63,8 @@ fn real_log(x: f64) -> f64 {
     for (var odd = 21; odd > 0; odd -= 2) {
         sum = fma(sum, ratio * ratio, 2.0lf / f64(odd));
     }
-    let minus_infinity = bitcast<f64>(bitcast<u64>(x) | 0xfff0000000000000lu);
-    let logarithm = select(fma(f64(n), LN_2, sum * ratio), minus_infinity, magnitude_bits(x) == 0lu);
+    let minus_infinity = bitcast<f64>((bitcast<u64>(x) & 0x8000000000000000lu) | 0xfff0000000000000lu);
+    let logarithm = select(fma(f64(n), LN_2, sum * ratio), minus_infinity, magnitude_bits(x) >> MANTISSA == 0lu);
     return select(select(x, logarithm, is_finite(x)), nan_like(x), x < 0.0lf);
 }
 

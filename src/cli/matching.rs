@@ -12,7 +12,7 @@ use crate::error::{Result, advice, bad_input};
 use crate::examine::{Examination, Frames};
 use crate::figure::{self, Query, View};
 use crate::measure::NormalisedImage;
-use crate::search::{self, Match, MAX_SIMILAR_DISTANCE};
+use crate::search::{self, MAX_SIMILAR_DISTANCE, Match};
 use crate::store::Run;
 
 #[derive(clap::Args)]
@@ -51,8 +51,10 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         frames.invert();
     }
     let (_, features) = Examination::default().pattern(&frames);
-    let still =
-        features.shape.spot_share.map(|_| NormalisedImage::new(&narrowed(frames.last()), frames.mesh, 1.0));
+    let still = features
+        .shape
+        .spot_share
+        .map(|_| NormalisedImage::new(&narrowed(frames.last()), frames.mesh, 1.0));
     let descriptor = still.and_then(|still| still.descriptor()).ok_or_else(|| {
         bad_input!("{name} is flat, only noise, or a line; give a picture of a pattern in a plane")
     })?;

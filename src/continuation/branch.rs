@@ -158,17 +158,21 @@ impl Problem {
             let beside = |arclength: f64| {
                 Some((arclength, self.assess(self.along_branch(&step.from, arclength)?.point)))
             };
-            cuts.extend(
-                [arclength - FOLD_OFFSET, arclength + FOLD_OFFSET].into_iter().filter_map(beside),
-            );
-            let bounds_stability = cuts.iter().any(|(_, side)| side.is_stable());
+            let sides = [arclength - FOLD_OFFSET, arclength + FOLD_OFFSET].map(beside);
+            let bounds_stability = sides.iter().flatten().any(|(_, side)| side.is_stable());
+            cuts = sides.into();
             found.push((arclength, self.at_event(Event { bounds_stability, ..fold })));
         }
-        let mut marks = vec![(0.0, from)];
-        marks.extend(cuts.iter().map(|(arclength, solution)| (*arclength, solution)));
-        marks.push((step.length, to));
-        for &ends in marks.as_chunks().0 {
-            found.extend(self.crossings(step, ends));
+        let mut marks = vec![Some((0.0, from))];
+        marks.extend(
+            cuts.iter().map(|cut| cut.as_ref().map(|(arclength, side)| (*arclength, side))),
+        );
+        marks.push(Some((step.length, to)));
+        // A fold divides the step in two. Only a part whose end could not be solved is passed over.
+        for &[first, last] in marks.as_chunks().0 {
+            found.extend(
+                first.zip(last).into_iter().flat_map(|ends| self.crossings(step, ends.into())),
+            );
         }
         found.sort_by(|a, b| a.0.total_cmp(&b.0));
         found.into_iter().map(|(_, solution)| solution).collect()

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use nalgebra::Vector2;
 
-use super::problem::{DomainKind, Geometry, StateVector, Problem, Quantity, Range};
+use super::problem::{DomainKind, Geometry, Problem, Quantity, Range, StateVector};
 use super::start::count_peaks;
 use crate::domain::{Boundary, Field, Grid};
 use crate::error::{Result, bad_input};
@@ -160,7 +160,9 @@ impl Question {
     fn natural_length(&self, problem: &Problem, shares: Vector2<f64>) -> Result<f64> {
         let wavelength = match (&self.origin, problem.domain) {
             (Origin::Field(_, grid), _) => return Ok(grid.length),
-            (_, DomainKind::Walls(_)) => return Err(bad_input!("walls need a --length between them")),
+            (_, DomainKind::Walls(_)) => {
+                return Err(bad_input!("walls need a --length between them"));
+            }
             _ => problem.critical_wavenumber(shares).map_or(problem.scales.length, |q| TAU / q),
         };
         Ok(wavelength * problem.peaks() as f64)
@@ -172,7 +174,9 @@ impl Question {
             let background = problem.scales.background();
             let size = problem.initial_mesh_size([1.0, shares[1]].into(), None);
             let guess = problem.sampled(shares, size, |_, species| background[species]);
-            problem.refine_until_resolved(problem.damped_newton(guess.clone()).or_else(|| problem.pseudo_transient(guess))?)
+            problem.refine_until_resolved(
+                problem.damped_newton(guess.clone()).or_else(|| problem.pseudo_transient(guess))?,
+            )
         };
         let turing = || {
             problem

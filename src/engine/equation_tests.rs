@@ -285,6 +285,28 @@ fn float64_has_its_whole_range_on_every_engine() {
 }
 
 #[test]
+fn functions_keep_their_digits_near_their_zeros_on_every_engine() {
+    let small = [1e-20, -3e-8, 1e-4, 0.01, -0.3, 0.59, 0.61];
+    let cases: [(&str, fn(f64) -> f64, [f64; 7]); 4] = [
+        ("tanh(u)", f64::tanh, small),
+        ("sin(u)", f64::sin, small),
+        ("cos(u)", f64::cos, [0.0, 1.5, 1.6, -4.7, 100.0, 1e3, 3e3]),
+        ("log(u)", f64::ln, [1.000001, 0.99999, 1.01, 0.71, 1.39, 0.69, 1.41]),
+    ];
+    for (rate, exact, arguments) in cases {
+        let arguments = arguments.map(|u| Precision::Single.round(u));
+        for (name, found) in rates_on_every_engine(rate, Precision::Single, &arguments) {
+            for (found, u) in found.into_iter().zip(arguments) {
+                assert!(
+                    (found / exact(u) - 1.0).abs() < 3e-6,
+                    "{name}: {rate} at {u:e} is {found:e}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn a_term_of_position_alone_is_computed_in_float64_for_every_engine() {
     let sigmoid = "exp(x - Lx/2)/(1 + exp(x - Lx/2))";
     for (name, found) in rates_on_every_engine(sigmoid, Precision::Single, &[0.0; 256]) {

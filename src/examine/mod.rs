@@ -9,7 +9,7 @@ use crate::classify::{FieldExtent, Label, Pattern, Phase, Regime, letters, patte
 use crate::domain::{Boundary, Tally, narrowed};
 use crate::error::{Result, bad_input};
 use crate::measure::{
-    Analyser, FLAT_RANGE, Features, History, Peaks, Shape, NormalisedImage, range, unit_of,
+    Analyser, FLAT_RANGE, Features, History, NormalisedImage, Peaks, Shape, range, unit_of,
 };
 use crate::store::feature_name;
 pub(crate) use frames::Frames;

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::axis::Axis;
 use super::canvas::page::{Page, Pen, Rect};
+use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use super::canvas::palette::{BLACK, WHITE};
 use super::canvas::plot::Plot;
 use super::canvas::raster::Raster;
-use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use super::layout::{Layout, Place};
 use super::{Drawing, territory};
 use crate::domain::Mesh;

@@ -6,9 +6,9 @@ use super::Style;
 use super::axis::{Axis, number};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::page_layout::{PageLayout, lettered};
 use super::curves::Curves;
 use crate::continuation::{Balloon, Continuation, DomainKind, Geometry, Range, Solution};
 use crate::error::Result;
@@ -120,7 +120,8 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
         + "Each profile is that of the numbered point of its colour.";
     let (columns, aspect) = if style.is_narrow(sheet.width) { (Some(1), 0.7) } else { (None, 0.9) };
     let (page, rects) =
-        PageLayout { note, panels: 2, has_headings: true, columns, aspect, ..sheet }.begin(style)?;
+        PageLayout { note, panels: 2, has_headings: true, columns, aspect, ..sheet }
+            .begin(style)?;
 
     Plot { page: &page, rect: rects[0], scales: &scales }.draw(&lettered(0, 2, "Branch"), |plot| {
         let legs: Vec<_> = solutions
@@ -191,9 +192,12 @@ fn curves(found: &Continuation, style: &Style) -> Result<Page> {
         key.add(Symbol::Line(faint), "events of unstable states");
     }
     let note = stated(problem.fixed(found.branch.start(), 2));
-    let (page, rects) =
-        PageLayout { note, aspect: 0.8, ..PageLayout::new(title(found, "The events"), key, &scales) }
-            .begin(style)?;
+    let (page, rects) = PageLayout {
+        note,
+        aspect: 0.8,
+        ..PageLayout::new(title(found, "The events"), key, &scales)
+    }
+    .begin(style)?;
     Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
         others.iter().for_each(|other| plot.line(other.points.iter().copied(), faint));
         curves.draw(plot);

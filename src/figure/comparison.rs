@@ -5,10 +5,10 @@ use std::f64::consts::TAU;
 use super::Drawing;
 use super::axis::map_scales;
 use super::canvas::key::{Key, Symbol};
-use super::canvas::page::{Page, Pen, PagePoint};
+use super::canvas::page::{Page, PagePoint, Pen};
+use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::canvas::palette::{BLACK, WHITE, outcome_colour};
 use super::canvas::plot::Plot;
-use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::letters::clearance;
 use crate::classify::{Counts, Outcome};
 use crate::error::Result;
@@ -54,7 +54,8 @@ impl Drawing<'_> {
             false => vec![("Pearson (1993)", &theirs), ("feedkill", &ours)],
         };
         let sheet = PageLayout::new("Pearson's Figure 3, and ours", key, &scales);
-        let sheet = PageLayout { note, panels: panels.len(), has_headings: true, aspect: 1.3, ..sheet };
+        let sheet =
+            PageLayout { note, panels: panels.len(), has_headings: true, aspect: 1.3, ..sheet };
         let (page, rects) = sheet.begin(self.style)?;
         for (index, (&rect, (heading, labels))) in rects.iter().zip(panels).enumerate() {
             let plot = Plot { page: &page, rect, scales: &scales };
@@ -84,7 +85,13 @@ impl Drawing<'_> {
 }
 
 /// Writes a letter at the end of a line from a ring, as far as it can from what is `taken`.
-fn annotate(page: &Page, [x, y]: PagePoint, radius: f64, letter: &str, taken: &[PagePoint]) -> PagePoint {
+fn annotate(
+    page: &Page,
+    [x, y]: PagePoint,
+    radius: f64,
+    letter: &str,
+    taken: &[PagePoint],
+) -> PagePoint {
     let towards = |angle: f64, radii: f64| {
         [x + radii * radius * angle.cos(), y + radii * radius * angle.sin()]
     };

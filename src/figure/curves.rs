@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
-use super::canvas::page::{Pen, PagePoint};
+use super::canvas::page::{PagePoint, Pen};
 use super::canvas::palette::{BLACK, Colour, DISTINCT, WHITE};
 use super::canvas::plot::{Plot, Scale};
 use crate::continuation::EventKind;

@@ -8,9 +8,9 @@ use super::Drawing;
 use super::axis::Axis;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLANK;
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::page_layout::{PageLayout, lettered};
 use super::layout::{Layout, Panel, Place};
 use super::map::Paint;
 use crate::classify::Counts;
@@ -155,8 +155,8 @@ impl Drawing<'_> {
             );
             let sheet =
                 layout.sheet(title, key, self.method() + &self.pooling(&layout, "the share"));
-            let (page, rects) =
-                PageLayout { panels: outcomes.len(), has_headings: true, ..sheet }.begin(self.style)?;
+            let (page, rects) = PageLayout { panels: outcomes.len(), has_headings: true, ..sheet }
+                .begin(self.style)?;
             for (index, (&rect, outcome)) in rects.iter().zip(outcomes).enumerate() {
                 let heading = format!("{}: {}", outcome.letter(), outcome.words());
                 let share = |place: &Place| Some(place.counts().share(outcome));

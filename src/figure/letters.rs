@@ -15,7 +15,12 @@ const LEAST_ROOM: f64 = 0.6;
 const MOST_LETTERS: usize = 80;
 
 /// Letters the regions that `places` form, keeping off the `discs`, and the `obstacles` where it can.
-pub(super) fn draw(plot: &Plot, places: &[Place], discs: &[PagePoint], mut obstacles: Vec<PagePoint>) {
+pub(super) fn draw(
+    plot: &Plot,
+    places: &[Place],
+    discs: &[PagePoint],
+    mut obstacles: Vec<PagePoint>,
+) {
     obstacles.extend(discs);
     let [nx, ny] = plot.rect.size().map(|side| (side / STEP).ceil() as usize + 2);
     let mut ground: Vec<Option<Outcome>> = vec![None; nx * ny];

@@ -5,9 +5,9 @@ use std::iter::repeat;
 use super::Style;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen, Rect};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
 use super::canvas::plot::Plot;
-use super::canvas::page_layout::{PageLayout, lettered};
 use super::layout::{Layout, Panel, Place};
 use crate::error::Result;
 

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
+use super::canvas::page_layout::{Inset, PageLayout};
 use super::canvas::palette::{BLANK, Colour, ColourMap};
 use super::canvas::plot::Scale;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
-use super::canvas::page_layout::{Inset, PageLayout};
 use super::layout::Place;
 use super::{Axis, Drawing};
 use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::measure::range;
-use crate::search::{Match, MAX_SIMILAR_DISTANCE, fitting};
+use crate::search::{MAX_SIMILAR_DISTANCE, Match, fitting};
 use crate::spec::picture::Picture;
 
 const SHOWN: usize = 4;
@@ -76,7 +76,8 @@ impl Drawing<'_> {
             place.rows.iter().filter_map(|row| distances.get(&row.cell).copied()).reduce(f64::min)
         };
         let (best, fitting) = (matches[0].distance, fitting(matches));
-        let scale = Scale::new("distance from the picture", [0.0, 2.0 * MAX_SIMILAR_DISTANCE.max(best)]);
+        let scale =
+            Scale::new("distance from the picture", [0.0, 2.0 * MAX_SIMILAR_DISTANCE.max(best)]);
         let mut key = Key { bar: Some((scale.clone(), self.style.heat(), true)), ..Key::default() };
         key.add(BEST, "best fit");
         key.add(FITS, "fits about as well");

@@ -3,8 +3,8 @@
 use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
-use super::canvas::palette::{GREY, WHITE, outcome_colour};
 use super::canvas::page_layout::PAGE_WIDTH;
+use super::canvas::palette::{GREY, WHITE, outcome_colour};
 use super::layout::Place;
 use super::map::{DOUBT, Paint};
 use super::{Drawing, letters};

@@ -6,9 +6,9 @@ use super::Drawing;
 use super::axis::Axis;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
+use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::canvas::palette::{DISTINCT, outcome_colour};
 use super::canvas::plot::{Plot, Scale};
-use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use crate::error::{Result, bad_input};
 use crate::store::{Observable, Row, Sample, Source};
 
@@ -48,9 +48,14 @@ impl Drawing<'_> {
         sheet.shares_axes = self.style.is_narrow(PAGE_WIDTH);
         let columns = Some(if sheet.shares_axes { 1 } else { 2 });
         let is_stacked = sheet.shares_axes;
-        let (page, rects) =
-            PageLayout { note, columns, panels: names.len(), has_headings: names.len() > 1, ..sheet }
-                .begin(self.style)?;
+        let (page, rects) = PageLayout {
+            note,
+            columns,
+            panels: names.len(),
+            has_headings: names.len() > 1,
+            ..sheet
+        }
+        .begin(self.style)?;
         for (index, (&rect, scales)) in rects.iter().zip(&scales).enumerate() {
             let among = if is_stacked { &rects[..] } else { &[] };
             Plot { page: &page, rect, scales }.draw_among(

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use super::axis::map_scales;
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
+use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, Colour, GREY, LINES};
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
-use super::canvas::page_layout::PageLayout;
 use super::{Drawing, Style};
 use crate::classify::Outcome;
 use crate::domain::{Field, Mesh, narrowed};
@@ -155,7 +155,8 @@ impl Single<'_> {
             Scale::new("x", [0.0, mesh.nx as f64 * dx]),
             Scale::new("y", [0.0, mesh.ny as f64 * dx]),
         ];
-        let sheet = PageLayout { note, ..PageLayout::new(self.titled("Final field"), key, &scales) };
+        let sheet =
+            PageLayout { note, ..PageLayout::new(self.titled("Final field"), key, &scales) };
         self.picture(sheet, &scales, (field, look), mesh.ny as f64 / mesh.nx as f64, |_| ())
     }
 
@@ -282,7 +283,13 @@ impl Single<'_> {
             Scale::holding("time", times, 0.0),
         ];
         let sheet = PageLayout::new(self.titled("Space and time"), Key::of_fields(look), &scales);
-        self.picture(PageLayout { note: self.method(), ..sheet }, &scales, (&stacked, look), 0.9, |_| ())
+        self.picture(
+            PageLayout { note: self.method(), ..sheet },
+            &scales,
+            (&stacked, look),
+            0.9,
+            |_| (),
+        )
     }
 
     /// A looping GIF.

@@ -5,10 +5,10 @@ use plotters::style::text_anchor::HPos;
 use super::canvas::isosurface::Isosurface;
 use super::canvas::key::Key;
 use super::canvas::page::{FONT, Page};
+use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLACK;
 use super::canvas::plot::{Plot, Scale};
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
-use super::canvas::page_layout::{PageLayout, lettered};
 use super::single::Single;
 use crate::domain::Field;
 use crate::error::Result;
@@ -23,9 +23,15 @@ impl Single<'_> {
             + " In the first panel x runs along the front, y into the depth and z up.";
         let sheet =
             PageLayout::new(self.titled("Final field"), Key::of_fields(look), &[0, 1].map(scale));
-        let (page, rects) =
-            PageLayout { note, panels: 4, columns: Some(2), aspect: 1.0, has_headings: true, ..sheet }
-                .begin(self.drawing.style)?;
+        let (page, rects) = PageLayout {
+            note,
+            panels: 4,
+            columns: Some(2),
+            aspect: 1.0,
+            has_headings: true,
+            ..sheet
+        }
+        .begin(self.drawing.style)?;
 
         page.image(rects[0], &surface.draw(page.pixels(rects[0])));
         let heading = match surface.level {

@@ -1,10 +1,10 @@
 //! How figures look, whatever they show.
 
 use super::canvas::page::FONT;
+use super::canvas::page_layout::NARROW;
 use super::canvas::palette::ColourMap;
 use super::canvas::plot::Scale;
 use super::canvas::raster::FieldStyle;
-use super::canvas::page_layout::NARROW;
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
 
@@ -101,7 +101,12 @@ impl Style {
     }
 
     /// How to colour a `species` that takes the `values`. A profile fixes the colours of its measured one.
-    pub fn look(&self, spec: &Spec, species: usize, values: impl IntoIterator<Item = f64>) -> FieldStyle {
+    pub fn look(
+        &self,
+        spec: &Spec,
+        species: usize,
+        values: impl IntoIterator<Item = f64>,
+    ) -> FieldStyle {
         let profile = spec.profile.filter(|profile| profile.measured == species);
         let range = profile.map_or_else(|| shown_range(values), |profile| profile.colour_range);
         FieldStyle {

@@ -20,7 +20,7 @@ pub(crate) mod tests;
 mod waves;
 
 use crate::domain::{Boundary, Grid, Mesh, Plane, Tally};
-pub(crate) use features::{Features, ConvergenceMetrics, Level, Motion, Shape};
+pub(crate) use features::{ConvergenceMetrics, Features, Level, Motion, Shape};
 pub(crate) use history::History;
 pub(crate) use likeness::{ImageDescriptor, NormalisedImage};
 pub(crate) use phases::threshold;

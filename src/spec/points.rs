@@ -205,6 +205,12 @@ impl WrittenPoints {
                     flag.map_or(&name[..], |own| own.flag)
                 ));
             }
+            if name.is_some() && has_scale_factor(heading) {
+                return Err(format!(
+                    "{}: \"{heading}\" seems to give a factor for its values; write them in full, under the name alone",
+                    self.header_place
+                ));
+            }
             columns.push(name);
         }
         if !self.records.is_empty() && columns.iter().all(Option::is_none) {
@@ -240,6 +246,14 @@ impl WrittenPoints {
             .or_else(|| all_as(&|value| Some(words(value).into())))
             .unwrap_or_default()
     }
+}
+
+/// Whether the brackets of a heading hold a factor, such as 1e-5, x10^-3 or %, and not only a unit.
+fn has_scale_factor(heading: &str) -> bool {
+    let unit = heading.split_once(['(', '[']).map_or("", |(_, unit)| unit).to_lowercase();
+    let has_exponent =
+        |it: &[u8]| it[0].is_ascii_digit() && it[1] == b'e' && b"+-0123456789".contains(&it[2]);
+    unit.contains('%') || unit.contains("10") || unit.as_bytes().windows(3).any(has_exponent)
 }
 
 /// `name`, with `point_` before it as often as it takes to make it a name of its own.

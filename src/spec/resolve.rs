@@ -70,7 +70,9 @@ impl Request {
         for axis in &mut spec.axes {
             let is_asked = asked.sets(&axis.name) || axis.name == "dt" && asked.dt.is_some();
             // Written back, a value that only stands in would override the points' own.
-            if !is_asked && table.iter().flat_map(PointList::parameters).any(|name| name == axis.name) {
+            if !is_asked
+                && table.iter().flat_map(PointList::parameters).any(|name| name == axis.name)
+            {
                 axis.given = None;
             }
         }
@@ -105,7 +107,12 @@ impl Request {
         }
     }
 
-    fn build_model(&self, file: ModelFile, study: Study, table: Option<&PointList>) -> Result<Model> {
+    fn build_model(
+        &self,
+        file: ModelFile,
+        study: Study,
+        table: Option<&PointList>,
+    ) -> Result<Model> {
         let mut set: Vec<_> = self
             .set
             .iter()
@@ -116,7 +123,8 @@ impl Request {
             set.retain(|(name, _)| !map_names(profile).contains(&&name[..]));
             set.extend(profile.varying_in_space(ends));
         }
-        let columns = table.into_iter().flat_map(PointList::parameters).filter(|&name| name != "dt");
+        let columns =
+            table.into_iter().flat_map(PointList::parameters).filter(|&name| name != "dt");
         let changes = Changes {
             parameters: set
                 .into_iter()

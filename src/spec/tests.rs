@@ -169,6 +169,8 @@ fn points_that_are_ambiguous_are_refused_with_the_line_and_the_cause() {
         ("F,k\n0.01,0.05\nk,F\n0.06,0.02\n", "line 3: this is a second header"),
         ("0.01,0.05\nF,k\n0.02,0.06\n", "line 1: this point stands above the header"),
         ("F,k,note\n0.01,0.05,\"big\n0.02,0.06,small\n", "line 2: a quote is never closed"),
+        ("F,k,Du (1e-5)\n0.03,0.06,2\n", "seems to give a factor"),
+        ("F [x10^-3],k\n30,0.06\n", "seems to give a factor"),
         ("F k Du dt\n0.01 0.05 0.5\n", "line 2: fewer values"),
     ] {
         let error = points_of(text).expect_err(text).to_string();

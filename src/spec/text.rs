@@ -26,5 +26,12 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
     }
     check_memory(GROWTH * len as f64, &format!("reading {}", path.display()), "split the sweep")?;
     let bytes = std::fs::read(path).reading_input(path)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if has_errors {
+        log::warn!(
+            "{} is not UTF-8, so some letters are read as \u{fffd}; save it as UTF-8",
+            path.display()
+        );
+    }
+    Ok(text.into_owned())
 }

@@ -250,7 +250,9 @@ impl Setting for Values {
 
     fn write(&self) -> Value {
         let written = |run: &ListItem| match *run {
-            ListItem::Logarithmic { span, count } => vec![format!("{}:{count}", span.text()).into()],
+            ListItem::Logarithmic { span, count } => {
+                vec![format!("{}:{count}", span.text()).into()]
+            }
             other => other.values().map(Value::from).collect(),
         };
         match self {

@@ -31,7 +31,7 @@ impl Spec {
         let species = self.model.species.iter().map(String::as_str);
         let used = |name: &&str| *name != "z" || self.grid.mesh.is_solid();
         let clash = case_clash(COORDINATES.into_iter().filter(used).chain(species.clone()));
-        let clash = clash.map(|[first, second]| format!(
+        let clash = clash.filter(|[first, second]| first != second).map(|[first, second]| format!(
             "the arrays {first} and {second} differ only in case, so a copy of this run on macOS or Windows would mix them up; rename the species {second} if it is to be read there"
         ));
         let is_device = |name: &&str| {
@@ -172,8 +172,13 @@ impl Spec {
     /// The parameter that no column sets, and that a column of numbers may have been meant for: the
     /// names differ only in case and punctuation or, if they are long, in one letter.
     fn resembled_parameter(&self, column: &str) -> Option<&str> {
-        let bare =
-            |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+        let bare = |name: &str| {
+            name.to_lowercase()
+                .replace('ᵤ', "u")
+                .replace('ᵥ', "v")
+                .replace('δ', "d")
+                .replace(|letter: char| !letter.is_alphanumeric(), "")
+        };
         let heading = bare(column.split(['(', '[']).next()?);
         let has_numbers = self.listed.iter().any(|listed| listed.notes[column].is_number());
         let is_listed = |axis: usize| self.listed.iter().any(|listed| listed.own[axis].is_some());

@@ -1,5 +1,7 @@
 //! Finds the uniform steady states by Newton's method from many initial guesses.
 
+use std::collections::BTreeSet;
+
 use nalgebra::{Matrix4, Vector4};
 
 use super::linearisation::{NEUTRAL, State};
@@ -26,8 +28,10 @@ const SAME_STATE_TOLERANCE: f64 = 1e-6;
 /// continuum, as they do when a sum is conserved, only one of them is returned.
 pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
     let count = model.species.len();
-    let mut search = Search { model, parameters, states: Vec::new() };
-    for (round, magnitude) in MAGNITUDES.into_iter().enumerate() {
+    let mut search = Search::new(model, parameters);
+    for (round, magnitude) in
+        MAGNITUDES.into_iter().chain(search.far_magnitudes.clone()).enumerate()
+    {
         for index in 0..STARTS * count {
             search.try_from(initial_guess(
                 &vec![magnitude; count],
@@ -56,7 +60,7 @@ pub(crate) fn states_near<'a>(
     parameters: &[f64],
     nearby: impl Iterator<Item = &'a State>,
 ) -> Vec<State> {
-    let mut search = Search { model, parameters, states: Vec::new() };
+    let mut search = Search::new(model, parameters);
     nearby.for_each(|state| search.try_from(state.values.clone()));
     search.finish()
 }
@@ -87,6 +91,8 @@ struct Search<'a> {
     model: &'a Model,
     parameters: &'a [f64],
     states: Vec<State>,
+    /// The powers of ten outside the usual magnitudes that the equations' constants suggest.
+    far_magnitudes: Vec<f64>,
 }
 
 /// One iteration of Newton's method.
@@ -94,6 +100,26 @@ struct NewtonStep {
     /// The relative residual, which is the maximum over i of |f_i| / sum_j |u_j df_i/du_j|.
     residual: f64,
     change: Option<Vector4<f64>>,
+}
+
+impl<'a> Search<'a> {
+    /// In SI units a state lies near a constant, its inverse, or the ratio of two constants.
+    fn new(model: &'a Model, parameters: &'a [f64]) -> Self {
+        let constants =
+            model.constants(&Inputs::of(parameters)).into_iter().filter(|it| it.is_normal());
+        let decades: BTreeSet<_> =
+            constants.map(|it| it.abs().log10().round() as i32).chain([0]).collect();
+        let ratios =
+            decades.iter().flat_map(|above| decades.iter().map(move |below| above - below));
+        let far: BTreeSet<_> = ratios.filter(|decade| (10..=100).contains(&decade.abs())).collect();
+        let far_magnitudes = far.into_iter().map(|decade| 10_f64.powi(decade)).collect();
+        Self { model, parameters, states: Vec::new(), far_magnitudes }
+    }
+
+    /// An iteration that goes beyond this has run away.
+    fn largest(&self) -> f64 {
+        self.far_magnitudes.last().map_or(LARGEST, |farthest| 1e6 * farthest)
+    }
 }
 
 impl Search<'_> {
@@ -155,7 +181,7 @@ impl Search<'_> {
                 let next = *value - change;
                 *value = if next.abs() < 1e-9 * value.abs() { 0.0 } else { next };
             }
-            if values.iter().any(|value| value.abs() > LARGEST)
+            if values.iter().any(|value| value.abs() > self.largest())
                 || self.is_known(&values, SAME_STATE_TOLERANCE)
             {
                 return None;

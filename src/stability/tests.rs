@@ -223,3 +223,15 @@ fn a_pole_of_the_reaction_is_no_state() {
     let is_off_the_pole = |state: &State| (state.values[1] + 5.0).abs() > 1e-3;
     assert!(!states.is_empty() && states.iter().all(is_off_the_pole), "{states:?}");
 }
+
+#[test]
+fn a_state_is_found_at_a_density_in_si_units() {
+    for (rate, capacity) in
+        [("0.2*n*(1 - n/N)", 1e12), ("0.2*n*(1 - n/N)", 6e26), ("3*n - 3*n^2/N", 1e40)]
+    {
+        let file = serde_json::json!({"equations": {"n": rate}, "parameters": {"N": capacity}});
+        let states = uniform_states(&crate::model::tests::typed(file).unwrap(), &[capacity]);
+        assert_eq!(states.len(), 2, "{rate} at {capacity:e}: {states:?}");
+        assert!((states[1].values[0] / capacity - 1.0).abs() < 1e-12);
+    }
+}

@@ -1,7 +1,7 @@
 //! A row's labels, from its features. This is the one place where they meet.
 
 use super::Row;
-use crate::classify::{FieldExtent, Dynamics, Label, Phase, letters, patterns};
+use crate::classify::{Dynamics, FieldExtent, Label, Phase, letters, patterns};
 use crate::measure::{Peaks, unit_of};
 use crate::spec::Spec;
 

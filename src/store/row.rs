@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Sample;
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
 use crate::domain::Numerics;
-use crate::measure::{Features, ConvergenceMetrics, Level};
+use crate::measure::{ConvergenceMetrics, Features, Level};
 use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::{Flaw, Spec};
 

@@ -90,7 +90,9 @@ impl Shard {
         if extent.offset >= self.labelled_from {
             let label = bytes_at(file, extent.offset.saturating_sub(LABEL_BYTES), LABEL_BYTES)?;
             if label != self.label(entry, extent.len) {
-                return Err(io::Error::other("its index points at the field of another cell"));
+                return Err(io::Error::other(
+                    "its index points at the field of another cell, or of another run",
+                ));
             }
         }
         without_checksum(bytes_at(file, extent.offset, extent.len)?).map(Some)

@@ -1,6 +1,8 @@
 //! Checking that a run has all its files, and the fields which a row or a checkpoint vouches for.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 
 use super::ledger::Standing;
 use super::zarr::METADATA;
@@ -103,8 +105,11 @@ impl Run {
 
     /// Names a file of this complete run that is missing or changed.
     fn damaged_file(&self) -> Option<String> {
-        let missing = self.needed_files().into_iter().find(|path| !path.exists());
-        let fault = missing.map(|path| (path, Standing::Missing));
+        let unsound = self.needed_files().into_iter().find(|path| !is_well_formed(path));
+        let fault = unsound.map(|path| {
+            let standing = if path.exists() { Standing::Changed } else { Standing::Missing };
+            (path, standing)
+        });
         match fault.or_else(|| self.ledger.faults().into_iter().next()) {
             Some((path, Standing::Missing)) => Some(format!("{} is missing", path.display())),
             Some((path, _)) => Some(format!("{} has been edited or damaged", path.display())),
@@ -127,6 +132,22 @@ impl Run {
         }
         paths
     }
+}
+
+/// Whether a table, a file of metadata or a coordinate is whole as far as its own bytes show. That is
+/// all that can be known of a file which is not on record.
+fn is_well_formed(path: &Path) -> bool {
+    let check = |mut file: File| match path.extension().and_then(|ending| ending.to_str()) {
+        Some("json") => {
+            Ok(serde_json::from_reader::<_, serde_json::Value>(BufReader::new(file)).is_ok())
+        }
+        Some("parquet") => file
+            .seek(SeekFrom::End(-4))
+            .and_then(|_| io::read_to_string(file))
+            .map(|end| end == "PAR1"),
+        _ => zstd::decode_all(file).map(|values| !values.is_empty()),
+    };
+    File::open(path).and_then(check).unwrap_or(false)
 }
 
 /// Names the first few of `cells`.

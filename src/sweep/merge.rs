@@ -18,9 +18,12 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path, one_round: bool) -> Result<Run
     let shards = dirs.iter().map(|dir| Run::open(dir)).collect::<Result<Vec<_>>>()?;
     let spec = check(&shards)?;
     let first = &shards[0].manifest;
-    if let Some(run) =
-        Run::matching(out, &spec, &first.start_digests)?.filter(|run| run.manifest.complete)
-    {
+    let is_sound = |run: &Run| {
+        let damage = (!one_round).then(|| run.damage()).flatten();
+        damage.inspect(|damage| log::warn!("{damage}; mending {}", out.display())).is_none()
+    };
+    let found = Run::matching(out, &spec, &first.start_digests)?;
+    if let Some(run) = found.filter(|run| run.manifest.complete && is_sound(run)) {
         log::info!("{} already holds this sweep", out.display());
         return Ok(run);
     }

@@ -2,7 +2,9 @@
 
 use super::schedule::Schedule;
 use super::stopping::StableStates;
-use super::task::{Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field};
+use super::task::{
+    Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
+};
 use super::tracking::Tracker;
 use crate::domain::{Field, Precision, Probe, Tally};
 use crate::engine::{Engine, Order, Reply};
@@ -180,7 +182,9 @@ impl Task for Simulation {
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
         self.position.step += order.total_steps();
         if let Some(probe) = reply.probe {
-            refuse_zero_field(self.adds_denormal_guard && probe.finite && probe.ranges[0] == [0.0; 2])?;
+            refuse_zero_field(
+                self.adds_denormal_guard && probe.finite && probe.ranges[0] == [0.0; 2],
+            )?;
             self.check(&probe);
         }
         let Some(field) = reply.field else {
@@ -190,7 +194,9 @@ impl Task for Simulation {
             return Ok(None);
         };
         refuse_zero_field(
-            self.adds_denormal_guard && self.position.step > 0 && field.species(0).iter().all(|&u| u == 0.0),
+            self.adds_denormal_guard
+                && self.position.step > 0
+                && field.species(0).iter().all(|&u| u == 0.0),
         )?;
         let was_track_due = std::mem::take(&mut self.is_track_due);
         if was_track_due {

@@ -108,7 +108,8 @@ mod tests {
         let scales = &cell.scales;
         let values = scales.states[which].values.iter().zip(&scales.levels);
         let ranges = values.map(|(value, level)| [(value + now * level) as f32; 2]).collect();
-        StableStates::new(&spec, &cell).has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
+        StableStates::new(&spec, &cell)
+            .has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
     }
 
     #[test]

@@ -5,7 +5,9 @@
 
 use super::schedule::longest_order;
 use super::stopping::StableStates;
-use super::task::{Checkpoint, Exponent, Position, Task, Yield, adds_denormal_guard, refuse_zero_field};
+use super::task::{
+    Checkpoint, Exponent, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
+};
 use crate::domain::{Field, Precision, Random, narrowed};
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
@@ -71,7 +73,8 @@ impl Twins {
     }
 
     fn at(spec: &Spec, cell: &Cell, pair: [Field; 2], stretches: Vec<f64>) -> Self {
-        let (precision, adds_denormal_guard) = (cell.numerics.precision, adds_denormal_guard(spec, cell));
+        let (precision, adds_denormal_guard) =
+            (cell.numerics.precision, adds_denormal_guard(spec, cell));
         let steps = cell.numerics.interval / cell.parameters.dt;
         let is_precise = adds_denormal_guard || precision == Precision::Double;
         Self {

@@ -161,6 +161,17 @@ fn a_run_of_format_2_has_what_it_lacks_noticed_and_mended() {
         assert_says(&said, &format!("{file} is missing"));
         assert!(folder.path(&format!("{dir}/{file}")).exists() && !said.contains("kept"), "{said}");
     }
+    for (dir, file) in [
+        ("coordinate", "fields.zarr/y/c.0"),
+        ("metadata", "trajectories.zarr/zarr.json"),
+        ("table", "summary.parquet"),
+    ] {
+        copy(&fixture, &folder.path(dir));
+        harm(&folder.path(dir).join(file), "cut short");
+        let line = format!("sweep {dir}/run.json --out {dir} --no-figures");
+        assert_says(&folder.messages(&line), &format!("{file} has been edited or damaged"));
+        assert_says(&folder.messages(&line), "already holds");
+    }
     copy(&fixture, &folder.path("run"));
     fs::remove_file(folder.path("run/fields.zarr/v/c.0.0.0")).unwrap();
     assert_says(&folder.refusal("plot run --cell 1"), "the field of cell 1 is missing");
@@ -206,6 +217,9 @@ fn merge_names_a_damaged_shard_and_its_own_command_mends_it() {
         assert_says(&ended_with(0, &output), "mending");
     }
     folder.run("merge shard other --out map --no-figures");
+    folder.assert_same("map", "whole");
+    harm(&folder.path("map/fields.zarr/u/c.0.0.0"), "missing");
+    assert_says(&folder.messages("merge shard other --out map --no-figures"), "mending");
     folder.assert_same("map", "whole");
 }
 

@@ -7,7 +7,7 @@ mod tests;
 pub(super) mod tree;
 
 use super::dynamics::{self, MIN_PERIODICITY};
-use super::{Caveat, FieldExtent, Dynamics, brief, numerics};
+use super::{Caveat, Dynamics, FieldExtent, brief, numerics};
 use crate::measure::{FLAT_RANGE, Features, MESH_NOISE};
 pub(crate) use regime::{Family, Regime};
 

@@ -10,8 +10,8 @@ mod tests;
 mod tree;
 
 use super::dynamics::{self, MIN_PERIODICITY};
-use super::{FieldExtent, Dynamics, brief, numerics};
-use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, Motion, MIN_STANDING_SHARE};
+use super::{Dynamics, FieldExtent, brief, numerics};
+use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, MIN_STANDING_SHARE, Motion};
 pub(crate) use pattern::Pattern;
 pub(crate) use solid::Phase;
 
@@ -187,7 +187,9 @@ fn dynamics_of(features: &Features, pattern: Pattern) -> Option<Dynamics> {
     let distance = motion.wave_speed.unwrap_or(0.0) * motion.observed_time?;
     let has_advanced = distance > MIN_FRONT_ADVANCE * features.shape.edge_width?;
     match pattern {
-        Pattern::Waves if motion.standing_share > Some(MIN_STANDING_SHARE) => Some(Dynamics::Oscillating),
+        Pattern::Waves if motion.standing_share > Some(MIN_STANDING_SHARE) => {
+            Some(Dynamics::Oscillating)
+        }
         Pattern::Waves => Some(Dynamics::Moving),
         Pattern::Turbulence => Some(Dynamics::Chaotic),
         Pattern::Front if has_advanced && motion.retracing < Some(MIN_OSCILLATION_RETRACING) => {

@@ -3,10 +3,10 @@
 //! An engine holds one cell, which stays in its core's cache for thousands of steps. A sweep runs
 //! one engine per thread, or shares the threads out when there are fewer cells than threads.
 
+mod autotuner;
 mod bands;
 mod equations;
 mod gray_scott;
-mod autotuner;
 mod spectral;
 mod stretches;
 mod tape;
@@ -51,7 +51,8 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
     match scheme.integrator {
         Integrator::Etdrk4 => Box::new(Spectral::<S, T>::new(simd, scheme)),
         Integrator::Euler
-            if let Some(form) = scheme.form.as_ref().filter(|_| scheme.uses_gray_scott_kernel()) =>
+            if let Some(form) =
+                scheme.form.as_ref().filter(|_| scheme.uses_gray_scott_kernel()) =>
         {
             Box::new(Bands::new(HandWritten::<S, T>::new(simd, grid, form), grid, threads))
         }

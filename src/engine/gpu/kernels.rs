@@ -82,7 +82,7 @@ impl Kernel {
         };
         let (exchange, usual) = match (family, model.scheme.grid.stencil) {
             ("stream" | "relay", _) if model.is_double() => return Err("it supports only float32"),
-            ("stream", _) if model.trades_centres => {
+            ("stream", _) if model.needs_x_neighbours => {
                 return Err("it cannot advect along x with the 9-point stencil");
             }
             ("stream", _) => {

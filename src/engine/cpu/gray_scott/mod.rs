@@ -11,8 +11,8 @@ mod tests;
 
 use pulp::Simd;
 
-use super::bands::{Kernel, Line};
 use super::autotuner::Blocking;
+use super::bands::{Kernel, Line};
 use super::stretches::Stretches;
 use super::vector::{Real, Vector, once};
 use crate::domain::{Field, Grid, Stencil};
@@ -62,7 +62,11 @@ impl<S: Simd, T: Real> HandWritten<S, T> {
         }
     }
 
-    fn sweep_in_form<const INCREMENTAL: bool>(&self, rows: &mut [Line<Pair<S, T>>], shape: Blocking) {
+    fn sweep_in_form<const INCREMENTAL: bool>(
+        &self,
+        rows: &mut [Line<Pair<S, T>>],
+        shape: Blocking,
+    ) {
         let Blocking { block, depth } = shape;
         match (self.grid.stencil, block) {
             (Stencil::Five, 4) if Self::ROOMY => self.wavefront::<4, 5, INCREMENTAL>(rows, depth),

@@ -90,10 +90,11 @@ pub(super) fn with_vector_state(work: impl FnOnce()) {
     let set = |flags: &u32| unsafe { asm!("ldmxcsr [{}]", in(reg) flags, options(nostack)) };
     unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut usual, options(nostack)) };
     set(&(usual | FLUSH_DENORMALS));
-    work();
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
     set(&usual);
     // SAFETY: machine code is made only where there is AVX.
     unsafe { asm!("vzeroupper", clobber_abi("sysv64"), options(nostack)) };
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
 }
 
 struct Assembler {
