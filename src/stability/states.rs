@@ -28,16 +28,12 @@ const SAME_STATE_TOLERANCE: f64 = 1e-6;
 /// continuum, as they do when a sum is conserved, only one of them is returned.
 pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
     let count = model.species.len();
-    let mut search = Search::new(model, parameters);
-    for (round, magnitude) in
-        MAGNITUDES.into_iter().chain(search.far_magnitudes.clone()).enumerate()
-    {
-        for index in 0..STARTS * count {
-            search.try_from(initial_guess(
-                &vec![magnitude; count],
-                index + round * usize::from(index > 1),
-            ));
-        }
+    let mut search = Search { model, parameters, states: Vec::new() };
+    search.try_magnitudes(MAGNITUDES);
+    let could_be_base =
+        |state: &State| !is_saddle(state) && state.values.iter().any(|&it| it != 0.0);
+    if !search.states.iter().any(could_be_base) {
+        search.try_magnitudes(far_magnitudes(model, parameters));
     }
     let mut next = 0;
     while next < search.states.len().min(MOST_STATES) {
@@ -60,7 +56,7 @@ pub(crate) fn states_near<'a>(
     parameters: &[f64],
     nearby: impl Iterator<Item = &'a State>,
 ) -> Vec<State> {
-    let mut search = Search::new(model, parameters);
+    let mut search = Search { model, parameters, states: Vec::new() };
     nearby.for_each(|state| search.try_from(state.values.clone()));
     search.finish()
 }
@@ -70,9 +66,12 @@ pub(crate) fn states_near<'a>(
 /// species, and the largest value of the species `watched`.
 pub(crate) fn base_state(states: &[State], watched: usize) -> Option<&State> {
     let merits = |state: &State| {
-        let growing = state.eigenvalues().iter().filter(|value| value.re > 0.0).count();
         let is_negative = state.values.iter().any(|&value| value < 0.0);
-        (growing % 2 == 0, !is_negative, state.values.iter().filter(|&&value| value != 0.0).count())
+        (
+            !is_saddle(state),
+            !is_negative,
+            state.values.iter().filter(|&&value| value != 0.0).count(),
+        )
     };
     states.iter().max_by(|a, b| {
         merits(a).cmp(&merits(b)).then(a.values[watched].total_cmp(&b.values[watched]))
@@ -87,12 +86,27 @@ fn initial_guess(values: &[f64], index: usize) -> Vec<f64> {
     values.iter().enumerate().map(|(species, value)| value * factor(species)).collect()
 }
 
+/// The powers of ten beyond [`MAGNITUDES`] at which a state may lie. In SI units it is near one of the
+/// equations' constants, its inverse, or the ratio of two.
+fn far_magnitudes(model: &Model, parameters: &[f64]) -> Vec<f64> {
+    let constants =
+        model.constants(&Inputs::of(parameters)).into_iter().filter(|it| it.is_normal());
+    let decades: BTreeSet<_> =
+        constants.map(|it| it.abs().log10().round() as i32).chain([0]).collect();
+    let ratios = decades.iter().flat_map(|above| decades.iter().map(move |below| above - below));
+    let far: BTreeSet<_> = ratios.filter(|decade| (10..=100).contains(&decade.abs())).collect();
+    far.into_iter().map(|decade| 10_f64.powi(decade)).collect()
+}
+
+/// Whether an odd number of the Jacobian's eigenvalues have a positive real part.
+fn is_saddle(state: &State) -> bool {
+    state.eigenvalues().iter().filter(|value| value.re > 0.0).count() % 2 == 1
+}
+
 struct Search<'a> {
     model: &'a Model,
     parameters: &'a [f64],
     states: Vec<State>,
-    /// The powers of ten outside the usual magnitudes that the equations' constants suggest.
-    far_magnitudes: Vec<f64>,
 }
 
 /// One iteration of Newton's method.
@@ -102,27 +116,17 @@ struct NewtonStep {
     change: Option<Vector4<f64>>,
 }
 
-impl<'a> Search<'a> {
-    /// In SI units a state lies near a constant, its inverse, or the ratio of two constants.
-    fn new(model: &'a Model, parameters: &'a [f64]) -> Self {
-        let constants =
-            model.constants(&Inputs::of(parameters)).into_iter().filter(|it| it.is_normal());
-        let decades: BTreeSet<_> =
-            constants.map(|it| it.abs().log10().round() as i32).chain([0]).collect();
-        let ratios =
-            decades.iter().flat_map(|above| decades.iter().map(move |below| above - below));
-        let far: BTreeSet<_> = ratios.filter(|decade| (10..=100).contains(&decade.abs())).collect();
-        let far_magnitudes = far.into_iter().map(|decade| 10_f64.powi(decade)).collect();
-        Self { model, parameters, states: Vec::new(), far_magnitudes }
-    }
-
-    /// An iteration that goes beyond this has run away.
-    fn largest(&self) -> f64 {
-        self.far_magnitudes.last().map_or(LARGEST, |farthest| 1e6 * farthest)
-    }
-}
-
 impl Search<'_> {
+    fn try_magnitudes(&mut self, magnitudes: impl IntoIterator<Item = f64>) {
+        let count = self.model.species.len();
+        for (round, magnitude) in magnitudes.into_iter().enumerate() {
+            for index in 0..STARTS * count {
+                let variant = index + round * usize::from(index > 1);
+                self.try_from(initial_guess(&vec![magnitude; count], variant));
+            }
+        }
+    }
+
     fn inputs<'a>(&'a self, species: &'a [f64]) -> Inputs<'a> {
         Inputs { species, ..Inputs::of(self.parameters) }
     }
@@ -166,6 +170,7 @@ impl Search<'_> {
     }
 
     fn root(&self, start: Vec<f64>) -> Option<Vec<f64>> {
+        let largest = start.iter().fold(LARGEST, |largest, value| largest.max(1e4 * value.abs()));
         let mut values = start.clone();
         let mut best = (f64::INFINITY, start.clone());
         for _ in 0..MOST_ITERATIONS {
@@ -181,7 +186,7 @@ impl Search<'_> {
                 let next = *value - change;
                 *value = if next.abs() < 1e-9 * value.abs() { 0.0 } else { next };
             }
-            if values.iter().any(|value| value.abs() > self.largest())
+            if values.iter().any(|value| value.abs() > largest)
                 || self.is_known(&values, SAME_STATE_TOLERANCE)
             {
                 return None;

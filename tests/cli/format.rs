@@ -149,7 +149,13 @@ fn runs_of_format_2_with_meshes_series_and_solids_are_drawn_grown_and_replaced()
         folder.sweep("run", &format!("run/run.json --extend --backend cpu {more}"));
         let after = stored();
         assert_eq!((after.0.len(), &folder.manifest("run")["format_version"]), (3, &3.into()));
-        assert!(after.0.starts_with(&before.0) && after.1.starts_with(&before.1), "{name}");
+        for (old, new) in before.0.iter().zip(&after.0) {
+            assert!(
+                old.as_object().unwrap().iter().all(|(column, value)| new[column] == *value),
+                "{name}"
+            );
+        }
+        assert!(after.1.starts_with(&before.1), "{name}");
         assert!(after.2.starts_with(&before.2) && !folder.path("run/kept").exists(), "{name}");
     }
 }
