@@ -2,19 +2,19 @@
 // the wavenumber q. It follows src/stability/dispersion.rs, and is tested against it.
 
 /* global NEUTRAL, cheapest, eigenvalues, fastestRate, leadingEigenvalue */
-/* exported dispersionOf, leadingMode, wavenumbersTo */
+/* exported dispersionOf */
 
 /**
  * @typedef {ReturnType<typeof transportAt>} Transport
- * @typedef {{q: number, growth: number}} Peak `q` is infinite where growth keeps rising with it.
+ * @typedef {{q: number, growth: number, frequency: number}} Peak `q` is infinite if growth keeps rising.
  * @typedef {Peak & {state: SteadyState, qs: number[], growths: number[]}} Dispersion
  */
 
-/** The scan for a peak reaches the factor `reach` beyond the wavenumbers of the model's own scales. */
+/** The scan for a peak extends a factor of `reach` beyond the characteristic wavenumbers. */
 const PEAK_SCAN = { perDecade: 12, mostDecades: 30, reach: 100 };
 
 /**
- * The leading eigenvalue of a mode. With advection, it is that of the best of the axes.
+ * Returns the leading eigenvalue at q. With advection, q points along the least stable axis.
  * @param {Matrix} jacobian @param {Transport} transport @param {number} q
  */
 function leadingMode(jacobian, { diffusion, advection }, q) {
@@ -28,21 +28,16 @@ function leadingMode(jacobian, { diffusion, advection }, q) {
   return [eigenvalues(real)[0], ...carried].sort((a, b) => b[0] - a[0])[0];
 }
 
-/** Those at which the curve is drawn: evenly spaced from 0. @param {number} last */
-function wavenumbersTo(last) {
-  return Array.from({ length: 201 }, (_, index) => (last * index) / 200);
-}
-
-/** The wavenumbers at which some transport is as fast as `rate`. @param {Transport} transport @param {number} rate */
-function ownWavenumbers({ diffusion, advection }, rate) {
+/** Returns the q at which a term of diffusion or advection equals `rate`. @param {Transport} transport @param {number} rate */
+function characteristicWavenumbers({ diffusion, advection }, rate) {
   return [
     ...eigenvalues(diffusion).map(([re, im]) => Math.sqrt(rate / Math.hypot(re, im))),
     ...advection.map((speeds) => rate / Math.max(...speeds.flat().map(Math.abs))),
   ].filter((q) => q > 0 && q < Infinity);
 }
 
-/** Where `growth` is highest between two ends, by golden-section search. @param {(q: number) => number} growth @param {number} far @param {number} near */
-function goldenMaximum(growth, far, near) {
+/** Finds the maximum of `growth` between two ends. @param {(q: number) => number} growth @param {number} far @param {number} near */
+function goldenSection(growth, far, near) {
   const share = (3 - Math.sqrt(5)) / 2;
   const at = (/** @type {number} */ q) => ({ q, growth: growth(q) });
   let best = at(near + share * (far - near));
@@ -55,41 +50,68 @@ function goldenMaximum(growth, far, near) {
 }
 
 /**
- * The q of the highest local maximum above q = 0. Every local maximum of the scan is refined,
- * because a narrow unstable band can lie between samples that are all below the uniform mode.
- * @param {(q: number) => number} growth @param {number[]} own @param {number} rounding
- * @returns {{q: number, isEndless: boolean} | undefined} It is endless if growth still rises there.
+ * A search that compares values locates a maximum to only half of float64's digits. One Newton step
+ * on the derivative, which is taken by fourth-order central differences, gives most of the rest.
+ * @param {(q: number) => number} growth @param {number} q
  */
-function highestHump(growth, own, rounding) {
-  if (own.length === 0) return undefined;
+function polishedMaximum(growth, q) {
+  const h = 3e-4 * q;
+  const [a, b, c, d, e] = [-2, -1, 0, 1, 2].map((steps) => growth(q + steps * h));
+  const step = (h * (a - 8 * b + 8 * d - e)) / (12 * (b - 2 * c + d));
+  // A long step means that the curve is flat or has a kink here.
+  return Math.abs(step) < 1e-5 * q ? q - step : q;
+}
+
+/**
+ * Finds the highest local maximum at q > 0. Every local maximum of the scan is refined, because a
+ * narrow unstable band can lie between samples that are all below the uniform mode.
+ * @param {(q: number) => Point} mode @param {number[]} scales The characteristic wavenumbers.
+ * @param {number} rounding
+ */
+function dispersionPeak(mode, scales, rounding) {
+  if (scales.length === 0) return undefined;
   const { perDecade, mostDecades, reach } = PEAK_SCAN;
-  const first = Math.min(...own) / reach;
-  const decades = Math.min(Math.log10((Math.max(...own) * reach) / first), mostDecades);
+  const growth = (/** @type {number} */ q) => mode(q)[0];
+  const first = Math.min(...scales) / reach;
+  const decades = Math.min(Math.log10((Math.max(...scales) * reach) / first), mostDecades);
   const last = Math.floor(decades * perDecade);
   const qs = Array.from({ length: last + 1 }, (_, index) => first * 10 ** (index / perDecade));
   const growths = qs.map(growth);
   const risesTo = (/** @type {number} */ index) => growths[index] > growths[index - 1] + rounding;
-  const tops = qs.flatMap((q, index) => {
+  const peaks = qs.flatMap((q, index) => {
     if (!risesTo(index) || risesTo(index + 1)) return [];
-    const isEndless = index === last;
-    return {
-      q: isEndless ? q * reach : goldenMaximum(growth, qs[index - 1], qs[index + 1]),
-      isEndless,
-    };
+    if (index < last) {
+      return peakAt(
+        mode,
+        polishedMaximum(growth, goldenSection(growth, qs[index - 1], qs[index + 1])),
+      );
+    }
+    // Growth still rises. It nears its limit as 1 / q^2, so Richardson extrapolation gives that.
+    const far = peakAt(mode, q * reach);
+    const limit = far.growth + (far.growth - growths[last]) / (reach ** 2 - 1);
+    return { ...far, q: Infinity, growth: limit };
   });
-  return cheapest(tops, ({ q }) => -growth(q));
+  return cheapest(peaks, (peak) => -peak.growth);
 }
 
-/** With the frequency of the fastest mode. @param {SteadyState} state @param {Transport} transport */
-function dispersionOf(state, transport) {
+/** @param {(q: number) => Point} mode @param {number} q @returns {Peak} */
+function peakAt(mode, q) {
+  const [growth, frequency] = mode(q);
+  return { q, growth, frequency: Math.abs(frequency) };
+}
+
+/**
+ * Returns the fastest-growing mode, and the curve at evenly spaced q from 0 to `lastWavenumber`.
+ * @param {SteadyState} state @param {Transport} transport @param {number} [lastWavenumber]
+ * @returns {Dispersion}
+ */
+function dispersionOf(state, transport, lastWavenumber) {
   const mode = (/** @type {number} */ q) => leadingMode(state.jacobian, transport, q);
-  const growthAt = (/** @type {number} */ q) => mode(q)[0];
   const rate = fastestRate(state.jacobian);
-  const own = ownWavenumbers(transport, rate);
-  const hump = highestHump(growthAt, own, 1e3 * NEUTRAL * rate);
-  const peak = hump && growthAt(hump.q) > growthAt(0) ? hump : { q: 0, isEndless: false };
-  const [growth, frequency] = mode(peak.q);
-  const qs = wavenumbersTo(hump && !hump.isEndless ? 2.5 * hump.q : 1.2 * Math.max(...own, 0) || 1);
-  const q = peak.isEndless ? Infinity : peak.q;
-  return { state, qs, growths: qs.map(growthAt), q, growth, frequency: Math.abs(frequency) };
+  const scales = characteristicWavenumbers(transport, rate);
+  const [uniform, peak] = [peakAt(mode, 0), dispersionPeak(mode, scales, 1e3 * NEUTRAL * rate)];
+  const pastPeak = peak && peak.q < Infinity ? 2.5 * peak.q : 1.2 * Math.max(...scales, 0) || 1;
+  const qs = Array.from({ length: 201 }, (_, at) => ((lastWavenumber ?? pastPeak) * at) / 200);
+  const fastest = peak && peak.growth > uniform.growth ? peak : uniform;
+  return { state, qs, growths: qs.map((q) => mode(q)[0]), ...fastest };
 }

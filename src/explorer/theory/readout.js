@@ -1,7 +1,7 @@
 // What linear theory says at one point, in words, numbers and a dispersion curve.
 
-/* global IS_PLAIN, MODEL, analyseAnyModel, analyseGrayScott, centreOf, chemistryOf, eigenvalues,
-   formatNumber, html, roundTicks, svg */
+/* global IS_PLAIN, MODEL, analyse, centreOf, eigenvalues, formatNumber, generalTheory,
+   grayScottTheory, html, roundTicks, svg */
 /* exported stabilityReadout */
 
 /** The regions in which a small disturbance shows what a pattern will be. */
@@ -99,12 +99,11 @@ function peakWords({ state, q, growth }) {
  * @param {number[]} values
  */
 function stabilityReadout(table, row, values) {
-  const { region, words, states, dispersion, thresholds } = IS_PLAIN
-    ? analyseGrayScott(chemistryOf(values))
-    : analyseAnyModel(centreOf(values, table.grid(row)), table.scales[row]);
+  const theory = IS_PLAIN ? grayScottTheory(values) : generalTheory(table.scales[row].states);
+  const { region, words, states, dispersion } = analyse(centreOf(values, table.grid(row)), theory);
   const verdict = html("p", { class: "region" }, html("data", { value: region }, words));
   if (!dispersion) return [verdict];
-  const crossings = thresholds.flatMap(({ name, label, k }, index) => [
+  const crossings = theory.thresholds.flatMap(({ name, label, k }, index) => [
     index ? ", " : " At this F: ",
     `${label} at k\u00a0=\u00a0`,
     figure(name, k, 4),

@@ -1,0 +1,59 @@
+// The linear stability analysis of any model. It follows src/stability/, and is tested against it.
+
+/* global NEUTRAL, baseState, dispersionOf, eigenvalues, fastestRate, transportAt, uniformStates */
+/* exported analyse, generalTheory */
+
+/**
+ * A theory holds what is known of a model before it is analysed, and names the results.
+ * @typedef {object} Theory
+ * @property {number[][]} guesses Newton's method tries these states first.
+ * @property {(found: SteadyState[]) => {states: SteadyState[], base?: SteadyState}} nameStates
+ *   Names the states, and chooses the base state, whose dispersion relation is shown.
+ * @property {(region: Region) => [name: string, words: string]} nameRegion The name is a value of
+ *   the column `linear_region`.
+ * @property {number} [lastWavenumber] The curve is drawn up to this q, or else to past its peak.
+ * @property {{name: string, label: string, k: number}[]} thresholds
+ */
+
+/** @typedef {keyof REGION_WORDS} Region */
+const REGION_WORDS = {
+  no_state: "No uniform steady state was found",
+  stable: "The base state is stable",
+  neutral: "The base state is neutral",
+  turing: "The base state is Turing-unstable",
+  wave: "The base state is unstable to waves",
+  hopf: "The base state oscillates even when uniform",
+  unstable: "The base state is unstable even when uniform",
+};
+
+/** Returns the theory of a model that has no closed forms. @param {number[][]} guesses @returns {Theory} */
+function generalTheory(guesses) {
+  return {
+    guesses,
+    nameStates(states) {
+      const base = baseState(states);
+      let others = 0;
+      for (const state of states) state.name = state === base ? "base" : `other${++others}`;
+      return { states, base };
+    },
+    nameRegion: (region) => [region, REGION_WORDS[region]],
+    thresholds: [],
+  };
+}
+
+/** @param {Dispersion} dispersion @returns {Region} */
+function regionOf({ state, growth, frequency }) {
+  const rounding = NEUTRAL * fastestRate(state.jacobian);
+  const [[re, im]] = eigenvalues(state.jacobian);
+  if (re > rounding) return im > rounding ? "hopf" : "unstable";
+  if (growth > rounding) return frequency > rounding ? "wave" : "turing";
+  return re < -rounding ? "stable" : "neutral";
+}
+
+/** @param {Inputs} inputs @param {Theory} theory */
+function analyse(inputs, theory) {
+  const { states, base } = theory.nameStates(uniformStates(inputs, theory.guesses));
+  const dispersion = base && dispersionOf(base, transportAt(inputs), theory.lastWavenumber);
+  const [region, words] = theory.nameRegion(dispersion ? regionOf(dispersion) : "no_state");
+  return { region, words, states, dispersion };
+}
