@@ -13,11 +13,11 @@ from pathlib import Path
 from distributed import Client
 
 from ._command import call
+from ._contents import MANIFEST
 from ._ledger import remove_run
 from ._progress import Progress
 from ._record import holds
 from ._request import Request
-from ._results import MANIFEST
 from ._round import Round
 from ._run import Run
 from ._task import Shard

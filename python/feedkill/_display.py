@@ -1,13 +1,12 @@
 """A run at a glance, as HTML for a notebook."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
-if TYPE_CHECKING:
-    from ._results import Results
+from ._contents import Contents
 
 # More values than this are given as their number and their ends.
 _LISTED = 4
@@ -18,8 +17,10 @@ _BAR = (
 _BAR_EMS = 12
 
 
-def html(results: "Results", cells: pl.DataFrame | None, parts: Sequence[str]) -> str:
+def html(results: Contents) -> str:
     """Every text is escaped where it enters, as models, paths and starts are the user's own."""
+    parts = results._held_parts()
+    cells = results.cells if "cells" in parts else None
     count = 0 if cells is None else cells.height
     state = f"{count:,} cell{'' if count == 1 else 's'}"
     if not results.complete:
@@ -42,7 +43,7 @@ def _model(spec: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Model", "<br>".join(lines + [f"<code>{escape(it)}</code>" for it in formulas])
 
 
-def _settings(results: "Results", cells: pl.DataFrame) -> Iterator[tuple[str, str]]:
+def _settings(results: Contents, cells: pl.DataFrame) -> Iterator[tuple[str, str]]:
     spec = results.spec
     varying = [name for name in results._parameters if cells[name].n_unique() > 1]
     fixed = [name for name in results._parameters if name not in varying]

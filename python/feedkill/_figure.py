@@ -1,15 +1,16 @@
 """One figure of ``feedkill plot``, for a notebook or for a file."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ._command import call, scratch
+from ._continuation import Continuation
 from ._flags import flags, texts
 from ._input import as_path, converting
-from ._keywords import PlotKeywords, check_known
+from ._keywords import Ends, StrPath, StyleKeywords, check_known
 from ._ledger import Ledger
 
 _FORMATS = ("png", "svg", "pdf")
@@ -19,6 +20,19 @@ _MEDIA_TYPES = {"png": "image/png", "gif": "image/gif", "pdf": "application/pdf"
 # A browser has 96 pixels to the inch, and a fine screen twice as many.
 _PAGE_DPI = 96
 _SCREEN_DPI = 2 * _PAGE_DPI
+
+
+class PlotKeywords(StyleKeywords, total=False):
+    column: str | None
+    cell: int | None
+    x: str | None
+    y: str | None
+    where: Mapping[str, float | str] | None
+    range: Ends | None
+    xlim: Ends | None
+    ylim: Ends | None
+    panel_title: str | None
+    curves: StrPath | Continuation | Sequence[StrPath | Continuation] | Literal[False] | None
 
 
 @dataclass(frozen=True)

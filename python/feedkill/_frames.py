@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ._results import Results
+from ._contents import Contents
 
 _BLOCK_POINTS = 1 << 20
 # Zarr spends some kilobytes on each chunk of a request, however small the chunk is.
@@ -16,7 +16,7 @@ _BLOCK_FRAMES = 256
 
 
 class Frames:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Contents) -> None:
         self._spec, self._place = results.spec, results._place
         arrays = results._group(results._part("trajectories"))
         #: Those with more than one point, x first.

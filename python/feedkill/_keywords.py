@@ -3,14 +3,12 @@
 import difflib
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import polars as pl
 from numpy.typing import ArrayLike
 
-if TYPE_CHECKING:
-    from ._continuation import Continuation
-    from ._results import Results
+from ._contents import Contents
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Axis: TypeAlias = ArrayLike | Iterable[float | str]
@@ -27,7 +25,7 @@ Points: TypeAlias = (
 )
 # The species by name, as in a dict of arrays or an xarray Dataset.
 NamedFields: TypeAlias = Mapping[Any, ArrayLike]
-Start: TypeAlias = "StrPath | ArrayLike | NamedFields | Results | tuple[Results, int]"
+Start: TypeAlias = StrPath | ArrayLike | NamedFields | Contents | tuple[Contents, int]
 Ends: TypeAlias = tuple[float, float] | str
 
 
@@ -58,7 +56,7 @@ class SpecKeywords(TypedDict, total=False):
     boundary: Boundary | None
     wall: BySpecies | None
     init: BySpecies | None
-    start: "Start | Sequence[Start] | None"
+    start: Start | Sequence[Start] | None
     scale_start: bool | None
     noise: float | None
     seed: int | None
@@ -100,19 +98,6 @@ class StyleKeywords(TypedDict, total=False):
 
 class FigureKeywords(StyleKeywords, total=False):
     no_figures: bool
-
-
-class PlotKeywords(StyleKeywords, total=False):
-    column: str | None
-    cell: int | None
-    x: str | None
-    y: str | None
-    where: Mapping[str, float | str] | None
-    range: Ends | None
-    xlim: Ends | None
-    ylim: Ends | None
-    panel_title: str | None
-    curves: "StrPath | Continuation | Sequence[StrPath | Continuation] | Literal[False] | None"
 
 
 class SimulationKeywords(SpecKeywords, RunningKeywords):

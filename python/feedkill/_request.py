@@ -13,12 +13,12 @@ import numpy as np
 
 from . import _model
 from ._command import scratch
+from ._contents import MANIFEST
 from ._flags import TABLES, assignments, flags, texts
 from ._input import as_path, by_name, converting
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
 from ._points import as_json
 from ._record import read_checked
-from ._results import MANIFEST
 from ._stored_starts import check_intact
 
 

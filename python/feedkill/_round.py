@@ -12,9 +12,9 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from ._command import Stopped
+from ._contents import MANIFEST
 from ._progress import Progress
 from ._request import Request
-from ._results import MANIFEST
 from ._task import Shard, run_shard
 
 _POLL_SECONDS = 0.1

@@ -11,12 +11,13 @@ import polars as pl
 import xarray as xr
 from numpy.typing import NDArray
 
+from ._contents import CELLS, FIELDS
 from ._groups import count_cells, open_fields
 from ._input import as_path
 from ._keywords import StrPath
 from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, Record, holds
-from ._results import CELLS, FIELDS, Results
+from ._results import Results
 from ._warnings import warn
 
 _FORMAT_VERSION = 3

@@ -12,7 +12,8 @@ import polars as pl
 import xarray as xr
 
 from ._command import scratch
-from ._results import CELLS, FIELDS, MANIFEST, MESHES, Results
+from ._contents import CELLS, FIELDS, MANIFEST, MESHES
+from ._results import Results
 
 # What the command reads of a run that is a start.
 _START_PARTS = (MANIFEST, CELLS, FIELDS, MESHES)

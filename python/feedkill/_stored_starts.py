@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ._arrays import start_file
+from ._contents import MANIFEST
 from ._ledger import Ledger
 from ._record import Damaged, holds, read_checked
-from ._results import MANIFEST
 
 _DIGITS = 16
 _NAME = re.compile(rf"start-[0-9a-f]{{{_DIGITS}}}(\.np[yz])?")

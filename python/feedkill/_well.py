@@ -13,12 +13,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ._contents import Contents
 from ._frames import Frames
 from ._input import check_switches, refusal
 from ._ledger import TEMPORARY, Ledger, temporary
 from ._moments import Moments
 from ._record import PRIVATE
-from ._results import Results
 from ._splits import SPLITS, divide, leaking
 from ._warnings import warn
 
@@ -39,7 +39,7 @@ _BOUNDARIES = {
 
 
 def export(
-    results: Results,
+    results: Contents,
     folder: Path,
     shares: Sequence[float],
     seed: int,
@@ -103,7 +103,7 @@ def _staging(folder: Path, splits: Iterable[str]) -> Iterator[dict[str, Path]]:
             folder.rmdir()
 
 
-def _warn_of_flaws(results: Results, kept: pl.DataFrame, side: int) -> None:
+def _warn_of_flaws(results: Contents, kept: pl.DataFrame, side: int) -> None:
     if diverged := results.cells.height - kept.height:
         warn(f"{diverged} of {results.cells.height} cells diverged, and are left out")
     if not results.complete:
@@ -132,7 +132,7 @@ def _warn_of_leaks(
 class _Writer:
     """Writes a file for each split, and gathers what is to be said of them all."""
 
-    def __init__(self, results: Results, frames: Frames, name: str, dtype: np.dtype[Any]) -> None:
+    def __init__(self, results: Contents, frames: Frames, name: str, dtype: np.dtype[Any]) -> None:
         self._results, self._frames, self._name, self._dtype = results, frames, name, dtype
         # Of the training split: each species, and its change from one frame to the next.
         self._values: dict[str, Moments] = defaultdict(Moments)

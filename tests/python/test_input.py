@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import feedkill
-from feedkill import _keywords
+from feedkill import _figure, _keywords
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*finer than their mesh")
 
@@ -87,7 +87,7 @@ def test_every_keyword_names_itself_and_what_it_accepts(sim, value):
     sweep = [*_keywords.Keywords.__annotations__, "spec", "out", "overwrite", "extend", "client"]
     calls = [
         (feedkill.sweep, {"out": "run"}, sweep),
-        (sim.plot, {}, [*_keywords.PlotKeywords.__annotations__, "figure", "out"]),
+        (sim.plot, {}, [*_figure.PlotKeywords.__annotations__, "figure", "out"]),
         (sim.to_well, {"path": "well"}, ["path", "name", "overwrite"]),
         (feedkill.stability, {}, ["feed", "model", "equation", "set"]),
         (feedkill.continuation, {"vary": "k=0:1", "out": "run"}, ["vary", "start", "out", "wall"]),

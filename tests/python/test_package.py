@@ -1,3 +1,5 @@
+import ast
+import graphlib
 import os
 import shutil
 import site
@@ -38,6 +40,17 @@ def test_the_module_and_the_command_are_one_release(command):
 
 def test_the_package_is_marked_as_typed():
     assert resources.files("feedkill").joinpath("py.typed").is_file()
+
+
+def test_no_file_imports_itself_by_way_of_others():
+    def imported(path):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                yield from [node.module] if node.module else (it.name for it in node.names)
+
+    files = Path(feedkill.__file__).parent.glob("*.py")
+    # This raises CycleError, which names the files.
+    graphlib.TopologicalSorter({path.stem: set(imported(path)) for path in files}).prepare()
 
 
 def test_the_public_names():

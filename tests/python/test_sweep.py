@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 import feedkill
-from feedkill._keywords import Keywords, PlotKeywords
+from feedkill._figure import PlotKeywords
+from feedkill._keywords import Keywords
 
 POINT = {"feed": 0.03, "kill": 0.06}
 

@@ -1,0 +1,148 @@
+"""The tables and arrays of a run, whether they are in a directory or in memory."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xarray as xr
+
+from ._record import CURE
+
+MANIFEST = "run.json"
+CELLS = "cells.parquet"
+FIELDS = "fields.zarr"
+MESHES = "meshes"
+TRAJECTORIES = "trajectories.zarr"
+# Each part, by the name of its attribute, and what to do if the run has no such part.
+_PARTS = {
+    "spec": (MANIFEST, "name a directory that a sweep wrote"),
+    "cells": (CELLS, "the sweep has stored no rows yet; open it again later, or resume it"),
+    "summary": ("summary.parquet", "only a whole sweep with several starts or replicates has one"),
+    "series": ("series.parquet", "give track, and let the sweep finish"),
+    "fields": (FIELDS, f"this copy of the run has its tables only; {CURE}"),
+    "trajectories": (TRAJECTORIES, "give save_every to keep them"),
+}
+
+
+class Contents(ABC):
+    """The files that a sweep wrote, wherever they are kept. Each is read when it is asked for."""
+
+    def __init__(self, manifest: dict[str, Any]) -> None:
+        self._manifest = manifest
+
+    @property
+    @abstractmethod
+    def _place(self) -> str:
+        """What messages call it."""
+
+    @abstractmethod
+    def _holds(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def _table(self, name: str) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def _group(self, name: str) -> xr.Dataset:
+        """The species of a Zarr group, for all of its cells. They are read lazily, without Dask."""
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The sweep, with every default filled in."""
+        # A stored spec names scale_start only if it is true, and a new sweep would take it to be.
+        spec: dict[str, Any] = {"scale_start": False} | self._manifest["spec"]
+        return spec
+
+    @property
+    def complete(self) -> bool:
+        """Whether the sweep had finished when it was opened."""
+        return bool(self._manifest["complete"])
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """One row for each finished simulation."""
+        return self._table(self._part("cells"))
+
+    @cached_property
+    def summary(self) -> pl.DataFrame:
+        """How an ensemble's runs at each parameter point divide among the regimes or patterns."""
+        return self._table(self._part("summary"))
+
+    @cached_property
+    def series(self) -> pl.DataFrame:
+        """What ``track`` recorded: ``cell``, ``t``, and a column for each name."""
+        return self._table(self._part("series"))
+
+    @cached_property
+    def fields(self) -> xr.Dataset:
+        """Each species at the end of each row of ``cells``, over (cell, y, x).
+
+        In three dimensions, z stands before y.
+        """
+        return self._arrays("fields")
+
+    @cached_property
+    def trajectories(self) -> xr.Dataset:
+        """Like ``fields``, over (cell, time, y, x)."""
+        return self._arrays("trajectories")
+
+    @property
+    def _species(self) -> list[str]:
+        # Format 1 is always Gray-Scott, and names no model.
+        return list(self.spec["model"]["equations"]) if "model" in self.spec else ["u", "v"]
+
+    @property
+    def _parameters(self) -> list[str]:
+        """The columns of the model's parameters, and of the values at its walls."""
+        columns, has_values = self.cells.columns, self.spec["boundary"] == "dirichlet"
+        walls = [f"{species}_wall" for species in self._species] if has_values else []
+        return columns[1 : columns.index("dt")] + walls
+
+    def _held_parts(self) -> list[str]:
+        return [part for part, (name, _) in _PARTS.items() if self._holds(name)]
+
+    def _part(self, part: str) -> str:
+        name, advice = _PARTS[part]
+        if not self._holds(name):
+            advice = CURE if self._should_hold(part) else advice
+            raise FileNotFoundError(f"{self._place} holds no {name}; {advice}")
+        return name
+
+    def _should_hold(self, part: str) -> bool:
+        """Whether the spec shows that the sweep wrote this part, which other runs may lack."""
+        match part:
+            case "cells":
+                return self.complete
+            case "summary":
+                return self.complete and self.spec["shard"] is None and self._ensemble_size > 1
+            case "series":
+                return self.complete and bool(self.spec.get("track"))
+            case "trajectories":
+                return self.spec["save_every"] is not None
+        return False
+
+    @property
+    def _ensemble_size(self) -> int:
+        """How many cells share each point of the parameters."""
+        replicates: int = self.spec["replicates"] if self.spec["replicate"] is None else 1
+        return replicates * len(self.spec["start"])
+
+    def _open(self, name: str) -> xr.Dataset:
+        """The group as the user gets it."""
+        return self._group(name)
+
+    def _arrays(self, part: str) -> xr.Dataset:
+        cells = self.cells
+        arrays, numbers = self._open(self._part(part)), cells["cell"].to_numpy()
+        if not np.array_equal(arrays["cell"], numbers):
+            arrays = arrays.sel(cell=numbers)
+        # Before `start` stand the cell's number, its parameters, its walls and its numerics.
+        parameters = cells.columns[: cells.columns.index("start")]
+        names = [*parameters, "start", "replicate", "pattern"]
+        if self._manifest["spec"]["protocol"] is not None:
+            # Gray-Scott's runs of every release have the same coordinates, so that they combine.
+            names = [it for it in names if it not in ("scheme", "precision", "pattern")]
+            names.append("regime")
+        names = [name for name in names if name in cells.columns and name not in arrays]
+        return arrays.assign_coords({name: ("cell", cells[name].to_numpy()) for name in names})
