@@ -2,36 +2,25 @@
 
 import json
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from . import _model
 from ._arrays import as_floats
 from ._command import call, scratch
 from ._flags import flags
 from ._input import as_path, converting
-from ._keywords import Axis, Boundary, BySpecies, Model, StrPath
+from ._keywords import Axis, Boundary, ModelKeywords, StrPath
+from ._model import flags_with_model
 from ._results import Results
 from ._run import Run
 
 
 def stability(
-    feed: Axis | None = None,
-    kill: Axis | None = None,
-    *,
-    model: Model | None = None,
-    equation: BySpecies | None = None,
-    set: Mapping[str, Axis] | None = None,
-    watch: str | None = None,
-    preset: str | None = None,
-    protocol: Literal["pearson", "munafo", "sims"] | None = None,
-    du: Axis | None = None,
-    dv: Axis | None = None,
+    feed: Axis | None = None, kill: Axis | None = None, **keywords: Unpack[ModelKeywords]
 ) -> dict[str, Any]:
     """The uniform steady states of a model, with their eigenvalues and dispersion curves.
 
@@ -42,12 +31,9 @@ def stability(
     for every wavenumber. With one parameter as ``"LOW:HIGH"`` it is the ``bifurcations`` along it,
     and with two the ``curves`` in their plane.
     """
-    point = flags({"feed": feed, "kill": kill, "du": du, "dv": dv, "set": set, "preset": preset})
-    options = flags({"protocol": protocol, "equation": equation, "watch": watch})
     with scratch() as folder:
-        if model is not None:
-            options += flags({"model": _model.as_flag(_model.source(model), folder)})
-        return _answer(["stability", *point, *options])
+        options = flags_with_model({"feed": feed, "kill": kill, **keywords}, folder)
+        return _answer(["stability", *options])
 
 
 def classify(

@@ -50,8 +50,12 @@ class Contents(ABC):
     @property
     def spec(self) -> dict[str, Any]:
         """The sweep, with every default filled in."""
-        # A stored spec names scale_start only if it is true, and a new sweep would take it to be.
-        spec: dict[str, Any] = {"scale_start": False} | self._manifest["spec"]
+        spec = dict(self._manifest["spec"])
+        # Old runs have `scale_start`, which is no longer a key. In formats 1 and 2, Gray-Scott's
+        # built-in starts had a fixed size unless it was true.
+        was_scaled = spec.pop("scale_start", False)
+        if self._manifest["format_version"] < 3 and spec["protocol"] and not was_scaled:
+            spec["fixed_start_size"] = True
         return spec
 
     @property
@@ -90,7 +94,7 @@ class Contents(ABC):
     @property
     def _species(self) -> list[str]:
         # Format 1 is always Gray-Scott, and names no model.
-        return list(self.spec["model"]["equations"]) if "model" in self.spec else ["u", "v"]
+        return list(self.spec["model"]["equations"]) if self.spec.get("model") else ["u", "v"]
 
     @property
     def _parameters(self) -> list[str]:
@@ -140,9 +144,8 @@ class Contents(ABC):
         # Before `start` stand the cell's number, its parameters, its walls and its numerics.
         parameters = cells.columns[: cells.columns.index("start")]
         names = [*parameters, "start", "replicate", "pattern"]
-        if self._manifest["spec"]["protocol"] is not None:
-            # Gray-Scott's runs of every release have the same coordinates, so that they combine.
-            names = [it for it in names if it not in ("scheme", "precision", "pattern")]
+        if self.spec["protocol"] is not None:
+            # Pearson's letters exist only for Gray-Scott.
             names.append("regime")
         names = [name for name in names if name in cells.columns and name not in arrays]
         return arrays.assign_coords({name: ("cell", cells[name].to_numpy()) for name in names})

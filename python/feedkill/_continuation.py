@@ -4,19 +4,19 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, Unpack
 
 import polars as pl
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from . import _model
 from ._arrays import start_file
 from ._command import call, scratch
-from ._flags import flags, texts
+from ._flags import texts
 from ._groups import load_group
 from ._input import as_path, converting, refusal
-from ._keywords import Boundary, BySpecies, Model, NamedFields, StrPath
+from ._keywords import Boundary, BySpecies, ModelKeywords, NamedFields, StrPath
+from ._model import flags_with_model
 from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, holds
 from ._stored_starts import check_intact
@@ -90,30 +90,26 @@ class Continuation:
         return f"<feedkill.Continuation {str(self._path)!r}, {self._manifest['subject']}>"
 
 
+class ContinuationKeywords(ModelKeywords, total=False):
+    feed: float | None
+    kill: float | None
+    geometry: Literal["line", "disc", "ball"] | None
+    init: BySpecies | None
+    length: float | None
+    peaks: int | None
+    boundary: Boundary | None
+    wall: BySpecies | None
+    no_figures: bool
+    overwrite: bool
+
+
 def continuation(
     *,
     vary: Range,
     out: StrPath,
     trace: Range | None = None,
-    geometry: Literal["line", "disc", "ball"] | None = None,
     start: ArrayLike | NamedFields | StrPath | None = None,
-    init: BySpecies | None = None,
-    length: float | None = None,
-    peaks: int | None = None,
-    boundary: Boundary | None = None,
-    wall: BySpecies | None = None,
-    feed: float | None = None,
-    kill: float | None = None,
-    model: Model | None = None,
-    equation: BySpecies | None = None,
-    set: Mapping[str, float | str] | None = None,
-    watch: str | None = None,
-    preset: str | None = None,
-    protocol: Literal["pearson", "munafo", "sims"] | None = None,
-    du: float | None = None,
-    dv: float | None = None,
-    no_figures: bool = False,
-    overwrite: bool = False,
+    **keywords: Unpack[ContinuationKeywords],
 ) -> Continuation:
     """Follows a steady pulse, spot or row in one parameter, and its events in a second.
 
@@ -125,9 +121,6 @@ def continuation(
     The keywords are the flags of ``feedkill continue``. ``start`` may also be an array of the
     species, or an xarray Dataset of them. With none, a single pulse or spot is looked for.
     """
-    shape = {"geometry": geometry, "length": length, "peaks": peaks, "boundary": boundary}
-    point = {"feed": feed, "kill": kill, "du": du, "dv": dv, "preset": preset, "protocol": protocol}
-    tables = {"equation": equation, "set": set, "init": init, "wall": wall, "watch": watch}
     ranges = {"vary": _range("vary", vary), "trace": _range("trace", trace)}
     path = as_path("out", out)
     with scratch() as folder:
@@ -138,9 +131,8 @@ def continuation(
             start.write_bytes(file.data)
         elif start is not None:
             check_intact([Path(start)])
-        named = None if model is None else _model.as_flag(_model.source(model), folder)
-        own = {"model": named, "start": start, "out": path, "no_figures": no_figures}
-        call(["continue", *flags(shape | point | tables | ranges | own | {"overwrite": overwrite})])
+        options = {**keywords, **ranges, "start": start, "out": path}
+        call(["continue", *flags_with_model(options, folder)])
     return Continuation(path)
 
 

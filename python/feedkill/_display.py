@@ -36,10 +36,10 @@ def html(results: Contents) -> str:
 
 
 def _model(spec: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    model = spec.get("model", {"name": "gray-scott", "equations": {}})
+    model = spec.get("model") or {"name": "gray-scott", "equations": {}}
     lines = [escape(model["name"])] if model.get("name") else []
     formulas = [f"d{species}/dt = {rate}" for species, rate in model["equations"].items()]
-    formulas += [f"{name} = {value}" for name, value in model.get("let", {}).items()]
+    formulas += [f"{name} = {value}" for name, value in (model.get("let") or {}).items()]
     yield "Model", "<br>".join(lines + [f"<code>{escape(it)}</code>" for it in formulas])
 
 

@@ -1,6 +1,7 @@
 """One figure of ``feedkill plot``, for a notebook or for a file."""
 
 import base64
+import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from ._command import call, scratch
 from ._continuation import Continuation
 from ._flags import flags, texts
 from ._input import as_path, converting
-from ._keywords import Ends, StrPath, StyleKeywords, check_known
+from ._keywords import Ends, StrPath, StyleKeywords
 from ._ledger import Ledger
 
 _FORMATS = ("png", "svg", "pdf")
@@ -99,7 +100,7 @@ def _file(
     run: Path, figure: str | None, format: str, keywords: Mapping[str, Any]
 ) -> tuple[str, bytes]:
     """With no ``figure``, it is the map of the column in ``keywords``."""
-    check_known(keywords, PlotKeywords.__annotations__)
+    _check_switches_that_are_off(keywords)
     options = {**keywords, "format": format if format in _FORMATS else None}
     if options.get("column") is not None:
         column = _one("column", options["column"])
@@ -116,6 +117,16 @@ def _file(
     drawn = " and ".join(file.suffix for file in files)
     reason = f"it comes as {drawn}" if files else "this run has nothing to show in it"
     raise ValueError(f"{figure} cannot be drawn as .{format}: {reason}")
+
+
+def _check_switches_that_are_off(keywords: Mapping[str, Any]) -> None:
+    """A keyword that is ``False`` becomes no flag, so the command cannot refuse a wrong name."""
+    known = PlotKeywords.__annotations__
+    for name, value in keywords.items():
+        if value is False and name not in known:
+            nearest = difflib.get_close_matches(name, known, n=1)
+            advice = f'did you mean "{nearest[0]}"?' if nearest else "leave it out"
+            raise ValueError(f'unknown keyword "{name}"; {advice}')
 
 
 def _directories(curves: Any) -> list[Path]:

@@ -7,7 +7,7 @@ from numbers import Number
 
 import numpy as np
 
-from ._input import by_name, converting
+from ._input import AXES, by_name, converting
 
 # numpy.linspace and arange miss their decimals by a few units in the last place, and `F == 0.018`
 # would then find no row. A float this close to a decimal of this many digits stands for it.
@@ -48,6 +48,11 @@ def texts(value: object) -> list[str]:
     return [text(item) for item in value]
 
 
+def is_table(keyword: str, value: object) -> bool:
+    """Any dict is passed on as a table, except for an axis, where it could be misread."""
+    return isinstance(value, Mapping) and keyword not in AXES
+
+
 def assignments(keyword: str, table: object) -> list[str]:
     """A dict as the texts ``NAME=VALUE``. Anything else is taken to be such texts already."""
     if not isinstance(table, Mapping):
@@ -75,6 +80,6 @@ def flags(keywords: Mapping[str, object]) -> list[str]:
 
 def _values(keyword: str, value: object) -> list[str]:
     """One text for each time that the flag is given."""
-    if keyword in _REPEATED:
+    if keyword in _REPEATED or is_table(keyword, value):
         return assignments(keyword, value)
     return [(":" if keyword in _ENDS else ",").join(texts(value))]

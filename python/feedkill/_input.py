@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+#: The keywords that each take the values of one axis of a sweep.
+AXES = ("feed", "kill", "du", "dv", "dt")
 _PATH = "a path, as a str or a pathlib.Path"
 _AXIS = 'a number, a list or array of numbers, or a range such as "0.01:0.07:0.002"'
 _BY_SPECIES = "a dict with a number or an expression for each species"
@@ -16,7 +18,7 @@ _RANGE = 'one name with its two ends, as {"k": (0.06, 0.08)}'
 _PICTURE = "an array of numbers, or the path of a file"
 _ACCEPTED = {
     **dict.fromkeys(("out", "path", "spec"), _PATH),
-    **dict.fromkeys(("feed", "kill", "du", "dv", "dt"), _AXIS),
+    **dict.fromkeys(AXES, _AXIS),
     **dict.fromkeys(("equation", "init", "wall"), _BY_SPECIES),
     **dict.fromkeys(("range", "xlim", "ylim"), _ENDS),
     **dict.fromkeys(("vary", "trace"), _RANGE),

@@ -1,8 +1,10 @@
-"""The keywords of ``sweep`` and ``plot``, grouped by what they decide. Each is a flag."""
+"""The types of the keywords, for type checkers. Each keyword is a flag of the command.
 
-import difflib
+A setting that is missing here still works: it is passed on, and the command checks it.
+"""
+
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import polars as pl
@@ -29,25 +31,28 @@ Start: TypeAlias = StrPath | ArrayLike | NamedFields | Contents | tuple[Contents
 Ends: TypeAlias = tuple[float, float] | str
 
 
-class SpecKeywords(TypedDict, total=False):
+class ModelKeywords(TypedDict, total=False):
     model: Model | None
     equation: BySpecies | None
     set: Mapping[str, Axis] | None
     watch: str | None
+    preset: str | None
+    protocol: Literal["pearson", "munafo", "sims"] | None
+    du: Axis | None
+    dv: Axis | None
+
+
+class SpecKeywords(ModelKeywords, total=False):
     feed: Axis | None
     kill: Axis | None
     points: StrPath | Points | None
     sample: int | None
     plane: str | Sequence[str] | None
-    preset: str | None
     path: bool
     shard: str | None
     refine: int | None
-    protocol: Literal["pearson", "munafo", "sims"] | None
     size: int | tuple[int, int] | tuple[int, int, int] | str | None
     length: float | Auto | None
-    du: Axis | None
-    dv: Axis | None
     dt: Axis | None
     time: float | Auto | None
     scheme: Literal["euler", "etdrk4"] | Auto | None
@@ -57,7 +62,6 @@ class SpecKeywords(TypedDict, total=False):
     wall: BySpecies | None
     init: BySpecies | None
     start: Start | Sequence[Start] | None
-    scale_start: bool | None
     noise: float | None
     seed: int | None
     replicates: int | None
@@ -106,12 +110,3 @@ class SimulationKeywords(SpecKeywords, RunningKeywords):
 
 class Keywords(SimulationKeywords, FigureKeywords):
     pass
-
-
-def check_known(given: Iterable[str], known: Collection[str]) -> None:
-    """The command cannot do it for a keyword that is ``False``, which becomes no flag."""
-    for name in given:
-        if name not in known:
-            nearest = difflib.get_close_matches(name, known, n=1)
-            advice = f'did you mean "{nearest[0]}"?' if nearest else f"give {', '.join(known)}"
-            raise ValueError(f'unknown keyword "{name}"; {advice}')

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._command import call
-from ._flags import TABLES, text
+from ._flags import TABLES, flags, text
 from ._input import by_name, converting, refusal
 
 Source: TypeAlias = str | dict[str, Any]
@@ -29,13 +29,14 @@ def source(model: object, folder: Path = Path()) -> Source:
     raise refusal("model", model)
 
 
-def as_flag(model: Source, folder: Path) -> str:
-    """No flag takes tables, so they are saved in ``folder``."""
-    if isinstance(model, str):
-        return model
-    path = folder / "model"
-    path.write_text("\n".join(_assignments(model)), encoding="utf-8")
-    return str(path)
+def flags_with_model(keywords: Mapping[str, object], folder: Path) -> list[str]:
+    """Returns the keywords as flags. ``--model`` takes no JSON, so a dict is saved as TOML."""
+    model = None if keywords.get("model") is None else source(keywords["model"])
+    if isinstance(model, dict):
+        path = folder / "model"
+        path.write_text("\n".join(_assignments(model)), encoding="utf-8")
+        model = str(path)
+    return flags({**keywords, "model": model})
 
 
 def words(spec: Mapping[str, Any], folder: Path = Path()) -> set[str]:

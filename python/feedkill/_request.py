@@ -14,7 +14,7 @@ import numpy as np
 from . import _model
 from ._command import scratch
 from ._contents import MANIFEST
-from ._flags import TABLES, assignments, flags, texts
+from ._flags import assignments, flags, is_table, texts
 from ._input import as_path, by_name, converting
 from ._keywords import FigureKeywords, RunningKeywords, StrPath
 from ._points import as_json
@@ -59,12 +59,10 @@ class Request:
             parameters = _possible_parameters(specs)
             with converting("points", points):
                 points_json = as_json(points, parameters)
-        # This flag is no switch: it takes true or false.
-        if isinstance(scale_start := keys.get("scale_start"), bool):
-            keys["scale_start"] = json.dumps(scale_start)
-        if file is None:
-            return cls(None, keys, points_json, running, figures)
-        if off := [name for name, value in keys.items() if value is False]:
+        if file is None and isinstance(keys.get("no_early_stop"), bool):
+            # This is the one flag whose key in a spec has another name.
+            keys["early_stop"] = not keys.pop("no_early_stop")
+        if file and (off := [name for name, value in keys.items() if value is False]):
             raise ValueError(
                 f"{off[0]}=False cannot override a spec file, because no flag turns a switch off; "
                 "leave it out, or give the spec's keys as keywords in place of the file"
@@ -86,11 +84,10 @@ class Request:
                 spec.write_text(json.dumps(keys), encoding="utf-8")
                 yield ["sweep", str(spec), *flags(more)]
             else:
-                # Flags, because the command knows which keys of the file each one pushes out.
-                if "model" in keys:
-                    keys["model"] = _model.as_flag(keys["model"], folder)
+                # They go as flags, because the command knows which keys of the file each replaces.
+                overrides = _model.flags_with_model(keys | more, folder)
                 try:
-                    yield ["sweep", str(self.spec_file), *flags(keys | more)]
+                    yield ["sweep", str(self.spec_file), *overrides]
                 except OSError as error:
                     if error.errno != errno.E2BIG:
                         raise
@@ -101,7 +98,7 @@ class Request:
                     ) from error
 
 
-def _key(name: str, value: object) -> Any:
+def _key(name: str, value: Any) -> Any:
     if name == "model":
         return _model.source(value)
     if isinstance(value, bool | np.bool_):
@@ -109,7 +106,7 @@ def _key(name: str, value: object) -> Any:
     # As a list, an item may hold a comma.
     if name in ("start", "track"):
         return assignments(name, value)
-    if name in TABLES and isinstance(value, Mapping):
+    if is_table(name, value):
         if name == "set":
             axes = by_name(name, value).items()
             return {key: _values(axis) for key, axis in axes if axis is not None}

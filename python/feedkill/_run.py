@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ._contents import CELLS, FIELDS
 from ._groups import count_cells, open_fields
-from ._input import as_path
+from ._input import AXES, as_path
 from ._keywords import StrPath
 from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, Record, holds
@@ -61,7 +61,7 @@ class Run(Results):
         spec = self.spec
         if not self.complete or spec["shard"] is not None or spec["spatial_map"]:
             return 0
-        axes = [*spec.get("set", {}).values(), *map(spec.get, ("feed", "kill", "du", "dv", "dt"))]
+        axes = [*(spec.get("set") or {}).values(), *map(spec.get, AXES)]
         # A list of points may take the place of any axis.
         grid = [] if spec["points"] else [len(set(it)) for it in axes if isinstance(it, list)]
         bounds = [self._ensemble_size * max(math.prod(grid), spec.get("sample") or 1)]

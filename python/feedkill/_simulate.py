@@ -54,8 +54,7 @@ def simulate(
 
 def _defaults(given: dict[str, Any]) -> dict[str, object]:
     """With these, a simulation that is carried on ends as an unbroken one would."""
-    # A stored spec has the switch under its other name.
-    defaults: dict[str, object] = {} if "early_stop" in given else {"no_early_stop": True}
+    defaults: dict[str, object] = {"early_stop": False}
     if earlier := _starts.earlier_cell(given.get("start")):
         results, cell = earlier
         row = results.cells.filter(cell=cell).row(0, named=True)

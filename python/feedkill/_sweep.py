@@ -93,7 +93,6 @@ def sweep(
             ``"fourier"`` and ``"gaussians"`` suit any model.
         track: Features such as ``"blue_components"``, or expressions whose mean is taken, to record
             in ``Run.series``: one, a list, or a dict that names them.
-        scale_start: ``False`` keeps the protocol's starts at their size, whatever Dv is.
         size: A side, ``(nx, ny)``, or ``(nx, ny, nz)`` for three dimensions.
         The model: preset, protocol, boundary, noise, seed, no_early_stop.
         The numerics: length, time, scheme, precision, stencil. Outside Gray-Scott, each cell

@@ -91,7 +91,9 @@ def test_a_run_of_format_1_opens():
 def test_the_spec_of_a_run_of_format_1_repeats_it():
     old = feedkill.open(FIXTURES / "format-1")
     new = feedkill.sweep(**old.spec, backend="cpu", no_figures=True, out="run")
-    xr.testing.assert_allclose(new.fields, old.fields, atol=1e-5)
+    # The table has gained columns since, and some of them are coordinates.
+    added = set(new.fields.coords) - set(old.fields.coords)
+    xr.testing.assert_allclose(new.fields.drop_vars(added), old.fields, atol=1e-5)
 
 
 def test_an_unfinished_run_of_format_1_opens():
@@ -99,6 +101,12 @@ def test_an_unfinished_run_of_format_1_opens():
     assert not run.complete
     assert run.fields.F.values.tolist() == [0.04]
     assert np.isfinite(run.fields.u).all()
+
+
+def test_gray_scott_has_the_coordinates_of_any_model_and_its_regime(small):
+    run = feedkill.sweep(feed=0.03, kill=0.06, out="run", **small)
+    for name in ("F", "dt", "scheme", "precision", "start", "pattern", "regime"):
+        assert run.fields[name].item() == run.cells[name].item()
 
 
 def test_a_note_named_outcome_does_not_replace_the_regime(small):

@@ -132,19 +132,26 @@ def test_a_switch_of_a_spec_is_turned_off_through_keywords_only(small):
     assert feedkill.sweep(**wanted, no_figures=True, out="run").spec == wanted
 
 
-def test_scale_start_is_turned_off_with_or_without_a_spec_file():
+def test_a_start_is_scaled_unless_the_spec_fixes_its_size():
     lattice = POINT | {"du": 0.16, "dv": 0.08, "size": 32, "length": 32, "time": 0}
-    Path("spec.json").write_text(json.dumps(lattice))
 
-    def is_seeded(out, *spec, **keywords):
-        run = feedkill.sweep(*spec, **keywords, backend="cpu", no_figures=True, out=out)
+    def is_seeded(out, **keywords):
+        run = feedkill.sweep(**keywords, backend="cpu", no_figures=True, out=out)
         return bool(run.fields.v.max() > 0.2)
 
     assert is_seeded("default", **lattice)
-    assert not is_seeded("keywords", **lattice, scale_start=False)
-    assert not is_seeded("file", "spec.json", scale_start=False)
-    assert not is_seeded("repeated", **feedkill.open("file").spec)
-    assert is_seeded("on", "file/run.json", scale_start=True)
+    assert is_seeded("default-again", **feedkill.open("default").spec)
+    # Python declares no such keyword, so this also shows that it passes on any key of a spec.
+    assert not is_seeded("fixed", **lattice, fixed_start_size=True)
+    assert not is_seeded("fixed-again", **feedkill.open("fixed").spec)
+
+
+@pytest.mark.parametrize("value", [1, True, [1, 2], {"u": 1}])
+def test_the_command_is_what_refuses_an_unknown_keyword(value):
+    with pytest.raises(ValueError, match='unknown key "nonesuch"'):
+        feedkill.sweep(**POINT, nonesuch=value, out="run")
+    with pytest.raises(ValueError, match="unexpected argument '--nonesuch"):
+        feedkill.stability(**POINT, nonesuch=value)
 
 
 def test_an_npz_start_is_found_from_the_working_directory(small):
