@@ -4,10 +4,20 @@
 /* exported previousStop, rerunCommand, rerunNote */
 
 /**
- * The starts from which `--scheme auto` may choose ETDRK4: noise, a Fourier series and DIR:CELL.
- * A later stop is rerun from the last kind, so after any other its command must name the scheme.
+ * `--scheme auto` may choose ETDRK4 only from these starts: noise, a Fourier series and DIR:CELL.
+ * A later stop of a path is rerun from DIR:CELL, so after any other start it must name its scheme.
  */
 const ALLOWS_ETDRK4 = /^noise$|^fourier|:\d+$/;
+
+/**
+ * These keys of a spec choose the cells of a sweep, or what else is recorded, so the command for one
+ * cell leaves them out. Every other key becomes the flag of the same name.
+ */
+const SWEEP_KEYS = [
+  ...GRAY_SCOTT_FLAGS,
+  ...["set", "plane", "refine", "replicates", "shard"],
+  ...["burn_in", "track", "track_every"],
+];
 
 /** @param {string} word */
 function shellWord(word) {
@@ -15,7 +25,7 @@ function shellWord(word) {
 }
 
 /**
- * The cell whose final field this one began from, if it is a later stop of a path.
+ * Returns the cell whose final field was the start of this one, if this is a later stop of a path.
  * @param {CellTable} table
  * @param {number} row
  */
@@ -26,7 +36,7 @@ function previousStop(table, row) {
 }
 
 /**
- * Whether a later stop can be had only by walking its path again. A stop's noise depends on its
+ * Tells whether a later stop needs its whole path to be run again. A stop's noise depends on its
  * place in the path, and `--start` would split the run's name at a comma.
  * @param {CellTable} table
  * @param {number} row
@@ -36,7 +46,7 @@ function needsWholePath(table, row) {
   return previousStop(table, row) !== null && (Boolean(RUN.spec.noise) || !isNameable);
 }
 
-/** Where to find the cell in what its command writes. @param {CellTable} table @param {number} row */
+/** Says where to find the cell in the run that its command writes. @param {CellTable} table @param {number} row */
 function rerunNote(table, row) {
   const stop = Math.floor(table.gridIndex(row) / RUN.cells_per_point);
   return needsWholePath(table, row)
@@ -45,99 +55,89 @@ function rerunNote(table, row) {
 }
 
 /**
- * The words before the flags. No flag takes listed points or a model's tables, so they go by way
- * of a file.
- * @param {string} out
- * @param {unknown[] | null} points
- */
-function commandHead(out, points) {
-  const spec = { ...(points && { points }), ...(!MODEL.built_in && { model: RUN.spec.model }) };
-  const program = RUN.spec.spatial_map ? "feedkill run" : "feedkill sweep";
-  if (Object.keys(spec).length === 0) return [program];
-  return [
-    `printf %s ${shellWord(JSON.stringify(spec))} > ${out}.json &&`,
-    `${program} ${out}.json`,
-  ];
-}
-
-/**
- * The flags that give the parameters. A whole path keeps those that its stops differ in.
+ * Returns the spec's keys for the parameters. A whole path keeps those that vary along it.
  * @param {CellTable} table @param {number} row @param {boolean} path
- * @returns {[string, unknown][]}
  */
-function parameterFlags(table, row, path) {
-  return MODEL.parameters.map(({ name, free, listed, grid, formula }, index) => {
-    let value = formula;
-    if (RUN.spec.spatial_map && PLANE.includes(name)) value = String(RUN.spatial_ends?.[index]);
-    else if (path && grid) value = String(grid);
-    else if (path && SAMPLED.has(name)) value = String(SAMPLED.get(name));
-    // A flag would override what each stop of the path gives for itself.
-    else if (free && !(path && listed)) value = table.text(name, row);
-    if (IS_PLAIN) return [GRAY_SCOTT_FLAGS[index], value];
-    return ["set", value === null ? null : `${name}=${value}`];
+function parameterSettings(table, row, path) {
+  const values = MODEL.parameters.map(({ name, free, listed, grid, formula }, index) => {
+    if (RUN.spec.spatial_map && PLANE.includes(name)) return RUN.spatial_ends?.[index];
+    if (path && (grid || SAMPLED.has(name))) return grid ?? SAMPLED.get(name);
+    // A flag would override the value that each listed stop of the path has.
+    return free && !(path && listed) ? table.text(name, row) : formula;
   });
+  const names = IS_PLAIN ? GRAY_SCOTT_FLAGS : MODEL.parameters.map(({ name }) => name);
+  const keys = Object.fromEntries(names.map((name, index) => [name, values[index]]));
+  return IS_PLAIN ? keys : { set: keys };
 }
 
 /**
- * As the program's name and then each flag with its value.
- * @param {CellTable} table
- * @param {number} row
+ * Returns the run's spec, narrowed to one cell or to the path that it lies on.
+ * @param {CellTable} table @param {number} row @returns {Record<string, unknown>}
  */
-function rerunCommand(table, row) {
+function cellSpec(table, row) {
   const { spec } = RUN;
   const path = needsWholePath(table, row);
   const before = path ? null : previousStop(table, row);
   const own = (/** @type {string} */ name) => table.text(name, row);
+  const start = before === null ? own("start") : `${RUN.dir}:${before}`;
   const dt = path && POINT_PARAMETERS.includes("dt") ? null : own("dt");
-  const bySpecies = (/** @type {string} */ flag, /** @type {object | undefined} */ values) =>
-    Object.entries(values ?? {}).map(([name, value]) => [flag, `${name}=${value}`]);
-  // A stored start brings the walls of its own stop, so this stop's must all be given.
+  // A stored start brings the wall values of its own stop, so all of this stop's must be given.
   const hasOwnWalls = before !== null && spec.boundary === "dirichlet";
   const walls = hasOwnWalls ? MODEL.species.map((name) => [name, own(`${name}_wall`)]) : [];
-  const keepsChoice = before === null || ALLOWS_ETDRK4.test(own("start"));
-  const scheme = keepsChoice ? spec.scheme : own("scheme");
-  const leading = {
-    model: MODEL.built_in && !IS_PLAIN ? MODEL.name : null,
-    "spatial-map": spec.spatial_map,
-    path,
-    sample: (path && spec.sample) || null,
-  };
-  const flags = {
-    watch: spec.watch ?? null,
-    protocol: spec.protocol,
-    size: spec.size,
-    length: spec.length,
-    stencil: spec.stencil,
-    boundary: spec.boundary,
-    scheme: spec.scheme === "euler" && IS_PLAIN ? null : scheme,
-    precision:
-      IS_PLAIN && spec.precision === 32 && table.number("dt", row) >= 1 ? null : spec.precision,
+  return {
+    ...parameterSettings(table, row, path),
+    ...Object.fromEntries(Object.entries(spec).filter(([key]) => !SWEEP_KEYS.includes(key))),
+    ...(MODEL.built_in && { model: IS_PLAIN ? null : MODEL.name }),
+    ...(!path && { path, points: null, sample: null, distinct_starts: null }),
+    scheme: before === null || ALLOWS_ETDRK4.test(own("start")) ? spec.scheme : own("scheme"),
     dt: spec.dt === "auto" ? spec.dt : dt,
-    time: spec.time,
-    start: before === null ? own("start") : `${RUN.dir}:${before}`,
-    "scale-start": spec.scale_start || !spec.protocol ? null : "false",
-    noise: spec.noise,
+    start,
+    init: start === "init" ? spec.init : null,
+    wall: { ...Object.fromEntries(walls), ...spec.wall },
     // Each stop of a whole path derives its own seed again.
     seed: path ? RUN.seed : own("seed"),
-    "distinct-starts": path && Boolean(spec.distinct_starts),
     replicate: own("replicate"),
-    "no-early-stop": !spec.early_stop && !spec.spatial_map,
-    lyapunov: spec.lyapunov,
-    verify: spec.verify,
-    "save-every": spec.save_every,
-    out: `cell-${own("cell")}`,
   };
-  const given = [
-    ...Object.entries(leading),
-    ...parameterFlags(table, row, path),
-    ...(flags.start === "init" ? bySpecies("init", spec.init) : []),
-    ...bySpecies("wall", { ...Object.fromEntries(walls), ...spec.wall }),
-    ...Object.entries(flags),
-  ].filter(([, value]) => value !== null && value !== false);
-  return [
-    ...commandHead(flags.out, path ? spec.points : null),
-    ...given.map(([name, value]) =>
-      value === true ? `--${name}` : `--${name} ${shellWord(String(value))}`,
-    ),
-  ];
+}
+
+/**
+ * Turns one key of a spec into flags. A table repeats its flag for each NAME=VALUE.
+ * @param {[key: string, value: unknown]} entry @returns {string[]}
+ */
+function flagsOf([key, value]) {
+  const flag = `--${key.replaceAll("_", "-")}`;
+  if (value === null || value === undefined || value === false) return [];
+  if (value === true) return [flag];
+  if (typeof value !== "object" || Array.isArray(value)) {
+    return [`${flag} ${shellWord(String(value))}`];
+  }
+  const given = Object.entries(value).filter(([, item]) => item !== null);
+  return given.map(([name, item]) => `${flag} ${shellWord(`${name}=${item}`)}`);
+}
+
+/**
+ * Returns the command in pieces: the program's name, and then each flag with its value.
+ * @param {CellTable} table @param {number} row
+ */
+function rerunCommand(table, row) {
+  const out = `cell-${table.text("cell", row)}`;
+  const { model, points, fixed_start_size, spatial_map, early_stop, ...rest } = cellSpec(
+    table,
+    row,
+  );
+  // No flag takes listed points, a model's tables or `fixed_start_size`, so they go into a file.
+  const filed = Object.entries({ points, fixed_start_size, model: !MODEL.built_in && model });
+  const file = Object.fromEntries(filed.filter(([, value]) => value));
+  const hasFile = Object.keys(file).length > 0;
+  const flags = Object.entries({
+    model: MODEL.built_in && model,
+    // Only `feedkill run` has this flag, and only `feedkill sweep` reads a file.
+    spatial_map: spatial_map && !hasFile,
+    ...rest,
+    no_early_stop: early_stop === false && !spatial_map,
+    out,
+  }).flatMap(flagsOf);
+  if (!hasFile) return [spatial_map ? "feedkill run" : "feedkill sweep", ...flags];
+  const json = shellWord(JSON.stringify(spatial_map ? { ...file, spatial_map } : file));
+  return [`printf %s ${json} > ${out}.json &&`, `feedkill sweep ${out}.json`, ...flags];
 }

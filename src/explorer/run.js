@@ -66,34 +66,24 @@
  */
 
 /**
+ * These are the keys of a spec that the page reads. One that is unset is null or absent.
  * @typedef {object} Spec
- * @property {unknown} model
- * @property {Record<string, unknown>} [set]
- * @property {number} [sample]
- * @property {Record<string, unknown>} [init]
- * @property {Record<string, unknown>} [wall]
- * @property {string} [watch]
+ * @property {Record<string, unknown> | null} [set]
+ * @property {number | null} [sample]
+ * @property {Record<string, unknown> | null} [init]
+ * @property {Record<string, unknown> | null} [wall]
  * @property {string | null} protocol
- * @property {number[] | null} feed
- * @property {number[] | null} kill
- * @property {unknown[] | null} points
- * @property {number[] | "auto" | null} dt Null where each listed point has its own.
+ * @property {number[] | "auto" | null} dt It is null if each listed point has its own.
  * @property {string[]} start
- * @property {true} [scale_start]
  * @property {string} size
  * @property {number | "auto"} length
  * @property {number} stencil
  * @property {string} scheme
- * @property {number | "auto"} precision
  * @property {string} boundary
  * @property {number | "auto"} time
  * @property {number | null} noise
- * @property {boolean} [distinct_starts] Whether each cell has a seed of its own.
- * @property {boolean} early_stop
- * @property {boolean} lyapunov
- * @property {boolean} verify
+ * @property {boolean | null} [distinct_starts] Whether each cell has a seed of its own.
  * @property {boolean} spatial_map
- * @property {number | "auto" | null} save_every
  * @property {string | null} shard
  */
 

@@ -1,7 +1,7 @@
 // The selected cell's record: its numbers, its names and the command that runs it again.
 
 import assert from "node:assert/strict";
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { CHROMIUM_ONLY, MAIN, explore, mapScale, openPage, visitCell } from "./browser.js";
@@ -20,6 +20,7 @@ import {
   storedField,
 } from "./runs.js";
 
+const POINT = { feed: 0.04, kill: 0.06 };
 const PATH = `sweep --path --feed 0.04 --kill 0.058:0.062:0.002 ${SMALL}`;
 const grid = simulate(`sweep --feed 0.03,0.04 --kill 0.055,0.06 ${SMALL}`);
 
@@ -91,13 +92,30 @@ test("a cell of a training set runs again from its own seed", async () => {
   for (const cell of [0, 3]) await assertCommandRemakes(page, dir, cell);
 });
 
-for (const scaled of [true, false]) {
-  test(`a cell of a run with --scale-start ${scaled} runs again the same`, async () => {
+for (const [kind, keys] of [
+  ["scaled to its Dv", {}],
+  ["of a fixed size", { fixed_start_size: true }],
+  ["of a fixed size in a spatial map", { fixed_start_size: true, spatial_map: true }],
+]) {
+  test(`a cell whose start is ${kind} runs again the same`, async () => {
     const wide = "--du 4e-4 --dv 2e-4 --size 32 --length 1.4 --time 20";
-    const dir = simulate(`sweep --feed 0.04 --kill 0.06 ${wide} --scale-start ${scaled}`);
+    const rates = keys.spatial_map ? { feed: [0.03, 0.05], kill: [0.05, 0.06] } : POINT;
+    const file = scratchFile(".json", JSON.stringify({ ...rates, ...keys }));
+    const dir = simulate("sweep", file, ...wide.split(" "));
     await assertCommandRemakes(await explore(dir), dir, 0);
   });
 }
+
+test("a key of the spec that the page does not know becomes a flag", async () => {
+  const dir = simulate(`sweep --feed 0.04 --kill 0.06 ${SMALL}`);
+  feedkill("explore", dir);
+  const file = join(dir, "explorer.html");
+  const keys =
+    '"new_number":2,"new_on":true,"new_off":false,"new_unset":null,"new_table":{"u":"a b"},';
+  writeFileSync(file, readFileSync(file, "utf8").replace(/"spec": ?\{/, `$&${keys}`));
+  const command = await (await openPage(dir)).textContent("#command");
+  assert.match(command, / --new-number 2 --new-on --new-table 'u=a b' /);
+});
 
 for (const out of ["run", "-a,b"]) {
   test(`the command for a stop of the run "${out}" works from another folder`, async () => {
