@@ -1,4 +1,4 @@
-"""Questions that need no simulation."""
+"""The commands that run no simulation: stability, classify and match."""
 
 import json
 import os

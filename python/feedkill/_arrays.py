@@ -1,4 +1,4 @@
-"""The user's arrays as the NumPy files that the command reads."""
+"""Converts the user's arrays into the NumPy files that the command reads."""
 
 import hashlib
 import io
@@ -21,12 +21,12 @@ _SPACE = ("z", "y", "x")
 class ArrayFile:
     suffix: str
     data: bytes
-    #: It depends on the names, the shapes and the values alone.
+    #: This hash depends only on the species' names, shapes and values.
     digest: str
 
 
 def as_floats(values: Any) -> NDArray[Any]:
-    """The values in float64 if they have that type, and otherwise in float32."""
+    """Keeps float64 values as they are, and converts all others to float32."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
@@ -54,7 +54,7 @@ def start_file(start: Any) -> ArrayFile:
 
 
 def length_of(start: object) -> float | None:
-    """The length of the domain, nx times dx, if the start has evenly spaced x coordinates."""
+    """Returns the domain's length nx * dx, or None if the start has no x coordinate."""
     if not isinstance(start, xr.Dataset | xr.DataArray) or "x" not in start.coords:
         return None
     x = start["x"].to_numpy()
@@ -64,10 +64,10 @@ def length_of(start: object) -> float | None:
     if dx <= 0 or not np.allclose(np.diff(x), dx, rtol=1e-3, atol=0):
         raise ValueError("start: its x coordinates do not rise in equal steps; give length")
     length: float = dx * x.size
-    # Where the cells of a run differ in length, x is a share of each cell's own.
+    # If the cells of a run differ in length, the stored coordinate is x / length.
     own = start.coords.get("length")
-    is_share = own is not None and own.size == 1 and math.isclose(length, 1)
-    return float(start["length"].item()) if is_share else length
+    is_normalised = own is not None and own.size == 1 and math.isclose(length, 1)
+    return float(start["length"].item()) if is_normalised else length
 
 
 def _split_by_species(array: xr.DataArray) -> xr.Dataset | NDArray[Any]:
@@ -83,7 +83,7 @@ def _split_by_species(array: xr.DataArray) -> xr.Dataset | NDArray[Any]:
 
 
 def _one_field(species: xr.DataArray) -> NDArray[Any]:
-    """Its values over (z, y, x), in whatever order it has those dimensions."""
+    """Returns the values with their dimensions in the order (z, y, x)."""
     if "x" not in species.dims:
         return species.to_numpy()
     others = [it for it in species.dims if it not in _SPACE]

@@ -1,4 +1,4 @@
-"""A child process that is asked to stop, and so can save its work, when its parent is stopped."""
+"""Runs a child process so that it can save its work when this process is stopped."""
 
 import signal
 import subprocess
@@ -25,15 +25,15 @@ open(1, "rb").read()
 
 @contextmanager
 def started(command: Sequence[str], stdout: int) -> Iterator[Popen[str]]:
-    """The running command, which outlives neither this block nor this process."""
+    """Starts the command, and stops it if the block raises or this process is killed."""
     # In a group of its own it does not see a terminal's Ctrl-C, and so is asked only once.
-    apart: dict[str, Any]
+    own_group: dict[str, Any]
     if sys.platform == "win32":
         # SIGTERM would end it at once. Ctrl-Break is all that can be sent to one group.
-        apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        own_group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         request = signal.CTRL_BREAK_EVENT
     else:
-        apart = {"start_new_session": True}
+        own_group = {"start_new_session": True}
         request = signal.SIGTERM
     with (
         Popen(
@@ -43,14 +43,14 @@ def started(command: Sequence[str], stdout: int) -> Iterator[Popen[str]]:
             stderr=PIPE,
             encoding="utf-8",
             errors="replace",
-            **apart,
+            **own_group,
         ) as process,
         Popen(
             [sys.executable, "-I", "-S", "-c", _WATCHER, str(process.pid), str(int(request))],
             stdin=PIPE,
             stdout=process.stderr,
             stderr=DEVNULL,
-            **apart,
+            **own_group,
         ) as watcher,
     ):
         try:

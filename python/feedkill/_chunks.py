@@ -1,4 +1,4 @@
-"""One species' stored fields, which are read lazily and never as NaN in place of a missing one."""
+"""Reads one species' stored fields lazily. A missing field raises an error, and is never NaN."""
 
 import itertools
 import os
@@ -68,7 +68,7 @@ class Chunks(BackendArray):
         return values
 
     def _places(self, key: tuple[Any, ...]) -> Iterator[tuple[int, int]]:
-        """The cell and the frame of each field that ``key`` touches."""
+        """Yields the cell and the frame of each field that ``key`` touches."""
         cells, frames = (np.atleast_1d(np.arange(self.shape[it])[key[it]]) for it in (0, 1))
         return itertools.product(cells.tolist(), frames.tolist() if self._has_frames else [0])
 

@@ -1,4 +1,4 @@
-"""The client's side of a sweep on Dask: deal out a round as shards, merge them, and repeat.
+"""Runs a sweep on Dask from the client: it splits each round into shards and merges them.
 
 The command decides what each round holds, so plain, refined and path sweeps look alike here.
 """
@@ -23,7 +23,7 @@ from ._run import Run
 from ._task import Shard
 from ._warnings import warn
 
-# Holds the round in progress, as round-<name>-of-<count>/<index>.
+# This folder holds the round in progress, as round-<name>-of-<count>/<index>.
 _PARTS = "parts"
 _ROUND = r"round-[0-9a-f]{8}-of-[1-9][0-9]*"
 _MERGED = "merged-"
@@ -42,13 +42,13 @@ def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar
         try:
             Round(client, request, shards).run(f"round {number}", bar)
         except BaseException:
-            # A round that no task has begun must not fix the next call's count.
+            # A round that no task has begun must not fix the next call's number of shards.
             with suppress(OSError):
                 folder.rmdir()
             raise
         parts = [str(shard.directory) for shard in shards]
         call(["merge", *parts, "--round", "--no-figures", f"--out={out}"])
-        _retire(out, folder)
+        _discard_merged_round(out, folder)
     _remove_parts(out)
     # On a complete run, this only draws the figures.
     with request.command(out=out, **request.figures) as arguments:
@@ -81,7 +81,7 @@ def _shards(out: Path, folder: Path) -> list[Shard]:
 
 
 def _unmerged(out: Path) -> list[Shard]:
-    """The round that an earlier call began. It keeps its count, whatever the cluster is now."""
+    """Returns the shards of a round that an earlier call began. Their number does not change."""
     folder = min(_rounds(out), default=None)
     return [] if folder is None else _shards(out, folder)
 
@@ -98,7 +98,7 @@ def _rounds(out: Path, prefix: str = "") -> list[Path]:
     return sorted(it for it in folders if re.fullmatch(prefix + _ROUND, it.name) and it.is_dir())
 
 
-def _retire(out: Path, folder: Path) -> None:
+def _discard_merged_round(out: Path, folder: Path) -> None:
     # It is renamed first, so that a kill cannot leave half a round to be resumed.
     merged = folder.rename(folder.with_name(_MERGED + folder.name))
     _remove_round(out, merged)
@@ -123,6 +123,6 @@ def _remove_parts(out: Path) -> None:
     for folder in _rounds(out, _MERGED):
         _remove_round(out, folder)
     for folder in _rounds(out):
-        _retire(out, folder)
+        _discard_merged_round(out, folder)
     with suppress(OSError):
         (out / _PARTS).rmdir()

@@ -1,4 +1,4 @@
-"""Running the ``feedkill`` command as a child process."""
+"""Runs the ``feedkill`` command as a child process."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from ._child import started
 from ._warnings import warn
 
 _BAD_INPUT = 2
-# How a command ends when it is told to: with this message, or by one of these signals.
+# A command that is told to stop ends with this message, or by one of these signals.
 _INTERRUPTED = "interrupted"
 _STOP_SIGNALS = {
     stop for stop in signal.Signals if stop.name in ("SIGHUP", "SIGINT", "SIGKILL", "SIGTERM")
@@ -48,28 +48,28 @@ def call(arguments: Sequence[str], listen: Callable[[str], None] = lambda line: 
     command is stopped with its work kept.
     """
     error: list[str] = []
-    cautions: list[str] = []
+    warnings: list[str] = []
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
         with started([executable(), *arguments], stdout.fileno()) as process:
             for line in process.stderr or ():
                 if error or line.startswith(("error: ", "thread '")):
                     error.append(line)
                 elif line.startswith("warning: "):
-                    cautions.append(line.removeprefix("warning: ").strip())
+                    warnings.append(line.removeprefix("warning: ").strip())
                 else:
                     listen(line.strip())
         if process.returncode != 0:
             message = "".join(error).removeprefix("error: ").strip()
             raise _failure(process.returncode, message)
-        for caution in cautions:
-            warn(caution)
+        for warning in warnings:
+            warn(warning)
         stdout.seek(0)
         return stdout.read()
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder for the command's input. The caller never saw its files, so no error names them."""
+    """Makes a temporary folder. Its path means nothing to the user, so errors leave it out."""
     with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
         try:
             yield Path(folder)

@@ -15,7 +15,7 @@ CELLS = "cells.parquet"
 FIELDS = "fields.zarr"
 MESHES = "meshes"
 TRAJECTORIES = "trajectories.zarr"
-# Each part, by the name of its attribute, and what to do if the run has no such part.
+# For each attribute, this gives its file and the advice to show if the run lacks that file.
 _PARTS = {
     "spec": (MANIFEST, "name a directory that a sweep wrote"),
     "cells": (CELLS, "the sweep has stored no rows yet; open it again later, or resume it"),
@@ -35,7 +35,7 @@ class Contents(ABC):
     @property
     @abstractmethod
     def _place(self) -> str:
-        """What messages call it."""
+        """Messages refer to the run by this name."""
 
     @abstractmethod
     def _holds(self, name: str) -> bool: ...
@@ -45,7 +45,7 @@ class Contents(ABC):
 
     @abstractmethod
     def _group(self, name: str) -> xr.Dataset:
-        """The species of a Zarr group, for all of its cells. They are read lazily, without Dask."""
+        """Opens the species of a Zarr group for all of its cells, lazily and without Dask."""
 
     @property
     def spec(self) -> dict[str, Any]:
@@ -98,7 +98,7 @@ class Contents(ABC):
 
     @property
     def _parameters(self) -> list[str]:
-        """The columns of the model's parameters, and of the values at its walls."""
+        """These are the columns of the model's parameters and of its Dirichlet values."""
         columns, has_values = self.cells.columns, self.spec["boundary"] == "dirichlet"
         walls = [f"{species}_wall" for species in self._species] if has_values else []
         return columns[1 : columns.index("dt")] + walls
@@ -114,7 +114,7 @@ class Contents(ABC):
         return name
 
     def _should_hold(self, part: str) -> bool:
-        """Whether the spec shows that the sweep wrote this part, which other runs may lack."""
+        """Tells from the spec whether the sweep wrote this optional part."""
         match part:
             case "cells":
                 return self.complete
@@ -128,12 +128,12 @@ class Contents(ABC):
 
     @property
     def _ensemble_size(self) -> int:
-        """How many cells share each point of the parameters."""
+        """This many cells share each point in parameter space."""
         replicates: int = self.spec["replicates"] if self.spec["replicate"] is None else 1
         return replicates * len(self.spec["start"])
 
     def _open(self, name: str) -> xr.Dataset:
-        """The group as the user gets it."""
+        """Opens a group for the user. A subclass may chunk it, or choose another mesh."""
         return self._group(name)
 
     def _arrays(self, part: str) -> xr.Dataset:
@@ -141,7 +141,7 @@ class Contents(ABC):
         arrays, numbers = self._open(self._part(part)), cells["cell"].to_numpy()
         if not np.array_equal(arrays["cell"], numbers):
             arrays = arrays.sel(cell=numbers)
-        # Before `start` stand the cell's number, its parameters, its walls and its numerics.
+        # The columns before `start` are the cell's number, parameters, wall values and numerics.
         parameters = cells.columns[: cells.columns.index("start")]
         names = [*parameters, "start", "replicate", "pattern"]
         if self.spec["protocol"] is not None:

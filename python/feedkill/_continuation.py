@@ -1,4 +1,4 @@
-"""Following steady patterns through their folds."""
+"""Follows steady patterns through their folds by numerical continuation."""
 
 import os
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, holds
 from ._stored_starts import check_intact
 
-#: ``{"k": (0.06, 0.08)}``, or as the command takes it: ``"k=0.06:0.08"``.
+#: A range is ``{"k": (0.06, 0.08)}``, or the command's form ``"k=0.06:0.08"``.
 Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
 
 _MANIFEST = "continuation.json"
@@ -66,7 +66,7 @@ class Continuation:
 
     @cached_property
     def balloon(self) -> pl.DataFrame:
-        """Where an endless row is stable, by wavenumber."""
+        """The Busse balloon: the wavenumbers at which an infinite periodic row is stable."""
         name = self._part("balloon.parquet", "give trace, for a periodic row")
         return read_table(self._path, name)
 

@@ -1,4 +1,4 @@
-"""A run at a glance, as HTML for a notebook."""
+"""Summarises a run as HTML for a notebook."""
 
 from collections.abc import Iterator
 from html import escape
@@ -8,7 +8,7 @@ import polars as pl
 
 from ._contents import Contents
 
-# More values than this are given as their number and their ends.
+# A longer list of values is shown as its length and its two ends.
 _LISTED = 4
 _LEFT = 'style="text-align:left;vertical-align:top"'
 _BAR = (

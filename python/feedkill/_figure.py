@@ -1,4 +1,4 @@
-"""One figure of ``feedkill plot``, for a notebook or for a file."""
+"""Draws one figure with ``feedkill plot``, for a notebook or for a file."""
 
 import base64
 import difflib
@@ -99,7 +99,7 @@ def _one(keyword: str, value: object) -> str:
 def _file(
     run: Path, figure: str | None, format: str, keywords: Mapping[str, Any]
 ) -> tuple[str, bytes]:
-    """With no ``figure``, it is the map of the column in ``keywords``."""
+    """Returns the figure's name and bytes. With no ``figure``, it draws the map of a column."""
     _check_switches_that_are_off(keywords)
     options = {**keywords, "format": format if format in _FORMATS else None}
     if options.get("column") is not None:

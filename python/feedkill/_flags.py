@@ -1,4 +1,4 @@
-"""Python values as the text that the command reads. The command is what checks them."""
+"""Converts Python values into the text of flags. The command then checks that text."""
 
 import math
 import os
@@ -13,13 +13,13 @@ from ._input import AXES, by_name, converting
 # would then find no row. A float this close to a decimal of this many digits stands for it.
 _ROUNDING_ERROR = 1e-13
 _DIGITS = 10
-# The flags that are repeated, each time with NAME=VALUE.
+# These flags are repeated, each time with NAME=VALUE.
 TABLES = ("equation", "set", "init", "wall")
 _REPEATED = (*TABLES, "track", "where", "curves")
-# Those that take LOW:HIGH.
+# These flags take LOW:HIGH.
 _ENDS = ("range", "xlim", "ylim")
-# Those that have a switch to turn them off.
-_SHOWN = ("legend", "curves")
+# These flags have a --no-NAME form that turns them off.
+_NEGATABLE = ("legend", "curves")
 
 
 def text(value: object) -> str:
@@ -38,7 +38,7 @@ def text(value: object) -> str:
 
 
 def texts(value: object) -> list[str]:
-    """The items of a list, array or column, or the one item of a scalar."""
+    """Returns a text for each item of a list, array or column, or one text for a scalar."""
     if isinstance(value, Mapping | bytes | bytearray):
         raise TypeError(f"{type(value).__name__} is not a list of values")
     if hasattr(value, "__array__"):
@@ -54,7 +54,7 @@ def is_table(keyword: str, value: object) -> bool:
 
 
 def assignments(keyword: str, table: object) -> list[str]:
-    """A dict as the texts ``NAME=VALUE``. Anything else is taken to be such texts already."""
+    """Turns a dict into texts ``NAME=VALUE``. Anything else is taken to be such texts already."""
     if not isinstance(table, Mapping):
         return texts(table)
     given = ((name, value) for name, value in by_name(keyword, table).items() if value is not None)
@@ -69,7 +69,7 @@ def flags(keywords: Mapping[str, object]) -> list[str]:
         if value is None:
             continue
         if value is False or value is np.False_:
-            arguments += [f"--no-{name}"] if name in _SHOWN else []
+            arguments += [f"--no-{name}"] if name in _NEGATABLE else []
         elif value is True or value is np.True_:
             arguments.append(flag)
         else:
@@ -79,7 +79,7 @@ def flags(keywords: Mapping[str, object]) -> list[str]:
 
 
 def _values(keyword: str, value: object) -> list[str]:
-    """One text for each time that the flag is given."""
+    """Returns one text for each time that the flag is given."""
     if keyword in _REPEATED or is_table(keyword, value):
         return assignments(keyword, value)
     return [(":" if keyword in _ENDS else ",").join(texts(value))]

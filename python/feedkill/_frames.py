@@ -1,4 +1,4 @@
-"""A run's trajectories in physical units, read a few frames at a time."""
+"""Reads a run's trajectories in physical units, a few frames at a time."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ class Frames:
     def __init__(self, results: Contents) -> None:
         self._spec, self._place = results.spec, results._place
         arrays = results._group(results._part("trajectories"))
-        #: Those with more than one point, x first.
+        #: These are the axes that have more than one point, in the order x, y, z.
         self.axes = [axis for axis in "xyz" if arrays.sizes.get(axis, 1) > 1] or ["x"]
         flat = {axis: 0 for axis in "xy" if axis not in self.axes}
         self._arrays, self._x = arrays.isel(flat), arrays["x"].to_numpy()
@@ -27,19 +27,19 @@ class Frames:
         self.count = arrays.sizes["time"]
 
     def coordinates(self, axis: str, cells: pl.DataFrame) -> NDArray[np.float64]:
-        """Along an axis or ``"time"``. If the cells differ in them, there is a row for each."""
+        """Returns the coordinates along an axis or ``"time"``, a row per cell if they differ."""
         stored: NDArray[np.float64] = self._arrays[axis].to_numpy()
         setting, end = (
             ("time", stored[-1]) if axis == "time" else ("length", self._x[[0, -1]].sum())
         )
         if self._spec[setting] != "auto":
             return stored
-        # They are stored as shares of each cell's own time and length.
+        # They are stored as fractions of each cell's own time and length.
         scales = cells[setting].to_numpy() / end
         return stored * scales[0] if np.ptp(scales) == 0 else np.outer(scales, stored)
 
     def blocks(self, species: str, cell: int) -> Iterator[tuple[int, NDArray[Any]]]:
-        """The number of each block's first frame, and its values over time and ``axes``."""
+        """Yields the index of each block's first frame, and its values over time and ``axes``."""
         step = min(max(_BLOCK_POINTS // math.prod(self.sides), 1), _BLOCK_FRAMES)
         for first in range(0, self.count, step):
             block = self._arrays[species].variable[cell, first : first + step].to_numpy()

@@ -1,4 +1,4 @@
-"""Opening a Zarr group once it is known to be whole. Zarr itself reads a missing file as NaN."""
+"""Opens a Zarr group after checking its files, since Zarr would read a missing one as NaN."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -22,7 +22,7 @@ def open_fields(
     species: Sequence[str],
     stored_frames: Callable[[xr.Dataset], NDArray[np.int64]],
 ) -> xr.Dataset:
-    """A lazy group of fields. ``stored_frames`` says how many each of its cells must have."""
+    """Opens a group lazily. ``stored_frames`` says how many frames each cell must have."""
 
     def read() -> xr.Dataset:
         arrays = _open(root, name, species, lazy=species)
@@ -39,12 +39,12 @@ def open_fields(
 
 
 def load_group(root: Path, name: str, species: Sequence[str]) -> xr.Dataset:
-    """A group in which each array is one chunk."""
+    """Reads a whole group in which each array is one chunk."""
     return with_retries(lambda: _open(root, name, species, lazy=()).load())
 
 
 def count_cells(group: Path) -> int:
-    """The number of cells that a group of fields has room for."""
+    """Returns the number of cells that a group of fields has room for."""
     with _parsing(group / "cell" / _METADATA):
         return int(_metadata(group / "cell")["shape"][0])
 
@@ -67,9 +67,9 @@ def _open(root: Path, name: str, species: Sequence[str], lazy: Collection[str]) 
 
 def _check_against_record(record: Record, group: str, lazy: Collection[str]) -> None:
     fields = tuple(f"{group}/{it}/c." for it in lazy)
-    for name, proof in record.files.items():
+    for name, fingerprint in record.files.items():
         # An open shard still grows, and to hash the fields of format 1 would be to read them all.
-        is_exempt = name.startswith(fields) and not proof.get("closed")
+        is_exempt = name.startswith(fields) and not fingerprint.get("closed")
         if name.startswith(f"{group}/") and not is_exempt and not record.recognises(name):
             raise Damaged.at(record.root / name)
 
@@ -93,7 +93,7 @@ def _metadata(folder: Path) -> Any:
 
 @contextmanager
 def _parsing(path: Path) -> Iterator[None]:
-    """Blames ``path`` for whatever the libraries raise when a file is missing or malformed."""
+    """Turns a library's error about a missing or malformed file into one that names ``path``."""
     try:
         yield
     except Damaged:

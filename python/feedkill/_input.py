@@ -1,4 +1,4 @@
-"""Refusing a value of the wrong type, with the keyword's name and what it accepts."""
+"""Refuses a value of the wrong type with a message that says what its keyword accepts."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -63,14 +63,14 @@ def as_path(keyword: str, value: object) -> Path:
 
 
 def check_switches(**switches: object) -> None:
-    """Any other value, such as "no", would count as true."""
+    """Refuses anything but True, False and None, since a text such as "no" would count as true."""
     for keyword, value in switches.items():
         if not (value is None or isinstance(value, int | np.bool_)):
             raise refusal(keyword, value, _SWITCH)
 
 
 def by_name(keyword: str, table: Mapping[Any, Any]) -> dict[str, Any]:
-    """The table with texts for its keys. Two keys such as 1 and "1" would lose one value."""
+    """Converts the keys to text, and refuses two keys, such as 1 and "1", that become the same."""
     named: dict[str, Any] = {}
     for key, value in table.items():
         if str(key) in named:

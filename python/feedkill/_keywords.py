@@ -15,7 +15,7 @@ from ._contents import Contents
 StrPath: TypeAlias = str | os.PathLike[str]
 Axis: TypeAlias = ArrayLike | Iterable[float | str]
 Model: TypeAlias = StrPath | Mapping[str, object]
-# For each species, a number or an expression.
+# This gives each species a number or an expression.
 BySpecies: TypeAlias = Mapping[str, float | str]
 Auto: TypeAlias = Literal["auto"]
 Boundary: TypeAlias = Literal["periodic", "neumann", "dirichlet"]
@@ -25,7 +25,7 @@ Points: TypeAlias = (
     | Mapping[str, ArrayLike]
     | Iterable[Sequence[float] | Mapping[str, object]]
 )
-# The species by name, as in a dict of arrays or an xarray Dataset.
+# This gives each species by name, as a dict of arrays or an xarray Dataset does.
 NamedFields: TypeAlias = Mapping[Any, ArrayLike]
 Start: TypeAlias = StrPath | ArrayLike | NamedFields | Contents | tuple[Contents, int]
 Ends: TypeAlias = tuple[float, float] | str

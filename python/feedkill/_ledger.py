@@ -1,4 +1,4 @@
-"""Replacing and removing files under the command's rule of ownership.
+"""Replaces and removes files by the same rule as the command, so that a user's work is safe.
 
 A file is replaced or removed only if it is on record and unchanged. Any other file that is in the
 way is moved into a folder named ``kept``, with a warning. No file is changed in place, since a copy
@@ -15,18 +15,18 @@ from pathlib import Path
 from ._record import CHANGED, Record, file_sha256, record_line
 from ._warnings import warn
 
-# The command's records are its own to write, so the package has another.
+# Only the command writes to its record, so the package keeps a separate one.
 _RECORD = "python.jsonl"
 _KEPT = "kept"
 _LOCK = ".lock"
-#: The name of a temporary file, which is the same as the command gives its own.
+#: Temporary files have names of this form, as the command's do.
 TEMPORARY = ".feedkill-*.partial"
 # The log is written afresh once it has this many lines beyond twice its number of files.
 _SPARE_LINES = 256
 
 
 class Ledger:
-    """The files that this package has written under ``root``, by their paths from there."""
+    """A ledger lists the files that this package wrote under ``root``, by their relative paths."""
 
     def __init__(self, root: Path) -> None:
         self.root, self._record = root, Record(root, _RECORD)
@@ -43,7 +43,7 @@ class Ledger:
             self.install(new, name)
 
     def install(self, new: Path, name: str) -> None:
-        """Gives the file ``new`` its name, unless a file of that name has the same content."""
+        """Renames ``new`` to ``name``, unless a file of that name has the same content."""
         path, digest = self.root / name, file_sha256(new)
         present = file_sha256(path) if path.is_file() else None
         if present == digest:
@@ -51,19 +51,19 @@ class Ledger:
         is_ours = present in self._record.files.get(name, {}).get("sha256", ())
         if is_ours:
             # Until the new version is in place, the old one must be recognised too.
-            self._note(name, [digest, str(present)])
+            self._log(name, [digest, str(present)])
         else:
-            self._keep(name)
-            self._note(name, [digest])
+            self._move_to_kept(name)
+            self._log(name, [digest])
         path.parent.mkdir(parents=True, exist_ok=True)
         new.replace(path)
         if is_ours:
-            self._note(name, [digest])
+            self._log(name, [digest])
 
     def vacate(self, name: str) -> None:
         """Frees the name: a file of ours is removed, and any other is moved away."""
         if not self.owns(name):
-            self._keep(name)
+            self._move_to_kept(name)
         self.remove(name)
 
     def remove(self, name: str) -> None:
@@ -73,20 +73,20 @@ class Ledger:
         if self.owns(name):
             (self.root / name).unlink()
         _remove_empty_parents(self.root, self.root / name)
-        self._note(name, [])
+        self._log(name, [])
         if not self._record.files:
             self._record = Record(self.root, _RECORD)
             if not self._record.files:
                 _remove_log(self._record)
 
-    def _keep(self, name: str) -> None:
+    def _move_to_kept(self, name: str) -> None:
         path = self.root / name
         if os.path.lexists(path):
             is_recorded = name in self._record.files
             why = CHANGED if is_recorded else "is not on feedkill's record of its own files"
             warn(f"{path} {why}, so that version is now {_set_aside(self.root, path)}")
 
-    def _note(self, name: str, digests: list[str]) -> None:
+    def _log(self, name: str, digests: list[str]) -> None:
         """Appends a line to the log. With no digests, it says that the file has been removed."""
         log = self._record.path
         log.parent.mkdir(exist_ok=True)
@@ -94,10 +94,10 @@ class Ledger:
         is_long = self._record.line_count > 2 * len(self._record.files) + _SPARE_LINES
         if is_shared or is_long or self._record.is_damaged:
             self._rewrite_log()
-        proof = {"kind": "whole", "sha256": digests} if digests else {}
+        fingerprint = {"kind": "whole", "sha256": digests} if digests else {}
         with log.open("ab") as file:
-            file.write(record_line(name, proof))
-        self._record.remember(name, proof)
+            file.write(record_line(name, fingerprint))
+        self._record.remember(name, fingerprint)
 
     def _rewrite_log(self) -> None:
         # Another process may have added to it.
@@ -112,7 +112,7 @@ class Ledger:
 
 @contextmanager
 def temporary(folder: Path) -> Iterator[Path]:
-    """A free name in ``folder``. A file that still has it at the end of the block is removed."""
+    """Yields an unused path in ``folder``, and afterwards removes any file that is left there."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / TEMPORARY.replace("*", uuid.uuid4().hex)
     try:

@@ -1,4 +1,4 @@
-"""A model as the command takes it: a name, the absolute path of a file, or tables."""
+"""Converts a model into what the command takes: a name, an absolute path, or a dict."""
 
 import json
 import math
@@ -40,7 +40,7 @@ def flags_with_model(keywords: Mapping[str, object], folder: Path) -> list[str]:
 
 
 def words(spec: Mapping[str, Any], folder: Path = Path()) -> set[str]:
-    """The words of a spec's model and expressions, among which are all of its parameters."""
+    """Returns every word in a spec's model and expressions. Its parameters are among them."""
     texts = [json.dumps(spec.get(key, ""), ensure_ascii=False) for key in TABLES]
     # The command explains a model that cannot be read when it is asked to run it.
     with suppress(OSError, ValueError):
@@ -59,7 +59,7 @@ def _is_path(name: str) -> bool:
 
 
 def plain_table(keyword: str, table: Mapping[Any, object]) -> dict[str, Any]:
-    """With only the types that JSON and TOML share."""
+    """Returns a copy of the table that has only the types that JSON and TOML share."""
     entries = by_name(keyword, table).items()
     return {name: _plain(keyword, value) for name, value in entries if value is not None}
 

@@ -1,4 +1,4 @@
-"""The mean and the spread of more values than fit in memory."""
+"""Accumulates the mean and the variance of more values than fit in memory."""
 
 import math
 from dataclasses import dataclass
@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 class Moments:
     count: int = 0
     mean: float = 0.0
-    # The sum of the squared distances from the mean.
-    scatter: float = 0.0
+    # This is the sum of (value - mean)^2.
+    sum_of_squares: float = 0.0
 
     def add(self, values: NDArray[Any]) -> None:
-        """By Chan's formula, which keeps a small spread about a large mean."""
+        """Uses Chan's update, which stays accurate for a small variance about a large mean."""
         if values.size == 0:
             return
         mean, count = float(values.mean(dtype=np.float64)), self.count + values.size
         shift = mean - self.mean
-        self.scatter += values.size * (
+        self.sum_of_squares += values.size * (
             float(values.var(dtype=np.float64)) + shift**2 * self.count / count
         )
         self.mean += shift * values.size / count
@@ -29,7 +29,7 @@ class Moments:
 
     @property
     def std(self) -> float:
-        return math.sqrt(self.scatter / self.count)
+        return math.sqrt(self.sum_of_squares / self.count)
 
     @property
     def rms(self) -> float:

@@ -1,4 +1,4 @@
-"""Parsing the manifests and the tables of a directory, with errors that name the file."""
+"""Parses the manifests and the tables of a directory, with errors that name the file."""
 
 import json
 from collections.abc import Collection
@@ -15,7 +15,7 @@ _MANIFEST_CURE = "restore it, or run the command that made it again with another
 
 
 def read_manifest(root: Path, name: str, newest: int, keys: Collection[str]) -> dict[str, Any]:
-    """A manifest that has these ``keys``, and a format version no later than ``newest``."""
+    """Reads a manifest, which must have these ``keys`` and a format of at most ``newest``."""
     # The version comes first, since the files of a later format might look damaged.
     manifest = None
     with suppress(OSError, ValueError):

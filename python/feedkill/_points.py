@@ -1,4 +1,4 @@
-"""Points given as Python objects, as a JSON list. A CSV would lose the types of its columns."""
+"""Converts a table of points into a JSON list. A CSV would lose the types of its columns."""
 
 import json
 import math
@@ -12,8 +12,8 @@ import polars as pl
 
 from ._flags import text, texts
 
-# The headers that the command reads as dt or as Gray-Scott's parameters.
-_USUAL = re.compile(r"(f|feed|k|kill|d_?[uvt])([ _-]*rate)?", re.IGNORECASE)
+# The command reads these headers as dt or as Gray-Scott's parameters.
+_PARAMETER_ALIAS = re.compile(r"(f|feed|k|kill|d_?[uvt])([ _-]*rate)?", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*")
 
 _Column = tuple[str, list[object]]
@@ -36,9 +36,9 @@ def as_json(points: Any, parameters: Collection[str] = ()) -> str:
 
 
 def _entries(name: str, values: list[object], parameters: Collection[str]) -> list[object]:
-    """Parameters land on their decimals, as axes do. Other columns keep every digit."""
+    """Removes rounding error from parameters, as ``text`` does. Other columns keep every digit."""
     bare = _UNIT.sub("", name).strip()
-    write = text if bare in parameters or _USUAL.fullmatch(bare) else str
+    write = text if bare in parameters or _PARAMETER_ALIAS.fullmatch(bare) else str
 
     def entry(value: object) -> object:
         if isinstance(value, float | np.floating):

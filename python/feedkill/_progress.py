@@ -1,4 +1,4 @@
-"""A progress bar for terminals and notebooks."""
+"""Shows progress in terminals and notebooks."""
 
 import json
 import sys
@@ -15,10 +15,10 @@ Shown: TypeAlias = bool | Literal["auto", "none"]
 
 
 class Progress:
-    """One bar at a time, as text: a widget would need an extension in the notebook's server."""
+    """Shows one bar at a time, as text: a widget would need a notebook extension."""
 
     def __init__(self, shown: Shown, *, is_brief: bool = False) -> None:
-        """Work that may be brief has no messages, and a bar only once it has taken a while."""
+        """With ``is_brief``, messages are hidden and the bar appears only after a second."""
         if not isinstance(shown, Hashable) or shown not in (True, False, "auto", "none"):
             raise ValueError(f'progress: {shown!r} is unknown; give True, False, "auto" or "none"')
         self._shown = shown not in (False, "none")

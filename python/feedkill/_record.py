@@ -1,7 +1,7 @@
-"""The record of what feedkill wrote into a directory, and reading a file that is checked by it.
+"""Reads the record of what feedkill wrote into a directory, and checks files against it.
 
-A record is a log of JSON lines in the folder ``.feedkill``. Each line has a path, the means to
-recognise that file, and a checksum of its own. A later line for a path replaces an earlier one.
+A record is a log of JSON lines in the folder ``.feedkill``. Each line has a path, a fingerprint
+of that file, and a checksum of its own. A later line for a path replaces an earlier one.
 """
 
 import hashlib
@@ -27,8 +27,8 @@ _CHECKSUM_KEY = b',"(checksum)":"'
 _CHECKSUM_DIGITS = 16
 _RETRY_SECONDS = (0.02, 0.1)
 
-#: How a file is recognised. Its ``kind`` is ``whole``, ``shard`` or ``journal``.
-Proof: TypeAlias = dict[str, Any]
+#: A fingerprint recognises a file. Its ``kind`` is ``whole``, ``shard`` or ``journal``.
+Fingerprint: TypeAlias = dict[str, Any]
 _T = TypeVar("_T")
 
 
@@ -41,29 +41,29 @@ class Damaged(ValueError):
 
 
 class Record:
-    """A record as it is at one moment. One that does not exist is empty."""
+    """Holds a record as it was when it was read. A record that does not exist is empty."""
 
     def __init__(self, root: Path, name: str = RESULTS) -> None:
         self.root, self.path = root, root / PRIVATE / name
-        self.files: dict[str, Proof] = {}
+        self.files: dict[str, Fingerprint] = {}
         lines = (_bytes_of(self.path) or b"").splitlines()
-        sound = [json.loads(line) for line in lines if _passes_checksum(line)]
-        self.line_count, self.is_damaged = 0, len(sound) < len(lines)
-        for line in sound:
+        intact = [json.loads(line) for line in lines if _passes_checksum(line)]
+        self.line_count, self.is_damaged = 0, len(intact) < len(lines)
+        for line in intact:
             del line["(checksum)"]
             self.remember(line.pop("path"), line)
 
-    def remember(self, name: str, proof: Proof) -> None:
-        """Takes in one line of the log. An empty proof says that the file has been removed."""
+    def remember(self, name: str, fingerprint: Fingerprint) -> None:
+        """Adds one line of the log. An empty fingerprint means that the file was removed."""
         self.line_count += 1
         # A line can name no file outside its directory.
-        if "kind" in proof and not Path(name).anchor and ".." not in Path(name).parts:
-            self.files[name] = proof
+        if "kind" in fingerprint and not Path(name).anchor and ".." not in Path(name).parts:
+            self.files[name] = fingerprint
         else:
             self.files.pop(name, None)
 
     def recognises(self, name: str) -> bool:
-        """Whether the file is on record and unchanged.
+        """Tells whether the file is on record and unchanged.
 
         A shard is known by its size and its index, since each of its chunks has a checksum. One
         that is still being appended to has neither on record, and is not recognised.
@@ -90,13 +90,13 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def record_line(name: str, proof: Proof) -> bytes:
-    body = json.dumps({"path": name, **proof}).encode().removesuffix(b"}")
+def record_line(name: str, fingerprint: Fingerprint) -> bytes:
+    body = json.dumps({"path": name, **fingerprint}).encode().removesuffix(b"}")
     return body + _ending(body) + b"\n"
 
 
 def holds(root: Path, name: str) -> bool:
-    """Whether the file is there or should be. After ``rm -r DIR/*``, none should."""
+    """Tells whether the file exists or should exist. After ``rm -r DIR/*``, none should."""
     if (root / name).exists():
         return True
     files = Record(root).files
@@ -104,7 +104,7 @@ def holds(root: Path, name: str) -> bool:
 
 
 def read_checked(root: Path, name: str, cure: str = CURE) -> bytes:
-    """The bytes of a manifest or a table, or else of its spare copy, once their digest is checked.
+    """Reads a manifest or a table and checks its SHA-256. If that fails, it tries the spare copy.
 
     A file that is not on record, such as a table that was copied alone, is read as it is.
     """
@@ -113,10 +113,10 @@ def read_checked(root: Path, name: str, cure: str = CURE) -> bytes:
     def read_original() -> bytes:
         # The bytes come first: a running sweep puts a new version on record before it appears.
         data = _bytes_of(path)
-        proof = Record(root).files.get(name)
+        fingerprint = Record(root).files.get(name)
         if data is None:
             raise Damaged.at(path, cure=cure)
-        if proof is None or _has_digest(data, proof):
+        if fingerprint is None or _has_digest(data, fingerprint):
             return data
         raise Damaged.at(path, cure=cure)
 
@@ -131,7 +131,7 @@ def read_checked(root: Path, name: str, cure: str = CURE) -> bytes:
 
 
 def with_retries(read: Callable[[], _T]) -> _T:
-    """While a running sweep replaces a file, the file and the record disagree for a moment."""
+    """Retries a read, since a file and its record briefly disagree while a sweep replaces it."""
     for seconds in _RETRY_SECONDS:
         with suppress(Damaged):
             return read()
@@ -149,8 +149,8 @@ def _bytes_of(path: Path) -> bytes | None:
     return None
 
 
-def _has_digest(data: bytes, proof: Proof) -> bool:
-    return _sha256(data) in proof.get("sha256", ())
+def _has_digest(data: bytes, fingerprint: Fingerprint) -> bool:
+    return _sha256(data) in fingerprint.get("sha256", ())
 
 
 def _ending(body: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""A call of ``sweep`` as plain text, which any machine can turn into the command's arguments."""
+"""Holds a call of ``sweep`` as plain data, which any Dask worker can turn into arguments."""
 
 import errno
 import json
@@ -24,7 +24,7 @@ from ._stored_starts import check_intact
 
 class _Spec(NamedTuple):
     keys: Mapping[str, Any]
-    #: The folder that its relative paths start from.
+    #: The spec's relative paths start from this folder.
     folder: Path
 
 
@@ -71,7 +71,7 @@ class Request:
 
     @contextmanager
     def command(self, **more: object) -> Iterator[list[str]]:
-        """The arguments that run this sweep with ``more`` flags. They last as long as the block."""
+        """Yields the arguments, with ``more`` flags. The files they name last for the block."""
         with scratch() as folder:
             keys = dict(self.keys)
             if self.points_json is not None:
@@ -79,7 +79,7 @@ class Request:
                 points.write_text(self.points_json, encoding="utf-8")
                 keys["points"] = str(points)
             if self.spec_file is None:
-                # A file has room for axes that a command line has not.
+                # A file can hold axes that are too long for a command line.
                 spec = folder / "keywords"
                 spec.write_text(json.dumps(keys), encoding="utf-8")
                 yield ["sweep", str(spec), *flags(more)]
@@ -120,7 +120,7 @@ def _values(value: object) -> str | list[str]:
 
 
 def _inherited_specs(spec_file: Path | None, extended: Path | None) -> list[_Spec]:
-    """Those that the keywords are laid over, of which the first takes precedence."""
+    """Returns the specs that the keywords override. The first takes precedence over the second."""
     specs = [] if spec_file is None else [_spec_in(spec_file.parent, spec_file.read_bytes)]
     return specs if extended is None else [*specs, _spec_of_run(extended)]
 
@@ -139,7 +139,7 @@ def _spec_in(folder: Path, read: Callable[[], bytes]) -> _Spec:
 
 
 def _start_paths(specs: list[_Spec]) -> list[Path]:
-    """The starts of the first spec that has any, as if each were a path."""
+    """Returns the starts of the first spec that has any, and treats each as a path."""
     for keys, folder in specs:
         if starts := keys.get("start"):
             return [folder / str(it) for it in (starts if isinstance(starts, list) else [starts])]

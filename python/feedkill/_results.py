@@ -1,4 +1,4 @@
-"""Drawing, exporting and displaying a run, which ``Run`` and ``Simulation`` have in common."""
+"""Draws, exports and displays a run. ``Run`` and ``Simulation`` share these methods."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -14,11 +14,11 @@ from ._keywords import StrPath
 
 
 class Results(Contents):
-    """The contents of a run, with the methods that draw and export them."""
+    """Adds drawing and exporting to the contents of a run."""
 
     @abstractmethod
     def _directory(self) -> AbstractContextManager[Path]:
-        """A run directory for the command to read, which lasts as long as the block."""
+        """Provides a run directory for the command to read, for the duration of a block."""
 
     @overload
     def plot(
@@ -62,7 +62,7 @@ class Results(Contents):
                 no_caption, no_legend, no_letters, no_curves.
         """
         if figure is None and keywords.get("column") is None:
-            figure = self._usual_figure(keywords.get("cell"))
+            figure = self._default_figure(keywords.get("cell"))
         with self._directory() as directory:
             if out is None:
                 return _figure.draw(directory, figure, keywords)
@@ -88,10 +88,10 @@ class Results(Contents):
         Args:
             path: A new or empty folder, for ``data/train``, ``data/valid``, ``data/test`` and
                 ``stats.yaml``.
-            split: The shares of the cells for those three. The last two may be 0.
-            seed: Decides which cells they are.
-            name: That of the data set. The default is the folder's.
-            precision: The bits of a number in the files.
+            split: The fractions of the cells for those three. The last two may be 0.
+            seed: The seed of the random division of the cells.
+            name: The name of the data set. The default is the folder's name.
+            precision: Whether the files hold float32 or float64.
             overwrite: Replace an earlier export in ``path``. A file of it that has been changed is
                 moved into ``kept``.
         """
@@ -104,7 +104,7 @@ class Results(Contents):
     def _repr_html_(self) -> str:
         return _display.html(self)
 
-    def _usual_figure(self, cell: int | None) -> str:
+    def _default_figure(self, cell: int | None) -> str:
         if self.spec["spatial_map"]:
             return "spatial_map"
         is_whole = self.complete and self.spec["shard"] is None

@@ -1,4 +1,4 @@
-"""One round of a sweep on Dask: keeping a task on every shard until all are finished."""
+"""Runs one round of a sweep on Dask, and replaces lost tasks until every shard is finished."""
 
 import math
 import time
@@ -18,10 +18,10 @@ from ._request import Request
 from ._task import Shard, run_shard
 
 _POLL_SECONDS = 0.1
-_ROLL_CALL_SECONDS = 1.0
+_WORKER_CHECK_SECONDS = 1.0
 # A shard is given up when its task has been lost this many times, with no work saved in between.
-_FRUITLESS_LOSSES = 3
-# A checkpoint keeps its size, but it begins with its step.
+_MAX_LOSSES_WITHOUT_PROGRESS = 3
+# A new checkpoint has the same size as the last, but its first bytes hold its time step.
 _HEAD_BYTES = 4096
 
 
@@ -29,9 +29,9 @@ _HEAD_BYTES = 4096
 class _Task:
     shard: Shard
     future: "Future[None]"
-    # The worker that was asked for.
+    # The task asked for the worker at this address.
     home: str | None
-    # How often the shard's task has been lost while the round's saved work was `saved`.
+    # The task has been lost this often since `_saved_work` first returned `saved`.
     losses: int = 0
     saved: int | None = None
 
@@ -47,10 +47,10 @@ class Round:
         self._has_warned = False
 
     def run(self, title: str, bar: Progress) -> None:
-        count, roll_call_due = len(self._shards), 0.0
+        count, worker_check_due = len(self._shards), 0.0
         # Dask takes a task for one thread, and might put two on one worker and none on another.
         is_placed = len(self._workers) >= count
-        self._client.subscribe_topic(self._topic, self._note)
+        self._client.subscribe_topic(self._topic, self._record_progress)
         try:
             for shard in self._shards:
                 home = self._workers[shard.index] if is_placed else None
@@ -58,9 +58,9 @@ class Round:
             while self._unfinished:
                 time.sleep(_POLL_SECONDS)
                 self._collect()
-                if self._unfinished and time.monotonic() >= roll_call_due:
-                    roll_call_due = time.monotonic() + _ROLL_CALL_SECONDS
-                    self._call_roll()
+                if self._unfinished and time.monotonic() >= worker_check_due:
+                    worker_check_due = time.monotonic() + _WORKER_CHECK_SECONDS
+                    self._check_workers()
                 note = f"{count - len(self._unfinished)}/{count} shards"
                 if self._unfinished and not self._workers:
                     note += ", no workers"
@@ -70,7 +70,7 @@ class Round:
             self._client.cancel([task.future for task in self._unfinished.values()])
             self._client.unsubscribe_topic(self._topic)
 
-    def _note(self, event: tuple[float, Any]) -> None:
+    def _record_progress(self, event: tuple[float, Any]) -> None:
         _, (index, share) = event
         if index in self._unfinished:
             self._shares[index] = share
@@ -113,14 +113,14 @@ class Round:
     @staticmethod
     def _count_loss(task: _Task, saved: int, cause: Exception) -> None:
         task.losses, task.saved = task.losses + 1 if saved == task.saved else 1, saved
-        if task.losses == _FRUITLESS_LOSSES:
+        if task.losses == _MAX_LOSSES_WITHOUT_PROGRESS:
             raise RuntimeError(
                 f"shard {task.shard.index}/{task.shard.count} was lost {task.losses} times with no "
                 "work saved in between; give the workers more memory or a longer wall time, or "
                 f"lower checkpoint_every. The same call resumes the sweep. Last cause: {cause}"
             ) from cause
 
-    def _call_roll(self) -> None:
+    def _check_workers(self) -> None:
         self._workers = list(self._client.nthreads())
         if not self._workers and not self._has_warned:
             # Python shows a text only once, so without the time a second wait would be silent.
@@ -136,15 +136,15 @@ class Round:
         # Once a task has waited in an empty cluster, Dask offers it only to the worker that it
         # asked for, in spite of allow_other_workers.
         homes = {None, *self._workers}
-        if homeless := [task for task in self._unfinished.values() if task.home not in homes]:
+        if stranded := [task for task in self._unfinished.values() if task.home not in homes]:
             running = {key for keys in self._client.processing().values() for key in keys}
-            for task in homeless:
+            for task in stranded:
                 if task.future.key not in running and not task.future.done():
                     self._resubmit(task)
 
 
 def _saved_work(shards: list[Shard]) -> int:
-    """A number that changes when any shard saves a row or a checkpoint, or finishes.
+    """Returns a checksum that changes when any shard saves a row or a checkpoint, or finishes.
 
     All of them count, because Dask also blames a death on the tasks that were only queued there.
     """

@@ -1,4 +1,4 @@
-"""Reading a run directory."""
+"""Reads a run directory."""
 
 import math
 import uuid
@@ -52,12 +52,12 @@ class Run(Results):
         table = read_table(self._path, name)
         # The digest of a table that is on record already shows that no row has been lost.
         is_unchecked = name == CELLS and name not in Record(self._path).files
-        if is_unchecked and table.height < (least := self._least_rows(table)):
+        if is_unchecked and table.height < (least := self._minimum_rows(table)):
             warn(f"{self._path / name} has only {table.height} of {least} or more cells; {CURE}")
         return table
 
-    def _least_rows(self, cells: pl.DataFrame) -> int:
-        """A lower bound on the number of rows that the sweep wrote into this table."""
+    def _minimum_rows(self, cells: pl.DataFrame) -> int:
+        """Returns a lower bound on the number of rows that the sweep wrote into this table."""
         spec = self.spec
         if not self.complete or spec["shard"] is not None or spec["spatial_map"]:
             return 0
@@ -78,7 +78,7 @@ class Run(Results):
         return open_fields(self._path, name, self._species, lambda it: self._frames_in(it, cells))
 
     def _frames_in(self, arrays: xr.Dataset, cells: pl.DataFrame) -> NDArray[np.int64]:
-        """How many frames each cell of ``arrays`` must have. A final field counts as one."""
+        """Counts the frames that each cell must have. A final field counts as one."""
         if self._manifest["format_version"] == 1:
             # The first release stored no file for a field that was NaN throughout.
             cells = cells.filter(pl.col("status") != "diverged")

@@ -1,4 +1,4 @@
-"""Simulating with no run directory."""
+"""Simulates in memory, with no run directory."""
 
 from contextlib import closing
 from typing import Any, Unpack
@@ -10,7 +10,7 @@ from ._progress import Progress, Shown
 from ._simulation import Simulation
 from ._sweep import requested, run_here
 
-_OF_A_DIRECTORY = ("out", "overwrite", "extend", "dry_run", "client", "shards", "shard")
+_NEED_A_DIRECTORY = ("out", "overwrite", "extend", "dry_run", "client", "shards", "shard")
 
 
 def simulate(
@@ -39,7 +39,7 @@ def simulate(
     given: dict[str, Any] = {name: it for name, it in keywords.items() if it is not None}
     given.pop("no_figures", None)
     for name in given:
-        if name in _OF_A_DIRECTORY:
+        if name in _NEED_A_DIRECTORY:
             raise ValueError(f"{name}: simulate keeps no directory; use feedkill.sweep")
         if name in FigureKeywords.__annotations__:
             raise ValueError(f"{name}: simulate draws nothing; give it to the result's plot()")
@@ -53,7 +53,7 @@ def simulate(
 
 
 def _defaults(given: dict[str, Any]) -> dict[str, object]:
-    """With these, a simulation that is carried on ends as an unbroken one would."""
+    """Returns defaults under which a continued simulation equals an uninterrupted one."""
     defaults: dict[str, object] = {"early_stop": False}
     if earlier := _starts.earlier_cell(given.get("start")):
         results, cell = earlier

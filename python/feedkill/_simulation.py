@@ -1,4 +1,4 @@
-"""A finished run whose files are kept in memory, so that nothing on the disk has to outlive it."""
+"""Keeps the files of a finished run in memory, so that it leaves nothing on the disk."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from ._command import scratch
 from ._contents import CELLS, FIELDS, MANIFEST, MESHES
 from ._results import Results
 
-# What the command reads of a run that is a start.
+# The command reads these parts when a run serves as the start of another.
 _START_PARTS = (MANIFEST, CELLS, FIELDS, MESHES)
 
 
@@ -27,7 +27,7 @@ class Simulation(Results):
 
     def __init__(self, files: dict[str, bytes], origin: str) -> None:
         self._files = files
-        # The directory that the files were written in, and that held any stored start.
+        # The files were written in this directory, and the names of stored starts begin with it.
         self._origin = origin
         super().__init__(json.loads(files[MANIFEST]))
 
@@ -72,7 +72,7 @@ class Simulation(Results):
 
     def _open(self, name: str) -> xr.Dataset:
         if name == FIELDS and self.cells.height == 1 and self._holds(MESHES):
-            # A lone cell that chose its own mesh has no need of the common one.
+            # A single cell is returned on its own mesh, and is not resampled to a common one.
             name = f"{MESHES}/{self.cells['nx'].item()}x{self.cells['ny'].item()}.zarr"
         return self._group(name)
 
@@ -95,7 +95,7 @@ class Simulation(Results):
         return {name: data for name, data in self._files.items() if name.startswith(_START_PARTS)}
 
     def _digest(self) -> str:
-        """The same whenever it is simulated again, as its files are not: they hold its timings."""
+        """Hashes the spec and the results. The files hold timings, so their hash would vary."""
         identity = [self.spec, self._manifest["start_digests"], self.cells.write_csv()]
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 

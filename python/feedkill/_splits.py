@@ -1,4 +1,4 @@
-"""Dividing a run's cells among training, validation and testing."""
+"""Divides a run's cells among training, validation and testing."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ SPLITS = ("train", "valid", "test")
 
 
 def divide(cells: Sequence[int], shares: Sequence[float], seed: int) -> dict[str, list[int]]:
-    """The cells of each split that has a share. Each of those gets one cell at least."""
+    """Divides the cells at random. Each split whose share is not 0 gets at least one cell."""
     if not (isinstance(seed, Integral) and seed >= 0):
         raise ValueError(f"seed: {seed!r} is not a whole number of 0 or more")
     wanted = {name: it for name, it in zip(SPLITS, _checked(shares), strict=True) if it > 0}
@@ -42,7 +42,7 @@ def _checked(split: Sequence[float]) -> list[float]:
 
 
 def leaking(splits: Mapping[str, Sequence[int]], starts: Mapping[int, Hashable]) -> set[int]:
-    """The cells whose start is also that of a cell in another split."""
+    """Returns the cells whose start is also that of a cell in another split."""
     found_in = defaultdict(set)
     for name, cells in splits.items():
         for cell in cells:

@@ -1,4 +1,4 @@
-"""Starts as names that the command understands from any working directory."""
+"""Turns starts (initial conditions) into names that are valid in any working directory."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +19,7 @@ _ENDINGS = (".npy", ".npz", ".png", ".jpg", ".jpeg")
 
 @contextmanager
 def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None]:
-    """What is in memory is stored in ``out``, where the same call finds it again to resume."""
+    """Yields the starts' names. Arrays are saved in ``out``, so that the same call can resume."""
     if start is None:
         yield None
         return
@@ -39,7 +39,7 @@ def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None
 
 
 def earlier_cell(start: object) -> tuple[Run | Simulation, int] | None:
-    """The cell to carry on from, if the start is a result or a pair of a result and a cell."""
+    """Returns the result and the cell to continue from, if the start names an earlier result."""
     match start:
         case Run() | Simulation():
             if (count := start.cells.height) != 1:

@@ -1,4 +1,4 @@
-"""Starts that were in memory, kept in the run's directory so that the same call can resume it."""
+"""Saves starts that were in memory into the run's directory, so that the run can be resumed."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -69,7 +69,7 @@ def _stem(digest: str) -> str:
 
 
 def _matches_its_name(array: Path) -> bool:
-    """This is the only test of an array that was stored before there were records."""
+    """Compares an array's hash with its name. Runs of older formats have no record to check."""
     with suppress(OSError, EOFError, TypeError, ValueError):
         return array.stem == _stem(start_file(np.load(array)).digest)
     return False

@@ -1,4 +1,4 @@
-"""Running a sweep."""
+"""Runs a sweep, on this machine or on a Dask cluster."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -150,7 +150,7 @@ def _check_cluster(client: "Client | None", shards: int | None, given: Mapping[s
 def requested(
     spec: StrPath | None, out: Path, keywords: Mapping[str, Any], *, extend: bool = False
 ) -> Iterator[Request]:
-    """The request, whose starts are in ``out`` if they were in memory."""
+    """Yields the request, after saving any starts that were in memory into ``out``."""
     is_shard = keywords.get("shard") is not None
     if spec is None and not extend and keywords.get("length") is None:
         keywords = {**keywords, "length": length_of(keywords.get("start"))}

@@ -1,4 +1,4 @@
-"""The worker's side of a sweep on Dask: one shard of one round."""
+"""Runs one shard of one round of a sweep on a Dask worker."""
 
 import json
 import time
@@ -34,7 +34,7 @@ class Shard:
 
 
 def run_shard(request: Request, shard: Shard, per_worker: int, topic: str) -> None:
-    """Runs or resumes ``shard`` on its part of a worker that has ``per_worker`` such tasks."""
+    """Runs or resumes ``shard``. The worker's threads are shared among ``per_worker`` tasks."""
     worker = get_worker()
     if not shard.directory.parent.is_dir():
         raise RuntimeError(

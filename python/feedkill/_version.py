@@ -1,4 +1,4 @@
-"""Which release this is."""
+"""Finds the version of this package."""
 
 import tomllib
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Warnings that point at the caller's line, however deep in the package they arise."""
+"""Issues warnings that point at the caller's line, however deep in the package they arise."""
 
 import inspect
 import warnings

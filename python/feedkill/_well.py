@@ -1,4 +1,4 @@
-"""Trajectories in the HDF5 layout of The Well, as version 1.2 of its package reads them."""
+"""Writes trajectories in the HDF5 layout of The Well, as version 1.2 of its package reads them."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ except ModuleNotFoundError as error:
 # The name is our own, so that another data set is never taken for an earlier export.
 _FILES = {split: f"data/{split}/feedkill_{split}.hdf5" for split in SPLITS}
 _STATS = "stats.yaml"
-# For each of our boundaries: its type in The Well, and the end of its group's name.
+# Each boundary condition has a type in The Well, and a suffix for the name of its group.
 _BOUNDARIES = {
     "periodic": ("PERIODIC", "periodic"),
     "neumann": ("WALL", "wall_neumann"),
@@ -91,7 +91,7 @@ def _is_foreign(path: Path) -> bool:
 
 @contextmanager
 def _staging(folder: Path, splits: Iterable[str]) -> Iterator[dict[str, Path]]:
-    """Where each split's file waits until all are written, so that a failure replaces none."""
+    """Yields a temporary path for each split, so that a failure replaces no earlier file."""
     is_new = not folder.exists()
     for abandoned in folder.glob(TEMPORARY):
         abandoned.unlink()
@@ -118,7 +118,8 @@ def _warn_of_flaws(results: Contents, kept: pl.DataFrame, side: int) -> None:
 def _warn_of_leaks(
     cells: pl.DataFrame, splits: dict[str, list[int]], first_frames: dict[int, Hashable]
 ) -> None:
-    # After a burn-in only the seeds tell. A start with nothing random in it is told by its frame.
+    # Equal seeds reveal a shared start even after a burn-in. Equal first frames reveal a shared
+    # start that has nothing random in it.
     rows = cells.select("cell", "start", "seed", "replicate").iter_rows()
     seeds: dict[int, Hashable] = {row[0]: row[1:] for row in rows}
     if count := len(leaking(splits, seeds) | leaking(splits, first_frames)):
@@ -130,14 +131,14 @@ def _warn_of_leaks(
 
 
 class _Writer:
-    """Writes a file for each split, and gathers what is to be said of them all."""
+    """Writes a file for each split, and gathers the statistics of the data set."""
 
     def __init__(self, results: Contents, frames: Frames, name: str, dtype: np.dtype[Any]) -> None:
         self._results, self._frames, self._name, self._dtype = results, frames, name, dtype
-        # Of the training split: each species, and its change from one frame to the next.
+        # These cover the training split: each species, and its change between frames.
         self._values: dict[str, Moments] = defaultdict(Moments)
         self._changes: dict[str, Moments] = defaultdict(Moments)
-        #: A digest of each cell's first frame.
+        #: This holds a hash of each cell's first frame.
         self.first_frames: dict[int, Hashable] = {}
 
     def write(self, path: Path, cells: pl.DataFrame, *, is_training: bool) -> None:
@@ -156,7 +157,7 @@ class _Writer:
             self._fields(file, cells, is_training)
 
     def stats(self) -> str:
-        """Those of the training split, as YAML."""
+        """Returns the statistics of the training split as YAML."""
         lines = []
         for suffix, moments in (("", self._values), ("_delta", self._changes)):
             for measure in ("mean", "std", "rms"):
