@@ -1,4 +1,4 @@
-// Which values of the parameters the page refuses. They are those that the program refuses.
+// The page refuses the same values of the parameters as the program does.
 
 /* global IS_GRAY_SCOTT, MODEL, centreOf, chemistryOf, eigenvalues, formatNumber, show,
    transportAt */
@@ -17,7 +17,7 @@ function probePositions({ nx, ny, nz = 1, dx }) {
   return xs.flatMap((x) => ys.flatMap((y) => zs.map((z) => [x, y, z])));
 }
 
-/** An eigenvalue that is neither 0 nor of positive real part, if there is one. @param {Matrix} diffusion */
+/** Finds an eigenvalue that is not 0 and whose real part is not positive. @param {Matrix} diffusion */
 function illPosedEigenvalue(diffusion) {
   const rounding = 1e-12 * Math.max(...diffusion.map((row, at) => Math.abs(row[at])));
   return eigenvalues(diffusion).find(
@@ -25,7 +25,7 @@ function illPosedEigenvalue(diffusion) {
   );
 }
 
-/** Why the equations cannot have these parameters, or "" if they can. @param {number[]} values @param {Grid} grid */
+/** Says why these parameters are not allowed, or returns "" if they are. @param {number[]} values @param {Grid} grid */
 function objectionTo(values, grid) {
   const rates = IS_GRAY_SCOTT ? Object.entries(chemistryOf(values)) : [];
   const negative = rates.find(([, value]) => value < 0);
@@ -43,7 +43,7 @@ function objectionTo(values, grid) {
   return "";
 }
 
-/** Whether the live view may take these values. If not, the page says why. @param {Store} store @param {number[]} values */
+/** Tells whether the live view may take these values. If not, the page says why. @param {Store} store @param {number[]} values */
 function admit({ table, state }, values) {
   const objection = objectionTo(values, table.grid(state.row));
   show("refusal", objection && `That value is refused. ${objection}`);

@@ -1,4 +1,4 @@
-// The command line that runs one cell again.
+// This file writes the command line that runs one cell again.
 
 /* global GRAY_SCOTT_FLAGS, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED, cellAtIndex */
 /* exported previousStop, rerunCommand, rerunNote */

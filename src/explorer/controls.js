@@ -1,4 +1,4 @@
-// Tying form controls to the state, both ways.
+// These functions keep a form control and the state equal, whichever of them changes.
 
 /* global byId, formatEntry */
 /* exported bindCheckbox, bindMenu, offer */
@@ -9,7 +9,7 @@
  */
 
 /**
- * The box has the key as its id.
+ * Binds the checkbox whose id is `key`.
  * @param {Store} store
  * @param {KeyOf<boolean>} key
  * @param {(checked: boolean) => void} change
@@ -21,7 +21,7 @@ function bindCheckbox(store, key, change = (checked) => store.set({ [key]: check
 }
 
 /**
- * The menu has the key as its id.
+ * Binds the menu whose id is `key`.
  * @param {Store} store
  * @param {KeyOf<string>} key
  * @param {string[]} choices

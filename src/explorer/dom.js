@@ -1,4 +1,4 @@
-// Finding and building elements. Strings always become text nodes, never markup.
+// These functions find and build elements. Strings always become text nodes, never markup.
 
 /* exported ARROWS, byId, context2d, described, html, pointerIn, show, svg, withWholeFlags */
 
@@ -58,7 +58,7 @@ function withWholeFlags(text) {
   return parts.map((part, index) => (index % 2 ? html("span", { class: "flag" }, part) : part));
 }
 
-/** The rows of a description list. @param {[string, Node | string][]} pairs */
+/** Builds the rows of a description list. @param {[string, Node | string][]} pairs */
 function described(pairs) {
   return pairs.map(([term, value]) =>
     html("div", {}, html("dt", {}, term), html("dd", {}, ...breakable(value))),
@@ -73,7 +73,7 @@ function context2d(canvas) {
 }
 
 /**
- * Where a pointer is, in CSS pixels from an element's top left.
+ * Returns a pointer's position in CSS pixels from an element's top left.
  * @param {MouseEvent} event
  * @param {Element} element
  * @returns {Point}

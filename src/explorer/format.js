@@ -1,4 +1,4 @@
-// Numbers and names as they are shown.
+// These functions format numbers and names for display.
 
 /* global RUN */
 /* exported formatApart, formatEntry, formatNumber, formatTime, regimeTitle, roundTicks, rounded */
@@ -7,7 +7,7 @@
 const ENTRY_DIGITS = 12;
 /** The program chooses its times to six digits, and their sums and quotients have many more. */
 const TIME_DIGITS = 6;
-/** The columns that hold times. A dt that the user gave is a parameter, and is shown in full. */
+/** These columns hold times. A dt that the user gave is a parameter, and is shown in full. */
 const TIME_COLUMNS = [
   "time",
   "t_end",
@@ -37,7 +37,8 @@ function formatTime(time) {
 }
 
 /**
- * Each with the fewest digits, from three, that leave it within a twentieth of their range.
+ * Formats the values with the fewest digits, at least three, that keep each rounding error under
+ * a twentieth of their range.
  * @param {number[]} values
  */
 function formatApart(values) {
@@ -49,7 +50,7 @@ function formatApart(values) {
   return values.map((value) => formatNumber(value, digits));
 }
 
-/** The shortest ending of a start's path that no other start shares. @param {string} start */
+/** Returns the shortest ending of a start's path that no other start shares. @param {string} start */
 function startName(start) {
   const ending = (/** @type {string} */ path, /** @type {number} */ count) =>
     path.split(/[/\\]/).slice(-count).join("/");
@@ -62,7 +63,7 @@ function startName(start) {
 }
 
 /**
- * A parameter in full, a measurement as the page holds it, and a stored start by its short name.
+ * Shows a parameter in full, a measurement with its stored digits, and a file by its short name.
  * @param {string} column
  * @param {Entry} entry
  */
@@ -80,7 +81,7 @@ function regimeTitle({ name, letter, words }) {
 }
 
 /**
- * About `count` round numbers between `low` and `high`.
+ * Returns about `count` round numbers between `low` and `high`.
  * @param {number} low
  * @param {number} high
  * @param {number} count

@@ -1,4 +1,4 @@
-// The URL fragment: the selected cell, and whatever differs from that cell's defaults.
+// The URL fragment holds the selected cell, and whatever differs from that cell's defaults.
 
 /* global ATLAS, DIMENSIONS, FREE, IS_PLAIN, MODEL, RUN, SPEEDS, STARTS, USUAL_AXES, defaultState,
    isSoundView, naturalAxes, objectionTo, show, showpiece, parameterIn, withValues */
@@ -46,14 +46,14 @@ function fragmentReaders(table) {
   };
 }
 
-/** Each free parameter's key, which is its name unless that is taken. @param {CellTable} table */
+/** Returns each free parameter's key in the fragment, which is its name unless that is taken. @param {CellTable} table */
 function parameterKeys(table) {
   const taken = ["cell", ...Object.keys(fragmentReaders(table))];
   return FREE.map((name) => ({ name, key: taken.includes(name) ? `set.${name}` : name }));
 }
 
 /**
- * Says on the page what it could not follow.
+ * Reads the state from the fragment, and says on the page which of its values were refused.
  * @param {CellTable} table @param {string} address @returns {State}
  */
 function stateFromFragment(table, address) {
@@ -117,7 +117,7 @@ function keepFragment(store) {
   const { table } = store;
   let last = store.state;
   let [timer, selectedAt] = [0, -Infinity];
-  /** The fragment that the page last wrote or followed. Any other awaits its `hashchange`. */
+  /** The page last wrote or read this fragment. Any other is left for `hashchange` to read. */
   let known = location.hash;
   /** @param {"replaceState" | "pushState"} how @param {State} state */
   const write = (how, state) => {

@@ -1,9 +1,9 @@
-// The model's generated formulas, as the rest of the page uses them.
+// These functions evaluate the formulas that the program generated from the model.
 
 /* global FORMULAS, MODEL */
 /* exported centreOf, chemistryOf, reactionAt, transportAt, parameterIn, withValues */
 
-/** @typedef {number[][]} Matrix Its rows. */
+/** @typedef {number[][]} Matrix A matrix is a list of its rows. */
 
 /** @param {number[]} entries @param {number} first @returns {Matrix} */
 function matrixIn(entries, first) {
@@ -13,7 +13,7 @@ function matrixIn(entries, first) {
   );
 }
 
-/** The inputs of a formula at the centre of a grid. @param {number[]} values @param {Grid} grid @returns {Inputs} */
+/** Returns the inputs of a formula at the centre of a grid. @param {number[]} values @param {Grid} grid @returns {Inputs} */
 function centreOf(values, { nx, ny, nz = 1, dx }) {
   const sides = [nx * dx, ny * dx, nz * dx];
   return { parameters: values, species: [], sides, position: sides.map((side) => side / 2) };
@@ -48,7 +48,7 @@ function withValues(values, changes) {
   return MODEL.parameters.map(({ name }, index) => changed.get(name) ?? values[index]);
 }
 
-/** Gray-Scott's four parameters. @param {number[]} values @returns {Chemistry} */
+/** Returns Gray-Scott's four parameters by name. @param {number[]} values @returns {Chemistry} */
 function chemistryOf(values) {
   const inputs = { parameters: values, species: [], position: [0.5, 0.5, 0.5], sides: [1, 1, 1] };
   const [F, k, Du, Dv] = FORMULAS.derivations(inputs);

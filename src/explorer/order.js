@@ -1,9 +1,9 @@
-// Grouping a list, and picking from it by rank.
+// These functions group a list, and pick items from it by rank.
 
 /* exported cheapest, groupedBy, median, robustRange */
 
 /**
- * The first item with the lowest cost, if any cost is finite.
+ * Returns the first item with the lowest cost, if any cost is finite.
  * @template T @param {T[]} items @param {(item: T) => number} cost
  */
 function cheapest(items, cost) {
@@ -17,7 +17,7 @@ function cheapest(items, cost) {
 }
 
 /**
- * As `Map.groupBy`, which Safari lacks before 17.4.
+ * Does the same as `Map.groupBy`, which Safari lacks before 17.4.
  * @template T, Key @param {T[]} items @param {(item: T) => Key} keyOf
  */
 function groupedBy(items, keyOf) {
@@ -35,11 +35,12 @@ function median(values) {
   return Float64Array.from(values).sort()[(values.length - 1) >> 1];
 }
 
-/** The share of values at each end that may be outliers, and the fewest values that can have any. */
+/** The fraction `share` at each end may be outliers, if there are at least `fewest` values. */
 const OUTLIERS = { share: 0.05, fewest: 8 };
 
 /**
- * The least and the greatest value, but for those that lie further from the bulk than it is wide.
+ * Returns the minimum and the maximum without outliers. An outlier is further from the middle 90%
+ * of the values than that range is wide.
  * @param {number[]} values
  */
 function robustRange(values) {

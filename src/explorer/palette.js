@@ -1,9 +1,9 @@
-// Colour maps, as the figures use them.
+// The page uses the same colour maps as the figures.
 
 /* global IS_GRAY_SCOTT, MODEL, RUN, bytesOf, html */
 /* exported CSS_PALETTES, PALETTES, inkOn, paletteIndex, paletteIndexOfCell, regimeBadge */
 
-/** 256 RGB triples under each name. */
+/** Each colour map has 256 RGB triples. */
 const PALETTES = Object.fromEntries(
   Object.entries(RUN.colour_maps).map(([name, table]) => [name, bytesOf(table)]),
 );
@@ -13,7 +13,7 @@ function hexColour(channels) {
   return `#${Array.from(channels, (channel) => channel.toString(16).padStart(2, "0")).join("")}`;
 }
 
-/** The same as CSS colours. */
+/** These are the same maps as CSS colours. */
 const CSS_PALETTES = Object.fromEntries(
   Object.entries(PALETTES).map(([name, bytes]) => [
     name,
@@ -21,14 +21,14 @@ const CSS_PALETTES = Object.fromEntries(
   ]),
 );
 
-/** Shares beyond the ends take the ends' colours. @param {number} share */
+/** Maps [0, 1] to an index of a colour map, and clamps values outside it. @param {number} share */
 function paletteIndex(share) {
   return Math.min(Math.max(Math.round(255 * share), 0), 255);
 }
 
 /**
- * That of a cell which has no picture. But for Gray-Scott's, each picture spans the whole palette,
- * and a flat field lies in its middle.
+ * Returns the colour index of a cell that has no picture. Gray-Scott's follows its mean u. In other
+ * models each picture spans the whole palette, so a flat field takes the middle colour.
  * @param {CellTable} table @param {number} row
  */
 function paletteIndexOfCell(table, row) {
@@ -37,7 +37,7 @@ function paletteIndexOfCell(table, row) {
   return paletteIndex(IS_GRAY_SCOTT || Number.isNaN(mean) ? (high - mean) / (high - low) : 0.5);
 }
 
-/** Black or white, whichever reads better on `ground`. @param {string} ground As #rrggbb. */
+/** Returns black or white, whichever reads better on `ground`. @param {string} ground As #rrggbb. */
 function inkOn(ground) {
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(ground.slice(at, at + 2), 16));
   return 0.3 * red + 0.59 * green + 0.11 * blue < 125 ? "#fff" : "#1a1a1a";

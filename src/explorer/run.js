@@ -1,4 +1,4 @@
-// What the program wrote into the page: the run's description and its table of cells.
+// This file reads what the program wrote into the page: the run's description and its table.
 
 /* global byId, groupedBy */
 /* exported SOLID_DEPTH, CellTable, DIMENSIONS, FREE, GRAY_SCOTT_FLAGS, IS_GRAY_SCOTT, IS_PLAIN, MODEL,
@@ -17,11 +17,11 @@
 /**
  * @typedef {object} Parameter
  * @property {string} name
- * @property {boolean} free The others follow from the free ones.
+ * @property {boolean} free A parameter that is not free is derived from those that are.
  * @property {boolean} log
- * @property {boolean} listed Whether each listed point has its own.
+ * @property {boolean} listed Whether each listed point has its own value.
  * @property {number[] | null} grid Its values, if it is an axis of a grid's plane.
- * @property {string | null} formula What the sweep, and not the model, derives it by.
+ * @property {string | null} formula The expression that the sweep gave for it, if any.
  */
 
 /**
@@ -33,11 +33,11 @@
  * @property {number} measured
  * @property {Parameter[]} parameters
  * @property {string[]} plane
- * @property {boolean} varies In space.
+ * @property {boolean} varies Whether a coefficient depends on the position.
  */
 
 /**
- * One cell's, as in src/stability/scales.rs. Each array but `states` has a value for each species.
+ * These are one cell's characteristic scales. Each array but `states` has a value for each species.
  * @typedef {object} Scales
  * @property {number[]} background
  * @property {number[]} levels
@@ -45,17 +45,17 @@
  * @property {number[][]} states
  * @property {number} length
  * @property {boolean} signed Whether a species can be negative.
- * @property {number[]} ink
- * @property {number[]} ground
+ * @property {number[]} ink The brush paints these values.
+ * @property {number[]} ground The eraser paints these values.
  */
 
 /**
- * The curves over the plane, with the other parameters as in `values`.
+ * A slice holds the bifurcation curves in the plane, with the other parameters fixed at `values`.
  * @typedef {{values: number[], lines: {name: string, points: Point[]}[]}} Slice
  */
 
 /**
- * A curve of a continuation.
+ * A trace is a curve that `feedkill continue --trace` computed.
  * @typedef {object} Trace
  * @property {string} label
  * @property {string} kind
@@ -101,7 +101,7 @@
  * @property {[feed: Point, kill: Point] | null} spatial_ends
  * @property {Slice[]} curves
  * @property {Trace[]} traces
- * @property {number | null} square_side The protocol's own.
+ * @property {number | null} square_side The side of the protocol's `square` start, unscaled.
  * @property {[Dv: number, scale: number][]} start_scales For each Dv whose starts are scaled.
  * @property {Regime[]} regimes
  * @property {{name: string, feed: number, kill: number, start: string, seed: string}[]} presets
@@ -118,24 +118,24 @@
 
 /** @type {Run} */
 const RUN = JSON.parse(byId("data", HTMLScriptElement).text);
-/** The points along z, if the cells are solids. @type {number | undefined} */
+/** This is nz if the domain has three dimensions. @type {number | undefined} */
 const SOLID_DEPTH = RUN.spec.size.split("x").map(Number)[2];
 
 const MODEL = RUN.model;
 const IS_GRAY_SCOTT = RUN.spec.protocol !== null;
-/** Whether it is Gray-Scott with its own four parameters, and so has closed forms and presets. */
+/** Gray-Scott is plain if it has just its own four parameters. It then has closed forms. */
 const IS_PLAIN = RUN.spatial_ends !== null;
 
-/** The regimes and the patterns. Both have an `unclassified`, of which the first counts. */
+/** These are the regimes and the patterns. Both have an `unclassified`; the first is kept. */
 const REGIMES = new Map(
   [...groupedBy(RUN.regimes, ({ name }) => name)].map(([name, [first]]) => [name, first]),
 );
 
-/** The names of the parameters that have sliders. */
+/** These parameters have sliders. */
 const FREE = MODEL.parameters.filter(({ free }) => free).map(({ name }) => name);
 const PLANE = RUN.spec.spatial_map ? ["F", "k"] : MODEL.plane;
 
-/** The columns that a sweep can vary, in the order in which they claim the map's axes. */
+/** A sweep can vary these columns. The earlier ones are preferred as the map's axes. */
 const DIMENSIONS = [
   ...new Set([
     ...(IS_PLAIN ? ["k", "F"] : IS_GRAY_SCOTT ? PLANE.toReversed() : PLANE),
@@ -148,10 +148,10 @@ const DIMENSIONS = [
 ];
 const USUAL_AXES = DIMENSIONS.slice(0, 2);
 
-/** The flags, and the keys of a spec, that stand for Gray-Scott's first four parameters. */
+/** These flags, which are also keys of a spec, stand for Gray-Scott's first four parameters. */
 const GRAY_SCOTT_FLAGS = ["feed", "kill", "du", "dv"];
 
-/** The range of each parameter of a Sobol sample, as `--set` takes it. */
+/** This holds the range of each parameter of a Sobol sample, as `--set` takes it. */
 const SAMPLED = new Map(
   MODEL.parameters.flatMap(({ name, free }, index) => {
     const short = IS_GRAY_SCOTT && new Map(Object.entries(RUN.spec)).get(GRAY_SCOTT_FLAGS[index]);
@@ -161,7 +161,7 @@ const SAMPLED = new Map(
   }),
 );
 
-/** The parameters that each listed or sampled point gives for itself, and no grid does. */
+/** Each listed or sampled point has its own value of these parameters. */
 const POINT_PARAMETERS = [
   ...MODEL.parameters
     .filter(({ name, listed, grid }) =>
@@ -176,7 +176,7 @@ function parameterNamed(name) {
   return MODEL.parameters.find((parameter) => parameter.name === name);
 }
 
-/** The number of the cell that has this index in grid order. @param {number} index */
+/** Returns the number of the cell that has this index in grid order. @param {number} index */
 function cellAtIndex(index) {
   const cell = RUN.order?.indexOf(index) ?? -1;
   return cell < 0 ? index : cell;
@@ -193,7 +193,7 @@ function bytesOf(base64) {
   return bytes;
 }
 
-/** The finished cells. A row's index is its cell's number only if the run is whole. */
+/** The table has a row for each finished cell. Rows match cell numbers only in a complete run. */
 class CellTable {
   static async unpack() {
     const [columns, extras] = await Promise.all(
@@ -211,7 +211,7 @@ class CellTable {
    */
   constructor(columns, { outcomes, scales }) {
     this.outcomes = outcomes;
-    /** Gray-Scott goes without, unless a start needs them. */
+    /** Gray-Scott's list is empty, unless a start needs the scales. */
     this.scales = scales;
     this.length = columns.cell.length;
     this.rows = [...columns.cell.keys()];
@@ -225,7 +225,7 @@ class CellTable {
       "seed",
       this.rows.map((row) => (RUN.spec.distinct_starts ? String(columns.seed[row]) : RUN.seed)),
     );
-    /** The distinct values of each dimension: numbers rising, names as they come. */
+    /** These are the distinct values of each dimension. Numbers are sorted, and names are not. */
     this.levels = Object.fromEntries(
       DIMENSIONS.map((name) => {
         const values = [...new Set(this.column(name))];
@@ -260,7 +260,7 @@ class CellTable {
     return String(this.entry(name, row) ?? "");
   }
 
-  /** Where a cell comes in grid order. @param {number} row */
+  /** Returns a cell's index in grid order. @param {number} row */
   gridIndex(row) {
     const cell = this.number("cell", row);
     return RUN.order?.[cell] ?? cell;
@@ -271,7 +271,7 @@ class CellTable {
     return /** @type {Regime} */ (REGIMES.get(this.outcomes[row]));
   }
 
-  /** Of each of the model's parameters. @param {number} row */
+  /** Returns the value of each of the model's parameters. @param {number} row */
   values(row) {
     return MODEL.parameters.map(({ name }) => this.number(name, row));
   }
@@ -286,7 +286,7 @@ class CellTable {
     return { nx, ny, nz: SOLID_DEPTH, dx, stencil, boundary };
   }
 
-  /** The column of the label that names a cell: "confidence" or "reason". @param {string} name @param {number} row */
+  /** Returns the column that holds the "confidence" or the "reason" of the cell's label. @param {string} name @param {number} row */
   labelColumn(name, row) {
     return IS_GRAY_SCOTT &&
       this.outcomes[row] === this.text("pattern", row) &&
@@ -296,7 +296,7 @@ class CellTable {
   }
 
   /**
-   * What a cell's final field is like, which decides how it can be pictured.
+   * Says what kind of final field a cell has, which decides how it is drawn.
    * @param {number} row
    */
   texture(row) {

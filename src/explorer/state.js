@@ -1,4 +1,4 @@
-// Everything that the user has chosen, in one object that the parts of the page watch.
+// One object holds everything that the user has chosen, and the parts of the page watch it.
 
 /* global IS_GRAY_SCOTT, MODEL, PLANE, POINT_PARAMETERS, RUN, STARTS, USUAL_AXES, cheapest,
    median */
@@ -37,7 +37,7 @@
 
 /** @typedef {MapState & LiveState} State */
 
-/** The colouring that shows each cell's final field. */
+/** This colouring shows each cell's final field. */
 const ATLAS = "final field";
 
 const SPEEDS = [1, 4, 12, 24, 50, 100, 200, 500];
@@ -62,7 +62,7 @@ class Store {
     react(this.state);
   }
 
-  /** Whether the state has all of these values. @param {Partial<State>} values */
+  /** Tells whether the state has all of these values. @param {Partial<State>} values */
   has(values) {
     const keys = /** @type {(keyof State)[]} */ (Object.keys(values));
     return keys.every((key) => String(this.state[key]) === String(values[key]));
@@ -88,7 +88,7 @@ class Store {
   }
 }
 
-/** The part of the state that follows from a cell. @param {CellTable} table @param {number} row */
+/** Returns the part of the state that follows from a cell. @param {CellTable} table @param {number} row */
 function cellState(table, row) {
   const start = table.text("start", row);
   return {
@@ -102,7 +102,7 @@ function cellState(table, row) {
 }
 
 /**
- * The cell to open on: the one in the midst of the patterned cells, where patterns grow fast.
+ * Chooses the first cell to show. It lies amid the patterned cells, where patterns grow fast.
  * @param {CellTable} table
  */
 function showpiece(table) {
@@ -118,7 +118,7 @@ function showpiece(table) {
 }
 
 /**
- * The usual axes, unless other dimensions vary where those do not.
+ * Chooses the map's axes. A default axis that has one value gives way to a dimension that varies.
  * @param {CellTable} table
  */
 function naturalAxes({ varying }) {
@@ -127,7 +127,7 @@ function naturalAxes({ varying }) {
   return first === up ? { across: second ?? across, up } : { across: first, up: second ?? up };
 }
 
-/** About a quarter of a sampling interval a frame. @param {CellTable} table @param {number} row */
+/** Chooses the steps per frame, to cover about a quarter of a sampling interval. @param {CellTable} table @param {number} row */
 function naturalSpeed(table, row) {
   if (IS_GRAY_SCOTT) return 24;
   const isEuler = table.text("scheme", row) === "euler";

@@ -1,11 +1,11 @@
-// Gray-Scott's built-in starts. They mirror src/gray_scott/start.rs.
+// These are Gray-Scott's built-in starts. The tests compare them with the program's.
 
 /* global RUN, blueValues */
 /* exported ARRANGEMENTS, arrange */
 
 const DROPS = 12;
 const RECTANGLES = 25;
-/** The mean distance between scattered squares, in sides of the `square` start. */
+/** Scattered squares are on average this many sides of the `square` start apart. */
 const SCATTER_SPACING = 1.5;
 
 /**
@@ -31,7 +31,7 @@ function drawRectangles({ width, height, random, anywhere, paint }) {
 }
 
 /**
- * A `fixed` one has no randomness but its noise.
+ * An arrangement that is `fixed` has nothing random in it, apart from its noise.
  * @type {Record<string, {noise: number, onBlue?: boolean, fixed?: boolean, draw?: (easel: Easel) => void}>}
  */
 const ARRANGEMENTS = {

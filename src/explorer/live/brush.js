@@ -1,14 +1,14 @@
-// Painting on the live field, with a pointer or with the keys.
+// The brush paints on the live field, with a pointer or with the keys.
 
 /* global ARROWS, IS_GRAY_SCOTT, MODEL, byId, formatNumber, pointerIn */
 /* exported bindBrush */
 
-/** Gray-Scott's u and v under the brush, and under the eraser. */
+/** In Gray-Scott, the brush sets (u, v) to `ink`, and the eraser sets them to `ground`. */
 const GRAY_SCOTT_BRUSH = { ink: [0.5, 0.5], ground: [1, 0] };
-/** How far an arrow key moves the brush, as a share of the domain. */
+/** An arrow key moves the brush by this fraction of the domain. */
 const BRUSH_STRIDE = 1 / 32;
 
-/** The value of each species under the brush, or the eraser. @param {Store} store @param {boolean} erasing */
+/** Returns the value that the brush or the eraser gives to each species. @param {Store} store @param {boolean} erasing */
 function brushLevel({ table, state }, erasing) {
   const { ink, ground } = IS_GRAY_SCOTT ? GRAY_SCOTT_BRUSH : table.scales[state.row];
   return erasing ? ground : ink;
@@ -32,9 +32,9 @@ function bindBrushButtons(store) {
 function bindBrush(live) {
   const { canvas, simulation, store } = live;
   const outline = byId("brush-outline", HTMLElement);
-  /** As shares of the domain, from its bottom left. @type {Point} */
+  /** The position is in fractions of the domain, from its bottom left. @type {Point} */
   let position = [0.5, 0.5];
-  /** Where each pressed pointer last was. @type {Map<number, Point>} */
+  /** This holds the last position of each pressed pointer. @type {Map<number, Point>} */
   const strokes = new Map();
 
   /** @param {Point} point */

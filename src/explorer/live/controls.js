@@ -1,4 +1,4 @@
-// The controls under the live view, and the words that say what it is running.
+// This file binds the controls under the live view, and says what the view is running.
 
 /* global FREE, IS_PLAIN, MODEL, PALETTES, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
    bindPresets, byId, cellState, disownPreset, formatEntry, formatNumber, isRandomStart, liveGrid, offer,
@@ -45,13 +45,13 @@ function describeLiveView(store) {
   Object.assign(cross.style, { left: `${100 * across}%`, bottom: `${100 * up}%` });
 }
 
-/** The controls that work with or without a simulation. @param {Store} store */
+/** Binds the controls that work with or without a simulation. @param {Store} store */
 function bindChemistry(store) {
   show("sliders", ...FREE.flatMap((name) => parameterSlider(store, name)));
   for (const id of ["preset", "spatial"]) offer(id, IS_PLAIN);
   bindPresets(store);
   bindMenu(store, "palette", Object.keys(PALETTES));
-  // Isosurfaces come in their colours, which the map's flat cells and legend must keep to.
+  // Isosurfaces are stored in colour, so the map's flat cells and legend must use that palette.
   offer("palette", !SOLID_DEPTH);
   byId("back-to-cell", HTMLElement).onclick = () => store.select(store.state.row);
   store.watch(["values"], ({ row, values }) =>

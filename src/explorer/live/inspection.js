@@ -1,11 +1,11 @@
-// What a live field's extremes say about it: whether it holds a pattern, and whether it can be believed.
+// The extremes of a live field show whether it holds a pattern, and whether it is an artefact.
 
 /* global formatNumber */
 /* exported extremesOf, isFlat, unreachableValue */
 
 /** @typedef {{ranges: Point[], finite: boolean}} Extremes The least and the most of each species. */
 
-/** How far past a bound a value may lie before it is more than rounding. */
+/** A value that exceeds a bound by less than this counts as rounding error. */
 const BOUND_TOLERANCE = 1e-3;
 /** A v that varies by less than this has died out, or has filled the domain. */
 const FLAT_V = 1e-4;
@@ -23,14 +23,14 @@ function extremesOf(field) {
   return { ranges, finite: ranges.flat().every(Number.isFinite) };
 }
 
-/** Of Gray-Scott, as is what follows. @param {Extremes} extremes */
+/** Tells whether v is uniform. This and the functions below apply only to Gray-Scott. @param {Extremes} extremes */
 function isFlat({ ranges: [, v] }) {
   return v[1] - v[0] < FLAT_V;
 }
 
 /**
- * A value that the equations cannot reach from `start`, in words, if there is one. They keep u and
- * v from falling below 0, and u from rising above 1, or further beyond than they began.
+ * Describes a value that the exact solution cannot reach, if there is one. That solution keeps
+ * u >= 0, v >= 0 and u <= 1, or stays within the range of `start` where that is wider.
  * @param {Extremes} now
  * @param {Extremes} start
  */

@@ -1,4 +1,4 @@
-// The live view: it starts the simulation, steps it each frame and says when it has gone wrong.
+// The live view starts the simulation, steps it each frame and says when it has gone wrong.
 
 /* global IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, Simulation, Stepper, Unsupported, byId, chemistryOf,
    extremesOf, firstField, formatApart, formatEntry, formatTime, isFlat, liveGrid, show, unreachableValue */
@@ -7,13 +7,13 @@
 /** Reading the field back stalls the GPU, so it waits this long, and longer on a large mesh. */
 const INSPECTION = { leastMs: 500, pointsPerMs: 500 };
 /**
- * About how far v rises over one diffusion length at a pattern's edge, and the slope that is drawn
- * there.
+ * At a pattern's edge, v rises by about `rise` over the diffusion length sqrt(Dv / removal). The
+ * relief draws that gradient with the slope `slope`.
  */
 const RELIEF = { rise: 0.07, slope: 1.6, removal: 0.1 };
-/** The colours of a species span at least this share of its size, so that rounding gets none. */
+/** A colour scale spans at least this fraction of the magnitude, to hide rounding error. */
 const LEAST_SPAN = 0.02;
-/** The widest and the tallest picture, as width over height. A mesh beyond them is stretched. */
+/** The picture's width over its height stays within these limits. Other meshes are stretched. */
 const ASPECT = { most: 8, least: 1 / 8 };
 
 /** Sends "flat" when it finds that no pattern is left, and "edit" when the field is changed by hand. */
@@ -22,7 +22,7 @@ class LiveView extends EventTarget {
   time = 0;
   /** @type {Extremes | null} */
   #start = null;
-  /** Of each species, when the field was last whole. @type {Point[]} */
+  /** This is the range of each species when the field was last finite. @type {Point[]} */
   #ranges = [];
   #diverged = false;
   #flagged = false;
@@ -136,7 +136,7 @@ class LiveView extends EventTarget {
     simulation.display(state.palette, this.#look());
   }
 
-  /** Gray-Scott's u has fixed colours, and stands on v. Any other species' colours span its values. */
+  /** Gray-Scott's u has fixed colours, with v as its relief. Other scales span the values. */
   #look() {
     const { table, state } = this.store;
     const species = MODEL.species.indexOf(state.species);

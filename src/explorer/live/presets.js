@@ -1,9 +1,9 @@
-// The menu of presets. It names one only while the live view is running it.
+// The menu of presets names a preset only while the live view is running it.
 
 /* global RUN, byId */
 /* exported bindPresets, disownPreset */
 
-/** Dv over Du, in every protocol and so for every preset. */
+/** Dv / Du has this value in every protocol, and so in every preset. */
 const PRESET_RATIO = 0.5;
 
 /**

@@ -1,11 +1,11 @@
-// Random numbers. They mirror src/domain/random.rs.
+// This file generates the same random numbers as the program.
 
 /* exported startRandom */
 
 /** @typedef {(low: number, high: number) => number} Random */
 
 /**
- * The ChaCha8 stream whose key is the seed and the replicate.
+ * Returns the ChaCha8 stream whose key is the seed and the replicate.
  * @param {bigint} seed
  * @param {bigint} replicate
  * @returns {Random}

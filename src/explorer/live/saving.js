@@ -1,10 +1,10 @@
-// Saving the live view: as a picture, or as a field that `--start` reads.
+// This file saves the live view as a picture, or as a field that `--start` reads.
 
 /* global MODEL, PLANE, byId, formatTime, html, liveGrid, parameterIn, rounded, show,
    withWholeFlags */
 /* exported bindSaving */
 
-/** The longer side of a saved picture, in pixels. */
+/** The longer side of a saved picture has this many pixels. */
 const PICTURE_SIDE = 1536;
 
 /** Returns the file's name. @param {LiveView} live @param {string} extension @param {Blob} blob */
@@ -21,7 +21,7 @@ function download({ store: { state }, time }, extension, blob) {
 }
 
 /**
- * A float32 array of shape (species, ny, nx) in NumPy's format.
+ * Encodes a float32 array of shape (species, ny, nx) in NumPy's format.
  * @param {Field} field
  * @param {Grid} grid
  */
@@ -54,7 +54,7 @@ function bindSaving(live) {
     if (!field) return;
     const grid = liveGrid(store.table, store.state);
     const name = download(live, "npy", npyFile(field, grid));
-    // An array has no length of its own.
+    // A .npy file does not store the domain's length, so the note gives it.
     const length = Number((grid.nx * grid.dx).toPrecision(12));
     show(
       "saved-note",

@@ -1,29 +1,29 @@
-// The live field on the GPU: two float32 textures that take turns as source and target.
+// The live field is held on the GPU in two float32 textures that take turns as source and target.
 
 /* global FORMULAS, IS_PLAIN, MODEL, PALETTES, RUN, centreOf */
 /* exported Simulation, Unsupported */
 
 /** @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer}} Sheet */
 
-/** How many past frames of a 1D run are on show. */
+/** A 1D run shows this many past frames. */
 const HISTORY_ROWS = 384;
-/** The share of the picture, at its top, that a 1D run's present row fills. */
+/** The present row of a 1D run fills this fraction of the picture, at its top. */
 const PRESENT_BAND = 0.06;
 
-/** The values in a texel. */
+/** A texel holds this many values. */
 const CHANNELS = MODEL.species.length > 2 ? 4 : 2;
-/** What Gray-Scott's step adds to both species. */
-const TRACE = 1e-18;
+/** Gray-Scott's step adds this to both species, as the program does, to avoid denormal numbers. */
+const DENORMAL_GUARD = 1e-18;
 
 /** The browser lacks something that the live view needs. The message says what. */
 class Unsupported extends Error {}
 
-/** Padded to whole vectors of four. @param {number[]} values */
+/** Pads the values with zeros to whole vectors of four. @param {number[]} values */
 function inFours(values) {
   return Array.from({ length: 4 * Math.ceil(values.length / 4) || 4 }, (_, at) => values[at] ?? 0);
 }
 
-/** One fragment shader, drawn over the whole target. */
+/** A pass runs one fragment shader over the whole target. */
 class Pass {
   /** @param {WebGL2RenderingContext} gl @param {string} name */
   constructor(gl, name) {
@@ -60,16 +60,16 @@ class Pass {
 }
 
 class Simulation {
-  /** The present field first. @type {Sheet[]} */
+  /** The first of these holds the present field. @type {Sheet[]} */
   #sheets = [];
-  /** A ring of a 1D run's past rows. @type {Sheet | null} */
+  /** This ring buffer holds the past rows of a 1D run. @type {Sheet | null} */
   #history = null;
   #rowsKept = 0;
   /** @type {WebGLSync | null} */
   #fence = null;
   /** A 1D mesh lies along x here, whichever way it lies in the run. */
   grid = { nx: 1, ny: 1, dx: 1, stencil: 5, boundary: "periodic" };
-  /** The grid as it lies in the run. */
+  /** This is the grid in the run's own orientation. */
   #domain = this.grid;
 
   /** @param {HTMLCanvasElement} canvas */
@@ -199,7 +199,7 @@ class Simulation {
       fixed_ends: [nx, ny].map((len) => Number(boundary === "dirichlet" && len > 1)),
       walls: inFours(walls),
       turned: Number(this.#domain.nx !== nx),
-      trace: IS_PLAIN ? TRACE : 0,
+      trace: IS_PLAIN ? DENORMAL_GUARD : 0,
       constants: inFours(FORMULAS.constants[name](inputs)),
     });
     for (let step = 0; step < steps; step++) {
@@ -274,7 +274,7 @@ class Simulation {
   }
 
   /**
-   * Whether the last frame is still being drawn. Work queued behind it would make the controls lag.
+   * Tells whether the last frame is still being drawn. More work would make the controls lag.
    */
   isBusy() {
     const { gl } = this;

@@ -1,15 +1,15 @@
-// A slider and a box for each parameter.
+// Each parameter has a slider and a box for its number.
 
 /* global ARROWS, IS_PLAIN, admit, html, objectionTo, parameterNamed, rounded, parameterIn,
    withValues */
 /* exported parameterSlider */
 
-/** Where Gray-Scott's patterns live. A slider reaches further if the run does. */
+/** Gray-Scott's patterns lie within these ranges. A slider reaches further if the run does. */
 const RATE_RANGES = new Map([
   ["F", [0, 0.11]],
   ["k", [0.03, 0.075]],
 ]);
-/** Any other reaches this share beyond the run's values, or to this many times its only one. */
+/** Other sliders widen the run's range by the fraction `beyond`, or reach `times` its one value. */
 const SLIDER = { beyond: 0.25, times: 2.5, steps: 250 };
 
 /** @param {CellTable} table @param {string} name */

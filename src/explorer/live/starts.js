@@ -1,5 +1,5 @@
-// First fields. They mirror src/sweep/starts.rs down to its random numbers, so that the live view
-// begins from the very field that the cell began from.
+// This file makes the initial conditions. They have the same random numbers as the program's, so
+// the live view begins from exactly the field that the cell began from.
 
 /* global ARRANGEMENTS, FORMULAS, IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, arrange, baseState,
    bytesOf, centreOf, chemistryOf, startRandom, uniformStates */
@@ -7,7 +7,7 @@
 
 const USUAL_NOISE = 0.01;
 
-/** The starts that the page can make. The first stands in for any other. */
+/** The page can make these starts. It uses the first in place of any that it cannot make. */
 const STARTS = [
   ...(IS_GRAY_SCOTT ? Object.keys(ARRANGEMENTS) : []),
   ...(FORMULAS.starts.some(Boolean) || RUN.spec.start.includes("init") ? ["init"] : []),
@@ -20,13 +20,13 @@ function noiseOf(start) {
   return RUN.spec.noise ?? ARRANGEMENTS[start]?.noise ?? (start === "noise" ? USUAL_NOISE : 0);
 }
 
-/** Whether another replicate of a start is another field. @param {string} start */
+/** Tells whether the replicates of a start differ from each other. @param {string} start */
 function isRandomStart(start) {
   const draws = start === "init" && /inputs\.(uniform|normal)/.test(String(FORMULAS.starts));
   return noiseOf(start) > 0 || draws || (start in ARRANGEMENTS && !ARRANGEMENTS[start].fixed);
 }
 
-/** The selected cell's own, unless the sliders have moved the base state. @param {CellTable} table @param {State} state @param {Grid} grid */
+/** Returns the selected cell's background values, unless the sliders have moved the base state. @param {CellTable} table @param {State} state @param {Grid} grid */
 function backgroundOf(table, { row, values }, grid) {
   const scales = table.scales[row];
   if (String(values) === String(table.values(row))) return scales.background;

@@ -1,5 +1,5 @@
-// Stepping the live field with a dt that follows its stiffness. A species that diffuses slowly
-// gathers into spikes, whose height no formula foretells.
+// This file steps the live field with a dt that follows its stiffness. A species that diffuses
+// slowly forms spikes, whose height cannot be predicted and so is measured.
 
 /* global IS_PLAIN, anyModelDt, centreOf, chemistryOf, extremesOf, isCellChemistry, liveDt,
    liveGrid, reactionAt, spectralRadius, wallValues */
@@ -12,15 +12,15 @@
 const SPIKE = { least: 0.7, headroom: 1.3, slack: 0.6 };
 /** With Dv / Du below this, a spike can rise within one frame. */
 const SPIKY_RATIO = 0.45;
-/** How often one frame is tried, each time allowing for higher spikes. */
+/** A frame is tried at most this often, each time with a dt that allows for higher spikes. */
 const MOST_TRIES = 16;
 
 class Stepper {
-  /** The largest v that dt allows for, or 0 for an ordinary pattern. */
+  /** This is the largest v that dt allows for, or 0 for an ordinary pattern. */
   #spike = 0;
-  /** In any other model, the values at the extremes of each species, where it is stiffest. @type {number[][]} */
+  /** Outside Gray-Scott, the stiffness is measured at these states, where some species is extreme. @type {number[][]} */
   #peaks = [];
-  /** Whether the field has been stepped under other equations than the cell's. */
+  /** This is true once the field has been stepped under other equations than the cell's. */
   steered = false;
 
   /** @param {Store} store @param {Simulation} simulation */
@@ -68,7 +68,7 @@ class Stepper {
     const { table, state } = this.store;
     const wasSteered = this.steered;
     this.steered ||= !isCellChemistry(table, state);
-    // Checking waits for the GPU, so ordinary patterns go without.
+    // A check has to wait for the GPU, so it is skipped for ordinary patterns.
     const isSpiky = (/** @type {Chemistry} */ { Du, Dv }) =>
       this.#spike > 0 || Dv < SPIKY_RATIO * Du;
     if (IS_PLAIN && this.steered && (!wasSteered || isSpiky(chemistryOf(state.values)))) {

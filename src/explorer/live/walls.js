@@ -1,12 +1,12 @@
-// The values at Dirichlet walls. They follow `walled` of src/sweep/starts.rs.
+// This file computes the values at Dirichlet walls, in the same way as the program.
 
 /* global FORMULAS, MODEL, cellState, centreOf, fieldWithoutNoise, liveGrid, median, startRandom */
 /* exported wallValues */
 
-/** The last result, since a start is too slow to draw in every frame. */
+/** The last result is cached, since making a start is too slow to repeat in every frame. */
 let knownWalls = { key: "", values: /** @type {number[]} */ ([]) };
 
-/** The median of each species of the start over the points beside the walls. @param {Store} store @param {Grid} grid */
+/** Returns the median of each species of the start over the points beside the walls. @param {Store} store @param {Grid} grid */
 function startAtWalls({ table, state }, grid) {
   const { nx, ny } = grid;
   const isAtEnd = (/** @type {number} */ index, /** @type {number} */ length) =>
@@ -19,8 +19,8 @@ function startAtWalls({ table, state }, grid) {
 }
 
 /**
- * Each species' value as a run with the live view's settings would have it: that of its `--wall`
- * expression, or else its start's background. There are none unless the walls are fixed.
+ * Returns each species' Dirichlet value under the live view's settings: that of its `--wall`
+ * expression, or else its start's background. Other boundary conditions have no values.
  * @param {Store} store
  */
 function wallValues(store) {

@@ -1,12 +1,12 @@
-// The selected cell as the run recorded it.
+// This panel shows the selected cell as the run recorded it.
 
 /* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, context2d, described,
    formatEntry, formatTime, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand,
    rerunNote, show, stabilityReadout, withWholeFlags */
 /* exported bindCellPanel */
 
-/** Columns that the panel shows in words, and so leaves out of its list. */
-const TOLD_COLUMNS = ["cell", RUN.label, "confidence", "reason"];
+/** The panel shows these columns in its heading, and leaves them out of its list. */
+const HEADING_COLUMNS = ["cell", RUN.label, "confidence", "reason"];
 const PICTURE_WORDS = {
   pictured: "",
   flat: "The field is flat.",
@@ -77,7 +77,7 @@ function describeCell(table, row) {
   show("cell-reason", ...withWholeFlags(table.text(table.labelColumn("reason", row), row)));
   show(
     "cell-features",
-    ...pairs([...table.columns.keys()].filter((name) => !TOLD_COLUMNS.includes(name))),
+    ...pairs([...table.columns.keys()].filter((name) => !HEADING_COLUMNS.includes(name))),
   );
   show("cell-stability", ...stabilityReadout(table, row, table.values(row)));
   show(

@@ -1,4 +1,4 @@
-// The colour of each cell under the chosen column, and the legend that explains it.
+// This file colours each cell by the chosen column, and builds the legend.
 
 /* global ATLAS, CSS_PALETTES, IS_GRAY_SCOTT, MODEL, REGIMES, RUN, cheapest, formatApart, formatEntry,
    formatNumber, groupedBy, html, paletteIndex, paletteIndexOfCell, regimeBadge, regimeTitle, robustRange */
@@ -12,7 +12,7 @@
  */
 
 const NO_VALUE = "#d4d4d8";
-/** Okabe and Ito's set for colour-blind readers, and two more. */
+/** These are Okabe and Ito's colours for colour-blind readers, and two more. */
 const CATEGORY_COLOURS = [
   "#56b4e9",
   "#e69f00",

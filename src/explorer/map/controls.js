@@ -1,4 +1,4 @@
-// The controls above the map: its colours, its axes, and the slice of the other dimensions.
+// The controls above the map choose its colours, its axes and the values of the other dimensions.
 
 /* global ATLAS, FREE, IS_GRAY_SCOTT, PLANE, RUN, SAMPLED, USUAL_AXES, bindCheckbox, bindMenu, cheapest, curveKeys,
    formatEntry, hasCurves, heldDimensions, html, offer, show */
@@ -7,7 +7,7 @@
 const SIDE_BY_SIDE = "all";
 
 /**
- * The cell most like the selected one among those whose `name` is `level`.
+ * Finds the cell most like the selected one among those whose `name` is `level`.
  * @param {Store} store
  * @param {string} name
  * @param {Entry} level
@@ -86,7 +86,7 @@ function bindMapControls(store) {
   });
 }
 
-/** Says what the map does that is not plain to see. @param {RunMap} map */
+/** Writes the notes under the map, which explain how its cells are arranged. @param {RunMap} map */
 function explainMap(map) {
   map.store.watch(null, (state) => {
     const { table } = map.store;

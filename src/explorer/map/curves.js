@@ -1,11 +1,11 @@
-// The bifurcation curves over the map: Gray-Scott's closed forms, or those that the program traced,
-// and the curves of continuations.
+// This file draws bifurcation curves over the map. Those of uniform states are Gray-Scott's closed
+// forms or were traced by the program, and those of patterns come from continuations.
 
 /* global BIFURCATIONS, FREE, IS_PLAIN, PLANE, RUN, chemistryOf, html, svg, parameterIn, withValues */
 /* exported curveKeys, drawCurves, hasCurves */
 
 const CURVE_SAMPLES = 240;
-/** Two values of a parameter are one within this share. */
+/** Two values of a parameter count as equal within this relative tolerance. */
 const SAME = 1e-9;
 const CURVE_LABELS = {
   saddle_node: "saddle-node",
@@ -15,7 +15,7 @@ const CURVE_LABELS = {
   wave: "wave instability",
 };
 
-/** Gray-Scott's lie along any axis of k, and those of another model in its plane. @param {MapState} state */
+/** Gray-Scott has curves whenever k is an axis. Another model has them only in the swept plane. @param {MapState} state */
 function hasUniformCurves({ across, up }) {
   if (IS_PLAIN) return across === "k" || up === "k";
   return RUN.curves.length > 0 && PLANE.includes(across) && PLANE.includes(up);
@@ -31,19 +31,19 @@ function liesIn({ plane }, { across, up }) {
   return plane.includes(across) && plane.includes(up);
 }
 
-/** The continuations' curves in the selected cell's plane. @param {CellTable} table @param {State} state */
+/** Returns the continuations' curves in the selected cell's plane. @param {CellTable} table @param {State} state */
 function patternCurves(table, state) {
   const holds = (/** @type {[string, number]} */ [name, value]) =>
     Math.abs(table.number(name, state.row) - value) <= SAME * Math.abs(value);
   return RUN.traces.filter((trace) => liesIn(trace, state) && trace.fixed.every(holds));
 }
 
-/** The attributes of a continuation's curve. @param {Trace} trace */
-function lookOf({ kind, colour }) {
+/** Returns the SVG attributes of a continuation's curve. @param {Trace} trace */
+function traceAttributes({ kind, colour }) {
   return { class: `curve pattern ${kind}`, style: `stroke: ${colour}` };
 }
 
-/** Those of the selected cell's slice. @param {CellTable} table @param {State} state */
+/** Returns the curves that the program traced at the selected cell's other parameters. @param {CellTable} table @param {State} state */
 function tracedCurves(table, { row }) {
   const others = FREE.filter((name) => !PLANE.includes(name));
   const isOwn = (/** @type {Slice} */ { values }) =>
@@ -94,7 +94,7 @@ function drawCurves(scene) {
       paths(points, isTurned, { class: `curve ${name}` }),
     ),
     ...patternCurves(table, state).flatMap((trace) =>
-      paths(trace.points, trace.plane[0] !== state.across, lookOf(trace)),
+      paths(trace.points, trace.plane[0] !== state.across, traceAttributes(trace)),
     ),
   ];
 }
@@ -109,7 +109,7 @@ function curveKeys(table, state) {
       looks.set(label, { class: `curve ${name}` });
     }
   }
-  for (const trace of patternCurves(table, state)) looks.set(trace.label, lookOf(trace));
+  for (const trace of patternCurves(table, state)) looks.set(trace.label, traceAttributes(trace));
   return Array.from(looks, ([label, look]) => {
     const sample = svg("svg", { width: 26, height: 8 }, svg("path", { ...look, d: "M1 4H25" }));
     return html("span", { class: "key" }, sample, label);

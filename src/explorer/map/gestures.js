@@ -1,4 +1,4 @@
-// Pointing at the map: hovering, clicking, dragging, pinching, the wheel and the keys.
+// This file handles the pointers, the wheel and the keys on the map.
 
 /* global ARROWS, ATLAS, FREE, PLANE, RUN, admit, byId, contains, described, formatEntry, html,
    pointerIn, regimeBadge, regimeTitle, rounded, withValues */
@@ -76,7 +76,7 @@ function followPointers(map) {
   /** @type {Map<number, Point>} */
   const pressed = new Map();
   let dragging = false;
-  /** The middle of the fingers, and how far apart they are. */
+  /** Returns the midpoint of the fingers and the distance between them. */
   const grip = () => {
     const [first, second = first] = pressed.values();
     /** @type {Point} */

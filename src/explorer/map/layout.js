@@ -1,4 +1,4 @@
-// Where each cell lies on the map, in the units of its axes. No cell wholly hides another.
+// This file places each cell on the map, in the units of its axes. No cell wholly hides another.
 
 /* global IS_GRAY_SCOTT, PLANE, POINT_PARAMETERS, RUN, SAMPLED, groupedBy, median, parameterNamed,
    scatterTiles, staggered */
@@ -22,15 +22,15 @@
  * @property {string} [spread] The axis along which crowded cells are spread about their value.
  */
 
-/** The side of a listed point's tile, as a share of the grid's tile under it. */
+/** The side of a listed point's tile is this fraction of that of the grid's tile under it. */
 const LISTED_SHARE = 0.56;
-/** The largest side of the tiles of n points without a grid, as a share of the map's over sqrt(n). */
+/** With n points and no grid, a tile's side is at most SCATTERED_SHARE / sqrt(n) of the map's. */
 const SCATTERED_SHARE = 0.8;
-/** The share of the room about a value that cells which are spread there may fill. */
+/** Cells that are spread around one value of an axis fill this fraction of the room there. */
 const BAND_SHARE = 0.85;
-/** A point further than this share of its tile from the centre is marked. */
+/** A point gets a dot if it is further than this fraction of its tile from the tile's centre. */
 const OFF_CENTRE = 0.1;
-/** The room that F or k is given when it has a single value. */
+/** A tile is this wide along F or k when that parameter has a single value. */
 const LONE_RATE_STEP = 0.002;
 
 class Axis {
@@ -43,7 +43,7 @@ class Axis {
     this.name = name;
     this.column = table.column(name);
     const levels = table.levels[name];
-    /** The values at 0, 1, 2 and so on, if they are names rather than amounts. */
+    /** On an axis of categories, these are the values at the positions 0, 1, 2 and so on. */
     this.names = table.isNumeric(name) && name !== "replicate" ? null : levels;
     this.isLog = parameterNamed(name)?.log ?? false;
     this.nodes =
@@ -63,7 +63,7 @@ class Axis {
     return this.names ? this.names.indexOf(this.column[row]) : this.place(Number(this.column[row]));
   }
 
-  /** Where a value lies along it. @param {number} value */
+  /** Returns a value's position along the axis. @param {number} value */
   place(value) {
     return this.isLog ? Math.log10(value) : value;
   }
@@ -74,7 +74,7 @@ class Axis {
   }
 
   /**
-   * From halfway to the node before to halfway to the next, halved `level` times.
+   * Returns a tile's extent. It reaches halfway to each neighbouring node, halved `level` times.
    * @param {number} value
    * @param {number} level
    */
@@ -94,8 +94,8 @@ class Axis {
 }
 
 /**
- * The dimensions that are held at the selected cell's value. A sampled one never is, since no
- * other point shares its value.
+ * Returns the dimensions that are held at the selected cell's value. A sampled one never is, since
+ * no other point shares its value.
  * @param {CellTable} table
  * @param {MapState} state
  */
@@ -126,7 +126,7 @@ function spreadInBands(places, banded, key, unit) {
 }
 
 /**
- * The tiles of points that lie on no grid.
+ * Makes the tiles of points that lie on no grid.
  * @param {Place[]} places
  * @param {Point} unit The lengths along the axes that should look alike.
  * @param {number} largest The largest side of a tile, in those units.
@@ -152,7 +152,7 @@ function listedTiles(places, [unitX, unitY], largest) {
 }
 
 /**
- * The layout where at least one axis has no grid.
+ * Lays out a map on which at least one axis has no grid.
  * @param {Place[]} places @param {Axis[]} axes @param {number} banded The index of the other, or -1.
  */
 function withoutGrid(places, axes, banded) {
@@ -171,7 +171,7 @@ function withoutGrid(places, axes, banded) {
 }
 
 /**
- * A place's cells side by side in its box, in reading order.
+ * Arranges the cells that share a position side by side in its box, in reading order.
  * @param {Place} place
  * @param {Box} box
  * @param {boolean} listed
@@ -199,7 +199,7 @@ function shareOut({ x, y, rows }, box, listed) {
 }
 
 /**
- * The shown cells, gathered by position, coarsest first.
+ * Groups the visible cells by position, with the coarsest level of refinement first.
  * @param {CellTable} table
  * @param {MapState} state
  * @param {Axis} across
@@ -257,7 +257,7 @@ function layOut(table, state) {
     level > 0 || (across.onGrid.has(x) && up.onGrid.has(y));
   const finest = places[places.length - 1].level;
   const gridTiles = places.filter(isOnGrid).flatMap((place) => {
-    // A finer tile covers a coarser one's rim, which must not be all that some cell has.
+    // Finer tiles cover the rim of a coarser one, and would hide a cell that is drawn only there.
     const level = shared ? finest : place.level;
     const [[left, right], [bottom, top]] = [
       across.extent(place.x, level),

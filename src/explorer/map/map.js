@@ -1,4 +1,4 @@
-// The map: it keeps the layout, the colours and the picture in step with the state.
+// The map keeps the layout, the colours and the picture in step with the state.
 
 /* global LEAST_SIDE, MapViewport, RUN, byId, cheapest, colouringOf, contains, drawOverlay,
    formatNumber, heldDimensions, layOut, paintTiles, show */
@@ -8,7 +8,7 @@ class RunMap {
   element = byId("map", HTMLElement);
   #markDrawn = () => {};
   /**
-   * Settles once the map has been drawn with all of its pictures.
+   * This promise resolves once the map has been drawn with all of its pictures.
    * @type {Promise<void>}
    */
   drawn = new Promise((resolve) => (this.#markDrawn = resolve));
@@ -80,7 +80,7 @@ class RunMap {
   }
 
   /**
-   * The topmost tile at a pixel, or else a listed one that is too small to hit.
+   * Finds the topmost tile at a pixel, or else a listed one that is too small to hit.
    * @param {Point} pixel
    */
   tileAt(pixel) {
@@ -100,7 +100,7 @@ class RunMap {
   }
 
   /**
-   * The tile beside the selected one in a direction, preferring those in line with it.
+   * Finds the tile beside the selected one in a direction, preferring those in line with it.
    * @param {Point} direction
    */
   tileTowards([right, up]) {

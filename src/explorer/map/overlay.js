@@ -1,4 +1,4 @@
-// What is drawn over the map's tiles: axes, bifurcation curves and markers.
+// This file draws the axes, the bifurcation curves and the markers over the map's tiles.
 
 /* global FREE, IS_GRAY_SCOTT, LEAST_SIDE, REGIMES, RUN, byId, drawCurves, formatEntry, overlaps,
    roundTicks, rounded, show, spatialEnds, svg, parameterIn */
@@ -6,7 +6,7 @@
 
 /** @typedef {{store: Store, layout: Layout, viewport: MapViewport}} Scene */
 
-/** The least distance between ticks along each axis, in CSS pixels. */
+/** Ticks are at least this many CSS pixels apart along each axis. */
 const TICK_ROOM = { across: 85, up: 65 };
 const AXIS_TITLES = new Map(
   Object.entries({
@@ -16,7 +16,7 @@ const AXIS_TITLES = new Map(
   }),
 );
 
-/** Powers of ten, and twice and five times them if there is room. @param {number} low @param {number} high @param {number} count */
+/** Returns the powers of ten, and twice and five times them if there is room. @param {number} low @param {number} high @param {number} count */
 function logTicks(low, high, count) {
   if (high - low < 1) return roundTicks(10 ** low, 10 ** high, count);
   const powers = roundTicks(Math.floor(low), high, Math.min(count, high - low)).filter(
@@ -100,7 +100,7 @@ function drawAxes({ layout: { across, up, spread }, viewport }) {
   ];
 }
 
-/** Slides each tick's label along its axis until it is whole: a cut number reads as another. */
+/** Slides each tick's label along its axis into view, since a number that is cut off misleads. */
 function keepTicksWhole() {
   const overlay = byId("map-overlay", Element);
   const room = overlay.getBoundingClientRect();
@@ -117,7 +117,7 @@ function keepTicksWhole() {
 }
 
 /**
- * The pixel of a point, if the map's axes are among its coordinates.
+ * Returns the pixel of a point, if the map's axes are among its coordinates.
  * @param {Scene} scene
  * @param {Record<string, unknown>} point
  */
@@ -147,7 +147,7 @@ function drawPearsonLetters(scene) {
   });
 }
 
-/** A dot at the point of each tile that is not centred on it. @param {Scene} scene */
+/** Draws a dot at the point of each tile that is not centred on it. @param {Scene} scene */
 function drawPoints({ layout, viewport }) {
   const dots = layout.offCentre.flatMap((tile) => {
     const { width, height } = viewport.rectangle(tile);
@@ -157,7 +157,7 @@ function drawPoints({ layout, viewport }) {
   return ["dots halo", "dots"].map((kind) => svg("path", { class: kind, d: dots.join("") }));
 }
 
-/** The selected tile, and where the live view is if it has left that cell. @param {Scene} scene */
+/** Marks the selected tile, and the live view's parameters if they differ from that cell's. @param {Scene} scene */
 function drawMarkers(scene) {
   const {
     store: { table, state },

@@ -1,26 +1,26 @@
-// Room on the map for points that lie on no grid. The plane is cut as in a k-d tree until each
-// point has a rectangle of its own, so that two close points get full tiles side by side.
+// This file places the tiles of points that lie on no grid. The plane is cut as in a k-d tree until
+// each point has a rectangle of its own, so that two close points get full tiles side by side.
 
 /* global median */
 /* exported scatterTiles, staggered */
 
 /** @typedef {{low: Point, high: Point}} Room Its bottom left and its top right. */
 
-/** How much a clear gap at a cut counts beside the room that the cut leaves to each point. */
+/** A cut is scored by the room that it leaves each point, and with this weight by the gap at it. */
 const GAP_WEIGHT = 0.15;
 /** More points than this are cut near their median, which keeps the tree shallow. */
 const FEW_POINTS = 8;
 /** A line of up to this many points is readable without being staggered. */
 const MOST_IN_LINE = 16;
 
-/** The side of the square that each of `count` points can hope for. @param {Room} room @param {number} count */
+/** Estimates the side of the tiles if `count` points share this rectangle. @param {Room} room @param {number} count */
 function sideIn({ low, high }, count) {
   const [width, height] = [high[0] - low[0], high[1] - low[1]];
   return Math.min(width, height, Math.sqrt((width * height) / count));
 }
 
 /**
- * The cut between two neighbouring points that leaves the most room to those on its worse side.
+ * Finds the cut between two neighbours that leaves the most room on its more crowded side.
  * @param {Point[][]} sorted The points in the room, in order along each axis.
  * @param {Room} room
  * @param {number} side That of a full tile.
@@ -51,7 +51,7 @@ function bestCut(sorted, { low, high }, side) {
   return best;
 }
 
-/** A rectangle around each point. No two overlap. @param {Point[]} points @param {number} side */
+/** Gives each point a rectangle that overlaps no other. @param {Point[]} points @param {number} side */
 function roomsOf(points, side) {
   /** @type {Map<Point, Room>} */
   const found = new Map();
@@ -74,7 +74,7 @@ function roomsOf(points, side) {
 }
 
 /**
- * A tile that holds each point, as nearly centred on it as its rectangle allows.
+ * Gives each point a tile, as nearly centred on it as its rectangle allows.
  * @param {Point[]} points In units in which a tile should be square.
  * @param {number} largest The side of a tile that has room. Tiles are smaller if most have not.
  * @returns {{boxes: Box[], side: number}}

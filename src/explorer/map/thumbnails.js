@@ -1,10 +1,10 @@
-// The stored pictures, decoded and coloured when they are first wanted.
+// The stored pictures are decoded and coloured when they are first wanted.
 
 /* global PALETTES, RUN, SOLID_DEPTH, bytesOf, context2d, html */
 /* exported Thumbnails */
 
 class Thumbnails extends EventTarget {
-  /** Null while it is being decoded. @type {Map<number, ImageBitmap | null>} */
+  /** A picture is null while it is being decoded. @type {Map<number, ImageBitmap | null>} */
   #pictures = new Map();
   #palette = "";
   #pending = 0;
@@ -13,7 +13,7 @@ class Thumbnails extends EventTarget {
   );
 
   /**
-   * The picture if it is ready. If not, a "load" event follows when all that are wanted are.
+   * Returns the picture if it is ready. If not, a "load" event follows once all are decoded.
    * @param {number} cell
    * @param {string} palette
    */

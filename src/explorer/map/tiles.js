@@ -1,19 +1,19 @@
-// Painting the cells onto the map's canvas.
+// This file paints the cells onto the map's canvas.
 
 /* global ATLAS, MARGIN, RUN, SOLID_DEPTH, context2d, inkOn, overlaps */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
 
-/** The least side, in CSS pixels, at which a tile shows each thing. */
+/** A tile shows each of these details only if its side has at least this many CSS pixels. */
 const LEAST_SIDE = { picture: 6, letter: 13, dot: 18, seam: 9, listed: 3 };
 /**
  * A tile shows only the middle of its field rather than draw the `square` start smaller than this.
  */
 const LEAST_SQUARE_PIXELS = 8;
-/** What stands in for that start in other models, as a share of the side. */
+/** Other models have no `square` start, and use this fraction of the domain's side instead. */
 const USUAL_WAVELENGTH = 0.1;
-/** What an isosurface is drawn on. It is shown whole, so the rest of its tile is the same. */
+/** An isosurface has this background. It is never cropped, so the colour also pads its tile. */
 const SOLID_GROUND = "#ffffff";
 /** @type {Record<string, string | undefined>} */
 const TEXTURE_MARKS = { thinned: "◦", checkerboard: "#", diverged: "×" };
@@ -23,7 +23,7 @@ const OUTLINES = {
 };
 
 /**
- * The part of a thumbnail that fills a tile without stretching, as drawImage takes it.
+ * Returns the part of a thumbnail that fills a tile without stretching, as drawImage takes it.
  * @param {number} width @param {number} height The tile's, in CSS pixels.
  * @returns {Rectangle}
  */
@@ -54,7 +54,7 @@ function thumbnailCrop(width, height) {
 }
 
 /**
- * A line between tiles, or all round a listed one.
+ * Draws a line between tiles, or all round a listed one.
  * @param {CanvasRenderingContext2D} pen
  * @param {Rectangle} box
  * @param {boolean} listed

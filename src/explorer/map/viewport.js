@@ -1,14 +1,14 @@
-// The window onto the map: from the axes' units to pixels and back.
+// The viewport converts between the units of the map's axes and pixels.
 
 /* global rounded */
 /* exported MARGIN, MapViewport, contains, isSoundView, overlaps */
 
-/** Room for the axes, in CSS pixels. */
+/** These margins, in CSS pixels, leave room for the axes. */
 const MARGIN = { left: 62, right: 10, top: 8, bottom: 42 };
 /** A fitted tile is at most this many times as long as it is wide, unless it is small anyway. */
 const LONGEST_TILE = { aspect: 1.35, pixels: 48 };
 
-/** Whether a view is wide enough for float64 to tell its ticks apart. @param {number[]} view */
+/** Tells whether a view is wide enough for float64 to tell its ticks apart. @param {number[]} view */
 function isSoundView(view) {
   const isSpan = (/** @type {number} */ low, /** @type {number} */ high) =>
     high - low > 1e-9 * Math.max(Math.abs(low), Math.abs(high), 1e-30) && high - low < 1e12;
@@ -75,14 +75,14 @@ class MapViewport {
     return [MARGIN.left + this.width / 2, MARGIN.top + this.height / 2];
   }
 
-  /** A box as the attributes of an SVG rectangle. @param {Box} box */
+  /** Converts a box to the attributes of an SVG rectangle. @param {Box} box */
   rectangle({ left, right, bottom, top }) {
     const [x, y] = [this.x(left), this.y(top)];
     return { x, y, width: this.x(right) - x, height: this.y(bottom) - y };
   }
 
   /**
-   * The view in which what lay at pixel `from` lies at `to`, magnified by `factor`.
+   * Returns the view in which what lay at pixel `from` lies at `to`, magnified by `factor`.
    * @param {Point} from
    * @param {Point} to
    * @param {number} factor

@@ -1,5 +1,5 @@
-// The dispersion relation of a uniform state: the leading eigenvalue of J - q^2 D + i q A against
-// the wavenumber q. It follows src/stability/dispersion.rs, and is tested against it.
+// The dispersion relation of a uniform state is the leading eigenvalue of J - q^2 D + i q A against
+// the wavenumber q. This file follows src/stability/, and is tested against it.
 
 /* global NEUTRAL, cheapest, eigenvalues, fastestRate, leadingEigenvalue */
 /* exported dispersionOf */

@@ -1,14 +1,14 @@
-// Eigenvalues of small matrices.
+// These functions compute the eigenvalues of small matrices.
 
 /* global cheapest */
 /* exported eigenvalues, leadingEigenvalue, spectralRadius */
 
-/** @typedef {Point[][]} ComplexMatrix Its rows, with each entry as [re, im]. */
+/** @typedef {Point[][]} ComplexMatrix It is a list of rows, and each entry is [re, im]. */
 
 const MOST_QR_STEPS = 200;
 /** Every so many steps the shift is moved, since a symmetry can stall the QR iteration. */
 const EXCEPTIONAL_SHIFT = 10;
-/** An imaginary part under this share of the modulus is the rounding of a double real eigenvalue. */
+/** An imaginary part under this fraction of the modulus is rounding error of a double real root. */
 const REAL = 1e-7;
 
 /** @type {(a: Point, b: Point) => Point} */
@@ -21,7 +21,7 @@ const conjugate = ([re, im]) => [re, -im];
 const modulus = ([re, im]) => Math.hypot(re, im);
 
 /**
- * The eigenvalue of the trailing 2 by 2 block that is nearer to the last diagonal entry.
+ * Returns the eigenvalue of the trailing 2 by 2 block that is nearer to the last diagonal entry.
  * @param {ComplexMatrix} matrix
  */
 function wilkinsonShift(matrix) {
@@ -64,7 +64,7 @@ function qrStep(matrix, shift) {
   matrix.forEach((row, at) => (row[at] = complexSum(row[at], shift)));
 }
 
-/** The 1-norms of a row and of its column, without the diagonal. @param {ComplexMatrix} matrix @param {number} at */
+/** Returns the 1-norms of a row and of its column, without the diagonal. @param {ComplexMatrix} matrix @param {number} at */
 function couplings(matrix, at) {
   return [matrix[at], matrix.map((row) => row[at])].map((entries) =>
     entries.reduce((sum, entry, place) => (place === at ? sum : sum + modulus(entry)), 0),
@@ -85,7 +85,7 @@ function balance(matrix) {
 }
 
 /**
- * By the shifted QR iteration. A diagonal entry is an eigenvalue once the rest of its row or of its
+ * Uses the shifted QR iteration. A diagonal entry is an eigenvalue once the rest of its row or
  * column is negligible, so those of a triangular matrix are exact. All are NaN if an entry is.
  * @param {Matrix} real @param {Matrix} [imaginary] @returns {Point[]}
  */
@@ -135,7 +135,7 @@ function withoutConjugates(values) {
 }
 
 /**
- * As [re, im], larger real part first. A conjugate pair is there once, with its positive part.
+ * Returns each as [re, im], by falling real part. A conjugate pair appears once, with im > 0.
  * @param {Matrix} matrix
  */
 function eigenvalues(matrix) {
@@ -146,7 +146,7 @@ function eigenvalues(matrix) {
   return values.sort((a, b) => b[0] - a[0] || b[1] - a[1]);
 }
 
-/** That of `real` + i `imaginary` which has the largest real part. @param {Matrix} real @param {Matrix} imaginary */
+/** Returns the eigenvalue of `real` + i `imaginary` that has the largest real part. @param {Matrix} real @param {Matrix} imaginary */
 function leadingEigenvalue(real, imaginary) {
   return complexEigenvalues(real, imaginary).sort((a, b) => b[0] - a[0])[0];
 }

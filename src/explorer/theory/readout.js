@@ -1,17 +1,17 @@
-// What linear theory says at one point, in words, numbers and a dispersion curve.
+// The readout shows the linear stability of one point in words, numbers and a dispersion curve.
 
 /* global IS_PLAIN, MODEL, analyse, centreOf, eigenvalues, formatNumber, generalTheory,
    grayScottTheory, html, roundTicks, svg */
 /* exported stabilityReadout */
 
-/** The regions in which a small disturbance shows what a pattern will be. */
+/** In these regions, linear theory predicts the outcome, so the readout adds no caveat. */
 const WITHIN_THEORY = ["turing", "wave", "blue_stable"];
 
-/** The dispersion plot's size, and the box of its curve, in its own units. */
+/** This is the size of the dispersion plot and the box of its curve, in SVG units. */
 const PLOT = { width: 320, height: 112, left: 46, right: 314, top: 6, bottom: 92 };
 
 /**
- * A rounded number that keeps all of its digits in its markup.
+ * Shows a rounded number, and keeps all of its digits in the element's `value`.
  * @param {string} name
  * @param {number} value
  */
@@ -95,7 +95,7 @@ function peakWords({ state, q, growth }) {
 
 /**
  * @param {CellTable} table
- * @param {number} row The cell from whose states the search sets out.
+ * @param {number} row The steady states of this cell are the first guesses.
  * @param {number[]} values
  */
 function stabilityReadout(table, row, values) {

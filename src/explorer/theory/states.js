@@ -1,36 +1,36 @@
-// The uniform steady states of any model, by Newton's method from many starts. The search is that
-// of src/stability/states.rs, and is tested against it.
+// This file finds the uniform steady states of any model by Newton's method from many guesses. It
+// follows src/stability/, and is tested against it.
 
 /* global MODEL, eigenvalues, reactionAt, spectralRadius */
 /* exported NEUTRAL, baseState, fastestRate, uniformStates */
 
 /** @typedef {{name: string, values: number[], jacobian: Matrix}} SteadyState */
 
-/** A growth rate under this share of the reaction's fastest rate is rounding. */
+/** A growth rate under this fraction of the reaction's fastest rate is rounding error. */
 const NEUTRAL = 1e-12;
 
 const STATE_SEARCH = {
-  /** The sizes at which the search begins, since a model may be written in any units. */
+  /** The guesses have these magnitudes, since a model may be written in any units. */
   magnitudes: [1, 0.2, 5, 1e-2, 1e2, 1e-5, 1e5, 1e-9, 1e9],
-  /** What each species' start is multiplied by, in turn. */
+  /** Each species' guess is multiplied by these factors in turn. */
   factors: [1, 0, 0.37, -1, 2.9, 0.06, 11],
-  /** The starts at each magnitude, and around each state that has been found. */
+  /** This many guesses are tried at each magnitude, and around each state that has been found. */
   starts: 5 * MODEL.species.length,
-  /** More states than this are the endless row of a periodic function. */
+  /** A periodic reaction has infinitely many states, so the search stops at this many. */
   most: 32,
 };
 /**
  * A point is a root when its residual is under `residual`, and two roots are one when they differ
- * by less than the share `alike`. An iterate beyond `largest` has diverged.
+ * by less than the fraction `alike`. An iterate beyond `largest` has diverged.
  */
 const NEWTON = { iterations: 60, residual: 1e-12, alike: 1e-6, largest: 1e15 };
 
-/** The fastest rate of the reaction, whatever the units of the species. @param {Matrix} jacobian */
+/** Returns the reaction's fastest rate, which does not depend on the units of the species. @param {Matrix} jacobian */
 function fastestRate(jacobian) {
   return Math.max(spectralRadius(jacobian), ...jacobian.map((row, at) => Math.abs(row[at])));
 }
 
-/** By Gaussian elimination with partial pivoting, or null if it is singular. @param {Matrix} matrix @param {number[]} right */
+/** Solves by Gaussian elimination with partial pivoting. Returns null if the matrix is singular. @param {Matrix} matrix @param {number[]} right */
 function solved(matrix, right) {
   const rows = matrix.map((row, at) => [...row, right[at]]);
   const count = rows.length;
@@ -51,12 +51,12 @@ function solved(matrix, right) {
   return unknowns;
 }
 
-/** Over the entries of the first. @param {number[]} one @param {number[]} other */
+/** Sums over the length of the first vector. @param {number[]} one @param {number[]} other */
 function dotProduct(one, other) {
   return one.reduce((sum, entry, at) => sum + entry * other[at], 0);
 }
 
-/** The least-squares solution of least norm, by damped normal equations. @param {Matrix} matrix @param {number[]} right */
+/** Finds the least-squares solution of least norm from the damped normal equations. @param {Matrix} matrix @param {number[]} right */
 function leastSquares(matrix, right) {
   const columns = matrix.map((_, at) => matrix.map((row) => row[at]));
   const normal = columns.map((one) => columns.map((other) => dotProduct(one, other)));
@@ -84,7 +84,7 @@ function newtonStep(inputs, values) {
 
 /**
  * The residual is also small right beside a pole, since df/du is larger still than f there. At a
- * root, moving some species by the share `alike` makes |f_i| far larger, and at a pole it does not.
+ * root, moving some species by the fraction `alike` makes |f_i| far larger. At a pole it does not.
  * @param {Inputs} inputs @param {number[]} values
  */
 function isBesidePole(inputs, values) {
@@ -97,7 +97,7 @@ function isBesidePole(inputs, values) {
 }
 
 /**
- * The root that Newton's method reaches, unless it reaches none or a known one.
+ * Runs Newton's method. Returns null if it does not converge, or converges to a known root.
  * @param {Inputs} inputs @param {number[]} start @param {(values: number[]) => boolean} isKnown
  */
 function newRoot(inputs, start, isKnown) {
@@ -125,7 +125,7 @@ function newRoot(inputs, start, isKnown) {
   return isKnown(values) || isBesidePole(inputs, values) ? null : values;
 }
 
-/** The first few scale all species alike, and the rest each in its own way. @param {number[]} values @param {number} index */
+/** Rescales a guess. The first four indices scale all species alike, and later ones differently. @param {number[]} values @param {number} index */
 function variedStart(values, index) {
   const { factors } = STATE_SEARCH;
   const turn = index >> 2;
@@ -134,16 +134,16 @@ function variedStart(values, index) {
   );
 }
 
-/** Whether the Jacobian is singular, as on a continuum of states. @param {SteadyState} state */
+/** Tells whether the Jacobian is singular, as on a continuum of states. @param {SteadyState} state */
 function isDegenerate({ jacobian }) {
   const rounding = NEUTRAL * fastestRate(jacobian);
   return eigenvalues(jacobian).some(([re, im]) => Math.hypot(re, im) <= rounding);
 }
 
 /**
- * In the order of the first species. Where states form a continuum, the first found stands for all.
+ * Returns the states, sorted by the first species. Of a continuum, only the first found is kept.
  * @param {Inputs} inputs
- * @param {number[][]} hints The states that the program found for the selected cell.
+ * @param {number[][]} hints These are tried in addition to the generic guesses.
  */
 function uniformStates(inputs, hints) {
   /** @type {SteadyState[]} */
@@ -166,7 +166,7 @@ function uniformStates(inputs, hints) {
     if (!isUnderflow && !(isDegenerate(state) && found.some(isDegenerate))) found.push(state);
   };
   const { magnitudes, starts, most } = STATE_SEARCH;
-  // Those that still hold go first, so that a continuum is shown by the same state as in the run.
+  // Hints that are already roots go first, so that a continuum shows the same state as the run.
   hints.filter((hint) => newtonStep(inputs, hint).residual < NEWTON.residual).forEach(tryFrom);
   magnitudes.forEach((magnitude, round) => {
     const level = MODEL.species.map(() => magnitude);
@@ -192,7 +192,11 @@ function uniformStates(inputs, hints) {
     .sort((a, b) => a.values.map((value, at) => value - b.values[at]).find(Boolean) ?? 0);
 }
 
-/** No saddle, not negative, with the most species present, and with the most of the watched one. @param {SteadyState[]} states */
+/**
+ * Chooses the base state. In order of priority, it is not a saddle, it is not negative, it has the
+ * most species that are not zero, and it has the largest value of the watched species.
+ * @param {SteadyState[]} states
+ */
 function baseState(states) {
   const merit = (/** @type {SteadyState} */ { values, jacobian }) => {
     const isSaddle = eigenvalues(jacobian).filter(([re, im]) => re > 0 && !im).length % 2;
