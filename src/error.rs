@@ -13,6 +13,9 @@ pub(crate) enum Error {
     /// Bad input too, but only for one figure: its page is too small.
     #[error("{0}")]
     Cramped(String),
+    /// The directory has another writer. The same request may succeed later.
+    #[error("another feedkill is writing to {}; wait for it, or choose another --out", .0.display())]
+    Locked(PathBuf),
     #[error("cannot {action} {}: {cause}", path.display())]
     File { action: &'static str, path: PathBuf, cause: String },
     #[error("GPU: {0}")]

@@ -3,7 +3,7 @@
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
@@ -24,7 +24,9 @@ open(1, "rb").read()
 
 
 @contextmanager
-def started(command: Sequence[str], stdout: int) -> Iterator[Popen[str]]:
+def started(
+    command: Sequence[str], environment: Mapping[str, str], stdout: int
+) -> Iterator[Popen[str]]:
     """Starts the command, and stops it if the block raises or this process is killed."""
     # In a group of its own it does not see a terminal's Ctrl-C, and so is asked only once.
     own_group: dict[str, Any]
@@ -38,6 +40,7 @@ def started(command: Sequence[str], stdout: int) -> Iterator[Popen[str]]:
     with (
         Popen(
             command,
+            env=environment,
             stdin=DEVNULL,
             stdout=stdout,
             stderr=PIPE,

@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
-from ._record import ENTRY_BYTES, MISSING, Damaged
+from ._record import CURE, ENTRY_BYTES, MISSING, Damaged, Record
+
+# A chunk follows a label, which begins with the 64-bit number that identifies its shard.
+_LABEL_BYTES, _ID_BYTES = 16, 8
 
 
 class Chunks(BackendArray):
@@ -23,13 +26,14 @@ class Chunks(BackendArray):
 
     def __init__(
         self,
+        record: Record,
         folder: Path,
         metadata: Mapping[str, Any],
         stored: xr.Variable,
         counts: NDArray[np.int64],
     ) -> None:
         """Cell ``i`` must have its first ``counts[i]`` frames. A final field counts as one."""
-        self._folder, self._stored, self._counts = folder, stored, counts
+        self._record, self._folder, self._stored, self._counts = record, folder, stored, counts
         self.shape, self.dtype = stored.shape, stored.dtype
         self._has_frames = "time" in stored.dims
         self._is_sharded = metadata["codecs"][0]["name"] == "sharding_indexed"
@@ -60,11 +64,10 @@ class Chunks(BackendArray):
             for cell, frame in self._places(key):
                 self._check_field(cell, frame)
             raise
-        # A file may have gone since the group was opened.
-        if np.isnan(values).any():
-            places = (it for it in self._places(key) if it[1] < self._counts[it[0]])
-            for cell, frame in {self._first_in_file(*place) for place in places}:
-                self._check_file(cell, frame)
+        # A file may have been removed or replaced since the group was opened.
+        places = (it for it in self._places(key) if it[1] < self._counts[it[0]])
+        for cell, frame in {self._first_in_file(*place) for place in places}:
+            self._check_file(cell, frame)
         return values
 
     def _places(self, key: tuple[Any, ...]) -> Iterator[tuple[int, int]]:
@@ -109,3 +112,17 @@ class Chunks(BackendArray):
             raise Damaged.at(path, f"lacks a field of cell {first_cell + cells[~is_inside][0]}")
         if len(np.unique(offsets)) < len(offsets):
             raise Damaged.at(path, "has an index that points twice at the same field")
+        self._check_origin(path, offsets)
+
+    def _check_origin(self, path: Path, offsets: NDArray[np.int64]) -> None:
+        """Another run's shard may have the same size and index, but it has other labels."""
+        shard = self._record.files.get(path.relative_to(self._record.root).as_posix(), {})
+        labelled = offsets[offsets >= shard["labelled_from"]] if "id" in shard else offsets[:0]
+        if labelled.size == 0:
+            return
+        with path.open("rb") as file:
+            file.seek(int(labelled.min()) - _LABEL_BYTES)
+            found = int.from_bytes(file.read(_ID_BYTES), "little")
+        if found != shard["id"]:
+            cure = f"if the run has been overwritten, open it again; otherwise {CURE}"
+            raise Damaged.at(path, "holds the fields of other cells, or of another run", cure)

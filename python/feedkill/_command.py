@@ -1,5 +1,6 @@
 """Runs the ``feedkill`` command as a child process."""
 
+import json
 import os
 import re
 import shutil
@@ -9,13 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from ._child import started
 from ._warnings import warn
 
-_BAD_INPUT = 2
-# A command that is told to stop ends with this message, or by one of these signals.
-_INTERRUPTED = "interrupted"
+# A command that is killed has no chance to say that it was interrupted.
 _STOP_SIGNALS = {
     stop for stop in signal.Signals if stop.name in ("SIGHUP", "SIGINT", "SIGKILL", "SIGTERM")
 }
@@ -23,6 +23,20 @@ _STOP_SIGNALS = {
 
 class Stopped(RuntimeError):
     """The command did not fail: something else ended it."""
+
+
+class Locked(ValueError):
+    """Another command is writing to the directory. The same call may succeed later."""
+
+
+#: A message is a note, with its ``text``, or a report of progress, with its ``share``.
+Message: TypeAlias = dict[str, Any]
+_ERRORS: dict[str, type[Exception]] = {
+    "bad_input": ValueError,
+    "locked": Locked,
+    "interrupted": Stopped,
+    "failure": RuntimeError,
+}
 
 
 def executable() -> str:
@@ -41,30 +55,43 @@ def executable() -> str:
     )
 
 
-def call(arguments: Sequence[str], listen: Callable[[str], None] = lambda line: None) -> str:
+def call(arguments: Sequence[str], listen: Callable[[Message], None] = lambda _: None) -> str:
     """Returns the command's stdout.
 
-    ``listen`` gets each line of stderr that is neither a warning nor the error. If it raises, the
-    command is stopped with its work kept.
+    ``listen`` gets each note and each report of progress. If it raises, the command is stopped
+    with its work kept.
     """
-    error: list[str] = []
+    error: Exception | None = None
     warnings: list[str] = []
+    other_lines: list[str] = []
+    command, environment = [executable(), *arguments], {**os.environ, "FEEDKILL_MESSAGES": "json"}
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
-        with started([executable(), *arguments], stdout.fileno()) as process:
+        with started(command, environment, stdout.fileno()) as process:
             for line in process.stderr or ():
-                if error or line.startswith(("error: ", "thread '")):
-                    error.append(line)
-                elif line.startswith("warning: "):
-                    warnings.append(line.removeprefix("warning: ").strip())
-                else:
-                    listen(line.strip())
+                match _decoded(line):
+                    case {"kind": "warning", "text": text}:
+                        warnings.append(text)
+                    case {"kind": kind, "text": text} if kind in _ERRORS:
+                        error = _ERRORS[kind](text)
+                    case dict(message):
+                        listen(message)
+                    case _:
+                        other_lines.append(line)
         if process.returncode != 0:
-            message = "".join(error).removeprefix("error: ").strip()
-            raise _failure(process.returncode, message)
+            text = f"feedkill ended with status {process.returncode}\n{''.join(other_lines)}"
+            was_stopped = -process.returncode in _STOP_SIGNALS
+            raise error or (Stopped if was_stopped else RuntimeError)(text.strip())
         for warning in warnings:
             warn(warning)
         stdout.seek(0)
         return stdout.read()
+
+
+def _decoded(line: str) -> object:
+    """A panic or a graphics driver writes plain text to stderr, for which this returns ``None``."""
+    with suppress(ValueError):
+        return json.loads(line)
+    return None
 
 
 @contextmanager
@@ -77,12 +104,3 @@ def scratch() -> Iterator[Path]:
             own_file = re.escape(folder + os.sep) + "(keywords: )?"
             error.args = (re.sub(own_file, "", str(error)),)
             raise
-
-
-def _failure(status: int, message: str) -> Exception:
-    message = message or f"feedkill ended with status {status}"
-    if status == _BAD_INPUT:
-        return ValueError(message)
-    if message.startswith(_INTERRUPTED) or -status in _STOP_SIGNALS:
-        return Stopped(message)
-    return RuntimeError(message)

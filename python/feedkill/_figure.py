@@ -12,7 +12,7 @@ from ._continuation import Continuation
 from ._flags import flags, texts
 from ._input import as_path, converting
 from ._keywords import Ends, StrPath, StyleKeywords
-from ._ledger import Ledger
+from ._ledger import write_figure
 
 _FORMATS = ("png", "svg", "pdf")
 # The movie and a solid's file for ParaView each have one format of their own.
@@ -76,7 +76,7 @@ def save(run: Path, figure: str | None, keywords: Mapping[str, Any], out: Path) 
     if _format(keywords) not in (None, format):
         raise ValueError(f"format: {out} already names another; leave it out")
     _, data = _file(run, figure, format, keywords)
-    Ledger(out.parent).write(out.name, data)
+    write_figure(out, data)
     return out
 
 

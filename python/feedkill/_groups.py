@@ -25,12 +25,13 @@ def open_fields(
     """Opens a group lazily. ``stored_frames`` says how many frames each cell must have."""
 
     def read() -> xr.Dataset:
-        arrays = _open(root, name, species, lazy=species)
+        record = Record(root)
+        arrays = _open(record, name, species, lazy=species)
         counts = stored_frames(arrays)
         for it in species:
             folder = root / name / it
             with _parsing(folder / _METADATA):
-                chunks = Chunks(folder, _metadata(folder), arrays[it].variable, counts)
+                chunks = Chunks(record, folder, _metadata(folder), arrays[it].variable, counts)
             chunks.check()
             arrays[it] = chunks.variable()
         return arrays
@@ -40,7 +41,7 @@ def open_fields(
 
 def load_group(root: Path, name: str, species: Sequence[str]) -> xr.Dataset:
     """Reads a whole group in which each array is one chunk."""
-    return with_retries(lambda: _open(root, name, species, lazy=()).load())
+    return with_retries(lambda: _open(Record(root), name, species, lazy=()).load())
 
 
 def count_cells(group: Path) -> int:
@@ -49,10 +50,10 @@ def count_cells(group: Path) -> int:
         return int(_metadata(group / "cell")["shape"][0])
 
 
-def _open(root: Path, name: str, species: Sequence[str], lazy: Collection[str]) -> xr.Dataset:
+def _open(record: Record, name: str, species: Sequence[str], lazy: Collection[str]) -> xr.Dataset:
     """Checks everything but the chunks of the ``lazy`` arrays."""
-    group = root / name
-    _check_against_record(Record(root), name, lazy)
+    group = record.root / name
+    _check_against_record(record, name, lazy)
     _metadata(group)
     dimensions = set()
     for it in species:

@@ -15,8 +15,11 @@ from pathlib import Path
 from ._record import CHANGED, Record, file_sha256, record_line
 from ._warnings import warn
 
-# Only the command writes to its record, so the package keeps a separate one.
+# Only the command writes to its record of results, so the package keeps a separate one.
 _RECORD = "python.jsonl"
+# Figures share a record with the command, so that either may replace what the other drew.
+_FIGURE_RECORD = "figures.jsonl"
+_MANIFESTS = ("run.json", "continuation.json")
 _KEPT = "kept"
 _LOCK = ".lock"
 #: Temporary files have names of this form, as the command's do.
@@ -28,8 +31,8 @@ _SPARE_LINES = 256
 class Ledger:
     """A ledger lists the files that this package wrote under ``root``, by their relative paths."""
 
-    def __init__(self, root: Path) -> None:
-        self.root, self._record = root, Record(root, _RECORD)
+    def __init__(self, root: Path, record: str = _RECORD) -> None:
+        self.root, self._record = root, Record(root, record)
 
     def names(self) -> list[str]:
         return list(self._record.files)
@@ -38,7 +41,7 @@ class Ledger:
         return self._record.recognises(name)
 
     def write(self, name: str, data: bytes) -> None:
-        with temporary(self.root) as new:
+        with temporary(self._base(name)) as new:
             new.write_bytes(data)
             self.install(new, name)
 
@@ -75,7 +78,7 @@ class Ledger:
         _remove_empty_parents(self.root, self.root / name)
         self._log(name, [])
         if not self._record.files:
-            self._record = Record(self.root, _RECORD)
+            self._record = self._reread()
             if not self._record.files:
                 _remove_log(self._record)
 
@@ -84,7 +87,14 @@ class Ledger:
         if os.path.lexists(path):
             is_recorded = name in self._record.files
             why = CHANGED if is_recorded else "is not on feedkill's record of its own files"
-            warn(f"{path} {why}, so that version is now {_set_aside(self.root, path)}")
+            warn(f"{path} {why}, so that version is now {_set_aside(self._base(name), path)}")
+
+    def _base(self, name: str) -> Path:
+        """Returns the folder in which a file is prepared, and under which another is kept."""
+        return (self.root / name).parent if self._record.path.name == _FIGURE_RECORD else self.root
+
+    def _reread(self) -> Record:
+        return Record(self.root, self._record.path.name)
 
     def _log(self, name: str, digests: list[str]) -> None:
         """Appends a line to the log. With no digests, it says that the file has been removed."""
@@ -101,13 +111,21 @@ class Ledger:
 
     def _rewrite_log(self) -> None:
         # Another process may have added to it.
-        record = Record(self.root, _RECORD)
+        record = self._reread()
         with temporary(self.root) as new:
             new.write_bytes(b"".join(itertools.starmap(record_line, record.files.items())))
             if record.is_damaged:
                 warn(f"{record.path} was damaged, and is now {_set_aside(self.root, record.path)}")
             new.replace(record.path)
-        self._record = Record(self.root, _RECORD)
+        self._record = self._reread()
+
+
+def write_figure(path: Path, data: bytes) -> None:
+    """A figure in the folder ``figures`` of a run or a continuation is recorded with that."""
+    folder = path.parent
+    has_owner = folder.name == "figures" and any((folder.parent / it).exists() for it in _MANIFESTS)
+    root = folder.parent if has_owner else folder
+    Ledger(root, _FIGURE_RECORD).write(path.relative_to(root).as_posix(), data)
 
 
 @contextmanager

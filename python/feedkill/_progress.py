@@ -1,11 +1,12 @@
 """Shows progress in terminals and notebooks."""
 
-import json
 import sys
 from collections.abc import Hashable
 from typing import Literal, NoReturn, TypeAlias
 
 from tqdm import tqdm
+
+from ._command import Message
 
 _LAYOUT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 _REDRAW_SECONDS = 0.5
@@ -27,14 +28,13 @@ class Progress:
         self._share = 0.0
         self._bar: tqdm[NoReturn] | None = None
 
-    def listen(self, line: str) -> None:
-        """Shows a line that the command printed under ``--progress json``."""
-        if line.startswith("{"):
-            report = json.loads(line)
-            note = f"{report['finished']}/{report['cells']} cells"
-            self.show(report["stage"], report["share"], note)
+    def listen(self, message: Message) -> None:
+        """Shows a note or a report of progress from the command."""
+        if "share" in message:
+            note = f"{message['finished']}/{message['cells']} cells"
+            self.show(message["stage"], message["share"], note)
         elif self._shown and not self._is_brief:
-            tqdm.write(line, file=sys.stderr)
+            tqdm.write(message["text"], file=sys.stderr)
 
     def show(self, stage: str, share: float, note: str) -> None:
         # Every round of refinement has the same name.

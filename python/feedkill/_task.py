@@ -1,6 +1,5 @@
 """Runs one shard of one round of a sweep on a Dask worker."""
 
-import json
 import time
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -8,12 +7,11 @@ from pathlib import Path
 
 from distributed import get_worker
 
-from ._command import call
+from ._command import Locked, Message, call
 from ._request import Request
 
 _REPORT_SECONDS = 1.0
 # The command that a dead worker began holds the shard's lock until it has saved its work.
-_LOCKED = "another feedkill is writing"
 _LOCK_SECONDS = 120.0
 _RETRY_SECONDS = 0.5
 
@@ -48,12 +46,12 @@ def run_shard(request: Request, shard: Shard, per_worker: int, topic: str) -> No
         if task.state == "cancelled":
             raise CancelledError
 
-    def listen(line: str) -> None:
+    def listen(message: Message) -> None:
         nonlocal report_due
         stop_if_cancelled()
-        if line.startswith("{") and time.monotonic() >= report_due:
+        if "share" in message and time.monotonic() >= report_due:
             report_due = time.monotonic() + _REPORT_SECONDS
-            worker.log_event(topic, (shard.index, json.loads(line)["share"]))
+            worker.log_event(topic, (shard.index, message["share"]))
 
     threads = max(1, worker.state.nthreads // per_worker)
     options = {"threads": threads, "progress": "json"} | request.running | shard.flags()
@@ -63,8 +61,8 @@ def run_shard(request: Request, shard: Shard, per_worker: int, topic: str) -> No
             try:
                 call(arguments, listen)
                 return
-            except ValueError as error:
-                if _LOCKED not in str(error) or time.monotonic() > deadline:
+            except Locked:
+                if time.monotonic() > deadline:
                     raise
             time.sleep(_RETRY_SECONDS)
             stop_if_cancelled()

@@ -61,8 +61,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let rows = run.rows()?;
     let matches = search::ranked(&run, &rows, &descriptor, species(args, &run)?)?;
     if matches[0].distance > MAX_SIMILAR_DISTANCE {
-        say!(
-            "warning: no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
+        log::warn!(
+            "no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
         );
     }
     let mut figures = Vec::new();

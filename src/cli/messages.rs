@@ -1,15 +1,78 @@
-//! What goes to stderr: the library's warnings and notes, and a sweep's progress.
+//! What goes to stderr: notes, warnings, errors and a sweep's progress.
+//!
+//! With `FEEDKILL_MESSAGES=json` each message is one line, `{"kind": ..., "text": ...}`.
 
-use std::sync::Mutex;
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
+use crate::error::Error;
 use crate::sweep::{Observer, Report};
 
 const BAR_LENGTH: u64 = 1000;
 const LOG_EVERY: Duration = Duration::from_secs(30);
+
+static WANTS_JSON: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("FEEDKILL_MESSAGES").is_some_and(|it| it == "json"));
+
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+enum MessageKind {
+    Note,
+    Warning,
+    BadInput,
+    Locked,
+    Interrupted,
+    Failure,
+}
+
+impl MessageKind {
+    fn of(error: &Error) -> Self {
+        match error {
+            Error::Input(_) | Error::Cramped(_) => Self::BadInput,
+            Error::Locked(_) => Self::Locked,
+            Error::Interrupted => Self::Interrupted,
+            Error::Unfinished(cause) if matches!(**cause, Error::Interrupted) => Self::Interrupted,
+            _ => Self::Failure,
+        }
+    }
+
+    fn say(self, text: &str) {
+        print_line(match self {
+            kind if *WANTS_JSON => serde_json::json!({"kind": kind, "text": text}).to_string(),
+            Self::Note => text.into(),
+            Self::Warning => format!("warning: {text}"),
+            _ => format!("error: {text}"),
+        });
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic if stderr has been closed.
+fn print_line(line: String) {
+    let _ = std::io::stderr().write_all((line + "\n").as_bytes());
+}
+
+/// Prints the error that ended a command, and returns the exit code for it.
+pub(super) fn report_failure(error: &anyhow::Error) -> ExitCode {
+    let kind = error.downcast_ref().map_or(MessageKind::Failure, MessageKind::of);
+    kind.say(&format!("{error:#}"));
+    ExitCode::from(if matches!(kind, MessageKind::BadInput | MessageKind::Locked) { 2 } else { 1 })
+}
+
+/// Prints the help, the version or a fault in the arguments, and returns the exit code for it.
+pub(super) fn report_usage(error: &clap::Error) -> ExitCode {
+    if error.use_stderr() && *WANTS_JSON {
+        MessageKind::BadInput.say(error.to_string().trim_start_matches("error: ").trim_end());
+    } else {
+        // If even this cannot be printed, the exit code still tells.
+        let _ = error.print();
+    }
+    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+}
 
 struct Stderr;
 
@@ -20,8 +83,9 @@ impl Log for Stderr {
 
     fn log(&self, record: &Record) {
         if self.enabled(record.metadata()) {
-            let prefix = if record.level() == Level::Warn { "warning: " } else { "" };
-            say!("{prefix}{}", record.args());
+            let is_warning = record.level() == Level::Warn;
+            let kind = if is_warning { MessageKind::Warning } else { MessageKind::Note };
+            kind.say(&record.args().to_string());
         }
     }
 
@@ -76,7 +140,7 @@ impl ProgressPrinter {
         });
         let message = format!("{finished}/{cells} cells, ETA {}", HumanDuration(left));
         if bar.is_hidden() && printed.elapsed() >= LOG_EVERY {
-            say!("{stage}: {:.0}%, {message}", 100.0 * share);
+            log::info!("{stage}: {:.0}%, {message}", 100.0 * share);
             *printed = Instant::now();
         }
         bar.set_message(message);
@@ -89,9 +153,8 @@ impl Observer for ProgressPrinter {
         let Report { stage, finished, cells, share, left } = *report;
         match self.display {
             Display::Auto => self.show(report),
-            Display::Json => say!(
-                "{}",
-                serde_json::json!({"stage": stage, "finished": finished, "cells": cells, "share": share, "eta_seconds": left.as_secs()})
+            Display::Json => print_line(
+                serde_json::json!({"stage": stage, "finished": finished, "cells": cells, "share": share, "eta_seconds": left.as_secs()}).to_string(),
             ),
             Display::None => {}
         }

@@ -1,12 +1,5 @@
 //! The command line: one file per command, each of which parses, calls the library and prints.
 
-/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if that has been closed.
-macro_rules! say {
-    ($($message:tt)*) => {
-        drop(std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes()))
-    };
-}
-
 mod bench;
 mod classify;
 mod continuation;
@@ -34,8 +27,6 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use crate::error::Error;
 
 /// Maps reaction-diffusion systems: Pearson's, and any that you type
 #[derive(Parser)]
@@ -82,11 +73,7 @@ enum Command {
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
-        Err(error) => {
-            // If even this cannot be printed, the exit code still tells.
-            let _ = error.print();
-            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
-        }
+        Err(error) => return messages::report_usage(&error),
     };
     messages::print_log();
     messages::hide_caught_panics();
@@ -115,15 +102,6 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         {
             ExitCode::SUCCESS
         }
-        Err(error) => {
-            say!("error: {error:#}");
-            ExitCode::from(
-                if matches!(error.downcast_ref(), Some(Error::Input(_) | Error::Cramped(_))) {
-                    2
-                } else {
-                    1
-                },
-            )
-        }
+        Err(error) => messages::report_failure(&error),
     }
 }

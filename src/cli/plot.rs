@@ -191,7 +191,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 pub(super) fn or_warn(figures: Result<Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
     match figures {
         Err(Error::Input(problem) | Error::Cramped(problem)) => {
-            say!("warning: use `feedkill plot` to draw this run: {problem}");
+            log::warn!("use `feedkill plot` to draw this run: {problem}");
             Ok(Vec::new())
         }
         other => other,

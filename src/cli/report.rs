@@ -67,8 +67,8 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         }
     }
     if found.count(Outcome::Diverged) > 0 {
-        say!(
-            "warning: {} of {cells} cells diverged; lower --dt, begin from smaller values, or look for a division by zero",
+        log::warn!(
+            "{} of {cells} cells diverged; lower --dt, begin from smaller values, or look for a division by zero",
             found.count(Outcome::Diverged)
         );
     }
@@ -80,12 +80,12 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     }
     for (flaw, count) in Flaw::VARIANTS.iter().zip(flaws).filter(|&(_, count)| count > 0) {
         if let Some(advice) = flaw.advice() {
-            say!("warning: {count} of {cells} cells {advice}. The column `flaw` marks them");
+            log::warn!("{count} of {cells} cells {advice}. The column `flaw` marks them");
         }
     }
     if poised > 0 {
-        say!(
-            "warning: {poised} of {cells} cells ended uniform though no uniform state is stable; a pattern may need a longer --time, a larger --length or more --noise"
+        log::warn!(
+            "{poised} of {cells} cells ended uniform though no uniform state is stable; a pattern may need a longer --time, a larger --length or more --noise"
         );
     }
     if run.spec.refinements() > 0 && run.spec.shard.is_none() {

@@ -152,8 +152,8 @@ impl Outcome {
         let stale = drawn.iter().filter(|path| !self.figures.contains(path));
         let names: Vec<_> = stale.map(|path| path.display().to_string()).collect();
         if !names.is_empty() {
-            say!(
-                "warning: these show the run before it grew; draw them again with `feedkill plot`: {}",
+            log::warn!(
+                "these show the run before it grew; draw them again with `feedkill plot`: {}",
                 names.join(", ")
             );
         }

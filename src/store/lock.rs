@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::error::{Result, WithPath, bad_input};
+use crate::error::{Error, Result, WithPath};
 
 /// The directories that this process has locked. An `fcntl` lock keeps out only other processes.
 static LOCKED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -19,12 +19,7 @@ pub(super) struct Lock {
 
 impl Lock {
     pub fn on(dir: &Path) -> Result<Self> {
-        let busy = || {
-            bad_input!(
-                "another feedkill is writing to {}; wait for it, or choose another --out",
-                dir.display()
-            )
-        };
+        let busy = || Error::Locked(dir.to_owned());
         std::fs::create_dir_all(dir).writing(dir)?;
         let canonical = dir.canonicalize().writing(dir)?;
         if !LOCKED.lock().expect("no holder panics").insert(canonical.clone()) {

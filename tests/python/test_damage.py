@@ -262,3 +262,26 @@ def test_a_run_can_be_read_all_the_while_it_grows(run):
             assert np.isfinite(opened.trajectories.u).all()
             assert opened.fields.sizes["cell"] == opened.cells.height >= 4
         growing.result()
+
+
+def test_fields_that_were_opened_before_the_run_was_overwritten_are_not_misread(run):
+    fields = feedkill.open(run).fields
+    feedkill.sweep(**SWEEP | {"feed": [0.04, 0.05]}, overwrite=True, out=run)
+    with pytest.raises(ValueError, match="another run; if the run has been overwritten, open it"):
+        fields.u.load()
+    assert np.isfinite(feedkill.open(run).fields.u).all()
+
+
+@pytest.mark.usefixtures("no_waiting")
+def test_another_runs_shard_of_the_same_size_and_index_is_refused():
+    # A uniform field compresses to the same size, whatever its value.
+    plain = {"size": 16, "time": 1, "noise": 0, "backend": "cpu", "no_figures": True}
+    for name, value in (("first", 0.25), ("second", 0.75)):
+        model = {"equations": {"u": "lap(u) + a - u"}, "parameters": {"a": value}}
+        start = np.full((1, 16, 16), value)
+        feedkill.sweep(model=model, start=start, length=16, dt=0.1, **plain, out=name)
+    ours, theirs = (Path(it, "fields.zarr/u/c.0.0.0") for it in ("first", "second"))
+    assert ours.stat().st_size == theirs.stat().st_size
+    shutil.copy(theirs, ours)
+    with pytest.raises(ValueError, match=f"{ours} holds the fields of other cells"):
+        _ = feedkill.open("first").fields

@@ -119,7 +119,7 @@ def test_the_suffix_picks_the_format(sim, figure, name, head):
     path = sim.plot(figure, dpi=40, out=name)
     assert path == Path(name)
     files = {file for file in Path().rglob("*") if file.is_file()}
-    assert files == {path, path.parent / ".feedkill/python.jsonl"}
+    assert files == {path, path.parent / ".feedkill/figures.jsonl"}
     assert head in path.read_bytes()[:100]
 
 

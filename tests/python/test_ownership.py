@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import feedkill
+from feedkill._command import call
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -131,3 +132,13 @@ def test_a_saved_figure_replaces_only_an_unchanged_one(sim):
         with pytest.warns(RuntimeWarning, match=f"is now paper/kept/{kept}"):
             assert "Third" in save("Third").read_text()
         assert Path("paper/kept", kept).read_text() == edit
+
+
+def test_the_command_and_the_package_replace_each_others_figures():
+    run = feedkill.sweep(**POINT | {"feed": [0.02, 0.03]}, size=16, format="svg", out="run")
+    path = Path("run/figures/phase_diagram.svg")
+    assert path.exists()
+    assert "Mine" in run.plot("phase_diagram", title="Mine", out=path).read_text()
+    call(["plot", "run", "--figure", "phase_diagram", "--format", "svg", "--title", "Again"])
+    assert "Again" in path.read_text()
+    assert not list(Path("run").rglob("kept"))

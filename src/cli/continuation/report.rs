@@ -71,16 +71,16 @@ fn warn(Continuation { problem, branch, .. }: &Continuation) {
     for (_, event) in branch.events() {
         if let Some(error) = event.error.filter(|&error| error > UNCONVERGED * (high - low)) {
             let value = problem.value(event.point(), 0) as f32;
-            say!(
-                "warning: the {} at {} = {value} moves by {error:.0e} on a finer mesh",
+            log::warn!(
+                "the {} at {} = {value} moves by {error:.0e} on a finer mesh",
                 event.words(),
                 range.name
             );
         }
     }
     if let count @ 1.. = branch.solutions.iter().filter(|solution| solution.is_unsure()).count() {
-        say!(
-            "warning: at {count} points the eigenvalues have not converged, which the column `unsure` shows; start from a simpler pattern, or use a shorter domain"
+        log::warn!(
+            "at {count} points the eigenvalues have not converged, which the column `unsure` shows; start from a simpler pattern, or use a shorter domain"
         );
     }
 }
