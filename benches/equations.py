@@ -1,20 +1,17 @@
-"""Typed equations on one CPU thread: against Numba, Devito, py-pde and built-in Gray-Scott."""
+"""Typed equations on one CPU thread: against Numba, Devito and py-pde."""
 
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
 
-import numpy as np
-
 import racing
 from binary import Flags, mesh
 from peers import rules
-from peers.problem import CHECK_STEPS, PATTERNED, Problem, checked_difference
-from racing import DEVITO, NUMBA, ONE, Contenders, checked_peers, process_rate, race, stepping_rate
+from peers.problem import CHECK_STEPS, Problem
+from racing import DEVITO, NUMBA, ONE, checked_peers, process_rate, race, stepping_rate
 from suite import Suite, command_line, run_sections
 
 PY_PDE = "py-pde, one thread, float64"
-BUILT_IN, TYPED = "Built in", "Typed"
 
 
 @dataclass(frozen=True)
@@ -84,37 +81,7 @@ def peers(suite: Suite) -> None:
         race_peers(suite, model)
 
 
-def gray_scott(suite: Suite) -> None:
-    feedkill = suite.feedkill
-    side, steps = suite.pick((256, 50_000), (128, 2_000))
-    # Typed equations have no built-in starts, so both continue a pattern that has begun to grow.
-    grown = feedkill.sweep(backend="cpu", feed=0.04, kill=0.06, time=steps // 20, **mesh(side))
-    model, start = grown.manifest["spec"]["model"], feedkill.scratch / "grown.npy"
-    np.save(start, grown.field(0))
-    common = {"start": start, "dt": 1, "precision": 32, **mesh(side)}
-    swept = {"F": PATTERNED["feed"], "k": PATTERNED["kill"]}
-    built_in = common | PATTERNED
-    typed = common | {"equation": model["equations"], "set": model["parameters"] | swept}
-
-    expected, found = (
-        feedkill.sweep(backend="cpu", time=CHECK_STEPS, **flags).fields()
-        for flags in (built_in, typed)
-    )
-    error = checked_difference(found, expected)
-    suite.report.paragraph(
-        f"{len(expected)} patterned cells of {side}x{side} for {steps:,} steps on one "
-        f"thread, each way timed as a whole process. After {CHECK_STEPS} steps, the equations "
-        f"typed with `--equation` are within {error:.1e} of the built-in model."
-    )
-    contenders: Contenders = {
-        BUILT_IN: partial(process_rate, suite, threads=1, time=steps, **built_in),
-        TYPED: partial(process_rate, suite, threads=1, time=steps, **typed),
-    }
-    rate = race(suite, "gray_scott", contenders)
-    suite.report.target("Share of the built-in rate", rate[TYPED] / rate[BUILT_IN], "at least", 0.6)
-
-
 if __name__ == "__main__":
     parser = command_line(__doc__)
     racing.add_options(parser)
-    run_sections("equations", parser, [peers, gray_scott])
+    run_sections("equations", parser, [peers])

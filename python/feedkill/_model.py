@@ -4,7 +4,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -30,11 +30,11 @@ def source(model: object, folder: Path = Path()) -> Source:
 
 
 def flags_with_model(keywords: Mapping[str, object], folder: Path) -> list[str]:
-    """Returns the keywords as flags. ``--model`` takes no JSON, so a dict is saved as TOML."""
+    """Returns the keywords as flags. A model that is a dict is saved as JSON in ``folder``."""
     model = None if keywords.get("model") is None else source(keywords["model"])
     if isinstance(model, dict):
         path = folder / "model"
-        path.write_text("\n".join(_assignments(model)), encoding="utf-8")
+        path.write_text(json.dumps(model), encoding="utf-8")
         model = str(path)
     return flags({**keywords, "model": model})
 
@@ -59,7 +59,7 @@ def _is_path(name: str) -> bool:
 
 
 def plain_table(keyword: str, table: Mapping[Any, object]) -> dict[str, Any]:
-    """Returns a copy of the table that has only the types that JSON and TOML share."""
+    """Returns a copy of the table that has only the types of JSON."""
     entries = by_name(keyword, table).items()
     return {name: _plain(keyword, value) for name, value in entries if value is not None}
 
@@ -80,15 +80,3 @@ def _plain(keyword: str, value: Any) -> object:
         return [_plain(keyword, item) for item in value]
     # An expression of SymPy's, for example, prints as the formula that it stands for.
     return str(value)
-
-
-def _assignments(table: Mapping[str, object]) -> Iterator[str]:
-    return (f"{_toml(name)} = {_toml(value)}" for name, value in table.items())
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(_assignments(value)) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)

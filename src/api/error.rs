@@ -24,7 +24,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         let cause = if let Inner::Unfinished(cause) = &self.0 { cause } else { &self.0 };
         match cause {
-            Inner::Input(_) => ErrorKind::Input,
+            Inner::Input(_) | Inner::Locked(_) => ErrorKind::Input,
             Inner::Interrupted => ErrorKind::Interrupted,
             _ => ErrorKind::Failure,
         }

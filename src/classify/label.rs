@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Caveat, Outcome, Pattern, Regime};
+use super::{Outcome, Pattern, Regime};
 
 /// The confidence of a label that has a caveat is capped at this.
 const MAX_DOUBTFUL_CONFIDENCE: f64 = 0.8;
@@ -122,5 +122,34 @@ impl Display for Label<Outcome> {
             .iter()
             .try_for_each(|other| write!(formatter, ", runner-up {}", other.name()))?;
         self.reason.iter().try_for_each(|reason| write!(formatter, "\nreason: {reason}"))
+    }
+}
+
+/// Why the numerics may have made a label.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, Serialize, Deserialize, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Caveat {
+    UnreachableValue,
+    Checkerboard,
+    CoarseMesh,
+    SmallDomain,
+    FewObjects,
+    DiedOut,
+}
+
+impl Caveat {
+    /// What its cells have in common.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::UnreachableValue => "values that the equations cannot reach",
+            Self::Checkerboard => "a checkerboard of single points",
+            Self::CoarseMesh => "too coarse a mesh",
+            Self::SmallDomain => "too small a domain",
+            Self::FewObjects => "only one or two objects",
+            Self::DiedOut => "a pattern that crossed the domain and died",
+        }
     }
 }

@@ -10,9 +10,10 @@ pub(crate) mod patterns;
 mod tree;
 mod wording;
 
+pub(crate) use label::Caveat;
 pub(crate) use label::{Dynamics, Label};
 pub(crate) use letters::{Family, Regime};
-pub(crate) use numerics::{Caveat, FieldExtent};
+pub(crate) use numerics::FieldExtent;
 pub(crate) use outcome::{Counts, Outcome};
 pub(crate) use patterns::{Pattern, Phase};
 use wording::brief;

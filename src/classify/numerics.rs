@@ -2,8 +2,7 @@
 //!
 //! `benches/labels.py` measures these thresholds against coarser meshes and smaller domains.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, VariantArray};
+use super::Caveat;
 
 use super::label::Name;
 use super::letters::tree;
@@ -51,33 +50,6 @@ const HIGHEST_U: f64 = 1.05;
 const MOST_GROWTH: f64 = 16.0;
 /// Advised meshes are multiples of this, or in a solid of half of it.
 const ROUND_SIDE: usize = 32;
-
-/// Why the numerics may have made a label.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub(crate) enum Caveat {
-    UnreachableValue,
-    Checkerboard,
-    CoarseMesh,
-    SmallDomain,
-    FewObjects,
-    DiedOut,
-}
-
-impl Caveat {
-    /// What its cells have in common.
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::UnreachableValue => "values that the equations cannot reach",
-            Self::Checkerboard => "a checkerboard of single points",
-            Self::CoarseMesh => "too coarse a mesh",
-            Self::SmallDomain => "too small a domain",
-            Self::FewObjects => "only one or two objects",
-            Self::DiedOut => "a pattern that crossed the domain and died",
-        }
-    }
-}
 
 /// The mesh that a field lies on. Its length serves only to spell a cure.
 #[derive(Clone, Copy)]

@@ -1,19 +1,17 @@
 //! `feedkill classify`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::flags::one_of;
 use super::report;
-use crate::classify::Counts;
 use crate::domain::Boundary;
-use crate::error::{Result, bad_input};
+use crate::error::bad_input;
 use crate::examine::{Examination, Frames, Species};
-use crate::measure::{Analyser, Shape};
 use crate::spec::values;
-use crate::store::{Row, Run, peaks};
+use crate::store::Run;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -64,37 +62,12 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     }
 }
 
-/// Adds the features of a final field that an earlier release did not measure. A table may have come
-/// without its fields.
-fn complete_shape(run: &Run, row: &mut Row) {
-    let shape = &row.features.shape;
-    if shape.edge_width.is_some()
-        && shape.outline.is_none()
-        && let Ok(field) = run.field_of(row)
-        && field.is_finite()
-    {
-        let values = field.narrow(run.spec.measured());
-        let whole = Analyser::on(&row.numerics.grid).shape(peaks(&run.spec), &values);
-        for (_, get, get_mut) in Shape::FIELDS {
-            let feature = get_mut(&mut row.features.shape);
-            *feature = feature.or(*get(&whole));
-        }
-    }
-}
-
 fn relabel(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let run = open_complete(&args.source)?;
+    let run = Run::open(&args.source)?;
     if args.frames != FrameFlags::default() {
         return Err(bad_input!("--frame-dt, --length, --boundary, --species, --invert and --axes describe a .npy file or a picture; a run directory knows its own").into());
     }
-    let (mut changed, mut counts) = (0, Counts::default());
-    run.rewrite_rows(|row| {
-        let before = row.outcome();
-        complete_shape(&run, row);
-        row.relabel(&run.spec);
-        changed += usize::from(row.outcome() != before);
-        counts.add(row.outcome());
-    })?;
+    let (counts, changed) = run.relabel()?;
     if args.json {
         let found = counts.outcomes();
         let regimes =
@@ -108,13 +81,4 @@ fn relabel(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     report::cells(&run, out)?;
     let advice = if changed > 0 { "; draw the figures again with `feedkill plot`" } else { "" };
     Ok(writeln!(out, "{changed} labels changed{advice}")?)
-}
-
-fn open_complete(dir: &Path) -> Result<Run> {
-    let run = Run::open(dir)?;
-    if run.manifest.complete {
-        Ok(run)
-    } else {
-        Err(bad_input!("the sweep in {} is unfinished; run its command again first", dir.display()))
-    }
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use indicatif::HumanBytes;
 
-use super::report::place;
 use crate::spec::{Cell, Spec};
 use crate::sweep::{self, Estimate, Forecast, Found, Options, TIMED_CELLS};
 
@@ -112,7 +111,7 @@ fn list_numerics(spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
             digits(parameters.dt),
             digits(numerics.time),
             digits(numerics.interval),
-            place(spec, id, &parameters) + aside,
+            spec.describe_cell(id, &parameters) + aside,
         ];
         line(out, columns.each_ref().map(String::as_str))?;
     }

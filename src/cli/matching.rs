@@ -1,17 +1,16 @@
 //! `feedkill match`
 
+use crate::cli::json::beside;
 use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::plot::{StyleFlags, or_warn};
-use super::report::place;
-use crate::domain::{Field, narrowed};
-use crate::error::{Result, advice, bad_input};
-use crate::examine::{Examination, Frames};
+use crate::domain::Field;
+use crate::error::{Result, bad_input};
+use crate::examine::Frames;
 use crate::figure::{self, Query, View};
-use crate::measure::NormalisedImage;
 use crate::search::{self, MAX_SIMILAR_DISTANCE, Match};
 use crate::store::Run;
 
@@ -50,16 +49,10 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if args.invert {
         frames.invert();
     }
-    let (_, features) = Examination::default().pattern(&frames);
-    let still = features
-        .shape
-        .spot_share
-        .map(|_| NormalisedImage::new(&narrowed(frames.last()), frames.mesh, 1.0));
-    let descriptor = still.and_then(|still| still.descriptor()).ok_or_else(|| {
-        bad_input!("{name} is flat, only noise, or a line; give a picture of a pattern in a plane")
-    })?;
-    let rows = run.rows()?;
-    let matches = search::ranked(&run, &rows, &descriptor, species(args, &run)?)?;
+    let descriptor = frames.descriptor(&name.to_string())?;
+    let only = args.species.as_ref().map(|name| run.spec.model.species_named(name)).transpose();
+    let (only, rows) = (only.map_err(|why| bad_input!("--species: {why}"))?, run.rows()?);
+    let matches = search::ranked(&run, &rows, &descriptor, only)?;
     if matches[0].distance > MAX_SIMILAR_DISTANCE {
         log::warn!(
             "no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
@@ -76,7 +69,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let (listed, fitting) = (&matches[..args.top.min(matches.len())], search::fitting(&matches));
     if args.json {
         let json = json!({
-            "matches": listed.iter().map(|found| to_json(&run, found, matches[0].distance)).collect::<Value>(),
+            "matches": listed.iter().map(|found| to_json(&run, found, matches[0].distance)).collect::<Result<Value>>()?,
             "fitting": fitting.iter().map(|found| found.row.cell).collect::<Value>(),
             "figures": figures.iter().map(|path| path.display().to_string()).collect::<Value>(),
         });
@@ -90,7 +83,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     )?;
     for Match { row, species, distance } in listed {
         let (cell, species) =
-            (place(&run.spec, row.cell, &row.parameters), &run.spec.model.species[*species]);
+            (run.spec.describe_cell(row.cell, &row.parameters), &run.spec.model.species[*species]);
         writeln!(
             out,
             "  {cell}: {}, at distance {distance:.2} as {species}",
@@ -100,27 +93,12 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(figures.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
 }
 
-fn species(args: &Args, run: &Run) -> Result<Option<usize>> {
-    let known: Vec<_> = run.spec.model.species.iter().map(String::as_str).collect();
-    let index = |name: &String| {
-        let found = known.iter().position(|known| known == name);
-        found.ok_or_else(|| {
-            bad_input!("--species: \"{name}\" is no species; {}", advice(name, &known))
-        })
-    };
-    args.species.as_ref().map(index).transpose()
-}
-
 /// The cell, its parameters and its labels, under the names of their columns.
-fn to_json(run: &Run, found: &Match, best: f64) -> Value {
+fn to_json(run: &Run, found: &Match, best: f64) -> Result<Value> {
     let Match { row, species, distance } = found;
     let parameters = run.spec.model.parameters.iter().map(|parameter| &parameter.name[..]);
     let names = ["cell"].into_iter().chain(parameters).chain(["start", "pattern", "regime"]);
     let own = names.filter_map(|name| Some((name, run.schema.column(name)?.get(row))));
-    let found = [
-        ("species", json!(run.spec.model.species[*species])),
-        ("distance", json!(distance)),
-        ("fits", json!(found.fits(best))),
-    ];
-    Value::from_iter(own.chain(found))
+    let species = &run.spec.model.species[*species];
+    beside(own, json!({"species": species, "distance": distance, "fits": found.fits(best)}))
 }

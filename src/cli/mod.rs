@@ -7,6 +7,7 @@ mod devices;
 mod dry_run;
 mod explore;
 mod flags;
+mod json;
 mod matching;
 mod merge;
 mod messages;

@@ -8,7 +8,6 @@ use strum::VariantArray;
 use super::verification::Verification;
 use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
 use crate::domain::Numerics;
-use crate::model::Parameters;
 use crate::spec::{Flaw, Spec};
 use crate::store::{Row, Run, Status, peaks};
 
@@ -115,22 +114,14 @@ fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::
     let cells = if count == 1 { "cell has" } else { "cells have" };
     writeln!(out, "caveat {caveat}: {count} {cells} {}", caveat.words())?;
     let doubt = reason.rsplit("; but ").next().unwrap_or(reason);
-    writeln!(out, "  such as {}: {doubt}", place(spec, example.cell, &example.parameters))
-}
-
-pub(super) fn place(spec: &Spec, cell: usize, parameters: &Parameters) -> String {
-    let stated = |&axis: &usize| format!("{} = {}", spec.axes[axis].name, parameters.values[axis]);
-    match spec.plane.iter().map(stated).collect::<Vec<_>>().join(", ") {
-        values if values.is_empty() => format!("cell {cell}"),
-        values => format!("cell {cell} ({values})"),
-    }
+    writeln!(out, "  such as {}: {doubt}", spec.describe_cell(example.cell, &example.parameters))
 }
 
 fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "{} at t = {}: {}",
-        place(spec, row.cell, &row.parameters),
+        spec.describe_cell(row.cell, &row.parameters),
         row.t_end as f32,
         row.label()
     )?;

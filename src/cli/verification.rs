@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use super::report::place;
 use crate::measure::ConvergenceMetrics;
 use crate::spec::Spec;
 use crate::store::Row;
@@ -28,7 +27,7 @@ impl Verification {
         if row.verified == Some(false) && self.named.len() < LISTED {
             self.named.push(format!(
                 "  {}: {}, but {} when refined",
-                place(spec, row.cell, &row.parameters),
+                spec.describe_cell(row.cell, &row.parameters),
                 row.outcome().name(),
                 row.refined_outcome().name()
             ));

@@ -262,11 +262,14 @@ fn every_engine_treats_nan_and_infinity_as_the_host_does() {
     }
 }
 
+/// The function of the standard library that an expression is compared with.
+type Exact = fn(f64) -> f64;
+
 #[test]
 fn float64_has_its_whole_range_on_every_engine() {
     let sizes = [1e-300, 3.3e-150, 7.1e-40, 0.9, 1.0 + 1e-9, 5.7e40, 1e150, 1.7e308];
     let exponents = [-700.0, -300.5, -1e-3, 0.3, 171.0, 700.0];
-    let cases: [(&str, &[f64], fn(f64) -> f64); 4] = [
+    let cases: [(&str, &[f64], Exact); 4] = [
         ("u", &sizes, |u| u),
         ("log(u)", &sizes, f64::ln),
         ("u^0.25", &sizes, |u| u.powf(0.25)),
@@ -287,7 +290,7 @@ fn float64_has_its_whole_range_on_every_engine() {
 #[test]
 fn functions_keep_their_digits_near_their_zeros_on_every_engine() {
     let small = [1e-20, -3e-8, 1e-4, 0.01, -0.3, 0.59, 0.61];
-    let cases: [(&str, fn(f64) -> f64, [f64; 7]); 4] = [
+    let cases: [(&str, Exact, [f64; 7]); 4] = [
         ("tanh(u)", f64::tanh, small),
         ("sin(u)", f64::sin, small),
         ("cos(u)", f64::cos, [0.0, 1.5, 1.6, -4.7, 100.0, 1e3, 3e3]),

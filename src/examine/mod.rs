@@ -2,6 +2,7 @@
 
 mod frames;
 
+use crate::measure::ImageDescriptor;
 use serde_json::{Map, Value, json};
 
 use crate::classify::letters::SAMPLE_INTERVAL;
@@ -149,6 +150,22 @@ impl Examination {
         };
         features.restore_values(low, span);
         (label, features)
+    }
+}
+
+impl Frames {
+    /// Describes the last frame for a comparison with stored fields. An error calls it `name`.
+    pub fn descriptor(&self, name: &str) -> Result<ImageDescriptor> {
+        let (_, features) = Examination::default().pattern(self);
+        let image = features
+            .shape
+            .spot_share
+            .map(|_| NormalisedImage::new(&narrowed(self.last()), self.mesh, 1.0));
+        image.and_then(|image| image.descriptor()).ok_or_else(|| {
+            bad_input!(
+                "{name} is flat, only noise, or a line; give a picture of a pattern in a plane"
+            )
+        })
     }
 }
 

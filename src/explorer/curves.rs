@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use crate::figure::{hex, trace_colours};
 use crate::spec::Spec;
 use crate::spec::values::Span;
-use crate::stability::curves;
 use crate::store::{Row, Traces};
 
 /// Each takes a moment to trace, so a run with more slices than this goes without.
@@ -27,17 +26,10 @@ pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
             return Vec::new();
         }
     }
-    let spans = [across, up].map(|axis| extent(spec, rows, axis));
-    let place = |shares: [f64; 2]| [0, 1].map(|side| spans[side].at(shares[side]));
+    let ranges = [across, up].map(|axis| (axis, extent(spec, rows, axis)));
     let slice = |cell: &Vec<f64>| {
-        let chart = |shares: [f64; 2]| {
-            let mut values = cell.clone();
-            [values[across], values[up]] = place(shares);
-            values
-        };
-        let lines = curves(&spec.model, &chart).into_iter().map(|curve| {
-            json!({"name": curve.kind, "points": curve.places.into_iter().map(place).collect::<Vec<_>>()})
-        });
+        let curves = spec.curves_over(cell, ranges).into_iter();
+        let lines = curves.map(|curve| json!({"name": curve.kind, "points": curve.places}));
         json!({"values": cell, "lines": lines.collect::<Value>()})
     };
     cells.into_iter().map(slice).collect()

@@ -1,5 +1,6 @@
 //! The atlas: each cell's picture at its place in the plane.
 
+use super::place::Place;
 use rayon::prelude::*;
 
 use super::axis::Axis;
@@ -8,7 +9,7 @@ use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use super::canvas::palette::{BLACK, WHITE};
 use super::canvas::plot::Plot;
 use super::canvas::raster::Raster;
-use super::layout::{Layout, Place};
+use super::layout::Layout;
 use super::{Drawing, territory};
 use crate::domain::Mesh;
 use crate::error::Result;

@@ -1,5 +1,6 @@
 //! The figures of a continuation: its bifurcation diagram, its curves and its balloon.
 
+use super::canvas::scale::Scale;
 use std::path::{Path, PathBuf};
 
 use super::Style;
@@ -8,7 +9,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
-use super::canvas::plot::{Plot, Scale};
+use super::canvas::plot::Plot;
 use super::curves::Curves;
 use crate::continuation::{Balloon, Continuation, DomainKind, Geometry, Range, Solution};
 use crate::error::Result;

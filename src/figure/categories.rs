@@ -1,5 +1,6 @@
 //! Maps of a column of text.
 
+use super::place::Place;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,7 +12,6 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
 use super::canvas::palette::{BLANK, CATEGORIES, Colour, GREY, outcome_colour};
 use super::heat::no_value;
-use super::layout::Place;
 use super::map::Paint;
 use crate::classify::Outcome;
 use crate::error::Result;

@@ -4,7 +4,8 @@ use super::axis::{Axis, MAP_PLANE};
 use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{PagePoint, Pen};
 use super::canvas::palette::{BLACK, Colour, DISTINCT, WHITE};
-use super::canvas::plot::{Plot, Scale};
+use super::canvas::plot::Plot;
+use super::canvas::scale::Scale;
 use crate::continuation::EventKind;
 use crate::model::Parameters;
 use crate::profile::{MapCurves, MapPlace, Profile, PublishedPoint};
@@ -79,18 +80,13 @@ impl Curves {
         {
             return Self::of_map(profile, axes, scales, &cell.values);
         }
-        let place = |shares: [f64; 2]| [0, 1].map(|side| scales[side].at(shares[side]));
-        let chart = |shares: [f64; 2]| {
-            let mut values = cell.values.clone();
-            [values[across], values[up]] = place(shares);
-            values
-        };
+        let ranges = [(across, scales[0].span()), (up, scales[1].span())];
         let line = |curve: stability::Curve| {
             let (name, pen) = style(curve.kind);
-            (name.into(), pen, curve.places.into_iter().map(place).collect())
+            (name.into(), pen, curve.places)
         };
         Self {
-            lines: stability::curves(&spec.model, &chart).into_iter().map(line).collect(),
+            lines: spec.curves_over(&cell.values, ranges).into_iter().map(line).collect(),
             points: Vec::new(),
         }
     }

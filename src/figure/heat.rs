@@ -1,5 +1,7 @@
 //! Maps of a number: any column, an ensemble's entropy, or the share of each regime in it.
 
+use super::canvas::scale::Scale;
+use super::place::Place;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
@@ -10,8 +12,8 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Page;
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLANK;
-use super::canvas::plot::{Plot, Scale};
-use super::layout::{Layout, Panel, Place};
+use super::canvas::plot::Plot;
+use super::layout::{Layout, Panel};
 use super::map::Paint;
 use crate::classify::Counts;
 use crate::error::{Error, Result, advice, bad_input};

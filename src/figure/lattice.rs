@@ -1,7 +1,8 @@
 //! A refined map as one even grid, so that an atlas has tiles of one size.
 
 use super::Drawing;
-use super::layout::{Layout, Place, extent, scale};
+use super::layout::{Layout, extent, scale};
+use super::place::Place;
 use crate::error::Result;
 use crate::spec::values::Span;
 

@@ -1,15 +1,15 @@
 //! Where each of a run's cells goes on a map. Every axis that varies is across, up, in the panels
 //! or openly pooled, so no cell hides another.
 
+use super::canvas::scale::Scale;
+use super::place::Place;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Drawing;
 use super::View;
 use super::axis::{Axis, number};
-use super::canvas::plot::Scale;
 use super::curves::Curves;
 use super::territory;
-use crate::classify::{Counts, Outcome};
 use crate::error::{Result, bad_input};
 use crate::model::Role;
 use crate::spec::Spec;
@@ -34,32 +34,6 @@ pub(super) struct Panel<'a> {
     pub curves: Curves,
     /// Coarse cells come before the finer ones that cover parts of them.
     pub places: Vec<Place<'a>>,
-}
-
-pub(super) struct Place<'a> {
-    pub at: [f64; 2],
-    /// Its lower left and upper right corner, unless it is a point off the grid.
-    pub corners: Option<[[f64; 2]; 2]>,
-    /// In a map of scattered points, the corners of the strips of ground that are nearest to it.
-    pub territory: Vec<[[f64; 2]; 2]>,
-    pub level: u32,
-    pub rows: Vec<&'a Row>,
-}
-
-impl Place<'_> {
-    pub fn counts(&self) -> Counts {
-        Counts::of(self.rows.iter().map(|row| row.outcome()))
-    }
-
-    fn shows_within(&self, scales: &[Scale; 2]) -> bool {
-        let [from, to] = self.corners.unwrap_or([self.at; 2]);
-        (0..2).all(|side| to[side] >= scales[side].range[0] && from[side] <= scales[side].range[1])
-    }
-
-    /// The outcome that a phase diagram shows here.
-    pub fn drawn_outcome(&self) -> Outcome {
-        Counts::of(self.rows.iter().map(|row| row.drawn_outcome())).commonest()
-    }
 }
 
 /// Bits that sort as the numbers do.

@@ -1,5 +1,6 @@
 //! What all maps share: a sheet of panels, cells painted at their places, and the curves.
 
+use super::place::Place;
 use std::iter::repeat;
 
 use super::Style;
@@ -8,7 +9,7 @@ use super::canvas::page::{Page, Pen, Rect};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
 use super::canvas::plot::Plot;
-use super::layout::{Layout, Panel, Place};
+use super::layout::{Layout, Panel};
 use crate::error::Result;
 
 /// Above this many, points off the grid are plain specks.

@@ -8,6 +8,7 @@ mod caption;
 mod categories;
 mod comparison;
 mod curves;
+mod drawing;
 mod gallery;
 mod heat;
 mod hysteresis;
@@ -17,6 +18,7 @@ mod letters;
 mod map;
 mod matches;
 mod phase;
+mod place;
 mod series;
 mod single;
 mod solid;
@@ -25,80 +27,29 @@ mod territory;
 mod theory;
 mod tiles;
 
-use std::collections::HashMap;
+use canvas::scale::Scale;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use crate::error::{Error, Result, advice, bad_input};
-use crate::profile::Profile;
-use crate::store::{
-    FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, Traces, vti, write_figure,
-};
+use crate::store::{FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, vti, write_figure};
 use axis::{Axis, MAP_PLANE};
 pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
-use canvas::plot::Scale;
 use canvas::raster::FieldStyle;
 pub(crate) use canvas::raster::{Raster, WHOLE, png, resample};
 use curves::Curves;
 pub(crate) use curves::trace_colours;
+use drawing::Drawing;
+pub(crate) use drawing::View;
 use layout::Layout;
 pub(crate) use matches::Query;
 use single::Single;
 pub(crate) use style::{Format, Legend, Style};
 pub(crate) use theory::{draw_dispersion, draw_map_regions, draw_regions};
-
-/// What of a run is drawn, as `feedkill plot` asks for it.
-#[derive(Default)]
-pub(crate) struct View {
-    pub x: Option<String>,
-    pub y: Option<String>,
-    pub only: Vec<String>,
-    pub columns: Vec<String>,
-    /// The ends of a heat map's colour bar.
-    pub range: Option<[f64; 2]>,
-    /// Those of the axes across and up.
-    pub limits: [Option<[f64; 2]>; 2],
-    /// An expression of the parameters, whose value heads each panel.
-    pub panel_title: Option<String>,
-    pub cell: Option<usize>,
-    /// With none, every figure that suits.
-    pub figures: Vec<String>,
-    pub dir: Option<PathBuf>,
-    /// Curves of continuations, to lay over the maps.
-    pub traces: Vec<Traces>,
-}
-
-impl View {
-    /// `scales` within the limits.
-    fn limited(&self, mut scales: [Scale; 2]) -> Result<[Scale; 2]> {
-        for ((scale, limits), flag) in scales.iter_mut().zip(self.limits).zip(["xlim", "ylim"]) {
-            let Some([low, high]) = limits else { continue };
-            if scale.is_log && low <= 0.0 {
-                return Err(bad_input!("--{flag}: that axis is logarithmic; give limits above 0"));
-            }
-            scale.range = [low, high];
-            scale.named.retain(|(value, _)| (low..=high).contains(value));
-        }
-        Ok(scales)
-    }
-}
-
-/// The figures of one run. Each kind has its methods in a file of its own.
-struct Drawing<'a> {
-    run: &'a Run,
-    rows: &'a [Row],
-    style: &'a Style,
-    view: &'a View,
-    dir: PathBuf,
-    /// The profile, if the run has all the points of its published map.
-    published: Option<&'static Profile>,
-    /// Several figures have the same curves, which take a while to trace.
-    traced: Mutex<HashMap<String, Curves>>,
-}
 
 struct Task<'a> {
     name: String,

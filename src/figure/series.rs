@@ -1,5 +1,6 @@
 //! What was tracked, against time: a panel for each name, and a line for each cell.
 
+use super::canvas::scale::Scale;
 use std::collections::HashSet;
 
 use super::Drawing;
@@ -8,7 +9,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::canvas::palette::{DISTINCT, outcome_colour};
-use super::canvas::plot::{Plot, Scale};
+use super::canvas::plot::Plot;
 use crate::error::{Result, bad_input};
 use crate::store::{Observable, Row, Sample, Source};
 

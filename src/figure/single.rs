@@ -1,5 +1,6 @@
 //! The figures of one simulation.
 
+use super::canvas::scale::Scale;
 use std::f64::consts::TAU;
 
 use rayon::prelude::*;
@@ -9,7 +10,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, Colour, GREY, LINES};
-use super::canvas::plot::{Plot, Scale};
+use super::canvas::plot::Plot;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
 use super::{Drawing, Style};
 use crate::classify::Outcome;

@@ -1,13 +1,15 @@
 //! The final field of one solid: an isosurface and three slices.
 
+use super::canvas::fonts::FONT;
+use super::canvas::scale::Scale;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::isosurface::Isosurface;
 use super::canvas::key::Key;
-use super::canvas::page::{FONT, Page};
+use super::canvas::page::Page;
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLACK;
-use super::canvas::plot::{Plot, Scale};
+use super::canvas::plot::Plot;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
 use super::single::Single;
 use crate::domain::Field;

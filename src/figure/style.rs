@@ -1,10 +1,9 @@
 //! How figures look, whatever they show.
 
-use super::canvas::page::FONT;
-use super::canvas::page_layout::NARROW;
+use super::canvas::fonts::FONT;
 use super::canvas::palette::ColourMap;
-use super::canvas::plot::Scale;
 use super::canvas::raster::FieldStyle;
+use super::canvas::scale::Scale;
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
 
@@ -126,3 +125,6 @@ fn shown_range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     let lacking = (0.02 * high.abs() - (high - low)).max(0.0);
     [low - lacking / 2.0, high + lacking / 2.0]
 }
+
+/// On a page narrower than this, in points, the key goes below the plots.
+pub(crate) const NARROW: f64 = 380.0;

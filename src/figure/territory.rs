@@ -1,7 +1,7 @@
 //! Sharing a map out among scattered points: each has the ground that is nearest to it.
 
-use super::canvas::plot::Scale;
-use super::layout::Place;
+use super::canvas::scale::Scale;
+use super::place::Place;
 
 /// The squares along each side in which the ground is given out.
 const SIDE: usize = 480;

@@ -1,5 +1,6 @@
 //! The figures of linear stability, which need no simulation.
 
+use super::canvas::scale::Scale;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::canvas::key::{Key, Symbol};
 use super::canvas::page::Pen;
 use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, BLANK, Colour, GREY, LINES};
-use super::canvas::plot::{Plot, Scale};
+use super::canvas::plot::Plot;
 use super::canvas::raster::Raster;
 use super::curves::Curves;
 use super::single::line_chart;

@@ -2,8 +2,8 @@
 
 use super::Drawing;
 use super::canvas::key::Key;
-use super::canvas::plot::Scale;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::scale::Scale;
 use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::store::{FieldReader, Row, SpaceTimes};

@@ -15,6 +15,7 @@ mod shape;
 mod solid;
 mod space;
 mod spectrum;
+mod statistics;
 #[cfg(test)]
 pub(crate) mod tests;
 mod waves;
@@ -26,13 +27,9 @@ pub(crate) use likeness::{ImageDescriptor, NormalisedImage};
 pub(crate) use phases::threshold;
 use space::Space;
 use spectrum::Transform;
+use statistics::mean_and_std;
+pub(crate) use statistics::{FLAT_RANGE, MESH_NOISE, range};
 pub(crate) use waves::MIN_STANDING_SHARE;
-
-/// A field whose range is below this many units is flat: whatever shapes it has are ripples or rounding.
-pub(crate) const FLAT_RANGE: f64 = 0.02;
-
-/// A field with more than this share of its variance at the scale of the mesh has no shapes.
-pub(crate) const MESH_NOISE: f64 = 0.5;
 
 /// No species has a smaller unit. One that dies in float32 stalls far below this, as a ragged field.
 const LEAST_UNIT: f64 = 1e-24;
@@ -142,16 +139,4 @@ pub(crate) fn unit_of([low, high]: [f64; 2], excursion: f64) -> f64 {
     let size = low.abs().max(high.abs());
     let stalled = (2e-3 * size).min(0.1 * excursion);
     ((2e-6 * size).max(3e-4 * excursion).max(stalled) / FLAT_RANGE).max(LEAST_UNIT)
-}
-
-fn mean_and_std(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
-    let (count, sum) =
-        values.clone().fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
-    let mean = sum / count;
-    (mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt())
-}
-
-pub(crate) fn range(values: &[f32]) -> [f64; 2] {
-    let widen = |[low, high]: [f32; 2], &value: &f32| [low.min(value), high.max(value)];
-    values.iter().fold([f32::MAX, f32::MIN], widen).map(f64::from)
 }

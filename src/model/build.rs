@@ -1,5 +1,6 @@
 //! From a model's tables to its graph.
 
+use super::Changes;
 use super::definitions::{Definitions, Role, text_of};
 use super::{MAX_SPECIES, Model, ModelFile, Parameter, Table};
 use crate::error::{Result, advice, bad_input};
@@ -11,15 +12,6 @@ const OPERATORS: [Operator; 4] = [
     Operator::Derivative(1),
     Operator::Derivative(2),
 ];
-
-/// What a sweep lays over a model's file.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Changes {
-    /// Parameters, perhaps new ones, each with an expression, or with none if it is given values.
-    pub parameters: Vec<(String, Option<String>)>,
-    pub init: Table,
-    pub walls: Table,
-}
 
 impl Model {
     pub fn new(file: ModelFile, changes: &Changes) -> Result<Self> {

@@ -125,3 +125,12 @@ fn with_quoted_key(line: &str) -> String {
         _ => line.to_owned(),
     }
 }
+
+/// What a sweep lays over a model's file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Changes {
+    /// Parameters, perhaps new ones, each with an expression, or with none if it is given values.
+    pub parameters: Vec<(String, Option<String>)>,
+    pub init: Table,
+    pub walls: Table,
+}

@@ -11,11 +11,12 @@ pub(crate) mod polynomial;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use crate::error::advice;
 use nalgebra::DMatrix;
 
 use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Uses};
-pub(crate) use build::Changes;
 pub(crate) use definitions::Role;
+pub(crate) use file::Changes;
 pub(crate) use file::{BUILT_IN, ModelFile, NO_PROFILE, Table};
 
 /// What one texel holds.
@@ -90,6 +91,13 @@ impl Model {
     /// What to call it in a title.
     pub fn name(&self) -> &str {
         self.file.name.as_deref().unwrap_or("typed")
+    }
+
+    /// The number of the species that a user has named.
+    pub fn species_named(&self, name: &str) -> Result<usize, String> {
+        let known: Vec<_> = self.species.iter().map(String::as_str).collect();
+        let found = known.iter().position(|known| *known == name);
+        found.ok_or_else(|| format!("\"{name}\" is no species; {}", advice(name, &known)))
     }
 
     pub fn varies_in_space(&self) -> bool {

@@ -42,11 +42,13 @@ pub(crate) struct MapCurves {
     pub points: Vec<(&'static str, [f64; 2])>,
 }
 
+/// A region's description, its colour and its outline.
+type PaintedRegion = (&'static str, [u8; 3], Vec<[f64; 2]>);
+
 /// The figure of the linear regions over the whole map.
 pub(crate) struct RegionMap {
-    /// The description, the colour and the outline of each. It is painted over those before it, and
-    /// the first fills the page.
-    pub regions: Vec<(&'static str, [u8; 3], Vec<[f64; 2]>)>,
+    /// Each is painted over those before it, and the first fills the page.
+    pub regions: Vec<PaintedRegion>,
     /// The heading of each panel, and its range of each parameter of the map.
     pub views: [(&'static str, [[f64; 2]; 2]); 2],
     pub remark: &'static str,

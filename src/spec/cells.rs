@@ -1,5 +1,7 @@
 //! A sweep's points, and its numbered cells.
 
+use super::Point;
+use super::Shard;
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -10,28 +12,6 @@ use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
 use crate::stability::Scales;
-
-/// A place in the plane at which cells run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Point {
-    /// The values of [`Spec::plane`], and zeros where that has fewer than two axes.
-    pub at: [f64; 2],
-    /// An index into [`Spec::listed`], if its row gives more than those.
-    pub listed: Option<usize>,
-}
-
-impl Point {
-    /// Identifies its place exactly, for sets and maps.
-    pub fn key(&self) -> [u64; 2] {
-        self.at.map(f64::to_bits)
-    }
-}
-
-impl From<[f64; 2]> for Point {
-    fn from(at: [f64; 2]) -> Self {
-        Self { at, listed: None }
-    }
-}
 
 /// One simulation.
 #[derive(Clone, Debug)]
@@ -74,6 +54,16 @@ impl Cell {
 }
 
 impl Spec {
+    /// A cell's number and its place in the plane, for a message.
+    pub fn describe_cell(&self, cell: usize, parameters: &Parameters) -> String {
+        let stated =
+            |&axis: &usize| format!("{} = {}", self.axes[axis].name, parameters.values[axis]);
+        match self.plane.iter().map(stated).collect::<Vec<_>>().join(", ") {
+            values if values.is_empty() => format!("cell {cell}"),
+            values => format!("cell {cell} ({values})"),
+        }
+    }
+
     /// The values along the two sides of the grid. If there is no grid, one has none.
     pub fn grid_axes(&self) -> [&[f64]; 2] {
         [0, 1].map(|side| match self.plane.get(side) {
@@ -271,5 +261,48 @@ impl Spec {
         let taken = most.min(count);
         let id = |nth: usize| self.numbering.cell_at(nth * (count - 1) / (taken - 1).max(1));
         (0..taken).map(|nth| self.cell(&points, id(nth))).collect()
+    }
+}
+
+impl Spec {
+    /// The number of a cell's point.
+    pub fn point_of(&self, cell: usize) -> usize {
+        self.numbering.index_of(cell) / self.cells_per_point()
+    }
+
+    /// Which of its point's cells it is.
+    pub fn variant_of(&self, cell: usize) -> usize {
+        self.numbering.index_of(cell) % self.cells_per_point()
+    }
+
+    pub fn start_of(&self, cell: usize) -> usize {
+        self.variant_of(cell) / self.replicate_count() % self.starts.len()
+    }
+
+    pub fn cell_at(&self, point: usize, variant: usize) -> usize {
+        self.numbering.cell_at(point * self.cells_per_point() + variant)
+    }
+
+    /// Whether its numbering is one of this sweep.
+    pub fn fits_numbering(&self) -> bool {
+        let refined = self.numbering.refined().len() * self.cells_per_point();
+        self.numbering.is_plain() && refined == 0
+            || self.numbering.order().len() == self.cell_count() + refined
+    }
+}
+
+impl Shard {
+    /// This shard's part of `cells`, which belong to a sweep over `points`.
+    ///
+    /// A cell's cost goes by its time step, its start and its place, which a profile may
+    /// rank. Cells are put in that order and dealt out like cards.
+    pub fn share(self, spec: &Spec, points: &[Point], mut cells: Vec<usize>) -> Vec<usize> {
+        let replicates = spec.replicate_count();
+        let profile = spec.profile.filter(|_| spec.plane == MAP_AXES);
+        cells.sort_by_cached_key(|&id| {
+            let rank = profile.map_or(0.0, |it| it.theory.cost_rank(points[spec.point_of(id)].at));
+            (spec.variant_of(id) / replicates, (rank * 1e9) as i64)
+        });
+        cells.into_iter().skip(self.index).step_by(self.count).collect()
     }
 }

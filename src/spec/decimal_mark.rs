@@ -1,6 +1,6 @@
 //! Numbers in a list of points, which may be written with a decimal point or a decimal comma.
 
-use super::setting::Read;
+use super::reading::Read;
 
 /// The marks that a list's numbers show to be decimal ones.
 #[derive(Clone, Copy)]

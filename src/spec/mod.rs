@@ -3,6 +3,7 @@
 mod admission;
 mod allotment;
 mod automatic;
+mod axis;
 mod cells;
 mod check;
 mod decimal_mark;
@@ -13,6 +14,7 @@ pub(crate) mod npy;
 mod numbering;
 pub(crate) mod picture;
 mod points;
+pub(crate) mod reading;
 mod request;
 mod resolve;
 pub(crate) mod setting;
@@ -23,8 +25,10 @@ mod start;
 #[cfg(test)]
 mod tests;
 mod text;
+mod theory;
 pub(crate) mod values;
 mod warnings;
+mod written_points;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -38,16 +42,17 @@ use crate::model::Model;
 use crate::profile::{NamedParameter, Profile, Protocol};
 use crate::stability::Scales;
 pub(crate) use admission::case_clash;
-pub(crate) use automatic::{Automatic, Flaw, Retries};
-pub(crate) use cells::{Cell, Point};
-pub(crate) use numbering::Numbering;
+pub(crate) use automatic::{Flaw, Retries};
+pub(crate) use axis::Axis;
+pub(crate) use cells::Cell;
+pub(crate) use numbering::{Numbering, Point};
 pub(crate) use points::{Listed, free_name};
 use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive};
 pub(crate) use settings::Request;
 pub(crate) use shard::Shard;
 pub(crate) use start::{Start, read_field};
 pub(crate) use text::read_json;
-use values::Values;
+pub(crate) use theory::ParameterRange;
 
 /// A named start still does its job within this factor of its usual size, in diffusion lengths.
 const IN_SCALE: f64 = 4.0;
@@ -114,22 +119,6 @@ pub(crate) enum Study {
     Path,
     /// One domain, over which each parameter of the profile's map runs between these two ends.
     SpatialMap([[f64; 2]; 2]),
-}
-
-/// The values of one parameter, or of dt.
-#[derive(Clone, Debug)]
-pub(crate) struct Axis {
-    pub name: String,
-    /// None if it is derived or automatic, or if every point has its own.
-    pub values: Vec<f64>,
-    /// What the request set it to.
-    pub given: Option<Values>,
-}
-
-impl Axis {
-    pub fn is_log(&self) -> bool {
-        self.given.as_ref().is_some_and(Values::is_log)
-    }
 }
 
 impl Spec {
@@ -285,4 +274,16 @@ impl Spec {
     pub fn from_json(json: &Value) -> Result<Self> {
         Request { is_stored: true, ..Request::from_json(json)? }.resolve()
     }
+}
+
+/// Which settings each cell has of its own, beside dt.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Automatic {
+    pub size: bool,
+    pub length: bool,
+    pub time: bool,
+    pub scheme: bool,
+    pub precision: bool,
+    /// Whether [`Spec::save_every`] is a share of each cell's time.
+    pub frames: bool,
 }

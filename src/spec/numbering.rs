@@ -6,8 +6,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Point, Spec};
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Stored")]
 pub(crate) struct Numbering {
@@ -67,29 +65,24 @@ impl Numbering {
     }
 }
 
-impl Spec {
-    /// The number of a cell's point.
-    pub fn point_of(&self, cell: usize) -> usize {
-        self.numbering.index_of(cell) / self.cells_per_point()
-    }
+/// A place in the plane at which cells run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Point {
+    /// The values of [`Spec::plane`], and zeros where that has fewer than two axes.
+    pub at: [f64; 2],
+    /// An index into [`Spec::listed`], if its row gives more than those.
+    pub listed: Option<usize>,
+}
 
-    /// Which of its point's cells it is.
-    pub fn variant_of(&self, cell: usize) -> usize {
-        self.numbering.index_of(cell) % self.cells_per_point()
+impl Point {
+    /// Identifies its place exactly, for sets and maps.
+    pub fn key(&self) -> [u64; 2] {
+        self.at.map(f64::to_bits)
     }
+}
 
-    pub fn start_of(&self, cell: usize) -> usize {
-        self.variant_of(cell) / self.replicate_count() % self.starts.len()
-    }
-
-    pub fn cell_at(&self, point: usize, variant: usize) -> usize {
-        self.numbering.cell_at(point * self.cells_per_point() + variant)
-    }
-
-    /// Whether its numbering is one of this sweep.
-    pub fn fits_numbering(&self) -> bool {
-        let refined = self.numbering.refined.len() * self.cells_per_point();
-        self.numbering.is_plain() && refined == 0
-            || self.numbering.order.len() == self.cell_count() + refined
+impl From<[f64; 2]> for Point {
+    fn from(at: [f64; 2]) -> Self {
+        Self { at, listed: None }
     }
 }

@@ -1,10 +1,11 @@
 //! A sweep as the user wrote it: settings from a JSON file, with flags laid over them.
 
+use super::reading::Setting;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::setting::{Assignments, ModelSource, OrAuto, Setting};
+use super::setting::{Assignments, ModelSource, OrAuto};
 use super::settings::{Request, SETTINGS, SHORT_FORMS, invalid};
 use super::text::{SPEC_FORM, read_text};
 use super::values::Values;
@@ -175,8 +176,15 @@ impl Request {
             }
             (Some(ModelSource::Inline(file)), _) => Ok(*file.clone()),
             (Some(ModelSource::Named(name)), _) if ModelSource::is_path(name) => {
-                ModelFile::parse(&read_text(Path::new(name))?)
-                    .map_err(|why| bad_input!("{name}: {why}"))
+                let text = read_text(Path::new(name))?;
+                // No TOML document begins with a brace.
+                let file = match text.trim_start().starts_with('{') {
+                    true => super::json::parse(&text)
+                        .and_then(serde_json::from_value)
+                        .map_err(|error| error.to_string()),
+                    false => ModelFile::parse(&text),
+                };
+                file.map_err(|why| bad_input!("{name}: {why}"))
             }
             (Some(ModelSource::Named(name)), _) => ModelFile::built_in(name),
             (None, None) => ModelFile::built_in(PROFILES[0].name),

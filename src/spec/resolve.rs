@@ -1,5 +1,8 @@
 //! From a request to a spec: building the model, laying out the axes and filling in the defaults.
 
+use super::reading::Setting;
+use super::reading::text;
+use super::written_points::Headings;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,9 +10,9 @@ use super::check::check_cells;
 use super::implied::Lookup;
 use super::limits::MAX_SAMPLES;
 use super::limits::MAX_TERMS;
-use super::points::{self, Headings, PointList};
+use super::points::{self, PointList};
 use super::request::map_names;
-use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto, Setting, text};
+use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto};
 use super::settings::{Request, invalid};
 use super::values::{Span, Values, not_a_range};
 use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
@@ -292,14 +295,11 @@ impl Request {
 
     fn choose_watched(&self, spec: &mut Spec) -> Result<()> {
         let values = spec.usual_values();
-        let species: Vec<_> = spec.model.species.iter().map(String::as_str).collect();
         let diffusion = spec.model.transport(&spec.inputs(&values)).diffusion.diagonal();
         spec.watched = match &self.watch {
-            Some(name) => species.iter().position(|known| known == name).ok_or_else(|| {
-                invalid("watch", format!("\"{name}\" is no species; {}", advice(name, &species)))
-            })?,
+            Some(name) => spec.model.species_named(name).map_err(|why| invalid("watch", why))?,
             None if let Some(profile) = spec.profile => profile.measured,
-            None => (0..species.len())
+            None => (0..diffusion.len())
                 .min_by(|&a, &b| diffusion[a].total_cmp(&diffusion[b]))
                 .unwrap_or(0),
         };

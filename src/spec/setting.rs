@@ -1,5 +1,9 @@
 //! The types of a spec's settings, each read as a flag or a file gives it, and written back.
 
+use super::reading::Read;
+use super::reading::Setting;
+use super::reading::items;
+use super::reading::text;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -14,14 +18,6 @@ use crate::expression::plain_name;
 use crate::model::{ModelFile, Table};
 use crate::profile::{Preset, Protocol};
 use crate::profiles;
-
-/// The error says what is wrong with a value, and its reader adds whose value that is.
-pub(crate) type Read<T> = Result<T, String>;
-
-pub(crate) trait Setting: Sized {
-    fn read(value: &Value) -> Read<Self>;
-    fn write(&self) -> Value;
-}
 
 /// Makes a type a setting, by how it is read from its text and how it is written.
 macro_rules! from_text {
@@ -285,21 +281,4 @@ fn parsed<T: FromStr>(text: &str, expected: &str) -> Read<T> {
 /// One of a fixed set of names.
 pub(crate) fn choice<T: FromStr + VariantNames>(name: &str) -> Read<T> {
     name.parse().map_err(|_| format!("\"{name}\" is unknown; {}", advice(name, T::VARIANTS)))
-}
-
-/// A scalar as it would be typed after a flag.
-pub(crate) fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.trim().to_owned(),
-        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or(f64::NAN).to_string(),
-        other => other.to_string(),
-    }
-}
-
-/// The items of a JSON array, or of a text with commas.
-pub(super) fn items(value: &Value) -> Vec<String> {
-    match value {
-        Value::Array(values) => values.iter().map(text).collect(),
-        other => text(other).split(',').map(|item| item.trim().to_owned()).collect(),
-    }
 }

@@ -2,7 +2,8 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::setting::Setting;
+use super::reading::Setting;
+use super::values::Values;
 use super::*;
 use crate::domain::Random;
 

@@ -1,9 +1,9 @@
 //! What a valid spec will do that its author may not expect.
 
+use super::written_points::Headings;
 use std::collections::HashSet;
 
 use super::admission::{COORDINATES, case_clash};
-use super::points::Headings;
 use super::request::is_key;
 use super::{Spec, Start, start};
 use crate::domain::{Integrator, Precision, Stencil};

@@ -1,5 +1,6 @@
 //! The directory of a continuation: its manifest, its tables and its profiles.
 
+use super::CONTINUATION;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +19,6 @@ use crate::continuation::{Continuation, DomainKind, Question};
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::ModelFile;
 
-pub(super) const MANIFEST: &str = "continuation.json";
 pub(super) const CURVES: &str = "curves.parquet";
 const BRANCH: &str = "branch.parquet";
 const EVENTS: &str = "events.parquet";
@@ -45,7 +45,7 @@ pub(super) struct Manifest {
 
 impl Manifest {
     pub(super) fn read(ledger: &Ledger) -> Result<Self> {
-        let path = ledger.root.join(MANIFEST);
+        let path = ledger.root.join(CONTINUATION);
         refuse_later_format(&path, FORMAT_VERSION)?;
         serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)
     }
@@ -59,7 +59,7 @@ impl Manifest {
     /// Puts on record the files of this continuation, where they are not.
     fn adopt(&self, ledger: &Ledger) -> Result<()> {
         let (dir, json) = (&ledger.root, serde_json::json!(self));
-        ledger.adopt_manifest(&dir.join(MANIFEST), &format!("{json:#}\n"))?;
+        ledger.adopt_manifest(&dir.join(CONTINUATION), &format!("{json:#}\n"))?;
         for name in [BRANCH, EVENTS, CURVES, BALLOON] {
             ledger.adopt_table(&dir.join(name), &json)?;
         }
@@ -120,7 +120,7 @@ impl<'a> BranchWriter<'a> {
         }
         Ledger::of_figures(dir).remove_where(|_| true)?;
         // The manifest stays until it is replaced, so that a kill leaves a continuation to repeat.
-        let path = dir.join(MANIFEST);
+        let path = dir.join(CONTINUATION);
         ledger.remove_where(|other| other != path && other != ledger.copy_of(&path))?;
         ledger.write_with_copy(&path, |file| writeln!(file, "{manifest:#}"))?;
 

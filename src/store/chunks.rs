@@ -22,6 +22,13 @@ const SHARDS: usize = 64;
 const CHUNKS_PER_SHARD: [usize; 2] = [64, 1 << 16];
 pub(super) const ZSTD_LEVEL: i32 = 1;
 
+/// One zstd frame, which ends with a checksum of `bytes`.
+pub(super) fn compressed(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
+    let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+    compressor.include_checksum(true)?;
+    compressor.compress(bytes)
+}
+
 /// The chunks of one array.
 pub(super) struct Chunks {
     pub folder: PathBuf,
@@ -67,12 +74,7 @@ impl Chunks {
 
     pub fn write(&self, place: &[usize], values: &[u32], shards: &OpenShards) -> Result<()> {
         let (path, entry) = self.locate(place);
-        let compress = || {
-            let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
-            compressor.include_checksum(true)?;
-            compressor.compress(bytemuck::cast_slice(values))
-        };
-        let bytes = compress().writing(&path)?;
+        let bytes = compressed(bytemuck::cast_slice(values)).writing(&path)?;
         match &self.span {
             Some(span) => shards.append(&path, span, entry, &bytes),
             None => self.ledger.write_bytes(&path, &bytes),

@@ -1,5 +1,6 @@
 //! Storing figures and the explorer's page, under the same rule of ownership as results.
 
+use super::CONTINUATION;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -8,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::files::clear_temporaries;
 use super::ledger::{Ledger, PRIVATE};
-use super::{FIGURES, MANIFEST, Run, branch};
+use super::{FIGURES, MANIFEST, Run};
 use crate::error::Result;
 
 /// The most bytes of a user's text in the name of a file, of which most systems allow 255.
@@ -21,8 +22,7 @@ static STORING: Mutex<()> = Mutex::new(());
 pub(crate) fn write_figure(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
     let _turn = STORING.lock().expect("no holder panics");
     // The figures of a run or a continuation are recorded with it, so that they go when it does.
-    let is_owner =
-        |dir: &&Path| [MANIFEST, branch::MANIFEST].iter().any(|it| dir.join(it).exists());
+    let is_owner = |dir: &&Path| [MANIFEST, CONTINUATION].iter().any(|it| dir.join(it).exists());
     let owner = folder.parent().filter(|_| folder.ends_with(FIGURES)).filter(is_owner);
     let path = folder.join(file_name(name));
     Ledger::of_figures(owner.unwrap_or(folder)).write_bytes(&path, bytes)?;

@@ -1,11 +1,12 @@
 //! Whether a directory holds the sweep that is asked for.
 
+use super::CONTINUATION;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Ledger, MANIFEST, Run, TABLE, branch};
+use super::{Ledger, MANIFEST, Run, TABLE};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 
@@ -32,7 +33,7 @@ impl Run {
             return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
         }
         let ledger = Ledger::of_results(dir);
-        if ledger.holds(&dir.join(branch::MANIFEST)) && !dir.join(MANIFEST).exists() {
+        if ledger.holds(&dir.join(CONTINUATION)) && !dir.join(MANIFEST).exists() {
             return Err(bad_input!("{} holds a continuation; {advice}", dir.display()));
         }
         if !ledger.holds(&dir.join(MANIFEST)) {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Sample;
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
 use crate::domain::Numerics;
 use crate::measure::{ConvergenceMetrics, Features, Level};
@@ -150,3 +149,6 @@ pub(crate) struct Linear {
     pub q_max: Option<f64>,
     pub growth_max: Option<f64>,
 }
+
+/// A time, and the value of each observable then.
+pub(crate) type Sample = (f64, Vec<Option<f64>>);

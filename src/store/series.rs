@@ -1,78 +1,12 @@
 //! `series.parquet`: what `--track` records of each cell against time.
 
+use super::Sample;
+use super::observable::{CELL, Observable, TIME};
 use polars::prelude::{DataFrame, PolarsResult};
 
 use super::column::{Column, Kind};
-use super::schema::frame_columns;
 use super::{Row, Run, SERIES, table};
-use crate::error::{Error, Result, WithPath, bad_input, nearest};
-use crate::expression::{Formulas, is_name};
-use crate::model::Role;
-use crate::spec::Spec;
-
-const CELL: &str = "cell";
-const TIME: &str = "t";
-
-/// A time, and the value of each observable then.
-pub(crate) type Sample = (f64, Vec<Option<f64>>);
-
-#[derive(Clone)]
-pub(crate) struct Observable {
-    pub name: String,
-    pub source: Source,
-}
-
-#[derive(Clone)]
-pub(crate) enum Source {
-    /// A column of the table that a species' values alone give, such as their greatest.
-    Level(Column<Row>),
-    /// One that needs the shapes of the measured species.
-    Shape(Column<Row>),
-    /// The mean of an expression.
-    Mean(Formulas),
-}
-
-impl Observable {
-    /// Those that `spec` tracks.
-    pub(super) fn all(spec: &Spec) -> Result<Vec<Self>> {
-        let mut all: Vec<Self> = Vec::new();
-        for item in &spec.track {
-            let (name, text) = item.split_once('=').unwrap_or((item, item));
-            let name = name.trim().to_owned();
-            if ["", CELL, TIME].contains(&&name[..]) || all.iter().any(|other| other.name == name) {
-                return Err(bad_input!(
-                    "--track: the column \"{name}\" is taken; name this one, as in other={text}"
-                ));
-            }
-            all.push(Self { name, source: Source::read(spec, text.trim())? });
-        }
-        Ok(all)
-    }
-}
-
-impl Source {
-    fn read(spec: &Spec, text: &str) -> Result<Self> {
-        let [levels, shapes] = frame_columns(spec);
-        let named = |columns: &[Column<Row>]| columns.iter().find(|it| it.name == text).cloned();
-        if let Some(feature) = named(&levels).map(Self::Level).or(named(&shapes).map(Self::Shape)) {
-            return Ok(feature);
-        }
-        let unknown = |error: Error| {
-            if !is_name(text) {
-                return error;
-            }
-            let known: Vec<_> = levels.iter().chain(&shapes).map(|it| &it.name[..]).collect();
-            let guess = nearest(text, &known).map(|near| format!("did you mean \"{near}\"? "));
-            bad_input!(
-                "--track: \"{text}\" is no feature of a single frame, and no name of the model; {}Give an expression such as {}^2, or one of: {}",
-                guess.unwrap_or_default(),
-                spec.model.species[0],
-                known.join(", ")
-            )
-        };
-        spec.model.formula(Role::Series, "--track", text).map(Self::Mean).map_err(unknown)
-    }
-}
+use crate::error::{Result, WithPath};
 
 impl Run {
     pub(super) fn write_series(&self, rows: impl Iterator<Item = Result<Row>>) -> Result<()> {

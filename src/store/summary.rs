@@ -2,8 +2,8 @@
 
 use strum::VariantArray;
 
+use super::Row;
 use super::column::{Column, Kind};
-use super::{Row, Schema};
 use crate::classify::{Counts, Outcome, Pattern, Regime};
 use crate::spec::Spec;
 
@@ -39,14 +39,16 @@ pub(super) fn own_names(spec: &Spec) -> Vec<String> {
     names.filter(|name| name != "regime" && name != "pattern").collect()
 }
 
-pub(super) fn columns(spec: &Spec, schema: &Schema) -> Vec<Column<Summary>> {
+/// The last `notes` of the columns `of_cells` are those that the listed points came with.
+pub(super) fn columns(spec: &Spec, of_cells: &[Column<Row>], notes: usize) -> Vec<Column<Summary>> {
     let of_first = |column: &Column<Row>| {
         let own = column.clone();
         Column::derived(&column.name, column.kind, move |summary: &Summary| own.get(&summary.first))
     };
     let point = spec.axes.iter().map(|axis| &axis.name[..]).chain(["path_stop"]);
-    let point = point.filter_map(|name| schema.column(name)).map(of_first);
-    let notes = schema.columns[schema.columns.len() - schema.notes..].iter().map(of_first);
+    let point =
+        point.filter_map(|name| of_cells.iter().find(|column| column.name == name)).map(of_first);
+    let notes = of_cells[of_cells.len() - notes..].iter().map(of_first);
     point.chain(shares(spec)).chain(notes).collect()
 }
 

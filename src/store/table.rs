@@ -55,7 +55,7 @@ impl Run {
             }
             open.pop_first().map(|(_, summary)| Ok(summary))
         });
-        let columns = summary::columns(&self.spec, &self.schema);
+        let columns = summary::columns(&self.spec, &self.schema.columns, self.schema.notes);
         write(&self.ledger, &self.dir.join(SUMMARY), &columns, summaries, &self.manifest.spec)
     }
 }

@@ -1,5 +1,7 @@
 //! The one process that may write a run directory.
 
+use super::group::Group;
+use super::group::coordinates;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::chunks::OpenShards;
-use super::fields::{FieldWriter, Group, coordinates};
+use super::fields::FieldWriter;
 use super::files::is_shared;
 use super::ledger::{Ledger, Standing};
 use super::lock::Lock;

@@ -1,5 +1,6 @@
 //! What a sweep does about a run that is already in its directory.
 
+use super::Existing;
 use std::path::Path;
 
 use super::extension::Extension;
@@ -10,19 +11,6 @@ use crate::error::{Result, bad_input};
 use crate::spec::limits::MAX_TRACKED;
 use crate::spec::{Spec, Start, case_clash};
 use crate::store::{Run, Schema};
-
-/// What becomes of a run that is already in a sweep's directory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Existing {
-    /// It is finished if it is of the same sweep, and otherwise the sweep is refused.
-    #[default]
-    Resume,
-    /// It grows into the larger sweep, of which only what is new is simulated.
-    Extend,
-    /// It is replaced, unless it is the same sweep and unfinished. No other file is removed.
-    Overwrite,
-}
 
 /// What is in a directory, and what is to become of it.
 pub(crate) enum Found {
@@ -131,24 +119,4 @@ fn find(spec: &Spec, dir: &Path, existing: Existing) -> Result<Found> {
     }
     Extension::check(&run, spec, digests)?;
     Ok(Found::Smaller(run))
-}
-
-/// Leaves in `dir` a run of `spec`, finished or not, or room for one.
-pub(super) fn prepare(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
-    match check(spec, dir, options)? {
-        Found::Nothing => Ok(None),
-        Found::Same(run) => Ok(Some(run)),
-        Found::Unwanted(run) => {
-            // Hardware that cannot be had is the last thing that could refuse the new sweep.
-            options.hardware.prepare(&spec.alike(&spec.some_cells(1)[0].numerics))?;
-            run.remove().map(|()| None)
-        }
-        Found::Smaller(run) => {
-            let is_whole = run.manifest.complete && run.damage().is_none();
-            let finishing = Options { existing: Existing::Resume, ..options.clone() };
-            let run = if is_whole { run } else { super::run(&run.spec, dir, &finishing)?.0 };
-            Extension::new(&run, spec, &Starts::load(spec)?.digests())?.begin()?;
-            Run::open(dir).map(Some)
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod batches;
+mod branch_request;
 mod choice;
 mod describe;
 mod directory;
@@ -14,6 +15,7 @@ mod forecast;
 #[path = "../../benches/internal/host.rs"]
 mod host;
 mod merge;
+mod options;
 mod passes;
 mod progress;
 mod refine;
@@ -22,6 +24,7 @@ mod schedule;
 mod simulation;
 mod speed;
 mod starts;
+mod state;
 mod stopping;
 mod task;
 #[cfg(test)]
@@ -30,67 +33,38 @@ mod tracking;
 mod twins;
 mod workers;
 
-use std::collections::BTreeMap;
+use super::sweep::extension::Extension;
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::time::Instant;
 
 use rayon::prelude::*;
 
-use crate::domain::{Integrator, Mesh, Precision};
 use crate::error::{Error, Result};
 use crate::spec::Spec;
-use crate::store::{FieldReader, Inspector, Run, RunWriter, Timings, damaged_cells};
+use crate::store::{Inspector, Run, RunWriter, Timings, damaged_cells};
 pub(crate) use backend::{Backend, processor_name};
+pub(crate) use branch_request::{BranchRequest, NamedSpan};
 pub(crate) use choice::{Choice, Preference, Workload};
-pub use directory::Existing;
 pub(crate) use directory::{Found, adapted, check};
 pub(crate) use estimate::Estimate;
 pub(crate) use forecast::{Forecast, TIMED_CELLS};
 pub(crate) use merge::merge;
+pub use options::Existing;
+pub(crate) use options::{CHECKPOINT_EVERY, Options};
 pub(crate) use progress::Observer;
 pub use progress::Report;
 use rounds::Rounds;
 pub(crate) use speed::stepping_rate;
 use starts::Starts;
 pub(crate) use starts::{earlier_cell, final_field, first_field, resolve};
-
-/// How often a running cell is saved, unless the user says otherwise.
-pub(crate) const CHECKPOINT_EVERY: Duration = Duration::from_secs(120);
-
-/// How a sweep is run. None of it changes what the sweep is.
-#[derive(Clone)]
-pub(crate) struct Options<'a> {
-    pub existing: Existing,
-    pub hardware: Preference,
-    pub checkpoint_every: Duration,
-    pub observer: &'a dyn Observer,
-    /// The run of whose next round this shard takes a share.
-    pub round_of: Option<&'a Path>,
-    /// Set this to end the sweep early with everything kept.
-    pub stop: &'a AtomicBool,
-}
-
-struct Sweep<'a> {
-    spec: &'a Spec,
-    options: &'a Options<'a>,
-    preference: Preference,
-    /// Those that have been needed so far, by what their cells have in common.
-    backends: Mutex<BTreeMap<(Mesh, Integrator, Precision), Arc<Backend>>>,
-    starts: Starts<'a>,
-    rounds: Rounds<'a>,
-    writer: RunWriter,
-    /// Where the earlier stops of a path are stored.
-    earlier: Option<FieldReader>,
-    timings: Mutex<Timings>,
-}
+use state::Sweep;
 
 /// Runs what is left of the sweep `spec` in `dir`. Returns the complete run, and whether there was
 /// anything to do.
 pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bool)> {
     let started = Instant::now();
-    let mut found = directory::prepare(spec, dir, options)?;
+    let mut found = prepare(spec, dir, options)?;
     let is_sound = |run: &Run| {
         run.damage().inspect(|damage| log::warn!("{damage}; mending {}", dir.display())).is_none()
     };
@@ -224,6 +198,26 @@ impl<'a> Sweep<'a> {
             }
             0 => "sweep".into(),
             _ => "refine".into(),
+        }
+    }
+}
+
+/// Leaves in `dir` a run of `spec`, finished or not, or room for one.
+fn prepare(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
+    match check(spec, dir, options)? {
+        Found::Nothing => Ok(None),
+        Found::Same(run) => Ok(Some(run)),
+        Found::Unwanted(run) => {
+            // Hardware that cannot be had is the last thing that could refuse the new sweep.
+            options.hardware.prepare(&spec.alike(&spec.some_cells(1)[0].numerics))?;
+            run.remove().map(|()| None)
+        }
+        Found::Smaller(run) => {
+            let is_whole = run.manifest.complete && run.damage().is_none();
+            let finishing = Options { existing: Existing::Resume, ..options.clone() };
+            let run = if is_whole { run } else { self::run(&run.spec, dir, &finishing)?.0 };
+            Extension::new(&run, spec, &Starts::load(spec)?.digests())?.begin()?;
+            Run::open(dir).map(Some)
         }
     }
 }

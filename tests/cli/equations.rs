@@ -206,3 +206,15 @@ fn advection_that_the_mesh_cannot_carry_is_warned_of() {
     assert_says(&warnings("d_dy(u) --size 64x1"), "d_dy is zero");
     assert!(!warnings("d_dx(u) --size 64").contains("warning"));
 }
+
+#[test]
+fn a_models_file_may_be_json() {
+    let folder = Folder::new();
+    folder.write("a.toml", "[equations]\nu = 'lap(u) + a - u'\n[parameters]\na = 3");
+    folder.write("a.json", r#" {"equations": {"u": "lap(u) + a - u"}, "parameters": {"a": 3}}"#);
+    let found = folder.json("stability --model a.json");
+    assert_eq!(found["states"][0]["u"], 3.0);
+    assert_eq!(found, folder.json("stability --model a.toml"));
+    folder.write("twice.json", r#"{"equations": {"u": "-u", "u": "-2*u"}}"#);
+    assert_says(&folder.refusal("stability --model twice.json"), "twice.json: ");
+}

@@ -3,15 +3,12 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::Arc;
 
 use npyz::{Order, WriteOptions, WriterBuilder};
 use polars::prelude::{AnyValue, ParquetReader, SerReader};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
-use zarrs::array::Array;
-use zarrs::filesystem::FilesystemStore;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_feedkill");
 /// A small domain with Pearson's spacing.
@@ -196,19 +193,7 @@ impl Folder {
 
     /// The shape and all the values of an array such as `run/fields.zarr/u`.
     pub fn exact_array(&self, name: &str) -> (Vec<u64>, Vec<f64>) {
-        let store = Arc::new(FilesystemStore::new(self.path(name)).unwrap());
-        let array = Array::open(store, "/").unwrap();
-        let all = array.subset_all();
-        let values = match array.data_type().fixed_size() {
-            Some(8) => array.retrieve_array_subset(&all).unwrap(),
-            _ => array
-                .retrieve_array_subset::<Vec<f32>>(&all)
-                .unwrap()
-                .into_iter()
-                .map(f64::from)
-                .collect(),
-        };
-        (array.shape().to_vec(), values)
+        crate::zarr::read(&self.path(name))
     }
 
     /// The same in float32.

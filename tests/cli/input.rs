@@ -1,6 +1,9 @@
 //! Bad input gets exit code 2 and a message that names the cause, and leaves nothing behind.
 
+use std::collections::BTreeSet;
+
 use npyz::Order;
+use serde_json::Value;
 
 use crate::folder::{Folder, SMALL, assert_says};
 
@@ -168,4 +171,24 @@ fn names_that_another_system_would_confuse_and_a_column_that_sets_nothing_are_wa
             warning,
         );
     }
+}
+
+#[test]
+fn messages_come_as_json_for_a_program_that_asks() {
+    let folder = Folder::new();
+    let kinds = |line: &str| {
+        let output = folder.command(line).env("FEEDKILL_MESSAGES", "json").output().unwrap();
+        let text = String::from_utf8(output.stderr).unwrap();
+        let messages = text.lines().map(|it| serde_json::from_str::<Value>(it).unwrap());
+        let kinds = messages.map(|it| it["kind"].as_str().unwrap().to_owned());
+        (
+            output.status.code().unwrap(),
+            kinds.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" "),
+        )
+    };
+    let sweep = "sweep --feed 0.03 --kill 0.06 --size 16 --length 0.16 --backend cpu --no-figures";
+    // A time that is no multiple of the step gets a warning.
+    assert_eq!(kinds(&format!("{sweep} --time 10.5 --out run")), (0, "note warning".into()));
+    assert_eq!(kinds(&format!("{sweep} --time -1 --out other")), (2, "bad_input".into()));
+    assert_eq!(kinds("sweep --no-such-flag"), (2, "bad_input".into()));
 }

@@ -30,3 +30,4 @@ mod surprises;
 mod sweeps;
 mod tracking;
 mod training;
+mod zarr;

@@ -126,3 +126,11 @@ def test_a_cropped_jpeg_of_another_seed_finds_its_cell(brusselator):
     assert feedkill.match(other.fields.v[2], brusselator.path, species="v")["b"][0] == 8
     with pytest.warns(RuntimeWarning, match="no cell looks much like"):
         feedkill.match(np.exp(-np.hypot(X - 30, Y - 25)), brusselator)
+
+
+def test_a_parameter_is_not_replaced_by_a_key_of_the_match():
+    stripes = np.tile(2 + np.sin(np.arange(64) * np.pi / 4), (64, 1))
+    model = {"equations": {"u": "distance*lap(u)"}, "parameters": {"distance": 0.01}}
+    run = feedkill.simulate(model=model, start=stripes[None], length=64, time=1, backend="cpu")
+    with pytest.raises(ValueError, match="a key distance of its own; rename that parameter"):
+        feedkill.match(stripes, run)

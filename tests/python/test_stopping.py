@@ -115,7 +115,10 @@ def interrupted_child(prepare=lambda process: None):
         "time.sleep(60)"
     )
     command = [sys.executable, "-c", code]
-    with suppress(KeyboardInterrupt), _child.started(command, os.environ, subprocess.DEVNULL) as process:
+    with (
+        suppress(KeyboardInterrupt),
+        _child.started(command, os.environ, subprocess.DEVNULL) as process,
+    ):
         process.stderr.readline()
         prepare(process)
         raise KeyboardInterrupt

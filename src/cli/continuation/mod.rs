@@ -1,6 +1,6 @@
 //! `feedkill continue`
 
-mod asking;
+mod flags;
 mod report;
 
 use std::io::Write;
@@ -10,7 +10,7 @@ use super::plot::StyleFlags;
 use crate::continuation::Continuation;
 use crate::figure;
 use crate::store::BranchWriter;
-use asking::QuestionFlags;
+use flags::QuestionFlags;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -31,7 +31,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let style = args.style.style()?;
-    let question = args.question.question()?;
+    let question = args.question.request()?.question()?;
     let writer = BranchWriter::new(&args.out, &question, args.overwrite)?;
     let mut found = Continuation::of_branch(&question)?;
     // Tracing takes longer, and an interrupt then still leaves the branch.

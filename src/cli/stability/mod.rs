@@ -8,14 +8,11 @@ use std::path::PathBuf;
 
 use super::flags::SettingFlags;
 use super::plot::StyleFlags;
-use crate::error::{Result, bad_input};
+use crate::error::bad_input;
 use crate::figure;
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
 use crate::spec::settings::THEORY;
-use crate::spec::values::{Span, Values};
-use crate::spec::{Axis, Spec};
-use crate::stability::Analysis;
 
 #[derive(clap::Args)]
 #[command(
@@ -36,17 +33,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let spec = &args.point.request()?.draft(None)?;
-    spec.check_signs()?;
-    if spec.model.varies_in_space() {
-        return Err(bad_input!("the model varies in space, so it has no uniform states; give each parameter one value with --set").into());
-    }
-    let style = args.style.style()?;
-    let ranges = ranges(spec);
-    let first = |axis: &Axis| axis.values.first().copied().or_else(|| axis.given.as_ref()?.least());
-    let values: Vec<_> =
-        spec.axes[..spec.dt_axis()].iter().map(|axis| first(axis).unwrap_or(f64::NAN)).collect();
-    let cell = Parameters::new(spec.model.derive(&spec.inputs(&values)), 0.0);
-    let lacking = spec.free_axes().filter(|&axis| values[axis].is_nan()).count();
+    let cell = Parameters::new(spec.first_parameters()?, 0.0);
+    let (style, ranges) = (args.style.style()?, spec.parameter_ranges());
+    let lacking = spec.free_axes().filter(|&axis| cell.values[axis].is_nan()).count();
     let mut figures = Vec::new();
     match (&ranges[..], &args.out) {
         ([], Some(dir))
@@ -60,7 +49,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
             return Err(bad_input!("give a point with --feed and --kill, a --model, or --out DIR alone for the map of linear regions").into());
         }
         ([], dir) => {
-            let analysis = analyse(spec, &cell)?;
+            let analysis = spec.analysis(&cell.values)?;
             if let Some(dir) = dir {
                 if let Some(profile) = spec.profile {
                     figures = figure::draw_map_regions(dir, profile, &cell.values, &style)?;
@@ -101,26 +90,4 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         .iter()
         .filter(|_| !args.json)
         .try_for_each(|path| writeln!(out, "{}", path.display()))?)
-}
-
-/// The parameters that have more than one value, each with its two ends.
-fn ranges(spec: &Spec) -> Vec<(usize, Span)> {
-    let span = |axis: usize| match &spec.axes[axis].given {
-        Some(Values::Span(span)) => Some((axis, *span)),
-        _ if spec.axes[axis].values.len() < 2 => None,
-        _ => {
-            let values = spec.axes[axis].values.iter().copied();
-            let ends = [values.clone().reduce(f64::min)?, values.reduce(f64::max)?];
-            Some((axis, Span { ends, is_log: spec.axes[axis].is_log() }))
-        }
-    };
-    spec.free_axes().filter_map(span).collect()
-}
-
-fn analyse(spec: &Spec, cell: &Parameters) -> Result<Analysis> {
-    spec.admit_diffusion(&cell.values)?;
-    Ok(match spec.profile {
-        Some(profile) => profile.theory.analysis(&cell.values),
-        None => Analysis::new(&spec.model, &cell.values, spec.watched),
-    })
 }

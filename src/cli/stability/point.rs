@@ -1,33 +1,16 @@
 //! What is printed about the uniform states at one point.
 
+use crate::cli::json::beside;
 use std::f64::consts::TAU;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use crate::error::{Result, bad_input};
+use crate::error::Result;
 use crate::model::Parameters;
 use crate::profile::Threshold;
 use crate::spec::Spec;
 use crate::stability::{Analysis, NamedState, Stability};
-
-/// The object `own`, with the user's `names` and their values before its entries.
-pub(super) fn beside<'a>(
-    names: impl Iterator<Item = &'a String>,
-    values: &[f64],
-    own: Value,
-) -> Result<Value> {
-    let mut entries: serde_json::Map<_, _> =
-        names.cloned().zip(values.iter().map(|&value| value.into())).collect();
-    for (key, value) in own.as_object().into_iter().flatten() {
-        if entries.insert(key.clone(), value.clone()).is_some() {
-            return Err(bad_input!(
-                "the JSON has a key {key} of its own; rename that parameter or species"
-            ));
-        }
-    }
-    Ok(Value::Object(entries))
-}
 
 fn thresholds(spec: &Spec, cell: &Parameters) -> Vec<Threshold> {
     spec.profile.map_or(Vec::new(), |profile| profile.theory.thresholds(&cell.values))
@@ -47,7 +30,7 @@ pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Re
             "growth_max": peak.growth,
             "growth": Value::from_iter(wavenumbers.iter().map(|&q| state.growth(transport, q))),
         });
-        beside(spec.model.species.iter(), &state.values, own)
+        beside(spec.model.species.iter().zip(&state.values), own)
     };
     let thresholds =
         Value::from_iter(thresholds(spec, cell).into_iter().map(|it| (it.key, it.value)));
@@ -57,7 +40,7 @@ pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Re
         "states": states.iter().map(state).collect::<Result<Value>>()?,
         "wavenumbers": wavenumbers,
     });
-    beside(spec.axes[..spec.dt_axis()].iter().map(|axis| &axis.name), &cell.values, own)
+    beside(spec.axes[..spec.dt_axis()].iter().map(|axis| &axis.name).zip(&cell.values), own)
 }
 
 /// Nine decimals, or as many digits of a number that would have too few or too many.

@@ -8,11 +8,13 @@ mod bands;
 mod equations;
 mod gray_scott;
 mod spectral;
+mod stepper;
 mod stretches;
 mod tape;
 mod vector;
 
 use pulp::Simd;
+use stepper::Stepper;
 
 use super::{Engine, Order, Reply, Scheme};
 use crate::domain::{Field, Integrator, Mesh, Precision, Tally};
@@ -60,16 +62,6 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
             Box::new(Bands::new(Equations::new(scheme, S::F32_LANES), grid, threads))
         }
     }
-}
-
-/// One cell, in whatever form its scheme steps it.
-trait Stepper: Send {
-    fn write(&mut self, parameters: &Parameters, field: &Field);
-
-    /// Writes one species at one `z` into `values`, in row-major order.
-    fn read(&self, species: usize, z: usize, values: &mut [f64]);
-
-    fn advance(&mut self, steps: usize);
 }
 
 impl InstructionSet {

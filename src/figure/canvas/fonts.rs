@@ -44,3 +44,6 @@ fn any_font_has(fonts: &fontdb::Database, letter: char) -> bool {
     let has = |data: &[u8], index| ttf_parser::Face::parse(data, index).ok()?.glyph_index(letter);
     fonts.faces().any(|face| fonts.with_face_data(face.id, has).flatten().is_some())
 }
+
+/// The size of ordinary text.
+pub(crate) const FONT: f64 = 8.0;

@@ -9,4 +9,5 @@ pub(super) mod palette;
 mod picture;
 pub(super) mod plot;
 pub(super) mod raster;
+pub(super) mod scale;
 pub(super) mod svg;

@@ -1,5 +1,6 @@
 //! A page to draw on, measured in points from its top left corner, and its three file formats.
 
+use super::fonts::FONT;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -24,8 +25,6 @@ use crate::store::write_figure;
 /// The number of plotters' units in one typographic point. Plotters uses integer coordinates, so
 /// they must be fine.
 pub(crate) const UNITS: f64 = 20.0;
-/// The size of ordinary text.
-pub(crate) const FONT: f64 = 8.0;
 const INFALLIBLE: &str = "drawing into a string cannot fail";
 
 /// A position or a size on the page, in typographic points.

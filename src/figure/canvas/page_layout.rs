@@ -1,12 +1,14 @@
 //! The layout of a figure: its title, panels, legend and footnote.
 
+use super::fonts::FONT;
+use super::scale::Scale;
 use plotters::style::text_anchor::HPos;
 
 use super::fonts::text_width;
 use super::key::{Entries, Key};
-use super::page::{FONT, Page, Rect};
+use super::page::{Page, Rect};
 use super::palette::{BLACK, GREY};
-use super::plot::{BELOW, FRAME, Scale};
+use super::plot::{BELOW, FRAME};
 use super::raster::Raster;
 use crate::error::{Error, Result};
 use crate::figure::{Legend, Style};
@@ -23,8 +25,6 @@ const NOTE_SIZE: f64 = FONT - 1.0;
 const SIZES: [[f64; 2]; 2] = [[FONT + 2.0, NOTE_SIZE], [FONT + 0.5, FONT - 2.5]];
 /// The line spacing of the title and the note, as a multiple of the font size.
 const LEADING: f64 = 1.3;
-/// On a page narrower than this, in points, the key goes below the plots.
-pub(crate) const NARROW: f64 = 380.0;
 /// The row of insets is wide enough for `INSETS` of them, and leaves `INSET_LINES` points for their
 /// captions.
 const INSETS: f64 = 5.0;

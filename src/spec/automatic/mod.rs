@@ -1,19 +1,22 @@
 //! The numerics that a cell's own scales supply where nothing else gives them. They follow from its
 //! parameters and from the flaws of its earlier attempts, and never from the hardware.
 
+mod chooser;
 mod retries;
 mod space;
 mod step;
 #[cfg(test)]
 mod tests;
 
-use super::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
+use super::Automatic;
 use super::{Spec, Start};
 use crate::domain::{Boundary, Integrator, Landscape, Numerics, Precision};
 use crate::model::Transport;
 use crate::stability::Scales;
+pub(super) use chooser::{Chooser, short};
+use chooser::{ROUNDING, digits};
+pub(super) use retries::SIDES;
 pub(crate) use retries::{Flaw, Retries};
-pub(super) use space::SIDES;
 
 /// A run lasts a multiple of this many sampling intervals, and from 2 to 20 of those at first.
 const INTERVALS: f64 = 1000.0;
@@ -33,28 +36,6 @@ const REARRANGING: f64 = 50.0;
 /// float32 is trusted with a rate if a step changes a value by this share. It then stalls no
 /// further than 3e-4 from where it should end.
 const LEAST_CHANGE: f64 = 2e-4;
-
-/// Which settings each cell has of its own, beside dt.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Automatic {
-    pub size: bool,
-    pub length: bool,
-    pub time: bool,
-    pub scheme: bool,
-    pub precision: bool,
-    /// Whether [`Spec::save_every`] is a share of each cell's time.
-    pub frames: bool,
-}
-
-/// One cell whose numerics are being chosen.
-pub(super) struct Chooser<'a> {
-    pub spec: &'a Spec,
-    pub values: &'a [f64],
-    pub scales: &'a Scales,
-    pub start: &'a Start,
-    pub retries: &'a Retries,
-    pub given_dt: Option<f64>,
-}
 
 impl Chooser<'_> {
     /// The numerics, and the time step.
@@ -165,21 +146,9 @@ pub(crate) fn loses_slow_rates(scales: &Scales, numerics: &Numerics, dt: f64) ->
     slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING) || is_extreme || scales.spans != scales.levels
 }
 
-/// A choice does not hang on a smaller difference than this, which a change of units could make.
-const ROUNDING: f64 = 1e-4;
-
 /// How many steps of at most `longest` make up `span`.
 fn steps_in(span: f64, longest: f64) -> f64 {
     (span / longest * (1.0 - ROUNDING)).ceil().max(1.0)
-}
-
-/// To six digits, so that it can be typed again.
-pub(super) fn short(value: f64) -> f64 {
-    digits(value, 6)
-}
-
-fn digits(value: f64, count: usize) -> f64 {
-    format!("{value:.*e}", count - 1).parse().unwrap_or(value).clamp(MIN_MAGNITUDE, MAX_MAGNITUDE)
 }
 
 impl Spec {

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::SIDES;
 use crate::domain::Numerics;
 use crate::spec::Spec;
 
@@ -75,3 +74,6 @@ impl Retries {
         (next.flaws.len() > self.flaws.len() && next.attempts < MOST_ATTEMPTS).then_some(next)
     }
 }
+
+/// The sides of the meshes, which all suit the FFT. The first is that of `fields.zarr`.
+pub(crate) const SIDES: [usize; 5] = [128, 192, 256, 384, 512];

@@ -1,10 +1,9 @@
 //! A cell's own length and mesh.
 
+use super::SIDES;
 use super::{Chooser, Flaw, ROUNDING, short};
 use crate::domain::{Grid, Integrator, Mesh};
 
-/// The sides of the meshes, which all suit the FFT. The first is that of `fields.zarr`.
-pub(crate) const SIDES: [usize; 5] = [128, 192, 256, 384, 512];
 /// The last of them that a first attempt takes if it may shorten the domain instead.
 const USUAL_SIDES: usize = 3;
 /// The wavelengths across a domain, and the fewest that sharp fronts may leave.

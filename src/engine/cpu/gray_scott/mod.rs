@@ -10,6 +10,7 @@ mod step;
 mod tests;
 
 use pulp::Simd;
+use step::{Ends, has_many_registers};
 
 use super::autotuner::Blocking;
 use super::bands::{Kernel, Line};
@@ -31,17 +32,7 @@ pub(super) struct HandWritten<S: Simd, T: Real> {
     ends: Ends<S, T>,
 }
 
-/// Which lanes need more than their neighbour's end point when stretches meet.
-#[derive(Clone, Copy)]
-struct Ends<S: Simd, T: Real> {
-    short: Option<T::Mask<S>>,
-    /// The lanes at the west and east walls.
-    walls: Option<[T::Mask<S>; 2]>,
-}
-
 impl<S: Simd, T: Real> HandWritten<S, T> {
-    const ROOMY: bool = S::REGISTER_COUNT >= 32;
-
     pub fn new(simd: S, grid: &Grid, form: &Formulas) -> Self {
         let stretches = Stretches::continued(grid, Vector::<S, T>::LANES);
         let mask = |lanes| T::mask(simd, lanes);
@@ -69,11 +60,17 @@ impl<S: Simd, T: Real> HandWritten<S, T> {
     ) {
         let Blocking { block, depth } = shape;
         match (self.grid.stencil, block) {
-            (Stencil::Five, 4) if Self::ROOMY => self.wavefront::<4, 5, INCREMENTAL>(rows, depth),
-            (Stencil::Five, 2) if Self::ROOMY => self.wavefront::<2, 5, INCREMENTAL>(rows, depth),
+            (Stencil::Five, 4) if has_many_registers::<S>() => {
+                self.wavefront::<4, 5, INCREMENTAL>(rows, depth)
+            }
+            (Stencil::Five, 2) if has_many_registers::<S>() => {
+                self.wavefront::<2, 5, INCREMENTAL>(rows, depth)
+            }
             (Stencil::Five, _) => self.wavefront::<1, 5, INCREMENTAL>(rows, depth),
             (Stencil::Seven, _) => self.wavefront::<1, 7, INCREMENTAL>(rows, depth),
-            (Stencil::Nine, 2) if Self::ROOMY => self.wavefront::<2, 9, INCREMENTAL>(rows, depth),
+            (Stencil::Nine, 2) if has_many_registers::<S>() => {
+                self.wavefront::<2, 9, INCREMENTAL>(rows, depth)
+            }
             (Stencil::Nine, _) => self.wavefront::<1, 9, INCREMENTAL>(rows, depth),
         }
     }
@@ -86,7 +83,11 @@ impl<S: Simd, T: Real> HandWritten<S, T> {
         self.simd.vectorize(once(
             #[inline(always)]
             || {
-                let step = Step::<S, T, POINTS, INCREMENTAL>::new(self);
+                let step = Step::<S, T, POINTS, INCREMENTAL>::new(
+                    self.simd,
+                    &self.coefficients,
+                    self.ends,
+                );
                 let outputs = rows.len() - 2;
                 for front in (0..outputs).step_by(BLOCK) {
                     let end = (front + BLOCK).min(outputs);
@@ -117,7 +118,7 @@ impl<S: Simd, T: Real> Kernel for HandWritten<S, T> {
     /// Those that fit in the registers. With 16 of them, even two rows would spill.
     fn blocks(&self) -> &'static [usize] {
         match self.grid.stencil {
-            _ if !Self::ROOMY => &[1],
+            _ if !has_many_registers::<S>() => &[1],
             Stencil::Five => &[1, 2, 4],
             Stencil::Seven => &[1],
             Stencil::Nine => &[1, 2],

@@ -1,9 +1,9 @@
 //! One pass along x, which steps a block of rows.
 
+use crate::engine::coefficients::Coefficients;
 use pulp::Simd;
 
 use super::pair::Pair;
-use super::{Ends, HandWritten};
 use crate::domain::Grid;
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::vector::{Real, Vector};
@@ -45,15 +45,14 @@ impl<S: Simd, T: Real, const BLOCK: usize> Window<'_, S, T, BLOCK> {
 
 impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POINTS, INCREMENTAL> {
     #[inline(always)]
-    pub fn new(kernel: &HandWritten<S, T>) -> Self {
-        let (simd, folded) = (kernel.simd, &kernel.coefficients);
+    pub fn new(simd: S, folded: &Coefficients, ends: Ends<S, T>) -> Self {
         Self {
             spread: Pair::splat(simd, folded.spread),
             keep: Pair::splat(simd, folded.keep),
             source: Pair::splat(simd, folded.source),
             dt: Vector::splat(simd, T::of(folded.dt)),
             four: Vector::splat(simd, T::of(4.0)),
-            ends: kernel.ends,
+            ends,
         }
     }
 
@@ -130,7 +129,7 @@ impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POI
             let east = self.sides(window, vector + 1);
             self.update(window, vector, [west, here, east]);
             (west, here) = (here, east);
-            if POINTS == 9 && !HandWritten::<S, T>::ROOMY {
+            if POINTS == 9 && !has_many_registers::<S>() {
                 // Stops the compiler from mixing one vector's work with the next's, which spills.
                 std::hint::black_box(());
             }
@@ -224,4 +223,16 @@ impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POI
         };
         if INCREMENTAL { result.add(Pair { u, v }) } else { result }
     }
+}
+
+/// Which lanes need more than their neighbour's end point when stretches meet.
+#[derive(Clone, Copy)]
+pub(super) struct Ends<S: Simd, T: Real> {
+    pub short: Option<T::Mask<S>>,
+    /// The lanes at the west and east walls.
+    pub walls: Option<[T::Mask<S>; 2]>,
+}
+
+pub(super) const fn has_many_registers<S: Simd>() -> bool {
+    S::REGISTER_COUNT >= 32
 }

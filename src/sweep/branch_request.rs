@@ -1,70 +1,38 @@
-//! From the flags of `continue` to its question.
+//! From what a user asks of a continuation to its question. The start may be a cell of a sweep.
 
-use serde_json::json;
-
-use crate::cli::flags::{SettingFlags, one_of};
 use crate::continuation::{Geometry, Origin, Quantity, Question, Range};
 use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, advice, bad_input};
 use crate::spec::setting::{Positive, given};
-use crate::spec::settings::THEORY;
-use crate::spec::values::{Span, Values, positive};
+use crate::spec::values::{Span, Values};
 use crate::spec::{Request, Spec, Start};
 use crate::sweep::first_field;
 use crate::sweep::{earlier_cell, resolve};
+use serde_json::json;
 
-#[derive(clap::Args)]
-pub(super) struct QuestionFlags {
-    /// A parameter, or the length, and the range within which the branch is followed: k=0.06:0.08 or Dv=log:1:100
-    #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = named_span)]
-    vary: NamedSpan,
-    /// Follow each event in this second one. For a row, also find where it is stable at each wavenumber
-    #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = named_span)]
-    trace: Option<NamedSpan>,
-    /// A pattern on a line, or a round one in 2D or 3D [default: that of the start, or line]
-    #[arg(long, value_parser = one_of::<Geometry>(), ignore_case = true)]
-    geometry: Option<Geometry>,
-    /// DIR:CELL of a run, a .npy or .npz file, turing, uniform, or any start of a sweep [default: look for a single pulse or spot]
-    #[arg(long, value_name = "NAME")]
-    start: Option<String>,
-    /// A species' start, as an expression of x, Lx and the parameters
-    #[arg(long, value_name = "SPECIES=EXPRESSION")]
-    init: Vec<String>,
-    /// Of a line, or the diameter of a disc or a ball [default: the pattern stands alone]
-    #[arg(long, value_name = "L", value_parser = positive, allow_hyphen_values = true)]
-    length: Option<f64>,
-    /// The number of equal peaks around a periodic line [default: those of the start, or 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=200))]
-    peaks: Option<u16>,
-    /// With a length [default: periodic on a line, and neumann otherwise]
-    #[arg(long, value_parser = one_of::<Boundary>(), ignore_case = true)]
-    boundary: Option<Boundary>,
-    /// A species' value at dirichlet walls [default: the uniform state]
-    #[arg(long, value_name = "SPECIES=VALUE")]
-    wall: Vec<String>,
-    #[command(flatten)]
-    point: SettingFlags<THEORY>,
+/// A continuation as it was asked for. Each field is that of the flag of `feedkill continue`.
+pub(crate) struct BranchRequest {
+    pub vary: NamedSpan,
+    pub trace: Option<NamedSpan>,
+    pub geometry: Option<Geometry>,
+    pub start: Option<String>,
+    pub init: Vec<String>,
+    pub length: Option<f64>,
+    pub peaks: Option<u16>,
+    pub boundary: Option<Boundary>,
+    pub wall: Vec<String>,
+    /// The model and its parameters.
+    pub point: Request,
 }
 
 #[derive(Clone)]
-struct NamedSpan {
-    name: String,
-    ends: [f64; 2],
-    is_log: bool,
+pub(crate) struct NamedSpan {
+    pub name: String,
+    pub ends: [f64; 2],
+    pub is_log: bool,
 }
 
-fn named_span(text: &str) -> std::result::Result<NamedSpan, String> {
-    const FORM: &str = "write a name and two ends, as k=0.06:0.08; the steps are chosen as it goes";
-    let (name, range) = text.split_once('=').ok_or(FORM)?;
-    let Span { ends, is_log } = match range.split(':').map(str::trim).collect::<Vec<_>>()[..] {
-        ["log", low, high] => Span::read(low, high, true)?,
-        [low, high] => Span::read(low, high, false)?,
-        _ => return Err(FORM.into()),
-    };
-    Ok(NamedSpan { name: name.trim().into(), ends, is_log })
-}
-
-impl QuestionFlags {
+impl BranchRequest {
     pub fn question(&self) -> Result<Question> {
         let origin = match self.start.as_deref().map(str::to_lowercase).as_deref() {
             Some("turing") => Some(Origin::Turing),
@@ -75,7 +43,7 @@ impl QuestionFlags {
         let start = self.start.as_ref().filter(|_| origin.is_none());
         let if_any = |items: &[String]| (!items.is_empty()).then(|| items.to_vec());
         let own = json!({"start": start, "init": if_any(&self.init), "boundary": self.boundary.map(|it| it.to_string()), "wall": if_any(&self.wall)});
-        let mut asked = self.point.request()?.or(Request::from_json(&own)?);
+        let mut asked = self.point.clone().or(Request::from_json(&own)?);
         let draft = asked.draft(Some(earlier_cell))?;
         let ranges = self.ranges(&draft)?;
         let stored = draft.starts.first().filter(|first| start.is_some() && first.is_stored());

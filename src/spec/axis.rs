@@ -1,0 +1,19 @@
+//! One axis of a sweep.
+
+use super::values::Values;
+
+/// The values of one parameter, or of dt.
+#[derive(Clone, Debug)]
+pub(crate) struct Axis {
+    pub name: String,
+    /// None if it is derived or automatic, or if every point has its own.
+    pub values: Vec<f64>,
+    /// What the request set it to.
+    pub given: Option<Values>,
+}
+
+impl Axis {
+    pub fn is_log(&self) -> bool {
+        self.given.as_ref().is_some_and(Values::is_log)
+    }
+}

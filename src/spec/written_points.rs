@@ -1,0 +1,62 @@
+//! A list of points as it was written, before its cells are read as numbers.
+
+use super::Request;
+use crate::expression::plain_name;
+use crate::model::ModelFile;
+use crate::profile::{MAP_AXES, NamedParameter};
+use crate::profiles::profile_of;
+use serde_json::Value;
+
+/// The names that a column can set.
+pub(super) struct Headings {
+    pub names: Vec<String>,
+    /// Those that the request sets itself. A column of one of them is only a note.
+    pub overridden: Vec<String>,
+    /// Those that the model's profile names.
+    pub named: &'static [NamedParameter],
+}
+
+impl Headings {
+    pub fn new(file: &ModelFile, request: &Request) -> Self {
+        let named = profile_of(file).map_or(&[][..], |profile| profile.parameters);
+        let set = request.set.iter().flat_map(|set| &set.0);
+        let mut overridden: Vec<_> = set.clone().map(|entry| entry.0.clone()).collect();
+        // The grid of a profile's map stands beside its list.
+        overridden.retain(|name| named.iter().take(MAP_AXES.len()).all(|it| it.name != name));
+        overridden.extend(request.dt.as_ref().map(|_| "dt".into()));
+        let formulas = set.filter_map(|entry| entry.1.formula());
+        let others =
+            request.init.iter().chain(&request.wall).flatten().filter_map(|entry| entry.1.as_str());
+        let mut names = file.parameter_names(formulas.chain(others));
+        names.push("dt".into());
+        Self { names, overridden, named }
+    }
+
+    /// The parameter that a heading names, perhaps with a unit after it. One that a profile
+    /// names may be in any case, and in its short form.
+    pub fn named(&self, heading: &str) -> Option<&str> {
+        let name = plain_name(heading.split(['(', '[']).next()?.trim_matches(['#', ' ']));
+        let loose = name.to_lowercase().trim_end_matches("rate").replace([' ', '_', '-'], "");
+        let spellings = self.named.iter().flat_map(|it| [(it.name, it.name), (it.flag, it.name)]);
+        let mut spellings = spellings.chain((!self.named.is_empty()).then_some(("dt", "dt")));
+        let alias = spellings.find(|(it, _)| it.eq_ignore_ascii_case(&loose)).map(|(_, name)| name);
+        let find =
+            |wanted: &str| self.names.iter().find(|known| *known == wanted).map(String::as_str);
+        find(&name).or_else(|| find(alias?))
+    }
+}
+
+/// Points as they were written, before their columns have a meaning.
+pub(super) struct WrittenPoints {
+    pub header: Vec<String>,
+    pub header_place: String,
+    pub records: Vec<Record>,
+    /// What separates the values of a CSV, all of which are text. A JSON list has none.
+    pub delimiter: Option<u8>,
+}
+
+pub(super) struct Record {
+    /// Where it stands, for messages.
+    pub place: String,
+    pub values: Vec<Value>,
+}

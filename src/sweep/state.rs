@@ -1,0 +1,26 @@
+//! What the parts of a running sweep share.
+
+use super::Options;
+use super::backend::Backend;
+use super::choice::Preference;
+use super::rounds::Rounds;
+use super::starts::Starts;
+use crate::domain::{Integrator, Mesh, Precision};
+use crate::spec::Spec;
+use crate::store::{FieldReader, RunWriter, Timings};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+pub(super) struct Sweep<'a> {
+    pub spec: &'a Spec,
+    pub options: &'a Options<'a>,
+    pub preference: Preference,
+    /// Those that have been needed so far, by what their cells have in common.
+    pub backends: Mutex<BTreeMap<(Mesh, Integrator, Precision), Arc<Backend>>>,
+    pub starts: Starts<'a>,
+    pub rounds: Rounds<'a>,
+    pub writer: RunWriter,
+    /// Where the earlier stops of a path are stored.
+    pub earlier: Option<FieldReader>,
+    pub timings: Mutex<Timings>,
+}
