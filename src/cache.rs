@@ -1,8 +1,7 @@
 //! Timings of this machine, kept in the user's cache folder. A lost entry is simply measured again.
 
-use std::fs;
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -2,11 +2,9 @@
 //!
 //! `benches/labels.py` measures these thresholds against coarser meshes and smaller domains.
 
-use super::Caveat;
-
 use super::label::Name;
 use super::letters::tree;
-use super::{Pattern, Regime, brief};
+use super::{Caveat, Pattern, Regime, brief};
 use crate::domain::{Grid, Mesh};
 use crate::measure::{Features, MESH_NOISE};
 

@@ -1,12 +1,12 @@
 //! `feedkill match`
 
-use crate::cli::json::beside;
 use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::plot::{StyleFlags, or_warn};
+use crate::cli::json::beside;
 use crate::domain::Field;
 use crate::error::{Result, bad_input};
 use crate::examine::Frames;

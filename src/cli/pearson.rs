@@ -7,9 +7,8 @@ use serde_json::json;
 
 use super::flags::SettingFlags;
 use super::plot::or_warn;
-use super::report;
 use super::running::{Ancestry, RunFlags};
-use super::spot_curves;
+use super::{report, spot_curves};
 use crate::explorer::{self, Additions};
 use crate::profiles::PROFILES;
 use crate::spec::Request;

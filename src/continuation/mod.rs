@@ -19,14 +19,13 @@ mod search;
 mod spectrum;
 mod start;
 
+use crate::error::Result;
 pub(crate) use balloon::Balloon;
 pub(crate) use branch::{Branch, Solution};
 pub(crate) use curves::Curve;
 pub(crate) use events::{Event, EventKind};
 pub(crate) use posing::{Origin, Question};
 pub(crate) use problem::{DomainKind, Geometry, Problem, Quantity, Range};
-
-use crate::error::Result;
 
 /// A branch of steady states, with the two-parameter curves and the Busse balloon that have been
 /// computed from it.

@@ -1,7 +1,6 @@
 //! The points of a mesh in one, two or three dimensions, and how they are numbered.
 
-use std::fmt;
-use std::iter;
+use std::{fmt, iter};
 
 /// The number of points along x, y and z. They are numbered with x running fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

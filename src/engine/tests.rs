@@ -4,8 +4,7 @@ use super::cpu::InstructionSet;
 use super::gpu::{self, Card};
 use super::reference::Reference;
 use super::*;
-use crate::domain::Plane;
-use crate::domain::{Boundary, Grid, Mesh, Precision, Random, Stencil};
+use crate::domain::{Boundary, Grid, Mesh, Plane, Precision, Random, Stencil};
 use crate::gray_scott::{self, pearson};
 use crate::model::tests::built_in;
 

@@ -2,7 +2,6 @@
 
 mod frames;
 
-use crate::measure::ImageDescriptor;
 use serde_json::{Map, Value, json};
 
 use crate::classify::letters::SAMPLE_INTERVAL;
@@ -10,7 +9,8 @@ use crate::classify::{FieldExtent, Label, Pattern, Phase, Regime, letters, patte
 use crate::domain::{Boundary, Tally, narrowed};
 use crate::error::{Result, bad_input};
 use crate::measure::{
-    Analyser, FLAT_RANGE, Features, History, NormalisedImage, Peaks, Shape, range, unit_of,
+    Analyser, FLAT_RANGE, Features, History, ImageDescriptor, NormalisedImage, Peaks, Shape, range,
+    unit_of,
 };
 use crate::store::feature_name;
 pub(crate) use frames::Frames;

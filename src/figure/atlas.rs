@@ -1,6 +1,5 @@
 //! The atlas: each cell's picture at its place in the plane.
 
-use super::place::Place;
 use rayon::prelude::*;
 
 use super::axis::Axis;
@@ -10,6 +9,7 @@ use super::canvas::palette::{BLACK, WHITE};
 use super::canvas::plot::Plot;
 use super::canvas::raster::Raster;
 use super::layout::Layout;
+use super::place::Place;
 use super::{Drawing, territory};
 use crate::domain::Mesh;
 use crate::error::Result;

@@ -1,8 +1,8 @@
 //! The axes along which a sweep can vary.
 
-use super::canvas::scale::Scale;
 use std::path::{Path, PathBuf};
 
+use super::canvas::scale::Scale;
 use crate::error::{Result, advice, bad_input};
 use crate::profile::{MAP_AXES, NamedParameter, Profile};
 use crate::spec::{Spec, Start};

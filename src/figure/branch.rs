@@ -1,6 +1,5 @@
 //! The figures of a continuation: its bifurcation diagram, its curves and its balloon.
 
-use super::canvas::scale::Scale;
 use std::path::{Path, PathBuf};
 
 use super::Style;
@@ -10,6 +9,7 @@ use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
 use super::canvas::plot::Plot;
+use super::canvas::scale::Scale;
 use super::curves::Curves;
 use crate::continuation::{Balloon, Continuation, DomainKind, Geometry, Range, Solution};
 use crate::error::Result;

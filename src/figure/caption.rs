@@ -1,6 +1,5 @@
 //! The words under a figure, and in its title.
 
-use crate::spec::reading::text;
 use std::collections::BTreeSet;
 
 use super::Drawing;
@@ -8,6 +7,7 @@ use super::axis::{Axis, number};
 use super::layout::Layout;
 use crate::domain::{Integrator, Numerics, Precision};
 use crate::profiles::title_of;
+use crate::spec::reading::text;
 use crate::spec::values::Values;
 use crate::store::Row;
 

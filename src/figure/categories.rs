@@ -1,6 +1,5 @@
 //! Maps of a column of text.
 
-use super::place::Place;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,6 +12,7 @@ use super::canvas::page::Page;
 use super::canvas::palette::{BLANK, CATEGORIES, Colour, GREY, outcome_colour};
 use super::heat::no_value;
 use super::map::Paint;
+use super::place::Place;
 use crate::classify::Outcome;
 use crate::error::Result;
 use crate::store::{Column, Row};

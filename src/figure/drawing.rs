@@ -1,14 +1,15 @@
 //! What all the figures of a run share: its rows, the style, and the part of it that is shown.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
 use super::canvas::scale::Scale;
 use super::curves::Curves;
 use super::style::Style;
 use crate::error::{Result, bad_input};
 use crate::profile::Profile;
 use crate::store::{Row, Run, Traces};
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::Mutex;
 
 /// What of a run is drawn, as `feedkill plot` asks for it.
 #[derive(Default)]

@@ -1,11 +1,10 @@
 //! A typical field of each outcome.
 
-use super::canvas::fonts::FONT;
 use plotters::style::text_anchor::HPos;
 
 use super::Drawing;
 use super::axis::Axis;
-use super::canvas::fonts::text_width;
+use super::canvas::fonts::{FONT, text_width};
 use super::canvas::page::Page;
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use super::canvas::palette::{BLACK, GREY};

@@ -1,7 +1,5 @@
 //! Maps of a number: any column, an ensemble's entropy, or the share of each regime in it.
 
-use super::canvas::scale::Scale;
-use super::place::Place;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
@@ -13,8 +11,10 @@ use super::canvas::page::Page;
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLANK;
 use super::canvas::plot::Plot;
+use super::canvas::scale::Scale;
 use super::layout::{Layout, Panel};
 use super::map::Paint;
+use super::place::Place;
 use crate::classify::Counts;
 use crate::error::{Error, Result, advice, bad_input};
 use crate::store::{Column, Row, Run};

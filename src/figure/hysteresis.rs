@@ -1,6 +1,5 @@
 //! A path's way forth and its way back, side by side.
 
-use super::canvas::scale::Scale;
 use std::collections::BTreeMap;
 
 use super::Drawing;
@@ -10,6 +9,7 @@ use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{LINES, outcome_colour};
 use super::canvas::plot::Plot;
+use super::canvas::scale::Scale;
 use super::heat::column_named;
 use super::layout::MAX_PANELS;
 use crate::error::{Result, bad_input};

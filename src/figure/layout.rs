@@ -1,15 +1,13 @@
 //! Where each of a run's cells goes on a map. Every axis that varies is across, up, in the panels
 //! or openly pooled, so no cell hides another.
 
-use super::canvas::scale::Scale;
-use super::place::Place;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Drawing;
-use super::View;
 use super::axis::{Axis, number};
+use super::canvas::scale::Scale;
 use super::curves::Curves;
-use super::territory;
+use super::place::Place;
+use super::{Drawing, View, territory};
 use crate::error::{Result, bad_input};
 use crate::model::Role;
 use crate::spec::Spec;

@@ -1,11 +1,11 @@
 //! Putting a letter on each region of a map, where it has most room.
 
-use super::place::Place;
 use std::iter::repeat;
 
 use super::canvas::page::PagePoint;
 use super::canvas::palette::{ink_on, outcome_colour};
 use super::canvas::plot::Plot;
+use super::place::Place;
 use crate::classify::Outcome;
 
 /// The side of the squares in which regions are traced, in points.

@@ -1,6 +1,5 @@
 //! What all maps share: a sheet of panels, cells painted at their places, and the curves.
 
-use super::place::Place;
 use std::iter::repeat;
 
 use super::Style;
@@ -10,6 +9,7 @@ use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
 use super::canvas::plot::Plot;
 use super::layout::{Layout, Panel};
+use super::place::Place;
 use crate::error::Result;
 
 /// Above this many, points off the grid are plain specks.

@@ -1,7 +1,5 @@
 //! A picture beside the cells that look most like it, over the map of how alike each cell is.
 
-use super::canvas::scale::Scale;
-use super::place::Place;
 use std::collections::HashMap;
 
 use super::canvas::key::{Key, Symbol};
@@ -9,6 +7,8 @@ use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{Inset, PageLayout};
 use super::canvas::palette::{BLANK, Colour, ColourMap};
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::scale::Scale;
+use super::place::Place;
 use super::{Axis, Drawing};
 use crate::domain::{Field, Mesh};
 use crate::error::Result;

@@ -27,7 +27,6 @@ mod territory;
 mod theory;
 mod tiles;
 
-use canvas::scale::Scale;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -41,6 +40,7 @@ use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
 use canvas::raster::FieldStyle;
 pub(crate) use canvas::raster::{Raster, WHOLE, png, resample};
+use canvas::scale::Scale;
 use curves::Curves;
 pub(crate) use curves::trace_colours;
 use drawing::Drawing;

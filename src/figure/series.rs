@@ -1,6 +1,5 @@
 //! What was tracked, against time: a panel for each name, and a line for each cell.
 
-use super::canvas::scale::Scale;
 use std::collections::HashSet;
 
 use super::Drawing;
@@ -10,6 +9,7 @@ use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::canvas::palette::{DISTINCT, outcome_colour};
 use super::canvas::plot::Plot;
+use super::canvas::scale::Scale;
 use crate::error::{Result, bad_input};
 use crate::store::{Observable, Row, Sample, Source};
 

@@ -1,6 +1,5 @@
 //! The figures of one simulation.
 
-use super::canvas::scale::Scale;
 use std::f64::consts::TAU;
 
 use rayon::prelude::*;
@@ -12,6 +11,7 @@ use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, Colour, GREY, LINES};
 use super::canvas::plot::Plot;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::scale::Scale;
 use super::{Drawing, Style};
 use crate::classify::Outcome;
 use crate::domain::{Field, Mesh, narrowed};

@@ -1,9 +1,8 @@
 //! The final field of one solid: an isosurface and three slices.
 
-use super::canvas::fonts::FONT;
-use super::canvas::scale::Scale;
 use plotters::style::text_anchor::HPos;
 
+use super::canvas::fonts::FONT;
 use super::canvas::isosurface::Isosurface;
 use super::canvas::key::Key;
 use super::canvas::page::Page;
@@ -11,6 +10,7 @@ use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLACK;
 use super::canvas::plot::Plot;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
+use super::canvas::scale::Scale;
 use super::single::Single;
 use crate::domain::Field;
 use crate::error::Result;

@@ -1,6 +1,5 @@
 //! The figures of linear stability, which need no simulation.
 
-use super::canvas::scale::Scale;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -13,6 +12,7 @@ use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, BLANK, Colour, GREY, LINES};
 use super::canvas::plot::Plot;
 use super::canvas::raster::Raster;
+use super::canvas::scale::Scale;
 use super::curves::Curves;
 use super::single::line_chart;
 use crate::domain::Mesh;

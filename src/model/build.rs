@@ -1,8 +1,7 @@
 //! From a model's tables to its graph.
 
-use super::Changes;
 use super::definitions::{Definitions, Role, text_of};
-use super::{MAX_SPECIES, Model, ModelFile, Parameter, Table};
+use super::{Changes, MAX_SPECIES, Model, ModelFile, Parameter, Table};
 use crate::error::{Result, advice, bad_input};
 use crate::expression::{Formulas, Graph, Id, Operator, Symbol, Uses, plain_name};
 

@@ -11,13 +11,12 @@ pub(crate) mod polynomial;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use crate::error::advice;
 use nalgebra::DMatrix;
 
+use crate::error::advice;
 use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Uses};
 pub(crate) use definitions::Role;
-pub(crate) use file::Changes;
-pub(crate) use file::{BUILT_IN, ModelFile, NO_PROFILE, Table};
+pub(crate) use file::{BUILT_IN, Changes, ModelFile, NO_PROFILE, Table};
 
 /// What one texel holds.
 pub(crate) const MAX_SPECIES: usize = 4;

@@ -1,13 +1,11 @@
 //! A sweep's points, and its numbered cells.
 
-use super::Point;
-use super::Shard;
 use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::automatic::{Chooser, loses_slow_rates};
-use super::{Listed, Retries, Spec};
+use super::{Listed, Point, Retries, Shard, Spec};
 use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;

@@ -4,8 +4,7 @@
 use super::limits::{
     MAX_CELLS, MAX_FRAMES, MAX_MAGNITUDE, MAX_REFINE, MAX_SIDE, MAX_TRACKED, MIN_MAGNITUDE,
 };
-use super::reading::Setting;
-use super::reading::text;
+use super::reading::{Setting, text};
 use super::settings::invalid;
 use super::values::{Values, non_negative, not_a_range};
 use super::{Spec, Start, Study};

@@ -1,15 +1,14 @@
 //! Points that are given one by one: in a spec, in a JSON list or in a CSV.
 
-use super::reading::Read;
-use super::reading::text;
-use super::written_points::{Headings, Record, WrittenPoints};
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use super::decimal_mark::DecimalMarks;
+use super::reading::{Read, text};
 use super::text::read_text;
 use super::values::{non_negative, signed};
+use super::written_points::{Headings, Record, WrittenPoints};
 use super::{Axis, json, sheet};
 use crate::error::{Result, bad_input};
 use crate::profile::{MAP_AXES, NamedParameter};

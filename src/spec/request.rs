@@ -1,10 +1,10 @@
 //! A sweep as the user wrote it: settings from a JSON file, with flags laid over them.
 
-use super::reading::Setting;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::reading::Setting;
 use super::setting::{Assignments, ModelSource, OrAuto};
 use super::settings::{Request, SETTINGS, SHORT_FORMS, invalid};
 use super::text::{SPEC_FORM, read_text};

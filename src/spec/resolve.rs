@@ -1,20 +1,18 @@
 //! From a request to a spec: building the model, laying out the axes and filling in the defaults.
 
-use super::reading::Setting;
-use super::reading::text;
-use super::written_points::Headings;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::check::check_cells;
 use super::implied::Lookup;
-use super::limits::MAX_SAMPLES;
-use super::limits::MAX_TERMS;
+use super::limits::{MAX_SAMPLES, MAX_TERMS};
 use super::points::{self, PointList};
+use super::reading::{Setting, text};
 use super::request::map_names;
 use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto};
 use super::settings::{Request, invalid};
 use super::values::{Span, Values, not_a_range};
+use super::written_points::Headings;
 use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
 use crate::domain::{Boundary, Grid, Mesh, Precision, Stencil};
 use crate::error::{Result, advice, bad_input};

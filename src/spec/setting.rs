@@ -1,15 +1,12 @@
 //! The types of a spec's settings, each read as a flag or a file gives it, and written back.
 
-use super::reading::Read;
-use super::reading::Setting;
-use super::reading::items;
-use super::reading::text;
 use std::path::Path;
 use std::str::FromStr;
 
 use serde_json::Value;
 use strum::VariantNames;
 
+use super::reading::{Read, Setting, items, text};
 use super::values::{self, Values};
 use super::{Shard, start};
 use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};

@@ -3,9 +3,9 @@
 //! A declaration gives the key of a spec, the flag of the same name and its help. Python passes its
 //! keywords on as keys, and the explorer makes its commands from the keys of the stored spec.
 
-use super::reading::Setting;
 use serde_json::{Map, Value};
 
+use super::reading::Setting;
 use super::setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Tracked};
 use super::shard::Shard;
 use super::values::Values;

@@ -3,11 +3,11 @@
 //! The header is the first line that names a parameter. Every line below it is a point, a comment
 //! or a repetition of the header. A line that could be meant in two ways is refused.
 
-use super::reading::Read;
 use std::cmp::Reverse;
 
 use serde_json::Value;
 
+use super::reading::Read;
 use super::written_points::{Headings, Record, WrittenPoints};
 
 /// The header is looked for among this many lines.

@@ -1,6 +1,5 @@
 //! Where a cell's first field comes from.
 
-use super::reading::items;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use serde_json::Value;
 use super::limits::MAX_SIDE;
 use super::npy::{Archive, Array};
 use super::picture::{Picture, is_picture};
+use super::reading::items;
 use crate::domain::{Field, Landscape, Mesh};
 use crate::error::{Result, bad_input};
 use crate::profile::NamedStart;

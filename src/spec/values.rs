@@ -1,10 +1,6 @@
 //! Numbers, lists and ranges. Ranges are stepped in decimal arithmetic, so every value is the
 //! float nearest to its decimal and `F == 0.018` finds its rows.
 
-use super::reading::Read;
-use super::reading::Setting;
-use super::reading::items;
-use super::reading::text;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -13,6 +9,7 @@ use rust_decimal::prelude::ToPrimitive;
 use serde_json::Value;
 
 use super::limits::{MAX_CELLS, MAX_MAGNITUDE, MIN_MAGNITUDE, PARAMETER_MAGNITUDES};
+use super::reading::{Read, Setting, items, text};
 
 /// A number that is zero, or has one of these `magnitudes`.
 fn number(text: &str, magnitudes: RangeInclusive<f64>) -> Read<f64> {

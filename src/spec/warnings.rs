@@ -1,10 +1,10 @@
 //! What a valid spec will do that its author may not expect.
 
-use super::written_points::Headings;
 use std::collections::HashSet;
 
 use super::admission::{COORDINATES, case_clash};
 use super::request::is_key;
+use super::written_points::Headings;
 use super::{Spec, Start, start};
 use crate::domain::{Integrator, Precision, Stencil};
 use crate::model::Transport;

@@ -1,11 +1,12 @@
 //! A list of points as it was written, before its cells are read as numbers.
 
+use serde_json::Value;
+
 use super::Request;
 use crate::expression::plain_name;
 use crate::model::ModelFile;
 use crate::profile::{MAP_AXES, NamedParameter};
 use crate::profiles::profile_of;
-use serde_json::Value;
 
 /// The names that a column can set.
 pub(super) struct Headings {

@@ -1,6 +1,5 @@
 //! The directory of a continuation: its manifest, its tables and its profiles.
 
-use super::CONTINUATION;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,9 +11,9 @@ use super::branch_tables::{self, OWN_NAMES};
 use super::files::names_in;
 use super::ledger::Ledger;
 use super::lock::Lock;
-use super::refuse_later_format;
 use super::table::write_columns;
 use super::zarr::Declared;
+use super::{CONTINUATION, refuse_later_format};
 use crate::continuation::{Continuation, DomainKind, Question};
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::ModelFile;

@@ -1,5 +1,10 @@
 //! Reading a run's rows and fields, and listing the tables and arrays that it should have.
 
+use std::fs::File;
+use std::io::ErrorKind;
+use std::num::NonZero;
+use std::path::PathBuf;
+
 use super::fields::FieldReader;
 use super::group::Group;
 use super::journal::Journal;
@@ -10,10 +15,6 @@ use super::{
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath, bad_input};
 use crate::profile::{Profile, PublishedPoint};
-use std::fs::File;
-use std::io::ErrorKind;
-use std::num::NonZero;
-use std::path::PathBuf;
 
 impl Run {
     /// The journal, unless the run has none.

@@ -2,11 +2,10 @@
 //! `[cell]` in the first and `[cell, frame]` in the second. A cell that ran on another mesh than
 //! theirs is resampled for them, and its final field is also kept as it is, under `meshes/`.
 
-use super::group::Coordinates;
-use super::group::Group;
 use std::sync::Arc;
 
 use super::chunks::{Chunks, OpenShards, span_for};
+use super::group::{Coordinates, Group};
 use super::{Run, SPACE_TIME, TRAJECTORIES, zarr};
 use crate::domain::{Field, Mesh, Precision};
 use crate::error::{Result, bad_input};

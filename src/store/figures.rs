@@ -1,6 +1,5 @@
 //! Storing figures and the explorer's page, under the same rule of ownership as results.
 
-use super::CONTINUATION;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -9,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::files::clear_temporaries;
 use super::ledger::{Ledger, PRIVATE};
-use super::{FIGURES, MANIFEST, Run};
+use super::{CONTINUATION, FIGURES, MANIFEST, Run};
 use crate::error::Result;
 
 /// The most bytes of a user's text in the name of a file, of which most systems allow 255.

@@ -1,10 +1,12 @@
 //! The manifest `run.json`: what was asked for, where it ran, and how long it took.
 
-use crate::error::{Result, bad_input};
-use crate::spec::Numbering;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::path::Path;
+
+use crate::error::{Result, bad_input};
+use crate::spec::Numbering;
 
 pub(super) const FORMAT_VERSION: u32 = 3;
 

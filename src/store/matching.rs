@@ -1,12 +1,11 @@
 //! Whether a directory holds the sweep that is asked for.
 
-use super::CONTINUATION;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Ledger, MANIFEST, Run, TABLE};
+use super::{CONTINUATION, Ledger, MANIFEST, Run, TABLE};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 

@@ -1,13 +1,15 @@
 //! The columns of the table of cells, group by group, each with its name and its place in a row.
 
+use std::sync::Arc;
+
+use serde_json::Value;
+
 use super::column::{Column, Kind};
 use super::{Row, peaks};
 use crate::domain::Boundary;
 use crate::measure::{ConvergenceMetrics, Level, Motion, Shape};
 use crate::profile::Profile;
 use crate::spec::{Point, Spec, free_name};
-use serde_json::Value;
-use std::sync::Arc;
 
 /// The features that mean something only in the unit of a profile.
 const NEEDING_A_UNIT: [&str; 3] = ["blue_level", "red_level", "bare_share"];

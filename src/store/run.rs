@@ -1,13 +1,14 @@
 //! Opening a run directory.
 
-use super::CONTINUATION;
-use super::Schema;
-use super::ledger::Ledger;
-use super::{FORMAT_VERSION, MANIFEST, Manifest, refuse_later_format, upgrade};
-use crate::error::{Result, WithPath, bad_input};
-use crate::spec::Spec;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use super::ledger::Ledger;
+use super::{
+    CONTINUATION, FORMAT_VERSION, MANIFEST, Manifest, Schema, refuse_later_format, upgrade,
+};
+use crate::error::{Result, WithPath, bad_input};
+use crate::spec::Spec;
 
 /// A run directory opened for reading, finished or not.
 pub(crate) struct Run {

@@ -1,12 +1,11 @@
 //! The columns of a run's table: each one's name, its type, and its place in a [`Row`].
 
-use super::row_columns::{
-    attempts, frame_columns, identity, label, linear, motion, notes, studies,
-};
-
 use serde_json::Value;
 
 use super::column::Column;
+use super::row_columns::{
+    attempts, frame_columns, identity, label, linear, motion, notes, studies,
+};
 use super::upgrade::upgrade_row;
 use super::{Observable, Row, summary};
 use crate::error::{Result, bad_input};

@@ -1,11 +1,10 @@
 //! `series.parquet`: what `--track` records of each cell against time.
 
-use super::Sample;
-use super::observable::{CELL, Observable, TIME};
 use polars::prelude::{DataFrame, PolarsResult};
 
 use super::column::{Column, Kind};
-use super::{Row, Run, SERIES, table};
+use super::observable::{CELL, Observable, TIME};
+use super::{Row, Run, SERIES, Sample, table};
 use crate::error::{Result, WithPath};
 
 impl Run {

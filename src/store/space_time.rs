@@ -1,10 +1,10 @@
 //! `space_time.zarr`: the measured species of a line while it was watched, for pictures.
 
-use super::group::Group;
 use std::sync::Arc;
 
 use super::chunks::OpenShards;
 use super::fields::FieldWriter;
+use super::group::Group;
 use super::{FieldReader, Row, Run, SPACE_TIME};
 use crate::domain::{Field, Mesh, Precision, Tally};
 use crate::error::Result;

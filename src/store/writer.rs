@@ -1,7 +1,5 @@
 //! The one process that may write a run directory.
 
-use super::group::Group;
-use super::group::coordinates;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::{self, Write};
@@ -15,6 +13,7 @@ use serde::de::DeserializeOwned;
 use super::chunks::OpenShards;
 use super::fields::FieldWriter;
 use super::files::is_shared;
+use super::group::{Group, coordinates};
 use super::ledger::{Ledger, Standing};
 use super::lock::Lock;
 use super::record::Proof;

@@ -1,12 +1,11 @@
 //! The metadata and the coordinates of a Zarr 3 group, laid out for xarray.
 
-use super::group::Coordinates;
-use super::group::Group;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
 use super::chunks::{ZSTD_LEVEL, compressed};
+use super::group::{Coordinates, Group};
 use super::ledger::Ledger;
 use super::record::Proof;
 use crate::domain::{Mesh, Precision};

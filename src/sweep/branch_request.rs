@@ -1,14 +1,14 @@
 //! From what a user asks of a continuation to its question. The start may be a cell of a sweep.
 
+use serde_json::json;
+
 use crate::continuation::{Geometry, Origin, Quantity, Question, Range};
 use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, advice, bad_input};
 use crate::spec::setting::{Positive, given};
 use crate::spec::values::{Span, Values};
 use crate::spec::{Request, Spec, Start};
-use crate::sweep::first_field;
-use crate::sweep::{earlier_cell, resolve};
-use serde_json::json;
+use crate::sweep::{earlier_cell, first_field, resolve};
 
 /// A continuation as it was asked for. Each field is that of the flag of `feedkill continue`.
 pub(crate) struct BranchRequest {

@@ -1,11 +1,10 @@
 //! What a sweep does about a run that is already in its directory.
 
-use super::Existing;
 use std::path::Path;
 
 use super::extension::Extension;
 use super::starts::Starts;
-use super::{Choice, Estimate, Options};
+use super::{Choice, Estimate, Existing, Options};
 use crate::domain::Integrator;
 use crate::error::{Result, bad_input};
 use crate::spec::limits::MAX_TRACKED;

@@ -33,7 +33,6 @@ mod tracking;
 mod twins;
 mod workers;
 
-use super::sweep::extension::Extension;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -48,6 +47,7 @@ pub(crate) use branch_request::{BranchRequest, NamedSpan};
 pub(crate) use choice::{Choice, Preference, Workload};
 pub(crate) use directory::{Found, adapted, check};
 pub(crate) use estimate::Estimate;
+use extension::Extension;
 pub(crate) use forecast::{Forecast, TIMED_CELLS};
 pub(crate) use merge::merge;
 pub use options::Existing;

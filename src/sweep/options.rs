@@ -1,10 +1,11 @@
 //! How a sweep is run, as against what it computes.
 
-use super::choice::Preference;
-use super::progress::Observer;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
+
+use super::choice::Preference;
+use super::progress::Observer;
 
 /// How often a running cell is saved, unless the user says otherwise.
 pub(crate) const CHECKPOINT_EVERY: Duration = Duration::from_secs(120);

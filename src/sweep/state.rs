@@ -1,5 +1,8 @@
 //! What the parts of a running sweep share.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
 use super::Options;
 use super::backend::Backend;
 use super::choice::Preference;
@@ -8,8 +11,6 @@ use super::starts::Starts;
 use crate::domain::{Integrator, Mesh, Precision};
 use crate::spec::Spec;
 use crate::store::{FieldReader, RunWriter, Timings};
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
 
 pub(super) struct Sweep<'a> {
     pub spec: &'a Spec,

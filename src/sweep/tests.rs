@@ -10,11 +10,9 @@ use super::refine::Quadtree;
 use super::simulation::Simulation;
 use super::task::{Task, Yield};
 use super::*;
-use crate::domain::Tally;
-use crate::domain::{Field, Random};
+use crate::domain::{Field, Random, Tally};
 use crate::engine::cpu::InstructionSet;
-use crate::engine::gpu;
-use crate::engine::{Engine, Order, Reply, Scheme};
+use crate::engine::{Engine, Order, Reply, Scheme, gpu};
 use crate::gray_scott::rates::Rates;
 use crate::model::Parameters;
 

@@ -1,13 +1,12 @@
 //! The flags that say what `continue` follows.
 
-use crate::sweep::{BranchRequest, NamedSpan};
-
 use crate::cli::flags::{SettingFlags, one_of};
 use crate::continuation::Geometry;
 use crate::domain::Boundary;
 use crate::error::Result;
 use crate::spec::settings::THEORY;
 use crate::spec::values::{Span, positive};
+use crate::sweep::{BranchRequest, NamedSpan};
 
 #[derive(clap::Args)]
 pub(super) struct QuestionFlags {

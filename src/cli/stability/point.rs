@@ -1,11 +1,11 @@
 //! What is printed about the uniform states at one point.
 
-use crate::cli::json::beside;
 use std::f64::consts::TAU;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use crate::cli::json::beside;
 use crate::error::Result;
 use crate::model::Parameters;
 use crate::profile::Threshold;

@@ -1,11 +1,11 @@
 //! What is printed about the bifurcations along one parameter, or in the plane of two.
 
-use crate::cli::json::beside;
 use std::io::Write;
 
 use serde_json::{Value, json};
 
 use super::point::precise;
+use crate::cli::json::beside;
 use crate::error::Result;
 use crate::spec::{ParameterRange, Spec};
 use crate::stability::{Bifurcation, Curve, Threshold};

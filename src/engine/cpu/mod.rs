@@ -14,7 +14,6 @@ mod tape;
 mod vector;
 
 use pulp::Simd;
-use stepper::Stepper;
 
 use super::{Engine, Order, Reply, Scheme};
 use crate::domain::{Field, Integrator, Mesh, Precision, Tally};
@@ -24,6 +23,7 @@ use bands::Bands;
 use equations::Equations;
 use gray_scott::HandWritten;
 use spectral::Spectral;
+use stepper::Stepper;
 use vector::Real;
 
 /// An instruction set that this processor has.

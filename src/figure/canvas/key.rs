@@ -1,17 +1,16 @@
 //! Legends and colour bars, and the marks that they explain.
 
-use super::fonts::FONT;
-use super::scale::Scale;
 use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use plotters::style::text_anchor::HPos;
 
-use super::fonts::text_width;
+use super::fonts::{FONT, text_width};
 use super::page::{Page, PagePoint, Pen, Rect};
 use super::palette::{BLACK, Colour, ColourMap, GREY, WHITE, ink_on, outcome_colour};
 use super::plot::FRAME;
 use super::raster::{FieldStyle, Raster};
+use super::scale::Scale;
 use crate::classify::Outcome;
 use crate::domain::Mesh;
 

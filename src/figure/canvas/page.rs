@@ -1,6 +1,5 @@
 //! A page to draw on, measured in points from its top left corner, and its three file formats.
 
-use super::fonts::FONT;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use plotters::prelude::{
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::{tiny_skia, usvg};
 
-use super::fonts::typeset;
+use super::fonts::{FONT, typeset};
 use super::palette::{BLACK, Colour, WHITE, hex};
 use super::raster::Raster;
 use super::svg::Svg;

@@ -1,15 +1,14 @@
 //! The layout of a figure: its title, panels, legend and footnote.
 
-use super::fonts::FONT;
-use super::scale::Scale;
 use plotters::style::text_anchor::HPos;
 
-use super::fonts::text_width;
+use super::fonts::{FONT, text_width};
 use super::key::{Entries, Key};
 use super::page::{Page, Rect};
 use super::palette::{BLACK, GREY};
 use super::plot::{BELOW, FRAME};
 use super::raster::Raster;
+use super::scale::Scale;
 use crate::error::{Error, Result};
 use crate::figure::{Legend, Style};
 

@@ -1,17 +1,15 @@
 //! A pair of axes on a page.
 
-use super::fonts::FONT;
-use super::scale::Scale;
-use super::scale::TICK;
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::prelude::{ChartBuilder, Ranged};
 use plotters::style::text_anchor::HPos;
 
-use super::fonts::text_width;
+use super::fonts::{FONT, text_width};
 use super::page::{Page, PagePoint, Pen, Rect, UNITS, font, units};
 use super::palette::BLACK;
+use super::scale::{Scale, TICK};
 
 pub(crate) const FRAME: Pen = Pen::solid(BLACK, 0.6);
 /// The height reserved below a plot for its ticks and label.

@@ -1,10 +1,10 @@
 //! A linear or logarithmic axis: its range, its label and its ticks.
 
-use super::fonts::FONT;
-use super::fonts::text_width;
-use crate::spec::values::Span;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::Ranged;
+
+use super::fonts::{FONT, text_width};
+use crate::spec::values::Span;
 
 pub(super) const TICK: f64 = 2.5;
 

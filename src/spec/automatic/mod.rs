@@ -8,8 +8,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-use super::Automatic;
-use super::{Spec, Start};
+use super::{Automatic, Spec, Start};
 use crate::domain::{Boundary, Integrator, Landscape, Numerics, Precision};
 use crate::model::Transport;
 use crate::stability::Scales;

@@ -1,7 +1,6 @@
 //! A cell's own length and mesh.
 
-use super::SIDES;
-use super::{Chooser, Flaw, ROUNDING, short};
+use super::{Chooser, Flaw, ROUNDING, SIDES, short};
 use crate::domain::{Grid, Integrator, Mesh};
 
 /// The last of them that a first attempt takes if it may shorten the domain instead.

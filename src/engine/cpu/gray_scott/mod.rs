@@ -10,7 +10,6 @@ mod step;
 mod tests;
 
 use pulp::Simd;
-use step::{Ends, has_many_registers};
 
 use super::autotuner::Blocking;
 use super::bands::{Kernel, Line};
@@ -21,7 +20,7 @@ use crate::engine::coefficients::{Coefficients, is_incremental};
 use crate::expression::Formulas;
 use crate::model::Parameters;
 use pair::Pair;
-use step::Step;
+use step::{Ends, Step, has_many_registers};
 
 pub(super) struct HandWritten<S: Simd, T: Real> {
     simd: S,

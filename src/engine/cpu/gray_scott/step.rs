@@ -1,10 +1,10 @@
 //! One pass along x, which steps a block of rows.
 
-use crate::engine::coefficients::Coefficients;
 use pulp::Simd;
 
 use super::pair::Pair;
 use crate::domain::Grid;
+use crate::engine::coefficients::Coefficients;
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::vector::{Real, Vector};
 
