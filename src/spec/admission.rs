@@ -1,4 +1,5 @@
-//! What a new run must meet. A stored one is not asked, so a check added here locks none out.
+//! The checks that a new run must pass. A stored run is exempt, so adding a check here never makes
+//! an existing run unreadable.
 
 use std::collections::HashMap;
 
@@ -13,11 +14,12 @@ use crate::error::{Result, bad_input};
 use crate::profile::MAP_AXES;
 use crate::stability::is_ill_posed;
 
-/// Of a sweep with more combinations of parameters than this, only the corners are looked at.
+/// If a sweep has more parameter combinations than this, only the least and the greatest value of
+/// each axis are checked.
 const MOST_CHECKED: usize = 20_000;
-/// The cells whose automatic step is looked at.
+/// The number of cells whose automatic time step is checked against the limit on steps.
 const SAMPLED: usize = 16;
-/// The directories of a Zarr group that are not species.
+/// The names of the coordinate arrays in a Zarr group, which no species may take.
 pub(super) const COORDINATES: [&str; 5] = ["cell", "time", "x", "y", "z"];
 
 impl Spec {
@@ -71,7 +73,7 @@ impl Spec {
         }
     }
 
-    /// Each species gets a folder of its name in a Zarr group.
+    /// Refuses a species whose name cannot be the name of a folder in a Zarr group.
     fn admit_species(&self) -> Result<()> {
         let species = self.model.species.iter().map(String::as_str);
         if let Some(name) = species.clone().find(|name| name.starts_with("__")) {
@@ -94,7 +96,7 @@ impl Spec {
         }
     }
 
-    /// Refuses float32 for equations with a constant that it cannot hold.
+    /// Refuses float32 if a constant of the equations would overflow or underflow in it.
     fn admit_constants(&self, values: &[f64]) -> Result<()> {
         let is_single = self.precision == Precision::Single;
         let constants =
@@ -108,7 +110,7 @@ impl Spec {
         }
     }
 
-    /// The parameters, and any given dt, of the cells that stand for all.
+    /// Returns the parameter combinations to check, each with its dt if that is given.
     fn combinations(&self) -> Vec<(Vec<f64>, Option<f64>)> {
         let mut spec = Self { study: Study::Plain, ..self.clone() };
         if self.cell_count() / self.ensemble_size() > MOST_CHECKED {
@@ -187,13 +189,13 @@ impl Spec {
     }
 }
 
-/// The first two of `names` that differ only in case.
+/// Returns the first two of `names` that differ only in case.
 pub(crate) fn case_clash<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<[&'a str; 2]> {
     let mut seen = HashMap::new();
     names.into_iter().find_map(|name| Some([seen.insert(name.to_lowercase(), name)?, name]))
 }
 
-/// The largest number of four significant digits that is below `limit`.
+/// Formats the largest number of four significant digits that is below `limit`.
 fn just_below(limit: f64) -> String {
     let decimals = 3 - limit.log10().floor() as i32;
     let scale = 10f64.powi(decimals);

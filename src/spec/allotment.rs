@@ -1,4 +1,5 @@
-//! Which settings are left to each cell, and the values of those that all must share.
+//! Decides which numerical settings each cell chooses for itself, and fixes the values of the
+//! settings that all cells must share.
 
 use super::automatic::{Chooser, short};
 use super::setting::OrAuto;
@@ -15,9 +16,9 @@ fn is_open<T: Copy>(setting: Option<OrAuto<T>>) -> bool {
 }
 
 impl Request {
-    /// `mesh` is the one that was given, or that a start brings.
+    /// `mesh` is the mesh that the user gave or that a start in a file dictates, if there is one.
     pub(super) fn resolve_automatic(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
-        // A given step or a 9-point stencil is meant for forward Euler.
+        // A given time step or a 9-point stencil implies forward Euler.
         let implies_euler = !spec.has_automatic_dt() || spec.grid.stencil == Stencil::Nine;
         spec.automatic = Automatic {
             size: mesh.is_none() && spec.protocol.is_none(),
@@ -49,8 +50,9 @@ impl Request {
 }
 
 impl Spec {
-    /// The parameters at which a shared setting is chosen: those that are fixed, and for the others
-    /// the model's own values, which are the same in every sweep of them.
+    /// Returns the parameter values at which a shared setting is chosen. A fixed parameter has its
+    /// given value. A swept parameter has the model's default if there is one, so that the choice
+    /// does not depend on the range of the sweep.
     pub(super) fn usual_values(&self) -> Vec<f64> {
         let usual = |axis: usize| {
             let (values, default) = (self.values_of(axis), self.model.parameters[axis].default);
@@ -61,8 +63,9 @@ impl Spec {
         (0..self.dt_axis()).map(usual).collect()
     }
 
-    /// A field that is handed on, or equations that know where they are, need one domain. Frames at
-    /// given times need one end.
+    /// Fixes the automatic settings that must be the same in every cell. The length is shared on a
+    /// path, with a stored start, and if the equations depend on position. A path also shares its
+    /// mesh. The final time is shared if frames are saved at a given interval.
     fn fix_shared_numerics(&mut self) {
         let Some(start) = self.starts.first().filter(|_| self.may_retry()) else { return };
         let values = &self.usual_values();
@@ -94,7 +97,8 @@ impl Spec {
         }
     }
 
-    /// A protocol's sweep is in float32, unless some time step is too small for it.
+    /// Fixes the automatic precision of a sweep with a protocol to float32, unless its smallest
+    /// time step is too small for float32.
     fn fix_protocol_precision(&mut self) {
         let (values, retries) = (&self.usual_values(), &Retries::default());
         let given_dt = self.values_of(self.dt_axis()).first().copied();

@@ -6,9 +6,9 @@ use super::values::Values;
 #[derive(Clone, Debug)]
 pub(crate) struct Axis {
     pub name: String,
-    /// None if it is derived or automatic, or if every point has its own.
+    /// This is empty if the parameter is derived or automatic, or if every point has its own value.
     pub values: Vec<f64>,
-    /// What the request set it to.
+    /// The setting as the request gave it.
     pub given: Option<Values>,
 }
 

@@ -26,7 +26,8 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
-    /// Its parameters, for an engine that it shares with cells of other lengths.
+    /// Returns the cell's parameters together with its domain length, because an engine may hold
+    /// cells of different lengths.
     pub fn for_engine(&self) -> Parameters {
         Parameters { length: Some(self.numerics.grid.length), ..self.parameters.clone() }
     }
@@ -35,7 +36,7 @@ impl Cell {
         (self.numerics.time / self.parameters.dt).round()
     }
 
-    /// This cell at half of its dx and a quarter of its dt.
+    /// Returns this cell with dx / 2 and dt / 4.
     pub fn refined(mut self, spec: &Spec) -> Self {
         self.numerics.grid = self.numerics.grid.halved();
         self.parameters.dt /= 4.0;
@@ -45,7 +46,7 @@ impl Cell {
         self
     }
 
-    /// Whether float32 is too little for it.
+    /// Returns whether float32 would round away the slow changes of this cell.
     pub fn loses_slow_rates(&self) -> bool {
         loses_slow_rates(&self.scales, &self.numerics, self.parameters.dt)
     }
@@ -62,7 +63,8 @@ impl Spec {
         }
     }
 
-    /// The values along the two sides of the grid. If there is no grid, one has none.
+    /// Returns the values along the two axes of the parameter grid. If there is no grid, at least
+    /// one of the two is empty.
     pub fn grid_axes(&self) -> [&[f64]; 2] {
         [0, 1].map(|side| match self.plane.get(side) {
             Some(&axis) => &self.axes[axis].values[..],
@@ -75,7 +77,8 @@ impl Spec {
         self.grid_axes().iter().all(|values| !values.is_empty())
     }
 
-    /// Whether a listed point is a place in the plane and no more.
+    /// Returns whether a listed point gives only its coordinates in the plane, with no other
+    /// parameter and no note.
     pub(super) fn is_plain(&self, listed: &Listed) -> bool {
         let mut others =
             listed.own.iter().enumerate().filter(|(axis, _)| !self.plane.contains(axis));
@@ -91,8 +94,8 @@ impl Spec {
         Value::Object(own.chain(listed.notes.clone()).collect())
     }
 
-    /// The distinct points: the grid with its second axis varying fastest, then the listed ones. A
-    /// path has every stop as it comes.
+    /// Returns the distinct points: first the grid, with its second axis varying fastest, and then
+    /// the listed points. A path keeps repeated points, and has its stops forth and then back.
     pub fn points(&self) -> Vec<Point> {
         let [slow, fast] = self.grid_axes();
         let grid = slow.iter().flat_map(|&slow| fast.iter().map(move |&fast| [slow, fast].into()));
@@ -130,7 +133,7 @@ impl Spec {
         self.replicate_count().saturating_mul(self.starts.len())
     }
 
-    /// The axes outside the plane that have values, from the one that varies fastest.
+    /// Returns the axes outside the plane that have values, with the fastest-varying axis first.
     fn other_axes(&self) -> impl Iterator<Item = (usize, &[f64])> {
         let all = self.axes.iter().map(|axis| &axis.values[..]).enumerate().rev();
         all.filter(|(axis, values)| !values.is_empty() && !self.plane.contains(axis))
@@ -141,12 +144,12 @@ impl Spec {
         lengths.fold(self.ensemble_size(), usize::saturating_mul)
     }
 
-    /// Before any refinement.
+    /// Returns the number of cells before any refinement.
     pub fn cell_count(&self) -> usize {
         self.points().len() * self.cells_per_point()
     }
 
-    /// The cells of the grid that refinement would reach if it split everywhere.
+    /// Returns the number of cells that the grid would have if it were refined everywhere.
     pub fn dense_cells(&self) -> usize {
         let side = |axis: &[f64]| (axis.len().saturating_sub(1) << self.refinements()) + 1;
         self.grid_axes().map(side).into_iter().fold(self.cells_per_point(), usize::saturating_mul)
@@ -163,17 +166,18 @@ impl Spec {
         given.fold((self.time / every + 1e-9) as usize, usize::max) + 1 - self.skipped_frames()
     }
 
-    /// Those that would fall within the burn-in.
+    /// Returns the number of frames that fall within the burn-in, and so are not saved.
     pub fn skipped_frames(&self) -> usize {
         self.save_every.map_or(0, |every| (self.burn_in / every).round() as usize)
     }
 
-    /// The time of a frame, for a cell that saves one `every` so often.
+    /// Returns the time of a frame, where `every` is the time between frames.
     pub fn time_of_frame(&self, frame: usize, every: f64) -> f64 {
         (frame + self.skipped_frames()) as f64 * every
     }
 
-    /// How many frames such a cell has come to by `time`, even if that is past the last.
+    /// Returns how many frames are due by `time`, where `every` is the time between frames. The
+    /// count is not capped at the number of frames in the run.
     pub fn frames_by(&self, time: f64, every: f64) -> usize {
         let reached = (time / every + 1e-6) as usize + 1;
         reached.saturating_sub(self.skipped_frames())
@@ -199,12 +203,12 @@ impl Spec {
         (self.model.derive(&self.inputs(&values)), dt)
     }
 
-    /// Cell number `id` of a sweep over `points`.
+    /// Returns cell number `id` of a sweep over `points`, set up for its first attempt.
     pub fn cell(&self, points: &[Point], id: usize) -> Cell {
         self.cell_after(points, id, Retries::default())
     }
 
-    /// The same, as it is to be run after its earlier attempts.
+    /// Returns cell number `id`, set up for the attempt that follows `retries`.
     pub fn cell_after(&self, points: &[Point], id: usize, retries: Retries) -> Cell {
         let (values, given_dt) = self.values_in(points, self.numbering.index_of(id));
         let seed = self.seed_for(&values, given_dt);
@@ -236,13 +240,14 @@ impl Spec {
         self.replicates.start + (self.variant_of(cell) % self.replicate_count()) as u64
     }
 
-    /// The bits of all that a sweep can vary among `values`, and of a dt that is given.
+    /// Returns the bit patterns of the free parameters among `values`, and of dt if that is given.
     pub fn fingerprint(&self, values: &[f64], given_dt: Option<f64>) -> Vec<u64> {
         self.free_axes().map(|axis| values[axis]).chain(given_dt).map(f64::to_bits).collect()
     }
 
-    /// A cell's own seed follows from its parameters, and so is the same in any sweep that has it.
-    /// It has 48 bits, which survive a passage through float64.
+    /// Returns a cell's seed. With `distinct_starts` it is a hash of the cell's parameters and the
+    /// sweep's seed, and so is the same in any sweep that contains the cell. The hash has 48 bits,
+    /// so float64 holds it exactly.
     fn seed_for(&self, values: &[f64], given_dt: Option<f64>) -> u64 {
         if !self.distinct_starts {
             return self.seed;
@@ -252,7 +257,7 @@ impl Spec {
         u64::from_le_bytes(hash.as_bytes().as_chunks().0[0]) >> 16
     }
 
-    /// At most `most` cells, spread over the sweep, of which the first is its first.
+    /// Returns at most `most` cells, evenly spaced through the sweep and beginning with its first.
     pub fn some_cells(&self, most: usize) -> Vec<Cell> {
         let points = self.points();
         let count = points.len() * self.cells_per_point();
@@ -268,7 +273,7 @@ impl Spec {
         self.numbering.index_of(cell) / self.cells_per_point()
     }
 
-    /// Which of its point's cells it is.
+    /// Returns the index of a cell among the cells of its point.
     pub fn variant_of(&self, cell: usize) -> usize {
         self.numbering.index_of(cell) % self.cells_per_point()
     }
@@ -281,7 +286,7 @@ impl Spec {
         self.numbering.cell_at(point * self.cells_per_point() + variant)
     }
 
-    /// Whether its numbering is one of this sweep.
+    /// Returns whether the stored numbering has the right number of cells for this sweep.
     pub fn fits_numbering(&self) -> bool {
         let refined = self.numbering.refined().len() * self.cells_per_point();
         self.numbering.is_plain() && refined == 0
@@ -290,10 +295,10 @@ impl Spec {
 }
 
 impl Shard {
-    /// This shard's part of `cells`, which belong to a sweep over `points`.
+    /// Returns this shard's part of `cells`, which belong to a sweep over `points`.
     ///
-    /// A cell's cost goes by its time step, its start and its place, which a profile may
-    /// rank. Cells are put in that order and dealt out like cards.
+    /// A cell's cost depends on its time step, its start and its place in the plane, which a
+    /// profile may rank. To balance the load, cells are sorted by these and assigned round-robin.
     pub fn share(self, spec: &Spec, points: &[Point], mut cells: Vec<usize>) -> Vec<usize> {
         let replicates = spec.replicate_count();
         let profile = spec.profile.filter(|_| spec.plane == MAP_AXES);

@@ -25,7 +25,7 @@ impl Spec {
         self.check_study()
     }
 
-    /// An error in the values of an axis, under the flag that gives them.
+    /// Returns an error about the values of an axis, which names the flag that gives them.
     pub(super) fn invalid_axis(&self, axis: usize, problem: String) -> Error {
         match self.named_parameters().get(axis) {
             _ if axis == self.dt_axis() => invalid("dt", problem),

@@ -2,7 +2,7 @@
 
 use super::reading::Read;
 
-/// The marks that a list's numbers show to be decimal ones.
+/// Records which of the point and the comma a list uses as a decimal mark.
 #[derive(Clone, Copy)]
 pub(super) struct DecimalMarks {
     point: bool,
@@ -10,8 +10,9 @@ pub(super) struct DecimalMarks {
 }
 
 impl DecimalMarks {
-    /// A number such as 0.5 or 1,25 shows its mark, and one such as 1,000 does not. If none does, the
-    /// mark is a point, unless semicolons separate the values as they do beside decimal commas.
+    /// Infers the decimal mark. A number such as 0.5 or 1,25 reveals it, whereas 1,000 is
+    /// ambiguous. If no number reveals it, the mark is a point, unless the delimiter is a
+    /// semicolon, which is usual with decimal commas.
     pub fn shown_by<'a>(numbers: impl Iterator<Item = &'a str>, delimiter: Option<u8>) -> Self {
         let mut marks = Self { point: false, comma: false };
         for number in numbers.filter(|number| grouping_mark(number).is_none()) {
@@ -22,7 +23,7 @@ impl DecimalMarks {
         marks
     }
 
-    /// `text` with a decimal point. It is refused if its mark may separate thousands instead.
+    /// Returns `text` with a decimal point, or an error if its mark may be a thousands separator.
     pub fn plain(self, text: &str) -> Read<String> {
         let is_decimal = |mark| self.point != self.comma && self.point == (mark == '.');
         match grouping_mark(text).filter(|&mark| !is_decimal(mark)) {
@@ -37,7 +38,7 @@ impl DecimalMarks {
     }
 }
 
-/// The mark of a number that would read as a whole one if that separated thousands.
+/// Returns the mark in `text` if it could be a thousands separator, as in 1,000 or 12.500.
 fn grouping_mark(text: &str) -> Option<char> {
     let digits = text.trim().trim_start_matches(['+', '-', '−']);
     let (whole, rest) = digits.split_once([',', '.'])?;

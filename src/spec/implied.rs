@@ -58,8 +58,9 @@ impl Request {
         })
     }
 
-    /// What a warm start supplies. Under another model the field keeps only its size, and under
-    /// another protocol also its rates.
+    /// Returns the settings that a warm start inherits from its earlier run. If another model is
+    /// named, only the mesh and the length are inherited. If a protocol is named, the two
+    /// parameters of the profile's map are inherited as well.
     pub(super) fn inheritance(&self, earlier: Lookup) -> Result<Self> {
         let mut starts = self.start.iter().flatten().filter_map(|name| Start::parse(name).ok());
         let Some(Start::Cell(dir, cell)) = starts.find(|start| matches!(start, Start::Cell(..)))
@@ -122,7 +123,8 @@ impl Request {
         Ok(inherited)
     }
 
-    /// What the model's `defaults` table supplies, and then the protocol of its profile.
+    /// Returns the settings of the model's `defaults` table, with the protocol of the model's
+    /// profile filling in the rest.
     pub(super) fn defaults(&self, file: &ModelFile) -> Result<Self> {
         let mut own = Self::from_entries(file.defaults.clone())
             .map_err(|error| bad_input!("in the model's defaults: {error}"))?;

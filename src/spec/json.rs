@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-/// A [`Value`] would silently keep only the last of a repeated key, so that is ruled out first.
+/// Parses JSON and refuses a repeated key, of which a [`Value`] would silently keep only the last.
 pub(super) fn parse(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str::<DistinctKeys>(text)?;
     serde_json::from_str(text)

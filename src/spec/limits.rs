@@ -4,24 +4,25 @@ use std::ops::RangeInclusive;
 
 pub(crate) const MAX_SIDE: usize = 16_384;
 pub(crate) const MAX_CELLS: usize = 10_000_000;
-/// Time steps of one cell.
+/// The number of time steps of one cell.
 pub(crate) const MAX_STEPS: f64 = 1e12;
-/// Saved frames of one cell.
+/// The number of saved frames of one cell.
 pub(super) const MAX_FRAMES: usize = 1_000_000;
 pub(super) const MAX_REFINE: u32 = 10;
-/// The bytes of a spec or a points file.
+/// The size in bytes of a spec or a points file.
 pub(super) const MAX_TEXT_BYTES: u64 = 1 << 30;
-/// The pixels of a picture.
+/// The number of pixels in a picture.
 pub(super) const MAX_PIXELS: u64 = 64_000_000;
-/// The size of a model's parameter that is not zero. Any physical constant in SI units lies within.
+/// The allowed magnitudes of a nonzero model parameter. They cover any physical constant in SI
+/// units.
 pub(super) const PARAMETER_MAGNITUDES: RangeInclusive<f64> = 1e-100..=1e100;
-/// The size of a time, a length or any other setting that is not zero.
+/// The allowed magnitudes of a nonzero time, length or other setting.
 pub(super) const MIN_MAGNITUDE: f64 = 1e-20;
 pub(super) const MAX_MAGNITUDE: f64 = 1e15;
-/// The points that the Sobol generator has.
+/// The number of points that the Sobol generator can supply.
 pub(super) const MAX_SAMPLES: u32 = 1 << 16;
 /// The distinct numbers, names and operations in a model's equations, with `[let]` written out.
 pub(super) const MAX_TERMS: usize = 5_000;
 pub(super) const MAX_TRACKED_NAMES: usize = 256;
-/// The times at which one cell is tracked.
+/// The number of times at which one cell is tracked.
 pub(crate) const MAX_TRACKED: usize = 20_000;

@@ -54,7 +54,7 @@ pub(crate) use start::{Start, read_field};
 pub(crate) use text::read_json;
 pub(crate) use theory::ParameterRange;
 
-/// A named start still does its job within this factor of its usual size, in diffusion lengths.
+/// A named start keeps its size while the diffusion length is within this factor of the protocol's.
 const IN_SCALE: f64 = 4.0;
 /// Unless told how often, a cell is tracked at this many times after its start.
 const TRACKED_TIMES: f64 = 200.0;
@@ -64,19 +64,21 @@ const TRACKED_TIMES: f64 = 200.0;
 pub(crate) struct Spec {
     pub model: Arc<Model>,
     pub profile: Option<&'static Profile>,
-    /// A sweep has one if its model has a profile.
+    /// A sweep has a protocol if its model has a profile.
     pub protocol: Option<&'static Protocol>,
     /// The settings as they were given or defaulted, from which the other fields follow.
     pub settings: Arc<Request>,
     /// The species that is drawn. It is also measured, unless the profile names another.
     pub watched: usize,
-    /// Its mesh is that of the stored fields. A cell has a grid of its own where that is automatic.
+    /// The mesh of this grid is the mesh of the stored fields. If the size or the length is
+    /// automatic, each cell has a grid of its own.
     pub grid: Grid,
     pub integrator: Integrator,
-    /// That of the stored fields. Where it is automatic, it is float64 and a cell may have less.
+    /// The precision of the stored fields. If the precision is automatic, this is float64, and
+    /// individual cells may run in float32.
     pub precision: Precision,
     pub automatic: Automatic,
-    /// One for each of the model's parameters, and then one for dt.
+    /// There is one axis for each of the model's parameters, followed by one for dt.
     pub axes: Vec<Axis>,
     /// The one or two axes that make the points, which refinement adds to and a path walks. Every
     /// combination of the other axes runs at each point.
@@ -86,10 +88,10 @@ pub(crate) struct Spec {
     pub sample: Option<u32>,
     pub time: f64,
     pub starts: Vec<Start>,
-    /// `None` leaves each start its own.
+    /// The amplitude of the initial noise. With `None`, each start uses its default.
     pub noise: Option<f64>,
     pub seed: u64,
-    /// Whether each cell has a seed of its own, made from that one.
+    /// Whether each cell has a seed of its own, derived from `seed` and its parameters.
     pub distinct_starts: bool,
     pub replicates: Range<u64>,
     pub early_stop: bool,
@@ -99,30 +101,32 @@ pub(crate) struct Spec {
     pub save_every: Option<f64>,
     /// The time of the first frame.
     pub burn_in: f64,
-    /// What is recorded against time, as it was typed, and how often if that was given.
+    /// The quantities to record against time, as the user typed them.
     pub track: Vec<String>,
     pub track_every: Option<f64>,
     pub shard: Option<Shard>,
-    /// It belongs to a run, and is no part of what the user asked for.
+    /// The cell numbering belongs to a stored run, and is not part of what the user asked for.
     pub numbering: Arc<Numbering>,
-    /// The settings that its cells must share and that the model's scales gave, for a message.
+    /// The settings that all cells must share and that were estimated from the model's scales. They
+    /// are written as flags, for use in a warning.
     pub guessed: Vec<String>,
 }
 
-/// How the points are gone through.
+/// How the sweep visits the points of its plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Study {
     Plain,
     /// The grid's spacing may be halved this many times.
     Refinement(u32),
-    /// Forth and back, each stop starting from the field of the one before.
+    /// The points are visited forth and back, each starting from the final field of the one before.
     Path,
     /// One domain, over which each parameter of the profile's map runs between these two ends.
     SpatialMap([[f64; 2]; 2]),
 }
 
 impl Spec {
-    /// The parameters that have short forms, which are the model's first.
+    /// Returns the parameters that have flags of their own, such as `--feed`. They come first among
+    /// the model's parameters.
     pub fn named_parameters(&self) -> &'static [NamedParameter] {
         self.profile.map_or(&[], |profile| profile.parameters)
     }
@@ -145,7 +149,7 @@ impl Spec {
         if let Study::Refinement(rounds) = self.study { rounds } else { 0 }
     }
 
-    /// The number of dt among the axes.
+    /// Returns the index of dt among the axes.
     pub fn dt_axis(&self) -> usize {
         self.axes.len() - 1
     }
@@ -167,7 +171,8 @@ impl Spec {
         }
     }
 
-    /// This sweep as if all of its cells could share an engine with one that has these numerics.
+    /// Returns this spec with the grid, the integrator and the precision fixed to those of
+    /// `numerics`, so that it describes a single kind of engine.
     pub fn alike(&self, numerics: &Numerics) -> Self {
         let Numerics { grid, integrator, precision, .. } = *numerics;
         let automatic =
@@ -189,13 +194,15 @@ impl Spec {
         self.settings.fixed_start_size == Some(true)
     }
 
-    /// The diffusion length at this sizing diffusivity over the protocol's, if that is far from 1.
+    /// Returns the ratio of the diffusion length at `diffusivity` to the protocol's diffusion
+    /// length, if the two differ by more than a factor of `IN_SCALE`.
     fn length_out_of_scale(&self, diffusivity: f64) -> Option<f64> {
         let scale = self.profile?.relative_length(self.protocol?, diffusivity);
         (diffusivity > 0.0 && scale.max(scale.recip()) > IN_SCALE).then_some(scale)
     }
 
-    /// The factor by which the named starts are enlarged at this sizing diffusivity, unless it is 1.
+    /// Returns the factor by which the named starts are rescaled at this value of the sizing
+    /// diffusivity, or `None` if they keep their size.
     pub fn start_scale(&self, diffusivity: f64) -> Option<f64> {
         self.length_out_of_scale(diffusivity).filter(|_| !self.has_fixed_start_size())
     }
@@ -210,13 +217,14 @@ impl Spec {
         self.profile.map_or(Vec::new(), |profile| self.values_of(profile.sizing_diffusivity))
     }
 
-    /// A value of that diffusivity with which one of the starts is far out of scale.
+    /// Returns a value of the sizing diffusivity at which a named start is far too large or too
+    /// small for the pattern, if there is one.
     pub fn out_of_scale_start(&self) -> Option<f64> {
         self.starts.iter().filter_map(Start::named).find(|start| start.has_length)?;
         self.sizing_diffusivities().into_iter().find(|&it| self.length_out_of_scale(it).is_some())
     }
 
-    /// The other columns that the listed points came with.
+    /// Returns the names of the columns of the listed points that set no parameter.
     pub fn note_names(&self) -> impl Iterator<Item = &str> {
         self.listed.iter().take(1).flat_map(|listed| listed.notes.keys()).map(String::as_str)
     }
@@ -270,13 +278,13 @@ impl Spec {
         }
     }
 
-    /// Decodes the spec of a run. It is not asked to meet what [`Self::admit`] asks of a new one.
+    /// Decodes the spec of a stored run, which is exempt from the checks of [`Self::admit`].
     pub fn from_json(json: &Value) -> Result<Self> {
         Request { is_stored: true, ..Request::from_json(json)? }.resolve()
     }
 }
 
-/// Which settings each cell has of its own, beside dt.
+/// Records which settings, apart from dt, each cell chooses for itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Automatic {
     pub size: bool,
@@ -284,6 +292,6 @@ pub(crate) struct Automatic {
     pub time: bool,
     pub scheme: bool,
     pub precision: bool,
-    /// Whether [`Spec::save_every`] is a share of each cell's time.
+    /// Whether [`Spec::save_every`] is a fraction of each cell's final time.
     pub frames: bool,
 }

@@ -10,7 +10,8 @@ use zip::ZipArchive;
 use crate::error::{Result, WithPath, bad_input};
 use crate::memory::check_memory;
 
-/// A value is held in float64, and twice more while it is rearranged and joined to others.
+/// The bytes needed per value: one float64, and two more copies while arrays are transposed and
+/// joined.
 pub(crate) const MEMORY_PER_VALUE: f64 = 24.0;
 
 /// A `.npz` file.
@@ -31,7 +32,7 @@ impl Archive {
         Ok(Self { path: path.to_owned(), zip })
     }
 
-    /// The names of its arrays.
+    /// Returns the names of the arrays in the archive.
     pub fn names(&self) -> Vec<String> {
         let files = self.zip.file_names().flatten();
         files.filter_map(|name| name.strip_suffix(".npy").map(String::from)).collect()
@@ -113,7 +114,7 @@ impl Array {
         self.read_transposed(&axes)
     }
 
-    /// The same, of the array that has these `axes` of this one, as `numpy.transpose` takes them.
+    /// Like [`Self::read`], but first permutes the axes as `numpy.transpose(array, axes)` does.
     pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f64>> {
         let bytes = MEMORY_PER_VALUE * self.shape.iter().product::<usize>() as f64;
         let what = format!("reading {}, of shape {:?},", self.path.display(), self.shape);

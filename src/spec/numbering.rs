@@ -1,15 +1,15 @@
-//! The numbers of the cells of a sweep that has grown.
+//! The numbering of the cells of a sweep that has been extended.
 //!
-//! A cell's *index* is its place in the order that the spec alone gives: by point, and within a
-//! point by *variant*. That is also its number, unless the sweep was extended, since older cells
-//! keep theirs.
+//! A cell's *index* is its position in the order that the spec alone gives: by point, and within a
+//! point by *variant*. A cell's *number* equals its index unless the sweep was extended, because
+//! existing cells then keep their numbers.
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Stored")]
 pub(crate) struct Numbering {
-    /// The index of each cell. A cell past the end has its own number.
+    /// The index of each cell, by its number. For a cell past the end, the index equals the number.
     order: Vec<usize>,
     /// The points that refinement had added, with their levels. They follow the spec's own.
     refined: Vec<([f64; 2], u32)>,
@@ -37,7 +37,7 @@ impl TryFrom<Stored> for Numbering {
 }
 
 impl Numbering {
-    /// `order` has each index below its length once.
+    /// `order` must be a permutation of `0..order.len()`.
     pub fn new(order: Vec<usize>, refined: Vec<([f64; 2], u32)>) -> Self {
         let mut numbers: Vec<_> = (0..order.len()).collect();
         numbers.sort_unstable_by_key(|&number| order[number]);
@@ -70,12 +70,12 @@ impl Numbering {
 pub(crate) struct Point {
     /// The values of [`Spec::plane`], and zeros where that has fewer than two axes.
     pub at: [f64; 2],
-    /// An index into [`Spec::listed`], if its row gives more than those.
+    /// An index into [`Spec::listed`], if the point's row gives more than its coordinates.
     pub listed: Option<usize>,
 }
 
 impl Point {
-    /// Identifies its place exactly, for sets and maps.
+    /// Returns the bit patterns of the coordinates, as an exact key for sets and maps.
     pub fn key(&self) -> [u64; 2] {
         self.at.map(f64::to_bits)
     }

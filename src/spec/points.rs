@@ -22,13 +22,13 @@ const ADVICE: &str = r#"give a list like [{"F": 0.03, "k": 0.06}], or for F and 
 /// A point, with whatever else its row gives.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Listed {
-    /// Its own value on each of the spec's axes, where it has one.
+    /// The point's value on each axis of the spec, where its row gives one.
     pub own: Vec<Option<f64>>,
     /// The other columns, which go into the table. Every point of a list has the same ones.
     pub notes: Map<String, Value>,
 }
 
-/// A sheet, with the parameter that each column sets, if it sets one.
+/// A table of points, with the parameter that each column sets, if it sets one.
 pub(super) struct PointList {
     source: String,
     sheet: WrittenPoints,
@@ -60,7 +60,8 @@ impl PointList {
         self.columns.iter().flatten().map(String::as_str)
     }
 
-    /// The points, on these axes. A value may be left out only where its axis has one to stand in.
+    /// Returns the points, with their values on `axes`. Only dt and a profile's parameters outside
+    /// its map may be left blank, since their axes supply a default.
     pub fn points(&self, axes: &[Axis]) -> Result<Vec<Listed>> {
         let Self { source, sheet, columns, named } = self;
         let numbers = sheet.records.iter().flat_map(|record| record.values.iter().zip(columns));
@@ -68,7 +69,7 @@ impl PointList {
         let marks = DecimalMarks::shown_by(numbers, sheet.delimiter);
         let mut notes: Vec<(String, Vec<Value>)> = Vec::new();
         for (column, heading) in sheet.header.iter().enumerate() {
-            // An empty heading in the first column is how pandas heads its index.
+            // pandas writes its index as a first column with an empty heading.
             if columns[column].is_some() || heading.is_empty() && column == 0 {
                 continue;
             }
@@ -112,7 +113,7 @@ impl PointList {
 }
 
 impl WrittenPoints {
-    /// Of a JSON list whose items are objects, or places on a profile's map.
+    /// Reads a JSON list whose items are objects, or pairs of coordinates on a profile's map.
     fn of_list(list: &Value, headings: &Headings) -> Read<Self> {
         let items = list.as_array().ok_or_else(|| format!("this is not a list; {ADVICE}"))?;
         let mut objects = Vec::new();
@@ -168,7 +169,8 @@ impl WrittenPoints {
         Ok(columns)
     }
 
-    /// A column as values of one type: whole numbers, real ones, truths, or else text.
+    /// Converts a column to the first type that fits all its values: integer, float, boolean or
+    /// text.
     fn notes_in(&self, column: usize, marks: DecimalMarks) -> Vec<Value> {
         let all_as = |convert: &dyn Fn(&Value) -> Option<Value>| {
             let values = self.records.iter().map(|record| match &record.values[column] {
@@ -178,7 +180,7 @@ impl WrittenPoints {
             values.collect::<Option<Vec<_>>>()
         };
         let number = |value: &Value| match value {
-            // By JSON's rules, so that a label such as 007 stays as it is.
+            // Numbers are parsed by JSON's rules, so that a label such as 007 stays text.
             Value::String(text) if self.delimiter? == b',' && text.contains(',') => None,
             Value::String(text) => marks.plain(text).ok()?.parse().ok(),
             other => other.as_number().cloned(),
@@ -200,7 +202,7 @@ fn has_scale_factor(heading: &str) -> bool {
     unit.contains('%') || unit.contains("10") || unit.as_bytes().windows(3).any(has_exponent)
 }
 
-/// `name`, with `point_` before it as often as it takes to make it a name of its own.
+/// Returns `name`, prefixed with `point_` as often as is needed to make it unique and not empty.
 pub(crate) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name = name.to_owned();
     while name.is_empty() || is_taken(&name) {

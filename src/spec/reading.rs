@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// The error says what is wrong with a value, and its reader adds whose value that is.
+/// The error says what is wrong with a value, and the caller adds the name of the setting.
 pub(crate) type Read<T> = Result<T, String>;
 
 pub(crate) trait Setting: Sized {

@@ -109,7 +109,7 @@ impl Request {
         self.set.as_ref().is_some_and(|set| set.get(parameter).is_some())
     }
 
-    /// Whether it makes a sweep by itself, and is not just a change to the sweep `other`.
+    /// Returns whether this request defines a sweep by itself, rather than only modifying `other`.
     pub fn stands_beside(&self, other: &Spec) -> bool {
         let has_places =
             |profile| self.points.is_some() || map_names(profile).iter().all(|it| self.sets(it));
@@ -119,7 +119,7 @@ impl Request {
             || other.profile.is_some_and(has_places)
     }
 
-    /// This request, with whatever it leaves open taken from `below`.
+    /// Returns this request, with every unset setting taken from `below`.
     pub fn or(mut self, mut below: Self) -> Self {
         for (name, values) in below.set.take().unwrap_or_default().0 {
             self.parameters().suggest(&name, values);
@@ -140,7 +140,8 @@ impl Request {
             self.model = None;
             self.equation = None;
         }
-        // A profile's map can have a grid and a list at once, so there one must push the other out.
+        // A profile's map can have both a grid and a list of points, so flags that give either must
+        // remove the other.
         let file = flags.clone().or(self.clone()).model_file();
         if let Some(names) = file.ok().as_ref().and_then(profile_of).map(map_names) {
             if flags.points.is_some() || flags.preset.is_some() {
@@ -168,7 +169,7 @@ impl Request {
         flags.or(self)
     }
 
-    /// The tables of the model that is asked for.
+    /// Returns the model file that the request names or contains.
     pub fn model_file(&self) -> Result<ModelFile> {
         let file = match (&self.model, &self.equation) {
             (_, Some(equations)) => {
@@ -202,7 +203,8 @@ fn named_parameters() -> impl Iterator<Item = &'static NamedParameter> {
     PROFILES.iter().flat_map(|profile| profile.parameters)
 }
 
-/// A key as the declarations spell it. The name of a parameter stands for its short form.
+/// Returns the canonical spelling of a key. The name of a profile's parameter becomes the name of
+/// its flag, so that `F` becomes `feed`.
 fn normalised(written: &str) -> Result<String> {
     let normal = written.trim().to_lowercase().replace('-', "_");
     let named = named_parameters().find(|parameter| parameter.name.eq_ignore_ascii_case(&normal));

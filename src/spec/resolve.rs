@@ -21,19 +21,19 @@ use crate::profile::MAP_AXES;
 use crate::profiles::profile_of;
 
 impl Request {
-    /// The spec of a request that takes nothing from an earlier run.
+    /// Resolves a request that takes nothing from an earlier run.
     pub fn resolve(&self) -> Result<Spec> {
         self.resolve_with(None)
     }
 
-    /// The spec, in which a warm start supplies what is not given.
+    /// Resolves the request. A warm start supplies the settings that are not given.
     pub fn resolve_with(&self, earlier: Option<Lookup>) -> Result<Spec> {
         let spec = self.draft(earlier)?;
         spec.check()?;
         Ok(spec)
     }
 
-    /// The same, before it is checked that its axes make a sweep.
+    /// Like [`Self::resolve_with`], but does not check that the result is a valid sweep.
     pub fn draft(&self, earlier: Option<Lookup>) -> Result<Spec> {
         let asked = self.clone().with_preset().with_spatial_map();
         let inherited = match earlier.filter(|_| !self.is_stored) {
@@ -48,7 +48,7 @@ impl Request {
         let table =
             asked.points.as_ref().map(|points| points::read(points, headings)).transpose()?;
         let map = profile_of(&file).map(map_names);
-        // They would make a grid beside the list.
+        // Default values of the map's parameters would add a grid to the listed points.
         for name in map.iter().flatten().filter(|_| table.is_some()) {
             fallback.parameters().remove(name);
         }
@@ -70,7 +70,8 @@ impl Request {
         }
         for axis in &mut spec.axes {
             let is_asked = asked.sets(&axis.name) || axis.name == "dt" && asked.dt.is_some();
-            // Written back, a value that only stands in would override the points' own.
+            // If this default were written to the stored spec, it would override the points' own
+            // values.
             if !is_asked
                 && table.iter().flat_map(PointList::parameters).any(|name| name == axis.name)
             {
@@ -142,7 +143,7 @@ impl Request {
         })
     }
 
-    /// Refuses a parameter that is set and changes nothing, which is most likely a slip.
+    /// Refuses a parameter that is set but never used, which is most likely a typing error.
     fn check_used(&self, model: &Model) -> Result<()> {
         let mentioned = model.file.mentions();
         let is_idle = |name: &String| {
@@ -205,7 +206,7 @@ impl Request {
             seed: self.seed.unwrap_or(0),
             distinct_starts: self.distinct_starts == Some(true),
             replicates: self.replicate_range()?,
-            // A trajectory should have all of its frames, and a series all of its times.
+            // Early stopping is off by default if it would cut a trajectory or a time series short.
             early_stop: self.early_stop.unwrap_or(self.save_every.is_none() && track.is_empty()),
             lyapunov: self.lyapunov == Some(true),
             verify: self.verify == Some(true),
@@ -227,11 +228,12 @@ impl Request {
     fn axes(&self, model: &Model) -> Result<Vec<Axis>> {
         let none = Assignments::default();
         let set = self.set.as_ref().unwrap_or(&none);
-        // Axes that are too long together are refused without taking the time to list them.
+        // This refuses a grid with too many cells before any time is spent on listing its values.
         let all = set.0.iter().map(|entry| &entry.1).chain(&self.dt);
         check_cells(all.map(Values::least_count).fold(1, usize::saturating_mul))?;
 
-        // If no model is named, the parameters of the map must be, since nothing else says what to run.
+        // If no model is named, the user must give the parameters of the map, so their defaults are
+        // ignored.
         let is_implicit = self.model.is_none() && self.equation.is_none();
         let mut axes = Vec::new();
         for (index, parameter) in model.parameters.iter().enumerate() {
@@ -263,7 +265,7 @@ impl Request {
     fn choose_plane(&self, spec: &mut Spec) -> Result<()> {
         spec.plane = spec.usual_plane();
         for &axis in spec.plane.iter().filter(|_| !spec.listed.is_empty()) {
-            // A default makes no grid beside the list.
+            // A default value must not add a grid to the listed points.
             if spec.axes[axis].given.is_none()
                 || spec.profile.is_none()
                 || !MAP_AXES.contains(&axis)
@@ -320,7 +322,7 @@ impl Request {
         Ok(starts)
     }
 
-    /// The mesh that was asked for, or else that of a start in a file.
+    /// Returns the mesh that was asked for, or else the mesh of a start in a file.
     fn mesh(&self, starts: &[Start], model: &Model) -> Result<Option<Mesh>> {
         let mut mesh = self.size.and_then(OrAuto::given);
         for start in starts {
@@ -346,8 +348,9 @@ impl Spec {
         (0..self.dt_axis()).filter(|&axis| self.model.parameters[axis].is_free)
     }
 
-    /// The first two parameters that every point gives, or else the first two that are swept.
-    /// Those of a profile's map count as swept, unless a path or refinement would have nothing to do.
+    /// Returns the default plane: the first two parameters that every listed point gives, or else
+    /// the first two that are swept. The parameters of a profile's map count as swept even when
+    /// they are fixed, unless that would leave a path or a refinement with nothing to vary.
     pub(super) fn usual_plane(&self) -> Vec<usize> {
         let is_swept = |axis: usize| self.axes[axis].values.len() > 1;
         let keeps_map = self.profile.is_some()
@@ -358,7 +361,7 @@ impl Spec {
             true => is_swept(axis),
         };
         let mut plane: Vec<_> = self.free_axes().filter(belongs).collect();
-        // A parameter of the user's own goes before a rate that is fixed.
+        // A swept parameter takes precedence over a fixed parameter of the profile's map.
         if plane.len() > 2 && self.listed.is_empty() {
             plane.retain(|&axis| is_swept(axis));
         }
@@ -367,7 +370,8 @@ impl Spec {
     }
 }
 
-/// Owen-scrambled Sobol points over the axes that are spans. A larger sample begins with a smaller.
+/// Returns Owen-scrambled Sobol points over the axes that are spans. A smaller sample is a prefix
+/// of a larger one.
 fn sample(axes: &[Axis], count: u32) -> Result<Vec<Listed>> {
     let span =
         |axis: &Axis| if let Some(Values::Span(span)) = axis.given { Some(span) } else { None };
@@ -390,7 +394,8 @@ fn sample(axes: &[Axis], count: u32) -> Result<Vec<Listed>> {
     Ok((0..count).map(point).collect())
 }
 
-/// The search for uniform states evaluates the equations some thousand times for each cell.
+/// Refuses very large equations, because the search for uniform states evaluates them some thousand
+/// times for each cell.
 fn check_terms(model: &Model) -> Result<()> {
     match model.graph.reachable(&model.rates, |_| false).len() {
         ..=MAX_TERMS => Ok(()),

@@ -16,7 +16,7 @@ use crate::model::{ModelFile, Table};
 use crate::profile::{Preset, Protocol};
 use crate::profiles;
 
-/// Makes a type a setting, by how it is read from its text and how it is written.
+/// Implements [`Setting`] for each type, given a function that parses it and one that writes it.
 macro_rules! from_text {
     ($($kind:ty: $read:expr, $write:expr;)*) => {$(
         impl Setting for $kind {
@@ -57,7 +57,7 @@ from_text! {
     Shard: |text| parsed(text, "I/N with I from 0 to N - 1, such as 0/4"), |shard| shard.to_string().into();
 }
 
-/// What leaves a setting to each cell.
+/// The value that lets each cell choose a setting for itself.
 pub(super) const AUTOMATIC: &str = "auto";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,7 +76,7 @@ impl<T> OrAuto<T> {
     }
 }
 
-/// A setting that has this value.
+/// Wraps `value` as a setting that was given explicitly.
 pub(crate) fn given<T>(value: T) -> Option<OrAuto<T>> {
     Some(OrAuto::Given(value))
 }
@@ -275,7 +275,7 @@ fn parsed<T: FromStr>(text: &str, expected: &str) -> Read<T> {
     text.parse().map_err(|_| format!("\"{text}\" is not {expected}"))
 }
 
-/// One of a fixed set of names.
+/// Parses one of a fixed set of names.
 pub(crate) fn choice<T: FromStr + VariantNames>(name: &str) -> Read<T> {
     name.parse().map_err(|_| format!("\"{name}\" is unknown; {}", advice(name, T::VARIANTS)))
 }

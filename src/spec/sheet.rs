@@ -13,7 +13,7 @@ use super::written_points::{Headings, Record, WrittenPoints};
 /// The header is looked for among this many lines.
 const PREAMBLE: usize = 1000;
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
-/// What spreadsheets call a row that sums up the others.
+/// The labels that spreadsheets give to a summary row.
 const SUMMARIES: [&str; 8] =
     ["total", "totals", "subtotal", "grand total", "sum", "mean", "average", "count"];
 
@@ -36,7 +36,8 @@ fn is_number(cell: &str) -> bool {
 }
 
 impl Line {
-    /// How many parameters it names. A title such as `dt, 0.5` states a value, and names none.
+    /// Counts the parameters that this line names. A name followed by a number, as in `dt, 0.5`, is
+    /// a title and does not count.
     fn names(&self, headings: &Headings) -> usize {
         let names = |(index, cell): &(usize, &String)| {
             headings.named(cell).is_some()
@@ -54,7 +55,8 @@ impl Line {
         match (self.has_hash, has_values, parameters.contains(&0)) {
             (false, ..) => Ok(false),
             (true, false, _) => Ok(true),
-            // A spreadsheet's error, such as #DIV/0!, stands for a point that must not vanish.
+            // A spreadsheet error such as #DIV/0! marks a point, which must not be skipped as a
+            // comment.
             (true, true, true) => Ok(is_number(rest.trim()) || rest.starts_with(' ')),
             (true, true, false) if rest.starts_with(' ') && !is_number(rest.trim()) => Ok(true),
             (true, true, false) => Err(format!(
@@ -136,8 +138,9 @@ pub(super) fn parse(text: &str, headings: &Headings) -> Read<WrittenPoints> {
     Ok(WrittenPoints { header: header.cells, header_place, records, delimiter: Some(delimiter) })
 }
 
-/// The last record, if three or more stand above it and it has their sum in each of these columns.
-/// It must have a name or a blank too, since in a bare list such as 1, 2, 3, 6 that may be chance.
+/// Returns the last record if it is a row of totals: it follows at least three records, and holds
+/// their sum in every parameter column. It must also have a label or a blank, because in a bare
+/// list such as 1, 2, 3, 6 the sum may be a coincidence.
 fn row_of_sums<'a>(records: &'a [Record], parameters: &[usize]) -> Option<&'a Record> {
     let (last, above) = records.split_last().filter(|(_, above)| above.len() >= 3)?;
     let value = |record: &Record, column: usize| number(record.values[column].as_str()?);
@@ -170,7 +173,7 @@ fn find_header(text: &str, headings: &Headings) -> Read<(u8, Line)> {
     Ok((delimiter, header))
 }
 
-/// The reader leaves the quotes on a cell that has a space before them.
+/// Strips the quotes that the CSV reader leaves on a cell if a space precedes them.
 fn unquoted(cell: &str) -> &str {
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
 }

@@ -1,4 +1,4 @@
-//! Where a cell's first field comes from.
+//! The sources of a cell's initial condition.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -19,22 +19,22 @@ const PICTURE_SIDE: usize = 256;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Start {
-    /// The base state, disturbed.
+    /// The uniform base state with random noise.
     Noise,
     /// The expressions of the model's `init`.
     Init,
-    /// One of those that the model's profile has.
+    /// A start that the model's profile defines.
     Named(&'static NamedStart),
     Landscape(Landscape),
     /// The absolute path of a `.npy` or a `.npz` file.
     File(PathBuf),
-    /// That of a PNG or a JPEG file, whose bright parts disturb the base state.
+    /// The absolute path of a PNG or a JPEG file, whose bright parts disturb the base state.
     Picture(PathBuf),
     /// The absolute path of an earlier run, and the cell whose final field to begin from.
     Cell(PathBuf, usize),
 }
 
-/// The starts in a list. A file's name may itself hold a comma.
+/// Splits a list of starts. The name of an existing file is kept whole, even if it has a comma.
 pub(super) fn names(value: &Value) -> Vec<String> {
     match value.as_str() {
         Some(name) if Path::new(name).is_file() => vec![name.to_owned()],
@@ -105,7 +105,7 @@ impl Start {
         matches!(self, Self::File(_) | Self::Picture(_) | Self::Cell(..))
     }
 
-    /// The noise that belongs to this start unless the user sets another.
+    /// Returns the noise amplitude that this start has unless the user sets another.
     pub fn default_noise(&self) -> f64 {
         match self {
             Self::Noise => 0.01,
@@ -117,7 +117,8 @@ impl Start {
     }
 }
 
-/// The arrays of an archive that make the field: one for each species, or its only one.
+/// Selects the arrays of an archive that form the field: one named after each species, or else the
+/// archive's only array.
 fn members<'a>(names: &'a [String], species: &[String]) -> Option<Vec<&'a String>> {
     let named = |species: &String| {
         let exact = names.iter().find(|name| *name == species);
@@ -127,7 +128,7 @@ fn members<'a>(names: &'a [String], species: &[String]) -> Option<Vec<&'a String
     species.iter().map(named).collect::<Option<_>>().or(only)
 }
 
-/// Names the arrays beside the field, if this is an archive that has any.
+/// Lists the arrays of an archive that are not part of the field, if there are any.
 pub(super) fn unread_arrays(path: &Path, species: &[String]) -> Option<String> {
     let mut names = Archive::open(path).ok()?.names();
     let read: Vec<_> = members(&names, species)?.into_iter().cloned().collect();
@@ -135,7 +136,8 @@ pub(super) fn unread_arrays(path: &Path, species: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-/// The arrays whose values are those of one species after another.
+/// Opens the arrays of a start and returns them with their mesh. Their values, concatenated, hold
+/// one species after another.
 fn open(path: &Path, species: &[String]) -> Result<(Vec<Array>, Mesh)> {
     let name = path.display();
     let arrays = if is_archive(path) {

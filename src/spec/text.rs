@@ -18,7 +18,7 @@ pub(crate) fn read_json(path: &Path) -> Result<Value> {
 }
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    /// The memory that a byte of a list of points takes once it has been read.
+    /// The bytes of memory that each byte of a list of points takes once it has been parsed.
     const GROWTH: f64 = 100.0;
     let len = std::fs::metadata(path).reading_input(path)?.len();
     if len > limits::MAX_TEXT_BYTES {

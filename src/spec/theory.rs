@@ -5,7 +5,7 @@ use super::{Axis, Spec};
 use crate::error::{Result, bad_input};
 use crate::stability::{Analysis, Curve, Threshold, curves, thresholds};
 
-/// The number of a parameter, and the interval over which it varies.
+/// The index of a parameter, and the interval over which it varies.
 pub(crate) type ParameterRange = (usize, Span);
 
 /// Maps the unit square to the parameters, of which those outside `ranges` keep their `values`.
@@ -72,7 +72,7 @@ impl Spec {
         found.into_iter().map(|it| (range.1.at(it.place[0]), it)).collect()
     }
 
-    /// The bifurcation curves in the plane of two parameters, with those as their coordinates.
+    /// Returns the bifurcation curves in the plane of two parameters, in parameter coordinates.
     pub fn curves_over(&self, values: &[f64], ranges: [ParameterRange; 2]) -> Vec<Curve> {
         let mut found = curves(&self.model, &chart(values, &ranges));
         for place in found.iter_mut().flat_map(|curve| &mut curve.places) {

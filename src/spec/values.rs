@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::limits::{MAX_CELLS, MAX_MAGNITUDE, MIN_MAGNITUDE, PARAMETER_MAGNITUDES};
 use super::reading::{Read, Setting, items, text};
 
-/// A number that is zero, or has one of these `magnitudes`.
+/// Parses a number that is zero or whose absolute value is within `magnitudes`.
 fn number(text: &str, magnitudes: RangeInclusive<f64>) -> Read<f64> {
     let plain = text.trim().replace('−', "-");
     let is_zero = !plain
@@ -31,12 +31,12 @@ fn number(text: &str, magnitudes: RangeInclusive<f64>) -> Read<f64> {
     }
 }
 
-/// The value of a model's parameter.
+/// Parses the value of a model's parameter.
 pub(crate) fn signed(text: &str) -> Read<f64> {
     number(text, PARAMETER_MAGNITUDES)
 }
 
-/// The value of a setting such as a time, which float32 must be able to work with.
+/// Parses the value of a setting such as a time, whose magnitude must suit float32.
 pub(crate) fn non_negative(text: &str) -> Read<f64> {
     match number(text, MIN_MAGNITUDE..=MAX_MAGNITUDE)? {
         ..0.0 => Err(format!("{text} is negative; give a value of 0 or more")),
@@ -83,13 +83,13 @@ impl Span {
         }
     }
 
-    /// The value this share of the way along.
+    /// Interpolates between the ends, linearly or geometrically, where `share` runs from 0 to 1.
     pub fn at(self, share: f64) -> f64 {
         let [low, high] = self.ends;
         if self.is_log { low * (high / low).powf(share) } else { low + (high - low) * share }
     }
 
-    /// The reverse of [`Self::at`].
+    /// Inverts [`Self::at`].
     pub fn share(self, value: f64) -> f64 {
         let [low, high] = self.ends;
         if self.is_log {
@@ -99,7 +99,8 @@ impl Span {
         }
     }
 
-    /// The value at a share to 12 digits, so that the powers of ten are themselves.
+    /// Returns [`Self::at`] rounded to 12 significant digits, so that powers of ten come out
+    /// exactly.
     pub fn round_at(self, share: f64) -> f64 {
         format!("{:.11e}", self.at(share)).parse().expect("a float reads back")
     }
@@ -201,7 +202,7 @@ impl Values {
         all.filter(|value| seen.insert(value.to_bits())).collect()
     }
 
-    /// A number of values that it has at least, found without listing them.
+    /// Returns a lower bound on the number of values, without listing them.
     pub(super) fn least_count(&self) -> usize {
         self.runs().iter().map(|run| run.count()).max().unwrap_or(1)
     }
@@ -264,8 +265,8 @@ impl Setting for Values {
     }
 }
 
-/// The power of ten in whose units some values are decimals, since a [`Decimal`] has only 28 digits
-/// and no exponent.
+/// A power of ten that is factored out of a set of values before decimal arithmetic, because a
+/// [`Decimal`] has only 28 digits and no exponent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Decade(i32);
 
@@ -277,7 +278,7 @@ impl Decade {
         Self(if values.iter().all(fits) { 0 } else { largest.log10().floor() as i32 })
     }
 
-    /// The shortest decimal that reads back as `value`, which is among those of this decade.
+    /// Returns the shortest decimal that reads back as `value`, divided by this power of ten.
     pub fn decimal(self, value: f64) -> Decimal {
         let written = format!("{value:e}");
         let (digits, exponent) = written.split_once('e').expect("it has an exponent");

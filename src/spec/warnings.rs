@@ -9,9 +9,9 @@ use super::{Spec, Start, start};
 use crate::domain::{Integrator, Precision, Stencil};
 use crate::model::Transport;
 
-/// A mesh this many times as coarse as the protocol's, in diffusion lengths of v, pins patterns.
+/// Patterns pin to a mesh whose dx, in diffusion lengths of v, is this many times the protocol's.
 const COARSE: f64 = 1.5;
-/// The cells that are looked at.
+/// The number of cells that are sampled for the warnings.
 const SAMPLED: usize = 8;
 
 impl Spec {
@@ -26,7 +26,8 @@ impl Spec {
         .concat()
     }
 
-    /// Each species and each coordinate has a folder of its name, and a run may be copied anywhere.
+    /// Warns of species names that would not work as folder names on macOS or Windows, to which a
+    /// run may be copied.
     fn name_warnings(&self) -> Vec<String> {
         let species = self.model.species.iter().map(String::as_str);
         let used = |name: &&str| *name != "z" || self.grid.mesh.is_solid();
@@ -89,7 +90,7 @@ impl Spec {
         for (axis, (name, len)) in
             ["x", "y", "z"].into_iter().zip(self.grid.mesh.sides()).enumerate()
         {
-            // The cell Peclet number of a species, above which central differences make ripples.
+            // Central differences oscillate where the cell Peclet number `|v| dx / D` is over 2.
             let peclet = |transport: &Transport, species: usize| {
                 let own = (species, species);
                 transport.advection[axis][own].abs() * dx / transport.diffusion[own]
@@ -238,7 +239,7 @@ impl Spec {
         warnings
     }
 
-    /// A built-in start has a size of its own, and can fall between the points of a coarse mesh.
+    /// Warns if a named start is narrower than 2 dx, and so may fall between the mesh points.
     fn missed_start_warning(&self) -> Option<String> {
         let start =
             self.starts.iter().filter_map(Start::named).find(|start| start.has_length)?.name;
@@ -254,7 +255,8 @@ impl Spec {
         })
     }
 
-    /// An affordable solid has far fewer points a side than the protocol's plane, but the same length.
+    /// An affordable 3D mesh has far fewer points per side than the protocol's 2D mesh, but by
+    /// default it has the same length.
     fn solid_warning(&self) -> Option<String> {
         let (protocol, grid) = (self.protocol?.name, self.grid);
         let usual = self.protocol?.grid;
@@ -271,7 +273,8 @@ impl Spec {
         })
     }
 
-    /// An array has no length of its own, so it is stretched or squeezed over the protocol's.
+    /// Warns if a start from a file changes dx. An array has no physical length, so it is stretched
+    /// or squeezed to the protocol's length.
     fn spacing_warning(&self) -> Option<String> {
         let (usual, grid) = (self.protocol?, self.grid);
         let is_array =
@@ -306,7 +309,7 @@ impl Spec {
         has_random_shapes || self.noise.unwrap_or(start.default_noise()) > 0.0
     }
 
-    /// Whether the runs at one point are all the same run, so that their agreement says nothing.
+    /// Returns whether all runs at one point are identical, so that their agreement says nothing.
     pub fn has_identical_runs(&self) -> bool {
         matches!(&self.starts[..], [only] if !self.is_random(only))
     }

@@ -11,9 +11,10 @@ use crate::profiles::profile_of;
 /// The names that a column can set.
 pub(super) struct Headings {
     pub names: Vec<String>,
-    /// Those that the request sets itself. A column of one of them is only a note.
+    /// The parameters that the request sets itself. A column with such a name sets nothing, and is
+    /// only copied into the table.
     pub overridden: Vec<String>,
-    /// Those that the model's profile names.
+    /// The parameters that the model's profile names.
     pub named: &'static [NamedParameter],
 }
 
@@ -22,7 +23,8 @@ impl Headings {
         let named = profile_of(file).map_or(&[][..], |profile| profile.parameters);
         let set = request.set.iter().flat_map(|set| &set.0);
         let mut overridden: Vec<_> = set.clone().map(|entry| entry.0.clone()).collect();
-        // The grid of a profile's map stands beside its list.
+        // The parameters of a profile's map form a grid in addition to the list, and do not
+        // override its columns.
         overridden.retain(|name| named.iter().take(MAP_AXES.len()).all(|it| it.name != name));
         overridden.extend(request.dt.as_ref().map(|_| "dt".into()));
         let formulas = set.filter_map(|entry| entry.1.formula());
@@ -33,8 +35,8 @@ impl Headings {
         Self { names, overridden, named }
     }
 
-    /// The parameter that a heading names, perhaps with a unit after it. One that a profile
-    /// names may be in any case, and in its short form.
+    /// Returns the parameter that a heading names, ignoring any unit after it. A profile's
+    /// parameter may be written in any case, or as the name of its flag.
     pub fn named(&self, heading: &str) -> Option<&str> {
         let name = plain_name(heading.split(['(', '[']).next()?.trim_matches(['#', ' ']));
         let loose = name.to_lowercase().trim_end_matches("rate").replace([' ', '_', '-'], "");
@@ -52,12 +54,12 @@ pub(super) struct WrittenPoints {
     pub header: Vec<String>,
     pub header_place: String,
     pub records: Vec<Record>,
-    /// What separates the values of a CSV, all of which are text. A JSON list has none.
+    /// The delimiter of a CSV, whose values are all read as text. A JSON list has none.
     pub delimiter: Option<u8>,
 }
 
 pub(super) struct Record {
-    /// Where it stands, for messages.
+    /// The record's position in its source, such as "line 3", for messages.
     pub place: String,
     pub values: Vec<Value>,
 }

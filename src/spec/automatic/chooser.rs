@@ -5,7 +5,7 @@ use crate::spec::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
 use crate::spec::{Spec, Start};
 use crate::stability::Scales;
 
-/// One cell whose numerics are being chosen.
+/// The inputs from which the numerics of one cell are chosen.
 pub(crate) struct Chooser<'a> {
     pub spec: &'a Spec,
     pub values: &'a [f64],
@@ -15,10 +15,11 @@ pub(crate) struct Chooser<'a> {
     pub given_dt: Option<f64>,
 }
 
-/// A choice does not hang on a smaller difference than this, which a change of units could make.
+/// A relative tolerance on thresholds, so that the rounding error from a change of units does not
+/// change a choice.
 pub(super) const ROUNDING: f64 = 1e-4;
 
-/// To six digits, so that it can be typed again.
+/// Rounds to six significant digits, so that the user can type the value again.
 pub(crate) fn short(value: f64) -> f64 {
     digits(value, 6)
 }

@@ -1,5 +1,6 @@
-//! The numerics that a cell's own scales supply where nothing else gives them. They follow from its
-//! parameters and from the flaws of its earlier attempts, and never from the hardware.
+//! Chooses the numerical settings that the user left automatic, from a cell's own length and time
+//! scales. The choice depends on the cell's parameters and on the flaws of its earlier attempts,
+//! and never on the hardware.
 
 mod chooser;
 mod retries;
@@ -17,32 +18,35 @@ use chooser::{ROUNDING, digits};
 pub(super) use retries::SIDES;
 pub(crate) use retries::{Flaw, Retries};
 
-/// A run lasts a multiple of this many sampling intervals, and from 2 to 20 of those at first.
+/// The automatic final time of a first attempt is `m * INTERVALS` sampling intervals, where `m` is
+/// a whole number within `MULTIPLES`.
 const INTERVALS: f64 = 1000.0;
 const MULTIPLES: [f64; 2] = [2.0, 20.0];
-/// Within that, it lasts until the fastest mode has grown or decayed by this many powers of e.
+/// Within those limits, a run lasts for this many e-folding times of the base state's leading mode.
 const FOLDINGS: f64 = 30.0;
-/// How many times as long a cell runs after it has failed to settle.
+/// The factor on the final time after an attempt that has not settled.
 const LONGER: f64 = 4.0;
-/// A step of ETDRK4 takes about as long as this many of Euler, on the same mesh.
+/// The approximate cost of an ETDRK4 step, in Euler steps on the same mesh.
 const SPECTRAL_COST: f64 = 80.0;
-/// It is far more accurate, so it is taken even if it needs this many times as long.
+/// ETDRK4 is far more accurate than Euler, so it is preferred up to this ratio of their costs.
 const SPECTRAL_FAVOUR: f64 = 2.0;
-/// ETDRK4 steps this many lines side by side, however few a mesh has.
+/// ETDRK4 processes this many mesh lines at once, so a mesh with fewer lines costs no less.
 const SPECTRAL_LINES: usize = 32;
-/// A pattern rearranges itself over about this many sampling intervals, or more.
+/// The time scale on which a pattern rearranges itself is at least about this many sampling
+/// intervals.
 const REARRANGING: f64 = 50.0;
-/// float32 is trusted with a rate if a step changes a value by this share. It then stalls no
-/// further than 3e-4 from where it should end.
+/// The least `rate * dt` for which float32 is used. A relaxation at that rate then stalls within a
+/// relative distance of 3e-4 from its limit.
 const LEAST_CHANGE: f64 = 2e-4;
 
 impl Chooser<'_> {
-    /// The numerics, and the time step.
+    /// Returns the numerics and the time step.
     pub fn choose(&self) -> (Numerics, f64) {
         if !self.spec.automatic.scheme {
             return self.under(self.spec.integrator);
         }
-        // Euler's far shorter step is itself a cure for a first attempt by ETDRK4 that diverged.
+        // If a first attempt with ETDRK4 diverged, the switch to Euler's far shorter step already
+        // counts as one retry.
         let began_spectral = self.retries.attempts > 0
             && Chooser { retries: &Retries::default(), ..*self }.choose().0.integrator
                 == Integrator::Etdrk4;
@@ -73,13 +77,15 @@ impl Chooser<'_> {
             };
             (interval, digits(self.intervals() * interval, 12), dt)
         } else {
-            // A round interval is a round number of steps, which suits the GPU's kernels.
+            // A round sampling interval is then a round number of steps, which suits the GPU
+            // kernels.
             let span = spec.save_every.unwrap_or(spec.time);
             let dt = self.given_dt.unwrap_or_else(|| step::dividing(span, longest()));
             (step::round_down(self.scales.time), spec.time, dt)
         };
         let mut numerics = Numerics { grid, integrator, precision: spec.precision, time, interval };
-        // A product of two such constants, or of one with a field, may be beyond float32.
+        // The product of two such constants, or of one with a field, may overflow or underflow in
+        // float32.
         let is_extreme =
             |constant: &f64| *constant != 0.0 && !(1e-20..1e20).contains(&constant.abs());
         if spec.automatic.precision
@@ -97,8 +103,9 @@ impl Chooser<'_> {
         INTERVALS * multiple * LONGER.powi(self.retries.count(Flaw::Unsettled))
     }
 
-    /// A spectral scheme rings at a jump, and its rounding seeds an unstable state ahead of a front.
-    /// It may also take a species that has all but died below zero, and diverge at any step.
+    /// Returns whether ETDRK4 suits this cell. A spectral scheme has Gibbs oscillations at a jump,
+    /// and its rounding errors seed an unstable state ahead of a front. It may also drive a nearly
+    /// extinct species negative, and then diverges whatever the time step.
     fn suits_spectral(&self) -> bool {
         matches!(
             self.start,
@@ -108,7 +115,8 @@ impl Chooser<'_> {
             && self.spec.spectral_obstacle(self.values).is_none()
     }
 
-    /// Whether Euler would change the growth or decay of the base state's oscillation by a tenth.
+    /// Returns whether forward Euler would bias the growth rate of an oscillation about the base
+    /// state by over 10%: `Im(λ)^2 dt / 2 > 0.1 max(|Re(λ)|, 1 / time)` for some eigenvalue λ.
     fn is_biased(&self, dt: f64, time: f64) -> bool {
         let rates = self.scales.base.iter().flat_map(|base| base.eigenvalues());
         rates
@@ -121,7 +129,8 @@ impl Chooser<'_> {
     }
 }
 
-/// In steps of Euler in float32 on one point, for each unit of the domain.
+/// Returns the cost of a run per unit length, area or volume of the domain. The unit of cost is one
+/// Euler step of one mesh point in float32.
 fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
     let mesh = numerics.grid.mesh;
     let step = match numerics.integrator {
@@ -136,22 +145,22 @@ fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
         / numerics.grid.length.powi(mesh.dimensions() as i32)
 }
 
-/// Whether float32 would round away the slowest change that matters within the run.
+/// Returns whether float32 would round away the slowest change that matters within the run.
 pub(crate) fn loses_slow_rates(scales: &Scales, numerics: &Numerics, dt: f64) -> bool {
     let rearranging = 1.0 / (REARRANGING * numerics.interval);
     let slowest = scales.growth.unwrap_or(rearranging).min(rearranging).max(10.0 / numerics.time);
-    // The squares of such values are beyond float32.
+    // The squares of such values come near the limits of float32.
     let is_extreme = scales.spans.iter().any(|span| !(1e-12..1e12).contains(span));
     slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING) || is_extreme || scales.spans != scales.levels
 }
 
-/// How many steps of at most `longest` make up `span`.
+/// Returns the least number of steps, each at most `longest`, that make up `span`.
 fn steps_in(span: f64, longest: f64) -> f64 {
     (span / longest * (1.0 - ROUNDING)).ceil().max(1.0)
 }
 
 impl Spec {
-    /// What keeps ETDRK4 from a cell that has these parameters, if anything does.
+    /// Names the feature that rules out ETDRK4 at these parameter values, if there is one.
     pub(super) fn spectral_obstacle(&self, values: &[f64]) -> Option<&'static str> {
         let transport = self.model.transport(&self.inputs(values));
         let sides = self.grid.mesh.sides();
@@ -178,7 +187,7 @@ impl Spec {
 }
 
 impl Spec {
-    /// The time between the samples of a cell that has these parameters and a given time.
+    /// Returns the sampling interval of a cell with these parameters whose final time is given.
     pub fn sample_interval(&self, parameters: &[f64]) -> f64 {
         step::round_down(self.scales(parameters).time)
     }

@@ -6,7 +6,7 @@ use strum::{Display, VariantArray};
 use crate::domain::Numerics;
 use crate::spec::Spec;
 
-/// No cell runs more often than this.
+/// The greatest number of attempts at one cell.
 const MOST_ATTEMPTS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, VariantArray)]
@@ -15,13 +15,14 @@ const MOST_ATTEMPTS: u32 = 5;
 pub(crate) enum Flaw {
     Diverged,
     CoarseMesh,
-    /// The final field goes on otherwise with half of the time step.
+    /// The final field evolves differently when the time step is halved.
     LongStep,
     Unsettled,
 }
 
 impl Flaw {
-    /// What is so of its cells, and what a user can do about it, unless their outcome tells.
+    /// Describes the cells that have this flaw, and what the user can do about it. Returns `None`
+    /// if a cell's outcome already shows the flaw.
     pub fn advice(self) -> Option<&'static str> {
         match self {
             Self::CoarseMesh => {
@@ -35,9 +36,9 @@ impl Flaw {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Retries {
-    /// The attempts that were given up.
+    /// The number of attempts that were discarded.
     pub attempts: u32,
-    /// Each stands for one dose of its cure.
+    /// Each entry applies the remedy for its flaw once, such as halving the time step.
     pub flaws: Vec<Flaw>,
 }
 
@@ -46,7 +47,7 @@ impl Retries {
         self.flaws.iter().filter(|&&other| other == flaw).count() as i32
     }
 
-    /// These, with one dose less of the cure for `flaw`.
+    /// Returns a copy in which the remedy for `flaw` is applied one time fewer.
     pub(super) fn without_retry(&self, flaw: Flaw) -> Self {
         let mut flaws = self.flaws.clone();
         if let Some(first) = flaws.iter().position(|&other| other == flaw) {
@@ -55,7 +56,8 @@ impl Retries {
         Self { flaws, ..*self }
     }
 
-    /// These, after an attempt on `numerics` that had `flaws`. `None` if nothing more can be done.
+    /// Returns the retries for the next attempt, after an attempt with `numerics` had `flaws`.
+    /// Returns `None` if no remedy or no attempt is left.
     pub fn after(&self, spec: &Spec, numerics: &Numerics, flaws: &[Flaw]) -> Option<Self> {
         let mut next = Self { attempts: self.attempts + 1, flaws: self.flaws.clone() };
         for &flaw in flaws {
@@ -75,5 +77,6 @@ impl Retries {
     }
 }
 
-/// The sides of the meshes, which all suit the FFT. The first is that of `fields.zarr`.
+/// The numbers of points per side of an automatic mesh, all of which suit the FFT. `fields.zarr`
+/// uses the first.
 pub(crate) const SIDES: [usize; 5] = [128, 192, 256, 384, 512];

@@ -1,15 +1,16 @@
-//! A cell's own length and mesh.
+//! Chooses a cell's domain length and mesh.
 
 use super::{Chooser, Flaw, ROUNDING, SIDES, short};
 use crate::domain::{Grid, Integrator, Mesh};
 
-/// The last of them that a first attempt takes if it may shorten the domain instead.
+/// A first attempt uses one of this many smallest `SIDES` if it can shorten the domain instead.
 const USUAL_SIDES: usize = 3;
-/// The wavelengths across a domain, and the fewest that sharp fronts may leave.
+/// The usual length of a domain in wavelengths, and the least length to which it is shortened in
+/// order to resolve sharp fronts.
 const WAVELENGTHS: f64 = 10.0;
 const FEWEST_WAVELENGTHS: f64 = 4.0;
 const POINTS_PER_WAVELENGTH: f64 = 12.5;
-/// How many times as fine a given mesh is made, by shortening its domain, when it proves too coarse.
+/// When a given mesh proves too coarse, its domain is shortened so that dx falls by this factor.
 const FINER: f64 = 1.5;
 
 impl Chooser<'_> {
@@ -40,8 +41,8 @@ impl Chooser<'_> {
         }
     }
 
-    /// The widest spacing that resolves the wavelength and the fronts, and at which central
-    /// differences carry a species without ripples.
+    /// Returns the largest dx that resolves the wavelength and the fronts. For Euler it also keeps
+    /// the cell Peclet number `|v| dx / D` at most 2, so that central differences do not oscillate.
     fn widest_spacing(&self, integrator: Integrator) -> f64 {
         let front = self.scales.front.unwrap_or(f64::INFINITY);
         let of_wavelength = self.scales.length / POINTS_PER_WAVELENGTH;

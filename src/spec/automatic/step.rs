@@ -1,4 +1,4 @@
-//! A cell's own time step.
+//! Chooses a cell's time step.
 
 use std::f64::consts::PI;
 
@@ -10,23 +10,25 @@ use crate::spec::Spec;
 use crate::spec::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
 use crate::stability::dt_limit;
 
-/// A step of Euler takes at most this share of the limit that transport sets.
+/// An Euler step is at most this fraction of the stability limit of diffusion and advection.
 const TRANSPORT_SHARE: f64 = 0.8;
-/// The steps of Euler in which the reaction's fastest rate acts once. A pattern's peaks are stiffer
-/// than any uniform state, and the bias to an oscillation's growth is its frequency over twice this.
+/// The least number of Euler steps per time scale `1 / stiffness` of the reaction. It is large
+/// because a pattern's peaks are stiffer than any uniform state, and because Euler adds
+/// `ω^2 dt / 2` to the growth rate of an oscillation of angular frequency ω.
 const EULER_STEPS: f64 = 40.0;
-/// The same for ETDRK4, which is stable down to 0.36.
+/// The least number of ETDRK4 steps per time scale `1 / stiffness`. Stability needs only 0.36.
 const SPECTRAL_STEPS: f64 = 1.2;
-/// How many times as stiff a reaction is taken to be after it has diverged, or proved too stiff.
+/// The factors on the assumed stiffness after an attempt that diverged, and after an attempt whose
+/// time step was too long.
 const AFTER_DIVERGING: f64 = 4.0;
 const AFTER_LONG_STEP: f64 = 2.0;
 /// Each divides a power of ten, so that round times are whole numbers of steps.
 const ROUND_NUMBERS: [f64; 7] = [8.0, 5.0, 4.0, 2.5, 2.0, 1.25, 1.0];
-/// Transport that varies in space is looked at on this many points along each side of a plane, and
-/// of a solid.
+/// The numbers of points per side, in 2D and in 3D, at which transport coefficients that vary in
+/// space are sampled.
 const PROBES: [usize; 2] = [33, 11];
 
-/// The largest round number that is no more than `value`.
+/// Returns the largest number `r * 10^n`, with `r` in `ROUND_NUMBERS`, that is at most `value`.
 pub(super) fn round_down(value: f64) -> f64 {
     let value = value.clamp(MIN_MAGNITUDE, MAX_MAGNITUDE);
     let power = value.log10().floor();
@@ -35,7 +37,8 @@ pub(super) fn round_down(value: f64) -> f64 {
     candidates.into_iter().find(|&round| round <= value).unwrap_or(value)
 }
 
-/// A round step of at most `longest` of which `span` is a multiple, or the nearest below it.
+/// Returns `longest` rounded down to a round number, and then shortened further if necessary so
+/// that `span` is a whole number of steps.
 pub(super) fn dividing(span: f64, longest: f64) -> f64 {
     let dt = round_down(longest);
     let steps = (span / dt * (1.0 - 1e-12)).ceil();
@@ -52,7 +55,8 @@ impl Chooser<'_> {
             Integrator::Euler => {
                 let transport =
                     1.0 / (TRANSPORT_SHARE * self.spec.transport_limit(grid, self.values));
-                // Beside a step that transport has set, a stiffer reaction would change nothing.
+                // Where transport limits the step, a higher stiffness alone would hardly shorten
+                // it, so the last term makes a retry do so.
                 (transport + stiffness).max(EULER_STEPS * stiffness).max(caution.sqrt() * transport)
             }
             Integrator::Etdrk4 => {
@@ -67,7 +71,7 @@ impl Chooser<'_> {
 }
 
 impl Spec {
-    /// A cell's transport at each place where it may differ.
+    /// Returns the diffusion and advection coefficients, at sample points if they vary in space.
     pub(crate) fn transports(&self, parameters: &[f64]) -> Vec<Transport> {
         let inputs = self.inputs(parameters);
         if !self.model.transport_varies() {
@@ -77,7 +81,7 @@ impl Spec {
         probes(&self.grid).map(at).collect()
     }
 
-    /// The time step from which a cell's transport is unstable.
+    /// Returns the time step at which forward Euler becomes unstable for diffusion and advection.
     pub(crate) fn transport_limit(&self, grid: &Grid, parameters: &[f64]) -> f64 {
         let transports = self.transports(parameters).into_iter();
         transports.map(|transport| dt_limit(grid, &transport)).fold(f64::INFINITY, f64::min)

@@ -11,7 +11,7 @@ fn cell(json: Value) -> Cell {
     spec(json).some_cells(1).remove(0)
 }
 
-/// Lengths, times and the first species are each multiplied by a factor.
+/// Returns the cell of these equations with lengths, times and the first species each rescaled.
 fn in_units(equations: [&str; 2], [length, time, size]: [f64; 3]) -> Cell {
     let [u, v] = equations.map(|rate| {
         rate.replace("lap(u)", "lap(U)")
