@@ -1,8 +1,8 @@
-//! Putting on record the results that a directory holds without one.
+//! Adds existing result files to the ledger of a directory that has no record of them.
 //!
 //! Formats 1 and 2 had no record, and a copy of a run may have lost its hidden folder. A file is
-//! then taken for feedkill's only if it has a place in the layout and its content shows its origin.
-//! No figure shows that, so none is adopted.
+//! then adopted as feedkill's only if its path fits the layout of a run and its content shows that
+//! feedkill wrote it. A figure's content cannot show that, so figures are never adopted.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -23,7 +23,7 @@ use crate::error::{Result, WithPath};
 const COORDINATES: [&str; 6] = ["cell", "point", "time", "z", "y", "x"];
 
 impl Ledger {
-    /// Records `path` by its digest, if it is not on record and passes the test.
+    /// Records the digest of `path`, if the file is not yet on record and `is_ours` accepts it.
     pub(super) fn adopt(
         &self,
         path: &Path,
@@ -40,8 +40,8 @@ impl Ledger {
         self.adopt(path, |file| Ok(io::read_to_string(file)? == text))
     }
 
-    /// Adopts a table whose footer ends as feedkill's do: with `spec`, and the name of polars. A
-    /// table that another program has saved again has lost the first, or names that program.
+    /// Adopts a table whose Parquet footer holds `spec` and names Polars as the writer. A table
+    /// that another program has saved again has lost the spec, or names that program.
     pub(super) fn adopt_table(&self, path: &Path, spec: &Value) -> Result<()> {
         let spec = spec.to_string();
         self.adopt(path, |mut file| {
@@ -56,7 +56,7 @@ impl Ledger {
     }
 
     /// Adopts the metadata and the coordinates of a Zarr group, and the chunks of its `arrays`.
-    /// `span` gives that of an array's shards, if it has any.
+    /// `span` returns the shard shape of an array, or `None` if the array is not sharded.
     pub(super) fn adopt_group(
         &self,
         root: &Path,
@@ -85,7 +85,7 @@ impl Ledger {
 }
 
 impl Run {
-    /// Puts this run's files on record, where they are not. The directory must be locked.
+    /// Adopts the files of this run that are not yet on record. The directory must be locked.
     pub(super) fn adopt(&self) -> Result<()> {
         let (ledger, unfinished) = (&self.ledger, self.dir.join(UNFINISHED));
         // The tables hold the spec as it was stored, before any upgrade.
@@ -132,7 +132,8 @@ fn chunk_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     names_in(folder).filter(is_chunk).map(|name| folder.join(name))
 }
 
-/// Users annotate a Zarr array through its attributes. Format 1 had a note of the library's there.
+/// Returns whether this is Zarr metadata to which no user has added attributes. The attribute
+/// `_zarrs` is allowed, because format 1 wrote it.
 fn has_no_attributes(file: File) -> io::Result<bool> {
     let metadata: Value = serde_json::from_reader(BufReader::new(file))?;
     let mut names = metadata["attributes"].as_object().into_iter().flat_map(|it| it.keys());

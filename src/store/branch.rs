@@ -28,13 +28,14 @@ const FORMAT_VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
     format_version: u32,
-    /// Tells one question from another.
+    /// A digest of the request, which tells one continuation from another.
     asked: String,
     pub subject: String,
     equations: Map<String, Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     profile: Option<String>,
-    /// That of the branch, and that of the curves.
+    /// The name of the parameter that varies along the branch, and then the name of the second
+    /// parameter of the curves, if there is one.
     pub ranges: Vec<String>,
     /// The other parameters, and the length.
     pub fixed: Map<String, Value>,
@@ -49,13 +50,13 @@ impl Manifest {
         serde_json::from_slice(&ledger.read_checked(&path)?).reading_input(&path)
     }
 
-    /// The equations, with the profile that they have if they are those of one.
+    /// Returns the model's equations, with the name of their profile if they have one.
     pub(super) fn model(&self) -> ModelFile {
         let equations = self.equations.clone();
         ModelFile { equations, profile: self.profile.clone(), ..ModelFile::default() }
     }
 
-    /// Puts on record the files of this continuation, where they are not.
+    /// Adopts the files of this continuation that are not yet on record.
     fn adopt(&self, ledger: &Ledger) -> Result<()> {
         let (dir, json) = (&ledger.root, serde_json::json!(self));
         ledger.adopt_manifest(&dir.join(CONTINUATION), &format!("{json:#}\n"))?;
@@ -73,8 +74,9 @@ pub(crate) struct BranchWriter<'a> {
 }
 
 impl<'a> BranchWriter<'a> {
-    /// Refuses a directory that holds anything but the same continuation, or with `overwrite` any
-    /// continuation, and names that would clash.
+    /// Refuses a directory that is not empty, unless it holds the same continuation or, with
+    /// `overwrite`, any continuation. Also refuses a parameter or a species whose name the output
+    /// already uses.
     pub fn new(dir: &'a Path, question: &Question, overwrite: bool) -> Result<Self> {
         let asked = question.digest();
         let holds_files = names_in(dir).any(|name| !name.starts_with('.'));
@@ -97,7 +99,7 @@ impl<'a> BranchWriter<'a> {
         }
     }
 
-    /// Returns the files.
+    /// Writes the continuation, and returns the paths of its tables and profiles.
     pub fn write(&self, found: &Continuation) -> Result<Vec<PathBuf>> {
         let (dir, problem) = (self.dir, &found.problem);
         let fixed = problem.fixed(found.branch.start(), 2).into_iter();
@@ -118,7 +120,8 @@ impl<'a> BranchWriter<'a> {
             earlier.adopt(&ledger)?;
         }
         Ledger::of_figures(dir).remove_where(|_| true)?;
-        // The manifest stays until it is replaced, so that a kill leaves a continuation to repeat.
+        // The old manifest stays until it is replaced, so that after a kill the directory is still
+        // recognised as a continuation and the command can be repeated.
         let path = dir.join(CONTINUATION);
         ledger.remove_where(|other| other != path && other != ledger.copy_of(&path))?;
         ledger.write_with_copy(&path, |file| writeln!(file, "{manifest:#}"))?;
@@ -140,7 +143,8 @@ impl<'a> BranchWriter<'a> {
         Ok(files)
     }
 
-    /// All on one mesh, which is as fine and as wide as any of theirs. It has a point at each end.
+    /// Writes all profiles on one mesh, which is as fine and as wide as the mesh of any solution
+    /// and includes both end points.
     fn write_profiles(
         &self,
         ledger: &Arc<Ledger>,

@@ -8,7 +8,7 @@ use crate::continuation::{Balloon, Continuation, Event, Solution};
 /// A name, a kind, and the values.
 type Column = (String, Kind, Vec<Value>);
 
-/// Those that a parameter could take too.
+/// The built-in column names that a parameter's name could clash with.
 pub(super) const OWN_NAMES: [&str; 14] = [
     "point",
     "norm",
@@ -68,7 +68,7 @@ pub(super) fn branch(Continuation { problem, branch, .. }: &Continuation) -> Vec
     columns
 }
 
-/// Those that say what an event, or its curve, is.
+/// Returns the columns that identify an event or its curve.
 fn naming<T>(rows: &[T], event: impl Fn(&T) -> &Event) -> [Column; 4] {
     [
         column("kind", Text, rows, |row| event(row).kind.to_string()),

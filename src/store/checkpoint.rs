@@ -12,7 +12,7 @@ use crate::error::{Result, WithPath};
 pub(crate) struct Checkpoint<P> {
     /// How far the cell has come.
     pub position: P,
-    /// The field in the cell's precision, then its tally or its twin.
+    /// The field in the cell's precision, followed by its tally or by the field of its twin run.
     pub values: Vec<u32>,
 }
 
@@ -51,7 +51,8 @@ impl<P: Clone + Serialize + DeserializeOwned> Checkpoint<P> {
         checksum.is_none_or(|checksum| checksum == state.checksum()).then_some(state)
     }
 
-    /// Returns `None` if there is no sound one of `len` values. The cell then simply starts again.
+    /// Returns `None` unless there is an intact checkpoint of `len` values. The cell then starts
+    /// again.
     pub(super) fn read(ledger: &Ledger, path: &Path, len: usize) -> Result<Option<Self>> {
         let state = match ledger.standing(path) {
             Standing::Intact => Self::parse(&std::fs::read(path).reading(path)?),

@@ -1,6 +1,6 @@
-//! Where the bytes of one species of one field lie on the disk.
+//! Locates, reads and writes chunks. A chunk holds one species of one field.
 //!
-//! In format 1 each such chunk has a file. In later formats many share a [`Shard`].
+//! In format 1 each chunk has a file of its own. In later formats many chunks share a [`Shard`].
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
@@ -22,7 +22,7 @@ const SHARDS: usize = 64;
 const CHUNKS_PER_SHARD: [usize; 2] = [64, 1 << 16];
 pub(super) const ZSTD_LEVEL: i32 = 1;
 
-/// One zstd frame, which ends with a checksum of `bytes`.
+/// Compresses `bytes` into one zstd frame, which ends with their checksum.
 pub(super) fn compressed(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
     let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
     compressor.include_checksum(true)?;
@@ -35,13 +35,13 @@ pub(super) struct Chunks {
     ledger: Arc<Ledger>,
     /// How many cells, and frames if there are any, a shard spans. It is `None` in format 1.
     span: Option<Vec<usize>>,
-    /// The dimensions of a field, which a chunk spans whole.
+    /// The number of spatial dimensions, each of which a chunk spans completely.
     dimensions: usize,
     /// The entries that cannot be trusted, in each shard that has been read.
     ambiguous: Mutex<HashMap<PathBuf, HashSet<u64>>>,
 }
 
-/// The span of the shards of an array of this many cells, and of frames if there are any.
+/// Returns the number of cells per shard and, if there are frames, the number of frames per shard.
 pub(super) fn span_for(cells: usize, frames: usize) -> Vec<usize> {
     let [least, most] = CHUNKS_PER_SHARD;
     let chunks = cells.saturating_mul(frames.max(1)).div_ceil(SHARDS).clamp(least, most);
@@ -129,7 +129,8 @@ struct OpenShard {
     size: u64,
 }
 
-/// The shards that a run's writer appends to. It has checked all those on record beforehand.
+/// The shards that a run's writer appends to. The writer has already verified every shard on
+/// record.
 pub(super) struct OpenShards {
     ledger: Arc<Ledger>,
     /// Tells the shards of this run from those of another.
@@ -142,7 +143,7 @@ impl OpenShards {
         Self { ledger: ledger.clone(), run_name, open: Mutex::default() }
     }
 
-    /// Replaces a shard that has been changed by one with those of its chunks that are still sound.
+    /// Replaces a damaged or edited shard by a new shard that holds its intact chunks.
     pub fn salvage(&self, path: &Path, shard: &Shard) -> Result<()> {
         self.ledger.begin(path, Proof::Shard(shard.salvaged()), |to| match File::open(path) {
             Ok(mut from) => shard.salvage(&mut from, to.get_mut()),
@@ -164,7 +165,8 @@ impl OpenShards {
         Ok(())
     }
 
-    /// Makes the shard if there is none, and a private copy of it if it has other links.
+    /// Opens a shard for appending. It is created if it is missing, and first replaced by a private
+    /// copy if it has other links.
     fn reopen(&self, path: &Path, span: &[usize]) -> Result<OpenShard> {
         let shard = match self.ledger.proof(path) {
             Some(Proof::Shard(mut shard)) => {
@@ -210,7 +212,8 @@ impl OpenShards {
     }
 }
 
-/// A network file system may accept a write, and drop it when the file is closed.
+/// Checks the size of a file, because a network file system may accept a write and then drop it
+/// when the file is closed.
 fn check_size(file: &File, expected: u64) -> io::Result<()> {
     match file.metadata()?.len() {
         found if found == expected => Ok(()),

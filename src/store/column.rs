@@ -21,7 +21,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// The kind of a column that has this value, or only nulls.
+    /// Infers the kind of a column from one of its values. A column of only nulls is real.
     pub(super) fn like(example: Option<&Value>) -> Self {
         match example {
             Some(Value::String(_)) => Self::Text,
@@ -112,7 +112,7 @@ impl<T: 'static> Column<T> {
         Self { name, ..self }
     }
 
-    /// This column, but a null leaves a row as it is.
+    /// Returns this column, changed so that reading a null leaves the row unchanged.
     pub(super) fn optional(self) -> Self {
         let own = self.set;
         let set =

@@ -17,7 +17,7 @@ use crate::error::{Result, WithPath, bad_input};
 use crate::profile::{Profile, PublishedPoint};
 
 impl Run {
-    /// The journal, unless the run has none.
+    /// Opens the journal. Returns `None` if the run is complete or the journal is missing.
     pub fn journal(&self) -> Result<Option<Journal>> {
         let path = self.dir.join(UNFINISHED).join(JOURNAL);
         match File::open(&path) {
@@ -27,7 +27,7 @@ impl Run {
         }
     }
 
-    /// The finished cells, in order, read as they are asked for.
+    /// Returns the rows of the finished cells in order, reading them lazily.
     pub fn each_row(&self) -> Result<Box<dyn Iterator<Item = Result<Row>>>> {
         let table = self.dir.join(TABLE);
         Ok(match self.journal()? {
@@ -45,7 +45,7 @@ impl Run {
         Ok(rows)
     }
 
-    /// Whether the run has this table or group, which it should have. If not, the user is warned.
+    /// Returns whether an expected table or Zarr group exists, and warns if it does not.
     pub fn has(&self, name: &str) -> bool {
         let path = self.dir.join(name);
         let is_there = path.exists() || self.ledger.copy_of(&path).exists();
@@ -123,7 +123,7 @@ impl Run {
         FieldReader::open(self, &Group::of_species(&self.spec, FIELDS, self.spec.grid.mesh))
     }
 
-    /// The final fields of the cells that ran on this mesh, as they were.
+    /// Opens the final fields of the cells that ran on `mesh`, without resampling.
     pub fn fields_on(&self, mesh: Mesh) -> Result<FieldReader> {
         match mesh == self.spec.grid.mesh {
             true => self.fields(),

@@ -1,6 +1,6 @@
-//! A spare copy of each manifest and table, which stands in when the file is edited or damaged.
+//! A spare copy of each manifest and table, which is read if the original is edited or damaged.
 //!
-//! Nothing but running every cell again could otherwise rebuild them.
+//! Without it, these files could only be rebuilt by running every cell again.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -81,7 +81,7 @@ impl Ledger {
     }
 }
 
-/// The file at `path`, open at its start, if the proof holds for it.
+/// Opens the file at `path`, positioned at its start, if it matches the proof.
 fn recognised(path: &Path, proof: impl FnOnce() -> Option<Proof>) -> Option<File> {
     let mut file = File::open(path).ok()?;
     (proof()?.holds_for(&mut file) && file.rewind().is_ok()).then_some(file)

@@ -29,8 +29,8 @@ impl FieldWriter {
         axes: Vec<Coordinates>,
     ) -> Result<Self> {
         let (root, spec) = (run.dir.join(&group.name), &run.spec);
-        // From the spec alone, so that it stays the same as refinement adds cells. An extension
-        // changes the spec, and must keep the files that there are.
+        // The shard shape depends only on the spec, so that it stays the same as refinement adds
+        // cells. An extension changes the spec, and so must keep the shape of the existing shards.
         let most_cells = spec.cell_count().max(spec.dense_cells());
         let has_grown = !spec.numbering.is_plain();
         let stored = |name: &String| zarr::file_span(&run.ledger, &root, name, group.mesh).ok();
@@ -65,7 +65,7 @@ pub(crate) struct FieldReader {
     species: Vec<Chunks>,
     mesh: Mesh,
     precision: Precision,
-    /// Whether a finished cell may have nothing stored. It has no frames after it has diverged.
+    /// Whether missing data is legitimate. For example, a cell has no frames after it has diverged.
     may_lack: bool,
 }
 
@@ -88,7 +88,7 @@ impl FieldReader {
         Ok(Self { species, mesh: group.mesh, precision: group.precision, may_lack })
     }
 
-    /// One species of a field, which is NaN if there was none to store.
+    /// Reads one species of a field. Data that is legitimately missing reads as NaN.
     pub fn species(&self, species: usize, place: &[usize]) -> Result<Vec<f64>> {
         match self.stored(species, place)? {
             Some(words) => Ok(self.precision.decode(&words)),
@@ -106,7 +106,7 @@ impl FieldReader {
         Ok(Field { mesh: self.mesh, values: planes.collect::<Result<Vec<_>>>()?.concat() })
     }
 
-    /// Whether every species was stored. One that cannot be read whole is an error.
+    /// Returns whether every species was stored. A damaged chunk is an error.
     pub(super) fn is_stored(&self, place: &[usize]) -> Result<bool> {
         let mut all = 0..self.species.len();
         all.try_fold(true, |so_far, species| Ok(self.stored(species, place)?.is_some() && so_far))

@@ -20,7 +20,8 @@ static STORING: Mutex<()> = Mutex::new(());
 /// Stores a figure in `folder`, and returns its path. `name` may hold any text of the user's.
 pub(crate) fn write_figure(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
     let _turn = STORING.lock().expect("no holder panics");
-    // The figures of a run or a continuation are recorded with it, so that they go when it does.
+    // The figures of a run or a continuation are recorded in its directory, so that they are
+    // removed with it.
     let is_owner = |dir: &&Path| [MANIFEST, CONTINUATION].iter().any(|it| dir.join(it).exists());
     let owner = folder.parent().filter(|_| folder.ends_with(FIGURES)).filter(is_owner);
     let path = folder.join(file_name(name));
@@ -28,7 +29,8 @@ pub(crate) fn write_figure(folder: &Path, name: &str, bytes: &[u8]) -> Result<Pa
     Ok(path)
 }
 
-/// `name`, if every system allows it for a file. Otherwise a digest of it keeps the result distinct.
+/// Returns `name` if it is a valid file name on every system. Otherwise it is shortened, its unsafe
+/// characters are replaced, and a digest is appended to keep it distinct.
 fn file_name(name: &str) -> String {
     let (stem, ending) = name.split_at(name.rfind('.').unwrap_or(name.len()));
     let is_unsafe = |letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter);
@@ -52,7 +54,7 @@ impl Run {
         clear_temporaries(&self.dir.join(FIGURES));
     }
 
-    /// Keeps a note on how the run is drawn, which lasts as long as its figures do.
+    /// Stores a note on how the run is drawn. The note is removed together with the figures.
     pub fn remember(&self, name: &str, note: &impl Serialize) -> Result<()> {
         let text = serde_json::json!(note).to_string();
         Ledger::of_figures(&self.dir).write_bytes(&self.note(name), text.as_bytes())

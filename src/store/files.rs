@@ -8,10 +8,10 @@ use tempfile::TempPath;
 
 /// The beginning and the end of the name of a temporary file.
 const TEMPORARY: [&str; 2] = [".feedkill-", ".partial"];
-/// The folder that receives a file which is in the way.
+/// The folder into which a foreign or edited file is moved instead of being overwritten.
 const KEPT: &str = "kept";
 
-/// What fills a new file.
+/// A function that writes the content of a new file.
 pub(super) trait Content: FnOnce(&mut BufWriter<File>) -> io::Result<()> {}
 impl<F: FnOnce(&mut BufWriter<File>) -> io::Result<()>> Content for F {}
 
@@ -36,7 +36,7 @@ pub(super) fn clear_temporaries(folder: &Path) {
     }
 }
 
-/// The names of the entries of `folder`, of which there are none if it cannot be read.
+/// Lists the names of the entries of `folder`. A folder that cannot be read counts as empty.
 pub(super) fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().into_string().ok())

@@ -4,7 +4,7 @@ use super::{MESHES, SPACE_TIME, TRAJECTORIES};
 use crate::domain::{Grid, Mesh, Precision};
 use crate::spec::Spec;
 
-/// A Zarr group whose arrays each hold a chunk of `mesh` for every place.
+/// A Zarr group whose arrays hold one chunk of shape `mesh` for each cell, or for each frame.
 pub(super) struct Group {
     pub name: String,
     pub arrays: Vec<String>,
@@ -37,7 +37,7 @@ impl Group {
     }
 }
 
-/// The places of the points along z if it is a solid, y and x.
+/// Returns the coordinates `(i + 1/2) dx` of the mesh points along z (in 3D only), y and x.
 pub(super) fn coordinates(grid: &Grid) -> Vec<Coordinates> {
     let centres = |len| (0..len).map(|index| (index as f64 + 0.5) * grid.dx()).collect();
     let axis = |axis: usize| (["x", "y", "z"][axis], centres(grid.mesh.sides()[axis]));

@@ -21,7 +21,7 @@ pub(crate) struct Entry {
     pub outcome: Outcome,
     pub is_verified: bool,
     pub has_lyapunov: bool,
-    /// Whether the sweep has since been given more time.
+    /// Whether the sweep's final time has been extended beyond the time at which this cell ended.
     is_short: bool,
 }
 
@@ -56,7 +56,8 @@ impl Journal {
         Ok(journal)
     }
 
-    /// A row as it is stored. The line break comes first, to end whatever a crash may have left.
+    /// Formats a row as a line of the journal. The line break comes first, to end any partial line
+    /// that a crash has left.
     pub(super) fn line(schema: &Schema, row: &Row) -> String {
         format!("\n{}", with_checksum(&schema.to_line(row)))
     }
@@ -86,7 +87,7 @@ impl Journal {
         self.entries.get(cell).copied().flatten()
     }
 
-    /// The same, unless the cell has more time to run.
+    /// Returns the cell's entry, unless the cell must run on to a later final time.
     pub fn finished(&self, cell: usize) -> Option<Entry> {
         self.entry(cell).filter(|entry| !entry.is_short)
     }

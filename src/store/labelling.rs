@@ -1,11 +1,11 @@
-//! A row's labels, from its features. This is the one place where they meet.
+//! Assigns a row's labels from its features. This is the only place where that is done.
 
 use super::Row;
 use crate::classify::{Dynamics, FieldExtent, Label, Phase, letters, patterns};
 use crate::measure::{Peaks, unit_of};
 use crate::spec::Spec;
 
-/// Which of the measured species' values its spots have.
+/// Returns whether spots are maxima or minima of the measured species.
 pub(crate) fn peaks(spec: &Spec) -> Peaks {
     spec.profile.map_or(Peaks::High, |profile| profile.peaks())
 }
@@ -31,7 +31,8 @@ impl Row {
         self.compare_with_refined();
     }
 
-    /// A regime, where there is one, tells more of the numerics than a pattern can.
+    /// Assigns the pattern label. If the row has a regime, the regime's verdict on the numerics is
+    /// applied to the pattern too, because it is the more informative.
     pub(super) fn name_pattern(&mut self, spec: &Spec) {
         let features = &self.features;
         let range = [features.u_min, features.u_max].map(Option::unwrap_or_default);
@@ -41,7 +42,7 @@ impl Row {
         self.pattern = pattern.given_numerics_of(&self.regime, features);
     }
 
-    /// Which values of the measured species form its pattern, in a solid.
+    /// Returns which values of the measured species form the pattern of a 3D field.
     pub fn phase(&self, peaks: Peaks) -> Option<Phase> {
         Phase::of(self.pattern.name?, &self.features, peaks)
     }

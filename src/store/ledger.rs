@@ -1,7 +1,8 @@
-//! Which files of a directory are feedkill's own. Every command writes and removes through this.
+//! Tracks which files of a directory feedkill wrote. Every command writes and removes files through
+//! a [`Ledger`].
 //!
-//! There is one rule: a file is replaced or removed only if it is on record and still unchanged.
-//! Any other file that is in the way is moved into a folder named `kept`, with a warning.
+//! A file is replaced or removed only if it is on record and still unchanged. Any other file that
+//! is in the way is moved into a folder named `kept`, with a warning.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -30,21 +31,24 @@ pub(super) enum Standing {
 
 pub(super) struct Ledger {
     pub root: PathBuf,
-    /// Figures may lie on another disk than the root, so each is prepared in its own folder.
+    /// Whether this is a ledger of figures. They may lie on another disk than the root, so their
+    /// temporary files are made in their own folder.
     holds_figures: bool,
     record: Mutex<Record>,
-    /// The files that have been written since the last commit. It is locked while any file is
-    /// replaced or removed.
+    /// The files that have been written since the last commit. This mutex is also held while any
+    /// file is replaced or removed.
     unsynced: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Ledger {
-    /// That of the tables and arrays in `dir`. Only the holder of its lock may write through it.
+    /// Opens the ledger of the tables and arrays in `dir`. Only the holder of the directory's lock
+    /// may write through it.
     pub fn of_results(dir: &Path) -> Self {
         Self::new(dir, "results.jsonl", false)
     }
 
-    /// That of the figures under `dir`. It is separate, since they are drawn while a sweep runs.
+    /// Opens the ledger of the figures under `dir`. It is separate from the ledger of results,
+    /// because figures can be drawn while a sweep runs.
     pub fn of_figures(dir: &Path) -> Self {
         Self::new(dir, "figures.jsonl", true)
     }
@@ -64,7 +68,8 @@ impl Ledger {
         self.record.lock().expect("no holder panics")
     }
 
-    /// The record, ready to be written. If it has been damaged or edited, that version is kept.
+    /// Returns the record, ready for writing. A damaged or edited record is first moved to `kept`
+    /// and rewritten.
     fn sound_record(&self) -> io::Result<MutexGuard<'_, Record>> {
         let mut record = self.record();
         if record.is_damaged {
@@ -75,7 +80,7 @@ impl Ledger {
         Ok(record)
     }
 
-    /// The path as the record spells it.
+    /// Returns `path` relative to the root, with `/` between its parts, as the record stores it.
     pub fn name(&self, path: &Path) -> String {
         let inside = path.strip_prefix(&self.root).expect("a ledger's files lie under its root");
         inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
@@ -121,7 +126,7 @@ impl Ledger {
         self.record().is_damaged
     }
 
-    /// The folder in which a file is prepared, and under which another is kept.
+    /// Returns the folder that holds the temporary file and the `kept` folder for `path`.
     fn base<'a>(&'a self, path: &'a Path) -> &'a Path {
         path.parent().filter(|_| self.holds_figures).unwrap_or(&self.root)
     }
@@ -142,7 +147,8 @@ impl Ledger {
         self.install(new, path, Some(proof))
     }
 
-    /// Gives the file `new` its name. Without a `proof`, it is recognised by its digest.
+    /// Renames the temporary file `new` to `path` and records it. Without a `proof`, it is
+    /// recognised by its digest.
     pub fn install(&self, new: TempPath, path: &Path, proof: Option<Proof>) -> Result<()> {
         let digest_of = |path: &Path| Proof::of_whole(&File::open(path)?);
         let proof = proof.map_or_else(|| digest_of(&new), Ok).writing(path)?;

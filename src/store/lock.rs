@@ -11,7 +11,7 @@ use crate::error::{Error, Result, WithPath};
 /// The directories that this process has locked. An `fcntl` lock keeps out only other processes.
 static LOCKED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// It is released when it is dropped, or when the process ends in any way.
+/// A lock on a directory. It is released when it is dropped, or when the process ends in any way.
 pub(super) struct Lock {
     dir: PathBuf,
     file: Option<File>,
@@ -47,13 +47,14 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Closing any descriptor of the file releases the lock, so this comes before another opens.
+        // Closing any descriptor of the file releases the lock, so the file must be closed before
+        // another thread can open it.
         self.file = None;
         LOCKED.lock().expect("no holder panics").remove(&self.dir);
     }
 }
 
-/// On GPFS a lock by `flock` holds within one node only, and one by `fcntl` across the cluster.
+/// Locks with `fcntl`, because on GPFS that holds across the cluster, and `flock` on one node only.
 #[cfg(unix)]
 fn try_lock(file: &File) -> io::Result<()> {
     Ok(rustix::fs::fcntl_lock(file, rustix::fs::FlockOperation::NonBlockingLockExclusive)?)

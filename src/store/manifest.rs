@@ -10,7 +10,7 @@ use crate::spec::Numbering;
 
 pub(super) const FORMAT_VERSION: u32 = 3;
 
-/// `run.json`.
+/// The content of `run.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub format_version: u32,
@@ -19,7 +19,7 @@ pub(crate) struct Manifest {
     pub complete: bool,
     #[serde(flatten)]
     pub hardware: Hardware,
-    /// Whatever else worked on the run: before it was resumed, or on other shards.
+    /// Any other hardware that worked on the run, before it was resumed or on other shards.
     pub other_hardware: Vec<Hardware>,
     pub timings: Timings,
     /// A digest of each stored field that the spec names as a start.
@@ -60,10 +60,10 @@ pub(crate) struct Hardware {
 }
 
 impl Hardware {
-    /// Joins the names, and the kernels, of several GPUs.
+    /// The separator between the names, and between the kernels, of several GPUs.
     pub const JOINT: &str = " + ";
 
-    /// What the `run.json` at `path` records, if that is one.
+    /// Reads the hardware from `path`, if that is a readable `run.json`.
     pub fn recorded_in(path: &Path) -> Option<Self> {
         serde_json::from_slice(&std::fs::read(path).ok()?).ok()
     }
@@ -82,11 +82,11 @@ impl std::fmt::Display for Hardware {
     }
 }
 
-/// Totals over every time that the sweep was started, but for those that were killed.
+/// Totals over all invocations of the sweep, except any that were killed.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Timings {
     pub wall_seconds: f64,
-    /// Spent measuring and labelling, summed over threads.
+    /// The time spent measuring and labelling, summed over threads.
     pub measure_seconds: f64,
     /// Mesh points times time steps.
     pub updates: f64,

@@ -9,11 +9,13 @@ use super::{CONTINUATION, Ledger, MANIFEST, Run, TABLE};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 
-/// Without a manifest, these may be all that is left of a run, so no new one begins beside them.
+/// If these files exist without a manifest, they may be all that is left of a run, so no new run
+/// may begin in their directory.
 pub(super) const SIGNS_OF_A_RUN: [&str; 2] = [TABLE, "fields.zarr/zarr.json"];
 
 impl Run {
-    /// The run of this very sweep in `dir`, or `None` if there is room there for a new one.
+    /// Returns the run in `dir` if it is of the sweep `spec`, or `None` if the directory is free
+    /// for a new run. A run of another sweep is an error.
     pub fn matching(dir: &Path, spec: &Spec, start_digests: &[String]) -> Result<Option<Self>> {
         let Some(run) = Self::found_in(dir)? else { return Ok(None) };
         match run.differences(spec, start_digests) {
@@ -25,7 +27,8 @@ impl Run {
         }
     }
 
-    /// The run of any sweep in `dir`, or `None` if there is room there for a new one.
+    /// Returns the run in `dir`, whatever its sweep, or `None` if the directory is free for a new
+    /// run.
     pub fn found_in(dir: &Path) -> Result<Option<Self>> {
         let advice = "choose another --out, or remove it";
         if dir.is_file() {
@@ -44,7 +47,7 @@ impl Run {
         Self::open(dir).map(Some)
     }
 
-    /// The keys in which this run's spec is not `spec`.
+    /// Returns the keys in which this run's spec differs from `spec`.
     pub fn differing_keys(&self, spec: &Spec) -> BTreeSet<String> {
         let (theirs, ours) = (self.spec.to_json(), spec.to_json());
         let keys =
@@ -52,7 +55,7 @@ impl Run {
         keys.filter(|&key| theirs[key] != ours[key]).cloned().collect()
     }
 
-    /// Names the ways in which this run is not of the sweep `spec`, if there are any.
+    /// Lists the ways in which this run differs from the sweep `spec`, if there are any.
     pub fn differences(&self, spec: &Spec, start_digests: &[String]) -> Option<String> {
         let mut differences = self.differing_keys(spec);
         // A stored start is known by its content, so that its folder may move.

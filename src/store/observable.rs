@@ -20,16 +20,16 @@ pub(crate) struct Observable {
 
 #[derive(Clone)]
 pub(crate) enum Source {
-    /// A column of the table that a species' values alone give, such as their greatest.
+    /// A statistic of the values of one species, such as its maximum.
     Level(Column<Row>),
-    /// One that needs the shapes of the measured species.
+    /// A feature of the shapes in the measured species.
     Shape(Column<Row>),
-    /// The mean of an expression.
+    /// The spatial mean of an expression.
     Mean(Formulas),
 }
 
 impl Observable {
-    /// Those that `spec` tracks.
+    /// Returns the observables that `spec` tracks.
     pub(super) fn all(spec: &Spec) -> Result<Vec<Self>> {
         let mut all: Vec<Self> = Vec::new();
         for item in &spec.track {

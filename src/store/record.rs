@@ -14,18 +14,18 @@ use super::checksums::{passes_checksum, sha256, with_checksum};
 use super::files::{append, is_shared, sync, temporary};
 use super::shard::Shard;
 
-/// The log is written afresh once it has this many lines beyond twice its number of files.
+/// The log is rewritten once it has more than `2 * files + SPARE_LINES` lines.
 const SPARE_LINES: usize = 256;
 
 /// How a file is recognised as the one that feedkill wrote.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(super) enum Proof {
-    /// It has one of these digests. There are two while a new version takes the place of the old.
+    /// The file has one of these digests. There are two while a new version replaces the old.
     Whole { sha256: Vec<String> },
-    /// It grows in place, and each of its chunks has a checksum.
+    /// The file grows in place, and each of its chunks has a checksum.
     Shard(Shard),
-    /// It grows in place, and each of its lines has a checksum.
+    /// The file grows in place, and each of its lines has a checksum.
     Journal,
 }
 
@@ -34,7 +34,7 @@ impl Proof {
         Ok(Self::Whole { sha256: vec![sha256(file)?] })
     }
 
-    /// A file that cannot be read is not recognised.
+    /// Returns whether `file` matches this proof. A file that cannot be read does not.
     pub fn holds_for(&self, file: &mut File) -> bool {
         match self {
             Self::Whole { sha256: known } => sha256(file).is_ok_and(|found| known.contains(&found)),
@@ -48,15 +48,16 @@ impl Proof {
 
 #[derive(Serialize, Deserialize)]
 struct Line {
-    /// It is relative to the directory, and has `/` between its parts.
+    /// The path relative to the directory, with `/` between its parts.
     path: String,
-    /// It is absent once the file has been removed.
+    /// This is `None` once the file has been removed.
     #[serde(flatten)]
     proof: Option<Proof>,
 }
 
 impl Line {
-    /// A line can name no file outside its directory.
+    /// Parses a line. Returns `None` if it fails its checksum or names a file outside the
+    /// directory.
     fn read(bytes: &[u8]) -> Option<Self> {
         let line: Self = serde_json::from_slice(passes_checksum(bytes).then_some(bytes)?).ok()?;
         let is_inside =
@@ -73,10 +74,10 @@ impl Line {
 pub(super) struct Record {
     pub path: PathBuf,
     pub files: BTreeMap<String, Proof>,
-    /// Whether the log holds anything but sound lines. Those that are sound still count.
+    /// Whether the log is unreadable or has a damaged line. Its intact lines still count.
     pub is_damaged: bool,
     lines: usize,
-    /// Whether the log is known to have no other name, so that it may be appended to.
+    /// Whether the log is known to have no other links, so that it may be appended to in place.
     is_private: bool,
 }
 
@@ -97,7 +98,8 @@ impl Record {
         record
     }
 
-    /// Changes what is known of a file. The log has the change once it is next written afresh.
+    /// Changes a file's entry in memory only. The change reaches the log when that is next
+    /// rewritten.
     pub fn remember(&mut self, name: String, proof: Option<Proof>) {
         match proof {
             Some(proof) => self.files.insert(name, proof),
@@ -105,7 +107,7 @@ impl Record {
         };
     }
 
-    /// Changes what is known of a file, and appends that to the log.
+    /// Changes a file's entry, and appends the change to the log.
     pub fn log(&mut self, name: String, proof: Option<Proof>) -> io::Result<()> {
         let is_bloated = self.lines > 2 * self.files.len() + SPARE_LINES;
         if is_bloated || !self.is_private && is_shared(&self.path) {

@@ -1,4 +1,4 @@
-//! Giving a run directory to another sweep: a larger one, or any in its place.
+//! Removes a run, or extends it, so that its directory can hold another sweep.
 
 use std::path::Path;
 
@@ -25,7 +25,8 @@ impl Run {
         path.canonicalize().is_ok_and(is_own)
     }
 
-    /// Removes what this run has written, and nothing else. Until the end it is still a run.
+    /// Removes the files that this run has written, and nothing else. The manifest goes last, so
+    /// that an interrupted removal still leaves a recognisable run.
     pub fn remove(self) -> Result<()> {
         let (_lock, ledger, manifest) = (self.take_over()?, &self.ledger, self.dir.join(MANIFEST));
         Ledger::of_figures(&self.dir).remove_where(|_| true)?;
@@ -40,8 +41,8 @@ impl Run {
         self.ledger.remove_where(|path| path.starts_with(self.dir.join(UNFINISHED)))
     }
 
-    /// Makes this complete run an unfinished one of `spec`, with the rows that `carry` lets through.
-    /// It changes at one stroke, when `run.json` does.
+    /// Turns this complete run into an unfinished run of `spec`, with the rows that `carry`
+    /// returns. The change takes effect atomically, when `run.json` is replaced.
     pub fn grow(
         &self,
         spec: &Spec,

@@ -36,14 +36,15 @@ pub(crate) struct Row {
     pub replicate: usize,
     pub status: Status,
     pub t_end: f64,
-    /// Only a model with a profile has one.
+    /// Only a model with a profile has a regime.
     pub regime: Label<Regime>,
     pub family: Option<Family>,
     pub pattern: Label<Pattern>,
-    /// Whether the regime is its outcome even if it is unclassified.
+    /// Whether the regime serves as the row's outcome even when it is unclassified.
     pub has_letters: bool,
     pub linear: Linear,
-    /// Of each species. That of the measured one is among the features.
+    /// The statistics of each species, except the measured species, whose statistics are in
+    /// `features`.
     pub levels: [Level; MAX_SPECIES],
     pub features: Features,
     pub lyapunov: Option<f64>,
@@ -56,12 +57,13 @@ pub(crate) struct Row {
     pub refine_level: Option<u32>,
     pub path_stop: Option<usize>,
     pub direction: Option<Direction>,
-    /// What was tracked, which has a table of its own.
+    /// The tracked values, which are stored in `series.parquet`.
     pub series: Vec<Sample>,
 }
 
 impl Row {
-    /// Its numerics stand for those that a table leaves out, since every cell has them.
+    /// Returns a row with default values. Its numerics come from the spec, and fill in any that a
+    /// stored table leaves out.
     pub(super) fn blank(spec: &Spec, has_letters: bool) -> Self {
         let Spec { grid, integrator, precision, time, .. } = *spec;
         let numerics = Numerics { grid, integrator, precision, time, interval: f64::NAN };
@@ -73,12 +75,12 @@ impl Row {
         }
     }
 
-    /// The time steps that it took.
+    /// Returns the number of time steps that the cell took.
     pub fn steps(&self) -> u64 {
         (self.t_end / self.parameters.dt).round() as u64
     }
 
-    /// Whether it ran to its end, and that came before `time`.
+    /// Returns whether the cell ran to its final time, and that time is earlier than `time`.
     pub fn ends_before(&self, time: f64) -> bool {
         self.status == Status::Complete && self.steps() < (time / self.parameters.dt).round() as u64
     }
@@ -91,17 +93,18 @@ impl Row {
         self.outcome_of(self.regime_refined, self.pattern_refined)
     }
 
-    /// Where there are no letters, as on a line, a cell has the regime R or B, or else a pattern.
+    /// Returns the regime if there is one, and otherwise the pattern. Where Pearson's letters do
+    /// not apply, as in 1D, only the regimes R and B take precedence over the pattern.
     fn outcome_of(&self, regime: Option<Regime>, pattern: Option<Pattern>) -> Outcome {
         let regime = regime.filter(|&regime| self.has_letters || regime != Regime::Unclassified);
         regime.map(Outcome::from).or(pattern.map(Outcome::from)).unwrap_or(Outcome::Diverged)
     }
 
-    /// The label that gives its outcome.
+    /// Returns the label from which the outcome comes: the regime's or the pattern's.
     pub fn label(&self) -> Label<Outcome> {
         match self.outcome() {
             Outcome::Regime(_) => self.regime.of_outcomes(),
-            // A table with regimes has no other dynamics than theirs.
+            // A table with regimes stores only the regime's dynamics.
             _ => Label {
                 dynamics: self.regime.dynamics.or(self.pattern.dynamics),
                 ..self.pattern.of_outcomes()
@@ -109,7 +112,7 @@ impl Row {
         }
     }
 
-    /// Its outcome as a figure shows it.
+    /// Returns the outcome for figures, which show a uniform oscillation as a category of its own.
     pub fn drawn_outcome(&self) -> Outcome {
         let swings =
             matches!(self.pattern.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic));
@@ -127,17 +130,18 @@ impl Row {
     }
 }
 
-/// How a cell came by its automatic settings.
+/// How a cell's automatic settings were arrived at.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Attempts {
     pub length_from: Option<String>,
     pub attempts: Option<u32>,
-    /// The flaws of the earlier attempts, and the worst that the last still has.
+    /// The flaws of the earlier attempts. `flaw` is the worst flaw that the last attempt still has.
     pub retried: Option<String>,
     pub flaw: Option<Flaw>,
 }
 
-/// What linear theory says about a cell. From `state` on, it describes the base state.
+/// The linear stability analysis of a cell. `state` and the fields after it describe the base
+/// state.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Linear {
     pub region: Option<String>,

@@ -27,8 +27,9 @@ macro_rules! column {
     };
 }
 
-/// The column of a feature of this measured `species`, if the model has it. The code calls the values
-/// in a spot blue and those around it red, and a model without a profile calls them peak and ground.
+/// Returns the column name of a feature of the measured `species`, or `None` if the feature does
+/// not apply to the model. The code calls the values in a spot blue and the values around it red.
+/// For a model without a profile, the columns call them peak and ground.
 pub(crate) fn feature_name(
     feature: &str,
     species: &str,
@@ -94,7 +95,8 @@ pub(super) fn attempts() -> Vec<Column<Row>> {
     ]
 }
 
-/// The plain names describe the regime where a profile gives one, and otherwise the pattern.
+/// Returns the columns of the labels. Unprefixed names such as `confidence` refer to the regime if
+/// the model has a profile, and otherwise to the pattern.
 pub(super) fn label(spec: &Spec) -> Vec<Column<Row>> {
     let mut columns = match spec.profile.is_some() {
         true => vec![
@@ -144,13 +146,15 @@ pub(super) fn linear(spec: &Spec) -> Vec<Column<Row>> {
     columns
 }
 
-/// The column of one of a species' levels. `q_max` and `growth_max` are those of linear theory.
+/// Returns the column name of a statistic of a species. The maximum of a species named `q` or
+/// `growth` gets `_field`, because `q_max` and `growth_max` are columns of linear theory.
 fn level_name(species: &str, level: &str) -> String {
     let infix = if level == "max" && ["q", "growth"].contains(&species) { "_field" } else { "" };
     format!("{species}{infix}_{level}")
 }
 
-/// What a single frame gives: the levels of the species, and the shapes of the measured one.
+/// Returns the columns that a single frame determines: the statistics of each species, and the
+/// shape features of the measured species.
 pub(super) fn frame_columns(spec: &Spec) -> [Vec<Column<Row>>; 2] {
     let mut columns = Vec::new();
     for (index, name) in

@@ -58,7 +58,8 @@ impl Run {
         Ok(Self { dir, manifest, schema, spec, ledger })
     }
 
-    /// A run of format 1 stays one, with a file for each field.
+    /// Returns whether fields are stored in shards. A run of format 1 keeps one file for each
+    /// chunk.
     pub(super) fn is_sharded(&self) -> bool {
         self.manifest.format_version > 1
     }

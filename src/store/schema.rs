@@ -18,10 +18,10 @@ pub(crate) struct Schema {
     pub columns: Vec<Column<Row>>,
     /// How many of the columns, at the end, are the notes of a list of points.
     pub(super) notes: usize,
-    /// What a row has before its columns are filled.
+    /// The default row, into which the columns are read.
     pub blank: Row,
     pub observables: Vec<Observable>,
-    /// That of every cell, unless each has its own.
+    /// The final time of every cell, or `None` if each cell chooses its own.
     pub(super) time: Option<f64>,
     /// A name that two columns would both have had.
     clash: Option<String>,
@@ -40,7 +40,8 @@ impl Schema {
         }
     }
 
-    /// A stored run may have a name that a column has taken since. That column then gives way.
+    /// Builds the schema of a stored run. A parameter or a species may have a name that a later
+    /// release gave to a column. The later of the two columns then gets `_` appended.
     pub(super) fn of_stored(spec: &Spec, has_letters_on_a_line: bool) -> Result<Self> {
         let mut columns = [
             identity(spec),
@@ -74,7 +75,7 @@ impl Schema {
         self.columns.iter().find(|column| column.name == name)
     }
 
-    /// The row whose columns have these values. One that is absent is null.
+    /// Builds a row from the values of its columns. `value_of` returns null for an absent column.
     pub(super) fn read(
         &self,
         mut value_of: impl FnMut(usize, &str) -> Value,
@@ -87,7 +88,8 @@ impl Schema {
         Ok(row)
     }
 
-    /// A row as a line of the journal, which leaves out what the spec holds.
+    /// Formats a row as JSON for the journal. The notes of listed points are left out, because the
+    /// spec holds them.
     pub(super) fn to_line(&self, row: &Row) -> String {
         let own = &self.columns[..self.columns.len() - self.notes];
         let entries = own.iter().map(|column| (&column.name[..], column.get(row)));

@@ -25,7 +25,7 @@ impl Run {
         table::write(&self.ledger, &self.dir.join(SERIES), &columns, lines, &self.manifest.spec)
     }
 
-    /// As [`Self::each_row`], and each has its series.
+    /// Like [`Self::each_row`], but each row includes its time series.
     pub fn each_whole_row(&self) -> Result<Box<dyn Iterator<Item = Result<Row>>>> {
         let rows = self.each_row()?;
         if self.spec.track.is_empty() || self.journal()?.is_some() {

@@ -30,13 +30,13 @@ const EMPTY: Extent = Extent { offset: u64::MAX, len: u64::MAX };
 /// What must be known of a shard to read it and to tell whether it has been changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Shard {
-    /// How many cells, and frames if there are any, it has room for.
+    /// The numbers of cells and, if there are frames, of frames that the shard has room for.
     pub span: Vec<usize>,
-    /// Tells its chunks from those of any other shard.
+    /// This is written in each chunk's label, to tell it from the chunks of any other shard.
     id: u64,
     /// The chunks before this offset have no labels.
     labelled_from: u64,
-    /// It is absent while chunks are being appended.
+    /// The final size and index digest, or `None` while chunks are being appended.
     pub closed: Option<Closed>,
 }
 
@@ -47,13 +47,13 @@ pub(super) struct Closed {
 }
 
 impl Shard {
-    /// One whose chunks will all have labels. Its `name` is unlike that of any other.
+    /// Describes a new shard, all of whose chunks will have labels. `name` must be unique to it.
     pub fn new(span: &[usize], name: &str) -> Self {
         let id = u64::from_le_bytes(blake3::hash(name.as_bytes()).as_bytes().as_chunks().0[0]);
         Self { span: span.into(), id, labelled_from: 0, closed: None }
     }
 
-    /// One that already has `size` bytes, whose labels are unknown or absent.
+    /// Describes an existing shard of `size` bytes, whose labels are unknown or absent.
     pub fn unlabelled(span: &[usize], name: &str, size: u64) -> Self {
         Self { labelled_from: size, ..Self::new(span, name) }
     }
@@ -81,7 +81,8 @@ impl Shard {
         Ok(offset + len)
     }
 
-    /// The body that was stored under `entry`, if any was. One that fails a check is an error.
+    /// Returns the body that was stored under `entry`, if any. A wrong label or checksum is an
+    /// error.
     pub fn read(&self, file: &mut File, entry: u64) -> io::Result<Option<Vec<u8>>> {
         let extent = extents(&bytes_at(file, entry * ENTRY_BYTES, ENTRY_BYTES)?)[0];
         if extent == EMPTY {
@@ -114,7 +115,7 @@ impl Shard {
         Ok(entries_at.into_values().filter(|entries| entries.len() > 1).flatten().collect())
     }
 
-    /// The size and the index that the file has now.
+    /// Returns the file's current size and the digest of its index.
     pub fn measure(&self, file: &mut File) -> io::Result<Closed> {
         let index_sha256 = sha256(&bytes_at(file, 0, self.index_bytes())?[..])?;
         Ok(Closed { size: file.metadata()?.len(), index_sha256 })
@@ -199,7 +200,7 @@ fn bytes_at(file: &mut File, offset: u64, len: u64) -> io::Result<Vec<u8>> {
     next_bytes(file, len)
 }
 
-/// `len` may come from a damaged file, so memory is taken only as bytes arrive.
+/// Reads `len` bytes. `len` may come from a damaged file, so memory is allocated as bytes arrive.
 fn next_bytes(reader: impl Read, len: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(len.min(1 << 20) as usize);
     match reader.take(len).read_to_end(&mut bytes)? as u64 == len {

@@ -1,4 +1,4 @@
-//! Checking that a run has all its files, and the fields which a row or a checkpoint vouches for.
+//! Checks that a run has all its files, and every field that its rows and checkpoints imply.
 
 use std::fs::File;
 use std::io::{self, BufReader, Seek, SeekFrom};
@@ -31,7 +31,7 @@ impl<'a> Inspector<'a> {
         })
     }
 
-    /// Whether the final field and every frame of this finished cell are whole.
+    /// Returns whether the final field and every frame of this finished cell are intact.
     pub fn passes(&self, row: &Row) -> bool {
         // The first release stored no file for a field that was NaN throughout.
         let may_lack =
@@ -49,7 +49,8 @@ impl<'a> Inspector<'a> {
             && self.frames(row.cell, every, row.t_end, may_lack)
     }
 
-    /// Whether the frames that a running cell has saved in its first `steps` steps are whole.
+    /// Returns whether the frames that a running cell has saved in its first `steps` steps are
+    /// intact.
     pub fn passes_so_far(&self, cell: &Cell, steps: u64) -> bool {
         let every = self.run.spec.frame_interval(cell.numerics.time);
         self.frames(cell.id, every, steps as f64 * cell.parameters.dt, false)
@@ -96,7 +97,7 @@ impl Run {
         }
     }
 
-    /// Says so if this run is complete, and a table of `count` rows is too short for it.
+    /// Returns a message if this run is complete but `count` rows are fewer than its cells.
     pub(super) fn lack_of_rows(&self, count: usize) -> Option<String> {
         let (cells, table) = (self.spec.cell_count(), self.dir.join(TABLE));
         (self.manifest.complete && self.spec.shard.is_none() && count < cells)
@@ -134,8 +135,8 @@ impl Run {
     }
 }
 
-/// Whether a table, a file of metadata or a coordinate is whole as far as its own bytes show. That is
-/// all that can be known of a file which is not on record.
+/// Returns whether a table, a metadata file or a coordinate array looks complete from its own
+/// bytes. No stronger check is possible for a file that is not on record.
 fn is_well_formed(path: &Path) -> bool {
     let check = |mut file: File| match path.extension().and_then(|ending| ending.to_str()) {
         Some("json") => {
@@ -150,7 +151,7 @@ fn is_well_formed(path: &Path) -> bool {
     File::open(path).and_then(check).unwrap_or(false)
 }
 
-/// Names the first few of `cells`.
+/// Returns a message that the fields of `cells` are damaged, which names the first ten of them.
 pub(crate) fn damaged_cells(cells: &[usize]) -> String {
     let named: Vec<_> = cells.iter().take(10).map(usize::to_string).collect();
     let more = if cells.len() > named.len() {

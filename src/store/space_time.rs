@@ -1,4 +1,5 @@
-//! `space_time.zarr`: the measured species of a line while it was watched, for pictures.
+//! `space_time.zarr`: the measured species of each 1D cell during its sampling window, for
+//! space-time plots.
 
 use std::sync::Arc;
 
@@ -11,12 +12,12 @@ use crate::error::Result;
 use crate::measure::{History, range};
 use crate::spec::Spec;
 
-/// Each stands for two samples of a full watch.
+/// The number of stored times. Each stands for two samples of a full sampling window.
 const ROWS: usize = Tally::CAPACITY / 2;
-/// Values are rounded to at least this many levels of their range, and then compress well.
+/// Values are quantised to at least this many levels over their range, so that they compress well.
 const LEVELS: f64 = 256.0;
 
-/// Every run on a line has one.
+/// Returns the Zarr group of the space-time plots, which only a 1D run has.
 pub(super) fn group(spec: &Spec) -> Option<Group> {
     let mesh = Mesh::plane(Tally::sites(spec.grid.mesh).points(), ROWS);
     let arrays = vec![spec.model.species[spec.measured()].clone()];
@@ -35,7 +36,7 @@ pub(super) fn writer(
     FieldWriter::new(run, &group, shards, cells, &[], axes).map(Some)
 }
 
-/// What is stored of a cell, which is nothing unless it is a line and was sampled.
+/// Returns the space-time array to store for a cell, or `None` unless it is 1D and was sampled.
 pub(crate) fn space_time_of(mesh: Mesh, history: &History) -> Option<Field> {
     let History::Sampled { tally, samples, .. } = history else { return None };
     let rows = Some(tally.rows(*samples)).filter(|_| mesh.dimensions() == 1)?;
@@ -53,12 +54,12 @@ pub(crate) fn space_time_of(mesh: Mesh, history: &History) -> Option<Field> {
 pub(crate) struct SpaceTimes(FieldReader);
 
 impl SpaceTimes {
-    /// `None` unless the run has them.
+    /// Returns `None` unless the run has space-time arrays.
     pub fn open(run: &Run) -> Option<Self> {
         FieldReader::open(run, &group(&run.spec)?).ok().map(Self)
     }
 
-    /// `None` for a cell that stopped before it was watched.
+    /// Reads a cell's space-time array. Returns `None` if it stopped before its sampling window.
     pub fn of(&self, row: &Row) -> Result<Option<Field>> {
         let was_watched = row.features.motion.samples.is_some();
         Ok(was_watched.then(|| self.0.field(&[row.cell])).transpose()?.filter(Field::is_finite))

@@ -10,7 +10,7 @@ use crate::spec::Spec;
 /// One row of the summary.
 #[derive(Clone)]
 pub(super) struct Summary {
-    /// One of the runs that are counted.
+    /// The first run of the ensemble, which supplies the parameter values.
     pub first: Row,
     outcomes: Counts,
     regimes: Counts,
@@ -18,13 +18,13 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    /// With no run counted yet.
+    /// Begins the summary of the ensemble of `first`, without counting that run yet.
     pub fn begun_by(first: &Row) -> Self {
         let [outcomes, regimes, patterns] = [(); 3].map(|()| Counts::default());
         Self { first: first.clone(), outcomes, regimes, patterns }
     }
 
-    /// Returns how many runs it now has.
+    /// Counts a run, and returns the number of runs counted so far.
     pub fn add(&mut self, row: &Row) -> usize {
         self.outcomes.add(row.outcome());
         self.regimes.add(row.regime.name.map_or(Outcome::Diverged, Outcome::from));
@@ -33,13 +33,14 @@ impl Summary {
     }
 }
 
-/// The columns that the table of cells does not have.
+/// Returns the names of the summary's columns that the table of cells does not have.
 pub(super) fn own_names(spec: &Spec) -> Vec<String> {
     let names = shares(spec).into_iter().map(|column| column.name);
     names.filter(|name| name != "regime" && name != "pattern").collect()
 }
 
-/// The last `notes` of the columns `of_cells` are those that the listed points came with.
+/// Returns the summary's columns. `of_cells` are the columns of the table of cells, of which the
+/// last `notes` came with the listed points.
 pub(super) fn columns(spec: &Spec, of_cells: &[Column<Row>], notes: usize) -> Vec<Column<Summary>> {
     let of_first = |column: &Column<Row>| {
         let own = column.clone();

@@ -22,7 +22,7 @@ pub(super) const SPEC_KEY: &str = "feedkill.spec";
 const GROUP_ROWS: usize = 8192;
 
 impl Run {
-    /// Writes every table of the run. Each call of `rows` gives them all, with their series.
+    /// Writes every table of the run. Each call of `rows` must return all rows, with their series.
     pub(super) fn write_tables_of<R: Iterator<Item = Result<Row>>>(
         &self,
         rows: impl Fn() -> Result<R>,
@@ -42,7 +42,8 @@ impl Run {
         if !self.tables().contains(&SUMMARY) {
             return Ok(());
         }
-        // An ensemble is passed on once it is whole. In a run that has grown, its cells lie apart.
+        // A summary is emitted once all cells of its ensemble have been read. In an extended run,
+        // those cells need not be consecutive.
         let (mut rows, mut open) = (read(&self.ledger, &path, &self.schema)?, BTreeMap::new());
         let summaries = std::iter::from_fn(|| {
             for row in rows.by_ref() {
@@ -60,7 +61,7 @@ impl Run {
     }
 }
 
-/// A small table, from its columns' names, kinds and values.
+/// Writes a small table from the names, kinds and values of its columns.
 pub(super) fn write_columns(
     ledger: &Ledger,
     path: &Path,
@@ -118,8 +119,8 @@ pub(super) fn write<T: 'static>(
     })
 }
 
-/// Takes the bytes of a table, and holds back the first failure to write them. Polars would report a
-/// full disk as a fault in the format.
+/// A writer that keeps the first I/O error instead of returning it, because Polars would report a
+/// full disk as an error in the format.
 struct Sink<W> {
     file: W,
     failure: Option<io::Error>,
@@ -145,7 +146,7 @@ pub(super) fn read(
     read_with(ledger, path, move |group| rows_of(group, &schema).reading(&name))
 }
 
-/// The rows of a table, which `decode` makes of one group after another.
+/// Returns the rows of a table, calling `decode` on one group of rows at a time.
 pub(super) fn read_with<T, F: Fn(DataFrame) -> Result<Vec<T>>>(
     ledger: &Ledger,
     path: &Path,
@@ -175,7 +176,8 @@ pub(crate) fn is_parsing_a_table() -> bool {
     PARSING.load(Ordering::SeqCst) > 0
 }
 
-/// Polars may panic on a damaged table, and one that is not on record has had no check.
+/// Runs `parse` and turns a panic into an error. Polars may panic on a damaged table, and a table
+/// that is not on record has not been checked against a digest.
 fn parsed<T>(path: &Path, parse: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
     PARSING.fetch_add(1, Ordering::SeqCst);
     let outcome = catch_unwind(AssertUnwindSafe(parse));

@@ -11,12 +11,12 @@ use crate::continuation::{Continuation, Event, EventKind};
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
 
-/// Two values of a parameter are one within this share.
+/// The relative tolerance within which two values of a parameter count as equal.
 const SAME: f64 = 1e-9;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Trace {
-    /// As "spot: fold".
+    /// A name such as "spot: fold".
     pub name: String,
     pub kind: EventKind,
     pub points: Vec<[f64; 2]>,
@@ -25,9 +25,9 @@ pub(crate) struct Trace {
 /// The folds, and the curves that border a stable range.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Traces {
-    /// The numbers of the two parameters among a spec's axes.
+    /// The indices of the two parameters among a spec's axes.
     pub plane: [usize; 2],
-    /// The others, with their values.
+    /// The indices and the values of the other parameters.
     pub fixed: Vec<(usize, f64)>,
     pub lines: Vec<Trace>,
 }
@@ -37,7 +37,7 @@ impl Traces {
         event.bounds_stability || event.kind == EventKind::Fold
     }
 
-    /// Refuses curves that belong to no plane of the run `spec`.
+    /// Reads the curves in `dir`, and refuses them unless they lie in a plane that `spec` sweeps.
     pub fn open(dir: &Path, spec: &Spec) -> Result<Self> {
         let ledger = Ledger::of_results(dir);
         let (manifest, name, path) = (Manifest::read(&ledger)?, dir.display(), dir.join(CURVES));
@@ -75,7 +75,7 @@ impl Traces {
         Ok(Self { plane: [across, up], fixed, lines })
     }
 
-    /// Of a continuation whose other parameters are those of the map.
+    /// Takes the curves of a continuation, assuming that its other parameters match the map's.
     pub fn of(found: &Continuation, plane: [usize; 2]) -> Self {
         let line = |curve: &crate::continuation::Curve| Trace {
             name: format!("{}: {}", found.problem.subject(), curve.event.words()),
@@ -85,7 +85,7 @@ impl Traces {
         Self { plane, fixed: Vec::new(), lines: found.curves.iter().map(line).collect() }
     }
 
-    /// Whether a cell with these parameters lies in their plane.
+    /// Returns whether a cell with these parameters lies in the plane of the curves.
     pub fn holds_for(&self, values: &[f64]) -> bool {
         self.fixed.iter().all(|&(axis, value)| is_same(value, values[axis]))
     }

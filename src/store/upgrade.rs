@@ -1,5 +1,5 @@
-//! Bringing what formats 1 and 2 stored up to today's, so that no other code has to know of them.
-//! `adoption.rs` does the same for their files, which have no record.
+//! Upgrades specs and rows of formats 1 and 2 to the current format, so that no other code has to
+//! know of them. `adoption.rs` does the same for their files, which have no record.
 
 use std::path::Path;
 
@@ -40,8 +40,8 @@ pub(crate) fn read_request(path: &Path) -> Result<Request> {
     Ok(Request { is_stored: is_manifest, ..Request::from_file(path, json)? })
 }
 
-/// Whether a run has its cells labelled by their regimes on a line too. Format 1 refined a line by
-/// them, and the numbers of its cells follow from that.
+/// Returns whether a run uses regimes as its outcomes even in 1D. Format 1 refined 1D sweeps by
+/// regime, and the numbering of their cells depends on that.
 pub(super) fn refined_by_regimes(spec: &Spec, format_version: u32) -> bool {
     format_version == 1 && spec.refinements() > 0
 }

@@ -27,9 +27,10 @@ use crate::spec::Spec;
 
 /// The least time between two versions of an unfinished run's table.
 const TABLE_EVERY: Duration = Duration::from_secs(2);
-/// Writing those versions takes at most one part in this many of one thread's time.
+/// After a write of the tables that took time t, the next waits at least this many times t.
 const TABLE_PATIENCE: u32 = 100;
-/// The seconds that the last version waits for a reader, which only on Windows can be in its way.
+/// How often the final write of the tables is retried, a second apart. Only on Windows can a reader
+/// block it.
 const TABLE_RETRIES: usize = if cfg!(windows) { 10 } else { 1 };
 
 pub(crate) struct RunWriter {
@@ -40,9 +41,10 @@ pub(crate) struct RunWriter {
     fields: Option<FieldWriter>,
     trajectories: Option<FieldWriter>,
     space_times: Option<FieldWriter>,
-    /// The arrays of each other mesh, once a cell has ended on it.
+    /// The writers for meshes other than the run's. Each is made when a cell first ends on its
+    /// mesh.
     meshes: Mutex<BTreeMap<Mesh, FieldWriter>>,
-    /// The cells that there is room for.
+    /// The number of cells that the arrays have room for.
     reserved: usize,
     _lock: Lock,
 }
@@ -107,7 +109,7 @@ impl RunWriter {
         run.write_manifest()?;
 
         let shards = Arc::new(OpenShards::new(&run.ledger, run.manifest.spec.to_string()));
-        // What is removed here is written again, by the time that the run is closed.
+        // Any file that is removed here is written again before the run is closed.
         for (path, standing) in run.ledger.faults() {
             match (standing, run.ledger.proof(&path)) {
                 (Standing::Changed, Some(Proof::Shard(shard))) => shards.salvage(&path, &shard)?,
@@ -135,7 +137,8 @@ impl RunWriter {
         Ok(writer)
     }
 
-    /// Gives the rows, and then `run.json`, the paths at which the stored starts are now.
+    /// Updates the paths of stored starts that have moved, first in the rows and then in
+    /// `run.json`.
     fn rename_starts(&mut self) -> Result<()> {
         let (spec, mut journal) = (&self.run.spec, self.journal());
         for (cell, entry) in journal.cells().collect::<Vec<_>>() {
@@ -172,8 +175,9 @@ impl RunWriter {
         Ok(())
     }
 
-    /// The grid and the time that the coordinates of arrays on `mesh` span. Where cells have their
-    /// own, those are 1, unless there is only one cell and it has ended on `numerics` or has a row.
+    /// Returns the grid and the final time for the coordinates of arrays on `mesh`. An automatic
+    /// length or time differs between cells, and so is normalised to 1. A run of a single cell uses
+    /// that cell's values, from `numerics` or from its row, once they are known.
     fn axes(&self, mesh: Mesh, numerics: Option<Numerics>) -> Result<(Grid, f64)> {
         let (spec, journal) = (&self.run.spec, self.journal());
         let stored = journal.entry(0).map(|entry| journal.row(entry)).transpose()?;
@@ -222,7 +226,8 @@ impl RunWriter {
         if let Some(mut due) = self.table_due.try_lock().ok().filter(|due| **due <= Instant::now())
         {
             let started = Instant::now();
-            // It is only a view of the journal. On Windows, a reader can keep it from being replaced.
+            // A failure is ignored, because the tables can be rebuilt from the journal. On Windows,
+            // a reader can keep a table from being replaced.
             drop(self.write_tables());
             *due = Instant::now() + TABLE_EVERY.max(started.elapsed() * TABLE_PATIENCE);
         }
@@ -256,7 +261,7 @@ impl RunWriter {
 
     pub fn drop_checkpoint(&self, name: &str) -> Result<()> {
         let path = self.run.dir.join(UNFINISHED).join(name);
-        // A stranger's file of this name is not in the way.
+        // A file of this name that feedkill did not write is left alone.
         self.run.ledger.proof(&path).map_or(Ok(()), |_| self.run.ledger.vacate(&path))
     }
 
@@ -301,14 +306,16 @@ impl Run {
         }
     }
 
-    /// Leaves at `path` a sound journal that may be appended to, with every row that can be had.
+    /// Ensures that `path` is an intact journal that may be appended to, and that it holds every
+    /// row that can be recovered.
     fn recover_journal(&self, path: &Path) -> Result<()> {
         let is_sound = self.ledger.proof(path) == Some(Proof::Journal) && self.ledger.owns(path);
         if !self.manifest.complete && is_sound && !is_shared(path) {
             return Ok(());
         }
         if self.manifest.complete {
-            // These can only be from an extension that was killed before it took effect.
+            // Any journal or checkpoint here is from an extension that was killed before it took
+            // effect.
             self.remove_unfinished()?;
         }
         // A run without its journal still has the rows of its table, as far as that can be read.
@@ -324,7 +331,8 @@ impl Run {
         })
     }
 
-    /// A run of format 2 becomes one of today's format here. One of format 1 keeps its layout.
+    /// Writes `run.json`. This upgrades format 2 to the current format, and leaves format 1 as it
+    /// is.
     pub(super) fn write_manifest(&self) -> Result<()> {
         let format_version = if self.is_sharded() { FORMAT_VERSION } else { 1 };
         let text = Manifest { format_version, ..self.manifest.clone() }.text();

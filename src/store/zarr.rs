@@ -13,7 +13,8 @@ use crate::error::{Result, WithPath, bad_input};
 
 pub(super) const METADATA: &str = "zarr.json";
 
-/// Declares the arrays of `group`, over `cells` and then `axes`. Those of its mesh make a chunk.
+/// Declares the arrays of `group`, whose dimensions are `cells` and then `axes`. A chunk spans the
+/// group's mesh.
 pub(super) fn declare(
     ledger: &Ledger,
     root: &Path,
@@ -131,7 +132,7 @@ impl<'a> Declared<'a> {
         self.whole(name, &[(name, count)], "int64", (0..count as i64).map(i64::to_le_bytes))
     }
 
-    /// Writes the group's metadata, with a copy of that of each array, which xarray reads in one go.
+    /// Writes the group's metadata, with the consolidated metadata of its arrays for xarray.
     pub fn finish(self) -> Result<()> {
         let copies = json!({"must_understand": false, "metadata": self.arrays, "kind": "inline"});
         let metadata =
@@ -144,8 +145,8 @@ fn chunk_sides(mesh: Mesh) -> Vec<usize> {
     (0..=mesh.outer_axis()).rev().map(|axis| mesh.sides()[axis]).collect()
 }
 
-/// How many cells, and frames if there are any, one shard of a species' array spans. The record has
-/// that as soon as there is a shard, so it outlives the array's metadata.
+/// Returns the numbers of cells and, if there are frames, of frames per shard of a species' array.
+/// The ledger is consulted first, so that this works even if the array's metadata is lost.
 pub(super) fn file_span(
     ledger: &Ledger,
     root: &Path,
