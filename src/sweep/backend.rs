@@ -1,4 +1,4 @@
-//! Hardware made ready for one scheme.
+//! The CPU threads and the GPUs that have been prepared for one numerical scheme.
 
 use crate::domain::{Mesh, Tally};
 use crate::engine::cpu::InstructionSet;
@@ -45,7 +45,7 @@ impl Backend {
         }
     }
 
-    /// The engines among which `cells` cells are shared. Those of the CPU belong on the pool.
+    /// Returns the engines among which `cells` cells are shared. CPU engines must be run on `pool`.
     pub fn engines(&self, cells: usize) -> Result<Vec<Box<dyn Engine>>> {
         if self.gpus.is_empty() {
             let (threads, count) =
@@ -61,17 +61,17 @@ impl Backend {
     }
 }
 
-/// The bytes of a cell in an engine, or on its way from one.
+/// Returns the bytes that one cell takes in an engine, or while it waits to be stored.
 pub(super) fn cell_bytes(mesh: Mesh, species: usize) -> usize {
     size_of::<f64>() * 2 * species * mesh.points() + size_of::<f32>() * Tally::len(mesh)
 }
 
-/// How many cells may wait to be stored before a GPU has to wait in turn.
+/// Returns how many results may wait to be stored before the GPU is made to wait.
 pub(super) fn backlog(mesh: Mesh, species: usize) -> usize {
     ((256 << 20) / cell_bytes(mesh, species)).min(1024)
 }
 
-/// About how many cells' worth of memory the host holds on their way to and from `gpus` GPUs.
+/// Estimates how many cells the host holds in memory for transfer to and from `gpus` GPUs.
 pub(super) fn host_cells(mesh: Mesh, species: usize, gpus: usize) -> usize {
     gpus * ENGINES_PER_GPU * (backlog(mesh, species) + 1)
 }

@@ -28,7 +28,8 @@ pub(super) struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// Each attempt has its own, so that none goes on from the field of another.
+    /// Returns the name of a cell's checkpoint. Each attempt has its own name, so that no attempt
+    /// resumes from the field of another.
     fn checkpoint(&self, cell: &Cell) -> String {
         match cell.retries.attempts {
             0 => format!("{}.{}", cell.id, self.name),
@@ -55,7 +56,8 @@ impl Sweep<'_> {
         outcome.and(if finished == count { Ok(()) } else { Err(Error::Interrupted) })
     }
 
-    /// The cells of each batch, with the numerics of one of them.
+    /// Groups the cells by mesh, scheme and precision. Each batch comes with the numerics of its
+    /// first cell.
     fn batches(&self, pass: &Pass, cells: Vec<usize>) -> Result<Vec<(Numerics, Vec<usize>)>> {
         let Automatic { size, scheme, precision, .. } = self.spec.automatic;
         let numerics = |&id: &usize| match self.options.stop.load(Ordering::Relaxed) {

@@ -1,4 +1,5 @@
-//! From what a user asks of a continuation to its question. The start may be a cell of a sweep.
+//! Turns the user's request for a continuation into a [`Question`]. The start may be a cell of a
+//! sweep.
 
 use serde_json::json;
 
@@ -10,7 +11,7 @@ use crate::spec::values::{Span, Values};
 use crate::spec::{Request, Spec, Start};
 use crate::sweep::{earlier_cell, first_field, resolve};
 
-/// A continuation as it was asked for. Each field is that of the flag of `feedkill continue`.
+/// A continuation as the user asked for it. The fields match the flags of `feedkill continue`.
 pub(crate) struct BranchRequest {
     pub vary: NamedSpan,
     pub trace: Option<NamedSpan>,
@@ -55,7 +56,8 @@ impl BranchRequest {
             let sides = [[1024, 1, 1], [256, 256, 1], [96; 3]][geometry as usize - 1];
             asked.size = given(Mesh::from(sides));
         }
-        // A cell has a length of its own, from which its pattern is stretched to the one asked for.
+        // A stored cell keeps its own length here. Its pattern is stretched to the requested length
+        // later.
         if let Some(length) = self.length.filter(|_| !matches!(stored, Some(Start::Cell(..)))) {
             asked.length = given(Positive(length));
         }
@@ -133,7 +135,8 @@ fn range(
     Ok(Range { name: name.clone(), quantity, span: Span { ends, is_log } })
 }
 
-/// A parameter that has no value, or only a default outside its range, starts in the middle of that.
+/// Starts a varied parameter at the middle of its range, if it has no value or only a default
+/// outside that range.
 fn start_within(asked: &mut Request, draft: &Spec, ranges: &[Range], is_inherited: bool) {
     for Range { name, quantity, span } in ranges {
         let Quantity::Parameter(index) = *quantity else { continue };

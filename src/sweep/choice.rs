@@ -13,13 +13,14 @@ use crate::model::Parameters;
 use crate::spec::Spec;
 use crate::store::Hardware;
 
-/// Names the kernels of any GPU that is used, where `--kernel` names none.
+/// The environment variable that selects the GPU kernel when `--kernel` is not given.
 const KERNEL_VARIABLE: &str = "FEEDKILL_GPU_KERNEL";
-/// The cells among which a kernel's proof looks for one that does not diverge.
+/// The number of cells that are searched for one that does not diverge, on which to verify a
+/// kernel.
 const TRIAL_CELLS: usize = 8;
-/// About how long it takes to open a GPU, and to compile and prove its kernels.
+/// The approximate time to open a GPU, and to compile and verify its kernels.
 const OPENING_SECONDS: f64 = 1.0;
-/// Any CPU takes this many updates in about the time that it takes to list the adapters.
+/// Below this many point updates, any CPU finishes in about the time that listing the GPUs takes.
 const TINY_JOB: f64 = 3e7;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -43,13 +44,14 @@ pub(crate) struct Preference {
     /// GPU kernels, or one instruction set. Either implies its backend.
     pub kernels: Vec<String>,
     pub threads: Option<NonZero<usize>>,
-    /// What the run that this one continues or repeats has used. It is kept if this machine has it
-    /// and the rest of the preference allows.
+    /// The hardware of the run that is being continued or repeated. It is used again if this
+    /// machine has it and the other fields allow it.
     pub earlier: Option<Hardware>,
 }
 
 impl Preference {
-    /// More threads than cores gain nothing, and thousands spend minutes looking for work.
+    /// Returns the number of threads, capped at the number of cores. More would gain nothing, and
+    /// thousands would spend minutes looking for work.
     pub fn threads(&self) -> usize {
         let cores = std::thread::available_parallelism().ok();
         self.threads.into_iter().chain(cores).min().map_or(1, NonZero::get)
@@ -68,7 +70,7 @@ impl Preference {
         }
     }
 
-    /// The backend that the flags ask for between them.
+    /// Returns the backend that the flags together imply, or an error if they conflict.
     pub fn backend(&self) -> Result<Choice> {
         let names_set = self.instruction_set()?.is_some();
         let for_gpu = [
@@ -93,7 +95,8 @@ impl Preference {
         }
     }
 
-    /// The adapters that are asked for, or else the best one. Only `auto` may find none.
+    /// Returns the requested adapters, or else the best adapter. Finding none is an error if a GPU
+    /// was asked for.
     pub fn adapters(&self) -> Result<Vec<Adapter>> {
         let Survey { adapters: all, missing } = Survey::take();
         let Some(best) = all.first() else {
@@ -121,7 +124,8 @@ impl Preference {
         }
     }
 
-    /// The kernels of `adapter`: those asked for, those of the earlier run, or the tuner's choice.
+    /// Prepares the kernels for `adapter`: the requested kernels, or else the earlier run's, or
+    /// else the autotuner's choice.
     pub fn kernels_for(&self, adapter: &Adapter, spec: &Spec) -> Result<GpuKernels> {
         if let Some(objection) = adapter.objection(&Scheme::of(spec)) {
             return Err(bad_input!("{objection}; use --backend cpu"));
@@ -210,15 +214,16 @@ impl Preference {
 
 /// The size of a job, as far as it decides which hardware is faster.
 pub(crate) struct Workload {
-    /// The cells that can be stepped side by side.
+    /// The number of cells that can be stepped concurrently.
     pub cells: usize,
-    /// The mesh points of each.
+    /// The number of mesh points per cell.
     pub points: usize,
     pub updates: f64,
 }
 
 impl Workload {
-    /// Every shard of a sweep counts as an equal share, so that all of them choose alike.
+    /// Every shard of a sweep counts as an equal share, so that all shards choose the same
+    /// hardware.
     pub(super) fn of(spec: &Spec) -> Self {
         let whole = Estimate::new(&Spec { shard: None, ..spec.clone() }, 1, 0);
         let shards = spec.shard.map_or(1, |shard| shard.count);
@@ -235,7 +240,7 @@ impl Workload {
         self.updates / cpu_rate <= OPENING_SECONDS
     }
 
-    /// Whether the GPU with this ladder would finish first.
+    /// Returns whether the GPU, whose measured rates are `ladder`, would finish before the CPU.
     pub fn suits(&self, ladder: &Ladder, cpu_rate: f64) -> bool {
         let gpu_rate = ladder.at(self.cells * self.points).rate;
         OPENING_SECONDS + self.updates / gpu_rate < self.updates / cpu_rate

@@ -1,4 +1,4 @@
-//! From a finished cell to its row.
+//! Measures and labels a finished cell to make its row.
 
 use std::time::Instant;
 

@@ -29,18 +29,18 @@ impl Found {
     }
 }
 
-/// The sweep as it is to be run in `dir`. Its warnings are logged.
+/// Returns the spec adjusted to the hardware and to any run in `dir`, and logs its warnings.
 pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec> {
     let is_kept = options.existing != Existing::Overwrite;
     let begun = Run::open(dir).ok().filter(|_| is_kept).map(|run| run.spec);
     let mut spec = spec.clone();
-    // A GPU has only Euler, so to ask for one is to ask for that.
+    // GPUs implement only forward Euler, so asking for a GPU fixes the scheme.
     if options.hardware.backend()? == Choice::Gpu
         && begun.as_ref().is_none_or(|begun| !begun.automatic.scheme)
     {
         spec.automatic.scheme = false;
     }
-    // A series that grows in time keeps its spacing, unless it would then be too long.
+    // An extended run keeps its tracking interval, unless its series would then be too long.
     let has_grown =
         |begun: &&Spec| options.existing == Existing::Extend || !begun.numbering.is_plain();
     if let Some(begun) = begun.as_ref().filter(has_grown) {

@@ -1,4 +1,4 @@
-//! Keeping one engine full: a slot whose cell has ended takes the next that waits.
+//! Keeps one engine busy: when a slot's cell ends, the slot takes the next waiting cell.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -11,10 +11,10 @@ use crate::domain::{Mesh, Tally};
 use crate::engine::{Engine, Order};
 use crate::error::Result;
 
-/// The most bytes that one round reads back. Cells that end together take turns.
+/// The most bytes that one round reads back from the engine. Further cells wait for a later round.
 const FETCH_BYTES: usize = 64 << 20;
 
-/// A cell's number, and its task or what that has yielded.
+/// A cell's number, paired with its task or with the task's output.
 pub(super) type Numbered<T> = (usize, T);
 
 /// What the drivers of a sweep share.
@@ -34,7 +34,7 @@ struct Running {
     cell: usize,
     task: Box<dyn Task>,
     saved: Instant,
-    /// The share of the task that the progress bar has counted.
+    /// The fraction of the task that has been reported to the progress bar.
     reported: f64,
 }
 
@@ -85,8 +85,8 @@ impl Work<'_> {
         slots: &mut [Option<Running>],
         stopping: bool,
     ) -> Result<Vec<Order>> {
-        // On a GPU many slots fall empty together, and drawing their starts takes time. Those that
-        // would take too much memory on the way wait for the next round.
+        // On a GPU many slots become empty at once, and computing initial conditions takes time, so
+        // it is done in parallel. To bound the memory, only `room` slots are filled per round.
         let room = (FETCH_BYTES / (size_of::<f64>() * self.species * self.mesh.points())).max(1);
         let empty: Vec<_> =
             slots.iter_mut().filter(|running| running.is_none() && !stopping).take(room).collect();

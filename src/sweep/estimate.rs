@@ -11,37 +11,40 @@ use crate::error::{Result, bad_input};
 use crate::memory::Allowance;
 use crate::spec::{Cell, Spec};
 
-/// The program itself, and one group of the table's rows.
+/// The bytes of memory for the program itself and for one group of the table's rows.
 const BASE_MEMORY: f64 = 100e6;
-/// Measuring a field takes about this many bytes a point, and four times the transforms behind walls.
+/// The approximate bytes per mesh point for measuring a field. With walls, the Fourier transforms
+/// in 2D are four times the size of the field.
 const MEASURING_BYTES: f64 = 120.0;
-/// The transform of a solid behind walls is eight times its size.
+/// The bytes per mesh point in 3D with walls, where the transform is eight times the field's size.
 const WALLED_SOLID_BYTES: f64 = 220.0;
-/// A cell's place in the schedule, and its row in the figures.
+/// The bytes of memory per cell, for its entry in the schedule and its row in the figures.
 const MEMORY_PER_CELL: f64 = 1500.0;
-/// A row in the journal and in the table.
+/// The bytes of disk per cell, for its row in the journal and in the table.
 const DISK_PER_CELL: f64 = 2500.0;
-/// A tracked value while its cell is being stored, when it passes through JSON.
+/// The bytes of memory per tracked value while its cell is being stored, when it passes through
+/// JSON.
 const MEMORY_PER_STORED_VALUE: f64 = 250.0;
-/// A tracked value of any other cell that is in memory, of which there are this many at most.
+/// The bytes per tracked value of any other cell in memory, and the greatest number of such cells.
 const MEMORY_PER_HELD_VALUE: f64 = 16.0;
 const HELD_CELLS: usize = 256;
-/// A tracked value in the journal, in its table and in that table's spare copy.
+/// The bytes of disk per tracked value, in the journal, the table and the table's spare copy.
 const DISK_PER_VALUE: f64 = 40.0;
-/// The cells whose numerics stand for all.
+/// The number of cells whose numerics are sampled for an estimate.
 pub(super) const SAMPLED: usize = 64;
-/// The arrays that ETDRK4 keeps of each species.
+/// The number of work arrays that ETDRK4 keeps per species.
 const SPECTRAL_ARRAYS: usize = 14;
-/// Uniform fields compress to almost nothing, and about one in five of Pearson's plane is not.
+/// The assumed fraction of fields that are patterned, which is about one in five in Pearson's
+/// plane. Uniform fields compress to almost nothing.
 const PATTERNED_SHARE: f64 = 0.2;
 
 pub(crate) struct Estimate {
-    /// Before any refinement.
+    /// The number of cells before any refinement.
     pub cells: usize,
     /// Mesh points times time steps, if no cell stops early.
     pub updates: f64,
     pub memory: f64,
-    /// If few fields are patterned, and if all are.
+    /// The bytes of disk if `PATTERNED_SHARE` of the fields are patterned, and if all are.
     pub disk: [f64; 2],
 }
 
@@ -113,7 +116,7 @@ impl Estimate {
             return Ok(());
         };
         allowance.check(needed, "this sweep", || {
-            // What is available changes from moment to moment.
+            // The 10% margin allows for the available memory changing from moment to moment.
             let fitting = spec.grid.mesh.smaller().find(|&mesh| allowance.holds(1.1 * needs(mesh)));
             let example = fitting.map(|mesh| format!(" ({mesh} would fit)")).unwrap_or_default();
             format!(

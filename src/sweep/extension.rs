@@ -29,7 +29,8 @@ const GROWING: [&str; 12] = [
 /// What makes two cells the same: their parameters, their start and their replicate.
 type Identity = (Vec<u64>, String, u64);
 
-/// A sweep with every point that it is known to have, and the names by which its starts are told.
+/// A sweep with all its known points, including refined points, and an identifier for each start. A
+/// stored start is identified by its digest.
 struct Known<'a> {
     spec: &'a Spec,
     points: Vec<Point>,
@@ -75,7 +76,8 @@ fn refusal(run: &Run, reason: &str) -> Error {
 }
 
 impl<'a> Extension<'a> {
-    /// Refuses a `spec` that is no extension of `run`, as far as that shows before it is complete.
+    /// Refuses a `spec` that does not extend `run`. If the run is unfinished, only the checks that
+    /// need no results are made.
     pub fn check(run: &Run, spec: &Spec, digests: &[String]) -> Result<()> {
         if run.manifest.complete {
             return Extension::new(run, spec, digests).map(drop);
@@ -88,7 +90,8 @@ impl<'a> Extension<'a> {
         reason.map_or(Ok(()), |reason| Err(refusal(run, &reason)))
     }
 
-    /// Of a `run` that is complete. `digests` are those of the starts of `spec`.
+    /// Plans the extension of a complete `run`. `digests` are the digests of the stored starts of
+    /// `spec`.
     pub fn new(run: &'a Run, spec: &Spec, digests: &'a [String]) -> Result<Self> {
         let (mut longest, mut refined) = (0.0_f64, Vec::new());
         let own_points = run.spec.points().len();
@@ -126,7 +129,8 @@ impl<'a> Extension<'a> {
             if !has_more_time(old, spec) || row.ends_before(spec.time) {
                 return Some(row);
             }
-            // It would end as it has. Its refined run might not, and is repeated.
+            // This cell would end the same way with the longer time. Its `--verify` run might not,
+            // so that is repeated.
             let time = std::mem::replace(&mut row.numerics.time, spec.time);
             (row.regime_refined, row.pattern_refined, row.verified) = (None, None, None);
             row.refined_gauge = ConvergenceMetrics::default();
@@ -140,7 +144,8 @@ fn has_more_time(old: &Spec, new: &Spec) -> bool {
     !new.automatic.time && (old.automatic.time || new.time > old.time)
 }
 
-/// The setting that keeps `new` from extending a run, whose `longest` cell had that much time.
+/// Returns the reason why `new` cannot extend `run`, if there is one. `longest` is the greatest
+/// final time of any cell of the run.
 fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<String> {
     let old = &run.spec;
     let may_differ = |key: &str| match key {
@@ -189,7 +194,8 @@ fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<St
     }
 }
 
-/// The index in `new` of each cell of `old`, and then the other indices. Otherwise, what is missing.
+/// Returns the index in `new` of each cell of `old`, followed by the remaining indices of `new`.
+/// The error describes a cell of `old` that `new` lacks.
 fn order(old: &Known, new: &Known) -> std::result::Result<Vec<usize>, String> {
     // A path, or a list with notes, may have the same cell twice.
     let mut indices: HashMap<Identity, VecDeque<usize>> = HashMap::new();
@@ -227,25 +233,27 @@ fn omission(old: &Known, new: &Known, cell: usize) -> String {
     }
 }
 
-/// Whether a finished cell took the steps with which `cell` begins.
+/// Returns whether the finished cell in `row` took exactly the steps with which `cell` begins.
 fn steps_alike(row: &Row, cell: &Cell) -> bool {
     Numerics { time: cell.numerics.time, ..row.numerics } == cell.numerics
         && row.parameters.dt == cell.parameters.dt
         && row.attempts.attempts.unwrap_or(1) == 1
         && cell.retries.attempts == 0
-        // Its rounding depends on when it is looked at, and so on the time.
+        // ETDRK4's rounding depends on when its field is read, and so on the final time.
         && cell.numerics.integrator != Integrator::Etdrk4
 }
 
 impl Sweep<'_> {
-    /// A cell that has been given more time, from where it ended, if that gives the same result.
+    /// Continues a finished cell from its final field to a later final time. Returns `None` unless
+    /// that gives the same result as running it from the start.
     pub(super) fn carried_on(&self, cell: &Cell) -> Result<Option<Simulation>> {
         let (run, journal) = (&self.writer.run, self.writer.journal());
         let row = journal.entry(cell.id).map(|entry| journal.row(entry)).transpose()?;
         drop(journal);
         let Some(row) = row.filter(|row| steps_alike(row, cell)) else { return Ok(None) };
         let field = run.field_of(&row)?;
-        // A kill may have come between the storing of the later field and that of its row.
+        // The process may have been killed after it stored a later field but before it stored the
+        // row, so the field's means are checked against the row's.
         let is_its_own = (0..field.each_species().len()).all(|species| {
             let is_measured = species == self.spec.measured();
             let mean = if is_measured { row.features.u_mean } else { row.levels[species].mean };

@@ -1,4 +1,5 @@
-//! Whether a cell's numerics held up, judged from its final field.
+//! Checks from a cell's final field whether its mesh, its time step and its final time were
+//! adequate.
 
 use crate::classify::patterns;
 use crate::domain::Field;
@@ -10,16 +11,20 @@ use crate::model::Parameters;
 use crate::spec::{Cell, Flaw, Spec};
 use crate::store::{Row, Status};
 
-/// The most of a species' squared gradient that may lie at wavelengths under three mesh spacings.
+/// The mesh is too coarse if more than this fraction of a species' squared gradient lies at
+/// wavelengths under 3 dx.
 const ROUGH: f64 = 0.02;
-/// A species that is rougher than this takes two finer meshes at once.
+/// Above this fraction, the remedy for a coarse mesh is applied twice at once.
 const VERY_ROUGH: f64 = 0.1;
-/// One that varies by less than this share of its size has only ripples.
+/// A species whose range is below this fraction of its expected span is not tested for roughness.
 const RIPPLES: f64 = 0.01;
-/// The final field is carried on for this many sampling intervals, or its whole time if that is less, with
-/// its own step and with half of it.
+/// The step-halving test advances the final field for this many sampling intervals, or for the
+/// length of the run if that is less, once with dt and once with dt / 2.
 const TRIAL_INTERVALS: f64 = 2.0;
-/// The two may differ by this share of the change meanwhile, of the spread, and of the species' size.
+/// The two results may have an RMS difference of
+/// `OF_CHANGE * change + OF_SPREAD * std + OF_SIZE * span`. Here `change` is the RMS change during
+/// the test, `std` is the standard deviation of the final field, and `span` is the expected span of
+/// the species.
 const OF_CHANGE: f64 = 0.02;
 const OF_SPREAD: f64 = 1e-3;
 const OF_SIZE: f64 = 1e-4;
@@ -41,7 +46,7 @@ pub(super) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Result<V
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
 }
 
-/// That of the roughest species.
+/// Returns the greatest roughness of any species.
 fn roughness(cell: &Cell, field: &Field) -> f64 {
     let analyser = Analyser::on(&cell.numerics.grid);
     let of_species = |(species, level): (usize, &f64)| {
@@ -52,8 +57,9 @@ fn roughness(cell: &Cell, field: &Field) -> f64 {
     cell.scales.spans.iter().enumerate().map(of_species).fold(0.0, f64::max)
 }
 
-/// A step that is too long for a pattern's peaks can cap them without diverging, and so turn spots
-/// into worms. Half of it then lets them go at once.
+/// Returns whether the final field evolves differently with dt / 2. A step that is too long for a
+/// pattern's peaks can cap them without diverging, and so turn spots into worms. With half the
+/// step, the peaks grow again at once.
 fn fails_step_halving(spec: &Spec, cell: &Cell, field: &Field) -> Result<bool> {
     let (dt, species) = (cell.parameters.dt, spec.measured());
     let steps = (TRIAL_INTERVALS * cell.numerics.interval / dt).ceil().min(cell.steps()) as u32;

@@ -12,9 +12,9 @@ use crate::domain::Numerics;
 use crate::error::Result;
 use crate::spec::{Cell, Spec};
 
-/// A sweep that may take this long says so first.
+/// A sweep that may take at least this long prints a forecast before it begins.
 const LONG: Duration = Duration::from_secs(600);
-/// No engine needs that long for this many updates, so a smaller sweep is not timed.
+/// No engine needs `LONG` for this many point updates, so a smaller sweep is not timed.
 const FEW_UPDATES: f64 = 1e10;
 /// An engine is timed with this many cells at most.
 pub(crate) const TIMED_CELLS: usize = 256;
@@ -27,8 +27,8 @@ pub(crate) struct Forecast {
 }
 
 impl Forecast {
-    /// `rate_of` gives the updates a second of the engine that some numerics need. It is asked once
-    /// for each kind of engine.
+    /// `rate_of` returns the point updates per second of the engine for the given numerics. It is
+    /// called once for each kind of engine.
     pub fn new(
         spec: &Spec,
         cells: usize,
@@ -55,7 +55,8 @@ impl Forecast {
 }
 
 impl Sweep<'_> {
-    /// If the cells that are not `done` may take long, says so, and what makes them take it.
+    /// Logs the forecast time and its cause if the remaining cells may take long. `done` cells have
+    /// already finished.
     pub(super) fn announce_if_long(&self, done: usize) -> Result<()> {
         let (spec, estimate) = (self.spec, Estimate::new(self.spec, 1, 0));
         let cells = estimate.cells.saturating_sub(done);

@@ -9,7 +9,7 @@ use crate::error::{Result, bad_input};
 use crate::spec::Spec;
 use crate::store::{Row, Run, RunWriter, SpaceTimes, Timings};
 
-/// The rows that are copied side by side.
+/// The number of rows that are copied in parallel.
 const BATCH: usize = 256;
 
 /// Merges every shard of a sweep into `out`. With `one_round`, they are the shards of one round of
@@ -49,10 +49,11 @@ pub(crate) fn merge(dirs: &[PathBuf], out: &Path, one_round: bool) -> Result<Run
     Ok(run)
 }
 
-/// The sweep of which `shards` are all the shards, once each.
+/// Checks that `shards` are all the shards of one sweep, each complete and given once, and returns
+/// the spec of that sweep.
 fn check(shards: &[Run]) -> Result<Spec> {
     let name = |run: &Run| run.dir.display().to_string();
-    // The sweep is the one that most of the directories hold.
+    // The reference is the sweep that is commonest among the first nine directories.
     let is_like = |run: &Run, other: &Run| {
         let count = |run: &Run| run.spec.shard.map(|shard| shard.count);
         let keys = run.differences(

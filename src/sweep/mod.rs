@@ -113,7 +113,7 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
 }
 
 impl<'a> Sweep<'a> {
-    /// `backend` is that of its first cell.
+    /// `backend` is the backend for the sweep's first cell.
     fn new(
         spec: &'a Spec,
         dir: &Path,
@@ -136,7 +136,7 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    /// `whole` is what exists of the run that [`Options::round_of`] names.
+    /// Runs all passes. `whole` is the run that [`Options::round_of`] names, if it exists yet.
     fn run(&mut self, whole: Option<&Run>) -> Result<()> {
         let one_round = self.options.round_of.is_some();
         let mut round = match whole.map(Run::journal).transpose()? {
@@ -172,7 +172,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// Drops the row of any of `cells` whose fields are not whole, so that it is run again.
+    /// Forgets the rows of any of `cells` whose fields are damaged, so that those cells run again.
     fn forget_damaged(&self, cells: &[usize]) -> Result<()> {
         let rows = cells.par_iter().filter_map(|&cell| {
             let journal = self.writer.journal();
@@ -202,13 +202,15 @@ impl<'a> Sweep<'a> {
     }
 }
 
-/// Leaves in `dir` a run of `spec`, finished or not, or room for one.
+/// Makes `dir` ready for `spec`, removing or extending an earlier run as the options say. Returns
+/// the run of `spec` that is then there, finished or not, if there is one.
 fn prepare(spec: &Spec, dir: &Path, options: &Options) -> Result<Option<Run>> {
     match check(spec, dir, options)? {
         Found::Nothing => Ok(None),
         Found::Same(run) => Ok(Some(run)),
         Found::Unwanted(run) => {
-            // Hardware that cannot be had is the last thing that could refuse the new sweep.
+            // Unavailable hardware could still refuse the new sweep, so that is checked before the
+            // old run is removed.
             options.hardware.prepare(&spec.alike(&spec.some_cells(1)[0].numerics))?;
             run.remove().map(|()| None)
         }

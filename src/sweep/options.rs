@@ -17,7 +17,7 @@ pub(crate) struct Options<'a> {
     pub hardware: Preference,
     pub checkpoint_every: Duration,
     pub observer: &'a dyn Observer,
-    /// The run of whose next round this shard takes a share.
+    /// The directory of a run. This shard computes its share of that run's next round.
     pub round_of: Option<&'a Path>,
     /// Set this to end the sweep early with everything kept.
     pub stop: &'a AtomicBool,

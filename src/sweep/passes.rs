@@ -1,4 +1,5 @@
-//! The three passes over a sweep's cells: simulating them, verifying them and their exponents.
+//! The three passes over a sweep's cells: simulation, verification on a finer mesh, and Lyapunov
+//! exponents.
 
 use std::sync::atomic::Ordering;
 
@@ -21,7 +22,7 @@ fn retries_file(cell: usize) -> String {
 }
 
 impl Sweep<'_> {
-    /// Runs `cells`, and again those of them whose automatic settings prove to have a flaw.
+    /// Runs `cells`, and retries any whose automatic settings prove to have a flaw.
     pub fn simulate(&self, mut cells: Vec<usize>, mut title: &str) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
         let inspector = Inspector::new(&writer.run)?;
@@ -72,7 +73,7 @@ impl Sweep<'_> {
             && row.status == Status::Diverged
             && cell.retries.attempts > 0
         {
-            // An earlier attempt may have come further.
+            // An earlier attempt may have saved later frames, which must be overwritten.
             let missing = Field::uniform(spec.grid.mesh, &vec![f64::NAN; spec.model.species.len()]);
             let mut frames = spec.frames_by(row.t_end, every)..spec.frames();
             frames.try_for_each(|frame| writer.put_frame(cell.id, frame, &missing))?;
@@ -84,7 +85,7 @@ impl Sweep<'_> {
         writer.put_row(&row)
     }
 
-    /// Repeats the cells that have not been, at half of dx and a quarter of dt.
+    /// Repeats each cell that is not yet verified with dx / 2 and dt / 4.
     pub fn verify(&self) -> Result<()> {
         let journal = self.writer.journal();
         let cells =

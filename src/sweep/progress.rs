@@ -52,7 +52,8 @@ impl<'a> Progress<'a> {
         Self { observer, stage, cells, started, state }
     }
 
-    /// Records that a cell has taken `steps` more steps, which are a `share` of all of its own.
+    /// Records that a cell has taken `steps` more steps, which are the fraction `share` of its
+    /// total.
     pub fn note(&self, share: f64, steps: u64, finished: bool) {
         let mut state = self.state.lock().expect("no holder panics");
         state.done += share;

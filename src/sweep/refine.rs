@@ -1,8 +1,9 @@
-//! Halving a grid's spacing where neighbours differ.
+//! Adaptive refinement of the parameter grid where neighbouring points have different outcomes.
 //!
 //! The grid's rectangles are the leaves of a quadtree. A leaf splits when the points on its outline
-//! are not all alike. R and B count as different, which is what finds a crescent between them, and
-//! so do points that a neighbour's split has put on the outline, which is what follows it.
+//! do not all have the same outcome. The uniform regimes R and B count as different, which finds a
+//! thin crescent of patterns between them. Points that a neighbour's split has put on the outline
+//! count too, which lets the refinement follow the crescent.
 
 use std::collections::HashMap;
 
@@ -23,20 +24,20 @@ struct Leaf {
 pub(super) struct Quadtree {
     /// The coarse axes, sorted.
     axes: [Vec<f64>; 2],
-    /// Whether each is halved in its logarithm.
+    /// Whether each axis is bisected on a logarithmic scale.
     are_log: [bool; 2],
     depth: u32,
     leaves: Vec<Leaf>,
-    /// The point at each node.
+    /// The number of the point at each node.
     nodes: HashMap<Node, usize>,
-    /// The number of each point that is a place and no more.
+    /// The number of each point that has only coordinates in the plane, by [`Point::key`].
     numbers: HashMap<[u64; 2], usize>,
     /// How many points there are of any kind.
     count: usize,
 }
 
 impl Quadtree {
-    /// `points` are those that the spec names, and any that an earlier refinement has left.
+    /// `points` are the spec's own points, followed by any that an earlier refinement has added.
     pub fn new(spec: &Spec, points: &[Point]) -> Self {
         let axes = spec.grid_axes().map(|axis| {
             let mut axis = axis.to_vec();
@@ -86,13 +87,15 @@ impl Quadtree {
         }))
     }
 
-    /// The extent of a leaf of this level. An axis of one value has none.
+    /// Returns the sides of a leaf of this level, in units of the finest spacing. The side is 0
+    /// along an axis that has only one value.
     fn sides(&self, level: u32) -> Node {
         self.axes.each_ref().map(|axis| usize::from(axis.len() > 1) << (self.depth - level))
     }
 
-    /// Splits every leaf on whose outline some two points `differ`. Returns whether any did, and
-    /// the new points with their levels. They are numbered on from those before.
+    /// Splits every leaf that has two points on its outline that `differ`. Returns whether any leaf
+    /// split, and the new points with their levels. Their numbers continue from the existing
+    /// points.
     pub fn split(&mut self, differ: impl Fn(usize, usize) -> bool) -> (bool, Vec<(Point, u32)>) {
         let is_mixed = |leaf: &Leaf| {
             let ([row, column], [height, width]) = (leaf.corner, self.sides(leaf.level));

@@ -39,7 +39,8 @@ impl<'a> Rounds<'a> {
     ) -> Result<Option<Vec<usize>>> {
         let spec = self.spec;
         let (per_point, replicates) = (spec.cells_per_point(), spec.replicate_count());
-        // Replicates speak with one voice, or chance alone would split every multistable region.
+        // Points are compared by the commonest outcome of their replicates. Otherwise chance alone
+        // would split every multistable region.
         let commonest = |point: usize, first: usize| {
             let cells = (first..first + replicates).map(|variant| spec.cell_at(point, variant));
             Counts::of(cells.filter_map(|cell| Some(finished(cell)?.outcome))).commonest()

@@ -1,4 +1,5 @@
-//! When a cell is looked at. The schedule depends on the cell alone, so its results do too.
+//! The steps at which a cell is probed, sampled and saved. The schedule depends only on the cell,
+//! so its results do too.
 
 use crate::domain::{Mesh, Tally};
 use crate::engine::Order;
@@ -7,7 +8,8 @@ use crate::spec::{Cell, Spec};
 
 /// The time between early-stop checks, in sampling intervals.
 const CHECK_INTERVAL: f64 = 50.0;
-/// The times of further probes, which see a start spread even if it is dead by the first check.
+/// The times of extra probes, in sampling intervals. They detect an initial disturbance that
+/// spreads and then dies out before the first check.
 const EARLY_PROBES: [f64; 3] = [5.0, 10.0, 20.0];
 /// The most updates in one order, so that a large cell still reports and stops promptly.
 const MAX_UPDATES: u64 = 2_000_000_000;
@@ -23,7 +25,7 @@ pub(super) struct Schedule {
     pub samples: u64,
     longest_order: u64,
     save_every: Option<u64>,
-    /// The frames that fall within the burn-in.
+    /// The number of frames that fall within the burn-in.
     skipped_frames: u64,
     track_every: Option<u64>,
 }
@@ -33,7 +35,8 @@ pub(super) fn longest_order(mesh: Mesh) -> u64 {
 }
 
 impl Schedule {
-    /// Samples the last 250 times `interval`, or the second half of a shorter run.
+    /// Samples are taken every `interval` at the end of the run. They cover 250 intervals, or the
+    /// second half of the run if that is shorter.
     pub fn new(time: f64, dt: f64, interval: f64, mesh: Mesh) -> Self {
         let steps = |span: f64| (span / dt).round() as u64;
         let end = steps(time);
@@ -51,7 +54,7 @@ impl Schedule {
         }
     }
 
-    /// With the frames and the tracking that `spec` asks of this cell.
+    /// Adds the frames and the tracking that `spec` asks for in this cell.
     pub fn recording(self, spec: &Spec, cell: &Cell) -> Self {
         let steps = |span: f64| ((span / cell.parameters.dt).round() as u64).max(1);
         let least_gap = self.end.div_ceil(MAX_TRACKED as u64);
@@ -74,7 +77,7 @@ impl Schedule {
         self.track_every.is_some_and(|every| step.is_multiple_of(every))
     }
 
-    /// Those up to `last`.
+    /// Returns the steps at which the cell is tracked, up to and including `last`.
     pub fn tracked_steps(&self, last: u64) -> impl Iterator<Item = u64> + use<> {
         self.track_every.into_iter().flat_map(move |every| (0..=last).step_by(every as usize))
     }
@@ -83,7 +86,8 @@ impl Schedule {
         self.end - self.samples * self.sample_every
     }
 
-    /// The order that takes a cell from `step` to the next thing that happens to it.
+    /// Returns the order that advances a cell from `step` to its next probe, sample, frame or
+    /// tracked time. One order may take several consecutive samples.
     pub fn order(&self, slot: usize, step: u64) -> Order {
         let next_check = (step + 1).next_multiple_of(self.check_every).min(self.end);
         let next_probe =

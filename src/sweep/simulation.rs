@@ -29,7 +29,7 @@ pub(super) struct Simulation {
     tracker: Option<Tracker>,
     /// The frame that the cell has reached and not yet saved.
     frame: Option<usize>,
-    /// Whether it has reached a time at which it is to be tracked, and has not been.
+    /// Whether the cell has reached a tracking time whose values have not been recorded yet.
     is_track_due: bool,
     /// Why stepping ended, and the mean |du/dt| over the last check, once it has ended.
     ending: Option<(Status, Option<f64>)>,
@@ -84,9 +84,9 @@ impl Simulation {
         Self::new(spec, cell, field, run).at(position, tally)
     }
 
-    /// Goes on from the `row` and the final `field` of the same cell, which ended sooner. `None` if
-    /// that is too late to watch it, if it might have stopped by then, or if it was tracked at
-    /// other times.
+    /// Continues from the `row` and the final `field` of an earlier, shorter run of the same cell.
+    /// Returns `None` if that run ended after the new sampling window begins, if the cell might
+    /// have stopped early by then, or if it was tracked at other times.
     pub fn carry_on(run: &Run, cell: &Cell, row: Row, field: Field) -> Option<Self> {
         let (spec, step, motion) = (&run.spec, row.steps(), &row.features.motion);
         let measured = field.narrow(spec.measured());
@@ -116,7 +116,8 @@ impl Simulation {
         tracked.eq(new.schedule.tracked_steps(step)).then(|| new.at(position, tally))
     }
 
-    /// With its start taken as the field at `position`, where all has been recorded.
+    /// Treats the initial field as the field at `position`, whose frame and tracked values have
+    /// already been recorded.
     fn at(self, position: Position, tally: Tally) -> Self {
         let pending = self.pending.map(|(field, _)| (field, Some(tally)));
         Self { position, pending, frame: None, is_track_due: false, ..self }
@@ -153,7 +154,8 @@ impl Simulation {
         } else {
             return;
         };
-        // Before the first check, the early probes have each taken a part of the change.
+        // At the first check, the change since the start is the sum over the early probes and this
+        // one.
         let is_first = self.schedule.steps_since_check(self.position.step) == self.position.step;
         let change = if is_first { self.position.travel } else { probe.change };
         self.ending = Some((status, Some(change / self.last_check_span())));

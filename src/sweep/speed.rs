@@ -17,8 +17,8 @@ const STEP_UNIT: u32 = 40;
 /// How long an engine is timed when only a rough rate is needed.
 pub(super) const GLANCE: Duration = Duration::from_millis(100);
 
-/// An engine's updates a second with every slot full: the median of five rounds, which together
-/// take about `budget`.
+/// Measures an engine's point updates per second with every slot full. The result is the median of
+/// five rounds, which together take about `budget`.
 pub(crate) fn stepping_rate(engine: &mut dyn Engine, spec: &Spec, budget: Duration) -> Result<f64> {
     let cell = spec.some_cells(1).remove(0);
     let (mesh, parameters) = (spec.grid.mesh, &cell.for_engine());
@@ -65,7 +65,8 @@ impl Backend {
         Ok(entry.write_unless_present(&rate).unwrap_or(rate))
     }
 
-    /// The updates a second of all the engines that `cells` cells would keep busy, side by side.
+    /// Measures the total point updates per second of all the engines that `cells` cells would keep
+    /// busy, running concurrently.
     pub fn stepping_rate(&self, cells: usize, spec: &Spec, budget: Duration) -> Result<f64> {
         let engines = self.engines(cells)?.into_par_iter();
         self.pool

@@ -1,4 +1,4 @@
-//! The first field of each cell, and the values at its walls.
+//! The initial condition of each cell, and its Dirichlet boundary values.
 
 use std::path::Path;
 
@@ -13,12 +13,13 @@ use crate::spec::{Cell, Request, Spec, Start, read_field};
 use crate::stability::Scales;
 use crate::store::{Run, Status};
 
-/// A random start reaches the uniform states that are within so many times a species' size.
+/// The range of a smooth random start includes each uniform state that is within this many times
+/// the species' typical level of the background.
 const FARTHEST_STATE: f64 = 10.0;
 
 pub(super) struct Starts<'a> {
     spec: &'a Spec,
-    /// The field of each start that is stored. That of a picture is its brightness, from 0 to 1.
+    /// The field of each stored start. For a picture, this is its brightness from 0 to 1.
     stored: Vec<Option<Field>>,
 }
 
@@ -55,14 +56,15 @@ impl<'a> Starts<'a> {
         Ok(Self { spec, stored: spec.starts.iter().map(load).collect::<Result<_>>()? })
     }
 
-    /// Identifies the content of the stored starts, which their names do not.
+    /// Returns a digest of the content of each stored start, since a path does not identify it.
     pub fn digests(&self) -> Vec<String> {
         let words = |field: &Field| Precision::Single.encode(&field.values);
         let digest = |field| blake3::hash(bytemuck::cast_slice(&words(field))).to_string();
         self.stored.iter().flatten().map(digest).collect()
     }
 
-    /// The start of a later stop of a path: the field `before` it, with noise only if asked for.
+    /// Returns the initial field of a later stop of a path. It is the final field of the stop
+    /// `before`, with noise only if the user asked for it.
     pub fn continued(&self, cell: &Cell, mut before: Field) -> Field {
         let stop = self.spec.point_of(cell.id) as u64;
         Random::new(cell.seed, cell.replicate | stop << 32)
@@ -86,9 +88,11 @@ impl<'a> Starts<'a> {
                         .for_each(|value| *value = level + (*value / level - 1.0) * span);
                 }
             }
-            // Noise that only multiplies would never move a species off zero.
+            // Multiplicative noise leaves a zero species at zero, so such a species gets additive
+            // noise.
             let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };
-            // Noise of one sign would set a field of oscillators off in phase.
+            // The noise takes both signs if the species can, since noise of one sign would start a
+            // field of oscillators in phase.
             let least = if spec.model.crosses_zero(&typical) { -noise } else { 0.0 };
             let absent =
                 field.each_species_mut().zip(levels).filter(|(values, _)| values[0] == 0.0);
@@ -129,8 +133,8 @@ impl<'a> Starts<'a> {
         field
     }
 
-    /// The cell with its values at the walls: those given, or else its start's background, which is
-    /// the median of the points beside the walls.
+    /// Sets the cell's Dirichlet boundary values. A value that is not given is the median of the
+    /// noise-free initial field over the points next to the walls.
     pub fn walled(&self, mut cell: Cell) -> Cell {
         let (spec, mesh) = (self.spec, cell.numerics.grid.mesh);
         if spec.grid.boundary != Boundary::Dirichlet {
@@ -158,7 +162,7 @@ impl<'a> Starts<'a> {
     }
 }
 
-/// The sweep that was asked for. A warm start supplies what was not.
+/// Resolves a request. A warm start supplies the settings that are not given.
 pub(crate) fn resolve(asked: &Request) -> Result<Spec> {
     asked.resolve_with(Some(earlier_cell))
 }
@@ -169,14 +173,14 @@ pub(crate) fn earlier_cell(dir: &Path, cell: usize) -> Result<(Spec, Parameters)
     Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
 }
 
-/// The start of a spec's first cell, with that cell.
+/// Returns the initial field of a spec's first cell, together with that cell.
 pub(crate) fn first_field(spec: &Spec) -> Result<(Field, Cell)> {
     let starts = Starts::load(spec)?;
     let cell = starts.walled(spec.some_cells(1).remove(0));
     Ok((starts.field(&cell), cell))
 }
 
-/// In a solid, every slice shows the picture.
+/// Reads the brightness of a picture, resized to `mesh`. In 3D, every z slice has the same picture.
 fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
     let values: Vec<_> = Picture::open(path)?.resized(mesh).brightness();
     if 2.0 * values.iter().sum::<f32>() > values.len() as f32 {
@@ -188,7 +192,7 @@ fn brightness(path: &Path, mesh: Mesh) -> Result<Field> {
     Ok(Field { mesh, values: values.repeat(mesh.nz).into_iter().map(f64::from).collect() })
 }
 
-/// Black is the background, and white the ink.
+/// Maps brightness linearly to each species, from the background at 0 to the perturbed state at 1.
 fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
     let [background, ink] = match spec.profile {
         Some(profile) => profile.picture_levels.map(Vec::from),
@@ -200,8 +204,10 @@ fn painted(spec: &Spec, cell: &Cell, brightness: &Field) -> Field {
     Field { mesh: brightness.mesh, values: planes.collect() }
 }
 
-/// A smooth random start. Under a profile it is painted as a picture is. Otherwise each species has its own, which spans
-/// its size and reaches the other uniform states, so that it can excite or switch the medium.
+/// Returns a smooth random initial field. With a profile, one random field is used as the
+/// brightness of a picture. Otherwise each species has an independent random field, whose range
+/// covers the species' span and the other uniform states, so that it can excite or switch the
+/// medium.
 fn varied(spec: &Spec, cell: &Cell, landscape: Landscape, random: &mut Random) -> Field {
     let (grid, scales) = (&cell.numerics.grid, &cell.scales);
     if spec.profile.is_some() {
@@ -233,7 +239,7 @@ fn varied(spec: &Spec, cell: &Cell, landscape: Landscape, random: &mut Random) -
     Field { mesh: grid.mesh, values }
 }
 
-/// That of a cell of an earlier run, with its species in this order.
+/// Reads the final field of a cell of an earlier run, with its species in the order of `species`.
 pub(crate) fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result<Field> {
     let (run, name) = (Run::open(dir)?, dir.display());
     let theirs = &run.spec.model.species;

@@ -16,7 +16,7 @@ pub(super) struct Sweep<'a> {
     pub spec: &'a Spec,
     pub options: &'a Options<'a>,
     pub preference: Preference,
-    /// Those that have been needed so far, by what their cells have in common.
+    /// The backends that have been prepared so far, by mesh, integrator and precision.
     pub backends: Mutex<BTreeMap<(Mesh, Integrator, Precision), Arc<Backend>>>,
     pub starts: Starts<'a>,
     pub rounds: Rounds<'a>,

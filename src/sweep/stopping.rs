@@ -1,4 +1,5 @@
-//! Early stopping. A cell stops only once it has arrived for good, so its field is its end state.
+//! Early stopping. A cell stops only once it has converged to a linearly stable uniform state, so
+//! its stored field is its final state.
 
 use crate::domain::{Boundary, Numerics, Probe};
 use crate::model::Transport;
@@ -6,21 +7,23 @@ use crate::profile::Profile;
 use crate::spec::{Cell, Spec};
 use crate::stability::State;
 
-/// A field has arrived when it is this near, in the units of its species.
+/// A field has converged when its maximum distance from a state, relative to each species' span, is
+/// below this.
 const ARRIVED: f64 = 1e-4;
-/// Small steps stall in float32 before that. They count as arrived up to this.
+/// With a small time step, float32 stalls before `ARRIVED`. The tolerance then grows up to this.
 const STALLED: f64 = 2e-3;
-/// Nor may it be further than this share of the way to any other state.
+/// The tolerance is also at most this fraction of the distance to any other uniform state.
 const SHARE_OF_GAP: f64 = 0.01;
 
-/// The uniform states that one cell can come to rest on.
+/// The uniform steady states to which one cell may converge. Their stability is tested separately.
 pub(super) struct StableStates {
     numerics: Numerics,
     dt: f64,
     transport: Transport,
     states: Vec<State>,
     pub levels: Vec<f64>,
-    /// A profile has an exact test for its ground state, which needs no second look.
+    /// A profile has an exact test for convergence to its ground state, which needs no earlier
+    /// check.
     profile: Option<&'static Profile>,
     parameters: Vec<f64>,
 }
@@ -49,7 +52,8 @@ impl StableStates {
         }
     }
 
-    /// The nearest state to a field of these `ranges`, and its largest distance in any species.
+    /// Returns the state nearest to a field whose species have these `ranges`, and the distance
+    /// `max |u - u*| / span` over all points and species.
     pub fn nearest(&self, ranges: &[[f32; 2]]) -> Option<(&State, f64)> {
         let distances = self.states.iter().map(|state| (state, self.distance(ranges, state)));
         // Of two states that coincide on a fold, the later is the base state.
@@ -63,13 +67,14 @@ impl StableStates {
         ranges.iter().zip(&state.values).zip(&self.levels).map(farthest).fold(0.0, f64::max)
     }
 
-    /// How fast the fastest mode of the grid grows on a state.
+    /// Returns the largest linear growth rate about `state` among the modes of the grid.
     pub fn growth(&self, state: &State) -> f64 {
         state.growth_on(&self.numerics.grid, &self.transport, self.numerics.integrator, self.dt)
     }
 
-    /// Whether a cell is on a state and staying, given its distance at the last check. A flat field
-    /// on a state that any mode of the grid destabilises is about to leave it.
+    /// Returns whether a cell has converged to a uniform state. Its distance must be within the
+    /// tolerance, and no greater than the distance `before` at the last check. Every mode of the
+    /// grid must also decay, or else the flat field is about to leave the state.
     pub fn has_arrived(&self, probe: &Probe, before: Option<f64>) -> bool {
         if self.profile.is_some_and(|it| it.theory.has_died_out(&self.parameters, &probe.ranges)) {
             return true;
@@ -101,7 +106,8 @@ mod tests {
 
     use super::*;
 
-    /// Whether a flat field stops that is `now` from the state `which` of those at one point.
+    /// Returns whether a flat field stops early at the distance `now` from uniform state number
+    /// `which`, at the parameters `point`.
     fn stops(point: serde_json::Value, which: usize, now: f64, before: Option<f64>) -> bool {
         let spec = Spec::from_json(&point).unwrap();
         let cell = spec.some_cells(1).remove(0);

@@ -9,15 +9,16 @@ use crate::measure::History;
 use crate::spec::{Cell, Spec};
 use crate::store::{self, Sample, Status};
 
-/// One cell's way from its start to its end, as a series of orders to an engine.
+/// The work on one cell, as a series of orders to an engine.
 pub(super) trait Task: Send {
-    /// Loads the slot if need be, and gives the next order. The order may go unused, and be asked
-    /// for again. If `checkpoint` is set, its reply yields a checkpoint or the result.
+    /// Loads the slot if necessary, and returns the next order. The driver may discard the order
+    /// and ask again. If `checkpoint` is set, the reply to the order yields a checkpoint or the
+    /// result.
     fn order(&mut self, engine: &mut dyn Engine, slot: usize, checkpoint: bool) -> Result<Order>;
 
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>>;
 
-    /// The share of its steps that it has taken.
+    /// Returns the fraction of its steps that the task has taken.
     fn progress(&self) -> f64;
 }
 
@@ -41,9 +42,10 @@ pub(super) struct Finished {
     pub t_end: f64,
     pub field: Field,
     pub history: History,
-    /// The mean distance that the measured species has travelled since the start, as the probes saw it.
+    /// The sum over all probes of the mean |change| of the measured species since the previous
+    /// probe.
     pub travel: f64,
-    /// The least and the greatest value of it that they saw.
+    /// The least and the greatest value of the measured species at any probe.
     pub extremes: [f64; 2],
     pub series: Vec<Sample>,
 }
@@ -60,7 +62,7 @@ pub(super) type Checkpoint = store::Checkpoint<Position>;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Position {
     pub step: u64,
-    /// Its distance from the nearest state that it may stop on, at the latest check.
+    /// The distance from the nearest uniform state at the latest check.
     #[serde(rename = "blue_distance")]
     pub distance: Option<f64>,
     /// The sum of the mean |change| from probe to probe. The first release kept none.
@@ -69,7 +71,7 @@ pub(super) struct Position {
     /// The least and the greatest value of the measured species that any probe has seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extremes: Option<[f64; 2]>,
-    /// The logarithm of each stretching of a twin run so far.
+    /// The logarithm of the growth of the twins' separation in each leg so far.
     pub stretches: Vec<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub series: Vec<Sample>,
@@ -80,7 +82,8 @@ pub(super) fn adds_denormal_guard(spec: &Spec, cell: &Cell) -> bool {
     Scheme { integrator, precision, ..Scheme::of(spec) }.adds_denormal_guard()
 }
 
-/// The hand-written kernel always adds a trace of u, so no field that it has stepped is zero throughout.
+/// Reports a GPU failure if u is zero everywhere. The Gray-Scott kernel always adds a tiny amount
+/// to u to avoid denormal numbers, so it cannot produce such a field.
 pub(super) fn refuse_zero_field(is_blank: bool) -> Result<()> {
     if is_blank {
         return Err(Error::Gpu("the device returned zeros without reporting an error".into()));

@@ -28,7 +28,7 @@ fn small_sweep() -> Spec {
     Spec::from_json(&axes).unwrap()
 }
 
-/// The final field of each of `cells`, taken in this order, and how the drive ended.
+/// Runs `cells` in this order, and returns their final fields and the driver's result.
 fn drive(
     spec: &Spec,
     engine: &mut dyn Engine,
@@ -123,7 +123,7 @@ fn rates_of(spec: &Spec) -> Vec<Rates> {
     spec.points().iter().map(rates).collect()
 }
 
-/// The points that three rounds reach on a map whose labels `kind` gives.
+/// Returns the points after three levels of refinement, on a map whose labels `kind` gives.
 fn refined(feed: &str, kill: &str, kind: impl Fn(Rates) -> u8) -> Vec<Rates> {
     let spec = Spec::from_json(&json!({"feed": feed, "kill": kill, "refine": 3})).unwrap();
     let mut points = rates_of(&spec);

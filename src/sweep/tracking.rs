@@ -31,7 +31,8 @@ impl Tracker {
         }
     }
 
-    /// `extremes` are those of the measured species so far. A field that has diverged has no values.
+    /// Evaluates the tracked quantities. `[least, most]` are the extremes of the measured species
+    /// so far. Every value is `None` for a field that has diverged.
     pub fn sample(&self, time: f64, field: &Field, [least, most]: [f64; 2]) -> Sample {
         let levels = LazyCell::new(|| self.levels(field));
         let shapes = LazyCell::new(|| {
@@ -48,7 +49,7 @@ impl Tracker {
             Source::Shape(column) => column.get(&shapes).as_f64(),
             Source::Mean(formula) => Some(self.mean(formula, field)).filter(|it| it.is_finite()),
         };
-        // Without the rounding of its steps, so that `t == 0.3` finds its rows.
+        // The time is rounded to 12 digits, so that a query such as `t == 0.3` finds its rows.
         let time = format!("{time:.11e}").parse().unwrap_or(time);
         (time, self.schema.observables.iter().map(value).collect())
     }

@@ -1,7 +1,8 @@
 //! The largest Lyapunov exponent, from twin runs (Benettin's method).
 //!
-//! A cell's final field and a slightly disturbed copy take turns in one slot. After each leg the
-//! copy is pulled back to its first distance, and the exponent is the mean rate of stretching.
+//! A cell's final field and a slightly perturbed copy take turns in one slot. After each leg of
+//! time T, their separation d is rescaled to its initial value d0. The exponent is the mean of
+//! `ln(d / d0) / T` over the legs.
 
 use super::schedule::longest_order;
 use super::stopping::StableStates;
@@ -15,26 +16,29 @@ use crate::measure::range;
 use crate::model::Parameters;
 use crate::spec::{Cell, Spec};
 
-/// The root-mean-square distance of the twins, in the units of the species: far above rounding, and
-/// far below any pattern.
+/// The RMS separation d0 of the twins, relative to each species' span. It is far above the rounding
+/// error, and far below the amplitude of any pattern.
 const DISTANCE: f64 = 1e-4;
-/// Where a sampling interval has more steps than this, each changes the field so little that
-/// float32 would hide the difference. The distance then grows with the steps, up to tenfold.
+/// With more steps than this per sampling interval, float32 would round away the twins' difference
+/// within a step. The separation then grows in proportion to the steps, up to tenfold.
 const MANY_STEPS: f64 = 20.0;
-/// In sampling intervals.
+/// The duration of a leg, in sampling intervals.
 const LEG_TIME: f64 = 10.0;
-/// The legs in which the disturbance turns to its fastest direction. They are not counted.
+/// The number of initial legs in which the perturbation aligns with the fastest-growing direction.
+/// They are not counted.
 const WARM_UP_LEGS: usize = 50;
-/// The counted legs form blocks, long enough to be independent, whose scatter gives the error.
+/// The counted legs form blocks that are long enough to be independent. The reported error is the
+/// standard error of the block means.
 const BLOCKS: usize = 10;
 const BLOCK_LEGS: usize = 20;
 const LEGS: usize = WARM_UP_LEGS + BLOCKS * BLOCK_LEGS;
 /// The sampling intervals that an estimate costs, both twins together.
 pub(super) const TWIN_TIME: f64 = 2.0 * LEG_TIME * LEGS as f64;
-/// A field within this of a uniform steady state has that state's exponent.
+/// A field within this relative distance of a uniform steady state gets that state's exponent.
 const ARRIVED: f64 = 1e-3;
 
-/// The exact exponent of a field that rests on a uniform state, where twins would merge to the bit.
+/// Returns the linear growth rate if the field is at a uniform steady state, where twins could
+/// become identical in floating point.
 pub(super) fn exact_exponent(rests: &StableStates, field: &Field) -> Option<Exponent> {
     let ranges: Vec<_> =
         field.each_species().map(|values| range(&narrowed(values)).map(|end| end as f32)).collect();
@@ -52,7 +56,7 @@ pub(super) struct Twins {
     leg_steps: u64,
     /// The twins at the start of this leg.
     pair: [Field; 2],
-    /// The first twin at the end of this leg, once it is there.
+    /// The first twin at the end of this leg, once that has been computed.
     ahead: Option<Field>,
     /// The steps that the twin in the slot has taken, or `None` if none is loaded.
     stepped: Option<u64>,
@@ -106,7 +110,7 @@ impl Twins {
         Self::at(spec, cell, pair, position.stretches)
     }
 
-    /// Puts `twin` back at its distance from `field`, and returns how many times as far it was.
+    /// Rescales the separation of `twin` from `field` to its initial value d0, and returns d / d0.
     fn pull_back(&self, field: &Field, twin: &mut Field) -> f64 {
         let levels = self
             .rests
@@ -166,7 +170,7 @@ impl Task for Twins {
             self.ahead = Some(twin);
             return Ok(None);
         };
-        // A field that dies on the way would leave the twins only rounding to differ by.
+        // If the field has decayed to a stable uniform state, the twins differ only by rounding.
         let exact = exact_exponent(&self.rests, &field);
         if exact.is_some_and(|exponent| exponent.value < 0.0) {
             return Ok(Some(Yield::Exponent(exact)));

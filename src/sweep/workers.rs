@@ -31,7 +31,7 @@ impl Backend {
         failure.outcome()
     }
 
-    /// Each engine has a thread to drive it. The pool measures and stores while they step on.
+    /// Gives each engine a thread to drive it, while the pool measures and stores the results.
     fn run_beside_pool(&self, work: &Work, engines: Vec<Box<dyn Engine>>) -> Result<()> {
         let (sender, receiver) = mpsc::sync_channel(backlog(work.mesh, work.species));
         let (failure, receiver) = (FirstFailure::new(work), Mutex::new(receiver));
