@@ -14,18 +14,19 @@ use super::{Drawing, territory};
 use crate::domain::Mesh;
 use crate::error::Result;
 
-/// The most tiles along an axis, and the most points off the grid. More would be too small to read.
+/// The most tiles along an axis, and the most off-grid points. More would be too small to read.
 const MOST_TILES: usize = 65;
 const MOST_POINTS: usize = 400;
-/// The most along an axis of a map of scattered points.
+/// The most tiles along an axis of a map of scattered points.
 const MOST_SQUARES: usize = 24;
-/// The width in inches at which a tile of Pearson's domain shows its pattern, and the widest page.
-/// A solid needs twice as much.
+/// The tile width in inches at which Pearson's domain shows its pattern, and the greatest page
+/// width. A tile of a 3D field is twice as wide.
 const TILE_WIDTH: f64 = 0.33;
 const WIDEST: f64 = 15.0;
-/// Refinement is shown only as far as a tile keeps this many inches.
+/// Levels of refinement are shown only while a tile stays at least this many inches wide.
 const LEAST_TILE: f64 = 0.09;
-/// Tiles are cropped until a wavelength takes this many inches, but keep this share of their side.
+/// Tiles are cropped until a wavelength is `LEAST_WAVELENGTH` inches long, but they show at least
+/// the fraction `LEAST_SHARE` of the domain's side.
 const LEAST_WAVELENGTH: f64 = 0.04;
 const LEAST_SHARE: f64 = 0.4;
 
@@ -104,7 +105,7 @@ impl Drawing<'_> {
                 let [left, top] = [pixel(rect.left, 0), pixel(rect.top, 1)];
                 let [nx, ny] = [pixel(rect.right, 0) - left, pixel(rect.bottom, 1) - top]
                     .map(|len| len.max(1));
-                // A white seam parts the tiles, unless they are too small to spare it.
+                // A white gap separates the tiles, unless they are too small for it.
                 let seam = usize::from(nx.min(ny) > 12) * (1 + nx.min(ny) / 150);
                 Ok((
                     pictures.of(
@@ -136,7 +137,7 @@ impl Drawing<'_> {
     }
 }
 
-/// A plot with the tiles that its limits cut, as far as they reach within its own size.
+/// Enlarges `plot` to include the tiles that its edges cut, by at most its own size on each side.
 fn reach(plot: Rect, tiles: impl Iterator<Item = Rect>) -> Rect {
     let [width, height] = plot.size();
     tiles.fold(plot, |all, tile| Rect {
@@ -172,7 +173,7 @@ fn squares_for(places: &[Place]) -> usize {
     places.len().isqrt().min(MOST_SQUARES)
 }
 
-/// Scattered points fill a lattice, in which each square shows the one that is nearest.
+/// Tiles the plot with a regular lattice, in which each square shows the nearest scattered point.
 fn on_squares<'a, 'b>(plot: &Plot, places: &'a [Place<'b>]) -> Vec<(&'a Place<'b>, Rect)> {
     let side = squares_for(places);
     let [width, height] = plot.rect.size().map(|length| length / side as f64);

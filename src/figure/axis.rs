@@ -17,10 +17,10 @@ pub(super) enum Axis {
     Direction,
 }
 
-/// The axes of a profile's map, across and up.
+/// The horizontal and the vertical axis of a profile's map.
 pub(super) const MAP_PLANE: [Axis; 2] = [Axis::Value(MAP_AXES[1]), Axis::Value(MAP_AXES[0])];
 
-/// The scales of those axes. `ranges` are in the order of the parameters.
+/// Returns the scales of [`MAP_PLANE`]. `ranges` are in the order of the model's parameters.
 pub(super) fn map_scales(profile: &Profile, ranges: [[f64; 2]; 2]) -> [Scale; 2] {
     [MAP_AXES[1], MAP_AXES[0]].map(|axis| Scale::new(profile.parameters[axis].label, ranges[axis]))
 }
@@ -40,7 +40,8 @@ impl Axis {
         })
     }
 
-    /// Those that a cell can differ along by itself, with the two that are usually drawn first.
+    /// Returns every axis along which cells can vary independently. The first two are the default
+    /// horizontal and vertical axes.
     pub fn all(spec: &Spec) -> Vec<Self> {
         let mut values: Vec<_> = spec.free_axes().collect();
         match spec.profile {
@@ -78,7 +79,7 @@ impl Axis {
         }
     }
 
-    /// Whether its values are names, for which numbers only stand.
+    /// Returns whether the axis is categorical, so that its numeric values are only indices.
     pub fn is_nominal(self) -> bool {
         !matches!(self, Self::Value(_))
     }
@@ -102,7 +103,8 @@ impl Axis {
         }
     }
 
-    /// The values that the spec gives it, sorted. The plane has those of its grid, if there is one.
+    /// Returns the sorted values of this axis in the spec. If the plane has a grid, an axis of the
+    /// plane has only the grid's values.
     pub fn values(self, spec: &Spec) -> Vec<f64> {
         let count = |count: usize| (0..count).map(|index| index as f64).collect();
         let mut values = match self {
@@ -127,13 +129,13 @@ impl Axis {
         }
     }
 
-    /// Its name and its value in `row`.
+    /// Formats this axis and its value in `row` as `name = value`.
     pub fn stated(self, row: &Row, spec: &Spec) -> String {
         format!("{} = {}", self.name(spec), self.text(self.of(row, spec), spec))
     }
 }
 
-/// A start's name, with as much of its path as tells it from the others.
+/// Returns a start's name, with just enough of its path to distinguish it from the other starts.
 fn short_name(start: &Start, starts: &[Start]) -> String {
     let name = PathBuf::from(start.to_string());
     let others: Vec<_> =
@@ -144,7 +146,7 @@ fn short_name(start: &Start, starts: &[Start]) -> String {
     own.as_ref().unwrap_or(&name).display().to_string()
 }
 
-/// To six digits at most.
+/// Formats a number with at most six significant digits.
 pub(super) fn number(value: f64) -> String {
     let value: f64 = format!("{value:.5e}").parse().unwrap_or(value);
     if value != 0.0 && value.abs() < 1e-3 { format!("{value:e}") } else { value.to_string() }

@@ -1,4 +1,5 @@
-//! The figures of a continuation: its bifurcation diagram, its curves and its balloon.
+//! The figures of a continuation: its bifurcation diagram, its two-parameter curves and its Busse
+//! balloon.
 
 use std::path::{Path, PathBuf};
 
@@ -18,14 +19,14 @@ use crate::store::{FIGURES, Traces};
 
 const STABLE: Pen = Pen::solid(BLACK, 1.6);
 const UNSTABLE: Pen = Pen::solid(GREY, 0.8).dashed(2.5, 1.8);
-/// Those of the solutions whose profiles are drawn, each in a colour of its own.
+/// The labels of the solutions whose profiles are drawn, each in a colour of its own.
 const MARKS: [&str; 6] = ["1", "2", "3", "4", "5", "6"];
 const OTHER_EVENT: Symbol = Symbol::Disc(WHITE, "");
 const PROFILE_POINTS: usize = 300;
-/// A lone pattern is drawn out to where it has fallen to this share of its height.
+/// A localised pattern is drawn to a little beyond where it falls to this fraction of its height.
 const FAINT: f64 = 0.01;
 
-/// Returns the files.
+/// Draws the figures of a continuation, and returns the paths of their files.
 pub(crate) fn draw_continuation(
     dir: &Path,
     found: &Continuation,
@@ -151,7 +152,8 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     Ok(page)
 }
 
-/// Of the watched species. A symmetric one on a line has both of its halves.
+/// Returns the spatial profile of the watched species. A symmetric solution on a line is mirrored
+/// to show both halves.
 fn profile(Continuation { problem, .. }: &Continuation, solution: &Solution) -> Vec<[f64; 2]> {
     let shares = (0..=PROFILE_POINTS).map(|index| index as f64 / PROFILE_POINTS as f64);
     let values = problem.profile(&solution.point, problem.watched, shares.clone());

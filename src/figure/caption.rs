@@ -29,12 +29,13 @@ impl Drawing<'_> {
         stated.join(", ")
     }
 
-    /// The protocol in a sentence. A label means nothing without it.
+    /// Describes the numerical method and the fixed parameters in a sentence, because a label means
+    /// nothing without them.
     pub(super) fn method(&self) -> String {
         self.method_of(self.rows)
     }
 
-    /// The same, with the numerics of these `rows`.
+    /// Like [`Self::method`], but describes only these `rows`.
     pub(super) fn method_of(&self, rows: &[Row]) -> String {
         let (spec, first) = (&self.run.spec, &rows[0]);
         let is_fixed =
@@ -92,7 +93,8 @@ impl Drawing<'_> {
         )
     }
 
-    /// Says that `what` stands for the runs at each place, if there are several.
+    /// Returns the caption's sentences on how runs are combined at a place. `what` names the
+    /// statistic that is shown, such as "the mean".
     pub(super) fn pooling(&self, layout: &Layout, what: &str) -> String {
         let hidden: Vec<_> = layout.hidden.iter().map(|axis| axis.name(&self.run.spec)).collect();
         let pooled = match layout.pooled() {

@@ -20,7 +20,7 @@ use crate::store::{Column, Row};
 /// The most characters of a value that a legend shows.
 const LONGEST: usize = 32;
 
-/// The distinct ones of `texts`, commonest first.
+/// Returns the distinct values of `texts`, commonest first.
 fn ranked<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let mut counts = BTreeMap::<&str, usize>::new();
     texts.for_each(|text| *counts.entry(text).or_default() += 1);
@@ -29,7 +29,8 @@ fn ranked<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     ranked
 }
 
-/// Labels keep their usual colours. Of any other values, the commonest have one each.
+/// Assigns colours to values. If all are names of outcomes, they keep their usual colours.
+/// Otherwise the commonest values get one colour each, as far as the palette goes.
 fn colours<'a>(ranked: &[&'a str]) -> Vec<(&'a str, Colour)> {
     let usual = |&text: &&'a str| {
         Some((text, outcome_colour(Outcome::all().find(|outcome| outcome.name() == text)?)))

@@ -1,4 +1,5 @@
-//! Pearson's Figure 3 beside ours, or in one column the two in one.
+//! Pearson's Figure 3 beside feedkill's labels at the same points. A narrow page overlays the two
+//! in one panel.
 
 use std::f64::consts::TAU;
 
@@ -84,7 +85,8 @@ impl Drawing<'_> {
     }
 }
 
-/// Writes a letter at the end of a line from a ring, as far as it can from what is `taken`.
+/// Writes a letter beside a ring, joined to it by a line, in the direction that is farthest from
+/// the points in `taken`. Returns the letter's position.
 fn annotate(
     page: &Page,
     [x, y]: PagePoint,

@@ -16,7 +16,7 @@ use crate::store::{Trace, Traces};
 const MARKERS: [Symbol; 3] =
     [Symbol::Marker(4, 0.125), Symbol::Marker(3, 0.0), Symbol::Marker(4, 0.0)];
 
-/// What of the theory lies within a pair of scales, in their coordinates.
+/// The bifurcation curves and special points to draw on one plot, in the coordinates of its axes.
 #[derive(Clone, Default)]
 pub(super) struct Curves {
     lines: Vec<(String, Pen, Vec<[f64; 2]>)>,
@@ -37,7 +37,7 @@ fn style(kind: Bifurcation) -> (&'static str, Pen) {
     }
 }
 
-/// The colour of each of some traced curves.
+/// Returns a colour for each traced curve. Curves of the same name have the same colour.
 pub(crate) fn trace_colours<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<Colour> {
     let mut names = Vec::new();
     let colour = |trace: &'a Trace| {
@@ -49,7 +49,8 @@ pub(crate) fn trace_colours<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<
 }
 
 impl Curves {
-    /// Adds those of `traces` that lie in the plane of `axes` through `cell`.
+    /// Adds the continuation curves that lie in the plane of `axes` through the parameter values
+    /// `cell`.
     pub fn add_traces(&mut self, traces: &[Traces], axes: [Axis; 2], cell: &[f64]) {
         let all = || traces.iter().flat_map(|own| own.lines.iter().map(move |line| (own, line)));
         for ((own, line), colour) in all().zip(trace_colours(all().map(|(_, line)| line))) {
@@ -67,7 +68,8 @@ impl Curves {
         }
     }
 
-    /// With the other parameters as in `cell`. There are none unless both axes are parameters.
+    /// Computes the curves of linear theory, with the other parameters as in `cell`. There are no
+    /// curves unless both axes are parameters of the model.
     pub fn new(spec: &Spec, axes: [Axis; 2], scales: &[Scale; 2], cell: &Parameters) -> Self {
         let [Axis::Value(across), Axis::Value(up)] = axes else { return Self::default() };
         if across.max(up) == spec.dt_axis() || spec.model.varies_in_space() {
@@ -91,7 +93,8 @@ impl Curves {
         }
     }
 
-    /// From a profile's closed forms, over the two axes of its map in either order.
+    /// Takes the curves from a profile's closed forms. `axes` are the axes of its map, in either
+    /// order.
     pub fn of_map(profile: &Profile, axes: [Axis; 2], scales: &[Scale; 2], values: &[f64]) -> Self {
         let side = usize::from(axes == MAP_PLANE);
         let place = |at: MapPlace| [at[side], at[1 - side]];
@@ -125,7 +128,8 @@ impl Curves {
         self.draw_under(plot, &[], 0.0);
     }
 
-    /// A marker on which one of Pearson's `marks` will lie, as a disc of `radius`, shows around it.
+    /// Draws the curves and their special points. A point that one of Pearson's `marks` will cover
+    /// with a disc of `radius` is drawn larger, so that it stays visible.
     pub fn draw_under(&self, plot: &Plot, marks: &[PublishedPoint], radius: f64) {
         for (_, pen, line) in &self.lines {
             plot.line(line.iter().copied(), Pen::solid(WHITE, pen.width + 0.7));
@@ -137,7 +141,7 @@ impl Curves {
         }
     }
 
-    /// Places on the page that lettering should keep off.
+    /// Returns the positions on the page that letters should avoid.
     pub fn obstacles(&self, plot: &Plot) -> Vec<PagePoint> {
         let along = self.lines.iter().flat_map(|line| line.2.iter().step_by(4));
         along.chain(self.points.iter().map(|point| &point.2)).map(|&at| plot.at(at)).collect()

@@ -11,7 +11,7 @@ use crate::error::{Result, bad_input};
 use crate::profile::Profile;
 use crate::store::{Row, Run, Traces};
 
-/// What of a run is drawn, as `feedkill plot` asks for it.
+/// Selects what to draw of a run, as the flags of `feedkill plot` ask.
 #[derive(Default)]
 pub(crate) struct View {
     pub x: Option<String>,
@@ -20,12 +20,13 @@ pub(crate) struct View {
     pub columns: Vec<String>,
     /// The ends of a heat map's colour bar.
     pub range: Option<[f64; 2]>,
-    /// Those of the axes across and up.
+    /// The limits of the horizontal and the vertical axis.
     pub limits: [Option<[f64; 2]>; 2],
     /// An expression of the parameters, whose value heads each panel.
     pub panel_title: Option<String>,
     pub cell: Option<usize>,
-    /// With none, every figure that suits.
+    /// The names of the figures to draw. If this is empty, every figure that suits the run is
+    /// drawn.
     pub figures: Vec<String>,
     pub dir: Option<PathBuf>,
     /// Curves of continuations, to lay over the maps.
@@ -33,7 +34,7 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// `scales` within the limits.
+    /// Returns `scales` with their ranges set to the user's limits, where those are given.
     pub(super) fn limited(&self, mut scales: [Scale; 2]) -> Result<[Scale; 2]> {
         for ((scale, limits), flag) in scales.iter_mut().zip(self.limits).zip(["xlim", "ylim"]) {
             let Some([low, high]) = limits else { continue };
@@ -56,6 +57,6 @@ pub(super) struct Drawing<'a> {
     pub dir: PathBuf,
     /// The profile, if the run has all the points of its published map.
     pub published: Option<&'static Profile>,
-    /// Several figures have the same curves, which take a while to trace.
+    /// A cache of bifurcation curves, which are slow to trace and which several figures share.
     pub traced: Mutex<HashMap<String, Curves>>,
 }

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::store::Row;
 
 impl Drawing<'_> {
-    /// `None` if no cell has an outcome.
+    /// Returns `None` if no cell has a classified outcome.
     pub(super) fn gallery(&self) -> Result<Option<Page>> {
         let named = Outcome::all().filter(|outcome| outcome.is_classified());
         let examples: Vec<_> =
@@ -71,7 +71,8 @@ impl Drawing<'_> {
     }
 }
 
-/// Of the surest cells of an outcome, the one that looks most like their average.
+/// Picks a typical cell of an outcome. Among the cells within 0.1 of the best confidence, it is the
+/// cell whose features are nearest to their mean in the 1-norm.
 fn typical(rows: &[Row], outcome: Outcome) -> Option<&Row> {
     let (own, confidence) =
         (rows.iter().filter(|row| row.drawn_outcome() == outcome), |row: &Row| {

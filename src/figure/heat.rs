@@ -29,7 +29,8 @@ const FEWEST: usize = 8;
 const ABOVE: (&str, Symbol) = ("above", Symbol::Pointer(-1.0));
 const BELOW: (&str, Symbol) = ("below", Symbol::Pointer(1.0));
 
-/// Leaves out the values that lie further from the middle ones than those are spread.
+/// Drops the values outside `[low - w, high + w]`, where `low` and `high` are the `TAIL` and
+/// `1 - TAIL` quantiles and `w = high - low`.
 fn without_outliers(mut values: Vec<f64>) -> Vec<f64> {
     if values.len() < FEWEST {
         return values;

@@ -1,4 +1,4 @@
-//! A path's way forth and its way back, side by side.
+//! The hysteresis plot, which overlays the forward and the backward leg of a path.
 
 use std::collections::BTreeMap;
 

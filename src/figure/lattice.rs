@@ -7,8 +7,9 @@ use crate::error::Result;
 use crate::spec::values::Span;
 
 impl<'a> Drawing<'a> {
-    /// The grid of `layout`, with its spacing halved as often as refinement did, but to at most
-    /// `most` nodes across and up. Each node has the finest cell that covers it.
+    /// Resamples `layout` on a uniform grid, whose spacing is halved as often as refinement halved
+    /// it, but which has at most `most` nodes along each axis. Each node shows the finest cell that
+    /// covers it.
     pub(super) fn on_lattice(
         &self,
         mut layout: Layout<'a>,
@@ -70,7 +71,7 @@ impl<'a> Drawing<'a> {
     }
 }
 
-/// With each gap cut into so many parts.
+/// Returns `grid` with each interval divided into `parts` parts.
 fn divided(grid: &[f64], parts: u32, is_log: bool) -> Vec<f64> {
     let gap = |&ends: &[f64; 2]| {
         (0..parts)

@@ -1,5 +1,5 @@
-//! Where each of a run's cells goes on a map. Every axis that varies is across, up, in the panels
-//! or openly pooled, so no cell hides another.
+//! Assigns each of a run's cells to a place on a map. Every axis that varies is horizontal,
+//! vertical, split into panels, or pooled with a note in the caption, so no cell hides another.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,13 +14,13 @@ use crate::spec::Spec;
 use crate::store::Row;
 
 pub(super) const MAX_PANELS: usize = 36;
-/// Fewer scattered points than this make no map, and stay discs.
+/// With fewer scattered points than this, each is drawn as a disc instead of filling its territory.
 const FEWEST_MAPPED: usize = 16;
 
 pub(super) struct Layout<'a> {
     pub axes: [Axis; 2],
     pub scales: [Scale; 2],
-    /// The values along each axis that have cells of their own width; none for scattered points.
+    /// The grid values along each axis. Both are empty for scattered points.
     pub grids: [Vec<f64>; 2],
     pub panels: Vec<Panel<'a>>,
     /// The axes along which scattered points also differ, and that are not shown.
@@ -34,7 +34,7 @@ pub(super) struct Panel<'a> {
     pub places: Vec<Place<'a>>,
 }
 
-/// Bits that sort as the numbers do.
+/// Maps a float to an integer such that the order is preserved.
 fn sortable(value: f64) -> u64 {
     if value < 0.0 { !value.to_bits() } else { value.abs().to_bits() | 1 << 63 }
 }
@@ -64,7 +64,8 @@ pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec
 }
 
 impl<'a> Layout<'a> {
-    /// Rows that differ only along the axes `pooled` share a place, unless the view plots those.
+    /// Rows that differ only along the axes `pooled` share a place, unless the view plots such an
+    /// axis.
     pub fn new(drawing: &Drawing<'a>, pooled: &[Axis]) -> Result<Self> {
         let Drawing { rows, view, .. } = *drawing;
         let spec = &drawing.run.spec;
@@ -118,7 +119,7 @@ impl<'a> Layout<'a> {
             let all = places.iter().flat_map(|place| &place.rows);
             let title =
                 view.panel_title.as_ref().map(|title| titled(spec, title, all)).transpose()?;
-            // A title that another panel has would not tell the two apart.
+            // A title that another panel already has gets this panel's own values appended.
             let heading = match title {
                 Some(title) if titles.insert(title.clone()) => title,
                 Some(title) => format!("{title} ({own})"),
@@ -150,7 +151,7 @@ impl<'a> Layout<'a> {
         self.panels.iter().flat_map(|panel| &panel.places)
     }
 
-    /// Whether scattered points have shared out the ground.
+    /// Returns whether the map is divided among scattered points by nearest neighbour.
     pub fn has_territories(&self) -> bool {
         self.places().any(|place| !place.territory.is_empty())
     }
@@ -160,7 +161,8 @@ impl<'a> Layout<'a> {
         self.places().map(|place| place.rows.len()).max().unwrap_or(0)
     }
 
-    /// A panel's height over its width: square, unless an axis has few cells to show.
+    /// Returns a panel's height over its width. It is nearly square, unless the vertical axis has
+    /// at most three values.
     pub fn aspect(&self) -> f64 {
         match self.grids.each_ref().map(Vec::len) {
             [across, up @ 1..=3] if across > up => 0.16 * up as f64 + 0.1,
@@ -169,7 +171,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// An expression with the value that it has in all the `rows` of a panel. It may have `NAME=` before it.
+/// Evaluates the title `[NAME=]EXPRESSION` for a panel. The expression must have the same value in
+/// all the panel's `rows`.
 fn titled<'a>(spec: &Spec, title: &str, rows: impl Iterator<Item = &'a &'a Row>) -> Result<String> {
     let (name, expression) = title.split_once('=').unwrap_or((title, title));
     let formula = spec.model.formula(Role::Title, "--panel-title", expression)?;
@@ -184,8 +187,8 @@ fn titled<'a>(spec: &Spec, title: &str, rows: impl Iterator<Item = &'a &'a Row>)
     }
 }
 
-/// The first two axes run across and up where they are swept, and other swept axes take the places
-/// of those that are not.
+/// Chooses the horizontal and the vertical axis, where the view does not name them. The first two
+/// of [`Axis::all`] are used if they are swept, and otherwise other swept axes replace them.
 fn choose_axes(spec: &Spec, view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
     let [x, y] = [&view.x, &view.y]
         .map(|name| name.as_deref().map(|name| Axis::named(name, spec)).transpose());
@@ -228,7 +231,8 @@ fn place<'a>(rows: Vec<&'a Row>, axes: [Axis; 2], grids: &[Vec<f64>; 2], spec: &
     Place { at, corners, territory: Vec::new(), level, rows }
 }
 
-/// A cell reaches halfway to its neighbours, at the spacing of its level.
+/// Returns the interval that a cell covers along an axis, which reaches halfway to its neighbours
+/// at its level of refinement. Returns `None` for a point off the grid.
 pub(super) fn extent(
     axis: Axis,
     grid: &[f64],

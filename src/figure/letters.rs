@@ -10,11 +10,13 @@ use crate::classify::Outcome;
 
 /// The side of the squares in which regions are traced, in points.
 const STEP: f64 = 1.5;
-/// A regime's largest region always has its letter. Others need this much room, in letters.
+/// The largest region of each outcome is lettered however narrow it is. Any other region needs an
+/// inscribed radius of this many times the font size.
 const LEAST_ROOM: f64 = 0.6;
 const MOST_LETTERS: usize = 80;
 
-/// Letters the regions that `places` form, keeping off the `discs`, and the `obstacles` where it can.
+/// Writes a letter on each region that `places` form. Letters avoid the `discs` always, and the
+/// `obstacles` where possible.
 pub(super) fn draw(
     plot: &Plot,
     places: &[Place],
@@ -64,7 +66,7 @@ pub(super) fn draw(
             .map(|&index| (merit(index), index));
         let Some((_, best)) = candidates.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
         let (colour, [x, y]) = (outcome_colour(outcome), position(best));
-        // A region that is no larger than the disc on it leaves no place for a second letter.
+        // If even the best position is next to a disc, the disc's own letter has to do.
         if clearance([x, y], discs, size) < 0.7 * size {
             continue;
         }
@@ -80,7 +82,8 @@ pub(super) fn clearance([x, y]: PagePoint, others: &[PagePoint], most: f64) -> f
     squares.fold(most * most, f64::min).sqrt()
 }
 
-/// Each square's distance from the nearest of another kind, in points. The border squares are empty.
+/// Returns the chamfer distance, in points, from each square to the nearest square of another
+/// outcome. The squares on the border must be empty.
 fn room(ground: &[Option<Outcome>], nx: usize) -> Vec<f64> {
     let mut room: Vec<_> =
         ground.iter().map(|kind| if kind.is_some() { f64::MAX } else { 0.0 }).collect();

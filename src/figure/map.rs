@@ -12,7 +12,7 @@ use super::layout::{Layout, Panel};
 use super::place::Place;
 use crate::error::Result;
 
-/// Above this many, points off the grid are plain specks.
+/// With more off-grid points than this, each is drawn as a small square without a letter.
 const LETTERED_POINTS: usize = 1500;
 
 /// A disc of this radius holds a letter of 5 points.
@@ -23,7 +23,7 @@ const LEAST_RADIUS: f64 = 3.4;
 pub(super) struct Paint {
     pub colour: Colour,
     pub hatched: bool,
-    /// Shown on a point that is off the grid.
+    /// The letter is shown only on a point that is off the grid.
     pub letter: &'static str,
 }
 
@@ -73,7 +73,7 @@ impl Plot<'_> {
         place.corners.map(|[from, to]| Rect::spanning(self.at(from), self.at(to)))
     }
 
-    /// All the ground that a place has: its cell of the grid, or its territory.
+    /// Returns the rectangles that a place covers: its cell of the grid, or its territory.
     pub(super) fn ground_of(&self, place: &Place) -> impl Iterator<Item = Rect> {
         let all = place.corners.iter().chain(&place.territory);
         all.map(|&[from, to]| Rect::spanning(self.at(from), self.at(to)))
@@ -86,7 +86,7 @@ impl Plot<'_> {
         self.paint_points(&panel.places, paint);
     }
 
-    /// Paints the ground of the places that have any.
+    /// Fills the area of each place that has a cell of the grid or a territory.
     pub(super) fn paint_cells(&self, places: &[Place], paint: impl Fn(&Place) -> Paint) {
         self.page.fill(
             self.rect,
@@ -97,14 +97,15 @@ impl Plot<'_> {
                 .iter()
                 .flat_map(|place| repeat(paint(place)).zip(self.ground_of(place)))
                 .collect();
-            // Rectangles of one colour in a row make one short path.
+            // Consecutive rectangles of one colour are merged into one path, which keeps the file
+            // small.
             cells.sort_by_key(|cell| cell.0.colour);
             cells.iter().for_each(|&(paint, rect)| self.page.fill(rect, paint.colour));
             cells.iter().filter(|cell| cell.0.hatched).for_each(|cell| self.page.hatch(cell.1));
         }
     }
 
-    /// The radius of a disc that marks a point, when there are this many.
+    /// Returns the radius of the disc that marks a point, on a plot of `count` points.
     pub(super) fn disc_radius(&self, count: usize) -> f64 {
         let side = self.rect.size()[0].min(self.rect.size()[1] * 2.0);
         (side / 88.0)
@@ -146,5 +147,5 @@ impl Plot<'_> {
     }
 }
 
-/// Takes the place of hatching on a disc.
+/// Marks a doubtful label on a disc, in place of hatching.
 pub(super) const DOUBT: Symbol = Symbol::Ring(Pen::solid(BLACK, 0.6).dashed(0.8, 0.9));

@@ -1,4 +1,5 @@
-//! A picture beside the cells that look most like it, over the map of how alike each cell is.
+//! Shows a picture beside the cells that resemble it most, above a map of each cell's distance from
+//! it.
 
 use std::collections::HashMap;
 
@@ -17,7 +18,7 @@ use crate::search::{MAX_SIMILAR_DISTANCE, Match, fitting};
 use crate::spec::picture::Picture;
 
 const SHOWN: usize = 4;
-/// The pixels along the side of each.
+/// The side of each inset, in pixels.
 const SIDE: usize = 400;
 const MARK: Colour = [0xd4, 0x11, 0x59];
 const BEST: Symbol = Symbol::Disc(MARK, "1");

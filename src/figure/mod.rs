@@ -53,7 +53,7 @@ pub(crate) use theory::{draw_dispersion, draw_map_regions, draw_regions};
 
 struct Task<'a> {
     name: String,
-    /// Returns the files.
+    /// Draws the figure, and returns the paths of its files.
     draw: Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>,
 }
 
@@ -156,12 +156,12 @@ impl<'a> Drawing<'a> {
         Task::new(name, move || draw(self)?.save(&self.dir, &file, self.style))
     }
 
-    /// The name of a figure that may be of one cell among many.
+    /// Prefixes the name of a figure with `cell_N_` if the view selects one cell.
     fn prefixed(&self, name: &str) -> String {
         self.view.cell.map_or(name.into(), |cell| format!("cell_{cell}_{name}"))
     }
 
-    /// Those of `tasks` that the view names.
+    /// Keeps the tasks that the view names, or all tasks if it names none.
     fn wanted(&self, mut tasks: Vec<Task<'a>>) -> Result<Vec<Task<'a>>> {
         let (wanted, prefix) = (&self.view.figures, self.prefixed(""));
         let plain = |task: &Task| {
@@ -247,7 +247,8 @@ impl<'a> Drawing<'a> {
         tasks
     }
 
-    /// Writes a file that has one format of its own.
+    /// Makes a task that writes a file of a fixed format, such as a GIF, whatever the style's
+    /// formats.
     fn file_task(
         &'a self,
         name: String,

@@ -12,10 +12,11 @@ use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
 use crate::profile::PublishedPoint;
 
-/// Below this, a label is shown as doubtful.
+/// A label whose confidence is below this is shown as doubtful.
 const CONFIDENT: f64 = 0.7;
 
-/// The commonest regime, hatched by the mean confidence with which all the runs there name it.
+/// Colours a place by its commonest outcome. It is hatched if the mean confidence of its runs is
+/// below `CONFIDENT`, where a run with another outcome counts as 0.
 fn paint(place: &Place) -> Paint {
     let outcome = place.drawn_outcome();
     let agreeing = place.rows.iter().filter(|row| row.drawn_outcome() == outcome);
@@ -32,13 +33,13 @@ impl Drawing<'_> {
     pub(super) fn phase_diagram(&self) -> Result<Page> {
         let mut layout = self.layout(&[Axis::Replicate])?;
         let has_cells = layout.places().any(|place| place.corners.is_some());
-        // In one column, his letters would be too small to read.
+        // At the width of one journal column, Pearson's letters would be too small to read.
         let has_room = self.style.has_letters && !self.style.is_narrow(PAGE_WIDTH);
         let published = self.published.filter(|_| layout.axes == MAP_PLANE);
         let has_his_points = published.is_some();
         let with_marks = has_his_points && has_room;
         if has_his_points && has_cells && !has_room {
-            // Without his letters they would be discs that nothing explains.
+            // Without Pearson's letters, his off-grid points would be discs that nothing explains.
             let is_shown = |place: &Place| {
                 place.corners.is_some()
                     || published

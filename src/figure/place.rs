@@ -6,9 +6,10 @@ use crate::store::Row;
 
 pub(super) struct Place<'a> {
     pub at: [f64; 2],
-    /// Its lower left and upper right corner, unless it is a point off the grid.
+    /// The lower left and the upper right corner, or `None` for a point off the grid.
     pub corners: Option<[[f64; 2]; 2]>,
-    /// In a map of scattered points, the corners of the strips of ground that are nearest to it.
+    /// In a map of scattered points, the area that is nearer to this point than to any other, as
+    /// the corners of horizontal strips.
     pub territory: Vec<[[f64; 2]; 2]>,
     pub level: u32,
     pub rows: Vec<&'a Row>,

@@ -13,10 +13,10 @@ use super::canvas::scale::Scale;
 use crate::error::{Result, bad_input};
 use crate::store::{Observable, Row, Sample, Source};
 
-/// More cells than this are thinned, and so are more times.
+/// The most cells, and the most times per cell, that are drawn. Any more are subsampled.
 const MOST_CELLS: usize = 200;
 const MOST_TIMES: usize = 1000;
-/// The colour of a flat field's regime would hardly show as a line.
+/// The line colour for a uniform field, whose regime's colour would hardly show as a line.
 const FLAT: [u8; 3] = [0x22; 3];
 
 impl Drawing<'_> {
@@ -74,7 +74,7 @@ impl Drawing<'_> {
         Ok(page)
     }
 
-    /// Those of the view's cells that are drawn, with their series.
+    /// Returns the rows to draw, with their series.
     fn tracked_rows(&self) -> Result<Vec<Row>> {
         let spread = self.rows.iter().step_by(self.rows.len().div_ceil(MOST_CELLS));
         let cells: HashSet<_> = match self.view.cell {
@@ -101,7 +101,8 @@ impl Drawing<'_> {
         Ok(rows)
     }
 
-    /// A few cells are named by what sets them apart. Many have the colours of their outcomes.
+    /// Returns a pen for each row, and the legend. A few cells each get a colour, and are named by
+    /// the values in which they differ. Many cells are coloured by outcome.
     fn pens(&self, rows: &[Row]) -> (Vec<Pen>, Key) {
         let (spec, mut key) = (&self.run.spec, Key::default());
         let differs =

@@ -23,7 +23,7 @@ use crate::store::Row;
 /// The most frames that a plot against time reads.
 const MOST_FRAMES: usize = 2000;
 const MOST_MOVIE_FRAMES: usize = 400;
-/// In pixels.
+/// The side of the movie of a 3D field, in pixels.
 const SOLID_MOVIE_SIDE: usize = 384;
 const SPECIES_COLOURS: [Colour; 4] = [LINES[1], LINES[0], LINES[2], LINES[3]];
 
@@ -82,7 +82,7 @@ impl Single<'_> {
         self.drawing.method_of(std::slice::from_ref(self.row))
     }
 
-    /// Draws `field` to fill the axes, and then `over` it.
+    /// Draws `field` to fill the axes, and then calls `over` to draw on top of it.
     fn picture(
         &self,
         sheet: PageLayout,

@@ -65,7 +65,7 @@ impl Single<'_> {
     }
 }
 
-/// To four digits.
+/// Rounds to four significant digits.
 fn rounded(value: f64) -> f64 {
     format!("{value:.3e}").parse().unwrap_or(value)
 }

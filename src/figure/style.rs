@@ -21,31 +21,32 @@ pub(crate) enum Format {
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Legend {
-    /// Compact on a narrow page.
+    /// The legend is compact on a narrow page, and full otherwise.
     Auto,
     Full,
-    /// In running lines below the plots, with families in place of the regimes' own words.
+    /// The legend runs in lines below the plots, and names families instead of describing each
+    /// regime.
     Compact,
     None,
 }
 
-/// How figures look. Lengths are in inches, and each figure has its own where none is given.
+/// How figures look. Lengths are in inches, and each figure chooses any that is not given.
 pub(crate) struct Style {
     pub formats: Vec<Format>,
     pub width: Option<f64>,
     pub height: Option<f64>,
     pub dpi: f64,
     pub title: Option<String>,
-    /// Fields and heat maps each have their own unless one is given.
+    /// With `None`, fields and heat maps each use their default colour map.
     pub colours: Option<ColourMap>,
     pub has_relief: bool,
-    /// Of the axes' labels, in points. All other text, marks and lines keep in proportion.
+    /// The size of the axis labels, in points. All other text, marks and lines scale with it.
     pub font_size: f64,
     pub legend: Legend,
     pub has_caption: bool,
-    /// On the regions and the points of a map.
+    /// Whether letters are written on the regions and the points of a map.
     pub has_letters: bool,
-    /// Those of linear theory.
+    /// Whether the bifurcation curves of linear theory are drawn.
     pub has_curves: bool,
 }
 
@@ -74,12 +75,13 @@ impl Style {
         self.font_size / FONT
     }
 
-    /// A printed length, in the points of a drawing.
+    /// Converts a printed length in inches to the points in which a figure is drawn.
     pub(super) fn points(&self, inches: f64) -> f64 {
         72.0 * inches / self.zoom()
     }
 
-    /// Whether a figure whose own width is `usual` has only about a journal's column.
+    /// Returns whether a figure is only about as wide as a journal's column. `usual` is its default
+    /// width in inches.
     pub(super) fn is_narrow(&self, usual: f64) -> bool {
         self.points(self.width.unwrap_or(usual)) < NARROW
     }
@@ -119,7 +121,8 @@ impl Style {
     }
 }
 
-/// The range of the finite `values`, widened if need be so that rounding gets no colours.
+/// Returns the range of the finite `values`, widened to at least `0.02 |max|` so that rounding
+/// noise does not show as a pattern.
 fn shown_range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     let [low, high] = Scale::holding("", values, 0.0).range;
     let lacking = (0.02 * high.abs() - (high - low)).max(0.0);

@@ -1,11 +1,12 @@
-//! Sharing a map out among scattered points: each has the ground that is nearest to it.
+//! Divides a map among scattered points. Each point's territory is its Voronoi cell, computed on a
+//! raster and limited in radius.
 
 use super::canvas::scale::Scale;
 use super::place::Place;
 
-/// The squares along each side in which the ground is given out.
+/// The number of raster squares along each side of the map.
 const SIDE: usize = 480;
-/// No point reaches further than this many times the spacing that so many would have on a grid.
+/// The greatest radius of a territory, in units of `1 / sqrt(n)` of the map's side for n points.
 const REACH: f64 = 1.3;
 
 /// For each of `side` by `side` squares, from the bottom left, the nearest place within reach.
@@ -26,7 +27,7 @@ pub(super) fn owners(places: &[Place], scales: &[Scale; 2], side: usize) -> Vec<
     nearest.into_iter().map(|(_, owner)| owner).collect()
 }
 
-/// Gives each place its ground, as strips.
+/// Gives each place its territory, as horizontal strips.
 pub(super) fn share_out(places: &mut [Place], scales: &[Scale; 2]) {
     let corner = |x: usize, y: usize| {
         [scales[0].at(x as f64 / SIDE as f64), scales[1].at(y as f64 / SIDE as f64)]

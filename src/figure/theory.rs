@@ -36,7 +36,7 @@ const STABILITIES: [(Option<Stability>, Colour, &str); 7] = [
     (None, BLANK, "no uniform state"),
 ];
 
-/// The free parameters but those of `except`, as a sentence.
+/// Lists the values of the free parameters that are not in `except`, as a sentence.
 fn stated(spec: &Spec, values: &[f64], except: &[usize]) -> String {
     let axes = spec.free_axes().filter(|axis| !except.contains(axis));
     let stated: Vec<_> =
@@ -64,7 +64,8 @@ pub(crate) fn draw_dispersion(
     let mut shown = vec![0.0];
     for (index, (named, pen)) in states.iter().zip(others.into_iter().cycle()).enumerate() {
         let growths: Vec<_> = qs.iter().map(|&q| [q, named.state.growth(transport, q)]).collect();
-        // A state that only ever falls would flatten the others if it set the scale.
+        // A state other than the base state that decays at q = 0 would flatten the other curves, so
+        // only its value at q = 0 counts towards the scale.
         let is_minor = states.len() > 1 && Some(index) != *base && growths[0][1] < 0.0;
         shown
             .extend(growths.iter().take(if is_minor { 1 } else { qs.len() }).map(|point| point[1]));

@@ -8,8 +8,8 @@ use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::store::{FieldReader, Row, SpaceTimes};
 
-/// Each pattern has a colour scale of its own if a typical one would take under this share of a
-/// common scale.
+/// Each tile gets its own colour scale if the median range of a pattern is below this fraction of
+/// the common scale.
 const FAINT: f64 = 0.4;
 
 pub(super) struct Tiles {
@@ -65,7 +65,7 @@ impl Tiles {
         key
     }
 
-    /// What a caption has to say of them.
+    /// Returns the sentence that explains the tiles in a caption.
     pub fn note(&self) -> &'static str {
         match self.space_times {
             Some(_) => {
@@ -82,7 +82,8 @@ impl Tiles {
         self.space_times.is_some()
     }
 
-    /// As much of the middle `share` of a cell's final field as fills `size` without being stretched.
+    /// Draws a cell's tile of `size` pixels. A 2D field is cropped to the central fraction `share`
+    /// of its side, and further if its aspect ratio differs from the tile's.
     pub fn of(&self, row: &Row, share: f64, size: Mesh) -> Result<Raster> {
         let mut look = self.look.clone();
         if let Some(own) = extremes(row).filter(|_| self.has_own_scales) {
