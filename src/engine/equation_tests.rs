@@ -87,10 +87,12 @@ pub(super) fn cpu_engines(scheme: &Scheme) -> Vec<(String, Box<dyn Engine>)> {
 #[test]
 fn every_built_in_model_matches_the_reference_at_every_boundary() {
     for (name, _) in BUILT_IN {
-        let usual = Spec::from_json(&json!({"model": name})).unwrap().some_cells(1).remove(0);
+        // The reference takes Euler's steps, so the mesh and the step are chosen for that scheme.
+        let euler = json!({"model": name, "scheme": "euler", "precision": 32});
+        let usual = Spec::from_json(&euler).unwrap().some_cells(1).remove(0);
         let usual_dx = usual.numerics.grid.dx();
         for boundary in BOUNDARIES {
-            let grid = json!({"model": name, "size": "37x29", "length": 37.0 * usual_dx, "boundary": boundary.to_string()});
+            let grid = json!({"model": name, "scheme": "euler", "precision": 32, "size": "37x29", "length": 37.0 * usual_dx, "boundary": boundary.to_string()});
             let spec = Spec::from_json(&grid).unwrap();
             let mut parameters = spec.some_cells(1).remove(0).parameters;
             let levels = if spec.profile.is_some() {

@@ -64,11 +64,11 @@ pub(crate) fn draw_dispersion(
     let mut shown = vec![0.0];
     for (index, (named, pen)) in states.iter().zip(others.into_iter().cycle()).enumerate() {
         let growths: Vec<_> = qs.iter().map(|&q| [q, named.state.growth(transport, q)]).collect();
-        // A state other than the base state that decays at q = 0 would flatten the other curves, so
-        // only its value at q = 0 counts towards the scale.
-        let is_minor = states.len() > 1 && Some(index) != *base && growths[0][1] < 0.0;
-        shown
-            .extend(growths.iter().take(if is_minor { 1 } else { qs.len() }).map(|point| point[1]));
+        // The decaying modes of the other stable states would flatten the rest, so they do not count
+        // towards the scale.
+        let is_minor = Some(index) != *base && states.len() > 1 && growths[0][1] < 0.0;
+        let rates = growths.iter().map(|point| point[1]);
+        shown.extend(rates.filter(|&rate| !is_minor || rate >= growths[0][1]));
         let pen = if Some(index) == *base { Pen::solid(LINES[0], 1.5) } else { pen };
         lines.push((format!("{} state", named.name), pen, growths));
     }

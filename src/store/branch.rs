@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::branch_tables::{self, OWN_NAMES};
+use super::branch_tables;
 use super::files::names_in;
 use super::ledger::Ledger;
 use super::lock::Lock;
@@ -88,10 +88,7 @@ impl<'a> BranchWriter<'a> {
                 dir.display()
             ));
         }
-        let ranges = question.ranges.iter().map(|range| &range.name);
-        let clash = ranges.filter(|name| OWN_NAMES.contains(&&name[..]));
-        match clash.chain(question.spec.model.species.iter().filter(|name| *name == "point")).next()
-        {
+        match branch_tables::clashing_name(question) {
             Some(name) => {
                 Err(bad_input!("the tables have a {name} of their own; rename that of the model"))
             }

@@ -3,28 +3,30 @@
 use serde_json::Value;
 
 use super::column::Kind::{self, Real, Signed, Text, Truth};
-use crate::continuation::{Balloon, Continuation, Event, Solution};
+use crate::continuation::{Balloon, Continuation, Event, Question, Solution};
 
 /// A name, a kind, and the values.
 type Column = (String, Kind, Vec<Value>);
 
-/// The built-in column names that a parameter's name could clash with.
-pub(super) const OWN_NAMES: [&str; 14] = [
-    "point",
-    "norm",
-    "eig_re",
-    "eig_im",
-    "unstable",
-    "stable",
-    "unsure",
-    "event",
-    "extent",
-    "kind",
-    "frequency",
-    "mode",
-    "error",
-    "curve",
-];
+/// The columns of `curves.parquet`, which has both parameters.
+const BESIDE_BOTH: &str = "curve kind mode description bounds_stability frequency";
+/// The columns of the other tables, which have only the parameter that the branch follows.
+const BESIDE_FIRST: &str = "point norm eig_re eig_im unstable stable stable_stripe unsure event extent nx error transverse_wavenumber";
+const LEVELS: [&str; 4] = ["min", "max", "mean", "centre"];
+
+/// Returns a parameter or a species of `question` that has the name of a built-in column beside it.
+pub(super) fn clashing_name(question: &Question) -> Option<&String> {
+    let (species, first) = (&question.spec.model.species, &question.ranges[0].name);
+    let is_among = |name: &String, names: &str| names.split(' ').any(|it| it == name);
+    let is_level = first.rsplit_once('_').is_some_and(|(owner, level)| {
+        LEVELS.contains(&level) && species.iter().any(|it| it == owner)
+    });
+    let mut parameters = question.ranges.iter().map(|range| &range.name);
+    (is_level || is_among(first, BESIDE_FIRST))
+        .then_some(first)
+        .or_else(|| parameters.find(|name| is_among(name, BESIDE_BOTH)))
+        .or_else(|| species.iter().find(|name| *name == "point"))
+}
 
 fn column<T, V: Into<Value>>(
     name: impl Into<String>,
@@ -44,7 +46,7 @@ pub(super) fn branch(Continuation { problem, branch, .. }: &Continuation) -> Vec
     ];
     for (species, name) in problem.model.species.iter().enumerate() {
         let levels: Vec<_> = rows.iter().map(|row| problem.levels(&row.point, species)).collect();
-        for (index, level) in ["min", "max", "mean", "centre"].into_iter().enumerate() {
+        for (index, level) in LEVELS.into_iter().enumerate() {
             columns.push(column(format!("{name}_{level}"), Real, &levels, |levels| levels[index]));
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{CONTINUATION, Ledger, MANIFEST, Run, TABLE};
+use super::{CONTINUATION, Ledger, MANIFEST, Run, TABLE, comparable_digests};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 
@@ -61,8 +61,8 @@ impl Run {
         // A stored start is known by its content, so that its folder may move.
         let unless_stored = |start: &Start| Some(start.clone()).filter(|_| !start.is_stored());
         let patterns = |spec: &Spec| spec.starts.iter().map(unless_stored).collect::<Vec<_>>();
-        let has_same_content = self.manifest.start_digests == start_digests;
-        if has_same_content && patterns(&self.spec) == patterns(spec) {
+        let [stored, given] = comparable_digests([&self.manifest.start_digests, start_digests]);
+        if stored == given && patterns(&self.spec) == patterns(spec) {
             differences.remove("start");
         } else if differences.is_empty() {
             differences.insert("the content of its start".into());

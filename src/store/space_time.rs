@@ -25,6 +25,12 @@ pub(super) fn group(spec: &Spec) -> Option<Group> {
     (spec.grid.mesh.dimensions() == 1).then_some(group)
 }
 
+/// Returns an estimate of the bytes that one cell's space-time array takes. Its values are
+/// rounded to 512 levels at most, so two bytes are allowed for each.
+pub(crate) fn space_time_bytes(spec: &Spec) -> usize {
+    group(spec).map_or(0, |group| 2 * group.mesh.points())
+}
+
 pub(super) fn writer(
     run: &Run,
     shards: &Arc<OpenShards>,

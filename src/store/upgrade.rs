@@ -55,3 +55,14 @@ pub(super) fn upgrade_row(row: &mut Row, spec: &Spec) {
         row.name_pattern(spec);
     }
 }
+
+/// Returns two lists of digests of starts in a form in which they can be compared. Formats 1 and 2
+/// stored only the part before the colon, which covers the values as rounded to float32.
+pub(crate) fn comparable_digests(lists: [&[String]; 2]) -> [Vec<String>; 2] {
+    let are_whole = lists.iter().copied().flatten().all(|digest| digest.contains(':'));
+    let shared_part = |digest: &String| match digest.split_once(':') {
+        Some((rounded, _)) if !are_whole => rounded.to_owned(),
+        _ => digest.clone(),
+    };
+    lists.map(|list| list.iter().map(shared_part).collect())
+}

@@ -10,6 +10,7 @@ use crate::domain::{Grid, Integrator, Mesh};
 use crate::error::{Result, bad_input};
 use crate::memory::Allowance;
 use crate::spec::{Cell, Spec};
+use crate::store::space_time_bytes;
 
 /// The bytes of memory for the program itself and for one group of the table's rows.
 const BASE_MEMORY: f64 = 100e6;
@@ -88,10 +89,15 @@ impl Estimate {
                 + cells.min(HELD_CELLS) as f64 * MEMORY_PER_HELD_VALUE);
         let stored_starts = spec.starts.iter().filter(|start| start.is_stored()).count();
         let starts = (stored_starts * species * size_of::<f64>()) as f64 * points;
-        let disk = |share: f64| {
-            cells as f64 * (DISK_PER_CELL + tracked * DISK_PER_VALUE)
-                + fields * share * (spec.precision.bytes() * species) as f64 * points
-        };
+        // A cell that chooses another mesh has its final field stored on that one too.
+        let own_meshes =
+            sample.iter().map(|cell| cell.numerics.grid.mesh).filter(|&it| it != spec.grid.mesh);
+        let own_points = own_meshes.map(|it| it.points() as f64).sum::<f64>() / sample.len() as f64;
+        let values = species as f64 * (fields * points + cells as f64 * own_points);
+        let bytes =
+            values * spec.precision.bytes() as f64 + (cells * space_time_bytes(spec)) as f64;
+        let disk =
+            |share: f64| cells as f64 * (DISK_PER_CELL + tracked * DISK_PER_VALUE) + share * bytes;
         Self {
             cells,
             updates: cells as f64 * sample.iter().map(|cell| updates(spec, cell)).sum::<f64>()

@@ -8,7 +8,7 @@ use crate::domain::{Integrator, Numerics};
 use crate::error::{Error, Result, bad_input};
 use crate::measure::{ConvergenceMetrics, Level};
 use crate::spec::{Axis, Cell, Numbering, Point, Spec};
-use crate::store::{Row, Run};
+use crate::store::{Row, Run, comparable_digests};
 
 /// The keys that may differ, so long as every cell of the run is still among those of the sweep.
 const GROWING: [&str; 12] = [
@@ -84,9 +84,10 @@ impl<'a> Extension<'a> {
         }
         let longest = if run.spec.automatic.time { 0.0 } else { run.spec.time };
         let plain = Spec { numbering: Default::default(), ..run.spec.clone() };
-        let old = Known::new(&plain, &run.manifest.start_digests, &[]);
+        let [stored, given] = comparable_digests([&run.manifest.start_digests, digests]);
+        let old = Known::new(&plain, &stored, &[]);
         let reason = obstacle(run, spec, longest, plain.refinements() > 0)
-            .or_else(|| order(&old, &Known::new(spec, digests, &[])).err());
+            .or_else(|| order(&old, &Known::new(spec, &given, &[])).err());
         reason.map_or(Ok(()), |reason| Err(refusal(run, &reason)))
     }
 
@@ -109,11 +110,12 @@ impl<'a> Extension<'a> {
         if let Some(reason) = obstacle(run, spec, longest, !refined.is_empty()) {
             return Err(refusal(run, &reason));
         }
-        let old = Known::new(&run.spec, &run.manifest.start_digests, &refined);
+        let [stored, given] = comparable_digests([&run.manifest.start_digests, digests]);
+        let old = Known::new(&run.spec, &stored, &refined);
         let plain = spec.points().into_iter().filter(|point| point.listed.is_none());
         let named: HashSet<_> = plain.map(|point| point.key()).collect();
         refined.retain(|&(at, _)| !named.contains(&Point::from(at).key()));
-        let new = Known::new(spec, digests, &refined);
+        let new = Known::new(spec, &given, &refined);
         let order = order(&old, &new).map_err(|reason| refusal(run, &reason))?;
         let spec = Spec { numbering: Numbering::new(order, refined).into(), ..spec.clone() };
         Ok(Self { run, spec, digests })

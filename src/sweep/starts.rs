@@ -56,10 +56,20 @@ impl<'a> Starts<'a> {
         Ok(Self { spec, stored: spec.starts.iter().map(load).collect::<Result<_>>()? })
     }
 
-    /// Returns a digest of the content of each stored start, since a path does not identify it.
+    /// Returns a digest of the content of each stored start, since a path does not identify it. It
+    /// is that of the values in float32, and where a cell may use float64, `:` and that of those.
     pub fn digests(&self) -> Vec<String> {
-        let words = |field: &Field| Precision::Single.encode(&field.values);
-        let digest = |field| blake3::hash(bytemuck::cast_slice(&words(field))).to_string();
+        let digest = |field: &Field| {
+            let hash = |precision: Precision| {
+                blake3::hash(bytemuck::cast_slice(&precision.encode(&field.values)))
+            };
+            match self.spec.precision {
+                Precision::Single => hash(Precision::Single).to_string(),
+                Precision::Double => {
+                    format!("{}:{}", hash(Precision::Single), hash(Precision::Double))
+                }
+            }
+        };
         self.stored.iter().flatten().map(digest).collect()
     }
 

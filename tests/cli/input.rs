@@ -192,3 +192,12 @@ fn messages_come_as_json_for_a_program_that_asks() {
     assert_eq!(kinds(&format!("{sweep} --time -1 --out other")), (2, "bad_input".into()));
     assert_eq!(kinds("sweep --no-such-flag"), (2, "bad_input".into()));
 }
+
+#[test]
+fn a_branch_whose_parameter_has_the_name_of_a_column_is_refused_at_once() {
+    for name in ["u_max", "nx", "description", "stable_stripe"] {
+        let line =
+            format!("continue --equation u=lap(u)-{name}*u+u^2 --vary {name}=1:2 --out branch");
+        assert_says(&Folder::new().refusal(&line), &format!("have a {name} of their own"));
+    }
+}

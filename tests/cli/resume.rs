@@ -274,3 +274,29 @@ fn kills_in_the_middle_of_an_extension_lose_nothing() {
     folder.sweep("scratch", &larger);
     assert!(contents(&folder, "run") == contents(&folder, "scratch"));
 }
+
+#[test]
+fn float64_starts_that_differ_only_beyond_float32_are_different_sweeps() {
+    let folder = Folder::new();
+    let save = |ripple: f64| {
+        let values = (0..64).map(|index| 1.0 + ripple * f64::from(index % 3));
+        folder.save("start.npy", &[1, 8, 8], npyz::Order::C, values);
+    };
+    let line = "sweep --equation u=lap(u)+u-1 --start start.npy --length 8 --time 20 --precision 64 \
+                --backend cpu --no-figures --out run";
+    save(0.0);
+    folder.run(line);
+    assert_says(&folder.messages(line), "already holds this sweep");
+    save(1e-10);
+    assert_says(&folder.refusal(line), "the content of its start");
+    folder.refusal(&format!("{line} --extend"));
+
+    // Format 2 stored only the digest of the float32 values, and such a run is still recognised.
+    let mut manifest = folder.manifest("run");
+    let digest = manifest["start_digests"][0].as_str().unwrap();
+    manifest["start_digests"][0] = digest.split_once(':').unwrap().0.to_owned().into();
+    std::fs::remove_dir_all(folder.path("run/.feedkill")).unwrap();
+    folder.write("run/run.json", manifest.to_string());
+    save(0.0);
+    folder.run(line);
+}
