@@ -27,8 +27,9 @@ def test_fields_are_read_only_when_their_values_are_asked_for(small):
     run = feedkill.sweep(**GRID, out="run", **small)
     fields = run.fields
     shutil.copy("run/fields.zarr/v/c.0.0.0", "run/fields.zarr/u/c.0.0.0")
-    assert run.cells["u_mean"][5] != run.cells["v_mean"][5]
-    np.testing.assert_array_equal(fields.u[5], fields.v[5])
+    assert fields.v[5].mean().compute() == pytest.approx(run.cells["v_mean"][5], rel=1e-5)
+    with pytest.raises(ValueError, match="holds the fields of other cells"):
+        fields.u[5].to_numpy()
 
 
 def test_a_shard_has_the_fields_of_its_own_rows(small):
@@ -42,7 +43,7 @@ def test_a_shard_has_the_fields_of_its_own_rows(small):
 def test_trajectories_and_summary(small):
     run = feedkill.sweep(**GRID, replicates=2, save_every=100, out="run [1]", **small)
     assert run.summary["runs"].to_list() == [2] * 6
-    assert run.trajectories.sel(time=200, drop=True).identical(run.fields)
+    assert run.trajectories.sel(time=200, drop=True).identical(run.fields.drop_vars("time"))
 
 
 def test_the_table_opens_without_the_fields(small):

@@ -159,7 +159,10 @@ fn unsettled(features: &Features, pattern: Pattern) -> Option<String> {
     let bulk = tree::uniform_oscillation_share(features).unwrap_or(0.0);
     let has_spirals = motion.spiral_tips > Some(0.0);
     if pattern == Pattern::Waves && bulk > NEARLY_IN_PHASE && !has_spirals {
-        return Some(format!("nearly in phase, and may still synchronise (synchrony {bulk:.2})"));
+        return Some(format!(
+            "nearly in phase, and may still synchronise (the uniform oscillation has {:.0}% of the variance)",
+            100.0 * bulk
+        ));
     }
     let is_faint = motion.excursion > Some(2.0 * (features.u_max? - features.u_min?));
     let (growth, most) = match pattern {
