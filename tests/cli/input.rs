@@ -196,8 +196,9 @@ fn messages_come_as_json_for_a_program_that_asks() {
 #[test]
 fn a_branch_whose_parameter_has_the_name_of_a_column_is_refused_at_once() {
     for name in ["u_max", "nx", "description", "stable_stripe"] {
-        let line =
-            format!("continue --equation u=lap(u)-{name}*u+u^2 --vary {name}=1:2 --out branch");
+        let line = format!(
+            "continue --equation u=lap(u)-{name}*u+u^2 --set {name}=1.5 --vary {name}=1:2 --out branch"
+        );
         assert_says(&Folder::new().refusal(&line), &format!("have a {name} of their own"));
     }
 }
