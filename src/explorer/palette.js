@@ -1,6 +1,6 @@
 // The page uses the same colour maps as the figures.
 
-/* global IS_GRAY_SCOTT, MODEL, RUN, bytesOf, html */
+/* global MODEL, RUN, bytesOf, html */
 /* exported CSS_PALETTES, PALETTES, inkOn, paletteIndex, paletteIndexOfCell, regimeBadge */
 
 /** Each colour map has 256 RGB triples. */
@@ -33,8 +33,9 @@ function paletteIndex(share) {
  */
 function paletteIndexOfCell(table, row) {
   const mean = table.number(`${MODEL.species[MODEL.measured]}_mean`, row);
+  if (!RUN.u_range) return paletteIndex(Number.isNaN(mean) ? NaN : 0.5);
   const [low, high] = RUN.u_range;
-  return paletteIndex(IS_GRAY_SCOTT || Number.isNaN(mean) ? (high - mean) / (high - low) : 0.5);
+  return paletteIndex((high - mean) / (high - low));
 }
 
 /** Returns black or white, whichever reads better on `ground`. @param {string} ground As #rrggbb. */

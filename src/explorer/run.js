@@ -106,7 +106,7 @@
  * @property {Regime[]} regimes
  * @property {{name: string, feed: number, kill: number, start: string, seed: string}[]} presets
  * @property {Record<string, string>} colour_maps
- * @property {[number, number]} u_range
+ * @property {[number, number] | null} u_range The fixed colour range of u, if the model has one.
  * @property {{feed: number, kill: number, regime: string}[]} pearson_points
  * @property {Record<string, string>} shaders
  * @property {string} cells

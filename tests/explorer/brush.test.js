@@ -91,6 +91,8 @@ test("a finger paints and erases on a phone, and does not scroll", CHROMIUM_ONLY
       const type = index ? "touchMove" : "touchStart";
       await session.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x, y }] });
     }
+    // A finger that leaves at speed starts a fling, and Chromium ignores the tap that ends one.
+    await page.waitForTimeout(200);
     await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
     assert.equal(await page.evaluate(() => scrollY), scroll);
   };

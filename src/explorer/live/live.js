@@ -144,15 +144,15 @@ class LiveView extends EventTarget {
     const [least, most] = this.#ranges[species] ?? [0, 1];
     const size = table.scales[state.row]?.spans[species] ?? 1;
     const lacking = Math.max(LEAST_SPAN * size - (most - least), 0) / 2;
-    const isU = IS_GRAY_SCOTT && species === 0;
-    const ends = isU ? RUN.u_range.toReversed() : [least - lacking, most + lacking];
+    const fixedRange = species === 0 ? RUN.u_range : null;
+    const ends = fixedRange?.toReversed() ?? [least - lacking, most + lacking];
     // Scaling by the diffusion length makes relief look alike on any mesh, and keeps it from flickering.
     const [edge, rise] = IS_GRAY_SCOTT
       ? [Math.sqrt(chemistryOf(state.values).Dv / RELIEF.removal), RELIEF.rise]
       : [table.scales[state.row].length / Math.PI, ends[1] - ends[0]];
     const relief = state.relief ? (RELIEF.slope * Math.max(edge / dx, 0.5)) / rise : 0;
     show("live-range", formatApart([least, most]).join(" to "));
-    return { species: [species, isU ? 1 : species], ends, relief };
+    return { species: [species, fixedRange ? 1 : species], ends, relief };
   }
 
   /** Reads the field and says what is wrong with it. Returns it, unless it has diverged. */

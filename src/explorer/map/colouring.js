@@ -1,6 +1,6 @@
 // This file colours each cell by the chosen column, and builds the legend.
 
-/* global ATLAS, CSS_PALETTES, IS_GRAY_SCOTT, MODEL, REGIMES, RUN, cheapest, formatApart, formatEntry,
+/* global ATLAS, CSS_PALETTES, MODEL, REGIMES, RUN, cheapest, formatApart, formatEntry,
    formatNumber, groupedBy, html, paletteIndex, paletteIndexOfCell, regimeBadge, regimeTitle, robustRange */
 /* exported NO_VALUE, colouringOf */
 
@@ -53,7 +53,7 @@ function colourBar(title, colours, marks) {
 
 /** @param {CellTable} table @param {string} palette @returns {Colouring} */
 function fieldColouring(table, palette) {
-  const [low, high] = RUN.u_range;
+  const ends = RUN.u_range;
   const colours = CSS_PALETTES[palette];
   const marks = {
     thinned: "◦ patterned, picture left out",
@@ -66,8 +66,12 @@ function fieldColouring(table, palette) {
       const present = new Set(rows.map((row) => String(table.texture(row))));
       const keys = Object.entries(marks).filter(([texture]) => present.has(texture));
       return [
-        IS_GRAY_SCOTT
-          ? colourBar("u", colours.toReversed(), formatApart([low, (low + high) / 2, high]))
+        ends
+          ? colourBar(
+              "u",
+              colours.toReversed(),
+              formatApart([ends[0], (ends[0] + ends[1]) / 2, ends[1]]),
+            )
           : colourBar(`${MODEL.species[MODEL.measured]} in each tile`, colours, [
               "least",
               "flat",
