@@ -82,7 +82,7 @@ pub(super) fn adds_denormal_guard(spec: &Spec, cell: &Cell) -> bool {
     Scheme { integrator, precision, ..Scheme::of(spec) }.adds_denormal_guard()
 }
 
-/// Reports a GPU failure if u is zero everywhere. The Gray-Scott kernel always adds a tiny amount
+/// Reports a GPU failure if u is zero everywhere. A hand-written kernel always adds a tiny amount
 /// to u to avoid denormal numbers, so it cannot produce such a field.
 pub(super) fn refuse_zero_field(is_blank: bool) -> Result<()> {
     if is_blank {
