@@ -16,13 +16,13 @@ pub(crate) fn folder() -> PathBuf {
 }
 
 /// The cache file of one measurement, named by a hash of its conditions.
-pub(crate) struct Entry {
+pub(crate) struct CacheFile {
     /// Everything that the measurement depends on.
     conditions: Value,
     path: PathBuf,
 }
 
-impl Entry {
+impl CacheFile {
     pub fn new(mut conditions: Value) -> Self {
         conditions["version"] = env!("CARGO_PKG_VERSION").into();
         let digest = blake3::hash(conditions.to_string().as_bytes()).to_hex();

@@ -29,6 +29,13 @@ pub(crate) enum Error {
     Unfinished(Box<Error>),
 }
 
+impl Error {
+    /// Returns what stopped a sweep that had begun, or else this error itself.
+    pub fn cause(&self) -> &Self {
+        if let Self::Unfinished(cause) = self { cause } else { self }
+    }
+}
+
 /// Builds an [`Error::Input`] from format arguments.
 macro_rules! bad_input {
     ($($message:tt)*) => {

@@ -105,7 +105,7 @@ impl Engine for StandIn {
             self.script[cell][*given - 1].clone()
         };
         let replies = orders.iter().map(reply).collect();
-        let mut busiest = self.busiest.lock().unwrap();
+        let mut busiest = self.busiest.lock();
         *busiest = busiest.max(processor_seconds("thread-self"));
         Ok(replies)
     }
@@ -140,14 +140,14 @@ fn the_host_keeps_up_with_a_large_card() {
     let (dir, before, started) =
         (tempfile::tempdir().unwrap(), processor_seconds("self"), Instant::now());
     let mut sweep =
-        Sweep::new(spec, dir.path(), options, Starts::load(spec).unwrap(), backend).unwrap();
+        RunningSweep::new(spec, dir.path(), options, Starts::load(spec).unwrap(), backend).unwrap();
     sweep.run(None).unwrap();
-    let (timings, closing) = (*sweep.timings.lock().unwrap(), Instant::now());
+    let (timings, closing) = (*sweep.timings.lock(), Instant::now());
     let cells = sweep.writer.journal().cells().count();
     sweep.writer.close(true, timings).unwrap();
 
     let (closing, wall) = (closing.elapsed().as_secs_f64(), started.elapsed().as_secs_f64());
-    let (total, busiest) = (processor_seconds("self") - before, *busiest.lock().unwrap());
+    let (total, busiest) = (processor_seconds("self") - before, *busiest.lock());
     // As if the work that one thread must do overlapped none of the rest.
     let scaled = total / CORES + busiest + closing;
     let Timings { updates, measure_seconds, .. } = timings;

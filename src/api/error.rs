@@ -22,8 +22,7 @@ pub enum ErrorKind {
 impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
-        let cause = if let Inner::Unfinished(cause) = &self.0 { cause } else { &self.0 };
-        match cause {
+        match self.0.cause() {
             Inner::Input(_) | Inner::Locked(_) => ErrorKind::Input,
             Inner::Interrupted => ErrorKind::Interrupted,
             _ => ErrorKind::Failure,

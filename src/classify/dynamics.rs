@@ -3,15 +3,23 @@
 //! `benches/labels.py` measures how well it agrees with Lyapunov exponents.
 
 use super::label::Dynamics;
-use super::letters::tree::{self, FULL_WINDOW};
+use super::letters::tree;
 use crate::measure::Features;
 
-/// The standard deviation of u in a typical pattern of Pearson's regimes. The thresholds below were
-/// calibrated at this amplitude.
-const REFERENCE_STD: f64 = 0.12;
+/// The units in which a pattern's changes are judged. The thresholds below are all in these units.
+#[derive(Clone, Copy)]
+pub(super) struct Units {
+    /// The length of a full observation.
+    pub time: f64,
+    /// The standard deviation of u over a typical pattern.
+    pub contrast: f64,
+}
+
 /// A pattern moves if it drifts by more than this many edge widths per unit time. Lattices that are
 /// still relaxing drift at a tenth of this rate, and gliders at five times it.
-const MIN_DRIFT_RATE: f64 = 1e-4;
+const MIN_DRIFT_RATE: f64 = 0.5;
+/// A pattern fluctuates only if its mean |du/dt| exceeds this.
+const MIN_FLUCTUATING_ACTIVITY: f64 = tree::ACTIVE.threshold * tree::FULL_WINDOW / 0.12;
 /// A pattern oscillates if its autocorrelation at long lags (`recurrence`) exceeds this. Spirals
 /// and breathing holes are nearly periodic too, but they lose phase coherence and reach 0.86 at
 /// most.
@@ -24,11 +32,11 @@ const MAX_PULSE_SWINGS: f64 = 20.0;
 /// when they bounce off one another.
 const MEAN_TOLERANCE: f64 = 0.02;
 /// Chaos in one dimension must be observed for this long before [`swings`] tells it from pulses.
-const MIN_LINE_TIME: f64 = 4000.0;
+const MIN_LINE_TIME: f64 = 0.8;
 /// A pattern that changes monotonically is unsettled if its mean |du/dt| exceeds this.
-const MAX_STEADY_ACTIVITY: f64 = 3e-5;
+const MAX_STEADY_ACTIVITY: f64 = 1.25;
 /// A pattern is unsettled if it spreads or fades faster than this.
-const MAX_STEADY_SPREAD_RATE: f64 = 1e-5;
+const MAX_STEADY_SPREAD_RATE: f64 = 0.05;
 /// Separate pieces are taken to be gliding if the field's `turnover` exceeds this.
 const MIN_GLIDING_TURNOVER: f64 = 0.2;
 /// A uniform field oscillates if the peak of its autocorrelation (`periodicity`) exceeds this.
@@ -38,40 +46,18 @@ fn above(value: Option<f64>, threshold: f64) -> bool {
     value.is_some_and(|value| value > threshold)
 }
 
-/// Classifies a pattern in any units. Its features are first rescaled to the amplitude
-/// [`REFERENCE_STD`] and the observation time [`FULL_WINDOW`], at which the thresholds hold.
-pub(super) fn in_any_units(features: &Features) -> Option<Dynamics> {
-    let time_scale = features.motion.observed_time? / FULL_WINDOW;
-    let gain = REFERENCE_STD / features.u_std?;
-    let mut rescaled = features.clone();
-    let motion = &mut rescaled.motion;
-    for (value, factor) in [
-        (&mut motion.observed_time, time_scale.recip()),
-        (&mut motion.activity, time_scale * gain),
-        (&mut motion.spread_rate, time_scale),
-        (&mut motion.drift_speed, time_scale),
-        (&mut motion.u_time_mean, gain),
-        (&mut rescaled.u_mean, gain),
-        (&mut rescaled.u_std, gain),
-    ] {
-        *value = value.map(|value| value * factor);
-    }
-    Some(of_pattern(&rescaled))
-}
-
-pub(super) fn of_pattern(features: &Features) -> Dynamics {
+pub(super) fn of_pattern(features: &Features, units: Units) -> Dynamics {
     let (shape, motion) = (&features.shape, &features.motion);
     let drift = motion.drift_speed.zip(shape.edge_width).map(|(speed, edge)| speed / edge);
-    if above(drift, MIN_DRIFT_RATE) {
+    let activity = motion.activity.map(|rate| rate * units.time / units.contrast);
+    if above(drift, MIN_DRIFT_RATE / units.time) {
         return Dynamics::Moving;
     }
-    if above(motion.activity, tree::ACTIVE.threshold)
-        && above(motion.retracing, tree::OSCILLATING.threshold)
-    {
-        return of_fluctuating_pattern(features);
+    if above(activity, MIN_FLUCTUATING_ACTIVITY) && tree::OSCILLATING.holds(features) {
+        return of_fluctuating_pattern(features, units);
     }
-    if above(motion.activity, MAX_STEADY_ACTIVITY)
-        || above(motion.spread_rate.map(f64::abs), MAX_STEADY_SPREAD_RATE)
+    if above(activity, MAX_STEADY_ACTIVITY)
+        || above(motion.spread_rate.map(f64::abs), MAX_STEADY_SPREAD_RATE / units.time)
     {
         return Dynamics::Unsettled;
     }
@@ -87,13 +73,13 @@ pub(super) fn of_pattern(features: &Features) -> Dynamics {
     }
 }
 
-fn of_fluctuating_pattern(features: &Features) -> Dynamics {
+fn of_fluctuating_pattern(features: &Features, units: Units) -> Dynamics {
     let motion = &features.motion;
     // Tables from the first release have `periodicity` but no `recurrence`.
     if above(motion.recurrence.or(motion.periodicity), MIN_RECURRENCE) {
         return Dynamics::Oscillating;
     }
-    match of_slow_line(features) {
+    match of_slow_line(features, units) {
         Some(dynamics) => dynamics,
         None if above(motion.fluctuation, MIN_CHAOTIC_FLUCTUATION) => Dynamics::Chaotic,
         None => Dynamics::Unsettled,
@@ -110,9 +96,9 @@ pub(super) fn swings(features: &Features) -> Option<f64> {
 /// Classifies a one-dimensional pattern that changes too slowly to show a period or chaos. Pulses
 /// that are neither created nor destroyed cannot pass one another, so unless they drift together
 /// they must oscillate.
-fn of_slow_line(features: &Features) -> Option<Dynamics> {
+fn of_slow_line(features: &Features, units: Units) -> Option<Dynamics> {
     let (motion, spread) = (&features.motion, features.u_std?);
-    let time = motion.observed_time?;
+    let time = motion.observed_time? / units.time;
     if !features.shape.is_line() || swings(features)? > MAX_PULSE_SWINGS {
         return None;
     }

@@ -13,14 +13,58 @@ const MAX_DOUBTFUL_CONFIDENCE: f64 = 0.8;
 /// A set of names: Pearson's regimes, or the patterns of any model.
 pub(crate) trait Name: Copy + PartialEq + VariantArray + Into<Outcome> {
     const UNCLASSIFIED: Self;
+    const RESOLUTION: Resolution;
+
+    /// Whether a narrow domain can force this name on a field.
+    fn needs_room(self) -> bool;
+}
+
+/// The mesh and the domain that it takes to tell a set of names apart. Finer distinctions need more.
+pub(crate) struct Resolution {
+    /// With less `detail_points` than this, a label is doubted.
+    pub detail: f64,
+    /// Whether a label is withdrawn if the pattern's fronts catch on the mesh.
+    pub is_lost_when_pinned: bool,
+    /// Each mesh spacing of detail short of Pearson's adds this to the exponent of the confidence.
+    pub border_blur: f64,
+    /// With fewer `domain_edges` than this, a label is doubted.
+    pub domain: f64,
+    /// A pattern of fewer objects than this is too small a sample.
+    pub objects: f64,
 }
 
 impl Name for Regime {
     const UNCLASSIFIED: Self = Self::Unclassified;
+    /// With less detail, the mesh moves the borders between regimes by a step of Pearson's map. A
+    /// narrower domain, of eight spots, can tip a mixture or a network into a pure lattice.
+    const RESOLUTION: Resolution = Resolution {
+        detail: 7.0,
+        is_lost_when_pinned: true,
+        border_blur: 2.5,
+        domain: 33.0,
+        objects: 3.0,
+    };
+
+    /// Phase turbulence has no edges, so `domain_edges` does not measure the size of its domain.
+    fn needs_room(self) -> bool {
+        self != Self::Beta
+    }
 }
 
 impl Name for Pattern {
     const UNCLASSIFIED: Self = Self::Unclassified;
+    /// These classes are broader, and five wavelengths are enough.
+    const RESOLUTION: Resolution = Resolution {
+        detail: 4.8,
+        is_lost_when_pinned: false,
+        border_blur: 0.0,
+        domain: 20.0,
+        objects: 0.0,
+    };
+
+    fn needs_room(self) -> bool {
+        self.is_lattice()
+    }
 }
 
 /// How a field behaves in time.

@@ -16,26 +16,16 @@ const PINNED_DETAIL: f64 = 4.8;
 const LEAST_DETAIL: f64 = 6.0;
 /// In mesh spacings. Wider edges beside fine detail are those of a field with a crease.
 const THIN_EDGE: f64 = 2.4;
-/// Below this, the mesh moves the borders between regimes by a step of Pearson's map or more.
-const AMPLE_DETAIL: f64 = 7.0;
 /// The least detail on Pearson's own mesh, at which the borders were drawn. A cure aims at it.
 const SOUND_DETAIL: f64 = 8.4;
-/// Each mesh spacing of detail short of that raises the confidence to this much more of a power.
-const BORDER_BLUR: f64 = 2.5;
 /// Stands in for the detail in tables that lack it: an edge of fewer mesh spacings is a step.
 const LEAST_EDGE_POINTS: f64 = 2.0;
 /// A domain narrower than this many edge widths, or three spots, forces its shape on the pattern.
 const LEAST_DOMAIN: f64 = 12.0;
-/// Below this, or eight spots, it can still tip a mixture or a network into a pure lattice.
-const NARROW_DOMAIN: f64 = 33.0;
-/// The same for a `pattern`, whose classes are broader: five wavelengths.
-const NARROW_FOR_PATTERN: f64 = 20.0;
 /// The domain that a cure aims at. Pearson's has 50 to 100.
 const WIDE_DOMAIN: f64 = 60.0;
 /// In a solid, the same two are what can be afforded: a wavelength and a half, and six.
 const SOLID_DOMAINS: [f64; 2] = [6.0, 24.0];
-/// So few objects are no sample of a pattern.
-const FEW_OBJECTS: f64 = 2.0;
 /// A start that dies where it stands moves u less than this on average, even if it fills the domain.
 const CROSSED: f64 = 0.55;
 /// On a mesh with no room for a confident pattern, a start can meet itself and die after this.
@@ -105,7 +95,7 @@ pub(super) fn check_values(label: Label, [low, high]: [f64; 2], domain: FieldExt
 /// domain, and turbulence in a small one dies by chance.
 pub(super) fn check_extinction(label: Label, features: &Features, domain: FieldExtent) -> Label {
     let side = domain.mesh.longest() as f64;
-    let least = if side < NARROW_DOMAIN * THIN_EDGE { CRAMPED } else { CROSSED };
+    let least = if side < Regime::RESOLUTION.domain * THIN_EDGE { CRAMPED } else { CROSSED };
     match features.motion.travel {
         Some(travel) if travel > least && label.name == Some(Regime::Red) => {
             let doubt = format!(
@@ -126,50 +116,44 @@ fn is_pinned(features: &Features) -> bool {
 }
 
 /// Withdraws or doubts the label of a pattern that is too fine for its mesh.
-pub(super) fn check_mesh(label: Label, features: &Features, domain: FieldExtent) -> Label {
-    let Some(detail) = features.shape.detail_points else {
-        // Phase turbulence has no edges to measure the mesh by.
-        let edge = features.shape.edge_points.filter(|_| label.name != Some(Regime::Beta));
-        let Some(edge) = edge.filter(|&edge| edge < LEAST_EDGE_POINTS) else { return label };
-        let cure = domain.finer(2.0);
-        let reason = format!("the mesh is too coarse (edge_points {edge:.1}); use {cure}");
-        return label.withdrawn(Caveat::CoarseMesh, reason);
-    };
+pub(super) fn check_mesh<N: Name>(
+    label: Label<N>,
+    features: &Features,
+    domain: FieldExtent,
+) -> Label<N> {
+    let (shape, needs) = (&features.shape, N::RESOLUTION);
+    if let Some(noise) = shape.mesh_noise.filter(|&noise| noise > MESH_NOISE) {
+        let reason = format!(
+            "noise or a checkerboard of single points (mesh_noise {noise:.2}); use a smaller --dt, or {}",
+            domain.finer(2.0)
+        );
+        return Label { runner_up: None, ..label.withdrawn(Caveat::Checkerboard, reason) };
+    }
+    let Some(detail) = shape.detail_points else { return label };
     let advice =
         format!("(detail_points {detail:.1}); use {}", domain.finer(SOUND_DETAIL / detail));
-    if is_pinned(features) {
+    if needs.is_lost_when_pinned && is_pinned(features) {
         label.withdrawn(Caveat::CoarseMesh, format!("the mesh is too coarse {advice}"))
+    } else if detail < needs.detail && (label.caveat.is_none() || !needs.is_lost_when_pinned) {
+        label.doubted(Caveat::CoarseMesh, &format!("the mesh is coarse {advice}"))
     } else if label.caveat.is_some() {
         label
-    } else if detail < AMPLE_DETAIL {
-        label.doubted(Caveat::CoarseMesh, &format!("the mesh is coarse {advice}"))
     } else {
         // A label near a border loses much by this, and one far from any loses little.
-        let power = 1.0 + BORDER_BLUR * (SOUND_DETAIL - detail).max(0.0);
+        let power = 1.0 + needs.border_blur * (SOUND_DETAIL - detail).max(0.0);
         Label { confidence: label.confidence.map(|confidence| confidence.powf(power)), ..label }
     }
 }
 
-/// Withdraws or doubts a pattern of any model that is too fine for its mesh.
-pub(super) fn check_any_mesh(
-    label: Label<Pattern>,
-    features: &Features,
-    domain: FieldExtent,
-) -> Label<Pattern> {
-    match (features.shape.mesh_noise, features.shape.detail_points) {
-        (Some(noise), _) if noise > MESH_NOISE => {
-            let reason = format!(
-                "noise or a checkerboard of single points (mesh_noise {noise:.2}); use a smaller --dt, or {}",
-                domain.finer(2.0)
-            );
-            Label { runner_up: None, ..label.withdrawn(Caveat::Checkerboard, reason) }
-        }
-        (_, Some(detail)) if detail < PINNED_DETAIL => {
-            let cure = domain.finer(SOUND_DETAIL / detail);
-            label.doubted(Caveat::CoarseMesh, &format!("the mesh is too coarse (detail_points {detail:.1}); use {cure} at this --length"))
-        }
-        _ => label,
-    }
+/// Withdraws the label of a row that has no `detail_points`, if its edges are steps of the mesh.
+pub(super) fn check_edges(label: Label, features: &Features, domain: FieldExtent) -> Label {
+    // Phase turbulence has no edges to measure the mesh by.
+    let has_edges = features.shape.detail_points.is_none() && label.name != Some(Regime::Beta);
+    let is_step = |edge: &f64| has_edges && *edge < LEAST_EDGE_POINTS;
+    let Some(edge) = features.shape.edge_points.filter(is_step) else { return label };
+    let cure = domain.finer(2.0);
+    let reason = format!("the mesh is too coarse (edge_points {edge:.1}); use {cure}");
+    label.withdrawn(Caveat::CoarseMesh, reason)
 }
 
 impl Label<Pattern> {
@@ -188,42 +172,30 @@ impl Label<Pattern> {
     }
 }
 
-/// Withdraws or doubts a lattice of any model that has too little room.
-pub(super) fn check_any_room(
-    label: Label<Pattern>,
+/// Withdraws or doubts the label of a pattern that has too little room, or too few parts.
+pub(super) fn check_room<N: Name>(
+    label: Label<N>,
     features: &Features,
     domain: FieldExtent,
-) -> Label<Pattern> {
-    match features.shape.domain_edges.filter(|_| label.name.is_some_and(Pattern::is_lattice)) {
-        Some(edges) if edges < NARROW_FOR_PATTERN => cramped(label, edges, false, domain),
-        _ => label,
-    }
-}
-
-fn cramped<N: Name>(label: Label<N>, edges: f64, is_few: bool, domain: FieldExtent) -> Label<N> {
+) -> Label<N> {
+    let (shape, needs) = (&features.shape, N::RESOLUTION);
+    let Some(edges) = shape.domain_edges.filter(|_| label.name.is_some_and(N::needs_room)) else {
+        return label;
+    };
+    let objects = shape.blue_components.zip(shape.red_components).map_or(0.0, |(a, b)| a.max(b));
+    let is_few = objects < needs.objects;
     let [least, wide] =
         if domain.mesh.is_solid() { SOLID_DOMAINS } else { [LEAST_DOMAIN, WIDE_DOMAIN] };
-    let advice = format!("(domain_edges {edges:.1}); use {}", domain.wider(wide / edges));
-    if edges < least || is_few {
-        label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {advice}"))
-    } else {
-        label.doubted(Caveat::SmallDomain, &format!("the domain is small {advice}"))
-    }
-}
-
-/// Withdraws or doubts the label of a pattern that has too little room, or too few parts.
-pub(super) fn check_room(label: Label, features: &Features, domain: FieldExtent) -> Label {
-    let shape = &features.shape;
-    let edges = shape.domain_edges.unwrap_or_default();
-    let objects = shape.blue_components.zip(shape.red_components).map_or(0.0, |(a, b)| a.max(b));
-    let is_few = objects <= FEW_OBJECTS;
-    if edges < NARROW_DOMAIN {
-        return cramped(label, edges, is_few, domain);
-    }
-    // A maze too is one or two objects, but it fills the domain.
-    if is_few && shape.flat_share.is_some_and(|flat| flat > tree::OPEN_GROUND.threshold) {
+    let advice = || format!("(domain_edges {edges:.1}); use {}", domain.wider(wide / edges));
+    if edges < needs.domain && (edges < least || is_few) {
+        label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {}", advice()))
+    } else if edges < needs.domain {
+        label.doubted(Caveat::SmallDomain, &format!("the domain is small {}", advice()))
+    } else if is_few && tree::OPEN_GROUND.holds(features) {
+        // A maze too is one or two objects, but it leaves no open ground.
         let doubt = "one or two objects make no pattern; try another --start or --seed";
-        return label.doubted(Caveat::FewObjects, doubt);
+        label.doubted(Caveat::FewObjects, doubt)
+    } else {
+        label
     }
-    label
 }

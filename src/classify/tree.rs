@@ -7,7 +7,7 @@
 use super::label::{Label, Name};
 use crate::measure::Features;
 
-pub(super) struct Question {
+pub(super) struct Split {
     pub feature: &'static str,
     pub read: fn(&Features) -> Option<f64>,
     pub threshold: f64,
@@ -18,7 +18,7 @@ pub(super) struct Question {
     pub answers: [&'static str; 2],
 }
 
-/// Builds a [`Question`] from `value > threshold, softness, phrase if above, phrase if below`. The
+/// Builds a [`Split`] from `value > threshold, softness, phrase if above, phrase if below`. The
 /// value is a feature or a function of the features, and its name is printed in the reason.
 macro_rules! question {
     ($part:ident.$feature:ident > $($rest:tt)*) => {
@@ -28,7 +28,7 @@ macro_rules! question {
         question!(stringify!($read), $read, $($rest)*)
     };
     ($name:expr, $read:expr, $threshold:literal, $softness:literal, $above:literal, $below:literal) => {
-        Question {
+        Split {
             feature: $name,
             read: $read,
             threshold: $threshold,
@@ -39,7 +39,7 @@ macro_rules! question {
 }
 pub(super) use question;
 
-impl Question {
+impl Split {
     /// A feature that could not be measured counts as 0. For example, a field with no period has no
     /// periodicity.
     fn value(&self, features: &Features) -> f64 {
@@ -53,8 +53,8 @@ impl Question {
 }
 
 /// A node is either a question with its subtrees for "above" and "below", or a leaf.
-pub(super) enum Node<N: 'static> {
-    Ask(&'static Question, &'static Self, &'static Self),
+pub(super) enum Tree<N: 'static> {
+    Ask(&'static Split, &'static Self, &'static Self),
     Is(N),
 }
 
@@ -63,10 +63,10 @@ pub(super) struct Leaf<N> {
     pub name: N,
     pub weight: f64,
     /// Each question on the way, and whether the answer was "above".
-    answers: Vec<(&'static Question, bool)>,
+    answers: Vec<(&'static Split, bool)>,
 }
 
-impl<N: Name> Node<N> {
+impl<N: Name> Tree<N> {
     pub fn leaves(&self, features: &Features) -> Vec<Leaf<N>> {
         let mut leaves = Vec::new();
         let mut waiting = vec![(self, 1.0, Vec::new())];
@@ -106,7 +106,7 @@ impl<N: Name> Node<N> {
 impl<N> Leaf<N> {
     /// Describes the last three answers on the path, each with its measured value.
     fn reason(&self, features: &Features) -> String {
-        let phrase = |&(question, above): &(&Question, bool)| {
+        let phrase = |&(question, above): &(&Split, bool)| {
             let meaning = question.answers[usize::from(!above)];
             format!("{meaning} ({} {})", question.feature, super::brief(question.value(features)))
         };

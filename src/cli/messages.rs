@@ -4,11 +4,12 @@
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use parking_lot::Mutex;
 
 use crate::error::Error;
 use crate::sweep::{Observer, Report};
@@ -35,8 +36,7 @@ impl MessageKind {
         match error {
             Error::Input(_) | Error::Cramped(_) => Self::BadInput,
             Error::Locked(_) => Self::Locked,
-            Error::Interrupted => Self::Interrupted,
-            Error::Unfinished(cause) if matches!(**cause, Error::Interrupted) => Self::Interrupted,
+            _ if matches!(error.cause(), Error::Interrupted) => Self::Interrupted,
             _ => Self::Failure,
         }
     }
@@ -132,7 +132,7 @@ impl ProgressPrinter {
     }
 
     fn show(&self, &Report { stage, finished, cells, share, left }: &Report) {
-        let mut bar = self.bar.lock().expect("no holder panics");
+        let mut bar = self.bar.lock();
         let (bar, printed) = bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent}% {msg}");
             let bar = ProgressBar::new(BAR_LENGTH).with_style(style.expect("a valid template"));
@@ -161,7 +161,7 @@ impl Observer for ProgressPrinter {
     }
 
     fn end(&self) {
-        if let Some((bar, _)) = self.bar.lock().expect("no holder panics").take() {
+        if let Some((bar, _)) = self.bar.lock().take() {
             bar.finish_and_clear();
         }
     }

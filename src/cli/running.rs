@@ -84,7 +84,7 @@ pub(super) struct Ancestry<'a> {
 }
 
 /// A complete run, and the figures that were drawn for it just now.
-pub(super) struct Outcome {
+pub(super) struct FinishedRun {
     pub run: Run,
     pub figures: Vec<PathBuf>,
     has_grown: bool,
@@ -98,7 +98,7 @@ impl RunFlags {
         dir: &Path,
         ancestry: Ancestry,
         out: &mut dyn Write,
-    ) -> anyhow::Result<Option<Outcome>> {
+    ) -> anyhow::Result<Option<FinishedRun>> {
         let (stop, style) = (Arc::new(AtomicBool::new(false)), self.style.style()?);
         let Ancestry { round_of, hardware } = ancestry;
         let hardware = self.hardware.preference().after(hardware);
@@ -136,11 +136,11 @@ impl RunFlags {
             }
             run.remember(DRAWING, &false)?;
         }
-        Ok(Some(Outcome { run, figures, has_grown }))
+        Ok(Some(FinishedRun { run, figures, has_grown }))
     }
 }
 
-impl Outcome {
+impl FinishedRun {
     pub fn report(&self, out: &mut dyn Write) -> anyhow::Result<()> {
         report::cells(&self.run, out)?;
         self.list_files(out)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::continuation::{Continuation, Geometry, Origin, Quantity, Question, Range};
+use crate::continuation::{BranchSetup, Continuation, Geometry, Origin, Quantity, Range};
 use crate::error::Result;
 use crate::figure::{self, Style, View};
 use crate::profile::MAP_AXES;
@@ -30,7 +30,7 @@ pub(super) fn trace(run: &Run) -> Vec<Traces> {
             span: Span { ends, is_log: false },
         }
     });
-    let question = Question {
+    let question = BranchSetup {
         spec: spec.clone(),
         parameters,
         geometry: Geometry::Disc,

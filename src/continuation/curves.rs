@@ -15,7 +15,7 @@ const SAME_CURVE_SHARE: f64 = 2e-3;
 /// initial value, the curve is taken to end on a fold curve, at a Bogdanov-Takens point.
 const VANISHING_FREQUENCY: f64 = 0.05;
 
-pub(crate) struct Curve {
+pub(crate) struct EventCurve {
     /// The event from which the curve was continued.
     pub event: Event,
     /// The values of both parameters and the frequency, in order along the curve.
@@ -24,7 +24,7 @@ pub(crate) struct Curve {
     shares: Vec<Vector2<f64>>,
 }
 
-impl Curve {
+impl EventCurve {
     /// Whether `event` lies on it.
     fn passes(&self, event: &Event) -> bool {
         let place = event.point().shares;
@@ -39,7 +39,7 @@ impl Curve {
 
 impl Problem {
     /// Computes a curve through each event. Events that lie on the same curve share it.
-    pub(super) fn curves(&self, events: &[&Event]) -> Vec<Curve> {
+    pub(super) fn curves(&self, events: &[&Event]) -> Vec<EventCurve> {
         // A bifurcation from the uniform state is skipped, since linear stability analysis gives
         // its curve.
         let leaves_uniform_state = |event: &Event| {
@@ -51,7 +51,7 @@ impl Problem {
             .filter(|event| !leaves_uniform_state(event))
             .map(|event| self.curve(event))
             .collect();
-        let mut curves: Vec<Curve> = Vec::new();
+        let mut curves: Vec<EventCurve> = Vec::new();
         for curve in traced {
             match curves.iter_mut().find(|known| known.passes(&curve.event)) {
                 Some(known) => known.event.bounds_stability |= curve.event.bounds_stability,
@@ -61,7 +61,7 @@ impl Problem {
         curves
     }
 
-    fn curve(&self, event: &Event) -> Curve {
+    fn curve(&self, event: &Event) -> EventCurve {
         let PathPoint { point, frequency, .. } = &event.path_point;
         let second = StateVector {
             values: DVector::zeros(point.values.len()),
@@ -92,7 +92,7 @@ impl Problem {
         let row = |path_point: &&PathPoint| {
             ([0, 1].map(|range| self.value(&path_point.point, range)), path_point.frequency)
         };
-        Curve {
+        EventCurve {
             event: event.clone(),
             points: path_points.iter().map(row).collect(),
             stops: paths.each_ref().map(stop),

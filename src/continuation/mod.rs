@@ -22,9 +22,9 @@ mod start;
 use crate::error::Result;
 pub(crate) use balloon::Balloon;
 pub(crate) use branch::{Branch, Solution};
-pub(crate) use curves::Curve;
+pub(crate) use curves::EventCurve;
 pub(crate) use events::{Event, EventKind};
-pub(crate) use posing::{Origin, Question};
+pub(crate) use posing::{BranchSetup, Origin};
 pub(crate) use problem::{DomainKind, Geometry, Problem, Quantity, Range};
 
 /// A branch of steady states, with the two-parameter curves and the Busse balloon that have been
@@ -32,12 +32,12 @@ pub(crate) use problem::{DomainKind, Geometry, Problem, Quantity, Range};
 pub(crate) struct Continuation {
     pub problem: Problem,
     pub branch: Branch,
-    pub curves: Vec<Curve>,
+    pub curves: Vec<EventCurve>,
     pub balloon: Option<Balloon>,
 }
 
 impl Continuation {
-    pub fn of_branch(question: &Question) -> Result<Self> {
+    pub fn of_branch(question: &BranchSetup) -> Result<Self> {
         let (problem, start) = question.build_problem()?;
         let branch = problem.branch(&start);
         Ok(Self { problem, branch, curves: Vec::new(), balloon: None })

@@ -4,6 +4,8 @@ use std::f64::consts::TAU;
 
 use nalgebra::Vector2;
 
+use serde_json::json;
+
 use super::problem::{DomainKind, Geometry, Problem, Quantity, Range, StateVector};
 use super::start::count_peaks;
 use crate::domain::{Boundary, Field, Grid};
@@ -23,7 +25,7 @@ pub(crate) enum Origin {
     Field(Field, Grid),
 }
 
-pub(crate) struct Question {
+pub(crate) struct BranchSetup {
     pub spec: Spec,
     /// The value of each of the model's parameters at the start.
     pub parameters: Vec<f64>,
@@ -36,19 +38,33 @@ pub(crate) struct Question {
     pub origin: Origin,
 }
 
-impl Question {
-    /// The same for two questions that have the same answer, however their flags were spelt.
+impl BranchSetup {
+    /// A digest that is the same for two set-ups that have the same branch, however their flags
+    /// were spelt.
     pub fn digest(&self) -> String {
-        let Self { spec, parameters, geometry, length, boundary, peaks, ranges, origin } = self;
-        let model = (
-            spec.model.graph.formulas(&spec.model.rates),
-            &spec.model.species,
-            &spec.settings.wall,
-            spec.watched,
-        );
-        let text =
-            format!("{:?}", (model, parameters, geometry, length, boundary, peaks, ranges, origin));
-        blake3::hash(text.as_bytes()).to_string()
+        let (spec, model) = (&self.spec, &self.spec.model);
+        let origin = match &self.origin {
+            Origin::Search => json!("search"),
+            Origin::Turing => json!("turing"),
+            Origin::Uniform => json!("uniform"),
+            Origin::Field(field, grid) => json!([field.mesh.sides(), grid.length, field.values]),
+        };
+        let range = |it: &Range| json!([it.name, it.span.ends, it.span.is_log]);
+        let request = json!({
+            "equations": model.file.equations,
+            "definitions": model.file.shared,
+            "species": model.species,
+            "walls": spec.settings.wall,
+            "watched": spec.watched,
+            "parameters": self.parameters,
+            "dimensions": self.geometry as usize,
+            "length": self.length,
+            "boundary": self.boundary.map(|it| it.to_string()),
+            "peaks": self.peaks,
+            "ranges": Vec::from_iter(self.ranges.iter().map(range)),
+            "origin": origin,
+        });
+        blake3::hash(request.to_string().as_bytes()).to_string()
     }
 
     pub(super) fn build_problem(&self) -> Result<(Problem, StateVector)> {

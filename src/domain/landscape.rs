@@ -7,13 +7,13 @@ use std::fmt;
 use super::{Grid, Random};
 
 /// The default and the largest number in a name such as `fourier-8` or `gaussians-20`.
-struct Counts {
+struct CountRange {
     usual: u32,
     most: u32,
 }
 
-const MODES: Counts = Counts { usual: 5, most: 32 };
-const BUMPS: Counts = Counts { usual: 10, most: 1000 };
+const MODES: CountRange = CountRange { usual: 5, most: 32 };
+const BUMPS: CountRange = CountRange { usual: 10, most: 1000 };
 /// The limits of a bump's standard deviation, as a fraction of the longest side.
 const MIN_WIDTH: f64 = 0.02;
 const MAX_WIDTH: f64 = 0.06;
@@ -33,12 +33,12 @@ impl Landscape {
     /// Returns `None` if the name belongs to another kind of start.
     pub fn parse(name: &str) -> Option<Result<Self, String>> {
         let (kind, count) = name.split_once('-').unwrap_or((name, ""));
-        let (make, counts): (fn(u32) -> Self, Counts) = match &kind.to_lowercase()[..] {
+        let (make, counts): (fn(u32) -> Self, CountRange) = match &kind.to_lowercase()[..] {
             "fourier" => (Self::Fourier, MODES),
             "gaussian" | "gaussians" => (Self::Gaussians, BUMPS),
             _ => return None,
         };
-        let Counts { usual, most } = counts;
+        let CountRange { usual, most } = counts;
         let count = if count.is_empty() { Some(usual) } else { count.parse().ok() };
         let landscape = count.filter(|count| (1..=most).contains(count)).map(make);
         let problem = format!("{name} needs a number from 1 to {most}, as in {kind}-{usual}");

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::axis::Axis;
+use super::axis::MapAxis;
 use super::canvas::page::{Page, Pen, Rect};
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use super::canvas::palette::{BLACK, WHITE};
@@ -47,7 +47,7 @@ impl Drawing<'_> {
     }
 
     pub(super) fn atlas(&self) -> Result<Page> {
-        let (layout, pictures) = (self.layout(&[Axis::Replicate])?, self.tiles()?);
+        let (layout, pictures) = (self.layout(&[MapAxis::Replicate])?, self.tiles()?);
         let is_refined = layout.places().any(|place| place.level > 0);
         let side_by_side = (layout.panels.len() as f64).sqrt().ceil();
         let room = self.style.width.unwrap_or(WIDEST) / side_by_side / LEAST_TILE;

@@ -9,7 +9,7 @@ use crate::spec::{Spec, Start};
 use crate::store::{Direction, Row};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Axis {
+pub(super) enum MapAxis {
     /// A parameter, or dt, by its number among the spec's axes.
     Value(usize),
     Start,
@@ -18,14 +18,15 @@ pub(super) enum Axis {
 }
 
 /// The horizontal and the vertical axis of a profile's map.
-pub(super) const MAP_PLANE: [Axis; 2] = [Axis::Value(MAP_AXES[1]), Axis::Value(MAP_AXES[0])];
+pub(super) const MAP_PLANE: [MapAxis; 2] =
+    [MapAxis::Value(MAP_AXES[1]), MapAxis::Value(MAP_AXES[0])];
 
 /// Returns the scales of [`MAP_PLANE`]. `ranges` are in the order of the model's parameters.
 pub(super) fn map_scales(profile: &Profile, ranges: [[f64; 2]; 2]) -> [Scale; 2] {
     [MAP_AXES[1], MAP_AXES[0]].map(|axis| Scale::new(profile.parameters[axis].label, ranges[axis]))
 }
 
-impl Axis {
+impl MapAxis {
     pub fn named(name: &str, spec: &Spec) -> Result<Self> {
         let (name, all) = (name.trim(), Self::all(spec));
         let is_flag = |axis: &&Self| {

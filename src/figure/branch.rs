@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Style;
-use super::axis::{Axis, number};
-use super::canvas::key::{Key, Symbol};
+use super::axis::{MapAxis, number};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, DISTINCT, GREY, LINES, WHITE};
@@ -21,7 +21,7 @@ const STABLE: Pen = Pen::solid(BLACK, 1.6);
 const UNSTABLE: Pen = Pen::solid(GREY, 0.8).dashed(2.5, 1.8);
 /// The labels of the solutions whose profiles are drawn, each in a colour of its own.
 const MARKS: [&str; 6] = ["1", "2", "3", "4", "5", "6"];
-const OTHER_EVENT: Symbol = Symbol::Disc(WHITE, "");
+const OTHER_EVENT: Mark = Mark::Disc(WHITE, "");
 const PROFILE_POINTS: usize = 300;
 /// A localised pattern is drawn to a little beyond where it falls to this fraction of its height.
 const FAINT: f64 = 0.01;
@@ -85,15 +85,12 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     let profiles: Vec<_> = marked.iter().map(|solution| profile(found, solution)).collect();
 
     let mut key = Key::default();
-    key.add(Symbol::Line(STABLE), "stable");
-    key.add(Symbol::Line(UNSTABLE), "unstable");
+    key.add(Mark::Line(STABLE), "stable");
+    key.add(Mark::Line(UNSTABLE), "unstable");
     for ((solution, letter), colour) in marked.iter().zip(MARKS).zip(DISTINCT) {
         let what = solution.event.as_ref().map_or("start".into(), |event| event.words());
         let value: f64 = format!("{:.4e}", place(solution)[0]).parse().unwrap_or_default();
-        key.add(
-            Symbol::Disc(colour, letter),
-            format!("{what}, {} = {}", range.name, number(value)),
-        );
+        key.add(Mark::Disc(colour, letter), format!("{what}, {} = {}", range.name, number(value)));
     }
     if found.branch.events().count() >= MARKS.len() {
         key.add(OTHER_EVENT, "other events");
@@ -138,7 +135,7 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
             OTHER_EVENT.draw(&page, plot.at(place(&solutions[index])), 1.8);
         }
         for ((solution, letter), colour) in marked.iter().zip(MARKS).zip(DISTINCT) {
-            Symbol::Disc(colour, letter).draw(&page, plot.at(place(solution)), 4.2);
+            Mark::Disc(colour, letter).draw(&page, plot.at(place(solution)), 4.2);
         }
     });
     Plot { page: &page, rect: rects[1], scales: &profile_scales }.draw(
@@ -188,24 +185,18 @@ fn curves(found: &Continuation, style: &Style) -> Result<Page> {
     let (lines, others): (_, Vec<_>) =
         traces.lines.into_iter().partition(|_| shown.next() == Some(true));
     let (mut curves, mut key) = (Curves::default(), Key::default());
-    curves.add_traces(&[Traces { lines, ..traces }], [0, 1].map(Axis::Value), &[]);
+    curves.add_traces(&[Traces { lines, ..traces }], [0, 1].map(MapAxis::Value), &[]);
     curves.explain(&mut key);
     let faint = Pen::solid([0xaa; 3], 0.6);
     if !others.is_empty() {
-        key.add(Symbol::Line(faint), "events of unstable states");
+        key.add(Mark::Line(faint), "events of unstable states");
     }
     let note = stated(problem.fixed(found.branch.start(), 2));
-    let (page, rects) = PageLayout {
-        note,
-        aspect: 0.8,
-        ..PageLayout::new(title(found, "The events"), key, &scales)
-    }
-    .begin(style)?;
-    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
-        others.iter().for_each(|other| plot.line(other.points.iter().copied(), faint));
-        curves.draw(plot);
-    });
-    Ok(page)
+    PageLayout { note, aspect: 0.8, ..PageLayout::new(title(found, "The events"), key, &scales) }
+        .plot(style, &scales, |plot| {
+            others.iter().for_each(|other| plot.line(other.points.iter().copied(), faint));
+            curves.draw(plot);
+        })
 }
 
 fn stable_rows(found: &Continuation, balloon: &Balloon, style: &Style) -> Result<Page> {
@@ -213,13 +204,12 @@ fn stable_rows(found: &Continuation, balloon: &Balloon, style: &Style) -> Result
     let wavenumbers = stretches.iter().map(|stretch| stretch.wavenumber);
     let scales = [scale(&balloon.range), Scale::holding("wavenumber", wavenumbers, 0.08)];
     let mut key = Key::default();
-    key.add(Symbol::Line(Pen::solid(LINES[0], 1.6)), "stable");
+    key.add(Mark::Line(Pen::solid(LINES[0], 1.6)), "stable");
     let is_fixed = |(name, _): &(String, f64)| *name != "length" && *name != balloon.range.name;
     let note = stated(problem.fixed(found.branch.start(), 0).into_iter().filter(is_fixed))
         + "Each line is where an endless row of one wavenumber is stable in one dimension.";
     let title = format!("The Busse balloon of the {} model", title_of(&problem.model));
-    let (page, rects) = PageLayout { note, ..PageLayout::new(title, key, &scales) }.begin(style)?;
-    Plot { page: &page, rect: rects[0], scales: &scales }.draw("", |plot| {
+    PageLayout { note, ..PageLayout::new(title, key, &scales) }.plot(style, &scales, |plot| {
         let ends =
             |index: usize| stretches[index].ends.map(|value| [value, stretches[index].wavenumber]);
         for (lower, upper) in (0..stretches.len())
@@ -227,10 +217,9 @@ fn stable_rows(found: &Continuation, balloon: &Balloon, style: &Style) -> Result
         {
             if balloon.are_neighbours(&stretches[lower], &stretches[upper]) {
                 let ([a, b], [d, c]) = (ends(lower), ends(upper));
-                page.polygon([a, b, c, d].map(|corner| plot.at(corner)), [0xd5, 0xe4, 0xf7]);
+                plot.page.polygon([a, b, c, d].map(|corner| plot.at(corner)), [0xd5, 0xe4, 0xf7]);
             }
         }
         (0..stretches.len()).for_each(|index| plot.line(ends(index), Pen::solid(LINES[0], 0.8)));
-    });
-    Ok(page)
+    })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Drawing;
-use super::axis::{Axis, number};
+use super::axis::{MapAxis, number};
 use super::layout::Layout;
 use crate::domain::{Integrator, Numerics, Precision};
 use crate::profiles::title_of;
@@ -25,7 +25,8 @@ impl Drawing<'_> {
         let spec = &self.run.spec;
         let axes =
             spec.plane.iter().copied().chain(spec.free_axes().filter(|_| spec.plane.is_empty()));
-        let stated: Vec<_> = axes.take(2).map(|axis| Axis::Value(axis).stated(row, spec)).collect();
+        let stated: Vec<_> =
+            axes.take(2).map(|axis| MapAxis::Value(axis).stated(row, spec)).collect();
         stated.join(", ")
     }
 
@@ -39,14 +40,16 @@ impl Drawing<'_> {
     pub(super) fn method_of(&self, rows: &[Row]) -> String {
         let (spec, first) = (&self.run.spec, &rows[0]);
         let is_fixed =
-            |axis: &Axis| rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
+            |axis: &MapAxis| rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
         // The title of a single run says where in the plane it is.
-        let is_in_title = |axis: &Axis| rows.len() == 1 && axis.is_in_plane(spec);
-        let is_stated = |axis: &Axis| {
-            matches!(axis, Axis::Value(_) | Axis::Start) && is_fixed(axis) && !is_in_title(axis)
+        let is_in_title = |axis: &MapAxis| rows.len() == 1 && axis.is_in_plane(spec);
+        let is_stated = |axis: &MapAxis| {
+            matches!(axis, MapAxis::Value(_) | MapAxis::Start)
+                && is_fixed(axis)
+                && !is_in_title(axis)
         };
         let numbers =
-            Axis::all(spec).into_iter().filter(is_stated).map(|axis| axis.stated(first, spec));
+            MapAxis::all(spec).into_iter().filter(is_stated).map(|axis| axis.stated(first, spec));
         let derived = spec.axes.iter().zip(&spec.model.parameters).filter(|(_, it)| !it.is_free);
         let formulas = derived.filter_map(|(axis, _)| {
             let formula = match &axis.given {

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::Drawing;
-use super::axis::Axis;
-use super::canvas::key::{Key, Symbol};
+use super::axis::MapAxis;
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::Page;
 use super::canvas::palette::{BLANK, CATEGORIES, Colour, GREY, outcome_colour};
 use super::heat::no_value;
@@ -43,7 +43,7 @@ fn colours<'a>(ranked: &[&'a str]) -> Vec<(&'a str, Colour)> {
 
 impl Drawing<'_> {
     pub(super) fn category_map(&self, column: &Column<Row>) -> Result<Page> {
-        let layout = self.layout(&[Axis::Replicate])?;
+        let layout = self.layout(&[MapAxis::Replicate])?;
         let text = |row: &Row| match column.get(row) {
             Value::Null => None,
             Value::String(text) => Some((row.cell, text)),
@@ -63,15 +63,15 @@ impl Drawing<'_> {
         for &(text, colour) in &colours {
             let ending = if text.chars().count() > LONGEST { "…" } else { "" };
             key.add(
-                Symbol::Swatch(colour, ""),
+                Mark::Swatch(colour, ""),
                 text.chars().take(LONGEST).collect::<String>() + ending,
             );
         }
         if found.len() > colours.len() {
-            key.add(Symbol::Swatch(GREY, ""), format!("{} others", found.len() - colours.len()));
+            key.add(Mark::Swatch(GREY, ""), format!("{} others", found.len() - colours.len()));
         }
         if layout.places().any(|place| commonest(place).is_none()) {
-            key.add(Symbol::Swatch(BLANK, ""), "no value");
+            key.add(Mark::Swatch(BLANK, ""), "no value");
         }
         let colour_of =
             |text| colours.iter().find(|entry| entry.0 == text).map_or(GREY, |entry| entry.1);

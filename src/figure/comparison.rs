@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 
 use super::Drawing;
 use super::axis::map_scales;
-use super::canvas::key::{Key, Symbol};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, PagePoint, Pen};
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::canvas::palette::{BLACK, WHITE, outcome_colour};
@@ -15,8 +15,8 @@ use crate::classify::{Counts, Outcome};
 use crate::error::Result;
 use crate::profile::{Profile, PublishedPoint};
 
-const MISS: Symbol = Symbol::Ring(Pen::solid([0xd4, 0x11, 0x59], 1.4));
-const DISPUTED: Symbol = Symbol::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0));
+const MISS: Mark = Mark::Ring(Pen::solid([0xd4, 0x11, 0x59], 1.4));
+const DISPUTED: Mark = Mark::Ring(Pen::solid([0x1a; 3], 1.0).dashed(1.6, 1.0));
 /// A smaller disc has no room for a letter that can be read.
 const LEAST_RADIUS: f64 = 3.8;
 
@@ -65,7 +65,7 @@ impl Drawing<'_> {
                 let at = |point: &PublishedPoint| plot.at(point.drawn_at());
                 curves.draw_under(plot, points, radius);
                 for (point, &label) in points.iter().zip(labels) {
-                    Symbol::Disc(outcome_colour(label), label.letter()).draw(
+                    Mark::Disc(outcome_colour(label), label.letter()).draw(
                         &page,
                         at(point),
                         radius,

@@ -1,7 +1,7 @@
 //! The bifurcation curves and their special points, drawn over a map of two parameters.
 
-use super::axis::{Axis, MAP_PLANE};
-use super::canvas::key::{Key, Symbol};
+use super::axis::{MAP_PLANE, MapAxis};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{PagePoint, Pen};
 use super::canvas::palette::{BLACK, Colour, DISTINCT, WHITE};
 use super::canvas::plot::Plot;
@@ -13,14 +13,13 @@ use crate::spec::Spec;
 use crate::stability::{self, Bifurcation};
 use crate::store::{Trace, Traces};
 
-const MARKERS: [Symbol; 3] =
-    [Symbol::Marker(4, 0.125), Symbol::Marker(3, 0.0), Symbol::Marker(4, 0.0)];
+const MARKERS: [Mark; 3] = [Mark::Marker(4, 0.125), Mark::Marker(3, 0.0), Mark::Marker(4, 0.0)];
 
 /// The bifurcation curves and special points to draw on one plot, in the coordinates of its axes.
 #[derive(Clone, Default)]
 pub(super) struct Curves {
     lines: Vec<(String, Pen, Vec<[f64; 2]>)>,
-    points: Vec<(&'static str, Symbol, [f64; 2])>,
+    points: Vec<(&'static str, Mark, [f64; 2])>,
 }
 
 fn style(kind: Bifurcation) -> (&'static str, Pen) {
@@ -51,10 +50,11 @@ pub(crate) fn trace_colours<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<
 impl Curves {
     /// Adds the continuation curves that lie in the plane of `axes` through the parameter values
     /// `cell`.
-    pub fn add_traces(&mut self, traces: &[Traces], axes: [Axis; 2], cell: &[f64]) {
+    pub fn add_traces(&mut self, traces: &[Traces], axes: [MapAxis; 2], cell: &[f64]) {
         let all = || traces.iter().flat_map(|own| own.lines.iter().map(move |line| (own, line)));
         for ((own, line), colour) in all().zip(trace_colours(all().map(|(_, line)| line))) {
-            let side = |axis: Axis| own.plane.iter().position(|&own| Axis::Value(own) == axis);
+            let side =
+                |axis: MapAxis| own.plane.iter().position(|&own| MapAxis::Value(own) == axis);
             let ([Some(across), Some(up)], true) = (axes.map(side), own.holds_for(cell)) else {
                 continue;
             };
@@ -70,8 +70,8 @@ impl Curves {
 
     /// Computes the curves of linear theory, with the other parameters as in `cell`. There are no
     /// curves unless both axes are parameters of the model.
-    pub fn new(spec: &Spec, axes: [Axis; 2], scales: &[Scale; 2], cell: &Parameters) -> Self {
-        let [Axis::Value(across), Axis::Value(up)] = axes else { return Self::default() };
+    pub fn new(spec: &Spec, axes: [MapAxis; 2], scales: &[Scale; 2], cell: &Parameters) -> Self {
+        let [MapAxis::Value(across), MapAxis::Value(up)] = axes else { return Self::default() };
         if across.max(up) == spec.dt_axis() || spec.model.varies_in_space() {
             return Self::default();
         }
@@ -95,7 +95,12 @@ impl Curves {
 
     /// Takes the curves from a profile's closed forms. `axes` are the axes of its map, in either
     /// order.
-    pub fn of_map(profile: &Profile, axes: [Axis; 2], scales: &[Scale; 2], values: &[f64]) -> Self {
+    pub fn of_map(
+        profile: &Profile,
+        axes: [MapAxis; 2],
+        scales: &[Scale; 2],
+        values: &[f64],
+    ) -> Self {
         let side = usize::from(axes == MAP_PLANE);
         let place = |at: MapPlace| [at[side], at[1 - side]];
         let inside = |point: &[f64; 2]| {
@@ -114,7 +119,7 @@ impl Curves {
     }
 
     pub fn explain(&self, key: &mut Key) {
-        let lines = self.lines.iter().map(|(name, pen, _)| (Symbol::Line(*pen), name.clone()));
+        let lines = self.lines.iter().map(|(name, pen, _)| (Mark::Line(*pen), name.clone()));
         let points = self.points.iter().map(|&(name, marker, _)| (marker, format!("{name} point")));
         for (symbol, text) in lines.chain(points) {
             if key.entries.iter().all(|entry| entry.1 != text) {

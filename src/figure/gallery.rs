@@ -3,7 +3,7 @@
 use plotters::style::text_anchor::HPos;
 
 use super::Drawing;
-use super::axis::Axis;
+use super::axis::MapAxis;
 use super::canvas::fonts::{FONT, text_width};
 use super::canvas::page::Page;
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout};
@@ -46,11 +46,11 @@ impl Drawing<'_> {
             let rect = rect.fitted(sheet.aspect);
             page.image(rect, &tiles.of(row, 1.0, page.pixels(rect))?);
             page.outline(rect, FRAME);
-            let others = Axis::all(spec)
+            let others = MapAxis::all(spec)
                 .into_iter()
                 .filter(|axis| !axis.is_in_plane(spec) && axis.values(spec).len() > 1)
                 .map(|axis| match axis {
-                    Axis::Start | Axis::Direction => axis.text(axis.of(row, spec), spec),
+                    MapAxis::Start | MapAxis::Direction => axis.text(axis.of(row, spec), spec),
                     _ => format!("{} {}", axis.name(spec), axis.text(axis.of(row, spec), spec)),
                 });
             for (y, text, size, colour) in [

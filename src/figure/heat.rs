@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::Drawing;
-use super::axis::Axis;
-use super::canvas::key::{Key, Symbol};
+use super::axis::MapAxis;
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::Page;
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::BLANK;
@@ -19,15 +19,15 @@ use crate::classify::Counts;
 use crate::error::{Error, Result, advice, bad_input};
 use crate::store::{Column, Row, Run};
 
-const ENSEMBLE: [Axis; 2] = [Axis::Start, Axis::Replicate];
+const ENSEMBLE: [MapAxis; 2] = [MapAxis::Start, MapAxis::Replicate];
 /// The share of the values at each end that may be outliers. The explorer has the same rule.
 const TAIL: f64 = 0.05;
 /// Among fewer values than this, none is an outlier.
 const FEWEST: usize = 8;
 
 /// The marks of a value that is off the colour bar.
-const ABOVE: (&str, Symbol) = ("above", Symbol::Pointer(-1.0));
-const BELOW: (&str, Symbol) = ("below", Symbol::Pointer(1.0));
+const ABOVE: (&str, Mark) = ("above", Mark::Pointer(-1.0));
+const BELOW: (&str, Mark) = ("below", Mark::Pointer(1.0));
 
 /// Drops the values outside `[low - w, high + w]`, where `low` and `high` are the `TAIL` and
 /// `1 - TAIL` quantiles and `w = high - low`.
@@ -56,7 +56,7 @@ pub(super) fn no_value(column: &str) -> Error {
 
 impl Drawing<'_> {
     pub(super) fn heat_map(&self, source: &Column<Row>) -> Result<Page> {
-        let (layout, column) = (self.layout(&[Axis::Replicate])?, &source.name);
+        let (layout, column) = (self.layout(&[MapAxis::Replicate])?, &source.name);
         let values: HashMap<_, _> = self
             .rows
             .par_iter()
@@ -106,7 +106,7 @@ impl Drawing<'_> {
         let mut key =
             Key { bar: Some((scale.clone(), self.style.heat(), false)), ..Key::default() };
         if layout.places().any(|place| value(place).is_none()) {
-            key.add(Symbol::Swatch(BLANK, ""), "no value");
+            key.add(Mark::Swatch(BLANK, ""), "no value");
         }
         let clip_mark = |place: &Place| match value(place)? {
             value if value > scale.range[1] => Some(ABOVE),

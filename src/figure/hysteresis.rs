@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Drawing;
-use super::axis::{Axis, number};
-use super::canvas::key::{Key, Symbol};
+use super::axis::{MapAxis, number};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{LINES, outcome_colour};
@@ -34,11 +34,12 @@ impl Drawing<'_> {
             ));
         }
         // An axis outside the plane varies along the path only if the points give it.
-        let is_walked = |axis: &Axis| {
-            let is_listed = matches!(*axis, Axis::Value(axis) if spec.axes[axis].values.len() <= 1);
+        let is_walked = |axis: &MapAxis| {
+            let is_listed =
+                matches!(*axis, MapAxis::Value(axis) if spec.axes[axis].values.len() <= 1);
             (axis.is_in_plane(spec) || is_listed) && axis.values(spec).len() > 1
         };
-        let varying: Vec<_> = Axis::all(spec).into_iter().filter(is_walked).collect();
+        let varying: Vec<_> = MapAxis::all(spec).into_iter().filter(is_walked).collect();
         let along = |row: &Row| match (&varying[..], row.path_stop.unwrap_or(0)) {
             ([only], _) => only.of(row, spec),
             (_, stop) => stop.min(stops.len() - 1 - stop) as f64,
@@ -63,8 +64,8 @@ impl Drawing<'_> {
             Scale::holding(column, self.rows.iter().filter_map(value_of), 0.07),
         ])?;
         let mut key = Key::of_outcomes(self.rows.iter().map(Row::drawn_outcome));
-        key.add(Symbol::Line(FORTH), "forth (large discs)");
-        key.add(Symbol::Line(BACK), "back (small discs)");
+        key.add(Mark::Line(FORTH), "forth (large discs)");
+        key.add(Mark::Line(BACK), "back (small discs)");
         let note = format!("{} The path begins at {first}.", self.method());
         let sheet = PageLayout::new(
             "Hysteresis: each stop begins from the field of the one before",
@@ -74,10 +75,12 @@ impl Drawing<'_> {
         let (page, rects) =
             PageLayout { note, panels: walks.len(), has_headings: walks.len() > 1, ..sheet }
                 .begin(self.style)?;
-        let others: Vec<_> = Axis::all(spec)
+        let others: Vec<_> = MapAxis::all(spec)
             .into_iter()
             .filter(|axis| {
-                *axis != Axis::Direction && !varying.contains(axis) && axis.values(spec).len() > 1
+                *axis != MapAxis::Direction
+                    && !varying.contains(axis)
+                    && axis.values(spec).len() > 1
             })
             .collect();
         for (index, (rect, walk)) in rects.into_iter().zip(walks.values()).enumerate() {
@@ -97,7 +100,7 @@ impl Drawing<'_> {
                     {
                         let radius = if index < forth { large } else { 0.65 * large };
                         let letter = if radius > 3.0 { row.drawn_outcome().letter() } else { "" };
-                        Symbol::Disc(outcome_colour(row.drawn_outcome()), letter)
+                        Mark::Disc(outcome_colour(row.drawn_outcome()), letter)
                             .draw(&page, at, radius);
                     }
                 },

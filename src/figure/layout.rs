@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::axis::{Axis, number};
+use super::axis::{MapAxis, number};
 use super::canvas::scale::Scale;
 use super::curves::Curves;
 use super::place::Place;
@@ -18,13 +18,13 @@ pub(super) const MAX_PANELS: usize = 36;
 const FEWEST_MAPPED: usize = 16;
 
 pub(super) struct Layout<'a> {
-    pub axes: [Axis; 2],
+    pub axes: [MapAxis; 2],
     pub scales: [Scale; 2],
     /// The grid values along each axis. Both are empty for scattered points.
     pub grids: [Vec<f64>; 2],
     pub panels: Vec<Panel<'a>>,
     /// The axes along which scattered points also differ, and that are not shown.
-    pub hidden: Vec<Axis>,
+    pub hidden: Vec<MapAxis>,
 }
 
 pub(super) struct Panel<'a> {
@@ -45,7 +45,7 @@ pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec
         let (name, wanted) = condition
             .split_once('=')
             .ok_or_else(|| bad_input!("--where {condition}: write AXIS=VALUE, such as dt=0.5"))?;
-        let (axis, wanted) = (Axis::named(name, spec)?, wanted.trim());
+        let (axis, wanted) = (MapAxis::named(name, spec)?, wanted.trim());
         let fits = |value: f64| {
             axis.text(value, spec) == wanted || !axis.is_nominal() && wanted.parse() == Ok(value)
         };
@@ -66,19 +66,19 @@ pub(super) fn chosen(mut rows: Vec<Row>, spec: &Spec, view: &View) -> Result<Vec
 impl<'a> Layout<'a> {
     /// Rows that differ only along the axes `pooled` share a place, unless the view plots such an
     /// axis.
-    pub fn new(drawing: &Drawing<'a>, pooled: &[Axis]) -> Result<Self> {
+    pub fn new(drawing: &Drawing<'a>, pooled: &[MapAxis]) -> Result<Self> {
         let Drawing { rows, view, .. } = *drawing;
         let spec = &drawing.run.spec;
         let varies =
-            |axis: &Axis| rows.iter().any(|row| axis.of(row, spec) != axis.of(&rows[0], spec));
-        let planned = |axis: &Axis| view.only.is_empty() && axis.values(spec).len() > 1;
-        let swept: Vec<_> = Axis::all(spec)
+            |axis: &MapAxis| rows.iter().any(|row| axis.of(row, spec) != axis.of(&rows[0], spec));
+        let planned = |axis: &MapAxis| view.only.is_empty() && axis.values(spec).len() > 1;
+        let swept: Vec<_> = MapAxis::all(spec)
             .into_iter()
             .filter(|axis| !pooled.contains(axis) && (planned(axis) || varies(axis)))
             .collect();
         let axes = choose_axes(spec, view, &swept)?;
-        let is_scattered = |axis: &Axis| {
-            matches!(*axis, Axis::Value(axis) if spec.listed.first().is_some_and(|point| point.own[axis].is_some()))
+        let is_scattered = |axis: &MapAxis| {
+            matches!(*axis, MapAxis::Value(axis) if spec.listed.first().is_some_and(|point| point.own[axis].is_some()))
                 && (spec.sample.is_some() || axis.values(spec).len() > MAX_PANELS)
         };
         let (hidden, others): (Vec<_>, Vec<_>) =
@@ -91,7 +91,7 @@ impl<'a> Layout<'a> {
         }
         let mut sorted: BTreeMap<Vec<u64>, BTreeMap<[u64; 2], Vec<&Row>>> = BTreeMap::new();
         for row in rows {
-            let bits = |axis: &Axis| sortable(axis.of(row, spec));
+            let bits = |axis: &MapAxis| sortable(axis.of(row, spec));
             sorted
                 .entry(others.iter().map(bits).collect())
                 .or_default()
@@ -188,16 +188,16 @@ fn titled<'a>(spec: &Spec, title: &str, rows: impl Iterator<Item = &'a &'a Row>)
 }
 
 /// Chooses the horizontal and the vertical axis, where the view does not name them. The first two
-/// of [`Axis::all`] are used if they are swept, and otherwise other swept axes replace them.
-fn choose_axes(spec: &Spec, view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
+/// of [`MapAxis::all`] are used if they are swept, and otherwise other swept axes replace them.
+fn choose_axes(spec: &Spec, view: &View, swept: &[MapAxis]) -> Result<[MapAxis; 2]> {
     let [x, y] = [&view.x, &view.y]
-        .map(|name| name.as_deref().map(|name| Axis::named(name, spec)).transpose());
+        .map(|name| name.as_deref().map(|name| MapAxis::named(name, spec)).transpose());
     let (x, y) = (x?, y?);
     if x.is_some() && x == y {
         return Err(bad_input!("--x and --y name the same axis; choose two"));
     }
-    let pick = |usual: Axis, rival: Axis, taken: Option<Axis>| {
-        let others = swept.iter().copied().filter(|&axis| axis != rival && axis != Axis::Start);
+    let pick = |usual: MapAxis, rival: MapAxis, taken: Option<MapAxis>| {
+        let others = swept.iter().copied().filter(|&axis| axis != rival && axis != MapAxis::Start);
         let displaced = taken
             .filter(|&taken| taken != rival)
             .map(|_| rival)
@@ -209,12 +209,17 @@ fn choose_axes(spec: &Spec, view: &View, swept: &[Axis]) -> Result<[Axis; 2]> {
             .chain(others);
         candidates.chain([usual, rival]).find(|&axis| Some(axis) != taken).unwrap_or(usual)
     };
-    let all = Axis::all(spec);
+    let all = MapAxis::all(spec);
     let x = x.unwrap_or_else(|| pick(all[0], all[1], y));
     Ok([x, y.unwrap_or_else(|| pick(all[1], all[0], Some(x)))])
 }
 
-fn place<'a>(rows: Vec<&'a Row>, axes: [Axis; 2], grids: &[Vec<f64>; 2], spec: &Spec) -> Place<'a> {
+fn place<'a>(
+    rows: Vec<&'a Row>,
+    axes: [MapAxis; 2],
+    grids: &[Vec<f64>; 2],
+    spec: &Spec,
+) -> Place<'a> {
     let at = axes.map(|axis| axis.of(rows[0], spec));
     let level = rows.iter().filter_map(|row| row.refine_level).min().unwrap_or(0);
     let span = |side: usize| {
@@ -234,7 +239,7 @@ fn place<'a>(rows: Vec<&'a Row>, axes: [Axis; 2], grids: &[Vec<f64>; 2], spec: &
 /// Returns the interval that a cell covers along an axis, which reaches halfway to its neighbours
 /// at its level of refinement. Returns `None` for a point off the grid.
 pub(super) fn extent(
-    axis: Axis,
+    axis: MapAxis,
     grid: &[f64],
     value: f64,
     level: u32,
@@ -263,7 +268,7 @@ pub(super) fn extent(
 }
 
 pub(super) fn scale(
-    axis: Axis,
+    axis: MapAxis,
     grid: &[f64],
     values: impl Iterator<Item = f64> + Clone,
     spec: &Spec,

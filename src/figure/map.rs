@@ -3,7 +3,7 @@
 use std::iter::repeat;
 
 use super::Style;
-use super::canvas::key::{Key, Symbol};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen, Rect};
 use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{BLACK, BLANK, Colour, WHITE, ink_on};
@@ -131,7 +131,7 @@ impl Plot<'_> {
         points.sort_by_key(|point| point.0.colour);
         for &(paint, at) in &points {
             if lettered {
-                Symbol::Disc(paint.colour, paint.letter).draw(self.page, at, radius);
+                Mark::Disc(paint.colour, paint.letter).draw(self.page, at, radius);
             } else {
                 self.page.fill(Rect::around(at, [radius; 2]), paint.colour);
             }
@@ -148,4 +148,4 @@ impl Plot<'_> {
 }
 
 /// Marks a doubtful label on a disc, in place of hatching.
-pub(super) const DOUBT: Symbol = Symbol::Ring(Pen::solid(BLACK, 0.6).dashed(0.8, 0.9));
+pub(super) const DOUBT: Mark = Mark::Ring(Pen::solid(BLACK, 0.6).dashed(0.8, 0.9));

@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 
-use super::canvas::key::{Key, Symbol};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{Inset, PageLayout};
 use super::canvas::palette::{BLANK, Colour, ColourMap};
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
 use super::canvas::scale::Scale;
 use super::place::Place;
-use super::{Axis, Drawing};
+use super::{Drawing, MapAxis};
 use crate::domain::{Field, Mesh};
 use crate::error::Result;
 use crate::measure::range;
@@ -21,8 +21,8 @@ const SHOWN: usize = 4;
 /// The side of each inset, in pixels.
 const SIDE: usize = 400;
 const MARK: Colour = [0xd4, 0x11, 0x59];
-const BEST: Symbol = Symbol::Disc(MARK, "1");
-const FITS: Symbol = Symbol::Ring(Pen::solid(MARK, 0.9));
+const BEST: Mark = Mark::Disc(MARK, "1");
+const FITS: Mark = Mark::Ring(Pen::solid(MARK, 0.9));
 
 pub(crate) struct Query<'a> {
     /// The values that were searched for, and the picture that they were read from.
@@ -70,7 +70,7 @@ impl Drawing<'_> {
                 ],
             });
         }
-        let layout = self.layout(&[Axis::Start, Axis::Replicate])?;
+        let layout = self.layout(&[MapAxis::Start, MapAxis::Replicate])?;
         let distances: HashMap<_, _> =
             matches.iter().map(|it| (it.row.cell, it.distance)).collect();
         let distance = |place: &Place| {
@@ -82,7 +82,7 @@ impl Drawing<'_> {
         let mut key = Key { bar: Some((scale.clone(), self.style.heat(), true)), ..Key::default() };
         key.add(BEST, "best fit");
         key.add(FITS, "fits about as well");
-        key.add(Symbol::Swatch(BLANK, ""), "no pattern");
+        key.add(Mark::Swatch(BLANK, ""), "no pattern");
         let title = format!("Where the {} model looks like the picture", self.model_name());
         let sheet = layout.sheet(title, key, self.method() + &self.pooling(&layout, "the nearest"));
         let sheet = PageLayout { insets, aspect: 0.75 * sheet.aspect, ..sheet };

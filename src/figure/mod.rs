@@ -28,13 +28,13 @@ mod theory;
 mod tiles;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result, advice, bad_input};
 use crate::store::{FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, vti, write_figure};
-use axis::{Axis, MAP_PLANE};
+use axis::{MAP_PLANE, MapAxis};
 pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
@@ -51,13 +51,13 @@ use single::Single;
 pub(crate) use style::{Format, Legend, Style};
 pub(crate) use theory::{draw_dispersion, draw_map_regions, draw_regions};
 
-struct Task<'a> {
+struct FigureJob<'a> {
     name: String,
     /// Draws the figure, and returns the paths of its files.
     draw: Box<dyn Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a>,
 }
 
-impl<'a> Task<'a> {
+impl<'a> FigureJob<'a> {
     fn new(name: &str, draw: impl Fn() -> Result<Vec<PathBuf>> + Send + Sync + 'a) -> Self {
         Self { name: name.into(), draw: Box::new(draw) }
     }
@@ -96,7 +96,7 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
         }));
     }
     if view.cell.is_none() && view.columns.is_empty() && !run.spec.is_spatial_map() {
-        drop(drawing.layout(&[Axis::Replicate]));
+        drop(drawing.layout(&[MapAxis::Replicate]));
         tasks.extend(drawing.map_tasks());
     }
     if view.columns.is_empty() && !run.spec.track.is_empty() && run.has(SERIES) {
@@ -106,7 +106,7 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
     let outcomes: Vec<_> = tasks.par_iter().map(|task| (task.draw)()).collect();
     let may_leave_out = view.figures.is_empty() && outcomes.first().is_some_and(Result::is_ok);
     let mut files = Vec::new();
-    for (Task { name, .. }, outcome) in tasks.iter().zip(outcomes) {
+    for (FigureJob { name, .. }, outcome) in tasks.iter().zip(outcomes) {
         match outcome {
             Err(Error::Cramped(why)) if may_leave_out => log::warn!("{name} is left out: {why}"),
             Err(Error::Cramped(why)) => return Err(bad_input!("for {name}, {why}")),
@@ -151,9 +151,9 @@ impl<'a> Drawing<'a> {
         &'a self,
         name: &str,
         draw: impl Fn(&Self) -> Result<Page> + Send + Sync + 'a,
-    ) -> Task<'a> {
+    ) -> FigureJob<'a> {
         let file = name.to_owned();
-        Task::new(name, move || draw(self)?.save(&self.dir, &file, self.style))
+        FigureJob::new(name, move || draw(self)?.save(&self.dir, &file, self.style))
     }
 
     /// Prefixes the name of a figure with `cell_N_` if the view selects one cell.
@@ -162,9 +162,9 @@ impl<'a> Drawing<'a> {
     }
 
     /// Keeps the tasks that the view names, or all tasks if it names none.
-    fn wanted(&self, mut tasks: Vec<Task<'a>>) -> Result<Vec<Task<'a>>> {
+    fn wanted(&self, mut tasks: Vec<FigureJob<'a>>) -> Result<Vec<FigureJob<'a>>> {
         let (wanted, prefix) = (&self.view.figures, self.prefixed(""));
-        let plain = |task: &Task| {
+        let plain = |task: &FigureJob| {
             let name = task.name.trim_start_matches(&prefix);
             name.replace(".gif", "").replace("final.vti", "vti")
         };
@@ -180,13 +180,13 @@ impl<'a> Drawing<'a> {
         Ok(tasks)
     }
 
-    fn map_tasks(&'a self) -> Vec<Task<'a>> {
+    fn map_tasks(&'a self) -> Vec<FigureJob<'a>> {
         let (spec, mut tasks) =
             (&self.run.spec, vec![self.task("phase_diagram", Self::phase_diagram)]);
         // A table is often copied without its fields.
         if self.run.has(FIELDS) {
             tasks.push(self.task("atlas", Self::atlas));
-            tasks.push(Task::new("gallery", || {
+            tasks.push(FigureJob::new("gallery", || {
                 self.gallery()?
                     .map_or(Ok(Vec::new()), |page| page.save(&self.dir, "gallery", self.style))
             }));
@@ -200,7 +200,7 @@ impl<'a> Drawing<'a> {
         }));
         if spec.ensemble_size() > 1 && !spec.has_identical_runs() {
             tasks.push(self.task("entropy", Self::entropy_map));
-            tasks.push(Task::new("probability", || {
+            tasks.push(FigureJob::new("probability", || {
                 let name = |index: usize| {
                     if index == 0 {
                         "probability".into()
@@ -219,7 +219,7 @@ impl<'a> Drawing<'a> {
         tasks
     }
 
-    fn single_tasks(&'a self, row: &'a Row) -> Vec<Task<'a>> {
+    fn single_tasks(&'a self, row: &'a Row) -> Vec<FigureJob<'a>> {
         let (spec, single) = (&self.run.spec, move || Single { drawing: self, row });
         let (field, named) = (|| self.run.field_of(row), |name: &str| self.prefixed(name));
         let mut tasks = vec![self.task(
@@ -253,21 +253,21 @@ impl<'a> Drawing<'a> {
         &'a self,
         name: String,
         make: impl Fn() -> Result<Vec<u8>> + Send + Sync + 'a,
-    ) -> Task<'a> {
-        Task::new(&name.clone(), move || Ok(vec![write_figure(&self.dir, &name, &make()?)?]))
+    ) -> FigureJob<'a> {
+        FigureJob::new(&name.clone(), move || Ok(vec![write_figure(&self.dir, &name, &make()?)?]))
     }
 
-    fn layout(&self, pooled: &[Axis]) -> Result<Layout<'a>> {
+    fn layout(&self, pooled: &[MapAxis]) -> Result<Layout<'a>> {
         Layout::new(self, pooled)
     }
 
     /// The curves of the plane in which `row` lies.
-    fn curves(&self, axes: [Axis; 2], scales: &[Scale; 2], row: &Row) -> Curves {
+    fn curves(&self, axes: [MapAxis; 2], scales: &[Scale; 2], row: &Row) -> Curves {
         let spec = &self.run.spec;
-        let others = spec.free_axes().filter(|&axis| !axes.contains(&Axis::Value(axis)));
+        let others = spec.free_axes().filter(|&axis| !axes.contains(&MapAxis::Value(axis)));
         let others: Vec<_> = others.map(|axis| row.parameters.values[axis]).collect();
         let key = format!("{:?}", (axes, scales.each_ref().map(|scale| scale.range), others));
-        let traced = || self.traced.lock().expect("no holder panics");
+        let traced = || self.traced.lock();
         let known = traced().get(&key).cloned();
         let mut curves = known.unwrap_or_else(|| match self.style.has_curves {
             true => Curves::new(spec, axes, scales, &row.parameters),

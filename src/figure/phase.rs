@@ -1,7 +1,7 @@
 //! The phase diagram.
 
-use super::axis::{Axis, MAP_PLANE};
-use super::canvas::key::{Key, Symbol};
+use super::axis::{MAP_PLANE, MapAxis};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::Page;
 use super::canvas::page_layout::PAGE_WIDTH;
 use super::canvas::palette::{GREY, WHITE, outcome_colour};
@@ -31,7 +31,7 @@ fn paint(place: &Place) -> Paint {
 
 impl Drawing<'_> {
     pub(super) fn phase_diagram(&self) -> Result<Page> {
-        let mut layout = self.layout(&[Axis::Replicate])?;
+        let mut layout = self.layout(&[MapAxis::Replicate])?;
         let has_cells = layout.places().any(|place| place.corners.is_some());
         // At the width of one journal column, Pearson's letters would be too small to read.
         let has_room = self.style.has_letters && !self.style.is_narrow(PAGE_WIDTH);
@@ -53,7 +53,7 @@ impl Drawing<'_> {
         let mut key = Key::of_outcomes(layout.places().map(Place::drawn_outcome));
         if layout.places().any(|place| paint(place).hatched) {
             key.add_with_brief(
-                if has_cells || layout.has_territories() { Symbol::Hatched } else { DOUBT },
+                if has_cells || layout.has_territories() { Mark::Hatched } else { DOUBT },
                 &format!("confidence below {CONFIDENT}"),
                 "doubtful",
             );
@@ -61,9 +61,9 @@ impl Drawing<'_> {
         if with_marks {
             key.add_with_brief(
                 if has_cells {
-                    Symbol::Disc(outcome_colour(Outcome::Regime(Regime::Alpha)), "α")
+                    Mark::Disc(outcome_colour(Outcome::Regime(Regime::Alpha)), "α")
                 } else {
-                    Symbol::Swatch(WHITE, "α")
+                    Mark::Swatch(WHITE, "α")
                 },
                 "Pearson's own letter",
                 "Pearson's",
@@ -101,7 +101,7 @@ impl Drawing<'_> {
                     continue;
                 };
                 if has_cells {
-                    Symbol::Disc(ours.colour, mark.label.letter()).draw(plot.page, [x, y], radius);
+                    Mark::Disc(ours.colour, mark.label.letter()).draw(plot.page, [x, y], radius);
                 } else {
                     plot.page.rimmed_text(
                         [x + 1.45 * radius, y - 1.3 * radius],

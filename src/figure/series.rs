@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::Drawing;
-use super::axis::Axis;
-use super::canvas::key::{Key, Symbol};
+use super::axis::MapAxis;
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::{PAGE_WIDTH, PageLayout, lettered};
 use super::canvas::palette::{DISTINCT, outcome_colour};
@@ -106,8 +106,8 @@ impl Drawing<'_> {
     fn pens(&self, rows: &[Row]) -> (Vec<Pen>, Key) {
         let (spec, mut key) = (&self.run.spec, Key::default());
         let differs =
-            |axis: &Axis| rows.iter().any(|row| axis.of(row, spec) != axis.of(&rows[0], spec));
-        let axes: Vec<_> = Axis::all(spec).into_iter().filter(differs).collect();
+            |axis: &MapAxis| rows.iter().any(|row| axis.of(row, spec) != axis.of(&rows[0], spec));
+        let axes: Vec<_> = MapAxis::all(spec).into_iter().filter(differs).collect();
         let mut pens = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             let outcome = row.drawn_outcome();
@@ -121,7 +121,7 @@ impl Drawing<'_> {
                 None => (Pen::solid(outcome_colour(outcome), 0.8), outcome.words().into()),
             };
             if !name.is_empty() && key.entries.iter().all(|entry| entry.1 != name) {
-                key.add(Symbol::Line(pen), name);
+                key.add(Mark::Line(pen), name);
             }
             pens.push(pen);
         }

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use rayon::prelude::*;
 
 use super::axis::map_scales;
-use super::canvas::key::{Key, Symbol};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, Colour, GREY, LINES};
@@ -42,12 +42,10 @@ pub(super) fn line_chart(
     lines
         .iter()
         .filter(|line| !line.0.is_empty())
-        .for_each(|(name, pen, _)| key.add(Symbol::Line(*pen), name));
-    let (page, rects) = PageLayout { note, ..PageLayout::new(title, key, scales) }.begin(style)?;
-    Plot { page: &page, rect: rects[0], scales }.draw("", |plot| {
+        .for_each(|(name, pen, _)| key.add(Mark::Line(*pen), name));
+    PageLayout { note, ..PageLayout::new(title, key, scales) }.plot(style, scales, |plot| {
         lines.iter().for_each(|(_, pen, points)| plot.line(points.iter().copied(), *pen))
-    });
-    Ok(page)
+    })
 }
 
 fn fitting(labels: [&str; 2], lines: &[Series]) -> [Scale; 2] {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Style;
-use super::axis::{Axis, MAP_PLANE, map_scales, number};
-use super::canvas::key::{Key, Symbol};
+use super::axis::{MAP_PLANE, MapAxis, map_scales, number};
+use super::canvas::key::{Key, Mark};
 use super::canvas::page::Pen;
 use super::canvas::page_layout::PageLayout;
 use super::canvas::palette::{BLACK, BLANK, Colour, GREY, LINES};
@@ -100,9 +100,9 @@ pub(crate) fn draw_regions(
     plane: [(usize, Span); 2],
     style: &Style,
 ) -> Result<Vec<PathBuf>> {
-    let axes = plane.map(|(axis, _)| Axis::Value(axis));
+    let axes = plane.map(|(axis, _)| MapAxis::Value(axis));
     let scales = plane.map(|(axis, span)| {
-        Scale::spanning(Axis::Value(axis).label(spec), span.ends, 0.0, span.is_log)
+        Scale::spanning(MapAxis::Value(axis).label(spec), span.ends, 0.0, span.is_log)
     });
     let stability = |pixel: usize| {
         let mut values = values.to_vec();
@@ -120,7 +120,7 @@ pub(crate) fn draw_regions(
     let found: Vec<_> = (0..LATTICE * LATTICE).into_par_iter().map(stability).collect();
     let mut key = Key::default();
     for (_, colour, words) in STABILITIES.into_iter().filter(|kind| found.contains(&kind.0)) {
-        key.add(Symbol::Swatch(colour, ""), words);
+        key.add(Mark::Swatch(colour, ""), words);
     }
     let curves = Curves::new(spec, axes, &scales, &Parameters::new(values.to_vec(), 0.0));
     curves.explain(&mut key);
@@ -153,8 +153,8 @@ pub(crate) fn draw_map_regions(
     let views = views.map(|(heading, ranges)| (heading, map_scales(profile, ranges)));
     let curves =
         views.each_ref().map(|(_, scales)| Curves::of_map(profile, MAP_PLANE, scales, values));
-    let (mut key, mark) = (Key::default(), Symbol::Disc(BLACK, ""));
-    regions.iter().for_each(|&(words, colour, _)| key.add(Symbol::Swatch(colour, ""), words));
+    let (mut key, mark) = (Key::default(), Mark::Disc(BLACK, ""));
+    regions.iter().for_each(|&(words, colour, _)| key.add(Mark::Swatch(colour, ""), words));
     curves[0].explain(&mut key);
     let named = profile.parameters.iter().zip(values);
     let stated: Vec<_> =

@@ -7,7 +7,7 @@ use super::rates::{Diffusion, Rates};
 use super::states::{Region, analysis, steady_states};
 use crate::classify::letters::SAMPLE_INTERVAL;
 use crate::domain::Grid;
-use crate::profile::{ClosedForms, MapCurves, RegionMap, Threshold};
+use crate::profile::{ClosedForms, MapCurves, NamedThreshold, RegionMap};
 use crate::stability::{Analysis, Bifurcation, Scales, State};
 
 /// The points of each curve.
@@ -39,14 +39,18 @@ impl ClosedForms for Theory {
         analysis(Rates::of(values), Diffusion::of(values))
     }
 
-    fn thresholds(&self, values: &[f64]) -> Vec<Threshold> {
+    fn thresholds(&self, values: &[f64]) -> Vec<NamedThreshold> {
         let feed = Rates::of(values).feed;
         let (kill, q) = turing(feed, Diffusion::of(values)).map(|it| (it.kill, it.q)).unzip();
         vec![
-            Threshold { key: "hopf", curve: Some("Hopf"), value: hopf(feed) },
-            Threshold { key: "turing", curve: Some("Turing"), value: kill },
-            Threshold { key: "saddle_node", curve: Some("saddle-node"), value: saddle_node(feed) },
-            Threshold { key: "turing_q", curve: None, value: q },
+            NamedThreshold { key: "hopf", curve: Some("Hopf"), value: hopf(feed) },
+            NamedThreshold { key: "turing", curve: Some("Turing"), value: kill },
+            NamedThreshold {
+                key: "saddle_node",
+                curve: Some("saddle-node"),
+                value: saddle_node(feed),
+            },
+            NamedThreshold { key: "turing_q", curve: None, value: q },
         ]
     }
 

@@ -5,7 +5,7 @@ use strum::Display;
 
 use super::rates::{Diffusion, Rates};
 use crate::model::Transport;
-use crate::stability::{Analysis, NamedState, Peak, State};
+use crate::stability::{Analysis, NamedState, State};
 
 /// In the order of [`steady_states`].
 const STATE_NAMES: [&str; 3] = ["red", "saddle", "blue"];
@@ -52,7 +52,7 @@ pub(crate) fn region(rates: Rates, diffusion: Diffusion) -> Region {
         None => Region::RedOnly,
         Some(_) if discriminant(rates) == Some(0.0) => Region::Fold,
         Some(blue) if blue.eigenvalues()[0].re > 0.0 => Region::BlueUnstable,
-        Some(blue) if peak(&blue, diffusion).growth > 0.0 => Region::Turing,
+        Some(blue) if blue.peak(&diffusion.transport()).growth > 0.0 => Region::Turing,
         Some(_) => Region::BlueStable,
     }
 }
@@ -86,7 +86,7 @@ pub(crate) fn analysis(rates: Rates, diffusion: Diffusion) -> Analysis {
     let named = |(state, name): (State, &str)| NamedState {
         name: name.into(),
         stability: state.stability(&transport),
-        peak: peak(&state, diffusion),
+        peak: state.peak(&transport),
         state,
     };
     let states: Vec<_> = steady_states(rates).into_iter().zip(STATE_NAMES).map(named).collect();
@@ -114,23 +114,4 @@ impl Diffusion {
         let diffusion = DMatrix::from_diagonal(&DVector::from_vec(vec![self.du, self.dv]));
         Transport { diffusion, advection: [(); 3].map(|()| DMatrix::zeros(2, 2)) }
     }
-}
-
-pub(crate) fn peak(state: &State, diffusion: Diffusion) -> Peak {
-    let Diffusion { du, dv } = diffusion;
-    let [of_u, of_v] = [0, 1].map(|species| state.jacobian[(species, species)]);
-    let at = |q: f64| state.peak_at(&diffusion.transport(), q);
-    let other = if du == dv {
-        None
-    } else if du * dv == 0.0 {
-        Some(Peak { q: None, growth: if dv == 0.0 { of_v } else { of_u }, frequency: 0.0 })
-    } else {
-        // Where the derivative of the larger real eigenvalue with respect to q^2 vanishes.
-        let crossed = -state.jacobian[(0, 1)] * state.jacobian[(1, 0)];
-        let coupling = (crossed / (du * dv)).sqrt() * (du + dv);
-        let q_squared = (of_u - of_v + coupling.copysign(du - dv)) / (du - dv);
-        (q_squared > 0.0).then(|| at(q_squared.sqrt()))
-    };
-    let uniform = at(0.0);
-    other.filter(|peak| peak.growth > uniform.growth).unwrap_or(uniform)
 }

@@ -5,6 +5,7 @@ use super::*;
 use crate::domain::Integrator;
 use crate::expression::Inputs;
 use crate::model::tests::built_in;
+use crate::stability::{Peak, State};
 
 const PEARSON: Diffusion = Diffusion { du: 2e-5, dv: 1e-5 };
 
@@ -80,7 +81,7 @@ fn worked_points() {
     assert_digits(blue.values[1], "0.256288545");
     assert_digits(blue.eigenvalues()[0].re, "-0.001941909");
     assert_digits(blue.eigenvalues()[0].im, "0.035271787");
-    assert_digits(states::peak(&blue, PEARSON).growth, "0.0039");
+    assert_digits(peak(&blue, PEARSON).growth, "0.0039");
 
     let [larger, smaller] = blue_state(rates(0.014, 0.045)).unwrap().eigenvalues()[..] else {
         panic!()
@@ -106,7 +107,7 @@ fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
             for diffusion in
                 [PEARSON, Diffusion { du: 1e-5, dv: 3e-5 }, Diffusion { du: 1e-5, dv: 0.0 }]
             {
-                let peak = states::peak(&state, diffusion).growth;
+                let peak = peak(&state, diffusion).growth;
                 assert!((0..400).all(|q| state.growth(&diffusion.transport(), f64::from(q)) <= peak + 1e-12));
             }
         }
@@ -122,4 +123,24 @@ fn forward_euler_destabilises_blue_at_pearsons_beta_point() {
     assert_digits(blue.growth_on(&grid, &transport, Integrator::Euler, 1.0), "0.00036");
     assert!(blue.growth_on(&grid, &transport, Integrator::Euler, 0.25) < 0.0);
     assert_digits(blue.growth_on(&grid, &transport, Integrator::Etdrk4, 1.0), "-0.00049");
+}
+
+/// The peak of the dispersion relation in closed form, against which the general search is tested.
+fn peak(state: &State, diffusion: Diffusion) -> Peak {
+    let Diffusion { du, dv } = diffusion;
+    let [of_u, of_v] = [0, 1].map(|species| state.jacobian[(species, species)]);
+    let at = |q: f64| state.peak_at(&diffusion.transport(), q);
+    let other = if du == dv {
+        None
+    } else if du * dv == 0.0 {
+        Some(Peak { q: None, growth: if dv == 0.0 { of_v } else { of_u }, frequency: 0.0 })
+    } else {
+        // Where the derivative of the larger real eigenvalue with respect to q^2 vanishes.
+        let crossed = -state.jacobian[(0, 1)] * state.jacobian[(1, 0)];
+        let coupling = (crossed / (du * dv)).sqrt() * (du + dv);
+        let q_squared = (of_u - of_v + coupling.copysign(du - dv)) / (du - dv);
+        (q_squared > 0.0).then(|| at(q_squared.sqrt()))
+    };
+    let uniform = at(0.0);
+    other.filter(|peak| peak.growth > uniform.growth).unwrap_or(uniform)
 }

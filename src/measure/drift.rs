@@ -4,7 +4,7 @@
 use nalgebra::{Matrix3, Vector3};
 use rustfft::num_complex::{Complex32, Complex64};
 
-use super::spectrum::{Transform, signed};
+use super::spectrum::{FieldTransform, signed};
 
 /// A pattern has a drift speed if a translation explains at least this fraction of its squared
 /// change.
@@ -32,7 +32,7 @@ struct FourierMode {
 /// The `frames` are the first sample, the latest sample, the final frame, and the time mean of the
 /// samples and the final frame. The final frame is `samples` intervals after the first sample, and
 /// one interval after the latest.
-pub(super) fn fit(transform: &Transform, frames: [&[f32]; 4], samples: usize) -> Drift {
+pub(super) fn fit(transform: &FieldTransform, frames: [&[f32]; 4], samples: usize) -> Drift {
     let [first, latest, last, mean] = frames.map(|frame| transform.of(frame));
     // The last interval gives the initial guess, because in so short a time the pattern cannot have
     // moved by a whole period, which would make the shift ambiguous.
@@ -50,7 +50,7 @@ pub(super) fn fit(transform: &Transform, frames: [&[f32]; 4], samples: usize) ->
     Drift { distance: shift.norm(), rigidity: if explained > 0.0 { explained } else { 0.0 } }
 }
 
-fn modes(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vec<FourierMode> {
+fn modes(transform: &FieldTransform, from: &[Complex32], to: &[Complex32]) -> Vec<FourierMode> {
     let floor = NEGLIGIBLE_POWER * to.iter().map(Complex32::norm_sqr).fold(0.0, f32::max);
     let widen = |mode: &Complex32| Complex64::new(mode.re.into(), mode.im.into());
     // The coefficients of a real field come in conjugate pairs, so half of them suffice.
@@ -64,7 +64,7 @@ fn modes(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vec<Fou
 
 /// The shortest shift, in whole mesh spacings, whose cross-correlation is at least 90% of the
 /// maximum.
-fn nearest_shift(transform: &Transform, from: &[Complex32], to: &[Complex32]) -> Vector3<f64> {
+fn nearest_shift(transform: &FieldTransform, from: &[Complex32], to: &[Complex32]) -> Vector3<f64> {
     let correlation =
         transform.apply(from.iter().zip(to).map(|(from, to)| from * to.conj()).collect());
     let best = correlation.iter().map(|value| value.re).fold(f32::MIN, f32::max);

@@ -26,7 +26,7 @@ pub(crate) use history::History;
 pub(crate) use likeness::{ImageDescriptor, NormalisedImage};
 pub(crate) use phases::threshold;
 use space::Space;
-use spectrum::Transform;
+use spectrum::FieldTransform;
 use statistics::mean_and_std;
 pub(crate) use statistics::{FLAT_RANGE, MESH_NOISE, range};
 pub(crate) use waves::MIN_STANDING_SHARE;
@@ -46,17 +46,17 @@ pub(crate) enum Peaks {
 pub(crate) struct Analyser {
     space: Space,
     /// For the field as it continues beyond its boundary.
-    continued: Transform,
+    continued: FieldTransform,
     /// For the lattice on which a history is tallied.
-    periodic: Transform,
+    periodic: FieldTransform,
 }
 
 impl Analyser {
     pub fn new(mesh: Mesh, dx: f64, boundary: Boundary) -> Self {
         Self {
             space: Space { mesh, dx, boundary },
-            continued: Transform::new(mesh, boundary),
-            periodic: Transform::new(Tally::lattice(mesh), Boundary::Periodic),
+            continued: FieldTransform::new(mesh, boundary),
+            periodic: FieldTransform::new(Tally::lattice(mesh), Boundary::Periodic),
         }
     }
 

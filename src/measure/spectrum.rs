@@ -13,7 +13,7 @@ const BAND_RATIO: f64 = 1.2;
 
 /// A discrete Fourier transform along every axis. A field between walls is first extended by
 /// reflection to twice its size.
-pub(super) struct Transform {
+pub(super) struct FieldTransform {
     mesh: Mesh,
     boundary: Boundary,
     pub modes: Mesh,
@@ -29,7 +29,7 @@ pub(super) struct Rings {
     moment: Vec<f64>,
 }
 
-impl Transform {
+impl FieldTransform {
     pub fn new(mesh: Mesh, boundary: Boundary) -> Self {
         let modes = mesh.resized(|len| if boundary.has_walls() { 2 * len } else { len });
         let mut planner = FftPlanner::new();

@@ -10,7 +10,7 @@ use crate::classify::{Outcome, Regime};
 use crate::domain::Grid;
 use crate::measure::Peaks;
 pub(crate) use starts::{NamedStart, Painter};
-pub(crate) use theory::{ClosedForms, MapCurves, RegionMap, Threshold};
+pub(crate) use theory::{ClosedForms, MapCurves, NamedThreshold, RegionMap};
 
 /// The two parameters that span a profile's map. The first runs up, and the second across.
 pub(crate) const MAP_AXES: [usize; 2] = [0, 1];

@@ -11,7 +11,7 @@ pub(crate) trait ClosedForms: Sync {
     fn analysis(&self, values: &[f64]) -> Analysis;
 
     /// Where the bifurcations lie along the map's second parameter.
-    fn thresholds(&self, values: &[f64]) -> Vec<Threshold>;
+    fn thresholds(&self, values: &[f64]) -> Vec<NamedThreshold>;
 
     /// The curves over this range of the map's first parameter.
     fn curves(&self, values: &[f64], range: [f64; 2]) -> MapCurves;
@@ -28,7 +28,7 @@ pub(crate) trait ClosedForms: Sync {
     fn cost_rank(&self, place: [f64; 2]) -> f64;
 }
 
-pub(crate) struct Threshold {
+pub(crate) struct NamedThreshold {
     /// Its key in JSON.
     pub key: &'static str,
     /// The name of its curve. It has none if it is a wavenumber.

@@ -41,13 +41,13 @@ impl Archive {
     pub fn array(&mut self, name: &str) -> Result<Array> {
         let (path, name) = (self.path.join(name), format!("{name}.npy"));
         let member = self.zip.by_name(&name).reading_input(&path)?;
-        let source = Source::Member(self.path.clone(), name);
+        let source = ArrayLocation::Member(self.path.clone(), name);
         Array::new(&path, member.size(), member, source)
     }
 }
 
 /// Where the bytes of an array are read from, once its header has been accepted.
-enum Source {
+enum ArrayLocation {
     File,
     /// An archive, and the name of a file in it.
     Member(PathBuf, String),
@@ -56,7 +56,7 @@ enum Source {
 /// An array of float32 or float64 whose header has been read.
 pub(crate) struct Array {
     path: PathBuf,
-    source: Source,
+    source: ArrayLocation,
     header: NpyHeader,
     pub is_double: bool,
     pub shape: Vec<usize>,
@@ -67,10 +67,10 @@ impl Array {
     pub fn open(path: &Path) -> Result<Self> {
         let source = File::open(path).reading_input(path)?;
         let bytes = source.metadata().reading_input(path)?.len();
-        Self::new(path, bytes, source, Source::File)
+        Self::new(path, bytes, source, ArrayLocation::File)
     }
 
-    fn new(path: &Path, bytes: u64, reader: impl Read, source: Source) -> Result<Self> {
+    fn new(path: &Path, bytes: u64, reader: impl Read, source: ArrayLocation) -> Result<Self> {
         let name = path.display();
         let header = NpyHeader::from_reader(reader).map_err(|error| {
             bad_input!("{name} is not a NumPy array ({error}); write it with numpy.save")
@@ -121,8 +121,8 @@ impl Array {
         check_memory(bytes, &what, "save a smaller array")?;
         let (order, strides) = (self.header.order(), self.header.strides());
         let mut values = match &self.source {
-            Source::File => File::open(&self.path).and_then(|file| self.values(file)),
-            Source::Member(path, name) => {
+            ArrayLocation::File => File::open(&self.path).and_then(|file| self.values(file)),
+            ArrayLocation::Member(path, name) => {
                 self.values(Archive::open(path)?.zip.by_name(name).reading_input(&self.path)?)
             }
         }

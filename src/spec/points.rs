@@ -8,7 +8,7 @@ use super::decimal_mark::DecimalMarks;
 use super::reading::{Read, text};
 use super::text::read_text;
 use super::values::{non_negative, signed};
-use super::written_points::{Headings, Record, WrittenPoints};
+use super::written_points::{Headings, PointRecord, WrittenPoints};
 use super::{Axis, json, sheet};
 use crate::error::{Result, bad_input};
 use crate::profile::{MAP_AXES, NamedParameter};
@@ -79,7 +79,7 @@ impl PointList {
                 notes.push((free_name(heading, is_taken), values));
             }
         }
-        let own = |record: &Record, (index, axis): (usize, &Axis)| {
+        let own = |record: &PointRecord, (index, axis): (usize, &Axis)| {
             let Some(column) = columns.iter().position(|name| name.as_ref() == Some(&axis.name))
             else {
                 return Ok(None);
@@ -98,7 +98,7 @@ impl PointList {
                 bad_input!("{source}: {}, column {}: {why}", record.place, sheet.header[column])
             })
         };
-        let point = |(row, record): (usize, &Record)| {
+        let point = |(row, record): (usize, &PointRecord)| {
             Ok(Listed {
                 own: axes
                     .iter()
@@ -129,7 +129,7 @@ impl WrittenPoints {
         let names: Map<_, _> =
             objects.iter().flat_map(Map::keys).map(|name| (name.clone(), Value::Null)).collect();
         let header: Vec<_> = names.into_iter().map(|(name, _)| name).collect();
-        let record = |(index, mut object): (usize, Map<String, Value>)| Record {
+        let record = |(index, mut object): (usize, Map<String, Value>)| PointRecord {
             place: format!("item {}", index + 1),
             values: header.iter().map(|name| object.remove(name).unwrap_or_default()).collect(),
         };

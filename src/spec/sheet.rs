@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::reading::Read;
-use super::written_points::{Headings, Record, WrittenPoints};
+use super::written_points::{Headings, PointRecord, WrittenPoints};
 
 /// The header is looked for among this many lines.
 const PREAMBLE: usize = 1000;
@@ -18,7 +18,7 @@ const SUMMARIES: [&str; 8] =
     ["total", "totals", "subtotal", "grand total", "sum", "mean", "average", "count"];
 
 /// One record of the file.
-struct Line {
+struct CsvLine {
     number: u64,
     cells: Vec<String>,
     /// Whether its first character is `#`, outside any quotes.
@@ -35,7 +35,7 @@ fn is_number(cell: &str) -> bool {
     number(cell).is_some()
 }
 
-impl Line {
+impl CsvLine {
     /// Counts the parameters that this line names. A name followed by a number, as in `dt, 0.5`, is
     /// a title and does not count.
     fn names(&self, headings: &Headings) -> usize {
@@ -122,7 +122,7 @@ pub(super) fn parse(text: &str, headings: &Headings) -> Read<WrittenPoints> {
             let value = |cell: String| if cell.is_empty() { Value::Null } else { cell.into() };
             let mut values: Vec<_> = line.cells.into_iter().map(value).collect();
             values.resize(header.cells.len(), Value::Null);
-            records.push(Record { place: format!("line {}", line.number), values });
+            records.push(PointRecord { place: format!("line {}", line.number), values });
         }
     }
     if records.is_empty() {
@@ -141,9 +141,9 @@ pub(super) fn parse(text: &str, headings: &Headings) -> Read<WrittenPoints> {
 /// Returns the last record if it is a row of totals: it follows at least three records, and holds
 /// their sum in every parameter column. It must also have a label or a blank, because in a bare
 /// list such as 1, 2, 3, 6 the sum may be a coincidence.
-fn row_of_sums<'a>(records: &'a [Record], parameters: &[usize]) -> Option<&'a Record> {
+fn row_of_sums<'a>(records: &'a [PointRecord], parameters: &[usize]) -> Option<&'a PointRecord> {
     let (last, above) = records.split_last().filter(|(_, above)| above.len() >= 3)?;
-    let value = |record: &Record, column: usize| number(record.values[column].as_str()?);
+    let value = |record: &PointRecord, column: usize| number(record.values[column].as_str()?);
     let is_sum = |&column: &usize| {
         let sum = above.iter().map(|record| value(record, column)).sum::<Option<f64>>();
         sum.zip(value(last, column)).is_some_and(|(sum, own)| (sum - own).abs() < 1e-9 * sum.abs())
@@ -153,12 +153,12 @@ fn row_of_sums<'a>(records: &'a [Record], parameters: &[usize]) -> Option<&'a Re
 }
 
 /// The header, with the delimiter at which it splits into the most names.
-fn find_header(text: &str, headings: &Headings) -> Read<(u8, Line)> {
+fn find_header(text: &str, headings: &Headings) -> Read<(u8, CsvLine)> {
     let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
         lines(text, delimiter).take(PREAMBLE).map(move |line| (delimiter, line))
     });
     // A comment, or a title such as "F and k values" split at spaces, serves only if nothing else does.
-    let rank = |(delimiter, line): &(u8, Line)| {
+    let rank = |(delimiter, line): &(u8, CsvLine)| {
         (*delimiter == b' ', line.has_hash, line.number, Reverse(line.names(headings)))
     };
     let found = candidates.filter(|(_, line)| line.names(headings) > 0).min_by_key(rank);
@@ -179,7 +179,7 @@ fn unquoted(cell: &str) -> &str {
 }
 
 /// The records that are not blank, with their cells trimmed.
-fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = Line> {
+fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = CsvLine> {
     let mut builder = csv::ReaderBuilder::new();
     let reader = builder.delimiter(delimiter).has_headers(false).flexible(true);
     let mut records = reader.from_reader(text.as_bytes()).into_records();
@@ -190,7 +190,7 @@ fn lines(text: &str, delimiter: u8) -> impl Iterator<Item = Line> {
         // A record begins where the last one ended, which is before any empty lines.
         let skipped = written.bytes().take_while(|&byte| byte == b'\n').count();
         let cells = record.iter().map(|cell| unquoted(cell.trim()).to_owned());
-        Some(Line {
+        Some(CsvLine {
             number: start.line() + skipped as u64,
             cells: cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect(),
             has_hash: written.trim_start().starts_with('#'),

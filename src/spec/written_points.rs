@@ -53,12 +53,12 @@ impl Headings {
 pub(super) struct WrittenPoints {
     pub header: Vec<String>,
     pub header_place: String,
-    pub records: Vec<Record>,
+    pub records: Vec<PointRecord>,
     /// The delimiter of a CSV, whose values are all read as text. A JSON list has none.
     pub delimiter: Option<u8>,
 }
 
-pub(super) struct Record {
+pub(super) struct PointRecord {
     /// The record's position in its source, such as "line 3", for messages.
     pub place: String,
     pub values: Vec<Value>,

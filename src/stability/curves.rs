@@ -60,7 +60,7 @@ pub(crate) struct Curve {
 type Chart<'a> = &'a (dyn Fn([f64; 2]) -> Vec<f64> + Sync);
 
 #[derive(Clone)]
-struct Sample {
+struct StateCensus {
     place: [f64; 2],
     states: Vec<State>,
     counts: [usize; 3],
@@ -75,7 +75,7 @@ struct Tracer<'a> {
 impl Tracer<'_> {
     /// Finds and counts the states at `place`. If it lies `between` two samples, their states are
     /// the only initial guesses that Newton's method needs.
-    fn sample(&self, place: [f64; 2], between: Option<&[Sample; 2]>) -> Sample {
+    fn sample(&self, place: [f64; 2], between: Option<&[StateCensus; 2]>) -> StateCensus {
         let parameters = (self.chart)(place);
         let states = match between {
             Some([a, b]) => states_near(self.model, &parameters, a.states.iter().chain(&b.states)),
@@ -88,13 +88,13 @@ impl Tracer<'_> {
         let patterned =
             |verdict: &&Stability| matches!(verdict, Stability::Turing | Stability::Wave);
         let stable = uniformly_stable.len() - uniformly_stable.iter().filter(patterned).count();
-        Sample { place, counts: [states.len(), uniformly_stable.len(), stable], states }
+        StateCensus { place, counts: [states.len(), uniformly_stable.len(), stable], states }
     }
 
     /// Bisects for the point between two samples at which `counts[count]` reaches `level`. Returns
     /// `None` if that point is not a bifurcation.
-    fn crossing(&self, ends: [&Sample; 2], count: usize, level: usize) -> Option<Threshold> {
-        let mut ends = ends.map(Sample::clone);
+    fn crossing(&self, ends: [&StateCensus; 2], count: usize, level: usize) -> Option<Threshold> {
+        let mut ends = ends.map(StateCensus::clone);
         ends.sort_by_key(|end| end.counts[count]);
         for _ in 0..self.halvings {
             let middle = [0, 1].map(|axis| ends[0].place[axis].midpoint(ends[1].place[axis]));
@@ -138,7 +138,7 @@ impl Tracer<'_> {
 }
 
 /// Whether two of the states nearly coincide.
-fn has_double_root(sample: &Sample) -> bool {
+fn has_double_root(sample: &StateCensus) -> bool {
     let are_near = |[a, b]: &[State; 2]| {
         a.values.iter().zip(&b.values).all(|(a, b)| (a - b).abs() <= MARGINAL * a.abs())
     };
@@ -146,7 +146,7 @@ fn has_double_root(sample: &Sample) -> bool {
 }
 
 /// Every pair (index of a count, level) such that the count reaches the level between two samples.
-fn levels_crossed(a: &Sample, b: &Sample) -> Vec<(usize, usize)> {
+fn levels_crossed(a: &StateCensus, b: &StateCensus) -> Vec<(usize, usize)> {
     let levels = |count: usize| {
         let [low, high] =
             [usize::min, usize::max].map(|pick| pick(a.counts[count], b.counts[count]));

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::files::names_in;
 use super::ledger::Ledger;
 use super::record::Proof;
-use super::shard::Shard;
+use super::shard::ShardFile;
 use super::table::SPEC_KEY;
 use super::zarr::{METADATA, file_span};
 use super::{Checkpoint, JOURNAL, MANIFEST, Manifest, Run, TABLES, UNFINISHED};
@@ -73,7 +73,7 @@ impl Ledger {
                     // A shard that is not intact is adopted too, so that it can be salvaged.
                     Some(span) => {
                         let size = fs::metadata(&path).map_or(0, |found| found.len());
-                        let shard = Shard::unlabelled(&span, &self.name(&path), size);
+                        let shard = ShardFile::unlabelled(&span, &self.name(&path), size);
                         self.note(&path, Some(Proof::Shard(shard)))?;
                     }
                     None => self.adopt(&path, is_zstd)?,

@@ -14,7 +14,7 @@ use super::lock::Lock;
 use super::table::write_columns;
 use super::zarr::Declared;
 use super::{CONTINUATION, refuse_later_format};
-use crate::continuation::{Continuation, DomainKind, Question};
+use crate::continuation::{BranchSetup, Continuation, DomainKind};
 use crate::error::{Result, WithPath, bad_input};
 use crate::model::ModelFile;
 
@@ -26,7 +26,7 @@ const PROFILES: &str = "profiles.zarr";
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Manifest {
+pub(super) struct BranchManifest {
     format_version: u32,
     /// A digest of the request, which tells one continuation from another.
     asked: String,
@@ -43,7 +43,7 @@ pub(super) struct Manifest {
     stops: [String; 2],
 }
 
-impl Manifest {
+impl BranchManifest {
     pub(super) fn read(ledger: &Ledger) -> Result<Self> {
         let path = ledger.root.join(CONTINUATION);
         refuse_later_format(&path, FORMAT_VERSION)?;
@@ -77,11 +77,13 @@ impl<'a> BranchWriter<'a> {
     /// Refuses a directory that is not empty, unless it holds the same continuation or, with
     /// `overwrite`, any continuation. Also refuses a parameter or a species whose name the output
     /// already uses.
-    pub fn new(dir: &'a Path, question: &Question, overwrite: bool) -> Result<Self> {
+    pub fn new(dir: &'a Path, question: &BranchSetup, overwrite: bool) -> Result<Self> {
         let asked = question.digest();
         let holds_files = names_in(dir).any(|name| !name.starts_with('.'));
-        let may_replace = Manifest::read(&Ledger::of_results(dir))
-            .is_ok_and(|earlier| overwrite || earlier.asked == asked);
+        let may_replace = BranchManifest::read(&Ledger::of_results(dir)).is_ok_and(|earlier| {
+            overwrite
+                || [&asked, &super::upgrade::earlier_digest(question)].contains(&&earlier.asked)
+        });
         if dir.is_file() || dir.join(super::MANIFEST).exists() || holds_files && !may_replace {
             return Err(bad_input!(
                 "{} already holds something else; choose another --out, or if that is a continuation, give --overwrite",
@@ -100,7 +102,7 @@ impl<'a> BranchWriter<'a> {
     pub fn write(&self, found: &Continuation) -> Result<Vec<PathBuf>> {
         let (dir, problem) = (self.dir, &found.problem);
         let fixed = problem.fixed(found.branch.start(), 2).into_iter();
-        let manifest = Manifest {
+        let manifest = BranchManifest {
             format_version: FORMAT_VERSION,
             asked: self.asked.clone(),
             subject: problem.subject(),
@@ -113,7 +115,7 @@ impl<'a> BranchWriter<'a> {
         let manifest = serde_json::json!(manifest);
         let (_lock, ledger) = (Lock::on(dir)?, Arc::new(Ledger::of_results(dir)));
         ledger.clear_temporaries();
-        if let Ok(earlier) = Manifest::read(&ledger) {
+        if let Ok(earlier) = BranchManifest::read(&ledger) {
             earlier.adopt(&ledger)?;
         }
         Ledger::of_figures(dir).remove_where(|_| true)?;

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::column::Kind::{self, Real, Signed, Text, Truth};
-use crate::continuation::{Balloon, Continuation, Event, Question, Solution};
+use crate::continuation::{Balloon, BranchSetup, Continuation, Event, Solution};
 
 /// A name, a kind, and the values.
-type Column = (String, Kind, Vec<Value>);
+type FilledColumn = (String, Kind, Vec<Value>);
 
 /// The columns of `curves.parquet`, which has both parameters.
 const BESIDE_BOTH: &str = "curve kind mode description bounds_stability frequency";
@@ -15,7 +15,7 @@ const BESIDE_FIRST: &str = "point norm eig_re eig_im unstable stable stable_stri
 const LEVELS: [&str; 4] = ["min", "max", "mean", "centre"];
 
 /// Returns a parameter or a species of `question` that has the name of a built-in column beside it.
-pub(super) fn clashing_name(question: &Question) -> Option<&String> {
+pub(super) fn clashing_name(question: &BranchSetup) -> Option<&String> {
     let (species, first) = (&question.spec.model.species, &question.ranges[0].name);
     let is_among = |name: &String, names: &str| names.split(' ').any(|it| it == name);
     let is_level = first.rsplit_once('_').is_some_and(|(owner, level)| {
@@ -33,11 +33,11 @@ fn column<T, V: Into<Value>>(
     kind: Kind,
     rows: &[T],
     get: impl Fn(&T) -> V,
-) -> Column {
+) -> FilledColumn {
     (name.into(), kind, rows.iter().map(|row| get(row).into()).collect())
 }
 
-pub(super) fn branch(Continuation { problem, branch, .. }: &Continuation) -> Vec<Column> {
+pub(super) fn branch(Continuation { problem, branch, .. }: &Continuation) -> Vec<FilledColumn> {
     let rows = &branch.solutions;
     let mut columns = vec![
         ("point".into(), Signed, (0..rows.len()).map(Value::from).collect()),
@@ -71,7 +71,7 @@ pub(super) fn branch(Continuation { problem, branch, .. }: &Continuation) -> Vec
 }
 
 /// Returns the columns that identify an event or its curve.
-fn naming<T>(rows: &[T], event: impl Fn(&T) -> &Event) -> [Column; 4] {
+fn naming<T>(rows: &[T], event: impl Fn(&T) -> &Event) -> [FilledColumn; 4] {
     [
         column("kind", Text, rows, |row| event(row).kind.to_string()),
         column("mode", Signed, rows, |row| event(row).mode_number()),
@@ -80,7 +80,7 @@ fn naming<T>(rows: &[T], event: impl Fn(&T) -> &Event) -> [Column; 4] {
     ]
 }
 
-pub(super) fn events(Continuation { problem, branch, .. }: &Continuation) -> Vec<Column> {
+pub(super) fn events(Continuation { problem, branch, .. }: &Continuation) -> Vec<FilledColumn> {
     let rows: &Vec<_> = &branch.events().collect();
     let mut columns = vec![
         column("point", Signed, rows, |row| row.0),
@@ -93,7 +93,7 @@ pub(super) fn events(Continuation { problem, branch, .. }: &Continuation) -> Vec
     columns
 }
 
-pub(super) fn curves(Continuation { problem, curves, .. }: &Continuation) -> Vec<Column> {
+pub(super) fn curves(Continuation { problem, curves, .. }: &Continuation) -> Vec<FilledColumn> {
     let numbered = curves.iter().enumerate();
     let rows: &Vec<_> = &numbered
         .flat_map(|(number, curve)| {
@@ -109,7 +109,7 @@ pub(super) fn curves(Continuation { problem, curves, .. }: &Continuation) -> Vec
     columns
 }
 
-pub(super) fn balloon(Balloon { range, stretches, .. }: &Balloon) -> Vec<Column> {
+pub(super) fn balloon(Balloon { range, stretches, .. }: &Balloon) -> Vec<FilledColumn> {
     vec![
         column("wavenumber", Real, stretches, |row| row.wavenumber),
         column(format!("{}_low", range.name), Real, stretches, |row| row.ends[0]),

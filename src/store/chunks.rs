@@ -1,19 +1,20 @@
 //! Locates, reads and writes chunks. A chunk holds one species of one field.
 //!
-//! In format 1 each chunk has a file of its own. In later formats many chunks share a [`Shard`].
+//! In format 1 each chunk has a file of its own. In later formats many chunks share a [`ShardFile`].
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::files::is_shared;
 use super::ledger::Ledger;
 use super::record::Proof;
-use super::shard::Shard;
+use super::shard::ShardFile;
 use crate::domain::Mesh;
 use crate::error::{Result, WithPath};
 
@@ -107,10 +108,10 @@ impl Chunks {
         };
         let shard = match (proof, &self.span) {
             (Some(Proof::Shard(shard)), _) => shard,
-            (_, Some(span)) => Shard::unlabelled(span, "", u64::MAX),
+            (_, Some(span)) => ShardFile::unlabelled(span, "", u64::MAX),
             (_, None) => return fs::read(path).map(Some),
         };
-        let mut ambiguous = self.ambiguous.lock().expect("no holder panics");
+        let mut ambiguous = self.ambiguous.lock();
         if !ambiguous.contains_key(path) {
             ambiguous.insert(path.to_owned(), shard.ambiguous_entries(&mut file)?);
         }
@@ -124,7 +125,7 @@ impl Chunks {
 
 /// A shard that is being appended to.
 struct OpenShard {
-    shard: Shard,
+    shard: ShardFile,
     /// The size that its file should have.
     size: u64,
 }
@@ -144,7 +145,7 @@ impl OpenShards {
     }
 
     /// Replaces a damaged or edited shard by a new shard that holds its intact chunks.
-    pub fn salvage(&self, path: &Path, shard: &Shard) -> Result<()> {
+    pub fn salvage(&self, path: &Path, shard: &ShardFile) -> Result<()> {
         self.ledger.begin(path, Proof::Shard(shard.salvaged()), |to| match File::open(path) {
             Ok(mut from) => shard.salvage(&mut from, to.get_mut()),
             Err(_) => to.write_all(&shard.empty_index()),
@@ -152,13 +153,13 @@ impl OpenShards {
     }
 
     fn append(&self, path: &Path, span: &[usize], entry: u64, body: &[u8]) -> Result<()> {
-        let mut all = self.open.lock().expect("no holder panics");
+        let mut all = self.open.lock();
         if !all.contains_key(path) {
             all.insert(path.to_owned(), Arc::new(self.reopen(path, span)?.into()));
         }
         let open = all[path].clone();
         drop(all);
-        let OpenShard { shard, size } = &mut *open.lock().expect("no holder panics");
+        let OpenShard { shard, size } = &mut *open.lock();
         let mut file = File::options().write(true).open(path).writing(path)?;
         check_size(&file, *size).writing(path)?;
         *size = shard.append(&mut file, entry, body).writing(path)?;
@@ -181,7 +182,7 @@ impl OpenShards {
                 shard
             }
             _ => {
-                let shard = Shard::new(span, &(self.ledger.name(path) + &self.run_name));
+                let shard = ShardFile::new(span, &(self.ledger.name(path) + &self.run_name));
                 let index = shard.empty_index();
                 self.ledger.begin(path, Proof::Shard(shard.clone()), |to| to.write_all(&index))?;
                 shard
@@ -193,7 +194,7 @@ impl OpenShards {
     /// Returns once every shard that has been appended to is on the disk, and records its size and
     /// its index. That includes the shards which a killed process left open.
     pub fn close(&self) -> Result<()> {
-        let open = std::mem::take(&mut *self.open.lock().expect("no holder panics"));
+        let open = std::mem::take(&mut *self.open.lock());
         self.ledger.paths().par_iter().try_for_each(|path| {
             let Some(Proof::Shard(mut shard)) = self.ledger.proof(path) else { return Ok(()) };
             if shard.closed.is_some() {
@@ -202,7 +203,7 @@ impl OpenShards {
             let close = || {
                 let mut file = File::options().read(true).write(cfg!(windows)).open(path)?;
                 file.sync_all()?;
-                let size = open.get(path).map(|it| it.lock().expect("no holder panics").size);
+                let size = open.get(path).map(|it| it.lock().size);
                 size.map(|size| check_size(&file, size)).transpose()?;
                 shard.measure(&mut file)
             };

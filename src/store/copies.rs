@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use super::files::{Content, sync, temporary};
 use super::ledger::{Ledger, PRIVATE};
 use super::record::Proof;
 use crate::error::{Result, WithPath, bad_input};
+use parking_lot::Mutex;
 
 /// The files of which the user has been warned, since one command may open a file many times.
 static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -60,7 +60,7 @@ impl Ledger {
                 path.display()
             ));
         };
-        if WARNED.lock().expect("no holder panics").insert(path.to_owned()) {
+        if WARNED.lock().insert(path.to_owned()) {
             log::warn!("{} {fault}, so feedkill reads its own copy instead", path.display());
         }
         Ok(file)

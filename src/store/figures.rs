@@ -1,8 +1,8 @@
 //! Storing figures and the explorer's page, under the same rule of ownership as results.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -19,7 +19,7 @@ static STORING: Mutex<()> = Mutex::new(());
 
 /// Stores a figure in `folder`, and returns its path. `name` may hold any text of the user's.
 pub(crate) fn write_figure(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-    let _turn = STORING.lock().expect("no holder panics");
+    let _turn = STORING.lock();
     // The figures of a run or a continuation are recorded in its directory, so that they are
     // removed with it.
     let is_owner = |dir: &&Path| [MANIFEST, CONTINUATION].iter().any(|it| dir.join(it).exists());

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
 
+use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
 use tempfile::TempPath;
 
@@ -65,7 +65,7 @@ impl Ledger {
     }
 
     fn record(&self) -> MutexGuard<'_, Record> {
-        self.record.lock().expect("no holder panics")
+        self.record.lock()
     }
 
     /// Returns the record, ready for writing. A damaged or edited record is first moved to `kept`
@@ -152,7 +152,7 @@ impl Ledger {
     pub fn install(&self, new: TempPath, path: &Path, proof: Option<Proof>) -> Result<()> {
         let digest_of = |path: &Path| Proof::of_whole(&File::open(path)?);
         let proof = proof.map_or_else(|| digest_of(&new), Ok).writing(path)?;
-        let mut unsynced = self.unsynced.lock().expect("no holder panics");
+        let mut unsynced = self.unsynced.lock();
         // Until the new version is in place, the old one must be recognised too.
         let mut either = proof.clone();
         match (self.owns(path), &mut either, digest_of(path).ok()) {
@@ -187,7 +187,7 @@ impl Ledger {
 
     /// Frees the name `path`: a file of feedkill's is removed, and any other is moved away.
     pub fn vacate(&self, path: &Path) -> Result<()> {
-        let mut unsynced = self.unsynced.lock().expect("no holder panics");
+        let mut unsynced = self.unsynced.lock();
         let standing = self.standing(path);
         match standing {
             Standing::Intact => fs::remove_file(path).writing(path)?,
@@ -225,7 +225,7 @@ impl Ledger {
 
     /// Returns once every file that has been written is on the disk, and then the record is.
     pub fn commit(&self) -> Result<()> {
-        let mut unsynced = self.unsynced.lock().expect("no holder panics");
+        let mut unsynced = self.unsynced.lock();
         std::mem::take(&mut *unsynced).par_iter().try_for_each(|path| sync(path).writing(path))?;
         self.sound_record().and_then(|mut record| record.rewrite()).writing(&self.root)
     }

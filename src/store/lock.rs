@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use crate::error::{Error, Result, WithPath};
+use parking_lot::Mutex;
 
 /// The directories that this process has locked. An `fcntl` lock keeps out only other processes.
 static LOCKED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -22,7 +22,7 @@ impl Lock {
         let busy = || Error::Locked(dir.to_owned());
         std::fs::create_dir_all(dir).writing(dir)?;
         let canonical = dir.canonicalize().writing(dir)?;
-        if !LOCKED.lock().expect("no holder panics").insert(canonical.clone()) {
+        if !LOCKED.lock().insert(canonical.clone()) {
             return Err(busy());
         }
         let (mut lock, path) = (Self { dir: canonical, file: None }, dir.join(".lock"));
@@ -50,7 +50,7 @@ impl Drop for Lock {
         // Closing any descriptor of the file releases the lock, so the file must be closed before
         // another thread can open it.
         self.file = None;
-        LOCKED.lock().expect("no holder panics").remove(&self.dir);
+        LOCKED.lock().remove(&self.dir);
     }
 }
 

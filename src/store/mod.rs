@@ -60,7 +60,7 @@ use names::{
 };
 pub(crate) use names::{EXPLORER, FIELDS, FIGURES, SERIES, TRAJECTORIES};
 pub(crate) use observable::{Observable, Source};
-pub(crate) use row::{Attempts, Direction, Linear, Row, Sample, Status};
+pub(crate) use row::{Attempts, Direction, LinearTheory, Row, Sample, Status};
 pub(crate) use row_columns::feature_name;
 pub(crate) use run::Run;
 pub(crate) use schema::Schema;

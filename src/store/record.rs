@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checksums::{passes_checksum, sha256, with_checksum};
 use super::files::{append, is_shared, sync, temporary};
-use super::shard::Shard;
+use super::shard::ShardFile;
 
 /// The log is rewritten once it has more than `2 * files + SPARE_LINES` lines.
 const SPARE_LINES: usize = 256;
@@ -24,7 +24,7 @@ pub(super) enum Proof {
     /// The file has one of these digests. There are two while a new version replaces the old.
     Whole { sha256: Vec<String> },
     /// The file grows in place, and each of its chunks has a checksum.
-    Shard(Shard),
+    Shard(ShardFile),
     /// The file grows in place, and each of its lines has a checksum.
     Journal,
 }
@@ -47,7 +47,7 @@ impl Proof {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct LogLine {
     /// The path relative to the directory, with `/` between its parts.
     path: String,
     /// This is `None` once the file has been removed.
@@ -55,7 +55,7 @@ struct Line {
     proof: Option<Proof>,
 }
 
-impl Line {
+impl LogLine {
     /// Parses a line. Returns `None` if it fails its checksum or names a file outside the
     /// directory.
     fn read(bytes: &[u8]) -> Option<Self> {
@@ -89,8 +89,8 @@ impl Record {
         let mut record =
             Self { path, files: BTreeMap::new(), is_damaged, lines: 0, is_private: false };
         for bytes in bytes.unwrap_or_default().split_inclusive(|&byte| byte == b'\n') {
-            match bytes.strip_suffix(b"\n").and_then(Line::read) {
-                Some(Line { path, proof }) => record.remember(path, proof),
+            match bytes.strip_suffix(b"\n").and_then(LogLine::read) {
+                Some(LogLine { path, proof }) => record.remember(path, proof),
                 None => record.is_damaged = true,
             }
             record.lines += 1;
@@ -117,7 +117,7 @@ impl Record {
             self.path.parent().map(fs::create_dir_all).transpose()?;
         }
         let mut file = File::options().append(true).create(true).open(&self.path)?;
-        append(&mut file, Line::text(&name, proof.as_ref()).as_bytes())?;
+        append(&mut file, LogLine::text(&name, proof.as_ref()).as_bytes())?;
         (self.lines, self.is_private) = (self.lines + 1, true);
         self.remember(name, proof);
         Ok(())
@@ -127,7 +127,7 @@ impl Record {
     pub fn rewrite(&mut self) -> io::Result<()> {
         let folder = self.path.parent().expect("a record lies in a folder");
         let text: String =
-            self.files.iter().map(|(name, proof)| Line::text(name, Some(proof))).collect();
+            self.files.iter().map(|(name, proof)| LogLine::text(name, Some(proof))).collect();
         let new = temporary(folder, |file| file.write_all(text.as_bytes()))?;
         sync(&new)?;
         new.persist(&self.path)?;

@@ -42,7 +42,7 @@ pub(crate) struct Row {
     pub pattern: Label<Pattern>,
     /// Whether the regime serves as the row's outcome even when it is unclassified.
     pub has_letters: bool,
-    pub linear: Linear,
+    pub linear: LinearTheory,
     /// The statistics of each species, except the measured species, whose statistics are in
     /// `features`.
     pub levels: [Level; MAX_SPECIES],
@@ -143,7 +143,7 @@ pub(crate) struct Attempts {
 /// The linear stability analysis of a cell. `state` and the fields after it describe the base
 /// state.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Linear {
+pub(crate) struct LinearTheory {
     pub region: Option<String>,
     pub states: Option<usize>,
     pub stable_states: Option<usize>,

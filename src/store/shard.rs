@@ -29,7 +29,7 @@ const EMPTY: Extent = Extent { offset: u64::MAX, len: u64::MAX };
 
 /// What must be known of a shard to read it and to tell whether it has been changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Shard {
+pub(super) struct ShardFile {
     /// The numbers of cells and, if there are frames, of frames that the shard has room for.
     pub span: Vec<usize>,
     /// This is written in each chunk's label, to tell it from the chunks of any other shard.
@@ -46,7 +46,7 @@ pub(super) struct Closed {
     index_sha256: String,
 }
 
-impl Shard {
+impl ShardFile {
     /// Describes a new shard, all of whose chunks will have labels. `name` must be unique to it.
     pub fn new(span: &[usize], name: &str) -> Self {
         let id = u64::from_le_bytes(blake3::hash(name.as_bytes()).as_bytes().as_chunks().0[0]);

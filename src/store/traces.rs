@@ -5,7 +5,7 @@ use std::path::Path;
 use polars::prelude::{DataFrame, PolarsResult};
 use serde::{Deserialize, Serialize};
 
-use super::branch::{CURVES, Manifest};
+use super::branch::{BranchManifest, CURVES};
 use super::{Ledger, table};
 use crate::continuation::{Continuation, Event, EventKind};
 use crate::error::{Result, WithPath, bad_input};
@@ -40,7 +40,8 @@ impl Traces {
     /// Reads the curves in `dir`, and refuses them unless they lie in a plane that `spec` sweeps.
     pub fn open(dir: &Path, spec: &Spec) -> Result<Self> {
         let ledger = Ledger::of_results(dir);
-        let (manifest, name, path) = (Manifest::read(&ledger)?, dir.display(), dir.join(CURVES));
+        let (manifest, name, path) =
+            (BranchManifest::read(&ledger)?, dir.display(), dir.join(CURVES));
         let [first, second] = &manifest.ranges[..] else {
             return Err(bad_input!(
                 "--curves: {name} has none; run `feedkill continue` with --trace"
@@ -77,7 +78,7 @@ impl Traces {
 
     /// Takes the curves of a continuation, assuming that its other parameters match the map's.
     pub fn of(found: &Continuation, plane: [usize; 2]) -> Self {
-        let line = |curve: &crate::continuation::Curve| Trace {
+        let line = |curve: &crate::continuation::EventCurve| Trace {
             name: format!("{}: {}", found.problem.subject(), curve.event.words()),
             kind: curve.event.kind,
             points: curve.points.iter().map(|&(at, _)| at).collect(),
@@ -95,7 +96,7 @@ fn is_same(a: f64, b: f64) -> bool {
     (a - b).abs() <= SAME * a.abs()
 }
 
-fn lines(table: &DataFrame, manifest: &Manifest) -> PolarsResult<Vec<Trace>> {
+fn lines(table: &DataFrame, manifest: &BranchManifest) -> PolarsResult<Vec<Trace>> {
     let (numbers, bounds) =
         (table.column("curve")?.i64()?, table.column("bounds_stability")?.bool()?);
     let (kinds, words) = (table.column("kind")?.str()?, table.column("description")?.str()?);

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Row;
+use crate::continuation::BranchSetup;
 use crate::error::Result;
 use crate::model::NO_PROFILE;
 use crate::profiles::PROFILES;
@@ -65,4 +66,13 @@ pub(crate) fn comparable_digests(lists: [&[String]; 2]) -> [Vec<String>; 2] {
         _ => digest.clone(),
     };
     lists.map(|list| list.iter().map(shared_part).collect())
+}
+
+/// The digest by which a continuation of format 2 recorded what was asked of it.
+pub(super) fn earlier_digest(setup: &BranchSetup) -> String {
+    let BranchSetup { spec, parameters, geometry, length, boundary, peaks, ranges, origin } = setup;
+    let rates = spec.model.graph.formulas(&spec.model.rates);
+    let model = (rates, &spec.model.species, &spec.settings.wall, spec.watched);
+    let all = (model, parameters, geometry, length, boundary, peaks, ranges, origin);
+    blake3::hash(format!("{all:?}").as_bytes()).to_string()
 }

@@ -4,9 +4,10 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -196,7 +197,7 @@ impl RunWriter {
     /// Stores the final field of a cell that ran on `numerics`.
     pub fn put_field(&self, cell: usize, numerics: Numerics, field: &Field) -> Result<()> {
         if field.mesh != self.run.spec.grid.mesh {
-            match self.meshes.lock().expect("no holder panics").entry(field.mesh) {
+            match self.meshes.lock().entry(field.mesh) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(self.declare_mesh(field.mesh, Some(numerics))?),
             }
@@ -217,14 +218,13 @@ impl RunWriter {
     }
 
     pub fn journal(&self) -> MutexGuard<'_, Journal> {
-        self.journal.lock().expect("no holder panics")
+        self.journal.lock()
     }
 
     /// Records a cell as finished, in place of any earlier row of it.
     pub fn put_row(&self, row: &Row) -> Result<()> {
         self.journal().append(row)?;
-        if let Some(mut due) = self.table_due.try_lock().ok().filter(|due| **due <= Instant::now())
-        {
+        if let Some(mut due) = self.table_due.try_lock().filter(|due| **due <= Instant::now()) {
             let started = Instant::now();
             // A failure is ignored, because the tables can be rebuilt from the journal. On Windows,
             // a reader can keep a table from being replaced.

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::backend::Backend;
 use super::driver::Work;
 use super::progress::Progress;
 use super::task::{Checkpoint, Task, Yield};
-use super::{Options, Sweep};
+use super::{Options, RunningSweep};
 use crate::domain::Numerics;
 use crate::error::{Error, Result};
 use crate::spec::{Automatic, Cell, Spec};
@@ -38,7 +39,7 @@ impl Pass<'_> {
     }
 }
 
-impl Sweep<'_> {
+impl RunningSweep<'_> {
     pub(super) fn carry_out(&self, pass: &Pass, mut cells: Vec<usize>, title: &str) -> Result<()> {
         if cells.is_empty() {
             return Ok(());
@@ -77,7 +78,7 @@ impl Sweep<'_> {
     }
 
     pub(super) fn backend(&self, numerics: &Numerics) -> Result<Arc<Backend>> {
-        Ok(match self.backends.lock().expect("no holder panics").entry(numerics.engine()) {
+        Ok(match self.backends.lock().entry(numerics.engine()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(new) => {
                 new.insert(self.preference.prepare(&self.spec.alike(numerics))?.into()).clone()
@@ -98,7 +99,7 @@ impl Sweep<'_> {
         }
         let (taken, writer) = (AtomicUsize::new(0), &self.writer);
         let begun = Mutex::new(BTreeMap::new());
-        let running = || begun.lock().expect("no holder panics");
+        let running = || begun.lock();
         let next = || {
             let Some(&id) = cells.get(taken.fetch_add(1, Ordering::Relaxed)) else {
                 return Ok(None);
@@ -129,8 +130,7 @@ impl Sweep<'_> {
         let (_, before) = progress.counts();
         let outcome = self.backend(numerics)?.run(&work, cells.len());
         let steps = progress.counts().1 - before;
-        self.timings.lock().expect("no holder panics").updates +=
-            steps as f64 * mesh.points() as f64;
+        self.timings.lock().updates += steps as f64 * mesh.points() as f64;
         outcome
     }
 }

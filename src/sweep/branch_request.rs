@@ -1,9 +1,9 @@
-//! Turns the user's request for a continuation into a [`Question`]. The start may be a cell of a
+//! Turns the user's request for a continuation into a [`BranchSetup`]. The start may be a cell of a
 //! sweep.
 
 use serde_json::json;
 
-use crate::continuation::{Geometry, Origin, Quantity, Question, Range};
+use crate::continuation::{BranchSetup, Geometry, Origin, Quantity, Range};
 use crate::domain::{Boundary, Mesh};
 use crate::error::{Result, advice, bad_input};
 use crate::spec::setting::{Positive, given};
@@ -34,7 +34,7 @@ pub(crate) struct NamedSpan {
 }
 
 impl BranchRequest {
-    pub fn question(&self) -> Result<Question> {
+    pub fn question(&self) -> Result<BranchSetup> {
         let origin = match self.start.as_deref().map(str::to_lowercase).as_deref() {
             Some("turing") => Some(Origin::Turing),
             Some("uniform") => Some(Origin::Uniform),
@@ -76,7 +76,7 @@ impl BranchRequest {
                 first_field(&spec).map(|(field, cell)| Origin::Field(field, cell.numerics.grid))?
             }
         };
-        Ok(Question {
+        Ok(BranchSetup {
             parameters: spec.some_cells(1).remove(0).parameters.values,
             geometry,
             length: self.length.or(is_stored_line.then_some(spec.grid.length)),

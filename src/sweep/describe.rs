@@ -2,15 +2,15 @@
 
 use std::time::Instant;
 
-use super::Sweep;
+use super::RunningSweep;
 use super::task::Finished;
 use crate::domain::{Grid, narrowed};
 use crate::measure::{Analyser, Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
 use crate::stability::{Analysis, NamedState, Stability};
-use crate::store::{Attempts, Direction, Linear, Row, Status, peaks};
+use crate::store::{Attempts, Direction, LinearTheory, Row, Status, peaks};
 
-impl Sweep<'_> {
+impl RunningSweep<'_> {
     fn measure(&self, grid: &Grid, finished: &Finished) -> Features {
         if finished.status == Status::Diverged {
             return Features::default();
@@ -28,8 +28,7 @@ impl Sweep<'_> {
         features.motion.travel = Some(finished.travel);
         features.motion.excursion = Some(most - least);
         features.motion.excursion_low = Some(least);
-        self.timings.lock().expect("no holder panics").measure_seconds +=
-            started.elapsed().as_secs_f64();
+        self.timings.lock().measure_seconds += started.elapsed().as_secs_f64();
         features
     }
 
@@ -82,27 +81,27 @@ fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
     }
 }
 
-fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell) -> Linear {
+fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell) -> LinearTheory {
     let analysis = match spec.profile {
         Some(profile) => profile.theory.analysis(&parameters.values),
-        None if spec.model.varies_in_space() => return Linear::default(),
+        None if spec.model.varies_in_space() => return LinearTheory::default(),
         None => {
             let transport = spec.model.transport(&spec.inputs(&parameters.values));
             Analysis::of_states(scales.states.clone(), spec.watched, transport)
         }
     };
     let Analysis { states, base, region, .. } = analysis;
-    let counts = Linear {
+    let counts = LinearTheory {
         region: Some(region),
         states: Some(states.len()),
         stable_states: Some(states.iter().filter(|it| it.stability == Stability::Stable).count()),
-        ..Linear::default()
+        ..LinearTheory::default()
     };
     let Some(NamedState { state, peak, .. }) = base.map(|base| &states[base]) else {
         return counts;
     };
     let leading = state.eigenvalues()[0];
-    Linear {
+    LinearTheory {
         state: std::array::from_fn(|species| state.values.get(species).copied()),
         eig_re: Some(leading.re),
         eig_im: Some(leading.im),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::Sweep;
+use super::RunningSweep;
 use super::simulation::Simulation;
 use crate::domain::{Integrator, Numerics};
 use crate::error::{Error, Result, bad_input};
@@ -27,7 +27,7 @@ const GROWING: [&str; 12] = [
 ];
 
 /// What makes two cells the same: their parameters, their start and their replicate.
-type Identity = (Vec<u64>, String, u64);
+type CellKey = (Vec<u64>, String, u64);
 
 /// A sweep with all its known points, including refined points, and an identifier for each start. A
 /// stored start is identified by its digest.
@@ -53,7 +53,7 @@ impl<'a> Known<'a> {
         self.points.len() * self.spec.cells_per_point()
     }
 
-    fn identity(&self, cell: usize) -> Identity {
+    fn identity(&self, cell: usize) -> CellKey {
         let spec = self.spec;
         let (values, dt) = spec.values_in(&self.points, spec.numbering.index_of(cell));
         let start = self.starts[spec.start_of(cell)].clone();
@@ -200,7 +200,7 @@ fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<St
 /// The error describes a cell of `old` that `new` lacks.
 fn order(old: &Known, new: &Known) -> std::result::Result<Vec<usize>, String> {
     // A path, or a list with notes, may have the same cell twice.
-    let mut indices: HashMap<Identity, VecDeque<usize>> = HashMap::new();
+    let mut indices: HashMap<CellKey, VecDeque<usize>> = HashMap::new();
     for index in 0..new.cells() {
         indices.entry(new.identity(index)).or_default().push_back(index);
     }
@@ -245,7 +245,7 @@ fn steps_alike(row: &Row, cell: &Cell) -> bool {
         && cell.numerics.integrator != Integrator::Etdrk4
 }
 
-impl Sweep<'_> {
+impl RunningSweep<'_> {
     /// Continues a finished cell from its final field to a later final time. Returns `None` unless
     /// that gives the same result as running it from the start.
     pub(super) fn carried_on(&self, cell: &Cell) -> Result<Option<Simulation>> {

@@ -7,7 +7,7 @@ use indicatif::HumanDuration;
 
 use super::estimate::{SAMPLED, updates};
 use super::speed::GLANCE;
-use super::{Estimate, Sweep};
+use super::{Estimate, RunningSweep};
 use crate::domain::Numerics;
 use crate::error::Result;
 use crate::spec::{Cell, Spec};
@@ -54,7 +54,7 @@ impl Forecast {
     }
 }
 
-impl Sweep<'_> {
+impl RunningSweep<'_> {
     /// Logs the forecast time and its cause if the remaining cells may take long. `done` cells have
     /// already finished.
     pub(super) fn announce_if_long(&self, done: usize) -> Result<()> {

@@ -34,9 +34,9 @@ mod twins;
 mod workers;
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
@@ -58,7 +58,7 @@ use rounds::Rounds;
 pub(crate) use speed::stepping_rate;
 use starts::Starts;
 pub(crate) use starts::{earlier_cell, final_field, first_field, resolve};
-use state::Sweep;
+use state::RunningSweep;
 
 /// Runs what is left of the sweep `spec` in `dir`. Returns the complete run, and whether there was
 /// anything to do.
@@ -93,7 +93,8 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     if let Some(earlier) = preference.earlier.as_ref().filter(|&earlier| *earlier != hardware) {
         log::info!("note: the earlier run was on {earlier}, so rounding may differ from it");
     }
-    let mut sweep = Sweep { preference, ..Sweep::new(spec, dir, options, starts, backend)? };
+    let mut sweep =
+        RunningSweep { preference, ..RunningSweep::new(spec, dir, options, starts, backend)? };
     let journal = sweep.writer.journal();
     let done = journal.cells().filter(|&(cell, _)| journal.finished(cell).is_some()).count();
     drop(journal);
@@ -101,10 +102,10 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
         log::info!("resuming: {done} cells are done");
     }
     let outcome = sweep.announce_if_long(done).and_then(|()| sweep.run(whole.as_ref()));
-    for backend in sweep.backends.get_mut().expect("no holder panics").values() {
+    for backend in sweep.backends.get_mut().values() {
         sweep.writer.run.credit(backend.hardware());
     }
-    let timings = *sweep.timings.get_mut().expect("no holder panics");
+    let timings = *sweep.timings.get_mut();
     let closed = sweep.writer.close(
         outcome.is_ok(),
         Timings { wall_seconds: started.elapsed().as_secs_f64(), ..timings },
@@ -112,7 +113,7 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     outcome.and(closed).map(|run| (run, true)).map_err(|error| Error::Unfinished(Box::new(error)))
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> RunningSweep<'a> {
     /// `backend` is the backend for the sweep's first cell.
     fn new(
         spec: &'a Spec,

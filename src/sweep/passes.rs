@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering;
 
 use super::batches::Pass;
 use super::simulation::Simulation;
-use super::stopping::StableStates;
+use super::stopping::UniformStates;
 use super::task::{Checkpoint, Exponent, Finished, Task, Yield};
 use super::twins::{self, Twins};
-use super::{Sweep, flaws};
+use super::{RunningSweep, flaws};
 use crate::classify::Outcome;
 use crate::domain::Field;
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ fn retries_file(cell: usize) -> String {
     format!("{cell}.retries")
 }
 
-impl Sweep<'_> {
+impl RunningSweep<'_> {
     /// Runs `cells`, and retries any whose automatic settings prove to have a flaw.
     pub fn simulate(&self, mut cells: Vec<usize>, mut title: &str) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
@@ -143,7 +143,7 @@ impl Sweep<'_> {
         let mut cells = Vec::new();
         for (id, _) in lacking {
             let cell = &self.as_it_ran(id)?;
-            match twins::exact_exponent(&StableStates::new(spec, cell), &field(cell)?) {
+            match twins::exact_exponent(&UniformStates::new(spec, cell), &field(cell)?) {
                 _ if self.options.stop.load(Ordering::Relaxed) => return Err(Error::Interrupted),
                 None => cells.push(id),
                 exact => record(id, exact)?,

@@ -1,8 +1,8 @@
 //! Counting a pass's work, and telling an observer of it.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 /// How far one pass of a sweep has come.
@@ -34,10 +34,10 @@ pub(super) struct Progress<'a> {
     stage: &'a str,
     cells: usize,
     started: Instant,
-    state: Mutex<State>,
+    state: Mutex<Totals>,
 }
 
-struct State {
+struct Totals {
     finished: usize,
     /// The work done, in cells. A cell that stops early counts in full.
     done: f64,
@@ -48,14 +48,14 @@ struct State {
 impl<'a> Progress<'a> {
     pub fn new(stage: &'a str, cells: usize, observer: &'a dyn Observer) -> Self {
         let started = Instant::now();
-        let state = Mutex::new(State { finished: 0, done: 0.0, steps: 0, reported: started });
+        let state = Mutex::new(Totals { finished: 0, done: 0.0, steps: 0, reported: started });
         Self { observer, stage, cells, started, state }
     }
 
     /// Records that a cell has taken `steps` more steps, which are the fraction `share` of its
     /// total.
     pub fn note(&self, share: f64, steps: u64, finished: bool) {
-        let mut state = self.state.lock().expect("no holder panics");
+        let mut state = self.state.lock();
         state.done += share;
         state.finished += usize::from(finished);
         state.steps += steps;
@@ -78,7 +78,7 @@ impl<'a> Progress<'a> {
 
     /// The cells that have finished and the steps that have been taken.
     pub fn counts(&self) -> (usize, u64) {
-        let state = self.state.lock().expect("no holder panics");
+        let state = self.state.lock();
         (state.finished, state.steps)
     }
 }

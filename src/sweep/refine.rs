@@ -13,11 +13,11 @@ use crate::spec::values::{Decade, Span};
 use crate::spec::{Point, Spec};
 
 /// A place in units of the finest spacing, along the two axes of the plane.
-type Node = [usize; 2];
+type GridNode = [usize; 2];
 
 #[derive(Clone, Copy)]
-struct Leaf {
-    corner: Node,
+struct Rectangle {
+    corner: GridNode,
     level: u32,
 }
 
@@ -27,9 +27,9 @@ pub(super) struct Quadtree {
     /// Whether each axis is bisected on a logarithmic scale.
     are_log: [bool; 2],
     depth: u32,
-    leaves: Vec<Leaf>,
+    leaves: Vec<Rectangle>,
     /// The number of the point at each node.
-    nodes: HashMap<Node, usize>,
+    nodes: HashMap<GridNode, usize>,
     /// The number of each point that has only coordinates in the plane, by [`Point::key`].
     numbers: HashMap<[u64; 2], usize>,
     /// How many points there are of any kind.
@@ -62,13 +62,13 @@ impl Quadtree {
             let corner = [row << tree.depth, column << tree.depth];
             tree.nodes.insert(corner, tree.numbers[&tree.point(corner).key()]);
             if (row + 1 < rows || rows == 1) && (column + 1 < columns || columns == 1) {
-                tree.leaves.push(Leaf { corner, level: 0 });
+                tree.leaves.push(Rectangle { corner, level: 0 });
             }
         }
         tree
     }
 
-    fn point(&self, node: Node) -> Point {
+    fn point(&self, node: GridNode) -> Point {
         Point::from([0, 1].map(|axis| {
             let (coarse, part) = (node[axis] >> self.depth, node[axis] % (1 << self.depth));
             let value = |index: usize| self.axes[axis][index];
@@ -89,7 +89,7 @@ impl Quadtree {
 
     /// Returns the sides of a leaf of this level, in units of the finest spacing. The side is 0
     /// along an axis that has only one value.
-    fn sides(&self, level: u32) -> Node {
+    fn sides(&self, level: u32) -> GridNode {
         self.axes.each_ref().map(|axis| usize::from(axis.len() > 1) << (self.depth - level))
     }
 
@@ -97,7 +97,7 @@ impl Quadtree {
     /// split, and the new points with their levels. Their numbers continue from the existing
     /// points.
     pub fn split(&mut self, differ: impl Fn(usize, usize) -> bool) -> (bool, Vec<(Point, u32)>) {
-        let is_mixed = |leaf: &Leaf| {
+        let is_mixed = |leaf: &Rectangle| {
             let ([row, column], [height, width]) = (leaf.corner, self.sides(leaf.level));
             let upright =
                 (row..=row + height).flat_map(|row| [[row, column], [row, column + width]]);
@@ -109,7 +109,7 @@ impl Quadtree {
         let (mixed, plain): (Vec<_>, _) = self.leaves.iter().copied().partition(is_mixed);
         self.leaves = plain;
         let mut added = Vec::new();
-        for &Leaf { corner, level } in &mixed {
+        for &Rectangle { corner, level } in &mixed {
             let (level, sides) = (level + 1, self.sides(level + 1));
             let [rows, columns] = sides.map(|side| if side > 0 { 3 } else { 1 });
             for (row, column) in
@@ -124,7 +124,7 @@ impl Quadtree {
                 }
                 self.nodes.insert(node, number);
                 if row < 2 && column < 2 && level < self.depth {
-                    self.leaves.push(Leaf { corner: node, level });
+                    self.leaves.push(Rectangle { corner: node, level });
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The task of simulating a cell: stepping, checking, sampling, tracking and saving frames.
 
 use super::schedule::Schedule;
-use super::stopping::StableStates;
+use super::stopping::UniformStates;
 use super::task::{
     Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
 };
@@ -17,7 +17,7 @@ use crate::store::{Row, Run, Status};
 pub(super) struct Simulation {
     parameters: Parameters,
     precision: Precision,
-    rests: StableStates,
+    uniform_states: UniformStates,
     early_stop: bool,
     adds_denormal_guard: bool,
     measured: usize,
@@ -44,7 +44,7 @@ impl Simulation {
         let schedule = if run.is_some() { plain.recording(spec, cell) } else { plain };
         let tracked = run.filter(|_| !spec.track.is_empty());
         Self {
-            rests: StableStates::new(spec, cell),
+            uniform_states: UniformStates::new(spec, cell),
             parameters: cell.for_engine(),
             precision: numerics.precision,
             adds_denormal_guard: adds_denormal_guard(spec, cell),
@@ -94,7 +94,8 @@ impl Simulation {
         let species = (0..spec.model.species.len()).map(|species| field.narrow(species));
         let probe = tally.probe(species, spec.measured());
         let new = Self::new(spec, cell, field, Some(run));
-        let may_stop = new.early_stop && new.rests.has_arrived(&probe, Some(f64::INFINITY));
+        let may_stop =
+            new.early_stop && new.uniform_states.has_arrived(&probe, Some(f64::INFINITY));
         if may_stop || step > new.schedule.first_sample() {
             return None;
         }
@@ -104,7 +105,7 @@ impl Simulation {
         let extremes = motion.excursion_low.zip(motion.excursion);
         let mut position = Position {
             step,
-            distance: new.rests.nearest(&probe.ranges).map(|(_, distance)| distance),
+            distance: new.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance),
             travel: motion.travel.unwrap_or_default(),
             extremes: extremes.map(|(least, excursion)| [least, least + excursion]),
             series: row.series,
@@ -143,13 +144,13 @@ impl Simulation {
         if !self.schedule.is_check(self.position.step) {
             return;
         }
-        let distance = self.rests.nearest(&probe.ranges).map(|(_, distance)| distance);
+        let distance = self.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance);
         let before = std::mem::replace(&mut self.position.distance, distance);
         let status = if !probe.finite {
             Status::Diverged
         } else if self.position.step == self.schedule.end {
             Status::Complete
-        } else if self.early_stop && self.rests.has_arrived(probe, before) {
+        } else if self.early_stop && self.uniform_states.has_arrived(probe, before) {
             Status::StoppedEarly
         } else {
             return;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::backend::{Backend, processor_name};
-use crate::cache::Entry;
+use crate::cache::CacheFile;
 use crate::domain::{Field, Random};
 use crate::engine::{Engine, Order};
 use crate::error::Result;
@@ -51,7 +51,7 @@ impl Backend {
     /// that a busy moment does not change what `auto` takes from one run to the next.
     pub fn usual_rate(&self, cells: usize, spec: &Spec) -> Result<f64> {
         let threads = self.pool.current_num_threads();
-        let entry = Entry::new(json!({
+        let entry = CacheFile::new(json!({
             "processor": processor_name(),
             "instruction_set": self.instruction_set.name,
             "threads": threads,

@@ -1,7 +1,7 @@
 //! What the parts of a running sweep share.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::Options;
 use super::backend::Backend;
@@ -11,8 +11,9 @@ use super::starts::Starts;
 use crate::domain::{Integrator, Mesh, Precision};
 use crate::spec::Spec;
 use crate::store::{FieldReader, RunWriter, Timings};
+use parking_lot::Mutex;
 
-pub(super) struct Sweep<'a> {
+pub(super) struct RunningSweep<'a> {
     pub spec: &'a Spec,
     pub options: &'a Options<'a>,
     pub preference: Preference,

@@ -16,7 +16,7 @@ const STALLED: f64 = 2e-3;
 const SHARE_OF_GAP: f64 = 0.01;
 
 /// The uniform steady states to which one cell may converge. Their stability is tested separately.
-pub(super) struct StableStates {
+pub(super) struct UniformStates {
     numerics: Numerics,
     dt: f64,
     transport: Transport,
@@ -28,7 +28,7 @@ pub(super) struct StableStates {
     parameters: Vec<f64>,
 }
 
-impl StableStates {
+impl UniformStates {
     pub fn new(spec: &Spec, cell: &Cell) -> Self {
         let Cell { parameters, scales, numerics, .. } = cell;
         let is_uniform = !spec.model.varies_in_space() && spec.grid.boundary != Boundary::Dirichlet;
@@ -114,7 +114,7 @@ mod tests {
         let scales = &cell.scales;
         let values = scales.states[which].values.iter().zip(&scales.levels);
         let ranges = values.map(|(value, level)| [(value + now * level) as f32; 2]).collect();
-        StableStates::new(&spec, &cell)
+        UniformStates::new(&spec, &cell)
             .has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
     }
 

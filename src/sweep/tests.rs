@@ -37,7 +37,7 @@ fn drive(
     let (starts, points) = (Starts::load(spec).unwrap(), spec.points());
     let (waiting, fields) = (Mutex::new(cells.iter()), Mutex::new(HashMap::new()));
     let next = || {
-        Ok(waiting.lock().unwrap().next().map(|&id| {
+        Ok(waiting.lock().next().map(|&id| {
             let cell = spec.cell(&points, id);
             let task = Simulation::new(spec, &cell, starts.field(&cell), None);
             (id, Box::new(task) as Box<dyn Task>)
@@ -45,7 +45,7 @@ fn drive(
     };
     let store = |(id, yielded)| {
         if let Yield::Finished(finished) = yielded {
-            assert!(fields.lock().unwrap().insert(id, finished.field).is_none());
+            assert!(fields.lock().insert(id, finished.field).is_none());
         }
         Ok(())
     };
@@ -59,7 +59,7 @@ fn drive(
         progress: &Progress::new("", cells.len(), &Nobody),
     };
     let outcome = work.drive(engine, &store);
-    (fields.into_inner().unwrap(), outcome)
+    (fields.into_inner(), outcome)
 }
 
 #[test]

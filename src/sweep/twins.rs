@@ -5,7 +5,7 @@
 //! `ln(d / d0) / T` over the legs.
 
 use super::schedule::longest_order;
-use super::stopping::StableStates;
+use super::stopping::UniformStates;
 use super::task::{
     Checkpoint, Exponent, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
 };
@@ -39,18 +39,19 @@ const ARRIVED: f64 = 1e-3;
 
 /// Returns the linear growth rate if the field is at a uniform steady state, where twins could
 /// become identical in floating point.
-pub(super) fn exact_exponent(rests: &StableStates, field: &Field) -> Option<Exponent> {
+pub(super) fn exact_exponent(uniform_states: &UniformStates, field: &Field) -> Option<Exponent> {
     let ranges: Vec<_> =
         field.each_species().map(|values| range(&narrowed(values)).map(|end| end as f32)).collect();
-    let (state, _) =
-        rests.nearest(&ranges).filter(|&(_, distance)| distance < ARRIVED && field.is_finite())?;
-    Some(Exponent { value: rests.growth(state), error: 0.0 })
+    let (state, _) = uniform_states
+        .nearest(&ranges)
+        .filter(|&(_, distance)| distance < ARRIVED && field.is_finite())?;
+    Some(Exponent { value: uniform_states.growth(state), error: 0.0 })
 }
 
 pub(super) struct Twins {
     parameters: Parameters,
     precision: Precision,
-    rests: StableStates,
+    uniform_states: UniformStates,
     adds_denormal_guard: bool,
     distance: f64,
     leg_steps: u64,
@@ -68,7 +69,7 @@ impl Twins {
         let mut twins = Self::at(spec, cell, [field.clone(), field.clone()], Vec::new());
         let mut random = Random::new(0, u64::MAX);
         let mut twin = field.clone();
-        for (values, level) in twin.each_species_mut().zip(&twins.rests.levels) {
+        for (values, level) in twin.each_species_mut().zip(&twins.uniform_states.levels) {
             values.iter_mut().for_each(|value| *value += level * random.between(-1.0, 1.0));
         }
         twins.pull_back(&field, &mut twin);
@@ -82,7 +83,7 @@ impl Twins {
         let steps = cell.numerics.interval / cell.parameters.dt;
         let is_precise = adds_denormal_guard || precision == Precision::Double;
         Self {
-            rests: StableStates::new(spec, cell),
+            uniform_states: UniformStates::new(spec, cell),
             adds_denormal_guard,
             distance: DISTANCE
                 * if is_precise { 1.0 } else { (steps / MANY_STEPS).clamp(1.0, 10.0) },
@@ -113,7 +114,7 @@ impl Twins {
     /// Rescales the separation of `twin` from `field` to its initial value d0, and returns d / d0.
     fn pull_back(&self, field: &Field, twin: &mut Field) -> f64 {
         let levels = self
-            .rests
+            .uniform_states
             .levels
             .iter()
             .flat_map(|level| std::iter::repeat_n(level, field.mesh.points()));
@@ -171,7 +172,7 @@ impl Task for Twins {
             return Ok(None);
         };
         // If the field has decayed to a stable uniform state, the twins differ only by rounding.
-        let exact = exact_exponent(&self.rests, &field);
+        let exact = exact_exponent(&self.uniform_states, &field);
         if exact.is_some_and(|exponent| exponent.value < 0.0) {
             return Ok(Some(Yield::Exponent(exact)));
         }

@@ -1,12 +1,13 @@
 //! Spreading a pass's cells over a backend's engines and threads.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock, mpsc};
+use std::sync::{OnceLock, mpsc};
 
 use super::backend::{Backend, backlog};
 use super::driver::Work;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use parking_lot::Mutex;
 
 impl Backend {
     /// Runs `cells` cells of `work`. The first failure stops the rest, and is returned.
@@ -23,7 +24,7 @@ impl Backend {
     fn run_on_pool(&self, work: &Work, engines: Vec<Box<dyn Engine>>) -> Result<()> {
         let (failure, engines) = (FirstFailure::new(work), Mutex::new(engines));
         self.pool.broadcast(|_| {
-            let engine = engines.lock().expect("no holder panics").pop();
+            let engine = engines.lock().pop();
             if let Some(mut engine) = engine {
                 failure.note(work.drive(&mut *engine, work.store));
             }
@@ -35,7 +36,7 @@ impl Backend {
     fn run_beside_pool(&self, work: &Work, engines: Vec<Box<dyn Engine>>) -> Result<()> {
         let (sender, receiver) = mpsc::sync_channel(backlog(work.mesh, work.species));
         let (failure, receiver) = (FirstFailure::new(work), Mutex::new(receiver));
-        let receive = || receiver.lock().ok()?.recv().ok();
+        let receive = || receiver.lock().recv().ok();
         std::thread::scope(|scope| {
             for (sender, mut engine) in std::iter::repeat_n(sender, engines.len()).zip(engines) {
                 let failure = &failure;

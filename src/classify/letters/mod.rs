@@ -6,7 +6,7 @@ mod regime;
 mod tests;
 pub(super) mod tree;
 
-use super::dynamics::{self, MIN_PERIODICITY};
+use super::dynamics::{self, MIN_PERIODICITY, Units};
 use super::{Caveat, Dynamics, FieldExtent, brief, numerics};
 use crate::measure::{FLAT_RANGE, Features, MESH_NOISE};
 pub(crate) use regime::{Family, Regime};
@@ -45,6 +45,9 @@ const RED_U: f64 = 0.9;
 const CONVERGED_RED_U: f64 = 0.999;
 /// Below this, v has died out. No blue state has so little unless F is under 1e-12.
 const EXTINCT_V: f64 = 1e-12;
+
+/// The regimes are defined in Pearson's units, in which a typical pattern has this contrast.
+const PEARSON_UNITS: Units = Units { time: tree::FULL_WINDOW, contrast: 0.12 };
 
 impl Label {
     /// Withdraws a blue label if v has died out. Then u is low only because the feed is too slow to
@@ -133,13 +136,13 @@ fn checkerboard(features: &Features, noise: f64) -> Label {
 }
 
 fn patterned(features: &Features, domain: FieldExtent) -> Label {
-    let label = tree::ROOT.label(features).with_dynamics(dynamics::of_pattern(features));
+    let label =
+        tree::ROOT.label(features).with_dynamics(dynamics::of_pattern(features, PEARSON_UNITS));
     let regime = label.name.unwrap_or(Regime::Unclassified);
     let is_line = features.shape.is_line();
     let label = match unsettled(features, regime) {
         Some(reason) => label.abstain(reason).with_dynamics(Dynamics::Unsettled),
-        // Phase turbulence has no edges, so `domain_edges` does not measure the size of its domain.
-        None if is_line || regime == Regime::Beta => label,
+        None if is_line => label,
         None => numerics::check_room(label, features, domain),
     };
     let label = match is_line {
@@ -149,7 +152,7 @@ fn patterned(features: &Features, domain: FieldExtent) -> Label {
         true => not_two_dimensional(label, "one"),
         false => label,
     };
-    numerics::check_mesh(label, features, domain)
+    numerics::check_mesh(numerics::check_edges(label, features, domain), features, domain)
 }
 
 fn not_two_dimensional(label: Label, dimensions: &str) -> Label {

@@ -9,7 +9,7 @@ mod solid_tests;
 mod tests;
 mod tree;
 
-use super::dynamics::{self, MIN_PERIODICITY};
+use super::dynamics::{self, MIN_PERIODICITY, Units};
 use super::{Dynamics, FieldExtent, brief, numerics};
 use crate::measure::{FLAT_RANGE, Features, MESH_NOISE, MIN_STANDING_SHARE, Motion};
 pub(crate) use pattern::Pattern;
@@ -50,7 +50,7 @@ const LONGER: &str = "use a longer --time";
 
 /// Classifies a single frame, and leaves the dynamics undetermined.
 pub(crate) fn of_single_frame(features: &Features, domain: FieldExtent) -> Label {
-    numerics::check_any_room(by_tree(features), features, domain)
+    numerics::check_room(by_tree(features), features, domain)
 }
 
 fn by_tree(features: &Features) -> Label {
@@ -87,7 +87,7 @@ pub(crate) fn label(features: &Features, unit: f64, domain: FieldExtent) -> Labe
     } else {
         patterned(features, domain)
     };
-    numerics::check_any_mesh(label, features, domain)
+    numerics::check_mesh(label, features, domain)
 }
 
 /// Whether a longer run might give a different label.
@@ -149,7 +149,7 @@ fn patterned(features: &Features, domain: FieldExtent) -> Label {
         return label.abstain(format!("{cause}; {LONGER}")).with_dynamics(Dynamics::Unsettled);
     }
     let label = Label { dynamics: dynamics_of(features, pattern), ..label };
-    numerics::check_any_room(label, features, domain)
+    numerics::check_room(label, features, domain)
 }
 
 /// Returns the reason if it is too early to classify this pattern.
@@ -198,6 +198,9 @@ fn dynamics_of(features: &Features, pattern: Pattern) -> Option<Dynamics> {
         Pattern::Front if has_advanced && motion.retracing < Some(MIN_OSCILLATION_RETRACING) => {
             Some(Dynamics::Moving)
         }
-        _ => dynamics::in_any_units(features),
+        _ => {
+            let units = Units { time: motion.observed_time?, contrast: features.u_std? };
+            Some(dynamics::of_pattern(features, units))
+        }
     }
 }

@@ -6,8 +6,8 @@ use std::f64::consts::PI;
 
 use super::pattern::Pattern::{self, *};
 use super::tree::{FLUCTUATING, ONE_WAVELENGTH, PLATEAUS, REGULAR, RIGID, WIDE_PLATEAUS};
-use crate::classify::tree::Node::{self, Ask, Is};
-use crate::classify::tree::{Question, question};
+use crate::classify::tree::Tree::{self, Ask, Is};
+use crate::classify::tree::{Split, question};
 use crate::measure::{Features, Peaks};
 
 /// Lamellae or a network belong to both phases if the volume fraction is within this of 1/2.
@@ -65,20 +65,18 @@ fn saddles(features: &Features) -> Option<f64> {
     Some(-9.0 * curvature * thickness(features)?.powi(2))
 }
 
-const MOSTLY_ROUND: Question =
-    question!(round_share > 0.6, 0.05, "round pieces", "not mainly round");
-const PARTLY_ROUND: Question =
+const MOSTLY_ROUND: Split = question!(round_share > 0.6, 0.05, "round pieces", "not mainly round");
+const PARTLY_ROUND: Split =
     question!(round_share > 0.33, 0.04, "many round pieces", "few round pieces");
-const CURVED: Question =
+const CURVED: Split =
     question!(convexity > 0.42, 0.04, "high mean curvature", "low mean curvature");
-const BRANCHED: Question = question!(saddles > 0.3, 0.05, "many junctions", "few junctions");
-const PERFORATED: Question =
-    question!(saddles > 1.0, 0.12, "many perforations", "few perforations");
-const LAYERED: Question = question!(shape.anisotropy > 0.6, 0.05, "in layers", "not in layers");
-const MUCH_SURFACE: Question =
+const BRANCHED: Split = question!(saddles > 0.3, 0.05, "many junctions", "few junctions");
+const PERFORATED: Split = question!(saddles > 1.0, 0.12, "many perforations", "few perforations");
+const LAYERED: Split = question!(shape.anisotropy > 0.6, 0.05, "in layers", "not in layers");
+const MUCH_SURFACE: Split =
     question!(shape.outline > 2.5, 0.1, "large interface", "small interface");
 
-pub(super) const SOLID: Node<Pattern> = Ask(
+pub(super) const SOLID: Tree<Pattern> = Ask(
     &FLUCTUATING,
     &TIME_DEPENDENT,
     &Ask(
@@ -87,19 +85,19 @@ pub(super) const SOLID: Node<Pattern> = Ask(
         &PERSISTENT,
     ),
 );
-const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
+const DOMAINS: Tree<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
 
-const TIME_DEPENDENT: Node<Pattern> = Ask(
+const TIME_DEPENDENT: Tree<Pattern> = Ask(
     &RIGID,
     &Ask(&MOSTLY_ROUND, &Is(Spheres), &Is(Waves)),
     &Ask(&REGULAR, &Is(Waves), &Ask(&MOSTLY_ROUND, &Is(Spheres), &Is(Turbulence))),
 );
 
-const PERSISTENT: Node<Pattern> = Ask(
+const PERSISTENT: Tree<Pattern> = Ask(
     &MOSTLY_ROUND,
     &Is(Spheres),
     &Ask(&PARTLY_ROUND, &Is(Mixed), &Ask(&CURVED, &THREADS, &SHEETS)),
 );
-const THREADS: Node<Pattern> = Ask(&BRANCHED, &Is(Network), &Is(Tubes));
-const SHEETS: Node<Pattern> =
+const THREADS: Tree<Pattern> = Ask(&BRANCHED, &Is(Network), &Is(Tubes));
+const SHEETS: Tree<Pattern> =
     Ask(&LAYERED, &Is(Lamellae), &Ask(&PERFORATED, &Is(Network), &Is(Lamellae)));

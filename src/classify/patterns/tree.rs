@@ -3,8 +3,8 @@
 
 use super::pattern::Pattern::{self, *};
 use crate::classify::dynamics::swings;
-use crate::classify::tree::Node::{self, Ask, Is};
-use crate::classify::tree::{Question, question};
+use crate::classify::tree::Tree::{self, Ask, Is};
+use crate::classify::tree::{Split, question};
 use crate::measure::Features;
 
 /// The share of the total variance that is in a spatially uniform oscillation.
@@ -37,44 +37,40 @@ fn loops(features: &Features) -> Option<f64> {
     Some(-if shape.blue_fraction? < 0.5 { shape.blue_euler? } else { shape.red_euler? })
 }
 
-pub(super) const FLUCTUATING: Question =
+pub(super) const FLUCTUATING: Split =
     question!(stirring > 0.63, 0.035, "fluctuates strongly", "persistent structure");
-pub(super) const RIGID: Question =
+pub(super) const RIGID: Split =
     question!(motion.rigidity > 0.8, 0.03, "translates rigidly", "changes shape");
-pub(super) const REGULAR: Question =
+pub(super) const REGULAR: Split =
     question!(regularity > 1.0, 0.07, "periodic in time", "not periodic in time");
-pub(super) const ONE_WAVELENGTH: Question =
+pub(super) const ONE_WAVELENGTH: Split =
     question!(shape.sharpness > 0.58, 0.03, "one dominant wavelength", "broad spectrum");
-const SOME_SPOTS: Question =
+const SOME_SPOTS: Split =
     question!(shape.spot_share > 0.33, 0.05, "made of spots", "made of fronts");
-const MANY_OSCILLATIONS: Question =
+const MANY_OSCILLATIONS: Split =
     question!(swings > 20.0, 2.0, "many oscillations", "few oscillations");
 
-pub(super) const PLATEAUS: Question =
-    question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
-pub(super) const WIDE_PLATEAUS: Question =
+pub(super) const PLATEAUS: Split = question!(shape.plateau > 3.5, 0.25, "plateaus", "no plateaus");
+pub(super) const WIDE_PLATEAUS: Split =
     question!(shape.plateau > 7.0, 0.6, "wide plateaus", "narrow plateaus");
-const LONG_OUTLINE: Question =
+const LONG_OUTLINE: Split =
     question!(shape.outline > 4.5, 0.2, "long interface", "short interface");
-const SEVERAL_BORDERS: Question =
+const SEVERAL_BORDERS: Split =
     question!(shape.outline > 1.5, 0.05, "several interfaces", "one interface");
-const SEVERAL_PULSES: Question =
+const SEVERAL_PULSES: Split =
     question!(shape.outline > 5.0, 0.2, "several pulses", "one or two pulses");
-const VACANT: Question =
-    question!(shape.vacancy > 0.4, 0.05, "large empty areas", "fills the domain");
-const OPEN_GROUND: Question =
+const VACANT: Split = question!(shape.vacancy > 0.4, 0.05, "large empty areas", "fills the domain");
+const OPEN_GROUND: Split =
     question!(shape.flat_share > 0.25, 0.03, "large uniform areas", "little uniform area");
-const THICK: Question = question!(cover > 0.33, 0.02, "thick walls", "thin walls");
-const NETWORK: Question = question!(loops > 1.5, 0.15, "closed cells", "separate pieces");
+const THICK: Split = question!(cover > 0.33, 0.02, "thick walls", "thin walls");
+const NETWORK: Split = question!(loops > 1.5, 0.15, "closed cells", "separate pieces");
 
-const MOSTLY_SPOTS: Question =
-    question!(shape.spot_share > 0.75, 0.035, "spots", "not mainly spots");
-const MOSTLY_HOLES: Question =
-    question!(shape.hole_share > 0.62, 0.035, "holes", "not mainly holes");
-const MANY_SPOTS: Question = question!(shape.spot_share > 0.26, 0.035, "many spots", "few spots");
-const MANY_HOLES: Question = question!(shape.hole_share > 0.45, 0.035, "many holes", "few holes");
+const MOSTLY_SPOTS: Split = question!(shape.spot_share > 0.75, 0.035, "spots", "not mainly spots");
+const MOSTLY_HOLES: Split = question!(shape.hole_share > 0.62, 0.035, "holes", "not mainly holes");
+const MANY_SPOTS: Split = question!(shape.spot_share > 0.26, 0.035, "many spots", "few spots");
+const MANY_HOLES: Split = question!(shape.hole_share > 0.45, 0.035, "many holes", "few holes");
 
-pub(super) const PLANE: Node<Pattern> = Ask(
+pub(super) const PLANE: Tree<Pattern> = Ask(
     &FLUCTUATING,
     &TIME_DEPENDENT,
     &Ask(
@@ -84,44 +80,44 @@ pub(super) const PLANE: Node<Pattern> = Ask(
     ),
 );
 
-const DOMAINS: Node<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
+const DOMAINS: Tree<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
 
-const TIME_DEPENDENT: Node<Pattern> =
+const TIME_DEPENDENT: Tree<Pattern> =
     Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
-const DRIFTING: Node<Pattern> = Ask(
+const DRIFTING: Tree<Pattern> = Ask(
     &MOSTLY_SPOTS,
     &Ask(&VACANT, &Is(Localised), &Is(Spots)),
     &Ask(&MOSTLY_HOLES, &Ask(&VACANT, &Is(Localised), &Is(Holes)), &Is(Waves)),
 );
-const IRREGULAR: Node<Pattern> = Ask(
+const IRREGULAR: Tree<Pattern> = Ask(
     &SOME_SPOTS,
     &Is(Spots),
     &Ask(&MOSTLY_HOLES, &Is(Holes), &Ask(&ONE_WAVELENGTH, &Is(Stripes), &Is(Turbulence))),
 );
 
-const PERSISTENT: Node<Pattern> = Ask(&OPEN_GROUND, &SPARSE, &DENSE);
-const SPARSE: Node<Pattern> = Ask(&NETWORK, &Ask(&THICK, &DENSE, &Is(Foam)), &DENSE);
-const DENSE: Node<Pattern> = Ask(
+const PERSISTENT: Tree<Pattern> = Ask(&OPEN_GROUND, &SPARSE, &DENSE);
+const SPARSE: Tree<Pattern> = Ask(&NETWORK, &Ask(&THICK, &DENSE, &Is(Foam)), &DENSE);
+const DENSE: Tree<Pattern> = Ask(
     &VACANT,
     &Is(Localised),
     &Ask(&MOSTLY_SPOTS, &Is(Spots), &Ask(&MOSTLY_HOLES, &Is(Holes), &LINES)),
 );
-const LINES: Node<Pattern> =
+const LINES: Tree<Pattern> =
     Ask(&MANY_SPOTS, &Is(Mixed), &Ask(&MANY_HOLES, &Is(Mixed), &Is(Stripes)));
 
-pub(super) const LINE: Node<Pattern> = Ask(
+pub(super) const LINE: Tree<Pattern> = Ask(
     &SEVERAL_BORDERS,
     &Ask(&FLUCTUATING, &MOVING_PULSES, &Ask(&WIDE_PLATEAUS, &Is(Front), &PULSES)),
     &Ask(&OPEN_GROUND, &Is(Front), &Ask(&FLUCTUATING, &MOVING_PULSES, &PULSES)),
 );
-const MOVING_PULSES: Node<Pattern> = Ask(
+const MOVING_PULSES: Tree<Pattern> = Ask(
     &RIGID,
     &TRAVELLING,
     &Ask(&MANY_OSCILLATIONS, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &TRAVELLING),
 );
-const TRAVELLING: Node<Pattern> =
+const TRAVELLING: Tree<Pattern> =
     Ask(&SEVERAL_PULSES, &Is(Waves), &Ask(&OPEN_GROUND, &Is(Localised), &Is(Waves)));
-const PULSES: Node<Pattern> = Ask(
+const PULSES: Tree<Pattern> = Ask(
     &VACANT,
     &Is(Localised),
     &Ask(&SEVERAL_PULSES, &Is(Periodic), &Ask(&OPEN_GROUND, &Is(Localised), &Is(Periodic))),

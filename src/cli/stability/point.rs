@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use crate::cli::json::beside;
 use crate::error::Result;
 use crate::model::Parameters;
-use crate::profile::Threshold;
+use crate::profile::NamedThreshold;
 use crate::spec::Spec;
 use crate::stability::{Analysis, NamedState, Stability};
 
-fn thresholds(spec: &Spec, cell: &Parameters) -> Vec<Threshold> {
+fn thresholds(spec: &Spec, cell: &Parameters) -> Vec<NamedThreshold> {
     spec.profile.map_or(Vec::new(), |profile| profile.theory.thresholds(&cell.values))
 }
 
@@ -91,7 +91,7 @@ pub(super) fn report(
         };
         writeln!(out, "On the {name} state, growth peaks at {:+} for {mode}.", peak.growth as f32)?;
     }
-    for Threshold { curve, value, .. } in thresholds(spec, cell) {
+    for NamedThreshold { curve, value, .. } in thresholds(spec, cell) {
         if let (Some(curve), Some(value), [first, second, ..]) =
             (curve, value, spec.named_parameters())
         {

@@ -33,7 +33,7 @@ const MAX_DEPTH: usize = 8;
 pub(super) type Line<T> = Box<[T]>;
 
 /// A time step, and the layout of the rows that it works on.
-pub(super) trait Kernel: Send + Sync {
+pub(super) trait RowKernel: Send + Sync {
     type Element: Copy + Send + Sync;
 
     /// The values of [`Blocking::block`] that this kernel supports.
@@ -56,7 +56,7 @@ pub(super) trait Kernel: Send + Sync {
     fn sweep(&self, rows: &mut [Line<Self::Element>], blocking: Blocking, top: isize);
 }
 
-pub(super) struct Bands<K: Kernel> {
+pub(super) struct Bands<K: RowKernel> {
     grid: Grid,
     kernel: K,
     /// Each band's rows, with its halo before and after.
@@ -67,7 +67,7 @@ pub(super) struct Bands<K: Kernel> {
     autotuner: Autotuner,
 }
 
-impl<K: Kernel> Bands<K> {
+impl<K: RowKernel> Bands<K> {
     pub fn new(kernel: K, grid: &Grid, threads: usize) -> Self {
         let (mesh, len) = (grid.mesh, grid.mesh.outer_len());
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
@@ -87,7 +87,7 @@ impl<K: Kernel> Bands<K> {
     }
 }
 
-impl<K: Kernel> Stepper for Bands<K> {
+impl<K: RowKernel> Stepper for Bands<K> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.kernel.load(parameters);
         for y in 0..field.mesh.outer_len() {

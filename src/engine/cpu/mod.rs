@@ -20,7 +20,7 @@ use crate::domain::{Field, Integrator, Mesh, Precision, Tally};
 use crate::error::{Result, bad_input};
 use crate::model::Parameters;
 use bands::Bands;
-use equations::Equations;
+use equations::CompiledEquations;
 use gray_scott::HandWritten;
 use spectral::Spectral;
 use stepper::Stepper;
@@ -59,7 +59,7 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
             Box::new(Bands::new(HandWritten::<S, T>::new(simd, grid, form), grid, threads))
         }
         Integrator::Euler => {
-            Box::new(Bands::new(Equations::new(scheme, S::F32_LANES), grid, threads))
+            Box::new(Bands::new(CompiledEquations::new(scheme, S::F32_LANES), grid, threads))
         }
     }
 }

@@ -17,7 +17,7 @@ const JOBS_BINDING: u64 = (MAX_SLOTS * size_of::<Job>()) as u64;
 /// The most bytes that are read back at a time, unless one cell has more.
 const READBACK_BYTES: u64 = 64 << 20;
 
-pub(super) struct Memory {
+pub(super) struct DeviceMemory {
     gpu: Gpu,
     uploader: Uploader,
     texels: Texels,
@@ -36,7 +36,7 @@ pub(super) struct Memory {
     readback: wgpu::Buffer,
 }
 
-impl Memory {
+impl DeviceMemory {
     /// Memory with `wanted` slots, or as many as the device's limits and free memory allow.
     pub fn new(programs: &Programs, wanted: usize) -> Result<Self> {
         let (gpu, mesh) = (&programs.gpu, programs.grid.mesh);

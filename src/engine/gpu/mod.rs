@@ -31,7 +31,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Engine, Scheme};
-use crate::cache::Entry;
+use crate::cache::CacheFile;
 use crate::error::{Error, Result};
 use crate::model::Parameters;
 pub(crate) use adapter::{Adapter, Gpu, Survey};
@@ -141,9 +141,9 @@ impl Card for GpuKernels {
     }
 }
 
-fn cache_entry(programs: &Programs, forms: &[bool], only: &[String]) -> Entry {
+fn cache_entry(programs: &Programs, forms: &[bool], only: &[String]) -> CacheFile {
     let Programs { gpu, grid, model, .. } = programs;
-    Entry::new(json!({
+    CacheFile::new(json!({
         "adapter": gpu.adapter.name(),
         "driver": gpu.adapter.details(),
         "shaders": Shader::fingerprint(model),

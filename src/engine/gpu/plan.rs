@@ -28,7 +28,7 @@ pub(super) struct Method {
 }
 
 #[derive(Clone, Copy)]
-struct Pass {
+struct TextureSweep {
     streams: bool,
     steps: u32,
     /// The sample to take after it.
@@ -40,8 +40,8 @@ impl Method {
         if streams || !matches!(self.kernel, Kernel::Stream(_)) { self.kernel } else { self.plain }
     }
 
-    fn passes(&self, order: &Order) -> Vec<Pass> {
-        let pass = |streams, steps| Pass { streams, steps, sample: None };
+    fn passes(&self, order: &Order) -> Vec<TextureSweep> {
+        let pass = |streams, steps| TextureSweep { streams, steps, sample: None };
         let (depth, tile_depth) = (self.kernel.depth(), self.kernel(false).depth());
         let streamed =
             if matches!(self.kernel, Kernel::Stream(_)) { order.steps / depth } else { 0 };

@@ -1,7 +1,6 @@
 //! The shaders of one scheme on one device, each compiled when it is first needed.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
 use super::adapter::Gpu;
 use super::kernels::Kernel;
@@ -10,6 +9,7 @@ use super::shader::Shader;
 use crate::domain::Grid;
 use crate::engine::Scheme;
 use crate::error::{Result, bad_input};
+use parking_lot::Mutex;
 
 pub(super) struct Programs {
     pub gpu: Gpu,
@@ -74,7 +74,7 @@ impl Programs {
     }
 
     pub fn pipeline(&self, shader: Shader) -> Result<wgpu::ComputePipeline> {
-        let compiled = || self.compiled.lock().expect("no holder panics");
+        let compiled = || self.compiled.lock();
         if let Some(pipeline) = compiled().get(&shader) {
             return Ok(pipeline.clone());
         }

@@ -6,10 +6,10 @@ use super::model::ShaderModel;
 
 /// The shape of `shaders/tile.wgsl`, along x and along y.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Tile(pub [Span; 2]);
+pub(super) struct Tile(pub [TileSide; 2]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Span {
+pub(super) struct TileSide {
     pub threads: u32,
     /// The number of points per thread along this axis.
     pub patch: u32,
@@ -18,7 +18,7 @@ pub(super) struct Span {
     pub tiles: u32,
 }
 
-impl Span {
+impl TileSide {
     /// The ways in which at most `threads` threads can cover `len` points.
     fn options(len: u32, threads: u32, halo: u32, patch: u32) -> impl Iterator<Item = Self> {
         let whole = (1..=patch)
@@ -57,10 +57,10 @@ impl Tile {
     ) -> impl Iterator<Item = Self> {
         let mesh = model.scheme.grid.mesh;
         let along_x = (0..=threads.ilog2())
-            .flat_map(move |power| Span::options(mesh.nx as u32, 1 << power, halo, patch));
+            .flat_map(move |power| TileSide::options(mesh.nx as u32, 1 << power, halo, patch));
         along_x.flat_map(move |x| {
             let rows = (0..=(threads / x.threads).ilog2()).map(|power| 1 << power);
-            rows.flat_map(move |rows| Span::options(mesh.ny as u32, rows, halo, patch))
+            rows.flat_map(move |rows| TileSide::options(mesh.ny as u32, rows, halo, patch))
                 .map(move |y| Self([x, y]))
         })
     }
@@ -147,7 +147,7 @@ impl Stream {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct March {
     /// Along x and along y.
-    pub spans: [Span; 2],
+    pub spans: [TileSide; 2],
     pub stages: u32,
 }
 

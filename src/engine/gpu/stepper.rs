@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::kernels::PLAIN;
-use super::memory::Memory;
+use super::memory::DeviceMemory;
 use super::plan::{Method, Plan};
 use super::programs::Programs;
 use super::shader::Job;
@@ -19,7 +19,7 @@ const SUBMISSION_SECONDS: f64 = 0.1;
 
 pub(crate) struct GpuEngine {
     programs: Arc<Programs>,
-    memory: Memory,
+    memory: DeviceMemory,
     pub(super) ladder: Ladder,
     /// For each slot, whether its time step uses the incremental form.
     incremental: Vec<bool>,
@@ -31,7 +31,7 @@ pub(crate) struct GpuEngine {
 impl GpuEngine {
     /// An engine with `wanted` slots, or as many as the device's limits and memory allow.
     pub(super) fn new(programs: &Arc<Programs>, ladder: Ladder, wanted: usize) -> Result<Self> {
-        let memory = programs.gpu.guarded(|| Memory::new(programs, wanted))?;
+        let memory = programs.gpu.guarded(|| DeviceMemory::new(programs, wanted))?;
         let incremental = vec![false; memory.slots()];
         Ok(Self { programs: programs.clone(), memory, ladder, incremental, round: 0, rate: None })
     }

@@ -25,7 +25,7 @@ const COMPACT_ROW: f64 = 9.5;
 const BAR_HEIGHT: f64 = 34.0;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Symbol {
+pub(crate) enum Mark {
     Swatch(Colour, &'static str),
     Hatched,
     Line(Pen),
@@ -37,7 +37,7 @@ pub(crate) enum Symbol {
     Ring(Pen),
 }
 
-impl Symbol {
+impl Mark {
     pub fn draw(self, page: &Page, [x, y]: PagePoint, radius: f64) {
         let swatch = Rect::around([x, y], [1.7 * radius, 1.26 * radius]);
         let edge = Pen::solid(GREY, 0.3);
@@ -83,7 +83,7 @@ impl Symbol {
 
 #[derive(Default)]
 pub(crate) struct Key {
-    pub entries: Vec<(Symbol, String)>,
+    pub entries: Vec<(Mark, String)>,
     /// The colour bar's scale, its colour map, and whether the map is reversed.
     pub bar: Option<(Scale, ColourMap, bool)>,
     /// The short form of each entry's text, for a compact legend. An entry whose short form is
@@ -94,7 +94,7 @@ pub(crate) struct Key {
 /// A legend's entries, each with its position relative to the legend's top left corner.
 #[derive(Default)]
 pub(crate) struct Entries {
-    placed: Vec<(PagePoint, Symbol, String)>,
+    placed: Vec<(PagePoint, Mark, String)>,
     pub height: f64,
     is_compact: bool,
 }
@@ -134,7 +134,7 @@ impl Key {
                 Outcome::Regime(_) if outcome.is_classified() => String::new(),
                 _ => outcome.words().to_owned(),
             };
-            let swatch = Symbol::Swatch(outcome_colour(outcome), outcome.letter());
+            let swatch = Mark::Swatch(outcome_colour(outcome), outcome.letter());
             key.add_with_brief(swatch, outcome.words(), &brief);
         }
         key
@@ -145,11 +145,11 @@ impl Key {
         Self { bar: Some(bar), ..Self::default() }
     }
 
-    pub fn add(&mut self, symbol: Symbol, text: impl Into<String>) {
+    pub fn add(&mut self, symbol: Mark, text: impl Into<String>) {
         self.entries.push((symbol, text.into()));
     }
 
-    pub fn add_with_brief(&mut self, symbol: Symbol, text: &str, brief: &str) {
+    pub fn add_with_brief(&mut self, symbol: Mark, text: &str, brief: &str) {
         self.add(symbol, text);
         self.brief.insert(text.into(), brief.into());
     }
@@ -171,7 +171,7 @@ impl Key {
         let column_width = self.column_width();
         let columns = ((width / column_width) as usize).clamp(1, self.entries.len().max(1));
         let rows = self.entries.len().div_ceil(columns);
-        let place = |(index, (symbol, text)): (usize, &(Symbol, String))| {
+        let place = |(index, (symbol, text)): (usize, &(Mark, String))| {
             let at = [(index / rows) as f64 * column_width, ((index % rows) as f64 + 0.45) * ROW];
             (at, *symbol, text.clone())
         };
@@ -181,7 +181,7 @@ impl Key {
 
     /// The entries one after another in their brief forms, in lines of this `width`.
     pub fn in_lines(&self, width: f64) -> Entries {
-        let brief = |(symbol, text): &(Symbol, String)| {
+        let brief = |(symbol, text): &(Mark, String)| {
             (*symbol, self.brief.get(text).unwrap_or(text).clone())
         };
         let entries: Vec<_> = self.entries.iter().map(brief).collect();

@@ -6,7 +6,7 @@ use super::fonts::{FONT, text_width};
 use super::key::{Entries, Key};
 use super::page::{Page, Rect};
 use super::palette::{BLACK, GREY};
-use super::plot::{BELOW, FRAME};
+use super::plot::{BELOW, FRAME, Plot};
 use super::raster::Raster;
 use super::scale::Scale;
 use crate::error::{Error, Result};
@@ -70,6 +70,18 @@ impl PageLayout {
             has_headings: false,
             columns: None,
         }
+    }
+
+    /// Draws a page of one panel, whose `content` lies within axes of these `scales`.
+    pub fn plot(
+        &self,
+        style: &Style,
+        scales: &[Scale; 2],
+        content: impl FnOnce(&Plot),
+    ) -> Result<Page> {
+        let (page, rects) = self.begin(style)?;
+        Plot { page: &page, rect: rects[0], scales }.draw("", content);
+        Ok(page)
     }
 
     /// Draws everything but the panels, and returns their places.

@@ -3,13 +3,13 @@
 //! A *line* is a row in two dimensions and a slice in three. A slice has one ghost row on each side
 //! along y. A *place* is one position in a row, and holds one SIMD vector per channel.
 
-use super::{Equations, Segment};
+use super::{CompiledEquations, RowSegment};
 use crate::domain::Field;
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::tape::Memory;
 use crate::engine::cpu::vector::{Block, Real};
 
-impl Equations {
+impl CompiledEquations {
     fn place_words(&self) -> usize {
         self.channels * self.table.format.words
     }
@@ -61,7 +61,7 @@ impl Equations {
         &self,
         lines: &mut [Line<Block>],
         index: isize,
-        segments: &[Segment],
+        segments: &[RowSegment],
         image: &mut [u32],
         scratch: &mut [u32],
     ) {

@@ -8,9 +8,9 @@ use std::io;
 use std::sync::Arc;
 
 use super::autotuner::Blocking;
-use super::bands::{Kernel, Line};
+use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
-use super::tape::{ConstantTable, Format, Program};
+use super::tape::{ConstantTable, Program, VectorFormat};
 use super::vector::{Block, blocks};
 use crate::domain::{Field, Precision, Stencil};
 use crate::engine::Scheme;
@@ -32,9 +32,9 @@ const OVERLAPS: [usize; 4] = [1, 2, 3, 5];
 const MIN_MERGED_RATIO: f64 = 1.0 / 80.0;
 
 /// The offset of a segment within its row, in words, and the program that steps it.
-type Segment = (usize, Arc<Program>);
+type RowSegment = (usize, Arc<Program>);
 
-pub(super) struct Equations {
+pub(super) struct CompiledEquations {
     scheme: Scheme,
     rates: Instructions,
     stretches: Stretches,
@@ -43,7 +43,7 @@ pub(super) struct Equations {
     /// costs as much as stepping a few vectors.
     rows_at_once: usize,
     /// The segments of a row, for each overlap.
-    variants: Vec<Vec<Segment>>,
+    variants: Vec<Vec<RowSegment>>,
     /// The words of scratch that any program needs.
     scratch: usize,
     beyond_wall: Program,
@@ -57,15 +57,15 @@ pub(super) struct Equations {
     cached: Vec<Self>,
 }
 
-impl Equations {
+impl CompiledEquations {
     /// Compiles the step for vectors of `words` 32-bit words.
     pub fn new(scheme: &Scheme, words: usize) -> Self {
         let merged = vec![false; scheme.species()];
-        let format = Format { words, precision: scheme.precision };
+        let format = VectorFormat { words, precision: scheme.precision };
         format.or_interpreted(|format| Self::in_format(scheme, format, &merged))
     }
 
-    fn in_format(scheme: &Scheme, format: Format, merged: &[bool]) -> io::Result<Self> {
+    fn in_format(scheme: &Scheme, format: VectorFormat, merged: &[bool]) -> io::Result<Self> {
         let rates = scheme.rates(merged);
         let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
         let channels = scheme.species() + rates.profiles.len();
@@ -80,7 +80,7 @@ impl Equations {
         let rows_at_once = groups.find(|&rows| stretches.rows.is_multiple_of(rows)).unwrap_or(1);
         let len = stretches.vectors.div_ceil(count);
         let overlaps = if format.is_interpreted() { &OVERLAPS[..1] } else { &OVERLAPS };
-        let mut variants: Vec<Vec<Segment>> = vec![Vec::new(); overlaps.len()];
+        let mut variants: Vec<Vec<RowSegment>> = vec![Vec::new(); overlaps.len()];
         let mut before = None;
         for first in (0..stretches.vectors).step_by(len) {
             let left = stretches.vectors - first;
@@ -141,7 +141,7 @@ impl Equations {
     }
 }
 
-impl Kernel for Equations {
+impl RowKernel for CompiledEquations {
     type Element = Block;
 
     fn blocks(&self) -> &'static [usize] {

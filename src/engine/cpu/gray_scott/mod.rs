@@ -12,7 +12,7 @@ mod tests;
 use pulp::Simd;
 
 use super::autotuner::Blocking;
-use super::bands::{Kernel, Line};
+use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
 use super::vector::{Real, Vector, once};
 use crate::domain::{Field, Grid, Stencil};
@@ -20,7 +20,7 @@ use crate::engine::coefficients::{Coefficients, is_incremental};
 use crate::expression::Formulas;
 use crate::model::Parameters;
 use pair::Pair;
-use step::{Ends, Step, has_many_registers};
+use step::{Ends, GrayScottStep, has_many_registers};
 
 pub(super) struct HandWritten<S: Simd, T: Real> {
     simd: S,
@@ -82,7 +82,7 @@ impl<S: Simd, T: Real> HandWritten<S, T> {
         self.simd.vectorize(once(
             #[inline(always)]
             || {
-                let step = Step::<S, T, POINTS, INCREMENTAL>::new(
+                let step = GrayScottStep::<S, T, POINTS, INCREMENTAL>::new(
                     self.simd,
                     &self.coefficients,
                     self.ends,
@@ -111,7 +111,7 @@ impl<S: Simd, T: Real> HandWritten<S, T> {
     }
 }
 
-impl<S: Simd, T: Real> Kernel for HandWritten<S, T> {
+impl<S: Simd, T: Real> RowKernel for HandWritten<S, T> {
     type Element = Pair<S, T>;
 
     /// Those that fit in the registers. With 16 of them, even two rows would spill.

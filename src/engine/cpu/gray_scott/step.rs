@@ -9,7 +9,7 @@ use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::vector::{Real, Vector};
 
 /// One form of the time step, for a stencil of so many `POINTS`, with its constants in registers.
-pub(super) struct Step<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> {
+pub(super) struct GrayScottStep<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> {
     spread: Pair<S, T>,
     keep: Pair<S, T>,
     source: Pair<S, T>,
@@ -43,7 +43,9 @@ impl<S: Simd, T: Real, const BLOCK: usize> Window<'_, S, T, BLOCK> {
     }
 }
 
-impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool> Step<S, T, POINTS, INCREMENTAL> {
+impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool>
+    GrayScottStep<S, T, POINTS, INCREMENTAL>
+{
     #[inline(always)]
     pub fn new(simd: S, folded: &Coefficients, ends: Ends<S, T>) -> Self {
         Self {

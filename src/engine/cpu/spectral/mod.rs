@@ -20,7 +20,7 @@ mod weights;
 use pulp::Simd;
 
 use super::Stepper;
-use super::tape::Format;
+use super::tape::VectorFormat;
 use super::vector::Real;
 use crate::domain::Field;
 use crate::engine::Scheme;
@@ -68,7 +68,7 @@ impl<S: Simd, T: Real> Spectral<S, T> {
         let along_y = || Strips::new(mesh.nx, lines, species);
         let values = along_x(1, species);
         let stride = values.stride * T::PRECISION.words();
-        let format = Format { words: S::F32_LANES, precision: T::PRECISION };
+        let format = VectorFormat { words: S::F32_LANES, precision: T::PRECISION };
         let reaction = format.or_interpreted(|format| Reaction::new(scheme, format, stride));
         Self {
             simd,

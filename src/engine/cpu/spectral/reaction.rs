@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::engine::Scheme;
-use crate::engine::cpu::tape::{Base, ConstantTable, Format, Memory, Program, Value, Writer};
+use crate::engine::cpu::tape::{Base, ConstantTable, Memory, Program, Value, VectorFormat, Writer};
 use crate::engine::cpu::vector::{Block, blocks};
 use crate::expression::{Instruction, Instructions, Symbol};
 use crate::model::Parameters;
@@ -23,7 +23,7 @@ pub(super) struct Reaction {
 }
 
 impl Reaction {
-    pub fn new(scheme: &Scheme, format: Format, stride: usize) -> io::Result<Self> {
+    pub fn new(scheme: &Scheme, format: VectorFormat, stride: usize) -> io::Result<Self> {
         let rates = scheme.rates(&[]);
         let mut table = ConstantTable::new(format, scheme.constant_count(&rates));
         let mut writer = Writer::new(&mut table);

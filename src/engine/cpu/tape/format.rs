@@ -6,13 +6,13 @@ use super::interpreter;
 use crate::domain::Precision;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Format {
+pub(crate) struct VectorFormat {
     /// The width of a vector, in 32-bit words.
     pub words: usize,
     pub precision: Precision,
 }
 
-impl Format {
+impl VectorFormat {
     pub fn lanes(self) -> usize {
         self.words / self.precision.words()
     }

@@ -1,11 +1,11 @@
 //! Interprets a tape on platforms where no machine code is generated. The vectors are wide, so that
 //! the cost of dispatching an operation is small beside the loop over its lanes.
 
-use super::operations::{Base, Memory, Operation, Place, Primitive, Tape};
+use super::operations::{Address, Base, Memory, Operation, Primitive, Tape};
 use crate::domain::Precision;
 
 pub(super) const WORDS: usize = 64;
-type Vector = [u32; WORDS];
+type Words = [u32; WORDS];
 
 pub(crate) struct Interpreter {
     /// Each operation with the scratch slot of its result. Its operands are scratch slots too.
@@ -41,7 +41,7 @@ impl Interpreter {
 
     pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
         let (slots, _) = scratch.as_chunks_mut::<WORDS>();
-        let vector = |values: &[u32], (_, index): Place| values.as_chunks::<WORDS>().0[index];
+        let vector = |values: &[u32], (_, index): Address| values.as_chunks::<WORDS>().0[index];
         for &(operation, slot) in &self.operations {
             slots[slot] = match operation {
                 Operation::Load(place @ (base, index)) => match base {
@@ -77,8 +77,8 @@ impl Interpreter {
 macro_rules! arithmetic {
     ($name:ident, $real:ty, $bits:ty) => {
         #[inline(always)]
-        fn $name(operation: Operation, slots: &[Vector]) -> Vector {
-            type Lanes = [$real; size_of::<Vector>() / size_of::<$real>()];
+        fn $name(operation: Operation, slots: &[Words]) -> Words {
+            type Lanes = [$real; size_of::<Words>() / size_of::<$real>()];
             #[inline(always)]
             fn floats([a, b]: [Lanes; 2], operation: impl Fn($real, $real) -> $real) -> Lanes {
                 std::array::from_fn(|lane| operation(a[lane], b[lane]))
@@ -87,7 +87,7 @@ macro_rules! arithmetic {
             fn bits(both: [Lanes; 2], operation: impl Fn($bits, $bits) -> $bits) -> Lanes {
                 floats(both, |a, b| <$real>::from_bits(operation(a.to_bits(), b.to_bits())))
             }
-            let lanes = |slot: usize| bytemuck::cast::<Vector, Lanes>(slots[slot]);
+            let lanes = |slot: usize| bytemuck::cast::<Words, Lanes>(slots[slot]);
             let result: Lanes = match operation {
                 Operation::Sqrt(value) => lanes(value).map(<$real>::sqrt),
                 Operation::Fused { factors: [a, b], term, is_negated } => {

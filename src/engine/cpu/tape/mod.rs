@@ -14,12 +14,12 @@ mod x86;
 
 use std::io;
 
-pub(super) use format::Format;
+pub(super) use format::VectorFormat;
 use interpreter::Interpreter;
 pub(super) use operations::{Base, Memory, Primitive, Tape, Value};
 pub(super) use writer::{ConstantTable, Writer};
 
-impl Format {
+impl VectorFormat {
     /// Runs `work` in the processor state that programs of this format need.
     #[inline(always)]
     pub fn running(self, work: impl FnOnce()) {
@@ -39,7 +39,7 @@ pub(super) enum Program {
 
 impl Program {
     /// The tape itself uses the first `reserved` vectors of scratch memory.
-    pub fn new(tape: &Tape, format: Format, reserved: usize) -> io::Result<Self> {
+    pub fn new(tape: &Tape, format: VectorFormat, reserved: usize) -> io::Result<Self> {
         if format.is_interpreted() {
             return Ok(Self::Interpreted(Interpreter::new(tape, format.precision, reserved)));
         }

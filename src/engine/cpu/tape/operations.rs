@@ -18,7 +18,7 @@ pub(crate) enum Base {
 }
 
 /// The address of a vector: a region, and an offset within it in vectors.
-pub(crate) type Place = (Base, usize);
+pub(crate) type Address = (Base, usize);
 
 /// Each primitive is one x86 instruction, and has its semantics. In particular, `Min` and `Max`
 /// return the second operand if either is NaN.
@@ -45,8 +45,8 @@ pub(crate) enum Primitive {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Operation {
-    Load(Place),
-    Store(Place, Value),
+    Load(Address),
+    Store(Address, Value),
     Sqrt(Value),
     Binary(Primitive, Value, Value),
     /// `term` plus or minus the product of `factors`.

@@ -2,20 +2,20 @@
 //! away is spilled (Belady's rule). A value that is already in memory can be used as a memory
 //! operand.
 
-use super::operations::{Base, Operation, Place, Primitive, Tape, Value};
+use super::operations::{Address, Base, Operation, Primitive, Tape, Value};
 
 pub(super) type Register = usize;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operand {
     Register(Register),
-    Memory(Place),
+    Memory(Address),
 }
 
 /// An instruction. The first register takes the result.
-pub(super) enum Step {
+pub(super) enum MachineStep {
     Move(Register, Operand),
-    Store(Place, Register),
+    Store(Address, Register),
     Sqrt(Register, Operand),
     Binary(Primitive, Register, Register, Operand),
     /// A fused multiply-add whose first register is the addend, and whose other operands are the
@@ -33,12 +33,12 @@ pub(super) enum Step {
 }
 
 pub(super) struct Allocation {
-    pub steps: Vec<Step>,
+    pub steps: Vec<MachineStep>,
     /// The vectors of scratch that it needs.
     pub scratch: usize,
     /// The uses of each value that are still to come, last first.
     uses: Vec<Vec<usize>>,
-    memory_places: Vec<Option<Place>>,
+    memory_places: Vec<Option<Address>>,
     contents: Vec<Option<Value>>,
     /// The operands of the current operation, which must not be evicted.
     pinned: Vec<Value>,
@@ -70,17 +70,17 @@ impl Allocation {
         }
         let step = match operation {
             Operation::Load(place) => return self.memory_places[value] = Some(place),
-            Operation::Store(place, stored) => Step::Store(place, self.register(stored)),
+            Operation::Store(place, stored) => MachineStep::Store(place, self.register(stored)),
             Operation::Sqrt(argument) => {
                 let argument = self.operand(argument);
-                Step::Sqrt(self.result(value), argument)
+                MachineStep::Sqrt(self.result(value), argument)
             }
             Operation::Binary(primitive, left, right) => {
                 let commutes = matches!(primitive, Primitive::Add | Primitive::Multiply);
                 let [left, right] =
                     if commutes { self.in_register_first([left, right]) } else { [left, right] };
                 let (left, right) = (self.register(left), self.operand(right));
-                Step::Binary(primitive, self.result(value), left, right)
+                MachineStep::Binary(primitive, self.result(value), left, right)
             }
             Operation::Fused { factors, term, is_negated } => {
                 self.fuse(value, factors, term, is_negated)
@@ -92,25 +92,31 @@ impl Allocation {
 
     /// A fused multiply-add overwrites one of its operands, so this prefers one with no further
     /// uses.
-    fn fuse(&mut self, value: Value, factors: [Value; 2], term: Value, is_negated: bool) -> Step {
+    fn fuse(
+        &mut self,
+        value: Value,
+        factors: [Value; 2],
+        term: Value,
+        is_negated: bool,
+    ) -> MachineStep {
         let dead = |value: Value| self.register_of(value).filter(|_| self.uses[value].is_empty());
         let dead_factor =
             (0..2).find_map(|which| Some((dead(factors[which])?, factors[1 - which])));
         if let (None, Some((result, other))) = (dead(term), dead_factor) {
             let operands = (result, self.register(other), self.operand(term));
             self.contents[result] = Some(value);
-            return Step::Scale { is_negated, operands };
+            return MachineStep::Scale { is_negated, operands };
         }
         let dead_term = dead(term);
         let [left, right] = self.in_register_first(factors);
         let (left, right) = (self.register(left), self.operand(right));
         let result = dead_term.unwrap_or_else(|| {
             let (term, copy) = (self.operand(term), self.free_register());
-            self.steps.push(Step::Move(copy, term));
+            self.steps.push(MachineStep::Move(copy, term));
             copy
         });
         self.contents[result] = Some(value);
-        Step::Accumulate { is_negated, operands: (result, left, right) }
+        MachineStep::Accumulate { is_negated, operands: (result, left, right) }
     }
 
     fn register_of(&self, value: Value) -> Option<Register> {
@@ -125,7 +131,7 @@ impl Allocation {
         self.register_of(value).unwrap_or_else(|| {
             let register = self.free_register();
             let address = self.memory_places[value].expect("a value is in a register or in memory");
-            self.steps.push(Step::Move(register, Operand::Memory(address)));
+            self.steps.push(MachineStep::Move(register, Operand::Memory(address)));
             self.contents[register] = Some(value);
             register
         })
@@ -178,7 +184,7 @@ impl Allocation {
             self.contents[register].take().filter(|&value| self.memory_places[value].is_none())
         {
             self.memory_places[value] = Some((Base::Scratch, self.scratch));
-            self.steps.push(Step::Store((Base::Scratch, self.scratch), register));
+            self.steps.push(MachineStep::Store((Base::Scratch, self.scratch), register));
             self.scratch += 1;
         }
         register

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::format::Format;
+use super::format::VectorFormat;
 use super::operations::Primitive::{self, *};
-use super::operations::{Base, Operation, Place, Tape, Value};
+use super::operations::{Address, Base, Operation, Tape, Value};
 use crate::domain::Precision;
 use crate::engine::cpu::vector::{Block, blocks};
 use crate::expression::{Binary, Instruction};
@@ -12,13 +12,13 @@ use crate::expression::{Binary, Instruction};
 /// The constant vectors that tapes share. A cell's own constants come first, and are followed by
 /// those that are the same for every cell.
 pub(crate) struct ConstantTable {
-    pub format: Format,
+    pub format: VectorFormat,
     constants: usize,
     fixed: Vec<Vec<u32>>,
 }
 
 impl ConstantTable {
-    pub fn new(format: Format, constants: usize) -> Self {
+    pub fn new(format: VectorFormat, constants: usize) -> Self {
         Self { format, constants, fixed: Vec::new() }
     }
 
@@ -37,7 +37,7 @@ impl ConstantTable {
 pub(crate) struct Writer<'a> {
     table: &'a mut ConstantTable,
     pub tape: Tape,
-    loaded: HashMap<Place, Value>,
+    loaded: HashMap<Address, Value>,
 }
 
 impl<'a> Writer<'a> {
@@ -45,7 +45,7 @@ impl<'a> Writer<'a> {
         Self { table, tape: Tape::default(), loaded: HashMap::new() }
     }
 
-    pub(super) fn format(&self) -> Format {
+    pub(super) fn format(&self) -> VectorFormat {
         self.table.format
     }
 
@@ -54,14 +54,14 @@ impl<'a> Writer<'a> {
         self.tape.operations.len() - 1
     }
 
-    pub fn load(&mut self, place: Place) -> Value {
+    pub fn load(&mut self, place: Address) -> Value {
         let value = self.loaded.get(&place).copied();
         let value = value.unwrap_or_else(|| self.push(Operation::Load(place)));
         self.loaded.insert(place, value);
         value
     }
 
-    pub fn store(&mut self, place: Place, value: Value) {
+    pub fn store(&mut self, place: Address, value: Value) {
         self.push(Operation::Store(place, value));
     }
 
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
 
     /// `value` in the lanes that are `chosen`, and 0 in the others.
     pub fn masked(&mut self, value: Value, chosen: impl Fn(usize) -> bool) -> Value {
-        let Format { words, precision } = self.format();
+        let VectorFormat { words, precision } = self.format();
         let bits = |word: usize| if chosen(word / precision.words()) { u32::MAX } else { 0 };
         let mask = self.words((0..words).map(bits).collect());
         self.apply(And, value, mask)

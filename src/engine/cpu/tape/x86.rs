@@ -8,9 +8,9 @@ use iced_x86::Code::{self, *};
 use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand, Register};
 use memmap2::{Mmap, MmapMut};
 
-use super::format::Format;
-use super::operations::{Base, Memory, Place, Primitive, Tape};
-use super::registers::{Allocation, Operand, Step};
+use super::format::VectorFormat;
+use super::operations::{Address, Base, Memory, Primitive, Tape};
+use super::registers::{Allocation, MachineStep, Operand};
 use crate::domain::Precision;
 
 /// The registers of the first six arguments in the System V calling convention, which is used on
@@ -20,7 +20,7 @@ const BASES: [Register; 6] =
 /// The flush-to-zero and denormals-are-zero bits of MXCSR.
 const FLUSH_DENORMALS: u32 = 1 << 15 | 1 << 6;
 
-type Function =
+type CompiledTape =
     unsafe extern "sysv64" fn(*mut u32, *const u32, *const u32, *const u32, *const u32, *mut u32);
 
 pub(crate) struct MachineCode {
@@ -34,7 +34,7 @@ impl MachineCode {
     /// Fails if the processor lacks vectors of this format, or the system forbids new code.
     pub fn new(
         tape: &Tape,
-        Format { words, precision }: Format,
+        VectorFormat { words, precision }: VectorFormat,
         reserved: usize,
     ) -> io::Result<Self> {
         let is_wide = match words {
@@ -75,7 +75,7 @@ impl MachineCode {
         // SAFETY: `new` made this code for this processor. It has no branches, touches only vector
         // registers and the memory that was just measured, and stores only to the mutable slices.
         unsafe {
-            let function: Function = std::mem::transmute(self.code.as_ptr());
+            let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
             function(written, lower, middle, upper, table.as_ptr(), scratch.as_mut_ptr());
         }
     }
@@ -107,7 +107,7 @@ impl Assembler {
         (if self.is_wide { Register::ZMM0 } else { Register::YMM0 }) + number as u32
     }
 
-    fn address(&self, (base, vector): Place) -> MemoryOperand {
+    fn address(&self, (base, vector): Address) -> MemoryOperand {
         let bytes = if self.is_wide { 64 } else { 32 };
         MemoryOperand::with_base_displ(BASES[base as usize], bytes * vector as i64)
     }
@@ -116,7 +116,7 @@ impl Assembler {
         codes[2 * usize::from(self.precision == Precision::Double) + usize::from(self.is_wide)]
     }
 
-    fn instruction(&self, step: &Step) -> Result<Instruction, IcedError> {
+    fn instruction(&self, step: &MachineStep) -> Result<Instruction, IcedError> {
         let unary = |codes, result, operand| match operand {
             Operand::Register(source) => {
                 Instruction::with2(self.code(codes), self.register(result), self.register(source))
@@ -137,18 +137,18 @@ impl Assembler {
             }
         };
         match *step {
-            Step::Move(result, source) => unary(LOAD, result, source),
-            Step::Sqrt(result, argument) => unary(SQRT, result, argument),
-            Step::Store(place, source) => {
+            MachineStep::Move(result, source) => unary(LOAD, result, source),
+            MachineStep::Sqrt(result, argument) => unary(SQRT, result, argument),
+            MachineStep::Store(place, source) => {
                 Instruction::with2(self.code(STORE), self.address(place), self.register(source))
             }
-            Step::Binary(primitive, result, left, right) => {
+            MachineStep::Binary(primitive, result, left, right) => {
                 binary(codes(primitive), (result, left, right))
             }
-            Step::Accumulate { is_negated, operands } => {
+            MachineStep::Accumulate { is_negated, operands } => {
                 binary(ACCUMULATE[usize::from(is_negated)], operands)
             }
-            Step::Scale { is_negated, operands } => {
+            MachineStep::Scale { is_negated, operands } => {
                 binary(SCALE[usize::from(is_negated)], operands)
             }
         }
@@ -158,8 +158,19 @@ impl Assembler {
 /// An instruction for AVX2 and for AVX-512: in float32, and then in float64.
 type Codes = [Code; 4];
 
-/// The encodings of an instruction that works on 32-bit words, and so is the same in both
-/// precisions.
+/// Builds the [`Codes`] of an instruction from its mnemonics for float32 and for float64, each with
+/// the suffix of its AVX-512 form. An instruction on 32-bit words has one mnemonic for both.
+macro_rules! codes {
+    ($words:ident $suffix:ident) => {
+        codes!($words $suffix, $words $suffix)
+    };
+    ($($name:ident $suffix:ident),*) => {
+        pastey::paste! {
+            [$([<VEX_ $name _ymm_ymm_ymmm256>], [<EVEX_ $name _zmm_k1z_zmm_zmmm512 $suffix>]),*]
+        }
+    };
+}
+
 const fn on_words([narrow, wide]: [Code; 2]) -> Codes {
     [narrow, wide, narrow, wide]
 }
@@ -173,99 +184,29 @@ const SQRT: Codes = [
     EVEX_Vsqrtpd_zmm_k1z_zmmm512b64_er,
 ];
 const ACCUMULATE: [Codes; 2] = [
-    [
-        VEX_Vfmadd231ps_ymm_ymm_ymmm256,
-        EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
-        VEX_Vfmadd231pd_ymm_ymm_ymmm256,
-        EVEX_Vfmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
-    ],
-    [
-        VEX_Vfnmadd231ps_ymm_ymm_ymmm256,
-        EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
-        VEX_Vfnmadd231pd_ymm_ymm_ymmm256,
-        EVEX_Vfnmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
-    ],
+    codes!(Vfmadd231ps b32_er, Vfmadd231pd b64_er),
+    codes!(Vfnmadd231ps b32_er, Vfnmadd231pd b64_er),
 ];
 const SCALE: [Codes; 2] = [
-    [
-        VEX_Vfmadd213ps_ymm_ymm_ymmm256,
-        EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
-        VEX_Vfmadd213pd_ymm_ymm_ymmm256,
-        EVEX_Vfmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
-    ],
-    [
-        VEX_Vfnmadd213ps_ymm_ymm_ymmm256,
-        EVEX_Vfnmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
-        VEX_Vfnmadd213pd_ymm_ymm_ymmm256,
-        EVEX_Vfnmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
-    ],
+    codes!(Vfmadd213ps b32_er, Vfmadd213pd b64_er),
+    codes!(Vfnmadd213ps b32_er, Vfnmadd213pd b64_er),
 ];
 
 fn codes(primitive: Primitive) -> Codes {
     match primitive {
-        Primitive::Add => [
-            VEX_Vaddps_ymm_ymm_ymmm256,
-            EVEX_Vaddps_zmm_k1z_zmm_zmmm512b32_er,
-            VEX_Vaddpd_ymm_ymm_ymmm256,
-            EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er,
-        ],
-        Primitive::Subtract => [
-            VEX_Vsubps_ymm_ymm_ymmm256,
-            EVEX_Vsubps_zmm_k1z_zmm_zmmm512b32_er,
-            VEX_Vsubpd_ymm_ymm_ymmm256,
-            EVEX_Vsubpd_zmm_k1z_zmm_zmmm512b64_er,
-        ],
-        Primitive::Multiply => [
-            VEX_Vmulps_ymm_ymm_ymmm256,
-            EVEX_Vmulps_zmm_k1z_zmm_zmmm512b32_er,
-            VEX_Vmulpd_ymm_ymm_ymmm256,
-            EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er,
-        ],
-        Primitive::Divide => [
-            VEX_Vdivps_ymm_ymm_ymmm256,
-            EVEX_Vdivps_zmm_k1z_zmm_zmmm512b32_er,
-            VEX_Vdivpd_ymm_ymm_ymmm256,
-            EVEX_Vdivpd_zmm_k1z_zmm_zmmm512b64_er,
-        ],
-        Primitive::Min => [
-            VEX_Vminps_ymm_ymm_ymmm256,
-            EVEX_Vminps_zmm_k1z_zmm_zmmm512b32_sae,
-            VEX_Vminpd_ymm_ymm_ymmm256,
-            EVEX_Vminpd_zmm_k1z_zmm_zmmm512b64_sae,
-        ],
-        Primitive::Max => [
-            VEX_Vmaxps_ymm_ymm_ymmm256,
-            EVEX_Vmaxps_zmm_k1z_zmm_zmmm512b32_sae,
-            VEX_Vmaxpd_ymm_ymm_ymmm256,
-            EVEX_Vmaxpd_zmm_k1z_zmm_zmmm512b64_sae,
-        ],
-        Primitive::And => {
-            on_words([VEX_Vandps_ymm_ymm_ymmm256, EVEX_Vandps_zmm_k1z_zmm_zmmm512b32])
-        }
-        Primitive::AndNot => {
-            on_words([VEX_Vandnps_ymm_ymm_ymmm256, EVEX_Vandnps_zmm_k1z_zmm_zmmm512b32])
-        }
-        Primitive::Or => on_words([VEX_Vorps_ymm_ymm_ymmm256, EVEX_Vorps_zmm_k1z_zmm_zmmm512b32]),
-        Primitive::Xor => {
-            on_words([VEX_Vxorps_ymm_ymm_ymmm256, EVEX_Vxorps_zmm_k1z_zmm_zmmm512b32])
-        }
-        Primitive::ShiftLeft => [
-            VEX_Vpsllvd_ymm_ymm_ymmm256,
-            EVEX_Vpsllvd_zmm_k1z_zmm_zmmm512b32,
-            VEX_Vpsllvq_ymm_ymm_ymmm256,
-            EVEX_Vpsllvq_zmm_k1z_zmm_zmmm512b64,
-        ],
-        Primitive::ShiftRight => [
-            VEX_Vpsrlvd_ymm_ymm_ymmm256,
-            EVEX_Vpsrlvd_zmm_k1z_zmm_zmmm512b32,
-            VEX_Vpsrlvq_ymm_ymm_ymmm256,
-            EVEX_Vpsrlvq_zmm_k1z_zmm_zmmm512b64,
-        ],
-        Primitive::ShiftSigned => {
-            on_words([VEX_Vpsravd_ymm_ymm_ymmm256, EVEX_Vpsravd_zmm_k1z_zmm_zmmm512b32])
-        }
-        Primitive::Permute => {
-            on_words([VEX_Vpermps_ymm_ymm_ymmm256, EVEX_Vpermps_zmm_k1z_zmm_zmmm512b32])
-        }
+        Primitive::Add => codes!(Vaddps b32_er, Vaddpd b64_er),
+        Primitive::Subtract => codes!(Vsubps b32_er, Vsubpd b64_er),
+        Primitive::Multiply => codes!(Vmulps b32_er, Vmulpd b64_er),
+        Primitive::Divide => codes!(Vdivps b32_er, Vdivpd b64_er),
+        Primitive::Min => codes!(Vminps b32_sae, Vminpd b64_sae),
+        Primitive::Max => codes!(Vmaxps b32_sae, Vmaxpd b64_sae),
+        Primitive::And => codes!(Vandps b32),
+        Primitive::AndNot => codes!(Vandnps b32),
+        Primitive::Or => codes!(Vorps b32),
+        Primitive::Xor => codes!(Vxorps b32),
+        Primitive::ShiftLeft => codes!(Vpsllvd b32, Vpsllvq b64),
+        Primitive::ShiftRight => codes!(Vpsrlvd b32, Vpsrlvq b64),
+        Primitive::ShiftSigned => codes!(Vpsravd b32),
+        Primitive::Permute => codes!(Vpermps b32),
     }
 }
