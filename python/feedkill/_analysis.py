@@ -5,16 +5,14 @@ import os
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ._arrays import as_floats
-from ._command import call, scratch
+from ._arrays import as_floats, npy
+from ._command import File, call
 from ._flags import flags
 from ._input import as_path, converting
 from ._keywords import Axis, Boundary, ModelKeywords, StrPath
-from ._model import flags_with_model
 from ._results import Results
 from ._run import Run
 
@@ -31,9 +29,7 @@ def stability(
     for every wavenumber. With one parameter as ``"LOW:HIGH"`` it is the ``bifurcations`` along it,
     and with two the ``curves`` in their plane.
     """
-    with scratch() as folder:
-        options = flags_with_model({"feed": feed, "kill": kill, **keywords}, folder)
-        return _answer(["stability", *options])
+    return _answer("stability", *flags({"feed": feed, "kill": kill, **keywords}))
 
 
 def classify(
@@ -60,9 +56,7 @@ def classify(
     """
     domain = {"length": length, "boundary": boundary}
     reading = {"frame_dt": frame_dt, "species": species, "axes": axes, "invert": invert}
-    with scratch() as folder:
-        file = _as_file("frames", frames, folder)
-        return _answer(["classify", file, *flags(reading | domain)])
+    return _answer("classify", _as_file("frames", frames), *flags(reading | domain))
 
 
 def match(
@@ -83,20 +77,17 @@ def match(
     results = run if isinstance(run, Results) else Run(as_path("run", run))
     drawing = {"out": None if out is None else as_path("out", out), "no_figures": out is None}
     options = flags({"species": species, "invert": invert, "top": top} | drawing)
-    with results._directory() as directory, scratch() as folder:
-        file = _as_file("picture", picture, folder)
-        answer = _answer(["match", file, str(directory), *options])
+    with results._directory() as directory:
+        answer = _answer("match", _as_file("picture", picture), str(directory), *options)
     return pl.DataFrame(answer["matches"])
 
 
-def _as_file(keyword: str, source: ArrayLike | StrPath, folder: Path) -> str:
+def _as_file(keyword: str, source: ArrayLike | StrPath) -> str | File:
     if isinstance(source, str | os.PathLike):
         return str(Path(source).expanduser().absolute())
     with converting(keyword, source):
-        np.save(folder / "frames.npy", as_floats(source))
-    return str(folder / "frames.npy")
+        return File("frames.npy", npy(as_floats(source)))
 
 
-def _answer(arguments: list[str]) -> dict[str, Any]:
-    answer: dict[str, Any] = json.loads(call([*arguments, "--json"]))
-    return answer
+def _answer(*arguments: str | File) -> dict[str, Any]:
+    return dict(json.loads(call([*arguments, "--json"])))

@@ -5,24 +5,16 @@ import io
 import math
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ._command import File
 from ._input import by_name
 
 _SPACE = ("z", "y", "x")
-
-
-@dataclass(frozen=True)
-class ArrayFile:
-    suffix: str
-    data: bytes
-    #: This hash depends only on the species' names, shapes and values.
-    digest: str
 
 
 def as_floats(values: Any) -> NDArray[Any]:
@@ -36,21 +28,28 @@ def as_floats(values: Any) -> NDArray[Any]:
         raise TypeError("the values do not form an array of numbers") from error
 
 
-def start_file(start: Any) -> ArrayFile:
-    """Species that have names go into a ``.npz`` file, in which the command finds them by name."""
+def start_name(content: bytes) -> str:
+    return f"start-{hashlib.sha256(content).hexdigest()[:16]}"
+
+
+def start_file(start: Any) -> File:
+    """Species that have names go into a ``.npz`` file, in which the command finds them by name.
+
+    The file's name depends only on the species' names, shapes and values.
+    """
     if isinstance(start, xr.DataArray):
         start = _split_by_species(start)
     if not isinstance(start, Mapping):
         array = as_floats(start)
-        return ArrayFile(".npy", _npy(array), hashlib.sha256(_identity(array)).hexdigest())
-    file, digest = io.BytesIO(), hashlib.sha256()
+        return File(f"{start_name(_identity(array))}.npy", npy(array))
+    file, content = io.BytesIO(), b""
     # numpy.savez would mistake a species named `file` for its own argument.
     with zipfile.ZipFile(file, "w") as archive:
         for name, values in sorted(by_name("start", start).items()):
             array = as_floats(_one_field(values) if isinstance(values, xr.DataArray) else values)
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), _npy(array))
-            digest.update(name.encode() + _identity(array))
-    return ArrayFile(".npz", file.getvalue(), digest.hexdigest())
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), npy(array))
+            content += name.encode() + _identity(array)
+    return File(f"{start_name(content)}.npz", file.getvalue())
 
 
 def length_of(start: object) -> float | None:
@@ -100,7 +99,7 @@ def _identity(array: NDArray[Any]) -> bytes:
     return repr(array.shape).encode() + array.tobytes()
 
 
-def _npy(array: NDArray[Any]) -> bytes:
+def npy(array: NDArray[Any]) -> bytes:
     file = io.BytesIO()
     np.save(file, array)
     return file.getvalue()

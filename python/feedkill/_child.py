@@ -60,18 +60,14 @@ def started(
             yield process
             process.wait()
         except BaseException:
-            _ask_to_stop(process, request)
+            try:
+                process.send_signal(request)
+            except OSError:
+                # Windows sends Ctrl-Break through a console, and pythonw has none.
+                process.terminate()
             process.communicate()
             raise
         finally:
             watcher.kill()
             # It is still running only if a second interrupt has cut the wait short.
             process.kill()
-
-
-def _ask_to_stop(process: Popen[str], request: int) -> None:
-    try:
-        process.send_signal(request)
-    except OSError:
-        # Windows sends Ctrl-Break through a console, and pythonw has none.
-        process.terminate()

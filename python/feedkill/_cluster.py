@@ -20,7 +20,7 @@ from ._record import holds
 from ._request import Request
 from ._round import Round
 from ._run import Run
-from ._task import Shard
+from ._task import shard_flags
 from ._warnings import warn
 
 # This folder holds the round in progress, as round-<name>-of-<count>/<index>.
@@ -33,12 +33,14 @@ def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar
     if count is not None and not (isinstance(count, Integral) and count >= 1):
         raise ValueError(f"shards: {count!r} is not a whole number of 1 or more")
     _check(request, out)
-    shards: list[Shard] = []
+    shards: list[Path] = []
     for number in itertools.count(1):
-        if holds(out, MANIFEST) and Run(out).complete:
+        if holds(out / MANIFEST) and Run(out).complete:
             break
-        shards = _unmerged(out) or _new_round(out, count or _worker_count(client, len(shards)))
-        folder = shards[0].directory.parent
+        # The number of shards of a round that an earlier call began does not change.
+        folder = min(_rounds(out), default=None)
+        folder = folder or _new_round(out, count or _worker_count(client, len(shards)))
+        shards = _shards(folder)
         try:
             Round(client, request, shards).run(f"round {number}", bar)
         except BaseException:
@@ -46,23 +48,20 @@ def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar
             with suppress(OSError):
                 folder.rmdir()
             raise
-        parts = [str(shard.directory) for shard in shards]
-        call(["merge", *parts, "--round", "--no-figures", f"--out={out}"])
-        _discard_merged_round(out, folder)
+        call(["merge", *map(str, shards), "--round", "--no-figures", f"--out={out}"])
+        _discard_merged_round(folder)
     _remove_parts(out)
     # On a complete run, this only draws the figures.
-    with request.command(out=out, **request.figures) as arguments:
-        call(arguments)
+    request.run(request.figures | {"out": out})
 
 
 def _check(request: Request, out: Path) -> None:
     """Refuses bad input, or a directory that holds another sweep, before any task has to queue."""
-    begun = [shard for shard in _unmerged(out) if holds(shard.directory, MANIFEST)]
-    places: list[dict[str, object]] = [{"out": out}, *(shard.flags() for shard in begun[:1])]
-    for place in places:
-        options = request.figures | place
-        with request.command(dry_run=True, backend="cpu", threads=1, **options) as arguments:
-            call(arguments)
+    shards = (shard for folder in _rounds(out)[:1] for shard in _shards(folder))
+    begun = [shard_flags(shard) for shard in shards if holds(shard / MANIFEST)]
+    whole: dict[str, object] = {"out": out}
+    for place in (whole, *begun[:1]):
+        request.run({"dry_run": True, "backend": "cpu", "threads": 1, **request.figures, **place})
 
 
 def _worker_count(client: Client, last_round: int) -> int:
@@ -75,22 +74,15 @@ def _worker_count(client: Client, last_round: int) -> int:
     )
 
 
-def _shards(out: Path, folder: Path) -> list[Shard]:
-    count = int(folder.name.rpartition("-")[2])
-    return [Shard(out, folder / str(index), index, count) for index in range(count)]
+def _shards(folder: Path) -> list[Path]:
+    return [folder / str(index) for index in range(int(folder.name.rpartition("-")[2]))]
 
 
-def _unmerged(out: Path) -> list[Shard]:
-    """Returns the shards of a round that an earlier call began. Their number does not change."""
-    folder = min(_rounds(out), default=None)
-    return [] if folder is None else _shards(out, folder)
-
-
-def _new_round(out: Path, count: int) -> list[Shard]:
+def _new_round(out: Path, count: int) -> Path:
     # A name is never used twice, because a network file system may remember what it held.
     folder = out / _PARTS / f"round-{uuid.uuid4().hex[:8]}-of-{count}"
     folder.mkdir(parents=True)
-    return _shards(out, folder)
+    return folder
 
 
 def _rounds(out: Path, prefix: str = "") -> list[Path]:
@@ -98,10 +90,10 @@ def _rounds(out: Path, prefix: str = "") -> list[Path]:
     return sorted(it for it in folders if re.fullmatch(prefix + _ROUND, it.name) and it.is_dir())
 
 
-def _discard_merged_round(out: Path, folder: Path) -> None:
+def _discard_merged_round(folder: Path) -> None:
     # It is renamed first, so that a kill cannot leave half a round to be resumed.
     merged = folder.rename(folder.with_name(_MERGED + folder.name))
-    _remove_round(out, merged)
+    _remove_round(merged)
     if merged.exists():
         warn(
             f"{folder} held files that are not on feedkill's record or have been changed, and "
@@ -109,11 +101,11 @@ def _discard_merged_round(out: Path, folder: Path) -> None:
         )
 
 
-def _remove_round(out: Path, folder: Path) -> None:
-    for shard in _shards(out, folder):
+def _remove_round(folder: Path) -> None:
+    for shard in _shards(folder):
         # The results are in the run by now, so a file that cannot be removed does no harm.
         with suppress(OSError):
-            remove_run(shard.directory)
+            remove_run(shard)
     with suppress(OSError):
         folder.rmdir()
 
@@ -121,8 +113,8 @@ def _remove_round(out: Path, folder: Path) -> None:
 def _remove_parts(out: Path) -> None:
     """Removes the rounds that an earlier call left behind, as far as they are feedkill's own."""
     for folder in _rounds(out, _MERGED):
-        _remove_round(out, folder)
+        _remove_round(folder)
     for folder in _rounds(out):
-        _discard_merged_round(out, folder)
+        _discard_merged_round(folder)
     with suppress(OSError):
         (out / _PARTS).rmdir()

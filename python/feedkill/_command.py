@@ -5,12 +5,12 @@ import os
 import re
 import shutil
 import signal
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeAlias
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any, NamedTuple, TypeAlias
 
 from ._child import started
 from ._warnings import warn
@@ -29,8 +29,22 @@ class Locked(ValueError):
     """Another command is writing to the directory. The same call may succeed later."""
 
 
+class File(NamedTuple):
+    """A file in memory. As an argument of the command, it is saved and its path is passed on."""
+
+    name: str
+    data: bytes
+
+    def save(self, folder: Path) -> str:
+        path = folder / self.name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self.data)
+        return str(path)
+
+
 #: A message is a note, with its ``text``, or a report of progress, with its ``share``.
 Message: TypeAlias = dict[str, Any]
+Listener: TypeAlias = Callable[[Message], None]
 _ERRORS: dict[str, type[Exception]] = {
     "bad_input": ValueError,
     "locked": Locked,
@@ -55,7 +69,7 @@ def executable() -> str:
     )
 
 
-def call(arguments: Sequence[str], listen: Callable[[Message], None] = lambda _: None) -> str:
+def call(arguments: Sequence[str | File], listen: Listener | None = None) -> str:
     """Returns the command's stdout.
 
     ``listen`` gets each note and each report of progress. If it raises, the command is stopped
@@ -64,17 +78,19 @@ def call(arguments: Sequence[str], listen: Callable[[Message], None] = lambda _:
     error: Exception | None = None
     warnings: list[str] = []
     other_lines: list[str] = []
-    command, environment = [executable(), *arguments], {**os.environ, "FEEDKILL_MESSAGES": "json"}
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
-        with started(command, environment, stdout.fileno()) as process:
+    environment = {**os.environ, "FEEDKILL_MESSAGES": "json"}
+    with scratch() as folder, TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
+        command = [it if isinstance(it, str) else it.save(folder) for it in arguments]
+        with started([executable(), *command], environment, stdout.fileno()) as process:
             for line in process.stderr or ():
-                match _decoded(line):
+                match decoded(line):
                     case {"kind": "warning", "text": text}:
                         warnings.append(text)
                     case {"kind": kind, "text": text} if kind in _ERRORS:
                         error = _ERRORS[kind](text)
                     case dict(message):
-                        listen(message)
+                        if listen:
+                            listen(message)
                     case _:
                         other_lines.append(line)
         if process.returncode != 0:
@@ -87,17 +103,17 @@ def call(arguments: Sequence[str], listen: Callable[[Message], None] = lambda _:
         return stdout.read()
 
 
-def _decoded(line: str) -> object:
-    """A panic or a graphics driver writes plain text to stderr, for which this returns ``None``."""
+def decoded(text: str | bytes) -> object:
+    """Returns ``None`` for what is not JSON, such as a panic or a graphics driver's message."""
     with suppress(ValueError):
-        return json.loads(line)
+        return json.loads(text)
     return None
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
     """Makes a temporary folder. Its path means nothing to the user, so errors leave it out."""
-    with tempfile.TemporaryDirectory(prefix="feedkill-") as folder:
+    with TemporaryDirectory(prefix="feedkill-") as folder:
         try:
             yield Path(folder)
         except ValueError as error:

@@ -29,13 +29,9 @@ _PARTS = {
 class Contents(ABC):
     """The files that a sweep wrote, wherever they are kept. Each is read when it is asked for."""
 
-    def __init__(self, manifest: dict[str, Any]) -> None:
-        self._manifest = manifest
-
-    @property
-    @abstractmethod
-    def _place(self) -> str:
-        """Messages refer to the run by this name."""
+    #: Messages refer to the run by this name.
+    _place: str
+    _manifest: dict[str, Any]
 
     @abstractmethod
     def _holds(self, name: str) -> bool: ...
@@ -46,6 +42,10 @@ class Contents(ABC):
     @abstractmethod
     def _group(self, name: str) -> xr.Dataset:
         """Opens the species of a Zarr group for all of its cells, lazily and without Dask."""
+
+    @abstractmethod
+    def _arrays(self, name: str) -> xr.Dataset:
+        """Opens a Zarr group as the user gets it."""
 
     @property
     def spec(self) -> dict[str, Any]:
@@ -84,12 +84,12 @@ class Contents(ABC):
 
         In three dimensions, z stands before y.
         """
-        return self._arrays("fields")
+        return self._arrays(self._part("fields"))
 
     @cached_property
     def trajectories(self) -> xr.Dataset:
         """Like ``fields``, over (cell, time, y, x)."""
-        return self._arrays("trajectories")
+        return self._arrays(self._part("trajectories"))
 
     @property
     def _species(self) -> list[str]:
@@ -132,13 +132,9 @@ class Contents(ABC):
         replicates: int = self.spec["replicates"] if self.spec["replicate"] is None else 1
         return replicates * len(self.spec["start"])
 
-    def _open(self, name: str) -> xr.Dataset:
-        """Opens a group for the user. A subclass may chunk it, or choose another mesh."""
-        return self._group(name)
-
-    def _arrays(self, part: str) -> xr.Dataset:
-        cells = self.cells
-        arrays, numbers = self._open(self._part(part)), cells["cell"].to_numpy()
+    def _labelled(self, arrays: xr.Dataset) -> xr.Dataset:
+        """Selects the cells that are in the table, and adds their settings as coordinates."""
+        cells, numbers = self.cells, self.cells["cell"].to_numpy()
         if not np.array_equal(arrays["cell"], numbers):
             arrays = arrays.sel(cell=numbers)
         # The columns before `start` are the cell's number, parameters, wall values and numerics.

@@ -11,12 +11,11 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ._arrays import start_file
-from ._command import call, scratch
-from ._flags import texts
+from ._command import call
+from ._flags import flags, texts
 from ._groups import load_group
 from ._input import as_path, converting, refusal
 from ._keywords import Boundary, BySpecies, ModelKeywords, NamedFields, StrPath
-from ._model import flags_with_model
 from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, holds
 from ._stored_starts import check_intact
@@ -24,7 +23,6 @@ from ._stored_starts import check_intact
 #: A range is ``{"k": (0.06, 0.08)}``, or the command's form ``"k=0.06:0.08"``.
 Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
 
-_MANIFEST = "continuation.json"
 _FORMAT_VERSION = 1
 _MANIFEST_KEYS = ("format_version", "subject", "equations", "ranges", "stops")
 
@@ -34,8 +32,8 @@ class Continuation:
 
     def __init__(self, path: StrPath) -> None:
         self._path = as_path("path", path).absolute()
-        manifest = self._part(_MANIFEST, "name a directory that a continuation wrote")
-        self._manifest = read_manifest(self._path, manifest, _FORMAT_VERSION, _MANIFEST_KEYS)
+        manifest = self._part("continuation.json", "name a directory that a continuation wrote")
+        self._manifest = read_manifest(manifest, _FORMAT_VERSION, _MANIFEST_KEYS)
 
     @property
     def path(self) -> Path:
@@ -50,41 +48,38 @@ class Continuation:
     @cached_property
     def branch(self) -> pl.DataFrame:
         """A row for each steady state, from one end of the branch to the other."""
-        return read_table(self._path, self._part("branch.parquet"))
+        return read_table(self._part("branch.parquet"))
 
     @cached_property
     def events(self) -> pl.DataFrame:
         """The folds, Hopf points, branch points and instabilities of shape."""
-        return read_table(self._path, self._part("events.parquet"))
+        return read_table(self._part("events.parquet"))
 
     @cached_property
     def curves(self) -> pl.DataFrame:
         """Each event followed in the second parameter."""
         is_traced = len(self._manifest["ranges"]) > 1
-        name = self._part("curves.parquet", CURE if is_traced else "give trace")
-        return read_table(self._path, name)
+        return read_table(self._part("curves.parquet", CURE if is_traced else "give trace"))
 
     @cached_property
     def balloon(self) -> pl.DataFrame:
         """The Busse balloon: the wavenumbers at which an infinite periodic row is stable."""
-        name = self._part("balloon.parquet", "give trace, for a periodic row")
-        return read_table(self._path, name)
+        return read_table(self._part("balloon.parquet", "give trace, for a periodic row"))
 
     @cached_property
     def profiles(self) -> xr.Dataset:
         """Each species at each row of ``branch``, over (point, x)."""
-        species = list(self._manifest["equations"])
-        profiles = load_group(self._path, self._part("profiles.zarr"), species)
+        profiles = load_group(self._part("profiles.zarr"), list(self._manifest["equations"]))
         name = self._manifest["ranges"][0]
         if self.branch.height != profiles.sizes["point"]:
             fault = f"has {self.branch.height} rows for {profiles.sizes['point']} profiles"
             raise Damaged.at(self._path / "branch.parquet", fault)
         return profiles.assign_coords({name: ("point", self.branch[name].to_numpy())})
 
-    def _part(self, name: str, advice: str = CURE) -> str:
-        if not holds(self._path, name):
+    def _part(self, name: str, advice: str = CURE) -> Path:
+        if not holds(self._path / name):
             raise FileNotFoundError(f"{self._path} holds no {name}; {advice}")
-        return name
+        return self._path / name
 
     def __repr__(self) -> str:
         return f"<feedkill.Continuation {str(self._path)!r}, {self._manifest['subject']}>"
@@ -123,28 +118,20 @@ def continuation(
     """
     ranges = {"vary": _range("vary", vary), "trace": _range("trace", trace)}
     path = as_path("out", out)
-    with scratch() as folder:
-        if start is not None and not isinstance(start, str | os.PathLike):
-            with converting("start", start):
-                file = start_file(start)
-            start = folder / f"start{file.suffix}"
-            start.write_bytes(file.data)
-        elif start is not None:
-            check_intact([Path(start)])
-        options = {**keywords, **ranges, "start": start, "out": path}
-        call(["continue", *flags_with_model(options, folder)])
+    if isinstance(start, str | os.PathLike):
+        check_intact([Path(start)])
+    elif start is not None:
+        with converting("start", start):
+            start = start_file(start)
+    call(["continue", *flags({**keywords, **ranges, "start": start, "out": path})])
     return Continuation(path)
 
 
 def _range(keyword: str, given: Range | None) -> str | None:
     if given is None or isinstance(given, str):
         return given
-    entries = list(given.items()) if isinstance(given, Mapping) else []
-    if len(entries) != 1:
-        raise refusal(keyword, given)
-    ((name, ends),) = entries
     with converting(keyword, given):
-        items = texts(ends)
-    if len(items) != 2 and not isinstance(ends, str):
-        raise refusal(keyword, given)
-    return f"{name}={':'.join(items)}"
+        match list(given.items()) if isinstance(given, Mapping) else None:
+            case [(name, ends)] if len(items := texts(ends)) == 2 or isinstance(ends, str):
+                return f"{name}={':'.join(items)}"
+    raise refusal(keyword, given)

@@ -17,21 +17,16 @@ _METADATA = "zarr.json"
 
 
 def open_fields(
-    root: Path,
-    name: str,
-    species: Sequence[str],
-    stored_frames: Callable[[xr.Dataset], NDArray[np.int64]],
+    group: Path, species: Sequence[str], stored_frames: Callable[[xr.Dataset], NDArray[np.int64]]
 ) -> xr.Dataset:
     """Opens a group lazily. ``stored_frames`` says how many frames each cell must have."""
 
     def read() -> xr.Dataset:
-        record = Record(root)
-        arrays = _open(record, name, species, lazy=species)
+        record = Record(group.parent)
+        arrays = _open(record, group, species, lazy=species)
         counts = stored_frames(arrays)
         for it in species:
-            folder = root / name / it
-            with _parsing(folder / _METADATA):
-                chunks = Chunks(record, folder, _metadata(folder), arrays[it].variable, counts)
+            chunks = Chunks(record, group / it, arrays[it].variable, counts)
             chunks.check()
             arrays[it] = chunks.variable()
         return arrays
@@ -39,57 +34,46 @@ def open_fields(
     return with_retries(read)
 
 
-def load_group(root: Path, name: str, species: Sequence[str]) -> xr.Dataset:
+def load_group(group: Path, species: Sequence[str]) -> xr.Dataset:
     """Reads a whole group in which each array is one chunk."""
-    return with_retries(lambda: _open(Record(root), name, species, lazy=()).load())
+    return with_retries(lambda: _open(Record(group.parent), group, species, lazy=()).load())
 
 
 def count_cells(group: Path) -> int:
     """Returns the number of cells that a group of fields has room for."""
-    with _parsing(group / "cell" / _METADATA):
-        return int(_metadata(group / "cell")["shape"][0])
+    with _parsing(metadata := group / "cell" / _METADATA):
+        return int(json.loads(metadata.read_bytes())["shape"][0])
 
 
-def _open(record: Record, name: str, species: Sequence[str], lazy: Collection[str]) -> xr.Dataset:
+def _open(record: Record, group: Path, species: Sequence[str], lazy: Collection[str]) -> xr.Dataset:
     """Checks everything but the chunks of the ``lazy`` arrays."""
-    group = record.root / name
-    _check_against_record(record, name, lazy)
-    _metadata(group)
-    dimensions = set()
+    fields = tuple(f"{group.name}/{it}/c." for it in lazy)
+    for name, fingerprint in record.files.items():
+        # An open shard still grows, and to hash the fields of format 1 would be to read them all.
+        is_exempt = name.startswith(fields) and not fingerprint.get("closed")
+        if name.startswith(f"{group.name}/") and not is_exempt and not record.recognises(name):
+            raise Damaged.at(record.root / name)
+    names = set(species)
     for it in species:
         with _parsing(group / it / _METADATA):
-            dimensions |= set(_metadata(group / it)["dimension_names"])
-    for it in sorted(dimensions.union(species).difference(lazy)):
-        _check_single_chunk(group / it)
+            names.update(_array(group / it).metadata.dimension_names)
+    # Each of the other arrays is a single chunk.
+    for it in sorted(names.difference(lazy)):
+        array = _array(group / it)
+        with _parsing(chunk := group / it / ("c" + ".0" * array.ndim)):
+            chunk.stat()
+            array[...]
     with _parsing(group / _METADATA):
         arrays: xr.Dataset = xr.open_zarr(group, chunks=None)
         return arrays[list(species)]
 
 
-def _check_against_record(record: Record, group: str, lazy: Collection[str]) -> None:
-    fields = tuple(f"{group}/{it}/c." for it in lazy)
-    for name, fingerprint in record.files.items():
-        # An open shard still grows, and to hash the fields of format 1 would be to read them all.
-        is_exempt = name.startswith(fields) and not fingerprint.get("closed")
-        if name.startswith(f"{group}/") and not is_exempt and not record.recognises(name):
-            raise Damaged.at(record.root / name)
-
-
-def _check_single_chunk(folder: Path) -> None:
+def _array(folder: Path) -> Any:
     # Zarr takes a good part of a second to import, so that waits until arrays are asked for.
     import zarr
 
     with _parsing(folder / _METADATA):
-        array = zarr.open_array(folder, mode="r")
-    chunk = folder / ("c" + ".0" * array.ndim)
-    with _parsing(chunk):
-        chunk.stat()
-        array[...]
-
-
-def _metadata(folder: Path) -> Any:
-    with _parsing(folder / _METADATA):
-        return json.loads((folder / _METADATA).read_bytes())
+        return zarr.open_array(folder, mode="r")
 
 
 @contextmanager

@@ -10,16 +10,18 @@ import numpy as np
 
 #: The keywords that each take the values of one axis of a sweep.
 AXES = ("feed", "kill", "du", "dv", "dt")
+#: The keywords that give each species a number or an expression.
+BY_SPECIES = ("equation", "init", "wall")
 _PATH = "a path, as a str or a pathlib.Path"
 _AXIS = 'a number, a list or array of numbers, or a range such as "0.01:0.07:0.002"'
-_BY_SPECIES = "a dict with a number or an expression for each species"
+_EXPRESSIONS = "a dict with a number or an expression for each species"
 _ENDS = 'two ends, as (0, 1) or "0:1"'
 _RANGE = 'one name with its two ends, as {"k": (0.06, 0.08)}'
 _PICTURE = "an array of numbers, or the path of a file"
 _ACCEPTED = {
     **dict.fromkeys(("out", "path", "spec"), _PATH),
     **dict.fromkeys(AXES, _AXIS),
-    **dict.fromkeys(("equation", "init", "wall"), _BY_SPECIES),
+    **dict.fromkeys(BY_SPECIES, _EXPRESSIONS),
     **dict.fromkeys(("range", "xlim", "ylim"), _ENDS),
     **dict.fromkeys(("vary", "trace"), _RANGE),
     **dict.fromkeys(("frames", "picture"), _PICTURE),

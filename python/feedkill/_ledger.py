@@ -28,17 +28,11 @@ TEMPORARY = ".feedkill-*.partial"
 _SPARE_LINES = 256
 
 
-class Ledger:
-    """A ledger lists the files that this package wrote under ``root``, by their relative paths."""
+class Ledger(Record):
+    """A record that this package writes to. It lists the package's own files under ``root``."""
 
-    def __init__(self, root: Path, record: str = _RECORD) -> None:
-        self.root, self._record = root, Record(root, record)
-
-    def names(self) -> list[str]:
-        return list(self._record.files)
-
-    def owns(self, name: str) -> bool:
-        return self._record.recognises(name)
+    def __init__(self, root: Path, name: str = _RECORD) -> None:
+        super().__init__(root, name)
 
     def write(self, name: str, data: bytes) -> None:
         with temporary(self._base(name)) as new:
@@ -51,7 +45,7 @@ class Ledger:
         present = file_sha256(path) if path.is_file() else None
         if present == digest:
             return
-        is_ours = present in self._record.files.get(name, {}).get("sha256", ())
+        is_ours = present in self.files.get(name, {}).get("sha256", ())
         if is_ours:
             # Until the new version is in place, the old one must be recognised too.
             self._log(name, [digest, str(present)])
@@ -65,59 +59,56 @@ class Ledger:
 
     def vacate(self, name: str) -> None:
         """Frees the name: a file of ours is removed, and any other is moved away."""
-        if not self.owns(name):
+        if not self.recognises(name):
             self._move_to_kept(name)
         self.remove(name)
 
     def remove(self, name: str) -> None:
         """Removes a file of ours. One that has been edited stays, and is no longer on record."""
-        if name not in self._record.files:
+        if name not in self.files:
             return
-        if self.owns(name):
+        if self.recognises(name):
             (self.root / name).unlink()
         _remove_empty_parents(self.root, self.root / name)
         self._log(name, [])
-        if not self._record.files:
-            self._record = self._reread()
-            if not self._record.files:
-                _remove_log(self._record)
+        if not self.files:
+            # Another process may have added to the log.
+            self._load()
+            if not self.files:
+                _remove_log(self)
 
     def _move_to_kept(self, name: str) -> None:
         path = self.root / name
         if os.path.lexists(path):
-            is_recorded = name in self._record.files
-            why = CHANGED if is_recorded else "is not on feedkill's record of its own files"
+            why = CHANGED if name in self.files else "is not on feedkill's record of its own files"
             warn(f"{path} {why}, so that version is now {_set_aside(self._base(name), path)}")
 
     def _base(self, name: str) -> Path:
         """Returns the folder in which a file is prepared, and under which another is kept."""
-        return (self.root / name).parent if self._record.path.name == _FIGURE_RECORD else self.root
-
-    def _reread(self) -> Record:
-        return Record(self.root, self._record.path.name)
+        return (self.root / name).parent if self.path.name == _FIGURE_RECORD else self.root
 
     def _log(self, name: str, digests: list[str]) -> None:
         """Appends a line to the log. With no digests, it says that the file has been removed."""
-        log = self._record.path
+        log = self.path
         log.parent.mkdir(exist_ok=True)
         is_shared = log.is_symlink() or (log.exists() and log.stat().st_nlink > 1)
-        is_long = self._record.line_count > 2 * len(self._record.files) + _SPARE_LINES
-        if is_shared or is_long or self._record.is_damaged:
+        is_long = self._line_count > 2 * len(self.files) + _SPARE_LINES
+        if is_shared or is_long or self.is_damaged:
             self._rewrite_log()
         fingerprint = {"kind": "whole", "sha256": digests} if digests else {}
         with log.open("ab") as file:
             file.write(record_line(name, fingerprint))
-        self._record.remember(name, fingerprint)
+        self._remember(name, fingerprint)
 
     def _rewrite_log(self) -> None:
         # Another process may have added to it.
-        record = self._reread()
+        self._load()
         with temporary(self.root) as new:
-            new.write_bytes(b"".join(itertools.starmap(record_line, record.files.items())))
-            if record.is_damaged:
-                warn(f"{record.path} was damaged, and is now {_set_aside(self.root, record.path)}")
-            new.replace(record.path)
-        self._record = self._reread()
+            new.write_bytes(b"".join(itertools.starmap(record_line, self.files.items())))
+            if self.is_damaged:
+                warn(f"{self.path} was damaged, and is now {_set_aside(self.root, self.path)}")
+            new.replace(self.path)
+        self._load()
 
 
 def write_figure(path: Path, data: bytes) -> None:
@@ -137,6 +128,18 @@ def temporary(folder: Path) -> Iterator[Path]:
         yield path
     finally:
         path.unlink(missing_ok=True)
+
+
+@contextmanager
+def removing_if_empty(folder: Path) -> Iterator[None]:
+    """Removes the folder if the block has made it and left it empty."""
+    is_new = not folder.exists()
+    try:
+        yield
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def remove_run(root: Path) -> None:

@@ -1,6 +1,5 @@
-"""Converts a table of points into a JSON list. A CSV would lose the types of its columns."""
+"""Converts a table of points into rows for JSON. A CSV would lose the types of its columns."""
 
-import json
 import math
 import re
 from collections import Counter
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ._flags import text, texts
+from ._flags import json_scalar, texts
 
 # The command reads these headers as dt or as Gray-Scott's parameters.
 _PARAMETER_ALIAS = re.compile(r"(f|feed|k|kill|d_?[uvt])([ _-]*rate)?", re.IGNORECASE)
@@ -19,7 +18,7 @@ _UNIT = re.compile(r"[(\[].*")
 _Column = tuple[str, list[object]]
 
 
-def as_json(points: Any, parameters: Collection[str] = ()) -> str:
+def as_rows(points: Any, parameters: Collection[str] = ()) -> list[dict[str, object]]:
     if isinstance(points, pl.LazyFrame):
         points = points.collect()
     if isinstance(points, Mapping):
@@ -32,24 +31,18 @@ def as_json(points: Any, parameters: Collection[str] = ()) -> str:
             f'points: more than one column is named "{repeated[0]}"; rename the others'
         )
     rows = zip(*(_entries(*column, parameters) for column in columns), strict=True)
-    return json.dumps([dict(zip(names, row, strict=True)) for row in rows])
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _entries(name: str, values: list[object], parameters: Collection[str]) -> list[object]:
-    """Removes rounding error from parameters, as ``text`` does. Other columns keep every digit."""
+    """Removes rounding error from parameters. Other columns keep every digit."""
     bare = _UNIT.sub("", name).strip()
-    write = text if bare in parameters or _PARAMETER_ALIAS.fullmatch(bare) else str
+    is_note = bare not in parameters and not _PARAMETER_ALIAS.fullmatch(bare)
+    return [None if _is_nan(it) else json_scalar(it, is_exact=is_note) for it in values]
 
-    def entry(value: object) -> object:
-        if isinstance(value, float | np.floating):
-            if math.isfinite(value):
-                return float(write(value))
-            return None if math.isnan(value) else str(value)
-        if isinstance(value, np.integer | np.bool_):
-            return value.item()
-        return value if value is None or isinstance(value, int) else str(value)
 
-    return [entry(value) for value in values]
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float | np.floating) and math.isnan(value)
 
 
 def _of_dict(table: Mapping[object, Any]) -> list[_Column]:

@@ -18,7 +18,6 @@ from ._warnings import warn
 
 PRIVATE = ".feedkill"
 RESULTS = "results.jsonl"
-MISSING = "is missing"
 CHANGED = "has been edited or damaged since feedkill wrote it"
 CURE = "restore it, or run the command that made it again, which mends it"
 #: An entry of a shard's index has an offset and a length, each of 64 bits.
@@ -45,17 +44,20 @@ class Record:
 
     def __init__(self, root: Path, name: str = RESULTS) -> None:
         self.root, self.path = root, root / PRIVATE / name
+        self._load()
+
+    def _load(self) -> None:
         self.files: dict[str, Fingerprint] = {}
         lines = (_bytes_of(self.path) or b"").splitlines()
         intact = [json.loads(line) for line in lines if _passes_checksum(line)]
-        self.line_count, self.is_damaged = 0, len(intact) < len(lines)
+        self._line_count, self.is_damaged = 0, len(intact) < len(lines)
         for line in intact:
             del line["(checksum)"]
-            self.remember(line.pop("path"), line)
+            self._remember(line.pop("path"), line)
 
-    def remember(self, name: str, fingerprint: Fingerprint) -> None:
+    def _remember(self, name: str, fingerprint: Fingerprint) -> None:
         """Adds one line of the log. An empty fingerprint means that the file was removed."""
-        self.line_count += 1
+        self._line_count += 1
         # A line can name no file outside its directory.
         if "kind" in fingerprint and not Path(name).anchor and ".." not in Path(name).parts:
             self.files[name] = fingerprint
@@ -95,30 +97,28 @@ def record_line(name: str, fingerprint: Fingerprint) -> bytes:
     return body + _ending(body) + b"\n"
 
 
-def holds(root: Path, name: str) -> bool:
+def holds(path: Path) -> bool:
     """Tells whether the file exists or should exist. After ``rm -r DIR/*``, none should."""
-    if (root / name).exists():
+    if path.exists():
         return True
-    files = Record(root).files
-    return name in files and any((root / it).exists() for it in files if not it.startswith(PRIVATE))
+    files = Record(path.parent).files
+    visible = (path.parent / it for it in files if not it.startswith(PRIVATE))
+    return path.name in files and any(it.exists() for it in visible)
 
 
-def read_checked(root: Path, name: str, cure: str = CURE) -> bytes:
+def read_checked(path: Path, cure: str = CURE) -> bytes:
     """Reads a manifest or a table and checks its SHA-256. If that fails, it tries the spare copy.
 
     A file that is not on record, such as a table that was copied alone, is read as it is.
     """
-    path, copy = root / name, f"{PRIVATE}/{name}.copy"
+    root, copy = path.parent, f"{PRIVATE}/{path.name}.copy"
 
     def read_original() -> bytes:
         # The bytes come first: a running sweep puts a new version on record before it appears.
-        data = _bytes_of(path)
-        fingerprint = Record(root).files.get(name)
-        if data is None:
+        data, fingerprint = _bytes_of(path), Record(root).files.get(path.name)
+        if data is None or (fingerprint and not _has_digest(data, fingerprint)):
             raise Damaged.at(path, cure=cure)
-        if fingerprint is None or _has_digest(data, fingerprint):
-            return data
-        raise Damaged.at(path, cure=cure)
+        return data
 
     try:
         return with_retries(read_original)
@@ -140,7 +140,7 @@ def with_retries(read: Callable[[], _T]) -> _T:
 
 
 def _fault(path: Path) -> str:
-    return CHANGED if path.exists() else MISSING
+    return CHANGED if path.exists() else "is missing"
 
 
 def _bytes_of(path: Path) -> bytes | None:

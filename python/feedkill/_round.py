@@ -3,10 +3,9 @@
 import math
 import time
 import uuid
-import warnings
-import zlib
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
@@ -15,7 +14,8 @@ from ._command import Stopped
 from ._contents import MANIFEST
 from ._progress import Progress
 from ._request import Request
-from ._task import Shard, run_shard
+from ._task import run_shard
+from ._warnings import warn
 
 _POLL_SECONDS = 0.1
 _WORKER_CHECK_SECONDS = 1.0
@@ -27,7 +27,7 @@ _HEAD_BYTES = 4096
 
 @dataclass
 class _Task:
-    shard: Shard
+    shard: Path
     future: "Future[None]"
     # The task asked for the worker at this address.
     home: str | None
@@ -37,7 +37,7 @@ class _Task:
 
 
 class Round:
-    def __init__(self, client: Client, request: Request, shards: list[Shard]) -> None:
+    def __init__(self, client: Client, request: Request, shards: list[Path]) -> None:
         self._client, self._request, self._shards = client, request, shards
         self._topic = f"feedkill-{uuid.uuid4().hex}"
         self._workers = list(client.nthreads())
@@ -52,9 +52,9 @@ class Round:
         is_placed = len(self._workers) >= count
         self._client.subscribe_topic(self._topic, self._record_progress)
         try:
-            for shard in self._shards:
-                home = self._workers[shard.index] if is_placed else None
-                self._unfinished[shard.index] = _Task(shard, self._submit(shard, home), home)
+            for index, shard in enumerate(self._shards):
+                home = self._workers[index] if is_placed else None
+                self._unfinished[index] = _Task(shard, self._submit(shard, home), home)
             while self._unfinished:
                 time.sleep(_POLL_SECONDS)
                 self._collect()
@@ -75,14 +75,14 @@ class Round:
         if index in self._unfinished:
             self._shares[index] = share
 
-    def _submit(self, shard: Shard, home: str | None) -> "Future[None]":
+    def _submit(self, shard: Path, home: str | None) -> "Future[None]":
         future: Future[None] = self._client.submit(
             run_shard,
             self._request,
             shard,
             self._per_worker,
             self._topic,
-            key=f"feedkill-{uuid.uuid4().hex}-{shard.index}",
+            key=f"feedkill-{uuid.uuid4().hex}-{shard.name}",
             workers=home,
             allow_other_workers=home is not None,
         )
@@ -110,12 +110,11 @@ class Round:
                     self._count_loss(task, saved, cause)
                     self._resubmit(task)
 
-    @staticmethod
-    def _count_loss(task: _Task, saved: int, cause: Exception) -> None:
+    def _count_loss(self, task: _Task, saved: int, cause: Exception) -> None:
         task.losses, task.saved = task.losses + 1 if saved == task.saved else 1, saved
         if task.losses == _MAX_LOSSES_WITHOUT_PROGRESS:
             raise RuntimeError(
-                f"shard {task.shard.index}/{task.shard.count} was lost {task.losses} times with no "
+                f"shard {task.shard.name}/{len(self._shards)} was lost {task.losses} times with no "
                 "work saved in between; give the workers more memory or a longer wall time, or "
                 f"lower checkpoint_every. The same call resumes the sweep. Last cause: {cause}"
             ) from cause
@@ -124,13 +123,11 @@ class Round:
         self._workers = list(self._client.nthreads())
         if not self._workers and not self._has_warned:
             # Python shows a text only once, so without the time a second wait would be silent.
-            warnings.warn(
+            warn(
                 f"no workers are left in the cluster at {time.strftime('%Y-%m-%d %H:%M:%S')}, "
                 "or none has started yet, and the sweep is waiting for one. If they reached their "
                 "wall time, start more, as cluster.adapt does. Or interrupt the sweep: its work "
-                "is kept, and the same call resumes it",
-                RuntimeWarning,
-                stacklevel=5,
+                "is kept, and the same call resumes it"
             )
         self._has_warned = not self._workers
         # Once a task has waited in an empty cluster, Dask offers it only to the worker that it
@@ -143,21 +140,18 @@ class Round:
                     self._resubmit(task)
 
 
-def _saved_work(shards: list[Shard]) -> int:
+def _saved_work(shards: list[Path]) -> int:
     """Returns a checksum that changes when any shard saves a row or a checkpoint, or finishes.
 
     All of them count, because Dask also blames a death on the tasks that were only queued there.
     """
-    digest = 0
+    work: list[object] = []
     for shard in shards:
-        folder = shard.directory / "unfinished"
-        is_finished = (shard.directory / MANIFEST).exists() and not folder.exists()
-        digest = zlib.crc32(bytes([is_finished]), digest)
+        work.append((shard / MANIFEST).exists() and not (shard / "unfinished").exists())
         # The hidden files are still being written, and the others may go at any moment.
         with suppress(OSError):
-            for path in sorted(folder.glob("[!.]*")):
+            for path in sorted(shard.glob("unfinished/[!.]*")):
                 with suppress(OSError), path.open("rb") as file:
                     if size := path.stat().st_size:
-                        label = f"{path.name} {size}".encode()
-                        digest = zlib.crc32(label + file.read(_HEAD_BYTES), digest)
-    return digest
+                        work.append((path, size, file.read(_HEAD_BYTES)))
+    return hash(tuple(work))

@@ -33,23 +33,20 @@ class Run(Results):
 
     def __init__(self, path: StrPath) -> None:
         self._path = as_path("path", path).absolute()
-        name = self._part("spec")
-        super().__init__(read_manifest(self._path, name, _FORMAT_VERSION, _MANIFEST_KEYS))
+        self._place = str(self._path)
+        manifest = self._path / self._part("spec")
+        self._manifest = read_manifest(manifest, _FORMAT_VERSION, _MANIFEST_KEYS)
 
     @property
     def path(self) -> Path:
         """The directory, as an absolute path."""
         return self._path
 
-    @property
-    def _place(self) -> str:
-        return str(self._path)
-
     def _holds(self, name: str) -> bool:
-        return holds(self._path, name)
+        return holds(self._path / name)
 
     def _table(self, name: str) -> pl.DataFrame:
-        table = read_table(self._path, name)
+        table = read_table(self._path / name)
         # The digest of a table that is on record already shows that no row has been lost.
         is_unchecked = name == CELLS and name not in Record(self._path).files
         if is_unchecked and table.height < (least := self._minimum_rows(table)):
@@ -75,7 +72,7 @@ class Run(Results):
     def _group(self, name: str) -> xr.Dataset:
         # The table is read first: while a sweep runs, the arrays grow before it does.
         cells = self.cells
-        return open_fields(self._path, name, self._species, lambda it: self._frames_in(it, cells))
+        return open_fields(self._path / name, self._species, lambda it: self._frames_in(it, cells))
 
     def _frames_in(self, arrays: xr.Dataset, cells: pl.DataFrame) -> NDArray[np.int64]:
         """Counts the frames that each cell must have. A final field counts as one."""
@@ -96,11 +93,13 @@ class Run(Results):
             counts[numbers] = np.searchsorted(arrays["time"].to_numpy(), ends * (1 + 1e-9), "right")
         return counts
 
-    def _open(self, name: str) -> xr.Dataset:
+    def _arrays(self, name: str) -> xr.Dataset:
         """Where Dask is installed, each field is one of its chunks, as ``open_zarr`` has it."""
         arrays = self._group(name)
-        chunks = arrays[self._species[0]].encoding["preferred_chunks"]
-        return arrays.chunk(chunks, token=uuid.uuid4().hex) if find_spec("dask") else arrays
+        if find_spec("dask"):
+            chunks = arrays[self._species[0]].encoding["preferred_chunks"]
+            arrays = arrays.chunk(chunks, token=uuid.uuid4().hex)
+        return self._labelled(arrays)
 
     def _directory(self) -> AbstractContextManager[Path]:
         return nullcontext(self._path)

@@ -7,8 +7,8 @@ from . import _starts
 from ._command import scratch
 from ._keywords import FigureKeywords, SimulationKeywords, StrPath
 from ._progress import Progress, Shown
+from ._request import requested
 from ._simulation import Simulation
-from ._sweep import requested, run_here
 
 _NEED_A_DIRECTORY = ("out", "overwrite", "extend", "dry_run", "client", "shards", "shard")
 
@@ -48,7 +48,7 @@ def simulate(
     with closing(Progress(progress, is_brief=True)) as bar, scratch() as folder:
         directory = folder / "simulation"
         with requested(spec, directory, given) as request:
-            run_here(request, directory, bar, no_figures=True)
+            request.run(request.running | {"out": directory, "no_figures": True}, bar.listen)
             return Simulation._of(directory)
 
 

@@ -1,6 +1,5 @@
 """Keeps the files of a finished run in memory, so that it leaves nothing on the disk."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -11,7 +10,8 @@ from typing import Any, Self
 import polars as pl
 import xarray as xr
 
-from ._command import scratch
+from ._arrays import start_name
+from ._command import File, scratch
 from ._contents import CELLS, FIELDS, MANIFEST, MESHES
 from ._results import Results
 
@@ -29,7 +29,7 @@ class Simulation(Results):
         self._files = files
         # The files were written in this directory, and the names of stored starts begin with it.
         self._origin = origin
-        super().__init__(json.loads(files[MANIFEST]))
+        self._place, self._manifest = "this simulation", json.loads(files[MANIFEST])
 
     @classmethod
     def _of(cls, directory: Path) -> Self:
@@ -46,10 +46,6 @@ class Simulation(Results):
         """The simulation, with every default filled in."""
         spec = super().spec
         return spec | {"start": [start.removeprefix(self._origin) for start in spec["start"]]}
-
-    @property
-    def _place(self) -> str:
-        return "this simulation"
 
     def _holds(self, name: str) -> bool:
         return any(path.partition("/")[0] == name for path in self._files)
@@ -70,14 +66,11 @@ class Simulation(Results):
             return table
         return table.with_columns(pl.col("start").str.strip_prefix(self._origin))
 
-    def _open(self, name: str) -> xr.Dataset:
+    def _arrays(self, name: str) -> xr.Dataset:
         if name == FIELDS and self.cells.height == 1 and self._holds(MESHES):
             # A single cell is returned on its own mesh, and is not resampled to a common one.
             name = f"{MESHES}/{self.cells['nx'].item()}x{self.cells['ny'].item()}.zarr"
-        return self._group(name)
-
-    def _arrays(self, part: str) -> xr.Dataset:
-        arrays = super()._arrays(part).load()
+        arrays = self._labelled(self._group(name)).load()
         for species in arrays.values():
             species.data.flags.writeable = False
         return arrays
@@ -85,19 +78,16 @@ class Simulation(Results):
     @contextmanager
     def _directory(self) -> Iterator[Path]:
         with scratch() as folder:
-            directory = folder / "simulation"
             for name, data in self._files.items():
-                (directory / name).parent.mkdir(parents=True, exist_ok=True)
-                (directory / name).write_bytes(data)
-            yield directory
+                File(name, data).save(folder / "simulation")
+            yield folder / "simulation"
 
-    def _start_files(self) -> dict[str, bytes]:
-        return {name: data for name, data in self._files.items() if name.startswith(_START_PARTS)}
-
-    def _digest(self) -> str:
-        """Hashes the spec and the results. The files hold timings, so their hash would vary."""
+    def _start_files(self) -> list[File]:
+        """Their folder is named after the spec and the results, since the files hold timings."""
         identity = [self.spec, self._manifest["start_digests"], self.cells.write_csv()]
-        return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+        folder = start_name(json.dumps(identity).encode())
+        names = (name for name in self._files if name.startswith(_START_PARTS))
+        return [File(f"{folder}/{name}", self._files[name]) for name in names]
 
     def __repr__(self) -> str:
         count = self.cells.height

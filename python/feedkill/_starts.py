@@ -1,41 +1,26 @@
 """Turns starts (initial conditions) into names that are valid in any working directory."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ._arrays import as_floats, start_file
+from ._command import File
 from ._input import converting
 from ._run import Run
 from ._simulation import Simulation
-from ._stored_starts import stored
+from ._stored_starts import store
 
 _ENDINGS = (".npy", ".npz", ".png", ".jpg", ".jpeg")
 
 
-@contextmanager
-def named(start: Any, out: Path, *, is_shard: bool) -> Iterator[list[str] | None]:
-    """Yields the starts' names. Arrays are saved in ``out``, so that the same call can resume."""
-    if start is None:
-        yield None
-        return
-    with ExitStack() as files:
-
-        def store(digest: str, content: Mapping[str, bytes]) -> Path:
-            if is_shard:
-                raise ValueError(
-                    "start: shards can be merged only if they name the same file; "
-                    "save the array with numpy.save, and give every shard its path"
-                )
-            return files.enter_context(stored(out, digest, content))
-
-        with converting("start", start):
-            names = [_name(item, store) for item in _each(start)]
-        yield names
+def names(start: Any, out: Path | None) -> list[str]:
+    """Returns the starts' names. Those in memory are saved in ``out``, which a shard lacks."""
+    with converting("start", start):
+        return [_name(item, out) for item in _each(start)]
 
 
 def earlier_cell(start: object) -> tuple[Run | Simulation, int] | None:
@@ -71,7 +56,7 @@ def _is_whole_start(item: Any) -> bool:
     return as_floats(item).ndim in (3, 4)
 
 
-def _name(start: Any, store: Callable[[str, Mapping[str, bytes]], Path]) -> str:
+def _name(start: Any, out: Path | None) -> str:
     if isinstance(start, str | os.PathLike):
         name = os.fspath(start)
         is_path = name.lower().endswith(_ENDINGS) or ":" in name
@@ -80,9 +65,15 @@ def _name(start: Any, store: Callable[[str, Mapping[str, bytes]], Path]) -> str:
         results, cell = earlier
         if results.cells.filter(cell=cell)["status"].item() == "diverged":
             raise ValueError(f"start: cell {cell} of {results._place} diverged, and has no field")
-        if isinstance(results, Simulation):
-            files = {f"/{name}": data for name, data in results._start_files().items()}
-            return f"{store(results._digest(), files)}:{cell}"
-        return f"{results.path}:{cell}"
-    file = start_file(start)
-    return str(store(file.digest, {file.suffix: file.data}))
+        folder = results.path if isinstance(results, Run) else _store(out, results._start_files())
+        return f"{folder}:{cell}"
+    return _store(out, [start_file(start)])
+
+
+def _store(out: Path | None, files: list[File]) -> str:
+    if out is None:
+        raise ValueError(
+            "start: shards can be merged only if they name the same file; "
+            "save the array with numpy.save, and give every shard its path"
+        )
+    return str(store(out, files))

@@ -1,18 +1,15 @@
 """Runs a sweep, on this machine or on a Dask cluster."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import closing
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from . import _starts, _stored_starts
-from ._arrays import length_of
-from ._command import call
 from ._input import as_path, check_switches, refusal
 from ._keywords import Keywords, StrPath
 from ._progress import Progress, Shown
-from ._request import Request
+from ._request import requested
 from ._run import Run
+from ._stored_starts import remove_unused
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -115,18 +112,19 @@ def sweep(
         closing(Progress(progress)) as bar,
         requested(spec, directory, keywords, extend=extend) as request,
     ):
+        options = request.running | request.figures | switches | {"out": directory}
         if dry_run:
-            print(run_here(request, directory, bar, dry_run=True, **switches), end="")
+            print(request.run(options | {"dry_run": True}, bar.listen), end="")
             return None
         if client is None:
-            run_here(request, directory, bar, **switches)
+            request.run(options, bar.listen)
         else:
             # Dask is an optional extra.
             from ._cluster import sweep_on
 
             sweep_on(client, request, directory, shards, bar)
     if overwrite:
-        _stored_starts.remove_unused(directory)
+        remove_unused(directory)
     return Run(directory)
 
 
@@ -144,22 +142,3 @@ def _check_cluster(client: "Client | None", shards: int | None, given: Mapping[s
         raise ValueError("extend does not go with client; leave client out to extend the run here")
     elif not hasattr(client, "scheduler_info"):
         raise refusal("client", client)
-
-
-@contextmanager
-def requested(
-    spec: StrPath | None, out: Path, keywords: Mapping[str, Any], *, extend: bool = False
-) -> Iterator[Request]:
-    """Yields the request, after saving any starts that were in memory into ``out``."""
-    is_shard = keywords.get("shard") is not None
-    if spec is None and not extend and keywords.get("length") is None:
-        keywords = {**keywords, "length": length_of(keywords.get("start"))}
-    with _starts.named(keywords.get("start"), out, is_shard=is_shard) as start:
-        yield Request.of(spec, {**keywords, "start": start}, out if extend else None)
-
-
-def run_here(request: Request, out: Path, bar: Progress, **switches: bool) -> str:
-    """Returns what the command prints."""
-    options = request.running | request.figures | switches | {"progress": "json"}
-    with request.command(out=out, **options) as arguments:
-        return call(arguments, bar.listen)

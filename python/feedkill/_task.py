@@ -2,12 +2,11 @@
 
 import time
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
 from pathlib import Path
 
 from distributed import get_worker
 
-from ._command import Locked, Message, call
+from ._command import Locked, Message
 from ._request import Request
 
 _REPORT_SECONDS = 1.0
@@ -16,27 +15,18 @@ _LOCK_SECONDS = 120.0
 _RETRY_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class Shard:
-    whole: Path
-    directory: Path
-    index: int
-    count: int
-
-    def flags(self) -> dict[str, object]:
-        return {
-            "shard": f"{self.index}/{self.count}",
-            "round_of": self.whole,
-            "out": self.directory,
-        }
+def shard_flags(shard: Path) -> dict[str, object]:
+    """Reads a shard's flags from its path, which is ``RUN/parts/round-NAME-of-COUNT/INDEX``."""
+    count = shard.parent.name.rpartition("-")[2]
+    return {"shard": f"{shard.name}/{count}", "round_of": shard.parents[2], "out": shard}
 
 
-def run_shard(request: Request, shard: Shard, per_worker: int, topic: str) -> None:
+def run_shard(request: Request, shard: Path, per_worker: int, topic: str) -> None:
     """Runs or resumes ``shard``. The worker's threads are shared among ``per_worker`` tasks."""
     worker = get_worker()
-    if not shard.directory.parent.is_dir():
+    if not shard.parent.is_dir():
         raise RuntimeError(
-            f"the worker at {worker.address} cannot see {shard.whole}; "
+            f"the worker at {worker.address} cannot see {shard.parents[2]}; "
             "put out on a file system that the client and every worker mount at the same path"
         )
     task, report_due = worker.state.tasks[worker.get_current_task()], 0.0
@@ -51,18 +41,16 @@ def run_shard(request: Request, shard: Shard, per_worker: int, topic: str) -> No
         stop_if_cancelled()
         if "share" in message and time.monotonic() >= report_due:
             report_due = time.monotonic() + _REPORT_SECONDS
-            worker.log_event(topic, (shard.index, message["share"]))
+            worker.log_event(topic, (int(shard.name), message["share"]))
 
     threads = max(1, worker.state.nthreads // per_worker)
-    options = {"threads": threads, "progress": "json"} | request.running | shard.flags()
     deadline = time.monotonic() + _LOCK_SECONDS
-    with request.command(**options) as arguments:
-        while True:
-            try:
-                call(arguments, listen)
-                return
-            except Locked:
-                if time.monotonic() > deadline:
-                    raise
-            time.sleep(_RETRY_SECONDS)
-            stop_if_cancelled()
+    while True:
+        try:
+            request.run({"threads": threads} | request.running | shard_flags(shard), listen)
+            return
+        except Locked:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(_RETRY_SECONDS)
+        stop_if_cancelled()

@@ -186,6 +186,15 @@ class TestArrays:
         with pytest.raises(ValueError, match=f"{shard} holds a damaged field of cell 2"):
             frames.load()
 
+    def test_a_read_checks_the_entries_of_its_own_fields_only(self, run, original):
+        frames, shard = feedkill.open(run).trajectories.v, run / "trajectories.zarr/v/c.0.0.0.0"
+        # This is the entry of frame 1 of cell 2.
+        write_entry(shard, 2 * 3 + 1, b"\xff" * 16)
+        for key in (np.s_[[3, 0, 3]], np.s_[2, ::-2], np.s_[:0]):
+            np.testing.assert_array_equal(frames[key], original.trajectories.v[key])
+        with pytest.raises(ValueError, match=f"{shard} lacks a field of cell 2"):
+            frames[2, 1].load()
+
     def test_a_file_that_goes_after_the_fields_are_opened_is_not_read_as_nan(self, any_run):
         fields = feedkill.open(any_run).fields
         (any_run / "fields.zarr/u/c.0.0.0").unlink()

@@ -1,6 +1,5 @@
 """Every column of a table of points reaches the command, and from there the run's table."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import polars as pl
 import pytest
 
 import feedkill
-from feedkill._points import as_json
+from feedkill._points import as_rows
 
 TABLE = {
     "name": ["#1, first", 'the "second"', None],
@@ -70,7 +69,7 @@ def test_a_value_arrives_whole_and_a_missing_one_as_null(small, column, expected
 def test_an_index_adds_no_column_that_is_unnamed_or_is_there_already():
     frame = pd.DataFrame(TABLE, index=[7, 8, 9])
     for points in (frame, frame.set_index("F", drop=False)):
-        assert json.loads(as_json(points)) == ROWS
+        assert as_rows(points) == ROWS
 
 
 @pytest.mark.parametrize(
