@@ -59,33 +59,41 @@ class Figure:
         return bundle, {"image/png": {"width": round(pixels * _PAGE_DPI / self.dpi)}}
 
 
-def draw(run: Path, figure: str | None, keywords: Mapping[str, Any]) -> Figure:
-    is_movie = figure is not None and _one("figure", figure) == "movie"
-    format = _format(keywords) or ("gif" if is_movie else "png")
-    dpi = _SCREEN_DPI if keywords.get("dpi") is None else keywords["dpi"]
-    name, data = _file(run, figure, format, {**keywords, "dpi": dpi})
+def plot(
+    run: Path, figure: str | None, keywords: Mapping[str, Any], out: Path | None
+) -> Figure | Path:
+    """Returns the figure, or saves it as ``out``. With no ``figure``, it is the map of a column."""
+    _check_switches_that_are_off(keywords)
+    options = {name: value for name, value in keywords.items() if value is not None}
+    if "column" in options:
+        column = _one("column", options["column"])
+        figure = f"heatmap_{column}" if figure is None else figure
+    if not isinstance(curves := options.get("curves", False), bool):
+        items = curves if isinstance(curves, list | tuple) else [curves]
+        options["curves"] = [as_path("curves", getattr(it, "path", it)) for it in items]
+    figure = _one("figure", figure)
+    format = _format(figure, options.pop("format", None), out)
+    if out is not None:
+        write_figure(out, _draw(run, figure, format, options)[1])
+        return out
+    dpi = options.setdefault("dpi", _SCREEN_DPI)
+    name, data = _draw(run, figure, format, options)
     return Figure(name, format, data, int(_one("dpi", dpi)))
 
 
-def save(run: Path, figure: str | None, keywords: Mapping[str, Any], out: Path) -> Path:
-    format = out.suffix.lower().removeprefix(".")
-    if format not in _FORMATS and format not in _OWN_FORMATS:
+def _format(figure: str, given: object, out: Path | None) -> str:
+    named = None if given is None else _one("format", given).lower()
+    if named not in (None, *_FORMATS):
+        raise ValueError(f'format: "{named}" is unknown; give png, svg or pdf')
+    if out is None:
+        return named or ("gif" if figure == "movie" else "png")
+    if (suffix := out.suffix.lower().removeprefix(".")) not in (*_FORMATS, *_OWN_FORMATS):
         raise ValueError(
             f"out: {out} names no format; end it in .png, .svg or .pdf, or .gif for the movie"
         )
-    if _format(keywords) not in (None, format):
+    if named not in (None, suffix):
         raise ValueError(f"format: {out} already names another; leave it out")
-    _, data = _file(run, figure, format, keywords)
-    write_figure(out, data)
-    return out
-
-
-def _format(keywords: Mapping[str, Any]) -> str | None:
-    if keywords.get("format") is None:
-        return None
-    if (format := _one("format", keywords["format"]).lower()) not in _FORMATS:
-        raise ValueError(f'format: "{format}" is unknown; give png, svg or pdf')
-    return format
+    return suffix
 
 
 def _one(keyword: str, value: object) -> str:
@@ -96,20 +104,11 @@ def _one(keyword: str, value: object) -> str:
     return names[0]
 
 
-def _file(
-    run: Path, figure: str | None, format: str, keywords: Mapping[str, Any]
-) -> tuple[str, bytes]:
-    """Returns the figure's name and bytes. With no ``figure``, it draws the map of a column."""
-    _check_switches_that_are_off(keywords)
-    options = {**keywords, "format": format if format in _FORMATS else None}
-    if options.get("column") is not None:
-        column = _one("column", options["column"])
-        figure = f"heatmap_{column}" if figure is None else figure
-    options["figure"] = _one("figure", figure)
-    if not isinstance(options.get("curves"), bool | None):
-        options["curves"] = _directories(options["curves"])
+def _draw(run: Path, figure: str, format: str, options: dict[str, Any]) -> tuple[str, bytes]:
+    """Returns the name that the command gives the figure, and its bytes."""
+    chosen = {"figure": figure, "format": format if format in _FORMATS else None}
     with scratch() as folder:
-        printed = call(["plot", str(run), *flags(options | {"out": folder})])
+        printed = call(["plot", str(run), *flags(options | chosen | {"out": folder})])
         files = [Path(line) for line in printed.splitlines()]
         for file in files:
             if file.suffix == f".{format}":
@@ -127,8 +126,3 @@ def _check_switches_that_are_off(keywords: Mapping[str, Any]) -> None:
             nearest = difflib.get_close_matches(name, known, n=1)
             advice = f'did you mean "{nearest[0]}"?' if nearest else "leave it out"
             raise ValueError(f'unknown keyword "{name}"; {advice}')
-
-
-def _directories(curves: Any) -> list[Path]:
-    items = curves if isinstance(curves, list | tuple) else [curves]
-    return [as_path("curves", getattr(item, "path", item)) for item in items]

@@ -63,10 +63,9 @@ class Results(Contents):
         """
         if figure is None and keywords.get("column") is None:
             figure = self._default_figure(keywords.get("cell"))
+        file = None if out is None else as_path("out", out)
         with self._directory() as directory:
-            if out is None:
-                return _figure.draw(directory, figure, keywords)
-            return _figure.save(directory, figure, keywords, as_path("out", out))
+            return _figure.plot(directory, figure, keywords, file)
 
     def to_well(
         self,
