@@ -1,8 +1,8 @@
 """Divides a run's cells among training, validation and testing."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Integral
 
 import numpy as np
@@ -29,22 +29,11 @@ def divide(cells: Sequence[int], shares: Sequence[float], seed: int) -> dict[str
 
 
 def _checked(split: Sequence[float]) -> list[float]:
-    try:
+    with suppress(TypeError, ValueError):
         train, valid, test = map(float, split)
         if train > 0 and min(valid, test) >= 0 and math.isclose(train + valid + test, 1):
             return [train, valid, test]
-    except (TypeError, ValueError):
-        pass
     raise ValueError(
         f"split: {split!r} is not the shares for train, valid and test; give three that add up "
         "to 1, such as (0.8, 0.1, 0.1), of which the last two may be 0"
     )
-
-
-def leaking(splits: Mapping[str, Sequence[int]], starts: Mapping[int, Hashable]) -> set[int]:
-    """Returns the cells whose start is also that of a cell in another split."""
-    found_in = defaultdict(set)
-    for name, cells in splits.items():
-        for cell in cells:
-            found_in[starts[cell]].add(name)
-    return {cell for cell, start in starts.items() if len(found_in[start]) > 1}

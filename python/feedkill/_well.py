@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -16,10 +17,9 @@ from numpy.typing import NDArray
 from ._contents import Contents
 from ._frames import Frames
 from ._input import check_switches, refusal
-from ._ledger import TEMPORARY, Ledger, temporary
-from ._moments import Moments
+from ._ledger import TEMPORARY, Ledger, removing_if_empty, temporary
 from ._record import PRIVATE
-from ._splits import SPLITS, divide, leaking
+from ._splits import SPLITS, divide
 from ._warnings import warn
 
 try:
@@ -36,6 +36,8 @@ _BOUNDARIES = {
     "neumann": ("WALL", "wall_neumann"),
     "dirichlet": ("WALL", "wall_dirichlet"),
 }
+#: These are the count, the mean and the variance of a block of values.
+_Moments: TypeAlias = tuple[int, float, float]
 
 
 def export(
@@ -60,7 +62,11 @@ def export(
         raise ValueError(f"{results._place} has no finished cell that did not diverge")
     splits = divide(cells["cell"].to_list(), shares, seed)
     writer = _Writer(results, frames, name or folder.name, np.dtype(f"float{precision}"))
-    with _staging(folder, splits) as partial:
+    for abandoned in folder.glob(TEMPORARY):
+        abandoned.unlink()
+    with removing_if_empty(folder), ExitStack() as files:
+        # Every split is written before any is installed, so that a failure replaces no file.
+        partial = {split: files.enter_context(temporary(folder)) for split in splits}
         for split, numbers in splits.items():
             rows = cells.filter(pl.col("cell").is_in(numbers))
             writer.write(partial[split], rows, is_training=split == "train")
@@ -77,30 +83,13 @@ def export(
 
 
 def _check_folder(folder: Path, overwrite: bool) -> None:
+    names = [path.name for path in folder.iterdir()] if folder.is_dir() else []
     if (folder / _FILES["train"]).exists():
         if not overwrite:
             raise ValueError(f"{folder} holds an earlier export; give overwrite=True to replace it")
-    elif folder.exists() and (folder.is_file() or any(map(_is_foreign, folder.iterdir()))):
+    # An export that was killed or emptied may have left a record or temporary files.
+    elif folder.is_file() or any(not name.startswith(PRIVATE) for name in names):
         raise ValueError(f"{folder} holds something other than an export; name a new folder")
-
-
-def _is_foreign(path: Path) -> bool:
-    """An export that was killed or emptied may have left a record or temporary files."""
-    return not path.name.startswith(PRIVATE)
-
-
-@contextmanager
-def _staging(folder: Path, splits: Iterable[str]) -> Iterator[dict[str, Path]]:
-    """Yields a temporary path for each split, so that a failure replaces no earlier file."""
-    is_new = not folder.exists()
-    for abandoned in folder.glob(TEMPORARY):
-        abandoned.unlink()
-    try:
-        with ExitStack() as files:
-            yield {split: files.enter_context(temporary(folder)) for split in splits}
-    finally:
-        if is_new and folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
 
 
 def _warn_of_flaws(results: Contents, kept: pl.DataFrame, side: int) -> None:
@@ -116,13 +105,17 @@ def _warn_of_flaws(results: Contents, kept: pl.DataFrame, side: int) -> None:
 
 
 def _warn_of_leaks(
-    cells: pl.DataFrame, splits: dict[str, list[int]], first_frames: dict[int, Hashable]
+    cells: pl.DataFrame, splits: dict[str, list[int]], first_frames: dict[int, bytes]
 ) -> None:
     # Equal seeds reveal a shared start even after a burn-in. Equal first frames reveal a shared
     # start that has nothing random in it.
-    rows = cells.select("cell", "start", "seed", "replicate").iter_rows()
-    seeds: dict[int, Hashable] = {row[0]: row[1:] for row in rows}
-    if count := len(leaking(splits, seeds) | leaking(splits, first_frames)):
+    rows = [(cell, split, first_frames[cell]) for split in splits for cell in splits[split]]
+    starts = pl.DataFrame(rows, ["cell", "split", "frame"], orient="row").join(
+        cells.select("cell", "start", "seed", "replicate"), on="cell"
+    )
+    seen_in = pl.col("split").n_unique()
+    is_shared = (seen_in.over("start", "seed", "replicate") > 1) | (seen_in.over("frame") > 1)
+    if count := starts.filter(is_shared).height:
         warn(
             f"{count} of {cells.height} cells share their start with a cell of another split, "
             "which flatters a model's score; sweep with distinct_starts=True and a random start, "
@@ -136,10 +129,10 @@ class _Writer:
     def __init__(self, results: Contents, frames: Frames, name: str, dtype: np.dtype[Any]) -> None:
         self._results, self._frames, self._name, self._dtype = results, frames, name, dtype
         # These cover the training split: each species, and its change between frames.
-        self._values: dict[str, Moments] = defaultdict(Moments)
-        self._changes: dict[str, Moments] = defaultdict(Moments)
+        self._values: dict[str, list[_Moments]] = defaultdict(list)
+        self._changes: dict[str, list[_Moments]] = defaultdict(list)
         #: This holds a hash of each cell's first frame.
-        self.first_frames: dict[int, Hashable] = {}
+        self.first_frames: dict[int, bytes] = defaultdict(bytes)
 
     def write(self, path: Path, cells: pl.DataFrame, *, is_training: bool) -> None:
         with h5py.File(path, "w") as file:
@@ -160,13 +153,11 @@ class _Writer:
         """Returns the statistics of the training split as YAML."""
         lines = []
         for suffix, moments in (("", self._values), ("_delta", self._changes)):
+            pooled = {species: _pooled(blocks) for species, blocks in moments.items()}
             for measure in ("mean", "std", "rms"):
                 lines.append(f"{measure}{suffix}:")
                 # YAML would take a species named `no` for false, and 1e-05 for a text.
-                lines += [
-                    f"  {json.dumps(species)}: {getattr(moment, measure):.16E}"
-                    for species, moment in moments.items()
-                ]
+                lines += [f"  {json.dumps(it)}: {pooled[it][measure]:.16E}" for it in pooled]
         return "\n".join([*lines, ""])
 
     def _dimensions(self, file: h5py.File, cells: pl.DataFrame) -> None:
@@ -224,12 +215,26 @@ class _Writer:
             block = stored.astype(self._dtype, order="C")
             array[index, first : first + len(block)] = block
             if first == 0:
-                digest = hashlib.sha256(block[0]).digest()
-                self.first_frames[cell] = (self.first_frames.get(cell), digest)
+                self.first_frames[cell] += hashlib.sha256(block[0]).digest()
             if is_training:
-                self._values[species].add(block)
-                self._changes[species].add(np.diff(block, axis=0, prepend=last))
+                self._values[species] += _moments(block)
+                self._changes[species] += _moments(np.diff(block, axis=0, prepend=last))
                 last = block[-1:]
+
+
+def _moments(values: NDArray[Any]) -> list[_Moments]:
+    """Returns the moments of a block, or none if it is empty."""
+    if values.size == 0:
+        return []
+    return [(values.size, values.mean(dtype=np.float64), values.var(dtype=np.float64))]
+
+
+def _pooled(blocks: list[_Moments]) -> dict[str, float]:
+    """The variance of the whole is the mean of variance + (block's mean - whole's mean)^2."""
+    counts, means, variances = np.transpose(blocks)
+    mean = np.average(means, weights=counts)
+    std = math.sqrt(np.average(variances + (means - mean) ** 2, weights=counts))
+    return {"mean": mean, "std": std, "rms": math.hypot(mean, std)}
 
 
 def _names(names: Sequence[str]) -> NDArray[np.object_]:
