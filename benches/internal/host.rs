@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::simulation::Simulation;
-use super::task::Task;
+use super::cell::simulation::Simulation;
+use super::cell::task::Task;
 use super::tests::Nobody;
 use super::*;
 use crate::domain::{Field, Tally};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Drawing;
 use super::axis::{MapAxis, number};
-use super::layout::Layout;
+use super::maps::layout::Layout;
 use crate::domain::{Integrator, Numerics, Precision};
 use crate::profiles::title_of;
 use crate::spec::reading::text;

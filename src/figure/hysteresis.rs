@@ -10,8 +10,8 @@ use super::canvas::page_layout::{PageLayout, lettered};
 use super::canvas::palette::{LINES, outcome_colour};
 use super::canvas::plot::Plot;
 use super::canvas::scale::Scale;
-use super::heat::column_named;
-use super::layout::MAX_PANELS;
+use super::maps::heat::column_named;
+use super::maps::layout::MAX_PANELS;
 use crate::error::{Result, bad_input};
 use crate::store::{Direction, Row};
 

@@ -1,29 +1,18 @@
 //! Figures. Each is drawn once with plotters, in points, and saved as PNG, SVG or PDF.
 
-mod atlas;
 mod axis;
 mod branch;
 mod canvas;
 mod caption;
-mod categories;
-mod comparison;
 mod curves;
 mod drawing;
 mod gallery;
-mod heat;
 mod hysteresis;
-mod lattice;
-mod layout;
-mod letters;
-mod map;
-mod matches;
-mod phase;
-mod place;
+mod maps;
 mod series;
 mod single;
 mod solid;
 mod style;
-mod territory;
 mod theory;
 mod tiles;
 
@@ -45,8 +34,8 @@ use curves::Curves;
 pub(crate) use curves::trace_colours;
 use drawing::Drawing;
 pub(crate) use drawing::View;
-use layout::Layout;
-pub(crate) use matches::Query;
+use maps::layout::Layout;
+pub(crate) use maps::matches::Query;
 use single::Single;
 pub(crate) use style::{Format, Legend, Style};
 pub(crate) use theory::{draw_dispersion, draw_map_regions, draw_regions};
@@ -65,7 +54,7 @@ impl<'a> FigureJob<'a> {
 
 /// Draws every figure that suits the run and the view, and returns the files.
 pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<PathBuf>> {
-    let columns = view.columns.iter().map(|name| heat::column_named(run, name));
+    let columns = view.columns.iter().map(|name| maps::heat::column_named(run, name));
     let columns = columns.collect::<Result<Vec<_>>>()?;
     let rows = run.rows()?;
     if rows.is_empty() {
@@ -74,7 +63,7 @@ pub(crate) fn draw_run(run: &Run, style: &Style, view: &View) -> Result<Vec<Path
             run.dir.display()
         ));
     }
-    let rows = layout::chosen(rows, &run.spec, view)?;
+    let rows = maps::layout::chosen(rows, &run.spec, view)?;
     let drawing = Drawing::new(run, &rows, style, view);
     let mut tasks = Vec::new();
     if let Some(cell) = view.cell {

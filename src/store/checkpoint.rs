@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::ledger::{Ledger, Standing};
+use super::ownership::ledger::{Ledger, Standing};
 use crate::error::{Result, WithPath};
 
 pub(crate) struct Checkpoint<P> {

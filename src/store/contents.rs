@@ -5,13 +5,14 @@ use std::io::ErrorKind;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::fields::FieldReader;
-use super::group::Group;
+use super::arrays::fields::FieldReader;
+use super::arrays::group::Group;
+use super::arrays::space_time;
 use super::journal::Journal;
-use super::row::Row;
-use super::{
-    FIELDS, JOURNAL, MESHES, Run, TABLE, TABLES, TRAJECTORIES, UNFINISHED, files, space_time, table,
-};
+use super::ownership::files;
+use super::tables::row::Row;
+use super::tables::table;
+use super::{FIELDS, JOURNAL, MESHES, Run, TABLE, TABLES, TRAJECTORIES, UNFINISHED};
 use crate::domain::{Field, Mesh};
 use crate::error::{Result, WithPath, bad_input};
 use crate::profile::{Profile, PublishedPoint};

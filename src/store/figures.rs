@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::files::clear_temporaries;
-use super::ledger::{Ledger, PRIVATE};
+use super::ownership::files::clear_temporaries;
+use super::ownership::ledger::{Ledger, PRIVATE};
 use super::{CONTINUATION, FIGURES, MANIFEST, Run};
 use crate::error::Result;
 

@@ -7,8 +7,8 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checksums::{has_checksum, passes_checksum, with_checksum};
-use super::files::append;
+use super::ownership::checksums::{has_checksum, passes_checksum, with_checksum};
+use super::ownership::files::append;
 use super::{Row, Run, Schema};
 use crate::classify::Outcome;
 use crate::error::{Result, WithPath};

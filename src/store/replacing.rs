@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::ledger::Ledger;
-use super::lock::Lock;
 use super::matching::SIGNS_OF_A_RUN;
+use super::ownership::ledger::Ledger;
+use super::ownership::lock::Lock;
 use super::{MANIFEST, Manifest, Row, Run, UNFINISHED};
 use crate::error::Result;
 use crate::spec::Spec;

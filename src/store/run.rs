@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ledger::Ledger;
+use super::ownership::ledger::Ledger;
 use super::{
     CONTINUATION, FORMAT_VERSION, MANIFEST, Manifest, Schema, refuse_later_format, upgrade,
 };

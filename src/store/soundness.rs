@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::ledger::Standing;
-use super::zarr::METADATA;
+use super::arrays::zarr::METADATA;
+use super::ownership::ledger::Standing;
 use super::{FieldReader, Row, Run, SpaceTimes, Status, TABLE};
 use crate::error::Result;
 use crate::spec::Cell;

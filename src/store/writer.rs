@@ -11,16 +11,17 @@ use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::chunks::OpenShards;
-use super::fields::FieldWriter;
-use super::files::is_shared;
-use super::group::{Group, coordinates};
-use super::ledger::{Ledger, Standing};
-use super::lock::Lock;
-use super::record::Proof;
+use super::arrays::chunks::OpenShards;
+use super::arrays::fields::FieldWriter;
+use super::arrays::group::{Group, coordinates};
+use super::arrays::space_time;
+use super::ownership::files::is_shared;
+use super::ownership::ledger::{Ledger, Standing};
+use super::ownership::lock::Lock;
+use super::ownership::record::Proof;
 use super::{
     Checkpoint, FIELDS, FORMAT_VERSION, Hardware, JOURNAL, Journal, MANIFEST, Manifest, Row, Run,
-    TRAJECTORIES, Timings, UNFINISHED, space_time,
+    TRAJECTORIES, Timings, UNFINISHED,
 };
 use crate::domain::{Field, Grid, Mesh, Numerics};
 use crate::error::{Result, WithPath};

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::backend::Backend;
-use super::driver::Work;
+use super::cell::task::{Checkpoint, Task, Yield};
+use super::hardware::backend::Backend;
+use super::hardware::driver::Work;
 use super::progress::Progress;
-use super::task::{Checkpoint, Task, Yield};
 use super::{Options, RunningSweep};
 use crate::domain::Numerics;
 use crate::error::{Error, Result};

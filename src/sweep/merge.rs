@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::rounds::Rounds;
+use super::plan::rounds::Rounds;
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
 use crate::store::{Row, Run, RunWriter, SpaceTimes, Timings};

@@ -1,37 +1,20 @@
 //! Running a sweep: scheduling, early stopping and resuming, written once for every engine.
 
-mod backend;
 mod batches;
 mod branch_request;
-mod choice;
-mod describe;
-mod directory;
-mod driver;
-mod estimate;
-mod extension;
-mod flaws;
-mod forecast;
+mod cell;
+mod hardware;
 #[cfg(test)]
 #[path = "../../benches/internal/host.rs"]
 mod host;
 mod merge;
 mod options;
 mod passes;
+mod plan;
 mod progress;
-mod refine;
-mod rounds;
-mod schedule;
-mod simulation;
-mod speed;
-mod starts;
 mod state;
-mod stopping;
-mod task;
 #[cfg(test)]
 mod tests;
-mod tracking;
-mod twins;
-mod workers;
 
 use std::path::Path;
 use std::time::Instant;
@@ -42,22 +25,22 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::spec::Spec;
 use crate::store::{Inspector, Run, RunWriter, Timings, damaged_cells};
-pub(crate) use backend::{Backend, processor_name};
 pub(crate) use branch_request::{BranchRequest, NamedSpan};
-pub(crate) use choice::{Choice, Preference, Workload};
-pub(crate) use directory::{Found, adapted, check};
-pub(crate) use estimate::Estimate;
-use extension::Extension;
-pub(crate) use forecast::{Forecast, TIMED_CELLS};
+use cell::starts::Starts;
+pub(crate) use cell::starts::{earlier_cell, final_field, first_field, resolve};
+pub(crate) use hardware::backend::{Backend, processor_name};
+pub(crate) use hardware::choice::{Choice, Preference, Workload};
+pub(crate) use hardware::speed::stepping_rate;
 pub(crate) use merge::merge;
 pub use options::Existing;
 pub(crate) use options::{CHECKPOINT_EVERY, Options};
+pub(crate) use plan::directory::{Found, adapted, check};
+pub(crate) use plan::estimate::Estimate;
+use plan::extension::Extension;
+pub(crate) use plan::forecast::{Forecast, TIMED_CELLS};
+use plan::rounds::Rounds;
 pub(crate) use progress::Observer;
 pub use progress::Report;
-use rounds::Rounds;
-pub(crate) use speed::stepping_rate;
-use starts::Starts;
-pub(crate) use starts::{earlier_cell, final_field, first_field, resolve};
 use state::RunningSweep;
 
 /// Runs what is left of the sweep `spec` in `dir`. Returns the complete run, and whether there was

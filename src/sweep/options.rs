@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::choice::Preference;
+use super::hardware::choice::Preference;
 use super::progress::Observer;
 
 /// How often a running cell is saved, unless the user says otherwise.

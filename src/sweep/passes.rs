@@ -3,12 +3,14 @@
 
 use std::sync::atomic::Ordering;
 
+use super::RunningSweep;
 use super::batches::Pass;
-use super::simulation::Simulation;
-use super::stopping::UniformStates;
-use super::task::{Checkpoint, Exponent, Finished, Task, Yield};
-use super::twins::{self, Twins};
-use super::{RunningSweep, flaws};
+use super::cell::flaws;
+use super::cell::simulation::Simulation;
+use super::cell::stopping::UniformStates;
+use super::cell::task::{Checkpoint, Exponent, Finished, Task, Yield};
+use super::cell::twins;
+use super::cell::twins::Twins;
 use crate::classify::Outcome;
 use crate::domain::Field;
 use crate::error::{Error, Result};

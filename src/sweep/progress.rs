@@ -29,7 +29,7 @@ pub(crate) trait Observer: Sync {
     fn end(&self) {}
 }
 
-pub(super) struct Progress<'a> {
+pub(crate) struct Progress<'a> {
     observer: &'a dyn Observer,
     stage: &'a str,
     cells: usize,

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Options;
-use super::backend::Backend;
-use super::choice::Preference;
-use super::rounds::Rounds;
-use super::starts::Starts;
+use super::cell::starts::Starts;
+use super::hardware::backend::Backend;
+use super::hardware::choice::Preference;
+use super::plan::rounds::Rounds;
 use crate::domain::{Integrator, Mesh, Precision};
 use crate::spec::Spec;
 use crate::store::{FieldReader, RunWriter, Timings};

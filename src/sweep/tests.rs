@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::driver::Work;
+use super::cell::simulation::Simulation;
+use super::cell::task::{Task, Yield};
+use super::hardware::driver::Work;
+use super::plan::refine::Quadtree;
 use super::progress::Progress;
-use super::refine::Quadtree;
-use super::simulation::Simulation;
-use super::task::{Task, Yield};
 use super::*;
 use crate::domain::{Field, Random, Tally};
 use crate::engine::cpu::InstructionSet;

@@ -1,0 +1,130 @@
+//! The phase diagram.
+
+use super::letters;
+use super::map::{DOUBT, Paint};
+use super::place::Place;
+use crate::classify::{Outcome, Pattern, Regime};
+use crate::error::Result;
+use crate::figure::Drawing;
+use crate::figure::axis::{MAP_PLANE, MapAxis};
+use crate::figure::canvas::key::{Key, Mark};
+use crate::figure::canvas::page::Page;
+use crate::figure::canvas::page_layout::PAGE_WIDTH;
+use crate::figure::canvas::palette::{GREY, WHITE, outcome_colour};
+use crate::profile::PublishedPoint;
+
+/// A label whose confidence is below this is shown as doubtful.
+const CONFIDENT: f64 = 0.7;
+
+/// Colours a place by its commonest outcome. It is hatched if the mean confidence of its runs is
+/// below `CONFIDENT`, where a run with another outcome counts as 0.
+fn paint(place: &Place) -> Paint {
+    let outcome = place.drawn_outcome();
+    let agreeing = place.rows.iter().filter(|row| row.drawn_outcome() == outcome);
+    let confidence = agreeing.map(|row| row.label().confidence.unwrap_or(1.0)).sum::<f64>()
+        / place.rows.len() as f64;
+    Paint {
+        colour: outcome_colour(outcome),
+        hatched: confidence < CONFIDENT && outcome != Outcome::Pattern(Pattern::Unclassified),
+        letter: outcome.letter(),
+    }
+}
+
+impl Drawing<'_> {
+    pub(crate) fn phase_diagram(&self) -> Result<Page> {
+        let mut layout = self.layout(&[MapAxis::Replicate])?;
+        let has_cells = layout.places().any(|place| place.corners.is_some());
+        // At the width of one journal column, Pearson's letters would be too small to read.
+        let has_room = self.style.has_letters && !self.style.is_narrow(PAGE_WIDTH);
+        let published = self.published.filter(|_| layout.axes == MAP_PLANE);
+        let has_his_points = published.is_some();
+        let with_marks = has_his_points && has_room;
+        if has_his_points && has_cells && !has_room {
+            // Without Pearson's letters, his off-grid points would be discs that nothing explains.
+            let is_shown = |place: &Place| {
+                place.corners.is_some()
+                    || published
+                        .and_then(|it| it.published_at(&place.rows[0].parameters.values))
+                        .is_none()
+            };
+            layout.panels.iter_mut().for_each(|panel| panel.places.retain(is_shown));
+        }
+        let marks = published.filter(|_| with_marks).map_or(&[][..], |it| (it.published)());
+
+        let mut key = Key::of_outcomes(layout.places().map(Place::drawn_outcome));
+        if layout.places().any(|place| paint(place).hatched) {
+            key.add_with_brief(
+                if has_cells || layout.has_territories() { Mark::Hatched } else { DOUBT },
+                &format!("confidence below {CONFIDENT}"),
+                "doubtful",
+            );
+        }
+        if with_marks {
+            key.add_with_brief(
+                if has_cells {
+                    Mark::Disc(outcome_colour(Outcome::Regime(Regime::Alpha)), "α")
+                } else {
+                    Mark::Swatch(WHITE, "α")
+                },
+                "Pearson's own letter",
+                "Pearson's",
+            );
+        }
+        let pooling = self.pooling(&layout, &format!("the commonest {}", self.outcome_word()));
+        let marking = match (with_marks, has_cells) {
+            (false, _) => "",
+            (true, true) => " A disc has Pearson's letter on the colour of our label at his point.",
+            (true, false) => " His letter stands beside each of ours.",
+        };
+        let sheet = layout.sheet(
+            format!(
+                "{} of the {} model",
+                if self.run.schema.blank.has_letters { "Regimes" } else { "Patterns" },
+                self.model_name()
+            ),
+            key,
+            format!("{}{pooling}{marking}", self.method()),
+        );
+        layout.draw(&sheet, self.style, |plot, panel| {
+            let curves = &panel.curves;
+            plot.paint_cells(&panel.places, paint);
+            let radius = plot.disc_radius(marks.len().max(1));
+            curves.draw_under(plot, marks, radius);
+            if !self.style.has_letters {
+                plot.paint_points(&panel.places, |place| Paint { letter: "", ..paint(place) });
+                return Ok(());
+            }
+            plot.paint_points(&panel.places, paint);
+            for mark in marks {
+                let place = panel.places.iter().find(|place| place.at == mark.drawn_at());
+                let Some((ours, [x, y])) = place.map(|place| (paint(place), plot.at(place.at)))
+                else {
+                    continue;
+                };
+                if has_cells {
+                    Mark::Disc(ours.colour, mark.label.letter()).draw(plot.page, [x, y], radius);
+                } else {
+                    plot.page.rimmed_text(
+                        [x + 1.45 * radius, y - 1.3 * radius],
+                        mark.label.letter(),
+                        1.3 * radius,
+                        GREY,
+                        WHITE,
+                    );
+                }
+            }
+            let discs = marks.iter().map(PublishedPoint::drawn_at);
+            let discs = discs.chain(
+                panel
+                    .places
+                    .iter()
+                    .filter(|place| place.corners.is_none() && place.territory.is_empty())
+                    .map(|place| place.at)
+                    .take(500),
+            );
+            let discs: Vec<_> = discs.map(|at| plot.at(at)).collect();
+            letters::draw(plot, &panel.places, &discs, curves.obstacles(plot));
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! Assigns a row's labels from its features. This is the only place where that is done.
+
+use crate::classify::{Dynamics, FieldExtent, Label, Phase, letters, patterns};
+use crate::measure::{Peaks, unit_of};
+use crate::spec::Spec;
+use crate::store::Row;
+
+/// Returns whether spots are maxima or minima of the measured species.
+pub(crate) fn peaks(spec: &Spec) -> Peaks {
+    spec.profile.map_or(Peaks::High, |profile| profile.peaks())
+}
+
+impl Row {
+    pub fn relabel(&mut self, spec: &Spec) {
+        let (features, domain) = (&self.features, FieldExtent::of(&self.numerics.grid));
+        self.regime = match spec.profile {
+            None => Label::default(),
+            Some(_) if spec.model.varies_in_space() && features.u_mean.is_some() => {
+                Label::unclassified("the rates vary across the domain")
+                    .with_dynamics(Dynamics::Unsettled)
+            }
+            Some(profile) => {
+                letters::label(features, domain).given_v(self.levels[profile.activator].max)
+            }
+        };
+        self.family = self.regime.family(features);
+        self.name_pattern(spec);
+        if spec.is_spatial_map() && self.pattern.name.is_some() {
+            self.pattern = Label::unclassified("the rates vary across the domain");
+        }
+        self.compare_with_refined();
+    }
+
+    /// Assigns the pattern label. If the row has a regime, the regime's verdict on the numerics is
+    /// applied to the pattern too, because it is the more informative.
+    pub(crate) fn name_pattern(&mut self, spec: &Spec) {
+        let features = &self.features;
+        let range = [features.u_min, features.u_max].map(Option::unwrap_or_default);
+        let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
+        let unit = spec.profile.map_or(own_unit, |profile| profile.unit);
+        let pattern = patterns::label(features, unit, FieldExtent::of(&self.numerics.grid));
+        self.pattern = pattern.given_numerics_of(&self.regime, features);
+    }
+
+    /// Returns which values of the measured species form the pattern of a 3D field.
+    pub fn phase(&self, peaks: Peaks) -> Option<Phase> {
+        Phase::of(self.pattern.name?, &self.features, peaks)
+    }
+}

@@ -1,0 +1,112 @@
+//! Measures and labels a finished cell to make its row.
+
+use std::time::Instant;
+
+use super::task::Finished;
+use crate::domain::{Grid, narrowed};
+use crate::measure::{Analyser, Features, Level, range, unit_of};
+use crate::spec::{Cell, Flaw, Spec};
+use crate::stability::{Analysis, NamedState, Stability};
+use crate::store::{Attempts, Direction, LinearTheory, Row, Status, peaks};
+use crate::sweep::RunningSweep;
+
+impl RunningSweep<'_> {
+    fn measure(&self, grid: &Grid, finished: &Finished) -> Features {
+        if finished.status == Status::Diverged {
+            return Features::default();
+        }
+        let started = Instant::now();
+        let values = &finished.field.narrow(self.spec.measured());
+        let [least, most] = finished.extremes;
+        let unit = match finished.status {
+            _ if let Some(profile) = self.spec.profile => profile.unit,
+            Status::StoppedEarly => f64::INFINITY,
+            _ => unit_of(range(values), most - least),
+        };
+        let mut features =
+            Analyser::on(grid).measure_in(unit, peaks(self.spec), values, &finished.history);
+        features.motion.travel = Some(finished.travel);
+        features.motion.excursion = Some(most - least);
+        features.motion.excursion_low = Some(least);
+        self.timings.lock().measure_seconds += started.elapsed().as_secs_f64();
+        features
+    }
+
+    pub fn describe(&self, cell: &Cell, finished: &Finished) -> Row {
+        let spec = self.spec;
+        let features = self.measure(&cell.numerics.grid, finished);
+        let point = spec.point_of(cell.id);
+        let is_forth = 2 * point < self.rounds.points.len();
+        let mut row = Row {
+            cell: cell.id,
+            linear: linear(spec, cell),
+            parameters: cell.parameters.clone(),
+            numerics: cell.numerics,
+            attempts: attempts(spec, cell),
+            start: spec.starts[cell.start].to_string(),
+            seed: cell.seed,
+            replicate: cell.replicate as usize,
+            status: finished.status,
+            t_end: finished.t_end,
+            features,
+            series: finished.series.clone(),
+            refine_level: (spec.refinements() > 0).then(|| self.rounds.levels[point]),
+            path_stop: spec.is_path().then_some(point),
+            direction: spec.is_path().then_some(if is_forth {
+                Direction::Forth
+            } else {
+                Direction::Back
+            }),
+            ..self.writer.run.schema.blank.clone()
+        };
+        for (species, values) in finished.field.each_species().enumerate() {
+            if species != spec.measured() && finished.status != Status::Diverged {
+                row.levels[species] = Level::of(&narrowed(values));
+            }
+        }
+        row.relabel(spec);
+        row
+    }
+}
+
+fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
+    let source = if cell.scales.has_wavelength { "wavelength" } else { "diffusion" };
+    let mut flaws: Vec<_> = cell.retries.flaws.iter().map(Flaw::to_string).collect();
+    flaws.dedup();
+    Attempts {
+        length_from: spec.automatic.length.then(|| source.into()),
+        attempts: Some(cell.retries.attempts + 1),
+        retried: (!flaws.is_empty()).then(|| flaws.join(", ")),
+        flaw: None,
+    }
+}
+
+fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell) -> LinearTheory {
+    let analysis = match spec.profile {
+        Some(profile) => profile.theory.analysis(&parameters.values),
+        None if spec.model.varies_in_space() => return LinearTheory::default(),
+        None => {
+            let transport = spec.model.transport(&spec.inputs(&parameters.values));
+            Analysis::of_states(scales.states.clone(), spec.watched, transport)
+        }
+    };
+    let Analysis { states, base, region, .. } = analysis;
+    let counts = LinearTheory {
+        region: Some(region),
+        states: Some(states.len()),
+        stable_states: Some(states.iter().filter(|it| it.stability == Stability::Stable).count()),
+        ..LinearTheory::default()
+    };
+    let Some(NamedState { state, peak, .. }) = base.map(|base| &states[base]) else {
+        return counts;
+    };
+    let leading = state.eigenvalues()[0];
+    LinearTheory {
+        state: std::array::from_fn(|species| state.values.get(species).copied()),
+        eig_re: Some(leading.re),
+        eig_im: Some(leading.im),
+        q_max: peak.q,
+        growth_max: Some(peak.growth),
+        ..counts
+    }
+}

@@ -1,0 +1,246 @@
+//! The task of simulating a cell: stepping, checking, sampling, tracking and saving frames.
+
+use super::schedule::Schedule;
+use super::stopping::UniformStates;
+use super::task::{
+    Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
+};
+use super::tracking::Tracker;
+use crate::domain::{Field, Precision, Probe, Tally};
+use crate::engine::{Engine, Order, Reply};
+use crate::error::Result;
+use crate::measure::{History, range};
+use crate::model::Parameters;
+use crate::spec::{Cell, Spec};
+use crate::store::{Row, Run, Status};
+
+pub(crate) struct Simulation {
+    parameters: Parameters,
+    precision: Precision,
+    uniform_states: UniformStates,
+    early_stop: bool,
+    adds_denormal_guard: bool,
+    measured: usize,
+    frames: usize,
+    schedule: Schedule,
+    position: Position,
+    /// What to put in the slot before the next order.
+    pending: Option<(Field, Option<Tally>)>,
+    tracker: Option<Tracker>,
+    /// The frame that the cell has reached and not yet saved.
+    frame: Option<usize>,
+    /// Whether the cell has reached a tracking time whose values have not been recorded yet.
+    is_track_due: bool,
+    /// Why stepping ended, and the mean |du/dt| over the last check, once it has ended.
+    ending: Option<(Status, Option<f64>)>,
+}
+
+impl Simulation {
+    /// With a `run` to record for, it yields the frames and the series that the spec asks for.
+    pub fn new(spec: &Spec, cell: &Cell, start: Field, run: Option<&Run>) -> Self {
+        let Cell { numerics, parameters, .. } = cell;
+        let plain =
+            Schedule::new(numerics.time, parameters.dt, numerics.interval, numerics.grid.mesh);
+        let schedule = if run.is_some() { plain.recording(spec, cell) } else { plain };
+        let tracked = run.filter(|_| !spec.track.is_empty());
+        Self {
+            uniform_states: UniformStates::new(spec, cell),
+            parameters: cell.for_engine(),
+            precision: numerics.precision,
+            adds_denormal_guard: adds_denormal_guard(spec, cell),
+            measured: spec.measured(),
+            frames: spec.frames(),
+            early_stop: spec.early_stop,
+            schedule,
+            position: Position {
+                extremes: Some(range(&start.narrow(spec.measured()))),
+                ..Position::default()
+            },
+            pending: Some((start, None)),
+            tracker: tracked.map(|run| Tracker::new(spec, &run.schema, cell)),
+            frame: schedule.frame_at(0),
+            is_track_due: schedule.tracks_at(0),
+            ending: (schedule.end == 0).then_some((Status::Complete, None)),
+        }
+    }
+
+    /// The number of words in a checkpoint.
+    pub fn checkpoint_len(spec: &Spec, cell: &Cell) -> usize {
+        let mesh = cell.numerics.grid.mesh;
+        spec.model.species.len() * mesh.points() * cell.numerics.precision.words()
+            + Tally::len(mesh)
+    }
+
+    pub fn resume(
+        spec: &Spec,
+        cell: &Cell,
+        Checkpoint { position, values }: Checkpoint,
+        run: Option<&Run>,
+    ) -> Self {
+        let mesh = cell.numerics.grid.mesh;
+        let (field, tally) = values.split_at(values.len() - Tally::len(mesh));
+        let tally = Tally::from_values(mesh, bytemuck::pod_collect_to_vec(tally));
+        let field = Field { mesh, values: cell.numerics.precision.decode(field) };
+        Self::new(spec, cell, field, run).at(position, tally)
+    }
+
+    /// Continues from the `row` and the final `field` of an earlier, shorter run of the same cell.
+    /// Returns `None` if that run ended after the new sampling window begins, if the cell might
+    /// have stopped early by then, or if it was tracked at other times.
+    pub fn carry_on(run: &Run, cell: &Cell, row: Row, field: Field) -> Option<Self> {
+        let (spec, step, motion) = (&run.spec, row.steps(), &row.features.motion);
+        let measured = field.narrow(spec.measured());
+        let mut tally = Tally::new(field.mesh, &measured);
+        let species = (0..spec.model.species.len()).map(|species| field.narrow(species));
+        let probe = tally.probe(species, spec.measured());
+        let new = Self::new(spec, cell, field, Some(run));
+        let may_stop =
+            new.early_stop && new.uniform_states.has_arrived(&probe, Some(f64::INFINITY));
+        if may_stop || step > new.schedule.first_sample() {
+            return None;
+        }
+        if step == new.schedule.first_sample() {
+            tally.add(0, &measured);
+        }
+        let extremes = motion.excursion_low.zip(motion.excursion);
+        let mut position = Position {
+            step,
+            distance: new.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance),
+            travel: motion.travel.unwrap_or_default(),
+            extremes: extremes.map(|(least, excursion)| [least, least + excursion]),
+            series: row.series,
+            ..Position::default()
+        };
+        position.series.pop_if(|_| !new.schedule.tracks_at(step));
+        let tracked =
+            position.series.iter().map(|(time, _)| (time / cell.parameters.dt).round() as u64);
+        tracked.eq(new.schedule.tracked_steps(step)).then(|| new.at(position, tally))
+    }
+
+    /// Treats the initial field as the field at `position`, whose frame and tracked values have
+    /// already been recorded.
+    fn at(self, position: Position, tally: Tally) -> Self {
+        let pending = self.pending.map(|(field, _)| (field, Some(tally)));
+        Self { position, pending, frame: None, is_track_due: false, ..self }
+    }
+
+    fn time(&self) -> f64 {
+        self.position.step as f64 * self.parameters.dt
+    }
+
+    fn track(&mut self, field: &Field) {
+        let (time, extremes) = (self.time(), self.position.extremes.unwrap_or_default());
+        let sample = self.tracker.as_ref().map(|tracker| tracker.sample(time, field, extremes));
+        self.position.series.extend(sample);
+    }
+
+    fn check(&mut self, probe: &Probe) {
+        if probe.finite {
+            self.position.travel += probe.change;
+            let [low, high] = probe.ranges[self.measured].map(f64::from);
+            let [least, most] = self.position.extremes.unwrap_or([low, high]);
+            self.position.extremes = Some([least.min(low), most.max(high)]);
+        }
+        if !self.schedule.is_check(self.position.step) {
+            return;
+        }
+        let distance = self.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance);
+        let before = std::mem::replace(&mut self.position.distance, distance);
+        let status = if !probe.finite {
+            Status::Diverged
+        } else if self.position.step == self.schedule.end {
+            Status::Complete
+        } else if self.early_stop && self.uniform_states.has_arrived(probe, before) {
+            Status::StoppedEarly
+        } else {
+            return;
+        };
+        // At the first check, the change since the start is the sum over the early probes and this
+        // one.
+        let is_first = self.schedule.steps_since_check(self.position.step) == self.position.step;
+        let change = if is_first { self.position.travel } else { probe.change };
+        self.ending = Some((status, Some(change / self.last_check_span())));
+    }
+
+    fn last_check_span(&self) -> f64 {
+        self.schedule.steps_since_check(self.position.step) as f64 * self.parameters.dt
+    }
+}
+
+impl Task for Simulation {
+    fn order(&mut self, engine: &mut dyn Engine, slot: usize, checkpoint: bool) -> Result<Order> {
+        if let Some((field, tally)) = self.pending.take() {
+            engine.load(slot, &self.parameters, &field, tally.as_ref())?;
+        }
+        let fetch =
+            |fetch_tally| Order { slot, fetch_field: true, fetch_tally, ..Order::default() };
+        Ok(match self.ending {
+            _ if self.frame.is_some() || self.is_track_due => fetch(false),
+            Some((status, _)) => fetch(status == Status::Complete && self.schedule.samples > 0),
+            None if checkpoint => fetch(true),
+            None => self.schedule.order(slot, self.position.step),
+        })
+    }
+
+    fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
+        self.position.step += order.total_steps();
+        if let Some(probe) = reply.probe {
+            refuse_zero_field(
+                self.adds_denormal_guard && probe.finite && probe.ranges[0] == [0.0; 2],
+            )?;
+            self.check(&probe);
+        }
+        let Some(field) = reply.field else {
+            self.frame =
+                self.schedule.frame_at(self.position.step).filter(|&frame| frame < self.frames);
+            self.is_track_due = self.schedule.tracks_at(self.position.step);
+            return Ok(None);
+        };
+        refuse_zero_field(
+            self.adds_denormal_guard
+                && self.position.step > 0
+                && field.species(0).iter().all(|&u| u == 0.0),
+        )?;
+        let was_track_due = std::mem::take(&mut self.is_track_due);
+        if was_track_due {
+            self.track(&field);
+        }
+        if was_track_due || self.frame.is_some() {
+            return Ok(self.frame.take().map(|frame| Yield::Frame(frame, field)));
+        }
+        let Some((status, activity)) = self.ending else {
+            let mut values = self.precision.encode(&field.values);
+            values.extend(reply.tally.iter().flat_map(Tally::values).map(|value| value.to_bits()));
+            return Ok(Some(Yield::Checkpoint(Checkpoint {
+                position: self.position.clone(),
+                values,
+            })));
+        };
+        let history = match (reply.tally, activity) {
+            (Some(tally), _) => History::Sampled {
+                tally,
+                samples: self.schedule.samples as usize,
+                interval: self.schedule.sample_every as f64 * self.parameters.dt,
+            },
+            (None, Some(activity)) => History::Checked { activity, span: self.last_check_span() },
+            (None, None) => History::None,
+        };
+        let status = if field.is_finite() { status } else { Status::Diverged };
+        if !self.schedule.tracks_at(self.position.step) {
+            self.track(&field);
+        }
+        Ok(Some(Yield::Finished(Finished {
+            status,
+            t_end: self.time(),
+            field,
+            history,
+            travel: self.position.travel,
+            extremes: self.position.extremes.unwrap_or_default(),
+            series: std::mem::take(&mut self.position.series),
+        })))
+    }
+
+    fn progress(&self) -> f64 {
+        self.position.step as f64 / self.schedule.end.max(1) as f64
+    }
+}

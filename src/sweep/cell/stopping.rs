@@ -1,0 +1,155 @@
+//! Early stopping. A cell stops only once it has converged to a linearly stable uniform state, so
+//! its stored field is its final state.
+
+use crate::domain::{Boundary, Numerics, Probe};
+use crate::model::Transport;
+use crate::profile::Profile;
+use crate::spec::{Cell, Spec};
+use crate::stability::State;
+
+/// A field has converged when its maximum distance from a state, relative to each species' span, is
+/// below this.
+const ARRIVED: f64 = 1e-4;
+/// With a small time step, float32 stalls before `ARRIVED`. The tolerance then grows up to this.
+const STALLED: f64 = 2e-3;
+/// The tolerance is also at most this fraction of the distance to any other uniform state.
+const SHARE_OF_GAP: f64 = 0.01;
+
+/// The uniform steady states to which one cell may converge. Their stability is tested separately.
+pub(crate) struct UniformStates {
+    numerics: Numerics,
+    dt: f64,
+    transport: Transport,
+    states: Vec<State>,
+    pub levels: Vec<f64>,
+    /// A profile has an exact test for convergence to its ground state, which needs no earlier
+    /// check.
+    profile: Option<&'static Profile>,
+    parameters: Vec<f64>,
+}
+
+impl UniformStates {
+    pub fn new(spec: &Spec, cell: &Cell) -> Self {
+        let Cell { parameters, scales, numerics, .. } = cell;
+        let is_uniform = !spec.model.varies_in_space() && spec.grid.boundary != Boundary::Dirichlet;
+        let fits_walls = |state: &State| {
+            let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.spans);
+            gaps.all(|((value, wall), level)| (value - wall).abs() < ARRIVED * level)
+        };
+        let mut states = scales.states.clone();
+        states.retain(|state| spec.grid.boundary != Boundary::Dirichlet || fits_walls(state));
+        if spec.model.varies_in_space() {
+            states.clear();
+        }
+        Self {
+            numerics: *numerics,
+            dt: parameters.dt,
+            transport: spec.model.transport(&spec.inputs(&parameters.values)),
+            states,
+            levels: scales.spans.clone(),
+            profile: spec.profile.filter(|_| is_uniform),
+            parameters: parameters.values.clone(),
+        }
+    }
+
+    /// Returns the state nearest to a field whose species have these `ranges`, and the distance
+    /// `max |u - u*| / span` over all points and species.
+    pub fn nearest(&self, ranges: &[[f32; 2]]) -> Option<(&State, f64)> {
+        let distances = self.states.iter().map(|state| (state, self.distance(ranges, state)));
+        // Of two states that coincide on a fold, the later is the base state.
+        distances.rev().min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    fn distance(&self, ranges: &[[f32; 2]], state: &State) -> f64 {
+        let farthest = |((&[low, high], value), level): ((&[f32; 2], &f64), &f64)| {
+            (value - f64::from(low)).max(f64::from(high) - value) / level
+        };
+        ranges.iter().zip(&state.values).zip(&self.levels).map(farthest).fold(0.0, f64::max)
+    }
+
+    /// Returns the largest linear growth rate about `state` among the modes of the grid.
+    pub fn growth(&self, state: &State) -> f64 {
+        state.growth_on(&self.numerics.grid, &self.transport, self.numerics.integrator, self.dt)
+    }
+
+    /// Returns whether a cell has converged to a uniform state. Its distance must be within the
+    /// tolerance, and no greater than the distance `before` at the last check. Every mode of the
+    /// grid must also decay, or else the flat field is about to leave the state.
+    pub fn has_arrived(&self, probe: &Probe, before: Option<f64>) -> bool {
+        if self.profile.is_some_and(|it| it.theory.has_died_out(&self.parameters, &probe.ranges)) {
+            return true;
+        }
+        self.nearest(&probe.ranges).zip(before).is_some_and(|((state, now), before)| {
+            now < STALLED
+                && now <= before
+                && now < self.tolerance(state)
+                && self.growth(state) * self.dt < -1e-14
+        })
+    }
+
+    fn tolerance(&self, state: &State) -> f64 {
+        if let Some(profile) = self.profile {
+            return if state.values[profile.activator] == 0.0 { 0.0 } else { ARRIVED };
+        }
+        let stall = 2.0 * self.numerics.precision.epsilon()
+            / (self.dt * state.peak(&self.transport).growth.abs());
+        let own: Vec<_> = state.values.iter().map(|&value| [value as f32; 2]).collect();
+        let others = self.states.iter().filter(|other| other.values != state.values);
+        let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));
+        gaps.fold(stall.clamp(ARRIVED, STALLED), f64::min)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Returns whether a flat field stops early at the distance `now` from uniform state number
+    /// `which`, at the parameters `point`.
+    fn stops(point: serde_json::Value, which: usize, now: f64, before: Option<f64>) -> bool {
+        let spec = Spec::from_json(&point).unwrap();
+        let cell = spec.some_cells(1).remove(0);
+        let scales = &cell.scales;
+        let values = scales.states[which].values.iter().zip(&scales.levels);
+        let ranges = values.map(|(value, level)| [(value + now * level) as f32; 2]).collect();
+        UniformStates::new(&spec, &cell)
+            .has_arrived(&Probe { finite: true, ranges, change: 0.0 }, before)
+    }
+
+    #[test]
+    fn red_needs_both_species_to_have_arrived() {
+        let is_red = |u, v, feed, kill| {
+            crate::profiles::PROFILES[0].theory.has_died_out(&[feed, kill], &[[u, 1.0], [0.0, v]])
+        };
+        assert!(is_red(0.9995, 5e-4, 0.02, 0.06));
+        assert!(!is_red(0.998, 0.0, 0.02, 0.06));
+        assert!(!is_red(1.0, 2e-3, 0.02, 0.06));
+        assert!(!is_red(1.0, 5e-4, 4e-4, 4e-4));
+    }
+
+    #[test]
+    fn blue_needs_to_be_near_approaching_and_stable() {
+        let stops = |now, before, feed: f64, kill: f64| {
+            stops(json!({"feed": feed, "kill": kill}), 2, now, before)
+        };
+        assert!(stops(5e-5, Some(6e-5), 0.05, 0.05));
+        assert!(!stops(2e-4, Some(3e-4), 0.05, 0.05));
+        assert!(!stops(5e-5, Some(4e-5), 0.05, 0.05));
+        assert!(!stops(5e-5, None, 0.05, 0.05));
+        assert!(!stops(0.0, Some(1.0), 0.055, 0.0618), "Turing-unstable");
+        assert!(!stops(0.0, Some(1.0), 0.02, 0.045), "unstable only under forward Euler");
+    }
+
+    #[test]
+    fn any_model_stops_on_its_stable_states_alone() {
+        let nagumo = |which| stops(json!({"model": "nagumo"}), which, 1e-5, Some(1.0));
+        assert_eq!([0, 1, 2].map(nagumo), [true, false, true]);
+        let brusselator =
+            |b: f64| stops(json!({"model": "brusselator", "set": {"b": b}}), 0, 1e-5, Some(1.0));
+        assert_eq!([6.6, 6.8].map(brusselator), [true, false]);
+        let conserved = json!({"equation": {"u": "lap(u) + v - u", "v": "lap(v) + u - v"}});
+        assert!(!stops(conserved, 0, 0.0, Some(1.0)));
+    }
+}
