@@ -1,7 +1,6 @@
 // The page refuses the same values of the parameters as the program does.
 
-/* global IS_GRAY_SCOTT, MODEL, centreOf, chemistryOf, eigenvalues, formatNumber, show,
-   transportAt */
+/* global MODEL, centreOf, derivedValues, eigenvalues, formatNumber, show, transportAt */
 /* exported admit, objectionTo */
 
 /** Diffusion that varies in space is checked at up to this many mesh points along each axis. */
@@ -27,9 +26,9 @@ function illPosedEigenvalue(diffusion) {
 
 /** Says why these parameters are not allowed, or returns "" if they are. @param {number[]} values @param {Grid} grid */
 function objectionTo(values, grid) {
-  const rates = IS_GRAY_SCOTT ? Object.entries(chemistryOf(values)) : [];
-  const negative = rates.find(([, value]) => value < 0);
-  if (negative) return `${negative[0]} cannot be negative.`;
+  const derived = derivedValues(values);
+  const negative = MODEL.parameters.find(({ flag }, at) => flag && derived[at] < 0);
+  if (negative) return `${negative.name} cannot be negative.`;
   for (const position of probePositions(grid)) {
     const { diffusion, advection } = transportAt({ ...centreOf(values, grid), position });
     if (![diffusion, ...advection].flat(2).every(Number.isFinite)) {

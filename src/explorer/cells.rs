@@ -36,14 +36,18 @@ pub(super) fn columns(rows: &[Row], columns: &[Column<Row>]) -> io::Result<Vec<u
     Ok([&b"{"[..], &entries.join(&b','), b"}"].concat())
 }
 
-/// Each row's outcome, and its `Scales` of `run.js`. A profile's are the same in every cell, unless
-/// a start needs them.
+/// Each row's outcome, the scale of its named starts, and its `Scales` of `run.js`. A profile's
+/// `Scales` are the same in every cell, unless a start needs them.
 pub(super) fn extras(run: &Run, rows: &[Row], with_scales: bool) -> Result<Value> {
     let outcomes: Value = rows.iter().map(|row| row.drawn_outcome().name()).collect();
+    let start_scale = |row: &Row| {
+        run.spec.start_scale(row.parameters.values[run.spec.profile?.sizing_diffusivity])
+    };
+    let start_scales: Vec<Option<f64>> = rows.iter().map(start_scale).collect();
     let fields = run.fields()?;
     let scaled = rows.par_iter().filter(|_| with_scales);
     let scales = scaled.map(|row| scales(run, &fields, row)).collect::<Result<Vec<_>>>()?;
-    Ok(json!({"outcomes": outcomes, "scales": scales}))
+    Ok(json!({"outcomes": outcomes, "start_scales": start_scales, "scales": scales}))
 }
 
 fn scales(run: &Run, fields: &FieldReader, row: &Row) -> Result<Value> {

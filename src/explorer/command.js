@@ -1,6 +1,6 @@
 // This file writes the command line that runs one cell again.
 
-/* global GRAY_SCOTT_FLAGS, IS_PLAIN, MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED, cellAtIndex */
+/* global MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED */
 /* exported previousStop, rerunCommand, rerunNote */
 
 /**
@@ -14,7 +14,7 @@ const ALLOWS_ETDRK4 = /^noise$|^fourier|:\d+$/;
  * cell leaves them out. Every other key becomes the flag of the same name.
  */
 const SWEEP_KEYS = [
-  ...GRAY_SCOTT_FLAGS,
+  ...MODEL.parameters.map(({ flag }) => flag),
   ...["set", "plane", "refine", "replicates", "shard"],
   ...["burn_in", "track", "track_every"],
 ];
@@ -30,9 +30,9 @@ function shellWord(word) {
  * @param {number} row
  */
 function previousStop(table, row) {
-  return table.number("path_stop", row) > 0
-    ? cellAtIndex(table.gridIndex(row) - RUN.cells_per_point)
-    : null;
+  if (!(table.number("path_stop", row) > 0)) return null;
+  const index = table.gridIndex(row) - RUN.cells_per_point;
+  return RUN.order?.includes(index) ? RUN.order.indexOf(index) : index;
 }
 
 /**
@@ -48,10 +48,9 @@ function needsWholePath(table, row) {
 
 /** Says where to find the cell in the run that its command writes. @param {CellTable} table @param {number} row */
 function rerunNote(table, row) {
+  if (!needsWholePath(table, row)) return "";
   const stop = Math.floor(table.gridIndex(row) / RUN.cells_per_point);
-  return needsWholePath(table, row)
-    ? `This walks the whole path again, and this stop is its cell ${stop}.`
-    : "";
+  return `This walks the whole path again, and this stop is its cell ${stop}.`;
 }
 
 /**
@@ -60,14 +59,14 @@ function rerunNote(table, row) {
  */
 function parameterSettings(table, row, path) {
   const values = MODEL.parameters.map(({ name, free, listed, grid, formula }, index) => {
-    if (RUN.spec.spatial_map && PLANE.includes(name)) return RUN.spatial_ends?.[index];
+    if (RUN.spec.spatial_map && PLANE.includes(name)) return RUN.spatial_map?.ends[index];
     if (path && (grid || SAMPLED.has(name))) return grid ?? SAMPLED.get(name);
     // A flag would override the value that each listed stop of the path has.
     return free && !(path && listed) ? table.text(name, row) : formula;
   });
-  const names = IS_PLAIN ? GRAY_SCOTT_FLAGS : MODEL.parameters.map(({ name }) => name);
+  const names = MODEL.parameters.map(({ name, flag }) => (MODEL.implied ? flag : name));
   const keys = Object.fromEntries(names.map((name, index) => [name, values[index]]));
-  return IS_PLAIN ? keys : { set: keys };
+  return MODEL.implied ? keys : { set: keys };
 }
 
 /**
@@ -87,7 +86,7 @@ function cellSpec(table, row) {
   return {
     ...parameterSettings(table, row, path),
     ...Object.fromEntries(Object.entries(spec).filter(([key]) => !SWEEP_KEYS.includes(key))),
-    ...(MODEL.built_in && { model: IS_PLAIN ? null : MODEL.name }),
+    ...(MODEL.built_in && { model: MODEL.implied ? null : MODEL.name }),
     ...(!path && { path, points: null, sample: null, distinct_starts: null }),
     scheme: before === null || ALLOWS_ETDRK4.test(own("start")) ? spec.scheme : own("scheme"),
     dt: spec.dt === "auto" ? spec.dt : dt,
@@ -121,10 +120,8 @@ function flagsOf([key, value]) {
  */
 function rerunCommand(table, row) {
   const out = `cell-${table.text("cell", row)}`;
-  const { model, points, fixed_start_size, spatial_map, early_stop, ...rest } = cellSpec(
-    table,
-    row,
-  );
+  const spec = cellSpec(table, row);
+  const { model, points, fixed_start_size, spatial_map, early_stop, ...rest } = spec;
   // No flag takes listed points, a model's tables or `fixed_start_size`, so they go into a file.
   const filed = Object.entries({ points, fixed_start_size, model: !MODEL.built_in && model });
   const file = Object.fromEntries(filed.filter(([, value]) => value));

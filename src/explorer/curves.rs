@@ -13,7 +13,7 @@ const MOST_SLICES: usize = 12;
 /// The least share of the plane's extent by which they reach beyond its cells.
 const MARGIN: f64 = 0.04;
 
-/// The `Slice`s of `run.js`: one for each set of values that the other parameters take.
+/// The `Curve`s of `run.js` for uniform states, at each set of values that the other parameters take.
 pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
     let [across, up] = spec.plane[..] else { return Vec::new() };
     let others: Vec<_> = spec.free_axes().filter(|axis| !spec.plane.contains(axis)).collect();
@@ -27,12 +27,17 @@ pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
         }
     }
     let ranges = [across, up].map(|axis| (axis, extent(spec, rows, axis)));
-    let slice = |cell: &Vec<f64>| {
-        let curves = spec.curves_over(cell, ranges).into_iter();
-        let lines = curves.map(|curve| json!({"name": curve.kind, "points": curve.places}));
-        json!({"values": cell, "lines": lines.collect::<Value>()})
-    };
-    cells.into_iter().map(slice).collect()
+    let name = |axis: usize| &spec.axes[axis].name;
+    let (plane, mut lines) = ([across, up].map(name), Vec::new());
+    for cell in cells {
+        let fixed: Vec<_> = others.iter().map(|&axis| (name(axis), cell[axis])).collect();
+        for it in spec.curves_over(cell, ranges) {
+            lines.push(
+                json!({"kind": it.kind, "plane": plane, "fixed": fixed, "points": it.places}),
+            );
+        }
+    }
+    lines
 }
 
 /// A range that holds the map's tiles along an axis of the plane. Those of a grid reach half a step
@@ -64,7 +69,7 @@ fn extent(spec: &Spec, rows: &[Row], axis: usize) -> Span {
     Span { ends: [low, high], is_log }
 }
 
-/// The `Trace`s of `run.js`.
+/// The `Curve`s of `run.js` for patterns.
 pub(super) fn traced(spec: &Spec, traces: &[Traces]) -> Vec<Value> {
     let all = || traces.iter().flat_map(|own| own.lines.iter().map(move |line| (own, line)));
     let name = |axis: usize| &spec.axes[axis].name;

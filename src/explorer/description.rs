@@ -10,6 +10,7 @@ use crate::classify::Outcome;
 use crate::domain::narrowed;
 use crate::figure::{ColourMap, hex, outcome_colour};
 use crate::model::ModelFile;
+use crate::profile::MAP_AXES;
 use crate::spec::values::Values;
 use crate::spec::{Spec, Start, read_field};
 use crate::store::{Row, Run};
@@ -29,22 +30,18 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
             "colour": hex(outcome_colour(outcome)),
         })
     });
-    let presets =
-        spec.profile.iter().filter(|_| is_plain).flat_map(|it| it.presets).map(|preset| {
-            json!({
-                "name": preset.name,
-                "feed": preset.place[0],
-                "kill": preset.place[1],
-                "start": preset.start,
-                "seed": preset.seed.to_string(),
-            })
-        });
+    let presets = spec.profile.iter().filter(|_| is_plain).flat_map(|it| it.presets).map(|it| {
+        json!({"name": it.name, "place": it.place, "start": it.start, "seed": it.seed.to_string()})
+    });
+    let starts = spec.profile.iter().flat_map(|it| it.starts).map(|start| {
+        (start.name, json!({"noise": start.noise, "has_random_shapes": start.has_random_shapes}))
+    });
+    let spatial_map = program.spatial_ends.zip(spec.profile);
     let maps = ColourMap::VARIANTS
         .iter()
         .map(|map| (map.to_string(), BASE64_STANDARD.encode(map.table().as_flattened()).into()));
-    let marks = run.published_map(rows).into_iter().flat_map(|it| (it.published)()).map(
-        |point| json!({"feed": point.place[0], "kill": point.place[1], "regime": point.label}),
-    );
+    let published = run.published_map(rows).into_iter().flat_map(|it| (it.published)());
+    let marks = published.map(|point| json!({"place": point.place, "regime": point.label}));
     // Only a path's commands name the run, and they must find it from any folder.
     let dir = spec.is_path().then(|| std::path::absolute(&run.dir).ok()).flatten();
     json!({
@@ -56,15 +53,17 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
         "label": if run.schema.blank.has_letters { "regime" } else { "pattern" },
         "cells_per_point": spec.cells_per_point(),
         "order": (!spec.numbering.is_plain()).then(|| spec.numbering.order()),
-        "spatial_ends": program.spatial_ends,
-        "square_side": spec.protocol.map(|protocol| protocol.start_size),
-        "start_scales": start_scales(spec, rows),
+        "profile": spec.profile.map(|profile| profile.name),
+        "has_closed_forms": is_plain,
+        "spatial_map": spatial_map.map(|(ends, it)| json!({"ends": ends, "start": it.spatial_map.start})),
+        "named_starts": Value::from_iter(starts),
+        "start_size": spec.protocol.map(|protocol| protocol.start_size),
         "stored_starts": stored_starts(spec),
         "regimes": regimes.collect::<Value>(),
         "presets": presets.collect::<Value>(),
         "colour_maps": maps.collect::<Map<_, _>>(),
-        "u_range": spec.profile.map(|profile| profile.colour_range),
-        "pearson_points": marks.collect::<Value>(),
+        "colour_range": spec.profile.map(|profile| profile.colour_range),
+        "published": marks.collect::<Value>(),
         "curves": if is_plain { Vec::new() } else { curves::slices(spec, rows) },
         "shaders": Value::from_iter(program.shaders()),
     })
@@ -75,8 +74,11 @@ fn model(spec: &Spec, program: &Program) -> Value {
     let parameters =
         model.parameters.iter().zip(&spec.axes).enumerate().map(|(index, (parameter, axis))| {
             let is_listed = spec.listed.iter().any(|listed| listed.own[index].is_some());
+            let named = spec.profile.and_then(|profile| profile.parameters.get(index));
             json!({
                 "name": parameter.name,
+                "flag": named.map(|it| it.flag),
+                "title": named.filter(|_| MAP_AXES.contains(&index)).map(|it| it.label),
                 "free": parameter.is_free,
                 "log": axis.is_log(),
                 "listed": is_listed && axis.given.is_none(),
@@ -86,26 +88,27 @@ fn model(spec: &Spec, program: &Program) -> Value {
         });
     let is_built_in =
         ModelFile::built_in(model.name()).is_ok_and(|file| json!(file) == json!(spec.model.file));
+    let is_plain = program.spatial_ends.is_some();
+    let names = |axes: &[usize]| -> Vec<String> {
+        axes.iter().map(|&axis| spec.axes[axis].name.to_string()).collect()
+    };
+    let mut axes = if is_plain { names(&MAP_AXES) } else { names(&spec.plane) };
+    // The first parameter of a profile's map runs up.
+    if spec.profile.is_some() {
+        axes.reverse();
+    }
     json!({
         "name": model.name(),
         "built_in": is_built_in,
+        "implied": is_plain,
         "species": model.species,
         "watched": spec.watched,
         "measured": spec.measured(),
         "parameters": parameters.collect::<Value>(),
-        "plane": spec.plane.iter().map(|&axis| &spec.axes[axis].name[..]).collect::<Value>(),
+        "plane": if spec.is_spatial_map() { names(&MAP_AXES) } else { names(&spec.plane) },
+        "axes": axes,
         "varies": model.varies_in_space(),
     })
-}
-
-/// Each sizing diffusivity at which the named starts are scaled, with its scale.
-fn start_scales(spec: &Spec, rows: &[Row]) -> Vec<[f64; 2]> {
-    let Some(profile) = spec.profile else { return Vec::new() };
-    let mut dvs: Vec<_> =
-        rows.iter().map(|row| row.parameters.values[profile.sizing_diffusivity]).collect();
-    dvs.sort_by(f64::total_cmp);
-    dvs.dedup();
-    dvs.into_iter().filter_map(|dv| Some([dv, spec.start_scale(dv)?])).collect()
 }
 
 /// The starts that are fields, by name, as float32. One that has since been moved is left out.

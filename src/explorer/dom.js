@@ -1,6 +1,7 @@
 // These functions find and build elements. Strings always become text nodes, never markup.
 
-/* exported ARROWS, byId, context2d, described, html, pointerIn, show, svg, withWholeFlags */
+/* exported ARROWS, byId, clipped, context2d, described, html, oncePerFrame, pointerIn, show, svg,
+   withWholeFlags */
 
 /** @typedef {Record<string, string | number>} Attributes */
 
@@ -36,6 +37,11 @@ function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** Shows only what lies within a rectangle of SVG. @param {Attributes} frame @param {Node[]} children */
+function clipped({ x, y, width, height }, ...children) {
+  return svg("svg", { x, y, width, height, viewBox: `${x} ${y} ${width} ${height}` }, ...children);
+}
+
 /**
  * An element whose text is empty is hidden by the style sheet.
  * @param {string} id
@@ -58,18 +64,24 @@ function withWholeFlags(text) {
   return parts.map((part, index) => (index % 2 ? html("span", { class: "flag" }, part) : part));
 }
 
-/** Builds the rows of a description list. @param {[string, Node | string][]} pairs */
-function described(pairs) {
-  return pairs.map(([term, value]) =>
-    html("div", {}, html("dt", {}, term), html("dd", {}, ...breakable(value))),
-  );
+/** Builds a row of a description list. @param {string} term @param {Node | string} value */
+function described(term, value) {
+  return html("div", {}, html("dt", {}, term), html("dd", {}, ...breakable(value)));
+}
+
+/** Returns a function that asks for `draw` in the next frame, once however often it is called. @param {() => void} draw */
+function oncePerFrame(draw) {
+  let request = 0;
+  return () => {
+    cancelAnimationFrame(request);
+    request = requestAnimationFrame(draw);
+  };
 }
 
 /** @param {HTMLCanvasElement} canvas */
 function context2d(canvas) {
-  return /** @type {CanvasRenderingContext2D} */ (
-    canvas.getContext("2d", { willReadFrequently: true })
-  );
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  return /** @type {CanvasRenderingContext2D} */ (pen);
 }
 
 /**

@@ -1,19 +1,24 @@
 // These functions format numbers and names for display.
 
 /* global RUN */
-/* exported formatApart, formatEntry, formatNumber, formatTime, regimeTitle, roundTicks, rounded */
+/* exported BIFURCATION_LABELS, formatApart, formatEntry, formatNumber, formatTime, paragraph,
+   regimeTitle, roundTicks, rounded */
 
 /** Measurements arrive rounded, and to round them again would put some last digits off by one. */
 const ENTRY_DIGITS = 12;
 /** The program chooses its times to six digits, and their sums and quotients have many more. */
 const TIME_DIGITS = 6;
 /** These columns hold times. A dt that the user gave is a parameter, and is shown in full. */
-const TIME_COLUMNS = [
-  "time",
-  "t_end",
-  "sample_interval",
-  ...(RUN.spec.dt === "auto" ? ["dt"] : []),
-];
+const TIME_COLUMNS = ["time", "t_end", "sample_interval", RUN.spec.dt === "auto" && "dt"];
+
+/** These are the names of the bifurcations of a uniform state, in the order of a legend. */
+const BIFURCATION_LABELS = new Map([
+  ["saddle_node", "saddle-node"],
+  ["fold", "saddle-node"],
+  ["hopf", "Hopf"],
+  ["turing", "Turing"],
+  ["wave", "wave instability"],
+]);
 
 /** @param {number} value @param {number} digits Significant ones. */
 function rounded(value, digits) {
@@ -73,6 +78,11 @@ function formatEntry(column, entry) {
   }
   if (column === "start") return startName(String(entry));
   return entry === null ? "none" : String(entry);
+}
+
+/** Joins the sentences that apply. @param {unknown[]} sentences */
+function paragraph(...sentences) {
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** @param {Regime} regime */

@@ -1,7 +1,7 @@
 // The URL fragment holds the selected cell, and whatever differs from that cell's defaults.
 
-/* global ATLAS, DIMENSIONS, FREE, IS_PLAIN, MODEL, RUN, SPEEDS, STARTS, USUAL_AXES, defaultState,
-   isSoundView, naturalAxes, objectionTo, show, showpiece, parameterIn, withValues */
+/* global ATLAS, DIMENSIONS, FREE, MODEL, RUN, SPEEDS, STARTS, USUAL_AXES, defaultState,
+   isSoundView, naturalAxes, objectionTo, paragraph, parameterIn, show, showpiece, withValues */
 /* exported keepFragment, stateFromFragment */
 
 /** Browsers refuse to rewrite the address many times a second. */
@@ -16,9 +16,6 @@ const HISTORY_GAP_MS = 100;
 function fragmentReaders(table) {
   const among = (/** @type {unknown[]} */ known) => (/** @type {string} */ text) =>
     known.find((value) => String(value) === text);
-  const within =
-    (/** @type {number} */ low, /** @type {number} */ high) => (/** @type {string} */ text) =>
-      text !== "" && Number(text) >= low && Number(text) <= high ? Number(text) : undefined;
   const flag = among([true, false]);
   const axis = among([...USUAL_AXES, ...table.varying]);
   return {
@@ -26,7 +23,7 @@ function fragmentReaders(table) {
     start: among(STARTS),
     seed: (text) => (/^\d{1,20}$/.test(text) ? text : undefined),
     replicate: (text) => (/^\d{1,10}$/.test(text) ? Number(text) : undefined),
-    spatial: IS_PLAIN ? flag : among([false]),
+    spatial: RUN.spatial_map ? flag : among([false]),
     across: axis,
     up: axis,
     split: (text) => DIMENSIONS.filter((name) => text.split(",").includes(name)),
@@ -34,15 +31,12 @@ function fragmentReaders(table) {
     log: flag,
     curves: flag,
     letters: flag,
-    view(text) {
-      const view = text.split(",").map(Number);
-      return isSoundView(view) ? view : undefined;
-    },
+    view: (text) => [text.split(",").map(Number)].find(isSoundView),
     palette: among(Object.keys(RUN.colour_maps)),
     relief: flag,
     paused: flag,
     speed: among(SPEEDS),
-    brush: within(1, 40),
+    brush: (text) => (Number(text) >= 1 && Number(text) <= 40 ? Number(text) : undefined),
   };
 }
 
@@ -62,22 +56,20 @@ function stateFromFragment(table, address) {
   const row = table.column("cell").findIndex((entry) => String(entry) === cell);
   const state = defaultState(table, row < 0 ? showpiece(table) : row);
   const refused = [];
-  const asked = parameterKeys(table)
-    .filter(({ key }) => given.has(key))
-    .map(({ name, key }) => ({ name, key, value: Number(given.get(key) || NaN) }));
-  const changed = (/** @type {typeof asked} */ changes) =>
-    withValues(
-      state.values,
-      changes.map(({ name, value }) => [name, value]),
-    );
-  const isSound = (/** @type {typeof asked} */ changes) =>
-    changes.every(({ value }) => Number.isFinite(value)) &&
-    !objectionTo(changed(changes), table.grid(state.row));
+  const asked = parameterKeys(table).filter(({ key }) => given.has(key));
+  /** Returns the values with these taken from the address, or null if they are not allowed. @param {typeof asked} keys */
+  const taking = (keys) => {
+    /** @type {[string, number][]} */
+    const changes = keys.map(({ name, key }) => [name, Number(given.get(key) || NaN)]);
+    const values = withValues(state.values, changes);
+    const areFinite = changes.every(([, value]) => Number.isFinite(value));
+    return areFinite && !objectionTo(values, table.grid(state.row)) ? values : null;
+  };
   // Coefficients of cross-diffusion may be well-posed together and not one by one.
-  const areAllSound = isSound(asked);
-  for (const change of asked) {
-    if (areAllSound || isSound([change])) state.values = changed([change]);
-    else refused.push(change.key);
+  for (const keys of taking(asked) ? [asked] : asked.map((one) => [one])) {
+    const values = taking(keys);
+    if (values) state.values = values;
+    else refused.push(...keys.map(({ key }) => key));
   }
   for (const [key, read] of Object.entries(fragmentReaders(table))) {
     const text = given.get(key);
@@ -86,13 +78,12 @@ function stateFromFragment(table, address) {
     if (value === undefined) refused.push(key);
     else Object.assign(state, { [key]: value });
   }
-  const notes = [
-    cell !== null &&
-      row < 0 &&
-      `This page has no cell ${cell}, so it shows cell ${table.text("cell", state.row)}.`,
+  const shown = table.text("cell", state.row);
+  const note = paragraph(
+    cell !== null && row < 0 && `This page has no cell ${cell}, so it shows cell ${shown}.`,
     refused.length > 0 && `The address has no usable value for ${refused.join(", ")}.`,
-  ];
-  show("address-note", notes.filter(Boolean).join(" "));
+  );
+  show("address-note", note);
   return state.across === state.up ? { ...state, ...naturalAxes(table) } : state;
 }
 
@@ -100,16 +91,15 @@ function stateFromFragment(table, address) {
 function fragmentOf(table, state) {
   const keys = /** @type {(keyof State)[]} */ (Object.keys(fragmentReaders(table)));
   const defaults = defaultState(table, state.row);
-  const changed = keys.filter((key) => String(state[key]) !== String(defaults[key]));
-  const moved = parameterKeys(table).filter(
-    ({ name }) => parameterIn(state.values, name) !== parameterIn(defaults.values, name),
-  );
-  const entries = [
-    ["cell", table.text("cell", state.row)],
-    ...moved.map(({ name, key }) => [key, String(parameterIn(state.values, name))]),
-    ...changed.map((key) => [key, String(state[key])]),
-  ];
-  return `#${new URLSearchParams(entries).toString().replaceAll("%2C", ",")}`;
+  const given = new URLSearchParams({ cell: table.text("cell", state.row) });
+  for (const { name, key } of parameterKeys(table)) {
+    const value = parameterIn(state.values, name);
+    if (value !== parameterIn(defaults.values, name)) given.set(key, String(value));
+  }
+  for (const key of keys) {
+    if (String(state[key]) !== String(defaults[key])) given.set(key, String(state[key]));
+  }
+  return `#${String(given).replaceAll("%2C", ",")}`;
 }
 
 /** Each newly selected cell is a step of the browser's history. @param {Store} store */

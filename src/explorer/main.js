@@ -2,22 +2,19 @@
 
 /* global CellTable, LiveView, MODEL, RUN, RunMap, SOLID_DEPTH, Store, Thumbnails, Unsupported,
    bindBrush, bindCellPanel, bindChemistry, bindMapControls, bindPlayback, bindSaving, explainMap,
-   followKeys, followPointers, formatNumber, formatTime, keepFragment, show, stateFromFragment,
-   withdrawLiveView */
+   followKeys, followPointers, formatNumber, formatTime, ifSupported, keepFragment, show,
+   stateFromFragment, unpacked */
 
 /** @param {CellTable} table */
 function describeRun(table) {
   const { protocol, length, stencil, scheme, boundary, time, shard } = RUN.spec;
   const mesh = `${RUN.spec.size.replace("auto", "automatic").replaceAll("x", " × ")} mesh`;
+  const spectral = `${scheme === "auto" ? "Euler or " : ""}ETDRK4${SOLID_DEPTH ? "" : ", but Euler in the live view"}`;
   const facts = [
     `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
     protocol ? `protocol ${protocol}` : `model ${MODEL.name}`,
-    length === "auto"
-      ? `${mesh} of automatic length`
-      : `${mesh} of length ${formatNumber(length, 12)}`,
-    scheme === "euler"
-      ? `${stencil}-point stencil`
-      : `${scheme === "auto" ? "Euler or " : ""}ETDRK4${SOLID_DEPTH ? "" : ", but Euler in the live view"}`,
+    `${mesh} of ${length === "auto" ? "automatic length" : `length ${formatNumber(length, 12)}`}`,
+    scheme === "euler" ? `${stencil}-point stencil` : spectral,
     boundary === "neumann" ? "Neumann walls" : boundary,
     time === "auto" ? "automatic time" : `to t = ${formatTime(time)}`,
   ];
@@ -31,19 +28,15 @@ function describeRun(table) {
 
 /** @param {Store} store */
 function startLiveView(store) {
-  if (SOLID_DEPTH) return withdrawLiveView("The live view does not run in three dimensions.");
-  try {
-    const live = new LiveView(store);
-    bindPlayback(live);
-    bindBrush(live);
-    bindSaving(live);
-  } catch (error) {
-    if (!(error instanceof Unsupported)) throw error;
-    withdrawLiveView(error.message);
-  }
+  if (SOLID_DEPTH) throw new Unsupported("The live view does not run in three dimensions.");
+  const live = new LiveView(store);
+  bindPlayback(live);
+  bindBrush(live);
+  bindSaving(live);
 }
 
-CellTable.unpack().then(async (table) => {
+Promise.all([unpacked(RUN.cells), unpacked(RUN.extras)]).then(async ([columns, extras]) => {
+  const table = new CellTable(columns, extras);
   const store = new Store(table, stateFromFragment(table, location.href));
   const thumbnails = new Thumbnails();
   describeRun(table);
@@ -57,5 +50,5 @@ CellTable.unpack().then(async (table) => {
   keepFragment(store);
   // Without a GPU the simulation takes every core, so the map goes first.
   await map.drawn;
-  startLiveView(store);
+  ifSupported(() => startLiveView(store));
 });

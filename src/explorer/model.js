@@ -1,16 +1,15 @@
 // These functions evaluate the formulas that the program generated from the model.
 
 /* global FORMULAS, MODEL */
-/* exported centreOf, chemistryOf, reactionAt, transportAt, parameterIn, withValues */
+/* exported centreOf, derivedValues, parameterIn, reactionAt, transportAt, withValues */
 
 /** @typedef {number[][]} Matrix A matrix is a list of its rows. */
 
 /** @param {number[]} entries @param {number} first @returns {Matrix} */
 function matrixIn(entries, first) {
-  const count = MODEL.species.length;
-  return MODEL.species.map((_, row) =>
-    entries.slice(first + row * count, first + (row + 1) * count),
-  );
+  const { length } = MODEL.species;
+  const rowFrom = (/** @type {number} */ at) => entries.slice(at, at + length);
+  return MODEL.species.map((_, row) => rowFrom(first + row * length));
 }
 
 /** Returns the inputs of a formula at the centre of a grid. @param {number[]} values @param {Grid} grid @returns {Inputs} */
@@ -28,13 +27,10 @@ function reactionAt(inputs, species) {
 /** Only the axes along which something is carried have a matrix of advection. @param {Inputs} inputs */
 function transportAt(inputs) {
   const entries = FORMULAS.transport(inputs);
-  const [diffusion, ...along] = [0, 1, 2, 3].map((at) =>
-    matrixIn(entries, at * MODEL.species.length ** 2),
-  );
-  return {
-    diffusion,
-    advection: along.filter((speeds) => speeds.flat().some((speed) => speed !== 0)),
-  };
+  const size = MODEL.species.length ** 2;
+  const [diffusion, ...along] = [0, 1, 2, 3].map((at) => matrixIn(entries, at * size));
+  const advection = along.filter((speeds) => speeds.flat().some((speed) => speed !== 0));
+  return { diffusion, advection };
 }
 
 /** @param {number[]} values @param {string} name */
@@ -48,9 +44,8 @@ function withValues(values, changes) {
   return MODEL.parameters.map(({ name }, index) => changed.get(name) ?? values[index]);
 }
 
-/** Returns Gray-Scott's four parameters by name. @param {number[]} values @returns {Chemistry} */
-function chemistryOf(values) {
-  const inputs = { parameters: values, species: [], position: [0.5, 0.5, 0.5], sides: [1, 1, 1] };
-  const [F, k, Du, Dv] = FORMULAS.derivations(inputs);
-  return { F, k, Du, Dv };
+/** Fills in the parameters that are derived, for the centre of the domain. @param {number[]} parameters */
+function derivedValues(parameters) {
+  const domain = { position: [0.5, 0.5, 0.5], sides: [1, 1, 1] };
+  return FORMULAS.derivations({ parameters, species: [], ...domain });
 }

@@ -1,6 +1,21 @@
-// These functions group a list, and pick items from it by rank.
+// These functions put numbers in order and within limits, and group a list or pick from it.
 
-/* exported cheapest, groupedBy, median, robustRange */
+/* exported cheapest, clamped, groupedBy, linear, median, perAxis, robustRange */
+
+/** @param {number} value @param {number} low @param {number} high */
+function clamped(value, low, high) {
+  return Math.min(Math.max(value, low), high);
+}
+
+/** Returns the linear function that takes one pair of ends to another. @param {number[]} from @param {number[]} to */
+function linear([a, b], [c, d]) {
+  return (/** @type {number} */ value) => c + ((d - c) * (value - a)) / (b - a);
+}
+
+/** Makes a pair, from side 0 for x and side 1 for y. @template T @param {(side: number) => T} make @returns {[T, T]} */
+function perAxis(make) {
+  return [make(0), make(1)];
+}
 
 /**
  * Returns the first item with the lowest cost, if any cost is finite.

@@ -1,12 +1,10 @@
 // This file reads what the program wrote into the page: the run's description and its table.
 
 /* global byId, groupedBy */
-/* exported SOLID_DEPTH, CellTable, DIMENSIONS, FREE, GRAY_SCOTT_FLAGS, IS_GRAY_SCOTT, IS_PLAIN, MODEL,
-   PLANE, POINT_PARAMETERS, REGIMES, RUN, SAMPLED, USUAL_AXES, bytesOf, cellAtIndex, parameterNamed */
+/* exported CellTable, DIMENSIONS, FREE, MAP_AXES, MODEL, PLANE, POINT_PARAMETERS, REGIMES, RUN,
+   SAMPLED, SOLID_DEPTH, USUAL_AXES, bytesOf, parameterNamed, unpacked */
 
 /**
- * @typedef {{F: number, k: number}} Rates
- * @typedef {Rates & {Du: number, Dv: number}} Chemistry
  * @typedef {{nx: number, ny: number, nz?: number, dx: number, stencil: number, boundary: string}}
  *   Grid
  * @typedef {Float32Array<ArrayBuffer>[]} Field One array for each species.
@@ -17,6 +15,9 @@
 /**
  * @typedef {object} Parameter
  * @property {string} name
+ * @property {string | null} flag The flag and key that the profile gives it. A parameter that has
+ *   one cannot be negative.
+ * @property {string | null} title That of its axis, if the profile gives it one.
  * @property {boolean} free A parameter that is not free is derived from those that are.
  * @property {boolean} log
  * @property {boolean} listed Whether each listed point has its own value.
@@ -28,11 +29,13 @@
  * @typedef {object} Model
  * @property {string} name
  * @property {boolean} built_in
+ * @property {boolean} implied Whether the flags of its parameters are enough to choose the model.
  * @property {string[]} species
  * @property {number} watched
  * @property {number} measured
  * @property {Parameter[]} parameters
  * @property {string[]} plane
+ * @property {string[]} axes The parameters that the map prefers to have across and up.
  * @property {boolean} varies Whether a coefficient depends on the position.
  */
 
@@ -50,16 +53,11 @@
  */
 
 /**
- * A slice holds the bifurcation curves in the plane, with the other parameters fixed at `values`.
- * @typedef {{values: number[], lines: {name: string, points: Point[]}[]}} Slice
- */
-
-/**
- * A trace is a curve that `feedkill continue --trace` computed.
- * @typedef {object} Trace
- * @property {string} label
+ * A bifurcation curve of the uniform states, or of a pattern from `feedkill continue --trace`.
+ * @typedef {object} Curve
  * @property {string} kind
- * @property {string} colour
+ * @property {string} [label] Only a pattern's curve has its own label and colour.
+ * @property {string} [colour]
  * @property {string[]} plane The parameters of its points.
  * @property {[name: string, value: number][]} fixed
  * @property {Point[]} points
@@ -98,16 +96,19 @@
  *   cell past its end has its own number.
  * @property {Model} model
  * @property {string} label The column that names each cell.
- * @property {[feed: Point, kill: Point] | null} spatial_ends
- * @property {Slice[]} curves
- * @property {Trace[]} traces
- * @property {number | null} square_side The side of the protocol's `square` start, unscaled.
- * @property {[Dv: number, scale: number][]} start_scales For each Dv whose starts are scaled.
+ * @property {string | null} profile The name of the model's profile.
+ * @property {boolean} has_closed_forms Whether the profile's closed forms hold for this sweep.
+ * @property {{ends: Point[], start: string} | null} spatial_map The range of each of MAP_AXES in
+ *   the live view's spatial map, and its start.
+ * @property {Curve[]} curves Those of uniform states, where there are no closed forms.
+ * @property {Curve[]} traces Those of patterns.
+ * @property {Record<string, {noise: number, has_random_shapes: boolean}>} named_starts
+ * @property {number | null} start_size The length that sizes the named starts, unscaled.
  * @property {Regime[]} regimes
- * @property {{name: string, feed: number, kill: number, start: string, seed: string}[]} presets
+ * @property {{name: string, place: Point, start: string, seed: string}[]} presets
  * @property {Record<string, string>} colour_maps
- * @property {[number, number] | null} u_range The fixed colour range of u, if the model has one.
- * @property {{feed: number, kill: number, regime: string}[]} pearson_points
+ * @property {[number, number] | null} colour_range The fixed one of the measured species, if any.
+ * @property {{place: Point, regime: string}[]} published The labelled points of a published map.
  * @property {Record<string, string>} shaders
  * @property {string} cells
  * @property {string} extras
@@ -118,13 +119,14 @@
 
 /** @type {Run} */
 const RUN = JSON.parse(byId("data", HTMLScriptElement).text);
-/** This is nz if the domain has three dimensions. @type {number | undefined} */
-const SOLID_DEPTH = RUN.spec.size.split("x").map(Number)[2];
+/** These are the mesh points along each side. They are NaN or absent if each cell chooses its own. */
+const MESH = RUN.spec.size.split("x").map(Number);
+/** This is nz if the domain has three dimensions. */
+const SOLID_DEPTH = MESH.at(2);
 
 const MODEL = RUN.model;
-const IS_GRAY_SCOTT = RUN.spec.protocol !== null;
-/** Gray-Scott is plain if it has just its own four parameters. It then has closed forms. */
-const IS_PLAIN = RUN.spatial_ends !== null;
+/** These two parameters span a profile's map, and give a `place` on it. The first runs up. */
+const MAP_AXES = MODEL.parameters.slice(0, 2).map(({ name }) => name);
 
 /** These are the regimes and the patterns. Both have an `unclassified`; the first is kept. */
 const REGIMES = new Map(
@@ -133,12 +135,12 @@ const REGIMES = new Map(
 
 /** These parameters have sliders. */
 const FREE = MODEL.parameters.filter(({ free }) => free).map(({ name }) => name);
-const PLANE = RUN.spec.spatial_map ? ["F", "k"] : MODEL.plane;
+const PLANE = MODEL.plane;
 
 /** A sweep can vary these columns. The earlier ones are preferred as the map's axes. */
 const DIMENSIONS = [
   ...new Set([
-    ...(IS_PLAIN ? ["k", "F"] : IS_GRAY_SCOTT ? PLANE.toReversed() : PLANE),
+    ...MODEL.axes,
     ...(RUN.dir === null ? [] : ["direction"]),
     ...FREE,
     ...(RUN.spec.dt === "auto" ? [] : ["dt"]),
@@ -148,38 +150,29 @@ const DIMENSIONS = [
 ];
 const USUAL_AXES = DIMENSIONS.slice(0, 2);
 
-/** These flags, which are also keys of a spec, stand for Gray-Scott's first four parameters. */
-const GRAY_SCOTT_FLAGS = ["feed", "kill", "du", "dv"];
-
 /** This holds the range of each parameter of a Sobol sample, as `--set` takes it. */
 const SAMPLED = new Map(
-  MODEL.parameters.flatMap(({ name, free }, index) => {
-    const short = IS_GRAY_SCOTT && new Map(Object.entries(RUN.spec)).get(GRAY_SCOTT_FLAGS[index]);
-    const given = short || RUN.spec.set?.[name];
+  MODEL.parameters.flatMap(({ name, free, flag }) => {
+    const given = (flag && Reflect.get(RUN.spec, flag)) || RUN.spec.set?.[name];
     const isRange = free && typeof given === "string" && given.includes(":");
     return RUN.spec.sample && isRange ? [[name, given]] : [];
   }),
 );
 
+/** @param {Parameter} parameter */
+function isPointParameter({ name, listed, grid }) {
+  return PLANE.includes(name) ? !grid && !RUN.spec.spatial_map : listed || SAMPLED.has(name);
+}
+
 /** Each listed or sampled point has its own value of these parameters. */
 const POINT_PARAMETERS = [
-  ...MODEL.parameters
-    .filter(({ name, listed, grid }) =>
-      PLANE.includes(name) ? !grid && !RUN.spec.spatial_map : listed || SAMPLED.has(name),
-    )
-    .map(({ name }) => name),
+  ...MODEL.parameters.filter(isPointParameter).map(({ name }) => name),
   ...(RUN.spec.dt === null ? ["dt"] : []),
 ];
 
 /** @param {string} name */
 function parameterNamed(name) {
   return MODEL.parameters.find((parameter) => parameter.name === name);
-}
-
-/** Returns the number of the cell that has this index in grid order. @param {number} index */
-function cellAtIndex(index) {
-  const cell = RUN.order?.indexOf(index) ?? -1;
-  return cell < 0 ? index : cell;
 }
 
 /** Above this `mesh_noise`, a field is a numerical checkerboard rather than a pattern. */
@@ -193,38 +186,31 @@ function bytesOf(base64) {
   return bytes;
 }
 
+/** Reads JSON that is packed by gzip and then base 64. @param {string} text */
+function unpacked(text) {
+  const packed = new Blob([bytesOf(text)]).stream();
+  return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
 /** The table has a row for each finished cell. Rows match cell numbers only in a complete run. */
 class CellTable {
-  static async unpack() {
-    const [columns, extras] = await Promise.all(
-      [RUN.cells, RUN.extras].map((text) => {
-        const packed = new Blob([bytesOf(text)]).stream();
-        return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).json();
-      }),
-    );
-    return new CellTable(columns, extras);
-  }
-
   /**
    * @param {Record<string, Entry[]>} columns
-   * @param {{outcomes: string[], scales: Scales[]}} extras
+   * @param {{outcomes: string[], start_scales: (number | null)[], scales: Scales[]}} extras
    */
-  constructor(columns, { outcomes, scales }) {
+  constructor(columns, { outcomes, start_scales, scales }) {
     this.outcomes = outcomes;
-    /** Gray-Scott's list is empty, unless a start needs the scales. */
+    /** A cell's named starts are scaled by this factor, if it has one. */
+    this.startScales = start_scales;
+    /** With closed forms this list is empty, unless a start needs the scales. */
     this.scales = scales;
     this.length = columns.cell.length;
     this.rows = [...columns.cell.keys()];
-    this.columns = new Map(Object.entries(columns));
-    this.columns.set(
-      RUN.label,
-      this.rows.map((row) => columns[RUN.label]?.[row] ?? "diverged"),
-    );
+    const labels = this.rows.map((row) => columns[RUN.label]?.[row] ?? "diverged");
     // A rounded copy of a 64-bit seed would name another run. A cell's own has only 48 bits.
-    this.columns.set(
-      "seed",
-      this.rows.map((row) => (RUN.spec.distinct_starts ? String(columns.seed[row]) : RUN.seed)),
-    );
+    const seed = RUN.spec.distinct_starts ? columns.seed.map(String) : labels.map(() => RUN.seed);
+    /** @type {Map<string, Entry[]>} */
+    this.columns = new Map(Object.entries({ ...columns, [RUN.label]: labels, seed }));
     /** These are the distinct values of each dimension. Numbers are sorted, and names are not. */
     this.levels = Object.fromEntries(
       DIMENSIONS.map((name) => {
@@ -276,23 +262,18 @@ class CellTable {
     return MODEL.parameters.map(({ name }) => this.number(name, row));
   }
 
-  /** @param {number} row @returns {Grid} */
+  /** The table has columns for the mesh only if cells can choose their own. @param {number} row @returns {Grid} */
   grid(row) {
-    const { size, length, stencil, boundary } = RUN.spec;
-    const [nx, ny] = IS_GRAY_SCOTT
-      ? size.split("x").map(Number)
-      : ["nx", "ny"].map((name) => this.number(name, row));
-    const dx = (IS_GRAY_SCOTT ? Number(length) : this.number("length", row)) / nx;
+    const { length, stencil, boundary } = RUN.spec;
+    const [nx, ny] = ["nx", "ny"].map((name, side) => this.number(name, row) || MESH[side]);
+    const dx = (this.columns.has("nx") ? this.number("length", row) : Number(length)) / nx;
     return { nx, ny, nz: SOLID_DEPTH, dx, stencil, boundary };
   }
 
   /** Returns the column that holds the "confidence" or the "reason" of the cell's label. @param {string} name @param {number} row */
   labelColumn(name, row) {
-    return IS_GRAY_SCOTT &&
-      this.outcomes[row] === this.text("pattern", row) &&
-      RUN.label === "pattern"
-      ? `pattern_${name}`
-      : name;
+    const own = `${RUN.label}_${name}`;
+    return this.columns.has(own) && this.outcomes[row] === this.text(RUN.label, row) ? own : name;
   }
 
   /**

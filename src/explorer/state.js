@@ -1,7 +1,6 @@
 // One object holds everything that the user has chosen, and the parts of the page watch it.
 
-/* global IS_GRAY_SCOTT, MODEL, PLANE, POINT_PARAMETERS, RUN, STARTS, USUAL_AXES, cheapest,
-   median */
+/* global MODEL, PLANE, POINT_PARAMETERS, PROFILE, RUN, STARTS, USUAL_AXES, cheapest, median */
 /* exported ATLAS, SPEEDS, Store, cellState, defaultState, naturalAxes, showpiece */
 
 /**
@@ -111,7 +110,7 @@ function showpiece(table) {
   const offsets = PLANE.map((name) => {
     const levels = table.levels[name].map(Number);
     const middle = median(rows.map((row) => table.number(name, row)));
-    const unit = IS_GRAY_SCOTT ? 1 : levels[levels.length - 1] - levels[0] || 1;
+    const unit = PROFILE.planeUnit ?? (levels[levels.length - 1] - levels[0] || 1);
     return (/** @type {number} */ row) => (table.number(name, row) - middle) / unit;
   });
   return cheapest(rows, (row) => Math.hypot(...offsets.map((offset) => offset(row)))) ?? 0;
@@ -129,7 +128,6 @@ function naturalAxes({ varying }) {
 
 /** Chooses the steps per frame, to cover about a quarter of a sampling interval. @param {CellTable} table @param {number} row */
 function naturalSpeed(table, row) {
-  if (IS_GRAY_SCOTT) return 24;
   const isEuler = table.text("scheme", row) === "euler";
   const steps = isEuler ? table.number("sample_interval", row) / table.number("dt", row) / 4 : 50;
   return SPEEDS.findLast((speed) => speed <= Math.min(steps, 100)) ?? 1;
@@ -148,10 +146,10 @@ function defaultState(table, row) {
     letters: false,
     view: [],
     species: MODEL.species[MODEL.watched],
-    palette: IS_GRAY_SCOTT ? "red-blue" : "viridis",
+    palette: PROFILE.palette ?? "viridis",
     relief: true,
     paused: matchMedia("(prefers-reduced-motion: reduce)").matches,
-    speed: naturalSpeed(table, row),
+    speed: PROFILE.speed ?? naturalSpeed(table, row),
     brush: 6,
     erasing: false,
     restarts: 0,

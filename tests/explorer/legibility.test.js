@@ -65,6 +65,11 @@ test("a narrow legend has enough digits to tell its marks apart", async () => {
   assert.equal(await page.textContent("#legend"), "b = 9");
 });
 
+test("a log scale of a column without a positive value has only that key", async () => {
+  const page = await explore(narrow, { fragment: "colour=replicate&log=true" });
+  assert.equal(await page.textContent("#legend"), "no positive value");
+});
+
 test("no word or number of a cell's record is broken across lines", async () => {
   for (const viewport of WINDOWS) {
     const page = await explore(narrow, { viewport });

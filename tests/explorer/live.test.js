@@ -195,7 +195,7 @@ test("a saved picture has the chosen colours, the right way up, and relief chang
   const [edge, topLeft, bottomLeft] = await sample([0.5, 0.25], [0.25, 0.25], [0.25, 0.75]);
   const {
     colour_maps,
-    u_range: [low, high],
+    colour_range: [low, high],
   } = pageData(dir);
   const colourOf = (u) =>
     Buffer.from(colour_maps.viridis, "base64")

@@ -70,6 +70,33 @@ test("the readout follows the sliders, and matches the program in every region",
   ]);
 });
 
+test("the general search finds the blue state's fastest wavenumber as the closed form does", async () => {
+  const page = await explore(dir);
+  for (const [F, k, Du, Dv] of [
+    [0.055, 0.0618, 2e-5, 1e-5],
+    [0.05, 0.058, 6e-5, 1e-5],
+  ]) {
+    await setChemistry(page, { F, k, Du, Dv });
+    const u = (1 - Math.sqrt(1 - (4 * (F + k) ** 2) / F)) / 2;
+    const v = (F + k) / u;
+    // These are the rows of the Jacobian.
+    const [a, b, c, d] = [-v * v - F, -2 * u * v, v * v, F + k];
+    const q = Math.sqrt((a - d + (Du + Dv) * Math.sqrt((-b * c) / (Du * Dv))) / (Du - Dv));
+    const { figures } = await readReadout(page, "#live-stability");
+    assert.ok(Math.abs(figures.q_max - q) < TOLERANCE, `${figures.q_max}, and not ${q}`);
+  }
+});
+
+test("with Dv = 0 growth rises to F + k at ever larger q, however small that is", async () => {
+  const page = await explore(dir);
+  for (const rate of [1e-3, 1e-6, 1e-8]) {
+    await setChemistry(page, { F: rate, k: rate, Dv: 0 });
+    const { figures } = await readReadout(page, "#live-stability");
+    assert.equal(figures.q_max, undefined, `F = ${rate}`);
+    assert.ok(Math.abs(figures.growth_max / (2 * rate) - 1) < 1e-6, `F = ${rate}`);
+  }
+});
+
 test("the recorded cell keeps its own readout when the sliders move", async () => {
   const page = await explore(dir, { fragment: "cell=7" });
   await setChemistry(page, { F: 0.02 });

@@ -1,16 +1,14 @@
 // The brush paints on the live field, with a pointer or with the keys.
 
-/* global ARROWS, IS_GRAY_SCOTT, MODEL, byId, formatNumber, pointerIn */
+/* global ARROWS, MODEL, PROFILE, byId, clamped, formatNumber, perAxis, pointerIn */
 /* exported bindBrush */
 
-/** In Gray-Scott, the brush sets (u, v) to `ink`, and the eraser sets them to `ground`. */
-const GRAY_SCOTT_BRUSH = { ink: [0.5, 0.5], ground: [1, 0] };
 /** An arrow key moves the brush by this fraction of the domain. */
 const BRUSH_STRIDE = 1 / 32;
 
 /** Returns the value that the brush or the eraser gives to each species. @param {Store} store @param {boolean} erasing */
 function brushLevel({ table, state }, erasing) {
-  const { ink, ground } = IS_GRAY_SCOTT ? GRAY_SCOTT_BRUSH : table.scales[state.row];
+  const { ink, ground } = PROFILE.brush ?? table.scales[state.row];
   return erasing ? ground : ink;
 }
 
@@ -46,12 +44,9 @@ function bindBrush(live) {
   };
   /** @param {Point} from @param {boolean} shifted */
   const paintFrom = (from, shifted) => {
-    live.paint(
-      from,
-      position,
-      store.state.brush,
-      brushLevel(store, shifted || store.state.erasing),
-    );
+    const { brush, erasing } = store.state;
+    simulation.paint(from, position, brush, brushLevel(store, shifted || erasing));
+    live.noteEdit();
   };
   /** @param {PointerEvent} event */
   const follow = (event) => {
@@ -71,10 +66,7 @@ function bindBrush(live) {
   canvas.onkeydown = (event) => {
     const direction = ARROWS[event.key];
     if (direction) {
-      const [x, y] = position.map((share, axis) =>
-        Math.min(Math.max(share + BRUSH_STRIDE * direction[axis], 0), 1),
-      );
-      moveTo([x, y]);
+      moveTo(perAxis((side) => clamped(position[side] + BRUSH_STRIDE * direction[side], 0, 1)));
     } else if (event.key === "Enter") paintFrom(position, event.shiftKey);
     else if (event.key === " ") store.set({ paused: !store.state.paused });
     else return;

@@ -1,30 +1,31 @@
 // This file binds the controls under the live view, and says what the view is running.
 
-/* global FREE, IS_PLAIN, MODEL, PALETTES, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
-   bindPresets, byId, cellState, disownPreset, formatEntry, formatNumber, isRandomStart, liveGrid, offer,
-   parameterSlider, previousStop, show, spatialEnds, stabilityReadout, wallValues */
+/* global FREE, MAP_AXES, MODEL, PALETTES, RUN, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
+   bindPresets, byId, cellState, formatEntry, formatNumber, isRandomStart, linear, liveGrid, offer,
+   paragraph, parameterSlider, previousStop, show, stabilityReadout, wallValues */
 /* exported bindChemistry, bindPlayback */
 
 /** @param {Store} store */
-function isOneDimensional({ table, state }) {
-  const { nx, ny } = liveGrid(table, state);
+function isOneDimensional(store) {
+  const { nx, ny } = liveGrid(store);
   return nx === 1 || ny === 1;
 }
 
 /** @param {Store} store */
 function describeLiveView(store) {
   const { table, state } = store;
-  const [low, high] = spatialEnds();
+  const ends = RUN.spatial_map?.ends ?? [];
+  const [up, across] = ends.map((range) => range.join(" to "));
   const isCell = store.has(cellState(table, state.row));
   const ownStart = table.text("start", state.row);
   const walls = SOLID_DEPTH ? [] : wallValues(store);
   const held = walls.map(
     (value, at) => `${MODEL.species[at]}\u00a0=\u00a0${formatNumber(value, 5)}`,
   );
-  const notes = [
+  const notes = paragraph(
     held.length > 0 && `The walls hold ${held.join(", ")}.`,
     state.spatial &&
-      `k runs from ${low.k} to ${high.k} across, and F from ${low.F} to ${high.F} up. Their sliders move the cross.`,
+      `${MAP_AXES[1]} runs from ${across} across, and ${MAP_AXES[0]} from ${up} up. Their sliders move the cross.`,
     isOneDimensional(store) &&
       "Space runs across and time runs up, a row for each frame. The band at the top is the present, and takes the paint.",
     isCell &&
@@ -33,22 +34,22 @@ function describeLiveView(store) {
     isCell &&
       previousStop(table, state.row) !== null &&
       "On the path this cell began from the stop before. Here it begins afresh; walk the path with the sliders.",
-  ];
+  );
   show("live-subject", isCell ? `cell ${table.text("cell", state.row)}` : "your settings");
   byId("back-to-cell", HTMLElement).hidden = isCell;
-  show("setting-notes", notes.filter(Boolean).join(" "));
+  show("setting-notes", notes);
 
   const cross = byId("probe", HTMLElement);
-  const [F, k] = state.values;
-  const [across, up] = [(k - low.k) / (high.k - low.k), (F - low.F) / (high.F - low.F)];
+  const [bottom, left] = ends.map((range, at) => `${linear(range, [0, 100])(state.values[at])}%`);
   cross.hidden = !state.spatial;
-  Object.assign(cross.style, { left: `${100 * across}%`, bottom: `${100 * up}%` });
+  Object.assign(cross.style, { left, bottom });
 }
 
 /** Binds the controls that work with or without a simulation. @param {Store} store */
 function bindChemistry(store) {
   show("sliders", ...FREE.flatMap((name) => parameterSlider(store, name)));
-  for (const id of ["preset", "spatial"]) offer(id, IS_PLAIN);
+  offer("spatial", RUN.spatial_map !== null);
+  show("spatial-name", `Spatial (${MAP_AXES.join(", ")}) map`);
   bindPresets(store);
   bindMenu(store, "palette", Object.keys(PALETTES));
   // Isosurfaces are stored in colour, so the map's flat cells and legend must use that palette.
@@ -89,12 +90,11 @@ function bindPlayback(live) {
   bindCheckbox(store, "relief");
   let plainStart = cellState(store.table, store.state.row).start;
   bindCheckbox(store, "spatial", (spatial) =>
-    store.restart({ spatial, start: spatial ? "scatter" : plainStart }),
+    store.restart({ spatial, start: spatial ? RUN.spatial_map?.start : plainStart }),
   );
   store.watch(["start", "spatial"], (state) => {
     if (!state.spatial) plainStart = state.start;
     byId("relief", HTMLInputElement).disabled = isOneDimensional(store);
     byId("reseed", HTMLButtonElement).disabled = !isRandomStart(state.start);
   });
-  live.addEventListener("flat", disownPreset);
 }

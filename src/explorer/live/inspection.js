@@ -1,14 +1,12 @@
 // The extremes of a live field show whether it holds a pattern, and whether it is an artefact.
 
-/* global formatNumber */
-/* exported extremesOf, isFlat, unreachableValue */
+/* global MODEL, PROFILE, formatNumber */
+/* exported extremesOf, unreachableValue */
 
 /** @typedef {{ranges: Point[], finite: boolean}} Extremes The least and the most of each species. */
 
 /** A value that exceeds a bound by less than this counts as rounding error. */
 const BOUND_TOLERANCE = 1e-3;
-/** A v that varies by less than this has died out, or has filled the domain. */
-const FLAT_V = 1e-4;
 
 /** @param {Field} field @returns {Extremes} */
 function extremesOf(field) {
@@ -23,24 +21,19 @@ function extremesOf(field) {
   return { ranges, finite: ranges.flat().every(Number.isFinite) };
 }
 
-/** Tells whether v is uniform. This and the functions below apply only to Gray-Scott. @param {Extremes} extremes */
-function isFlat({ ranges: [, v] }) {
-  return v[1] - v[0] < FLAT_V;
-}
-
 /**
- * Describes a value that the exact solution cannot reach, if there is one. That solution keeps
- * u >= 0, v >= 0 and u <= 1, or stays within the range of `start` where that is wider.
- * @param {Extremes} now
- * @param {Extremes} start
+ * Describes a value that the exact solution cannot reach, if there is one. That solution stays
+ * within the profile's bounds, or within the range of `start` where that is wider.
+ * @param {Point[]} now @param {Point[]} start The range of each species.
  */
 function unreachableValue(now, start) {
-  const words = (/** @type {string} */ name, /** @type {number} */ value) =>
-    `${name} = ${formatNumber(value)}`;
-  for (const [species, name] of ["u", "v"].entries()) {
-    const [least] = now.ranges[species];
-    if (least < Math.min(start.ranges[species][0], 0) - BOUND_TOLERANCE) return words(name, least);
-  }
-  const [, most] = now.ranges[0];
-  return most > Math.max(start.ranges[0][1], 1) + BOUND_TOLERANCE ? words("u", most) : null;
+  const { bounds } = PROFILE;
+  if (!bounds) return undefined;
+  const beyond = now.flatMap((ends, at) => {
+    const least = Math.min(start[at][0], bounds.least[at]) - BOUND_TOLERANCE;
+    const most = Math.max(start[at][1], bounds.most[at]) + BOUND_TOLERANCE;
+    const values = ends.filter((end) => end < least || end > most);
+    return values.map((value) => `${MODEL.species[at]} = ${formatNumber(value)}`);
+  });
+  return beyond.at(0);
 }

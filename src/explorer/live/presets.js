@@ -1,19 +1,12 @@
 // The menu of presets names a preset only while the live view is running it.
 
-/* global RUN, byId */
+/* global PROFILE, RUN, byId, offer */
 /* exported bindPresets, disownPreset */
 
-/** Dv / Du has this value in every protocol, and so in every preset. */
-const PRESET_RATIO = 0.5;
-
-/**
- * Du stays the cell's, since it sets only the scale, and the run's mesh was chosen for it.
- * @param {Store} store
- * @param {Run["presets"][number]} preset
- */
-function presetState({ table, state }, { feed, kill, start, seed }) {
-  const Du = table.number("Du", state.row);
-  return { values: [feed, kill, Du, PRESET_RATIO * Du], start, seed, replicate: 0, spatial: false };
+/** @param {Store} store @param {Run["presets"][number]} preset */
+function presetState({ table, state }, { place, start, seed }) {
+  const values = PROFILE.presetValues?.(place, table.values(state.row));
+  return { values, start, seed, replicate: 0, spatial: false };
 }
 
 function disownPreset() {
@@ -24,18 +17,16 @@ function disownPreset() {
 function bindPresets(store) {
   const menu = byId("preset", HTMLSelectElement);
   menu.append(...RUN.presets.map(({ name }) => new Option(name)));
-  /** Some points have two names. */
-  let chosen = "";
+  offer("preset", RUN.presets.length > 0);
+  /** Some points have two names, so the one that was chosen is tried first. */
+  let chosen = RUN.presets.slice(0, 0);
   menu.onchange = () => {
-    const preset = RUN.presets.find(({ name }) => name === menu.value);
-    chosen = menu.value;
-    if (preset) store.restart(presetState(store, preset));
+    chosen = RUN.presets.filter(({ name }) => name === menu.value);
+    store.restart(presetState(store, chosen[0]));
   };
   store.watch(["values"], disownPreset);
   store.watch(["restarts"], () => {
-    const names = RUN.presets
-      .filter((preset) => store.has(presetState(store, preset)))
-      .map(({ name }) => name);
-    menu.value = names.includes(chosen) ? chosen : (names[0] ?? "");
+    const running = [...chosen, ...RUN.presets].find((it) => store.has(presetState(store, it)));
+    menu.value = running?.name ?? "";
   });
 }

@@ -11,13 +11,11 @@ const PICTURE_SIDE = 1536;
 function download({ store: { state }, time }, extension, blob) {
   const place = PLANE.map((name) => `${name}${parameterIn(state.values, name)}`);
   const subject = [MODEL.name, ...(state.spatial ? ["spatial-map"] : place)].join("-");
-  const link = html("a", {
-    href: URL.createObjectURL(blob),
-    download: `${subject.replaceAll(/[^\p{L}\p{N}.-]/gu, "_")}-t${rounded(time, 6)}.${extension}`,
-  });
+  const name = `${subject.replaceAll(/[^\p{L}\p{N}.-]/gu, "_")}-t${rounded(time, 6)}.${extension}`;
+  const link = html("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
   URL.revokeObjectURL(link.href);
-  return link.download;
+  return name;
 }
 
 /**
@@ -26,18 +24,12 @@ function download({ store: { state }, time }, extension, blob) {
  * @param {Grid} grid
  */
 function npyFile(field, { nx, ny }) {
+  const shape = [field.length, ny, nx].join(", ");
+  const description = `{'descr': '<f4', 'fortran_order': False, 'shape': (${shape}), }`;
   // The format aligns its data to 64 bytes, and ten come before the header.
-  const header =
-    `{'descr': '<f4', 'fortran_order': False, 'shape': (${field.length}, ${ny}, ${nx}), }`.padEnd(
-      117,
-    ) + "\n";
-  return new Blob([
-    Uint8Array.of(0x93),
-    "NUMPY",
-    Uint8Array.of(1, 0, header.length, 0),
-    header,
-    ...field,
-  ]);
+  const header = `${description.padEnd(117)}\n`;
+  const version = Uint8Array.of(1, 0, header.length, 0);
+  return new Blob([Uint8Array.of(0x93), "NUMPY", version, header, ...field]);
 }
 
 /** @param {LiveView} live */
@@ -52,18 +44,13 @@ function bindSaving(live) {
   byId("save-field", HTMLElement).onclick = () => {
     const field = live.inspect();
     if (!field) return;
-    const grid = liveGrid(store.table, store.state);
+    const grid = liveGrid(store);
     const name = download(live, "npy", npyFile(field, grid));
     // A .npy file does not store the domain's length, so the note gives it.
-    const length = Number((grid.nx * grid.dx).toPrecision(12));
-    show(
-      "saved-note",
-      `To go on from the field that was saved at t\u00a0=\u00a0${formatTime(live.time)}: `,
-      html("code", {}, ...withWholeFlags(`--start ${name} --length ${length}`)),
-    );
+    const flags = withWholeFlags(`--start ${name} --length ${rounded(grid.nx * grid.dx, 12)}`);
+    const words = `To go on from the field that was saved at t\u00a0=\u00a0${formatTime(live.time)}: `;
+    show("saved-note", words, html("code", {}, ...flags));
     byId("saved-note", HTMLElement).scrollIntoView({ block: "nearest" });
   };
-  const dropNote = () => show("saved-note", "");
-  store.watch(["values", "restarts", "paused"], dropNote);
-  live.addEventListener("edit", dropNote);
+  store.watch(["values", "restarts", "paused"], () => show("saved-note", ""));
 }

@@ -1,6 +1,6 @@
 // The live field is held on the GPU in two float32 textures that take turns as source and target.
 
-/* global FORMULAS, IS_PLAIN, MODEL, PALETTES, RUN, centreOf */
+/* global FORMULAS, MODEL, PALETTES, PROFILE, RUN, centreOf */
 /* exported Simulation, Unsupported */
 
 /** @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer}} Sheet */
@@ -12,10 +12,8 @@ const PRESENT_BAND = 0.06;
 
 /** A texel holds this many values. */
 const CHANNELS = MODEL.species.length > 2 ? 4 : 2;
-/** Gray-Scott's step adds this to both species, as the program does, to avoid denormal numbers. */
-const DENORMAL_GUARD = 1e-18;
 
-/** The browser lacks something that the live view needs. The message says what. */
+/** The live view cannot run in this browser, or on this mesh. The message says why. */
 class Unsupported extends Error {}
 
 /** Pads the values with zeros to whole vectors of four. @param {number[]} values */
@@ -23,40 +21,19 @@ function inFours(values) {
   return Array.from({ length: 4 * Math.ceil(values.length / 4) || 4 }, (_, at) => values[at] ?? 0);
 }
 
-/** A pass runs one fragment shader over the whole target. */
-class Pass {
-  /** @param {WebGL2RenderingContext} gl @param {string} name */
-  constructor(gl, name) {
-    this.gl = gl;
-    this.program = gl.createProgram();
-    for (const [kind, source] of /** @type {const} */ ([
-      [gl.VERTEX_SHADER, RUN.shaders.cover],
-      [gl.FRAGMENT_SHADER, RUN.shaders[name]],
-    ])) {
-      const shader = /** @type {WebGLShader} */ (gl.createShader(kind));
-      gl.shaderSource(shader, source);
-      gl.compileShader(shader);
-      gl.attachShader(this.program, shader);
-    }
-    gl.linkProgram(this.program);
-    if (!gl.getProgramParameter(this.program, gl.LINK_STATUS)) {
-      throw new Unsupported(
-        `This browser could not build the ${name} shader: ${gl.getProgramInfoLog(this.program)}`,
-      );
-    }
+/** Builds the program that runs one fragment shader over the whole target. @param {WebGL2RenderingContext} gl @param {string} name */
+function programOf(gl, name) {
+  const program = gl.createProgram();
+  for (const kind of [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER]) {
+    const shader = /** @type {WebGLShader} */ (gl.createShader(kind));
+    gl.shaderSource(shader, RUN.shaders[kind === gl.VERTEX_SHADER ? "cover" : name]);
+    gl.compileShader(shader);
+    gl.attachShader(program, shader);
   }
-
-  /** @param {Record<string, number | number[]>} uniforms */
-  use(uniforms) {
-    const { gl, program } = this;
-    gl.useProgram(program);
-    for (const [name, value] of Object.entries(uniforms)) {
-      const location = gl.getUniformLocation(program, name);
-      if (typeof value === "number") gl.uniform1f(location, value);
-      else if (value.length === 2) gl.uniform2fv(location, value);
-      else gl.uniform4fv(location, value);
-    }
-  }
+  gl.linkProgram(program);
+  if (gl.getProgramParameter(program, gl.LINK_STATUS)) return program;
+  const log = gl.getProgramInfoLog(program);
+  throw new Unsupported(`This browser could not build the ${name} shader: ${log}`);
 }
 
 class Simulation {
@@ -85,17 +62,25 @@ class Simulation {
     }
     /** @type {WebGL2RenderingContext} */
     this.gl = gl;
-    this.passes = {
-      step: new Pass(gl, "step"),
-      brush: new Pass(gl, "brush"),
-      display: new Pass(gl, "display"),
-      spatial_step: IS_PLAIN ? new Pass(gl, "spatial_step") : null,
-    };
-    this.passes.display.use({});
-    gl.uniform1i(gl.getUniformLocation(this.passes.display.program, "palette"), 1);
+    const names = Object.keys(RUN.shaders).filter((name) => name !== "cover");
+    this.programs = Object.fromEntries(names.map((name) => [name, programOf(gl, name)]));
+    gl.useProgram(this.programs.display);
+    gl.uniform1i(gl.getUniformLocation(this.programs.display, "palette"), 1);
     gl.activeTexture(gl.TEXTURE1);
     this.#texture(gl.RGB8, [256, 1], gl.LINEAR, [gl.CLAMP_TO_EDGE, gl.CLAMP_TO_EDGE]);
     gl.activeTexture(gl.TEXTURE0);
+  }
+
+  /** Chooses the program for the next draws. @param {string} name @param {Record<string, number | number[]>} uniforms */
+  #use(name, uniforms) {
+    const { gl, programs } = this;
+    gl.useProgram(programs[name]);
+    for (const [key, value] of Object.entries(uniforms)) {
+      const location = gl.getUniformLocation(programs[name], key);
+      if (typeof value === "number") gl.uniform1f(location, value);
+      else if (value.length === 2) gl.uniform2fv(location, value);
+      else gl.uniform4fv(location, value);
+    }
   }
 
   /** @param {number} format @param {Point} size @param {number} filter @param {Point} wraps */
@@ -121,12 +106,13 @@ class Simulation {
     return { texture, framebuffer };
   }
 
-  /** @param {Sheet | null} source @param {Sheet} target */
+  /** @param {Sheet | null} source @param {Sheet | null} target Null is the canvas. */
   #drawInto(source, target) {
-    const { gl } = this;
+    const { gl, grid } = this;
     gl.bindTexture(gl.TEXTURE_2D, source?.texture ?? null);
-    gl.bindFramebuffer(gl.FRAMEBUFFER, target.framebuffer);
-    gl.viewport(0, 0, this.grid.nx, this.grid.ny);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, target?.framebuffer ?? null);
+    if (target) gl.viewport(0, 0, grid.nx, grid.ny);
+    else gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }
 
@@ -182,16 +168,16 @@ class Simulation {
   }
 
   /**
-   * @param {Pick<State, "values" | "spatial">} state
+   * Takes one frame's steps.
+   * @param {State} state
    * @param {number[]} walls Each species' value there, if they are fixed.
    * @param {number} dt
-   * @param {number} steps
    */
-  advance({ values, spatial }, walls, dt, steps) {
+  advance({ values, spatial, speed }, walls, dt) {
     const { nx, ny, dx, stencil, boundary } = this.grid;
     const name = spatial ? "spatial_step" : "step";
     const inputs = centreOf(values, this.#domain);
-    this.passes[name]?.use({
+    this.#use(name, {
       weights: stencil === 5 ? [1, 0] : [4 / 6, 1 / 6],
       dx,
       dt,
@@ -199,10 +185,10 @@ class Simulation {
       fixed_ends: [nx, ny].map((len) => Number(boundary === "dirichlet" && len > 1)),
       walls: inFours(walls),
       turned: Number(this.#domain.nx !== nx),
-      trace: IS_PLAIN ? DENORMAL_GUARD : 0,
+      trace: PROFILE.denormalGuard ?? 0,
       constants: inFours(FORMULAS.constants[name](inputs)),
     });
-    for (let step = 0; step < steps; step++) {
+    for (let step = 0; step < speed; step++) {
       this.#drawInto(this.#sheets[0], this.#sheets[1]);
       this.#sheets.reverse();
     }
@@ -216,11 +202,9 @@ class Simulation {
    */
   paint(from, to, radius, level) {
     const { nx, ny, boundary } = this.grid;
-    /** @type {(point: Point) => Point} */
-    const onMesh = ([x, y]) => [x * nx, y * ny];
-    this.passes.brush.use({
-      from: onMesh(from),
-      to: onMesh(to),
+    this.#use("brush", {
+      from: [from[0] * nx, from[1] * ny],
+      to: [to[0] * nx, to[1] * ny],
       radius,
       level: inFours(level),
       period: boundary === "periodic" ? [nx, ny] : [0, 0],
@@ -231,44 +215,34 @@ class Simulation {
 
   /** @returns {Field} */
   read() {
-    const {
-      gl,
-      grid: { nx, ny },
-    } = this;
-    const texels = new Float32Array(4 * nx * ny);
+    const { gl, grid } = this;
+    const points = grid.nx * grid.ny;
+    const texels = new Float32Array(4 * points);
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
-    gl.readPixels(0, 0, nx, ny, gl.RGBA, gl.FLOAT, texels);
-    return MODEL.species.map((_, species) => {
-      const values = new Float32Array(nx * ny);
-      for (let point = 0; point < values.length; point++) {
-        values[point] = texels[4 * point + species];
-      }
-      return values;
-    });
+    gl.readPixels(0, 0, grid.nx, grid.ny, gl.RGBA, gl.FLOAT, texels);
+    return MODEL.species.map((_, species) =>
+      new Float32Array(points).map((zero, point) => texels[4 * point + species]),
+    );
   }
 
   /**
    * @param {string} palette
    * @param {{species: number[], ends: number[], relief: number}} look See the display shader.
    */
-  display(palette, { species, ends, relief }) {
+  display(palette, look) {
     const { gl } = this;
     gl.activeTexture(gl.TEXTURE1);
     gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 256, 1, gl.RGB, gl.UNSIGNED_BYTE, PALETTES[palette]);
     gl.activeTexture(gl.TEXTURE0);
     const filled = this.#history ? this.#rowsKept / HISTORY_ROWS : 1;
-    this.passes.display.use({
-      species,
-      ends,
-      relief: this.#history ? 0 : relief,
+    this.#use("display", {
+      ...look,
+      relief: this.#history ? 0 : look.relief,
       turn: filled % 1,
       unfilled: 1 - filled,
       band: this.#history ? PRESENT_BAND : 0,
     });
-    gl.bindTexture(gl.TEXTURE_2D, (this.#history ?? this.#sheets[0]).texture);
-    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
-    gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
-    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    this.#drawInto(this.#history ?? this.#sheets[0], null);
     gl.deleteSync(this.#fence);
     this.#fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
   }
@@ -278,8 +252,6 @@ class Simulation {
    */
   isBusy() {
     const { gl } = this;
-    return (
-      this.#fence !== null && gl.getSyncParameter(this.#fence, gl.SYNC_STATUS) === gl.UNSIGNALED
-    );
+    return this.#fence && gl.getSyncParameter(this.#fence, gl.SYNC_STATUS) === gl.UNSIGNALED;
   }
 }

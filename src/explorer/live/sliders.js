@@ -1,42 +1,19 @@
 // Each parameter has a slider and a box for its number.
 
-/* global ARROWS, IS_PLAIN, admit, html, objectionTo, parameterNamed, rounded, parameterIn,
+/* global ARROWS, PROFILE, admit, html, objectionTo, parameterIn, parameterNamed, rounded,
    withValues */
 /* exported parameterSlider */
 
-/** Gray-Scott's patterns lie within these ranges. A slider reaches further if the run does. */
-const RATE_RANGES = new Map([
-  ["F", [0, 0.11]],
-  ["k", [0.03, 0.075]],
-]);
-/** Other sliders widen the run's range by the fraction `beyond`, or reach `times` its one value. */
+/** A slider widens the run's range by the fraction `beyond`, or reaches `times` its one value. */
 const SLIDER = { beyond: 0.25, times: 2.5, steps: 250 };
-
-/** @param {CellTable} table @param {string} name */
-function grayScottRange(table, name) {
-  const { levels } = table;
-  const usual = RATE_RANGES.get(name);
-  if (usual) {
-    const step = 1e-4;
-    return {
-      min: Math.min(usual[0], Math.floor(Number(levels[name][0]) / step) * step),
-      max: Math.max(usual[1], Number(levels[name].at(-1))),
-      step,
-    };
-  }
-  const fastest = Math.max(Number(levels.Du.at(-1)), Number(levels.Dv.at(-1)));
-  const max = rounded(SLIDER.times * (fastest || table.grid(0).dx ** 2), 2);
-  return { min: 0, max, step: rounded(max / SLIDER.steps, 3) };
-}
 
 /** @param {number} least @param {number} most @param {boolean} keepsSign */
 function rangeAbout(least, most, keepsSign) {
   const margin = SLIDER.beyond * (most - least) || (SLIDER.times - 1) * Math.abs(most) || 1;
   const low = keepsSign ? Math.max(least - margin, 0) : least - margin;
   const step = 10 ** Math.round(Math.log10((most + margin - low) / SLIDER.steps));
-  const [min, max] = [Math.floor(low / step), Math.ceil((most + margin) / step)].map((steps) =>
-    rounded(steps * step, 10),
-  );
+  const min = rounded(Math.floor(low / step) * step, 10);
+  const max = rounded(Math.ceil((most + margin) / step) * step, 10);
   return { min, max, step: rounded(step, 1) };
 }
 
@@ -45,7 +22,8 @@ function rangeAbout(least, most, keepsSign) {
  * @param {Store} store @param {string} name
  */
 function parameterSlider(store, name) {
-  const isLog = !IS_PLAIN && Boolean(parameterNamed(name)?.log);
+  const ownRange = PROFILE.slider?.(store.table, name);
+  const isLog = !ownRange && Boolean(parameterNamed(name)?.log);
   const placeOf = (/** @type {number} */ value) => (isLog ? Math.log10(value) : value);
   const valueAt = (/** @type {number} */ place) =>
     isLog ? rounded(10 ** place, 4) : rounded(place, 10);
@@ -53,17 +31,10 @@ function parameterSlider(store, name) {
   const [least, most] = [places[0], places[places.length - 1]];
   const negated = withValues(store.table.values(0), [[name, -(most || 1)]]);
   const keepsSign = least > 0 || (least === 0 && objectionTo(negated, store.table.grid(0)) !== "");
-  const range = IS_PLAIN
-    ? grayScottRange(store.table, name)
-    : rangeAbout(least, most, keepsSign && !isLog);
+  const range = ownRange ?? rangeAbout(least, most, keepsSign && !isLog);
   const slider = html("input", { type: "range", id: `slider-${name}`, ...range });
-  const box = html("input", {
-    type: "number",
-    id: `value-${name}`,
-    step: "any",
-    required: "",
-    "aria-label": `${name}, exactly`,
-  });
+  const box = html("input", { type: "number", id: `value-${name}`, step: "any", required: "" });
+  box.ariaLabel = `${name}, exactly`;
   const showValue = () => {
     const value = parameterIn(store.state.values, name);
     slider.valueAsNumber = Number.isFinite(placeOf(value)) ? placeOf(value) : range.min;
@@ -83,7 +54,7 @@ function parameterSlider(store, name) {
     event.preventDefault();
     const from = box.validity.valid ? box.valueAsNumber : parameterIn(store.state.values, name);
     const value = valueAt(placeOf(from) + way * range.step);
-    if (Number.isFinite(value)) move(IS_PLAIN ? Math.max(value, 0) : value);
+    if (Number.isFinite(value)) move(ownRange ? Math.max(value, 0) : value);
   };
   store.watch(["values", "restarts"], showValue);
   return [html("label", { for: slider.id }, name), slider, box];

@@ -1,29 +1,29 @@
 // This file makes the initial conditions. They have the same random numbers as the program's, so
 // the live view begins from exactly the field that the cell began from.
 
-/* global ARRANGEMENTS, FORMULAS, IS_GRAY_SCOTT, IS_PLAIN, MODEL, RUN, arrange, baseState,
-   bytesOf, centreOf, chemistryOf, startRandom, uniformStates */
+/* global FORMULAS, MODEL, PROFILE, RUN, baseState, bytesOf, centreOf, liveGrid, startRandom,
+   uniformStates */
 /* exported STARTS, fieldWithoutNoise, firstField, isRandomStart */
 
 const USUAL_NOISE = 0.01;
 
 /** The page can make these starts. It uses the first in place of any that it cannot make. */
 const STARTS = [
-  ...(IS_GRAY_SCOTT ? Object.keys(ARRANGEMENTS) : []),
+  ...Object.keys(RUN.named_starts),
   ...(FORMULAS.starts.some(Boolean) || RUN.spec.start.includes("init") ? ["init"] : []),
-  ...(!IS_PLAIN || RUN.spec.start.includes("noise") ? ["noise"] : []),
+  ...(RUN.spec.start.includes("noise") ? ["noise"] : (PROFILE.generalStarts ?? ["noise"])),
   ...Object.keys(RUN.stored_starts),
 ];
 
 /** @param {string} start */
 function noiseOf(start) {
-  return RUN.spec.noise ?? ARRANGEMENTS[start]?.noise ?? (start === "noise" ? USUAL_NOISE : 0);
+  return RUN.spec.noise ?? RUN.named_starts[start]?.noise ?? (start === "noise" ? USUAL_NOISE : 0);
 }
 
 /** Tells whether the replicates of a start differ from each other. @param {string} start */
 function isRandomStart(start) {
   const draws = start === "init" && /inputs\.(uniform|normal)/.test(String(FORMULAS.starts));
-  return noiseOf(start) > 0 || draws || (start in ARRANGEMENTS && !ARRANGEMENTS[start].fixed);
+  return noiseOf(start) > 0 || draws || RUN.named_starts[start]?.has_random_shapes;
 }
 
 /** Returns the selected cell's background values, unless the sliders have moved the base state. @param {CellTable} table @param {State} state @param {Grid} grid */
@@ -65,35 +65,36 @@ function fitNoise(field, background, { levels, spans, signed }, random) {
 }
 
 /**
- * `field` has a view of `all` for each species.
- * @param {CellTable} table @param {State} state @param {Grid} grid @param {Random} random
+ * `field` has a view of `all` for each species, and `random` goes on to give the noise.
+ * @param {Store} store
  */
-function fieldWithoutNoise(table, state, grid, random) {
+function fieldWithoutNoise({ table, state }) {
   const { start, values, row } = state;
+  const grid = liveGrid({ table, state });
+  const random = startRandom(BigInt(state.seed), BigInt(state.replicate));
   const points = grid.nx * grid.ny;
   const all = new Float64Array(MODEL.species.length * points);
-  const field = MODEL.species.map((_, species) =>
-    all.subarray(species * points, (species + 1) * points),
-  );
+  const field = MODEL.species.map((_, at) => all.subarray(at * points, (at + 1) * points));
   const background = start === "noise" || start === "init" ? backgroundOf(table, state, grid) : [];
   background.forEach((value, species) => field[species].fill(value));
   if (start === "init") drawInit(field, values, grid, random);
   else if (start in RUN.stored_starts) {
     all.set(new Float32Array(bytesOf(RUN.stored_starts[start]).buffer));
   } else if (start !== "noise") {
-    arrange(field, start, chemistryOf(values), grid, table.number("Dv", row), random);
+    // The shapes follow the cell's own diffusion length, and not the sliders'.
+    const size = Number(RUN.start_size) * (table.startScales[row] ?? 1);
+    PROFILE.drawStart?.(start, { field, grid, values, size, random });
   }
-  return { all, field, background };
+  return { all, field, background, random };
 }
 
-/** @param {CellTable} table @param {State} state @param {Grid} grid @returns {Field} */
-function firstField(table, state, grid) {
-  const { start, row } = state;
-  const random = startRandom(BigInt(state.seed), BigInt(state.replicate));
-  const { all, field, background } = fieldWithoutNoise(table, state, grid, random);
-  if (table.number("precision", row) === 32) all.set(Float32Array.from(all));
-  const noise = noiseOf(start);
+/** @param {Store} store @returns {Field} */
+function firstField(store) {
+  const { table, state } = store;
+  const { all, field, background, random } = fieldWithoutNoise(store);
+  if (table.number("precision", state.row) === 32) all.set(Float32Array.from(all));
+  const noise = noiseOf(state.start);
   if (noise > 0) all.set(all.map((value) => value * (1 + random(-noise, noise))));
-  if (start === "noise") fitNoise(field, background, table.scales[row], random);
+  if (state.start === "noise") fitNoise(field, background, table.scales[state.row], random);
   return field.map((species) => Float32Array.from(species));
 }

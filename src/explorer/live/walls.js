@@ -1,20 +1,18 @@
 // This file computes the values at Dirichlet walls, in the same way as the program.
 
-/* global FORMULAS, MODEL, cellState, centreOf, fieldWithoutNoise, liveGrid, median, startRandom */
+/* global FORMULAS, MODEL, cellState, centreOf, fieldWithoutNoise, liveGrid, median */
 /* exported wallValues */
 
 /** The last result is cached, since making a start is too slow to repeat in every frame. */
 let knownWalls = { key: "", values: /** @type {number[]} */ ([]) };
 
 /** Returns the median of each species of the start over the points beside the walls. @param {Store} store @param {Grid} grid */
-function startAtWalls({ table, state }, grid) {
-  const { nx, ny } = grid;
+function startAtWalls(store, { nx, ny }) {
   const isAtEnd = (/** @type {number} */ index, /** @type {number} */ length) =>
     length > 1 && (index === 0 || index === length - 1);
   const isBesideWall = (/** @type {number} */ _, /** @type {number} */ point) =>
     point === 0 || isAtEnd(point % nx, nx) || isAtEnd(Math.floor(point / nx), ny);
-  const random = startRandom(BigInt(state.seed), BigInt(state.replicate));
-  const { field } = fieldWithoutNoise(table, state, grid, random);
+  const { field } = fieldWithoutNoise(store);
   return field.map((values) => median([...values.filter(isBesideWall)]));
 }
 
@@ -25,7 +23,7 @@ function startAtWalls({ table, state }, grid) {
  */
 function wallValues(store) {
   const { table, state } = store;
-  const grid = liveGrid(table, state);
+  const grid = liveGrid(store);
   if (grid.boundary !== "dirichlet") return [];
   if (store.has(cellState(table, state.row))) {
     return MODEL.species.map((name) => table.number(`${name}_wall`, state.row));

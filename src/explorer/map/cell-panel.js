@@ -1,9 +1,9 @@
 // This panel shows the selected cell as the run recorded it.
 
-/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, context2d, described,
-   formatEntry, formatTime, html, paletteIndexOfCell, regimeBadge, regimeTitle, rerunCommand,
-   rerunNote, show, stabilityReadout, withWholeFlags */
-/* exported bindCellPanel */
+/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, clamped, context2d,
+   described, formatEntry, formatTime, html, paletteIndexOfCell, regimeTitle, rerunCommand,
+   rerunNote, show, stabilityReadout, swatch, withWholeFlags */
+/* exported bindCellPanel, cellLabel, describedEntries */
 
 /** The panel shows these columns in its heading, and leaves them out of its list. */
 const HEADING_COLUMNS = ["cell", RUN.label, "confidence", "reason"];
@@ -17,17 +17,15 @@ const PICTURE_WORDS = {
 
 /** @param {Store} store @param {Thumbnails} thumbnails */
 async function drawCellField(store, thumbnails) {
-  const {
-    table,
-    state: { row, palette },
-  } = store;
+  const { table } = store;
+  const { row, palette } = store.state;
   const texture = table.texture(row);
   const picture =
     texture === "pictured" ? await thumbnails.coloured(table.number("cell", row), palette) : null;
   if (row !== store.state.row || palette !== store.state.palette) return;
   const canvas = byId("cell-field", HTMLCanvasElement);
   [canvas.width, canvas.height] = [RUN.thumbnails.width, RUN.thumbnails.height];
-  canvas.style.aspectRatio = String(Math.min(Math.max(canvas.width / canvas.height, 1), 4));
+  canvas.style.aspectRatio = String(clamped(canvas.width / canvas.height, 1, 4));
   const pen = context2d(canvas);
   pen.fillStyle =
     texture === "flat" ? CSS_PALETTES[palette][paletteIndexOfCell(table, row)] : NO_VALUE;
@@ -45,48 +43,41 @@ async function drawCellField(store, thumbnails) {
 }
 
 /** @param {CellTable} table @param {number} row */
-function describeCell(table, row) {
+function cellLabel(table, row) {
   const regime = table.regime(row);
+  return [swatch(regime.colour, regime.letter), html("span", {}, regimeTitle(regime))];
+}
+
+/** @param {CellTable} table @param {number} row @param {string[]} names Those of the columns. */
+function describedEntries(table, row, names) {
+  return names.map((name) => described(name, formatEntry(name, table.entry(name, row))));
+}
+
+/** @param {CellTable} table @param {number} row */
+function confidenceMeter(table, row) {
+  const value = table.number(table.labelColumn("confidence", row), row);
+  if (!(value >= 0)) return "";
+  return described("confidence", html("span", {}, html("meter", { value }), value.toFixed(2)));
+}
+
+/** @param {CellTable} table @param {number} row */
+function describeCell(table, row) {
+  const isGiven = (/** @type {string} */ name) => table.entry(name, row) !== null;
   const pairs = (/** @type {string[]} */ names) =>
-    described(
-      names
-        .filter((name) => table.entry(name, row) !== null)
-        .map((name) => [name, formatEntry(name, table.entry(name, row))]),
-    );
-  const confidence = table.number(table.labelColumn("confidence", row), row);
-  const meter = () =>
-    confidence >= 0
-      ? described([
-          [
-            "confidence",
-            html("span", {}, html("meter", { value: confidence }), confidence.toFixed(2)),
-          ],
-        ])
-      : [];
+    describedEntries(table, row, names.filter(isGiven));
   const leading = [...new Set([...PLANE, ...table.varying, "start"])];
+  const remarks = ["caveat", "runner_up", "dynamics", `${RUN.label}_refined`];
+  const features = [...table.columns.keys()].filter((name) => !HEADING_COLUMNS.includes(name));
+  const meter = () => confidenceMeter(table, row);
   show("cell-number", table.text("cell", row));
-  show("cell-label", regimeBadge(regime), html("span", {}, regimeTitle(regime)));
-  show(
-    "cell-summary",
-    ...pairs(leading),
-    ...meter(),
-    ...pairs(["caveat", "runner_up", "dynamics", `${RUN.label}_refined`]),
-  );
-  show("glance-label", regimeBadge(regime), regimeTitle(regime));
-  show("glance-values", ...pairs(["cell", ...leading]), ...meter(), ...pairs(["caveat"]));
+  for (const id of ["cell-label", "glance-label"]) show(id, ...cellLabel(table, row));
+  show("cell-summary", ...pairs(leading), meter(), ...pairs(remarks));
+  show("glance-values", ...pairs(["cell", ...leading]), meter(), ...pairs(["caveat"]));
   show("cell-reason", ...withWholeFlags(table.text(table.labelColumn("reason", row), row)));
-  show(
-    "cell-features",
-    ...pairs([...table.columns.keys()].filter((name) => !HEADING_COLUMNS.includes(name))),
-  );
+  show("cell-features", ...pairs(features));
   show("cell-stability", ...stabilityReadout(table, row, table.values(row)));
-  show(
-    "command",
-    ...rerunCommand(table, row).flatMap((part, index) => [
-      index ? " " : "",
-      html("span", {}, part),
-    ]),
-  );
+  const parts = rerunCommand(table, row).flatMap((part) => [" ", html("span", {}, part)]);
+  show("command", ...parts.slice(1));
   show("command-note", rerunNote(table, row));
   show("copy-note", "");
   show("copy", "Copy");

@@ -1,14 +1,16 @@
 // This file colours each cell by the chosen column, and builds the legend.
 
 /* global ATLAS, CSS_PALETTES, MODEL, REGIMES, RUN, cheapest, formatApart, formatEntry,
-   formatNumber, groupedBy, html, paletteIndex, paletteIndexOfCell, regimeBadge, regimeTitle, robustRange */
-/* exported NO_VALUE, colouringOf */
+   formatNumber, groupedBy, html, linear, paletteIndex, paletteIndexOfCell, regimeTitle,
+   robustRange, swatch */
+/* exported NO_VALUE, colouringOf, legendKey */
 
 /**
  * @typedef {object} Colouring
  * @property {(row: number) => string} of
  * @property {(rows: number[]) => Node[]} legend
- * @property {(row: number) => string | undefined} [clipMark] For a value beyond the scale.
+ * @property {(row: number, hasRoom: boolean) => string | undefined} [mark] What is written on a
+ *   tile, which may lack the room for a letter.
  */
 
 const NO_VALUE = "#d4d4d8";
@@ -25,16 +27,17 @@ const CATEGORY_COLOURS = [
   "#8c6d31",
 ];
 const OTHER_CATEGORY = "#52525b";
+/** These are the marks of fields that have no picture, with their meanings. @type {Record<string, string[]>} */
+const TEXTURE_KEYS = {
+  thinned: ["◦", "patterned, picture left out"],
+  checkerboard: ["#", "checkerboard on the mesh"],
+  diverged: ["×", "diverged"],
+};
 const CLIP_MARKS = { below: "▼", above: "▲" };
 
-/** @param {string} colour @param {string} text */
-function legendKey(colour, text) {
-  return html(
-    "span",
-    { class: "key" },
-    html("span", { class: "swatch", style: `background: ${colour}` }),
-    text,
-  );
+/** @param {(Node | string)[]} parts */
+function legendKey(...parts) {
+  return html("span", { class: "key" }, ...parts);
 }
 
 /**
@@ -43,69 +46,56 @@ function legendKey(colour, text) {
  * @param {string[]} marks The values at its left, middle and right.
  */
 function colourBar(title, colours, marks) {
-  const bar = html("span", {
-    class: "bar",
-    style: `background: linear-gradient(to right, ${colours.join()})`,
-  });
+  const style = `background: linear-gradient(to right, ${colours.join()})`;
+  const bar = html("span", { class: "bar", style });
   const labels = marks.map((mark) => html("span", {}, mark));
-  return html("span", { class: "key" }, title, html("span", { class: "scale" }, bar, ...labels));
+  return legendKey(title, html("span", { class: "scale" }, bar, ...labels));
+}
+
+/** Builds the colour bar of the final fields. @param {string[]} colours */
+function fieldBar(colours) {
+  const name = MODEL.species[MODEL.measured];
+  const ranks = ["least", "flat", "most"];
+  if (!RUN.colour_range) return colourBar(`${name} in each tile`, colours, ranks);
+  const [low, high] = RUN.colour_range;
+  return colourBar(name, colours.toReversed(), formatApart([low, (low + high) / 2, high]));
 }
 
 /** @param {CellTable} table @param {string} palette @returns {Colouring} */
 function fieldColouring(table, palette) {
-  const ends = RUN.u_range;
   const colours = CSS_PALETTES[palette];
-  const marks = {
-    thinned: "◦ patterned, picture left out",
-    checkerboard: "# checkerboard on the mesh",
-    diverged: "× diverged",
-  };
   return {
     of: (row) => colours[paletteIndexOfCell(table, row)] ?? table.regime(row).colour,
+    mark: (row) => TEXTURE_KEYS[table.texture(row)]?.[0],
     legend(rows) {
       const present = new Set(rows.map((row) => String(table.texture(row))));
-      const keys = Object.entries(marks).filter(([texture]) => present.has(texture));
-      return [
-        ends
-          ? colourBar(
-              "u",
-              colours.toReversed(),
-              formatApart([ends[0], (ends[0] + ends[1]) / 2, ends[1]]),
-            )
-          : colourBar(`${MODEL.species[MODEL.measured]} in each tile`, colours, [
-              "least",
-              "flat",
-              "most",
-            ]),
-        ...keys.map(([, text]) => html("span", { class: "key" }, text)),
-      ];
+      const keys = Object.entries(TEXTURE_KEYS).filter(([texture]) => present.has(texture));
+      return [fieldBar(colours), ...keys.map(([, key]) => legendKey(key.join(" ")))];
     },
   };
 }
 
 /** @param {CellTable} table @param {(row: number) => void} goTo @returns {Colouring} */
 function regimeColouring(table, goTo) {
+  const doubt = (/** @type {number} */ row) =>
+    -table.number(table.labelColumn("confidence", row), row);
   return {
     of: (row) => table.regime(row).colour,
+    mark(row, hasRoom) {
+      const { letter, name } = table.regime(row);
+      // R and B are their own letters, and would crowd most of the map.
+      return hasRoom && letter !== name ? letter : undefined;
+    },
     legend(rows) {
       const members = groupedBy(rows, (row) => table.regime(row));
       return [...REGIMES.values()].flatMap((regime) => {
         const cells = members.get(regime);
         if (!cells) return [];
-        const count = html("small", {}, formatNumber(cells.length));
-        const key = html(
-          "button",
-          { class: "key", title: `Go to the surest cell: ${regimeTitle(regime)}` },
-          regimeBadge(regime),
-          regime.words,
-          count,
-        );
-        key.onclick = () =>
-          goTo(
-            cheapest(cells, (row) => -table.number(table.labelColumn("confidence", row), row)) ??
-              cells[0],
-          );
-        return [key];
+        const key = html("button", { class: "key" }, swatch(regime.colour, regime.letter));
+        key.append(regime.words, html("small", {}, formatNumber(cells.length)));
+        key.title = `Go to the surest cell: ${regimeTitle(regime)}`;
+        key.onclick = () => goTo(cheapest(cells, doubt) ?? cells[0]);
+        return key;
       });
     },
   };
@@ -127,53 +117,43 @@ function amountColouring(table, name, log) {
   const signed = !log && low < 0 && high > 0;
   if (signed) [low, high] = [Math.min(low, -high), Math.max(high, -low)];
   const colours = signed ? CSS_PALETTES["red-blue"].toReversed() : CSS_PALETTES.viridis;
-  const marks = [low, (low + high) / 2, high].map((mark) => (log ? 10 ** mark : mark));
-  const scale = () =>
-    high > low
-      ? colourBar(name, colours, formatApart(marks))
-      : legendKey(colours[paletteIndex(0.5)], `${name} = ${formatEntry(name, marks[0])}`);
+  const ticks = [low, (low + high) / 2, high].map((tick) => (log ? 10 ** tick : tick));
+  const share = high > low ? linear([low, high], [0, 1]) : () => 0.5;
   const hasValue = (/** @type {number} */ row) => Number.isFinite(scaled(row));
-  const clipMark = (/** @type {number} */ row) => {
+  const mark = (/** @type {number} */ row) => {
     if (!hasValue(row) || (scaled(row) >= low && scaled(row) <= high)) return undefined;
     return scaled(row) < low ? CLIP_MARKS.below : CLIP_MARKS.above;
   };
-  const clipKeys = (/** @type {number[]} */ rows) =>
-    Object.entries(CLIP_MARKS).flatMap(([side, mark]) => {
-      const count = rows.filter((row) => clipMark(row) === mark).length;
-      const words = `${mark} ${formatNumber(count)} ${side} the scale`;
-      return count ? [html("span", { class: "key" }, words)] : [];
-    });
   return {
-    clipMark,
-    of: (row) =>
-      hasValue(row)
-        ? colours[paletteIndex(high > low ? (scaled(row) - low) / (high - low) : 0.5)]
-        : NO_VALUE,
-    legend: (rows) => [
-      ...(values.length ? [scale()] : []),
-      ...clipKeys(rows),
-      ...(rows.every(hasValue)
-        ? []
-        : [legendKey(NO_VALUE, log ? "no positive value" : "no value")]),
-    ],
+    of: (row) => (hasValue(row) ? colours[paletteIndex(share(scaled(row)))] : NO_VALUE),
+    mark,
+    legend(rows) {
+      const keys = high > low ? [colourBar(name, colours, formatApart(ticks))] : [];
+      if (values.length > 0 && high === low) {
+        const words = `${name} = ${formatEntry(name, ticks[0])}`;
+        keys.push(legendKey(swatch(colours[paletteIndex(0.5)]), words));
+      }
+      for (const [side, sign] of Object.entries(CLIP_MARKS)) {
+        const count = rows.filter((row) => mark(row) === sign).length;
+        if (count) keys.push(legendKey(`${sign} ${formatNumber(count)} ${side} the scale`));
+      }
+      const missing = legendKey(swatch(NO_VALUE), log ? "no positive value" : "no value");
+      return rows.every(hasValue) ? keys : [...keys, missing];
+    },
   };
 }
 
 /** @param {CellTable} table @param {string} name @returns {Colouring} */
 function categoryColouring(table, name) {
-  const groups = [...groupedBy(table.column(name), (entry) => entry)].filter(
-    ([entry]) => entry !== null,
-  );
-  const commonest = groups
-    .sort((a, b) => b[1].length - a[1].length)
-    .slice(0, CATEGORY_COLOURS.length);
+  const given = table.column(name).filter((entry) => entry !== null);
+  const groups = [...groupedBy(given, (entry) => entry)].sort((a, b) => b[1].length - a[1].length);
   const namesRegimes = groups.every(([entry]) => REGIMES.has(String(entry)));
-  const colours = new Map(
-    (namesRegimes ? groups : commonest).map(([entry], rank) => [
-      entry,
-      REGIMES.get(String(entry))?.colour ?? CATEGORY_COLOURS[rank],
-    ]),
-  ).set(null, NO_VALUE);
+  /** @type {Map<Entry, string>} */
+  const colours = new Map();
+  for (const [entry] of namesRegimes ? groups : groups.slice(0, CATEGORY_COLOURS.length)) {
+    colours.set(entry, REGIMES.get(String(entry))?.colour ?? CATEGORY_COLOURS[colours.size]);
+  }
+  colours.set(null, NO_VALUE);
   const of = (/** @type {number} */ row) => colours.get(table.entry(name, row)) ?? OTHER_CATEGORY;
   return {
     of,
@@ -182,7 +162,7 @@ function categoryColouring(table, name) {
       const keys = [...colours].map(([entry, colour]) => [colour, formatEntry(name, entry)]);
       return [...keys, [OTHER_CATEGORY, "other"]]
         .filter(([colour]) => present.has(colour))
-        .map(([colour, text]) => legendKey(colour, text));
+        .map(([colour, text]) => legendKey(swatch(colour), text));
     },
   };
 }

@@ -1,7 +1,7 @@
 // The controls above the map choose its colours, its axes and the values of the other dimensions.
 
-/* global ATLAS, FREE, IS_GRAY_SCOTT, PLANE, RUN, SAMPLED, USUAL_AXES, bindCheckbox, bindMenu, cheapest, curveKeys,
-   formatEntry, hasCurves, heldDimensions, html, offer, show */
+/* global ATLAS, FREE, MODEL, PLANE, RUN, SAMPLED, USUAL_AXES, bindCheckbox, bindMenu, cheapest,
+   curveKeys, formatEntry, hasCurves, heldDimensions, html, offer, paragraph, show */
 /* exported bindMapControls, explainMap */
 
 const SIDE_BY_SIDE = "all";
@@ -19,10 +19,7 @@ function counterpart({ table, state }, name, level) {
       ? Math.abs(table.number(other, row) - table.number(other, state.row))
       : Number(table.entry(other, row) !== table.entry(other, state.row));
   const candidates = table.rows.filter((row) => table.entry(name, row) === level);
-  return (
-    cheapest(candidates, (row) => others.reduce((sum, other) => sum + difference(other, row), 0)) ??
-    state.row
-  );
+  return cheapest(candidates, (row) => others.reduce((sum, it) => sum + difference(it, row), 0));
 }
 
 /** @param {Store} store @param {string} name */
@@ -34,14 +31,14 @@ function sliceMenu(store, name) {
   const label = html("label", {}, name, menu);
   menu.onchange = () => {
     const split = store.state.split.filter((other) => other !== name);
-    if (menu.value === SIDE_BY_SIDE) store.set({ split: [...split, name] });
-    else store.select(counterpart(store, name, levels[Number(menu.value)]), { split });
+    if (menu.value === SIDE_BY_SIDE) return store.set({ split: [...split, name] });
+    const row = counterpart(store, name, levels[Number(menu.value)]) ?? store.state.row;
+    store.select(row, { split });
   };
   store.watch(["row", "split", "across", "up"], ({ row, split, across, up }) => {
     label.hidden = name === across || name === up;
-    menu.value = split.includes(name)
-      ? SIDE_BY_SIDE
-      : String(levels.indexOf(store.table.entry(name, row)));
+    const index = levels.indexOf(store.table.entry(name, row));
+    menu.value = split.includes(name) ? SIDE_BY_SIDE : String(index);
   });
   return label;
 }
@@ -50,29 +47,19 @@ function sliceMenu(store, name) {
 function bindMapControls(store) {
   const { table } = store;
   const leading = [ATLAS, "regime", "pattern", "family", "dynamics", "confidence", "linear_region"];
-  const colourings = new Set([
-    ...leading.filter((name) => name === ATLAS || table.columns.has(name)),
-    ...table.columns.keys(),
-  ]);
-  bindMenu(store, "colour", [...colourings]);
-  bindCheckbox(store, "log");
-  bindCheckbox(store, "curves");
-  bindCheckbox(store, "letters");
-  offer("letters", RUN.pearson_points.length > 0);
+  const first = leading.filter((name) => name === ATLAS || table.columns.has(name));
+  bindMenu(store, "colour", [...new Set([...first, ...table.columns.keys()])]);
+  for (const key of /** @type {const} */ (["log", "curves", "letters"])) bindCheckbox(store, key);
+  offer("letters", RUN.published.length > 0);
 
   const axes = [...new Set([...USUAL_AXES, ...table.varying])];
-  for (const [key, otherKey] of /** @type {const} */ ([
-    ["across", "up"],
-    ["up", "across"],
-  ])) {
+  for (const key of /** @type {const} */ (["across", "up"])) {
     offer(key, axes.length > 2);
     bindMenu(store, key, axes, (name) => {
-      const { state } = store;
-      store.set({
-        [key]: name,
-        [otherKey]: state[otherKey] === name ? state[key] : state[otherKey],
-        view: [],
-      });
+      const { across, up } = store.state;
+      // Choosing the other axis swaps the two.
+      const isOther = name === (key === "up" ? across : up);
+      store.set({ ...(isOther ? { across: up, up: across } : { [key]: name }), view: [] });
     });
   }
   // A grid's own axes are sliced only when others take their place, and may have thousands of values.
@@ -82,7 +69,7 @@ function bindMapControls(store) {
   store.watch(["colour", "curves", "across", "up", "row"], (state) => {
     offer("log", table.isNumeric(state.colour));
     offer("curves", hasCurves(state));
-    show("curve-keys", ...(state.curves && hasCurves(state) ? curveKeys(table, state) : []));
+    show("curve-keys", ...(state.curves ? curveKeys(store) : []));
   });
 }
 
@@ -94,22 +81,22 @@ function explainMap(map) {
     const fixed = [state.across, state.up, ...heldDimensions(table, state)];
     const mixed = table.varying.filter((name) => FREE.includes(name) && !fixed.includes(name));
     const { stride } = RUN.thumbnails;
-    const notes = [
+    const rest = RUN.colour_range
+      ? `show their mean ${MODEL.species[MODEL.measured]}`
+      : "look flat";
+    const hasStrays = tiles[tiles.length - 1].listed && !tiles[0].listed;
+    const showsCurves = state.curves && hasCurves(state);
+    const notes = paragraph(
       shared && "Cells that share a place lie side by side, in the sweep's order.",
-      tiles[tiles.length - 1].listed &&
-        !tiles[0].listed &&
-        "Small outlined tiles are points off the grid.",
+      hasStrays && "Small outlined tiles are points off the grid.",
       mixed.length > 0 && `The cells also differ in ${mixed.join(", ")}.`,
-      mixed.length > 0 &&
-        state.curves &&
-        hasCurves(state) &&
-        "The curves hold for the selected cell's values.",
+      mixed.length > 0 && showsCurves && "The curves hold for the selected cell's values.",
       spread && `Cells are spread about their value of ${spread} to make room.`,
       offCentre.length > 0 && "A dot marks the point of a tile that has moved aside for another.",
       state.colour === ATLAS &&
         stride > 1 &&
-        `One patterned cell in ${stride} has a picture; the rest ${IS_GRAY_SCOTT ? "show their mean u" : "look flat"}.`,
-    ];
-    show("map-notes", notes.filter(Boolean).join(" "));
+        `One patterned cell in ${stride} has a picture; the rest ${rest}.`,
+    );
+    show("map-notes", notes);
   });
 }

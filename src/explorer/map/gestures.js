@@ -1,7 +1,7 @@
 // This file handles the pointers, the wheel and the keys on the map.
 
-/* global ARROWS, ATLAS, FREE, PLANE, RUN, admit, byId, contains, described, formatEntry, html,
-   pointerIn, regimeBadge, regimeTitle, rounded, withValues */
+/* global ARROWS, ATLAS, FREE, PLANE, RUN, admit, byId, cellLabel, contains, describedEntries,
+   distanceBetween, html, perAxis, pointerIn, rounded, withValues */
 /* exported followKeys, followPointers */
 
 /** A pointer that moves fewer pixels than this is clicking, not dragging. */
@@ -15,30 +15,18 @@ function showTooltip(map, pixel) {
   const tile = pixel && map.tileAt(pixel);
   tooltip.hidden = !tile;
   if (!tile) return;
-  const regime = table.regime(tile.row);
-  const names = new Set([
-    ...PLANE,
-    ...table.varying,
-    table.labelColumn("confidence", tile.row),
-    state.colour,
-  ]);
+  const confidence = table.labelColumn("confidence", tile.row);
+  const names = new Set([...PLANE, ...table.varying, confidence, state.colour]);
   const values = [...names].filter((name) => name !== ATLAS && name !== RUN.label);
   tooltip.replaceChildren(
-    html("strong", {}, regimeBadge(regime), regimeTitle(regime)),
-    html(
-      "dl",
-      { class: "pairs" },
-      ...described(values.map((name) => [name, formatEntry(name, table.entry(name, tile.row))])),
-    ),
+    html("strong", {}, ...cellLabel(table, tile.row)),
+    html("dl", { class: "pairs" }, ...describedEntries(table, tile.row, values)),
   );
-  const { clientWidth, clientHeight } = map.element;
-  const beside = (
-    /** @type {number} */ at,
-    /** @type {number} */ size,
-    /** @type {number} */ room,
-  ) => `${at + 16 + size < room ? at + 16 : Math.max(at - 16 - size, 0)}px`;
-  tooltip.style.left = beside(pixel[0], tooltip.offsetWidth, clientWidth);
-  tooltip.style.top = beside(pixel[1], tooltip.offsetHeight, clientHeight);
+  /** @type {(at: number, size: number, room: number) => string} */
+  const beside = (at, size, room) =>
+    `${at + 16 + size < room ? at + 16 : Math.max(at - 16 - size, 0)}px`;
+  tooltip.style.left = beside(pixel[0], tooltip.offsetWidth, map.element.clientWidth);
+  tooltip.style.top = beside(pixel[1], tooltip.offsetHeight, map.element.clientHeight);
 }
 
 /**
@@ -52,12 +40,9 @@ function clickMap(map, pixel, exactly) {
   const tile = map.tileAt(pixel);
   const point = viewport.valuesAt(pixel);
   /** @type {[string, number][]} */
-  const coordinates = [layout.across, layout.up].map((axis, index) => [
-    axis.name,
-    rounded(axis.valueAt(point[index]), 4),
-  ]);
-  const isRunnable =
-    contains(viewport, point) && coordinates.every(([name]) => FREE.includes(name));
+  const coordinates = layout.axes.map((it, side) => [it.name, rounded(it.valueAt(point[side]), 4)]);
+  const areFree = layout.axes.every(({ name }) => FREE.includes(name));
+  const isRunnable = areFree && contains(viewport.box, point);
   const movedFrom = (/** @type {number[]} */ values) =>
     withValues(values, isRunnable ? coordinates : []);
   if (tile && RUN.spec.spatial_map) {
@@ -79,9 +64,8 @@ function followPointers(map) {
   /** Returns the midpoint of the fingers and the distance between them. */
   const grip = () => {
     const [first, second = first] = pressed.values();
-    /** @type {Point} */
-    const middle = [(first[0] + second[0]) / 2, (first[1] + second[1]) / 2];
-    return { middle, spread: Math.hypot(first[0] - second[0], first[1] - second[1]) || 1 };
+    const middle = perAxis((side) => (first[side] + second[side]) / 2);
+    return { middle, spread: distanceBetween(first, second) || 1 };
   };
   element.onpointerdown = (event) => {
     if (event.button !== 0) return;
@@ -93,7 +77,7 @@ function followPointers(map) {
     const [pixel, last] = [pointerIn(event, element), pressed.get(event.pointerId)];
     showTooltip(map, last ? null : pixel);
     if (!last) return;
-    dragging ||= Math.hypot(pixel[0] - last[0], pixel[1] - last[1]) > CLICK_SLOP;
+    dragging ||= distanceBetween(pixel, last) > CLICK_SLOP;
     if (!dragging) return;
     const before = grip();
     pressed.set(event.pointerId, pixel);
@@ -117,8 +101,7 @@ function followPointers(map) {
 
 /** @param {RunMap} map */
 function followKeys(map) {
-  const { store } = map;
-  const fit = () => store.set({ view: [] });
+  const fit = () => map.store.set({ view: [] });
   const [closer, farther] = [ZOOM_STEP, 1 / ZOOM_STEP].map((factor) => () => map.zoom(factor));
   byId("zoom-in", HTMLElement).onclick = closer;
   byId("zoom-out", HTMLElement).onclick = farther;
@@ -126,15 +109,9 @@ function followKeys(map) {
 
   /** @param {Point} direction @param {boolean} pan */
   const go = (direction, pan) => {
-    const { viewport } = map;
-    const [x, y] = viewport.centre();
-    if (pan) {
-      return map.move(
-        [x + (direction[0] * viewport.width) / 5, y - (direction[1] * viewport.height) / 5],
-        [x, y],
-        1,
-      );
-    }
+    const { frame, centre } = map.viewport;
+    const stride = [(direction[0] * frame.width) / 5, (-direction[1] * frame.height) / 5];
+    if (pan) return map.move([centre[0] + stride[0], centre[1] + stride[1]], centre, 1);
     const tile = map.tileTowards(direction);
     if (tile) map.goTo(tile.row);
   };

@@ -1,21 +1,20 @@
 // This file places each cell on the map, in the units of its axes. No cell wholly hides another.
 
-/* global IS_GRAY_SCOTT, PLANE, POINT_PARAMETERS, RUN, SAMPLED, groupedBy, median, parameterNamed,
-   scatterTiles, staggered */
+/* global PLANE, POINT_PARAMETERS, PROFILE, RUN, SAMPLED, groupedBy, linear, median, parameterNamed,
+   perAxis, scatterTiles, staggered */
 /* exported heldDimensions, layOut */
 
 /**
- * @typedef {{left: number, right: number, bottom: number, top: number}} Box
- * @typedef {Box & {row: number, x: number, y: number, listed: boolean}} Tile
+ * @typedef {Point[]} Box Its extent along x, and along y.
+ * @typedef {{row: number, at: Point, box: Box, listed: boolean}} Tile
  *   `listed` marks a point that lies off the grid.
- * @typedef {{x: number, y: number, level: number, rows: number[]}} Place
+ * @typedef {{at: Point, level: number, rows: number[]}} Place
  */
 
 /**
  * @typedef {object} Layout
  * @property {Tile[]} tiles Later ones lie over earlier ones.
- * @property {Axis} across
- * @property {Axis} up
+ * @property {Axis[]} axes The one across, and the one up.
  * @property {Point} step A typical tile's size.
  * @property {boolean} shared Whether some place holds several cells.
  * @property {Tile[]} offCentre The tiles that have moved aside for a neighbour.
@@ -30,8 +29,6 @@ const SCATTERED_SHARE = 0.8;
 const BAND_SHARE = 0.85;
 /** A point gets a dot if it is further than this fraction of its tile from the tile's centre. */
 const OFF_CENTRE = 0.1;
-/** A tile is this wide along F or k when that parameter has a single value. */
-const LONE_RATE_STEP = 0.002;
 
 class Axis {
   /**
@@ -50,8 +47,8 @@ class Axis {
       planned?.map((value) => this.place(value)).sort((a, b) => a - b) ??
       levels.map((level, index) => (this.names ? index : this.place(Number(level))));
     this.onGrid = new Set(this.nodes);
-    const isRate = IS_GRAY_SCOTT && (name === "F" || name === "k");
-    const lone = isRate ? LONE_RATE_STEP : Math.abs(this.nodes[0]) / 10 || 1;
+    const ownSide = parameterNamed(name)?.flag ? PROFILE.tileSides?.[name] : undefined;
+    const lone = ownSide ?? (Math.abs(this.nodes[0]) / 10 || 1);
     const gaps = this.nodes.slice(1).map((node, index) => node - this.nodes[index]);
     this.gaps = gaps.length ? gaps : [lone];
     this.step = median(this.gaps);
@@ -77,6 +74,7 @@ class Axis {
    * Returns a tile's extent. It reaches halfway to each neighbouring node, halved `level` times.
    * @param {number} value
    * @param {number} level
+   * @returns {Point}
    */
   extent(value, level) {
     const { nodes, gaps } = this;
@@ -105,24 +103,25 @@ function heldDimensions(table, { across, up, split }) {
 }
 
 /**
- * Every place within the band about a value of `banded` stands for that value, so a crowded line of
+ * Every place within the band about a value of `axis` stands for that value, so a crowded line of
  * points is spread across it. Returns the places, moved.
- * @param {Place[]} places @param {Axis} banded @param {"x" | "y"} key @param {Point} unit
+ * @param {Place[]} places @param {Axis} axis @param {number} side That of the axis. @param {Point} unit
  */
-function spreadInBands(places, banded, key, unit) {
-  const [along, length, breadth] =
-    key === "x"
-      ? /** @type {const} */ (["y", unit[1], unit[0]])
-      : /** @type {const} */ (["x", ...unit]);
-  return [...groupedBy(places, (place) => place[key])].flatMap(([value, line]) => {
-    const [low, high] = banded.extent(value, 0);
+function spreadInBands(places, axis, side, unit) {
+  return [...groupedBy(places, ({ at }) => at[side])].flatMap(([value, line]) => {
+    const [low, high] = axis.extent(value, 0);
     const width = 2 * BAND_SHARE * Math.min(value - low, high - value);
-    const offsets = staggered(
-      line.map((place) => place[along] / length),
-      width / breadth,
-    );
-    return line.map((place, index) => ({ ...place, [key]: value + width * offsets[index] }));
+    const along = line.map(({ at }) => at[1 - side] / unit[1 - side]);
+    return staggered(along, width / unit[side]).map((offset, index) => {
+      const at = /** @type {Point} */ (line[index].at.with(side, value + width * offset));
+      return { ...line[index], at };
+    });
   });
+}
+
+/** @param {Tile} tile */
+function isOffCentre({ at, box }) {
+  return box.some((ends, side) => Math.abs(linear(ends, [-0.5, 0.5])(at[side])) > OFF_CENTRE);
 }
 
 /**
@@ -131,24 +130,14 @@ function spreadInBands(places, banded, key, unit) {
  * @param {Point} unit The lengths along the axes that should look alike.
  * @param {number} largest The largest side of a tile, in those units.
  */
-function listedTiles(places, [unitX, unitY], largest) {
-  const { boxes, side } = scatterTiles(
-    places.map(({ x, y }) => [x / unitX, y / unitY]),
-    largest,
-  );
-  const tiles = boxes.flatMap(({ left, right, bottom, top }, index) =>
-    shareOut(
-      places[index],
-      { left: left * unitX, right: right * unitX, bottom: bottom * unitY, top: top * unitY },
-      true,
-    ),
-  );
-  const offCentre = tiles.filter(
-    ({ x, y, left, right, bottom, top }) =>
-      Math.abs((x - left) / (right - left) - 0.5) > OFF_CENTRE ||
-      Math.abs((y - bottom) / (top - bottom) - 0.5) > OFF_CENTRE,
-  );
-  return { tiles, offCentre, step: /** @type {Point} */ ([side * unitX, side * unitY]) };
+function listedTiles(places, unit, largest) {
+  const points = places.map(({ at }) => perAxis((axis) => at[axis] / unit[axis]));
+  const { boxes, side } = scatterTiles(points, largest);
+  const tiles = boxes.flatMap((box, index) => {
+    const scaled = box.map((ends, axis) => perAxis((end) => ends[end] * unit[axis]));
+    return shareOut(places[index], scaled, true);
+  });
+  return { tiles, offCentre: tiles.filter(isOffCentre), step: perAxis((at) => side * unit[at]) };
 }
 
 /**
@@ -156,17 +145,15 @@ function listedTiles(places, [unitX, unitY], largest) {
  * @param {Place[]} places @param {Axis[]} axes @param {number} banded The index of the other, or -1.
  */
 function withoutGrid(places, axes, banded) {
-  const unit = /** @type {Point} */ (
-    axes.map(
-      ({ span, step, nodes }, side) => span + (side === banded && nodes.length > 1 ? step : 0),
-    )
-  );
+  const unit = perAxis((side) => {
+    const { span, step, nodes } = axes[side];
+    return span + (side === banded && nodes.length > 1 ? step : 0);
+  });
   const largest = SCATTERED_SHARE / Math.sqrt(places.length);
   if (banded < 0) return listedTiles(places, unit, largest);
   const axis = axes[banded];
-  const key = banded === 0 ? "x" : "y";
-  const moved = spreadInBands(places, axis, key, unit);
-  const isSpread = moved.some((place) => !axis.onGrid.has(place[key]));
+  const moved = spreadInBands(places, axis, banded, unit);
+  const isSpread = moved.some(({ at }) => !axis.onGrid.has(at[banded]));
   return { ...listedTiles(moved, unit, largest), spread: isSpread ? axis.name : undefined };
 }
 
@@ -177,24 +164,15 @@ function withoutGrid(places, axes, banded) {
  * @param {boolean} listed
  * @returns {Tile[]}
  */
-function shareOut({ x, y, rows }, box, listed) {
+function shareOut({ at, rows }, box, listed) {
+  if (rows.length === 1) return [{ row: rows[0], listed, at, box }];
   const columns = Math.ceil(Math.sqrt(rows.length));
-  const width = (box.right - box.left) / columns;
-  const height = (box.top - box.bottom) / Math.ceil(rows.length / columns);
+  const x = linear([0, columns], box[0]);
+  const y = linear([Math.ceil(rows.length / columns), 0], box[1]);
   return rows.map((row, index) => {
-    const left = box.left + (index % columns) * width;
-    const top = box.top - Math.floor(index / columns) * height;
-    const alone = rows.length === 1;
-    return {
-      row,
-      listed,
-      left,
-      right: left + width,
-      top,
-      bottom: top - height,
-      x: alone ? x : left + width / 2,
-      y: alone ? y : top - height / 2,
-    };
+    const [column, line] = [index % columns, Math.floor(index / columns)];
+    const own = [perAxis((end) => x(column + end)), perAxis((end) => y(line + 1 - end))];
+    return { row, listed, at: [x(column + 0.5), y(line + 0.5)], box: own };
   });
 }
 
@@ -202,76 +180,53 @@ function shareOut({ x, y, rows }, box, listed) {
  * Groups the visible cells by position, with the coarsest level of refinement first.
  * @param {CellTable} table
  * @param {MapState} state
- * @param {Axis} across
- * @param {Axis} up
+ * @param {Axis[]} axes
  * @param {boolean} refined
+ * @returns {Place[]}
  */
-function gatherPlaces(table, state, across, up, refined) {
+function gatherPlaces(table, state, [across, up], refined) {
   const held = heldDimensions(table, state).map((name) => table.column(name));
-  /** @type {Map<number, Map<number, Place>>} */
-  const lines = new Map();
-  const rows = RUN.order
-    ? table.rows.toSorted((a, b) => table.gridIndex(a) - table.gridIndex(b))
-    : table.rows;
-  for (const row of rows) {
-    if (held.some((column) => column[row] !== column[state.row])) continue;
-    const [x, y] = [across.of(row), up.of(row)];
-    const line = lines.get(y) ?? new Map();
-    const place = line.get(x) ?? {
-      x,
-      y,
-      level: (refined && table.number("refine_level", row)) || 0,
-      rows: [],
-    };
-    place.rows.push(row);
-    lines.set(y, line.set(x, place));
-  }
-  return [...lines.values()]
-    .flatMap((line) => [...line.values()])
-    .sort((a, b) => a.level - b.level);
+  const shown = table.rows.filter((row) => held.every((it) => it[row] === it[state.row]));
+  if (RUN.order) shown.sort((a, b) => table.gridIndex(a) - table.gridIndex(b));
+  const places = [...groupedBy(shown, (row) => up.of(row))].flatMap(([y, line]) =>
+    [...groupedBy(line, (row) => across.of(row))].map(([x, rows]) => {
+      const level = (refined && table.number("refine_level", rows[0])) || 0;
+      return { at: /** @type {Point} */ ([x, y]), level, rows };
+    }),
+  );
+  return places.sort((a, b) => a.level - b.level);
 }
 
 /** @param {CellTable} table @param {MapState} state @returns {Layout} */
 function layOut(table, state) {
-  const { spatial_map } = RUN.spec;
-  const plane =
-    PLANE.length > 0 && PLANE.every((name) => name === state.across || name === state.up);
-  const planned = (/** @type {string} */ name) =>
-    (spatial_map ? RUN.spatial_ends?.[PLANE.indexOf(name)] : parameterNamed(name)?.grid) ?? null;
-  const [across, up] = [state.across, state.up].map(
-    (name) => new Axis(table, name, plane ? planned(name) : null),
-  );
-  const places = gatherPlaces(table, state, across, up, plane);
+  const names = [state.across, state.up];
+  const plane = PLANE.length > 0 && PLANE.every((name) => names.includes(name));
+  const spatialEnds = RUN.spec.spatial_map ? RUN.spatial_map?.ends : undefined;
+  const axes = names.map((name) => {
+    const planned = spatialEnds?.[PLANE.indexOf(name)] ?? parameterNamed(name)?.grid;
+    return new Axis(table, name, (plane && planned) || null);
+  });
+  const places = gatherPlaces(table, state, axes, plane);
   const shared = places.some((place) => place.rows.length > 1);
-  if (spatial_map && plane) {
-    const [[left, right], [bottom, top]] = [across.nodes, up.nodes];
-    const tiles = shareOut(places[0], { left, right, bottom, top }, false);
-    return { tiles, across, up, shared, step: [across.span, up.span], offCentre: [] };
+  const step = perAxis((side) => axes[side].step);
+  if (spatialEnds && plane) {
+    const box = axes.map(({ nodes }) => perAxis((end) => nodes[end]));
+    return { tiles: shareOut(places[0], box, false), axes, shared, step, offCentre: [] };
   }
 
-  const hasGrid = [across, up].map(({ name }) => !POINT_PARAMETERS.includes(name));
+  const hasGrid = names.map((name) => !POINT_PARAMETERS.includes(name));
   if (hasGrid.includes(false)) {
-    return { ...withoutGrid(places, [across, up], hasGrid.indexOf(true)), across, up, shared };
+    return { ...withoutGrid(places, axes, hasGrid.indexOf(true)), axes, shared };
   }
-  const isOnGrid = (/** @type {Place} */ { x, y, level }) =>
-    level > 0 || (across.onGrid.has(x) && up.onGrid.has(y));
+  const isOnGrid = (/** @type {Place} */ { at, level }) =>
+    level > 0 || axes.every((axis, side) => axis.onGrid.has(at[side]));
   const finest = places[places.length - 1].level;
   const gridTiles = places.filter(isOnGrid).flatMap((place) => {
     // Finer tiles cover the rim of a coarser one, and would hide a cell that is drawn only there.
-    const level = shared ? finest : place.level;
-    const [[left, right], [bottom, top]] = [
-      across.extent(place.x, level),
-      up.extent(place.y, level),
-    ];
-    return shareOut(place, { left, right, bottom, top }, false);
+    const box = perAxis((side) => axes[side].extent(place.at[side], shared ? finest : place.level));
+    return shareOut(place, box, false);
   });
-
-  /** @type {Point} */
-  const step = [across.step, up.step];
-  const { tiles, offCentre } = listedTiles(
-    places.filter((place) => !isOnGrid(place)),
-    step,
-    LISTED_SHARE / 2 ** finest,
-  );
-  return { tiles: [...gridTiles, ...tiles], across, up, shared, step, offCentre };
+  const offGrid = places.filter((place) => !isOnGrid(place));
+  const { tiles, offCentre } = listedTiles(offGrid, step, LISTED_SHARE / 2 ** finest);
+  return { tiles: [...gridTiles, ...tiles], axes, shared, step, offCentre };
 }

@@ -1,7 +1,7 @@
 // The map keeps the layout, the colours and the picture in step with the state.
 
-/* global LEAST_SIDE, MapViewport, RUN, byId, cheapest, colouringOf, contains, drawOverlay,
-   formatNumber, heldDimensions, layOut, paintTiles, show */
+/* global LEAST_SIDE, MapViewport, RUN, byId, cheapest, colouringOf, contains, distanceBetween,
+   drawOverlay, formatNumber, heldDimensions, layOut, oncePerFrame, paintTiles, show */
 /* exported RunMap */
 
 class RunMap {
@@ -14,7 +14,7 @@ class RunMap {
   drawn = new Promise((resolve) => (this.#markDrawn = resolve));
   #tilesAreStale = true;
   #waiting = false;
-  #isQueued = false;
+  #drawSoon = oncePerFrame(() => this.#draw());
 
   /** @param {Store} store @param {Thumbnails} thumbnails */
   constructor(store, thumbnails) {
@@ -45,11 +45,8 @@ class RunMap {
   /** Identifies the set of cells on show, and their axes. */
   #slice() {
     const { table, state } = this.store;
-    return JSON.stringify([
-      state.across,
-      state.up,
-      heldDimensions(table, state).map((name) => [name, table.entry(name, state.row)]),
-    ]);
+    const held = heldDimensions(table, state).map((name) => [name, table.entry(name, state.row)]);
+    return JSON.stringify([state.across, state.up, held]);
   }
 
   #reframe() {
@@ -60,21 +57,18 @@ class RunMap {
   #redraw(tiles = false) {
     this.#tilesAreStale ||= tiles;
     this.element.ariaBusy = "true";
-    if (!this.#isQueued) requestAnimationFrame(() => this.#draw());
-    this.#isQueued = true;
+    this.#drawSoon();
   }
 
   #draw() {
     if (this.#tilesAreStale) {
       const { unseen, waiting } = paintTiles(byId("map-tiles", HTMLCanvasElement), this);
       this.#waiting = waiting;
-      show(
-        "map-warning",
-        unseen ? `${formatNumber(unseen)} cells are too small to show. Zoom in.` : "",
-      );
+      const warning = `${formatNumber(unseen)} cells are too small to show. Zoom in.`;
+      show("map-warning", unseen ? warning : "");
     }
     drawOverlay(this);
-    this.#isQueued = this.#tilesAreStale = false;
+    this.#tilesAreStale = false;
     this.element.ariaBusy = String(this.#waiting);
     if (!this.#waiting) this.#markDrawn();
   }
@@ -84,19 +78,16 @@ class RunMap {
    * @param {Point} pixel
    */
   tileAt(pixel) {
-    const {
-      viewport,
-      layout: { tiles },
-    } = this;
+    const { viewport, layout } = this;
     const point = viewport.valuesAt(pixel);
-    if (!contains(viewport, point)) return undefined;
-    const reach = (/** @type {Tile} */ { x, y, listed }) => {
-      const distance = listed
-        ? Math.hypot(viewport.x(x) - pixel[0], viewport.y(y) - pixel[1])
-        : Infinity;
+    if (!contains(viewport.box, point)) return undefined;
+    const reach = (/** @type {Tile} */ { at, listed }) => {
+      const distance = listed ? distanceBetween(viewport.pixelAt(at), pixel) : Infinity;
       return distance < 2 * LEAST_SIDE.listed ? distance : Infinity;
     };
-    return tiles.findLast((tile) => contains(tile, point)) ?? cheapest(tiles, reach);
+    return (
+      layout.tiles.findLast(({ box }) => contains(box, point)) ?? cheapest(layout.tiles, reach)
+    );
   }
 
   /**
@@ -104,16 +95,9 @@ class RunMap {
    * @param {Point} direction
    */
   tileTowards([right, up]) {
-    const {
-      viewport,
-      layout: { tiles },
-    } = this;
-    const from = this.#selectedTile();
-    return cheapest(tiles, ({ x, y }) => {
-      const [east, north] = [
-        viewport.x(x) - viewport.x(from.x),
-        viewport.y(from.y) - viewport.y(y),
-      ];
+    const [fromX, fromY] = this.#selectedPlace().pixel;
+    return cheapest(this.layout.tiles, ({ at }) => {
+      const [east, north] = [this.viewport.x(at[0]) - fromX, fromY - this.viewport.y(at[1])];
       const ahead = east * right + north * up;
       return ahead > 1e-6 ? ahead + 1.5 * Math.abs(east * up + north * right) : Infinity;
     });
@@ -127,7 +111,7 @@ class RunMap {
   /** Zooms about the selected cell, or about the middle if that is out of view. @param {number} factor */
   zoom(factor) {
     const { pixel, inView } = this.#selectedPlace();
-    const pivot = inView && !RUN.spec.spatial_map ? pixel : this.viewport.centre();
+    const pivot = inView && !RUN.spec.spatial_map ? pixel : this.viewport.centre;
     this.move(pivot, pivot, factor);
   }
 
@@ -135,19 +119,12 @@ class RunMap {
   goTo(row) {
     this.store.select(row);
     const { pixel, inView } = this.#selectedPlace();
-    if (!inView) this.move(pixel, this.viewport.centre(), 1);
-  }
-
-  #selectedTile() {
-    const { tiles } = this.layout;
-    return tiles.find((tile) => tile.row === this.store.state.row) ?? tiles[0];
+    if (!inView) this.move(pixel, this.viewport.centre, 1);
   }
 
   #selectedPlace() {
-    const { viewport } = this;
-    const { x, y } = this.#selectedTile();
-    /** @type {Point} */
-    const pixel = [viewport.x(x), viewport.y(y)];
-    return { pixel, inView: contains(viewport, [x, y]) };
+    const { tiles } = this.layout;
+    const { at } = tiles.find((tile) => tile.row === this.store.state.row) ?? tiles[0];
+    return { pixel: this.viewport.pixelAt(at), inView: contains(this.viewport.box, at) };
   }
 }

@@ -1,10 +1,8 @@
 // This file places the tiles of points that lie on no grid. The plane is cut as in a k-d tree until
 // each point has a rectangle of its own, so that two close points get full tiles side by side.
 
-/* global median */
+/* global clamped, median, perAxis */
 /* exported scatterTiles, staggered */
-
-/** @typedef {{low: Point, high: Point}} Room Its bottom left and its top right. */
 
 /** A cut is scored by the room that it leaves each point, and with this weight by the gap at it. */
 const GAP_WEIGHT = 0.15;
@@ -13,33 +11,28 @@ const FEW_POINTS = 8;
 /** A line of up to this many points is readable without being staggered. */
 const MOST_IN_LINE = 16;
 
-/** Estimates the side of the tiles if `count` points share this rectangle. @param {Room} room @param {number} count */
-function sideIn({ low, high }, count) {
-  const [width, height] = [high[0] - low[0], high[1] - low[1]];
+/** Estimates the side of the tiles if `count` points share this rectangle. @param {Box} room @param {number} count */
+function sideIn([[left, right], [bottom, top]], count) {
+  const [width, height] = [right - left, top - bottom];
   return Math.min(width, height, Math.sqrt((width * height) / count));
 }
 
 /**
  * Finds the cut between two neighbours that leaves the most room on its more crowded side.
  * @param {Point[][]} sorted The points in the room, in order along each axis.
- * @param {Room} room
+ * @param {Box} room
  * @param {number} side That of a full tile.
  */
-function bestCut(sorted, { low, high }, side) {
+function bestCut(sorted, room, side) {
   const count = sorted[0].length;
-  let best = { merit: -Infinity, axis: 0, at: NaN, rooms: /** @type {Room[]} */ ([]) };
-  for (const axis of [0, 1]) {
+  let best = { merit: -Infinity, axis: 0, at: NaN, rooms: /** @type {Box[]} */ ([]) };
+  for (const [axis, [low, high]] of room.entries()) {
     for (let rank = 1; rank < count; rank++) {
       const [before, after] = [sorted[axis][rank - 1][axis], sorted[axis][rank][axis]];
       if (before === after) continue;
       const margin = Math.min((after - before) / 3, side / 2);
-      const fair = low[axis] + ((high[axis] - low[axis]) * rank) / count;
-      const at = Math.min(Math.max(fair, before + margin), after - margin);
-      const moved = (/** @type {Point} */ corner) => /** @type {Point} */ (corner.with(axis, at));
-      const rooms = [
-        { low, high: moved(high) },
-        { low: moved(low), high },
-      ];
+      const at = clamped(low + ((high - low) * rank) / count, before + margin, after - margin);
+      const rooms = [room.with(axis, [low, at]), room.with(axis, [at, high])];
       const isLopsided = count > FEW_POINTS && 4 * Math.min(rank, count - rank) < count;
       const merit =
         Math.min(sideIn(rooms[0], rank), sideIn(rooms[1], count - rank), side) +
@@ -53,9 +46,9 @@ function bestCut(sorted, { low, high }, side) {
 
 /** Gives each point a rectangle that overlaps no other. @param {Point[]} points @param {number} side */
 function roomsOf(points, side) {
-  /** @type {Map<Point, Room>} */
+  /** @type {Map<Point, Box>} */
   const found = new Map();
-  /** @param {Point[][]} sorted @param {Room} room */
+  /** @param {Point[][]} sorted @param {Box} room */
   const divide = (sorted, room) => {
     const { axis, at, rooms } = bestCut(sorted, room, side);
     if (rooms.length === 0) for (const point of sorted[0]) found.set(point, room);
@@ -64,13 +57,14 @@ function roomsOf(points, side) {
       divide([sorted[0].filter(isInside), sorted[1].filter(isInside)], part);
     });
   };
-  const [byX, byY] = [0, 1].map((axis) => points.toSorted((a, b) => a[axis] - b[axis]));
-  const last = points.length - 1;
-  divide([byX, byY], {
-    low: [byX[0][0] - side / 2, byY[0][1] - side / 2],
-    high: [byX[last][0] + side / 2, byY[last][1] + side / 2],
-  });
-  return points.map((point) => /** @type {Room} */ (found.get(point)));
+  const lines = perAxis((axis) => points.toSorted((a, b) => a[axis] - b[axis]));
+  /** @type {Box} */
+  const whole = lines.map((line, at) => [
+    line[0][at] - side / 2,
+    line[line.length - 1][at] + side / 2,
+  ]);
+  divide(lines, whole);
+  return points.map((point) => /** @type {Box} */ (found.get(point)));
 }
 
 /**
@@ -83,14 +77,14 @@ function scatterTiles(points, largest) {
   if (points.length === 0) return { boxes: [], side: largest };
   const rooms = roomsOf(points, largest);
   const side = Math.min(largest, median(rooms.map((room) => sideIn(room, 1))));
-  const boxes = rooms.map(({ low, high }, index) => {
-    const [[left, right], [bottom, top]] = points[index].map((centre, axis) => {
-      const length = Math.min(side, high[axis] - low[axis]);
-      const first = Math.min(Math.max(centre - length / 2, low[axis]), high[axis] - length);
-      return [first, first + length];
-    });
-    return { left, right, bottom, top };
-  });
+  const boxes = rooms.map((room, index) =>
+    perAxis((axis) => {
+      const [low, high] = room[axis];
+      const length = Math.min(side, high - low);
+      const first = clamped(points[index][axis] - length / 2, low, high - length);
+      return /** @type {Point} */ ([first, first + length]);
+    }),
+  );
   return { boxes, side };
 }
 

@@ -40,15 +40,10 @@ class Thumbnails extends EventTarget {
     this.#scratch.drawImage(stored, 0, 0);
     stored.close();
     const image = this.#scratch.getImageData(0, 0, width, height);
-    const colours = new Uint8Array(4 * 256).fill(255);
-    for (let level = 0; level < 256; level++) {
-      const at = 3 * level;
-      colours.set(PALETTES[palette].subarray(at, at + 3), 4 * level);
-    }
-    const words = new Uint32Array(colours.buffer);
-    const pixels = new Uint32Array(image.data.buffer);
-    for (let index = 0; index < pixels.length; index++) {
-      pixels[index] = words[(pixels[index] >> 8) & 255];
+    const [{ data }, colours] = [image, PALETTES[palette]];
+    for (let at = 0; at < data.length; at += 4) {
+      const first = 3 * data[at + 1];
+      for (let channel = 0; channel < 3; channel++) data[at + channel] = colours[first + channel];
     }
     return createImageBitmap(image);
   }

@@ -1,6 +1,6 @@
 // This file paints the cells onto the map's canvas.
 
-/* global ATLAS, MARGIN, RUN, SOLID_DEPTH, context2d, inkOn, overlaps */
+/* global ATLAS, RUN, SOLID_DEPTH, context2d, inkOn, overlaps */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
@@ -8,15 +8,13 @@
 /** A tile shows each of these details only if its side has at least this many CSS pixels. */
 const LEAST_SIDE = { picture: 6, letter: 13, dot: 18, seam: 9, listed: 3 };
 /**
- * A tile shows only the middle of its field rather than draw the `square` start smaller than this.
+ * A tile shows only the middle of its field rather than draw a start's shapes smaller than this.
  */
-const LEAST_SQUARE_PIXELS = 8;
-/** Other models have no `square` start, and use this fraction of the domain's side instead. */
+const LEAST_SHAPE_PIXELS = 8;
+/** Without named starts, this fraction of the domain's side stands for the size of their shapes. */
 const USUAL_WAVELENGTH = 0.1;
 /** An isosurface has this background. It is never cropped, so the colour also pads its tile. */
 const SOLID_GROUND = "#ffffff";
-/** @type {Record<string, string | undefined>} */
-const TEXTURE_MARKS = { thinned: "◦", checkerboard: "#", diverged: "×" };
 const OUTLINES = {
   atlas: { seam: "#00000018", listed: "#ffffff73" },
   plain: { seam: "#ffffff66", listed: "#3f3f46" },
@@ -32,25 +30,14 @@ function thumbnailCrop(width, height) {
   if (RUN.spec.spatial_map || /^1x|x1$/.test(RUN.spec.size)) {
     return [0, 0, whole.width, whole.height];
   }
-  if (SOLID_DEPTH) {
-    const [across, up] = [width, height].map(
-      (side) => (whole.width * side) / Math.min(width, height),
-    );
-    return [(whole.width - across) / 2, (whole.height - up) / 2, across, up];
-  }
-  const squareSide =
-    whole.width * (Number(RUN.square_side) / Number(RUN.spec.length) || USUAL_WAVELENGTH);
-  const scale = Math.max(
-    width / whole.width,
-    height / whole.height,
-    Math.min(LEAST_SQUARE_PIXELS / squareSide, 1),
-  );
-  return [
-    (whole.width - width / scale) / 2,
-    (whole.height - height / scale) / 2,
-    width / scale,
-    height / scale,
-  ];
+  const shape =
+    whole.width * (Number(RUN.start_size) / Number(RUN.spec.length) || USUAL_WAVELENGTH);
+  const filling = Math.max(width / whole.width, height / whole.height);
+  const scale = SOLID_DEPTH
+    ? Math.min(width, height) / whole.width
+    : Math.max(filling, Math.min(LEAST_SHAPE_PIXELS / shape, 1));
+  const [across, up] = [width / scale, height / scale];
+  return [(whole.width - across) / 2, (whole.height - up) / 2, across, up];
 }
 
 /**
@@ -67,14 +54,6 @@ function outlineTile(pen, [x, y, width, height], listed, isAtlas) {
   pen.strokeRect(x + 0.5, y + 0.5, width - inset, height - inset);
 }
 
-/** @param {CellTable} table @param {number} row @param {string} colour @param {number} side */
-function tileMark(table, row, colour, side) {
-  if (colour === ATLAS) return TEXTURE_MARKS[table.texture(row)];
-  const { letter, name } = table.regime(row);
-  // R and B are their own letters, and would crowd most of the map.
-  return colour === RUN.label && side >= LEAST_SIDE.letter && letter !== name ? letter : undefined;
-}
-
 /**
  * @param {HTMLCanvasElement} canvas @param {RunMap} map
  * @returns {{unseen: number, waiting: boolean}} How many tiles in view fell between pixels, and
@@ -85,8 +64,8 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
   const snapped = (/** @type {number} */ pixels) => Math.round(pixels * ratio);
   [canvas.width, canvas.height] = [snapped(canvas.clientWidth), snapped(canvas.clientHeight)];
   const pen = context2d(canvas);
-  const [left, top] = [snapped(MARGIN.left), snapped(MARGIN.top)];
-  pen.rect(left, top, snapped(viewport.width), snapped(viewport.height));
+  const { frame } = viewport;
+  pen.rect(snapped(frame.x), snapped(frame.y), snapped(frame.width), snapped(frame.height));
   pen.clip();
   pen.textAlign = "center";
   pen.textBaseline = "middle";
@@ -95,11 +74,10 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
   const outcome = { unseen: 0, waiting: false };
 
   for (const tile of layout.tiles) {
-    if (!overlaps(tile, viewport)) continue;
-    const x = snapped(viewport.x(tile.left));
-    const y = snapped(viewport.y(tile.top));
-    const width = snapped(viewport.x(tile.right)) - x;
-    const height = snapped(viewport.y(tile.bottom)) - y;
+    if (!overlaps(tile.box, viewport.box)) continue;
+    const [across, up] = tile.box;
+    const [x, y] = [snapped(viewport.x(across[0])), snapped(viewport.y(up[1]))];
+    const [width, height] = [snapped(viewport.x(across[1])) - x, snapped(viewport.y(up[0])) - y];
     const least = tile.listed ? snapped(LEAST_SIDE.listed) : 0;
     if (Math.min(width, height) <= least / 2) outcome.unseen++;
     const colour = colouring.of(tile.row);
@@ -120,7 +98,7 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
       else outcome.waiting = true;
     }
     if (tile.listed || side >= LEAST_SIDE.seam) outlineTile(pen, box, tile.listed, isAtlas);
-    const mark = colouring.clipMark?.(tile.row) ?? tileMark(table, tile.row, state.colour, side);
+    const mark = colouring.mark?.(tile.row, side >= LEAST_SIDE.letter);
     if (mark) {
       pen.font = `${ratio * Math.round(Math.min(0.7 * side, 22))}px system-ui, sans-serif`;
       pen.fillStyle = inkOn(colour);

@@ -1,7 +1,7 @@
 // The viewport converts between the units of the map's axes and pixels.
 
-/* global rounded */
-/* exported MARGIN, MapViewport, contains, isSoundView, overlaps */
+/* global linear, perAxis, rounded */
+/* exported MapViewport, contains, distanceBetween, isSoundView, overlaps */
 
 /** These margins, in CSS pixels, leave room for the axes. */
 const MARGIN = { left: 62, right: 10, top: 8, bottom: 42 };
@@ -15,69 +15,52 @@ function isSoundView(view) {
   return view.length === 4 && isSpan(view[0], view[1]) && isSpan(view[2], view[3]);
 }
 
+/** Returns the box that shows every tile. @param {Layout} layout @param {Point} size In pixels. @returns {Box} */
+function fittedBox({ tiles, step }, size) {
+  const ends = perAxis((side) => [
+    tiles.reduce((least, { box }) => Math.min(least, box[side][0]), Infinity),
+    tiles.reduce((most, { box }) => Math.max(most, box[side][1]), -Infinity),
+  ]);
+  const tileSize = ends.map(([low, high], side) => (size[side] * step[side]) / (high - low));
+  return ends.map(([low, high], side) => {
+    const longest = Math.max(LONGEST_TILE.aspect * tileSize[1 - side], LONGEST_TILE.pixels);
+    const spare = (high - low) * Math.max(tileSize[side] / longest - 1, tiles[0].listed ? 0.04 : 0);
+    return [low - spare / 2, high + spare / 2];
+  });
+}
+
 class MapViewport {
   /** @param {Element} element @param {Layout} layout @param {number[]} view */
   constructor(element, layout, view) {
-    this.width = Math.max(element.clientWidth - MARGIN.left - MARGIN.right, 1);
-    this.height = Math.max(element.clientHeight - MARGIN.top - MARGIN.bottom, 1);
-    const [left, right, bottom, top] = view.length ? view : this.#fitted(layout);
-    this.left = left;
-    this.right = right;
-    this.bottom = bottom;
-    this.top = top;
+    const width = Math.max(element.clientWidth - MARGIN.left - MARGIN.right, 1);
+    const height = Math.max(element.clientHeight - MARGIN.top - MARGIN.bottom, 1);
+    const [x, y] = [MARGIN.left, MARGIN.top];
+    /** This is the rectangle of pixels between the axes. */
+    this.frame = { x, y, width, height };
+    /** @type {Point} */
+    this.centre = [x + width / 2, y + height / 2];
+    const given = perAxis((side) => perAxis((end) => view[2 * side + end]));
+    /** This is what the frame shows, in the units of the axes. */
+    this.box = view.length ? given : fittedBox(layout, [width, height]);
+    this.x = linear(this.box[0], [x, x + width]);
+    this.y = linear(this.box[1], [y + height, y]);
   }
 
-  /** @param {Layout} layout */
-  #fitted({ tiles, step }) {
-    let [left, right, bottom, top] = [Infinity, -Infinity, Infinity, -Infinity];
-    for (const tile of tiles) {
-      left = Math.min(left, tile.left);
-      right = Math.max(right, tile.right);
-      bottom = Math.min(bottom, tile.bottom);
-      top = Math.max(top, tile.top);
-    }
-    const [wide, tall] = [
-      (this.width * step[0]) / (right - left),
-      (this.height * step[1]) / (top - bottom),
-    ];
-    const slack = (/** @type {number} */ side, /** @type {number} */ other) =>
-      Math.max(
-        side / Math.max(LONGEST_TILE.aspect * other, LONGEST_TILE.pixels) - 1,
-        tiles[0].listed ? 0.04 : 0,
-      ) / 2;
-    const [spareX, spareY] = [
-      (right - left) * slack(wide, tall),
-      (top - bottom) * slack(tall, wide),
-    ];
-    return [left - spareX, right + spareX, bottom - spareY, top + spareY];
+  /** @param {number[]} point @returns {Point} */
+  pixelAt([x, y]) {
+    return [this.x(x), this.y(y)];
   }
 
-  /** @param {number} value */
-  x(value) {
-    return MARGIN.left + (this.width * (value - this.left)) / (this.right - this.left);
-  }
-
-  /** @param {number} value */
-  y(value) {
-    return MARGIN.top + (this.height * (this.top - value)) / (this.top - this.bottom);
-  }
-
-  /** @param {Point} pixel @returns {Point} */
-  valuesAt([x, y]) {
-    return [
-      this.left + ((x - MARGIN.left) / this.width) * (this.right - this.left),
-      this.top - ((y - MARGIN.top) / this.height) * (this.top - this.bottom),
-    ];
-  }
-
-  /** @returns {Point} */
-  centre() {
-    return [MARGIN.left + this.width / 2, MARGIN.top + this.height / 2];
+  /** @param {Point} pixel */
+  valuesAt(pixel) {
+    const { x, y, width, height } = this.frame;
+    const shares = [(pixel[0] - x) / width, 1 - (pixel[1] - y) / height];
+    return perAxis((side) => linear([0, 1], this.box[side])(shares[side]));
   }
 
   /** Converts a box to the attributes of an SVG rectangle. @param {Box} box */
-  rectangle({ left, right, bottom, top }) {
-    const [x, y] = [this.x(left), this.y(top)];
+  rectangle([[left, right], [bottom, top]]) {
+    const [x, y] = this.pixelAt([left, top]);
     return { x, y, width: this.x(right) - x, height: this.y(bottom) - y };
   }
 
@@ -88,22 +71,25 @@ class MapViewport {
    * @param {number} factor
    */
   moved(from, to, factor) {
-    const [[x, y], [toX, toY]] = [this.valuesAt(from), this.valuesAt(to)];
-    const view = [
-      ...[this.left, this.right].map((edge) => x + (edge - toX) / factor),
-      ...[this.bottom, this.top].map((edge) => y + (edge - toY) / factor),
-    ].map((edge) => rounded(edge, 10));
-    return isSoundView(view) ? view : [this.left, this.right, this.bottom, this.top];
+    const [held, target] = [this.valuesAt(from), this.valuesAt(to)];
+    const view = this.box.flatMap((ends, side) =>
+      ends.map((edge) => rounded(held[side] + (edge - target[side]) / factor, 10)),
+    );
+    return isSoundView(view) ? view : this.box.flat();
   }
 }
 
+/** @param {Point} one @param {Point} other */
+function distanceBetween(one, other) {
+  return Math.hypot(one[0] - other[0], one[1] - other[1]);
+}
+
 /** @param {Box} box @param {Point} point */
-function contains({ left, right, bottom, top }, [x, y]) {
-  return x >= left && x <= right && y >= bottom && y <= top;
+function contains(box, point) {
+  return box.every((ends, side) => point[side] >= ends[0] && point[side] <= ends[1]);
 }
 
 /** @param {Box} one @param {Box} other */
 function overlaps(one, other) {
-  const across = one.left < other.right && other.left < one.right;
-  return across && one.bottom < other.top && other.bottom < one.top;
+  return one.every((ends, side) => ends[0] < other[side][1] && other[side][0] < ends[1]);
 }

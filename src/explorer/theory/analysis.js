@@ -12,7 +12,6 @@
  * @property {(region: Region) => [name: string, words: string]} nameRegion The name is a value of
  *   the column `linear_region`.
  * @property {number} [lastWavenumber] The curve is drawn up to this q, or else to past its peak.
- * @property {{name: string, label: string, k: number}[]} thresholds
  */
 
 /** @typedef {keyof REGION_WORDS} Region */
@@ -37,7 +36,6 @@ function generalTheory(guesses) {
       return { states, base };
     },
     nameRegion: (region) => [region, REGION_WORDS[region]],
-    thresholds: [],
   };
 }
 

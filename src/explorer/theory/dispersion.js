@@ -14,18 +14,15 @@
 const PEAK_SCAN = { perDecade: 12, mostDecades: 30, reach: 100 };
 
 /**
- * Returns the leading eigenvalue at q. With advection, q points along the least stable axis.
- * @param {Matrix} jacobian @param {Transport} transport @param {number} q
+ * Returns the leading mode at q. With advection, q points along the least stable axis.
+ * @param {Matrix} jacobian @param {Transport} transport @param {number} q @returns {Peak}
  */
 function leadingMode(jacobian, { diffusion, advection }, q) {
   const real = jacobian.map((row, at) => row.map((entry, to) => entry - diffusion[at][to] * q * q));
-  const carried = (q > 0 ? advection : []).map((speeds) =>
-    leadingEigenvalue(
-      real,
-      speeds.map((row) => row.map((speed) => speed * q)),
-    ),
-  );
-  return [eigenvalues(real)[0], ...carried].sort((a, b) => b[0] - a[0])[0];
+  const timesQ = (/** @type {Matrix} */ speeds) => speeds.map((row) => row.map((it) => it * q));
+  const carried = (q > 0 ? advection : []).map((speeds) => leadingEigenvalue(real, timesQ(speeds)));
+  const [[growth, frequency]] = [eigenvalues(real)[0], ...carried].sort((a, b) => b[0] - a[0]);
+  return { q, growth, frequency: Math.abs(frequency) };
 }
 
 /** Returns the q at which a term of diffusion or advection equals `rate`. @param {Transport} transport @param {number} rate */
@@ -65,13 +62,13 @@ function polishedMaximum(growth, q) {
 /**
  * Finds the highest local maximum at q > 0. Every local maximum of the scan is refined, because a
  * narrow unstable band can lie between samples that are all below the uniform mode.
- * @param {(q: number) => Point} mode @param {number[]} scales The characteristic wavenumbers.
+ * @param {(q: number) => Peak} mode @param {number[]} scales The characteristic wavenumbers.
  * @param {number} rounding
  */
 function dispersionPeak(mode, scales, rounding) {
   if (scales.length === 0) return undefined;
   const { perDecade, mostDecades, reach } = PEAK_SCAN;
-  const growth = (/** @type {number} */ q) => mode(q)[0];
+  const growth = (/** @type {number} */ q) => mode(q).growth;
   const first = Math.min(...scales) / reach;
   const decades = Math.min(Math.log10((Math.max(...scales) * reach) / first), mostDecades);
   const last = Math.floor(decades * perDecade);
@@ -80,24 +77,16 @@ function dispersionPeak(mode, scales, rounding) {
   const risesTo = (/** @type {number} */ index) => growths[index] > growths[index - 1] + rounding;
   const peaks = qs.flatMap((q, index) => {
     if (!risesTo(index) || risesTo(index + 1)) return [];
-    if (index < last) {
-      return peakAt(
-        mode,
-        polishedMaximum(growth, goldenSection(growth, qs[index - 1], qs[index + 1])),
-      );
+    // A rise that has only become too slight for `risesTo` has not ended in a peak.
+    if (growths.some((later, at) => at > index && later < growths[at - 1])) {
+      return mode(polishedMaximum(growth, goldenSection(growth, qs[index - 1], qs[index + 1])));
     }
     // Growth still rises. It nears its limit as 1 / q^2, so Richardson extrapolation gives that.
-    const far = peakAt(mode, q * reach);
+    const far = mode(qs[last] * reach);
     const limit = far.growth + (far.growth - growths[last]) / (reach ** 2 - 1);
     return { ...far, q: Infinity, growth: limit };
   });
   return cheapest(peaks, (peak) => -peak.growth);
-}
-
-/** @param {(q: number) => Point} mode @param {number} q @returns {Peak} */
-function peakAt(mode, q) {
-  const [growth, frequency] = mode(q);
-  return { q, growth, frequency: Math.abs(frequency) };
 }
 
 /**
@@ -109,9 +98,9 @@ function dispersionOf(state, transport, lastWavenumber) {
   const mode = (/** @type {number} */ q) => leadingMode(state.jacobian, transport, q);
   const rate = fastestRate(state.jacobian);
   const scales = characteristicWavenumbers(transport, rate);
-  const [uniform, peak] = [peakAt(mode, 0), dispersionPeak(mode, scales, 1e3 * NEUTRAL * rate)];
+  const [uniform, peak] = [mode(0), dispersionPeak(mode, scales, 1e3 * NEUTRAL * rate)];
   const pastPeak = peak && peak.q < Infinity ? 2.5 * peak.q : 1.2 * Math.max(...scales, 0) || 1;
   const qs = Array.from({ length: 201 }, (_, at) => ((lastWavenumber ?? pastPeak) * at) / 200);
   const fastest = peak && peak.growth > uniform.growth ? peak : uniform;
-  return { state, qs, growths: qs.map((q) => mode(q)[0]), ...fastest };
+  return { state, qs, growths: qs.map((q) => mode(q).growth), ...fastest };
 }

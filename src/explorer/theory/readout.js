@@ -1,14 +1,14 @@
 // The readout shows the linear stability of one point in words, numbers and a dispersion curve.
 
-/* global IS_PLAIN, MODEL, analyse, centreOf, eigenvalues, formatNumber, generalTheory,
-   grayScottTheory, html, roundTicks, svg */
+/* global BIFURCATION_LABELS, MAP_AXES, MODEL, PROFILE, analyse, centreOf, clipped, eigenvalues,
+   formatNumber, generalTheory, html, linear, roundTicks, svg */
 /* exported stabilityReadout */
 
 /** In these regions, linear theory predicts the outcome, so the readout adds no caveat. */
-const WITHIN_THEORY = ["turing", "wave", "blue_stable"];
+const WITHIN_THEORY = ["turing", "wave", ...(PROFILE.predictedRegions ?? [])];
 
-/** This is the size of the dispersion plot and the box of its curve, in SVG units. */
-const PLOT = { width: 320, height: 112, left: 46, right: 314, top: 6, bottom: 92 };
+/** These are the view box of the dispersion plot and the frame of its curve, in SVG units. */
+const PLOT = { viewBox: "0 0 320 112", frame: { x: 46, y: 6, width: 268, height: 86 } };
 
 /**
  * Shows a rounded number, and keeps all of its digits in the element's `value`.
@@ -34,63 +34,65 @@ function stateRow(state) {
 /** @param {Dispersion} dispersion */
 function dispersionPlot({ state, qs, growths }) {
   const [last, highest] = [qs[qs.length - 1], Math.max(...growths)];
+  const lowest = Math.min(...growths, 0);
   // The tail falls far below the part that matters, so it is cut off.
-  const low =
-    Math.max(
-      Math.min(...growths, 0),
-      Math.min(1.5 * growths[0], -3 * Math.abs(highest), 0.15 * Math.min(...growths)),
-    ) || -0.01;
+  const cut = Math.min(1.5 * growths[0], -3 * Math.abs(highest), 0.15 * lowest);
+  const low = Math.max(lowest, cut) || -0.01;
   const high = Math.max(highest, 0) - 0.12 * low;
-  const x = (/** @type {number} */ q) => PLOT.left + ((PLOT.right - PLOT.left) * q) / last;
-  const y = (/** @type {number} */ growth) =>
-    PLOT.top + ((PLOT.bottom - PLOT.top) * (high - growth)) / (high - low);
+  const { viewBox, frame } = PLOT;
+  const x = linear([0, last], [frame.x, frame.x + frame.width]);
+  const y = linear([high, low], [frame.y, frame.y + frame.height]);
   const line = (/** @type {number[]} */ values) =>
     qs.map((q, index) => `${x(q).toFixed(2)},${y(values[index]).toFixed(2)}`).join(" ");
-  const box = {
-    x: PLOT.left,
-    y: PLOT.top,
-    width: PLOT.right - PLOT.left,
-    height: PLOT.bottom - PLOT.top,
-  };
-  return svg(
-    "svg",
-    {
-      class: "dispersion",
-      viewBox: `0 0 ${PLOT.width} ${PLOT.height}`,
-      role: "img",
-      "aria-label": `Growth rate against wavenumber on the ${state.name} state`,
-    },
-    svg("rect", { class: "frame", ...box }),
-    ...roundTicks(0, 0.92 * last, 4).map((q) =>
-      svg("text", { class: "q", x: x(q), y: PLOT.bottom + 14 }, formatNumber(q)),
-    ),
-    ...roundTicks(low, high, 3).map((growth) =>
-      svg("text", { class: "growth", x: PLOT.left - 5, y: y(growth) }, formatNumber(growth)),
-    ),
-    svg("text", { x: PLOT.right - 6, y: PLOT.bottom + 14 }, "q"),
-    svg(
-      "svg",
-      { ...box, viewBox: Object.values(box).join(" ") },
-      svg("polygon", {
-        points: `${x(0)},${y(0)} ${line(growths.map((growth) => Math.max(growth, 0)))} ${x(last)},${y(0)}`,
-      }),
-      svg("line", { x1: x(0), x2: x(last), y1: y(0), y2: y(0) }),
-      svg("polyline", { class: state.name, points: line(growths) }),
-    ),
-  );
+  const rising = line(growths.map((growth) => Math.max(growth, 0)));
+  const label = `Growth rate against wavenumber on the ${state.name} state`;
+  const plot = svg("svg", { class: "dispersion", viewBox, role: "img", "aria-label": label });
+  plot.append(svg("rect", { class: "frame", ...frame }));
+  for (const q of roundTicks(0, 0.92 * last, 4)) {
+    plot.append(svg("text", { class: "q", x: x(q), y: y(low) + 14 }, formatNumber(q)));
+  }
+  for (const rate of roundTicks(low, high, 3)) {
+    plot.append(svg("text", { class: "growth", x: x(0) - 5, y: y(rate) }, formatNumber(rate)));
+  }
+  const curve = [
+    svg("polygon", { points: `${x(0)},${y(0)} ${rising} ${x(last)},${y(0)}` }),
+    svg("line", { x1: x(0), x2: x(last), y1: y(0), y2: y(0) }),
+    svg("polyline", { class: state.name, points: line(growths) }),
+  ];
+  plot.append(svg("text", { x: x(last) - 6, y: y(low) + 14 }, "q"), clipped(frame, ...curve));
+  return plot;
 }
 
 /** @param {Dispersion} dispersion */
 function peakWords({ state, q, growth }) {
+  const wavelength = q ? `, a wavelength of ${formatNumber((2 * Math.PI) / q, 3)}` : "";
   const mode =
-    q === Infinity
-      ? ["ever larger q"]
-      : [
-          "q\u00a0=\u00a0",
-          figure("q_max", q),
-          q ? `, a wavelength of ${formatNumber((2 * Math.PI) / q, 3)}` : "",
-        ];
+    q < Infinity ? ["q\u00a0=\u00a0", figure("q_max", q), wavelength] : ["ever larger q"];
   return [`Growth on ${state.name} peaks at `, figure("growth_max", growth), " for ", ...mode, "."];
+}
+
+/** Says where along the map's second parameter the profile puts each bifurcation. @param {number[]} values */
+function thresholdWords(values) {
+  const words = Object.entries(PROFILE.thresholds ?? {})
+    .map(([kind, threshold]) => ({ kind, value: threshold(values) }))
+    .filter(({ value }) => value >= 0)
+    .sort((a, b) => a.value - b.value)
+    .flatMap(({ kind, value }, index) => [
+      index ? ", " : ` At this ${MAP_AXES[0]}: `,
+      `${BIFURCATION_LABELS.get(kind)} at ${MAP_AXES[1]}\u00a0=\u00a0`,
+      figure(kind, value, 4),
+    ]);
+  return words.length ? [...words, "."] : [];
+}
+
+/** @param {SteadyState[]} states */
+function stateTable(states) {
+  const names = ["state", ...MODEL.species, "eigenvalues"];
+  const headings = html("tr", {}, ...names.map((text) => html("th", { scope: "col" }, text)));
+  // More than two species leave no room for the eigenvalues, which then take a line of their own.
+  const count = MODEL.species.length;
+  const look = { class: count > 2 ? "stacked" : "", style: `--species: ${count}` };
+  return html("div", { class: "states" }, html("table", look, headings, ...states.map(stateRow)));
 }
 
 /**
@@ -99,39 +101,14 @@ function peakWords({ state, q, growth }) {
  * @param {number[]} values
  */
 function stabilityReadout(table, row, values) {
-  const theory = IS_PLAIN ? grayScottTheory(values) : generalTheory(table.scales[row].states);
+  const theory = PROFILE.theory?.(values) ?? generalTheory(table.scales[row].states);
   const { region, words, states, dispersion } = analyse(centreOf(values, table.grid(row)), theory);
   const verdict = html("p", { class: "region" }, html("data", { value: region }, words));
   if (!dispersion) return [verdict];
-  const crossings = theory.thresholds.flatMap(({ name, label, k }, index) => [
-    index ? ", " : " At this F: ",
-    `${label} at k\u00a0=\u00a0`,
-    figure(name, k, 4),
-  ]);
-  const headings = ["state", ...MODEL.species, "eigenvalues"].map((text) =>
-    html("th", { scope: "col" }, text),
-  );
-  // More than two species leave no room for the eigenvalues, which then take a line of their own.
-  const count = MODEL.species.length;
-  const look = { class: count > 2 ? "stacked" : "", style: `--species: ${count}` };
-  return [
-    verdict,
-    html(
-      "div",
-      { class: "states" },
-      html("table", look, html("tr", {}, ...headings), ...states.map(stateRow)),
-    ),
-    dispersionPlot(dispersion),
-    html(
-      "p",
-      { class: "aside" },
-      ...peakWords(dispersion),
-      ...crossings,
-      crossings.length ? "." : "",
-      MODEL.varies ? " This is for the centre of the domain." : "",
-      WITHIN_THEORY.includes(region)
-        ? ""
-        : " Linear theory cannot tell what a large disturbance does here.",
-    ),
-  ];
+  const note = html("p", { class: "aside" }, ...peakWords(dispersion), ...thresholdWords(values));
+  if (MODEL.varies) note.append(" This is for the centre of the domain.");
+  if (!WITHIN_THEORY.includes(region)) {
+    note.append(" Linear theory cannot tell what a large disturbance does here.");
+  }
+  return [verdict, stateTable(states), dispersionPlot(dispersion), note];
 }
