@@ -42,8 +42,18 @@ class MapViewport {
     const given = perAxis((side) => perAxis((end) => view[2 * side + end]));
     /** This is what the frame shows, in the units of the axes. */
     this.box = view.length ? given : fittedBox(layout, [width, height]);
-    this.x = linear(this.box[0], [x, x + width]);
-    this.y = linear(this.box[1], [y + height, y]);
+  }
+
+  /** @param {number} value */
+  x(value) {
+    const ends = this.box[0];
+    return this.frame.x + (this.frame.width * (value - ends[0])) / (ends[1] - ends[0]);
+  }
+
+  /** @param {number} value */
+  y(value) {
+    const ends = this.box[1];
+    return this.frame.y + (this.frame.height * (ends[1] - value)) / (ends[1] - ends[0]);
   }
 
   /** @param {number[]} point @returns {Point} */
@@ -91,5 +101,6 @@ function contains(box, point) {
 
 /** @param {Box} one @param {Box} other */
 function overlaps(one, other) {
-  return one.every((ends, side) => ends[0] < other[side][1] && other[side][0] < ends[1]);
+  const across = one[0][0] < other[0][1] && other[0][0] < one[0][1];
+  return across && one[1][0] < other[1][1] && other[1][0] < one[1][1];
 }
