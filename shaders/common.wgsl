@@ -26,6 +26,8 @@ struct Job {
     // This is always 1. Multiplying by it in an fma stops fast-math from reordering a sum, since
     // the compiler cannot know the value.
     one: f32,
+    // The bits of three coefficients of a Runge-Kutta step, which `job_number` reads.
+    numbers: array<u32, 6>,
 }
 
 // The stencil of one point. `west` and `east` hold the neighbours' *sides*, which are their values

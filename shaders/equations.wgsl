@@ -26,6 +26,8 @@ fn first_profile_at(at: vec3i) -> u32 {
 fn real_min(a: Real, b: Real) -> Real { return select(min(a, b), nan_like(a), is_nan(a) || is_nan(b)); }
 fn real_max(a: Real, b: Real) -> Real { return select(max(a, b), nan_like(a), is_nan(a) || is_nan(b)); }
 
+fn finite_or_zero(x: Real) -> Real { return select(Real(0.0), x, is_finite(x)); }
+
 // Returns -1 if `index` lies in a mirror image of the domain, and 1 otherwise.
 fn mirror_sign(index: i32, len: u32) -> Real {
     let period = 2u * len;

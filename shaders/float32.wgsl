@@ -11,6 +11,8 @@ fn store_point(texel: vec2u, z: u32, point: Point) {
     textureStore(after, texel, layer_at(0u, z), to_texel(point));
 }
 
+fn job_number(index: u32) -> f32 { return bitcast<f32>(job.numbers[index]); }
+
 // Fast-math may assume that NaN and infinity never occur, so these look at the bits.
 fn magnitude_bits(x: f32) -> u32 { return bitcast<u32>(x) & 0x7fffffffu; }
 fn is_nan(x: f32) -> bool { return magnitude_bits(x) > 0x7f800000u; }

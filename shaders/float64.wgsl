@@ -24,6 +24,10 @@ fn store_point(texel: vec2u, z: u32, point: Point) {
     textureStore(after, texel, layer_at(1u, z), to_texel(bits >> Words(32u)));
 }
 
+fn job_number(index: u32) -> f64 {
+    return bitcast<f64>(u64(job.numbers[2u * index]) | (u64(job.numbers[2u * index + 1u]) << 32u));
+}
+
 // Fast-math may assume that NaN and infinity never occur, so these look at the bits.
 fn magnitude_bits(x: f64) -> u64 { return bitcast<u64>(x) & 0x7ffffffffffffffflu; }
 fn is_nan(x: f64) -> bool { return magnitude_bits(x) > INFINITY_BITS; }

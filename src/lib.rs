@@ -19,6 +19,7 @@ mod cache;
 mod classify;
 mod cli;
 mod continuation;
+mod discretise;
 mod domain;
 mod engine;
 mod error;

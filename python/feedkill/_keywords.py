@@ -55,7 +55,8 @@ class SpecKeywords(ModelKeywords, total=False):
     length: float | Auto | None
     dt: Axis | None
     time: float | Auto | None
-    scheme: Literal["euler", "etdrk4"] | Auto | None
+    scheme: Literal["adaptive", "euler", "etdrk4"] | Auto | None
+    tolerance: float | None
     precision: Literal[32, 64] | Auto | None
     stencil: Literal[5, 9] | None
     boundary: Boundary | None

@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::flags::SettingFlags;
 use super::running::HardwareFlags;
+use crate::engine::Scheme;
+use crate::engine::controlled;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::Adapter;
-use crate::engine::{Engine, Scheme};
 use crate::error::{Result, bad_input};
 use crate::spec::setting::{OrAuto, Positive, given};
 use crate::spec::settings::HARDWARE;
@@ -40,7 +41,7 @@ pub(super) struct Args {
     /// About how long each measurement takes
     #[arg(long, default_value = "0.5", value_parser = values::positive)]
     seconds: f64,
-    /// euler or etdrk4
+    /// adaptive, euler or etdrk4
     #[arg(long, value_name = "NAME", default_value = "euler")]
     scheme: String,
     /// The bits of a number
@@ -214,9 +215,10 @@ impl Args {
         let mesh = spec.grid.mesh;
         let points = if adapter.is_software() { SOFTWARE_POINTS } else { GPU_POINTS };
         let kernels = self.hardware.preference().kernels_for(adapter, spec)?;
-        let mut engine = kernels
+        let engine = kernels
             .engine(self.cells.map_or(points.div_ceil(mesh.points()), |cells| cells as usize))?;
-        let rate = stepping_rate(&mut engine, spec, self.budget())?;
+        let mut engine = controlled(engine, &Scheme::of(spec));
+        let rate = stepping_rate(&mut *engine, spec, self.budget())?;
         let kernel = kernels.tuning.ladder.at(engine.slots() * mesh.points()).kernel;
         Ok(Measurement {
             cells: engine.slots(),

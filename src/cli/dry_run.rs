@@ -68,7 +68,7 @@ pub(super) fn dry_run(
         writeln!(out, "        if no cell stops early")?;
     }
     if spec.may_retry() {
-        writeln!(out, "        and longer if any is run again")?;
+        writeln!(out, "        and longer if any needs more time or better settings")?;
     }
     writeln!(out, "memory: about {memory}")?;
     writeln!(out, "disk:   {least} to {most}")?;
@@ -77,7 +77,8 @@ pub(super) fn dry_run(
 
 /// The first attempt of a few cells, if any setting is left to them.
 fn list_numerics(spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
-    if !spec.may_retry() && !spec.automatic.precision {
+    let chooses = spec.has_automatic_dt() || spec.protocol.is_none() && spec.may_retry();
+    if !chooses && !spec.automatic.precision {
         return Ok(());
     }
     let cells = spec.some_cells(LISTED);
@@ -92,7 +93,7 @@ fn list_numerics(spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
          [length, mesh, scheme, precision, dt, time, interval, cell]: [&str; 8]| {
             writeln!(
                 out,
-                "  {length:11} {mesh:9} {scheme:7} {precision:9} {dt:11} {time:11} {interval:15} {cell}"
+                "  {length:11} {mesh:9} {scheme:8} {precision:9} {dt:11} {time:11} {interval:15} {cell}"
             )
         };
     line(out, ["length", "size", "scheme", "precision", "dt", "time", "sample_interval", ""])?;
@@ -108,7 +109,7 @@ fn list_numerics(spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
             numerics.grid.mesh.to_string(),
             numerics.integrator.to_string(),
             numerics.precision.to_string(),
-            digits(parameters.dt),
+            parameters.tolerance.map_or_else(|| digits(parameters.dt), |_| "varies".into()),
             digits(numerics.time),
             digits(numerics.interval),
             spec.describe_cell(id, &parameters) + aside,

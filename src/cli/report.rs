@@ -74,7 +74,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     if retried > 0 {
         writeln!(
             out,
-            "{retried} of {cells} cells were run again with better settings; the column `retried` says why"
+            "{retried} of {cells} cells needed more time or better settings; the column `retried` says why"
         )?;
     }
     for (flaw, count) in Flaw::VARIANTS.iter().zip(flaws).filter(|&(_, count)| count > 0) {
@@ -135,12 +135,18 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     if matches!(row.pattern.name, Some(Pattern::Waves | Pattern::Turbulence)) {
         motion.spiral_tips.iter().try_for_each(|tips| writeln!(out, "spiral tips: {tips}"))?;
     }
-    if spec.may_retry() {
+    if spec.may_retry()
+        && (spec.protocol.is_none() || row.attempts.retried.is_some() || spec.has_automatic_dt())
+    {
         let Numerics { grid, integrator, precision, .. } = row.numerics;
+        let step = match row.parameters.tolerance {
+            Some(tolerance) => format!("--tolerance {tolerance}"),
+            None => format!("--dt {}", row.parameters.dt as f32),
+        };
         writeln!(
             out,
-            "numerics: --size {} --length {} --scheme {integrator} --precision {precision} --dt {}",
-            grid.mesh, grid.length, row.parameters.dt as f32
+            "numerics: --size {} --length {} --scheme {integrator} --precision {precision} {step}",
+            grid.mesh, grid.length
         )?;
     }
     match row.lyapunov.zip(row.lyapunov_error) {

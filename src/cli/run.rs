@@ -61,7 +61,9 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 
 /// A whole number of steps, and if possible one that divides the run, so that the last frame is its end.
 fn frame_interval(spec: &Spec) -> f64 {
-    let dt = spec.some_cells(1)[0].parameters.dt;
+    // Under a protocol, even adaptive cells save frames at multiples of its dt.
+    let given = spec.values_of(spec.dt_axis()).first().copied();
+    let dt = given.unwrap_or_else(|| spec.some_cells(1)[0].parameters.dt);
     let (mesh, steps) = (spec.grid.mesh, (spec.time / dt).round());
     let frames = if mesh.dimensions() >= 2 { MOVIE_FRAMES } else { LINE_FRAMES };
     let least =

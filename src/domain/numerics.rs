@@ -50,6 +50,15 @@ pub(crate) enum Integrator {
     /// The fourth-order exponential time differencing scheme of Cox and Matthews (J. Comput. Phys.
     /// 176, 430, 2002), with spectral derivatives.
     Etdrk4,
+    /// Runge-Kutta methods under error control, with fourth-order finite differences.
+    Adaptive,
+}
+
+impl Integrator {
+    /// How many points away along an axis its finite differences reach.
+    pub fn reach(self) -> usize {
+        if self == Self::Adaptive { 2 } else { 1 }
+    }
 }
 
 #[derive(

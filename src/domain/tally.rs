@@ -150,14 +150,17 @@ impl Tally {
         let planes = <(_, _, _, _, _)>::from(parts).into_par_iter();
         planes.zip(u.par_chunks(TASK_POINTS).zip(first.par_chunks(TASK_POINTS))).for_each(
             |((latest, path, sum, sum_squares, sum_timed), (u, first))| {
-                for (point, &value) in u.iter().enumerate() {
-                    let offset = value - first[point];
-                    path[point] += (value - latest[point]).abs();
-                    latest[point] = value;
-                    sum[point] += offset;
-                    sum_squares[point] += offset * offset;
-                    sum_timed[point] += sample as f32 * offset;
-                }
+                pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || {
+                        accumulate(
+                            [latest, path, sum, sum_squares, sum_timed],
+                            first,
+                            u,
+                            sample as f32,
+                        )
+                    },
+                )
             },
         );
     }
@@ -184,6 +187,20 @@ impl Tally {
         let change = summarise(probed).1 / u.len() as f64;
         probed.copy_from_slice(u);
         change
+    }
+}
+
+/// Adds the values `u` of sample number `n` to the planes that follow [`Plane::First`].
+#[inline(always)]
+fn accumulate(planes: [&mut [f32]; 5], first: &[f32], u: &[f32], n: f32) {
+    let [latest, path, sum, sum_squares, sum_timed] = planes.map(|plane| &mut plane[..u.len()]);
+    for (point, (&value, &first)) in u.iter().zip(first).enumerate() {
+        let offset = value - first;
+        path[point] += (value - latest[point]).abs();
+        latest[point] = value;
+        sum[point] += offset;
+        sum_squares[point] += offset * offset;
+        sum_timed[point] += n * offset;
     }
 }
 

@@ -1,6 +1,9 @@
 //! Advancing cells in time. An engine holds cells in numbered slots and carries out orders on
 //! them; what to order, and when, is decided in `sweep`.
 
+mod adaptive;
+#[cfg(test)]
+mod adaptive_tests;
 mod coefficients;
 pub(crate) mod cpu;
 #[cfg(test)]
@@ -15,10 +18,13 @@ mod solid_tests;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use crate::discretise::Step;
 use crate::domain::{Field, Probe, Tally};
 use crate::error::Result;
 use crate::model::Parameters;
+pub(crate) use adaptive::{StepNorms, controlled};
 pub(crate) use scheme::Scheme;
+use serde::{Deserialize, Serialize};
 
 pub(crate) trait Engine: Send {
     /// How many cells it holds at once.
@@ -34,8 +40,53 @@ pub(crate) trait Engine: Send {
         tally: Option<&Tally>,
     ) -> Result<()>;
 
+    /// Says how the cell that was just loaded chooses its steps. Fixed steps leave no choice.
+    fn set_pace(&mut self, _slot: usize, _pace: Pace) {}
+
     /// Carries out the orders, which name different slots, and answers each in turn.
     fn run(&mut self, orders: &[Order]) -> Result<Vec<Reply>>;
+}
+
+/// An engine that also takes single Runge-Kutta steps, from which [`controlled`] makes an adaptive
+/// one. Its own orders take steps of forward Euler.
+pub(crate) trait StageEngine: Engine {
+    /// Takes one step of each of these cells, and returns the norms of each one's species.
+    fn attempt(&mut self, attempts: &[Attempt]) -> Result<Vec<Vec<StepNorms>>>;
+
+    /// Has later orders see each of these slots at a fraction of its last step.
+    fn show(&mut self, fractions: &[(usize, f64)]) -> Result<()>;
+}
+
+pub(crate) struct Attempt {
+    pub slot: usize,
+    /// Whether the step begins where the last one began, and not where it ended.
+    pub is_retry: bool,
+    pub step: Step,
+}
+
+/// What an adaptive cell needs besides its field to go on with the same steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clock {
+    /// The ticks from the last landing to the latest observation.
+    tick: u64,
+    /// The time from the last landing to the field.
+    elapsed: f64,
+    /// For each family of methods, the longest step that is expected to be accurate.
+    accurate: [f64; 2],
+    /// After a rejection, the longest step that may be tried. It rises with each accepted step.
+    ceiling: Option<f64>,
+    /// The steps that have been accepted.
+    pub steps: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pace {
+    /// Goes on from a checkpoint.
+    Resume(Clock),
+    /// Takes no step over `longest`, and remembers the steps.
+    Record { longest: f64 },
+    /// Takes the very steps that the cell before it in this slot recorded.
+    Repeat,
 }
 
 /// One cell's work for one round: `legs` times `steps` time steps, then what it asks to see.
@@ -49,6 +100,11 @@ pub(crate) struct Order {
     pub probe: bool,
     pub fetch_field: bool,
     pub fetch_tally: bool,
+    /// How many steps after the order's end an adaptive step must end too.
+    pub steps_to_landing: u64,
+    /// Whether the field is fetched to be resumed from. An adaptive cell then gives the field at the
+    /// last end of a step, and does not interpolate.
+    pub is_checkpoint: bool,
 }
 
 impl Order {
@@ -68,6 +124,16 @@ pub(crate) struct Reply {
     pub probe: Option<Probe>,
     pub field: Option<Field>,
     pub tally: Option<Tally>,
+    /// An adaptive cell also gives its clock, and the evaluations of its right side for this order.
+    pub clock: Option<Clock>,
+    pub evaluations: u64,
+}
+
+impl Reply {
+    /// The work that `order` took, in evaluations of the right side or in fixed steps.
+    pub fn work(&self, order: &Order) -> u64 {
+        if self.clock.is_some() { self.evaluations } else { order.total_steps() }
+    }
 }
 
 /// Steps one field in slot 0 and returns the result.

@@ -49,7 +49,7 @@ fn wave_error(integrator: Integrator, steps: u32) -> f64 {
     let (q, [alpha, beta]) = ([TAU / 24.0, TAU / 12.0], [0.5, 1.3]);
     let q_squared = match integrator {
         Integrator::Euler => grid.q_squared([q[0], q[1], 0.0]),
-        Integrator::Etdrk4 => q[0] * q[0] + q[1] * q[1],
+        _ => q[0] * q[0] + q[1] * q[1],
     };
     let frequency = alpha * q_squared + beta * (1.0 - q_squared);
     error(("ginzburg-landau", &[alpha, beta]), grid, integrator, steps, |[x, y, _], time| {

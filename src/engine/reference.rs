@@ -1,4 +1,4 @@
-//! A scalar float64 stepper for forward Euler, written to be read beside the equations. The engines answer to it.
+//! A scalar float64 stepper for forward Euler on any stencil, written to be read beside the equations. The engines answer to it.
 
 use super::Scheme;
 use crate::domain::{Field, Grid, Mesh, Stencil};
@@ -18,8 +18,9 @@ impl Reference {
         let mut species: Vec<Vec<f64>> = start.each_species().map(Vec::from).collect();
         for _ in 0..steps {
             let planes = species.iter().zip(parameters.walls);
-            let before: Vec<_> =
-                planes.map(|(values, wall)| Padded::new(grid, values, wall)).collect();
+            let before: Vec<_> = planes
+                .map(|(values, wall)| Padded::new(grid, scheme.integrator.reach(), values, wall))
+                .collect();
             for point in 0..grid.mesh.points() {
                 let position = grid.position(point);
                 let inputs = Inputs { position, ..grid.inputs(&parameters.values) };
@@ -58,31 +59,54 @@ impl Reference {
 /// One species, with a border of the values that lie beyond its boundary.
 struct Padded<'a> {
     grid: &'a Grid,
+    /// The width of the border.
+    reach: usize,
     /// With the border.
     mesh: Mesh,
     values: Vec<f64>,
 }
 
 impl<'a> Padded<'a> {
-    fn new(grid: &'a Grid, inner: &[f64], wall: f64) -> Self {
-        let (sides, mesh) = (grid.mesh.sides(), grid.mesh.resized(|len| len + 2));
+    fn new(grid: &'a Grid, reach: usize, inner: &[f64], wall: f64) -> Self {
+        let (sides, mesh) = (grid.mesh.sides(), grid.mesh.resized(|len| len + 2 * reach));
         let value = |place: [usize; 3]| {
-            let indices = place.map(|index| index as isize - 1);
+            let indices = place.map(|index| index as isize - reach as isize);
             let source = [0, 1, 2].map(|axis| grid.boundary.fold(indices[axis], sides[axis]));
-            let is_beyond = |&axis: &usize| indices[axis] != source[axis] as isize;
+            let is_beyond = |&axis: &usize| grid.boundary.is_mirrored(indices[axis], sides[axis]);
             let walls = (0..3).filter(|&axis| grid.is_fixed_along(axis)).filter(is_beyond);
             walls.fold(inner[grid.mesh.point(source)], |value, _| 2.0 * wall - value)
         };
-        Self { grid, mesh, values: mesh.places().map(value).collect() }
+        Self { grid, reach, mesh, values: mesh.places().map(value).collect() }
     }
 
     fn at(&self, point: usize, step: [isize; 3]) -> f64 {
         let (place, sides) = (self.grid.mesh.place(point), self.mesh.sides());
-        let index = |axis: usize| (place[axis] + 1).wrapping_add_signed(step[axis]) % sides[axis];
+        let index = |axis: usize| match sides[axis] {
+            1 => 0,
+            _ => (place[axis] + self.reach).wrapping_add_signed(step[axis]),
+        };
         self.values[self.mesh.point([0, 1, 2].map(index))]
     }
 
+    /// The fourth-order central differences of the adaptive scheme.
+    fn apply_wide(&self, operator: Operator, point: usize) -> f64 {
+        let along = |axis: usize, weights: [f64; 5]| {
+            let at = |by| self.at(point, [0, 1, 2].map(|it| if it == axis { by } else { 0 }));
+            (-2..=2).zip(weights).map(|(by, weight)| weight * (at(by) - at(0))).sum::<f64>() / 12.0
+        };
+        match operator {
+            Operator::Derivative(axis) => along(axis, [1.0, -8.0, 0.0, 8.0, -1.0]) / self.grid.dx(),
+            _ => {
+                let second = |axis| along(axis, [-1.0, 16.0, -30.0, 16.0, -1.0]);
+                (0..3).map(second).sum::<f64>() / self.grid.dx().powi(2)
+            }
+        }
+    }
+
     fn apply(&self, operator: Operator, point: usize) -> f64 {
+        if self.reach == 2 {
+            return self.apply_wide(operator, point);
+        }
         let at = |east, north| self.at(point, [east, north, 0]);
         let (ahead, behind) = (self.at(point, [0, 0, 1]), self.at(point, [0, 0, -1]));
         let dx = self.grid.dx();

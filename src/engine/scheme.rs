@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::coefficients::{gray_scott_form, is_incremental};
 use crate::domain::{Boundary, Grid, Integrator, Precision, Stencil};
+use crate::expression::{Binary, Function, Id};
 use crate::expression::{Formulas, Graph, Inputs, Instruction, Instructions, Operator, Symbol};
 use crate::model::{Model, Parameters};
 use crate::spec::Spec;
@@ -57,6 +58,10 @@ impl Scheme {
         self.uses_gray_scott_kernel() && self.precision == Precision::Single
     }
 
+    pub fn is_adaptive(&self) -> bool {
+        self.integrator == Integrator::Adaptive
+    }
+
     pub fn species(&self) -> usize {
         self.model.species.len()
     }
@@ -85,7 +90,8 @@ impl Scheme {
     }
 
     /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
-    /// times 2 dx. Under ETDRK4 they are the reaction alone.
+    /// times 2 dx. Under the adaptive scheme those factors are 3/4 dx^2 and 3/2 dx, and the
+    /// instructions also give [`Self::fastest_rates`]. Under ETDRK4 they are the reaction alone.
     pub(super) fn rates(&self, merged: &[bool]) -> Instructions {
         let points = self.grid.mesh.sides();
         let on_the_mesh = |graph: &mut Graph, symbol| {
@@ -100,6 +106,7 @@ impl Scheme {
                         Operator::Laplacian => (1.0, graph.product(dx, dx)),
                         _ => (0.5, dx),
                     };
+                    let weight = if self.is_adaptive() { weight * 4.0 / 3.0 } else { weight };
                     let [weight, difference] = [graph.number(weight), graph.symbol(symbol)];
                     let factor = graph.quotient(weight, divisor);
                     return Some(graph.product(factor, difference));
@@ -110,9 +117,62 @@ impl Scheme {
             Some(graph.product(number, by))
         };
         let mut graph = self.model.graph.clone();
-        let rates: Vec<_> =
-            self.model.rates.iter().map(|&rate| graph.substituted(rate, on_the_mesh)).collect();
-        Instructions::new(graph, &rates, merged)
+        let mut outputs = self.model.rates.clone();
+        if self.is_adaptive() {
+            outputs.extend(self.fastest_rates(&mut graph));
+        }
+        outputs.iter_mut().for_each(|output| *output = graph.substituted(*output, on_the_mesh));
+        let mut instructions = Instructions::new(graph, &outputs, merged);
+        instructions.fastest_rates = instructions.outputs.split_off(self.species());
+        instructions
+    }
+
+    /// Whether the Laplacian is the 9-point one, which takes the diagonal neighbours.
+    pub(super) fn has_diagonals(&self) -> bool {
+        self.grid.stencil == Stencil::Nine && !self.is_adaptive()
+    }
+
+    /// Estimates the spectral radius at a point, species by species, as
+    /// `m_ii + sum over j != i of sqrt(m_ij m_ji)`. Here m_ij bounds the derivative of rate i by
+    /// species j for any mode of the mesh, and m_ii leaves out growth. For two species that is an
+    /// upper bound, and unlike Gershgorin's it does not depend on their units.
+    fn fastest_rates(&self, graph: &mut Graph) -> Vec<Id> {
+        // The largest values of the symbols of the fourth-order differences, times dx^2 and dx.
+        const SECOND: f64 = 16.0 / 3.0;
+        const FIRST: f64 = 1.373;
+        let (mesh, dx) = (self.grid.mesh, graph.symbol(Symbol::Spacing));
+        let axes = (0..3).filter(|&axis| mesh.sides()[axis] > 1);
+        let mut operators: Vec<_> = axes.map(|it| (Operator::Derivative(it), FIRST, dx)).collect();
+        operators.push((
+            Operator::Laplacian,
+            SECOND * operators.len() as f64,
+            graph.product(dx, dx),
+        ));
+        let entry = |graph: &mut Graph, row: usize, column: usize| {
+            let slope = graph.derivative(self.model.rates[row], Symbol::Species(column));
+            let (decay, zero) = (graph.negative(slope), graph.number(0.0));
+            let opposite = if row == column { zero } else { slope };
+            let local = graph.binary(Binary::Max, decay, opposite);
+            operators.iter().fold(local, |sum, &(operator, symbol, scale)| {
+                let by = Symbol::Operator(operator, column);
+                let (factor, symbol) =
+                    (graph.derivative(self.model.rates[row], by), graph.number(symbol));
+                let (size, rate) =
+                    (graph.unary(Function::Abs, factor), graph.quotient(symbol, scale));
+                let term = graph.product(size, rate);
+                graph.sum(sum, term)
+            })
+        };
+        let of_species = |row: usize| {
+            let own = entry(graph, row, row);
+            (0..self.species()).filter(|&column| column != row).fold(own, |sum, column| {
+                let (there, back) = (entry(graph, row, column), entry(graph, column, row));
+                let product = graph.product(there, back);
+                let coupling = graph.unary(Function::Sqrt, product);
+                graph.sum(sum, coupling)
+            })
+        };
+        (0..self.species()).map(of_species).collect()
     }
 
     /// A cell's numbers for `rates`: their constants, twice each wall's value, dt and dx.
@@ -146,6 +206,6 @@ impl Scheme {
         let is_slope = |instruction: &Instruction| {
             matches!(instruction, Instruction::Input(Symbol::Operator(Operator::Derivative(0), _)))
         };
-        self.grid.stencil == Stencil::Nine && rates.list.iter().any(is_slope)
+        self.has_diagonals() && rates.list.iter().any(is_slope)
     }
 }

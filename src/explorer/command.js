@@ -89,7 +89,7 @@ function cellSpec(table, row) {
     ...(MODEL.built_in && { model: MODEL.implied ? null : MODEL.name }),
     ...(!path && { path, points: null, sample: null, distinct_starts: null }),
     scheme: before === null || ALLOWS_ETDRK4.test(own("start")) ? spec.scheme : own("scheme"),
-    dt: spec.dt === "auto" ? spec.dt : dt,
+    dt: spec.dt === "auto" || own("scheme") === "adaptive" ? spec.dt : dt,
     start,
     init: start === "init" ? spec.init : null,
     wall: { ...Object.fromEntries(walls), ...spec.wall },

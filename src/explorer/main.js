@@ -9,12 +9,16 @@
 function describeRun(table) {
   const { protocol, length, stencil, scheme, boundary, time, shard } = RUN.spec;
   const mesh = `${RUN.spec.size.replace("auto", "automatic").replaceAll("x", " × ")} mesh`;
-  const spectral = `${scheme === "auto" ? "Euler or " : ""}ETDRK4${SOLID_DEPTH ? "" : ", but Euler in the live view"}`;
+  const schemeName =
+    { auto: "automatic scheme", adaptive: "adaptive steps" }[scheme] ?? scheme.toUpperCase();
+  const isEuler = scheme === "euler" || (scheme === "auto" && protocol);
   const facts = [
     `${formatNumber(table.length)} ${table.length === 1 ? "cell" : "cells"}`,
     protocol ? `protocol ${protocol}` : `model ${MODEL.name}`,
     `${mesh} of ${length === "auto" ? "automatic length" : `length ${formatNumber(length, 12)}`}`,
-    scheme === "euler" ? `${stencil}-point stencil` : spectral,
+    isEuler
+      ? `${stencil}-point stencil`
+      : `${schemeName}${SOLID_DEPTH ? "" : ", but Euler in the live view"}`,
     boundary === "neumann" ? "Neumann walls" : boundary,
     time === "auto" ? "automatic time" : `to t = ${formatTime(time)}`,
   ];

@@ -34,6 +34,8 @@ pub(crate) enum Instruction {
 pub(crate) struct Instructions {
     pub list: Vec<Instruction>,
     pub outputs: Vec<usize>,
+    /// Further outputs that only the adaptive scheme has, one for each species.
+    pub fastest_rates: Vec<usize>,
     /// The subexpressions that are constant in both space and time.
     pub constants: Formulas,
     /// The subexpressions that vary in space but not in time.
@@ -64,6 +66,7 @@ impl Instructions {
             |symbol| parts.iter().any(|&id| writer.graph.node(id) == Node::Symbol(symbol));
         Self {
             outputs,
+            fastest_rates: Vec::new(),
             profile_axes: [0, 1, 2].map(|axis| is_used(Symbol::Position(axis))),
             constants: writer.graph.formulas(&writer.constants),
             profiles: writer.graph.formulas(&writer.profiles),

@@ -6,12 +6,18 @@ use super::{Binary, Function, Instruction, Instructions, Operator, Symbol};
 impl Instructions {
     /// Statements that end by returning the outputs as a `Point`.
     pub fn wgsl(&self) -> String {
+        self.wgsl_of(&self.outputs, "")
+    }
+
+    /// The same for other `outputs`, each of which is passed through the `function` of that name.
+    pub fn wgsl_of(&self, outputs: &[usize], function: &str) -> String {
         let is_scalar = self.outputs.len() == 1;
         let mut text = String::new();
         for (number, &instruction) in self.list.iter().enumerate() {
             text += &format!("    let t{number} = {};\n", right_side(instruction, is_scalar));
         }
-        let outputs: Vec<_> = self.outputs.iter().map(|output| format!("t{output}")).collect();
+        let outputs: Vec<_> =
+            outputs.iter().map(|output| format!("{function}(t{output})")).collect();
         text + &format!("    return Point({});", outputs.join(", "))
     }
 }

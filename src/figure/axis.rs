@@ -95,6 +95,10 @@ impl MapAxis {
 
     pub fn of(self, row: &Row, spec: &Spec) -> f64 {
         match self {
+            // An adaptive cell keeps its place at the dt of its protocol.
+            Self::Value(axis) if axis == spec.dt_axis() && row.parameters.tolerance.is_some() => {
+                spec.axes[axis].values.first().copied().unwrap_or(row.parameters.dt)
+            }
             Self::Value(axis) => {
                 row.parameters.values.get(axis).copied().unwrap_or(row.parameters.dt)
             }

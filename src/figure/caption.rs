@@ -43,8 +43,13 @@ impl Drawing<'_> {
             |axis: &MapAxis| rows.iter().all(|row| axis.of(row, spec) == axis.of(first, spec));
         // The title of a single run says where in the plane it is.
         let is_in_title = |axis: &MapAxis| rows.len() == 1 && axis.is_in_plane(spec);
+        let is_unused = |axis: &MapAxis| {
+            *axis == MapAxis::Value(spec.dt_axis())
+                && rows.iter().all(|row| row.parameters.tolerance.is_some())
+        };
         let is_stated = |axis: &MapAxis| {
-            matches!(axis, MapAxis::Value(_) | MapAxis::Start)
+            !is_unused(axis)
+                && matches!(axis, MapAxis::Value(_) | MapAxis::Start)
                 && is_fixed(axis)
                 && !is_in_title(axis)
         };
@@ -80,6 +85,7 @@ impl Drawing<'_> {
         let mesh = either(all().map(|it| it.grid.mesh.to_string().replace('x', "×")).collect());
         let scheme = |it: Numerics| match it.integrator {
             Integrator::Euler => format!("{}-point stencil", it.grid.stencil),
+            Integrator::Adaptive => format!("adaptive steps of tolerance {}", spec.tolerance()),
             Integrator::Etdrk4 => "spectral ETDRK4".into(),
         };
         let precision = match all().filter(|it| it.precision == Precision::Double).count() {

@@ -23,6 +23,7 @@ impl ClosedForms for Theory {
         let states = steady_states(Rates::of(values));
         Scales {
             time: SAMPLE_INTERVAL,
+            slowest_time: SAMPLE_INTERVAL,
             length: TAU * (Diffusion::of(values).dv * SAMPLE_INTERVAL).sqrt(),
             has_wavelength: false,
             front: None,

@@ -71,7 +71,8 @@ fn sampled(
     let gradient_energy = |u: &[f32]| space.gradient(u).iter().map(squared).sum::<f64>();
     let histories: Vec<_> =
         tally.histories(samples).map(|history| detrended(&history, unit)).collect();
-    let peak = autocorrelation_peak(&histories, samples);
+    let lagged = LaggedProducts::new(&histories, samples);
+    let peak = autocorrelation_peak(&lagged);
     Motion {
         observed_time: Some(span),
         activity: Some(path / points / span),
@@ -88,7 +89,7 @@ fn sampled(
             .filter(|&(_, height)| height >= MIN_PERIODICITY)
             .map(|(lag, _)| lag * interval),
         periodicity: peak.map(|(_, height)| height),
-        recurrence: recurrence(&histories, samples),
+        recurrence: recurrence(&lagged),
         samples: Some(last),
         synchrony: synchrony(&histories, samples),
         swing_growth: swing_growth(&histories, samples),
@@ -96,17 +97,54 @@ fn sampled(
     }
 }
 
-/// The period in samples, from the autocorrelation summed over all sites, and the normalised
-/// autocorrelation at that lag.
-fn autocorrelation_peak(histories: &[Vec<f64>], samples: usize) -> Option<(f64, f64)> {
-    let mut correlation = vec![0.0; samples / 2];
-    let sites = histories.len() as f64;
-    for history in histories {
-        for (lag, sum) in correlation.iter_mut().enumerate() {
-            *sum += history.iter().zip(&history[lag..]).map(|(a, b)| a * b).sum::<f64>()
-                / (samples - lag) as f64;
+/// Sums over the sites of the products of each history with itself.
+struct LaggedProducts {
+    /// For each lag up to three quarters of the samples, the sum over time of `u(t) u(t + lag)`.
+    products: Vec<f64>,
+    /// For each sample, `u(t)^2`.
+    squares: Vec<f64>,
+    sites: usize,
+}
+
+impl LaggedProducts {
+    fn new(histories: &[Vec<f64>], samples: usize) -> Self {
+        let (sites, mut by_time) = (histories.len(), Vec::new());
+        (0..samples)
+            .for_each(|sample| by_time.extend(histories.iter().map(|history| history[sample])));
+        Self {
+            products: (0..3 * samples / 4)
+                .map(|lag| dot(&by_time, &by_time[lag * sites..]))
+                .collect(),
+            squares: by_time.chunks(sites).map(|values| dot(values, values)).collect(),
+            sites,
         }
     }
+}
+
+/// The sum of the products over the length of `b`. It is accumulated in separate lanes so that the
+/// loop vectorises, and has the same bits with vectors of any width.
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    const LANES: usize = 32;
+    let ((a, a_rest), (b, b_rest)) = (a[..b.len()].as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let sums = pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; LANES];
+            for (a, b) in a.iter().zip(b) {
+                (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+            }
+            sums
+        },
+    );
+    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+}
+
+/// The period in samples, from the autocorrelation summed over all sites, and the normalised
+/// autocorrelation at that lag.
+fn autocorrelation_peak(lagged: &LaggedProducts) -> Option<(f64, f64)> {
+    let (samples, sites) = (lagged.squares.len(), lagged.sites as f64);
+    let correlation: Vec<_> =
+        (0..samples / 2).map(|lag| lagged.products[lag] / (samples - lag) as f64).collect();
     let variance =
         *correlation.first().filter(|&&variance| variance / sites > MIN_AMPLITUDE.powi(2))?;
     let trough = correlation.iter().position(|&value| value < 0.0)?;
@@ -128,18 +166,13 @@ fn autocorrelation_peak(histories: &[Vec<f64>], samples: usize) -> Option<(f64, 
 
 /// The highest correlation of all the sites' histories with themselves, over lags from a quarter to
 /// three quarters of the samples. At such long lags a chaotic signal has decorrelated.
-fn recurrence(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
+fn recurrence(LaggedProducts { products, squares, sites }: &LaggedProducts) -> Option<f64> {
+    let samples = squares.len();
     let correlation = |lag: usize| {
-        let (mut product, mut early, mut late) = (0.0, 0.0, 0.0);
-        for history in histories {
-            for (before, after) in history.iter().zip(&history[lag..]) {
-                product += before * after;
-                early += before * before;
-                late += after * after;
-            }
-        }
-        let least = MIN_AMPLITUDE.powi(2) * (histories.len() * (samples - lag)) as f64;
-        (early.min(late) > least).then(|| product / (early * late).sqrt())
+        let [early, late]: [f64; 2] =
+            [&squares[..samples - lag], &squares[lag..]].map(|it| it.iter().sum());
+        let least = MIN_AMPLITUDE.powi(2) * (sites * (samples - lag)) as f64;
+        (early.min(late) > least).then(|| products[lag] / (early * late).sqrt())
     };
     (samples.div_ceil(4)..3 * samples / 4).filter_map(correlation).reduce(f64::max)
 }

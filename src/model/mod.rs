@@ -59,7 +59,10 @@ pub(crate) struct Parameter {
 pub(crate) struct Parameters {
     /// Of each of the model's parameters. One that varies in space has its value at the centre.
     pub values: Vec<f64>,
+    /// The time step. Under the adaptive scheme it is only the unit in which time is counted.
     pub dt: f64,
+    /// The error that an adaptive step may have, as a fraction of its change.
+    pub tolerance: Option<f64>,
     /// That of its domain, unless it is the engine's.
     pub length: Option<f64>,
     /// Each species' value at Dirichlet walls.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
+use super::Cell;
 use super::automatic::Chooser;
 use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
 use super::settings::invalid;
@@ -50,15 +51,21 @@ impl Spec {
         match self.integrator {
             Integrator::Euler => self.admit_dt(&cells)?,
             Integrator::Etdrk4 => self.admit_spectral(&cells)?,
+            Integrator::Adaptive => {}
         }
-        let given = self.values_of(self.dt_axis()).into_iter().map(|dt| (self.time, dt));
-        let sampled = self
-            .some_cells(SAMPLED)
-            .into_iter()
-            .map(|cell| (cell.numerics.time, cell.parameters.dt));
-        match given.chain(sampled).find(|(time, dt)| time / dt > MAX_STEPS) {
-            Some((time, dt)) => Err(bad_input!(
-                "time {time} at dt = {dt} is over the limit of {MAX_STEPS:e} steps; lower --time or raise --dt"
+        let mut given = self.values_of(self.dt_axis()).into_iter();
+        if let Some(dt) = given.find(|dt| self.time / dt > MAX_STEPS) {
+            return Err(bad_input!(
+                "time {} at dt = {dt} is over the limit of {MAX_STEPS:e} steps; lower --time or raise --dt",
+                self.time
+            ));
+        }
+        let is_endless = |cell: &Cell| cell.steps().max(self.expected_work(cell)) > MAX_STEPS;
+        match self.some_cells(SAMPLED).into_iter().find(is_endless) {
+            Some(cell) => Err(bad_input!(
+                "{} would be over the limit of {MAX_STEPS:e} steps to reach t = {}; lower --time or use a coarser mesh",
+                self.describe_cell(cell.id, &cell.parameters),
+                cell.numerics.time
             )),
             None => Ok(()),
         }

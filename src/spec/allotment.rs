@@ -5,11 +5,15 @@ use super::automatic::{Chooser, short};
 use super::setting::OrAuto;
 use super::settings::{Request, invalid};
 use super::{Automatic, Retries, Spec, Start};
+use crate::domain::Integrator;
 use crate::domain::{Mesh, Precision, Stencil};
 use crate::error::Result;
 
 /// How many frames `--save-every auto` saves after the start: for a movie, and for a space-time plot.
 const FRAMES: [f64; 2] = [200.0, 1000.0];
+
+/// A final time that all cells share cannot be extended, so it has at least this many sampling intervals.
+const SHARED_INTERVALS: f64 = 2000.0;
 
 fn is_open<T: Copy>(setting: Option<OrAuto<T>>) -> bool {
     setting.and_then(OrAuto::given).is_none()
@@ -20,11 +24,19 @@ impl Request {
     pub(super) fn resolve_automatic(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
         // A given time step or a 9-point stencil implies forward Euler.
         let implies_euler = !spec.has_automatic_dt() || spec.grid.stencil == Stencil::Nine;
+        // Under a protocol, a tolerance asks for adaptive steps in every cell.
+        if spec.protocol.is_some() && self.tolerance.is_some() && is_open(self.scheme) {
+            spec.integrator = Integrator::Adaptive;
+        }
+        let chooses_scheme = match spec.protocol {
+            Some(_) => self.scheme == Some(OrAuto::Auto) && self.tolerance.is_none(),
+            None => is_open(self.scheme) && !implies_euler,
+        };
         spec.automatic = Automatic {
             size: mesh.is_none() && spec.protocol.is_none(),
             length: is_open(self.length),
             time: is_open(self.time),
-            scheme: is_open(self.scheme) && !implies_euler && spec.protocol.is_none(),
+            scheme: chooses_scheme,
             precision: is_open(self.precision),
             frames: self.save_every.is_some() && is_open(self.save_every),
         };
@@ -79,7 +91,7 @@ impl Spec {
             self.grid.length = usual.grid.length;
         }
         if self.automatic.time {
-            self.time = short(usual.time);
+            self.time = short((2.0 * usual.time).max(SHARED_INTERVALS * usual.interval));
         }
         if has_one_domain && std::mem::take(&mut self.automatic.length) {
             self.guessed.push(format!("--length {}", self.grid.length));

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::automatic::{Chooser, loses_slow_rates};
+use super::automatic::Chooser;
 use super::{Listed, Point, Retries, Shard, Spec};
+use crate::domain::Integrator;
 use crate::domain::Numerics;
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
@@ -23,6 +24,9 @@ pub(crate) struct Cell {
     pub numerics: Numerics,
     pub scales: Scales,
     pub retries: Retries,
+    /// The time over which frames and tracked values are spaced. It is later than `numerics.time`
+    /// while an earlier leg of the cell is being run again to record them.
+    pub final_time: f64,
 }
 
 impl Cell {
@@ -36,19 +40,18 @@ impl Cell {
         (self.numerics.time / self.parameters.dt).round()
     }
 
-    /// Returns this cell with dx / 2 and dt / 4.
+    /// Returns this cell with dx / 2 and dt / 4. Adaptive steps get a sixteenth of the tolerance,
+    /// which at second order comes to the same.
     pub fn refined(mut self, spec: &Spec) -> Self {
         self.numerics.grid = self.numerics.grid.halved();
-        self.parameters.dt /= 4.0;
-        if spec.automatic.precision && self.loses_slow_rates() {
+        match &mut self.parameters.tolerance {
+            Some(tolerance) => *tolerance /= 16.0,
+            None => self.parameters.dt /= 4.0,
+        }
+        if spec.automatic.precision && spec.loses_slow_rates(&self) {
             self.numerics.precision = spec.precision;
         }
         self
-    }
-
-    /// Returns whether float32 would round away the slow changes of this cell.
-    pub fn loses_slow_rates(&self) -> bool {
-        loses_slow_rates(&self.scales, &self.numerics, self.parameters.dt)
     }
 }
 
@@ -222,6 +225,8 @@ impl Spec {
             given_dt,
         };
         let (numerics, dt) = chooser.choose();
+        let final_time = chooser.final_time(&numerics);
+        let tolerance = (numerics.integrator == Integrator::Adaptive).then(|| self.tolerance());
         // A parameter of the start may depend on the cell's own length.
         let values = self.model.derive(&numerics.grid.inputs(&values));
         Cell {
@@ -229,7 +234,8 @@ impl Spec {
             numerics,
             scales,
             retries,
-            parameters: Parameters::new(values, dt),
+            final_time,
+            parameters: Parameters { tolerance, ..Parameters::new(values, dt) },
             start: self.start_of(id),
             seed,
             replicate: self.replicate_of(id),

@@ -1,6 +1,7 @@
 //! Refusing a spec whose parts do not fit together, or that is past a limit. The rest of the code
 //! relies on all of this, so even a stored spec must meet it.
 
+use super::limits::TOLERANCES;
 use super::limits::{
     MAX_CELLS, MAX_FRAMES, MAX_MAGNITUDE, MAX_REFINE, MAX_SIDE, MAX_TRACKED, MIN_MAGNITUDE,
 };
@@ -9,6 +10,7 @@ use super::settings::invalid;
 use super::values::{Values, non_negative, not_a_range};
 use super::{Spec, Start, Study};
 use crate::domain::Boundary;
+use crate::domain::Integrator;
 use crate::error::{Error, Result, bad_input};
 use crate::profile::MAP_AXES;
 use crate::profiles::PROFILES;
@@ -21,6 +23,7 @@ impl Spec {
         self.check_frames()?;
         self.check_burn_in()?;
         self.check_tracking()?;
+        self.check_tolerance()?;
         self.check_starts()?;
         self.check_study()
     }
@@ -147,6 +150,20 @@ impl Spec {
             _ => return Ok(()),
         };
         Err(invalid("track_every", problem))
+    }
+
+    fn check_tolerance(&self) -> Result<()> {
+        let is_fixed = !self.automatic.scheme && self.integrator != Integrator::Adaptive;
+        let problem = match self.settings.tolerance.map(|it| it.0) {
+            Some(_) if is_fixed => {
+                format!("{} takes fixed steps; use --scheme adaptive", self.integrator)
+            }
+            Some(tolerance) if !TOLERANCES.contains(&tolerance) => {
+                format!("give a value from {:e} to {}", TOLERANCES.start(), TOLERANCES.end())
+            }
+            _ => return Ok(()),
+        };
+        Err(invalid("tolerance", problem))
     }
 
     fn check_starts(&self) -> Result<()> {

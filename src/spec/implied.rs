@@ -91,12 +91,20 @@ impl Request {
             protocol: spec.protocol,
             stencil: Some(spec.grid.stencil),
             boundary: Some(spec.grid.boundary),
-            scheme: given(spec.integrator).filter(|_| !spec.automatic.scheme),
+            scheme: OrAuto::unless(spec.automatic.scheme, spec.integrator)
+                .filter(|_| !spec.automatic.scheme || spec.protocol.is_some()),
+            tolerance: spec
+                .settings
+                .tolerance
+                .filter(|_| self.dt.is_none() && self.scheme.is_none()),
             precision: given(spec.precision)
                 .filter(|_| !spec.automatic.precision && spec.precision == Precision::Double),
             watch: Some(spec.model.species[spec.watched].clone()),
             dt: Some(match &spec.axes[spec.dt_axis()].given {
                 Some(automatic @ Values::Formula(_)) => automatic.clone(),
+                _ if parameters.tolerance.is_some() => {
+                    Values::one(spec.axes[spec.dt_axis()].values[0])
+                }
                 _ => Values::one(parameters.dt),
             }),
             ..size
@@ -121,6 +129,21 @@ impl Request {
             }
         }
         Ok(inherited)
+    }
+
+    /// The length that keeps the protocol's spacing on the smaller mesh of this request, unless a
+    /// length or a protocol has been named. `fallback` holds the defaults.
+    pub(super) fn shortened_length(
+        &self,
+        file: &ModelFile,
+        fallback: &Self,
+    ) -> Option<OrAuto<Positive>> {
+        let is_named = ["length", "protocol"].iter().any(|key| file.defaults.contains_key(*key));
+        let (mesh, usual) = (self.size?.given()?, fallback.protocol?.grid);
+        // A solid has half as many neighbours again, and the protocol's dt needs a wider spacing.
+        let length = mesh.nx as f64 * usual.dx() * if mesh.is_solid() { 1.25 } else { 1.0 };
+        let is_open = self.length.is_none() && self.protocol.is_none() && !is_named;
+        given(Positive(length)).filter(|_| is_open && length < usual.length && mesh.nx > 1)
     }
 
     /// Returns the settings of the model's `defaults` table, with the protocol of the model's
@@ -160,6 +183,8 @@ impl Request {
             stencil: Some(settings.grid.stencil),
             boundary: Some(settings.grid.boundary),
             dt: Some(Values::one(settings.dt)),
+            // Numerics that nobody has named give way where they make an artefact.
+            scheme: self.protocol.or(own.protocol).is_none().then_some(OrAuto::Auto),
             time: given(NonNegative(settings.time)),
             ..Self::default()
         };

@@ -6,6 +6,8 @@ pub(crate) const MAX_SIDE: usize = 16_384;
 pub(crate) const MAX_CELLS: usize = 10_000_000;
 /// The number of time steps of one cell.
 pub(crate) const MAX_STEPS: f64 = 1e12;
+/// The tolerances of the adaptive scheme.
+pub(super) const TOLERANCES: RangeInclusive<f64> = 1e-10..=0.1;
 /// The number of saved frames of one cell.
 pub(super) const MAX_FRAMES: usize = 1_000_000;
 pub(super) const MAX_REFINE: u32 = 10;

@@ -59,6 +59,8 @@ const IN_SCALE: f64 = 4.0;
 /// Unless told how often, a cell is tracked at this many times after its start.
 const TRACKED_TIMES: f64 = 200.0;
 
+const TOLERANCE: f64 = 0.004;
+
 /// A whole sweep, with every default filled in.
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
@@ -78,6 +80,8 @@ pub(crate) struct Spec {
     /// individual cells may run in float32.
     pub precision: Precision,
     pub automatic: Automatic,
+    /// Whether the protocol's length was shortened to keep its spacing on a smaller mesh.
+    pub is_shortened: bool,
     /// There is one axis for each of the model's parameters, followed by one for dt.
     pub axes: Vec<Axis>,
     /// The one or two axes that make the points, which refinement adds to and a path walks. Every
@@ -188,6 +192,11 @@ impl Spec {
     /// The time between the tracked values of a cell that runs for `time`.
     pub fn track_interval(&self, time: f64) -> Option<f64> {
         (!self.track.is_empty()).then(|| self.track_every.unwrap_or(time / TRACKED_TIMES))
+    }
+
+    /// The tolerance of any cell that takes adaptive steps.
+    pub fn tolerance(&self) -> f64 {
+        self.settings.tolerance.map_or(TOLERANCE, |it| it.0)
     }
 
     fn has_fixed_start_size(&self) -> bool {

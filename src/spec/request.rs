@@ -5,11 +5,12 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::reading::Setting;
-use super::setting::{Assignments, ModelSource, OrAuto};
+use super::setting::{Assignments, ModelSource};
 use super::settings::{Request, SETTINGS, SHORT_FORMS, invalid};
 use super::text::{SPEC_FORM, read_text};
 use super::values::Values;
 use super::{Spec, start};
+use crate::domain::Integrator;
 use crate::domain::{Boundary, Stencil};
 use crate::error::{Result, advice, bad_input};
 use crate::model::ModelFile;
@@ -162,7 +163,10 @@ impl Request {
         self.wall
             .take_if(|_| flags.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
         self.stencil.take_if(|stencil| *stencil == Stencil::Seven);
-        self.scheme.take_if(|scheme| *scheme == OrAuto::Auto);
+        let fixes_steps = flags.dt.is_some() || flags.protocol.is_some();
+        self.scheme
+            .take_if(|it| fixes_steps && it.given().is_none_or(|it| it == Integrator::Adaptive));
+        self.tolerance.take_if(|_| flags.dt.is_some() || flags.scheme.is_some());
         self.save_every.take_if(|every| every.given().is_none() && flags.time.is_some());
         self.replicate.take_if(|_| flags.replicates.is_some());
         self.early_stop.take_if(|_| flags.save_every.is_some() || flags.track.is_some());

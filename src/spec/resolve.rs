@@ -9,11 +9,13 @@ use super::limits::{MAX_SAMPLES, MAX_TERMS};
 use super::points::{self, PointList};
 use super::reading::{Setting, text};
 use super::request::map_names;
+use super::setting::given;
 use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto};
 use super::settings::{Request, invalid};
 use super::values::{Span, Values, not_a_range};
 use super::written_points::Headings;
 use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
+use crate::domain::Integrator;
 use crate::domain::{Boundary, Grid, Mesh, Precision, Stencil};
 use crate::error::{Result, advice, bad_input};
 use crate::model::{Changes, Model, ModelFile};
@@ -52,6 +54,15 @@ impl Request {
         for name in map.iter().flatten().filter(|_| table.is_some()) {
             fallback.parameters().remove(name);
         }
+        let has_steps = table.iter().flat_map(PointList::parameters).any(|name| name == "dt");
+        if has_steps || asked.dt.is_some() {
+            asked.refuse_fixed_step()?;
+            fallback
+                .scheme
+                .take_if(|scheme| scheme.given().is_none_or(|it| it == Integrator::Adaptive));
+        }
+        let shortened = with_inherited.shortened_length(&file, &fallback);
+        fallback.length = shortened.or(fallback.length);
         let request = asked.clone().or(fallback).or(Self::usual());
         let study = request.study(map)?;
         let model = request.build_model(file, study, table.as_ref())?;
@@ -60,6 +71,7 @@ impl Request {
             asked.check_used(&model)?;
         }
         let mut spec = request.spec(model, study, table.as_ref())?;
+        spec.is_shortened = shortened.is_some();
         if self.stencil == Some(Stencil::Nine) && spec.grid.mesh.is_solid() {
             return Err(bad_input!(
                 "--stencil 9 is for planes; leave it out, and 3D takes 7 points"
@@ -79,6 +91,22 @@ impl Request {
             }
         }
         Ok(spec)
+    }
+
+    /// Refuses a given dt beside settings of the adaptive scheme. A spec that names a protocol may
+    /// restate its dt.
+    fn refuse_fixed_step(&self) -> Result<()> {
+        let is_adaptive = self.scheme == given(Integrator::Adaptive) || self.tolerance.is_some();
+        let is_automatic = self.dt.as_ref().is_some_and(|dt| dt.formula().is_some());
+        let is_restated =
+            self.protocol.is_some_and(|protocol| self.dt == Some(Values::one(protocol.dt)));
+        if is_adaptive && !is_automatic && !is_restated {
+            return Err(invalid(
+                "dt",
+                "the adaptive scheme chooses its own steps; give --dt or --tolerance, and not both",
+            ));
+        }
+        Ok(())
     }
 
     /// `map` has the names of the parameters of the profile's map.
@@ -195,6 +223,7 @@ impl Request {
             integrator: self.scheme.and_then(OrAuto::given).unwrap_or_default(),
             precision: self.precision.and_then(OrAuto::given).unwrap_or(Precision::Double),
             automatic: Automatic::default(),
+            is_shortened: false,
             model: Arc::new(model),
             axes,
             plane: Vec::new(),

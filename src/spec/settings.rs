@@ -159,15 +159,17 @@ settings! {
         boundary: Boundary, One("KIND"), SIMULATIONS;
         /// A species' value at dirichlet walls [default: the start's background]
         wall: Table, Many("SPECIES=VALUE"), SIMULATIONS;
-        /// euler, or the spectral etdrk4, which runs on the CPU [default: euler under a protocol or with --dt]
+        /// adaptive, euler, or the spectral etdrk4, which runs on the CPU [default: euler with --dt or --protocol, and otherwise nearly always adaptive]
         scheme: OrAuto<Integrator>, One("NAME"), SIMULATIONS;
+        /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004]
+        tolerance: Positive, One("E"), SIMULATIONS;
         /// The bits of a number [default: 32, and 64 in a cell that needs it]
         precision: OrAuto<Precision>, One("32|64"), SIMULATIONS;
-        /// The time step: a value, list or range, or auto for a stable one in each cell
+        /// The fixed time step of euler or etdrk4: a value, list or range, or auto for a stable one in each cell
         dt: Values, One("VALUES"), SIMULATIONS;
         /// Simulated time
         time: OrAuto<NonNegative>, One("T"), SIMULATIONS;
-        /// Step every cell to the end, even once it is uniform
+        /// Step every cell to the end of its --time, even once it is uniform or steady
         early_stop: bool, Negated, SIMULATIONS;
     }
     "Start" {

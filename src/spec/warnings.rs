@@ -71,19 +71,24 @@ impl Spec {
             );
         }
         let is_single = !self.automatic.precision && self.precision == Precision::Single;
-        if let Some(cell) = cells.iter().find(|cell| is_single && cell.loses_slow_rates()) {
-            warnings.push(format!(
-                "at dt = {}, float32 rounds slow changes away, and a pattern may stall; use --precision 64",
-                cell.parameters.dt as f32
-            ));
+        if let Some(cell) = cells.iter().find(|cell| is_single && self.loses_slow_rates(cell)) {
+            let cause = match cell.numerics.integrator {
+                Integrator::Adaptive => "at these rates".into(),
+                _ => format!("at dt = {}", cell.parameters.dt as f32),
+            };
+            warnings.push(format!("{cause}, float32 rounds slow changes away, and a pattern may stall; use --precision 64"));
         }
-        if self.integrator == Integrator::Etdrk4
+        if self.integrator != Integrator::Euler
             && self.grid.stencil == Stencil::Nine
             && self.protocol.is_none_or(|protocol| protocol.grid.stencil != Stencil::Nine)
         {
-            warnings.push("etdrk4 has no stencil, so --stencil changes nothing".into());
+            warnings.push(format!(
+                "--stencil is for euler, and changes nothing under {}",
+                self.integrator
+            ));
         }
-        let differenced = cells.iter().filter(|cell| cell.numerics.integrator == Integrator::Euler);
+        let differenced =
+            cells.iter().filter(|cell| cell.numerics.integrator != Integrator::Etdrk4);
         let dx = differenced.map(|cell| cell.numerics.grid.dx()).reduce(f64::min).unwrap_or(0.0);
         let transports: Vec<_> =
             cells.iter().flat_map(|cell| self.transports(&cell.parameters.values)).collect();

@@ -65,11 +65,20 @@ impl State {
         let rounding = 1e3 * NEUTRAL * self.fastest_rate();
         let rises_to = |index: usize| growths[index] > growths[index - 1] + rounding;
         let last = qs.len() - 1;
-        let maxima = (1..last).filter(|&index| rises_to(index) && !rises_to(index + 1));
+        // A rise that has only become too slight for `rises_to` has not ended in a peak.
+        let ends =
+            (1..=last).filter(|&index| rises_to(index) && (index == last || !rises_to(index + 1)));
+        let (maxima, endless): (Vec<_>, Vec<_>) =
+            ends.partition(|&index| !growths[index..].is_sorted());
+        let maxima = maxima.into_iter();
         let maxima =
             maxima.map(|index| self.golden_section(transport, [qs[index - 1], qs[index + 1]]));
-        let unbounded = rises_to(last)
-            .then(|| Peak { q: None, ..self.peak_at(transport, qs[last] * SEARCH_MARGIN) });
+        // Growth nears its limit as 1 / q^2, so Richardson extrapolation gives that limit.
+        let unbounded = endless.first().map(|_| {
+            let far = self.peak_at(transport, qs[last] * SEARCH_MARGIN);
+            let growth = far.growth + (far.growth - growths[last]) / (SEARCH_MARGIN.powi(2) - 1.0);
+            Peak { q: None, growth, ..far }
+        });
         maxima.chain(unbounded).max_by(|a, b| a.growth.total_cmp(&b.growth))
     }
 
@@ -91,7 +100,18 @@ impl State {
                 near = trial;
             }
         }
-        self.peak_at(transport, best)
+        self.peak_at(transport, self.polished(transport, best))
+    }
+
+    /// A search that compares values locates a maximum `q` to only half of float64's digits. One
+    /// Newton step on the derivative, by fourth-order central differences, gives most of the rest.
+    fn polished(&self, transport: &Transport, q: f64) -> f64 {
+        let h = 3e-4 * q;
+        let [a, b, c, d, e] =
+            [-2.0, -1.0, 0.0, 1.0, 2.0].map(|it| self.growth(transport, q + it * h));
+        let step = h * (a - 8.0 * b + 8.0 * d - e) / (12.0 * (b - 2.0 * c + d));
+        // A long step means that the curve is flat or has a kink here.
+        if step.abs() < 1e-5 * q { q - step } else { q }
     }
 
     /// The smallest and the largest wavenumber at which a transport term balances the fastest

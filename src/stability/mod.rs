@@ -2,9 +2,9 @@
 
 mod analysis;
 mod curves;
+mod discrete;
 mod dispersion;
 mod eigenvalues;
-mod euler;
 mod linearisation;
 mod scales;
 mod states;
@@ -13,9 +13,9 @@ mod tests;
 
 pub(crate) use analysis::{Analysis, NamedState};
 pub(crate) use curves::{Bifurcation, Curve, Threshold, curves, thresholds};
+pub(crate) use discrete::{dt_limit, is_ill_posed, transport_spectrum, transports};
 pub(crate) use dispersion::Peak;
 pub(crate) use eigenvalues::eigenvalues;
-pub(crate) use euler::{dt_limit, is_ill_posed};
 pub(crate) use linearisation::{Stability, State};
 pub(crate) use scales::Scales;
 pub(crate) use states::{base_state, states_near, uniform_states};

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::DMatrix;
 
 use super::linearisation::State;
+use super::states::is_remote;
 use super::states::{base_state, uniform_states};
 use crate::expression::Inputs;
 use crate::model::Model;
@@ -18,6 +19,8 @@ pub(crate) struct Scales {
     /// The sampling interval, which is 0.5 over the geometric mean of the moduli of the base
     /// state's eigenvalues. That gives about 12 samples per period of an oscillation at this rate.
     pub time: f64,
+    /// The same for the smallest of those moduli that is not 0.
+    pub slowest_time: f64,
     /// The wavelength 2 pi / q at the peak of the dispersion relation. Without a peak it is 4 pi
     /// sqrt(D / r), where r is that geometric mean.
     pub length: f64,
@@ -28,7 +31,7 @@ pub(crate) struct Scales {
     /// The absolute value of the largest growth rate of any mode of the base state, if there is
     /// one.
     pub growth: Option<f64>,
-    /// The fastest reaction rate at any non-negative steady state or at the typical `levels`.
+    /// The fastest reaction rate at any non-negative steady state that is not remote, or at the typical `levels`.
     pub stiffness: f64,
     /// A typical value of each species, which is never 0.
     pub levels: Vec<f64>,
@@ -72,7 +75,9 @@ impl Scales {
         let jacobian = model.jacobian(&Inputs { species: &levels, ..*inputs });
         let typical = State { values: levels.clone(), jacobian };
         let rate = first_usable(base.iter().chain([&typical]).map(mean_rate)).unwrap_or(1.0);
-        let visited = states.iter().filter(|state| state.values.iter().all(|&value| value >= 0.0));
+        let visited = states.iter().filter(|state| {
+            state.values.iter().all(|&value| value >= 0.0) && !is_remote(state, &states)
+        });
         let visited: Vec<_> = visited.chain([&typical]).collect();
         let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
 
@@ -93,6 +98,7 @@ impl Scales {
             diffusivities.map(|diffusivity| 2.0 * TAU * (diffusivity / rate).sqrt());
         Self {
             time: 0.5 / rate,
+            slowest_time: 0.5 / base.as_ref().and_then(slowest_rate).unwrap_or(rate),
             length: first_usable(wavelength.into_iter().chain(diffusion_lengths)).unwrap_or(1.0),
             has_wavelength: first_usable(wavelength).is_some(),
             front: front.map(|front| front.0),
@@ -168,4 +174,10 @@ fn mean_rate(state: &State) -> f64 {
     let floor = state.fastest_rate() / 100.0;
     let sizes = state.eigenvalues().into_iter().map(|value| value.re.hypot(value.im).max(floor));
     sizes.product::<f64>().powf(1.0 / state.values.len() as f64)
+}
+
+/// The smallest modulus of an eigenvalue, apart from those that vanish because a sum is conserved.
+fn slowest_rate(state: &State) -> Option<f64> {
+    let sizes = state.eigenvalues().into_iter().map(|value| value.re.hypot(value.im));
+    sizes.filter(|&size| size > 1e-8 * state.fastest_rate()).reduce(f64::min)
 }

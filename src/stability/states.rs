@@ -61,13 +61,14 @@ pub(crate) fn states_near<'a>(
     search.finish()
 }
 
-/// Chooses the state from which patterns are expected to grow. In order of priority, it has an even
+/// Chooses the state from which patterns are expected to grow. In order of priority, it is not remote, has an even
 /// number of unstable eigenvalues (so it is not a saddle), no negative values, the most non-zero
 /// species, and the largest value of the species `watched`.
 pub(crate) fn base_state(states: &[State], watched: usize) -> Option<&State> {
     let merits = |state: &State| {
         let is_negative = state.values.iter().any(|&value| value < 0.0);
         (
+            !is_remote(state, states),
             !is_saddle(state),
             !is_negative,
             state.values.iter().filter(|&&value| value != 0.0).count(),
@@ -76,6 +77,20 @@ pub(crate) fn base_state(states: &[State], watched: usize) -> Option<&State> {
     states.iter().max_by(|a, b| {
         merits(a).cmp(&merits(b)).then(a.values[watched].total_cmp(&b.values[watched]))
     })
+}
+
+/// Whether `state` lies so far from the other `states` that a pattern among them never visits it:
+/// there are at least two others, and it is ten times as large and a hundred times as fast as each.
+/// Such a state often comes from a reaction's leading terms nearly cancelling.
+pub(super) fn is_remote(state: &State, states: &[State]) -> bool {
+    let others = || states.iter().filter(|other| other.values != state.values);
+    let is_far = |species: usize| {
+        let largest = others().map(|other| other.values[species].abs()).fold(0.0, f64::max);
+        largest > 0.0 && state.values[species].abs() > 10.0 * largest
+    };
+    states.len() > 2
+        && (0..state.values.len()).all(is_far)
+        && others().all(|other| state.fastest_rate() > 100.0 * other.fastest_rate())
 }
 
 /// Scales `values` to give initial guess number `index`. The first four guesses scale all species

@@ -51,15 +51,15 @@ impl<P: Clone + Serialize + DeserializeOwned> Checkpoint<P> {
         checksum.is_none_or(|checksum| checksum == state.checksum()).then_some(state)
     }
 
-    /// Returns `None` unless there is an intact checkpoint of `len` values. The cell then starts
+    /// Returns `None` unless there is an intact checkpoint, of `len` values if that is given. The cell then starts
     /// again.
-    pub(super) fn read(ledger: &Ledger, path: &Path, len: usize) -> Result<Option<Self>> {
+    pub(super) fn read(ledger: &Ledger, path: &Path, len: Option<usize>) -> Result<Option<Self>> {
         let state = match ledger.standing(path) {
             Standing::Intact => Self::parse(&std::fs::read(path).reading(path)?),
             _ if path.exists() => None,
             _ => return Ok(None),
         };
-        let state = state.filter(|state| state.values.len() == len);
+        let state = state.filter(|state| len.is_none_or(|len| state.values.len() == len));
         if state.is_none() {
             log::warn!("the checkpoint {} is damaged; that cell starts again", path.display());
         }

@@ -52,7 +52,7 @@ impl<'a> Inspector<'a> {
     /// Returns whether the frames that a running cell has saved in its first `steps` steps are
     /// intact.
     pub fn passes_so_far(&self, cell: &Cell, steps: u64) -> bool {
-        let every = self.run.spec.frame_interval(cell.numerics.time);
+        let every = self.run.spec.frame_interval(cell.final_time);
         self.frames(cell.id, every, steps as f64 * cell.parameters.dt, false)
     }
 

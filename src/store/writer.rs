@@ -255,7 +255,7 @@ impl RunWriter {
     pub fn checkpoint<P: Clone + Serialize + DeserializeOwned>(
         &self,
         name: &str,
-        len: usize,
+        len: Option<usize>,
     ) -> Result<Option<Checkpoint<P>>> {
         Checkpoint::read(&self.run.ledger, &self.run.dir.join(UNFINISHED).join(name), len)
     }

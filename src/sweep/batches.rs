@@ -29,12 +29,12 @@ pub(super) struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// Returns the name of a cell's checkpoint. Each attempt has its own name, so that no attempt
+    /// Returns the name of a cell's checkpoint. Each leg of each attempt has its own name, so that none
     /// resumes from the field of another.
     fn checkpoint(&self, cell: &Cell) -> String {
-        match cell.retries.attempts {
+        match cell.retries.serial() {
             0 => format!("{}.{}", cell.id, self.name),
-            attempts => format!("{}.{}{}", cell.id, self.name, attempts + 1),
+            serial => format!("{}.{}{}", cell.id, self.name, serial + 1),
         }
     }
 }
@@ -105,8 +105,10 @@ impl RunningSweep<'_> {
                 return Ok(None);
             };
             let cell = (pass.cell)(id)?;
-            let checkpoint = writer
-                .checkpoint(&pass.checkpoint(&cell), (pass.checkpoint_len)(self.spec, &cell))?;
+            let checkpoint = writer.checkpoint(
+                &pass.checkpoint(&cell),
+                Some((pass.checkpoint_len)(self.spec, &cell)),
+            )?;
             let task = (pass.begin)(&cell, checkpoint)?;
             running().insert(id, Arc::new(cell));
             Ok(Some((id, task)))

@@ -8,24 +8,40 @@ use super::batches::Pass;
 use super::cell::flaws;
 use super::cell::simulation::Simulation;
 use super::cell::stopping::UniformStates;
-use super::cell::task::{Checkpoint, Exponent, Finished, Task, Yield};
+use super::cell::task::{Checkpoint, Exponent, Finished, Position, Task, Yield};
 use super::cell::twins;
 use super::cell::twins::Twins;
 use crate::classify::Outcome;
-use crate::domain::Field;
+use crate::domain::{Field, Precision};
 use crate::error::{Error, Result};
 use crate::measure::ConvergenceMetrics;
+use crate::model::Parameters;
 use crate::spec::{Cell, Retries};
 use crate::store::{self, Inspector, Row, Status, damaged_cells, space_time_of};
+use serde::{Deserialize, Serialize};
 
-/// The file that holds the flaws of a cell that is to be run again.
+/// Cells with an automatic time are finished in groups of this many, since the field of each waits on
+/// the disk between its legs.
+const GROUP: usize = 4096;
+
+/// The file that says how a cell goes on.
 fn retries_file(cell: usize) -> String {
     format!("{cell}.retries")
 }
 
+/// The header of that file. If the cell goes on from a field, that follows in float64.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Handover {
+    #[serde(flatten)]
+    retries: Retries,
+    /// The sides of that field's mesh, and how far the cell had come.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reached: Option<([usize; 3], Position)>,
+}
+
 impl RunningSweep<'_> {
     /// Runs `cells`, and retries any whose automatic settings prove to have a flaw.
-    pub fn simulate(&self, mut cells: Vec<usize>, mut title: &str) -> Result<()> {
+    pub fn simulate(&self, cells: Vec<usize>, title: &str) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
         let inspector = Inspector::new(&writer.run)?;
         let begin = |cell: &Cell, mut checkpoint: Option<Checkpoint>| {
@@ -34,8 +50,14 @@ impl RunningSweep<'_> {
             if checkpoint.take_if(has_lost_frames).is_some() {
                 log::warn!("{}; running that again", damaged_cells(&[cell.id]));
             }
-            Ok(Box::new(match checkpoint {
+            // Another release may have chosen other numerics for the cell.
+            let is_fixed = !spec.has_automatic_dt()
+                && !spec.automatic.time
+                && cell.numerics.interval <= cell.scales.time;
+            let is_alike = |dt: Option<f64>| dt.map_or(is_fixed, |dt| dt == cell.parameters.dt);
+            Ok(Box::new(match checkpoint.filter(|state| is_alike(state.position.dt)) {
                 Some(checkpoint) => Simulation::resume(spec, cell, checkpoint, Some(&writer.run)),
+                None if let Some(next_leg) = self.handed_over(cell)? => next_leg,
                 None if let Some(longer) = self.carried_on(cell)? => longer,
                 None => Simulation::new(spec, cell, self.start(cell)?, Some(&writer.run)),
             }) as Box<dyn Task>)
@@ -52,28 +74,40 @@ impl RunningSweep<'_> {
             begin: &begin,
             finish: &finish,
         };
-        loop {
-            cells.retain(|&cell| writer.journal().finished(cell).is_none());
-            if cells.is_empty() {
-                return Ok(());
+        for group in cells.chunks(if spec.automatic.time { GROUP } else { usize::MAX }) {
+            let (mut cells, mut title) = (group.to_vec(), title);
+            loop {
+                cells.retain(|&cell| writer.journal().finished(cell).is_none());
+                if cells.is_empty() {
+                    break;
+                }
+                self.carry_out(&pass, cells.clone(), std::mem::replace(&mut title, "retry"))?;
             }
-            self.carry_out(&pass, cells.clone(), std::mem::replace(&mut title, "retry"))?;
         }
+        Ok(())
     }
 
     /// Stores a cell's result, or else why it is to be run again.
     fn conclude(&self, cell: &Cell, finished: &Finished) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
+        if let Some(retries) =
+            cell.retries.next_leg().filter(|_| finished.status == Status::Complete)
+        {
+            return self.hand_over(cell, retries, finished);
+        }
         let mut row = self.describe(cell, finished);
-        let flaws = flaws::of(spec, cell, &row, &finished.field)?;
-        if let Some(position) = cell.retries.after(spec, &cell.numerics, &flaws) {
-            let retries = store::Checkpoint { position, values: Vec::new() };
-            return writer.put_checkpoint(&retries_file(cell.id), &retries);
+        let flaws = flaws::of(spec, cell, || self.start(cell), (&row, &finished.field))?;
+        if let Some(retries) =
+            cell.retries.after(spec, &cell.numerics, &flaws, flaws::least_intervals(&row))
+        {
+            return self.hand_over(cell, retries, finished);
         }
         row.attempts.flaw = flaws.first().copied();
-        if let Some(every) = spec.frame_interval(cell.numerics.time)
+        row.numerics.time = cell.final_time;
+        row.relabel(spec);
+        if let Some(every) = spec.frame_interval(cell.final_time)
             && row.status == Status::Diverged
-            && cell.retries.attempts > 0
+            && cell.retries.serial() > 0
         {
             // An earlier attempt may have saved later frames, which must be overwritten.
             let missing = Field::uniform(spec.grid.mesh, &vec![f64::NAN; spec.model.species.len()]);
@@ -84,7 +118,35 @@ impl RunningSweep<'_> {
             writer.put_space_time(cell.id, &field)?;
         }
         writer.put_field(cell.id, cell.numerics, &finished.field)?;
-        writer.put_row(&row)
+        writer.put_row(&row)?;
+        writer.drop_checkpoint(&retries_file(cell.id))
+    }
+
+    /// Stores how `cell` goes on, with its field unless it starts again.
+    fn hand_over(&self, cell: &Cell, retries: Retries, finished: &Finished) -> Result<()> {
+        let Finished { field, position, .. } = finished;
+        let reached = (retries.leg() > 0).then(|| (field.mesh.sides(), position.clone()));
+        let values = reached.iter().flat_map(|_| Precision::Double.encode(&field.values)).collect();
+        let handover = store::Checkpoint { position: Handover { retries, reached }, values };
+        self.writer.put_checkpoint(&retries_file(cell.id), &handover)
+    }
+
+    fn handover(&self, id: usize) -> Result<Option<store::Checkpoint<Handover>>> {
+        if self.spec.may_retry() {
+            self.writer.checkpoint(&retries_file(id), None)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// The simulation of a leg that goes on from the field of the one before.
+    fn handed_over(&self, cell: &Cell) -> Result<Option<Simulation>> {
+        let stored = if cell.retries.leg() > 0 { self.handover(cell.id)? } else { None };
+        Ok(stored.and_then(|store::Checkpoint { position, values }| {
+            let (sides, position) = position.reached?;
+            let field = Field { mesh: sides.into(), values: Precision::Double.decode(&values) };
+            Some(Simulation::go_on(&self.writer.run, cell, field, position))
+        }))
     }
 
     /// Repeats each cell that is not yet verified with dx / 2 and dt / 4.
@@ -171,11 +233,7 @@ impl RunningSweep<'_> {
     }
 
     fn next_attempt(&self, id: usize) -> Result<Cell> {
-        let retries = match self.spec.may_retry() {
-            true => self.writer.checkpoint::<Retries>(&retries_file(id), 0)?,
-            false => None,
-        };
-        let retries = retries.map(|stored| stored.position).unwrap_or_default();
+        let retries = self.handover(id)?.map(|stored| stored.position.retries).unwrap_or_default();
         Ok(self.starts.walled(self.spec.cell_after(&self.rounds.points, id, retries)))
     }
 
@@ -186,8 +244,11 @@ impl RunningSweep<'_> {
             journal.row(journal.entry(id).expect("it has finished"))?;
         drop(journal);
         let mut cell = self.spec.cell(&self.rounds.points, id);
-        cell.numerics = numerics;
-        cell.parameters = parameters;
+        // The row of an adaptive cell has its mean step, in place of its tick.
+        let dt =
+            if parameters.tolerance.is_some() { self.spec.tick(&numerics) } else { parameters.dt };
+        (cell.numerics, cell.final_time) = (numerics, numerics.time);
+        cell.parameters = Parameters { dt, ..parameters };
         Ok(cell)
     }
 

@@ -7,12 +7,14 @@
 //!
 //! A step writes each new row over the old row above it, so n rows become n - 2 and the working
 //! set is one copy of the cell. Successive steps follow one another down the rows as a wavefront,
-//! two rows apart, and so find their input in the L1 cache.
+//! two rows apart, and so find their input in the L1 cache. For a stencil that reaches two rows away,
+//! all these numbers of rows are doubled.
 
 use rayon::prelude::*;
 
 use super::Stepper;
 use super::autotuner::{Autotuner, Blocking};
+use crate::discretise::Stage;
 use crate::domain::{Field, Grid};
 use crate::model::Parameters;
 
@@ -29,6 +31,10 @@ const COPY_VECTORS: usize = 16;
 const DEPTHS: [usize; 5] = [2, 3, 4, 5, MAX_DEPTH];
 const MAX_DEPTH: usize = 8;
 
+/// In a plane, bands begin at multiples of this many rows. Sums over such groups of rows then do not
+/// depend on the number of threads.
+pub(super) const GROUP_LINES: usize = 8;
+
 /// A row of a plane or a slice of a solid, as a kernel lays it out.
 pub(super) type Line<T> = Box<[T]>;
 
@@ -38,6 +44,11 @@ pub(super) trait RowKernel: Send + Sync {
 
     /// The values of [`Blocking::block`] that this kernel supports.
     fn blocks(&self) -> &'static [usize];
+
+    /// How many rows away the stencil reaches.
+    fn reach(&self) -> usize {
+        1
+    }
 
     fn blank(&self) -> Line<Self::Element>;
 
@@ -51,9 +62,15 @@ pub(super) trait RowKernel: Send + Sync {
     fn unpack(&self, line: &[Self::Element], species: usize, values: &mut [f64]);
 
     /// Takes `blocking.depth` steps in one wavefront, and leaves the result in the first
-    /// `rows.len() - 2 * depth` rows. `top` is the y of the first row, which may lie outside the
-    /// domain.
-    fn sweep(&self, rows: &mut [Line<Self::Element>], blocking: Blocking, top: isize);
+    /// `rows.len() - 2 * reach * depth` rows. `top` is the y of the first row, which may lie outside
+    /// the domain. If the steps are Runge-Kutta stages, `stages` begins with their coefficients.
+    fn sweep(
+        &self,
+        rows: &mut [Line<Self::Element>],
+        blocking: Blocking,
+        top: isize,
+        stages: &[Stage],
+    );
 }
 
 pub(super) struct Bands<K: RowKernel> {
@@ -63,6 +80,7 @@ pub(super) struct Bands<K: RowKernel> {
     bands: Vec<Vec<Line<K::Element>>>,
     /// The number of rows in a band. The last band may have fewer.
     height: usize,
+    /// The rows of each halo.
     halo: usize,
     autotuner: Autotuner,
 }
@@ -71,10 +89,12 @@ impl<K: RowKernel> Bands<K> {
     pub fn new(kernel: K, grid: &Grid, threads: usize) -> Self {
         let (mesh, len) = (grid.mesh, grid.mesh.outer_len());
         let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
-        let height = len.div_ceil(count);
-        let halo = (height / MIN_BAND_TO_HALO)
+        let group = if mesh.is_solid() { 1 } else { GROUP_LINES };
+        let height = len.div_ceil(count).next_multiple_of(group).min(len);
+        let most_steps = (height / MIN_BAND_TO_HALO / kernel.reach())
             .clamp(1, if count > 1 { MAX_SHARED_HALO } else { MAX_DEPTH });
-        let mut depths = DEPTHS.map(|depth| depth.min(halo)).to_vec();
+        let halo = most_steps * kernel.reach();
+        let mut depths = DEPTHS.map(|depth| depth.min(most_steps)).to_vec();
         depths.dedup();
         let blockings = (kernel.blocks().iter())
             .flat_map(|&block| depths.iter().map(move |&depth| Blocking { block, depth }));
@@ -84,6 +104,61 @@ impl<K: RowKernel> Bands<K> {
         };
         let bands = (0..len).step_by(height).map(band).collect();
         Self { grid: *grid, kernel, bands, height, halo, autotuner: Autotuner::new(blockings) }
+    }
+
+    pub fn kernel(&self) -> &K {
+        &self.kernel
+    }
+
+    /// The line with this `index` along the outer axis.
+    pub fn line(&self, index: usize) -> &[K::Element] {
+        &self.bands[index / self.height][self.halo + index % self.height]
+    }
+
+    /// The kernel, the height of a band, and the lines of each band without its halos.
+    pub fn interiors(&mut self) -> (&K, usize, Vec<&mut [Line<K::Element>]>) {
+        let halo = self.halo;
+        let interior = self.bands.iter_mut().map(|band| {
+            let end = band.len() - halo;
+            &mut band[halo..end]
+        });
+        (&self.kernel, self.height, interior.collect())
+    }
+
+    /// Takes `count` steps. If they are Runge-Kutta stages, `stages` has their coefficients.
+    pub fn run_stages(&mut self, count: usize, stages: &[Stage]) {
+        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner } = *self;
+        let (reach, mut taken) = (kernel.reach(), 0);
+        while taken < count {
+            taken += autotuner.run(|blocking| {
+                // A single band needs no synchronisation, so it fills only as much halo as one
+                // wavefront uses.
+                let steps = (count - taken).min(if bands.len() > 1 {
+                    halo / reach
+                } else {
+                    blocking.depth
+                });
+                let ghosts = steps * reach;
+                fill_halos(bands, grid, height, halo, ghosts);
+                each(bands, |index, band| {
+                    let used = halo - ghosts..band.len() - (halo - ghosts);
+                    let rows = &mut band[used];
+                    for done in (0..steps).step_by(blocking.depth) {
+                        let remaining = rows.len() - 2 * reach * done;
+                        let blocking =
+                            Blocking { depth: blocking.depth.min(steps - done), ..blocking };
+                        let top = (index * height + reach * done) as isize - ghosts as isize;
+                        let stages = stages.get(taken + done..).unwrap_or_default();
+                        kernel.sweep(&mut rows[..remaining], blocking, top, stages);
+                    }
+                    // Each step shifted the rows up, and rotating the list shifts them back.
+                    // Rotating the whole list keeps the rows in memory order, which helps the
+                    // prefetcher.
+                    band.rotate_right(ghosts);
+                });
+                steps
+            });
+        }
     }
 }
 
@@ -101,8 +176,7 @@ impl<K: RowKernel> Stepper for Bands<K> {
 
     fn read(&self, species: usize, z: usize, values: &mut [f64]) {
         if self.grid.mesh.is_solid() {
-            let slice = &self.bands[z / self.height][self.halo + z % self.height];
-            return self.kernel.unpack(slice, species, values);
+            return self.kernel.unpack(self.line(z), species, values);
         }
         let nx = self.grid.mesh.nx;
         let mut parts: Vec<_> = values.chunks_mut(self.height * nx).collect();
@@ -113,46 +187,22 @@ impl<K: RowKernel> Stepper for Bands<K> {
         });
     }
 
-    fn advance(&mut self, mut left: usize) {
-        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner, .. } =
-            *self;
-        while left > 0 {
-            left -= autotuner.run(|blocking| {
-                // A single band needs no synchronisation, so it fills only as much halo as one
-                // wavefront uses.
-                let steps = left.min(if bands.len() > 1 { halo } else { blocking.depth });
-                fill_halos(bands, grid, height, halo, steps);
-                each(bands, |index, band| {
-                    let used = halo - steps..band.len() - (halo - steps);
-                    let rows = &mut band[used];
-                    for done in (0..steps).step_by(blocking.depth) {
-                        let (remaining, depth) =
-                            (rows.len() - 2 * done, blocking.depth.min(steps - done));
-                        let top = (index * height + done) as isize - steps as isize;
-                        kernel.sweep(&mut rows[..remaining], Blocking { depth, ..blocking }, top);
-                    }
-                    // Each step shifted the rows up by one, and rotating the list shifts them back.
-                    // Rotating the whole list keeps the rows in memory order, which helps the
-                    // prefetcher.
-                    band.rotate_right(steps);
-                });
-                steps
-            });
-        }
+    fn advance(&mut self, steps: usize) {
+        self.run_stages(steps, &[]);
     }
 }
 
-/// Fills the `steps` rows of each halo that lie next to its band.
+/// Fills the `ghosts` rows of each halo that lie next to its band.
 fn fill_halos<T: Copy + Send + Sync>(
     bands: &mut [Vec<Line<T>>],
     grid: &Grid,
     height: usize,
     halo: usize,
-    steps: usize,
+    ghosts: usize,
 ) {
     let fill = |band: usize, sides: &mut [&mut [Line<T>]; 2], interiors: &[&[Line<T>]]| {
         let top = (band * height) as isize;
-        let starts = [top - steps as isize, top + interiors[band].len() as isize];
+        let starts = [top - ghosts as isize, top + interiors[band].len() as isize];
         for (side, start) in sides.iter_mut().zip(starts) {
             for (row, y) in side.iter_mut().zip(start..) {
                 let y = grid.boundary.fold(y, grid.mesh.outer_len());
@@ -165,19 +215,19 @@ fn fill_halos<T: Copy + Send + Sync>(
     };
     // On a small mesh, allocating the lists would take longer than the steps.
     if let [only] = bands {
-        let (mut sides, interior) = split(only, halo, steps);
+        let (mut sides, interior) = split(only, halo, ghosts);
         return fill(0, &mut sides, &[interior]);
     }
     let (mut halos, interiors): (Vec<_>, Vec<_>) =
-        bands.iter_mut().map(|band| split(band, halo, steps)).unzip();
+        bands.iter_mut().map(|band| split(band, halo, ghosts)).unzip();
     each(&mut halos, |band, sides| fill(band, sides, &interiors));
 }
 
-/// Splits a band into the `steps` halo rows on each side, and its interior rows.
-fn split<T>(band: &mut [T], halo: usize, steps: usize) -> ([&mut [T]; 2], &[T]) {
+/// Splits a band into the `ghosts` halo rows on each side, and its interior rows.
+fn split<T>(band: &mut [T], halo: usize, ghosts: usize) -> ([&mut [T]; 2], &[T]) {
     let (above, rest) = band.split_at_mut(halo);
     let (interior, below) = rest.split_at_mut(rest.len() - halo);
-    ([&mut above[halo - steps..], &mut below[..steps]], interior)
+    ([&mut above[halo - ghosts..], &mut below[..ghosts]], interior)
 }
 
 /// Works on every item, in parallel unless there is only one.

@@ -8,6 +8,7 @@ mod bands;
 mod equations;
 mod gray_scott;
 mod spectral;
+mod staged;
 mod stepper;
 mod stretches;
 mod tape;
@@ -15,7 +16,7 @@ mod vector;
 
 use pulp::Simd;
 
-use super::{Engine, Order, Reply, Scheme};
+use super::{Attempt, Engine, Order, Reply, Scheme, StageEngine, StepNorms, controlled};
 use crate::domain::{Field, Integrator, Mesh, Precision, Tally};
 use crate::error::{Result, bad_input};
 use crate::model::Parameters;
@@ -23,6 +24,7 @@ use bands::Bands;
 use equations::CompiledEquations;
 use gray_scott::HandWritten;
 use spectral::Spectral;
+use staged::Staged;
 use stepper::Stepper;
 use vector::Real;
 
@@ -35,22 +37,23 @@ pub(crate) struct InstructionSet {
 
 /// A proof that an instruction set is present, with its type hidden.
 trait EngineSource: Sync {
-    fn engine(&self, scheme: &Scheme, threads: usize) -> Box<dyn Engine>;
+    fn engine(&self, scheme: &Scheme, threads: usize) -> CpuEngine;
 }
 
 impl<S: Simd> EngineSource for S {
-    fn engine(&self, scheme: &Scheme, threads: usize) -> Box<dyn Engine> {
+    fn engine(&self, scheme: &Scheme, threads: usize) -> CpuEngine {
         let stepper = match scheme.precision {
             Precision::Single => stepper::<S, f32>(*self, scheme, threads),
             Precision::Double => stepper::<S, f64>(*self, scheme, threads),
         };
-        Box::new(CpuEngine::new(stepper, scheme))
+        CpuEngine::new(stepper, scheme)
     }
 }
 
 fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dyn Stepper> {
     let grid = &scheme.grid;
     match scheme.integrator {
+        Integrator::Adaptive => Box::new(Staged::<S, T>::new(simd, scheme, threads)),
         Integrator::Etdrk4 => Box::new(Spectral::<S, T>::new(simd, scheme)),
         Integrator::Euler
             if let Some(form) =
@@ -101,11 +104,16 @@ impl InstructionSet {
 
     /// An engine that spreads its one cell over up to `threads` of the current rayon pool.
     pub fn engine(self, scheme: &Scheme, threads: usize) -> Box<dyn Engine> {
+        controlled(self.stages(scheme, threads), scheme)
+    }
+
+    /// The same without error control, so that it takes fixed steps under any scheme.
+    pub fn stages(self, scheme: &Scheme, threads: usize) -> CpuEngine {
         self.engines.engine(scheme, threads)
     }
 }
 
-struct CpuEngine {
+pub(crate) struct CpuEngine {
     cell: Reader,
     species: usize,
     measured: usize,
@@ -179,6 +187,7 @@ impl CpuEngine {
             probe: order.probe.then(|| tally.probe(each_species, measured)),
             field: order.fetch_field.then(|| cell.field(species)),
             tally: order.fetch_tally.then(|| tally.clone()),
+            ..Reply::default()
         }
     }
 }
@@ -203,5 +212,16 @@ impl Engine for CpuEngine {
 
     fn run(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
         Ok(orders.iter().map(|order| self.carry_out(order)).collect())
+    }
+}
+
+impl StageEngine for CpuEngine {
+    fn attempt(&mut self, attempts: &[Attempt]) -> Result<Vec<Vec<StepNorms>>> {
+        Ok(attempts.iter().map(|it| self.cell.stepper.attempt(&it.step, it.is_retry)).collect())
+    }
+
+    fn show(&mut self, fractions: &[(usize, f64)]) -> Result<()> {
+        fractions.iter().for_each(|&(_, fraction)| self.cell.stepper.show(fraction));
+        Ok(())
     }
 }

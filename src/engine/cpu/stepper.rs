@@ -1,6 +1,8 @@
 //! What the CPU engine asks of each time-stepping scheme.
 
+use crate::discretise::Step;
 use crate::domain::Field;
+use crate::engine::StepNorms;
 use crate::model::Parameters;
 
 /// One cell, in whatever form its scheme steps it.
@@ -11,4 +13,12 @@ pub(super) trait Stepper: Send {
     fn read(&self, species: usize, z: usize, values: &mut [f64]);
 
     fn advance(&mut self, steps: usize);
+
+    /// As [`StageEngine::attempt`](crate::engine::StageEngine::attempt).
+    fn attempt(&mut self, _step: &Step, _is_retry: bool) -> Vec<StepNorms> {
+        unreachable!("only the adaptive scheme is asked for single steps")
+    }
+
+    /// Has `read` give the field at this fraction of the last step.
+    fn show(&mut self, _fraction: f64) {}
 }

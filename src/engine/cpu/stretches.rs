@@ -55,15 +55,16 @@ impl Stretches {
         self.sources[vector * self.lanes + lane]
     }
 
-    /// The vector and the lane of a point that lies at an end of a stretch, or next to one.
+    /// The vector and the lane of a point that lies within two points of an end of a stretch.
     pub fn near_an_end(&self, x: usize) -> (usize, usize) {
         let last = self.vectors - 1;
-        let vectors = [0, last, 1.min(last), last.saturating_sub(1)].into_iter();
+        let vectors = (0..3).flat_map(|depth: usize| [depth.min(last), last.saturating_sub(depth)]);
         let mut places = vectors.flat_map(|vector| (0..self.lanes).map(move |lane| (vector, lane)));
         places.find(|&(vector, lane)| self.x_at(vector, lane) == x).expect("it is near an end")
     }
 
     /// Fills a row's `values`, in the order of x, with what is `at` each vector and lane.
+    #[inline(always)]
     pub fn unpack(&self, values: &mut [f64], at: impl Fn(usize, usize) -> f64) {
         for lane in 0..self.lanes {
             let Some(stretch) = values.get_mut(self.start(lane)..) else { return };

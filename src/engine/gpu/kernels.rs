@@ -17,6 +17,8 @@ pub(super) enum Kernel {
     Stream(Stream),
     /// The counterpart of the tile kernel in three dimensions.
     March(March),
+    /// The one kernel of the adaptive scheme, which takes a Runge-Kutta stage in any dimension.
+    Stage,
 }
 
 impl Kernel {
@@ -62,6 +64,13 @@ impl Kernel {
         const UNKNOWN: &str = "the names are tile, tile:HALO, stream:SHAPE and relay:SHAPE, where \
                                SHAPE is STAGESxTEAMS (1 to 6 by 2 to 16) or STAGESxTEAMSxLANES";
         const TOO_LARGE: &str = "it does not fit in a workgroup";
+        if model.scheme.is_adaptive() {
+            return if name == PLAIN {
+                Ok(Self::Stage)
+            } else {
+                Err("the adaptive scheme has only tile")
+            };
+        }
         let is_solid = model.scheme.grid.mesh.is_solid();
         let (family, numbers) =
             name.split_once(':').unwrap_or((name, if is_solid { "1" } else { "5" }));
@@ -103,6 +112,7 @@ impl Kernel {
             Self::Tile(tile) => tile.depth(),
             Self::Stream(stream) => stream.stages * stream.teams,
             Self::March(march) => march.stages,
+            Self::Stage => 1,
         }
     }
 
@@ -114,6 +124,7 @@ impl Kernel {
             Self::Tile(Tile([_, y])) => [y.tiles; 2],
             Self::Stream(_) => [len.div_ceil(Stream::MAX_BAND), len],
             Self::March(_) => [len.div_ceil(March::MAX_BAND), len],
+            Self::Stage => [1; 2],
         }
     }
 
@@ -123,6 +134,7 @@ impl Kernel {
             Self::Tile(Tile([x, _])) => x.tiles,
             Self::Stream(stream) => stream.strips,
             Self::March(March { spans: [x, y], .. }) => x.tiles * y.tiles,
+            Self::Stage => 1,
         }
     }
 }

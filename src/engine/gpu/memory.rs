@@ -8,6 +8,7 @@ use super::shader::{Job, PartProbe, Shader};
 use super::texels::{COPY_ALIGNMENT, Texels, tally_bytes};
 use super::upload::Uploader;
 use crate::domain::{Field, Mesh, Probe, Tally};
+use crate::engine::StepNorms;
 use crate::engine::{Order, Reply};
 use crate::error::{Error, Result, bad_input};
 
@@ -32,6 +33,9 @@ pub(super) struct DeviceMemory {
     probes: wgpu::Buffer,
     /// Where the streaming kernel reports subgroups of a size that it cannot use.
     wrong_size: wgpu::Buffer,
+    /// The registers of Runge-Kutta steps, and the norms that they report.
+    registers: wgpu::Buffer,
+    norms: wgpu::Buffer,
     jobs: wgpu::Buffer,
     readback: wgpu::Buffer,
 }
@@ -47,8 +51,12 @@ impl DeviceMemory {
         // on the kind of device.
         let share: u64 = if gpu.adapter.is_discrete() { 1536 << 20 } else { 384 << 20 };
         let allowed = |texels: Texels| {
-            (limits.max_texture_array_layers as usize / texels.layers())
-                .min((buffer_bytes / tally_bytes(texels.mesh).max(texels.profile_bytes)) as usize)
+            (limits.max_texture_array_layers as usize / texels.layers()).min(
+                (buffer_bytes
+                    / tally_bytes(texels.mesh)
+                        .max(texels.profile_bytes)
+                        .max(texels.register_bytes())) as usize,
+            )
         };
         let slot_bytes = texels.slot_bytes();
         let mut slots =
@@ -109,7 +117,8 @@ impl DeviceMemory {
         let probe_bytes = (slots * parts * size_of::<PartProbe>()) as u64;
         let [_, place] = texels.place_bytes();
         let places = (READBACK_BYTES / place).clamp(1, slots as u64);
-        let readback_bytes = header_bytes(probe_bytes) + places * place;
+        let norm_bytes = slots as u64 * texels.norm_bytes();
+        let readback_bytes = (header_bytes(probe_bytes) + places * place).max(norm_bytes);
         Self {
             gpu: gpu.clone(),
             uploader: Uploader::new(gpu),
@@ -126,6 +135,10 @@ impl DeviceMemory {
             tallies: storage(slots as u64 * tally_bytes(mesh)),
             probes: storage(probe_bytes),
             wrong_size: storage(size_of::<u32>() as u64),
+            registers: storage(
+                (slots as u64 * texels.register_bytes()).max(size_of::<[f64; 4]>() as u64),
+            ),
+            norms: storage(norm_bytes),
             jobs: storage(JOBS_BINDING),
             readback: gpu.buffer(readback_bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
         }
@@ -205,6 +218,8 @@ impl DeviceMemory {
                 self.probes.as_entire_binding(),
                 self.wrong_size.as_entire_binding(),
                 self.profiles.as_entire_binding(),
+                self.registers.as_entire_binding(),
+                self.norms.as_entire_binding(),
             ];
             let entries: Vec<_> = (0..)
                 .zip(resources)
@@ -241,6 +256,21 @@ impl DeviceMemory {
             replies.extend(answers?);
         }
         Ok(replies)
+    }
+
+    /// Waits for the submitted steps, and reads back the norms of these slots.
+    pub fn step_norms(
+        &mut self,
+        slots: impl Iterator<Item = usize>,
+    ) -> Result<Vec<Vec<StepNorms>>> {
+        let (mut encoder, len) = (self.gpu.encoder(), self.texels.norm_bytes() as usize);
+        encoder.copy_buffer_to_buffer(&self.norms, 0, &self.readback, 0, None);
+        let bytes = self.submit_and_map(encoder, self.norms.size())?;
+        let norms = slots.map(|slot| self.texels.step_norms(&bytes[slot * len..][..len])).collect();
+        drop(bytes);
+        self.readback.unmap();
+        self.uploader.note_finished();
+        Ok(norms)
     }
 
     /// Records the copies into the read-back buffer: the header, and each order's data at its
@@ -292,6 +322,7 @@ impl DeviceMemory {
                     .fetch_field
                     .then(|| self.texels.separate(bytemuck::cast_slice(floats(offset)))),
                 tally: order.fetch_tally.then(|| Tally::from_values(mesh, tally())),
+                ..Reply::default()
             })
         };
         batch.iter().map(reply).collect()

@@ -32,6 +32,7 @@ use serde_json::json;
 
 use super::{Engine, Scheme};
 use crate::cache::CacheFile;
+use crate::engine::controlled;
 use crate::error::{Error, Result};
 use crate::model::Parameters;
 pub(crate) use adapter::{Adapter, Gpu, Survey};
@@ -134,7 +135,7 @@ impl Card for GpuKernels {
             match self.engine(cells.div_ceil(count).min(most)) {
                 // The first engine may have taken all the available memory.
                 Err(Error::Input(_)) if index > 0 => {}
-                engine => engines.push(Box::new(engine?)),
+                engine => engines.push(controlled(engine?, &self.programs.model.scheme)),
             }
         }
         Ok(engines)

@@ -156,13 +156,20 @@ impl ShaderModel {
         );
         let wall = |species| format!("cell.constants[{}]", rates.constants.len() + species);
         let walls: Vec<_> = (0..self.scheme.species()).map(wall).collect();
+        let function = |name: &str, body: String| {
+            format!(
+                "fn {name}(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
+                 rise_y: Point, rise_z: Point, first_profile: u32) -> Point {{\n{body}\n}}\n"
+            )
+        };
+        let fastest = self.scheme.is_adaptive().then(|| {
+            function("fastest_rates", rates.wgsl_of(&rates.fastest_rates, "finite_or_zero"))
+        });
         format!(
-            "{count}{fixed}{EQUATIONS}\n\
-             fn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n\
-             fn rates(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
-             rise_y: Point, rise_z: Point, first_profile: u32) -> Point {{\n{}\n}}\n",
+            "{count}{fixed}{EQUATIONS}\nfn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n{}{}",
             walls.join(", "),
-            rates.wgsl()
+            function("rates", rates.wgsl()),
+            fastest.unwrap_or_default()
         )
     }
 }

@@ -96,11 +96,14 @@ impl Plan {
             }
             let sampled =
                 due.filter_map(|(order, pass)| Some(Job { sample: pass.sample?, ..job(order) }));
-            plan.observe(method, Shader::Sample, (turn + 1) % 2, sampled.collect());
+            plan.pointwise(method.mesh, Shader::Sample, (turn + 1) % 2, sampled.collect());
         }
+        let at_rest = orders.iter().filter(|order| order.steps == 0);
+        let sampled = at_rest.filter_map(|it| Some(Job { sample: it.first_sample?, ..job(it) }));
+        plan.pointwise(method.mesh, Shader::Sample, 0, sampled.collect());
         let probed = orders.iter().filter(|order| order.probe);
         let probed = probed.map(|order| Job { token, ..job(order) });
-        plan.observe(method, Shader::Probe, 0, probed.collect());
+        plan.pointwise(method.mesh, Shader::Probe, 0, probed.collect());
         plan
     }
 
@@ -137,11 +140,11 @@ impl Plan {
         }
     }
 
-    fn observe(&mut self, method: &Method, shader: Shader, source: usize, jobs: Vec<Job>) {
+    /// Adds one dispatch of a shader whose workgroups each take a run of points.
+    pub fn pointwise(&mut self, mesh: Mesh, shader: Shader, source: usize, jobs: Vec<Job>) {
         if !jobs.is_empty() {
-            let groups = [shader.parts(method.mesh) as u32, 1, jobs.len() as u32];
-            let (first_job, updates) =
-                (self.list(&jobs), (jobs.len() * method.mesh.points()) as u64);
+            let groups = [shader.parts(mesh) as u32, 1, jobs.len() as u32];
+            let (first_job, updates) = (self.list(&jobs), (jobs.len() * mesh.points()) as u64);
             self.dispatches.push(Dispatch { shader, source, first_job, groups, updates });
         }
     }

@@ -49,6 +49,8 @@ impl Programs {
             buffer(false, false),
             buffer(false, false),
             buffer(true, false),
+            buffer(false, false),
+            buffer(false, false),
         ];
         let entries: Vec<_> = (0..)
             .zip(types)

@@ -71,8 +71,8 @@ impl Case {
     /// Whether the CPU matches the reference. If it does not, as when a term overflows in float32, a
     /// wrong field would be no fault of the GPU's.
     fn suits_precision(&self, scheme: &Scheme, steps: u32) -> bool {
-        let mut cpu = InstructionSet::best().engine(scheme, 1);
-        let field = advance_alone(&mut *cpu, &self.parameters, &self.start, steps);
+        let mut cpu = InstructionSet::best().stages(scheme, 1);
+        let field = advance_alone(&mut cpu, &self.parameters, &self.start, steps);
         field.is_ok_and(|field| self.error(scheme, &field) <= tolerance(scheme))
     }
 
@@ -127,7 +127,7 @@ impl Trial {
         });
         let depth = |kernel: &Kernel| match kernel {
             Kernel::Tile(_) => kernel.depth().min(TILE_STEPS),
-            Kernel::Stream(_) | Kernel::March(_) => kernel.depth(),
+            Kernel::Stream(_) | Kernel::March(_) | Kernel::Stage => kernel.depth(),
         };
         let steps = 3 + kernels.iter().map(depth).fold(depth(&plain), u32::max);
         let case = |&form: &bool| {

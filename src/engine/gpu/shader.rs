@@ -6,7 +6,7 @@ use super::constants::declare;
 use super::kernels::Kernel;
 use super::model::ShaderModel;
 use super::shapes::{Exchange, March, Tile};
-use crate::domain::{Grid, Mesh, Plane, Stencil, Tally};
+use crate::domain::{Grid, Mesh, Plane, Tally};
 use crate::engine::Scheme;
 use crate::model::MAX_SPECIES;
 
@@ -16,6 +16,7 @@ const SHUFFLE: &str = include_str!("../../../shaders/shuffle.wgsl");
 const RELAY: &str = include_str!("../../../shaders/relay.wgsl");
 const TILE: &str = include_str!("../../../shaders/tile.wgsl");
 const MARCH: &str = include_str!("../../../shaders/march.wgsl");
+const STAGES: &str = include_str!("../../../shaders/stages.wgsl");
 const OBSERVE: &str = include_str!("../../../shaders/observe.wgsl");
 const OBSERVER_THREADS: usize = 256;
 /// The most workgroups along one axis of a dispatch that every adapter allows.
@@ -32,7 +33,11 @@ pub(super) struct Job {
     pub band: u32,
     pub first_group: u32,
     pub one: f32,
+    pub numbers: [u32; 6],
 }
+
+/// `NORMS` of `stages.wgsl`: the points that each workgroup of [`Shader::Finish`] reports.
+pub(super) const NORMS: usize = 6;
 
 /// `PartProbe` of `observe.wgsl`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -48,16 +53,25 @@ pub(super) struct PartProbe {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shader {
-    Step { kernel: Kernel, incremental: bool },
+    Step {
+        kernel: Kernel,
+        incremental: bool,
+    },
     Sample,
     Probe,
+    /// What comes before and after the stages of a Runge-Kutta step, and its interpolation.
+    Begin,
+    Finish,
+    Show,
 }
 
 impl Shader {
+    pub const STAGE: Self = Self::Step { kernel: Kernel::Stage, incremental: true };
+
     /// A hash of the stepping kernels' source, for the key of the tuning cache.
     pub fn fingerprint(model: &ShaderModel) -> String {
         blake3::hash(
-            [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE, MARCH]
+            [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE, MARCH, STAGES]
                 .concat()
                 .as_bytes(),
         )
@@ -69,28 +83,35 @@ impl Shader {
             Self::Step { .. } => "advance",
             Self::Sample => "sample",
             Self::Probe => "probe",
+            Self::Begin => "begin",
+            Self::Finish => "finish",
+            Self::Show => "show",
         }
     }
 
-    /// The number of workgroups that `observe.wgsl` uses for one cell.
+    /// The number of workgroups that `observe.wgsl` or `stages.wgsl` uses for one cell.
     pub fn parts(self, mesh: Mesh) -> usize {
         let visited = if self == Self::Sample { Tally::lattice(mesh) } else { mesh };
         visited.points().div_ceil(self.part(mesh))
     }
 
-    /// The number of points per workgroup. Samples are frequent, so their workgroups are small
+    /// The number of points per workgroup. Samples and stages are frequent, so their workgroups are small
     /// enough for a single cell to saturate the device.
     fn part(self, mesh: Mesh) -> usize {
-        let least = if self == Self::Sample { 1024 } else { 16_384 };
+        let least = match self {
+            Self::Probe => 16_384,
+            Self::Finish => 4096,
+            _ => 1024,
+        };
         mesh.points().div_ceil(MAX_GROUPS).max(least)
     }
 
     /// Assembles the WGSL source. Pipeline overrides cannot size arrays, so the constants are
     /// prepended as text.
     pub fn source(self, model: &ShaderModel) -> String {
-        let Grid { mesh, stencil, boundary, .. } = model.scheme.grid;
+        let Grid { mesh, boundary, .. } = model.scheme.grid;
         let flags = [
-            ("NINE", stencil == Stencil::Nine),
+            ("NINE", model.scheme.has_diagonals()),
             ("WALLS", boundary.has_walls()),
             ("CENTRES", model.needs_x_neighbours),
             ("INCREMENTAL", matches!(self, Self::Step { incremental: true, .. })),
@@ -126,6 +147,14 @@ impl Shader {
                     ("STAGES", stages),
                 ];
                 (MARCH.into(), declare(&shape, "u"))
+            }
+            Self::Step { kernel: Kernel::Stage, .. } | Self::Begin | Self::Finish | Self::Show => {
+                let shape = [
+                    ("THREADS", OBSERVER_THREADS),
+                    ("PART", self.part(mesh)),
+                    ("PARTS", self.parts(mesh)),
+                ];
+                (STAGES.into(), declare(&shape, "u"))
             }
             Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(&model.scheme)),
         };

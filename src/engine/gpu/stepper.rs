@@ -7,10 +7,11 @@ use super::kernels::PLAIN;
 use super::memory::DeviceMemory;
 use super::plan::{Method, Plan};
 use super::programs::Programs;
-use super::shader::Job;
+use super::shader::{Job, Shader};
 use super::tuning::Ladder;
+use crate::discretise;
 use crate::domain::{Field, Tally};
-use crate::engine::{Engine, Order, Reply};
+use crate::engine::{Attempt, Engine, Order, Reply, StageEngine, StepNorms};
 use crate::error::Result;
 use crate::model::Parameters;
 
@@ -21,8 +22,10 @@ pub(crate) struct GpuEngine {
     programs: Arc<Programs>,
     memory: DeviceMemory,
     pub(super) ladder: Ladder,
-    /// For each slot, whether its time step uses the incremental form.
-    incremental: Vec<bool>,
+    /// The time step of each slot.
+    steps: Vec<f64>,
+    /// For each slot, whether its field has been loaded and no Runge-Kutta step has begun from it.
+    fresh: Vec<bool>,
     round: u32,
     /// The point updates per second in the latest round that took any steps.
     rate: Option<f64>,
@@ -32,15 +35,16 @@ impl GpuEngine {
     /// An engine with `wanted` slots, or as many as the device's limits and memory allow.
     pub(super) fn new(programs: &Arc<Programs>, ladder: Ladder, wanted: usize) -> Result<Self> {
         let memory = programs.gpu.guarded(|| DeviceMemory::new(programs, wanted))?;
-        let incremental = vec![false; memory.slots()];
-        Ok(Self { programs: programs.clone(), memory, ladder, incremental, round: 0, rate: None })
+        let (steps, fresh) = (vec![0.0; memory.slots()], vec![true; memory.slots()]);
+        Ok(Self { programs: programs.clone(), memory, ladder, steps, fresh, round: 0, rate: None })
     }
 
     /// Puts the same cell into every slot, with one upload of its field.
     pub(super) fn fill(&mut self, parameters: &Parameters, field: &Field) -> Result<()> {
         self.load(0, parameters, field, None)?;
         let (model, slots) = (&self.programs.model, self.slots());
-        self.incremental.fill(model.scheme.is_incremental(parameters.dt));
+        self.steps.fill(parameters.dt);
+        self.fresh.fill(true);
         let (coefficients, profiles) = (model.coefficients(parameters), model.profiles(parameters));
         self.programs.gpu.guarded(|| {
             self.memory.repeat_first_field();
@@ -62,12 +66,10 @@ impl GpuEngine {
         })
     }
 
-    fn run_round(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
-        let (programs, method, started) = (&self.programs, self.method(orders)?, Instant::now());
-        self.round = self.round % u32::MAX + 1;
-        let plan = Plan::new(orders, &method, &self.incremental, self.round);
+    fn submit(&mut self, plan: &Plan) -> Result<()> {
+        let (programs, rate) = (&self.programs, self.rate.unwrap_or(self.ladder.filling().rate));
         let bindings = self.memory.bind(&plan.jobs, &programs.bindings)?;
-        for dispatches in plan.submissions(method.most_updates) {
+        for dispatches in plan.submissions((rate * SUBMISSION_SECONDS) as u64) {
             let mut encoder = programs.gpu.encoder();
             let mut pass = encoder.begin_compute_pass(&Default::default());
             for dispatch in dispatches {
@@ -80,20 +82,92 @@ impl GpuEngine {
             drop(pass);
             programs.gpu.queue.submit([encoder.finish()]);
         }
-        let replies = self.memory.answer(orders, self.round)?;
+        Ok(())
+    }
 
+    fn run_round(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
+        let (method, started) = (self.method(orders)?, Instant::now());
         let steps: u64 = orders.iter().map(Order::total_steps).sum();
+        let scheme = &self.programs.model.scheme;
+        if steps > 0 && scheme.is_adaptive() {
+            return self.run_as_stages(orders);
+        }
+        self.round = self.round % u32::MAX + 1;
+        let incremental: Vec<_> = self.steps.iter().map(|&dt| scheme.is_incremental(dt)).collect();
+        self.submit(&Plan::new(orders, &method, &incremental, self.round))?;
+        if steps == 0 && !orders.iter().any(|it| it.probe || it.fetch_field || it.fetch_tally) {
+            return Ok(vec![Reply::default(); orders.len()]);
+        }
+        let replies = self.memory.answer(orders, self.round)?;
         if steps > 0 {
             let updates = steps as f64 * method.mesh.points() as f64;
             self.rate = Some(updates / started.elapsed().as_secs_f64());
         }
         Ok(replies)
     }
+
+    /// Takes each order's steps as the stages of one step.
+    fn run_as_stages(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
+        let attempt = |order: &Order| {
+            let method = discretise::Method::Euler(order.total_steps() as u32);
+            Attempt { slot: order.slot, is_retry: false, step: method.step(self.steps[order.slot]) }
+        };
+        self.attempt(&Vec::from_iter(orders.iter().map(attempt)))?;
+        self.show(&Vec::from_iter(orders.iter().map(|order| (order.slot, 1.0))))?;
+        self.run_round(&Vec::from_iter(orders.iter().map(|&order| Order { steps: 0, ..order })))
+    }
+
+    /// A job of `stages.wgsl`, which says what `steps` and the `numbers` mean to each shader.
+    fn stage_job(&self, slot: usize, steps: usize, numbers: &[f64]) -> Job {
+        let mut job = Job { layer: slot as u32, steps: steps as u32, ..Job::default() };
+        let words = self.programs.model.scheme.precision.encode(numbers);
+        job.numbers[..words.len()].copy_from_slice(&words);
+        job
+    }
+}
+
+impl StageEngine for GpuEngine {
+    fn attempt(&mut self, attempts: &[Attempt]) -> Result<Vec<Vec<StepNorms>>> {
+        let (mut plan, mesh) = (Plan::default(), self.programs.grid.mesh);
+        let begin = |it: &Attempt| {
+            let origin = if self.fresh[it.slot] { 2 } else { u32::from(it.is_retry) };
+            Job { sample: origin, ..self.stage_job(it.slot, 0, &[]) }
+        };
+        plan.pointwise(mesh, Shader::Begin, 0, attempts.iter().map(begin).collect());
+        for index in 0..attempts.iter().map(|it| it.step.stages.len()).max().unwrap_or(0) {
+            let job = |it: &Attempt| {
+                let stage = it.step.stages.get(index)?;
+                Some(self.stage_job(it.slot, index, &[stage.keep, stage.gain]))
+            };
+            plan.pointwise(mesh, Shader::STAGE, 0, attempts.iter().filter_map(job).collect());
+        }
+        let finish = |Attempt { slot, step, .. }: &Attempt| {
+            let [of_velocity, of_distance] = step.curvature;
+            self.stage_job(*slot, step.stages.len(), &[step.weight, of_velocity, of_distance])
+        };
+        plan.pointwise(mesh, Shader::Finish, 0, attempts.iter().map(finish).collect());
+        attempts.iter().for_each(|it| self.fresh[it.slot] = false);
+        self.programs.clone().gpu.guarded(|| {
+            self.submit(&plan)?;
+            self.memory.step_norms(attempts.iter().map(|it| it.slot))
+        })
+    }
+
+    fn show(&mut self, fractions: &[(usize, f64)]) -> Result<()> {
+        let job = |&(slot, x): &(usize, f64)| {
+            self.stage_job(slot, usize::from(x >= 1.0), &[x, -x * (1.0 - x)])
+        };
+        let jobs = fractions.iter().filter(|&&(slot, _)| !self.fresh[slot]).map(job).collect();
+        let mut plan = Plan::default();
+        // The shader writes the texture that it does not read, and orders look at the first.
+        plan.pointwise(self.programs.grid.mesh, Shader::Show, 1, jobs);
+        self.programs.clone().gpu.guarded(|| self.submit(&plan))
+    }
 }
 
 impl Engine for GpuEngine {
     fn slots(&self) -> usize {
-        self.incremental.len()
+        self.steps.len()
     }
 
     fn load(
@@ -104,7 +178,7 @@ impl Engine for GpuEngine {
         tally: Option<&Tally>,
     ) -> Result<()> {
         let model = &self.programs.model;
-        self.incremental[slot] = model.scheme.is_incremental(parameters.dt);
+        (self.steps[slot], self.fresh[slot]) = (parameters.dt, true);
         // A new cell needs only the first plane: its first sample resets the rest.
         let first = field.narrow(model.scheme.measured);
         let first = Tally::on_lattice(field.mesh, &first);

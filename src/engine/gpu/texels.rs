@@ -1,7 +1,9 @@
 //! The layout of a cell in a texture, and in the buffer that it is read back through.
 
 use super::programs::Programs;
+use super::shader::{NORMS, Shader};
 use crate::domain::{Field, Mesh, Precision, Tally};
+use crate::engine::StepNorms;
 
 /// Copies into a buffer start at multiples of this.
 pub(super) const COPY_ALIGNMENT: u64 = 512;
@@ -15,6 +17,8 @@ pub(super) struct Texels {
     precision: Precision,
     /// The size of one cell's position-dependent terms.
     pub profile_bytes: u64,
+    /// The copies of the field that `stages.wgsl` keeps in a buffer.
+    registers: usize,
 }
 
 impl Texels {
@@ -26,6 +30,7 @@ impl Texels {
             channels: model.channels(),
             precision: model.scheme.precision,
             profile_bytes: model.profile_bytes(),
+            registers: if model.scheme.is_adaptive() { 4 } else { 0 },
         }
     }
 
@@ -41,8 +46,34 @@ impl Texels {
 
     /// The device memory that one cell needs.
     pub fn slot_bytes(self) -> u64 {
-        let values = 2 * self.channels * self.mesh.points();
+        let values = (2 + self.registers) * self.channels * self.mesh.points();
         (values * self.precision.bytes()) as u64 + tally_bytes(self.mesh) + self.profile_bytes
+    }
+
+    pub fn register_bytes(self) -> u64 {
+        (self.registers * self.channels * self.mesh.points() * self.precision.bytes()) as u64
+    }
+
+    /// The bytes in which one cell reports the norms of a step.
+    pub fn norm_bytes(self) -> u64 {
+        (Shader::Finish.parts(self.mesh) * NORMS * self.channels * self.precision.bytes()) as u64
+    }
+
+    /// Combines the norms that the workgroups of one cell have reported.
+    pub fn step_norms(self, bytes: &[u8]) -> Vec<StepNorms> {
+        let numbers = self.precision.decode(bytemuck::cast_slice(bytes));
+        let of_species = |species: usize| {
+            let parts = |norm: usize| {
+                numbers[norm * self.channels + species..]
+                    .iter()
+                    .step_by(NORMS * self.channels)
+                    .copied()
+            };
+            let (sums, rate) =
+                ([0, 1, 2, 3].map(|it| parts(it).sum()), parts(4).fold(0.0, f64::max));
+            StepNorms::new(sums, self.mesh.points(), parts(5).next().unwrap_or_default(), rate)
+        };
+        (0..self.species).map(of_species).collect()
     }
 
     pub fn tight_row_bytes(self) -> u32 {

@@ -55,7 +55,7 @@ class Stepper {
   }
 
   /**
-   * This is the selected cell's dt, lowered if the cell used ETDRK4 or if the sliders or the field
+   * This is the selected cell's dt, lowered if the cell did not use Euler or if the sliders or the field
    * need that. The cell's own Euler step is kept, so that an instability of the run shows here too.
    */
   get dt() {

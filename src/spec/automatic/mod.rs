@@ -3,6 +3,7 @@
 //! and never on the hardware.
 
 mod chooser;
+mod cost;
 mod retries;
 mod space;
 mod step;
@@ -12,76 +13,79 @@ mod tests;
 use super::{Automatic, Spec, Start};
 use crate::domain::{Boundary, Integrator, Landscape, Numerics, Precision};
 use crate::model::Transport;
-use crate::stability::Scales;
 pub(super) use chooser::{Chooser, short};
 use chooser::{ROUNDING, digits};
 pub(super) use retries::SIDES;
 pub(crate) use retries::{Flaw, Retries};
 
 /// The automatic final time of a first attempt is `m * INTERVALS` sampling intervals, where `m` is
-/// a whole number within `MULTIPLES`.
-const INTERVALS: f64 = 1000.0;
-const MULTIPLES: [f64; 2] = [2.0, 20.0];
-/// Within those limits, a run lasts for this many e-folding times of the base state's leading mode.
-const FOLDINGS: f64 = 30.0;
-/// The factor on the final time after an attempt that has not settled.
-const LONGER: f64 = 4.0;
-/// The approximate cost of an ETDRK4 step, in Euler steps on the same mesh.
-const SPECTRAL_COST: f64 = 80.0;
-/// ETDRK4 is far more accurate than Euler, so it is preferred up to this ratio of their costs.
-const SPECTRAL_FAVOUR: f64 = 2.0;
-/// ETDRK4 processes this many mesh lines at once, so a mesh with fewer lines costs no less.
-const SPECTRAL_LINES: usize = 32;
-/// The time scale on which a pattern rearranges itself is at least about this many sampling
-/// intervals.
-const REARRANGING: f64 = 50.0;
-/// The least `rate * dt` for which float32 is used. A relaxation at that rate then stalls within a
-/// relative distance of 3e-4 from its limit.
-const LEAST_CHANGE: f64 = 2e-4;
+/// a whole number up to `MOST_MULTIPLES`.
+const INTERVALS: f64 = 500.0;
+const MOST_MULTIPLES: f64 = 40.0;
+/// Within that limit, a run lasts for this many e-folding times of the base state's leading mode.
+const FOLDINGS: f64 = 15.0;
+/// An adaptive cell counts time in ticks, of which a sampling interval has this many, and a given
+/// final time at least ten times as many.
+const TICKS: f64 = 100.0;
+/// ETDRK4 has no error control and no GPU form, so it is taken only if it is cheaper by this factor.
+/// The second factor is for a start that may have jumps, or regions at an unstable state.
+const SPECTRAL_HANDICAP: [f64; 2] = [3.0, 30.0];
+/// Finite differences distort a shape that is carried undamped over this many mesh spacings.
+const FARTHEST_CARRIED: f64 = 1000.0;
 
 impl Chooser<'_> {
     /// Returns the numerics and the time step.
     pub fn choose(&self) -> (Numerics, f64) {
-        if !self.spec.automatic.scheme {
-            return self.under(self.spec.integrator);
+        let (spec, retries) = (self.spec, self.retries);
+        if !spec.automatic.scheme || spec.protocol.is_some() && retries.attempts == 0 {
+            return self.under(spec.integrator);
         }
-        // If a first attempt with ETDRK4 diverged, the switch to Euler's far shorter step already
-        // counts as one retry.
-        let began_spectral = self.retries.attempts > 0
-            && Chooser { retries: &Retries::default(), ..*self }.choose().0.integrator
-                == Integrator::Etdrk4;
-        let retries = &if began_spectral {
-            self.retries.without_retry(Flaw::Diverged)
-        } else {
-            self.retries.clone()
-        };
-        let euler = Chooser { retries, ..*self }.under(Integrator::Euler);
-        if !self.suits_spectral() {
-            return euler;
+        let adaptive = self.under(Integrator::Adaptive);
+        if spec.protocol.is_some() {
+            return adaptive;
         }
-        let spectral = self.under(Integrator::Etdrk4);
-        let is_cheap = cost(&spectral) < SPECTRAL_FAVOUR * cost(&euler);
-        if is_cheap || self.is_biased(euler.1, euler.0.time) { spectral } else { euler }
+        // After a divergence, a spectral cell becomes adaptive. An adaptive one takes forward Euler,
+        // whose stencil keeps a concentration from becoming negative.
+        let spectral = self.spectral_rival(&adaptive);
+        match (spectral, retries.count(Flaw::Diverged) - i32::from(spectral.is_some())) {
+            (Some(spectral), -1) if retries.count(Flaw::Rounding) == 0 => spectral,
+            (_, ..=0) => adaptive,
+            _ => {
+                let retries = &retries.without_retry(Flaw::Diverged);
+                Chooser { retries, ..*self }.under(Integrator::Euler)
+            }
+        }
     }
 
     fn under(&self, integrator: Integrator) -> (Numerics, f64) {
         let (spec, grid) = (self.spec, self.grid(integrator));
-        let longest = || self.longest_step(&grid, integrator);
+        let given_dt = self.given_dt.filter(|_| integrator != Integrator::Adaptive);
+        let longest = |interval: f64| match integrator {
+            Integrator::Adaptive => spec.longest_tick(interval),
+            _ => self.longest_step(&grid, integrator),
+        };
         let (interval, time, dt) = if spec.automatic.time {
-            let (interval, dt) = match self.given_dt {
-                Some(dt) => ((self.scales.time / dt).round().max(1.0) * dt, dt),
+            let (interval, dt) = match given_dt {
+                Some(dt) => ((self.interval() / dt).round().max(1.0) * dt, dt),
                 None => {
-                    let interval = short(self.scales.time);
-                    (interval, interval / steps_in(interval, longest()))
+                    let interval = short(self.interval());
+                    (interval, interval / steps_in(interval, longest(interval)))
                 }
             };
-            (interval, digits(self.intervals() * interval, 12), dt)
+            let intervals = self.retries.leg_end().unwrap_or(self.first_intervals());
+            (interval, digits(intervals * interval, 12), dt)
         } else {
             // A round sampling interval is then a round number of steps, which suits the GPU
             // kernels.
             let span = spec.save_every.unwrap_or(spec.time);
-            let dt = self.given_dt.unwrap_or_else(|| step::dividing(span, longest()));
-            (step::round_down(self.scales.time), spec.time, dt)
+            let interval = step::round_down(
+                self.interval().min(spec.time / (2.0 * INTERVALS)).max(self.scales.time),
+            );
+            (
+                interval,
+                spec.time,
+                given_dt.unwrap_or_else(|| step::dividing(span, longest(interval))),
+            )
         };
         let mut numerics = Numerics { grid, integrator, precision: spec.precision, time, interval };
         // The product of two such constants, or of one with a field, may overflow or underflow in
@@ -89,7 +93,7 @@ impl Chooser<'_> {
         let is_extreme =
             |constant: &f64| *constant != 0.0 && !(1e-20..1e20).contains(&constant.abs());
         if spec.automatic.precision
-            && !loses_slow_rates(self.scales, &numerics, dt)
+            && !self.loses_slow_rates(&numerics, dt)
             && !spec.model.constants(&spec.inputs(self.values)).iter().any(is_extreme)
         {
             numerics.precision = Precision::Single;
@@ -97,61 +101,60 @@ impl Chooser<'_> {
         (numerics, dt)
     }
 
-    fn intervals(&self) -> f64 {
-        let needed = self.scales.growth.map_or(0.0, |growth| FOLDINGS / growth / self.scales.time);
-        let multiple = steps_in(needed, INTERVALS).clamp(MULTIPLES[0], MULTIPLES[1]);
-        INTERVALS * multiple * LONGER.powi(self.retries.count(Flaw::Unsettled))
+    /// The time in which the base state's leading mode grows or decays by `FOLDINGS` powers of e.
+    fn folding_time(&self) -> f64 {
+        self.scales.growth.map_or(0.0, |growth| FOLDINGS / growth)
     }
 
-    /// Returns whether ETDRK4 suits this cell. A spectral scheme has Gibbs oscillations at a jump,
-    /// and its rounding errors seed an unstable state ahead of a front. It may also drive a nearly
-    /// extinct species negative, and then diverges whatever the time step.
-    fn suits_spectral(&self) -> bool {
-        matches!(
+    /// The sampling interval. It is stretched if the reaction has a time scale so slow that the
+    /// longest first attempt would end before a pattern had grown.
+    fn interval(&self) -> f64 {
+        let needed = self.folding_time() / (MOST_MULTIPLES * INTERVALS);
+        needed.min(self.scales.slowest_time).max(self.scales.time)
+    }
+
+    fn first_intervals(&self) -> f64 {
+        INTERVALS * steps_in(self.folding_time() / self.interval(), INTERVALS).min(MOST_MULTIPLES)
+    }
+
+    /// The time at which the cell's last leg ends.
+    pub(in crate::spec) fn final_time(&self, numerics: &Numerics) -> f64 {
+        let last = self.retries.legs.last();
+        last.map_or(numerics.time, |leg| digits(leg.intervals * numerics.interval, 12))
+    }
+
+    /// Returns the numerics of ETDRK4 if it suits this cell better than the `adaptive` ones.
+    fn spectral_rival(&self, adaptive: &(Numerics, f64)) -> Option<(Numerics, f64)> {
+        if self.spec.model.has_steps() || self.spec.spectral_obstacle(self.values).is_some() {
+            return None;
+        }
+        let retries = &self.retries.without_any(Flaw::Diverged);
+        let spectral = Chooser { retries, ..*self }.under(Integrator::Etdrk4);
+        let is_smooth = matches!(
             self.start,
             Start::Noise | Start::Cell(..) | Start::Landscape(Landscape::Fourier(_))
-        ) && !self.spec.model.has_steps()
-            && self.retries.count(Flaw::Diverged) < 2
-            && self.spec.spectral_obstacle(self.values).is_none()
+        );
+        let handicap = SPECTRAL_HANDICAP[usize::from(!is_smooth)];
+        let is_cheap = handicap * self.cost(&spectral) < self.cost(adaptive);
+        (is_cheap || self.carries_far(&adaptive.0)).then_some(spectral)
     }
 
-    /// Returns whether forward Euler would bias the growth rate of an oscillation about the base
-    /// state by over 10%: `Im(λ)^2 dt / 2 > 0.1 max(|Re(λ)|, 1 / time)` for some eigenvalue λ.
-    fn is_biased(&self, dt: f64, time: f64) -> bool {
-        let rates = self.scales.base.iter().flat_map(|base| base.eigenvalues());
-        rates
-            .into_iter()
-            .any(|rate| rate.im.powi(2) * dt / 2.0 > 0.1 * rate.re.abs().max(1.0 / time))
+    /// Whether some species is advected over many mesh spacings before its reaction or its
+    /// diffusion has smoothed a shape of a few spacings.
+    fn carries_far(&self, numerics: &Numerics) -> bool {
+        let (transport, dx) = (self.transport(), numerics.grid.dx());
+        (0..transport.diffusion.nrows()).any(|species| {
+            let own = (species, species);
+            let speed = transport.advection.iter().map(|it| it[own].abs()).fold(0.0, f64::max);
+            let reaction = self.scales.base.as_ref().map_or(0.0, |base| base.jacobian[own].abs());
+            let damping = reaction + 0.1 * transport.diffusion[own] / (dx * dx);
+            speed * numerics.time.min(damping.recip()) > FARTHEST_CARRIED * dx
+        })
     }
 
     fn transport(&self) -> Transport {
         self.spec.model.transport(&self.spec.inputs(self.values))
     }
-}
-
-/// Returns the cost of a run per unit length, area or volume of the domain. The unit of cost is one
-/// Euler step of one mesh point in float32.
-fn cost(&(numerics, dt): &(Numerics, f64)) -> f64 {
-    let mesh = numerics.grid.mesh;
-    let step = match numerics.integrator {
-        Integrator::Euler => mesh.points() as f64,
-        Integrator::Etdrk4 => {
-            SPECTRAL_COST
-                * (mesh.nx.max(SPECTRAL_LINES) * (mesh.ny * mesh.nz).max(SPECTRAL_LINES / 2)) as f64
-        }
-    };
-    step * numerics.precision.words() as f64 * numerics.time
-        / dt
-        / numerics.grid.length.powi(mesh.dimensions() as i32)
-}
-
-/// Returns whether float32 would round away the slowest change that matters within the run.
-pub(crate) fn loses_slow_rates(scales: &Scales, numerics: &Numerics, dt: f64) -> bool {
-    let rearranging = 1.0 / (REARRANGING * numerics.interval);
-    let slowest = scales.growth.unwrap_or(rearranging).min(rearranging).max(10.0 / numerics.time);
-    // The squares of such values come near the limits of float32.
-    let is_extreme = scales.spans.iter().any(|span| !(1e-12..1e12).contains(span));
-    slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING) || is_extreme || scales.spans != scales.levels
 }
 
 /// Returns the least number of steps, each at most `longest`, that make up `span`.
@@ -177,8 +180,8 @@ impl Spec {
 
     /// Whether a cell that has a flaw may be run again with other numerics.
     pub fn may_retry(&self) -> bool {
-        let Automatic { size, length, time, .. } = self.automatic;
-        size || length || time || self.has_automatic_dt()
+        let Automatic { size, length, time, scheme, .. } = self.automatic;
+        size || length || time || scheme || self.has_automatic_dt()
     }
 
     pub fn has_automatic_dt(&self) -> bool {
@@ -187,6 +190,21 @@ impl Spec {
 }
 
 impl Spec {
+    fn longest_tick(&self, interval: f64) -> f64 {
+        let is_short = !self.automatic.time && self.time > 0.0;
+        (if is_short { interval.min(self.time / 10.0) } else { interval }) / TICKS
+    }
+
+    /// The unit in which an adaptive cell with these `numerics` counts time.
+    pub fn tick(&self, numerics: &Numerics) -> f64 {
+        let longest = self.longest_tick(numerics.interval);
+        if self.automatic.time {
+            longest
+        } else {
+            step::dividing(self.save_every.unwrap_or(self.time), longest)
+        }
+    }
+
     /// Returns the sampling interval of a cell with these parameters whose final time is given.
     pub fn sample_interval(&self, parameters: &[f64]) -> f64 {
         step::round_down(self.scales(parameters).time)

@@ -1,13 +1,21 @@
-//! What was wrong with a cell's earlier attempts.
+//! What was wrong with a cell's earlier attempts, and how it goes on.
+//!
+//! An *attempt* begins at t = 0. If its final time is automatic, it may have several *legs*, each of
+//! which goes on from the field of the one before, for longer or on a finer mesh.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
+use crate::domain::Integrator;
 use crate::domain::Numerics;
 use crate::spec::Spec;
 
 /// The greatest number of attempts at one cell.
 const MOST_ATTEMPTS: u32 = 5;
+/// A cell that has not settled doubles its time this often at most.
+const MOST_DOUBLINGS: i32 = 6;
+/// On a finer mesh, a pattern relaxes and is then observed for this many sampling intervals in all.
+const RELAXATION: f64 = 500.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize, VariantArray)]
 #[serde(rename_all = "snake_case")]
@@ -18,6 +26,8 @@ pub(crate) enum Flaw {
     /// The final field evolves differently when the time step is halved.
     LongStep,
     Unsettled,
+    /// Rounding errors have grown where the start lay at an unstable state.
+    Rounding,
 }
 
 impl Flaw {
@@ -28,7 +38,12 @@ impl Flaw {
             Self::CoarseMesh => {
                 Some("are finer than their mesh; give a larger --size or a smaller --length")
             }
-            Self::LongStep => Some("go on otherwise with half of their step; give a smaller --dt"),
+            Self::LongStep => {
+                Some("depend on their time step; give a smaller --dt, or --scheme adaptive")
+            }
+            Self::Rounding => {
+                Some("grew from the rounding errors of etdrk4; use --scheme adaptive")
+            }
             Self::Diverged | Self::Unsettled => None,
         }
     }
@@ -40,6 +55,20 @@ pub(crate) struct Retries {
     pub attempts: u32,
     /// Each entry applies the remedy for its flaw once, such as halving the time step.
     pub flaws: Vec<Flaw>,
+    /// The legs of this attempt, if it has more than one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub legs: Vec<Leg>,
+    /// The number of the leg that is being run, and of the legs that have been run in all attempts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    progress: Option<[usize; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Leg {
+    /// The time at which it ends, in sampling intervals.
+    pub intervals: f64,
+    /// How many times its mesh has been refined.
+    refinements: i32,
 }
 
 impl Retries {
@@ -53,27 +82,106 @@ impl Retries {
         if let Some(first) = flaws.iter().position(|&other| other == flaw) {
             flaws.remove(first);
         }
-        Self { flaws, ..*self }
+        Self { flaws, ..self.clone() }
     }
 
-    /// Returns the retries for the next attempt, after an attempt with `numerics` had `flaws`.
-    /// Returns `None` if no remedy or no attempt is left.
-    pub fn after(&self, spec: &Spec, numerics: &Numerics, flaws: &[Flaw]) -> Option<Self> {
-        let mut next = Self { attempts: self.attempts + 1, flaws: self.flaws.clone() };
+    pub(super) fn without_any(&self, flaw: Flaw) -> Self {
+        Self {
+            flaws: self.flaws.iter().copied().filter(|&it| it != flaw).collect(),
+            ..self.clone()
+        }
+    }
+
+    /// The number of the leg that is being run.
+    pub fn leg(&self) -> usize {
+        self.progress.unwrap_or_default()[0]
+    }
+
+    /// A number that differs for every leg of every attempt.
+    pub fn serial(&self) -> usize {
+        self.progress.map_or(self.attempts as usize, |[_, serial]| serial)
+    }
+
+    fn at_leg(self, leg: usize, before: &Self) -> Self {
+        Self { progress: Some([leg, before.serial() + 1]), ..self }
+    }
+
+    pub(super) fn leg_end(&self) -> Option<f64> {
+        self.legs.get(self.leg()).map(|leg| leg.intervals)
+    }
+
+    pub(super) fn refinements(&self) -> i32 {
+        self.legs.get(self.leg()).map_or(self.count(Flaw::CoarseMesh), |leg| leg.refinements)
+    }
+
+    /// Returns the retries for the next leg, if this one is not the last that is planned.
+    pub fn next_leg(&self) -> Option<Self> {
+        (self.leg() + 1 < self.legs.len()).then(|| self.clone().at_leg(self.leg() + 1, self))
+    }
+
+    /// Returns how a cell goes on after a leg with `numerics` has ended with `flaws`, and with a label
+    /// that needs `least_intervals` to be believed. Returns `None` if it needs nothing more, or no remedy is left.
+    pub fn after(
+        &self,
+        spec: &Spec,
+        numerics: &Numerics,
+        flaws: &[Flaw],
+        least_intervals: f64,
+    ) -> Option<Self> {
+        let mut next = self.clone();
+        let may_change_scheme =
+            spec.automatic.scheme && numerics.integrator != Integrator::Adaptive;
         for &flaw in flaws {
-            let (is_curable, most_doses) = match flaw {
+            let (is_curable, most_times) = match flaw {
+                Flaw::Diverged | Flaw::LongStep if spec.protocol.is_some() && may_change_scheme => {
+                    (true, 1)
+                }
+                Flaw::Diverged if numerics.integrator == Integrator::Adaptive => {
+                    (spec.automatic.scheme && spec.protocol.is_none(), 3)
+                }
                 Flaw::Diverged | Flaw::LongStep => (spec.has_automatic_dt(), 3),
+                Flaw::Rounding => (may_change_scheme, 1),
                 Flaw::CoarseMesh if spec.automatic.size => {
                     (numerics.grid.mesh.nx < SIDES[SIDES.len() - 1], 4)
                 }
                 Flaw::CoarseMesh => (spec.automatic.length, 2),
-                Flaw::Unsettled => (spec.automatic.time, 2),
+                Flaw::Unsettled => (spec.automatic.time, MOST_DOUBLINGS),
             };
-            if is_curable && next.count(flaw) < most_doses {
+            if is_curable && next.count(flaw) < most_times {
                 next.flaws.push(flaw);
             }
         }
-        (next.flaws.len() > self.flaws.len() && next.attempts < MOST_ATTEMPTS).then_some(next)
+        let cured = &next.flaws[self.flaws.len()..];
+        let refined = cured.iter().filter(|&&flaw| flaw == Flaw::CoarseMesh).count();
+        // A field that is far too rough for its mesh is no sound start for a finer one.
+        let is_sound = spec.automatic.time
+            && refined <= usize::from(spec.automatic.size)
+            && cured.iter().all(|flaw| matches!(flaw, Flaw::CoarseMesh | Flaw::Unsettled));
+        if !is_sound {
+            let again = Self {
+                attempts: self.attempts + 1,
+                legs: Vec::new(),
+                ..next.without_any(Flaw::Unsettled)
+            };
+            return (!cured.is_empty() && again.attempts < MOST_ATTEMPTS)
+                .then(|| again.at_leg(0, self));
+        }
+        let intervals = (numerics.time / numerics.interval).round();
+        let more = match refined {
+            _ if cured.contains(&Flaw::Unsettled) || intervals < least_intervals => intervals,
+            0 => return None,
+            _ => RELAXATION,
+        };
+        if next.legs.is_empty() {
+            next.legs.push(Leg { intervals, refinements: self.refinements() });
+        }
+        next.legs
+            .push(Leg { intervals: intervals + more, refinements: next.count(Flaw::CoarseMesh) });
+        // Frames and tracked values are spaced by the final time, so to record them the earlier legs
+        // are run again. They take the same steps, and so the field does not depend on recording.
+        let is_recorded = spec.frames() > 0 || !spec.track.is_empty();
+        let leg = if is_recorded { 0 } else { next.legs.len() - 1 };
+        Some(next.at_leg(leg, self))
     }
 }
 

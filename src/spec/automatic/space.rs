@@ -1,6 +1,6 @@
 //! Chooses a cell's domain length and mesh.
 
-use super::{Chooser, Flaw, ROUNDING, SIDES, short};
+use super::{Chooser, ROUNDING, SIDES, short};
 use crate::domain::{Grid, Integrator, Mesh};
 
 /// A first attempt uses one of this many smallest `SIDES` if it can shorten the domain instead.
@@ -16,7 +16,7 @@ const FINER: f64 = 1.5;
 impl Chooser<'_> {
     pub(super) fn grid(&self, integrator: Integrator) -> Grid {
         let (spec, wavelength) = (self.spec, self.scales.length);
-        let (grid, finer) = (spec.grid, self.retries.count(Flaw::CoarseMesh));
+        let (grid, finer) = (spec.grid, self.retries.refinements());
         let spacing = || self.widest_spacing(integrator);
         let on_sides = |length: f64, most: usize| {
             let coarse =
@@ -41,7 +41,7 @@ impl Chooser<'_> {
         }
     }
 
-    /// Returns the largest dx that resolves the wavelength and the fronts. For Euler it also keeps
+    /// Returns the largest dx that resolves the wavelength and the fronts. For finite differences it also keeps
     /// the cell Peclet number `|v| dx / D` at most 2, so that central differences do not oscillate.
     fn widest_spacing(&self, integrator: Integrator) -> f64 {
         let front = self.scales.front.unwrap_or(f64::INFINITY);
@@ -49,13 +49,14 @@ impl Chooser<'_> {
         if integrator == Integrator::Etdrk4 {
             return of_wavelength.min(1.25 * front);
         }
-        let transport = self.transport();
+        let (transport, fronts) =
+            (self.transport(), if integrator == Integrator::Euler { 0.8 } else { 1.25 });
         let smooth = transport.advection.iter().flat_map(|speeds| {
             let own = |species| {
                 2.0 * transport.diffusion[(species, species)] / speeds[(species, species)].abs()
             };
             (0..speeds.nrows()).map(own).collect::<Vec<_>>()
         });
-        smooth.filter(|dx| dx.is_normal()).fold(of_wavelength.min(0.8 * front), f64::min)
+        smooth.filter(|dx| dx.is_normal()).fold(of_wavelength.min(fronts * front), f64::min)
     }
 }

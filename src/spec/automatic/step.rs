@@ -4,11 +4,10 @@ use std::f64::consts::PI;
 
 use super::{Chooser, Flaw};
 use crate::domain::{Grid, Integrator};
-use crate::expression::Inputs;
 use crate::model::Transport;
 use crate::spec::Spec;
 use crate::spec::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
-use crate::stability::dt_limit;
+use crate::stability::{dt_limit, transports};
 
 /// An Euler step is at most this fraction of the stability limit of diffusion and advection.
 const TRANSPORT_SHARE: f64 = 0.8;
@@ -24,9 +23,6 @@ const AFTER_DIVERGING: f64 = 4.0;
 const AFTER_LONG_STEP: f64 = 2.0;
 /// Each divides a power of ten, so that round times are whole numbers of steps.
 const ROUND_NUMBERS: [f64; 7] = [8.0, 5.0, 4.0, 2.5, 2.0, 1.25, 1.0];
-/// The numbers of points per side, in 2D and in 3D, at which transport coefficients that vary in
-/// space are sampled.
-const PROBES: [usize; 2] = [33, 11];
 
 /// Returns the largest number `r * 10^n`, with `r` in `ROUND_NUMBERS`, that is at most `value`.
 pub(super) fn round_down(value: f64) -> f64 {
@@ -52,7 +48,7 @@ impl Chooser<'_> {
             * AFTER_LONG_STEP.powi(self.retries.count(Flaw::LongStep));
         let stiffness = caution * self.scales.stiffness;
         let rate = match integrator {
-            Integrator::Euler => {
+            Integrator::Euler | Integrator::Adaptive => {
                 let transport =
                     1.0 / (TRANSPORT_SHARE * self.spec.transport_limit(grid, self.values));
                 // Where transport limits the step, a higher stiffness alone would hardly shorten
@@ -73,12 +69,7 @@ impl Chooser<'_> {
 impl Spec {
     /// Returns the diffusion and advection coefficients, at sample points if they vary in space.
     pub(crate) fn transports(&self, parameters: &[f64]) -> Vec<Transport> {
-        let inputs = self.inputs(parameters);
-        if !self.model.transport_varies() {
-            return vec![self.model.transport(&inputs)];
-        }
-        let at = |position| self.model.transport(&Inputs { position, ..inputs });
-        probes(&self.grid).map(at).collect()
+        transports(&self.model, &self.grid, parameters)
     }
 
     /// Returns the time step at which forward Euler becomes unstable for diffusion and advection.
@@ -86,14 +77,4 @@ impl Spec {
         let transports = self.transports(parameters).into_iter();
         transports.map(|transport| dt_limit(grid, &transport)).fold(f64::INFINITY, f64::min)
     }
-}
-
-fn probes(grid: &Grid) -> impl Iterator<Item = [f64; 3]> {
-    let mesh = grid.mesh;
-    let probes = mesh.resized(|len| len.min(PROBES[usize::from(mesh.is_solid())]));
-    let (sides, counts) = (mesh.sides(), probes.sides());
-    probes.places().map(move |probe| {
-        let index = |axis: usize| probe[axis] * (sides[axis] - 1) / (counts[axis] - 1).max(1);
-        grid.position(mesh.point([0, 1, 2].map(index)))
-    })
 }

@@ -79,47 +79,50 @@ fn float64_is_taken_only_where_the_step_is_too_small_for_float32() {
 }
 
 #[test]
-fn euler_takes_what_etdrk4_is_unfit_for() {
+fn cells_are_adaptive_unless_a_setting_or_the_cost_says_otherwise() {
     let integrator = |extra: Value| {
         let mut json = json!({"model": "schnakenberg"});
         json.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
         cell(json).numerics.integrator
     };
-    assert_eq!(integrator(json!({})), Integrator::Etdrk4);
-    for extra in [
-        json!({"boundary": "dirichlet"}),
-        json!({"init": {"u": "step(x - 5)"}}),
-        json!({"set": {"Dv": "100 + x/Lx"}}),
-        json!({"dt": 1e-3}),
-        json!({"stencil": 9}),
+    for (extra, expected) in [
+        (json!({}), Integrator::Adaptive),
+        (json!({"boundary": "dirichlet"}), Integrator::Adaptive),
+        (json!({"init": {"u": "step(x - 5)"}}), Integrator::Adaptive),
+        (json!({"set": {"Dv": "100 + x/Lx"}}), Integrator::Adaptive),
+        (json!({"dt": 1e-3}), Integrator::Euler),
+        (json!({"stencil": 9}), Integrator::Euler),
+        (json!({"set": {"Dv": 1e7}, "size": 64, "length": 30}), Integrator::Etdrk4),
     ] {
-        assert_eq!(integrator(extra.clone()), Integrator::Euler, "{extra}");
+        assert_eq!(integrator(extra.clone()), expected, "{extra}");
     }
 }
 
 #[test]
 fn retries_end_and_change_only_what_is_automatic() {
-    let automatic = spec(json!({"model": "brusselator"}));
+    let automatic = spec(json!({"model": "brusselator", "scheme": "euler"}));
     let given =
         spec(json!({"model": "brusselator", "size": 64, "length": 30, "dt": 1e-3, "time": 9}));
-    for &flaw in <Flaw as strum::VariantArray>::VARIANTS {
+    for flaw in [Flaw::Diverged, Flaw::LongStep, Flaw::CoarseMesh, Flaw::Unsettled] {
         let attempt = |retries| automatic.cell_after(&automatic.points(), 0, retries);
         let next =
-            |cell: &Cell| cell.retries.after(&automatic, &cell.numerics, &[flaw]).map(attempt);
+            |cell: &Cell| cell.retries.after(&automatic, &cell.numerics, &[flaw], 0.0).map(attempt);
         let cells: Vec<_> =
             std::iter::successors(Some(attempt(Retries::default())), next).take(9).collect();
-        assert!((3..=5).contains(&cells.len()), "{flaw}");
+        assert!((3..=7).contains(&cells.len()), "{flaw}");
         for pair in cells.windows(2) {
             let [before, after] = [&pair[0], &pair[1]];
+            let goes_on = after.retries.leg() == before.retries.leg() + 1;
             assert!(
                 match flaw {
-                    Flaw::Diverged | Flaw::LongStep => after.parameters.dt < before.parameters.dt,
-                    Flaw::CoarseMesh => after.numerics.grid.dx() < before.numerics.grid.dx(),
-                    Flaw::Unsettled => after.numerics.time > before.numerics.time,
+                    Flaw::CoarseMesh =>
+                        goes_on && after.numerics.grid.dx() < before.numerics.grid.dx(),
+                    Flaw::Unsettled => goes_on && after.numerics.time > 1.99 * before.numerics.time,
+                    _ => !goes_on && after.parameters.dt < before.parameters.dt,
                 },
                 "{flaw}: {before:?} and {after:?}"
             );
         }
-        assert_eq!(Retries::default().after(&given, &cells[0].numerics, &[flaw]), None);
+        assert_eq!(Retries::default().after(&given, &cells[0].numerics, &[flaw], 1e4), None);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::classify::{Dynamics, FieldExtent, Label, Phase, letters, patterns};
 use crate::measure::{Peaks, unit_of};
+use crate::spec::Flaw;
 use crate::spec::Spec;
 use crate::store::Row;
 
@@ -27,6 +28,10 @@ impl Row {
         self.name_pattern(spec);
         if spec.is_spatial_map() && self.pattern.name.is_some() {
             self.pattern = Label::unclassified("the rates vary across the domain");
+        }
+        if self.attempts.flaw == Some(Flaw::Rounding) {
+            let reason = "rounding errors grew where the start lay at an unstable state; use --scheme adaptive";
+            self.pattern = self.pattern.clone().abstain(reason.into());
         }
         self.compare_with_refined();
     }

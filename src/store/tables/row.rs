@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
+use crate::domain::Integrator;
 use crate::domain::Numerics;
 use crate::measure::{ConvergenceMetrics, Features, Level};
 use crate::model::{MAX_SPECIES, Parameters};
@@ -82,7 +83,11 @@ impl Row {
 
     /// Returns whether the cell ran to its final time, and that time is earlier than `time`.
     pub fn ends_before(&self, time: f64) -> bool {
-        self.status == Status::Complete && self.steps() < (time / self.parameters.dt).round() as u64
+        let is_earlier = match self.numerics.integrator {
+            Integrator::Adaptive => self.t_end < time * (1.0 - 1e-9),
+            _ => self.steps() < (time / self.parameters.dt).round() as u64,
+        };
+        self.status == Status::Complete && is_earlier
     }
 
     pub fn outcome(&self) -> Outcome {

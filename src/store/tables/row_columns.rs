@@ -52,7 +52,7 @@ pub(crate) fn identity(spec: &Spec) -> Vec<Column<Row>> {
             move |row, value| row.parameters.values[index] = value,
         ));
     }
-    columns.push(column!(parameters.dt));
+    columns.extend([column!(parameters.dt), column!(parameters.tolerance)]);
     for (index, name) in spec.model.species.iter().enumerate() {
         if spec.grid.boundary == Boundary::Dirichlet {
             columns.push(Column::real(

@@ -17,15 +17,15 @@ impl RunningSweep<'_> {
         }
         let started = Instant::now();
         let values = &finished.field.narrow(self.spec.measured());
-        let [least, most] = finished.extremes;
+        let [least, most] = finished.position.extremes.unwrap_or_default();
         let unit = match finished.status {
             _ if let Some(profile) = self.spec.profile => profile.unit,
-            Status::StoppedEarly => f64::INFINITY,
+            Status::StoppedEarly if finished.position.early_end.is_none() => f64::INFINITY,
             _ => unit_of(range(values), most - least),
         };
         let mut features =
             Analyser::on(grid).measure_in(unit, peaks(self.spec), values, &finished.history);
-        features.motion.travel = Some(finished.travel);
+        features.motion.travel = Some(finished.position.travel);
         features.motion.excursion = Some(most - least);
         features.motion.excursion_low = Some(least);
         self.timings.lock().measure_seconds += started.elapsed().as_secs_f64();
@@ -59,6 +59,9 @@ impl RunningSweep<'_> {
             }),
             ..self.writer.run.schema.blank.clone()
         };
+        if let Some(clock) = finished.position.clock.filter(|clock| clock.steps > 0) {
+            row.parameters.dt = finished.t_end / clock.steps as f64;
+        }
         for (species, values) in finished.field.each_species().enumerate() {
             if species != spec.measured() && finished.status != Status::Diverged {
                 row.levels[species] = Level::of(&narrowed(values));

@@ -1,14 +1,18 @@
 //! Checks from a cell's final field whether its mesh, its time step and its final time were
 //! adequate.
 
+use super::stopping::{UniformStates, ranges_of};
 use crate::classify::patterns;
+use crate::classify::{Caveat, Dynamics};
 use crate::domain::Field;
+use crate::domain::Integrator;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::Result;
 use crate::measure::{Analyser, Level, range};
 use crate::model::Parameters;
 use crate::spec::{Cell, Flaw, Spec};
+use crate::stability::{Stability, State};
 use crate::store::{Row, Status};
 
 /// The mesh is too coarse if more than this fraction of a species' squared gradient lies at
@@ -29,21 +33,90 @@ const OF_CHANGE: f64 = 0.02;
 const OF_SPREAD: f64 = 1e-3;
 const OF_SIZE: f64 = 1e-4;
 
-/// The flaws of the attempt that gave `row` and `field`, worst first.
-pub(crate) fn of(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> Result<Vec<Flaw>> {
+/// A label is believed after this many sampling intervals: if it is steady and `CERTAIN`, if it is
+/// `CONFIDENT`, and otherwise.
+const LEAST_INTERVALS: [f64; 3] = [500.0, 1000.0, 2000.0];
+const CERTAIN: f64 = 0.99;
+const CONFIDENT: f64 = 0.9;
+/// Rounding errors have spoilt a field once they have grown to this fraction of a species' span.
+const VISIBLE: f64 = 1e-3;
+
+/// The flaws of the attempt that began at `start` and gave `row` and `field`, worst first.
+pub(crate) fn of(
+    spec: &Spec,
+    cell: &Cell,
+    start: impl FnOnce() -> Result<Field>,
+    (row, field): (&Row, &Field),
+) -> Result<Vec<Flaw>> {
+    let was_sampled = row.status == Status::Complete || row.features.motion.samples.is_some();
     match row.status {
         Status::Diverged => return Ok(vec![Flaw::Diverged]),
-        Status::Complete if cell.steps() > 0.0 && spec.protocol.is_none() => {}
-        _ => return Ok(Vec::new()),
+        _ if !was_sampled || cell.steps() == 0.0 => return Ok(Vec::new()),
+        _ if spec.protocol.is_some() => {
+            return Ok(Vec::from_iter(
+                is_made_by_euler(spec, cell, row, field).then_some(Flaw::LongStep),
+            ));
+        }
+        _ => {}
     }
-    let roughness = roughness(cell, field);
+    let (roughness, integrator) = (roughness(cell, field), cell.numerics.integrator);
     let found = [
+        (
+            Flaw::Rounding,
+            integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?),
+        ),
         (Flaw::CoarseMesh, roughness > ROUGH),
         (Flaw::CoarseMesh, roughness > VERY_ROUGH),
-        (Flaw::LongStep, fails_step_halving(spec, cell, field)?),
+        (
+            Flaw::LongStep,
+            integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?,
+        ),
         (Flaw::Unsettled, patterns::is_unsettled(&row.pattern)),
     ];
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
+}
+
+/// The sampling intervals after which the label of `row` is believed, if it still holds then.
+pub(crate) fn least_intervals(row: &Row) -> f64 {
+    let confidence = row.pattern.confidence.unwrap_or_default();
+    match row.pattern.dynamics {
+        _ if row.status != Status::Complete => 0.0,
+        Some(Dynamics::Steady) if confidence >= CERTAIN => LEAST_INTERVALS[0],
+        Some(Dynamics::Unsettled) => LEAST_INTERVALS[2],
+        _ => LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }],
+    }
+}
+
+/// Whether forward Euler has made a checkerboard, or keeps the field from a uniform state that is
+/// stable in the equations themselves.
+fn is_made_by_euler(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> bool {
+    let (states, transport) = (
+        UniformStates::new(spec, cell),
+        spec.model.transport(&spec.inputs(&cell.parameters.values)),
+    );
+    let is_destabilised = |(state, _): (&State, f64)| {
+        state.stability(&transport) == Stability::Stable && states.growth(state) > 0.0
+    };
+    cell.numerics.integrator == Integrator::Euler
+        && (row.regime.caveat == Some(Caveat::Checkerboard)
+            || states.nearest(&ranges_of(field)).is_some_and(is_destabilised))
+}
+
+/// Whether part of `start` lies at an unstable state, where a spectral scheme's rounding errors
+/// would have had time to grow. Those errors are as large there as anywhere in the domain.
+fn amplifies_rounding(spec: &Spec, cell: &Cell, start: &Field) -> bool {
+    let (states, rounding) =
+        (UniformStates::new(spec, cell), 100.0 * cell.numerics.precision.epsilon());
+    cell.scales.states.iter().any(|state| {
+        let is_at_state = |point: &usize| {
+            let mut species = start.each_species().zip(&state.values).zip(&cell.scales.spans);
+            species.all(|((values, own), span)| (values[*point] - own).abs() < rounding * span)
+        };
+        let share = (0..start.mesh.points()).filter(is_at_state).count() as f64
+            / start.mesh.points() as f64;
+        (0.05..1.0).contains(&share)
+            && states.growth(state) * cell.numerics.time > (VISIBLE / rounding).ln()
+    })
 }
 
 /// Returns the greatest roughness of any species.

@@ -11,6 +11,10 @@ const CHECK_INTERVAL: f64 = 50.0;
 /// The times of extra probes, in sampling intervals. They detect an initial disturbance that
 /// spreads and then dies out before the first check.
 const EARLY_PROBES: [f64; 3] = [5.0, 10.0, 20.0];
+/// Adaptive steps end on every check, and on the samples that are this many before the end. The
+/// shrinking steps damp the error that long ones leave in the fast modes, which would otherwise
+/// enter the speed that is measured from the last two frames.
+const LAST_LANDINGS: [u64; 10] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 14];
 /// The most updates in one order, so that a large cell still reports and stops promptly.
 const MAX_UPDATES: u64 = 2_000_000_000;
 
@@ -57,10 +61,10 @@ impl Schedule {
     /// Adds the frames and the tracking that `spec` asks for in this cell.
     pub fn recording(self, spec: &Spec, cell: &Cell) -> Self {
         let steps = |span: f64| ((span / cell.parameters.dt).round() as u64).max(1);
-        let least_gap = self.end.div_ceil(MAX_TRACKED as u64);
-        let track_every = spec.track_interval(cell.numerics.time);
+        let least_gap = steps(cell.final_time).div_ceil(MAX_TRACKED as u64);
+        let track_every = spec.track_interval(cell.final_time);
         Self {
-            save_every: spec.frame_interval(cell.numerics.time).map(steps),
+            save_every: spec.frame_interval(cell.final_time).map(steps),
             skipped_frames: spec.skipped_frames() as u64,
             track_every: track_every.map(|every| steps(every).max(least_gap)),
             ..self
@@ -82,6 +86,23 @@ impl Schedule {
         self.track_every.into_iter().flat_map(move |every| (0..=last).step_by(every as usize))
     }
 
+    /// The step at which a cell ends if its sampling window begins just after `step`. Returns
+    /// `None` unless that halves the time that is left.
+    pub fn end_after_window(&self, step: u64) -> Option<u64> {
+        let end = (step + 1 + self.samples * self.sample_every).next_multiple_of(self.check_every);
+        (2 * (end - step) < self.end - step).then_some(end)
+    }
+
+    /// This schedule with its end, and so its sampling window, moved to `end` if that is given.
+    pub fn ending_at(self, end: Option<u64>) -> Self {
+        Self { end: end.unwrap_or(self.end), ..self }
+    }
+
+    /// The number of checks from `step` to the end.
+    pub fn checks_left(&self, step: u64) -> f64 {
+        (self.end - step) as f64 / self.check_every as f64
+    }
+
     pub fn first_sample(&self) -> u64 {
         self.end - self.samples * self.sample_every
     }
@@ -94,7 +115,11 @@ impl Schedule {
             self.early_probes.into_iter().filter(|&early| early > step).fold(next_check, u64::min);
         let records = self.save_every.into_iter().chain(self.track_every);
         let next_records = records.map(|every| (step + 1).next_multiple_of(every));
-        let stop = next_records.fold(next_probe.min(step + self.longest_order), u64::min);
+        let last_samples = LAST_LANDINGS.into_iter().filter(|&back| back <= self.samples);
+        let landings = last_samples.map(|back| self.end - back * self.sample_every);
+        let landing = landings.filter(|&it| it > step).fold(next_check, u64::min);
+        let stop =
+            next_records.fold(next_probe.min(landing).min(step + self.longest_order), u64::min);
         let first_sample = self.first_sample();
         let sample = (step + 1).saturating_sub(first_sample).div_ceil(self.sample_every);
         let next_sample = first_sample + sample * self.sample_every;
@@ -108,6 +133,7 @@ impl Schedule {
             }
         }
         order.probe = step + order.total_steps() == next_probe;
+        order.steps_to_landing = landing - step - order.total_steps();
         order
     }
 

@@ -7,6 +7,7 @@ use super::task::{
 };
 use super::tracking::Tracker;
 use crate::domain::{Field, Precision, Probe, Tally};
+use crate::engine::Pace;
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
 use crate::measure::{History, range};
@@ -14,11 +15,20 @@ use crate::model::Parameters;
 use crate::spec::{Cell, Spec};
 use crate::store::{Row, Run, Status};
 
+/// A pattern is steady if, at its rate since the last check, it would change by less than this share
+/// of its range in all the time that is left, or if its change is this many units in the last place.
+const STEADY_SHARE: f64 = 1e-3;
+const STEADY_ROUNDING: f64 = 2.0;
+/// The least range of a pattern that stops early, as a share of the species' span.
+const PATTERN_SHARE: f64 = 0.05;
+
 pub(crate) struct Simulation {
     parameters: Parameters,
     precision: Precision,
     uniform_states: UniformStates,
     early_stop: bool,
+    /// Whether a steady pattern may end before the final time too.
+    stops_when_steady: bool,
     adds_denormal_guard: bool,
     measured: usize,
     frames: usize,
@@ -51,8 +61,13 @@ impl Simulation {
             measured: spec.measured(),
             frames: spec.frames(),
             early_stop: spec.early_stop,
+            // An automatic time ends soon after a pattern has settled in any case.
+            stops_when_steady: spec.early_stop
+                && !spec.automatic.time
+                && parameters.tolerance.is_some(),
             schedule,
             position: Position {
+                dt: Some(parameters.dt),
                 extremes: Some(range(&start.narrow(spec.measured()))),
                 ..Position::default()
             },
@@ -117,11 +132,22 @@ impl Simulation {
         tracked.eq(new.schedule.tracked_steps(step)).then(|| new.at(position, tally))
     }
 
+    /// Begins a later leg of a cell from the `field` and the `position` at which the last one ended.
+    pub fn go_on(run: &Run, cell: &Cell, field: Field, mut position: Position) -> Self {
+        let field = field.resampled(cell.numerics.grid.mesh);
+        let tally = Tally::new(field.mesh, &field.narrow(run.spec.measured()));
+        let time = position.step as f64 * position.dt.unwrap_or_default();
+        position.step = (time / cell.parameters.dt).round() as u64;
+        Self::new(&run.spec, cell, field, Some(run)).at(position, tally)
+    }
+
     /// Treats the initial field as the field at `position`, whose frame and tracked values have
     /// already been recorded.
     fn at(self, position: Position, tally: Tally) -> Self {
         let pending = self.pending.map(|(field, _)| (field, Some(tally)));
-        Self { position, pending, frame: None, is_track_due: false, ..self }
+        let schedule = self.schedule.ending_at(position.early_end);
+        let position = Position { dt: self.position.dt, ..position };
+        Self { position, schedule, pending, frame: None, is_track_due: false, ..self }
     }
 
     fn time(&self) -> f64 {
@@ -149,17 +175,32 @@ impl Simulation {
         let status = if !probe.finite {
             Status::Diverged
         } else if self.position.step == self.schedule.end {
-            Status::Complete
+            if self.position.early_end.is_some() { Status::StoppedEarly } else { Status::Complete }
         } else if self.early_stop && self.uniform_states.has_arrived(probe, before) {
+            self.position.early_end = None;
             Status::StoppedEarly
         } else {
-            return;
+            return self.shorten_if_steady(probe);
         };
         // At the first check, the change since the start is the sum over the early probes and this
         // one.
         let is_first = self.schedule.steps_since_check(self.position.step) == self.position.step;
         let change = if is_first { self.position.travel } else { probe.change };
         self.ending = Some((status, Some(change / self.last_check_span())));
+    }
+
+    /// Has the sampling window begin now, if the pattern would not change visibly by the final time.
+    fn shorten_if_steady(&mut self, probe: &Probe) {
+        let (step, [low, high]) = (self.position.step, probe.ranges[self.measured].map(f64::from));
+        let rounding = STEADY_ROUNDING * self.precision.epsilon() * low.abs().max(high.abs());
+        let allowed = STEADY_SHARE * (high - low) / self.schedule.checks_left(step);
+        // A field that is nearly flat may be about to leave an unstable state.
+        let is_pattern = high - low > PATTERN_SHARE * self.uniform_states.levels[self.measured];
+        let is_steady = is_pattern && probe.change < allowed.max(rounding);
+        if self.stops_when_steady && is_steady && self.position.early_end.is_none() {
+            self.position.early_end = self.schedule.end_after_window(step);
+            self.schedule = self.schedule.ending_at(self.position.early_end);
+        }
     }
 
     fn last_check_span(&self) -> f64 {
@@ -171,19 +212,24 @@ impl Task for Simulation {
     fn order(&mut self, engine: &mut dyn Engine, slot: usize, checkpoint: bool) -> Result<Order> {
         if let Some((field, tally)) = self.pending.take() {
             engine.load(slot, &self.parameters, &field, tally.as_ref())?;
+            engine.set_pace(slot, Pace::Resume(self.position.clock.unwrap_or_default()));
         }
         let fetch =
             |fetch_tally| Order { slot, fetch_field: true, fetch_tally, ..Order::default() };
         Ok(match self.ending {
             _ if self.frame.is_some() || self.is_track_due => fetch(false),
-            Some((status, _)) => fetch(status == Status::Complete && self.schedule.samples > 0),
-            None if checkpoint => fetch(true),
+            Some((status, _)) => {
+                let was_sampled = status == Status::Complete || self.position.early_end.is_some();
+                fetch(was_sampled && status != Status::Diverged && self.schedule.samples > 0)
+            }
+            None if checkpoint => Order { is_checkpoint: true, ..fetch(true) },
             None => self.schedule.order(slot, self.position.step),
         })
     }
 
     fn absorb(&mut self, order: &Order, reply: Reply) -> Result<Option<Yield>> {
         self.position.step += order.total_steps();
+        self.position.clock = reply.clock;
         if let Some(probe) = reply.probe {
             refuse_zero_field(
                 self.adds_denormal_guard && probe.finite && probe.ranges[0] == [0.0; 2],
@@ -226,6 +272,7 @@ impl Task for Simulation {
             (None, None) => History::None,
         };
         let status = if field.is_finite() { status } else { Status::Diverged };
+        let position = self.position.clone();
         if !self.schedule.tracks_at(self.position.step) {
             self.track(&field);
         }
@@ -234,9 +281,8 @@ impl Task for Simulation {
             t_end: self.time(),
             field,
             history,
-            travel: self.position.travel,
-            extremes: self.position.extremes.unwrap_or_default(),
             series: std::mem::take(&mut self.position.series),
+            position,
         })))
     }
 

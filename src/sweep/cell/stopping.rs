@@ -2,6 +2,8 @@
 //! its stored field is its final state.
 
 use crate::domain::{Boundary, Numerics, Probe};
+use crate::domain::{Field, narrowed};
+use crate::measure::range;
 use crate::model::Transport;
 use crate::profile::Profile;
 use crate::spec::{Cell, Spec};
@@ -98,6 +100,11 @@ impl UniformStates {
         let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));
         gaps.fold(stall.clamp(ARRIVED, STALLED), f64::min)
     }
+}
+
+/// The least and the greatest value of each species, as a probe gives them.
+pub(crate) fn ranges_of(field: &Field) -> Vec<[f32; 2]> {
+    field.each_species().map(|values| range(&narrowed(values)).map(|end| end as f32)).collect()
 }
 
 #[cfg(test)]

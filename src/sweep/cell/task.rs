@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::Field;
+use crate::engine::Clock;
 use crate::engine::{Engine, Order, Reply, Scheme};
 use crate::error::{Error, Result};
 use crate::measure::History;
@@ -42,12 +43,9 @@ pub(crate) struct Finished {
     pub t_end: f64,
     pub field: Field,
     pub history: History,
-    /// The sum over all probes of the mean |change| of the measured species since the previous
-    /// probe.
-    pub travel: f64,
-    /// The least and the greatest value of the measured species at any probe.
-    pub extremes: [f64; 2],
+    /// The tracked values, including those of the final field.
     pub series: Vec<Sample>,
+    pub position: Position,
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +63,7 @@ pub(crate) struct Position {
     /// The distance from the nearest uniform state at the latest check.
     #[serde(rename = "blue_distance")]
     pub distance: Option<f64>,
-    /// The sum of the mean |change| from probe to probe. The first release kept none.
+    /// The sum of the measured species' mean |change| from probe to probe. The first release kept none.
     #[serde(default)]
     pub travel: f64,
     /// The least and the greatest value of the measured species that any probe has seen.
@@ -75,6 +73,14 @@ pub(crate) struct Position {
     pub stretches: Vec<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub series: Vec<Sample>,
+    /// The dt in which `step` is counted. Formats 1 and 2 did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dt: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
+    /// The step at which a steady pattern is to end, if that is before the final time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub early_end: Option<u64>,
 }
 
 pub(crate) fn adds_denormal_guard(spec: &Spec, cell: &Cell) -> bool {

@@ -6,13 +6,14 @@
 
 use super::schedule::longest_order;
 use super::stopping::UniformStates;
+use super::stopping::ranges_of;
 use super::task::{
     Checkpoint, Exponent, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
 };
-use crate::domain::{Field, Precision, Random, narrowed};
+use crate::domain::{Field, Precision, Random};
+use crate::engine::Pace;
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
-use crate::measure::range;
 use crate::model::Parameters;
 use crate::spec::{Cell, Spec};
 
@@ -24,6 +25,9 @@ const DISTANCE: f64 = 1e-4;
 const MANY_STEPS: f64 = 20.0;
 /// The duration of a leg, in sampling intervals.
 const LEG_TIME: f64 = 10.0;
+/// The longest adaptive step, in sampling intervals. Error control sees only the field, whose steps
+/// could otherwise be too long for the perturbation.
+const LONGEST_STEP: f64 = 0.5;
 /// The number of initial legs in which the perturbation aligns with the fastest-growing direction.
 /// They are not counted.
 const WARM_UP_LEGS: usize = 50;
@@ -40,8 +44,7 @@ const ARRIVED: f64 = 1e-3;
 /// Returns the linear growth rate if the field is at a uniform steady state, where twins could
 /// become identical in floating point.
 pub(crate) fn exact_exponent(uniform_states: &UniformStates, field: &Field) -> Option<Exponent> {
-    let ranges: Vec<_> =
-        field.each_species().map(|values| range(&narrowed(values)).map(|end| end as f32)).collect();
+    let ranges = ranges_of(field);
     let (state, _) = uniform_states
         .nearest(&ranges)
         .filter(|&(_, distance)| distance < ARRIVED && field.is_finite())?;
@@ -150,6 +153,12 @@ impl Task for Twins {
                 &self.pair[usize::from(self.ahead.is_some())],
                 None,
             )?;
+            // Steps of its own would part the second twin from the first by their errors.
+            let longest = LONGEST_STEP * self.leg_steps as f64 * self.parameters.dt / LEG_TIME;
+            engine.set_pace(
+                slot,
+                if self.ahead.is_some() { Pace::Repeat } else { Pace::Record { longest } },
+            );
         }
         let left = self.leg_steps - *self.stepped.get_or_insert(0);
         let steps = left.min(longest_order(self.pair[0].mesh));

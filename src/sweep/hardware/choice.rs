@@ -9,6 +9,7 @@ use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels, Ladder, Survey};
 use crate::error::{Error, Result, bad_input};
 use crate::model::Parameters;
+use crate::spec::Cell;
 use crate::spec::Spec;
 use crate::store::Hardware;
 use crate::sweep::plan::estimate::Estimate;
@@ -135,6 +136,13 @@ impl Preference {
             spec.some_cells(TRIAL_CELLS).into_iter().map(|cell| cell.for_engine()).collect();
         for dt in spec.values_of(spec.dt_axis()) {
             cells.push(Parameters { dt, ..cells[0].clone() });
+        }
+        if spec.integrator == Integrator::Adaptive {
+            // Its one kernel is proved and timed with steps of forward Euler.
+            let stable =
+                |cell: Cell| Parameters { dt: spec.stable_step(&cell), ..cell.for_engine() };
+            let cells: Vec<_> = spec.some_cells(TRIAL_CELLS).into_iter().map(stable).collect();
+            return GpuKernels::tuned(&gpu, &Scheme::of(spec), &cells, &[]);
         }
         let tuned = |only: &[String]| GpuKernels::tuned(&gpu, &Scheme::of(spec), &cells, only);
         if !self.kernels.is_empty() {

@@ -56,12 +56,13 @@ impl Work<'_> {
             let mut frames = Vec::new();
             for (order, reply) in orders.iter().zip(engine.run(&orders)?) {
                 let running = slots[order.slot].as_mut().expect("orders come from tasks");
+                let work = reply.work(order);
                 let (cell, yielded) = (running.cell, running.task.absorb(order, reply)?);
                 let finished = yielded.as_ref().is_some_and(Yield::is_result);
                 let reached = if finished { 1.0 } else { running.task.progress() };
                 self.progress.note(
                     reached - std::mem::replace(&mut running.reported, reached),
-                    order.total_steps(),
+                    work,
                     finished,
                 );
                 match yielded {

@@ -30,20 +30,24 @@ pub(crate) fn stepping_rate(engine: &mut dyn Engine, spec: &Spec, budget: Durati
     Random::new(0, 0).add_noise(&mut field, noise);
     let slots = engine.slots();
     (0..slots).try_for_each(|slot| engine.load(slot, parameters, &field, None))?;
-    let mut seconds = |steps| {
+    // Returns the seconds that the steps take, and the point updates per second.
+    let mut time = |steps| {
         let (orders, started): (Vec<_>, _) =
             ((0..slots).map(|slot| Order::advance(slot, steps)).collect(), Instant::now());
-        engine.run(&orders).map(|_| started.elapsed().as_secs_f64())
+        let work: u64 =
+            engine.run(&orders)?.iter().zip(&orders).map(|(it, order)| it.work(order)).sum();
+        let seconds = started.elapsed().as_secs_f64();
+        Result::Ok((seconds, work.max(1) as f64 * mesh.points() as f64 / seconds))
     };
     // The first round also compiles shaders and uploads the fields.
-    seconds(STEP_UNIT)?;
+    time(STEP_UNIT)?;
     let mut steps = STEP_UNIT;
-    while steps < 1 << 24 && seconds(steps)? < budget.as_secs_f64() / 10.0 {
+    while steps < 1 << 24 && time(steps)?.0 < budget.as_secs_f64() / 10.0 {
         steps *= 2;
     }
-    let mut times = (0..5).map(|_| seconds(steps)).collect::<Result<Vec<_>>>()?;
-    times.sort_by(f64::total_cmp);
-    Ok((slots * mesh.points()) as f64 * f64::from(steps) / times[2])
+    let mut rates = (0..5).map(|_| Ok(time(steps)?.1)).collect::<Result<Vec<_>>>()?;
+    rates.sort_by(f64::total_cmp);
+    Ok(rates[2])
 }
 
 impl Backend {

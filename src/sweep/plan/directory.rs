@@ -34,11 +34,8 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
     let is_kept = options.existing != Existing::Overwrite;
     let begun = Run::open(dir).ok().filter(|_| is_kept).map(|run| run.spec);
     let mut spec = spec.clone();
-    // GPUs implement only forward Euler, so asking for a GPU fixes the scheme.
-    if options.hardware.backend()? == Choice::Gpu
-        && begun.as_ref().is_none_or(|begun| !begun.automatic.scheme)
-    {
-        spec.automatic.scheme = false;
+    if let Some(begun) = &begun {
+        keep_numerics(&mut spec, begun, options.hardware.backend()? == Choice::Gpu);
     }
     // An extended run keeps its tracking interval, unless its series would then be too long.
     let has_grown =
@@ -61,6 +58,18 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
     Ok(spec)
 }
 
+/// Gives `spec` the numerics of the run that has `begun`, where it names none of its own. That run
+/// may have fixed forward Euler under a protocol or for a GPU, and the protocol's whole length.
+fn keep_numerics(spec: &mut Spec, begun: &Spec, asks_for_gpu: bool) {
+    let is_euler = !begun.automatic.scheme && begun.integrator == Integrator::Euler;
+    if is_euler && spec.settings.tolerance.is_none() && (asks_for_gpu || spec.protocol.is_some()) {
+        spec.automatic.scheme = false;
+    }
+    if spec.is_shortened && spec.protocol.is_some_and(|it| it.grid.length == begun.grid.length) {
+        spec.grid.length = begun.grid.length;
+    }
+}
+
 /// Refuses a sweep that could not begin in `dir`, and changes nothing there.
 pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Found> {
     match (spec.shard, options.round_of) {
@@ -74,7 +83,7 @@ pub(crate) fn check(spec: &Spec, dir: &Path, options: &Options) -> Result<Found>
     }
     if spec.integrator == Integrator::Etdrk4 && options.hardware.backend()? == Choice::Gpu {
         return Err(bad_input!(
-            "--scheme etdrk4 runs only on the CPU; use --backend cpu, or --scheme euler"
+            "--scheme etdrk4 runs only on the CPU; use --backend cpu, or --scheme adaptive"
         ));
     }
     Schema::of(spec)?;

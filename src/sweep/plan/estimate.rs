@@ -4,6 +4,7 @@ use std::path::Path;
 
 use indicatif::HumanBytes;
 
+use crate::domain::Numerics;
 use crate::domain::{Grid, Integrator, Mesh};
 use crate::error::{Result, bad_input};
 use crate::memory::Allowance;
@@ -33,7 +34,8 @@ const HELD_CELLS: usize = 256;
 const DISK_PER_VALUE: f64 = 40.0;
 /// The number of cells whose numerics are sampled for an estimate.
 pub(crate) const SAMPLED: usize = 64;
-/// The number of work arrays that ETDRK4 keeps per species.
+/// The numbers of work arrays per species that the adaptive scheme and ETDRK4 keep beside the field.
+const ADAPTIVE_ARRAYS: usize = 2;
 const SPECTRAL_ARRAYS: usize = 14;
 /// The assumed fraction of fields that are patterned, which is about one in five in Pearson's
 /// plane. Uniform fields compress to almost nothing.
@@ -51,11 +53,10 @@ pub(crate) struct Estimate {
 
 /// The mesh points times the time steps of every pass over one cell, if it does not stop early.
 pub(crate) fn updates(spec: &Spec, cell: &Cell) -> f64 {
-    let (grid, interval) = (cell.numerics.grid, cell.numerics.interval);
-    let verifying =
-        if spec.verify { 4.0 * cell.steps() * grid.halved().mesh.points() as f64 } else { 0.0 };
-    let twins = if spec.lyapunov { TWIN_TIME * interval / cell.parameters.dt } else { 0.0 };
-    (cell.steps() + twins) * grid.mesh.points() as f64 + verifying
+    let (Numerics { grid, interval, time, .. }, work) = (cell.numerics, spec.expected_work(cell));
+    let verifying = if spec.verify { 4.0 * work * grid.halved().mesh.points() as f64 } else { 0.0 };
+    let twins = if spec.lyapunov { TWIN_TIME * interval * work / time.max(interval) } else { 0.0 };
+    (work + twins) * grid.mesh.points() as f64 + verifying
 }
 
 impl Estimate {
@@ -70,9 +71,13 @@ impl Estimate {
         };
         let largest =
             sample.iter().map(mesh).max_by_key(|mesh: &Mesh| mesh.points()).unwrap_or_default();
-        let is_spectral = sample.iter().any(|cell| cell.numerics.integrator == Integrator::Etdrk4);
+        let arrays = |cell: &Cell| match cell.numerics.integrator {
+            Integrator::Euler => 0,
+            Integrator::Adaptive => ADAPTIVE_ARRAYS,
+            Integrator::Etdrk4 => SPECTRAL_ARRAYS,
+        };
         let stepping =
-            usize::from(is_spectral) * SPECTRAL_ARRAYS * species * spec.precision.bytes();
+            sample.iter().map(arrays).max().unwrap_or(0) * species * spec.precision.bytes();
         let is_walled_solid = largest.is_solid() && spec.grid.boundary.has_walls();
         let measuring = if is_walled_solid { WALLED_SOLID_BYTES } else { MEASURING_BYTES };
         let working = threads.min(cells) as f64

@@ -241,8 +241,8 @@ fn steps_alike(row: &Row, cell: &Cell) -> bool {
         && row.parameters.dt == cell.parameters.dt
         && row.attempts.attempts.unwrap_or(1) == 1
         && cell.retries.attempts == 0
-        // ETDRK4's rounding depends on when its field is read, and so on the final time.
-        && cell.numerics.integrator != Integrator::Etdrk4
+        // Adaptive steps end on the final time, and so depend on it.
+        && cell.numerics.integrator != Integrator::Adaptive
 }
 
 impl RunningSweep<'_> {

@@ -15,7 +15,7 @@ use crate::sweep::{Estimate, RunningSweep};
 /// A sweep that may take at least this long prints a forecast before it begins.
 const LONG: Duration = Duration::from_secs(600);
 /// No engine needs `LONG` for this many point updates, so a smaller sweep is not timed.
-const FEW_UPDATES: f64 = 1e10;
+const FEW_UPDATES: f64 = 5e10;
 /// An engine is timed with this many cells at most.
 pub(crate) const TIMED_CELLS: usize = 256;
 
@@ -73,13 +73,16 @@ impl RunningSweep<'_> {
         })?;
         if forecast.seconds >= LONG.as_secs_f64() {
             let Cell { id, numerics, parameters, .. } = &forecast.slowest;
+            let steps = match parameters.tolerance {
+                Some(_) => "stages of adaptive steps".into(),
+                None => format!("steps of dt = {:.3e}", parameters.dt),
+            };
             log::info!(
-                "note: this will take about {}{}. It has {cells} cell{} to run, and cell {id} takes {:.1e} steps of dt = {:.3e} to reach t = {} on {} points{}. To shorten it, give fewer cells, a smaller --size or a shorter --time",
+                "note: this will take about {}{}. It has {cells} cell{} to run, and cell {id} takes {:.1e} {steps} to reach t = {} on {} points{}. To shorten it, give fewer cells, a smaller --size or a shorter --time",
                 forecast.time(1.0),
                 if spec.early_stop { ", or less as cells stop early" } else { "" },
                 if cells == 1 { "" } else { "s" },
-                forecast.slowest.steps(),
-                parameters.dt,
+                spec.expected_work(&forecast.slowest),
                 numerics.time,
                 numerics.grid.mesh,
                 if spec.verify {

@@ -1,13 +1,21 @@
 //! The memory layout of a band's lines, and the code that runs the compiled programs over them.
 //!
-//! A *line* is a row in two dimensions and a slice in three. A slice has one ghost row on each side
+//! A *line* is a row in two dimensions and a slice in three. A slice has ghost rows on each side
 //! along y. A *place* is one position in a row, and holds one SIMD vector per channel.
 
+use super::Layout;
 use super::{CompiledEquations, RowSegment};
 use crate::domain::Field;
 use crate::engine::cpu::bands::Line;
+use crate::engine::cpu::stretches::Stretches;
 use crate::engine::cpu::tape::Memory;
+use crate::engine::cpu::vector::blocks;
 use crate::engine::cpu::vector::{Block, Real};
+use crate::model::MAX_SPECIES;
+
+/// How far along the outer axis each row of [`Memory`] is from the one that is stepped.
+const OFFSETS: [isize; 5] = [-1, 0, 1, -2, 2];
+const MIDDLE: usize = 1;
 
 impl CompiledEquations {
     fn place_words(&self) -> usize {
@@ -20,11 +28,62 @@ impl CompiledEquations {
 
     /// The number of ghost rows on each side of a line.
     fn border(&self) -> usize {
-        usize::from(self.scheme.grid.mesh.is_solid())
+        usize::from(self.scheme.grid.mesh.is_solid()) * self.scheme.integrator.reach()
     }
 
     pub(super) fn line_words(&self) -> usize {
         (self.stretches.rows + 2 * self.border()) * self.row_words()
+    }
+
+    pub fn layout(&self) -> Layout {
+        let Stretches { lanes, vectors, rows, .. } = self.stretches;
+        let (species, channels) = (self.scheme.species(), self.channels);
+        Layout {
+            species,
+            channels,
+            lanes,
+            places: rows * vectors,
+            ghost_places: self.border() * vectors,
+        }
+    }
+
+    /// Runs `work` in the processor state that the programs need.
+    #[inline(always)]
+    pub fn running(&self, work: impl FnOnce()) {
+        self.table.format.running(work);
+    }
+
+    /// The fastest rate of each species in every second one of `lines`.
+    pub(in crate::engine::cpu) fn fastest_rates<T: Real>(
+        &self,
+        lines: &[Line<Block>],
+    ) -> [f64; MAX_SPECIES] {
+        let (program, places) = self.rate_search.as_ref().expect("the scheme is adaptive");
+        let found = MAX_SPECIES * self.table.format.words;
+        let mut memory = blocks(found + self.scratch);
+        let (written, scratch) = bytemuck::cast_slice_mut(&mut memory).split_at_mut(found);
+        let (table, layout) = (bytemuck::cast_slice(&self.filled), self.layout());
+        for line in lines.iter().step_by(2) {
+            let interior: &[u32] = bytemuck::cast_slice(layout.interior::<T>(line));
+            for part in interior.chunks(places * self.place_words()) {
+                let rows = [None, Some(part), None, None, None];
+                program.run(Memory { written, rows, table, scratch });
+            }
+        }
+        let mut vectors = bytemuck::cast_slice::<_, T>(written).chunks(layout.lanes);
+        let greatest = |lanes: &[T]| lanes.iter().map(|&it| it.into()).fold(0.0, f64::max);
+        std::array::from_fn(|_| vectors.next().map_or(0.0, greatest))
+    }
+
+    /// Fills the ghost rows of a slice whose own rows have been written.
+    pub(in crate::engine::cpu) fn complete(&self, line: &mut [Block]) {
+        if self.border() > 0 {
+            let mut scratch = blocks(self.scratch);
+            self.fill_borders(
+                bytemuck::cast_slice_mut(line),
+                bytemuck::cast_slice_mut(&mut scratch),
+            );
+        }
     }
 
     pub(super) fn pack_as<T: Real>(&self, field: &Field, index: usize, line: &mut [T]) {
@@ -36,7 +95,8 @@ impl CompiledEquations {
                 let point = row * field.mesh.nx + stretches.x_at(place % stretches.vectors, lane);
                 let species = field.each_species().map(|values| values[point]);
                 let profiles = self.scheme.profiles(&self.rates, &self.parameters, point);
-                for (channel, value) in species.chain(profiles).enumerate() {
+                let first_profile = self.channels - profiles.len();
+                for (channel, value) in (0..).zip(species).chain((first_profile..).zip(profiles)) {
                     vectors[channel * lanes + lane] = T::of(value);
                 }
             }
@@ -47,14 +107,12 @@ impl CompiledEquations {
         let lanes = self.stretches.lanes;
         let rows = line.chunks(self.stretches.vectors * self.channels * lanes).skip(self.border());
         for (row, values) in rows.zip(values.chunks_mut(self.scheme.grid.mesh.nx)) {
-            let at = |place: usize, lane: usize| {
-                row[(place * self.channels + species) * lanes + lane].into()
-            };
-            self.stretches.unpack(values, at);
+            let (row, stride) = (&row[species * lanes..], self.channels * lanes);
+            self.stretches.unpack(values, |place, lane| row[place * stride + lane].into());
         }
     }
 
-    /// Steps the middle one of three lines, and writes the result over the first. `index` is the
+    /// Steps the middle one of three or five lines, and writes the result over the first. `index` is the
     /// middle line's position on the outer axis, which may lie outside the domain.
     #[inline(always)]
     pub(super) fn step_line(
@@ -62,39 +120,34 @@ impl CompiledEquations {
         lines: &mut [Line<Block>],
         index: isize,
         segments: &[RowSegment],
-        image: &mut [u32],
+        images: &mut [u32],
         scratch: &mut [u32],
     ) {
-        let [first, middle, last, ..] = lines else { unreachable!("a step has three lines") };
+        let (first, others) = lines.split_first_mut().expect("a step has several lines");
         let written: &mut [u32] = bytemuck::cast_slice_mut(first);
-        let [middle, last] = [middle, last].map(|line| bytemuck::cast_slice(line));
-        let table = bytemuck::cast_slice(&self.filled);
-        let rows = [None, Some(middle), Some(last)];
-        let (grid, is_solid) = (&self.scheme.grid, self.scheme.grid.mesh.is_solid());
-        let is_interior =
-            !grid.boundary.has_walls() || (1..grid.mesh.outer_len() as isize - 1).contains(&index);
-        // This fast path for the usual case keeps the overhead between program calls low.
-        if let ([(_, program)], true) = (segments, is_interior && !is_solid) {
-            return program.run(Memory { written, rows, table, scratch });
-        }
-        let [lower, _, upper] = if is_interior {
+        let line = |index: usize| Some(bytemuck::cast_slice::<_, u32>(&others[index - 1]));
+        let (grid, reach) = (&self.scheme.grid, self.scheme.integrator.reach() as isize);
+        let rows = match reach {
+            1 => [None, line(1), line(2), None, None],
+            _ => [line(1), line(2), line(3), None, line(4)],
+        };
+        let (table, is_solid) = (bytemuck::cast_slice(&self.filled), grid.mesh.is_solid());
+        let is_interior = !grid.boundary.has_walls()
+            || (reach..grid.mesh.outer_len() as isize - reach).contains(&index);
+        let rows = if is_interior {
             rows
         } else {
-            self.beside_wall([middle, last], index, image, scratch)
+            self.beside_wall(rows, written, index, images, scratch)
         };
         let (row_words, border) = (self.row_words(), self.border() * self.row_words());
         for row in (0..self.stretches.rows).step_by(self.rows_at_once) {
             for (start, program) in segments {
                 let start = row * row_words + start;
-                let [lower, upper] =
-                    [lower, upper].map(|line| line.map(|line| &line[start + border..]));
-                let rows = [lower, Some(&middle[start..]), upper];
-                program.run(Memory {
-                    written: &mut written[start + border..],
-                    rows,
-                    table,
-                    scratch,
-                });
+                let middle = rows[MIDDLE].map(|line| &line[start..]);
+                let mut rows = rows.map(|line| line.map(|line| &line[start + border..]));
+                rows[MIDDLE] = middle;
+                let written = &mut written[start + border..];
+                program.run(Memory { written, rows, table, scratch });
             }
         }
         if is_solid {
@@ -102,17 +155,18 @@ impl CompiledEquations {
         }
     }
 
-    pub(super) fn fill_borders(&self, slice: &mut [u32], scratch: &mut [u32]) {
-        let (grid, words) = (&self.scheme.grid, self.row_words());
+    fn fill_borders(&self, slice: &mut [u32], scratch: &mut [u32]) {
+        let (grid, words, border) = (&self.scheme.grid, self.row_words(), self.border());
         let ny = grid.mesh.ny;
-        let (before, rest) = slice.split_at_mut(words);
+        let (before, rest) = slice.split_at_mut(border * words);
         let (own, after) = rest.split_at_mut(ny * words);
-        for (border, y) in [(before, -1), (&mut after[..words], ny as isize)] {
+        let before = before.chunks_mut(words).zip(-(border as isize)..);
+        for (ghost, y) in before.chain(after.chunks_mut(words).take(border).zip(ny as isize..)) {
             let source = &own[grid.boundary.fold(y, ny) * words..][..words];
-            if grid.is_fixed_along(1) {
-                self.reflect(source, border, scratch);
+            if grid.is_fixed_along(1) && grid.boundary.is_mirrored(y, ny) {
+                self.reflect(source, ghost, scratch);
             } else {
-                border.copy_from_slice(source);
+                ghost.copy_from_slice(source);
             }
         }
     }
@@ -121,31 +175,35 @@ impl CompiledEquations {
     fn reflect(&self, source: &[u32], image: &mut [u32], scratch: &mut [u32]) {
         let table = bytemuck::cast_slice(&self.filled);
         for start in (0..source.len()).step_by(self.place_words()) {
-            let rows = [None, Some(&source[start..]), None];
+            let rows = [None, Some(&source[start..]), None, None, None];
             self.beyond_wall.run(Memory { written: &mut image[start..], rows, table, scratch });
         }
     }
 
-    /// Selects the lower, middle and upper line for a step next to a wall, or in the mirror image
-    /// beyond one.
+    /// Rearranges the `rows` of a step next to a wall, or in the mirror image beyond one. A row that
+    /// lies across a Dirichlet wall is replaced by its ghost values, which are put in `images`.
     fn beside_wall<'a>(
         &self,
-        [middle, last]: [&'a [u32]; 2],
+        mut rows: [Option<&'a [u32]>; 5],
+        written: &[u32],
         index: isize,
-        image: &'a mut [u32],
+        images: &'a mut [u32],
         scratch: &mut [u32],
-    ) -> [Option<&'a [u32]>; 3] {
-        let grid = &self.scheme.grid;
+    ) -> [Option<&'a [u32]>; 5] {
+        let (grid, words) = (&self.scheme.grid, self.line_words());
         let len = grid.mesh.outer_len();
-        let mut lines = [None, Some(middle), Some(last)];
         if grid.boundary.is_mirrored(index, len) {
-            lines.reverse();
+            rows.swap(0, 2);
+            rows.swap(3, 4);
         }
-        let wall = [0, len - 1].iter().position(|&edge| edge == grid.boundary.fold(index, len));
-        if let Some(wall) = wall.filter(|_| grid.is_fixed_along(grid.mesh.outer_axis())) {
-            self.reflect(&middle[..self.line_words()], image, scratch);
-            lines[2 * wall] = Some(image);
+        let own = grid.boundary.fold(index, len) as isize;
+        let read = rows.iter_mut().zip(OFFSETS).take(2 * self.scheme.integrator.reach() + 1);
+        let across = read.filter(|(_, by)| grid.boundary.is_mirrored(own + by, len));
+        // There are no `images` unless the walls are Dirichlet walls.
+        for ((row, _), image) in across.zip(images.chunks_exact_mut(words)) {
+            self.reflect(&row.unwrap_or(written)[..words], image, scratch);
+            *row = Some(image);
         }
-        lines
+        rows
     }
 }

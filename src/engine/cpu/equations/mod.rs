@@ -1,6 +1,7 @@
-//! The forward Euler step on the CPU for any equations. The equations are compiled into programs,
-//! each of which steps one segment of a row.
+//! A step of forward Euler, or a Runge-Kutta stage, on the CPU for any equations. The equations are
+//! compiled into programs, each of which steps one segment of a row.
 
+mod layout;
 mod lines;
 mod segment;
 
@@ -10,12 +11,14 @@ use std::sync::Arc;
 use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
-use super::tape::{ConstantTable, Program, VectorFormat};
+use super::tape::{ConstantTable, Program, VectorFormat, Wavefront, each_update};
 use super::vector::{Block, blocks};
+use crate::discretise::Stage;
 use crate::domain::{Field, Precision, Stencil};
 use crate::engine::Scheme;
 use crate::expression::Instructions;
 use crate::model::Parameters;
+pub(super) use layout::Layout;
 use segment::SegmentPlan;
 
 /// A segment is unrolled to about this many operations, so that they and their loads fit in the
@@ -46,7 +49,11 @@ pub(super) struct CompiledEquations {
     variants: Vec<Vec<RowSegment>>,
     /// The words of scratch that any program needs.
     scratch: usize,
+    /// Where in the scratch the coefficients of a stage lie, in vectors.
+    coefficients_at: usize,
     beyond_wall: Program,
+    /// Under the adaptive scheme, the program that finds the fastest rates, and the places it takes.
+    rate_search: Option<(Program, usize)>,
     table: ConstantTable,
     /// The table with the constants of the cell.
     filled: Vec<Block>,
@@ -68,39 +75,53 @@ impl CompiledEquations {
     fn in_format(scheme: &Scheme, format: VectorFormat, merged: &[bool]) -> io::Result<Self> {
         let rates = scheme.rates(merged);
         let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
-        let channels = scheme.species() + rates.profiles.len();
-        let plan =
-            SegmentPlan { grid: &scheme.grid, rates: &rates, stretches: &stretches, channels };
+        let channels =
+            scheme.species() * (1 + usize::from(scheme.is_adaptive())) + rates.profiles.len();
+        let plan = SegmentPlan { scheme, rates: &rates, stretches: &stretches, channels };
         let mut table = ConstantTable::new(format, scheme.constant_count(&rates));
 
         let one_place = plan.segment(&mut table, 1, 1, [false; 2]).work();
         let most_places = (SEGMENT_OPERATIONS / one_place).max(1);
-        let count = stretches.vectors.div_ceil(most_places);
+        // A segment reads up to two places of the next, so each has at least that many.
+        let count = stretches
+            .vectors
+            .div_ceil(most_places)
+            .min(stretches.vectors / scheme.integrator.reach())
+            .max(1);
         let mut groups = (1..=most_places / stretches.vectors).rev();
         let rows_at_once = groups.find(|&rows| stretches.rows.is_multiple_of(rows)).unwrap_or(1);
-        let len = stretches.vectors.div_ceil(count);
+        let coefficients_at = plan.carried();
         let overlaps = if format.is_interpreted() { &OVERLAPS[..1] } else { &OVERLAPS };
         let mut variants: Vec<Vec<RowSegment>> = vec![Vec::new(); overlaps.len()];
         let mut before = None;
-        for first in (0..stretches.vectors).step_by(len) {
-            let left = stretches.vectors - first;
-            let ends = [first == 0, left <= len];
-            // All the segments between the first and the last share their code.
-            let is_new = before.replace(ends) != Some(ends);
-            let tape = is_new.then(|| plan.segment(&mut table, rows_at_once, len.min(left), ends));
+        let [short, longer] = [stretches.vectors / count, stretches.vectors % count];
+        for index in 0..count {
+            let (first, len) =
+                (index * short + index.min(longer), short + usize::from(index < longer));
+            let ends = [index == 0, index + 1 == count];
+            // The segments between the first and the last share their code if they are equally long.
+            let is_new = before.replace((ends, len)) != Some((ends, len));
+            let tape = is_new.then(|| plan.segment(&mut table, rows_at_once, len, ends));
             for (segments, &overlap) in variants.iter_mut().zip(overlaps) {
                 let program = match &tape {
-                    Some(tape) => {
-                        Program::new(&tape.interleaved(channels, overlap), format, plan.carried())?
-                            .into()
-                    }
+                    Some(tape) => Program::new(
+                        &tape.interleaved(channels, overlap),
+                        format,
+                        coefficients_at + 2,
+                    )?
+                    .into(),
                     None => segments[segments.len() - 1].1.clone(),
                 };
                 segments.push((first * channels * format.words, program));
             }
         }
         let beyond_wall = Program::new(&plan.beyond_wall(&mut table), format, 0)?;
-        let programs = variants.iter().flatten().map(|(_, program)| program.scratch());
+        let places = stretches.rows * stretches.vectors;
+        let searched = (1..=most_places).rev().find(|&len| places.is_multiple_of(len)).unwrap_or(1);
+        let search = scheme.is_adaptive().then(|| plan.fastest_rates(&mut table, searched));
+        let search = search.map(|tape| Program::new(&tape, format, 0)).transpose()?;
+        let programs = variants.iter().flatten().map(|(_, program)| &**program).chain(&search);
+        let programs = programs.map(Program::scratch);
         let scratch = format.words * programs.fold(beyond_wall.scratch(), usize::max);
         Ok(Self {
             scheme: scheme.clone(),
@@ -110,7 +131,9 @@ impl CompiledEquations {
             rows_at_once,
             variants,
             scratch,
+            coefficients_at,
             beyond_wall,
+            rate_search: search.map(|program| (program, searched)),
             table,
             filled: Vec::new(),
             parameters: Parameters::default(),
@@ -148,12 +171,18 @@ impl RowKernel for CompiledEquations {
         &OVERLAPS[..self.variants.len()]
     }
 
+    fn reach(&self) -> usize {
+        self.scheme.integrator.reach()
+    }
+
     fn blank(&self) -> Line<Block> {
         blocks(self.line_words()).into()
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        self.select_variant(parameters);
+        if !self.scheme.is_adaptive() {
+            self.select_variant(parameters);
+        }
         self.filled = self.table.filled(&self.scheme.constants(&self.rates, parameters));
         self.parameters = parameters.clone();
     }
@@ -163,11 +192,7 @@ impl RowKernel for CompiledEquations {
             Precision::Single => self.pack_as::<f32>(field, index, bytemuck::cast_slice_mut(line)),
             Precision::Double => self.pack_as::<f64>(field, index, bytemuck::cast_slice_mut(line)),
         }
-        if field.mesh.is_solid() {
-            let mut scratch = blocks(self.scratch);
-            let [slice, scratch] = [line, &mut scratch].map(bytemuck::cast_slice_mut);
-            self.table.format.running(|| self.fill_borders(slice, scratch));
-        }
+        self.running(|| self.complete(line));
     }
 
     fn unpack(&self, line: &[Block], species: usize, values: &mut [f64]) {
@@ -177,27 +202,52 @@ impl RowKernel for CompiledEquations {
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Block>], blocking: Blocking, top: isize) {
+    fn sweep(&self, rows: &mut [Line<Block>], blocking: Blocking, top: isize, stages: &[Stage]) {
         let segments =
             &self.variants[OVERLAPS.partition_point(|&overlap| overlap < blocking.block)];
-        let mut scratch = blocks(self.scratch);
-        let grid = &self.scheme.grid;
+        let (grid, reach, format) = (&self.scheme.grid, self.reach(), self.table.format);
         let is_fixed = grid.is_fixed_along(grid.mesh.outer_axis());
-        let mut image = blocks(if is_fixed { self.line_words() } else { 0 });
-        let [scratch, image] =
-            [&mut scratch, &mut image].map(|blocks| bytemuck::cast_slice_mut(blocks));
-        self.table.format.running(|| {
-            for front in 0..rows.len() - 2 {
-                for step in 0..blocking.depth.min(front / 2 + 1) {
-                    let first = front - 2 * step;
-                    self.step_line(
-                        &mut rows[first..],
-                        top + (first + step + 1) as isize,
-                        segments,
-                        image,
+        // Each step of the wavefront has a scratch of its own, which holds its coefficients.
+        let mut scratch = blocks(self.scratch * blocking.depth);
+        let mut images = blocks(if is_fixed { 2 * reach * self.line_words() } else { 0 });
+        let [scratch, images] =
+            [&mut scratch, &mut images].map(|blocks| bytemuck::cast_slice_mut(blocks));
+        for (scratch, stage) in
+            scratch.chunks_mut(self.scratch).zip(&stages[..stages.len().min(blocking.depth)])
+        {
+            let vectors = scratch[self.coefficients_at * format.words..].chunks_mut(format.words);
+            vectors.zip([stage.keep, stage.gain]).for_each(|(vector, it)| format.splat(it, vector));
+        }
+        // Away from the walls of a plane, a row of one segment needs nothing but its program.
+        let (depth, count) = (blocking.depth, rows.len() - 2 * reach);
+        let clear =
+            [(reach * (depth - 1)) as isize, grid.mesh.outer_len() as isize - 2 * reach as isize];
+        let [from, to] = match grid.boundary.has_walls() {
+            true => clear.map(|front| (front - top).clamp(0, count as isize) as usize),
+            false => [0, count],
+        };
+        let (table, to) = (bytemuck::cast_slice(&self.filled), to.max(from));
+        self.running(|| {
+            for (fronts, is_clear) in [(0..from, false), (from..to, true), (to..count, false)] {
+                if let ([(_, program)], true) = (&segments[..], is_clear && !grid.mesh.is_solid()) {
+                    let (fronts, scratch_words) = (fronts.clone(), self.scratch);
+                    if program.run_wavefront(Wavefront {
+                        rows,
+                        fronts,
+                        depth,
+                        reach,
+                        table,
                         scratch,
-                    );
+                        scratch_words,
+                    }) {
+                        continue;
+                    }
                 }
+                each_update(fronts, depth, reach, |first, step| {
+                    let index = top + (first + reach * (step + 1)) as isize;
+                    let scratch = &mut scratch[step * self.scratch..];
+                    self.step_line(&mut rows[first..], index, segments, images, scratch);
+                });
             }
         });
     }

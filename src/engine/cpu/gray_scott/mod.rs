@@ -15,6 +15,7 @@ use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
 use super::vector::{Real, Vector, once};
+use crate::discretise::Stage;
 use crate::domain::{Field, Grid, Stencil};
 use crate::engine::coefficients::{Coefficients, is_incremental};
 use crate::expression::Formulas;
@@ -158,7 +159,7 @@ impl<S: Simd, T: Real> RowKernel for HandWritten<S, T> {
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Pair<S, T>>], shape: Blocking, _top: isize) {
+    fn sweep(&self, rows: &mut [Line<Pair<S, T>>], shape: Blocking, _top: isize, _: &[Stage]) {
         match is_incremental(self.coefficients.dt) {
             false => self.sweep_in_form::<false>(rows, shape),
             true => self.sweep_in_form::<true>(rows, shape),

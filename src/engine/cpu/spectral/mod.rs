@@ -39,8 +39,8 @@ pub(super) struct Spectral<S, T> {
     reaction: Reaction,
     /// The parameters and the linear terms of the cell that was loaded last.
     linear: Option<(Parameters, Linear<T>)>,
-    /// The field between calls of `advance`. It is kept in physical space, so that resuming from a
-    /// checkpoint gives bitwise identical results.
+    /// The field between steps. It is kept in physical space, so that neither reading it nor
+    /// resuming from it changes any later bit.
     field: Strips<T>,
     profiles: Strips<T>,
     /// One strip of the field, and of its reaction.
@@ -113,9 +113,28 @@ impl<S: Simd, T: Real> Spectral<S, T> {
         }
     }
 
-    fn react(&mut self) {
+    fn step(&mut self) {
+        for strip in 0..self.field.count {
+            self.reactions.all_mut().copy_from_slice(self.field.strip(strip));
+            self.store_modes(strip);
+        }
+        self.combine(None);
+        for stage in 0..4 {
+            self.react(stage);
+            self.combine(Some(stage));
+        }
         for strip in 0..self.field.count {
             self.load_points(strip);
+            self.field.strip_mut(strip).copy_from_slice(self.values.all());
+        }
+    }
+
+    fn react(&mut self, stage: usize) {
+        for strip in 0..self.field.count {
+            match stage {
+                0 => self.values.all_mut().copy_from_slice(self.field.strip(strip)),
+                _ => self.load_points(strip),
+            }
             let [values, profiles] =
                 [self.values.all(), self.profiles.strip(strip)].map(bytemuck::cast_slice);
             self.reaction.run(values, profiles, bytemuck::cast_slice_mut(self.reactions.all_mut()));
@@ -177,8 +196,9 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             if let Some([modes, _]) = &mut self.advected {
                 modes.strip_mut(strip).copy_from_slice(work);
             }
-            work.chunks_exact_mut(stride)
-                .for_each(|values| self.axes.across(values, Transform::to_points));
+            for values in work.chunks_exact_mut(stride).filter(|_| stage.is_some()) {
+                self.axes.across(values, Transform::to_points);
+            }
         }
         if let Some([modes, advection]) = &mut self.advected {
             linear.advect(&self.axes, modes, advection);
@@ -223,23 +243,6 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
     }
 
     fn advance(&mut self, steps: usize) {
-        if steps == 0 {
-            return;
-        }
-        self.reaction.table.format.running(|| {
-            for strip in 0..self.field.count {
-                self.reactions.all_mut().copy_from_slice(self.field.strip(strip));
-                self.store_modes(strip);
-            }
-            self.combine(None);
-            for stage in 0..4 * steps {
-                self.react();
-                self.combine(Some(stage % 4));
-            }
-            for strip in 0..self.field.count {
-                self.load_points(strip);
-                self.field.strip_mut(strip).copy_from_slice(self.values.all());
-            }
-        });
+        self.reaction.table.format.running(|| (0..steps).for_each(|_| self.step()));
     }
 }

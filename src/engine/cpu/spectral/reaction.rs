@@ -57,7 +57,7 @@ impl Reaction {
         for start in (0..self.stride).step_by(CHUNK) {
             self.program.run(Memory {
                 written: &mut reactions[start..],
-                rows: [None, Some(&species[start..]), profiles.get(start..)],
+                rows: [None, Some(&species[start..]), profiles.get(start..), None, None],
                 table: bytemuck::cast_slice(&self.filled),
                 scratch: bytemuck::cast_slice_mut(&mut self.scratch),
             });

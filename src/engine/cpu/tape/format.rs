@@ -17,6 +17,14 @@ impl VectorFormat {
         self.words / self.precision.words()
     }
 
+    /// Puts `value` into every lane of a `vector`.
+    pub fn splat(self, value: f64, vector: &mut [u32]) {
+        match self.precision {
+            Precision::Single => bytemuck::cast_slice_mut(vector).fill(value as f32),
+            Precision::Double => bytemuck::cast_slice_mut(vector).fill(value),
+        }
+    }
+
     pub fn is_interpreted(self) -> bool {
         self.words == interpreter::WORDS
     }

@@ -148,13 +148,12 @@ impl Writer<'_> {
     /// All bits set where `x` is below zero.
     fn is_negative(&mut self, x: Value) -> Value {
         let without_minus_zero = self.with_number(Add, x, 0.0);
-        let words = self.format().words as u32;
-        let counts = self.words(vec![31; words as usize]);
+        let counts = self.words(vec![31; self.format().words]);
         let signs = self.apply(ShiftSigned, without_minus_zero, counts);
         if self.format().precision == Precision::Single {
             return signs;
         }
-        let upper_words = self.words((0..words).map(|word| word | 1).collect());
+        let upper_words = self.indices(|word| word as u32 | 1);
         self.apply(Permute, upper_words, signs)
     }
 

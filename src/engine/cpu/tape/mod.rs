@@ -1,39 +1,44 @@
 //! Compiles any equations to a *tape*, which is a straight-line sequence of vector operations. On
-//! x86 the tape is translated to machine code when an engine is created, and elsewhere it is
+//! x86 and Arm the tape is translated to machine code when an engine is created, and elsewhere it is
 //! interpreted. No external compiler is needed.
 
 mod format;
 mod functions;
 mod interpreter;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+mod machine;
 mod operations;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+#[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "arm.rs")]
+mod processor;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
 mod registers;
 mod writer;
-#[cfg(target_arch = "x86_64")]
-mod x86;
 
 use std::io;
 
+use super::vector::Block;
 pub(super) use format::VectorFormat;
 use interpreter::Interpreter;
-pub(super) use operations::{Base, Memory, Primitive, Tape, Value};
+pub(super) use operations::{Base, Memory, Primitive, Tape, Value, Wavefront, each_update};
 pub(super) use writer::{ConstantTable, Writer};
 
 impl VectorFormat {
     /// Runs `work` in the processor state that programs of this format need.
     #[inline(always)]
     pub fn running(self, work: impl FnOnce()) {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
         if !self.is_interpreted() {
-            return x86::with_vector_state(work);
+            return processor::with_vector_state(work);
         }
         work();
     }
 }
 
 pub(super) enum Program {
-    #[cfg(target_arch = "x86_64")]
-    Native(x86::MachineCode),
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+    Native(machine::MachineCode),
     Interpreted(Interpreter),
 }
 
@@ -43,16 +48,16 @@ impl Program {
         if format.is_interpreted() {
             return Ok(Self::Interpreted(Interpreter::new(tape, format.precision, reserved)));
         }
-        #[cfg(target_arch = "x86_64")]
-        return x86::MachineCode::new(tape, format, reserved).map(Self::Native);
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+        return machine::MachineCode::new(tape, format, reserved).map(Self::Native);
+        #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", unix))))]
         Err(io::ErrorKind::Unsupported.into())
     }
 
     /// The scratch memory that the program needs, in vectors.
     pub fn scratch(&self) -> usize {
         match self {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
             Self::Native(code) => code.scratch,
             Self::Interpreted(interpreter) => interpreter.scratch,
         }
@@ -61,9 +66,19 @@ impl Program {
     #[inline(always)]
     pub fn run(&self, memory: Memory) {
         match self {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
             Self::Native(code) => code.run(memory),
             Self::Interpreted(interpreter) => interpreter.run(memory),
         }
+    }
+
+    /// Runs the program for every update of a wavefront, or returns false if it is interpreted.
+    pub fn run_wavefront(&self, wavefront: Wavefront<Box<[Block]>>) -> bool {
+        match self {
+            #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+            Self::Native(code) => code.run_wavefront(wavefront),
+            Self::Interpreted(_) => return false,
+        }
+        true
     }
 }

@@ -1,6 +1,7 @@
 //! The operations of a tape, in static single assignment form.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// A value is identified by the index of the operation that produces it.
 pub(crate) type Value = usize;
@@ -8,11 +9,14 @@ pub(crate) type Value = usize;
 /// The memory regions that a tape can read. It writes only to `Written` and `Scratch`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
-    /// The new row, which may share its memory with the lower or the upper row.
+    /// The new row, which may share its memory with the lowest or the uppermost row.
     Written,
     Lower,
     Middle,
     Upper,
+    /// The rows that are two away, which only the fourth-order differences read.
+    FarLower,
+    FarUpper,
     Table,
     Scratch,
 }
@@ -39,7 +43,7 @@ pub(crate) enum Primitive {
     ShiftRight,
     /// An arithmetic right shift of each 32-bit word.
     ShiftSigned,
-    /// Word i of the result is `second[first[i]]`.
+    /// Word i of the result is `second[first[i]]`, with the indices that `Writer::indices` makes.
     Permute,
 }
 
@@ -93,10 +97,40 @@ impl Operation {
 /// What a tape works on, in words.
 pub(crate) struct Memory<'a> {
     pub written: &'a mut [u32],
-    /// The lower, middle and upper row. `None` stands for the one that is written over.
-    pub rows: [Option<&'a [u32]>; 3],
+    /// The rows in the order of [`Base`]. `None` stands for the one that is written over.
+    pub rows: [Option<&'a [u32]>; 5],
     pub table: &'a [u32],
     pub scratch: &'a mut [u32],
+}
+
+/// Consecutive steps that follow one another down a list of rows. At the *front* f, step s reads the
+/// `2 reach + 1` rows from `f - 2 reach s` on, and writes over the first of them.
+pub(crate) struct Wavefront<'a, Row> {
+    pub rows: &'a mut [Row],
+    pub fronts: Range<usize>,
+    pub depth: usize,
+    pub reach: usize,
+    pub table: &'a [u32],
+    /// The scratch memory of each step in turn, and its length for one.
+    pub scratch: &'a mut [u32],
+    pub scratch_words: usize,
+}
+
+/// Calls `visit` with the first row and the step of each update at these `fronts`, in order.
+#[inline(always)]
+pub(crate) fn each_update(
+    fronts: Range<usize>,
+    depth: usize,
+    reach: usize,
+    mut visit: impl FnMut(usize, usize),
+) {
+    for front in fronts {
+        let (mut first, mut step) = (Some(front), 0);
+        while let Some(row) = first.filter(|_| step < depth) {
+            visit(row, step);
+            (first, step) = (row.checked_sub(2 * reach), step + 1);
+        }
+    }
 }
 
 /// A load may be put off, or repeated, up to the last use of its value. So nothing may be stored to
@@ -158,7 +192,10 @@ impl Tape {
         for (index, &operation) in self.operations.iter().enumerate().rev() {
             for operand in operation.operands() {
                 let place = match self.operations[operand] {
-                    Operation::Load((Base::Lower | Base::Upper, vector)) => (Base::Written, vector),
+                    Operation::Load((
+                        Base::Lower | Base::Upper | Base::FarLower | Base::FarUpper,
+                        vector,
+                    )) => (Base::Written, vector),
                     Operation::Load(place) => place,
                     _ => continue,
                 };
@@ -182,9 +219,9 @@ impl Tape {
     }
 
     /// The number of vectors that the tape accesses in each [`Base`], counted from its start.
-    #[cfg(target_arch = "x86_64")]
-    pub fn extents(&self) -> [usize; 6] {
-        let mut extents = [0; 6];
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+    pub fn extents(&self) -> [usize; 8] {
+        let mut extents = [0; 8];
         for operation in &self.operations {
             if let Operation::Load((base, vector)) | Operation::Store((base, vector), _) =
                 *operation

@@ -95,8 +95,17 @@ impl<'a> Writer<'a> {
     pub fn permuted(&mut self, value: Value, source: impl Fn(usize) -> usize) -> Value {
         let width = self.format().precision.words();
         let index = |word: usize| (source(word / width) * width + word % width) as u32;
-        let indices = self.words((0..self.format().words).map(index).collect());
+        let indices = self.indices(index);
         self.apply(Permute, indices, value)
+    }
+
+    /// The operand with which `Permute` gives each word of its result from the word `source` names.
+    /// NEON, whose vectors have four words, permutes bytes.
+    pub(super) fn indices(&mut self, source: impl Fn(usize) -> u32) -> Value {
+        let words = self.format().words;
+        let index =
+            |word| if words == 4 { 0x0404_0404 * source(word) + 0x0302_0100 } else { source(word) };
+        self.words((0..words).map(index).collect())
     }
 
     /// Applies `primitive` to `left` and a vector that has these bits in each lane.

@@ -6,80 +6,57 @@ use std::io;
 
 use iced_x86::Code::{self, *};
 use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand, Register};
-use memmap2::{Mmap, MmapMut};
 
 use super::format::VectorFormat;
-use super::operations::{Address, Base, Memory, Primitive, Tape};
-use super::registers::{Allocation, MachineStep, Operand};
+use super::operations::{Address, Base, Primitive};
+use super::registers::{MachineStep, Operand};
 use crate::domain::Precision;
 
-/// The registers of the first six arguments in the System V calling convention, which is used on
-/// every operating system.
-const BASES: [Register; 6] =
-    [Register::RDI, Register::RSI, Register::RDX, Register::RCX, Register::R8, Register::R9];
+/// The register that points at each [`Base`]. They are those of the first six arguments in the System
+/// V calling convention, which is used on every operating system. The far rows are passed on the
+/// stack, and loaded into the other two.
+const BASES: [Register; 8] = {
+    use Register::*;
+    [RDI, RSI, RDX, RCX, R10, R11, R8, R9]
+};
 /// The flush-to-zero and denormals-are-zero bits of MXCSR.
 const FLUSH_DENORMALS: u32 = 1 << 15 | 1 << 6;
 
-type CompiledTape =
-    unsafe extern "sysv64" fn(*mut u32, *const u32, *const u32, *const u32, *const u32, *mut u32);
+type Row = *const u32;
+pub(super) type CompiledTape =
+    unsafe extern "sysv64" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row);
 
-pub(crate) struct MachineCode {
-    code: Mmap,
-    /// The number of words that the code accesses in each [`Base`].
-    extents: [usize; 6],
-    pub scratch: usize,
-}
-
-impl MachineCode {
-    /// Fails if the processor lacks vectors of this format, or the system forbids new code.
-    pub fn new(
-        tape: &Tape,
-        VectorFormat { words, precision }: VectorFormat,
-        reserved: usize,
-    ) -> io::Result<Self> {
-        let is_wide = match words {
-            16 if pulp::x86::V4::is_available() => true,
-            8 if pulp::x86::V3::is_available() => false,
-            _ => return Err(io::ErrorKind::Unsupported.into()),
-        };
-        let allocation = Allocation::new(tape, 2 * words, reserved);
-        let steps =
-            allocation.steps.iter().map(|step| Assembler { is_wide, precision }.instruction(step));
-        let ending = [Ok(Instruction::with(Retnq))];
-        let mut encoder = Encoder::new(64);
-        for instruction in steps.chain(ending) {
-            instruction
-                .and_then(|instruction| encoder.encode(&instruction, 0))
-                .map_err(io::Error::other)?;
-        }
-        let bytes = encoder.take_buffer();
-        let mut code = MmapMut::map_anon(bytes.len())?;
-        code.copy_from_slice(&bytes);
-        let mut extents = tape.extents();
-        extents[Base::Scratch as usize] = allocation.scratch;
-        Ok(Self {
-            code: code.make_exec()?,
-            extents: extents.map(|vectors| vectors * words),
-            scratch: allocation.scratch,
-        })
-    }
-
-    #[inline(always)]
-    pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
-        let [lower, middle, upper] = rows.map(|row| row.map_or(written.len(), <[u32]>::len));
-        let lengths = [written.len(), lower, middle, upper, table.len(), scratch.len()];
-        assert!(lengths.iter().zip(self.extents).all(|(&len, extent)| len >= extent));
-        let written = written.as_mut_ptr();
-        let [lower, middle, upper] =
-            rows.map(|row| row.map_or(written.cast_const(), <[u32]>::as_ptr));
-        // SAFETY: `new` made this code for this processor. It has no branches, touches only vector
-        // registers and the memory that was just measured, and stores only to the mutable slices.
-        unsafe {
-            let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
-            function(written, lower, middle, upper, table.as_ptr(), scratch.as_mut_ptr());
-        }
+/// The number of vector registers, if this processor has vectors of this format.
+pub(super) fn registers(format: VectorFormat) -> Option<usize> {
+    match format.words {
+        16 if pulp::x86::V4::is_available() => Some(32),
+        8 if pulp::x86::V3::is_available() => Some(16),
+        _ => None,
     }
 }
+
+/// Encodes `steps`, which access this many vectors of each [`Base`], as a [`CompiledTape`].
+pub(super) fn assemble(
+    steps: &[MachineStep],
+    format: VectorFormat,
+    extents: [usize; 8],
+) -> io::Result<Vec<u8>> {
+    let assembler = Assembler { is_wide: format.words == 16, precision: format.precision };
+    let far = [(Base::FarLower, 8), (Base::FarUpper, 16)].into_iter();
+    let beginning = far.filter(|&(base, _)| extents[base as usize] > 0).map(|(base, offset)| {
+        let argument = MemoryOperand::with_base_displ(Register::RSP, offset);
+        Instruction::with2(Mov_r64_rm64, BASES[base as usize], argument)
+    });
+    let body = steps.iter().map(|step| assembler.instruction(step));
+    let mut encoder = Encoder::new(64);
+    for instruction in beginning.chain(body).chain([Ok(Instruction::with(Retnq))]) {
+        instruction.and_then(|it| encoder.encode(&it, 0)).map_err(io::Error::other)?;
+    }
+    Ok(encoder.take_buffer())
+}
+
+/// An x86 processor sees new code without being told.
+pub(super) fn publish(_code: &[u8]) {}
 
 /// Runs `work` with denormal numbers flushed to zero, as they are on a GPU. A species that dies out
 /// would otherwise make the step many times slower. No arithmetic in `work` may rely on denormals.

@@ -10,7 +10,7 @@ use super::super::plan::{Method, Plan};
 use super::super::shader::{Job, PartProbe};
 use super::super::shapes::{Exchange, Tile};
 use super::*;
-use crate::domain::{Boundary, Mesh, Stencil};
+use crate::domain::{Boundary, Integrator, Mesh, Stencil};
 use crate::engine::Order;
 use crate::engine::tests::grid;
 
@@ -80,8 +80,12 @@ fn every_shader_translates_for_metal_and_direct3d() {
     ] {
         let steps =
             kernels(&APPLE, &grid).into_iter().map(|kernel| Shader::Step { kernel, incremental });
-        for shader in steps.chain([Shader::Sample, Shader::Probe]) {
-            let module = naga::front::wgsl::parse_str(&shader.source(&shaders(&grid))).unwrap();
+        let adaptive = Scheme { integrator: Integrator::Adaptive, ..shaders(&grid).scheme };
+        let stages = [Shader::Begin, Shader::STAGE, Shader::Finish, Shader::Show];
+        let stages = stages.map(|shader| (shader, ShaderModel::new(&adaptive)));
+        let others = steps.chain([Shader::Sample, Shader::Probe]).map(|it| (it, shaders(&grid)));
+        for (shader, model) in others.chain(stages) {
+            let module = naga::front::wgsl::parse_str(&shader.source(&model)).unwrap();
             let info = Validator::new(ValidationFlags::all(), Capabilities::all())
                 .validate(&module)
                 .unwrap();
@@ -117,7 +121,7 @@ fn host_and_shader_structs_have_the_same_layout() {
             assert_eq!(*span as usize, size_of::<$name>());
         };
     }
-    compare!(Job: layer, steps, sample, token, band, first_group, one);
+    compare!(Job: layer, steps, sample, token, band, first_group, one, numbers);
     compare!(PartProbe: low, high, change, non_finite, points, token);
 }
 

@@ -33,7 +33,7 @@ impl SimulatedGpu {
     fn true_rate(&self, name: &str, bands: u32, cells: usize) -> f64 {
         let kernel = Kernel::named(&NVIDIA, &shaders(&plain_grid(MESH)), name).unwrap();
         let points = match kernel {
-            Kernel::Tile(_) | Kernel::March(_) => 2 * 64 * 64,
+            Kernel::Tile(_) | Kernel::March(_) | Kernel::Stage => 2 * 64 * 64,
             Kernel::Stream(_) => 256 * (256_u32.div_ceil(bands.max(1)) + 2 * kernel.depth()),
         };
         let waves = Self::workgroups(name, bands, cells).div_ceil(self.processors);

@@ -8,10 +8,14 @@ use nalgebra::{Complex, DMatrix};
 use super::eigenvalues::{eigenvalues, with_conjugates};
 use super::linearisation::State;
 use crate::domain::{Grid, Integrator, Mesh};
-use crate::model::Transport;
+use crate::expression::Inputs;
+use crate::model::{Model, Transport};
 
 /// The coarse scan of the modes steps from index i to `i + 1 + i / COARSE_STEP`.
 const COARSE_STEP: usize = 24;
+/// The numbers of points per side, in 2D and in 3D, at which transport coefficients that vary in
+/// space are sampled.
+const PROBES: [usize; 2] = [33, 11];
 /// The directions of the axes and the diagonals. The first four lie in the x-y plane.
 const DIRECTIONS: [[f64; 3]; 13] = [
     [1.0, 1.0, 0.0],
@@ -49,24 +53,48 @@ pub(crate) fn is_ill_posed(diffusion: &DMatrix<f64>) -> bool {
 /// minimum of -2 Re s / |s|^2 over their eigenvalues s. Centred advection without diffusion is
 /// unstable at every step, so undamped modes are ignored.
 pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
+    let rates = transport_spectrum(grid, transport, Integrator::Euler).into_iter();
+    let damped = rates.filter(|rate| -rate.re > 1e-9 * rate.im.abs());
+    damped.map(|rate| -2.0 * rate.re / rate.norm_sqr()).fold(f64::INFINITY, f64::min)
+}
+
+/// Eigenvalues of the transport terms that outline their whole spectrum on the grid.
+pub(crate) fn transport_spectrum(
+    grid: &Grid,
+    transport: &Transport,
+    integrator: Integrator,
+) -> Vec<Complex<f64>> {
     let no_reaction = DMatrix::zeros(transport.diffusion.nrows(), transport.diffusion.ncols());
-    let shares: &[f64] = match advects(grid.mesh, transport) {
-        true => &[1.0, 0.5, 0.25, 0.1, 0.01],
-        false => &[1.0],
+    let shares: &[f64] = match (advects(grid.mesh, transport), integrator) {
+        (false, _) => &[1.0],
+        (true, Integrator::Euler) => &[1.0, 0.5, 0.25, 0.1, 0.01],
+        (true, _) => &[1.0, 0.85, 0.7, 0.58, 0.45, 0.33, 0.25, 0.17, 0.1, 0.06, 0.03, 0.01],
     };
     let spans = grid.mesh.sides().map(|len| if len > 1 { PI } else { 0.0 });
-    let mut limit = f64::INFINITY;
+    let mut rates = Vec::new();
     for share in shares {
         for direction in directions(grid.mesh) {
             let angles = [0, 1, 2].map(|axis| share * direction[axis] * spans[axis]);
-            for rate in mode_rates(&no_reaction, grid, transport, Integrator::Euler, angles) {
-                if -rate.re > 1e-9 * rate.im.abs() {
-                    limit = limit.min(-2.0 * rate.re / (rate.re * rate.re + rate.im * rate.im));
-                }
-            }
+            rates.extend(mode_rates(&no_reaction, grid, transport, integrator, angles));
         }
     }
-    limit
+    rates
+}
+
+/// Returns the diffusion and advection coefficients, at sample points if they vary in space.
+pub(crate) fn transports(model: &Model, grid: &Grid, parameters: &[f64]) -> Vec<Transport> {
+    let (inputs, mesh) = (grid.inputs(parameters), grid.mesh);
+    if !model.transport_varies() {
+        return vec![model.transport(&inputs)];
+    }
+    let probes = mesh.resized(|len| len.min(PROBES[usize::from(mesh.is_solid())]));
+    let (sides, counts) = (mesh.sides(), probes.sides());
+    let at = |probe: [usize; 3]| {
+        let index = |axis: usize| probe[axis] * (sides[axis] - 1) / (counts[axis] - 1).max(1);
+        let position = grid.position(mesh.point([0, 1, 2].map(index)));
+        model.transport(&Inputs { position, ..inputs })
+    };
+    probes.places().map(at).collect()
 }
 
 /// The eigenvalues of the spatially discretised equations for one Fourier mode. `angles` is its
@@ -78,18 +106,26 @@ fn mode_rates(
     integrator: Integrator,
     angles: [f64; 3],
 ) -> Vec<Complex<f64>> {
-    let (slopes, q_squared) = match integrator {
-        Integrator::Euler => (angles.map(f64::sin), grid.q_squared(angles)),
-        Integrator::Etdrk4 => (angles, (magnitude(angles) / grid.dx()).powi(2)),
+    let slope = |angle: f64| match integrator {
+        Integrator::Euler => angle.sin(),
+        Integrator::Etdrk4 => angle,
+        Integrator::Adaptive => (8.0 * angle.sin() - (2.0 * angle).sin()) / 6.0,
     };
+    let (slopes, q_squared) = (angles.map(slope), q_squared(grid, integrator, angles));
     let [along_x, along_y, along_z] =
         [0, 1, 2].map(|axis| &transport.advection[axis] * (slopes[axis] / grid.dx()));
     let diffused = jacobian - &transport.diffusion * q_squared;
     with_conjugates(&diffused, &(along_x + along_y + along_z))
 }
 
-fn magnitude([x, y, z]: [f64; 3]) -> f64 {
-    x.hypot(y).hypot(z)
+/// The eigenvalue of minus the discrete Laplacian for that mode.
+fn q_squared(grid: &Grid, integrator: Integrator, angles: [f64; 3]) -> f64 {
+    let symbol: fn(f64) -> f64 = match integrator {
+        Integrator::Euler => return grid.q_squared(angles),
+        Integrator::Etdrk4 => |angle| angle * angle,
+        Integrator::Adaptive => |angle| (1.0 - angle.cos()) * (7.0 - angle.cos()) / 3.0,
+    };
+    angles.map(symbol).iter().sum::<f64>() / grid.dx().powi(2)
 }
 
 impl State {
@@ -107,7 +143,7 @@ impl State {
                 mode_rates(&self.jacobian, grid, transport, integrator, *angles).into_iter();
             let stepped = rates.map(|rate| match integrator {
                 Integrator::Euler => (1.0 + rate.re * dt).hypot(rate.im * dt).ln() / dt,
-                Integrator::Etdrk4 => rate.re,
+                Integrator::Etdrk4 | Integrator::Adaptive => rate.re,
             });
             stepped.max_by(f64::total_cmp).unwrap_or(f64::NAN)
         };
@@ -120,10 +156,7 @@ impl State {
                 .filter(|mode| !is_cube || mode.is_sorted())
                 .map(|mode| [0, 1, 2].map(|axis| angles[axis][mode[axis]]))
                 .collect();
-            modes.sort_by_cached_key(|&angles| match integrator {
-                Integrator::Euler => grid.q_squared(angles).abs().to_bits(),
-                Integrator::Etdrk4 => magnitude(angles).to_bits(),
-            });
+            modes.sort_by_cached_key(|&angles| q_squared(grid, integrator, angles).abs().to_bits());
             return max_over_modes(&modes, growth);
         }
         let along = |direction: &[f64; 3]| {

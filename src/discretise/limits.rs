@@ -1,0 +1,75 @@
+//! The longest steps at which each family of methods is stable for one cell.
+
+use nalgebra::Complex;
+
+use super::methods::{Family, Method};
+use crate::domain::{Grid, Integrator, Precision};
+use crate::model::Transport;
+use crate::stability::transport_spectrum;
+
+/// The most stages of a Legendre step, in float32 and in float64. Rounding errors grow as the number
+/// of stages to the power 3/2.
+const MOST_STAGES: [u32; 2] = [250, 1000];
+/// A step counts as stable if it amplifies no mode by more than this factor.
+const NEUTRAL: f64 = 1.001;
+/// The ratio between successive steps at which stability is tested.
+const SCAN_RATIO: f64 = 1.1;
+/// Where the coefficients vary in space, those of about this many places are examined.
+const PLACES: usize = 16;
+/// The work that a step needs besides its stages, in stages.
+const OVERHEAD: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StabilityLimits {
+    /// The spectral radius of diffusion and advection on the mesh.
+    pub transport_rate: f64,
+    /// For each family, the longest step that the complex eigenvalues of those terms allow.
+    complex: [f64; 2],
+    most_stages: u32,
+}
+
+impl StabilityLimits {
+    pub fn new(grid: &Grid, transports: &[Transport], precision: Precision) -> Self {
+        let speed = |it: &&Transport| it.advection.iter().map(|speeds| speeds.amax()).sum::<f64>();
+        let fastest = transports.iter().max_by(|a, b| speed(a).total_cmp(&speed(b)));
+        let examined = transports.iter().step_by(transports.len().div_ceil(PLACES) | 1);
+        let spectrum = |transport| transport_spectrum(grid, transport, Integrator::Adaptive);
+        let mut rates: Vec<_> = examined.chain(fastest).flat_map(spectrum).collect();
+        let transport_rate = rates.iter().map(|it| it.re.hypot(it.im)).fold(0.0, f64::max);
+        rates.retain(|rate| rate.im > 1e-9 * transport_rate);
+        let most_stages = MOST_STAGES[precision.words() - 1];
+        let mut limits = Self { transport_rate, complex: [f64::INFINITY; 2], most_stages };
+        if !rates.is_empty() && transport_rate.is_normal() {
+            limits.complex = Family::BOTH.map(|family| limits.scan(family, &rates));
+        }
+        limits
+    }
+
+    /// Lengthens the step until some eigenvalue among `rates` leaves the region of stability.
+    fn scan(&self, family: Family, rates: &[Complex<f64>]) -> f64 {
+        let is_stable = |h: f64| {
+            let method = family.method(h * self.transport_rate);
+            rates.iter().all(|rate| method.amplification(rate * h).norm_sqr() <= NEUTRAL * NEUTRAL)
+        };
+        let (mut h, longest) =
+            (0.1 / self.transport_rate, self.longest(family, self.transport_rate));
+        while h < longest && is_stable(h * SCAN_RATIO) {
+            h *= SCAN_RATIO;
+        }
+        h
+    }
+
+    /// The longest stable step, if the spectral radius of the whole right side is `rate`.
+    pub fn longest(&self, family: Family, rate: f64) -> f64 {
+        let method = match family {
+            Family::Stabilised => Method::Legendre(self.most_stages),
+            Family::Classical => Method::CarpenterKennedy,
+        };
+        (method.real_limit() / rate).min(self.complex[family as usize])
+    }
+
+    /// The work per unit time, in stages, of steps of length `h`.
+    pub fn cost(family: Family, h: f64, rate: f64) -> f64 {
+        (f64::from(family.method(h * rate).stage_count()) + OVERHEAD) / h
+    }
+}

@@ -1,0 +1,180 @@
+//! The steps of one cell under the adaptive scheme.
+
+use std::collections::VecDeque;
+
+use super::control::{StepNorms, allowed_ratio, next_length};
+use crate::discretise::{Family, Method, StabilityLimits, Step};
+use crate::domain::Precision;
+use crate::engine::{Attempt, Clock, Pace, Scheme};
+use crate::model::Parameters;
+
+/// The factor by which the estimate of the spectral radius is raised, since it changes in a step.
+const MARGIN: f64 = 1.06;
+/// The first step after a field is loaded is this over the spectral radius.
+const FIRST_STEP: f64 = 0.25;
+/// On a steady pattern, the step is often limited by a damped oscillation, which is invisible until a
+/// step has become unstable. So after a rejection, steps stay below this fraction of the rejected
+/// one, and that ceiling rises by the second factor at each step.
+const CEILING: [f64; 2] = [0.75, 1.05];
+/// A cell has stalled if this many attempts in a row are shorter than `CRAWL` ticks.
+const MOST_CRAWLING: u32 = 20_000;
+const CRAWL: f64 = 1e-4;
+
+/// A step that has been chosen.
+#[derive(Clone, Copy)]
+struct Choice {
+    family: Family,
+    method: Method,
+    h: f64,
+    /// Whether it ends on the landing.
+    lands: bool,
+}
+
+pub(super) struct AdaptiveCell {
+    pub parameters: Parameters,
+    precision: Precision,
+    limits: StabilityLimits,
+    /// The clock at the end of the last accepted step, and at its beginning.
+    clock: Clock,
+    earlier: Clock,
+    /// The spectral radius at the end of that step. It is `None` until the field has been measured.
+    rate: Option<f64>,
+    /// The attempt that is under way, or else the last one if that was rejected.
+    pending: Option<Choice>,
+    crawling: u32,
+    pub has_failed: bool,
+    /// The evaluations of the right side since this was last reset.
+    pub evaluations: u64,
+    pace: Pace,
+    recorded: VecDeque<Choice>,
+}
+
+impl AdaptiveCell {
+    /// `before` is the cell that was in the slot, whose steps this one may have to repeat.
+    pub fn new(scheme: &Scheme, parameters: &Parameters, before: Option<Self>) -> Self {
+        let same = before.filter(|before| before.parameters == *parameters);
+        let limits = same.as_ref().map(|same| same.limits).unwrap_or_else(|| {
+            let grid = scheme.grid_of(parameters);
+            let transports = crate::stability::transports(&scheme.model, &grid, &parameters.values);
+            StabilityLimits::new(&grid, &transports, scheme.precision)
+        });
+        Self {
+            parameters: parameters.clone(),
+            precision: scheme.precision,
+            limits,
+            clock: Clock::default(),
+            earlier: Clock::default(),
+            rate: None,
+            pending: None,
+            crawling: 0,
+            has_failed: false,
+            evaluations: 0,
+            pace: Pace::Resume(Clock::default()),
+            recorded: same.map(|same| same.recorded).unwrap_or_default(),
+        }
+    }
+
+    pub fn set_pace(&mut self, pace: Pace) {
+        match pace {
+            Pace::Resume(clock) => (self.clock, self.earlier) = (clock, clock),
+            Pace::Record { .. } => self.recorded.clear(),
+            Pace::Repeat => {}
+        }
+        self.pace = pace;
+    }
+
+    /// The tick up to which the cell has been observed, counted from its last landing.
+    pub fn tick(&self) -> u64 {
+        self.clock.tick
+    }
+
+    fn time_of(&self, tick: u64) -> f64 {
+        tick as f64 * self.parameters.dt
+    }
+
+    /// Moves the observer on by `ticks`, if the steps so far reach that far.
+    pub fn observe_after(&mut self, ticks: u32) -> bool {
+        let tick = self.clock.tick + u64::from(ticks);
+        let is_reached =
+            self.has_failed || self.rate.is_some() && self.time_of(tick) <= self.clock.elapsed;
+        if is_reached {
+            self.clock.tick = tick;
+        }
+        is_reached
+    }
+
+    /// How far through the last step the observer is, from 0 to 1.
+    pub fn fraction(&self) -> f64 {
+        let ahead = self.clock.elapsed - self.time_of(self.clock.tick);
+        if ahead > 0.0 { 1.0 - ahead / (self.clock.elapsed - self.earlier.elapsed) } else { 1.0 }
+    }
+
+    /// The latest end of a step that the observer has passed, as a fraction of the last step, and
+    /// the clock with which a cell that is loaded from there repeats this one's steps.
+    pub fn checkpoint(&self) -> (f64, Clock) {
+        match self.clock.elapsed > self.time_of(self.clock.tick) {
+            true => (0.0, Clock { tick: self.clock.tick, ..self.earlier }),
+            false => (1.0, self.clock),
+        }
+    }
+
+    /// Counts time from here on. The observer must be at the end of the last step.
+    pub fn land(&mut self) {
+        (self.clock.tick, self.clock.elapsed) = (0, 0.0);
+    }
+
+    /// Chooses the next attempt on the way to the tick `landing`.
+    pub fn attempt(&mut self, slot: usize, landing: u64) -> Attempt {
+        let is_retry = self.pending.is_some();
+        let Some(rate) = self.rate else {
+            // A step without stages leaves the field as it is, and measures it.
+            return Attempt { slot, is_retry, step: Method::Euler(0).step(0.0) };
+        };
+        let repeated = matches!(self.pace, Pace::Repeat).then(|| self.recorded.pop_front());
+        let choice = repeated.flatten().unwrap_or_else(|| self.cheapest(rate, landing));
+        self.pending = Some(choice);
+        Attempt { slot, is_retry, step: choice.method.step(choice.h) }
+    }
+
+    /// Each family divides the time that is left into equal steps that are accurate and stable.
+    fn cheapest(&self, rate: f64, landing: u64) -> Choice {
+        let left = self.time_of(landing) - self.clock.elapsed;
+        let cap = if let Pace::Record { longest } = self.pace { longest } else { left };
+        let cap = cap.min(self.clock.ceiling.unwrap_or(cap));
+        let [stabilised, classical] = Family::BOTH.map(|family| {
+            let accurate = self.clock.accurate[family as usize];
+            let accurate = if accurate > 0.0 { accurate } else { FIRST_STEP / rate };
+            let count = (left / accurate.min(self.limits.longest(family, rate)).min(cap)).ceil();
+            let h = left / count.max(1.0);
+            Choice { family, method: family.method(h * rate), h, lands: count <= 1.0 }
+        });
+        let cost = |it: Choice| StabilityLimits::cost(it.family, it.h, rate);
+        if cost(stabilised) < cost(classical) { stabilised } else { classical }
+    }
+
+    /// Accepts or rejects the attempt of `step` that gave `norms`.
+    pub fn judge(&mut self, step: &Step, norms: &[StepNorms], landing: u64) {
+        let rate = norms.iter().map(|it| it.rate).fold(self.limits.transport_rate, f64::max);
+        let Some(choice) = self.pending else { return self.rate = Some(MARGIN * rate) };
+        self.evaluations += step.stages.len() as u64;
+        let tolerance = self.parameters.tolerance.expect("an adaptive cell has a tolerance");
+        let ratios =
+            Family::BOTH.map(|it| allowed_ratio(it, tolerance, step, norms, self.precision));
+        if ratios[choice.family as usize] >= 1.0 || matches!(self.pace, Pace::Repeat) {
+            (self.earlier, self.rate, self.pending) = (self.clock, Some(MARGIN * rate), None);
+            self.clock.steps += 1;
+            self.clock.ceiling =
+                self.clock.ceiling.map(|it| CEILING[1] * it).filter(|&it| it < 10.0 * choice.h);
+            self.clock.elapsed =
+                if choice.lands { self.time_of(landing) } else { self.clock.elapsed + choice.h };
+            self.recorded.extend(matches!(self.pace, Pace::Record { .. }).then_some(choice));
+        } else {
+            self.clock.ceiling = Some(CEILING[0] * choice.h);
+        }
+        self.clock.accurate = ratios.map(|ratio| next_length(choice.h, ratio));
+        self.crawling = if choice.h < CRAWL * self.parameters.dt { self.crawling + 1 } else { 0 };
+        // The steps shrink without end as a solution blows up in finite time.
+        let is_lost = choice.h < f64::EPSILON * self.time_of(landing) || choice.h.is_nan();
+        self.has_failed = is_lost || self.crawling > MOST_CRAWLING;
+    }
+}

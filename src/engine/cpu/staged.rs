@@ -1,0 +1,240 @@
+//! Runge-Kutta steps on the CPU. The compiled stages work on the registers K and V, which lie side by
+//! side in the lines of the bands. What comes before and after them is done here, point by point.
+//! `discretise/methods.rs` defines the symbols.
+
+use pulp::Simd;
+use rayon::prelude::*;
+
+use super::bands::{Bands, GROUP_LINES, Line, RowKernel};
+use super::equations::{CompiledEquations, Layout};
+use super::stepper::Stepper;
+use super::vector::{Block, Real, Vector, blocks, once};
+use crate::discretise::{Method, Step};
+use crate::domain::{Field, Mesh};
+use crate::engine::{Scheme, StepNorms};
+use crate::model::{MAX_SPECIES, Parameters};
+
+/// For each species, the four sums of [`StepNorms::new`].
+type Sums = [[f64; 4]; MAX_SPECIES];
+
+pub(super) struct Staged<S, T> {
+    simd: S,
+    mesh: Mesh,
+    bands: Bands<CompiledEquations>,
+    layout: Layout,
+    /// The field y0 of each line. Between steps, K holds y1 and V holds Q.
+    starts: Vec<Line<Block>>,
+    /// The fraction of the last step at which the field is read. It is `None` before any step.
+    shown: Option<f64>,
+    dt: f64,
+    precision: std::marker::PhantomData<T>,
+}
+
+impl<S: Simd, T: Real> Staged<S, T> {
+    pub fn new(simd: S, scheme: &Scheme, threads: usize) -> Self {
+        let (kernel, mesh) = (CompiledEquations::new(scheme, S::F32_LANES), scheme.grid.mesh);
+        let layout = kernel.layout();
+        let words = layout.places * layout.species * layout.lanes * T::PRECISION.words();
+        Self {
+            simd,
+            mesh,
+            bands: Bands::new(kernel, &scheme.grid, threads),
+            layout,
+            starts: (0..mesh.outer_len()).map(|_| blocks(words).into()).collect(),
+            shown: None,
+            dt: 0.0,
+            precision: std::marker::PhantomData,
+        }
+    }
+
+    /// Calls `work` with each group of lines and their y0, and returns its results in the order of
+    /// the groups. The groups are the same for any number of threads.
+    fn each_group<R: Send>(
+        &mut self,
+        work: impl Fn(&CompiledEquations, &mut [Line<Block>], &mut [Line<Block>]) -> R + Sync,
+    ) -> Vec<R> {
+        let len = if self.mesh.is_solid() { 1 } else { GROUP_LINES };
+        let (kernel, height, bands) = self.bands.interiors();
+        let of_band = |(lines, starts): (&mut [Line<Block>], &mut [Line<Block>])| {
+            let groups = lines.chunks_mut(len).zip(starts.chunks_mut(len));
+            let mut results = Vec::new();
+            kernel.running(|| {
+                results.extend(groups.map(|(lines, starts)| work(kernel, lines, starts)))
+            });
+            results
+        };
+        let mut parts: Vec<_> = bands.into_iter().zip(self.starts.chunks_mut(height)).collect();
+        match parts.len() {
+            1 => of_band(parts.remove(0)),
+            _ => parts.into_par_iter().flat_map_iter(of_band).collect(),
+        }
+    }
+
+    /// Sets K = y0 and V = 0. Unless this `is_retry`, y0 first becomes the result of the last step.
+    fn begin(&mut self, is_retry: bool) {
+        let (simd, layout) = (self.simd, self.layout);
+        self.each_group(|kernel, lines, starts| {
+            for (line, start) in lines.iter_mut().zip(starts) {
+                let (values, start) =
+                    (layout.interior_mut::<T>(line), bytemuck::cast_slice_mut(start));
+                simd.vectorize(once(
+                    #[inline(always)]
+                    || {
+                        let zero = Vector::splat(simd, T::of(0.0));
+                        for species in 0..layout.species {
+                            layout.each_vector(
+                                species,
+                                Vector::<S, T>::LANES,
+                                #[inline(always)]
+                                |[k, v, y0]| {
+                                    match is_retry {
+                                        true => {
+                                            Vector::load(simd, &start[y0..]).store(&mut values[k..])
+                                        }
+                                        false => {
+                                            Vector::load(simd, &values[k..]).store(&mut start[y0..])
+                                        }
+                                    }
+                                    zero.store(&mut values[v..]);
+                                },
+                            );
+                        }
+                    },
+                ));
+                kernel.complete(line);
+            }
+        });
+    }
+
+    /// Replaces K by y1 and V by Q, and measures the step.
+    fn finish(&mut self, step: &Step) -> Vec<StepNorms> {
+        let (simd, layout) = (self.simd, self.layout);
+        // Sums about a value of the field itself lose no digits to the field's mean.
+        let first: &[T] = bytemuck::cast_slice(&self.starts[0]);
+        let shifts: Vec<T> = (0..layout.species).map(|it| first[it * layout.lanes]).collect();
+        let groups = self.each_group(|kernel, lines, starts| {
+            let mut sums = Sums::default();
+            for (species, sums) in sums.iter_mut().enumerate().take(layout.species) {
+                simd.vectorize(once(
+                    #[inline(always)]
+                    || {
+                        *sums = finish_lines(
+                            simd,
+                            layout,
+                            step,
+                            (species, shifts[species]),
+                            lines,
+                            starts,
+                        )
+                    },
+                ));
+            }
+            (sums, kernel.fastest_rates::<T>(lines))
+        });
+        let points = self.mesh.outer_len() * layout.places * layout.lanes;
+        let norms = |species: usize| {
+            let sum = |index: usize| groups.iter().map(|(sums, _)| sums[species][index]).sum();
+            let rate = groups.iter().map(|(_, rates)| rates[species]).fold(0.0, f64::max);
+            StepNorms::new(std::array::from_fn(sum), points, shifts[species].into(), rate)
+        };
+        (0..layout.species).map(norms).collect()
+    }
+}
+
+/// Ends the step of one species in some lines, and returns their sums.
+#[inline(always)]
+fn finish_lines<S: Simd, T: Real>(
+    simd: S,
+    layout: Layout,
+    step: &Step,
+    (species, shift): (usize, T),
+    lines: &mut [Line<Block>],
+    starts: &[Line<Block>],
+) -> [f64; 4] {
+    let weight = Vector::splat(simd, T::of(step.weight));
+    let of_velocity = Vector::splat(simd, T::of(step.curvature[0]));
+    let of_distance = Vector::splat(simd, T::of(step.curvature[1]));
+    let (shift, mut sums) = (Vector::splat(simd, shift), [Vector::splat(simd, T::of(0.0)); 4]);
+    for (line, start) in lines.iter_mut().zip(starts) {
+        let (values, start) = (layout.interior_mut::<T>(line), bytemuck::cast_slice(start));
+        layout.each_vector(
+            species,
+            Vector::<S, T>::LANES,
+            #[inline(always)]
+            |[k, v, y0]| {
+                let old = Vector::load(simd, &start[y0..]);
+                let distance = Vector::load(simd, &values[k..]) - old;
+                let (change, velocity) = (weight * distance, Vector::load(simd, &values[v..]));
+                let curvature = of_velocity.mul_add(velocity, of_distance * distance);
+                let new = old + change;
+                new.store(&mut values[k..]);
+                curvature.store(&mut values[v..]);
+                let offset = new - shift;
+                sums = [
+                    curvature.mul_add(curvature, sums[0]),
+                    change.mul_add(change, sums[1]),
+                    offset + sums[2],
+                    offset.mul_add(offset, sums[3]),
+                ];
+            },
+        );
+    }
+    sums.map(|sum| sum.lanes().iter().map(|&lane| lane.into()).sum())
+}
+
+impl<S: Simd, T: Real> Stepper for Staged<S, T> {
+    fn write(&mut self, parameters: &Parameters, field: &Field) {
+        self.bands.write(parameters, field);
+        (self.shown, self.dt) = (None, parameters.dt);
+    }
+
+    fn read(&self, species: usize, z: usize, values: &mut [f64]) {
+        let Some(x) = self.shown.filter(|&x| x < 1.0) else {
+            return self.bands.read(species, z, values);
+        };
+        let (simd, layout, kernel) = (self.simd, self.layout, self.bands.kernel());
+        let indices = if self.mesh.is_solid() { z..z + 1 } else { 0..self.mesh.ny };
+        let (len, mut between) = (values.len() / indices.len(), kernel.blank());
+        for (index, values) in indices.zip(values.chunks_mut(len)) {
+            let (line, start) = (layout.interior::<T>(self.bands.line(index)), &self.starts[index]);
+            let (result, start) =
+                (layout.interior_mut::<T>(&mut between), bytemuck::cast_slice(start));
+            simd.vectorize(once(
+                #[inline(always)]
+                || {
+                    let (along, bow) = (T::of(x), T::of(-x * (1.0 - x)));
+                    let (along, bow) = (Vector::splat(simd, along), Vector::splat(simd, bow));
+                    layout.each_vector(
+                        species,
+                        Vector::<S, T>::LANES,
+                        #[inline(always)]
+                        |[k, v, y0]| {
+                            let old = Vector::load(simd, &start[y0..]);
+                            let chord = along * (Vector::load(simd, &line[k..]) - old);
+                            let offset = bow.mul_add(Vector::load(simd, &line[v..]), chord);
+                            (old + offset).store(&mut result[k..]);
+                        },
+                    );
+                },
+            ));
+            kernel.unpack(&between, species, values);
+        }
+    }
+
+    fn advance(&mut self, steps: usize) {
+        if steps > 0 {
+            self.attempt(&Method::Euler(steps as u32).step(self.dt), false);
+        }
+    }
+
+    fn attempt(&mut self, step: &Step, is_retry: bool) -> Vec<StepNorms> {
+        self.begin(is_retry);
+        self.bands.run_stages(step.stages.len(), &step.stages);
+        self.shown = Some(1.0);
+        self.finish(step)
+    }
+
+    fn show(&mut self, fraction: f64) {
+        self.shown = self.shown.and(Some(fraction));
+    }
+}

@@ -1,0 +1,79 @@
+//! A tape as machine code in executable memory. `x86.rs` and `arm.rs` write the instructions.
+
+#![allow(unsafe_code)]
+
+use std::io;
+
+use memmap2::{Mmap, MmapMut};
+
+use super::format::VectorFormat;
+use super::operations::{Base, Memory, Tape, Wavefront, each_update};
+use super::processor::{self, CompiledTape};
+use super::registers::Allocation;
+use crate::engine::cpu::vector::Block;
+
+pub(crate) struct MachineCode {
+    code: Mmap,
+    /// The number of words that the code accesses in each [`Base`].
+    extents: [usize; 8],
+    pub scratch: usize,
+}
+
+impl MachineCode {
+    /// Fails if the processor lacks vectors of this format, or the system forbids new code.
+    pub fn new(tape: &Tape, format: VectorFormat, reserved: usize) -> io::Result<Self> {
+        let registers = processor::registers(format).ok_or(io::ErrorKind::Unsupported)?;
+        let (allocation, mut extents) =
+            (Allocation::new(tape, registers, reserved), tape.extents());
+        extents[Base::Scratch as usize] = allocation.scratch;
+        let bytes = processor::assemble(&allocation.steps, format, extents)?;
+        let mut code = MmapMut::map_anon(bytes.len())?;
+        code.copy_from_slice(&bytes);
+        let code = code.make_exec()?;
+        processor::publish(&code);
+        let extents = extents.map(|vectors| vectors * format.words);
+        Ok(Self { code, extents, scratch: allocation.scratch })
+    }
+
+    #[inline(always)]
+    pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
+        let [a, b, c, d, e] = rows.map(|row| row.map_or(written.len(), <[u32]>::len));
+        let lengths = [written.len(), a, b, c, d, e, table.len(), scratch.len()];
+        assert!(lengths.iter().zip(self.extents).all(|(&len, extent)| len >= extent));
+        let written = written.as_mut_ptr();
+        let [lower, middle, upper, far_lower, far_upper] =
+            rows.map(|row| row.map_or(written.cast_const(), <[u32]>::as_ptr));
+        // SAFETY: `new` made this code for this processor. It has no branches, touches only vector
+        // registers and the memory that was just measured, and stores only to the mutable slices.
+        unsafe {
+            let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
+            let (table, scratch) = (table.as_ptr(), scratch.as_mut_ptr());
+            function(written, lower, middle, upper, table, scratch, far_lower, far_upper);
+        }
+    }
+
+    /// Runs the code for every update of a wavefront. The memory is measured once for all of them,
+    /// which for a short row would otherwise take a third of the time.
+    pub(in crate::engine::cpu) fn run_wavefront(&self, wavefront: Wavefront<Box<[Block]>>) {
+        let Wavefront { rows, fronts, depth, reach, table, scratch, scratch_words } = wavefront;
+        let [row_extents @ .., table_extent, scratch_extent] = self.extents;
+        let longest = row_extents.into_iter().fold(0, usize::max);
+        assert!(rows.iter().all(|row| size_of_val(&**row) >= longest * size_of::<u32>()));
+        assert!(table.len() >= table_extent && scratch_words >= scratch_extent);
+        assert!(scratch.len() >= depth * scratch_words && (1..=2).contains(&reach));
+        assert!(fronts.end + 2 * reach <= rows.len());
+        let (table, scratch) = (table.as_ptr(), scratch.as_mut_ptr());
+        let rows: Vec<*mut u32> = rows.iter_mut().map(|row| row.as_mut_ptr().cast()).collect();
+        each_update(fronts, depth, reach, |first, step| {
+            // SAFETY: as for `run`. The rows of an update lie within the list, since its first row
+            // is not past the front.
+            unsafe {
+                let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
+                let row = |offset: usize| *rows.get_unchecked(first + offset);
+                let (lower, middle, upper) = (row(reach - 1), row(reach), row(reach + 1));
+                let scratch = scratch.add(step * scratch_words);
+                function(row(0), lower, middle, upper, table, scratch, row(0), row(2 * reach));
+            }
+        });
+    }
+}
