@@ -69,7 +69,7 @@ impl FieldExtent {
 
     /// The flags for a mesh that is at least this many times as fine.
     fn finer(self, factor: f64) -> String {
-        Self::size_flag(self.grown(factor))
+        format!("{} --length {}", Self::size_flag(self.grown(factor)), self.length as f32)
     }
 
     /// The flags for a domain that is at least this many times as wide, with the same spacing.

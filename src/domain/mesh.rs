@@ -73,8 +73,16 @@ impl Mesh {
 
     /// The indices of every point, in row-major order.
     pub fn places(self) -> impl Iterator<Item = [usize; 3]> {
-        let slice = move |z| (0..self.ny).flat_map(move |y| (0..self.nx).map(move |x| [x, y, z]));
-        (0..self.nz).flat_map(slice)
+        let mut next = [0; 3];
+        (0..self.points()).map(move |_| {
+            let here @ [x, y, z] = next;
+            next = match (x + 1 < self.nx, y + 1 < self.ny) {
+                (true, _) => [x + 1, y, z],
+                (false, true) => [0, y + 1, z],
+                (false, false) => [0, 0, z + 1],
+            };
+            here
+        })
     }
 
     /// A sequence of ever smaller meshes of about this aspect ratio, whose sides are round numbers

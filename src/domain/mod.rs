@@ -10,6 +10,7 @@ mod mesh;
 mod numerics;
 mod random;
 mod tally;
+mod vectorised;
 
 pub(crate) use field::{Field, narrowed};
 pub(crate) use grid::{Boundary, Grid, Stencil};
@@ -17,4 +18,5 @@ pub(crate) use landscape::Landscape;
 pub(crate) use mesh::Mesh;
 pub(crate) use numerics::{Integrator, Numerics, Precision};
 pub(crate) use random::Random;
-pub(crate) use tally::{Plane, Probe, Tally};
+pub(crate) use tally::{Plane, Probe, Tally, summarise};
+pub(crate) use vectorised::vectorised;

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::Mesh;
+use super::vectorised::vectorised;
 
 /// The number of points in one parallel task.
 const TASK_POINTS: usize = 1 << 16;
@@ -126,13 +127,33 @@ impl Tally {
 
     /// Adds sample number `sample`. Sample 0 resets the statistics.
     pub fn add(&mut self, sample: usize, u: &[f32]) {
+        self.add_interleaved(sample, u, 1);
+    }
+
+    /// Cuts each row of the planes into this many equal `stretches`, and takes a point from each in turn.
+    /// Doing so again with the length of a stretch restores the order.
+    pub fn interleaved(mut self, stretches: usize) -> Self {
+        let nx = self.mesh.nx;
+        if (2..nx).contains(&stretches) {
+            for row in self.values[..Self::PLANES * self.mesh.points()].chunks_mut(nx) {
+                transpose::transpose(&row.to_vec(), row, nx / stretches, stretches);
+            }
+        }
+        self
+    }
+
+    /// [`Self::add`], where both this tally and `u` are [`Self::interleaved`].
+    pub fn add_interleaved(&mut self, sample: usize, u: &[f32], stretches: usize) {
         let (lattice, sites) = (Self::lattice(self.mesh), Self::sites(self.mesh));
         let u = &*Self::on_lattice(self.mesh, u);
         let row = Self::PLANES * lattice.points() + sample * sites.points();
         self.values.resize(self.values.len().max(row + sites.points()), 0.0);
         let gaps = [0, 1, 2].map(|axis| lattice.sides()[axis] / sites.sides()[axis]);
+        let len = lattice.nx / stretches;
+        let columns: Vec<_> =
+            (0..sites.nx).map(|x| x * gaps[0]).map(|x| x % len * stretches + x / len).collect();
         for ([x, y, z], value) in sites.places().zip(&mut self.values[row..]) {
-            *value = u[lattice.point([x * gaps[0], y * gaps[1], z * gaps[2]])];
+            *value = u[lattice.point([columns[x], y * gaps[1], z * gaps[2]])];
         }
         let mut planes = self.values.chunks_exact_mut(u.len()).skip(Plane::First as usize);
         let [first, latest, path, sum, sum_squares, sum_timed] =
@@ -150,7 +171,7 @@ impl Tally {
         let planes = <(_, _, _, _, _)>::from(parts).into_par_iter();
         planes.zip(u.par_chunks(TASK_POINTS).zip(first.par_chunks(TASK_POINTS))).for_each(
             |((latest, path, sum, sum_squares, sum_timed), (u, first))| {
-                pulp::Arch::new().dispatch(
+                vectorised(
                     #[inline(always)]
                     || {
                         accumulate(
@@ -206,7 +227,7 @@ fn accumulate(planes: [&mut [f32]; 5], first: &[f32], u: &[f32], n: f32) {
 
 /// The minimum, maximum and sum of `values`. They are accumulated in separate lanes so that the
 /// loop vectorises.
-fn summarise(values: &[f32]) -> ([f32; 2], f64) {
+pub(crate) fn summarise(values: &[f32]) -> ([f32; 2], f64) {
     const LANES: usize = 16;
     let (mut low, mut high, mut sum) = ([f32::MAX; LANES], [f32::MIN; LANES], [0.0; LANES]);
     let mut take = |chunk: &[f32]| {
@@ -217,7 +238,14 @@ fn summarise(values: &[f32]) -> ([f32; 2], f64) {
         }
     };
     let (chunks, rest) = values.as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| take(chunk));
+    vectorised(
+        #[inline(always)]
+        || {
+            for chunk in chunks {
+                take(chunk)
+            }
+        },
+    );
     take(rest);
     let range =
         [low.into_iter().fold(f32::MAX, f32::min), high.into_iter().fold(f32::MIN, f32::max)];

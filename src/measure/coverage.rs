@@ -36,8 +36,8 @@ fn spacing(space: &Space, centres: &[[f64; 2]]) -> Option<f64> {
         return None;
     }
     let nearest = |&centre: &[f64; 2]| {
-        let distances = centres.iter().map(|&other| space.offset(centre, other).norm());
-        distances.filter(|&distance| distance > 0.0).fold(f64::MAX, f64::min)
+        let squares = centres.iter().map(|&other| space.offset(centre, other).norm_sqr());
+        squares.filter(|&square| square > 0.0).fold(f64::MAX, f64::min).sqrt()
     };
     let sampled = centres.iter().step_by(centres.len().div_ceil(MAX_SAMPLED_OBJECTS));
     let mut distances: Vec<_> = sampled.map(nearest).collect();
@@ -55,10 +55,11 @@ fn squared_distances(space: &Space, is_object: impl Fn(usize) -> bool) -> Vec<is
     let mut waiting: VecDeque<_> =
         points.filter(|&point| is_object(point)).map(|point| (point, [0, 0])).collect();
     while let Some((point, [east, north])) = waiting.pop_front() {
+        let (x, y) = (point % nx, point / nx);
         for step in [(1, 0), (-1, 0), (0, 1), (0, -1)] {
             let offset = [east + step.0, north + step.1];
             let square = offset[0] * offset[0] + offset[1] * offset[1];
-            if let Some(next) = space.beside(point % nx, point / nx, step)
+            if let Some(next) = space.beside(x, y, step)
                 && square < squares[next]
             {
                 squares[next] = square;

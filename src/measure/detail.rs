@@ -16,8 +16,8 @@ pub(super) fn points(mesh: Mesh, u: &[f32]) -> f64 {
     let (sides, strides) = (mesh.sides(), [1, mesh.nx, mesh.nx * mesh.ny]);
     let strides = [0, 1, 2].map(|axis| if sides[axis] > 3 { strides[axis] } else { 0 });
     let laplacian = |point: usize| {
-        let around = strides.iter().flat_map(|stride| [point - stride, point + stride]);
-        around.map(|other| f64::from(u[other] - u[point])).sum::<f64>()
+        let rise = |other: usize| f64::from(u[other] - u[point]);
+        strides.iter().fold(0.0, |sum, stride| sum + rise(point - stride) + rise(point + stride))
     };
     let (mut squares, mut slopes) = (0.0, 0.0);
     let inner = mesh.resized(|len| if len > 3 { len - 3 } else { len });

@@ -102,7 +102,11 @@ fn refine(modes: &[FourierMode], mut shift: Vector3<f64>) -> Vector3<f64> {
     };
     for _ in 0..6 {
         let descent = |mode: &FourierMode| mode.q * (mode.moved(shift) * mode.to.conj()).im;
-        shift += inverse * modes.iter().map(descent).sum::<Vector3<f64>>();
+        let correction = inverse * modes.iter().map(descent).sum::<Vector3<f64>>();
+        shift += correction;
+        if correction.norm() < 1e-4 * shift.norm() {
+            break;
+        }
     }
     shift
 }

@@ -3,7 +3,7 @@
 use super::features::finite;
 use super::space::squared;
 use super::{FLAT_RANGE, History, Motion, Space, mean_and_std};
-use crate::domain::{Plane, Tally};
+use crate::domain::{Plane, Tally, vectorised};
 
 /// A point is active if its root-mean-square deviation from its own linear trend exceeds this
 /// fraction of the contrast, which is the standard deviation of u over space and time.
@@ -126,12 +126,12 @@ impl LaggedProducts {
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     const LANES: usize = 32;
     let ((a, a_rest), (b, b_rest)) = (a[..b.len()].as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let sums = pulp::Arch::new().dispatch(
+    let sums = vectorised(
         #[inline(always)]
         || {
             let mut sums = [0.0; LANES];
             for (a, b) in a.iter().zip(b) {
-                (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+                for (sum, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) { *sum += a * b; }
             }
             sums
         },

@@ -139,12 +139,18 @@ pub(crate) fn threshold(u: &[f32]) -> (f32, [f64; 2]) {
     let mut threshold = 0.0;
     for _ in 0..8 {
         threshold = levels[0].midpoint(levels[1]) as f32;
-        let (mut sums, mut counts) = ([0.0; 2], [0.0; 2]);
+        let (mut low, mut high, mut highs) = (0.0, 0.0, 0);
         for &value in u {
-            sums[usize::from(value >= threshold)] += f64::from(value);
-            counts[usize::from(value >= threshold)] += 1.0;
+            let is_high = value >= threshold;
+            low += f64::from(if is_high { 0.0 } else { value });
+            high += f64::from(if is_high { value } else { 0.0 });
+            highs += usize::from(is_high);
         }
-        levels = [sums[0] / counts[0], sums[1] / counts[1]];
+        let before =
+            std::mem::replace(&mut levels, [low / (u.len() - highs) as f64, high / highs as f64]);
+        if levels == before {
+            break;
+        }
     }
     (threshold, levels)
 }

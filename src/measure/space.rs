@@ -64,12 +64,21 @@ impl Space {
 
     /// The gradient of `u` at every point by central differences, with lengths in mesh spacings.
     pub fn gradient(&self, u: &[f32]) -> Vec<[f32; 3]> {
-        let slope = |place, axis| {
-            let [before, after] = self.either_side(u, place, axis);
-            (after - before) / 2.0
-        };
-        let mut gradient = Vec::with_capacity(u.len());
-        self.mesh.places().for_each(|at| gradient.push([slope(at, 0), slope(at, 1), slope(at, 2)]));
+        let (nx, mut gradient) = (self.mesh.nx, Vec::with_capacity(u.len()));
+        for (row, place) in u.chunks(nx).zip((Mesh { nx: 1, ..self.mesh }).places()) {
+            let beside = |axis, by| {
+                self.neighbour(place, along(axis, by)).map_or(row, |first| &u[first..][..nx])
+            };
+            let [south, north, below, above] =
+                [beside(1, -1), beside(1, 1), beside(2, -1), beside(2, 1)];
+            gradient.extend((0..nx).map(|x| {
+                let [west, east] = match (1..nx - 1).contains(&x) {
+                    true => [row[x - 1], row[x + 1]],
+                    false => self.either_side(u, [x, place[1], place[2]], 0),
+                };
+                [(east - west) / 2.0, (north[x] - south[x]) / 2.0, (above[x] - below[x]) / 2.0]
+            }));
+        }
         gradient
     }
 }

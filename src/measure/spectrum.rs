@@ -54,10 +54,11 @@ impl FieldTransform {
 
     /// The forward transform. Both the input and the output are in row-major order.
     pub fn apply(&self, mut values: Vec<Complex32>) -> Vec<Complex32> {
+        let mut turned = values.clone();
         for fft in self.along.iter().filter(|fft| fft.len() > 1) {
             fft.process(&mut values);
-            let column = |index| values[index..].iter().step_by(fft.len()).copied();
-            values = (0..fft.len()).flat_map(column).collect();
+            transpose::transpose(&values, &mut turned, fft.len(), values.len() / fft.len());
+            std::mem::swap(&mut values, &mut turned);
         }
         values
     }

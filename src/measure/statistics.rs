@@ -14,6 +14,5 @@ pub(super) fn mean_and_std(values: impl Iterator<Item = f64> + Clone) -> (f64, f
 }
 
 pub(crate) fn range(values: &[f32]) -> [f64; 2] {
-    let widen = |[low, high]: [f32; 2], &value: &f32| [low.min(value), high.max(value)];
-    values.iter().fold([f32::MAX, f32::MIN], widen).map(f64::from)
+    crate::domain::summarise(values).0.map(f64::from)
 }

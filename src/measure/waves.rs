@@ -58,8 +58,9 @@ fn standing_share([latest, u, mean]: [&[f32]; 3]) -> Option<f64> {
 /// `sum |u - latest| / sum |grad u|`, with the denominator averaged over both frames.
 fn normal_displacement(space: &Space, latest: &[f32], u: &[f32]) -> f64 {
     let volume: f64 = latest.iter().zip(u).map(|(before, now)| f64::from(now - before).abs()).sum();
-    let slopes =
-        |u| space.gradient(u).iter().map(|&[x, y, z]| f64::from(x.hypot(y).hypot(z))).sum::<f64>();
+    let length =
+        |slope: &[f32; 3]| slope.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>().sqrt();
+    let slopes = |u| space.gradient(u).iter().map(length).sum::<f64>();
     volume / slopes(latest).midpoint(slopes(u))
 }
 

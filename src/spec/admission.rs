@@ -10,7 +10,7 @@ use super::automatic::Chooser;
 use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
 use super::settings::invalid;
 use super::{Retries, Spec, Study};
-use crate::domain::{Grid, Integrator, Precision};
+use crate::domain::{Integrator, Precision};
 use crate::error::{Result, bad_input};
 use crate::profile::MAP_AXES;
 use crate::stability::is_ill_posed;
@@ -49,6 +49,8 @@ impl Spec {
             .into_iter()
             .collect::<Result<()>>()?;
         match self.integrator {
+            // Where a protocol's own step is unstable, an automatic scheme takes adaptive ones.
+            Integrator::Euler if self.automatic.scheme && self.protocol.is_some() => {}
             Integrator::Euler => self.admit_dt(&cells)?,
             Integrator::Etdrk4 => self.admit_spectral(&cells)?,
             Integrator::Adaptive => {}
@@ -149,12 +151,6 @@ impl Spec {
 
     /// Refuses a time step at which some cell is unstable.
     fn admit_dt(&self, cells: &[(Vec<f64>, Option<f64>)]) -> Result<()> {
-        let limit = |grid: &Grid, values: &[f64]| match self.profile {
-            Some(profile) if !self.model.transport_varies() => {
-                profile.theory.dt_limit(grid, values)
-            }
-            _ => self.transport_limit(grid, values),
-        };
         let grid_of = |values: &[f64], given_dt| {
             if !self.automatic.size && !self.automatic.length {
                 return self.grid;
@@ -167,7 +163,8 @@ impl Spec {
         };
         let unstable = cells.par_iter().filter_map(|(values, given)| {
             let (dt, grid) = ((*given)?, grid_of(values, *given));
-            Some((limit(&grid, values), dt, values, grid)).filter(|&(limit, ..)| dt >= limit)
+            Some((self.euler_limit(&grid, values), dt, values, grid))
+                .filter(|&(limit, ..)| dt >= limit)
         });
         let Some((limit, dt, values, grid)) =
             unstable.min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)))

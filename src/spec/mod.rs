@@ -30,8 +30,11 @@ pub(crate) mod values;
 mod warnings;
 mod written_points;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use serde_json::Value;
 
@@ -59,7 +62,9 @@ const IN_SCALE: f64 = 4.0;
 /// Unless told how often, a cell is tracked at this many times after its start.
 const TRACKED_TIMES: f64 = 200.0;
 
+/// The default of `--tolerance`.
 const TOLERANCE: f64 = 0.004;
+const MOST_KNOWN_SCALES: usize = 8192;
 
 /// A whole sweep, with every default filled in.
 #[derive(Clone, Debug)]
@@ -114,6 +119,9 @@ pub(crate) struct Spec {
     /// The settings that all cells must share and that were estimated from the model's scales. They
     /// are written as flags, for use in a warning.
     pub guessed: Vec<String>,
+    /// The scales of recent cells, by the bits of all that they depend on. Finding the
+    /// uniform states can take longer than stepping a cell that stays uniform.
+    pub known_scales: Arc<Mutex<HashMap<Vec<u64>, Scales>>>,
 }
 
 /// How the sweep visits the points of its plane.
@@ -169,10 +177,22 @@ impl Spec {
     }
 
     pub fn scales(&self, parameters: &[f64]) -> Scales {
-        match self.profile {
-            Some(profile) => profile.theory.scales(parameters),
-            None => Scales::new(&self.model, &self.inputs(parameters), self.watched),
+        if let Some(profile) = self.profile {
+            return profile.theory.scales(parameters);
         }
+        let inputs = self.inputs(parameters);
+        let numbers = parameters.iter().chain(&inputs.sides).chain([&inputs.spacing]);
+        let key = numbers.map(|it| it.to_bits()).chain([self.watched as u64]).collect();
+        if let Some(scales) = self.known_scales.lock().get(&key) {
+            return scales.clone();
+        }
+        let scales = Scales::new(&self.model, &inputs, self.watched);
+        let mut known = self.known_scales.lock();
+        if known.len() >= MOST_KNOWN_SCALES {
+            known.clear();
+        }
+        known.insert(key, scales.clone());
+        scales
     }
 
     /// Returns this spec with the grid, the integrator and the precision fixed to those of

@@ -247,6 +247,7 @@ impl Request {
             shard: self.shard,
             numbering: Arc::default(),
             guessed: Vec::new(),
+            known_scales: Arc::default(),
         };
         self.choose_plane(&mut spec)?;
         self.choose_watched(&mut spec)?;

@@ -13,9 +13,9 @@ fn cure(row: &Value) -> &str {
 #[test]
 fn spots_pinned_to_a_coarse_mesh_get_the_size_that_frees_them() {
     let (folder, point) = (Folder::new(), "--feed 0.035 --kill 0.065 --time 50000");
-    let row = &folder.sweep("coarse", &format!("{point} --size 128"))[0];
+    let row = &folder.sweep("coarse", &format!("{point} --size 128 --length 2.5"))[0];
     assert_eq!([&row["regime"], &row["caveat"]], ["unclassified", "coarse_mesh"]);
-    assert_eq!(cure(row), "--size 256");
+    assert_eq!(cure(row), "--size 256 --length 2.5");
     let row = &folder.sweep("cured", &format!("{point} {}", cure(row)))[0];
     assert_eq!([&row["regime"], &row["caveat"]], [&"lambda".into(), &Value::Null]);
 }

@@ -101,8 +101,14 @@ fn a_cell_starts_again_where_going_on_would_give_another_result() {
     assert!(
         grown(&Folder::new(), &format!("{LINE} {SMALL}"), &["--time 2000", "--time 3000"]) > 1.0
     );
-    let spectral = format!("{BRUSSELATOR} --set b=4,9 --scheme etdrk4");
-    assert!(grown(&Folder::new(), &spectral, &["--time 20", "--time 70"]) > 1.0);
+    let adaptive = format!("{BRUSSELATOR} --set b=4,9 --scheme adaptive");
+    assert!(grown(&Folder::new(), &adaptive, &["--time 20", "--time 70"]) > 1.0);
+}
+
+#[test]
+fn time_steps_are_added_to_a_run_that_named_none() {
+    let stages = ["", "--dt 1,0.5"];
+    assert_eq!(grown(&Folder::new(), &format!("{LINE} {SMALL} --time 400"), &stages), 1.0);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn bad_flags() {
     folder.save_start("nan.npy", [4, 4], |_, _| [f64::NAN; 2]);
     folder.save_start("good.npy", [4, 4], |_, _| [0.5; 2]);
     for (flags, message) in [
-        ("--du 1 --size 64 --length 64", "the largest stable dt is 0.2490"),
+        ("--du 1 --size 64 --length 64 --dt 1", "the largest stable dt is 0.2490"),
         ("--dt 0", "--dt: 0 is not allowed"),
         ("--dt -1", "negative"),
         ("--dt 0,5:1", "first:last:step"),

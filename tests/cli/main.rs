@@ -1,6 +1,7 @@
 //! Tests that drive the real binary, each in a scratch folder. They are one program, which saves
 //! linking several.
 
+mod adaptive;
 mod any_sweep;
 mod caveats;
 mod damage;

@@ -24,15 +24,20 @@ fn each_cell_has_its_own_settings_which_a_dry_run_shows_and_which_repeat_it() {
     assert_eq!(column(&rows, "dynamics"), json!(["steady", "steady"]));
     assert_eq!(column(&rows, "length_from"), json!(["wavelength", "wavelength"]));
     assert!(number(&rows[1]["length"]) > 1.1 * number(&rows[0]["length"]));
-    assert_says(&listing, &format!("{:.2}       48x48     etdrk4  32", number(&rows[1]["length"])));
+    assert_says(
+        &listing,
+        &format!("{:.2}       48x48     adaptive 32", number(&rows[1]["length"])),
+    );
 
     folder.sweep("alone", "--model schnakenberg --set Dv=100 --size 48");
     assert_eq!(folder.fields("alone")[0], folder.fields("both")[1]);
-    let given =
-        ["length", "precision", "dt", "time"].map(|name| format!("--{name} {}", rows[1][name]));
+    let given = ["length", "precision", "time"].map(|name| format!("--{name} {}", rows[1][name]));
     folder.sweep(
         "given",
-        &format!("--model schnakenberg --set Dv=100 --size 48 --scheme etdrk4 {}", given.join(" ")),
+        &format!(
+            "--model schnakenberg --set Dv=100 --size 48 --scheme adaptive {}",
+            given.join(" ")
+        ),
     );
     let gaps = folder.fields("given")[0]
         .iter()
@@ -91,7 +96,7 @@ fn a_flawed_cell_is_run_again_and_a_hopeless_one_is_given_up() {
         (SPIKES, "coarse_mesh", "periodic"),
         // Its first step caps the peaks without diverging, and leaves worms among the spots.
         ("--model brusselator --set b=14 --size 64 --scheme etdrk4", "long_step", "spots"),
-        ("--equation u=lap(u)+1-u^3 --init u=30 --size 8x1", "diverged", "uniform"),
+        ("--equation u=lap(u)+1-u^3 --init u=30 --size 8x1 --scheme euler", "diverged", "uniform"),
         ("--equation u=lap(u)+(1-u)/(1+(1-u)^2) --init u=60 --size 8x1", "unsettled", "uniform"),
     ]
     .into_iter()

@@ -84,6 +84,23 @@ fn a_spectral_cell_in_float64_goes_on_from_the_checkpoint_of_its_second_attempt(
 }
 
 #[test]
+fn adaptive_cells_go_on_from_any_leg_with_the_bits_of_an_unbroken_run() {
+    for backend in backends() {
+        let folder = Folder::new();
+        let size = if *backend == "cpu" { "96" } else { "48x1" };
+        let flags = format!(
+            "--model ginzburg-landau --set alpha=2 --set beta=-2,-1.5 --size {size} --backend {backend}"
+        );
+        for (stage, signal) in [("sweep", "INT"), ("retry", "KILL"), ("retry", "INT")] {
+            let running = Running::start(&folder, &flags).until(|report| report["stage"] == stage);
+            assert!(!running.end(signal).status.success());
+        }
+        finish(&folder, &flags);
+        assert!(folder.rows("run").iter().all(|row| row["scheme"] == "adaptive"));
+    }
+}
+
+#[test]
 fn a_kill_loses_only_the_steps_since_the_last_checkpoint() {
     let (folder, flags) =
         (Folder::new(), "--feed 0.02 --kill 0.055 --time 600000 --backend cpu --threads 1");

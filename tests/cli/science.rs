@@ -82,8 +82,9 @@ fn the_engines_agree_closely_at_first_and_in_their_statistics_on_chaos() {
 fn verifying_shows_pearsons_beta_to_be_an_artefact_of_the_time_step() {
     let folder = Folder::new();
     folder.write("points.csv", "F,k\n0.02,0.045\n0.045,0.0625\n");
-    let report =
-        folder.run("sweep --points points.csv --time 40000 --verify --no-figures --out run");
+    let report = folder.run(
+        "sweep --points points.csv --protocol pearson --time 40000 --verify --no-figures --out run",
+    );
     let rows = folder.rows("run");
     let labels =
         |cell: usize| ["regime", "regime_refined"].map(|column| rows[cell][column].clone());

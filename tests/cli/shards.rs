@@ -43,8 +43,7 @@ fn a_shard_with_no_cells_merges_too() {
 fn shards_of_pearsons_plane_take_about_as_many_steps() {
     let folder = Folder::new();
     // With as many shards as values of k, dealing cells out in order would give one shard a column.
-    let flags =
-        "--feed 0.005:0.08:0.001 --kill 0.03:0.072:0.006 --size 48 --length 0.47 --time 20000";
+    let flags = "--feed 0.005:0.08:0.001 --kill 0.03:0.072:0.006 --size 48 --length 0.47 --time 20000 --dt 1";
     let steps = |index| {
         let rows = folder.sweep(&format!("s{index}"), &format!("{flags} --shard {index}/8"));
         rows.iter().map(|row| number(&row["t_end"])).sum::<f64>()

@@ -110,7 +110,7 @@ fn an_archive_is_a_start_like_any_other() {
 fn refusals_name_the_real_cause() {
     let folder = Folder::new();
     for (flags, cause) in [
-        ("--du 2.3e-5 --dv 2.3e-5 --feed 0.03 --kill 0.07", "largest stable dt is 0.9855"),
+        ("--du 2.3e-5 --dv 2.3e-5 --feed 0.03 --kill 0.07 --dt 1", "largest stable dt is 0.9855"),
         ("--protocol sims --du 1 --dv 0.5 --feed 0.03 --kill 0.06", "scaled by the 0.3"),
         ("--start field.mat --feed 0.03 --kill 0.06", ".mat files are not read"),
         ("--points points.xlsx", ".xlsx files are not read"),

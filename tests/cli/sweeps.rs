@@ -80,7 +80,8 @@ fn a_cell_that_overflows_is_diverged_and_its_neighbours_are_untouched() {
     let folder = Folder::new();
     folder.save_start("huge.npy", [32, 32], |_, _| [9.0, 9.0]);
     for backend in backends() {
-        let flags = format!("--feed 0.04 --kill 0.06 --time 100 --backend {backend} {SMALL}");
+        let flags =
+            format!("--feed 0.04 --kill 0.06 --time 100 --dt 1 --backend {backend} {SMALL}");
         let rows = folder.sweep(backend, &format!("{flags} --start drops,huge.npy,square"));
         assert_eq!(rows[1]["status"], "diverged");
         assert!(rows[1]["regime"].is_null() && rows[1]["u_mean"].is_null());

@@ -8,8 +8,9 @@ use crate::domain::Precision;
 use crate::engine::{Attempt, Clock, Pace, Scheme};
 use crate::model::Parameters;
 
-/// The factor by which the estimate of the spectral radius is raised, since it changes in a step.
-const MARGIN: f64 = 1.06;
+/// The factors by which the spectral radius is raised: the part from transport, so that the shortest
+/// waves are damped, and the part from the reaction, which changes within a step.
+const MARGINS: [f64; 2] = [1.02, 1.1];
 /// The first step after a field is loaded is this over the spectral radius.
 const FIRST_STEP: f64 = 0.25;
 /// On a steady pattern, the step is often limited by a damped oscillation, which is invisible until a
@@ -155,13 +156,15 @@ impl AdaptiveCell {
     /// Accepts or rejects the attempt of `step` that gave `norms`.
     pub fn judge(&mut self, step: &Step, norms: &[StepNorms], landing: u64) {
         let rate = norms.iter().map(|it| it.rate).fold(self.limits.transport_rate, f64::max);
-        let Some(choice) = self.pending else { return self.rate = Some(MARGIN * rate) };
+        let transport = self.limits.transport_rate;
+        let rate = MARGINS[0] * transport + MARGINS[1] * (rate - transport);
+        let Some(choice) = self.pending else { return self.rate = Some(rate) };
         self.evaluations += step.stages.len() as u64;
         let tolerance = self.parameters.tolerance.expect("an adaptive cell has a tolerance");
         let ratios =
             Family::BOTH.map(|it| allowed_ratio(it, tolerance, step, norms, self.precision));
         if ratios[choice.family as usize] >= 1.0 || matches!(self.pace, Pace::Repeat) {
-            (self.earlier, self.rate, self.pending) = (self.clock, Some(MARGIN * rate), None);
+            (self.earlier, self.rate, self.pending) = (self.clock, Some(rate), None);
             self.clock.steps += 1;
             self.clock.ceiling =
                 self.clock.ceiling.map(|it| CEILING[1] * it).filter(|&it| it < 10.0 * choice.h);

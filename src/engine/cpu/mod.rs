@@ -125,11 +125,16 @@ struct Reader {
     stepper: Box<dyn Stepper>,
     mesh: Mesh,
     slice: Vec<f64>,
+    /// The rows that `narrow` gives, and those of the tally, are this many interleaved stretches.
+    stretches: usize,
 }
 
 impl Reader {
     /// One species in float32.
     fn narrow(&mut self, species: usize) -> Vec<f32> {
+        if self.stretches > 1 {
+            return self.stepper.read_as_stored(species);
+        }
         let mut values = Vec::with_capacity(self.mesh.points());
         for z in 0..self.mesh.nz {
             self.stepper.read(species, z, &mut self.slice);
@@ -166,8 +171,10 @@ impl Reader {
 impl CpuEngine {
     fn new(stepper: Box<dyn Stepper>, scheme: &Scheme) -> Self {
         let mesh = scheme.grid.mesh;
+        let stretches =
+            stepper.whole_stretches().filter(|_| Tally::lattice(mesh) == mesh).unwrap_or(1);
         Self {
-            cell: Reader { stepper, mesh, slice: vec![0.0; mesh.nx * mesh.ny] },
+            cell: Reader { stepper, mesh, slice: vec![0.0; mesh.nx * mesh.ny], stretches },
             species: scheme.species(),
             measured: scheme.measured,
             tally: Tally::from_values(mesh, vec![0.0; Tally::len(mesh)]),
@@ -179,14 +186,20 @@ impl CpuEngine {
         for leg in 0..order.legs {
             cell.stepper.advance(order.steps as usize);
             if let Some(first) = order.first_sample {
-                tally.add((first + leg) as usize, &cell.on_lattice(measured));
+                tally.add_interleaved(
+                    (first + leg) as usize,
+                    &cell.on_lattice(measured),
+                    cell.stretches,
+                );
             }
         }
         let each_species = (0..species).map(|index| cell.narrow(index));
         Reply {
             probe: order.probe.then(|| tally.probe(each_species, measured)),
             field: order.fetch_field.then(|| cell.field(species)),
-            tally: order.fetch_tally.then(|| tally.clone()),
+            tally: order
+                .fetch_tally
+                .then(|| tally.clone().interleaved(cell.mesh.nx / cell.stretches)),
             ..Reply::default()
         }
     }
@@ -205,8 +218,8 @@ impl Engine for CpuEngine {
         tally: Option<&Tally>,
     ) -> Result<()> {
         self.cell.stepper.write(parameters, field);
-        self.tally =
-            tally.cloned().unwrap_or_else(|| Tally::new(field.mesh, &field.narrow(self.measured)));
+        let new = || Tally::new(field.mesh, &field.narrow(self.measured));
+        self.tally = tally.cloned().unwrap_or_else(new).interleaved(self.cell.stretches);
         Ok(())
     }
 

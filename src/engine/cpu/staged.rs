@@ -17,13 +17,15 @@ use crate::model::{MAX_SPECIES, Parameters};
 /// For each species, the four sums of [`StepNorms::new`].
 type Sums = [[f64; 4]; MAX_SPECIES];
 
+type Ends = [Line<Block>; 2];
+
 pub(super) struct Staged<S, T> {
     simd: S,
     mesh: Mesh,
     bands: Bands<CompiledEquations>,
     layout: Layout,
-    /// The field y0 of each line. Between steps, K holds y1 and V holds Q.
-    starts: Vec<Line<Block>>,
+    /// The fields y0 and y1 of each line. Between steps, K holds y1 too, and V holds Q.
+    ends: Vec<Ends>,
     /// The fraction of the last step at which the field is read. It is `None` before any step.
     shown: Option<f64>,
     dt: f64,
@@ -40,41 +42,43 @@ impl<S: Simd, T: Real> Staged<S, T> {
             mesh,
             bands: Bands::new(kernel, &scheme.grid, threads),
             layout,
-            starts: (0..mesh.outer_len()).map(|_| blocks(words).into()).collect(),
+            ends: (0..mesh.outer_len()).map(|_| [(); 2].map(|_| blocks(words).into())).collect(),
             shown: None,
             dt: 0.0,
             precision: std::marker::PhantomData,
         }
     }
 
-    /// Calls `work` with each group of lines and their y0, and returns its results in the order of
+    /// Calls `work` with each group of lines and their ends, and returns its results in the order of
     /// the groups. The groups are the same for any number of threads.
     fn each_group<R: Send>(
         &mut self,
-        work: impl Fn(&CompiledEquations, &mut [Line<Block>], &mut [Line<Block>]) -> R + Sync,
+        work: impl Fn(&CompiledEquations, &mut [Line<Block>], &mut [Ends]) -> R + Sync,
     ) -> Vec<R> {
         let len = if self.mesh.is_solid() { 1 } else { GROUP_LINES };
         let (kernel, height, bands) = self.bands.interiors();
-        let of_band = |(lines, starts): (&mut [Line<Block>], &mut [Line<Block>])| {
-            let groups = lines.chunks_mut(len).zip(starts.chunks_mut(len));
+        let of_band = |(lines, ends): (&mut [Line<Block>], &mut [Ends])| {
+            let groups = lines.chunks_mut(len).zip(ends.chunks_mut(len));
             let mut results = Vec::new();
-            kernel.running(|| {
-                results.extend(groups.map(|(lines, starts)| work(kernel, lines, starts)))
-            });
+            kernel
+                .running(|| results.extend(groups.map(|(lines, ends)| work(kernel, lines, ends))));
             results
         };
-        let mut parts: Vec<_> = bands.into_iter().zip(self.starts.chunks_mut(height)).collect();
+        let mut parts: Vec<_> = bands.into_iter().zip(self.ends.chunks_mut(height)).collect();
         match parts.len() {
             1 => of_band(parts.remove(0)),
             _ => parts.into_par_iter().flat_map_iter(of_band).collect(),
         }
     }
 
-    /// Sets K = y0 and V = 0. Unless this `is_retry`, y0 first becomes the result of the last step.
+    /// Makes K and y0 equal, and V finite. Unless this `is_retry`, y0 takes the value of K.
     fn begin(&mut self, is_retry: bool) {
+        if !is_retry && self.shown.is_some() {
+            return self.ends.iter_mut().for_each(|ends| ends.reverse());
+        }
         let (simd, layout) = (self.simd, self.layout);
-        self.each_group(|kernel, lines, starts| {
-            for (line, start) in lines.iter_mut().zip(starts) {
+        self.each_group(|kernel, lines, ends| {
+            for (line, [start, _]) in lines.iter_mut().zip(ends) {
                 let (values, start) =
                     (layout.interior_mut::<T>(line), bytemuck::cast_slice_mut(start));
                 simd.vectorize(once(
@@ -110,9 +114,10 @@ impl<S: Simd, T: Real> Staged<S, T> {
     fn finish(&mut self, step: &Step) -> Vec<StepNorms> {
         let (simd, layout) = (self.simd, self.layout);
         // Sums about a value of the field itself lose no digits to the field's mean.
-        let first: &[T] = bytemuck::cast_slice(&self.starts[0]);
-        let shifts: Vec<T> = (0..layout.species).map(|it| first[it * layout.lanes]).collect();
-        let groups = self.each_group(|kernel, lines, starts| {
+        let first: &[T] = bytemuck::cast_slice(&self.ends[0][0]);
+        let shifts: Vec<T> =
+            (0..layout.species).map(|it| first[it * layout.places * layout.lanes]).collect();
+        let groups = self.each_group(|kernel, lines, ends| {
             let mut sums = Sums::default();
             for (species, sums) in sums.iter_mut().enumerate().take(layout.species) {
                 simd.vectorize(once(
@@ -124,11 +129,12 @@ impl<S: Simd, T: Real> Staged<S, T> {
                             step,
                             (species, shifts[species]),
                             lines,
-                            starts,
+                            ends,
                         )
                     },
                 ));
             }
+            lines.iter_mut().for_each(|line| kernel.complete(line));
             (sums, kernel.fastest_rates::<T>(lines))
         });
         let points = self.mesh.outer_len() * layout.places * layout.lanes;
@@ -138,6 +144,45 @@ impl<S: Simd, T: Real> Staged<S, T> {
             StepNorms::new(std::array::from_fn(sum), points, shifts[species].into(), rate)
         };
         (0..layout.species).map(norms).collect()
+    }
+
+    /// Writes one species of a line, as it is shown, into `result`. `place` finds where a vector
+    /// goes from the offsets of [`Layout::each_vector`].
+    #[inline(always)]
+    fn show_line(
+        &self,
+        index: usize,
+        species: usize,
+        result: &mut [T],
+        place: impl Fn([usize; 3]) -> usize,
+    ) {
+        let (simd, layout, x) = (self.simd, self.layout, self.shown.unwrap_or(1.0));
+        let (line, start) = (
+            layout.interior::<T>(self.bands.line(index)),
+            bytemuck::cast_slice(&self.ends[index][0]),
+        );
+        simd.vectorize(once(
+            #[inline(always)]
+            || {
+                let (along, bow) = (T::of(x), T::of(-x * (1.0 - x)));
+                let (along, bow) = (Vector::splat(simd, along), Vector::splat(simd, bow));
+                layout.each_vector(
+                    species,
+                    Vector::<S, T>::LANES,
+                    #[inline(always)]
+                    |offsets @ [k, v, y0]| {
+                        let mut value = Vector::load(simd, &line[k..]);
+                        if x < 1.0 {
+                            let old = Vector::load(simd, &start[y0..]);
+                            value = old
+                                + bow
+                                    .mul_add(Vector::load(simd, &line[v..]), along * (value - old));
+                        }
+                        value.store(&mut result[place(offsets)..]);
+                    },
+                );
+            },
+        ));
     }
 }
 
@@ -149,14 +194,18 @@ fn finish_lines<S: Simd, T: Real>(
     step: &Step,
     (species, shift): (usize, T),
     lines: &mut [Line<Block>],
-    starts: &[Line<Block>],
+    ends: &mut [Ends],
 ) -> [f64; 4] {
     let weight = Vector::splat(simd, T::of(step.weight));
     let of_velocity = Vector::splat(simd, T::of(step.curvature[0]));
     let of_distance = Vector::splat(simd, T::of(step.curvature[1]));
     let (shift, mut sums) = (Vector::splat(simd, shift), [Vector::splat(simd, T::of(0.0)); 4]);
-    for (line, start) in lines.iter_mut().zip(starts) {
-        let (values, start) = (layout.interior_mut::<T>(line), bytemuck::cast_slice(start));
+    for (line, [start, end]) in lines.iter_mut().zip(ends) {
+        let (values, start, end) = (
+            layout.interior_mut::<T>(line),
+            bytemuck::cast_slice(start),
+            bytemuck::cast_slice_mut(end),
+        );
         layout.each_vector(
             species,
             Vector::<S, T>::LANES,
@@ -168,6 +217,7 @@ fn finish_lines<S: Simd, T: Real>(
                 let curvature = of_velocity.mul_add(velocity, of_distance * distance);
                 let new = old + change;
                 new.store(&mut values[k..]);
+                new.store(&mut end[y0..]);
                 curvature.store(&mut values[v..]);
                 let offset = new - shift;
                 sums = [
@@ -189,36 +239,39 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
     }
 
     fn read(&self, species: usize, z: usize, values: &mut [f64]) {
-        let Some(x) = self.shown.filter(|&x| x < 1.0) else {
-            return self.bands.read(species, z, values);
-        };
-        let (simd, layout, kernel) = (self.simd, self.layout, self.bands.kernel());
+        let (layout, kernel) = (self.layout, self.bands.kernel());
         let indices = if self.mesh.is_solid() { z..z + 1 } else { 0..self.mesh.ny };
-        let (len, mut between) = (values.len() / indices.len(), kernel.blank());
+        let (len, mut shown) = (values.len() / indices.len(), kernel.blank());
         for (index, values) in indices.zip(values.chunks_mut(len)) {
-            let (line, start) = (layout.interior::<T>(self.bands.line(index)), &self.starts[index]);
-            let (result, start) =
-                (layout.interior_mut::<T>(&mut between), bytemuck::cast_slice(start));
-            simd.vectorize(once(
+            let interior = layout.interior_mut::<T>(&mut shown);
+            self.show_line(
+                index,
+                species,
+                interior,
                 #[inline(always)]
-                || {
-                    let (along, bow) = (T::of(x), T::of(-x * (1.0 - x)));
-                    let (along, bow) = (Vector::splat(simd, along), Vector::splat(simd, bow));
-                    layout.each_vector(
-                        species,
-                        Vector::<S, T>::LANES,
-                        #[inline(always)]
-                        |[k, v, y0]| {
-                            let old = Vector::load(simd, &start[y0..]);
-                            let chord = along * (Vector::load(simd, &line[k..]) - old);
-                            let offset = bow.mul_add(Vector::load(simd, &line[v..]), chord);
-                            (old + offset).store(&mut result[k..]);
-                        },
-                    );
-                },
-            ));
-            kernel.unpack(&between, species, values);
+                |[k, ..]| k,
+            );
+            kernel.unpack(&shown, species, values);
         }
+    }
+
+    fn whole_stretches(&self) -> Option<usize> {
+        Some(self.layout.lanes).filter(|&lanes| self.mesh.nx.is_multiple_of(lanes))
+    }
+
+    fn read_as_stored(&self, species: usize) -> Vec<f32> {
+        let len = self.layout.places * self.layout.lanes;
+        let mut values = vec![T::of(0.0); self.mesh.points()];
+        for (index, line) in values.chunks_mut(len).enumerate() {
+            self.show_line(
+                index,
+                species,
+                line,
+                #[inline(always)]
+                |[.., own]| own - species * len,
+            );
+        }
+        values.into_iter().map(|value| value.into() as f32).collect()
     }
 
     fn advance(&mut self, steps: usize) {

@@ -12,6 +12,17 @@ pub(super) trait Stepper: Send {
     /// Writes one species at one `z` into `values`, in row-major order.
     fn read(&self, species: usize, z: usize, values: &mut [f64]);
 
+    /// The number of stretches in a row, if they fill it exactly and [`Self::read_as_stored`] works.
+    fn whole_stretches(&self) -> Option<usize> {
+        None
+    }
+
+    /// One species in float32, with each row in the order of `stretches.rs`. A long adaptive step has
+    /// several samples, and putting each in the order of x would take a fifth as long as the step.
+    fn read_as_stored(&self, _species: usize) -> Vec<f32> {
+        unreachable!("this stepper has no whole stretches")
+    }
+
     fn advance(&mut self, steps: usize);
 
     /// As [`StageEngine::attempt`](crate::engine::StageEngine::attempt).

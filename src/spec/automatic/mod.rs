@@ -37,7 +37,10 @@ impl Chooser<'_> {
     /// Returns the numerics and the time step.
     pub fn choose(&self) -> (Numerics, f64) {
         let (spec, retries) = (self.spec, self.retries);
-        if !spec.automatic.scheme || spec.protocol.is_some() && retries.attempts == 0 {
+        let is_stable =
+            || self.given_dt.is_none_or(|dt| dt < spec.euler_limit(&spec.grid, self.values));
+        if !spec.automatic.scheme || spec.protocol.is_some() && retries.attempts == 0 && is_stable()
+        {
             return self.under(spec.integrator);
         }
         let adaptive = self.under(Integrator::Adaptive);

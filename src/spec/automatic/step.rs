@@ -72,6 +72,16 @@ impl Spec {
         transports(&self.model, &self.grid, parameters)
     }
 
+    /// Returns the time step at which forward Euler is known to become unstable.
+    pub(crate) fn euler_limit(&self, grid: &Grid, parameters: &[f64]) -> f64 {
+        match self.profile {
+            Some(profile) if !self.model.transport_varies() => {
+                profile.theory.dt_limit(grid, parameters)
+            }
+            _ => self.transport_limit(grid, parameters),
+        }
+    }
+
     /// Returns the time step at which forward Euler becomes unstable for diffusion and advection.
     pub(crate) fn transport_limit(&self, grid: &Grid, parameters: &[f64]) -> f64 {
         let transports = self.transports(parameters).into_iter();

@@ -35,7 +35,7 @@ const DISK_PER_VALUE: f64 = 40.0;
 /// The number of cells whose numerics are sampled for an estimate.
 pub(crate) const SAMPLED: usize = 64;
 /// The numbers of work arrays per species that the adaptive scheme and ETDRK4 keep beside the field.
-const ADAPTIVE_ARRAYS: usize = 2;
+const ADAPTIVE_ARRAYS: usize = 3;
 const SPECTRAL_ARRAYS: usize = 14;
 /// The assumed fraction of fields that are patterned, which is about one in five in Pearson's
 /// plane. Uniform fields compress to almost nothing.

@@ -86,7 +86,7 @@ impl<'a> Extension<'a> {
         let plain = Spec { numbering: Default::default(), ..run.spec.clone() };
         let [stored, given] = comparable_digests([&run.manifest.start_digests, digests]);
         let old = Known::new(&plain, &stored, &[]);
-        let reason = obstacle(run, spec, longest, plain.refinements() > 0)
+        let reason = obstacle(run, spec, longest, plain.refinements() > 0, true)
             .or_else(|| order(&old, &Known::new(spec, &given, &[])).err());
         reason.map_or(Ok(()), |reason| Err(refusal(run, &reason)))
     }
@@ -95,10 +95,11 @@ impl<'a> Extension<'a> {
     /// `spec`.
     pub fn new(run: &'a Run, spec: &Spec, digests: &'a [String]) -> Result<Self> {
         let (mut longest, mut refined) = (0.0_f64, Vec::new());
-        let own_points = run.spec.points().len();
+        let (own_points, mut is_all_euler) = (run.spec.points().len(), true);
         for row in run.each_row()? {
             let row = row?;
             longest = longest.max(row.numerics.time);
+            is_all_euler &= row.numerics.integrator == Integrator::Euler;
             if let Some(nth) = run.spec.point_of(row.cell).checked_sub(own_points) {
                 let value =
                     |side: usize| run.spec.plane.get(side).map(|&it| row.parameters.values[it]);
@@ -107,7 +108,7 @@ impl<'a> Extension<'a> {
                     ([0, 1].map(|side| value(side).unwrap_or(0.0)), row.refine_level.unwrap_or(0));
             }
         }
-        if let Some(reason) = obstacle(run, spec, longest, !refined.is_empty()) {
+        if let Some(reason) = obstacle(run, spec, longest, !refined.is_empty(), is_all_euler) {
             return Err(refusal(run, &reason));
         }
         let [stored, given] = comparable_digests([&run.manifest.start_digests, digests]);
@@ -147,8 +148,14 @@ fn has_more_time(old: &Spec, new: &Spec) -> bool {
 }
 
 /// Returns the reason why `new` cannot extend `run`, if there is one. `longest` is the greatest
-/// final time of any cell of the run.
-fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<String> {
+/// final time of any cell of the run. If that `is_all_euler`, naming values of dt changes none of its cells.
+fn obstacle(
+    run: &Run,
+    new: &Spec,
+    longest: f64,
+    has_refined: bool,
+    is_all_euler: bool,
+) -> Option<String> {
     let old = &run.spec;
     let may_differ = |key: &str| match key {
         "time" => !new.automatic.time && new.time >= longest,
@@ -157,6 +164,12 @@ fn obstacle(run: &Run, new: &Spec, longest: f64, has_refined: bool) -> Option<St
         "save_every" if old.automatic.frames && old.cell_count() == 1 => {
             let spacings = old.frame_interval(longest).zip(new.save_every);
             spacings.is_some_and(|(before, now)| (now / before - 1.0).abs() < 1e-9)
+        }
+        "scheme" => {
+            is_all_euler
+                && old.protocol.is_some()
+                && !new.automatic.scheme
+                && new.integrator == Integrator::Euler
         }
         "verify" => new.verify,
         "lyapunov" => new.lyapunov,

@@ -32,16 +32,17 @@ impl Layout {
     }
 
     /// Visits a `species` in pieces of `width` numbers. `visit` gets the offsets of K and of V in
-    /// the interior of a line, and the offset in an array that holds only the species.
+    /// the interior of a line, and the offset in an array that holds one whole species after another.
     #[inline(always)]
     pub fn each_vector(&self, species: usize, width: usize, mut visit: impl FnMut([usize; 3])) {
         let Self { channels, lanes, .. } = *self;
         // Only the interpreter's vectors are wider than the processor's.
         for piece in 0..lanes / width {
-            let first = species * lanes + piece * width;
+            let (first, own) =
+                (species * lanes + piece * width, species * self.places * lanes + piece * width);
             for place in 0..self.places {
                 let k = place * channels * lanes + first;
-                visit([k, k + self.species * lanes, place * self.species * lanes + first]);
+                visit([k, k + self.species * lanes, own + place * lanes]);
             }
         }
     }
