@@ -131,7 +131,9 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
         || {
             let mut sums = [0.0; LANES];
             for (a, b) in a.iter().zip(b) {
-                for (sum, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) { *sum += a * b; }
+                for (sum, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) {
+                    *sum += a * b;
+                }
             }
             sums
         },

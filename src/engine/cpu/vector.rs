@@ -1,5 +1,6 @@
 //! The few operations that a step needs, on the widest vector of an instruction set.
 
+use std::cell::Cell;
 use std::ops::{Add, Mul, Range, Sub};
 use std::slice;
 
@@ -192,4 +193,28 @@ pub(super) struct Block([u32; 16]);
 /// Allocates zeroed blocks that hold at least `words` 32-bit words.
 pub(super) fn blocks(words: usize) -> Vec<Block> {
     vec![Block([0; 16]); words.div_ceil(16)]
+}
+
+/// Zeroed working memory that its thread uses again, since aligned memory is slow to allocate.
+pub(super) struct Zeros(Vec<Block>);
+
+thread_local!(static SPARE: Cell<Vec<Block>> = const { Cell::new(Vec::new()) });
+
+impl Zeros {
+    pub fn new(words: usize) -> Self {
+        let mut blocks = SPARE.take();
+        blocks.clear();
+        blocks.resize(words.div_ceil(16), Block([0; 16]));
+        Self(blocks)
+    }
+
+    pub fn words(&mut self) -> &mut [u32] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+impl Drop for Zeros {
+    fn drop(&mut self) {
+        SPARE.set(std::mem::take(&mut self.0));
+    }
 }

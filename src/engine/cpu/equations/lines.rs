@@ -9,8 +9,7 @@ use crate::domain::Field;
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::stretches::Stretches;
 use crate::engine::cpu::tape::Memory;
-use crate::engine::cpu::vector::blocks;
-use crate::engine::cpu::vector::{Block, Real};
+use crate::engine::cpu::vector::{Block, Real, Zeros};
 use crate::model::MAX_SPECIES;
 
 /// How far along the outer axis each row of [`Memory`] is from the one that is stepped.
@@ -60,8 +59,8 @@ impl CompiledEquations {
     ) -> [f64; MAX_SPECIES] {
         let (program, places) = self.rate_search.as_ref().expect("the scheme is adaptive");
         let found = MAX_SPECIES * self.table.format.words;
-        let mut memory = blocks(found + self.scratch);
-        let (written, scratch) = bytemuck::cast_slice_mut(&mut memory).split_at_mut(found);
+        let mut memory = Zeros::new(found + self.scratch);
+        let (written, scratch) = memory.words().split_at_mut(found);
         let (table, layout) = (bytemuck::cast_slice(&self.filled), self.layout());
         for line in lines.iter().step_by(2) {
             let interior: &[u32] = bytemuck::cast_slice(layout.interior::<T>(line));
@@ -78,11 +77,7 @@ impl CompiledEquations {
     /// Fills the ghost rows of a slice whose own rows have been written.
     pub(in crate::engine::cpu) fn complete(&self, line: &mut [Block]) {
         if self.border() > 0 {
-            let mut scratch = blocks(self.scratch);
-            self.fill_borders(
-                bytemuck::cast_slice_mut(line),
-                bytemuck::cast_slice_mut(&mut scratch),
-            );
+            self.fill_borders(bytemuck::cast_slice_mut(line), Zeros::new(self.scratch).words());
         }
     }
 

@@ -12,6 +12,7 @@ use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
 use super::tape::{ConstantTable, Program, VectorFormat, Wavefront, each_update};
+use super::vector::Zeros;
 use super::vector::{Block, blocks};
 use crate::discretise::Stage;
 use crate::domain::{Field, Precision, Stencil};
@@ -208,10 +209,10 @@ impl RowKernel for CompiledEquations {
         let (grid, reach, format) = (&self.scheme.grid, self.reach(), self.table.format);
         let is_fixed = grid.is_fixed_along(grid.mesh.outer_axis());
         // Each step of the wavefront has a scratch of its own, which holds its coefficients.
-        let mut scratch = blocks(self.scratch * blocking.depth);
-        let mut images = blocks(if is_fixed { 2 * reach * self.line_words() } else { 0 });
-        let [scratch, images] =
-            [&mut scratch, &mut images].map(|blocks| bytemuck::cast_slice_mut(blocks));
+        let scratch_words = self.scratch * blocking.depth;
+        let mut memory =
+            Zeros::new(scratch_words + if is_fixed { 2 * reach * self.line_words() } else { 0 });
+        let (scratch, images) = memory.words().split_at_mut(scratch_words);
         for (scratch, stage) in
             scratch.chunks_mut(self.scratch).zip(&stages[..stages.len().min(blocking.depth)])
         {
