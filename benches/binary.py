@@ -10,6 +10,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
+import polars as pl
 import tensorstore
 from numpy.typing import NDArray
 
@@ -35,6 +36,9 @@ class Run:
         """Updates a second, from the start of the process to its exit."""
         return float(self.manifest["timings"]["updates"]) / self.process.seconds
 
+    def table(self) -> pl.DataFrame:
+        return pl.read_parquet(self.path / "cells.parquet")
+
     def field(self, cell: int) -> NDArray[Any]:
         """A cell's final field, with shape (species, ny, nx)."""
         return self.fields(cell)
@@ -57,6 +61,7 @@ class Feedkill:
 
     scratch: Path
     deadline: float
+    binary: Path = BINARY
 
     def seconds_left(self) -> float:
         left = self.deadline - time.monotonic()
@@ -66,7 +71,7 @@ class Feedkill:
 
     def __call__(self, *words: object, gpu_kernel: str | None = None, **flags: object) -> Process:
         """Keywords become flags, as `spelt` writes them."""
-        command = [str(BINARY), *map(str, words)]
+        command = [str(self.binary), *map(str, words)]
         for name, value in flags.items():
             command += spelt("--" + name.replace("_", "-"), value)
         forced = {"FEEDKILL_GPU_KERNEL": gpu_kernel} if gpu_kernel else {}
@@ -92,9 +97,11 @@ class Feedkill:
 
 
 def spelt(flag: str, value: object) -> list[str]:
-    """`True` is a bare switch, a list is joined by commas, and a dict repeats the flag."""
+    """`True` is a bare switch, a list is joined by commas, and a dict or tuple repeats the flag."""
     if value is True:
         return [flag]
+    if isinstance(value, tuple):
+        return [f"{flag}={item}" for item in value]
     if isinstance(value, dict):
         return [word for name, item in value.items() for word in spelt(f"{flag}={name}", item)]
     return [f"{flag}={','.join(map(str, value)) if isinstance(value, list) else value}"]

@@ -1,93 +1,131 @@
-"""The time to a labelled map, and its labels, beside those of an earlier build in the same run.
+"""The time to a labelled map, beside an earlier build and beside other codes, in the same run."""
 
-python benches/maps.py --earlier PATH/TO/feedkill [--keep DIR] [SECTION ...]
-"""
-
-import argparse
-import resource
-import subprocess
-import tempfile
+import os
+import statistics
+import time
 import tomllib
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from binary import BINARY, CHECKOUT, spelt
+from binary import CHECKOUT, Feedkill, Flags, Run
+from peers import exponax_etdrk, py_pde
+from suite import Suite, command_line, run_sections
 
 CONFIDENT = 0.9
-SCHNAKENBERG = [
-    *("--equation=u=lap(u) + a - u + u^2*v", "--equation=v=20*lap(v) + b - u^2*v"),
-    *("--set=a=0.02:0.3:0.04", "--set=b=0.6:2:0.2"),
-]
 
 
-def unseen_cases() -> dict[str, list[str]]:
-    def flags(case: dict[str, object]) -> list[str]:
-        words = []
-        for key, value in case.items():
-            if isinstance(value, list):
-                words += [f"--{key.removesuffix('s')}={item}" for item in value]
-            elif key != "pattern":
-                words += spelt(f"--{key}", value)
-        return words
-
-    cases = tomllib.loads((CHECKOUT / "data/unseen.toml").read_text())
-    return {name: flags(case) for name, case in cases.items()}
+def earlier(suite: Suite) -> Feedkill:
+    return replace(suite.feedkill, binary=suite.options.earlier.resolve())
 
 
-SECTIONS = {
-    "brusselator": {"brusselator": ["--model=brusselator", "--set=a=2:6:0.5", "--set=b=4:16:1"]},
-    "schnakenberg": {"schnakenberg": SCHNAKENBERG},
-    "unseen": unseen_cases(),
-}
+def typical(feedkill: Feedkill, flags: Flags) -> Run:
+    """A run that takes under a minute is made three times, and the median one is returned."""
+    runs = [feedkill.sweep(backend="cpu", **flags)]
+    if runs[0].process.processor_seconds < 60:
+        runs += [feedkill.sweep(backend="cpu", **flags) for _ in range(2)]
+    return sorted(runs, key=lambda run: run.process.processor_seconds)[len(runs) // 2]
 
 
-def sweep(binary: Path, flags: list[str], out: Path) -> tuple[float, pl.DataFrame]:
-    """Returns the processor seconds of the whole command, and its table."""
-    note = out.with_suffix(".seconds")
-    if not note.exists():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command = [binary, "sweep", *flags, "--no-figures", "--backend=cpu", "--out", out]
-        subprocess.run(command, check=True, capture_output=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        note.write_text(str(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime))
-    return float(note.read_text()), pl.read_parquet(out / "cells.parquet")
-
-
-def compare(name: str, earlier: Path, kept: Path, scratch: Path) -> None:
-    totals, confident, same = [0.0, 0.0], 0, 0
-    for case, flags in SECTIONS[name].items():
-        before, old = sweep(earlier, flags, kept / case)
-        now, new = sweep(BINARY, flags, scratch / case)
+def compare(suite: Suite, cases: dict[str, Flags]) -> None:
+    report, totals, changes, confident = suite.report, [0.0, 0.0], [], 0
+    report.table(["Case", "Processor seconds before", "Now", "Ratio", "Peak MiB now"])
+    for name, flags in cases.items():
+        old, new = (typical(feedkill, flags) for feedkill in (earlier(suite), suite.feedkill))
+        before, now = old.process.processor_seconds, new.process.processor_seconds
         totals = [totals[0] + before, totals[1] + now]
-        print(f"  {case}: {before:.2f} s before, and {now:.2f} s now ({before / now:.1f} times)")
-        both = old.join(new, on="cell", suffix="_now").filter(pl.col("confidence") >= CONFIDENT)
+        report.row(name, before, now, before / now, new.process.peak_mib)
+        both = old.table().join(new.table(), on="cell", suffix="_now")
+        both = both.filter(pl.col("confidence") >= CONFIDENT)
+        confident += len(both)
         others = both.filter(pl.col("pattern").ne_missing(pl.col("pattern_now")))
-        confident, same = confident + len(both), same + len(both) - len(others)
-        for row in others.iter_rows(named=True):
-            print(
-                f"    cell {row['cell']}: {row['pattern']} before, and now {row['pattern_now']} "
-                f"({row['confidence_now']:.2f}) at t = {row['t_end_now']:.4g}, "
-                f"where it was {row['t_end']:.4g}"
-            )
-    print(
-        f"{name}: {totals[0]:.1f} s before, and {totals[1]:.2f} s now, which is "
-        f"{totals[0] / totals[1]:.1f} times as fast. {same} of {confident} confident labels are kept."
+        changes += [row | {"case": name} for row in others.iter_rows(named=True)]
+    report.row("All", *totals, totals[0] / totals[1], "")
+    for row in changes:
+        report.paragraph(
+            "Cell {cell} of {case} was {pattern} at t = {t_end:.4g}, and is now {pattern_now} "
+            "at t = {t_end_now:.4g}.".format(**row)
+        )
+    report.target("Times as fast", totals[0] / totals[1], "at least", 10)
+    kept = 1 - len(changes) / confident
+    report.target(f"The share of {confident} confident labels that is kept", kept, "at least", 0.95)
+
+
+def brusselator(suite: Suite) -> None:
+    axes = suite.pick({"a": "2:6:0.5", "b": "4:16:1"}, {"a": 4, "b": 8})
+    compare(suite, {"the map": {"model": "brusselator", "set": axes}})
+
+
+def schnakenberg(suite: Suite) -> None:
+    equations = {"u": "lap(u) + a - u + u^2*v", "v": "20*lap(v) + b - u^2*v"}
+    axes = suite.pick({"a": "0.02:0.3:0.04", "b": "0.6:2:0.2"}, {"a": 0.1, "b": 1})
+    compare(suite, {"the map": {"equation": equations, "set": axes}})
+
+
+def unseen(suite: Suite) -> None:
+    def flags(case: dict[str, Any]) -> Flags:
+        lists = {
+            key.removesuffix("s"): tuple(value)
+            for key, value in case.items()
+            if isinstance(value, list)
+        }
+        return lists | {
+            key: value
+            for key, value in case.items()
+            if key != "pattern" and not isinstance(value, list)
+        }
+
+    cases = list(tomllib.loads((CHECKOUT / "data/unseen.toml").read_text()).items())
+    compare(suite, {name: flags(case) for name, case in suite.pick(cases, cases[:2])})
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def peers(suite: Suite) -> None:
+    """The peers have no rule for stopping, so they take the mesh and the time of the earlier build.
+
+    They are timed on stepping alone, once compiled, and feedkill as a whole process.
+    """
+    cell, report = {"model": "schnakenberg", "backend": "cpu", "threads": 1}, suite.report
+    row = earlier(suite).sweep(**cell).table().row(0, named=True)
+    side, domain = row["nx"], {"size": row["nx"], "length": row["length"]}
+    euler = suite.feedkill.sweep(scheme="euler", time=1, **cell, **domain).table()["dt"][0]
+    unstepped = suite.feedkill.sweep(dt=euler, time=0, **cell, **domain)
+    spec, start = unstepped.manifest["spec"], unstepped.field(0)
+    values = spec["model"]["parameters"]
+    spectral = exponax_etdrk.schnakenberg(row["length"], side, row["dt"], values)
+    explicit = py_pde.Stepper(spec, values, side)
+    spectral.advance(start, exponax_etdrk.LEG)
+    explicit.advance(start, None, 1)
+    end = suite.pick(row["time"], 50 * row["dt"])
+
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    contenders: dict[str, Callable[[], float]] = {
+        "exponax": lambda: seconds_of(lambda: spectral.advance(start, round(end / row["dt"]))),
+        "py-pde": lambda: seconds_of(lambda: explicit.advance(start, None, round(end / euler))),
+        "feedkill": lambda: suite.feedkill.sweep(**cell).process.seconds,
+        "feedkill to the peers' time": lambda: (
+            suite.feedkill.sweep(time=end, no_early_stop=True, **cell).process.seconds
+        ),
+    }
+    turns = [{name: run() for name, run in contenders.items()} for _ in range(suite.pick(3, 1))]
+    seconds = {name: statistics.median(turn[name] for turn in turns) for name in contenders}
+    report.paragraph(
+        f"Schnakenberg's default cell, on {side}x{side}. The peers run to t = {end:.4g}."
     )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", default=list(SECTIONS))
-    parser.add_argument("--earlier", type=Path, required=True, help="the other binary")
-    parser.add_argument("--keep", type=Path, help="keep its runs here, and reuse any that are")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        kept = arguments.keep or Path(scratch) / "earlier"
-        kept.mkdir(parents=True, exist_ok=True)
-        for name in arguments.sections:
-            compare(name, arguments.earlier, kept, Path(scratch))
+    report.table(["Code", "Seconds on one core"], seconds.items())
+    for peer, bar in [("exponax", 20), ("py-pde", 150)]:
+        report.target(f"Times {peer}", seconds[peer] / seconds["feedkill"], "at least", bar)
 
 
 if __name__ == "__main__":
-    main()
+    parser = command_line(__doc__)
+    parser.add_argument("--earlier", type=Path, required=True, help="the earlier build's binary")
+    run_sections("maps", parser, [brusselator, schnakenberg, unseen, peers])

@@ -35,7 +35,7 @@ def race_exponax(suite: Suite, side: int, precision: int) -> None:
     flags = CELL | mesh(side) | {"start": path, "scheme": "etdrk4", "precision": precision, "dt": 1}
 
     run = feedkill.sweep(time=exponax_etdrk.LEG, **flags)
-    peer = exponax_etdrk.Stepper(run.manifest["spec"], side)
+    peer = exponax_etdrk.gray_scott(run.manifest["spec"], side)
     error = checked_difference(peer.advance(start, exponax_etdrk.LEG), run.field(0))
     report.paragraph(f"### {side}x{side}, float{precision}")
     report.paragraph(

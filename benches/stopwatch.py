@@ -1,4 +1,4 @@
-"""A command's output, wall time and peak memory.
+"""A command's output, wall time, peak memory and processor time.
 
 A bare interpreter running this file stands between the benchmark and the command. Linux starts a
 child's peak memory at its parent's, and a benchmark with Numba loaded is larger than feedkill.
@@ -23,6 +23,7 @@ class Process:
     stdout: str
     seconds: float
     peak_mib: float
+    processor_seconds: float
 
 
 def watch(command: list[str], limit: float, variables: dict[str, str]) -> Process:
@@ -51,8 +52,9 @@ def main(limit: str, *command: str) -> None:
     except subprocess.TimeoutExpired:
         sys.exit(f"stopped after {float(limit):.0f} s")
     seconds = time.perf_counter() - started
-    peak_mib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    json.dump([child.stdout, seconds, peak_mib], sys.stdout)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    measured = [seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime]
+    json.dump([child.stdout, *measured], sys.stdout)
     sys.exit(child.returncode)
 
 

@@ -113,7 +113,7 @@ fn wave_errors(precision: Precision, spacing: f64, tolerance: f64) -> Vec<(f64, 
 #[test]
 fn the_observed_orders_in_time_are_two_and_four() {
     for precision in PRECISIONS {
-        for (spacing, tolerances, expected) in [(0.04, [1e-3, 1e-4], 2.0), (2.0, [1e-3, 1e-4], 4.0)]
+        for (spacing, tolerances, expected) in [(0.04, [1e-3, 1e-4], 2.0), (2.0, [3e-2, 3e-3], 4.0)]
         {
             let [coarse, fine] = tolerances.map(|it| wave_errors(precision, spacing, it));
             for (coarse, fine) in coarse.into_iter().zip(fine) {

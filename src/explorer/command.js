@@ -4,10 +4,10 @@
 /* exported previousStop, rerunCommand, rerunNote */
 
 /**
- * `--scheme auto` may choose ETDRK4 only from these starts: noise, a Fourier series and DIR:CELL.
+ * `--scheme auto` chooses ETDRK4 most readily from these starts: noise, a Fourier series and DIR:CELL.
  * A later stop of a path is rerun from DIR:CELL, so after any other start it must name its scheme.
  */
-const ALLOWS_ETDRK4 = /^noise$|^fourier|:\d+$/;
+const SMOOTH_START = /^noise$|^fourier|:\d+$/;
 
 /**
  * These keys of a spec choose the cells of a sweep, or what else is recorded, so the command for one
@@ -88,7 +88,7 @@ function cellSpec(table, row) {
     ...Object.fromEntries(Object.entries(spec).filter(([key]) => !SWEEP_KEYS.includes(key))),
     ...(MODEL.built_in && { model: MODEL.implied ? null : MODEL.name }),
     ...(!path && { path, points: null, sample: null, distinct_starts: null }),
-    scheme: before === null || ALLOWS_ETDRK4.test(own("start")) ? spec.scheme : own("scheme"),
+    scheme: before === null || SMOOTH_START.test(own("start")) ? spec.scheme : own("scheme"),
     dt: spec.dt === "auto" || own("scheme") === "adaptive" ? spec.dt : dt,
     start,
     init: start === "init" ? spec.init : null,
