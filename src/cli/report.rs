@@ -67,8 +67,13 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     }
     if found.count(Outcome::Diverged) > 0 {
         log::warn!(
-            "{} of {cells} cells diverged; lower --dt, begin from smaller values, or look for a division by zero",
-            found.count(Outcome::Diverged)
+            "{} of {cells} cells diverged; {}, begin from smaller values, or look for a division by zero",
+            found.count(Outcome::Diverged),
+            if spec.integrator == crate::domain::Integrator::Adaptive {
+                "give a larger --size"
+            } else {
+                "lower --dt"
+            }
         );
     }
     if retried > 0 {
@@ -135,9 +140,9 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     if matches!(row.pattern.name, Some(Pattern::Waves | Pattern::Turbulence)) {
         motion.spiral_tips.iter().try_for_each(|tips| writeln!(out, "spiral tips: {tips}"))?;
     }
-    if spec.may_retry()
-        && (spec.protocol.is_none() || row.attempts.retried.is_some() || spec.has_automatic_dt())
-    {
+    let is_protocol =
+        spec.protocol.is_some() && row.parameters.tolerance.is_none() && !spec.has_automatic_dt();
+    if spec.is_shortened || spec.may_retry() && !is_protocol {
         let Numerics { grid, integrator, precision, .. } = row.numerics;
         let step = match row.parameters.tolerance {
             Some(tolerance) => format!("--tolerance {tolerance}"),

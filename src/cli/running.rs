@@ -63,7 +63,7 @@ pub(super) struct RunFlags {
     #[arg(long)]
     pub no_figures: bool,
     /// Save each running cell this often, so that a kill loses no more
-    #[arg(long, value_name = "SECONDS", default_value_t = sweep::CHECKPOINT_EVERY.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "WHOLE_SECONDS", default_value_t = sweep::CHECKPOINT_EVERY.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
     checkpoint_every: u64,
     /// How progress is shown on stderr
     #[arg(long, value_enum, default_value_t)]

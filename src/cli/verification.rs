@@ -42,7 +42,7 @@ impl Verification {
         let Self { cells, compared, artefacts, named, changes } = self;
         writeln!(
             out,
-            "verify: {artefacts} of {compared} labels change at half dx and quarter dt, and are artefacts of the mesh or the time step"
+            "verify: {artefacts} of {compared} labels change with half the spacing and shorter steps; any that does is an artefact of the numerics"
         )?;
         if compared < cells {
             let lacking = cells - compared;

@@ -1,11 +1,12 @@
 //! The longest steps at which each family of methods is stable for one cell.
 
-use nalgebra::Complex;
+use nalgebra::{Complex, DMatrix};
 
 use super::methods::{Family, Method};
 use crate::domain::{Grid, Integrator, Precision};
-use crate::model::Transport;
-use crate::stability::transport_spectrum;
+use crate::expression::Inputs;
+use crate::model::{Model, Transport};
+use crate::stability::{Scales, State, transport_spectrum, transports};
 
 /// The most stages of a Legendre step, in float32 and in float64. Rounding errors grow as the number
 /// of stages to the power 3/2.
@@ -29,12 +30,14 @@ pub(crate) struct StabilityLimits {
 }
 
 impl StabilityLimits {
-    pub fn new(grid: &Grid, transports: &[Transport], precision: Precision) -> Self {
+    pub fn new(model: &Model, parameters: &[f64], grid: &Grid, precision: Precision) -> Self {
+        let transports = transports(model, grid, parameters);
         let speed = |it: &&Transport| it.advection.iter().map(|speeds| speeds.amax()).sum::<f64>();
         let fastest = transports.iter().max_by(|a, b| speed(a).total_cmp(&speed(b)));
         let examined = transports.iter().step_by(transports.len().div_ceil(PLACES) | 1);
-        let spectrum = |transport| transport_spectrum(grid, transport, Integrator::Adaptive);
+        let spectrum = |transport| transport_spectrum(grid, transport, None, Integrator::Adaptive);
         let mut rates: Vec<_> = examined.chain(fastest).flat_map(spectrum).collect();
+        rates.extend(coupled_waves(model, parameters, grid, &transports[transports.len() / 2]));
         let transport_rate = rates.iter().map(|it| it.re.hypot(it.im)).fold(0.0, f64::max);
         rates.retain(|rate| rate.im > 1e-9 * transport_rate);
         let most_stages = MOST_STAGES[precision.words() - 1];
@@ -72,4 +75,26 @@ impl StabilityLimits {
     pub fn cost(family: Family, h: f64, rate: f64) -> f64 {
         (f64::from(family.method(h * rate).stage_count()) + OVERHEAD) / h
     }
+}
+
+/// The fast oscillations that cross-transport makes only together with the reaction, as in
+/// `u_t = v, v_t = lap(u)`. They are found from the Jacobian at typical values of the species.
+fn coupled_waves(
+    model: &Model,
+    parameters: &[f64],
+    grid: &Grid,
+    transport: &Transport,
+) -> Vec<Complex<f64>> {
+    let mut matrices = transport.advection.iter().chain([&transport.diffusion]);
+    if matrices.all(|it| *it == DMatrix::from_diagonal(&it.diagonal())) {
+        return Vec::new();
+    }
+    let inputs = grid.inputs(parameters);
+    let values = Scales::new(model, &inputs, 0).levels;
+    let typical =
+        State { jacobian: model.jacobian(&Inputs { species: &values, ..inputs }), values };
+    let rates = transport_spectrum(grid, transport, Some(&typical.jacobian), Integrator::Adaptive);
+    let slow = 4.0 * typical.fastest_rate();
+    let fast = rates.into_iter().filter(|rate| rate.im.abs() > slow);
+    fast.map(|rate| Complex::new(rate.re.min(0.0), rate.im)).collect()
 }

@@ -6,6 +6,7 @@ use std::f64::consts::{SQRT_2, TAU};
 use super::cpu::InstructionSet;
 use super::equation_tests::{BOUNDARIES, Case};
 use super::*;
+use crate::discretise::Method;
 use crate::domain::{Boundary, Grid, Integrator, Mesh, Precision, Random, Stencil};
 use crate::model::Model;
 use crate::model::tests::{built_in, defaults, random_model};
@@ -88,40 +89,62 @@ fn stages_match_the_reference_on_random_equations() {
     }
 }
 
-/// The steps and the largest error of a plane wave of Ginzburg-Landau, which is exact on the mesh,
-/// at t = 100. The `spacing` decides whether diffusion is stiff, and so which family is taken.
-fn wave_errors(precision: Precision, spacing: f64, tolerance: f64) -> Vec<(f64, f64)> {
-    let (length, beta) = (32.0, 1.3);
+/// Ginzburg-Landau on a mesh with this `spacing`, and a plane wave at any time, which is exact on that mesh.
+fn plane_wave(precision: Precision, spacing: f64) -> (Scheme, impl Fn(f64) -> Field) {
+    let length = 32.0;
     let mesh = Mesh::plane((length / spacing) as usize, 1);
     let scheme = scheme(built_in("ginzburg-landau"), mesh, length, Boundary::Periodic, precision);
     let (q, cosine) = (TAU / length, (TAU / length * spacing).cos());
-    let q_squared = (1.0 - cosine) * (7.0 - cosine) / (3.0 * spacing * spacing);
-    let exact = |time: f64| {
+    let power = 1.0 - (1.0 - cosine) * (7.0 - cosine) / (3.0 * spacing * spacing);
+    (scheme.clone(), move |time: f64| {
         field_of(&scheme, |[x, ..]| {
-            let (sin, cos) = (q * x - beta * (1.0 - q_squared) * time).sin_cos();
-            [cos, sin].map(|part| part * (1.0 - q_squared).sqrt()).into()
+            let (sin, cos) = (q * x - WAVE[1] * power * time).sin_cos();
+            [cos, sin].map(|part| part * power.sqrt()).into()
         })
-    };
-    let run = |mut engine: Box<dyn Engine>| {
-        engine.load(0, &with_tolerance(&[0.0, beta], 1.0, tolerance), &exact(0.0), None).unwrap();
-        let (field, clock) = advance(&mut *engine, 100, 0);
-        (clock.steps as f64, distance(&field, &exact(100.0)))
-    };
-    engines(&scheme).into_iter().map(run).collect()
+    })
 }
+
+/// The parameters alpha and beta of that wave.
+const WAVE: [f64; 2] = [0.0, 1.3];
 
 #[test]
 fn the_observed_orders_in_time_are_two_and_four() {
     for precision in PRECISIONS {
-        for (spacing, tolerances, expected) in [(0.04, [1e-3, 1e-4], 2.0), (2.0, [3e-2, 3e-3], 4.0)]
-        {
-            let [coarse, fine] = tolerances.map(|it| wave_errors(precision, spacing, it));
-            for (coarse, fine) in coarse.into_iter().zip(fine) {
-                let order = (coarse.1 / fine.1).ln() / (fine.0 / coarse.0).ln();
-                println!("float{precision}: {coarse:?}, {fine:?}, order {order}");
-                assert!((order - expected).abs() < 0.2, "{coarse:?}, {fine:?}: {order}");
-                // The wave turns through 125 radians, each of which may be off by the tolerance.
-                assert!(coarse.1 < 125.0 * tolerances[0], "{coarse:?}");
+        let (scheme, exact) = plane_wave(precision, 2.0);
+        let cpu: Box<dyn StageEngine> = Box::new(InstructionSet::best().stages(&scheme, 1));
+        for mut engine in [cpu].into_iter().chain(gpu(&scheme, 1).map(|it| Box::new(it) as _)) {
+            for (method, steps, expected) in
+                [(Method::Legendre(9), 320, 2.0), (Method::CarpenterKennedy, 24, 4.0)]
+            {
+                let [coarse, fine] = [steps, 2 * steps].map(|steps| {
+                    engine.load(0, &with_tolerance(&WAVE, 1.0, 1.0), &exact(0.0), None).unwrap();
+                    for _ in 0..steps {
+                        let step = method.step(8.0 / f64::from(steps));
+                        engine.attempt(&[Attempt { slot: 0, is_retry: false, step }]).unwrap();
+                    }
+                    engine.show(&[(0, 1.0)]).unwrap();
+                    let fetch = Order { fetch_field: true, ..Order::default() };
+                    distance(&engine.run(&[fetch]).unwrap().remove(0).field.unwrap(), &exact(8.0))
+                });
+                let order = (coarse / fine).log2();
+                println!("float{precision}, {method:?}: {coarse:e}, {fine:e}, order {order}");
+                assert!((order - expected).abs() < 0.15, "{method:?}: {coarse}, {fine}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_phase_of_a_wave_is_right_to_the_tolerance() {
+    // The spacing decides whether diffusion is stiff, and so which family of methods is taken.
+    for (precision, spacing) in PRECISIONS.into_iter().flat_map(|it| [(it, 0.1), (it, 2.0)]) {
+        let (scheme, exact) = plane_wave(precision, spacing);
+        for mut engine in engines(&scheme) {
+            for tolerance in [4e-3, 1e-4] {
+                engine.load(0, &with_tolerance(&WAVE, 1.0, tolerance), &exact(0.0), None).unwrap();
+                // The wave turns through 50 radians.
+                let error = distance(&advance(&mut *engine, 40, 0).0, &exact(40.0));
+                assert!(error < 50.0 * tolerance, "{error} at {tolerance}");
             }
         }
     }

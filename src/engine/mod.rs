@@ -77,6 +77,17 @@ pub(crate) struct Clock {
     ceiling: Option<f64>,
     /// The steps that have been accepted.
     pub steps: u64,
+    /// The rate at which the leading edge of a front grows, which no norm of the whole field shows.
+    #[serde(default)]
+    edge_rate: f64,
+}
+
+impl Clock {
+    /// The clock of a cell that begins with a front into an unstable state, whose fastest mode has
+    /// this `growth` rate. The edge of such a pulled front grows twice as fast, and sets its speed.
+    pub fn invading(growth: f64) -> Self {
+        Self { edge_rate: 2.0 * growth, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

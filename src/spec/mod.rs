@@ -45,7 +45,7 @@ use crate::model::Model;
 use crate::profile::{NamedParameter, Profile, Protocol};
 use crate::stability::Scales;
 pub(crate) use admission::case_clash;
-pub(crate) use automatic::{Flaw, Retries};
+pub(crate) use automatic::{Flaw, Retries, SINGLE_SIZES};
 pub(crate) use axis::Axis;
 pub(crate) use cells::Cell;
 pub(crate) use numbering::{Numbering, Point};

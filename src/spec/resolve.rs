@@ -61,6 +61,9 @@ impl Request {
                 .scheme
                 .take_if(|scheme| scheme.given().is_none_or(|it| it == Integrator::Adaptive));
         }
+        if asked.tolerance.is_some() {
+            fallback.scheme = given(Integrator::Adaptive);
+        }
         let shortened = with_inherited.shortened_length(&file, &fallback);
         fallback.length = shortened.or(fallback.length);
         let request = asked.clone().or(fallback).or(Self::usual());

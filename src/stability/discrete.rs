@@ -53,19 +53,21 @@ pub(crate) fn is_ill_posed(diffusion: &DMatrix<f64>) -> bool {
 /// minimum of -2 Re s / |s|^2 over their eigenvalues s. Centred advection without diffusion is
 /// unstable at every step, so undamped modes are ignored.
 pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
-    let rates = transport_spectrum(grid, transport, Integrator::Euler).into_iter();
+    let rates = transport_spectrum(grid, transport, None, Integrator::Euler).into_iter();
     let damped = rates.filter(|rate| -rate.re > 1e-9 * rate.im.abs());
     damped.map(|rate| -2.0 * rate.re / rate.norm_sqr()).fold(f64::INFINITY, f64::min)
 }
 
-/// Eigenvalues of the transport terms that outline their whole spectrum on the grid.
+/// Eigenvalues of the transport terms, and of a reaction if its `jacobian` is given, that outline
+/// their whole spectrum on the grid.
 pub(crate) fn transport_spectrum(
     grid: &Grid,
     transport: &Transport,
+    jacobian: Option<&DMatrix<f64>>,
     integrator: Integrator,
 ) -> Vec<Complex<f64>> {
     let no_reaction = DMatrix::zeros(transport.diffusion.nrows(), transport.diffusion.ncols());
-    let shares: &[f64] = match (advects(grid.mesh, transport), integrator) {
+    let shares: &[f64] = match (advects(grid.mesh, transport) || jacobian.is_some(), integrator) {
         (false, _) => &[1.0],
         (true, Integrator::Euler) => &[1.0, 0.5, 0.25, 0.1, 0.01],
         (true, _) => &[1.0, 0.85, 0.7, 0.58, 0.45, 0.33, 0.25, 0.17, 0.1, 0.06, 0.03, 0.01],
@@ -75,7 +77,13 @@ pub(crate) fn transport_spectrum(
     for share in shares {
         for direction in directions(grid.mesh) {
             let angles = [0, 1, 2].map(|axis| share * direction[axis] * spans[axis]);
-            rates.extend(mode_rates(&no_reaction, grid, transport, integrator, angles));
+            rates.extend(mode_rates(
+                jacobian.unwrap_or(&no_reaction),
+                grid,
+                transport,
+                integrator,
+                angles,
+            ));
         }
     }
     rates

@@ -52,7 +52,7 @@ fn a_slow_model_runs_until_its_pattern_has_grown() {
 #[test]
 fn a_far_off_state_does_not_set_the_step() {
     let row = one("--model barkley --set a=1 --set b=0.02");
-    assert_eq!(row["pattern"], "spirals");
+    assert_eq!(json!([row["pattern"], row["spiral_tips"]]), json!(["waves", 1.0]));
     assert!(number(&row["dt"]) > 1e-3, "{row}");
 }
 
@@ -93,12 +93,14 @@ fn recording_and_sharding_do_not_change_a_chaotic_field() {
         let rows = folder.sweep("plain", &flags);
         assert_eq!(rows[0]["dynamics"], "chaotic");
         folder.sweep("tracked", &format!("{flags} --track wavelength"));
-        assert!(folder.fields("tracked") == folder.fields("plain"), "{numerics}");
+        let field = |dir: &str| folder.exact_array(&format!("{dir}/fields.zarr/p"));
+        assert!(field("tracked") == field("plain"), "{numerics}");
         for shard in 0..2 {
             folder.sweep(&format!("s{shard}"), &format!("{flags} --shard {shard}/2"));
         }
         folder.run("merge s0 s1 --out merged --no-figures");
         folder.assert_same("merged", "plain");
+        assert!(field("merged") == field("plain"), "{numerics}");
     }
 }
 
@@ -106,7 +108,7 @@ fn recording_and_sharding_do_not_change_a_chaotic_field() {
 fn gray_scott_is_cured_unless_its_numerics_were_named() {
     let folder = Folder::new();
     folder.write("points.csv", "F,k\n0.07,0.03\n0.02,0.045\n");
-    let flags = "--points points.csv --size 64 --time 40000";
+    let flags = "--points points.csv --size 64 --time 40000 --start blue-noise";
     let outcomes = |dir: &str, more: &str| -> Vec<_> {
         let rows = folder.sweep(dir, &format!("{flags} {more}"));
         rows.iter().map(|row| json!([row["regime"], row["scheme"], row["flaw"]])).collect()
@@ -174,4 +176,61 @@ fn barkleys_spiral_has_its_period_on_each_engine() {
         let row = one(&format!("--model barkley --size 96 --length 20 --time 50 {engine}"));
         assert_near(&row, "period", 3.418, 0.01);
     }
+}
+
+#[test]
+fn a_steady_pattern_goes_on_while_another_species_grows_from_a_trace() {
+    let equations = "--equation u=lap(u)+u-u^3-2*v*u --equation v=lap(v)+0.01*v*(1-v)";
+    let start = "--init u=tanh((x-20)/sqrt(2)) --init v=1e-10*exp(-x^2) --boundary neumann";
+    let row = one(&format!("{equations} {start} --size 128x1 --length 40 --time 10000"));
+    assert_near(&row, "v_mean", 1.0, 1e-3);
+}
+
+#[test]
+fn a_pulled_front_has_its_speed_on_each_engine() {
+    // Bramson's correction gives the speed 2 - 3 / (2 t).
+    let flags = "--equation u=lap(u)+u*(1-u) --init u=step(10-x) --boundary neumann --length 400";
+    for engine in engines() {
+        assert_near(
+            &one(&format!("{flags} --size 1024x1 --time 150 {engine}")),
+            "wave_speed",
+            1.99,
+            0.01,
+        );
+    }
+}
+
+#[test]
+fn steps_cross_a_jump_in_the_rates() {
+    let flags = "--equation u=lap(u)+u*(1-u)*step(w-50) --equation w=1 --init u=0.01 --init w=0";
+    for engine in engines() {
+        let row = one(&format!("{flags} --size 16x1 --length 100 --time 54.59512 {engine}"));
+        assert_near(&row, "w_mean", 54.59512, 1e-4);
+        assert_near(&row, "u_mean", 0.5, 0.005);
+    }
+}
+
+#[test]
+fn a_start_that_float32_cannot_follow_takes_float64() {
+    let heat = "--equation u=lap(u) --boundary neumann --length 1 --time 0.1 --size 512x1 --scheme adaptive";
+    let deviation = (-0.1 * std::f64::consts::PI.powi(2)).exp() / 2.0_f64.sqrt();
+    for (offset, amplitude) in [(300.0, 1.0), (1e25, 1e25), (0.0, 1e-20)] {
+        let row = one(&format!("{heat} --init u={offset:e}+{amplitude:e}*cos(pi*x)"));
+        assert_eq!(json!([row["precision"], row["retried"]]), json!([64, "single_precision"]));
+        assert_near(&row, "u_std", amplitude * deviation, 0.005);
+    }
+}
+
+#[test]
+fn short_waves_do_not_grow_in_the_wave_equation() {
+    let flags = "--equation u=v --equation v=lap(u) --init u=sin(2*pi*x) --init v=0 --size 128x1 --length 1";
+    let row = one(&format!("{flags} --time 100 --scheme adaptive"));
+    assert_near(&row, "u_max", 1.0, 0.005);
+    assert!(number(&row["v_max"]) < 0.05, "{row}");
+}
+
+#[test]
+fn a_singular_state_that_is_never_reached_does_not_matter() {
+    let row = one("--equation u=1e-3*lap(u)-sqrt(u) --init u=1 --size 16x1 --length 1 --time 1");
+    assert_near(&row, "u_mean", 0.25, 0.004);
 }

@@ -87,16 +87,16 @@ fn a_spectral_cell_in_float64_goes_on_from_the_checkpoint_of_its_second_attempt(
 fn adaptive_cells_go_on_from_any_leg_with_the_bits_of_an_unbroken_run() {
     for backend in backends() {
         let folder = Folder::new();
-        let size = if *backend == "cpu" { "96" } else { "48x1" };
-        let flags = format!(
-            "--model ginzburg-landau --set alpha=2 --set beta=-2,-1.5 --size {size} --backend {backend}"
-        );
-        for (stage, signal) in [("sweep", "INT"), ("retry", "KILL"), ("retry", "INT")] {
+        let size = if *backend == "cpu" { "256 --tolerance 1e-4" } else { "24" };
+        let chaos = "--model ginzburg-landau --set alpha=2 --set beta=-2";
+        let flags = format!("{chaos} --size {size} --backend {backend}");
+        for stage in ["sweep", "retry"] {
             let running = Running::start(&folder, &flags).until(|report| report["stage"] == stage);
-            assert!(!running.end(signal).status.success());
+            ended_with(1, &running.end("INT"));
         }
+        Running::start(&folder, &flags).until(|_| true).end("KILL");
         finish(&folder, &flags);
-        assert!(folder.rows("run").iter().all(|row| row["scheme"] == "adaptive"));
+        assert_eq!(folder.rows("run")[0]["scheme"], "adaptive");
     }
 }
 

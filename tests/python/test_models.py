@@ -221,7 +221,7 @@ def test_parameters_and_pattern_are_coordinates():
     walls = {"boundary": "dirichlet", "wall": {"n": 1, "w": 2}}
     run = feedkill.sweep(model=MODEL, set=grid, **walls, save_every=0.5, out="run", **SMALL)
     names = {"cell", *PARAMETERS, "dt", "n_wall", "w_wall", "start", "replicate", "pattern"}
-    names |= {"scheme", "precision", "length", "nx", "ny", "sample_interval"}
+    names |= {"scheme", "tolerance", "precision", "length", "nx", "ny", "sample_interval"}
     assert set(run.fields.coords) == names | {"x", "y", "time"}
     assert set(run.trajectories.coords) == names | {"x", "y", "time"}
     for name in names:

@@ -161,7 +161,7 @@ def test_a_picture_is_matched_against_it():
 
 def test_divergence_is_a_warning_at_the_callers_line_and_cannot_be_carried_on():
     with pytest.warns(RuntimeWarning, match="1 of 1 cells diverged") as caught:
-        sim = feedkill.simulate(**POINT, start=np.full((2, 32, 32), 9.0), time=100)
+        sim = feedkill.simulate(**POINT, start=np.full((2, 32, 32), 9.0), dt=1, time=100)
     assert {warning.filename for warning in caught} == {__file__}
     with pytest.raises(ValueError, match="cell 0 of this simulation diverged"):
         feedkill.simulate(start=sim, time=100)

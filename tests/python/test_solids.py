@@ -91,7 +91,7 @@ def test_shards_and_warm_starts_work_as_in_a_plane(command, assert_same_run):
         ({"size": "8000x8000x8000", "length": 96}, r"memory.*\d+x\d+x\d+ would fit"),
         ({"size": "64x1x32"}, "flat.*64x32"),
         ({"stencil": 9}, "7 points"),
-        ({"length": 0.195}, "dt"),
+        ({"length": 0.195, "dt": 1}, "dt"),
     ],
 )
 def test_what_cannot_run_is_refused_with_a_cure(flags, message):

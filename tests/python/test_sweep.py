@@ -162,7 +162,7 @@ def test_an_npz_start_is_found_from_the_working_directory(small):
 
 
 def test_an_array_with_no_length_is_warned_about(small):
-    del small["length"]
+    del small["length"], small["size"]
     with pytest.warns(RuntimeWarning, match="dx"):
         feedkill.sweep(**POINT, start=random_start(), out="run", **small)
 
@@ -234,7 +234,7 @@ def test_another_failure_is_a_runtime_error(small):
 
 def test_divergence_is_a_warning(small):
     with pytest.warns(RuntimeWarning, match="1 of 1 cells diverged"):
-        run = feedkill.sweep(**POINT, start=np.full((2, 32, 32), 9.0), out="run", **small)
+        run = feedkill.sweep(**POINT, start=np.full((2, 32, 32), 9.0), dt=1, out="run", **small)
     assert run.cells["status"].to_list() == ["diverged"]
 
 

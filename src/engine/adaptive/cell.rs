@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::control::{StepNorms, allowed_ratio, next_length};
+use super::control::{StepNorms, allowed_ratio, longest_angle, next_length};
 use crate::discretise::{Family, Method, StabilityLimits, Step};
 use crate::domain::Precision;
 use crate::engine::{Attempt, Clock, Pace, Scheme};
@@ -17,6 +17,9 @@ const FIRST_STEP: f64 = 0.25;
 /// step has become unstable. So after a rejection, steps stay below this fraction of the rejected
 /// one, and that ceiling rises by the second factor at each step.
 const CEILING: [f64; 2] = [0.75, 1.05];
+/// A step that resolves the spectral radius is accepted if it has at most this many ticks times the
+/// tolerance. There, the tolerance counts as at least the second number of rounding units.
+const SHORTEST: [f64; 2] = [100.0, 1e4];
 /// A cell has stalled if this many attempts in a row are shorter than `CRAWL` ticks.
 const MOST_CRAWLING: u32 = 20_000;
 const CRAWL: f64 = 1e-4;
@@ -55,9 +58,12 @@ impl AdaptiveCell {
     pub fn new(scheme: &Scheme, parameters: &Parameters, before: Option<Self>) -> Self {
         let same = before.filter(|before| before.parameters == *parameters);
         let limits = same.as_ref().map(|same| same.limits).unwrap_or_else(|| {
-            let grid = scheme.grid_of(parameters);
-            let transports = crate::stability::transports(&scheme.model, &grid, &parameters.values);
-            StabilityLimits::new(&grid, &transports, scheme.precision)
+            StabilityLimits::new(
+                &scheme.model,
+                &parameters.values,
+                &scheme.grid_of(parameters),
+                scheme.precision,
+            )
         });
         Self {
             parameters: parameters.clone(),
@@ -87,6 +93,10 @@ impl AdaptiveCell {
     /// The tick up to which the cell has been observed, counted from its last landing.
     pub fn tick(&self) -> u64 {
         self.clock.tick
+    }
+
+    fn tolerance(&self) -> f64 {
+        self.parameters.tolerance.expect("an adaptive cell has a tolerance")
     }
 
     fn time_of(&self, tick: u64) -> f64 {
@@ -145,6 +155,8 @@ impl AdaptiveCell {
         let [stabilised, classical] = Family::BOTH.map(|family| {
             let accurate = self.clock.accurate[family as usize];
             let accurate = if accurate > 0.0 { accurate } else { FIRST_STEP / rate };
+            let accurate =
+                accurate.min(longest_angle(family, self.tolerance()) / self.clock.edge_rate);
             let count = (left / accurate.min(self.limits.longest(family, rate)).min(cap)).ceil();
             let h = left / count.max(1.0);
             Choice { family, method: family.method(h * rate), h, lands: count <= 1.0 }
@@ -160,9 +172,13 @@ impl AdaptiveCell {
         let rate = MARGINS[0] * transport + MARGINS[1] * (rate - transport);
         let Some(choice) = self.pending else { return self.rate = Some(rate) };
         self.evaluations += step.stages.len() as u64;
-        let tolerance = self.parameters.tolerance.expect("an adaptive cell has a tolerance");
+        let tolerance = self.tolerance();
         let ratios =
             Family::BOTH.map(|it| allowed_ratio(it, tolerance, step, norms, self.precision));
+        // Across a jump in the rates, Q is as large as D however short the step is.
+        let share = tolerance.max(SHORTEST[1] * self.precision.epsilon());
+        let shortest = (SHORTEST[0] * share * self.parameters.dt).min(FIRST_STEP / rate);
+        let ratios = ratios.map(|it| if it > 0.0 { it.max(shortest / choice.h) } else { it });
         if ratios[choice.family as usize] >= 1.0 || matches!(self.pace, Pace::Repeat) {
             (self.earlier, self.rate, self.pending) = (self.clock, Some(rate), None);
             self.clock.steps += 1;

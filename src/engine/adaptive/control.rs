@@ -52,6 +52,14 @@ impl StepNorms {
     }
 }
 
+/// The number k_max for a method of `family`.
+pub(super) fn longest_angle(family: Family, tolerance: f64) -> f64 {
+    match family {
+        Family::Stabilised => (12.0 * tolerance).sqrt(),
+        Family::Classical => (30.0 * tolerance).sqrt().sqrt(),
+    }
+}
+
 /// The factor on the length of `step` at which a method of `family` would just meet the
 /// `tolerance`. The step itself is accurate enough if that is at least 1 for its own family.
 pub(super) fn allowed_ratio(
@@ -61,10 +69,7 @@ pub(super) fn allowed_ratio(
     norms: &[StepNorms],
     precision: Precision,
 ) -> f64 {
-    let angle = match family {
-        Family::Stabilised => (12.0 * tolerance).sqrt(),
-        Family::Classical => (30.0 * tolerance).sqrt().sqrt(),
-    };
+    let angle = longest_angle(family, tolerance);
     // The ratio x solves `|Q| x^2 = 2 linear x + floor`.
     let of_species = |it: &StepNorms| {
         let linear = angle * it.change / 4.0;

@@ -4,7 +4,6 @@ use super::chooser::{Chooser, ROUNDING};
 use crate::discretise::{Family, StabilityLimits};
 use crate::domain::{Integrator, Numerics, Precision};
 use crate::spec::{Cell, Spec, Start};
-use crate::stability::transports;
 
 /// The approximate costs of an adaptive stage and of an ETDRK4 step, in Euler steps on the same mesh.
 const STAGE_COST: f64 = 2.0;
@@ -23,13 +22,14 @@ const LEAST_CHANGE: f64 = 2e-4;
 /// A stage of a long adaptive step changes the field as much as an Euler step of this over the
 /// spectral radius.
 const STAGE_REACH: f64 = 100.0;
+/// The squares of values outside this range come near the limits of float32.
+pub(crate) const SINGLE_SIZES: std::ops::Range<f64> = 1e-12..1e12;
 /// Below this tolerance, an adaptive cell takes float64.
 const LEAST_SINGLE_TOLERANCE: f64 = 1e-5;
 
 impl Chooser<'_> {
     fn limits(&self, numerics: &Numerics) -> StabilityLimits {
-        let transports = transports(&self.spec.model, &numerics.grid, self.values);
-        StabilityLimits::new(&numerics.grid, &transports, numerics.precision)
+        StabilityLimits::new(&self.spec.model, self.values, &numerics.grid, numerics.precision)
     }
 
     /// The expected number of steps or, under the adaptive scheme, of stages.
@@ -41,7 +41,8 @@ impl Chooser<'_> {
         let moves = *self.start != Start::Noise || leading.is_some_and(|it| it.re > 0.0);
         let (limits, accurate) =
             (self.limits(numerics), TYPICAL_STEPS[usize::from(moves)] * numerics.interval);
-        let rate = limits.transport_rate + self.scales.stiffness;
+        // A state with a singular Jacobian, as under a square root, may never be visited.
+        let rate = limits.transport_rate + self.scales.stiffness.min(1e6 / numerics.interval);
         let cost = |it| StabilityLimits::cost(it, accurate.min(limits.longest(it, rate)), rate);
         numerics.time * Family::BOTH.map(cost).into_iter().fold(f64::INFINITY, f64::min)
     }
@@ -60,8 +61,8 @@ impl Chooser<'_> {
         step * numerics.precision.words() as f64 * self.work(&numerics, dt) / volume
     }
 
-    /// Returns whether float32 would round away the slowest change that matters within the run.
-    pub(super) fn loses_slow_rates(&self, numerics: &Numerics, dt: f64) -> bool {
+    /// The relative change in one step or stage, at the slowest rate that matters within the run.
+    fn least_change(&self, numerics: &Numerics, dt: f64) -> f64 {
         let (scales, is_adaptive) = (self.scales, numerics.integrator == Integrator::Adaptive);
         let dt = match is_adaptive {
             true => {
@@ -73,10 +74,14 @@ impl Chooser<'_> {
         let rearranging = 1.0 / (REARRANGING * numerics.interval);
         let slowest =
             scales.growth.unwrap_or(rearranging).min(rearranging).max(10.0 / numerics.time);
-        // The squares of such values come near the limits of float32.
-        let is_extreme = scales.spans.iter().any(|span| !(1e-12..1e12).contains(span));
-        slowest * dt < LEAST_CHANGE * (1.0 - ROUNDING)
-            || is_extreme
+        slowest * dt
+    }
+
+    /// Returns whether float32 would round away the slowest change that matters within the run.
+    pub(super) fn loses_slow_rates(&self, numerics: &Numerics, dt: f64) -> bool {
+        let (scales, is_adaptive) = (self.scales, numerics.integrator == Integrator::Adaptive);
+        self.least_change(numerics, dt) < LEAST_CHANGE * (1.0 - ROUNDING)
+            || scales.spans.iter().any(|span| !SINGLE_SIZES.contains(span))
             || scales.spans != scales.levels
             || is_adaptive && self.spec.tolerance() < LEAST_SINGLE_TOLERANCE
     }
@@ -97,6 +102,13 @@ impl Spec {
     /// Returns whether float32 would round away the slow changes of `cell`.
     pub fn loses_slow_rates(&self, cell: &Cell) -> bool {
         self.chooser(cell).loses_slow_rates(&cell.numerics, cell.parameters.dt)
+    }
+
+    /// The same, for a field that has varied by only this `share` of its size.
+    pub fn loses_changes_of(&self, cell: &Cell, share: f64) -> bool {
+        share < 0.1
+            && share * self.chooser(cell).least_change(&cell.numerics, cell.parameters.dt)
+                < LEAST_CHANGE
     }
 
     /// A step at which forward Euler is stable for `cell` on the fourth-order differences.

@@ -15,6 +15,7 @@ use crate::domain::{Boundary, Integrator, Landscape, Numerics, Precision};
 use crate::model::Transport;
 pub(super) use chooser::{Chooser, short};
 use chooser::{ROUNDING, digits};
+pub(crate) use cost::SINGLE_SIZES;
 pub(super) use retries::SIDES;
 pub(crate) use retries::{Flaw, Retries};
 
@@ -24,6 +25,8 @@ const INTERVALS: f64 = 500.0;
 const MOST_MULTIPLES: f64 = 40.0;
 /// Within that limit, a run lasts for this many e-folding times of the base state's leading mode.
 const FOLDINGS: f64 = 15.0;
+/// A given time of more intervals than this shows that the base state's time scale is not the field's.
+const MOST_INTERVALS: f64 = 1e9;
 /// An adaptive cell counts time in ticks, of which a sampling interval has this many, and a given
 /// final time at least ten times as many.
 const TICKS: f64 = 100.0;
@@ -81,9 +84,14 @@ impl Chooser<'_> {
             // A round sampling interval is then a round number of steps, which suits the GPU
             // kernels.
             let span = spec.save_every.unwrap_or(spec.time);
-            let interval = step::round_down(
-                self.interval().min(spec.time / (2.0 * INTERVALS)).max(self.scales.time),
-            );
+            let usual = spec.time / (2.0 * INTERVALS);
+            let is_singular =
+                integrator == Integrator::Adaptive && self.scales.time * MOST_INTERVALS < spec.time;
+            let interval = step::round_down(if is_singular {
+                usual
+            } else {
+                self.interval().min(usual).max(self.scales.time)
+            });
             (
                 interval,
                 spec.time,
@@ -96,6 +104,7 @@ impl Chooser<'_> {
         let is_extreme =
             |constant: &f64| *constant != 0.0 && !(1e-20..1e20).contains(&constant.abs());
         if spec.automatic.precision
+            && self.retries.count(Flaw::SinglePrecision) == 0
             && !self.loses_slow_rates(&numerics, dt)
             && !spec.model.constants(&spec.inputs(self.values)).iter().any(is_extreme)
         {

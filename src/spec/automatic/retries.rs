@@ -28,6 +28,8 @@ pub(crate) enum Flaw {
     Unsettled,
     /// Rounding errors have grown where the start lay at an unstable state.
     Rounding,
+    /// The values need more digits or a wider range than float32 has.
+    SinglePrecision,
 }
 
 impl Flaw {
@@ -43,6 +45,9 @@ impl Flaw {
             }
             Self::Rounding => {
                 Some("grew from the rounding errors of etdrk4; use --scheme adaptive")
+            }
+            Self::SinglePrecision => {
+                Some("have values that float32 cannot follow; give --precision 64")
             }
             Self::Diverged | Self::Unsettled => None,
         }
@@ -141,6 +146,7 @@ impl Retries {
                 }
                 Flaw::Diverged | Flaw::LongStep => (spec.has_automatic_dt(), 3),
                 Flaw::Rounding => (may_change_scheme, 1),
+                Flaw::SinglePrecision => (spec.automatic.precision, 1),
                 Flaw::CoarseMesh if spec.automatic.size => {
                     (numerics.grid.mesh.nx < SIDES[SIDES.len() - 1], 4)
                 }

@@ -1,17 +1,17 @@
 //! Checks from a cell's final field whether its mesh, its time step and its final time were
 //! adequate.
 
-use super::stopping::{UniformStates, ranges_of};
+use super::stopping::UniformStates;
 use crate::classify::patterns;
 use crate::classify::{Caveat, Dynamics};
 use crate::domain::Field;
-use crate::domain::Integrator;
+use crate::domain::{Integrator, Precision};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::Result;
 use crate::measure::{Analyser, Level, range};
 use crate::model::Parameters;
-use crate::spec::{Cell, Flaw, Spec};
+use crate::spec::{Cell, Flaw, SINGLE_SIZES, Spec, Start};
 use crate::stability::{Stability, State};
 use crate::store::{Row, Status};
 
@@ -45,18 +45,28 @@ const VISIBLE: f64 = 1e-3;
 pub(crate) fn of(
     spec: &Spec,
     cell: &Cell,
-    start: impl FnOnce() -> Result<Field>,
+    start: impl Fn() -> Result<Field>,
     (row, field): (&Row, &Field),
 ) -> Result<Vec<Flaw>> {
     let was_sampled = row.status == Status::Complete || row.features.motion.samples.is_some();
+    // The scales of the equations have already judged the precision for noise and for a protocol's starts.
+    let is_foreseen = spec.protocol.is_some() || spec.starts[cell.start] == Start::Noise;
+    let is_single =
+        cell.numerics.precision == Precision::Single && cell.parameters.tolerance.is_some();
+    if is_single
+        && !is_foreseen
+        && cell.steps() > 0.0
+        && outgrows_float32(spec, cell, row, &start()?)
+    {
+        return Ok(vec![Flaw::SinglePrecision]);
+    }
     match row.status {
         Status::Diverged => return Ok(vec![Flaw::Diverged]),
-        _ if !was_sampled || cell.steps() == 0.0 => return Ok(Vec::new()),
+        _ if cell.steps() == 0.0 => return Ok(Vec::new()),
         _ if spec.protocol.is_some() => {
-            return Ok(Vec::from_iter(
-                is_made_by_euler(spec, cell, row, field).then_some(Flaw::LongStep),
-            ));
+            return Ok(Vec::from_iter(is_made_by_euler(spec, cell, row).then_some(Flaw::LongStep)));
         }
+        _ if !was_sampled => return Ok(Vec::new()),
         _ => {}
     }
     let (roughness, integrator) = (roughness(cell, field), cell.numerics.integrator);
@@ -87,36 +97,41 @@ pub(crate) fn least_intervals(row: &Row) -> f64 {
     }
 }
 
-/// Whether forward Euler has made a checkerboard, or keeps the field from a uniform state that is
-/// stable in the equations themselves.
-fn is_made_by_euler(spec: &Spec, cell: &Cell, row: &Row, field: &Field) -> bool {
-    let (states, transport) = (
-        UniformStates::new(spec, cell),
-        spec.model.transport(&spec.inputs(&cell.parameters.values)),
-    );
-    let is_destabilised = |(state, _): (&State, f64)| {
-        state.stability(&transport) == Stability::Stable && states.growth(state) > 0.0
+/// Whether forward Euler has made a checkerboard, or has kept the field from a uniform state that is
+/// stable in the equations themselves, and whose value the measured species has passed through.
+fn is_made_by_euler(spec: &Spec, cell: &Cell, row: &Row) -> bool {
+    let (uniform, motion) = (UniformStates::new(spec, cell), &row.features.motion);
+    let transport = spec.model.transport(&spec.inputs(&cell.parameters.values));
+    let [low, excursion] = [motion.excursion_low, motion.excursion].map(Option::unwrap_or_default);
+    let is_destabilised = |state: &State| {
+        (low..=low + excursion).contains(&state.values[spec.measured()])
+            && state.stability(&transport) == Stability::Stable
+            && uniform.growth(state) > 0.0
     };
     cell.numerics.integrator == Integrator::Euler
         && (row.regime.caveat == Some(Caveat::Checkerboard)
-            || states.nearest(&ranges_of(field)).is_some_and(is_destabilised))
+            || uniform.states.iter().any(is_destabilised))
 }
 
 /// Whether part of `start` lies at an unstable state, where a spectral scheme's rounding errors
 /// would have had time to grow. Those errors are as large there as anywhere in the domain.
 fn amplifies_rounding(spec: &Spec, cell: &Cell, start: &Field) -> bool {
-    let (states, rounding) =
-        (UniformStates::new(spec, cell), 100.0 * cell.numerics.precision.epsilon());
-    cell.scales.states.iter().any(|state| {
-        let is_at_state = |point: &usize| {
-            let mut species = start.each_species().zip(&state.values).zip(&cell.scales.spans);
-            species.all(|((values, own), span)| (values[*point] - own).abs() < rounding * span)
-        };
-        let share = (0..start.mesh.points()).filter(is_at_state).count() as f64
-            / start.mesh.points() as f64;
-        (0.05..1.0).contains(&share)
-            && states.growth(state) * cell.numerics.time > (VISIBLE / rounding).ln()
-    })
+    let rounding = 100.0 * cell.numerics.precision.epsilon();
+    let rate = UniformStates::new(spec, cell).invasion_rate(start, rounding);
+    rate * cell.numerics.time > (VISIBLE / rounding).ln()
+}
+
+/// Whether float32 is too short for this cell's values. Either a species varies by so small a share of
+/// its size that a stage's change is rounded away, or its square leaves the range of float32.
+fn outgrows_float32(spec: &Spec, cell: &Cell, row: &Row, start: &Field) -> bool {
+    let size = |values: &[f64]| values.iter().fold(0.0, |size, value| value.abs().max(size));
+    let is_extreme = |size: f64| size > 0.0 && !SINGLE_SIZES.contains(&size);
+    let (excursion, measured) =
+        (row.features.motion.excursion.unwrap_or_default(), start.species(spec.measured()));
+    start.each_species().map(size).any(is_extreme)
+        || row.status == Status::Complete
+            && excursion > 0.0
+            && spec.loses_changes_of(cell, excursion / size(measured))
 }
 
 /// Returns the greatest roughness of any species.

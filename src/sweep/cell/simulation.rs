@@ -7,7 +7,7 @@ use super::task::{
 };
 use super::tracking::Tracker;
 use crate::domain::{Field, Precision, Probe, Tally};
-use crate::engine::Pace;
+use crate::engine::{Clock, Pace};
 use crate::engine::{Engine, Order, Reply};
 use crate::error::Result;
 use crate::measure::{History, range};
@@ -19,8 +19,13 @@ use crate::store::{Row, Run, Status};
 /// of its range in all the time that is left, or if its change is this many units in the last place.
 const STEADY_SHARE: f64 = 1e-3;
 const STEADY_ROUNDING: f64 = 2.0;
+/// The extremes of a species may change this many times as much as the mean over all points.
+const EXTREMES: f64 = 10.0;
 /// The least range of a pattern that stops early, as a share of the species' span.
 const PATTERN_SHARE: f64 = 0.05;
+
+/// A point lies ahead of a front if it is within this fraction of each span of the invaded state.
+const INVADED: f64 = 1e-5;
 
 pub(crate) struct Simulation {
     parameters: Parameters,
@@ -33,6 +38,8 @@ pub(crate) struct Simulation {
     measured: usize,
     frames: usize,
     schedule: Schedule,
+    /// The step at the final time, whether or not the schedule has been shortened.
+    final_step: u64,
     position: Position,
     /// What to put in the slot before the next order.
     pending: Option<(Field, Option<Tally>)>,
@@ -53,8 +60,10 @@ impl Simulation {
             Schedule::new(numerics.time, parameters.dt, numerics.interval, numerics.grid.mesh);
         let schedule = if run.is_some() { plain.recording(spec, cell) } else { plain };
         let tracked = run.filter(|_| !spec.track.is_empty());
+        let uniform_states = UniformStates::new(spec, cell);
+        let invasion = parameters.tolerance.map(|_| uniform_states.invasion_rate(&start, INVADED));
         Self {
-            uniform_states: UniformStates::new(spec, cell),
+            uniform_states,
             parameters: cell.for_engine(),
             precision: numerics.precision,
             adds_denormal_guard: adds_denormal_guard(spec, cell),
@@ -66,8 +75,10 @@ impl Simulation {
                 && !spec.automatic.time
                 && parameters.tolerance.is_some(),
             schedule,
+            final_step: schedule.end,
             position: Position {
                 dt: Some(parameters.dt),
+                clock: invasion.map(Clock::invading),
                 extremes: Some(range(&start.narrow(spec.measured()))),
                 ..Position::default()
             },
@@ -172,6 +183,9 @@ impl Simulation {
         }
         let distance = self.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance);
         let before = std::mem::replace(&mut self.position.distance, distance);
+        if self.stops_when_steady && probe.finite && self.position.step < self.final_step {
+            self.end_early_while_steady(probe);
+        }
         let status = if !probe.finite {
             Status::Diverged
         } else if self.position.step == self.schedule.end {
@@ -180,7 +194,7 @@ impl Simulation {
             self.position.early_end = None;
             Status::StoppedEarly
         } else {
-            return self.shorten_if_steady(probe);
+            return;
         };
         // At the first check, the change since the start is the sum over the early probes and this
         // one.
@@ -189,18 +203,35 @@ impl Simulation {
         self.ending = Some((status, Some(change / self.last_check_span())));
     }
 
-    /// Has the sampling window begin now, if the pattern would not change visibly by the final time.
-    fn shorten_if_steady(&mut self, probe: &Probe) {
-        let (step, [low, high]) = (self.position.step, probe.ranges[self.measured].map(f64::from));
-        let rounding = STEADY_ROUNDING * self.precision.epsilon() * low.abs().max(high.abs());
-        let allowed = STEADY_SHARE * (high - low) / self.schedule.checks_left(step);
+    /// Has the sampling window begin now if no species would change visibly by the final time, and
+    /// calls that off if one has begun to.
+    fn end_early_while_steady(&mut self, probe: &Probe) {
+        let (step, whole) = (self.position.step, self.schedule.ending_at(Some(self.final_step)));
+        let before = std::mem::replace(&mut self.position.ranges, probe.ranges.clone());
+        let share = STEADY_SHARE / whole.checks_left(step);
+        let allowed = |[low, high]: [f64; 2], scale: f64| {
+            (share * scale)
+                .max(STEADY_ROUNDING * self.precision.epsilon() * low.abs().max(high.abs()))
+        };
+        // A species that is still very small may be growing, so its growth is compared with its own size.
+        let is_at_rest = |((now, before), span): ((&[f32; 2], &[f32; 2]), &f64)| {
+            let (now @ [low, high], before) = (now.map(f64::from), before.map(f64::from));
+            let (outward, size) =
+                ((before[0] - low).max(high - before[1]), low.abs().max(high.abs()));
+            let shift = (before[0] - low).abs().max((high - before[1]).abs());
+            outward <= EXTREMES * allowed(now, size)
+                && shift <= EXTREMES * allowed(now, size.max(*span))
+        };
+        let spans = &self.uniform_states.levels;
+        let range @ [low, high] = probe.ranges[self.measured].map(f64::from);
         // A field that is nearly flat may be about to leave an unstable state.
-        let is_pattern = high - low > PATTERN_SHARE * self.uniform_states.levels[self.measured];
-        let is_steady = is_pattern && probe.change < allowed.max(rounding);
-        if self.stops_when_steady && is_steady && self.position.early_end.is_none() {
-            self.position.early_end = self.schedule.end_after_window(step);
-            self.schedule = self.schedule.ending_at(self.position.early_end);
-        }
+        let is_steady = high - low > PATTERN_SHARE * spans[self.measured]
+            && probe.change < allowed(range, high - low)
+            && !before.is_empty()
+            && probe.ranges.iter().zip(&before).zip(spans).all(is_at_rest);
+        let early_end = self.position.early_end.or(whole.end_after_window(step));
+        self.position.early_end = early_end.filter(|_| is_steady);
+        self.schedule = whole.ending_at(self.position.early_end);
     }
 
     fn last_check_span(&self) -> f64 {

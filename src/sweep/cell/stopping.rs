@@ -22,7 +22,7 @@ pub(crate) struct UniformStates {
     numerics: Numerics,
     dt: f64,
     transport: Transport,
-    states: Vec<State>,
+    pub states: Vec<State>,
     pub levels: Vec<f64>,
     /// A profile has an exact test for convergence to its ground state, which needs no earlier
     /// check.
@@ -72,6 +72,20 @@ impl UniformStates {
     /// Returns the largest linear growth rate about `state` among the modes of the grid.
     pub fn growth(&self, state: &State) -> f64 {
         state.growth_on(&self.numerics.grid, &self.transport, self.numerics.integrator, self.dt)
+    }
+
+    /// Returns the largest growth rate of any state at which a part of `start` lies, but not all of
+    /// it, or 0. A point lies at a state if it is `within` this fraction of each species' span.
+    pub fn invasion_rate(&self, start: &Field, within: f64) -> f64 {
+        let is_invaded = |state: &&State| {
+            let is_at_state = |point: &usize| {
+                let mut species = start.each_species().zip(&state.values).zip(&self.levels);
+                species.all(|((values, own), span)| (values[*point] - own).abs() < within * span)
+            };
+            let points = start.mesh.points();
+            (points.div_ceil(20)..points).contains(&(0..points).filter(is_at_state).count())
+        };
+        self.states.iter().filter(is_invaded).map(|state| self.growth(state)).fold(0.0, f64::max)
     }
 
     /// Returns whether a cell has converged to a uniform state. Its distance must be within the

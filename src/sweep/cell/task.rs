@@ -81,6 +81,9 @@ pub(crate) struct Position {
     /// The step at which a steady pattern is to end, if that is before the final time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub early_end: Option<u64>,
+    /// The range of each species at the latest check, if a steady pattern may end early.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranges: Vec<[f32; 2]>,
 }
 
 pub(crate) fn adds_denormal_guard(spec: &Spec, cell: &Cell) -> bool {

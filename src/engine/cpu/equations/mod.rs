@@ -253,3 +253,28 @@ impl RowKernel for CompiledEquations {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Boundary, Grid, Mesh, Stencil};
+    use crate::model::tests::built_in;
+
+    #[test]
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+    fn the_vectors_of_avx2_and_of_neon_get_machine_code() {
+        #[cfg(target_arch = "x86_64")]
+        if !(is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")) {
+            return;
+        }
+        let grid = Grid {
+            mesh: Mesh::square(64),
+            length: 64.0,
+            stencil: Stencil::Five,
+            boundary: Boundary::Periodic,
+        };
+        let scheme = Scheme::new(built_in("brusselator").into(), grid, 0);
+        let words = if cfg!(target_arch = "aarch64") { 4 } else { 8 };
+        assert!(!CompiledEquations::new(&scheme, words).table.format.is_interpreted());
+    }
+}
