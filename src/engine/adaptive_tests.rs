@@ -105,7 +105,7 @@ fn plane_wave(precision: Precision, spacing: f64) -> (Scheme, impl Fn(f64) -> Fi
 }
 
 /// The parameters alpha and beta of that wave.
-const WAVE: [f64; 2] = [0.0, 1.3];
+const WAVE: [f64; 2] = [0.0, 0.5];
 
 #[test]
 fn the_observed_orders_in_time_are_two_and_four() {
@@ -114,7 +114,7 @@ fn the_observed_orders_in_time_are_two_and_four() {
         let cpu: Box<dyn StageEngine> = Box::new(InstructionSet::best().stages(&scheme, 1));
         for mut engine in [cpu].into_iter().chain(gpu(&scheme, 1).map(|it| Box::new(it) as _)) {
             for (method, steps, expected) in
-                [(Method::Legendre(9), 320, 2.0), (Method::CarpenterKennedy, 24, 4.0)]
+                [(Method::Legendre(9), 100, 2.0), (Method::CarpenterKennedy, 14, 4.0)]
             {
                 let [coarse, fine] = [steps, 2 * steps].map(|steps| {
                     engine.load(0, &with_tolerance(&WAVE, 1.0, 1.0), &exact(0.0), None).unwrap();
@@ -142,9 +142,9 @@ fn the_phase_of_a_wave_is_right_to_the_tolerance() {
         for mut engine in engines(&scheme) {
             for tolerance in [4e-3, 1e-4] {
                 engine.load(0, &with_tolerance(&WAVE, 1.0, tolerance), &exact(0.0), None).unwrap();
-                // The wave turns through 50 radians.
+                // The wave turns through 20 radians.
                 let error = distance(&advance(&mut *engine, 40, 0).0, &exact(40.0));
-                assert!(error < 50.0 * tolerance, "{error} at {tolerance}");
+                assert!(error < 20.0 * tolerance, "{error} at {tolerance}");
             }
         }
     }

@@ -234,3 +234,10 @@ fn a_singular_state_that_is_never_reached_does_not_matter() {
     let row = one("--equation u=1e-3*lap(u)-sqrt(u) --init u=1 --size 16x1 --length 1 --time 1");
     assert_near(&row, "u_mean", 0.25, 0.004);
 }
+
+#[test]
+fn a_cycle_that_is_longer_than_the_observation_is_not_called_chaotic() {
+    let equations = "--equation u=lap(u)+(u-u^3/3-v)/0.001 --equation v=u --init u=2 --init v=0";
+    let row = one(&format!("{equations} --size 16x1 --length 100"));
+    assert!(row["pattern"] == "uniform" && row["dynamics"] != "chaotic", "{row}");
+}

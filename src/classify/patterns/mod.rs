@@ -35,6 +35,9 @@ const MAX_FAINT_GROWTH: f64 = 0.02;
 const MIN_OSCILLATION_PATH: f64 = 10.0;
 /// A field oscillates, rather than drifts, if that integral exceeds this many times its net change.
 const MIN_OSCILLATION_RETRACING: f64 = 10.0;
+/// It is called chaotic only if it has crossed its range this many times. With fewer crossings, its
+/// period may be longer than the observation.
+const LEAST_SWINGS: f64 = 4.0;
 /// A field is uniform if a spatially uniform oscillation holds more than this share of its
 /// variance.
 const IN_PHASE: f64 = 0.93;
@@ -128,7 +131,7 @@ fn uniform(features: &Features, flat_range: f64) -> Label {
         Some(period) if oscillates && motion.periodicity > Some(MIN_PERIODICITY) => {
             flat(format!("oscillates uniformly (period {})", brief(period)), Dynamics::Oscillating)
         }
-        _ if oscillates => {
+        _ if oscillates && path > LEAST_SWINGS * motion.excursion.unwrap_or_default() => {
             flat("oscillates uniformly, but not periodically".into(), Dynamics::Chaotic)
         }
         _ if path > flat_range => {
