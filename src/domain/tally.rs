@@ -63,9 +63,16 @@ impl Tally {
 
     /// Starts the tally of a cell whose field is `u`.
     pub fn new(mesh: Mesh, u: &[f32]) -> Self {
-        let mut values = vec![0.0; Self::len(mesh)];
-        values[..Self::lattice(mesh).points()].copy_from_slice(&Self::on_lattice(mesh, u));
-        Self { mesh, values }
+        let mut tally = Self { mesh, values: vec![0.0; Self::len(mesh)] };
+        tally.restart(u);
+        tally
+    }
+
+    /// The same, in the memory of this tally.
+    pub fn restart(&mut self, u: &[f32]) {
+        let (probed, rest) = self.values.split_at_mut(Self::lattice(self.mesh).points());
+        probed.copy_from_slice(&Self::on_lattice(self.mesh, u));
+        rest.fill(0.0);
     }
 
     pub fn from_values(mesh: Mesh, values: Vec<f32>) -> Self {

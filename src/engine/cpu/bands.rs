@@ -88,7 +88,7 @@ pub(super) struct Bands<K: RowKernel> {
 impl<K: RowKernel> Bands<K> {
     pub fn new(kernel: K, grid: &Grid, threads: usize) -> Self {
         let (mesh, len) = (grid.mesh, grid.mesh.outer_len());
-        let count = threads.min(mesh.points() / MIN_BAND_POINTS).max(1);
+        let count = threads.min(mesh.points() / (MIN_BAND_POINTS * kernel.reach())).max(1);
         let group = if mesh.is_solid() { 1 } else { GROUP_LINES };
         let height = len.div_ceil(count).next_multiple_of(group).min(len);
         let most_steps = (height / MIN_BAND_TO_HALO / kernel.reach())

@@ -218,8 +218,10 @@ impl Engine for CpuEngine {
         tally: Option<&Tally>,
     ) -> Result<()> {
         self.cell.stepper.write(parameters, field);
-        let new = || Tally::new(field.mesh, &field.narrow(self.measured));
-        self.tally = tally.cloned().unwrap_or_else(new).interleaved(self.cell.stretches);
+        match tally {
+            Some(tally) => self.tally = tally.clone().interleaved(self.cell.stretches),
+            None => self.tally.restart(&self.cell.on_lattice(self.measured)),
+        }
         Ok(())
     }
 

@@ -178,10 +178,12 @@ impl Simulation {
             let [least, most] = self.position.extremes.unwrap_or([low, high]);
             self.position.extremes = Some([least.min(low), most.max(high)]);
         }
+        let distance = self.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance);
         if !self.schedule.is_check(self.position.step) {
+            // With the distance at an early probe, an adaptive cell can stop at its first check.
+            self.position.distance = self.parameters.tolerance.and(distance);
             return;
         }
-        let distance = self.uniform_states.nearest(&probe.ranges).map(|(_, distance)| distance);
         let before = std::mem::replace(&mut self.position.distance, distance);
         if self.stops_when_steady && probe.finite && self.position.step < self.final_step {
             self.end_early_while_steady(probe);
