@@ -91,7 +91,7 @@ def draw(trials: dict[str, list[Trial]], path: Path) -> None:
             axes.annotate(f"{rung.side}", place, (5, 3), textcoords="offset points", size=7)
     axes.set(xlabel="Seconds on one core", ylabel="Largest error, as a share of the range")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left")
+    axes.legend(loc="lower left", fontsize=8)
     figure.savefig(path, dpi=150)
 
 

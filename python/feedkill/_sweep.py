@@ -92,8 +92,8 @@ def sweep(
             in ``Run.series``: one, a list, or a dict that names them.
         size: A side, ``(nx, ny)``, or ``(nx, ny, nz)`` for three dimensions.
         The model: preset, protocol, boundary, noise, seed, no_early_stop.
-        The numerics: length, time, scheme, precision, stencil. Outside Gray-Scott, each cell
-            chooses those that are not given, and its size and dt.
+        The numerics: length, time, scheme, tolerance, precision, stencil. Outside Gray-Scott,
+            each cell chooses those that are not given, and its size and steps.
         The study: sample, replicates, replicate, distinct_starts, refine, path, plane, shard.
         Measuring: watch, lyapunov, verify, save_every, burn_in, track_every.
         Running: backend, gpu, kernel, threads, checkpoint_every.

@@ -21,6 +21,9 @@ fn pearsons_63_points_at_full_size() {
         assert!(row["reason"].as_str().unwrap().contains(char::is_numeric), "{row}");
         assert_eq!(row["status"] == "stopped_early", number(&row["t_end"]) < 200_000.0);
     }
+    assert!(rows.iter().all(|row| row["scheme"] == "euler"));
+    let beta = rows.iter().find(|row| row["F"] == 0.02 && row["k"] == 0.045).unwrap();
+    assert_eq!([&beta["regime"], &beta["flaw"]], ["beta", "long_step"]);
     assert!(rows.len() == 63 && accepted >= 60, "{report}");
     assert_says(&report, &format!("{accepted}/63 accepted, {own}/63 with Pearson's own label"));
     for name in ["phase_diagram.png", "atlas.png", "pearson_comparison.png", "explorer.html"] {
