@@ -8,10 +8,9 @@ use serde_json::json;
 
 use super::flags::SettingFlags;
 use super::running::HardwareFlags;
-use crate::engine::Scheme;
-use crate::engine::controlled;
 use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::Adapter;
+use crate::engine::{Scheme, controlled};
 use crate::error::{Result, bad_input};
 use crate::spec::setting::{OrAuto, Positive, given};
 use crate::spec::settings::HARDWARE;

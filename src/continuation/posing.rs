@@ -3,7 +3,6 @@
 use std::f64::consts::TAU;
 
 use nalgebra::Vector2;
-
 use serde_json::json;
 
 use super::problem::{DomainKind, Geometry, Problem, Quantity, Range, StateVector};

@@ -142,8 +142,10 @@ impl Tally {
     pub fn interleaved(mut self, stretches: usize) -> Self {
         let nx = self.mesh.nx;
         if (2..nx).contains(&stretches) {
+            let mut before = vec![0.0; nx];
             for row in self.values[..Self::PLANES * self.mesh.points()].chunks_mut(nx) {
-                transpose::transpose(&row.to_vec(), row, nx / stretches, stretches);
+                before.copy_from_slice(row);
+                transpose::transpose(&before, row, nx / stretches, stretches);
             }
         }
         self

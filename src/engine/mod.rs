@@ -18,13 +18,14 @@ mod solid_tests;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use serde::{Deserialize, Serialize};
+
 use crate::discretise::Step;
 use crate::domain::{Field, Probe, Tally};
 use crate::error::Result;
 use crate::model::Parameters;
 pub(crate) use adaptive::{StepNorms, controlled};
 pub(crate) use scheme::Scheme;
-use serde::{Deserialize, Serialize};
 
 pub(crate) trait Engine: Send {
     /// How many cells it holds at once.

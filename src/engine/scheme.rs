@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::coefficients::{gray_scott_form, is_incremental};
 use crate::domain::{Boundary, Grid, Integrator, Precision, Stencil};
-use crate::expression::{Binary, Function, Id};
-use crate::expression::{Formulas, Graph, Inputs, Instruction, Instructions, Operator, Symbol};
+use crate::expression::{
+    Binary, Formulas, Function, Graph, Id, Inputs, Instruction, Instructions, Operator, Symbol,
+};
 use crate::model::{Model, Parameters};
 use crate::spec::Spec;
 

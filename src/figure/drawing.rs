@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use parking_lot::Mutex;
+
 use super::canvas::scale::Scale;
 use super::curves::Curves;
 use super::style::Style;
 use crate::error::{Result, bad_input};
 use crate::profile::Profile;
 use crate::store::{Row, Run, Traces};
-use parking_lot::Mutex;
 
 /// Selects what to draw of a run, as the flags of `feedkill plot` ask.
 #[derive(Default)]

@@ -5,11 +5,10 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::Cell;
 use super::automatic::Chooser;
 use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
 use super::settings::invalid;
-use super::{Retries, Spec, Study};
+use super::{Cell, Retries, Spec, Study};
 use crate::domain::{Integrator, Precision};
 use crate::error::{Result, bad_input};
 use crate::profile::MAP_AXES;

@@ -5,8 +5,7 @@ use super::automatic::{Chooser, short};
 use super::setting::OrAuto;
 use super::settings::{Request, invalid};
 use super::{Automatic, Retries, Spec, Start};
-use crate::domain::Integrator;
-use crate::domain::{Mesh, Precision, Stencil};
+use crate::domain::{Integrator, Mesh, Precision, Stencil};
 use crate::error::Result;
 
 /// How many frames `--save-every auto` saves after the start: for a movie, and for a space-time plot.

@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::automatic::Chooser;
 use super::{Listed, Point, Retries, Shard, Spec};
-use crate::domain::Integrator;
-use crate::domain::Numerics;
+use crate::domain::{Integrator, Numerics};
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
 use crate::stability::Scales;

@@ -1,16 +1,15 @@
 //! Refusing a spec whose parts do not fit together, or that is past a limit. The rest of the code
 //! relies on all of this, so even a stored spec must meet it.
 
-use super::limits::TOLERANCES;
 use super::limits::{
     MAX_CELLS, MAX_FRAMES, MAX_MAGNITUDE, MAX_REFINE, MAX_SIDE, MAX_TRACKED, MIN_MAGNITUDE,
+    TOLERANCES,
 };
 use super::reading::{Setting, text};
 use super::settings::invalid;
 use super::values::{Values, non_negative, not_a_range};
 use super::{Spec, Start, Study};
-use crate::domain::Boundary;
-use crate::domain::Integrator;
+use crate::domain::{Boundary, Integrator};
 use crate::error::{Error, Result, bad_input};
 use crate::profile::MAP_AXES;
 use crate::profiles::PROFILES;

@@ -35,7 +35,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-
 use serde_json::Value;
 
 use crate::domain::{Grid, Integrator, Numerics, Precision};

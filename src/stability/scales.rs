@@ -5,8 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::DMatrix;
 
 use super::linearisation::State;
-use super::states::is_remote;
-use super::states::{base_state, uniform_states};
+use super::states::{base_state, is_remote, uniform_states};
 use crate::expression::Inputs;
 use crate::model::Model;
 

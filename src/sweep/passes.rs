@@ -3,14 +3,15 @@
 
 use std::sync::atomic::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 use super::RunningSweep;
 use super::batches::Pass;
-use super::cell::flaws;
 use super::cell::simulation::Simulation;
 use super::cell::stopping::UniformStates;
 use super::cell::task::{Checkpoint, Exponent, Finished, Position, Task, Yield};
-use super::cell::twins;
 use super::cell::twins::Twins;
+use super::cell::{flaws, twins};
 use crate::classify::Outcome;
 use crate::domain::{Field, Precision};
 use crate::error::{Error, Result};
@@ -18,7 +19,6 @@ use crate::measure::ConvergenceMetrics;
 use crate::model::Parameters;
 use crate::spec::{Cell, Retries};
 use crate::store::{self, Inspector, Row, Status, damaged_cells, space_time_of};
-use serde::{Deserialize, Serialize};
 
 /// Cells with an automatic time are finished in groups of this many, since the field of each waits on
 /// the disk between its legs.

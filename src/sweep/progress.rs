@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 /// How far one pass of a sweep has come.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::Options;
 use super::cell::starts::Starts;
 use super::hardware::backend::Backend;
@@ -11,7 +13,6 @@ use super::plan::rounds::Rounds;
 use crate::domain::{Integrator, Mesh, Precision};
 use crate::spec::Spec;
 use crate::store::{FieldReader, RunWriter, Timings};
-use parking_lot::Mutex;
 
 pub(super) struct RunningSweep<'a> {
     pub spec: &'a Spec,

@@ -8,13 +8,12 @@
 mod cell;
 mod control;
 
-pub(crate) use control::StepNorms;
-
 use super::{Engine, Order, Pace, Reply, Scheme, StageEngine};
 use crate::domain::{Field, Integrator, Tally};
 use crate::error::Result;
 use crate::model::Parameters;
 use cell::AdaptiveCell;
+pub(crate) use control::StepNorms;
 
 struct Adaptive<E> {
     stages: E,

@@ -73,6 +73,8 @@ pub(super) trait RowKernel: Send + Sync {
     );
 }
 
+type Lines<K> = [Line<<K as RowKernel>::Element>];
+
 pub(super) struct Bands<K: RowKernel> {
     grid: Grid,
     kernel: K,
@@ -116,7 +118,7 @@ impl<K: RowKernel> Bands<K> {
     }
 
     /// The kernel, the height of a band, and the lines of each band without its halos.
-    pub fn interiors(&mut self) -> (&K, usize, Vec<&mut [Line<K::Element>]>) {
+    pub fn interiors(&mut self) -> (&K, usize, Vec<&mut Lines<K>>) {
         let halo = self.halo;
         let interior = self.bands.iter_mut().map(|band| {
             let end = band.len() - halo;

@@ -8,8 +8,7 @@ use super::shader::{Job, PartProbe, Shader};
 use super::texels::{COPY_ALIGNMENT, Texels, tally_bytes};
 use super::upload::Uploader;
 use crate::domain::{Field, Mesh, Probe, Tally};
-use crate::engine::StepNorms;
-use crate::engine::{Order, Reply};
+use crate::engine::{Order, Reply, StepNorms};
 use crate::error::{Error, Result, bad_input};
 
 /// The most cells in an engine, and so in one dispatch.

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use parking_lot::Mutex;
+
 use super::adapter::Gpu;
 use super::kernels::Kernel;
 use super::model::ShaderModel;
@@ -9,7 +11,6 @@ use super::shader::Shader;
 use crate::domain::Grid;
 use crate::engine::Scheme;
 use crate::error::{Result, bad_input};
-use parking_lot::Mutex;
 
 pub(super) struct Programs {
     pub gpu: Gpu,

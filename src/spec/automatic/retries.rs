@@ -6,8 +6,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use crate::domain::Integrator;
-use crate::domain::Numerics;
+use crate::domain::{Integrator, Numerics};
 use crate::spec::Spec;
 
 /// The greatest number of attempts at one cell.

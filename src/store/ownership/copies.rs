@@ -7,11 +7,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
+
 use super::files::{Content, sync, temporary};
 use super::ledger::{Ledger, PRIVATE};
 use super::record::Proof;
 use crate::error::{Result, WithPath, bad_input};
-use parking_lot::Mutex;
 
 /// The files of which the user has been warned, since one command may open a file many times.
 static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());

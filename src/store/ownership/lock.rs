@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, WithPath};
 use parking_lot::Mutex;
+
+use crate::error::{Error, Result, WithPath};
 
 /// The directories that this process has locked. An `fcntl` lock keeps out only other processes.
 static LOCKED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());

@@ -2,8 +2,7 @@
 
 use crate::classify::{Dynamics, FieldExtent, Label, Phase, letters, patterns};
 use crate::measure::{Peaks, unit_of};
-use crate::spec::Flaw;
-use crate::spec::Spec;
+use crate::spec::{Flaw, Spec};
 use crate::store::Row;
 
 /// Returns whether spots are maxima or minima of the measured species.

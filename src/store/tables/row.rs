@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
-use crate::domain::Integrator;
-use crate::domain::Numerics;
+use crate::domain::{Integrator, Numerics};
 use crate::measure::{ConvergenceMetrics, Features, Level};
 use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::{Flaw, Spec};

@@ -2,10 +2,8 @@
 //! adequate.
 
 use super::stopping::UniformStates;
-use crate::classify::patterns;
-use crate::classify::{Caveat, Dynamics};
-use crate::domain::Field;
-use crate::domain::{Integrator, Precision};
+use crate::classify::{Caveat, Dynamics, patterns};
+use crate::domain::{Field, Integrator, Precision};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::Result;

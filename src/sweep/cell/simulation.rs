@@ -7,8 +7,7 @@ use super::task::{
 };
 use super::tracking::Tracker;
 use crate::domain::{Field, Precision, Probe, Tally};
-use crate::engine::{Clock, Pace};
-use crate::engine::{Engine, Order, Reply};
+use crate::engine::{Clock, Engine, Order, Pace, Reply};
 use crate::error::Result;
 use crate::measure::{History, range};
 use crate::model::Parameters;

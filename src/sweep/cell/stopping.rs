@@ -1,8 +1,7 @@
 //! Early stopping. A cell stops only once it has converged to a linearly stable uniform state, so
 //! its stored field is its final state.
 
-use crate::domain::{Boundary, Numerics, Probe};
-use crate::domain::{Field, narrowed};
+use crate::domain::{Boundary, Field, Numerics, Probe, narrowed};
 use crate::measure::range;
 use crate::model::Transport;
 use crate::profile::Profile;

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::Field;
-use crate::engine::Clock;
-use crate::engine::{Engine, Order, Reply, Scheme};
+use crate::engine::{Clock, Engine, Order, Reply, Scheme};
 use crate::error::{Error, Result};
 use crate::measure::History;
 use crate::spec::{Cell, Spec};

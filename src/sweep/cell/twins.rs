@@ -5,14 +5,12 @@
 //! `ln(d / d0) / T` over the legs.
 
 use super::schedule::longest_order;
-use super::stopping::UniformStates;
-use super::stopping::ranges_of;
+use super::stopping::{UniformStates, ranges_of};
 use super::task::{
     Checkpoint, Exponent, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
 };
 use crate::domain::{Field, Precision, Random};
-use crate::engine::Pace;
-use crate::engine::{Engine, Order, Reply};
+use crate::engine::{Engine, Order, Pace, Reply};
 use crate::error::Result;
 use crate::model::Parameters;
 use crate::spec::{Cell, Spec};

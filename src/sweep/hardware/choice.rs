@@ -9,8 +9,7 @@ use crate::engine::cpu::InstructionSet;
 use crate::engine::gpu::{Adapter, GpuKernels, Ladder, Survey};
 use crate::error::{Error, Result, bad_input};
 use crate::model::Parameters;
-use crate::spec::Cell;
-use crate::spec::Spec;
+use crate::spec::{Cell, Spec};
 use crate::store::Hardware;
 use crate::sweep::plan::estimate::Estimate;
 

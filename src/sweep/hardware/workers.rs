@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 
+use parking_lot::Mutex;
+
 use super::backend::{Backend, backlog};
 use super::driver::Work;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use parking_lot::Mutex;
 
 impl Backend {
     /// Runs `cells` cells of `work`. The first failure stops the rest, and is returned.

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use indicatif::HumanBytes;
 
-use crate::domain::Numerics;
-use crate::domain::{Grid, Integrator, Mesh};
+use crate::domain::{Grid, Integrator, Mesh, Numerics};
 use crate::error::{Result, bad_input};
 use crate::memory::Allowance;
 use crate::spec::{Cell, Spec};

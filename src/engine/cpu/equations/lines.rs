@@ -3,8 +3,7 @@
 //! A *line* is a row in two dimensions and a slice in three. A slice has ghost rows on each side
 //! along y. A *place* is one position in a row, and holds one SIMD vector per channel.
 
-use super::Layout;
-use super::{CompiledEquations, RowSegment};
+use super::{CompiledEquations, Layout, RowSegment};
 use crate::domain::Field;
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::stretches::Stretches;
