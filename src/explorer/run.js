@@ -143,7 +143,11 @@ const DIMENSIONS = [
     ...MODEL.axes,
     ...(RUN.dir === null ? [] : ["direction"]),
     ...FREE,
-    ...(RUN.spec.dt === "auto" ? [] : ["dt"]),
+    // A cell that gave up its protocol's dt for adaptive steps has their mean in that column.
+    ...(RUN.spec.dt === "auto" ||
+    (["auto", "adaptive"].includes(RUN.spec.scheme) && RUN.spec.dt?.length === 1)
+      ? []
+      : ["dt"]),
     "start",
     "replicate",
   ]),

@@ -153,7 +153,7 @@ test(
 
 test("nothing is clamped, and divergence is reported", async () => {
   const drop = (x, y) => (Math.hypot(x - 16, y - 16) < 5 ? [1, 2] : [1, 0]);
-  const dir = simulate(`sweep ${POINT} ${SMALL} --start`, startFile(32, 32, drop));
+  const dir = simulate(`sweep ${POINT} ${SMALL} --dt 1 --start`, startFile(32, 32, drop));
   const page = await explore(dir, { fragment: "speed=1" });
   assert.match(await page.textContent("#cell-label"), /diverged/);
   await page.click("#step");

@@ -168,9 +168,9 @@ test("the curves reach the outer edges of the outer tiles", async () => {
   }
 });
 
-test("a cell of ETDRK4 runs with a stable step, shows each species, and takes its own ink", async () => {
+test("an adaptive cell runs with a stable step, shows each species, and takes its own ink", async () => {
   const page = await explore(map, { fragment: "cell=1&speed=500" });
-  assert.equal(pageData(map).rows[1].scheme, "etdrk4");
+  assert.equal(pageData(map).rows[1].scheme, "adaptive");
   await page.focus("#live-field");
   await page.keyboard.press("Enter");
   const painted = Math.max(...(await liveField(page)));

@@ -12,7 +12,7 @@ const PICTURE_WORDS = {
   flat: "The field is flat.",
   thinned: "This page leaves out the picture, to stay small.",
   checkerboard: "A numerical checkerboard on the mesh, not a pattern. Lower dt.",
-  diverged: "The field diverged. Lower dt.",
+  diverged: "The field diverged. Lower dt or refine the mesh.",
 };
 
 /** @param {Store} store @param {Thumbnails} thumbnails */
