@@ -241,3 +241,15 @@ fn a_cycle_that_is_longer_than_the_observation_is_not_called_chaotic() {
     let row = one(&format!("{equations} --size 16x1 --length 100"));
     assert!(row["pattern"] == "uniform" && row["dynamics"] != "chaotic", "{row}");
 }
+
+#[test]
+fn a_listed_point_with_a_step_of_its_own_takes_it() {
+    let folder = Folder::new();
+    folder.write("points.csv", "b,dt\n8,0.005\n9,\n");
+    let rows = folder
+        .sweep("run", "--model brusselator --points points.csv --size 32x1 --length 32 --time 5");
+    assert_eq!(
+        json!([rows[0]["scheme"], rows[0]["dt"], rows[1]["scheme"]]),
+        json!(["euler", 0.005, "adaptive"])
+    );
+}

@@ -71,8 +71,8 @@ def test_a_stopped_sweep_resumes(sent, script, eventually, undisturbed, assert_s
 def test_a_typed_model_resumes_and_until_then_its_missing_cells_are_nan(
     script, eventually, assert_same_run
 ):
-    # The second cell has 2,500 times the steps of the first.
-    points = [{"b": 8, "dt": 0.005}, {"b": 9, "dt": 0.000002}]
+    # The second cell has 500 times the steps of the first.
+    points = [{"b": 8, "dt": 0.005}, {"b": 9, "dt": 0.00001}]
     sweep = {"model": "brusselator", "points": points, "size": 32, "length": 32, "time": 5}
     sweep |= {"save_every": 2.5, "backend": "cpu", "threads": 1, "no_figures": True}
     process = script(f"import feedkill; feedkill.sweep(out='run', **{sweep})")

@@ -46,6 +46,10 @@ impl Chooser<'_> {
         {
             return self.under(spec.integrator);
         }
+        // A listed point may have a step of its own, which means forward Euler as `--dt` does.
+        if self.given_dt.is_some() && spec.protocol.is_none() {
+            return self.under(Integrator::Euler);
+        }
         let adaptive = self.under(Integrator::Adaptive);
         if spec.protocol.is_some() {
             return adaptive;
