@@ -1,26 +1,27 @@
-//! What can go wrong.
+//! The library's error type.
 
 use crate::error::Error as Inner;
 
-/// Its text names the cause and the cure, and a setting by its flag.
+/// An error from the library. Its message gives the cause and the remedy, and refers to a setting
+/// by its command-line flag.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub(super) Inner);
 
-/// Whose fault an [`Error`] is.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// What was asked for cannot be done as it stands.
+    /// The input is invalid, or another process has locked the run directory.
     Input,
-    /// The stop flag was set. The same sweep goes on from there.
+    /// The stop flag was set. Running the same sweep again resumes it.
     Interrupted,
     /// A file or a device failed.
     Failure,
 }
 
 impl Error {
-    /// Whose fault it is.
+    /// Returns the category of this error.
     pub fn kind(&self) -> ErrorKind {
         match self.0.cause() {
             Inner::Input(_) | Inner::Locked(_) => ErrorKind::Input,

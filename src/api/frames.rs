@@ -1,11 +1,11 @@
-//! Labelling frames from any simulator.
+//! Classification of snapshots from any simulator.
 
 use super::error::refuse;
 use super::{Error, Record, Result};
 use crate::domain::{Boundary, Mesh};
 use crate::examine::{self, Examination, Species};
 
-/// One species at one time or several, to be labelled as `feedkill classify` does.
+/// Snapshots of one species at one or more times, to be labelled as `feedkill classify` does.
 ///
 /// ```
 /// let wave = |point: usize| (std::f64::consts::TAU * (point % 96) as f64 / 16.0).cos();
@@ -27,8 +27,8 @@ pub struct Frames<'a> {
 }
 
 impl<'a> Frames<'a> {
-    /// One frame after another, with x varying fastest, on a periodic mesh of so many points along
-    /// x, y and z. Spots are the maxima.
+    /// Takes consecutive frames from `values`, with x varying fastest. `mesh` is the number of
+    /// points along x, y and z. By default, the domain is periodic and spots are maxima.
     pub fn new(values: &'a [f64], mesh: [usize; 3]) -> Self {
         Self {
             values,
@@ -40,31 +40,31 @@ impl<'a> Frames<'a> {
         }
     }
 
-    /// The time from one frame to the next, which is needed if there are several.
+    /// Sets the time between consecutive frames, which is required if there are several.
     #[must_use]
     pub fn interval(self, time: f64) -> Self {
         Self { interval: Some(time), ..self }
     }
 
-    /// That of the domain along x. Without it, lengths are in mesh spacings.
+    /// Sets the length of the domain along x. Without it, lengths are in mesh spacings.
     #[must_use]
     pub fn length(self, length: f64) -> Self {
         Self { length: Some(length), ..self }
     }
 
-    /// Says that the domain is closed, and not periodic.
+    /// Declares that the domain has zero-flux (Neumann) boundaries instead of periodic ones.
     #[must_use]
     pub fn between_walls(self) -> Self {
         Self { has_walls: true, ..self }
     }
 
-    /// Says that this is Gray-Scott's u, whose spots are its minima.
+    /// Declares that the values are the species u of the Gray-Scott model, whose spots are minima.
     #[must_use]
     pub fn of_gray_scott(self) -> Self {
         Self { is_gray_scotts_u: true, ..self }
     }
 
-    /// The labels and the features, as `feedkill classify --json` gives them.
+    /// Returns the labels and the measured features, as `feedkill classify --json` prints them.
     pub fn classify(&self) -> Result<Record> {
         let (count, sides) = (self.values.len(), self.mesh);
         let points = sides.into_iter().fold(1, usize::saturating_mul);

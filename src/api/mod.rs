@@ -1,4 +1,5 @@
-//! What the library exports. Each type wraps an inner one, which is then free to change.
+//! The public interface of the library. Its types wrap internal ones, so that those can change
+//! without breaking callers.
 
 mod error;
 mod frames;

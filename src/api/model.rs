@@ -1,4 +1,4 @@
-//! Equations.
+//! Models, read from TOML text or chosen from the built-in ones.
 
 use super::{Error, Result};
 use crate::error::bad_input;
@@ -34,7 +34,7 @@ impl Model {
         Self::of(file.map_err(|why| Error(bad_input!("{why}")))?)
     }
 
-    /// One of those that `feedkill models` lists, such as `brusselator`.
+    /// Returns one of the models that `feedkill models` lists, such as `brusselator`.
     pub fn built_in(name: &str) -> Result<Self> {
         Self::of(ModelFile::built_in(name).map_err(Error)?)
     }
@@ -43,12 +43,12 @@ impl Model {
         model::Model::new(file, &Changes::default()).map(Self).map_err(Error)
     }
 
-    /// In the order of their equations.
+    /// Returns the names of the species, in the order of their equations.
     pub fn species(&self) -> Vec<&str> {
         self.0.species.iter().map(String::as_str).collect()
     }
 
-    /// In the order of the file.
+    /// Returns the names of the parameters, in the order of the model's file.
     pub fn parameters(&self) -> Vec<&str> {
         self.0.parameters.iter().map(|parameter| &parameter.name[..]).collect()
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Error, Field, Record, Result};
 use crate::store::{self, Row};
 
-/// A run directory of any release, finished or not.
+/// The output directory of a sweep. It may be unfinished, and any release may have written it.
 ///
 /// ```
 /// let run = feedkill::Run::open("data/pearson")?;
@@ -18,17 +18,18 @@ use crate::store::{self, Row};
 pub struct Run(pub(super) store::Run);
 
 impl Run {
-    /// Reads its `run.json`. All else is read when it is asked for.
+    /// Reads the `run.json` in `dir`. The other files are read on demand.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         store::Run::open(dir.as_ref()).map(Self).map_err(Error)
     }
 
-    /// Whether the sweep had finished when it was opened.
+    /// Returns whether the sweep had finished when the directory was opened.
     pub fn is_complete(&self) -> bool {
         self.0.manifest.complete
     }
 
-    /// The number and the row of each finished cell, in order.
+    /// Returns the number and the table row of each finished cell, in order. A cell is one
+    /// simulation of the sweep.
     pub fn cells(&self) -> Result<Vec<(usize, Record)>> {
         let numbered = |row: Row| {
             let columns = self.0.schema.columns.iter();
@@ -38,7 +39,7 @@ impl Run {
         rows.map(|row| row.map(numbered).map_err(Error)).collect()
     }
 
-    /// The final field of a finished cell, on its own mesh.
+    /// Returns the final field of a finished cell, on the mesh that the cell used.
     pub fn field(&self, cell: usize) -> Result<Field> {
         let values = self.0.row(cell).and_then(|row| self.0.field_of(&row)).map_err(Error)?;
         Ok(Field { species: self.0.spec.model.species.clone(), values })

@@ -1,4 +1,4 @@
-//! What is to be simulated.
+//! The settings that define a simulation or a sweep.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -10,8 +10,8 @@ use crate::spec::setting::ModelSource;
 use crate::spec::{Request, Spec};
 use crate::sweep::resolve;
 
-/// A model, its parameters and its numerics, for a [`Simulation`](crate::Simulation) or a
-/// [`Sweep`](crate::Sweep). What is not given is chosen as the command chooses it.
+/// A model, its parameters and its numerical settings, for a [`Simulation`](crate::Simulation) or a
+/// [`Sweep`](crate::Sweep). A setting that is not given is chosen as on the command line.
 ///
 /// ```
 /// use feedkill::{ErrorKind, Model, Settings};
@@ -29,7 +29,7 @@ use crate::sweep::resolve;
 pub struct Settings(Request);
 
 impl Settings {
-    /// The model at its own values.
+    /// Creates settings for `model`, with the parameter values of its file.
     pub fn new(model: &Model) -> Self {
         let model = Some(ModelSource::Inline(Box::new(model.0.file.clone())));
         Self(Request { model, ..Request::default() })
@@ -40,12 +40,12 @@ impl Settings {
         crate::store::read_request(path.as_ref()).map(Self).map_err(Error)
     }
 
-    /// Gives a parameter what `--set` takes: a number, a list, a range or an expression.
+    /// Sets a parameter, in the syntax of `--set`: a number, a list, a range or an expression.
     pub fn set(self, parameter: &str, values: impl Display) -> Result<Self> {
         self.overridden("set", json!({parameter: values.to_string()}))
     }
 
-    /// Gives any key of a spec a value, written as for its flag.
+    /// Sets any key of a JSON spec. The value has the syntax of the corresponding flag.
     pub fn with(self, key: &str, value: impl Display) -> Result<Self> {
         self.overridden(key, value.to_string().into())
     }

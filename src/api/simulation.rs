@@ -1,4 +1,4 @@
-//! One cell, stepped by hand.
+//! A single simulation whose time stepping the caller controls.
 
 use std::fmt;
 
@@ -9,10 +9,10 @@ use crate::engine::{Engine, Order, Reply};
 use crate::model::Parameters;
 use crate::sweep::{Backend, Choice, Estimate, Preference, first_field};
 
-/// One cell in memory, on the CPU.
+/// A single simulation that runs in memory, on the CPU.
 ///
-/// It has the start and the numerics of a sweep's first attempt at the same settings, and is neither
-/// stopped early nor run again.
+/// It has the initial condition and the numerical settings that a sweep would try first. Unlike a
+/// cell of a sweep, it is never stopped early or retried with other settings.
 ///
 /// ```
 /// use feedkill::{Model, Settings, Simulation};
@@ -42,7 +42,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// The settings must make one cell.
+    /// Sets up the initial condition. The settings must describe exactly one simulation.
     pub fn new(settings: &Settings) -> Result<Self> {
         let spec = settings.spec()?;
         if let cells @ 2.. = spec.cell_count() {
@@ -60,7 +60,7 @@ impl Simulation {
         Ok(Self { backend, engine, parameters, species, grid, steps: 0 })
     }
 
-    /// Takes so many time steps. It is an error if the field has then diverged.
+    /// Advances by `steps` time steps. Returns an error if the field is then no longer finite.
     pub fn step(&mut self, steps: u32) -> Result<()> {
         let reply = self.carry_out(Order { probe: true, ..Order::advance(0, steps) })?;
         self.steps += u64::from(steps);
@@ -70,14 +70,15 @@ impl Simulation {
         Ok(())
     }
 
-    /// A copy of the field as it is now.
+    /// Returns a copy of the current field.
     pub fn field(&mut self) -> Result<Field> {
         let reply = self.carry_out(Order { fetch_field: true, ..Order::default() })?;
         let values = reply.field.expect("an engine answers what it is asked");
         Ok(Field { species: self.species.clone(), values })
     }
 
-    /// Goes on from `field`, which has the same species and mesh.
+    /// Replaces the current field with `field`, which must have the same species and mesh. The time
+    /// is not reset.
     pub fn load(&mut self, field: &Field) -> Result<()> {
         if field.species != self.species || field.values.mesh != self.grid.mesh {
             let (species, mesh) = (self.species.join(", "), self.grid.mesh);
@@ -89,17 +90,17 @@ impl Simulation {
         self.engine.load(0, &self.parameters, &field.values, None).map_err(Error)
     }
 
-    /// Since the start.
+    /// Returns the simulated time since the initial condition.
     pub fn time(&self) -> f64 {
         self.steps as f64 * self.dt()
     }
 
-    /// The time step.
+    /// Returns the time step.
     pub fn dt(&self) -> f64 {
         self.parameters.dt
     }
 
-    /// The spacing of the mesh.
+    /// Returns the mesh spacing.
     pub fn dx(&self) -> f64 {
         self.grid.dx()
     }

@@ -1,4 +1,4 @@
-//! Many cells, into a run directory.
+//! Parameter sweeps, which write their results to a run directory.
 
 use std::fmt;
 use std::num::NonZero;
@@ -12,7 +12,8 @@ use crate::sweep::{
 
 static NEVER: AtomicBool = AtomicBool::new(false);
 
-/// Runs every cell of some [`Settings`], labels it, and writes a run directory without figures.
+/// A sweep runs every simulation (or cell) that its [`Settings`] describe, labels each result, and
+/// writes a run directory without figures.
 ///
 /// ```
 /// use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -55,7 +56,7 @@ impl Observer for Callback<'_> {
 }
 
 impl<'a> Sweep<'a> {
-    /// On every core or on a GPU, whichever is measured to be faster.
+    /// Creates a sweep that runs on all CPU cores or on a GPU, whichever is measured to be faster.
     pub fn new(settings: &'a Settings) -> Self {
         Self {
             settings,
@@ -66,33 +67,34 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// It is called from the sweep's own threads: ten times a second at most, and as a pass ends.
+    /// Sets a callback for progress reports. The sweep's own threads call it at most ten times a
+    /// second, and also at the end of each pass over the cells.
     #[must_use]
     pub fn observer(self, observer: impl Fn(&Report) + Send + Sync + 'a) -> Self {
         Self { observer: Callback(Box::new(observer)), ..self }
     }
 
-    /// Once that is set, the sweep saves its running cells and returns an error of the kind
-    /// [`Interrupted`](crate::ErrorKind::Interrupted).
+    /// Sets a flag that interrupts the sweep. Once it is true, the sweep saves its running cells
+    /// and returns an error of the kind [`Interrupted`](crate::ErrorKind::Interrupted).
     #[must_use]
     pub fn stop_flag(self, stop: &'a AtomicBool) -> Self {
         Self { stop, ..self }
     }
 
-    /// Keeps it on the CPU, and to so many threads for stepping.
+    /// Restricts the sweep to the CPU, with at most `threads` threads for time stepping.
     #[must_use]
     pub fn on_cpu(self, threads: NonZero<usize>) -> Self {
         let hardware = Preference { choice: Choice::Cpu, threads: Some(threads), ..self.hardware };
         Self { hardware, ..self }
     }
 
-    /// Says what becomes of a run that is already in the directory.
+    /// Chooses whether a run that is already in the directory is resumed, extended or overwritten.
     #[must_use]
     pub fn existing(self, existing: Existing) -> Self {
         Self { existing, ..self }
     }
 
-    /// Runs what is left of it in `dir`.
+    /// Runs the sweep in `dir`. By default, it resumes from any results that are already there.
     pub fn run(&self, dir: impl AsRef<Path>) -> Result<Run> {
         let options = &Options {
             existing: self.existing,

@@ -17,7 +17,8 @@ use crate::spec::settings::HARDWARE;
 use crate::spec::{Request, Spec, values};
 use crate::sweep::{Backend, Choice, Estimate, Preference, processor_name, stepping_rate};
 
-/// The mesh points in a GPU's batch: 1,024 cells of Pearson's mesh. Software gets by with fewer.
+/// The total number of mesh points in a GPU's batch, equal to 1,024 cells of 256x256. A software
+/// adapter, which emulates a GPU on the CPU, gets a smaller batch.
 const GPU_POINTS: usize = 1024 << 16;
 const SOFTWARE_POINTS: usize = 2 << 16;
 
@@ -103,7 +104,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     if preference.backend()? != Choice::Gpu {
         args.time_cpu(&cases, &preference, &mut record)?;
     }
-    // Here even a software adapter is timed under `auto`, for the comparison.
+    // Unlike a sweep, the benchmark includes software adapters under `auto`, for comparison.
     let adapters =
         if preference.backend()? == Choice::Cpu { Vec::new() } else { preference.adapters()? };
     for adapter in adapters {
@@ -120,7 +121,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// One cell on a mesh of this size, with the model's own spacing. In the default model it is a patterned one.
+/// Returns the spec of one cell on a mesh of this size, with the model's own mesh spacing. For the
+/// default model, Gray-Scott, F and k are chosen so that a pattern forms.
 pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
     let mesh = Request::from_json(&json!({"size": size}))?;
     if request.model.is_none() && request.equation.is_none() {
@@ -132,7 +134,8 @@ pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
         .size
         .and_then(OrAuto::given)
         .ok_or_else(|| bad_input!("--size: give a mesh, such as 256"))?;
-    // A solid has half as many neighbours again, and its step is stable at a wider spacing.
+    // The 3D stencil has six neighbours instead of four, so the same explicit step is stable only
+    // if dx is larger by a factor of sqrt(6/4), which is rounded up to 1.25.
     let dx = if asked.is_solid() { 1.25 * dx } else { dx };
     request.length = given(Positive(asked.nx as f64 * dx));
     let spec = request.or(mesh).resolve()?;
@@ -195,7 +198,8 @@ impl Args {
                     stepping_rate(&mut *set.engine(&Scheme::of(spec), 1), spec, self.budget())?,
                 ))?;
             }
-            // Every core with a cell of its own, and every core on one large cell.
+            // All threads are timed in two ways: with one cell each in the first case, and sharing
+            // a single cell in the last case, which by default has the largest mesh.
             let shared = [(index == 0).then_some(threads), (index + 1 == cases.len()).then_some(1)];
             for cells in shared.into_iter().flatten().filter(|_| threads > 1) {
                 let backend = Backend::on_cpu(spec, sets[0], threads)?;

@@ -14,7 +14,7 @@ use crate::spec::settings::HARDWARE;
 use crate::spec::{Request, Spec};
 use crate::sweep::{Backend, Preference, Workload, processor_name};
 
-/// The jobs for which it says what `auto` takes, in cells.
+/// The job sizes, in cells, for which the report shows the device that `--backend auto` chooses.
 const JOBS: [usize; 3] = [1, 60, 1000];
 
 // Kernels are tuned for a kind of mesh, which these flags describe.
@@ -92,7 +92,8 @@ fn describe(tuning: &Tuning, spec: &Spec, out: &mut dyn Write) -> std::io::Resul
         .try_for_each(|(kernel, reason)| writeln!(out, "       rejected {kernel}: {reason}"))
 }
 
-/// What `auto` takes for each of [`JOBS`], with every cell run to Pearson's time.
+/// Describes the device that `--backend auto` chooses for each of [`JOBS`], assuming that every
+/// cell runs to the spec's final time.
 fn weigh(tuning: &Tuning, spec: &Spec, threads: usize) -> Result<String> {
     let (cpu, points) =
         (Backend::on_cpu(spec, InstructionSet::best(), threads)?, spec.grid.mesh.points());

@@ -1,4 +1,5 @@
-//! `--dry-run`: what a sweep would take, and the numerics that its cells would choose.
+//! `--dry-run` estimates a sweep's time, memory and disk space, and lists the numerical settings
+//! that would be chosen automatically.
 
 use std::io::Write;
 use std::path::Path;
@@ -9,9 +10,9 @@ use indicatif::HumanBytes;
 use crate::spec::{Cell, Spec};
 use crate::sweep::{self, Estimate, Forecast, Found, Options, TIMED_CELLS};
 
-/// How long a field is stepped to learn this machine's speed.
+/// The wall time for which a field is stepped to measure this machine's speed.
 const TRIAL: Duration = Duration::from_millis(300);
-/// The most cells whose numerics are listed.
+/// The numerical settings of at most this many cells are listed.
 const LISTED: usize = 12;
 
 pub(super) fn dry_run(
@@ -75,7 +76,7 @@ pub(super) fn dry_run(
     Ok(list_numerics(spec, out)?)
 }
 
-/// The first attempt of a few cells, if any setting is left to them.
+/// Lists the numerical settings that a few cells would try first, if any is chosen per cell.
 fn list_numerics(spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
     let chooses = spec.has_automatic_dt() || spec.protocol.is_none() && spec.may_retry();
     if !chooses && !spec.automatic.precision {

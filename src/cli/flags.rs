@@ -1,4 +1,4 @@
-//! The flags of a sweep's settings, which are made from their declarations in `spec`.
+//! The flags for a sweep's settings, which are generated from the declarations in `spec`.
 
 use std::str::FromStr;
 
@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::spec::Request;
 use crate::spec::settings::{Commands, Declaration, Flag, SETTINGS, SHORT_FORMS};
 
-/// The flags that say the same thing in two ways.
+/// The two flags of each pair set the same thing, and so cannot be given together.
 const CONFLICTS: [[&str; 2]; 3] =
     [["points", "feed"], ["points", "kill"], ["spatial_map", "preset"]];
 
@@ -81,7 +81,7 @@ impl<const COMMAND: Commands> clap::FromArgMatches for SettingFlags<COMMAND> {
     }
 }
 
-/// Reads one of the names of an enum of the library's.
+/// Returns a parser that accepts the name of any variant of the enum `T`.
 pub(super) fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: FromStr<Err = strum::ParseError> + VariantNames + Clone + Send + Sync + 'static,

@@ -1,11 +1,12 @@
-//! JSON objects that hold the user's names beside feedkill's own keys.
+//! JSON objects whose keys mix the names of a model's parameters or species with feedkill's own.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Result, bad_input};
 
-/// The object `own`, with the user's `named` values before its entries. A clash of keys is refused.
+/// Returns an object with the `named` values followed by the entries of `own`. It is an error if a
+/// key occurs in both.
 pub(super) fn beside(
     named: impl IntoIterator<Item = (impl ToString, impl Serialize)>,
     own: Value,

@@ -93,7 +93,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(figures.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
 }
 
-/// The cell, its parameters and its labels, under the names of their columns.
+/// Describes a match as JSON. The cell's number, parameters and labels are keyed by column name.
 fn to_json(run: &Run, found: &Match, best: f64) -> Result<Value> {
     let Match { row, species, distance } = found;
     let parameters = run.spec.model.parameters.iter().map(|parameter| &parameter.name[..]);

@@ -63,12 +63,12 @@ pub(super) fn report_failure(error: &anyhow::Error) -> ExitCode {
     ExitCode::from(if matches!(kind, MessageKind::BadInput | MessageKind::Locked) { 2 } else { 1 })
 }
 
-/// Prints the help, the version or a fault in the arguments, and returns the exit code for it.
+/// Prints the help, the version or an error in the arguments, and returns the exit code for it.
 pub(super) fn report_usage(error: &clap::Error) -> ExitCode {
     if error.use_stderr() && *WANTS_JSON {
         MessageKind::BadInput.say(error.to_string().trim_start_matches("error: ").trim_end());
     } else {
-        // If even this cannot be printed, the exit code still tells.
+        // If printing fails, the exit code still reports the outcome.
         let _ = error.print();
     }
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })
@@ -99,7 +99,8 @@ pub(super) fn print_log() {
     }
 }
 
-/// A panic of polars on a damaged table becomes an error that names the file, and is not printed.
+/// Silences the panics that polars raises on a damaged table. They are caught elsewhere and
+/// reported as an error that names the file.
 pub(super) fn hide_caught_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -122,7 +123,8 @@ pub(super) enum Display {
 
 pub(super) struct ProgressPrinter {
     display: Display,
-    /// The bar of the pass that is running, and when a line was last printed in its place.
+    /// The progress bar of the current pass, and the time of the last progress line. Such lines
+    /// replace the bar when stderr is not a terminal.
     bar: Mutex<Option<(ProgressBar, Instant)>>,
 }
 

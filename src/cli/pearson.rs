@@ -37,7 +37,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         true => json!({"points": points}),
         false => json!({"points": points, "feed": "0.0025:0.08:0.0025", "kill": "0.03:0.07:0.001"}),
     };
-    // A named protocol keeps its numerics, even in the cells where they make an artefact.
+    // Naming the protocol fixes Pearson's numerical settings, even in the cells where they cause a
+    // numerical artefact.
     let published =
         Request { protocol: Some(&profile.protocols[0]), ..Request::from_json(&plane)? };
     let asked = args.settings.request()?.or(published);

@@ -88,10 +88,10 @@ pub(super) struct StyleFlags {
     /// How fields are drawn [default: flat]
     #[arg(long, value_enum)]
     style: Option<Surface>,
-    /// Of the axes' labels, in points; all else keeps in proportion [default: 8]
+    /// The size of the axes' labels, in points; all else keeps in proportion [default: 8]
     #[arg(long, value_name = "PT", value_parser = points, allow_hyphen_values = true)]
     font_size: Option<f64>,
-    /// [default: auto, which is compact in one column]
+    /// The form of the legend [default: auto, which is compact in one column]
     #[arg(long, value_parser = one_of::<Legend>(), ignore_case = true)]
     legend: Option<Legend>,
     /// Leave out the legend. A colour bar stays
@@ -187,7 +187,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(figures.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
 }
 
-/// A sweep has succeeded even if its default figures cannot be laid out.
+/// Turns an input or layout error in the figures into a warning, because a sweep has succeeded even
+/// if its default figures cannot be drawn.
 pub(super) fn or_warn(figures: Result<Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
     match figures {
         Err(Error::Input(problem) | Error::Cramped(problem)) => {

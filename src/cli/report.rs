@@ -1,4 +1,4 @@
-//! What is printed about a run.
+//! The printed report on a run.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use crate::domain::Numerics;
 use crate::spec::{Flaw, Spec};
 use crate::store::{Row, Run, Status, peaks};
 
-/// The count of each regime, and whatever needs the user's attention.
+/// Prints how many cells have each label, and warns of anything that needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     let (mut found, mut stopped, mut last) = (Counts::default(), 0, None);
     let spec = &run.spec;
@@ -106,7 +106,8 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Says that `count` cells have the caveat of `example`, whose reason names the cure.
+/// Reports that `count` cells have the same caveat as `example`, and quotes the part of that cell's
+/// reason that gives the remedy.
 fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
     let label = if example.regime.caveat.is_some() {
         example.regime.of_outcomes()
@@ -162,7 +163,7 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     }
 }
 
-/// Where everything is. `others` are the files that were written beside the run's own.
+/// Lists the paths of the run's tables and arrays, followed by `others`, such as its figures.
 pub(super) fn files(run: &Run, others: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "files:")?;
     run.results().iter().chain(others).try_for_each(|path| writeln!(out, "  {}", path.display()))

@@ -14,7 +14,8 @@ use crate::spec::values::Decade;
 use crate::store::Run;
 use crate::sweep::resolve;
 
-/// About how many frames are saved: for a movie, for a space-time plot, and at most in mesh points.
+/// About `MOVIE_FRAMES` frames are saved in 2D or 3D, and `LINE_FRAMES` for a space-time plot in
+/// 1D. On a large mesh there are fewer, to keep the total within about `SAVED_POINTS` mesh points.
 const MOVIE_FRAMES: f64 = 200.0;
 const LINE_FRAMES: f64 = 1000.0;
 const SAVED_POINTS: f64 = 3e7;
@@ -59,9 +60,11 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     outcome.map_or(Ok(()), |outcome| outcome.report(out))
 }
 
-/// A whole number of steps, and if possible one that divides the run, so that the last frame is its end.
+/// Returns the time between saved frames, which is a whole number of steps. If possible, that
+/// number divides the total number of steps, so that the last frame falls on the final time.
 fn frame_interval(spec: &Spec) -> f64 {
-    // Under a protocol, even adaptive cells save frames at multiples of its dt.
+    // A protocol (a named set of published numerical settings) has a dt, and even cells with
+    // adaptive steps save their frames at multiples of it.
     let given = spec.values_of(spec.dt_axis()).first().copied();
     let dt = given.unwrap_or_else(|| spec.some_cells(1)[0].parameters.dt);
     let (mesh, steps) = (spec.grid.mesh, (spec.time / dt).round());

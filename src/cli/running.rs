@@ -1,4 +1,4 @@
-//! What `pearson`, `sweep` and `run` share once they have a spec: how it is run.
+//! The flags and the code that `pearson`, `sweep` and `run` share to execute a resolved spec.
 
 use std::io::Write;
 use std::num::NonZero;
@@ -19,7 +19,8 @@ use crate::spec::Spec;
 use crate::store::{EXPLORER, FIGURES, Hardware, Run};
 use crate::sweep::{self, Choice, Existing, Options, Preference};
 
-/// The name of a run's note that its figures are being drawn, by which a kill then is noticed.
+/// The name of a marker in the run directory that is true while figures are being drawn. If the
+/// process is killed meanwhile, the next invocation finds the marker and draws them again.
 const DRAWING: &str = "drawing";
 
 #[derive(clap::Args)]
@@ -74,12 +75,12 @@ pub(super) struct RunFlags {
     pub style: StyleFlags,
 }
 
-/// What a sweep takes over from an earlier run.
+/// The information that a sweep inherits from an earlier run.
 #[derive(Default)]
 pub(super) struct Ancestry<'a> {
-    /// The run of whose next round this shard takes a share.
+    /// The run named by `--round-of`. This shard computes part of that run's next round of cells.
     pub round_of: Option<&'a Path>,
-    /// What the run.json that serves as its spec records.
+    /// The hardware recorded in the spec file, if that file is an earlier run's `run.json`.
     pub hardware: Option<Hardware>,
 }
 
@@ -91,7 +92,7 @@ pub(super) struct FinishedRun {
 }
 
 impl RunFlags {
-    /// Runs the sweep and draws it, unless this is a dry run.
+    /// Runs the sweep and draws its figures. A dry run only prints estimates, and returns `None`.
     pub fn carry_out(
         &self,
         spec: &Spec,
@@ -102,7 +103,7 @@ impl RunFlags {
         let (stop, style) = (Arc::new(AtomicBool::new(false)), self.style.style()?);
         let Ancestry { round_of, hardware } = ancestry;
         let hardware = self.hardware.preference().after(hardware);
-        // Whatever is parallel outside the sweep's own pool keeps to --threads too.
+        // Parallel work outside the sweep's own thread pool must also respect --threads.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(hardware.threads()).build_global();
         let checkpoint_every = Duration::from_secs(self.checkpoint_every);
         let observer = &ProgressPrinter::new(self.progress);
@@ -127,7 +128,9 @@ impl RunFlags {
             run.remember(DRAWING, &true)?;
             run.clear_unfinished_figures();
             figures = or_warn(figure::draw_run(&run, &style, &View::default()))?;
-            // A page that is not on record may be from before format 3, and is outdated by growth.
+            // An explorer page written before run format 3 has no record of its title and curves.
+            // If the run has been extended, such a page is out of date and is rewritten with the
+            // defaults.
             let page = Additions::of_last_page(&run).or(has_grown.then(Additions::default));
             if let Some(additions) = page.filter(|_| dir.join(EXPLORER).exists())
                 && (is_new || !self.style.is_given())
@@ -146,7 +149,7 @@ impl FinishedRun {
         self.list_files(out)
     }
 
-    /// Also warns of the figures that an extension has outdated.
+    /// Lists the run's files, and warns of any figures that are out of date after `--extend`.
     pub fn list_files(&self, out: &mut dyn Write) -> anyhow::Result<()> {
         let drawn = if self.has_grown { self.run.figures() } else { Vec::new() };
         let stale = drawn.iter().filter(|path| !self.figures.contains(path));
@@ -161,7 +164,7 @@ impl FinishedRun {
     }
 }
 
-/// The directory that was named or, for a dry run that names none, one that holds no run.
+/// Returns `dir` if it is given. A dry run may omit it, and then gets a path that holds no run.
 pub(super) fn or_unused(dir: Option<&Path>) -> PathBuf {
     dir.map_or_else(|| format!("dry-run-{}", std::process::id()).into(), Path::to_owned)
 }

@@ -9,11 +9,12 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::error::{Error, Result};
 
-/// Signals this close count as one: `timeout` and Slurm send theirs twice.
+/// Signals within this interval count as one, because `timeout` and Slurm send theirs twice.
 const ECHO: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(50);
 
-/// While this lives, a signal sets a flag. Afterwards, with nothing to save, it ends the process.
+/// Until [`Watch::end`] is called, the first signal only sets the stop flag, so that the sweep can
+/// save its state. Afterwards there is nothing to save, and a signal ends the process at once.
 pub(super) struct Watch {
     is_fatal: Arc<AtomicBool>,
 }
@@ -27,7 +28,8 @@ impl Watch {
                 .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
                 .map_err(cannot_watch)?;
         }
-        // Python can send only Ctrl-Break there, and signal-hook does not know its default.
+        // On Windows, Python can send only Ctrl-Break, whose default action signal-hook does not
+        // know.
         #[cfg(windows)]
         {
             use signal_hook::consts::SIGBREAK;
@@ -46,7 +48,8 @@ impl Watch {
         Ok(Self { is_fatal })
     }
 
-    /// For a sweep that has ended well. One that was stopped is about to exit by itself.
+    /// Makes any later signal end the process. This is called after a successful sweep. An
+    /// interrupted sweep does not need it, because the process is about to exit.
     pub fn end(self) {
         self.is_fatal.store(true, Ordering::Relaxed);
     }

@@ -1,4 +1,5 @@
-//! The curves of a single spot, over Pearson's map.
+//! The bifurcation curves of a single Gray-Scott spot, drawn over Pearson's map of the (F, k)
+//! plane.
 
 use std::path::PathBuf;
 
@@ -11,11 +12,14 @@ use crate::store::{Run, Traces};
 
 const FEED: usize = MAP_AXES[0];
 const KILL: usize = MAP_AXES[1];
-/// A spot is stable here under Pearson's diffusion, and the ranges hold his plane and its fold.
+/// Each entry holds a parameter's index, its starting value and its range for the continuation.
+/// With Pearson's diffusion coefficients, a spot is stable at the starting point. The ranges cover
+/// his map and the spot's fold.
 const START: [(usize, f64, [f64; 2]); 2] =
     [(KILL, 0.066, [0.03, 0.08]), (FEED, 0.03, [0.0025, 0.082])];
 
-/// None if the run's diffusion differs from cell to cell, or makes no spot.
+/// Traces the folds and stability boundaries of a radially symmetric spot. The result is empty if
+/// the diffusion coefficients vary between the run's cells, or if no spot is found.
 pub(super) fn trace(run: &Run) -> Vec<Traces> {
     let spec = &run.spec;
     let mut parameters = spec.some_cells(1).remove(0).parameters.values;

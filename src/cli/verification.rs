@@ -1,4 +1,4 @@
-//! What `--verify` found, for the report on a run.
+//! The summary of `--verify`, which repeats each cell with half the mesh spacing and shorter steps.
 
 use std::io::{self, Write};
 
@@ -6,7 +6,7 @@ use crate::measure::ConvergenceMetrics;
 use crate::spec::Spec;
 use crate::store::Row;
 
-/// The most cells that are named one by one.
+/// At most this many cells whose label changed are listed individually.
 const LISTED: usize = 20;
 
 #[derive(Default)]
@@ -15,7 +15,8 @@ pub(super) struct Verification {
     compared: usize,
     artefacts: usize,
     named: Vec<String>,
-    /// For each number of a [`ConvergenceMetrics`], the size of every change, with its cell.
+    /// For each field of [`ConvergenceMetrics`], this holds every cell's absolute relative change
+    /// under refinement, paired with the cell's number.
     changes: [Vec<(f64, usize)>; ConvergenceMetrics::FIELDS.len()],
 }
 
@@ -65,7 +66,7 @@ impl Verification {
     }
 }
 
-/// How large the changes are, in words, if there are any.
+/// Describes the median and the largest of the changes, or returns `None` if there are none.
 fn extent(mut changes: Vec<(f64, usize)>) -> Option<String> {
     let percent = |share: f64| format!("{:.2}%", 100.0 * share);
     changes.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,4 +1,4 @@
-//! The flags that say what `continue` follows.
+//! The flags that define the branch of steady solutions that `feedkill continue` follows.
 
 use crate::cli::flags::{SettingFlags, one_of};
 use crate::continuation::Geometry;
@@ -13,7 +13,7 @@ pub(super) struct QuestionFlags {
     /// A parameter, or the length, and the range within which the branch is followed: k=0.06:0.08 or Dv=log:1:100
     #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = named_span)]
     vary: NamedSpan,
-    /// Follow each event in this second one. For a row, also find where it is stable at each wavenumber
+    /// Follow each bifurcation in this second parameter. For a periodic row, also find where it is stable at each wavenumber
     #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = named_span)]
     trace: Option<NamedSpan>,
     /// A pattern on a line, or a round one in 2D or 3D [default: that of the start, or line]
@@ -25,13 +25,13 @@ pub(super) struct QuestionFlags {
     /// A species' start, as an expression of x, Lx and the parameters
     #[arg(long, value_name = "SPECIES=EXPRESSION")]
     init: Vec<String>,
-    /// Of a line, or the diameter of a disc or a ball [default: the pattern stands alone]
+    /// The length of a line, or the diameter of a disc or a ball [default: the pattern stands alone]
     #[arg(long, value_name = "L", value_parser = positive, allow_hyphen_values = true)]
     length: Option<f64>,
     /// The number of equal peaks around a periodic line [default: those of the start, or 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=200))]
     peaks: Option<u16>,
-    /// With a length [default: periodic on a line, and neumann otherwise]
+    /// The boundary condition, if the domain has a length [default: periodic on a line, and neumann otherwise]
     #[arg(long, value_parser = one_of::<Boundary>(), ignore_case = true)]
     boundary: Option<Boundary>,
     /// A species' value at dirichlet walls [default: the uniform state]

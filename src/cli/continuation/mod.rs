@@ -34,7 +34,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let question = args.question.request()?.question()?;
     let writer = BranchWriter::new(&args.out, &question, args.overwrite)?;
     let mut found = Continuation::of_branch(&question)?;
-    // Tracing takes longer, and an interrupt then still leaves the branch.
+    // The branch is saved before the slower two-parameter continuation, so that an interrupt does
+    // not lose it.
     let mut files = writer.write(&found)?;
     if question.ranges.len() > 1 {
         found.trace(|_| true);

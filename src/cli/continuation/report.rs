@@ -1,10 +1,11 @@
-//! What is printed about a branch and its curves.
+//! The printed report on a solution branch and its bifurcation curves.
 
 use std::io::{self, Write};
 
 use crate::continuation::{Continuation, Event, Solution};
 
-/// An event is unsure if a finer mesh moves it by this share of its range.
+/// A warning is printed if a finer mesh moves a bifurcation by more than this fraction of the
+/// parameter's range.
 const UNCONVERGED: f64 = 1e-4;
 
 pub(super) fn write(found: &Continuation, out: &mut dyn Write) -> io::Result<()> {

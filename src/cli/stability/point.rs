@@ -1,4 +1,4 @@
-//! What is printed about the uniform states at one point.
+//! The printed report on the uniform steady states at one point of parameter space.
 
 use std::f64::consts::TAU;
 use std::io::{self, Write};
@@ -43,7 +43,8 @@ pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Re
     beside(spec.axes[..spec.dt_axis()].iter().map(|axis| &axis.name).zip(&cell.values), own)
 }
 
-/// Nine decimals, or as many digits of a number that would have too few or too many.
+/// Formats with nine decimals, or with seven significant digits if the value is very small or
+/// large.
 pub(super) fn precise(value: f64) -> String {
     if value == 0.0 || (1e-4..1e6).contains(&value.abs()) {
         format!("{value:.9}")

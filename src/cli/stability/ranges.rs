@@ -1,4 +1,4 @@
-//! What is printed about the bifurcations along one parameter, or in the plane of two.
+//! The printed report on the bifurcations along one parameter, or in the plane of two.
 
 use std::io::Write;
 
@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::spec::{ParameterRange, Spec};
 use crate::stability::{Bifurcation, Curve, Threshold};
 
-/// `own`, with the free parameters that are not ranged over.
+/// Adds to the JSON object `own` the values of the free parameters that are held fixed.
 fn with_fixed(spec: &Spec, values: &[f64], ranges: &[ParameterRange], own: Value) -> Result<Value> {
     let fixed = spec.free_axes().filter(|&axis| ranges.iter().all(|range| range.0 != axis));
     beside(fixed.map(|axis| (&spec.axes[axis].name, values[axis])), own)
