@@ -16,7 +16,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     let (mut found, mut stopped, mut last) = (Counts::default(), 0, None);
     let spec = &run.spec;
     let mut verification = Verification::default();
-    let (mut poised, mut retried) = (0, 0);
+    let (mut unstably_uniform, mut retried) = (0, 0);
     let mut flaws = [0; Flaw::VARIANTS.len()];
     let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
@@ -25,7 +25,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         stopped += usize::from(row.status == Status::StoppedEarly);
         let is_uniform = row.outcome() == Outcome::Pattern(Pattern::Uniform)
             && row.pattern.dynamics == Some(Dynamics::Steady);
-        poised += usize::from(
+        unstably_uniform += usize::from(
             is_uniform
                 && row.status == Status::Complete
                 && row.linear.stable_states == Some(0)
@@ -61,7 +61,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 counts.join(", ")
             )?;
             for (count, example) in caveats {
-                example.iter().try_for_each(|example| doubts(spec, count, example, out))?;
+                example.iter().try_for_each(|example| explain_caveat(spec, count, example, out))?;
             }
         }
     }
@@ -87,9 +87,9 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
             log::warn!("{count} of {cells} cells {advice}. The column `flaw` marks them");
         }
     }
-    if poised > 0 {
+    if unstably_uniform > 0 {
         log::warn!(
-            "{poised} of {cells} cells ended uniform though no uniform state is stable; a pattern may need a longer --time, a larger --length or more --noise"
+            "{unstably_uniform} of {cells} cells ended uniform though no uniform state is stable; a pattern may need a longer --time, a larger --length or more --noise"
         );
     }
     if run.spec.refinements() > 0 && run.spec.shard.is_none() {
@@ -108,7 +108,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
 
 /// Reports that `count` cells have the same caveat as `example`, and quotes the part of that cell's
 /// reason that gives the remedy.
-fn doubts(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
+fn explain_caveat(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
     let label = if example.regime.caveat.is_some() {
         example.regime.of_outcomes()
     } else {

@@ -34,7 +34,7 @@ pub(super) fn trace(run: &Run) -> Vec<Traces> {
             span: Span { ends, is_log: false },
         }
     });
-    let question = BranchSetup {
+    let setup = BranchSetup {
         spec: spec.clone(),
         parameters,
         geometry: Geometry::Disc,
@@ -48,7 +48,7 @@ pub(super) fn trace(run: &Run) -> Vec<Traces> {
         found.trace(Traces::shows);
         Traces::of(&found, [KILL, FEED])
     };
-    Continuation::of_branch(&question).map(traced).into_iter().collect()
+    Continuation::of_branch(&setup).map(traced).into_iter().collect()
 }
 
 pub(super) fn draw(run: &Run, traces: &[Traces], style: &Style) -> Result<Vec<PathBuf>> {

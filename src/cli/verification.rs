@@ -33,7 +33,7 @@ impl Verification {
                 row.refined_outcome().name()
             ));
         }
-        let change = row.refined_gauge.change_from(&row.features);
+        let change = row.refined_metrics.change_from(&row.features);
         for (changes, (_, get, _)) in self.changes.iter_mut().zip(ConvergenceMetrics::FIELDS) {
             changes.extend(get(&change).map(|change| (change.abs(), row.cell)));
         }

@@ -89,7 +89,7 @@ impl PathPoint {
 
 /// One continuation step, with both ends on the same mesh.
 #[derive(Clone)]
-pub(super) struct Step {
+pub(super) struct ArclengthStep {
     pub from: PathPoint,
     pub length: f64,
     pub to: PathPoint,
@@ -97,7 +97,7 @@ pub(super) struct Step {
 
 /// The steps taken in one direction from a starting point.
 pub(super) struct TracedPath {
-    pub steps: Vec<Step>,
+    pub steps: Vec<ArclengthStep>,
     pub stop: Stop,
 }
 
@@ -142,7 +142,7 @@ impl Problem {
                 }
                 continue;
             };
-            let step = Step { from, length, to };
+            let step = ArclengthStep { from, length, to };
             if step.to.point.shares.iter().any(|share| !(0.0..=1.0).contains(share)) {
                 steps.extend(clip_to_ranges(step, advance));
                 break Stop::LeftRange;
@@ -202,8 +202,8 @@ impl Problem {
         (is_aligned && ahead > MIN_TURN_COSINE * metric.length(&offset)).then_some(ahead)
     }
 
-    fn reason_to_stop(&self, steps: &[Step]) -> Option<Stop> {
-        let Step { from, to, .. } = steps.last()?;
+    fn reason_to_stop(&self, steps: &[ArclengthStep]) -> Option<Stop> {
+        let ArclengthStep { from, to, .. } = steps.last()?;
         let [before, now] = [from, to].map(|path_point| self.amplitude(&path_point.point));
         let pattern = self.deviation(&to.point);
         let centre = pattern.values[self.watched].abs() / self.height(&to.point, self.watched);
@@ -240,7 +240,7 @@ impl Problem {
 }
 
 /// The part of a step that lies within the ranges, if there is any.
-fn clip_to_ranges(step: Step, advance: Advance) -> Option<Step> {
+fn clip_to_ranges(step: ArclengthStep, advance: Advance) -> Option<ArclengthStep> {
     let excess = |path_point: &PathPoint| {
         // A parameter that is held fixed may lie at an end of its range, so it is left out.
         let shares = path_point.point.shares.iter().take(path_point.directions.len());
@@ -256,7 +256,7 @@ fn clip_to_ranges(step: Step, advance: Advance) -> Option<Step> {
     let snapped =
         |share: f64| if (share - share.round()).abs() < 1e-7 { share.round() } else { share };
     to.point.shares = to.point.shares.map(snapped);
-    Some(Step { length, to, ..step })
+    Some(ArclengthStep { length, to, ..step })
 }
 
 /// Finds a root between two points `(x, f(x))` by the Illinois variant of regula falsi (Dowell and

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 
 use rayon::prelude::*;
 
-use super::arclength::Step;
+use super::arclength::ArclengthStep;
 use super::equations::{Equations, Symmetry};
 use super::modes::Mode;
 use super::problem::{DomainKind, Problem, Quantity, Range, StateVector};
@@ -138,7 +138,7 @@ impl Problem {
             && (self.norm(a) - self.norm(b)).abs() <= SAME_PIECE_NORM * self.norm(a)
     }
 
-    fn stable_stretches(&self, start: &StateVector, paths: [&[Step]; 2]) -> Vec<[f64; 2]> {
+    fn stable_stretches(&self, start: &StateVector, paths: [&[ArclengthStep]; 2]) -> Vec<[f64; 2]> {
         let at_start = self.is_stable_row(start);
         let [mut edges, onwards] = paths.map(|steps| {
             let mut verdicts = vec![at_start];
@@ -158,7 +158,7 @@ impl Problem {
     }
 
     /// The parameter value at which stability changes within a step, found by bisection.
-    fn stability_boundary(&self, step: &Step, starts_stable: bool) -> f64 {
+    fn stability_boundary(&self, step: &ArclengthStep, starts_stable: bool) -> f64 {
         let (mut ends, mut point) = ([0.0, step.length], step.to.point.clone());
         for _ in 0..BISECTIONS {
             let middle = ends[0].midpoint(ends[1]);

@@ -3,7 +3,7 @@
 use nalgebra::{Complex, DVector, Vector2};
 use rayon::prelude::*;
 
-use super::arclength::{PathPoint, Step, Stop, TracedPath, illinois_root};
+use super::arclength::{ArclengthStep, PathPoint, Stop, TracedPath, illinois_root};
 use super::equations::Equations;
 use super::events::{Event, EventKind};
 use super::modes::{Mode, ModeSpectrum};
@@ -136,7 +136,7 @@ impl Problem {
     fn solutions_along(&self, start: &Solution, path: &TracedPath) -> Vec<Solution> {
         let ends: Vec<_> =
             path.steps.par_iter().map(|step| self.assess(step.to.point.clone())).collect();
-        let within = |(index, step): (usize, &Step)| {
+        let within = |(index, step): (usize, &ArclengthStep)| {
             let from = index.checked_sub(1).map_or(start, |before| &ends[before]);
             self.events_in(step, [from, &ends[index]])
         };
@@ -152,7 +152,7 @@ impl Problem {
     }
 
     /// The solutions at the events within one step, in order.
-    fn events_in(&self, step: &Step, [from, to]: [&Solution; 2]) -> Vec<Solution> {
+    fn events_in(&self, step: &ArclengthStep, [from, to]: [&Solution; 2]) -> Vec<Solution> {
         let (mut found, mut cuts) = (Vec::new(), Vec::new());
         if let Some((arclength, fold)) = self.fold_in(step) {
             let beside = |arclength: f64| {
@@ -179,7 +179,7 @@ impl Problem {
     }
 
     /// Locates a fold, where the parameter's component of the tangent changes sign.
-    fn fold_in(&self, step: &Step) -> Option<(f64, Event)> {
+    fn fold_in(&self, step: &ArclengthStep) -> Option<(f64, Event)> {
         let parameter_slope = |path_point: &PathPoint| path_point.tangent().shares[0];
         let ends = [(0.0, parameter_slope(&step.from)), (step.length, parameter_slope(&step.to))];
         // If the parameter is almost constant along the step, the sign change is only rounding
@@ -200,7 +200,7 @@ impl Problem {
 
     /// Locates every crossing of the imaginary axis by an eigenvalue of any mode, between two
     /// points of a step.
-    fn crossings(&self, step: &Step, ends: [(f64, &Solution); 2]) -> Vec<Placed> {
+    fn crossings(&self, step: &ArclengthStep, ends: [(f64, &Solution); 2]) -> Vec<Placed> {
         let mut modes: Vec<Mode> = Vec::new();
         for entry in ends.iter().flat_map(|(_, end)| &end.mode_spectra) {
             if !modes.contains(&entry.mode) {

@@ -37,8 +37,8 @@ pub(crate) struct Continuation {
 }
 
 impl Continuation {
-    pub fn of_branch(question: &BranchSetup) -> Result<Self> {
-        let (problem, start) = question.build_problem()?;
+    pub fn of_branch(setup: &BranchSetup) -> Result<Self> {
+        let (problem, start) = setup.build_problem()?;
         let branch = problem.branch(&start);
         Ok(Self { problem, branch, curves: Vec::new(), balloon: None })
     }

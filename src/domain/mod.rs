@@ -19,4 +19,4 @@ pub(crate) use mesh::Mesh;
 pub(crate) use numerics::{Integrator, Numerics, Precision};
 pub(crate) use random::Random;
 pub(crate) use tally::{Plane, Probe, Tally, summarise};
-pub(crate) use vectorised::vectorised;
+pub(crate) use vectorised::{once, vectorised};

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
 use super::curves;
-use super::program::Program;
+use super::program::LiveModel;
 use crate::classify::Outcome;
 use crate::domain::narrowed;
 use crate::figure::{ColourMap, hex, outcome_colour};
@@ -20,7 +20,7 @@ use crate::sweep::final_field;
 const START_POINTS: usize = 1 << 18;
 
 /// The `Run` of `run.js`.
-pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
+pub(super) fn of(run: &Run, rows: &[Row], program: &LiveModel) -> Value {
     let (spec, is_plain) = (&run.spec, program.spatial_ends.is_some());
     let regimes = Outcome::all().map(|outcome| {
         json!({
@@ -63,13 +63,14 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &Program) -> Value {
         "presets": presets.collect::<Value>(),
         "colour_maps": maps.collect::<Map<_, _>>(),
         "colour_range": spec.profile.map(|profile| profile.colour_range),
+        "author": spec.profile.map(|profile| profile.author),
         "published": marks.collect::<Value>(),
         "curves": if is_plain { Vec::new() } else { curves::slices(spec, rows) },
         "shaders": Value::from_iter(program.shaders()),
     })
 }
 
-fn model(spec: &Spec, program: &Program) -> Value {
+fn model(spec: &Spec, program: &LiveModel) -> Value {
     let model = &program.model;
     let parameters =
         model.parameters.iter().zip(&spec.axes).enumerate().map(|(index, (parameter, axis))| {

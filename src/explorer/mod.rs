@@ -17,7 +17,7 @@ use crate::error::{Result, WithPath, bad_input};
 use crate::profiles::title_of;
 use crate::spec::Start;
 use crate::store::{EXPLORER, Run, Traces, write_figure};
-use program::Program;
+use program::LiveModel;
 
 /// The name under which a run remembers the [`Additions`] of its page.
 const NOTE: &str = "explorer";
@@ -48,11 +48,11 @@ pub(crate) fn write(run: &Run, additions: &Additions) -> Result<PathBuf> {
     let title = match title {
         Some(title) => title.to_owned(),
         None if let Some(it) = run.published_map(&rows) => {
-            format!("Pearson's map of the {} model", it.title)
+            format!("{}'s map of the {} model", it.author, it.title)
         }
         None => format!("A sweep of the {} model", title_of(&spec.model)),
     };
-    let program = Program::of(spec)?;
+    let program = LiveModel::of(spec)?;
     let needs_scales = program.spatial_ends.is_none()
         || spec.starts.iter().any(|start| matches!(start, Start::Noise | Start::Init));
     let extras = cells::extras(run, &rows, needs_scales)?;

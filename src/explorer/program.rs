@@ -10,7 +10,7 @@ use crate::model::{Changes, Model, ModelFile};
 use crate::profile::Profile;
 use crate::spec::{Spec, Study};
 
-pub(super) struct Program {
+pub(super) struct LiveModel {
     pub model: Arc<Model>,
     /// The ends of the parameters in the spatial map, if the page has one.
     pub spatial_ends: Option<[[f64; 2]; 2]>,
@@ -28,7 +28,7 @@ fn is_plain(spec: &Spec, profile: &Profile) -> bool {
             && spec.grid.boundary != Boundary::Dirichlet
 }
 
-impl Program {
+impl LiveModel {
     pub fn of(spec: &Spec) -> Result<Self> {
         let step = |name, model: &Model| {
             let (rates, constants) = model.graph.glsl(&model.rates);

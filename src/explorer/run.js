@@ -108,6 +108,7 @@
  * @property {{name: string, place: Point, start: string, seed: string}[]} presets
  * @property {Record<string, string>} colour_maps
  * @property {[number, number] | null} colour_range The fixed one of the measured species, if any.
+ * @property {string | null} author The author of the profile's published map.
  * @property {{place: Point, regime: string}[]} published The labelled points of a published map.
  * @property {Record<string, string>} shaders
  * @property {string} cells

@@ -47,6 +47,7 @@ pub(crate) static PROFILE: Profile = Profile {
     picture_levels: [&start::RED, &start::SEED],
     base_state: "blue",
     ground_state: "red",
+    author: "Pearson",
     published: figure_3::points,
     published_range: [[0.001, 0.073], [0.038, 0.069]],
     theory: &closed_forms::Theory,

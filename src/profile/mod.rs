@@ -45,6 +45,8 @@ pub(crate) struct Profile {
     /// The names of its base state and of the state around its spots, as the columns have them.
     pub base_state: &'static str,
     pub ground_state: &'static str,
+    /// The author of the published map.
+    pub author: &'static str,
     /// The labelled points of the published map, with which a run is compared.
     pub published: fn() -> &'static [PublishedPoint],
     /// The range of each parameter in a figure of those points.

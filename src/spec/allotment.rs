@@ -23,14 +23,16 @@ impl Request {
     pub(super) fn resolve_automatic(&self, spec: &mut Spec, mesh: Option<Mesh>) -> Result<()> {
         // A given time step or a 9-point stencil implies forward Euler.
         let implies_euler = !spec.has_automatic_dt() || spec.grid.stencil == Stencil::Nine;
-        // Under a protocol, a tolerance asks for adaptive steps in every cell.
-        if spec.protocol.is_some() && self.tolerance.is_some() && is_open(self.scheme) {
+        // A tolerance asks for adaptive steps in every cell.
+        let may_adapt = spec.protocol.is_some() || spec.has_automatic_dt();
+        if self.tolerance.is_some() && is_open(self.scheme) && may_adapt {
             spec.integrator = Integrator::Adaptive;
         }
-        let chooses_scheme = match spec.protocol {
-            Some(_) => self.scheme == Some(OrAuto::Auto) && self.tolerance.is_none(),
-            None => is_open(self.scheme) && !implies_euler,
-        };
+        let chooses_scheme = self.tolerance.is_none()
+            && match spec.protocol {
+                Some(_) => self.scheme == Some(OrAuto::Auto),
+                None => is_open(self.scheme) && !implies_euler,
+            };
         spec.automatic = Automatic {
             size: mesh.is_none() && spec.protocol.is_none(),
             length: is_open(self.length),

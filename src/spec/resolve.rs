@@ -59,9 +59,7 @@ impl Request {
                 .scheme
                 .take_if(|scheme| scheme.given().is_none_or(|it| it == Integrator::Adaptive));
         }
-        if asked.tolerance.is_some() {
-            fallback.scheme = given(Integrator::Adaptive);
-        }
+        fallback.scheme.take_if(|_| asked.tolerance.is_some());
         let shortened = with_inherited.shortened_length(&file, &fallback);
         fallback.length = shortened.or(fallback.length);
         let request = asked.clone().or(fallback).or(Self::usual());

@@ -64,7 +64,7 @@ impl Journal {
 
     fn index(&mut self, row: &Row, offset: u64) {
         self.entries.resize(self.entries.len().max(row.cell + 1), None);
-        let is_verified = row.refined_gauge.mean.is_some() || row.regime_refined.is_some();
+        let is_verified = row.refined_metrics.mean.is_some() || row.regime_refined.is_some();
         let has_lyapunov = row.lyapunov.is_some();
         let is_short = self.schema.time.is_some_and(|time| row.ends_before(time));
         self.entries[row.cell] =

@@ -34,7 +34,7 @@ pub(crate) struct NamedSpan {
 }
 
 impl BranchRequest {
-    pub fn question(&self) -> Result<BranchSetup> {
+    pub fn setup(&self) -> Result<BranchSetup> {
         let origin = match self.start.as_deref().map(str::to_lowercase).as_deref() {
             Some("turing") => Some(Origin::Turing),
             Some("uniform") => Some(Origin::Uniform),

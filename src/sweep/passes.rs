@@ -171,7 +171,7 @@ impl RunningSweep<'_> {
             self.writer.amend(cell.id, |row| {
                 row.regime_refined = refined.regime.name;
                 row.pattern_refined = refined.pattern.name;
-                row.refined_gauge = ConvergenceMetrics::of(&refined.features);
+                row.refined_metrics = ConvergenceMetrics::of(&refined.features);
                 row.compare_with_refined();
             })
         };

@@ -9,7 +9,7 @@ use crate::spec::values::{Span, positive};
 use crate::sweep::{BranchRequest, NamedSpan};
 
 #[derive(clap::Args)]
-pub(super) struct QuestionFlags {
+pub(super) struct BranchFlags {
     /// A parameter, or the length, and the range within which the branch is followed: k=0.06:0.08 or Dv=log:1:100
     #[arg(long, value_name = "NAME=LOW:HIGH", value_parser = named_span)]
     vary: NamedSpan,
@@ -41,7 +41,7 @@ pub(super) struct QuestionFlags {
     point: SettingFlags<THEORY>,
 }
 
-impl QuestionFlags {
+impl BranchFlags {
     pub fn request(&self) -> Result<BranchRequest> {
         Ok(BranchRequest {
             vary: self.vary.clone(),

@@ -10,7 +10,7 @@ use super::plot::StyleFlags;
 use crate::continuation::Continuation;
 use crate::figure;
 use crate::store::BranchWriter;
-use flags::QuestionFlags;
+use flags::BranchFlags;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -24,20 +24,20 @@ pub(super) struct Args {
     #[arg(long)]
     no_figures: bool,
     #[command(flatten)]
-    question: QuestionFlags,
+    setup: BranchFlags,
     #[command(flatten)]
     style: StyleFlags,
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let style = args.style.style()?;
-    let question = args.question.request()?.question()?;
-    let writer = BranchWriter::new(&args.out, &question, args.overwrite)?;
-    let mut found = Continuation::of_branch(&question)?;
+    let setup = args.setup.request()?.setup()?;
+    let writer = BranchWriter::new(&args.out, &setup, args.overwrite)?;
+    let mut found = Continuation::of_branch(&setup)?;
     // The branch is saved before the slower two-parameter continuation, so that an interrupt does
     // not lose it.
     let mut files = writer.write(&found)?;
-    if question.ranges.len() > 1 {
+    if setup.ranges.len() > 1 {
         found.trace(|_| true);
         files = writer.write(&found)?;
     }

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::bands::{Bands, GROUP_LINES, Line, RowKernel};
 use super::equations::{CompiledEquations, Layout};
 use super::stepper::Stepper;
-use super::vector::{Block, Real, Vector, blocks, once};
+use super::vector::{Block, Real, Vector, blocks};
 use crate::discretise::{Method, Step};
-use crate::domain::{Field, Mesh};
+use crate::domain::{Field, Mesh, once};
 use crate::engine::{Scheme, StepNorms};
 use crate::model::{MAX_SPECIES, Parameters};
 

@@ -9,13 +9,6 @@ use pulp::Simd;
 
 use crate::domain::Precision;
 
-/// Marks a closure as `FnOnce`, so that pulp inlines it and compiles it for its instruction set.
-/// Any other closure is called through a shim that is not inlined, and runs a hundred times slower.
-#[inline(always)]
-pub(super) fn once<F: FnOnce()>(work: F) -> F {
-    work
-}
-
 /// `f32` or `f64`, with pulp's operations on vectors of it.
 pub(crate) trait Real:
     Pod + Send + Sync + Into<f64> + Add<Output = Self> + Mul<Output = Self>

@@ -16,7 +16,7 @@ const JOB_ALIGNMENT: usize = 256 / size_of::<u32>();
 
 /// How one round is to be stepped.
 #[derive(Clone, Copy)]
-pub(super) struct Method {
+pub(super) struct RoundLayout {
     pub mesh: Mesh,
     pub kernel: Kernel,
     /// Into how many bands a streaming or marching kernel cuts each cell.
@@ -35,7 +35,7 @@ struct TextureSweep {
     sample: Option<u32>,
 }
 
-impl Method {
+impl RoundLayout {
     fn kernel(&self, streams: bool) -> Kernel {
         if streams || !matches!(self.kernel, Kernel::Stream(_)) { self.kernel } else { self.plain }
     }
@@ -80,7 +80,7 @@ pub(super) struct Plan {
 impl Plan {
     /// `incremental` says for each slot whether its step uses the incremental form. The probes
     /// write `token` back, to show that they ran.
-    pub fn new(orders: &[Order], method: &Method, incremental: &[bool], token: u32) -> Self {
+    pub fn new(orders: &[Order], method: &RoundLayout, incremental: &[bool], token: u32) -> Self {
         let mut plan = Self::default();
         let job = |order: &Order| Job { layer: order.slot as u32, one: 1.0, ..Job::default() };
         let series: Vec<_> = orders.iter().map(|order| (order, method.passes(order))).collect();
@@ -110,7 +110,7 @@ impl Plan {
     /// Adds one pass of `jobs`, split by cells and then by bands to keep each dispatch short.
     fn step(
         &mut self,
-        method: &Method,
+        method: &RoundLayout,
         kernel: Kernel,
         incremental: bool,
         source: usize,

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::kernels::PLAIN;
 use super::memory::DeviceMemory;
-use super::plan::{Method, Plan};
+use super::plan::{Plan, RoundLayout};
 use super::programs::Programs;
 use super::shader::{Job, Shader};
 use super::tuning::Ladder;
@@ -53,11 +53,11 @@ impl GpuEngine {
         })
     }
 
-    fn method(&self, orders: &[Order]) -> Result<Method> {
+    fn method(&self, orders: &[Order]) -> Result<RoundLayout> {
         let mesh = self.programs.grid.mesh;
         let moving = orders.iter().filter(|order| order.total_steps() > 0).count();
         let rung = self.ladder.at(moving.max(1) * mesh.points());
-        Ok(Method {
+        Ok(RoundLayout {
             mesh,
             kernel: self.programs.kernel(&rung.kernel)?,
             bands: rung.bands,

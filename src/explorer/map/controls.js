@@ -51,6 +51,7 @@ function bindMapControls(store) {
   bindMenu(store, "colour", [...new Set([...first, ...table.columns.keys()])]);
   for (const key of /** @type {const} */ (["log", "curves", "letters"])) bindCheckbox(store, key);
   offer("letters", RUN.published.length > 0);
+  show("letters-name", `${RUN.author}'s letters`);
 
   const axes = [...new Set([...USUAL_AXES, ...table.varying])];
   for (const key of /** @type {const} */ (["across", "up"])) {

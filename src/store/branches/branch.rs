@@ -77,13 +77,12 @@ impl<'a> BranchWriter<'a> {
     /// Refuses a directory that is not empty, unless it holds the same continuation or, with
     /// `overwrite`, any continuation. Also refuses a parameter or a species whose name the output
     /// already uses.
-    pub fn new(dir: &'a Path, question: &BranchSetup, overwrite: bool) -> Result<Self> {
-        let asked = question.digest();
+    pub fn new(dir: &'a Path, setup: &BranchSetup, overwrite: bool) -> Result<Self> {
+        let asked = setup.digest();
         let holds_files = names_in(dir).any(|name| !name.starts_with('.'));
         let may_replace = BranchManifest::read(&Ledger::of_results(dir)).is_ok_and(|earlier| {
             overwrite
-                || [&asked, &crate::store::upgrade::earlier_digest(question)]
-                    .contains(&&earlier.asked)
+                || [&asked, &crate::store::upgrade::earlier_digest(setup)].contains(&&earlier.asked)
         });
         if dir.is_file() || dir.join(crate::store::MANIFEST).exists() || holds_files && !may_replace
         {
@@ -92,7 +91,7 @@ impl<'a> BranchWriter<'a> {
                 dir.display()
             ));
         }
-        match branch_tables::clashing_name(question) {
+        match branch_tables::clashing_name(setup) {
             Some(name) => {
                 Err(bad_input!("the tables have a {name} of their own; rename that of the model"))
             }

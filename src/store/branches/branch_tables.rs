@@ -16,13 +16,13 @@ const BESIDE_FIRST: &str = "point norm eig_re eig_im unstable stable stable_stri
 const LEVELS: [&str; 4] = ["min", "max", "mean", "centre"];
 
 /// Returns a parameter or a species of `question` that has the name of a built-in column beside it.
-pub(crate) fn clashing_name(question: &BranchSetup) -> Option<&String> {
-    let (species, first) = (&question.spec.model.species, &question.ranges[0].name);
+pub(crate) fn clashing_name(setup: &BranchSetup) -> Option<&String> {
+    let (species, first) = (&setup.spec.model.species, &setup.ranges[0].name);
     let is_among = |name: &String, names: &str| names.split(' ').any(|it| it == name);
     let is_level = first.rsplit_once('_').is_some_and(|(owner, level)| {
         LEVELS.contains(&level) && species.iter().any(|it| it == owner)
     });
-    let mut parameters = question.ranges.iter().map(|range| &range.name);
+    let mut parameters = setup.ranges.iter().map(|range| &range.name);
     (is_level || is_among(first, BESIDE_FIRST))
         .then_some(first)
         .or_else(|| parameters.find(|name| is_among(name, BESIDE_BOTH)))

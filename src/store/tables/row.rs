@@ -52,7 +52,7 @@ pub(crate) struct Row {
     /// The labels at half of dx and a quarter of dt, unless that run diverged.
     pub regime_refined: Option<Regime>,
     pub pattern_refined: Option<Pattern>,
-    pub refined_gauge: ConvergenceMetrics,
+    pub refined_metrics: ConvergenceMetrics,
     pub verified: Option<bool>,
     pub refine_level: Option<u32>,
     pub path_stop: Option<usize>,

@@ -217,11 +217,11 @@ pub(crate) fn studies(spec: &Spec) -> Vec<Column<Row>> {
     for &(name, get, get_mut) in ConvergenceMetrics::FIELDS {
         columns.push(Column::field(
             format!("{name}_refined"),
-            move |row: &Row| get(&row.refined_gauge),
-            move |row: &mut Row| get_mut(&mut row.refined_gauge),
+            move |row: &Row| get(&row.refined_metrics),
+            move |row: &mut Row| get_mut(&mut row.refined_metrics),
         ));
         columns.push(Column::derived(format!("{name}_change"), Kind::Real, move |row: &Row| {
-            (*get(&row.refined_gauge.change_from(&row.features))).into()
+            (*get(&row.refined_metrics.change_from(&row.features))).into()
         }));
     }
     columns

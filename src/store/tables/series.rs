@@ -10,13 +10,14 @@ use crate::store::{Row, Run, SERIES, Sample};
 
 impl Run {
     pub(crate) fn write_series(&self, rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
-        type Line = (usize, Sample);
+        type CellSample = (usize, Sample);
         let mut columns = vec![
-            Column::derived(CELL, Kind::Signed, |(cell, _): &Line| (*cell).into()),
-            Column::derived(TIME, Kind::Real, |(_, (time, _)): &Line| (*time).into()),
+            Column::derived(CELL, Kind::Signed, |(cell, _): &CellSample| (*cell).into()),
+            Column::derived(TIME, Kind::Real, |(_, (time, _)): &CellSample| (*time).into()),
         ];
         for (index, Observable { name, .. }) in self.schema.observables.iter().enumerate() {
-            let value = move |(_, (_, values)): &Line| values.get(index).copied().flatten().into();
+            let value =
+                move |(_, (_, values)): &CellSample| values.get(index).copied().flatten().into();
             columns.push(Column::derived(name, Kind::Real, value));
         }
         let lines = rows.flat_map(|row| match row {

@@ -136,7 +136,7 @@ impl<'a> Extension<'a> {
             // so that is repeated.
             let time = std::mem::replace(&mut row.numerics.time, spec.time);
             (row.regime_refined, row.pattern_refined, row.verified) = (None, None, None);
-            row.refined_gauge = ConvergenceMetrics::default();
+            row.refined_metrics = ConvergenceMetrics::default();
             let is_tracked_alike = old.track_interval(time) == spec.track_interval(spec.time);
             (is_tracked_alike && steps_alike(&row, &spec.cell(&points, row.cell))).then_some(row)
         })

@@ -7,7 +7,8 @@ use std::ops::{Add, Sub};
 use pulp::Simd;
 
 use super::strips::width;
-use crate::engine::cpu::vector::{Real, Vector, once};
+use crate::domain::once;
+use crate::engine::cpu::vector::{Real, Vector};
 
 /// A vector of complex numbers. The real parts come from the first half of a row, and the imaginary
 /// parts from the same lanes of the second half.

@@ -9,7 +9,8 @@ use pulp::Simd;
 use super::axes::Axes;
 use super::strips::{Strips, width};
 use super::weights::{WEIGHTS, Weight, weights};
-use crate::engine::cpu::vector::{Real, once};
+use crate::domain::once;
+use crate::engine::cpu::vector::Real;
 use crate::model::Transport;
 
 pub(super) struct Linear<T> {

@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 
 use pulp::Simd;
 
-use crate::engine::cpu::vector::{Block, Real, blocks, once};
+use crate::domain::once;
+use crate::engine::cpu::vector::{Block, Real, blocks};
 
 /// The number of lines in a strip. It is the same for every instruction set, so that the rounding
 /// is too.

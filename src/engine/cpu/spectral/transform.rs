@@ -14,8 +14,8 @@ use pulp::Simd;
 use rustfft::num_complex::Complex64;
 
 use super::butterflies::{Complex, Stage};
-use crate::domain::Boundary;
-use crate::engine::cpu::vector::{Real, Vector, once};
+use crate::domain::{Boundary, once};
+use crate::engine::cpu::vector::{Real, Vector};
 
 /// The rows of the modes k and n - k, and the complex 2 by 2 matrices that combine them in the
 /// forward and the inverse transform.

@@ -6,7 +6,7 @@ use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::super::abilities::Abilities;
-use super::super::plan::{Method, Plan};
+use super::super::plan::{Plan, RoundLayout};
 use super::super::shader::{Job, PartProbe};
 use super::super::shapes::{Exchange, Tile};
 use super::*;
@@ -125,9 +125,9 @@ fn host_and_shader_structs_have_the_same_layout() {
     compare!(PartProbe: low, high, change, non_finite, points, token);
 }
 
-fn streaming(mesh: Mesh, most_updates: u64) -> Method {
+fn streaming(mesh: Mesh, most_updates: u64) -> RoundLayout {
     let named = |name| Kernel::named(&NVIDIA, &shaders(&plain_grid(mesh)), name).unwrap();
-    Method { mesh, kernel: named("stream:5x4"), bands: 1, plain: named(PLAIN), most_updates }
+    RoundLayout { mesh, kernel: named("stream:5x4"), bands: 1, plain: named(PLAIN), most_updates }
 }
 
 #[test]
