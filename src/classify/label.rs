@@ -148,7 +148,7 @@ impl<N: Name> Label<N> {
         Self { caveat: Some(caveat), ..self.abstain(reason) }
     }
 
-    pub(super) fn doubted(self, caveat: Caveat, doubt: &str) -> Self {
+    pub fn doubted(self, caveat: Caveat, doubt: &str) -> Self {
         Self { caveat: Some(caveat), ..self.with_doubt(doubt) }
     }
 }

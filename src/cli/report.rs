@@ -8,8 +8,8 @@ use strum::VariantArray;
 use super::verification::Verification;
 use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
 use crate::domain::Numerics;
-use crate::spec::{Flaw, Spec};
-use crate::store::{Row, Run, Status, peaks};
+use crate::spec::{Flaw, FoundFrom, Spec};
+use crate::store::{Discovery, Row, Run, Status, peaks};
 
 /// Prints how many cells have each label, and warns of anything that needs the user's attention.
 pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -17,6 +17,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     let spec = &run.spec;
     let mut verification = Verification::default();
     let (mut unstably_uniform, mut retried) = (0, 0);
+    let (mut pushed, mut bistable) = (0, 0);
     let mut flaws = [0; Flaw::VARIANTS.len()];
     let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
@@ -34,6 +35,9 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         retried += usize::from(row.attempts.retried.is_some());
         row.attempts.flaw.inspect(|&flaw| flaws[flaw as usize] += 1);
         verification.add(spec, &row);
+        let Discovery { front_velocity, nucleus, .. } = row.discovery;
+        pushed += usize::from(nucleus.is_some());
+        bistable += usize::from(front_velocity.is_some());
         if let Some(caveat) = row.regime.caveat.or(row.label().caveat) {
             let (count, example) = &mut caveats[caveat as usize];
             *count += 1;
@@ -60,15 +64,21 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 if run.schema.blank.has_letters { "regimes" } else { "patterns" },
                 counts.join(", ")
             )?;
+            if pushed > 0 {
+                writeln!(out, "{pushed} cells have a pattern that only a large disturbance starts; the column `found_from` says which")?;
+            }
+            if bistable > 0 {
+                writeln!(out, "{bistable} cells have two stable uniform states; the column `front_velocity` says which advances")?;
+            }
             for (count, example) in caveats {
                 example.iter().try_for_each(|example| explain_caveat(spec, count, example, out))?;
             }
         }
     }
-    if found.count(Outcome::Diverged) > 0 {
+    let diverged = found.count(Outcome::Diverged) - flaws[Flaw::BlowUp as usize];
+    if diverged > 0 {
         log::warn!(
-            "{} of {cells} cells diverged; {}, begin from smaller values, or look for a division by zero",
-            found.count(Outcome::Diverged),
+            "{diverged} of {cells} cells diverged; {}, begin from smaller values, or look for a division by zero. With no --dt and no --scheme, the column `flaw` tells whether the equations themselves blow up",
             if spec.integrator == crate::domain::Integrator::Adaptive {
                 "give a larger --size"
             } else {
@@ -134,6 +144,14 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     if let Some(phase) = row.phase(peaks(spec)) {
         writeln!(out, "phase of {}: {phase}", spec.model.species[spec.measured()])?;
     }
+    if let Some(found_from) = row.discovery.found_from.filter(|&it| it != FoundFrom::Noise) {
+        writeln!(out, "found from a {found_from}; noise alone leaves the field uniform")?;
+    }
+    if let Some(velocity) = row.discovery.front_velocity {
+        let watched = &spec.model.species[spec.watched];
+        writeln!(out, "two uniform states are stable, and the one with more {watched} advances at {velocity:.4e}")?;
+    }
+    row.extinct.iter().try_for_each(|names| writeln!(out, "extinct: {names}"))?;
     let motion = &row.features.motion;
     if row.label().dynamics == Some(Dynamics::Moving) {
         motion.wave_speed.iter().try_for_each(|speed| writeln!(out, "speed: {speed:.4e}"))?;

@@ -4,7 +4,6 @@ use nalgebra::{Complex, DMatrix};
 
 use super::methods::{Family, Method};
 use crate::domain::{Grid, Integrator, Precision};
-use crate::expression::Inputs;
 use crate::model::{Model, Transport};
 use crate::stability::{Scales, State, transport_spectrum, transports};
 
@@ -90,9 +89,7 @@ fn coupled_waves(
         return Vec::new();
     }
     let inputs = grid.inputs(parameters);
-    let values = Scales::new(model, &inputs, 0).levels;
-    let typical =
-        State { jacobian: model.jacobian(&Inputs { species: &values, ..inputs }), values };
+    let typical = State::at(model, &inputs, Scales::new(model, &inputs, 0).levels);
     let rates = transport_spectrum(grid, transport, Some(&typical.jacobian), Integrator::Adaptive);
     let slow = 4.0 * typical.fastest_rate();
     let fast = rates.into_iter().filter(|rate| rate.im.abs() > slow);

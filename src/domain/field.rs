@@ -2,7 +2,10 @@
 
 use std::slice::{ChunksExact, ChunksExactMut};
 
+use nalgebra::{DMatrix, DVector};
+
 use super::{Mesh, Precision};
+use crate::model::Total;
 
 /// Converts values to float32, the precision in which fields are measured and drawn.
 pub(crate) fn narrowed(values: &[f64]) -> Vec<f32> {
@@ -40,6 +43,36 @@ impl Field {
 
     pub fn each_species_mut(&mut self) -> ChunksExactMut<'_, f64> {
         self.values.chunks_exact_mut(self.mesh.points())
+    }
+
+    pub fn means(&self) -> Vec<f64> {
+        self.each_species().map(|values| values.iter().sum::<f64>() / values.len() as f64).collect()
+    }
+
+    /// Gives the conserved sums their `totals`, where a point stands for the volume `volume(point)`.
+    /// Each species that `is_free` changes by `|u| sum over k of λ_k c_k`, where c_k is the sign of its
+    /// weight in sum k. So what is zero stays zero, and one sum of concentrations is simply scaled.
+    pub fn fit_totals(&mut self, totals: &[Total], is_free: &[bool], volume: impl Fn(usize) -> f64) {
+        if totals.is_empty() {
+            return;
+        }
+        let volumes: Vec<_> = (0..self.mesh.points()).map(volume).collect();
+        let mean = |values: &[f64], of: fn(f64) -> f64| {
+            values.iter().zip(&volumes).map(|(value, volume)| of(*value) * volume).sum::<f64>() / volumes.iter().sum::<f64>()
+        };
+        let count = is_free.len();
+        let weights = DMatrix::from_fn(totals.len(), count, |sum, species| totals[sum].weights[species]);
+        let means = DVector::from_fn(count, |species, _| mean(self.species(species), |it| it));
+        let sizes = DVector::from_fn(count, |it, _| f64::from(is_free[it]) * mean(self.species(it), f64::abs));
+        let shares = DMatrix::from_fn(count, totals.len(), |it, sum| match weights[(sum, it)] {
+            0.0 => 0.0,
+            weight => f64::from(is_free[it]) * weight.signum(),
+        });
+        let lacks = DVector::from_fn(totals.len(), |sum, _| totals[sum].value) - &weights * means;
+        let Some(factors) = (weights * DMatrix::from_diagonal(&sizes) * &shares).lu().solve(&lacks) else { return };
+        for (values, factor) in self.each_species_mut().zip(&(shares * factors)) {
+            values.iter_mut().for_each(|value| *value += factor * value.abs());
+        }
     }
 
     /// One species in float32.

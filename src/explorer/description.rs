@@ -117,6 +117,7 @@ fn stored_starts(spec: &Spec) -> Value {
     let fields = spec.starts.iter().filter_map(|start| {
         let field = match start {
             Start::Noise
+            | Start::Search
             | Start::Init
             | Start::Named(_)
             | Start::Landscape(_)

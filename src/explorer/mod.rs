@@ -54,7 +54,7 @@ pub(crate) fn write(run: &Run, additions: &Additions) -> Result<PathBuf> {
     };
     let program = LiveModel::of(spec)?;
     let needs_scales = program.spatial_ends.is_none()
-        || spec.starts.iter().any(|start| matches!(start, Start::Noise | Start::Init));
+        || spec.starts.iter().any(|start| start.is_noise() || *start == Start::Init);
     let extras = cells::extras(run, &rows, needs_scales)?;
     let mut data = description::of(run, &rows, &program);
     data["cells"] = cells::columns(&rows, &run.schema.columns)

@@ -112,6 +112,14 @@ impl Formulas {
         Self { nodes: self.nodes.iter().map(placed).collect(), outputs: self.outputs.clone() }
     }
 
+    /// The numbers of the parameters that the expressions hold.
+    pub fn parameters(&self) -> impl Iterator<Item = usize> {
+        self.nodes.iter().filter_map(|node| match node {
+            Node::Symbol(Symbol::Parameter(index)) => Some(*index),
+            _ => None,
+        })
+    }
+
     pub fn is_random(&self) -> bool {
         self.nodes.iter().any(|node| matches!(node, Node::Symbol(Symbol::Random(..))))
     }

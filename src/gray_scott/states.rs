@@ -106,7 +106,7 @@ fn state(u: f64, v: f64, rates: Rates) -> State {
         2,
         &[-v * v - rates.feed, -2.0 * u * v, v * v, 2.0 * u * v - rates.removal()],
     );
-    State { values: vec![u, v], jacobian }
+    State { values: vec![u, v], jacobian, conserved: 0 }
 }
 
 impl Diffusion {

@@ -1,7 +1,7 @@
 //! From a model's tables to its graph.
 
 use super::definitions::{Definitions, Role, text_of};
-use super::{Changes, MAX_SPECIES, Model, ModelFile, Parameter, Table};
+use super::{Changes, MAX_SPECIES, Model, ModelFile, Parameter, Table, Totals};
 use crate::error::{Result, advice, bad_input};
 use crate::expression::{Formulas, Graph, Id, Operator, Symbol, Uses, plain_name};
 
@@ -22,6 +22,7 @@ impl Model {
         }
         let starts = for_species(Role::Start, &[&file.init, &changes.init], &species, &mut names)?;
         let walls = for_species(Role::Wall, &[&changes.walls], &species, &mut names)?;
+        let totals = totals(&changes.totals, species.len(), &mut names)?;
         for parameter in &mut parameters {
             parameter.is_used = names.is_used(&parameter.name);
         }
@@ -49,6 +50,7 @@ impl Model {
             rates,
             starts,
             walls,
+            totals,
         })
     }
 
@@ -147,6 +149,23 @@ fn for_species(
         formulas[index] = Some(names.graph.formulas(&[id]));
     }
     Ok(formulas)
+}
+
+fn totals(table: &Table, species: usize, names: &mut Definitions) -> Result<Totals> {
+    let mut given = Vec::new();
+    for (sum, value) in table {
+        let left = names.read(Role::Sum, sum, sum)?;
+        let right = names.read(Role::Total, sum, &text_of(sum, value)?)?;
+        let graph = &mut names.graph;
+        let weights: Vec<_> = (0..species).map(|it| graph.derivative(left, Symbol::Species(it))).collect();
+        let has_species = |id: &Id| graph.uses(*id).any(Uses::SPECIES);
+        if !has_species(&left) || weights.iter().any(has_species) {
+            return Err(bad_input!("--total: {sum} is no sum of species; write one like 'a+2*b=1.5'"));
+        }
+        let excess = graph.difference(left, right);
+        given.push(graph.formulas(&[vec![excess], weights].concat()));
+    }
+    Ok(if given.is_empty() { Totals::Unknown } else { Totals::Given(given) })
 }
 
 fn reactions(graph: &mut Graph, rates: &[Id]) -> Formulas {

@@ -25,6 +25,9 @@ pub(crate) enum Role {
     Let,
     Start,
     Wall,
+    /// The left and the right side of `--total`.
+    Sum,
+    Total,
     /// Whose mean is tracked.
     Series,
     /// Of a panel of a figure.
@@ -39,7 +42,8 @@ impl Role {
             Self::Let => Uses::default(),
             Self::Start => Uses::FIELD,
             Self::Series => Uses::OPERATOR | Uses::RANDOM,
-            Self::Wall | Self::Title => Uses::FIELD | Uses::RANDOM | Uses::SPACE,
+            Self::Sum => Uses::OPERATOR | Uses::RANDOM | Uses::SPACE,
+            Self::Wall | Self::Total | Self::Title => Uses::FIELD | Uses::RANDOM | Uses::SPACE,
         }
     }
 }
@@ -138,6 +142,7 @@ impl Definitions {
                 Role::Parameter => format!("the parameter {owner}"),
                 Role::Let => format!("{owner} of [let]"),
                 Role::Series | Role::Title => owner.to_owned(),
+                Role::Sum => "--total".into(),
                 _ => format!("the {role} of {owner}"),
             };
             bad_input!("in {place}, {}", mistake.shown_in(text))
@@ -157,9 +162,10 @@ impl Definitions {
 
     fn allowed(&self, id: Id, role: Role) -> std::result::Result<Id, String> {
         let is_wrong = |uses: Uses| role.forbidden().any(uses) && self.graph.uses(id).any(uses);
-        if role == Role::Series && is_wrong(Uses::OPERATOR) {
-            Err("a series cannot hold lap or a derivative".into())
-        } else if role != Role::Series && is_wrong(Uses::FIELD) {
+        let may_hold_species = matches!(role, Role::Series | Role::Sum);
+        if may_hold_species && is_wrong(Uses::OPERATOR) {
+            Err(format!("a {role} cannot hold lap or a derivative"))
+        } else if !may_hold_species && is_wrong(Uses::FIELD) {
             Err(format!("a {role} cannot depend on a species"))
         } else if is_wrong(Uses::RANDOM) {
             Err("random numbers may stand only in a start".into())

@@ -133,4 +133,6 @@ pub(crate) struct Changes {
     pub parameters: Vec<(String, Option<String>)>,
     pub init: Table,
     pub walls: Table,
+    /// Sums of species, each with its mean.
+    pub totals: Table,
 }

@@ -5,6 +5,7 @@
 //! ```
 
 mod build;
+mod conservation;
 mod definitions;
 mod file;
 pub(crate) mod polynomial;
@@ -14,7 +15,8 @@ pub(crate) mod tests;
 use nalgebra::DMatrix;
 
 use crate::error::advice;
-use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Uses};
+use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Operator, Symbol, Uses};
+pub(crate) use conservation::{Means, Total, Totals, are_independent};
 pub(crate) use definitions::Role;
 pub(crate) use file::{BUILT_IN, Changes, ModelFile, NO_PROFILE, Table};
 
@@ -42,6 +44,7 @@ pub(crate) struct Model {
     /// Every parameter, in terms of the free ones.
     pub derivations: Formulas,
     constants: Formulas,
+    pub totals: Totals,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +128,40 @@ impl Model {
             transport: self.transport.placed(inputs),
             ..self.clone()
         }
+    }
+
+    /// The equations at the position of `inputs`, for a field that depends on x alone. `lap(u)` becomes
+    /// `u'' + c u' / x`, where c is a further parameter, so that x can be a radius. Advection along x
+    /// is kept only if it `advects`.
+    pub fn on_a_line(&self, inputs: &Inputs, advects: bool) -> Self {
+        let reduced = |graph: &mut Graph, symbol: Symbol| match symbol {
+            Symbol::Position(_) | Symbol::Side(_) => Some(graph.number(inputs.value(symbol))),
+            Symbol::Operator(Operator::Derivative(0), _) if advects => None,
+            Symbol::Operator(Operator::Derivative(_), _) => Some(graph.number(0.0)),
+            Symbol::Operator(Operator::Laplacian, species) => {
+                let slope = Symbol::Operator(Operator::Derivative(0), species);
+                let symbols = [symbol, slope, Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
+                let [second, slope, curvature, radius] = symbols.map(|it| graph.symbol(it));
+                let factor = graph.quotient(curvature, radius);
+                let term = graph.product(factor, slope);
+                Some(graph.sum(second, term))
+            }
+            _ => None,
+        };
+        let mut line = Self { transport_varies: false, ..self.frozen_at(inputs) };
+        line.rates.iter_mut().for_each(|rate| *rate = line.graph.substituted(*rate, reduced));
+        line
+    }
+
+    /// Whether the Jacobian of the reaction is the same at every state.
+    pub fn is_linear(&self) -> bool {
+        let mut graph = self.graph.clone();
+        self.rates.iter().all(|&rate| {
+            (0..self.species.len()).all(|species| {
+                let slope = graph.derivative(rate, Symbol::Species(species));
+                !graph.uses(slope).any(Uses::SPECIES)
+            })
+        })
     }
 
     /// The value of every parameter, given the free ones. A derived value is rounded to 14 digits,

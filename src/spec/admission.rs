@@ -19,6 +19,8 @@ use crate::stability::is_ill_posed;
 const MOST_CHECKED: usize = 20_000;
 /// The number of cells whose automatic time step is checked against the limit on steps.
 const SAMPLED: usize = 16;
+/// The number of parameter combinations that are examined for conserved sums.
+const SAMPLED_SUMS: usize = 2000;
 /// The names of the coordinate arrays in a Zarr group, which no species may take.
 pub(super) const COORDINATES: [&str; 5] = ["cell", "time", "x", "y", "z"];
 
@@ -47,6 +49,8 @@ impl Spec {
             .collect::<Vec<_>>()
             .into_iter()
             .collect::<Result<()>>()?;
+        let spread = cells.iter().step_by(cells.len().div_ceil(SAMPLED_SUMS).max(1));
+        self.admit_totals(&Vec::from_iter(spread.map(|(values, _)| &values[..])))?;
         match self.integrator {
             // Where a protocol's own step is unstable, an automatic scheme takes adaptive ones.
             Integrator::Euler if self.automatic.scheme && self.protocol.is_some() => {}
@@ -181,7 +185,7 @@ impl Spec {
         ))
     }
 
-    fn whereabouts(&self, values: &[f64]) -> String {
+    pub(super) fn whereabouts(&self, values: &[f64]) -> String {
         let named: Vec<_> = self
             .axes
             .iter()

@@ -66,7 +66,7 @@ impl Spec {
     /// Returns the parameter values at which a shared setting is chosen. A fixed parameter has its
     /// given value. A swept parameter has the model's default if there is one, so that the choice
     /// does not depend on the range of the sweep.
-    pub(super) fn usual_values(&self) -> Vec<f64> {
+    pub fn usual_values(&self) -> Vec<f64> {
         let usual = |axis: usize| {
             let (values, default) = (self.values_of(axis), self.model.parameters[axis].default);
             let least =

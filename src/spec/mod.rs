@@ -11,6 +11,7 @@ mod implied;
 mod json;
 pub(crate) mod limits;
 pub(crate) mod npy;
+mod nucleus;
 mod numbering;
 pub(crate) mod picture;
 mod points;
@@ -26,6 +27,7 @@ mod start;
 mod tests;
 mod text;
 mod theory;
+mod totals;
 pub(crate) mod values;
 mod warnings;
 mod written_points;
@@ -47,6 +49,7 @@ pub(crate) use admission::case_clash;
 pub(crate) use automatic::{Flaw, Retries, SINGLE_SIZES};
 pub(crate) use axis::Axis;
 pub(crate) use cells::Cell;
+pub(crate) use nucleus::{FoundFrom, Layout, Nucleus, Structure};
 pub(crate) use numbering::{Numbering, Point};
 pub(crate) use points::{Listed, free_name};
 use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive};
@@ -145,6 +148,11 @@ impl Spec {
     /// The species whose maxima are the spots.
     pub fn activator(&self) -> usize {
         self.profile.map_or(self.watched, |profile| profile.activator)
+    }
+
+    /// Whether this cell is searched for patterns. A later stop of a path begins from the stop before.
+    pub fn is_searched(&self, cell: usize) -> bool {
+        self.starts[self.start_of(cell)] == Start::Search && !(self.is_path() && self.point_of(cell) > 0)
     }
 
     pub fn is_path(&self) -> bool {

@@ -161,6 +161,7 @@ impl Request {
                 .collect(),
             init: self.init.clone().unwrap_or_default(),
             walls: self.wall.clone().unwrap_or_default(),
+            totals: self.total.clone().unwrap_or_default(),
         };
         Model::new(file, &changes).map_err(|error| match &self.model {
             Some(ModelSource::Named(name)) if ModelSource::is_path(name) => {
@@ -250,7 +251,10 @@ impl Request {
         };
         self.choose_plane(&mut spec)?;
         self.choose_watched(&mut spec)?;
+        // The start's totals set the scales, and may themselves depend on the length that those give.
+        spec.imply_totals_of_init();
         self.resolve_automatic(&mut spec, mesh)?;
+        spec.imply_totals_of_init();
         Ok(spec)
     }
 
@@ -339,7 +343,7 @@ impl Request {
         let Some(names) = &self.start else {
             let own = model.starts.iter().any(Option::is_some).then_some(Start::Init);
             let usual = self.protocol.and_then(|protocol| Start::parse(protocol.start).ok());
-            return Ok(vec![own.or(usual).unwrap_or(Start::Noise)]);
+            return Ok(vec![own.or(usual).unwrap_or(Start::Search)]);
         };
         let mut starts = Vec::new();
         for name in names {

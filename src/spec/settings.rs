@@ -173,13 +173,15 @@ settings! {
         early_stop: bool, Negated, SIMULATIONS;
     }
     "Start" {
-        /// One or more of noise, init, fourier (or fourier-8, for that many waves), gaussians (or gaussians-20), a .npy file of shape (species, ny, nx) or (species, nz, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
+        /// One or more of search (noise, and then large disturbances if that leaves the field uniform), noise, init, fourier (or fourier-8, for that many waves), gaussians (or gaussians-20), a .npy file of shape (species, ny, nx) or (species, nz, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
         start: Vec<String>, One("NAMES"), SIMULATIONS;
         /// A species' start, as an expression of x, y, z, Lx, Ly, Lz, rand, randn and the parameters
         init: Table, Many("SPECIES=EXPRESSION"), SIMULATIONS;
+        /// The mean of a conserved sum, as a number or an expression of parameters: 'a+b=T'
+        total: Table, Many("SUM=VALUE"), POINTS;
         /// Keep the protocol's size of a named start, however far the diffusion length is from the protocol's
         fixed_start_size: bool = false, Switch, 0;
-        /// Relative noise on the start [default: 0.01 for noise, square, blue-noise and scatter, otherwise 0]
+        /// Relative noise on the start [default: 0.01 for search, noise, square, blue-noise and scatter, otherwise 0]
         noise: NonNegative, One("A"), SIMULATIONS;
         /// The seed of the start's randomness [default: 0]
         seed: u64 = 0, One("N"), SIMULATIONS;

@@ -21,6 +21,8 @@ const PICTURE_SIDE: usize = 256;
 pub(crate) enum Start {
     /// The uniform base state with random noise.
     Noise,
+    /// The same, and then large disturbances if that leaves the field uniform.
+    Search,
     /// The expressions of the model's `init`.
     Init,
     /// A start that the model's profile defines.
@@ -64,6 +66,7 @@ impl Start {
         match run_and_cell(name) {
             Some((dir, cell)) => Ok(Self::Cell(absolute(dir)?.components().collect(), cell)),
             None if name.eq_ignore_ascii_case("noise") => Ok(Self::Noise),
+            None if name.eq_ignore_ascii_case("search") => Ok(Self::Search),
             None if name.eq_ignore_ascii_case("init") => Ok(Self::Init),
             None if is_file(name) => absolute(name).map(Self::File),
             None if is_picture(Path::new(name)) => absolute(name).map(Self::Picture),
@@ -77,7 +80,7 @@ impl Start {
                 ))
             }
             None => profiles::find(name, |it| it.starts, |it| it.name).map(Self::Named).map_err(|why| {
-                format!("{why}, noise, init, fourier, gaussians, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
+                format!("{why}, search, noise, init, fourier, gaussians, a .npy, .npz, .png or .jpg file, or DIR:CELL of an earlier run")
             }),
         }
     }
@@ -101,6 +104,11 @@ impl Start {
         if let Self::Named(start) = self { Some(start) } else { None }
     }
 
+    /// Whether a cell first runs from the base state with noise.
+    pub fn is_noise(&self) -> bool {
+        matches!(self, Self::Noise | Self::Search)
+    }
+
     pub fn is_stored(&self) -> bool {
         matches!(self, Self::File(_) | Self::Picture(_) | Self::Cell(..))
     }
@@ -108,7 +116,7 @@ impl Start {
     /// Returns the noise amplitude that this start has unless the user sets another.
     pub fn default_noise(&self) -> f64 {
         match self {
-            Self::Noise => 0.01,
+            Self::Noise | Self::Search => 0.01,
             Self::Named(start) => start.noise,
             Self::Init | Self::Landscape(_) | Self::File(_) | Self::Picture(_) | Self::Cell(..) => {
                 0.0
@@ -198,6 +206,7 @@ impl fmt::Display for Start {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Noise => formatter.write_str("noise"),
+            Self::Search => formatter.write_str("search"),
             Self::Init => formatter.write_str("init"),
             Self::Named(start) => formatter.write_str(start.name),
             Self::Landscape(landscape) => landscape.fmt(formatter),

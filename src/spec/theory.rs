@@ -36,7 +36,9 @@ impl Spec {
             .iter()
             .map(|axis| first(axis).unwrap_or(f64::NAN))
             .collect();
-        Ok(self.model.derive(&self.inputs(&values)))
+        let values = self.model.derive(&self.inputs(&values));
+        self.admit_totals(&[&values])?;
+        Ok(values)
     }
 
     /// The parameters that have more than one value, each with its two ends.

@@ -4,7 +4,8 @@ use nalgebra::{Complex, DMatrix};
 use strum::Display;
 
 use super::eigenvalues::eigenvalues;
-use crate::model::Transport;
+use crate::expression::Inputs;
+use crate::model::{Model, Transport};
 
 /// A growth rate below this fraction of the fastest reaction rate is treated as zero. Such rates
 /// arise from rounding, for example when the sum of two species is conserved.
@@ -15,6 +16,8 @@ pub(super) const NEUTRAL: f64 = 1e-12;
 pub(crate) struct State {
     pub values: Vec<f64>,
     pub jacobian: DMatrix<f64>,
+    /// How many of the Jacobian's eigenvalues are zero because a sum with a known total is conserved.
+    pub conserved: usize,
 }
 
 /// The linear stability of a uniform state.
@@ -51,6 +54,46 @@ impl Stability {
 }
 
 impl State {
+    /// The linearisation at `values`, which need not be steady.
+    pub fn at(model: &Model, inputs: &Inputs, values: Vec<f64>) -> Self {
+        Self { jacobian: model.jacobian(&Inputs { species: &values, ..*inputs }), values, conserved: 0 }
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.values.iter().any(|&value| value < 0.0)
+    }
+
+    /// The eigenvalues of the uniform perturbations that keep every total, in the usual order.
+    pub fn free_eigenvalues(&self) -> Vec<Complex<f64>> {
+        let mut values = self.eigenvalues();
+        for _ in 0..self.conserved {
+            let zero = (0..values.len()).min_by(|&a, &b| values[a].norm_sqr().total_cmp(&values[b].norm_sqr()));
+            values.remove(zero.unwrap_or(0));
+        }
+        values
+    }
+
+    /// Whether every small perturbation that keeps the totals decays.
+    pub fn is_attracting(&self, transport: &Transport) -> bool {
+        let decays = |value: &Complex<f64>| value.re < -NEUTRAL * self.fastest_rate();
+        matches!(self.stability(transport), Stability::Stable | Stability::Neutral) && self.free_eigenvalues().iter().all(decays)
+    }
+
+    /// Half the inverse of the geometric mean of the moduli of the eigenvalues. Each is raised to at
+    /// least 1% of the fastest rate, because an eigenvalue vanishes at a bifurcation while the
+    /// nonlinear dynamics do not slow down.
+    pub fn sampling_interval(&self) -> f64 {
+        let (floor, values) = (self.fastest_rate() / 100.0, self.free_eigenvalues());
+        let sizes = values.iter().map(|value| value.re.hypot(value.im).max(floor));
+        0.5 / sizes.product::<f64>().powf(1.0 / values.len() as f64)
+    }
+
+    /// The inverse of the smallest modulus of an eigenvalue that is not zero, or 0 if there is none.
+    pub fn slowest_time(&self) -> f64 {
+        let sizes = self.eigenvalues().into_iter().map(|value| value.re.hypot(value.im));
+        sizes.filter(|&size| size > 1e-8 * self.fastest_rate()).map(f64::recip).fold(0.0, f64::max)
+    }
+
     /// The Jacobian's eigenvalues: larger real part first, then positive imaginary part first.
     pub fn eigenvalues(&self) -> Vec<Complex<f64>> {
         eigenvalues(&self.jacobian)

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod curves;
+mod cycle;
 mod discrete;
 mod dispersion;
 mod eigenvalues;
@@ -18,4 +19,4 @@ pub(crate) use dispersion::Peak;
 pub(crate) use eigenvalues::eigenvalues;
 pub(crate) use linearisation::{Stability, State};
 pub(crate) use scales::Scales;
-pub(crate) use states::{base_state, states_near, uniform_states};
+pub(crate) use states::{base_state, states_near, states_with, uniform_states};

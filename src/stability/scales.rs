@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use nalgebra::DMatrix;
 
+use super::cycle;
 use super::linearisation::State;
 use super::states::{base_state, is_remote, uniform_states};
 use crate::expression::Inputs;
@@ -13,10 +14,14 @@ use crate::model::Model;
 /// sensitivity scale by this factor.
 const OFFSET_RATIO: f64 = 50.0;
 
+/// With more samples in a period than this, too few periods would fit into the sampling window.
+const MOST_SAMPLES_PER_PERIOD: f64 = 55.0;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Scales {
     /// The sampling interval, which is 0.5 over the geometric mean of the moduli of the base
     /// state's eigenvalues. That gives about 12 samples per period of an oscillation at this rate.
+    /// It is longer if the reaction has a relaxation cycle that is much slower.
     pub time: f64,
     /// The same for the smallest of those moduli that is not 0.
     pub slowest_time: f64,
@@ -71,11 +76,10 @@ impl Scales {
                 }
             }
         }
-        let jacobian = model.jacobian(&Inputs { species: &levels, ..*inputs });
-        let typical = State { values: levels.clone(), jacobian };
-        let rate = first_usable(base.iter().chain([&typical]).map(mean_rate)).unwrap_or(1.0);
+        let typical = State::at(model, inputs, levels.clone());
+        let rate = first_usable(base.iter().chain([&typical]).map(|it| 0.5 / it.sampling_interval())).unwrap_or(1.0);
         let visited = states.iter().filter(|state| {
-            state.values.iter().all(|&value| value >= 0.0) && !is_remote(state, &states)
+            !state.is_negative() && !is_remote(state, &states)
         });
         let visited: Vec<_> = visited.chain([&typical]).collect();
         let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
@@ -95,19 +99,32 @@ impl Scales {
             [diffusivity(front.map_or(watched, |front| front.1)), transport.diffusion.amax()];
         let diffusion_lengths =
             diffusivities.map(|diffusivity| 2.0 * TAU * (diffusivity / rate).sqrt());
+        let is_unstable = |base: &&State| base.free_eigenvalues().first().is_some_and(|it| it.re > 0.0);
+        let oscillator = base.as_ref().filter(is_unstable).filter(|_| levels.len() > 1);
+        let period = oscillator.and_then(|base| cycle::period(model, inputs, base, &spans, watched));
+        // The zero eigenvalue of a conserved sum sets no time scale.
+        let growth = |base: &State| match base.is_attracting(&transport) && base.conserved > 0 {
+            true => base.free_eigenvalues().first().map_or(rate, |it| it.re.abs()),
+            false => base.peak(&transport).growth.abs(),
+        };
         Self {
-            time: 0.5 / rate,
-            slowest_time: 0.5 / base.as_ref().and_then(slowest_rate).unwrap_or(rate),
+            time: (0.5 / rate).max(period.unwrap_or(0.0) / MOST_SAMPLES_PER_PERIOD),
+            slowest_time: 0.5 * first_usable(base.as_ref().map(State::slowest_time)).unwrap_or(rate.recip()),
             length: first_usable(wavelength.into_iter().chain(diffusion_lengths)).unwrap_or(1.0),
             has_wavelength: first_usable(wavelength).is_some(),
             front: front.map(|front| front.0),
-            growth: base.as_ref().map(|base| base.peak(&transport).growth.abs()),
+            growth: base.as_ref().map(growth),
             stiffness,
             levels,
             spans,
             states,
             base,
         }
+    }
+
+    /// The uniform states that a pattern may visit.
+    pub fn nearby_states(&self) -> impl Iterator<Item = &State> {
+        self.states.iter().filter(|state| !is_remote(state, &self.states))
     }
 
     /// Returns the background values, and the same values with one species raised by its span.
@@ -166,17 +183,3 @@ fn sensitivity_scales(
     sizes
 }
 
-/// The geometric mean of the moduli of the eigenvalues. Each is raised to at least 1% of the
-/// fastest rate, because an eigenvalue vanishes at a bifurcation while the nonlinear dynamics do
-/// not slow down.
-fn mean_rate(state: &State) -> f64 {
-    let floor = state.fastest_rate() / 100.0;
-    let sizes = state.eigenvalues().into_iter().map(|value| value.re.hypot(value.im).max(floor));
-    sizes.product::<f64>().powf(1.0 / state.values.len() as f64)
-}
-
-/// The smallest modulus of an eigenvalue, apart from those that vanish because a sum is conserved.
-fn slowest_rate(state: &State) -> Option<f64> {
-    let sizes = state.eigenvalues().into_iter().map(|value| value.re.hypot(value.im));
-    sizes.filter(|&size| size > 1e-8 * state.fastest_rate()).reduce(f64::min)
-}

@@ -6,7 +6,7 @@ use nalgebra::{Matrix4, Vector4};
 
 use super::linearisation::{NEUTRAL, State};
 use crate::expression::Inputs;
-use crate::model::Model;
+use crate::model::{Model, Total};
 
 /// The magnitudes of the initial guesses. They span many decades, since a model may use any units.
 const MAGNITUDES: [f64; 9] = [1.0, 0.2, 5.0, 1e-2, 1e2, 1e-5, 1e5, 1e-9, 1e9];
@@ -25,10 +25,18 @@ const RESIDUAL_TOLERANCE: f64 = 1e-12;
 const SAME_STATE_TOLERANCE: f64 = 1e-6;
 
 /// Returns every state that the search finds, sorted by the first species. If the states form a
-/// continuum, as they do when a sum is conserved, only one of them is returned.
+/// continuum, as they do when a conserved sum has no total, only one of them is returned.
 pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
+    states_with(model, parameters, model.totals(&Inputs::of(parameters)))
+}
+
+/// The same for other `totals` than the model's own.
+pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>) -> Vec<State> {
     let count = model.species.len();
-    let mut search = Search { model, parameters, states: Vec::new() };
+    let amounts = totals.iter().flat_map(|it| it.weights.iter().map(|weight| (it.value / weight).abs()));
+    let amounts: Vec<_> = amounts.filter(|it| it.is_normal()).flat_map(|it| [it, 0.3 * it, 0.03 * it]).collect();
+    let mut search = Search::new(model, parameters, totals);
+    search.try_magnitudes(amounts);
     search.try_magnitudes(MAGNITUDES);
     let could_be_base =
         |state: &State| !is_saddle(state) && state.values.iter().any(|&it| it != 0.0);
@@ -56,7 +64,7 @@ pub(crate) fn states_near<'a>(
     parameters: &[f64],
     nearby: impl Iterator<Item = &'a State>,
 ) -> Vec<State> {
-    let mut search = Search { model, parameters, states: Vec::new() };
+    let mut search = Search::new(model, parameters, model.totals(&Inputs::of(parameters)));
     nearby.for_each(|state| search.try_from(state.values.clone()));
     search.finish()
 }
@@ -66,11 +74,10 @@ pub(crate) fn states_near<'a>(
 /// species, and the largest value of the species `watched`.
 pub(crate) fn base_state(states: &[State], watched: usize) -> Option<&State> {
     let merits = |state: &State| {
-        let is_negative = state.values.iter().any(|&value| value < 0.0);
         (
             !is_remote(state, states),
             !is_saddle(state),
-            !is_negative,
+            !state.is_negative(),
             state.values.iter().filter(|&&value| value != 0.0).count(),
         )
     };
@@ -115,12 +122,14 @@ fn far_magnitudes(model: &Model, parameters: &[f64]) -> Vec<f64> {
 
 /// Whether an odd number of the Jacobian's eigenvalues have a positive real part.
 fn is_saddle(state: &State) -> bool {
-    state.eigenvalues().iter().filter(|value| value.re > 0.0).count() % 2 == 1
+    state.free_eigenvalues().iter().filter(|value| value.re > 0.0).count() % 2 == 1
 }
 
 struct Search<'a> {
     model: &'a Model,
     parameters: &'a [f64],
+    /// Each total, and the species whose equation it replaces.
+    constraints: Vec<(usize, Total)>,
     states: Vec<State>,
 }
 
@@ -131,7 +140,34 @@ struct NewtonStep {
     change: Option<Vector4<f64>>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(model: &'a Model, parameters: &'a [f64], totals: Vec<Total>) -> Self {
+        // Gaussian elimination gives each sum a species of its own, whose equation follows from the rest.
+        let mut constraints: Vec<(usize, Total)> = Vec::new();
+        for mut total in totals {
+            for (species, earlier) in &constraints {
+                let factor = total.weights[*species] / earlier.weights[*species];
+                for (weight, above) in total.weights.iter_mut().zip(&earlier.weights) {
+                    let rest = *weight - factor * above;
+                    *weight = if rest.abs() < 1e-9 * weight.abs() { 0.0 } else { rest };
+                }
+                total.value -= factor * earlier.value;
+            }
+            constraints.extend(total.weights.iter().rposition(|&it| it != 0.0).map(|species| (species, total)));
+        }
+        Self { model, parameters, constraints, states: Vec::new() }
+    }
+
+    /// The equations to solve, followed by the rows of their Jacobian.
+    fn equations(&self, values: &[f64]) -> Vec<f64> {
+        let mut results = self.model.react(&self.inputs(values));
+        for (species, Total { weights, value }) in &self.constraints {
+            results[*species] = weights.iter().zip(values).map(|(a, b)| a * b).sum::<f64>() - value;
+            results[(species + 1) * values.len()..][..values.len()].copy_from_slice(weights);
+        }
+        results
+    }
+
     fn try_magnitudes(&mut self, magnitudes: impl IntoIterator<Item = f64>) {
         let count = self.model.species.len();
         for (round, magnitude) in magnitudes.into_iter().enumerate() {
@@ -142,7 +178,7 @@ impl Search<'_> {
         }
     }
 
-    fn inputs<'a>(&'a self, species: &'a [f64]) -> Inputs<'a> {
+    fn inputs<'b>(&'b self, species: &'b [f64]) -> Inputs<'b> {
         Inputs { species, ..Inputs::of(self.parameters) }
     }
 
@@ -156,14 +192,14 @@ impl Search<'_> {
             !self.is_known(root, SAME_STATE_TOLERANCE) && !self.is_beside_pole(root)
         };
         let Some(values) = self.root(start).filter(is_new) else { return };
-        let state = State { jacobian: self.model.jacobian(&self.inputs(&values)), values };
+        let state = State { conserved: self.constraints.len(), ..State::at(self.model, &self.inputs(&[]), values) };
         let is_degenerate = |state: &State| {
             let rounding = NEUTRAL * state.fastest_rate();
-            state.eigenvalues().iter().any(|value| value.re.hypot(value.im) <= rounding)
+            state.free_eigenvalues().iter().any(|value| value.re.hypot(value.im) <= rounding)
         };
         // Far out, a reaction such as exp(-u) underflows to a false continuum.
         let has_underflowed =
-            state.jacobian.amax() == 0.0 && state.values.iter().any(|value| value.abs() > 1.0);
+            state.jacobian.amax() == 0.0 && state.conserved == 0 && state.values.iter().any(|value| value.abs() > 1.0);
         let is_repeat = is_degenerate(&state) && self.states.iter().any(is_degenerate);
         if !has_underflowed && !is_repeat {
             self.states.push(state);
@@ -174,7 +210,7 @@ impl Search<'_> {
     /// change of [`SAME_STATE_TOLERANCE`] in some species makes |f| much larger, and at a pole it
     /// does not.
     fn is_beside_pole(&self, values: &[f64]) -> bool {
-        let reaction = |values: &[f64]| self.model.react(&self.inputs(values));
+        let reaction = |values: &[f64]| self.equations(values);
         let changed = |species: usize| {
             let mut values = values.to_vec();
             values[species] *= 1.0 + SAME_STATE_TOLERANCE;
@@ -222,7 +258,7 @@ impl Search<'_> {
 
     fn step(&self, values: &[f64]) -> NewtonStep {
         let count = values.len();
-        let results = self.model.react(&self.inputs(values));
+        let results = self.equations(values);
         let mut reaction = Vector4::zeros();
         let mut jacobian = Matrix4::identity();
         let mut residual: f64 = 0.0;

@@ -42,7 +42,7 @@ pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use tables::column::{Column, Kind};
 pub(crate) use tables::labelling::peaks;
 pub(crate) use tables::observable::{Observable, Source};
-pub(crate) use tables::row::{Attempts, Direction, LinearTheory, Row, Sample, Status};
+pub(crate) use tables::row::{Attempts, Direction, Discovery, LinearTheory, Row, Sample, Status};
 pub(crate) use tables::row_columns::feature_name;
 pub(crate) use tables::schema::Schema;
 pub(crate) use tables::table::is_parsing_a_table;

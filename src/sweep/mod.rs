@@ -12,6 +12,7 @@ mod options;
 mod passes;
 mod plan;
 mod progress;
+mod search;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -41,6 +42,7 @@ pub(crate) use plan::forecast::{Forecast, TIMED_CELLS};
 use plan::rounds::Rounds;
 pub(crate) use progress::Observer;
 pub use progress::Report;
+pub(crate) use search::Searcher;
 use state::RunningSweep;
 
 /// Runs what is left of the sweep `spec` in `dir`. Returns the complete run, and whether there was
@@ -114,6 +116,7 @@ impl<'a> RunningSweep<'a> {
             writer: RunWriter::open(dir, spec, starts.digests(), backend.hardware())?,
             backends: Mutex::new([(engine, backend.into())].into()),
             starts,
+            searcher: Searcher::new(spec),
             rounds: Rounds::new(spec),
             earlier: None,
             timings: Mutex::default(),

@@ -12,12 +12,13 @@ use super::cell::stopping::UniformStates;
 use super::cell::task::{Checkpoint, Exponent, Finished, Position, Task, Yield};
 use super::cell::twins::Twins;
 use super::cell::{flaws, twins};
+use super::search::progress::SearchProgress;
 use crate::classify::Outcome;
 use crate::domain::{Field, Precision};
 use crate::error::{Error, Result};
 use crate::measure::ConvergenceMetrics;
 use crate::model::Parameters;
-use crate::spec::{Cell, Retries};
+use crate::spec::{Cell, Flaw, Retries};
 use crate::store::{self, Inspector, Row, Status, damaged_cells, space_time_of};
 
 /// Cells with an automatic time are finished in groups of this many, since the field of each waits on
@@ -37,6 +38,8 @@ struct Handover {
     /// The sides of that field's mesh, and how far the cell had come.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reached: Option<([usize; 3], Position)>,
+    #[serde(default)]
+    search: SearchProgress,
 }
 
 impl RunningSweep<'_> {
@@ -90,19 +93,27 @@ impl RunningSweep<'_> {
     /// Stores a cell's result, or else why it is to be run again.
     fn conclude(&self, cell: &Cell, finished: &Finished) -> Result<()> {
         let (spec, writer) = (self.spec, &self.writer);
+        let stored = if cell.retries.nucleus.is_some() { self.handover(cell.id)? } else { None };
+        let mut search = stored.map(|stored| stored.position.search).unwrap_or_default();
         if let Some(retries) =
             cell.retries.next_leg().filter(|_| finished.status == Status::Complete)
         {
-            return self.hand_over(cell, retries, finished);
+            return self.hand_over(cell, retries, search, finished);
         }
         let mut row = self.describe(cell, finished);
-        let flaws = flaws::of(spec, cell, || self.start(cell), (&row, &finished.field))?;
+        let flaws = flaws::of(spec, cell, || self.start(cell), (&row, finished))?;
         if let Some(retries) =
             cell.retries.after(spec, &cell.numerics, &flaws, flaws::least_intervals(&row))
         {
-            return self.hand_over(cell, retries, finished);
+            return self.hand_over(cell, retries, search, finished);
         }
-        row.attempts.flaw = flaws.first().copied();
+        let blows_up = row.status == Status::Diverged && cell.retries.count(Flaw::Diverged) > 1;
+        row.attempts.flaw = if blows_up { Some(Flaw::BlowUp) } else { flaws.first().copied() };
+        if spec.is_searched(cell.id)
+            && let Some(nucleus) = self.searcher.next_start(cell, &mut search, &mut row, &finished.field)?
+        {
+            return self.hand_over(cell, cell.retries.restarted(Some(nucleus)), search, finished);
+        }
         row.numerics.time = cell.final_time;
         row.relabel(spec);
         if let Some(every) = spec.frame_interval(cell.final_time)
@@ -123,16 +134,16 @@ impl RunningSweep<'_> {
     }
 
     /// Stores how `cell` goes on, with its field unless it starts again.
-    fn hand_over(&self, cell: &Cell, retries: Retries, finished: &Finished) -> Result<()> {
+    fn hand_over(&self, cell: &Cell, retries: Retries, search: SearchProgress, finished: &Finished) -> Result<()> {
         let Finished { field, position, .. } = finished;
         let reached = (retries.leg() > 0).then(|| (field.mesh.sides(), position.clone()));
         let values = reached.iter().flat_map(|_| Precision::Double.encode(&field.values)).collect();
-        let handover = store::Checkpoint { position: Handover { retries, reached }, values };
+        let handover = store::Checkpoint { position: Handover { retries, reached, search }, values };
         self.writer.put_checkpoint(&retries_file(cell.id), &handover)
     }
 
     fn handover(&self, id: usize) -> Result<Option<store::Checkpoint<Handover>>> {
-        if self.spec.may_retry() {
+        if self.spec.may_retry() || self.spec.automatic.precision || self.spec.is_searched(id) {
             self.writer.checkpoint(&retries_file(id), None)
         } else {
             Ok(None)
@@ -240,10 +251,14 @@ impl RunningSweep<'_> {
     /// A finished cell, with the settings of its last attempt.
     fn as_it_ran(&self, id: usize) -> Result<Cell> {
         let journal = self.writer.journal();
-        let Row { parameters, numerics, .. } =
+        let Row { parameters, numerics, discovery, .. } =
             journal.row(journal.entry(id).expect("it has finished"))?;
         drop(journal);
-        let mut cell = self.spec.cell(&self.rounds.points, id);
+        let mut cell = self.starts.walled(self.spec.cell(&self.rounds.points, id));
+        if let Some(nucleus) = self.searcher.start_of(&cell, &discovery)? {
+            let retries = cell.retries.restarted(Some(nucleus));
+            cell = self.spec.cell_after(&self.rounds.points, id, retries);
+        }
         // The row of an adaptive cell has its mean step, in place of its tick.
         let dt =
             if parameters.tolerance.is_some() { self.spec.tick(&numerics) } else { parameters.dt };

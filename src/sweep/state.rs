@@ -10,6 +10,7 @@ use super::cell::starts::Starts;
 use super::hardware::backend::Backend;
 use super::hardware::choice::Preference;
 use super::plan::rounds::Rounds;
+use super::search::Searcher;
 use crate::domain::{Integrator, Mesh, Precision};
 use crate::spec::Spec;
 use crate::store::{FieldReader, RunWriter, Timings};
@@ -21,6 +22,7 @@ pub(super) struct RunningSweep<'a> {
     /// The backends that have been prepared so far, by mesh, integrator and precision.
     pub backends: Mutex<BTreeMap<(Mesh, Integrator, Precision), Arc<Backend>>>,
     pub starts: Starts<'a>,
+    pub searcher: Searcher<'a>,
     pub rounds: Rounds<'a>,
     pub writer: RunWriter,
     /// Where the earlier stops of a path are stored.

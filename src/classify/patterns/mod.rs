@@ -41,6 +41,10 @@ const LEAST_SWINGS: f64 = 4.0;
 /// A field is uniform if a spatially uniform oscillation holds more than this share of its
 /// variance.
 const IN_PHASE: f64 = 0.93;
+/// It is doubted if more than this share is out of phase, or if its final range exceeds this fraction
+/// of the range of the whole run.
+const OUT_OF_PHASE: f64 = 0.005;
+const VISIBLE_RANGE: f64 = 0.05;
 /// A stationary pattern under such an oscillation counts if it holds at least this share of the
 /// variance.
 const MIN_PERSISTENCE: f64 = 1e-3;
@@ -49,6 +53,13 @@ const MIN_PERSISTENCE: f64 = 1e-3;
 const NEARLY_IN_PHASE: f64 = 0.3;
 /// A front is moving if it advanced by more than this many edge widths during the observation.
 const MIN_FRONT_ADVANCE: f64 = 0.5;
+/// It is also moving if, at its present rate, it would cross this share of the domain during the run.
+const MIN_CROSSED_SHARE: f64 = 0.01;
+/// A pattern has room to spread if its `vacancy` exceeds this.
+const MIN_ROOM: f64 = 0.05;
+/// The most that the logarithm of its interfaces' length may change in a run, for separate objects
+/// and for a lattice.
+const MAX_SPREAD: [f64; 2] = [0.03, 0.15];
 const LONGER: &str = "use a longer --time";
 
 /// Classifies a single frame, and leaves the dynamics undetermined.
@@ -93,6 +104,37 @@ pub(crate) fn label(features: &Features, unit: f64, domain: FieldExtent) -> Labe
     numerics::check_mesh(label, features, domain)
 }
 
+impl Label {
+    /// Corrects the label of a field by what only a run knows: its `duration`, and whether walls hold
+    /// the field fixed. A front may be too slow for the sampling window and still cross the domain,
+    /// and a single hump between such walls repeats nothing.
+    pub fn given_run(mut self, features: &Features, duration: f64, has_fixed_walls: bool) -> Self {
+        let (shape, motion) = (&features.shape, &features.motion);
+        let range = features.u_max.zip(features.u_min).map_or(0.0, |(high, low)| high - low);
+        let crosses = motion.activity.is_some_and(|rate| rate * duration > MIN_CROSSED_SHARE * range);
+        if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) && crosses {
+            self.dynamics = Some(Dynamics::Moving);
+        }
+        let is_single = shape.blue_components <= Some(1.0) || shape.red_components <= Some(1.0) && shape.blue_components <= Some(2.0);
+        if has_fixed_walls && is_single && self.name == Some(Pattern::Periodic) {
+            self.name = Some(Pattern::Localised);
+            self.runner_up = Some(Pattern::Periodic);
+            self.reason = Some("a single hump or trough between fixed walls".into());
+        }
+        self
+    }
+}
+
+/// Whether a pattern that does not fluctuate is gaining or losing ground, so fast that its interfaces
+/// would change visibly in another run of this `duration`.
+pub(crate) fn is_spreading(label: &Label, features: &Features, duration: f64) -> bool {
+    let has_room = features.shape.vacancy > Some(MIN_ROOM) || label.name == Some(Pattern::Front);
+    let most = if label.name.is_some_and(Pattern::is_lattice) { MAX_SPREAD[1] } else { MAX_SPREAD[0] };
+    let is_quiet = matches!(label.dynamics, Some(Dynamics::Steady | Dynamics::Unsettled));
+    has_room && is_quiet && features.motion.spread_rate.is_some_and(|rate| rate.abs() * duration > most)
+        || label.name == Some(Pattern::Front) && label.dynamics == Some(Dynamics::Moving)
+}
+
 /// Whether a longer run might give a different label.
 pub(crate) fn is_unsettled(label: &Label) -> bool {
     let may_be_transient =
@@ -129,10 +171,12 @@ fn uniform(features: &Features, flat_range: f64) -> Label {
         // The cell has no time statistics because it was stopped early at a steady state.
         _ if motion.u_time_mean.is_none() => flat(level, Dynamics::Steady),
         Some(period) if oscillates && motion.periodicity > Some(MIN_PERIODICITY) => {
-            flat(format!("oscillates uniformly (period {})", brief(period)), Dynamics::Oscillating)
+            let reason = format!("oscillates uniformly (period {})", brief(period));
+            given_phase_differences(flat(reason, Dynamics::Oscillating), features)
         }
         _ if oscillates && path > LEAST_SWINGS * motion.excursion.unwrap_or_default() => {
-            flat("oscillates uniformly, but not periodically".into(), Dynamics::Chaotic)
+            let label = flat("oscillates uniformly, but not periodically".into(), Dynamics::Chaotic);
+            given_phase_differences(label, features)
         }
         _ if path > flat_range => {
             flat(level, Dynamics::Unsettled).with_doubt(&format!("it is still changing; {LONGER}"))
@@ -141,6 +185,17 @@ fn uniform(features: &Features, flat_range: f64) -> Label {
             .abstain(format!("nearly uniform, but a perturbation is growing; {LONGER}")),
         _ => flat(level, Dynamics::Steady),
     }
+}
+
+/// Doubts a uniform oscillation whose points still visibly differ.
+fn given_phase_differences(label: Label, features: &Features) -> Label {
+    let motion = &features.motion;
+    let range = features.u_max.zip(features.u_min).map_or(0.0, |(high, low)| high - low);
+    let out_of_phase = 1.0 - motion.synchrony.unwrap_or(1.0);
+    if out_of_phase < OUT_OF_PHASE && range < VISIBLE_RANGE * motion.excursion.unwrap_or(f64::INFINITY) {
+        return label;
+    }
+    label.with_doubt(&format!("its points differ by up to {}, and may not fall into step; {LONGER}", brief(range)))
 }
 
 fn patterned(features: &Features, domain: FieldExtent) -> Label {

@@ -3,7 +3,7 @@
 use super::chooser::{Chooser, ROUNDING};
 use crate::discretise::{Family, StabilityLimits};
 use crate::domain::{Integrator, Numerics, Precision};
-use crate::spec::{Cell, Spec, Start};
+use crate::spec::{Cell, Spec};
 
 /// The approximate costs of an adaptive stage and of an ETDRK4 step, in Euler steps on the same mesh.
 const STAGE_COST: f64 = 2.0;
@@ -38,7 +38,7 @@ impl Chooser<'_> {
             return (numerics.time / dt).round();
         }
         let leading = self.scales.base.as_ref().map(|base| base.eigenvalues()[0]);
-        let moves = *self.start != Start::Noise || leading.is_some_and(|it| it.re > 0.0);
+        let moves = !self.is_from_noise() || leading.is_some_and(|it| it.re > 0.0);
         let (limits, accurate) =
             (self.limits(numerics), TYPICAL_STEPS[usize::from(moves)] * numerics.interval);
         // A state with a singular Jacobian, as under a square root, may never be visited.

@@ -18,6 +18,7 @@ use chooser::{ROUNDING, digits};
 pub(crate) use cost::SINGLE_SIZES;
 pub(super) use retries::SIDES;
 pub(crate) use retries::{Flaw, Retries};
+pub(super) use space::{FRONTS_PER_SPACING, WAVELENGTHS};
 
 /// The automatic final time of a first attempt is `m * INTERVALS` sampling intervals, where `m` is
 /// a whole number up to `MOST_MULTIPLES`.
@@ -146,10 +147,7 @@ impl Chooser<'_> {
         }
         let retries = &self.retries.without_any(Flaw::Diverged);
         let spectral = Chooser { retries, ..*self }.under(Integrator::Etdrk4);
-        let is_smooth = matches!(
-            self.start,
-            Start::Noise | Start::Cell(..) | Start::Landscape(Landscape::Fourier(_))
-        );
+        let is_smooth = self.is_from_noise() || matches!(self.start, Start::Cell(..) | Start::Landscape(Landscape::Fourier(_)));
         let handicap = SPECTRAL_HANDICAP[usize::from(!is_smooth)];
         let is_cheap = handicap * self.cost(&spectral) < self.cost(adaptive);
         (is_cheap || self.carries_far(&adaptive.0)).then_some(spectral)
@@ -166,6 +164,10 @@ impl Chooser<'_> {
             let damping = reaction + 0.1 * transport.diffusion[own] / (dx * dx);
             speed * numerics.time.min(damping.recip()) > FARTHEST_CARRIED * dx
         })
+    }
+
+    fn is_from_noise(&self) -> bool {
+        self.start.is_noise() && self.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none())
     }
 
     fn transport(&self) -> Transport {

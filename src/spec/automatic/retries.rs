@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use crate::domain::{Integrator, Numerics};
-use crate::spec::Spec;
+use crate::spec::{Nucleus, Spec};
 
 /// The greatest number of attempts at one cell.
 const MOST_ATTEMPTS: u32 = 5;
@@ -29,6 +29,12 @@ pub(crate) enum Flaw {
     Rounding,
     /// The values need more digits or a wider range than float32 has.
     SinglePrecision,
+    /// A species fell out of the range of the numbers, and came back.
+    Underflow,
+    /// The cell diverged under every scheme and step, so its equations themselves do.
+    BlowUp,
+    /// A disturbance survived on a line or a radius, and died out in the domain.
+    DiedOut,
 }
 
 impl Flaw {
@@ -48,6 +54,9 @@ impl Flaw {
             Self::SinglePrecision => {
                 Some("have values that float32 cannot follow; give --precision 64")
             }
+            Self::Underflow => Some("had a species come back from a size at which underflow decides; give a shorter --time, or leave out --no-early-stop and --precision"),
+            Self::BlowUp => Some("diverge under every scheme and step, so the equations themselves blow up or divide by zero before `t_end`"),
+            Self::DiedOut => Some("are uniform, though a disturbance survived on a line or a radius; it may need a larger --length and --size"),
             Self::Diverged | Self::Unsettled => None,
         }
     }
@@ -55,7 +64,10 @@ impl Flaw {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Retries {
-    /// The number of attempts that were discarded.
+    /// What the search has replaced the cell's noise with, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nucleus: Option<Nucleus>,
+    /// The number of attempts from this start that were discarded.
     pub attempts: u32,
     /// Each entry applies the remedy for its flaw once, such as halving the time step.
     pub flaws: Vec<Flaw>,
@@ -106,6 +118,11 @@ impl Retries {
         self.progress.map_or(self.attempts as usize, |[_, serial]| serial)
     }
 
+    /// The first attempt from another start.
+    pub fn restarted(&self, nucleus: Option<Nucleus>) -> Self {
+        Self { nucleus, ..Self::default() }.at_leg(0, self)
+    }
+
     fn at_leg(self, leg: usize, before: &Self) -> Self {
         Self { progress: Some([leg, before.serial() + 1]), ..self }
     }
@@ -150,6 +167,7 @@ impl Retries {
                     (numerics.grid.mesh.nx < SIDES[SIDES.len() - 1], 4)
                 }
                 Flaw::CoarseMesh => (spec.automatic.length, 2),
+                Flaw::Underflow | Flaw::BlowUp | Flaw::DiedOut => (false, 0),
                 Flaw::Unsettled => (spec.automatic.time, MOST_DOUBLINGS),
             };
             if is_curable && next.count(flaw) < most_times {

@@ -7,9 +7,11 @@ use crate::domain::{Grid, Integrator, Mesh};
 const USUAL_SIDES: usize = 3;
 /// The usual length of a domain in wavelengths, and the least length to which it is shortened in
 /// order to resolve sharp fronts.
-const WAVELENGTHS: f64 = 10.0;
+pub(in crate::spec) const WAVELENGTHS: f64 = 10.0;
 const FEWEST_WAVELENGTHS: f64 = 4.0;
 const POINTS_PER_WAVELENGTH: f64 = 12.5;
+/// The widest spacing in front widths, under any scheme but forward Euler.
+pub(in crate::spec) const FRONTS_PER_SPACING: f64 = 1.25;
 /// When a given mesh proves too coarse, its domain is shortened so that dx falls by this factor.
 const FINER: f64 = 1.5;
 
@@ -47,10 +49,10 @@ impl Chooser<'_> {
         let front = self.scales.front.unwrap_or(f64::INFINITY);
         let of_wavelength = self.scales.length / POINTS_PER_WAVELENGTH;
         if integrator == Integrator::Etdrk4 {
-            return of_wavelength.min(1.25 * front);
+            return of_wavelength.min(FRONTS_PER_SPACING * front);
         }
         let (transport, fronts) =
-            (self.transport(), if integrator == Integrator::Euler { 0.8 } else { 1.25 });
+            (self.transport(), if integrator == Integrator::Euler { 0.8 } else { FRONTS_PER_SPACING });
         let smooth = transport.advection.iter().flat_map(|speeds| {
             let own = |species| {
                 2.0 * transport.diffusion[(species, species)] / speeds[(species, species)].abs()

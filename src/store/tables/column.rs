@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::classify::{Caveat, Dynamics, Family, Pattern, Regime};
 use crate::domain::{Integrator, Precision};
-use crate::spec::Flaw;
+use crate::spec::{Flaw, FoundFrom};
 use crate::store::{Direction, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +54,7 @@ kinds! {
     Unsigned: u64;
     Truth: bool;
     Real: f64;
-    Text: String, Status, Direction, Regime, Family, Dynamics, Caveat, Pattern, Integrator, Flaw;
+    Text: String, Status, Direction, Regime, Family, Dynamics, Caveat, Pattern, Integrator, Flaw, FoundFrom;
 }
 
 impl<T: Typed> Typed for Option<T> {

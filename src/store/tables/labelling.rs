@@ -1,6 +1,7 @@
 //! Assigns a row's labels from its features. This is the only place where that is done.
 
-use crate::classify::{Dynamics, FieldExtent, Label, Phase, letters, patterns};
+use crate::classify::{Caveat, Dynamics, FieldExtent, Label, Phase, letters, patterns};
+use crate::domain::Boundary;
 use crate::measure::{Peaks, unit_of};
 use crate::spec::{Flaw, Spec};
 use crate::store::Row;
@@ -28,10 +29,14 @@ impl Row {
         if spec.is_spatial_map() && self.pattern.name.is_some() {
             self.pattern = Label::unclassified("the rates vary across the domain");
         }
-        if self.attempts.flaw == Some(Flaw::Rounding) {
-            let reason = "rounding errors grew where the start lay at an unstable state; use --scheme adaptive";
-            self.pattern = self.pattern.clone().abstain(reason.into());
-        }
+        let pattern = self.pattern.clone();
+        self.pattern = match self.attempts.flaw {
+            Some(Flaw::Rounding) => pattern.abstain("rounding errors grew where the start lay at an unstable state; use --scheme adaptive".into()),
+            Some(Flaw::Underflow) => pattern.abstain("a species came back from a size at which underflow decides; use a shorter --time".into()),
+            Some(Flaw::DiedOut) => pattern.doubted(Caveat::DiedOut, "a disturbance survived on a line or a radius, and may last with a larger --length and --size"),
+            Some(Flaw::Unsettled) if pattern.dynamics != Some(Dynamics::Unsettled) => pattern.with_doubt("it was still spreading or growing; use a longer --time"),
+            _ => pattern,
+        };
         self.compare_with_refined();
     }
 
@@ -43,7 +48,8 @@ impl Row {
         let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
         let unit = spec.profile.map_or(own_unit, |profile| profile.unit);
         let pattern = patterns::label(features, unit, FieldExtent::of(&self.numerics.grid));
-        self.pattern = pattern.given_numerics_of(&self.regime, features);
+        let has_fixed_walls = self.numerics.grid.boundary == Boundary::Dirichlet;
+        self.pattern = pattern.given_run(features, self.t_end, has_fixed_walls).given_numerics_of(&self.regime, features);
     }
 
     /// Returns which values of the measured species form the pattern of a 3D field.

@@ -6,7 +6,7 @@ use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
 use crate::domain::{Integrator, Numerics};
 use crate::measure::{ConvergenceMetrics, Features, Level};
 use crate::model::{MAX_SPECIES, Parameters};
-use crate::spec::{Flaw, Spec};
+use crate::spec::{Flaw, FoundFrom, Spec};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,6 +32,9 @@ pub(crate) struct Row {
     pub numerics: Numerics,
     pub attempts: Attempts,
     pub start: String,
+    pub discovery: Discovery,
+    /// The species that died out, separated by commas.
+    pub extinct: Option<String>,
     pub seed: u64,
     pub replicate: usize,
     pub status: Status,
@@ -142,6 +145,16 @@ pub(crate) struct Attempts {
     /// The flaws of the earlier attempts. `flaw` is the worst flaw that the last attempt still has.
     pub retried: Option<String>,
     pub flaw: Option<Flaw>,
+}
+
+/// How the field of a cell under `--start search` was found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Discovery {
+    pub found_from: Option<FoundFrom>,
+    pub pattern_from_noise: Option<Pattern>,
+    pub front_velocity: Option<f64>,
+    /// The number of the search's start that gave the field, from 0.
+    pub nucleus: Option<usize>,
 }
 
 /// The linear stability analysis of a cell. `state` and the fields after it describe the base

@@ -2,11 +2,13 @@
 
 use std::time::Instant;
 
+use super::stopping::{UniformStates, ranges_of};
 use super::task::Finished;
-use crate::domain::{Grid, narrowed};
+use crate::domain::{Boundary, Grid, narrowed};
+use crate::expression::Inputs;
 use crate::measure::{Analyser, Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
-use crate::stability::{Analysis, NamedState, Stability};
+use crate::stability::{Analysis, NamedState, Stability, states_with};
 use crate::store::{Attempts, Direction, LinearTheory, Row, Status, peaks};
 use crate::sweep::RunningSweep;
 
@@ -39,7 +41,8 @@ impl RunningSweep<'_> {
         let is_forth = 2 * point < self.rounds.points.len();
         let mut row = Row {
             cell: cell.id,
-            linear: linear(spec, cell),
+            linear: linear(spec, cell, finished),
+            extinct: extinct(spec, cell, finished),
             parameters: cell.parameters.clone(),
             numerics: cell.numerics,
             attempts: attempts(spec, cell),
@@ -73,7 +76,11 @@ impl RunningSweep<'_> {
 }
 
 fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
-    let source = if cell.scales.has_wavelength { "wavelength" } else { "diffusion" };
+    let source = match cell.retries.nucleus.as_ref().and_then(|it| it.structure.as_ref()) {
+        Some(_) => "search",
+        None if cell.scales.has_wavelength => "wavelength",
+        None => "diffusion",
+    };
     let mut flaws: Vec<_> = cell.retries.flaws.iter().map(Flaw::to_string).collect();
     flaws.dedup();
     Attempts {
@@ -84,20 +91,44 @@ fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
     }
 }
 
-fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell) -> LinearTheory {
+/// Names the concentrations that have died out, or that are zero in the state at which the cell stopped.
+fn extinct(spec: &Spec, cell: &Cell, Finished { status, field, position, .. }: &Finished) -> Option<String> {
+    let typical = Inputs { species: &cell.scales.levels, ..spec.inputs(&cell.parameters.values) };
+    if *status == Status::Diverged || spec.model.crosses_zero(&typical) {
+        return None;
+    }
+    let uniform = UniformStates::new(spec, cell);
+    let has_stopped = *status == Status::StoppedEarly && position.early_end.is_none();
+    let nearest = uniform.nearest(&ranges_of(field)).filter(|&(_, distance)| has_stopped && distance < 0.1);
+    let is_extinct = |species: &usize| {
+        nearest.is_some_and(|(state, _)| state.values[*species] == 0.0)
+            || position.abundances.get(*species).is_some_and(|it| it.has_died_out(cell.scales.spans[*species]))
+    };
+    let names: Vec<_> = (0..spec.model.species.len()).filter(is_extinct).map(|it| &spec.model.species[it][..]).collect();
+    (!names.is_empty()).then(|| names.join(","))
+}
+
+fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell, finished: &Finished) -> LinearTheory {
     let analysis = match spec.profile {
         Some(profile) => profile.theory.analysis(&parameters.values),
         None if spec.model.varies_in_space() => return LinearTheory::default(),
         None => {
-            let transport = spec.model.transport(&spec.inputs(&parameters.values));
-            Analysis::of_states(scales.states.clone(), spec.watched, transport)
+            let (model, inputs) = (&spec.model, spec.inputs(&parameters.values));
+            // Unless they were given, the totals are those of this cell's own field.
+            let is_implied = spec.settings.total.is_none() && spec.grid.boundary != Boundary::Dirichlet;
+            let own = is_implied.then(|| model.totals_of(&inputs, || finished.field.means()));
+            let states = match own.filter(|totals| !totals.is_empty()) {
+                Some(totals) => states_with(model, &parameters.values, totals),
+                None => scales.states.clone(),
+            };
+            Analysis::of_states(states, spec.watched, model.transport(&inputs))
         }
     };
-    let Analysis { states, base, region, .. } = analysis;
+    let Analysis { states, base, region, transport, .. } = analysis;
     let counts = LinearTheory {
         region: Some(region),
         states: Some(states.len()),
-        stable_states: Some(states.iter().filter(|it| it.stability == Stability::Stable).count()),
+        stable_states: Some(states.iter().filter(|it| it.stability == Stability::Stable || it.state.conserved > 0 && it.state.is_attracting(&transport)).count()),
         ..LinearTheory::default()
     };
     let Some(NamedState { state, peak, .. }) = base.map(|base| &states[base]) else {

@@ -2,14 +2,15 @@
 //! adequate.
 
 use super::stopping::UniformStates;
+use super::task::Finished;
 use crate::classify::{Caveat, Dynamics, patterns};
-use crate::domain::{Field, Integrator, Precision};
+use crate::domain::{Field, Integrator, Numerics, Precision};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::Result;
 use crate::measure::{Analyser, Level, range};
 use crate::model::Parameters;
-use crate::spec::{Cell, Flaw, SINGLE_SIZES, Spec, Start};
+use crate::spec::{Cell, Flaw, SINGLE_SIZES, Spec};
 use crate::stability::{Stability, State};
 use crate::store::{Row, Status};
 
@@ -36,51 +37,57 @@ const OF_SIZE: f64 = 1e-4;
 const LEAST_INTERVALS: [f64; 3] = [500.0, 1000.0, 2000.0];
 const CERTAIN: f64 = 0.99;
 const CONFIDENT: f64 = 0.9;
+/// A species that has come back from below this fraction of its span needs float64.
+const FAINT: f64 = 1e-12;
+/// One that has come back from below these sizes may owe that to underflow, in float32 and in float64.
+/// The second is the least that a probe can tell from zero.
+const UNDERFLOW: [f64; 2] = [1e-18, 1e-36];
 /// Rounding errors have spoilt a field once they have grown to this fraction of a species' span.
 const VISIBLE: f64 = 1e-3;
 
-/// The flaws of the attempt that began at `start` and gave `row` and `field`, worst first.
+/// The flaws of the attempt that began at `start` and gave `row`, worst first.
 pub(crate) fn of(
     spec: &Spec,
     cell: &Cell,
     start: impl Fn() -> Result<Field>,
-    (row, field): (&Row, &Field),
+    (row, Finished { field, position, .. }): (&Row, &Finished),
 ) -> Result<Vec<Flaw>> {
-    let was_sampled = row.status == Status::Complete || row.features.motion.samples.is_some();
+    let Numerics { integrator, precision, .. } = cell.numerics;
+    let has_diverged = row.status == Status::Diverged;
+    if cell.steps() == 0.0 {
+        return Ok(Vec::from_iter(has_diverged.then_some(Flaw::Diverged)));
+    }
+    let abundances = || position.abundances.iter().zip(&cell.scales.spans).filter(|_| spec.protocol.is_none());
+    // The product of two faint species underflows, which can revive one of them or divide 0 by 0.
+    let is_too_faint = abundances().any(|(it, span)| {
+        it.has_revived_from_below(FAINT * span) || has_diverged && it.has_fallen_below(FAINT * span)
+    });
     // The scales of the equations have already judged the precision for noise and for a protocol's starts.
-    let is_foreseen = spec.protocol.is_some() || spec.starts[cell.start] == Start::Noise;
-    let is_single =
-        cell.numerics.precision == Precision::Single && cell.parameters.tolerance.is_some();
-    if is_single
-        && !is_foreseen
-        && cell.steps() > 0.0
-        && outgrows_float32(spec, cell, row, &start()?)
-    {
-        return Ok(vec![Flaw::SinglePrecision]);
-    }
-    match row.status {
-        Status::Diverged => return Ok(vec![Flaw::Diverged]),
-        _ if cell.steps() == 0.0 => return Ok(Vec::new()),
-        _ if spec.protocol.is_some() => {
-            return Ok(Vec::from_iter(is_made_by_euler(spec, cell, row).then_some(Flaw::LongStep)));
-        }
-        _ if !was_sampled => return Ok(Vec::new()),
-        _ => {}
-    }
-    let (roughness, integrator) = (roughness(cell, field), cell.numerics.integrator);
-    let found = [
-        (
-            Flaw::Rounding,
-            integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?),
-        ),
-        (Flaw::CoarseMesh, roughness > ROUGH),
-        (Flaw::CoarseMesh, roughness > VERY_ROUGH),
-        (
-            Flaw::LongStep,
-            integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?,
-        ),
-        (Flaw::Unsettled, patterns::is_unsettled(&row.pattern)),
+    let is_foreseen = spec.protocol.is_some() || spec.starts[cell.start].is_noise() || integrator != Integrator::Adaptive;
+    let needs_float64 = precision == Precision::Single
+        && (is_too_faint || !is_foreseen && outgrows_float32(spec, cell, row, &start()?));
+    let has_underflowed = abundances().any(|(it, _)| it.has_revived_from_below(UNDERFLOW[precision.words() - 1]));
+    let mut found = vec![
+        (Flaw::Underflow, has_underflowed && !has_diverged),
+        (Flaw::SinglePrecision, needs_float64),
+        (Flaw::Diverged, has_diverged && !(needs_float64 && spec.automatic.precision)),
     ];
+    let was_sampled = row.status == Status::Complete || row.features.motion.samples.is_some();
+    if spec.protocol.is_some() && !has_diverged {
+        found.push((Flaw::LongStep, is_made_by_euler(spec, cell, row)));
+    } else if was_sampled && found.iter().all(|(_, is_found)| !is_found) {
+        let roughness = roughness(cell, field);
+        // A pattern that grows from a nucleus may take long to fill the domain.
+        let is_spreading = cell.retries.nucleus.is_some() && patterns::is_spreading(&row.pattern, &row.features, row.t_end);
+        let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
+        found.extend([
+            (Flaw::Rounding, integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?)),
+            (Flaw::CoarseMesh, roughness > ROUGH),
+            (Flaw::CoarseMesh, roughness > VERY_ROUGH),
+            (Flaw::LongStep, integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?),
+            (Flaw::Unsettled, patterns::is_unsettled(&row.pattern) || is_spreading || has_growing_trace),
+        ]);
+    }
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
 }
 

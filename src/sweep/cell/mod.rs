@@ -1,5 +1,6 @@
 //! The work on one cell, from its start to its row.
 
+mod abundance;
 mod describe;
 pub(super) mod flaws;
 mod schedule;

@@ -1,7 +1,8 @@
 //! The task of simulating a cell: stepping, checking, sampling, tracking and saving frames.
 
+use super::abundance::Abundance;
 use super::schedule::Schedule;
-use super::stopping::UniformStates;
+use super::stopping::{UniformStates, ranges_of};
 use super::task::{
     Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
 };
@@ -79,6 +80,7 @@ impl Simulation {
                 dt: Some(parameters.dt),
                 clock: invasion.map(Clock::invading),
                 extremes: Some(range(&start.narrow(spec.measured()))),
+                abundances: ranges_of(&start).into_iter().map(Abundance::new).collect(),
                 ..Position::default()
             },
             pending: Some((start, None)),
@@ -156,7 +158,9 @@ impl Simulation {
     fn at(self, position: Position, tally: Tally) -> Self {
         let pending = self.pending.map(|(field, _)| (field, Some(tally)));
         let schedule = self.schedule.ending_at(position.early_end);
-        let position = Position { dt: self.position.dt, ..position };
+        let known = Some(position.abundances).filter(|it| !it.is_empty());
+        let abundances = known.unwrap_or(self.position.abundances.clone());
+        let position = Position { dt: self.position.dt, abundances, ..position };
         Self { position, schedule, pending, frame: None, is_track_due: false, ..self }
     }
 
@@ -173,6 +177,7 @@ impl Simulation {
     fn check(&mut self, probe: &Probe) {
         if probe.finite {
             self.position.travel += probe.change;
+            self.position.abundances.iter_mut().zip(&probe.ranges).for_each(|(it, &range)| it.observe(range));
             let [low, high] = probe.ranges[self.measured].map(f64::from);
             let [least, most] = self.position.extremes.unwrap_or([low, high]);
             self.position.extremes = Some([least.min(low), most.max(high)]);
@@ -191,7 +196,7 @@ impl Simulation {
             Status::Diverged
         } else if self.position.step == self.schedule.end {
             if self.position.early_end.is_some() { Status::StoppedEarly } else { Status::Complete }
-        } else if self.early_stop && self.uniform_states.has_arrived(probe, before) {
+        } else if self.early_stop && (self.uniform_states.has_arrived(probe, before) || self.uniform_states.is_empty_domain(&self.position.abundances)) {
             self.position.early_end = None;
             Status::StoppedEarly
         } else {

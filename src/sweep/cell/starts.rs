@@ -1,12 +1,13 @@
 //! The initial condition of each cell, and its Dirichlet boundary values.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::domain::{Boundary, Field, Landscape, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::memory::check_memory;
-use crate::model::{MAX_SPECIES, Parameters};
+use crate::model::{MAX_SPECIES, Parameters, Total, are_independent};
 use crate::spec::npy::MEMORY_PER_VALUE;
 use crate::spec::picture::Picture;
 use crate::spec::{Cell, Request, Spec, Start, read_field};
@@ -79,7 +80,7 @@ impl<'a> Starts<'a> {
         let stop = self.spec.point_of(cell.id) as u64;
         Random::new(cell.seed, cell.replicate | stop << 32)
             .add_noise(&mut before, self.spec.noise.unwrap_or(0.0));
-        before
+        self.with_totals(cell, before)
     }
 
     pub fn field(&self, cell: &Cell) -> Field {
@@ -88,16 +89,17 @@ impl<'a> Starts<'a> {
         let mut field = self.without_noise(cell, &mut random);
         field.round(cell.numerics.precision);
         let noise = spec.noise.unwrap_or(start.default_noise());
+        let Scales { levels, spans, .. } = &cell.scales;
+        let clean = (start.is_noise() && levels != spans).then(|| field.clone());
         random.add_noise(&mut field, noise);
-        if *start == Start::Noise {
-            let Scales { levels, spans, .. } = &cell.scales;
-            for ((values, &level), &span) in field.each_species_mut().zip(levels).zip(spans) {
-                if span != level {
-                    values
-                        .iter_mut()
-                        .for_each(|value| *value = level + (*value / level - 1.0) * span);
-                }
+        // The noise of a species with an offset is a share of its span, and not of its value.
+        for species in (0..levels.len()).filter(|&it| levels[it] != spans[it]) {
+            let clean = clean.iter().flat_map(|clean| clean.species(species));
+            for (value, clean) in field.species_mut(species).iter_mut().zip(clean) {
+                *value = clean + (*value / clean - 1.0) * spans[species];
             }
+        }
+        if start.is_noise() && cell.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none()) {
             // Multiplicative noise leaves a zero species at zero, so such a species gets additive
             // noise.
             let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };
@@ -110,6 +112,23 @@ impl<'a> Starts<'a> {
                 values.fill_with(|| level * random.between(least, noise));
             }
         }
+        self.with_totals(cell, field)
+    }
+
+    /// Scales a start so that it has the totals that were given. A species with an `--init` is left as it
+    /// is, unless all those of some sum have one.
+    fn with_totals(&self, cell: &Cell, mut field: Field) -> Field {
+        let (spec, model) = (self.spec, &self.spec.model);
+        if spec.settings.total.is_some() {
+            let totals = model.totals(&spec.inputs(&cell.parameters.values));
+            let is_init = spec.starts[cell.start] == Start::Init;
+            let mut is_free: Vec<_> = model.starts.iter().map(|it| !is_init || it.is_none()).collect();
+            let free_weights = |it: &Total| it.weights.iter().zip(&is_free).map(|(weight, &is_free)| weight * f64::from(is_free)).collect();
+            if !are_independent(&Vec::from_iter(totals.iter().map(free_weights))) {
+                is_free.fill(true);
+            }
+            field.fit_totals(&totals, &is_free, |_| 1.0);
+        }
         field
     }
 
@@ -117,6 +136,7 @@ impl<'a> Starts<'a> {
         let (spec, values) = (self.spec, &cell.parameters.values);
         let (start, grid) = (&spec.starts[cell.start], &cell.numerics.grid);
         match (start, &self.stored[cell.start]) {
+            _ if let Some(nucleus) = &cell.retries.nucleus => return nucleus.field(grid),
             (Start::Picture(_), Some(brightness)) => return painted(spec, cell, brightness),
             (_, Some(field)) => return field.clone(),
             (&Start::Landscape(landscape), _) => return varied(spec, cell, landscape, random),
@@ -155,7 +175,10 @@ impl<'a> Starts<'a> {
             let mut axes = mesh.place(point).into_iter().zip(mesh.sides());
             point == 0 || axes.any(|(index, len)| is_at_end(index, len))
         };
+        // The walls are those of the cell's first start, whatever the search has found since.
+        let nucleus = cell.retries.nucleus.take();
         let start = self.without_noise(&cell, &mut Random::new(cell.seed, cell.replicate));
+        cell.retries.nucleus = nucleus;
         let mut walls = [0.0; MAX_SPECIES];
         for ((wall, values), given) in
             walls.iter_mut().zip(start.each_species()).zip(&spec.model.walls)
@@ -174,7 +197,12 @@ impl<'a> Starts<'a> {
 
 /// Resolves a request. A warm start supplies the settings that are not given.
 pub(crate) fn resolve(asked: &Request) -> Result<Spec> {
-    asked.resolve_with(Some(earlier_cell))
+    let mut spec = asked.resolve_with(Some(earlier_cell))?;
+    if matches!(spec.starts[0], Start::File(_) | Start::Cell(..)) && !spec.model.conserved_sums(&spec.inputs(&spec.usual_values())).is_empty() {
+        let means = Starts::load(&spec)?.stored[0].as_ref().map(Field::means).unwrap_or_default();
+        spec.imply_totals(Arc::new(move |_| means.clone()));
+    }
+    Ok(spec)
 }
 
 pub(crate) fn earlier_cell(dir: &Path, cell: usize) -> Result<(Spec, Parameters)> {

@@ -1,7 +1,8 @@
-//! Early stopping. A cell stops only once it has converged to a linearly stable uniform state, so
-//! its stored field is its final state.
+//! Tests whether a cell has converged to a linearly stable uniform state, or has died out. It can then
+//! stop early, since its field is its final state.
 
-use crate::domain::{Boundary, Field, Numerics, Probe, narrowed};
+use super::abundance::Abundance;
+use crate::domain::{Boundary, Field, Integrator, Numerics, Probe, narrowed};
 use crate::measure::range;
 use crate::model::Transport;
 use crate::profile::Profile;
@@ -20,6 +21,8 @@ const SHARE_OF_GAP: f64 = 0.01;
 pub(crate) struct UniformStates {
     numerics: Numerics,
     dt: f64,
+    /// Whether neither a wall nor a place brings anything into an empty domain.
+    is_closed: bool,
     transport: Transport,
     pub states: Vec<State>,
     pub levels: Vec<f64>,
@@ -45,6 +48,7 @@ impl UniformStates {
         Self {
             numerics: *numerics,
             dt: parameters.dt,
+            is_closed: is_uniform,
             transport: spec.model.transport(&spec.inputs(&parameters.values)),
             states,
             levels: scales.spans.clone(),
@@ -98,16 +102,28 @@ impl UniformStates {
             now < STALLED
                 && now <= before
                 && now < self.tolerance(state)
-                && self.growth(state) * self.dt < -1e-14
+                // The uniform mode of a conserved sum is neutral.
+                && self.growth(state) * self.dt < if state.conserved > 0 { 1e-12 } else { -1e-14 }
         })
+    }
+
+    /// Whether every species has died out, where the reaction is singular at zero, as `u v / (u + v)` is.
+    /// Going on would only let underflow change the rates.
+    pub fn is_empty_domain(&self, abundances: &[Abundance]) -> bool {
+        self.states.iter().all(|state| state.values.iter().any(|&value| value != 0.0))
+            && self.is_closed
+            && abundances.iter().zip(&self.levels).all(|(it, &span)| it.has_died_out(span))
     }
 
     fn tolerance(&self, state: &State) -> f64 {
         if let Some(profile) = self.profile {
             return if state.values[profile.activator] == 0.0 { 0.0 } else { ARRIVED };
         }
+        // Near a uniform state, an adaptive step is longer than a sampling interval.
+        let is_adaptive = self.numerics.integrator == Integrator::Adaptive;
+        let step = if is_adaptive { self.numerics.interval } else { self.dt };
         let stall = 2.0 * self.numerics.precision.epsilon()
-            / (self.dt * state.peak(&self.transport).growth.abs());
+            / (step * state.peak(&self.transport).growth.abs());
         let own: Vec<_> = state.values.iter().map(|&value| [value as f32; 2]).collect();
         let others = self.states.iter().filter(|other| other.values != state.values);
         let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));
@@ -170,6 +186,7 @@ mod tests {
             |b: f64| stops(json!({"model": "brusselator", "set": {"b": b}}), 0, 1e-5, Some(1.0));
         assert_eq!([6.6, 6.8].map(brusselator), [true, false]);
         let conserved = json!({"equation": {"u": "lap(u) + v - u", "v": "lap(v) + u - v"}});
-        assert!(!stops(conserved, 0, 0.0, Some(1.0)));
+        assert!(!stops(conserved.clone(), 0, 0.0, Some(1.0)));
+        assert!(stops(json!({"equation": conserved["equation"], "total": {"u+v": 2}}), 0, 0.0, Some(1.0)));
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::abundance::Abundance;
 use crate::domain::Field;
 use crate::engine::{Clock, Engine, Order, Reply, Scheme};
 use crate::error::{Error, Result};
@@ -83,6 +84,9 @@ pub(crate) struct Position {
     /// The range of each species at the latest check, if a steady pattern may end early.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ranges: Vec<[f32; 2]>,
+    /// There is one for each species.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub abundances: Vec<Abundance>,
 }
 
 pub(crate) fn adds_denormal_guard(spec: &Spec, cell: &Cell) -> bool {

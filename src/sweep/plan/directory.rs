@@ -59,11 +59,16 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
 }
 
 /// Gives `spec` the numerics of the run that has `begun`, where it names none of its own. That run
-/// may have fixed forward Euler under a protocol or for a GPU, and the protocol's whole length.
+/// may have fixed forward Euler under a protocol or for a GPU, the protocol's whole length, and noise
+/// as its start.
 fn keep_numerics(spec: &mut Spec, begun: &Spec, asks_for_gpu: bool) {
     let is_euler = !begun.automatic.scheme && begun.integrator == Integrator::Euler;
     if is_euler && spec.settings.tolerance.is_none() && (asks_for_gpu || spec.protocol.is_some()) {
         spec.automatic.scheme = false;
+    }
+    if spec.settings.start.is_none() && spec.starts == [Start::Search] && begun.starts == [Start::Noise] {
+        log::warn!("this run began from noise alone, and goes on so; --overwrite searches its uniform cells for patterns");
+        spec.starts = vec![Start::Noise];
     }
     if spec.is_shortened && spec.protocol.is_some_and(|it| it.grid.length == begun.grid.length) {
         spec.grid.length = begun.grid.length;

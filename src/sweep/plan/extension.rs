@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use crate::domain::{Integrator, Numerics};
 use crate::error::{Error, Result, bad_input};
 use crate::measure::{ConvergenceMetrics, Level};
-use crate::spec::{Axis, Cell, Numbering, Point, Spec};
+use crate::spec::{Axis, Cell, FoundFrom, Numbering, Point, Spec};
 use crate::store::{Row, Run, comparable_digests};
 use crate::sweep::RunningSweep;
 use crate::sweep::cell::simulation::Simulation;
@@ -254,6 +254,8 @@ fn steps_alike(row: &Row, cell: &Cell) -> bool {
         && row.parameters.dt == cell.parameters.dt
         && row.attempts.attempts.unwrap_or(1) == 1
         && cell.retries.attempts == 0
+        && cell.retries.nucleus.is_none()
+        && row.discovery.found_from.is_none_or(|it| it == FoundFrom::Noise)
         // Adaptive steps end on the final time, and so depend on it.
         && cell.numerics.integrator != Integrator::Adaptive
 }

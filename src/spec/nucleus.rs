@@ -1,0 +1,156 @@
+//! What the search hands to a full run: a disturbance that has survived on a line or a radius, and
+//! how it is laid into the domain.
+
+use std::f64::consts::TAU;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Field, Grid};
+use crate::stability::Scales;
+
+/// The centre of each spot as fractions of the sides, and its stretch along each axis. The centres are
+/// uneven, so that they favour no lattice. The first three spots are only a little oval, so that one
+/// that can split or grow does so soon.
+const SPOTS: [([f64; 3], [f64; 3]); 9] = [
+    ([0.42, 0.47, 0.45], [1.0, 1.25, 1.0]),
+    ([0.76, 0.22, 0.25], [1.25, 1.0, 1.0]),
+    ([0.2, 0.83, 0.78], [1.0, 1.15, 1.1]),
+    ([0.13, 0.16, 0.7], [0.6, 0.7, 0.6]),
+    ([0.84, 0.58, 0.85], [0.6, 2.5, 1.0]),
+    ([0.58, 0.8, 0.15], [3.0, 1.0, 0.7]),
+    ([0.45, 0.12, 0.9], [1.8, 0.5, 1.0]),
+    ([0.15, 0.5, 0.1], [0.4, 0.9, 0.5]),
+    ([0.5, 0.55, 0.5], [0.8, 0.6, 2.0]),
+];
+/// There is a single spot unless the domain is this many times as wide as a spot's radius.
+const ROOM_FOR_SEVERAL: f64 = 16.0;
+/// A band bends by this fraction of the domain, so that one that can zigzag or break does so soon.
+const BEND: f64 = 0.02;
+/// The end of a broken band fades over this many times the spacing that resolves it.
+const FADE: f64 = 4.0;
+
+/// What gave a cell's field under `--start search`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum FoundFrom {
+    Noise,
+    Bump,
+    Wave,
+    Front,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Layout {
+    /// The profile is a function of the distance from the nearest of a few centres.
+    Spots,
+    /// The same with more spots, of many sizes and shapes.
+    Scatter,
+    /// The profile runs along x, and the band across the whole domain.
+    Band,
+    /// The same across half of the domain. The free ends of a wave curl into spirals.
+    BrokenBand,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Nucleus {
+    pub found_from: FoundFrom,
+    /// The uniform state around it.
+    pub background: Vec<f64>,
+    /// Without this, the start is the background with noise.
+    pub structure: Option<Structure>,
+}
+
+/// A structure on a background, and the scales that it has shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Structure {
+    pub layout: Layout,
+    /// Whether it travels towards the end of its profile.
+    pub is_wave: bool,
+    /// Each species less its background, at the points `(i + 1/2) step`. It is 0 beyond them.
+    pub profile: Vec<Vec<f64>>,
+    pub step: f64,
+    /// For a spot, the distance at which it has fallen to half of its height.
+    pub radius: f64,
+    /// The mesh spacing that resolves it, and the length of a domain with room for its pattern.
+    pub spacing: f64,
+    pub length: f64,
+    /// The sampling interval, and the fastest rate of the reaction within it.
+    pub interval: f64,
+    pub stiffness: f64,
+}
+
+impl Nucleus {
+    /// Replaces the scales of linear theory, which know nothing of a large disturbance, by its own.
+    pub fn rescale(&self, scales: &mut Scales) {
+        let Some(structure) = &self.structure else { return };
+        for ((span, level), rises) in scales.spans.iter_mut().zip(&mut scales.levels).zip(&structure.profile) {
+            let height = rises.iter().fold(*span, |height, rise| rise.abs().max(height));
+            *level = if span == level { height } else { *level };
+            *span = height;
+        }
+        scales.length = structure.length / super::automatic::WAVELENGTHS;
+        scales.front = Some(structure.spacing / super::automatic::FRONTS_PER_SPACING);
+        scales.has_wavelength = false;
+        (scales.time, scales.growth) = (structure.interval, None);
+        scales.stiffness = scales.stiffness.max(structure.stiffness);
+    }
+
+    pub fn field(&self, grid: &Grid) -> Field {
+        let mut field = Field::uniform(grid.mesh, &self.background);
+        let Some(structure) = &self.structure else { return field };
+        let (points, axes) = (grid.mesh.points(), (0..3).filter(|&axis| grid.mesh.sides()[axis] > 1));
+        let sides: Vec<_> = axes.clone().map(|axis| grid.sides()[axis]).collect();
+        for point in 0..points {
+            let position: Vec<_> = axes.clone().map(|axis| grid.position(point)[axis]).collect();
+            let (place, weight) = structure.place(&position, &sides, grid.boundary.has_walls());
+            for (species, rises) in structure.profile.iter().enumerate() {
+                field.values[species * points + point] += weight * interpolated(rises, place / structure.step);
+            }
+        }
+        field
+    }
+}
+
+impl Structure {
+    /// The place in the profile that a point at `position` shows, and the weight with which it does.
+    fn place(&self, position: &[f64], sides: &[f64], has_walls: bool) -> (f64, f64) {
+        if matches!(self.layout, Layout::Spots | Layout::Scatter) {
+            let has_room = sides.iter().all(|&side| side > ROOM_FOR_SEVERAL * self.radius);
+            let distance = |(centre, stretch): &([f64; 3], [f64; 3])| {
+                let square = |axis: usize| {
+                    let gap = (position[axis] - centre[axis] * sides[axis]).abs();
+                    let gap = if has_walls { gap } else { gap.min(sides[axis] - gap) };
+                    (gap / stretch[axis]).powi(2)
+                };
+                (0..sides.len()).map(square).sum::<f64>().sqrt()
+            };
+            let count = if self.layout == Layout::Scatter { SPOTS.len() } else if has_room { 3 } else { 1 };
+            return (SPOTS[..count].iter().map(distance).fold(f64::INFINITY, f64::min), 1.0);
+        }
+        // A wave's head, which is the end of the profile, lies inside the domain even if its tail does not.
+        let extent = self.step * self.profile[0].len() as f64;
+        let offset = (sides[0] - extent) / 2.0;
+        let place = position[0] - if self.is_wave { offset.min(0.9 * sides[0] - extent) } else { offset };
+        let (Some(&across), Some(&width)) = (position.get(1), sides.get(1)) else {
+            return (if place < 0.0 { f64::INFINITY } else { place }, 1.0);
+        };
+        let angle = TAU * across / width;
+        let place = place + BEND * sides[0] * (angle.sin() + (3.0 * angle).cos()) / 2.0;
+        // Between walls, a band from a wall to the middle has one free end, and so makes one spiral.
+        let inside = match self.layout {
+            Layout::BrokenBand if has_walls => 0.5 * width - across,
+            Layout::BrokenBand => 0.25 * width - (across - 0.5 * width).abs(),
+            _ => f64::INFINITY,
+        };
+        (if place < 0.0 { f64::INFINITY } else { place }, 0.5 + 0.5 * (2.0 * inside / (FADE * self.spacing)).tanh())
+    }
+}
+
+/// Interpolates linearly between `values` at the places `i + 1/2`, with zeros after the last.
+fn interpolated(values: &[f64], place: f64) -> f64 {
+    let place = (place - 0.5).clamp(0.0, values.len() as f64);
+    let at = |index: usize| values.get(index).copied().unwrap_or(0.0);
+    at(place as usize) * (1.0 - place.fract()) + at(place as usize + 1) * place.fract()
+}

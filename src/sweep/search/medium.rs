@@ -1,0 +1,150 @@
+//! What the equations of one cell say about the disturbances that are worth trying, in any units.
+
+use crate::domain::Boundary;
+use crate::expression::Inputs;
+use crate::model::{Model, Total, Transport};
+use crate::spec::{Cell, FoundFrom, Spec};
+use crate::stability::{Scales, State};
+
+/// The reaction of one species is scanned for roots from a hundredth of its span upwards, in this
+/// many steps of this ratio.
+const SCAN: (i32, f64) = (40, 1.35);
+/// Where a species amplifies itself without limit beyond a threshold, it is raised by these
+/// multiples of the threshold.
+const BEYOND_THRESHOLD: [f64; 2] = [4.0, 12.0];
+/// It is also raised by these multiples of its span, since feedback may pass through other species.
+const OF_SPAN: [f64; 2] = [2.0, 10.0];
+/// A concentration is lowered by this fraction of its value.
+const DEPLETION: f64 = 0.95;
+/// Two rises of one species count as the same if their ratio is under this.
+const ALIKE: f64 = 1.7;
+/// A state counts as the value at Dirichlet walls within this fraction of each span.
+const AT_WALLS: f64 = 1e-3;
+
+/// A cell's equations, with their stable uniform states.
+pub(super) struct Medium<'a> {
+    pub model: &'a Model,
+    pub inputs: Inputs<'a>,
+    pub scales: &'a Scales,
+    pub transport: Transport,
+    pub totals: Vec<Total>,
+    pub stable: Vec<&'a State>,
+    /// Whether the reaction keeps species that are not negative so.
+    pub keeps_sign: bool,
+}
+
+/// The values at the top of a bump.
+pub(super) struct Top {
+    pub values: Vec<f64>,
+    pub found_from: FoundFrom,
+}
+
+impl<'a> Medium<'a> {
+    pub fn new(spec: &'a Spec, cell: &'a Cell) -> Self {
+        let (model, scales) = (&*spec.model, &cell.scales);
+        let inputs = cell.numerics.grid.inputs(&cell.parameters.values);
+        let transport = model.transport(&inputs);
+        let keeps_sign = !model.crosses_zero(&Inputs { species: &scales.levels, ..inputs });
+        let fits_walls = |state: &State| {
+            let mut walls = state.values.iter().zip(cell.parameters.walls).zip(&scales.spans);
+            spec.grid.boundary != Boundary::Dirichlet || walls.all(|((own, wall), span)| (own - wall).abs() < AT_WALLS * span)
+        };
+        // With one species, `u - u^3 + h` keeps its sign for h > 0, and is still no concentration.
+        let is_physical = |state: &State| !keeps_sign || state.values.len() == 1 || !state.is_negative();
+        let stable = scales.nearby_states().filter(|it| it.is_attracting(&transport) && is_physical(it) && fits_walls(it));
+        Self { model, inputs, scales, totals: model.totals(&inputs), stable: stable.collect(), transport, keeps_sign }
+    }
+
+    pub fn state_at(&self, values: Vec<f64>) -> State {
+        State::at(self.model, &self.inputs, values)
+    }
+
+    /// The tops of the bumps to try on the stable state `ground`: towards each other state, and up
+    /// and down in each species.
+    pub fn tops(&self, ground: &State) -> Vec<Top> {
+        let mut tops = Vec::new();
+        let others = self.scales.nearby_states().filter(|it| it.values != ground.values);
+        for other in others.filter(|it| !self.keeps_sign || it.is_negative() == ground.is_negative()).take(4) {
+            let found_from = if other.is_attracting(&self.transport) { FoundFrom::Front } else { FoundFrom::Bump };
+            tops.push(Top { values: other.values.clone(), found_from });
+        }
+        for species in 0..ground.values.len() {
+            for rise in [1.0, -1.0].into_iter().flat_map(|sign| self.rises(ground, species, sign)) {
+                let mut values = ground.values.clone();
+                values[species] += rise;
+                tops.push(Top { values, found_from: FoundFrom::Bump });
+            }
+        }
+        tops
+    }
+
+    /// The changes to try in one species, in the direction `sign`.
+    fn rises(&self, ground: &State, species: usize, sign: f64) -> Vec<f64> {
+        let span = self.scales.spans[species];
+        let mut sizes = match self.own_roots(ground, species, sign) {
+            [_, Some(excited)] => vec![excited],
+            [Some(threshold), None] => BEYOND_THRESHOLD.map(|it| it * threshold).into(),
+            [None, None] => Vec::new(),
+        };
+        sizes.extend(OF_SPAN.iter().take(if sign > 0.0 { 2 } else { 1 }).map(|it| it * span));
+        let mut distinct: Vec<f64> = Vec::new();
+        for size in sizes.into_iter().map(|size| size.min(self.room(ground, species, sign))) {
+            if size > 0.0 && distinct.iter().all(|other| (size / other).max(other / size) > ALIKE) {
+                distinct.push(size);
+            }
+        }
+        distinct.into_iter().map(|size| sign * size).collect()
+    }
+
+    /// How far a species may be moved in the direction `sign` without a concentration changing its sign.
+    fn room(&self, ground: &State, species: usize, sign: f64) -> f64 {
+        let is_bounded = self.keeps_sign && sign < 0.0 && !ground.is_negative();
+        if is_bounded { DEPLETION * ground.values[species] } else { f64::INFINITY }
+    }
+
+    /// Moves one species from `ground` in the direction `sign`, with the others held. Returns the
+    /// distance at which its reaction begins to push it further, and that at which this ends. They
+    /// are the threshold and the excited level of a local perturbation analysis (Holmes, Mata and
+    /// Edelstein-Keshet, Biophys. J. 108, 230, 2015).
+    fn own_roots(&self, ground: &State, species: usize, sign: f64) -> [Option<f64>; 2] {
+        let mut values = ground.values.clone();
+        let mut is_pushed = |size: f64| {
+            values[species] = ground.values[species] + sign * size;
+            sign * self.model.react(&Inputs { species: &values, ..self.inputs })[species] > 0.0
+        };
+        let sizes = (0..SCAN.0).map(|step| 0.01 * self.scales.spans[species] * SCAN.1.powi(step));
+        let mut sizes = sizes.take_while(|&size| size < self.room(ground, species, sign));
+        let threshold = sizes.find(|&size| is_pushed(size));
+        let excited = threshold.and_then(|_| sizes.find(|&size| !is_pushed(size)));
+        let bisected = excited.map(|above| {
+            let halved = |above: f64, halving: i32| {
+                let middle = above / SCAN.1.powf(0.5_f64.powi(halving));
+                if is_pushed(middle) { above } else { middle }
+            };
+            (1..6).fold(above, halved)
+        });
+        // A species that amplifies even its smallest rise has no threshold to take a size from.
+        [threshold.filter(|&it| it > 0.01 * self.scales.spans[species]), bisected]
+    }
+
+    /// The shortest distance over which a species diffuses while it reacts, `sqrt(D_ii / |J_ii|)`, at any
+    /// uniform state and at the excited levels of `ground`. Also returns that reaction's time `1 / |J_ii|`.
+    /// Returns `None` if nothing diffuses.
+    pub fn finest_scales(&self, ground: &State) -> Option<[f64; 2]> {
+        let count = ground.values.len();
+        let excited = (0..2 * count).filter_map(|index| {
+            let (species, sign) = (index / 2, [1.0, -1.0][index % 2]);
+            let mut values = ground.values.clone();
+            values[species] += sign * self.own_roots(ground, species, sign)[1]?;
+            Some(self.state_at(values))
+        });
+        let states = self.scales.nearby_states().filter(|it| !self.keeps_sign || !it.is_negative());
+        let states: Vec<_> = states.chain([ground]).cloned().chain(excited).collect();
+        let of_species = |species: usize| {
+            let own = |state: &State| state.jacobian[(species, species)].abs();
+            let rate = states.iter().map(own).fold(0.5 / ground.sampling_interval(), f64::max);
+            [(self.transport.diffusion[(species, species)] / rate).sqrt(), rate.recip()]
+        };
+        (0..count).map(of_species).filter(|[length, _]| length.is_normal()).min_by(|a, b| a[0].total_cmp(&b[0]))
+    }
+}

@@ -1,0 +1,171 @@
+//! The search for patterns that only a large disturbance starts.
+//!
+//! Bumps are tried on every stable uniform state, on a line and on a radius, where a trial costs
+//! about a thousandth of a full run. What survives there becomes a [`Nucleus`], from which the cell is
+//! run in full. The result depends only on the cell's equations and parameters.
+
+mod fronts;
+mod line;
+mod medium;
+mod profile;
+pub(super) mod progress;
+mod trial;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::error::Result;
+use crate::model::Model;
+use crate::spec::{Cell, FoundFrom, Layout, Nucleus, Spec, Structure};
+use crate::stability::State;
+use line::{LineKind, Lines};
+use medium::{Medium, Top};
+use trial::{Fate, Trials};
+
+/// The half-widths of the bumps in the medium's finest lengths, on a radius and on a line.
+const RADIAL_WIDTHS: [f64; 2] = [3.0, 9.0];
+const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
+
+/// Searches the cells of one sweep, and keeps its engines from cell to cell.
+pub(crate) struct Searcher<'a> {
+    spec: &'a Spec,
+    idle: Mutex<Vec<Lines>>,
+}
+
+/// What the trials of one cell have found.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The starts to run in full, the most promising first.
+    pub nuclei: Vec<Nucleus>,
+    /// The velocity of the front between the `winner` and the state that resists it best. It is
+    /// positive if the one with more of the watched species advances.
+    pub front_velocity: Option<f64>,
+    /// Of several stable states, the one that no other invades.
+    pub winner: Option<Vec<f64>>,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn new(spec: &'a Spec) -> Self {
+        Self { spec, idle: Mutex::default() }
+    }
+
+    /// `cell` must have the scales of linear theory, and not those of a nucleus.
+    pub fn search(&self, cell: &Cell) -> Result<Findings> {
+        let (spec, medium) = (self.spec, &Medium::new(self.spec, cell));
+        let dimensions = spec.grid.mesh.dimensions();
+        if medium.stable.is_empty() || dimensions == 0 {
+            return Ok(Findings::default());
+        }
+        let model = |advects: bool| Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects));
+        let idle = self.idle.lock().pop();
+        let mut lines = idle.unwrap_or_else(|| Lines::new([false, true].map(model)));
+        let mut findings = self.contest(&mut lines, medium)?;
+        let mut grounds = medium.stable.clone();
+        grounds.sort_by_key(|it| findings.winner.as_ref() != Some(&it.values));
+        for ground in grounds {
+            let Some([length, time]) = medium.finest_scales(ground) else { continue };
+            let is_invadable = findings.winner.as_ref().is_some_and(|it| *it != ground.values);
+            let decay_time = (-ground.peak(&medium.transport).growth).max(0.0).recip();
+            let trials = Trials { lines: &mut lines, medium, ground, length, time, decay_time, is_invadable, lingering: None };
+            findings.nuclei.extend(trials.nuclei(dimensions)?);
+        }
+        if std::env::var("FKT").is_ok() { for n in &findings.nuclei { let s = n.structure.as_ref().unwrap(); eprintln!("\nNUC {} {:?} {:?} L {} dx {} interval {}", n.found_from, n.background, s.layout, s.length, s.spacing, s.interval); } } // TRACE
+        self.idle.lock().push(lines);
+        Ok(findings)
+    }
+
+    /// Finds which of several stable states wins. With a conserved sum a front changes the states
+    /// beside it as it moves, and so has no velocity of its own.
+    fn contest(&self, lines: &mut Lines, medium: &Medium) -> Result<Findings> {
+        let (states, watched) = (&medium.stable, self.spec.watched);
+        if states.len() < 2 || !medium.totals.is_empty() || self.spec.model.varies_in_space() {
+            return Ok(Findings::default());
+        }
+        // For each state, its slowest advance into another, and that other.
+        let mut advances: Vec<Option<(f64, &State)>> = vec![None; states.len()];
+        for (first, second) in (0..states.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+            let Some(velocity) = fronts::velocity(lines, medium, [states[first], states[second]])? else { continue };
+            for (own, other, velocity) in [(first, second, velocity), (second, first, -velocity)] {
+                if advances[own].is_none_or(|(slowest, _)| velocity < slowest) {
+                    advances[own] = Some((velocity, states[other]));
+                }
+            }
+        }
+        let each = states.iter().zip(advances).filter_map(|(own, advance)| Some((own, advance?)));
+        let Some((winner, (speed, other))) = each.max_by(|a, b| a.1.0.total_cmp(&b.1.0)) else {
+            return Ok(Findings::default());
+        };
+        let sign = if winner.values[watched] >= other.values[watched] { 1.0 } else { -1.0 };
+        // No front brings a negative state into a field of concentrations.
+        let can_win = speed > 0.0 && !(medium.keeps_sign && winner.is_negative());
+        Ok(Findings {
+            front_velocity: Some(sign * speed + 0.0),
+            winner: can_win.then(|| winner.values.clone()),
+            nuclei: Vec::new(),
+        })
+    }
+}
+
+impl Trials<'_> {
+    /// The starts that the bumps on this state give in a domain of these `dimensions`.
+    fn nuclei(mut self, dimensions: usize) -> Result<Vec<Nucleus>> {
+        let (medium, ground) = (self.medium, self.ground);
+        let tops = medium.tops(ground);
+        let mut found: Vec<(FoundFrom, Structure)> = Vec::new();
+        if medium.transport.advects_along(0)
+            && let Some((found_from, Fate::Stays(line))) = self.first_survivor(&tops, LineKind::Ring, 1)?
+        {
+            found.push((found_from, line.on_a_ring(medium, ground)));
+        }
+        let planar = self.first_survivor(&tops, LineKind::Short, 1)?;
+        let mut radial = None;
+        if dimensions > 1 {
+            radial = self.first_survivor(&tops, LineKind::Short, dimensions)?;
+            if let (None, Some((found_from, Fate::Stays(stripe)))) = (&radial, &planar) {
+                // Curvature makes a spot wider than the stripe of the same medium.
+                let mut wider = stripe.resampled(stripe.points(), stripe.dx / 1.5);
+                wider.dx = stripe.dx;
+                radial = Some((*found_from, self.fate(LineKind::Short, dimensions, wider)?));
+            }
+        }
+        let (mut wave, mut last_resort) = (None, None);
+        for (survivor, layout) in [(radial, Layout::Spots), (planar, Layout::Band)] {
+            match survivor {
+                None | Some((_, Fate::Gone)) => {}
+                Some((found_from, Fate::Stays(line))) => found.push((found_from, line.at_rest(medium, ground, layout))),
+                Some((_, Fate::Travels(line, speed))) => wave = Some(line.travelling(medium, ground, speed)),
+                Some((found_from, Fate::Invades([early, last], speed))) => {
+                    if layout == Layout::Spots || found.is_empty() {
+                        found.push((found_from, early.at_rest(medium, ground, layout)));
+                    }
+                    last_resort = (speed > 0.0).then(|| last.travelling(medium, ground, speed)).or(last_resort);
+                }
+            }
+        }
+        // A wave whose free ends retract can still circle a periodic domain whole.
+        if let Some(broken) = wave {
+            found.push((FoundFrom::Wave, Structure { layout: Layout::Band, ..broken.clone() }));
+            found.splice(0..0, (dimensions > 1).then_some((FoundFrom::Wave, broken)));
+        } else {
+            found.extend(last_resort.map(|broken| (FoundFrom::Wave, broken)));
+        }
+        if let Some(lingering) = self.lingering.take() {
+            found.push((FoundFrom::Bump, lingering.young.scattered(medium, ground, lingering.reach)));
+        }
+        let nucleus = |(found_from, structure)| Nucleus { found_from, background: ground.values.clone(), structure: Some(structure) };
+        Ok(found.into_iter().map(nucleus).collect())
+    }
+
+    fn first_survivor(&mut self, tops: &[Top], kind: LineKind, dimensions: usize) -> Result<Option<(FoundFrom, Fate)>> {
+        for width in if dimensions > 1 { RADIAL_WIDTHS } else { PLANAR_WIDTHS } {
+            for top in tops {
+                match self.fate(kind, dimensions, self.bump(kind, &top.values, width))? {
+                    Fate::Gone => {}
+                    fate => return Ok(Some((top.found_from, fate))),
+                }
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,174 @@
+//! Measures a field on a line, and turns one that has survived into the start of a full run.
+
+use super::medium::Medium;
+use crate::domain::Field;
+use crate::spec::{Layout, Structure};
+use crate::stability::State;
+
+/// A species takes part in a disturbance if its range exceeds this fraction of its span.
+const TAKES_PART: f64 = 0.05;
+/// A full run has this many mesh spacings across the steepest slope of its start, `range / max |u'|`.
+const SPACINGS_PER_SLOPE: f64 = 2.4;
+/// A profile is kept as far as it departs from the background by this fraction of its height.
+const TAIL: f64 = 0.02;
+/// A pulse has passed once every species is back within this fraction of its height.
+pub(super) const RECOVERED: f64 = 0.12;
+/// The domain is this many times as long as a pulse, or as the radius of a spot or a stripe.
+const PULSES_PER_DOMAIN: f64 = 3.5;
+const RADII_PER_DOMAIN: f64 = 20.0;
+/// It has between this many of those spacings.
+const SPACINGS_PER_DOMAIN: [f64; 2] = [128.0, 300.0];
+/// A pulse is sampled this many times while it passes a point.
+const SAMPLES_PER_PULSE: f64 = 14.0;
+
+/// A field on a line whose points are `dx` apart.
+#[derive(Clone)]
+pub(super) struct LineProfile {
+    pub field: Field,
+    pub dx: f64,
+}
+
+pub(super) fn range(values: &[f64]) -> f64 {
+    let [low, high] = values.iter().fold([f64::MAX, f64::MIN], |[low, high], &it| [low.min(it), high.max(it)]);
+    high - low
+}
+
+impl LineProfile {
+    pub fn points(&self) -> usize {
+        self.field.mesh.nx
+    }
+
+    /// The greatest range of any species, as a fraction of its span.
+    pub fn amplitude(&self, spans: &[f64]) -> f64 {
+        self.field.each_species().zip(spans).map(|(values, span)| range(values) / span).fold(0.0, f64::max)
+    }
+
+    pub fn ranges(&self) -> Vec<f64> {
+        self.field.each_species().map(range).collect()
+    }
+
+    /// The sum of |change| since the profile `before`, over that of the departure from the far end.
+    pub fn change_since(&self, before: &Field, spans: &[f64]) -> f64 {
+        let of_species = |(species, values, _): (usize, &[f64], f64)| {
+            let change: f64 = values.iter().zip(before.species(species)).map(|(a, b)| (a - b).abs()).sum();
+            change / values.iter().map(|it| (it - values[values.len() - 1]).abs()).sum::<f64>()
+        };
+        self.parts(spans).map(of_species).fold(0.0, f64::max)
+    }
+
+    /// The number, the values and the range of each species that takes part.
+    fn parts<'a>(&'a self, spans: &'a [f64]) -> impl Iterator<Item = (usize, &'a [f64], f64)> {
+        let least = TAKES_PART * self.amplitude(spans).min(1.0);
+        let all = self.field.each_species().enumerate().map(|(species, it)| (species, it, range(it)));
+        all.filter(move |&(species, _, range)| range > least * spans[species])
+    }
+
+    /// For each species that takes part, the last point at which it differs from its value at the far
+    /// end by half of its range.
+    fn edges<'a>(&'a self, spans: &'a [f64]) -> impl Iterator<Item = usize> {
+        self.parts(spans).map(|(_, values, range)| {
+            let far = values[values.len() - 1];
+            values.iter().rposition(|value| (value - far).abs() >= 0.5 * range).unwrap_or(0)
+        })
+    }
+
+    /// How far the disturbance reaches, in points. A species that diffuses fast may reach further.
+    pub fn edge(&self, spans: &[f64]) -> usize {
+        self.edges(spans).min().unwrap_or(0)
+    }
+
+    /// The greatest difference of any species from `state` at this point, as a fraction of its range.
+    fn departures<'a>(&'a self, spans: &'a [f64], state: &'a [f64]) -> impl Fn(usize) -> f64 {
+        let parts: Vec<_> = self.parts(spans).collect();
+        move |point| {
+            let gaps = parts.iter().map(|(species, values, range)| (values[point] - state[*species]).abs() / range);
+            gaps.fold(0.0, f64::max)
+        }
+    }
+
+    /// The greatest of those over the first `points` points.
+    pub fn departure(&self, spans: &[f64], state: &[f64], points: usize) -> f64 {
+        (0..points.max(1)).map(self.departures(spans, state)).fold(0.0, f64::max)
+    }
+
+    /// The width `range / max |u'|` of the steepest slope of any species that diffuses, in points.
+    pub fn slope_points(&self, medium: &Medium) -> f64 {
+        let diffusing = self.parts(&medium.scales.spans).filter(|&(species, ..)| medium.transport.diffusion[(species, species)] > 0.0);
+        let width = |(_, values, range): (usize, &[f64], f64)| {
+            range / values.array_windows().map(|[a, b]| (b - a).abs()).fold(0.0, f64::max)
+        };
+        diffusing.map(width).fold(self.points() as f64 / 8.0, f64::min)
+    }
+
+    /// The same profile, continued with its last values or cut off to `points` points, each `dx` apart.
+    pub fn resampled(&self, points: usize, dx: f64) -> Self {
+        let last = self.points() - 1;
+        let each = self.field.each_species().flat_map(|values| {
+            (0..points).map(move |point| {
+                let place = ((point as f64 + 0.5) * dx / self.dx - 0.5).clamp(0.0, last as f64);
+                let before = place as usize;
+                values[before] + place.fract() * (values[(before + 1).min(last)] - values[before])
+            })
+        });
+        Self { field: Field { mesh: crate::domain::Mesh::plane(points, 1), values: each.collect() }, dx }
+    }
+
+    /// A profile about the centre at x = 0, as spots or, with its mirror image, as a band.
+    pub fn at_rest(&self, medium: &Medium, ground: &State, layout: Layout) -> Structure {
+        let spans = &medium.scales.spans;
+        let departure = self.departures(spans, &ground.values);
+        let end = (0..self.points()).rposition(|point| departure(point) > TAIL).unwrap_or(0);
+        let mirrored = (0..=end).rev().filter(|_| layout == Layout::Band);
+        let radius = (self.edge(spans) + 1) as f64 * self.dx;
+        let widest = (self.edges(spans).max().unwrap_or(0) + 1) as f64 * self.dx;
+        let room = RADII_PER_DOMAIN * radius.max(widest / 2.0);
+        Structure { radius, ..self.structure(medium, ground, layout, mirrored.chain(0..=end).collect(), room) }
+    }
+
+    /// The same as scattered spots, in a domain with room for something that reaches this far.
+    pub fn scattered(&self, medium: &Medium, ground: &State, reach: f64) -> Structure {
+        let spots = self.at_rest(medium, ground, Layout::Scatter);
+        Structure { length: spots.length.max(RADII_PER_DOMAIN * reach / 2.0).min(SPACINGS_PER_DOMAIN[1] * spots.spacing), ..spots }
+    }
+
+    /// A profile on a ring, as a band with its highest point in the middle.
+    pub fn on_a_ring(&self, medium: &Medium, ground: &State) -> Structure {
+        let (departure, count) = (self.departures(&medium.scales.spans, &ground.values), self.points());
+        let top = (0..count).max_by(|&a, &b| departure(a).total_cmp(&departure(b))).unwrap_or(0);
+        let points = (0..count).map(|point| (point + top + count / 2) % count).collect();
+        self.structure(medium, ground, Layout::Band, points, count as f64 * self.dx)
+    }
+
+    /// The outermost pulse, which travels at this `speed`, from where it has passed to ahead of its front.
+    pub fn travelling(&self, medium: &Medium, ground: &State, speed: f64) -> Structure {
+        let spans = &medium.scales.spans;
+        let (departure, edge) = (self.departures(spans, &ground.values), self.edge(spans));
+        let head = (edge..self.points()).find(|&point| departure(point) < TAIL).unwrap_or(self.points() - 1);
+        let tail = (0..edge).rposition(|point| departure(point) < RECOVERED).unwrap_or(edge / 2);
+        let extent = (head - tail) as f64 * self.dx;
+        let mut pulse = self.structure(medium, ground, Layout::BrokenBand, (tail..=head).collect(), PULSES_PER_DOMAIN * extent);
+        let fading = (head - tail).div_ceil(10);
+        for rises in &mut pulse.profile {
+            (0..fading).for_each(|point| rises[point] *= point as f64 / fading as f64);
+        }
+        Structure { is_wave: true, interval: extent.min(pulse.length / 2.0) / speed / SAMPLES_PER_PULSE, ..pulse }
+    }
+
+    /// The structure that is made of these `points`, and whose pattern needs a domain of `room`.
+    fn structure(&self, medium: &Medium, ground: &State, layout: Layout, points: Vec<usize>, room: f64) -> Structure {
+        let spacing = self.slope_points(medium) * self.dx / SPACINGS_PER_SLOPE;
+        let rises = |(values, own): (&[f64], &f64)| points.iter().map(|&point| values[point] - own).collect();
+        let rate = |&point: &usize| medium.state_at(self.field.each_species().map(|it| it[point]).collect()).fastest_rate();
+        Structure {
+            layout,
+            is_wave: false,
+            profile: self.field.each_species().zip(&ground.values).map(rises).collect(),
+            step: self.dx,
+            radius: 0.0,
+            spacing,
+            length: room.clamp(SPACINGS_PER_DOMAIN[0] * spacing, SPACINGS_PER_DOMAIN[1] * spacing),
+            interval: ground.sampling_interval(),
+            stiffness: points.iter().step_by(4).map(rate).fold(0.0, f64::max),
+        }
+    }
+}

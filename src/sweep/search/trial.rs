@@ -1,0 +1,195 @@
+//! Follows one disturbance of a stable state on a line or a radius, until its fate is clear.
+
+use super::line::{LineKind, LineSetup, Lines};
+use super::medium::Medium;
+use super::profile::{LineProfile, RECOVERED};
+use crate::domain::Field;
+use crate::error::Result;
+use crate::stability::State;
+
+/// A line has this many points for each of the medium's finest lengths.
+pub(super) const POINTS_PER_LENGTH: f64 = 1.6;
+/// Only survival is asked, so the steps may be rough.
+const TOLERANCE: f64 = 0.03;
+/// The first look is after this many of the medium's finest times, and each later one at this
+/// multiple of the time before. A front then cannot cross the line between two looks.
+const FIRST_LOOK: f64 = 4.0;
+pub(super) const LOOK_RATIO: f64 = 1.25;
+/// A disturbance has died when every range is below this fraction of its span, and shrinking.
+const DEAD: f64 = 0.1;
+/// It has spread when its edge has passed this fraction of the line.
+const SPREAD: f64 = 0.6;
+/// It is followed for between these multiples of the background's slowest time.
+const LIFETIMES: [f64; 2] = [20.0, 300.0];
+/// It is at rest when it changes by under this fraction between two looks, twice in a row.
+const AT_REST: f64 = 0.004;
+/// It is alive while each species keeps this fraction of the range that it had at the first look, and
+/// it has lingered if it stays so for this many decay times of the background's slowest mode.
+const ALIVE: f64 = 0.3;
+const LINGERING: f64 = 3.0;
+/// At the last look, it is still fading if its amplitude has fallen to this fraction within six looks.
+const FADING: f64 = 0.9;
+/// Its inside is another state if it departs from that by under this fraction of each range.
+const FILLED: f64 = 0.06;
+/// The same where other signs already point to that state.
+const NEARLY_FILLED: f64 = 0.25;
+/// A survivor whose steepest slope has fewer points than this is followed again on a finer line.
+const RESOLVED: f64 = 2.5;
+
+pub(super) enum Fate {
+    /// It died out, blew up, or handed the line to another stable state.
+    Gone,
+    /// It stays where it is, or in a ring it lasts.
+    Stays(LineProfile),
+    /// It moves outwards at this speed, and the background recovers behind it.
+    Travels(LineProfile, f64),
+    /// It spreads, and leaves a pattern behind. The profiles are an early one and the last.
+    Invades([LineProfile; 2], f64),
+}
+
+/// A disturbance that died only after a long time. In the domain its pieces may split or curl before that.
+pub(super) struct Lingering {
+    /// The profile at the first look.
+    pub young: LineProfile,
+    /// For how long it was alive, and how far it reached in that time.
+    pub lifetime: f64,
+    pub reach: f64,
+}
+
+/// The trials on one stable state.
+pub(super) struct Trials<'a> {
+    pub lines: &'a mut Lines,
+    pub medium: &'a Medium<'a>,
+    pub ground: &'a State,
+    /// The medium's finest length and time.
+    pub length: f64,
+    pub time: f64,
+    /// The time in which the slowest mode of `ground` decays by a factor of e.
+    pub decay_time: f64,
+    /// Whether a front into `ground` is known to hand the line to another state.
+    pub is_invadable: bool,
+    /// Of the trials on a radius that have died, the one that lingered longest.
+    pub lingering: Option<Lingering>,
+}
+
+struct Look {
+    time: f64,
+    amplitude: f64,
+    /// In the units of the equations.
+    edge: f64,
+    is_at_rest: bool,
+}
+
+impl Trials<'_> {
+    /// A bump with a flat `top` and this half-width, in finest lengths, at the start of a short line
+    /// or in the middle of a ring.
+    pub fn bump(&self, kind: LineKind, top: &[f64], width: f64) -> LineProfile {
+        let (mesh, dx) = (kind.mesh(), self.length / POINTS_PER_LENGTH);
+        let centre = if kind == LineKind::Ring { mesh.nx as f64 / 2.0 } else { 0.0 };
+        let share = |point: usize| {
+            let distance = (point as f64 + 0.5 - centre).abs() * dx / self.length;
+            0.5 + 0.5 * ((width - distance) / (0.5 * width).min(1.5)).tanh()
+        };
+        let reached = |point: &usize| (*point as f64 - centre).abs() < POINTS_PER_LENGTH * (width + 15.0);
+        let mut field = Field::uniform(mesh, &self.ground.values);
+        for point in (0..mesh.nx).filter(reached) {
+            let share = share(point);
+            for (values, top) in field.each_species_mut().zip(top) {
+                values[point] += share * (top - values[point]);
+            }
+        }
+        LineProfile { field, dx }
+    }
+
+    /// The fate of `start` in this many `dimensions`, on a line that resolves what survives.
+    pub fn fate(&mut self, kind: LineKind, dimensions: usize, start: LineProfile) -> Result<Fate> {
+        let mut fate = self.follow(kind, dimensions, start.clone())?;
+        for finer in [2.0, 4.0] {
+            let (Fate::Stays(last) | Fate::Travels(last, _) | Fate::Invades([_, last], _)) = &fate else { break };
+            if last.slope_points(self.medium) > RESOLVED || kind == LineKind::Ring {
+                break;
+            }
+            fate = self.follow(kind, dimensions, start.resampled(start.points(), start.dx / finer))?;
+        }
+        Ok(fate)
+    }
+
+    fn follow(&mut self, mut kind: LineKind, dimensions: usize, mut line: LineProfile) -> Result<Fate> {
+        let (medium, spans) = (self.medium, &self.medium.scales.spans[..]);
+        let radial_weight = |point: usize| (point as f64 + 0.5).powi(dimensions as i32 - 1);
+        line.field.fit_totals(&medium.totals, &vec![true; spans.len()], radial_weight);
+        let setup = LineSetup { parameters: medium.inputs.parameters, dimensions, dx: line.dx, tick: self.time, tolerance: TOLERANCE };
+        self.lines.load(kind, &setup, &line.field)?;
+        let [shortest, longest] = LIFETIMES.map(|it| it * self.ground.slowest_time().max(self.time) / self.time);
+        let mut looks = vec![Look { time: 0.0, amplitude: line.amplitude(spans), edge: 0.0, is_at_rest: false }];
+        let (mut early, mut life) = (line.clone(), None::<Lingering>);
+        if std::env::var("FKT").is_ok() { eprint!("\nd{dimensions} {:.3?} w{} dx {:.3} tick {:.3}|", line.field.each_species().map(|v| v[0]).collect::<Vec<_>>(), line.edge(spans), line.dx, self.time); } // TRACE
+        loop {
+            let before = &looks[looks.len() - 1];
+            let ticks = (before.time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
+            let previous = std::mem::replace(&mut line.field, self.lines.advance(kind, ticks)?);
+            let amplitude = line.amplitude(spans);
+            if std::env::var("FKT").is_ok() { eprint!(" {}:{:.2?}@{}", before.time + f64::from(ticks), line.field.each_species().map(|v| super::profile::range(v)).collect::<Vec<_>>(), line.edge(spans)); } // TRACE
+            if !line.field.values.iter().all(|it| it.is_finite()) {
+                return Ok(Fate::Gone);
+            }
+            if amplitude < DEAD.min(before.amplitude) {
+                self.note_death(life.filter(|_| dimensions > 1));
+                return Ok(Fate::Gone);
+            }
+            let edge = if kind == LineKind::Ring { 0 } else { line.edge(spans) };
+            let is_at_rest = line.change_since(&previous, spans) < AT_REST;
+            let look = Look { time: before.time + f64::from(ticks), amplitude, edge: edge as f64 * line.dx, is_at_rest };
+            let speed = (look.edge - before.edge) / (f64::from(ticks) * self.time);
+            let time = look.time;
+            let life = life.get_or_insert_with(|| Lingering { young: line.clone(), lifetime: 0.0, reach: 0.0 });
+            if line.ranges().into_iter().zip(life.young.ranges()).all(|(now, young)| now >= ALIVE * young) {
+                (life.lifetime, life.reach) = (time * self.time, life.reach.max(look.edge));
+            }
+            looks.push(look);
+            let has_spread = edge as f64 > SPREAD * LineKind::Short.mesh().nx as f64;
+            if has_spread && medium.totals.is_empty() {
+                if self.is_filled(&line, edge / 2, FILLED) || self.is_invadable && self.is_filled(&line, edge / 2, NEARLY_FILLED) {
+                    return Ok(Fate::Gone);
+                }
+                if speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED {
+                    return Ok(Fate::Travels(line, speed));
+                }
+                if kind == LineKind::Short {
+                    kind = LineKind::Long;
+                    line = line.resampled(kind.mesh().nx, line.dx);
+                    self.lines.load(kind, &setup, &line.field)?;
+                } else if edge as f64 > SPREAD * line.points() as f64 || time > longest {
+                    return Ok(Fate::Invades([early, line], speed));
+                }
+                continue;
+            }
+            if edge < LineKind::Short.mesh().nx / 10 || looks.len() == 2 {
+                early = line.clone();
+            }
+            let is_at_rest = looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest));
+            if time > longest || time > shortest && is_at_rest {
+                let highest = |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
+                let is_fading = looks.last_chunk::<9>().is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]));
+                // A domain of another state is no pattern while its front moves. Nor is it one between two
+                // flat fronts, which hardly move if the states are equally stable.
+                let is_domain = (dimensions == 1 || !is_at_rest)
+                    && medium.totals.is_empty()
+                    && kind != LineKind::Ring
+                    && self.is_filled(&line, 1, NEARLY_FILLED);
+                return Ok(if is_fading && !is_at_rest || is_domain { Fate::Gone } else { Fate::Stays(line) });
+            }
+        }
+    }
+
+    fn note_death(&mut self, life: Option<Lingering>) {
+        let least = self.lingering.as_ref().map_or(LINGERING * self.decay_time, |it| it.lifetime);
+        self.lingering = life.filter(|it| it.lifetime > least).or(self.lingering.take());
+    }
+
+    /// Whether the first `points` points lie `within` this fraction of each range of another stable state.
+    fn is_filled(&self, line: &LineProfile, points: usize, within: f64) -> bool {
+        let mut others = self.medium.stable.iter().filter(|it| it.values != self.ground.values);
+        others.any(|other| line.departure(&self.medium.scales.spans, &other.values, points) < within)
+    }
+}
