@@ -8,10 +8,11 @@ search, in a domain that the model's family suggests.
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from tempfile import mkdtemp
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 
 from binary import Feedkill, Flags
 from random_models import RandomModel, random_model
+from stopwatch import NotMeasuredError
 from suite import Suite, command_line, run_sections
 
 CONFIDENT = 0.9
@@ -35,7 +37,7 @@ class Verdict:
     confidence: float
     found_from: str
     seconds: float
-    # What brute force gave. It is "unclassified" if that too could not tell.
+    # What brute force gave. It is "unclassified" or "unfinished" if that could not tell.
     truth: str
     flags: Flags
 
@@ -92,16 +94,20 @@ def from_many_starts(feedkill: Feedkill, model: RandomModel, shape: tuple[int, i
     return None
 
 
-def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags) -> Verdict:
+def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience: float) -> Verdict:
     model = random_model(seed, number)
     common = {"backend": "cpu", "threads": 1, **model.flags()}
     run = feedkill.sweep(**common, **settings)
     row = run.table().row(0, named=True)
     nx, ny = (side * 3 // 2 if side > 1 else 1 for side in (row["nx"], row["ny"]))
     finer = {"size": f"{nx}x{ny}", "length": row["length"], "time": 10 * row["time"], "tolerance": 0.001}
-    truth = outcome(feedkill.sweep(**common, **finer).table().row(0, named=True))
-    if truth in ("uniform", "oscillating"):
-        truth = from_many_starts(feedkill, model, (ny, nx), 10 * row["t_end"]) or truth
+    patient = replace(feedkill, deadline=min(feedkill.deadline, monotonic() + patience))
+    try:
+        truth = outcome(patient.sweep(**common, **finer).table().row(0, named=True))
+        if truth in ("uniform", "oscillating"):
+            truth = from_many_starts(patient, model, (ny, nx), 10 * row["t_end"]) or truth
+    except NotMeasuredError:
+        truth = "unfinished"
     return Verdict(number, model.kind, outcome(row), row["confidence"] or 0.0, row["found_from"], run.process.processor_seconds, truth, model.flags())
 
 
@@ -110,7 +116,7 @@ def audit(suite: Suite) -> None:
     settings = {"size": options.size} if options.size else suite.pick({}, {"size": "256x1"})
 
     def one(number: int) -> Verdict:
-        return judge(suite.feedkill, options.seed, number, settings)
+        return judge(suite.feedkill, options.seed, number, settings, options.patience)
 
     report.table(["Case", "Kind", "Label", "Confidence", "Found from", "Seconds", "Brute force"])
     verdicts = []
@@ -123,7 +129,7 @@ def audit(suite: Suite) -> None:
     report.table(["Confidence", "Cases", "Agree", "Brute force has no label"])
     for low, high in pairwise(BANDS):
         band = [it for it in verdicts if low <= it.confidence < high]
-        undecided = sum(it.truth == "unclassified" for it in band)
+        undecided = sum(it.truth in ("unclassified", "unfinished") for it in band)
         report.row(f"{low} to {min(high, 1)}", len(band), sum(it.agrees for it in band), undecided)
     patterned = sum(it.truth not in ("uniform", "oscillating") for it in verdicts)
     report.paragraph(f"Seed {options.seed}: {patterned} of {len(verdicts)} cases are not uniform.")
@@ -138,5 +144,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0, help="of the models")
     parser.add_argument("--cases", type=int, default=200, help="how many models")
     parser.add_argument("--only", type=int, action="append", help="run just this case")
+    parser.add_argument("--patience", type=float, default=600, help="seconds for one case's brute force")
     parser.add_argument("--size", help="a mesh for every case, such as 256x1 for a quick audit")
     run_sections("audit", parser, [audit])

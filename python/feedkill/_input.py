@@ -11,7 +11,7 @@ import numpy as np
 #: The keywords that each take the values of one axis of a sweep.
 AXES = ("feed", "kill", "du", "dv", "dt")
 #: The keywords that give each species a number or an expression.
-BY_SPECIES = ("equation", "init", "wall")
+BY_SPECIES = ("equation", "init", "wall", "total")
 _PATH = "a path, as a str or a pathlib.Path"
 _AXIS = 'a number, a list or array of numbers, or a range such as "0.01:0.07:0.002"'
 _EXPRESSIONS = "a dict with a number or an expression for each species"

@@ -36,6 +36,7 @@ class ModelKeywords(TypedDict, total=False):
     equation: BySpecies | None
     set: Mapping[str, Axis] | None
     watch: str | None
+    total: BySpecies | None
     preset: str | None
     protocol: Literal["pearson", "munafo", "sims"] | None
     du: Axis | None

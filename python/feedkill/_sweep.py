@@ -82,6 +82,7 @@ def sweep(
         feed, kill, du, dv: Short for F, k, Du and Dv in ``set``.
         dt: A number, a list or array, a range, or ``"auto"``.
         init, wall: For each species, its start or its value at Dirichlet walls.
+        total: For each conserved sum, such as `"a+b"`, its mean.
         points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
             and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
         start: A name, a NumPy, PNG or JPEG file, ``"DIR:CELL"``, an array (species, ny, nx) or

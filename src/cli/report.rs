@@ -65,10 +65,16 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 counts.join(", ")
             )?;
             if pushed > 0 {
-                writeln!(out, "{pushed} cells have a pattern that only a large disturbance starts; the column `found_from` says which")?;
+                writeln!(
+                    out,
+                    "{pushed} cells have a pattern that only a large disturbance starts; the column `found_from` says which"
+                )?;
             }
             if bistable > 0 {
-                writeln!(out, "{bistable} cells have two stable uniform states; the column `front_velocity` says which advances")?;
+                writeln!(
+                    out,
+                    "{bistable} cells have two stable uniform states; the column `front_velocity` says which advances"
+                )?;
             }
             for (count, example) in caveats {
                 example.iter().try_for_each(|example| explain_caveat(spec, count, example, out))?;
@@ -149,7 +155,10 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     }
     if let Some(velocity) = row.discovery.front_velocity {
         let watched = &spec.model.species[spec.watched];
-        writeln!(out, "two uniform states are stable, and the one with more {watched} advances at {velocity:.4e}")?;
+        writeln!(
+            out,
+            "two uniform states are stable, and the one with more {watched} advances at {velocity:.4e}"
+        )?;
     }
     row.extinct.iter().try_for_each(|names| writeln!(out, "extinct: {names}"))?;
     let motion = &row.features.motion;

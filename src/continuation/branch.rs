@@ -15,6 +15,9 @@ use super::spectrum::NEUTRAL_GROWTH;
 /// eigenvalue hides no other event.
 const FOLD_OFFSET: f64 = 1e-4;
 
+/// The share of the range by which a finer mesh may move a crossing on an unstable part of the branch.
+const CREDIBLE_SHIFT: f64 = 1e-4;
+
 /// A steady state and its stability.
 pub(crate) struct Solution {
     pub point: StateVector,
@@ -148,7 +151,32 @@ impl Problem {
                 solutions.iter().rev().skip(1).take_while(|it| it.event.is_some()).count();
             cut_at_the_doubling(&mut solutions, last_step);
         }
+        if let (Stop::Vanished, Some(step), Some(last)) =
+            (path.stop, path.steps.last(), solutions.last())
+        {
+            // The pattern's own eigenvalue is zero there, and the others have not changed.
+            let end = self.vanishing_point(&step.to).map(|point| Solution {
+                point,
+                leading: if last.is_stable() { Complex::default() } else { last.leading },
+                event: None,
+                mode_spectra: Vec::new(),
+                ..*last
+            });
+            solutions.extend(end);
+        }
         solutions
+    }
+
+    /// The point at which a faint pattern meets the uniform state. The Jacobian is singular there, so the
+    /// last twentieth of the way is taken along the tangent.
+    fn vanishing_point(&self, from: &PathPoint) -> Option<StateVector> {
+        let distance = |it: &PathPoint| {
+            let pattern = self.deviation(&it.point);
+            -pattern.dot(&pattern) / pattern.dot(&self.deviation(it.tangent()))
+        };
+        let near = self.along_branch(from, 0.95 * distance(from))?;
+        let end = near.point.plus(distance(&near), near.tangent());
+        (0.0..=1.0).contains(&end.shares[0]).then_some(end)
     }
 
     /// The solutions at the events within one step, in order.
@@ -231,10 +259,23 @@ impl Problem {
                 });
                 let Some((arclength, event)) = illinois_root(bracket, at) else { break };
                 rank += if event.frequency > 0.0 { 2 } else { 1 };
-                found.extend(self.at_crossing(event).map(|solution| (arclength, solution)));
+                let solution = self.at_crossing(event).filter(|it| self.is_credible(it));
+                found.extend(solution.map(|solution| (arclength, solution)));
             }
         }
         found
+    }
+
+    /// Whether a crossing is one of the equations, and not of the rounding in an eigenvalue that is
+    /// nearly zero all along. A change of stability is always reported. Any other crossing must be found
+    /// again, at the same place, on a finer mesh.
+    fn is_credible(&self, solution: &Solution) -> bool {
+        let [low, high] = self.ranges[0].span.ends;
+        solution.event.as_ref().is_some_and(|event| {
+            event.bounds_stability
+                || !solution.is_unsure()
+                    && event.error.is_some_and(|error| error < CREDIBLE_SHIFT * (high - low))
+        })
     }
 
     /// The solution at a crossing. A transverse crossing is dropped if the pattern is already

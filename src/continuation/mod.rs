@@ -7,6 +7,7 @@ mod arclength;
 mod balloon;
 mod banded;
 mod branch;
+mod conserved;
 mod curves;
 mod equations;
 mod events;
@@ -39,6 +40,8 @@ pub(crate) struct Continuation {
 impl Continuation {
     pub fn of_branch(setup: &BranchSetup) -> Result<Self> {
         let (problem, start) = setup.build_problem()?;
+        let range = &problem.ranges[0];
+        log::info!("following the branch from {} = {}", range.name, problem.value(&start, 0));
         let branch = problem.branch(&start);
         Ok(Self { problem, branch, curves: Vec::new(), balloon: None })
     }

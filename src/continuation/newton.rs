@@ -3,8 +3,8 @@
 
 use nalgebra::{DVector, Matrix2, Vector2};
 
-use super::banded::BandedLu;
-use super::equations::{Equations, Symmetry};
+use super::conserved::Jacobian;
+use super::equations::Equations;
 use super::problem::{Problem, StateVector};
 use super::profile::MAX_POINTS;
 
@@ -68,7 +68,7 @@ impl Metric {
 /// free continuation parameters. The system is solved by block elimination (Keller's bordering
 /// algorithm), so only the banded Jacobian is factorised.
 pub(super) struct Bordered<'a> {
-    factors: BandedLu,
+    factors: Jacobian,
     constraints: &'a [StateVector],
     /// For each free parameter p, the direction `(du/dp, 1)` with `du/dp = -J^-1 dF/dp`, where F is
     /// the residual and J its Jacobian.
@@ -79,12 +79,12 @@ pub(super) struct Bordered<'a> {
 impl<'a> Bordered<'a> {
     pub fn new(equations: &Equations, constraints: &'a [StateVector]) -> Self {
         let (problem, point) = (equations.problem, equations.point);
-        let factors = equations.matrix(Symmetry::Angular(0), 0.0, 0.0).factorise();
+        let factors = equations.jacobian();
         let sensitivity = |range: usize| {
             let shares = Vector2::ith(range, 1.0);
             let [before, after] = [-PARAMETER_STEP, PARAMETER_STEP].map(|offset| {
                 let moved = StateVector { shares: point.shares + shares * offset, ..point.clone() };
-                Equations::new(problem, &moved).rates()
+                Equations::new(problem, &moved).residual()
             });
             StateVector {
                 values: factors.solve((before - after) / (2.0 * PARAMETER_STEP)),
@@ -96,10 +96,10 @@ impl<'a> Bordered<'a> {
         Self { factors, constraints, sensitivities, radius: point.radius }
     }
 
-    /// The update that cancels the residual `rates` to first order, and whose dot products with the
+    /// The update that cancels the `residual` to first order, and whose dot products with the
     /// constraints equal `targets`.
-    pub fn solve(&self, rates: DVector<f64>, mut targets: Vector2<f64>) -> Option<StateVector> {
-        let values = -self.factors.solve(rates);
+    pub fn solve(&self, residual: DVector<f64>, mut targets: Vector2<f64>) -> Option<StateVector> {
+        let values = -self.factors.solve(residual);
         let mut change = StateVector { values, shares: Vector2::zeros(), radius: self.radius };
         let mut matrix = Matrix2::identity();
         for (row, constraint) in self.constraints.iter().enumerate() {
@@ -132,7 +132,7 @@ impl Problem {
         for _ in 0..MAX_ITERATIONS {
             let equations = Equations::new(self, &guess);
             let change = Bordered::new(&equations, constraints)
-                .solve(equations.rates(), Vector2::zeros())?;
+                .solve(equations.residual(), Vector2::zeros())?;
             guess = guess.plus(1.0, &change);
             match size(&change, &guess) {
                 ..TOLERANCE => return Some(guess),
@@ -165,14 +165,14 @@ impl Problem {
         for _ in 0..MAX_DAMPED_ITERATIONS {
             let equations = Equations::new(self, &guess);
             let bordered = Bordered::new(&equations, &[]);
-            let change = bordered.solve(equations.rates(), Vector2::zeros())?;
+            let change = bordered.solve(equations.residual(), Vector2::zeros())?;
             if size(&change, &guess) < 100.0 * TOLERANCE {
                 return Some(guess.plus(1.0, &change));
             }
             let trial = |halvings: i32| {
                 let trial = guess.plus(0.5_f64.powi(halvings), &change);
                 let next =
-                    bordered.solve(Equations::new(self, &trial).rates(), Vector2::zeros())?;
+                    bordered.solve(Equations::new(self, &trial).residual(), Vector2::zeros())?;
                 (next.values.norm() < change.values.norm()).then_some(trial)
             };
             guess = (0..7).find_map(trial)?;

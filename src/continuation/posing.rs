@@ -10,7 +10,7 @@ use super::start::count_peaks;
 use crate::domain::{Boundary, Field, Grid};
 use crate::error::{Result, bad_input};
 use crate::spec::Spec;
-use crate::stability::{Scales, Stability};
+use crate::stability::Scales;
 
 /// Where else along the range a pulse is looked for.
 const OTHER_SHARES: [f64; 5] = [0.5, 0.25, 0.75, 0.05, 0.95];
@@ -49,7 +49,7 @@ impl BranchSetup {
             Origin::Field(field, grid) => json!([field.mesh.sides(), grid.length, field.values]),
         };
         let range = |it: &Range| json!([it.name, it.span.ends, it.span.is_log]);
-        let request = json!({
+        let mut request = json!({
             "equations": model.file.equations,
             "definitions": model.file.shared,
             "species": model.species,
@@ -63,6 +63,9 @@ impl BranchSetup {
             "ranges": Vec::from_iter(self.ranges.iter().map(range)),
             "origin": origin,
         });
+        if let Some(totals) = &spec.settings.total {
+            request["totals"] = json!(totals);
+        }
         blake3::hash(request.to_string().as_bytes()).to_string()
     }
 
@@ -132,17 +135,19 @@ impl BranchSetup {
                 "Newton's method cannot cross the jump of step(); use a steep tanh"
             ));
         }
-        let states = &problem.scales.states;
-        if !states.is_empty()
-            && !problem.has_fixed_walls()
-            && states.iter().all(|it| {
-                it.jacobian.determinant() == 0.0 && it.stability(&transport) != Stability::Stable
-            })
+        let inputs = self.spec.inputs(&self.parameters);
+        if let Some(sum) =
+            problem.model.conserved_sums(&inputs).first().filter(|_| !problem.has_fixed_walls())
         {
-            return Err(bad_input!(
-                "the model conserves a sum of its species, so its steady states are not isolated; add a slow source and loss, or fix them at walls"
-            ));
+            let open = problem.model.sum_without_total(&inputs);
+            if open.is_some() || problem.domain == DomainKind::Open {
+                let sum = problem.model.spell_sum(open.as_ref().unwrap_or(sum));
+                return Err(bad_input!(
+                    "the model conserves {sum}, so its steady states are isolated only in a bounded domain with a given mean; give --length and --total '{sum}=VALUE'"
+                ));
+            }
         }
+        self.spec.admit_totals(&[&self.parameters])?;
         self.spec.admit_diffusion(&self.parameters)
     }
 
@@ -212,6 +217,7 @@ impl BranchSetup {
                 )
             }),
             Origin::Search => {
+                log::info!("looking for a single {}", self.noun());
                 let elsewhere = || {
                     let others = OTHER_SHARES.into_iter().filter(|&share| share != shares[0]);
                     let found = others.into_iter().find_map(|share| problem.pulse_from_bumps([share, shares[1]].into()))?;

@@ -87,17 +87,25 @@ impl Problem {
             .sort_by(|a, b| a.values[self.watched].abs().total_cmp(&b.values[self.watched].abs()));
         let transport = self.model.transport(&Inputs::of(&self.at(shares).0));
         let can_surround = |state: &&State| {
-            self.domain != DomainKind::Open || state.stability(&transport) == Stability::Stable
+            let is_physical = !state.is_negative() || !self.has_concentrations();
+            is_physical
+                && (self.domain != DomainKind::Open
+                    || state.stability(&transport) == Stability::Stable)
         };
         let (mut best, mut fewest) = (None, usize::MAX);
         for bump in
             states.iter().filter(can_surround).flat_map(|state| self.bumps(shares, state, &states))
         {
+            let bump = self.with_totals(bump);
             // Time stepping tends to find stable states, while Newton's method also finds unstable
             // ones.
             let evolved = self.pseudo_transient(bump.clone());
             let direct = (fewest > 1).then(|| self.damped_newton(bump)).flatten();
-            for found in evolved.into_iter().chain(direct).filter(|found| self.is_single(found)) {
+            for found in evolved
+                .into_iter()
+                .chain(direct)
+                .filter(|found| self.is_single(found) && self.is_physical(found))
+            {
                 let unstable =
                     Equations::new(self, &found).spectrum_of(Mode::OWN).spectrum.unstable;
                 if unstable < fewest
@@ -114,6 +122,16 @@ impl Problem {
         best.map(
             |best| if fewest > 0 { self.stable_counterpart(&best).unwrap_or(best) } else { best },
         )
+    }
+
+    /// Whether the species are concentrations: there are several, and the reaction makes none negative.
+    fn has_concentrations(&self) -> bool {
+        let typical = Inputs { species: &self.scales.levels, ..Inputs::of(&self.parameters) };
+        self.species() > 1 && !self.model.crosses_zero(&typical)
+    }
+
+    fn is_physical(&self, point: &StateVector) -> bool {
+        !self.has_concentrations() || point.values.min() > -MIN_PATTERN_HEIGHT
     }
 
     /// Looks for a stable pattern at the same parameters as `point`, by following its branch around
@@ -239,7 +257,11 @@ impl Problem {
 
     /// The wavenumber of the Turing point that is nearest to `shares`.
     pub(super) fn critical_wavenumber(&self, shares: Vector2<f64>) -> Option<f64> {
-        let found = thresholds(&self.model, &|[share, _]| self.at([share, shares[1]].into()).0);
+        let found = thresholds(
+            &self.model,
+            &|[share, _]| self.at([share, shares[1]].into()).0,
+            self.ranges[0].span.share_of_zero(),
+        );
         let turing = found.iter().filter(|threshold| threshold.kind == Bifurcation::Turing);
         turing
             .min_by(|a, b| {

@@ -51,6 +51,10 @@ impl Equations<'_> {
         let parts = if matches!(options.symmetry, Symmetry::Bloch(_)) { 2 } else { 1 };
         let len = parts * self.point.values.len();
 
+        let is_own =
+            options.symmetry == Symmetry::Angular(0) && options.transverse_wavenumber == 0.0;
+        let conserved = if is_own { self.problem.totals(self.point).len() } else { 0 };
+
         let mut basis: Vec<_> =
             options.deflates_translation.then(|| self.slopes().normalize()).into_iter().collect();
         let locked = basis.len();
@@ -71,6 +75,9 @@ impl Equations<'_> {
             let mut values: Vec<_> =
                 eigenvalues(&projected).into_iter().map(|value| value.inv() + shift).collect();
             values.retain(|value| value.norm_sqr() < (MAX_MODULUS_IN_SHIFTS * shift).powi(2));
+            // Each conserved sum has a zero eigenvalue, whose mode would change the total.
+            values.sort_by(|a, b| b.norm_sqr().total_cmp(&a.norm_sqr()));
+            values.truncate(values.len().saturating_sub(conserved));
             values.sort_by(|a, b| b.re.total_cmp(&a.re).then(b.im.total_cmp(&a.im)));
             let unstable = values.partition_point(|value| value.re > NEUTRAL_GROWTH * rate);
             let agree = |(now, before): (&Complex<f64>, &Complex<f64>)| {

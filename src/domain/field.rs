@@ -52,24 +52,36 @@ impl Field {
     /// Gives the conserved sums their `totals`, where a point stands for the volume `volume(point)`.
     /// Each species that `is_free` changes by `|u| sum over k of λ_k c_k`, where c_k is the sign of its
     /// weight in sum k. So what is zero stays zero, and one sum of concentrations is simply scaled.
-    pub fn fit_totals(&mut self, totals: &[Total], is_free: &[bool], volume: impl Fn(usize) -> f64) {
+    pub fn fit_totals(
+        &mut self,
+        totals: &[Total],
+        is_free: &[bool],
+        volume: impl Fn(usize) -> f64,
+    ) {
         if totals.is_empty() {
             return;
         }
         let volumes: Vec<_> = (0..self.mesh.points()).map(volume).collect();
         let mean = |values: &[f64], of: fn(f64) -> f64| {
-            values.iter().zip(&volumes).map(|(value, volume)| of(*value) * volume).sum::<f64>() / volumes.iter().sum::<f64>()
+            values.iter().zip(&volumes).map(|(value, volume)| of(*value) * volume).sum::<f64>()
+                / volumes.iter().sum::<f64>()
         };
         let count = is_free.len();
-        let weights = DMatrix::from_fn(totals.len(), count, |sum, species| totals[sum].weights[species]);
+        let weights =
+            DMatrix::from_fn(totals.len(), count, |sum, species| totals[sum].weights[species]);
         let means = DVector::from_fn(count, |species, _| mean(self.species(species), |it| it));
-        let sizes = DVector::from_fn(count, |it, _| f64::from(is_free[it]) * mean(self.species(it), f64::abs));
+        let sizes = DVector::from_fn(count, |it, _| {
+            f64::from(is_free[it]) * mean(self.species(it), f64::abs)
+        });
         let shares = DMatrix::from_fn(count, totals.len(), |it, sum| match weights[(sum, it)] {
             0.0 => 0.0,
             weight => f64::from(is_free[it]) * weight.signum(),
         });
         let lacks = DVector::from_fn(totals.len(), |sum, _| totals[sum].value) - &weights * means;
-        let Some(factors) = (weights * DMatrix::from_diagonal(&sizes) * &shares).lu().solve(&lacks) else { return };
+        let Some(factors) = (weights * DMatrix::from_diagonal(&sizes) * &shares).lu().solve(&lacks)
+        else {
+            return;
+        };
         for (values, factor) in self.each_species_mut().zip(&(shares * factors)) {
             values.iter_mut().for_each(|value| *value += factor * value.abs());
         }

@@ -15,6 +15,9 @@ const ROUNDING: [f64; 2] = [2e-5, 1e-10];
 /// A picture is flat if its range is under this, or eight levels of 255.
 const FAINTEST: f64 = 0.03;
 
+/// Two axes are alike if the logarithms of their mean differences are closer than this.
+const ALIKE_SLOPES: f64 = 0.3;
+
 pub(crate) struct Frames {
     /// In the order (time, z, y, x).
     pub values: Vec<f64>,
@@ -47,9 +50,6 @@ impl Frames {
             ));
         }
         let [count, nz, ny, nx] = places.map(|place| place.map_or(1, |axis| shape[axis]));
-        if axes.is_none() && nz == 1 && count == ny && ny != nx && count > 1 {
-            log::warn!("{shape:?} is read as (time, y, x); if time is last, give --axes yxt");
-        }
         if axes.is_none() && shape.len() == 2 && is_timed {
             log::warn!("{shape:?} is read as one frame; for a line in time, give --axes tx");
         }
@@ -64,7 +64,43 @@ impl Frames {
             "save only the last few hundred",
         )?;
         let is_double = array.is_double;
-        Ok(Self::of_values(array.read_transposed(&found)?, mesh, is_double))
+        let shape = shape.clone();
+        let frames = Self::of_values(array.read_transposed(&found)?, mesh, is_double);
+        if axes.is_none()
+            && shape.len() == 3
+            && count.min(ny).min(nx) > 1
+            && frames.may_have_time_last()
+        {
+            return Err(bad_input!(
+                "in {name}, of shape {shape:?}, time could be the first axis or the last; give --axes tyx or --axes yxt"
+            ));
+        }
+        Ok(frames)
+    }
+
+    /// Whether the first two axes are more like each other than like the last, as the two sides of a
+    /// plane are: in their lengths, or in the mean difference between neighbours.
+    fn may_have_time_last(&self) -> bool {
+        let Mesh { nx, ny, .. } = self.mesh;
+        let [first, second, last] = [nx * ny, nx, 1].map(|stride| {
+            let gaps = self.values.iter().zip(&self.values[stride..]).enumerate();
+            // A pair that straddles the end of an axis is left out.
+            let len = if stride == 1 {
+                nx
+            } else if stride == nx {
+                ny
+            } else {
+                self.count()
+            };
+            let gaps = gaps
+                .filter(|(index, _)| index / stride % len != len - 1)
+                .map(|(_, (a, b))| (a - b).abs());
+            gaps.clone().sum::<f64>() / gaps.count() as f64
+        });
+        let unlike = |a: f64, b: f64| (a / b).ln().abs();
+        self.count() == ny && ny != nx
+            || unlike(first, second) < ALIKE_SLOPES
+                && unlike(second, last) > 3.0 * unlike(first, second) + ALIKE_SLOPES / 2.0
     }
 
     pub fn of_values(values: Vec<f64>, mesh: Mesh, is_double: bool) -> Self {

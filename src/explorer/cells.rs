@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::expression::Inputs;
+use crate::spec::Nucleus;
 use crate::store::{Column, FieldReader, Kind, Row, Run};
+use crate::sweep::Searcher;
 
 /// The columns after `t_end` are measurements, which are rounded to five digits.
 const LAST_EXACT: &str = "t_end";
@@ -46,13 +48,16 @@ pub(super) fn extras(run: &Run, rows: &[Row], with_scales: bool) -> Result<Value
     let start_scales: Vec<Option<f64>> = rows.iter().map(start_scale).collect();
     let fields = run.fields()?;
     let scaled = rows.par_iter().filter(|_| with_scales);
-    let scales = scaled.map(|row| scales(run, &fields, row)).collect::<Result<Vec<_>>>()?;
+    let searcher = Searcher::new(&run.spec);
+    let of_row = |row: &Row| scales(run, &fields, row, searcher.start_of(row)?);
+    let scales = scaled.map(of_row).collect::<Result<Vec<_>>>()?;
     Ok(json!({"outcomes": outcomes, "start_scales": start_scales, "scales": scales}))
 }
 
-fn scales(run: &Run, fields: &FieldReader, row: &Row) -> Result<Value> {
+fn scales(run: &Run, fields: &FieldReader, row: &Row, nucleus: Option<Nucleus>) -> Result<Value> {
     let (spec, values) = (&run.spec, &row.parameters.values);
-    let scales = spec.scales(values);
+    let mut scales = spec.scales(values);
+    nucleus.iter().filter(|_| spec.protocol.is_none()).for_each(|it| it.rescale(&mut scales));
     let typical = Inputs { species: &scales.levels, ..spec.inputs(values) };
     let brush =
         match row.features.shape.edge_width.map(|_| fields.field(&[row.cell])).transpose()? {
@@ -75,5 +80,14 @@ fn scales(run: &Run, fields: &FieldReader, row: &Row) -> Result<Value> {
         "signed": spec.model.crosses_zero(&typical),
         "ground": brush[0],
         "ink": brush[1],
+        "totals": Value::from_iter(spec.model.totals(&spec.inputs(values)).iter().map(|it| json!({"weights": it.weights, "value": it.value}))),
+        "nucleus": nucleus.map(rounded),
     }))
+}
+
+/// Rounds a profile to the digits that float32 would keep, which halves its text.
+fn rounded(mut nucleus: Nucleus) -> Nucleus {
+    let rises = nucleus.structure.iter_mut().flat_map(|it| it.profile.iter_mut().flatten());
+    rises.for_each(|rise| *rise = format!("{rise:.6e}").parse().unwrap_or(*rise));
+    nucleus
 }

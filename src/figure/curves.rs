@@ -30,6 +30,9 @@ fn style(kind: Bifurcation) -> (&'static str, Pen) {
         Bifurcation::Turing => {
             ("Turing curve", Pen::solid([0xd4, 0x11, 0x59], 1.1).dashed(1.1, 1.1))
         }
+        Bifurcation::SecondaryTuring => {
+            ("Turing curve beyond Hopf", Pen::solid([0xd4, 0x11, 0x59], 0.7).dashed(0.7, 2.4))
+        }
         Bifurcation::Wave => {
             ("wave instability", Pen::solid([0x00, 0x5a, 0xb5], 1.1).dashed(5.0, 1.2))
         }

@@ -26,12 +26,13 @@ use crate::stability::{Analysis, Stability, base_state, uniform_states};
 
 /// The points along each side at which a plane's regions are painted.
 const LATTICE: usize = 128;
-const STABILITIES: [(Option<Stability>, Colour, &str); 7] = [
+const STABILITIES: [(Option<Stability>, Colour, &str); 8] = [
     (Some(Stability::Stable), [0xb9, 0xd3, 0xf2], "stable"),
     (Some(Stability::Neutral), [0xe3, 0xec, 0xf7], "neutral"),
     (Some(Stability::Turing), [0xfc, 0xd0, 0x4a], "Turing-unstable"),
     (Some(Stability::Wave), [0x9e, 0xd6, 0xa5], "wave-unstable"),
     (Some(Stability::Hopf), [0xd3, 0xb0, 0xdc], "Hopf-unstable"),
+    (Some(Stability::TuringHopf), [0xe8, 0x9f, 0x7c], "Turing- and Hopf-unstable"),
     (Some(Stability::Unstable), [0xfb, 0xe9, 0xe4], "unstable when uniform"),
     (None, BLANK, "no uniform state"),
 ];

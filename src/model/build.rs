@@ -157,10 +157,13 @@ fn totals(table: &Table, species: usize, names: &mut Definitions) -> Result<Tota
         let left = names.read(Role::Sum, sum, sum)?;
         let right = names.read(Role::Total, sum, &text_of(sum, value)?)?;
         let graph = &mut names.graph;
-        let weights: Vec<_> = (0..species).map(|it| graph.derivative(left, Symbol::Species(it))).collect();
+        let weights: Vec<_> =
+            (0..species).map(|it| graph.derivative(left, Symbol::Species(it))).collect();
         let has_species = |id: &Id| graph.uses(*id).any(Uses::SPECIES);
         if !has_species(&left) || weights.iter().any(has_species) {
-            return Err(bad_input!("--total: {sum} is no sum of species; write one like 'a+2*b=1.5'"));
+            return Err(bad_input!(
+                "--total: {sum} is no sum of species; write one like 'a+2*b=1.5'"
+            ));
         }
         let excess = graph.difference(left, right);
         given.push(graph.formulas(&[vec![excess], weights].concat()));

@@ -88,7 +88,8 @@ impl Model {
     /// The first conserved sum that the known totals leave open, if there is one.
     pub fn sum_without_total(&self, inputs: &Inputs) -> Option<Vec<f64>> {
         let known: Vec<_> = self.totals(inputs).into_iter().map(|total| total.weights).collect();
-        let is_open = |sum: &Vec<f64>| are_independent(&[&known[..], std::slice::from_ref(sum)].concat());
+        let is_open =
+            |sum: &Vec<f64>| are_independent(&[&known[..], std::slice::from_ref(sum)].concat());
         self.conserved_sums(inputs).into_iter().find(is_open)
     }
 
@@ -127,6 +128,26 @@ impl Model {
         }
         rows
     }
+}
+
+/// Combines the `totals` by Gaussian elimination so that each has a species of its own, and pairs it
+/// with that. The steady equation of such a species follows from the others, so its total can replace it.
+pub(crate) fn in_echelon_form(totals: Vec<Total>) -> Vec<(usize, Total)> {
+    let mut reduced: Vec<(usize, Total)> = Vec::new();
+    for mut total in totals {
+        for (species, earlier) in &reduced {
+            let factor = total.weights[*species] / earlier.weights[*species];
+            for (weight, above) in total.weights.iter_mut().zip(&earlier.weights) {
+                let rest = *weight - factor * above;
+                *weight = if rest.abs() < CANCELLED * weight.abs() { 0.0 } else { rest };
+            }
+            total.value -= factor * earlier.value;
+        }
+        reduced.extend(
+            total.weights.iter().rposition(|&it| it != 0.0).map(|species| (species, total)),
+        );
+    }
+    reduced
 }
 
 /// Whether no combination of these vectors is zero.
@@ -187,9 +208,15 @@ mod tests {
 
     #[test]
     fn sums_are_found_in_any_units_and_only_where_nothing_leaks() {
-        assert_eq!(sums("a = 'b*(0.067 + a^2/(1 + a^2)) - a'\nb = 'a - 0.067*b - b*a^2/(1 + a^2)'"), ["a+b"]);
+        assert_eq!(
+            sums("a = 'b*(0.067 + a^2/(1 + a^2)) - a'\nb = 'a - 0.067*b - b*a^2/(1 + a^2)'"),
+            ["a+b"]
+        );
         assert_eq!(sums("a = '2*d - 2*a^2'\nd = 'a*a - d'"), ["a+2*d"]);
-        assert_eq!(sums("a = '1e9*(b*a^2*1e-18 - a*1e-9)'\nb = '1e-6*(a*1e-9 - b*a^2*1e-18)'"), ["a+1000000000000000*b"]);
+        assert_eq!(
+            sums("a = '1e9*(b*a^2*1e-18 - a*1e-9)'\nb = '1e-6*(a*1e-9 - b*a^2*1e-18)'"),
+            ["a+1000000000000000*b"]
+        );
         assert_eq!(sums("e = 'c - e*s'\ns = 'c - e*s'\nc = 'e*s - c'"), ["e-s", "e+c"]);
         assert_eq!(sums("u = 'c*u*(1 - u)'\nc = 'lap(c)'"), ["c"]);
         assert!(sums("a = '1e18*a^2*b - 1e-3*a'\nb = '-1e18*a^2*b'").is_empty());

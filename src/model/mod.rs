@@ -16,7 +16,7 @@ use nalgebra::DMatrix;
 
 use crate::error::advice;
 use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Operator, Symbol, Uses};
-pub(crate) use conservation::{Means, Total, Totals, are_independent};
+pub(crate) use conservation::{Means, Total, Totals, are_independent, in_echelon_form};
 pub(crate) use definitions::Role;
 pub(crate) use file::{BUILT_IN, Changes, ModelFile, NO_PROFILE, Table};
 
@@ -140,7 +140,8 @@ impl Model {
             Symbol::Operator(Operator::Derivative(_), _) => Some(graph.number(0.0)),
             Symbol::Operator(Operator::Laplacian, species) => {
                 let slope = Symbol::Operator(Operator::Derivative(0), species);
-                let symbols = [symbol, slope, Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
+                let symbols =
+                    [symbol, slope, Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
                 let [second, slope, curvature, radius] = symbols.map(|it| graph.symbol(it));
                 let factor = graph.quotient(curvature, radius);
                 let term = graph.product(factor, slope);

@@ -215,7 +215,11 @@ impl Spec {
         let (values, given_dt) = self.values_in(points, self.numbering.index_of(id));
         let seed = self.seed_for(&values, given_dt);
         let (mut scales, start) = (self.scales(&values), &self.starts[self.start_of(id)]);
-        retries.nucleus.iter().filter(|_| self.protocol.is_none()).for_each(|it| it.rescale(&mut scales));
+        retries
+            .nucleus
+            .iter()
+            .filter(|_| self.protocol.is_none())
+            .for_each(|it| it.rescale(&mut scales));
         let chooser = Chooser {
             spec: self,
             values: &values,

@@ -152,7 +152,8 @@ impl Spec {
 
     /// Whether this cell is searched for patterns. A later stop of a path begins from the stop before.
     pub fn is_searched(&self, cell: usize) -> bool {
-        self.starts[self.start_of(cell)] == Start::Search && !(self.is_path() && self.point_of(cell) > 0)
+        self.starts[self.start_of(cell)] == Start::Search
+            && !(self.is_path() && self.point_of(cell) > 0)
     }
 
     pub fn is_path(&self) -> bool {

@@ -22,6 +22,8 @@ const SPOTS: [([f64; 3], [f64; 3]); 9] = [
     ([0.15, 0.5, 0.1], [0.4, 0.9, 0.5]),
     ([0.5, 0.55, 0.5], [0.8, 0.6, 2.0]),
 ];
+/// The sides of a lattice's box in one, two and three dimensions, in radii.
+const BOXES: [&[f64]; 3] = [&[2.0], &[1.905, 3.299], &[2.031; 3]];
 /// There is a single spot unless the domain is this many times as wide as a spot's radius.
 const ROOM_FOR_SEVERAL: f64 = 16.0;
 /// A band bends by this fraction of the domain, so that one that can zigzag or break does so soon.
@@ -47,6 +49,11 @@ pub(crate) enum Layout {
     Spots,
     /// The same with more spots, of many sizes and shapes.
     Scatter,
+    /// The same with centres on a hexagonal lattice, or in a solid on a body-centred one. Each has about
+    /// the area or the volume of a disc or a ball of the structure's radius.
+    Lattice,
+    /// Stripes across x, twice the radius apart, with the profile on each side of a crest.
+    Stripes,
     /// The profile runs along x, and the band across the whole domain.
     Band,
     /// The same across half of the domain. The free ends of a wave curl into spirals.
@@ -71,7 +78,8 @@ pub(crate) struct Structure {
     /// Each species less its background, at the points `(i + 1/2) step`. It is 0 beyond them.
     pub profile: Vec<Vec<f64>>,
     pub step: f64,
-    /// For a spot, the distance at which it has fallen to half of its height.
+    /// The distance at which a spot has fallen to half of its height, or at which it meets the next one
+    /// of a lattice.
     pub radius: f64,
     /// The mesh spacing that resolves it, and the length of a domain with room for its pattern.
     pub spacing: f64,
@@ -85,7 +93,9 @@ impl Nucleus {
     /// Replaces the scales of linear theory, which know nothing of a large disturbance, by its own.
     pub fn rescale(&self, scales: &mut Scales) {
         let Some(structure) = &self.structure else { return };
-        for ((span, level), rises) in scales.spans.iter_mut().zip(&mut scales.levels).zip(&structure.profile) {
+        for ((span, level), rises) in
+            scales.spans.iter_mut().zip(&mut scales.levels).zip(&structure.profile)
+        {
             let height = rises.iter().fold(*span, |height, rise| rise.abs().max(height));
             *level = if span == level { height } else { *level };
             *span = height;
@@ -100,13 +110,15 @@ impl Nucleus {
     pub fn field(&self, grid: &Grid) -> Field {
         let mut field = Field::uniform(grid.mesh, &self.background);
         let Some(structure) = &self.structure else { return field };
-        let (points, axes) = (grid.mesh.points(), (0..3).filter(|&axis| grid.mesh.sides()[axis] > 1));
+        let (points, axes) =
+            (grid.mesh.points(), (0..3).filter(|&axis| grid.mesh.sides()[axis] > 1));
         let sides: Vec<_> = axes.clone().map(|axis| grid.sides()[axis]).collect();
         for point in 0..points {
             let position: Vec<_> = axes.clone().map(|axis| grid.position(point)[axis]).collect();
             let (place, weight) = structure.place(&position, &sides, grid.boundary.has_walls());
             for (species, rises) in structure.profile.iter().enumerate() {
-                field.values[species * points + point] += weight * interpolated(rises, place / structure.step);
+                field.values[species * points + point] +=
+                    weight * interpolated(rises, place / structure.step);
             }
         }
         field
@@ -116,23 +128,55 @@ impl Nucleus {
 impl Structure {
     /// The place in the profile that a point at `position` shows, and the weight with which it does.
     fn place(&self, position: &[f64], sides: &[f64], has_walls: bool) -> (f64, f64) {
-        if matches!(self.layout, Layout::Spots | Layout::Scatter) {
-            let has_room = sides.iter().all(|&side| side > ROOM_FOR_SEVERAL * self.radius);
-            let distance = |(centre, stretch): &([f64; 3], [f64; 3])| {
-                let square = |axis: usize| {
-                    let gap = (position[axis] - centre[axis] * sides[axis]).abs();
-                    let gap = if has_walls { gap } else { gap.min(sides[axis] - gap) };
-                    (gap / stretch[axis]).powi(2)
-                };
-                (0..sides.len()).map(square).sum::<f64>().sqrt()
-            };
-            let count = if self.layout == Layout::Scatter { SPOTS.len() } else if has_room { 3 } else { 1 };
-            return (SPOTS[..count].iter().map(distance).fold(f64::INFINITY, f64::min), 1.0);
+        match self.layout {
+            Layout::Spots | Layout::Scatter => {
+                (self.distance_to_spots(position, sides, has_walls), 1.0)
+            }
+            Layout::Lattice => (self.distance_to_lattice(position, sides), 1.0),
+            Layout::Stripes => (self.distance_to_lattice(&position[..1], &sides[..1]), 1.0),
+            Layout::Band | Layout::BrokenBand => self.place_in_band(position, sides, has_walls),
         }
+    }
+
+    fn distance_to_spots(&self, position: &[f64], sides: &[f64], has_walls: bool) -> f64 {
+        let count = match self.layout {
+            Layout::Scatter => SPOTS.len(),
+            _ if sides.iter().all(|&side| side > ROOM_FOR_SEVERAL * self.radius) => 3,
+            _ => 1,
+        };
+        let distance = |(centre, stretch): &([f64; 3], [f64; 3])| {
+            let square = |axis: usize| {
+                let gap = (position[axis] - centre[axis] * sides[axis]).abs();
+                let gap = if has_walls { gap } else { gap.min(sides[axis] - gap) };
+                (gap / stretch[axis]).powi(2)
+            };
+            (0..sides.len()).map(square).sum::<f64>().sqrt()
+        };
+        SPOTS[..count].iter().map(distance).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The lattice has a centre at each corner of a box and, unless it is on a line, one in the middle.
+    /// The box is stretched so that a whole number of them fills the domain.
+    fn distance_to_lattice(&self, position: &[f64], sides: &[f64]) -> f64 {
+        let distance = |shift: f64| {
+            let square = |(axis, usual): (usize, &f64)| {
+                let period = sides[axis] / (sides[axis] / (usual * self.radius)).round().max(1.0);
+                let phase = position[axis] / period + shift;
+                ((phase - phase.round()) * period).powi(2)
+            };
+            BOXES[sides.len() - 1].iter().enumerate().map(square).sum::<f64>().sqrt()
+        };
+        let nearest =
+            if sides.len() > 1 { distance(0.0).min(distance(0.5)) } else { distance(0.0) };
+        nearest.min(self.radius - self.step / 2.0)
+    }
+
+    fn place_in_band(&self, position: &[f64], sides: &[f64], has_walls: bool) -> (f64, f64) {
         // A wave's head, which is the end of the profile, lies inside the domain even if its tail does not.
         let extent = self.step * self.profile[0].len() as f64;
         let offset = (sides[0] - extent) / 2.0;
-        let place = position[0] - if self.is_wave { offset.min(0.9 * sides[0] - extent) } else { offset };
+        let place =
+            position[0] - if self.is_wave { offset.min(0.9 * sides[0] - extent) } else { offset };
         let (Some(&across), Some(&width)) = (position.get(1), sides.get(1)) else {
             return (if place < 0.0 { f64::INFINITY } else { place }, 1.0);
         };
@@ -144,7 +188,10 @@ impl Structure {
             Layout::BrokenBand => 0.25 * width - (across - 0.5 * width).abs(),
             _ => f64::INFINITY,
         };
-        (if place < 0.0 { f64::INFINITY } else { place }, 0.5 + 0.5 * (2.0 * inside / (FADE * self.spacing)).tanh())
+        (
+            if place < 0.0 { f64::INFINITY } else { place },
+            0.5 + 0.5 * (2.0 * inside / (FADE * self.spacing)).tanh(),
+        )
     }
 }
 

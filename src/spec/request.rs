@@ -124,9 +124,11 @@ impl Request {
         for (name, values) in below.set.take().unwrap_or_default().0 {
             self.parameters().suggest(&name, values);
         }
-        for (own, lower) in
-            [(&mut self.init, below.init.take()), (&mut self.wall, below.wall.take()), (&mut self.total, below.total.take())]
-        {
+        for (own, lower) in [
+            (&mut self.init, below.init.take()),
+            (&mut self.wall, below.wall.take()),
+            (&mut self.total, below.total.take()),
+        ] {
             for (species, value) in lower.into_iter().flatten() {
                 own.get_or_insert_default().entry(species).or_insert(value);
             }

@@ -70,7 +70,7 @@ impl Spec {
         values: &[f64],
         range: ParameterRange,
     ) -> Vec<(f64, Threshold)> {
-        let found = thresholds(&self.model, &chart(values, &[range]));
+        let found = thresholds(&self.model, &chart(values, &[range]), range.1.share_of_zero());
         found.into_iter().map(|it| (range.1.at(it.place[0]), it)).collect()
     }
 

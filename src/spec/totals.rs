@@ -34,12 +34,14 @@ impl Spec {
                 formula.mean(grid.mesh.points(), |point, symbol| match symbol {
                     Symbol::Random(Distribution::Uniform, _) => 0.5,
                     Symbol::Random(Distribution::Normal, _) => 0.0,
-                    _ => Inputs { position: grid.position(point), ..grid.inputs(parameters) }.value(symbol),
+                    _ => Inputs { position: grid.position(point), ..grid.inputs(parameters) }
+                        .value(symbol),
                 })
             };
             let used = formulas.iter().flatten().flat_map(Formulas::parameters);
             let key: Vec<_> = used.map(|index| parameters[index].to_bits()).collect();
-            let means = || Vec::from_iter(formulas.iter().map(|it| it.as_ref().map_or(f64::NAN, mean)));
+            let means =
+                || Vec::from_iter(formulas.iter().map(|it| it.as_ref().map_or(f64::NAN, mean)));
             known.lock().entry(key).or_insert_with(means).clone()
         }));
     }
@@ -55,15 +57,21 @@ impl Spec {
             };
         }
         let inputs = || cells.iter().map(|values| self.inputs(values));
-        for (index, name) in self.settings.total.iter().flat_map(|totals| totals.keys()).enumerate() {
-            let is_conserved = |it: Inputs| model.totals(&it).contains(&model.given_totals(&it)[index]);
+        for (index, name) in self.settings.total.iter().flat_map(|totals| totals.keys()).enumerate()
+        {
+            let is_conserved =
+                |it: Inputs| model.totals(&it).contains(&model.given_totals(&it)[index]);
             if !inputs().any(is_conserved) {
                 let sums = inputs().take(1).flat_map(|it| model.conserved_sums(&it));
-                let cure = match Vec::from_iter(sums.map(|sum| model.spell_sum(&sum))).join(" and ") {
+                let cure = match Vec::from_iter(sums.map(|sum| model.spell_sum(&sum))).join(" and ")
+                {
                     sums if sums.is_empty() => "they conserve no sum, so leave it out".into(),
                     sums => format!("they conserve {sums}"),
                 };
-                return Err(invalid("total", format!("the equations do not conserve {name}; {cure}")));
+                return Err(invalid(
+                    "total",
+                    format!("the equations do not conserve {name}; {cure}"),
+                ));
             }
         }
         let needs_totals = self.profile.is_none()
@@ -72,7 +80,10 @@ impl Spec {
         for inputs in inputs() {
             let known: Vec<_> = model.totals(&inputs).into_iter().map(|it| it.weights).collect();
             if !are_independent(&known) {
-                return Err(invalid("total", "one of these sums follows from the others; remove it"));
+                return Err(invalid(
+                    "total",
+                    "one of these sums follows from the others; remove it",
+                ));
             }
             if let Some(sum) = needs_totals.then(|| model.sum_without_total(&inputs)).flatten() {
                 let sum = model.spell_sum(&sum);

@@ -99,6 +99,11 @@ impl Span {
         }
     }
 
+    /// The share, perhaps outside the span, at which a linear span has the value 0.
+    pub fn share_of_zero(self) -> Option<f64> {
+        (!self.is_log).then(|| self.share(0.0))
+    }
+
     /// Returns [`Self::at`] rounded to 12 significant digits, so that powers of ten come out
     /// exactly.
     pub fn round_at(self, share: f64) -> f64 {

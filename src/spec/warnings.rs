@@ -309,7 +309,9 @@ impl Spec {
             Start::Named(start) => start.has_random_shapes,
             Start::Init => self.model.starts.iter().flatten().any(|start| start.is_random()),
             Start::Landscape(_) => true,
-            Start::Noise | Start::Search | Start::File(_) | Start::Picture(_) | Start::Cell(..) => false,
+            Start::Noise | Start::Search | Start::File(_) | Start::Picture(_) | Start::Cell(..) => {
+                false
+            }
         };
         has_random_shapes || self.noise.unwrap_or(start.default_noise()) > 0.0
     }

@@ -1,7 +1,8 @@
 //! Bifurcations of the uniform states, along one parameter or in the plane of two.
 //!
-//! Each parameter point has three counts: its uniform steady states, those that are stable to
-//! uniform perturbations, and those that are stable to all perturbations. A bifurcation is where a
+//! Each parameter point has four counts: its uniform steady states, those that are stable to
+//! uniform perturbations, those that are stable to all perturbations, and those that are both Hopf-
+//! and Turing-unstable. A bifurcation is where a
 //! count changes. It is bracketed on a lattice, located by bisection, and classified by the
 //! marginal mode there.
 
@@ -19,6 +20,10 @@ use crate::model::Model;
 /// The number of lattice intervals along each side of a plane, and along a line.
 const PLANE_STEPS: usize = 48;
 const LINE_STEPS: usize = 400;
+/// On a line, the lattice is also geometric about the value 0, with this many nodes in each of this many
+/// decades. A wide range would otherwise hide all that happens at ordinary values in its first interval.
+const NODES_PER_DECADE: i32 = 32;
+const DECADES: i32 = 14;
 /// The number of bisections. A curve is located to a millionth of an interval, and a threshold to
 /// the accuracy of the states themselves.
 const CURVE_HALVINGS: usize = 20;
@@ -30,14 +35,16 @@ const OFFSETS: [f64; 2] = [0.01 * std::f64::consts::SQRT_2, 0.01 * std::f64::con
 const MARGINAL: f64 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Bifurcation {
     /// Two states meet and vanish, or two branch from a third.
     Fold,
     Hopf,
     Turing,
     Wave,
+    /// A Turing mode begins to grow on a state that already oscillates.
+    SecondaryTuring,
 }
 
 /// A bifurcation at one point of the unit line or square.
@@ -63,7 +70,7 @@ type Chart<'a> = &'a (dyn Fn([f64; 2]) -> Vec<f64> + Sync);
 struct StateCensus {
     place: [f64; 2],
     states: Vec<State>,
-    counts: [usize; 3],
+    counts: [usize; 4],
 }
 
 struct Tracer<'a> {
@@ -82,13 +89,14 @@ impl Tracer<'_> {
             None => uniform_states(self.model, &parameters),
         };
         let transport = self.model.transport(&Inputs::of(&parameters));
-        let verdicts = states.iter().map(|state| state.stability(&transport));
+        let verdicts: Vec<_> = states.iter().map(|state| state.stability(&transport)).collect();
+        let both = verdicts.iter().filter(|&&it| it == Stability::TuringHopf).count();
         let uniformly_stable: Vec<_> =
-            verdicts.filter(|verdict| verdict.is_stable_without_transport()).collect();
+            verdicts.into_iter().filter(|verdict| verdict.is_stable_without_transport()).collect();
         let patterned =
             |verdict: &&Stability| matches!(verdict, Stability::Turing | Stability::Wave);
         let stable = uniformly_stable.len() - uniformly_stable.iter().filter(patterned).count();
-        StateCensus { place, counts: [states.len(), uniformly_stable.len(), stable], states }
+        StateCensus { place, counts: [states.len(), uniformly_stable.len(), stable, both], states }
     }
 
     /// Bisects for the point between two samples at which `counts[count]` reaches `level`. Returns
@@ -121,11 +129,18 @@ impl Tracer<'_> {
             let mode = if count == 1 {
                 state.peak_at(&transport, 0.0)
             } else {
-                state.dispersion_peak(&transport)?
+                // Under a conserved sum the longest waves grow first, and there is no peak before that.
+                let longest = (state.conserved > 0).then(|| state.peak_at(&transport, 0.0));
+                let peak = state
+                    .dispersion_peak(&transport)
+                    .filter(|it| it.growth.abs() < MARGINAL * rate);
+                peak.or(longest)?
             };
             let kind = match (count, mode.frequency > MARGINAL * MARGINAL * rate) {
                 (1, true) => Bifurcation::Hopf,
                 (1, false) => return None,
+                (3, true) => return None,
+                (3, false) => Bifurcation::SecondaryTuring,
                 (_, true) => Bifurcation::Wave,
                 (_, false) => Bifurcation::Turing,
             };
@@ -154,7 +169,7 @@ fn levels_crossed(a: &StateCensus, b: &StateCensus) -> Vec<(usize, usize)> {
         let together = if count == 0 { 2 } else { 1 };
         (low + 1..=high).rev().step_by(together).map(move |level| (count, level))
     };
-    (0..3).flat_map(levels).collect()
+    (0..4).flat_map(levels).collect()
 }
 
 /// The coordinate of lattice node `index` on an axis with `steps` intervals.
@@ -163,18 +178,30 @@ fn node_place(index: usize, steps: usize, axis: usize) -> f64 {
     (index as f64 + offset) / steps as f64
 }
 
-/// The bifurcations along the first axis of `chart`, in order.
-pub(crate) fn thresholds(model: &Model, chart: Chart) -> Vec<Threshold> {
+/// The bifurcations along the first axis of `chart`, in order. On a linear axis, `zero` is the place
+/// of the value 0.
+pub(crate) fn thresholds(model: &Model, chart: Chart, zero: Option<f64>) -> Vec<Threshold> {
     let tracer = Tracer { model, chart, halvings: THRESHOLD_HALVINGS };
-    let sample = |index: usize| tracer.sample([node_place(index, LINE_STEPS, 0), 0.0], None);
-    let samples: Vec<_> = (0..=LINE_STEPS).into_par_iter().map(sample).collect();
+    let mut places: Vec<_> =
+        (0..=LINE_STEPS).map(|index| node_place(index, LINE_STEPS, 0)).collect();
+    let distances = (1..=DECADES * NODES_PER_DECADE)
+        .map(|node| 2.0 * OFFSETS[0] * 10_f64.powf(-f64::from(node) / f64::from(NODES_PER_DECADE)));
+    let near_zero = distances
+        .flat_map(|distance| zero.into_iter().flat_map(move |it| [it - distance, it + distance]));
+    places.extend(near_zero.filter(|place| (0.0..1.0).contains(place)));
+    places.sort_by(f64::total_cmp);
+    let samples: Vec<_> =
+        places.into_par_iter().map(|place| tracer.sample([place, 0.0], None)).collect();
     let mut found = Vec::new();
     for [a, b] in samples.array_windows() {
         let crossings = levels_crossed(a, b).into_iter();
         found.extend(crossings.filter_map(|(count, level)| tracer.crossing([a, b], count, level)));
     }
     found.sort_by(|a, b| a.place[0].total_cmp(&b.place[0]));
-    found.dedup_by(|a, b| a.kind == b.kind && (a.place[0] - b.place[0]).abs() < 1e-9);
+    let resolution = |place: f64| zero.map_or(1e-9, |zero| (1e-7 * (place - zero).abs()).min(1e-9));
+    found.dedup_by(|a, b| {
+        a.kind == b.kind && (a.place[0] - b.place[0]).abs() <= resolution(a.place[0])
+    });
     found
 }
 

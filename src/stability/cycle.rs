@@ -26,10 +26,18 @@ const AGREEMENT: f64 = 0.01;
 
 /// The time between upward crossings of the species `watched` through its value in `state`. Returns
 /// `None` if those stop, or if the times between them do not converge.
-pub(super) fn period(model: &Model, inputs: &Inputs, state: &State, spans: &[f64], watched: usize) -> Option<f64> {
+pub(super) fn period(
+    model: &Model,
+    inputs: &Inputs,
+    state: &State,
+    spans: &[f64],
+    watched: usize,
+) -> Option<f64> {
     let count = spans.len();
-    let padded = |values: &[f64]| Vector4::from_fn(|row, _| if row < count { values[row] } else { 0.0 });
-    let react = |u: &Vector4<f64>| model.react(&Inputs { species: &u.as_slice()[..count], ..*inputs });
+    let padded =
+        |values: &[f64]| Vector4::from_fn(|row, _| if row < count { values[row] } else { 0.0 });
+    let react =
+        |u: &Vector4<f64>| model.react(&Inputs { species: &u.as_slice()[..count], ..*inputs });
     // A push along the reaction itself keeps every conserved sum.
     let (mut u, mut h) = (padded(&state.values), 0.1 / state.fastest_rate());
     let mut pushed = u;
@@ -38,18 +46,25 @@ pub(super) fn period(model: &Model, inputs: &Inputs, state: &State, spans: &[f64
     let (mut time, mut crossings) = (0.0, Vec::new());
     for _ in 0..MOST_STEPS {
         let terms = react(&u);
-        let slope = |row, column| if row < count && column < count { terms[(row + 1) * count + column] } else { 0.0 };
+        let slope = |row, column| {
+            if row < count && column < count { terms[(row + 1) * count + column] } else { 0.0 }
+        };
         let factors = (Matrix4::identity() - Matrix4::from_fn(slope) * GAMMA * h).lu();
         let first = factors.solve(&padded(&terms))?;
         let second = factors.solve(&(padded(&react(&(u + first * h))) - first * 2.0))?;
-        let share = |it: usize| (h * (first[it] + second[it]) / 2.0).abs() / (u[it].abs() + 1e-3 * spans[it]);
+        let share = |it: usize| {
+            (h * (first[it] + second[it]) / 2.0).abs() / (u[it].abs() + 1e-3 * spans[it])
+        };
         let error = (0..count).map(share).sum::<f64>() / TOLERANCE;
         if error <= 1.0 {
             let next = u + (first * 3.0 + second) * h / 2.0;
             let [before, after] = [u, next].map(|it| it[watched] - state.values[watched]);
             if before < 0.0 && after >= 0.0 {
                 crossings.push(time + h * before / (before - after));
-                if let [.., a, b, c] = crossings[..] && ((c - b) / (b - a) - 1.0).abs() < AGREEMENT && crossings.len() > 3 {
+                if let [.., a, b, c] = crossings[..]
+                    && ((c - b) / (b - a) - 1.0).abs() < AGREEMENT
+                    && crossings.len() > 3
+                {
                     return Some(c - b);
                 }
             }

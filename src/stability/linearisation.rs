@@ -3,6 +3,7 @@
 use nalgebra::{Complex, DMatrix};
 use strum::Display;
 
+use super::dispersion::Peak;
 use super::eigenvalues::eigenvalues;
 use crate::expression::Inputs;
 use crate::model::{Model, Transport};
@@ -30,6 +31,8 @@ pub(crate) enum Stability {
     Turing,
     Wave,
     Hopf,
+    /// A uniform oscillation grows, and so does a stationary pattern.
+    TuringHopf,
     Unstable,
 }
 
@@ -43,20 +46,27 @@ impl Stability {
             }
             Self::Wave => "wave-unstable: stable to uniform perturbations, but a wave grows",
             Self::Hopf => "Hopf-unstable: a uniform oscillation grows",
+            Self::TuringHopf => {
+                "Turing- and Hopf-unstable: a uniform oscillation and a stationary pattern both grow"
+            }
             Self::Unstable => "unstable to uniform perturbations",
         }
     }
 
     /// Whether no spatially uniform perturbation grows.
     pub fn is_stable_without_transport(self) -> bool {
-        !matches!(self, Self::Hopf | Self::Unstable)
+        !matches!(self, Self::Hopf | Self::TuringHopf | Self::Unstable)
     }
 }
 
 impl State {
     /// The linearisation at `values`, which need not be steady.
     pub fn at(model: &Model, inputs: &Inputs, values: Vec<f64>) -> Self {
-        Self { jacobian: model.jacobian(&Inputs { species: &values, ..*inputs }), values, conserved: 0 }
+        Self {
+            jacobian: model.jacobian(&Inputs { species: &values, ..*inputs }),
+            values,
+            conserved: 0,
+        }
     }
 
     pub fn is_negative(&self) -> bool {
@@ -67,7 +77,8 @@ impl State {
     pub fn free_eigenvalues(&self) -> Vec<Complex<f64>> {
         let mut values = self.eigenvalues();
         for _ in 0..self.conserved {
-            let zero = (0..values.len()).min_by(|&a, &b| values[a].norm_sqr().total_cmp(&values[b].norm_sqr()));
+            let zero = (0..values.len())
+                .min_by(|&a, &b| values[a].norm_sqr().total_cmp(&values[b].norm_sqr()));
             values.remove(zero.unwrap_or(0));
         }
         values
@@ -76,7 +87,8 @@ impl State {
     /// Whether every small perturbation that keeps the totals decays.
     pub fn is_attracting(&self, transport: &Transport) -> bool {
         let decays = |value: &Complex<f64>| value.re < -NEUTRAL * self.fastest_rate();
-        matches!(self.stability(transport), Stability::Stable | Stability::Neutral) && self.free_eigenvalues().iter().all(decays)
+        matches!(self.stability(transport), Stability::Stable | Stability::Neutral)
+            && self.free_eigenvalues().iter().all(decays)
     }
 
     /// Half the inverse of the geometric mean of the moduli of the eigenvalues. Each is raised to at
@@ -113,7 +125,14 @@ impl State {
         let rounding = NEUTRAL * self.fastest_rate();
         let leading = self.eigenvalues()[0];
         if leading.re > rounding {
-            return if leading.im > rounding { Stability::Hopf } else { Stability::Unstable };
+            let is_turing = |peak: Peak| peak.growth > rounding && peak.frequency <= rounding;
+            return match leading.im > rounding {
+                true if self.dispersion_peak(transport).is_some_and(is_turing) => {
+                    Stability::TuringHopf
+                }
+                true => Stability::Hopf,
+                false => Stability::Unstable,
+            };
         }
         match self.peak(transport) {
             peak if peak.growth > rounding && peak.frequency > rounding => Stability::Wave,

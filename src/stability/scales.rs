@@ -77,10 +77,11 @@ impl Scales {
             }
         }
         let typical = State::at(model, inputs, levels.clone());
-        let rate = first_usable(base.iter().chain([&typical]).map(|it| 0.5 / it.sampling_interval())).unwrap_or(1.0);
-        let visited = states.iter().filter(|state| {
-            !state.is_negative() && !is_remote(state, &states)
-        });
+        let rate =
+            first_usable(base.iter().chain([&typical]).map(|it| 0.5 / it.sampling_interval()))
+                .unwrap_or(1.0);
+        let visited =
+            states.iter().filter(|state| !state.is_negative() && !is_remote(state, &states));
         let visited: Vec<_> = visited.chain([&typical]).collect();
         let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
 
@@ -99,9 +100,11 @@ impl Scales {
             [diffusivity(front.map_or(watched, |front| front.1)), transport.diffusion.amax()];
         let diffusion_lengths =
             diffusivities.map(|diffusivity| 2.0 * TAU * (diffusivity / rate).sqrt());
-        let is_unstable = |base: &&State| base.free_eigenvalues().first().is_some_and(|it| it.re > 0.0);
+        let is_unstable =
+            |base: &&State| base.free_eigenvalues().first().is_some_and(|it| it.re > 0.0);
         let oscillator = base.as_ref().filter(is_unstable).filter(|_| levels.len() > 1);
-        let period = oscillator.and_then(|base| cycle::period(model, inputs, base, &spans, watched));
+        let period =
+            oscillator.and_then(|base| cycle::period(model, inputs, base, &spans, watched));
         // The zero eigenvalue of a conserved sum sets no time scale.
         let growth = |base: &State| match base.is_attracting(&transport) && base.conserved > 0 {
             true => base.free_eigenvalues().first().map_or(rate, |it| it.re.abs()),
@@ -109,7 +112,8 @@ impl Scales {
         };
         Self {
             time: (0.5 / rate).max(period.unwrap_or(0.0) / MOST_SAMPLES_PER_PERIOD),
-            slowest_time: 0.5 * first_usable(base.as_ref().map(State::slowest_time)).unwrap_or(rate.recip()),
+            slowest_time: 0.5
+                * first_usable(base.as_ref().map(State::slowest_time)).unwrap_or(rate.recip()),
             length: first_usable(wavelength.into_iter().chain(diffusion_lengths)).unwrap_or(1.0),
             has_wavelength: first_usable(wavelength).is_some(),
             front: front.map(|front| front.0),
@@ -182,4 +186,3 @@ fn sensitivity_scales(
     }
     sizes
 }
-

@@ -6,7 +6,7 @@ use nalgebra::{Matrix4, Vector4};
 
 use super::linearisation::{NEUTRAL, State};
 use crate::expression::Inputs;
-use crate::model::{Model, Total};
+use crate::model::{Model, Total, in_echelon_form};
 
 /// The magnitudes of the initial guesses. They span many decades, since a model may use any units.
 const MAGNITUDES: [f64; 9] = [1.0, 0.2, 5.0, 1e-2, 1e2, 1e-5, 1e5, 1e-9, 1e9];
@@ -33,8 +33,10 @@ pub(crate) fn uniform_states(model: &Model, parameters: &[f64]) -> Vec<State> {
 /// The same for other `totals` than the model's own.
 pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>) -> Vec<State> {
     let count = model.species.len();
-    let amounts = totals.iter().flat_map(|it| it.weights.iter().map(|weight| (it.value / weight).abs()));
-    let amounts: Vec<_> = amounts.filter(|it| it.is_normal()).flat_map(|it| [it, 0.3 * it, 0.03 * it]).collect();
+    let amounts =
+        totals.iter().flat_map(|it| it.weights.iter().map(|weight| (it.value / weight).abs()));
+    let amounts: Vec<_> =
+        amounts.filter(|it| it.is_normal()).flat_map(|it| [it, 0.3 * it, 0.03 * it]).collect();
     let mut search = Search::new(model, parameters, totals);
     search.try_magnitudes(amounts);
     search.try_magnitudes(MAGNITUDES);
@@ -142,20 +144,7 @@ struct NewtonStep {
 
 impl<'a> Search<'a> {
     fn new(model: &'a Model, parameters: &'a [f64], totals: Vec<Total>) -> Self {
-        // Gaussian elimination gives each sum a species of its own, whose equation follows from the rest.
-        let mut constraints: Vec<(usize, Total)> = Vec::new();
-        for mut total in totals {
-            for (species, earlier) in &constraints {
-                let factor = total.weights[*species] / earlier.weights[*species];
-                for (weight, above) in total.weights.iter_mut().zip(&earlier.weights) {
-                    let rest = *weight - factor * above;
-                    *weight = if rest.abs() < 1e-9 * weight.abs() { 0.0 } else { rest };
-                }
-                total.value -= factor * earlier.value;
-            }
-            constraints.extend(total.weights.iter().rposition(|&it| it != 0.0).map(|species| (species, total)));
-        }
-        Self { model, parameters, constraints, states: Vec::new() }
+        Self { model, parameters, constraints: in_echelon_form(totals), states: Vec::new() }
     }
 
     /// The equations to solve, followed by the rows of their Jacobian.
@@ -192,14 +181,18 @@ impl<'a> Search<'a> {
             !self.is_known(root, SAME_STATE_TOLERANCE) && !self.is_beside_pole(root)
         };
         let Some(values) = self.root(start).filter(is_new) else { return };
-        let state = State { conserved: self.constraints.len(), ..State::at(self.model, &self.inputs(&[]), values) };
+        let state = State {
+            conserved: self.constraints.len(),
+            ..State::at(self.model, &self.inputs(&[]), values)
+        };
         let is_degenerate = |state: &State| {
             let rounding = NEUTRAL * state.fastest_rate();
             state.free_eigenvalues().iter().any(|value| value.re.hypot(value.im) <= rounding)
         };
         // Far out, a reaction such as exp(-u) underflows to a false continuum.
-        let has_underflowed =
-            state.jacobian.amax() == 0.0 && state.conserved == 0 && state.values.iter().any(|value| value.abs() > 1.0);
+        let has_underflowed = state.jacobian.amax() == 0.0
+            && state.conserved == 0
+            && state.values.iter().any(|value| value.abs() > 1.0);
         let is_repeat = is_degenerate(&state) && self.states.iter().any(is_degenerate);
         if !has_underflowed && !is_repeat {
             self.states.push(state);

@@ -23,7 +23,7 @@ fn along(
         values[index(name)] = at(share);
         values
     };
-    thresholds(model, &chart).into_iter().map(|found| (at(found.place[0]), found)).collect()
+    thresholds(model, &chart, None).into_iter().map(|found| (at(found.place[0]), found)).collect()
 }
 
 #[test]

@@ -110,9 +110,10 @@ impl RunningSweep<'_> {
         let blows_up = row.status == Status::Diverged && cell.retries.count(Flaw::Diverged) > 1;
         row.attempts.flaw = if blows_up { Some(Flaw::BlowUp) } else { flaws.first().copied() };
         if spec.is_searched(cell.id)
-            && let Some(nucleus) = self.searcher.next_start(cell, &mut search, &mut row, &finished.field)?
+            && let Some(nucleus) =
+                self.searcher.next_start(cell, &mut search, &mut row, &finished.field)?
         {
-            return self.hand_over(cell, cell.retries.restarted(Some(nucleus)), search, finished);
+            return self.hand_over(cell, cell.retries.restarted(nucleus), search, finished);
         }
         row.numerics.time = cell.final_time;
         row.relabel(spec);
@@ -134,11 +135,18 @@ impl RunningSweep<'_> {
     }
 
     /// Stores how `cell` goes on, with its field unless it starts again.
-    fn hand_over(&self, cell: &Cell, retries: Retries, search: SearchProgress, finished: &Finished) -> Result<()> {
+    fn hand_over(
+        &self,
+        cell: &Cell,
+        retries: Retries,
+        search: SearchProgress,
+        finished: &Finished,
+    ) -> Result<()> {
         let Finished { field, position, .. } = finished;
         let reached = (retries.leg() > 0).then(|| (field.mesh.sides(), position.clone()));
         let values = reached.iter().flat_map(|_| Precision::Double.encode(&field.values)).collect();
-        let handover = store::Checkpoint { position: Handover { retries, reached, search }, values };
+        let handover =
+            store::Checkpoint { position: Handover { retries, reached, search }, values };
         self.writer.put_checkpoint(&retries_file(cell.id), &handover)
     }
 
@@ -251,14 +259,11 @@ impl RunningSweep<'_> {
     /// A finished cell, with the settings of its last attempt.
     fn as_it_ran(&self, id: usize) -> Result<Cell> {
         let journal = self.writer.journal();
-        let Row { parameters, numerics, discovery, .. } =
-            journal.row(journal.entry(id).expect("it has finished"))?;
+        let row = journal.row(journal.entry(id).expect("it has finished"))?;
         drop(journal);
-        let mut cell = self.starts.walled(self.spec.cell(&self.rounds.points, id));
-        if let Some(nucleus) = self.searcher.start_of(&cell, &discovery)? {
-            let retries = cell.retries.restarted(Some(nucleus));
-            cell = self.spec.cell_after(&self.rounds.points, id, retries);
-        }
+        let retries = Retries::from(self.searcher.start_of(&row)?);
+        let Row { parameters, numerics, .. } = row;
+        let mut cell = self.spec.cell_after(&self.rounds.points, id, retries);
         // The row of an adaptive cell has its mean step, in place of its tick.
         let dt =
             if parameters.tolerance.is_some() { self.spec.tick(&numerics) } else { parameters.dt };

@@ -55,11 +55,9 @@ const NEARLY_IN_PHASE: f64 = 0.3;
 const MIN_FRONT_ADVANCE: f64 = 0.5;
 /// It is also moving if, at its present rate, it would cross this share of the domain during the run.
 const MIN_CROSSED_SHARE: f64 = 0.01;
-/// A pattern has room to spread if its `vacancy` exceeds this.
-const MIN_ROOM: f64 = 0.05;
-/// The most that the logarithm of its interfaces' length may change in a run, for separate objects
-/// and for a lattice.
-const MAX_SPREAD: [f64; 2] = [0.03, 0.15];
+/// The most that the logarithm of the interfaces' length may change in a run, for objects with room to
+/// spread and for any other pattern.
+const MAX_REARRANGEMENT: [f64; 2] = [0.03, 0.12];
 const LONGER: &str = "use a longer --time";
 
 /// Classifies a single frame, and leaves the dynamics undetermined.
@@ -111,11 +109,13 @@ impl Label {
     pub fn given_run(mut self, features: &Features, duration: f64, has_fixed_walls: bool) -> Self {
         let (shape, motion) = (&features.shape, &features.motion);
         let range = features.u_max.zip(features.u_min).map_or(0.0, |(high, low)| high - low);
-        let crosses = motion.activity.is_some_and(|rate| rate * duration > MIN_CROSSED_SHARE * range);
+        let crosses =
+            motion.activity.is_some_and(|rate| rate * duration > MIN_CROSSED_SHARE * range);
         if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) && crosses {
             self.dynamics = Some(Dynamics::Moving);
         }
-        let is_single = shape.blue_components <= Some(1.0) || shape.red_components <= Some(1.0) && shape.blue_components <= Some(2.0);
+        let is_single = shape.blue_components <= Some(1.0)
+            || shape.red_components <= Some(1.0) && shape.blue_components <= Some(2.0);
         if has_fixed_walls && is_single && self.name == Some(Pattern::Periodic) {
             self.name = Some(Pattern::Localised);
             self.runner_up = Some(Pattern::Periodic);
@@ -125,14 +125,14 @@ impl Label {
     }
 }
 
-/// Whether a pattern that does not fluctuate is gaining or losing ground, so fast that its interfaces
-/// would change visibly in another run of this `duration`.
-pub(crate) fn is_spreading(label: &Label, features: &Features, duration: f64) -> bool {
-    let has_room = features.shape.vacancy > Some(MIN_ROOM) || label.name == Some(Pattern::Front);
-    let most = if label.name.is_some_and(Pattern::is_lattice) { MAX_SPREAD[1] } else { MAX_SPREAD[0] };
-    let is_quiet = matches!(label.dynamics, Some(Dynamics::Steady | Dynamics::Unsettled));
-    has_room && is_quiet && features.motion.spread_rate.is_some_and(|rate| rate.abs() * duration > most)
-        || label.name == Some(Pattern::Front) && label.dynamics == Some(Dynamics::Moving)
+/// Whether a pattern that does not fluctuate is spreading or coarsening, so that the length of its
+/// interfaces would change visibly in another run of this `duration`.
+pub(crate) fn is_rearranging(label: &Label, features: &Features, duration: f64) -> bool {
+    let is_quiet = !tree::FLUCTUATING.holds(features)
+        && !matches!(label.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic));
+    let most = MAX_REARRANGEMENT[usize::from(label.name != Some(Pattern::Localised))];
+    let changes = features.motion.spread_rate.is_some_and(|rate| rate.abs() * duration > most);
+    is_quiet && changes && label.name != Some(Pattern::Uniform)
 }
 
 /// Whether a longer run might give a different label.
@@ -175,7 +175,8 @@ fn uniform(features: &Features, flat_range: f64) -> Label {
             given_phase_differences(flat(reason, Dynamics::Oscillating), features)
         }
         _ if oscillates && path > LEAST_SWINGS * motion.excursion.unwrap_or_default() => {
-            let label = flat("oscillates uniformly, but not periodically".into(), Dynamics::Chaotic);
+            let label =
+                flat("oscillates uniformly, but not periodically".into(), Dynamics::Chaotic);
             given_phase_differences(label, features)
         }
         _ if path > flat_range => {
@@ -192,10 +193,15 @@ fn given_phase_differences(label: Label, features: &Features) -> Label {
     let motion = &features.motion;
     let range = features.u_max.zip(features.u_min).map_or(0.0, |(high, low)| high - low);
     let out_of_phase = 1.0 - motion.synchrony.unwrap_or(1.0);
-    if out_of_phase < OUT_OF_PHASE && range < VISIBLE_RANGE * motion.excursion.unwrap_or(f64::INFINITY) {
+    if out_of_phase < OUT_OF_PHASE
+        && range < VISIBLE_RANGE * motion.excursion.unwrap_or(f64::INFINITY)
+    {
         return label;
     }
-    label.with_doubt(&format!("its points differ by up to {}, and may not fall into step; {LONGER}", brief(range)))
+    label.with_doubt(&format!(
+        "its points differ by up to {}, and may not fall into step; {LONGER}",
+        brief(range)
+    ))
 }
 
 fn patterned(features: &Features, domain: FieldExtent) -> Label {

@@ -103,7 +103,9 @@ pub(super) fn report(
             )?;
         }
     }
-    if base.is_none_or(|base| !matches!(base.stability, Stability::Turing | Stability::Wave)) {
+    if base.is_none_or(|base| {
+        !matches!(base.stability, Stability::Turing | Stability::TuringHopf | Stability::Wave)
+    }) {
         writeln!(
             out,
             "Patterns may still grow here from a large disturbance. Linear theory cannot tell: try `feedkill run`."

@@ -63,7 +63,7 @@ impl Mark {
                 let corners =
                     angles.map(|angle| [x + radius * angle.sin(), y - radius * angle.cos()]);
                 page.polygon(corners.clone(), WHITE);
-                page.line(corners, Pen::solid(BLACK, 0.8));
+                page.line(corners, Pen::solid(BLACK, 0.8_f64.min(0.3 * radius)));
             }
             Self::Pointer(way) => {
                 let (tip, base) = (y + way * radius, y - way * radius / 2.0);

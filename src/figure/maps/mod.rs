@@ -9,6 +9,7 @@ pub(super) mod layout;
 mod letters;
 mod map;
 pub(super) mod matches;
+mod origins;
 mod phase;
 mod place;
 mod territory;

@@ -1,8 +1,8 @@
 //! The phase diagram.
 
-use super::letters;
 use super::map::{DOUBT, Paint};
 use super::place::Place;
+use super::{letters, origins};
 use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
 use crate::figure::Drawing;
@@ -17,12 +17,13 @@ use crate::profile::PublishedPoint;
 const CONFIDENT: f64 = 0.7;
 
 /// Colours a place by its commonest outcome. It is hatched if the mean confidence of its runs is
-/// below `CONFIDENT`, where a run with another outcome counts as 0.
+/// below `CONFIDENT`, where a run with another outcome, or with a caveat, counts as 0.
 fn paint(place: &Place) -> Paint {
     let outcome = place.drawn_outcome();
     let agreeing = place.rows.iter().filter(|row| row.drawn_outcome() == outcome);
-    let confidence = agreeing.map(|row| row.label().confidence.unwrap_or(1.0)).sum::<f64>()
-        / place.rows.len() as f64;
+    let sound = agreeing.map(|row| row.label()).filter(|label| label.caveat.is_none());
+    let confidence =
+        sound.map(|label| label.confidence.unwrap_or(1.0)).sum::<f64>() / place.rows.len() as f64;
     Paint {
         colour: outcome_colour(outcome),
         hatched: confidence < CONFIDENT && outcome != Outcome::Pattern(Pattern::Unclassified),
@@ -55,10 +56,11 @@ impl Drawing<'_> {
         if layout.places().any(|place| paint(place).hatched) {
             key.add_with_brief(
                 if has_cells || layout.has_territories() { Mark::Hatched } else { DOUBT },
-                &format!("confidence below {CONFIDENT}"),
+                &format!("confidence below {CONFIDENT}, or a caveat"),
                 "doubtful",
             );
         }
+        origins::explain(layout.places(), &mut key);
         if with_marks {
             key.add_with_brief(
                 if has_cells {
@@ -90,11 +92,18 @@ impl Drawing<'_> {
             plot.paint_cells(&panel.places, paint);
             let radius = plot.disc_radius(marks.len().max(1));
             curves.draw_under(plot, marks, radius);
+            let lettered = |place: &Place| {
+                if self.style.has_letters {
+                    paint(place)
+                } else {
+                    Paint { letter: "", ..paint(place) }
+                }
+            };
+            plot.paint_points(&panel.places, lettered);
+            origins::draw(plot, &panel.places);
             if !self.style.has_letters {
-                plot.paint_points(&panel.places, |place| Paint { letter: "", ..paint(place) });
                 return Ok(());
             }
-            plot.paint_points(&panel.places, paint);
             for mark in marks {
                 let place = panel.places.iter().find(|place| place.at == mark.drawn_at());
                 let Some((ours, [x, y])) = place.map(|place| (paint(place), plot.at(place.at)))

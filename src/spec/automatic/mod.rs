@@ -147,7 +147,8 @@ impl Chooser<'_> {
         }
         let retries = &self.retries.without_any(Flaw::Diverged);
         let spectral = Chooser { retries, ..*self }.under(Integrator::Etdrk4);
-        let is_smooth = self.is_from_noise() || matches!(self.start, Start::Cell(..) | Start::Landscape(Landscape::Fourier(_)));
+        let is_smooth = self.is_from_noise()
+            || matches!(self.start, Start::Cell(..) | Start::Landscape(Landscape::Fourier(_)));
         let handicap = SPECTRAL_HANDICAP[usize::from(!is_smooth)];
         let is_cheap = handicap * self.cost(&spectral) < self.cost(adaptive);
         (is_cheap || self.carries_far(&adaptive.0)).then_some(spectral)
@@ -167,7 +168,8 @@ impl Chooser<'_> {
     }
 
     fn is_from_noise(&self) -> bool {
-        self.start.is_noise() && self.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none())
+        self.start.is_noise()
+            && self.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none())
     }
 
     fn transport(&self) -> Transport {

@@ -54,9 +54,15 @@ impl Flaw {
             Self::SinglePrecision => {
                 Some("have values that float32 cannot follow; give --precision 64")
             }
-            Self::Underflow => Some("had a species come back from a size at which underflow decides; give a shorter --time, or leave out --no-early-stop and --precision"),
-            Self::BlowUp => Some("diverge under every scheme and step, so the equations themselves blow up or divide by zero before `t_end`"),
-            Self::DiedOut => Some("are uniform, though a disturbance survived on a line or a radius; it may need a larger --length and --size"),
+            Self::Underflow => Some(
+                "had a species come back from a size at which underflow decides; give a shorter --time, or leave out --no-early-stop and --precision",
+            ),
+            Self::BlowUp => Some(
+                "diverge under every scheme and step, so the equations themselves blow up or divide by zero before `t_end`",
+            ),
+            Self::DiedOut => Some(
+                "are uniform, though a disturbance survived on a line or a radius; it may need a larger --length and --size",
+            ),
             Self::Diverged | Self::Unsettled => None,
         }
     }
@@ -85,6 +91,12 @@ pub(crate) struct Leg {
     pub intervals: f64,
     /// How many times its mesh has been refined.
     refinements: i32,
+}
+
+impl From<Option<Nucleus>> for Retries {
+    fn from(nucleus: Option<Nucleus>) -> Self {
+        Self { nucleus, ..Self::default() }
+    }
 }
 
 impl Retries {
@@ -119,8 +131,8 @@ impl Retries {
     }
 
     /// The first attempt from another start.
-    pub fn restarted(&self, nucleus: Option<Nucleus>) -> Self {
-        Self { nucleus, ..Self::default() }.at_leg(0, self)
+    pub fn restarted(&self, nucleus: Nucleus) -> Self {
+        Self::from(Some(nucleus)).at_leg(0, self)
     }
 
     fn at_leg(self, leg: usize, before: &Self) -> Self {

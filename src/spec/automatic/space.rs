@@ -51,8 +51,10 @@ impl Chooser<'_> {
         if integrator == Integrator::Etdrk4 {
             return of_wavelength.min(FRONTS_PER_SPACING * front);
         }
-        let (transport, fronts) =
-            (self.transport(), if integrator == Integrator::Euler { 0.8 } else { FRONTS_PER_SPACING });
+        let (transport, fronts) = (
+            self.transport(),
+            if integrator == Integrator::Euler { 0.8 } else { FRONTS_PER_SPACING },
+        );
         let smooth = transport.advection.iter().flat_map(|speeds| {
             let own = |species| {
                 2.0 * transport.diffusion[(species, species)] / speeds[(species, species)].abs()

@@ -34,7 +34,7 @@ impl Row {
             Some(Flaw::Rounding) => pattern.abstain("rounding errors grew where the start lay at an unstable state; use --scheme adaptive".into()),
             Some(Flaw::Underflow) => pattern.abstain("a species came back from a size at which underflow decides; use a shorter --time".into()),
             Some(Flaw::DiedOut) => pattern.doubted(Caveat::DiedOut, "a disturbance survived on a line or a radius, and may last with a larger --length and --size"),
-            Some(Flaw::Unsettled) if pattern.dynamics != Some(Dynamics::Unsettled) => pattern.with_doubt("it was still spreading or growing; use a longer --time"),
+            Some(Flaw::Unsettled) if pattern.dynamics != Some(Dynamics::Unsettled) => pattern.with_doubt("it was still spreading, coarsening or growing; use a longer --time"),
             _ => pattern,
         };
         self.compare_with_refined();
@@ -49,7 +49,9 @@ impl Row {
         let unit = spec.profile.map_or(own_unit, |profile| profile.unit);
         let pattern = patterns::label(features, unit, FieldExtent::of(&self.numerics.grid));
         let has_fixed_walls = self.numerics.grid.boundary == Boundary::Dirichlet;
-        self.pattern = pattern.given_run(features, self.t_end, has_fixed_walls).given_numerics_of(&self.regime, features);
+        self.pattern = pattern
+            .given_run(features, self.t_end, has_fixed_walls)
+            .given_numerics_of(&self.regime, features);
     }
 
     /// Returns which values of the measured species form the pattern of a 3D field.

@@ -121,7 +121,13 @@ pub(crate) fn label(spec: &Spec) -> Vec<Column<Row>> {
             column!(pattern.caveat),
         ],
     };
-    columns.extend([column!(discovery.found_from), column!(discovery.pattern_from_noise), column!(discovery.nucleus), column!(discovery.front_velocity), column!(extinct)]);
+    columns.extend([
+        column!(discovery.found_from),
+        column!(discovery.pattern_from_noise),
+        column!(discovery.nucleus),
+        column!(discovery.front_velocity),
+        column!(extinct),
+    ]);
     let peaks = peaks(spec);
     let phase = move |row: &Row| row.phase(peaks).map(<&str>::from).into();
     columns.extend(spec.grid.mesh.is_solid().then(|| Column::derived("phase", Kind::Text, phase)));

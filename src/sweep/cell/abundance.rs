@@ -33,7 +33,8 @@ impl Abundance {
         if size < self.size {
             self.lowest = Some(self.lowest.map_or(size, |lowest| lowest.min(size)));
         }
-        self.revived_from = self.lowest.filter(|lowest| size > COMEBACK * lowest).or(self.revived_from);
+        self.revived_from =
+            self.lowest.filter(|lowest| size > COMEBACK * lowest).or(self.revived_from);
         self.rises = if size > GROWING.0 * self.size { self.rises + 1 } else { 0 };
         self.size = size;
     }

@@ -92,30 +92,46 @@ fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
 }
 
 /// Names the concentrations that have died out, or that are zero in the state at which the cell stopped.
-fn extinct(spec: &Spec, cell: &Cell, Finished { status, field, position, .. }: &Finished) -> Option<String> {
+fn extinct(
+    spec: &Spec,
+    cell: &Cell,
+    Finished { status, field, position, .. }: &Finished,
+) -> Option<String> {
     let typical = Inputs { species: &cell.scales.levels, ..spec.inputs(&cell.parameters.values) };
     if *status == Status::Diverged || spec.model.crosses_zero(&typical) {
         return None;
     }
     let uniform = UniformStates::new(spec, cell);
     let has_stopped = *status == Status::StoppedEarly && position.early_end.is_none();
-    let nearest = uniform.nearest(&ranges_of(field)).filter(|&(_, distance)| has_stopped && distance < 0.1);
+    let nearest =
+        uniform.nearest(&ranges_of(field)).filter(|&(_, distance)| has_stopped && distance < 0.1);
     let is_extinct = |species: &usize| {
         nearest.is_some_and(|(state, _)| state.values[*species] == 0.0)
-            || position.abundances.get(*species).is_some_and(|it| it.has_died_out(cell.scales.spans[*species]))
+            || position
+                .abundances
+                .get(*species)
+                .is_some_and(|it| it.has_died_out(cell.scales.spans[*species]))
     };
-    let names: Vec<_> = (0..spec.model.species.len()).filter(is_extinct).map(|it| &spec.model.species[it][..]).collect();
+    let names: Vec<_> = (0..spec.model.species.len())
+        .filter(is_extinct)
+        .map(|it| &spec.model.species[it][..])
+        .collect();
     (!names.is_empty()).then(|| names.join(","))
 }
 
-fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell, finished: &Finished) -> LinearTheory {
+fn linear(
+    spec: &Spec,
+    Cell { parameters, scales, .. }: &Cell,
+    finished: &Finished,
+) -> LinearTheory {
     let analysis = match spec.profile {
         Some(profile) => profile.theory.analysis(&parameters.values),
         None if spec.model.varies_in_space() => return LinearTheory::default(),
         None => {
             let (model, inputs) = (&spec.model, spec.inputs(&parameters.values));
             // Unless they were given, the totals are those of this cell's own field.
-            let is_implied = spec.settings.total.is_none() && spec.grid.boundary != Boundary::Dirichlet;
+            let is_implied =
+                spec.settings.total.is_none() && spec.grid.boundary != Boundary::Dirichlet;
             let own = is_implied.then(|| model.totals_of(&inputs, || finished.field.means()));
             let states = match own.filter(|totals| !totals.is_empty()) {
                 Some(totals) => states_with(model, &parameters.values, totals),
@@ -128,7 +144,15 @@ fn linear(spec: &Spec, Cell { parameters, scales, .. }: &Cell, finished: &Finish
     let counts = LinearTheory {
         region: Some(region),
         states: Some(states.len()),
-        stable_states: Some(states.iter().filter(|it| it.stability == Stability::Stable || it.state.conserved > 0 && it.state.is_attracting(&transport)).count()),
+        stable_states: Some(
+            states
+                .iter()
+                .filter(|it| {
+                    it.stability == Stability::Stable
+                        || it.state.conserved > 0 && it.state.is_attracting(&transport)
+                })
+                .count(),
+        ),
         ..LinearTheory::default()
     };
     let Some(NamedState { state, peak, .. }) = base.map(|base| &states[base]) else {

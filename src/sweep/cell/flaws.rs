@@ -3,7 +3,7 @@
 
 use super::stopping::UniformStates;
 use super::task::Finished;
-use crate::classify::{Caveat, Dynamics, patterns};
+use crate::classify::{Caveat, Dynamics, Pattern, patterns};
 use crate::domain::{Field, Integrator, Numerics, Precision};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
@@ -57,16 +57,20 @@ pub(crate) fn of(
     if cell.steps() == 0.0 {
         return Ok(Vec::from_iter(has_diverged.then_some(Flaw::Diverged)));
     }
-    let abundances = || position.abundances.iter().zip(&cell.scales.spans).filter(|_| spec.protocol.is_none());
+    let abundances =
+        || position.abundances.iter().zip(&cell.scales.spans).filter(|_| spec.protocol.is_none());
     // The product of two faint species underflows, which can revive one of them or divide 0 by 0.
     let is_too_faint = abundances().any(|(it, span)| {
         it.has_revived_from_below(FAINT * span) || has_diverged && it.has_fallen_below(FAINT * span)
     });
     // The scales of the equations have already judged the precision for noise and for a protocol's starts.
-    let is_foreseen = spec.protocol.is_some() || spec.starts[cell.start].is_noise() || integrator != Integrator::Adaptive;
+    let is_foreseen = spec.protocol.is_some()
+        || spec.starts[cell.start].is_noise()
+        || integrator != Integrator::Adaptive;
     let needs_float64 = precision == Precision::Single
         && (is_too_faint || !is_foreseen && outgrows_float32(spec, cell, row, &start()?));
-    let has_underflowed = abundances().any(|(it, _)| it.has_revived_from_below(UNDERFLOW[precision.words() - 1]));
+    let has_underflowed =
+        abundances().any(|(it, _)| it.has_revived_from_below(UNDERFLOW[precision.words() - 1]));
     let mut found = vec![
         (Flaw::Underflow, has_underflowed && !has_diverged),
         (Flaw::SinglePrecision, needs_float64),
@@ -77,15 +81,27 @@ pub(crate) fn of(
         found.push((Flaw::LongStep, is_made_by_euler(spec, cell, row)));
     } else if was_sampled && found.iter().all(|(_, is_found)| !is_found) {
         let roughness = roughness(cell, field);
-        // A pattern that grows from a nucleus may take long to fill the domain.
-        let is_spreading = cell.retries.nucleus.is_some() && patterns::is_spreading(&row.pattern, &row.features, row.t_end);
+        // A front that a user has started may be just what is to be observed.
+        let is_front = row.pattern.name == Some(Pattern::Front);
+        let is_passing = is_front && row.pattern.dynamics == Some(Dynamics::Moving);
+        let is_rearranging = spec.starts[cell.start].is_noise()
+            && (is_passing || patterns::is_rearranging(&row.pattern, &row.features, row.t_end));
         let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
         found.extend([
-            (Flaw::Rounding, integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?)),
+            (
+                Flaw::Rounding,
+                integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?),
+            ),
             (Flaw::CoarseMesh, roughness > ROUGH),
             (Flaw::CoarseMesh, roughness > VERY_ROUGH),
-            (Flaw::LongStep, integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?),
-            (Flaw::Unsettled, patterns::is_unsettled(&row.pattern) || is_spreading || has_growing_trace),
+            (
+                Flaw::LongStep,
+                integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?,
+            ),
+            (
+                Flaw::Unsettled,
+                patterns::is_unsettled(&row.pattern) || is_rearranging || has_growing_trace,
+            ),
         ]);
     }
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())

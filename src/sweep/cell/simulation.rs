@@ -177,7 +177,11 @@ impl Simulation {
     fn check(&mut self, probe: &Probe) {
         if probe.finite {
             self.position.travel += probe.change;
-            self.position.abundances.iter_mut().zip(&probe.ranges).for_each(|(it, &range)| it.observe(range));
+            self.position
+                .abundances
+                .iter_mut()
+                .zip(&probe.ranges)
+                .for_each(|(it, &range)| it.observe(range));
             let [low, high] = probe.ranges[self.measured].map(f64::from);
             let [least, most] = self.position.extremes.unwrap_or([low, high]);
             self.position.extremes = Some([least.min(low), most.max(high)]);
@@ -196,7 +200,10 @@ impl Simulation {
             Status::Diverged
         } else if self.position.step == self.schedule.end {
             if self.position.early_end.is_some() { Status::StoppedEarly } else { Status::Complete }
-        } else if self.early_stop && (self.uniform_states.has_arrived(probe, before) || self.uniform_states.is_empty_domain(&self.position.abundances)) {
+        } else if self.early_stop
+            && (self.uniform_states.has_arrived(probe, before)
+                || self.uniform_states.is_empty_domain(&self.position.abundances))
+        {
             self.position.early_end = None;
             Status::StoppedEarly
         } else {

@@ -99,7 +99,8 @@ impl<'a> Starts<'a> {
                 *value = clean + (*value / clean - 1.0) * spans[species];
             }
         }
-        if start.is_noise() && cell.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none()) {
+        if start.is_noise() && cell.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none())
+        {
             // Multiplicative noise leaves a zero species at zero, so such a species gets additive
             // noise.
             let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };
@@ -122,8 +123,15 @@ impl<'a> Starts<'a> {
         if spec.settings.total.is_some() {
             let totals = model.totals(&spec.inputs(&cell.parameters.values));
             let is_init = spec.starts[cell.start] == Start::Init;
-            let mut is_free: Vec<_> = model.starts.iter().map(|it| !is_init || it.is_none()).collect();
-            let free_weights = |it: &Total| it.weights.iter().zip(&is_free).map(|(weight, &is_free)| weight * f64::from(is_free)).collect();
+            let mut is_free: Vec<_> =
+                model.starts.iter().map(|it| !is_init || it.is_none()).collect();
+            let free_weights = |it: &Total| {
+                it.weights
+                    .iter()
+                    .zip(&is_free)
+                    .map(|(weight, &is_free)| weight * f64::from(is_free))
+                    .collect()
+            };
             if !are_independent(&Vec::from_iter(totals.iter().map(free_weights))) {
                 is_free.fill(true);
             }
@@ -198,7 +206,9 @@ impl<'a> Starts<'a> {
 /// Resolves a request. A warm start supplies the settings that are not given.
 pub(crate) fn resolve(asked: &Request) -> Result<Spec> {
     let mut spec = asked.resolve_with(Some(earlier_cell))?;
-    if matches!(spec.starts[0], Start::File(_) | Start::Cell(..)) && !spec.model.conserved_sums(&spec.inputs(&spec.usual_values())).is_empty() {
+    if matches!(spec.starts[0], Start::File(_) | Start::Cell(..))
+        && !spec.model.conserved_sums(&spec.inputs(&spec.usual_values())).is_empty()
+    {
         let means = Starts::load(&spec)?.stored[0].as_ref().map(Field::means).unwrap_or_default();
         spec.imply_totals(Arc::new(move |_| means.clone()));
     }

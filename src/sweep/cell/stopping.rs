@@ -187,6 +187,11 @@ mod tests {
         assert_eq!([6.6, 6.8].map(brusselator), [true, false]);
         let conserved = json!({"equation": {"u": "lap(u) + v - u", "v": "lap(v) + u - v"}});
         assert!(!stops(conserved.clone(), 0, 0.0, Some(1.0)));
-        assert!(stops(json!({"equation": conserved["equation"], "total": {"u+v": 2}}), 0, 0.0, Some(1.0)));
+        assert!(stops(
+            json!({"equation": conserved["equation"], "total": {"u+v": 2}}),
+            0,
+            0.0,
+            Some(1.0)
+        ));
     }
 }

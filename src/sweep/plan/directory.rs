@@ -66,8 +66,13 @@ fn keep_numerics(spec: &mut Spec, begun: &Spec, asks_for_gpu: bool) {
     if is_euler && spec.settings.tolerance.is_none() && (asks_for_gpu || spec.protocol.is_some()) {
         spec.automatic.scheme = false;
     }
-    if spec.settings.start.is_none() && spec.starts == [Start::Search] && begun.starts == [Start::Noise] {
-        log::warn!("this run began from noise alone, and goes on so; --overwrite searches its uniform cells for patterns");
+    if spec.settings.start.is_none()
+        && spec.starts == [Start::Search]
+        && begun.starts == [Start::Noise]
+    {
+        log::warn!(
+            "this run began from noise alone, and goes on so; --overwrite searches its uniform cells for patterns"
+        );
         spec.starts = vec![Start::Noise];
     }
     if spec.is_shortened && spec.protocol.is_some_and(|it| it.grid.length == begun.grid.length) {

@@ -18,7 +18,11 @@ const STANDING: f64 = 1e-6;
 
 /// The velocity with which `left` advances into `right`. Returns `None` if the step between them
 /// does not become a single front, or if nothing diffuses.
-pub(super) fn velocity(lines: &mut Lines, medium: &Medium, [left, right]: [&State; 2]) -> Result<Option<f64>> {
+pub(super) fn velocity(
+    lines: &mut Lines,
+    medium: &Medium,
+    [left, right]: [&State; 2],
+) -> Result<Option<f64>> {
     let scales = [left, right].into_iter().filter_map(|state| medium.finest_scales(state));
     let Some([length, tick]) = scales.min_by(|a, b| a[0].total_cmp(&b[0])) else { return Ok(None) };
     let (mesh, dx) = (LineKind::Short.mesh(), length / POINTS_PER_LENGTH);
@@ -29,14 +33,24 @@ pub(super) fn velocity(lines: &mut Lines, medium: &Medium, [left, right]: [&Stat
             *value += (own - *value) * (0.5 - 0.5 * (ahead / 1.5).tanh());
         }
     }
-    let setup = LineSetup { parameters: medium.inputs.parameters, dimensions: 1, dx, tick, tolerance: TOLERANCE };
+    let setup = LineSetup {
+        parameters: medium.inputs.parameters,
+        dimensions: 1,
+        dx,
+        tick,
+        tolerance: TOLERANCE,
+    };
     lines.load(LineKind::Short, &setup, &field)?;
 
     // The front's place is the integral of a smooth step of the species that differs most.
-    let gap = |species: &usize| (left.values[*species] - right.values[*species]).abs() / medium.scales.spans[*species];
+    let gap = |species: &usize| {
+        (left.values[*species] - right.values[*species]).abs() / medium.scales.spans[*species]
+    };
     let species = (0..left.values.len()).max_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(0);
     let place = |field: &Field| {
-        let share = |value: &f64| (value - right.values[species]) / (left.values[species] - right.values[species]);
+        let share = |value: &f64| {
+            (value - right.values[species]) / (left.values[species] - right.values[species])
+        };
         let step = |share: f64| share * share * (3.0 - 2.0 * share);
         field.species(species).iter().map(|it| step(share(it).clamp(0.0, 1.0))).sum::<f64>()
     };
@@ -49,12 +63,17 @@ pub(super) fn velocity(lines: &mut Lines, medium: &Medium, [left, right]: [&Stat
         (time, before) = (time + f64::from(ticks), now);
         velocities.push(velocity);
         let agrees = |other: &f64| (other - velocity).abs() <= AGREEMENT * velocity.abs();
-        let has_converged = velocities.last_chunk::<3>().is_some_and(|last| last.iter().all(agrees));
+        let has_converged =
+            velocities.last_chunk::<3>().is_some_and(|last| last.iter().all(agrees));
         if !now.is_finite() {
             return Ok(None);
         }
         if has_converged || time > longest || (now / mesh.nx as f64 - 0.5).abs() > FARTHEST {
-            return Ok(Some(if velocity.abs() < STANDING * length / tick { 0.0 } else { velocity }));
+            return Ok(Some(if velocity.abs() < STANDING * length / tick {
+                0.0
+            } else {
+                velocity
+            }));
         }
     }
 }

@@ -19,11 +19,13 @@ pub(super) enum LineKind {
     Long,
     /// It is periodic, and keeps the advection along x that the others leave out.
     Ring,
+    /// It runs from a peak of a lattice to halfway to the next.
+    Cell,
 }
 
 impl LineKind {
     pub fn mesh(self) -> Mesh {
-        Mesh::plane([256, 2048, 512][self as usize], 1)
+        Mesh::plane([256, 2048, 512, 32][self as usize], 1)
     }
 }
 
@@ -31,7 +33,7 @@ impl LineKind {
 pub(super) struct Lines {
     /// The equations without and with advection, from [`Model::on_a_line`].
     models: [Arc<Model>; 2],
-    engines: [Option<Box<dyn Engine>>; 3],
+    engines: [Option<Box<dyn Engine>>; 4],
 }
 
 /// How a line is stepped.
@@ -48,7 +50,7 @@ pub(super) struct LineSetup<'a> {
 
 impl Lines {
     pub fn new(models: [Arc<Model>; 2]) -> Self {
-        Self { models, engines: [None, None, None] }
+        Self { models, engines: Default::default() }
     }
 
     pub fn load(&mut self, kind: LineKind, setup: &LineSetup, field: &Field) -> Result<()> {
@@ -74,8 +76,10 @@ impl Lines {
 
     /// Advances the line that was loaded last of this kind, and returns its field.
     pub fn advance(&mut self, kind: LineKind, ticks: u32) -> Result<Field> {
-        let engine = self.engines[kind as usize].as_mut().expect("a line is loaded before it is stepped");
-        let order = Order { fetch_field: true, steps_to_landing: NO_LANDING, ..Order::advance(0, ticks) };
+        let engine =
+            self.engines[kind as usize].as_mut().expect("a line is loaded before it is stepped");
+        let order =
+            Order { fetch_field: true, steps_to_landing: NO_LANDING, ..Order::advance(0, ticks) };
         let field = engine.run(&[order])?.pop().and_then(|reply| reply.field);
         Ok(field.expect("an engine answers what it is asked"))
     }

@@ -2,8 +2,8 @@
 
 use crate::domain::Boundary;
 use crate::expression::Inputs;
-use crate::model::{Model, Total, Transport};
-use crate::spec::{Cell, FoundFrom, Spec};
+use crate::model::{Model, Parameters, Total, Transport};
+use crate::spec::{FoundFrom, Spec};
 use crate::stability::{Scales, State};
 
 /// The reaction of one species is scanned for roots from a hundredth of its span upwards, in this
@@ -26,6 +26,7 @@ pub(super) struct Medium<'a> {
     pub model: &'a Model,
     pub inputs: Inputs<'a>,
     pub scales: &'a Scales,
+    pub watched: usize,
     pub transport: Transport,
     pub totals: Vec<Total>,
     pub stable: Vec<&'a State>,
@@ -40,19 +41,31 @@ pub(super) struct Top {
 }
 
 impl<'a> Medium<'a> {
-    pub fn new(spec: &'a Spec, cell: &'a Cell) -> Self {
-        let (model, scales) = (&*spec.model, &cell.scales);
-        let inputs = cell.numerics.grid.inputs(&cell.parameters.values);
+    pub fn new(spec: &'a Spec, parameters: &'a Parameters, scales: &'a Scales) -> Self {
+        let (model, inputs) = (&*spec.model, spec.inputs(&parameters.values));
         let transport = model.transport(&inputs);
         let keeps_sign = !model.crosses_zero(&Inputs { species: &scales.levels, ..inputs });
         let fits_walls = |state: &State| {
-            let mut walls = state.values.iter().zip(cell.parameters.walls).zip(&scales.spans);
-            spec.grid.boundary != Boundary::Dirichlet || walls.all(|((own, wall), span)| (own - wall).abs() < AT_WALLS * span)
+            let mut walls = state.values.iter().zip(parameters.walls).zip(&scales.spans);
+            spec.grid.boundary != Boundary::Dirichlet
+                || walls.all(|((own, wall), span)| (own - wall).abs() < AT_WALLS * span)
         };
         // With one species, `u - u^3 + h` keeps its sign for h > 0, and is still no concentration.
-        let is_physical = |state: &State| !keeps_sign || state.values.len() == 1 || !state.is_negative();
-        let stable = scales.nearby_states().filter(|it| it.is_attracting(&transport) && is_physical(it) && fits_walls(it));
-        Self { model, inputs, scales, totals: model.totals(&inputs), stable: stable.collect(), transport, keeps_sign }
+        let is_physical =
+            |state: &State| !keeps_sign || state.values.len() == 1 || !state.is_negative();
+        let stable = scales
+            .nearby_states()
+            .filter(|it| it.is_attracting(&transport) && is_physical(it) && fits_walls(it));
+        Self {
+            model,
+            inputs,
+            scales,
+            watched: spec.activator(),
+            totals: model.totals(&inputs),
+            stable: stable.collect(),
+            transport,
+            keeps_sign,
+        }
     }
 
     pub fn state_at(&self, values: Vec<f64>) -> State {
@@ -64,8 +77,14 @@ impl<'a> Medium<'a> {
     pub fn tops(&self, ground: &State) -> Vec<Top> {
         let mut tops = Vec::new();
         let others = self.scales.nearby_states().filter(|it| it.values != ground.values);
-        for other in others.filter(|it| !self.keeps_sign || it.is_negative() == ground.is_negative()).take(4) {
-            let found_from = if other.is_attracting(&self.transport) { FoundFrom::Front } else { FoundFrom::Bump };
+        for other in
+            others.filter(|it| !self.keeps_sign || it.is_negative() == ground.is_negative()).take(4)
+        {
+            let found_from = if other.is_attracting(&self.transport) {
+                FoundFrom::Front
+            } else {
+                FoundFrom::Bump
+            };
             tops.push(Top { values: other.values.clone(), found_from });
         }
         for species in 0..ground.values.len() {
@@ -145,6 +164,9 @@ impl<'a> Medium<'a> {
             let rate = states.iter().map(own).fold(0.5 / ground.sampling_interval(), f64::max);
             [(self.transport.diffusion[(species, species)] / rate).sqrt(), rate.recip()]
         };
-        (0..count).map(of_species).filter(|[length, _]| length.is_normal()).min_by(|a, b| a[0].total_cmp(&b[0]))
+        (0..count)
+            .map(of_species)
+            .filter(|[length, _]| length.is_normal())
+            .min_by(|a, b| a[0].total_cmp(&b[0]))
     }
 }

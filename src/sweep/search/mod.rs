@@ -16,8 +16,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::error::Result;
-use crate::model::Model;
-use crate::spec::{Cell, FoundFrom, Layout, Nucleus, Spec, Structure};
+use crate::model::{Model, Parameters};
+use crate::spec::{FoundFrom, Layout, Nucleus, Spec, Structure};
 use crate::stability::State;
 use line::{LineKind, Lines};
 use medium::{Medium, Top};
@@ -27,6 +27,12 @@ use trial::{Fate, Trials};
 const RADIAL_WIDTHS: [f64; 2] = [3.0, 9.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
 
+/// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
+/// medium's finest time.
+const NEAR_ONSET: f64 = 0.2;
+/// The values of q r at the first extremum beyond 0 of cos(q r), J_0(q r) and sin(q r) / (q r).
+const FIRST_EXTREMA: [f64; 3] = [std::f64::consts::PI, 3.8317, 4.4934];
+
 /// Searches the cells of one sweep, and keeps its engines from cell to cell.
 pub(crate) struct Searcher<'a> {
     spec: &'a Spec,
@@ -35,7 +41,7 @@ pub(crate) struct Searcher<'a> {
 
 /// What the trials of one cell have found.
 #[derive(Default)]
-pub(crate) struct Findings {
+struct Findings {
     /// The starts to run in full, the most promising first.
     pub nuclei: Vec<Nucleus>,
     /// The velocity of the front between the `winner` and the state that resists it best. It is
@@ -50,14 +56,15 @@ impl<'a> Searcher<'a> {
         Self { spec, idle: Mutex::default() }
     }
 
-    /// `cell` must have the scales of linear theory, and not those of a nucleus.
-    pub fn search(&self, cell: &Cell) -> Result<Findings> {
-        let (spec, medium) = (self.spec, &Medium::new(self.spec, cell));
+    fn search(&self, parameters: &Parameters) -> Result<Findings> {
+        let (spec, scales) = (self.spec, self.spec.scales(&parameters.values));
+        let medium = &Medium::new(spec, parameters, &scales);
         let dimensions = spec.grid.mesh.dimensions();
         if medium.stable.is_empty() || dimensions == 0 {
             return Ok(Findings::default());
         }
-        let model = |advects: bool| Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects));
+        let model =
+            |advects: bool| Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects));
         let idle = self.idle.lock().pop();
         let mut lines = idle.unwrap_or_else(|| Lines::new([false, true].map(model)));
         let mut findings = self.contest(&mut lines, medium)?;
@@ -67,10 +74,27 @@ impl<'a> Searcher<'a> {
             let Some([length, time]) = medium.finest_scales(ground) else { continue };
             let is_invadable = findings.winner.as_ref().is_some_and(|it| *it != ground.values);
             let decay_time = (-ground.peak(&medium.transport).growth).max(0.0).recip();
-            let trials = Trials { lines: &mut lines, medium, ground, length, time, decay_time, is_invadable, lingering: None };
+            let trials = Trials {
+                lines: &mut lines,
+                medium,
+                ground,
+                length,
+                time,
+                decay_time,
+                is_invadable,
+                lingering: None,
+            };
             findings.nuclei.extend(trials.nuclei(dimensions)?);
         }
-        if std::env::var("FKT").is_ok() { for n in &findings.nuclei { let s = n.structure.as_ref().unwrap(); eprintln!("\nNUC {} {:?} {:?} L {} dx {} interval {}", n.found_from, n.background, s.layout, s.length, s.spacing, s.interval); } } // TRACE
+        if std::env::var("FKT").is_ok() {
+            for n in &findings.nuclei {
+                let s = n.structure.as_ref().unwrap();
+                eprintln!(
+                    "\nNUC {} {:?} {:?} L {} dx {} interval {}",
+                    n.found_from, n.background, s.layout, s.length, s.spacing, s.interval
+                );
+            }
+        } // TRACE
         self.idle.lock().push(lines);
         Ok(findings)
     }
@@ -84,8 +108,13 @@ impl<'a> Searcher<'a> {
         }
         // For each state, its slowest advance into another, and that other.
         let mut advances: Vec<Option<(f64, &State)>> = vec![None; states.len()];
-        for (first, second) in (0..states.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
-            let Some(velocity) = fronts::velocity(lines, medium, [states[first], states[second]])? else { continue };
+        for (first, second) in
+            (0..states.len()).flat_map(|second| (0..second).map(move |first| (first, second)))
+        {
+            let Some(velocity) = fronts::velocity(lines, medium, [states[first], states[second]])?
+            else {
+                continue;
+            };
             for (own, other, velocity) in [(first, second, velocity), (second, first, -velocity)] {
                 if advances[own].is_none_or(|(slowest, _)| velocity < slowest) {
                     advances[own] = Some((velocity, states[other]));
@@ -114,10 +143,12 @@ impl Trials<'_> {
         let tops = medium.tops(ground);
         let mut found: Vec<(FoundFrom, Structure)> = Vec::new();
         if medium.transport.advects_along(0)
-            && let Some((found_from, Fate::Stays(line))) = self.first_survivor(&tops, LineKind::Ring, 1)?
+            && let Some((found_from, Fate::Stays(line))) =
+                self.first_survivor(&tops, LineKind::Ring, 1)?
         {
             found.push((found_from, line.on_a_ring(medium, ground)));
         }
+        found.extend(self.lattice(&tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
         let planar = self.first_survivor(&tops, LineKind::Short, 1)?;
         let mut radial = None;
         if dimensions > 1 {
@@ -133,13 +164,19 @@ impl Trials<'_> {
         for (survivor, layout) in [(radial, Layout::Spots), (planar, Layout::Band)] {
             match survivor {
                 None | Some((_, Fate::Gone)) => {}
-                Some((found_from, Fate::Stays(line))) => found.push((found_from, line.at_rest(medium, ground, layout))),
-                Some((_, Fate::Travels(line, speed))) => wave = Some(line.travelling(medium, ground, speed)),
+                Some((found_from, Fate::Stays(line))) => {
+                    found.push((found_from, line.at_rest(medium, ground, layout)))
+                }
+                Some((_, Fate::Travels(line, speed))) => {
+                    wave = Some(line.travelling(medium, ground, speed))
+                }
                 Some((found_from, Fate::Invades([early, last], speed))) => {
                     if layout == Layout::Spots || found.is_empty() {
                         found.push((found_from, early.at_rest(medium, ground, layout)));
                     }
-                    last_resort = (speed > 0.0).then(|| last.travelling(medium, ground, speed)).or(last_resort);
+                    last_resort = (speed > 0.0)
+                        .then(|| last.travelling(medium, ground, speed))
+                        .or(last_resort);
                 }
             }
         }
@@ -151,13 +188,52 @@ impl Trials<'_> {
             found.extend(last_resort.map(|broken| (FoundFrom::Wave, broken)));
         }
         if let Some(lingering) = self.lingering.take() {
-            found.push((FoundFrom::Bump, lingering.young.scattered(medium, ground, lingering.reach)));
+            found.push((
+                FoundFrom::Bump,
+                lingering.young.scattered(medium, ground, lingering.reach),
+            ));
         }
-        let nucleus = |(found_from, structure)| Nucleus { found_from, background: ground.values.clone(), structure: Some(structure) };
+        let nucleus = |(found_from, structure)| Nucleus {
+            found_from,
+            background: ground.values.clone(),
+            structure: Some(structure),
+        };
         Ok(found.into_iter().map(nucleus).collect())
     }
 
-    fn first_survivor(&mut self, tops: &[Top], kind: LineKind, dimensions: usize) -> Result<Option<(FoundFrom, Fate)>> {
+    /// Near a subcritical Turing bifurcation, peaks can hold each other up where none survives alone.
+    /// One cell of such a lattice is tried as a disc or a ball with no flux through its rim, and then as
+    /// half of a stripe's period.
+    fn lattice(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<Structure>> {
+        let (medium, ground) = (self.medium, self.ground);
+        let peak = ground
+            .dispersion_peak(&medium.transport)
+            .filter(|peak| -peak.growth * self.time < NEAR_ONSET);
+        let Some(q) = peak.and_then(|peak| peak.q) else { return Ok(None) };
+        let kinds = (dimensions > 1)
+            .then_some((dimensions, Layout::Lattice))
+            .into_iter()
+            .chain([(1, Layout::Stripes)]);
+        for (dimensions, layout) in kinds {
+            for top in tops
+                .iter()
+                .filter(|top| top.values[medium.watched] != ground.values[medium.watched])
+            {
+                let start = self.peak(&top.values, FIRST_EXTREMA[dimensions - 1] / q);
+                if let Fate::Stays(line) = self.fate(LineKind::Cell, dimensions, start)? {
+                    return Ok(Some(line.repeated(medium, ground, layout)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn first_survivor(
+        &mut self,
+        tops: &[Top],
+        kind: LineKind,
+        dimensions: usize,
+    ) -> Result<Option<(FoundFrom, Fate)>> {
         for width in if dimensions > 1 { RADIAL_WIDTHS } else { PLANAR_WIDTHS } {
             for top in tops {
                 match self.fate(kind, dimensions, self.bump(kind, &top.values, width))? {

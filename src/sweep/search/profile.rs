@@ -9,6 +9,8 @@ use crate::stability::State;
 const TAKES_PART: f64 = 0.05;
 /// A full run has this many mesh spacings across the steepest slope of its start, `range / max |u'|`.
 const SPACINGS_PER_SLOPE: f64 = 2.4;
+/// No slope counts as wider than this many points of the line.
+const MOST_SLOPE_POINTS: f64 = 32.0;
 /// A profile is kept as far as it departs from the background by this fraction of its height.
 const TAIL: f64 = 0.02;
 /// A pulse has passed once every species is back within this fraction of its height.
@@ -29,7 +31,8 @@ pub(super) struct LineProfile {
 }
 
 pub(super) fn range(values: &[f64]) -> f64 {
-    let [low, high] = values.iter().fold([f64::MAX, f64::MIN], |[low, high], &it| [low.min(it), high.max(it)]);
+    let [low, high] =
+        values.iter().fold([f64::MAX, f64::MIN], |[low, high], &it| [low.min(it), high.max(it)]);
     high - low
 }
 
@@ -40,7 +43,11 @@ impl LineProfile {
 
     /// The greatest range of any species, as a fraction of its span.
     pub fn amplitude(&self, spans: &[f64]) -> f64 {
-        self.field.each_species().zip(spans).map(|(values, span)| range(values) / span).fold(0.0, f64::max)
+        self.field
+            .each_species()
+            .zip(spans)
+            .map(|(values, span)| range(values) / span)
+            .fold(0.0, f64::max)
     }
 
     pub fn ranges(&self) -> Vec<f64> {
@@ -50,7 +57,8 @@ impl LineProfile {
     /// The sum of |change| since the profile `before`, over that of the departure from the far end.
     pub fn change_since(&self, before: &Field, spans: &[f64]) -> f64 {
         let of_species = |(species, values, _): (usize, &[f64], f64)| {
-            let change: f64 = values.iter().zip(before.species(species)).map(|(a, b)| (a - b).abs()).sum();
+            let change: f64 =
+                values.iter().zip(before.species(species)).map(|(a, b)| (a - b).abs()).sum();
             change / values.iter().map(|it| (it - values[values.len() - 1]).abs()).sum::<f64>()
         };
         self.parts(spans).map(of_species).fold(0.0, f64::max)
@@ -59,7 +67,8 @@ impl LineProfile {
     /// The number, the values and the range of each species that takes part.
     fn parts<'a>(&'a self, spans: &'a [f64]) -> impl Iterator<Item = (usize, &'a [f64], f64)> {
         let least = TAKES_PART * self.amplitude(spans).min(1.0);
-        let all = self.field.each_species().enumerate().map(|(species, it)| (species, it, range(it)));
+        let all =
+            self.field.each_species().enumerate().map(|(species, it)| (species, it, range(it)));
         all.filter(move |&(species, _, range)| range > least * spans[species])
     }
 
@@ -81,7 +90,9 @@ impl LineProfile {
     fn departures<'a>(&'a self, spans: &'a [f64], state: &'a [f64]) -> impl Fn(usize) -> f64 {
         let parts: Vec<_> = self.parts(spans).collect();
         move |point| {
-            let gaps = parts.iter().map(|(species, values, range)| (values[point] - state[*species]).abs() / range);
+            let gaps = parts
+                .iter()
+                .map(|(species, values, range)| (values[point] - state[*species]).abs() / range);
             gaps.fold(0.0, f64::max)
         }
     }
@@ -93,11 +104,13 @@ impl LineProfile {
 
     /// The width `range / max |u'|` of the steepest slope of any species that diffuses, in points.
     pub fn slope_points(&self, medium: &Medium) -> f64 {
-        let diffusing = self.parts(&medium.scales.spans).filter(|&(species, ..)| medium.transport.diffusion[(species, species)] > 0.0);
+        let diffusing = self
+            .parts(&medium.scales.spans)
+            .filter(|&(species, ..)| medium.transport.diffusion[(species, species)] > 0.0);
         let width = |(_, values, range): (usize, &[f64], f64)| {
             range / values.array_windows().map(|[a, b]| (b - a).abs()).fold(0.0, f64::max)
         };
-        diffusing.map(width).fold(self.points() as f64 / 8.0, f64::min)
+        diffusing.map(width).fold(MOST_SLOPE_POINTS, f64::min)
     }
 
     /// The same profile, continued with its last values or cut off to `points` points, each `dx` apart.
@@ -110,7 +123,10 @@ impl LineProfile {
                 values[before] + place.fract() * (values[(before + 1).min(last)] - values[before])
             })
         });
-        Self { field: Field { mesh: crate::domain::Mesh::plane(points, 1), values: each.collect() }, dx }
+        Self {
+            field: Field { mesh: crate::domain::Mesh::plane(points, 1), values: each.collect() },
+            dx,
+        }
     }
 
     /// A profile about the centre at x = 0, as spots or, with its mirror image, as a band.
@@ -122,18 +138,45 @@ impl LineProfile {
         let radius = (self.edge(spans) + 1) as f64 * self.dx;
         let widest = (self.edges(spans).max().unwrap_or(0) + 1) as f64 * self.dx;
         let room = RADII_PER_DOMAIN * radius.max(widest / 2.0);
-        Structure { radius, ..self.structure(medium, ground, layout, mirrored.chain(0..=end).collect(), room) }
+        Structure {
+            radius,
+            ..self.structure(medium, ground, layout, mirrored.chain(0..=end).collect(), room)
+        }
     }
 
     /// The same as scattered spots, in a domain with room for something that reaches this far.
     pub fn scattered(&self, medium: &Medium, ground: &State, reach: f64) -> Structure {
         let spots = self.at_rest(medium, ground, Layout::Scatter);
-        Structure { length: spots.length.max(RADII_PER_DOMAIN * reach / 2.0).min(SPACINGS_PER_DOMAIN[1] * spots.spacing), ..spots }
+        Structure {
+            length: spots
+                .length
+                .max(RADII_PER_DOMAIN * reach / 2.0)
+                .min(SPACINGS_PER_DOMAIN[1] * spots.spacing),
+            ..spots
+        }
+    }
+
+    /// A profile in one cell of a lattice, as that lattice.
+    pub fn repeated(&self, medium: &Medium, ground: &State, layout: Layout) -> Structure {
+        let radius = self.points() as f64 * self.dx;
+        let lattice = self.structure(
+            medium,
+            ground,
+            layout,
+            (0..self.points()).collect(),
+            RADII_PER_DOMAIN * radius,
+        );
+        let length = lattice
+            .length
+            .min(RADII_PER_DOMAIN * radius)
+            .min(SPACINGS_PER_DOMAIN[0] * lattice.spacing);
+        Structure { radius, length: length.max(RADII_PER_DOMAIN * radius / 1.5), ..lattice }
     }
 
     /// A profile on a ring, as a band with its highest point in the middle.
     pub fn on_a_ring(&self, medium: &Medium, ground: &State) -> Structure {
-        let (departure, count) = (self.departures(&medium.scales.spans, &ground.values), self.points());
+        let (departure, count) =
+            (self.departures(&medium.scales.spans, &ground.values), self.points());
         let top = (0..count).max_by(|&a, &b| departure(a).total_cmp(&departure(b))).unwrap_or(0);
         let points = (0..count).map(|point| (point + top + count / 2) % count).collect();
         self.structure(medium, ground, Layout::Band, points, count as f64 * self.dx)
@@ -143,22 +186,45 @@ impl LineProfile {
     pub fn travelling(&self, medium: &Medium, ground: &State, speed: f64) -> Structure {
         let spans = &medium.scales.spans;
         let (departure, edge) = (self.departures(spans, &ground.values), self.edge(spans));
-        let head = (edge..self.points()).find(|&point| departure(point) < TAIL).unwrap_or(self.points() - 1);
+        let head = (edge..self.points())
+            .find(|&point| departure(point) < TAIL)
+            .unwrap_or(self.points() - 1);
         let tail = (0..edge).rposition(|point| departure(point) < RECOVERED).unwrap_or(edge / 2);
         let extent = (head - tail) as f64 * self.dx;
-        let mut pulse = self.structure(medium, ground, Layout::BrokenBand, (tail..=head).collect(), PULSES_PER_DOMAIN * extent);
+        let mut pulse = self.structure(
+            medium,
+            ground,
+            Layout::BrokenBand,
+            (tail..=head).collect(),
+            PULSES_PER_DOMAIN * extent,
+        );
         let fading = (head - tail).div_ceil(10);
         for rises in &mut pulse.profile {
             (0..fading).for_each(|point| rises[point] *= point as f64 / fading as f64);
         }
-        Structure { is_wave: true, interval: extent.min(pulse.length / 2.0) / speed / SAMPLES_PER_PULSE, ..pulse }
+        Structure {
+            is_wave: true,
+            interval: extent.min(pulse.length / 2.0) / speed / SAMPLES_PER_PULSE,
+            ..pulse
+        }
     }
 
     /// The structure that is made of these `points`, and whose pattern needs a domain of `room`.
-    fn structure(&self, medium: &Medium, ground: &State, layout: Layout, points: Vec<usize>, room: f64) -> Structure {
+    fn structure(
+        &self,
+        medium: &Medium,
+        ground: &State,
+        layout: Layout,
+        points: Vec<usize>,
+        room: f64,
+    ) -> Structure {
         let spacing = self.slope_points(medium) * self.dx / SPACINGS_PER_SLOPE;
-        let rises = |(values, own): (&[f64], &f64)| points.iter().map(|&point| values[point] - own).collect();
-        let rate = |&point: &usize| medium.state_at(self.field.each_species().map(|it| it[point]).collect()).fastest_rate();
+        let rises = |(values, own): (&[f64], &f64)| {
+            points.iter().map(|&point| values[point] - own).collect()
+        };
+        let rate = |&point: &usize| {
+            medium.state_at(self.field.each_species().map(|it| it[point]).collect()).fastest_rate()
+        };
         Structure {
             layout,
             is_wave: false,

@@ -37,23 +37,39 @@ fn state_of<'a>(cell: &'a Cell, field: &Field) -> Option<&'a Vec<f64>> {
         let gaps = values.iter().zip(&means).zip(&cell.scales.spans);
         gaps.map(|((value, mean), span)| (value - mean).abs() / span).sum::<f64>()
     };
-    cell.scales.states.iter().map(|state| &state.values).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    cell.scales
+        .states
+        .iter()
+        .map(|state| &state.values)
+        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
 impl Searcher<'_> {
     /// Returns the start that `cell` is run from next, after a run that gave `row` and `field`. If
     /// there is none, the row gets the search's columns.
-    pub fn next_start(&self, cell: &Cell, progress: &mut SearchProgress, row: &mut Row, field: &Field) -> Result<Option<Nucleus>> {
+    pub fn next_start(
+        &self,
+        cell: &Cell,
+        progress: &mut SearchProgress,
+        row: &mut Row,
+        field: &Field,
+    ) -> Result<Option<Nucleus>> {
         let is_uniform = row.pattern.name == Some(Pattern::Uniform);
         let Some(nucleus) = &cell.retries.nucleus else {
             let found_from = Some(FoundFrom::Noise);
-            row.discovery = Discovery { found_from, pattern_from_noise: row.pattern.name, ..Discovery::default() };
+            row.discovery = Discovery {
+                found_from,
+                pattern_from_noise: row.pattern.name,
+                ..Discovery::default()
+            };
             if !is_uniform {
                 return Ok(None);
             }
-            let findings = self.search(cell)?;
+            let findings = self.search(&cell.parameters)?;
             row.discovery.front_velocity = findings.front_velocity;
-            let winner = findings.winner.filter(|winner| !oscillates(row) && Some(winner) != state_of(cell, field));
+            let winner = findings
+                .winner
+                .filter(|winner| !oscillates(row) && Some(winner) != state_of(cell, field));
             let (found_from, background) = match winner {
                 None if findings.nuclei.is_empty() => return Ok(None),
                 None => (FoundFrom::Noise, cell.scales.background().to_vec()),
@@ -72,8 +88,10 @@ impl Searcher<'_> {
         if nucleus.structure.is_some() && (!is_new || row.status == Status::Diverged) {
             let has_taken_over = is_uniform && state_of(cell, field) != Some(&nucleus.background);
             // Scattered spots had died on a radius too, so their death casts doubt only if it came late.
-            let is_scatter = nucleus.structure.as_ref().is_some_and(|it| it.layout == Layout::Scatter);
-            let is_expected = is_scatter && (row.status != Status::StoppedEarly || row.t_end < LATE * row.numerics.interval);
+            let is_scatter =
+                nucleus.structure.as_ref().is_some_and(|it| it.layout == Layout::Scatter);
+            let is_expected = is_scatter
+                && (row.status != Status::StoppedEarly || row.t_end < LATE * row.numerics.interval);
             progress.has_died_out |= !has_taken_over && !oscillates(row) && !is_expected;
             progress.number += 1;
             return Ok(progress.take_next());
@@ -90,13 +108,20 @@ impl Searcher<'_> {
         Ok(None)
     }
 
-    /// Finds again the start from which `cell` gave a row with this `discovery`, unless that is noise.
-    pub fn start_of(&self, cell: &Cell, discovery: &Discovery) -> Result<Option<Nucleus>> {
-        let Some(found_from) = discovery.found_from.filter(|&it| it != FoundFrom::Noise) else { return Ok(None) };
-        let findings = self.search(cell)?;
+    /// Finds again the start that gave `row`, unless that is noise.
+    pub fn start_of(&self, row: &Row) -> Result<Option<Nucleus>> {
+        let discovery = &row.discovery;
+        let Some(found_from) = discovery.found_from.filter(|&it| it != FoundFrom::Noise) else {
+            return Ok(None);
+        };
+        let findings = self.search(&row.parameters)?;
         Ok(match discovery.nucleus {
             Some(number) => findings.nuclei.into_iter().nth(number),
-            None => findings.winner.map(|background| Nucleus { found_from, background, structure: None }),
+            None => findings.winner.map(|background| Nucleus {
+                found_from,
+                background,
+                structure: None,
+            }),
         })
     }
 }

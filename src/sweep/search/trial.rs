@@ -1,5 +1,7 @@
 //! Follows one disturbance of a stable state on a line or a radius, until its fate is clear.
 
+use std::f64::consts::FRAC_PI_2;
+
 use super::line::{LineKind, LineSetup, Lines};
 use super::medium::Medium;
 use super::profile::{LineProfile, RECOVERED};
@@ -90,7 +92,8 @@ impl Trials<'_> {
             let distance = (point as f64 + 0.5 - centre).abs() * dx / self.length;
             0.5 + 0.5 * ((width - distance) / (0.5 * width).min(1.5)).tanh()
         };
-        let reached = |point: &usize| (*point as f64 - centre).abs() < POINTS_PER_LENGTH * (width + 15.0);
+        let reached =
+            |point: &usize| (*point as f64 - centre).abs() < POINTS_PER_LENGTH * (width + 15.0);
         let mut field = Field::uniform(mesh, &self.ground.values);
         for point in (0..mesh.nx).filter(reached) {
             let share = share(point);
@@ -101,55 +104,122 @@ impl Trials<'_> {
         LineProfile { field, dx }
     }
 
+    /// A bump with this `top` in one cell of a lattice, which has this `radius`.
+    pub fn peak(&self, top: &[f64], radius: f64) -> LineProfile {
+        let mesh = LineKind::Cell.mesh();
+        let mut field = Field::uniform(mesh, &self.ground.values);
+        for (values, top) in field.each_species_mut().zip(top) {
+            for (point, value) in values.iter_mut().enumerate() {
+                *value += (top - *value)
+                    * (FRAC_PI_2 * (point as f64 + 0.5) / mesh.nx as f64).cos().powi(4);
+            }
+        }
+        LineProfile { field, dx: radius / mesh.nx as f64 }
+    }
+
     /// The fate of `start` in this many `dimensions`, on a line that resolves what survives.
     pub fn fate(&mut self, kind: LineKind, dimensions: usize, start: LineProfile) -> Result<Fate> {
         let mut fate = self.follow(kind, dimensions, start.clone())?;
         for finer in [2.0, 4.0] {
-            let (Fate::Stays(last) | Fate::Travels(last, _) | Fate::Invades([_, last], _)) = &fate else { break };
-            if last.slope_points(self.medium) > RESOLVED || kind == LineKind::Ring {
+            let (Fate::Stays(last) | Fate::Travels(last, _) | Fate::Invades([_, last], _)) = &fate
+            else {
+                break;
+            };
+            if last.slope_points(self.medium) > RESOLVED || kind != LineKind::Short {
                 break;
             }
-            fate = self.follow(kind, dimensions, start.resampled(start.points(), start.dx / finer))?;
+            fate =
+                self.follow(kind, dimensions, start.resampled(start.points(), start.dx / finer))?;
         }
         Ok(fate)
     }
 
-    fn follow(&mut self, mut kind: LineKind, dimensions: usize, mut line: LineProfile) -> Result<Fate> {
+    fn follow(
+        &mut self,
+        mut kind: LineKind,
+        dimensions: usize,
+        mut line: LineProfile,
+    ) -> Result<Fate> {
         let (medium, spans) = (self.medium, &self.medium.scales.spans[..]);
+        // Nothing spreads on a line that a pattern is meant to fill.
+        let is_periodic = matches!(kind, LineKind::Ring | LineKind::Cell);
         let radial_weight = |point: usize| (point as f64 + 0.5).powi(dimensions as i32 - 1);
         line.field.fit_totals(&medium.totals, &vec![true; spans.len()], radial_weight);
-        let setup = LineSetup { parameters: medium.inputs.parameters, dimensions, dx: line.dx, tick: self.time, tolerance: TOLERANCE };
+        let setup = LineSetup {
+            parameters: medium.inputs.parameters,
+            dimensions,
+            dx: line.dx,
+            tick: self.time,
+            tolerance: TOLERANCE,
+        };
         self.lines.load(kind, &setup, &line.field)?;
-        let [shortest, longest] = LIFETIMES.map(|it| it * self.ground.slowest_time().max(self.time) / self.time);
-        let mut looks = vec![Look { time: 0.0, amplitude: line.amplitude(spans), edge: 0.0, is_at_rest: false }];
+        let [shortest, longest] =
+            LIFETIMES.map(|it| it * self.ground.slowest_time().max(self.time) / self.time);
+        let mut looks = vec![Look {
+            time: 0.0,
+            amplitude: line.amplitude(spans),
+            edge: 0.0,
+            is_at_rest: false,
+        }];
         let (mut early, mut life) = (line.clone(), None::<Lingering>);
-        if std::env::var("FKT").is_ok() { eprint!("\nd{dimensions} {:.3?} w{} dx {:.3} tick {:.3}|", line.field.each_species().map(|v| v[0]).collect::<Vec<_>>(), line.edge(spans), line.dx, self.time); } // TRACE
+        if std::env::var("FKT").is_ok() {
+            eprint!(
+                "\nd{dimensions} {:.3?} w{} dx {:.3} tick {:.3}|",
+                line.field.each_species().map(|v| v[0]).collect::<Vec<_>>(),
+                line.edge(spans),
+                line.dx,
+                self.time
+            );
+        } // TRACE
         loop {
             let before = &looks[looks.len() - 1];
             let ticks = (before.time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
             let previous = std::mem::replace(&mut line.field, self.lines.advance(kind, ticks)?);
             let amplitude = line.amplitude(spans);
-            if std::env::var("FKT").is_ok() { eprint!(" {}:{:.2?}@{}", before.time + f64::from(ticks), line.field.each_species().map(|v| super::profile::range(v)).collect::<Vec<_>>(), line.edge(spans)); } // TRACE
+            if std::env::var("FKT").is_ok() {
+                eprint!(
+                    " {}:{:.2?}@{}",
+                    before.time + f64::from(ticks),
+                    line.field.each_species().map(|v| super::profile::range(v)).collect::<Vec<_>>(),
+                    line.edge(spans)
+                );
+            } // TRACE
             if !line.field.values.iter().all(|it| it.is_finite()) {
                 return Ok(Fate::Gone);
             }
             if amplitude < DEAD.min(before.amplitude) {
-                self.note_death(life.filter(|_| dimensions > 1));
+                self.note_death(life.filter(|_| dimensions > 1 && !is_periodic));
                 return Ok(Fate::Gone);
             }
-            let edge = if kind == LineKind::Ring { 0 } else { line.edge(spans) };
+            let edge = if is_periodic { 0 } else { line.edge(spans) };
             let is_at_rest = line.change_since(&previous, spans) < AT_REST;
-            let look = Look { time: before.time + f64::from(ticks), amplitude, edge: edge as f64 * line.dx, is_at_rest };
+            let look = Look {
+                time: before.time + f64::from(ticks),
+                amplitude,
+                edge: edge as f64 * line.dx,
+                is_at_rest,
+            };
             let speed = (look.edge - before.edge) / (f64::from(ticks) * self.time);
             let time = look.time;
-            let life = life.get_or_insert_with(|| Lingering { young: line.clone(), lifetime: 0.0, reach: 0.0 });
-            if line.ranges().into_iter().zip(life.young.ranges()).all(|(now, young)| now >= ALIVE * young) {
+            let life = life.get_or_insert_with(|| Lingering {
+                young: line.clone(),
+                lifetime: 0.0,
+                reach: 0.0,
+            });
+            if line
+                .ranges()
+                .into_iter()
+                .zip(life.young.ranges())
+                .all(|(now, young)| now >= ALIVE * young)
+            {
                 (life.lifetime, life.reach) = (time * self.time, life.reach.max(look.edge));
             }
             looks.push(look);
             let has_spread = edge as f64 > SPREAD * LineKind::Short.mesh().nx as f64;
             if has_spread && medium.totals.is_empty() {
-                if self.is_filled(&line, edge / 2, FILLED) || self.is_invadable && self.is_filled(&line, edge / 2, NEARLY_FILLED) {
+                if self.is_filled(&line, edge / 2, FILLED)
+                    || self.is_invadable && self.is_filled(&line, edge / 2, NEARLY_FILLED)
+                {
                     return Ok(Fate::Gone);
                 }
                 if speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED {
@@ -167,17 +237,25 @@ impl Trials<'_> {
             if edge < LineKind::Short.mesh().nx / 10 || looks.len() == 2 {
                 early = line.clone();
             }
-            let is_at_rest = looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest));
+            let is_at_rest =
+                looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest));
             if time > longest || time > shortest && is_at_rest {
-                let highest = |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
-                let is_fading = looks.last_chunk::<9>().is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]));
+                let highest =
+                    |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
+                let is_fading = looks
+                    .last_chunk::<9>()
+                    .is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]));
                 // A domain of another state is no pattern while its front moves. Nor is it one between two
                 // flat fronts, which hardly move if the states are equally stable.
                 let is_domain = (dimensions == 1 || !is_at_rest)
                     && medium.totals.is_empty()
-                    && kind != LineKind::Ring
+                    && !is_periodic
                     && self.is_filled(&line, 1, NEARLY_FILLED);
-                return Ok(if is_fading && !is_at_rest || is_domain { Fate::Gone } else { Fate::Stays(line) });
+                return Ok(if is_fading && !is_at_rest || is_domain {
+                    Fate::Gone
+                } else {
+                    Fate::Stays(line)
+                });
             }
         }
     }
@@ -190,6 +268,7 @@ impl Trials<'_> {
     /// Whether the first `points` points lie `within` this fraction of each range of another stable state.
     fn is_filled(&self, line: &LineProfile, points: usize, within: f64) -> bool {
         let mut others = self.medium.stable.iter().filter(|it| it.values != self.ground.values);
-        others.any(|other| line.departure(&self.medium.scales.spans, &other.values, points) < within)
+        others
+            .any(|other| line.departure(&self.medium.scales.spans, &other.values, points) < within)
     }
 }
