@@ -4,10 +4,11 @@
 /* exported previousStop, rerunCommand, rerunNote */
 
 /**
- * `--scheme auto` chooses ETDRK4 most readily from these starts: noise, a Fourier series and DIR:CELL.
- * A later stop of a path is rerun from DIR:CELL, so after any other start it must name its scheme.
+ * `--scheme auto` chooses ETDRK4 most readily from these starts: noise, the search, a Fourier series and
+ * DIR:CELL. A later stop of a path is rerun from DIR:CELL, so after any other start it must name its
+ * scheme.
  */
-const SMOOTH_START = /^noise$|^fourier|:\d+$/;
+const SMOOTH_START = /^noise$|^search$|^fourier|:\d+$/;
 
 /**
  * These keys of a spec choose the cells of a sweep, or what else is recorded, so the command for one

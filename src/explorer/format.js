@@ -17,6 +17,7 @@ const BIFURCATION_LABELS = new Map([
   ["fold", "saddle-node"],
   ["hopf", "Hopf"],
   ["turing", "Turing"],
+  ["secondary_turing", "Turing beyond Hopf"],
   ["wave", "wave instability"],
 ]);
 
@@ -28,7 +29,8 @@ function rounded(value, digits) {
 /** @param {number} value */
 function formatNumber(value, digits = 4) {
   if (Number.isInteger(value) && Math.abs(value) < 1e15) {
-    return value.toLocaleString("en").replace("-", "−");
+    // Adding 0 turns -0 into 0.
+    return (value + 0).toLocaleString("en").replace("-", "−");
   }
   const short = rounded(value, digits);
   if (short >= 1e3 && short < 1e7) return short.toLocaleString("en", { maximumFractionDigits: 14 });

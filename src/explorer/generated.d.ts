@@ -23,6 +23,8 @@ declare const FORMULAS: {
   starts: (Formula | null)[];
   /** The value of each species at Dirichlet walls, where that is given. */
   walls: (Formula | null)[];
+  /** For each `--total`, its sum less its value, and then the weight of each species. */
+  totals?: Formula[];
   /** Those of each step's shader. */
   constants: Record<string, Formula>;
 };

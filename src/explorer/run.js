@@ -40,7 +40,7 @@
  */
 
 /**
- * These are one cell's characteristic scales. Each array but `states` has a value for each species.
+ * These are one cell's characteristic scales. Each array of numbers has a value for each species.
  * @typedef {object} Scales
  * @property {number[]} background
  * @property {number[]} levels
@@ -50,6 +50,8 @@
  * @property {boolean} signed Whether a species can be negative.
  * @property {number[]} ink The brush paints these values.
  * @property {number[]} ground The eraser paints these values.
+ * @property {Total[]} totals Those of the conserved sums, at the cell's own parameters.
+ * @property {Nucleus | null} nucleus What the search began the cell from, if not the usual noise.
  */
 
 /**
@@ -70,6 +72,7 @@
  * @property {number | null} [sample]
  * @property {Record<string, unknown> | null} [init]
  * @property {Record<string, unknown> | null} [wall]
+ * @property {Record<string, unknown> | null} [total]
  * @property {string | null} protocol
  * @property {number[] | "auto" | null} dt It is null if each listed point has its own.
  * @property {string[]} start

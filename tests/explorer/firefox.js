@@ -7,4 +7,5 @@ import "./map.test.js";
 import "./models.test.js";
 import "./page.test.js";
 import "./record.test.js";
+import "./search.test.js";
 import "./steering.test.js";

@@ -85,6 +85,17 @@ export function storedField(dir, cell = 0, species = ["u", "v"]) {
   return floats(Buffer.concat(species.map(chunk)));
 }
 
+/** The first frame of a cell's trajectory, rounded to float32: one species after another. */
+export function firstFrame(dir, cell, species) {
+  const frames = species.flatMap((name) => {
+    const array = join(dir, "trajectories.zarr", name);
+    const { data_type: type } = JSON.parse(readFileSync(join(array, "zarr.json"), "utf8"));
+    const { buffer } = Uint8Array.from(storedChunk(array, cell));
+    return [...(type === "float64" ? new Float64Array(buffer) : new Float32Array(buffer))];
+  });
+  return Float32Array.from(frames);
+}
+
 /** Writes a start whose (u, v) at each point is `level(x, y)`. Returns its path. */
 export function startFile(nx, ny, level) {
   const values = new Float32Array(2 * nx * ny);
@@ -100,13 +111,14 @@ export function npyValues(bytes) {
   return floats(bytes.subarray(10 + bytes.readUInt16LE(8)));
 }
 
-/** What the binary wrote into a run's page, with the table as `rows`. */
+/** What the binary wrote into a run's page, with the table as `rows` and the extras unpacked. */
 export function pageData(dir) {
   const page = readFileSync(join(dir, "explorer.html"), "utf8");
   const data = JSON.parse(page.match(/id="data">(.*?)<\/script>/s)[1]);
-  const columns = Object.entries(JSON.parse(gunzipSync(Buffer.from(data.cells, "base64"))));
+  const unpacked = (text) => JSON.parse(gunzipSync(Buffer.from(text, "base64")));
+  const columns = Object.entries(unpacked(data.cells));
   const row = (index) => Object.fromEntries(columns.map(([name, values]) => [name, values[index]]));
-  return { ...data, rows: columns[0][1].map((_, index) => row(index)) };
+  return { ...data, ...unpacked(data.extras), rows: columns[0][1].map((_, index) => row(index)) };
 }
 
 /** NaN if either holds one, or is the shorter. */

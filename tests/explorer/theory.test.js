@@ -123,6 +123,60 @@ for (const [kind, equations, values] of [
   });
 }
 
+const PINNING = ["a=0.1*lap(a)+b*(0.067+a^2/(1+a^2))-g*a", "b=10*lap(b)-b*(0.067+a^2/(1+a^2))+g*a"];
+const ENZYME = ["e=lap(e)+g*c-e*s", "s=2*lap(s)+g*c-e*s", "c=0.1*lap(c)+e*s-g*c"];
+const repeated = (flag, values) => values.flatMap((value) => [flag, value]);
+
+for (const [equations, totals] of [
+  [PINNING, ["a+b=2.6"]],
+  [PINNING, ["a+b=5"]],
+  [ENZYME, ["e+c=3e4", "s+c=2e4"]],
+]) {
+  test(`so does that of a model with the totals ${totals.join(" and ")}`, async () => {
+    const words = [...repeated("--equation", equations), ...repeated("--total", totals)];
+    const model = await openModel([...words, "--set", "g=1"]);
+    for (const g of [1, 0.3, 0.7, 2.2, 2.4, 9]) {
+      await assertReadoutMatches({ ...model, words }, { g });
+    }
+  });
+}
+
+test("a total no longer holds once a slider makes its sum leak", async () => {
+  const words = repeated("--equation", [PINNING[0], `${PINNING[1]}+leak*(1-b)`]);
+  const model = await openModel([
+    ...words,
+    ...repeated("--set", ["g=1", "leak=0"]),
+    "--total=a+b=2.6",
+  ]);
+  await assertReadoutMatches({ ...model, words }, { g: 1, leak: 0.1 });
+});
+
+const NEEDS_FORMULAS = { todo: "program.rs does not write FORMULAS.totals" };
+test("a total follows the slider of its parameter", NEEDS_FORMULAS, async () => {
+  const words = [...repeated("--equation", PINNING), "--total=a+b=T", "--set=g=1"];
+  const model = await openModel([...words, "--set=T=2"]);
+  await assertReadoutMatches({ ...model, words }, { T: 2.6 });
+});
+
+test("the readout says that a total which comes from the start stays the cell's", async () => {
+  const words = [...repeated("--equation", PINNING), ...repeated("--init", ["a=T", "b=1"])];
+  const { page } = await openModel([...words, "--set=g=1", "--set=T=2"]);
+  assert.doesNotMatch(await page.innerText("#live-stability"), /still the selected cell's/);
+  await setChemistry(page, { T: 3 });
+  assert.match(await page.innerText("#live-stability"), /still the selected cell's/);
+});
+
+test("an oscillating state is also Turing-unstable only if a stationary mode grows", async () => {
+  const model = await openModel(["--model", "brusselator"]);
+  for (const [Dv, region] of [
+    [16, "turing_hopf"],
+    [2.1, "hopf"],
+  ]) {
+    await assertReadoutMatches(model, { a: 3, b: 12, Du: 2, Dv });
+    assert.equal((await readReadout(model.page, "#live-stability")).region, region);
+  }
+});
+
 test("a narrow Turing band is found beside a uniform mode that decays slowly", async () => {
   const { page } = await openModel(["--model", "brusselator"]);
   await setChemistry(page, { a: 3, b: 9.9, Du: 2, Dv: 4 });

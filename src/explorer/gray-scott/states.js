@@ -69,7 +69,7 @@ function grayScottRegion(values, region) {
     return ["fold", "On the fold, where the saddle and the blue state meet"];
   }
   if (region === "turing") return ["turing", "The blue state is Turing-unstable"];
-  return region === "hopf" || region === "unstable"
+  return ["hopf", "turing_hopf", "unstable"].includes(region)
     ? ["blue_unstable", "The blue state is unstable even when uniform"]
     : ["blue_stable", "The blue state is stable"];
 }

@@ -1,8 +1,8 @@
 // This file binds the controls under the live view, and says what the view is running.
 
 /* global FREE, MAP_AXES, MODEL, PALETTES, RUN, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
-   bindPresets, byId, cellState, formatEntry, formatNumber, isRandomStart, linear, liveGrid, offer,
-   paragraph, parameterSlider, previousStop, show, stabilityReadout, wallValues */
+   bindPresets, byId, cellState, formatEntry, formatNumber, isRandomStart, linear, liveGrid, nucleusOf,
+   offer, paragraph, parameterSlider, previousStop, show, stabilityReadout, wallValues */
 /* exported bindChemistry, bindPlayback */
 
 /** @param {Store} store */
@@ -28,6 +28,8 @@ function describeLiveView(store) {
       `${MAP_AXES[1]} runs from ${across} across, and ${MAP_AXES[0]} from ${up} up. Their sliders move the cross.`,
     isOneDimensional(store) &&
       "Space runs across and time runs up, a row for each frame. The band at the top is the present, and takes the paint.",
+    nucleusOf(store) &&
+      `This start is the one that the search found for cell ${table.text("cell", state.row)}. Choose noise to see what happens without it.`,
     isCell &&
       ownStart !== state.start &&
       `This page does not hold the cell's start, ${formatEntry("start", ownStart)}, so this is ${state.start}.`,

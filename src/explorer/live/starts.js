@@ -1,9 +1,9 @@
 // This file makes the initial conditions. They have the same random numbers as the program's, so
 // the live view begins from exactly the field that the cell began from.
 
-/* global FORMULAS, MODEL, PROFILE, RUN, baseState, bytesOf, centreOf, liveGrid, startRandom,
-   uniformStates */
-/* exported STARTS, fieldWithoutNoise, firstField, isRandomStart */
+/* global FORMULAS, MODEL, PROFILE, RUN, baseState, bytesOf, centreOf, drawNucleus, liveGrid,
+   startRandom, totalFactors, totalsAt, uniformStates */
+/* exported STARTS, fieldWithoutNoise, firstField, isRandomStart, nucleusOf */
 
 const USUAL_NOISE = 0.01;
 
@@ -11,13 +11,24 @@ const USUAL_NOISE = 0.01;
 const STARTS = [
   ...Object.keys(RUN.named_starts),
   ...(FORMULAS.starts.some(Boolean) || RUN.spec.start.includes("init") ? ["init"] : []),
-  ...(RUN.spec.start.includes("noise") ? ["noise"] : (PROFILE.generalStarts ?? ["noise"])),
+  ...(RUN.spec.start.includes("search") ? ["search"] : []),
+  ...(RUN.spec.start.some(isNoise) ? ["noise"] : (PROFILE.generalStarts ?? ["noise"])),
   ...Object.keys(RUN.stored_starts),
 ];
 
+/** The search is the noise start, except in a cell for which it found another. @param {string} start */
+function isNoise(start) {
+  return start === "noise" || start === "search";
+}
+
+/** Returns what the search found for the selected cell, if the live view begins from that. @param {Pick<Store, "table" | "state">} store */
+function nucleusOf({ table, state }) {
+  return state.start === "search" ? table.scales[state.row].nucleus : null;
+}
+
 /** @param {string} start */
 function noiseOf(start) {
-  return RUN.spec.noise ?? RUN.named_starts[start]?.noise ?? (start === "noise" ? USUAL_NOISE : 0);
+  return RUN.spec.noise ?? RUN.named_starts[start]?.noise ?? (isNoise(start) ? USUAL_NOISE : 0);
 }
 
 /** Tells whether the replicates of a start differ from each other. @param {string} start */
@@ -30,7 +41,9 @@ function isRandomStart(start) {
 function backgroundOf(table, { row, values }, grid) {
   const scales = table.scales[row];
   if (String(values) === String(table.values(row))) return scales.background;
-  return baseState(uniformStates(centreOf(values, grid), scales.states))?.values ?? scales.levels;
+  const inputs = centreOf(values, grid);
+  const states = uniformStates(inputs, scales.states, totalsAt(inputs, scales));
+  return baseState(states)?.values ?? scales.levels;
 }
 
 /** @param {Float64Array[]} field @param {number[]} values @param {Grid} grid @param {Random} random */
@@ -50,23 +63,48 @@ function drawInit(field, values, grid, random) {
 }
 
 /**
- * Noise that only multiplies would never move a species off zero, and would swamp one that has an offset.
- * @param {Float64Array[]} field @param {number[]} background @param {Scales} scales @param {Random} random
+ * Multiplicative noise would swamp a species that has an offset, so its noise is made a fraction of
+ * its span.
+ * @param {Float64Array[]} field @param {Float64Array[]} clean The field before the noise.
+ * @param {Scales} scales
  */
-function fitNoise(field, background, { levels, spans, signed }, random) {
-  const noise = noiseOf("noise");
+function fitNoiseToSpans(field, clean, { levels, spans }) {
   field.forEach((values, species) => {
-    const [base, span] = [background[species], spans[species]];
-    if (base === 0) values.set(values.map(() => span * random(signed ? -noise : 0, noise)));
-    else if (span !== levels[species]) {
-      values.set(values.map((value) => base + (value / base - 1) * span));
-    }
+    if (spans[species] === levels[species]) return;
+    const before = clean[species];
+    values.set(before.map((base, at) => base && base + (values[at] / base - 1) * spans[species]));
   });
 }
 
 /**
+ * Multiplicative noise leaves a zero species at zero, so such a species gets additive noise.
+ * @param {Float64Array[]} field @param {Scales} scales @param {number} noise @param {Random} random
+ */
+function addNoiseToZeros(field, { levels, signed }, noise, random) {
+  field.forEach((values, species) => {
+    if (values[0] !== 0) return;
+    values.set(values.map(() => levels[species] * random(signed ? -noise : 0, noise)));
+  });
+}
+
+/**
+ * Scales a start so that it has the totals that were given. A species with an `--init` is left as it
+ * is, unless the others cannot make up the totals.
+ * @param {Float64Array[]} field @param {Store} store
+ */
+function scaleToTotals(field, { table, state }) {
+  const totals = totalsAt(centreOf(state.values, table.grid(state.row)), table.scales[state.row]);
+  const isFree = FORMULAS.starts.map((formula) => state.start !== "init" || !formula);
+  const factors =
+    totalFactors(field, totals, isFree) ?? totalFactors(field, totals, isFree.fill(true));
+  factors?.forEach((factor, at) =>
+    field[at].set(field[at].map((it) => it + factor * Math.abs(it))),
+  );
+}
+
+/**
  * `field` has a view of `all` for each species, and `random` goes on to give the noise.
- * @param {Store} store
+ * @param {Pick<Store, "table" | "state">} store
  */
 function fieldWithoutNoise({ table, state }) {
   const { start, values, row } = state;
@@ -75,26 +113,33 @@ function fieldWithoutNoise({ table, state }) {
   const points = grid.nx * grid.ny;
   const all = new Float64Array(MODEL.species.length * points);
   const field = MODEL.species.map((_, at) => all.subarray(at * points, (at + 1) * points));
-  const background = start === "noise" || start === "init" ? backgroundOf(table, state, grid) : [];
-  background.forEach((value, species) => field[species].fill(value));
-  if (start === "init") drawInit(field, values, grid, random);
-  else if (start in RUN.stored_starts) {
+  const nucleus = nucleusOf({ table, state });
+  if (nucleus) drawNucleus(field, nucleus, grid);
+  else if (isNoise(start) || start === "init") {
+    backgroundOf(table, state, grid).forEach((value, species) => field[species].fill(value));
+    if (start === "init") drawInit(field, values, grid, random);
+  } else if (start in RUN.stored_starts) {
     all.set(new Float32Array(bytesOf(RUN.stored_starts[start]).buffer));
-  } else if (start !== "noise") {
+  } else {
     // The shapes follow the cell's own diffusion length, and not the sliders'.
     const size = Number(RUN.start_size) * (table.startScales[row] ?? 1);
     PROFILE.drawStart?.(start, { field, grid, values, size, random });
   }
-  return { all, field, background, random };
+  return { all, field, random };
 }
 
 /** @param {Store} store @returns {Field} */
 function firstField(store) {
   const { table, state } = store;
-  const { all, field, background, random } = fieldWithoutNoise(store);
+  const { all, field, random } = fieldWithoutNoise(store);
   if (table.number("precision", state.row) === 32) all.set(Float32Array.from(all));
-  const noise = noiseOf(state.start);
+  const [noise, scales] = [noiseOf(state.start), table.scales[state.row]];
+  const clean = field.map((values) => values.slice());
   if (noise > 0) all.set(all.map((value) => value * (1 + random(-noise, noise))));
-  if (state.start === "noise") fitNoise(field, background, table.scales[state.row], random);
+  if (isNoise(state.start)) {
+    fitNoiseToSpans(field, clean, scales);
+    if (!nucleusOf(store)?.structure) addNoiseToZeros(field, scales, noise, random);
+  }
+  if (RUN.spec.total && scales) scaleToTotals(field, store);
   return field.map((species) => Float32Array.from(species));
 }

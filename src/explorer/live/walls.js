@@ -7,12 +7,14 @@
 let knownWalls = { key: "", values: /** @type {number[]} */ ([]) };
 
 /** Returns the median of each species of the start over the points beside the walls. @param {Store} store @param {Grid} grid */
-function startAtWalls(store, { nx, ny }) {
+function startAtWalls({ table, state }, { nx, ny }) {
   const isAtEnd = (/** @type {number} */ index, /** @type {number} */ length) =>
     length > 1 && (index === 0 || index === length - 1);
   const isBesideWall = (/** @type {number} */ _, /** @type {number} */ point) =>
     point === 0 || isAtEnd(point % nx, nx) || isAtEnd(Math.floor(point / nx), ny);
-  const { field } = fieldWithoutNoise(store);
+  // The walls are those of the first start, whatever the search has found since.
+  const start = state.start === "search" ? "noise" : state.start;
+  const { field } = fieldWithoutNoise({ table, state: { ...state, start } });
   return field.map((values) => median([...values.filter(isBesideWall)]));
 }
 

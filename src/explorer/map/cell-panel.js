@@ -1,8 +1,8 @@
 // This panel shows the selected cell as the run recorded it.
 
 /* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, clamped, context2d,
-   described, formatEntry, formatTime, html, paletteIndexOfCell, regimeTitle, rerunCommand,
-   rerunNote, show, stabilityReadout, swatch, withWholeFlags */
+   described, formatEntry, formatTime, html, originWords, paletteIndexOfCell, regimeTitle,
+   rerunCommand, rerunNote, show, stabilityReadout, swatch, withWholeFlags */
 /* exported bindCellPanel, cellLabel, describedEntries */
 
 /** The panel shows these columns in its heading, and leaves them out of its list. */
@@ -73,6 +73,7 @@ function describeCell(table, row) {
   for (const id of ["cell-label", "glance-label"]) show(id, ...cellLabel(table, row));
   show("cell-summary", ...pairs(leading), meter(), ...pairs(remarks));
   show("glance-values", ...pairs(["cell", ...leading]), meter(), ...pairs(["caveat"]));
+  show("cell-origin", originWords(table, row));
   show("cell-reason", ...withWholeFlags(table.text(table.labelColumn("reason", row), row)));
   show("cell-features", ...pairs(features));
   show("cell-stability", ...stabilityReadout(table, row, table.values(row)));

@@ -77,8 +77,10 @@ function fieldColouring(table, palette) {
 
 /** @param {CellTable} table @param {(row: number) => void} goTo @returns {Colouring} */
 function regimeColouring(table, goTo) {
+  // A label with a caveat is more doubtful than any without one.
   const doubt = (/** @type {number} */ row) =>
-    -table.number(table.labelColumn("confidence", row), row);
+    Number(table.entry("caveat", row) !== null) -
+    table.number(table.labelColumn("confidence", row), row);
   return {
     of: (row) => table.regime(row).colour,
     mark(row, hasRoom) {

@@ -1,7 +1,7 @@
 // The map keeps the layout, the colours and the picture in step with the state.
 
 /* global LEAST_SIDE, MapViewport, RUN, byId, cheapest, colouringOf, contains, distanceBetween,
-   drawOverlay, formatNumber, heldDimensions, layOut, oncePerFrame, paintTiles, show */
+   drawOverlay, formatNumber, heldDimensions, layOut, oncePerFrame, originKeys, paintTiles, show */
 /* exported RunMap */
 
 class RunMap {
@@ -31,7 +31,8 @@ class RunMap {
       if (newSlice !== slice) this.layout = layOut(store.table, store.state);
       if (newLook !== look) this.colouring = colouringOf(store, goTo);
       if (newSlice !== slice || newLook !== look) {
-        show("legend", ...this.colouring.legend(this.layout.tiles.map((tile) => tile.row)));
+        const rows = this.layout.tiles.map((tile) => tile.row);
+        show("legend", ...this.colouring.legend(rows), ...originKeys(store.table, rows));
         this.#reframe();
       }
       [slice, look] = [newSlice, newLook];

@@ -1,6 +1,6 @@
 // This file paints the cells onto the map's canvas.
 
-/* global ATLAS, RUN, SOLID_DEPTH, context2d, inkOn, overlaps */
+/* global ATLAS, RUN, SOLID_DEPTH, context2d, inkOn, overlaps, paintOrigins */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
@@ -104,6 +104,7 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
       pen.fillStyle = inkOn(colour);
       pen.fillText(mark, x + width / 2, y + height / 2);
     }
+    paintOrigins(pen, box, table, tile.row);
   }
   return outcome;
 }

@@ -7,7 +7,8 @@
 /**
  * @typedef {ReturnType<typeof transportAt>} Transport
  * @typedef {{q: number, growth: number, frequency: number}} Peak `q` is infinite if growth keeps rising.
- * @typedef {Peak & {state: SteadyState, qs: number[], growths: number[]}} Dispersion
+ * @typedef {Peak & {state: SteadyState, qs: number[], growths: number[], peak?: Peak}} Dispersion
+ *   It is the fastest mode of all, and `peak` is the highest local maximum at q > 0.
  */
 
 /** The scan for a peak extends a factor of `reach` beyond the characteristic wavenumbers. */
@@ -102,5 +103,5 @@ function dispersionOf(state, transport, lastWavenumber) {
   const pastPeak = peak && peak.q < Infinity ? 2.5 * peak.q : 1.2 * Math.max(...scales, 0) || 1;
   const qs = Array.from({ length: 201 }, (_, at) => ((lastWavenumber ?? pastPeak) * at) / 200);
   const fastest = peak && peak.growth > uniform.growth ? peak : uniform;
-  return { state, qs, growths: qs.map((q) => mode(q).growth), ...fastest };
+  return { state, qs, growths: qs.map((q) => mode(q).growth), peak, ...fastest };
 }

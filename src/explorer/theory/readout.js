@@ -1,7 +1,7 @@
 // The readout shows the linear stability of one point in words, numbers and a dispersion curve.
 
 /* global BIFURCATION_LABELS, MAP_AXES, MODEL, PROFILE, analyse, centreOf, clipped, eigenvalues,
-   formatNumber, generalTheory, html, linear, roundTicks, svg */
+   formatNumber, generalTheory, html, linear, roundTicks, svg, totalsAt, totalsFollowSliders */
 /* exported stabilityReadout */
 
 /** In these regions, linear theory predicts the outcome, so the readout adds no caveat. */
@@ -101,12 +101,20 @@ function stateTable(states) {
  * @param {number[]} values
  */
 function stabilityReadout(table, row, values) {
-  const theory = PROFILE.theory?.(values) ?? generalTheory(table.scales[row].states);
-  const { region, words, states, dispersion } = analyse(centreOf(values, table.grid(row)), theory);
+  const [inputs, scales] = [centreOf(values, table.grid(row)), table.scales[row]];
+  const theory = PROFILE.theory?.(values) ?? generalTheory(scales.states, totalsAt(inputs, scales));
+  const { region, words, states, dispersion } = analyse(inputs, theory);
   const verdict = html("p", { class: "region" }, html("data", { value: region }, words));
   if (!dispersion) return [verdict];
   const note = html("p", { class: "aside" }, ...peakWords(dispersion), ...thresholdWords(values));
   if (MODEL.varies) note.append(" This is for the centre of the domain.");
+  if (theory.totals?.length) {
+    note.append(" Each conserved sum has one zero eigenvalue.");
+    const hasMoved = String(values) !== String(table.values(row));
+    if (hasMoved && !totalsFollowSliders()) {
+      note.append(" The totals are still the selected cell's.");
+    }
+  }
   if (!WITHIN_THEORY.includes(region)) {
     note.append(" Linear theory cannot tell what a large disturbance does here.");
   }

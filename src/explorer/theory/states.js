@@ -1,10 +1,17 @@
 // This file finds the uniform steady states of any model by Newton's method from many guesses. It
 // follows src/stability/, and is tested against it.
 
-/* global MODEL, eigenvalues, reactionAt, spectralRadius */
+/* global MODEL, dotProduct, eigenvalues, leastSquares, reactionAt, solved, spectralRadius,
+   steadyEquations */
 /* exported NEUTRAL, baseState, fastestRate, uniformStates */
 
-/** @typedef {{name: string, values: number[], jacobian: Matrix}} SteadyState */
+/**
+ * @typedef {object} SteadyState
+ * @property {string} name
+ * @property {number[]} values
+ * @property {Matrix} jacobian
+ * @property {number} conserved This many eigenvalues are zero because a sum with a total is conserved.
+ */
 
 /** A growth rate under this fraction of the reaction's fastest rate is rounding error. */
 const NEUTRAL = 1e-12;
@@ -30,50 +37,13 @@ function fastestRate(jacobian) {
   return Math.max(spectralRadius(jacobian), ...jacobian.map((row, at) => Math.abs(row[at])));
 }
 
-/** Solves by Gaussian elimination with partial pivoting. Returns null if the matrix is singular. @param {Matrix} matrix @param {number[]} right */
-function solved(matrix, right) {
-  const rows = matrix.map((row, at) => [...row, right[at]]);
-  const count = rows.length;
-  for (let column = 0; column < count; column++) {
-    const sizes = rows.map((row, at) => (at < column ? 0 : Math.abs(row[column])));
-    const pivot = sizes.indexOf(Math.max(...sizes));
-    if (!(sizes[pivot] > 0)) return null;
-    [rows[column], rows[pivot]] = [rows[pivot], rows[column]];
-    for (const row of rows.slice(column + 1)) {
-      const factor = row[column] / rows[column][column];
-      for (let at = column; at <= count; at++) row[at] -= factor * rows[column][at];
-    }
-  }
-  const unknowns = right.map(() => 0);
-  for (let at = count - 1; at >= 0; at--) {
-    unknowns[at] = (rows[at][count] - dotProduct(unknowns, rows[at])) / rows[at][at];
-  }
-  return unknowns;
-}
-
-/** Sums over the length of the first vector. @param {number[]} one @param {number[]} other */
-function dotProduct(one, other) {
-  return one.reduce((sum, entry, at) => sum + entry * other[at], 0);
-}
-
-/** Finds the least-squares solution of least norm from the damped normal equations. @param {Matrix} matrix @param {number[]} right */
-function leastSquares(matrix, right) {
-  const columns = matrix.map((_, at) => matrix.map((row) => row[at]));
-  const normal = columns.map((one) => columns.map((other) => dotProduct(one, other)));
-  const damping = 1e-13 * Math.max(...normal.flat());
-  return solved(
-    normal.map((row, at) => row.with(at, row[at] + damping)),
-    columns.map((column) => dotProduct(column, right)),
-  );
-}
-
 /**
  * The residual is the largest |f_i| / sum_j |u_j df_i/du_j|. It is infinite where the reaction or
  * its Jacobian is not finite.
- * @param {Inputs} inputs @param {number[]} values
+ * @param {Equations} equations @param {number[]} values
  */
-function newtonStep(inputs, values) {
-  const { rates, jacobian } = reactionAt(inputs, values);
+function newtonStep(equations, values) {
+  const { rates, jacobian } = equations(values);
   const shares = rates.map((rate, species) => {
     const terms = dotProduct(values.map(Math.abs), jacobian[species].map(Math.abs));
     return Number.isFinite(terms + rate) ? rate && Math.abs(rate) / terms : Infinity;
@@ -85,26 +55,26 @@ function newtonStep(inputs, values) {
 /**
  * The residual is also small right beside a pole, since df/du is larger still than f there. At a
  * root, moving some species by the fraction `alike` makes |f_i| far larger. At a pole it does not.
- * @param {Inputs} inputs @param {number[]} values
+ * @param {Equations} equations @param {number[]} values
  */
-function isBesidePole(inputs, values) {
+function isBesidePole(equations, values) {
   const nearby = values.map(
-    (value, at) => reactionAt(inputs, values.with(at, value * (1 + NEWTON.alike))).rates,
+    (value, at) => equations(values.with(at, value * (1 + NEWTON.alike))).rates,
   );
-  return reactionAt(inputs, values).rates.some((rate, species) =>
+  return equations(values).rates.some((rate, species) =>
     nearby.every((rates) => Math.abs(rates[species]) < 2 * Math.abs(rate)),
   );
 }
 
 /**
  * Runs Newton's method. Returns null if it does not converge, or converges to a known root.
- * @param {Inputs} inputs @param {number[]} start @param {(values: number[]) => boolean} isKnown
+ * @param {Equations} equations @param {number[]} start @param {(values: number[]) => boolean} isKnown
  */
-function newRoot(inputs, start, isKnown) {
+function newRoot(equations, start, isKnown) {
   let values = start;
   let best = { residual: Infinity, values };
   for (let count = 0; count < NEWTON.iterations; count++) {
-    const { residual, change } = newtonStep(inputs, values);
+    const { residual, change } = newtonStep(equations, values);
     if (residual < best.residual) best = { residual, values };
     else if (best.residual < NEWTON.residual) break;
     if (!change || residual === 0) break;
@@ -120,9 +90,9 @@ function newRoot(inputs, start, isKnown) {
   const cleaned = values.map((value, at) =>
     Math.abs(value) < 1e-13 * Math.max(size, Math.abs(start[at])) ? 0 : value,
   );
-  if (newtonStep(inputs, cleaned).residual < NEWTON.residual) values = cleaned;
+  if (newtonStep(equations, cleaned).residual < NEWTON.residual) values = cleaned;
   else if (!isRoot) return null;
-  return isKnown(values) || isBesidePole(inputs, values) ? null : values;
+  return isKnown(values) || isBesidePole(equations, values) ? null : values;
 }
 
 /** Rescales a guess. The first four indices scale all species alike, and later ones differently. @param {number[]} values @param {number} index */
@@ -134,18 +104,29 @@ function variedStart(values, index) {
   );
 }
 
-/** Tells whether the Jacobian is singular, as on a continuum of states. @param {SteadyState} state */
-function isDegenerate({ jacobian }) {
-  const rounding = NEUTRAL * fastestRate(jacobian);
-  return eigenvalues(jacobian).some(([re, im]) => Math.hypot(re, im) <= rounding);
+/** Returns the eigenvalues of the uniform perturbations that keep every total. @param {SteadyState} state */
+function freeEigenvalues({ jacobian, conserved }) {
+  // Rounding can turn two zeros into a conjugate pair, which must count twice.
+  return eigenvalues(jacobian)
+    .flatMap((value) => (value[1] ? [value, value] : [value]))
+    .sort((a, b) => Math.hypot(...a) - Math.hypot(...b))
+    .slice(conserved);
+}
+
+/** Tells whether a free eigenvalue is zero, as on a continuum of states. @param {SteadyState} state */
+function isDegenerate(state) {
+  const rounding = NEUTRAL * fastestRate(state.jacobian);
+  return freeEigenvalues(state).some(([re, im]) => Math.hypot(re, im) <= rounding);
 }
 
 /**
  * Returns the states, sorted by the first species. Of a continuum, only the first found is kept.
  * @param {Inputs} inputs
  * @param {number[][]} hints These are tried in addition to the generic guesses.
+ * @param {Total[]} totals
  */
-function uniformStates(inputs, hints) {
+function uniformStates(inputs, hints, totals) {
+  const equations = steadyEquations(inputs, totals);
   /** @type {SteadyState[]} */
   const found = [];
   const isKnown = (/** @type {number[]} */ values) =>
@@ -157,23 +138,33 @@ function uniformStates(inputs, hints) {
       ),
     );
   const tryFrom = (/** @type {number[]} */ start) => {
-    const values = newRoot(inputs, start, isKnown);
+    const values = newRoot(equations, start, isKnown);
     if (!values) return;
-    const state = { name: "", values, jacobian: reactionAt(inputs, values).jacobian };
+    const { jacobian } = reactionAt(inputs, values);
+    const state = { name: "", values, jacobian, conserved: totals.length };
     // Far out, a reaction such as exp(-u) underflows to a false continuum.
     const isUnderflow =
-      state.jacobian.flat().every((slope) => slope === 0) && values.some((it) => Math.abs(it) > 1);
+      totals.length === 0 &&
+      jacobian.flat().every((slope) => slope === 0) &&
+      values.some((it) => Math.abs(it) > 1);
     if (!isUnderflow && !(isDegenerate(state) && found.some(isDegenerate))) found.push(state);
   };
   const { magnitudes, starts, most } = STATE_SEARCH;
   // Hints that are already roots go first, so that a continuum shows the same state as the run.
-  hints.filter((hint) => newtonStep(inputs, hint).residual < NEWTON.residual).forEach(tryFrom);
-  magnitudes.forEach((magnitude, round) => {
+  hints.filter((hint) => newtonStep(equations, hint).residual < NEWTON.residual).forEach(tryFrom);
+  const tryMagnitude = (/** @type {number} */ magnitude, /** @type {number} */ round) => {
     const level = MODEL.species.map(() => magnitude);
     for (let index = 0; index < starts; index++) {
       tryFrom(variedStart(level, index > 1 ? index + round : index));
     }
-  });
+  };
+  // A total tells how large its species can be.
+  totals
+    .flatMap(({ weights, value }) => weights.map((weight) => Math.abs(value / weight)))
+    .filter((amount) => amount > 0 && amount < Infinity)
+    .flatMap((amount) => [amount, 0.3 * amount, 0.03 * amount])
+    .forEach(tryMagnitude);
+  magnitudes.forEach(tryMagnitude);
   hints.forEach(tryFrom);
   for (let next = 0; next < Math.min(found.length, most); next++) {
     const own = found[next].values;
@@ -198,8 +189,9 @@ function uniformStates(inputs, hints) {
  * @param {SteadyState[]} states
  */
 function baseState(states) {
-  const merit = (/** @type {SteadyState} */ { values, jacobian }) => {
-    const isSaddle = eigenvalues(jacobian).filter(([re, im]) => re > 0 && !im).length % 2;
+  const merit = (/** @type {SteadyState} */ state) => {
+    const { values } = state;
+    const isSaddle = freeEigenvalues(state).filter(([re]) => re > 0).length % 2;
     const isNegative = values.some((value) => value < 0);
     return values.filter((value) => value !== 0).length - 10 * Number(isNegative) - 100 * isSaddle;
   };
