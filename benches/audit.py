@@ -72,6 +72,7 @@ def disturbed(model: RandomModel, state: Row, shape: tuple[int, int], seed: int)
             if random.random() < 0.6:
                 unit = model.units.get(name, 1)
                 size = max(unit, abs(state[name])) * np.exp(random.uniform(-2.5, 1))
+                size = min(size, model.ceiling * unit)
                 values += share * (size * (random.choice([-1, 1]) if model.is_signed else 1) - values)
     return field
 

@@ -22,6 +22,8 @@ class RandomModel:
     length: float = 120
     time: float = 1000
     is_signed: bool = False
+    # Above this value of a species, the equations may mean nothing.
+    ceiling: float = np.inf
     totals: dict[str, float] = field(default_factory=dict)
     units: dict[str, float] = field(default_factory=dict)
 
@@ -75,7 +77,7 @@ def activator_inhibitor(random: Generator) -> RandomModel:
     saturation, rate = log_even(random, 0.003, 0.5), even(random, 1.1, 3)
     source = log_even(random, 0.005, 0.3)
     reactions = {"u": f"u^2/(v*(1 + {saturation}*u^2)) - u + {source}", "v": f"{rate}*(u^2 - v)"}
-    return RandomModel("saturating", reactions, {"u": 1, "v": log_even(random, 8, 100)})
+    return RandomModel("saturating", reactions, {"u": 1, "v": log_even(random, 15, 150)})
 
 
 def substrate_inhibition(random: Generator) -> RandomModel:
@@ -106,22 +108,22 @@ def predation(random: Generator) -> RandomModel:
 
 def slow_inhibitor(random: Generator) -> RandomModel:
     """A cubic activator, which is excitable, bistable or Turing-unstable by its inhibitor."""
-    slope, offset, rate = even(random, 0.5, 2.5), even(random, -0.45, -0.05), log_even(random, 0.02, 0.4)
+    slope, offset, rate = even(random, 0.5, 2.5), even(random, -0.35, -0.02), log_even(random, 0.02, 0.4)
     reactions = {"u": "u - u^3 - v", "v": f"{rate}*(u - {slope}*v - ({offset}))"}
-    diffusivities = {"u": 1, "v": log_even(random, 0.3, 30)}
+    diffusivities = {"u": 1, "v": log_even(random, 1, 40)}
     return RandomModel("two time scales", reactions, diffusivities, 200, 3000, is_signed=True)
 
 
 def oregonator(random: Generator) -> RandomModel:
-    factor, q, rate = even(random, 2, 3.6), log_even(random, 0.01, 0.03), log_even(random, 0.02, 0.1)
+    factor, q, rate = even(random, 2.2, 3.2), log_even(random, 0.005, 0.015), log_even(random, 0.01, 0.04)
     reactions = {"u": f"u - u^2 - {factor}*v*(u - {q})/(u + {q})", "v": f"{rate}*(u - v)"}
     return RandomModel("two time scales", reactions, {"u": 1, "v": even(random, 0.3, 2)}, 200, 2000)
 
 
 def excitable(random: Generator) -> RandomModel:
-    a, b, rate = even(random, 0.5, 0.9), log_even(random, 0.02, 0.2), log_even(random, 0.015, 0.08)
+    a, b, rate = even(random, 0.5, 0.9), log_even(random, 0.02, 0.15), log_even(random, 0.015, 0.08)
     reactions = {"u": f"u*(1 - u)*(u - (v + {b})/{a})", "v": f"{rate}*(u - v)"}
-    return RandomModel("immobile species", reactions, {"u": 1, "v": 0}, 400, 4000)
+    return RandomModel("immobile species", reactions, {"u": 1, "v": 0}, 400, 4000, ceiling=1)
 
 
 def buffered(random: Generator) -> RandomModel:
@@ -135,7 +137,7 @@ def polarity(random: Generator) -> RandomModel:
     """A protein that is either active and slow, or inactive and fast."""
     exchange = f"(v*({even(random, 0.03, 0.09)} + {even(random, 0.9, 1.3)}*u^2/(1 + u^2)) - u)"
     reactions, diffusivities = {"u": exchange, "v": f"-{exchange}"}, {"u": 1, "v": log_even(random, 20, 100)}
-    return RandomModel("conserved sum", reactions, diffusivities, 120, 5000, totals={"u+v": even(random, 1.4, 3.6)})
+    return RandomModel("conserved sum", reactions, diffusivities, 120, 5000, totals={"u+v": even(random, 1.7, 3)})
 
 
 FAMILIES: list[Callable[[Generator], RandomModel]] = [

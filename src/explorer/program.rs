@@ -59,22 +59,25 @@ impl LiveModel {
 
     /// The `FORMULAS` of `generated.d.ts`.
     pub fn javascript(&self) -> String {
-        let Model { reactions, transport, derivations, starts, walls, .. } = &*self.model;
+        let Model { reactions, transport, derivations, starts, walls, totals, .. } = &*self.model;
         let [reactions, transport, derivations] =
             [reactions, transport, derivations].map(Formulas::javascript);
         let optional =
             |given: &Option<Formulas>| given.as_ref().map_or("null".into(), Formulas::javascript);
         let starts: Vec<_> = starts.iter().map(optional).collect();
         let walls: Vec<_> = walls.iter().map(optional).collect();
+        let given = if let Totals::Given(given) = totals { &given[..] } else { &[] };
+        let totals: Vec<_> = given.iter().map(Formulas::javascript).collect();
         let constants = self
             .steps
             .iter()
             .map(|(name, _, constants)| format!("{name}: {}", constants.javascript()));
         format!(
             "const FORMULAS = {{\nreactions: {reactions},\ntransport: {transport},\nderivations: {derivations},\n\
-             starts: [{}],\nwalls: [{}],\nconstants: {{{}}},\n}};",
+             starts: [{}],\nwalls: [{}],\ntotals: [{}],\nconstants: {{{}}},\n}};",
             starts.join(", "),
             walls.join(", "),
+            totals.join(", "),
             constants.collect::<Vec<_>>().join(", ")
         )
     }

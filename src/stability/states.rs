@@ -20,6 +20,9 @@ const LARGEST: f64 = 1e15;
 const MOST_STATES: usize = 32;
 /// Newton's method has converged when the relative residual is below this.
 const RESIDUAL_TOLERANCE: f64 = 1e-12;
+/// A state is taken for an artefact of rounding if its fastest rate is this many times both its own
+/// slowest and another state's fastest.
+const SWAMPING: f64 = 1e10;
 /// Two states are the same if their relative difference is below this. A double root can be located
 /// only to about 1e-8.
 const SAME_STATE_TOLERANCE: f64 = 1e-6;
@@ -279,6 +282,14 @@ impl<'a> Search<'a> {
     }
 
     fn finish(mut self) -> Vec<State> {
+        // Far out, the two directions of a reversible reaction cancel, and rounding hides all other terms.
+        let rates = self.states.iter().map(State::fastest_rate).filter(|&rate| rate > 0.0);
+        let ordinary = rates.fold(f64::INFINITY, f64::min);
+        self.states.retain(|state| {
+            let rate = state.fastest_rate();
+            rate < SWAMPING * ordinary
+                || state.free_eigenvalues().iter().all(|it| it.re.hypot(it.im) * SWAMPING > rate)
+        });
         let size = |state: &State| state.values.iter().map(|value| value.abs()).sum::<f64>();
         self.states.sort_by(|a, b| size(a).total_cmp(&size(b)));
         self.states.truncate(MOST_STATES);

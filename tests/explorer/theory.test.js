@@ -151,8 +151,7 @@ test("a total no longer holds once a slider makes its sum leak", async () => {
   await assertReadoutMatches({ ...model, words }, { g: 1, leak: 0.1 });
 });
 
-const NEEDS_FORMULAS = { todo: "program.rs does not write FORMULAS.totals" };
-test("a total follows the slider of its parameter", NEEDS_FORMULAS, async () => {
+test("a total follows the slider of its parameter", async () => {
   const words = [...repeated("--equation", PINNING), "--total=a+b=T", "--set=g=1"];
   const model = await openModel([...words, "--set=T=2"]);
   await assertReadoutMatches({ ...model, words }, { T: 2.6 });

@@ -125,13 +125,21 @@ impl Label {
     }
 }
 
-/// Whether a pattern that does not fluctuate is spreading or coarsening, so that the length of its
+/// Whether a pattern that does not fluctuate is coarsening, or spreading if it `may_spread`, so that the length of its
 /// interfaces would change visibly in another run of this `duration`.
-pub(crate) fn is_rearranging(label: &Label, features: &Features, duration: f64) -> bool {
+pub(crate) fn is_rearranging(
+    label: &Label,
+    features: &Features,
+    duration: f64,
+    may_spread: bool,
+) -> bool {
     let is_quiet = !tree::FLUCTUATING.holds(features)
         && !matches!(label.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic));
     let most = MAX_REARRANGEMENT[usize::from(label.name != Some(Pattern::Localised))];
-    let changes = features.motion.spread_rate.is_some_and(|rate| rate.abs() * duration > most);
+    let changes = features
+        .motion
+        .spread_rate
+        .is_some_and(|rate| rate.abs() * duration > most && (may_spread || rate < 0.0));
     is_quiet && changes && label.name != Some(Pattern::Uniform)
 }
 

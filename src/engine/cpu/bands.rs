@@ -50,6 +50,11 @@ pub(super) trait RowKernel: Send + Sync {
         1
     }
 
+    /// Whether a step reads the rows beside its own.
+    fn reads_halo(&self) -> bool {
+        true
+    }
+
     fn blank(&self) -> Line<Self::Element>;
 
     /// Takes the constants of the next cell.
@@ -141,7 +146,9 @@ impl<K: RowKernel> Bands<K> {
                     blocking.depth
                 });
                 let ghosts = steps * reach;
-                fill_halos(bands, grid, height, halo, ghosts);
+                if kernel.reads_halo() {
+                    fill_halos(bands, grid, height, halo, ghosts);
+                }
                 each(bands, |index, band| {
                     let used = halo - ghosts..band.len() - (halo - ghosts);
                     let rows = &mut band[used];

@@ -84,8 +84,17 @@ pub(crate) fn of(
         // A front that a user has started may be just what is to be observed.
         let is_front = row.pattern.name == Some(Pattern::Front);
         let is_passing = is_front && row.pattern.dynamics == Some(Dynamics::Moving);
+        // Under a conserved sum no state can take over, so fronts may move but will remain.
+        let must_remain = is_front && cell.scales.states.iter().any(|state| state.conserved > 0);
         let is_rearranging = spec.starts[cell.start].is_noise()
-            && (is_passing || patterns::is_rearranging(&row.pattern, &row.features, row.t_end));
+            && !must_remain
+            && (is_passing
+                || patterns::is_rearranging(
+                    &row.pattern,
+                    &row.features,
+                    row.t_end,
+                    cell.retries.nucleus.is_some(),
+                ));
         let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
         found.extend([
             (

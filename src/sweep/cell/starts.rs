@@ -95,7 +95,9 @@ impl<'a> Starts<'a> {
         // The noise of a species with an offset is a share of its span, and not of its value.
         for species in (0..levels.len()).filter(|&it| levels[it] != spans[it]) {
             let clean = clean.iter().flat_map(|clean| clean.species(species));
-            for (value, clean) in field.species_mut(species).iter_mut().zip(clean) {
+            for (value, clean) in
+                field.species_mut(species).iter_mut().zip(clean).filter(|(_, clean)| **clean != 0.0)
+            {
                 *value = clean + (*value / clean - 1.0) * spans[species];
             }
         }

@@ -38,6 +38,10 @@ pub(super) struct Medium<'a> {
 pub(super) struct Top {
     pub values: Vec<f64>,
     pub found_from: FoundFrom,
+    /// Whether some reaction is at rest there, so that a wide bump can last for a while.
+    pub is_plateau: bool,
+    /// Whether it is worth trying as a narrow bump, and as a wide one.
+    pub suits_width: [bool; 2],
 }
 
 impl<'a> Medium<'a> {
@@ -85,34 +89,57 @@ impl<'a> Medium<'a> {
             } else {
                 FoundFrom::Bump
             };
-            tops.push(Top { values: other.values.clone(), found_from });
+            tops.push(Top {
+                values: other.values.clone(),
+                found_from,
+                is_plateau: true,
+                suits_width: [true; 2],
+            });
         }
         for species in 0..ground.values.len() {
-            for rise in [1.0, -1.0].into_iter().flat_map(|sign| self.rises(ground, species, sign)) {
-                let mut values = ground.values.clone();
-                values[species] += rise;
-                tops.push(Top { values, found_from: FoundFrom::Bump });
-            }
+            [1.0, -1.0]
+                .into_iter()
+                .for_each(|sign| tops.extend(self.tops_along(ground, species, sign)));
         }
         tops
     }
 
-    /// The changes to try in one species, in the direction `sign`.
-    fn rises(&self, ground: &State, species: usize, sign: f64) -> Vec<f64> {
-        let span = self.scales.spans[species];
-        let mut sizes = match self.own_roots(ground, species, sign) {
-            [_, Some(excited)] => vec![excited],
-            [Some(threshold), None] => BEYOND_THRESHOLD.map(|it| it * threshold).into(),
-            [None, None] => Vec::new(),
+    /// The tops that differ from `ground` in one species, in the direction `sign`.
+    fn tops_along(&self, ground: &State, species: usize, sign: f64) -> Vec<Top> {
+        let (span, [threshold, excited]) =
+            (self.scales.spans[species], self.own_roots(ground, species, sign));
+        let mut sizes = match (threshold, excited) {
+            (_, Some(excited)) => vec![(excited, [true; 2])],
+            (Some(threshold), None) => {
+                BEYOND_THRESHOLD.map(|it| (it * threshold, [true; 2])).into()
+            }
+            (None, None) => Vec::new(),
         };
-        sizes.extend(OF_SPAN.iter().take(if sign > 0.0 { 2 } else { 1 }).map(|it| it * span));
-        let mut distinct: Vec<f64> = Vec::new();
-        for size in sizes.into_iter().map(|size| size.min(self.room(ground, species, sign))) {
-            if size > 0.0 && distinct.iter().all(|other| (size / other).max(other / size) > ALIKE) {
-                distinct.push(size);
+        // A narrow bump of a species that diffuses fast is gone before it has acted. That of the slowest
+        // species must be high instead of wide.
+        let is_slow = species == self.watched || threshold.is_some();
+        sizes.push((OF_SPAN[0] * span, [is_slow, true]));
+        sizes.extend((sign > 0.0).then_some((OF_SPAN[1] * span, [is_slow, !is_slow])));
+        let mut distinct: Vec<(f64, [bool; 2])> = Vec::new();
+        for (size, suits_width) in sizes {
+            let size = size.min(self.room(ground, species, sign));
+            if size > 0.0
+                && distinct.iter().all(|(other, _)| (size / other).max(other / size) > ALIKE)
+            {
+                distinct.push((size, suits_width));
             }
         }
-        distinct.into_iter().map(|size| sign * size).collect()
+        let top = |(size, suits_width): (f64, [bool; 2])| {
+            let mut values = ground.values.clone();
+            values[species] += sign * size;
+            Top {
+                values,
+                found_from: FoundFrom::Bump,
+                is_plateau: excited == Some(size),
+                suits_width,
+            }
+        };
+        distinct.into_iter().map(top).collect()
     }
 
     /// How far a species may be moved in the direction `sign` without a concentration changing its sign.

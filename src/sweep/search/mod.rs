@@ -24,12 +24,12 @@ use medium::{Medium, Top};
 use trial::{Fate, Trials};
 
 /// The half-widths of the bumps in the medium's finest lengths, on a radius and on a line.
-const RADIAL_WIDTHS: [f64; 2] = [3.0, 9.0];
+const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
 
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
-const NEAR_ONSET: f64 = 0.2;
+const NEAR_ONSET: f64 = 0.05;
 /// The values of q r at the first extremum beyond 0 of cos(q r), J_0(q r) and sin(q r) / (q r).
 const FIRST_EXTREMA: [f64; 3] = [std::f64::consts::PI, 3.8317, 4.4934];
 
@@ -149,16 +149,25 @@ impl Trials<'_> {
             found.push((found_from, line.on_a_ring(medium, ground)));
         }
         found.extend(self.lattice(&tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
-        let planar = self.first_survivor(&tops, LineKind::Short, 1)?;
-        let mut radial = None;
-        if dimensions > 1 {
-            radial = self.first_survivor(&tops, LineKind::Short, dimensions)?;
-            if let (None, Some((found_from, Fate::Stays(stripe)))) = (&radial, &planar) {
-                // Curvature makes a spot wider than the stripe of the same medium.
-                let mut wider = stripe.resampled(stripe.points(), stripe.dx / 1.5);
-                wider.dx = stripe.dx;
-                radial = Some((*found_from, self.fate(LineKind::Short, dimensions, wider)?));
-            }
+        let mut radial = if dimensions > 1 {
+            self.first_survivor(&tops, LineKind::Short, dimensions)?
+        } else {
+            None
+        };
+        // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
+        let is_lively =
+            radial.is_some() || self.lingering.is_some() || tops.iter().any(|top| top.is_plateau);
+        let planar = if dimensions == 1 || is_lively {
+            self.first_survivor(&tops, LineKind::Short, 1)?
+        } else {
+            None
+        };
+        if let (2.., None, Some((found_from, Fate::Stays(stripe)))) = (dimensions, &radial, &planar)
+        {
+            // Curvature makes a spot wider than the stripe of the same medium.
+            let mut wider = stripe.resampled(stripe.points(), stripe.dx / 1.5);
+            wider.dx = stripe.dx;
+            radial = Some((*found_from, self.fate(LineKind::Short, dimensions, wider)?));
         }
         let (mut wave, mut last_resort) = (None, None);
         for (survivor, layout) in [(radial, Layout::Spots), (planar, Layout::Band)] {
@@ -187,7 +196,7 @@ impl Trials<'_> {
         } else {
             found.extend(last_resort.map(|broken| (FoundFrom::Wave, broken)));
         }
-        if let Some(lingering) = self.lingering.take() {
+        if let Some(lingering) = self.lingering.take().filter(|_| !self.is_invadable) {
             found.push((
                 FoundFrom::Bump,
                 lingering.young.scattered(medium, ground, lingering.reach),
@@ -215,10 +224,9 @@ impl Trials<'_> {
             .into_iter()
             .chain([(1, Layout::Stripes)]);
         for (dimensions, layout) in kinds {
-            for top in tops
-                .iter()
-                .filter(|top| top.values[medium.watched] != ground.values[medium.watched])
-            {
+            for top in tops.iter().filter(|top| {
+                top.suits_width[1] && top.values[medium.watched] != ground.values[medium.watched]
+            }) {
                 let start = self.peak(&top.values, FIRST_EXTREMA[dimensions - 1] / q);
                 if let Fate::Stays(line) = self.fate(LineKind::Cell, dimensions, start)? {
                     return Ok(Some(line.repeated(medium, ground, layout)));
@@ -234,8 +242,9 @@ impl Trials<'_> {
         kind: LineKind,
         dimensions: usize,
     ) -> Result<Option<(FoundFrom, Fate)>> {
-        for width in if dimensions > 1 { RADIAL_WIDTHS } else { PLANAR_WIDTHS } {
-            for top in tops {
+        let widths = if dimensions > 1 { RADIAL_WIDTHS } else { PLANAR_WIDTHS };
+        for (index, width) in widths.into_iter().enumerate() {
+            for top in tops.iter().filter(|top| top.suits_width[index]) {
                 match self.fate(kind, dimensions, self.bump(kind, &top.values, width))? {
                     Fate::Gone => {}
                     fate => return Ok(Some((top.found_from, fate))),

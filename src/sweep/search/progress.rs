@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::spec::{Cell, Flaw, FoundFrom, Layout, Nucleus};
 use crate::store::{Discovery, Row, Status};
 
-/// A pattern has died late if it lasted for this many sampling intervals.
-const LATE: f64 = 500.0;
+/// A pattern has crossed the domain if the mean point has changed by this many times its range in all.
+const CROSSED: f64 = 0.8;
 
 /// How far the search of one cell has come, once noise has left it uniform.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -87,11 +87,12 @@ impl Searcher<'_> {
         let is_new = !is_uniform || oscillates(row) && !progress.oscillates_from_noise;
         if nucleus.structure.is_some() && (!is_new || row.status == Status::Diverged) {
             let has_taken_over = is_uniform && state_of(cell, field) != Some(&nucleus.background);
-            // Scattered spots had died on a radius too, so their death casts doubt only if it came late.
+            // Scattered spots had died on a radius too, so their death casts doubt only if they first spread.
             let is_scatter =
                 nucleus.structure.as_ref().is_some_and(|it| it.layout == Layout::Scatter);
-            let is_expected = is_scatter
-                && (row.status != Status::StoppedEarly || row.t_end < LATE * row.numerics.interval);
+            let motion = &row.features.motion;
+            let is_expected =
+                is_scatter && motion.travel < motion.excursion.map(|range| CROSSED * range);
             progress.has_died_out |= !has_taken_over && !oscillates(row) && !is_expected;
             progress.number += 1;
             return Ok(progress.take_next());

@@ -12,13 +12,15 @@ use crate::stability::State;
 /// A line has this many points for each of the medium's finest lengths.
 pub(super) const POINTS_PER_LENGTH: f64 = 1.6;
 /// Only survival is asked, so the steps may be rough.
-const TOLERANCE: f64 = 0.03;
+const TOLERANCE: f64 = 0.06;
 /// The first look is after this many of the medium's finest times, and each later one at this
 /// multiple of the time before. A front then cannot cross the line between two looks.
 const FIRST_LOOK: f64 = 4.0;
 pub(super) const LOOK_RATIO: f64 = 1.25;
 /// A disturbance has died when every range is below this fraction of its span, and shrinking.
 const DEAD: f64 = 0.1;
+/// It is blowing up when its amplitude has grown by this factor, and is this many spans.
+const RUNAWAY: f64 = 1e4;
 /// It has spread when its edge has passed this fraction of the line.
 const SPREAD: f64 = 0.6;
 /// It is followed for between these multiples of the background's slowest time.
@@ -70,7 +72,7 @@ pub(super) struct Trials<'a> {
     pub decay_time: f64,
     /// Whether a front into `ground` is known to hand the line to another state.
     pub is_invadable: bool,
-    /// Of the trials on a radius that have died, the one that lingered longest.
+    /// Of the trials on a radius that are not taken as they end, the one that lingered longest.
     pub lingering: Option<Lingering>,
 }
 
@@ -184,11 +186,13 @@ impl Trials<'_> {
                     line.edge(spans)
                 );
             } // TRACE
-            if !line.field.values.iter().all(|it| it.is_finite()) {
+            if !line.field.values.iter().all(|it| it.is_finite())
+                || amplitude > RUNAWAY * looks[0].amplitude.max(1.0)
+            {
                 return Ok(Fate::Gone);
             }
             if amplitude < DEAD.min(before.amplitude) {
-                self.note_death(life.filter(|_| dimensions > 1 && !is_periodic));
+                self.note_life(life.filter(|_| dimensions > 1 && !is_periodic));
                 return Ok(Fate::Gone);
             }
             let edge = if is_periodic { 0 } else { line.edge(spans) };
@@ -201,7 +205,7 @@ impl Trials<'_> {
             };
             let speed = (look.edge - before.edge) / (f64::from(ticks) * self.time);
             let time = look.time;
-            let life = life.get_or_insert_with(|| Lingering {
+            let so_far = life.get_or_insert_with(|| Lingering {
                 young: line.clone(),
                 lifetime: 0.0,
                 reach: 0.0,
@@ -209,10 +213,10 @@ impl Trials<'_> {
             if line
                 .ranges()
                 .into_iter()
-                .zip(life.young.ranges())
+                .zip(so_far.young.ranges())
                 .all(|(now, young)| now >= ALIVE * young)
             {
-                (life.lifetime, life.reach) = (time * self.time, life.reach.max(look.edge));
+                (so_far.lifetime, so_far.reach) = (time * self.time, so_far.reach.max(look.edge));
             }
             looks.push(look);
             let has_spread = edge as f64 > SPREAD * LineKind::Short.mesh().nx as f64;
@@ -251,6 +255,10 @@ impl Trials<'_> {
                     && medium.totals.is_empty()
                     && !is_periodic
                     && self.is_filled(&line, 1, NEARLY_FILLED);
+                // The size of a structure under a conserved sum depends on the domain's, so it is also tried young.
+                if !medium.totals.is_empty() && dimensions > 1 && !is_periodic {
+                    self.note_life(life);
+                }
                 return Ok(if is_fading && !is_at_rest || is_domain {
                     Fate::Gone
                 } else {
@@ -260,7 +268,7 @@ impl Trials<'_> {
         }
     }
 
-    fn note_death(&mut self, life: Option<Lingering>) {
+    fn note_life(&mut self, life: Option<Lingering>) {
         let least = self.lingering.as_ref().map_or(LINGERING * self.decay_time, |it| it.lifetime);
         self.lingering = life.filter(|it| it.lifetime > least).or(self.lingering.take());
     }

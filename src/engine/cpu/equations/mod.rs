@@ -175,6 +175,10 @@ impl RowKernel for CompiledEquations {
         self.scheme.integrator.reach()
     }
 
+    fn reads_halo(&self) -> bool {
+        self.scheme.grid.mesh.outer_len() > 1
+    }
+
     fn blank(&self) -> Line<Block> {
         blocks(self.line_words()).into()
     }

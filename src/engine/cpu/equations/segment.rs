@@ -202,6 +202,8 @@ impl SegmentWriter<'_, '_> {
                 let place = place + self.plan.reach().wrapping_add_signed(by) * stretches.vectors;
                 self.writer.load((Base::Middle, (self.offset + place) * channels + species))
             }),
+            // On a line, the rows on either side are the row itself.
+            _ if scheme.grid.mesh.outer_len() == 1 => [self.load(Base::Middle, place, species); 2],
             _ => {
                 let rows = [[Base::Lower, Base::Upper], [Base::FarLower, Base::FarUpper]];
                 rows[distance - 1].map(|row| self.load(row, place, species))
