@@ -87,8 +87,27 @@ impl BranchSetup {
         if problem.domain != DomainKind::Open && problem.at(shares).1.is_nan() {
             problem.length = self.natural_length(&problem, shares)?;
         }
-        let start = self.first_state(&problem, shares)?;
-        Ok((problem, start))
+        match self.first_state(&problem, shares) {
+            Ok(start) => Ok((problem, start)),
+            Err(error) => self.row_in_place_of_pulse(&problem).ok_or(error),
+        }
+    }
+
+    /// Where a line has no single pulse, the periodic row from its Turing point may still be followed.
+    fn row_in_place_of_pulse(&self, problem: &Problem) -> Option<(Problem, StateVector)> {
+        let is_open_line = problem.domain == DomainKind::Open && self.geometry == Geometry::Line;
+        let row = (is_open_line && matches!(self.origin, Origin::Search)).then(|| Self {
+            spec: self.spec.clone(),
+            parameters: self.parameters.clone(),
+            ranges: self.ranges.clone(),
+            origin: Origin::Turing,
+            ..*self
+        })?;
+        let found = row.build_problem().ok()?;
+        log::warn!(
+            "no single pulse was found, so the branch is the periodic row from the Turing point"
+        );
+        Some(found)
     }
 
     fn domain(&self, watched: usize) -> Result<DomainKind> {

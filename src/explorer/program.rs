@@ -6,7 +6,7 @@ use super::assets;
 use crate::domain::Boundary;
 use crate::error::Result;
 use crate::expression::Formulas;
-use crate::model::{Changes, Model, ModelFile};
+use crate::model::{Changes, Model, ModelFile, Totals};
 use crate::profile::Profile;
 use crate::spec::{Spec, Study};
 

@@ -132,8 +132,8 @@ impl Model {
 
     /// The equations at the position of `inputs`, for a field that depends on x alone. `lap(u)` becomes
     /// `u'' + c u' / x`, where c is a further parameter, so that x can be a radius. Advection along x
-    /// is kept only if it `advects`.
-    pub fn on_a_line(&self, inputs: &Inputs, advects: bool) -> Self {
+    /// is kept only if it `advects`. A last parameter multiplies the rate of every species but `unhurried`.
+    pub fn on_a_line(&self, inputs: &Inputs, advects: bool, unhurried: usize) -> Self {
         let reduced = |graph: &mut Graph, symbol: Symbol| match symbol {
             Symbol::Position(_) | Symbol::Side(_) => Some(graph.number(inputs.value(symbol))),
             Symbol::Operator(Operator::Derivative(0), _) if advects => None,
@@ -150,7 +150,13 @@ impl Model {
             _ => None,
         };
         let mut line = Self { transport_varies: false, ..self.frozen_at(inputs) };
-        line.rates.iter_mut().for_each(|rate| *rate = line.graph.substituted(*rate, reduced));
+        let haste = line.graph.symbol(Symbol::Parameter(self.parameters.len() + 1));
+        for (species, rate) in line.rates.iter_mut().enumerate() {
+            *rate = line.graph.substituted(*rate, reduced);
+            if species != unhurried {
+                *rate = line.graph.product(haste, *rate);
+            }
+        }
         line
     }
 

@@ -9,10 +9,10 @@ use crate::domain::{Field, Grid};
 use crate::stability::Scales;
 
 /// The centre of each spot as fractions of the sides, and its stretch along each axis. The centres are
-/// uneven, so that they favour no lattice. The first three spots are only a little oval, so that one
-/// that can split or grow does so soon.
+/// uneven, so that they favour no lattice. The first spot is round, so that a frail one survives. The
+/// next two are a little oval, so that one that can split or grow does so soon.
 const SPOTS: [([f64; 3], [f64; 3]); 9] = [
-    ([0.42, 0.47, 0.45], [1.0, 1.25, 1.0]),
+    ([0.42, 0.47, 0.45], [1.0, 1.0, 1.0]),
     ([0.76, 0.22, 0.25], [1.25, 1.0, 1.0]),
     ([0.2, 0.83, 0.78], [1.0, 1.15, 1.1]),
     ([0.13, 0.16, 0.7], [0.6, 0.7, 0.6]),
@@ -22,6 +22,9 @@ const SPOTS: [([f64; 3], [f64; 3]); 9] = [
     ([0.15, 0.5, 0.1], [0.4, 0.9, 0.5]),
     ([0.5, 0.55, 0.5], [0.8, 0.6, 2.0]),
 ];
+/// The spots are drawn together into this fraction of each side, so that a pattern fills the domain only
+/// if it spreads.
+const SEEDED: f64 = 0.6;
 /// The sides of a lattice's box in one, two and three dimensions, in radii.
 const BOXES: [&[f64]; 3] = [&[2.0], &[1.905, 3.299], &[2.031; 3]];
 /// There is a single spot unless the domain is this many times as wide as a spot's radius.
@@ -146,7 +149,8 @@ impl Structure {
         };
         let distance = |(centre, stretch): &([f64; 3], [f64; 3])| {
             let square = |axis: usize| {
-                let gap = (position[axis] - centre[axis] * sides[axis]).abs();
+                let gap =
+                    (position[axis] - (0.5 + SEEDED * (centre[axis] - 0.5)) * sides[axis]).abs();
                 let gap = if has_walls { gap } else { gap.min(sides[axis] - gap) };
                 (gap / stretch[axis]).powi(2)
             };

@@ -35,10 +35,10 @@ pub(crate) struct Progress<'a> {
     stage: &'a str,
     cells: usize,
     started: Instant,
-    state: Mutex<Totals>,
+    state: Mutex<WorkDone>,
 }
 
-struct Totals {
+struct WorkDone {
     finished: usize,
     /// The work done, in cells. A cell that stops early counts in full.
     done: f64,
@@ -49,7 +49,7 @@ struct Totals {
 impl<'a> Progress<'a> {
     pub fn new(stage: &'a str, cells: usize, observer: &'a dyn Observer) -> Self {
         let started = Instant::now();
-        let state = Mutex::new(Totals { finished: 0, done: 0.0, steps: 0, reported: started });
+        let state = Mutex::new(WorkDone { finished: 0, done: 0.0, steps: 0, reported: started });
         Self { observer, stage, cells, started, state }
     }
 

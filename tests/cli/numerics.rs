@@ -109,7 +109,7 @@ fn a_flawed_cell_is_run_again_and_a_hopeless_one_is_given_up() {
     let row = &folder.sweep("hopeless", "--equation u=lap(u)+u^2-u --init u=2 --size 8x1")[0];
     assert_eq!(
         json!([row["status"], row["attempts"], row["flaw"]]),
-        json!(["diverged", 4, "diverged"])
+        json!(["diverged", 4, "blow_up"])
     );
     let line = format!("sweep {SPIKES} --length 600 --no-figures --out coarse");
     assert_says(&messages(&folder, &line), "finer than their mesh");

@@ -27,7 +27,7 @@
 
 /** Each spot has a centre, as fractions of the sides, and a stretch along each axis. */
 const NUCLEUS_SPOTS = [
-  { centre: [0.42, 0.47], stretch: [1, 1.25] },
+  { centre: [0.42, 0.47], stretch: [1, 1] },
   { centre: [0.76, 0.22], stretch: [1.25, 1] },
   { centre: [0.2, 0.83], stretch: [1, 1.15] },
   { centre: [0.13, 0.16], stretch: [0.6, 0.7] },
@@ -41,6 +41,8 @@ const NUCLEUS_SPOTS = [
 const LATTICE_BOXES = [[2], [1.905, 3.299]];
 /** There is a single spot unless the domain is this many times as wide as a spot's radius. */
 const ROOM_FOR_SEVERAL = 16;
+/** The spots are drawn together into this fraction of each side. */
+const SEEDED = 0.6;
 /** A band bends by the fraction `bend` of the domain, and its free end fades over `fade` spacings. */
 const BAND = { bend: 0.02, fade: 4 };
 
@@ -50,7 +52,7 @@ function distanceToSpots({ layout, radius }, { position, sides, hasWalls }) {
   const spots = layout === "scatter" ? NUCLEUS_SPOTS : NUCLEUS_SPOTS.slice(0, usual);
   const distances = spots.map(({ centre, stretch }) => {
     const gaps = sides.map((side, axis) => {
-      const gap = Math.abs(position[axis] - centre[axis] * side);
+      const gap = Math.abs(position[axis] - (0.5 + SEEDED * (centre[axis] - 0.5)) * side);
       return (hasWalls ? gap : Math.min(gap, side - gap)) / stretch[axis];
     });
     return Math.hypot(...gaps);

@@ -83,6 +83,8 @@ impl Chooser<'_> {
         self.least_change(numerics, dt) < LEAST_CHANGE * (1.0 - ROUNDING)
             || scales.spans.iter().any(|span| !SINGLE_SIZES.contains(span))
             || scales.spans != scales.levels
+            // Nothing restores a conserved sum, so its rounding errors add up.
+            || scales.base.as_ref().is_some_and(|base| base.conserved > 0)
             || is_adaptive && self.spec.tolerance() < LEAST_SINGLE_TOLERANCE
     }
 }

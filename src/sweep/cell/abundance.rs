@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A species has died out if it is at its lowest, and below this fraction of its span.
+/// A species is absent if it is below this fraction of its span, and not rising.
 const EXTINCT: f64 = 1e-9;
 /// Below this fraction of its span, a species is a trace that no feature of the pattern shows.
 const TRACE: f64 = 0.01;
@@ -39,8 +39,12 @@ impl Abundance {
         self.size = size;
     }
 
+    pub fn is_absent(&self, span: f64) -> bool {
+        f64::from(self.size) < EXTINCT * span && self.rises == 0
+    }
+
     pub fn has_died_out(&self, span: f64) -> bool {
-        f64::from(self.size) < EXTINCT * span && self.lowest == Some(self.size)
+        self.is_absent(span) && self.lowest == Some(self.size)
     }
 
     pub fn is_growing_trace(&self, span: f64) -> bool {

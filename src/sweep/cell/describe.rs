@@ -110,7 +110,7 @@ fn extinct(
             || position
                 .abundances
                 .get(*species)
-                .is_some_and(|it| it.has_died_out(cell.scales.spans[*species]))
+                .is_some_and(|it| it.is_absent(cell.scales.spans[*species]))
     };
     let names: Vec<_> = (0..spec.model.species.len())
         .filter(is_extinct)

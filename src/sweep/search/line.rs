@@ -42,6 +42,8 @@ pub(super) struct LineSetup<'a> {
     pub parameters: &'a [f64],
     /// The dimension d in the Laplacian `u'' + (d - 1) u' / r`.
     pub dimensions: usize,
+    /// The factor on the rate of every species but the watched one.
+    pub haste: f64,
     pub dx: f64,
     /// The unit in which its time is counted.
     pub tick: f64,
@@ -65,7 +67,7 @@ impl Lines {
             };
             InstructionSet::best().engine(&scheme, 1)
         });
-        let values = [setup.parameters, &[setup.dimensions as f64 - 1.0]].concat();
+        let values = [setup.parameters, &[setup.dimensions as f64 - 1.0, setup.haste]].concat();
         let parameters = Parameters {
             tolerance: Some(setup.tolerance),
             length: Some(setup.dx * kind.mesh().nx as f64),

@@ -40,6 +40,8 @@ pub(super) struct Top {
     pub found_from: FoundFrom,
     /// Whether some reaction is at rest there, so that a wide bump can last for a while.
     pub is_plateau: bool,
+    /// Whether a species has been raised past a threshold, and amplifies itself.
+    pub is_past_threshold: bool,
     /// Whether it is worth trying as a narrow bump, and as a wide one.
     pub suits_width: [bool; 2],
 }
@@ -93,6 +95,7 @@ impl<'a> Medium<'a> {
                 values: other.values.clone(),
                 found_from,
                 is_plateau: true,
+                is_past_threshold: false,
                 suits_width: [true; 2],
             });
         }
@@ -136,6 +139,7 @@ impl<'a> Medium<'a> {
                 values,
                 found_from: FoundFrom::Bump,
                 is_plateau: excited == Some(size),
+                is_past_threshold: threshold.is_some_and(|it| size > it),
                 suits_width,
             }
         };

@@ -27,6 +27,8 @@ use trial::{Fate, Trials};
 const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
 
+/// The factor by which the other species are hastened, to find a steady state of the watched one.
+const HASTE: f64 = 5.0;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
 const NEAR_ONSET: f64 = 0.05;
@@ -63,8 +65,9 @@ impl<'a> Searcher<'a> {
         if medium.stable.is_empty() || dimensions == 0 {
             return Ok(Findings::default());
         }
-        let model =
-            |advects: bool| Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects));
+        let model = |advects: bool| {
+            Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects, medium.watched))
+        };
         let idle = self.idle.lock().pop();
         let mut lines = idle.unwrap_or_else(|| Lines::new([false, true].map(model)));
         let mut findings = self.contest(&mut lines, medium)?;
@@ -82,6 +85,7 @@ impl<'a> Searcher<'a> {
                 time,
                 decay_time,
                 is_invadable,
+                haste: 1.0,
                 lingering: None,
             };
             findings.nuclei.extend(trials.nuclei(dimensions)?);
@@ -149,19 +153,12 @@ impl Trials<'_> {
             found.push((found_from, line.on_a_ring(medium, ground)));
         }
         found.extend(self.lattice(&tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
-        let mut radial = if dimensions > 1 {
-            self.first_survivor(&tops, LineKind::Short, dimensions)?
-        } else {
-            None
-        };
+        let mut radial = if dimensions > 1 { self.survivor(&tops, dimensions)? } else { None };
         // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
-        let is_lively =
-            radial.is_some() || self.lingering.is_some() || tops.iter().any(|top| top.is_plateau);
-        let planar = if dimensions == 1 || is_lively {
-            self.first_survivor(&tops, LineKind::Short, 1)?
-        } else {
-            None
-        };
+        let is_lively = radial.is_some()
+            || self.lingering.is_some()
+            || tops.iter().any(|top| top.is_plateau || top.is_past_threshold);
+        let planar = if dimensions == 1 || is_lively { self.survivor(&tops, 1)? } else { None };
         if let (2.., None, Some((found_from, Fate::Stays(stripe)))) = (dimensions, &radial, &planar)
         {
             // Curvature makes a spot wider than the stripe of the same medium.
@@ -231,6 +228,30 @@ impl Trials<'_> {
                 if let Fate::Stays(line) = self.fate(LineKind::Cell, dimensions, start)? {
                     return Ok(Some(line.repeated(medium, ground, layout)));
                 }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A stable spot may attract only what is close to it, because a bump overshoots and starves before
+    /// its slow substrate or inhibitor has settled. Hastening those species damps that oscillation and
+    /// changes no steady state. What comes to rest so is then tried under the true equations.
+    fn survivor(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<(FoundFrom, Fate)>> {
+        let found = self.first_survivor(tops, LineKind::Short, dimensions)?;
+        if found.is_some() || self.ground.values.len() == 1 || self.is_invadable {
+            return Ok(found);
+        }
+        for top in tops.iter().filter(|top| top.is_past_threshold) {
+            self.haste = HASTE;
+            let hastened = self.fate(
+                LineKind::Short,
+                dimensions,
+                self.bump(LineKind::Short, &top.values, PLANAR_WIDTHS[0]),
+            );
+            self.haste = 1.0;
+            if let Fate::Stays(steady) = hastened? {
+                let fate = self.fate(LineKind::Short, dimensions, steady)?;
+                return Ok((!matches!(fate, Fate::Gone)).then_some((FoundFrom::Bump, fate)));
             }
         }
         Ok(None)

@@ -72,6 +72,8 @@ pub(super) struct Trials<'a> {
     pub decay_time: f64,
     /// Whether a front into `ground` is known to hand the line to another state.
     pub is_invadable: bool,
+    /// The factor on the rate of every species but the watched one.
+    pub haste: f64,
     /// Of the trials on a radius that are not taken as they end, the one that lingered longest.
     pub lingering: Option<Lingering>,
 }
@@ -150,6 +152,7 @@ impl Trials<'_> {
         let setup = LineSetup {
             parameters: medium.inputs.parameters,
             dimensions,
+            haste: self.haste,
             dx: line.dx,
             tick: self.time,
             tolerance: TOLERANCE,
@@ -270,7 +273,8 @@ impl Trials<'_> {
 
     fn note_life(&mut self, life: Option<Lingering>) {
         let least = self.lingering.as_ref().map_or(LINGERING * self.decay_time, |it| it.lifetime);
-        self.lingering = life.filter(|it| it.lifetime > least).or(self.lingering.take());
+        self.lingering =
+            life.filter(|it| it.lifetime > least && self.haste == 1.0).or(self.lingering.take());
     }
 
     /// Whether the first `points` points lie `within` this fraction of each range of another stable state.

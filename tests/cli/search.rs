@@ -1,0 +1,143 @@
+//! Patterns that only a large disturbance starts, from bare equations.
+
+use serde_json::{Value, json};
+
+use crate::folder::{Folder, assert_says, backends, number};
+
+const EXCITABLE: &str = "--equation u=lap(u)+u*(1-u)*(u-(v+0.05)/0.8)/0.02 --equation v=u-v";
+const AUTOCATALYSIS: &str =
+    "--equation s=2e-5*lap(s)-s*c^2+F*(1-s) --equation c=1e-5*lap(c)+s*c^2-(F+k)*c";
+
+fn one(flags: &str) -> Value {
+    Folder::new().sweep("run", flags).remove(0)
+}
+
+fn found(row: &Value) -> [&Value; 3] {
+    ["pattern", "found_from", "pattern_from_noise"].map(|column| &row[column])
+}
+
+#[test]
+fn an_excitable_medium_gets_spirals_of_its_own_period() {
+    let row = one(EXCITABLE);
+    assert_eq!(found(&row), ["waves", "wave", "uniform"]);
+    assert!(number(&row["spiral_tips"]) > 0.0);
+    // That of data/models/barkley.toml, whose v diffuses a little.
+    assert!((number(&row["period"]) / 3.418 - 1.0).abs() < 0.02, "{}", row["period"]);
+    let alone = one(&format!("{EXCITABLE} --start noise"));
+    assert_eq!(found(&alone), [&json!("uniform"), &Value::Null, &Value::Null]);
+}
+
+#[test]
+fn a_pulse_circles_a_ring_on_each_engine() {
+    for backend in backends() {
+        let row = one(&format!("{EXCITABLE} --size 128x1 --time 30 --backend {backend}"));
+        assert_eq!([&row["found_from"], &row["dynamics"]], ["wave", "moving"], "{backend}");
+    }
+}
+
+#[test]
+fn spots_are_found_where_they_can_live_and_nowhere_else() {
+    // At F = 0.03 a single spot splits below k = 0.0642, is stable up to 0.0707, and does not exist
+    // beyond 0.0745 (tests/python/test_continuation.py).
+    let rows = Folder::new()
+        .sweep("run", &format!("{AUTOCATALYSIS} --set F=0.03 --set k=0.061,0.076,0.068"));
+    assert_eq!(found(&rows[0]), ["spots", "bump", "uniform"]);
+    assert_eq!(found(&rows[1]), ["uniform", "noise", "uniform"]);
+    assert_eq!([&rows[1]["extinct"], &rows[1]["confidence"]], [&json!("c"), &json!(1.0)]);
+    assert_eq!(found(&rows[2]), ["localised", "bump", "uniform"]);
+}
+
+#[test]
+fn what_is_found_does_not_depend_on_the_units() {
+    let row = |[time, length, plants, water]: [f64; 4]| {
+        let (n, w) = (format!("(n/{plants:e})"), format!("(w/{water:e})"));
+        let (slow, fast) = (length * length / time, 100.0 * length * length / time);
+        one(&format!(
+            "--equation n={slow:e}*lap(n)+{plants:e}/{time:e}*({w}*{n}^2-0.45*{n}) \
+             --equation w={fast:e}*lap(w)+{water:e}/{time:e}*(0.7-{w}-{w}*{n}^2) --size 256x1"
+        ))
+    };
+    let (plain, odd) = (row([1.0; 4]), row([3e6, 2e-5, 7e8, 4e-7]));
+    assert_eq!(found(&plain)[1..], ["bump", "uniform"]);
+    assert_eq!(found(&plain), found(&odd));
+    let ratio = number(&odd["n_max"]) / 7e8 / number(&plain["n_max"]);
+    assert!((ratio - 1.0).abs() < 0.02, "{ratio}");
+}
+
+#[test]
+fn a_lattice_is_found_where_no_single_hole_survives() {
+    let row = one(
+        "--equation u=lap(u)+u^2/(v*(1+0.284*u^2))-u+0.133 --equation v=89.6*lap(v)+2.16*(u^2-v)",
+    );
+    assert_eq!(found(&row), ["holes", "bump", "uniform"]);
+}
+
+#[test]
+fn a_bistable_cell_ends_on_the_state_that_wins() {
+    let rows = Folder::new()
+        .sweep("run", "--equation u=lap(u)+u*(1-u)*(u-a) --set a=0.2,0.48,0.5,0.52,0.7 --size 16");
+    for row in &rows {
+        let (a, velocity) = (number(&row["a"]), number(&row["front_velocity"]));
+        let exact = 2.0_f64.sqrt() * (0.5 - a);
+        assert!((velocity - exact).abs() <= 0.01 * exact.abs(), "{velocity} at a = {a}");
+        assert_eq!([&row["pattern"], &row["confidence"]], [&json!("uniform"), &json!(1.0)]);
+        assert_eq!(row["found_from"], if a > 0.5 { "front" } else { "noise" });
+        assert!((number(&row["u_mean"]) - f64::from(a <= 0.5)).abs() < 1e-3, "at a = {a}");
+    }
+    let rows = Folder::new().sweep("run", "--equation u=lap(u)+u-u^3+h --set h=-0.2,0.2 --size 16");
+    let signs = |column: &str| Vec::from_iter(rows.iter().map(|row| number(&row[column]).signum()));
+    assert_eq!([signs("u_mean"), signs("front_velocity")], [[-1.0, 1.0]; 2]);
+}
+
+#[test]
+fn no_front_brings_negative_concentrations() {
+    let row = one("--equation u=lap(u)+u*(1-u)*(u+3) --size 16");
+    assert!((number(&row["u_mean"]) - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_found_cell_is_the_same_alone_and_when_it_is_recorded_or_verified() {
+    let folder = Folder::new();
+    let flags = format!("{AUTOCATALYSIS} --size 128x1 --set F=0.04");
+    let swept = folder.sweep("swept", &format!("{flags} --set k=0.062,0.063,0.08 --verify"));
+    assert_eq!([&swept[1]["found_from"], &swept[1]["verified"]], [&json!("bump"), &json!(true)]);
+    for (dir, more) in [("alone", ""), ("recorded", "--save-every auto")] {
+        folder.sweep(dir, &format!("{flags} --set k=0.063 {more}"));
+        let [all, own] = ["swept", dir].map(|dir| folder.array(&format!("{dir}/fields.zarr/c")).1);
+        assert_eq!(all[128..256], own, "{dir}");
+    }
+}
+
+#[test]
+fn a_wave_that_dies_at_a_wall_leaves_a_doubt() {
+    let folder = Folder::new();
+    let messages = folder.messages(&format!(
+        "sweep {EXCITABLE} --size 128x1 --boundary neumann --out run --no-figures"
+    ));
+    assert_says(&messages, "a disturbance survived on a line");
+    let row = folder.rows("run").remove(0);
+    assert_eq!(
+        [&row["pattern"], &row["caveat"], &row["found_from"]],
+        ["uniform", "died_out", "noise"]
+    );
+    assert!(number(&row["confidence"]) < 0.9);
+}
+
+#[test]
+fn a_run_from_noise_alone_is_not_taken_for_a_search() {
+    let folder = Folder::new();
+    let line = format!("sweep {EXCITABLE} --size 64x1 --out run --no-figures");
+    folder.run(&format!("{line} --start noise"));
+    assert_says(&folder.messages(&line), "this run began from noise alone");
+    assert_says(&folder.refusal(&format!("{line} --start search")), "start");
+}
+
+#[test]
+fn the_map_says_how_its_patterns_arise() {
+    let folder = Folder::new();
+    folder.run(&format!("sweep {AUTOCATALYSIS} --size 128x1 --set F=0.04,0.06 --set k=0.05,0.063 --out run --no-figures"));
+    folder.run("plot run --format svg");
+    let figure = folder.text("run/figures/phase_diagram.svg");
+    assert_says(&figure, "only from a large disturbance");
+    assert_says(&figure, "two stable uniform states");
+}
