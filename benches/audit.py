@@ -1,6 +1,6 @@
 """Runs seeded random models with no settings, and again by brute force, and compares the labels.
 
-Brute force has 1.5 times the mesh, a quarter of the tolerance and ten times the time. Where the
+Brute force has 5/4 of the points along each side, a quarter of the tolerance and ten times the time. Where the
 label is uniform, it also starts from large random disturbances that owe nothing to feedkill's own
 search, in a domain that the model's family suggests.
 """
@@ -100,7 +100,7 @@ def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience:
     common = {"backend": "cpu", "threads": 1, **model.flags()}
     run = feedkill.sweep(**common, **settings)
     row = run.table().row(0, named=True)
-    nx, ny = (side * 3 // 2 if side > 1 else 1 for side in (row["nx"], row["ny"]))
+    nx, ny = (side * 5 // 4 if side > 1 else 1 for side in (row["nx"], row["ny"]))
     finer = {"size": f"{nx}x{ny}", "length": row["length"], "time": 10 * row["time"], "tolerance": 0.001}
     patient = replace(feedkill, deadline=min(feedkill.deadline, monotonic() + patience))
     try:

@@ -11,7 +11,7 @@ use crate::domain::Field;
 use crate::error::{Result, bad_input};
 use crate::examine::Frames;
 use crate::figure::{self, Query, View};
-use crate::search::{self, MAX_SIMILAR_DISTANCE, Match};
+use crate::lookalikes::{self, MAX_SIMILAR_DISTANCE, Match};
 use crate::store::Run;
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     let descriptor = frames.descriptor(&name.to_string())?;
     let only = args.species.as_ref().map(|name| run.spec.model.species_named(name)).transpose();
     let (only, rows) = (only.map_err(|why| bad_input!("--species: {why}"))?, run.rows()?);
-    let matches = search::ranked(&run, &rows, &descriptor, only)?;
+    let matches = lookalikes::ranked(&run, &rows, &descriptor, only)?;
     if matches[0].distance > MAX_SIMILAR_DISTANCE {
         log::warn!(
             "no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
@@ -66,7 +66,8 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         figures = or_warn(figure::draw_matches(&run, &rows, &style, &view, &query))?;
     }
 
-    let (listed, fitting) = (&matches[..args.top.min(matches.len())], search::fitting(&matches));
+    let (listed, fitting) =
+        (&matches[..args.top.min(matches.len())], lookalikes::fitting(&matches));
     if args.json {
         let json = json!({
             "matches": listed.iter().map(|found| to_json(&run, found, matches[0].distance)).collect::<Result<Value>>()?,

@@ -140,7 +140,20 @@ pub(crate) fn is_rearranging(
         .motion
         .spread_rate
         .is_some_and(|rate| rate.abs() * duration > most && (may_spread || rate < 0.0));
-    is_quiet && changes && label.name != Some(Pattern::Uniform)
+    is_quiet
+        && (changes || may_spread && is_changing_area(label, features, duration))
+        && label.name != Some(Pattern::Uniform)
+}
+
+/// Whether separate objects are swelling or shrinking, as a band can without changing its interfaces.
+fn is_changing_area(label: &Label, features: &Features, duration: f64) -> bool {
+    let change = || {
+        let area = features.shape.blue_fraction.map(|share| share.min(1.0 - share))?;
+        let rate = 2.0 * (features.u_mean? - features.motion.u_time_mean?)
+            / features.motion.observed_time?;
+        Some(rate.abs() * duration / (area * (features.u_max? - features.u_min?)))
+    };
+    label.name == Some(Pattern::Localised) && change() > Some(MAX_REARRANGEMENT[0])
 }
 
 /// Whether a longer run might give a different label.

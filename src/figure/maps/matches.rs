@@ -13,8 +13,8 @@ use crate::figure::canvas::palette::{BLANK, Colour, ColourMap};
 use crate::figure::canvas::raster::{FieldStyle, Raster, WHOLE};
 use crate::figure::canvas::scale::Scale;
 use crate::figure::{Drawing, MapAxis};
+use crate::lookalikes::{MAX_SIMILAR_DISTANCE, Match, fitting};
 use crate::measure::range;
-use crate::search::{MAX_SIMILAR_DISTANCE, Match, fitting};
 use crate::spec::picture::Picture;
 
 const SHOWN: usize = 4;

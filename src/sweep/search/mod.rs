@@ -29,6 +29,8 @@ const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
 
 /// The factor by which the other species are hastened, to find a steady state of the watched one.
 const HASTE: f64 = 5.0;
+/// The last structure is tried once more with a spacing that is finer by this factor.
+const FINER: f64 = 1.9;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
 const NEAR_ONSET: f64 = 0.05;
@@ -193,6 +195,11 @@ impl Trials<'_> {
         } else {
             found.extend(last_resort.map(|broken| (FoundFrom::Wave, broken)));
         }
+        // Near the edge of its existence, a structure may be lost to the error of the mesh.
+        let finer = |(found_from, it): (FoundFrom, Structure)| {
+            (found_from, Structure { spacing: it.spacing / FINER, ..it })
+        };
+        found.extend(found.last().cloned().map(finer));
         if let Some(lingering) = self.lingering.take().filter(|_| !self.is_invadable) {
             found.push((
                 FoundFrom::Bump,
