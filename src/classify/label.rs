@@ -193,7 +193,7 @@ impl Caveat {
             Self::CoarseMesh => "too coarse a mesh",
             Self::SmallDomain => "too small a domain",
             Self::FewObjects => "only one or two objects",
-            Self::DiedOut => "a pattern that crossed the domain and died",
+            Self::DiedOut => "a pattern that lived for a while and died",
         }
     }
 }

@@ -144,7 +144,7 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
         out,
         "{} at t = {}: {}",
         spec.describe_cell(row.cell, &row.parameters),
-        row.t_end as f32,
+        plain_or_scientific(row.t_end as f32),
         row.label()
     )?;
     if let Some(phase) = row.phase(peaks(spec)) {
@@ -155,9 +155,11 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     }
     if let Some(velocity) = row.discovery.front_velocity {
         let watched = &spec.model.species[spec.watched];
+        let verb = if velocity < 0.0 { "retreats" } else { "advances" };
         writeln!(
             out,
-            "two uniform states are stable, and the one with more {watched} advances at {velocity:.4e}"
+            "two uniform states are stable, and the one with more {watched} {verb} at {}",
+            plain_or_scientific(velocity.abs() as f32)
         )?;
     }
     row.extinct.iter().try_for_each(|names| writeln!(out, "extinct: {names}"))?;
@@ -194,4 +196,12 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
 pub(super) fn files(run: &Run, others: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "files:")?;
     run.results().iter().chain(others).try_for_each(|path| writeln!(out, "  {}", path.display()))
+}
+
+fn plain_or_scientific(value: f32) -> String {
+    if value == 0.0 || (1e-5..1e9).contains(&value) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
 }

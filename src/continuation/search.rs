@@ -126,8 +126,8 @@ impl Problem {
 
     /// Whether the species are concentrations: there are several, and the reaction makes none negative.
     fn has_concentrations(&self) -> bool {
-        let typical = Inputs { species: &self.scales.levels, ..Inputs::of(&self.parameters) };
-        self.species() > 1 && !self.model.crosses_zero(&typical)
+        self.species() > 1
+            && self.scales.are_concentrations(&self.model, &Inputs::of(&self.parameters))
     }
 
     fn is_physical(&self, point: &StateVector) -> bool {

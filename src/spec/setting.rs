@@ -171,7 +171,7 @@ impl Setting for Tracked {
 fn assignments(value: &Value) -> Read<Table> {
     let assignment = |item: &Value| match text(item).split_once('=') {
         Some((name, value)) => Ok((name.to_owned(), Value::from(value.trim()))),
-        None => Err(format!("{item} has no =; write NAME=..., such as u=1")),
+        None => Err(format!("{item} has no =; write NAME=..., such as u=1, or a+b=2 for a total")),
     };
     let entries = match value {
         Value::Object(entries) => entries.clone().into_iter().collect(),

@@ -88,7 +88,7 @@ impl Spec {
             if let Some(sum) = needs_totals.then(|| model.sum_without_total(&inputs)).flatten() {
                 let sum = model.spell_sum(&sum);
                 return Err(bad_input!(
-                    "the equations conserve {sum}{}, so their states depend on its mean. Give that with --total '{sum}=VALUE', or give each of those species an --init",
+                    "the equations conserve {sum}{}, so their states depend on its mean. Give that with --total '{sum}=VALUE', whose weights and value may hold parameters, or give each of those species an --init",
                     self.whereabouts(inputs.parameters)
                 ));
             }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::admission::{COORDINATES, case_clash};
 use super::request::is_key;
 use super::written_points::Headings;
-use super::{Spec, Start, start};
+use super::{Cell, Spec, Start, start};
 use crate::domain::{Integrator, Precision, Stencil};
 use crate::model::Transport;
 
@@ -64,7 +64,9 @@ impl Spec {
             ));
         }
         let cells = self.some_cells(SAMPLED);
-        if self.automatic.length && cells.iter().any(|cell| !cell.scales.has_wavelength) {
+        // What the search finds has a length of its own.
+        let is_guessed = |cell: &Cell| !cell.scales.has_wavelength && !self.is_searched(cell.id);
+        if self.automatic.length && cells.iter().any(is_guessed) {
             warnings.push(
                 "where linear theory gives no wavelength, a cell's length comes from its diffusion lengths; \
                  the column length_from says where, and --length sets another".into(),

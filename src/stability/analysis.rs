@@ -58,7 +58,12 @@ impl Analysis {
         };
         Self {
             region: own.stability.to_string(),
-            verdict: format!("the base state is {}", own.stability.words()),
+            verdict: match own.state.conserved > 0 && own.state.is_attracting(&transport) {
+                true => {
+                    "the base state is stable to every perturbation that keeps the totals".into()
+                }
+                false => format!("the base state is {}", own.stability.words()),
+            },
             wavenumbers: own.state.wavenumbers(&transport),
             states,
             base,

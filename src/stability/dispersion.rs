@@ -48,7 +48,10 @@ impl State {
 
     /// The fastest-growing mode over all q >= 0.
     pub fn peak(&self, transport: &Transport) -> Peak {
-        let uniform = self.peak_at(transport, 0.0);
+        let mut uniform = self.peak_at(transport, 0.0);
+        if self.conserved > 0 && uniform.growth.abs() < NEUTRAL * self.fastest_rate() {
+            uniform.growth = 0.0;
+        }
         self.dispersion_peak(transport)
             .filter(|peak| peak.growth > uniform.growth)
             .unwrap_or(uniform)

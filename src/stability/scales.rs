@@ -56,7 +56,11 @@ impl Scales {
         };
         let base = base_state(&states, watched).cloned();
         let size = |species: usize| {
-            first_usable(base.iter().chain(&states).map(|state| state.values[species].abs()))
+            // A negative state may be far from any field that has none of its negative values.
+            let others = states
+                .iter()
+                .filter(|it| !it.is_negative() || base.as_ref().is_some_and(State::is_negative));
+            first_usable(base.iter().chain(others).map(|state| state.values[species].abs()))
         };
         let sizes: Vec<_> = (0..model.species.len()).map(size).collect();
         let mut levels: Vec<_> = match &base {
@@ -124,6 +128,17 @@ impl Scales {
             states,
             base,
         }
+    }
+
+    /// Whether the species are concentrations: the base state is not negative, and the reaction drives
+    /// no species below zero, at a tenth of the typical levels or at ten times them.
+    pub fn are_concentrations(&self, model: &Model, inputs: &Inputs) -> bool {
+        let crosses_zero = |factor: f64| {
+            let species: Vec<_> = self.levels.iter().map(|level| factor * level.abs()).collect();
+            model.crosses_zero(&Inputs { species: &species, ..*inputs })
+        };
+        !self.base.as_ref().is_some_and(State::is_negative)
+            && ![0.1, 1.0, 10.0].into_iter().any(crosses_zero)
     }
 
     /// The uniform states that a pattern may visit.

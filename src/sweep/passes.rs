@@ -103,7 +103,7 @@ impl RunningSweep<'_> {
         let mut row = self.describe(cell, finished);
         let flaws = flaws::of(spec, cell, || self.start(cell), (&row, finished))?;
         if let Some(retries) =
-            cell.retries.after(spec, &cell.numerics, &flaws, flaws::least_intervals(&row))
+            cell.retries.after(spec, &cell.numerics, &flaws, flaws::least_intervals(cell, &row))
         {
             return self.hand_over(cell, retries, search, finished);
         }

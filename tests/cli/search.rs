@@ -141,3 +141,32 @@ fn the_map_says_how_its_patterns_arise() {
     assert_says(&figure, "only from a large disturbance");
     assert_says(&figure, "two stable uniform states");
 }
+
+#[test]
+fn pulses_are_found_in_media_that_are_negative_singular_or_slow() {
+    for equations in [
+        // FitzHugh-Nagumo, whose rest state is negative.
+        "v=lap(v)+v-v^3/3-w --equation w=0.08*(v+0.7-0.8*w)",
+        // The Oregonator, which has a pole just below zero.
+        "u=lap(u)+(u-u^2-3*v*(u-0.002)/(u+0.002))/0.02 --equation v=0.6*lap(v)+u-v",
+        // A pulse that is hundreds of times as long as its front is wide.
+        "u=lap(u)+u*(1-u)*(u-0.05)-v --equation v=0.002*(0.5*u-v)",
+    ] {
+        let row = one(&format!("--equation {equations} --size 1024x1"));
+        assert_eq!([&row["found_from"], &row["dynamics"]], ["wave", "moving"], "{equations}");
+        assert_eq!(row["extinct"], Value::Null);
+    }
+}
+
+#[test]
+fn two_antagonists_with_conserved_totals_share_a_long_domain() {
+    // The PAR proteins of Goehring and others (Science 334, 1137, 2011).
+    let (first, second) = ("(0.00858*a-0.0054*A-0.19*B^2*A)", "(0.0474*b-0.0073*B-2*A^2*B)");
+    let row = one(&format!(
+        "--equation A=0.28*lap(A)+{first} --equation a=30*lap(a)-0.174*{first} \
+         --equation B=0.15*lap(B)+{second} --equation b=30*lap(b)-0.174*{second} \
+         --total a+0.174*A=1.56 --total b+0.174*B=1 --size 256x1"
+    ));
+    assert_eq!(found(&row)[1..], ["front", "uniform"]);
+    assert!(number(&row["A_max"]).min(number(&row["B_max"])) > 1.0, "{row}");
+}

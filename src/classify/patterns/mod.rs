@@ -58,6 +58,8 @@ const MIN_CROSSED_SHARE: f64 = 0.01;
 /// The most that the logarithm of the interfaces' length may change in a run, for objects with room to
 /// spread and for any other pattern.
 const MAX_REARRANGEMENT: [f64; 2] = [0.03, 0.12];
+/// A lattice is still annealing if its `turnover` exceeds this.
+const ANNEALING: f64 = 0.1;
 const LONGER: &str = "use a longer --time";
 
 /// Classifies a single frame, and leaves the dynamics undetermined.
@@ -113,6 +115,17 @@ impl Label {
             motion.activity.is_some_and(|rate| rate * duration > MIN_CROSSED_SHARE * range);
         if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) && crosses {
             self.dynamics = Some(Dynamics::Moving);
+        }
+        // Stripes may take thousands of growth times to break into spots, or spots to merge. In the audit,
+        // the labels that had changed at ten times the time were those of such lattices near a border.
+        let is_steady_lattice =
+            self.name.is_some_and(Pattern::is_lattice) && self.dynamics == Some(Dynamics::Steady);
+        if is_steady_lattice && motion.turnover > Some(ANNEALING) {
+            self.confidence = self.confidence.map(|confidence| confidence.powi(3));
+            if self.name == Some(Pattern::Mixed) {
+                self = self
+                    .with_doubt(&format!("its spots and stripes are still rearranging; {LONGER}"));
+            }
         }
         let is_single = shape.blue_components <= Some(1.0)
             || shape.red_components <= Some(1.0) && shape.blue_components <= Some(2.0);

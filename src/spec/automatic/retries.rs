@@ -35,6 +35,8 @@ pub(crate) enum Flaw {
     BlowUp,
     /// A disturbance survived on a line or a radius, and died out in the domain.
     DiedOut,
+    /// The cell is uniform, but a large disturbance diverged and so has no known fate.
+    SearchDiverged,
 }
 
 impl Flaw {
@@ -61,7 +63,10 @@ impl Flaw {
                 "diverge under every scheme and step, so the equations themselves blow up or divide by zero before `t_end`",
             ),
             Self::DiedOut => Some(
-                "are uniform, though a disturbance survived on a line or a radius; it may need a larger --length and --size",
+                "are uniform, though a disturbance survived on a line or a radius; it may need a finer mesh, a larger domain or periodic boundaries",
+            ),
+            Self::SearchDiverged => Some(
+                "are uniform, but a large disturbance blew up or was too sharp to follow; try an --init with --scheme euler",
             ),
             Self::Diverged | Self::Unsettled => None,
         }
@@ -179,7 +184,7 @@ impl Retries {
                     (numerics.grid.mesh.nx < SIDES[SIDES.len() - 1], 4)
                 }
                 Flaw::CoarseMesh => (spec.automatic.length, 2),
-                Flaw::Underflow | Flaw::BlowUp | Flaw::DiedOut => (false, 0),
+                Flaw::Underflow | Flaw::BlowUp | Flaw::DiedOut | Flaw::SearchDiverged => (false, 0),
                 Flaw::Unsettled => (spec.automatic.time, MOST_DOUBLINGS),
             };
             if is_curable && next.count(flaw) < most_times {

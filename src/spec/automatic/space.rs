@@ -29,6 +29,12 @@ impl Chooser<'_> {
         match (spec.automatic.size, spec.automatic.length) {
             (false, false) => grid,
             (true, false) => on_sides(grid.length, SIDES.len()),
+            // The search has chosen the length, within what the largest mesh can hold.
+            (true, true)
+                if self.retries.nucleus.as_ref().is_some_and(|it| it.structure.is_some()) =>
+            {
+                on_sides(short(WAVELENGTHS * wavelength), SIDES.len())
+            }
             (true, true) => {
                 let affordable = SIDES[USUAL_SIDES - 1] as f64 * spacing();
                 let length =

@@ -5,7 +5,6 @@ use std::time::Instant;
 use super::stopping::{UniformStates, ranges_of};
 use super::task::Finished;
 use crate::domain::{Boundary, Grid, narrowed};
-use crate::expression::Inputs;
 use crate::measure::{Analyser, Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
 use crate::stability::{Analysis, NamedState, Stability, states_with};
@@ -97,8 +96,8 @@ fn extinct(
     cell: &Cell,
     Finished { status, field, position, .. }: &Finished,
 ) -> Option<String> {
-    let typical = Inputs { species: &cell.scales.levels, ..spec.inputs(&cell.parameters.values) };
-    if *status == Status::Diverged || spec.model.crosses_zero(&typical) {
+    let inputs = spec.inputs(&cell.parameters.values);
+    if *status == Status::Diverged || !cell.scales.are_concentrations(&spec.model, &inputs) {
         return None;
     }
     let uniform = UniformStates::new(spec, cell);

@@ -117,10 +117,16 @@ pub(crate) fn of(
 }
 
 /// The sampling intervals after which the label of `row` is believed, if it still holds then.
-pub(crate) fn least_intervals(row: &Row) -> f64 {
+pub(crate) fn least_intervals(cell: &Cell, row: &Row) -> f64 {
     let confidence = row.pattern.confidence.unwrap_or_default();
     match row.pattern.dynamics {
         _ if row.status != Status::Complete => 0.0,
+        // A structure that the search has laid down may have a slow instability that noise has hardly stirred.
+        Some(Dynamics::Steady)
+            if cell.retries.nucleus.is_some() && row.pattern.name == Some(Pattern::Localised) =>
+        {
+            2.0 * LEAST_INTERVALS[2]
+        }
         Some(Dynamics::Steady) if confidence >= CERTAIN => LEAST_INTERVALS[0],
         Some(Dynamics::Unsettled) => LEAST_INTERVALS[2],
         _ => LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }],

@@ -17,6 +17,8 @@ pub(super) enum LineKind {
     Short,
     /// The same for a disturbance that has spread over most of a short line.
     Long,
+    /// The same for a pulse whose back has not formed by the end of a long line.
+    VeryLong,
     /// It is periodic, and keeps the advection along x that the others leave out.
     Ring,
     /// It runs from a peak of a lattice to halfway to the next.
@@ -25,7 +27,7 @@ pub(super) enum LineKind {
 
 impl LineKind {
     pub fn mesh(self) -> Mesh {
-        Mesh::plane([256, 2048, 512, 32][self as usize], 1)
+        Mesh::plane([256, 2048, 8192, 512, 32][self as usize], 1)
     }
 }
 
@@ -33,7 +35,7 @@ impl LineKind {
 pub(super) struct Lines {
     /// The equations without and with advection, from [`Model::on_a_line`].
     models: [Arc<Model>; 2],
-    engines: [Option<Box<dyn Engine>>; 4],
+    engines: [Option<Box<dyn Engine>>; 5],
 }
 
 /// How a line is stepped.

@@ -18,6 +18,10 @@ const OF_SPAN: [f64; 2] = [2.0, 10.0];
 const DEPLETION: f64 = 0.95;
 /// Two rises of one species count as the same if their ratio is under this.
 const ALIKE: f64 = 1.7;
+/// The largest automatic mesh is stretched to at most this many of the spacings that a structure needs.
+const MOST_SPACINGS: f64 = 640.0;
+/// An excited level is never reached if another species reacts this many times as fast there.
+const OUTRUN: f64 = 10.0;
 /// A state counts as the value at Dirichlet walls within this fraction of each span.
 const AT_WALLS: f64 = 1e-3;
 
@@ -27,6 +31,8 @@ pub(super) struct Medium<'a> {
     pub inputs: Inputs<'a>,
     pub scales: &'a Scales,
     pub watched: usize,
+    /// The most mesh spacings that a domain of automatic length can have along x.
+    pub most_spacings: f64,
     pub transport: Transport,
     pub totals: Vec<Total>,
     pub stable: Vec<&'a State>,
@@ -50,7 +56,7 @@ impl<'a> Medium<'a> {
     pub fn new(spec: &'a Spec, parameters: &'a Parameters, scales: &'a Scales) -> Self {
         let (model, inputs) = (&*spec.model, spec.inputs(&parameters.values));
         let transport = model.transport(&inputs);
-        let keeps_sign = !model.crosses_zero(&Inputs { species: &scales.levels, ..inputs });
+        let keeps_sign = scales.are_concentrations(model, &inputs);
         let fits_walls = |state: &State| {
             let mut walls = state.values.iter().zip(parameters.walls).zip(&scales.spans);
             spec.grid.boundary != Boundary::Dirichlet
@@ -67,6 +73,11 @@ impl<'a> Medium<'a> {
             inputs,
             scales,
             watched: spec.activator(),
+            most_spacings: if spec.automatic.size {
+                MOST_SPACINGS
+            } else {
+                spec.grid.mesh.longest() as f64
+            },
             totals: model.totals(&inputs),
             stable: stable.collect(),
             transport,
@@ -173,8 +184,17 @@ impl<'a> Medium<'a> {
             };
             (1..6).fold(above, halved)
         });
+        let is_reached = |size: &f64| {
+            let mut values = ground.values.clone();
+            values[species] += sign * size;
+            let rates = self.state_at(values).jacobian.diagonal();
+            rates.amax() < OUTRUN * rates[species].abs()
+        };
         // A species that amplifies even its smallest rise has no threshold to take a size from.
-        [threshold.filter(|&it| it > 0.01 * self.scales.spans[species]), bisected]
+        [
+            threshold.filter(|&it| it > 0.01 * self.scales.spans[species]),
+            bisected.filter(is_reached),
+        ]
     }
 
     /// The shortest distance over which a species diffuses while it reacts, `sqrt(D_ii / |J_ii|)`, at any

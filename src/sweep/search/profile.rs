@@ -9,17 +9,22 @@ use crate::stability::State;
 const TAKES_PART: f64 = 0.05;
 /// A full run has this many mesh spacings across the steepest slope of its start, `range / max |u'|`.
 const SPACINGS_PER_SLOPE: f64 = 2.4;
+/// A slope counts among the steepest if it is at most this many times as wide as that.
+const AS_STEEP: f64 = 2.0;
 /// No slope counts as wider than this many points of the line.
 const MOST_SLOPE_POINTS: f64 = 32.0;
 /// A profile is kept as far as it departs from the background by this fraction of its height.
 const TAIL: f64 = 0.02;
 /// A pulse has passed once every species is back within this fraction of its height.
 pub(super) const RECOVERED: f64 = 0.12;
-/// The domain is this many times as long as a pulse, or as the radius of a spot or a stripe.
+/// The domain is this many times as long as a pulse.
 const PULSES_PER_DOMAIN: f64 = 3.5;
+/// For a very long pulse, it is made larger than usual to be at least this many times as long.
+const FEWEST_PULSES: f64 = 1.2;
+/// It is this many times the radius of a spot or a stripe.
 const RADII_PER_DOMAIN: f64 = 20.0;
 /// It has between this many of those spacings.
-const SPACINGS_PER_DOMAIN: [f64; 2] = [128.0, 300.0];
+const SPACINGS_PER_DOMAIN: [f64; 2] = [128.0, 256.0];
 /// A pulse is sampled this many times while it passes a point.
 const SAMPLES_PER_PULSE: f64 = 14.0;
 
@@ -28,12 +33,19 @@ const SAMPLES_PER_PULSE: f64 = 14.0;
 pub(super) struct LineProfile {
     pub field: Field,
     pub dx: f64,
+    /// The widest spacing that a full run may have, where a wider one has diverged.
+    pub safe_spacing: f64,
 }
 
-pub(super) fn range(values: &[f64]) -> f64 {
+fn range(values: &[f64]) -> f64 {
     let [low, high] =
         values.iter().fold([f64::MAX, f64::MIN], |[low, high], &it| [low.min(it), high.max(it)]);
     high - low
+}
+
+/// The width `range / max |u'|` of the steepest slope, in points.
+fn slope_width(values: &[f64], range: f64) -> f64 {
+    range / values.array_windows().map(|[a, b]| (b - a).abs()).fold(0.0, f64::max)
 }
 
 impl LineProfile {
@@ -81,9 +93,22 @@ impl LineProfile {
         })
     }
 
-    /// How far the disturbance reaches, in points. A species that diffuses fast may reach further.
+    /// How far the disturbance reaches, in points. Only the species with the steepest slopes count, since
+    /// one that diffuses fast may reach much further.
     pub fn edge(&self, spans: &[f64]) -> usize {
-        self.edges(spans).min().unwrap_or(0)
+        let widths: Vec<_> =
+            self.parts(spans).map(|(_, values, range)| slope_width(values, range)).collect();
+        let steepest = widths.iter().copied().fold(f64::INFINITY, f64::min);
+        let sharp = self.edges(spans).zip(widths).filter(|&(_, width)| width < AS_STEEP * steepest);
+        sharp.map(|(edge, _)| edge).max().unwrap_or(0)
+    }
+
+    /// Whether no species crosses the middle of its range more often than in a single pulse.
+    pub fn is_single(&self, spans: &[f64]) -> bool {
+        self.parts(spans).all(|(_, values, range)| {
+            let is_out = |value: &f64| (value - values[values.len() - 1]).abs() > 0.5 * range;
+            values.array_windows().filter(|[a, b]| is_out(a) != is_out(b)).count() <= 2
+        })
     }
 
     /// The greatest difference of any species from `state` at this point, as a fraction of its range.
@@ -102,15 +127,14 @@ impl LineProfile {
         (0..points.max(1)).map(self.departures(spans, state)).fold(0.0, f64::max)
     }
 
-    /// The width `range / max |u'|` of the steepest slope of any species that diffuses, in points.
+    /// The least [`slope_width`] of any species that diffuses.
     pub fn slope_points(&self, medium: &Medium) -> f64 {
         let diffusing = self
             .parts(&medium.scales.spans)
             .filter(|&(species, ..)| medium.transport.diffusion[(species, species)] > 0.0);
-        let width = |(_, values, range): (usize, &[f64], f64)| {
-            range / values.array_windows().map(|[a, b]| (b - a).abs()).fold(0.0, f64::max)
-        };
-        diffusing.map(width).fold(MOST_SLOPE_POINTS, f64::min)
+        diffusing
+            .map(|(_, values, range)| slope_width(values, range))
+            .fold(MOST_SLOPE_POINTS, f64::min)
     }
 
     /// The same profile, continued with its last values or cut off to `points` points, each `dx` apart.
@@ -126,6 +150,7 @@ impl LineProfile {
         Self {
             field: Field { mesh: crate::domain::Mesh::plane(points, 1), values: each.collect() },
             dx,
+            ..*self
         }
     }
 
@@ -202,11 +227,11 @@ impl LineProfile {
         for rises in &mut pulse.profile {
             (0..fading).for_each(|point| rises[point] *= point as f64 / fading as f64);
         }
-        Structure {
-            is_wave: true,
-            interval: extent.min(pulse.length / 2.0) / speed / SAMPLES_PER_PULSE,
-            ..pulse
-        }
+        let length =
+            pulse.length.max((FEWEST_PULSES * extent).min(medium.most_spacings * pulse.spacing));
+        let interval = extent.min(length / PULSES_PER_DOMAIN) / speed / SAMPLES_PER_PULSE;
+        // A pulse that hardly moves must not stretch the run beyond the time scales of the reaction.
+        Structure { is_wave: true, length, interval: interval.min(ground.slowest_time()), ..pulse }
     }
 
     /// The structure that is made of these `points`, and whose pattern needs a domain of `room`.
@@ -219,6 +244,7 @@ impl LineProfile {
         room: f64,
     ) -> Structure {
         let spacing = self.slope_points(medium) * self.dx / SPACINGS_PER_SLOPE;
+        let spacing = spacing.min(self.safe_spacing);
         let rises = |(values, own): (&[f64], &f64)| {
             points.iter().map(|&point| values[point] - own).collect()
         };

@@ -71,7 +71,11 @@ impl Searcher<'_> {
                 .winner
                 .filter(|winner| !oscillates(row) && Some(winner) != state_of(cell, field));
             let (found_from, background) = match winner {
-                None if findings.nuclei.is_empty() => return Ok(None),
+                None if findings.nuclei.is_empty() => {
+                    row.attempts.flaw =
+                        row.attempts.flaw.or(findings.has_diverged.then_some(Flaw::SearchDiverged));
+                    return Ok(None);
+                }
                 None => (FoundFrom::Noise, cell.scales.background().to_vec()),
                 Some(winner) => (FoundFrom::Front, winner),
             };

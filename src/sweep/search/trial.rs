@@ -13,6 +13,8 @@ use crate::stability::State;
 pub(super) const POINTS_PER_LENGTH: f64 = 1.6;
 /// Only survival is asked, so the steps may be rough.
 const TOLERANCE: f64 = 0.06;
+/// A trial that diverges is repeated with this tolerance, on lines that are finer by these factors.
+const CAREFUL: (f64, [f64; 3]) = (0.004, [2.0, 3.0, 5.0]);
 /// The first look is after this many of the medium's finest times, and each later one at this
 /// multiple of the time before. A front then cannot cross the line between two looks.
 const FIRST_LOOK: f64 = 4.0;
@@ -41,8 +43,10 @@ const NEARLY_FILLED: f64 = 0.25;
 const RESOLVED: f64 = 2.5;
 
 pub(super) enum Fate {
-    /// It died out, blew up, or handed the line to another stable state.
+    /// It died out, grew without bound, or handed the line to another stable state.
     Gone,
+    /// Its values ceased to be finite, as when the error of the mesh carries a species across a pole.
+    Diverged,
     /// It stays where it is, or in a ring it lasts.
     Stays(LineProfile),
     /// It moves outwards at this speed, and the background recovers behind it.
@@ -74,6 +78,8 @@ pub(super) struct Trials<'a> {
     pub is_invadable: bool,
     /// The factor on the rate of every species but the watched one.
     pub haste: f64,
+    /// Whether some trial has diverged even on the finest line.
+    pub has_diverged: bool,
     /// Of the trials on a radius that are not taken as they end, the one that lingered longest.
     pub lingering: Option<Lingering>,
 }
@@ -105,7 +111,7 @@ impl Trials<'_> {
                 values[point] += share * (top - values[point]);
             }
         }
-        LineProfile { field, dx }
+        LineProfile { field, dx, safe_spacing: f64::INFINITY }
     }
 
     /// A bump with this `top` in one cell of a lattice, which has this `radius`.
@@ -118,18 +124,43 @@ impl Trials<'_> {
                     * (FRAC_PI_2 * (point as f64 + 0.5) / mesh.nx as f64).cos().powi(4);
             }
         }
-        LineProfile { field, dx: radius / mesh.nx as f64 }
+        LineProfile { field, dx: radius / mesh.nx as f64, safe_spacing: f64::INFINITY }
+    }
+
+    /// Under a conserved sum, a front between two states stalls once it has changed them enough. That may
+    /// take a domain far longer than the finest length, so ever coarser lines are tried.
+    pub fn stalled_front(&mut self, other: &State) -> Result<Option<LineProfile>> {
+        let half = LineKind::Short.mesh().nx as f64 / POINTS_PER_LENGTH / 2.0;
+        for coarser in [1.0, 4.0, 16.0] {
+            let mut step = self.bump(LineKind::Short, &other.values, half);
+            step.dx *= coarser;
+            if let Fate::Stays(line) = self.follow(LineKind::Short, 1, step)? {
+                return Ok((line.slope_points(self.medium) > RESOLVED / 2.0).then_some(line));
+            }
+        }
+        Ok(None)
     }
 
     /// The fate of `start` in this many `dimensions`, on a line that resolves what survives.
     pub fn fate(&mut self, kind: LineKind, dimensions: usize, start: LineProfile) -> Result<Fate> {
         let mut fate = self.follow(kind, dimensions, start.clone())?;
+        for finer in CAREFUL.1 {
+            if let (Fate::Diverged, LineKind::Short) = (&fate, kind) {
+                let line = start.resampled(start.points(), start.dx / finer);
+                fate =
+                    self.follow(kind, dimensions, LineProfile { safe_spacing: line.dx, ..line })?;
+            }
+        }
+        self.has_diverged |= matches!(fate, Fate::Diverged);
         for finer in [2.0, 4.0] {
             let (Fate::Stays(last) | Fate::Travels(last, _) | Fate::Invades([_, last], _)) = &fate
             else {
                 break;
             };
-            if last.slope_points(self.medium) > RESOLVED || kind != LineKind::Short {
+            if last.slope_points(self.medium) > RESOLVED
+                || last.safe_spacing.is_finite()
+                || kind != LineKind::Short
+            {
                 break;
             }
             fate =
@@ -155,7 +186,7 @@ impl Trials<'_> {
             haste: self.haste,
             dx: line.dx,
             tick: self.time,
-            tolerance: TOLERANCE,
+            tolerance: if line.safe_spacing.is_finite() { CAREFUL.0 } else { TOLERANCE },
         };
         self.lines.load(kind, &setup, &line.field)?;
         let [shortest, longest] =
@@ -167,31 +198,15 @@ impl Trials<'_> {
             is_at_rest: false,
         }];
         let (mut early, mut life) = (line.clone(), None::<Lingering>);
-        if std::env::var("FKT").is_ok() {
-            eprint!(
-                "\nd{dimensions} {:.3?} w{} dx {:.3} tick {:.3}|",
-                line.field.each_species().map(|v| v[0]).collect::<Vec<_>>(),
-                line.edge(spans),
-                line.dx,
-                self.time
-            );
-        } // TRACE
         loop {
             let before = &looks[looks.len() - 1];
             let ticks = (before.time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
             let previous = std::mem::replace(&mut line.field, self.lines.advance(kind, ticks)?);
             let amplitude = line.amplitude(spans);
-            if std::env::var("FKT").is_ok() {
-                eprint!(
-                    " {}:{:.2?}@{}",
-                    before.time + f64::from(ticks),
-                    line.field.each_species().map(|v| super::profile::range(v)).collect::<Vec<_>>(),
-                    line.edge(spans)
-                );
-            } // TRACE
-            if !line.field.values.iter().all(|it| it.is_finite())
-                || amplitude > RUNAWAY * looks[0].amplitude.max(1.0)
-            {
+            if !line.field.values.iter().all(|it| it.is_finite()) {
+                return Ok(Fate::Diverged);
+            }
+            if amplitude > RUNAWAY * looks[0].amplitude.max(1.0) {
                 return Ok(Fate::Gone);
             }
             if amplitude < DEAD.min(before.amplitude) {
@@ -232,12 +247,16 @@ impl Trials<'_> {
                 if speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED {
                     return Ok(Fate::Travels(line, speed));
                 }
-                if kind == LineKind::Short {
-                    kind = LineKind::Long;
+                if edge as f64 > SPREAD * line.points() as f64 || time > longest {
+                    kind = match kind {
+                        LineKind::Short => LineKind::Long,
+                        LineKind::Long if time < longest && line.is_single(spans) => {
+                            LineKind::VeryLong
+                        }
+                        _ => return Ok(Fate::Invades([early, line], speed)),
+                    };
                     line = line.resampled(kind.mesh().nx, line.dx);
                     self.lines.load(kind, &setup, &line.field)?;
-                } else if edge as f64 > SPREAD * line.points() as f64 || time > longest {
-                    return Ok(Fate::Invades([early, line], speed));
                 }
                 continue;
             }

@@ -1,0 +1,212 @@
+//! Which disturbances are tried on one stable state, and which starts their fates give.
+
+use super::line::LineKind;
+use super::medium::Top;
+use super::profile::LineProfile;
+use super::trial::{Fate, Trials};
+use crate::error::Result;
+use crate::spec::{FoundFrom, Layout, Nucleus, Structure};
+
+/// The half-widths of the bumps in the medium's finest lengths, on a radius and on a line.
+const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
+const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
+
+/// The factor by which the other species are hastened, to find a steady state of the watched one.
+const HASTE: f64 = 5.0;
+/// The last structure is tried once more with a spacing that is finer by this factor.
+const FINER: f64 = 1.9;
+/// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
+/// medium's finest time.
+const NEAR_ONSET: f64 = 0.05;
+/// The values of q r at the first extremum beyond 0 of cos(q r), J_0(q r) and sin(q r) / (q r).
+const FIRST_EXTREMA: [f64; 3] = [std::f64::consts::PI, 3.8317, 4.4934];
+
+/// What has survived in one geometry.
+#[derive(Default)]
+struct Survivors {
+    /// A structure that stays in place, or an early profile of one that spreads.
+    standing: Option<(FoundFrom, LineProfile)>,
+    spreading: Option<(FoundFrom, LineProfile)>,
+    /// A pulse, or else the head of a spreading pattern, as a broken wave.
+    pulse: Option<Structure>,
+    head: Option<Structure>,
+}
+
+impl Survivors {
+    fn is_empty(&self) -> bool {
+        self.standing.is_none() && self.spreading.is_none() && self.pulse.is_none()
+    }
+}
+
+impl Trials<'_> {
+    /// The starts that the bumps on this state give in a domain of these `dimensions`, the best first.
+    pub fn nuclei(&mut self, dimensions: usize) -> Result<Vec<Nucleus>> {
+        let (medium, ground) = (self.medium, self.ground);
+        let tops = medium.tops(ground);
+        let mut found: Vec<(FoundFrom, Structure)> = Vec::new();
+        if medium.transport.advects_along(0)
+            && let Some((found_from, Fate::Stays(line))) =
+                self.first_survivor(&tops, LineKind::Ring, 1)?
+        {
+            found.push((found_from, line.on_a_ring(medium, ground)));
+        }
+        found.extend(self.lattice(&tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
+        let mut radial =
+            if dimensions > 1 { self.survivors(&tops, dimensions)? } else { Survivors::default() };
+        // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
+        let is_lively = !radial.is_empty()
+            || self.lingering.is_some()
+            || tops.iter().any(|top| top.is_plateau || top.is_past_threshold);
+        let mut planar = if dimensions == 1 || is_lively {
+            self.survivors(&tops, 1)?
+        } else {
+            Survivors::default()
+        };
+        for other in medium
+            .stable
+            .iter()
+            .filter(|it| it.values != ground.values && !medium.totals.is_empty())
+        {
+            if planar.standing.is_none() {
+                planar.standing = self.stalled_front(other)?.map(|line| (FoundFrom::Front, line));
+            }
+        }
+        if let (2.., None, Some((found_from, stripe))) =
+            (dimensions, &radial.standing, &planar.standing)
+        {
+            // Curvature makes a spot wider than the stripe of the same medium.
+            let wider =
+                LineProfile { dx: stripe.dx, ..stripe.resampled(stripe.points(), stripe.dx / 1.5) };
+            if let Fate::Stays(spot) = self.fate(LineKind::Short, dimensions, wider)? {
+                radial.standing = Some((*found_from, spot));
+            }
+        }
+
+        // A ring also moves where a flat band stands still, but only because it is curved.
+        let pulse = planar.pulse.or(radial.pulse.filter(|_| planar.standing.is_none()));
+        if let (2.., Some(broken)) = (dimensions, &pulse) {
+            found.insert(0, (FoundFrom::Wave, broken.clone()));
+        }
+        let band = planar.standing.or(planar.spreading.filter(|_| radial.spreading.is_none()));
+        for (survivor, layout) in [
+            (radial.spreading, Layout::Spots),
+            (radial.standing, Layout::Spots),
+            (band, Layout::Band),
+        ] {
+            found.extend(
+                survivor
+                    .map(|(found_from, line)| (found_from, line.at_rest(medium, ground, layout))),
+            );
+        }
+        // A wave whose free ends retract can still circle a periodic domain whole.
+        let whole = pulse.map(|broken| Structure { layout: Layout::Band, ..broken });
+        found.extend(whole.or(planar.head).or(radial.head).map(|wave| (FoundFrom::Wave, wave)));
+        // Near the edge of its existence, a structure may be lost to the error of the mesh.
+        let finer = |(found_from, it): (FoundFrom, Structure)| {
+            let spacing =
+                (it.spacing / FINER).max(it.length / medium.most_spacings).min(it.spacing);
+            (found_from, Structure { spacing, ..it })
+        };
+        found.extend(found.last().cloned().map(finer));
+        if let Some(lingering) = self.lingering.take().filter(|_| !self.is_invadable) {
+            found.push((
+                FoundFrom::Bump,
+                lingering.young.scattered(medium, ground, lingering.reach),
+            ));
+        }
+        let nucleus = |(found_from, structure)| Nucleus {
+            found_from,
+            background: ground.values.clone(),
+            structure: Some(structure),
+        };
+        Ok(found.into_iter().map(nucleus).collect())
+    }
+
+    /// Near a subcritical Turing bifurcation, peaks can hold each other up where none survives alone.
+    /// One cell of such a lattice is tried as a disc or a ball with no flux through its rim, and then as
+    /// half of a stripe's period.
+    fn lattice(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<Structure>> {
+        let (medium, ground) = (self.medium, self.ground);
+        let peak = ground
+            .dispersion_peak(&medium.transport)
+            .filter(|peak| -peak.growth * self.time < NEAR_ONSET);
+        let Some(q) = peak.and_then(|peak| peak.q) else { return Ok(None) };
+        let kinds = (dimensions > 1)
+            .then_some((dimensions, Layout::Lattice))
+            .into_iter()
+            .chain([(1, Layout::Stripes)]);
+        for (dimensions, layout) in kinds {
+            for top in tops.iter().filter(|top| {
+                top.suits_width[1] && top.values[medium.watched] != ground.values[medium.watched]
+            }) {
+                let start = self.peak(&top.values, FIRST_EXTREMA[dimensions - 1] / q);
+                if let Fate::Stays(line) = self.fate(LineKind::Cell, dimensions, start)? {
+                    return Ok(Some(line.repeated(medium, ground, layout)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn survivors(&mut self, tops: &[Top], dimensions: usize) -> Result<Survivors> {
+        let (medium, ground, mut found) = (self.medium, self.ground, Survivors::default());
+        match self.first_survivor(tops, LineKind::Short, dimensions)? {
+            Some((found_from, Fate::Stays(line))) => found.standing = Some((found_from, line)),
+            Some((_, Fate::Travels(line, speed))) => {
+                found.pulse = Some(line.travelling(medium, ground, speed))
+            }
+            Some((found_from, Fate::Invades([early, last], speed))) => {
+                found.spreading = Some((found_from, early));
+                found.head = (speed > 0.0).then(|| last.travelling(medium, ground, speed));
+            }
+            _ => {}
+        }
+        if found.standing.is_none() && !self.is_invadable && (dimensions > 1 || found.is_empty()) {
+            found.standing = self.frail_spot(tops, dimensions)?.map(|line| (FoundFrom::Bump, line));
+        }
+        Ok(found)
+    }
+
+    /// A stable spot may attract only what is close to it, because a bump overshoots and starves before
+    /// its slow substrate or inhibitor has settled. Hastening those species damps that oscillation and
+    /// changes no steady state. What comes to rest so is then tried under the true equations.
+    fn frail_spot(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<LineProfile>> {
+        let (watched, ground) = (self.medium.watched, &self.ground.values);
+        for top in tops.iter().filter(|top| {
+            ground.len() > 1 && top.is_past_threshold && top.values[watched] != ground[watched]
+        }) {
+            self.haste = HASTE;
+            let hastened = self.fate(
+                LineKind::Short,
+                dimensions,
+                self.bump(LineKind::Short, &top.values, PLANAR_WIDTHS[0]),
+            );
+            self.haste = 1.0;
+            if let Fate::Stays(steady) = hastened? {
+                let Fate::Stays(spot) = self.fate(LineKind::Short, dimensions, steady)? else {
+                    break;
+                };
+                return Ok(Some(spot));
+            }
+        }
+        Ok(None)
+    }
+
+    fn first_survivor(
+        &mut self,
+        tops: &[Top],
+        kind: LineKind,
+        dimensions: usize,
+    ) -> Result<Option<(FoundFrom, Fate)>> {
+        let widths = if dimensions > 1 { RADIAL_WIDTHS } else { PLANAR_WIDTHS };
+        for (index, width) in widths.into_iter().enumerate() {
+            for top in tops.iter().filter(|top| top.suits_width[index]) {
+                match self.fate(kind, dimensions, self.bump(kind, &top.values, width))? {
+                    Fate::Gone | Fate::Diverged => {}
+                    fate => return Ok(Some((top.found_from, fate))),
+                }
+            }
+        }
+        Ok(None)
+    }
+}
