@@ -31,6 +31,9 @@ const BOXES: [&[f64]; 3] = [&[2.0], &[1.905, 3.299], &[2.031; 3]];
 const ROOM_FOR_SEVERAL: f64 = 16.0;
 /// A band bends by this fraction of the domain, so that one that can zigzag or break does so soon.
 const BEND: f64 = 0.02;
+/// A fixed step is chosen far below the stability limit of the uniform states, to allow for a pattern's
+/// peaks. A structure's own stiffness needs less room, by this factor.
+const SPARE_STEPS: f64 = 20.0;
 /// The end of a broken band fades over this many times the spacing that resolves it.
 const FADE: f64 = 4.0;
 
@@ -107,7 +110,7 @@ impl Nucleus {
         scales.front = Some(structure.spacing / super::automatic::FRONTS_PER_SPACING);
         scales.has_wavelength = false;
         (scales.time, scales.growth) = (structure.interval, None);
-        scales.stiffness = scales.stiffness.max(structure.stiffness);
+        scales.stiffness = scales.stiffness.max(structure.stiffness / SPARE_STEPS);
     }
 
     pub fn field(&self, grid: &Grid) -> Field {

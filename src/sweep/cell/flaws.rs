@@ -1,7 +1,7 @@
 //! Checks from a cell's final field whether its mesh, its time step and its final time were
 //! adequate.
 
-use super::stopping::UniformStates;
+use super::stopping::{UniformStates, ranges_of};
 use super::task::Finished;
 use crate::classify::{Caveat, Dynamics, Pattern, patterns};
 use crate::domain::{Field, Integrator, Numerics, Precision};
@@ -101,7 +101,7 @@ pub(crate) fn of(
                 Flaw::Rounding,
                 integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?),
             ),
-            (Flaw::CoarseMesh, roughness > ROUGH),
+            (Flaw::CoarseMesh, roughness > ROUGH || undershoots(spec, cell, field)),
             (Flaw::CoarseMesh, roughness > VERY_ROUGH),
             (
                 Flaw::LongStep,
@@ -168,6 +168,18 @@ fn outgrows_float32(spec: &Spec, cell: &Cell, row: &Row, start: &Field) -> bool 
         || row.status == Status::Complete
             && excursion > 0.0
             && spec.loses_changes_of(cell, excursion / size(measured))
+}
+
+/// Whether the ripples of the mesh have made a concentration negative. A user's start may be so itself,
+/// but a search's is not.
+fn undershoots(spec: &Spec, cell: &Cell, field: &Field) -> bool {
+    let is_negative = |([low, high], span): ([f32; 2], &f64)| {
+        f64::from(low) < -ROUGH * f64::from(high - low).max(*span)
+    };
+    cell.retries.nucleus.as_ref().is_some_and(|it| it.background.iter().all(|&value| value >= 0.0))
+        && cell.scales.spans.len() > 1
+        && cell.scales.are_concentrations(&spec.model, &spec.inputs(&cell.parameters.values))
+        && ranges_of(field).into_iter().zip(&cell.scales.spans).any(is_negative)
 }
 
 /// Returns the greatest roughness of any species.

@@ -25,6 +25,8 @@ const FEWEST_PULSES: f64 = 1.2;
 const RADII_PER_DOMAIN: f64 = 20.0;
 /// It has between this many of those spacings.
 const SPACINGS_PER_DOMAIN: [f64; 2] = [128.0, 256.0];
+/// A long pulse gets at most this many if a wider spacing has diverged, which is the largest mesh.
+const MOST_SAFE_SPACINGS: f64 = 512.0;
 /// A pulse is sampled this many times while it passes a point.
 const SAMPLES_PER_PULSE: f64 = 14.0;
 
@@ -227,8 +229,13 @@ impl LineProfile {
         for rises in &mut pulse.profile {
             (0..fading).for_each(|point| rises[point] *= point as f64 / fading as f64);
         }
-        let length =
-            pulse.length.max((FEWEST_PULSES * extent).min(medium.most_spacings * pulse.spacing));
+        // A mesh is not stretched beyond a spacing that has been found to be necessary.
+        let most = medium.most_spacings.min(if self.safe_spacing.is_finite() {
+            MOST_SAFE_SPACINGS
+        } else {
+            f64::MAX
+        });
+        let length = pulse.length.max((FEWEST_PULSES * extent).min(most * pulse.spacing));
         let interval = extent.min(length / PULSES_PER_DOMAIN) / speed / SAMPLES_PER_PULSE;
         // A pulse that hardly moves must not stretch the run beyond the time scales of the reaction.
         Structure { is_wave: true, length, interval: interval.min(ground.slowest_time()), ..pulse }
