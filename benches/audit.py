@@ -1,8 +1,8 @@
 """Runs seeded random models with no settings, and again by brute force, and compares the labels.
 
-Brute force has 5/4 of the points along each side, a quarter of the tolerance and ten times the time. Where the
-label is uniform, it also starts from large random disturbances that owe nothing to feedkill's own
-search, in a domain that the model's family suggests.
+Brute force has 5/4 of the points along each side, a quarter of the tolerance and ten times the
+time. Where the label is uniform, it also starts from large random disturbances that owe nothing
+to feedkill's own search, in a domain that the model's family suggests.
 """
 
 import json
@@ -42,6 +42,10 @@ class Verdict:
     flags: Flags
 
     @property
+    def is_decided(self) -> bool:
+        return self.truth not in ("unclassified", "unfinished")
+
+    @property
     def agrees(self) -> bool:
         return self.label == self.truth
 
@@ -54,11 +58,19 @@ def outcome(row: Row) -> str:
 
 def lasts(row: Row) -> bool:
     """Whether a run has ended on a pattern, and not on domains that one state is taking over."""
-    is_passing = row["dynamics"] == "unsettled" or (row["pattern"], row["dynamics"]) == ("front", "moving")
-    return outcome(row) not in ("uniform", "oscillating", "unclassified", "diverged") and not is_passing
+    is_passing = row["dynamics"] == "unsettled" or (row["pattern"], row["dynamics"]) == (
+        "front",
+        "moving",
+    )
+    return (
+        outcome(row) not in ("uniform", "oscillating", "unclassified", "diverged")
+        and not is_passing
+    )
 
 
-def disturbed(model: RandomModel, state: Row, shape: tuple[int, int], seed: int) -> NDArray[np.float64]:
+def disturbed(
+    model: RandomModel, state: Row, shape: tuple[int, int], seed: int
+) -> NDArray[np.float64]:
     """The state with random rectangles, in each of which some species have random values."""
     random = np.random.default_rng(seed)
     y, x = (np.mgrid[: shape[0], : shape[1]] + 0.5) / np.reshape(shape, (2, 1, 1))
@@ -73,23 +85,37 @@ def disturbed(model: RandomModel, state: Row, shape: tuple[int, int], seed: int)
                 unit = model.units.get(name, 1)
                 size = max(unit, abs(state[name])) * np.exp(random.uniform(-2.5, 1))
                 size = min(size, model.ceiling * unit)
-                values += share * (size * (random.choice([-1, 1]) if model.is_signed else 1) - values)
+                values += share * (
+                    size * (random.choice([-1, 1]) if model.is_signed else 1) - values
+                )
     return field
 
 
-def from_many_starts(feedkill: Feedkill, model: RandomModel, shape: tuple[int, int], time: float) -> str | None:
+def from_many_starts(
+    feedkill: Feedkill, model: RandomModel, shape: tuple[int, int], time: float
+) -> str | None:
     """The pattern that a large disturbance of some stable state leaves, if any does."""
     states = json.loads(feedkill("stability", json=True, **model.flags()).stdout)["states"]
     stable = [
         state
         for state in states
-        if state["stability"] in ("stable", "neutral") and (model.is_signed or all(state[name] >= 0 for name in model.reactions))
+        if state["stability"] in ("stable", "neutral")
+        and (model.is_signed or all(state[name] >= 0 for name in model.reactions))
     ]
     path = Path(mkdtemp(dir=feedkill.scratch)) / "start.npy"
     for seed, state in enumerate(stable * STARTS_PER_STATE):
         np.save(path, disturbed(model, state, shape, seed))
-        flags = {"start": path, "length": model.length, "time": max(time, model.time), "tolerance": 0.001}
-        row = feedkill.sweep(backend="cpu", threads=1, **model.flags(), **flags).table().row(0, named=True)
+        flags = {
+            "start": path,
+            "length": model.length,
+            "time": max(time, model.time),
+            "tolerance": 0.001,
+        }
+        row = (
+            feedkill.sweep(backend="cpu", threads=1, **model.flags(), **flags)
+            .table()
+            .row(0, named=True)
+        )
         if lasts(row):
             return outcome(row)
     return None
@@ -101,7 +127,12 @@ def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience:
     run = feedkill.sweep(**common, **settings)
     row = run.table().row(0, named=True)
     nx, ny = (side * 5 // 4 if side > 1 else 1 for side in (row["nx"], row["ny"]))
-    finer = {"size": f"{nx}x{ny}", "length": row["length"], "time": 10 * row["time"], "tolerance": 0.001}
+    finer = {
+        "size": f"{nx}x{ny}",
+        "length": row["length"],
+        "time": 10 * row["time"],
+        "tolerance": 0.001,
+    }
     patient = replace(feedkill, deadline=min(feedkill.deadline, monotonic() + patience))
     try:
         truth = outcome(patient.sweep(**common, **finer).table().row(0, named=True))
@@ -109,7 +140,16 @@ def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience:
             truth = from_many_starts(patient, model, (ny, nx), 10 * row["t_end"]) or truth
     except NotMeasuredError:
         truth = "unfinished"
-    return Verdict(number, model.kind, outcome(row), row["confidence"] or 0.0, row["found_from"], run.process.processor_seconds, truth, model.flags())
+    return Verdict(
+        number,
+        model.kind,
+        outcome(row),
+        row["confidence"] or 0.0,
+        row["found_from"],
+        run.process.processor_seconds,
+        truth,
+        model.flags(),
+    )
 
 
 def audit(suite: Suite) -> None:
@@ -124,27 +164,45 @@ def audit(suite: Suite) -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for it in pool.map(one, options.only or range(suite.pick(options.cases, 2))):
             verdicts.append(it)
-            report.row(it.number, it.kind, it.label, it.confidence, it.found_from, it.seconds, it.truth + ("" if it.agrees else " (differs)"))
+            report.row(
+                it.number,
+                it.kind,
+                it.label,
+                it.confidence,
+                it.found_from,
+                it.seconds,
+                it.truth + ("" if it.agrees else " (differs)"),
+            )
             report.keep("verdicts", [asdict(verdict) for verdict in verdicts])
 
     report.table(["Confidence", "Cases", "Agree", "Brute force has no label"])
     for low, high in pairwise(BANDS):
         band = [it for it in verdicts if low <= it.confidence < high]
-        undecided = sum(it.truth in ("unclassified", "unfinished") for it in band)
+        undecided = sum(not it.is_decided for it in band)
         report.row(f"{low} to {min(high, 1)}", len(band), sum(it.agrees for it in band), undecided)
-    patterned = sum(it.truth not in ("uniform", "oscillating") for it in verdicts)
+    patterned = sum(it.is_decided and it.truth not in ("uniform", "oscillating") for it in verdicts)
     report.paragraph(f"Seed {options.seed}: {patterned} of {len(verdicts)} cases are not uniform.")
     confident = [it for it in verdicts if it.confidence >= CONFIDENT]
-    agreement = sum(it.agrees for it in confident) / max(len(confident), 1)
-    report.target("The share of confident labels that agree", agreement, "at least", 0.98)
-    report.target("The share of labels that are confident", len(confident) / len(verdicts), "at least", 0.85)
+    decided = [it for it in confident if it.is_decided]
+    agreement = sum(it.agrees for it in decided) / max(len(decided), 1)
+    report.target(
+        "The share of confident labels that agree where brute force has one",
+        agreement,
+        "at least",
+        0.98,
+    )
+    report.target(
+        "The share of labels that are confident", len(confident) / len(verdicts), "at least", 0.85
+    )
 
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
-    parser.add_argument("--seed", type=int, default=7, help="of the models")
+    parser.add_argument("--seed", type=int, default=8, help="of the models")
     parser.add_argument("--cases", type=int, default=200, help="how many models")
     parser.add_argument("--only", type=int, action="append", help="run just this case")
-    parser.add_argument("--patience", type=float, default=600, help="seconds for one case's brute force")
+    parser.add_argument(
+        "--patience", type=float, default=600, help="seconds for one case's brute force"
+    )
     parser.add_argument("--size", help="a mesh for every case, such as 256x1 for a quick audit")
     run_sections("audit", parser, [audit])

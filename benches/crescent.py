@@ -7,7 +7,7 @@ import polars as pl
 from binary import CHECKOUT
 from suite import Suite, command_line, run_sections
 
-# Time is in units of 1/60 of Pearson's, length in 1/400, the substrate in 1/250, the catalyst in 20.
+# Pearson's t, x, u and v are time / 60, length / 400, sugar / 250 and 20 * yeast.
 EQUATIONS = {
     "sugar": "0.16/3*lap(sugar) + (F*(250 - sugar) - 400*sugar*yeast^2)/60",
     "yeast": "0.08/3*lap(yeast) + (0.08*sugar*yeast^2 - (F + k)*yeast)/60",
@@ -31,7 +31,9 @@ def crescent(suite: Suite) -> None:
     run = suite.feedkill.sweep(equation=EQUATIONS, points=points)
     shutil.copy(run.path / "cells.parquet", suite.options.out / "crescent.parquet")
     cells = run.table().join(converged, on=["F", "k"])
-    report.paragraph(f"{len(cells)} cells took {run.process.processor_seconds:.0f} processor seconds.")
+    report.paragraph(
+        f"{len(cells)} cells took {run.process.processor_seconds:.0f} processor seconds."
+    )
     counts = cells.group_by("expected", "pattern").len().sort("expected", "pattern")
     report.table(["From Pearson's start", "From bare equations", "Cells"], counts.iter_rows())
 
@@ -39,7 +41,9 @@ def crescent(suite: Suite) -> None:
     count = max(len(pairs), 1)
     patterned = sum(found not in ("uniform", "unclassified", None) for _, found in pairs)
     alike = sum(len(set(pair)) == 1 or set(pair) in NEIGHBOURS for pair in pairs)
-    report.target(f"The share of {count} patterned cells with a pattern", patterned / count, "at least", 0.9)
+    report.target(
+        f"The share of {count} patterned cells with a pattern", patterned / count, "at least", 0.9
+    )
     report.target("The share with theirs or a neighbouring one", alike / count, "at least", 0.8)
 
 

@@ -62,7 +62,9 @@ def network(random: Generator) -> RandomModel:
         u.append(f"- {binding}*u*w")
         reactions["w"] = f"{loss}*u - {loss}*w - {binding}*u*w"
         diffusivities["w"] = log_even(random, 1, 10)
-    return RandomModel("mass action", {"u": " ".join(u), "v": " ".join(v)} | reactions, diffusivities, 160)
+    return RandomModel(
+        "mass action", {"u": " ".join(u), "v": " ".join(v)} | reactions, diffusivities, 160
+    )
 
 
 def recycling(random: Generator) -> RandomModel:
@@ -88,7 +90,10 @@ def substrate_inhibition(random: Generator) -> RandomModel:
 
 def vegetation(random: Generator) -> RandomModel:
     rain, capacity = even(random, 0.8, 3), log_even(random, 0.01, 0.15)
-    reactions = {"u": f"v*u^2/(1 + {capacity}*u) - u", "v": f"{rain} - v - v*u^2/(1 + {capacity}*u)"}
+    reactions = {
+        "u": f"v*u^2/(1 + {capacity}*u) - u",
+        "v": f"{rain} - v - v*u^2/(1 + {capacity}*u)",
+    }
     return RandomModel("saturating", reactions, {"u": 1, "v": log_even(random, 10, 150)}, 160)
 
 
@@ -108,14 +113,22 @@ def predation(random: Generator) -> RandomModel:
 
 def slow_inhibitor(random: Generator) -> RandomModel:
     """A cubic activator, which is excitable, bistable or Turing-unstable by its inhibitor."""
-    slope, offset, rate = even(random, 0.5, 2.5), even(random, -0.35, -0.02), log_even(random, 0.02, 0.4)
+    slope, offset, rate = (
+        even(random, 0.5, 2.5),
+        even(random, -0.35, -0.02),
+        log_even(random, 0.02, 0.4),
+    )
     reactions = {"u": "u - u^3 - v", "v": f"{rate}*(u - {slope}*v - ({offset}))"}
     diffusivities = {"u": 1, "v": log_even(random, 1, 40)}
     return RandomModel("two time scales", reactions, diffusivities, 200, 3000, is_signed=True)
 
 
 def oregonator(random: Generator) -> RandomModel:
-    factor, q, rate = even(random, 2.2, 3.2), log_even(random, 0.005, 0.015), log_even(random, 0.01, 0.04)
+    factor, q, rate = (
+        even(random, 2.2, 3.2),
+        log_even(random, 0.005, 0.015),
+        log_even(random, 0.01, 0.04),
+    )
     reactions = {"u": f"u - u^2 - {factor}*v*(u - {q})/(u + {q})", "v": f"{rate}*(u - v)"}
     return RandomModel("two time scales", reactions, {"u": 1, "v": even(random, 0.3, 2)}, 200, 2000)
 
@@ -130,14 +143,21 @@ def buffered(random: Generator) -> RandomModel:
     """An activator that binds to an immobile buffer."""
     a, b, on = log_even(random, 0.02, 0.2), even(random, 0.8, 2), log_even(random, 0.5, 5)
     reactions = {"u": f"{a} - u + u^2*v - {on}*u + 2*w", "v": f"{b} - u^2*v", "w": f"{on}*u - 2*w"}
-    return RandomModel("immobile species", reactions, {"u": 1, "v": log_even(random, 8, 50), "w": 0})
+    return RandomModel(
+        "immobile species", reactions, {"u": 1, "v": log_even(random, 8, 50), "w": 0}
+    )
 
 
 def polarity(random: Generator) -> RandomModel:
     """A protein that is either active and slow, or inactive and fast."""
     exchange = f"(v*({even(random, 0.03, 0.09)} + {even(random, 0.9, 1.3)}*u^2/(1 + u^2)) - u)"
-    reactions, diffusivities = {"u": exchange, "v": f"-{exchange}"}, {"u": 1, "v": log_even(random, 20, 100)}
-    return RandomModel("conserved sum", reactions, diffusivities, 120, 5000, totals={"u+v": even(random, 1.7, 3)})
+    reactions, diffusivities = (
+        {"u": exchange, "v": f"-{exchange}"},
+        {"u": 1, "v": log_even(random, 20, 100)},
+    )
+    return RandomModel(
+        "conserved sum", reactions, diffusivities, 120, 5000, totals={"u+v": even(random, 1.7, 3)}
+    )
 
 
 FAMILIES: list[Callable[[Generator], RandomModel]] = [
@@ -168,7 +188,10 @@ def in_other_units(model: RandomModel, random: Generator) -> RandomModel:
 
     return replace(
         model,
-        reactions={name: f"{units[name]:g}/{time:g}*({converted(text)})" for name, text in model.reactions.items()},
+        reactions={
+            name: f"{units[name]:g}/{time:g}*({converted(text)})"
+            for name, text in model.reactions.items()
+        },
         diffusivities={name: it * length**2 / time for name, it in model.diffusivities.items()},
         length=model.length * length,
         time=model.time * time,

@@ -64,8 +64,15 @@ impl Spec {
             ));
         }
         let cells = self.some_cells(SAMPLED);
-        // What the search finds has a length of its own.
-        let is_guessed = |cell: &Cell| !cell.scales.has_wavelength && !self.is_searched(cell.id);
+        // Noise dies out on a stable state, and what the search then finds has a length of its own.
+        let is_guessed = |cell: &Cell| {
+            let is_stable = cell
+                .scales
+                .base
+                .as_ref()
+                .is_some_and(|it| it.free_eigenvalues().iter().all(|value| value.re < 0.0));
+            !(cell.scales.has_wavelength || is_stable && self.is_searched(cell.id))
+        };
         if self.automatic.length && cells.iter().any(is_guessed) {
             warnings.push(
                 "where linear theory gives no wavelength, a cell's length comes from its diffusion lengths; \

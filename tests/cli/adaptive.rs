@@ -212,7 +212,8 @@ fn steps_cross_a_jump_in_the_rates() {
 
 #[test]
 fn a_start_that_float32_cannot_follow_takes_float64() {
-    let heat = "--equation u=lap(u) --boundary neumann --length 1 --time 0.1 --size 512x1 --scheme adaptive";
+    // A slight loss keeps u from being a conserved sum, which takes float64 at once.
+    let heat = "--equation u=lap(u)-1e-4*u --boundary neumann --length 1 --time 0.1 --size 512x1 --scheme adaptive";
     let deviation = (-0.1 * std::f64::consts::PI.powi(2)).exp() / 2.0_f64.sqrt();
     for (offset, amplitude) in [(300.0, 1.0), (1e25, 1e25), (0.0, 1e-20)] {
         let row = one(&format!("{heat} --init u={offset:e}+{amplitude:e}*cos(pi*x)"));

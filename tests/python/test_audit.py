@@ -10,9 +10,10 @@ from feedkill._command import executable
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "benches"))
 
+from conftest import PATIENCE_SECONDS
+
 from audit import CONFIDENT, judge
 from binary import Feedkill
-from conftest import PATIENCE_SECONDS
 from random_models import FAMILIES
 
 

@@ -207,6 +207,19 @@ impl Trials<'_> {
                 }
             }
         }
+        // A pulse near the limit of propagation fails on a rough line.
+        let is_excited = |top: &&Top| top.is_plateau && top.is_past_threshold;
+        for top in
+            tops.iter().filter(is_excited).filter(|_| dimensions == 1 && kind == LineKind::Short)
+        {
+            let rough = self.bump(kind, &top.values, PLANAR_WIDTHS[1]);
+            let fine = rough.resampled(rough.points(), rough.dx / FINER);
+            if let fate @ Fate::Travels(..) =
+                self.fate(kind, 1, LineProfile { safe_spacing: rough.dx, ..fine })?
+            {
+                return Ok(Some((top.found_from, fate)));
+            }
+        }
         Ok(None)
     }
 }

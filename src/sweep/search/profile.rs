@@ -35,7 +35,7 @@ const SAMPLES_PER_PULSE: f64 = 14.0;
 pub(super) struct LineProfile {
     pub field: Field,
     pub dx: f64,
-    /// The widest spacing that a full run may have, where a wider one has diverged.
+    /// The widest spacing that a full run may have, where a wider one has diverged or lost the pulse.
     pub safe_spacing: f64,
 }
 

@@ -239,10 +239,14 @@ impl Trials<'_> {
             looks.push(look);
             let has_spread = edge as f64 > SPREAD * LineKind::Short.mesh().nx as f64;
             if has_spread && medium.totals.is_empty() {
-                if self.is_filled(&line, edge / 2, FILLED)
-                    || self.is_invadable && self.is_filled(&line, edge / 2, NEARLY_FILLED)
-                {
-                    return Ok(Fate::Gone);
+                if self.is_filled(
+                    &line,
+                    edge / 2,
+                    if self.is_invadable { NEARLY_FILLED } else { FILLED },
+                ) {
+                    // Where fronts can advance either way (Bloch fronts), one follows the other as in a pulse.
+                    let is_bloch = !self.is_invadable && spans.len() > 1 && speed > 0.0;
+                    return Ok(if is_bloch { Fate::Travels(line, speed) } else { Fate::Gone });
                 }
                 if speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED {
                     return Ok(Fate::Travels(line, speed));
