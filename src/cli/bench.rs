@@ -122,7 +122,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 }
 
 /// Returns the spec of one cell on a mesh of this size, with the model's own mesh spacing. For the
-/// default model, Gray-Scott, F and k are chosen so that a pattern forms.
+/// default model, F and k are chosen so that a pattern forms.
 pub(super) fn one_cell(size: &str, mut request: Request) -> Result<Spec> {
     let mesh = Request::from_json(&json!({"size": size}))?;
     if request.model.is_none() && request.equation.is_none() {

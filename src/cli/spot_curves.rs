@@ -1,4 +1,4 @@
-//! The bifurcation curves of a single Gray-Scott spot, drawn over Pearson's map of the (F, k)
+//! The bifurcation curves of a single spot, drawn over Pearson's map of the (F, k)
 //! plane.
 
 use std::path::PathBuf;

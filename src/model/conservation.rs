@@ -3,10 +3,8 @@
 //! The sum `c . u` is conserved by the reaction f if `c . f(u) = 0` for every u. The uniform states
 //! then form a continuum, from which the mean of the sum over the domain, its *total*, picks out a few.
 
-use std::fmt;
-use std::sync::Arc;
-
 use super::Model;
+use super::totals::{Total, Totals};
 use crate::expression::{Formulas, Inputs};
 
 /// A sum of terms counts as zero if it is below this fraction of the sum of their sizes.
@@ -14,32 +12,6 @@ const CANCELLED: f64 = 1e-9;
 /// The reaction is sampled where all species are of each of these sizes, and where they have
 /// different ones, since a term that breaks conservation may be the largest at only some of them.
 const SAMPLED_SIZES: [f64; 7] = [1.0, 1e-3, 1e3, 1e-7, 1e7, 1e-14, 1e14];
-
-/// The constraint `weights . u = value`.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Total {
-    pub weights: Vec<f64>,
-    pub value: f64,
-}
-
-/// Gives the mean of each species, as a function of the parameters.
-pub(crate) type Means = dyn Fn(&[f64]) -> Vec<f64> + Send + Sync;
-
-/// Where the totals of a model come from.
-#[derive(Clone, Default)]
-pub(crate) enum Totals {
-    #[default]
-    Unknown,
-    /// For each, the expressions `weights . u - value` and `weights`.
-    Given(Vec<Formulas>),
-    OfStart(Arc<Means>),
-}
-
-impl fmt::Debug for Totals {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Totals").finish_non_exhaustive()
-    }
-}
 
 impl Model {
     /// The weights of a basis of the conserved sums. In each, the first weight that is not 0 is 1.

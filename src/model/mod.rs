@@ -11,14 +11,16 @@ mod file;
 pub(crate) mod polynomial;
 #[cfg(test)]
 pub(crate) mod tests;
+mod totals;
 
 use nalgebra::DMatrix;
 
 use crate::error::advice;
 use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Operator, Symbol, Uses};
-pub(crate) use conservation::{Means, Total, Totals, are_independent, in_echelon_form};
+pub(crate) use conservation::{are_independent, in_echelon_form};
 pub(crate) use definitions::Role;
 pub(crate) use file::{BUILT_IN, Changes, ModelFile, NO_PROFILE, Table};
+pub(crate) use totals::{Means, Total, Totals};
 
 /// What one texel holds.
 pub(crate) const MAX_SPECIES: usize = 4;

@@ -6,7 +6,6 @@ use std::f64::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Field, Grid};
-use crate::stability::Scales;
 
 /// The centre of each spot as fractions of the sides, and its stretch along each axis. The centres are
 /// uneven, so that they favour no lattice. The first spot is round, so that a frail one survives. The
@@ -31,9 +30,6 @@ const BOXES: [&[f64]; 3] = [&[2.0], &[1.905, 3.299], &[2.031; 3]];
 const ROOM_FOR_SEVERAL: f64 = 16.0;
 /// A band bends by this fraction of the domain, so that one that can zigzag or break does so soon.
 const BEND: f64 = 0.02;
-/// A fixed step is chosen far below the stability limit of the uniform states, to allow for a pattern's
-/// peaks. A structure's own stiffness needs less room, by this factor.
-const SPARE_STEPS: f64 = 20.0;
 /// The end of a broken band fades over this many times the spacing that resolves it.
 const FADE: f64 = 4.0;
 
@@ -96,23 +92,6 @@ pub(crate) struct Structure {
 }
 
 impl Nucleus {
-    /// Replaces the scales of linear theory, which know nothing of a large disturbance, by its own.
-    pub fn rescale(&self, scales: &mut Scales) {
-        let Some(structure) = &self.structure else { return };
-        for ((span, level), rises) in
-            scales.spans.iter_mut().zip(&mut scales.levels).zip(&structure.profile)
-        {
-            let height = rises.iter().fold(*span, |height, rise| rise.abs().max(height));
-            *level = if span == level { height } else { *level };
-            *span = height;
-        }
-        scales.length = structure.length / super::automatic::WAVELENGTHS;
-        scales.front = Some(structure.spacing / super::automatic::FRONTS_PER_SPACING);
-        scales.has_wavelength = false;
-        (scales.time, scales.growth) = (structure.interval, None);
-        scales.stiffness = scales.stiffness.max(structure.stiffness / SPARE_STEPS);
-    }
-
     pub fn field(&self, grid: &Grid) -> Field {
         let mut field = Field::uniform(grid.mesh, &self.background);
         let Some(structure) = &self.structure else { return field };

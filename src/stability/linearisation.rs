@@ -3,7 +3,6 @@
 use nalgebra::{Complex, DMatrix};
 use strum::Display;
 
-use super::dispersion::Peak;
 use super::eigenvalues::eigenvalues;
 use crate::expression::Inputs;
 use crate::model::{Model, Transport};
@@ -125,9 +124,10 @@ impl State {
         let rounding = NEUTRAL * self.fastest_rate();
         let leading = self.eigenvalues()[0];
         if leading.re > rounding {
-            let is_turing = |peak: Peak| peak.growth > rounding && peak.frequency <= rounding;
+            let standing =
+                || self.dispersion_peak(transport).filter(|peak| peak.frequency <= rounding);
             return match leading.im > rounding {
-                true if self.dispersion_peak(transport).is_some_and(is_turing) => {
+                true if standing().is_some_and(|peak| peak.growth > rounding) => {
                     Stability::TuringHopf
                 }
                 true => Stability::Hopf,

@@ -74,6 +74,17 @@ fn a_reversible_reaction_has_no_state_where_rounding_hides_the_feed() {
     assert!(found["states"].as_array().unwrap().iter().all(|state| number(&state["v"]) < 3.3));
 }
 
+#[test]
+fn frames_whose_time_may_be_last_are_not_guessed_at() {
+    let folder = Folder::new();
+    let wave =
+        |y: u64, x: u64, t: u64| (0.5 * x as f64 - 0.1 * t as f64).cos() + (0.5 * y as f64).cos();
+    let places = (0..40 * 48 * 20).map(|index| (index / (48 * 20), index / 20 % 48, index % 20));
+    folder.save("frames.npy", &[40, 48, 20], npyz::Order::C, places.map(|(y, x, t)| wave(y, x, t)));
+    assert_says(&folder.refusal("classify frames.npy --frame-dt 1"), "--axes yxt");
+    assert_says(&folder.run("classify frames.npy --frame-dt 1 --axes yxt"), "confidence");
+}
+
 fn thresholds(flags: &str, name: &str, kind: &str) -> Vec<f64> {
     let found = Folder::new().json(&format!("stability {flags}"));
     let all = found["bifurcations"].as_array().unwrap().iter();

@@ -18,7 +18,6 @@ use chooser::{ROUNDING, digits};
 pub(crate) use cost::SINGLE_SIZES;
 pub(super) use retries::SIDES;
 pub(crate) use retries::{Flaw, Retries};
-pub(super) use space::{FRONTS_PER_SPACING, WAVELENGTHS};
 
 /// The automatic final time of a first attempt is `m * INTERVALS` sampling intervals, where `m` is
 /// a whole number up to `MOST_MULTIPLES`.

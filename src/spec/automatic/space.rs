@@ -2,18 +2,42 @@
 
 use super::{Chooser, ROUNDING, SIDES, short};
 use crate::domain::{Grid, Integrator, Mesh};
+use crate::spec::Nucleus;
+use crate::stability::Scales;
 
 /// A first attempt uses one of this many smallest `SIDES` if it can shorten the domain instead.
 const USUAL_SIDES: usize = 3;
 /// The usual length of a domain in wavelengths, and the least length to which it is shortened in
 /// order to resolve sharp fronts.
-pub(in crate::spec) const WAVELENGTHS: f64 = 10.0;
+const WAVELENGTHS: f64 = 10.0;
 const FEWEST_WAVELENGTHS: f64 = 4.0;
 const POINTS_PER_WAVELENGTH: f64 = 12.5;
 /// The widest spacing in front widths, under any scheme but forward Euler.
-pub(in crate::spec) const FRONTS_PER_SPACING: f64 = 1.25;
+const FRONTS_PER_SPACING: f64 = 1.25;
 /// When a given mesh proves too coarse, its domain is shortened so that dx falls by this factor.
 const FINER: f64 = 1.5;
+/// A fixed step is chosen far below the stability limit of the uniform states, to allow for a pattern's
+/// peaks. A structure's own stiffness needs less room, by this factor.
+const SPARE_STEPS: f64 = 20.0;
+
+impl Nucleus {
+    /// Replaces the scales of linear theory, which know nothing of a large disturbance, by its own.
+    pub fn rescale(&self, scales: &mut Scales) {
+        let Some(structure) = &self.structure else { return };
+        for ((span, level), rises) in
+            scales.spans.iter_mut().zip(&mut scales.levels).zip(&structure.profile)
+        {
+            let height = rises.iter().fold(*span, |height, rise| rise.abs().max(height));
+            *level = if span == level { height } else { *level };
+            *span = height;
+        }
+        scales.length = structure.length / WAVELENGTHS;
+        scales.front = Some(structure.spacing / FRONTS_PER_SPACING);
+        scales.has_wavelength = false;
+        (scales.time, scales.growth) = (structure.interval, None);
+        scales.stiffness = scales.stiffness.max(structure.stiffness / SPARE_STEPS);
+    }
+}
 
 impl Chooser<'_> {
     pub(super) fn grid(&self, integrator: Integrator) -> Grid {

@@ -67,10 +67,18 @@ pub(crate) fn of(
     let is_foreseen = spec.protocol.is_some()
         || spec.starts[cell.start].is_noise()
         || integrator != Integrator::Adaptive;
+    let has_underflowed = abundances().any(|(it, span)| {
+        let least = if precision == Precision::Single {
+            UNDERFLOW[0]
+        } else {
+            UNDERFLOW[1].min(FAINT * span)
+        };
+        it.has_revived_from_below(least)
+    });
     let needs_float64 = precision == Precision::Single
-        && (is_too_faint || !is_foreseen && outgrows_float32(spec, cell, row, &start()?));
-    let has_underflowed =
-        abundances().any(|(it, _)| it.has_revived_from_below(UNDERFLOW[precision.words() - 1]));
+        && (is_too_faint
+            || has_underflowed
+            || !is_foreseen && outgrows_float32(spec, cell, row, &start()?));
     let mut found = vec![
         (Flaw::Underflow, has_underflowed && !has_diverged),
         (Flaw::SinglePrecision, needs_float64),
@@ -81,20 +89,6 @@ pub(crate) fn of(
         found.push((Flaw::LongStep, is_made_by_euler(spec, cell, row)));
     } else if was_sampled && found.iter().all(|(_, is_found)| !is_found) {
         let roughness = roughness(cell, field);
-        // A front that a user has started may be just what is to be observed.
-        let is_front = row.pattern.name == Some(Pattern::Front);
-        let is_passing = is_front && row.pattern.dynamics == Some(Dynamics::Moving);
-        // Under a conserved sum no state can take over, so fronts may move but will remain.
-        let must_remain = is_front && cell.scales.states.iter().any(|state| state.conserved > 0);
-        let is_rearranging = spec.starts[cell.start].is_noise()
-            && !must_remain
-            && (is_passing
-                || patterns::is_rearranging(
-                    &row.pattern,
-                    &row.features,
-                    row.t_end,
-                    cell.retries.nucleus.is_some(),
-                ));
         let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
         found.extend([
             (
@@ -109,11 +103,27 @@ pub(crate) fn of(
             ),
             (
                 Flaw::Unsettled,
-                patterns::is_unsettled(&row.pattern) || is_rearranging || has_growing_trace,
+                patterns::is_unsettled(&row.pattern)
+                    || is_rearranging(spec, cell, row)
+                    || has_growing_trace,
             ),
         ]);
     }
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
+}
+
+/// Whether a pattern that has grown from noise or from the search is still on its way to another. In a
+/// user's own start, a moving front may be just what is to be observed.
+fn is_rearranging(spec: &Spec, cell: &Cell, row: &Row) -> bool {
+    let is_front = row.pattern.name == Some(Pattern::Front);
+    let is_passing = is_front && row.pattern.dynamics == Some(Dynamics::Moving);
+    // Under a conserved sum no state can take over, so fronts may move but will remain.
+    let must_remain = is_front && cell.scales.states.iter().any(|state| state.conserved > 0);
+    let may_spread = cell.retries.nucleus.is_some();
+    spec.starts[cell.start].is_noise()
+        && !must_remain
+        && (is_passing
+            || patterns::is_rearranging(&row.pattern, &row.features, row.t_end, may_spread))
 }
 
 /// The sampling intervals after which the label of `row` is believed, if it still holds then.

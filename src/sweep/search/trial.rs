@@ -92,6 +92,11 @@ struct Look {
     is_at_rest: bool,
 }
 
+fn is_fading(looks: &[Look]) -> bool {
+    let highest = |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
+    looks.last_chunk::<9>().is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]))
+}
+
 impl Trials<'_> {
     /// A bump with a flat `top` and this half-width, in finest lengths, at the start of a short line
     /// or in the middle of a ring.
@@ -239,17 +244,8 @@ impl Trials<'_> {
             looks.push(look);
             let has_spread = edge as f64 > SPREAD * LineKind::Short.mesh().nx as f64;
             if has_spread && medium.totals.is_empty() {
-                if self.is_filled(
-                    &line,
-                    edge / 2,
-                    if self.is_invadable { NEARLY_FILLED } else { FILLED },
-                ) {
-                    // Where fronts can advance either way (Bloch fronts), one follows the other as in a pulse.
-                    let is_bloch = !self.is_invadable && spans.len() > 1 && speed > 0.0;
-                    return Ok(if is_bloch { Fate::Travels(line, speed) } else { Fate::Gone });
-                }
-                if speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED {
-                    return Ok(Fate::Travels(line, speed));
+                if let Some(fate) = self.fate_by_wake(&line, edge, speed) {
+                    return Ok(fate);
                 }
                 if edge as f64 > SPREAD * line.points() as f64 || time > longest {
                     kind = match kind {
@@ -270,11 +266,6 @@ impl Trials<'_> {
             let is_at_rest =
                 looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest));
             if time > longest || time > shortest && is_at_rest {
-                let highest =
-                    |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
-                let is_fading = looks
-                    .last_chunk::<9>()
-                    .is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]));
                 // A domain of another state is no pattern while its front moves. Nor is it one between two
                 // flat fronts, which hardly move if the states are equally stable.
                 let is_domain = (dimensions == 1 || !is_at_rest)
@@ -285,13 +276,26 @@ impl Trials<'_> {
                 if !medium.totals.is_empty() && dimensions > 1 && !is_periodic {
                     self.note_life(life);
                 }
-                return Ok(if is_fading && !is_at_rest || is_domain {
+                return Ok(if is_fading(&looks) && !is_at_rest || is_domain {
                     Fate::Gone
                 } else {
                     Fate::Stays(line)
                 });
             }
         }
+    }
+
+    /// The fate of a disturbance that has spread to the point `edge`, if what it has left behind tells.
+    fn fate_by_wake(&self, line: &LineProfile, edge: usize, speed: f64) -> Option<Fate> {
+        let (spans, travels) = (&self.medium.scales.spans, || Fate::Travels(line.clone(), speed));
+        let within = if self.is_invadable { NEARLY_FILLED } else { FILLED };
+        if self.is_filled(line, edge / 2, within) {
+            // Where fronts can advance either way (Bloch fronts), one follows the other as in a pulse.
+            let is_bloch = !self.is_invadable && spans.len() > 1 && speed > 0.0;
+            return Some(if is_bloch { travels() } else { Fate::Gone });
+        }
+        (speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED)
+            .then(travels)
     }
 
     fn note_life(&mut self, life: Option<Lingering>) {
