@@ -81,19 +81,21 @@ function storedChunk(array, cell) {
 
 /** A cell's final field in float32: one species after another. */
 export function storedField(dir, cell = 0, species = ["u", "v"]) {
-  const chunk = (name) => storedChunk(join(dir, "fields.zarr", name), cell);
-  return floats(Buffer.concat(species.map(chunk)));
+  return Float64Array.from(storedValues(join(dir, "fields.zarr"), cell, species));
 }
 
 /** The first frame of a cell's trajectory, rounded to float32: one species after another. */
 export function firstFrame(dir, cell, species) {
-  const frames = species.flatMap((name) => {
-    const array = join(dir, "trajectories.zarr", name);
+  return Float32Array.from(storedValues(join(dir, "trajectories.zarr"), cell, species));
+}
+
+function storedValues(group, cell, species) {
+  return species.flatMap((name) => {
+    const array = join(group, name);
     const { data_type: type } = JSON.parse(readFileSync(join(array, "zarr.json"), "utf8"));
     const { buffer } = Uint8Array.from(storedChunk(array, cell));
     return [...(type === "float64" ? new Float64Array(buffer) : new Float32Array(buffer))];
   });
-  return Float32Array.from(frames);
 }
 
 /** Writes a start whose (u, v) at each point is `level(x, y)`. Returns its path. */

@@ -25,7 +25,7 @@ const PINNING = typed(
 );
 
 const recorded = (flags) => simulate(`sweep ${flags} --save-every auto`);
-const map = recorded(`${GRAY_SCOTT} --set F=0.03,0.05 --set k=0.056:0.066:0.002 --size 64`);
+const map = recorded(`${GRAY_SCOTT} --set F=0.03,0.05 --set k=0.056:0.074:0.002 --size 64`);
 
 /** Compares each cell's live start with its first frame. Returns the layouts that were met. */
 async function assertStartsMatch(dir) {
@@ -42,7 +42,7 @@ async function assertStartsMatch(dir) {
 
 test("every cell of a searched map begins from the program's start", MAIN, async () => {
   const layouts = await assertStartsMatch(map);
-  for (const layout of ["none", "spots", "scatter", "band"]) {
+  for (const layout of ["none", "spots"]) {
     assert.ok(layouts.includes(layout), layout);
   }
 });
@@ -56,6 +56,8 @@ for (const [what, layout, flags] of [
     "spots",
     `${GRAY_SCOTT} --set F=0.05 --set k=0.064 --size 56x48 --boundary neumann`,
   ],
+  ["scattered spots", "scatter", `${GRAY_SCOTT} --set F=0.02 --set k=0.06 --size 96`],
+  ["a band", "band", `${GRAY_SCOTT} --set F=0.04 --set k=0.063 --size 128x1`],
   ["a lattice", "lattice", `${BRUSSELATOR} --set b=6.7 --size 48`],
   [
     "stripes",
@@ -114,7 +116,7 @@ test("the panel says how the field was found, how a front moves and what died ou
     [0.03, 0.056, /^This field began from noise alone\.$/],
     [0.05, 0.064, /leaves the field uniform\. This field grew from a bump\.$/],
     [0.05, 0.056, /the one with more v advances at a speed of 0\.0004/],
-    [0.03, 0.066, /found no pattern that lasts\. The species v died out\.$/],
+    [0.03, 0.074, /found no pattern that lasts\. The species v died out\.$/],
   ]) {
     await visitCell(page, pageData(map).rows.find((row) => row.F === F && row.k === k).cell);
     assert.match(await page.textContent("#cell-origin"), words);
