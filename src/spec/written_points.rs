@@ -30,7 +30,12 @@ impl Headings {
         let formulas = set.filter_map(|entry| entry.1.formula());
         let others =
             request.init.iter().chain(&request.wall).flatten().filter_map(|entry| entry.1.as_str());
-        let mut names = file.parameter_names(formulas.chain(others));
+        let totals = request
+            .total
+            .iter()
+            .flatten()
+            .flat_map(|(sum, value)| value.as_str().into_iter().chain([&sum[..]]));
+        let mut names = file.parameter_names(formulas.chain(others).chain(totals));
         names.push("dt".into());
         Self { names, overridden, named }
     }

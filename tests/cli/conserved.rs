@@ -42,6 +42,18 @@ fn a_total_is_swept_and_kept_by_every_start() {
 }
 
 #[test]
+fn a_list_of_points_can_give_the_total() {
+    let folder = Folder::new();
+    folder.write("points.csv", "T\n1.5\n3.5\n");
+    let rows =
+        folder.sweep("run", &format!("{PINNING} --total a+b=T --points points.csv --size 16x1"));
+    assert!(
+        (total(&rows[0], "mean") - 1.5).abs() < 1e-5
+            && (total(&rows[1], "mean") - 3.5).abs() < 1e-5
+    );
+}
+
+#[test]
 fn a_missing_or_a_wrong_total_is_refused_with_the_sum_to_give() {
     let folder = Folder::new();
     for (flags, expected) in [
