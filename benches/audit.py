@@ -2,7 +2,8 @@
 
 Brute force has 5/4 of the points along each side, a quarter of the tolerance and ten times the
 time. Where the label is uniform, it also starts from large random disturbances that owe nothing
-to feedkill's own search, in a domain that the model's family suggests.
+to feedkill's own search, in a domain that the model's family suggests. Where the field oscillates
+uniformly, it also starts from other noise.
 """
 
 import json
@@ -26,6 +27,7 @@ from suite import Suite, command_line, run_sections
 CONFIDENT = 0.9
 BANDS = [0, 0.5, 0.7, CONFIDENT, 0.99, 1.001]
 STARTS_PER_STATE = 4
+NOISY_STARTS = 3
 Row = dict[str, Any]
 
 
@@ -51,6 +53,8 @@ class Verdict:
 
 
 def outcome(row: Row) -> str:
+    if row["pattern"] == "uniform" and row["dynamics"] == "unsettled":
+        return "unclassified"
     if row["pattern"] == "uniform" and row["dynamics"] in ("oscillating", "chaotic"):
         return "oscillating"
     return str(row["pattern"] or "diverged")
@@ -135,7 +139,11 @@ def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience:
     }
     patient = replace(feedkill, deadline=min(feedkill.deadline, monotonic() + patience))
     try:
-        truth = outcome(patient.sweep(**common, **finer).table().row(0, named=True))
+        # Where a uniform oscillation competes with waves or a lattice, the noise decides.
+        for noise in range(NOISY_STARTS):
+            truth = outcome(patient.sweep(**common, **finer, seed=noise).table().row(0, named=True))
+            if truth != "oscillating":
+                break
         if truth in ("uniform", "oscillating"):
             truth = from_many_starts(patient, model, (ny, nx), 10 * row["t_end"]) or truth
     except NotMeasuredError:

@@ -9,6 +9,9 @@ use super::{Outcome, Pattern, Regime};
 
 /// The confidence of a label that has a caveat is capped at this.
 const MAX_DOUBTFUL_CONFIDENCE: f64 = 0.8;
+/// It is capped at this if there is a sign of another label. In the audit, such labels are wrong
+/// about as often as they are right.
+const MAX_CONTESTED_CONFIDENCE: f64 = 0.5;
 
 /// A set of names: Pearson's regimes, or the patterns of any model.
 pub(crate) trait Name: Copy + PartialEq + VariantArray + Into<Outcome> {
@@ -144,7 +147,13 @@ impl<N: Name> Label<N> {
         }
     }
 
-    pub(super) fn withdrawn(self, caveat: Caveat, reason: String) -> Self {
+    /// Doubts a label against which something has been observed.
+    pub fn contested(self, doubt: &str) -> Self {
+        let confidence = self.confidence.map(|it| it.min(MAX_CONTESTED_CONFIDENCE));
+        Self { confidence, ..self.with_doubt(doubt) }
+    }
+
+    pub fn withdrawn(self, caveat: Caveat, reason: String) -> Self {
         Self { caveat: Some(caveat), ..self.abstain(reason) }
     }
 

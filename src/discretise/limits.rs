@@ -1,6 +1,6 @@
 //! The longest steps at which each family of methods is stable for one cell.
 
-use nalgebra::{Complex, DMatrix};
+use nalgebra::Complex;
 
 use super::methods::{Family, Method};
 use crate::domain::{Grid, Integrator, Precision};
@@ -84,8 +84,7 @@ fn coupled_waves(
     grid: &Grid,
     transport: &Transport,
 ) -> Vec<Complex<f64>> {
-    let mut matrices = transport.advection.iter().chain([&transport.diffusion]);
-    if matrices.all(|it| *it == DMatrix::from_diagonal(&it.diagonal())) {
+    if transport.is_diagonal() {
         return Vec::new();
     }
     let inputs = grid.inputs(parameters);

@@ -238,24 +238,25 @@ fn accumulate(planes: [&mut [f32]; 5], first: &[f32], u: &[f32], n: f32) {
 /// loop vectorises.
 pub(crate) fn summarise(values: &[f32]) -> ([f32; 2], f64) {
     const LANES: usize = 16;
-    let (mut low, mut high, mut sum) = ([f32::MAX; LANES], [f32::MIN; LANES], [0.0; LANES]);
-    let mut take = |chunk: &[f32]| {
-        for (lane, &value) in chunk.iter().enumerate() {
-            low[lane] = if value < low[lane] { value } else { low[lane] };
-            high[lane] = if value > high[lane] { value } else { high[lane] };
-            sum[lane] += f64::from(value);
-        }
-    };
     let (chunks, rest) = values.as_chunks::<LANES>();
-    vectorised(
+    let (mut low, mut high, mut sum) = vectorised(
         #[inline(always)]
         || {
+            let (mut low, mut high, mut sum) = ([f32::MAX; LANES], [f32::MIN; LANES], [0.0; LANES]);
             for chunk in chunks {
-                take(chunk)
+                for lane in 0..LANES {
+                    low[lane] = if chunk[lane] < low[lane] { chunk[lane] } else { low[lane] };
+                    high[lane] = if chunk[lane] > high[lane] { chunk[lane] } else { high[lane] };
+                    sum[lane] += f64::from(chunk[lane]);
+                }
             }
+            (low, high, sum)
         },
     );
-    take(rest);
+    for (lane, &value) in rest.iter().enumerate() {
+        (low[lane], high[lane]) = (low[lane].min(value), high[lane].max(value));
+        sum[lane] += f64::from(value);
+    }
     let range =
         [low.into_iter().fold(f32::MAX, f32::min), high.into_iter().fold(f32::MIN, f32::max)];
     (range, sum.iter().sum())

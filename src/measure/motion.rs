@@ -43,14 +43,15 @@ fn sampled(
     let (mut path, mut net, mut change, mut variance) = (0.0, 0.0, 0.0, 0.0);
     // These are each point's time mean, and its variance about its least-squares line in time.
     let (mut means, mut residuals) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
+    let (per_sample, per_time_variance) = ((last + 1.0).recip(), 12.0 / (last * (last + 2.0)));
     for (point, &now) in u.iter().enumerate() {
         let [first, latest, travelled, sum, squares, timed] =
             planes.map(|plane| f64::from(plane[point]));
         let offset = f64::from(now) - first;
         let [mean, square, timed] =
             [sum + offset, squares + offset * offset, timed + last * offset]
-                .map(|sum| sum / (last + 1.0));
-        let trend = (timed - mean * last / 2.0).powi(2) / (last * (last + 2.0) / 12.0);
+                .map(|sum| sum * per_sample);
+        let trend = (timed - mean * last / 2.0).powi(2) * per_time_variance;
         path += travelled + (f64::from(now) - latest).abs();
         net += offset.abs();
         change += offset * offset;

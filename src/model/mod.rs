@@ -89,6 +89,12 @@ pub(crate) struct Transport {
 }
 
 impl Transport {
+    /// Whether no species is moved by the gradient of another.
+    pub fn is_diagonal(&self) -> bool {
+        let mut matrices = self.advection.iter().chain([&self.diffusion]);
+        matrices.all(|it| *it == DMatrix::from_diagonal(&it.diagonal()))
+    }
+
     pub fn advects_along(&self, axis: usize) -> bool {
         self.advection[axis].iter().any(|&speed| speed != 0.0)
     }

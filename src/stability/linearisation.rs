@@ -83,6 +83,12 @@ impl State {
         values
     }
 
+    /// Whether a uniform oscillation about it grows.
+    pub fn is_oscillating(&self) -> bool {
+        let (leading, rounding) = (self.eigenvalues()[0], NEUTRAL * self.fastest_rate());
+        leading.re > rounding && leading.im > rounding
+    }
+
     /// Whether every small perturbation that keeps the totals decays.
     pub fn is_attracting(&self, transport: &Transport) -> bool {
         let decays = |value: &Complex<f64>| value.re < -NEUTRAL * self.fastest_rate();

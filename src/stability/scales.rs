@@ -14,6 +14,9 @@ use crate::model::Model;
 /// sensitivity scale by this factor.
 const OFFSET_RATIO: f64 = 50.0;
 
+/// A state counts as the value at Dirichlet walls within this fraction of each span.
+const AT_WALLS: f64 = 1e-4;
+
 /// With more samples in a period than this, too few periods would fit into the sampling window.
 const MOST_SAMPLES_PER_PERIOD: f64 = 55.0;
 
@@ -139,6 +142,12 @@ impl Scales {
         };
         !self.base.as_ref().is_some_and(State::is_negative)
             && ![0.1, 1.0, 10.0].into_iter().any(crosses_zero)
+    }
+
+    /// Whether `state` has the values at which Dirichlet `walls` hold the field.
+    pub fn fits_walls(&self, state: &State, walls: &[f64]) -> bool {
+        let mut each = state.values.iter().zip(walls).zip(&self.spans);
+        each.all(|((own, wall), span)| (own - wall).abs() < AT_WALLS * span)
     }
 
     /// The uniform states that a pattern may visit.

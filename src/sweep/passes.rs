@@ -151,7 +151,7 @@ impl RunningSweep<'_> {
     }
 
     fn handover(&self, id: usize) -> Result<Option<store::Checkpoint<Handover>>> {
-        if self.spec.may_retry() || self.spec.automatic.precision || self.spec.is_searched(id) {
+        if self.spec.may_restart(id) {
             self.writer.checkpoint(&retries_file(id), None)
         } else {
             Ok(None)

@@ -170,3 +170,9 @@ fn two_antagonists_with_conserved_totals_share_a_long_domain() {
     assert_eq!(found(&row)[1..], ["front", "uniform"]);
     assert!(number(&row["A_max"]).min(number(&row["B_max"])) > 1.0, "{row}");
 }
+
+#[test]
+fn a_patch_that_is_still_spreading_is_given_time_to_fill_the_domain() {
+    let row = one("--equation u=lap(u)+u^2*v-u --equation v=7.53*lap(v)-u^2*v+0.592*(2.22-v)");
+    assert_eq!(found(&row), ["spots", "bump", "uniform"]);
+}

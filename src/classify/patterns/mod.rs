@@ -124,7 +124,7 @@ impl Label {
             self.confidence = self.confidence.map(|confidence| confidence.powi(3));
             if self.name == Some(Pattern::Mixed) {
                 self = self
-                    .with_doubt(&format!("its spots and stripes are still rearranging; {LONGER}"));
+                    .contested(&format!("its spots and stripes are still rearranging; {LONGER}"));
             }
         }
         let is_single = shape.blue_components <= Some(1.0)
@@ -194,9 +194,14 @@ fn growth(motion: &Motion) -> f64 {
 fn uniform(features: &Features, flat_range: f64) -> Label {
     let motion = &features.motion;
     let path = motion.activity.zip(motion.observed_time).map_or(0.0, |(rate, span)| rate * span);
+    // With n whole periods in each half of the observation, one half may hold n + 1 spikes.
+    let periods =
+        motion.observed_time.zip(motion.period).map(|(span, it)| (span / it / 2.0).floor());
+    let most_growth =
+        MAX_GROWTH_IF_NOISY + periods.map_or(0.0, |n| n.max(1.0).recip().ln_1p() / 2.0);
     let oscillates = path > MIN_OSCILLATION_PATH * flat_range
         && motion.retracing > Some(MIN_OSCILLATION_RETRACING)
-        && motion.swing_growth.is_some_and(|growth| growth.abs() < MAX_GROWTH_IF_NOISY);
+        && motion.swing_growth.is_some_and(|growth| growth.abs() < most_growth);
     let flat = |reason: String, dynamics| {
         Label::new(Pattern::Uniform, 1.0, reason).with_dynamics(dynamics)
     };

@@ -50,9 +50,15 @@ pub(super) trait RowKernel: Send + Sync {
         1
     }
 
-    /// Whether a step reads the rows beside its own.
-    fn reads_halo(&self) -> bool {
-        true
+    /// Takes `count` steps of a mesh that has only the first of these `rows`, and so needs no halo.
+    /// The second is spare. Returns false if this kernel has no such shortcut.
+    fn sweep_alone(
+        &self,
+        _rows: &mut [Line<Self::Element>],
+        _count: usize,
+        _stages: &[Stage],
+    ) -> bool {
+        false
     }
 
     fn blank(&self) -> Line<Self::Element>;
@@ -135,6 +141,9 @@ impl<K: RowKernel> Bands<K> {
     /// Takes `count` steps. If they are Runge-Kutta stages, `stages` has their coefficients.
     pub fn run_stages(&mut self, count: usize, stages: &[Stage]) {
         let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner } = *self;
+        if grid.mesh.outer_len() == 1 && kernel.sweep_alone(&mut bands[0][halo..], count, stages) {
+            return;
+        }
         let (reach, mut taken) = (kernel.reach(), 0);
         while taken < count {
             taken += autotuner.run(|blocking| {
@@ -146,9 +155,7 @@ impl<K: RowKernel> Bands<K> {
                     blocking.depth
                 });
                 let ghosts = steps * reach;
-                if kernel.reads_halo() {
-                    fill_halos(bands, grid, height, halo, ghosts);
-                }
+                fill_halos(bands, grid, height, halo, ghosts);
                 each(bands, |index, band| {
                     let used = halo - ghosts..band.len() - (halo - ghosts);
                     let rows = &mut band[used];

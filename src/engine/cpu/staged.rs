@@ -229,7 +229,14 @@ fn finish_lines<S: Simd, T: Real>(
             },
         );
     }
-    sums.map(|sum| sum.lanes().iter().map(|&lane| lane.into()).sum())
+    // The four totals advance side by side, since each addition must wait for the one before.
+    let mut totals = [0.0; 4];
+    for lane in 0..Vector::<S, T>::LANES {
+        for index in 0..4 {
+            totals[index] += sums[index].lanes()[lane].into();
+        }
+    }
+    totals
 }
 
 impl<S: Simd, T: Real> Stepper for Staged<S, T> {

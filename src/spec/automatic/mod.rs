@@ -167,8 +167,7 @@ impl Chooser<'_> {
     }
 
     fn is_from_noise(&self) -> bool {
-        self.start.is_noise()
-            && self.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none())
+        self.start.is_noise() && !self.retries.has_structure()
     }
 
     fn transport(&self) -> Transport {
@@ -201,6 +200,11 @@ impl Spec {
     pub fn may_retry(&self) -> bool {
         let Automatic { size, length, time, scheme, .. } = self.automatic;
         size || length || time || scheme || self.has_automatic_dt()
+    }
+
+    /// Whether this cell may be run again for any reason: with other numerics, or from another start.
+    pub fn may_restart(&self, cell: usize) -> bool {
+        self.may_retry() || self.automatic.precision || self.is_searched(cell)
     }
 
     pub fn has_automatic_dt(&self) -> bool {

@@ -37,6 +37,8 @@ pub(crate) enum Flaw {
     DiedOut,
     /// The cell is uniform, but a large disturbance diverged and so has no known fate.
     SearchDiverged,
+    /// A concentration lies far below zero, as when a coarse mesh has carried it across a pole.
+    Negative,
 }
 
 impl Flaw {
@@ -67,6 +69,9 @@ impl Flaw {
             ),
             Self::SearchDiverged => Some(
                 "are uniform, but a large disturbance blew up or was too sharp to follow; try an --init with --scheme euler",
+            ),
+            Self::Negative => Some(
+                "have a concentration far below zero, which the equations cannot cause; give a larger --size or a smaller --length",
             ),
             Self::Diverged | Self::Unsettled => None,
         }
@@ -105,6 +110,11 @@ impl From<Option<Nucleus>> for Retries {
 }
 
 impl Retries {
+    /// Whether the search has replaced the cell's start with a structure.
+    pub fn has_structure(&self) -> bool {
+        self.nucleus.as_ref().is_some_and(|it| it.structure.is_some())
+    }
+
     pub fn count(&self, flaw: Flaw) -> i32 {
         self.flaws.iter().filter(|&&other| other == flaw).count() as i32
     }
@@ -184,8 +194,8 @@ impl Retries {
                     (numerics.grid.mesh.nx < SIDES[SIDES.len() - 1], 4)
                 }
                 Flaw::CoarseMesh => (spec.automatic.length, 2),
-                Flaw::Underflow | Flaw::BlowUp | Flaw::DiedOut | Flaw::SearchDiverged => (false, 0),
                 Flaw::Unsettled => (spec.automatic.time, MOST_DOUBLINGS),
+                _ => (false, 0),
             };
             if is_curable && next.count(flaw) < most_times {
                 next.flaws.push(flaw);

@@ -54,9 +54,7 @@ impl Chooser<'_> {
             (false, false) => grid,
             (true, false) => on_sides(grid.length, SIDES.len()),
             // The search has chosen the length, within what the largest mesh can hold.
-            (true, true)
-                if self.retries.nucleus.as_ref().is_some_and(|it| it.structure.is_some()) =>
-            {
+            (true, true) if self.retries.has_structure() => {
                 on_sides(short(WAVELENGTHS * wavelength), SIDES.len())
             }
             (true, true) => {

@@ -75,10 +75,10 @@ impl RunningSweep<'_> {
 }
 
 fn attempts(spec: &Spec, cell: &Cell) -> Attempts {
-    let source = match cell.retries.nucleus.as_ref().and_then(|it| it.structure.as_ref()) {
-        Some(_) => "search",
-        None if cell.scales.has_wavelength => "wavelength",
-        None => "diffusion",
+    let source = match cell.scales.has_wavelength {
+        _ if cell.retries.has_structure() => "search",
+        true => "wavelength",
+        false => "diffusion",
     };
     let mut flaws: Vec<_> = cell.retries.flaws.iter().map(Flaw::to_string).collect();
     flaws.dedup();

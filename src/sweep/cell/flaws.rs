@@ -19,6 +19,8 @@ use crate::store::{Row, Status};
 const ROUGH: f64 = 0.02;
 /// Above this fraction, the remedy for a coarse mesh is applied twice at once.
 const VERY_ROUGH: f64 = 0.1;
+/// A label is withheld if a concentration is negative by this fraction of its range.
+const FAR_BELOW_ZERO: f64 = 0.25;
 /// A species whose range is below this fraction of its expected span is not tested for roughness.
 const RIPPLES: f64 = 0.01;
 /// The step-halving test advances the final field for this many sampling intervals, or for the
@@ -89,14 +91,16 @@ pub(crate) fn of(
         found.push((Flaw::LongStep, is_made_by_euler(spec, cell, row)));
     } else if was_sampled && found.iter().all(|(_, is_found)| !is_found) {
         let roughness = roughness(cell, field);
+        let undershoot = undershoot(spec, cell, field, &start)?;
         let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
         found.extend([
             (
                 Flaw::Rounding,
                 integrator == Integrator::Etdrk4 && amplifies_rounding(spec, cell, &start()?),
             ),
-            (Flaw::CoarseMesh, roughness > ROUGH || undershoots(spec, cell, field)),
-            (Flaw::CoarseMesh, roughness > VERY_ROUGH),
+            (Flaw::Negative, undershoot > FAR_BELOW_ZERO),
+            (Flaw::CoarseMesh, roughness.max(undershoot) > ROUGH),
+            (Flaw::CoarseMesh, roughness > VERY_ROUGH || undershoot > FAR_BELOW_ZERO),
             (
                 Flaw::LongStep,
                 integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?,
@@ -131,13 +135,15 @@ pub(crate) fn least_intervals(cell: &Cell, row: &Row) -> f64 {
     let confidence = row.pattern.confidence.unwrap_or_default();
     match row.pattern.dynamics {
         _ if row.status != Status::Complete => 0.0,
-        // A structure that the search has laid down may have a slow instability that noise has hardly stirred.
-        Some(Dynamics::Steady)
-            if cell.retries.nucleus.is_some() && row.pattern.name == Some(Pattern::Localised) =>
-        {
+        // A structure that the search has laid down may be slow to spread, or have a slow instability.
+        _ if cell.retries.nucleus.is_some() && row.pattern.name == Some(Pattern::Localised) => {
             2.0 * LEAST_INTERVALS[2]
         }
         Some(Dynamics::Steady) if confidence >= CERTAIN => LEAST_INTERVALS[0],
+        // Differences of phase fade by diffusion alone, which twice the time would hardly show.
+        Some(Dynamics::Oscillating) if row.pattern.name == Some(Pattern::Uniform) => {
+            LEAST_INTERVALS[1]
+        }
         Some(Dynamics::Unsettled) => LEAST_INTERVALS[2],
         _ => LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }],
     }
@@ -180,16 +186,27 @@ fn outgrows_float32(spec: &Spec, cell: &Cell, row: &Row, start: &Field) -> bool 
             && spec.loses_changes_of(cell, excursion / size(measured))
 }
 
-/// Whether the ripples of the mesh have made a concentration negative. A user's start may be so itself,
-/// but a search's is not.
-fn undershoots(spec: &Spec, cell: &Cell, field: &Field) -> bool {
-    let is_negative = |([low, high], span): ([f32; 2], &f64)| {
-        f64::from(low) < -ROUGH * f64::from(high - low).max(*span)
-    };
-    cell.retries.nucleus.as_ref().is_some_and(|it| it.background.iter().all(|&value| value >= 0.0))
+/// How far the error of the mesh has carried any concentration below zero, as a fraction of its range
+/// or its span. It is 0 if the start, the walls or cross-diffusion may have done so themselves.
+fn undershoot(
+    spec: &Spec,
+    cell: &Cell,
+    field: &Field,
+    start: impl Fn() -> Result<Field>,
+) -> Result<f64> {
+    let depth =
+        |([low, high], span): ([f32; 2], &f64)| -f64::from(low) / f64::from(high - low).max(*span);
+    let deepest =
+        |field| ranges_of(field).into_iter().zip(&cell.scales.spans).map(depth).fold(0.0, f64::max);
+    let (found, inputs) = (deepest(field), spec.inputs(&cell.parameters.values));
+    let is_spurious = found > ROUGH
         && cell.scales.spans.len() > 1
-        && cell.scales.are_concentrations(&spec.model, &spec.inputs(&cell.parameters.values))
-        && ranges_of(field).into_iter().zip(&cell.scales.spans).any(is_negative)
+        && !spec.model.varies_in_space()
+        && cell.parameters.walls.iter().all(|&wall| wall >= 0.0)
+        && spec.model.transport(&inputs).is_diagonal()
+        && cell.scales.are_concentrations(&spec.model, &inputs)
+        && deepest(&start()?) < ROUGH / 10.0;
+    Ok(if is_spurious { found } else { 0.0 })
 }
 
 /// Returns the greatest roughness of any species.

@@ -101,8 +101,7 @@ impl<'a> Starts<'a> {
                 *value = clean + (*value / clean - 1.0) * spans[species];
             }
         }
-        if start.is_noise() && cell.retries.nucleus.as_ref().is_none_or(|it| it.structure.is_none())
-        {
+        if start.is_noise() && !cell.retries.has_structure() {
             // Multiplicative noise leaves a zero species at zero, so such a species gets additive
             // noise.
             let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };

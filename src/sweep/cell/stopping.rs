@@ -36,12 +36,10 @@ impl UniformStates {
     pub fn new(spec: &Spec, cell: &Cell) -> Self {
         let Cell { parameters, scales, numerics, .. } = cell;
         let is_uniform = !spec.model.varies_in_space() && spec.grid.boundary != Boundary::Dirichlet;
-        let fits_walls = |state: &State| {
-            let mut gaps = state.values.iter().zip(parameters.walls).zip(&scales.spans);
-            gaps.all(|((value, wall), level)| (value - wall).abs() < ARRIVED * level)
-        };
         let mut states = scales.states.clone();
-        states.retain(|state| spec.grid.boundary != Boundary::Dirichlet || fits_walls(state));
+        states.retain(|state| {
+            spec.grid.boundary != Boundary::Dirichlet || scales.fits_walls(state, &parameters.walls)
+        });
         if spec.model.varies_in_space() {
             states.clear();
         }

@@ -2,7 +2,7 @@
 
 use super::line::{LineKind, LineSetup, Lines};
 use super::medium::Medium;
-use super::trial::{LOOK_RATIO, POINTS_PER_LENGTH};
+use super::trial::{FIRST_LOOK, LOOK_RATIO, POINTS_PER_LENGTH};
 use crate::domain::Field;
 use crate::error::Result;
 use crate::stability::State;
@@ -17,7 +17,7 @@ const LIFETIMES: f64 = 200.0;
 const STANDING: f64 = 1e-6;
 
 /// The velocity with which `left` advances into `right`. Returns `None` if the step between them
-/// does not become a single front, or if nothing diffuses.
+/// diverges, or if nothing diffuses.
 pub(super) fn velocity(
     lines: &mut Lines,
     medium: &Medium,
@@ -58,7 +58,7 @@ pub(super) fn velocity(
     let longest = LIFETIMES * left.slowest_time().max(right.slowest_time()).max(tick) / tick;
     let (mut time, mut before, mut velocities) = (0.0, place(&field), Vec::new());
     loop {
-        let ticks = (time * (LOOK_RATIO - 1.0)).max(4.0) as u32;
+        let ticks = (time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
         let now = place(&lines.advance(LineKind::Short, ticks)?);
         let velocity = (now - before) * dx / (f64::from(ticks) * tick);
         (time, before) = (time + f64::from(ticks), now);

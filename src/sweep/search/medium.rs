@@ -22,8 +22,6 @@ const ALIKE: f64 = 1.7;
 const MOST_SPACINGS: f64 = 640.0;
 /// An excited level is never reached if another species reacts this many times as fast there.
 const OUTRUN: f64 = 10.0;
-/// A state counts as the value at Dirichlet walls within this fraction of each span.
-const AT_WALLS: f64 = 1e-3;
 
 /// A cell's equations, with their stable uniform states.
 pub(super) struct Medium<'a> {
@@ -58,9 +56,7 @@ impl<'a> Medium<'a> {
         let transport = model.transport(&inputs);
         let keeps_sign = scales.are_concentrations(model, &inputs);
         let fits_walls = |state: &State| {
-            let mut walls = state.values.iter().zip(parameters.walls).zip(&scales.spans);
-            spec.grid.boundary != Boundary::Dirichlet
-                || walls.all(|((own, wall), span)| (own - wall).abs() < AT_WALLS * span)
+            spec.grid.boundary != Boundary::Dirichlet || scales.fits_walls(state, &parameters.walls)
         };
         // With one species, `u - u^3 + h` keeps its sign for h > 0, and is still no concentration.
         let is_physical =

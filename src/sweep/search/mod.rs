@@ -1,8 +1,8 @@
 //! The search for patterns that only a large disturbance starts.
 //!
-//! Bumps are tried on every stable uniform state, on a line and on a radius, where a trial costs
-//! about a thousandth of a full run. What survives there becomes a [`Nucleus`], from which the cell is
-//! run in full. The result depends only on the cell's equations and parameters.
+//! Bumps are tried on every stable uniform state, on a line and on a radius, where a trial has a
+//! few hundred points. What survives there becomes a [`Nucleus`], from which the cell is run in full.
+//! The result depends only on the cell's equations and parameters.
 
 mod fronts;
 mod line;
@@ -53,7 +53,10 @@ impl<'a> Searcher<'a> {
         let (spec, scales) = (self.spec, self.spec.scales(&parameters.values));
         let medium = &Medium::new(spec, parameters, &scales);
         let dimensions = spec.grid.mesh.dimensions();
-        if medium.stable.is_empty() || dimensions == 0 {
+        // A medium that oscillates may still hold a stationary lattice.
+        let oscillator = scales.base.as_ref().filter(|base| base.is_oscillating());
+        let mut grounds: Vec<_> = medium.stable.iter().copied().chain(oscillator).collect();
+        if grounds.is_empty() || dimensions == 0 {
             return Ok(Findings::default());
         }
         let model = |advects: bool| {
@@ -62,7 +65,6 @@ impl<'a> Searcher<'a> {
         let idle = self.idle.lock().pop();
         let mut lines = idle.unwrap_or_else(|| Lines::new([false, true].map(model)));
         let mut findings = self.contest(&mut lines, medium)?;
-        let mut grounds = medium.stable.clone();
         grounds.sort_by_key(|it| findings.winner.as_ref() != Some(&it.values));
         for ground in grounds {
             let Some([length, time]) = medium.finest_scales(ground) else { continue };

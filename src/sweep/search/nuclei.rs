@@ -1,4 +1,4 @@
-//! Which disturbances are tried on one stable state, and which starts their fates give.
+//! Which disturbances are tried on one uniform state, and which starts their fates give.
 
 use super::line::LineKind;
 use super::medium::Top;
@@ -41,24 +41,43 @@ impl Survivors {
 impl Trials<'_> {
     /// The starts that the bumps on this state give in a domain of these `dimensions`, the best first.
     pub fn nuclei(&mut self, dimensions: usize) -> Result<Vec<Nucleus>> {
+        let (tops, background) = (self.medium.tops(self.ground), &self.ground.values);
+        let found = match self.ground.is_oscillating() {
+            true => {
+                Vec::from_iter(self.lattice(&tops, dimensions)?.map(|it| (FoundFrom::Bump, it)))
+            }
+            false => self.structures(&tops, dimensions)?,
+        };
+        let nucleus = |(found_from, structure)| Nucleus {
+            found_from,
+            background: background.clone(),
+            structure: Some(structure),
+        };
+        Ok(found.into_iter().map(nucleus).collect())
+    }
+
+    fn structures(
+        &mut self,
+        tops: &[Top],
+        dimensions: usize,
+    ) -> Result<Vec<(FoundFrom, Structure)>> {
         let (medium, ground) = (self.medium, self.ground);
-        let tops = medium.tops(ground);
         let mut found: Vec<(FoundFrom, Structure)> = Vec::new();
         if medium.transport.advects_along(0)
             && let Some((found_from, Fate::Stays(line))) =
-                self.first_survivor(&tops, LineKind::Ring, 1)?
+                self.first_survivor(tops, LineKind::Ring, 1)?
         {
             found.push((found_from, line.on_a_ring(medium, ground)));
         }
-        found.extend(self.lattice(&tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
+        found.extend(self.lattice(tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
         let mut radial =
-            if dimensions > 1 { self.survivors(&tops, dimensions)? } else { Survivors::default() };
+            if dimensions > 1 { self.survivors(tops, dimensions)? } else { Survivors::default() };
         // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
         let is_lively = !radial.is_empty()
             || self.lingering.is_some()
             || tops.iter().any(|top| top.is_plateau || top.is_past_threshold);
         let mut planar = if dimensions == 1 || is_lively {
-            self.survivors(&tops, 1)?
+            self.survivors(tops, 1)?
         } else {
             Survivors::default()
         };
@@ -114,12 +133,7 @@ impl Trials<'_> {
                 lingering.young.scattered(medium, ground, lingering.reach),
             ));
         }
-        let nucleus = |(found_from, structure)| Nucleus {
-            found_from,
-            background: ground.values.clone(),
-            structure: Some(structure),
-        };
-        Ok(found.into_iter().map(nucleus).collect())
+        Ok(found)
     }
 
     /// Near a subcritical Turing bifurcation, peaks can hold each other up where none survives alone.

@@ -8,40 +8,27 @@ use crate::domain::Field;
 use crate::error::Result;
 use crate::spec::{Cell, Flaw, FoundFrom, Layout, Nucleus};
 use crate::store::{Discovery, Row, Status};
+use crate::sweep::cell::stopping::{UniformStates, ranges_of};
 
 /// A pattern has crossed the domain if the mean point has changed by this many times its range in all.
 const CROSSED: f64 = 0.8;
 
 /// How far the search of one cell has come, once noise has left it uniform.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct SearchProgress {
-    /// The nuclei that are still to be run, and the number of the one that is being run.
-    waiting: Vec<Nucleus>,
+    /// The starts to run in turn. The last gives the cell's field if no other makes a pattern.
+    starts: Vec<Nucleus>,
+    /// The index of the one that is being run.
     number: usize,
-    /// The start that gives the cell's field if no nucleus makes a pattern.
-    fallback: Option<Nucleus>,
     front_velocity: Option<f64>,
     oscillates_from_noise: bool,
-    /// Whether something that survived on a line or a radius has died out in the domain.
-    has_died_out: bool,
+    /// Why the cell is in doubt if no start makes a pattern.
+    doubt: Option<Flaw>,
 }
 
 fn oscillates(row: &Row) -> bool {
     matches!(row.pattern.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic))
-}
-
-/// The stable state that is nearest to the mean of a uniform `field`.
-fn state_of<'a>(cell: &'a Cell, field: &Field) -> Option<&'a Vec<f64>> {
-    let means = field.means();
-    let distance = |values: &Vec<f64>| {
-        let gaps = values.iter().zip(&means).zip(&cell.scales.spans);
-        gaps.map(|((value, mean), span)| (value - mean).abs() / span).sum::<f64>()
-    };
-    cell.scales
-        .states
-        .iter()
-        .map(|state| &state.values)
-        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
 impl Searcher<'_> {
@@ -55,6 +42,10 @@ impl Searcher<'_> {
         field: &Field,
     ) -> Result<Option<Nucleus>> {
         let is_uniform = row.pattern.name == Some(Pattern::Uniform);
+        let ends_at = |state: &[f64]| {
+            let states = UniformStates::new(self.spec, cell);
+            states.nearest(&ranges_of(field)).is_none_or(|(nearest, _)| nearest.values == state)
+        };
         let Some(nucleus) = &cell.retries.nucleus else {
             let found_from = Some(FoundFrom::Noise);
             row.discovery = Discovery {
@@ -67,39 +58,39 @@ impl Searcher<'_> {
             }
             let findings = self.search(&cell.parameters)?;
             row.discovery.front_velocity = findings.front_velocity;
-            let winner = findings
-                .winner
-                .filter(|winner| !oscillates(row) && Some(winner) != state_of(cell, field));
-            let (found_from, background) = match winner {
-                None if findings.nuclei.is_empty() => {
-                    row.attempts.flaw =
-                        row.attempts.flaw.or(findings.has_diverged.then_some(Flaw::SearchDiverged));
+            let doubt = findings.has_diverged.then_some(Flaw::SearchDiverged);
+            let (found_from, background) = match findings.winner {
+                Some(winner) if !oscillates(row) && !ends_at(&winner) => (FoundFrom::Front, winner),
+                _ if findings.nuclei.is_empty() => {
+                    row.attempts.flaw = row.attempts.flaw.or(doubt);
                     return Ok(None);
                 }
-                None => (FoundFrom::Noise, cell.scales.background().to_vec()),
-                Some(winner) => (FoundFrom::Front, winner),
+                _ => (FoundFrom::Noise, cell.scales.background().to_vec()),
             };
+            let fallback = Nucleus { found_from, background, structure: None };
             *progress = SearchProgress {
-                waiting: findings.nuclei,
-                fallback: Some(Nucleus { found_from, background, structure: None }),
+                starts: findings.nuclei.into_iter().chain([fallback]).collect(),
+                number: 0,
                 front_velocity: findings.front_velocity,
                 oscillates_from_noise: oscillates(row),
-                ..SearchProgress::default()
+                doubt,
             };
-            return Ok(progress.take_next());
+            return Ok(progress.starts.first().cloned());
         };
         let is_new = !is_uniform || oscillates(row) && !progress.oscillates_from_noise;
         if nucleus.structure.is_some() && (!is_new || row.status == Status::Diverged) {
-            let has_taken_over = is_uniform && state_of(cell, field) != Some(&nucleus.background);
+            let has_taken_over = is_uniform && !ends_at(&nucleus.background);
             // Scattered spots had died on a radius too, so their death casts doubt only if they first spread.
             let is_scatter =
                 nucleus.structure.as_ref().is_some_and(|it| it.layout == Layout::Scatter);
             let motion = &row.features.motion;
             let is_expected =
                 is_scatter && motion.travel < motion.excursion.map(|range| CROSSED * range);
-            progress.has_died_out |= !has_taken_over && !oscillates(row) && !is_expected;
+            if !has_taken_over && !oscillates(row) && !is_expected {
+                progress.doubt = Some(Flaw::DiedOut);
+            }
             progress.number += 1;
-            return Ok(progress.take_next());
+            return Ok(progress.starts.get(progress.number).cloned());
         }
         row.discovery = Discovery {
             found_from: Some(nucleus.found_from),
@@ -107,8 +98,8 @@ impl Searcher<'_> {
             front_velocity: progress.front_velocity,
             nucleus: nucleus.structure.is_some().then_some(progress.number),
         };
-        if progress.has_died_out && nucleus.structure.is_none() {
-            row.attempts.flaw = row.attempts.flaw.or(Some(Flaw::DiedOut));
+        if nucleus.structure.is_none() {
+            row.attempts.flaw = row.attempts.flaw.or(progress.doubt);
         }
         Ok(None)
     }
@@ -128,11 +119,5 @@ impl Searcher<'_> {
                 structure: None,
             }),
         })
-    }
-}
-
-impl SearchProgress {
-    fn take_next(&mut self) -> Option<Nucleus> {
-        if self.waiting.is_empty() { self.fallback.take() } else { Some(self.waiting.remove(0)) }
     }
 }

@@ -17,7 +17,7 @@ const TOLERANCE: f64 = 0.06;
 const CAREFUL: (f64, [f64; 3]) = (0.004, [2.0, 3.0, 5.0]);
 /// The first look is after this many of the medium's finest times, and each later one at this
 /// multiple of the time before. A front then cannot cross the line between two looks.
-const FIRST_LOOK: f64 = 4.0;
+pub(super) const FIRST_LOOK: f64 = 4.0;
 pub(super) const LOOK_RATIO: f64 = 1.25;
 /// A disturbance has died when every range is below this fraction of its span, and shrinking.
 const DEAD: f64 = 0.1;

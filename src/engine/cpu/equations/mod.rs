@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
-use super::tape::{ConstantTable, Program, VectorFormat, Wavefront, each_update};
+use super::tape::{ConstantTable, Memory, Program, VectorFormat, Wavefront, each_update};
 use super::vector::{Block, Zeros, blocks};
 use crate::discretise::Stage;
 use crate::domain::{Field, Precision, Stencil};
@@ -91,7 +91,12 @@ impl CompiledEquations {
         let mut groups = (1..=most_places / stretches.vectors).rev();
         let rows_at_once = groups.find(|&rows| stretches.rows.is_multiple_of(rows)).unwrap_or(1);
         let coefficients_at = plan.carried();
-        let overlaps = if format.is_interpreted() { &OVERLAPS[..1] } else { &OVERLAPS };
+        let overlaps = match format.is_interpreted() {
+            true => &OVERLAPS[..1],
+            // A single row is not tuned, since a call costs as much as its few vectors.
+            false if scheme.grid.mesh.outer_len() == 1 => &OVERLAPS[2..3],
+            false => &OVERLAPS,
+        };
         let mut variants: Vec<Vec<RowSegment>> = vec![Vec::new(); overlaps.len()];
         let mut before = None;
         let [short, longer] = [stretches.vectors / count, stretches.vectors % count];
@@ -142,6 +147,12 @@ impl CompiledEquations {
         })
     }
 
+    fn put_coefficients(&self, stage: &Stage, scratch: &mut [u32]) {
+        let format = self.table.format;
+        let vectors = scratch[self.coefficients_at * format.words..].chunks_mut(format.words);
+        vectors.zip([stage.keep, stage.gain]).for_each(|(vector, it)| format.splat(it, vector));
+    }
+
     /// Switches to the code that merges the right linear terms for these parameters.
     fn select_variant(&mut self, parameters: &Parameters) {
         let ratios = self.rates.ratios.at(&self.scheme.inputs(parameters));
@@ -175,8 +186,26 @@ impl RowKernel for CompiledEquations {
         self.scheme.integrator.reach()
     }
 
-    fn reads_halo(&self) -> bool {
-        self.scheme.grid.mesh.outer_len() > 1
+    fn sweep_alone(&self, rows: &mut [Line<Block>], count: usize, stages: &[Stage]) -> bool {
+        let [own, spare, ..] = rows else { return false };
+        let (table, mut memory) = (bytemuck::cast_slice(&self.filled), Zeros::new(self.scratch));
+        let scratch = memory.words();
+        self.running(|| {
+            for step in 0..count {
+                stages
+                    .get(step)
+                    .into_iter()
+                    .for_each(|stage| self.put_coefficients(stage, scratch));
+                let (middle, written): (&[u32], &mut [u32]) =
+                    (bytemuck::cast_slice(own), bytemuck::cast_slice_mut(spare));
+                for (start, program) in &self.variants[0] {
+                    let rows = [None, Some(&middle[*start..]), None, None, None];
+                    program.run(Memory { written: &mut written[*start..], rows, table, scratch });
+                }
+                std::mem::swap(own, spare);
+            }
+        });
+        true
     }
 
     fn blank(&self) -> Line<Block> {
@@ -209,7 +238,7 @@ impl RowKernel for CompiledEquations {
     fn sweep(&self, rows: &mut [Line<Block>], blocking: Blocking, top: isize, stages: &[Stage]) {
         let segments =
             &self.variants[OVERLAPS.partition_point(|&overlap| overlap < blocking.block)];
-        let (grid, reach, format) = (&self.scheme.grid, self.reach(), self.table.format);
+        let (grid, reach) = (&self.scheme.grid, self.reach());
         let is_fixed = grid.is_fixed_along(grid.mesh.outer_axis());
         // Each step of the wavefront has a scratch of its own, which holds its coefficients.
         let scratch_words = self.scratch * blocking.depth;
@@ -219,8 +248,7 @@ impl RowKernel for CompiledEquations {
         for (scratch, stage) in
             scratch.chunks_mut(self.scratch).zip(&stages[..stages.len().min(blocking.depth)])
         {
-            let vectors = scratch[self.coefficients_at * format.words..].chunks_mut(format.words);
-            vectors.zip([stage.keep, stage.gain]).for_each(|(vector, it)| format.splat(it, vector));
+            self.put_coefficients(stage, scratch);
         }
         // Away from the walls of a plane, a row of one segment needs nothing but its program.
         let (depth, count) = (blocking.depth, rows.len() - 2 * reach);
