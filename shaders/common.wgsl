@@ -2,12 +2,13 @@
 //   NX, NY, NZ  the mesh
 //   NINE        whether the stencil is the 9-point one
 //   WALLS       whether the boundary is a wall of either kind
-//   LAYERS      the layers of the texture array that one cell takes for each z
+//   LAYERS      the layers of the texture array that one cell takes for each z and texel group
+//   TEXEL_GROUPS  the groups of up to four species, each of which has texels of its own
 //   Real        f32 or f64
-//   Point       one Real for each species, which `narrowed` turns into four float32
+//   Point       one Real for each species of a group, which `narrowed` turns into four float32
 //   Channel     what a texture holds, with from_texel, to_texel and the written texture's type Texels
 // float32.wgsl or float64.wgsl follows, with load_point and store_point. Then comes gray_scott.wgsl
-// or equations.wgsl, with Coefficients, side and step_point.
+// or equations.wgsl, with Coefficients.
 
 const SOLID = NZ > 1u;
 
@@ -26,8 +27,8 @@ struct Job {
     // This is always 1. Multiplying by it in an fma stops fast-math from reordering a sum, since
     // the compiler cannot know the value.
     one: f32,
-    // The bits of three coefficients of a Runge-Kutta step, which `job_number` reads.
-    numbers: array<u32, 6>,
+    // The bits of four coefficients of a Runge-Kutta step, which `job_number` reads.
+    numbers: array<u32, 8>,
 }
 
 // The stencil of one point. `west` and `east` hold the neighbours' *sides*, which are their values
@@ -53,6 +54,8 @@ struct Around {
 @group(0) @binding(3) var after: Texels;
 
 var<private> job: Job;
+// The group of species that load_point and store_point work on.
+var<private> texel_group: u32;
 
 // Maps an index above -4096 into 0..len, by periodic wrapping or by reflection at the walls.
 fn fold(index: i32, len: u32) -> u32 {
@@ -63,7 +66,7 @@ fn fold(index: i32, len: u32) -> u32 {
 
 // The layer that holds one part of this job's cell at `z`.
 fn layer_at(part: u32, z: u32) -> u32 {
-    return (job.layer * LAYERS + part) * NZ + z;
+    return ((job.layer * TEXEL_GROUPS + select(0u, texel_group, TEXEL_GROUPS > 1u)) * LAYERS + part) * NZ + z;
 }
 
 // Returns the indices in workgroup memory of the edges just before and just after this thread's

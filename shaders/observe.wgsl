@@ -13,8 +13,8 @@ const SITE_COUNT = SITES_X * SITES_Y * SITES_Z;
 
 // What the probe finds in one part of a cell. It is 0 for a species that the model lacks.
 struct PartProbe {
-    low: vec4f,
-    high: vec4f,
+    low: array<vec4f, 2>,
+    high: array<vec4f, 2>,
     change: f32,
     non_finite: u32,
     points: u32,
@@ -30,8 +30,16 @@ fn place_in(mesh: vec3u, point: u32) -> vec3u {
     return vec3u(point % mesh.x, point / mesh.x % mesh.y, point / mesh.x / mesh.y);
 }
 
-fn value_at(place: vec3u) -> vec4f {
+fn group_at(place: vec3u, group: u32) -> vec4f {
+    if group >= TEXEL_GROUPS {
+        return vec4f();
+    }
+    texel_group = group;
     return narrowed(load_point(place.xy, place.z));
+}
+
+fn measured_at(place: vec3u) -> f32 {
+    return group_at(place, MEASURED / 4u)[MEASURED % 4u];
 }
 
 fn address(layer: u32, plane: u32, point: u32) -> u32 {
@@ -43,7 +51,7 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     job = jobs[group.z];
     let end = min((group.x + 1u) * PART, POINTS);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
-        let u = value_at(place_in(LATTICE, point) * GAP)[MEASURED];
+        let u = measured_at(place_in(LATTICE, point) * GAP);
         if job.sample == 0u {
             tallies[address(job.layer, FIRST, point)] = u;
             for (var plane = PATH; plane <= SUM_TIMED; plane++) {
@@ -61,14 +69,14 @@ fn sample(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     }
     if group.x == 0u && thread < SITE_COUNT {
         let site = place_in(SITES, thread) * (LATTICE / SITES) * GAP;
-        tallies[address(job.layer, PLANES, job.sample * SITE_COUNT + thread)] = value_at(site)[MEASURED];
+        tallies[address(job.layer, PLANES, job.sample * SITE_COUNT + thread)] = measured_at(site);
     }
 }
 
 fn merge(a: PartProbe, b: PartProbe) -> PartProbe {
     return PartProbe(
-        min(a.low, b.low),
-        max(a.high, b.high),
+        array(min(a.low[0], b.low[0]), min(a.low[1], b.low[1])),
+        array(max(a.high[0], b.high[0]), max(a.high[1], b.high[1])),
         a.change + b.change,
         a.non_finite | b.non_finite,
         a.points + b.points,
@@ -84,19 +92,19 @@ fn is_non_finite(value: vec4f) -> bool {
 @compute @workgroup_size(THREADS)
 fn probe(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
-    var found = PartProbe(vec4f(3e38), vec4f(-3e38), 0.0, 0u, 0u, job.token);
+    var found = PartProbe(array(vec4f(3e38), vec4f(3e38)), array(vec4f(-3e38), vec4f(-3e38)), 0.0, 0u, 0u, job.token);
     let end = min((group.x + 1u) * PART, NX * NY * NZ);
     for (var point = group.x * PART + thread; point < end; point += THREADS) {
         let place = place_in(MESH, point);
-        let value = value_at(place);
+        let value = array(group_at(place, 0u), group_at(place, 1u));
         var change = 0.0;
         if all(place % GAP == vec3u()) {
             let on = place / GAP;
             let probed = address(job.layer, PROBED, (on.z * LATTICE.y + on.y) * LATTICE.x + on.x);
-            change = abs(value[MEASURED] - tallies[probed]);
-            tallies[probed] = value[MEASURED];
+            change = abs(value[MEASURED / 4u][MEASURED % 4u] - tallies[probed]);
+            tallies[probed] = value[MEASURED / 4u][MEASURED % 4u];
         }
-        found = merge(found, PartProbe(value, value, change, u32(is_non_finite(value)), 1u, 0u));
+        found = merge(found, PartProbe(value, value, change, u32(is_non_finite(value[0]) || is_non_finite(value[1])), 1u, 0u));
     }
     partial[thread] = found;
     for (var half = THREADS / 2u; half > 0u; half /= 2u) {

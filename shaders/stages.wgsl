@@ -1,12 +1,15 @@
 // Runge-Kutta steps for any equations, in one to three dimensions. src/discretise/methods.rs defines
 // the symbols, and src/engine/cpu/staged.rs does the same on the CPU. One dispatch of `advance`
-// takes one stage of every cell, each with coefficients of its own.
+// takes one pass of one stage of every cell, each with coefficients of its own.
 //
-// Constants from the host: THREADS, PART (the points that one workgroup takes) and PARTS.
+// Constants from the host: THREADS, PART (the points that one workgroup takes), PARTS, SPECIES,
+// AUXILIARIES, and REACH (of the differences). The host also generates `is_odd`, `take_pass` and
+// `fastest_rates`.
 
 const POINTS = NX * NY * NZ;
-// The registers of a cell. Stages read and write the two copies of K in turn. Between steps the first
-// copy holds y1, and V holds Q.
+const SIDES = vec3u(NX, NY, NZ);
+// The registers of a cell, each with a plane for every species. Stages read and write the two copies
+// of K in turn. Between steps the first copy holds y1, and V holds Q. The auxiliary fields follow.
 const Y0 = 0u;
 const V = 1u;
 const K = 2u;
@@ -14,115 +17,202 @@ const REGISTERS = 4u;
 // Where a step begins, as `job.sample` says: at the last y1, at the last y0, or at a loaded field.
 const FROM_START = 1u;
 const FROM_TEXTURE = 2u;
-// A workgroup reports the four sums of `StepNorms::new`, the fastest rate, and the shift.
+// For each species, a workgroup reports the four sums of `StepNorms::new`, the fastest rate, and the shift.
 const SUMS = 4u;
 const NORMS = 6u;
 
-@group(0) @binding(8) var<storage, read_write> registers: array<Point>;
-@group(0) @binding(9) var<storage, read_write> norms: array<Point>;
+@group(0) @binding(8) var<storage, read_write> registers: array<Real>;
+@group(0) @binding(9) var<storage, read_write> norms: array<Real>;
 
-var<workgroup> partial: array<Point, THREADS>;
+var<workgroup> partial: array<Real, THREADS>;
+// The point that this thread is working on, and the copy of K that it reads.
+var<private> point: u32;
+var<private> source: u32;
 
-fn address(which: u32, point: u32) -> u32 {
-    return (job.layer * REGISTERS + which) * POINTS + point;
+fn address(which: u32, species: u32, at: u32) -> u32 {
+    return (job.layer * (REGISTERS * SPECIES + AUXILIARIES) + which * SPECIES + species) * POINTS + at;
 }
 
-fn place_of(point: u32) -> vec3u {
-    return vec3u(point % NX, point / NX % NY, point / (NX * NY));
+fn place_of(at: u32) -> vec3u {
+    return vec3u(at % NX, at / NX % NY, at / (NX * NY));
 }
 
-// The value of a register at `offset` points from `point`, which is at `index` of `len` along an
-// axis on which neighbours are `stride` apart. Beyond a Dirichlet wall it is the odd reflection.
-fn neighbour(cell: Coefficients, which: u32, point: u32, index: u32, offset: i32, len: u32, stride: u32, fixed: bool) -> Point {
+fn constant(index: u32) -> Real {
+    return cells[job.layer].constants[index];
+}
+
+fn field_address(field: u32, at: u32) -> u32 {
+    return address(select(REGISTERS - 1u, source, field < SPECIES), field, at);
+}
+
+fn value(field: u32) -> Real {
+    return registers[field_address(field, point)];
+}
+
+// A field at `offset` points along `axis`. Beyond a wall, it is the even or the odd reflection.
+fn neighbour(field: u32, axis: u32, offset: i32) -> Real {
+    let index = place_of(point)[axis];
+    let stride = vec3u(1u, NX, NX * NY)[axis];
     let beside = i32(index) + offset;
-    let value = registers[address(which, point - index * stride + fold(beside, len) * stride)];
-    return select(value, walls(cell) - value, fixed && mirror_sign(beside, len) < 0.0);
+    let found = registers[field_address(field, point - index * stride + fold(beside, SIDES[axis]) * stride)];
+    return select(found, constant(FIRST_WALL + field) - found, is_odd(field, axis) && mirror_sign(beside, SIDES[axis]) < 0.0);
 }
 
-// The fourth-order differences along one axis, scaled as `Scheme::rates` expects: 3/4 dx^2 times the
-// second derivative, and 3/2 dx times the first. Both are exactly 0 on a uniform field.
-fn differences(cell: Coefficients, which: u32, point: u32, index: u32, len: u32, stride: u32, fixed: bool) -> array<Point, 2> {
-    if len == 1u {
-        return array<Point, 2>(Point(), Point());
+// These differences are scaled as `Scheme::rates` expects, and are exactly 0 on a uniform field.
+
+fn slope(field: u32, axis: u32) -> Real {
+    let near = neighbour(field, axis, 1) - neighbour(field, axis, -1);
+    if REACH == 1u {
+        return near;
     }
-    let centre = registers[address(which, point)];
-    let far_behind = neighbour(cell, which, point, index, -2, len, stride, fixed);
-    let behind = neighbour(cell, which, point, index, -1, len, stride, fixed);
-    let ahead = neighbour(cell, which, point, index, 1, len, stride, fixed);
-    let far_ahead = neighbour(cell, which, point, index, 2, len, stride, fixed);
-    let near = fma(Point(-2.0), centre, behind + ahead);
-    let far = fma(Point(-2.0), centre, far_behind + far_ahead);
-    return array<Point, 2>(fma(Point(-0.0625), far, near), fma(Point(-0.125), far_ahead - far_behind, ahead - behind));
+    return fma(Real(-0.125), neighbour(field, axis, 2) - neighbour(field, axis, -2), near);
+}
+
+fn second(field: u32, axis: u32) -> Real {
+    if SIDES[axis] == 1u {
+        return Real(0.0);
+    }
+    let near = fma(Real(-2.0), value(field), neighbour(field, axis, -1) + neighbour(field, axis, 1));
+    if REACH == 1u {
+        return near;
+    }
+    let far = fma(Real(-2.0), value(field), neighbour(field, axis, -2) + neighbour(field, axis, 2));
+    return fma(Real(-0.0625), far, near);
+}
+
+fn laplacian(field: u32) -> Real {
+    return second(field, 0u) + second(field, 1u) + second(field, 2u);
+}
+
+// Twice the coefficient on a face, times the rise of the potential across it.
+fn face(coefficients: array<Real, 2>, rise: Real, is_limited: bool) -> Real {
+    let central = (coefficients[0] + coefficients[1]) * rise;
+    if !is_limited {
+        return central;
+    }
+    let least = real_min(4.0 * coefficients[0] * rise, Real(0.0));
+    return real_max(least, real_min(real_max(4.0 * coefficients[1] * rise, Real(0.0)), central));
+}
+
+fn flux_along(factor: u32, potential: u32, is_limited: bool, axis: u32) -> Real {
+    if SIDES[axis] == 1u {
+        return Real(0.0);
+    }
+    let lower = face(array(neighbour(factor, axis, -1), value(factor)), value(potential) - neighbour(potential, axis, -1), is_limited);
+    return face(array(value(factor), neighbour(factor, axis, 1)), neighbour(potential, axis, 1) - value(potential), is_limited) - lower;
+}
+
+fn flux(factor: u32, potential: u32, is_limited: bool) -> Real {
+    return flux_along(factor, potential, is_limited, 0u) + flux_along(factor, potential, is_limited, 1u) + flux_along(factor, potential, is_limited, 2u);
+}
+
+// `uniform_number` of src/domain/random.rs. The step's key is in `job.sample` and `job.token`.
+fn mixed(word: u32) -> u32 {
+    let first = (word ^ (word >> 16u)) * 0x7feb352du;
+    let second = (first ^ (first >> 15u)) * 0x846ca68bu;
+    return second ^ (second >> 16u);
+}
+
+fn uniform_number(draw: u32) -> Real {
+    let bits = mixed(mixed(point ^ job.sample) + job.token + draw * 0x9e3779b9u);
+    return Real((bits >> 8u) | 1u) / 16777216.0;
+}
+
+fn put_auxiliary(field: u32, found: Real) {
+    registers[field_address(field, point)] = found;
+}
+
+// The job's numbers are the stage's A, its B h, and its time.
+fn put_rate(species: u32, rate: Real) {
+    let velocity = fma(job_number(0u), registers[address(V, species, point)], rate);
+    registers[address(V, species, point)] = velocity;
+    registers[address(2u * K + 1u - source, species, point)] = fma(job_number(1u), velocity, value(species));
+}
+
+fn now() -> Real {
+    return job_number(2u);
 }
 
 @compute @workgroup_size(THREADS)
 fn begin(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
-    for (var point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
-        var start = registers[address(select(K, Y0, job.sample == FROM_START), point)];
-        if job.sample == FROM_TEXTURE {
-            start = load_point(place_of(point).xy, place_of(point).z);
+    for (point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
+        for (var species = 0u; species < SPECIES; species++) {
+            var start = registers[address(select(K, Y0, job.sample == FROM_START), species, point)];
+            if job.sample == FROM_TEXTURE {
+                texel_group = species / 4u;
+                start = padded(load_point(place_of(point).xy, place_of(point).z))[species % 4u];
+            }
+            registers[address(Y0, species, point)] = start;
+            registers[address(K, species, point)] = start;
+            registers[address(V, species, point)] = Real(0.0);
         }
-        registers[address(Y0, point)] = start;
-        registers[address(K, point)] = start;
-        registers[address(V, point)] = Point();
     }
 }
 
-// `job.steps` is the number of stages before this one, and the job's numbers are its A and B h.
+// `job.steps` is the number of stages before this one, and `job.band` is the number of the pass.
 @compute @workgroup_size(THREADS)
 fn advance(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
-    let cell = cells[job.layer];
-    let source = K + job.steps % 2u;
-    for (var point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
-        let place = place_of(point);
-        let centre = registers[address(source, point)];
-        let x = differences(cell, source, point, place.x, NX, 1u, FIXED_X);
-        let y = differences(cell, source, point, place.y, NY, NX, FIXED_Y);
-        let z = differences(cell, source, point, place.z, NZ, NX * NY, FIXED_Z);
-        let rate = rates(cell, centre, x[0] + y[0] + z[0], x[1], y[1], z[1], first_profile_at(vec3i(place)));
-        let velocity = fma(Point(job_number(0u)), registers[address(V, point)], rate);
-        registers[address(V, point)] = velocity;
-        registers[address(2u * K + 1u - source, point)] = fma(Point(job_number(1u)), velocity, centre);
+    source = K + job.steps % 2u;
+    for (point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
+        take_pass(job.band, first_profile_at(vec3i(place_of(point))));
     }
 }
 
-// `job.steps` is the number of stages, and the job's numbers are the weight and the two factors of Q.
+fn reduced(thread: u32, own: Real, is_maximum: bool) -> Real {
+    workgroupBarrier();
+    partial[thread] = own;
+    for (var half = THREADS / 2u; half > 0u; half /= 2u) {
+        workgroupBarrier();
+        if thread < half {
+            let pair = array(partial[thread], partial[thread + half]);
+            partial[thread] = select(pair[0] + pair[1], max(pair[0], pair[1]), is_maximum);
+        }
+    }
+    return partial[thread];
+}
+
+// `job.steps` is the number of stages. The job's numbers are the two factors of Q, the time at the end
+// of the step, and the weight.
 @compute @workgroup_size(THREADS)
 fn finish(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
-    let cell = cells[job.layer];
-    let shift = registers[address(Y0, 0u)];
-    var found: array<Point, SUMS + 1u>;
-    for (var point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
-        let start = registers[address(Y0, point)];
-        let distance = registers[address(K + job.steps % 2u, point)] - start;
-        let change = job_number(0u) * distance;
-        let curvature = job_number(1u) * registers[address(V, point)] + job_number(2u) * distance;
-        let end = start + change;
-        registers[address(K, point)] = end;
-        registers[address(V, point)] = curvature;
-        found[0] += curvature * curvature;
-        found[1] += change * change;
-        found[2] += end - shift;
-        found[3] += (end - shift) * (end - shift);
-        found[SUMS] = max(found[SUMS], fastest_rates(cell, end, Point(), Point(), Point(), Point(), first_profile_at(vec3i(place_of(point)))));
-    }
-    let first = (job.layer * PARTS + group.x) * NORMS;
-    for (var norm = 0u; norm <= SUMS; norm++) {
-        workgroupBarrier();
-        partial[thread] = found[norm];
-        for (var half = THREADS / 2u; half > 0u; half /= 2u) {
-            workgroupBarrier();
-            if thread < half {
-                let pair = array(partial[thread], partial[thread + half]);
-                partial[thread] = select(pair[0] + pair[1], max(pair[0], pair[1]), norm == SUMS);
+    source = K;
+    let end_of_part = min((group.x + 1u) * PART, POINTS);
+    let first = (job.layer * PARTS + group.x) * SPECIES * NORMS;
+    for (var species = 0u; species < SPECIES; species++) {
+        let shift = registers[address(Y0, species, 0u)];
+        var sums = vec4<Real>();
+        for (point = group.x * PART + thread; point < end_of_part; point += THREADS) {
+            let start = registers[address(Y0, species, point)];
+            let last = registers[address(K + job.steps % 2u, species, point)];
+            let change = job_number(3u) * (last - start);
+            let curvature = job_number(0u) * registers[address(V, species, point)] + job_number(1u) * (last - start);
+            let end = select(start + change, last, job_number(3u) == 1.0);
+            registers[address(K, species, point)] = end;
+            registers[address(V, species, point)] = curvature;
+            sums += vec4<Real>(curvature * curvature, change * change, end - shift, (end - shift) * (end - shift));
+        }
+        for (var norm = 0u; norm < SUMS; norm++) {
+            let sum = reduced(thread, sums[norm], false);
+            if thread == 0u {
+                norms[first + species * NORMS + norm] = sum;
+                norms[first + species * NORMS + SUMS + 1u] = shift;
             }
         }
+    }
+    var fastest: array<Real, SPECIES>;
+    for (point = group.x * PART + thread; point < end_of_part; point += THREADS) {
+        var found = fastest_rates(first_profile_at(vec3i(place_of(point))));
+        for (var species = 0u; species < SPECIES; species++) {
+            fastest[species] = max(fastest[species], finite_or_zero(found[species]));
+        }
+    }
+    for (var species = 0u; species < SPECIES; species++) {
+        let rate = reduced(thread, fastest[species], true);
         if thread == 0u {
-            norms[first + norm] = partial[0];
-            norms[first + SUMS + 1u] = shift;
+            norms[first + species * NORMS + SUMS] = rate;
         }
     }
 }
@@ -132,10 +222,16 @@ fn finish(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
 @compute @workgroup_size(THREADS)
 fn show(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     job = jobs[group.z];
-    for (var point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
-        let start = registers[address(Y0, point)];
-        let end = registers[address(K, point)];
-        let offset = job_number(0u) * (end - start) + job_number(1u) * registers[address(V, point)];
-        store_point(place_of(point).xy, place_of(point).z, select(start + offset, end, job.steps == 1u));
+    for (point = group.x * PART + thread; point < min((group.x + 1u) * PART, POINTS); point += THREADS) {
+        for (texel_group = 0u; texel_group < TEXEL_GROUPS; texel_group++) {
+            var shown = vec4<Real>();
+            for (var species = 4u * texel_group; species < min(4u * texel_group + 4u, SPECIES); species++) {
+                let start = registers[address(Y0, species, point)];
+                let end = registers[address(K, species, point)];
+                let offset = job_number(0u) * (end - start) + job_number(1u) * registers[address(V, species, point)];
+                shown[species % 4u] = select(start + offset, end, job.steps == 1u);
+            }
+            store_point(place_of(point).xy, place_of(point).z, trimmed(shown));
+        }
     }
 }

@@ -141,12 +141,17 @@ impl BranchSetup {
     }
 
     fn check_model(&self, problem: &Problem) -> Result<()> {
-        let transport = problem.model.transport(&self.spec.inputs(&self.parameters));
+        let transport = self.spec.scales(&self.parameters).typical.transport;
         let breaks_symmetry =
             problem.model.varies_in_space() || (0..3).any(|axis| transport.advects_along(axis));
         if breaks_symmetry && !problem.is_between_walls() {
             return Err(bad_input!(
                 "a model that advects or varies in space has no symmetric patterns; continue it on a line between walls, with --length and --boundary neumann or dirichlet"
+            ));
+        }
+        if !problem.model.is_autonomous() {
+            return Err(bad_input!(
+                "a model with t or noise() has no steady patterns; take that term out, or freeze the time with --set t=VALUE"
             ));
         }
         if problem.model.has_steps() {
@@ -167,7 +172,7 @@ impl BranchSetup {
             }
         }
         self.spec.admit_totals(&[&self.parameters])?;
-        self.spec.admit_diffusion(&self.parameters)
+        self.spec.admit_well_posed(&self.parameters)
     }
 
     /// Where in its ranges the start lies. A length that is not given is at the low end.

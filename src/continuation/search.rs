@@ -85,12 +85,10 @@ impl Problem {
         let mut states = self.states(shares);
         states
             .sort_by(|a, b| a.values[self.watched].abs().total_cmp(&b.values[self.watched].abs()));
-        let transport = self.model.transport(&Inputs::of(&self.at(shares).0));
         let can_surround = |state: &&State| {
             let is_physical = !state.is_negative() || !self.has_concentrations();
             is_physical
-                && (self.domain != DomainKind::Open
-                    || state.stability(&transport) == Stability::Stable)
+                && (self.domain != DomainKind::Open || state.stability() == Stability::Stable)
         };
         let (mut best, mut fewest) = (None, usize::MAX);
         for bump in

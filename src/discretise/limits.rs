@@ -1,9 +1,11 @@
 //! The longest steps at which each family of methods is stable for one cell.
 
+use std::cell::LazyCell;
+
 use nalgebra::Complex;
 
 use super::methods::{Family, Method};
-use crate::domain::{Grid, Integrator, Precision};
+use crate::domain::{Differences, Grid, Integrator, Precision};
 use crate::model::{Model, Transport};
 use crate::stability::{Scales, State, transport_spectrum, transports};
 
@@ -30,15 +32,26 @@ pub(crate) struct StabilityLimits {
 
 impl StabilityLimits {
     pub fn new(model: &Model, parameters: &[f64], grid: &Grid, precision: Precision) -> Self {
-        let transports = transports(model, grid, parameters);
+        let inputs = grid.inputs(parameters);
+        let typical = LazyCell::new(|| Scales::new(model, &inputs, 0).typical);
+        let levels = if model.transport_depends_on_field() { &typical.values[..] } else { &[] };
+        let (transports, differences) = (
+            transports(model, grid, parameters, levels),
+            Differences::of(Integrator::Adaptive, model),
+        );
         let speed = |it: &&Transport| it.advection.iter().map(|speeds| speeds.amax()).sum::<f64>();
         let fastest = transports.iter().max_by(|a, b| speed(a).total_cmp(&speed(b)));
         let examined = transports.iter().step_by(transports.len().div_ceil(PLACES) | 1);
-        let spectrum = |transport| transport_spectrum(grid, transport, None, Integrator::Adaptive);
+        let spectrum = |transport| transport_spectrum(grid, transport, None, differences);
         let mut rates: Vec<_> = examined.chain(fastest).flat_map(spectrum).collect();
-        rates.extend(coupled_waves(model, parameters, grid, &transports[transports.len() / 2]));
+        let middle = &transports[transports.len() / 2];
+        if !middle.is_diagonal() {
+            rates.extend(coupled_waves(grid, middle, &typical, differences));
+        }
         let transport_rate = rates.iter().map(|it| it.re.hypot(it.im)).fold(0.0, f64::max);
         rates.retain(|rate| rate.im > 1e-9 * transport_rate);
+        // A mode that the equations themselves amplify need only not grow any faster.
+        rates.iter_mut().for_each(|rate| rate.re = rate.re.min(0.0));
         let most_stages = MOST_STAGES[precision.words() - 1];
         let mut limits = Self { transport_rate, complex: [f64::INFINITY; 2], most_stages };
         if !rates.is_empty() && transport_rate.is_normal() {
@@ -79,17 +92,12 @@ impl StabilityLimits {
 /// The fast oscillations that cross-transport makes only together with the reaction, as in
 /// `u_t = v, v_t = lap(u)`. They are found from the Jacobian at typical values of the species.
 fn coupled_waves(
-    model: &Model,
-    parameters: &[f64],
     grid: &Grid,
     transport: &Transport,
+    typical: &State,
+    differences: Differences,
 ) -> Vec<Complex<f64>> {
-    if transport.is_diagonal() {
-        return Vec::new();
-    }
-    let inputs = grid.inputs(parameters);
-    let typical = State::at(model, &inputs, Scales::new(model, &inputs, 0).levels);
-    let rates = transport_spectrum(grid, transport, Some(&typical.jacobian), Integrator::Adaptive);
+    let rates = transport_spectrum(grid, transport, Some(&typical.jacobian), differences);
     let slow = 4.0 * typical.fastest_rate();
     let fast = rates.into_iter().filter(|rate| rate.im.abs() > slow);
     fast.map(|rate| Complex::new(rate.re.min(0.0), rate.im)).collect()

@@ -48,9 +48,6 @@ impl Family {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Method {
-    /// This many steps of forward Euler, each of length h. The engines' stages are tested and timed
-    /// with it.
-    Euler(u32),
     /// The Runge-Kutta-Legendre method of s stages. It has the stability polynomial of Meyer, Balsara
     /// and Aslam (J. Comput. Phys. 257, 594, 2014),
     ///
@@ -70,6 +67,8 @@ pub(crate) struct Stage {
     pub keep: f64,
     /// B h.
     pub gain: f64,
+    /// The time at which F is evaluated.
+    pub time: f64,
 }
 
 /// All the numbers that an engine needs to take one step.
@@ -81,12 +80,22 @@ pub(crate) struct Step {
     /// embedded first-order method, and gives the field within the step as
     /// `y(t0 + x h) = (1 - x) y0 + x y1 - x (1 - x) Q`.
     pub curvature: [f64; 2],
+    pub end_time: f64,
+}
+
+impl Step {
+    /// `count` steps of forward Euler, after `first` steps since t = 0.
+    pub fn euler(first: u64, count: u64, dt: f64) -> Self {
+        let stage = |number: u64| Stage { keep: 0.0, gain: dt, time: number as f64 * dt };
+        let stages = (first..first + count).map(stage).collect();
+        Self { stages, weight: 1.0, curvature: [0.0; 2], end_time: (first + count) as f64 * dt }
+    }
 }
 
 impl Method {
     pub fn stage_count(self) -> u32 {
         match self {
-            Self::Euler(count) | Self::Legendre(count) => count,
+            Self::Legendre(count) => count,
             Self::CarpenterKennedy => CARPENTER_KENNEDY.len() as u32,
         }
     }
@@ -94,45 +103,49 @@ impl Method {
     /// The method is stable for real z = h lambda from minus this to 0.
     pub fn real_limit(self) -> f64 {
         match self {
-            Self::Euler(_) => 2.0,
             Self::Legendre(s) => f64::from(s * s + s - 2) / 2.0,
             // The limit is 4.65, where the shortest waves would no longer be damped.
             Self::CarpenterKennedy => 4.3,
         }
     }
 
-    fn stage(self, index: u32, h: f64) -> Stage {
-        match self {
-            Self::Euler(_) => Stage { keep: 0.0, gain: h },
+    /// The coefficients A and B h of each stage.
+    fn coefficients(self, h: f64) -> impl Iterator<Item = [f64; 2]> {
+        (0..self.stage_count()).map(move |index| match self {
             Self::Legendre(_) => {
                 let (j, w) = (f64::from(index + 1), 2.0 / self.real_limit());
-                Stage {
-                    keep: (2.0 * j - 3.0).max(0.0) / (2.0 * j - 1.0),
-                    gain: (2.0 * j - 1.0) / j * w * h,
-                }
+                [(2.0 * j - 3.0).max(0.0) / (2.0 * j - 1.0), (2.0 * j - 1.0) / j * w * h]
             }
             Self::CarpenterKennedy => {
                 let [a, b] = CARPENTER_KENNEDY[index as usize];
-                Stage { keep: a, gain: b * h }
+                [a, b * h]
             }
-        }
+        })
     }
 
     fn weight(self) -> f64 {
         if let Self::Legendre(s) = self { self.real_limit() / f64::from(s * s + s) } else { 1.0 }
     }
 
-    pub fn step(self, h: f64) -> Step {
-        let stages = (0..self.stage_count()).map(|index| self.stage(index, h)).collect();
-        let curvature = if let Self::Euler(_) = self { [0.0; 2] } else { self.curvature(h) };
-        Step { stages, weight: self.weight(), curvature }
+    /// A step of length `h` from the time `start`. The stages' times are those that the method itself
+    /// gives for dt/dt = 1.
+    pub fn step(self, start: f64, h: f64) -> Step {
+        let (mut velocity, mut elapsed) = (0.0, 0.0);
+        let stage = |[keep, gain]: [f64; 2]| {
+            let time = start + elapsed;
+            velocity = keep * velocity + 1.0;
+            elapsed += gain * velocity;
+            Stage { keep, gain, time }
+        };
+        let stages = self.coefficients(h).map(stage).collect();
+        Step { stages, weight: self.weight(), curvature: self.curvature(h), end_time: start + h }
     }
 
     /// For dy/dt = z y with h = 1, the registers end as `V = v1 z + v2 z^2 + ...` and
     /// `K - y0 = k1 z + k2 z^2 + ...`. This solves for the combination that equals z^2 / 2.
     fn curvature(self, h: f64) -> [f64; 2] {
         let [mut v1, mut v2, mut k1, mut k2] = [0.0; 4];
-        for Stage { keep, gain } in (0..self.stage_count()).map(|index| self.stage(index, 1.0)) {
+        for [keep, gain] in self.coefficients(1.0) {
             (v1, v2) = (keep * v1 + 1.0, keep * v2 + k1);
             (k1, k2) = (k1 + gain * v1, k2 + gain * v2);
         }
@@ -142,7 +155,7 @@ impl Method {
     /// The factor R(z) by which a step multiplies a solution of dy/dt = lambda y, where z = h lambda.
     pub fn amplification(self, z: Complex<f64>) -> Complex<f64> {
         let (mut v, mut k) = (Complex::from(0.0), Complex::from(1.0));
-        for Stage { keep, gain } in (0..self.stage_count()).map(|index| self.stage(index, 1.0)) {
+        for [keep, gain] in self.coefficients(1.0) {
             v = v * keep + z * k;
             k += v * gain;
         }

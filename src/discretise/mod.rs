@@ -3,10 +3,14 @@
 //! A *stage* evaluates the right side F once at every point, from that point's neighbours. The
 //! engines run stages, and know nothing of the methods that are made of them.
 
+mod layers;
 mod limits;
 mod methods;
+mod passes;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use layers::{Combination, Layers, spectral_obstacle};
 pub(crate) use limits::StabilityLimits;
 pub(crate) use methods::{Family, Method, Stage, Step};
+pub(crate) use passes::{Passes, needs_varying_wall_value};

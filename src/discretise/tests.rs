@@ -4,9 +4,9 @@ use super::*;
 
 /// Takes one step of dy/dt = y^2 from y = 1, and returns y1 and Q.
 fn step_once(method: Method, h: f64) -> [f64; 2] {
-    let Step { stages, weight, curvature } = method.step(h);
+    let Step { stages, weight, curvature, .. } = method.step(0.0, h);
     let (mut v, mut k) = (0.0, 1.0);
-    for Stage { keep, gain } in stages {
+    for Stage { keep, gain, .. } in stages {
         v = keep * v + k * k;
         k += gain * v;
     }

@@ -54,13 +54,6 @@ pub(crate) enum Integrator {
     Adaptive,
 }
 
-impl Integrator {
-    /// How many points away along an axis its finite differences reach.
-    pub fn reach(self) -> usize {
-        if self == Self::Adaptive { 2 } else { 1 }
-    }
-}
-
 #[derive(
     Clone,
     Copy,

@@ -76,7 +76,7 @@ fn stages_match_the_reference_on_random_equations() {
         let (model, precision) =
             (random_model(seed as u64, 1 + seed % 4), PRECISIONS[seed / 2 % 2]);
         let scheme = scheme(model, sides.into(), sides[0] as f64, boundary, precision);
-        let walls = [0.9, 0.1, -0.3, 0.6];
+        let walls = [0.9, 0.1, -0.3, 0.6, 0.0, 0.0, 0.0, 0.0];
         let parameters = Parameters { walls, ..Parameters::new(defaults(&scheme.model), 0.03) };
         let mut engines: Vec<(String, Box<dyn Engine>)> = Vec::new();
         for (set, threads) in InstructionSet::available().into_iter().zip([2, 1, 1]) {
@@ -119,7 +119,7 @@ fn the_observed_orders_in_time_are_two_and_four() {
                 let [coarse, fine] = [steps, 2 * steps].map(|steps| {
                     engine.load(0, &with_tolerance(&WAVE, 1.0, 1.0), &exact(0.0), None).unwrap();
                     for _ in 0..steps {
-                        let step = method.step(8.0 / f64::from(steps));
+                        let step = method.step(0.0, 8.0 / f64::from(steps));
                         engine.attempt(&[Attempt { slot: 0, is_retry: false, step }]).unwrap();
                     }
                     engine.show(&[(0, 1.0)]).unwrap();
@@ -186,7 +186,7 @@ fn noisy_brusselator(mesh: Mesh, boundary: Boundary) -> (Scheme, Parameters, Fie
     let parameters = with_tolerance(&defaults(&scheme.model), 0.01, 0.004);
     let mut start = Field::uniform(mesh, &[4.5, 1.8]);
     Random::new(3, 0).add_noise(&mut start, 0.3);
-    (scheme, Parameters { walls: [4.0, 2.0, 0.0, 0.0], ..parameters }, start)
+    (scheme, Parameters { walls: [4.0, 2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..parameters }, start)
 }
 
 #[test]

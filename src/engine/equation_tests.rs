@@ -42,7 +42,7 @@ impl Case {
         let scheme =
             on_lattice(random_model(seed as u64, 1 + seed / 2 % 4), mesh, stencil, boundary);
         let parameters = Parameters {
-            walls: [0.9, 0.1, -0.3, 0.6],
+            walls: [0.9, 0.1, -0.3, 0.6, 0.0, 0.0, 0.0, 0.0],
             ..Parameters::new(defaults(&scheme.model), 0.05)
         };
         Self { levels: vec![0.5; scheme.species()], scheme, parameters }

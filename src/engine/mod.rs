@@ -10,6 +10,8 @@ pub(crate) mod cpu;
 pub(crate) mod equation_tests;
 pub(crate) mod gpu;
 #[cfg(test)]
+mod operator_tests;
+#[cfg(test)]
 mod order_tests;
 pub(crate) mod reference;
 mod scheme;

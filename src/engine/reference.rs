@@ -1,8 +1,8 @@
 //! A scalar float64 stepper for forward Euler on any stencil, written to be read beside the equations. The engines answer to it.
 
 use super::Scheme;
-use crate::domain::{Field, Grid, Mesh, Stencil};
-use crate::expression::{Inputs, Operator, Symbol};
+use crate::domain::{Field, Grid, Mesh, Stencil, noise_key, uniform_number};
+use crate::expression::{Flux, Formulas, Inputs, Operator, Symbol};
 use crate::model::Parameters;
 
 /// Each species in float64.
@@ -14,22 +14,39 @@ impl Reference {
     /// What becomes of `start` in so many steps.
     pub fn after(scheme: &Scheme, parameters: &Parameters, start: &Field, steps: u32) -> Self {
         let grid = &scheme.grid_of(parameters);
-        let rates = scheme.model.graph.formulas(&scheme.model.rates);
+        let (passes, walls) = (scheme.passes(), scheme.wall_values(parameters, true));
+        let padded = |field: usize, values: &[f64]| {
+            Padded::new(grid, scheme.reach(), values, walls[field], passes.is_odd[field])
+        };
         let mut species: Vec<Vec<f64>> = start.each_species().map(Vec::from).collect();
-        for _ in 0..steps {
-            let planes = species.iter().zip(parameters.walls);
-            let before: Vec<_> = planes
-                .map(|(values, wall)| Padded::new(grid, scheme.integrator.reach(), values, wall))
-                .collect();
-            for point in 0..grid.mesh.points() {
-                let position = grid.position(point);
-                let inputs = Inputs { position, ..grid.inputs(&parameters.values) };
-                let rates = rates.with(|symbol| match symbol {
-                    Symbol::Species(index) => before[index].at(point, [0; 3]),
-                    Symbol::Operator(operator, index) => before[index].apply(operator, point),
+        for step in parameters.first_step..parameters.first_step + u64::from(steps) {
+            let mut fields: Vec<_> =
+                species.iter().enumerate().map(|(index, it)| padded(index, it)).collect();
+            let (key, time) = (noise_key(parameters.seed, step), step as f64 * parameters.dt);
+            let evaluate = |formulas: &Formulas, fields: &[Padded], point: usize| {
+                let inputs =
+                    Inputs { position: grid.position(point), time, ..scheme.inputs(parameters) };
+                formulas.with(|symbol| match symbol {
+                    Symbol::Species(index) => fields[index].at(point, [0; 3]),
+                    Symbol::Operator(operator, index) => fields[index].apply(operator, point),
+                    Symbol::Flux(flux, [factor, of]) => {
+                        fields[of].flux(flux, &fields[factor], point)
+                    }
+                    Symbol::Random(_, draw) => {
+                        uniform_number(key, point as u32, draw as u32).into()
+                    }
                     other => inputs.value(other),
-                });
-                for (values, rate) in species.iter_mut().zip(rates) {
+                })
+            };
+            for auxiliary in &passes.auxiliaries {
+                let formula = passes.graph.formulas(&[auxiliary.definition]);
+                let values =
+                    (0..grid.mesh.points()).map(|point| evaluate(&formula, &fields, point)[0]);
+                fields.push(padded(fields.len(), &Vec::from_iter(values)));
+            }
+            let rates = passes.graph.formulas(&passes.rates);
+            for point in 0..grid.mesh.points() {
+                for (values, rate) in species.iter_mut().zip(evaluate(&rates, &fields, point)) {
                     values[point] += parameters.dt * rate;
                 }
             }
@@ -52,11 +69,11 @@ impl Reference {
     /// The largest difference from `field` in any species.
     #[cfg(test)]
     pub fn distance(&self, field: &Field) -> f64 {
-        self.errors(field, &[1.0; 4]).into_iter().fold(0.0, f64::max)
+        self.errors(field, &[1.0; crate::model::MAX_SPECIES]).into_iter().fold(0.0, f64::max)
     }
 }
 
-/// One species, with a border of the values that lie beyond its boundary.
+/// One field, with a border of the values that lie beyond its boundary.
 struct Padded<'a> {
     grid: &'a Grid,
     /// The width of the border.
@@ -67,13 +84,13 @@ struct Padded<'a> {
 }
 
 impl<'a> Padded<'a> {
-    fn new(grid: &'a Grid, reach: usize, inner: &[f64], wall: f64) -> Self {
+    fn new(grid: &'a Grid, reach: usize, inner: &[f64], wall: f64, is_odd: [bool; 3]) -> Self {
         let (sides, mesh) = (grid.mesh.sides(), grid.mesh.resized(|len| len + 2 * reach));
         let value = |place: [usize; 3]| {
             let indices = place.map(|index| index as isize - reach as isize);
             let source = [0, 1, 2].map(|axis| grid.boundary.fold(indices[axis], sides[axis]));
             let is_beyond = |&axis: &usize| grid.boundary.is_mirrored(indices[axis], sides[axis]);
-            let walls = (0..3).filter(|&axis| grid.is_fixed_along(axis)).filter(is_beyond);
+            let walls = (0..3).filter(|&axis| is_odd[axis]).filter(is_beyond);
             walls.fold(inner[grid.mesh.point(source)], |value, _| 2.0 * wall - value)
         };
         Self { grid, reach, mesh, values: mesh.places().map(value).collect() }
@@ -88,17 +105,39 @@ impl<'a> Padded<'a> {
         self.values[self.mesh.point([0, 1, 2].map(index))]
     }
 
+    fn beside(&self, point: usize, axis: usize, by: isize) -> f64 {
+        self.at(point, [0, 1, 2].map(|it| if it == axis { by } else { 0 }))
+    }
+
+    /// `div(c grad(self))`, as the difference of the fluxes through the faces of a point's cell.
+    fn flux(&self, flux: Flux, c: &Self, point: usize) -> f64 {
+        let above = |axis: usize, lower: isize| {
+            let rise = self.beside(point, axis, lower + 1) - self.beside(point, axis, lower);
+            let [below, above] = [lower, lower + 1].map(|by| c.beside(point, axis, by) * rise);
+            match (below + above) / 2.0 {
+                mean if !flux.is_limited => mean,
+                mean if mean > 0.0 => mean.min((2.0 * above).max(0.0)),
+                mean => mean.max((2.0 * below).min(0.0)),
+            }
+        };
+        let axes = (0..3).filter(|&axis| flux.axis.is_none_or(|only| only == axis));
+        axes.map(|axis| above(axis, 0) - above(axis, -1)).sum::<f64>() / self.grid.dx().powi(2)
+    }
+
     /// The fourth-order central differences of the adaptive scheme.
     fn apply_wide(&self, operator: Operator, point: usize) -> f64 {
         let along = |axis: usize, weights: [f64; 5]| {
-            let at = |by| self.at(point, [0, 1, 2].map(|it| if it == axis { by } else { 0 }));
+            let at = |by| self.beside(point, axis, by);
             (-2..=2).zip(weights).map(|(by, weight)| weight * (at(by) - at(0))).sum::<f64>() / 12.0
         };
         match operator {
             Operator::Derivative(axis) => along(axis, [1.0, -8.0, 0.0, 8.0, -1.0]) / self.grid.dx(),
             _ => {
                 let second = |axis| along(axis, [-1.0, 16.0, -30.0, 16.0, -1.0]);
-                (0..3).map(second).sum::<f64>() / self.grid.dx().powi(2)
+                let axes = (0..3).filter(|&axis| {
+                    operator == Operator::Laplacian || operator == Operator::Second(axis)
+                });
+                axes.map(second).sum::<f64>() / self.grid.dx().powi(2)
             }
         }
     }
@@ -123,6 +162,10 @@ impl<'a> Padded<'a> {
             (Operator::Derivative(0), _) => (at(1, 0) - at(-1, 0)) / (2.0 * dx),
             (Operator::Derivative(1), _) => (at(0, 1) - at(0, -1)) / (2.0 * dx),
             (Operator::Derivative(_), _) => (ahead - behind) / (2.0 * dx),
+            (Operator::Second(axis), _) => {
+                (self.beside(point, axis, -1) + self.beside(point, axis, 1) - 2.0 * at(0, 0))
+                    / (dx * dx)
+            }
             (Operator::Neighbours, _) => unreachable!("the equations themselves merge no terms"),
         }
     }

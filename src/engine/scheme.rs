@@ -4,11 +4,12 @@
 use std::sync::Arc;
 
 use super::coefficients::{gray_scott_form, is_incremental};
-use crate::domain::{Boundary, Grid, Integrator, Precision, Stencil};
+use crate::discretise::Passes;
+use crate::domain::{Boundary, Differences, Grid, Integrator, Precision, Stencil};
 use crate::expression::{
     Binary, Formulas, Function, Graph, Id, Inputs, Instruction, Instructions, Operator, Symbol,
 };
-use crate::model::{Model, Parameters};
+use crate::model::{ModeSymbols, Model, Parameters};
 use crate::spec::Spec;
 
 #[derive(Clone, Debug)]
@@ -59,8 +60,25 @@ impl Scheme {
         self.uses_gray_scott_kernel() && self.precision == Precision::Single
     }
 
-    pub fn is_adaptive(&self) -> bool {
-        self.integrator == Integrator::Adaptive
+    /// Whether it is stepped by the stages of `discretise/methods.rs`. Forward Euler has kernels of its
+    /// own only for reaction-diffusion equations whose species fit one texel.
+    pub fn takes_stages(&self) -> bool {
+        match self.integrator {
+            Integrator::Euler => !self.model.is_reaction_diffusion() || self.species() > 4,
+            other => other == Integrator::Adaptive,
+        }
+    }
+
+    pub fn differences(&self) -> Differences {
+        Differences::of(self.integrator, &self.model)
+    }
+
+    pub fn reach(&self) -> usize {
+        self.differences().reach()
+    }
+
+    pub(super) fn passes(&self) -> Passes {
+        Passes::new(&self.model, &self.grid)
     }
 
     pub fn species(&self) -> usize {
@@ -73,7 +91,7 @@ impl Scheme {
 
     /// The inputs of a cell's expressions, at its centre.
     pub(super) fn inputs<'a>(&self, parameters: &'a Parameters) -> Inputs<'a> {
-        self.grid_of(parameters).inputs(&parameters.values)
+        Inputs { time_step: parameters.dt, ..self.grid_of(parameters).inputs(&parameters.values) }
     }
 
     /// What schemes that step at about one speed have in common.
@@ -82,7 +100,7 @@ impl Scheme {
         if self.uses_gray_scott_kernel() {
             return kind;
         }
-        let digest = blake3::hash(self.rates(&[]).wgsl().as_bytes()).to_hex();
+        let digest = blake3::hash(format!("{:?}", self.rates(&[]).list).as_bytes()).to_hex();
         format!("{kind}, equations {}", &digest[..16])
     }
 
@@ -90,47 +108,52 @@ impl Scheme {
         !self.adds_denormal_guard() || is_incremental(dt)
     }
 
-    /// How fast each species changes. The instructions take a Laplacian times dx^2, and a derivative
-    /// times 2 dx. Under the adaptive scheme those factors are 3/4 dx^2 and 3/2 dx, and the
-    /// instructions also give [`Self::fastest_rates`]. Under ETDRK4 they are the reaction alone.
+    /// How fast each species changes. The instructions take a second derivative times dx^2, a first
+    /// derivative times 2 dx, and a flux times 2 dx^2. With fourth-order differences the first two
+    /// factors are 3/4 dx^2 and 3/2 dx. For stages, the instructions also give
+    /// [`Self::fastest_rates`] and the auxiliary fields.
     pub(super) fn rates(&self, merged: &[bool]) -> Instructions {
-        let points = self.grid.mesh.sides();
-        let on_the_mesh = |graph: &mut Graph, symbol| {
-            let dx = graph.symbol(Symbol::Spacing);
-            let (number, by) = match symbol {
-                Symbol::Side(axis) => (points[axis] as f64, dx),
-                Symbol::Position(2) if points[2] == 1 => (0.5, dx),
-                Symbol::Operator(..) if self.integrator == Integrator::Etdrk4 => (0.0, dx),
-                Symbol::Operator(Operator::Derivative(axis), _) if points[axis] == 1 => (0.0, dx),
-                Symbol::Operator(operator, _) => {
-                    let (weight, divisor) = match operator {
-                        Operator::Laplacian => (1.0, graph.product(dx, dx)),
-                        _ => (0.5, dx),
-                    };
-                    let weight = if self.is_adaptive() { weight * 4.0 / 3.0 } else { weight };
-                    let [weight, difference] = [graph.number(weight), graph.symbol(symbol)];
-                    let factor = graph.quotient(weight, divisor);
-                    return Some(graph.product(factor, difference));
-                }
-                _ => return None,
-            };
-            let number = graph.number(number);
-            Some(graph.product(number, by))
-        };
-        let mut graph = self.model.graph.clone();
-        let mut outputs = self.model.rates.clone();
-        if self.is_adaptive() {
+        let Passes { mut graph, rates: mut outputs, auxiliaries, .. } = self.passes();
+        if self.takes_stages() {
             outputs.extend(self.fastest_rates(&mut graph));
         }
-        outputs.iter_mut().for_each(|output| *output = graph.substituted(*output, on_the_mesh));
+        outputs.extend(auxiliaries.iter().map(|it| it.definition));
+        let order_factor = if self.reach() == 2 { 4.0 / 3.0 } else { 1.0 };
+        let scaled = |graph: &mut Graph, symbol| {
+            let dx = graph.symbol(Symbol::Spacing);
+            let (weight, divisor) = match symbol {
+                Symbol::Operator(Operator::Derivative(_), _) => (0.5 * order_factor, dx),
+                Symbol::Operator(..) => (order_factor, graph.product(dx, dx)),
+                Symbol::Flux(..) => (0.5, graph.product(dx, dx)),
+                _ => return self.measured_in_spacings(graph, symbol),
+            };
+            let [weight, difference] = [graph.number(weight), graph.symbol(symbol)];
+            let factor = graph.quotient(weight, divisor);
+            Some(graph.product(factor, difference))
+        };
+        outputs.iter_mut().for_each(|output| *output = graph.substituted(*output, scaled));
         let mut instructions = Instructions::new(graph, &outputs, merged);
+        instructions.auxiliaries =
+            instructions.outputs.split_off(outputs.len() - auxiliaries.len());
         instructions.fastest_rates = instructions.outputs.split_off(self.species());
         instructions
     }
 
+    /// A side of the domain, or z in a plane, as a multiple of dx. These are then constants of the cell.
+    pub(super) fn measured_in_spacings(&self, graph: &mut Graph, symbol: Symbol) -> Option<Id> {
+        let points = self.grid.mesh.sides();
+        let count = match symbol {
+            Symbol::Side(axis) => points[axis] as f64,
+            Symbol::Position(2) if points[2] == 1 => 0.5,
+            _ => return None,
+        };
+        let [count, dx] = [graph.number(count), graph.symbol(Symbol::Spacing)];
+        Some(graph.product(count, dx))
+    }
+
     /// Whether the Laplacian is the 9-point one, which takes the diagonal neighbours.
     pub(super) fn has_diagonals(&self) -> bool {
-        self.grid.stencil == Stencil::Nine && !self.is_adaptive()
+        self.grid.stencil == Stencil::Nine && !self.takes_stages()
     }
 
     /// Estimates the spectral radius at a point, species by species, as
@@ -138,29 +161,28 @@ impl Scheme {
     /// species j for any mode of the mesh, and m_ii leaves out growth. For two species that is an
     /// upper bound, and unlike Gershgorin's it does not depend on their units.
     fn fastest_rates(&self, graph: &mut Graph) -> Vec<Id> {
-        // The largest values of the symbols of the fourth-order differences, times dx^2 and dx.
-        const SECOND: f64 = 16.0 / 3.0;
-        const FIRST: f64 = 1.373;
-        let (mesh, dx) = (self.grid.mesh, graph.symbol(Symbol::Spacing));
-        let axes = (0..3).filter(|&axis| mesh.sides()[axis] > 1);
-        let mut operators: Vec<_> = axes.map(|it| (Operator::Derivative(it), FIRST, dx)).collect();
-        operators.push((
-            Operator::Laplacian,
-            SECOND * operators.len() as f64,
-            graph.product(dx, dx),
-        ));
+        let (sides, [first, second]) =
+            (self.grid.mesh.sides(), self.differences().greatest_symbols());
+        let is_open = sides.map(|len| f64::from(len > 1));
+        let greatest = ModeSymbols {
+            laplacian: second * is_open.iter().sum::<f64>(),
+            first: is_open.map(|it| it * first),
+            second: is_open.map(|it| it * second),
+        };
+        let forms: Vec<_> = self.model.rates.iter().map(|&rate| graph.linearised(rate)).collect();
         let entry = |graph: &mut Graph, row: usize, column: usize| {
-            let slope = graph.derivative(self.model.rates[row], Symbol::Species(column));
-            let (decay, zero) = (graph.negative(slope), graph.number(0.0));
-            let opposite = if row == column { zero } else { slope };
-            let local = graph.binary(Binary::Max, decay, opposite);
-            operators.iter().fold(local, |sum, &(operator, symbol, scale)| {
-                let by = Symbol::Operator(operator, column);
-                let (factor, symbol) =
-                    (graph.derivative(self.model.rates[row], by), graph.number(symbol));
-                let (size, rate) =
-                    (graph.unary(Function::Abs, factor), graph.quotient(symbol, scale));
-                let term = graph.product(size, rate);
+            let (zero, dx) = (graph.number(0.0), graph.symbol(Symbol::Spacing));
+            let terms = forms[row].iter().filter(|((_, species), _)| *species == column);
+            terms.fold(zero, |sum, (&(powers, _), &factor)| {
+                let term = if powers.order() == 0 && row == column {
+                    let decay = graph.negative(factor);
+                    graph.binary(Binary::Max, decay, zero)
+                } else {
+                    let symbol = graph.number(greatest.of(powers).abs());
+                    let rate = (0..powers.order()).fold(symbol, |rate, _| graph.quotient(rate, dx));
+                    let size = graph.unary(Function::Abs, factor);
+                    graph.product(size, rate)
+                };
                 graph.sum(sum, term)
             })
         };
@@ -176,11 +198,25 @@ impl Scheme {
         (0..self.species()).map(of_species).collect()
     }
 
-    /// A cell's numbers for `rates`: their constants, twice each wall's value, dt and dx.
+    /// A cell's numbers for `rates`: their constants, twice each field's value at the walls, dt and dx.
     pub(super) fn constants(&self, rates: &Instructions, parameters: &Parameters) -> Vec<f64> {
         let own = rates.constants.at(&self.inputs(parameters));
-        let walls = parameters.walls[..self.species()].iter().map(|wall| 2.0 * wall);
+        let walls = self
+            .wall_values(parameters, !rates.auxiliaries.is_empty())
+            .into_iter()
+            .map(|wall| 2.0 * wall);
         own.into_iter().chain(walls).chain([parameters.dt, self.grid_of(parameters).dx()]).collect()
+    }
+
+    /// The value at the walls of each species, and of each auxiliary field if those are wanted.
+    pub(super) fn wall_values(&self, parameters: &Parameters, with_auxiliaries: bool) -> Vec<f64> {
+        let species = &parameters.walls[..self.species()];
+        let auxiliaries = with_auxiliaries.then(|| {
+            let Passes { graph, auxiliaries, .. } = self.passes();
+            let formulas = graph.formulas(&Vec::from_iter(auxiliaries.iter().map(|it| it.at_wall)));
+            formulas.at(&Inputs { species, ..self.inputs(parameters) })
+        });
+        [species, &auxiliaries.unwrap_or_default()].concat()
     }
 
     /// The values at one point of whatever in `rates` varies in space.
@@ -198,7 +234,7 @@ impl Scheme {
     }
 
     pub(super) fn constant_count(&self, rates: &Instructions) -> usize {
-        rates.constants.len() + self.species() + 2
+        rates.constants.len() + self.species() + rates.auxiliaries.len() + 2
     }
 
     /// Whether a point needs its neighbours' own values beside their sides, which differ from them

@@ -27,7 +27,7 @@ fn tangle(sides: [usize; 3], boundary: Boundary) -> Case {
     Case {
         scheme: Scheme::new(model.into(), solid(sides, 1.0, boundary), 0),
         parameters: Parameters {
-            walls: [0.9, 0.1, -0.3, 0.0],
+            walls: [0.9, 0.1, -0.3, 0.0, 0.0, 0.0, 0.0, 0.0],
             ..Parameters::new(Vec::new(), 0.05)
         },
         levels: vec![0.5; 3],

@@ -22,7 +22,7 @@ pub(super) fn slices(spec: &Spec, rows: &[Row]) -> Vec<Value> {
         if !cells.iter().any(|known| others.iter().all(|&axis| known[axis] == values[axis])) {
             cells.push(values);
         }
-        if cells.len() > MOST_SLICES || spec.model.varies_in_space() {
+        if cells.len() > MOST_SLICES || !spec.model.is_homogeneous() {
             return Vec::new();
         }
     }
@@ -64,7 +64,7 @@ fn extent(spec: &Spec, rows: &[Row], axis: usize) -> Span {
     // Below zero, the curves of a positive rate or of a diffusivity would mean nothing.
     let mut lowest = rows[0].parameters.values.clone();
     lowest[axis] = low;
-    let stops_short = low <= 0.0 && (first > 0.0 || spec.admit_diffusion(&lowest).is_err());
+    let stops_short = low <= 0.0 && (first > 0.0 || spec.admit_well_posed(&lowest).is_err());
     let low = if stops_short { first.min(first / 100.0) } else { low };
     Span { ends: [low, high], is_log }
 }

@@ -108,7 +108,7 @@ fn model(spec: &Spec, program: &LiveModel) -> Value {
         "parameters": parameters.collect::<Value>(),
         "plane": if spec.is_spatial_map() { names(&MAP_AXES) } else { names(&spec.plane) },
         "axes": axes,
-        "varies": model.varies_in_space(),
+        "varies": !model.is_homogeneous(),
     })
 }
 

@@ -8,11 +8,19 @@ impl Graph {
     /// The partial derivative of `expression` with respect to `by`. The derivative of `step` is
     /// taken to be zero.
     pub fn derivative(&mut self, expression: Id, by: Symbol) -> Id {
+        let by = self.symbol(by);
+        self.derivative_by(expression, by)
+    }
+
+    /// The same with respect to a symbol or to the result of an operator. Each such result counts as
+    /// independent of its operands.
+    pub(super) fn derivative_by(&mut self, expression: Id, by: Id) -> Id {
         let mut derivatives = HashMap::new();
-        for id in self.reachable(&[expression], |_| false) {
+        for id in self.reachable(&[expression], |id| self.is_operator(id)) {
             let derivative = match self.node(id) {
-                Node::Number(_) => self.number(0.0),
-                Node::Symbol(symbol) => self.number(f64::from(symbol == by)),
+                Node::Number(_) | Node::Symbol(_) | Node::Operator(..) | Node::Flux(..) => {
+                    self.number(f64::from(id == by))
+                }
                 Node::Unary(function, operand) => {
                     let outer = self.function_derivative(function, operand, id);
                     self.product(outer, derivatives[&operand])
@@ -29,7 +37,12 @@ impl Graph {
         derivatives[&expression]
     }
 
-    fn function_derivative(&mut self, function: Function, operand: Id, result: Id) -> Id {
+    pub(super) fn function_derivative(
+        &mut self,
+        function: Function,
+        operand: Id,
+        result: Id,
+    ) -> Id {
         let one = self.number(1.0);
         match function {
             Function::Negate => self.number(-1.0),
@@ -62,7 +75,7 @@ impl Graph {
     }
 
     /// The partial derivatives of `result` with respect to its left and its right operand.
-    fn partial_derivatives(
+    pub(super) fn partial_derivatives(
         &mut self,
         operation: Binary,
         left: Id,

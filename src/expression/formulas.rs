@@ -11,7 +11,9 @@ pub(crate) struct Inputs<'a> {
     pub species: &'a [f64],
     pub position: [f64; 3],
     pub sides: [f64; 3],
+    pub time: f64,
     pub spacing: f64,
+    pub time_step: f64,
 }
 
 impl<'a> Inputs<'a> {
@@ -27,7 +29,11 @@ impl<'a> Inputs<'a> {
             Symbol::Position(axis) => self.position[axis],
             Symbol::Side(axis) => self.sides[axis],
             Symbol::Spacing => self.spacing,
-            Symbol::Operator(..) | Symbol::Random(..) => f64::NAN,
+            Symbol::Time => self.time,
+            Symbol::TimeStep => self.time_step,
+            Symbol::Operator(..) | Symbol::Flux(..) | Symbol::Random(..) | Symbol::Noise(_) => {
+                f64::NAN
+            }
         }
     }
 }
@@ -43,13 +49,7 @@ impl Graph {
     pub fn formulas(&self, outputs: &[Id]) -> Formulas {
         let ids = self.reachable(outputs, |_| false);
         let places: HashMap<Id, Id> = ids.iter().copied().zip((0..).map(Id)).collect();
-        let moved = |&id: &Id| match self.node(id) {
-            Node::Unary(function, operand) => Node::Unary(function, places[&operand]),
-            Node::Binary(operation, left, right) => {
-                Node::Binary(operation, places[&left], places[&right])
-            }
-            leaf => leaf,
-        };
+        let moved = |&id: &Id| self.node(id).renumbered(|operand| places[&operand]);
         Formulas {
             nodes: ids.iter().map(moved).collect(),
             outputs: outputs.iter().map(|output| places[output].0).collect(),
@@ -92,6 +92,7 @@ impl Formulas {
             values.push(match *node {
                 Node::Number(bits) => f64::from_bits(bits),
                 Node::Symbol(symbol) => value_of(symbol),
+                Node::Operator(..) | Node::Flux(..) => f64::NAN,
                 Node::Unary(function, operand) => function.of(values[operand.0]),
                 Node::Binary(operation, left, right) => {
                     operation.of(values[left.0], values[right.0])

@@ -21,10 +21,16 @@ pub(crate) enum Symbol {
     Position(usize),
     /// The domain's extent along an axis.
     Side(usize),
-    /// The mesh spacing. Only engines use it, and a model cannot.
+    Time,
+    /// The mesh spacing and the time step. Only engines use them, and a model cannot.
     Spacing,
-    /// An operator applied to a species.
+    TimeStep,
+    /// An operator applied to a species or, in an engine, to an auxiliary field.
     Operator(Operator, usize),
+    /// In an engine, a flux with the fields that hold its coefficient and its potential.
+    Flux(Flux, [usize; 2]),
+    /// Gaussian noise that is white in space and time. Each occurrence has its own index.
+    Noise(usize),
     /// A random number. Each occurrence has its own index, so that occurrences are independent.
     Random(Distribution, usize),
 }
@@ -32,9 +38,27 @@ pub(crate) enum Symbol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Operator {
     Laplacian,
+    /// The first and the second derivative along an axis.
     Derivative(usize),
+    Second(usize),
     /// The sum of the four nearest points. Only engines use it, and a model cannot.
     Neighbours,
+}
+
+/// The operator `div(c grad(e))`, for a coefficient c and a potential e.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Flux {
+    /// The one axis along which it acts, unless it acts along all.
+    pub axis: Option<usize>,
+    /// Whether c on a face is at most twice its value at the point that the flux drains.
+    pub is_limited: bool,
+}
+
+impl Flux {
+    /// What the operator is if its coefficient is 1.
+    pub fn second_derivative(self) -> Operator {
+        self.axis.map_or(Operator::Laplacian, Operator::Second)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,6 +102,10 @@ pub(crate) enum Node {
     Symbol(Symbol),
     Unary(Function, Id),
     Binary(Binary, Id, Id),
+    /// An operator applied to anything but a single species.
+    Operator(Operator, Id),
+    /// A flux with its coefficient and its potential.
+    Flux(Flux, Id, Id),
 }
 
 /// The set of things that an expression depends on, other than the constants of a cell.
@@ -89,14 +117,25 @@ impl Uses {
     pub const OPERATOR: Self = Self(2);
     pub const SPACE: Self = Self(4);
     pub const RANDOM: Self = Self(8);
+    pub const TIME: Self = Self(16);
+    pub const NOISE: Self = Self(32);
     pub const FIELD: Self = Self(Self::SPECIES.0 | Self::OPERATOR.0);
 
     pub fn any(self, of: Self) -> bool {
         self.0 & of.0 != 0
     }
 
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub fn is_constant(self) -> bool {
         self.0 == 0
+    }
+
+    /// Whether it has the same value at every point.
+    pub fn is_uniform(self) -> bool {
+        self.without(Self::TIME).is_constant()
     }
 }
 
@@ -145,16 +184,28 @@ impl Node {
     pub(super) fn operands(self) -> impl Iterator<Item = Id> {
         let operands = match self {
             Self::Number(_) | Self::Symbol(_) => [None, None],
-            Self::Unary(_, operand) => [Some(operand), None],
-            Self::Binary(_, left, right) => [Some(left), Some(right)],
+            Self::Unary(_, operand) | Self::Operator(_, operand) => [Some(operand), None],
+            Self::Binary(_, left, right) | Self::Flux(_, left, right) => [Some(left), Some(right)],
         };
         operands.into_iter().flatten()
+    }
+
+    /// The same operation on other operands.
+    pub(super) fn renumbered(self, new: impl Fn(Id) -> Id) -> Self {
+        match self {
+            Self::Number(_) | Self::Symbol(_) => self,
+            Self::Unary(function, operand) => Self::Unary(function, new(operand)),
+            Self::Binary(operation, left, right) => Self::Binary(operation, new(left), new(right)),
+            Self::Operator(operator, operand) => Self::Operator(operator, new(operand)),
+            Self::Flux(flux, factor, of) => Self::Flux(flux, new(factor), new(of)),
+        }
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph {
-    nodes: Vec<(Node, Uses)>,
+    /// Each node, with what it depends on and the highest order of derivative in it.
+    nodes: Vec<(Node, Uses, u32)>,
     ids: HashMap<Node, Id>,
 }
 
@@ -165,6 +216,20 @@ impl Graph {
 
     pub fn uses(&self, id: Id) -> Uses {
         self.nodes[id.0].1
+    }
+
+    /// The highest order of spatial derivative that acts on a field in this expression.
+    pub fn order(&self, id: Id) -> u32 {
+        self.nodes[id.0].2
+    }
+
+    pub fn is_operator(&self, id: Id) -> bool {
+        matches!(
+            self.node(id),
+            Node::Operator(..)
+                | Node::Flux(..)
+                | Node::Symbol(Symbol::Operator(..) | Symbol::Flux(..))
+        )
     }
 
     /// The value of an expression that is a plain number.
@@ -246,20 +311,32 @@ impl Graph {
         if power < 0 { self.quotient(one, result) } else { result }
     }
 
-    fn insert(&mut self, node: Node) -> Id {
+    pub(super) fn insert(&mut self, node: Node) -> Id {
         if let Some(&id) = self.ids.get(&node) {
             return id;
         }
         let own = match node {
             Node::Symbol(Symbol::Species(_)) => Uses::SPECIES,
-            Node::Symbol(Symbol::Operator(..)) => Uses::OPERATOR,
+            Node::Symbol(Symbol::Operator(..) | Symbol::Flux(..))
+            | Node::Operator(..)
+            | Node::Flux(..) => Uses::OPERATOR,
+            Node::Symbol(Symbol::Time) => Uses::TIME,
+            Node::Symbol(Symbol::Noise(_)) => Uses::NOISE,
             Node::Symbol(Symbol::Position(_) | Symbol::Side(_)) => Uses::SPACE,
             Node::Symbol(Symbol::Random(..)) => Uses::RANDOM,
             _ => Uses::default(),
         };
         let uses = node.operands().fold(own, |uses, operand| uses | self.uses(operand));
+        let inner = node.operands().map(|operand| self.order(operand)).max().unwrap_or(0);
+        let order = match node {
+            Node::Symbol(Symbol::Operator(operator, _)) | Node::Operator(operator, _) => {
+                inner + if matches!(operator, Operator::Derivative(_)) { 1 } else { 2 }
+            }
+            Node::Flux(_, _, potential) => (inner + 1).max(self.order(potential) + 2),
+            _ => inner,
+        };
         let id = Id(self.nodes.len());
-        self.nodes.push((node, uses));
+        self.nodes.push((node, uses, order));
         self.ids.insert(node, id);
         id
     }
@@ -289,16 +366,32 @@ impl Graph {
         expression: Id,
         instead: impl Fn(&mut Self, Symbol) -> Option<Id>,
     ) -> Id {
+        self.rebuilt(expression, |graph, _, node| match node {
+            Node::Symbol(symbol) => instead(graph, symbol),
+            _ => None,
+        })
+    }
+
+    /// Rebuilds `expression` from its leaves up. `instead` gets the old id of each node, and that
+    /// node with its new operands, and may return a replacement.
+    pub fn rebuilt(
+        &mut self,
+        expression: Id,
+        mut instead: impl FnMut(&mut Self, Id, Node) -> Option<Id>,
+    ) -> Id {
         let mut new = HashMap::new();
         for id in self.reachable(&[expression], |_| false) {
-            let replacement = match self.node(id) {
-                Node::Number(_) => id,
-                Node::Symbol(symbol) => instead(self, symbol).unwrap_or(id),
-                Node::Unary(function, operand) => self.unary(function, new[&operand]),
-                Node::Binary(operation, left, right) => {
-                    self.binary(operation, new[&left], new[&right])
+            let node = self.node(id).renumbered(|operand| new[&operand]);
+            let replacement = instead(self, id, node).unwrap_or_else(|| match node {
+                Node::Unary(function, operand) => self.unary(function, operand),
+                Node::Binary(operation, left, right) => self.binary(operation, left, right),
+                Node::Operator(_, operand) | Node::Flux(_, _, operand)
+                    if self.uses(operand).is_uniform() =>
+                {
+                    self.number(0.0)
                 }
-            };
+                _ => self.insert(node),
+            });
             new.insert(id, replacement);
         }
         new[&expression]

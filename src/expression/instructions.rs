@@ -10,7 +10,7 @@ use super::{Binary, Formulas, Function, Graph, Id, Node, Operator, Symbol, Uses}
 /// One instruction. Its operands are the indices of earlier instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Instruction {
-    /// A species, or an operator applied to one.
+    /// A species, an operator applied to a field, the time or a random number.
     Input(Symbol),
     /// One of [`Instructions::constants`].
     Constant(usize),
@@ -34,8 +34,11 @@ pub(crate) enum Instruction {
 pub(crate) struct Instructions {
     pub list: Vec<Instruction>,
     pub outputs: Vec<usize>,
-    /// Further outputs that only the adaptive scheme has, one for each species.
+    /// Further outputs that only stages have: one for each species, and one for each auxiliary field.
     pub fastest_rates: Vec<usize>,
+    pub auxiliaries: Vec<usize>,
+    /// The instructions that depend on the time, and not on the place.
+    pub of_time_alone: Vec<usize>,
     /// The subexpressions that are constant in both space and time.
     pub constants: Formulas,
     /// The subexpressions that vary in space but not in time.
@@ -67,6 +70,14 @@ impl Instructions {
         Self {
             outputs,
             fastest_rates: Vec::new(),
+            auxiliaries: Vec::new(),
+            of_time_alone: Vec::from_iter(
+                writer
+                    .written
+                    .iter()
+                    .filter(|(id, _)| writer.graph.uses(**id) == Uses::TIME)
+                    .map(|(_, &it)| it),
+            ),
             profile_axes: [0, 1, 2].map(|axis| is_used(Symbol::Position(axis))),
             constants: writer.graph.formulas(&writer.constants),
             profiles: writer.graph.formulas(&writer.profiles),
@@ -74,12 +85,35 @@ impl Instructions {
             list: writer.list,
         }
     }
+
+    /// The instructions that `outputs` depend on, in order and each with its index.
+    pub fn needed_by(
+        &self,
+        outputs: &[usize],
+    ) -> impl Iterator<Item = (usize, Instruction)> + use<'_> {
+        let mut is_needed = vec![false; self.list.len()];
+        outputs.iter().for_each(|&output| is_needed[output] = true);
+        for (index, &instruction) in self.list.iter().enumerate().rev() {
+            let operands = match instruction {
+                _ if !is_needed[index] => continue,
+                Instruction::Input(_) | Instruction::Constant(_) | Instruction::Profile(_) => {
+                    continue;
+                }
+                Instruction::Unary(_, a) => [a; 3],
+                Instruction::Binary(_, a, b) => [a, b, b],
+                Instruction::MulAdd(a, b, c) | Instruction::NegatedMulAdd(a, b, c) => [a, b, c],
+                Instruction::Power { base, exponent, sign } => [base, exponent, sign],
+            };
+            operands.into_iter().for_each(|operand| is_needed[operand] = true);
+        }
+        self.list.iter().copied().enumerate().filter(move |&(index, _)| is_needed[index])
+    }
 }
 
 impl Graph {
     /// Collects `expression` into a sum of terms, as pairs of a term and its constant coefficient.
     /// A constant offset comes first, as the coefficient of the term 1.
-    fn collect_terms(&mut self, expression: Id) -> Vec<(Id, Id)> {
+    pub fn collect_terms(&mut self, expression: Id) -> Vec<(Id, Id)> {
         let one = self.number(1.0);
         let mut waiting = BTreeMap::from([(expression, one)]);
         let mut offset = self.number(0.0);
@@ -184,9 +218,9 @@ impl InstructionWriter {
         self.list.len() - 1
     }
 
-    /// Whether this node depends on no field, so that it is computed beforehand in float64.
+    /// Whether this node is constant in time, so that it is computed beforehand in float64.
     fn is_precomputed(&self, id: Id) -> bool {
-        !self.graph.uses(id).any(Uses::FIELD)
+        !self.graph.uses(id).any(Uses::FIELD | Uses::TIME | Uses::RANDOM)
     }
 
     /// The index of the instruction for a node, which must be precomputed or already written.
@@ -222,6 +256,7 @@ impl InstructionWriter {
         use Binary::{Add, Divide, Multiply, Power, Subtract};
         match self.graph.node(id) {
             Node::Number(_) => unreachable!("a number is precomputed"),
+            Node::Operator(..) | Node::Flux(..) => unreachable!("every operator acts on a field"),
             Node::Symbol(symbol) => Instruction::Input(symbol),
             Node::Unary(function, operand) => Instruction::Unary(function, self.operand(operand)),
             Node::Binary(Add, term, product) if let Some([a, b]) = self.factors(product) => {

@@ -2,11 +2,14 @@
 //! compiled to instructions for the engines. The graph holds indices in place of names, so no text
 //! of the user's can reach generated code.
 
+mod composite;
 mod derivative;
 mod formulas;
 mod graph;
 mod instructions;
+mod linear;
 mod mistake;
+mod operators;
 mod parser;
 #[cfg(test)]
 mod tests;
@@ -14,9 +17,13 @@ mod tokens;
 mod web;
 mod wgsl;
 
+pub(crate) use composite::Composite;
 pub(crate) use formulas::{Formulas, Inputs};
-pub(crate) use graph::{Binary, Distribution, Function, Graph, Id, Node, Operator, Symbol, Uses};
+pub(crate) use graph::{
+    Binary, Distribution, Flux, Function, Graph, Id, Node, Operator, Symbol, Uses,
+};
 pub(crate) use instructions::{Instruction, Instructions};
+pub(crate) use linear::{LinearForm, Powers};
 pub(crate) use mistake::Mistake;
 pub(crate) use parser::{Item, parse};
 pub(crate) use tokens::{is_name, plain_name};

@@ -3,16 +3,16 @@
 
 use super::mistake::{CharRange, Mistake};
 use super::tokens::{Token, tokens};
-use super::{Binary, Function, Operator};
+use super::{Binary, Composite, Function, Operator};
 use crate::error::nearest;
 
 /// The maximum length of an expression, in characters.
 pub(super) const MAX_LENGTH: usize = 4000;
 /// The maximum depth to which brackets, calls, signs and powers may be nested.
 pub(super) const MAX_NESTING: usize = 64;
-const FUNCTION_NAMES: [&str; 16] = [
-    "exp", "log", "sqrt", "abs", "tanh", "cosh", "sin", "cos", "step", "min", "max", "lap",
-    "laplace", "d_dx", "d_dy", "d_dz",
+const FUNCTION_NAMES: [&str; 24] = [
+    "exp", "log", "sqrt", "pow", "abs", "sign", "step", "min", "max", "sin", "cos", "tan", "atan",
+    "sinh", "cosh", "tanh", "lap", "d_dx", "d_dy", "d_dz", "div", "grad", "dot", "noise",
 ];
 
 /// One item of an expression in postfix order. It takes its operands from the results before it.
@@ -22,7 +22,23 @@ pub(crate) enum Item {
     Name(String),
     Unary(Function),
     Binary(Binary),
+    Composite(Composite),
     Operator(Operator),
+    Gradient,
+    Divergence,
+    Dot,
+    Noise,
+}
+
+impl Item {
+    /// The number of its operands.
+    pub fn arity(&self) -> usize {
+        match self {
+            Self::Number(_) | Self::Name(_) | Self::Noise => 0,
+            Self::Binary(_) | Self::Dot => 2,
+            _ => 1,
+        }
+    }
 }
 
 type Parsed = Result<(), Mistake>;
@@ -41,7 +57,7 @@ pub(crate) fn parse(text: &str) -> Result<Vec<(Item, CharRange)>, Mistake> {
         (Token::End, _) => Ok(parser.items),
         (Token::Sign(','), span) => Err(Mistake::new(
             span,
-            "a comma is allowed only between the arguments of min or max; write decimals as 0.5",
+            "a comma is allowed only between the arguments of a function; write decimals as 0.5",
         )),
         (_, span) => Err(Mistake::new(span, "this bracket closes nothing")),
     }
@@ -92,31 +108,43 @@ impl Parser {
         }
     }
 
-    /// As in mathematics, `-a^2` is `-(a^2)`, and `a^b^c` is `a^(b^c)`.
-    fn signed(&mut self) -> Parsed {
-        let (token, span) = self.peek();
+    /// Parses one level of nesting deeper.
+    fn nested(&mut self, part: fn(&mut Self) -> Parsed) -> Parsed {
         if self.nesting == MAX_NESTING {
             let problem = format!(
                 "the nesting is over the limit of {MAX_NESTING} levels; define parts of the expression under [let]"
             );
-            return Err(Mistake::new(span, problem));
+            return Err(Mistake::new(self.peek().1, problem));
         }
         self.nesting += 1;
-        if let Token::Sign(sign @ ('+' | '-')) = token {
-            self.take();
-            self.signed()?;
-            self.items.extend((sign == '-').then_some((Item::Unary(Function::Negate), span)));
-        } else {
-            self.power()?;
-        }
+        part(self)?;
         self.nesting -= 1;
         Ok(())
     }
 
+    /// As in mathematics, `-a^2` is `-(a^2)`, and `a^b^c` is `a^(b^c)`.
+    fn signed(&mut self) -> Parsed {
+        self.nested(|parser| {
+            let (Token::Sign(sign @ ('+' | '-')), span) = parser.peek() else {
+                return parser.power();
+            };
+            parser.take();
+            parser.signed()?;
+            parser.items.extend((sign == '-').then_some((Item::Unary(Function::Negate), span)));
+            Ok(())
+        })
+    }
+
     fn power(&mut self) -> Parsed {
+        let has_prefix =
+            matches!(self.peek().0, Token::Laplacians(_) | Token::Gradient | Token::Divergence);
         self.operand()?;
         let (token, span) = self.peek();
         match token {
+            Token::Sign('^') | Token::Superscript(_) if has_prefix => {
+                let problem = "a power after ∇ is ambiguous; write lap(u^2) or lap(u)^2";
+                return Err(Mistake::new(span, problem));
+            }
             Token::Sign('^') => {
                 self.take();
                 self.signed()?;
@@ -137,19 +165,12 @@ impl Parser {
             Token::Number(value) => Item::Number(value),
             Token::Name(name) if self.peek().0 == Token::Sign('(') => self.call(&name, &span)?,
             Token::Name(name) => Item::Name(name),
-            Token::Laplacian if self.peek().0 != Token::Laplacian => {
-                match self.peek() {
-                    (Token::Name(name), span) => {
-                        self.take();
-                        self.items.push((Item::Name(name), span));
-                    }
-                    _ => self.operand()?,
-                }
-                Item::Operator(Operator::Laplacian)
+            Token::Laplacians(count) => {
+                let laplacians = vec![Item::Operator(Operator::Laplacian); count];
+                return self.after_prefix(laplacians, span);
             }
-            Token::Laplacian => {
-                return Err(Mistake::new(span, "∇² can be applied only to a species"));
-            }
+            Token::Gradient => return self.after_prefix(vec![Item::Gradient], span),
+            Token::Divergence => return self.after_prefix(vec![Item::Divergence], span),
             Token::Sign(opening @ ('(' | '[' | '{')) => {
                 self.sum()?;
                 return self.close(opening, span);
@@ -164,12 +185,19 @@ impl Parser {
     /// Parses the arguments of a call, and returns the operation to apply to them.
     fn call(&mut self, name: &str, span: &CharRange) -> Result<Item, Mistake> {
         let item = match name {
-            "lap" | "laplace" => Item::Operator(Operator::Laplacian),
+            "lap" | "laplace" | "laplacian" | "Δ" => Item::Operator(Operator::Laplacian),
             "d_dx" => Item::Operator(Operator::Derivative(0)),
             "d_dy" => Item::Operator(Operator::Derivative(1)),
             "d_dz" => Item::Operator(Operator::Derivative(2)),
             "min" => Item::Binary(Binary::Min),
             "max" => Item::Binary(Binary::Max),
+            "pow" => Item::Binary(Binary::Power),
+            "grad" | "gradient" => Item::Gradient,
+            "div" | "divergence" => Item::Divergence,
+            "dot" => Item::Dot,
+            "noise" => Item::Noise,
+            "Heaviside" | "heaviside" => Item::Unary(Function::Step),
+            _ if let Ok(function) = name.parse() => Item::Composite(function),
             "ln" => Item::Unary(Function::Log),
             _ => Item::Unary(name.parse().map_err(|_| {
                 let guess = nearest(name, &FUNCTION_NAMES).map(|call| format!("Did you mean \"{call}\"? "));
@@ -182,21 +210,29 @@ impl Parser {
             })?),
         };
         let (_, opening) = self.take();
-        self.sum()?;
-        let mut arguments = 1;
+        let mut arguments = 0;
+        if self.peek().0 != Token::Sign(')') {
+            self.sum()?;
+            arguments += 1;
+        }
         while self.peek().0 == Token::Sign(',') {
             self.take();
             self.sum()?;
             arguments += 1;
         }
         self.close('(', opening)?;
-        match (&item, arguments) {
-            (Item::Binary(_), 2) | (Item::Unary(_) | Item::Operator(_), 1) => Ok(item),
-            (Item::Binary(_), _) => {
-                Err(Mistake::new(span.clone(), format!("{name} takes two arguments")))
-            }
-            _ => Err(Mistake::new(span.clone(), format!("{name} takes one argument"))),
+        if arguments == item.arity() {
+            return Ok(item);
         }
+        let wanted = ["no argument", "one argument", "two arguments"][item.arity()];
+        Err(Mistake::new(span.clone(), format!("{name} takes {wanted}")))
+    }
+
+    /// Parses the operand of an operator such as `∇²`, and applies the `items` of that operator to it.
+    fn after_prefix(&mut self, items: Vec<Item>, span: CharRange) -> Parsed {
+        self.nested(Self::operand)?;
+        self.items.extend(items.into_iter().map(|item| (item, span.clone())));
+        Ok(())
     }
 
     fn close(&mut self, opening: char, opened_at: CharRange) -> Parsed {

@@ -2,7 +2,8 @@ use serde_json::json;
 
 use super::parser::{MAX_LENGTH, MAX_NESTING};
 use super::*;
-use crate::domain::Random;
+use crate::discretise::{Layers, Passes};
+use crate::domain::{Grid, Mesh, Random};
 use crate::model::tests::typed;
 
 /// The value of an expression at u = 3, with α = 2 and μ = 5.
@@ -24,6 +25,7 @@ fn signs_bind_as_in_mathematics_and_may_be_pasted_from_a_paper() {
         ("step(u - 3) + step(2 - u) + min(u, α) + max(u, α) + abs(-u)", 9.0),
         ("α·u² − u³ + 2×µ", 1.0),
         ("[u + 1]⁻¹ + {α}\u{a0}+ 5e−1", 2.75),
+        ("pow(u, α) .* Heaviside(u) + sign(-u) + u.^2./α + Δu + u_xx + ∇⁴u + ∇·(u*∇u) + t", 12.5),
         ("cos(π) + cos(pi) + α*∇²u + ∇^2(u)", -2.0),
     ] {
         assert_eq!(value(text), expected, "{text}");
@@ -80,6 +82,18 @@ fn any_text_is_read_or_refused_with_a_place() {
         "∇",
         "∇²",
         "lap(",
+        "div(",
+        "grad(u)",
+        "∇u",
+        "∇·",
+        "dot(",
+        "noise()",
+        "t",
+        "u_xx",
+        "Δu",
+        ".*",
+        "u*",
+        "atan(",
         "d_dx(",
         "min(",
         "exp(",
@@ -105,11 +119,27 @@ fn any_text_is_read_or_refused_with_a_place() {
             Ok(model) => {
                 read += 1;
                 // Only generated identifiers reach a shader, and none of the user's text.
-                let shader = Instructions::new(model.graph.clone(), &model.rates, &[]).wgsl();
+                let grid = Grid { mesh: Mesh::square(4), length: 1.0, ..Grid::default() };
+                let Passes { graph, rates, .. } = Passes::new(&model, &grid);
+                let list = Instructions::new(graph, &rates, &[]);
+                let shader = list.wgsl(&list.outputs, |it| format!("{it:?}"), |it| it.to_string());
+                Layers::new(&model, &grid);
                 assert!(shader.is_ascii() && !shader.contains(['"', '\0']), "{text:?}");
             }
             Err(error) => assert!(error.to_string().ends_with('^'), "{text:?}: {error}"),
         }
     }
     assert!(read > 1000, "{read}");
+}
+
+#[test]
+fn composite_functions_are_right_to_rounding() {
+    for x in [-1e30, -40.0, -1.0, -1e-9, 0.0, 0.3, 1.4, 7.0_f64] {
+        assert!(
+            (value(&format!("atan(u/3*{x:e})")) - x.atan()).abs() <= 1e-15 * x.atan().abs(),
+            "{x}"
+        );
+    }
+    assert!((value("sinh(u)") / 3_f64.sinh() - 1.0).abs() < 1e-15);
+    assert!((value("tan(u)") / 3_f64.tan() - 1.0).abs() < 1e-15);
 }

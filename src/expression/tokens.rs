@@ -12,8 +12,10 @@ pub(super) enum Token {
     Sign(char),
     /// An integer exponent in superscript digits.
     Superscript(f64),
-    /// `∇²`, which needs no brackets.
-    Laplacian,
+    /// These need no brackets: `∇²` or `∇⁴` with the number of Laplacians, `∇` and `∇·`.
+    Laplacians(usize),
+    Gradient,
+    Divergence,
     End,
 }
 
@@ -73,8 +75,14 @@ pub(super) fn tokens(text: &[char]) -> Result<Vec<(Token, CharRange)>, Mistake> 
 fn first_token(text: &[char]) -> Result<(Token, usize), (String, usize)> {
     match *text {
         ['*', '*', ..] => Ok((Token::Sign('^'), 2)),
-        ['∇', '²' | '2', ..] => Ok((Token::Laplacian, 2)),
-        ['∇', '^', '2', ..] => Ok((Token::Laplacian, 3)),
+        ['.', sign @ ('*' | '/' | '^'), ..] => Ok((Token::Sign(sign), 2)),
+        ['∇', '²' | '2', ..] => Ok((Token::Laplacians(1), 2)),
+        ['∇', '^', '2', ..] => Ok((Token::Laplacians(1), 3)),
+        ['∇', '⁴', ..] | ['∆', '²', ..] => Ok((Token::Laplacians(2), 2)),
+        ['∇', '^', '4', ..] => Ok((Token::Laplacians(2), 3)),
+        ['∆', ..] => Ok((Token::Laplacians(1), 1)),
+        ['∇', '·' | '⋅' | '∙' | '.', ..] => Ok((Token::Divergence, 2)),
+        ['∇', ..] => Ok((Token::Gradient, 1)),
         ['0'..='9', ..] | ['.', '0'..='9', ..] => number(text),
         ['⁻', digit, ..] | [digit, ..] if SUPERSCRIPTS.contains(&digit) => Ok(superscript(text)),
         [first, ..] if starts_name(first) => {
@@ -87,7 +95,7 @@ fn first_token(text: &[char]) -> Result<(Token, usize), (String, usize)> {
                 '<' | '>' | '≤' | '≥' => "; write step(a - b) for a >= b",
                 '|' => "; write abs(a)",
                 '√' => "; write sqrt(a)",
-                '∇' | '∂' | '∆' => "; write lap(u), d_dx(u) or d_dy(u)",
+                '∂' => "; write d_dx(u), d_dy(u) or lap(u)",
                 _ => "",
             };
             (format!("{:?} has no meaning in an expression{advice}", text[0]), 1)

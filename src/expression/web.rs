@@ -19,7 +19,7 @@ fn operation(node: Node, prefix: &str) -> String {
             Binary::Min => format!("{prefix}min(t{a}, t{b})"),
             Binary::Max => format!("{prefix}max(t{a}, t{b})"),
         },
-        Node::Number(_) | Node::Symbol(_) => unreachable!("each language has its own leaves"),
+        _ => unreachable!("each language has its own leaves"),
     }
 }
 
@@ -35,7 +35,8 @@ impl Formulas {
             Node::Symbol(Symbol::Side(axis)) => format!("inputs.sides[{axis}]"),
             Node::Symbol(Symbol::Random(Distribution::Uniform, _)) => "inputs.uniform()".into(),
             Node::Symbol(Symbol::Random(Distribution::Normal, _)) => "inputs.normal()".into(),
-            Node::Symbol(Symbol::Spacing | Symbol::Operator(..)) => "NaN".into(),
+            Node::Symbol(Symbol::Time) => "(inputs.time ?? 0)".into(),
+            Node::Symbol(_) | Node::Operator(..) | Node::Flux(..) => "NaN".into(),
             _ => operation(node, "Math."),
         };
         let mut text = "(inputs) => {\n".to_owned();

@@ -1,42 +1,33 @@
-//! Generates the body of a function of `shaders/equations.wgsl` from instructions. No identifier in
-//! the output comes from the user's text.
+//! Generates the statements of a shader's function from instructions. No identifier in the output
+//! comes from the user's text.
 
-use super::{Binary, Function, Instruction, Instructions, Operator, Symbol};
+use super::{Binary, Function, Instruction, Instructions, Symbol};
 
 impl Instructions {
-    /// Statements that end by returning the outputs as a `Point`.
-    pub fn wgsl(&self) -> String {
-        self.wgsl_of(&self.outputs, "")
-    }
-
-    /// The same for other `outputs`, each of which is passed through the `function` of that name.
-    pub fn wgsl_of(&self, outputs: &[usize], function: &str) -> String {
-        let is_scalar = self.outputs.len() == 1;
-        let mut text = String::new();
-        for (number, &instruction) in self.list.iter().enumerate() {
-            text += &format!("    let t{number} = {};\n", right_side(instruction, is_scalar));
-        }
-        let outputs: Vec<_> =
-            outputs.iter().map(|output| format!("{function}(t{output})")).collect();
-        text + &format!("    return Point({});", outputs.join(", "))
+    /// The statements that give instruction n the name `t{n}`, for all that `outputs` need. `input`
+    /// spells a field or an operator, and `constant` the constant with some index.
+    pub fn wgsl(
+        &self,
+        outputs: &[usize],
+        input: impl Fn(Symbol) -> String,
+        constant: fn(usize) -> String,
+    ) -> String {
+        let statement = |(number, instruction): (usize, Instruction)| {
+            let right_side = match instruction {
+                Instruction::Input(symbol) => input(symbol),
+                Instruction::Constant(index) => constant(index),
+                other => right_side(other),
+            };
+            format!("    let t{number} = {right_side};\n")
+        };
+        self.needed_by(outputs).map(statement).collect()
     }
 }
 
-fn right_side(instruction: Instruction, is_scalar: bool) -> String {
-    let part = |point: &str, species: usize| match is_scalar {
-        true => point.to_owned(),
-        false => format!("{point}[{species}]"),
-    };
+fn right_side(instruction: Instruction) -> String {
     match instruction {
-        Instruction::Input(Symbol::Species(species)) => part("centre", species),
-        Instruction::Input(Symbol::Operator(operator, species)) => match operator {
-            Operator::Laplacian => part("curvature", species),
-            Operator::Derivative(axis) => part(["rise_x", "rise_y", "rise_z"][axis], species),
-            Operator::Neighbours => unreachable!("a shader merges no terms"),
-        },
-        Instruction::Input(_) => unreachable!("the host works out all that is not a field"),
+        Instruction::Input(_) | Instruction::Constant(_) => unreachable!("each shader has its own"),
         Instruction::Profile(index) => format!("profiles[first_profile + {index}u]"),
-        Instruction::Constant(index) => format!("cell.constants[{index}]"),
         Instruction::Unary(Function::Step, a) => format!("Real(t{a} >= 0.0)"),
         Instruction::Unary(function @ (Function::Negate | Function::Sqrt | Function::Abs), a) => {
             format!("{}(t{a})", <&str>::from(function))

@@ -75,7 +75,7 @@ impl Curves {
     /// curves unless both axes are parameters of the model.
     pub fn new(spec: &Spec, axes: [MapAxis; 2], scales: &[Scale; 2], cell: &Parameters) -> Self {
         let [MapAxis::Value(across), MapAxis::Value(up)] = axes else { return Self::default() };
-        if across.max(up) == spec.dt_axis() || spec.model.varies_in_space() {
+        if across.max(up) == spec.dt_axis() || !spec.model.is_homogeneous() {
             return Self::default();
         }
         let are_all_free = spec.model.parameters.iter().all(|parameter| parameter.is_free);

@@ -17,7 +17,6 @@ use super::curves::Curves;
 use super::single::line_chart;
 use crate::domain::Mesh;
 use crate::error::Result;
-use crate::expression::Inputs;
 use crate::model::Parameters;
 use crate::profile::{MAP_AXES, Profile, RegionMap};
 use crate::spec::Spec;
@@ -53,7 +52,7 @@ pub(crate) fn draw_dispersion(
     analysis: &Analysis,
     style: &Style,
 ) -> Result<Vec<PathBuf>> {
-    let Analysis { states, base, wavenumbers: qs, transport, verdict, .. } = analysis;
+    let Analysis { states, base, wavenumbers: qs, verdict, .. } = analysis;
     let mut lines =
         vec![(String::new(), Pen::solid(BLACK, 0.4), vec![[0.0, 0.0], [qs[qs.len() - 1], 0.0]])];
     let others = [
@@ -64,7 +63,7 @@ pub(crate) fn draw_dispersion(
     ];
     let mut shown = vec![0.0];
     for (index, (named, pen)) in states.iter().zip(others.into_iter().cycle()).enumerate() {
-        let growths: Vec<_> = qs.iter().map(|&q| [q, named.state.growth(transport, q)]).collect();
+        let growths: Vec<_> = qs.iter().map(|&q| [q, named.state.growth(q)]).collect();
         // The decaying modes of the other stable states would flatten the rest, so they do not count
         // towards the scale.
         let is_minor = Some(index) != *base && states.len() > 1 && growths[0][1] < 0.0;
@@ -113,10 +112,7 @@ pub(crate) fn draw_regions(
             values[plane[side].0] = scales[side].at((index as f64 + 0.5) / LATTICE as f64);
         }
         let states = uniform_states(&spec.model, &values);
-        Some(
-            base_state(&states, spec.watched)?
-                .stability(&spec.model.transport(&Inputs::of(&values))),
-        )
+        Some(base_state(&states, spec.watched)?.stability())
     };
     let found: Vec<_> = (0..LATTICE * LATTICE).into_par_iter().map(stability).collect();
     let mut key = Key::default();

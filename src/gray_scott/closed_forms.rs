@@ -20,7 +20,8 @@ pub(super) struct Theory;
 impl ClosedForms for Theory {
     /// Time and concentration have the same scales all over Pearson's plane.
     fn scales(&self, values: &[f64]) -> Scales {
-        let states = steady_states(Rates::of(values));
+        let states = steady_states(Rates::of(values)).into_iter();
+        let states: Vec<_> = states.map(|state| Diffusion::of(values).about(state)).collect();
         Scales {
             time: SAMPLE_INTERVAL,
             slowest_time: SAMPLE_INTERVAL,
@@ -32,6 +33,7 @@ impl ClosedForms for Theory {
             levels: vec![1.0; 2],
             spans: vec![1.0; 2],
             base: states.last().cloned(),
+            typical: states[0].clone(),
             states,
         }
     }

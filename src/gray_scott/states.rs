@@ -52,7 +52,7 @@ pub(crate) fn region(rates: Rates, diffusion: Diffusion) -> Region {
         None => Region::RedOnly,
         Some(_) if discriminant(rates) == Some(0.0) => Region::Fold,
         Some(blue) if blue.eigenvalues()[0].re > 0.0 => Region::BlueUnstable,
-        Some(blue) if blue.peak(&diffusion.transport()).growth > 0.0 => Region::Turing,
+        Some(blue) if diffusion.about(blue.clone()).peak().growth > 0.0 => Region::Turing,
         Some(_) => Region::BlueStable,
     }
 }
@@ -82,20 +82,24 @@ fn wavenumbers(rates: Rates, diffusion: Diffusion) -> Vec<f64> {
 }
 
 pub(crate) fn analysis(rates: Rates, diffusion: Diffusion) -> Analysis {
-    let (region, transport) = (region(rates, diffusion), diffusion.transport());
+    let region = region(rates, diffusion);
     let named = |(state, name): (State, &str)| NamedState {
         name: name.into(),
-        stability: state.stability(&transport),
-        peak: state.peak(&transport),
+        stability: state.stability(),
+        peak: state.peak(),
         state,
     };
-    let states: Vec<_> = steady_states(rates).into_iter().zip(STATE_NAMES).map(named).collect();
+    let states: Vec<_> = steady_states(rates)
+        .into_iter()
+        .map(|it| diffusion.about(it))
+        .zip(STATE_NAMES)
+        .map(named)
+        .collect();
     Analysis {
         base: states.iter().position(|state| state.name == "blue"),
         states,
         region: region.to_string(),
         verdict: region.words().into(),
-        transport,
         wavenumbers: wavenumbers(rates, diffusion),
     }
 }
@@ -106,12 +110,22 @@ fn state(u: f64, v: f64, rates: Rates) -> State {
         2,
         &[-v * v - rates.feed, -2.0 * u * v, v * v, 2.0 * u * v - rates.removal()],
     );
-    State { values: vec![u, v], jacobian, conserved: 0 }
+    let transport = Diffusion { du: 0.0, dv: 0.0 }.transport();
+    State { values: vec![u, v], jacobian, transport, conserved: 0 }
 }
 
 impl Diffusion {
     pub fn transport(self) -> Transport {
         let diffusion = DMatrix::from_diagonal(&DVector::from_vec(vec![self.du, self.dv]));
-        Transport { diffusion, advection: [(); 3].map(|()| DMatrix::zeros(2, 2)) }
+        Transport {
+            diffusion,
+            advection: [(); 3].map(|()| DMatrix::zeros(2, 2)),
+            others: Vec::new(),
+        }
+    }
+
+    /// A state of the reaction alone, with this diffusion.
+    pub fn about(self, state: State) -> State {
+        State { transport: self.transport(), ..state }
     }
 }

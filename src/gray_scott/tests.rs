@@ -2,6 +2,7 @@ use super::curves::*;
 use super::rates::{Diffusion, Rates};
 use super::states::*;
 use super::*;
+use crate::domain::Differences;
 use crate::domain::Integrator;
 use crate::expression::Inputs;
 use crate::model::tests::built_in;
@@ -107,8 +108,9 @@ fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
             for diffusion in
                 [PEARSON, Diffusion { du: 1e-5, dv: 3e-5 }, Diffusion { du: 1e-5, dv: 0.0 }]
             {
+                let state = diffusion.about(state.clone());
                 let peak = peak(&state, diffusion).growth;
-                assert!((0..400).all(|q| state.growth(&diffusion.transport(), f64::from(q)) <= peak + 1e-12));
+                assert!((0..400).all(|q| state.growth(f64::from(q)) <= peak + 1e-12));
             }
         }
     }
@@ -116,20 +118,22 @@ fn states_are_steady_and_no_wavenumber_outgrows_the_peak() {
 
 #[test]
 fn forward_euler_destabilises_blue_at_pearsons_beta_point() {
-    let transport = PEARSON.transport();
-    let blue = blue_state(rates(0.02, 0.045)).unwrap();
+    let blue = PEARSON.about(blue_state(rates(0.02, 0.045)).unwrap());
     let grid = protocol::PEARSON.grid;
     assert_digits(blue.eigenvalues()[0].re, "-0.00049");
-    assert_digits(blue.growth_on(&grid, &transport, Integrator::Euler, 1.0), "0.00036");
-    assert!(blue.growth_on(&grid, &transport, Integrator::Euler, 0.25) < 0.0);
-    assert_digits(blue.growth_on(&grid, &transport, Integrator::Etdrk4, 1.0), "-0.00049");
+    assert_digits(blue.growth_on(&grid, Integrator::Euler, Differences::Second, 1.0), "0.00036");
+    assert!(blue.growth_on(&grid, Integrator::Euler, Differences::Second, 0.25) < 0.0);
+    assert_digits(
+        blue.growth_on(&grid, Integrator::Etdrk4, Differences::Spectral, 1.0),
+        "-0.00049",
+    );
 }
 
 /// The peak of the dispersion relation in closed form, against which the general search is tested.
 fn peak(state: &State, diffusion: Diffusion) -> Peak {
-    let Diffusion { du, dv } = diffusion;
+    let (Diffusion { du, dv }, state) = (diffusion, diffusion.about(state.clone()));
     let [of_u, of_v] = [0, 1].map(|species| state.jacobian[(species, species)]);
-    let at = |q: f64| state.peak_at(&diffusion.transport(), q);
+    let at = |q: f64| state.peak_at(q);
     let other = if du == dv {
         None
     } else if du * dv == 0.0 {

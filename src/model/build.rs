@@ -1,24 +1,25 @@
 //! From a model's tables to its graph.
 
+use std::collections::BTreeSet;
+
 use super::definitions::{Definitions, Role, text_of};
+use super::transport::usual_powers;
 use super::{Changes, MAX_SPECIES, Model, ModelFile, Parameter, Table, Totals};
 use crate::error::{Result, advice, bad_input};
-use crate::expression::{Formulas, Graph, Id, Operator, Symbol, Uses, plain_name};
+use crate::expression::{Formulas, Graph, Id, LinearForm, Node, Symbol, Uses, plain_name};
 
-const OPERATORS: [Operator; 4] = [
-    Operator::Laplacian,
-    Operator::Derivative(0),
-    Operator::Derivative(1),
-    Operator::Derivative(2),
-];
+/// The most operands of operators, other than single species, that the equations may have.
+const MAX_OPERANDS: usize = 32;
 
 impl Model {
     pub fn new(file: ModelFile, changes: &Changes) -> Result<Self> {
         let species = species_of(&file)?;
         let (mut names, mut parameters) = define(&file, changes, &species)?;
         let mut rates = Vec::new();
-        for (name, value) in species.iter().zip(file.equations.values()) {
-            rates.push(names.read(Role::Equation, name, &text_of(name, value)?)?);
+        for (index, (name, value)) in species.iter().zip(file.equations.values()).enumerate() {
+            let rate = names.read(Role::Equation, name, &text_of(name, value)?)?;
+            check_operands(&names.graph, &[&rates[..], &[rate]].concat())?;
+            rates.push(names.graph.with_limited_fluxes(rate, index));
         }
         let starts = for_species(Role::Start, &[&file.init, &changes.init], &species, &mut names)?;
         let walls = for_species(Role::Wall, &[&changes.walls], &species, &mut names)?;
@@ -28,17 +29,30 @@ impl Model {
         }
         let mut derivations = Vec::new();
         for parameter in &parameters {
-            derivations.extend(names.meaning(&parameter.name)?);
+            derivations.extend(names.meaning(&parameter.name)?.map(|value| value.parts()[0]));
         }
         for name in file.shared.keys() {
             names.meaning(&plain_name(name))?;
         }
 
         let mut graph = names.graph;
-        let factors = transport(&mut graph, &rates);
+        let linear: Vec<_> = rates.iter().map(|&rate| graph.linearised(rate)).collect();
+        let mut powers = usual_powers();
+        for &(own, _) in linear.iter().flat_map(LinearForm::keys) {
+            if own.order() > 0 && !powers.contains(&own) {
+                powers.push(own);
+            }
+        }
+        let (zero, mut factors) = (graph.number(0.0), Vec::new());
+        for &own in &powers {
+            for form in &linear {
+                factors.extend((0..species.len()).map(|it| *form.get(&(own, it)).unwrap_or(&zero)));
+            }
+        }
         Ok(Self {
             reactions: reactions(&mut graph, &rates),
-            transport_varies: factors.iter().any(|&factor| graph.uses(factor).any(Uses::SPACE)),
+            transport_uses: factors.iter().fold(Uses::default(), |uses, &it| uses | graph.uses(it)),
+            powers,
             transport: graph.formulas(&factors),
             constants: graph.formulas(&graph.constant_operands(&rates)),
             derivations: graph.formulas(&derivations),
@@ -82,7 +96,7 @@ fn species_of(file: &ModelFile) -> Result<Vec<String>> {
     let species = file.species();
     match species.get(MAX_SPECIES) {
         Some(extra) => Err(bad_input!(
-            "{extra} is a fifth species, and the limit is {MAX_SPECIES}; an expression that has no equation of its own belongs under [let]"
+            "{extra} is a ninth species, and the limit is {MAX_SPECIES}; an expression that has no equation of its own belongs under [let]"
         )),
         None if species.is_empty() => Err(bad_input!("the model has no equations")),
         None => Ok(species),
@@ -172,11 +186,7 @@ fn totals(table: &Table, species: usize, names: &mut Definitions) -> Result<Tota
 }
 
 fn reactions(graph: &mut Graph, rates: &[Id]) -> Formulas {
-    let without_operators = |graph: &mut Graph, symbol| {
-        matches!(symbol, Symbol::Operator(..)).then(|| graph.number(0.0))
-    };
-    let mut outputs: Vec<_> =
-        rates.iter().map(|&rate| graph.substituted(rate, without_operators)).collect();
+    let mut outputs: Vec<_> = rates.iter().map(|&rate| graph.when_uniform(rate)).collect();
     for row in 0..rates.len() {
         for column in 0..rates.len() {
             outputs.push(graph.derivative(outputs[row], Symbol::Species(column)));
@@ -185,14 +195,19 @@ fn reactions(graph: &mut Graph, rates: &[Id]) -> Formulas {
     graph.formulas(&outputs)
 }
 
-fn transport(graph: &mut Graph, rates: &[Id]) -> Vec<Id> {
-    let mut factors = Vec::new();
-    for operator in OPERATORS {
-        for &rate in rates {
-            for species in 0..rates.len() {
-                factors.push(graph.derivative(rate, Symbol::Operator(operator, species)));
-            }
-        }
+fn check_operands(graph: &Graph, rates: &[Id]) -> Result<()> {
+    let operands = |id: Id| match graph.node(id) {
+        Node::Operator(_, operand) => vec![operand],
+        Node::Flux(_, coefficient, potential) => vec![coefficient, potential],
+        _ => Vec::new(),
+    };
+    let mut all: BTreeSet<_> =
+        graph.reachable(rates, |_| false).into_iter().flat_map(operands).collect();
+    all.retain(|&id| !matches!(graph.node(id), Node::Symbol(Symbol::Species(_))));
+    if all.len() > MAX_OPERANDS {
+        return Err(bad_input!(
+            "operators act on more than {MAX_OPERANDS} different expressions, which is the limit; write lap(a) + lap(b) as lap(a + b)"
+        ));
     }
-    factors
+    Ok(())
 }

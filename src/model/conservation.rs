@@ -90,7 +90,7 @@ impl Model {
                 digits * SAMPLED_SIZES[(sample + species * (sample / sizes)) % sizes]
             };
             let species: Vec<_> = (0..count).map(value).collect();
-            let terms = self.react(&Inputs { species: &species, ..*inputs });
+            let terms = self.react(&Inputs { species: &species, time: value(count), ..*inputs });
             if terms.iter().all(|term| term.is_finite()) {
                 for (index, row) in rows.iter_mut().enumerate() {
                     row.push(terms[index]);

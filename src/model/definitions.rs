@@ -2,18 +2,17 @@
 
 use std::f64::consts::PI;
 
-use serde_json::Value;
-
+use super::value::{self, MAX_ORDER, STRAY_VECTOR, Value};
 use crate::error::{Error, Result, bad_input, nearest};
 use crate::expression::{
-    Binary, Distribution, Function, Graph, Id, Item, Mistake, Node, Symbol, Uses, is_name, parse,
-    plain_name,
+    Distribution, Graph, Id, Item, Mistake, Operator, Symbol, Uses, is_name, parse, plain_name,
 };
 
 /// Of species, parameters and shared expressions together.
 const MAX_NAMES: usize = 256;
 const MAX_NAME_LENGTH: usize = 64;
-pub(super) const RESERVED: [&str; 10] =
+/// The built-in names but `t`. Any of them gives way to a name that the model defines.
+pub(super) const BUILT_IN_NAMES: [&str; 10] =
     ["x", "y", "z", "Lx", "Ly", "Lz", "pi", "π", "rand", "randn"];
 
 /// Where an expression stands, which decides what it may hold.
@@ -38,12 +37,12 @@ impl Role {
     fn forbidden(self) -> Uses {
         match self {
             Self::Equation => Uses::RANDOM,
-            Self::Parameter => Uses::FIELD | Uses::RANDOM,
+            Self::Parameter => Uses::FIELD | Uses::RANDOM | Uses::NOISE,
             Self::Let => Uses::default(),
-            Self::Start => Uses::FIELD,
-            Self::Series => Uses::OPERATOR | Uses::RANDOM,
-            Self::Sum => Uses::OPERATOR | Uses::RANDOM | Uses::SPACE,
-            Self::Wall | Self::Total | Self::Title => Uses::FIELD | Uses::RANDOM | Uses::SPACE,
+            Self::Start => Uses::FIELD | Uses::NOISE,
+            Self::Series => Uses::OPERATOR | Uses::RANDOM | Uses::NOISE,
+            Self::Sum => Self::Series.forbidden() | Uses::SPACE | Uses::TIME,
+            Self::Wall | Self::Total | Self::Title => Self::Sum.forbidden() | Uses::FIELD,
         }
     }
 }
@@ -52,7 +51,7 @@ enum Meaning {
     Written(Role, String),
     /// Being worked out, so that to meet it again is to have gone round in a circle.
     Pending,
-    Known(Id),
+    Known(Value),
 }
 
 struct Definition {
@@ -66,13 +65,14 @@ pub(super) struct Definitions {
     pub graph: Graph,
     list: Vec<Definition>,
     random_numbers: usize,
+    noises: usize,
 }
 
 /// The text of an entry of a model's table.
-pub(super) fn text_of(name: &str, value: &Value) -> Result<String> {
+pub(super) fn text_of(name: &str, value: &serde_json::Value) -> Result<String> {
     match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Number(number) => Ok(number.to_string()),
+        serde_json::Value::String(text) => Ok(text.clone()),
+        serde_json::Value::Number(number) => Ok(number.to_string()),
         _ => Err(bad_input!(
             "{name} must be a finite number or an expression in quotes; sweep it with --set {name}=VALUES"
         )),
@@ -82,7 +82,7 @@ pub(super) fn text_of(name: &str, value: &Value) -> Result<String> {
 impl Definitions {
     pub fn define_symbol(&mut self, name: &str, symbol: Symbol) -> Result<()> {
         let id = self.graph.symbol(symbol);
-        self.define(name, Meaning::Known(id))
+        self.define(name, Meaning::Known(Value::Scalar(id)))
     }
 
     pub fn define_text(&mut self, name: &str, role: Role, text: String) -> Result<()> {
@@ -94,12 +94,6 @@ impl Definitions {
         if !is_name(&name) || name.chars().count() > MAX_NAME_LENGTH {
             return Err(bad_input!(
                 "{name:.80?} is not a name; use up to {MAX_NAME_LENGTH} letters, digits and _, with a letter first"
-            ));
-        }
-        if RESERVED.contains(&&name[..]) {
-            return Err(bad_input!(
-                "the name {name} is taken: {} have their own meaning; choose another",
-                RESERVED.join(", ")
             ));
         }
         if self.find(&name).is_some() {
@@ -124,19 +118,24 @@ impl Definitions {
     }
 
     /// The expression that a defined name stands for. `None` if it is defined through itself.
-    pub fn meaning(&mut self, name: &str) -> Result<Option<Id>> {
+    pub fn meaning(&mut self, name: &str) -> Result<Option<Value>> {
         let index = self.find(name).expect("the name is defined");
-        let id = match std::mem::replace(&mut self.list[index].meaning, Meaning::Pending) {
+        let value = match std::mem::replace(&mut self.list[index].meaning, Meaning::Pending) {
             Meaning::Pending => return Ok(None),
-            Meaning::Known(id) => id,
-            Meaning::Written(role, text) => self.read(role, name, &text)?,
+            Meaning::Known(value) => value,
+            Meaning::Written(role, text) => self.evaluate(role, name, &text)?,
         };
-        self.list[index].meaning = Meaning::Known(id);
-        Ok(Some(id))
+        self.list[index].meaning = Meaning::Known(value.clone());
+        Ok(Some(value))
     }
 
     /// Reads the expression that has this role for `owner`.
     pub fn read(&mut self, role: Role, owner: &str, text: &str) -> Result<Id> {
+        Ok(self.evaluate(role, owner, text)?.parts()[0])
+    }
+
+    /// The same, where a shared expression may also be a vector.
+    fn evaluate(&mut self, role: Role, owner: &str, text: &str) -> Result<Value> {
         let explain = |mistake: Mistake| -> Error {
             let place = match role {
                 Role::Parameter => format!("the parameter {owner}"),
@@ -147,20 +146,29 @@ impl Definitions {
             };
             bad_input!("in {place}, {}", mistake.shown_in(text))
         };
-        let mut results: Vec<Id> = Vec::new();
+        let (mut results, mut last) = (Vec::new(), 0..0);
         for (item, span) in parse(text).map_err(explain)? {
             let outcome = match item {
                 Item::Name(name) => self.named(&name, role)?,
-                other => self.apply(other, &mut results),
+                Item::Noise => {
+                    self.noises += 1;
+                    Ok(Value::Scalar(self.graph.symbol(Symbol::Noise(self.noises - 1))))
+                }
+                other => value::apply(&mut self.graph, other, &mut results),
             };
-            let allowed = outcome.and_then(|id| self.allowed(id, role));
-            let id = allowed.map_err(|problem| explain(Mistake::new(span, problem)))?;
-            results.push(id);
+            let allowed = outcome.and_then(|value| {
+                value.parts().into_iter().try_for_each(|id| self.allow(id, role)).map(|()| value)
+            });
+            results.push(allowed.map_err(|problem| explain(Mistake::new(span.clone(), problem)))?);
+            last = span;
         }
-        Ok(results[0])
+        match results.remove(0) {
+            Value::Vector(_) if role != Role::Let => Err(explain(Mistake::new(last, STRAY_VECTOR))),
+            value => Ok(value),
+        }
     }
 
-    fn allowed(&self, id: Id, role: Role) -> std::result::Result<Id, String> {
+    fn allow(&self, id: Id, role: Role) -> std::result::Result<(), String> {
         let is_wrong = |uses: Uses| role.forbidden().any(uses) && self.graph.uses(id).any(uses);
         let may_hold_species = matches!(role, Role::Series | Role::Sum);
         if may_hold_species && is_wrong(Uses::OPERATOR) {
@@ -168,22 +176,43 @@ impl Definitions {
         } else if !may_hold_species && is_wrong(Uses::FIELD) {
             Err(format!("a {role} cannot depend on a species"))
         } else if is_wrong(Uses::RANDOM) {
-            Err("random numbers may stand only in a start".into())
+            Err("rand and randn may stand only in a start; in an equation, write noise()".into())
+        } else if is_wrong(Uses::NOISE) {
+            Err("noise() may stand only in an equation or under [let]; in a start, write randn"
+                .into())
         } else if is_wrong(Uses::SPACE) {
             Err(format!("a {role} cannot vary in space"))
+        } else if is_wrong(Uses::TIME) {
+            Err(format!("a {role} cannot depend on time"))
+        } else if self.graph.order(id) > MAX_ORDER {
+            let order = self.graph.order(id);
+            Err(format!("this makes a derivative of order {order}, and the limit is {MAX_ORDER}"))
         } else {
-            Ok(id)
+            Ok(())
         }
     }
 
     /// The outer error lies in another expression, and the inner one at this name.
-    fn named(&mut self, name: &str, role: Role) -> Result<std::result::Result<Id, String>> {
+    fn named(&mut self, name: &str, role: Role) -> Result<std::result::Result<Value, String>> {
         if let Some(index) = self.find(name) {
             self.list[index].is_used = true;
             return Ok(self.meaning(name)?.ok_or(format!("{name} is defined through itself")));
         }
-        let symbol = match (name, RESERVED.iter().position(|&reserved| reserved == name)) {
-            ("pi" | "π", _) => return Ok(Ok(self.graph.number(PI))),
+        if let Some((operand, operators)) =
+            as_derivative(name).filter(|it| self.find(it.0).is_some())
+        {
+            let apply = |graph: &mut Graph, value, operator| {
+                value::apply(graph, Item::Operator(operator), &mut vec![value])
+            };
+            let operand = self.named(operand, role)?;
+            return Ok(operators
+                .into_iter()
+                .take(MAX_ORDER as usize + 1)
+                .fold(operand, |value, it| apply(&mut self.graph, value?, it)));
+        }
+        let symbol = match (name, BUILT_IN_NAMES.iter().position(|&known| known == name)) {
+            ("pi" | "π", _) => return Ok(Ok(Value::Scalar(self.graph.number(PI)))),
+            ("t", _) => Symbol::Time,
             ("rand", _) => Symbol::Random(Distribution::Uniform, self.random_numbers),
             ("randn", _) => Symbol::Random(Distribution::Normal, self.random_numbers),
             (_, Some(axis @ 0..3)) => Symbol::Position(axis),
@@ -191,7 +220,7 @@ impl Definitions {
             (_, None) => return Ok(Err(self.unknown(name, role))),
         };
         self.random_numbers += 1;
-        Ok(Ok(self.graph.symbol(symbol)))
+        Ok(Ok(Value::Scalar(self.graph.symbol(symbol))))
     }
 
     fn unknown(&self, name: &str, role: Role) -> String {
@@ -199,7 +228,13 @@ impl Definitions {
         let halves = name.char_indices().map(|(place, _)| name.split_at(place));
         let mut products = halves.filter(|(a, b)| known.contains(a) && known.contains(b));
         let guess = match (name, products.next(), nearest(name, &known)) {
-            ("t", ..) => "Equations cannot depend on time. ".into(),
+            _ if ["rand", "randn", "noise"].contains(&&name.to_lowercase()[..]) => {
+                "Write noise() in an equation, and rand or randn in a start. ".into()
+            }
+            _ if name.strip_suffix("_t").is_some_and(|it| known.contains(&it)) => {
+                "A time derivative can stand only on the left; give it an equation of its own. "
+                    .into()
+            }
             ("e", ..) => "For a power of e, write exp(a). ".into(),
             (_, Some((a, b)), Some(near)) => format!("Did you mean \"{near}\", or {a}*{b}? "),
             (_, Some((a, b)), None) => format!("Did you mean {a}*{b}? "),
@@ -212,47 +247,14 @@ impl Definitions {
         };
         format!("the name \"{name}\" is unknown. {guess}{cure} one of: {}", known.join(", "))
     }
+}
 
-    /// Carries out one item on the `results` before it. Operators must enter an equation linearly,
-    /// with factors that hold no species.
-    fn apply(&mut self, item: Item, results: &mut Vec<Id>) -> std::result::Result<Id, String> {
-        const IN_FUNCTION: &str =
-            "lap, d_dx and d_dy cannot stand inside a function, a power or a divisor";
-        let mut take = || results.pop().expect("the parser has counted the operands");
-        let graph = &mut self.graph;
-        match item {
-            Item::Number(value) => Ok(graph.number(value)),
-            Item::Name(_) => unreachable!("names are looked up"),
-            Item::Operator(operator) => match graph.node(take()) {
-                Node::Symbol(Symbol::Species(species)) => {
-                    Ok(graph.symbol(Symbol::Operator(operator, species)))
-                }
-                _ => Err("an operator acts on one species; write a*lap(u) + lap(v)".into()),
-            },
-            Item::Unary(function) => match take() {
-                id if function != Function::Negate && graph.uses(id).any(Uses::OPERATOR) => {
-                    Err(IN_FUNCTION.into())
-                }
-                id => Ok(graph.unary(function, id)),
-            },
-            Item::Binary(operation) => {
-                let right = take();
-                let left = take();
-                let has_operator = [left, right].map(|id| graph.uses(id).any(Uses::OPERATOR));
-                let factor = match (operation, has_operator) {
-                    (Binary::Add | Binary::Subtract, _) | (_, [false, false]) => None,
-                    (Binary::Multiply | Binary::Divide, [true, false]) => Some(right),
-                    (Binary::Multiply, _) => Some(left),
-                    _ => return Err(IN_FUNCTION.into()),
-                };
-                if factor.is_some_and(|factor| graph.uses(factor).any(Uses::FIELD)) {
-                    return Err(
-                        "a species stands in the factor of an operator, which may hold only parameters"
-                            .into(),
-                    );
-                }
-                Ok(graph.binary(operation, left, right))
-            }
-        }
+/// Reads a name such as `Δu` or `u_xx` as another name and the operators that act on it.
+pub(super) fn as_derivative(name: &str) -> Option<(&str, Vec<Operator>)> {
+    if let Some(operand) = name.strip_prefix('Δ') {
+        return Some((operand, vec![Operator::Laplacian]));
     }
+    let (operand, axes) = name.rsplit_once('_').filter(|(_, axes)| !axes.is_empty())?;
+    let operators = axes.chars().map(|axis| "xyz".find(axis).map(Operator::Derivative));
+    Some((operand, operators.collect::<Option<_>>()?))
 }

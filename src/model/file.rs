@@ -3,24 +3,31 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::definitions::RESERVED;
+use super::definitions::{BUILT_IN_NAMES, as_derivative};
 use crate::error::{Result, advice, bad_input};
 use crate::expression::{Item, is_name, parse, plain_name};
 
 /// The built-in models, by name.
-pub(crate) const BUILT_IN: [(&str, &str); 12] = [
+pub(crate) const BUILT_IN: [(&str, &str); 19] = [
     ("gray-scott", include_str!("../../data/models/gray-scott.toml")),
     ("barkley", include_str!("../../data/models/barkley.toml")),
     ("brusselator", include_str!("../../data/models/brusselator.toml")),
+    ("cahn-hilliard", include_str!("../../data/models/cahn-hilliard.toml")),
     ("fisher", include_str!("../../data/models/fisher.toml")),
     ("fitzhugh-nagumo", include_str!("../../data/models/fitzhugh-nagumo.toml")),
     ("gierer-meinhardt", include_str!("../../data/models/gierer-meinhardt.toml")),
     ("ginzburg-landau", include_str!("../../data/models/ginzburg-landau.toml")),
+    ("keller-segel", include_str!("../../data/models/keller-segel.toml")),
     ("klausmeier", include_str!("../../data/models/klausmeier.toml")),
+    ("kuramoto-sivashinsky", include_str!("../../data/models/kuramoto-sivashinsky.toml")),
     ("may-leonard", include_str!("../../data/models/may-leonard.toml")),
+    ("min-proteins", include_str!("../../data/models/min-proteins.toml")),
     ("nagumo", include_str!("../../data/models/nagumo.toml")),
+    ("phase-field-crystal", include_str!("../../data/models/phase-field-crystal.toml")),
     ("rietkerk", include_str!("../../data/models/rietkerk.toml")),
     ("schnakenberg", include_str!("../../data/models/schnakenberg.toml")),
+    ("swift-hohenberg", include_str!("../../data/models/swift-hohenberg.toml")),
+    ("wave-pinning", include_str!("../../data/models/wave-pinning.toml")),
 ];
 
 /// The value of `profile` in a file that has none, whatever its name.
@@ -70,9 +77,23 @@ impl ModelFile {
         toml::from_str(&lines.join("\n")).map_err(|error| error.to_string().trim_end().to_owned())
     }
 
-    /// The species, whose equations may have their left side written out, as du/dt.
+    /// The species, whose equations may have their left side written out, as du/dt or u_t.
     pub fn species(&self) -> Vec<String> {
+        let mentions = self.mentions();
+        let is_mentioned = |name: &str| {
+            mentions.iter().any(|it| it == name || as_derivative(it).is_some_and(|it| it.0 == name))
+        };
         let species = |left: &String| {
+            // `u_t` is a species of its own if the expressions hold it, or if u has another meaning.
+            if let Some(name) = plain_name(left).strip_suffix("_t")
+                && is_mentioned(name)
+                && !is_mentioned(&plain_name(left))
+                && [&self.equations, &self.parameters, &self.shared]
+                    .iter()
+                    .all(|it| !it.contains_key(name))
+            {
+                return name.to_owned();
+            }
             let within = |(before, after)| left.trim().strip_prefix(before)?.strip_suffix(after);
             plain_name([("d", "/dt"), ("∂", "/∂t")].into_iter().find_map(within).unwrap_or(left))
         };
@@ -101,7 +122,7 @@ impl ModelFile {
         let mut names: Vec<_> = self.parameters.keys().map(|name| plain_name(name)).collect();
         let shared = self.shared.keys().map(|name| plain_name(name));
         let defined: Vec<_> =
-            shared.chain(self.species()).chain(RESERVED.map(String::from)).collect();
+            shared.chain(self.species()).chain(BUILT_IN_NAMES.map(String::from)).collect();
         for name in self.mentions().into_iter().chain(others.flat_map(names_in)) {
             if !names.contains(&name) && !defined.contains(&name) {
                 names.push(name);

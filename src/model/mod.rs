@@ -1,8 +1,6 @@
-//! A model: species, parameters, and for each species s the equation
-//!
-//! ```text
-//! ds/dt = reaction(species) + sum over species r of (D[s][r] lap(r) + A[axis][s][r] dr/daxis)
-//! ```
+//! A model: species, parameters, and for each species s the equation `ds/dt = rate`. A rate is any
+//! expression of the species, their spatial derivatives, the place, the time and white noise. Its
+//! *reaction* is what remains of it in a uniform field, and its *transport* is the rest.
 
 mod build;
 mod conservation;
@@ -12,18 +10,22 @@ pub(crate) mod polynomial;
 #[cfg(test)]
 pub(crate) mod tests;
 mod totals;
+mod transport;
+mod value;
 
 use nalgebra::DMatrix;
 
 use crate::error::advice;
-use crate::expression::{Formulas, Function, Graph, Id, Inputs, Node, Operator, Symbol, Uses};
+use crate::expression::{
+    Binary, Formulas, Function, Graph, Id, Inputs, Node, Operator, Powers, Symbol, Uses,
+};
 pub(crate) use conservation::{are_independent, in_echelon_form};
 pub(crate) use definitions::Role;
 pub(crate) use file::{BUILT_IN, Changes, ModelFile, NO_PROFILE, Table};
 pub(crate) use totals::{Means, Total, Totals};
+pub(crate) use transport::{ModeSymbols, Transport};
 
-/// What one texel holds.
-pub(crate) const MAX_SPECIES: usize = 4;
+pub(crate) const MAX_SPECIES: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Model {
@@ -40,9 +42,10 @@ pub(crate) struct Model {
     pub walls: Vec<Option<Formulas>>,
     /// The reactions, and then their Jacobian row by row.
     pub reactions: Formulas,
-    /// D, and then A along each axis, row by row.
+    /// The matrices of a [`Transport`] row by row, and the product of operators that each multiplies.
     pub transport: Formulas,
-    transport_varies: bool,
+    pub powers: Vec<Powers>,
+    transport_uses: Uses,
     /// Every parameter, in terms of the free ones.
     pub derivations: Formulas,
     constants: Formulas,
@@ -72,31 +75,15 @@ pub(crate) struct Parameters {
     pub length: Option<f64>,
     /// Each species' value at Dirichlet walls.
     pub walls: [f64; MAX_SPECIES],
+    /// If the equations hold time or noise, the number of steps before the field that is loaded.
+    pub first_step: u64,
+    /// The seed of the equations' noise.
+    pub seed: u64,
 }
 
 impl Parameters {
     pub fn new(values: Vec<f64>, dt: f64) -> Self {
         Self { values, dt, ..Self::default() }
-    }
-}
-
-/// The factors of the operators.
-#[derive(Clone, Debug)]
-pub(crate) struct Transport {
-    pub diffusion: DMatrix<f64>,
-    /// Along x, y and z.
-    pub advection: [DMatrix<f64>; 3],
-}
-
-impl Transport {
-    /// Whether no species is moved by the gradient of another.
-    pub fn is_diagonal(&self) -> bool {
-        let mut matrices = self.advection.iter().chain([&self.diffusion]);
-        matrices.all(|it| *it == DMatrix::from_diagonal(&it.diagonal()))
-    }
-
-    pub fn advects_along(&self, axis: usize) -> bool {
-        self.advection[axis].iter().any(|&speed| speed != 0.0)
     }
 }
 
@@ -113,12 +100,87 @@ impl Model {
         found.ok_or_else(|| format!("\"{name}\" is no species; {}", advice(name, &known)))
     }
 
+    fn uses(&self, what: Uses) -> bool {
+        self.rates.iter().any(|&rate| self.graph.uses(rate).any(what))
+    }
+
     pub fn varies_in_space(&self) -> bool {
-        self.rates.iter().any(|&rate| self.graph.uses(rate).any(Uses::SPACE))
+        self.uses(Uses::SPACE)
+    }
+
+    pub fn depends_on_time(&self) -> bool {
+        self.uses(Uses::TIME)
+    }
+
+    pub fn is_noisy(&self) -> bool {
+        self.uses(Uses::NOISE)
+    }
+
+    /// Whether the rates depend on neither time nor noise.
+    pub fn is_autonomous(&self) -> bool {
+        !self.uses(Uses::TIME | Uses::NOISE)
+    }
+
+    /// Whether the rates without their noise are the same at all places and times, as linear theory needs.
+    pub fn is_homogeneous(&self) -> bool {
+        !self.uses(Uses::SPACE | Uses::TIME)
     }
 
     pub fn transport_varies(&self) -> bool {
-        self.transport_varies
+        self.transport_uses.any(Uses::SPACE)
+    }
+
+    pub fn transport_depends_on_field(&self) -> bool {
+        self.transport_uses.any(Uses::SPECIES)
+    }
+
+    /// The highest order of spatial derivative.
+    pub fn order(&self) -> u32 {
+        self.rates.iter().map(|&rate| self.graph.order(rate)).max().unwrap_or(0)
+    }
+
+    /// Whether the derivatives of the highest order are even, and their coefficients hold no species.
+    pub fn has_constant_leading_term(&self) -> bool {
+        let mut graph = self.graph.clone();
+        let forms: Vec<_> = self.rates.iter().map(|&rate| graph.linearised(rate)).collect();
+        let leading: Vec<_> = forms
+            .iter()
+            .flatten()
+            .filter(|((powers, _), _)| powers.order() == self.order())
+            .collect();
+        self.order().is_multiple_of(2)
+            && !leading.is_empty()
+            && leading.iter().all(|(_, it)| graph.uses(**it).is_constant())
+    }
+
+    /// Whether every rate is `reaction + D lap + A grad`, where D and A hold no species, and the
+    /// equations are autonomous.
+    pub fn is_reaction_diffusion(&self) -> bool {
+        let graph = &self.graph;
+        let is_plain = |id: Id| match graph.node(id) {
+            _ if !graph.uses(id).any(Uses::OPERATOR) => true,
+            Node::Symbol(Symbol::Operator(operator, _)) => !matches!(operator, Operator::Second(_)),
+            Node::Unary(function, _) => function == Function::Negate,
+            Node::Binary(Binary::Add | Binary::Subtract, ..) => true,
+            Node::Binary(Binary::Multiply, left, _) if !graph.uses(left).any(Uses::FIELD) => true,
+            Node::Binary(Binary::Multiply | Binary::Divide, _, right) => {
+                !graph.uses(right).any(Uses::FIELD)
+            }
+            _ => false,
+        };
+        self.is_autonomous() && graph.reachable(&self.rates, |_| false).into_iter().all(is_plain)
+    }
+
+    /// Whether a density may be drained to zero by a flux or by nonlinear diffusion. Only second-order
+    /// differences then keep it from becoming negative.
+    pub fn needs_compact_differences(&self) -> bool {
+        self.graph.reachable(&self.rates, |_| false).into_iter().any(|id| {
+            match self.graph.node(id) {
+                Node::Flux(..) => true,
+                Node::Operator(Operator::Laplacian | Operator::Second(_), _) => self.order() == 2,
+                _ => false,
+            }
+        })
     }
 
     /// Whether a reaction jumps somewhere.
@@ -142,25 +204,52 @@ impl Model {
     /// `u'' + c u' / x`, where c is a further parameter, so that x can be a radius. Advection along x
     /// is kept only if it `advects`. A last parameter multiplies the rate of every species but `unhurried`.
     pub fn on_a_line(&self, inputs: &Inputs, advects: bool, unhurried: usize) -> Self {
-        let reduced = |graph: &mut Graph, symbol: Symbol| match symbol {
-            Symbol::Position(_) | Symbol::Side(_) => Some(graph.number(inputs.value(symbol))),
-            Symbol::Operator(Operator::Derivative(0), _) if advects => None,
-            Symbol::Operator(Operator::Derivative(_), _) => Some(graph.number(0.0)),
-            Symbol::Operator(Operator::Laplacian, species) => {
-                let slope = Symbol::Operator(Operator::Derivative(0), species);
-                let symbols =
-                    [symbol, slope, Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
-                let [second, slope, curvature, radius] = symbols.map(|it| graph.symbol(it));
-                let factor = graph.quotient(curvature, radius);
-                let term = graph.product(factor, slope);
-                Some(graph.sum(second, term))
+        let has_drift = self.rates.iter().any(|&rate| {
+            self.graph.clone().linearised(rate).keys().any(|(powers, _)| powers.along[0] % 2 == 1)
+        });
+        let reduced = |graph: &mut Graph, _, node: Node| {
+            let (operator, factor, operand) = match node {
+                Node::Symbol(symbol @ (Symbol::Position(_) | Symbol::Side(_))) => {
+                    return Some(graph.number(inputs.value(symbol)));
+                }
+                Node::Symbol(Symbol::Operator(operator, species)) => {
+                    (operator, None, graph.symbol(Symbol::Species(species)))
+                }
+                Node::Operator(operator, operand) => (operator, None, operand),
+                Node::Flux(flux, factor, potential) => {
+                    (flux.second_derivative(), Some((flux, factor)), potential)
+                }
+                _ => return None,
+            };
+            match operator {
+                Operator::Derivative(0) if advects => None,
+                // A product of two slopes along x, as in the square of a gradient, has no direction.
+                Operator::Derivative(0) if !has_drift => None,
+                Operator::Derivative(_) | Operator::Second(1..) => Some(graph.number(0.0)),
+                Operator::Second(_) | Operator::Neighbours => None,
+                Operator::Laplacian => {
+                    let (flat, factor) = match factor {
+                        Some((flux, factor)) => (graph.flux(flux, factor, operand), factor),
+                        None => (graph.operator(operator, operand), graph.number(1.0)),
+                    };
+                    let slope = graph.operator(Operator::Derivative(0), operand);
+                    let [curvature, radius] =
+                        [Symbol::Parameter(self.parameters.len()), Symbol::Position(0)]
+                            .map(|it| graph.symbol(it));
+                    let (ratio, flow) =
+                        (graph.quotient(curvature, radius), graph.product(factor, slope));
+                    let term = graph.product(ratio, flow);
+                    Some(graph.sum(flat, term))
+                }
             }
-            _ => None,
         };
-        let mut line = Self { transport_varies: false, ..self.frozen_at(inputs) };
+        let mut line = Self {
+            transport_uses: self.transport_uses.without(Uses::SPACE),
+            ..self.frozen_at(inputs)
+        };
         let haste = line.graph.symbol(Symbol::Parameter(self.parameters.len() + 1));
         for (species, rate) in line.rates.iter_mut().enumerate() {
-            *rate = line.graph.substituted(*rate, reduced);
+            *rate = line.graph.rebuilt(*rate, reduced);
             if species != unhurried {
                 *rate = line.graph.product(haste, *rate);
             }
@@ -168,15 +257,11 @@ impl Model {
         line
     }
 
-    /// Whether the Jacobian of the reaction is the same at every state.
+    /// Whether the linearised equations are the same about every uniform state.
     pub fn is_linear(&self) -> bool {
         let mut graph = self.graph.clone();
-        self.rates.iter().all(|&rate| {
-            (0..self.species.len()).all(|species| {
-                let slope = graph.derivative(rate, Symbol::Species(species));
-                !graph.uses(slope).any(Uses::SPECIES)
-            })
-        })
+        let forms: Vec<_> = self.rates.iter().map(|&rate| graph.linearised(rate)).collect();
+        forms.iter().flat_map(|form| form.values()).all(|&it| !graph.uses(it).any(Uses::SPECIES))
     }
 
     /// The value of every parameter, given the free ones. A derived value is rounded to 14 digits,
@@ -200,13 +285,15 @@ impl Model {
     }
 
     /// Whether the reaction drives a species below zero, as it would no concentration. It is tried
-    /// with each species absent in turn, and the others as in `inputs`.
+    /// with each species absent in turn, and the others as in `inputs`. Equations of higher than second
+    /// order have no maximum principle, and so count as doing that.
     pub fn crosses_zero(&self, inputs: &Inputs) -> bool {
-        (0..self.species.len()).any(|absent| {
-            let mut species = inputs.species.to_vec();
-            species[absent] = 0.0;
-            self.react(&Inputs { species: &species, ..*inputs })[absent] < 0.0
-        })
+        self.order() > 2
+            || (0..self.species.len()).any(|absent| {
+                let mut species = inputs.species.to_vec();
+                species[absent] = 0.0;
+                self.react(&Inputs { species: &species, ..*inputs })[absent] < 0.0
+            })
     }
 
     pub fn jacobian(&self, inputs: &Inputs) -> DMatrix<f64> {
@@ -214,16 +301,18 @@ impl Model {
         DMatrix::from_row_slice(count, count, &self.react(inputs)[count..])
     }
 
+    /// The transport about the uniform state in `inputs`, which may be left out unless
+    /// [`Self::transport_depends_on_field`].
     pub fn transport(&self, inputs: &Inputs) -> Transport {
-        let count = self.species.len();
-        let factors = self.transport.at(inputs);
-        let [diffusion, advection @ ..] = [0, 1, 2, 3].map(|matrix| {
-            DMatrix::from_row_slice(
-                count,
-                count,
-                &factors[matrix * count * count..][..count * count],
-            )
-        });
-        Transport { diffusion, advection }
+        let (count, factors) = (self.species.len(), self.transport.at(inputs));
+        let mut matrices =
+            factors.chunks(count * count).map(|it| DMatrix::from_row_slice(count, count, it));
+        let [diffusion, advection @ ..]: [_; 4] =
+            std::array::from_fn(|_| matrices.next().unwrap_or_default());
+        Transport {
+            diffusion,
+            advection,
+            others: self.powers[4..].iter().copied().zip(matrices).collect(),
+        }
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn monomial(factors: impl IntoIterator<Item = Symbol>) -> Monomial {
 
 impl Model {
     /// The polynomial of each rate, with the graph that holds their coefficients. It is `None` if a
-    /// rate is no polynomial, or varies in space.
+    /// rate is no polynomial, or depends on the place, the time or noise.
     pub fn polynomials(&self) -> Option<(Graph, Vec<Polynomial>)> {
         let (mut graph, mut expanded) = (self.graph.clone(), HashMap::new());
         for id in self.graph.reachable(&self.rates, |id| self.graph.uses(id).is_constant()) {
@@ -39,7 +39,7 @@ fn expand(graph: &mut Graph, id: Id, known: &HashMap<Id, Polynomial>) -> Option<
     let terms_of = |id: Id| known[&id].clone().into_iter();
     let terms: Vec<_> = match graph.node(id) {
         _ if graph.uses(id).is_constant() => vec![(Vec::new(), id)],
-        _ if graph.uses(id).any(Uses::SPACE) => return None,
+        _ if graph.uses(id).any(Uses::SPACE | Uses::TIME | Uses::NOISE) => return None,
         Node::Symbol(field) => vec![(vec![field], graph.number(1.0))],
         Node::Unary(Function::Negate, a) => {
             terms_of(a).map(|(m, c)| (m, graph.negative(c))).collect()

@@ -15,7 +15,7 @@ pub(crate) fn defaults(model: &Model) -> Vec<f64> {
     model.parameters.iter().map(|parameter| parameter.default.unwrap_or(f64::NAN)).collect()
 }
 
-fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
+pub(crate) fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
     choices[random.between(0.0, choices.len() as f64) as usize]
 }
 
@@ -124,15 +124,18 @@ fn a_mistake_is_named_and_pointed_at() {
         ("u*(1 - (v + 1)", "never closed", "("),
         ("u*v) - 1", "closes nothing", ")"),
         ("[u - 1)*v", "must close first", ")"),
-        ("v*lap(u)", "a species stands in the factor", "*"),
-        ("lap(u)/(1 + u)", "a species stands in the factor", "/"),
-        ("lap(u*v)", "acts on one species", "lap"),
-        ("lap(lap(u))", "acts on one species", "lap"),
-        ("exp(lap(u))", "cannot stand inside", "exp"),
+        ("lap(lap(lap(d_dx(u))))", "order 7, and the limit is 6", "lap"),
+        ("div(u)", "div takes a flux", "div"),
+        ("u*grad(v)", "a gradient is a vector", "*"),
+        ("grad(u)^2", "dot(grad(u), grad(v))", "^"),
+        ("exp(noise())", "g(u)*noise()", "exp"),
+        ("noise(2)", "no argument", "noise"),
+        ("RANDN", "Write noise()", "RANDN"),
+        ("v_t", "an equation of its own", "v_t"),
+        ("∇²u^2", "ambiguous", "^"),
         ("tanj(u)", "\"tanh\"", "tanj"),
         ("max(u)", "two arguments", "max"),
         ("u*rand", "only in a start", "rand"),
-        ("sin(t)", "cannot depend on time", "t"),
         ("0,5*u", "write decimals as 0.5", ","),
         ("u > 1", "step(", ">"),
         ("u + * v", "a number or a name", "*"),
@@ -152,12 +155,14 @@ fn a_mistake_is_named_and_pointed_at() {
 fn definitions_that_cannot_stand_are_refused() {
     let one = json!({"u": "a - u"});
     for (tables, problem) in [
-        (json!({"equations": {"a": 0, "b": 0, "c": 0, "d": 0, "e": 0}}), "e is a fifth species"),
+        (
+            json!({"equations": Table::from_iter(("abcdefghi".chars()).map(|it| (it.into(), 0.into())))}),
+            "i is a ninth species",
+        ),
         (json!({"equations": {}}), "no equations"),
         (json!({"equations": one, "parameters": {"a": "b", "b": "2*a"}}), "defined through itself"),
         (json!({"equations": one, "parameters": {"a": "u"}}), "cannot depend on a species"),
         (json!({"equations": one, "parameters": {"a": 1, "u": 1}}), "u is defined twice"),
-        (json!({"equations": one, "parameters": {"a": 1, "x": 1}}), "x is taken"),
         (json!({"equations": one, "parameters": {"a": [1, 2]}}), "--set a="),
         (json!({"equations": {"../u": 0}}), "is not a name"),
         (json!({"equations": one, "parameters": {"a": 1}, "init": {"U": 1}}), "did you mean \"u\""),

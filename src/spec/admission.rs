@@ -9,10 +9,12 @@ use super::automatic::Chooser;
 use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
 use super::settings::invalid;
 use super::{Cell, Retries, Spec, Study};
-use crate::domain::{Integrator, Precision};
+use crate::discretise::needs_varying_wall_value;
+use crate::domain::{Boundary, Integrator, Precision, Stencil};
 use crate::error::{Result, bad_input};
+use crate::model::Transport;
 use crate::profile::MAP_AXES;
-use crate::stability::is_ill_posed;
+use crate::stability::{State, transports};
 
 /// If a sweep has more parameter combinations than this, only the least and the greatest value of
 /// each axis are checked.
@@ -40,11 +42,12 @@ impl Spec {
             ));
         }
         self.admit_species()?;
+        self.admit_terms()?;
         let cells = self.combinations();
         cells
             .par_iter()
             .map(|(values, _)| {
-                self.admit_constants(values).and_then(|()| self.admit_diffusion(values))
+                self.admit_constants(values).and_then(|()| self.admit_well_posed(values))
             })
             .collect::<Vec<_>>()
             .into_iter()
@@ -138,18 +141,55 @@ impl Spec {
         indices.map(|index| spec.values_in(&points, index)).collect()
     }
 
-    pub fn admit_diffusion(&self, values: &[f64]) -> Result<()> {
-        let transports = self.transports(values);
-        let Some(ill) = transports.iter().find(|transport| is_ill_posed(&transport.diffusion))
-        else {
+    /// Refuses equations under which ever shorter waves grow ever faster.
+    pub fn admit_well_posed(&self, values: &[f64]) -> Result<()> {
+        let (model, inputs) = (&self.model, self.inputs(values));
+        let damps =
+            |it: &Transport| it.is_diagonal() && it.diffusion.iter().all(|&entry| entry >= 0.0);
+        if model.is_reaction_diffusion() && self.transports(values).iter().all(damps) {
             return Ok(());
-        };
-        let rows: Vec<Vec<f64>> =
-            ill.diffusion.row_iter().map(|row| row.iter().copied().collect()).collect();
+        }
+        let background = State::at(model, &inputs, self.scales(values).background().to_vec());
+        let mut each = transports(model, &self.grid, values, &background.values).into_iter();
+        if !each.any(|transport| State { transport, ..background.clone() }.is_ill_posed()) {
+            return Ok(());
+        }
         Err(bad_input!(
-            "the diffusion matrix {rows:?} is ill-posed{}: short waves would not die out. Every eigenvalue must be 0 or have a positive real part; check the signs of the lap terms",
+            "the equations are ill-posed{}: the shorter a wave, the faster it grows, without limit. Check the sign of the highest derivative, which damps short waves as +lap(u), -lap(lap(u)) or +lap(lap(lap(u)))",
             self.whereabouts(values)
         ))
+    }
+
+    /// Refuses the settings that the terms of the equations rule out.
+    fn admit_terms(&self) -> Result<()> {
+        let model = &self.model;
+        if self.grid.stencil == Stencil::Nine
+            && (!model.is_reaction_diffusion() || model.species.len() > 4)
+        {
+            return Err(invalid(
+                "stencil",
+                "the 9-point one serves only reaction-diffusion equations of up to four species; leave it out",
+            ));
+        }
+        if self.grid.boundary == Boundary::Dirichlet && needs_varying_wall_value(model) {
+            return Err(invalid(
+                "boundary",
+                "at dirichlet walls, an operator cannot act on a product with x, y, z or t; expand it by the product rule, or use neumann",
+            ));
+        }
+        if model.is_noisy() && self.integrator == Integrator::Adaptive {
+            return Err(invalid(
+                "scheme",
+                "noise() needs fixed steps; leave out --scheme and --tolerance",
+            ));
+        }
+        if model.is_noisy() && self.verify {
+            return Err(invalid(
+                "verify",
+                "a finer mesh would have other noise; compare --replicates, and a smaller --dt",
+            ));
+        }
+        Ok(())
     }
 
     /// Refuses a time step at which some cell is unstable.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::automatic::Chooser;
 use super::{Listed, Point, Retries, Shard, Spec};
-use crate::domain::{Integrator, Numerics};
+use crate::domain::{Integrator, Numerics, Random};
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
 use crate::stability::Scales;
@@ -29,10 +29,12 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
-    /// Returns the cell's parameters together with its domain length, because an engine may hold
+    /// Returns the cell's parameters with the seed of its noise and its domain length, because an engine may hold
     /// cells of different lengths.
     pub fn for_engine(&self) -> Parameters {
-        Parameters { length: Some(self.numerics.grid.length), ..self.parameters.clone() }
+        // The stream of the start's own noise has no such high replicate.
+        let seed = Random::new(self.seed, !self.replicate).bits();
+        Parameters { length: Some(self.numerics.grid.length), seed, ..self.parameters.clone() }
     }
 
     pub fn steps(&self) -> f64 {

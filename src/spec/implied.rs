@@ -160,6 +160,10 @@ impl Request {
         }
         // A start in a file brings its own mesh.
         own.size.take_if(|_| self.start.iter().flatten().any(|name| start::is_path(name)));
+        // A start that the user gives brings its own totals.
+        own.total.take_if(|_| {
+            self.init.is_some() || self.start.iter().flatten().any(|name| start::is_path(name))
+        });
         own.start.take_if(|_| self.init.is_some());
         own.wall.take_if(|_| self.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
         let Some(profile) = profile_of(file) else {

@@ -16,6 +16,7 @@ use super::written_points::Headings;
 use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
 use crate::domain::{Boundary, Grid, Integrator, Mesh, Precision, Stencil};
 use crate::error::{Result, advice, bad_input};
+use crate::expression::Inputs;
 use crate::model::{Changes, Model, ModelFile};
 use crate::profile::MAP_AXES;
 use crate::profiles::profile_of;
@@ -328,13 +329,16 @@ impl Request {
 
     fn choose_watched(&self, spec: &mut Spec) -> Result<()> {
         let values = spec.usual_values();
-        let diffusion = spec.model.transport(&spec.inputs(&values)).diffusion.diagonal();
+        let count = spec.model.species.len();
+        let transport =
+            spec.model.transport(&Inputs { species: &vec![1.0; count], ..spec.inputs(&values) });
+        let spread = |species: usize| transport.spread(species, 1.0);
         spec.watched = match &self.watch {
             Some(name) => spec.model.species_named(name).map_err(|why| invalid("watch", why))?,
             None if let Some(profile) = spec.profile => profile.measured,
-            None => (0..diffusion.len())
-                .min_by(|&a, &b| diffusion[a].total_cmp(&diffusion[b]))
-                .unwrap_or(0),
+            // Where one species follows another, its own diffusion says little about its pattern.
+            None if spec.model.transport_depends_on_field() => 0,
+            None => (0..count).min_by(|&a, &b| spread(a).total_cmp(&spread(b))).unwrap_or(0),
         };
         Ok(())
     }

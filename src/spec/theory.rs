@@ -30,6 +30,11 @@ impl Spec {
                 "the model varies in space, so it has no uniform states; give each parameter one value with --set"
             ));
         }
+        if self.model.depends_on_time() {
+            return Err(bad_input!(
+                "the model depends on time, so it has no steady states; freeze the time with --set t=VALUE"
+            ));
+        }
         let first =
             |axis: &Axis| axis.values.first().copied().or_else(|| axis.given.as_ref()?.least());
         let values: Vec<_> = self.axes[..self.dt_axis()]
@@ -57,7 +62,7 @@ impl Spec {
 
     /// The uniform states at these parameter `values`, with their stability.
     pub fn analysis(&self, values: &[f64]) -> Result<Analysis> {
-        self.admit_diffusion(values)?;
+        self.admit_well_posed(values)?;
         Ok(match self.profile {
             Some(profile) => profile.theory.analysis(values),
             None => Analysis::new(&self.model, values, self.watched),

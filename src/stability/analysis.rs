@@ -1,8 +1,7 @@
 //! All that linear theory says at one point, for a report or a figure.
 
 use super::{Peak, Stability, State, base_state, uniform_states};
-use crate::expression::Inputs;
-use crate::model::{Model, Transport};
+use crate::model::Model;
 
 pub(crate) struct Analysis {
     pub states: Vec<NamedState>,
@@ -11,7 +10,6 @@ pub(crate) struct Analysis {
     /// The value of the `linear_region` column, and the same in words.
     pub region: String,
     pub verdict: String,
-    pub transport: Transport,
     /// At which the dispersion relations are worth showing.
     pub wavenumbers: Vec<f64>,
 }
@@ -25,12 +23,11 @@ pub(crate) struct NamedState {
 
 impl Analysis {
     pub fn new(model: &Model, parameters: &[f64], watched: usize) -> Self {
-        let transport = model.transport(&Inputs::of(parameters));
-        Self::of_states(uniform_states(model, parameters), watched, transport)
+        Self::of_states(uniform_states(model, parameters), watched)
     }
 
     /// The analysis of states that have been `found` already.
-    pub fn of_states(found: Vec<State>, watched: usize, transport: Transport) -> Self {
+    pub fn of_states(found: Vec<State>, watched: usize) -> Self {
         let base_values = base_state(&found, watched).map(|base| &base.values);
         let base = found.iter().position(|state| Some(&state.values) == base_values);
         let mut others = (1..).map(|number| format!("other{number}"));
@@ -40,8 +37,8 @@ impl Analysis {
             } else {
                 others.next().unwrap_or_default()
             },
-            stability: state.stability(&transport),
-            peak: state.peak(&transport),
+            stability: state.stability(),
+            peak: state.peak(),
             state,
         };
         let states: Vec<_> = found.into_iter().enumerate().map(named).collect();
@@ -52,22 +49,20 @@ impl Analysis {
                 base,
                 region: "no_state".into(),
                 verdict,
-                transport,
                 wavenumbers: vec![0.0, 1.0],
             };
         };
         Self {
             region: own.stability.to_string(),
-            verdict: match own.state.conserved > 0 && own.state.is_attracting(&transport) {
+            verdict: match own.state.conserved > 0 && own.state.is_attracting() {
                 true => {
                     "the base state is stable to every perturbation that keeps the totals".into()
                 }
                 false => format!("the base state is {}", own.stability.words()),
             },
-            wavenumbers: own.state.wavenumbers(&transport),
+            wavenumbers: own.state.wavenumbers(),
             states,
             base,
-            transport,
         }
     }
 }

@@ -14,7 +14,6 @@ use strum::Display;
 
 use super::linearisation::{Stability, State};
 use super::states::{states_near, uniform_states};
-use crate::expression::Inputs;
 use crate::model::Model;
 
 /// The number of lattice intervals along each side of a plane, and along a line.
@@ -88,8 +87,7 @@ impl Tracer<'_> {
             Some([a, b]) => states_near(self.model, &parameters, a.states.iter().chain(&b.states)),
             None => uniform_states(self.model, &parameters),
         };
-        let transport = self.model.transport(&Inputs::of(&parameters));
-        let verdicts: Vec<_> = states.iter().map(|state| state.stability(&transport)).collect();
+        let verdicts: Vec<_> = states.iter().map(|state| state.stability()).collect();
         let both = verdicts.iter().filter(|&&it| it == Stability::TuringHopf).count();
         let uniformly_stable: Vec<_> =
             verdicts.into_iter().filter(|verdict| verdict.is_stable_without_transport()).collect();
@@ -123,17 +121,14 @@ impl Tracer<'_> {
             return (more.counts[0] >= fewer.counts[0] + 2 || has_double_root(&more))
                 .then_some(fold);
         }
-        let transport = self.model.transport(&Inputs::of(&(self.chart)(more.place)));
         let if_marginal = |state: &State| {
             let rate = state.fastest_rate();
             let mode = if count == 1 {
-                state.peak_at(&transport, 0.0)
+                state.peak_at(0.0)
             } else {
                 // Under a conserved sum the longest waves grow first, and there is no peak before that.
-                let longest = (state.conserved > 0).then(|| state.peak_at(&transport, 0.0));
-                let peak = state
-                    .dispersion_peak(&transport)
-                    .filter(|it| it.growth.abs() < MARGINAL * rate);
+                let longest = (state.conserved > 0).then(|| state.peak_at(0.0));
+                let peak = state.dispersion_peak().filter(|it| it.growth.abs() < MARGINAL * rate);
                 peak.or(longest)?
             };
             let kind = match (count, mode.frequency > MARGINAL * MARGINAL * rate) {

@@ -11,11 +11,14 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use nalgebra::{Matrix4, Vector4};
+use nalgebra::SVector;
 
+use super::eigenvalues::solve_small;
 use super::linearisation::State;
 use crate::expression::Inputs;
-use crate::model::Model;
+use crate::model::{MAX_SPECIES, Model};
+
+type Values = SVector<f64, MAX_SPECIES>;
 
 const GAMMA: f64 = 1.0 - FRAC_1_SQRT_2;
 /// The error of a step, as a fraction of each species' value plus a small part of its span.
@@ -35,9 +38,8 @@ pub(super) fn period(
 ) -> Option<f64> {
     let count = spans.len();
     let padded =
-        |values: &[f64]| Vector4::from_fn(|row, _| if row < count { values[row] } else { 0.0 });
-    let react =
-        |u: &Vector4<f64>| model.react(&Inputs { species: &u.as_slice()[..count], ..*inputs });
+        |values: &[f64]| Values::from_fn(|row, _| if row < count { values[row] } else { 0.0 });
+    let react = |u: &Values| model.react(&Inputs { species: &u.as_slice()[..count], ..*inputs });
     // A push along the reaction itself keeps every conserved sum.
     let (mut u, mut h) = (padded(&state.values), 0.1 / state.fastest_rate());
     let mut pushed = u;
@@ -46,12 +48,13 @@ pub(super) fn period(
     let (mut time, mut crossings) = (0.0, Vec::new());
     for _ in 0..MOST_STEPS {
         let terms = react(&u);
-        let slope = |row, column| {
-            if row < count && column < count { terms[(row + 1) * count + column] } else { 0.0 }
+        let entry = |row: usize, column: usize| {
+            f64::from(row == column) - GAMMA * h * terms[(row + 1) * count + column]
         };
-        let factors = (Matrix4::identity() - Matrix4::from_fn(slope) * GAMMA * h).lu();
-        let first = factors.solve(&padded(&terms))?;
-        let second = factors.solve(&(padded(&react(&(u + first * h))) - first * 2.0))?;
+        let solve =
+            |right: Values| solve_small(entry, &right.as_slice()[..count]).map(Values::from);
+        let first = solve(padded(&terms))?;
+        let second = solve(padded(&react(&(u + first * h))) - first * 2.0)?;
         let share = |it: usize| {
             (h * (first[it] + second[it]) / 2.0).abs() / (u[it].abs() + 1e-3 * spans[it])
         };

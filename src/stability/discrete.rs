@@ -5,9 +5,9 @@ use std::f64::consts::PI;
 
 use nalgebra::{Complex, DMatrix};
 
-use super::eigenvalues::{eigenvalues, with_conjugates};
+use super::eigenvalues::with_conjugates;
 use super::linearisation::State;
-use crate::domain::{Grid, Integrator, Mesh};
+use crate::domain::{Differences, Grid, Integrator, Mesh};
 use crate::expression::Inputs;
 use crate::model::{Model, Transport};
 
@@ -37,23 +37,15 @@ fn directions(mesh: Mesh) -> &'static [[f64; 3]] {
     if mesh.is_solid() { &DIRECTIONS } else { &DIRECTIONS[..4] }
 }
 
-fn advects(mesh: Mesh, transport: &Transport) -> bool {
-    (0..=mesh.outer_axis()).any(|axis| transport.advects_along(axis))
-}
-
-/// Whether the diffusion matrix fails to damp short waves. That is so if it has an eigenvalue with
-/// a negative real part (backward diffusion) or a purely imaginary one (dispersion alone).
-pub(crate) fn is_ill_posed(diffusion: &DMatrix<f64>) -> bool {
-    let rounding = 1e-12 * diffusion.diagonal().amax();
-    let is_undamped = |value: &Complex<f64>| value.re <= rounding && value.im.abs() > rounding;
-    eigenvalues(diffusion).iter().any(|value| value.re < -rounding || is_undamped(value))
+fn is_directed(mesh: Mesh, transport: &Transport) -> bool {
+    (0..=mesh.outer_axis()).any(|axis| transport.is_directed_along(axis))
 }
 
 /// The largest time step at which forward Euler is stable for the transport terms alone: the
 /// minimum of -2 Re s / |s|^2 over their eigenvalues s. Centred advection without diffusion is
 /// unstable at every step, so undamped modes are ignored.
 pub(crate) fn dt_limit(grid: &Grid, transport: &Transport) -> f64 {
-    let rates = transport_spectrum(grid, transport, None, Integrator::Euler).into_iter();
+    let rates = transport_spectrum(grid, transport, None, Differences::Second).into_iter();
     let damped = rates.filter(|rate| -rate.re > 1e-9 * rate.im.abs());
     damped.map(|rate| -2.0 * rate.re / rate.norm_sqr()).fold(f64::INFINITY, f64::min)
 }
@@ -64,13 +56,13 @@ pub(crate) fn transport_spectrum(
     grid: &Grid,
     transport: &Transport,
     jacobian: Option<&DMatrix<f64>>,
-    integrator: Integrator,
+    differences: Differences,
 ) -> Vec<Complex<f64>> {
     let no_reaction = DMatrix::zeros(transport.diffusion.nrows(), transport.diffusion.ncols());
-    let shares: &[f64] = match (advects(grid.mesh, transport) || jacobian.is_some(), integrator) {
-        (false, _) => &[1.0],
-        (true, Integrator::Euler) => &[1.0, 0.5, 0.25, 0.1, 0.01],
-        (true, _) => &[1.0, 0.85, 0.7, 0.58, 0.45, 0.33, 0.25, 0.17, 0.1, 0.06, 0.03, 0.01],
+    let is_diffusion = !is_directed(grid.mesh, transport) && transport.others.is_empty();
+    let shares: &[f64] = match is_diffusion && jacobian.is_none() {
+        true => &[1.0],
+        false => &[1.0, 0.85, 0.7, 0.58, 0.5, 0.45, 0.33, 0.25, 0.17, 0.1, 0.06, 0.03, 0.01],
     };
     let spans = grid.mesh.sides().map(|len| if len > 1 { PI } else { 0.0 });
     let mut rates = Vec::new();
@@ -81,7 +73,7 @@ pub(crate) fn transport_spectrum(
                 jacobian.unwrap_or(&no_reaction),
                 grid,
                 transport,
-                integrator,
+                differences,
                 angles,
             ));
         }
@@ -89,9 +81,14 @@ pub(crate) fn transport_spectrum(
     rates
 }
 
-/// Returns the diffusion and advection coefficients, at sample points if they vary in space.
-pub(crate) fn transports(model: &Model, grid: &Grid, parameters: &[f64]) -> Vec<Transport> {
-    let (inputs, mesh) = (grid.inputs(parameters), grid.mesh);
+/// Returns the transport about a uniform field of these `species`, at sample points if it varies in space.
+pub(crate) fn transports(
+    model: &Model,
+    grid: &Grid,
+    parameters: &[f64],
+    species: &[f64],
+) -> Vec<Transport> {
+    let (inputs, mesh) = (Inputs { species, ..grid.inputs(parameters) }, grid.mesh);
     if !model.transport_varies() {
         return vec![model.transport(&inputs)];
     }
@@ -111,44 +108,27 @@ fn mode_rates(
     jacobian: &DMatrix<f64>,
     grid: &Grid,
     transport: &Transport,
-    integrator: Integrator,
+    differences: Differences,
     angles: [f64; 3],
 ) -> Vec<Complex<f64>> {
-    let slope = |angle: f64| match integrator {
-        Integrator::Euler => angle.sin(),
-        Integrator::Etdrk4 => angle,
-        Integrator::Adaptive => (8.0 * angle.sin() - (2.0 * angle).sin()) / 6.0,
-    };
-    let (slopes, q_squared) = (angles.map(slope), q_squared(grid, integrator, angles));
-    let [along_x, along_y, along_z] =
-        [0, 1, 2].map(|axis| &transport.advection[axis] * (slopes[axis] / grid.dx()));
-    let diffused = jacobian - &transport.diffusion * q_squared;
-    with_conjugates(&diffused, &(along_x + along_y + along_z))
-}
-
-/// The eigenvalue of minus the discrete Laplacian for that mode.
-fn q_squared(grid: &Grid, integrator: Integrator, angles: [f64; 3]) -> f64 {
-    let symbol: fn(f64) -> f64 = match integrator {
-        Integrator::Euler => return grid.q_squared(angles),
-        Integrator::Etdrk4 => |angle| angle * angle,
-        Integrator::Adaptive => |angle| (1.0 - angle.cos()) * (7.0 - angle.cos()) / 3.0,
-    };
-    angles.map(symbol).iter().sum::<f64>() / grid.dx().powi(2)
+    let [real, imaginary] = transport.matrix(jacobian, &differences.symbols(grid, angles));
+    with_conjugates(&real, &imaginary)
 }
 
 impl State {
-    /// The largest growth rate of any mode of the grid under this integrator. With advection, only
+    /// The largest growth rate of any mode of the grid under this integrator. If a term has a direction, only
     /// the modes along the axes and the diagonals are examined.
     pub fn growth_on(
         &self,
         grid: &Grid,
-        transport: &Transport,
         integrator: Integrator,
+        differences: Differences,
         dt: f64,
     ) -> f64 {
+        let transport = &self.transport;
         let growth = |angles: &[f64; 3]| {
             let rates =
-                mode_rates(&self.jacobian, grid, transport, integrator, *angles).into_iter();
+                mode_rates(&self.jacobian, grid, transport, differences, *angles).into_iter();
             let stepped = rates.map(|rate| match integrator {
                 Integrator::Euler => (1.0 + rate.re * dt).hypot(rate.im * dt).ln() / dt,
                 Integrator::Etdrk4 | Integrator::Adaptive => rate.re,
@@ -156,7 +136,7 @@ impl State {
             stepped.max_by(f64::total_cmp).unwrap_or(f64::NAN)
         };
         let angles = grid.mode_angles();
-        if !advects(grid.mesh, transport) {
+        if !is_directed(grid.mesh, transport) {
             // On a cube, permuting a mode's indices does not change its growth rate.
             let is_cube = grid.mesh.is_solid() && angles.iter().all(|own| *own == angles[0]);
             let numbers = Mesh::from(angles.each_ref().map(Vec::len)).places();
@@ -164,7 +144,9 @@ impl State {
                 .filter(|mode| !is_cube || mode.is_sorted())
                 .map(|mode| [0, 1, 2].map(|axis| angles[axis][mode[axis]]))
                 .collect();
-            modes.sort_by_cached_key(|&angles| q_squared(grid, integrator, angles).abs().to_bits());
+            modes.sort_by_cached_key(|&angles| {
+                differences.symbols(grid, angles).laplacian.abs().to_bits()
+            });
             return max_over_modes(&modes, growth);
         }
         let along = |direction: &[f64; 3]| {

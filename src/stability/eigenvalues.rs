@@ -1,7 +1,9 @@
-//! Eigenvalues of small matrices.
+//! Eigenvalues of small matrices, and their linear systems.
 
 use nalgebra::linalg::balancing::balance_parlett_reinsch;
-use nalgebra::{Complex, DMatrix};
+use nalgebra::{Complex, DMatrix, DVector, Matrix4, Vector4};
+
+use crate::model::MAX_SPECIES;
 
 /// The limit on QR iterations, per row of the matrix.
 const MOST_ITERATIONS: usize = 75;
@@ -35,6 +37,26 @@ pub(super) fn with_conjugates(real: &DMatrix<f64>, imaginary: &DMatrix<f64>) -> 
             _ => real[entry],
         }
     }))
+}
+
+/// Solves `A x = right`, where `entry` gives A. Up to four unknowns need no memory on the heap.
+pub(super) fn solve_small(
+    entry: impl Fn(usize, usize) -> f64,
+    right: &[f64],
+) -> Option<[f64; MAX_SPECIES]> {
+    let (count, mut solution) = (right.len(), [0.0; MAX_SPECIES]);
+    if count <= 4 {
+        let padded = |row: usize, column: usize| {
+            if row.max(column) < count { entry(row, column) } else { f64::from(row == column) }
+        };
+        let right = Vector4::from_fn(|row, _| *right.get(row).unwrap_or(&0.0));
+        solution[..4].copy_from_slice(Matrix4::from_fn(padded).lu().solve(&right)?.as_slice());
+    } else {
+        let found =
+            DMatrix::from_fn(count, count, entry).lu().solve(&DVector::from_column_slice(right))?;
+        solution[..count].copy_from_slice(found.as_slice());
+    }
+    Some(solution)
 }
 
 fn of_two_by_two([a, b, c, d]: [f64; 4]) -> [Complex<f64>; 2] {

@@ -1,4 +1,4 @@
-//! A uniform steady state, with the reaction's Jacobian there and its linear stability.
+//! A uniform steady state, with the equations linearised about it, and its linear stability.
 
 use nalgebra::{Complex, DMatrix};
 use strum::Display;
@@ -16,6 +16,7 @@ pub(super) const NEUTRAL: f64 = 1e-12;
 pub(crate) struct State {
     pub values: Vec<f64>,
     pub jacobian: DMatrix<f64>,
+    pub transport: Transport,
     /// How many of the Jacobian's eigenvalues are zero because a sum with a known total is conserved.
     pub conserved: usize,
 }
@@ -61,8 +62,10 @@ impl Stability {
 impl State {
     /// The linearisation at `values`, which need not be steady.
     pub fn at(model: &Model, inputs: &Inputs, values: Vec<f64>) -> Self {
+        let here = Inputs { species: &values, ..*inputs };
         Self {
-            jacobian: model.jacobian(&Inputs { species: &values, ..*inputs }),
+            jacobian: model.jacobian(&here),
+            transport: model.transport(&here),
             values,
             conserved: 0,
         }
@@ -90,9 +93,9 @@ impl State {
     }
 
     /// Whether every small perturbation that keeps the totals decays.
-    pub fn is_attracting(&self, transport: &Transport) -> bool {
+    pub fn is_attracting(&self) -> bool {
         let decays = |value: &Complex<f64>| value.re < -NEUTRAL * self.fastest_rate();
-        matches!(self.stability(transport), Stability::Stable | Stability::Neutral)
+        matches!(self.stability(), Stability::Stable | Stability::Neutral)
             && self.free_eigenvalues().iter().all(decays)
     }
 
@@ -100,7 +103,11 @@ impl State {
     /// least 1% of the fastest rate, because an eigenvalue vanishes at a bifurcation while the
     /// nonlinear dynamics do not slow down.
     pub fn sampling_interval(&self) -> f64 {
-        let (floor, values) = (self.fastest_rate() / 100.0, self.free_eigenvalues());
+        let floor = (self.fastest_rate() / 100.0).max(self.transport_rate());
+        let values = self.free_eigenvalues();
+        if values.is_empty() && floor > 0.0 {
+            return 0.5 / floor;
+        }
         let sizes = values.iter().map(|value| value.re.hypot(value.im).max(floor));
         0.5 / sizes.product::<f64>().powf(1.0 / values.len() as f64)
     }
@@ -108,6 +115,7 @@ impl State {
     /// The inverse of the smallest modulus of an eigenvalue that is not zero, or 0 if there is none.
     pub fn slowest_time(&self) -> f64 {
         let sizes = self.eigenvalues().into_iter().map(|value| value.re.hypot(value.im));
+        let sizes = sizes.map(|size| size.max(self.transport_rate()));
         sizes.filter(|&size| size > 1e-8 * self.fastest_rate()).map(f64::recip).fold(0.0, f64::max)
     }
 
@@ -117,21 +125,26 @@ impl State {
     }
 
     /// The larger of the Jacobian's spectral radius and its largest diagonal entry in magnitude.
-    /// Neither depends on the units of the species.
+    /// Neither depends on the units of the species. It is at least [`Self::transport_rate`].
     pub fn fastest_rate(&self) -> f64 {
-        self.spectral_radius().max(self.jacobian.diagonal().amax())
+        self.spectral_radius().max(self.jacobian.diagonal().amax()).max(self.transport_rate())
+    }
+
+    /// The rate that terms of different orders set without any reaction, or 0. For the growth rate
+    /// `a q^2 - b q^4` it is the maximum, `a^2 / (4 b)`.
+    fn transport_rate(&self) -> f64 {
+        self.transport.balance().map_or(0.0, |[rate, _]| rate / 4.0)
     }
 
     pub fn spectral_radius(&self) -> f64 {
         self.eigenvalues().into_iter().map(|value| value.re.hypot(value.im)).fold(0.0, f64::max)
     }
 
-    pub fn stability(&self, transport: &Transport) -> Stability {
+    pub fn stability(&self) -> Stability {
         let rounding = NEUTRAL * self.fastest_rate();
         let leading = self.eigenvalues()[0];
         if leading.re > rounding {
-            let standing =
-                || self.dispersion_peak(transport).filter(|peak| peak.frequency <= rounding);
+            let standing = || self.dispersion_peak().filter(|peak| peak.frequency <= rounding);
             return match leading.im > rounding {
                 true if standing().is_some_and(|peak| peak.growth > rounding) => {
                     Stability::TuringHopf
@@ -140,7 +153,7 @@ impl State {
                 false => Stability::Unstable,
             };
         }
-        match self.peak(transport) {
+        match self.peak() {
             peak if peak.growth > rounding && peak.frequency > rounding => Stability::Wave,
             peak if peak.growth > rounding => Stability::Turing,
             _ if leading.re < -rounding => Stability::Stable,

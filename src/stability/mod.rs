@@ -14,9 +14,9 @@ mod tests;
 
 pub(crate) use analysis::{Analysis, NamedState};
 pub(crate) use curves::{Bifurcation, Curve, Threshold, curves, thresholds};
-pub(crate) use discrete::{dt_limit, is_ill_posed, transport_spectrum, transports};
+pub(crate) use discrete::{dt_limit, transport_spectrum, transports};
 pub(crate) use dispersion::Peak;
 pub(crate) use eigenvalues::eigenvalues;
 pub(crate) use linearisation::{Stability, State};
-pub(crate) use scales::Scales;
+pub(crate) use scales::{Scales, change_of_rates};
 pub(crate) use states::{base_state, states_near, states_with, uniform_states};

@@ -8,7 +8,7 @@ use super::cycle;
 use super::linearisation::State;
 use super::states::{base_state, is_remote, uniform_states};
 use crate::expression::Inputs;
-use crate::model::Model;
+use crate::model::{ModeSymbols, Model};
 
 /// A species is taken to have an offset, as an absolute temperature has, if its value exceeds its
 /// sensitivity scale by this factor.
@@ -47,6 +47,8 @@ pub(crate) struct Scales {
     pub spans: Vec<f64>,
     pub states: Vec<State>,
     pub base: Option<State>,
+    /// The equations linearised at the typical levels.
+    pub typical: State,
 }
 
 impl Scales {
@@ -92,30 +94,30 @@ impl Scales {
         let visited: Vec<_> = visited.chain([&typical]).collect();
         let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
 
-        let transport = model.transport(inputs);
-        let wavelength =
-            base.as_ref().and_then(|base| base.dispersion_peak(&transport)?.q).map(|q| TAU / q);
-        let diffusivity = |species: usize| transport.diffusion[(species, species)];
-        let width = |state: &State, species| {
-            (diffusivity(species) / state.jacobian[(species, species)]).sqrt()
+        let wavelength = base.as_ref().and_then(|base| base.dispersion_peak()?.q).map(|q| TAU / q);
+        let width = |state: &State, species| match state.jacobian[(species, species)] {
+            rate if rate > 0.0 => state.transport.spread(species, rate),
+            _ => f64::NAN,
         };
         let fronts = visited.iter().copied().chain(&base).flat_map(|state| {
             (0..levels.len()).map(move |species| (width(state, species), species))
         });
         let front = fronts.filter(|front| front.0.is_normal()).min_by(|a, b| a.0.total_cmp(&b.0));
-        let diffusivities =
-            [diffusivity(front.map_or(watched, |front| front.1)), transport.diffusion.amax()];
-        let diffusion_lengths =
-            diffusivities.map(|diffusivity| 2.0 * TAU * (diffusivity / rate).sqrt());
+        let spreads = [
+            typical.transport.spread(front.map_or(watched, |front| front.1), rate),
+            (typical.transport.diffusion.amax() / rate).sqrt(),
+            (0..levels.len()).map(|it| typical.transport.spread(it, rate)).fold(0.0, f64::max),
+        ];
+        let diffusion_lengths = spreads.map(|spread| 2.0 * TAU * spread);
         let is_unstable =
             |base: &&State| base.free_eigenvalues().first().is_some_and(|it| it.re > 0.0);
         let oscillator = base.as_ref().filter(is_unstable).filter(|_| levels.len() > 1);
         let period =
             oscillator.and_then(|base| cycle::period(model, inputs, base, &spans, watched));
         // The zero eigenvalue of a conserved sum sets no time scale.
-        let growth = |base: &State| match base.is_attracting(&transport) && base.conserved > 0 {
+        let growth = |base: &State| match base.is_attracting() && base.conserved > 0 {
             true => base.free_eigenvalues().first().map_or(rate, |it| it.re.abs()),
-            false => base.peak(&transport).growth.abs(),
+            false => base.peak().growth.abs(),
         };
         Self {
             time: (0.5 / rate).max(period.unwrap_or(0.0) / MOST_SAMPLES_PER_PERIOD),
@@ -130,6 +132,7 @@ impl Scales {
             spans,
             states,
             base,
+            typical,
         }
     }
 
@@ -172,6 +175,26 @@ fn first_usable(candidates: impl IntoIterator<Item = f64>) -> Option<f64> {
     candidates.into_iter().find(|size| (1e-18..1e18).contains(size))
 }
 
+/// How much the Jacobian J at `values` differs from that of the `base` state, as a rate. If the transport
+/// depends on the field and sets a wavenumber of its own, the matrix L(q) there stands for J.
+pub(crate) fn change_of_rates(model: &Model, inputs: &Inputs, base: &State, values: &[f64]) -> f64 {
+    let inputs = Inputs { species: values, ..*inputs };
+    let (mut own, mut usual) = (model.jacobian(&inputs), base.jacobian.clone());
+    if let Some([_, q]) = base.transport.balance().filter(|_| model.transport_depends_on_field()) {
+        let mode = ModeSymbols::exact([q, 0.0, 0.0]);
+        for (matrix, transport) in
+            [(&mut own, &model.transport(&inputs)), (&mut usual, &base.transport)]
+        {
+            transport.terms().for_each(|(powers, factors)| *matrix += factors * mode.of(powers));
+        }
+    }
+    // The products J_ij J_ji, like the diagonal entries, do not depend on the species' units.
+    let couplings = |jacobian: &DMatrix<f64>| jacobian.component_mul(&jacobian.transpose());
+    (own.diagonal() - usual.diagonal())
+        .amax()
+        .max((couplings(&own) - couplings(&usual)).amax().sqrt())
+}
+
 /// Fills in the missing `sizes`. The size of species i is the smallest increase in it that changes
 /// the Jacobian J of the `base` state by half of the fastest rate r. If no increase does, it is
 /// |J_ij| size_j / r, which is the amount that another species j produces in the time 1/r.
@@ -182,14 +205,10 @@ fn sensitivity_scales(
     mut sizes: Vec<Option<f64>>,
 ) -> Vec<Option<f64>> {
     let rate = base.fastest_rate();
-    // The products J_ij J_ji, like the diagonal entries, do not depend on the species' units.
-    let couplings = |jacobian: &DMatrix<f64>| jacobian.component_mul(&jacobian.transpose());
     let changes_rates = |species: usize, size: f64| {
         let mut values = base.values.clone();
         values[species] += size;
-        let jacobian = model.jacobian(&Inputs { species: &values, ..*inputs });
-        let own_rates = (jacobian.diagonal() - base.jacobian.diagonal()).amax();
-        own_rates.max((couplings(&jacobian) - couplings(&base.jacobian)).amax().sqrt()) > rate / 2.0
+        change_of_rates(model, inputs, base, &values) > rate / 2.0
     };
     for (species, size) in sizes.iter_mut().enumerate().filter(|(_, size)| size.is_none()) {
         let mut decades = (-18..18).map(|power| 10_f64.powi(power));

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use nalgebra::{Matrix4, Vector4};
+use nalgebra::{DMatrix, DVector};
 
+use super::eigenvalues::solve_small;
 use super::linearisation::{NEUTRAL, State};
 use crate::expression::Inputs;
-use crate::model::{Model, Total, in_echelon_form};
+use crate::model::{MAX_SPECIES, Model, Total, in_echelon_form};
 
 /// The magnitudes of the initial guesses. They span many decades, since a model may use any units.
 const MAGNITUDES: [f64; 9] = [1.0, 0.2, 5.0, 1e-2, 1e2, 1e-5, 1e5, 1e-9, 1e9];
@@ -142,7 +143,7 @@ struct Search<'a> {
 struct NewtonStep {
     /// The relative residual, which is the maximum over i of |f_i| / sum_j |u_j df_i/du_j|.
     residual: f64,
-    change: Option<Vector4<f64>>,
+    change: Option<[f64; MAX_SPECIES]>,
 }
 
 impl<'a> Search<'a> {
@@ -255,12 +256,9 @@ impl<'a> Search<'a> {
     fn step(&self, values: &[f64]) -> NewtonStep {
         let count = values.len();
         let results = self.equations(values);
-        let mut reaction = Vector4::zeros();
-        let mut jacobian = Matrix4::identity();
+        let (reaction, rows) = results.split_at(count);
         let mut residual: f64 = 0.0;
-        for (species, row) in results[count..].chunks(count).enumerate() {
-            reaction[species] = results[species];
-            (0..count).for_each(|column| jacobian[(species, column)] = row[column]);
+        for (species, row) in rows.chunks(count).enumerate() {
             let terms: f64 =
                 row.iter().zip(values).map(|(slope, value)| (slope * value).abs()).sum();
             if reaction[species] != 0.0 {
@@ -269,12 +267,16 @@ impl<'a> Search<'a> {
                     residual.max(if terms.is_finite() && share >= 0.0 { share } else { f64::MAX });
             }
         }
-        let change = jacobian.lu().solve(&reaction).or_else(|| {
-            // The Jacobian is singular, so take a regularised least-squares (Levenberg) step.
-            let normal = jacobian.transpose() * jacobian;
-            let damping = Matrix4::identity() * 1e-13 * normal.amax();
-            (normal + damping).lu().solve(&(jacobian.transpose() * reaction))
-        });
+        let change =
+            solve_small(|row, column| rows[row * count + column], reaction).or_else(|| {
+                // The Jacobian is singular, so take a regularised least-squares (Levenberg) step.
+                let transposed = DMatrix::from_column_slice(count, count, rows);
+                let normal = &transposed * transposed.transpose();
+                let damping = 1e-13 * normal.amax().max(1.0);
+                let entry =
+                    |row, column| normal[(row, column)] + if row == column { damping } else { 0.0 };
+                solve_small(entry, (transposed * DVector::from_column_slice(reaction)).as_slice())
+            });
         NewtonStep {
             residual,
             change: change.filter(|change| change.iter().all(|part| part.is_finite())),

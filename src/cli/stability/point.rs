@@ -17,7 +17,7 @@ fn thresholds(spec: &Spec, cell: &Parameters) -> Vec<NamedThreshold> {
 }
 
 pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Result<Value> {
-    let Analysis { states, region, transport, wavenumbers, .. } = analysis;
+    let Analysis { states, region, wavenumbers, .. } = analysis;
     let state = |NamedState { name, state, stability, peak }: &NamedState| {
         let eigenvalues = state.eigenvalues().into_iter().map(|value| [value.re, value.im]);
         let rows = state.jacobian.row_iter().map(|row| Value::from_iter(row.iter().copied()));
@@ -28,7 +28,7 @@ pub(super) fn to_json(spec: &Spec, cell: &Parameters, analysis: &Analysis) -> Re
             "jacobian": Value::from_iter(rows),
             "q_max": peak.q,
             "growth_max": peak.growth,
-            "growth": Value::from_iter(wavenumbers.iter().map(|&q| state.growth(transport, q))),
+            "growth": Value::from_iter(wavenumbers.iter().map(|&q| state.growth(q))),
         });
         beside(spec.model.species.iter().zip(&state.values), own)
     };

@@ -24,6 +24,10 @@ const SHORTEST: [f64; 2] = [100.0, 1e4];
 const MOST_CRAWLING: u32 = 20_000;
 const CRAWL: f64 = 1e-4;
 
+/// If the equations depend on time, no step has more ticks than this. A field at rest would otherwise
+/// step over a short pulse of forcing.
+const FORCED_TICKS: u64 = 100;
+
 /// A step that has been chosen.
 #[derive(Clone, Copy)]
 struct Choice {
@@ -37,6 +41,8 @@ struct Choice {
 pub(super) struct AdaptiveCell {
     pub parameters: Parameters,
     precision: Precision,
+    /// The ticks from t = 0 to the last landing, if the equations depend on time.
+    landed: Option<u64>,
     limits: StabilityLimits,
     /// The clock at the end of the last accepted step, and at its beginning.
     clock: Clock,
@@ -68,6 +74,7 @@ impl AdaptiveCell {
         Self {
             parameters: parameters.clone(),
             precision: scheme.precision,
+            landed: scheme.model.depends_on_time().then_some(parameters.first_step),
             limits,
             clock: Clock::default(),
             earlier: Clock::default(),
@@ -83,7 +90,11 @@ impl AdaptiveCell {
 
     pub fn set_pace(&mut self, pace: Pace) {
         match pace {
-            Pace::Resume(clock) => (self.clock, self.earlier) = (clock, clock),
+            Pace::Resume(clock) => {
+                (self.clock, self.earlier) = (clock, clock);
+                self.landed =
+                    self.landed.map(|_| self.parameters.first_step.saturating_sub(clock.tick));
+            }
             Pace::Record { .. } => self.recorded.clear(),
             Pace::Repeat => {}
         }
@@ -101,6 +112,11 @@ impl AdaptiveCell {
 
     fn time_of(&self, tick: u64) -> f64 {
         tick as f64 * self.parameters.dt
+    }
+
+    /// The time at the end of the last accepted step.
+    fn time(&self) -> f64 {
+        self.time_of(self.landed.unwrap_or(0)) + self.clock.elapsed
     }
 
     /// Moves the observer on by `ticks`, if the steps so far reach that far.
@@ -131,6 +147,7 @@ impl AdaptiveCell {
 
     /// Counts time from here on. The observer must be at the end of the last step.
     pub fn land(&mut self) {
+        self.landed = self.landed.map(|ticks| ticks + self.clock.tick);
         (self.clock.tick, self.clock.elapsed) = (0, 0.0);
     }
 
@@ -139,12 +156,16 @@ impl AdaptiveCell {
         let is_retry = self.pending.is_some();
         let Some(rate) = self.rate else {
             // A step without stages leaves the field as it is, and measures it.
-            return Attempt { slot, is_retry, step: Method::Euler(0).step(0.0) };
+            return Attempt {
+                slot,
+                is_retry,
+                step: Step { end_time: self.time(), ..Step::euler(0, 0, 0.0) },
+            };
         };
         let repeated = matches!(self.pace, Pace::Repeat).then(|| self.recorded.pop_front());
         let choice = repeated.flatten().unwrap_or_else(|| self.cheapest(rate, landing));
         self.pending = Some(choice);
-        Attempt { slot, is_retry, step: choice.method.step(choice.h) }
+        Attempt { slot, is_retry, step: choice.method.step(self.time(), choice.h) }
     }
 
     /// Each family divides the time that is left into equal steps that are accurate and stable.
@@ -152,6 +173,7 @@ impl AdaptiveCell {
         let left = self.time_of(landing) - self.clock.elapsed;
         let cap = if let Pace::Record { longest } = self.pace { longest } else { left };
         let cap = cap.min(self.clock.ceiling.unwrap_or(cap));
+        let cap = if self.landed.is_some() { cap.min(self.time_of(FORCED_TICKS)) } else { cap };
         let [stabilised, classical] = Family::BOTH.map(|family| {
             let accurate = self.clock.accurate[family as usize];
             let accurate = if accurate > 0.0 { accurate } else { FIRST_STEP / rate };

@@ -74,13 +74,14 @@ pub(super) trait RowKernel: Send + Sync {
 
     /// Takes `blocking.depth` steps in one wavefront, and leaves the result in the first
     /// `rows.len() - 2 * reach * depth` rows. `top` is the y of the first row, which may lie outside
-    /// the domain. If the steps are Runge-Kutta stages, `stages` begins with their coefficients.
+    /// the domain. If the steps are the passes of Runge-Kutta `stages`, `done` of those come before them.
     fn sweep(
         &self,
         rows: &mut [Line<Self::Element>],
         blocking: Blocking,
         top: isize,
         stages: &[Stage],
+        done: usize,
     );
 }
 
@@ -138,7 +139,7 @@ impl<K: RowKernel> Bands<K> {
         (&self.kernel, self.height, interior.collect())
     }
 
-    /// Takes `count` steps. If they are Runge-Kutta stages, `stages` has their coefficients.
+    /// Takes `count` steps. If they are the passes of Runge-Kutta stages, `stages` has their coefficients.
     pub fn run_stages(&mut self, count: usize, stages: &[Stage]) {
         let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner } = *self;
         if grid.mesh.outer_len() == 1 && kernel.sweep_alone(&mut bands[0][halo..], count, stages) {
@@ -164,8 +165,7 @@ impl<K: RowKernel> Bands<K> {
                         let blocking =
                             Blocking { depth: blocking.depth.min(steps - done), ..blocking };
                         let top = (index * height + reach * done) as isize - ghosts as isize;
-                        let stages = stages.get(taken + done..).unwrap_or_default();
-                        kernel.sweep(&mut rows[..remaining], blocking, top, stages);
+                        kernel.sweep(&mut rows[..remaining], blocking, top, stages, taken + done);
                     }
                     // Each step shifted the rows up, and rotating the list shifts them back.
                     // Rotating the whole list keeps the rows in memory order, which helps the

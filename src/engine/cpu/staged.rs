@@ -9,7 +9,7 @@ use super::bands::{Bands, GROUP_LINES, Line, RowKernel};
 use super::equations::{CompiledEquations, Layout};
 use super::stepper::Stepper;
 use super::vector::{Block, Real, Vector, blocks};
-use crate::discretise::{Method, Step};
+use crate::discretise::Step;
 use crate::domain::{Field, Mesh, once};
 use crate::engine::{Scheme, StepNorms};
 use crate::model::{MAX_SPECIES, Parameters};
@@ -29,6 +29,8 @@ pub(super) struct Staged<S, T> {
     /// The fraction of the last step at which the field is read. It is `None` before any step.
     shown: Option<f64>,
     dt: f64,
+    /// The steps of forward Euler since t = 0.
+    steps: u64,
     precision: std::marker::PhantomData<T>,
 }
 
@@ -45,6 +47,7 @@ impl<S: Simd, T: Real> Staged<S, T> {
             ends: (0..mesh.outer_len()).map(|_| [(); 2].map(|_| blocks(words).into())).collect(),
             shown: None,
             dt: 0.0,
+            steps: 0,
             precision: std::marker::PhantomData,
         }
     }
@@ -135,7 +138,7 @@ impl<S: Simd, T: Real> Staged<S, T> {
                 ));
             }
             lines.iter_mut().for_each(|line| kernel.complete(line));
-            (sums, kernel.fastest_rates::<T>(lines))
+            (sums, kernel.fastest_rates::<T>(lines, step.end_time))
         });
         let points = self.mesh.outer_len() * layout.places * layout.lanes;
         let norms = |species: usize| {
@@ -212,10 +215,12 @@ fn finish_lines<S: Simd, T: Real>(
             #[inline(always)]
             |[k, v, y0]| {
                 let old = Vector::load(simd, &start[y0..]);
-                let distance = Vector::load(simd, &values[k..]) - old;
+                let last = Vector::load(simd, &values[k..]);
+                let distance = last - old;
                 let (change, velocity) = (weight * distance, Vector::load(simd, &values[v..]));
                 let curvature = of_velocity.mul_add(velocity, of_distance * distance);
-                let new = old + change;
+                // Steps of forward Euler must not be rounded by where an order happens to end.
+                let new = if step.weight == 1.0 { last } else { old + change };
                 new.store(&mut values[k..]);
                 new.store(&mut end[y0..]);
                 curvature.store(&mut values[v..]);
@@ -242,7 +247,7 @@ fn finish_lines<S: Simd, T: Real>(
 impl<S: Simd, T: Real> Stepper for Staged<S, T> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.bands.write(parameters, field);
-        (self.shown, self.dt) = (None, parameters.dt);
+        (self.shown, self.dt, self.steps) = (None, parameters.dt, parameters.first_step);
     }
 
     fn read(&self, species: usize, z: usize, values: &mut [f64]) {
@@ -283,13 +288,14 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
 
     fn advance(&mut self, steps: usize) {
         if steps > 0 {
-            self.attempt(&Method::Euler(steps as u32).step(self.dt), false);
+            self.attempt(&Step::euler(self.steps, steps as u64, self.dt), false);
+            self.steps += steps as u64;
         }
     }
 
     fn attempt(&mut self, step: &Step, is_retry: bool) -> Vec<StepNorms> {
         self.begin(is_retry);
-        self.bands.run_stages(step.stages.len(), &step.stages);
+        self.bands.run_stages(step.stages.len() * self.bands.kernel().passes(), &step.stages);
         self.shown = Some(1.0);
         self.finish(step)
     }

@@ -55,6 +55,12 @@ impl Stretches {
         self.sources[vector * self.lanes + lane]
     }
 
+    /// The x of each lane, for one vector after another.
+    #[inline(always)]
+    pub fn each_vector(&self) -> impl Iterator<Item = &[usize]> {
+        self.sources.chunks_exact(self.lanes)
+    }
+
     /// The vector and the lane of a point that lies within two points of an end of a stretch.
     pub fn near_an_end(&self, x: usize) -> (usize, usize) {
         let last = self.vectors - 1;

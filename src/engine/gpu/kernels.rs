@@ -17,7 +17,7 @@ pub(super) enum Kernel {
     Stream(Stream),
     /// The counterpart of the tile kernel in three dimensions.
     March(March),
-    /// The one kernel of the adaptive scheme, which takes a Runge-Kutta stage in any dimension.
+    /// The one kernel that takes Runge-Kutta stages, of any equations in any dimension.
     Stage,
 }
 
@@ -64,11 +64,11 @@ impl Kernel {
         const UNKNOWN: &str = "the names are tile, tile:HALO, stream:SHAPE and relay:SHAPE, where \
                                SHAPE is STAGESxTEAMS (1 to 6 by 2 to 16) or STAGESxTEAMSxLANES";
         const TOO_LARGE: &str = "it does not fit in a workgroup";
-        if model.scheme.is_adaptive() {
+        if model.stage_counts.is_some() {
             return if name == PLAIN {
                 Ok(Self::Stage)
             } else {
-                Err("the adaptive scheme has only tile")
+                Err("adaptive steps and general equations have only tile")
             };
         }
         let is_solid = model.scheme.grid.mesh.is_solid();

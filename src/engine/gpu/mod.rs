@@ -7,6 +7,7 @@ mod adapter;
 #[path = "../../../benches/internal/amd.rs"]
 mod amd;
 mod constants;
+mod generated;
 mod identity;
 mod kernels;
 mod memory;

@@ -3,6 +3,7 @@
 use wgpu::TextureFormat;
 
 use super::constants::declare;
+use super::generated;
 use crate::domain::{Mesh, Precision};
 use crate::engine::Scheme;
 use crate::engine::coefficients::Coefficients;
@@ -11,6 +12,7 @@ use crate::model::Parameters;
 
 const GRAY_SCOTT: &str = include_str!("../../../shaders/gray_scott.wgsl");
 const EQUATIONS: &str = include_str!("../../../shaders/equations.wgsl");
+const EULER: &str = include_str!("../../../shaders/euler.wgsl");
 const FLOAT32: &str = include_str!("../../../shaders/float32.wgsl");
 const FLOAT64: &str = include_str!("../../../shaders/float64.wgsl");
 /// In instructions.
@@ -19,6 +21,8 @@ const LONG_STEP: usize = 48;
 pub(super) struct ShaderModel {
     pub scheme: Scheme,
     pub needs_x_neighbours: bool,
+    /// If the scheme takes stages, the passes in each and its auxiliary fields.
+    pub stage_counts: Option<[usize; 2]>,
     /// `None` for Gray-Scott's own step.
     rates: Option<Instructions>,
 }
@@ -27,12 +31,19 @@ impl ShaderModel {
     pub fn new(scheme: &Scheme) -> Self {
         let rates = (!scheme.adds_denormal_guard()).then(|| scheme.rates(&[]));
         let needs_x_neighbours = rates.as_ref().is_some_and(|list| scheme.needs_x_neighbours(list));
-        Self { scheme: scheme.clone(), needs_x_neighbours, rates }
+        let passes = scheme.takes_stages().then(|| scheme.passes());
+        let stage_counts = passes.map(|it| [it.count(), it.auxiliaries.len()]);
+        Self { scheme: scheme.clone(), needs_x_neighbours, stage_counts, rates }
     }
 
     /// The floats of a texel. Three species take four.
     pub fn channels(&self) -> usize {
-        self.scheme.species().next_power_of_two()
+        self.scheme.species().next_power_of_two().min(4)
+    }
+
+    /// The texels that the species of one point take.
+    pub fn texel_groups(&self) -> usize {
+        self.scheme.species().div_ceil(4)
     }
 
     /// Whether the step's own values take many of a thread's registers.
@@ -44,7 +55,7 @@ impl ShaderModel {
         self.scheme.precision == Precision::Double
     }
 
-    /// The layers of a texture that one cell takes for each z. `shaders/float64.wgsl` says why.
+    /// The layers of a texture that one cell takes for each z and texel group. `shaders/float64.wgsl` says why.
     pub fn layers(&self) -> usize {
         self.scheme.precision.words()
     }
@@ -112,7 +123,7 @@ impl ShaderModel {
 
     /// Declares `Point`, its way in and out of the texture, and the functions of its numbers.
     pub fn point(&self) -> String {
-        let (species, bits) = (self.scheme.species(), self.scheme.precision);
+        let (species, bits) = (self.scheme.species().min(4), self.scheme.precision);
         let each = |scalar: &str| {
             if species > 1 { format!("vec{species}<{scalar}>") } else { scalar.into() }
         };
@@ -121,7 +132,10 @@ impl ShaderModel {
             true => ("u32", "uint", each("u64"), FLOAT64),
             false => ("f32", "float", each("f32"), FLOAT32),
         };
-        let (layers, texel) = (declare(&[("LAYERS", self.layers())], "u"), each(channel));
+        let (layers, texel) = (
+            declare(&[("LAYERS", self.layers()), ("TEXEL_GROUPS", self.texel_groups())], "u"),
+            each(channel),
+        );
         let (colours, parts) = (&"rgba"[..self.channels()], &"xyzw"[..species]);
         let padding = ", 0".repeat(4 - species);
         format!(
@@ -134,42 +148,28 @@ impl ShaderModel {
              fn from_texel(texel: vec4<Channel>) -> Bits {{ return Bits(texel.{parts}); }}\n\
              fn to_texel(bits: Bits) -> vec4<Channel> {{ return vec4<Channel>({texel}(bits){padding}); }}\n\
              fn narrowed(point: Point) -> vec4f {{ return vec4f({narrow}(point){padding}); }}\n\
+             fn padded(point: Point) -> vec4<Real> {{ return vec4<Real>(point{padding}); }}\n\
+             fn trimmed(point: vec4<Real>) -> Point {{ return point.{parts}; }}\n\
              {functions}"
         )
     }
 
-    /// Declares `Coefficients`, `side` and `step_point`.
+    /// The functions that `stages.wgsl` needs, if the scheme takes stages.
+    pub fn stages(&self) -> String {
+        let rates = self.rates.as_ref().filter(|_| self.stage_counts.is_some());
+        rates.map(|rates| generated::for_stages(&self.scheme, rates)).unwrap_or_default()
+    }
+
+    /// Declares `Coefficients` and, unless the scheme takes stages, `side` and `step_point`.
     pub fn step(&self) -> String {
         let Some(rates) = &self.rates else { return GRAY_SCOTT.into() };
-        let grid = &self.scheme.grid;
         let Mesh { nx, ny, nz } = self.profile_mesh();
         let counts = [("CONSTANTS", self.coefficient_count()), ("PROFILES", self.profile_count())];
         let sides = [("PROFILE_NX", nx), ("PROFILE_NY", ny), ("PROFILE_NZ", nz)];
         let count = declare(&counts, "u") + &declare(&sides, "u");
-        let fixed = declare(
-            &[
-                ("FIXED_X", grid.is_fixed_along(0)),
-                ("FIXED_Y", grid.is_fixed_along(1)),
-                ("FIXED_Z", grid.is_fixed_along(2)),
-            ],
-            "",
-        );
-        let wall = |species| format!("cell.constants[{}]", rates.constants.len() + species);
-        let walls: Vec<_> = (0..self.scheme.species()).map(wall).collect();
-        let function = |name: &str, body: String| {
-            format!(
-                "fn {name}(cell: Coefficients, centre: Point, curvature: Point, rise_x: Point, \
-                 rise_y: Point, rise_z: Point, first_profile: u32) -> Point {{\n{body}\n}}\n"
-            )
-        };
-        let fastest = self.scheme.is_adaptive().then(|| {
-            function("fastest_rates", rates.wgsl_of(&rates.fastest_rates, "finite_or_zero"))
-        });
-        format!(
-            "{count}{fixed}{EQUATIONS}\nfn walls(cell: Coefficients) -> Point {{ return Point({}); }}\n{}{}",
-            walls.join(", "),
-            function("rates", rates.wgsl()),
-            fastest.unwrap_or_default()
-        )
+        match self.stage_counts {
+            Some(_) => count + EQUATIONS,
+            None => [&count, EQUATIONS, EULER, &generated::for_euler(&self.scheme, rates)].concat(),
+        }
     }
 }

@@ -18,7 +18,8 @@ const TILE: &str = include_str!("../../../shaders/tile.wgsl");
 const MARCH: &str = include_str!("../../../shaders/march.wgsl");
 const STAGES: &str = include_str!("../../../shaders/stages.wgsl");
 const OBSERVE: &str = include_str!("../../../shaders/observe.wgsl");
-const OBSERVER_THREADS: usize = 256;
+/// Their partial probes must fit the 16 KiB of workgroup memory that every adapter has.
+const OBSERVER_THREADS: usize = 128;
 /// The most workgroups along one axis of a dispatch that every adapter allows.
 const MAX_GROUPS: usize = 65_535;
 
@@ -33,10 +34,10 @@ pub(super) struct Job {
     pub band: u32,
     pub first_group: u32,
     pub one: f32,
-    pub numbers: [u32; 6],
+    pub numbers: [u32; 8],
 }
 
-/// `NORMS` of `stages.wgsl`: the points that each workgroup of [`Shader::Finish`] reports.
+/// `NORMS` of `stages.wgsl`: the numbers that each workgroup of [`Shader::Finish`] reports for a species.
 pub(super) const NORMS: usize = 6;
 
 /// `PartProbe` of `observe.wgsl`.
@@ -71,9 +72,20 @@ impl Shader {
     /// A hash of the stepping kernels' source, for the key of the tuning cache.
     pub fn fingerprint(model: &ShaderModel) -> String {
         blake3::hash(
-            [COMMON, &model.point(), &model.step(), STREAM, SHUFFLE, RELAY, TILE, MARCH, STAGES]
-                .concat()
-                .as_bytes(),
+            [
+                COMMON,
+                &model.point(),
+                &model.step(),
+                &model.stages(),
+                STREAM,
+                SHUFFLE,
+                RELAY,
+                TILE,
+                MARCH,
+                STAGES,
+            ]
+            .concat()
+            .as_bytes(),
         )
         .to_string()
     }
@@ -154,7 +166,7 @@ impl Shader {
                     ("PART", self.part(mesh)),
                     ("PARTS", self.parts(mesh)),
                 ];
-                (STAGES.into(), declare(&shape, "u"))
+                ([STAGES, &model.stages()].concat(), declare(&shape, "u"))
             }
             Self::Sample | Self::Probe => (OBSERVE.into(), self.observer_constants(&model.scheme)),
         };

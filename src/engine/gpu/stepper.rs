@@ -9,8 +9,8 @@ use super::plan::{Plan, RoundLayout};
 use super::programs::Programs;
 use super::shader::{Job, Shader};
 use super::tuning::Ladder;
-use crate::discretise;
-use crate::domain::{Field, Tally};
+use crate::discretise::Step;
+use crate::domain::{Field, Tally, noise_key};
 use crate::engine::{Attempt, Engine, Order, Reply, StageEngine, StepNorms};
 use crate::error::Result;
 use crate::model::Parameters;
@@ -22,8 +22,8 @@ pub(crate) struct GpuEngine {
     programs: Arc<Programs>,
     memory: DeviceMemory,
     pub(super) ladder: Ladder,
-    /// The time step of each slot.
-    steps: Vec<f64>,
+    /// The parameters of each slot, whose `first_step` follows its steps of forward Euler.
+    cells: Vec<Parameters>,
     /// For each slot, whether its field has been loaded and no Runge-Kutta step has begun from it.
     fresh: Vec<bool>,
     round: u32,
@@ -35,15 +35,16 @@ impl GpuEngine {
     /// An engine with `wanted` slots, or as many as the device's limits and memory allow.
     pub(super) fn new(programs: &Arc<Programs>, ladder: Ladder, wanted: usize) -> Result<Self> {
         let memory = programs.gpu.guarded(|| DeviceMemory::new(programs, wanted))?;
-        let (steps, fresh) = (vec![0.0; memory.slots()], vec![true; memory.slots()]);
-        Ok(Self { programs: programs.clone(), memory, ladder, steps, fresh, round: 0, rate: None })
+        let (cells, fresh) =
+            (vec![Parameters::default(); memory.slots()], vec![true; memory.slots()]);
+        Ok(Self { programs: programs.clone(), memory, ladder, cells, fresh, round: 0, rate: None })
     }
 
     /// Puts the same cell into every slot, with one upload of its field.
     pub(super) fn fill(&mut self, parameters: &Parameters, field: &Field) -> Result<()> {
         self.load(0, parameters, field, None)?;
         let (model, slots) = (&self.programs.model, self.slots());
-        self.steps.fill(parameters.dt);
+        self.cells.fill(parameters.clone());
         self.fresh.fill(true);
         let (coefficients, profiles) = (model.coefficients(parameters), model.profiles(parameters));
         self.programs.gpu.guarded(|| {
@@ -89,11 +90,12 @@ impl GpuEngine {
         let (method, started) = (self.method(orders)?, Instant::now());
         let steps: u64 = orders.iter().map(Order::total_steps).sum();
         let scheme = &self.programs.model.scheme;
-        if steps > 0 && scheme.is_adaptive() {
+        if steps > 0 && self.programs.model.stage_counts.is_some() {
             return self.run_as_stages(orders);
         }
         self.round = self.round % u32::MAX + 1;
-        let incremental: Vec<_> = self.steps.iter().map(|&dt| scheme.is_incremental(dt)).collect();
+        let incremental: Vec<_> =
+            self.cells.iter().map(|it| scheme.is_incremental(it.dt)).collect();
         self.submit(&Plan::new(orders, &method, &incremental, self.round))?;
         if steps == 0 && !orders.iter().any(|it| it.probe || it.fetch_field || it.fetch_tally) {
             return Ok(vec![Reply::default(); orders.len()]);
@@ -106,15 +108,29 @@ impl GpuEngine {
         Ok(replies)
     }
 
-    /// Takes each order's steps as the stages of one step.
+    /// Takes each leg's steps of forward Euler as the stages of one step, and then its sample.
     fn run_as_stages(&mut self, orders: &[Order]) -> Result<Vec<Reply>> {
-        let attempt = |order: &Order| {
-            let method = discretise::Method::Euler(order.total_steps() as u32);
-            Attempt { slot: order.slot, is_retry: false, step: method.step(self.steps[order.slot]) }
-        };
-        self.attempt(&Vec::from_iter(orders.iter().map(attempt)))?;
-        self.show(&Vec::from_iter(orders.iter().map(|order| (order.slot, 1.0))))?;
-        self.run_round(&Vec::from_iter(orders.iter().map(|&order| Order { steps: 0, ..order })))
+        for leg in 0..orders.iter().map(|order| order.legs).max().unwrap_or(0) {
+            let due = || orders.iter().filter(|order| leg < order.legs);
+            let attempt = |order: &Order| {
+                let cell = &mut self.cells[order.slot];
+                let step = Step::euler(cell.first_step, order.steps.into(), cell.dt);
+                cell.first_step += u64::from(order.steps);
+                Attempt { slot: order.slot, is_retry: false, step }
+            };
+            let attempts = Vec::from_iter(due().map(attempt));
+            self.attempt(&attempts)?;
+            self.show(&Vec::from_iter(due().map(|order| (order.slot, 1.0))))?;
+            let sample = |it: &Order| {
+                Some(Order {
+                    first_sample: Some(it.first_sample? + leg),
+                    ..Order::advance(it.slot, 0)
+                })
+            };
+            self.run_round(&Vec::from_iter(due().filter_map(sample)))?;
+        }
+        let look = |&order: &Order| Order { steps: 0, first_sample: None, ..order };
+        self.run_round(&Vec::from_iter(orders.iter().map(look)))
     }
 
     /// A job of `stages.wgsl`, which says what `steps` and the `numbers` mean to each shader.
@@ -135,15 +151,24 @@ impl StageEngine for GpuEngine {
         };
         plan.pointwise(mesh, Shader::Begin, 0, attempts.iter().map(begin).collect());
         for index in 0..attempts.iter().map(|it| it.step.stages.len()).max().unwrap_or(0) {
-            let job = |it: &Attempt| {
-                let stage = it.step.stages.get(index)?;
-                Some(self.stage_job(it.slot, index, &[stage.keep, stage.gain]))
-            };
-            plan.pointwise(mesh, Shader::STAGE, 0, attempts.iter().filter_map(job).collect());
+            for pass in 0..self.programs.model.stage_counts.map_or(0, |[passes, _]| passes as u32) {
+                let job = |it: &Attempt| {
+                    let (stage, cell) = (it.step.stages.get(index)?, &self.cells[it.slot]);
+                    let [sample, token] =
+                        noise_key(cell.seed, (stage.time / cell.dt).round() as u64);
+                    let job = self.stage_job(it.slot, index, &[stage.keep, stage.gain, stage.time]);
+                    Some(Job { sample, token, band: pass, ..job })
+                };
+                plan.pointwise(mesh, Shader::STAGE, 0, attempts.iter().filter_map(job).collect());
+            }
         }
         let finish = |Attempt { slot, step, .. }: &Attempt| {
             let [of_velocity, of_distance] = step.curvature;
-            self.stage_job(*slot, step.stages.len(), &[step.weight, of_velocity, of_distance])
+            self.stage_job(
+                *slot,
+                step.stages.len(),
+                &[of_velocity, of_distance, step.end_time, step.weight],
+            )
         };
         plan.pointwise(mesh, Shader::Finish, 0, attempts.iter().map(finish).collect());
         attempts.iter().for_each(|it| self.fresh[it.slot] = false);
@@ -167,7 +192,7 @@ impl StageEngine for GpuEngine {
 
 impl Engine for GpuEngine {
     fn slots(&self) -> usize {
-        self.steps.len()
+        self.cells.len()
     }
 
     fn load(
@@ -178,7 +203,7 @@ impl Engine for GpuEngine {
         tally: Option<&Tally>,
     ) -> Result<()> {
         let model = &self.programs.model;
-        (self.steps[slot], self.fresh[slot]) = (parameters.dt, true);
+        (self.cells[slot], self.fresh[slot]) = (parameters.clone(), true);
         // A new cell needs only the first plane: its first sample resets the rest.
         let first = field.narrow(model.scheme.measured);
         let first = Tally::on_lattice(field.mesh, &first);

@@ -17,8 +17,10 @@ pub(super) struct Texels {
     precision: Precision,
     /// The size of one cell's position-dependent terms.
     pub profile_bytes: u64,
-    /// The copies of the field that `stages.wgsl` keeps in a buffer.
-    registers: usize,
+    /// The groups of up to four species, each of which has layers of its own.
+    groups: usize,
+    /// The planes that `stages.wgsl` keeps in a buffer: four for each species, and the auxiliary fields.
+    planes: usize,
 }
 
 impl Texels {
@@ -30,7 +32,10 @@ impl Texels {
             channels: model.channels(),
             precision: model.scheme.precision,
             profile_bytes: model.profile_bytes(),
-            registers: if model.scheme.is_adaptive() { 4 } else { 0 },
+            groups: model.texel_groups(),
+            planes: model
+                .stage_counts
+                .map_or(0, |[_, auxiliaries]| 4 * model.scheme.species() + auxiliaries),
         }
     }
 
@@ -41,22 +46,22 @@ impl Texels {
 
     /// The number of texture layers per cell.
     pub fn layers(self) -> usize {
-        self.precision.words() * self.mesh.nz
+        self.groups * self.precision.words() * self.mesh.nz
     }
 
     /// The device memory that one cell needs.
     pub fn slot_bytes(self) -> u64 {
-        let values = (2 + self.registers) * self.channels * self.mesh.points();
+        let values = (2 * self.groups * self.channels + self.planes) * self.mesh.points();
         (values * self.precision.bytes()) as u64 + tally_bytes(self.mesh) + self.profile_bytes
     }
 
     pub fn register_bytes(self) -> u64 {
-        (self.registers * self.channels * self.mesh.points() * self.precision.bytes()) as u64
+        (self.planes * self.mesh.points() * self.precision.bytes()) as u64
     }
 
     /// The bytes in which one cell reports the norms of a step.
     pub fn norm_bytes(self) -> u64 {
-        (Shader::Finish.parts(self.mesh) * NORMS * self.channels * self.precision.bytes()) as u64
+        (Shader::Finish.parts(self.mesh) * NORMS * self.species * self.precision.bytes()) as u64
     }
 
     /// Combines the norms that the workgroups of one cell have reported.
@@ -64,10 +69,7 @@ impl Texels {
         let numbers = self.precision.decode(bytemuck::cast_slice(bytes));
         let of_species = |species: usize| {
             let parts = |norm: usize| {
-                numbers[norm * self.channels + species..]
-                    .iter()
-                    .step_by(NORMS * self.channels)
-                    .copied()
+                numbers[species * NORMS + norm..].iter().step_by(NORMS * self.species).copied()
             };
             let (sums, rate) =
                 ([0, 1, 2, 3].map(|it| parts(it).sum()), parts(4).fold(0.0, f64::max));
@@ -93,11 +95,13 @@ impl Texels {
 
     pub fn interleave(self, field: &Field) -> Vec<u32> {
         let (len, parts) = (self.channels * self.mesh.points(), self.precision.words());
-        let mut texels = vec![0; parts * len];
-        for (channel, values) in field.each_species().enumerate() {
+        let mut texels = vec![0; self.groups * parts * len];
+        for (species, values) in field.each_species().enumerate() {
             for (point, words) in self.precision.encode(values).chunks_exact(parts).enumerate() {
                 for (part, &word) in words.iter().enumerate() {
-                    texels[part * len + point * self.channels + channel] = word;
+                    texels[(species / 4 * parts + part) * len
+                        + point * self.channels
+                        + species % 4] = word;
                 }
             }
         }
@@ -110,9 +114,12 @@ impl Texels {
         let (parts, rows_per_part) = (precision.words(), mesh.ny * mesh.nz);
         let mut words = vec![0; species * mesh.points() * parts];
         let rows = rows.chunks(self.row_bytes() as usize / size_of::<u32>());
-        for (index, row) in rows.take(parts * rows_per_part).enumerate() {
+        for (index, row) in rows.take(self.groups * parts * rows_per_part).enumerate() {
+            let (group, index) = (index / (parts * rows_per_part), index % (parts * rows_per_part));
             let first = index % rows_per_part * mesh.nx * parts;
-            for (channel, words) in words.chunks_mut(mesh.points() * parts).enumerate() {
+            for (channel, words) in
+                words.chunks_mut(mesh.points() * parts).skip(4 * group).take(4).enumerate()
+            {
                 let values = words[first..][..mesh.nx * parts].chunks_exact_mut(parts);
                 for (value, texel) in values.zip(row.chunks_exact(channels)) {
                     value[index / rows_per_part] = texel[channel];

@@ -11,6 +11,7 @@ mod step;
 mod tests;
 
 use super::{Automatic, Spec, Start};
+use crate::discretise::spectral_obstacle;
 use crate::domain::{Boundary, Integrator, Landscape, Numerics, Precision};
 use crate::model::Transport;
 pub(super) use chooser::{Chooser, short};
@@ -50,6 +51,12 @@ impl Chooser<'_> {
         if self.given_dt.is_some() && spec.protocol.is_none() {
             return self.under(Integrator::Euler);
         }
+        if spec.model.is_noisy() {
+            let is_stiff = spec.model.order() > 2
+                && spec.model.has_constant_leading_term()
+                && spec.spectral_obstacle(self.values).is_none();
+            return self.under(if is_stiff { Integrator::Etdrk4 } else { Integrator::Euler });
+        }
         let adaptive = self.under(Integrator::Adaptive);
         if spec.protocol.is_some() {
             return adaptive;
@@ -59,6 +66,9 @@ impl Chooser<'_> {
         let spectral = self.spectral_rival(&adaptive);
         match (spectral, retries.count(Flaw::Diverged) - i32::from(spectral.is_some())) {
             (Some(spectral), -1) if retries.count(Flaw::Rounding) == 0 => spectral,
+            // Explicit steps cost so much more at high order that shorter spectral ones come first.
+            (Some(_), 0 | 1) if spec.model.order() > 2 => self.under(Integrator::Etdrk4),
+            _ if spec.model.order() > 2 => adaptive,
             (_, ..=0) => adaptive,
             _ => {
                 let retries = &retries.without_retry(Flaw::Diverged);
@@ -109,6 +119,7 @@ impl Chooser<'_> {
             |constant: &f64| *constant != 0.0 && !(1e-20..1e20).contains(&constant.abs());
         if spec.automatic.precision
             && self.retries.count(Flaw::SinglePrecision) == 0
+            && !spec.model.depends_on_time()
             && !self.loses_slow_rates(&numerics, dt)
             && !spec.model.constants(&spec.inputs(self.values)).iter().any(is_extreme)
         {
@@ -148,6 +159,16 @@ impl Chooser<'_> {
         let spectral = Chooser { retries, ..*self }.under(Integrator::Etdrk4);
         let is_smooth = self.is_from_noise()
             || matches!(self.start, Start::Cell(..) | Start::Landscape(Landscape::Fourier(_)));
+        // Beyond second order, jumps are smoothed at once, and explicit steps shrink as dx^4 or faster.
+        match self.spec.model.order() {
+            3.. if self.spec.model.has_constant_leading_term() => return Some(spectral),
+            _ if self.spec.model.transport_depends_on_field()
+                || self.spec.model.depends_on_time() =>
+            {
+                return None;
+            }
+            _ => {}
+        }
         let handicap = SPECTRAL_HANDICAP[usize::from(!is_smooth)];
         let is_cheap = handicap * self.cost(&spectral) < self.cost(adaptive);
         (is_cheap || self.carries_far(&adaptive.0)).then_some(spectral)
@@ -170,8 +191,8 @@ impl Chooser<'_> {
         self.start.is_noise() && !self.retries.has_structure()
     }
 
-    fn transport(&self) -> Transport {
-        self.spec.model.transport(&self.spec.inputs(self.values))
+    fn transport(&self) -> &Transport {
+        &self.scales.typical.transport
     }
 }
 
@@ -183,7 +204,7 @@ fn steps_in(span: f64, longest: f64) -> f64 {
 impl Spec {
     /// Names the feature that rules out ETDRK4 at these parameter values, if there is one.
     pub(super) fn spectral_obstacle(&self, values: &[f64]) -> Option<&'static str> {
-        let transport = self.model.transport(&self.inputs(values));
+        let transport = &self.transports(values)[0];
         let sides = self.grid.mesh.sides();
         let advects = (0..3).any(|axis| sides[axis] > 1 && transport.advects_along(axis));
         match self.grid.boundary {
@@ -192,7 +213,7 @@ impl Spec {
                 Some("diffusion or advection that varies in space")
             }
             Boundary::Neumann if advects => Some("advection between walls"),
-            _ => None,
+            _ => spectral_obstacle(&self.model, &self.grid),
         }
     }
 

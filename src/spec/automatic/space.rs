@@ -79,9 +79,16 @@ impl Chooser<'_> {
         if integrator == Integrator::Etdrk4 {
             return of_wavelength.min(FRONTS_PER_SPACING * front);
         }
+        let is_compact =
+            integrator == Integrator::Adaptive && self.spec.model.needs_compact_differences();
+        let of_wavelength = if is_compact || self.spec.model.order() > 2 {
+            of_wavelength / FINER
+        } else {
+            of_wavelength
+        };
         let (transport, fronts) = (
             self.transport(),
-            if integrator == Integrator::Euler { 0.8 } else { FRONTS_PER_SPACING },
+            if integrator == Integrator::Euler || is_compact { 0.8 } else { FRONTS_PER_SPACING },
         );
         let smooth = transport.advection.iter().flat_map(|speeds| {
             let own = |species| {
@@ -89,6 +96,8 @@ impl Chooser<'_> {
             };
             (0..speeds.nrows()).map(own).collect::<Vec<_>>()
         });
-        smooth.filter(|dx| dx.is_normal()).fold(of_wavelength.min(fronts * front), f64::min)
+        smooth
+            .filter(|&dx| dx.is_normal() && dx > 0.0)
+            .fold(of_wavelength.min(fronts * front), f64::min)
     }
 }

@@ -2,15 +2,23 @@
 
 use std::f64::consts::PI;
 
+use nalgebra::DMatrix;
+
 use super::{Chooser, Flaw};
 use crate::domain::{Grid, Integrator};
-use crate::model::Transport;
+use crate::model::{ModeSymbols, Transport};
 use crate::spec::Spec;
 use crate::spec::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
-use crate::stability::{dt_limit, transports};
+use crate::stability::{State, change_of_rates, dt_limit, eigenvalues, transports};
 
 /// An Euler step is at most this fraction of the stability limit of diffusion and advection.
 const TRANSPORT_SHARE: f64 = 0.8;
+/// Noise fills the shortest waves too, whose variance a step of this share raises by a twentieth.
+const NOISY_SHARE: f64 = 0.05;
+/// Nonlinear transport is examined where it has changed the linearised rates by this many times the
+/// fastest rate of the base state, and at this many wavenumbers.
+const SATURATED: f64 = 12.0;
+const WAVENUMBERS: u32 = 64;
 /// The least number of Euler steps per time scale `1 / stiffness` of the reaction. It is large
 /// because a pattern's peaks are stiffer than any uniform state, and because Euler adds
 /// `ω^2 dt / 2` to the growth rate of an oscillation of angular frequency ω.
@@ -49,27 +57,74 @@ impl Chooser<'_> {
         let stiffness = caution * self.scales.stiffness;
         let rate = match integrator {
             Integrator::Euler | Integrator::Adaptive => {
-                let transport =
-                    1.0 / (TRANSPORT_SHARE * self.spec.transport_limit(grid, self.values));
+                let is_grainy = self.spec.model.is_noisy() && self.spec.model.order() <= 2;
+                let share = if is_grainy { NOISY_SHARE } else { TRANSPORT_SHARE };
+                let transport = 1.0 / (share * self.spec.transport_limit(grid, self.values));
                 // Where transport limits the step, a higher stiffness alone would hardly shorten
                 // it, so the last term makes a retry do so.
                 (transport + stiffness).max(EULER_STEPS * stiffness).max(caution.sqrt() * transport)
             }
             Integrator::Etdrk4 => {
-                let speeds: f64 =
-                    self.transport().advection.iter().map(|speeds| speeds.amax()).sum();
-                let others = (speeds * PI / grid.dx() / 2.0).max(self.scales.time.recip());
+                let others = self.explicit_rate(grid).max(self.scales.time.recip());
                 (SPECTRAL_STEPS * stiffness).max(caution * others)
             }
         };
         rate.recip()
     }
+
+    /// The greatest rate of the transport that ETDRK4 takes explicitly: odd derivatives, and the change
+    /// of the coefficients within a pattern. The damping that it takes exactly offsets them.
+    fn explicit_rate(&self, grid: &Grid) -> f64 {
+        let (model, inputs) = (&self.spec.model, self.spec.inputs(self.values));
+        if model.is_reaction_diffusion() {
+            let speeds: f64 = self.transport().advection.iter().map(|speeds| speeds.amax()).sum();
+            return speeds * PI / grid.dx() / 2.0;
+        }
+        let base = State::at(model, &inputs, self.scales.background().to_vec());
+        let displaced = |sign: f64| {
+            let at = |size: f64| {
+                Vec::from_iter(
+                    base.values
+                        .iter()
+                        .zip(&self.scales.spans)
+                        .map(|(own, span)| own + sign * size * span),
+                )
+            };
+            let is_saturated = |size: &f64| {
+                change_of_rates(model, &inputs, &base, &at(*size)) > SATURATED * base.fastest_rate()
+            };
+            let mut sizes = (0..40)
+                .map(|step| 0.1 * 1.15_f64.powi(step))
+                .filter(|_| base.transport.balance().is_some());
+            State::at(model, &inputs, at(sizes.find(is_saturated).unwrap_or(1.0))).transport
+        };
+        let (exact, none) =
+            (base.transport.clone().without_odd_derivatives(), &base.jacobian * 0.0);
+        let radius = |matrix: DMatrix<f64>| {
+            eigenvalues(&matrix).iter().map(|it| it.re.hypot(it.im)).fold(0.0, f64::max)
+        };
+        let open = grid.mesh.sides().map(|len| f64::from(len > 1));
+        let at = |transport: &Transport, index: u32| {
+            let q = PI / grid.dx() * (f64::from(index) / f64::from(WAVENUMBERS)).powi(2);
+            let mode = ModeSymbols::exact(open.map(|it| it * q));
+            let ([even, odd], [linear, _]) =
+                (transport.matrix(&none, &mode), exact.matrix(&none, &mode));
+            let damping = (-eigenvalues(&linear)[0].re).max(0.0);
+            radius(even - linear) + if odd.is_empty() { 0.0 } else { radius(odd) } - damping
+        };
+        let each = [-1.0, 1.0].map(displaced);
+        each.iter()
+            .flat_map(|it| (1..=WAVENUMBERS).map(move |index| at(it, index)))
+            .fold(0.0, f64::max)
+    }
 }
 
 impl Spec {
-    /// Returns the diffusion and advection coefficients, at sample points if they vary in space.
+    /// Returns the transport about the typical levels, at sample points if it varies in space.
     pub(crate) fn transports(&self, parameters: &[f64]) -> Vec<Transport> {
-        transports(&self.model, &self.grid, parameters)
+        let levels =
+            self.model.transport_depends_on_field().then(|| self.scales(parameters).levels);
+        transports(&self.model, &self.grid, parameters, &levels.unwrap_or_default())
     }
 
     /// Returns the time step at which forward Euler is known to become unstable.

@@ -125,7 +125,7 @@ fn linear(
 ) -> LinearTheory {
     let analysis = match spec.profile {
         Some(profile) => profile.theory.analysis(&parameters.values),
-        None if spec.model.varies_in_space() => return LinearTheory::default(),
+        None if !spec.model.is_homogeneous() => return LinearTheory::default(),
         None => {
             let (model, inputs) = (&spec.model, spec.inputs(&parameters.values));
             // Unless they were given, the totals are those of this cell's own field.
@@ -136,10 +136,10 @@ fn linear(
                 Some(totals) => states_with(model, &parameters.values, totals),
                 None => scales.states.clone(),
             };
-            Analysis::of_states(states, spec.watched, model.transport(&inputs))
+            Analysis::of_states(states, spec.watched)
         }
     };
-    let Analysis { states, base, region, transport, .. } = analysis;
+    let Analysis { states, base, region, .. } = analysis;
     let counts = LinearTheory {
         region: Some(region),
         states: Some(states.len()),
@@ -148,7 +148,7 @@ fn linear(
                 .iter()
                 .filter(|it| {
                     it.stability == Stability::Stable
-                        || it.state.conserved > 0 && it.state.is_attracting(&transport)
+                        || it.state.conserved > 0 && it.state.is_attracting()
                 })
                 .count(),
         ),

@@ -90,7 +90,9 @@ pub(crate) fn of(
     if spec.protocol.is_some() && !has_diverged {
         found.push((Flaw::LongStep, is_made_by_euler(spec, cell, row)));
     } else if was_sampled && found.iter().all(|(_, is_found)| !is_found) {
-        let roughness = roughness(cell, field);
+        // White noise is rough on any mesh, and differs with the step.
+        let is_noisy = spec.model.is_noisy();
+        let roughness = if is_noisy { 0.0 } else { roughness(cell, field) };
         let undershoot = undershoot(spec, cell, field, &start)?;
         let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
         found.extend([
@@ -103,7 +105,9 @@ pub(crate) fn of(
             (Flaw::CoarseMesh, roughness > VERY_ROUGH || undershoot > FAR_BELOW_ZERO),
             (
                 Flaw::LongStep,
-                integrator != Integrator::Adaptive && fails_step_halving(spec, cell, field)?,
+                integrator != Integrator::Adaptive
+                    && !is_noisy
+                    && fails_step_halving(spec, cell, field)?,
             ),
             (
                 Flaw::Unsettled,
@@ -153,11 +157,10 @@ pub(crate) fn least_intervals(cell: &Cell, row: &Row) -> f64 {
 /// stable in the equations themselves, and whose value the measured species has passed through.
 fn is_made_by_euler(spec: &Spec, cell: &Cell, row: &Row) -> bool {
     let (uniform, motion) = (UniformStates::new(spec, cell), &row.features.motion);
-    let transport = spec.model.transport(&spec.inputs(&cell.parameters.values));
     let [low, excursion] = [motion.excursion_low, motion.excursion].map(Option::unwrap_or_default);
     let is_destabilised = |state: &State| {
         (low..=low + excursion).contains(&state.values[spec.measured()])
-            && state.stability(&transport) == Stability::Stable
+            && state.stability() == Stability::Stable
             && uniform.growth(state) > 0.0
     };
     cell.numerics.integrator == Integrator::Euler
@@ -201,7 +204,8 @@ fn undershoot(
     let (found, inputs) = (deepest(field), spec.inputs(&cell.parameters.values));
     let is_spurious = found > ROUGH
         && cell.scales.spans.len() > 1
-        && !spec.model.varies_in_space()
+        && spec.model.is_reaction_diffusion()
+        && spec.model.is_homogeneous()
         && cell.parameters.walls.iter().all(|&wall| wall >= 0.0)
         && spec.model.transport(&inputs).is_diagonal()
         && cell.scales.are_concentrations(&spec.model, &inputs)
@@ -228,7 +232,8 @@ fn fails_step_halving(spec: &Spec, cell: &Cell, field: &Field) -> Result<bool> {
     let steps = (TRIAL_INTERVALS * cell.numerics.interval / dt).ceil().min(cell.steps()) as u32;
     let mut engine = InstructionSet::best().engine(&Scheme::of(&spec.alike(&cell.numerics)), 1);
     let mut after = |parts: u32| {
-        let parameters = Parameters { dt: dt / f64::from(parts), ..cell.for_engine() };
+        let first_step = cell.steps() as u64 * u64::from(parts);
+        let parameters = Parameters { dt: dt / f64::from(parts), first_step, ..cell.for_engine() };
         advance_alone(&mut *engine, &parameters, field, steps.saturating_mul(parts))
     };
     let (whole, halved) = (after(1)?, after(2)?);

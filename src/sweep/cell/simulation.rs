@@ -31,6 +31,7 @@ pub(crate) struct Simulation {
     parameters: Parameters,
     precision: Precision,
     uniform_states: UniformStates,
+    is_autonomous: bool,
     early_stop: bool,
     /// Whether a steady pattern may end before the final time too.
     stops_when_steady: bool,
@@ -69,10 +70,12 @@ impl Simulation {
             adds_denormal_guard: adds_denormal_guard(spec, cell),
             measured: spec.measured(),
             frames: spec.frames(),
+            is_autonomous: spec.model.is_autonomous(),
             early_stop: spec.early_stop,
             // An automatic time ends soon after a pattern has settled in any case.
             stops_when_steady: spec.early_stop
                 && !spec.automatic.time
+                && spec.model.is_autonomous()
                 && parameters.tolerance.is_some(),
             schedule,
             final_step: schedule.end,
@@ -255,6 +258,7 @@ impl Simulation {
 impl Task for Simulation {
     fn order(&mut self, engine: &mut dyn Engine, slot: usize, checkpoint: bool) -> Result<Order> {
         if let Some((field, tally)) = self.pending.take() {
+            self.parameters.first_step = if self.is_autonomous { 0 } else { self.position.step };
             engine.load(slot, &self.parameters, &field, tally.as_ref())?;
             engine.set_pace(slot, Pace::Resume(self.position.clock.unwrap_or_default()));
         }

@@ -2,9 +2,8 @@
 //! stop early, since its field is its final state.
 
 use super::abundance::Abundance;
-use crate::domain::{Boundary, Field, Integrator, Numerics, Probe, narrowed};
+use crate::domain::{Boundary, Differences, Field, Integrator, Numerics, Probe, narrowed};
 use crate::measure::range;
-use crate::model::Transport;
 use crate::profile::Profile;
 use crate::spec::{Cell, Spec};
 use crate::stability::State;
@@ -23,7 +22,7 @@ pub(crate) struct UniformStates {
     dt: f64,
     /// Whether neither a wall nor a place brings anything into an empty domain.
     is_closed: bool,
-    transport: Transport,
+    differences: Differences,
     pub states: Vec<State>,
     pub levels: Vec<f64>,
     /// A profile has an exact test for convergence to its ground state, which needs no earlier
@@ -35,19 +34,21 @@ pub(crate) struct UniformStates {
 impl UniformStates {
     pub fn new(spec: &Spec, cell: &Cell) -> Self {
         let Cell { parameters, scales, numerics, .. } = cell;
-        let is_uniform = !spec.model.varies_in_space() && spec.grid.boundary != Boundary::Dirichlet;
+        // Under noise or forcing, a field may leave a state that it has reached.
+        let can_rest = spec.model.is_homogeneous() && !spec.model.is_noisy();
+        let is_uniform = can_rest && spec.grid.boundary != Boundary::Dirichlet;
         let mut states = scales.states.clone();
         states.retain(|state| {
             spec.grid.boundary != Boundary::Dirichlet || scales.fits_walls(state, &parameters.walls)
         });
-        if spec.model.varies_in_space() {
+        if !can_rest {
             states.clear();
         }
         Self {
             numerics: *numerics,
             dt: parameters.dt,
             is_closed: is_uniform,
-            transport: spec.model.transport(&spec.inputs(&parameters.values)),
+            differences: Differences::of(numerics.integrator, &spec.model),
             states,
             levels: scales.spans.clone(),
             profile: spec.profile.filter(|_| is_uniform),
@@ -72,7 +73,7 @@ impl UniformStates {
 
     /// Returns the largest linear growth rate about `state` among the modes of the grid.
     pub fn growth(&self, state: &State) -> f64 {
-        state.growth_on(&self.numerics.grid, &self.transport, self.numerics.integrator, self.dt)
+        state.growth_on(&self.numerics.grid, self.numerics.integrator, self.differences, self.dt)
     }
 
     /// Returns the largest growth rate of any state at which a part of `start` lies, but not all of
@@ -120,8 +121,7 @@ impl UniformStates {
         // Near a uniform state, an adaptive step is longer than a sampling interval.
         let is_adaptive = self.numerics.integrator == Integrator::Adaptive;
         let step = if is_adaptive { self.numerics.interval } else { self.dt };
-        let stall = 2.0 * self.numerics.precision.epsilon()
-            / (step * state.peak(&self.transport).growth.abs());
+        let stall = 2.0 * self.numerics.precision.epsilon() / (step * state.peak().growth.abs());
         let own: Vec<_> = state.values.iter().map(|&value| [value as f32; 2]).collect();
         let others = self.states.iter().filter(|other| other.values != state.values);
         let gaps = others.map(|other| SHARE_OF_GAP * self.distance(&own, other));

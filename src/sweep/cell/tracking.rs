@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use crate::domain::{Field, Grid};
-use crate::expression::{Formulas, Symbol};
+use crate::expression::{Formulas, Inputs, Symbol};
 use crate::measure::{Analyser, History, Level, Peaks, range, unit_of};
 use crate::spec::{Cell, Spec};
 use crate::store::{Observable, Row, Sample, Schema, Source, peaks};
@@ -47,7 +47,9 @@ impl Tracker {
             _ if !is_finite => None,
             Source::Level(column) => column.get(&levels).as_f64(),
             Source::Shape(column) => column.get(&shapes).as_f64(),
-            Source::Mean(formula) => Some(self.mean(formula, field)).filter(|it| it.is_finite()),
+            Source::Mean(formula) => {
+                Some(self.mean(formula, field, time)).filter(|it| it.is_finite())
+            }
         };
         // The time is rounded to 12 digits, so that a query such as `t == 0.3` finds its rows.
         let time = format!("{time:.11e}").parse().unwrap_or(time);
@@ -63,8 +65,9 @@ impl Tracker {
         row
     }
 
-    fn mean(&self, formula: &Formulas, field: &Field) -> f64 {
-        let (inputs, points) = (self.grid.inputs(&self.parameters), field.mesh.points());
+    fn mean(&self, formula: &Formulas, field: &Field, time: f64) -> f64 {
+        let (inputs, points) =
+            (Inputs { time, ..self.grid.inputs(&self.parameters) }, field.mesh.points());
         formula.mean(points, |point, symbol| match symbol {
             Symbol::Species(species) => field.values[species * points + point],
             Symbol::Position(axis) => self.grid.position(point)[axis],

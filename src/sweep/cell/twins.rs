@@ -54,6 +54,8 @@ pub(crate) struct Twins {
     precision: Precision,
     uniform_states: UniformStates,
     adds_denormal_guard: bool,
+    /// If the equations hold time or noise, the step at which the twins begin.
+    first_step: Option<u64>,
     distance: f64,
     leg_steps: u64,
     /// The twins at the start of this leg.
@@ -86,6 +88,7 @@ impl Twins {
         Self {
             uniform_states: UniformStates::new(spec, cell),
             adds_denormal_guard,
+            first_step: (!spec.model.is_autonomous()).then(|| cell.steps() as u64),
             distance: DISTANCE
                 * if is_precise { 1.0 } else { (steps / MANY_STEPS).clamp(1.0, 10.0) },
             leg_steps: ((LEG_TIME * steps).round() as u64).max(1),
@@ -145,6 +148,8 @@ impl Task for Twins {
             return Ok(Order { slot, ..Order::default() });
         }
         if self.stepped.is_none() {
+            let taken = self.stretches.len() as u64 * self.leg_steps;
+            self.parameters.first_step = self.first_step.map_or(0, |first| first + taken);
             engine.load(
                 slot,
                 &self.parameters,

@@ -136,7 +136,7 @@ impl Preference {
         for dt in spec.values_of(spec.dt_axis()) {
             cells.push(Parameters { dt, ..cells[0].clone() });
         }
-        if spec.integrator == Integrator::Adaptive {
+        if Scheme::of(spec).takes_stages() {
             // Its one kernel is proved and timed with steps of forward Euler.
             let stable =
                 |cell: Cell| Parameters { dt: spec.stable_step(&cell), ..cell.for_engine() };

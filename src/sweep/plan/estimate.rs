@@ -4,6 +4,7 @@ use std::path::Path;
 
 use indicatif::HumanBytes;
 
+use crate::discretise::Passes;
 use crate::domain::{Grid, Integrator, Mesh, Numerics};
 use crate::error::{Result, bad_input};
 use crate::memory::Allowance;
@@ -36,6 +37,8 @@ pub(crate) const SAMPLED: usize = 64;
 /// The numbers of work arrays per species that the adaptive scheme and ETDRK4 keep beside the field.
 const ADAPTIVE_ARRAYS: usize = 3;
 const SPECTRAL_ARRAYS: usize = 14;
+/// Either keeps up to this many for each expression on which an operator acts.
+const OPERAND_ARRAYS: usize = 3;
 /// The assumed fraction of fields that are patterned, which is about one in five in Pearson's
 /// plane. Uniform fields compress to almost nothing.
 const PATTERNED_SHARE: f64 = 0.2;
@@ -71,12 +74,14 @@ impl Estimate {
         let largest =
             sample.iter().map(mesh).max_by_key(|mesh: &Mesh| mesh.points()).unwrap_or_default();
         let arrays = |cell: &Cell| match cell.numerics.integrator {
-            Integrator::Euler => 0,
-            Integrator::Adaptive => ADAPTIVE_ARRAYS,
+            Integrator::Euler if spec.model.is_reaction_diffusion() && species <= 4 => 0,
+            Integrator::Euler | Integrator::Adaptive => ADAPTIVE_ARRAYS,
             Integrator::Etdrk4 => SPECTRAL_ARRAYS,
         };
-        let stepping =
-            sample.iter().map(arrays).max().unwrap_or(0) * species * spec.precision.bytes();
+        let passes = Passes::new(&spec.model, &spec.grid);
+        let further = OPERAND_ARRAYS * passes.auxiliaries.len() + passes.draws;
+        let stepping = (sample.iter().map(arrays).max().unwrap_or(0) * species + further)
+            * spec.precision.bytes();
         let is_walled_solid = largest.is_solid() && spec.grid.boundary.has_walls();
         let measuring = if is_walled_solid { WALLED_SOLID_BYTES } else { MEASURING_BYTES };
         let working = threads.min(cells) as f64

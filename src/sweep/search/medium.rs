@@ -2,7 +2,7 @@
 
 use crate::domain::Boundary;
 use crate::expression::Inputs;
-use crate::model::{Model, Parameters, Total, Transport};
+use crate::model::{Model, Parameters, Total};
 use crate::spec::{FoundFrom, Spec};
 use crate::stability::{Scales, State};
 
@@ -31,7 +31,6 @@ pub(super) struct Medium<'a> {
     pub watched: usize,
     /// The most mesh spacings that a domain of automatic length can have along x.
     pub most_spacings: f64,
-    pub transport: Transport,
     pub totals: Vec<Total>,
     pub stable: Vec<&'a State>,
     /// Whether the reaction keeps species that are not negative so.
@@ -53,7 +52,6 @@ pub(super) struct Top {
 impl<'a> Medium<'a> {
     pub fn new(spec: &'a Spec, parameters: &'a Parameters, scales: &'a Scales) -> Self {
         let (model, inputs) = (&*spec.model, spec.inputs(&parameters.values));
-        let transport = model.transport(&inputs);
         let keeps_sign = scales.are_concentrations(model, &inputs);
         let fits_walls = |state: &State| {
             spec.grid.boundary != Boundary::Dirichlet || scales.fits_walls(state, &parameters.walls)
@@ -63,7 +61,7 @@ impl<'a> Medium<'a> {
             |state: &State| !keeps_sign || state.values.len() == 1 || !state.is_negative();
         let stable = scales
             .nearby_states()
-            .filter(|it| it.is_attracting(&transport) && is_physical(it) && fits_walls(it));
+            .filter(|it| it.is_attracting() && is_physical(it) && fits_walls(it));
         Self {
             model,
             inputs,
@@ -76,7 +74,6 @@ impl<'a> Medium<'a> {
             },
             totals: model.totals(&inputs),
             stable: stable.collect(),
-            transport,
             keeps_sign,
         }
     }
@@ -93,11 +90,7 @@ impl<'a> Medium<'a> {
         for other in
             others.filter(|it| !self.keeps_sign || it.is_negative() == ground.is_negative()).take(4)
         {
-            let found_from = if other.is_attracting(&self.transport) {
-                FoundFrom::Front
-            } else {
-                FoundFrom::Bump
-            };
+            let found_from = if other.is_attracting() { FoundFrom::Front } else { FoundFrom::Bump };
             tops.push(Top {
                 values: other.values.clone(),
                 found_from,
@@ -209,7 +202,7 @@ impl<'a> Medium<'a> {
         let of_species = |species: usize| {
             let own = |state: &State| state.jacobian[(species, species)].abs();
             let rate = states.iter().map(own).fold(0.5 / ground.sampling_interval(), f64::max);
-            [(self.transport.diffusion[(species, species)] / rate).sqrt(), rate.recip()]
+            [self.scales.typical.transport.spread(species, rate), rate.recip()]
         };
         (0..count)
             .map(of_species)

@@ -56,7 +56,7 @@ impl<'a> Searcher<'a> {
         // A medium that oscillates may still hold a stationary lattice.
         let oscillator = scales.base.as_ref().filter(|base| base.is_oscillating());
         let mut grounds: Vec<_> = medium.stable.iter().copied().chain(oscillator).collect();
-        if grounds.is_empty() || dimensions == 0 {
+        if grounds.is_empty() || dimensions == 0 || !spec.model.is_autonomous() {
             return Ok(Findings::default());
         }
         let model = |advects: bool| {
@@ -69,7 +69,7 @@ impl<'a> Searcher<'a> {
         for ground in grounds {
             let Some([length, time]) = medium.finest_scales(ground) else { continue };
             let is_invadable = findings.winner.as_ref().is_some_and(|it| *it != ground.values);
-            let decay_time = (-ground.peak(&medium.transport).growth).max(0.0).recip();
+            let decay_time = (-ground.peak().growth).max(0.0).recip();
             let mut trials = Trials {
                 lines: &mut lines,
                 medium,

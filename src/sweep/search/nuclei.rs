@@ -63,7 +63,7 @@ impl Trials<'_> {
     ) -> Result<Vec<(FoundFrom, Structure)>> {
         let (medium, ground) = (self.medium, self.ground);
         let mut found: Vec<(FoundFrom, Structure)> = Vec::new();
-        if medium.transport.advects_along(0)
+        if medium.scales.typical.transport.advects_along(0)
             && let Some((found_from, Fate::Stays(line))) =
                 self.first_survivor(tops, LineKind::Ring, 1)?
         {
@@ -141,9 +141,7 @@ impl Trials<'_> {
     /// half of a stripe's period.
     fn lattice(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<Structure>> {
         let (medium, ground) = (self.medium, self.ground);
-        let peak = ground
-            .dispersion_peak(&medium.transport)
-            .filter(|peak| -peak.growth * self.time < NEAR_ONSET);
+        let peak = ground.dispersion_peak().filter(|peak| -peak.growth * self.time < NEAR_ONSET);
         let Some(q) = peak.and_then(|peak| peak.q) else { return Ok(None) };
         let kinds = (dimensions > 1)
             .then_some((dimensions, Layout::Lattice))

@@ -133,7 +133,7 @@ impl LineProfile {
     pub fn slope_points(&self, medium: &Medium) -> f64 {
         let diffusing = self
             .parts(&medium.scales.spans)
-            .filter(|&(species, ..)| medium.transport.diffusion[(species, species)] > 0.0);
+            .filter(|&(species, ..)| medium.scales.typical.transport.spread(species, 1.0) > 0.0);
         diffusing
             .map(|(_, values, range)| slope_width(values, range))
             .fold(MOST_SLOPE_POINTS, f64::min)

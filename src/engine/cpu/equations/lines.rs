@@ -4,7 +4,8 @@
 //! along y. A *place* is one position in a row, and holds one SIMD vector per channel.
 
 use super::{CompiledEquations, Layout, RowSegment};
-use crate::domain::Field;
+use crate::discretise::Stage;
+use crate::domain::{Field, Precision, noise_key, uniform_number, vectorised};
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::stretches::Stretches;
 use crate::engine::cpu::tape::Memory;
@@ -26,7 +27,7 @@ impl CompiledEquations {
 
     /// The number of ghost rows on each side of a line.
     fn border(&self) -> usize {
-        usize::from(self.scheme.grid.mesh.is_solid()) * self.scheme.integrator.reach()
+        usize::from(self.scheme.grid.mesh.is_solid()) * self.reach
     }
 
     pub(super) fn line_words(&self) -> usize {
@@ -51,15 +52,17 @@ impl CompiledEquations {
         self.table.format.running(work);
     }
 
-    /// The fastest rate of each species in every second one of `lines`.
+    /// The fastest rate of each species in every second one of `lines`, at this `time`.
     pub(in crate::engine::cpu) fn fastest_rates<T: Real>(
         &self,
         lines: &[Line<Block>],
+        time: f64,
     ) -> [f64; MAX_SPECIES] {
         let (program, places) = self.rate_search.as_ref().expect("the scheme is adaptive");
-        let found = MAX_SPECIES * self.table.format.words;
+        let found = self.scheme.species() * self.table.format.words;
         let mut memory = Zeros::new(found + self.scratch);
         let (written, scratch) = memory.words().split_at_mut(found);
+        self.put_coefficients(&Stage { keep: 0.0, gain: 0.0, time }, scratch);
         let (table, layout) = (bytemuck::cast_slice(&self.filled), self.layout());
         for line in lines.iter().step_by(2) {
             let interior: &[u32] = bytemuck::cast_slice(layout.interior::<T>(line));
@@ -71,6 +74,50 @@ impl CompiledEquations {
         let mut vectors = bytemuck::cast_slice::<_, T>(written).chunks(layout.lanes);
         let greatest = |lanes: &[T]| lanes.iter().map(|&it| it.into()).fold(0.0, f64::max);
         std::array::from_fn(|_| vectors.next().map_or(0.0, greatest))
+    }
+
+    /// Fills the random channels of the line with this `index`, for the step that is this `stage`.
+    pub(super) fn draw_noise(&self, line: &mut [Block], index: usize, stage: &Stage) {
+        let step = || (stage.time / self.parameters.dt).round() as u64;
+        match self.scheme.precision {
+            _ if self.passes.draws == 0 => {}
+            Precision::Single => {
+                self.draw_as::<f32>(line, index, noise_key(self.parameters.seed, step()))
+            }
+            Precision::Double => {
+                self.draw_as::<f64>(line, index, noise_key(self.parameters.seed, step()))
+            }
+        }
+    }
+
+    fn draw_as<T: Real>(&self, line: &mut [Block], index: usize, key: [u32; 2]) {
+        let (layout, draws, nx) = (self.layout(), self.passes.draws, self.scheme.grid.mesh.nx);
+        let (lanes, first) = (layout.lanes, self.channels - self.rates.profiles.len() - draws);
+        let rows = layout
+            .interior_mut::<T>(line)
+            .chunks_exact_mut(self.stretches.vectors * self.channels * lanes);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, values) in rows.enumerate() {
+                    let start = (index * self.stretches.rows + row) * nx;
+                    for (place, xs) in values
+                        .chunks_exact_mut(self.channels * lanes)
+                        .zip(self.stretches.each_vector())
+                    {
+                        for draw in 0..draws {
+                            for (value, x) in
+                                place[(first + draw) * lanes..][..lanes].iter_mut().zip(xs)
+                            {
+                                *value = T::of(
+                                    uniform_number(key, (start + x) as u32, draw as u32).into(),
+                                );
+                            }
+                        }
+                    }
+                }
+            },
+        );
     }
 
     /// Fills the ghost rows of a slice whose own rows have been written.
@@ -120,7 +167,7 @@ impl CompiledEquations {
         let (first, others) = lines.split_first_mut().expect("a step has several lines");
         let written: &mut [u32] = bytemuck::cast_slice_mut(first);
         let line = |index: usize| Some(bytemuck::cast_slice::<_, u32>(&others[index - 1]));
-        let (grid, reach) = (&self.scheme.grid, self.scheme.integrator.reach() as isize);
+        let (grid, reach) = (&self.scheme.grid, self.reach as isize);
         let rows = match reach {
             1 => [None, line(1), line(2), None, None],
             _ => [line(1), line(2), line(3), None, line(4)],
@@ -157,25 +204,31 @@ impl CompiledEquations {
         let before = before.chunks_mut(words).zip(-(border as isize)..);
         for (ghost, y) in before.chain(after.chunks_mut(words).take(border).zip(ny as isize..)) {
             let source = &own[grid.boundary.fold(y, ny) * words..][..words];
-            if grid.is_fixed_along(1) && grid.boundary.is_mirrored(y, ny) {
-                self.reflect(source, ghost, scratch);
+            if self.passes.has_odd_field(1) && grid.boundary.is_mirrored(y, ny) {
+                self.reflect(1, source, ghost, scratch);
             } else {
                 ghost.copy_from_slice(source);
             }
         }
     }
 
-    /// Writes the ghost values across a Dirichlet wall, which are `2 * wall value - source`.
-    fn reflect(&self, source: &[u32], image: &mut [u32], scratch: &mut [u32]) {
+    /// Writes the ghost values beyond a wall across `axis`, which for an odd field are
+    /// `2 * wall value - source`.
+    fn reflect(&self, axis: usize, source: &[u32], image: &mut [u32], scratch: &mut [u32]) {
         let table = bytemuck::cast_slice(&self.filled);
         for start in (0..source.len()).step_by(self.place_words()) {
             let rows = [None, Some(&source[start..]), None, None, None];
-            self.beyond_wall.run(Memory { written: &mut image[start..], rows, table, scratch });
+            self.beyond_wall[axis - 1].run(Memory {
+                written: &mut image[start..],
+                rows,
+                table,
+                scratch,
+            });
         }
     }
 
     /// Rearranges the `rows` of a step next to a wall, or in the mirror image beyond one. A row that
-    /// lies across a Dirichlet wall is replaced by its ghost values, which are put in `images`.
+    /// lies across a wall at which some field is odd is replaced by its ghost values, which are put in `images`.
     fn beside_wall<'a>(
         &self,
         mut rows: [Option<&'a [u32]>; 5],
@@ -191,11 +244,11 @@ impl CompiledEquations {
             rows.swap(3, 4);
         }
         let own = grid.boundary.fold(index, len) as isize;
-        let read = rows.iter_mut().zip(OFFSETS).take(2 * self.scheme.integrator.reach() + 1);
+        let read = rows.iter_mut().zip(OFFSETS).take(2 * self.reach + 1);
         let across = read.filter(|(_, by)| grid.boundary.is_mirrored(own + by, len));
-        // There are no `images` unless the walls are Dirichlet walls.
+        // There are no `images` unless some field is odd.
         for ((row, _), image) in across.zip(images.chunks_exact_mut(words)) {
-            self.reflect(&row.unwrap_or(written)[..words], image, scratch);
+            self.reflect(grid.mesh.outer_axis(), &row.unwrap_or(written)[..words], image, scratch);
             *row = Some(image);
         }
         rows

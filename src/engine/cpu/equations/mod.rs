@@ -3,23 +3,23 @@
 
 mod layout;
 mod lines;
+mod plan;
 mod segment;
 
 use std::io;
-use std::sync::Arc;
 
 use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
 use super::tape::{ConstantTable, Memory, Program, VectorFormat, Wavefront, each_update};
 use super::vector::{Block, Zeros, blocks};
-use crate::discretise::Stage;
+use crate::discretise::{Passes, Stage};
 use crate::domain::{Field, Precision, Stencil};
 use crate::engine::Scheme;
 use crate::expression::Instructions;
 use crate::model::Parameters;
 pub(super) use layout::Layout;
-use segment::SegmentPlan;
+use plan::{RowSegment, SegmentPlan};
 
 /// A segment is unrolled to about this many operations, so that they and their loads fit in the
 /// processor's micro-op cache.
@@ -34,25 +34,23 @@ const OVERLAPS: [usize; 4] = [1, 2, 3, 5];
 /// accuracy of 1e-5.
 const MIN_MERGED_RATIO: f64 = 1.0 / 80.0;
 
-/// The offset of a segment within its row, in words, and the program that steps it.
-type RowSegment = (usize, Arc<Program>);
-
 pub(super) struct CompiledEquations {
     scheme: Scheme,
     rates: Instructions,
+    passes: Passes,
+    reach: usize,
     stretches: Stretches,
     channels: usize,
     /// The number of rows of a slice that one program steps. Short rows are grouped, because a call
     /// costs as much as stepping a few vectors.
     rows_at_once: usize,
-    /// The segments of a row, for each overlap.
-    variants: Vec<Vec<RowSegment>>,
+    /// The segments of a row, for each overlap and each pass.
+    variants: Vec<Vec<Vec<RowSegment>>>,
     /// The words of scratch that any program needs.
     scratch: usize,
-    /// Where in the scratch the coefficients of a stage lie, in vectors.
-    coefficients_at: usize,
-    beyond_wall: Program,
-    /// Under the adaptive scheme, the program that finds the fastest rates, and the places it takes.
+    /// For the walls across y and across z.
+    beyond_wall: [Program; 2],
+    /// For stages, the program that finds the fastest rates, and the places it takes.
     rate_search: Option<(Program, usize)>,
     table: ConstantTable,
     /// The table with the constants of the cell.
@@ -73,70 +71,57 @@ impl CompiledEquations {
     }
 
     fn in_format(scheme: &Scheme, format: VectorFormat, merged: &[bool]) -> io::Result<Self> {
-        let rates = scheme.rates(merged);
+        let (rates, passes, reach) = (scheme.rates(merged), scheme.passes(), scheme.reach());
         let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
-        let channels =
-            scheme.species() * (1 + usize::from(scheme.is_adaptive())) + rates.profiles.len();
-        let plan = SegmentPlan { scheme, rates: &rates, stretches: &stretches, channels };
+        let channels = scheme.species() * (1 + usize::from(scheme.takes_stages()))
+            + passes.auxiliaries.len()
+            + passes.draws
+            + rates.profiles.len();
+        let plans: Vec<_> = (0..passes.count())
+            .map(|pass| SegmentPlan::new(scheme, (&rates, &passes), &stretches, channels, pass))
+            .collect();
         let mut table = ConstantTable::new(format, scheme.constant_count(&rates));
 
-        let one_place = plan.segment(&mut table, 1, 1, [false; 2]).work();
+        let one_place: usize =
+            plans.iter().map(|plan| plan.segment(&mut table, 1, 1, [false; 2]).work()).sum();
         let most_places = (SEGMENT_OPERATIONS / one_place).max(1);
         // A segment reads up to two places of the next, so each has at least that many.
-        let count = stretches
-            .vectors
-            .div_ceil(most_places)
-            .min(stretches.vectors / scheme.integrator.reach())
-            .max(1);
+        let count = stretches.vectors.div_ceil(most_places).min(stretches.vectors / reach).max(1);
         let mut groups = (1..=most_places / stretches.vectors).rev();
         let rows_at_once = groups.find(|&rows| stretches.rows.is_multiple_of(rows)).unwrap_or(1);
-        let coefficients_at = plan.carried();
         let overlaps = match format.is_interpreted() {
             true => &OVERLAPS[..1],
             // A single row is not tuned, since a call costs as much as its few vectors.
             false if scheme.grid.mesh.outer_len() == 1 => &OVERLAPS[2..3],
             false => &OVERLAPS,
         };
-        let mut variants: Vec<Vec<RowSegment>> = vec![Vec::new(); overlaps.len()];
-        let mut before = None;
-        let [short, longer] = [stretches.vectors / count, stretches.vectors % count];
-        for index in 0..count {
-            let (first, len) =
-                (index * short + index.min(longer), short + usize::from(index < longer));
-            let ends = [index == 0, index + 1 == count];
-            // The segments between the first and the last share their code if they are equally long.
-            let is_new = before.replace((ends, len)) != Some((ends, len));
-            let tape = is_new.then(|| plan.segment(&mut table, rows_at_once, len, ends));
-            for (segments, &overlap) in variants.iter_mut().zip(overlaps) {
-                let program = match &tape {
-                    Some(tape) => Program::new(
-                        &tape.interleaved(channels, overlap),
-                        format,
-                        coefficients_at + 2,
-                    )?
-                    .into(),
-                    None => segments[segments.len() - 1].1.clone(),
-                };
-                segments.push((first * channels * format.words, program));
-            }
+        let mut variants = vec![Vec::new(); overlaps.len()];
+        for plan in &plans {
+            let rows = plan.programs(&mut table, [rows_at_once, count], overlaps)?;
+            variants.iter_mut().zip(rows).for_each(|(passes, row)| passes.push(row));
         }
-        let beyond_wall = Program::new(&plan.beyond_wall(&mut table), format, 0)?;
+        let plan = &plans[0];
+        let [across_y, across_z] = [1, 2].map(|axis| {
+            Program::new(&plan.beyond_wall(&mut table, axis), format, plan::COEFFICIENTS)
+        });
+        let beyond_wall = [across_y?, across_z?];
         let places = stretches.rows * stretches.vectors;
         let searched = (1..=most_places).rev().find(|&len| places.is_multiple_of(len)).unwrap_or(1);
-        let search = scheme.is_adaptive().then(|| plan.fastest_rates(&mut table, searched));
-        let search = search.map(|tape| Program::new(&tape, format, 0)).transpose()?;
-        let programs = variants.iter().flatten().map(|(_, program)| &**program).chain(&search);
-        let programs = programs.map(Program::scratch);
-        let scratch = format.words * programs.fold(beyond_wall.scratch(), usize::max);
+        let search =
+            scheme.takes_stages().then(|| plan.fastest_rates(&mut table, searched)).transpose()?;
+        let programs = variants.iter().flatten().flatten().map(|(_, program)| &**program);
+        let programs = programs.chain(&search).chain(&beyond_wall).map(Program::scratch);
+        let scratch = format.words * programs.fold(0, usize::max);
         Ok(Self {
             scheme: scheme.clone(),
             rates,
+            passes,
+            reach,
             stretches,
             channels,
             rows_at_once,
             variants,
             scratch,
-            coefficients_at,
             beyond_wall,
             rate_search: search.map(|program| (program, searched)),
             table,
@@ -147,10 +132,17 @@ impl CompiledEquations {
         })
     }
 
+    /// The number of passes in a stage.
+    pub fn passes(&self) -> usize {
+        self.variants[0].len()
+    }
+
     fn put_coefficients(&self, stage: &Stage, scratch: &mut [u32]) {
         let format = self.table.format;
-        let vectors = scratch[self.coefficients_at * format.words..].chunks_mut(format.words);
-        vectors.zip([stage.keep, stage.gain]).for_each(|(vector, it)| format.splat(it, vector));
+        let vectors = scratch.chunks_mut(format.words);
+        vectors
+            .zip([stage.keep, stage.gain, stage.time])
+            .for_each(|(vector, it)| format.splat(it, vector));
     }
 
     /// Switches to the code that merges the right linear terms for these parameters.
@@ -183,7 +175,7 @@ impl RowKernel for CompiledEquations {
     }
 
     fn reach(&self) -> usize {
-        self.scheme.integrator.reach()
+        self.reach
     }
 
     fn sweep_alone(&self, rows: &mut [Line<Block>], count: usize, stages: &[Stage]) -> bool {
@@ -191,14 +183,16 @@ impl RowKernel for CompiledEquations {
         let (table, mut memory) = (bytemuck::cast_slice(&self.filled), Zeros::new(self.scratch));
         let scratch = memory.words();
         self.running(|| {
-            for step in 0..count {
-                stages
-                    .get(step)
-                    .into_iter()
-                    .for_each(|stage| self.put_coefficients(stage, scratch));
+            for (step, segments) in (0..count).zip(self.variants[0].iter().cycle()) {
+                if let Some(stage) =
+                    stages.get(step / self.passes()).filter(|_| step % self.passes() == 0)
+                {
+                    self.put_coefficients(stage, scratch);
+                    self.draw_noise(own, 0, stage);
+                }
                 let (middle, written): (&[u32], &mut [u32]) =
                     (bytemuck::cast_slice(own), bytemuck::cast_slice_mut(spare));
-                for (start, program) in &self.variants[0] {
+                for (start, program) in segments {
                     let rows = [None, Some(&middle[*start..]), None, None, None];
                     program.run(Memory { written: &mut written[*start..], rows, table, scratch });
                 }
@@ -213,7 +207,7 @@ impl RowKernel for CompiledEquations {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        if !self.scheme.is_adaptive() {
+        if self.rate_search.is_none() {
             self.select_variant(parameters);
         }
         self.filled = self.table.filled(&self.scheme.constants(&self.rates, parameters));
@@ -235,20 +229,25 @@ impl RowKernel for CompiledEquations {
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Block>], blocking: Blocking, top: isize, stages: &[Stage]) {
-        let segments =
-            &self.variants[OVERLAPS.partition_point(|&overlap| overlap < blocking.block)];
-        let (grid, reach) = (&self.scheme.grid, self.reach());
-        let is_fixed = grid.is_fixed_along(grid.mesh.outer_axis());
+    fn sweep(
+        &self,
+        rows: &mut [Line<Block>],
+        blocking: Blocking,
+        top: isize,
+        stages: &[Stage],
+        done: usize,
+    ) {
+        let passes = &self.variants[OVERLAPS.partition_point(|&overlap| overlap < blocking.block)];
+        let (grid, reach) = (&self.scheme.grid, self.reach);
+        let is_fixed = self.passes.has_odd_field(grid.mesh.outer_axis());
+        let stage_of = |step: usize| stages.get((done + step) / passes.len());
         // Each step of the wavefront has a scratch of its own, which holds its coefficients.
         let scratch_words = self.scratch * blocking.depth;
         let mut memory =
             Zeros::new(scratch_words + if is_fixed { 2 * reach * self.line_words() } else { 0 });
         let (scratch, images) = memory.words().split_at_mut(scratch_words);
-        for (scratch, stage) in
-            scratch.chunks_mut(self.scratch).zip(&stages[..stages.len().min(blocking.depth)])
-        {
-            self.put_coefficients(stage, scratch);
+        for (step, scratch) in scratch.chunks_mut(self.scratch).enumerate() {
+            stage_of(step).into_iter().for_each(|stage| self.put_coefficients(stage, scratch));
         }
         // Away from the walls of a plane, a row of one segment needs nothing but its program.
         let (depth, count) = (blocking.depth, rows.len() - 2 * reach);
@@ -261,7 +260,11 @@ impl RowKernel for CompiledEquations {
         let (table, to) = (bytemuck::cast_slice(&self.filled), to.max(from));
         self.running(|| {
             for (fronts, is_clear) in [(0..from, false), (from..to, true), (to..count, false)] {
-                if let ([(_, program)], true) = (&segments[..], is_clear && !grid.mesh.is_solid()) {
+                let is_simple = is_clear
+                    && !grid.mesh.is_solid()
+                    && passes.len() == 1
+                    && self.passes.draws == 0;
+                if let ([(_, program)], true) = (&passes[0][..], is_simple) {
                     let (fronts, scratch_words) = (fronts.clone(), self.scratch);
                     if program.run_wavefront(Wavefront {
                         rows,
@@ -278,7 +281,15 @@ impl RowKernel for CompiledEquations {
                 each_update(fronts, depth, reach, |first, step| {
                     let index = top + (first + reach * (step + 1)) as isize;
                     let scratch = &mut scratch[step * self.scratch..];
-                    self.step_line(&mut rows[first..], index, segments, images, scratch);
+                    let pass = if passes.len() > 1 { (done + step) % passes.len() } else { 0 };
+                    if self.passes.draws > 0
+                        && pass == 0
+                        && let Some(stage) = stage_of(step)
+                    {
+                        let index = grid.boundary.fold(index, grid.mesh.outer_len());
+                        self.draw_noise(&mut rows[first + reach], index, stage);
+                    }
+                    self.step_line(&mut rows[first..], index, &passes[pass], images, scratch);
                 });
             }
         });

@@ -9,224 +9,143 @@
 //! of the differences from the points that are d away along the axes. Its first derivative is
 //! `2/3 (D1 - D2 / 8) / dx`, with Dd = u(x + d) - u(x - d).
 //!
+//! A flux `div(c grad(e))`, times 2 dx^2, is the difference of `(c1 + c2) (e2 - e1)` between opposite
+//! faces, where 1 and 2 are the points on either side of a face. If it is limited, c1 + c2 is at most
+//! four times the c of the point that it drains. Both points compute the same bits for a face, so the
+//! sum over the mesh is conserved.
+//!
 //! In three dimensions the lower and upper rows lie in the neighbouring slices. `Base::Middle` then
 //! points as many rows before the row being stepped as the stencil reaches, so that all neighbours
 //! along y have non-negative offsets.
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::discretise::Passes;
 use crate::engine::Scheme;
 use crate::engine::cpu::stretches::Stretches;
-use crate::engine::cpu::tape::{Base, ConstantTable, Primitive, Tape, Value, Writer};
-use crate::expression::{Instruction, Instructions, Operator, Symbol};
+use crate::engine::cpu::tape::{Base, Primitive, Value, Writer};
+use crate::expression::{Flux, Instruction, Instructions, Operator, Symbol};
 
 /// A value at one point that its neighbours along x also need.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Shared {
+pub(super) enum Shared {
     Centre(usize),
     Side(usize),
 }
 
-/// The inputs from which the tapes of one scheme are written.
-pub(super) struct SegmentPlan<'a> {
+/// The inputs from which the tapes of one pass are written.
+#[derive(Clone, Copy)]
+pub(super) struct RowInputs<'a> {
     pub scheme: &'a Scheme,
     pub rates: &'a Instructions,
+    pub passes: &'a Passes,
     pub stretches: &'a Stretches,
-    /// The vectors at each place of a row: the species, their registers V if the scheme is
-    /// adaptive, and then the profiles.
+    /// The vectors at each place of a row, in the order of `layout.rs`.
     pub channels: usize,
+    pub pass: usize,
+    pub reach: usize,
+    pub takes_stages: bool,
+    pub has_diagonals: bool,
 }
 
-impl SegmentPlan<'_> {
+impl RowInputs<'_> {
     fn species(&self) -> usize {
         self.rates.outputs.len()
     }
 
-    fn reach(&self) -> usize {
-        self.scheme.integrator.reach()
+    pub fn channel(&self, field: usize) -> usize {
+        if field < self.species() { field } else { field + self.species() }
     }
 
-    fn first_profile(&self) -> usize {
-        self.channels - self.rates.profiles.len()
+    pub fn wall(&self, field: usize) -> (Base, usize) {
+        (Base::Table, self.rates.constants.len() + field)
     }
 
-    fn wall(&self, species: usize) -> (Base, usize) {
-        (Base::Table, self.rates.constants.len() + species)
+    pub fn side(&self, field: usize) -> Shared {
+        if self.has_diagonals { Shared::Side(field) } else { Shared::Centre(field) }
     }
 
-    fn time_step(&self) -> (Base, usize) {
-        (Base::Table, self.rates.constants.len() + self.species())
+    fn is_last(&self) -> bool {
+        self.pass + 1 == self.passes.count()
     }
 
-    fn side(&self, species: usize) -> Shared {
-        if self.scheme.has_diagonals() { Shared::Side(species) } else { Shared::Centre(species) }
-    }
-
-    fn shares(&self) -> Vec<Shared> {
-        let mut shares = Vec::new();
-        for instruction in &self.rates.list {
-            let share = match *instruction {
-                Instruction::Input(Symbol::Operator(Operator::Laplacian, species)) => {
-                    self.side(species)
-                }
-                Instruction::Input(Symbol::Operator(
-                    Operator::Derivative(0) | Operator::Neighbours,
-                    species,
-                )) => Shared::Centre(species),
-                _ => continue,
-            };
-            if !shares.contains(&share) {
-                shares.push(share);
+    /// The instructions whose results this pass stores.
+    pub fn outputs(&self) -> Vec<usize> {
+        match self.is_last() {
+            true => self.rates.outputs.clone(),
+            false => {
+                self.passes.written_by(self.pass).map(|it| self.rates.auxiliaries[it]).collect()
             }
-        }
-        shares
-    }
-
-    /// The number of scratch vectors that pass values from one segment to the next. Each shared
-    /// value needs the next segment's west neighbours, and the east neighbours of the whole row. The
-    /// two coefficients of a stage follow them.
-    pub fn carried(&self) -> usize {
-        2 * self.reach() * self.shares().len()
-    }
-
-    /// Returns the tape that raises the first vectors of `Base::Written` to the greatest finite
-    /// [`Instructions::fastest_rates`] of `len` places.
-    pub fn fastest_rates(&self, table: &mut ConstantTable, len: usize) -> Tape {
-        let mut writer = Writer::new(table);
-        let mut greatest: Vec<_> =
-            (0..self.species()).map(|it| writer.load((Base::Lower, it))).collect();
-        for place in 0..len {
-            let mut values = Vec::new();
-            for &instruction in &self.rates.list {
-                let mut load =
-                    |channel| writer.load((Base::Middle, place * self.channels + channel));
-                values.push(match instruction {
-                    Instruction::Input(Symbol::Species(species)) => load(species),
-                    // These rates depend on no operator, so this value is never used.
-                    Instruction::Input(_) => load(0),
-                    Instruction::Profile(index) => load(self.first_profile() + index),
-                    other => writer.instruction(other, &values),
-                });
-            }
-            for (greatest, &rate) in greatest.iter_mut().zip(&self.rates.fastest_rates) {
-                // This turns infinity into NaN, which `Max` passes over.
-                let finite = writer.add_multiple(values[rate], 0.0, values[rate]);
-                *greatest = writer.apply(Primitive::Max, finite, *greatest);
-            }
-        }
-        (0..self.species()).for_each(|it| writer.store((Base::Written, it), greatest[it]));
-        writer.tape
-    }
-
-    /// Returns the tape that computes the ghost values of one place across a Dirichlet wall.
-    pub fn beyond_wall(&self, table: &mut ConstantTable) -> Tape {
-        let mut writer = Writer::new(table);
-        for species in 0..self.species() {
-            let [wall, own] =
-                [self.wall(species), (Base::Middle, species)].map(|place| writer.load(place));
-            let image = writer.apply(Primitive::Subtract, wall, own);
-            writer.store((Base::Written, species), image);
-        }
-        writer.tape
-    }
-
-    /// Returns the tape that steps `len` places. `ends` says whether they include the first and the
-    /// last place of the row. If they include both, the tape may step several `rows` of a slice.
-    pub fn segment(
-        &self,
-        table: &mut ConstantTable,
-        rows: usize,
-        len: usize,
-        ends: [bool; 2],
-    ) -> Tape {
-        let step = |writer, row: usize| {
-            let (known, y_differences) = Default::default();
-            let mut segment =
-                SegmentWriter { plan: self, writer, offset: row * len, known, y_differences };
-            self.step_places(&mut segment, len, ends);
-            segment.writer
-        };
-        (0..rows).fold(Writer::new(table), step).tape
-    }
-
-    fn step_places(&self, segment: &mut SegmentWriter, len: usize, [is_first, is_last]: [bool; 2]) {
-        let (shares, reach, len) = (self.shares(), self.reach() as isize, len as isize);
-        // The values that lie `by` places beyond the west end or, if `by` is positive, the east end.
-        let beyond = || (-reach..=reach).filter(|&by| by != 0);
-        let carried = shares.iter().flat_map(|&share| beyond().map(move |by| (share, by)));
-        let carried: Vec<_> = carried.zip((0..).map(|index| (Base::Scratch, index))).collect();
-        for &((share, by), address) in &carried {
-            let value = match is_first {
-                true => segment.beyond_end(share, by),
-                false => segment.writer.load(address),
-            };
-            if by < 0 || is_last {
-                segment.known.insert((share, if by < 0 { by } else { len - 1 + by }), value);
-            } else if is_first {
-                segment.writer.store(address, value);
-            }
-        }
-        (0..len as usize).for_each(|place| segment.step(place));
-        for &((share, by), address) in carried.iter().filter(|it| it.0.1 < 0 && !is_last) {
-            let value = segment.share(share, len + by);
-            segment.writer.store(address, value);
         }
     }
 }
 
-struct SegmentWriter<'a, 'b> {
-    plan: &'a SegmentPlan<'a>,
-    writer: Writer<'b>,
+pub(super) struct SegmentWriter<'a, 'b> {
+    plan: &'a RowInputs<'a>,
+    pub writer: Writer<'b>,
     /// The number of places in the rows that this tape has already stepped.
     offset: usize,
-    known: HashMap<(Shared, isize), Value>,
+    pub known: HashMap<(Shared, isize), Value>,
     /// The second difference along y, by species and place.
     y_differences: HashMap<(usize, usize), Value>,
+    /// The instructions that depend on the time alone, and so are the same at every place.
+    timed: HashMap<usize, Value>,
 }
 
-impl SegmentWriter<'_, '_> {
+impl<'a, 'b> SegmentWriter<'a, 'b> {
+    pub fn new(plan: &'a RowInputs<'a>, writer: Writer<'b>) -> Self {
+        let (known, y_differences, timed) = Default::default();
+        Self { plan, writer, offset: 0, known, y_differences, timed }
+    }
+
+    pub fn begin_row(&mut self, offset: usize) {
+        (self.offset, self.known, self.y_differences) = (offset, HashMap::new(), HashMap::new());
+    }
+
     fn load(&mut self, base: Base, place: usize, channel: usize) -> Value {
         let is_shifted = base == Base::Middle && self.plan.scheme.grid.mesh.is_solid();
-        let place =
-            place + usize::from(is_shifted) * self.plan.reach() * self.plan.stretches.vectors;
+        let place = place + usize::from(is_shifted) * self.plan.reach * self.plan.stretches.vectors;
         self.writer.load((base, (self.offset + place) * self.plan.channels + channel))
     }
 
     /// The two points that are `distance` away from a place along `axis`, the lower one first.
-    fn pair(&mut self, axis: usize, distance: usize, species: usize, place: usize) -> [Value; 2] {
-        let SegmentPlan { stretches, channels, scheme, .. } = *self.plan;
+    fn pair(&mut self, axis: usize, distance: usize, field: usize, place: usize) -> [Value; 2] {
+        let (RowInputs { stretches, channels, scheme, .. }, channel) =
+            (*self.plan, self.plan.channel(field));
         let steps = [-(distance as isize), distance as isize];
         match axis {
-            0 => steps.map(|by| self.share(Shared::Centre(species), place as isize + by)),
+            0 => steps.map(|by| self.share(Shared::Centre(field), place as isize + by)),
             1 if scheme.grid.mesh.is_solid() => steps.map(|by| {
-                let place = place + self.plan.reach().wrapping_add_signed(by) * stretches.vectors;
-                self.writer.load((Base::Middle, (self.offset + place) * channels + species))
+                let place = place + self.plan.reach.wrapping_add_signed(by) * stretches.vectors;
+                self.writer.load((Base::Middle, (self.offset + place) * channels + channel))
             }),
             // On a line, the rows on either side are the row itself.
-            _ if scheme.grid.mesh.outer_len() == 1 => [self.load(Base::Middle, place, species); 2],
+            _ if scheme.grid.mesh.outer_len() == 1 => [self.load(Base::Middle, place, channel); 2],
             _ => {
                 let rows = [[Base::Lower, Base::Upper], [Base::FarLower, Base::FarUpper]];
-                rows[distance - 1].map(|row| self.load(row, place, species))
+                rows[distance - 1].map(|row| self.load(row, place, channel))
             }
         }
     }
 
-    fn pair_sum(&mut self, axis: usize, distance: usize, species: usize, place: usize) -> Value {
-        let [lower, upper] = self.pair(axis, distance, species, place);
+    fn pair_sum(&mut self, axis: usize, distance: usize, field: usize, place: usize) -> Value {
+        let [lower, upper] = self.pair(axis, distance, field, place);
         self.writer.apply(Primitive::Add, lower, upper)
     }
 
-    fn share(&mut self, share: Shared, place: isize) -> Value {
+    pub fn share(&mut self, share: Shared, place: isize) -> Value {
         if let Some(&value) = self.known.get(&(share, place)) {
             return value;
         }
         let value = match share {
-            Shared::Centre(species) => self.load(Base::Middle, place as usize, species),
-            Shared::Side(species) => {
-                let centre = self.load(Base::Middle, place as usize, species);
-                let sum = self.pair_sum(1, 1, species, place as usize);
+            Shared::Centre(field) => {
+                self.load(Base::Middle, place as usize, self.plan.channel(field))
+            }
+            Shared::Side(field) => {
+                let centre = self.load(Base::Middle, place as usize, field);
+                let sum = self.pair_sum(1, 1, field, place as usize);
                 let y_difference = self.writer.add_multiple(sum, -2.0, centre);
-                self.y_differences.insert((species, place as usize), y_difference);
+                self.y_differences.insert((field, place as usize), y_difference);
                 self.writer.add_multiple(centre, 1.0 / 6.0, y_difference)
             }
         };
@@ -236,7 +155,7 @@ impl SegmentWriter<'_, '_> {
 
     /// The points that are `step` west of a row's first vector, or east of its last. They lie in
     /// other lanes, and so are gathered by permutations.
-    fn beyond_end(&mut self, share: Shared, step: isize) -> Value {
+    pub fn beyond_end(&mut self, share: Shared, step: isize) -> Value {
         let (grid, stretches) = (&self.plan.scheme.grid, self.plan.stretches);
         let own_place = if step < 0 { 0 } else { stretches.vectors - 1 };
         let beside = |lane: usize| stretches.x_at(own_place, lane) as isize + step;
@@ -260,23 +179,23 @@ impl SegmentWriter<'_, '_> {
         self.known.retain(|&(_, place), _| place < 2 || place >= stretches.vectors as isize);
         let gathered = parts.into_iter().reduce(|a, b| self.writer.apply(Primitive::Or, a, b));
         let gathered = gathered.expect("a vector has lanes");
-        if !grid.is_fixed_along(0) {
+        let (Shared::Centre(field) | Shared::Side(field)) = share;
+        if !self.plan.passes.is_odd[field][0] {
             return gathered;
         }
         let is_outside = |lane: usize| grid.boundary.is_mirrored(beside(lane), grid.mesh.nx);
         let signs = self.writer.where_chosen(is_outside, -0.0);
-        let (Shared::Centre(species) | Shared::Side(species)) = share;
-        let wall = self.writer.load(self.plan.wall(species));
+        let wall = self.writer.load(self.plan.wall(field));
         let wall = self.writer.masked(wall, is_outside);
         let flipped = self.writer.apply(Primitive::Xor, gathered, signs);
         self.writer.apply(Primitive::Add, flipped, wall)
     }
 
     /// The sum of the points that are `distance` away along the axes.
-    fn neighbours(&mut self, distance: usize, species: usize, place: usize) -> Value {
+    fn neighbours(&mut self, distance: usize, field: usize, place: usize) -> Value {
         let axes: &[usize] = if self.plan.scheme.grid.mesh.is_solid() { &[2, 1] } else { &[1] };
-        axes.iter().fold(self.pair_sum(0, distance, species, place), |sum, &axis| {
-            let pair = self.pair_sum(axis, distance, species, place);
+        axes.iter().fold(self.pair_sum(0, distance, field, place), |sum, &axis| {
+            let pair = self.pair_sum(axis, distance, field, place);
             self.writer.apply(Primitive::Add, sum, pair)
         })
     }
@@ -286,17 +205,22 @@ impl SegmentWriter<'_, '_> {
         &mut self,
         operator: Operator,
         distance: usize,
-        species: usize,
+        field: usize,
         place: usize,
     ) -> Value {
-        match (operator, self.plan.side(species)) {
+        match (operator, self.plan.side(field)) {
             (Operator::Derivative(axis), _) => {
-                let [lower, upper] = self.pair(axis, distance, species, place);
+                let [lower, upper] = self.pair(axis, distance, field, place);
                 self.writer.apply(Primitive::Subtract, upper, lower)
             }
-            (Operator::Neighbours, _) => self.neighbours(distance, species, place),
+            (Operator::Second(axis), _) => {
+                let sum = self.pair_sum(axis, distance, field, place);
+                let centre = self.share(Shared::Centre(field), place as isize);
+                self.writer.add_multiple(sum, -2.0, centre)
+            }
+            (Operator::Neighbours, _) => self.neighbours(distance, field, place),
             (Operator::Laplacian, side @ Shared::Centre(_)) => {
-                let sum = self.neighbours(distance, species, place);
+                let sum = self.neighbours(distance, field, place);
                 let centre = self.share(side, place as isize);
                 let weight = if self.plan.scheme.grid.mesh.is_solid() { -6.0 } else { -4.0 };
                 self.writer.add_multiple(sum, weight, centre)
@@ -306,56 +230,115 @@ impl SegmentWriter<'_, '_> {
                 let horizontal = self.writer.apply(Primitive::Add, east, west);
                 let own = self.share(side, place as isize);
                 let along_x = self.writer.add_multiple(horizontal, -2.0, own);
-                self.writer.apply(Primitive::Add, along_x, self.y_differences[&(species, place)])
+                self.writer.apply(Primitive::Add, along_x, self.y_differences[&(field, place)])
             }
         }
     }
 
-    fn operator(&mut self, operator: Operator, species: usize, place: usize) -> Value {
-        let near = self.difference(operator, 1, species, place);
-        if self.plan.reach() == 1 {
+    fn operator(&mut self, operator: Operator, field: usize, place: usize) -> Value {
+        let near = self.difference(operator, 1, field, place);
+        if self.plan.reach == 1 {
             return near;
         }
-        let far = self.difference(operator, 2, species, place);
-        let weight = if operator == Operator::Laplacian { -1.0 / 16.0 } else { -1.0 / 8.0 };
+        let far = self.difference(operator, 2, field, place);
+        let weight = if let Operator::Derivative(_) = operator { -1.0 / 8.0 } else { -1.0 / 16.0 };
         self.writer.add_multiple(near, weight, far)
     }
 
-    /// Steps one place. All stores come last, because the new row overwrites one that is still
-    /// read.
-    fn step(&mut self, place: usize) {
-        let SegmentPlan { rates, channels, .. } = *self.plan;
-        let mut values: Vec<Value> = Vec::new();
-        for &instruction in &rates.list {
-            values.push(match instruction {
-                Instruction::Input(Symbol::Species(species)) => {
-                    self.load(Base::Middle, place, species)
+    fn flux(&mut self, flux: Flux, [factor, potential]: [usize; 2], place: usize) -> Value {
+        let sides = self.plan.scheme.grid.mesh.sides();
+        let mut sum = self.writer.number(0.0);
+        for axis in
+            (0..3).filter(|&axis| sides[axis] > 1 && flux.axis.is_none_or(|only| only == axis))
+        {
+            let [c, e] = [factor, potential].map(|field| {
+                let [lower, upper] = self.pair(axis, 1, field, place);
+                [lower, self.share(Shared::Centre(field), place as isize), upper]
+            });
+            let [lower, upper] =
+                [0, 1].map(|it| self.face([c[it], c[it + 1]], [e[it], e[it + 1]], flux.is_limited));
+            let net = self.writer.apply(Primitive::Subtract, upper, lower);
+            sum = self.writer.apply(Primitive::Add, sum, net);
+        }
+        sum
+    }
+
+    fn face(&mut self, c: [Value; 2], e: [Value; 2], is_limited: bool) -> Value {
+        let writer = &mut self.writer;
+        let (sum, rise) = (
+            writer.apply(Primitive::Add, c[0], c[1]),
+            writer.apply(Primitive::Subtract, e[1], e[0]),
+        );
+        let central = writer.apply(Primitive::Multiply, sum, rise);
+        if !is_limited {
+            return central;
+        }
+        let [zero, four] = [0.0, 4.0].map(|it| writer.number(it));
+        let fourfold = writer.apply(Primitive::Multiply, rise, four);
+        let [least, most] = [(Primitive::Min, c[0]), (Primitive::Max, c[1])].map(|(pick, c)| {
+            let bound = writer.apply(Primitive::Multiply, c, fourfold);
+            writer.apply(pick, bound, zero)
+        });
+        let capped = writer.apply(Primitive::Min, most, central);
+        writer.apply(Primitive::Max, least, capped)
+    }
+
+    /// The values of these instructions at one place. Without `has_border`, a slice has no ghost rows.
+    pub fn evaluate(&mut self, outputs: &[usize], place: usize, has_border: bool) -> Vec<Value> {
+        let RowInputs { rates, passes, channels, .. } = *self.plan;
+        let first_profile = channels - rates.profiles.len();
+        let load = |segment: &mut Self, channel: usize| match has_border {
+            true => segment.load(Base::Middle, place, channel),
+            false => segment.writer.load((Base::Middle, place * channels + channel)),
+        };
+        let mut values = vec![0; rates.list.len()];
+        for (index, instruction) in rates.needed_by(outputs) {
+            values[index] = match instruction {
+                _ if let Some(&known) = self.timed.get(&index) => known,
+                Instruction::Input(Symbol::Species(species)) => load(self, species),
+                Instruction::Input(Symbol::Operator(operator, field)) => {
+                    self.operator(operator, field, place)
                 }
-                Instruction::Input(Symbol::Operator(operator, species)) => {
-                    self.operator(operator, species, place)
+                Instruction::Input(Symbol::Flux(flux, fields)) => self.flux(flux, fields, place),
+                Instruction::Input(Symbol::Time) => self.writer.load((Base::Scratch, 2)),
+                Instruction::Input(Symbol::Random(_, draw)) => {
+                    load(self, first_profile - passes.draws + draw)
                 }
                 Instruction::Input(_) => unreachable!("coordinates enter through profiles"),
-                Instruction::Profile(index) => {
-                    self.load(Base::Middle, place, self.plan.first_profile() + index)
-                }
+                Instruction::Profile(index) => load(self, first_profile + index),
                 other => self.writer.instruction(other, &values),
-            });
+            };
+            if rates.of_time_alone.contains(&index) {
+                self.timed.insert(index, values[index]);
+            }
         }
-        let mut new: Vec<_> = (0..channels).map(|it| self.load(Base::Middle, place, it)).collect();
-        for (species, &rate) in rates.outputs.iter().enumerate() {
-            if self.plan.scheme.is_adaptive() {
-                let (velocity, first) = (self.plan.species() + species, self.plan.carried());
-                let [keep, gain] =
-                    [first, first + 1].map(|it| self.writer.load((Base::Scratch, it)));
-                new[velocity] = self.writer.fused([new[velocity], keep], values[rate], false);
-                new[species] = self.writer.fused([new[velocity], gain], new[species], false);
+        outputs.iter().map(|&output| values[output]).collect()
+    }
+
+    /// Takes the pass at one place. All stores come last, because the new row overwrites one that is
+    /// still read.
+    pub fn step(&mut self, place: usize) {
+        let (plan, count) = (*self.plan, self.plan.species());
+        let results = self.evaluate(&plan.outputs(), place, true);
+        let mut new: Vec<_> =
+            (0..plan.channels).map(|it| self.load(Base::Middle, place, it)).collect();
+        for (auxiliary, &value) in plan.passes.written_by(plan.pass).zip(&results) {
+            new[plan.channel(count + auxiliary)] = value;
+        }
+        for (species, &rate) in results.iter().enumerate().filter(|_| plan.is_last()) {
+            if plan.takes_stages {
+                let [keep, gain] = [0, 1].map(|it| self.writer.load((Base::Scratch, it)));
+                new[count + species] = self.writer.fused([new[count + species], keep], rate, false);
+                new[species] = self.writer.fused([new[count + species], gain], new[species], false);
             } else {
-                let dt = self.writer.load(self.plan.time_step());
-                new[species] = self.writer.fused([values[rate], dt], new[species], false);
+                // The time step follows the values at the walls.
+                let dt = self.writer.load(plan.wall(count));
+                new[species] = self.writer.fused([rate, dt], new[species], false);
             }
         }
         for (channel, value) in new.into_iter().enumerate() {
-            self.writer.store((Base::Written, (self.offset + place) * channels + channel), value);
+            self.writer
+                .store((Base::Written, (self.offset + place) * plan.channels + channel), value);
         }
     }
 }

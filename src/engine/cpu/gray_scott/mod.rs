@@ -159,7 +159,14 @@ impl<S: Simd, T: Real> RowKernel for HandWritten<S, T> {
         }
     }
 
-    fn sweep(&self, rows: &mut [Line<Pair<S, T>>], shape: Blocking, _top: isize, _: &[Stage]) {
+    fn sweep(
+        &self,
+        rows: &mut [Line<Pair<S, T>>],
+        shape: Blocking,
+        _top: isize,
+        _: &[Stage],
+        _done: usize,
+    ) {
         match is_incremental(self.coefficients.dt) {
             false => self.sweep_in_form::<false>(rows, shape),
             true => self.sweep_in_form::<true>(rows, shape),

@@ -15,7 +15,7 @@ fn fields<S: Simd>(simd: S, grid: &Grid) -> Vec<Vec<f64>> {
             kernel.pack(&start, y, row);
         }
         for _ in 0..8 / shape.depth {
-            kernel.sweep(&mut rows, shape, 0, &[]);
+            kernel.sweep(&mut rows, shape, 0, &[], 0);
             rows.truncate(rows.len() - 2 * shape.depth);
         }
         let mut u = vec![0.0; rows.len() * nx];

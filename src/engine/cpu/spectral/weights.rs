@@ -11,7 +11,11 @@
 //!
 //! The coefficients are matrices, because cross-diffusion couples the species.
 
-use nalgebra::Matrix4;
+use nalgebra::{DMatrix, SMatrix};
+
+use crate::model::MAX_SPECIES;
+
+type Square<const N: usize> = SMatrix<f64, N, N>;
 
 /// This many terms reach float64 accuracy when the absolute values of the matrix's entries sum to
 /// at most 1/2.
@@ -40,7 +44,28 @@ pub(super) enum Weight {
 pub(super) const WEIGHTS: usize = Weight::F3 as usize + 1;
 
 /// Computes every [`Weight`] for a mode whose matrix L is `rates`.
-pub(super) fn weights(rates: Matrix4<f64>, dt: f64) -> [Matrix4<f64>; WEIGHTS] {
+/// Each has these `entries` of its matrix.
+pub(super) fn weights(rates: &DMatrix<f64>, dt: f64, entries: &[(usize, usize)]) -> Vec<f64> {
+    fn padded<const N: usize>(
+        rates: &DMatrix<f64>,
+        dt: f64,
+        entries: &[(usize, usize)],
+    ) -> Vec<f64> {
+        let rates = Square::<N>::from_fn(|row, column| *rates.get((row, column)).unwrap_or(&0.0));
+        of_square(rates, dt)
+            .iter()
+            .flat_map(|matrix| entries.iter().map(|&entry| matrix[entry]))
+            .collect()
+    }
+    match rates.nrows() {
+        1 => padded::<1>(rates, dt, entries),
+        2 => padded::<2>(rates, dt, entries),
+        3 | 4 => padded::<4>(rates, dt, entries),
+        _ => padded::<MAX_SPECIES>(rates, dt, entries),
+    }
+}
+
+fn of_square<const N: usize>(rates: Square<N>, dt: f64) -> [Square<N>; WEIGHTS] {
     let half = phi_functions(rates * (dt / 2.0));
     let q = half[1] * (dt / 2.0);
     let [e, first, second, third] = doubled(half);
@@ -58,9 +83,9 @@ pub(super) fn weights(rates: Matrix4<f64>, dt: f64) -> [Matrix4<f64>; WEIGHTS] {
 /// Returns `phi_k(z) = sum over n of z^n / (n + k)!` for k from 0 to 3. The closed forms suffer
 /// cancellation near z = 0, so this uses scaling and squaring: it sums the Taylor series at `z /
 /// 2^m`, and then doubles the argument m times.
-fn phi_functions(z: Matrix4<f64>) -> [Matrix4<f64>; 4] {
+fn phi_functions<const N: usize>(z: Square<N>) -> [Square<N>; 4] {
     let halvings = (2.0 * z.abs().sum()).log2().ceil().clamp(0.0, MOST_HALVINGS) as i32;
-    let (z, one) = (z * 0.5_f64.powi(halvings), Matrix4::identity());
+    let (z, one) = (z * 0.5_f64.powi(halvings), Square::<N>::identity());
     let third = (4..4 + TAYLOR_TERMS).rev().fold(one, |sum, n| one + z * sum / f64::from(n)) / 6.0;
     let second = one / 2.0 + z * third;
     let first = one + z * second;
@@ -68,7 +93,7 @@ fn phi_functions(z: Matrix4<f64>) -> [Matrix4<f64>; 4] {
 }
 
 /// Computes `phi_k(2 z)` from `phi_k(z)`, for k from 0 to 3.
-fn doubled([exp, first, second, third]: [Matrix4<f64>; 4]) -> [Matrix4<f64>; 4] {
+fn doubled<const N: usize>([exp, first, second, third]: [Square<N>; 4]) -> [Square<N>; 4] {
     [
         exp * exp,
         (exp * first + first) / 2.0,

@@ -1,0 +1,213 @@
+//! Splits the evaluation of the rates into passes over the mesh.
+//!
+//! A pass reads fields within the reach of one stencil, and writes fields. The operand of a nested
+//! operator, and the coefficient and the potential of a flux, become *auxiliary fields* that earlier
+//! passes write. The last pass gives the rates. Fields are numbered with the species first.
+
+use std::collections::HashMap;
+use std::f64::consts::TAU;
+
+use crate::domain::{Boundary, Grid};
+use crate::expression::{Binary, Distribution, Function, Graph, Id, Node, Operator, Symbol, Uses};
+use crate::model::Model;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Passes {
+    /// In its expressions, every operator acts on a field, and noise is made of uniform random numbers.
+    pub graph: Graph,
+    pub rates: Vec<Id>,
+    pub auxiliaries: Vec<Auxiliary>,
+    /// For each field and axis, whether a ghost point beyond a wall has the value `2 w - mirror image`,
+    /// where w is the field's value at the wall. Otherwise it has the value of its mirror image.
+    pub is_odd: Vec<[bool; 3]>,
+    /// How many uniform random numbers each point draws in one step.
+    pub draws: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Auxiliary {
+    pub definition: Id,
+    /// The number of the pass that writes it.
+    pub pass: usize,
+    /// Its value w, in terms of the species' values at the wall.
+    pub at_wall: Id,
+}
+
+impl Passes {
+    pub fn new(model: &Model, grid: &Grid) -> Self {
+        let is_fixed = [0, 1, 2].map(|axis| grid.is_fixed_along(axis));
+        let mut passes = Self {
+            graph: Graph::default(),
+            rates: Vec::new(),
+            auxiliaries: Vec::new(),
+            is_odd: vec![is_fixed; model.species.len()],
+            draws: 0,
+        };
+        let mut graph = model.graph.clone();
+        let rates = model.rates.iter().map(|&rate| on_mesh(&mut graph, rate, grid));
+        let rates: Vec<_> = rates.collect();
+        let (mut noises, mut fields) = (Vec::new(), HashMap::new());
+        for rate in rates {
+            let lowered = graph.rebuilt(rate, |graph, id, node| {
+                let mut field = |graph: &mut Graph, old: Id, new: Id| match graph.node(old) {
+                    Node::Symbol(Symbol::Species(species)) => species,
+                    _ => *fields.entry(old).or_insert_with(|| passes.add(graph, grid, old, new)),
+                };
+                let symbol = match (graph.node(id), node) {
+                    (Node::Operator(operator, old), Node::Operator(_, new)) => {
+                        Symbol::Operator(operator, field(graph, old, new))
+                    }
+                    (Node::Flux(flux, a, b), Node::Flux(_, c, d)) => {
+                        Symbol::Flux(flux, [field(graph, a, c), field(graph, b, d)])
+                    }
+                    _ => return None,
+                };
+                Some(graph.symbol(symbol))
+            });
+            passes.rates.push(lowered);
+        }
+        for id in passes
+            .rates
+            .iter_mut()
+            .chain(passes.auxiliaries.iter_mut().map(|it| &mut it.definition))
+        {
+            *id = with_uniform_numbers(&mut graph, *id, grid, &mut noises);
+        }
+        Self { graph, draws: 2 * noises.len(), ..passes }
+    }
+
+    /// Adds the auxiliary field for the expression `old`, which is `new` in terms of earlier fields.
+    fn add(&mut self, graph: &mut Graph, grid: &Grid, old: Id, new: Id) -> usize {
+        let species = self.is_odd.len() - self.auxiliaries.len();
+        let read =
+            graph.reachable(&[new], |_| false).into_iter().flat_map(|id| match graph.node(id) {
+                Node::Symbol(Symbol::Operator(_, field)) => vec![field],
+                Node::Symbol(Symbol::Flux(_, fields)) => fields.into(),
+                _ => Vec::new(),
+            });
+        let earlier =
+            read.filter_map(|field| Some(self.auxiliaries[field.checked_sub(species)?].pass));
+        let pass = earlier.max().map_or(0, |pass| pass + 1);
+        let is_odd = [0, 1, 2].map(|axis| match grid.boundary {
+            Boundary::Periodic => false,
+            _ if grid.mesh.sides()[axis] == 1 => false,
+            Boundary::Neumann => changes_sign(graph, old, axis),
+            Boundary::Dirichlet => has_wall_value(graph, old, axis),
+        });
+        let at_wall = match grid.boundary == Boundary::Dirichlet && is_odd.contains(&true) {
+            true => graph.when_uniform(old),
+            false => graph.number(0.0),
+        };
+        self.auxiliaries.push(Auxiliary { definition: new, pass, at_wall });
+        self.is_odd.push(is_odd);
+        self.is_odd.len() - 1
+    }
+
+    pub fn count(&self) -> usize {
+        self.auxiliaries.iter().map(|it| it.pass + 2).max().unwrap_or(1)
+    }
+
+    /// Whether the ghost values of some field are odd along this axis.
+    pub fn has_odd_field(&self, axis: usize) -> bool {
+        self.is_odd.iter().any(|it| it[axis])
+    }
+
+    /// The fields that a pass writes, each with its number among the auxiliary ones.
+    pub fn written_by(&self, pass: usize) -> impl Iterator<Item = usize> {
+        (0..self.auxiliaries.len()).filter(move |&it| self.auxiliaries[it].pass == pass)
+    }
+}
+
+/// Removes the derivatives along each axis that has a single point.
+pub(super) fn on_mesh(graph: &mut Graph, rate: Id, grid: &Grid) -> Id {
+    graph.rebuilt(rate, |graph, _, node| {
+        let operator = match node {
+            Node::Symbol(Symbol::Operator(operator, _)) | Node::Operator(operator, _) => operator,
+            Node::Flux(flux, ..) => flux.second_derivative(),
+            _ => return None,
+        };
+        let (Operator::Derivative(axis) | Operator::Second(axis)) = operator else { return None };
+        (grid.mesh.sides()[axis] == 1).then(|| graph.number(0.0))
+    })
+}
+
+/// Writes each noise in terms of uniform random numbers. `noises` lists those that have been met.
+pub(super) fn with_uniform_numbers(
+    graph: &mut Graph,
+    expression: Id,
+    grid: &Grid,
+    noises: &mut Vec<usize>,
+) -> Id {
+    graph.rebuilt(expression, |graph, _, node| {
+        let Node::Symbol(Symbol::Noise(which)) = node else { return None };
+        noises.extend((!noises.contains(&which)).then_some(which));
+        let number = noises.iter().position(|&known| known == which)?;
+        Some(white_noise(graph, number, grid.mesh.dimensions()))
+    })
+}
+
+/// `randn / sqrt(dt dx^dimensions)`, by the Box-Muller transform of two uniform numbers.
+fn white_noise(graph: &mut Graph, number: usize, dimensions: usize) -> Id {
+    let [first, second] =
+        [0, 1].map(|it| graph.symbol(Symbol::Random(Distribution::Uniform, 2 * number + it)));
+    let [dt, dx] = [Symbol::TimeStep, Symbol::Spacing].map(|it| graph.symbol(it));
+    let [minus_two, turn] = [-2.0, TAU].map(|it| graph.number(it));
+    let volume = (0..dimensions).fold(dt, |volume, _| graph.product(volume, dx));
+    let (factor, logarithm) =
+        (graph.quotient(minus_two, volume), graph.unary(Function::Log, first));
+    let (square, angle) = (graph.product(factor, logarithm), graph.product(turn, second));
+    // A logarithm that is rounded may be positive for an argument just below 1.
+    let size = graph.unary(Function::Abs, square);
+    let (radius, cosine) = (graph.unary(Function::Sqrt, size), graph.unary(Function::Cos, angle));
+    graph.product(radius, cosine)
+}
+
+/// Whether `expression` changes sign in the mirror image of the species along `axis`, as `u d_dx(u)`
+/// does. Noise counts as odd, so that a random flux vanishes at a wall.
+fn changes_sign(graph: &Graph, expression: Id, axis: usize) -> bool {
+    let mut is_odd = HashMap::new();
+    let across = Operator::Derivative(axis);
+    for id in graph.reachable(&[expression], |_| false) {
+        let own = match graph.node(id) {
+            Node::Symbol(Symbol::Operator(operator, _)) => operator == across,
+            Node::Symbol(Symbol::Noise(_)) => true,
+            Node::Operator(operator, operand) => is_odd[&operand] != (operator == across),
+            Node::Unary(Function::Negate | Function::Sin | Function::Tanh, operand) => {
+                is_odd[&operand]
+            }
+            Node::Binary(Binary::Add | Binary::Subtract, left, right) => {
+                is_odd[&left] && is_odd[&right]
+            }
+            Node::Binary(Binary::Multiply | Binary::Divide, left, right)
+            | Node::Flux(_, left, right) => is_odd[&left] != is_odd[&right],
+            _ => false,
+        };
+        is_odd.insert(id, own);
+    }
+    is_odd[&expression]
+}
+
+/// Whether Dirichlet walls across `axis` fix the value of `expression`. They fix the species, and make
+/// their even derivatives 0, but leave a slope across the wall free.
+fn has_wall_value(graph: &Graph, expression: Id, axis: usize) -> bool {
+    let is_slope = |id: Id| match graph.node(id) {
+        Node::Symbol(Symbol::Operator(operator, _)) | Node::Operator(operator, _) => {
+            operator == Operator::Derivative(axis)
+        }
+        _ => false,
+    };
+    !graph.uses(expression).any(Uses::SPACE | Uses::TIME | Uses::NOISE)
+        && !graph.reachable(&[expression], |_| false).into_iter().any(is_slope)
+}
+
+/// Whether the equations need a value at Dirichlet walls that differs from place to place or from time
+/// to time, as `lap(x u)` does.
+pub(crate) fn needs_varying_wall_value(model: &Model) -> bool {
+    let graph = &model.graph;
+    graph.reachable(&model.rates, |_| false).into_iter().any(|id| match graph.node(id) {
+        Node::Operator(_, operand) | Node::Flux(_, _, operand) => {
+            graph.uses(operand).any(Uses::SPACE | Uses::TIME)
+        }
+        _ => false,
+    })
+}
