@@ -79,6 +79,8 @@ pub(crate) enum Dynamics {
     Oscillating,
     Moving,
     Chaotic,
+    /// Its domains merge or absorb one another, so that it has ever less interface.
+    Coarsening,
     Unsettled,
 }
 

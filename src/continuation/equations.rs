@@ -1,15 +1,17 @@
-//! The discretised steady equations `0 = D lap(u) + A u' + f(u)`, and their Jacobian.
+//! The discretised steady equations, and their Jacobian.
 //!
 //! Derivatives are central differences of eighth order (Fornberg, Math. Comp. 51, 699, 1988). The
 //! mesh is cell-centred, with ghost points filled by reflection, so no point lies at the
-//! singularity r = 0 of the radial Laplacian.
+//! singularity r = 0 of the radial Laplacian. Nested operators are applied in turn, each on as many
+//! ghost points as the next needs. A flux is expanded as `c lap(e) + c' e'`.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 
 use super::banded::Banded;
 use super::problem::{Discretisation, DomainKind, Problem, StateVector};
 use super::profile::STENCIL_RADIUS;
-use crate::expression::Inputs;
+use super::terms::Function;
+use crate::expression::{Inputs, Operator, Symbol};
 
 /// The weights at distances 0 to 4. Those of the first derivative change sign on the left.
 const FIRST_DERIVATIVE: [f64; STENCIL_RADIUS + 1] =
@@ -33,89 +35,116 @@ pub(super) struct Equations<'a> {
     pub problem: &'a Problem,
     pub point: &'a StateVector,
     pub discretisation: Discretisation,
-    /// For each mesh point, the reaction terms followed by their Jacobian in row-major order, in
-    /// scaled units.
-    reactions: Vec<Vec<f64>>,
-    /// The diffusion and advection matrices. There is one pair for each mesh point if they vary in
-    /// space, and otherwise a single pair.
-    transports: Vec<[DMatrix<f64>; 2]>,
+    /// The number of ghost points at each end. An index into `fields` counts them.
+    border: usize,
+    /// The species and then the auxiliary fields, in the model's units.
+    fields: Vec<Vec<f64>>,
+    /// For each auxiliary field and then for the rates, the values of [`Function::formulas`] at each index.
+    evaluated: Vec<Vec<Vec<f64>>>,
 }
+
+/// How a value changes with each species at the points around it. The species vary fastest.
+type Sensitivity = Vec<f64>;
 
 impl<'a> Equations<'a> {
     pub fn new(problem: &'a Problem, point: &'a StateVector) -> Self {
-        let (discretisation, count, units) =
-            (problem.discretisation(point), problem.species(), &problem.scales.spans);
-        let react = |(index, values): (usize, &[f64])| {
-            let species: Vec<_> =
-                values.iter().zip(units).map(|(value, unit)| value * unit).collect();
-            let mut terms =
-                problem.model.react(&Inputs { species: &species, ..discretisation.inputs(index) });
-            for row in 0..count {
-                terms[row] /= units[row];
-                let slopes = terms[(row + 1) * count..].iter_mut().zip(units);
-                slopes.for_each(|(slope, unit)| *slope *= unit / units[row]);
+        let (discretisation, terms) = (problem.discretisation(point), &problem.terms);
+        let border = STENCIL_RADIUS * terms.rates.depth;
+        let extended = |(species, unit): (usize, &f64)| {
+            let indices = -(border as isize)..(discretisation.points + border) as isize;
+            indices
+                .map(|index| {
+                    unit * problem.value_or_ghost(point, &discretisation.walls, index, species)
+                })
+                .collect()
+        };
+        let fields = problem.scales.spans.iter().enumerate().map(extended).collect();
+        let mut equations =
+            Self { problem, point, discretisation, border, fields, evaluated: Vec::new() };
+        for function in terms.auxiliaries.iter().chain([&terms.rates]) {
+            let values =
+                equations.where_known(function, |index| equations.evaluate(function, index));
+            equations
+                .fields
+                .push(values.iter().map(|it| *it.first().unwrap_or(&f64::NAN)).collect());
+            equations.evaluated.push(values);
+        }
+        equations
+    }
+
+    /// `value` at each index at which `function` can be evaluated, and nothing at the others.
+    fn where_known(&self, function: &Function, value: impl Fn(usize) -> Vec<f64>) -> Vec<Vec<f64>> {
+        let (len, margin) = (self.fields[0].len(), STENCIL_RADIUS * function.depth);
+        (0..len)
+            .map(
+                |index| {
+                    if (margin..len - margin).contains(&index) { value(index) } else { Vec::new() }
+                },
+            )
+            .collect()
+    }
+
+    fn position(&self, index: usize) -> f64 {
+        (index as f64 - self.border as f64 + 0.5) * self.discretisation.dx
+    }
+
+    fn evaluate(&self, function: &Function, index: usize) -> Vec<f64> {
+        let inputs =
+            Inputs { position: [self.position(index), 0.0, 0.0], ..self.discretisation.inputs(0) };
+        let slope = |field| self.apply(Operator::Derivative(0), field, index);
+        function.formulas.with(|symbol| match symbol {
+            Symbol::Species(species) => self.fields[species][index],
+            Symbol::Operator(operator, field) => self.apply(operator, field, index),
+            Symbol::Flux(flux, [c, e]) => {
+                self.fields[c][index] * self.apply(flux.second_derivative(), e, index)
+                    + slope(c) * slope(e)
             }
-            terms
-        };
-        let reactions = point.values.as_slice().chunks(count).enumerate().map(react).collect();
-        let transport = |index: usize| {
-            let transport = problem.model.transport(&discretisation.inputs(index));
-            [&transport.diffusion, &transport.advection[0]].map(|matrix| {
-                matrix.map_with_location(|row, column, entry| entry * units[column] / units[row])
-            })
-        };
-        let places = if problem.model.transport_varies() { discretisation.points } else { 1 };
-        let transports = (0..places).map(transport).collect();
-        Self { problem, point, discretisation, reactions, transports }
-    }
-
-    fn transport(&self, index: usize) -> &[DMatrix<f64>; 2] {
-        &self.transports[index % self.transports.len()]
-    }
-
-    /// The weights of the neighbour at `offset` in the Laplacian and in the first derivative.
-    fn weights(&self, index: usize, offset: isize) -> [f64; 2] {
-        let (distance, dx) = (offset.unsigned_abs(), self.discretisation.dx);
-        let slope = offset.signum() as f64 * FIRST_DERIVATIVE[distance] / dx;
-        let radial_factor =
-            f64::from(self.problem.geometry as u8 - 1) / self.discretisation.position(index);
-        [SECOND_DERIVATIVE[distance] / (dx * dx) + radial_factor * slope, slope]
-    }
-
-    /// The Laplacian and the first derivative of one species at a mesh point.
-    fn differences(&self, index: usize, species: usize) -> [f64; 2] {
-        let at = |index| {
-            self.problem.value_or_ghost(self.point, &self.discretisation.walls, index, species)
-        };
-        let own = at(index as isize);
-        (-(STENCIL_RADIUS as isize)..=STENCIL_RADIUS as isize).fold([0.0; 2], |sums, offset| {
-            let (weights, rise) = (self.weights(index, offset), at(index as isize + offset) - own);
-            [sums[0] + weights[0] * rise, sums[1] + weights[1] * rise]
+            other => inputs.value(other),
         })
     }
 
-    /// The residual of the steady equations, which is du/dt.
-    pub fn rates(&self) -> DVector<f64> {
-        let count = self.problem.species();
-        let mut rates = DVector::zeros(self.point.values.len());
-        for (index, own) in rates.as_mut_slice().chunks_mut(count).enumerate() {
-            own.copy_from_slice(&self.reactions[index][..count]);
-            let [diffusion, advection] = self.transport(index);
-            for column in 0..count {
-                let [laplacian, slope] = self.differences(index, column);
-                for (row, rate) in own.iter_mut().enumerate() {
-                    *rate +=
-                        diffusion[(row, column)] * laplacian + advection[(row, column)] * slope;
-                }
-            }
-        }
-        rates
+    /// The index of each point of an operator's stencil, with its weight.
+    fn stencil(&self, operator: Operator, index: usize) -> impl Iterator<Item = (usize, f64)> {
+        let dx = self.discretisation.dx;
+        let [of_second, of_first] = match operator {
+            Operator::Derivative(_) => [0.0, 1.0],
+            Operator::Second(_) => [1.0, 0.0],
+            _ => [1.0, f64::from(self.problem.geometry as u8 - 1) / self.position(index)],
+        };
+        let [of_second, of_first] = [of_second / (dx * dx), of_first / dx];
+        (-(STENCIL_RADIUS as isize)..=STENCIL_RADIUS as isize).map(move |offset| {
+            let distance = offset.unsigned_abs();
+            let weight = of_second * SECOND_DERIVATIVE[distance]
+                + of_first * offset.signum() as f64 * FIRST_DERIVATIVE[distance];
+            (index.wrapping_add_signed(offset), weight)
+        })
     }
 
-    /// The derivative du/dx, which is the eigenfunction of the translation mode.
+    fn apply(&self, operator: Operator, field: usize, index: usize) -> f64 {
+        let values = &self.fields[field];
+        self.stencil(operator, index)
+            .map(|(other, weight)| weight * (values[other] - values[index]))
+            .sum()
+    }
+
+    /// The residual of the steady equations, which is du/dt in scaled units.
+    pub fn rates(&self) -> DVector<f64> {
+        let (count, stride) =
+            (self.problem.species(), self.problem.terms.rates.arguments.len() + 1);
+        let rates = &self.evaluated[self.evaluated.len() - 1][self.border..];
+        let rate = |entry: usize, _| {
+            rates[entry / count][entry % count * stride] / self.problem.scales.spans[entry % count]
+        };
+        DVector::from_fn(self.point.values.len(), rate)
+    }
+
+    /// The derivative du/dx in scaled units, which is the eigenfunction of the translation mode.
     pub fn slopes(&self) -> DVector<f64> {
-        let count = self.problem.species();
-        let slope = |entry: usize, _| self.differences(entry / count, entry % count)[1];
+        let (count, units) = (self.problem.species(), &self.problem.scales.spans);
+        let slope = |entry: usize, _| {
+            self.apply(Operator::Derivative(0), entry % count, self.border + entry / count)
+                / units[entry % count]
+        };
         DVector::from_fn(self.point.values.len(), slope)
     }
 
@@ -123,60 +152,116 @@ impl<'a> Equations<'a> {
     /// the mesh of `J_ii` and `sqrt(|J_ij J_ji|)`, where J is the reaction's Jacobian.
     pub fn max_reaction_rate(&self) -> f64 {
         let count = self.problem.species();
-        let of_pair = |jacobian: &[f64], row: usize, column: usize| match row == column {
-            true => jacobian[row * count + row],
-            false => (jacobian[row * count + column] * jacobian[column * count + row]).abs().sqrt(),
+        let at = |point: usize| {
+            let species: Vec<_> =
+                self.fields[..count].iter().map(|it| it[self.border + point]).collect();
+            let jacobian = self
+                .problem
+                .model
+                .jacobian(&Inputs { species: &species, ..self.discretisation.inputs(point) });
+            let of_pair = |row, column, own: f64| {
+                if row == column { own } else { (own * jacobian[(column, row)]).abs().sqrt() }
+            };
+            jacobian.map_with_location(of_pair).max()
         };
-        let jacobians = self.reactions.iter().map(|terms| &terms[count..]);
-        let rates = jacobians.flat_map(|jacobian| {
-            (0..count * count).map(move |entry| of_pair(jacobian, entry / count, entry % count))
-        });
-        rates.fold(0.0, f64::max)
+        (0..self.discretisation.points).map(at).fold(0.0, f64::max)
     }
 
-    /// The matrix `L - shift I`, where L is the linearised operator for a perturbation that has
-    /// this symmetry and is proportional to `cos(transverse_wavenumber y)`.
+    /// The sensitivity of one `output` of function `number`, by the chain rule over the `known` ones of
+    /// the auxiliary fields. The Laplacian of a perturbation at an index has the further factor `-damping`.
+    fn sensitivity(
+        &self,
+        (number, output): (usize, usize),
+        index: usize,
+        known: &[Vec<Sensitivity>],
+        damping: impl Fn(usize) -> f64,
+    ) -> Sensitivity {
+        let (count, terms) = (self.problem.species(), &self.problem.terms);
+        let function = terms.auxiliaries.get(number).unwrap_or(&terms.rates);
+        let radius = STENCIL_RADIUS * function.depth;
+        let mut sums = vec![0.0; (2 * radius + 1) * count];
+        let mut add = |operator: Option<Operator>, field: usize, factor: f64| {
+            let own = match operator {
+                None => 1.0,
+                Some(Operator::Laplacian) => -damping(index),
+                Some(_) => 0.0,
+            };
+            for (at, weight) in
+                operator.into_iter().flat_map(|it| self.stencil(it, index)).chain([(index, own)])
+            {
+                let first = (at + radius - index) * count;
+                let Some(auxiliary) = field.checked_sub(count) else {
+                    sums[first + field] += factor * weight;
+                    continue;
+                };
+                let inner = &known[auxiliary][at];
+                let places = &mut sums[first - (inner.len() - count) / 2..];
+                places.iter_mut().zip(inner).for_each(|(sum, part)| *sum += factor * weight * part);
+            }
+        };
+        let partials =
+            &self.evaluated[number][index][output * (function.arguments.len() + 1) + 1..];
+        for (&argument, &partial) in
+            function.arguments.iter().zip(partials).filter(|(_, it)| **it != 0.0)
+        {
+            match argument {
+                Symbol::Operator(operator, field) => add(Some(operator), field, partial),
+                Symbol::Flux(flux, [c, e]) => {
+                    let (second, first) = (flux.second_derivative(), Operator::Derivative(0));
+                    add(None, c, partial * self.apply(second, e, index));
+                    add(Some(second), e, partial * self.fields[c][index]);
+                    add(Some(first), c, partial * self.apply(first, e, index));
+                    add(Some(first), e, partial * self.apply(first, c, index));
+                }
+                Symbol::Species(species) => add(None, species, partial),
+                _ => unreachable!("an argument is a field"),
+            }
+        }
+        sums
+    }
+
+    /// The matrix `L - shift I` in scaled units, where L is the linearised operator for a perturbation
+    /// that has this symmetry and is proportional to `cos(transverse_wavenumber y)`.
     pub fn matrix(&self, symmetry: Symmetry, transverse_wavenumber: f64, shift: f64) -> Banded {
-        let (count, points) = (self.problem.species(), self.discretisation.points);
+        let (count, points, units) =
+            (self.problem.species(), self.discretisation.points, &self.problem.scales.spans);
         let (parts, order) = match symmetry {
             Symmetry::Angular(order) => (1, f64::from(order)),
             Symmetry::Bloch(_) => (2, 0.0),
         };
+        let angular_eigenvalue = order * (order + f64::from(self.problem.geometry as u8) - 2.0);
+        let damping = |index: usize| {
+            transverse_wavenumber.powi(2) + angular_eigenvalue / self.position(index).powi(2)
+        };
+        let mut known = Vec::new();
+        for (number, function) in self.problem.terms.auxiliaries.iter().enumerate() {
+            known.push(self.where_known(function, |index| {
+                self.sensitivity((number, 0), index, &known, damping)
+            }));
+        }
         let entry =
             |index: usize, part: usize, species: usize| (index * parts + part) * count + species;
         let mut matrix =
-            Banded::zeros(points * parts * count, (STENCIL_RADIUS + 1) * parts * count - 1);
+            Banded::zeros(points * parts * count, (self.border + 1) * parts * count - 1);
         let [near, far] = self.mirrors(symmetry);
-        let angular_eigenvalue = order * (order + f64::from(self.problem.geometry as u8) - 2.0);
-        for (index, part) in (0..points * parts).map(|row| (row / parts, row % parts)) {
-            let [diffusion, advection] = self.transport(index);
-            let damping = transverse_wavenumber * transverse_wavenumber
-                + angular_eigenvalue / self.discretisation.position(index).powi(2);
-            for (row, column) in (0..count * count).map(|pair| (pair / count, pair % count)) {
-                let (own, diffusivity) = (entry(index, part, row), diffusion[(row, column)]);
-                let reaction = self.reactions[index][(row + 1) * count + column];
-                let shift = if row == column { shift } else { 0.0 };
-                matrix.add(
-                    own,
-                    entry(index, part, column),
-                    reaction - diffusivity * damping - shift,
-                );
-                if diffusivity == 0.0 && advection[(row, column)] == 0.0 {
-                    continue;
-                }
-                for offset in -(STENCIL_RADIUS as isize)..=STENCIL_RADIUS as isize {
-                    let [laplacian, slope] = self.weights(index, offset);
-                    let weight = diffusivity * laplacian + advection[(row, column)] * slope;
-                    let (other, mirror) = match index as isize + offset {
-                        before @ ..0 => ((-1 - before) as usize, near[part]),
-                        after if after as usize >= points => {
-                            (2 * points - 1 - after as usize, far[part])
-                        }
-                        inside => (inside as usize, [[1.0, 0.0], [0.0, 1.0]][part]),
-                    };
-                    for (part, factor) in mirror.into_iter().enumerate().take(parts) {
-                        matrix.add(own, entry(other, part, column), weight * factor);
-                    }
+        for (index, row) in (0..points * count).map(|pair| (pair / count, pair % count)) {
+            let mut weights =
+                self.sensitivity((known.len(), row), self.border + index, &known, damping);
+            weights[self.border * count + row] -= shift;
+            for (place, &weight) in weights.iter().enumerate().filter(|(_, it)| **it != 0.0) {
+                let (other, mirror) = match (index + place / count) as isize - self.border as isize
+                {
+                    before @ ..0 => ((-1 - before) as usize, near),
+                    after if after as usize >= points => (2 * points - 1 - after as usize, far),
+                    inside => (inside as usize, [[1.0, 0.0], [0.0, 1.0]]),
+                };
+                let weight = weight * units[place % count] / units[row];
+                for (own, theirs) in (0..parts * parts).map(|pair| (pair / parts, pair % parts)) {
+                    matrix.add(
+                        entry(index, own, row),
+                        entry(other, theirs, place % count),
+                        weight * mirror[own][theirs],
+                    );
                 }
             }
         }

@@ -19,6 +19,7 @@ mod profile;
 mod search;
 mod spectrum;
 mod start;
+mod terms;
 
 use crate::error::Result;
 pub(crate) use balloon::Balloon;

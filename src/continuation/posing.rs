@@ -7,8 +7,12 @@ use serde_json::json;
 
 use super::problem::{DomainKind, Geometry, Problem, Quantity, Range, StateVector};
 use super::start::count_peaks;
+use super::terms::Terms;
+use crate::discretise::changes_sign;
 use crate::domain::{Boundary, Field, Grid};
 use crate::error::{Result, bad_input};
+use crate::expression::{Node, Operator, Symbol};
+use crate::model::Model;
 use crate::spec::Spec;
 use crate::stability::Scales;
 
@@ -74,6 +78,7 @@ impl BranchSetup {
         let watched = spec.activator();
         let mut problem = Problem {
             model: spec.model.clone(),
+            terms: Terms::new(&spec.model).into(),
             parameters: self.parameters.clone(),
             length: self.length.unwrap_or(f64::NAN),
             geometry: self.geometry,
@@ -152,6 +157,14 @@ impl BranchSetup {
         if !problem.model.is_autonomous() {
             return Err(bad_input!(
                 "a model with t or noise() has no steady patterns; take that term out, or freeze the time with --set t=VALUE"
+            ));
+        }
+        if !problem.model.is_reaction_diffusion()
+            && !is_isotropic(&problem.model, self.geometry)
+            && !problem.is_between_walls()
+        {
+            return Err(bad_input!(
+                "these equations single out a direction, so they have no symmetric patterns; continue them on a line between walls, with --length and --boundary neumann or dirichlet"
             ));
         }
         if problem.model.has_steps() {
@@ -266,4 +279,24 @@ impl BranchSetup {
     fn noun(&self) -> &'static str {
         if self.geometry == Geometry::Line { "pulse" } else { "spot" }
     }
+}
+
+/// Whether the equations keep the mirror symmetry of a pattern, and in a disc or a ball its rotations.
+/// The latter is taken to hold if their only derivatives along an axis are slopes that y has as well as x.
+fn is_isotropic(model: &Model, geometry: Geometry) -> bool {
+    let (graph, mut slopes) = (&model.graph, [0; 3]);
+    for id in graph.reachable(&model.rates, |_| false) {
+        let operator = match graph.node(id) {
+            Node::Symbol(Symbol::Operator(operator, _)) | Node::Operator(operator, _) => operator,
+            Node::Flux(flux, ..) => flux.second_derivative(),
+            _ => continue,
+        };
+        match operator {
+            Operator::Derivative(axis) => slopes[axis] += 1,
+            Operator::Second(axis) if axis > 0 || geometry != Geometry::Line => return false,
+            _ => {}
+        }
+    }
+    model.rates.iter().all(|&rate| changes_sign(graph, rate, 0) == Some(false))
+        && (geometry == Geometry::Line || slopes[0] == slopes[1])
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use nalgebra::{DVector, Vector2};
 use strum::{Display, EnumString, VariantNames};
 
+use super::terms::Terms;
 use crate::domain::Boundary;
 use crate::expression::Inputs;
 use crate::model::Model;
@@ -54,6 +55,7 @@ pub(crate) struct Range {
 #[derive(Clone)]
 pub(crate) struct Problem {
     pub model: Arc<Model>,
+    pub terms: Arc<Terms>,
     /// The values in `parameters` and `length` apply to every quantity that no range varies.
     pub parameters: Vec<f64>,
     pub length: f64,

@@ -12,6 +12,7 @@ use super::newton::Metric;
 use super::problem::{DomainKind, Problem, StateVector};
 use super::profile::{MIN_POINTS, MeshSize};
 use crate::expression::Inputs;
+use crate::model::ModeSymbols;
 use crate::stability::{
     Bifurcation, Stability, State, base_state, eigenvalues, thresholds, uniform_states,
 };
@@ -58,9 +59,8 @@ impl Problem {
         shares: Vector2<f64>,
         background: Option<&State>,
     ) -> MeshSize {
-        let diffusion = self.model.transport(&Inputs::of(&self.at(shares).0)).diffusion;
-        let decay_matrix =
-            background.and_then(|state| state.jacobian.clone().lu().solve(&-diffusion));
+        let decay_matrix = background
+            .and_then(|state| state.jacobian.clone().lu().solve(&-&state.transport.diffusion));
         // A tail `exp(-mu x)` needs `det(J + mu^2 D) = 0`, so each eigenvalue of `-J^-1 D` is
         // `1 / mu^2`. The decay length is `1 / Re(mu)`.
         let decay_length = |eigenvalue: nalgebra::Complex<f64>| {
@@ -269,15 +269,14 @@ impl Problem {
     }
 
     /// A row of small amplitude beside the Turing point of its wavenumber q, where
-    /// `det(J - q^2 D) = 0`. The Turing points nearest to `shares` are tried first.
+    /// `det L(q) = 0`. The Turing points nearest to `shares` are tried first.
     pub(super) fn row_from_turing_point(&self, shares: Vector2<f64>) -> Option<StateVector> {
         let at = |share: f64| {
             let shares = Vector2::new(share, shares[1]);
-            let (parameters, length) = self.at(shares);
+            let q = TAU * self.peaks() as f64 / self.at(shares).1;
             let state = base_state(&self.states(shares), self.watched)?.clone();
-            let diffusion = self.model.transport(&Inputs::of(&parameters)).diffusion;
-            let linearised =
-                &state.jacobian - diffusion * (TAU * self.peaks() as f64 / length).powi(2);
+            let [linearised, _] =
+                state.transport.matrix(&state.jacobian, &ModeSymbols::exact([q, 0.0, 0.0]));
             Some((linearised.determinant(), (shares, state, linearised)))
         };
         let sample = |index: u32| {

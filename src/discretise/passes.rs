@@ -91,7 +91,7 @@ impl Passes {
         let is_odd = [0, 1, 2].map(|axis| match grid.boundary {
             Boundary::Periodic => false,
             _ if grid.mesh.sides()[axis] == 1 => false,
-            Boundary::Neumann => changes_sign(graph, old, axis),
+            Boundary::Neumann => changes_sign(graph, old, axis) == Some(true),
             Boundary::Dirichlet => has_wall_value(graph, old, axis),
         });
         let at_wall = match grid.boundary == Boundary::Dirichlet && is_odd.contains(&true) {
@@ -163,28 +163,35 @@ fn white_noise(graph: &mut Graph, number: usize, dimensions: usize) -> Id {
 }
 
 /// Whether `expression` changes sign in the mirror image of the species along `axis`, as `u d_dx(u)`
-/// does. Noise counts as odd, so that a random flux vanishes at a wall.
-fn changes_sign(graph: &Graph, expression: Id, axis: usize) -> bool {
+/// does. It is `None` if the expression is neither odd nor even. Noise counts as odd, so that a random
+/// flux vanishes at a wall.
+pub(crate) fn changes_sign(graph: &Graph, expression: Id, axis: usize) -> Option<bool> {
     let mut is_odd = HashMap::new();
     let across = Operator::Derivative(axis);
     for id in graph.reachable(&[expression], |_| false) {
         let own = match graph.node(id) {
             Node::Symbol(Symbol::Operator(operator, _)) => operator == across,
-            Node::Symbol(Symbol::Noise(_)) => true,
+            Node::Symbol(symbol) => matches!(symbol, Symbol::Noise(_)),
+            Node::Number(_) | Node::Unary(Function::Abs | Function::Cos | Function::Cosh, _) => {
+                false
+            }
             Node::Operator(operator, operand) => is_odd[&operand] != (operator == across),
             Node::Unary(Function::Negate | Function::Sin | Function::Tanh, operand) => {
                 is_odd[&operand]
             }
-            Node::Binary(Binary::Add | Binary::Subtract, left, right) => {
-                is_odd[&left] && is_odd[&right]
+            Node::Binary(Binary::Multiply | Binary::Divide, a, b) | Node::Flux(_, a, b) => {
+                is_odd[&a] != is_odd[&b]
             }
-            Node::Binary(Binary::Multiply | Binary::Divide, left, right)
-            | Node::Flux(_, left, right) => is_odd[&left] != is_odd[&right],
-            _ => false,
+            Node::Binary(Binary::Add | Binary::Subtract, a, b) if is_odd[&a] == is_odd[&b] => {
+                is_odd[&a]
+            }
+            Node::Unary(_, a) if !is_odd[&a] => false,
+            Node::Binary(_, a, b) if !is_odd[&a] && !is_odd[&b] => false,
+            _ => return None,
         };
         is_odd.insert(id, own);
     }
-    is_odd[&expression]
+    Some(is_odd[&expression])
 }
 
 /// Whether Dirichlet walls across `axis` fix the value of `expression`. They fix the species, and make

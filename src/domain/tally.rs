@@ -119,6 +119,12 @@ impl Tally {
         &self.values[plane as usize * points..][..points]
     }
 
+    /// The mean of the first `samples` samples at each point of the lattice.
+    pub fn mean(&self, samples: usize) -> Vec<f32> {
+        let planes = self.plane(Plane::First).iter().zip(self.plane(Plane::Sum));
+        planes.map(|(first, sum)| first + sum / samples as f32).collect()
+    }
+
     /// The values at the sites for the first `samples` samples, with one row per sample.
     pub fn rows(&self, samples: usize) -> &[f32] {
         &self.values[Self::PLANES * Self::lattice(self.mesh).points()..]

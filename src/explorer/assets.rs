@@ -57,12 +57,10 @@ pub(super) const SCRIPTS: &[&str] = &[
     include_str!("main.js"),
 ];
 
-/// It lacks the rates, which are the model's.
-pub(super) const STEP: &str = include_str!("../../shaders/step.frag.glsl");
-
 /// Each is handed to the scripts under its name.
 pub(super) const SHADERS: &[(&str, &str)] = &[
     ("cover", include_str!("../../shaders/cover.vert.glsl")),
+    ("step", include_str!("../../shaders/step.frag.glsl")),
     ("brush", include_str!("../../shaders/brush.frag.glsl")),
     ("display", include_str!("../../shaders/display.frag.glsl")),
 ];

@@ -4,8 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
-use super::curves;
 use super::program::LiveModel;
+use super::{assets, curves};
 use crate::classify::Outcome;
 use crate::domain::narrowed;
 use crate::figure::{ColourMap, hex, outcome_colour};
@@ -66,7 +66,8 @@ pub(super) fn of(run: &Run, rows: &[Row], program: &LiveModel) -> Value {
         "author": spec.profile.map(|profile| profile.author),
         "published": marks.collect::<Value>(),
         "curves": if is_plain { Vec::new() } else { curves::slices(spec, rows) },
-        "shaders": Value::from_iter(program.shaders()),
+        "shaders": Value::from_iter(assets::SHADERS.iter().copied()),
+        "steps": program.steps(),
     })
 }
 
@@ -109,6 +110,11 @@ fn model(spec: &Spec, program: &LiveModel) -> Value {
         "plane": if spec.is_spatial_map() { names(&MAP_AXES) } else { names(&spec.plane) },
         "axes": axes,
         "varies": !model.is_homogeneous(),
+        "depends_on_time": model.depends_on_time(),
+        "noisy": model.is_noisy(),
+        "order": model.order(),
+        "reaction_diffusion": model.is_reaction_diffusion(),
+        "powers": Value::from_iter(model.powers.iter().map(|it| json!({"laplacians": it.laplacians, "along": it.along}))),
     })
 }
 

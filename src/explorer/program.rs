@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::assets;
-use crate::domain::Boundary;
+use serde_json::{Value, json};
+
+use crate::discretise::Passes;
+use crate::domain::{Boundary, Grid};
 use crate::error::Result;
 use crate::expression::Formulas;
 use crate::model::{Changes, Model, ModelFile, Totals};
@@ -14,8 +16,44 @@ pub(super) struct LiveModel {
     pub model: Arc<Model>,
     /// The ends of the parameters in the spatial map, if the page has one.
     pub spatial_ends: Option<[[f64; 2]; 2]>,
-    /// Each step's name, its shader and its constants.
-    steps: Vec<(&'static str, String, Formulas)>,
+    steps: Vec<LiveStep>,
+}
+
+/// One way of stepping the live field.
+struct LiveStep {
+    name: &'static str,
+    /// The `Step` of `run.js`.
+    description: Value,
+    constants: Formulas,
+    /// The value of each auxiliary field at the walls, in terms of those of the species.
+    at_walls: Formulas,
+}
+
+impl LiveStep {
+    fn new(name: &'static str, model: &Model, grid: &Grid) -> Self {
+        let (passes, species, mut constants) =
+            (Passes::new(model, grid), model.species.len(), Vec::new());
+        let mut pass = |number: usize| {
+            let (fields, outputs): (Vec<_>, Vec<_>) = match number + 1 == passes.count() {
+                true => passes.rates.iter().copied().enumerate().unzip(),
+                false => passes
+                    .written_by(number)
+                    .map(|it| (species + it, passes.auxiliaries[it].definition))
+                    .unzip(),
+            };
+            let (statements, results) = passes.graph.glsl(&outputs, &mut constants);
+            json!({"fields": fields, "statements": statements, "results": results})
+        };
+        let each = Value::from_iter((0..passes.count()).map(&mut pass));
+        Self {
+            name,
+            description: json!({"passes": each, "is_odd": passes.is_odd, "constants": constants.len()}),
+            constants: passes.graph.formulas(&constants),
+            at_walls: passes
+                .graph
+                .formulas(&Vec::from_iter(passes.auxiliaries.iter().map(|it| it.at_wall))),
+        }
+    }
 }
 
 /// Whether the profile's closed forms, presets and spatial map apply to this sweep.
@@ -30,10 +68,7 @@ fn is_plain(spec: &Spec, profile: &Profile) -> bool {
 
 impl LiveModel {
     pub fn of(spec: &Spec) -> Result<Self> {
-        let step = |name, model: &Model| {
-            let (rates, constants) = model.graph.glsl(&model.rates);
-            (name, format!("{}\n{rates}", assets::STEP), constants)
-        };
+        let step = |name, model: &Model| LiveStep::new(name, model, &spec.grid);
         let Some(profile) = spec.profile.filter(|profile| is_plain(spec, profile)) else {
             let steps = vec![step("step", &spec.model)];
             return Ok(Self { model: spec.model.clone(), spatial_ends: None, steps });
@@ -52,9 +87,8 @@ impl LiveModel {
         Ok(Self { model, spatial_ends: Some(ends), steps })
     }
 
-    pub fn shaders(&self) -> impl Iterator<Item = (&str, &str)> {
-        let steps = self.steps.iter().map(|(name, source, _)| (*name, &source[..]));
-        assets::SHADERS.iter().copied().chain(steps)
+    pub fn steps(&self) -> Value {
+        self.steps.iter().map(|it| (it.name, it.description.clone())).collect()
     }
 
     /// The `FORMULAS` of `generated.d.ts`.
@@ -68,17 +102,20 @@ impl LiveModel {
         let walls: Vec<_> = walls.iter().map(optional).collect();
         let given = if let Totals::Given(given) = totals { &given[..] } else { &[] };
         let totals: Vec<_> = given.iter().map(Formulas::javascript).collect();
-        let constants = self
-            .steps
-            .iter()
-            .map(|(name, _, constants)| format!("{name}: {}", constants.javascript()));
+        let by_step = |part: fn(&LiveStep) -> &Formulas| {
+            Vec::from_iter(
+                self.steps.iter().map(|it| format!("{}: {}", it.name, part(it).javascript())),
+            )
+            .join(", ")
+        };
         format!(
             "const FORMULAS = {{\nreactions: {reactions},\ntransport: {transport},\nderivations: {derivations},\n\
-             starts: [{}],\nwalls: [{}],\ntotals: [{}],\nconstants: {{{}}},\n}};",
+             starts: [{}],\nwalls: [{}],\ntotals: [{}],\nconstants: {{{}}},\natWalls: {{{}}},\n}};",
             starts.join(", "),
             walls.join(", "),
             totals.join(", "),
-            constants.collect::<Vec<_>>().join(", ")
+            by_step(|it| &it.constants),
+            by_step(|it| &it.at_walls)
         )
     }
 }

@@ -1,7 +1,7 @@
 //! Generates JavaScript and GLSL from expressions, for the explorer. No identifier in the output
 //! comes from the user's text.
 
-use super::{Binary, Distribution, Formulas, Function, Graph, Id, Node, Operator, Symbol};
+use super::{Binary, Distribution, Flux, Formulas, Function, Graph, Id, Node, Operator, Symbol};
 
 /// The right-hand side of the assignment for a node that has operands. `prefix` is put before the
 /// name of a function.
@@ -35,6 +35,8 @@ impl Formulas {
             Node::Symbol(Symbol::Side(axis)) => format!("inputs.sides[{axis}]"),
             Node::Symbol(Symbol::Random(Distribution::Uniform, _)) => "inputs.uniform()".into(),
             Node::Symbol(Symbol::Random(Distribution::Normal, _)) => "inputs.normal()".into(),
+            Node::Symbol(Symbol::Spacing) => "inputs.spacing".into(),
+            Node::Symbol(Symbol::TimeStep) => "inputs.timeStep".into(),
             Node::Symbol(Symbol::Time) => "(inputs.time ?? 0)".into(),
             Node::Symbol(_) | Node::Operator(..) | Node::Flux(..) => "NaN".into(),
             _ => operation(node, "Math."),
@@ -49,39 +51,44 @@ impl Formulas {
 }
 
 impl Graph {
-    /// The source of the function `rates` for `shaders/step.frag.glsl`, and the formulas of its
-    /// constants, which are precomputed in float64.
-    pub fn glsl(&self, rates: &[Id]) -> (String, Formulas) {
+    /// The GLSL statements that compute `outputs`, and the name of each. They call the macros of
+    /// `shaders/step.frag.glsl`. What is constant is appended to `constants`, to be precomputed in float64.
+    pub fn glsl(&self, outputs: &[Id], constants: &mut Vec<Id>) -> (String, Vec<String>) {
         let is_constant = |id| self.uses(id).is_constant();
-        let (mut body, mut constants) = (String::new(), Vec::new());
-        for id in self.reachable(rates, is_constant) {
+        let mut statement = |id: Id| {
             let right_side = match self.node(id) {
                 _ if is_constant(id) => {
-                    let index = constants.len();
-                    constants.push(id);
+                    constants.extend((!constants.contains(&id)).then_some(id));
+                    let index = constants.iter().position(|&known| known == id).unwrap_or(0);
                     format!("constants[{}][{}]", index / 4, index % 4)
                 }
-                Node::Symbol(Symbol::Species(index)) => format!("here[{index}]"),
-                Node::Symbol(Symbol::Operator(Operator::Laplacian, index)) => {
-                    format!("laplacian[{index}]")
-                }
-                Node::Symbol(Symbol::Operator(Operator::Derivative(axis), index)) => {
-                    format!("slopes[{axis}][{index}]")
-                }
-                Node::Symbol(Symbol::Position(axis)) => format!("position[{axis}]"),
-                Node::Symbol(Symbol::Side(axis)) => format!("sides[{axis}]"),
+                Node::Symbol(symbol) => glsl_input(symbol),
                 node => operation(node, "real_"),
             };
-            body += &format!("    float t{} = {right_side};\n", id.0);
+            format!("    float t{} = {right_side};\n", id.0)
+        };
+        let statements =
+            self.reachable(outputs, is_constant).into_iter().map(&mut statement).collect();
+        (statements, outputs.iter().map(|id| format!("t{}", id.0)).collect())
+    }
+}
+
+fn glsl_input(symbol: Symbol) -> String {
+    match symbol {
+        Symbol::Species(index) => format!("VALUE({index})"),
+        Symbol::Operator(Operator::Derivative(axis), field) => format!("SLOPE({field}, {axis})"),
+        Symbol::Operator(Operator::Second(axis), field) => format!("SECOND({field}, {axis})"),
+        Symbol::Operator(_, field) => format!("LAPLACIAN({field})"),
+        Symbol::Flux(Flux { axis: None, is_limited }, [c, e]) => {
+            format!("FLUX({c}, {e}, {is_limited})")
         }
-        let output =
-            |species: usize| rates.get(species).map_or("0.0".into(), |id| format!("t{}", id.0));
-        let source = format!(
-            "uniform vec4 constants[{}];\n\n\
-             vec4 rates(vec4 here, vec4 laplacian, mat3x4 slopes, vec3 position) {{\n{body}    return vec4({});\n}}\n",
-            constants.len().div_ceil(4).max(1),
-            [0, 1, 2, 3].map(output).join(", ")
-        );
-        (source, self.formulas(&constants))
+        Symbol::Flux(Flux { axis: Some(axis), is_limited }, [c, e]) => {
+            format!("FLUX_ALONG({c}, {e}, {is_limited}, {axis})")
+        }
+        Symbol::Random(_, draw) => format!("UNIFORM_NUMBER({draw})"),
+        Symbol::Position(axis) => format!("position[{axis}]"),
+        Symbol::Side(axis) => format!("sides[{axis}]"),
+        Symbol::Time => "time".into(),
+        _ => unreachable!("all else is constant, or made of these"),
     }
 }

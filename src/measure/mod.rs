@@ -34,6 +34,13 @@ pub(crate) use waves::MIN_STANDING_SHARE;
 /// No species has a smaller unit. One that dies in float32 stalls far below this, as a ragged field.
 const LEAST_UNIT: f64 = 1e-24;
 
+/// A field is smooth once the filter keeps this share of its squared gradient. A wave of twelve points
+/// keeps 0.87.
+const KEPT_SLOPES: f64 = 0.8;
+/// It must also have a roughness below this.
+const GRAIN: f64 = 0.005;
+const MOST_SMOOTHINGS: usize = 16;
+
 /// Which values of a species its spots have.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Peaks {
@@ -114,6 +121,26 @@ impl Analyser {
         let mut rings = self.continued.rings(u);
         rings.power.iter_mut().zip(0..).for_each(|(power, ring)| *power *= f64::from(ring).powi(2));
         rings.mesh_noise()
+    }
+
+    /// Applies the filter [1 2 1] / 4 along each axis until `u` is smooth on its mesh.
+    pub fn without_grain(&self, mut u: Vec<f32>) -> Vec<f32> {
+        for _ in 0..MOST_SMOOTHINGS {
+            let before = self.space.gradient(&u).iter().map(space::squared).sum::<f64>();
+            let smoother = (0..3).fold(u.clone(), |u, axis| {
+                let blend = |(place, own): ([usize; 3], &f32)| {
+                    (self.space.either_side(&u, place, axis).iter().sum::<f32>() + 2.0 * own) / 4.0
+                };
+                self.space.mesh.places().zip(&u).map(blend).collect()
+            });
+            let is_smooth = self.space.gradient(&smoother).iter().map(space::squared).sum::<f64>()
+                > KEPT_SLOPES * before;
+            if is_smooth && self.roughness(&u) < GRAIN {
+                break;
+            }
+            u = smoother;
+        }
+        u
     }
 
     /// The variance of `u` by wavenumber, as (q, variance in the ring at q).

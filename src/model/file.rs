@@ -109,8 +109,10 @@ impl ModelFile {
     /// Every name in any of its expressions.
     pub fn mentions(&self) -> Vec<String> {
         let tables = [&self.equations, &self.parameters, &self.shared, &self.init];
+        let totals = self.defaults.get("total").and_then(Value::as_object);
         tables
             .into_iter()
+            .chain(totals)
             .flat_map(Table::values)
             .filter_map(Value::as_str)
             .flat_map(names_in)

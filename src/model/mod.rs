@@ -93,6 +93,13 @@ impl Model {
         self.file.name.as_deref().unwrap_or("typed")
     }
 
+    /// The name of each species' Zarr array. Those named x, y or z get a trailing _, since the coordinates
+    /// have those names.
+    pub fn array_names(&self) -> Vec<String> {
+        let suffix = |name: &str| if ["x", "y", "z"].contains(&name) { "_" } else { "" };
+        self.species.iter().map(|name| format!("{name}{}", suffix(name))).collect()
+    }
+
     /// The number of the species that a user has named.
     pub fn species_named(&self, name: &str) -> Result<usize, String> {
         let known: Vec<_> = self.species.iter().map(String::as_str).collect();
@@ -189,6 +196,16 @@ impl Model {
         nodes
             .map(|id| self.graph.node(id))
             .any(|node| matches!(node, Node::Unary(Function::Step, _)))
+    }
+
+    pub fn without_noise(&self) -> Self {
+        let mut quiet = self.clone();
+        for rate in &mut quiet.rates {
+            *rate = quiet.graph.substituted(*rate, |graph, symbol| {
+                matches!(symbol, Symbol::Noise(_)).then(|| graph.number(0.0))
+            });
+        }
+        quiet
     }
 
     /// The model that has everywhere the reactions which this one has at the position of `inputs`.

@@ -90,7 +90,8 @@ impl Spec {
 
     /// Refuses a species whose name cannot be the name of a folder in a Zarr group.
     fn admit_species(&self) -> Result<()> {
-        let species = self.model.species.iter().map(String::as_str);
+        let names = self.model.array_names();
+        let species = names.iter().map(String::as_str);
         if let Some(name) = species.clone().find(|name| name.starts_with("__")) {
             return Err(bad_input!(
                 "Zarr reserves the names that begin with __; rename the species {name}"
@@ -101,7 +102,9 @@ impl Spec {
         let ignores_case = cfg!(any(windows, target_os = "macos"));
         match species
             .clone()
-            .find(|name| COORDINATES.contains(name))
+            .find(|name| {
+                COORDINATES.contains(name) || names.iter().filter(|it| it == name).count() > 1
+            })
             .or(clash.filter(|_| ignores_case))
         {
             Some(name) => Err(bad_input!(

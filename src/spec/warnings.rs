@@ -29,7 +29,8 @@ impl Spec {
     /// Warns of species names that would not work as folder names on macOS or Windows, to which a
     /// run may be copied.
     fn name_warnings(&self) -> Vec<String> {
-        let species = self.model.species.iter().map(String::as_str);
+        let names = self.model.array_names();
+        let species = names.iter().map(String::as_str);
         let used = |name: &&str| *name != "z" || self.grid.mesh.is_solid();
         let clash = case_clash(COORDINATES.into_iter().filter(used).chain(species.clone()));
         let clash = clash.filter(|[first, second]| first != second).map(|[first, second]| format!(

@@ -82,6 +82,11 @@ impl Scales {
                 if let Some(size) = size.filter(|size| OFFSET_RATIO * size < value.abs()) {
                     levels[species] = value;
                     spans[species] = 2.0 * size;
+                } else if let Some(size) =
+                    size.filter(|&size| model.order() > 2 && size > levels[species])
+                {
+                    // Such a field may change its sign, so a mean near zero says nothing of its range.
+                    (levels[species], spans[species]) = (size, size);
                 }
             }
         }

@@ -102,9 +102,12 @@ impl RunningSweep<'_> {
         }
         let mut row = self.describe(cell, finished);
         let flaws = flaws::of(spec, cell, || self.start(cell), (&row, finished))?;
-        if let Some(retries) =
-            cell.retries.after(spec, &cell.numerics, &flaws, flaws::least_intervals(cell, &row))
-        {
+        if let Some(retries) = cell.retries.after(
+            spec,
+            &cell.numerics,
+            &flaws,
+            flaws::least_intervals(spec, cell, &row),
+        ) {
             return self.hand_over(cell, retries, search, finished);
         }
         let blows_up = row.status == Status::Diverged && cell.retries.count(Flaw::Diverged) > 1;

@@ -60,6 +60,12 @@ const MIN_CROSSED_SHARE: f64 = 0.01;
 const MAX_REARRANGEMENT: [f64; 2] = [0.03, 0.12];
 /// A lattice is still annealing if its `turnover` exceeds this.
 const ANNEALING: f64 = 0.1;
+/// The exponents n for which a pattern whose interfaces shrink as t^-n is coarsening. Theory gives 1/3 if
+/// the field is conserved and 1/2 if not, and a few domains scatter widely about that.
+const COARSENING: std::ops::Range<f64> = 0.12..1.5;
+/// Its range must also be this fraction of that of the whole run, and its `outline` above the second.
+const FULL_HEIGHT: f64 = 0.75;
+const SEVERAL_DOMAINS: f64 = 2.5;
 const LONGER: &str = "use a longer --time";
 
 /// Classifies a single frame, and leaves the dynamics undetermined.
@@ -116,6 +122,17 @@ impl Label {
         if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) && crosses {
             self.dynamics = Some(Dynamics::Moving);
         }
+        if let Some(name) = self.runner_up.filter(|_| self.is_withheld_as_unsettled()).or(self.name)
+            && is_coarsening(name, features, duration)
+            && self.caveat.is_none()
+        {
+            let rate = -motion.spread_rate.unwrap_or_default() * duration;
+            let label = by_tree(features).with_dynamics(Dynamics::Coarsening);
+            let reason = label.reason.map(|it| {
+                format!("{it}; coarsening, with its interfaces shrinking as t^-{rate:.2}")
+            });
+            return Label { reason, ..label };
+        }
         // Stripes may take thousands of growth times to break into spots, or spots to merge. In the audit,
         // the labels that had changed at ten times the time were those of such lattices near a border.
         let is_steady_lattice =
@@ -136,6 +153,24 @@ impl Label {
         }
         self
     }
+
+    fn is_withheld_as_unsettled(&self) -> bool {
+        self.name == Some(Pattern::Unclassified) && self.dynamics == Some(Dynamics::Unsettled)
+    }
+}
+
+/// Whether a pattern of many domains keeps its full height, and loses interface as a power of the time.
+fn is_coarsening(pattern: Pattern, features: &Features, duration: f64) -> bool {
+    let (shape, motion) = (&features.shape, &features.motion);
+    let height = features.u_max.zip(features.u_min).map(|(high, low)| high - low);
+    !matches!(
+        pattern,
+        Pattern::Uniform | Pattern::Unclassified | Pattern::Waves | Pattern::Turbulence
+    ) && motion.samples >= Some(FEWEST_SAMPLES as f64)
+        && motion.spread_rate.is_some_and(|rate| COARSENING.contains(&(-rate * duration)))
+        && motion.retracing < Some(MIN_OSCILLATION_RETRACING)
+        && height > motion.excursion.map(|it| FULL_HEIGHT * it)
+        && shape.outline > Some(SEVERAL_DOMAINS)
 }
 
 /// Whether a pattern that does not fluctuate is coarsening, or spreading if it `may_spread`, so that the length of its

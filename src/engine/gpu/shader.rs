@@ -18,8 +18,9 @@ const TILE: &str = include_str!("../../../shaders/tile.wgsl");
 const MARCH: &str = include_str!("../../../shaders/march.wgsl");
 const STAGES: &str = include_str!("../../../shaders/stages.wgsl");
 const OBSERVE: &str = include_str!("../../../shaders/observe.wgsl");
-/// Their partial probes must fit the 16 KiB of workgroup memory that every adapter has.
-const OBSERVER_THREADS: usize = 128;
+const OBSERVER_THREADS: usize = 256;
+/// The partial probes of these threads fit the 16 KiB of workgroup memory that every adapter has.
+const PROBE_THREADS: usize = 128;
 /// The most workgroups along one axis of a dispatch that every adapter allows.
 const MAX_GROUPS: usize = 65_535;
 
@@ -190,7 +191,7 @@ impl Shader {
         let sites = Tally::sites(mesh);
         let numbers = [
             ("MEASURED", scheme.measured),
-            ("THREADS", OBSERVER_THREADS),
+            ("THREADS", if self == Self::Probe { PROBE_THREADS } else { OBSERVER_THREADS }),
             ("PART", self.part(mesh)),
             ("PARTS", self.parts(mesh)),
             ("TALLY_LEN", Tally::len(mesh)),

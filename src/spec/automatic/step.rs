@@ -93,7 +93,7 @@ impl Chooser<'_> {
             let is_saturated = |size: &f64| {
                 change_of_rates(model, &inputs, &base, &at(*size)) > SATURATED * base.fastest_rate()
             };
-            let mut sizes = (0..40)
+            let mut sizes = (0..60)
                 .map(|step| 0.1 * 1.15_f64.powi(step))
                 .filter(|_| base.transport.balance().is_some());
             State::at(model, &inputs, at(sizes.find(is_saturated).unwrap_or(1.0))).transport

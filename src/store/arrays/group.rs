@@ -17,7 +17,7 @@ pub(crate) type Coordinates = (&'static str, Vec<f64>);
 
 impl Group {
     pub fn of_species(spec: &Spec, name: &str, mesh: Mesh) -> Self {
-        let arrays = spec.model.species.clone();
+        let arrays = spec.model.array_names();
         Self { name: name.into(), arrays, mesh, precision: spec.precision }
     }
 

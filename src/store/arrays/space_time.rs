@@ -20,7 +20,7 @@ const LEVELS: f64 = 256.0;
 /// Returns the Zarr group of the space-time plots, which only a 1D run has.
 pub(crate) fn group(spec: &Spec) -> Option<Group> {
     let mesh = Mesh::plane(Tally::sites(spec.grid.mesh).points(), ROWS);
-    let arrays = vec![spec.model.species[spec.measured()].clone()];
+    let arrays = vec![spec.model.array_names().remove(spec.measured())];
     let group = Group { name: SPACE_TIME.into(), arrays, mesh, precision: Precision::Single };
     (spec.grid.mesh.dimensions() == 1).then_some(group)
 }

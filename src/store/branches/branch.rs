@@ -168,7 +168,7 @@ impl<'a> BranchWriter<'a> {
         let is_steady = points().all(|point| problem.extent(point) == widest);
         let unit = if is_open || is_steady { widest } else { 1.0 };
         declared.reals("x", &dimensions[1..], shares().map(|share| share * unit).collect())?;
-        for (species, name) in problem.model.species.iter().enumerate() {
+        for (species, name) in problem.model.array_names().iter().enumerate() {
             let profile = |point| {
                 problem.profile(point, species, shares().map(|share| share * stretch(point)))
             };

@@ -29,6 +29,10 @@ impl Row {
         if spec.is_spatial_map() && self.pattern.name.is_some() {
             self.pattern = Label::unclassified("the rates vary across the domain");
         }
+        if spec.model.is_noisy() {
+            self.pattern.reason =
+                self.pattern.reason.take().map(|it| format!("under the noise: {it}"));
+        }
         let pattern = self.pattern.clone();
         self.pattern = match self.attempts.flaw {
             Some(Flaw::Rounding) => pattern.abstain("rounding errors grew where the start lay at an unstable state; use --scheme adaptive".into()),
@@ -36,7 +40,7 @@ impl Row {
             Some(Flaw::Negative) => pattern.withdrawn(Caveat::UnreachableValue, "a concentration is far below zero, where only the error of the mesh can have carried it; use a larger --size or a smaller --length".into()),
             Some(Flaw::DiedOut) => Label { caveat: Some(Caveat::DiedOut), ..pattern.contested("a disturbance survived on a line or a radius, and may last on a finer mesh, in a larger domain or with periodic boundaries") },
             Some(Flaw::SearchDiverged) => pattern.with_doubt("a large disturbance blew up or was too sharp to follow; try an --init with --scheme euler"),
-            Some(Flaw::Unsettled) if pattern.dynamics != Some(Dynamics::Unsettled) => pattern.with_doubt("it was still spreading, coarsening or growing; use a longer --time"),
+            Some(Flaw::Unsettled) if !matches!(pattern.dynamics, Some(Dynamics::Unsettled | Dynamics::Coarsening)) => pattern.with_doubt("it was still spreading, coarsening or growing; use a longer --time"),
             _ => pattern,
         };
         self.compare_with_refined();

@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
+use super::noise;
 use super::stopping::{UniformStates, ranges_of};
 use super::task::Finished;
-use crate::domain::{Boundary, Grid, narrowed};
+use crate::domain::{Boundary, narrowed};
 use crate::measure::{Analyser, Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
 use crate::stability::{Analysis, NamedState, Stability, states_with};
@@ -12,7 +13,7 @@ use crate::store::{Attempts, Direction, LinearTheory, Row, Status, peaks};
 use crate::sweep::RunningSweep;
 
 impl RunningSweep<'_> {
-    fn measure(&self, grid: &Grid, finished: &Finished) -> Features {
+    fn measure(&self, cell: &Cell, finished: &Finished) -> Features {
         if finished.status == Status::Diverged {
             return Features::default();
         }
@@ -24,8 +25,18 @@ impl RunningSweep<'_> {
             Status::StoppedEarly if finished.position.early_end.is_none() => f64::INFINITY,
             _ => unit_of(range(values), most - least),
         };
-        let mut features =
-            Analyser::on(grid).measure_in(unit, peaks(self.spec), values, &finished.history);
+        let (analyser, peaks) = (Analyser::on(&cell.numerics.grid), peaks(self.spec));
+        let mut features = analyser.measure_in(unit, peaks, values, &finished.history);
+        if self.spec.model.is_noisy() {
+            let (frame, history) = noise::pattern_under(self.spec, cell, finished, &features);
+            let under = analyser.measure_in(
+                unit,
+                peaks,
+                &frame,
+                history.as_ref().unwrap_or(&finished.history),
+            );
+            (features.shape, features.motion) = (under.shape, under.motion);
+        }
         features.motion.travel = Some(finished.position.travel);
         features.motion.excursion = Some(most - least);
         features.motion.excursion_low = Some(least);
@@ -35,7 +46,7 @@ impl RunningSweep<'_> {
 
     pub fn describe(&self, cell: &Cell, finished: &Finished) -> Row {
         let spec = self.spec;
-        let features = self.measure(&cell.numerics.grid, finished);
+        let features = self.measure(cell, finished);
         let point = spec.point_of(cell.id);
         let is_forth = 2 * point < self.rounds.points.len();
         let mut row = Row {

@@ -130,15 +130,24 @@ fn is_rearranging(spec: &Spec, cell: &Cell, row: &Row) -> bool {
     let may_spread = cell.retries.nucleus.is_some();
     spec.starts[cell.start].is_noise()
         && !must_remain
+        && !coarsens_for_ever(spec, cell, row)
         && (is_passing
             || patterns::is_rearranging(&row.pattern, &row.features, row.t_end, may_spread))
 }
 
+/// Whether the domains of a separated mixture are coarsening. More time would end only in the one
+/// domain that the box allows.
+fn coarsens_for_ever(spec: &Spec, cell: &Cell, row: &Row) -> bool {
+    row.pattern.dynamics == Some(Dynamics::Coarsening)
+        && !spec.model.is_reaction_diffusion()
+        && cell.scales.states.iter().any(|state| state.conserved > 0)
+}
+
 /// The sampling intervals after which the label of `row` is believed, if it still holds then.
-pub(crate) fn least_intervals(cell: &Cell, row: &Row) -> f64 {
+pub(crate) fn least_intervals(spec: &Spec, cell: &Cell, row: &Row) -> f64 {
     let confidence = row.pattern.confidence.unwrap_or_default();
     match row.pattern.dynamics {
-        _ if row.status != Status::Complete => 0.0,
+        _ if row.status != Status::Complete || coarsens_for_ever(spec, cell, row) => 0.0,
         // A structure that the search has laid down may be slow to spread, or have a slow instability.
         _ if cell.retries.nucleus.is_some() && row.pattern.name == Some(Pattern::Localised) => {
             2.0 * LEAST_INTERVALS[2]
@@ -148,7 +157,7 @@ pub(crate) fn least_intervals(cell: &Cell, row: &Row) -> f64 {
         Some(Dynamics::Oscillating) if row.pattern.name == Some(Pattern::Uniform) => {
             LEAST_INTERVALS[1]
         }
-        Some(Dynamics::Unsettled) => LEAST_INTERVALS[2],
+        Some(Dynamics::Unsettled | Dynamics::Coarsening) => LEAST_INTERVALS[2],
         _ => LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }],
     }
 }

@@ -3,6 +3,7 @@
 mod abundance;
 mod describe;
 pub(super) mod flaws;
+mod noise;
 mod schedule;
 pub(super) mod simulation;
 pub(super) mod starts;

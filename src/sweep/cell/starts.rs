@@ -103,15 +103,16 @@ impl<'a> Starts<'a> {
         }
         if start.is_noise() && !cell.retries.has_structure() {
             // Multiplicative noise leaves a zero species at zero, so such a species gets additive
-            // noise.
+            // noise. So does a signed field whose mean is small.
             let typical = Inputs { species: levels, ..spec.inputs(&cell.parameters.values) };
             // The noise takes both signs if the species can, since noise of one sign would start a
             // field of oscillators in phase.
             let least = if spec.model.crosses_zero(&typical) { -noise } else { 0.0 };
-            let absent =
-                field.each_species_mut().zip(levels).filter(|(values, _)| values[0] == 0.0);
+            let absent = field.each_species_mut().zip(levels).filter(|(values, level)| {
+                values[0] == 0.0 || spec.model.order() > 2 && values[0].abs() < **level / 2.0
+            });
             for (values, level) in absent {
-                values.fill_with(|| level * random.between(least, noise));
+                values.iter_mut().for_each(|it| *it += level * random.between(least, noise));
             }
         }
         self.with_totals(cell, field)

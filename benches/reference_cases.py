@@ -1,0 +1,117 @@
+"""Runs the cases of data/general.toml, and compares each with its exact or independent values."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from binary import CHECKOUT, Feedkill, Flags, Run
+from stopwatch import NotMeasuredError
+from suite import Suite, command_line, run_sections
+
+Case = dict[str, Any]
+TABLES = tomllib.loads((CHECKOUT / "data/general.toml").read_text())
+MODELS: dict[str, dict[str, str]] = TABLES["models"]
+CASES: dict[str, Case] = TABLES["cases"]
+
+
+@dataclass(frozen=True)
+class Check:
+    quantity: str
+    found: object
+    expected: object
+    tolerance: float | None
+
+    @property
+    def holds(self) -> bool:
+        if self.tolerance is None:
+            return self.found == self.expected
+        return bool(abs(np.float64(self.found) - np.float64(self.expected)) <= self.tolerance)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The names that the expressions of a case's checks may use."""
+
+    run: Run
+
+    @cached_property
+    def names(self) -> dict[str, Any]:
+        row = self.run.table().row(0, named=True)
+        species = list(self.run.manifest["spec"]["model"]["equations"])
+        if row["nx"] == self.run.field(0).shape[-1]:
+            row |= dict(zip(species, self.run.field(0), strict=True))
+        dx = row["length"] / row["nx"]
+        helpers = {"np": np, "dx": dx, "x": (np.arange(row["nx"]) + 0.5) * dx}
+        return row | helpers | {"peaks": peaks, "rises": rises, "series": self.series}
+
+    def series(self, column: int = 0) -> NDArray[np.float64]:
+        """The times, and the values of the tracked quantity with this number."""
+        table = pl.read_parquet(self.run.path / "series.parquet")
+        tracked = self.run.manifest["spec"]["track"]
+        return table.select("t", tracked[column]).to_numpy().T
+
+
+def peaks(values: NDArray[np.float64], above: float) -> int:
+    """The number of local maxima above a level, on a ring."""
+    line = values.ravel()
+    return int(np.sum((line > np.roll(line, 1)) & (line >= np.roll(line, -1)) & (line > above)))
+
+
+def rises(times: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The times at which a series rises through its mean."""
+    offsets = values - values.mean()
+    before = np.flatnonzero((offsets[:-1] < 0) & (offsets[1:] >= 0))
+    shares = offsets[before] / (offsets[before] - offsets[before + 1])
+    return np.asarray(times[before] + shares * (times[before + 1] - times[before]))
+
+
+def flags_of(case: Case) -> Flags:
+    flags = {key: value for key, value in case.items() if key not in ("checks", "slow", "theory")}
+    if flags.get("model") in MODELS:
+        flags["equation"] = MODELS[flags.pop("model")]
+    return {key: tuple(it) if isinstance(it, list) else it for key, it in flags.items()}
+
+
+def checks_of(feedkill: Feedkill, case: Case, **settings: object) -> Iterator[Check]:
+    """A case that is `theory` goes to `feedkill stability`, and its checks see that command's JSON."""
+    if case.get("theory"):
+        names = json.loads(feedkill("stability", json=True, **flags_of(case)).stdout)
+        base = [state for state in names.get("states", []) if state["name"] == "base"]
+        names |= {"base": base[0]} if base else {}
+    else:
+        names = Result(feedkill.sweep(**flags_of(case), **settings)).names
+    for quantity, expected, *tolerance in case["checks"]:
+        found = eval(quantity, dict(names))  # noqa: S307
+        yield Check(quantity, found, expected, tolerance[0] if tolerance else None)
+
+
+def cases(suite: Suite) -> None:
+    options, report, failures = suite.options, suite.report, 0
+    settings = {"scheme": options.scheme} if options.scheme else {}
+    report.table(["Case", "Quantity", "Found", "Expected", "Tolerance", "Holds"])
+    for name in options.only or suite.pick(list(CASES), list(CASES)[:2]):
+        try:
+            for it in checks_of(suite.feedkill, CASES[name], backend=options.backend, **settings):
+                found = f"{it.found:.7g}" if isinstance(it.found, float) else it.found
+                verdict = "yes" if it.holds else "NO"
+                report.row(name, it.quantity, found, str(it.expected), it.tolerance or "", verdict)
+                failures += not it.holds
+        except NotMeasuredError as error:
+            report.row(name, error, "", "", "", "NO")
+            failures += 1
+    report.target("The checks that fail", failures, "at most", 0)
+
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("--only", action="append", help="run just this case")
+    parser.add_argument("--backend", default="cpu", help="for every case")
+    parser.add_argument("--scheme", help="for every case, in place of the automatic one")
+    run_sections("reference_cases", parser, [cases])

@@ -1,0 +1,77 @@
+//! Finds the pattern under the noise of a stochastic run. What is measured and labelled is that pattern.
+//!
+//! A pattern that stays in place shows in the mean over the sampling window. One that moves shows in
+//! the final field, once its grain is smoothed away. Fluctuations that fade when the noise stops are
+//! no pattern.
+
+use super::task::Finished;
+use crate::domain::{Field, Tally, narrowed};
+use crate::engine::cpu::InstructionSet;
+use crate::engine::{Scheme, advance_alone};
+use crate::measure::{Analyser, Features, History, Level};
+use crate::model::Parameters;
+use crate::spec::{Cell, Spec};
+
+/// A pattern stays in place if its mean over time has this share of the variance.
+const LASTING: f64 = 0.4;
+/// A fluctuation has faded once its standard deviation has fallen to this fraction. It is looked at
+/// after each of this many sampling intervals.
+const FADED: f64 = 0.1;
+const INTERVALS_PER_LOOK: usize = 10;
+/// A uniform field oscillates if its `periodicity` and its `synchrony` both exceed this.
+const COHERENT: f64 = 0.6;
+
+/// The frame to measure in place of the final one, and its history unless that is the run's own.
+/// `raw` are the features of the noisy field itself.
+pub(super) fn pattern_under(
+    spec: &Spec,
+    cell: &Cell,
+    finished: &Finished,
+    raw: &Features,
+) -> (Vec<f32>, Option<History>) {
+    let (analyser, mesh) = (Analyser::on(&cell.numerics.grid), finished.field.mesh);
+    let (last, motion) = (finished.field.narrow(spec.measured()), &raw.motion);
+    let History::Sampled { tally, samples, interval } = &finished.history else {
+        return (last, None);
+    };
+    let at_rest = |frame: Vec<f32>| {
+        let mut tally = Tally::new(mesh, &frame);
+        (0..*samples).for_each(|sample| tally.add(sample, &frame));
+        (frame, Some(History::Sampled { tally, samples: *samples, interval: *interval }))
+    };
+    if motion.persistence > Some(LASTING) {
+        let mean = tally.mean(*samples).into_iter().map(f64::from).collect();
+        let mean = Field { mesh: Tally::lattice(mesh), values: mean }.resampled(mesh);
+        return at_rest(analyser.without_grain(narrowed(&mean.values)));
+    }
+    if !fades_without_noise(spec, cell, &finished.field, *samples) {
+        return (analyser.without_grain(last), None);
+    }
+    let flat = vec![raw.u_mean.unwrap_or_default() as f32; mesh.points()];
+    if motion.periodicity > Some(COHERENT) && motion.synchrony > Some(COHERENT) {
+        (flat, None)
+    } else {
+        at_rest(flat)
+    }
+}
+
+fn fades_without_noise(spec: &Spec, cell: &Cell, field: &Field, intervals: usize) -> bool {
+    let scheme = Scheme {
+        model: spec.model.without_noise().into(),
+        ..Scheme::of(&spec.alike(&cell.numerics))
+    };
+    let mut engine = InstructionSet::best().engine(&scheme, 1);
+    let spread = |field: &Field| Level::of(&field.narrow(spec.measured())).std.unwrap_or_default();
+    let steps =
+        (INTERVALS_PER_LOOK as f64 * cell.numerics.interval / cell.parameters.dt).ceil() as u32;
+    let mut quiet = field.clone();
+    (0..intervals.div_ceil(INTERVALS_PER_LOOK) as u64).any(|look| {
+        let parameters = Parameters {
+            first_step: cell.steps() as u64 + look * u64::from(steps),
+            ..cell.for_engine()
+        };
+        quiet =
+            advance_alone(&mut *engine, &parameters, &quiet, steps).expect("the CPU does not fail");
+        spread(&quiet) < FADED * spread(field)
+    })
+}
