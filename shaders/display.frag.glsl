@@ -5,7 +5,7 @@ precision highp float;
 
 uniform highp sampler2D field;
 uniform sampler2D palette;
-// The numbers of those two species, and the values at which the palette begins and ends.
+// The channels of those two species, and the values at which the palette begins and ends.
 uniform vec2 species;
 uniform vec2 ends;
 // What turns the height's rise over one mesh spacing into a slope; zero for a flat picture.

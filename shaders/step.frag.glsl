@@ -1,28 +1,34 @@
 #version 300 es
-// One forward Euler step of up to four species. The texture's wrap mode is the boundary condition:
-// repeating is periodic, and repeating the edge is a wall half a spacing out.
+// One pass of a forward Euler step. It writes up to four auxiliary fields, or steps up to four species.
+// The textures' wrap mode is the boundary condition: repeating is periodic, and repeating the edge is
+// a wall half a spacing out.
+//
+// src/explorer/live/passes.js appends `main`, which has the model's statements, and defines these:
+//   SHEETS         the number of textures that this pass may read, each with up to four fields
+//   SLOTS          for each field, four times the number of its texture, plus its channel
+//   CONSTANTS      the number of vectors that the constants fill
+//   TURNED         1 if the textures' x is the domain's y, as for a line along y
+//   NINE           1 for the nine-point Laplacian
+//   HAS_ODD_FIELD  1 if some field's ghost values are not just its mirror image
 
 precision highp float;
+precision highp int;
 
-uniform highp sampler2D field;
-// The stencil's weights for an edge neighbour and a corner neighbour.
-uniform vec2 weights;
+uniform highp sampler2D sheets[SHEETS];
+// The value of each field at the walls.
+uniform vec4 walls[SHEETS];
+uniform vec4 constants[CONSTANTS];
 uniform float dx;
 uniform float dt;
+uniform float time;
 uniform vec4 sides;
-// 1 along each axis that has fixed values at its ends, and those values.
-uniform vec2 fixed_ends;
-uniform vec4 walls;
-// 1 if the texture's x is the domain's y, as for a line along y.
-uniform float turned;
+// The key from which every point draws its noise in this step.
+uniform uvec2 key;
 // As in the other engines, this keeps Gray-Scott's dying v out of the denormal numbers.
 uniform float trace;
 
 in vec2 place;
 out vec4 next;
-
-// The model's own, which the program appends.
-vec4 rates(vec4 here, vec4 laplacian, mat3x4 slopes, vec3 position);
 
 #define real_exp exp
 #define real_abs abs
@@ -67,28 +73,85 @@ float real_pow(float base, float exponent) {
     return is_nan(base) ? base : base < 0.0 ? parity * size : size;
 }
 
-// Beyond a fixed wall stands twice its value, less the mirror image.
-vec4 walled(vec4 mirrored, vec2 offset) {
+// The fields of one texture at this point, and at its lower and upper neighbour along each of the
+// texture's axes. `curvature` is dx^2 times their Laplacian.
+struct Neighbourhood {
+    vec4 here;
+    mat2x4 lower;
+    mat2x4 upper;
+    vec4 curvature;
+};
+
+// Beyond a wall, an odd field has twice the wall's value, less its mirror image.
+vec4 walled(vec4 mirrored, vec2 offset, mat2x4 is_odd, vec4 wall) {
     vec2 point = gl_FragCoord.xy + offset;
-    vec2 beyond = step(point, vec2(0.0)) + step(vec2(textureSize(field, 0)), point);
-    return dot(beyond, fixed_ends) == 1.0 ? 2.0 * walls - mirrored : mirrored;
+    vec2 beyond = step(point, vec2(0.0)) + step(vec2(textureSize(sheets[0], 0)), point);
+    return mix(mirrored, 2.0 * wall - mirrored, equal(is_odd * beyond, vec4(1.0)));
 }
 
-// Summing differences lets a flat field feel exactly no diffusion.
-#define RISE(x, y) (walled(textureOffset(field, place, ivec2(x, y)), vec2(x, y)) - here)
+#if HAS_ODD_FIELD
+#define AT(x, y) walled(textureOffset(sheet, place, ivec2(x, y)), vec2(x, y), is_odd, wall)
+#else
+#define AT(x, y) textureOffset(sheet, place, ivec2(x, y))
+#endif
 
-void main() {
-    vec4 here = texture(field, place);
-    vec4 west = RISE(-1, 0), east = RISE(1, 0), south = RISE(0, -1), north = RISE(0, 1);
-    vec4 curvature = weights.x * (west + east + south + north);
-    if (weights.y > 0.0) {
-        curvature += weights.y * (RISE(-1, -1) + RISE(1, -1) + RISE(-1, 1) + RISE(1, 1));
-    }
-    mat3x4 rises = mat3x4(east - west, north - south, vec4(0.0));
-    vec3 point = vec3(gl_FragCoord.xy, 0.5);
-    if (turned > 0.0) {
-        rises = mat3x4(rises[1], rises[0], rises[2]);
-        point = point.yxz;
-    }
-    next = here + dt * rates(here, curvature / (dx * dx), rises / (2.0 * dx), point * dx) + trace;
+Neighbourhood neighbourhood(highp sampler2D sheet, mat2x4 is_odd, vec4 wall) {
+    vec4 here = texture(sheet, place), west = AT(-1, 0), east = AT(1, 0), south = AT(0, -1), north = AT(0, 1);
+    // Summing differences lets a flat field feel exactly no diffusion.
+    vec4 curvature = (west - here) + (east - here) + (south - here) + (north - here);
+#if NINE
+    vec4 corners = (AT(-1, -1) - here) + (AT(1, -1) - here) + (AT(-1, 1) - here) + (AT(1, 1) - here);
+    curvature = 4.0 / 6.0 * curvature + 1.0 / 6.0 * corners;
+#endif
+    return Neighbourhood(here, mat2x4(west, south), mat2x4(east, north), curvature);
 }
+
+// Twice the coefficient on a face, times the rise of the potential across it. The coefficient is the
+// mean of the two points', and if it is limited, at most twice that of the point which the flux drains.
+float face(vec2 coefficients, float rise, bool is_limited) {
+    float central = (coefficients[0] + coefficients[1]) * rise;
+    if (!is_limited) {
+        return central;
+    }
+    vec2 bounds = 4.0 * coefficients * rise;
+    return real_max(real_min(bounds[0], 0.0), real_min(real_max(bounds[1], 0.0), central));
+}
+
+// d/dx (c de/dx), from the values of c and of e at three points in a row.
+float flux(vec3 c, vec3 e, bool is_limited) {
+    return (face(c.yz, e.z - e.y, is_limited) - face(c.xy, e.y - e.x, is_limited)) / (2.0 * dx * dx);
+}
+
+// This is the hash of src/domain/random.rs.
+uint mixed(uint word) {
+    word = (word ^ (word >> 16)) * 0x7feb352du;
+    word = (word ^ (word >> 15)) * 0x846ca68bu;
+    return word ^ (word >> 16);
+}
+
+float uniform_number(uint draw) {
+    uint point = uint(gl_FragCoord.y) * uint(textureSize(sheets[0], 0).x) + uint(gl_FragCoord.x);
+    return float((mixed(mixed(point ^ key.x) + key.y + draw * 0x9e3779b9u) >> 8) | 1u) / 16777216.0;
+}
+
+vec3 own_position() {
+    return vec3(TURNED == 1 ? gl_FragCoord.yx : gl_FragCoord.xy, 0.5) * dx;
+}
+
+vec4 stepped(vec4 here, vec4 rates) {
+    return here + dt * rates + trace;
+}
+
+#define OF(f, part) around[SLOTS[f] / 4].part[SLOTS[f] % 4]
+#define LOWER(f, axis) OF(f, lower[axis ^ TURNED])
+#define UPPER(f, axis) OF(f, upper[axis ^ TURNED])
+#define ROW(f, axis) vec3(LOWER(f, axis), VALUE(f), UPPER(f, axis))
+
+// The model's statements call these.
+#define VALUE(f) OF(f, here)
+#define SLOPE(f, axis) ((UPPER(f, axis) - LOWER(f, axis)) / (2.0 * dx))
+#define SECOND(f, axis) (((LOWER(f, axis) - VALUE(f)) + (UPPER(f, axis) - VALUE(f))) / (dx * dx))
+#define LAPLACIAN(f) (OF(f, curvature) / (dx * dx))
+#define FLUX_ALONG(c, e, is_limited, axis) flux(ROW(c, axis), ROW(e, axis), is_limited)
+#define FLUX(c, e, is_limited) (FLUX_ALONG(c, e, is_limited, 0) + FLUX_ALONG(c, e, is_limited, 1))
+#define UNIFORM_NUMBER(draw) uniform_number(uint(draw))

@@ -63,7 +63,7 @@ function stateFromFragment(table, address) {
     const changes = keys.map(({ name, key }) => [name, Number(given.get(key) || NaN)]);
     const values = withValues(state.values, changes);
     const areFinite = changes.every(([, value]) => Number.isFinite(value));
-    return areFinite && !objectionTo(values, table.grid(state.row)) ? values : null;
+    return areFinite && !objectionTo(table, state.row, values) ? values : null;
   };
   // Coefficients of cross-diffusion may be well-posed together and not one by one.
   for (const keys of taking(asked) ? [asked] : asked.map((one) => [one])) {

@@ -6,6 +6,11 @@ interface Inputs {
   species: number[];
   position: number[];
   sides: number[];
+  /** It is 0 unless it is given. */
+  time?: number;
+  /** Only the constants of a step read these. */
+  spacing?: number;
+  timeStep?: number;
   /** Only a start draws these. */
   uniform?: () => number;
   normal?: () => number;
@@ -16,7 +21,7 @@ type Formula = (inputs: Inputs) => number[];
 declare const FORMULAS: {
   /** The reaction of each species, and then the rows of the Jacobian. */
   reactions: Formula;
-  /** The rows of the diffusion matrix, and then those of advection along x, y and z. */
+  /** The rows of the matrix of each of the model's `powers`, about a uniform state. */
   transport: Formula;
   /** Every parameter, from the free ones. */
   derivations: Formula;
@@ -27,4 +32,6 @@ declare const FORMULAS: {
   totals?: Formula[];
   /** Those of each step's shader. */
   constants: Record<string, Formula>;
+  /** The value of each step's auxiliary fields at the walls, from those of the species. */
+  atWalls: Record<string, Formula>;
 };

@@ -1,7 +1,7 @@
 // These functions evaluate the formulas that the program generated from the model.
 
 /* global FORMULAS, MODEL */
-/* exported centreOf, derivedValues, parameterIn, reactionAt, transportAt, withValues */
+/* exported centreOf, derivedValues, matrixIn, parameterIn, reactionAt, withValues */
 
 /** @typedef {number[][]} Matrix A matrix is a list of its rows. */
 
@@ -22,15 +22,6 @@ function centreOf(values, { nx, ny, nz = 1, dx }) {
 function reactionAt(inputs, species) {
   const entries = FORMULAS.reactions({ ...inputs, species });
   return { rates: entries.slice(0, species.length), jacobian: matrixIn(entries, species.length) };
-}
-
-/** Only the axes along which something is carried have a matrix of advection. @param {Inputs} inputs */
-function transportAt(inputs) {
-  const entries = FORMULAS.transport(inputs);
-  const size = MODEL.species.length ** 2;
-  const [diffusion, ...along] = [0, 1, 2, 3].map((at) => matrixIn(entries, at * size));
-  const advection = along.filter((speeds) => speeds.flat().some((speed) => speed !== 0));
-  return { diffusion, advection };
 }
 
 /** @param {number[]} values @param {string} name */

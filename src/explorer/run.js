@@ -36,7 +36,25 @@
  * @property {Parameter[]} parameters
  * @property {string[]} plane
  * @property {string[]} axes The parameters that the map prefers to have across and up.
- * @property {boolean} varies Whether a coefficient depends on the position.
+ * @property {boolean} varies Whether a coefficient depends on the position or the time.
+ * @property {boolean} depends_on_time
+ * @property {boolean} noisy
+ * @property {number} order That of the highest spatial derivative.
+ * @property {boolean} reaction_diffusion Whether the equations are autonomous, and their only
+ *   transport is diffusion and advection whose coefficients hold no species.
+ * @property {Powers[]} powers The products of operators in the linearised equations.
+ */
+
+/** @typedef {{laplacians: number, along: number[]}} Powers Those of lap, and of d/dx, d/dy and d/dz. */
+
+/**
+ * One way of stepping the live field. Its fields are the species, and then the auxiliary ones.
+ * @typedef {object} Step
+ * @property {{fields: number[], statements: string, results: string[]}[]} passes Each has GLSL
+ *   whose `results` are the values of auxiliary `fields`, or in the last pass the species' rates.
+ * @property {boolean[][]} is_odd For each field and axis, whether the ghost beyond a wall is twice
+ *   the wall's value less the mirror image. Otherwise it is the mirror image.
+ * @property {number} constants How many there are.
  */
 
 /**
@@ -114,6 +132,7 @@
  * @property {string | null} author The author of the profile's published map.
  * @property {{place: Point, regime: string}[]} published The labelled points of a published map.
  * @property {Record<string, string>} shaders
+ * @property {Record<string, Step>} steps
  * @property {string} cells
  * @property {string} extras
  * @property {{width: number, height: number, stride: number, images: Record<number, string>}}

@@ -5,6 +5,7 @@ import "./curves.test.js";
 import "./live.test.js";
 import "./map.test.js";
 import "./models.test.js";
+import "./operators.test.js";
 import "./page.test.js";
 import "./record.test.js";
 import "./search.test.js";

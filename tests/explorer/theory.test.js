@@ -68,7 +68,8 @@ async function assertReadoutMatches({ page, words, species }, point) {
     species.forEach((own, at) =>
       assertNear(found[at], state[own], TOLERANCE * Math.abs(state[own]), `${where}: ${own}`),
     );
-    const slack = TOLERANCE * Math.max(...state.eigenvalues.map((it) => Math.hypot(...it)));
+    const rates = [...state.eigenvalues.map((it) => Math.hypot(...it)), Math.abs(state.growth_max)];
+    const slack = TOLERANCE * Math.max(...rates);
     // The page shows a conjugate pair once, and no imaginary part of a real eigenvalue.
     const spectrum = state.eigenvalues.flatMap(([re, im]) => {
       if (Math.abs(im) <= slack) return [re];
@@ -102,6 +103,11 @@ for (const [kind, equations, values] of [
     ["a=1.1", "d=20"],
   ],
   ["advection along z", ["n=lap(n)+w*n^2-0.45*n", "w=a-w-w*n^2+V*d_dz(w)"], ["a=1.2", "V=180"]],
+  ["cross-diffusion", ["u=lap((d+3*v)*u)+u*(5-3*u-v)", "v=d*lap(v)+v*(2-u-3*v)"], ["d=0.03"]],
+  ["dispersion", ["p=F-p+h*q-(p^2+q^2)*q-lap(q)", "q=-q-h*p+(p^2+q^2)*p+lap(p)"], ["F=1.2", "h=1"]],
+  ["damped waves", ["u=p", "p=lap(u)-g*p-u"], ["g=1"]],
+  ["a preferred axis", ["u=-a*d_dy(d_dy(u))-lap(lap(u))+d_dy(lap(u))-u-u^3"], ["a=3"]],
+  ["noise", ["u=lap(u)+a-u+u*noise()"], ["a=2"]],
   ["no state", ["u=lap(u)+a+u^2"], ["a=1"]],
   [
     "four species in units far apart",
@@ -208,25 +214,47 @@ test("a negative diffusivity is refused in its box, in the address and on the ma
   const page = await explore(dir, { fragment: "cell=1&Dv=-1" });
   assert.match(await page.innerText("#address-note"), /no usable value for Dv/);
   const readout = await page.innerText("#live-stability");
-  const assertRefused = async (eigenvalue) => {
-    assert.match(
-      await page.innerText("#refusal"),
-      new RegExp(`eigenvalue ${eigenvalue}.*ill-posed`),
-    );
+  const assertRefused = async () => {
+    assert.match(await page.innerText("#refusal"), /ill-posed/);
     assert.equal(await page.innerText("#live-stability"), readout);
     assert.equal(await page.textContent("#live-subject"), "cell 1");
     assert.equal(await page.inputValue("#value-Du"), "2");
   };
   await setChemistry(page, { Du: -3 });
-  await assertRefused("−3");
+  await assertRefused();
   await page.keyboard.down("Shift");
   await page.mouse.click(...(await mapScale(page))(7, -0.55));
   await page.keyboard.up("Shift");
-  await assertRefused("−0.5");
+  await assertRefused();
   assert.equal(await page.getAttribute("#slider-Du", "min"), "0");
   await setChemistry(page, { b: -1 });
   assert.equal(await page.inputValue("#value-b"), "-1");
   assert.ok(await page.isHidden("#refusal"));
+});
+
+test("a model that depends on time has a theory only once the time is frozen", async () => {
+  const words = ["--equation", "u=lap(u)+(t-2)*u-u^3"];
+  const { page } = await openModel(words);
+  assert.match(await page.innerText("#live-stability"), /depend on time.*--set\st=VALUE/s);
+  await assertReadoutMatches({ ...(await openModel([...words, "--set=t=1"])), words }, { t: 3 });
+});
+
+test("the term of highest order decides whether a value is refused", async () => {
+  const { page } = await openModel(["--model", "cahn-hilliard"]);
+  for (const [kappa, m, isRefused] of [
+    [0.01, 0, false],
+    [-1, 0, true],
+    [0, 0, true],
+    [0, 0.8, false],
+  ]) {
+    await setChemistry(page, { kappa: 1, m });
+    await setChemistry(page, { kappa });
+    assert.equal(await page.isVisible("#refusal"), isRefused, `kappa = ${kappa}, m = ${m}`);
+    const run = () =>
+      feedkill(...`stability --model cahn-hilliard --set kappa=${kappa} --set m=${m}`.split(" "));
+    if (isRefused) assert.throws(run, /ill-posed/);
+    else run();
+  }
 });
 
 test("cross-diffusion, and diffusion that varies in space, are refused where the program does", async () => {

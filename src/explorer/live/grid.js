@@ -19,5 +19,5 @@ function laplacianOf({ nx, ny, dx, stencil }) {
   const dimensions = Number(nx > 1) + Number(ny > 1);
   const hasCorners = dimensions === 2 && stencil === 9;
   const [radius, diagonal] = hasCorners ? [16 / 3, 10 / 3] : [4 * dimensions, 2 * dimensions];
-  return { radius: radius / dx ** 2, diagonal: diagonal / dx ** 2 };
+  return { radius: radius / dx ** 2, diagonal: diagonal / dx ** 2, hasCorners };
 }

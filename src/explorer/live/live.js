@@ -16,7 +16,6 @@ const ASPECT = { most: 8, least: 1 / 8 };
 
 class LiveView {
   canvas = byId("live-field", HTMLCanvasElement);
-  time = 0;
   /** This is the range of each species at the start. @type {Point[] | null} */
   #start = null;
   /** This is the range of each species when the field was last finite. @type {Point[]} */
@@ -43,13 +42,18 @@ class LiveView {
     new ResizeObserver(this.refresh).observe(this.canvas);
   }
 
+  get time() {
+    return this.stepper.time;
+  }
+
   #restart() {
     if (isWithdrawn()) return;
-    this.simulation.load(liveGrid(this.store), firstField(this.store));
+    const step = this.store.state.spatial ? "spatial_step" : "step";
+    this.simulation.load(liveGrid(this.store), firstField(this.store), step);
     const { nx, ny } = this.simulation.grid;
     const aspect = ny === 1 ? 1 : clamped(nx / ny, ASPECT.least, ASPECT.most);
     byId("stage", HTMLElement).style.setProperty("--aspect", String(aspect));
-    [this.time, this.#start, this.#flagged] = [0, null, false];
+    [this.#start, this.#flagged] = [null, false];
     this.stepper = new Stepper(this.store, this.simulation);
     show("live-alert", "");
     this.inspect();
@@ -85,7 +89,7 @@ class LiveView {
   /** Advances by one frame's steps. */
   #step() {
     if (this.#diverged) return;
-    this.time += this.stepper.advance();
+    this.stepper.advance();
     this.#showClock();
     this.refresh();
   }

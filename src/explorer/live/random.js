@@ -1,6 +1,6 @@
 // This file generates the same random numbers as the program.
 
-/* exported startRandom */
+/* exported noiseKeys, startRandom */
 
 /** @typedef {(low: number, high: number) => number} Random */
 
@@ -42,5 +42,21 @@ function startRandom(seed, replicate) {
   return (low, high) => {
     if (drawn % 16 === 0) refill();
     return low + ((high - low) * block[drawn++ % 16]) / 2 ** 32;
+  };
+}
+
+/**
+ * Returns the function from a step's number to the key from which every point draws its noise. The
+ * keys are the outputs of SplitMix64, as in src/domain/random.rs.
+ * @param {bigint} seed @param {bigint} replicate
+ */
+function noiseKeys(seed, replicate) {
+  const random = startRandom(seed, ~replicate);
+  const first = BigInt(random(0, 2 ** 32)) | (BigInt(random(0, 2 ** 32)) << 32n);
+  return (/** @type {number} */ step) => {
+    let bits = BigInt.asUintN(64, first + BigInt(step) * 0x9e3779b97f4a7c15n);
+    bits = BigInt.asUintN(64, (bits ^ (bits >> 30n)) * 0xbf58476d1ce4e5b9n);
+    bits = BigInt.asUintN(64, (bits ^ (bits >> 27n)) * 0x94d049bb133111ebn);
+    return new Uint32Array(BigUint64Array.of(bits ^ (bits >> 31n)).buffer);
   };
 }

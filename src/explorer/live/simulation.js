@@ -1,46 +1,59 @@
-// The live field is held on the GPU in two float32 textures that take turns as source and target.
+// The live field is held on the GPU in two sets of float32 textures that take turns as source and
+// target.
 
-/* global FORMULAS, MODEL, PALETTES, PROFILE, RUN, centreOf */
+/* global FORMULAS, MODEL, PALETTES, PROFILE, RUN, SPECIES_SHEETS, centreOf, inFours, plannedStep */
 /* exported Simulation, Unsupported */
 
-/** @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer}} Sheet */
+/**
+ * @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer, fields: number[]}} Sheet
+ * @typedef {{program: WebGLProgram, locations: Map<string, WebGLUniformLocation | null>}} Program
+ * @typedef {Record<string, number | number[] | Uint32Array>} Uniforms
+ */
 
 /** A 1D run shows this many past frames. */
 const HISTORY_ROWS = 384;
 /** The present row of a 1D run fills this fraction of the picture, at its top. */
 const PRESENT_BAND = 0.06;
 
-/** A texel holds this many values. */
-const CHANNELS = MODEL.species.length > 2 ? 4 : 2;
-
 /** The live view cannot run in this browser, or on this mesh. The message says why. */
 class Unsupported extends Error {}
 
-/** Pads the values with zeros to whole vectors of four. @param {number[]} values */
-function inFours(values) {
-  return Array.from({ length: 4 * Math.ceil(values.length / 4) || 4 }, (_, at) => values[at] ?? 0);
-}
-
-/** Builds the program that runs one fragment shader over the whole target. @param {WebGL2RenderingContext} gl @param {string} name */
-function programOf(gl, name) {
+/**
+ * Builds the program that runs one fragment shader over the whole target.
+ * @param {WebGL2RenderingContext} gl @param {string} name @returns {Program}
+ */
+function programOf(gl, name, source = RUN.shaders[name]) {
   const program = gl.createProgram();
   for (const kind of [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER]) {
     const shader = /** @type {WebGLShader} */ (gl.createShader(kind));
-    gl.shaderSource(shader, RUN.shaders[kind === gl.VERTEX_SHADER ? "cover" : name]);
+    gl.shaderSource(shader, kind === gl.VERTEX_SHADER ? RUN.shaders.cover : source);
     gl.compileShader(shader);
     gl.attachShader(program, shader);
   }
   gl.linkProgram(program);
-  if (gl.getProgramParameter(program, gl.LINK_STATUS)) return program;
+  if (gl.getProgramParameter(program, gl.LINK_STATUS)) return { program, locations: new Map() };
   const log = gl.getProgramInfoLog(program);
   throw new Unsupported(`This browser could not build the ${name} shader: ${log}`);
 }
 
+/** Returns the number of values in a texel that holds these fields. @param {number[]} fields */
+function channelsFor(fields) {
+  return fields.length > 2 ? 4 : 2;
+}
+
 class Simulation {
-  /** The first of these holds the present field. @type {Sheet[]} */
-  #sheets = [];
-  /** This ring buffer holds the past rows of a 1D run. @type {Sheet | null} */
-  #history = null;
+  /** These hold the present field. @type {Sheet[]} */
+  #present = [];
+  /** A step writes the next field into these. @type {Sheet[]} */
+  #spare = [];
+  /** @type {Sheet[]} */
+  #auxiliary = [];
+  /** These ring buffers hold the past rows of a 1D run. @type {Sheet[]} */
+  #history = [];
+  /** This is the name of the step in `RUN.steps`, and the program that writes each of its sheets. */
+  #step = { name: "", draws: /** @type {{sheet: number, program: Program}[]} */ ([]) };
+  /** The programs of steps are kept by their source. @type {Map<string, Program>} */
+  #built = new Map();
   #rowsKept = 0;
   /** @type {WebGLSync | null} */
   #fence = null;
@@ -62,25 +75,36 @@ class Simulation {
     }
     /** @type {WebGL2RenderingContext} */
     this.gl = gl;
-    const names = Object.keys(RUN.shaders).filter((name) => name !== "cover");
-    this.programs = Object.fromEntries(names.map((name) => [name, programOf(gl, name)]));
-    gl.useProgram(this.programs.display);
-    gl.uniform1i(gl.getUniformLocation(this.programs.display, "palette"), 1);
-    gl.activeTexture(gl.TEXTURE1);
-    this.#texture(gl.RGB8, [256, 1], gl.LINEAR, [gl.CLAMP_TO_EDGE, gl.CLAMP_TO_EDGE]);
-    gl.activeTexture(gl.TEXTURE0);
+    this.programs = { brush: programOf(gl, "brush"), display: programOf(gl, "display") };
+    const { program } = this.programs.display;
+    gl.useProgram(program);
+    gl.uniform1i(gl.getUniformLocation(program, "palette"), 1);
+    const wraps = /** @type {Point} */ ([gl.CLAMP_TO_EDGE, gl.CLAMP_TO_EDGE]);
+    this.palette = this.#texture(gl.RGB8, [256, 1], gl.LINEAR, wraps);
   }
 
-  /** Chooses the program for the next draws. @param {string} name @param {Record<string, number | number[]>} uniforms */
-  #use(name, uniforms) {
-    const { gl, programs } = this;
-    gl.useProgram(programs[name]);
+  /** Chooses the program for the next draws. @param {Program} program @param {Uniforms} uniforms */
+  #use({ program, locations }, uniforms) {
+    const { gl } = this;
+    gl.useProgram(program);
     for (const [key, value] of Object.entries(uniforms)) {
-      const location = gl.getUniformLocation(programs[name], key);
+      if (!locations.has(key)) locations.set(key, gl.getUniformLocation(program, key));
+      const location = locations.get(key) ?? null;
       if (typeof value === "number") gl.uniform1f(location, value);
+      else if (value instanceof Uint32Array) gl.uniform2uiv(location, value);
       else if (value.length === 2) gl.uniform2fv(location, value);
       else gl.uniform4fv(location, value);
     }
+  }
+
+  /** Returns the program of a pass, which reads each sheet from the texture unit of its number. @param {string} source @param {number} sheets */
+  #passProgram(source, sheets) {
+    const { gl } = this;
+    const built = this.#built.get(source) ?? programOf(gl, "step", source);
+    this.#built.set(source, built);
+    gl.useProgram(built.program);
+    gl.uniform1iv(gl.getUniformLocation(built.program, "sheets"), [...Array(sheets).keys()]);
+    return built;
   }
 
   /** @param {number} format @param {Point} size @param {number} filter @param {Point} wraps */
@@ -96,20 +120,29 @@ class Simulation {
     return texture;
   }
 
-  /** @param {Point} size @param {Point} wraps @returns {Sheet} */
-  #sheet(size, wraps) {
+  /** @param {number[]} fields @param {Point} size @param {Point} wraps @returns {Sheet} */
+  #sheet(fields, size, wraps) {
     const { gl } = this;
-    const texture = this.#texture(CHANNELS === 2 ? gl.RG32F : gl.RGBA32F, size, gl.NEAREST, wraps);
+    const format = channelsFor(fields) === 2 ? gl.RG32F : gl.RGBA32F;
+    const texture = this.#texture(format, size, gl.NEAREST, wraps);
     const framebuffer = gl.createFramebuffer();
     gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
-    return { texture, framebuffer };
+    return { texture, framebuffer, fields };
   }
 
-  /** @param {Sheet | null} source @param {Sheet | null} target Null is the canvas. */
-  #drawInto(source, target) {
+  /** Binds each texture to the unit of its number. @param {{texture: WebGLTexture}[]} sources */
+  #bind(sources) {
+    const { gl } = this;
+    sources.forEach(({ texture }, unit) => {
+      gl.activeTexture(gl.TEXTURE0 + unit);
+      gl.bindTexture(gl.TEXTURE_2D, texture);
+    });
+  }
+
+  /** @param {Sheet | null} target Null is the canvas. */
+  #drawInto(target) {
     const { gl, grid } = this;
-    gl.bindTexture(gl.TEXTURE_2D, source?.texture ?? null);
     gl.bindFramebuffer(gl.FRAMEBUFFER, target?.framebuffer ?? null);
     if (target) gl.viewport(0, 0, grid.nx, grid.ny);
     else gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
@@ -125,15 +158,16 @@ class Simulation {
   /** Copies the present field of a 1D run over the newest row of its history. */
   #rewriteRow() {
     const { gl } = this;
-    if (!this.#history) return;
     const row = (this.#rowsKept - 1) % HISTORY_ROWS;
-    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
-    gl.bindTexture(gl.TEXTURE_2D, this.#history.texture);
-    gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, row, 0, 0, this.grid.nx, 1);
+    this.#history.forEach(({ texture }, at) => {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, this.#present[at].framebuffer);
+      gl.bindTexture(gl.TEXTURE_2D, texture);
+      gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, row, 0, 0, this.grid.nx, 1);
+    });
   }
 
-  /** @param {Grid} grid @param {Field} field */
-  load(grid, field) {
+  /** @param {Grid} grid @param {Field} field @param {string} name That of the step. */
+  load(grid, field, name) {
     const { gl } = this;
     const { nx, ny } = (this.grid = grid.nx === 1 ? { ...grid, nx: grid.ny, ny: 1 } : grid);
     this.#domain = grid;
@@ -143,13 +177,23 @@ class Simulation {
         `This browser's textures hold ${largest} points a side, and the mesh has more.`,
       );
     }
-    for (const sheet of [...this.#sheets, this.#history]) {
-      gl.deleteFramebuffer(sheet?.framebuffer ?? null);
-      gl.deleteTexture(sheet?.texture ?? null);
+    const { sheets, draws } = plannedStep(RUN.steps[name], grid.stencil, grid.nx !== nx);
+    const programs = draws.map(({ sheet, source }) => ({
+      sheet,
+      program: this.#passProgram(source, sheets.length),
+    }));
+    this.#step = { name, draws: programs };
+    for (const sheet of [this.#present, this.#spare, this.#auxiliary, this.#history].flat()) {
+      gl.deleteFramebuffer(sheet.framebuffer);
+      gl.deleteTexture(sheet.texture);
     }
     const wrap = grid.boundary === "periodic" ? gl.REPEAT : gl.CLAMP_TO_EDGE;
-    this.#history = ny === 1 ? this.#sheet([nx, HISTORY_ROWS], [wrap, gl.REPEAT]) : null;
-    this.#sheets = [0, 1].map(() => this.#sheet([nx, ny], [wrap, wrap]));
+    this.#history = (ny === 1 ? SPECIES_SHEETS : []).map((fields) =>
+      this.#sheet(fields, [nx, HISTORY_ROWS], [wrap, gl.REPEAT]),
+    );
+    const onMesh = (/** @type {number[]} */ fields) => this.#sheet(fields, [nx, ny], [wrap, wrap]);
+    [this.#present, this.#spare] = [0, 1].map(() => SPECIES_SHEETS.map(onMesh));
+    this.#auxiliary = sheets.slice(SPECIES_SHEETS.length).map(onMesh);
     this.write(field);
     this.#rowsKept = 0;
     this.keepRow();
@@ -158,13 +202,16 @@ class Simulation {
   /** Replaces the present field. @param {Field} field */
   write(field) {
     const { gl, grid } = this;
-    const texels = new Float32Array(CHANNELS * grid.nx * grid.ny);
-    field.forEach((values, species) =>
-      values.forEach((value, point) => (texels[CHANNELS * point + species] = value)),
-    );
-    gl.bindTexture(gl.TEXTURE_2D, this.#sheets[0].texture);
-    const format = CHANNELS === 2 ? gl.RG : gl.RGBA;
-    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, grid.nx, grid.ny, format, gl.FLOAT, texels);
+    for (const { texture, fields } of this.#present) {
+      const channels = channelsFor(fields);
+      const texels = new Float32Array(channels * grid.nx * grid.ny);
+      fields.forEach((species, channel) =>
+        field[species].forEach((value, point) => (texels[channels * point + channel] = value)),
+      );
+      gl.bindTexture(gl.TEXTURE_2D, texture);
+      const format = channels === 2 ? gl.RG : gl.RGBA;
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, grid.nx, grid.ny, format, gl.FLOAT, texels);
+    }
   }
 
   /**
@@ -172,25 +219,34 @@ class Simulation {
    * @param {State} state
    * @param {number[]} walls Each species' value there, if they are fixed.
    * @param {number} dt
+   * @param {(step: number) => Uniforms} clock Gives the time and the key of each of the steps.
    */
-  advance({ values, spatial, speed }, walls, dt) {
-    const { nx, ny, dx, stencil, boundary } = this.grid;
-    const name = spatial ? "spatial_step" : "step";
-    const inputs = centreOf(values, this.#domain);
-    this.#use(name, {
-      weights: stencil === 5 ? [1, 0] : [4 / 6, 1 / 6],
+  advance({ values, speed }, walls, dt, clock) {
+    const { name, draws } = this.#step;
+    const { dx } = this.grid;
+    const species = MODEL.species.map((_, at) => walls[at] ?? 0);
+    const inputs = { ...centreOf(values, this.#domain), species, spacing: dx, timeStep: dt };
+    const atWalls = [...species, ...FORMULAS.atWalls[name](inputs)];
+    const sheets = [...this.#present, ...this.#auxiliary];
+    const uniforms = {
       dx,
       dt,
       sides: inFours(inputs.sides),
-      fixed_ends: [nx, ny].map((len) => Number(boundary === "dirichlet" && len > 1)),
-      walls: inFours(walls),
-      turned: Number(this.#domain.nx !== nx),
+      walls: sheets.flatMap(({ fields }) => inFours(fields.map((field) => atWalls[field]))),
       trace: PROFILE.denormalGuard ?? 0,
       constants: inFours(FORMULAS.constants[name](inputs)),
-    });
+    };
+    for (const { program } of draws) this.#use(program, uniforms);
+    this.#bind(sheets);
+    const isAutonomous = !MODEL.noisy && !MODEL.depends_on_time;
     for (let step = 0; step < speed; step++) {
-      this.#drawInto(this.#sheets[0], this.#sheets[1]);
-      this.#sheets.reverse();
+      const now = isAutonomous ? {} : clock(step);
+      for (const { sheet, program } of draws) {
+        if (draws.length > 1 || !isAutonomous) this.#use(program, now);
+        this.#drawInto(this.#spare[sheet] ?? sheets[sheet]);
+      }
+      [this.#present, this.#spare] = [this.#spare, this.#present];
+      this.#bind(this.#present);
     }
   }
 
@@ -202,14 +258,16 @@ class Simulation {
    */
   paint(from, to, radius, level) {
     const { nx, ny, boundary } = this.grid;
-    this.#use("brush", {
-      from: [from[0] * nx, from[1] * ny],
-      to: [to[0] * nx, to[1] * ny],
-      radius,
-      level: inFours(level),
-      period: boundary === "periodic" ? [nx, ny] : [0, 0],
-    });
-    this.#drawInto(null, this.#sheets[0]);
+    for (const sheet of this.#present) {
+      this.#use(this.programs.brush, {
+        from: [from[0] * nx, from[1] * ny],
+        to: [to[0] * nx, to[1] * ny],
+        radius,
+        level: inFours(sheet.fields.map((species) => level[species])),
+        period: boundary === "periodic" ? [nx, ny] : [0, 0],
+      });
+      this.#drawInto(sheet);
+    }
     this.#rewriteRow();
   }
 
@@ -218,31 +276,36 @@ class Simulation {
     const { gl, grid } = this;
     const points = grid.nx * grid.ny;
     const texels = new Float32Array(4 * points);
-    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#sheets[0].framebuffer);
-    gl.readPixels(0, 0, grid.nx, grid.ny, gl.RGBA, gl.FLOAT, texels);
-    return MODEL.species.map((_, species) =>
-      new Float32Array(points).map((zero, point) => texels[4 * point + species]),
-    );
+    return this.#present.flatMap(({ framebuffer, fields }) => {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+      gl.readPixels(0, 0, grid.nx, grid.ny, gl.RGBA, gl.FLOAT, texels);
+      return fields.map((_, channel) =>
+        new Float32Array(points).map((zero, point) => texels[4 * point + channel]),
+      );
+    });
   }
 
   /**
    * @param {string} palette
-   * @param {{species: number[], ends: number[], relief: number}} look See the display shader.
+   * @param {{species: number[], ends: number[], relief: number}} look See the display shader. Its
+   *   two species must share a sheet.
    */
   display(palette, look) {
     const { gl } = this;
-    gl.activeTexture(gl.TEXTURE1);
+    const isLine = this.#history.length > 0;
+    const shown = (isLine ? this.#history : this.#present)[Math.floor(look.species[0] / 4)];
+    this.#bind([shown, { texture: this.palette }]);
     gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 256, 1, gl.RGB, gl.UNSIGNED_BYTE, PALETTES[palette]);
-    gl.activeTexture(gl.TEXTURE0);
-    const filled = this.#history ? this.#rowsKept / HISTORY_ROWS : 1;
-    this.#use("display", {
+    const filled = isLine ? this.#rowsKept / HISTORY_ROWS : 1;
+    this.#use(this.programs.display, {
       ...look,
-      relief: this.#history ? 0 : look.relief,
+      species: look.species.map((species) => species % 4),
+      relief: isLine ? 0 : look.relief,
       turn: filled % 1,
       unfilled: 1 - filled,
-      band: this.#history ? PRESENT_BAND : 0,
+      band: isLine ? PRESENT_BAND : 0,
     });
-    this.#drawInto(this.#history ?? this.#sheets[0], null);
+    this.#drawInto(null);
     gl.deleteSync(this.#fence);
     this.#fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
   }

@@ -30,7 +30,7 @@ function parameterSlider(store, name) {
   const places = store.table.levels[name].map((level) => placeOf(Number(level)));
   const [least, most] = [places[0], places[places.length - 1]];
   const negated = withValues(store.table.values(0), [[name, -(most || 1)]]);
-  const keepsSign = least > 0 || (least === 0 && objectionTo(negated, store.table.grid(0)) !== "");
+  const keepsSign = least > 0 || (least === 0 && objectionTo(store.table, 0, negated) !== "");
   const range = ownRange ?? rangeAbout(least, most, keepsSign && !isLog);
   const slider = html("input", { type: "range", id: `slider-${name}`, ...range });
   const box = html("input", { type: "number", id: `value-${name}`, step: "any", required: "" });

@@ -3,7 +3,7 @@
 
 /* global FORMULAS, MODEL, PROFILE, RUN, baseState, bytesOf, centreOf, drawNucleus, liveGrid,
    startRandom, totalFactors, totalsAt, uniformStates */
-/* exported STARTS, fieldWithoutNoise, firstField, isRandomStart, nucleusOf */
+/* exported STARTS, backgroundOf, fieldWithoutNoise, firstField, isRandomStart, nucleusOf */
 
 const USUAL_NOISE = 0.01;
 
@@ -37,7 +37,7 @@ function isRandomStart(start) {
   return noiseOf(start) > 0 || draws || RUN.named_starts[start]?.has_random_shapes;
 }
 
-/** Returns the selected cell's background values, unless the sliders have moved the base state. @param {CellTable} table @param {State} state @param {Grid} grid */
+/** Returns the selected cell's background values, unless the sliders have moved the base state. @param {CellTable} table @param {Pick<State, "row" | "values">} state @param {Grid} grid */
 function backgroundOf(table, { row, values }, grid) {
   const scales = table.scales[row];
   if (String(values) === String(table.values(row))) return scales.background;
@@ -77,13 +77,15 @@ function fitNoiseToSpans(field, clean, { levels, spans }) {
 }
 
 /**
- * Multiplicative noise leaves a zero species at zero, so such a species gets additive noise.
+ * Multiplicative noise leaves a zero species at zero, so such a species gets additive noise. So does
+ * one whose mean is small, in equations of higher order.
  * @param {Float64Array[]} field @param {Scales} scales @param {number} noise @param {Random} random
  */
 function addNoiseToZeros(field, { levels, signed }, noise, random) {
   field.forEach((values, species) => {
-    if (values[0] !== 0) return;
-    values.set(values.map(() => levels[species] * random(signed ? -noise : 0, noise)));
+    const isSmall = MODEL.order > 2 && Math.abs(values[0]) < levels[species] / 2;
+    if (values[0] !== 0 && !isSmall) return;
+    values.set(values.map((it) => it + levels[species] * random(signed ? -noise : 0, noise)));
   });
 }
 

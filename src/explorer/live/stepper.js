@@ -1,20 +1,22 @@
 // This file steps the live field with a dt that follows its stiffness.
 
-/* global MAP_AXES, PROFILE, RUN, centreOf, eigenvalues, extremesOf, laplacianOf, liveGrid,
-   reactionAt, rounded, spectralRadius, transportAt, wallValues */
+/* global MAP_AXES, MODEL, PROFILE, RUN, centreOf, extremesOf, liveGrid, noiseKeys, rounded,
+   stableDt, surveyOf, wallValues */
 /* exported Stepper */
 
 /** A dt above `most` times the stability limit is replaced by `lowered` times that limit. */
 const DT_SHARE = { most: 0.98, lowered: 0.85 };
-/** By the general rule, dt is at most 1 / (REACTION_STEPS * the fastest rate of the reaction). */
-const REACTION_STEPS = 10;
+/** Noise fills the shortest waves too, whose variance a step of this share raises by a twentieth. */
+const NOISY_SHARE = 0.05;
 /**
  * dt allows for `headroom` times the highest spike, and is raised again when the spikes have sunk
  * to `slack` of what it allows for.
  */
 const SPIKE = { headroom: 1.3, slack: 0.6 };
-/** A frame is tried at most this often, each time with a dt that allows for higher spikes. */
+/** A frame is tried at most this often, each time with a shorter dt. */
 const MOST_TRIES = 16;
+/** Coefficients that depend on time are examined at these shares of the coming frame. */
+const FRAME_SHARES = [0.19, 0.43, 0.71, 1];
 
 /** Tells whether the equations are those of the selected cell. @param {Store} store */
 function isCellChemistry({ table, state }) {
@@ -24,27 +26,16 @@ function isCellChemistry({ table, state }) {
   return state.spatial === RUN.spec.spatial_map && state.values.every(isAsInCell);
 }
 
-/** Returns 1 over Euler's stability limit for diffusion and advection alone. @param {Inputs} centre @param {Grid} grid */
-function transportRate(centre, grid) {
-  const { radius } = laplacianOf(grid);
-  const rates = [0, 0.5, 1].flatMap((share) => {
-    const position = centre.sides.map((side) => share * side);
-    const { diffusion, advection } = transportAt({ ...centre, position });
-    return [
-      ...eigenvalues(diffusion).map(([re, im]) => (radius * (re * re + im * im)) / (2 * re)),
-      // Central differences of advection are stable only by the diffusion beside them.
-      ...advection.flatMap((speeds) => speeds.map((row, at) => row[at] ** 2 / diffusion[at][at])),
-    ];
-  });
-  return Math.max(...rates.filter(Number.isFinite), 0);
-}
-
 /** A stepper serves from one start of the field until the next. */
 class Stepper {
   /** This is the height of the spikes that dt allows for, or 0 for an ordinary pattern. */
   #spike = 0;
-  /** The general rule measures the stiffness at these states, where some species is extreme. @type {number[][]} */
-  #peaks = [];
+  /** The general rule takes the coefficients at the states of this survey. @type {Survey} */
+  #survey = { states: [], rises: [] };
+  /** Its result is kept until the survey or the parameters change. */
+  #known = { survey: this.#survey, values: /** @type {number[]} */ ([]), dt: NaN };
+  #steps = 0;
+  time = 0;
   /** This is true once the field has been stepped under other equations than the cell's. */
   steered = false;
 
@@ -52,6 +43,7 @@ class Stepper {
   constructor(store, simulation) {
     this.store = store;
     this.simulation = simulation;
+    this.keyOf = noiseKeys(BigInt(store.state.seed), BigInt(store.state.replicate));
   }
 
   /**
@@ -61,33 +53,55 @@ class Stepper {
   get dt() {
     const { table, state } = this.store;
     const dt = table.number("dt", state.row);
-    const isOwn = table.text("scheme", state.row) === "euler" && isCellChemistry(this.store);
-    if (isOwn && !this.#spike) return dt;
+    if (this.#hasOwnDt && !this.#spike) return dt;
     const grid = liveGrid(this.store);
     const limit = PROFILE.spikes?.dtLimit(grid, state, this.#spike);
     if (limit === undefined) return Math.min(dt, this.#generalDt(grid));
     return dt <= DT_SHARE.most * limit ? dt : rounded(DT_SHARE.lowered * limit, 2);
   }
 
+  get #hasOwnDt() {
+    const { table, state } = this.store;
+    return table.text("scheme", state.row) === "euler" && isCellChemistry(this.store);
+  }
+
   /** @param {Grid} grid */
   #generalDt(grid) {
     const { table, state } = this.store;
+    const [survey, { values }] = [this.#survey, state];
+    if (this.#known.survey === survey && this.#known.values === values) return this.#known.dt;
     const { ink, ground, levels } = table.scales[state.row];
-    const inputs = centreOf(state.values, grid);
+    // A field that is read in every frame needs no allowance for what it may come to hold.
+    const foreseen = MODEL.reaction_diffusion ? [ink, ground, levels] : [];
     const walls = wallValues(this.store);
-    const visited = [ink, ground, levels, ...this.#peaks, ...(walls.length ? [walls] : [])];
-    const rates = visited.map((values) => spectralRadius(reactionAt(inputs, values).jacobian));
-    const stiffness = Math.max(...rates.filter(Number.isFinite), 0);
-    const transport = transportRate(inputs, grid) / DT_SHARE.lowered;
-    return rounded(1 / Math.max(transport + stiffness, REACTION_STEPS * stiffness), 2);
+    const states = [...foreseen, ...survey.states, ...(walls.length ? [walls] : [])];
+    const centre = centreOf(values, grid);
+    const share = MODEL.noisy && MODEL.order <= 2 ? NOISY_SHARE : DT_SHARE.lowered;
+    const dtAt = (/** @type {number} */ time) => {
+      const places = (MODEL.varies ? [0, 0.5, 1] : [0.5]).map((part) => ({
+        ...centre,
+        position: centre.sides.map((side) => part * side),
+        time,
+      }));
+      return stableDt(places, { ...survey, states }, grid, share);
+    };
+    let dt = Math.min(dtAt(this.time), 2 * table.number("dt", state.row));
+    // The frame is shortened gradually, since the limit at the end of a long one can be far too low.
+    for (let tries = 1; MODEL.depends_on_time && tries < MOST_TRIES; tries++) {
+      const [tried, span] = [dt, dt * state.speed];
+      const later = Math.min(...FRAME_SHARES.map((part) => dtAt(this.time + part * span)));
+      dt = Math.min(tried, Math.max(later, tried / 2));
+      if (later >= tried / 2) break;
+    }
+    this.#known = { survey, values, dt: rounded(dt, 2) };
+    return this.#known.dt;
   }
 
   /** Fits dt to a field. The height of its spikes cannot be predicted, and so is measured. @param {Field} field @param {Extremes} extremes */
   follow(field, { ranges, finite }) {
     const { spikes, activator = 0 } = PROFILE;
     if (finite && !spikes) {
-      const points = ranges.flatMap((ends, at) => ends.map((end) => field[at].indexOf(end)));
-      this.#peaks = points.map((point) => field.map((values) => values[point]));
+      this.#survey = surveyOf(field, ranges, this.simulation.grid);
     } else if (finite && spikes && this.steered) {
       const [, peak] = ranges[activator];
       if (peak <= spikes.least) this.#spike = 0;
@@ -97,34 +111,56 @@ class Stepper {
     }
   }
 
-  /** Takes one frame's steps, and returns the time that they cover. */
+  /** Takes one frame's steps. */
   advance() {
     const { values, speed } = this.store.state;
     const { spikes } = PROFILE;
     // A check has to wait for the GPU, so it is skipped for ordinary patterns.
     const needsCheck = !this.steered || this.#spike > 0 || spikes?.areSudden(values);
     this.steered ||= !isCellChemistry(this.store);
-    if (spikes && this.steered && needsCheck) this.#stepChecked(spikes);
-    else this.#step();
+    const isChecked = spikes
+      ? this.steered && needsCheck
+      : !MODEL.reaction_diffusion && !this.#hasOwnDt;
+    this.time += speed * (isChecked ? this.#stepChecked() : this.#step(this.dt));
+    this.#steps += speed;
     this.simulation.keepRow();
-    return this.dt * speed;
   }
 
-  #step() {
-    this.simulation.advance(this.store.state, wallValues(this.store), this.dt);
+  /** Returns the dt that it was given. @param {number} dt */
+  #step(dt) {
+    this.simulation.advance(this.store.state, wallValues(this.store), dt, (step) => ({
+      time: this.time + step * dt,
+      key: this.keyOf(this.#steps + step),
+    }));
+    return dt;
   }
 
-  /** A frame in which a spike outgrows what dt allows for is taken back, and stepped with a shorter dt. @param {Spikes} spikes */
-  #stepChecked({ least }) {
+  /** A frame whose field outgrows what dt allows for is taken back, and stepped with a shorter dt. Returns that dt. */
+  #stepChecked() {
     const before = this.simulation.read();
     this.follow(before, extremesOf(before));
-    for (let tries = 1; ; tries++) {
-      this.#step();
-      const { ranges, finite } = extremesOf(this.simulation.read());
-      const allowed = this.#spike || least;
-      if ((finite && ranges[PROFILE.activator ?? 0][1] <= allowed) || tries === MOST_TRIES) return;
-      this.#spike = SPIKE.headroom * allowed;
+    for (let tries = 1, { dt } = this; ; tries++) {
+      this.#step(dt);
+      const shorter = tries < MOST_TRIES && this.#shorterDt(dt);
+      if (!shorter) return dt;
+      dt = shorter;
       this.simulation.write(before);
     }
+  }
+
+  /** Returns the dt with which to take the last frame again, or 0 if its own was stable. @param {number} dt */
+  #shorterDt(dt) {
+    const field = this.simulation.read();
+    const extremes = extremesOf(field);
+    const { spikes, activator = 0 } = PROFILE;
+    if (spikes) {
+      const allowed = this.#spike || spikes.least;
+      if (extremes.finite && extremes.ranges[activator][1] <= allowed) return 0;
+      this.#spike = SPIKE.headroom * allowed;
+      return this.dt;
+    }
+    this.follow(field, extremes);
+    const limit = this.#generalDt(liveGrid(this.store)) / DT_SHARE.lowered;
+    return extremes.finite && dt <= limit ? 0 : dt / 2;
   }
 }

@@ -1,6 +1,6 @@
 // The linear stability analysis of any model. It follows src/stability/, and is tested against it.
 
-/* global NEUTRAL, baseState, dispersionOf, eigenvalues, fastestRate, transportAt, uniformStates */
+/* global NEUTRAL, baseState, dispersionOf, eigenvalues, fastestRate, uniformStates */
 /* exported analyse, generalTheory */
 
 /**
@@ -44,7 +44,7 @@ function generalTheory(guesses, totals) {
 
 /** @param {Dispersion} dispersion @returns {Region} */
 function regionOf({ state, growth, frequency, peak }) {
-  const rounding = NEUTRAL * fastestRate(state.jacobian);
+  const rounding = NEUTRAL * fastestRate(state);
   const [[re, im]] = eigenvalues(state.jacobian);
   const isTuring = peak && peak.growth > rounding && peak.frequency <= rounding;
   if (re > rounding && im > rounding) return isTuring ? "turing_hopf" : "hopf";
@@ -58,7 +58,7 @@ function analyse(inputs, theory) {
   const { states, base } = theory.nameStates(
     uniformStates(inputs, theory.guesses, theory.totals ?? []),
   );
-  const dispersion = base && dispersionOf(base, transportAt(inputs), theory.lastWavenumber);
+  const dispersion = base && dispersionOf(base, theory.lastWavenumber);
   const [region, words] = theory.nameRegion(dispersion ? regionOf(dispersion) : "no_state");
   return { region, words, states, dispersion };
 }

@@ -1,11 +1,11 @@
-// The dispersion relation of a uniform state is the leading eigenvalue of J - q^2 D + i q A against
-// the wavenumber q. This file follows src/stability/, and is tested against it.
+// The dispersion relation of a uniform state is the leading eigenvalue of J - q^2 D + i q A + ...
+// against the wavenumber q. This file follows src/stability/, and is tested against it.
 
-/* global NEUTRAL, cheapest, eigenvalues, fastestRate, leadingEigenvalue */
-/* exported dispersionOf */
+/* global NEUTRAL, cheapest, eigenvalues, fastestRate, isDiffusion, isDirectedAlong, largestEntry,
+   modeRates */
+/* exported dispersionOf, isIllPosed */
 
 /**
- * @typedef {ReturnType<typeof transportAt>} Transport
  * @typedef {{q: number, growth: number, frequency: number}} Peak `q` is infinite if growth keeps rising.
  * @typedef {Peak & {state: SteadyState, qs: number[], growths: number[], peak?: Peak}} Dispersion
  *   It is the fastest mode of all, and `peak` is the highest local maximum at q > 0.
@@ -15,23 +15,49 @@
 const PEAK_SCAN = { perDecade: 12, mostDecades: 30, reach: 100 };
 
 /**
- * Returns the leading mode at q. With advection, q points along the least stable axis.
- * @param {Matrix} jacobian @param {Transport} transport @param {number} q @returns {Peak}
+ * Returns the leading mode at q. The wave vector is tried along each axis that some term singles
+ * out, and along one other unless those terms are all there are.
+ * @param {Linearisation} state @param {number} q @returns {Peak}
  */
-function leadingMode(jacobian, { diffusion, advection }, q) {
-  const real = jacobian.map((row, at) => row.map((entry, to) => entry - diffusion[at][to] * q * q));
-  const timesQ = (/** @type {Matrix} */ speeds) => speeds.map((row) => row.map((it) => it * q));
-  const carried = (q > 0 ? advection : []).map((speeds) => leadingEigenvalue(real, timesQ(speeds)));
-  const [[growth, frequency]] = [eigenvalues(real)[0], ...carried].sort((a, b) => b[0] - a[0]);
+function leadingMode(state, q) {
+  const { transport } = state;
+  const directed = [0, 1, 2].filter((axis) => isDirectedAlong(transport, axis));
+  const isIsotropic =
+    transport.some((term) => term.laplacians) || transport.every(({ order }) => order === 1);
+  const others = [0, 1, 2].filter((axis) => isIsotropic && !directed.includes(axis));
+  const leading = [...others.slice(0, 1), ...directed].map((axis) => {
+    const first = [0, 0, 0].with(axis, q);
+    return modeRates(state, { laplacian: q * q, first, second: first.with(axis, q * q) })[0];
+  });
+  const [[growth, frequency]] = leading.sort((a, b) => b[0] - a[0]);
   return { q, growth, frequency: Math.abs(frequency) };
 }
 
-/** Returns the q at which a term of diffusion or advection equals `rate`. @param {Transport} transport @param {number} rate */
-function characteristicWavenumbers({ diffusion, advection }, rate) {
-  return [
-    ...eigenvalues(diffusion).map(([re, im]) => Math.sqrt(rate / Math.hypot(re, im))),
-    ...advection.map((speeds) => rate / Math.max(...speeds.flat().map(Math.abs))),
-  ].filter((q) => q > 0 && q < Infinity);
+/**
+ * Tells whether growth rises without bound as the waves get shorter, as under backward diffusion.
+ * @param {Linearisation} state
+ */
+function isIllPosed(state) {
+  const rate = fastestRate(state) || 1;
+  const balances = state.transport.map(({ order, matrix }) => {
+    const least = Math.min(...matrix.flat().filter(Boolean).map(Math.abs));
+    return (rate / least) ** (1 / order);
+  });
+  const [near, far] = [30, 300].map((times) =>
+    leadingMode(state, times * Math.max(...balances, 0)),
+  );
+  return far.growth > 2 * Math.max(near.growth, rate) && far.growth > 1e-7 * far.frequency;
+}
+
+/** Returns the q at which each term equals `rate`. @param {Transport} transport @param {number} rate */
+function characteristicWavenumbers(transport, rate) {
+  const each = transport.flatMap((term) => {
+    const own = isDiffusion(term) ? eigenvalues(term.matrix).map((it) => Math.hypot(...it)) : [];
+    // The matrix of a wave equation in first-order form has no eigenvalue but 0.
+    const sizes = own.some(Boolean) ? own : [largestEntry(term)];
+    return sizes.map((size) => (rate / size) ** (1 / term.order));
+  });
+  return each.filter((q) => q > 0 && q < Infinity);
 }
 
 /** Finds the maximum of `growth` between two ends. @param {(q: number) => number} growth @param {number} far @param {number} near */
@@ -92,14 +118,15 @@ function dispersionPeak(mode, scales, rounding) {
 
 /**
  * Returns the fastest-growing mode, and the curve at evenly spaced q from 0 to `lastWavenumber`.
- * @param {SteadyState} state @param {Transport} transport @param {number} [lastWavenumber]
+ * @param {SteadyState} state @param {number} [lastWavenumber]
  * @returns {Dispersion}
  */
-function dispersionOf(state, transport, lastWavenumber) {
-  const mode = (/** @type {number} */ q) => leadingMode(state.jacobian, transport, q);
-  const rate = fastestRate(state.jacobian);
-  const scales = characteristicWavenumbers(transport, rate);
+function dispersionOf(state, lastWavenumber) {
+  const mode = (/** @type {number} */ q) => leadingMode(state, q);
+  const rate = fastestRate(state);
+  const scales = characteristicWavenumbers(state.transport, rate);
   const [uniform, peak] = [mode(0), dispersionPeak(mode, scales, 1e3 * NEUTRAL * rate)];
+  if (state.conserved > 0 && Math.abs(uniform.growth) < NEUTRAL * rate) uniform.growth = 0;
   const pastPeak = peak && peak.q < Infinity ? 2.5 * peak.q : 1.2 * Math.max(...scales, 0) || 1;
   const qs = Array.from({ length: 201 }, (_, at) => ((lastWavenumber ?? pastPeak) * at) / 200);
   const fastest = peak && peak.growth > uniform.growth ? peak : uniform;

@@ -1,7 +1,7 @@
 // These functions compute the eigenvalues of small matrices.
 
 /* global cheapest */
-/* exported eigenvalues, leadingEigenvalue, spectralRadius */
+/* exported complexEigenvalues, eigenvalues, spectralRadius */
 
 /** @typedef {Point[][]} ComplexMatrix It is a list of rows, and each entry is [re, im]. */
 
@@ -36,39 +36,57 @@ function wilkinsonShift(matrix) {
 }
 
 /**
+ * Overwrites x with c* x + s* y, and y with c y - s x. It allocates nothing, since it is the inner loop.
+ * @param {Point} x @param {Point} y @param {Point} c @param {Point} s
+ */
+function rotate(x, y, c, s) {
+  const re = c[0] * x[0] + c[1] * x[1] + (s[0] * y[0] + s[1] * y[1]);
+  const im = c[0] * x[1] - c[1] * x[0] + (s[0] * y[1] - s[1] * y[0]);
+  const lower = c[0] * y[0] - c[1] * y[1] - (s[0] * x[0] - s[1] * x[1]);
+  y[1] = c[0] * y[1] + c[1] * y[0] - (s[0] * x[1] + s[1] * x[0]);
+  y[0] = lower;
+  x[0] = re;
+  x[1] = im;
+}
+
+/**
  * Factors A - shift I = QR by Givens rotations, and overwrites A with RQ + shift I.
  * @param {ComplexMatrix} matrix @param {Point} shift
  */
 function qrStep(matrix, shift) {
-  /** @type {(x: Point, y: Point, c: Point, s: Point) => Point[]} */
-  const rotated = (x, y, c, s) => [
-    complexSum(complexProduct(conjugate(c), x), complexProduct(conjugate(s), y)),
-    complexSum(complexProduct(c, y), complexProduct(s, x), -1),
-  ];
   matrix.forEach((row, at) => (row[at] = complexSum(row[at], shift, -1)));
   const rotations = [];
   for (let i = 0; i < matrix.length; i++) {
     for (let j = i + 1; j < matrix.length; j++) {
       const [upper, lower] = [matrix[i], matrix[j]];
-      if (modulus(lower[i]) === 0) continue;
-      const norm = Math.hypot(...upper[i], ...lower[i]);
-      const [c, s] = [upper[i], lower[i]].map((entry) => complexProduct(entry, [1 / norm, 0]));
-      upper.forEach((_, at) => ([upper[at], lower[at]] = rotated(upper[at], lower[at], c, s)));
+      const [x, y] = [upper[i], lower[i]];
+      if (y[0] === 0 && y[1] === 0) continue;
+      const norm = Math.hypot(x[0], x[1], y[0], y[1]);
+      /** @type {Point[]} */
+      const [c, s] = [
+        [x[0] / norm, x[1] / norm],
+        [y[0] / norm, y[1] / norm],
+      ];
+      for (let at = i; at < matrix.length; at++) rotate(upper[at], lower[at], c, s);
       lower[i] = [0, 0];
       rotations.push({ i, j, c: conjugate(c), s: conjugate(s) });
     }
   }
   for (const { i, j, c, s } of rotations) {
-    for (const row of matrix) [row[i], row[j]] = rotated(row[i], row[j], c, s);
+    for (const row of matrix) rotate(row[i], row[j], c, s);
   }
   matrix.forEach((row, at) => (row[at] = complexSum(row[at], shift)));
 }
 
 /** Returns the 1-norms of a row and of its column, without the diagonal. @param {ComplexMatrix} matrix @param {number} at */
 function couplings(matrix, at) {
-  return [matrix[at], matrix.map((row) => row[at])].map((entries) =>
-    entries.reduce((sum, entry, place) => (place === at ? sum : sum + modulus(entry)), 0),
-  );
+  const sums = [0, 0];
+  for (let to = 0; to < matrix.length; to++) {
+    if (to === at) continue;
+    sums[0] += Math.abs(matrix[at][to][0]) + Math.abs(matrix[at][to][1]);
+    sums[1] += Math.abs(matrix[to][at][0]) + Math.abs(matrix[to][at][1]);
+  }
+  return sums;
 }
 
 /** Scales each row against its column, so that the units of the species cost no digits. @param {ComplexMatrix} matrix */
@@ -77,7 +95,7 @@ function balance(matrix) {
     matrix.forEach((own, at) => {
       const [across, down] = couplings(matrix, at);
       const factor = 2 ** Math.round(Math.log2(across / down) / 2);
-      if (!(factor > 0 && factor < Infinity)) return;
+      if (factor === 1 || !(factor > 0 && factor < Infinity)) return;
       matrix[at] = own.map((entry) => complexProduct(entry, [1 / factor, 0]));
       for (const row of matrix) row[at] = complexProduct(row[at], [factor, 0]);
     });
@@ -96,7 +114,7 @@ function complexEigenvalues(real, imaginary) {
   const found = [];
   for (let step = 1; matrix.length > 0 && step <= MOST_QR_STEPS; step++) {
     const sizes = matrix.map((_, at) => couplings(matrix, at));
-    const norm = Math.max(...sizes.flat(), ...matrix.map((row, at) => modulus(row[at])));
+    const norm = Math.max(...matrix.map((row, at) => Math.max(...sizes[at], modulus(row[at]))));
     if (!Number.isFinite(norm)) break;
     const isolated = sizes.findLastIndex((pair) => Math.min(...pair) <= Number.EPSILON * norm);
     if (isolated >= 0) {
@@ -144,11 +162,6 @@ function eigenvalues(matrix) {
       ? eigenvaluesOfTwoByTwo(matrix)
       : withoutConjugates(complexEigenvalues(matrix));
   return values.sort((a, b) => b[0] - a[0] || b[1] - a[1]);
-}
-
-/** Returns the eigenvalue of `real` + i `imaginary` that has the largest real part. @param {Matrix} real @param {Matrix} imaginary */
-function leadingEigenvalue(real, imaginary) {
-  return complexEigenvalues(real, imaginary).sort((a, b) => b[0] - a[0])[0];
 }
 
 /** @param {Matrix} matrix */

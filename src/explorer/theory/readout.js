@@ -95,19 +95,30 @@ function stateTable(states) {
   return html("div", { class: "states" }, html("table", look, headings, ...states.map(stateRow)));
 }
 
+/** @param {string} region @param {string} words */
+function verdictOf(region, words) {
+  return html("p", { class: "region" }, html("data", { value: region }, words));
+}
+
 /**
  * @param {CellTable} table
  * @param {number} row The steady states of this cell are the first guesses.
  * @param {number[]} values
  */
 function stabilityReadout(table, row, values) {
+  if (MODEL.depends_on_time) {
+    const words = "The equations depend on time, so they have no steady states";
+    const advice = "For their linear theory, freeze the time with --set\u00a0t=VALUE.";
+    return [verdictOf("time_dependent", words), html("p", { class: "aside" }, advice)];
+  }
   const [inputs, scales] = [centreOf(values, table.grid(row)), table.scales[row]];
   const theory = PROFILE.theory?.(values) ?? generalTheory(scales.states, totalsAt(inputs, scales));
   const { region, words, states, dispersion } = analyse(inputs, theory);
-  const verdict = html("p", { class: "region" }, html("data", { value: region }, words));
+  const verdict = verdictOf(region, words);
   if (!dispersion) return [verdict];
   const note = html("p", { class: "aside" }, ...peakWords(dispersion), ...thresholdWords(values));
   if (MODEL.varies) note.append(" This is for the centre of the domain.");
+  if (MODEL.noisy) note.append(" This is without the noise.");
   if (theory.totals?.length) {
     note.append(" Each conserved sum has one zero eigenvalue.");
     const hasMoved = String(values) !== String(table.values(row));

@@ -2,7 +2,7 @@
 // follows src/stability/, and is tested against it.
 
 /* global MODEL, dotProduct, eigenvalues, leastSquares, reactionAt, solved, spectralRadius,
-   steadyEquations */
+   steadyEquations, transportAt, transportRate */
 /* exported NEUTRAL, baseState, fastestRate, uniformStates */
 
 /**
@@ -10,8 +10,11 @@
  * @property {string} name
  * @property {number[]} values
  * @property {Matrix} jacobian
+ * @property {Transport} transport
  * @property {number} conserved This many eigenvalues are zero because a sum with a total is conserved.
  */
+
+/** @typedef {Pick<SteadyState, "jacobian" | "transport">} Linearisation Its state need not be steady. */
 
 /** A growth rate under this fraction of the reaction's fastest rate is rounding error. */
 const NEUTRAL = 1e-12;
@@ -32,9 +35,10 @@ const STATE_SEARCH = {
  */
 const NEWTON = { iterations: 60, residual: 1e-12, alike: 1e-6, largest: 1e15 };
 
-/** Returns the reaction's fastest rate, which does not depend on the units of the species. @param {Matrix} jacobian */
-function fastestRate(jacobian) {
-  return Math.max(spectralRadius(jacobian), ...jacobian.map((row, at) => Math.abs(row[at])));
+/** Returns a state's fastest rate, which does not depend on the units of the species. @param {Linearisation} state */
+function fastestRate({ jacobian, transport }) {
+  const diagonal = jacobian.map((row, at) => Math.abs(row[at]));
+  return Math.max(spectralRadius(jacobian), ...diagonal, transportRate(transport));
 }
 
 /**
@@ -115,7 +119,7 @@ function freeEigenvalues({ jacobian, conserved }) {
 
 /** Tells whether a free eigenvalue is zero, as on a continuum of states. @param {SteadyState} state */
 function isDegenerate(state) {
-  const rounding = NEUTRAL * fastestRate(state.jacobian);
+  const rounding = NEUTRAL * fastestRate(state);
   return freeEigenvalues(state).some(([re, im]) => Math.hypot(re, im) <= rounding);
 }
 
@@ -129,6 +133,7 @@ function uniformStates(inputs, hints, totals) {
   const equations = steadyEquations(inputs, totals);
   /** @type {SteadyState[]} */
   const found = [];
+  let hasContinuum = false;
   const isKnown = (/** @type {number[]} */ values) =>
     found.some((known) =>
       known.values.every(
@@ -141,13 +146,17 @@ function uniformStates(inputs, hints, totals) {
     const values = newRoot(equations, start, isKnown);
     if (!values) return;
     const { jacobian } = reactionAt(inputs, values);
-    const state = { name: "", values, jacobian, conserved: totals.length };
+    const transport = transportAt(inputs, values);
+    const state = { name: "", values, jacobian, transport, conserved: totals.length };
     // Far out, a reaction such as exp(-u) underflows to a false continuum.
     const isUnderflow =
       totals.length === 0 &&
       jacobian.flat().every((slope) => slope === 0) &&
       values.some((it) => Math.abs(it) > 1);
-    if (!isUnderflow && !(isDegenerate(state) && found.some(isDegenerate))) found.push(state);
+    const isOnContinuum = isDegenerate(state);
+    if (isUnderflow || (isOnContinuum && hasContinuum)) return;
+    hasContinuum ||= isOnContinuum;
+    found.push(state);
   };
   const { magnitudes, starts, most } = STATE_SEARCH;
   // Hints that are already roots go first, so that a continuum shows the same state as the run.

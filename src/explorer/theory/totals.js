@@ -23,7 +23,7 @@ function totalsFollowSliders() {
 function isConserved(inputs, weights) {
   return SAMPLED_SIZES.every((size) => {
     const species = weights.map((_, at) => size * (0.3 + (((at + 1) * 0.618034) % 1)));
-    const { rates } = reactionAt(inputs, species);
+    const { rates } = reactionAt({ ...inputs, time: size }, species);
     const terms = dotProduct(weights.map(Math.abs), rates.map(Math.abs));
     // A sample at which the reaction is NaN passes.
     return !(Math.abs(dotProduct(weights, rates)) > CANCELLED * terms);
