@@ -27,18 +27,29 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--avx2", action="store_true", help="hold all contenders to AVX2")
 
 
-def race(suite: Suite, name: str, contenders: Contenders) -> dict[str, float]:
-    """Median rates. The contenders take turns, so that the machine's slow spells hit them all."""
+def hold_to_one_core() -> None:
+    """JAX has no setting that holds all of its work to one thread."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+def take_turns(suite: Suite, name: str, contenders: Contenders) -> dict[str, list[float]]:
+    """The contenders take turns, so that the machine's slow spells hit them all."""
     rounds = [
-        {who: rate() for who, rate in contenders.items()}
+        {who: measure() for who, measure in contenders.items()}
         for _ in range(suite.pick(suite.options.repeats, 1))
     ]
     samples = {who: [turn[who] for turn in rounds] for who in contenders}
-    medians = {who: median(rates) for who, rates in samples.items()}
-    first = next(iter(medians.values()))
     suite.report.keep(name, samples)
+    return samples
+
+
+def race(suite: Suite, name: str, contenders: Contenders) -> dict[str, float]:
+    """Median rates."""
+    samples = take_turns(suite, name, contenders)
+    medians = {who: median(rates) for who, rates in samples.items()}
+    first, turns = next(iter(medians.values())), len(next(iter(samples.values())))
     suite.report.table(
-        ["Code", f"Median rate of {len(rounds)}", "Slowest", "Fastest", "Times the first"],
+        ["Code", f"Median rate of {turns}", "Slowest", "Fastest", "Times the first"],
         (
             [who, medians[who], min(rates), max(rates), medians[who] / first]
             for who, rates in samples.items()

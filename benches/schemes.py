@@ -1,6 +1,5 @@
 """The schemes and precisions on one core: against exponax, and against one another."""
 
-import os
 import time
 from functools import partial
 from importlib.metadata import version
@@ -77,8 +76,7 @@ def float64(suite: Suite) -> None:
 
 
 if __name__ == "__main__":
-    # JAX has no setting that holds all of its work to one thread.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    racing.hold_to_one_core()
     parser = command_line(__doc__)
     racing.add_options(parser)
     run_sections("schemes", parser, [exponax, float64])

@@ -1,6 +1,7 @@
-"""A spectral peer: exponax's ETDRK4, compiled by JAX for the CPU."""
+"""A spectral peer: exponax's ETDRK schemes, compiled by JAX for the CPU."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import exponax
@@ -14,20 +15,34 @@ jax.config.update("jax_platforms", "cpu")
 LEG = 50
 #: Every mode is kept, as feedkill steps.
 NO_DEALIASING = 2.0
+#: exponax's own steppers, with the default parameters of feedkill's models of these names.
+FOURTH_ORDER: dict[str, Callable[..., exponax.BaseStepper]] = {
+    "swift-hohenberg": partial(
+        exponax.stepper.reaction.SwiftHohenberg,
+        reactivity=0.3,
+        polynomial_coefficients=(0, 0, 0, -1),
+    ),
+    "cahn-hilliard": partial(exponax.stepper.reaction.CahnHilliard, diffusivity=1, gamma=1),
+}
+#: Within a leg the spectrum is never made that of a real field, so its rounding errors grow at the
+#: linear rate without saturating. Over this time they stay small for those models.
+LEG_TIME = 40
 
 
 class Stepper:
-    def __init__(self, make_step: Callable[[], exponax.BaseStepper], is_double: bool) -> None:
-        self.is_double = is_double
+    def __init__(
+        self, make_step: Callable[[], exponax.BaseStepper], is_double: bool, leg_steps: int = LEG
+    ) -> None:
+        self.is_double, self.leg_steps = is_double, leg_steps
         with jax.enable_x64(is_double):
             # This stays in Fourier space between steps, which is exponax's fastest way.
-            self.leg = jax.jit(exponax.RepeatedStepper(make_step(), LEG).__call__)
+            self.leg = jax.jit(exponax.RepeatedStepper(make_step(), leg_steps).__call__)
 
     def advance(self, start: NDArray[Any], steps: int) -> NDArray[Any]:
-        """The field after `steps`, a multiple of `LEG`. The first call compiles."""
+        """The field after `steps`, a multiple of `leg_steps`. The first call compiles."""
         with jax.enable_x64(self.is_double):
             field = start.astype(np.float64 if self.is_double else np.float32)
-            for _ in range(steps // LEG):
+            for _ in range(steps // self.leg_steps):
                 field = self.leg(field)
             return np.asarray(field)
 
@@ -50,6 +65,16 @@ def gray_scott(spec: Mapping[str, Any], side: int) -> Stepper:
         )
 
     return Stepper(make_step, spec["precision"] == 64)
+
+
+def fourth_order(
+    model: str, length: float, side: int, time: float, steps: int, order: int
+) -> Stepper:
+    """In float32, with the longest legs that divide `steps`."""
+    dt = time / steps
+    leg = max(n for n in range(1, steps + 1) if steps % n == 0 and (n == 1 or n * dt <= LEG_TIME))
+    step = partial(FOURTH_ORDER[model], order=order, dealiasing_fraction=NO_DEALIASING)
+    return Stepper(partial(step, 2, length, side, dt), is_double=False, leg_steps=leg)
 
 
 def schnakenberg(length: float, side: int, dt: float, values: Mapping[str, float]) -> Stepper:

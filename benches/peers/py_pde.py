@@ -1,4 +1,4 @@
-"""A CPU peer that takes equations as text too: py-pde with its defaults, but on one thread."""
+"""A CPU peer that takes equations as text too: py-pde, on one thread."""
 
 import re
 from collections.abc import Mapping
@@ -11,10 +11,12 @@ from pde.fields import FieldCollection, ScalarField
 from pde.grids.cartesian import CartesianGrid
 from pde.pdes.pde import PDE
 from pde.solvers.euler import EulerSolver
+from pde.solvers.runge_kutta import RungeKuttaSolver
 
 from peers.problem import Array
 
 config["backend.numba.multithreading"] = "never"
+SOLVERS = {"Euler": EulerSolver, "RK4": RungeKuttaSolver}
 
 
 def translated(rate: str, definitions: Mapping[str, str]) -> str:
@@ -25,9 +27,17 @@ def translated(rate: str, definitions: Mapping[str, str]) -> str:
 
 
 class Stepper:
-    """Explicit Euler with a fixed step, in float64."""
+    """An explicit method with a fixed step, in float64. The spectral Laplacian needs rocket-fft."""
 
-    def __init__(self, spec: Mapping[str, Any], parameters: Mapping[str, float], side: int) -> None:
+    def __init__(
+        self,
+        spec: Mapping[str, Any],
+        parameters: Mapping[str, float],
+        side: int,
+        method: str = "Euler",
+        is_spectral: bool = False,
+    ) -> None:
+        config["backend.numba.use_spectral"] = is_spectral
         model, self.dt = spec["model"], spec["dt"][0]
         rates = {
             species: translated(rate, model.get("let", {}))
@@ -36,7 +46,7 @@ class Stepper:
         grid = CartesianGrid([(0, spec["length"])] * 2, side, periodic=True)
         self.state = FieldCollection([ScalarField(grid) for _ in rates])
         # `solve` would compile this again on every call.
-        solver = EulerSolver(PDE(rates, consts=dict(parameters)), adaptive=False)
+        solver = SOLVERS[method](PDE(rates, consts=dict(parameters)), adaptive=False)
         self.stepper = solver.make_stepper(self.state, self.dt)
 
     def advance(self, start: NDArray[Any], _constants: object, steps: int) -> Array:
