@@ -10,7 +10,9 @@ uniform vec4 level;
 // The sides of a periodic mesh, or zero between walls.
 uniform vec2 period;
 
-out vec4 next;
+layout(location = 0) out vec4 next;
+// The rounding error that a step carries, if it carries any.
+layout(location = 1) out vec4 dropped;
 
 float distance_to_stroke(vec2 point) {
     vec2 stroke = to - from, offset = point - from;
@@ -31,4 +33,5 @@ void main() {
         discard;
     }
     next = level;
+    dropped = vec4(0.0);
 }

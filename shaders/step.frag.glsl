@@ -9,6 +9,7 @@
 //   CONSTANTS      the number of vectors that the constants fill
 //   TURNED         1 if the textures' x is the domain's y, as for a line along y
 //   NINE           1 for the nine-point Laplacian
+//   COMPENSATED    1 if the rounding error of each step is carried into the next
 //   HAS_ODD_FIELD  1 if some field's ghost values are not just its mirror image
 
 precision highp float;
@@ -26,9 +27,16 @@ uniform vec4 sides;
 uniform uvec2 key;
 // As in the other engines, this keeps Gray-Scott's dying v out of the denormal numbers.
 uniform float trace;
+// What rounding dropped from the last step of the species that this pass writes.
+uniform highp sampler2D carried;
+// This is 1, which the compiler cannot know, and so it cannot simplify the rounding error to 0.
+uniform float one;
 
 in vec2 place;
-out vec4 next;
+layout(location = 0) out vec4 next;
+#if COMPENSATED
+layout(location = 1) out vec4 dropped;
+#endif
 
 #define real_exp exp
 #define real_abs abs
@@ -138,8 +146,16 @@ vec3 own_position() {
     return vec3(TURNED == 1 ? gl_FragCoord.yx : gl_FragCoord.xy, 0.5) * dx;
 }
 
+// A stiff equation's step can be too short to change a float32 at all, which would freeze a growing
+// pattern. Kahan's compensated summation lets such changes add up.
 vec4 stepped(vec4 here, vec4 rates) {
+#if COMPENSATED
+    vec4 change = dt * rates + texture(carried, place), sum = here + change;
+    dropped = change - (one * sum - here);
+    return sum;
+#else
     return here + dt * rates + trace;
+#endif
 }
 
 #define OF(f, part) around[SLOTS[f] / 4].part[SLOTS[f] % 4]

@@ -1,6 +1,7 @@
 // One object holds everything that the user has chosen, and the parts of the page watch it.
 
-/* global MODEL, PLANE, POINT_PARAMETERS, PROFILE, RUN, STARTS, USUAL_AXES, cheapest, median */
+/* global MODEL, PLANE, POINT_PARAMETERS, PROFILE, RUN, STARTS, USUAL_AXES, centreOf, cheapest,
+   median, stableDt */
 /* exported ATLAS, SPEEDS, Store, cellState, defaultState, naturalAxes, showpiece */
 
 /**
@@ -128,9 +129,15 @@ function naturalAxes({ varying }) {
 
 /** Chooses the steps per frame, to cover about a quarter of a sampling interval. @param {CellTable} table @param {number} row */
 function naturalSpeed(table, row) {
-  const isEuler = table.text("scheme", row) === "euler";
-  const steps = isEuler ? table.number("sample_interval", row) / table.number("dt", row) / 4 : 50;
-  return SPEEDS.findLast((speed) => speed <= Math.min(steps, 100)) ?? 1;
+  const [span, grid] = [table.number("sample_interval", row) / 4, table.grid(row)];
+  const within = (/** @type {number} */ steps) => SPEEDS.findLast((speed) => speed <= steps) ?? 1;
+  if (table.text("scheme", row) === "euler") {
+    return within(Math.min(span / table.number("dt", row), 100));
+  }
+  // Euler's steps can be far shorter than the cell's own, and a small mesh can afford many.
+  const survey = { states: [table.scales[row].background], rises: [] };
+  const steps = span / stableDt([centreOf(table.values(row), grid)], survey, grid, 1);
+  return within(Math.max(Math.min(steps || 0, grid.nx * grid.ny > 128 ** 2 ? 100 : 500), 50));
 }
 
 /** @param {CellTable} table @param {number} row @returns {State} */

@@ -118,6 +118,13 @@ for (const [kind, model, time] of [
   });
 }
 
+test("steps that are each too short to change a float32 add up", MAIN, async () => {
+  const line = `sweep ${equations("u=lap(u)+0.001")} --init u=1 --size 4 --length 4 ${EULER}`;
+  const page = await explore(simulate(`${line} --dt 1e-5 --time 0`), { fragment: "speed=500" });
+  await page.click("#step");
+  assert.ok(distance(await liveField(page), Array(16).fill(1 + 5e-6)) < 1e-7);
+});
+
 test("eight species are painted, shown, saved and run again", async () => {
   const line = `sweep ${EIGHT} --size 30x1 --length 30 ${EULER} --dt 0.005 --time`;
   const dir = simulate(`${line} 0.5`);

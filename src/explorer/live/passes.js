@@ -1,7 +1,7 @@
 // This file lays the fields of a step into textures, and assembles the shader that writes each.
 
 /* global MODEL, RUN */
-/* exported SPECIES_SHEETS, inFours, plannedStep */
+/* exported IS_COMPENSATED, SPECIES_SHEETS, inFours, plannedStep */
 
 /**
  * A sheet is a texture that holds up to four fields. The species have the first sheets, and the
@@ -15,6 +15,9 @@
 function inSheets(fields) {
   return fields.flatMap((_, at) => (at % 4 ? [] : [fields.slice(at, at + 4)]));
 }
+
+/** Steps carry their rounding errors, except under a profile, whose steps are long enough without. */
+const IS_COMPENSATED = RUN.profile === null;
 
 const SPECIES_SHEETS = inSheets([...MODEL.species.keys()]);
 
@@ -49,6 +52,7 @@ function plannedStep({ passes, is_odd, constants }, stencil, isTurned) {
       CONSTANTS: Math.ceil(constants / 4) || 1,
       TURNED: Number(isTurned),
       NINE: Number(stencil === 9),
+      COMPENSATED: Number(isLast && IS_COMPENSATED),
       HAS_ODD_FIELD: Number(is_odd.flat().includes(true)),
     }).map(([name, value]) => `#define ${name} ${value}`);
     const common = RUN.shaders.step.replace("\n", ["", ...definitions, ""].join("\n"));

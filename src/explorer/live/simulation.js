@@ -1,11 +1,19 @@
 // The live field is held on the GPU in two sets of float32 textures that take turns as source and
 // target.
 
-/* global FORMULAS, MODEL, PALETTES, PROFILE, RUN, SPECIES_SHEETS, centreOf, inFours, plannedStep */
+/* global FORMULAS, IS_COMPENSATED, MODEL, PALETTES, PROFILE, RUN, SPECIES_SHEETS, centreOf, inFours,
+   plannedStep */
 /* exported Simulation, Unsupported */
 
 /**
- * @typedef {{texture: WebGLTexture, framebuffer: WebGLFramebuffer, fields: number[]}} Sheet
+ * @typedef {object} Sheet
+ * @property {number[]} fields
+ * @property {WebGLTexture} texture
+ * @property {WebGLTexture | undefined} carry What rounding dropped from the step that wrote the texture.
+ * @property {WebGLFramebuffer} framebuffer
+ */
+
+/**
  * @typedef {{program: WebGLProgram, locations: Map<string, WebGLUniformLocation | null>}} Program
  * @typedef {Record<string, number | number[] | Uint32Array>} Uniforms
  */
@@ -97,13 +105,18 @@ class Simulation {
     }
   }
 
-  /** Returns the program of a pass, which reads each sheet from the texture unit of its number. @param {string} source @param {number} sheets */
-  #passProgram(source, sheets) {
+  /**
+   * Returns the program that writes a sheet. It reads each of the `sheets` from the texture unit of its
+   * number, and their carries from the units after those.
+   * @param {string} source @param {number} sheet @param {number} sheets
+   */
+  #passProgram(source, sheet, sheets) {
     const { gl } = this;
     const built = this.#built.get(source) ?? programOf(gl, "step", source);
     this.#built.set(source, built);
     gl.useProgram(built.program);
     gl.uniform1iv(gl.getUniformLocation(built.program, "sheets"), [...Array(sheets).keys()]);
+    gl.uniform1i(gl.getUniformLocation(built.program, "carried"), sheets + sheet);
     return built;
   }
 
@@ -121,20 +134,25 @@ class Simulation {
   }
 
   /** @param {number[]} fields @param {Point} size @param {Point} wraps @returns {Sheet} */
-  #sheet(fields, size, wraps) {
+  #sheet(fields, size, wraps, hasCarry = false) {
     const { gl } = this;
     const format = channelsFor(fields) === 2 ? gl.RG32F : gl.RGBA32F;
-    const texture = this.#texture(format, size, gl.NEAREST, wraps);
     const framebuffer = gl.createFramebuffer();
     gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
-    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
-    return { texture, framebuffer, fields };
+    const attachments = [gl.COLOR_ATTACHMENT0, ...(hasCarry ? [gl.COLOR_ATTACHMENT1] : [])];
+    const [texture, carry] = attachments.map((attachment) => {
+      const own = this.#texture(format, size, gl.NEAREST, wraps);
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, own, 0);
+      return own;
+    });
+    gl.drawBuffers(attachments);
+    return { fields, texture, carry, framebuffer };
   }
 
-  /** Binds each texture to the unit of its number. @param {{texture: WebGLTexture}[]} sources */
-  #bind(sources) {
+  /** Binds each texture to the unit of its number. @param {WebGLTexture[]} textures */
+  #bind(textures) {
     const { gl } = this;
-    sources.forEach(({ texture }, unit) => {
+    textures.forEach((texture, unit) => {
       gl.activeTexture(gl.TEXTURE0 + unit);
       gl.bindTexture(gl.TEXTURE_2D, texture);
     });
@@ -180,20 +198,22 @@ class Simulation {
     const { sheets, draws } = plannedStep(RUN.steps[name], grid.stencil, grid.nx !== nx);
     const programs = draws.map(({ sheet, source }) => ({
       sheet,
-      program: this.#passProgram(source, sheets.length),
+      program: this.#passProgram(source, sheet, sheets.length),
     }));
     this.#step = { name, draws: programs };
     for (const sheet of [this.#present, this.#spare, this.#auxiliary, this.#history].flat()) {
       gl.deleteFramebuffer(sheet.framebuffer);
       gl.deleteTexture(sheet.texture);
+      gl.deleteTexture(sheet.carry ?? null);
     }
     const wrap = grid.boundary === "periodic" ? gl.REPEAT : gl.CLAMP_TO_EDGE;
     this.#history = (ny === 1 ? SPECIES_SHEETS : []).map((fields) =>
       this.#sheet(fields, [nx, HISTORY_ROWS], [wrap, gl.REPEAT]),
     );
-    const onMesh = (/** @type {number[]} */ fields) => this.#sheet(fields, [nx, ny], [wrap, wrap]);
-    [this.#present, this.#spare] = [0, 1].map(() => SPECIES_SHEETS.map(onMesh));
-    this.#auxiliary = sheets.slice(SPECIES_SHEETS.length).map(onMesh);
+    const onMesh = (/** @type {number[][]} */ each, hasCarry = false) =>
+      each.map((fields) => this.#sheet(fields, [nx, ny], [wrap, wrap], hasCarry));
+    [this.#present, this.#spare] = [0, 1].map(() => onMesh(SPECIES_SHEETS, IS_COMPENSATED));
+    this.#auxiliary = onMesh(sheets.slice(SPECIES_SHEETS.length));
     this.write(field);
     this.#rowsKept = 0;
     this.keepRow();
@@ -202,7 +222,9 @@ class Simulation {
   /** Replaces the present field. @param {Field} field */
   write(field) {
     const { gl, grid } = this;
-    for (const { texture, fields } of this.#present) {
+    for (const { fields, texture, carry, framebuffer } of this.#present) {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+      if (carry) gl.clearBufferfv(gl.COLOR, 1, [0, 0, 0, 0]);
       const channels = channelsFor(fields);
       const texels = new Float32Array(channels * grid.nx * grid.ny);
       fields.forEach((species, channel) =>
@@ -231,22 +253,23 @@ class Simulation {
     const uniforms = {
       dx,
       dt,
+      one: 1,
       sides: inFours(inputs.sides),
       walls: sheets.flatMap(({ fields }) => inFours(fields.map((field) => atWalls[field]))),
       trace: PROFILE.denormalGuard ?? 0,
       constants: inFours(FORMULAS.constants[name](inputs)),
     };
     for (const { program } of draws) this.#use(program, uniforms);
-    this.#bind(sheets);
     const isAutonomous = !MODEL.noisy && !MODEL.depends_on_time;
     for (let step = 0; step < speed; step++) {
+      const textures = [...this.#present, ...this.#auxiliary].map(({ texture }) => texture);
+      this.#bind([...textures, ...this.#present.flatMap(({ carry }) => carry ?? [])]);
       const now = isAutonomous ? {} : clock(step);
       for (const { sheet, program } of draws) {
         if (draws.length > 1 || !isAutonomous) this.#use(program, now);
         this.#drawInto(this.#spare[sheet] ?? sheets[sheet]);
       }
       [this.#present, this.#spare] = [this.#spare, this.#present];
-      this.#bind(this.#present);
     }
   }
 
@@ -294,7 +317,7 @@ class Simulation {
     const { gl } = this;
     const isLine = this.#history.length > 0;
     const shown = (isLine ? this.#history : this.#present)[Math.floor(look.species[0] / 4)];
-    this.#bind([shown, { texture: this.palette }]);
+    this.#bind([shown.texture, this.palette]);
     gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 256, 1, gl.RGB, gl.UNSIGNED_BYTE, PALETTES[palette]);
     const filled = isLine ? this.#rowsKept / HISTORY_ROWS : 1;
     this.#use(this.programs.display, {

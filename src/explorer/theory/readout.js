@@ -1,7 +1,8 @@
 // The readout shows the linear stability of one point in words, numbers and a dispersion curve.
 
-/* global BIFURCATION_LABELS, MAP_AXES, MODEL, PROFILE, analyse, centreOf, clipped, eigenvalues,
-   formatNumber, generalTheory, html, linear, roundTicks, svg, totalsAt, totalsFollowSliders */
+/* global BIFURCATION_LABELS, MAP_AXES, MODEL, NEUTRAL, PROFILE, analyse, centreOf, clipped,
+   eigenvalues, fastestRate, formatNumber, generalTheory, html, linear, roundTicks, svg, totalsAt,
+   totalsFollowSliders */
 /* exported stabilityReadout */
 
 /** In these regions, linear theory predicts the outcome, so the readout adds no caveat. */
@@ -21,10 +22,11 @@ function figure(name, value, digits = 3) {
 
 /** @param {SteadyState} state */
 function stateRow(state) {
+  const rounding = NEUTRAL * fastestRate(state);
   const spectrum = eigenvalues(state.jacobian).flatMap(([re, im], index) => [
     index ? ", " : "",
-    figure("re", re),
-    ...(im ? [" ±\u00a0", figure("im", im), "i"] : []),
+    figure("re", Math.abs(re) < rounding ? 0 : re),
+    ...(im > rounding ? [" ±\u00a0", figure("im", im), "i"] : []),
   ]);
   const values = state.values.map((value) => [figure("value", value)]);
   const cells = [...values, spectrum].map((parts) => html("td", {}, ...parts));
@@ -36,7 +38,8 @@ function dispersionPlot({ state, qs, growths }) {
   const [last, highest] = [qs[qs.length - 1], Math.max(...growths)];
   const lowest = Math.min(...growths, 0);
   // The tail falls far below the part that matters, so it is cut off.
-  const cut = Math.min(1.5 * growths[0], -3 * Math.abs(highest), 0.15 * lowest);
+  const tail = MODEL.order > 2 && highest > 0 ? 0 : 0.15 * lowest;
+  const cut = Math.min(1.5 * growths[0], -3 * Math.abs(highest), tail);
   const low = Math.max(lowest, cut) || -0.01;
   const high = Math.max(highest, 0) - 0.12 * low;
   const { viewBox, frame } = PLOT;
@@ -90,8 +93,11 @@ function stateTable(states) {
   const names = ["state", ...MODEL.species, "eigenvalues"];
   const headings = html("tr", {}, ...names.map((text) => html("th", { scope: "col" }, text)));
   // More than two species leave no room for the eigenvalues, which then take a line of their own.
+  // More than four take two lines themselves.
   const count = MODEL.species.length;
-  const look = { class: count > 2 ? "stacked" : "", style: `--species: ${count}` };
+  const lines = Math.ceil(count / 4);
+  const style = `--lines: ${lines}; --columns: ${Math.ceil(count / lines)}`;
+  const look = { class: count > 2 ? "stacked" : "", style };
   return html("div", { class: "states" }, html("table", look, headings, ...states.map(stateRow)));
 }
 
