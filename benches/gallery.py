@@ -7,13 +7,15 @@ from matplotlib.figure import Figure
 from binary import CHECKOUT
 from suite import Suite, command_line, run_sections
 
-COLUMNS = 4
+COLUMNS = 5
 
 
 def models(suite: Suite) -> None:
     files = sorted((CHECKOUT / "data/models").glob("*.toml"))
-    figure = Figure(figsize=(9, 7.8), layout="constrained")
-    for file, axes in zip(files, figure.subplots(len(files) // COLUMNS, COLUMNS).flat, strict=True):
+    rows = -(-len(files) // COLUMNS)
+    figure = Figure(figsize=(2.1 * COLUMNS, 2.45 * rows), layout="constrained")
+    for place, file in enumerate(files):
+        axes = figure.add_subplot(rows, COLUMNS, place + 1)
         run = suite.feedkill.sweep(model=file.stem, **suite.pick({}, {"time": 1}))
         row = pl.read_parquet(run.path / "cells.parquet").row(0, named=True)
         group = "space_time" if (run.path / "space_time.zarr").exists() else "fields"

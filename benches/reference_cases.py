@@ -109,9 +109,57 @@ def cases(suite: Suite) -> None:
     report.target("The checks that fail", failures, "at most", 0)
 
 
+#: For each phase of the crystal: its start, and the mesh of one period of it.
+LATTICES = {
+    "stripes": ("cos(2*pi*x/Lx)", "32x1"),
+    "hexagons": ("cos(4*pi*x/Lx) + 2*cos(2*pi*x/Lx)*cos(2*pi*y/Ly)", "45x26"),
+}
+
+
+def free_energies(
+    feedkill: Feedkill, phase: str, means: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The least mean of `((1 + lap) u)^2 / 2 - e u^2 / 2 + u^4 / 4` over the wavelength, at e = 1/4."""
+    (start, size), least = LATTICES[phase], np.full(len(means), np.inf)
+    for wavenumber in (0.98, 0.99, 1, 1.01):
+        length = (2 if phase == "stripes" else 4) * np.pi / wavenumber
+        run = feedkill.sweep(
+            model="phase-field-crystal",
+            init={"u": f"mean - 0.25*({start})"},
+            set={"mean": ",".join(map(str, means))},
+            size=size,
+            length=length,
+            time=200,
+            backend="cpu",
+        )
+        for cell in range(len(means)):
+            u = run.field(cell)[0]
+            qy, qx = (2 * np.pi * np.fft.fftfreq(n, length / u.shape[1]) for n in u.shape)
+            bent = np.fft.ifft2((1 - qx**2 - qy[:, None] ** 2) * np.fft.fft2(u)).real
+            least[cell] = min(least[cell], np.mean(bent**2 / 2 - u**2 / 8 + u**4 / 4))
+    return least
+
+
+def crystal_phases(suite: Suite) -> None:
+    """The phases of the crystal are the arcs of the convex hull of their free energies."""
+    means, fine = np.linspace(0, 0.33, 12).round(6), np.linspace(0, 0.4, 4001)
+    energies = [3 * fine**2 / 8 + fine**4 / 4]
+    for phase, (low, high) in {"stripes": (0, 0.19), "hexagons": (0.08, 0.31)}.items():
+        own = means[(low <= means) & (means <= high)]
+        curve = np.polynomial.Polynomial.fit(own, free_energies(suite.feedkill, phase, own), 5)
+        energies.append(np.where((low <= fine) & (fine <= high), curve(fine), np.inf))
+    table = np.array(energies)
+    touched = [np.argmin(table - slope * fine) for slope in np.linspace(0, 0.31, 20000)]
+    phases, places = np.unravel_index(touched, table.shape)
+    found = [fine[places[[at, at + 1]]] for at in np.flatnonzero(np.diff(phases))]
+    suite.report.paragraph(f"Phases coexist at these means: {np.ravel(found)}")
+    error = np.abs(np.ravel(found) - [0.093, 0.129, 0.294, 0.342]).max()
+    suite.report.target("The greatest error of those means", error, "at most", 0.001)
+
+
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--only", action="append", help="run just this case")
     parser.add_argument("--backend", default="cpu", help="for every case")
     parser.add_argument("--scheme", help="for every case, in place of the automatic one")
-    run_sections("reference_cases", parser, [cases])
+    run_sections("reference_cases", parser, [cases, crystal_phases])

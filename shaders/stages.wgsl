@@ -3,8 +3,8 @@
 // takes one pass of one stage of every cell, each with coefficients of its own.
 //
 // Constants from the host: THREADS, PART (the points that one workgroup takes), PARTS, SPECIES,
-// AUXILIARIES, and REACH (of the differences). The host also generates `is_odd`, `take_pass` and
-// `fastest_rates`.
+// AUXILIARIES, and REACH (of the differences). The host also generates `is_odd`, `twice_wall_value`,
+// `take_pass` and `fastest_rates`.
 
 const POINTS = NX * NY * NZ;
 const SIDES = vec3u(NX, NY, NZ);
@@ -55,7 +55,7 @@ fn neighbour(field: u32, axis: u32, offset: i32) -> Real {
     let stride = vec3u(1u, NX, NX * NY)[axis];
     let beside = i32(index) + offset;
     let found = registers[field_address(field, point - index * stride + fold(beside, SIDES[axis]) * stride)];
-    return select(found, constant(FIRST_WALL + field) - found, is_odd(field, axis) && mirror_sign(beside, SIDES[axis]) < 0.0);
+    return select(found, twice_wall_value(field) - found, is_odd(field, axis) && mirror_sign(beside, SIDES[axis]) < 0.0);
 }
 
 // These differences are scaled as `Scheme::rates` expects, and are exactly 0 on a uniform field.

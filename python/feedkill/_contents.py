@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import xarray as xr
 
+from ._groups import array_names, species_of
 from ._record import CURE
 
 MANIFEST = "run.json"
@@ -94,7 +95,11 @@ class Contents(ABC):
     @property
     def _species(self) -> list[str]:
         # Format 1 is always Gray-Scott, and names no model.
-        return list(self.spec["model"]["equations"]) if self.spec.get("model") else ["u", "v"]
+        return species_of(self.spec["model"]["equations"] if self.spec.get("model") else "uv")
+
+    @property
+    def _array_names(self) -> list[str]:
+        return array_names(self._species)
 
     @property
     def _parameters(self) -> list[str]:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._arrays import start_file
 from ._command import call
 from ._flags import flags, texts
-from ._groups import load_group
+from ._groups import array_names, load_group, species_of
 from ._input import as_path, converting, refusal
 from ._keywords import Boundary, BySpecies, ModelKeywords, NamedFields, StrPath
 from ._parsing import read_manifest, read_table
@@ -69,7 +69,8 @@ class Continuation:
     @cached_property
     def profiles(self) -> xr.Dataset:
         """Each species at each row of ``branch``, over (point, x)."""
-        profiles = load_group(self._part("profiles.zarr"), list(self._manifest["equations"]))
+        names = array_names(species_of(self._manifest["equations"]))
+        profiles = load_group(self._part("profiles.zarr"), names)
         name = self._manifest["ranges"][0]
         if self.branch.height != profiles.sizes["point"]:
             fault = f"has {self.branch.height} rows for {profiles.sizes['point']} profiles"

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from ._contents import Contents
+from ._groups import species_of
 
 # A longer list of values is shown as its length and its two ends.
 _LISTED = 4
@@ -38,7 +39,8 @@ def html(results: Contents) -> str:
 def _model(spec: dict[str, Any]) -> Iterator[tuple[str, str]]:
     model = spec.get("model") or {"name": "gray-scott", "equations": {}}
     lines = [escape(model["name"])] if model.get("name") else []
-    formulas = [f"d{species}/dt = {rate}" for species, rate in model["equations"].items()]
+    rates = zip(species_of(model["equations"]), model["equations"].values(), strict=True)
+    formulas = [f"d{species}/dt = {rate}" for species, rate in rates]
     formulas += [f"{name} = {value}" for name, value in (model.get("let") or {}).items()]
     yield "Model", "<br>".join(lines + [f"<code>{escape(it)}</code>" for it in formulas])
 

@@ -1,7 +1,8 @@
 """Opens a Zarr group after checking its files, since Zarr would read a missing one as NaN."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,16 @@ from ._chunks import Chunks
 from ._record import Damaged, Record, with_retries
 
 _METADATA = "zarr.json"
+
+
+def species_of(equations: Iterable[str]) -> list[str]:
+    """In a format 2 manifest, an equation may stand under its whole left side, as ``du/dt``."""
+    return [re.sub(r"^(?:d(.+)/dt|∂(.+)/∂t)$", r"\1\2", left.strip()) for left in equations]
+
+
+def array_names(species: Iterable[str]) -> list[str]:
+    """A species that has the name of a coordinate is stored with an underscore after it."""
+    return [f"{name}_" if name in ("x", "y", "z") else name for name in species]
 
 
 def open_fields(

@@ -72,7 +72,8 @@ class Run(Results):
     def _group(self, name: str) -> xr.Dataset:
         # The table is read first: while a sweep runs, the arrays grow before it does.
         cells = self.cells
-        return open_fields(self._path / name, self._species, lambda it: self._frames_in(it, cells))
+        group = self._path / name
+        return open_fields(group, self._array_names, lambda it: self._frames_in(it, cells))
 
     def _frames_in(self, arrays: xr.Dataset, cells: pl.DataFrame) -> NDArray[np.int64]:
         """Counts the frames that each cell must have. A final field counts as one."""
@@ -97,7 +98,7 @@ class Run(Results):
         """Where Dask is installed, each field is one of its chunks, as ``open_zarr`` has it."""
         arrays = self._group(name)
         if find_spec("dask"):
-            chunks = arrays[self._species[0]].encoding["preferred_chunks"]
+            chunks = arrays[self._array_names[0]].encoding["preferred_chunks"]
             arrays = arrays.chunk(chunks, token=uuid.uuid4().hex)
         return self._labelled(arrays)
 

@@ -58,7 +58,7 @@ class Simulation(Results):
         files = ((path, data) for path, data in self._files.items() if path.startswith(folder))
         inside = {path.removeprefix(folder): Buffer.from_bytes(data) for path, data in files}
         arrays: xr.Dataset = xr.open_zarr(MemoryStore(dict(inside), read_only=True), chunks=None)
-        return arrays[self._species]
+        return arrays[self._array_names]
 
     def _table(self, name: str) -> pl.DataFrame:
         table = pl.read_parquet(self._files[name])

@@ -195,10 +195,10 @@ class _Writer:
         file.attrs.update(listed, simulation_parameters=_names(list(listed)))
 
     def _fields(self, file: h5py.File, cells: pl.DataFrame, is_training: bool) -> None:
-        for order, names in enumerate((self._results._species, [], [])):
+        for order, names in enumerate((self._results._array_names, [], [])):
             file.create_group(f"t{order}_fields").attrs["field_names"] = _names(names)
         shape = (cells.height, self._frames.count, *self._frames.sides)
-        for species in self._results._species:
+        for species in self._results._array_names:
             array = file["t0_fields"].create_dataset(species, shape, self._dtype)
             along = [True] * len(self._frames.axes)
             array.attrs.update(dim_varying=along, sample_varying=True, time_varying=True)

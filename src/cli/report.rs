@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use serde_json::Value;
 use strum::VariantArray;
 
 use super::verification::Verification;
 use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
-use crate::domain::Numerics;
+use crate::domain::{Boundary, Integrator, Numerics};
 use crate::spec::{Flaw, FoundFrom, Spec};
 use crate::store::{Discovery, Row, Run, Status, peaks};
 
@@ -46,6 +47,9 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         last = Some(row);
     }
     let (cells, manifest) = (found.runs(), &run.manifest);
+    if let Some(row) = last.as_ref().filter(|_| spec.grid.boundary == Boundary::Dirichlet) {
+        writeln!(out, "walls: {}", wall_conditions(spec, row, cells))?;
+    }
     match last {
         Some(row) if cells == 1 => describe(spec, &row, out)?,
         _ => {
@@ -85,7 +89,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     if diverged > 0 {
         log::warn!(
             "{diverged} of {cells} cells diverged; {}, begin from smaller values, or look for a division by zero. With no --dt and no --scheme, the column `flaw` tells whether the equations themselves blow up",
-            if spec.integrator == crate::domain::Integrator::Adaptive {
+            if spec.integrator == Integrator::Adaptive {
                 "give a larger --size"
             } else {
                 "lower --dt"
@@ -120,6 +124,25 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         verification.write(out)?;
     }
     Ok(())
+}
+
+/// The value at which the walls hold each species, whether or not a flag has named it.
+fn wall_conditions(spec: &Spec, row: &Row, cells: usize) -> String {
+    let condition = |(species, name): (usize, &String)| {
+        let mut given = spec.settings.wall.iter().flatten();
+        match given.find(|(key, _)| spec.model.species_named(key) == Ok(species)) {
+            Some((_, Value::String(text))) => format!("{name} = {text}"),
+            Some(_) => format!("{name} = {}", row.parameters.walls[species]),
+            None if cells == 1 => {
+                format!(
+                    "{name} = {} (the start's background)",
+                    row.parameters.walls[species] as f32
+                )
+            }
+            None => format!("{name} = the start's background (the column `{name}_wall`)"),
+        }
+    };
+    Vec::from_iter(spec.model.species.iter().enumerate().map(condition)).join(", ")
 }
 
 /// Reports that `count` cells have the same caveat as `example`, and quotes the part of that cell's

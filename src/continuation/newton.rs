@@ -10,6 +10,8 @@ use super::profile::MAX_POINTS;
 
 /// The iteration has converged when the relative size of the Newton update is below this.
 const TOLERANCE: f64 = 1e-9;
+/// A residual below this multiple of [`Problem::rate_scale`] is rounding error.
+const ROUNDING_RESIDUAL: f64 = 1e-11;
 const MAX_ITERATIONS: usize = 8;
 const MAX_DAMPED_ITERATIONS: usize = 40;
 /// The step of the central difference with respect to a continuation parameter, as a share of its
@@ -131,8 +133,14 @@ impl Problem {
         let mut last = f64::INFINITY;
         for _ in 0..MAX_ITERATIONS {
             let equations = Equations::new(self, &guess);
-            let change = Bordered::new(&equations, constraints)
-                .solve(equations.residual(), Vector2::zeros())?;
+            let residual = equations.residual();
+            let is_solved = residual.amax() < ROUNDING_RESIDUAL * self.rate_scale();
+            let change = Bordered::new(&equations, constraints).solve(residual, Vector2::zeros());
+            // At a branch point itself, the update is rounding error divided by a zero eigenvalue.
+            if is_solved && change.as_ref().is_none_or(|it| size(it, &guess) >= TOLERANCE) {
+                return Some(guess);
+            }
+            let change = change?;
             guess = guess.plus(1.0, &change);
             match size(&change, &guess) {
                 ..TOLERANCE => return Some(guess),

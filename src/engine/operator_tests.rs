@@ -1,4 +1,4 @@
-//! Every engine against the reference, on equations with nested operators, fluxes, time and noise.
+//! Every engine against the reference, on equations with nested operators, fluxes, time, noise and driven walls.
 
 use std::sync::Arc;
 
@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::equation_tests::{BOUNDARIES, Case, cpu_engines};
 use super::*;
 use crate::domain::{Boundary, Grid, Integrator, Mesh, Precision, Random, Stencil};
-use crate::model::Table;
 use crate::model::tests::{defaults, pick, random_expression, typed};
+use crate::model::{Changes, Model, Table};
 
 const TERMS: [&str; 13] = [
     "lap(A)",
@@ -48,6 +48,11 @@ fn random_case(seed: usize, mesh: [usize; 3]) -> Case {
     };
     let equations: Table = names.iter().enumerate().map(equation).collect();
     let model = typed(json!({"equations": equations, "parameters": {"p": 0.7, "n": 3}})).unwrap();
+    let mut walls = Table::new();
+    if BOUNDARIES[seed % 3] == Boundary::Dirichlet && seed % 4 < 2 {
+        walls.insert("s0".into(), "0.6 + 0.4*p*sin(9*t)".into());
+    }
+    let model = Model::new(model.file, &Changes { walls, ..Changes::default() }).unwrap();
     let mesh = Mesh::from(mesh);
     let grid = Grid {
         mesh,

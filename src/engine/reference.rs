@@ -14,15 +14,20 @@ impl Reference {
     /// What becomes of `start` in so many steps.
     pub fn after(scheme: &Scheme, parameters: &Parameters, start: &Field, steps: u32) -> Self {
         let grid = &scheme.grid_of(parameters);
-        let (passes, walls) = (scheme.passes(), scheme.wall_values(parameters, true));
-        let padded = |field: usize, values: &[f64]| {
-            Padded::new(grid, scheme.reach(), values, walls[field], passes.is_odd[field])
-        };
+        let (passes, mut now) = (scheme.passes(), parameters.clone());
         let mut species: Vec<Vec<f64>> = start.each_species().map(Vec::from).collect();
         for step in parameters.first_step..parameters.first_step + u64::from(steps) {
+            let (key, time) = (noise_key(parameters.seed, step), step as f64 * parameters.dt);
+            for (wall, driven) in now.walls.iter_mut().zip(&scheme.model.driven_walls) {
+                let inputs = Inputs { time, ..scheme.inputs(parameters) };
+                *wall = driven.map_or(*wall, |it| passes.graph.formulas(&[it]).at(&inputs)[0]);
+            }
+            let walls = scheme.wall_values(&now, true);
+            let padded = |field: usize, values: &[f64]| {
+                Padded::new(grid, scheme.reach(), values, walls[field], passes.is_odd[field])
+            };
             let mut fields: Vec<_> =
                 species.iter().enumerate().map(|(index, it)| padded(index, it)).collect();
-            let (key, time) = (noise_key(parameters.seed, step), step as f64 * parameters.dt);
             let evaluate = |formulas: &Formulas, fields: &[Padded], point: usize| {
                 let inputs =
                     Inputs { position: grid.position(point), time, ..scheme.inputs(parameters) };

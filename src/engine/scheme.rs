@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::coefficients::{gray_scott_form, is_incremental};
-use crate::discretise::Passes;
+use crate::discretise::{Auxiliary, Passes};
 use crate::domain::{Boundary, Differences, Grid, Integrator, Precision, Stencil};
 use crate::expression::{
     Binary, Formulas, Function, Graph, Id, Inputs, Instruction, Instructions, Operator, Symbol,
@@ -117,7 +117,8 @@ impl Scheme {
         if self.takes_stages() {
             outputs.extend(self.fastest_rates(&mut graph));
         }
-        outputs.extend(auxiliaries.iter().map(|it| it.definition));
+        let walls = self.driven_walls(&mut graph, &auxiliaries);
+        outputs.extend(auxiliaries.iter().map(|it| it.definition).chain(walls.iter().copied()));
         let order_factor = if self.reach() == 2 { 4.0 / 3.0 } else { 1.0 };
         let scaled = |graph: &mut Graph, symbol| {
             let dx = graph.symbol(Symbol::Spacing);
@@ -133,10 +134,31 @@ impl Scheme {
         };
         outputs.iter_mut().for_each(|output| *output = graph.substituted(*output, scaled));
         let mut instructions = Instructions::new(graph, &outputs, merged);
+        instructions.walls = instructions.outputs.split_off(outputs.len() - walls.len());
         instructions.auxiliaries =
-            instructions.outputs.split_off(outputs.len() - auxiliaries.len());
+            instructions.outputs.split_off(outputs.len() - walls.len() - auxiliaries.len());
         instructions.fastest_rates = instructions.outputs.split_off(self.species());
         instructions
+    }
+
+    /// The expressions of [`Instructions::walls`]. The constant wall values of the species enter them as
+    /// further parameters, after those of the model.
+    fn driven_walls(&self, graph: &mut Graph, auxiliaries: &[Auxiliary]) -> Vec<Id> {
+        if !self.model.has_driven_walls() {
+            return Vec::new();
+        }
+        let numbered = self.model.driven_walls.iter().zip(self.model.parameters.len()..);
+        let own: Vec<_> = numbered
+            .map(|(wall, number)| wall.unwrap_or_else(|| graph.symbol(Symbol::Parameter(number))))
+            .collect();
+        let at_wall = |_: &mut Graph, symbol| match symbol {
+            Symbol::Species(species) => Some(own[species]),
+            _ => None,
+        };
+        let others: Vec<_> =
+            auxiliaries.iter().map(|it| graph.substituted(it.at_wall, at_wall)).collect();
+        let two = graph.number(2.0);
+        own.iter().chain(&others).map(|&wall| graph.product(two, wall)).collect()
     }
 
     /// A side of the domain, or z in a plane, as a multiple of dx. These are then constants of the cell.
@@ -200,7 +222,8 @@ impl Scheme {
 
     /// A cell's numbers for `rates`: their constants, twice each field's value at the walls, dt and dx.
     pub(super) fn constants(&self, rates: &Instructions, parameters: &Parameters) -> Vec<f64> {
-        let own = rates.constants.at(&self.inputs(parameters));
+        let values = [&parameters.values[..], &parameters.walls].concat();
+        let own = rates.constants.at(&Inputs { parameters: &values, ..self.inputs(parameters) });
         let walls = self
             .wall_values(parameters, !rates.auxiliaries.is_empty())
             .into_iter()

@@ -37,6 +37,8 @@ pub(crate) struct Instructions {
     /// Further outputs that only stages have: one for each species, and one for each auxiliary field.
     pub fastest_rates: Vec<usize>,
     pub auxiliaries: Vec<usize>,
+    /// If the value of some species at the walls depends on time, twice that of each field.
+    pub walls: Vec<usize>,
     /// The instructions that depend on the time, and not on the place.
     pub of_time_alone: Vec<usize>,
     /// The subexpressions that are constant in both space and time.
@@ -71,6 +73,7 @@ impl Instructions {
             outputs,
             fastest_rates: Vec::new(),
             auxiliaries: Vec::new(),
+            walls: Vec::new(),
             of_time_alone: Vec::from_iter(
                 writer
                     .written

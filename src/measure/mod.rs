@@ -123,18 +123,22 @@ impl Analyser {
         rings.mesh_noise()
     }
 
+    /// The sum of |grad u|^2 over the mesh.
+    pub fn gradient_energy(&self, u: &[f32]) -> f64 {
+        self.space.gradient(u).iter().map(space::squared).sum()
+    }
+
     /// Applies the filter [1 2 1] / 4 along each axis until `u` is smooth on its mesh.
     pub fn without_grain(&self, mut u: Vec<f32>) -> Vec<f32> {
         for _ in 0..MOST_SMOOTHINGS {
-            let before = self.space.gradient(&u).iter().map(space::squared).sum::<f64>();
             let smoother = (0..3).fold(u.clone(), |u, axis| {
                 let blend = |(place, own): ([usize; 3], &f32)| {
                     (self.space.either_side(&u, place, axis).iter().sum::<f32>() + 2.0 * own) / 4.0
                 };
                 self.space.mesh.places().zip(&u).map(blend).collect()
             });
-            let is_smooth = self.space.gradient(&smoother).iter().map(space::squared).sum::<f64>()
-                > KEPT_SLOPES * before;
+            let is_smooth =
+                self.gradient_energy(&smoother) > KEPT_SLOPES * self.gradient_energy(&u);
             if is_smooth && self.roughness(&u) < GRAIN {
                 break;
             }

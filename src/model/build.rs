@@ -12,9 +12,10 @@ use crate::expression::{Formulas, Graph, Id, LinearForm, Node, Symbol, Uses, pla
 const MAX_OPERANDS: usize = 32;
 
 impl Model {
-    pub fn new(file: ModelFile, changes: &Changes) -> Result<Self> {
+    pub fn new(mut file: ModelFile, changes: &Changes) -> Result<Self> {
         let species = species_of(&file)?;
         let (mut names, mut parameters) = define(&file, changes, &species)?;
+        file.equations = file.rates();
         let mut rates = Vec::new();
         for (index, (name, value)) in species.iter().zip(file.equations.values()).enumerate() {
             let rate = names.read(Role::Equation, name, &text_of(name, value)?)?;
@@ -49,7 +50,12 @@ impl Model {
                 factors.extend((0..species.len()).map(|it| *form.get(&(own, it)).unwrap_or(&zero)));
             }
         }
+        let is_driven = |wall: &Id| graph.uses(*wall).any(Uses::TIME);
+        let driven_walls = walls.iter().map(|wall| wall.filter(is_driven)).collect();
+        let [starts, walls] = [starts, walls]
+            .map(|each| each.into_iter().map(|id| Some(graph.formulas(&[id?]))).collect());
         Ok(Self {
+            driven_walls,
             reactions: reactions(&mut graph, &rates),
             transport_uses: factors.iter().fold(Uses::default(), |uses, &it| uses | graph.uses(it)),
             powers,
@@ -149,8 +155,8 @@ fn for_species(
     tables: &[&Table],
     species: &[String],
     names: &mut Definitions,
-) -> Result<Vec<Option<Formulas>>> {
-    let mut formulas = vec![None; species.len()];
+) -> Result<Vec<Option<Id>>> {
+    let mut expressions = vec![None; species.len()];
     for (name, value) in tables.iter().copied().flatten() {
         let Some(index) = species.iter().position(|known| *known == plain_name(name)) else {
             let known: Vec<_> = species.iter().map(String::as_str).collect();
@@ -159,10 +165,9 @@ fn for_species(
                 advice(name, &known)
             ));
         };
-        let id = names.read(role, name, &text_of(name, value)?)?;
-        formulas[index] = Some(names.graph.formulas(&[id]));
+        expressions[index] = Some(names.read(role, name, &text_of(name, value)?)?);
     }
-    Ok(formulas)
+    Ok(expressions)
 }
 
 fn totals(table: &Table, species: usize, names: &mut Definitions) -> Result<Totals> {

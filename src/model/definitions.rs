@@ -42,7 +42,8 @@ impl Role {
             Self::Start => Uses::FIELD | Uses::NOISE,
             Self::Series => Uses::OPERATOR | Uses::RANDOM | Uses::NOISE,
             Self::Sum => Self::Series.forbidden() | Uses::SPACE | Uses::TIME,
-            Self::Wall | Self::Total | Self::Title => Self::Sum.forbidden() | Uses::FIELD,
+            Self::Wall => Self::Series.forbidden() | Uses::SPACE | Uses::FIELD,
+            Self::Total | Self::Title => Self::Sum.forbidden() | Uses::FIELD,
         }
     }
 }

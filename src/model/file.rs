@@ -100,10 +100,15 @@ impl ModelFile {
         self.equations.keys().map(species).collect()
     }
 
+    /// The equations, each under the bare name of its species.
+    pub fn rates(&self) -> Table {
+        self.species().into_iter().zip(self.equations.values().cloned()).collect()
+    }
+
     /// Whether both have the same equations: as they are written, or those of one profile.
     pub fn has_equations_of(&self, other: &Self) -> bool {
         let has_profile = self.profile.as_ref().is_some_and(|name| name != NO_PROFILE);
-        self.equations == other.equations || has_profile && self.profile == other.profile
+        self.rates() == other.rates() || has_profile && self.profile == other.profile
     }
 
     /// Every name in any of its expressions.

@@ -40,6 +40,8 @@ pub(crate) struct Model {
     /// For each species, its start and its value at the walls, where those are given.
     pub starts: Vec<Option<Formulas>>,
     pub walls: Vec<Option<Formulas>>,
+    /// For each species, its value at the walls if that depends on time.
+    pub driven_walls: Vec<Option<Id>>,
     /// The reactions, and then their Jacobian row by row.
     pub reactions: Formulas,
     /// The matrices of a [`Transport`] row by row, and the product of operators that each multiplies.
@@ -73,7 +75,7 @@ pub(crate) struct Parameters {
     pub tolerance: Option<f64>,
     /// That of its domain, unless it is the engine's.
     pub length: Option<f64>,
-    /// Each species' value at Dirichlet walls.
+    /// Each species' value at Dirichlet walls, at t = 0.
     pub walls: [f64; MAX_SPECIES],
     /// If the equations hold time or noise, the number of steps before the field that is loaded.
     pub first_step: u64,
@@ -108,7 +110,12 @@ impl Model {
     }
 
     fn uses(&self, what: Uses) -> bool {
-        self.rates.iter().any(|&rate| self.graph.uses(rate).any(what))
+        let mut expressions = self.rates.iter().chain(self.driven_walls.iter().flatten());
+        expressions.any(|&id| self.graph.uses(id).any(what))
+    }
+
+    pub fn has_driven_walls(&self) -> bool {
+        self.driven_walls.iter().any(Option::is_some)
     }
 
     pub fn varies_in_space(&self) -> bool {

@@ -9,7 +9,7 @@ use super::values::{ListItem, Values};
 use super::{Spec, Start, start};
 use crate::domain::{Boundary, Mesh, Precision};
 use crate::error::{Result, bad_input};
-use crate::model::{ModelFile, Parameters};
+use crate::model::{ModelFile, Parameters, Table};
 use crate::profile::MAP_AXES;
 use crate::profiles::{PROFILES, profile_of};
 
@@ -113,7 +113,12 @@ impl Request {
             && spec.grid.boundary == Boundary::Dirichlet
         {
             let walls = spec.model.species.iter().cloned().zip(parameters.walls.map(Into::into));
-            inherited.wall = Some(walls.collect());
+            let mut walls: Table = walls.collect();
+            let driven = spec.settings.wall.iter().flatten().filter(|(name, _)| {
+                spec.model.species_named(name).is_ok_and(|it| spec.model.driven_walls[it].is_some())
+            });
+            walls.extend(driven.map(|(name, value)| (name.clone(), value.clone())));
+            inherited.wall = Some(walls);
         }
         for ((axis, parameter), &value) in
             spec.axes.iter().zip(&spec.model.parameters).zip(&parameters.values)

@@ -130,6 +130,8 @@ impl Start {
 fn members<'a>(names: &'a [String], species: &[String]) -> Option<Vec<&'a String>> {
     let named = |species: &String| {
         let exact = names.iter().find(|name| *name == species);
+        // A run stores the species x, y and z as x_, y_ and z_.
+        let exact = exact.or(names.iter().find(|name| name.strip_suffix('_') == Some(species)));
         exact.or(names.iter().find(|name| name.eq_ignore_ascii_case(species)))
     };
     let only = (names.len() == 1).then(|| vec![&names[0]]);

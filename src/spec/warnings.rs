@@ -7,7 +7,8 @@ use super::request::is_key;
 use super::written_points::Headings;
 use super::{Cell, Spec, Start, start};
 use crate::domain::{Integrator, Precision, Stencil};
-use crate::model::Transport;
+use crate::model::{ModeSymbols, Transport};
+use crate::stability::State;
 
 /// Patterns pin to a mesh whose dx, in diffusion lengths of v, is this many times the protocol's.
 const COARSE: f64 = 1.5;
@@ -80,6 +81,13 @@ impl Spec {
                  the column length_from says where, and --length sets another".into(),
             );
         }
+        if let Some(name) = cells.first().and_then(|cell| self.parameter_that_rescales_space(cell))
+        {
+            warnings.push(format!(
+                "{name} only rescales space, and the automatic length follows it, so its cells differ in nothing but their units; \
+                 give one --length, or sweep the domain itself, as in --length 2,10,40"
+            ));
+        }
         let is_single = !self.automatic.precision && self.precision == Precision::Single;
         if let Some(cell) = cells.iter().find(|cell| is_single && self.loses_slow_rates(cell)) {
             let cause = match cell.numerics.integrator {
@@ -115,6 +123,7 @@ impl Spec {
                 warnings
                     .push(format!("d_d{name} is zero, since the mesh has one point along {name}"));
             } else if let Some(rippling) = (0..species.len())
+                .filter(|_| self.model.order() <= 2)
                 .find(|&one| transports.iter().any(|transport| peclet(transport, one) > 2.0))
             {
                 warnings.push(format!(
@@ -125,6 +134,28 @@ impl Spec {
             }
         }
         warnings
+    }
+
+    /// A swept parameter that changes the automatic length L, and neither the reaction nor the transport
+    /// of the modes that have a given number of waves in L.
+    fn parameter_that_rescales_space(&self, cell: &Cell) -> Option<&str> {
+        let parameters = self.model.parameters.iter().enumerate().filter(|_| self.automatic.length);
+        parameters.map(|(axis, it)| (axis, &it.name[..])).find_map(|(axis, name)| {
+            let [first, .., last] = self.values_of(axis)[..] else { return None };
+            let [(short, one), (long, other)] = [first, last].map(|value| {
+                let mut values = cell.parameters.values.clone();
+                values[axis] = value;
+                let scales = self.scales(&values);
+                let State { transport, jacobian, .. } = &scales.typical;
+                let at =
+                    |q: f64| ModeSymbols::exact([q, q / 2.0, 0.0].map(|it| it / scales.length));
+                let matrices = [0.0, 3.0, 10.0].map(|q| transport.matrix(jacobian, &at(q)));
+                (scales.length, Vec::from_iter(matrices.iter().flatten().flatten().copied()))
+            });
+            let is_close = |a: f64, b: f64| (a - b).abs() <= 1e-4 * a.abs().max(b.abs());
+            (!is_close(short, long) && one.iter().zip(other).all(|(&a, b)| is_close(a, b)))
+                .then_some(name)
+        })
     }
 
     fn time_warnings(&self) -> Vec<String> {

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::DMatrix;
 
 use super::cycle;
+use super::dispersion::Peak;
 use super::linearisation::State;
 use super::states::{base_state, is_remote, uniform_states};
 use crate::expression::Inputs;
@@ -24,7 +25,7 @@ const MOST_SAMPLES_PER_PERIOD: f64 = 55.0;
 pub(crate) struct Scales {
     /// The sampling interval, which is 0.5 over the geometric mean of the moduli of the base
     /// state's eigenvalues. That gives about 12 samples per period of an oscillation at this rate.
-    /// It is longer if the reaction has a relaxation cycle that is much slower.
+    /// It is longer if the reaction has a relaxation cycle, or an unstable wave, that is much slower.
     pub time: f64,
     /// The same for the smallest of those moduli that is not 0.
     pub slowest_time: f64,
@@ -99,7 +100,8 @@ impl Scales {
         let visited: Vec<_> = visited.chain([&typical]).collect();
         let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
 
-        let wavelength = base.as_ref().and_then(|base| base.dispersion_peak()?.q).map(|q| TAU / q);
+        let peak = base.as_ref().and_then(State::dispersion_peak);
+        let wavelength = peak.and_then(|peak| peak.q).map(|q| TAU / q);
         let width = |state: &State, species| match state.jacobian[(species, species)] {
             rate if rate > 0.0 => state.transport.spread(species, rate),
             _ => f64::NAN,
@@ -119,6 +121,13 @@ impl Scales {
         let oscillator = base.as_ref().filter(is_unstable).filter(|_| levels.len() > 1);
         let period =
             oscillator.and_then(|base| cycle::period(model, inputs, base, &spans, watched));
+        // A mode that merely drifts is recognised without a whole period.
+        let is_wave = |peak: &Peak| {
+            peak.growth > 0.0
+                && peak.frequency > peak.growth
+                && (0..3).all(|axis| !typical.transport.is_directed_along(axis))
+        };
+        let period = period.or(peak.filter(is_wave).map(|peak| TAU / peak.frequency));
         // The zero eigenvalue of a conserved sum sets no time scale.
         let growth = |base: &State| match base.is_attracting() && base.conserved > 0 {
             true => base.free_eigenvalues().first().map_or(rate, |it| it.re.abs()),

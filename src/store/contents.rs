@@ -102,7 +102,7 @@ impl Run {
                 Mesh::from([0, 1, 2].map(|axis| sides.get(axis).map_or(1, |it| it.get().into())));
             (format!("{mesh}.zarr") == name).then_some(mesh)
         };
-        let (folder, species) = (self.dir.join(MESHES), self.spec.model.species.clone());
+        let (folder, species) = (self.dir.join(MESHES), self.spec.model.array_names());
         let names = files::names_in(&folder);
         let has_arrays =
             move |name: &String| species.iter().any(|it| folder.join(name).join(it).exists());

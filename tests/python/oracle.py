@@ -66,26 +66,87 @@ def weighted(padded, weights):
     return sum(w * padded[j : j + ny, i : i + nx] for (j, i), w in np.ndenumerate(weights) if w)
 
 
+class Flux:
+    """A sum of terms c grad(e), as a list of the pairs (c, e)."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, terms):
+        self.terms = terms
+
+    def __rmul__(self, factor):
+        return Flux([(factor * c, e) for c, e in self.terms])
+
+    def __add__(self, other):
+        return Flux(self.terms + other.terms)
+
+    def __sub__(self, other):
+        return self + -1 * other
+
+
+def divergence(c, e, is_limited):
+    """The sum of (c1 + c2) (e2 - e1) / 2 over the faces of each point, for arrays with ghosts."""
+    own, total = np.s_[1:-1, 1:-1], 0
+    for other in (np.s_[:-2, 1:-1], np.s_[2:, 1:-1], np.s_[1:-1, :-2], np.s_[1:-1, 2:]):
+        rise = e[other] - e[own]
+        bounds = np.minimum(2 * c[own] * rise, 0), np.maximum(2 * c[other] * rise, 0)
+        gain = (c[own] + c[other]) * rise / 2
+        total += np.clip(gain, *bounds) if is_limited else gain
+    return total
+
+
+def operators(stencil, dx, padded, species):
+    """Those of the rate of ``species``. A flux is limited if it is proportional to that species."""
+
+    def applying(weights):
+        return lambda field: weighted(padded(field), weights)
+
+    def term(c, e):
+        return divergence(padded(c), padded(e), np.ptp(c / species) < 1e-12) / dx**2
+
+    lap = applying(LAPLACIANS[stencil] / dx**2)
+    d_dx, d_dy = applying(SLOPE / dx), applying(SLOPE.T / dx)
+    return {"lap": lap, "laplace": lap, "d_dx": d_dx, "d_dy": d_dy} | {
+        "grad": lambda field: Flux([(np.ones_like(field), field)]),
+        "div": lambda flux: sum(term(c, e) for c, e in flux.terms),
+    }
+
+
 def stepped(model, start, *, steps, dt, dx, stencil, boundary, wall=None):
-    """``start``, of shape (species, ny, nx), after ``steps`` of the model with these tables."""
+    """``start``, of shape (species, ny, nx), after ``steps`` of the model with these tables.
+
+    Beyond a wall, an operand other than a species is even, unless the wall is Dirichlet. It is then
+    odd about its value in the uniform state of the walls.
+    """
     definitions = model.get("parameters", {}) | model.get("let", {})
-    constants = positions(start.shape[1:], dx)
     fields = dict(zip(model["equations"], start.astype("float64"), strict=True))
-    padded = {}
 
-    def operator(weights):
-        return lambda field: weighted(padded[id(field)], weights)
+    def rates(fields, time, padded):
+        values = positions(start.shape[1:], dx) | {"t": time} | fields
+        return {
+            name: Scope(definitions, values | operators(stencil, dx, padded, own)).evaluate(rate)
+            for (name, rate), own in zip(model["equations"].items(), fields.values(), strict=True)
+        }
 
-    constants["lap"] = constants["laplace"] = operator(LAPLACIANS[stencil] / dx**2)
-    constants["d_dx"], constants["d_dy"] = operator(SLOPE / dx), operator(SLOPE.T / dx)
-    for _ in range(steps):
-        padded = {
-            id(field): with_ghosts(field, boundary, wall and wall[name])
-            for name, field in fields.items()
-        }
-        scope = Scope(definitions, constants | fields)
-        fields = {
-            name: fields[name] + dt * scope.evaluate(rate)
-            for name, rate in model["equations"].items()
-        }
+    def at_walls(time):
+        """The value of each operand at the walls, in the order in which they are used."""
+        values = []
+
+        def padded(field):
+            values.append(field.flat[0])
+            return with_ghosts(field, "periodic", None)
+
+        scope = Scope(definitions, {"t": time})
+        levels = {name: scope.evaluate(wall[name] if wall else 1) for name in fields}
+        rates(
+            {name: np.full(start.shape[1:], 1.0 * it) for name, it in levels.items()}, time, padded
+        )
+        return iter(values)
+
+    for step in range(steps):
+        walls = at_walls(step * dt)
+        found = rates(
+            fields, step * dt, lambda it, walls=walls: with_ghosts(it, boundary, next(walls))
+        )
+        fields = {name: fields[name] + dt * found[name] for name in fields}
     return np.stack(list(fields.values()))

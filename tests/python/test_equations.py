@@ -16,9 +16,17 @@ TOLERANCE = 1e-4
 # Prime, so that a kernel which takes several steps at a time is left with a remainder.
 STEPS = 61
 USUAL_DT = 0.02
-OWN_DT = {"barkley": 0.004, "brusselator": 0.004, "gray-scott": 1}
+OWN_DT = {"barkley": 0.004, "brusselator": 0.004, "gray-scott": 1, "min-proteins": 0.004}
+# The spacing, where higher derivatives or taxis limit the step.
+OWN_DX = {
+    "cahn-hilliard": 1.5,
+    "keller-segel": 1.5,
+    "kuramoto-sivashinsky": 1.2,
+    "phase-field-crystal": 1.5,
+    "swift-hohenberg": 1.2,
+}
 # In place of the defaults of 0, which would hide their terms.
-NONZERO = {"K": 0.2, "V": 30, "alpha": 0.5}
+NONZERO = {"K": 0.2, "V": 30, "alpha": 0.5, "g": 0.5, "m": 0.1}
 # As (ny, nx). Their number shares no factor with that of the boundaries, stencils or species.
 SHAPES = [(21, 37), (1, 101), (45, 67), (2, 3), (19, 1), (33, 5), (9, 131)]
 
@@ -71,13 +79,12 @@ def random_model(seed):
 def compare(hardware):
     """Runs a model at each of ``points``, on the mesh and stencil of this ``case``."""
 
-    def check(model, tables, points, *, dt, diffusion, boundary, case):
+    def check(model, tables, points, *, dt, dx, boundary, case, is_plain=True, driven=None):
         case = 3 * case + oracle.BOUNDARIES.index(boundary)
-        (ny, nx), stencil = SHAPES[case % len(SHAPES)], (5, 9)[case % 2]
+        (ny, nx), stencil = SHAPES[case % len(SHAPES)], (5, 9)[is_plain and case % 2]
         random, species = np.random.default_rng(case), list(tables["equations"])
         start = random.uniform(0.2, 1, (len(species), ny, nx)).astype("float32")
-        wall = {name: round(random.uniform(0.2, 1), 2) for name in species}
-        dx = np.sqrt(8 * diffusion * dt)
+        wall = {name: round(random.uniform(0.2, 1), 2) for name in species} | (driven or {})
         scheme = {"dt": dt, "stencil": stencil, "boundary": boundary}
         scheme["wall"] = wall if boundary == "dirichlet" else None
         run = feedkill.sweep(
@@ -119,10 +126,15 @@ def test_the_random_models_use_every_function():
 def test_a_built_in_model_matches_numpy(compare, command, name, boundary):
     tables = tomllib.loads(command("models", name))
     usual = {key: value or NONZERO[key] for key, value in tables["parameters"].items()}
+    # The start takes the place of the totals.
+    for total in tables.get("defaults", {}).get("total", {}).values():
+        usual.pop(total, None)
     points = [usual, {key: 0.75 * value for key, value in usual.items()}]
-    diffusion = max((value for key, value in usual.items() if key.startswith("D")), default=1)
+    diffusion = max((value for key, value in usual.items() if key[0] in "Dd"), default=1)
     dt, case = OWN_DT.get(name, USUAL_DT), MODELS.index(name)
-    compare(name, tables, points, dt=dt, diffusion=diffusion, boundary=boundary, case=case)
+    dx = OWN_DX.get(name, np.sqrt(8 * diffusion * dt))
+    is_plain = name not in OWN_DX and len(tables["equations"]) <= 4
+    compare(name, tables, points, dt=dt, dx=dx, boundary=boundary, case=case, is_plain=is_plain)
 
 
 @pytest.mark.filterwarnings("ignore:d_d[xy] is zero")
@@ -130,4 +142,30 @@ def test_a_built_in_model_matches_numpy(compare, command, name, boundary):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_random_model_matches_numpy(compare, seed, boundary):
     model, points = random_model(seed), [{"D": 1, "b": 0.7}, {"D": 0.8, "b": 0.4}]
-    compare(model, model, points, dt=USUAL_DT, diffusion=1, boundary=boundary, case=seed)
+    compare(model, model, points, dt=USUAL_DT, dx=0.4, boundary=boundary, case=seed)
+
+
+# Operators on expressions. A density's own flux is left to keller-segel, since it may be limited.
+NESTED = [
+    "lap({s}^3 - {t} - lap({s}*{t})/8)",
+    "lap({t}*lap(lap(tanh({s}))))/40",
+    "div((1 + {s}^2)*grad({t}) - b*cos({t})*grad(lap({s})/4))",
+    "{t}*d_dx({s}^2) - d_dy(exp(-{t}))*d_dy({s})",
+    "sin(3*t)*{s} - lap({t})^2/9",
+]
+
+
+@pytest.mark.filterwarnings("ignore:d_d[xy] is zero")
+@pytest.mark.parametrize("boundary", oracle.BOUNDARIES)
+@pytest.mark.parametrize("seed", range(4))
+def test_nested_operators_time_and_driven_walls_match_numpy(compare, seed, boundary):
+    random, species = np.random.default_rng(seed), [f"s{it}" for it in range((1, 2, 5, 8)[seed])]
+    order = np.resize(random.permutation(NESTED), max(len(NESTED), len(species)))
+    equations = {}
+    for name, terms in zip(species, np.array_split(order, len(species)), strict=True):
+        typed = [it.format(s=random.choice(species), t=random.choice(species)) for it in terms]
+        damping = f"lap({name}) + lap(lap(lap({name})))/50 - b*{name}"
+        equations[name] = f"{damping} + 0.1*({' + '.join(typed)})"
+    model = {"equations": equations, "parameters": {"b": 0.7}}
+    settings = {"boundary": boundary, "case": seed, "driven": {"s0": "0.5 + b*sin(4*t)/2"}}
+    compare(model, model, [{"b": 0.7}, {"b": 0.4}], dt=USUAL_DT, dx=1, is_plain=False, **settings)

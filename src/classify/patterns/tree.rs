@@ -41,6 +41,7 @@ pub(super) const FLUCTUATING: Split =
     question!(stirring > 0.63, 0.035, "fluctuates strongly", "persistent structure");
 pub(super) const RIGID: Split =
     question!(motion.rigidity > 0.8, 0.03, "translates rigidly", "changes shape");
+const WHOLLY_RIGID: Split = question!(motion.rigidity > 0.96, 0.005, "keeps its shape", "wobbles");
 pub(super) const REGULAR: Split =
     question!(regularity > 1.0, 0.07, "periodic in time", "not periodic in time");
 pub(super) const ONE_WAVELENGTH: Split =
@@ -112,9 +113,12 @@ pub(super) const LINE: Tree<Pattern> = Ask(
 );
 const MOVING_PULSES: Tree<Pattern> = Ask(
     &RIGID,
-    &TRAVELLING,
+    &Ask(&WHOLLY_RIGID, &TRAVELLING, &WANDERING),
     &Ask(&MANY_OSCILLATIONS, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &TRAVELLING),
 );
+/// On a short ring, chaos has so few modes that a translation may fit it by chance.
+const WANDERING: Tree<Pattern> =
+    Ask(&MANY_OSCILLATIONS, &Ask(&REGULAR, &TRAVELLING, &Is(Turbulence)), &TRAVELLING);
 const TRAVELLING: Tree<Pattern> =
     Ask(&SEVERAL_PULSES, &Is(Waves), &Ask(&OPEN_GROUND, &Is(Localised), &Is(Waves)));
 const PULSES: Tree<Pattern> = Ask(

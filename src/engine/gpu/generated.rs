@@ -38,7 +38,7 @@ pub(super) fn for_euler(scheme: &Scheme, rates: &Instructions) -> String {
     )
 }
 
-/// Declares `is_odd`, `take_pass` and `fastest_rates`.
+/// Declares `is_odd`, `twice_wall_value`, `take_pass` and `fastest_rates`.
 pub(super) fn for_stages(scheme: &Scheme, rates: &Instructions) -> String {
     let input = |symbol| match symbol {
         Symbol::Species(species) => format!("value({species}u)"),
@@ -78,14 +78,22 @@ pub(super) fn for_stages(scheme: &Scheme, rates: &Instructions) -> String {
             .filter(|&axis| is_odd[axis])
             .map(move |axis| format!(" || (field == {field}u && axis == {axis}u)"))
     });
+    let walls = match rates.walls.len() {
+        0 => format!("    return constant({}u + field);\n", rates.constants.len()),
+        count => format!(
+            "{}    var each = array<Real, {count}>({});\n    return each[field];\n",
+            statements(&rates.walls),
+            listed(&rates.walls)
+        ),
+    };
     let counts = [
         ("SPECIES", species),
         ("AUXILIARIES", passes.auxiliaries.len()),
         ("REACH", scheme.reach()),
-        ("FIRST_WALL", rates.constants.len()),
     ];
     format!(
         "{}fn is_odd(field: u32, axis: u32) -> bool {{ return false{}; }}\n\
+         fn twice_wall_value(field: u32) -> Real {{\n{walls}}}\n\
          fn take_pass(number: u32, first_profile: u32) {{\n{}}}\n\
          fn fastest_rates(first_profile: u32) -> array<Real, SPECIES> {{\n{}    return array<Real, SPECIES>({});\n}}\n",
         declare(&counts, "u"),

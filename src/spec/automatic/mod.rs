@@ -34,6 +34,8 @@ const TICKS: f64 = 100.0;
 /// ETDRK4 has no error control and no GPU form, so it is taken only if it is cheaper by this factor.
 /// The second factor is for a start that may have jumps, or regions at an unstable state.
 const SPECTRAL_HANDICAP: [f64; 2] = [3.0, 30.0];
+/// The same factor under noise, whose shortest waves ETDRK4's long steps make too weak.
+const NOISY_HANDICAP: f64 = 10.0;
 /// Finite differences distort a shape that is carried undamped over this many mesh spacings.
 const FARTHEST_CARRIED: f64 = 1000.0;
 
@@ -52,10 +54,16 @@ impl Chooser<'_> {
             return self.under(Integrator::Euler);
         }
         if spec.model.is_noisy() {
-            let is_stiff = spec.model.order() > 2
-                && spec.model.has_constant_leading_term()
-                && spec.spectral_obstacle(self.values).is_none();
-            return self.under(if is_stiff { Integrator::Etdrk4 } else { Integrator::Euler });
+            let euler = self.under(Integrator::Euler);
+            if spec.spectral_obstacle(self.values).is_some() {
+                return euler;
+            }
+            let spectral = self.under(Integrator::Etdrk4);
+            let is_better = match spec.model.order() {
+                3.. => spec.model.has_constant_leading_term(),
+                _ => NOISY_HANDICAP * self.cost(&spectral) < self.cost(&euler),
+            };
+            return if is_better { spectral } else { euler };
         }
         let adaptive = self.under(Integrator::Adaptive);
         if spec.protocol.is_some() {

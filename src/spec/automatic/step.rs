@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 
 use super::{Chooser, Flaw};
 use crate::domain::{Grid, Integrator};
+use crate::expression::Uses;
 use crate::model::{ModeSymbols, Transport};
 use crate::spec::Spec;
 use crate::spec::limits::{MAX_MAGNITUDE, MIN_MAGNITUDE};
@@ -57,8 +58,7 @@ impl Chooser<'_> {
         let stiffness = caution * self.scales.stiffness;
         let rate = match integrator {
             Integrator::Euler | Integrator::Adaptive => {
-                let is_grainy = self.spec.model.is_noisy() && self.spec.model.order() <= 2;
-                let share = if is_grainy { NOISY_SHARE } else { TRANSPORT_SHARE };
+                let share = self.share_of_transport_limit();
                 let transport = 1.0 / (share * self.spec.transport_limit(grid, self.values));
                 // Where transport limits the step, a higher stiffness alone would hardly shorten
                 // it, so the last term makes a retry do so.
@@ -70,6 +70,19 @@ impl Chooser<'_> {
             }
         };
         rate.recip()
+    }
+
+    /// `NOISY_SHARE` applies to the limit that the noisy species would set by themselves.
+    fn share_of_transport_limit(&self) -> f64 {
+        let (model, diffusion) = (&self.spec.model, self.transport().diffusion.diagonal());
+        let is_noisy = |&species: &usize| model.graph.uses(model.rates[species]).any(Uses::NOISE);
+        let noisy = (0..diffusion.len()).filter(is_noisy).map(|species| diffusion[species].abs());
+        match noisy.reduce(f64::max) {
+            Some(own) if model.order() <= 2 => {
+                (NOISY_SHARE * diffusion.amax() / own).min(TRANSPORT_SHARE)
+            }
+            _ => TRANSPORT_SHARE,
+        }
     }
 
     /// The greatest rate of the transport that ETDRK4 takes explicitly: odd derivatives, and the change

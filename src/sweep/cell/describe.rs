@@ -36,6 +36,9 @@ impl RunningSweep<'_> {
                 history.as_ref().unwrap_or(&finished.history),
             );
             (features.shape, features.motion) = (under.shape, under.motion);
+            if history.is_some() && features.motion.spread_rate.is_some() {
+                features.motion.spread_rate = noise::coarsening_rate(self.spec, cell, finished);
+            }
         }
         features.motion.travel = Some(finished.position.travel);
         features.motion.excursion = Some(most - least);

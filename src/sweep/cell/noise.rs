@@ -5,7 +5,7 @@
 //! no pattern.
 
 use super::task::Finished;
-use crate::domain::{Field, Tally, narrowed};
+use crate::domain::{Field, Grid, Plane, Tally, narrowed};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
 use crate::measure::{Analyser, Features, History, Level};
@@ -18,6 +18,8 @@ const LASTING: f64 = 0.4;
 /// after each of this many sampling intervals.
 const FADED: f64 = 0.1;
 const INTERVALS_PER_LOOK: usize = 10;
+/// Noise alone changes the logarithm of a pattern's gradient energy by less than this.
+const BEYOND_NOISE: f64 = 0.08;
 /// A uniform field oscillates if its `periodicity` and its `synchrony` both exceed this.
 const COHERENT: f64 = 0.6;
 
@@ -74,4 +76,16 @@ fn fades_without_noise(spec: &Spec, cell: &Cell, field: &Field, intervals: usize
             advance_alone(&mut *engine, &parameters, &quiet, steps).expect("the CPU does not fail");
         spread(&quiet) < FADED * spread(field)
     })
+}
+
+/// The `spread_rate` of a pattern that stays in place, from the first and the last frame without their
+/// grain. It is 0 unless the interfaces have shrunk by more than the noise could account for.
+pub(super) fn coarsening_rate(spec: &Spec, cell: &Cell, finished: &Finished) -> Option<f64> {
+    let History::Sampled { tally, samples, interval } = &finished.history else { return None };
+    let (grid, last) = (&cell.numerics.grid, finished.field.narrow(spec.measured()));
+    let analyser = Analyser::on(&Grid { mesh: Tally::lattice(grid.mesh), ..*grid });
+    let [first, last] = [tally.plane(Plane::First), &Tally::on_lattice(grid.mesh, &last)]
+        .map(|frame| analyser.gradient_energy(&analyser.without_grain(frame.into())));
+    let change = (last / first).ln();
+    Some(if change < -BEYOND_NOISE { change / (*samples as f64 * interval) } else { 0.0 })
 }

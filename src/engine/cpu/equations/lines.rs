@@ -196,7 +196,7 @@ impl CompiledEquations {
         }
     }
 
-    fn fill_borders(&self, slice: &mut [u32], scratch: &mut [u32]) {
+    pub(super) fn fill_borders(&self, slice: &mut [u32], scratch: &mut [u32]) {
         let (grid, words, border) = (&self.scheme.grid, self.row_words(), self.border());
         let ny = grid.mesh.ny;
         let (before, rest) = slice.split_at_mut(border * words);

@@ -282,6 +282,13 @@ impl RowKernel for CompiledEquations {
                     let index = top + (first + reach * (step + 1)) as isize;
                     let scratch = &mut scratch[step * self.scratch..];
                     let pass = if passes.len() > 1 { (done + step) % passes.len() } else { 0 };
+                    if pass == 0 && !self.rates.walls.is_empty() && grid.mesh.is_solid() {
+                        // The ghost rows were filled with the wall values of the stage before.
+                        self.fill_borders(
+                            bytemuck::cast_slice_mut(&mut rows[first + reach]),
+                            scratch,
+                        );
+                    }
                     if self.passes.draws > 0
                         && pass == 0
                         && let Some(stage) = stage_of(step)

@@ -122,16 +122,16 @@ impl<'a> SegmentPlan<'a> {
 
     /// Returns the tape that computes the ghost values of one place beyond a wall across `axis`.
     pub fn beyond_wall(&self, table: &mut ConstantTable, axis: usize) -> Tape {
-        let mut writer = Writer::new(table);
+        let mut segment = SegmentWriter::new(&self.inputs, Writer::new(table));
         for (field, is_odd) in self.inputs.passes.is_odd.iter().enumerate() {
-            let channel = self.inputs.channel(field);
-            let [wall, own] =
-                [self.inputs.wall(field), (Base::Middle, channel)].map(|place| writer.load(place));
+            let (channel, wall) = (self.inputs.channel(field), segment.twice_wall_value(field));
+            let writer = &mut segment.writer;
+            let own = writer.load((Base::Middle, channel));
             let image =
                 if is_odd[axis] { writer.apply(Primitive::Subtract, wall, own) } else { own };
             writer.store((Base::Written, channel), image);
         }
-        writer.tape
+        segment.writer.tape
     }
 
     /// Returns the tape that steps `len` places. `ends` says whether they include the first and the

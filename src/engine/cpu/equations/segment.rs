@@ -57,7 +57,7 @@ impl RowInputs<'_> {
         if field < self.species() { field } else { field + self.species() }
     }
 
-    pub fn wall(&self, field: usize) -> (Base, usize) {
+    fn wall(&self, field: usize) -> (Base, usize) {
         (Base::Table, self.rates.constants.len() + field)
     }
 
@@ -185,10 +185,17 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
         }
         let is_outside = |lane: usize| grid.boundary.is_mirrored(beside(lane), grid.mesh.nx);
         let signs = self.writer.where_chosen(is_outside, -0.0);
-        let wall = self.writer.load(self.plan.wall(field));
+        let wall = self.twice_wall_value(field);
         let wall = self.writer.masked(wall, is_outside);
         let flipped = self.writer.apply(Primitive::Xor, gathered, signs);
         self.writer.apply(Primitive::Add, flipped, wall)
+    }
+
+    pub fn twice_wall_value(&mut self, field: usize) -> Value {
+        match self.plan.rates.walls.get(field) {
+            Some(&driven) => self.evaluate(&[driven], 0, false)[0],
+            None => self.writer.load(self.plan.wall(field)),
+        }
     }
 
     /// The sum of the points that are `distance` away along the axes.

@@ -46,8 +46,8 @@ impl<S: Simd, T: Real> Complex<S, T> {
     }
 
     #[inline(always)]
-    pub fn times(self, simd: S, [re, im]: [T; 2]) -> Self {
-        let [re, im] = [Vector::splat(simd, re), Vector::splat(simd, im)];
+    pub fn times(self, simd: S, [re, im]: &[T; 2]) -> Self {
+        let [re, im] = [Vector::splat(simd, *re), Vector::splat(simd, *im)];
         Self {
             re: self.im.negated_mul_add(im, self.re * re),
             im: self.re.mul_add(im, self.im * re),
@@ -55,8 +55,8 @@ impl<S: Simd, T: Real> Complex<S, T> {
     }
 
     #[inline(always)]
-    pub fn plus_times(self, simd: S, other: Self, [re, im]: [T; 2]) -> Self {
-        let (sum, im) = (self.plus_scaled(simd, other, re), Vector::splat(simd, im));
+    pub fn plus_times(self, simd: S, other: Self, [re, im]: &[T; 2]) -> Self {
+        let (sum, im) = (self.plus_scaled(simd, other, *re), Vector::splat(simd, *im));
         Self { re: other.im.negated_mul_add(im, sum.re), im: other.re.mul_add(im, sum.im) }
     }
 
@@ -113,8 +113,11 @@ impl<T: Real> Stage<T> {
             [cos, sin].map(T::of)
         };
         let (mut stages, mut run) = (Vec::new(), len);
-        while let Some(radix) =
-            [4].into_iter().chain(2..=run).find(|&radix| run.is_multiple_of(radix))
+        // A factor of 16 is taken as 4 times 4, and not as 8 times 2.
+        while let Some(radix) = [8, 4]
+            .into_iter()
+            .chain(2..=run)
+            .find(|&radix| run.is_multiple_of(radix) && (radix, run % 32) != (8, 16))
         {
             let span = run / radix;
             let roots = (0..radix).map(|power| root(power, radix)).collect();
@@ -157,6 +160,9 @@ impl<T: Real> Stage<T> {
                     5 => {
                         self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 5], &mut [zero; 5])
                     }
+                    8 => {
+                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 8], &mut [zero; 8])
+                    }
                     radix => {
                         let [mut inputs, mut outputs] = [vec![zero; radix], vec![zero; radix]];
                         self.butterflies::<S, TO_MODES>(simd, strip, &mut inputs, &mut outputs);
@@ -182,13 +188,13 @@ impl<T: Real> Stage<T> {
                     for (leg, input) in inputs.iter_mut().enumerate() {
                         *input = Complex::load(simd, strip, first + offset + leg * span, lane);
                         if !TO_MODES && leg > 0 && offset > 0 {
-                            *input = input.times(simd, twiddles[leg]);
+                            *input = input.times(simd, &twiddles[leg]);
                         }
                     }
                     self.butterfly(simd, inputs, outputs);
                     for (leg, output) in outputs.iter_mut().enumerate() {
                         if TO_MODES && leg > 0 && offset > 0 {
-                            *output = output.times(simd, twiddles[leg]);
+                            *output = output.times(simd, &twiddles[leg]);
                         }
                         output.store(strip, first + offset + leg * span, lane);
                     }
@@ -197,15 +203,30 @@ impl<T: Real> Stage<T> {
         }
     }
 
-    /// The discrete Fourier transform of 2, 4 or any odd number of `inputs`.
+    /// The discrete Fourier transform of 2, 4, 8 or any odd number of `inputs`.
     #[inline(always)]
     fn butterfly<S: Simd>(&self, simd: S, inputs: &[Complex<S, T>], outputs: &mut [Complex<S, T>]) {
         let radix = inputs.len();
         match *inputs {
             [a, b] => outputs.copy_from_slice(&[a + b, a - b]),
-            [a, b, c, d] => {
-                let [third, first] = (a - c).plus_minus_i(b - d);
-                outputs.copy_from_slice(&[(a + c) + (b + d), first, (a + c) - (b + d), third]);
+            [a, b, c, d] => outputs.copy_from_slice(&of_four([a, b, c, d])),
+            [a, b, c, d, e, f, g, h] => {
+                let (even, odd) = (of_four([a, c, e, g]), of_four([b, d, f, h]));
+                let [first, third] =
+                    [odd[1].times(simd, &self.roots[1]), odd[3].times(simd, &self.roots[3])];
+                let [sixth, second] = even[2].plus_minus_i(odd[2]);
+                outputs[..4].copy_from_slice(&[
+                    even[0] + odd[0],
+                    even[1] + first,
+                    second,
+                    even[3] + third,
+                ]);
+                outputs[4..].copy_from_slice(&[
+                    even[0] - odd[0],
+                    even[1] - first,
+                    sixth,
+                    even[3] - third,
+                ]);
             }
             _ => {
                 outputs[0] = inputs[0];
@@ -222,4 +243,11 @@ impl<T: Real> Stage<T> {
             }
         }
     }
+}
+
+/// The discrete Fourier transform of four numbers.
+#[inline(always)]
+fn of_four<S: Simd, T: Real>([a, b, c, d]: [Complex<S, T>; 4]) -> [Complex<S, T>; 4] {
+    let [third, first] = (a - c).plus_minus_i(b - d);
+    [(a + c) + (b + d), first, (a + c) - (b + d), third]
 }

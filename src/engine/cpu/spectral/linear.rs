@@ -10,15 +10,15 @@ use super::axes::Axes;
 use super::strips::{Strips, width};
 use super::weights::{WEIGHTS, Weight, weights};
 use crate::domain::once;
-use crate::engine::cpu::vector::Real;
-use crate::model::{ModeSymbols, Transport};
+use crate::engine::cpu::vector::{Real, Vector};
+use crate::model::{MAX_SPECIES, ModeSymbols, Transport};
 
 pub(super) struct Linear<T> {
-    /// The (row, column) of each entry of the weight matrices that can be non-zero, in row-major
-    /// order.
-    entries: Vec<(usize, usize)>,
-    /// Each weight, with a channel for each entry.
-    weights: [Strips<T>; WEIGHTS],
+    species: usize,
+    /// The number of entries in a row of a weight: 1 if L is diagonal, and otherwise one for each species.
+    coupled: usize,
+    /// A channel for each entry of each weight, row by row.
+    weights: Strips<T>,
     /// The number of values in one channel of a strip, excluding padding.
     used: usize,
 }
@@ -38,53 +38,65 @@ impl<T: Real> Linear<T> {
         let entries: Vec<_> = pairs.filter(|(row, column)| row == column || !is_diagonal).collect();
         let is_directed = [0, 1, 2].map(|axis| even.is_directed_along(axis));
 
-        let mut all: [Strips<T>; WEIGHTS] =
-            std::array::from_fn(|_| Strips::new(mesh.nx, rows, entries.len()));
-        let mut known = HashMap::new();
+        // A mode has the weights of its mirror images, and of any other that its symbols cannot tell apart.
+        let mirrored = axes.along.each_ref().map(|it| {
+            let is_alike = |row: usize| it.angles[it.opposites[row]] == -it.angles[row];
+            Vec::from_iter((0..it.angles.len()).map(|row| match is_alike(row) {
+                true => row.min(it.opposites[row]),
+                false => row,
+            }))
+        });
+        let (mut known, mut distinct, mut firsts) = (HashMap::new(), Vec::new(), Vec::new());
         for mode @ [x, y, z] in mesh.places() {
-            let symbols =
-                ModeSymbols::exact([0, 1, 2].map(|axis| axes.along[axis].angles[mode[axis]] / dx));
-            let along = [0, 1, 2]
-                .map(|axis| if is_directed[axis] { symbols.second[axis].to_bits() } else { 0 });
-            let own = known
-                .entry((symbols.laplacian.to_bits(), along))
-                .or_insert_with(|| weights(&even.matrix(jacobian, &symbols)[0], dt, &entries));
-            for (strips, matrix) in all.iter_mut().zip(own.chunks(entries.len())) {
-                matrix
-                    .iter()
-                    .enumerate()
-                    .for_each(|(channel, &it)| strips.set(channel, x, z * mesh.ny + y, it));
+            let image = mesh.point([mirrored[0][x], mirrored[1][y], mirrored[2][z]]);
+            let first = firsts.get(image).copied().unwrap_or_else(|| {
+                let angles = [0, 1, 2].map(|axis| axes.along[axis].angles[mode[axis]] / dx);
+                let symbols = ModeSymbols::exact(angles);
+                let along = [0, 1, 2]
+                    .map(|axis| if is_directed[axis] { symbols.second[axis].to_bits() } else { 0 });
+                *known.entry((symbols.laplacian.to_bits(), along)).or_insert_with(|| {
+                    let first = distinct.len();
+                    distinct.extend(weights(&even.matrix(jacobian, &symbols)[0], dt, &entries));
+                    first
+                })
+            });
+            firsts.push(first);
+        }
+        let mut all = Strips::new(mesh.nx, rows, WEIGHTS * entries.len());
+        for channel in 0..WEIGHTS * entries.len() {
+            for (row, firsts) in firsts.chunks(mesh.nx).enumerate() {
+                for (strip, firsts) in firsts.chunks(width::<T>()).enumerate() {
+                    let start = all.index(channel, strip * width::<T>(), row);
+                    for (weight, first) in all.all_mut()[start..].iter_mut().zip(firsts) {
+                        *weight = T::of(distinct[first + channel]);
+                    }
+                }
             }
         }
-        Self { entries, weights: all, used: rows * width::<T>() }
+        let coupled = if is_diagonal { 1 } else { count };
+        Self { species: count, coupled, weights: all, used: rows * width::<T>() }
     }
 
-    /// Adds `term` to `sum` within one strip. With `is_first`, it overwrites `sum` instead.
-    pub fn apply(
+    /// Takes a stage, from 0 to 3, of the formulas in `weights.rs` within one strip. It replaces the modes
+    /// of N in `work` with those of a, b, c or the next u. The `sums` for the next u, for b and for c last
+    /// from stage to stage, and before stage 0 the first holds u.
+    pub fn take_stage<S: Simd>(
         &self,
-        simd: impl Simd,
-        strip: usize,
-        term: Term<T>,
-        sum: &mut [T],
-        is_first: bool,
+        simd: S,
+        (stage, strip): (usize, usize),
+        work: &mut [T],
+        mut sums: [&mut [T]; 3],
     ) {
-        let (weights, used) = (&self.weights[term.weight as usize], self.used);
-        let (stride, factor) = (weights.stride, T::of(term.factor));
         simd.vectorize(once(
             #[inline(always)]
             move || {
-                for (entry, &(row, column)) in self.entries.iter().enumerate() {
-                    let weights = &weights.strip(strip)[entry * stride..][..used];
-                    let inputs = &term.input[column * stride..][..used];
-                    let places = sum[row * stride..][..used].iter_mut().zip(weights).zip(inputs);
-                    if is_first && (entry == 0 || self.entries[entry - 1].0 != row) {
-                        for ((sum, &weight), &input) in places {
-                            *sum = factor * weight * input;
-                        }
-                    } else {
-                        for ((sum, &weight), &input) in places {
-                            *sum = *sum + factor * weight * input;
-                        }
+                for first in (0..self.species).step_by(self.coupled) {
+                    let block = Block { linear: self, simd, strip, first };
+                    // Each constant size is unrolled into registers.
+                    match self.coupled {
+                        1 => block.take_stage(1, stage, work, &mut sums),
+                        2 => block.take_stage(2, stage, work, &mut sums),
+                        size => block.take_stage(size, stage, work, &mut sums),
                     }
                 }
             },
@@ -92,10 +104,62 @@ impl<T: Real> Linear<T> {
     }
 }
 
-/// The product `factor * weight * input`, where the weight is a matrix that acts on the species.
-#[derive(Clone, Copy)]
-pub(super) struct Term<'a, T> {
-    pub factor: f64,
-    pub weight: Weight,
-    pub input: &'a [T],
+/// The species of one strip that L couples to one another, from the `first`.
+struct Block<'a, S, T> {
+    linear: &'a Linear<T>,
+    simd: S,
+    strip: usize,
+    first: usize,
+}
+
+impl<S: Simd, T: Real> Block<'_, S, T> {
+    #[inline(always)]
+    fn take_stage(&self, size: usize, stage: usize, work: &mut [T], sums: &mut [&mut [T]; 3]) {
+        let (Linear { species, weights, used, .. }, simd) = (self.linear, self.simd);
+        let (stride, weights, [next, midpoint, endpoint]) =
+            (weights.stride, weights.strip(self.strip), sums);
+        let zero = Vector::splat(simd, T::of(0.0));
+        let [mut u, mut n] = [[zero; MAX_SPECIES]; 2];
+        for place in (0..*used).step_by(Vector::<S, T>::LANES) {
+            for row in 0..size {
+                let at = (self.first + row) * stride + place;
+                (u[row], n[row]) =
+                    (Vector::load(simd, &next[at..]), Vector::load(simd, &work[at..]));
+            }
+            for row in 0..size {
+                let at = (self.first + row) * stride + place;
+                // This is `sum + weight * input`, in which the weight is a matrix.
+                macro_rules! plus {
+                    ($sum:expr, $weight:ident, $input:ident) => {{
+                        let entry = (Weight::$weight as usize * species + self.first + row) * size;
+                        let mut sum = $sum;
+                        for column in 0..size {
+                            let weight = &weights[(entry + column) * stride + place..];
+                            sum = Vector::load(simd, weight).mul_add($input[column], sum);
+                        }
+                        sum
+                    }};
+                }
+                let field = match stage {
+                    0 => {
+                        let (half, whole) = (plus!(zero, E2, u), plus!(zero, E, u));
+                        half.store(&mut midpoint[at..]);
+                        plus!(whole, F1, n).store(&mut next[at..]);
+                        plus!(whole, E2QMinusQ, n).store(&mut endpoint[at..]);
+                        plus!(half, Q, n)
+                    }
+                    1 | 2 => {
+                        plus!(u[row], TwoF2, n).store(&mut next[at..]);
+                        let gain = plus!(zero, Q, n);
+                        match stage {
+                            1 => Vector::load(simd, &midpoint[at..]) + gain,
+                            _ => Vector::load(simd, &endpoint[at..]) + (gain + gain),
+                        }
+                    }
+                    _ => plus!(u[row], F3, n),
+                };
+                field.store(&mut work[at..]);
+            }
+        }
+    }
 }

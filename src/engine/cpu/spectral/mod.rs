@@ -17,6 +17,7 @@ mod strips;
 #[cfg(test)]
 mod tests;
 mod transform;
+mod transposition;
 mod weights;
 
 use std::ops::Range;
@@ -31,12 +32,10 @@ use crate::domain::{Field, noise_key, uniform_number};
 use crate::engine::Scheme;
 use crate::model::Parameters;
 use axes::Axes;
-use linear::Term;
 use reaction::Reaction;
 use splitting::Splitting;
 use strips::{Strips, width};
 use transform::Transform;
-use weights::Weight;
 
 pub(super) struct Spectral<S, T> {
     simd: S,
@@ -63,12 +62,11 @@ pub(super) struct Spectral<S, T> {
     /// The partial sums for the stages b and c, in spectral space.
     midpoint: Strips<T>,
     endpoint: Strips<T>,
-    /// One strip of the stage a.
-    spare: Strips<T>,
     /// The latest stage and its sources in spectral space, and the derivatives in the form of `mixed`.
     modes: Strips<T>,
     derivatives: Strips<T>,
-    /// The part of N that is formed from modes, unless the cell has none.
+    /// The part of N that is formed from modes, if it reads them across strips, and so must be complete
+    /// before any strip takes its stage.
     remainder: Option<Strips<T>>,
 }
 
@@ -99,7 +97,6 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             next: along_y(),
             midpoint: along_y(),
             endpoint: along_y(),
-            spare: Strips::new(1, lines, species),
             modes: Strips::new(mesh.nx, lines, species + layers.sources.len()),
             derivatives: Strips::new(mesh.nx, lines, layers.derivatives.len()),
             remainder: None,
@@ -244,9 +241,10 @@ impl<S: Simd, T: Real> Spectral<S, T> {
     /// `next` is initialised from it.
     fn combine(&mut self, stage: Option<usize>) {
         let (simd, stride) = (self.simd, self.mixed.stride);
-        let Splitting { linear, .. } =
+        let Splitting { linear, remainder, .. } =
             self.splitting.as_ref().expect("a cell is loaded before it is stepped");
-        let needs_modes = self.remainder.is_some() || !self.layers.derivatives.is_empty();
+        let needs_modes =
+            remainder.reads_any_of(self.scheme.species()) || !self.layers.derivatives.is_empty();
         for strip in 0..self.mixed.count {
             let [work, next, midpoint, endpoint] =
                 [&mut self.mixed, &mut self.next, &mut self.midpoint, &mut self.endpoint]
@@ -257,46 +255,19 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             } else {
                 work.fill(T::of(0.0));
             }
-            if let Some(remainder) = self.remainder.as_ref().filter(|_| stage.is_some()) {
-                work.iter_mut()
-                    .zip(remainder.strip(strip))
-                    .for_each(|(sum, &rate)| *sum = *sum + rate);
+            if let Some(stage) = stage {
+                match &self.remainder {
+                    Some(rates) => work
+                        .iter_mut()
+                        .zip(rates.strip(strip))
+                        .for_each(|(sum, &rate)| *sum = *sum + rate),
+                    None => remainder.add(simd, &self.modes, strip, work),
+                }
+                linear.take_stage(simd, (stage, strip), work, [next, midpoint, endpoint]);
+            } else {
+                next.copy_from_slice(work);
             }
-            let set = |sum: &mut [T], weight, input: &[T]| {
-                linear.apply(simd, strip, Term { factor: 1.0, weight, input }, sum, true);
-            };
-            let add = |sum: &mut [T], factor, weight, input: &[T]| {
-                linear.apply(simd, strip, Term { factor, weight, input }, sum, false);
-            };
-            match stage {
-                None => next.copy_from_slice(work),
-                Some(0) => {
-                    set(midpoint, Weight::E2, next);
-                    set(endpoint, Weight::E, next);
-                    next.copy_from_slice(endpoint);
-                    add(next, 1.0, Weight::F1, work);
-                    add(endpoint, 1.0, Weight::E2QMinusQ, work);
-                    let first = self.spare.all_mut();
-                    first.copy_from_slice(midpoint);
-                    add(first, 1.0, Weight::Q, work);
-                    work.copy_from_slice(first);
-                }
-                Some(1) => {
-                    add(next, 1.0, Weight::TwoF2, work);
-                    add(midpoint, 1.0, Weight::Q, work);
-                    work.copy_from_slice(midpoint);
-                }
-                Some(2) => {
-                    add(next, 1.0, Weight::TwoF2, work);
-                    add(endpoint, 2.0, Weight::Q, work);
-                    work.copy_from_slice(endpoint);
-                }
-                Some(_) => {
-                    add(next, 1.0, Weight::F3, work);
-                    work.copy_from_slice(next);
-                }
-            }
-            if needs_modes {
+            if needs_modes && stage != Some(3) {
                 self.modes.strip_mut(strip)[..work.len()].copy_from_slice(work);
             }
             for values in work.chunks_exact_mut(stride).filter(|_| stage.is_some()) {
@@ -337,7 +308,9 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
             &self.modes,
         );
         self.reaction.load(scheme, parameters, &splitting.jacobian);
-        self.remainder = (!splitting.remainder.is_empty())
+        self.remainder = splitting
+            .remainder
+            .crosses_strips()
             .then(|| Strips::new(mesh.nx, mesh.ny * mesh.nz, scheme.species()));
         self.splitting = Some(splitting);
     }

@@ -83,8 +83,13 @@ impl<T: Real> Multipliers<T> {
         Self(groups.into_iter().map(multiplier).collect())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn crosses_strips(&self) -> bool {
+        self.0.iter().any(|it| it.sources.is_some())
+    }
+
+    /// Whether it reads any of the first `channels`.
+    pub fn reads_any_of(&self, channels: usize) -> bool {
+        self.0.iter().any(|it| it.channel < channels)
     }
 
     /// Adds the map of `modes` to the rows of one `strip`, which are in `sums`.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use pulp::Simd;
 
-use crate::domain::once;
+use super::transposition::transpose;
 use crate::engine::cpu::vector::{Block, Real, blocks};
 
 /// The number of lines in a strip. It is the same for every instruction set, so that the rounding
@@ -81,33 +81,4 @@ impl<T: Real> Strips<T> {
             transpose(simd, square, &mut self.all_mut()[first..]);
         }
     }
-}
-
-/// Transposes the square block at the start of `from` by log2(width) perfect shuffles. Each rotates
-/// the bits of an element's index by one place, and compiles to vector shuffles.
-fn transpose<T: Real>(simd: impl Simd, from: &[T], to: &mut [T]) {
-    #[inline(always)]
-    fn shuffle<T: Real>(from: &[T], to: &mut [T]) {
-        let len = width::<T>().pow(2);
-        let (first, second) = from[..len].split_at(len / 2);
-        for ((pair, &a), &b) in to[..len].as_chunks_mut().0.iter_mut().zip(first).zip(second) {
-            *pair = [a, b];
-        }
-    }
-    simd.vectorize(once(
-        #[inline(always)]
-        move || {
-            let mut spare = [bytemuck::Zeroable::zeroed(); 64];
-            let spare: &mut [T] = bytemuck::cast_slice_mut::<Block, T>(&mut spare);
-            if width::<T>().ilog2() % 2 == 1 {
-                shuffle(from, to);
-                shuffle(to, spare);
-            } else {
-                shuffle(from, spare);
-            }
-            shuffle(spare, to);
-            shuffle(to, spare);
-            shuffle(spare, to);
-        },
-    ));
 }

@@ -93,7 +93,7 @@ impl<S: Simd, T: Real> Transform<S, T> {
             #[inline(always)]
             move || {
                 for Mixing { rows, matrices } in &self.mixings {
-                    let [a, b, c, d] = matrices[direction];
+                    let [a, b, c, d] = &matrices[direction];
                     for part in 0..Complex::<S, T>::PARTS {
                         let lane = part * Vector::<S, T>::LANES;
                         let own = Complex::load(simd, strip, rows[0], lane);
