@@ -23,10 +23,14 @@ function figure(name, value, digits = 3) {
 /** @param {SteadyState} state */
 function stateRow(state) {
   const rounding = NEUTRAL * fastestRate(state);
-  const spectrum = eigenvalues(state.jacobian).flatMap(([re, im], index) => [
+  // The zeros of conserved sums are rounded, and two of them can even form a conjugate pair.
+  const cleaned = eigenvalues(state.jacobian).flatMap(([re, im]) =>
+    Math.hypot(re, im) < rounding ? Array(im ? 2 : 1).fill([0, 0]) : [[re, im]],
+  );
+  const spectrum = cleaned.flatMap(([re, im], index) => [
     index ? ", " : "",
-    figure("re", Math.abs(re) < rounding ? 0 : re),
-    ...(im > rounding ? [" ±\u00a0", figure("im", im), "i"] : []),
+    figure("re", re),
+    ...(im ? [" ±\u00a0", figure("im", im), "i"] : []),
   ]);
   const values = state.values.map((value) => [figure("value", value)]);
   const cells = [...values, spectrum].map((parts) => html("td", {}, ...parts));
