@@ -32,6 +32,7 @@ const NESTED = equations("u=0.3*d_dy(u*d_dy(u))+0.2*d_dx(d_dy(u))-0.5*d_dx(d_dx(
 for (const [kind, model, domains, options = {}] of [
   ["fourth order", `--model cahn-hilliard ${ONE}`, [PLANE, `${PLANE} ${NEUMANN}`]],
   ["fourth order", `--model cahn-hilliard ${ONE} --wall u=0.5`, [`${PLANE} ${DIRICHLET}`], MAIN],
+  ["a driven wall", `--model cahn-hilliard ${ONE} --wall u=sin(5*t)`, [`${PLANE} ${DIRICHLET}`]],
   ["sixth order", `--model phase-field-crystal ${ONE}`, [`--size 21x14 --length 28 ${NEUMANN}`]],
   ["nested slopes", `${NESTED} ${ONE}`, [`${PLANE} ${NEUMANN}`, `${PLANE} ${DIRICHLET}`]],
   ["nested slopes", `${NESTED} ${ONE}`, [`--size 1x30 --length 1 ${NEUMANN}`]],

@@ -23,7 +23,8 @@ function describeLiveView(store) {
     (value, at) => `${MODEL.species[at]}\u00a0=\u00a0${formatNumber(value, 5)}`,
   );
   const notes = paragraph(
-    held.length > 0 && `The walls hold ${held.join(", ")}.`,
+    held.length > 0 &&
+      `The walls hold ${held.join(", ")}${MODEL.depends_on_time ? " at t\u00a0=\u00a00" : ""}.`,
     state.spatial &&
       `${MAP_AXES[1]} runs from ${across} across, and ${MAP_AXES[0]} from ${up} up. Their sliders move the cross.`,
     isOneDimensional(store) &&

@@ -239,23 +239,30 @@ class Simulation {
   /**
    * Takes one frame's steps.
    * @param {State} state
-   * @param {number[]} walls Each species' value there, if they are fixed.
+   * @param {(time: number) => number[]} wallsAt Gives each species' value there, if they are fixed.
    * @param {number} dt
-   * @param {(step: number) => Uniforms} clock Gives the time and the key of each of the steps.
+   * @param {(step: number) => {time: number, key: Uint32Array}} clock Gives the time and the key of each of the steps.
    */
-  advance({ values, speed }, walls, dt, clock) {
+  advance({ values, speed }, wallsAt, dt, clock) {
     const { name, draws } = this.#step;
     const { dx } = this.grid;
-    const species = MODEL.species.map((_, at) => walls[at] ?? 0);
-    const inputs = { ...centreOf(values, this.#domain), species, spacing: dx, timeStep: dt };
-    const atWalls = [...species, ...FORMULAS.atWalls[name](inputs)];
+    const inputs = { ...centreOf(values, this.#domain), spacing: dx, timeStep: dt };
     const sheets = [...this.#present, ...this.#auxiliary];
+    const withWalls = (/** @type {ReturnType<typeof clock>} */ now) => {
+      const given = wallsAt(now.time);
+      const species = MODEL.species.map((_, at) => given[at] ?? 0);
+      const all = [...species, ...FORMULAS.atWalls[name]({ ...inputs, species })];
+      return {
+        ...now,
+        walls: sheets.flatMap(({ fields }) => inFours(fields.map((it) => all[it]))),
+      };
+    };
     const uniforms = {
       dx,
       dt,
       one: 1,
       sides: inFours(inputs.sides),
-      walls: sheets.flatMap(({ fields }) => inFours(fields.map((field) => atWalls[field]))),
+      ...withWalls(clock(0)),
       trace: PROFILE.denormalGuard ?? 0,
       constants: inFours(FORMULAS.constants[name](inputs)),
     };
@@ -264,7 +271,7 @@ class Simulation {
     for (let step = 0; step < speed; step++) {
       const textures = [...this.#present, ...this.#auxiliary].map(({ texture }) => texture);
       this.#bind([...textures, ...this.#present.flatMap(({ carry }) => carry ?? [])]);
-      const now = isAutonomous ? {} : clock(step);
+      const now = isAutonomous ? {} : withWalls(clock(step));
       for (const { sheet, program } of draws) {
         if (draws.length > 1 || !isAutonomous) this.#use(program, now);
         this.#drawInto(this.#spare[sheet] ?? sheets[sheet]);

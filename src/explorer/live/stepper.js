@@ -1,7 +1,7 @@
 // This file steps the live field with a dt that follows its stiffness.
 
 /* global MAP_AXES, MODEL, PROFILE, RUN, centreOf, extremesOf, liveGrid, noiseKeys, rounded,
-   stableDt, surveyOf, wallValues */
+   stableDt, surveyOf, wallsInTime */
 /* exported Stepper */
 
 /** A dt above `most` times the stability limit is replaced by `lowered` times that limit. */
@@ -73,8 +73,7 @@ class Stepper {
     const { ink, ground, levels } = table.scales[state.row];
     // A field that is read in every frame needs no allowance for what it may come to hold.
     const foreseen = MODEL.reaction_diffusion ? [ink, ground, levels] : [];
-    const walls = wallValues(this.store);
-    const states = [...foreseen, ...survey.states, ...(walls.length ? [walls] : [])];
+    const wallsAt = wallsInTime(this.store);
     const centre = centreOf(values, grid);
     const share = MODEL.noisy && MODEL.order <= 2 ? NOISY_SHARE : DT_SHARE.lowered;
     const dtAt = (/** @type {number} */ time) => {
@@ -83,6 +82,7 @@ class Stepper {
         position: centre.sides.map((side) => part * side),
         time,
       }));
+      const states = [...foreseen, ...survey.states, wallsAt(time)].filter((it) => it.length);
       return stableDt(places, { ...survey, states }, grid, share);
     };
     let dt = Math.min(dtAt(this.time), 2 * table.number("dt", state.row));
@@ -128,7 +128,7 @@ class Stepper {
 
   /** Returns the dt that it was given. @param {number} dt */
   #step(dt) {
-    this.simulation.advance(this.store.state, wallValues(this.store), dt, (step) => ({
+    this.simulation.advance(this.store.state, wallsInTime(this.store), dt, (step) => ({
       time: this.time + step * dt,
       key: this.keyOf(this.#steps + step),
     }));

@@ -1,7 +1,7 @@
 // This file computes the values at Dirichlet walls, in the same way as the program.
 
 /* global FORMULAS, MODEL, cellState, centreOf, fieldWithoutNoise, liveGrid, median */
-/* exported wallValues */
+/* exported wallValues, wallsInTime */
 
 /** The last result is cached, since making a start is too slow to repeat in every frame. */
 let knownWalls = { key: "", values: /** @type {number[]} */ ([]) };
@@ -19,7 +19,7 @@ function startAtWalls({ table, state }, { nx, ny }) {
 }
 
 /**
- * Returns each species' Dirichlet value under the live view's settings: that of its `--wall`
+ * Returns each species' Dirichlet value at t = 0, under the live view's settings: that of its `--wall`
  * expression, or else its start's background. Other boundary conditions have no values.
  * @param {Store} store
  */
@@ -38,4 +38,12 @@ function wallValues(store) {
     knownWalls = { key, values };
   }
   return knownWalls.values;
+}
+
+/** Returns those values as a function of time, on which a `--wall` may depend. @param {Store} store */
+function wallsInTime(store) {
+  const [first, inputs] = [wallValues(store), centreOf(store.state.values, liveGrid(store))];
+  const formulas = MODEL.depends_on_time ? FORMULAS.walls : [];
+  return (/** @type {number} */ time) =>
+    first.map((value, at) => formulas[at]?.({ ...inputs, time })[0] ?? value);
 }
