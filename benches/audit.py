@@ -62,7 +62,10 @@ def outcome(row: Row) -> str:
 
 def lasts(row: Row) -> bool:
     """Whether a run has ended on a pattern, and not on domains that one state is taking over."""
-    is_passing = row["dynamics"] in ("unsettled", "coarsening") or (row["pattern"], row["dynamics"]) == (
+    is_passing = row["dynamics"] in ("unsettled", "coarsening") or (
+        row["pattern"],
+        row["dynamics"],
+    ) == (
         "front",
         "moving",
     )

@@ -80,7 +80,7 @@ def flags_of(case: Case) -> Flags:
 
 
 def checks_of(feedkill: Feedkill, case: Case, **settings: object) -> Iterator[Check]:
-    """A case that is `theory` goes to `feedkill stability`, and its checks see that command's JSON."""
+    """A case that is `theory` goes to `feedkill stability`, and its checks see its JSON."""
     if case.get("theory"):
         names = json.loads(feedkill("stability", json=True, **flags_of(case)).stdout)
         base = [state for state in names.get("states", []) if state["name"] == "base"]
@@ -88,7 +88,7 @@ def checks_of(feedkill: Feedkill, case: Case, **settings: object) -> Iterator[Ch
     else:
         names = Result(feedkill.sweep(**flags_of(case), **settings)).names
     for quantity, expected, *tolerance in case["checks"]:
-        found = eval(quantity, dict(names))  # noqa: S307
+        found = eval(quantity, dict(names))
         yield Check(quantity, found, expected, tolerance[0] if tolerance else None)
 
 
@@ -119,7 +119,7 @@ LATTICES = {
 def free_energies(
     feedkill: Feedkill, phase: str, means: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """The least mean of `((1 + lap) u)^2 / 2 - e u^2 / 2 + u^4 / 4` over the wavelength, at e = 1/4."""
+    """The mean of `((1 + lap) u)^2 / 2 - u^2 / 8 + u^4 / 4` at the best wavelength."""
     (start, size), least = LATTICES[phase], np.full(len(means), np.inf)
     for wavenumber in (0.98, 0.99, 1, 1.01):
         length = (2 if phase == "stripes" else 4) * np.pi / wavenumber

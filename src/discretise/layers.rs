@@ -5,9 +5,9 @@
 //! is formed from their modes, and transformed back because some nonlinear expression holds it. Each
 //! *layer* makes one such round trip. Cahn-Hilliard and Kuramoto-Sivashinsky need one layer.
 
-use super::passes::{on_mesh, with_uniform_numbers};
+use super::passes::on_mesh;
 use crate::domain::Grid;
-use crate::expression::{Binary, Graph, Id, Node, Operator, Powers, Symbol, Uses};
+use crate::expression::{Binary, Distribution, Graph, Id, Node, Operator, Powers, Symbol, Uses};
 use crate::model::Model;
 
 /// The sum of `coefficient * operators(channel)`, where the channels are the species and then the sources.
@@ -22,8 +22,8 @@ pub(crate) struct Layers {
     pub derivatives: Vec<(Combination, usize)>,
     /// A rate is the sum of an expression at the points and a combination.
     pub rates: Vec<(Id, Combination)>,
-    /// How many uniform random numbers each point draws in one step.
-    pub draws: usize,
+    /// For each `Symbol::Random`, the white noise that it stands for, and the first species that it drives.
+    pub noises: Vec<(usize, usize)>,
 }
 
 impl Layers {
@@ -35,18 +35,23 @@ impl Layers {
             sources,
             derivatives,
             rates,
-            draws: 0,
+            noises: Vec::new(),
         };
-        let mut noises = Vec::new();
-        for &rate in &model.rates {
+        for (species, &rate) in model.rates.iter().enumerate() {
             let graph = &mut layers.graph;
             let rate = on_mesh(graph, rate, grid);
             let rate = without_fluxes(graph, rate);
-            let rate = with_uniform_numbers(graph, rate, grid, &mut noises);
+            let rate = graph.rebuilt(rate, |graph, _, node| {
+                let Node::Symbol(Symbol::Noise(which)) = node else { return None };
+                let known = layers.noises.iter().position(|it| it.0 == which);
+                layers.noises.extend(known.is_none().then_some((which, species)));
+                let number = known.unwrap_or(layers.noises.len() - 1);
+                Some(graph.symbol(Symbol::Random(Distribution::Normal, number)))
+            });
             let parts = layers.split(rate, false);
             layers.rates.push(parts);
         }
-        Self { draws: 2 * noises.len(), ..layers }
+        layers
     }
 
     pub fn count(&self) -> usize {

@@ -132,7 +132,7 @@ pub(super) fn on_mesh(graph: &mut Graph, rate: Id, grid: &Grid) -> Id {
 }
 
 /// Writes each noise in terms of uniform random numbers. `noises` lists those that have been met.
-pub(super) fn with_uniform_numbers(
+fn with_uniform_numbers(
     graph: &mut Graph,
     expression: Id,
     grid: &Grid,

@@ -25,5 +25,5 @@ pub(crate) use graph::{
 pub(crate) use instructions::{Instruction, Instructions};
 pub(crate) use linear::{LinearForm, Powers};
 pub(crate) use mistake::Mistake;
-pub(crate) use parser::{Item, parse};
+pub(crate) use parser::{Item, NO_OPERAND, parse};
 pub(crate) use tokens::{is_name, plain_name};

@@ -230,6 +230,9 @@ impl Parser {
 
     /// Parses the operand of an operator such as `∇²`, and applies the `items` of that operator to it.
     fn after_prefix(&mut self, items: Vec<Item>, span: CharRange) -> Parsed {
+        if matches!(self.peek().0, Token::Sign(')' | ']' | '}' | '+') | Token::End) {
+            return Err(Mistake::new(span, NO_OPERAND));
+        }
         self.nested(Self::operand)?;
         self.items.extend(items.into_iter().map(|item| (item, span.clone())));
         Ok(())
@@ -248,3 +251,5 @@ impl Parser {
         }
     }
 }
+
+pub(crate) const NO_OPERAND: &str = "an operator needs its operand, as in lap(u); expand a power of operators, so that (1 + lap)^2 u becomes u + 2*lap(u) + lap(lap(u))";

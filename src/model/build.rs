@@ -99,7 +99,26 @@ fn define(
 }
 
 fn species_of(file: &ModelFile) -> Result<Vec<String>> {
-    let species = file.species();
+    let (species, mentions) = (file.species(), file.mentions());
+    let stem = |name: &str| {
+        name.strip_suffix("_tt")
+            .map(String::from)
+            .filter(|it| mentions.contains(it) && !species.contains(it))
+    };
+    if let Some(u) = species
+        .iter()
+        .find_map(|name| stem(name))
+        .filter(|it| !file.parameters.contains_key(it) && !file.shared.contains_key(it))
+    {
+        return Err(bad_input!(
+            "{u}_tt is a second derivative in time; write two equations of first order, {u}=w and w=..., in which w stands for {u}_t"
+        ));
+    }
+    if species.iter().any(|name| name == "0") {
+        return Err(bad_input!(
+            "every equation must give a rate, so 0=... cannot stand; let the species relax quickly instead, as in v=100*(lap(v) + u - v)"
+        ));
+    }
     match species.get(MAX_SPECIES) {
         Some(extra) => Err(bad_input!(
             "{extra} is a ninth species, and the limit is {MAX_SPECIES}; an expression that has no equation of its own belongs under [let]"

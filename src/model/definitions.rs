@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 use super::value::{self, MAX_ORDER, STRAY_VECTOR, Value};
 use crate::error::{Error, Result, bad_input, nearest};
 use crate::expression::{
-    Distribution, Graph, Id, Item, Mistake, Operator, Symbol, Uses, is_name, parse, plain_name,
+    Distribution, Graph, Id, Item, Mistake, NO_OPERAND, Operator, Symbol, Uses, is_name, parse,
+    plain_name,
 };
 
 /// Of species, parameters and shared expressions together.
@@ -225,6 +226,9 @@ impl Definitions {
     }
 
     fn unknown(&self, name: &str, role: Role) -> String {
+        if ["lap", "laplace", "d_dx", "d_dy", "d_dz"].contains(&name) {
+            return NO_OPERAND.into();
+        }
         let known: Vec<_> = self.list.iter().map(|definition| &definition.name[..]).collect();
         let halves = name.char_indices().map(|(place, _)| name.split_at(place));
         let mut products = halves.filter(|(a, b)| known.contains(a) && known.contains(b));
@@ -234,6 +238,10 @@ impl Definitions {
             }
             _ if name.strip_suffix("_t").is_some_and(|it| known.contains(&it)) => {
                 "A time derivative can stand only on the left; give it an equation of its own. "
+                    .into()
+            }
+            ("i" | "j" | "I", ..) => {
+                "Species are real, so give the real and the imaginary part an equation each. "
                     .into()
             }
             ("e", ..) => "For a power of e, write exp(a). ".into(),

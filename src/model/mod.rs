@@ -6,6 +6,7 @@ mod build;
 mod conservation;
 mod definitions;
 mod file;
+mod forcing;
 pub(crate) mod polynomial;
 #[cfg(test)]
 pub(crate) mod tests;

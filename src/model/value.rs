@@ -4,7 +4,7 @@ use crate::expression::{Binary, Flux, Function, Graph, Id, Item, Operator, Uses}
 
 /// The highest order of derivative in an equation.
 pub(super) const MAX_ORDER: u32 = 6;
-pub(super) const STRAY_VECTOR: &str = "a gradient is a vector, which can only be scaled, added to another, or stand inside div(...) or dot(..., ...)";
+pub(super) const STRAY_VECTOR: &str = "a gradient is a vector, which can only be scaled, added to another, or stand inside div(...) or dot(..., ...); for one component, write d_dx(...)";
 
 #[derive(Clone)]
 pub(super) enum Value {

@@ -66,6 +66,10 @@ const TRACKED_TIMES: f64 = 200.0;
 
 /// The default of `--tolerance`.
 const TOLERANCE: f64 = 0.004;
+/// A forced field retraces its path many times, and the errors of all those steps add up.
+const FORCED_TOLERANCE: f64 = 1e-4;
+/// The forcing of a cell whose time is automatic is examined over this many sampling intervals.
+const USUAL_INTERVALS: f64 = 2000.0;
 const MOST_KNOWN_SCALES: usize = 8192;
 
 /// A whole sweep, with every default filled in.
@@ -189,12 +193,17 @@ impl Spec {
             return profile.theory.scales(parameters);
         }
         let inputs = self.inputs(parameters);
-        let numbers = parameters.iter().chain(&inputs.sides).chain([&inputs.spacing]);
+        let numbers = parameters.iter().chain(&inputs.sides).chain([&inputs.spacing, &self.time]);
         let key = numbers.map(|it| it.to_bits()).chain([self.watched as u64]).collect();
         if let Some(scales) = self.known_scales.lock().get(&key) {
             return scales.clone();
         }
-        let scales = Scales::new(&self.model, &inputs, self.watched);
+        let mut scales = Scales::new(&self.model, &inputs, self.watched);
+        if self.model.depends_on_time() {
+            let duration =
+                if self.automatic.time { USUAL_INTERVALS * scales.time } else { self.time };
+            scales.resolve(self.model.forcing_time(&inputs, duration));
+        }
         let mut known = self.known_scales.lock();
         if known.len() >= MOST_KNOWN_SCALES {
             known.clear();
@@ -224,7 +233,8 @@ impl Spec {
 
     /// The tolerance of any cell that takes adaptive steps.
     pub fn tolerance(&self) -> f64 {
-        self.settings.tolerance.map_or(TOLERANCE, |it| it.0)
+        let usual = if self.model.depends_on_time() { FORCED_TOLERANCE } else { TOLERANCE };
+        self.settings.tolerance.map_or(usual, |it| it.0)
     }
 
     fn has_fixed_start_size(&self) -> bool {

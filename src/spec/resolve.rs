@@ -347,7 +347,8 @@ impl Request {
         let Some(names) = &self.start else {
             let own = model.starts.iter().any(Option::is_some).then_some(Start::Init);
             let usual = self.protocol.and_then(|protocol| Start::parse(protocol.start).ok());
-            return Ok(vec![own.or(usual).unwrap_or(Start::Search)]);
+            let bare = if model.is_autonomous() { Start::Search } else { Start::Noise };
+            return Ok(vec![own.or(usual).unwrap_or(bare)]);
         };
         let mut starts = Vec::new();
         for name in names {

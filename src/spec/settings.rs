@@ -161,7 +161,7 @@ settings! {
         wall: Table, Many("SPECIES=VALUE"), SIMULATIONS;
         /// adaptive, euler, or the spectral etdrk4, which runs on the CPU [default: euler with --dt or --protocol, and otherwise nearly always adaptive]
         scheme: OrAuto<Integrator>, One("NAME"), SIMULATIONS;
-        /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004]
+        /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004, or 0.0001 with t]
         tolerance: Positive, One("E"), SIMULATIONS;
         /// The bits of a number [default: 32, and 64 in a cell that needs it]
         precision: OrAuto<Precision>, One("32|64"), SIMULATIONS;

@@ -150,6 +150,12 @@ impl Scales {
         }
     }
 
+    /// Shortens the time scales, so that they resolve a forcing that has this one.
+    pub fn resolve(&mut self, time: f64) {
+        (self.time, self.slowest_time) = (self.time.min(time), self.slowest_time.min(time));
+        self.stiffness = self.stiffness.max(0.5 / time);
+    }
+
     /// Whether the species are concentrations: the base state is not negative, and the reaction drives
     /// no species below zero, at a tenth of the typical levels or at ten times them.
     pub fn are_concentrations(&self, model: &Model, inputs: &Inputs) -> bool {

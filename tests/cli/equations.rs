@@ -39,7 +39,7 @@ fn barkleys_spiral_has_its_period() {
 fn every_built_in_model_is_listed_and_its_printed_file_is_the_same_model() {
     let folder = Folder::new();
     let listing = folder.run("models");
-    assert_eq!(listing.lines().count(), 12);
+    assert_eq!(listing.lines().count(), 19);
     for name in listing.lines().map(|line| line.split(' ').next().unwrap()) {
         folder.write("copy.toml", folder.run(&format!("models {name}")).replace('\n', "\r\n"));
         let [own, copy] =
@@ -76,7 +76,16 @@ fn a_mistake_is_refused_before_anything_is_written() {
         ("--model brusselator --watch w", "no species"),
         ("--model brusselator --equation u=1", "remove one"),
         ("--equation u=lap(u)+2*lap(v) --equation v=lap(v)+2*lap(u)", "ill-posed"),
-        ("--equation u=-lap(v) --equation v=lap(u)", "ill-posed"),
+        ("--equation u=lap(v) --equation v=lap(u)", "ill-posed"),
+        ("--equation u=lap(u)+lap(lap(u))", "ill-posed"),
+        ("--equation u=d_dx(lap(lap(lap(u))))", "the limit is 6"),
+        ("--equation u=-(1+lap)^2*u", "expand a power of operators"),
+        ("--equation u=-(1+∇²)²u", "expand a power of operators"),
+        ("--equation u=grad(u)", "write d_dx"),
+        ("--equation u=i*lap(u)", "the real and the imaginary part"),
+        ("--equation u_tt=lap(u)-u", "two equations of first order"),
+        ("--equation u=lap(u) --equation 0=lap(v)+u-v", "relax quickly"),
+        ("--equation u=lap(u)+noise() --tolerance 0.001", "needs fixed steps"),
         ("--equation u=lap(u)-period*u --set period=1", "named period"),
         ("--equation u=lap(u)-runs*u --set runs=1", "named runs"),
         ("--equation time=lap(time)", "rename it"),

@@ -25,6 +25,11 @@ fn regularity(features: &Features) -> Option<f64> {
     Some(features.motion.periodicity? + features.motion.recurrence?)
 }
 
+/// The share of the domain that changes, or else that is not empty.
+fn widespread(features: &Features) -> Option<f64> {
+    Some(features.motion.active_share?.max(1.0 - features.shape.flat_share?))
+}
+
 /// The area fraction of the minority phase.
 fn cover(features: &Features) -> Option<f64> {
     features.shape.blue_fraction.map(|share| share.min(1.0 - share))
@@ -46,6 +51,8 @@ pub(super) const REGULAR: Split =
     question!(regularity > 1.0, 0.07, "periodic in time", "not periodic in time");
 pub(super) const ONE_WAVELENGTH: Split =
     question!(shape.sharpness > 0.58, 0.03, "one dominant wavelength", "broad spectrum");
+const WIDESPREAD: Split =
+    question!(widespread > 0.35, 0.02, "changes widely", "changes in few places");
 const SOME_SPOTS: Split =
     question!(shape.spot_share > 0.33, 0.05, "made of spots", "made of fronts");
 const MANY_OSCILLATIONS: Split =
@@ -83,8 +90,11 @@ pub(super) const PLANE: Tree<Pattern> = Ask(
 
 const DOMAINS: Tree<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
 
-const TIME_DEPENDENT: Tree<Pattern> =
-    Ask(&RIGID, &DRIFTING, &Ask(&REGULAR, &Is(Waves), &IRREGULAR));
+const TIME_DEPENDENT: Tree<Pattern> = Ask(
+    &RIGID,
+    &DRIFTING,
+    &Ask(&REGULAR, &Ask(&WIDESPREAD, &Is(Waves), &Is(Localised)), &IRREGULAR),
+);
 const DRIFTING: Tree<Pattern> = Ask(
     &MOSTLY_SPOTS,
     &Ask(&VACANT, &Is(Localised), &Is(Spots)),
@@ -114,7 +124,11 @@ pub(super) const LINE: Tree<Pattern> = Ask(
 const MOVING_PULSES: Tree<Pattern> = Ask(
     &RIGID,
     &Ask(&WHOLLY_RIGID, &TRAVELLING, &WANDERING),
-    &Ask(&MANY_OSCILLATIONS, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &TRAVELLING),
+    &Ask(
+        &MANY_OSCILLATIONS,
+        &Ask(&WIDESPREAD, &Ask(&REGULAR, &Is(Waves), &Is(Turbulence)), &Is(Localised)),
+        &TRAVELLING,
+    ),
 );
 /// On a short ring, chaos has so few modes that a translation may fit it by chance.
 const WANDERING: Tree<Pattern> =

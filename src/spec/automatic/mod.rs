@@ -34,7 +34,7 @@ const TICKS: f64 = 100.0;
 /// ETDRK4 has no error control and no GPU form, so it is taken only if it is cheaper by this factor.
 /// The second factor is for a start that may have jumps, or regions at an unstable state.
 const SPECTRAL_HANDICAP: [f64; 2] = [3.0, 30.0];
-/// The same factor under noise, whose shortest waves ETDRK4's long steps make too weak.
+/// The same factor under noise.
 const NOISY_HANDICAP: f64 = 10.0;
 /// Finite differences distort a shape that is carried undamped over this many mesh spacings.
 const FARTHEST_CARRIED: f64 = 1000.0;

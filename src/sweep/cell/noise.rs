@@ -18,6 +18,9 @@ const LASTING: f64 = 0.4;
 /// after each of this many sampling intervals.
 const FADED: f64 = 0.1;
 const INTERVALS_PER_LOOK: usize = 10;
+/// The long waves of a conserved field fade only as a power of the time. They count as fading if they
+/// fall at every look, and to this fraction during the second half of the looks.
+const STILL_FADING: f64 = 0.97;
 /// Noise alone changes the logarithm of a pattern's gradient energy by less than this.
 const BEYOND_NOISE: f64 = 0.08;
 /// A uniform field oscillates if its `periodicity` and its `synchrony` both exceed this.
@@ -66,16 +69,20 @@ fn fades_without_noise(spec: &Spec, cell: &Cell, field: &Field, intervals: usize
     let spread = |field: &Field| Level::of(&field.narrow(spec.measured())).std.unwrap_or_default();
     let steps =
         (INTERVALS_PER_LOOK as f64 * cell.numerics.interval / cell.parameters.dt).ceil() as u32;
-    let mut quiet = field.clone();
-    (0..intervals.div_ceil(INTERVALS_PER_LOOK) as u64).any(|look| {
+    let (mut quiet, mut spreads) = (field.clone(), vec![spread(field)]);
+    let has_faded = (0..intervals.div_ceil(INTERVALS_PER_LOOK) as u64).any(|look| {
         let parameters = Parameters {
             first_step: cell.steps() as u64 + look * u64::from(steps),
             ..cell.for_engine()
         };
         quiet =
             advance_alone(&mut *engine, &parameters, &quiet, steps).expect("the CPU does not fail");
-        spread(&quiet) < FADED * spread(field)
-    })
+        spreads.push(spread(&quiet));
+        spreads[spreads.len() - 1] < FADED * spreads[0]
+    });
+    has_faded
+        || spreads.is_sorted_by(|before, after| after < before)
+            && spreads[spreads.len() - 1] < STILL_FADING * spreads[spreads.len() / 2]
 }
 
 /// The `spread_rate` of a pattern that stays in place, from the first and the last frame without their

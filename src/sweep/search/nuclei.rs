@@ -10,6 +10,8 @@ use crate::spec::{FoundFrom, Layout, Nucleus, Structure};
 /// The half-widths of the bumps in the medium's finest lengths, on a radius and on a line.
 const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
+/// The heights of the wave packets, in spans of the watched species.
+const PACKET_HEIGHTS: [f64; 4] = [4.0, -4.0, 8.0, -8.0];
 
 /// The factor by which the other species are hastened, to find a steady state of the watched one.
 const HASTE: f64 = 5.0;
@@ -75,6 +77,7 @@ impl Trials<'_> {
         // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
         let is_lively = !radial.is_empty()
             || self.lingering.is_some()
+            || medium.model.order() > 2
             || tops.iter().any(|top| top.is_plateau || top.is_past_threshold);
         let mut planar = if dimensions == 1 || is_lively {
             self.survivors(tops, 1)?
@@ -216,6 +219,17 @@ impl Trials<'_> {
                 match self.fate(kind, dimensions, self.bump(kind, &top.values, width))? {
                     Fate::Gone | Fate::Diverged => {}
                     fate => return Ok(Some((top.found_from, fate))),
+                }
+            }
+        }
+        // Where the transport itself selects a wavelength, it damps most of a bump at once.
+        let peak = self.ground.dispersion_peak().filter(|_| self.medium.model.order() > 2);
+        if let (Some(q), LineKind::Short) = (peak.and_then(|peak| peak.q), kind) {
+            for height in PACKET_HEIGHTS {
+                let span = self.medium.scales.spans[self.medium.watched];
+                match self.fate(kind, dimensions, self.wave_packet(q, height * span))? {
+                    Fate::Gone | Fate::Diverged => {}
+                    fate => return Ok(Some((FoundFrom::Bump, fate))),
                 }
             }
         }

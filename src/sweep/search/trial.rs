@@ -39,6 +39,8 @@ const FADING: f64 = 0.9;
 const FILLED: f64 = 0.06;
 /// The same where other signs already point to that state.
 const NEARLY_FILLED: f64 = 0.25;
+/// The phase q x at which the envelope of a wave packet has fallen to 1/e.
+const PACKET_PHASE: f64 = 10.0;
 /// A survivor whose steepest slope has fewer points than this is followed again on a finer line.
 const RESOLVED: f64 = 2.5;
 
@@ -117,6 +119,16 @@ impl Trials<'_> {
             }
         }
         LineProfile { field, dx, safe_spacing: f64::INFINITY }
+    }
+
+    /// A few periods of the wavenumber `q` in the watched species, which rises by `height` at the centre.
+    pub fn wave_packet(&self, q: f64, height: f64) -> LineProfile {
+        let mut line = self.bump(LineKind::Short, &self.ground.values, 1.0);
+        for (point, value) in line.field.species_mut(self.medium.watched).iter_mut().enumerate() {
+            let phase = q * (point as f64 + 0.5) * line.dx;
+            *value += height * phase.cos() * (-(phase / PACKET_PHASE).powi(4)).exp();
+        }
+        line
     }
 
     /// A bump with this `top` in one cell of a lattice, which has this `radius`.

@@ -11,6 +11,7 @@ mod axes;
 mod butterflies;
 mod linear;
 mod multipliers;
+mod noise;
 mod reaction;
 mod splitting;
 mod strips;
@@ -28,7 +29,7 @@ use super::Stepper;
 use super::tape::VectorFormat;
 use super::vector::Real;
 use crate::discretise::Layers;
-use crate::domain::{Field, noise_key, uniform_number};
+use crate::domain::Field;
 use crate::engine::Scheme;
 use crate::model::Parameters;
 use axes::Axes;
@@ -49,7 +50,7 @@ pub(super) struct Spectral<S, T> {
     /// The field between steps. It is kept in physical space, so that neither reading it nor
     /// resuming from it changes any later bit.
     field: Strips<T>,
-    /// The terms that depend on the place alone, and then the random numbers of this step.
+    /// The terms that depend on the place alone, and then the noises of this step.
     profiles: Strips<T>,
     /// One strip of the field and its derivatives, and one of the reaction and the sources.
     values: Strips<T>,
@@ -89,7 +90,7 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             splitting: None,
             steps: 0,
             field: along_x(lines, species),
-            profiles: along_x(lines, reaction.rates.profiles.len() + layers.draws),
+            profiles: along_x(lines, reaction.rates.profiles.len() + layers.noises.len()),
             reaction,
             values,
             reactions: along_x(1, species + layers.sources.len()),
@@ -137,12 +138,12 @@ impl<S: Simd, T: Real> Spectral<S, T> {
 
     fn step(&mut self) {
         let (species, len) = (self.scheme.species(), self.field.strip(0).len());
+        (0..self.layers.noises.len()).for_each(|number| self.draw_noise(number));
         for strip in 0..self.field.count {
             self.reactions.all_mut()[..len].copy_from_slice(self.field.strip(strip));
             (0..species).for_each(|channel| self.store_modes(strip, channel));
         }
         self.combine(None);
-        self.draw_noise();
         let dt = self.splitting.as_ref().map_or(0.0, |it| it.parameters.dt);
         for (stage, share) in [0.0, 0.5, 0.5, 1.0].into_iter().enumerate() {
             self.reaction.set_time((self.steps as f64 + share) * dt);
@@ -154,21 +155,6 @@ impl<S: Simd, T: Real> Spectral<S, T> {
             self.field.strip_mut(strip).copy_from_slice(&self.values.all()[..len]);
         }
         self.steps += 1;
-    }
-
-    /// The noise is held through the four stages. That is Ito's rule only if it is additive.
-    fn draw_noise(&mut self) {
-        let (mesh, first) = (self.scheme.grid.mesh, self.reaction.rates.profiles.len());
-        let key = noise_key(self.splitting.as_ref().map_or(0, |it| it.parameters.seed), self.steps);
-        for (draw, z) in
-            (0..self.layers.draws).flat_map(|draw| (0..mesh.nz).map(move |z| (draw, z)))
-        {
-            self.axes.places(z).for_each(|(line, row, point)| {
-                let number =
-                    uniform_number(key, (z * mesh.nx * mesh.ny + point) as u32, draw as u32);
-                self.profiles.set(first + draw, line, row, number.into());
-            });
-        }
     }
 
     /// Takes one layer: from modes to its derivatives, and from the points to the modes of its outputs.

@@ -108,7 +108,7 @@ impl Reaction {
     }
 
     /// Each slice holds one strip of each of its channels: the species and the derivatives, the profiles
-    /// and the random numbers, and the outputs.
+    /// and the noises, and the outputs.
     pub fn run(&mut self, layer: usize, values: &[u32], profiles: &[u32], outputs: &mut [u32]) {
         for start in (0..self.stride).step_by(CHUNK) {
             self.programs[layer].run(Memory {

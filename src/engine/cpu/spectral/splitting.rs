@@ -8,6 +8,7 @@ use nalgebra::DMatrix;
 use super::axes::Axes;
 use super::linear::Linear;
 use super::multipliers::{Multipliers, OperatorTerm};
+use super::noise::gains;
 use super::strips::Strips;
 use crate::discretise::{Combination, Layers};
 use crate::engine::Scheme;
@@ -27,6 +28,8 @@ pub(super) struct Splitting<T> {
     /// The derivatives that each layer begins with, and the part of N that is formed from modes.
     pub derivatives: Vec<Multipliers<T>>,
     pub remainder: Multipliers<T>,
+    /// The factors on the modes of each noise.
+    pub gains: Vec<Strips<T>>,
 }
 
 impl<T: Real> Splitting<T> {
@@ -72,9 +75,12 @@ impl<T: Real> Splitting<T> {
             let own = layers.derivatives.iter().enumerate().filter(|(_, it)| it.1 == layer);
             multipliers(&Vec::from_iter(own.flat_map(|(row, it)| terms_of(row, &it.0))))
         };
+        let steps = [inputs.spacing, parameters.dt];
+        let gains = layers.noises.iter().map(|it| gains((&jacobian, &even), it.1, axes, steps));
         Self {
             parameters: parameters.clone(),
-            linear: Linear::new(&jacobian, &even, axes, [inputs.spacing, parameters.dt]),
+            gains: gains.collect(),
+            linear: Linear::new(&jacobian, &even, axes, steps),
             jacobian,
             derivatives: (0..layers.count()).map(of_layer).collect(),
             remainder: multipliers(&remainder),
