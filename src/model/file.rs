@@ -124,6 +124,13 @@ impl ModelFile {
             .collect()
     }
 
+    /// Whether one of its default totals holds this name.
+    pub fn is_total(&self, name: &str) -> bool {
+        let totals = self.defaults.get("total").and_then(Value::as_object);
+        let texts = totals.into_iter().flat_map(Table::values).filter_map(Value::as_str);
+        texts.flat_map(names_in).any(|it| it == name)
+    }
+
     /// Its parameters, and then the names that it or `others` use and that nothing defines.
     pub fn parameter_names<'a>(&self, others: impl Iterator<Item = &'a str>) -> Vec<String> {
         let mut names: Vec<_> = self.parameters.keys().map(|name| plain_name(name)).collect();

@@ -185,6 +185,10 @@ impl Request {
             key if super::request::is_key(key) && key.len() > 2 || key == "dt" => {
                 format!("give it as --{key}")
             }
+            _ if model.file.is_total(&idle.name) => {
+                "it sets a total, which this start or boundary replaces, so leave one of them out"
+                    .into()
+            }
             _ if used.is_empty() => "remove it".into(),
             name => advice(name, &used),
         };

@@ -81,6 +81,7 @@ fn a_mistake_is_refused_before_anything_is_written() {
         ("--equation u=d_dx(lap(lap(lap(u))))", "the limit is 6"),
         ("--equation u=-(1+lap)^2*u", "expand a power of operators"),
         ("--equation u=-(1+∇²)²u", "expand a power of operators"),
+        ("--model cahn-hilliard --set m=0.3 --init u=0", "it sets a total"),
         ("--equation u=grad(u)", "write d_dx"),
         ("--equation u=i*lap(u)", "the real and the imaginary part"),
         ("--equation u_tt=lap(u)-u", "two equations of first order"),

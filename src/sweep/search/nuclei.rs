@@ -11,7 +11,7 @@ use crate::spec::{FoundFrom, Layout, Nucleus, Structure};
 const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
 /// The heights of the wave packets, in spans of the watched species.
-const PACKET_HEIGHTS: [f64; 4] = [4.0, -4.0, 8.0, -8.0];
+const PACKET_HEIGHTS: [f64; 4] = [8.0, -8.0, 32.0, -32.0];
 
 /// The factor by which the other species are hastened, to find a steady state of the watched one.
 const HASTE: f64 = 5.0;
