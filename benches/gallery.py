@@ -19,7 +19,7 @@ def models(suite: Suite) -> None:
         run = suite.feedkill.sweep(model=file.stem, **suite.pick({}, {"time": 1}))
         row = pl.read_parquet(run.path / "cells.parquet").row(0, named=True)
         group = "space_time" if (run.path / "space_time.zarr").exists() else "fields"
-        species = run.manifest["spec"].get("watch", "v")
+        species = run.manifest["spec"].get("watch") or "v"
         place = f"file://{run.path}/{group}.zarr/{species}/"
         array = tensorstore.open({"driver": "zarr3", "kvstore": place}).result()
         axes.imshow(array[0].read().result(), origin="lower", extent=(0, 1, 0, 1))

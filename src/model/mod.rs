@@ -18,7 +18,7 @@ use nalgebra::DMatrix;
 
 use crate::error::advice;
 use crate::expression::{
-    Binary, Formulas, Function, Graph, Id, Inputs, Node, Operator, Powers, Symbol, Uses,
+    Binary, Flux, Formulas, Function, Graph, Id, Inputs, Node, Operator, Powers, Symbol, Uses,
 };
 pub(crate) use conservation::{are_independent, in_echelon_form};
 pub(crate) use definitions::Role;
@@ -232,6 +232,7 @@ impl Model {
         let has_drift = self.rates.iter().any(|&rate| {
             self.graph.clone().linearised(rate).keys().any(|(powers, _)| powers.along[0] % 2 == 1)
         });
+        let radial = [Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
         let reduced = |graph: &mut Graph, _, node: Node| {
             let (operator, factor, operand) = match node {
                 Node::Symbol(symbol @ (Symbol::Position(_) | Symbol::Side(_))) => {
@@ -252,15 +253,23 @@ impl Model {
                 Operator::Derivative(0) if !has_drift => None,
                 Operator::Derivative(_) | Operator::Second(1..) => Some(graph.number(0.0)),
                 Operator::Second(_) | Operator::Neighbours => None,
+                // Nested Laplacians are consistent at the axis only as `(x^c u')' / x^c`.
+                Operator::Laplacian if self.order() > 2 => {
+                    let [curvature, radius] = radial.map(|it| graph.symbol(it));
+                    let area = graph.binary(Binary::Power, radius, curvature);
+                    let plain = (Flux { axis: None, is_limited: false }, graph.number(1.0));
+                    let (flux, factor) = factor.unwrap_or(plain);
+                    let coefficient = graph.product(area, factor);
+                    let net = graph.flux(flux, coefficient, operand);
+                    Some(graph.quotient(net, area))
+                }
                 Operator::Laplacian => {
                     let (flat, factor) = match factor {
                         Some((flux, factor)) => (graph.flux(flux, factor, operand), factor),
                         None => (graph.operator(operator, operand), graph.number(1.0)),
                     };
                     let slope = graph.operator(Operator::Derivative(0), operand);
-                    let [curvature, radius] =
-                        [Symbol::Parameter(self.parameters.len()), Symbol::Position(0)]
-                            .map(|it| graph.symbol(it));
+                    let [curvature, radius] = radial.map(|it| graph.symbol(it));
                     let (ratio, flow) =
                         (graph.quotient(curvature, radius), graph.product(factor, slope));
                     let term = graph.product(ratio, flow);
