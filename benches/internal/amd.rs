@@ -12,19 +12,23 @@ use naga::valid::{Capabilities, ValidationFlags};
 use super::kernels::{Abilities, Kernel};
 use super::model::ShaderModel;
 use super::shader::Shader;
-use crate::domain::{Boundary, Grid, Stencil};
+use crate::domain::{Boundary, Grid, Integrator, Stencil};
 use crate::engine::Scheme;
 use crate::engine::equation_tests::on_lattice;
+use crate::engine::operator_tests::random_case;
 use crate::engine::tests::{grid, scheme};
 use crate::model::BUILT_IN;
 use crate::model::tests::{built_in, random_model};
 
 /// The bindings of `shaders/`, in order.
-const BINDINGS: [vk::DescriptorType; 7] = [
+const BINDINGS: [vk::DescriptorType; 10] = [
     vk::DescriptorType::STORAGE_BUFFER_DYNAMIC,
     vk::DescriptorType::STORAGE_BUFFER,
     vk::DescriptorType::SAMPLED_IMAGE,
     vk::DescriptorType::STORAGE_IMAGE,
+    vk::DescriptorType::STORAGE_BUFFER,
+    vk::DescriptorType::STORAGE_BUFFER,
+    vk::DescriptorType::STORAGE_BUFFER,
     vk::DescriptorType::STORAGE_BUFFER,
     vk::DescriptorType::STORAGE_BUFFER,
     vk::DescriptorType::STORAGE_BUFFER,
@@ -186,8 +190,11 @@ fn amd_kernels_do_not_spill() {
     let typed = BUILT_IN.iter().skip(1).map(|(name, _)| built_in(name));
     for model in typed.chain((0..8).map(|seed| random_model(seed, 1 + seed as usize / 2))) {
         cases.push((on_lattice(model.clone(), [256; 2], Stencil::Five, Boundary::Periodic), true));
-        cases.push((on_lattice(model, [200; 2], Stencil::Nine, Boundary::Dirichlet), true));
+        let walled = on_lattice(model, [200; 2], Stencil::Nine, Boundary::Dirichlet);
+        cases.push((Scheme { integrator: Integrator::Adaptive, ..walled.clone() }, true));
+        cases.push((walled, true));
     }
+    cases.extend((0..15).map(|seed| (random_case(seed, [256, 256, 1]).scheme, true)));
     println!(
         "| Model | Species | Mesh | Stencil | Kernel | Registers | Spilled | Instructions | Arithmetic |"
     );
@@ -196,8 +203,15 @@ fn amd_kernels_do_not_spill() {
     for (scheme, incremental) in cases {
         let (grid, shaders) = (scheme.grid, ShaderModel::new(&scheme));
         let (model, species) = (scheme.model.name(), scheme.species());
-        for name in Kernel::candidates(&compiler.abilities, &shaders) {
-            let kernel = Kernel::named(&compiler.abilities, &shaders, &name).unwrap();
+        let named =
+            |name: String| (Kernel::named(&compiler.abilities, &shaders, &name).unwrap(), name);
+        let kernels = match scheme.takes_stages() {
+            true => vec![(Kernel::Stage, "stages".into())],
+            false => Vec::from_iter(
+                Kernel::candidates(&compiler.abilities, &shaders).into_iter().map(named),
+            ),
+        };
+        for (kernel, name) in kernels {
             let compiled = compiler.compile(&Shader::Step { kernel, incremental }.source(&shaders));
             let counts = ["Spilled SGPRs", "Spilled VGPRs", "Scratch size"];
             let spilled: u64 = counts.iter().map(|name| compiled.statistic(name)).sum();

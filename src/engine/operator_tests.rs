@@ -26,7 +26,7 @@ const TERMS: [&str; 13] = [
     "0.1*d_dx(noise()) + sinh(A) + atan(3*B)",
 ];
 
-fn random_case(seed: usize, mesh: [usize; 3]) -> Case {
+pub(super) fn random_case(seed: usize, mesh: [usize; 3]) -> Case {
     let mut random = Random::new(seed as u64, 1);
     let names: Vec<_> = (0..[1, 2, 3, 5, 8][seed % 5]).map(|it| format!("s{it}")).collect();
     let names: Vec<_> = names.iter().map(String::as_str).collect();

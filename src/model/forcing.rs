@@ -13,8 +13,8 @@ const SIMULTANEOUS: f64 = 1e-9;
 
 impl Model {
     /// The least of these over a run of this `duration`, where a depends on time and on no species:
-    /// `1 / (2 |a'|)` for sin(a) and cos(a), the same with the least |a'| and with `sqrt|a''|` for exp(a)
-    /// and cosh(a), and a quarter of the time between any two switches, such as those of step(a).
+    /// `1 / (2 |a'|)` for sin(a) and cos(a), the same for exp(a), cosh(a) and a divisor exp(a) with `sqrt|a''|` at
+    /// the extrema of a or else the least |a'|, and a quarter of the time between any two switches, such as those of step(a).
     pub fn forcing_time(&self, inputs: &Inputs, duration: f64) -> f64 {
         let mut graph = self.graph.clone();
         let roots =
@@ -53,6 +53,7 @@ impl Model {
                     let bend = graph.derivative(slope, Symbol::Time);
                     let extrema = zeros(function_of_time(&graph, slope, inputs), &times);
                     let least = sizes(&graph, slope, &times).into_iter().reduce(f64::min);
+                    let least = least.filter(|_| extrema.is_empty());
                     rate = sizes(&graph, bend, &extrema)
                         .into_iter()
                         .map(f64::sqrt)
