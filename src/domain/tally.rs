@@ -167,8 +167,11 @@ impl Tally {
         let len = lattice.nx / stretches;
         let columns: Vec<_> =
             (0..sites.nx).map(|x| x * gaps[0]).map(|x| x % len * stretches + x / len).collect();
-        for ([x, y, z], value) in sites.places().zip(&mut self.values[row..]) {
-            *value = u[lattice.point([columns[x], y * gaps[1], z * gaps[2]])];
+        for ([_, y, z], values) in
+            (Mesh { nx: 1, ..sites }).places().zip(self.values[row..].chunks_mut(sites.nx))
+        {
+            let row = &u[lattice.point([0, y * gaps[1], z * gaps[2]])..];
+            values.iter_mut().zip(&columns).for_each(|(value, &x)| *value = row[x]);
         }
         let mut planes = self.values.chunks_exact_mut(u.len()).skip(Plane::First as usize);
         let [first, latest, path, sum, sum_squares, sum_timed] =

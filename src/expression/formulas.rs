@@ -74,14 +74,17 @@ impl Formulas {
         self.outputs.iter().map(|&output| values[output]).collect()
     }
 
+    /// The first expression, where `values` is memory that successive calls may share.
+    pub fn first(&self, values: &mut Vec<f64>, value_of: impl FnMut(Symbol) -> f64) -> f64 {
+        self.evaluate(values, value_of);
+        values[self.outputs[0]]
+    }
+
     /// The mean of the first expression over `points` points, where `value_at(point, symbol)` gives
     /// the value of each symbol.
     pub fn mean(&self, points: usize, value_at: impl Fn(usize, Symbol) -> f64) -> f64 {
         let mut values = Vec::new();
-        let at = |point: usize| {
-            self.evaluate(&mut values, |symbol| value_at(point, symbol));
-            values[self.outputs[0]]
-        };
+        let at = |point: usize| self.first(&mut values, |symbol| value_at(point, symbol));
         (0..points).map(at).sum::<f64>() / points as f64
     }
 

@@ -46,7 +46,8 @@ pub(super) fn fit(transform: &FieldTransform, frames: [&[f32]; 4], samples: usiz
         let means = averaged.iter().map(|mode| mode.to - mode.smeared(shift, samples as f64));
         ends.chain(means).map(|error| error.norm_sqr()).sum::<f64>()
     };
-    let explained = 1.0 - mismatch(shift) / mismatch(Vector3::zeros());
+    let unmoved: f64 = whole.iter().chain(&averaged).map(|it| (it.to - it.from).norm_sqr()).sum();
+    let explained = 1.0 - mismatch(shift) / unmoved;
     Drift { distance: shift.norm(), rigidity: if explained > 0.0 { explained } else { 0.0 } }
 }
 

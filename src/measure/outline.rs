@@ -60,7 +60,8 @@ pub(super) fn trace(space: &Space, u: &[f32], phases: &mut Phases) {
 fn segments(space: &Space, u: &[f32], phases: &Phases) -> BTreeMap<usize, Segment> {
     let mut segments = Vec::new();
     for (x, y) in space.points() {
-        let [Some(a), Some(b), Some(c), Some(d)] = CORNERS.map(|step| space.beside(x, y, step))
+        let corner = |index: usize| space.beside(x, y, CORNERS[index]);
+        let (Some(a), Some(b), Some(c), Some(d)) = (corner(0), corner(1), corner(2), corner(3))
         else {
             continue;
         };
@@ -77,7 +78,8 @@ fn segments(space: &Space, u: &[f32], phases: &Phases) -> BTreeMap<usize, Segmen
             let exit = (entry + 1..).find(|&side| blue(side + 1)).unwrap_or(entry) % 4;
             let ([x0, y0], [x1, y1]) = (crossing(entry), crossing(exit));
             let sides = [entry, (entry + 1) % 4].map(|corner| phases.owners[points[corner]]);
-            let (length, heading) = ((x1 - x0).hypot(y1 - y0), (y1 - y0).atan2(x1 - x0));
+            let (length, heading) =
+                (((x1 - x0).powi(2) + (y1 - y0).powi(2)).sqrt(), (y1 - y0).atan2(x1 - x0));
             segments.push((links[entry], Segment { to: links[exit], length, heading, sides }));
         }
     }

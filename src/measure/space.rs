@@ -20,9 +20,17 @@ pub(super) fn along(axis: usize, by: isize) -> [isize; 3] {
 impl Space {
     /// The number of the point at `place + step`, or `None` if a wall lies between. Each component
     /// of `step` is -1, 0 or 1.
-    #[inline]
+    #[inline(always)]
     pub fn neighbour(&self, place: [usize; 3], step: [isize; 3]) -> Option<usize> {
         let sides = self.mesh.sides();
+        let [x, y, z] = [
+            place[0].wrapping_add_signed(step[0]),
+            place[1].wrapping_add_signed(step[1]),
+            place[2].wrapping_add_signed(step[2]),
+        ];
+        if x < sides[0] && y < sides[1] && z < sides[2] {
+            return Some(self.mesh.point([x, y, z]));
+        }
         let index = |axis: usize| match place[axis].wrapping_add_signed(step[axis]) {
             inside if inside < sides[axis] => Some(inside),
             _ if self.boundary.has_walls() || sides[axis] == 1 => None,
@@ -32,6 +40,7 @@ impl Space {
     }
 
     /// [`Self::neighbour`] in two dimensions.
+    #[inline(always)]
     pub fn beside(&self, x: usize, y: usize, (east, north): (isize, isize)) -> Option<usize> {
         self.neighbour([x, y, 0], [east, north, 0])
     }

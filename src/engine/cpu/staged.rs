@@ -273,17 +273,19 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
 
     fn read_as_stored(&self, species: usize) -> Vec<f32> {
         let len = self.layout.places * self.layout.lanes;
-        let mut values = vec![T::of(0.0); self.mesh.points()];
-        for (index, line) in values.chunks_mut(len).enumerate() {
+        let (mut values, mut line) =
+            (Vec::with_capacity(self.mesh.points()), vec![T::of(0.0); len]);
+        for index in 0..self.mesh.outer_len() {
             self.show_line(
                 index,
                 species,
-                line,
+                &mut line,
                 #[inline(always)]
                 |[.., own]| own - species * len,
             );
+            values.extend(line.iter().map(|&value| value.into() as f32));
         }
-        values.into_iter().map(|value| value.into() as f32).collect()
+        values
     }
 
     fn advance(&mut self, steps: usize) {

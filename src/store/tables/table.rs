@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use polars::prelude::{
-    AnyValue, DataFrame, KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader,
+    AnyValue, DataFrame, KeyValueMetadata, ParquetCompression, ParquetReader, ParquetWriter,
+    PolarsResult, SerReader,
 };
 use serde_json::Value;
 
@@ -108,7 +109,10 @@ pub(crate) fn write<T: 'static>(
     ledger.write_with_copy(path, |file| {
         let mut group = next_group()?;
         let mut sink = Sink { file, failure: None };
-        let writer = ParquetWriter::new(&mut sink).with_key_value_metadata(Some(metadata));
+        // With zstd, setting up a context for each column would take a tenth of a short run.
+        let writer = ParquetWriter::new(&mut sink)
+            .with_compression(ParquetCompression::Snappy)
+            .with_key_value_metadata(Some(metadata));
         let mut writer = writer.batched(group.schema()).map_err(io::Error::other)?;
         while group.height() > 0 {
             writer.write_batch(group.rechunk_mut()).map_err(io::Error::other)?;

@@ -161,13 +161,14 @@ impl<'a> Starts<'a> {
             let Some(formula) = formula.as_ref().filter(|_| *start == Start::Init) else {
                 continue;
             };
+            let (mut inputs, mut nodes) = (grid.inputs(values), Vec::new());
             for (point, value) in plane.iter_mut().enumerate() {
-                let inputs = Inputs { position: grid.position(point), ..grid.inputs(values) };
-                *value = formula.with(|symbol| match symbol {
+                inputs.position = grid.position(point);
+                *value = formula.first(&mut nodes, |symbol| match symbol {
                     Symbol::Random(Distribution::Uniform, _) => random.between(0.0, 1.0),
                     Symbol::Random(Distribution::Normal, _) => random.normal(),
                     other => inputs.value(other),
-                })[0];
+                });
             }
         }
         field

@@ -7,7 +7,6 @@ use std::ops::{Add, Sub};
 use pulp::Simd;
 
 use super::strips::width;
-use crate::domain::once;
 use crate::engine::cpu::vector::{Real, Vector};
 
 /// A vector of complex numbers. The real parts come from the first half of a row, and the imaginary
@@ -24,7 +23,7 @@ impl<S: Simd, T: Real> Complex<S, T> {
     pub const PARTS: usize = Self::HALF / Vector::<S, T>::LANES;
 
     #[inline(always)]
-    fn zero(simd: S) -> Self {
+    pub fn zero(simd: S) -> Self {
         let zero = Vector::splat(simd, T::of(0.0));
         Self { re: zero, im: zero }
     }
@@ -61,6 +60,12 @@ impl<S: Simd, T: Real> Complex<S, T> {
     }
 
     #[inline(always)]
+    pub fn scaled(self, simd: S, factor: T) -> Self {
+        let factor = Vector::splat(simd, factor);
+        Self { re: self.re * factor, im: self.im * factor }
+    }
+
+    #[inline(always)]
     fn plus_scaled(self, simd: S, other: Self, factor: T) -> Self {
         let factor = Vector::splat(simd, factor);
         Self { re: other.re.mul_add(factor, self.re), im: other.im.mul_add(factor, self.im) }
@@ -68,7 +73,7 @@ impl<S: Simd, T: Real> Complex<S, T> {
 
     /// `self + i other` and `self - i other`
     #[inline(always)]
-    fn plus_minus_i(self, other: Self) -> [Self; 2] {
+    pub fn plus_minus_i(self, other: Self) -> [Self; 2] {
         [
             Self { re: self.re - other.im, im: self.im + other.re },
             Self { re: self.re + other.im, im: self.im - other.re },
@@ -94,11 +99,35 @@ impl<S: Simd, T: Real> Sub for Complex<S, T> {
     }
 }
 
+/// Evaluates `$work` with three slices of `$radix` complex vectors. Each usual length is a constant,
+/// so that the loops over it are unrolled and the slices stay in registers.
+macro_rules! with_registers {
+    ($simd:expr, $radix:expr, |$a:pat_param, $b:pat_param, $c:pat_param| $work:expr) => {
+        with_registers!($simd, $radix, [2, 3, 4, 5, 8], |$a, $b, $c| $work)
+    };
+    ($simd:expr, $radix:expr, [$($usual:literal),*], |$a:pat_param, $b:pat_param, $c:pat_param| $work:expr) => {
+        $simd.vectorize(crate::domain::once(
+            #[inline(always)]
+            move || match ($radix, Complex::<S, T>::zero($simd)) {
+                $(($usual, zero) => {
+                    let [$a, $b, $c] = &mut [[zero; $usual]; 3];
+                    $work
+                })*
+                (radix, zero) => {
+                    let [$a, $b, $c] = &mut [(); 3].map(|()| vec![zero; radix]);
+                    $work
+                }
+            },
+        ))
+    };
+}
+pub(super) use with_registers;
+
 /// One FFT stage, which splits each transform of length `radix * span` into `radix` transforms of
 /// length `span`.
 pub(super) struct Stage<T> {
     len: usize,
-    radix: usize,
+    pub radix: usize,
     span: usize,
     /// The roots of unity of order `radix`.
     roots: Vec<[T; 2]>,
@@ -142,34 +171,9 @@ impl<T: Real> Stage<T> {
     /// Applies the stage in place. Twiddle factors are applied after each butterfly in the forward
     /// transform, and before it in the inverse.
     pub fn run<S: Simd, const TO_MODES: bool>(&self, simd: S, strip: &mut [T]) {
-        simd.vectorize(once(
-            #[inline(always)]
-            move || {
-                // Each constant length is unrolled into registers.
-                let zero = Complex::zero(simd);
-                match self.radix {
-                    2 => {
-                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 2], &mut [zero; 2])
-                    }
-                    3 => {
-                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 3], &mut [zero; 3])
-                    }
-                    4 => {
-                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 4], &mut [zero; 4])
-                    }
-                    5 => {
-                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 5], &mut [zero; 5])
-                    }
-                    8 => {
-                        self.butterflies::<S, TO_MODES>(simd, strip, &mut [zero; 8], &mut [zero; 8])
-                    }
-                    radix => {
-                        let [mut inputs, mut outputs] = [vec![zero; radix], vec![zero; radix]];
-                        self.butterflies::<S, TO_MODES>(simd, strip, &mut inputs, &mut outputs);
-                    }
-                }
-            },
-        ));
+        with_registers!(simd, self.radix, |inputs, outputs, _| {
+            self.butterflies::<S, TO_MODES>(simd, strip, inputs, outputs)
+        });
     }
 
     #[inline(always)]
@@ -201,6 +205,17 @@ impl<T: Real> Stage<T> {
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn butterfly_in_place<S: Simd>(
+        &self,
+        simd: S,
+        values: &mut [Complex<S, T>],
+        spare: &mut [Complex<S, T>],
+    ) {
+        self.butterfly(simd, values, spare);
+        values.copy_from_slice(spare);
     }
 
     /// The discrete Fourier transform of 2, 4, 8 or any odd number of `inputs`.

@@ -17,10 +17,11 @@ pub(super) struct Linear<T> {
     species: usize,
     /// The number of entries in a row of a weight: 1 if L is diagonal, and otherwise one for each species.
     coupled: usize,
-    /// A channel for each entry of each weight, row by row.
+    /// A channel for each entry of each weight, row by row. Rows that are mirror images are stored
+    /// once, so that the weights take less of the cache.
     weights: Strips<T>,
-    /// The number of values in one channel of a strip, excluding padding.
-    used: usize,
+    /// For each row of a strip of modes, its row in `weights`.
+    rows: Vec<usize>,
 }
 
 impl<T: Real> Linear<T> {
@@ -31,7 +32,6 @@ impl<T: Real> Linear<T> {
         [dx, dt]: [f64; 2],
     ) -> Self {
         let (count, mesh) = (jacobian.nrows(), axes.mesh);
-        let rows = mesh.ny * mesh.nz;
         let is_diagonal =
             even.is_diagonal() && *jacobian == DMatrix::from_diagonal(&jacobian.diagonal());
         let pairs = (0..count * count).map(|entry| (entry / count, entry % count));
@@ -62,9 +62,17 @@ impl<T: Real> Linear<T> {
             });
             firsts.push(first);
         }
-        let mut all = Strips::new(mesh.nx, rows, WEIGHTS * entries.len());
+        let (mut stored, mut rows) = (Vec::new(), Vec::new());
+        for (row, firsts) in firsts.chunks(mesh.nx).enumerate() {
+            let image = mirrored[2][row / mesh.ny] * mesh.ny + mirrored[1][row % mesh.ny];
+            rows.push(rows.get(image).copied().unwrap_or_else(|| {
+                stored.push(firsts);
+                stored.len() - 1
+            }));
+        }
+        let mut all = Strips::new(mesh.nx, stored.len(), WEIGHTS * entries.len());
         for channel in 0..WEIGHTS * entries.len() {
-            for (row, firsts) in firsts.chunks(mesh.nx).enumerate() {
+            for (row, firsts) in stored.iter().enumerate() {
                 for (strip, firsts) in firsts.chunks(width::<T>()).enumerate() {
                     let start = all.index(channel, strip * width::<T>(), row);
                     for (weight, first) in all.all_mut()[start..].iter_mut().zip(firsts) {
@@ -74,7 +82,7 @@ impl<T: Real> Linear<T> {
             }
         }
         let coupled = if is_diagonal { 1 } else { count };
-        Self { species: count, coupled, weights: all, used: rows * width::<T>() }
+        Self { species: count, coupled, weights: all, rows }
     }
 
     /// Takes a stage, from 0 to 3, of the formulas in `weights.rs` within one strip. It replaces the modes
@@ -115,12 +123,15 @@ struct Block<'a, S, T> {
 impl<S: Simd, T: Real> Block<'_, S, T> {
     #[inline(always)]
     fn take_stage(&self, size: usize, stage: usize, work: &mut [T], sums: &mut [&mut [T]; 3]) {
-        let (Linear { species, weights, used, .. }, simd) = (self.linear, self.simd);
-        let (stride, weights, [next, midpoint, endpoint]) =
+        let (Linear { species, weights, rows, .. }, simd) = (self.linear, self.simd);
+        let (weight_stride, weights, [next, midpoint, endpoint]) =
             (weights.stride, weights.strip(self.strip), sums);
+        let (stride, parts) = (work.len() / species, width::<T>() / Vector::<S, T>::LANES);
         let zero = Vector::splat(simd, T::of(0.0));
         let [mut u, mut n] = [[zero; MAX_SPECIES]; 2];
-        for place in (0..*used).step_by(Vector::<S, T>::LANES) {
+        for vector in 0..rows.len() * parts {
+            let [place, own] = [vector, rows[vector / parts] * parts + vector % parts]
+                .map(|it| it * Vector::<S, T>::LANES);
             for row in 0..size {
                 let at = (self.first + row) * stride + place;
                 (u[row], n[row]) =
@@ -134,7 +145,7 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
                         let entry = (Weight::$weight as usize * species + self.first + row) * size;
                         let mut sum = $sum;
                         for column in 0..size {
-                            let weight = &weights[(entry + column) * stride + place..];
+                            let weight = &weights[(entry + column) * weight_stride + own..];
                             sum = Vector::load(simd, weight).mul_add($input[column], sum);
                         }
                         sum

@@ -302,9 +302,10 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
     }
 
     fn read(&self, species: usize, z: usize, values: &mut [f64]) {
-        for (line, row, point) in self.axes.places(z) {
-            values[point] = self.field.all()[self.field.index(species, line, row)].into();
-        }
+        let all = self.field.all();
+        self.axes.places(z).for_each(|(line, row, point)| {
+            values[point] = all[self.field.index(species, line, row)].into();
+        });
     }
 
     fn advance(&mut self, steps: usize) {

@@ -3,31 +3,34 @@
 //!
 //! A *strip* holds the lines side by side, with one point of each in a row. The first half of a row
 //! is treated as real parts and the second half as imaginary parts, so one complex FFT transforms
-//! two real lines and no data moves between SIMD lanes. A final pass separates the two lines. The
+//! two real lines and no data moves between SIMD lanes. The last stage also separates the two lines, by mixing each mode k with n - k. The
 //! cosine transform uses the reordering of Makhoul (IEEE Trans. ASSP 28, 27, 1980). Everything is
 //! done in place, so the modes are in digit-reversed order.
 
 use std::f64::consts::{PI, TAU};
 
-use nalgebra::Matrix2;
 use pulp::Simd;
 use rustfft::num_complex::Complex64;
 
-use super::butterflies::{Complex, Stage};
-use crate::domain::{Boundary, once};
+use super::butterflies::{Complex, Stage, with_registers};
+use crate::domain::Boundary;
 use crate::engine::cpu::vector::{Real, Vector};
 
-/// The rows of the modes k and n - k, and the complex 2 by 2 matrices that combine them in the
-/// forward and the inverse transform.
-struct Mixing<T> {
+/// Two butterflies of the last stage whose modes are opposite. With r the radix and m = n / r, the
+/// first has the modes k + j m for j < r, and the second has the modes m - k + j m.
+struct Pair<T> {
+    /// The first row of each. They are equal if k is 0 or m / 2.
     rows: [usize; 2],
-    matrices: [[[T; 2]; 4]; 2],
+    /// Between walls, for each j, the complex 2 by 2 matrices that mix a mode with its opposite in the
+    /// forward and the inverse transform. The Hartley transform has (1 ± i) / 2 for every mode.
+    matrices: Vec<[[[T; 2]; 4]; 2]>,
 }
 
 pub(super) struct Transform<S, T> {
     simd: S,
     stages: Vec<Stage<T>>,
-    mixings: Vec<Mixing<T>>,
+    /// The butterflies of the last stage, in pairs.
+    pairs: Vec<Pair<T>>,
     /// The point of the axis that each row holds.
     pub points: Vec<usize>,
     /// The wavenumber of each row's mode, times dx.
@@ -40,26 +43,27 @@ impl<S: Simd, T: Real> Transform<S, T> {
     pub fn new(simd: S, len: usize, boundary: Boundary) -> Self {
         let stages = Stage::all(len);
         let row_of = |mode: usize| Stage::row_of(&stages, mode % len);
-        let weight = |mode: usize| match boundary {
-            Boundary::Periodic => Complex64::new(0.5, 0.5),
-            _ => Complex64::from_polar(0.5, -PI * mode as f64 / (2 * len) as f64),
-        };
-        let mixing = |mode: usize| {
-            let rows = [row_of(mode), row_of(len - mode)];
+        let weight = |mode: usize| Complex64::from_polar(0.5, -PI * mode as f64 / (2 * len) as f64);
+        let matrices = |mode: usize| {
             let [own, other] = [weight(mode), weight(len - mode)];
-            let forward = match rows[0] == rows[1] {
-                true => Matrix2::from_diagonal_element((2.0 * own.re).into()),
-                false => Matrix2::new(own, own.conj(), other.conj(), other),
+            let [a, b, c, d] = match (2 * mode).is_multiple_of(len) {
+                true => [2.0 * own.re, 0.0, 0.0, 2.0 * own.re].map(Complex64::from),
+                false => [own, own.conj(), other.conj(), other],
             };
-            let [a, c, b, d] =
-                <[Complex64; 4]>::try_from(forward.as_slice()).expect("it is 2 by 2");
             // With the two modes swapped, the forward FFT serves as its own inverse.
             let inverse = [-c, a, d, -b].map(|entry| entry / (a * d - b * c) / len as f64);
-            let rounded =
-                |entries: [Complex64; 4]| entries.map(|entry| [entry.re, entry.im].map(T::of));
-            Mixing { rows, matrices: [[a, b, c, d], inverse].map(rounded) }
+            [[a, b, c, d], inverse].map(|entries| entries.map(|it| [it.re, it.im].map(T::of)))
         };
-        let mixings = (0..=len / 2).map(mixing).collect();
+        let count = len / stages.last().map_or(1, |last| last.radix);
+        let pair = |k: usize| Pair {
+            rows: [row_of(k), row_of((count - k) % count)],
+            matrices: (k..len)
+                .step_by(count)
+                .filter(|_| boundary.has_walls())
+                .map(matrices)
+                .collect(),
+        };
+        let pairs = (0..=count / 2).map(pair).collect();
 
         let (mut angles, mut opposites) = (vec![0.0; len], vec![0; len]);
         for mode in 0..len {
@@ -74,35 +78,69 @@ impl<S: Simd, T: Real> Transform<S, T> {
             Boundary::Periodic => (0..len).collect(),
             _ => (0..len).step_by(2).chain((1..len).step_by(2).rev()).collect(),
         };
-        Self { simd, stages, mixings, points, angles, opposites }
+        Self { simd, stages, pairs, points, angles, opposites }
     }
 
     pub fn to_modes(&self, strip: &mut [T]) {
-        self.stages.iter().for_each(|stage| stage.run::<S, true>(self.simd, strip));
-        self.mix(strip, 0);
+        let Some((last, others)) = self.stages.split_last() else { return };
+        others.iter().for_each(|stage| stage.run::<S, true>(self.simd, strip));
+        self.run_last::<true>(last, strip);
     }
 
     pub fn to_points(&self, strip: &mut [T]) {
-        self.mix(strip, 1);
-        self.stages.iter().rev().for_each(|stage| stage.run::<S, false>(self.simd, strip));
+        let Some((last, others)) = self.stages.split_last() else { return };
+        self.run_last::<false>(last, strip);
+        others.iter().rev().for_each(|stage| stage.run::<S, false>(self.simd, strip));
     }
 
-    fn mix(&self, strip: &mut [T], direction: usize) {
+    fn run_last<const TO_MODES: bool>(&self, last: &Stage<T>, strip: &mut [T]) {
         let simd = self.simd;
-        simd.vectorize(once(
-            #[inline(always)]
-            move || {
-                for Mixing { rows, matrices } in &self.mixings {
-                    let [a, b, c, d] = &matrices[direction];
-                    for part in 0..Complex::<S, T>::PARTS {
-                        let lane = part * Vector::<S, T>::LANES;
-                        let own = Complex::load(simd, strip, rows[0], lane);
-                        let other = Complex::load(simd, strip, rows[1], lane);
-                        own.times(simd, a).plus_times(simd, other, b).store(strip, rows[0], lane);
-                        own.times(simd, c).plus_times(simd, other, d).store(strip, rows[1], lane);
+        let scale = T::of(if TO_MODES { 0.5 } else { 0.5 / self.points.len() as f64 });
+        with_registers!(simd, last.radix, |own, other, spare| {
+            let radix = own.len();
+            for Pair { rows: [first, second], matrices } in &self.pairs {
+                for part in 0..Complex::<S, T>::PARTS {
+                    let lane = part * Vector::<S, T>::LANES;
+                    for leg in 0..radix {
+                        own[leg] = Complex::load(simd, strip, first + leg, lane);
+                        other[leg] = Complex::load(simd, strip, second + leg, lane);
+                    }
+                    if TO_MODES {
+                        last.butterfly_in_place(simd, own, spare);
+                        last.butterfly_in_place(simd, other, spare);
+                    }
+                    if *first == 0 {
+                        // The opposite of the mode j m is (r - j) m, and not (r - 1 - j) m.
+                        for leg in 0..radix {
+                            other[leg] = own[(leg + 1) % radix];
+                        }
+                    }
+                    for leg in 0..radix {
+                        let (x, y) = (own[leg], other[radix - 1 - leg]);
+                        [own[leg], other[radix - 1 - leg]] = match matrices.get(leg) {
+                            None => (x + y)
+                                .scaled(simd, scale)
+                                .plus_minus_i((x - y).scaled(simd, scale)),
+                            Some(both) => {
+                                let [a, b, c, d] = &both[usize::from(!TO_MODES)];
+                                [
+                                    x.times(simd, a).plus_times(simd, y, b),
+                                    x.times(simd, c).plus_times(simd, y, d),
+                                ]
+                            }
+                        };
+                    }
+                    if !TO_MODES {
+                        last.butterfly_in_place(simd, own, spare);
+                        last.butterfly_in_place(simd, other, spare);
+                    }
+                    // If the two butterflies are one, its own results must be stored last.
+                    for leg in 0..radix {
+                        other[leg].store(strip, second + leg, lane);
+                        own[leg].store(strip, first + leg, lane);
                     }
                 }
-            },
-        ));
+            }
+        });
     }
 }
