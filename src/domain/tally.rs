@@ -140,7 +140,7 @@ impl Tally {
 
     /// Adds sample number `sample`. Sample 0 resets the statistics.
     pub fn add(&mut self, sample: usize, u: &[f32]) {
-        self.add_interleaved(sample, u, 1);
+        self.add_interleaved(sample, 0, &Self::on_lattice(self.mesh, u), 1);
     }
 
     /// Cuts each row of the planes into this many equal `stretches`, and takes a point from each in turn.
@@ -157,25 +157,30 @@ impl Tally {
         self
     }
 
-    /// [`Self::add`], where both this tally and `u` are [`Self::interleaved`].
-    pub fn add_interleaved(&mut self, sample: usize, u: &[f32], stretches: usize) {
+    /// [`Self::add`] for some rows of the lattice, which begin at the point `start`. Both this tally
+    /// and `u` are [`Self::interleaved`].
+    pub fn add_interleaved(&mut self, sample: usize, start: usize, u: &[f32], stretches: usize) {
         let (lattice, sites) = (Self::lattice(self.mesh), Self::sites(self.mesh));
-        let u = &*Self::on_lattice(self.mesh, u);
-        let row = Self::PLANES * lattice.points() + sample * sites.points();
-        self.values.resize(self.values.len().max(row + sites.points()), 0.0);
-        let gaps = [0, 1, 2].map(|axis| lattice.sides()[axis] / sites.sides()[axis]);
+        let history = Self::PLANES * lattice.points() + sample * sites.points();
+        self.values.resize(self.values.len().max(history + sites.points()), 0.0);
+        let [gap_x, gap_y, gap_z] =
+            [lattice.nx / sites.nx, lattice.ny / sites.ny, lattice.nz / sites.nz];
         let len = lattice.nx / stretches;
-        let columns: Vec<_> =
-            (0..sites.nx).map(|x| x * gaps[0]).map(|x| x % len * stretches + x / len).collect();
         for ([_, y, z], values) in
-            (Mesh { nx: 1, ..sites }).places().zip(self.values[row..].chunks_mut(sites.nx))
+            (Mesh { nx: 1, ..sites }).places().zip(self.values[history..].chunks_mut(sites.nx))
         {
-            let row = &u[lattice.point([0, y * gaps[1], z * gaps[2]])..];
-            values.iter_mut().zip(&columns).for_each(|(value, &x)| *value = row[x]);
+            let first = lattice.point([0, y * gap_y, z * gap_z]).wrapping_sub(start);
+            if first < u.len() {
+                for (value, x) in values.iter_mut().zip((0..).step_by(gap_x)) {
+                    *value = u[first + x % len * stretches + x / len];
+                }
+            }
         }
-        let mut planes = self.values.chunks_exact_mut(u.len()).skip(Plane::First as usize);
+        let mut planes = self.values.chunks_exact_mut(lattice.points()).skip(Plane::First as usize);
+        let mut next =
+            || &mut planes.next().expect("a tally holds every plane")[start..][..u.len()];
         let [first, latest, path, sum, sum_squares, sum_timed] =
-            std::array::from_fn(|_| planes.next().expect("a tally holds every plane"));
+            [next(), next(), next(), next(), next(), next()];
         if sample == 0 {
             first.copy_from_slice(u);
             latest.copy_from_slice(u);
@@ -184,24 +189,15 @@ impl Tally {
             }
             return;
         }
-        let parts = [latest, path, sum, sum_squares, sum_timed]
-            .map(|plane| plane.par_chunks_mut(TASK_POINTS));
-        let planes = <(_, _, _, _, _)>::from(parts).into_par_iter();
-        planes.zip(u.par_chunks(TASK_POINTS).zip(first.par_chunks(TASK_POINTS))).for_each(
-            |((latest, path, sum, sum_squares, sum_timed), (u, first))| {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        accumulate(
-                            [latest, path, sum, sum_squares, sum_timed],
-                            first,
-                            u,
-                            sample as f32,
-                        )
-                    },
-                )
-            },
-        );
+        let planes = [latest, path, sum, sum_squares, sum_timed];
+        if u.len() <= TASK_POINTS {
+            return accumulate(planes, first, u, sample as f32);
+        }
+        let parts = planes.map(|plane| plane.par_chunks_mut(TASK_POINTS));
+        <(_, _, _, _, _)>::from(parts)
+            .into_par_iter()
+            .zip(u.par_chunks(TASK_POINTS).zip(first.par_chunks(TASK_POINTS)))
+            .for_each(|(planes, (u, first))| accumulate(planes.into(), first, u, sample as f32));
     }
 
     /// Summarises a field, and stores the `measured` species for comparison at the next probe.
@@ -230,17 +226,24 @@ impl Tally {
 }
 
 /// Adds the values `u` of sample number `n` to the planes that follow [`Plane::First`].
-#[inline(always)]
 fn accumulate(planes: [&mut [f32]; 5], first: &[f32], u: &[f32], n: f32) {
-    let [latest, path, sum, sum_squares, sum_timed] = planes.map(|plane| &mut plane[..u.len()]);
-    for (point, (&value, &first)) in u.iter().zip(first).enumerate() {
-        let offset = value - first;
-        path[point] += (value - latest[point]).abs();
-        latest[point] = value;
-        sum[point] += offset;
-        sum_squares[point] += offset * offset;
-        sum_timed[point] += n * offset;
-    }
+    let [latest, path, sum, sum_squares, sum_timed] = planes;
+    vectorised(
+        #[inline(always)]
+        || {
+            let (latest, path, sum) =
+                (&mut latest[..u.len()], &mut path[..u.len()], &mut sum[..u.len()]);
+            let (sum_squares, sum_timed) = (&mut sum_squares[..u.len()], &mut sum_timed[..u.len()]);
+            for (point, (&value, &first)) in u.iter().zip(first).enumerate() {
+                let offset = value - first;
+                path[point] += (value - latest[point]).abs();
+                latest[point] = value;
+                sum[point] += offset;
+                sum_squares[point] += offset * offset;
+                sum_timed[point] += n * offset;
+            }
+        },
+    );
 }
 
 /// The minimum, maximum and sum of `values`. They are accumulated in separate lanes so that the

@@ -58,6 +58,17 @@ pub(crate) trait StageEngine: Engine {
 
     /// Has later orders see each of these slots at a fraction of its last step.
     fn show(&mut self, fractions: &[(usize, f64)]) -> Result<()>;
+
+    /// Adds these samples to the tallies. What later orders see is then undefined, until the next
+    /// [`Self::show`].
+    fn sample(&mut self, samples: &[Samples]) -> Result<()>;
+}
+
+/// Consecutive samples of one cell, at these `fractions` of its last step.
+pub(crate) struct Samples {
+    pub slot: usize,
+    pub first: u32,
+    pub fractions: Vec<f64>,
 }
 
 pub(crate) struct Attempt {

@@ -45,8 +45,9 @@ fn sampled(
     let (mut means, mut residuals) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
     let (per_sample, per_time_variance) = ((last + 1.0).recip(), 12.0 / (last * (last + 2.0)));
     for (point, &now) in u.iter().enumerate() {
-        let [first, latest, travelled, sum, squares, timed] =
-            planes.map(|plane| f64::from(plane[point]));
+        let at = |plane: usize| f64::from(planes[plane][point]);
+        let (first, latest, travelled, sum, squares, timed) =
+            (at(0), at(1), at(2), at(3), at(4), at(5));
         let offset = f64::from(now) - first;
         let [mean, square, timed] =
             [sum + offset, squares + offset * offset, timed + last * offset]

@@ -8,7 +8,7 @@
 mod cell;
 mod control;
 
-use super::{Engine, Order, Pace, Reply, Scheme, StageEngine};
+use super::{Engine, Order, Pace, Reply, Samples, Scheme, StageEngine};
 use crate::domain::{Field, Integrator, Tally};
 use crate::error::Result;
 use crate::model::Parameters;
@@ -44,29 +44,20 @@ impl<E: StageEngine> Adaptive<E> {
         self.cells[slot].as_mut().expect("a cell is loaded before it is stepped")
     }
 
-    /// Ends the next leg of each order whose steps reach that far, and takes its sample. Returns
-    /// whether there was any.
-    fn end_legs(&mut self, errands: &mut [Errand]) -> Result<bool> {
-        let (mut shown, mut samples, mut has_any) = (Vec::new(), Vec::new(), false);
+    /// Ends the legs that the steps so far reach, and takes their samples.
+    fn end_legs(&mut self, errands: &mut [Errand]) -> Result<()> {
+        let mut samples = Vec::new();
         for Errand { order, legs_done, .. } in errands {
             let (slot, cell) = (order.slot, self.cell(order.slot));
-            if *legs_done == order.legs || !cell.observe_after(order.steps) {
-                continue;
+            let (first, mut fractions) = (order.first_sample.map(|it| it + *legs_done), Vec::new());
+            while *legs_done < order.legs && cell.observe_after(order.steps) {
+                fractions.push(cell.fraction());
+                *legs_done += 1;
             }
-            if let Some(first) = order.first_sample {
-                shown.push((slot, cell.fraction()));
-                samples.push(Order {
-                    first_sample: Some(first + *legs_done),
-                    ..Order::advance(slot, 0)
-                });
-            }
-            (*legs_done, has_any) = (*legs_done + 1, true);
+            let first = first.filter(|_| !fractions.is_empty());
+            samples.extend(first.map(|first| Samples { slot, first, fractions }));
         }
-        if !samples.is_empty() {
-            self.stages.show(&shown)?;
-            self.stages.run(&samples)?;
-        }
-        Ok(has_any)
+        self.stages.sample(&samples)
     }
 
     /// Attempts one step of each cell whose order is not done. Returns whether there was any.
@@ -120,7 +111,10 @@ impl<E: StageEngine> Engine for Adaptive<E> {
         let landings: Vec<_> = orders.iter().map(errand).collect();
         let errand = |(order, landing)| Errand { order, legs_done: 0, landing };
         let mut errands: Vec<_> = orders.iter().zip(landings).map(errand).collect();
-        while self.end_legs(&mut errands)? || self.step(&errands)? {}
+        self.end_legs(&mut errands)?;
+        while self.step(&errands)? {
+            self.end_legs(&mut errands)?;
+        }
 
         let (mut shown, mut looks, mut accounts) = (Vec::new(), Vec::new(), Vec::new());
         for order in orders {

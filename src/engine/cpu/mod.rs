@@ -16,7 +16,7 @@ mod vector;
 
 use pulp::Simd;
 
-use super::{Attempt, Engine, Order, Reply, Scheme, StageEngine, StepNorms, controlled};
+use super::{Attempt, Engine, Order, Reply, Samples, Scheme, StageEngine, StepNorms, controlled};
 use crate::domain::{Field, Integrator, Mesh, Precision, Tally};
 use crate::error::{Result, bad_input};
 use crate::model::Parameters;
@@ -27,6 +27,11 @@ use spectral::Spectral;
 use staged::Staged;
 use stepper::Stepper;
 use vector::Real;
+
+/// The samples of one step are added to about this many points at a time, unless the mesh has so many
+/// that threads share the tally.
+const SAMPLED_POINTS: usize = 1024;
+const MOST_SERIAL_POINTS: usize = 1 << 16;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy)]
@@ -130,10 +135,11 @@ struct Reader {
 impl Reader {
     /// One species in float32.
     fn narrow(&mut self, species: usize) -> Vec<f32> {
-        if self.stretches > 1 {
-            return self.stepper.read_as_stored(species);
-        }
         let mut values = Vec::with_capacity(self.mesh.points());
+        if self.stretches > 1 {
+            self.stepper.read_as_stored(species, 0..self.mesh.outer_len(), &mut values);
+            return values;
+        }
         for z in 0..self.mesh.nz {
             self.stepper.read(species, z, &mut self.slice);
             values.extend(self.slice.iter().map(|&value| value as f32));
@@ -186,6 +192,7 @@ impl CpuEngine {
             if let Some(first) = order.first_sample {
                 tally.add_interleaved(
                     (first + leg) as usize,
+                    0,
                     &cell.on_lattice(measured),
                     cell.stretches,
                 );
@@ -235,6 +242,36 @@ impl StageEngine for CpuEngine {
 
     fn show(&mut self, fractions: &[(usize, f64)]) -> Result<()> {
         fractions.iter().for_each(|&(_, fraction)| self.cell.stepper.show(fraction));
+        Ok(())
+    }
+
+    fn sample(&mut self, samples: &[Samples]) -> Result<()> {
+        let Self { ref mut cell, ref mut tally, measured, .. } = *self;
+        for Samples { first, fractions, .. } in samples {
+            let numbered = || (*first as usize..).zip(fractions);
+            if cell.stretches == 1 || cell.mesh.points() > MOST_SERIAL_POINTS {
+                for (sample, &fraction) in numbered() {
+                    cell.stepper.show(fraction);
+                    tally.add_interleaved(sample, 0, &cell.on_lattice(measured), cell.stretches);
+                }
+                continue;
+            }
+            // A few lines take all the samples in turn, while their part of the tally is in the L1 cache.
+            let (count, mut values) = (cell.mesh.outer_len(), Vec::new());
+            let len = cell.mesh.points() / count;
+            let group = SAMPLED_POINTS.div_ceil(len);
+            for line in (0..count).step_by(group) {
+                for (sample, &fraction) in numbered() {
+                    cell.stepper.show(fraction);
+                    cell.stepper.read_as_stored(
+                        measured,
+                        line..count.min(line + group),
+                        &mut values,
+                    );
+                    tally.add_interleaved(sample, line * len, &values, cell.stretches);
+                }
+            }
+        }
         Ok(())
     }
 }

@@ -2,6 +2,8 @@
 //! side in the lines of the bands. What comes before and after them is done here, point by point.
 //! `discretise/methods.rs` defines the symbols.
 
+use std::ops::Range;
+
 use pulp::Simd;
 use rayon::prelude::*;
 
@@ -10,7 +12,7 @@ use super::equations::{CompiledEquations, Layout};
 use super::stepper::Stepper;
 use super::vector::{Block, Real, Vector, blocks};
 use crate::discretise::Step;
-use crate::domain::{Field, Mesh, once};
+use crate::domain::{Field, Mesh, Precision, once};
 use crate::engine::{Scheme, StepNorms};
 use crate::model::{MAX_SPECIES, Parameters};
 
@@ -271,21 +273,22 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
         Some(self.layout.lanes).filter(|&lanes| self.mesh.nx.is_multiple_of(lanes))
     }
 
-    fn read_as_stored(&self, species: usize) -> Vec<f32> {
+    fn read_as_stored(&self, species: usize, lines: Range<usize>, values: &mut Vec<f32>) {
         let len = self.layout.places * self.layout.lanes;
-        let (mut values, mut line) =
-            (Vec::with_capacity(self.mesh.points()), vec![T::of(0.0); len]);
-        for index in 0..self.mesh.outer_len() {
+        values.resize(lines.len() * len, 0.0);
+        let mut wide = vec![T::of(0.0); if T::PRECISION == Precision::Single { 0 } else { len }];
+        for (index, values) in lines.zip(values.chunks_mut(len)) {
+            let line =
+                if wide.is_empty() { bytemuck::cast_slice_mut(values) } else { &mut wide[..] };
             self.show_line(
                 index,
                 species,
-                &mut line,
+                line,
                 #[inline(always)]
                 |[.., own]| own - species * len,
             );
-            values.extend(line.iter().map(|&value| value.into() as f32));
+            values.iter_mut().zip(&wide).for_each(|(value, &wide)| *value = wide.into() as f32);
         }
-        values
     }
 
     fn advance(&mut self, steps: usize) {

@@ -1,5 +1,7 @@
 //! What the CPU engine asks of each time-stepping scheme.
 
+use std::ops::Range;
+
 use crate::discretise::Step;
 use crate::domain::Field;
 use crate::engine::StepNorms;
@@ -17,9 +19,9 @@ pub(super) trait Stepper: Send {
         None
     }
 
-    /// One species in float32, with each row in the order of `stretches.rs`. A long adaptive step has
+    /// Replaces `values` with some `lines` of one species in float32, with each row in the order of `stretches.rs`. A long adaptive step has
     /// several samples, and putting each in the order of x would take a fifth as long as the step.
-    fn read_as_stored(&self, _species: usize) -> Vec<f32> {
+    fn read_as_stored(&self, _species: usize, _lines: Range<usize>, _values: &mut Vec<f32>) {
         unreachable!("this stepper has no whole stretches")
     }
 

@@ -11,7 +11,7 @@ use super::shader::{Job, Shader};
 use super::tuning::Ladder;
 use crate::discretise::Step;
 use crate::domain::{Field, Tally, noise_key};
-use crate::engine::{Attempt, Engine, Order, Reply, StageEngine, StepNorms};
+use crate::engine::{Attempt, Engine, Order, Reply, Samples, StageEngine, StepNorms};
 use crate::error::Result;
 use crate::model::Parameters;
 
@@ -187,6 +187,19 @@ impl StageEngine for GpuEngine {
         // The shader writes the texture that it does not read, and orders look at the first.
         plan.pointwise(self.programs.grid.mesh, Shader::Show, 1, jobs);
         self.programs.clone().gpu.guarded(|| self.submit(&plan))
+    }
+
+    fn sample(&mut self, samples: &[Samples]) -> Result<()> {
+        for nth in 0..samples.iter().map(|it| it.fractions.len()).max().unwrap_or(0) {
+            let due = || samples.iter().filter(|it| nth < it.fractions.len());
+            self.show(&Vec::from_iter(due().map(|it| (it.slot, it.fractions[nth]))))?;
+            let order = |it: &Samples| Order {
+                first_sample: Some(it.first + nth as u32),
+                ..Order::advance(it.slot, 0)
+            };
+            self.run(&Vec::from_iter(due().map(order)))?;
+        }
+        Ok(())
     }
 }
 
