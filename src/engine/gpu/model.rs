@@ -48,7 +48,11 @@ impl ShaderModel {
 
     /// Whether the step's own values take many of a thread's registers.
     pub fn is_long(&self) -> bool {
-        self.rates.as_ref().is_some_and(|rates| rates.list.len() > LONG_STEP)
+        // The 9-point stencil needs ghost values for the sides too, at each Dirichlet wall.
+        let has_many_ghosts = self.scheme.has_diagonals()
+            && self.scheme.grid.is_fixed_along(0)
+            && self.channels() > 2;
+        has_many_ghosts || self.rates.as_ref().is_some_and(|rates| rates.list.len() > LONG_STEP)
     }
 
     pub fn is_double(&self) -> bool {
