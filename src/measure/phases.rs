@@ -112,7 +112,8 @@ impl Phases {
             let inside = |step| {
                 space.neighbour(place, step).is_some_and(|at| (u[at] < self.threshold) == blue)
             };
-            let square = |z| [[0, 0, z], [1, 0, z], [0, 1, z], [1, 1, z]].map(inside);
+            let square =
+                |z| [inside([0, 0, z]), inside([1, 0, z]), inside([0, 1, z]), inside([1, 1, z])];
             let flat = |[here, east, north, across]: [bool; 4]| {
                 i32::from(here) - i32::from(here && east) - i32::from(here && north)
                     + i32::from(here && east && north && across)

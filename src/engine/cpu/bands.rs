@@ -61,6 +61,18 @@ pub(super) trait RowKernel: Send + Sync {
         false
     }
 
+    /// [`Self::sweep`] for a whole periodic mesh, whose lines are the first of these `rows`. The last
+    /// `2 * reach * depth` are spare. Returns false if this kernel has no such shortcut.
+    fn sweep_ring(
+        &self,
+        _rows: &mut [Line<Self::Element>],
+        _blocking: Blocking,
+        _stages: &[Stage],
+        _done: usize,
+    ) -> bool {
+        false
+    }
+
     fn blank(&self) -> Line<Self::Element>;
 
     /// Takes the constants of the next cell.
@@ -156,6 +168,16 @@ impl<K: RowKernel> Bands<K> {
                     blocking.depth
                 });
                 let ghosts = steps * reach;
+                if let ([only], false) = (&mut bands[..], grid.boundary.has_walls()) {
+                    only.rotate_left(halo);
+                    let (rows, blocking) =
+                        (&mut only[..height + 2 * ghosts], Blocking { depth: steps, ..blocking });
+                    let is_done = kernel.sweep_ring(rows, blocking, stages, taken);
+                    only.rotate_right(halo);
+                    if is_done {
+                        return steps;
+                    }
+                }
                 fill_halos(bands, grid, height, halo, ghosts);
                 each(bands, |index, band| {
                     let used = halo - ghosts..band.len() - (halo - ghosts);

@@ -137,6 +137,20 @@ impl CompiledEquations {
         self.variants[0].len()
     }
 
+    /// The segments of each pass, with this many places interleaved.
+    fn variant(&self, overlap: usize) -> &[Vec<RowSegment>] {
+        &self.variants[OVERLAPS.partition_point(|&it| it < overlap)]
+    }
+
+    /// The program that steps a whole row of a plane, if nothing else is needed away from the walls.
+    fn only_program(&self, overlap: usize) -> Option<&Program> {
+        let is_simple = !self.scheme.grid.mesh.is_solid() && self.passes.draws == 0;
+        match self.variant(overlap) {
+            [segments] if is_simple && segments.len() == 1 => Some(&segments[0].1),
+            _ => None,
+        }
+    }
+
     fn put_coefficients(&self, stage: &Stage, scratch: &mut [u32]) {
         let format = self.table.format;
         let vectors = scratch.chunks_mut(format.words);
@@ -202,6 +216,41 @@ impl RowKernel for CompiledEquations {
         true
     }
 
+    fn sweep_ring(
+        &self,
+        rows: &mut [Line<Block>],
+        Blocking { block, depth }: Blocking,
+        stages: &[Stage],
+        done: usize,
+    ) -> bool {
+        let (reach, len) = (self.reach, self.scheme.grid.mesh.outer_len());
+        let Some(program) = self.only_program(block).filter(|_| len >= 2 * reach) else {
+            return false;
+        };
+        let (mut memory, mut is_done) = (Zeros::new(self.scratch * depth), false);
+        let (table, scratch, scratch_words) =
+            (bytemuck::cast_slice(&self.filled), memory.words(), self.scratch);
+        for (stage, scratch) in stages.iter().skip(done).zip(scratch.chunks_mut(scratch_words)) {
+            self.put_coefficients(stage, scratch);
+        }
+        self.running(|| {
+            is_done = program.run_wavefront(Wavefront {
+                rows,
+                fronts: None,
+                depth,
+                reach,
+                table,
+                scratch,
+                scratch_words,
+            });
+        });
+        if is_done {
+            rows.rotate_left(2 * reach * depth);
+            rows[..len].rotate_right(3 * reach * depth % len);
+        }
+        is_done
+    }
+
     fn blank(&self) -> Line<Block> {
         blocks(self.line_words()).into()
     }
@@ -237,7 +286,7 @@ impl RowKernel for CompiledEquations {
         stages: &[Stage],
         done: usize,
     ) {
-        let passes = &self.variants[OVERLAPS.partition_point(|&overlap| overlap < blocking.block)];
+        let passes = self.variant(blocking.block);
         let (grid, reach) = (&self.scheme.grid, self.reach);
         let is_fixed = self.passes.has_odd_field(grid.mesh.outer_axis());
         let stage_of = |step: usize| stages.get((done + step) / passes.len());
@@ -249,7 +298,6 @@ impl RowKernel for CompiledEquations {
         for (step, scratch) in scratch.chunks_mut(self.scratch).enumerate() {
             stage_of(step).into_iter().for_each(|stage| self.put_coefficients(stage, scratch));
         }
-        // Away from the walls of a plane, a row of one segment needs nothing but its program.
         let (depth, count) = (blocking.depth, rows.len() - 2 * reach);
         let clear =
             [(reach * (depth - 1)) as isize, grid.mesh.outer_len() as isize - 2 * reach as isize];
@@ -260,12 +308,8 @@ impl RowKernel for CompiledEquations {
         let (table, to) = (bytemuck::cast_slice(&self.filled), to.max(from));
         self.running(|| {
             for (fronts, is_clear) in [(0..from, false), (from..to, true), (to..count, false)] {
-                let is_simple = is_clear
-                    && !grid.mesh.is_solid()
-                    && passes.len() == 1
-                    && self.passes.draws == 0;
-                if let ([(_, program)], true) = (&passes[0][..], is_simple) {
-                    let (fronts, scratch_words) = (fronts.clone(), self.scratch);
+                if let Some(program) = self.only_program(blocking.block).filter(|_| is_clear) {
+                    let (fronts, scratch_words) = (Some(fronts.clone()), self.scratch);
                     if program.run_wavefront(Wavefront {
                         rows,
                         fronts,

@@ -7,7 +7,9 @@ use std::io;
 use memmap2::{Mmap, MmapMut};
 
 use super::format::VectorFormat;
-use super::operations::{Base, Memory, Tape, Wavefront, each_update};
+use super::operations::{
+    Base, Memory, Tape, Wavefront, each_update, each_update_of_ring, stencil_rows,
+};
 use super::processor::{self, CompiledTape};
 use super::registers::Allocation;
 use crate::engine::cpu::vector::Block;
@@ -61,19 +63,26 @@ impl MachineCode {
         assert!(rows.iter().all(|row| size_of_val(&**row) >= longest * size_of::<u32>()));
         assert!(table.len() >= table_extent && scratch_words >= scratch_extent);
         assert!(scratch.len() >= depth * scratch_words && (1..=2).contains(&reach));
-        assert!(fronts.end + 2 * reach <= rows.len());
+        assert!(
+            fronts.as_ref().map_or(2 * reach * (depth + 1), |it| it.end + 2 * reach) <= rows.len()
+        );
         let (table, scratch) = (table.as_ptr(), scratch.as_mut_ptr());
         let rows: Vec<*mut u32> = rows.iter_mut().map(|row| row.as_mut_ptr().cast()).collect();
-        each_update(fronts, depth, reach, |first, step| {
-            // SAFETY: as for `run`. The rows of an update lie within the list, since its first row
-            // is not past the front.
-            unsafe {
-                let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
-                let row = |offset: usize| *rows.get_unchecked(first + offset);
-                let (lower, middle, upper) = (row(reach - 1), row(reach), row(reach + 1));
-                let scratch = scratch.add(step * scratch_words);
-                function(row(0), lower, middle, upper, table, scratch, row(0), row(2 * reach));
-            }
-        });
+        // SAFETY: as for `run`. The rows of an update lie within the list, whose length has been checked.
+        let update = |step: usize, read: [usize; 5], written: usize| unsafe {
+            let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
+            let row = |index: usize| *rows.get_unchecked(read[index]);
+            let (written, scratch) =
+                (*rows.get_unchecked(written), scratch.add(step * scratch_words));
+            function(written, row(1), row(2), row(3), table, scratch, row(0), row(4));
+        };
+        match (fronts, reach) {
+            // With a constant reach, the rows of an update are found with little arithmetic.
+            (None, 1) => each_update_of_ring(rows.len() - 2 * depth, depth, 1, update),
+            (None, _) => each_update_of_ring(rows.len() - 4 * depth, depth, 2, update),
+            (Some(fronts), _) => each_update(fronts, depth, reach, |first, step| {
+                update(step, stencil_rows(|by| first + by, reach), first);
+            }),
+        }
     }
 }

@@ -107,7 +107,8 @@ pub(crate) struct Memory<'a> {
 /// `2 reach + 1` rows from `f - 2 reach s` on, and writes over the first of them.
 pub(crate) struct Wavefront<'a, Row> {
     pub rows: &'a mut [Row],
-    pub fronts: Range<usize>,
+    /// `None` stands for all the fronts of a ring, as [`each_update_of_ring`] defines them.
+    pub fronts: Option<Range<usize>>,
     pub depth: usize,
     pub reach: usize,
     pub table: &'a [u32],
@@ -131,6 +132,49 @@ pub(crate) fn each_update(
             (first, step) = (row.checked_sub(2 * reach), step + 1);
         }
     }
+}
+
+/// Calls `visit` for each update of `len` rows that close into a ring, with the step, the rows that it
+/// reads, and the row that it writes. No row is computed twice, as those of a halo would be.
+///
+/// With w = 2 reach, step s reads the rows from w s on. It writes over the first row of each stencil,
+/// except that its first w results go after the last row, since the ring still needs those inputs.
+/// So each step moves the ring w places along the list, and turns it by 3 reach rows.
+#[inline(always)]
+pub(crate) fn each_update_of_ring(
+    len: usize,
+    depth: usize,
+    reach: usize,
+    mut visit: impl FnMut(usize, [usize; 5], usize),
+) {
+    let width = 2 * reach;
+    for front in 0..len + 2 * width * (depth - 1) {
+        // At most fronts, no step is near either end of the ring.
+        if (2 * width * depth..len - width).contains(&front) {
+            for step in 0..depth {
+                let first = front - width * step;
+                visit(step, stencil_rows(|by| first + by, reach), first);
+            }
+            continue;
+        }
+        for step in 0..depth {
+            let (first, start) = (front.wrapping_sub(2 * width * step), width * step);
+            if first < len {
+                let row = |by| start + if first + by < len { first + by } else { first + by - len };
+                visit(
+                    step,
+                    stencil_rows(row, reach),
+                    start + if first < width { len + first } else { first },
+                );
+            }
+        }
+    }
+}
+
+/// The far lower, lower, middle, upper and far upper row of a stencil, of which `row(0)` is the first.
+#[inline(always)]
+pub(crate) fn stencil_rows(row: impl Fn(usize) -> usize, reach: usize) -> [usize; 5] {
+    [row(0), row(reach - 1), row(reach), row(reach + 1), row(2 * reach)]
 }
 
 /// A load may be put off, or repeated, up to the last use of its value. So nothing may be stored to
