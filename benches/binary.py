@@ -43,10 +43,10 @@ class Run:
         """A cell's final field, with shape (species, ny, nx)."""
         return self.fields(cell)
 
-    def fields(self, cells: int | slice = slice(None)) -> NDArray[Any]:
-        """The final fields, with shape (cell, species, ny, nx), in the run's precision."""
+    def fields(self, cells: int | slice = slice(None), group: str = "fields") -> NDArray[Any]:
+        """The final fields, with shape (cell, species, ny, nx), or the arrays of another group."""
         species = self.manifest["spec"]["model"]["equations"]
-        places = (f"file://{self.path}/fields.zarr/{name}/" for name in species)
+        places = (f"file://{self.path}/{group}.zarr/{name}/" for name in species)
         arrays = (tensorstore.open({"driver": "zarr3", "kvstore": place}) for place in places)
         values = [array.result()[cells].read().result() for array in arrays]
         return np.stack(values, axis=int(isinstance(cells, slice)))

@@ -49,13 +49,31 @@ class Result:
             row |= dict(zip(species, self.run.field(0), strict=True))
         dx = row["length"] / row["nx"]
         helpers = {"np": np, "dx": dx, "x": (np.arange(row["nx"]) + 0.5) * dx}
-        return row | helpers | {"peaks": peaks, "rises": rises, "series": self.series}
+        methods = (self.series, self.decay, self.frames, self.doublings)
+        return row | helpers | {it.__name__: it for it in (peaks, rises, *methods)}
 
     def series(self, column: int = 0) -> NDArray[np.float64]:
         """The times, and the values of the tracked quantity with this number."""
         table = pl.read_parquet(self.run.path / "series.parquet")
         tracked = self.run.manifest["spec"]["track"]
         return table.select("t", tracked[column]).to_numpy().T
+
+    def decay(self, column: int = 0) -> float:
+        """The rate at which a tracked quantity dies, over the last third of the run."""
+        times, values = self.series(column)
+        late = times >= 2 / 3 * times[-1]
+        return -float(np.polyfit(times[late], np.log(np.abs(values[late])), 1)[0])
+
+    def frames(self) -> NDArray[Any]:
+        """The saved frames of the first species on a line, with shape (time, x)."""
+        frames = self.run.fields(0, "trajectories")[0]
+        return frames.reshape(len(frames), -1)
+
+    def doublings(self) -> NDArray[Any]:
+        """The first times at which that species crosses its mean 2, 4, 8 and 16 times."""
+        frames, every = self.frames(), self.run.manifest["spec"]["save_every"]
+        crossings = np.diff(frames > frames.mean(axis=1, keepdims=True)).sum(axis=1)
+        return np.array([every * np.argmax(crossings >= 2**power) for power in range(1, 5)])
 
 
 def peaks(values: NDArray[np.float64], above: float) -> int:

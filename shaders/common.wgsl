@@ -1,7 +1,8 @@
 // Shared by every shader. The host puts these constants before it:
 //   NX, NY, NZ  the mesh
 //   NINE        whether the stencil is the 9-point one
-//   WALLS       whether the boundary is a wall of either kind
+//   WALLS       whether the boundary is a wall of either kind. Only stages allow the axes to differ, and
+//               read WALLS_X, WALLS_Y and WALLS_Z
 //   LAYERS      the layers of the texture array that one cell takes for each z and texel group
 //   TEXEL_GROUPS  the groups of up to four species, each of which has texels of its own
 //   Real        f32 or f64

@@ -54,7 +54,9 @@ fn neighbour(field: u32, axis: u32, offset: i32) -> Real {
     let index = place_of(point)[axis];
     let stride = vec3u(1u, NX, NX * NY)[axis];
     let beside = i32(index) + offset;
-    let found = registers[field_address(field, point - index * stride + fold(beside, SIDES[axis]) * stride)];
+    let len = i32(SIDES[axis]);
+    let folded = select(u32((beside + 2 * len) % len), fold(beside, SIDES[axis]), vec3(WALLS_X, WALLS_Y, WALLS_Z)[axis]);
+    let found = registers[field_address(field, point - index * stride + folded * stride)];
     return select(found, twice_wall_value(field) - found, is_odd(field, axis) && mirror_sign(beside, SIDES[axis]) < 0.0);
 }
 

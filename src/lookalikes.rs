@@ -39,6 +39,7 @@ pub(crate) fn ranked<'a>(
     let (spec, fields) = (&run.spec, run.fields()?);
     let nearest = |row: &'a Row| {
         let field = fields.field(&[row.cell])?;
+        let field = if spec.model.shape.is_some() { field.extended() } else { field };
         let candidates =
             (0..spec.model.species.len()).filter(|&one| only.is_none_or(|only| only == one));
         let matches = candidates.filter(|_| field.is_finite()).filter_map(|species| {

@@ -44,11 +44,13 @@ const ROUND_SIDE: usize = 32;
 pub(crate) struct FieldExtent {
     pub mesh: Mesh,
     pub length: f64,
+    /// Whether the user asked for a domain of this size, so that it is no fault if it is small.
+    pub is_wanted: bool,
 }
 
 impl FieldExtent {
     pub fn of(grid: &Grid) -> Self {
-        Self { mesh: grid.mesh, length: grid.length }
+        Self { mesh: grid.mesh, length: grid.length, is_wanted: false }
     }
 
     fn grown(self, factor: f64) -> Mesh {
@@ -187,7 +189,9 @@ pub(super) fn check_room<N: Name>(
     let [least, wide] =
         if domain.mesh.is_solid() { SOLID_DOMAINS } else { [LEAST_DOMAIN, WIDE_DOMAIN] };
     let advice = || format!("(domain_edges {edges:.1}); use {}", domain.wider(wide / edges));
-    if edges < needs.domain && (edges < least || is_few) {
+    if edges < needs.domain && domain.is_wanted {
+        label
+    } else if edges < needs.domain && (edges < least || is_few) {
         label.withdrawn(Caveat::SmallDomain, format!("the domain is too small {}", advice()))
     } else if edges < needs.domain {
         label.doubted(Caveat::SmallDomain, &format!("the domain is small {}", advice()))

@@ -73,6 +73,7 @@ pub(super) fn dry_run(
     }
     writeln!(out, "memory: about {memory}")?;
     writeln!(out, "disk:   {least} to {most}")?;
+    spec.wall_conditions(None).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     Ok(list_numerics(spec, out)?)
 }
 

@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde_json::Value;
 use strum::VariantArray;
 
 use super::verification::Verification;
 use crate::classify::{Caveat, Counts, Dynamics, Outcome, Pattern};
-use crate::domain::{Boundary, Integrator, Numerics};
+use crate::domain::{Integrator, Numerics};
 use crate::spec::{Flaw, FoundFrom, Spec};
 use crate::store::{Discovery, Row, Run, Status, peaks};
 
@@ -47,9 +46,8 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
         last = Some(row);
     }
     let (cells, manifest) = (found.runs(), &run.manifest);
-    if let Some(row) = last.as_ref().filter(|_| spec.grid.boundary == Boundary::Dirichlet) {
-        writeln!(out, "walls: {}", wall_conditions(spec, row, cells))?;
-    }
+    let only = last.as_ref().filter(|_| cells == 1).map(|row| &row.parameters);
+    spec.wall_conditions(only).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     match last {
         Some(row) if cells == 1 => describe(spec, &row, out)?,
         _ => {
@@ -126,25 +124,6 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The value at which the walls hold each species, whether or not a flag has named it.
-fn wall_conditions(spec: &Spec, row: &Row, cells: usize) -> String {
-    let condition = |(species, name): (usize, &String)| {
-        let mut given = spec.settings.wall.iter().flatten();
-        match given.find(|(key, _)| spec.model.species_named(key) == Ok(species)) {
-            Some((_, Value::String(text))) => format!("{name} = {text}"),
-            Some(_) => format!("{name} = {}", row.parameters.walls[species]),
-            None if cells == 1 => {
-                format!(
-                    "{name} = {} (the start's background)",
-                    row.parameters.walls[species] as f32
-                )
-            }
-            None => format!("{name} = the start's background (the column `{name}_wall`)"),
-        }
-    };
-    Vec::from_iter(spec.model.species.iter().enumerate().map(condition)).join(", ")
-}
-
 /// Reports that `count` cells have the same caveat as `example`, and quotes the part of that cell's
 /// reason that gives the remedy.
 fn explain_caveat(spec: &Spec, count: usize, example: &Row, out: &mut dyn Write) -> io::Result<()> {
@@ -201,6 +180,8 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
             Some(tolerance) => format!("--tolerance {tolerance}"),
             None => format!("--dt {}", row.parameters.dt as f32),
         };
+        let first = spec.settings.first_size.map(|it| format!(" --first-size {it}"));
+        let step = step + &first.unwrap_or_default();
         writeln!(
             out,
             "numerics: --size {} --length {} --scheme {integrator} --precision {precision} {step}",

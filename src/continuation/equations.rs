@@ -4,6 +4,9 @@
 //! mesh is cell-centred, with ghost points filled by reflection, so no point lies at the
 //! singularity r = 0 of the radial Laplacian. Nested operators are applied in turn, each on as many
 //! ghost points as the next needs. A flux is expanded as `c lap(e) + c' e'`.
+//!
+//! General walls are terms of the rates, which are written for second differences and mirror images.
+//! So the points near such a wall take second differences.
 
 use nalgebra::DVector;
 
@@ -11,13 +14,18 @@ use super::banded::Banded;
 use super::problem::{Discretisation, DomainKind, Problem, StateVector};
 use super::profile::STENCIL_RADIUS;
 use super::terms::Function;
-use crate::expression::{Inputs, Operator, Symbol};
+use crate::domain::Boundary;
+use crate::expression::{Cut, Inputs, Operator, Symbol};
 
 /// The weights at distances 0 to 4. Those of the first derivative change sign on the left.
 const FIRST_DERIVATIVE: [f64; STENCIL_RADIUS + 1] =
     [0.0, 4.0 / 5.0, -1.0 / 5.0, 4.0 / 105.0, -1.0 / 280.0];
 const SECOND_DERIVATIVE: [f64; STENCIL_RADIUS + 1] =
     [-205.0 / 72.0, 8.0 / 5.0, -1.0 / 5.0, 8.0 / 315.0, -1.0 / 560.0];
+
+/// The same two for second differences.
+const COMPACT: [[f64; STENCIL_RADIUS + 1]; 2] =
+    [[0.0, 0.5, 0.0, 0.0, 0.0], [-2.0, 1.0, 0.0, 0.0, 0.0]];
 
 /// The symmetry of a small perturbation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,8 +70,9 @@ impl<'a> Equations<'a> {
         let mut equations =
             Self { problem, point, discretisation, border, fields, evaluated: Vec::new() };
         for function in terms.auxiliaries.iter().chain([&terms.rates]) {
-            let values =
-                equations.where_known(function, |index| equations.evaluate(function, index));
+            let values = equations.where_known(function, |index| {
+                equations.evaluate(function, equations.image(index))
+            });
             equations
                 .fields
                 .push(values.iter().map(|it| *it.first().unwrap_or(&f64::NAN)).collect());
@@ -84,6 +93,27 @@ impl<'a> Equations<'a> {
             .collect()
     }
 
+    /// The index at which a field is evaluated for this one. Beyond a general wall, that is its mirror image.
+    fn image(&self, index: usize) -> usize {
+        let (own, points) = (index as isize - self.border as isize, self.discretisation.points);
+        if self.problem.has_general_walls() {
+            self.border + Boundary::Neumann.fold(own, points)
+        } else {
+            index
+        }
+    }
+
+    fn is_compact(&self, index: usize) -> bool {
+        let interior =
+            self.border + STENCIL_RADIUS..self.border + self.discretisation.points - STENCIL_RADIUS;
+        self.problem.has_general_walls() && !interior.contains(&index)
+    }
+
+    /// The factor on `c'' e''` that makes a flux of second differences equal the difference of its faces.
+    fn face_correction(&self, index: usize) -> f64 {
+        if self.is_compact(index) { self.discretisation.dx.powi(2) / 4.0 } else { 0.0 }
+    }
+
     fn position(&self, index: usize) -> f64 {
         (index as f64 - self.border as f64 + 0.5) * self.discretisation.dx
     }
@@ -92,13 +122,18 @@ impl<'a> Equations<'a> {
         let inputs =
             Inputs { position: [self.position(index), 0.0, 0.0], ..self.discretisation.inputs(0) };
         let slope = |field| self.apply(Operator::Derivative(0), field, index);
+        let bend = |field| self.apply(Operator::Second(0), field, index);
         function.formulas.with(|symbol| match symbol {
             Symbol::Species(species) => self.fields[species][index],
             Symbol::Operator(operator, field) => self.apply(operator, field, index),
             Symbol::Flux(flux, [c, e]) => {
                 self.fields[c][index] * self.apply(flux.second_derivative(), e, index)
                     + slope(c) * slope(e)
+                    + self.face_correction(index) * bend(c) * bend(e)
             }
+            Symbol::Cut(Cut::Edge(_, by)) => f64::from(
+                index - self.border == if by < 0 { 0 } else { self.discretisation.points - 1 },
+            ),
             other => inputs.value(other),
         })
     }
@@ -112,10 +147,12 @@ impl<'a> Equations<'a> {
             _ => [1.0, f64::from(self.problem.geometry as u8 - 1) / self.position(index)],
         };
         let [of_second, of_first] = [of_second / (dx * dx), of_first / dx];
+        let [first, second] =
+            if self.is_compact(index) { COMPACT } else { [FIRST_DERIVATIVE, SECOND_DERIVATIVE] };
         (-(STENCIL_RADIUS as isize)..=STENCIL_RADIUS as isize).map(move |offset| {
             let distance = offset.unsigned_abs();
-            let weight = of_second * SECOND_DERIVATIVE[distance]
-                + of_first * offset.signum() as f64 * FIRST_DERIVATIVE[distance];
+            let weight =
+                of_second * second[distance] + of_first * offset.signum() as f64 * first[distance];
             (index.wrapping_add_signed(offset), weight)
         })
     }
@@ -212,6 +249,12 @@ impl<'a> Equations<'a> {
                     add(Some(second), e, partial * self.fields[c][index]);
                     add(Some(first), c, partial * self.apply(first, e, index));
                     add(Some(first), e, partial * self.apply(first, c, index));
+                    for [one, other] in
+                        [[c, e], [e, c]].into_iter().filter(|_| self.is_compact(index))
+                    {
+                        let bend = self.face_correction(index) * self.apply(second, other, index);
+                        add(Some(Operator::Second(0)), one, partial * bend);
+                    }
                 }
                 Symbol::Species(species) => add(None, species, partial),
                 _ => unreachable!("an argument is a field"),
@@ -236,7 +279,12 @@ impl<'a> Equations<'a> {
         let mut known = Vec::new();
         for (number, function) in self.problem.terms.auxiliaries.iter().enumerate() {
             known.push(self.where_known(function, |index| {
-                self.sensitivity((number, 0), index, &known, damping)
+                let own = self.sensitivity((number, 0), self.image(index), &known, damping);
+                if self.image(index) == index {
+                    own
+                } else {
+                    own.rchunks(count).flatten().copied().collect()
+                }
             }));
         }
         let entry =

@@ -146,6 +146,16 @@ impl BranchSetup {
     }
 
     fn check_model(&self, problem: &Problem) -> Result<()> {
+        if problem.model.shape.is_some() || problem.model.growth.is_some() {
+            return Err(bad_input!(
+                "a branch has neither a shape nor growth; start from a run in a fixed box, and for a round domain give --geometry disc and a --length"
+            ));
+        }
+        if problem.has_general_walls() && !problem.is_between_walls() {
+            return Err(bad_input!(
+                "these conditions at the walls can be continued only on a line with a --length; a disc or a ball takes --boundary neumann, or --boundary dirichlet with one constant value for each species"
+            ));
+        }
         let transport = self.spec.scales(&self.parameters).typical.transport;
         let breaks_symmetry =
             problem.model.varies_in_space() || (0..3).any(|axis| transport.advects_along(axis));
@@ -174,7 +184,7 @@ impl BranchSetup {
         }
         let inputs = self.spec.inputs(&self.parameters);
         if let Some(sum) =
-            problem.model.conserved_sums(&inputs).first().filter(|_| !problem.has_fixed_walls())
+            problem.model.conserved_sums(&inputs).first().filter(|_| !problem.has_open_walls())
         {
             let open = problem.model.sum_without_total(&inputs);
             if open.is_some() || problem.domain == DomainKind::Open {

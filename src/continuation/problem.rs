@@ -109,6 +109,8 @@ pub(super) struct Discretisation {
     pub dx: f64,
     /// The Dirichlet value of each species, in scaled units. It is empty for other boundaries.
     pub walls: Vec<f64>,
+    /// The same in the model's units, which general walls take in its place.
+    wall_values: Vec<f64>,
 }
 
 impl Discretisation {
@@ -118,7 +120,13 @@ impl Discretisation {
 
     pub fn inputs(&self, index: usize) -> Inputs<'_> {
         let (position, sides) = ([self.position(index), 0.0, 0.0], [self.length; 3]);
-        Inputs { position, sides, spacing: self.dx, ..Inputs::of(&self.parameters) }
+        Inputs {
+            position,
+            sides,
+            spacing: self.dx,
+            wall_values: &self.wall_values,
+            ..Inputs::of(&self.parameters)
+        }
     }
 }
 
@@ -135,6 +143,7 @@ impl Problem {
             (Geometry::Ball, DomainKind::Open) => "sphere".into(),
             (_, DomainKind::Row(1)) => "periodic row".into(),
             (_, DomainKind::Row(peaks)) => format!("row of {peaks} peaks"),
+            _ if self.has_general_walls() => "line between walls".into(),
             (geometry, DomainKind::Walls(boundary)) => format!("{geometry} with {boundary} walls"),
         }
     }
@@ -166,8 +175,19 @@ impl Problem {
         self.geometry == Geometry::Line && matches!(self.domain, DomainKind::Walls(_))
     }
 
+    /// Whether the ghost values are odd reflections about one fixed value for each species.
     pub(super) fn has_fixed_walls(&self) -> bool {
-        self.domain == DomainKind::Walls(Boundary::Dirichlet)
+        self.domain == DomainKind::Walls(Boundary::Dirichlet) && !self.has_general_walls()
+    }
+
+    /// Whether the conditions are written into the rates, as `discretise/walls.rs` does for a simulation.
+    pub(super) fn has_general_walls(&self) -> bool {
+        self.model.walls.are_general
+    }
+
+    /// Whether the walls hold a species at a value, or let it through.
+    pub(super) fn has_open_walls(&self) -> bool {
+        self.has_fixed_walls() || self.has_general_walls() && self.model.has_open_walls()
     }
 
     pub fn peaks(&self) -> usize {
@@ -210,25 +230,35 @@ impl Problem {
     pub(super) fn discretisation(&self, point: &StateVector) -> Discretisation {
         let ((parameters, length), points) = (self.at(point.shares), self.points(point));
         let dx = self.extent(point) / points as f64;
-        let mut discretisation =
-            Discretisation { parameters, length, points, dx, walls: Vec::new() };
+        let mut discretisation = Discretisation {
+            parameters,
+            length,
+            points,
+            dx,
+            walls: Vec::new(),
+            wall_values: Vec::new(),
+        };
+        if self.domain == DomainKind::Walls(Boundary::Dirichlet) {
+            discretisation.wall_values = self.walls(&discretisation);
+        }
         if self.has_fixed_walls() {
-            discretisation.walls = self.walls(&discretisation);
+            let each = discretisation.wall_values.iter().zip(&self.scales.spans);
+            discretisation.walls = each.map(|(value, span)| value / span).collect();
         }
         discretisation
     }
 
-    /// The Dirichlet values in scaled units. A species for which the model gives none takes its
+    /// The Dirichlet values in the model's units. A species for which the model gives none takes its
     /// value in the base uniform state at the current parameters.
     fn walls(&self, discretisation: &Discretisation) -> Vec<f64> {
         let inputs = discretisation.inputs(discretisation.points / 2);
         let model = &self.model.frozen_at(&inputs);
         let moved = states_near(model, &discretisation.parameters, self.scales.base.iter());
-        let wall = |species: usize| match &model.walls[species] {
+        let wall = |species: usize| match &model.walls.values[species] {
             Some(formula) => formula.at(&inputs)[0],
             None => moved.first().map_or(f64::NAN, |state| state.values[species]),
         };
-        (0..self.species()).map(|species| wall(species) / self.scales.spans[species]).collect()
+        (0..self.species()).map(wall).collect()
     }
 
     /// Samples `value(x / extent, species)`, which is in the model's units, on a mesh of `points`

@@ -11,6 +11,10 @@ pub(super) const MAX_POINTS: usize = 4000;
 /// A profile is resolved if its eighth difference is below this fraction of its height. The
 /// Laplacian is then accurate to about 1e-7.
 const RESOLUTION_TOLERANCE: f64 = 3e-4;
+/// Near a general wall the error is of second order. There, the second difference is brought below this
+/// fraction of the height, while the mesh has fewer points than the next number.
+const WALL_TOLERANCE: f64 = 1e-4;
+const MOST_POINTS_FOR_WALLS: usize = 1000;
 const EIGHTH_DIFFERENCE: [f64; 9] = [1.0, -8.0, 28.0, -56.0, 70.0, -56.0, 28.0, -8.0, 1.0];
 /// An unbounded domain is wide enough if the profile varies by less than this fraction of its
 /// height over the outer quarter.
@@ -48,6 +52,9 @@ impl Problem {
     fn interpolated(&self, point: &StateVector, walls: &[f64], share: f64, species: usize) -> f64 {
         let place = share.min(1.0) * self.points(point) as f64 - 0.5;
         let first = place.floor() as isize + 1 - STENCIL_RADIUS as isize;
+        // No reflection is smooth across a general wall, so the nodes then stay inside.
+        let last_first = (self.points(point) - 2 * STENCIL_RADIUS) as isize;
+        let first = if self.has_general_walls() { first.clamp(0, last_first) } else { first };
         let nodes = first..first + 2 * STENCIL_RADIUS as isize;
         let term = |node: isize| {
             let others = nodes.clone().filter(|&other| other != node);
@@ -176,8 +183,15 @@ impl Problem {
                     .map(|(weight, index)| weight * at(index))
                     .sum::<f64>()
             };
-            is_underresolved |=
-                (0..points).any(|first| difference(first).abs() > RESOLUTION_TOLERANCE * height);
+            let margin = if self.has_general_walls() { 2 * STENCIL_RADIUS } else { 0 };
+            is_underresolved |= (margin..points - margin)
+                .any(|first| difference(first).abs() > RESOLUTION_TOLERANCE * height);
+            let bends = |first: usize| {
+                (at(first) - 2.0 * at(first + 1) + at(first + 2)).abs() > WALL_TOLERANCE * height
+            };
+            let mut near_walls =
+                (0..margin).flat_map(|it| [it, points - 3 - it]).map(|it| it + STENCIL_RADIUS);
+            is_underresolved |= points < MOST_POINTS_FOR_WALLS && near_walls.any(bends);
             let departs = |index: usize| {
                 (at(index + STENCIL_RADIUS) - at(points - 1 + STENCIL_RADIUS)).abs()
                     > TAIL_TOLERANCE * height

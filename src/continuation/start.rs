@@ -44,8 +44,9 @@ impl Ray<'_> {
         let at = |index: f64| {
             let mut place = self.centre.map(f64::round);
             place[self.axis] = index;
-            let fold =
-                |axis: usize| self.grid.boundary.fold(place[axis] as isize, mesh.sides()[axis]);
+            let fold = |axis: usize| {
+                self.grid.boundary[axis].fold(place[axis] as isize, mesh.sides()[axis])
+            };
             self.field.species(species)[mesh.point([0, 1, 2].map(fold))]
         };
         at(along.floor()) + (along - along.floor()) * (at(along.floor() + 1.0) - at(along.floor()))

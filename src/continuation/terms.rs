@@ -1,7 +1,7 @@
 //! The right sides of the equations on a line, as functions of the fields and of their derivatives.
 
 use crate::discretise::Passes;
-use crate::domain::{Grid, Mesh};
+use crate::domain::{Boundary, Grid, Mesh};
 use crate::expression::{Formulas, Graph, Id, Node, Symbol, Uses};
 use crate::model::Model;
 
@@ -22,7 +22,8 @@ pub(super) struct Function {
 
 impl Terms {
     pub fn new(model: &Model) -> Self {
-        let line = Grid { mesh: Mesh::plane(2, 1), ..Grid::default() };
+        let line =
+            Grid { mesh: Mesh::plane(2, 1), boundary: Boundary::Neumann.into(), ..Grid::default() };
         let passes = Passes::new(model, &line);
         let (depth, Passes { mut graph, rates, auxiliaries, .. }) = (passes.count(), passes);
         Self {

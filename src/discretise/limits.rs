@@ -28,6 +28,8 @@ pub(crate) struct StabilityLimits {
     /// For each family, the longest step that the complex eigenvalues of those terms allow.
     complex: [f64; 2],
     most_stages: u32,
+    /// The factor by which the walls raise the spectral radius.
+    pub wall_stiffness: f64,
 }
 
 impl StabilityLimits {
@@ -48,16 +50,27 @@ impl StabilityLimits {
         if !middle.is_diagonal() {
             rates.extend(coupled_waves(grid, middle, &typical, differences));
         }
+        let wall_stiffness = model.wall_stiffness(grid, parameters);
+        rates.iter_mut().for_each(|rate| *rate *= wall_stiffness);
         let transport_rate = rates.iter().map(|it| it.re.hypot(it.im)).fold(0.0, f64::max);
         rates.retain(|rate| rate.im > 1e-9 * transport_rate);
         // A mode that the equations themselves amplify need only not grow any faster.
         rates.iter_mut().for_each(|rate| rate.re = rate.re.min(0.0));
         let most_stages = MOST_STAGES[precision.words() - 1];
-        let mut limits = Self { transport_rate, complex: [f64::INFINITY; 2], most_stages };
+        let mut limits =
+            Self { transport_rate, complex: [f64::INFINITY; 2], most_stages, wall_stiffness };
         if !rates.is_empty() && transport_rate.is_normal() {
             limits.complex = Family::BOTH.map(|family| limits.scan(family, &rates));
         }
         limits
+    }
+
+    /// The limits once every length has grown by the factor `size`, for equations of this `order`. The
+    /// engine's own estimate of the spectral radius covers the terms that have shrunk less.
+    pub fn grown(self, size: f64, order: u32) -> Self {
+        let factor = size.powi(order as i32);
+        let complex = self.complex.map(|step| step * factor.min(size));
+        Self { transport_rate: self.transport_rate / factor, complex, ..self }
     }
 
     /// Lengthens the step until some eigenvalue among `rates` leaves the region of stability.

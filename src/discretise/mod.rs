@@ -9,8 +9,9 @@ mod methods;
 mod passes;
 #[cfg(test)]
 mod tests;
+mod walls;
 
 pub(crate) use layers::{Combination, Layers, spectral_obstacle};
 pub(crate) use limits::StabilityLimits;
 pub(crate) use methods::{Family, Method, Stage, Step};
-pub(crate) use passes::{Auxiliary, Passes, changes_sign, needs_varying_wall_value};
+pub(crate) use passes::{Passes, changes_sign};

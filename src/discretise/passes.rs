@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::f64::consts::TAU;
 
+use super::walls;
 use crate::domain::{Boundary, Grid};
 use crate::expression::{Binary, Distribution, Function, Graph, Id, Node, Operator, Symbol, Uses};
 use crate::model::Model;
@@ -35,7 +36,10 @@ pub(crate) struct Auxiliary {
 
 impl Passes {
     pub fn new(model: &Model, grid: &Grid) -> Self {
-        let is_fixed = [0, 1, 2].map(|axis| grid.is_fixed_along(axis));
+        // General walls are written into the rates, which then need only mirror images.
+        let kinds = grid.boundary.0.map(|kind| Some(kind).filter(|_| !model.walls.are_general));
+        let kinds = [0, 1, 2].map(|axis| kinds[axis].filter(|_| grid.mesh.sides()[axis] > 1));
+        let is_fixed = kinds.map(|kind| kind == Some(Boundary::Dirichlet));
         let mut passes = Self {
             graph: Graph::default(),
             rates: Vec::new(),
@@ -51,7 +55,7 @@ impl Passes {
             let lowered = graph.rebuilt(rate, |graph, id, node| {
                 let mut field = |graph: &mut Graph, old: Id, new: Id| match graph.node(old) {
                     Node::Symbol(Symbol::Species(species)) => species,
-                    _ => *fields.entry(old).or_insert_with(|| passes.add(graph, grid, old, new)),
+                    _ => *fields.entry(old).or_insert_with(|| passes.add(graph, kinds, old, new)),
                 };
                 let symbol = match (graph.node(id), node) {
                     (Node::Operator(operator, old), Node::Operator(_, new)) => {
@@ -66,18 +70,25 @@ impl Passes {
             });
             passes.rates.push(lowered);
         }
-        for id in passes
-            .rates
-            .iter_mut()
-            .chain(passes.auxiliaries.iter_mut().map(|it| &mut it.definition))
-        {
-            *id = with_uniform_numbers(&mut graph, *id, grid, &mut noises);
+        passes.graph = graph;
+        if model.walls.are_general {
+            walls::write_into(&mut passes, model, grid);
         }
-        Self { graph, draws: 2 * noises.len(), ..passes }
+        let Self { graph, rates, auxiliaries, .. } = &mut passes;
+        for id in rates.iter_mut().chain(auxiliaries.iter_mut().map(|it| &mut it.definition)) {
+            *id = with_uniform_numbers(graph, *id, grid, &mut noises);
+            *id = model.grown(graph, *id);
+        }
+        for (species, rate) in rates.iter_mut().enumerate() {
+            let dilution = model.dilution(graph, species, grid.mesh.dimensions());
+            *rate = graph.sum(*rate, dilution);
+        }
+        Self { draws: 2 * noises.len(), ..passes }
     }
 
     /// Adds the auxiliary field for the expression `old`, which is `new` in terms of earlier fields.
-    fn add(&mut self, graph: &mut Graph, grid: &Grid, old: Id, new: Id) -> usize {
+    /// `kinds` has the boundary that the ghost values along each axis must provide, if any.
+    fn add(&mut self, graph: &mut Graph, kinds: [Option<Boundary>; 3], old: Id, new: Id) -> usize {
         let species = self.is_odd.len() - self.auxiliaries.len();
         let read =
             graph.reachable(&[new], |_| false).into_iter().flat_map(|id| match graph.node(id) {
@@ -88,13 +99,12 @@ impl Passes {
         let earlier =
             read.filter_map(|field| Some(self.auxiliaries[field.checked_sub(species)?].pass));
         let pass = earlier.max().map_or(0, |pass| pass + 1);
-        let is_odd = [0, 1, 2].map(|axis| match grid.boundary {
-            Boundary::Periodic => false,
-            _ if grid.mesh.sides()[axis] == 1 => false,
-            Boundary::Neumann => changes_sign(graph, old, axis) == Some(true),
-            Boundary::Dirichlet => has_wall_value(graph, old, axis),
+        let is_odd = [0, 1, 2].map(|axis| match kinds[axis] {
+            None | Some(Boundary::Periodic) => false,
+            Some(Boundary::Neumann) => changes_sign(graph, old, axis) == Some(true),
+            Some(Boundary::Dirichlet) => has_wall_value(graph, old, axis),
         });
-        let at_wall = match grid.boundary == Boundary::Dirichlet && is_odd.contains(&true) {
+        let at_wall = match (0..3).any(|it| kinds[it] == Some(Boundary::Dirichlet) && is_odd[it]) {
             true => graph.when_uniform(old),
             false => graph.number(0.0),
         };
@@ -205,16 +215,4 @@ fn has_wall_value(graph: &Graph, expression: Id, axis: usize) -> bool {
     };
     !graph.uses(expression).any(Uses::SPACE | Uses::TIME | Uses::NOISE)
         && !graph.reachable(&[expression], |_| false).into_iter().any(is_slope)
-}
-
-/// Whether the equations need a value at Dirichlet walls that differs from place to place or from time
-/// to time, as `lap(x u)` does.
-pub(crate) fn needs_varying_wall_value(model: &Model) -> bool {
-    let graph = &model.graph;
-    graph.reachable(&model.rates, |_| false).into_iter().any(|id| match graph.node(id) {
-        Node::Operator(_, operand) | Node::Flux(_, _, operand) => {
-            graph.uses(operand).any(Uses::SPACE | Uses::TIME)
-        }
-        _ => false,
-    })
 }

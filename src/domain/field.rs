@@ -1,10 +1,11 @@
 //! The values of every species on a mesh.
 
+use std::borrow::Cow;
 use std::slice::{ChunksExact, ChunksExactMut};
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{Mesh, Precision};
+use super::{Mesh, Precision, Region};
 use crate::model::Total;
 
 /// Converts values to float32, the precision in which fields are measured and drawn.
@@ -43,6 +44,13 @@ impl Field {
 
     pub fn each_species_mut(&mut self) -> ChunksExactMut<'_, f64> {
         self.values.chunks_exact_mut(self.mesh.points())
+    }
+
+    /// The values at the points inside a `region`, as a field on a line.
+    pub fn within(&self, region: Option<&Region>) -> Cow<'_, Self> {
+        let Some(region) = region else { return Cow::Borrowed(self) };
+        let values = self.each_species().flat_map(|values| region.select(values)).collect();
+        Cow::Owned(Self { mesh: Mesh::plane(region.count, 1), values })
     }
 
     pub fn means(&self) -> Vec<f64> {

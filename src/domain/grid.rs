@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use strum::{Display, EnumString, VariantNames};
 
-use super::Mesh;
+use super::{Boundaries, Boundary, Mesh, Side};
 use crate::expression::Inputs;
 
 /// The discrete Laplacian. All are second order.
@@ -34,40 +34,6 @@ impl Stencil {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub(crate) enum Boundary {
-    #[default]
-    Periodic,
-    /// Zero flux: a ghost point has the value of its mirror image.
-    Neumann,
-    /// Fixed values: a ghost point has the value `2 wall - mirror image`.
-    Dirichlet,
-}
-
-impl Boundary {
-    pub fn has_walls(self) -> bool {
-        self != Self::Periodic
-    }
-
-    /// Whether `index` lies in a reflected copy of `0..len`, when the axis is extended beyond its
-    /// walls.
-    pub fn is_mirrored(self, index: isize, len: usize) -> bool {
-        self.has_walls() && index.div_euclid(len as isize) % 2 != 0
-    }
-
-    /// Maps any `index` into `0..len`, by periodic wrapping or by reflection at the walls.
-    pub fn fold(self, index: isize, len: usize) -> usize {
-        match self {
-            Self::Periodic => index.rem_euclid(len as isize) as usize,
-            Self::Neumann | Self::Dirichlet => {
-                let folded = index.rem_euclid(2 * len as isize) as usize;
-                folded.min(2 * len - 1 - folded)
-            }
-        }
-    }
-}
-
 /// A mesh, its size in space and its Laplacian.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Grid {
@@ -75,7 +41,7 @@ pub(crate) struct Grid {
     /// The domain's extent along x.
     pub length: f64,
     pub stencil: Stencil,
-    pub boundary: Boundary,
+    pub boundary: Boundaries,
 }
 
 impl Grid {
@@ -125,7 +91,24 @@ impl Grid {
 
     /// Whether this axis has Dirichlet conditions at its ends. An axis with one point has none.
     pub fn is_fixed_along(&self, axis: usize) -> bool {
-        self.boundary == Boundary::Dirichlet && self.mesh.sides()[axis] > 1
+        self.boundary[axis] == Boundary::Dirichlet && self.mesh.sides()[axis] > 1
+    }
+
+    /// The boundary of the axis along which engines divide a cell into bands.
+    pub fn outer_boundary(&self) -> Boundary {
+        self.boundary[self.mesh.outer_axis()]
+    }
+
+    /// The sides of the box that are walls. An axis with one point has none.
+    pub fn walls(&self) -> impl Iterator<Item = Side> + use<> {
+        let Self { mesh, boundary, .. } = *self;
+        let is_wall = move |axis: usize| boundary[axis].has_walls() && mesh.sides()[axis] > 1;
+        Side::ALL.into_iter().filter(move |side| side.end().is_some_and(|(axis, _)| is_wall(axis)))
+    }
+
+    /// The same mesh on a domain whose lengths are all multiplied by `factor`.
+    pub fn stretched(&self, factor: f64) -> Self {
+        Self { length: factor * self.length, ..*self }
     }
 
     /// An upper bound on the eigenvalues of minus the discrete Laplacian, which the checkerboard
@@ -150,25 +133,14 @@ impl Grid {
     /// For each axis, the phase advances `q dx` of the modes that the boundary condition allows, in
     /// increasing order.
     pub fn mode_angles(&self) -> [Vec<f64>; 3] {
-        self.mesh.sides().map(|len| {
-            let (modes, angle) = match self.boundary {
+        [0, 1, 2].map(|axis| {
+            let len = self.mesh.sides()[axis];
+            let (modes, angle) = match self.boundary[axis] {
                 Boundary::Periodic => (0..len / 2 + 1, 2.0 * PI / len as f64),
                 Boundary::Dirichlet if len > 1 => (1..len + 1, PI / len as f64),
                 _ => (0..len, PI / len as f64),
             };
             modes.map(|mode| angle * mode as f64).collect()
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn indices_wrap_or_mirror_at_any_distance() {
-        let folded = |boundary: Boundary| (-4..7).map(|i| boundary.fold(i, 3)).collect::<Vec<_>>();
-        assert_eq!(folded(Boundary::Periodic), [2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0]);
-        assert_eq!(folded(Boundary::Neumann), [2, 2, 1, 0, 0, 1, 2, 2, 1, 0, 0]);
     }
 }

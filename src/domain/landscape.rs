@@ -78,7 +78,7 @@ fn modes_along(grid: &Grid, axis: usize, most: u32) -> Vec<(f64, Vec<f64>)> {
     let len = grid.mesh.sides()[axis];
     let stretch = grid.mesh.longest() as f64 / len as f64;
     let mode = |number: u32| {
-        let (waves, phase) = match grid.boundary.has_walls() {
+        let (waves, phase) = match grid.boundary[axis].has_walls() {
             true => (f64::from(number) / 2.0, 0.0),
             false => (f64::from(number.div_ceil(2)), f64::from(number % 2) * PI / 2.0),
         };
@@ -112,12 +112,14 @@ fn series(grid: &Grid, most: u32, random: &mut Random) -> Vec<f64> {
 
 fn bumps(grid: &Grid, count: u32, random: &mut Random) -> Vec<f64> {
     let mesh = grid.mesh;
-    let images: &[f64] = if grid.boundary.has_walls() { &[0.0] } else { &[-1.0, 0.0, 1.0] };
     let mut solid = vec![0.0; mesh.points()];
     for _ in 0..count {
         let width = random.between(MIN_WIDTH, MAX_WIDTH) * mesh.longest() as f64;
         let height = random.between(MIN_HEIGHT, MAX_HEIGHT);
-        let [along_x, along_y, along_z] = mesh.sides().map(|len| {
+        let [along_x, along_y, along_z] = [0, 1, 2].map(|axis| {
+            let len = mesh.sides()[axis];
+            let images: &[f64] =
+                if grid.boundary[axis].has_walls() { &[0.0] } else { &[-1.0, 0.0, 1.0] };
             let centre = random.between(0.0, 1.0);
             let bell = |gap: f64| (-0.5 * (gap * len as f64 / width).powi(2)).exp();
             let value = |share: f64| images.iter().map(|image| bell(share - centre + image)).sum();

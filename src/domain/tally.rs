@@ -6,8 +6,8 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::Mesh;
 use super::vectorised::vectorised;
+use super::{Mesh, Region};
 
 /// The number of points in one parallel task.
 const TASK_POINTS: usize = 1 << 16;
@@ -112,6 +112,20 @@ impl Tally {
             2 => (len / 8).clamp(1, 16),
             _ => len / len.div_ceil(256),
         })
+    }
+
+    /// The part of a `region` that lies on the lattice, and the part that lies on the sites.
+    pub fn regions(region: &Region) -> [Region; 2] {
+        let (lattice, sites) = (Self::lattice(region.mesh), Self::sites(region.mesh));
+        let gaps = |all: Mesh, some: Mesh| [0, 1, 2].map(|it| all.sides()[it] / some.sides()[it]);
+        let on_lattice = region.thinned(lattice, gaps(region.mesh, lattice));
+        let on_sites = on_lattice.thinned(sites, gaps(lattice, sites));
+        [on_lattice, on_sites]
+    }
+
+    /// All the arrays of [`Plane`], one after another.
+    pub fn planes_mut(&mut self) -> &mut [f32] {
+        &mut self.values[..Self::PLANES * Self::lattice(self.mesh).points()]
     }
 
     pub fn plane(&self, plane: Plane) -> &[f32] {

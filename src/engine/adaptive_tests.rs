@@ -20,7 +20,7 @@ fn scheme(
     boundary: Boundary,
     precision: Precision,
 ) -> Scheme {
-    let grid = Grid { mesh, length, stencil: Stencil::Five.on(mesh), boundary };
+    let grid = Grid { mesh, length, stencil: Stencil::Five.on(mesh), boundary: boundary.into() };
     Scheme { integrator: Integrator::Adaptive, precision, ..Scheme::new(model.into(), grid, 0) }
 }
 

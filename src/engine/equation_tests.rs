@@ -25,7 +25,7 @@ pub(crate) fn on_lattice(
 ) -> Scheme {
     Scheme::new(
         Arc::new(model),
-        Grid { mesh: Mesh::plane(nx, ny), length: nx as f64, stencil, boundary },
+        Grid { mesh: Mesh::plane(nx, ny), length: nx as f64, stencil, boundary: boundary.into() },
         0,
     )
 }

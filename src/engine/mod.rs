@@ -5,6 +5,7 @@ mod adaptive;
 #[cfg(test)]
 mod adaptive_tests;
 mod coefficients;
+mod confined;
 pub(crate) mod cpu;
 #[cfg(test)]
 pub(crate) mod equation_tests;
@@ -19,6 +20,8 @@ mod scheme;
 mod solid_tests;
 #[cfg(test)]
 pub(crate) mod tests;
+#[cfg(test)]
+mod wall_tests;
 
 use serde::{Deserialize, Serialize};
 

@@ -52,13 +52,22 @@ pub(super) fn random_case(seed: usize, mesh: [usize; 3]) -> Case {
     if BOUNDARIES[seed % 3] == Boundary::Dirichlet && seed % 4 < 2 {
         walls.insert("s0".into(), "0.6 + 0.4*p*sin(9*t)".into());
     }
-    let model = Model::new(model.file, &Changes { walls, ..Changes::default() }).unwrap();
+    let model = Model::new(
+        model.file,
+        &Changes {
+            walls,
+            boundary: BOUNDARIES[seed % 3].into(),
+            mesh: Some(mesh.into()),
+            ..Changes::default()
+        },
+    )
+    .unwrap();
     let mesh = Mesh::from(mesh);
     let grid = Grid {
         mesh,
         length: mesh.nx as f64,
         stencil: Stencil::Five.on(mesh),
-        boundary: BOUNDARIES[seed % 3],
+        boundary: BOUNDARIES[seed % 3].into(),
     };
     let parameters = Parameters {
         walls: [0.9, 0.1, 0.3, 0.6, 0.5, 0.4, 0.7, 0.2],
@@ -130,7 +139,7 @@ fn rates(
         mesh: Mesh::square(points),
         length: std::f64::consts::TAU,
         stencil: Stencil::Five,
-        boundary,
+        boundary: boundary.into(),
     };
     let scheme = Scheme {
         integrator,

@@ -44,7 +44,7 @@ fn wave_error(integrator: Integrator, steps: u32) -> f64 {
         mesh: Mesh::square(24),
         length: 24.0,
         stencil: Stencil::Five,
-        boundary: Boundary::Periodic,
+        boundary: Boundary::Periodic.into(),
     };
     let (q, [alpha, beta]) = ([TAU / 24.0, TAU / 12.0], [0.5, 1.3]);
     let q_squared = match integrator {
@@ -64,7 +64,7 @@ fn front_error(integrator: Integrator, nx: usize, steps: u32) -> f64 {
         mesh: Mesh::plane(nx, 1),
         length: 100.0,
         stencil: Stencil::Five,
-        boundary: Boundary::Neumann,
+        boundary: Boundary::Neumann.into(),
     };
     error(("nagumo", &[0.3, 1.0]), grid, integrator, steps, |[x, ..], time| {
         vec![1.0 / (1.0 + ((x - 50.0 - 0.2 * SQRT_2 * time) / SQRT_2).exp())]

@@ -2,7 +2,7 @@
 
 use super::Scheme;
 use crate::domain::{Field, Grid, Mesh, Stencil, noise_key, uniform_number};
-use crate::expression::{Flux, Formulas, Inputs, Operator, Symbol};
+use crate::expression::{Flux, Formulas, Operator, Symbol};
 use crate::model::Parameters;
 
 /// Each species in float64.
@@ -14,23 +14,17 @@ impl Reference {
     /// What becomes of `start` in so many steps.
     pub fn after(scheme: &Scheme, parameters: &Parameters, start: &Field, steps: u32) -> Self {
         let grid = &scheme.grid_of(parameters);
-        let (passes, mut now) = (scheme.passes(), parameters.clone());
+        let (passes, symbols) = (scheme.passes(), scheme.symbols(parameters));
+        let walls = scheme.wall_values(parameters, true);
         let mut species: Vec<Vec<f64>> = start.each_species().map(Vec::from).collect();
         for step in parameters.first_step..parameters.first_step + u64::from(steps) {
             let (key, time) = (noise_key(parameters.seed, step), step as f64 * parameters.dt);
-            for (wall, driven) in now.walls.iter_mut().zip(&scheme.model.driven_walls) {
-                let inputs = Inputs { time, ..scheme.inputs(parameters) };
-                *wall = driven.map_or(*wall, |it| passes.graph.formulas(&[it]).at(&inputs)[0]);
-            }
-            let walls = scheme.wall_values(&now, true);
             let padded = |field: usize, values: &[f64]| {
                 Padded::new(grid, scheme.reach(), values, walls[field], passes.is_odd[field])
             };
             let mut fields: Vec<_> =
                 species.iter().enumerate().map(|(index, it)| padded(index, it)).collect();
             let evaluate = |formulas: &Formulas, fields: &[Padded], point: usize| {
-                let inputs =
-                    Inputs { position: grid.position(point), time, ..scheme.inputs(parameters) };
                 formulas.with(|symbol| match symbol {
                     Symbol::Species(index) => fields[index].at(point, [0; 3]),
                     Symbol::Operator(operator, index) => fields[index].apply(operator, point),
@@ -40,7 +34,9 @@ impl Reference {
                     Symbol::Random(_, draw) => {
                         uniform_number(key, point as u32, draw as u32).into()
                     }
-                    other => inputs.value(other),
+                    Symbol::Beside { field, axis, by } => fields[field].beside(point, axis, by),
+                    Symbol::Time => time,
+                    other => symbols(point, other),
                 })
             };
             for auxiliary in &passes.auxiliaries {
@@ -93,8 +89,9 @@ impl<'a> Padded<'a> {
         let (sides, mesh) = (grid.mesh.sides(), grid.mesh.resized(|len| len + 2 * reach));
         let value = |place: [usize; 3]| {
             let indices = place.map(|index| index as isize - reach as isize);
-            let source = [0, 1, 2].map(|axis| grid.boundary.fold(indices[axis], sides[axis]));
-            let is_beyond = |&axis: &usize| grid.boundary.is_mirrored(indices[axis], sides[axis]);
+            let source = [0, 1, 2].map(|axis| grid.boundary[axis].fold(indices[axis], sides[axis]));
+            let is_beyond =
+                |&axis: &usize| grid.boundary[axis].is_mirrored(indices[axis], sides[axis]);
             let walls = (0..3).filter(|&axis| is_odd[axis]).filter(is_beyond);
             walls.fold(inner[grid.mesh.point(source)], |value, _| 2.0 * wall - value)
         };

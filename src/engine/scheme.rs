@@ -4,12 +4,12 @@
 use std::sync::Arc;
 
 use super::coefficients::{gray_scott_form, is_incremental};
-use crate::discretise::{Auxiliary, Passes};
+use crate::discretise::Passes;
 use crate::domain::{Boundary, Differences, Grid, Integrator, Precision, Stencil};
 use crate::expression::{
-    Binary, Formulas, Function, Graph, Id, Inputs, Instruction, Instructions, Operator, Symbol,
+    Binary, Cut, Formulas, Function, Graph, Id, Inputs, Instruction, Instructions, Operator, Symbol,
 };
-use crate::model::{ModeSymbols, Model, Parameters};
+use crate::model::{Geometry, ModeSymbols, Model, Parameters};
 use crate::spec::Spec;
 
 #[derive(Clone, Debug)]
@@ -51,7 +51,8 @@ impl Scheme {
     /// Whether the hand-written kernel serves. Any other step is generated from the equations.
     pub fn uses_gray_scott_kernel(&self) -> bool {
         self.form.is_some()
-            && self.grid.boundary != Boundary::Dirichlet
+            && !self.grid.boundary.any(Boundary::Dirichlet)
+            && !self.takes_stages()
             && self.integrator == Integrator::Euler
     }
 
@@ -60,11 +61,10 @@ impl Scheme {
         self.uses_gray_scott_kernel() && self.precision == Precision::Single
     }
 
-    /// Whether it is stepped by the stages of `discretise/methods.rs`. Forward Euler has kernels of its
-    /// own only for reaction-diffusion equations whose species fit one texel.
+    /// Whether it is stepped by the stages of `discretise/methods.rs`.
     pub fn takes_stages(&self) -> bool {
         match self.integrator {
-            Integrator::Euler => !self.model.is_reaction_diffusion() || self.species() > 4,
+            Integrator::Euler => !self.model.has_euler_kernels(self.grid.boundary),
             other => other == Integrator::Adaptive,
         }
     }
@@ -91,7 +91,30 @@ impl Scheme {
 
     /// The inputs of a cell's expressions, at its centre.
     pub(super) fn inputs<'a>(&self, parameters: &'a Parameters) -> Inputs<'a> {
-        Inputs { time_step: parameters.dt, ..self.grid_of(parameters).inputs(&parameters.values) }
+        let inputs = self.grid_of(parameters).inputs(&parameters.values);
+        Inputs { time_step: parameters.dt, wall_values: &parameters.walls, ..inputs }
+    }
+
+    pub(super) fn geometry(&self, parameters: &Parameters) -> Option<Arc<Geometry>> {
+        self.model.geometry(&self.grid_of(parameters), &parameters.values)
+    }
+
+    /// Returns the function that gives, at a point of a cell, each symbol that is constant in time.
+    pub(super) fn symbols<'a>(
+        &self,
+        parameters: &'a Parameters,
+    ) -> impl Fn(usize, Symbol) -> f64 + use<'a> {
+        let (grid, inputs, geometry) =
+            (self.grid_of(parameters), self.inputs(parameters), self.geometry(parameters));
+        move |point, symbol| match (symbol, &geometry) {
+            (Symbol::Position(axis), _) => grid.position(point)[axis],
+            (Symbol::Cut(Cut::Edge(axis, by)), _) => f64::from(
+                grid.mesh.place(point)[axis]
+                    == if by < 0 { 0 } else { grid.mesh.sides()[axis] - 1 },
+            ),
+            (Symbol::Cut(cut), Some(geometry)) => geometry.rim.cut(point, cut),
+            _ => inputs.value(symbol),
+        }
     }
 
     /// What schemes that step at about one speed have in common.
@@ -117,8 +140,7 @@ impl Scheme {
         if self.takes_stages() {
             outputs.extend(self.fastest_rates(&mut graph));
         }
-        let walls = self.driven_walls(&mut graph, &auxiliaries);
-        outputs.extend(auxiliaries.iter().map(|it| it.definition).chain(walls.iter().copied()));
+        outputs.extend(auxiliaries.iter().map(|it| it.definition));
         let order_factor = if self.reach() == 2 { 4.0 / 3.0 } else { 1.0 };
         let scaled = |graph: &mut Graph, symbol| {
             let dx = graph.symbol(Symbol::Spacing);
@@ -134,31 +156,10 @@ impl Scheme {
         };
         outputs.iter_mut().for_each(|output| *output = graph.substituted(*output, scaled));
         let mut instructions = Instructions::new(graph, &outputs, merged);
-        instructions.walls = instructions.outputs.split_off(outputs.len() - walls.len());
         instructions.auxiliaries =
-            instructions.outputs.split_off(outputs.len() - walls.len() - auxiliaries.len());
+            instructions.outputs.split_off(outputs.len() - auxiliaries.len());
         instructions.fastest_rates = instructions.outputs.split_off(self.species());
         instructions
-    }
-
-    /// The expressions of [`Instructions::walls`]. The constant wall values of the species enter them as
-    /// further parameters, after those of the model.
-    fn driven_walls(&self, graph: &mut Graph, auxiliaries: &[Auxiliary]) -> Vec<Id> {
-        if !self.model.has_driven_walls() {
-            return Vec::new();
-        }
-        let numbered = self.model.driven_walls.iter().zip(self.model.parameters.len()..);
-        let own: Vec<_> = numbered
-            .map(|(wall, number)| wall.unwrap_or_else(|| graph.symbol(Symbol::Parameter(number))))
-            .collect();
-        let at_wall = |_: &mut Graph, symbol| match symbol {
-            Symbol::Species(species) => Some(own[species]),
-            _ => None,
-        };
-        let others: Vec<_> =
-            auxiliaries.iter().map(|it| graph.substituted(it.at_wall, at_wall)).collect();
-        let two = graph.number(2.0);
-        own.iter().chain(&others).map(|&wall| graph.product(two, wall)).collect()
     }
 
     /// A side of the domain, or z in a plane, as a multiple of dx. These are then constants of the cell.
@@ -210,20 +211,24 @@ impl Scheme {
         };
         let of_species = |row: usize| {
             let own = entry(graph, row, row);
-            (0..self.species()).filter(|&column| column != row).fold(own, |sum, column| {
-                let (there, back) = (entry(graph, row, column), entry(graph, column, row));
-                let product = graph.product(there, back);
-                let coupling = graph.unary(Function::Sqrt, product);
-                graph.sum(sum, coupling)
-            })
+            let sum =
+                (0..self.species()).filter(|&column| column != row).fold(own, |sum, column| {
+                    let (there, back) = (entry(graph, row, column), entry(graph, column, row));
+                    let product = graph.product(there, back);
+                    let coupling = graph.unary(Function::Sqrt, product);
+                    graph.sum(sum, coupling)
+                });
+            let rate = self.model.grown(graph, sum);
+            let Some(_) = self.model.shape else { return rate };
+            let inside = graph.symbol(Symbol::Cut(Cut::Inside));
+            graph.binary(Binary::Masked, inside, rate)
         };
         (0..self.species()).map(of_species).collect()
     }
 
     /// A cell's numbers for `rates`: their constants, twice each field's value at the walls, dt and dx.
     pub(super) fn constants(&self, rates: &Instructions, parameters: &Parameters) -> Vec<f64> {
-        let values = [&parameters.values[..], &parameters.walls].concat();
-        let own = rates.constants.at(&Inputs { parameters: &values, ..self.inputs(parameters) });
+        let own = rates.constants.at(&self.inputs(parameters));
         let walls = self
             .wall_values(parameters, !rates.auxiliaries.is_empty())
             .into_iter()
@@ -240,20 +245,6 @@ impl Scheme {
             formulas.at(&Inputs { species, ..self.inputs(parameters) })
         });
         [species, &auxiliaries.unwrap_or_default()].concat()
-    }
-
-    /// The values at one point of whatever in `rates` varies in space.
-    pub(super) fn profiles(
-        &self,
-        rates: &Instructions,
-        parameters: &Parameters,
-        point: usize,
-    ) -> Vec<f64> {
-        if rates.profiles.len() == 0 {
-            return Vec::new();
-        }
-        let position = self.grid_of(parameters).position(point);
-        rates.profiles.at(&Inputs { position, ..self.inputs(parameters) })
     }
 
     pub(super) fn constant_count(&self, rates: &Instructions) -> usize {

@@ -13,7 +13,12 @@ use crate::gray_scott::pearson;
 use crate::model::tests::typed;
 
 fn solid(sides: [usize; 3], dx: f64, boundary: Boundary) -> Grid {
-    Grid { mesh: sides.into(), length: sides[0] as f64 * dx, stencil: Stencil::Seven, boundary }
+    Grid {
+        mesh: sides.into(),
+        length: sides[0] as f64 * dx,
+        stencil: Stencil::Seven,
+        boundary: boundary.into(),
+    }
 }
 
 /// Three species that diffuse into one another, and are carried and fed differently along each axis.

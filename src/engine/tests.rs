@@ -12,7 +12,12 @@ const SLOTS: usize = 5;
 
 /// A grid with Pearson's spacing.
 pub(crate) fn grid(nx: usize, ny: usize, stencil: Stencil, boundary: Boundary) -> Grid {
-    Grid { mesh: Mesh::plane(nx, ny), length: nx as f64 * 2.5 / 256.0, stencil, boundary }
+    Grid {
+        mesh: Mesh::plane(nx, ny),
+        length: nx as f64 * 2.5 / 256.0,
+        stencil,
+        boundary: boundary.into(),
+    }
 }
 
 pub(crate) fn random_field(mesh: Mesh, seed: u64) -> Field {

@@ -96,7 +96,10 @@ impl Examination {
     fn domain(&self, frames: &Frames) -> (FieldExtent, Analyser) {
         let (mesh, boundary) = (frames.mesh, self.boundary.unwrap_or(Boundary::Periodic));
         let length = self.length.unwrap_or(mesh.nx as f64);
-        (FieldExtent { mesh, length }, Analyser::new(mesh, length / mesh.nx as f64, boundary))
+        (
+            FieldExtent { mesh, length, is_wanted: false },
+            Analyser::new(mesh, length / mesh.nx as f64, boundary.into()),
+        )
     }
 
     fn regime(&self, frames: &Frames) -> (Label<Regime>, Features) {

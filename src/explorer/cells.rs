@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::domain::Field;
 use crate::error::Result;
 use crate::expression::Inputs;
 use crate::spec::Nucleus;
@@ -59,18 +60,23 @@ fn scales(run: &Run, fields: &FieldReader, row: &Row, nucleus: Option<Nucleus>) 
     let mut scales = spec.scales(values);
     nucleus.iter().filter(|_| spec.protocol.is_none()).for_each(|it| it.rescale(&mut scales));
     let typical = Inputs { species: &scales.levels, ..spec.inputs(values) };
-    let brush =
-        match row.features.shape.edge_width.map(|_| fields.field(&[row.cell])).transpose()? {
-            // The brush paints what the cell's own pattern has at its peak, and erases to its ground.
-            Some(field) if field.is_finite() => {
-                let watched = field.species(spec.watched);
-                let mut points: Vec<_> = (0..watched.len()).collect();
-                points.sort_unstable_by(|&a, &b| watched[a].total_cmp(&watched[b]));
-                [points[0], points[points.len() - 1]]
-                    .map(|point| field.each_species().map(|values| values[point]).collect())
-            }
-            _ => scales.background_and_perturbation(spec.watched),
-        };
+    let brush = match row
+        .features
+        .shape
+        .edge_width
+        .map(|_| fields.field(&[row.cell]).map(Field::extended))
+        .transpose()?
+    {
+        // The brush paints what the cell's own pattern has at its peak, and erases to its ground.
+        Some(field) if field.is_finite() => {
+            let watched = field.species(spec.watched);
+            let mut points: Vec<_> = (0..watched.len()).collect();
+            points.sort_unstable_by(|&a, &b| watched[a].total_cmp(&watched[b]));
+            [points[0], points[points.len() - 1]]
+                .map(|point| field.each_species().map(|values| values[point]).collect())
+        }
+        _ => scales.background_and_perturbation(spec.watched),
+    };
     Ok(json!({
         "background": scales.background(),
         "levels": scales.levels,

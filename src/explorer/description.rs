@@ -9,7 +9,7 @@ use super::{assets, curves};
 use crate::classify::Outcome;
 use crate::domain::narrowed;
 use crate::figure::{ColourMap, hex, outcome_colour};
-use crate::model::ModelFile;
+use crate::model::{ModelFile, Outline};
 use crate::profile::MAP_AXES;
 use crate::spec::values::Values;
 use crate::spec::{Spec, Start, read_field};
@@ -82,6 +82,7 @@ fn model(spec: &Spec, program: &LiveModel) -> Value {
                 "flag": named.map(|it| it.flag),
                 "title": named.filter(|_| MAP_AXES.contains(&index)).map(|it| it.label),
                 "free": parameter.is_free,
+                "setting": spec.is_setting(index),
                 "log": axis.is_log(),
                 "listed": is_listed && axis.given.is_none(),
                 "grid": (spec.has_grid() && spec.plane.contains(&index)).then_some(&axis.values),
@@ -111,6 +112,18 @@ fn model(spec: &Spec, program: &LiveModel) -> Value {
         "axes": axes,
         "varies": !model.is_homogeneous(),
         "depends_on_time": model.depends_on_time(),
+        "general_walls": model.walls.are_general,
+        "open_walls": model.has_open_walls(),
+        "wall_conditions": spec.wall_conditions(None),
+        "fixed_sides": model.fixed_sides(),
+        "shape": model.shape.as_ref().map(|shape| match &shape.outline {
+            Outline::Disc => json!({"kind": "disc"}),
+            Outline::Expression(_) => json!({"kind": "expression"}),
+            Outline::Picture(mesh, inside) => {
+                let runs = inside.chunk_by(|a, b| a == b).map(<[bool]>::len);
+                json!({"kind": "picture", "sides": [mesh.nx, mesh.ny], "begins_inside": inside[0], "runs": Value::from_iter(runs)})
+            }
+        }),
         "noisy": model.is_noisy(),
         "order": model.order(),
         "reaction_diffusion": model.is_reaction_diffusion(),
@@ -128,7 +141,7 @@ fn stored_starts(spec: &Spec) -> Value {
             | Start::Named(_)
             | Start::Landscape(_)
             | Start::Picture(_) => return None,
-            Start::File(path) => read_field(path, &spec.model.species),
+            Start::File(path) => read_field(path, &spec.model),
             Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species),
         };
         let values = narrowed(&field.ok().filter(|field| field.mesh == spec.grid.mesh)?.values);

@@ -8,7 +8,7 @@ use crate::discretise::Passes;
 use crate::domain::{Boundary, Grid};
 use crate::error::Result;
 use crate::expression::Formulas;
-use crate::model::{Changes, Model, ModelFile, Totals};
+use crate::model::{Changes, Model, ModelFile, Outline, Totals};
 use crate::profile::Profile;
 use crate::spec::{Spec, Study};
 
@@ -63,7 +63,9 @@ fn is_plain(spec: &Spec, profile: &Profile) -> bool {
     spec.is_spatial_map()
         || !spec.model.varies_in_space()
             && has_own_parameters
-            && spec.grid.boundary != Boundary::Dirichlet
+            && !spec.grid.boundary.any(Boundary::Dirichlet)
+            && !spec.model.walls.are_general
+            && spec.model.growth.is_none()
 }
 
 impl LiveModel {
@@ -99,9 +101,15 @@ impl LiveModel {
         let optional =
             |given: &Option<Formulas>| given.as_ref().map_or("null".into(), Formulas::javascript);
         let starts: Vec<_> = starts.iter().map(optional).collect();
-        let walls: Vec<_> = walls.iter().map(optional).collect();
+        let walls: Vec<_> = walls.values.iter().map(optional).collect();
         let given = if let Totals::Given(given) = totals { &given[..] } else { &[] };
         let totals: Vec<_> = given.iter().map(Formulas::javascript).collect();
+        let model = &self.model;
+        let growth = optional(&model.growth.map(|it| model.graph.formulas(&[it])));
+        let shape = match model.shape.as_ref().map(|it| &it.outline) {
+            Some(Outline::Expression(level)) => level.javascript(),
+            _ => "null".into(),
+        };
         let by_step = |part: fn(&LiveStep) -> &Formulas| {
             Vec::from_iter(
                 self.steps.iter().map(|it| format!("{}: {}", it.name, part(it).javascript())),
@@ -110,7 +118,7 @@ impl LiveModel {
         };
         format!(
             "const FORMULAS = {{\nreactions: {reactions},\ntransport: {transport},\nderivations: {derivations},\n\
-             starts: [{}],\nwalls: [{}],\ntotals: [{}],\nconstants: {{{}}},\natWalls: {{{}}},\n}};",
+             starts: [{}],\nwalls: [{}],\ntotals: [{}],\nshape: {shape},\ngrowth: {growth},\nconstants: {{{}}},\natWalls: {{{}}},\n}};",
             starts.join(", "),
             walls.join(", "),
             totals.join(", "),

@@ -19,7 +19,7 @@ const LINE_SIDE: usize = 128;
 const SOLID_SIDE: usize = 256;
 
 /// `{width, height, stride, images}`, where `images` holds under a cell's number a grey PNG of its place
-/// in the palette. That of a line runs up in time, and that of a solid is an isosurface in colour.
+/// in the palette, which is transparent outside a shape. That of a line runs up in time, and that of a solid is an isosurface in colour.
 pub(super) fn of(run: &Run, rows: &[Row]) -> Result<Value> {
     let (spec, fields, space_times) = (&run.spec, run.fields()?, SpaceTimes::open(run));
     let mesh = match spec.grid.mesh {
@@ -58,9 +58,20 @@ pub(super) fn of(run: &Run, rows: &[Row]) -> Result<Value> {
                 .map_or_else(|| range(&values), |it| [it.colour_range[1], it.colour_range[0]]);
             let grey =
                 |value: f32| (255.0 * (f64::from(value) - first) / (last - first) + 0.5) as u8;
-            let greys: Vec<_> =
-                resample(&values, field.mesh, WHOLE, size).into_iter().map(grey).collect();
-            png(&greys, size, png::ColorType::Grayscale, None)
+            let greys = resample(&field.clone().extended().narrow(0), field.mesh, WHOLE, size)
+                .into_iter()
+                .map(grey);
+            if spec.model.shape.is_some() {
+                let mask = Vec::from_iter(values.iter().map(|value| f32::from(!value.is_nan())));
+                let mut pairs = Vec::new();
+                for (grey, opacity) in greys.zip(resample(&mask, field.mesh, WHOLE, size)) {
+                    pairs.push(grey);
+                    pairs.push(if opacity > 0.5 { u8::MAX } else { 0 });
+                }
+                png(&pairs, size, png::ColorType::GrayscaleAlpha, None)
+            } else {
+                png(&Vec::from_iter(greys), size, png::ColorType::Grayscale, None)
+            }
         };
         let bytes = bytes.writing(&run.dir)?;
         Ok((row.cell.to_string(), BASE64_STANDARD.encode(bytes).into()))

@@ -97,6 +97,7 @@ impl Graph {
                 let logarithm = self.unary(Function::Log, left);
                 [self.product(right, lower_power), self.product(result, logarithm)]
             }
+            Binary::Masked => [self.number(0.0), self.binary(Binary::Masked, left, one)],
             Binary::Min | Binary::Max => {
                 let lead = match operation {
                     Binary::Max => self.difference(left, right),

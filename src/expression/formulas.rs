@@ -14,6 +14,7 @@ pub(crate) struct Inputs<'a> {
     pub time: f64,
     pub spacing: f64,
     pub time_step: f64,
+    pub wall_values: &'a [f64],
 }
 
 impl<'a> Inputs<'a> {
@@ -21,7 +22,7 @@ impl<'a> Inputs<'a> {
         Self { parameters, ..Self::default() }
     }
 
-    /// The value of a symbol. It is NaN for a differential operator or a random number.
+    /// The value of a symbol. It is NaN for a random number, and for whatever needs a mesh.
     pub fn value(&self, symbol: Symbol) -> f64 {
         match symbol {
             Symbol::Species(index) => self.species[index],
@@ -31,9 +32,8 @@ impl<'a> Inputs<'a> {
             Symbol::Spacing => self.spacing,
             Symbol::Time => self.time,
             Symbol::TimeStep => self.time_step,
-            Symbol::Operator(..) | Symbol::Flux(..) | Symbol::Random(..) | Symbol::Noise(_) => {
-                f64::NAN
-            }
+            Symbol::WallValue(species) => self.wall_values[species],
+            _ => f64::NAN,
         }
     }
 }
@@ -80,12 +80,12 @@ impl Formulas {
         values[self.outputs[0]]
     }
 
-    /// The mean of the first expression over `points` points, where `value_at(point, symbol)` gives
+    /// The mean of the first expression over `points`, where `value_at(point, symbol)` gives
     /// the value of each symbol.
-    pub fn mean(&self, points: usize, value_at: impl Fn(usize, Symbol) -> f64) -> f64 {
+    pub fn mean(&self, points: &[usize], value_at: impl Fn(usize, Symbol) -> f64) -> f64 {
         let mut values = Vec::new();
-        let at = |point: usize| self.first(&mut values, |symbol| value_at(point, symbol));
-        (0..points).map(at).sum::<f64>() / points as f64
+        let at = |&point: &usize| self.first(&mut values, |symbol| value_at(point, symbol));
+        points.iter().map(at).sum::<f64>() / points.len() as f64
     }
 
     /// Fills `values` with the value of each node.
@@ -125,6 +125,10 @@ impl Formulas {
     }
 
     pub fn is_random(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node, Node::Symbol(Symbol::Random(..))))
+        self.holds(|symbol| matches!(symbol, Symbol::Random(..)))
+    }
+
+    pub fn holds(&self, is_wanted: impl Fn(Symbol) -> bool) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Symbol(symbol) if is_wanted(*symbol)))
     }
 }

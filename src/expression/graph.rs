@@ -33,6 +33,35 @@ pub(crate) enum Symbol {
     Noise(usize),
     /// A random number. Each occurrence has its own index, so that occurrences are independent.
     Random(Distribution, usize),
+    /// The value at which Dirichlet walls hold a species for which none was given.
+    WallValue(usize),
+    /// In an engine, a field at the neighbour that is -1 or 1 points away along an axis.
+    Beside {
+        field: usize,
+        axis: usize,
+        by: isize,
+    },
+    /// In an engine, a number that tells how the walls meet a point's cell.
+    Cut(Cut),
+}
+
+/// An axis may be followed by a direction along it, which is -1 or 1. `domain/rim.rs` explains all but
+/// the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Cut {
+    /// It is 1 at the points next to a side of the box, and 0 elsewhere.
+    Edge(usize, isize),
+    /// It is 1 inside a shape, and 0 outside.
+    Inside,
+    /// The area of a face between two cells, if the rim has a fixed value and if it has a flux.
+    Open(usize, isize),
+    Face(usize, isize),
+    Conductance(usize),
+    Tilt(usize),
+    Area(usize),
+    Normal(usize),
+    Offset(usize),
+    Distance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -93,6 +122,8 @@ pub(crate) enum Binary {
     Power,
     Min,
     Max,
+    /// The right operand where the left one is positive, and elsewhere 0, even if the right one is NaN.
+    Masked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -176,6 +207,13 @@ impl Binary {
             Self::Min | Self::Max if left.is_nan() || right.is_nan() => f64::NAN,
             Self::Min => left.min(right),
             Self::Max => left.max(right),
+            Self::Masked => {
+                if left > 0.0 {
+                    right
+                } else {
+                    0.0
+                }
+            }
         }
     }
 }
@@ -260,7 +298,9 @@ impl Graph {
         use Binary::{Add, Divide, Multiply, Power, Subtract};
         match (operation, self.value(left), self.value(right)) {
             (_, Some(left), Some(right)) => self.number(operation.of(left, right)),
-            (Add, Some(0.0), _) | (Multiply, Some(1.0), _) | (Multiply, _, Some(0.0)) => right,
+            (Add, Some(0.0), _)
+            | (Multiply, Some(1.0), _)
+            | (Multiply | Binary::Masked, _, Some(0.0)) => right,
             (Add | Subtract, _, Some(0.0))
             | (Multiply | Divide, _, Some(1.0))
             | (Multiply | Divide, Some(0.0), _) => left,
@@ -317,12 +357,12 @@ impl Graph {
         }
         let own = match node {
             Node::Symbol(Symbol::Species(_)) => Uses::SPECIES,
-            Node::Symbol(Symbol::Operator(..) | Symbol::Flux(..))
+            Node::Symbol(Symbol::Operator(..) | Symbol::Flux(..) | Symbol::Beside { .. })
             | Node::Operator(..)
             | Node::Flux(..) => Uses::OPERATOR,
             Node::Symbol(Symbol::Time) => Uses::TIME,
             Node::Symbol(Symbol::Noise(_)) => Uses::NOISE,
-            Node::Symbol(Symbol::Position(_) | Symbol::Side(_)) => Uses::SPACE,
+            Node::Symbol(Symbol::Position(_) | Symbol::Side(_) | Symbol::Cut(_)) => Uses::SPACE,
             Node::Symbol(Symbol::Random(..)) => Uses::RANDOM,
             _ => Uses::default(),
         };

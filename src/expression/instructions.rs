@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Binary, Formulas, Function, Graph, Id, Node, Operator, Symbol, Uses};
+use super::{Binary, Cut, Formulas, Function, Graph, Id, Node, Operator, Symbol, Uses};
 
 /// One instruction. Its operands are the indices of earlier instructions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,8 +37,6 @@ pub(crate) struct Instructions {
     /// Further outputs that only stages have: one for each species, and one for each auxiliary field.
     pub fastest_rates: Vec<usize>,
     pub auxiliaries: Vec<usize>,
-    /// If the value of some species at the walls depends on time, twice that of each field.
-    pub walls: Vec<usize>,
     /// The instructions that depend on the time, and not on the place.
     pub of_time_alone: Vec<usize>,
     /// The subexpressions that are constant in both space and time.
@@ -67,13 +65,16 @@ impl Instructions {
         writer.write_all(&terms);
         let outputs = sums.into_iter().map(|sum| writer.write_sum(sum)).collect();
         let parts = writer.graph.reachable(&writer.profiles, |_| false);
-        let is_used =
-            |symbol| parts.iter().any(|&id| writer.graph.node(id) == Node::Symbol(symbol));
+        let varies_along = |axis: usize| {
+            parts.iter().any(|&id| match writer.graph.node(id) {
+                Node::Symbol(Symbol::Position(own) | Symbol::Cut(Cut::Edge(own, _))) => own == axis,
+                node => matches!(node, Node::Symbol(Symbol::Cut(_))),
+            })
+        };
         Self {
             outputs,
             fastest_rates: Vec::new(),
             auxiliaries: Vec::new(),
-            walls: Vec::new(),
             of_time_alone: Vec::from_iter(
                 writer
                     .written
@@ -81,7 +82,7 @@ impl Instructions {
                     .filter(|(id, _)| writer.graph.uses(**id) == Uses::TIME)
                     .map(|(_, &it)| it),
             ),
-            profile_axes: [0, 1, 2].map(|axis| is_used(Symbol::Position(axis))),
+            profile_axes: [0, 1, 2].map(varies_along),
             constants: writer.graph.formulas(&writer.constants),
             profiles: writer.graph.formulas(&writer.profiles),
             ratios: writer.graph.formulas(&ratios),

@@ -20,7 +20,7 @@ mod wgsl;
 pub(crate) use composite::Composite;
 pub(crate) use formulas::{Formulas, Inputs};
 pub(crate) use graph::{
-    Binary, Distribution, Flux, Function, Graph, Id, Node, Operator, Symbol, Uses,
+    Binary, Cut, Distribution, Flux, Function, Graph, Id, Node, Operator, Symbol, Uses,
 };
 pub(crate) use instructions::{Instruction, Instructions};
 pub(crate) use linear::{LinearForm, Powers};

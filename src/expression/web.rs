@@ -15,6 +15,7 @@ fn operation(node: Node, prefix: &str) -> String {
             Binary::Subtract => format!("t{a} - t{b}"),
             Binary::Multiply => format!("t{a} * t{b}"),
             Binary::Divide => format!("t{a} / t{b}"),
+            Binary::Masked => format!("t{a} > 0.0 ? t{b} : 0.0"),
             Binary::Power => format!("{prefix}pow(t{a}, t{b})"),
             Binary::Min => format!("{prefix}min(t{a}, t{b})"),
             Binary::Max => format!("{prefix}max(t{a}, t{b})"),
@@ -35,6 +36,7 @@ impl Formulas {
             Node::Symbol(Symbol::Side(axis)) => format!("inputs.sides[{axis}]"),
             Node::Symbol(Symbol::Random(Distribution::Uniform, _)) => "inputs.uniform()".into(),
             Node::Symbol(Symbol::Random(Distribution::Normal, _)) => "inputs.normal()".into(),
+            Node::Symbol(Symbol::WallValue(index)) => format!("inputs.walls[{index}]"),
             Node::Symbol(Symbol::Spacing) => "inputs.spacing".into(),
             Node::Symbol(Symbol::TimeStep) => "inputs.timeStep".into(),
             Node::Symbol(Symbol::Time) => "(inputs.time ?? 0)".into(),
@@ -89,6 +91,9 @@ fn glsl_input(symbol: Symbol) -> String {
         Symbol::Position(axis) => format!("position[{axis}]"),
         Symbol::Side(axis) => format!("sides[{axis}]"),
         Symbol::Time => "time".into(),
+        Symbol::Beside { field, axis, by } => format!("BESIDE({field}, {axis}, {by})"),
+        // These are macros such as INSIDE, AREA(0) and FACE(1, -1).
+        Symbol::Cut(cut) => format!("{cut:?}").to_uppercase(),
         _ => unreachable!("all else is constant, or made of these"),
     }
 }

@@ -40,6 +40,7 @@ fn right_side(instruction: Instruction) -> String {
             Binary::Divide => format!("t{a} / t{b}"),
             Binary::Min => format!("real_min(t{a}, t{b})"),
             Binary::Max => format!("real_max(t{a}, t{b})"),
+            Binary::Masked => format!("select(Real(0.0), t{b}, t{a} > 0.0)"),
             Binary::Power => unreachable!("a power has an instruction of its own"),
         },
         Instruction::MulAdd(a, b, c) => format!("fma(t{a}, t{b}, t{c})"),

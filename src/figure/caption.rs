@@ -49,6 +49,9 @@ impl Drawing<'_> {
         };
         let is_stated = |axis: &MapAxis| {
             !is_unused(axis)
+                && !["length", "time"]
+                    .iter()
+                    .any(|key| spec.swept_axis(key).map(MapAxis::Value) == Some(*axis))
                 && matches!(axis, MapAxis::Value(_) | MapAxis::Start)
                 && is_fixed(axis)
                 && !is_in_title(axis)
@@ -96,7 +99,7 @@ impl Drawing<'_> {
         format!(
             "Mesh {mesh}, length {}, {}, {}{precision}{fixed}, time {}.{state}",
             span(all().map(|it| it.grid.length).collect()),
-            spec.grid.boundary,
+            spec.domain_words(),
             either(all().map(scheme).collect()),
             span(all().map(|it| it.time).collect()),
         )

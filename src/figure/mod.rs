@@ -6,6 +6,7 @@ mod canvas;
 mod caption;
 mod curves;
 mod drawing;
+mod frames;
 mod gallery;
 mod hysteresis;
 mod maps;

@@ -1,31 +1,24 @@
-//! The figures of one simulation.
+//! The figures of one simulation's final field.
 
 use std::f64::consts::TAU;
-
-use rayon::prelude::*;
 
 use super::axis::map_scales;
 use super::canvas::key::{Key, Mark};
 use super::canvas::page::{Page, Pen};
 use super::canvas::page_layout::PageLayout;
-use super::canvas::palette::{BLACK, Colour, GREY, LINES};
+use super::canvas::palette::{BLACK, Colour, LINES};
 use super::canvas::plot::Plot;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
 use super::canvas::scale::Scale;
 use super::{Drawing, Style};
 use crate::classify::Outcome;
-use crate::domain::{Field, Mesh, narrowed};
-use crate::error::{Error, Result};
-use crate::measure::{Analyser, Level, range};
+use crate::domain::Field;
+use crate::error::Result;
+use crate::measure::{Analyser, range};
 use crate::spec::Study;
 use crate::store::Row;
 
-/// The most frames that a plot against time reads.
-const MOST_FRAMES: usize = 2000;
-const MOST_MOVIE_FRAMES: usize = 400;
-/// The side of the movie of a 3D field, in pixels.
-const SOLID_MOVIE_SIDE: usize = 384;
-const SPECIES_COLOURS: [Colour; 4] = [LINES[1], LINES[0], LINES[2], LINES[3]];
+pub(super) const SPECIES_COLOURS: [Colour; 4] = [LINES[1], LINES[0], LINES[2], LINES[3]];
 
 /// A line with its name.
 pub(super) type Series = (String, Pen, Vec<[f64; 2]>);
@@ -48,7 +41,7 @@ pub(super) fn line_chart(
     })
 }
 
-fn fitting(labels: [&str; 2], lines: &[Series]) -> [Scale; 2] {
+pub(super) fn fitting(labels: [&str; 2], lines: &[Series]) -> [Scale; 2] {
     [(0, 0.0), (1, 0.05)].map(|(side, spare)| {
         Scale::holding(
             labels[side],
@@ -81,7 +74,7 @@ impl Single<'_> {
     }
 
     /// Draws `field` to fill the axes, and then calls `over` to draw on top of it.
-    fn picture(
+    pub(super) fn picture(
         &self,
         sheet: PageLayout,
         scales: &[Scale; 2],
@@ -102,7 +95,7 @@ impl Single<'_> {
 
     pub fn final_field(&self, field: &Field) -> Result<Page> {
         let (Drawing { run, style, .. }, mesh) = (self.drawing, field.mesh);
-        let (dx, note) = (self.row.numerics.grid.dx(), self.method());
+        let (dx, note) = (self.row.final_grid(&run.spec).dx(), self.method());
         let look = &self.drawing.look(range(&field.narrow(run.spec.watched)));
         if mesh.is_solid() {
             return self.solid(field, look);
@@ -161,7 +154,9 @@ impl Single<'_> {
 
     pub fn spectrum(&self, field: &Field) -> Result<Page> {
         let spec = &self.drawing.run.spec;
-        let rings = Analyser::on(&self.row.numerics.grid).spectrum(&field.narrow(spec.measured()));
+        let region = spec.model.region(&self.row.numerics.grid, &self.row.parameters.values);
+        let analyser = Analyser::on(&self.row.final_grid(spec)).within(region);
+        let rings = analyser.spectrum(&field.clone().extended().narrow(spec.measured()));
         let measured = self.row.features.shape.wavelength.map(|wavelength| TAU / wavelength);
         let predicted = self.row.linear.q_max.filter(|&q| q > 0.0);
         let reach = measured
@@ -207,119 +202,5 @@ impl Single<'_> {
             &lines,
             self.drawing.style,
         )
-    }
-
-    /// Calls `take` with the time and the field of at most `most` evenly spaced frames.
-    fn frames<T: Send>(
-        &self,
-        most: usize,
-        take: impl Fn(f64, Field) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        let (run, every) = (
-            self.drawing.run,
-            self.drawing.run.spec.frame_interval(self.row.numerics.time).unwrap_or(1.0),
-        );
-        let (trajectories, count) = (
-            run.trajectories()?,
-            run.spec.frames_by(self.row.t_end, every).clamp(1, run.spec.frames().max(1)),
-        );
-        let frames = (0..count).into_par_iter().step_by(count.div_ceil(most));
-        frames
-            .map(|frame| {
-                Ok(take(
-                    run.spec.time_of_frame(frame, every),
-                    trajectories.field(&[self.row.cell, frame])?,
-                ))
-            })
-            .collect()
-    }
-
-    pub fn time_series(&self) -> Result<Page> {
-        let spec = &self.drawing.run.spec;
-        let samples = self.frames(MOST_FRAMES, |time, field| {
-            let middle = field.mesh.point(field.mesh.sides().map(|len| len / 2));
-            let levels: Vec<_> =
-                field.each_species().map(|values| Level::of(&narrowed(values))).collect();
-            let centre = Some(field.species(spec.watched)[middle]);
-            let values = [centre]
-                .into_iter()
-                .chain(levels.iter().map(|level| level.mean))
-                .chain([levels[spec.watched].std]);
-            values.map(|value| [time, value.unwrap_or(f64::NAN)]).collect::<Vec<_>>()
-        })?;
-        let watched = &spec.model.species[spec.watched];
-        let mut kinds = vec![(format!("{watched} at the centre"), Pen::solid([0xaa; 3], 0.6))];
-        let means = spec.model.species.iter().zip(SPECIES_COLOURS);
-        kinds.extend(means.map(|(name, colour)| (format!("mean {name}"), Pen::solid(colour, 1.2))));
-        kinds.push((format!("std of {watched}"), Pen::solid(GREY, 1.0).dashed(3.0, 1.5)));
-        let lines: Vec<_> = kinds
-            .into_iter()
-            .enumerate()
-            .map(|(index, (name, pen))| {
-                (name, pen, samples.iter().map(|sample| sample[index]).collect())
-            })
-            .collect();
-        line_chart(
-            self.titled("Time series"),
-            self.method(),
-            &fitting(["time", "concentration"], &lines),
-            &lines,
-            self.drawing.style,
-        )
-    }
-
-    pub fn space_time(&self) -> Result<Page> {
-        let (times, frames): (Vec<_>, Vec<_>) =
-            self.frames(MOST_FRAMES, |time, field| (time, field))?.into_iter().unzip();
-        let (grid, points) = (self.row.numerics.grid, self.drawing.run.spec.grid.mesh.points());
-        let history = |species: usize| frames.iter().flat_map(move |frame| frame.species(species));
-        let values =
-            (0..self.drawing.run.spec.model.species.len()).flat_map(history).copied().collect();
-        let stacked = Field { mesh: Mesh::plane(points, frames.len()), values };
-        let look = &self.drawing.look(history(self.drawing.run.spec.watched).copied());
-        let scales = [
-            Scale::new("position", [0.0, points as f64 * grid.dx()]),
-            Scale::holding("time", times, 0.0),
-        ];
-        let sheet = PageLayout::new(self.titled("Space and time"), Key::of_fields(look), &scales);
-        self.picture(
-            PageLayout { note: self.method(), ..sheet },
-            &scales,
-            (&stacked, look),
-            0.9,
-            |_| (),
-        )
-    }
-
-    /// A looping GIF.
-    pub fn movie(&self) -> Result<Vec<u8>> {
-        let (mesh, watched) = (self.drawing.run.spec.grid.mesh, self.drawing.run.spec.watched);
-        let ranges =
-            self.frames(MOST_MOVIE_FRAMES / 10, |_, field| range(&field.narrow(watched)))?;
-        let look = &self.drawing.look(ranges.into_iter().flatten().filter(|end| end.abs() < 1e30));
-        let longest = mesh.nx.max(mesh.ny);
-        let [nx, ny] = match mesh.is_solid() {
-            true => [SOLID_MOVIE_SIDE; 2],
-            false => {
-                [mesh.nx, mesh.ny].map(|len| (len * longest.clamp(384, 512) / longest).max(48))
-            }
-        };
-        let mut frames = self.frames(MOST_MOVIE_FRAMES, |_, field| {
-            let raster = Raster::of_field(&field, look, WHOLE, Mesh::plane(nx, ny));
-            let mut frame = gif::Frame {
-                delay: 5,
-                ..gif::Frame::from_rgb_speed(nx as u16, ny as u16, raster.pixels.as_flattened(), 20)
-            };
-            frame.make_lzw_pre_encoded();
-            frame
-        })?;
-        frames.last_mut().into_iter().for_each(|last| last.delay = 150);
-        let encode = || {
-            let mut encoder = gif::Encoder::new(Vec::new(), nx as u16, ny as u16, &[])?;
-            encoder.set_repeat(gif::Repeat::Infinite)?;
-            frames.iter().try_for_each(|frame| encoder.write_lzw_pre_encoded_frame(frame))?;
-            encoder.into_inner()
-        };
-        encode().map_err(|error| Error::Failure(format!("cannot encode the movie: {error}")))
     }
 }

@@ -19,7 +19,8 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 
 impl Single<'_> {
     pub(super) fn solid(&self, field: &Field, look: &FieldStyle) -> Result<Page> {
-        let (grid, surface) = (self.row.numerics.grid, Isosurface::of(field, look));
+        let (grid, surface) =
+            (self.row.final_grid(&self.drawing.run.spec), Isosurface::of(field, look));
         let scale = |axis: usize| Scale::new(AXES[axis], [0.0, grid.sides()[axis]]);
         let note = self.method()
             + " In the first panel x runs along the front, y into the depth and z up.";

@@ -116,6 +116,7 @@ impl Style {
             range,
             colours: if profile.is_some() { self.colours.unwrap_or_default() } else { self.heat() },
             is_reversed: profile.is_some_and(|profile| profile.activator != species),
+            has_shape: spec.model.shape.is_some(),
             relief: self.has_relief.then_some(profile.map_or(species, |profile| profile.activator)),
         }
     }

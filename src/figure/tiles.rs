@@ -90,7 +90,12 @@ impl Tiles {
             if !is_patterned(row) {
                 let mesh = if self.is_solid { row.numerics.grid.mesh } else { Mesh::square(1) };
                 let look = FieldStyle { species: 0, range: [-1.0, 1.0], relief: None, ..look };
-                return Ok(Raster::of_field(&Field::uniform(mesh, &[0.0]), &look, WHOLE, size));
+                let mut flat = Field::uniform(mesh, &[0.0]);
+                if look.has_shape {
+                    flat = self.fields.field(&[row.cell])?;
+                    flat.values.iter_mut().for_each(|value| *value *= 0.0);
+                }
+                return Ok(Raster::of_field(&flat, &look, WHOLE, size));
             }
             look.range = own;
         }
@@ -100,6 +105,8 @@ impl Tiles {
         }
         let field = self.fields.field(&[row.cell])?;
         let excess = (size.ny * field.mesh.nx) as f64 / (size.nx * field.mesh.ny) as f64;
+        // A shape is shown whole.
+        let share = if look.has_shape { 1.0 } else { share };
         let crop = match field.mesh.dimensions() {
             2 => [share * excess.recip().min(1.0), share * excess.min(1.0)],
             _ => WHOLE,

@@ -1,10 +1,15 @@
 //! The named numerical set-ups.
 
-use crate::domain::{Boundary, Grid, Mesh, Stencil};
+use crate::domain::{Boundaries, Boundary, Grid, Mesh, Stencil};
 use crate::profile::Protocol;
 
 const fn periodic(side: usize, length: f64, stencil: Stencil) -> Grid {
-    Grid { mesh: Mesh::plane(side, side), length, stencil, boundary: Boundary::Periodic }
+    Grid {
+        mesh: Mesh::plane(side, side),
+        length,
+        stencil,
+        boundary: Boundaries([Boundary::Periodic; 3]),
+    }
 }
 
 /// Pearson (1993). He does not name his stencil, and the 5-point one reproduces his map.

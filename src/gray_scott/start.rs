@@ -111,10 +111,11 @@ fn paint(
     level: [f64; 2],
     inside: impl Fn([f64; 3]) -> bool,
 ) {
-    let distances = |len: usize, centre: f64| -> Vec<f64> {
+    let distances = |axis: usize| -> Vec<f64> {
+        let (len, centre) = (grid.mesh.sides()[axis], centre[axis]);
         let distance = |index: usize| {
             let direct = ((index as f64 + 0.5) * grid.dx() - centre).abs();
-            match grid.boundary {
+            match grid.boundary[axis] {
                 _ if len == 1 => 0.0,
                 Boundary::Periodic => direct.min(len as f64 * grid.dx() - direct),
                 _ => direct,
@@ -122,7 +123,7 @@ fn paint(
         };
         (0..len).map(distance).collect()
     };
-    let [xs, ys, zs] = [0, 1, 2].map(|axis| distances(grid.mesh.sides()[axis], centre[axis]));
+    let [xs, ys, zs] = [0, 1, 2].map(distances);
     for (slice, &z) in zs.iter().enumerate() {
         for (row, &y) in ys.iter().enumerate().filter(|&(_, &y)| inside([0.0, y, z])) {
             for (column, _) in xs.iter().enumerate().filter(|&(_, &x)| inside([x, y, z])) {

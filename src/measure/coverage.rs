@@ -24,8 +24,11 @@ pub(super) fn vacancy(space: &Space, phases: &Phases, wavelength: f64) -> f64 {
     let thickness = objects.map(|part| part.thickness(space)).fold(0.0, f64::max);
     let reach = MAX_DISTANCE_IN_SPACINGS
         * spacing(space, &centres).unwrap_or(0.0).max(wavelength.min(3.0 * thickness));
-    let is_object = |point: usize| phases.components[phases.owners[point] as usize].blue == is_blue;
+    let is_object = |point: usize| {
+        phases.components.get(phases.owners[point] as usize).is_some_and(|it| it.blue == is_blue)
+    };
     let squares = squared_distances(space, is_object);
+    let squares = space.select(&squares);
     squares.iter().filter(|&&square| square as f64 > reach * reach).count() as f64
         / squares.len() as f64
 }

@@ -35,7 +35,7 @@ impl NormalisedImage {
         let [low, high] = range(values);
         let values: Vec<_> =
             values.iter().map(|&it| ((f64::from(it) - low) / (high - low)) as f32).collect();
-        let rings = Analyser::new(mesh, 1.0, Boundary::Periodic).periodic.rings(&values);
+        let rings = Analyser::new(mesh, 1.0, Boundary::Periodic.into()).periodic.rings(&values);
         let longest = mesh.nx.max(mesh.ny) as f64;
         let zoom = match rings.mesh_noise() > MESH_NOISE {
             true => 1.0,
@@ -52,8 +52,8 @@ impl NormalisedImage {
         // Components and outlines end at the edges of the image, but its spectrum is computed as if
         // it were periodic.
         let mut analyser =
-            Analyser::new(Mesh::plane(nx, ny), length / nx as f64, Boundary::Periodic);
-        analyser.space.boundary = Boundary::Neumann;
+            Analyser::new(Mesh::plane(nx, ny), length / nx as f64, Boundary::Periodic.into());
+        analyser.space.boundary = Boundary::Neumann.into();
         Self { shape: analyser.shape(Peaks::High, &values), values, mesh: Mesh::plane(nx, ny) }
     }
 

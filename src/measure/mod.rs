@@ -20,13 +20,15 @@ mod statistics;
 pub(crate) mod tests;
 mod waves;
 
-use crate::domain::{Boundary, Grid, Mesh, Plane, Tally};
+use std::sync::Arc;
+
+use crate::domain::{Boundaries, Boundary, Grid, Mesh, Plane, Region, Tally};
 pub(crate) use features::{ConvergenceMetrics, Features, Level, Motion, Shape};
 pub(crate) use history::History;
 pub(crate) use likeness::{ImageDescriptor, NormalisedImage};
 pub(crate) use phases::threshold;
 use space::Space;
-use spectrum::FieldTransform;
+use spectrum::{FieldTransform, Rings};
 use statistics::mean_and_std;
 pub(crate) use statistics::{FLAT_RANGE, MESH_NOISE, range};
 pub(crate) use waves::MIN_STANDING_SHARE;
@@ -59,16 +61,26 @@ pub(crate) struct Analyser {
 }
 
 impl Analyser {
-    pub fn new(mesh: Mesh, dx: f64, boundary: Boundary) -> Self {
+    pub fn new(mesh: Mesh, dx: f64, boundary: Boundaries) -> Self {
         Self {
-            space: Space { mesh, dx, boundary },
+            space: Space { mesh, dx, boundary, region: None },
             continued: FieldTransform::new(mesh, boundary),
-            periodic: FieldTransform::new(Tally::lattice(mesh), Boundary::Periodic),
+            periodic: FieldTransform::new(Tally::lattice(mesh), Boundary::Periodic.into()),
         }
     }
 
     pub fn on(grid: &Grid) -> Self {
         Self::new(grid.mesh, grid.dx(), grid.boundary)
+    }
+
+    /// Has it measure only the points inside a `region`. Outside, a field must hold values from inside.
+    pub fn within(mut self, region: Option<Arc<Region>>) -> Self {
+        self.space.region = region;
+        self
+    }
+
+    fn rings(&self, u: &[f32]) -> Rings {
+        self.continued.rings(&self.space.windowed(u))
     }
 
     /// The features of a final substrate `u` whose unit is 1, which came about as `history` tells.
@@ -78,15 +90,22 @@ impl Analyser {
 
     /// The same, for any species whose values have this `unit`.
     pub fn measure_in(&self, unit: f64, peaks: Peaks, u: &[f32], history: &History) -> Features {
-        let level = Level::of(u);
+        let level = Level::of(&self.space.select(u));
         let [low, high] = range(u);
         let shape =
             if high - low >= FLAT_RANGE * unit { self.shape(peaks, u) } else { Shape::default() };
         let mesh = Tally::lattice(self.space.mesh);
         let gap = (self.space.mesh.nx / mesh.nx) as f64;
-        let lattice = Space { mesh, dx: gap * self.space.dx, ..self.space };
+        let (region, sites) = self
+            .space
+            .region
+            .as_deref()
+            .map(Tally::regions)
+            .map(|[all, sites]| (all.into(), sites))
+            .unzip();
+        let lattice = Space { mesh, dx: gap * self.space.dx, region, ..self.space };
         let u = &*Tally::on_lattice(self.space.mesh, u);
-        let mut motion = motion::measure(&lattice, unit, u, history);
+        let mut motion = motion::measure(&lattice, sites.as_ref(), unit, u, history);
         if let History::Sampled { tally, samples, interval } = history
             && let Some(edge) = shape.edge_points
         {
@@ -107,7 +126,7 @@ impl Analyser {
     /// Of a field that is not flat.
     pub fn shape(&self, peaks: Peaks, u: &[f32]) -> Shape {
         if peaks == Peaks::Low {
-            return shape::measure(&self.space, u, &self.continued.rings(u));
+            return shape::measure(&self.space, u, &self.rings(u));
         }
         // Its own range, so that the squares of slopes fit float32 in any units.
         let [low, high] = range(u);
@@ -118,7 +137,7 @@ impl Analyser {
 
     /// The share of the squared gradient of `u` that lies at wavelengths below three mesh spacings.
     pub fn roughness(&self, u: &[f32]) -> f64 {
-        let mut rings = self.continued.rings(u);
+        let mut rings = self.rings(u);
         rings.power.iter_mut().zip(0..).for_each(|(power, ring)| *power *= f64::from(ring).powi(2));
         rings.mesh_noise()
     }
@@ -131,12 +150,7 @@ impl Analyser {
     /// Applies the filter [1 2 1] / 4 along each axis until `u` is smooth on its mesh.
     pub fn without_grain(&self, mut u: Vec<f32>) -> Vec<f32> {
         for _ in 0..MOST_SMOOTHINGS {
-            let smoother = (0..3).fold(u.clone(), |u, axis| {
-                let blend = |(place, own): ([usize; 3], &f32)| {
-                    (self.space.either_side(&u, place, axis).iter().sum::<f32>() + 2.0 * own) / 4.0
-                };
-                self.space.mesh.places().zip(&u).map(blend).collect()
-            });
+            let smoother = self.space.smoothed(&u);
             let is_smooth =
                 self.gradient_energy(&smoother) > KEPT_SLOPES * self.gradient_energy(&u);
             if is_smooth && self.roughness(&u) < GRAIN {
@@ -149,7 +163,7 @@ impl Analyser {
 
     /// The variance of `u` by wavenumber, as (q, variance in the ring at q).
     pub fn spectrum(&self, u: &[f32]) -> Vec<(f64, f64)> {
-        let rings = self.continued.rings(u);
+        let rings = self.rings(u);
         let step = rings.step / self.space.dx;
         rings.power.iter().enumerate().map(|(ring, &power)| (ring as f64 * step, power)).collect()
     }

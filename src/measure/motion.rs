@@ -3,7 +3,7 @@
 use super::features::finite;
 use super::space::squared;
 use super::{FLAT_RANGE, History, Motion, Space, mean_and_std};
-use crate::domain::{Plane, Tally, vectorised};
+use crate::domain::{Plane, Region, Tally, vectorised};
 
 /// A point is active if its root-mean-square deviation from its own linear trend exceeds this
 /// fraction of the contrast, which is the standard deviation of u over space and time.
@@ -16,20 +16,28 @@ const MIN_AMPLITUDE: f64 = 1e-5;
 /// An autocorrelation peak below this is not significant.
 const MIN_PERIODICITY: f64 = 0.1;
 
-pub(super) fn measure(space: &Space, unit: f64, u: &[f32], history: &History) -> Motion {
+/// In a shape, `sites` tells which of the tally's sites are inside.
+pub(super) fn measure(
+    space: &Space,
+    sites: Option<&Region>,
+    unit: f64,
+    u: &[f32],
+    history: &History,
+) -> Motion {
     match *history {
         History::None => Motion::default(),
         History::Checked { activity, span } => {
             Motion { observed_time: Some(span), activity: Some(activity), ..Motion::default() }
         }
         History::Sampled { ref tally, samples, interval } => {
-            sampled(space, unit, u, tally, samples, interval)
+            sampled(space, sites, unit, u, tally, samples, interval)
         }
     }
 }
 
 fn sampled(
     space: &Space,
+    sites: Option<&Region>,
     unit: f64,
     u: &[f32],
     tally: &Tally,
@@ -44,7 +52,7 @@ fn sampled(
     // These are each point's time mean, and its variance about its least-squares line in time.
     let (mut means, mut residuals) = (Vec::with_capacity(u.len()), Vec::with_capacity(u.len()));
     let (per_sample, per_time_variance) = ((last + 1.0).recip(), 12.0 / (last * (last + 2.0)));
-    for (point, &now) in u.iter().enumerate() {
+    for (point, &now) in u.iter().enumerate().filter(|it| space.is_inside(it.0)) {
         let at = |plane: usize| f64::from(planes[plane][point]);
         let (first, latest, travelled, sum, squares, timed) =
             (at(0), at(1), at(2), at(3), at(4), at(5));
@@ -60,7 +68,7 @@ fn sampled(
         means.push(first + mean);
         residuals.push((square - mean * mean - trend).max(0.0));
     }
-    let points = u.len() as f64;
+    let points = means.len() as f64;
     let (time_mean, std_of_means) = mean_and_std(means.iter().copied());
     let contrast = (std_of_means.powi(2) + variance / points).max(0.0).sqrt();
     let relative =
@@ -71,8 +79,9 @@ fn sampled(
         .count();
     let bare = means.iter().filter(|&&mean| mean > BARE_U).count();
     let gradient_energy = |u: &[f32]| space.gradient(u).iter().map(squared).sum::<f64>();
-    let histories: Vec<_> =
-        tally.histories(samples).map(|history| detrended(&history, unit)).collect();
+    let is_inside = |site: usize| sites.is_none_or(|it| it.inside[site] || it.count == 0);
+    let histories = tally.histories(samples).enumerate().filter(|it| is_inside(it.0));
+    let histories: Vec<_> = histories.map(|(_, history)| detrended(&history, unit)).collect();
     let lagged = LaggedProducts::new(&histories, samples);
     let peak = autocorrelation_peak(&lagged);
     Motion {

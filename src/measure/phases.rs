@@ -16,7 +16,7 @@ pub(super) struct Phases {
     pub threshold: f32,
     /// The mean u of the blue phase and of the red.
     pub levels: [f64; 2],
-    /// Each point's index into `components`.
+    /// Each point's index into `components`, or `u32::MAX` outside a shape.
     pub owners: Vec<u32>,
     pub components: Vec<Component>,
 }
@@ -54,16 +54,19 @@ impl Component {
 
 impl Phases {
     pub fn is_mostly_red(&self) -> bool {
-        let blue = self.components.iter().filter(|part| part.blue);
-        2.0 * blue.map(|part| part.area).sum::<f64>() < self.owners.len() as f64
+        self.components
+            .iter()
+            .map(|part| if part.blue { part.area } else { -part.area })
+            .sum::<f64>()
+            < 0.0
     }
 
     pub fn new(space: &Space, u: &[f32]) -> Self {
-        let (threshold, levels) = threshold(u);
+        let (threshold, levels) = threshold(&space.select(u));
         let mut phases =
             Self { threshold, levels, owners: vec![u32::MAX; u.len()], components: Vec::new() };
         for point in 0..u.len() {
-            if phases.owners[point] == u32::MAX {
+            if phases.owners[point] == u32::MAX && space.is_inside(point) {
                 phases.flood(space, u, point);
             }
         }

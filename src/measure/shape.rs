@@ -5,7 +5,6 @@ use super::phases::{Component, Phases};
 use super::space::squared;
 use super::spectrum::Rings;
 use super::{MESH_NOISE, Shape, Space, coverage, detail, order, outline, solid};
-use crate::domain::Boundary;
 
 /// A component is a spot or a hole if its elongation is below this, which is that of a shape about
 /// twice as long as it is wide.
@@ -26,7 +25,8 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         return Shape { mesh_noise: mesh_noise.or(Some(1.0)), ..Shape::default() };
     }
     let gradient = space.gradient(u);
-    let slopes: Vec<_> = gradient.iter().map(|slope| squared(slope).sqrt()).collect();
+    let slopes: Vec<_> =
+        space.select(&gradient).iter().map(|slope| squared(slope).sqrt()).collect();
     // Weighting each slope by its square leaves out the flat parts, however large they are.
     let moment = |power| slopes.iter().map(|slope| slope.powi(power)).sum::<f64>();
     let edge_slope = moment(3) / moment(2);
@@ -34,7 +34,7 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
     let [blue_level, red_level] = phases.levels;
     let edge = (red_level - blue_level) / edge_slope;
     let count = |blue| phases.components.iter().filter(|part| part.blue == blue).count() as f64;
-    let share = |count: usize| Some(count as f64 / u.len() as f64);
+    let share = |count: usize| Some(count as f64 / slopes.len() as f64);
     let longest = space.mesh.longest();
     let is_line = space.mesh.dimensions() < 2;
     let spacing = if is_line {
@@ -44,16 +44,17 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         // pattern.
         Some(wavelength).filter(|&wavelength| wavelength <= longest as f64 / MIN_WAVES)
     };
-    let width = space.mesh.sides().into_iter().filter(|&len| len > 1).fold(longest, usize::min);
     let shape = Shape {
         wavelength: spacing.and_then(|spacing| finite(spacing * space.dx)),
         sharpness: finite(sharpness),
         mesh_noise,
         edge_width: finite(edge * space.dx),
-        domain_edges: finite(width as f64 / edge),
+        domain_edges: finite(space.width() as f64 / edge),
         edge_points: finite(edge),
-        detail_points: finite(detail::points(space.mesh, u)),
-        blue_fraction: share(u.iter().filter(|&&value| value < phases.threshold).count()),
+        detail_points: finite(detail::points(space, u)),
+        blue_fraction: share(
+            space.select(u).iter().filter(|&&value| value < phases.threshold).count(),
+        ),
         blue_level: finite(blue_level),
         red_level: finite(red_level),
         flat_share: share(slopes.iter().filter(|&&slope| slope < FLAT_SLOPE * edge_slope).count()),
@@ -74,7 +75,7 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         outline::trace(space, u, &mut phases);
         phases.components.iter().map(|part| part.perimeter).sum::<f64>() / 2.0
     };
-    let (points, blue) = (u.len() as f64, shape.blue_fraction.unwrap_or_default());
+    let (points, blue) = (slopes.len() as f64, shape.blue_fraction.unwrap_or_default());
     let shape = Shape {
         outline: finite(if is_line { perimeter } else { perimeter / points.sqrt() }),
         plateau: finite(2.0 * blue.min(1.0 - blue) * points / perimeter / edge),
@@ -98,7 +99,7 @@ fn pulse_spacing(space: &Space, phases: &Phases) -> Option<f64> {
     let mut places: Vec<_> =
         pulses.map(|part| (part.centre[0] + part.centre[1]).rem_euclid(len)).collect();
     places.sort_by(f64::total_cmp);
-    let is_ring = space.boundary == Boundary::Periodic;
+    let is_ring = !space.boundary.has_walls();
     if is_ring {
         places.push(places.first()? + len);
     }

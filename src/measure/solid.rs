@@ -107,7 +107,7 @@ pub(super) fn add(
         red_width: finite(red_width * dx),
         spot_share: finite(round(true) / blue.volume),
         hole_share: finite(round(false) / red.volume),
-        outline: finite(blue.surface / (u.len() as f64).powf(2.0 / 3.0)),
+        outline: finite(blue.surface / (space.select(u).len() as f64).powf(2.0 / 3.0)),
         plateau: shape.edge_points.and_then(|edge| finite(blue_width.min(red_width) / edge)),
         minkowski_volume: Some(blue.volume * dx.powi(3)),
         minkowski_surface: finite(blue.surface * dx.powi(2)),
@@ -120,13 +120,14 @@ pub(super) fn add(
 
 /// The functionals of each component.
 fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
-    let smooth = smoothed(space, u);
+    // Noise must not look like curvature.
+    let (smooth, is_deep) = (space.smoothed(u), space.deeper_than(STENCIL_RADIUS as u32));
     let slopes = space.gradient(&smooth);
     let mut pieces: Vec<_> = (phases.components.iter())
         .map(|part| Functionals { volume: part.area, ..Functionals::default() })
         .map(|whole| Piece { whole, ..Piece::default() })
         .collect();
-    for (point, place) in space.mesh.places().enumerate() {
+    for (point, place) in space.mesh.places().enumerate().filter(|it| space.is_inside(it.0)) {
         for axis in 0..3 {
             let is_across = |&next: &usize| phases.owners[next] != phases.owners[point];
             let Some(next) = space.neighbour(place, along(axis, 1)).filter(is_across) else {
@@ -139,11 +140,12 @@ fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
             let hessian = here.1 + (there.1 - here.1) * share;
             let [mean, gaussian] = curvatures(&normal, &(hessian / slope.norm()));
             let area = normal[axis].abs();
-            let is_interior = (0..3).all(|side| {
-                place[side] >= STENCIL_RADIUS
-                    && place[side] + usize::from(side == axis) + STENCIL_RADIUS
-                        < space.mesh.sides()[side]
-            });
+            let is_interior = is_deep(point)
+                && (0..3).all(|side| {
+                    place[side] >= STENCIL_RADIUS
+                        && place[side] + usize::from(side == axis) + STENCIL_RADIUS
+                            < space.mesh.sides()[side]
+                });
             for end in [point, next] {
                 let outward = if u[end] < phases.threshold { 1.0 } else { -1.0 };
                 let piece = &mut pieces[phases.owners[end] as usize];
@@ -161,18 +163,6 @@ fn pieces(space: &Space, u: &[f32], phases: &Phases) -> Vec<Piece> {
         }
     }
     pieces
-}
-
-/// Smooths with the binomial filter `(1, 2, 1) / 4` along each axis, so that noise does not look
-/// like curvature.
-fn smoothed(space: &Space, u: &[f32]) -> Vec<f32> {
-    (0..3).fold(u.to_vec(), |values, axis| {
-        let blend = |(place, own): ([usize; 3], &f32)| {
-            let [before, after] = space.either_side(&values, place, axis);
-            own.midpoint(before.midpoint(after))
-        };
-        space.mesh.places().zip(&values).map(blend).collect()
-    })
 }
 
 /// The gradient and the Hessian at a point, by central differences.

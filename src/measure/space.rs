@@ -1,15 +1,19 @@
 //! Neighbours, offsets and gradients on a mesh with its boundary condition.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use rustfft::num_complex::Complex64;
 
-use crate::domain::{Boundary, Mesh};
+use crate::domain::{Boundaries, Mesh, Region};
 
-/// The mesh, its spacing and its boundary.
-#[derive(Clone, Copy)]
+/// The mesh, its spacing, its boundary, and the points inside its shape if it has one.
+#[derive(Clone)]
 pub(super) struct Space {
     pub mesh: Mesh,
     pub dx: f64,
-    pub boundary: Boundary,
+    pub boundary: Boundaries,
+    pub region: Option<Arc<Region>>,
 }
 
 /// The offset of `by` points along an axis.
@@ -18,10 +22,43 @@ pub(super) fn along(axis: usize, by: isize) -> [isize; 3] {
 }
 
 impl Space {
-    /// The number of the point at `place + step`, or `None` if a wall lies between. Each component
-    /// of `step` is -1, 0 or 1.
+    #[inline(always)]
+    pub fn is_inside(&self, point: usize) -> bool {
+        self.region.as_ref().is_none_or(|region| region.inside[point])
+    }
+
+    /// The `values` of the points that are inside.
+    pub fn select<'a, T: Copy>(&self, values: &'a [T]) -> Cow<'a, [T]> {
+        self.region.as_ref().map_or(values.into(), |region| region.select(values).into())
+    }
+
+    /// Tells whether a point is inside, and more than this many `steps` from any that is not.
+    pub fn deeper_than(&self, steps: u32) -> impl Fn(usize) -> bool + use<> {
+        let depths = self.region.as_ref().map(|region| region.depths());
+        move |point| depths.as_ref().is_none_or(|depths| depths[point] > steps)
+    }
+
+    /// The least width of the box or, if that is less, the greatest of the shape, in mesh spacings.
+    pub fn width(&self) -> usize {
+        let deepest = self.region.iter().flat_map(|region| region.depths()).max();
+        let sides = self.mesh.sides().into_iter().filter(|&len| len > 1);
+        sides.chain(deepest.map(|it| 2 * it as usize)).fold(self.mesh.longest(), usize::min)
+    }
+
+    /// Whether an axis with more than one point is periodic.
+    pub fn is_periodic(&self, axis: usize) -> bool {
+        !self.boundary[axis].has_walls() && self.mesh.sides()[axis] > 1
+    }
+
+    /// The number of the point at `place + step`, or `None` if a wall lies between or the point is
+    /// outside. Each component of `step` is -1, 0 or 1.
     #[inline(always)]
     pub fn neighbour(&self, place: [usize; 3], step: [isize; 3]) -> Option<usize> {
+        self.in_box(place, step).filter(|&point| self.is_inside(point))
+    }
+
+    #[inline(always)]
+    fn in_box(&self, place: [usize; 3], step: [isize; 3]) -> Option<usize> {
         let sides = self.mesh.sides();
         let [x, y, z] = [
             place[0].wrapping_add_signed(step[0]),
@@ -33,7 +70,7 @@ impl Space {
         }
         let index = |axis: usize| match place[axis].wrapping_add_signed(step[axis]) {
             inside if inside < sides[axis] => Some(inside),
-            _ if self.boundary.has_walls() || sides[axis] == 1 => None,
+            _ if !self.is_periodic(axis) => None,
             _ => Some(if step[axis] < 0 { sides[axis] - 1 } else { 0 }),
         };
         Some(self.mesh.point([index(0)?, index(1)?, index(2)?]))
@@ -48,14 +85,11 @@ impl Space {
     /// The displacement between two positions in a plane, as `x + i y`. A periodic boundary uses
     /// the nearest image.
     pub fn offset(&self, from: [f64; 2], to: [f64; 2]) -> Complex64 {
-        let shortest = |offset: f64, len: usize| match self.boundary {
-            Boundary::Periodic => offset - len as f64 * (offset / len as f64).round(),
-            _ => offset,
+        let shortest = |axis: usize, len: f64| match to[axis] - from[axis] {
+            offset if self.boundary[axis].has_walls() => offset,
+            offset => offset - len * (offset / len).round(),
         };
-        Complex64::new(
-            shortest(to[0] - from[0], self.mesh.nx),
-            shortest(to[1] - from[1], self.mesh.ny),
-        )
+        Complex64::new(shortest(0, self.mesh.nx as f64), shortest(1, self.mesh.ny as f64))
     }
 
     /// The indices (x, y) of every point of a two-dimensional mesh.
@@ -71,8 +105,18 @@ impl Space {
         [value(-1), value(1)]
     }
 
-    /// The gradient of `u` at every point by central differences, with lengths in mesh spacings.
+    /// The gradient of `u` at every point by central differences, with lengths in mesh spacings. It is
+    /// 0 outside a shape.
     pub fn gradient(&self, u: &[f32]) -> Vec<[f32; 3]> {
+        if self.region.is_some() {
+            let at = |(point, place)| {
+                [0, 1, 2].map(|axis| {
+                    let [before, after] = self.either_side(u, place, axis);
+                    if self.is_inside(point) { (after - before) / 2.0 } else { 0.0 }
+                })
+            };
+            return self.mesh.places().enumerate().map(at).collect();
+        }
         let (nx, mut gradient) = (self.mesh.nx, Vec::with_capacity(u.len()));
         for (row, place) in u.chunks(nx).zip((Mesh { nx: 1, ..self.mesh }).places()) {
             let beside = |axis, by| {
@@ -89,6 +133,35 @@ impl Space {
             }));
         }
         gradient
+    }
+}
+
+/// A field is faded out over about this many points next to the rim of a shape.
+const TAPER: u32 = 3;
+
+impl Space {
+    /// Applies the filter [1 2 1] / 4 along each axis.
+    pub fn smoothed(&self, u: &[f32]) -> Vec<f32> {
+        (0..3).fold(u.to_vec(), |values, axis| {
+            let blend = |(place, own): ([usize; 3], &f32)| {
+                let [before, after] = self.either_side(&values, place, axis);
+                own.midpoint(before.midpoint(after))
+            };
+            self.mesh.places().zip(&values).map(blend).collect()
+        })
+    }
+
+    /// The field whose spectrum stands for that of `u`. In a shape it is `u` minus its mean, under a
+    /// window that falls smoothly to 0 at the rim, since a jump there would fill the short waves.
+    pub fn windowed<'a>(&self, u: &'a [f32]) -> Cow<'a, [f32]> {
+        let Some(region) = &self.region else { return u.into() };
+        let is_deep = self.deeper_than(TAPER.min((self.width() as u32 / 4).saturating_sub(1)));
+        let (whole, core) =
+            (Self { region: None, ..self.clone() }, (0..u.len()).map(|it| f32::from(is_deep(it))));
+        let window = (0..TAPER).fold(Vec::from_iter(core), |window, _| whole.smoothed(&window));
+        let mean =
+            (region.select(u).into_iter().map(f64::from).sum::<f64>() / region.count as f64) as f32;
+        u.iter().zip(window).map(|(u, weight)| (u - mean) * weight).collect()
     }
 }
 

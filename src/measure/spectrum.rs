@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftDirection, FftPlanner};
 
-use crate::domain::{Boundary, Mesh};
+use crate::domain::{Boundaries, Mesh};
 
 /// The band around a wavenumber q runs from q divided by this to q multiplied by this.
 const BAND_RATIO: f64 = 1.2;
@@ -15,7 +15,7 @@ const BAND_RATIO: f64 = 1.2;
 /// reflection to twice its size.
 pub(super) struct FieldTransform {
     mesh: Mesh,
-    boundary: Boundary,
+    boundary: Boundaries,
     pub modes: Mesh,
     along: [Arc<dyn Fft<f32>>; 3],
 }
@@ -30,8 +30,11 @@ pub(super) struct Rings {
 }
 
 impl FieldTransform {
-    pub fn new(mesh: Mesh, boundary: Boundary) -> Self {
-        let modes = mesh.resized(|len| if boundary.has_walls() { 2 * len } else { len });
+    pub fn new(mesh: Mesh, boundary: Boundaries) -> Self {
+        let modes = Mesh::from([0, 1, 2].map(|axis| match mesh.sides()[axis] {
+            len if len > 1 && boundary[axis].has_walls() => 2 * len,
+            len => len,
+        }));
         let mut planner = FftPlanner::new();
         let along = modes.sides().map(|len| planner.plan_fft(len, FftDirection::Forward));
         Self { mesh, boundary, modes, along }
@@ -41,11 +44,12 @@ impl FieldTransform {
     pub fn of(&self, u: &[f32]) -> Vec<Complex32> {
         let mean = (u.iter().copied().map(f64::from).sum::<f64>() / u.len() as f64) as f32;
         let columns: Vec<_> =
-            (0..self.modes.nx).map(|x| self.boundary.fold(x as isize, self.mesh.nx)).collect();
+            (0..self.modes.nx).map(|x| self.boundary[0].fold(x as isize, self.mesh.nx)).collect();
         let mut values = Vec::with_capacity(self.modes.points());
         for [_, y, z] in (Mesh { nx: 1, ..self.modes }).places() {
-            let [y, z] = [(y, self.mesh.ny), (z, self.mesh.nz)]
-                .map(|(index, len)| self.boundary.fold(index as isize, len));
+            let [y, z] = [(y, 1), (z, 2)].map(|(index, axis)| {
+                self.boundary[axis].fold(index as isize, self.mesh.sides()[axis])
+            });
             let row = &u[self.mesh.point([0, y, z])..];
             values.extend(columns.iter().map(|&x| Complex32::from(row[x] - mean)));
         }

@@ -32,7 +32,7 @@ impl<F: Fn(f64, f64, f64) -> f64> Scene<F> {
         let mesh = Mesh::square(self.side);
         let frames: Vec<_> = (0..=span).step_by(20).flat_map(|t| self.frame(t as f64)).collect();
         let last = &frames[frames.len() - mesh.points()..];
-        Analyser::new(mesh, self.length / self.side as f64, self.boundary)
+        Analyser::new(mesh, self.length / self.side as f64, self.boundary.into())
             .measure(last, &History::of_frames(&frames, mesh, 20.0, 20.0))
     }
 

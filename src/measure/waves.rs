@@ -25,7 +25,8 @@ pub(super) fn add(
     edge: f64,
 ) {
     let [latest, u, _] = frames;
-    motion.standing_share = standing_share(frames);
+    motion.standing_share =
+        standing_share(frames.map(|it| space.select(it)).each_ref().map(|it| &it[..]));
     let fluctuates = motion.fluctuation > Some(MIN_FLUCTUATION);
     let has_changed = fluctuates || motion.turnover > Some(MIN_TURNOVER);
     let is_standing = fluctuates && motion.standing_share > Some(MIN_STANDING_SHARE);
@@ -57,7 +58,9 @@ fn standing_share([latest, u, mean]: [&[f32]; 3]) -> Option<f64> {
 /// The mean normal displacement of the contours between two frames, in mesh spacings:
 /// `sum |u - latest| / sum |grad u|`, with the denominator averaged over both frames.
 fn normal_displacement(space: &Space, latest: &[f32], u: &[f32]) -> f64 {
-    let volume: f64 = latest.iter().zip(u).map(|(before, now)| f64::from(now - before).abs()).sum();
+    let [before, now] = [latest, u].map(|it| space.select(it));
+    let volume: f64 =
+        before.iter().zip(&*now).map(|(before, now)| f64::from(now - before).abs()).sum();
     let length =
         |slope: &[f32; 3]| slope.iter().map(|&it| f64::from(it).powi(2)).sum::<f64>().sqrt();
     let slopes = |u| space.gradient(u).iter().map(length).sum::<f64>();

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::definitions::{Definitions, Role, text_of};
 use super::transport::usual_powers;
-use super::{Changes, MAX_SPECIES, Model, ModelFile, Parameter, Table, Totals};
+use super::{
+    Changes, MAX_SPECIES, Model, ModelFile, Outline, Parameter, Shape, Table, Totals, Walls, walls,
+};
 use crate::error::{Result, advice, bad_input};
 use crate::expression::{Formulas, Graph, Id, LinearForm, Node, Symbol, Uses, plain_name};
 
@@ -22,8 +24,11 @@ impl Model {
             check_operands(&names.graph, &[&rates[..], &[rate]].concat())?;
             rates.push(names.graph.with_limited_fluxes(rate, index));
         }
-        let starts = for_species(Role::Start, &[&file.init, &changes.init], &species, &mut names)?;
-        let walls = for_species(Role::Wall, &[&changes.walls], &species, &mut names)?;
+        let starts = starts(&[&file.init, &changes.init], &species, &mut names)?;
+        let given = walls::read(changes, &species, &mut names)?;
+        let shape = changes.shape.as_ref().map(|it| shape(it, &mut names)).transpose()?;
+        let growth = changes.growth.as_ref().map(|it| names.read(Role::Growth, "--growth", it));
+        let growth = growth.transpose()?;
         let totals = totals(&changes.totals, species.len(), &mut names)?;
         for parameter in &mut parameters {
             parameter.is_used = names.is_used(&parameter.name);
@@ -50,12 +55,12 @@ impl Model {
                 factors.extend((0..species.len()).map(|it| *form.get(&(own, it)).unwrap_or(&zero)));
             }
         }
-        let is_driven = |wall: &Id| graph.uses(*wall).any(Uses::TIME);
-        let driven_walls = walls.iter().map(|wall| wall.filter(is_driven)).collect();
-        let [starts, walls] = [starts, walls]
-            .map(|each| each.into_iter().map(|id| Some(graph.formulas(&[id?]))).collect());
+        let starts = starts.into_iter().map(|id| Some(graph.formulas(&[id?]))).collect();
+        let walls = Walls::new(&mut graph, &given, changes, &species, (&rates, &linear))?;
         Ok(Self {
-            driven_walls,
+            shape,
+            growth,
+            linear,
             reactions: reactions(&mut graph, &rates),
             transport_uses: factors.iter().fold(Uses::default(), |uses, &it| uses | graph.uses(it)),
             powers,
@@ -168,9 +173,19 @@ fn plain_number(text: &str) -> Option<f64> {
     names.graph.value(id)
 }
 
-/// Each species' expression in the last of `tables` that has one.
-fn for_species(
-    role: Role,
+fn shape(outline: &Outline<String>, names: &mut Definitions) -> Result<Shape> {
+    Ok(Shape::new(match outline {
+        Outline::Disc => Outline::Disc,
+        Outline::Picture(mesh, inside) => Outline::Picture(*mesh, inside.clone()),
+        Outline::Expression(text) => {
+            let level = names.read(Role::Shape, "--shape", text)?;
+            Outline::Expression(names.graph.formulas(&[level]))
+        }
+    }))
+}
+
+/// Each species' start in the last of `tables` that has one.
+fn starts(
     tables: &[&Table],
     species: &[String],
     names: &mut Definitions,
@@ -180,11 +195,11 @@ fn for_species(
         let Some(index) = species.iter().position(|known| *known == plain_name(name)) else {
             let known: Vec<_> = species.iter().map(String::as_str).collect();
             return Err(bad_input!(
-                "a {role} is given for \"{name}\", which is no species; {}",
+                "a start is given for \"{name}\", which is no species; {}",
                 advice(name, &known)
             ));
         };
-        expressions[index] = Some(names.read(role, name, &text_of(name, value)?)?);
+        expressions[index] = Some(names.read(Role::Start, name, &text_of(name, value)?)?);
     }
     Ok(expressions)
 }

@@ -24,7 +24,11 @@ pub(crate) enum Role {
     Parameter,
     Let,
     Start,
+    /// A fixed value at a wall, and a flux or a slope there.
     Wall,
+    Flux,
+    Shape,
+    Growth,
     /// The left and the right side of `--total`.
     Sum,
     Total,
@@ -41,9 +45,11 @@ impl Role {
             Self::Parameter => Uses::FIELD | Uses::RANDOM | Uses::NOISE,
             Self::Let => Uses::default(),
             Self::Start => Uses::FIELD | Uses::NOISE,
-            Self::Series => Uses::OPERATOR | Uses::RANDOM | Uses::NOISE,
+            Self::Series | Self::Flux => Uses::OPERATOR | Uses::RANDOM | Uses::NOISE,
             Self::Sum => Self::Series.forbidden() | Uses::SPACE | Uses::TIME,
-            Self::Wall => Self::Series.forbidden() | Uses::SPACE | Uses::FIELD,
+            Self::Wall => Self::Series.forbidden() | Uses::FIELD,
+            Self::Shape => Self::Wall.forbidden() | Uses::TIME,
+            Self::Growth => Self::Wall.forbidden() | Uses::SPACE,
             Self::Total | Self::Title => Self::Sum.forbidden() | Uses::FIELD,
         }
     }
@@ -142,7 +148,7 @@ impl Definitions {
             let place = match role {
                 Role::Parameter => format!("the parameter {owner}"),
                 Role::Let => format!("{owner} of [let]"),
-                Role::Series | Role::Title => owner.to_owned(),
+                Role::Series | Role::Title | Role::Shape | Role::Growth => owner.to_owned(),
                 Role::Sum => "--total".into(),
                 _ => format!("the {role} of {owner}"),
             };
@@ -172,9 +178,11 @@ impl Definitions {
 
     fn allow(&self, id: Id, role: Role) -> std::result::Result<(), String> {
         let is_wrong = |uses: Uses| role.forbidden().any(uses) && self.graph.uses(id).any(uses);
-        let may_hold_species = matches!(role, Role::Series | Role::Sum);
+        let may_hold_species = matches!(role, Role::Series | Role::Sum | Role::Flux);
         if may_hold_species && is_wrong(Uses::OPERATOR) {
             Err(format!("a {role} cannot hold lap or a derivative"))
+        } else if role == Role::Wall && is_wrong(Uses::FIELD) {
+            Err("a fixed value cannot depend on a species, though a flux(...) can".into())
         } else if !may_hold_species && is_wrong(Uses::FIELD) {
             Err(format!("a {role} cannot depend on a species"))
         } else if is_wrong(Uses::RANDOM) {

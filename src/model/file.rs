@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::definitions::{BUILT_IN_NAMES, as_derivative};
+use super::{Outline, wall_expression};
+use crate::domain::{Boundaries, Mesh};
 use crate::error::{Result, advice, bad_input};
 use crate::expression::{Item, is_name, parse, plain_name};
 
@@ -52,6 +54,9 @@ pub(crate) struct ModelFile {
     pub shared: Table,
     #[serde(default, skip_serializing_if = "Table::is_empty")]
     pub init: Table,
+    /// Entries of `--wall`.
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
+    pub walls: Table,
     /// Keys of a spec.
     #[serde(default, skip_serializing_if = "Table::is_empty")]
     pub defaults: Table,
@@ -113,22 +118,19 @@ impl ModelFile {
 
     /// Every name in any of its expressions.
     pub fn mentions(&self) -> Vec<String> {
-        let tables = [&self.equations, &self.parameters, &self.shared, &self.init];
-        let totals = self.defaults.get("total").and_then(Value::as_object);
-        tables
-            .into_iter()
-            .chain(totals)
-            .flat_map(Table::values)
-            .filter_map(Value::as_str)
-            .flat_map(names_in)
-            .collect()
+        let tables = [&self.equations, &self.parameters, &self.shared, &self.init, &self.walls];
+        let own = tables.into_iter().flat_map(Table::values).filter_map(Value::as_str);
+        let defaults = ["total", "wall", "shape", "growth"].map(|key| self.names_in_default(key));
+        own.flat_map(names_in).chain(defaults.concat()).collect()
     }
 
-    /// Whether one of its default totals holds this name.
-    pub fn is_total(&self, name: &str) -> bool {
-        let totals = self.defaults.get("total").and_then(Value::as_object);
-        let texts = totals.into_iter().flat_map(Table::values).filter_map(Value::as_str);
-        texts.flat_map(names_in).any(|it| it == name)
+    /// The names in the expression, or in the table of expressions, that is the default for this key.
+    pub fn names_in_default(&self, key: &str) -> Vec<String> {
+        let values = match self.defaults.get(key) {
+            Some(Value::Object(table)) => table.values().collect(),
+            one => Vec::from_iter(one),
+        };
+        values.into_iter().filter_map(Value::as_str).flat_map(names_in).collect()
     }
 
     /// Its parameters, and then the names that it or `others` use and that nothing defines.
@@ -147,14 +149,18 @@ impl ModelFile {
 }
 
 fn names_in(text: &str) -> impl Iterator<Item = String> {
-    let items = parse(text).unwrap_or_default().into_iter();
+    let items = parse(wall_expression(text)).unwrap_or_default().into_iter();
     items.filter_map(|(item, _)| if let Item::Name(name) = item { Some(name) } else { None })
 }
 
-/// TOML wants quotes around a key such as α, which nobody would think of.
+/// TOML wants quotes around a key such as α or u@left, which nobody would think of.
 fn with_quoted_key(line: &str) -> String {
+    let needs_quotes = |key: &str| {
+        let names = key.split(['@', '(', ')']).map(str::trim).filter(|it| !it.is_empty());
+        names.clone().all(is_name) && (!key.is_ascii() || names.count() > 1)
+    };
     match line.split_once('=') {
-        Some((key, value)) if is_name(key.trim()) && !key.is_ascii() => {
+        Some((key, value)) if needs_quotes(key.trim()) => {
             format!("\"{}\" ={value}", key.trim())
         }
         _ => line.to_owned(),
@@ -168,6 +174,11 @@ pub(crate) struct Changes {
     pub parameters: Vec<(String, Option<String>)>,
     pub init: Table,
     pub walls: Table,
+    pub boundary: Boundaries,
+    /// A mesh that has the domain's axes. Without one, it has all three.
+    pub mesh: Option<Mesh>,
+    pub shape: Option<Outline<String>>,
+    pub growth: Option<String>,
     /// Sums of species, each with its mean.
     pub totals: Table,
 }

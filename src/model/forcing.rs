@@ -1,4 +1,4 @@
-//! The time scale of what the equations and the walls hold explicitly of `t`. A longer step could alias a
+//! The time scale of what the equations, the walls and the growth hold explicitly of `t`. A longer step could alias a
 //! periodic forcing, or pass over a pulse, and no error estimate would see it.
 
 use super::Model;
@@ -17,8 +17,7 @@ impl Model {
     /// the extrema of a or else the least |a'|, and a quarter of the time between any two switches, such as those of step(a).
     pub fn forcing_time(&self, inputs: &Inputs, duration: f64) -> f64 {
         let mut graph = self.graph.clone();
-        let roots =
-            Vec::from_iter(self.rates.iter().chain(self.driven_walls.iter().flatten()).copied());
+        let roots = Vec::from_iter(self.expressions());
         let mut times =
             Vec::from_iter((0..=SAMPLES).map(|it| duration * f64::from(it) / f64::from(SAMPLES)));
         let (mut rate, mut switches) = (0.0_f64, vec![0.0]);

@@ -7,24 +7,32 @@ mod conservation;
 mod definitions;
 mod file;
 mod forcing;
+mod growth;
+mod line;
 pub(crate) mod polynomial;
+mod shape;
 #[cfg(test)]
 pub(crate) mod tests;
 mod totals;
 mod transport;
 mod value;
+mod walls;
 
 use nalgebra::DMatrix;
 
+use crate::domain::Boundaries;
 use crate::error::advice;
 use crate::expression::{
-    Binary, Flux, Formulas, Function, Graph, Id, Inputs, Node, Operator, Powers, Symbol, Uses,
+    Binary, Formulas, Function, Graph, Id, Inputs, LinearForm, Node, Operator, Powers, Symbol, Uses,
 };
 pub(crate) use conservation::{are_independent, in_echelon_form};
 pub(crate) use definitions::Role;
 pub(crate) use file::{BUILT_IN, Changes, ModelFile, NO_PROFILE, Table};
+pub(crate) use shape::{Geometry, Outline, Shape};
 pub(crate) use totals::{Means, Total, Totals};
+use transport::USUAL_TERMS;
 pub(crate) use transport::{ModeSymbols, Transport};
+pub(crate) use walls::{BACKGROUND, Condition, Walls, split_wall_key, wall_expression};
 
 pub(crate) const MAX_SPECIES: usize = 8;
 
@@ -38,11 +46,14 @@ pub(crate) struct Model {
     pub graph: Graph,
     /// The whole right side of each equation.
     pub rates: Vec<Id>,
-    /// For each species, its start and its value at the walls, where those are given.
+    /// The rates, linearised about a uniform state.
+    pub linear: Vec<LinearForm>,
+    /// For each species, its start if that is given.
     pub starts: Vec<Option<Formulas>>,
-    pub walls: Vec<Option<Formulas>>,
-    /// For each species, its value at the walls if that depends on time.
-    pub driven_walls: Vec<Option<Id>>,
+    pub walls: Walls,
+    pub shape: Option<Shape>,
+    /// The factor by which every length has grown. The rates are those of a domain that does not grow.
+    pub growth: Option<Id>,
     /// The reactions, and then their Jacobian row by row.
     pub reactions: Formulas,
     /// The matrices of a [`Transport`] row by row, and the product of operators that each multiplies.
@@ -110,17 +121,34 @@ impl Model {
         found.ok_or_else(|| format!("\"{name}\" is no species; {}", advice(name, &known)))
     }
 
-    fn uses(&self, what: Uses) -> bool {
-        let mut expressions = self.rates.iter().chain(self.driven_walls.iter().flatten());
-        expressions.any(|&id| self.graph.uses(id).any(what))
+    /// The rates, the conditions at the walls, and the growth.
+    fn expressions(&self) -> impl Iterator<Item = Id> + '_ {
+        self.rates.iter().copied().chain(self.walls.expressions()).chain(self.growth)
     }
 
-    pub fn has_driven_walls(&self) -> bool {
-        self.driven_walls.iter().any(Option::is_some)
+    fn uses(&self, what: Uses) -> bool {
+        self.expressions().any(|id| self.graph.uses(id).any(what))
+    }
+
+    fn rates_use(&self, what: Uses) -> bool {
+        self.rates.iter().any(|&id| self.graph.uses(id).any(what))
     }
 
     pub fn varies_in_space(&self) -> bool {
-        self.uses(Uses::SPACE)
+        self.rates_use(Uses::SPACE)
+    }
+
+    pub fn has_walls_that_vary(&self) -> bool {
+        self.walls.expressions().any(|id| self.graph.uses(id).any(Uses::SPACE))
+    }
+
+    /// Whether the rates themselves hold the time, whatever the walls and the growth do.
+    pub fn is_forced(&self) -> bool {
+        self.rates_use(Uses::TIME)
+    }
+
+    fn powers_in_use(&self) -> impl Iterator<Item = Powers> + '_ {
+        self.linear.iter().flat_map(LinearForm::keys).map(|&(powers, _)| powers)
     }
 
     pub fn depends_on_time(&self) -> bool {
@@ -138,7 +166,7 @@ impl Model {
 
     /// Whether the rates without their noise are the same at all places and times, as linear theory needs.
     pub fn is_homogeneous(&self) -> bool {
-        !self.uses(Uses::SPACE | Uses::TIME)
+        !self.rates_use(Uses::SPACE | Uses::TIME)
     }
 
     pub fn transport_varies(&self) -> bool {
@@ -156,16 +184,15 @@ impl Model {
 
     /// Whether the derivatives of the highest order are even, and their coefficients hold no species.
     pub fn has_constant_leading_term(&self) -> bool {
-        let mut graph = self.graph.clone();
-        let forms: Vec<_> = self.rates.iter().map(|&rate| graph.linearised(rate)).collect();
-        let leading: Vec<_> = forms
+        let leading: Vec<_> = self
+            .linear
             .iter()
             .flatten()
             .filter(|((powers, _), _)| powers.order() == self.order())
             .collect();
         self.order().is_multiple_of(2)
             && !leading.is_empty()
-            && leading.iter().all(|(_, it)| graph.uses(**it).is_constant())
+            && leading.iter().all(|(_, it)| self.graph.uses(**it).is_constant())
     }
 
     /// Whether every rate is `reaction + D lap + A grad`, where D and A hold no species, and the
@@ -186,16 +213,28 @@ impl Model {
         self.is_autonomous() && graph.reachable(&self.rates, |_| false).into_iter().all(is_plain)
     }
 
-    /// Whether a density may be drained to zero by a flux or by nonlinear diffusion. Only second-order
-    /// differences then keep it from becoming negative.
+    /// Whether forward Euler has kernels of its own for this model, which alone have the 9-point stencil.
+    /// They take reaction-diffusion equations whose species fit one texel, in a box with one kind of boundary.
+    pub fn has_euler_kernels(&self, boundary: Boundaries) -> bool {
+        self.is_reaction_diffusion()
+            && self.species.len() <= 4
+            && !self.walls.are_general
+            && !boundary.is_mixed()
+    }
+
+    /// Whether a density may be drained to zero by a flux or by nonlinear diffusion, when only second-order
+    /// differences keep it from becoming negative. General walls are written for those differences too.
     pub fn needs_compact_differences(&self) -> bool {
-        self.graph.reachable(&self.rates, |_| false).into_iter().any(|id| {
-            match self.graph.node(id) {
-                Node::Flux(..) => true,
-                Node::Operator(Operator::Laplacian | Operator::Second(_), _) => self.order() == 2,
-                _ => false,
-            }
-        })
+        self.walls.are_general
+            || self.graph.reachable(&self.rates, |_| false).into_iter().any(|id| {
+                match self.graph.node(id) {
+                    Node::Flux(..) => true,
+                    Node::Operator(Operator::Laplacian | Operator::Second(_), _) => {
+                        self.order() == 2
+                    }
+                    _ => false,
+                }
+            })
     }
 
     /// Whether a reaction jumps somewhere.
@@ -225,77 +264,10 @@ impl Model {
         }
     }
 
-    /// The equations at the position of `inputs`, for a field that depends on x alone. `lap(u)` becomes
-    /// `u'' + c u' / x`, where c is a further parameter, so that x can be a radius. Advection along x
-    /// is kept only if it `advects`. A last parameter multiplies the rate of every species but `unhurried`.
-    pub fn on_a_line(&self, inputs: &Inputs, advects: bool, unhurried: usize) -> Self {
-        let has_drift = self.rates.iter().any(|&rate| {
-            self.graph.clone().linearised(rate).keys().any(|(powers, _)| powers.along[0] % 2 == 1)
-        });
-        let radial = [Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
-        let reduced = |graph: &mut Graph, _, node: Node| {
-            let (operator, factor, operand) = match node {
-                Node::Symbol(symbol @ (Symbol::Position(_) | Symbol::Side(_))) => {
-                    return Some(graph.number(inputs.value(symbol)));
-                }
-                Node::Symbol(Symbol::Operator(operator, species)) => {
-                    (operator, None, graph.symbol(Symbol::Species(species)))
-                }
-                Node::Operator(operator, operand) => (operator, None, operand),
-                Node::Flux(flux, factor, potential) => {
-                    (flux.second_derivative(), Some((flux, factor)), potential)
-                }
-                _ => return None,
-            };
-            match operator {
-                Operator::Derivative(0) if advects => None,
-                // A product of two slopes along x, as in the square of a gradient, has no direction.
-                Operator::Derivative(0) if !has_drift => None,
-                Operator::Derivative(_) | Operator::Second(1..) => Some(graph.number(0.0)),
-                Operator::Second(_) | Operator::Neighbours => None,
-                // Nested Laplacians are consistent at the axis only as `(x^c u')' / x^c`.
-                Operator::Laplacian if self.order() > 2 => {
-                    let [curvature, radius] = radial.map(|it| graph.symbol(it));
-                    let area = graph.binary(Binary::Power, radius, curvature);
-                    let plain = (Flux { axis: None, is_limited: false }, graph.number(1.0));
-                    let (flux, factor) = factor.unwrap_or(plain);
-                    let coefficient = graph.product(area, factor);
-                    let net = graph.flux(flux, coefficient, operand);
-                    Some(graph.quotient(net, area))
-                }
-                Operator::Laplacian => {
-                    let (flat, factor) = match factor {
-                        Some((flux, factor)) => (graph.flux(flux, factor, operand), factor),
-                        None => (graph.operator(operator, operand), graph.number(1.0)),
-                    };
-                    let slope = graph.operator(Operator::Derivative(0), operand);
-                    let [curvature, radius] = radial.map(|it| graph.symbol(it));
-                    let (ratio, flow) =
-                        (graph.quotient(curvature, radius), graph.product(factor, slope));
-                    let term = graph.product(ratio, flow);
-                    Some(graph.sum(flat, term))
-                }
-            }
-        };
-        let mut line = Self {
-            transport_uses: self.transport_uses.without(Uses::SPACE),
-            ..self.frozen_at(inputs)
-        };
-        let haste = line.graph.symbol(Symbol::Parameter(self.parameters.len() + 1));
-        for (species, rate) in line.rates.iter_mut().enumerate() {
-            *rate = line.graph.rebuilt(*rate, reduced);
-            if species != unhurried {
-                *rate = line.graph.product(haste, *rate);
-            }
-        }
-        line
-    }
-
     /// Whether the linearised equations are the same about every uniform state.
     pub fn is_linear(&self) -> bool {
-        let mut graph = self.graph.clone();
-        let forms: Vec<_> = self.rates.iter().map(|&rate| graph.linearised(rate)).collect();
-        forms.iter().flat_map(|form| form.values()).all(|&it| !graph.uses(it).any(Uses::SPECIES))
+        let mut factors = self.linear.iter().flat_map(LinearForm::values);
+        factors.all(|&it| !self.graph.uses(it).any(Uses::SPECIES))
     }
 
     /// The value of every parameter, given the free ones. A derived value is rounded to 14 digits,
@@ -341,12 +313,12 @@ impl Model {
         let (count, factors) = (self.species.len(), self.transport.at(inputs));
         let mut matrices =
             factors.chunks(count * count).map(|it| DMatrix::from_row_slice(count, count, it));
-        let [diffusion, advection @ ..]: [_; 4] =
+        let [diffusion, advection @ ..]: [_; USUAL_TERMS] =
             std::array::from_fn(|_| matrices.next().unwrap_or_default());
         Transport {
             diffusion,
             advection,
-            others: self.powers[4..].iter().copied().zip(matrices).collect(),
+            others: self.powers[USUAL_TERMS..].iter().copied().zip(matrices).collect(),
         }
     }
 }

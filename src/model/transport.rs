@@ -4,6 +4,9 @@ use nalgebra::DMatrix;
 
 use crate::expression::{Operator, Powers};
 
+/// The number of [`usual_powers`].
+pub(super) const USUAL_TERMS: usize = 4;
+
 /// The products of operators that every [`Transport`] has a matrix for.
 pub(super) fn usual_powers() -> Vec<Powers> {
     let slopes = (0..3).map(Operator::Derivative);

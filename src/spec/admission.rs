@@ -9,8 +9,7 @@ use super::automatic::Chooser;
 use super::limits::{MAX_STEPS, MAX_TRACKED_NAMES};
 use super::settings::invalid;
 use super::{Cell, Retries, Spec, Study};
-use crate::discretise::needs_varying_wall_value;
-use crate::domain::{Boundary, Integrator, Precision, Stencil};
+use crate::domain::{Integrator, Precision, Stencil};
 use crate::error::{Result, bad_input};
 use crate::model::Transport;
 use crate::profile::MAP_AXES;
@@ -44,9 +43,11 @@ impl Spec {
         self.admit_species()?;
         self.admit_terms()?;
         let cells = self.combinations();
+        self.admit_shapes(cells.iter().map(|(values, _)| &values[..]))?;
         cells
             .par_iter()
             .map(|(values, _)| {
+                self.admit_growth(values)?;
                 self.admit_constants(values).and_then(|()| self.admit_well_posed(values))
             })
             .collect::<Vec<_>>()
@@ -153,7 +154,8 @@ impl Spec {
             return Ok(());
         }
         let background = State::at(model, &inputs, self.scales(values).background().to_vec());
-        let mut each = transports(model, &self.grid, values, &background.values).into_iter();
+        let mut each =
+            transports(model, &self.grid_at(values), values, &background.values).into_iter();
         if !each.any(|transport| State { transport, ..background.clone() }.is_ill_posed()) {
             return Ok(());
         }
@@ -166,18 +168,10 @@ impl Spec {
     /// Refuses the settings that the terms of the equations rule out.
     fn admit_terms(&self) -> Result<()> {
         let model = &self.model;
-        if self.grid.stencil == Stencil::Nine
-            && (!model.is_reaction_diffusion() || model.species.len() > 4)
-        {
+        if self.grid.stencil == Stencil::Nine && !model.has_euler_kernels(self.grid.boundary) {
             return Err(invalid(
                 "stencil",
-                "the 9-point one serves only reaction-diffusion equations of up to four species; leave it out",
-            ));
-        }
-        if self.grid.boundary == Boundary::Dirichlet && needs_varying_wall_value(model) {
-            return Err(invalid(
-                "boundary",
-                "at dirichlet walls, an operator cannot act on a product with x, y, z or t; expand it by the product rule, or use neumann",
+                "the 9-point one serves only reaction-diffusion equations of up to four species, in a fixed box with one kind of boundary; give --stencil 5",
             ));
         }
         if model.is_noisy() && self.integrator == Integrator::Adaptive {
@@ -198,14 +192,13 @@ impl Spec {
     /// Refuses a time step at which some cell is unstable.
     fn admit_dt(&self, cells: &[(Vec<f64>, Option<f64>)]) -> Result<()> {
         let grid_of = |values: &[f64], given_dt| {
-            if !self.automatic.size && !self.automatic.length {
-                return self.grid;
+            if !self.automatic.size && !self.automatic.length && self.model.growth.is_none() {
+                return self.grid_at(values);
             }
             let (scales, retries) = (&self.scales(values), &Retries::default());
-            Chooser { spec: self, values, scales, start: &self.starts[0], retries, given_dt }
-                .choose()
-                .0
-                .grid
+            let chooser =
+                Chooser { spec: self, values, scales, start: &self.starts[0], retries, given_dt };
+            chooser.tightest(&chooser.choose().0.grid)
         };
         let unstable = cells.par_iter().filter_map(|(values, given)| {
             let (dt, grid) = ((*given)?, grid_of(values, *given));

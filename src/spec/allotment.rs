@@ -7,6 +7,7 @@ use super::settings::{Request, invalid};
 use super::{Automatic, Retries, Spec, Start};
 use crate::domain::{Integrator, Mesh, Precision, Stencil};
 use crate::error::Result;
+use crate::model::Outline;
 
 /// How many frames `--save-every auto` saves after the start: for a movie, and for a space-time plot.
 const FRAMES: [f64; 2] = [200.0, 1000.0];
@@ -47,10 +48,15 @@ impl Request {
             }
             spec.save_every = Some(FRAMES[usize::from(spec.grid.mesh.dimensions() < 2)].recip());
         }
-        if spec.protocol.is_none() {
-            spec.fix_shared_numerics();
-            return Ok(());
+        if spec.model.growth.is_some() && spec.automatic.time {
+            return Err(invalid("growth", "a growing domain never settles, so give a --time"));
         }
+        if spec.protocol.is_none() {
+            let is_size_chosen = spec.automatic.size;
+            spec.fix_shared_numerics();
+            return spec.fix_growing_meshes(is_size_chosen);
+        }
+        spec.fix_growing_meshes(false)?;
         spec.fix_protocol_precision();
         let left_open = [("length", spec.automatic.length), ("time", spec.automatic.time)];
         match left_open.into_iter().find(|(_, is_open)| *is_open) {
@@ -77,8 +83,8 @@ impl Spec {
     }
 
     /// Fixes the automatic settings that must be the same in every cell. The length is shared on a
-    /// path, with a stored start, and if the equations depend on position. A path also shares its
-    /// mesh. The final time is shared if frames are saved at a given interval.
+    /// path, with a stored start, if the domain grows, and if the equations, the walls or the shape depend
+    /// on position. A path and a growing domain also share the mesh. The final time is shared if frames are saved at a given interval.
     fn fix_shared_numerics(&mut self) {
         let Some(start) = self.starts.first().filter(|_| self.may_retry()) else { return };
         let values = &self.usual_values();
@@ -87,9 +93,17 @@ impl Spec {
             Chooser { spec: self, values, scales, start, retries, given_dt: None }.choose();
         let has_one_domain = self.is_path()
             || self.model.varies_in_space()
+            || self.model.has_walls_that_vary()
+            || self
+                .model
+                .shape
+                .as_ref()
+                .is_some_and(|it| matches!(it.outline, Outline::Expression(_)))
+            || self.model.growth.is_some()
             || self.starts.iter().any(Start::is_stored);
         if self.automatic.length {
-            self.grid.length = usual.grid.length;
+            // A domain that grows has the usual length at its largest.
+            self.grid.length = short(usual.grid.length / self.greatest_size(values));
         }
         if self.automatic.time {
             self.time = short((2.0 * usual.time).max(SHARED_INTERVALS * usual.interval));
@@ -97,6 +111,7 @@ impl Spec {
         if has_one_domain && std::mem::take(&mut self.automatic.length) {
             self.guessed.push(format!("--length {}", self.grid.length));
         }
+        self.automatic.size &= self.model.growth.is_none();
         if self.is_path() && std::mem::take(&mut self.automatic.size) {
             self.grid.mesh = usual.grid.mesh;
             self.guessed.push(format!("--size {}", self.grid.mesh));

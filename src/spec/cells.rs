@@ -1,12 +1,13 @@
 //! A sweep's points, and its numbered cells.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::automatic::Chooser;
 use super::{Listed, Point, Retries, Shard, Spec};
-use crate::domain::{Integrator, Numerics, Random};
+use crate::domain::{Integrator, Numerics, Random, Region};
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
 use crate::stability::Scales;
@@ -35,6 +36,11 @@ impl Cell {
         // The stream of the start's own noise has no such high replicate.
         let seed = Random::new(self.seed, !self.replicate).bits();
         Parameters { length: Some(self.numerics.grid.length), seed, ..self.parameters.clone() }
+    }
+
+    /// The points inside its shape, if it has one.
+    pub fn region(&self, spec: &Spec) -> Option<Arc<Region>> {
+        spec.model.region(&self.numerics.grid, &self.parameters.values)
     }
 
     pub fn steps(&self) -> f64 {
@@ -213,7 +219,7 @@ impl Spec {
     }
 
     /// Returns cell number `id`, set up for the attempt that follows `retries`.
-    pub fn cell_after(&self, points: &[Point], id: usize, retries: Retries) -> Cell {
+    pub fn cell_after(&self, points: &[Point], id: usize, mut retries: Retries) -> Cell {
         let (values, given_dt) = self.values_in(points, self.numbering.index_of(id));
         let seed = self.seed_for(&values, given_dt);
         let (mut scales, start) = (self.scales(&values), &self.starts[self.start_of(id)]);
@@ -227,9 +233,13 @@ impl Spec {
             values: &values,
             scales: &scales,
             start,
-            retries: &retries,
+            retries: &Retries::default(),
             given_dt,
         };
+        if self.model.growth.is_some() && retries.legs.is_empty() {
+            retries.legs = chooser.growth_legs(&chooser.choose().0);
+        }
+        let chooser = Chooser { retries: &retries, ..chooser };
         let (numerics, dt) = chooser.choose();
         let final_time = chooser.final_time(&numerics);
         let tolerance = (numerics.integrator == Integrator::Adaptive).then(|| self.tolerance());

@@ -19,6 +19,7 @@ impl Spec {
         self.check_signs()?;
         self.check_axes()?;
         self.check_size()?;
+        self.check_growth()?;
         self.check_frames()?;
         self.check_burn_in()?;
         self.check_tracking()?;
@@ -31,6 +32,7 @@ impl Spec {
     pub(super) fn invalid_axis(&self, axis: usize, problem: String) -> Error {
         match self.named_parameters().get(axis) {
             _ if axis == self.dt_axis() => invalid("dt", problem),
+            _ if self.is_setting(axis) => invalid(&self.axes[axis].name, problem),
             Some(named) => invalid(named.flag, problem),
             None => invalid("set", format!("for {}, {problem}", self.axes[axis].name)),
         }
@@ -106,6 +108,12 @@ impl Spec {
 
     fn check_frames(&self) -> Result<()> {
         let Some(every) = self.save_every.filter(|_| !self.automatic.frames) else { return Ok(()) };
+        if self.swept_axis("time").is_some() {
+            return Err(invalid(
+                "save_every",
+                "the frames already show every time; give one --time",
+            ));
+        }
         if self.time / every > MAX_FRAMES as f64 {
             let problem = format!(
                 "{every} gives over {MAX_FRAMES} frames a cell, which is the limit; save less often"
@@ -180,9 +188,6 @@ impl Spec {
             _ if !has_init && self.settings.init.is_some() => {
                 "it leaves --init unused; leave one out, or add init to the list".into()
             }
-            _ if self.settings.wall.is_some() && self.grid.boundary != Boundary::Dirichlet => {
-                return Err(invalid("wall", "it needs --boundary dirichlet"));
-            }
             _ => return Ok(()),
         };
         Err(invalid("start", problem))
@@ -204,7 +209,8 @@ impl Spec {
                 "--path needs a line of two or more stops; give a range to one parameter, name the one to walk with --plane, or list the stops with --points"
             }
             Study::SpatialMap(_)
-                if self.grid.boundary != Boundary::Neumann || self.grid.mesh.dimensions() != 2 =>
+                if !self.grid.boundary.are_all(Boundary::Neumann)
+                    || self.grid.mesh.dimensions() != 2 =>
             {
                 "--spatial-map needs a 2D mesh with closed walls; leave out --boundary, and give a --size such as 512"
             }

@@ -50,7 +50,7 @@ impl Request {
         self.or(Self {
             size: given(mesh),
             length: given(Positive(mesh.nx as f64 * dx)),
-            boundary: Some(Boundary::Neumann),
+            boundary: Some(Boundary::Neumann.into()),
             early_stop: Some(false),
             start: Some(vec![usual.start.into()]),
             time: given(NonNegative(usual.time)),
@@ -91,6 +91,7 @@ impl Request {
             protocol: spec.protocol,
             stencil: Some(spec.grid.stencil),
             boundary: Some(spec.grid.boundary),
+            shape: spec.settings.shape.clone(),
             scheme: OrAuto::unless(spec.automatic.scheme, spec.integrator)
                 .filter(|_| !spec.automatic.scheme || spec.protocol.is_some()),
             tolerance: spec
@@ -109,21 +110,24 @@ impl Request {
             }),
             ..size
         };
-        if self.boundary.unwrap_or(spec.grid.boundary) == spec.grid.boundary
-            && spec.grid.boundary == Boundary::Dirichlet
+        if self.boundary.is_none_or(|it| it == spec.grid.boundary) {
+            inherited.wall = spec.settings.wall.clone();
+        }
+        if self.boundary.is_none_or(|it| it == spec.grid.boundary)
+            && spec.grid.boundary.are_all(Boundary::Dirichlet)
         {
             let walls = spec.model.species.iter().cloned().zip(parameters.walls.map(Into::into));
             let mut walls: Table = walls.collect();
-            let driven = spec.settings.wall.iter().flatten().filter(|(name, _)| {
-                spec.model.species_named(name).is_ok_and(|it| spec.model.driven_walls[it].is_some())
-            });
-            walls.extend(driven.map(|(name, value)| (name.clone(), value.clone())));
+            walls.extend(
+                inherited.wall.into_iter().flatten().filter(|_| spec.model.walls.are_general),
+            );
             inherited.wall = Some(walls);
         }
         for ((axis, parameter), &value) in
             spec.axes.iter().zip(&spec.model.parameters).zip(&parameters.values)
         {
             match &axis.given {
+                _ if spec.settings.swept.get(&axis.name).is_some() => {}
                 Some(formula @ Values::Formula(_)) => {
                     inherited.parameters().suggest(&axis.name, formula.clone())
                 }
@@ -170,7 +174,10 @@ impl Request {
             self.init.is_some() || self.start.iter().flatten().any(|name| start::is_path(name))
         });
         own.start.take_if(|_| self.init.is_some());
-        own.wall.take_if(|_| self.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
+        if !file.walls.is_empty() {
+            own = own.or(Self::from_entries([("wall".into(), file.walls.clone().into())])?);
+        }
+        own.drop_walls_under(self);
         let Some(profile) = profile_of(file) else {
             let its_own = [
                 ("protocol", self.protocol.or(own.protocol).is_some()),

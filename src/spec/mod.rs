@@ -7,12 +7,14 @@ mod axis;
 mod cells;
 mod check;
 mod decimal_mark;
+mod domain;
 mod implied;
 mod json;
 pub(crate) mod limits;
 pub(crate) mod npy;
 mod nucleus;
 mod numbering;
+mod outline;
 pub(crate) mod picture;
 mod points;
 pub(crate) mod reading;
@@ -23,6 +25,7 @@ pub(crate) mod settings;
 mod shard;
 mod sheet;
 mod start;
+mod swept;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -185,23 +188,22 @@ impl Spec {
 
     /// The inputs of an expression at the centre of the domain.
     pub fn inputs<'a>(&self, parameters: &'a [f64]) -> Inputs<'a> {
-        self.grid.inputs(parameters)
+        self.grid_at(parameters).inputs(parameters)
     }
 
     pub fn scales(&self, parameters: &[f64]) -> Scales {
         if let Some(profile) = self.profile {
             return profile.theory.scales(parameters);
         }
-        let inputs = self.inputs(parameters);
-        let numbers = parameters.iter().chain(&inputs.sides).chain([&inputs.spacing, &self.time]);
+        let (inputs, time) = (self.inputs(parameters), self.time_at(parameters));
+        let numbers = parameters.iter().chain(&inputs.sides).chain([&inputs.spacing, &time]);
         let key = numbers.map(|it| it.to_bits()).chain([self.watched as u64]).collect();
         if let Some(scales) = self.known_scales.lock().get(&key) {
             return scales.clone();
         }
         let mut scales = Scales::new(&self.model, &inputs, self.watched);
         if self.model.depends_on_time() {
-            let duration =
-                if self.automatic.time { USUAL_INTERVALS * scales.time } else { self.time };
+            let duration = if self.automatic.time { USUAL_INTERVALS * scales.time } else { time };
             scales.resolve(self.model.forcing_time(&inputs, duration));
         }
         let mut known = self.known_scales.lock();
@@ -291,7 +293,12 @@ impl Spec {
         let is_alone = self.replicates.start > 0;
         Request {
             model: Some(ModelSource::Inline(Box::new(self.model.file.clone()))),
-            set: Some(Assignments(self.axes[..dt].iter().filter_map(given).collect())),
+            set: Some(Assignments(
+                (0..dt)
+                    .filter(|&it| !self.is_setting(it))
+                    .filter_map(|it| given(&self.axes[it]))
+                    .collect(),
+            )),
             equation: None,
             preset: None,
             points: has_list.then(|| listed.collect()),

@@ -116,6 +116,22 @@ impl Array {
 
     /// Like [`Self::read`], but first permutes the axes as `numpy.transpose(array, axes)` does.
     pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f64>> {
+        let values = self.any_values(axes)?;
+        match values.iter().filter(|&&value| !(value as f32).is_finite()).count() {
+            0 => Ok(values),
+            count => Err(bad_input!(
+                "{} holds {count} values that are NaN or infinite in float32; give finite fields",
+                self.path.display()
+            )),
+        }
+    }
+
+    /// Like [`Self::read`], but the values need not be finite.
+    pub fn read_with_gaps(self) -> Result<Vec<f64>> {
+        self.any_values(&Vec::from_iter(0..self.shape.len()))
+    }
+
+    fn any_values(&self, axes: &[usize]) -> Result<Vec<f64>> {
         let bytes = MEMORY_PER_VALUE * self.shape.iter().product::<usize>() as f64;
         let what = format!("reading {}, of shape {:?},", self.path.display(), self.shape);
         check_memory(bytes, &what, "save a smaller array")?;
@@ -137,12 +153,6 @@ impl Array {
             };
             values = (0..values.len()).map(|index| values[stored_at(index)]).collect();
         }
-        match values.iter().filter(|&&value| !(value as f32).is_finite()).count() {
-            0 => Ok(values),
-            count => Err(bad_input!(
-                "{} holds {count} values that are NaN or infinite in float32; give finite fields",
-                self.path.display()
-            )),
-        }
+        Ok(values)
     }
 }

@@ -98,9 +98,11 @@ impl Nucleus {
         let (points, axes) =
             (grid.mesh.points(), (0..3).filter(|&axis| grid.mesh.sides()[axis] > 1));
         let sides: Vec<_> = axes.clone().map(|axis| grid.sides()[axis]).collect();
+        // A band has two ends along x if that has walls.
+        let has_walls = axes.clone().next().is_some_and(|axis| grid.boundary[axis].has_walls());
         for point in 0..points {
             let position: Vec<_> = axes.clone().map(|axis| grid.position(point)[axis]).collect();
-            let (place, weight) = structure.place(&position, &sides, grid.boundary.has_walls());
+            let (place, weight) = structure.place(&position, &sides, has_walls);
             for (species, rises) in structure.profile.iter().enumerate() {
                 field.values[species * points + point] +=
                     weight * interpolated(rises, place / structure.step);

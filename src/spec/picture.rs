@@ -53,15 +53,24 @@ impl Picture {
 
     /// Red, green and blue from 0 to 1, over white paper. The bottom row comes first, as in a field.
     pub fn colours(&self) -> Vec<[f32; 3]> {
+        self.colours_on(1.0)
+    }
+
+    fn colours_on(&self, paper: f32) -> Vec<[f32; 3]> {
         let pixels = self.0.flipv().into_rgba32f();
         let on_paper = |&[red, green, blue, alpha]: &[f32; 4]| {
-            [red, green, blue].map(|channel| 1.0 + alpha * (channel - 1.0))
+            [red, green, blue].map(|channel| paper + alpha * (channel - paper))
         };
         pixels.as_chunks().0.iter().map(on_paper).collect()
     }
 
     pub fn brightness(&self) -> Vec<f32> {
+        self.brightness_on(1.0)
+    }
+
+    /// The brightness from 0 to 1, where what is transparent has that of the `paper`.
+    pub fn brightness_on(&self, paper: f32) -> Vec<f32> {
         let luma = |[red, green, blue]: [f32; 3]| 0.299 * red + 0.587 * green + 0.114 * blue;
-        self.colours().into_iter().map(luma).collect()
+        self.colours_on(paper).into_iter().map(luma).collect()
     }
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::reading::Setting;
-use super::setting::{Assignments, ModelSource};
+use super::setting::{Assignments, ModelSource, given};
 use super::settings::{Request, SETTINGS, SHORT_FORMS, invalid};
 use super::text::{SPEC_FORM, read_text};
 use super::values::Values;
 use super::{Spec, start};
-use crate::domain::{Boundary, Integrator, Stencil};
+use crate::domain::{Integrator, Stencil};
 use crate::error::{Result, advice, bad_input};
 use crate::model::ModelFile;
 use crate::profile::{MAP_AXES, NamedParameter, Profile};
@@ -56,7 +56,7 @@ impl Request {
             match named_parameters().find(|parameter| parameter.flag == key) {
                 _ if value.is_null() => {}
                 Some(&NamedParameter { name, flag, .. }) => short_forms.push((name, flag, value)),
-                None => request.read(&key, &value)?,
+                None => request.read_or_sweep(&key, &value)?,
             }
             seen.push(key);
         }
@@ -84,7 +84,7 @@ impl Request {
             json.insert(flag.into(), values.map_or(Value::Null, |values| values.write()));
         }
         request.set.take_if(|set| set.0.is_empty());
-        json.extend(request.write());
+        json.extend(request.write().into_iter().chain(request.swept_entries()));
         Value::Object(json)
     }
 
@@ -98,6 +98,7 @@ impl Request {
         {
             anchor(name);
         }
+        self.shape.iter_mut().filter(|it| it.is_picture_file()).for_each(|it| anchor(&mut it.0));
         self.start.iter_mut().flatten().filter(|start| start::is_path(start)).for_each(anchor);
     }
 
@@ -123,6 +124,13 @@ impl Request {
     pub fn or(mut self, mut below: Self) -> Self {
         for (name, values) in below.set.take().unwrap_or_default().0 {
             self.parameters().suggest(&name, values);
+        }
+        self.adopt_swept(&mut below);
+        // A condition for every side replaces those below it for single sides.
+        if let (Some(own), Some(lower)) = (&self.wall, &mut below.wall) {
+            lower.retain(|key, _| {
+                key.split_once('@').is_none_or(|it| !own.contains_key(it.0.trim()))
+            });
         }
         for (own, lower) in [
             (&mut self.init, below.init.take()),
@@ -161,8 +169,11 @@ impl Request {
         self.init.take_if(|_| {
             flags.start.as_ref().is_some_and(|starts| !starts.iter().any(|start| start == "init"))
         });
-        self.wall
-            .take_if(|_| flags.boundary.is_some_and(|boundary| boundary != Boundary::Dirichlet));
+        self.drop_walls_under(&flags);
+        // A stored spec has the finest mesh of its own growth as its size.
+        if flags.size.is_some() || flags.growth.is_some() || flags.time.is_some() {
+            self.size = self.first_size.take().and_then(given).or(self.size);
+        }
         self.stencil.take_if(|stencil| *stencil == Stencil::Seven);
         let fixes_steps = flags.dt.is_some() || flags.protocol.is_some();
         self.scheme

@@ -14,7 +14,7 @@ use super::settings::{Request, invalid};
 use super::values::{Span, Values, not_a_range};
 use super::written_points::Headings;
 use super::{Automatic, Axis, Listed, Spec, Start, Study, automatic};
-use crate::domain::{Boundary, Grid, Integrator, Mesh, Precision, Stencil};
+use crate::domain::{Grid, Integrator, Mesh, Precision, Stencil};
 use crate::error::{Result, advice, bad_input};
 use crate::expression::Inputs;
 use crate::model::{Changes, Model, ModelFile};
@@ -63,14 +63,15 @@ impl Request {
         fallback.scheme.take_if(|_| asked.tolerance.is_some());
         let shortened = with_inherited.shortened_length(&file, &fallback);
         fallback.length = shortened.or(fallback.length);
-        let request = asked.clone().or(fallback).or(Self::usual());
+        let request = asked.clone().or(fallback).or(Self::usual()).with_domain(&asked, &file)?;
         let study = request.study(map)?;
-        let model = request.build_model(file, study, table.as_ref())?;
+        let mesh = request.mesh(&file.species())?;
+        let model = request.build_model(file, study, table.as_ref(), mesh)?;
         if !self.is_stored {
             check_terms(&model)?;
             asked.check_used(&model)?;
         }
-        let mut spec = request.spec(model, study, table.as_ref())?;
+        let mut spec = request.spec(model, study, table.as_ref(), mesh)?;
         spec.is_shortened = shortened.is_some();
         if self.stencil == Some(Stencil::Nine) && spec.grid.mesh.is_solid() {
             return Err(bad_input!(
@@ -142,7 +143,18 @@ impl Request {
         file: ModelFile,
         study: Study,
         table: Option<&PointList>,
+        mesh: Option<Mesh>,
     ) -> Result<Model> {
+        let (own, mesh) =
+            (file.parameter_names(std::iter::empty()), mesh.unwrap_or(Mesh::square(2)));
+        if let Some((key, _)) =
+            self.swept.0.iter().find(|(key, _)| own.contains(key) || self.sets(key))
+        {
+            return Err(invalid(
+                key,
+                format!("to sweep it, rename the model's own parameter {key}"),
+            ));
+        }
         let mut set: Vec<_> = self
             .set
             .iter()
@@ -158,10 +170,18 @@ impl Request {
         let changes = Changes {
             parameters: set
                 .into_iter()
-                .chain(columns.map(|name| (name.to_owned(), None)))
+                .chain(
+                    columns
+                        .chain(self.swept.0.iter().map(|it| &it.0[..]))
+                        .map(|name| (name.to_owned(), None)),
+                )
                 .collect(),
             init: self.init.clone().unwrap_or_default(),
             walls: self.wall.clone().unwrap_or_default(),
+            boundary: self.boundary.unwrap_or_default().on(mesh),
+            mesh: Some(mesh),
+            shape: self.shape.as_ref().map(|it| it.outline()).transpose()?,
+            growth: self.growth.clone().map(|it| it.0),
             totals: self.total.clone().unwrap_or_default(),
         };
         Model::new(file, &changes).map_err(|error| match &self.model {
@@ -185,7 +205,7 @@ impl Request {
             key if super::request::is_key(key) && key.len() > 2 || key == "dt" => {
                 format!("give it as --{key}")
             }
-            _ if model.file.is_total(&idle.name) => {
+            _ if model.file.names_in_default("total").contains(&idle.name) => {
                 "it sets a total, which this start or boundary replaces, so leave one of them out"
                     .into()
             }
@@ -195,7 +215,13 @@ impl Request {
         Err(bad_input!("the parameter {} is set but never used; {cure}", idle.name))
     }
 
-    fn spec(&self, model: Model, study: Study, table: Option<&PointList>) -> Result<Spec> {
+    fn spec(
+        &self,
+        model: Model,
+        study: Study,
+        table: Option<&PointList>,
+        mesh: Option<Mesh>,
+    ) -> Result<Spec> {
         let axes = self.axes(&model)?;
         let listed = match (table, self.sample) {
             (Some(_), Some(_)) => {
@@ -212,7 +238,6 @@ impl Request {
             self.protocol.map_or(Mesh::square(automatic::SIDES[0]), |protocol| protocol.grid.mesh);
         let save_every = self.save_every.and_then(OrAuto::given).map(|every| every.0);
         let track = self.track.clone().map(|track| track.0).unwrap_or_default();
-        let mesh = self.mesh(&starts, &model)?;
         let mut spec = Spec {
             profile: profile_of(&model.file),
             protocol: self.protocol,
@@ -223,7 +248,7 @@ impl Request {
                 mesh: mesh.unwrap_or(usual_mesh),
                 length: self.length.and_then(OrAuto::given).map_or(1.0, |length| length.0),
                 stencil: self.stencil.unwrap_or_default().on(mesh.unwrap_or(usual_mesh)),
-                boundary: self.boundary.unwrap_or(Boundary::Periodic),
+                boundary: self.boundary.unwrap_or_default().on(mesh.unwrap_or(usual_mesh)),
             },
             integrator: self.scheme.and_then(OrAuto::given).unwrap_or_default(),
             precision: self.precision.and_then(OrAuto::given).unwrap_or(Precision::Double),
@@ -254,6 +279,7 @@ impl Request {
             guessed: Vec::new(),
             known_scales: Arc::default(),
         };
+        spec.check_shape()?;
         self.choose_plane(&mut spec)?;
         self.choose_watched(&mut spec)?;
         // The start's totals set the scales, and may themselves depend on the length that those give.
@@ -267,7 +293,7 @@ impl Request {
         let none = Assignments::default();
         let set = self.set.as_ref().unwrap_or(&none);
         // This refuses a grid with too many cells before any time is spent on listing its values.
-        let all = set.0.iter().map(|entry| &entry.1).chain(&self.dt);
+        let all = set.0.iter().chain(&self.swept.0).map(|entry| &entry.1).chain(&self.dt);
         check_cells(all.map(Values::least_count).fold(1, usize::saturating_mul))?;
 
         // If no model is named, the user must give the parameters of the map, so their defaults are
@@ -275,7 +301,7 @@ impl Request {
         let is_implicit = self.model.is_none() && self.equation.is_none();
         let mut axes = Vec::new();
         for (index, parameter) in model.parameters.iter().enumerate() {
-            let given = set.get(&parameter.name).cloned();
+            let given = set.get(&parameter.name).or(self.swept.get(&parameter.name)).cloned();
             let default = parameter.default.filter(|_| !is_implicit || !MAP_AXES.contains(&index));
             let values = match &given {
                 _ if !parameter.is_free => Vec::new(),
@@ -365,11 +391,11 @@ impl Request {
     }
 
     /// Returns the mesh that was asked for, or else the mesh of a start in a file.
-    fn mesh(&self, starts: &[Start], model: &Model) -> Result<Option<Mesh>> {
+    fn mesh(&self, species: &[String]) -> Result<Option<Mesh>> {
         let mut mesh = self.size.and_then(OrAuto::given);
-        for start in starts {
+        for start in self.start.iter().flatten().filter_map(|name| Start::parse(name).ok()) {
             if mesh.is_none() {
-                mesh = start.mesh(&model.species)?;
+                mesh = start.mesh(species)?;
             }
         }
         Ok(mesh)

@@ -9,7 +9,7 @@ use strum::VariantNames;
 use super::reading::{Read, Setting, items, text};
 use super::values::{self, Values};
 use super::{Shard, start};
-use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
+use crate::domain::{Boundaries, Integrator, Mesh, Precision, Stencil};
 use crate::error::advice;
 use crate::expression::plain_name;
 use crate::model::{ModelFile, Table};
@@ -39,6 +39,10 @@ pub(crate) struct Positive(pub f64);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NonNegative(pub f64);
 
+/// An expression or a path, just as it was typed.
+#[derive(Clone, Debug)]
+pub(crate) struct Text(pub String);
+
 const WHOLE_NUMBER: &str = "a whole number of 0 or more";
 
 from_text! {
@@ -49,7 +53,7 @@ from_text! {
     Positive: |text| values::positive(text).map(Self), |number| number.0.into();
     NonNegative: |text| values::non_negative(text).map(Self), |number| number.0.into();
     Stencil: choice, |&stencil| (stencil as u8).into();
-    Boundary: choice, |boundary| boundary.to_string().into();
+    Text: |text| Ok(Self(text.into())), |text| text.0.as_str().into();
     Integrator: choice, |integrator| integrator.to_string().into();
     Precision: |text| choice(text.trim_start_matches("float")), |&precision| (precision as u8).into();
     &'static Protocol: |name| profiles::find(name, |it| it.protocols, |it| it.name), |protocol| protocol.name.into();
@@ -101,6 +105,16 @@ impl Setting for Value {
 
     fn write(&self) -> Value {
         self.clone()
+    }
+}
+
+impl Setting for Boundaries {
+    fn read(value: &Value) -> Read<Self> {
+        items(value).join(",").parse()
+    }
+
+    fn write(&self) -> Value {
+        self.to_string().into()
     }
 }
 

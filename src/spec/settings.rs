@@ -6,10 +6,10 @@
 use serde_json::{Map, Value};
 
 use super::reading::Setting;
-use super::setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Tracked};
+use super::setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive, Text, Tracked};
 use super::shard::Shard;
 use super::values::Values;
-use crate::domain::{Boundary, Integrator, Mesh, Precision, Stencil};
+use crate::domain::{Boundaries, Integrator, Mesh, Precision, Stencil};
 use crate::error::{Error, Result, bad_input};
 use crate::model::Table;
 use crate::profile::{Preset, Protocol};
@@ -78,6 +78,8 @@ macro_rules! settings {
             $($(#[doc = $help] pub $key: Option<$kind>,)*)*
             /// Whether this is the spec of a run, which takes nothing from an earlier one.
             pub is_stored: bool,
+            /// The settings that are axes of the sweep. The field of each holds its greatest value.
+            pub swept: Assignments,
         }
 
         pub(crate) const SETTINGS: &[Declaration] = {
@@ -111,7 +113,7 @@ macro_rules! settings {
             }
 
             pub(super) fn or_each(self, below: Self) -> Self {
-                Self { $($($key: self.$key.or(below.$key),)*)* is_stored: self.is_stored }
+                Self { $($($key: self.$key.or(below.$key),)*)* is_stored: self.is_stored, swept: self.swept }
             }
         }
     };
@@ -146,19 +148,27 @@ settings! {
         /// Run only this share of the cells, with I from 0; join the shares with `feedkill merge`
         shard: Shard, One("I/N"), SWEEP;
     }
+    "Domain" {
+        /// The domain's length along x, or a list or range of them; dx = dy = dz = L / nx
+        length: OrAuto<Positive>, One("VALUES"), SIMULATIONS;
+        /// periodic, neumann or dirichlet, or one for each axis, as in neumann,periodic
+        boundary: Boundaries, One("KINDS"), SIMULATIONS;
+        /// A species' fixed value or influx at every wall, or at one of left, right, bottom, top, front, back and rim: 'u=1', 'u@left=sin(2*t)' or 'u@rim=flux(-b*u)' [default at dirichlet walls: the start's background]
+        wall: Table, Many("SPECIES[@SIDE]=VALUE"), SIMULATIONS;
+        /// disc, an expression of x, y and z that is positive inside, or a PNG or JPEG picture that is bright inside
+        shape: Text, One("SHAPE"), SIMULATIONS;
+        /// The factor by which every length has grown, as an expression of t that begins at 1: 'exp(g*t)'
+        growth: Text, One("FACTOR"), SIMULATIONS;
+    }
     "Numerics (the model or the protocol gives each default, or else each cell chooses)" {
         /// Gray-Scott's diffusivities and numerics: pearson, munafo or sims [default: pearson]
         protocol: &'static Protocol, One("NAME"), SIMULATIONS | THEORY;
         /// The mesh: 256, or nx by ny as 128x64; 512x1 is a 1D problem, and 64x64x64 a 3D one
         size: OrAuto<Mesh>, One("MESH"), SIMULATIONS;
-        /// The domain's length along x; dx = dy = dz = L / nx
-        length: OrAuto<Positive>, One("L"), SIMULATIONS;
+        /// With --growth, the mesh at t = 0. --size is then the finest mesh, and otherwise the first
+        first_size: Mesh, One("MESH"), SIMULATIONS;
         /// Euler's Laplacian in a plane: 5 or 9 points. A solid has 7
         stencil: Stencil, One("5|9"), SIMULATIONS;
-        /// periodic, neumann or dirichlet
-        boundary: Boundary, One("KIND"), SIMULATIONS;
-        /// A species' value at dirichlet walls [default: the start's background]
-        wall: Table, Many("SPECIES=VALUE"), SIMULATIONS;
         /// adaptive, euler, or the spectral etdrk4, which runs on the CPU [default: euler with --dt or --protocol, and otherwise nearly always adaptive]
         scheme: OrAuto<Integrator>, One("NAME"), SIMULATIONS;
         /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004, or 0.0001 with t]
@@ -167,8 +177,8 @@ settings! {
         precision: OrAuto<Precision>, One("32|64"), SIMULATIONS;
         /// The fixed time step of euler or etdrk4: a value, list or range, or auto for a stable one in each cell
         dt: Values, One("VALUES"), SIMULATIONS;
-        /// Simulated time
-        time: OrAuto<NonNegative>, One("T"), SIMULATIONS;
+        /// Simulated time, or a list or range of times
+        time: OrAuto<NonNegative>, One("VALUES"), SIMULATIONS;
         /// Step every cell to the end of its --time, even once it is uniform or steady
         early_stop: bool, Negated, SIMULATIONS;
     }
@@ -181,8 +191,8 @@ settings! {
         total: Table, Many("SUM=VALUE"), POINTS;
         /// Keep the protocol's size of a named start, however far the diffusion length is from the protocol's
         fixed_start_size: bool = false, Switch, 0;
-        /// Relative noise on the start [default: 0.01 for search, noise, square, blue-noise and scatter, otherwise 0]
-        noise: NonNegative, One("A"), SIMULATIONS;
+        /// Relative noise on the start, or a list or range [default: 0.01 for search, noise, square, blue-noise and scatter, otherwise 0]
+        noise: NonNegative, One("VALUES"), SIMULATIONS;
         /// The seed of the start's randomness [default: 0]
         seed: u64 = 0, One("N"), SIMULATIONS;
         /// Give every point of the parameters a seed of its own, so that no two cells share a start

@@ -11,6 +11,7 @@ use super::picture::{Picture, is_picture};
 use super::reading::items;
 use crate::domain::{Field, Landscape, Mesh};
 use crate::error::{Result, bad_input};
+use crate::model::Model;
 use crate::profile::NamedStart;
 use crate::profiles;
 
@@ -197,11 +198,20 @@ fn open(path: &Path, species: &[String]) -> Result<(Vec<Array>, Mesh)> {
     }
 }
 
-/// Reads the field of a [`Start::File`].
-pub(crate) fn read_field(path: &Path, species: &[String]) -> Result<Field> {
-    let (arrays, mesh) = open(path, species)?;
-    let values = arrays.into_iter().map(Array::read).collect::<Result<Vec<_>>>()?;
-    Ok(Field { mesh, values: values.concat() })
+/// Reads the field of a [`Start::File`]. For a model with a shape, it may be NaN outside.
+pub(crate) fn read_field(path: &Path, model: &Model) -> Result<Field> {
+    let (arrays, mesh) = open(path, &model.species)?;
+    let read =
+        |array: Array| if model.shape.is_some() { array.read_with_gaps() } else { array.read() };
+    let values = arrays.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+    let field = Field { mesh, values: values.concat() }.extended();
+    match field.is_finite() {
+        true => Ok(field),
+        false => Err(bad_input!(
+            "{} is NaN or infinite inside its shape; give finite fields",
+            path.display()
+        )),
+    }
 }
 
 impl fmt::Display for Start {

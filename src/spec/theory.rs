@@ -30,7 +30,7 @@ impl Spec {
                 "the model varies in space, so it has no uniform states; give each parameter one value with --set"
             ));
         }
-        if self.model.depends_on_time() {
+        if self.model.is_forced() {
             return Err(bad_input!(
                 "the model depends on time, so it has no steady states; freeze the time with --set t=VALUE"
             ));

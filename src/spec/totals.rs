@@ -7,15 +7,15 @@ use parking_lot::Mutex;
 
 use super::settings::invalid;
 use super::{Spec, Start};
-use crate::domain::Boundary;
+use crate::domain::{Grid, Region};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Formulas, Inputs, Symbol};
 use crate::model::{Means, Totals, are_independent};
 
 impl Spec {
-    /// Has the totals follow from the start's `means`, unless they were given. Fixed walls conserve nothing.
+    /// Has the totals follow from the start's `means`, unless they were given. Open walls conserve nothing.
     pub fn imply_totals(&mut self, means: Arc<Means>) {
-        if self.grid.boundary != Boundary::Dirichlet && self.settings.total.is_none() {
+        if !self.model.has_open_walls() && self.settings.total.is_none() {
             Arc::make_mut(&mut self.model).totals = Totals::OfStart(means);
             self.known_scales = Arc::default();
         }
@@ -28,18 +28,26 @@ impl Spec {
             return;
         }
         let (formulas, grid) = (self.model.starts.clone(), self.grid);
-        let known = Mutex::new(HashMap::new());
+        let (known, shape, length) =
+            (Mutex::new(HashMap::new()), self.model.shape.clone(), self.swept_axis("length"));
         self.imply_totals(Arc::new(move |parameters| {
+            let grid = length.map_or(grid, |axis| Grid { length: parameters[axis], ..grid });
+            let region = shape.as_ref().map(|it| it.on(&grid, parameters).rim.region.clone());
             let mean = |formula: &Formulas| {
-                formula.mean(grid.mesh.points(), |point, symbol| match symbol {
-                    Symbol::Random(Distribution::Uniform, _) => 0.5,
-                    Symbol::Random(Distribution::Normal, _) => 0.0,
-                    _ => Inputs { position: grid.position(point), ..grid.inputs(parameters) }
-                        .value(symbol),
+                formula.mean(&Region::points(region.as_deref(), grid.mesh), |point, symbol| {
+                    match symbol {
+                        Symbol::Random(Distribution::Uniform, _) => 0.5,
+                        Symbol::Random(Distribution::Normal, _) => 0.0,
+                        _ => Inputs { position: grid.position(point), ..grid.inputs(parameters) }
+                            .value(symbol),
+                    }
                 })
             };
             let used = formulas.iter().flatten().flat_map(Formulas::parameters);
-            let key: Vec<_> = used.map(|index| parameters[index].to_bits()).collect();
+            let of_shape = shape.iter().flat_map(|it| it.key(&grid, parameters).1);
+            let key = Vec::from_iter(
+                used.chain(length).map(|index| parameters[index]).chain(of_shape).map(f64::to_bits),
+            );
             let means =
                 || Vec::from_iter(formulas.iter().map(|it| it.as_ref().map_or(f64::NAN, mean)));
             known.lock().entry(key).or_insert_with(means).clone()
@@ -50,9 +58,12 @@ impl Spec {
     /// sum is conserved at none. In linear equations the total changes nothing but the mean.
     pub fn admit_totals(&self, cells: &[&[f64]]) -> Result<()> {
         let model = &self.model;
-        if self.grid.boundary == Boundary::Dirichlet {
+        if model.has_open_walls() {
             return match self.settings.total {
-                Some(_) => Err(invalid("total", "dirichlet walls conserve no sum; leave one out")),
+                Some(_) => Err(invalid(
+                    "total",
+                    "dirichlet walls and walls with a flux conserve no sum; leave one out",
+                )),
                 None => Ok(()),
             };
         }

@@ -52,7 +52,7 @@ impl Spec {
     }
 
     fn model_warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(self.shape_warning());
         if !self.guessed.is_empty() {
             warnings.push(format!(
                 "every cell must share {}, from the model's linear scales; see that a pattern has room and time enough",

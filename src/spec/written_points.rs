@@ -30,6 +30,7 @@ impl Headings {
         let formulas = set.filter_map(|entry| entry.1.formula());
         let others =
             request.init.iter().chain(&request.wall).flatten().filter_map(|entry| entry.1.as_str());
+        let others = others.chain(request.shape.iter().chain(&request.growth).map(|it| &it.0[..]));
         let totals = request
             .total
             .iter()

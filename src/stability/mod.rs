@@ -7,6 +7,7 @@ mod discrete;
 mod dispersion;
 mod eigenvalues;
 mod linearisation;
+mod modes;
 mod scales;
 mod states;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use super::dispersion::Peak;
 use super::linearisation::State;
 use super::states::{base_state, is_remote, uniform_states};
 use crate::expression::Inputs;
+use crate::model::Parameters;
 use crate::model::{ModeSymbols, Model};
 
 /// A species is taken to have an offset, as an absolute temperature has, if its value exceeds its
@@ -167,10 +168,14 @@ impl Scales {
             && ![0.1, 1.0, 10.0].into_iter().any(crosses_zero)
     }
 
-    /// Whether `state` has the values at which Dirichlet `walls` hold the field.
-    pub fn fits_walls(&self, state: &State, walls: &[f64]) -> bool {
-        let mut each = state.values.iter().zip(walls).zip(&self.spans);
-        each.all(|((own, wall), span)| (own - wall).abs() < AT_WALLS * span)
+    /// Whether `state` meets the conditions at the walls of a cell.
+    pub fn fits_walls(&self, model: &Model, state: &State, parameters: &Parameters) -> bool {
+        let inputs = Inputs {
+            species: &state.values,
+            wall_values: &parameters.walls,
+            ..Inputs::of(&parameters.values)
+        };
+        model.walls_admit(&inputs, &Vec::from_iter(self.spans.iter().map(|span| AT_WALLS * span)))
     }
 
     /// The uniform states that a pattern may visit.

@@ -196,8 +196,12 @@ fn a_wave_instability_is_told_from_a_turing_one() {
 #[test]
 fn the_step_limit_is_that_of_the_stiffest_mode() {
     let limit = |tables, ny, stencil| {
-        let grid =
-            Grid { mesh: Mesh::plane(16, ny), length: 8.0, stencil, boundary: Boundary::Periodic };
+        let grid = Grid {
+            mesh: Mesh::plane(16, ny),
+            length: 8.0,
+            stencil,
+            boundary: Boundary::Periodic.into(),
+        };
         dt_limit(&grid, &typed(json!({"equations": tables})).unwrap().transport(&Inputs::default()))
     };
     for (found, expected) in [

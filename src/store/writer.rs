@@ -1,5 +1,6 @@
 //! The one process that may write a run directory.
 
+use std::borrow::Cow;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::{self, Write};
@@ -25,6 +26,7 @@ use super::{
 };
 use crate::domain::{Field, Grid, Mesh, Numerics};
 use crate::error::{Result, WithPath};
+use crate::model::Parameters;
 use crate::spec::Spec;
 
 /// The least time between two versions of an unfinished run's table.
@@ -34,6 +36,9 @@ const TABLE_PATIENCE: u32 = 100;
 /// How often the final write of the tables is retried, a second apart. Only on Windows can a reader
 /// block it.
 const TABLE_RETRIES: usize = if cfg!(windows) { 10 } else { 1 };
+
+/// The cell that a field belongs to: its number, its parameters and its numerics.
+pub(super) type Origin<'a> = (usize, &'a Parameters, Numerics);
 
 pub(crate) struct RunWriter {
     pub run: Run,
@@ -177,15 +182,15 @@ impl RunWriter {
         Ok(())
     }
 
-    /// Returns the grid and the final time for the coordinates of arrays on `mesh`. An automatic
-    /// length or time differs between cells, and so is normalised to 1. A run of a single cell uses
+    /// Returns the grid and the final time for the coordinates of arrays on `mesh`. An automatic or
+    /// swept length, or an automatic time, differs between cells, and so is normalised to 1. A run of a single cell uses
     /// that cell's values, from `numerics` or from its row, once they are known.
     fn axes(&self, mesh: Mesh, numerics: Option<Numerics>) -> Result<(Grid, f64)> {
         let (spec, journal) = (&self.run.spec, self.journal());
         let stored = journal.entry(0).map(|entry| journal.row(entry)).transpose()?;
         let only = numerics.or(stored.map(|row| row.numerics)).filter(|_| self.reserved == 1);
         let [length, time] = only.map_or([1.0; 2], |only| [only.grid.length, only.time]);
-        let length = if spec.automatic.length { length } else { spec.grid.length };
+        let length = if spec.has_many_lengths() { length } else { spec.grid.length };
         Ok((Grid { mesh, length, ..spec.grid }, time))
     }
 
@@ -195,27 +200,47 @@ impl RunWriter {
         FieldWriter::new(&self.run, &group, &self.shards, self.reserved, &[], coordinates(&grid))
     }
 
-    /// Stores the final field of a cell that ran on `numerics`.
-    pub fn put_field(&self, cell: usize, numerics: Numerics, field: &Field) -> Result<()> {
+    /// A cell's field as it is stored on `mesh`: resampled, and NaN outside its shape.
+    fn stored<'a>(
+        &self,
+        (_, parameters, numerics): Origin,
+        field: &'a Field,
+        mesh: Mesh,
+    ) -> Cow<'a, Field> {
+        let mut field = if field.mesh == mesh {
+            Cow::Borrowed(field)
+        } else {
+            Cow::Owned(field.resampled(mesh))
+        };
+        if let Some(region) =
+            self.run.spec.model.region(&Grid { mesh, ..numerics.grid }, &parameters.values)
+        {
+            region.blank(&mut field.to_mut().values, f64::NAN);
+        }
+        field
+    }
+
+    pub fn put_field(&self, origin @ (cell, _, numerics): Origin, field: &Field) -> Result<()> {
         if field.mesh != self.run.spec.grid.mesh {
             match self.meshes.lock().entry(field.mesh) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(self.declare_mesh(field.mesh, Some(numerics))?),
             }
-            .write(&[cell], field)?;
+            .write(&[cell], &self.stored(origin, field, field.mesh))?;
         }
-        self.fields.as_ref().expect("room is reserved before cells run").write(&[cell], field)
+        let field = self.stored(origin, field, self.run.spec.grid.mesh);
+        self.fields.as_ref().expect("room is reserved before cells run").write(&[cell], &field)
     }
 
     pub fn put_space_time(&self, cell: usize, field: &Field) -> Result<()> {
         self.space_times.iter().try_for_each(|arrays| arrays.write(&[cell], field))
     }
 
-    pub fn put_frame(&self, cell: usize, frame: usize, field: &Field) -> Result<()> {
+    pub fn put_frame(&self, origin: Origin, frame: usize, field: &Field) -> Result<()> {
         self.trajectories
             .as_ref()
             .expect("room is reserved before cells run")
-            .write(&[cell, frame], field)
+            .write(&[origin.0, frame], &self.stored(origin, field, self.run.spec.grid.mesh))
     }
 
     pub fn journal(&self) -> MutexGuard<'_, Journal> {

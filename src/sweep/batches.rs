@@ -65,7 +65,7 @@ impl RunningSweep<'_> {
             true => Err(Error::Interrupted),
             false => Ok((pass.cell)(id)?.numerics),
         };
-        if !(size || scheme || precision) {
+        if !(size || scheme || precision || self.spec.model.growth.is_some()) {
             return Ok(vec![(numerics(&cells[0])?, cells)]);
         }
         let mut batches = BTreeMap::new();

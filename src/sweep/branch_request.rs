@@ -80,7 +80,10 @@ impl BranchRequest {
             parameters: spec.some_cells(1).remove(0).parameters.values,
             geometry,
             length: self.length.or(is_stored_line.then_some(spec.grid.length)),
-            boundary: self.boundary.or(is_stored_line.then_some(spec.grid.boundary)),
+            boundary: self
+                .boundary
+                .or((is_stored_line || spec.model.walls.are_general)
+                    .then_some(spec.grid.boundary[0])),
             peaks: self.peaks.map(usize::from),
             ranges,
             origin,

@@ -122,6 +122,7 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
     let copy_cell = |row: &Row| {
         let field = match row.numerics.grid.mesh == shard.spec.grid.mesh {
             true => fields.field(&[row.cell])?,
+            false if shard.spec.model.shape.is_some() => shard.field_of(row)?.extended(),
             false => shard.field_of(row)?,
         };
         if row.cell >= cells {
@@ -132,12 +133,12 @@ fn copy(shard: &Run, writer: &RunWriter, cells: usize) -> Result<()> {
             ));
         }
         for (frame, trajectories) in (0..frames).zip(trajectories.iter().cycle()) {
-            writer.put_frame(row.cell, frame, &trajectories.field(&[row.cell, frame])?)?;
+            writer.put_frame(row.origin(), frame, &trajectories.field(&[row.cell, frame])?)?;
         }
         if let Some(field) = space_times.as_ref().map_or(Ok(None), |all| all.of(row))? {
             writer.put_space_time(row.cell, &field)?;
         }
-        writer.put_field(row.cell, row.numerics, &field)?;
+        writer.put_field(row.origin(), &field)?;
         writer.put_row(row)
     };
     let mut rows = shard.each_whole_row()?.peekable();

@@ -66,7 +66,9 @@ impl RunningSweep<'_> {
             }) as Box<dyn Task>)
         };
         let finish = |cell: &Cell, yielded| match yielded {
-            Yield::Frame(frame, field) => writer.put_frame(cell.id, frame, &field),
+            Yield::Frame(frame, field) => {
+                writer.put_frame((cell.id, &cell.parameters, cell.numerics), frame, &field)
+            }
             Yield::Finished(finished) => self.conclude(cell, &finished),
             _ => Ok(()),
         };
@@ -127,12 +129,12 @@ impl RunningSweep<'_> {
             // An earlier attempt may have saved later frames, which must be overwritten.
             let missing = Field::uniform(spec.grid.mesh, &vec![f64::NAN; spec.model.species.len()]);
             let mut frames = spec.frames_by(row.t_end, every)..spec.frames();
-            frames.try_for_each(|frame| writer.put_frame(cell.id, frame, &missing))?;
+            frames.try_for_each(|frame| writer.put_frame(row.origin(), frame, &missing))?;
         }
         if let Some(field) = space_time_of(finished.field.mesh, &finished.history) {
             writer.put_space_time(cell.id, &field)?;
         }
-        writer.put_field(cell.id, cell.numerics, &finished.field)?;
+        writer.put_field(row.origin(), &finished.field)?;
         writer.put_row(&row)?;
         writer.drop_checkpoint(&retries_file(cell.id))
     }
@@ -211,8 +213,8 @@ impl RunningSweep<'_> {
     pub fn find_exponents(&self) -> Result<()> {
         let (spec, fields) = (self.spec, self.writer.run.fields()?);
         let field = |cell: &Cell| match cell.numerics.grid.mesh {
-            mesh if mesh == spec.grid.mesh => fields.field(&[cell.id]),
-            mesh => self.writer.run.fields_on(mesh)?.field(&[cell.id]),
+            mesh if mesh == spec.grid.mesh => fields.field(&[cell.id]).map(Field::extended),
+            mesh => self.writer.run.fields_on(mesh)?.field(&[cell.id]).map(Field::extended),
         };
         let record = |cell: usize, exponent: Option<Exponent>| {
             self.writer.amend(cell, |row| {
@@ -276,6 +278,7 @@ impl RunningSweep<'_> {
     }
 
     fn start(&self, cell: &Cell) -> Result<Field> {
+        self.spec.refuse_empty(&cell.numerics.grid, &cell.parameters.values)?;
         match (&self.earlier, self.spec.point_of(cell.id).checked_sub(1)) {
             (Some(fields), Some(stop)) => {
                 let before = self.spec.cell_at(stop, self.spec.variant_of(cell.id));

@@ -12,7 +12,7 @@ fn blue_within(depth: f64) -> f64 {
 }
 
 fn label(features: &Features) -> Label {
-    super::label(features, FieldExtent { mesh: Mesh::square(256), length: 2.5 })
+    super::label(features, FieldExtent { is_wanted: false, mesh: Mesh::square(256), length: 2.5 })
 }
 
 fn spots() -> Features {

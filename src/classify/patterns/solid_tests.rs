@@ -20,7 +20,7 @@ fn measured(boundary: Boundary, dx: f64, value: impl Fn(Vec3d) -> f64) -> Featur
     let at =
         |place: [usize; 3]| Vec3d::from(place.map(|index| index as f64 + 0.5 - SIDE as f64 / 2.0));
     let values: Vec<_> = mesh.places().map(|place| value(at(place)) as f32).collect();
-    Analyser::new(mesh, dx, boundary).measure_in(1.0, Peaks::High, &values, &History::None)
+    Analyser::new(mesh, dx, boundary.into()).measure_in(1.0, Peaks::High, &values, &History::None)
 }
 
 /// The function is odd, so each phase fills half of the box even if the box does not hold a whole
@@ -45,7 +45,7 @@ fn gyroid(at: Vec3d) -> f64 {
 
 #[test]
 fn shapes_get_their_names_and_phases_in_any_orientation() {
-    let domain = FieldExtent { mesh: [SIDE; 3].into(), length: 1.0 };
+    let domain = FieldExtent { is_wanted: false, mesh: [SIDE; 3].into(), length: 1.0 };
     let shapes = [
         (lamellae as fn(Vec3d) -> f64, Lamellae),
         (cylinders, Tubes),

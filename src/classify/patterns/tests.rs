@@ -29,9 +29,9 @@ fn watched(mesh: Mesh, boundary: Boundary, unit: f64, u: Scene) -> (Features, La
     let (last, [low, high]) = (&frames[SAMPLES * mesh.points()..], range(&frames));
     let size = unit_of(range(last), high - low);
     let history = History::of_last(&frames, mesh, unit, 1, SAMPLES);
-    let analyser = Analyser::new(mesh, 2.0 * unit / mesh.nx as f64, boundary);
+    let analyser = Analyser::new(mesh, 2.0 * unit / mesh.nx as f64, boundary.into());
     let features = analyser.measure_in(size, Peaks::High, last, &history);
-    let label = label(&features, size, FieldExtent { mesh, length: 2.0 * unit });
+    let label = label(&features, size, FieldExtent { is_wanted: false, mesh, length: 2.0 * unit });
     (features, label)
 }
 

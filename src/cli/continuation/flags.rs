@@ -34,8 +34,8 @@ pub(super) struct BranchFlags {
     /// The boundary condition, if the domain has a length [default: periodic on a line, and neumann otherwise]
     #[arg(long, value_parser = one_of::<Boundary>(), ignore_case = true)]
     boundary: Option<Boundary>,
-    /// A species' value at dirichlet walls [default: the uniform state]
-    #[arg(long, value_name = "SPECIES=VALUE")]
+    /// A species' fixed value at the walls or, on a line, its value or influx at one end: 'u@left=1' or 'u@right=flux(-b*u)' [default at dirichlet walls: the uniform state]
+    #[arg(long, value_name = "SPECIES[@SIDE]=VALUE")]
     wall: Vec<String>,
     #[command(flatten)]
     point: SettingFlags<THEORY>,

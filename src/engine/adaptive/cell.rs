@@ -1,12 +1,13 @@
 //! The steps of one cell under the adaptive scheme.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::control::{StepNorms, allowed_ratio, longest_angle, next_length};
 use crate::discretise::{Family, Method, StabilityLimits, Step};
 use crate::domain::Precision;
 use crate::engine::{Attempt, Clock, Pace, Scheme};
-use crate::model::Parameters;
+use crate::model::{Model, Parameters};
 
 /// The factors by which the spectral radius is raised: the part from transport, so that the shortest
 /// waves are damped, and the part from the reaction, which changes within a step.
@@ -43,6 +44,9 @@ pub(super) struct AdaptiveCell {
     precision: Precision,
     /// The ticks from t = 0 to the last landing, if the equations depend on time.
     landed: Option<u64>,
+    /// The limits at t = 0, and the model if its domain grows.
+    first_limits: StabilityLimits,
+    growing: Option<Arc<Model>>,
     limits: StabilityLimits,
     /// The clock at the end of the last accepted step, and at its beginning.
     clock: Clock,
@@ -63,7 +67,7 @@ impl AdaptiveCell {
     /// `before` is the cell that was in the slot, whose steps this one may have to repeat.
     pub fn new(scheme: &Scheme, parameters: &Parameters, before: Option<Self>) -> Self {
         let same = before.filter(|before| before.parameters == *parameters);
-        let limits = same.as_ref().map(|same| same.limits).unwrap_or_else(|| {
+        let limits = same.as_ref().map(|same| same.first_limits).unwrap_or_else(|| {
             StabilityLimits::new(
                 &scheme.model,
                 &parameters.values,
@@ -75,6 +79,8 @@ impl AdaptiveCell {
             parameters: parameters.clone(),
             precision: scheme.precision,
             landed: scheme.model.depends_on_time().then_some(parameters.first_step),
+            first_limits: limits,
+            growing: scheme.model.growth.map(|_| scheme.model.clone()),
             limits,
             clock: Clock::default(),
             earlier: Clock::default(),
@@ -189,8 +195,12 @@ impl AdaptiveCell {
 
     /// Accepts or rejects the attempt of `step` that gave `norms`.
     pub fn judge(&mut self, step: &Step, norms: &[StepNorms], landing: u64) {
-        let rate = norms.iter().map(|it| it.rate).fold(self.limits.transport_rate, f64::max);
-        let transport = self.limits.transport_rate;
+        if let Some(model) = &self.growing {
+            let size = model.size(&self.parameters.values)(step.end_time);
+            self.limits = self.first_limits.grown(size, model.order());
+        }
+        let StabilityLimits { transport_rate: transport, wall_stiffness, .. } = self.limits;
+        let rate = norms.iter().map(|it| wall_stiffness * it.rate).fold(transport, f64::max);
         let rate = MARGINS[0] * transport + MARGINS[1] * (rate - transport);
         let Some(choice) = self.pending else { return self.rate = Some(rate) };
         self.evaluations += step.stages.len() as u64;

@@ -36,9 +36,14 @@ pub(crate) struct StepNorms {
 }
 
 impl StepNorms {
-    /// `sums` are those of Q^2, D^2, y1 - shift and (y1 - shift)^2 over `points` points.
-    pub fn new(sums: [f64; 4], points: usize, shift: f64, rate: f64) -> Self {
-        let [curvature, change, offset, square] = sums.map(|sum| sum / points as f64);
+    /// `sums` are those of Q^2, D^2, y1 - shift and (y1 - shift)^2 over `points` points. Those that lie
+    /// `outside` a shape hold 0, and do not count.
+    pub fn new(mut sums: [f64; 4], [points, outside]: [usize; 2], shift: f64, rate: f64) -> Self {
+        if outside > 0 {
+            sums[2] += outside as f64 * shift;
+            sums[3] -= outside as f64 * shift * shift;
+        }
+        let [curvature, change, offset, square] = sums.map(|sum| sum / (points - outside) as f64);
         let deviation = (square - offset * offset).abs().sqrt();
         let size = deviation.hypot(shift + offset);
         Self { curvature: curvature.sqrt(), change: change.sqrt(), deviation, size, rate }

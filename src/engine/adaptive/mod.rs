@@ -8,6 +8,7 @@
 mod cell;
 mod control;
 
+use super::confined::confined;
 use super::{Engine, Order, Pace, Reply, Samples, Scheme, StageEngine};
 use crate::domain::{Field, Integrator, Tally};
 use crate::error::Result;
@@ -22,13 +23,13 @@ struct Adaptive<E> {
 }
 
 /// Returns the engine that steps `scheme`: `stages` under error control if the scheme is adaptive,
-/// and otherwise `stages` as it is.
+/// and confined to the model's shape if it has one.
 pub(crate) fn controlled(stages: impl StageEngine + 'static, scheme: &Scheme) -> Box<dyn Engine> {
     if scheme.integrator != Integrator::Adaptive {
-        return Box::new(stages);
+        return confined(Box::new(stages), scheme);
     }
     let cells = (0..stages.slots()).map(|_| None).collect();
-    Box::new(Adaptive { stages, scheme: scheme.clone(), cells })
+    confined(Box::new(Adaptive { stages, scheme: scheme.clone(), cells }), scheme)
 }
 
 /// An order, and how far it has come.

@@ -168,7 +168,7 @@ impl<K: RowKernel> Bands<K> {
                     blocking.depth
                 });
                 let ghosts = steps * reach;
-                if let ([only], false) = (&mut bands[..], grid.boundary.has_walls()) {
+                if let ([only], false) = (&mut bands[..], grid.outer_boundary().has_walls()) {
                     only.rotate_left(halo);
                     let (rows, blocking) =
                         (&mut only[..height + 2 * ghosts], Blocking { depth: steps, ..blocking });
@@ -243,7 +243,7 @@ fn fill_halos<T: Copy + Send + Sync>(
         let starts = [top - ghosts as isize, top + interiors[band].len() as isize];
         for (side, start) in sides.iter_mut().zip(starts) {
             for (row, y) in side.iter_mut().zip(start..) {
-                let y = grid.boundary.fold(y, grid.mesh.outer_len());
+                let y = grid.outer_boundary().fold(y, grid.mesh.outer_len());
                 let source = interiors[y / height][y % height].chunks(COPY_VECTORS);
                 row.chunks_mut(COPY_VECTORS)
                     .zip(source)

@@ -33,6 +33,8 @@ pub(super) struct Staged<S, T> {
     dt: f64,
     /// The steps of forward Euler since t = 0.
     steps: u64,
+    /// How many numbers of a species lie outside the cell's shape.
+    outside: usize,
     precision: std::marker::PhantomData<T>,
 }
 
@@ -50,6 +52,7 @@ impl<S: Simd, T: Real> Staged<S, T> {
             shown: None,
             dt: 0.0,
             steps: 0,
+            outside: 0,
             precision: std::marker::PhantomData,
         }
     }
@@ -146,7 +149,12 @@ impl<S: Simd, T: Real> Staged<S, T> {
         let norms = |species: usize| {
             let sum = |index: usize| groups.iter().map(|(sums, _)| sums[species][index]).sum();
             let rate = groups.iter().map(|(_, rates)| rates[species]).fold(0.0, f64::max);
-            StepNorms::new(std::array::from_fn(sum), points, shifts[species].into(), rate)
+            StepNorms::new(
+                std::array::from_fn(sum),
+                [points, self.outside],
+                shifts[species].into(),
+                rate,
+            )
         };
         (0..layout.species).map(norms).collect()
     }
@@ -249,6 +257,7 @@ fn finish_lines<S: Simd, T: Real>(
 impl<S: Simd, T: Real> Stepper for Staged<S, T> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.bands.write(parameters, field);
+        self.outside = self.bands.kernel().numbers_outside();
         (self.shown, self.dt, self.steps) = (None, parameters.dt, parameters.first_step);
     }
 

@@ -24,7 +24,9 @@ impl Stretches {
     /// condition.
     pub fn continued(grid: &Grid, lanes: usize) -> Self {
         let nx = grid.mesh.nx;
-        Self::new(grid.mesh, nx * lanes.div_ceil(nx), lanes, |x| grid.boundary.fold(x as isize, nx))
+        Self::new(grid.mesh, nx * lanes.div_ceil(nx), lanes, |x| {
+            grid.boundary[0].fold(x as isize, nx)
+        })
     }
 
     /// A layout in which a row narrower than one vector is padded with its last point.

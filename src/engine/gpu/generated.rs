@@ -52,6 +52,7 @@ pub(super) fn for_stages(scheme: &Scheme, rates: &Instructions) -> String {
             format!("flux_along({a}u, {b}u, {is_limited}, {axis}u)")
         }
         Symbol::Random(_, draw) => format!("uniform_number({draw}u)"),
+        Symbol::Beside { field, axis, by } => format!("neighbour({field}u, {axis}u, {by})"),
         Symbol::Time => "now()".into(),
         _ => unreachable!("the host works out all that is constant in time"),
     };
@@ -78,14 +79,6 @@ pub(super) fn for_stages(scheme: &Scheme, rates: &Instructions) -> String {
             .filter(|&axis| is_odd[axis])
             .map(move |axis| format!(" || (field == {field}u && axis == {axis}u)"))
     });
-    let walls = match rates.walls.len() {
-        0 => format!("    return constant({}u + field);\n", rates.constants.len()),
-        count => format!(
-            "{}    var each = array<Real, {count}>({});\n    return each[field];\n",
-            statements(&rates.walls),
-            listed(&rates.walls)
-        ),
-    };
     let counts = [
         ("SPECIES", species),
         ("AUXILIARIES", passes.auxiliaries.len()),
@@ -93,11 +86,12 @@ pub(super) fn for_stages(scheme: &Scheme, rates: &Instructions) -> String {
     ];
     format!(
         "{}fn is_odd(field: u32, axis: u32) -> bool {{ return false{}; }}\n\
-         fn twice_wall_value(field: u32) -> Real {{\n{walls}}}\n\
+         fn twice_wall_value(field: u32) -> Real {{ return constant({}u + field); }}\n\
          fn take_pass(number: u32, first_profile: u32) {{\n{}}}\n\
          fn fastest_rates(first_profile: u32) -> array<Real, SPECIES> {{\n{}    return array<Real, SPECIES>({});\n}}\n",
         declare(&counts, "u"),
         String::from_iter(odd),
+        rates.constants.len(),
         String::from_iter((0..passes.count()).map(pass)),
         statements(&rates.fastest_rates),
         listed(&rates.fastest_rates)

@@ -257,15 +257,18 @@ impl DeviceMemory {
         Ok(replies)
     }
 
-    /// Waits for the submitted steps, and reads back the norms of these slots.
+    /// Waits for the submitted steps, and reads back the norms of these slots. Each comes with the number
+    /// of its points that lie outside its shape.
     pub fn step_norms(
         &mut self,
-        slots: impl Iterator<Item = usize>,
+        slots: impl Iterator<Item = (usize, usize)>,
     ) -> Result<Vec<Vec<StepNorms>>> {
         let (mut encoder, len) = (self.gpu.encoder(), self.texels.norm_bytes() as usize);
         encoder.copy_buffer_to_buffer(&self.norms, 0, &self.readback, 0, None);
         let bytes = self.submit_and_map(encoder, self.norms.size())?;
-        let norms = slots.map(|slot| self.texels.step_norms(&bytes[slot * len..][..len])).collect();
+        let norms = slots
+            .map(|(slot, outside)| self.texels.step_norms(&bytes[slot * len..][..len], outside))
+            .collect();
         drop(bytes);
         self.readback.unmap();
         self.uploader.note_finished();

@@ -121,7 +121,8 @@ impl ShaderModel {
     /// One cell's part of the shaders' `profiles`.
     pub fn profiles(&self, parameters: &Parameters) -> Vec<u32> {
         let (Some(rates), scheme) = (&self.rates, &self.scheme) else { return Vec::new() };
-        let at = |place| scheme.profiles(rates, parameters, scheme.grid.mesh.point(place));
+        let symbols = scheme.symbols(parameters);
+        let at = |place| rates.profiles.with(|it| symbols(scheme.grid.mesh.point(place), it));
         scheme.precision.encode(&self.profile_mesh().places().flat_map(at).collect::<Vec<_>>())
     }
 

@@ -126,6 +126,9 @@ impl Shader {
         let flags = [
             ("NINE", model.scheme.has_diagonals()),
             ("WALLS", boundary.has_walls()),
+            ("WALLS_X", boundary[0].has_walls()),
+            ("WALLS_Y", boundary[1].has_walls()),
+            ("WALLS_Z", boundary[2].has_walls()),
             ("CENTRES", model.needs_x_neighbours),
             ("INCREMENTAL", matches!(self, Self::Step { incremental: true, .. })),
         ];

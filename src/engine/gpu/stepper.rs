@@ -26,6 +26,8 @@ pub(crate) struct GpuEngine {
     cells: Vec<Parameters>,
     /// For each slot, whether its field has been loaded and no Runge-Kutta step has begun from it.
     fresh: Vec<bool>,
+    /// For each slot, the number of points outside its shape.
+    outside: Vec<usize>,
     round: u32,
     /// The point updates per second in the latest round that took any steps.
     rate: Option<f64>,
@@ -37,7 +39,17 @@ impl GpuEngine {
         let memory = programs.gpu.guarded(|| DeviceMemory::new(programs, wanted))?;
         let (cells, fresh) =
             (vec![Parameters::default(); memory.slots()], vec![true; memory.slots()]);
-        Ok(Self { programs: programs.clone(), memory, ladder, cells, fresh, round: 0, rate: None })
+        let outside = vec![0; memory.slots()];
+        Ok(Self {
+            programs: programs.clone(),
+            memory,
+            ladder,
+            cells,
+            fresh,
+            outside,
+            round: 0,
+            rate: None,
+        })
     }
 
     /// Puts the same cell into every slot, with one upload of its field.
@@ -46,6 +58,7 @@ impl GpuEngine {
         let (model, slots) = (&self.programs.model, self.slots());
         self.cells.fill(parameters.clone());
         self.fresh.fill(true);
+        self.outside = vec![self.outside[0]; slots];
         let (coefficients, profiles) = (model.coefficients(parameters), model.profiles(parameters));
         self.programs.gpu.guarded(|| {
             self.memory.repeat_first_field();
@@ -174,7 +187,7 @@ impl StageEngine for GpuEngine {
         attempts.iter().for_each(|it| self.fresh[it.slot] = false);
         self.programs.clone().gpu.guarded(|| {
             self.submit(&plan)?;
-            self.memory.step_norms(attempts.iter().map(|it| it.slot))
+            self.memory.step_norms(attempts.iter().map(|it| (it.slot, self.outside[it.slot])))
         })
     }
 
@@ -217,6 +230,8 @@ impl Engine for GpuEngine {
     ) -> Result<()> {
         let model = &self.programs.model;
         (self.cells[slot], self.fresh[slot]) = (parameters.clone(), true);
+        let inside = model.scheme.geometry(parameters).map(|it| it.rim.region.count);
+        self.outside[slot] = inside.map_or(0, |count| field.mesh.points() - count);
         // A new cell needs only the first plane: its first sample resets the rest.
         let first = field.narrow(model.scheme.measured);
         let first = Tally::on_lattice(field.mesh, &first);

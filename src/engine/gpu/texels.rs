@@ -65,7 +65,7 @@ impl Texels {
     }
 
     /// Combines the norms that the workgroups of one cell have reported.
-    pub fn step_norms(self, bytes: &[u8]) -> Vec<StepNorms> {
+    pub fn step_norms(self, bytes: &[u8], outside: usize) -> Vec<StepNorms> {
         let numbers = self.precision.decode(bytemuck::cast_slice(bytes));
         let of_species = |species: usize| {
             let parts = |norm: usize| {
@@ -73,7 +73,12 @@ impl Texels {
             };
             let (sums, rate) =
                 ([0, 1, 2, 3].map(|it| parts(it).sum()), parts(4).fold(0.0, f64::max));
-            StepNorms::new(sums, self.mesh.points(), parts(5).next().unwrap_or_default(), rate)
+            StepNorms::new(
+                sums,
+                [self.mesh.points(), outside],
+                parts(5).next().unwrap_or_default(),
+                rate,
+            )
         };
         (0..self.species).map(of_species).collect()
     }

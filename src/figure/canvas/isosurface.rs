@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::palette::{Colour, WHITE};
 use super::raster::{FieldStyle, Raster};
 use crate::domain::{Field, Mesh};
-use crate::measure::{FLAT_RANGE, range, threshold};
+use crate::measure::{Analyser, FLAT_RANGE, range, threshold};
 
 /// A position or a direction. Positions are in mesh spacings from the corner of the domain.
 type Vec3f = Vector3<f32>;
@@ -23,11 +23,14 @@ const DEPTH_FADE: f32 = 0.75;
 /// A picture with fewer pixels per side than this is antialiased with four rays per pixel.
 const SMOOTHED_BELOW: usize = 320;
 const EDGE: Colour = [0x90; 3];
+const SILHOUETTE: Colour = [0xe4; 3];
 
 pub(crate) struct Isosurface<'a> {
     look: &'a FieldStyle,
     mesh: Mesh,
     values: Vec<f32>,
+    /// For a shape, a smooth field that is above 1/2 inside it.
+    mask: Option<Vec<f32>>,
     /// `None` for a flat field, which is drawn as a block.
     pub level: Option<f32>,
     /// Whether the solid part is where the values are below the level.
@@ -38,13 +41,28 @@ pub(crate) struct Isosurface<'a> {
 
 impl<'a> Isosurface<'a> {
     pub fn of(field: &Field, look: &'a FieldStyle) -> Self {
-        let values = field.narrow(look.species);
-        let ([low, high], (level, means)) = (range(&values), threshold(&values));
+        let (region, mut values) = (look.region(field), field.narrow(look.species));
+        let inside = field.within(region.as_ref());
+        let own = inside.narrow(look.species);
+        let ([low, high], (level, means)) = (range(&own), threshold(&own));
         let has_surface =
-            field.is_finite() && high - low >= FLAT_RANGE * (look.range[1] - look.range[0]);
-        let is_low = 2 * values.iter().filter(|&&value| value < level).count() < values.len();
-        let paint = look.colour(means[usize::from(!is_low)] as f32);
-        Self { look, mesh: field.mesh, values, level: has_surface.then_some(level), is_low, paint }
+            inside.is_finite() && high - low >= FLAT_RANGE * (look.range[1] - look.range[0]);
+        let is_low = 2 * own.iter().filter(|&&value| value < level).count() < own.len();
+        let paint = look.colour(if has_surface { means[usize::from(!is_low)] } else { low } as f32);
+        region.iter().for_each(|region| region.extend(&mut values));
+        let mask = region.map(|it| {
+            Analyser::new(it.mesh, 1.0, it.boundary)
+                .without_grain(it.inside.iter().map(|&it| it.into()).collect())
+        });
+        Self {
+            look,
+            mesh: field.mesh,
+            mask,
+            values,
+            level: has_surface.then_some(level),
+            is_low,
+            paint,
+        }
     }
 
     /// Draws the whole domain as large as fits, with z pointing up.
@@ -107,13 +125,23 @@ impl<'a> Isosurface<'a> {
             }
             before = (distance, excess);
         }
-        if is_on_edge(at(exit)) { EDGE } else { WHITE }
+        // The silhouette of a shape shows as a pale ground behind the pattern.
+        let mut steps =
+            (0..((exit - entry) / RAY_STEP) as u32).map(|step| at(entry + RAY_STEP * step as f32));
+        match &self.mask {
+            _ if is_on_edge(at(exit)) => EDGE,
+            Some(mask) if steps.any(|point| self.interpolated(mask, point) > 0.5) => SILHOUETTE,
+            _ => WHITE,
+        }
     }
 
     /// The difference between the field and the isosurface's level, signed to be positive inside.
     fn excess(&self, point: Vec3f) -> f32 {
         let sign = if self.is_low { -1.0 } else { 1.0 };
-        self.level.map_or(1.0, |level| sign * (self.value(point) - level))
+        let own = self.level.map_or(1.0, |level| {
+            sign * (self.value(point) - level) / (self.look.range[1] - self.look.range[0]) as f32
+        });
+        self.mask.as_ref().map_or(own, |mask| own.min(self.interpolated(mask, point) - 0.5))
     }
 
     fn normal(&self, point: Vec3f) -> Vec3f {
@@ -124,8 +152,12 @@ impl<'a> Isosurface<'a> {
         Vec3f::from_fn(fall).try_normalize(0.0).unwrap_or(EYE)
     }
 
-    /// The field at `point`, by trilinear interpolation.
     fn value(&self, point: Vec3f) -> f32 {
+        self.interpolated(&self.values, point)
+    }
+
+    /// Interpolates `values` trilinearly.
+    fn interpolated(&self, values: &[f32], point: Vec3f) -> f32 {
         let Mesh { nx, ny, nz } = self.mesh;
         let split = |position: f32, len: usize| {
             let position = (position - 0.5).clamp(0.0, len as f32 - 1.0);
@@ -135,7 +167,7 @@ impl<'a> Isosurface<'a> {
         let [(x, east), (y, north), (z, up)] =
             [split(point[0], nx), split(point[1], ny), split(point[2], nz)];
         let blend = |a: f32, b: f32, share: f32| a + share * (b - a);
-        let in_row = |first: usize| blend(self.values[first], self.values[first + 1], east);
+        let in_row = |first: usize| blend(values[first], values[first + 1], east);
         let in_slice = |first: usize| blend(in_row(first), in_row(first + nx), north);
         let first = self.mesh.point([x, y, z]);
         blend(in_slice(first), in_slice(first + nx * ny), up)

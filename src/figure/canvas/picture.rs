@@ -3,16 +3,22 @@
 use super::isosurface::Isosurface;
 use super::palette::Colour;
 use super::raster::{Crop, FieldStyle, Raster, resample};
-use crate::domain::{Field, Mesh};
+use crate::domain::{Field, Mesh, Region};
 
 /// The relief is scaled so that its steepest slope is this.
 const RELIEF_SLOPE: f32 = 1.6;
+/// The grey of a shape's outline.
+const OUTLINE: f32 = 48.0;
 
 impl Raster {
     /// A three-dimensional field is drawn whole, as an isosurface, and `crop` is ignored.
     pub fn of_field(field: &Field, look: &FieldStyle, crop: Crop, size: Mesh) -> Self {
         if field.mesh.is_solid() {
             return Isosurface::of(field, look).draw(size);
+        }
+        if let Some(region) = look.region(field) {
+            return Self::of_field(&field.clone().extended(), look, crop, size)
+                .cut_out(&region, crop);
         }
         let values = resample(&field.narrow(look.species), field.mesh, crop, size);
         let colours = values.into_iter().map(|value| look.colour(value));
@@ -25,19 +31,58 @@ impl Raster {
             .map(|(colour, (east, north))| lit(colour, east, north));
         Self { size, pixels: pixels.collect() }
     }
+
+    /// Whitens what lies outside a `region`, and draws its outline.
+    pub fn cut_out(mut self, region: &Region, crop: Crop) -> Self {
+        // The mask is blurred over about a mesh spacing, which hides the steps of the mesh.
+        let size = self.size;
+        let mask = Vec::from_iter(region.inside.iter().map(|&it| f32::from(it)));
+        let shares = resample(&blurred(region.mesh, &mask), region.mesh, crop, size);
+        let half_width = (size.longest() as f32 / 700.0).max(0.4);
+        for (point, pixel) in self.pixels.iter_mut().enumerate() {
+            let [east, north] = differences(size, &shares, point);
+            // This is the distance from the outline in pixels, which is positive inside.
+            let depth = (shares[point] - 0.5) / (east.hypot(north) / 2.0).max(1e-6);
+            let (inside, line) =
+                ((depth + 0.5).clamp(0.0, 1.0), (half_width + 0.5 - depth.abs()).clamp(0.0, 1.0));
+            *pixel = pixel.map(|own| {
+                let filled = 255.0 + inside * (f32::from(own) - 255.0);
+                (filled + line * (OUTLINE - filled)).round() as u8
+            });
+        }
+        self
+    }
+}
+
+/// The values beside a point along x and along y. The edge of the mesh repeats its own.
+fn either_side(mesh: Mesh, v: &[f32], point: usize) -> [[f32; 2]; 2] {
+    [(point % mesh.nx, mesh.nx, 1), (point / mesh.nx, mesh.ny, mesh.nx)].map(
+        |(index, len, stride)| {
+            [
+                v[point - stride * usize::from(index > 0)],
+                v[point + stride * usize::from(index + 1 < len)],
+            ]
+        },
+    )
+}
+
+fn differences(mesh: Mesh, v: &[f32], point: usize) -> [f32; 2] {
+    either_side(mesh, v, point).map(|[before, after]| after - before)
+}
+
+/// With these weights a strip that is one point wide stays above a half, and so does not vanish.
+fn blurred(mesh: Mesh, v: &[f32]) -> Vec<f32> {
+    let blend = |point: usize| {
+        0.3 * v[point] + 0.175 * either_side(mesh, v, point).as_flattened().iter().sum::<f32>()
+    };
+    (0..v.len()).map(blend).collect()
 }
 
 /// The slopes of `v` along x and y by central differences. They are normalised, so that the relief
 /// looks the same on any mesh.
 fn slopes(mesh: Mesh, v: &[f32], span: f32) -> [Vec<f32>; 2] {
-    let difference = |point: usize, index: usize, len: usize, stride: usize| {
-        v[point + stride * usize::from(index + 1 < len)]
-            - v[point - stride * usize::from(index > 0)]
-    };
-    let east: Vec<_> =
-        (0..v.len()).map(|point| difference(point, point % mesh.nx, mesh.nx, 1)).collect();
-    let north: Vec<_> =
-        (0..v.len()).map(|point| difference(point, point / mesh.nx, mesh.ny, mesh.nx)).collect();
+    let [east, north] =
+        [0, 1].map(|axis| Vec::from_iter((0..v.len()).map(|it| differences(mesh, v, it)[axis])));
     // The floor stops the small ripples of a nearly uniform field from being exaggerated.
     let steepest = east
         .iter()

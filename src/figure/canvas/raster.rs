@@ -4,7 +4,7 @@
 use std::io;
 
 use super::palette::{BLACK, Colour, ColourMap};
-use crate::domain::Mesh;
+use crate::domain::{Boundary, Field, Mesh, Region};
 
 /// An RGB image whose first row is the top one.
 pub(crate) struct Raster {
@@ -64,9 +64,16 @@ pub(crate) struct FieldStyle {
     pub is_reversed: bool,
     /// The species that is shaded as a height field, if any.
     pub relief: Option<usize>,
+    /// Whether NaN marks the outside of a shape. Otherwise it marks a field that has diverged.
+    pub has_shape: bool,
 }
 
 impl FieldStyle {
+    /// The points inside the shape of a stored field.
+    pub fn region(&self, field: &Field) -> Option<Region> {
+        self.has_shape.then(|| Region::of_stored(field, Boundary::Neumann.into())).flatten()
+    }
+
     pub fn colour(&self, value: f32) -> Colour {
         let [low, high] = self.range;
         let rise = if self.is_reversed { high - f64::from(value) } else { f64::from(value) - low };

@@ -45,6 +45,7 @@ fn in_grey(field: &Field, species: usize) -> Raster {
         colours: ColourMap::Grey,
         is_reversed: false,
         relief: None,
+        has_shape: !field.is_finite(),
     };
     Raster::of_field(field, &look, WHOLE, fitted(field.mesh))
 }

@@ -4,11 +4,14 @@
 
 mod chooser;
 mod cost;
+mod growth;
 mod retries;
 mod space;
 mod step;
 #[cfg(test)]
 mod tests;
+
+use space::FINER;
 
 use super::{Automatic, Spec, Start};
 use crate::discretise::spectral_obstacle;
@@ -43,10 +46,13 @@ impl Chooser<'_> {
     /// Returns the numerics and the time step.
     pub fn choose(&self) -> (Numerics, f64) {
         let (spec, retries) = (self.spec, self.retries);
-        let is_stable =
-            || self.given_dt.is_none_or(|dt| dt < spec.euler_limit(&spec.grid, self.values));
-        if !spec.automatic.scheme || spec.protocol.is_some() && retries.attempts == 0 && is_stable()
-        {
+        let is_stable = || {
+            self.given_dt
+                .is_none_or(|dt| dt < spec.euler_limit(&spec.grid_at(self.values), self.values))
+        };
+        let keeps_protocol =
+            spec.protocol.is_some() && retries.attempts == 0 && spec.model.growth.is_none();
+        if !spec.automatic.scheme || keeps_protocol && is_stable() {
             return self.under(spec.integrator);
         }
         // A listed point may have a step of its own, which means forward Euler as `--dt` does.
@@ -88,9 +94,10 @@ impl Chooser<'_> {
     fn under(&self, integrator: Integrator) -> (Numerics, f64) {
         let (spec, grid) = (self.spec, self.grid(integrator));
         let given_dt = self.given_dt.filter(|_| integrator != Integrator::Adaptive);
+        let whole = spec.time_at(self.values);
         let longest = |interval: f64| match integrator {
-            Integrator::Adaptive => spec.longest_tick(interval),
-            _ => self.longest_step(&grid, integrator),
+            Integrator::Adaptive => spec.longest_tick(interval, whole),
+            _ => self.longest_step(&self.tightest(&grid), integrator),
         };
         let (interval, time, dt) = if spec.automatic.time {
             let (interval, dt) = match given_dt {
@@ -105,10 +112,10 @@ impl Chooser<'_> {
         } else {
             // A round sampling interval is then a round number of steps, which suits the GPU
             // kernels.
-            let span = spec.save_every.unwrap_or(spec.time);
-            let usual = spec.time / (2.0 * INTERVALS);
+            let span = spec.save_every.unwrap_or(whole);
+            let usual = whole / (2.0 * INTERVALS);
             let is_singular =
-                integrator == Integrator::Adaptive && self.scales.time * MOST_INTERVALS < spec.time;
+                integrator == Integrator::Adaptive && self.scales.time * MOST_INTERVALS < whole;
             let interval = step::round_down(if is_singular {
                 usual
             } else {
@@ -116,7 +123,7 @@ impl Chooser<'_> {
             });
             (
                 interval,
-                spec.time,
+                whole * self.retries.leg_end().unwrap_or(1.0),
                 given_dt.unwrap_or_else(|| step::dividing(span, longest(interval))),
             )
         };
@@ -154,8 +161,11 @@ impl Chooser<'_> {
 
     /// The time at which the cell's last leg ends.
     pub(in crate::spec) fn final_time(&self, numerics: &Numerics) -> f64 {
+        if !self.spec.automatic.time {
+            return self.spec.time_at(self.values);
+        }
         let last = self.retries.legs.last();
-        last.map_or(numerics.time, |leg| digits(leg.intervals * numerics.interval, 12))
+        last.map_or(numerics.time, |leg| digits(leg.end * numerics.interval, 12))
     }
 
     /// Returns the numerics of ETDRK4 if it suits this cell better than the `adaptive` ones.
@@ -214,13 +224,18 @@ impl Spec {
     pub(super) fn spectral_obstacle(&self, values: &[f64]) -> Option<&'static str> {
         let transport = &self.transports(values)[0];
         let sides = self.grid.mesh.sides();
-        let advects = (0..3).any(|axis| sides[axis] > 1 && transport.advects_along(axis));
+        let advects = (0..3).any(|axis| {
+            sides[axis] > 1 && self.grid.boundary[axis].has_walls() && transport.advects_along(axis)
+        });
         match self.grid.boundary {
-            Boundary::Dirichlet => Some("dirichlet walls"),
+            _ if self.model.shape.is_some() => Some("a shape"),
+            _ if self.model.growth.is_some() => Some("a growing domain"),
+            boundary if boundary.any(Boundary::Dirichlet) => Some("dirichlet walls"),
+            _ if self.model.walls.are_general => Some("the conditions of --wall"),
             _ if self.model.transport_varies() => {
                 Some("diffusion or advection that varies in space")
             }
-            Boundary::Neumann if advects => Some("advection between walls"),
+            _ if advects => Some("advection between walls"),
             _ => spectral_obstacle(&self.model, &self.grid),
         }
     }
@@ -233,7 +248,10 @@ impl Spec {
 
     /// Whether this cell may be run again for any reason: with other numerics, or from another start.
     pub fn may_restart(&self, cell: usize) -> bool {
-        self.may_retry() || self.automatic.precision || self.is_searched(cell)
+        self.may_retry()
+            || self.automatic.precision
+            || self.is_searched(cell)
+            || self.model.growth.is_some()
     }
 
     pub fn has_automatic_dt(&self) -> bool {
@@ -242,18 +260,18 @@ impl Spec {
 }
 
 impl Spec {
-    fn longest_tick(&self, interval: f64) -> f64 {
-        let is_short = !self.automatic.time && self.time > 0.0;
-        (if is_short { interval.min(self.time / 10.0) } else { interval }) / TICKS
+    fn longest_tick(&self, interval: f64, time: f64) -> f64 {
+        let is_short = !self.automatic.time && time > 0.0;
+        (if is_short { interval.min(time / 10.0) } else { interval }) / TICKS
     }
 
     /// The unit in which an adaptive cell with these `numerics` counts time.
     pub fn tick(&self, numerics: &Numerics) -> f64 {
-        let longest = self.longest_tick(numerics.interval);
+        let longest = self.longest_tick(numerics.interval, numerics.time);
         if self.automatic.time {
             longest
         } else {
-            step::dividing(self.save_every.unwrap_or(self.time), longest)
+            step::dividing(self.save_every.unwrap_or(numerics.time), longest)
         }
     }
 

@@ -97,10 +97,11 @@ pub(crate) struct Retries {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Leg {
-    /// The time at which it ends, in sampling intervals.
-    pub intervals: f64,
+    /// The time at which it ends: in sampling intervals if the time is automatic, and otherwise as a share of it.
+    #[serde(rename = "intervals")]
+    pub end: f64,
     /// How many times its mesh has been refined.
-    refinements: i32,
+    pub refinements: i32,
 }
 
 impl From<Option<Nucleus>> for Retries {
@@ -155,7 +156,7 @@ impl Retries {
     }
 
     pub(super) fn leg_end(&self) -> Option<f64> {
-        self.legs.get(self.leg()).map(|leg| leg.intervals)
+        self.legs.get(self.leg()).map(|leg| leg.end)
     }
 
     pub(super) fn refinements(&self) -> i32 {
@@ -223,10 +224,9 @@ impl Retries {
             _ => RELAXATION,
         };
         if next.legs.is_empty() {
-            next.legs.push(Leg { intervals, refinements: self.refinements() });
+            next.legs.push(Leg { end: intervals, refinements: self.refinements() });
         }
-        next.legs
-            .push(Leg { intervals: intervals + more, refinements: next.count(Flaw::CoarseMesh) });
+        next.legs.push(Leg { end: intervals + more, refinements: next.count(Flaw::CoarseMesh) });
         // Frames and tracked values are spaced by the final time, so to record them the earlier legs
         // are run again. They take the same steps, and so the field does not depend on recording.
         let is_recorded = spec.frames() > 0 || !spec.track.is_empty();

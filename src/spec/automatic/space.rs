@@ -7,6 +7,8 @@ use crate::stability::Scales;
 
 /// A first attempt uses one of this many smallest `SIDES` if it can shorten the domain instead.
 const USUAL_SIDES: usize = 3;
+/// The sides of the meshes for domains that are much shorter than usual.
+const SMALL_SIDES: [usize; 3] = [16, 32, 64];
 /// The usual length of a domain in wavelengths, and the least length to which it is shortened in
 /// order to resolve sharp fronts.
 const WAVELENGTHS: f64 = 10.0;
@@ -15,7 +17,7 @@ const POINTS_PER_WAVELENGTH: f64 = 12.5;
 /// The widest spacing in front widths, under any scheme but forward Euler.
 const FRONTS_PER_SPACING: f64 = 1.25;
 /// When a given mesh proves too coarse, its domain is shortened so that dx falls by this factor.
-const FINER: f64 = 1.5;
+pub(super) const FINER: f64 = 1.5;
 /// A fixed step is chosen far below the stability limit of the uniform states, to allow for a pattern's
 /// peaks. A structure's own stiffness needs less room, by this factor.
 const SPARE_STEPS: f64 = 20.0;
@@ -42,7 +44,7 @@ impl Nucleus {
 impl Chooser<'_> {
     pub(super) fn grid(&self, integrator: Integrator) -> Grid {
         let (spec, wavelength) = (self.spec, self.scales.length);
-        let (grid, finer) = (spec.grid, self.retries.refinements());
+        let (grid, finer) = (spec.grid_at(self.values), self.retries.refinements());
         let spacing = || self.widest_spacing(integrator);
         let on_sides = |length: f64, most: usize| {
             let coarse =
@@ -51,7 +53,20 @@ impl Chooser<'_> {
             Grid { mesh: Mesh::square(SIDES[rung.min(SIDES.len() - 1)]), length, ..grid }
         };
         match (spec.automatic.size, spec.automatic.length) {
+            _ if spec.settings.first_size.is_some() => self.grown_grid(),
             (false, false) => grid,
+            // The short domains of a swept length would be needlessly stiff on the usual meshes.
+            (true, false)
+                if finer == 0
+                    && spec.has_many_lengths()
+                    && spec.model.shape.is_none()
+                    && self.start.is_noise()
+                    && let Some(side) = SMALL_SIDES
+                        .into_iter()
+                        .find(|&side| side as f64 * spacing() > 2.0 * grid.length) =>
+            {
+                Grid { mesh: Mesh::square(side), ..grid }
+            }
             (true, false) => on_sides(grid.length, SIDES.len()),
             // The search has chosen the length, within what the largest mesh can hold.
             (true, true) if self.retries.has_structure() => {
@@ -73,7 +88,7 @@ impl Chooser<'_> {
 
     /// Returns the largest dx that resolves the wavelength and the fronts. For finite differences it also keeps
     /// the cell Peclet number `|v| dx / D` at most 2, so that central differences do not oscillate.
-    fn widest_spacing(&self, integrator: Integrator) -> f64 {
+    pub(super) fn widest_spacing(&self, integrator: Integrator) -> f64 {
         let front = self.scales.front.unwrap_or(f64::INFINITY);
         let of_wavelength = self.scales.length / POINTS_PER_WAVELENGTH;
         if integrator == Integrator::Etdrk4 {

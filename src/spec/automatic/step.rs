@@ -137,7 +137,7 @@ impl Spec {
     pub(crate) fn transports(&self, parameters: &[f64]) -> Vec<Transport> {
         let levels =
             self.model.transport_depends_on_field().then(|| self.scales(parameters).levels);
-        transports(&self.model, &self.grid, parameters, &levels.unwrap_or_default())
+        transports(&self.model, &self.grid_at(parameters), parameters, &levels.unwrap_or_default())
     }
 
     /// Returns the time step at which forward Euler is known to become unstable.
@@ -145,6 +145,7 @@ impl Spec {
         match self.profile {
             Some(profile) if !self.model.transport_varies() => {
                 profile.theory.dt_limit(grid, parameters)
+                    / self.model.wall_stiffness(grid, parameters)
             }
             _ => self.transport_limit(grid, parameters),
         }
@@ -153,6 +154,8 @@ impl Spec {
     /// Returns the time step at which forward Euler becomes unstable for diffusion and advection.
     pub(crate) fn transport_limit(&self, grid: &Grid, parameters: &[f64]) -> f64 {
         let transports = self.transports(parameters).into_iter();
-        transports.map(|transport| dt_limit(grid, &transport)).fold(f64::INFINITY, f64::min)
+        let limit =
+            transports.map(|transport| dt_limit(grid, &transport)).fold(f64::INFINITY, f64::min);
+        limit / self.model.wall_stiffness(grid, parameters)
     }
 }

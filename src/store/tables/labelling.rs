@@ -1,7 +1,6 @@
 //! Assigns a row's labels from its features. This is the only place where that is done.
 
 use crate::classify::{Caveat, Dynamics, FieldExtent, Label, Phase, letters, patterns};
-use crate::domain::Boundary;
 use crate::measure::{Peaks, unit_of};
 use crate::spec::{Flaw, Spec};
 use crate::store::Row;
@@ -53,10 +52,15 @@ impl Row {
         let range = [features.u_min, features.u_max].map(Option::unwrap_or_default);
         let own_unit = unit_of(range, features.motion.excursion.unwrap_or_default());
         let unit = spec.profile.map_or(own_unit, |profile| profile.unit);
-        let pattern = patterns::label(features, unit, FieldExtent::of(&self.numerics.grid));
-        let has_fixed_walls = self.numerics.grid.boundary == Boundary::Dirichlet;
+        let is_wanted = spec.protocol.is_none() && !spec.automatic.length
+            || spec.swept_axis("length").is_some();
+        let pattern = patterns::label(
+            features,
+            unit,
+            FieldExtent { is_wanted, ..FieldExtent::of(&self.numerics.grid) },
+        );
         self.pattern = pattern
-            .given_run(features, self.t_end, has_fixed_walls)
+            .given_run(features, self.t_end, spec.model.has_fixed_walls())
             .given_numerics_of(&self.regime, features);
     }
 

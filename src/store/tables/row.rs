@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::classify::{Dynamics, Family, Label, Outcome, Pattern, Regime};
-use crate::domain::{Integrator, Numerics};
+use crate::domain::{Grid, Integrator, Numerics};
 use crate::measure::{ConvergenceMetrics, Features, Level};
 use crate::model::{MAX_SPECIES, Parameters};
 use crate::spec::{Flaw, FoundFrom, Spec};
@@ -76,6 +76,16 @@ impl Row {
             parameters: Parameters::new(vec![0.0; spec.dt_axis()], 0.0),
             ..Self::default()
         }
+    }
+
+    /// What the writer needs to know of the cell whose field it stores.
+    pub fn origin(&self) -> (usize, &Parameters, Numerics) {
+        (self.cell, &self.parameters, self.numerics)
+    }
+
+    /// The grid at the size to which the domain had grown when the cell ended.
+    pub fn final_grid(&self, spec: &Spec) -> Grid {
+        self.numerics.grid.stretched(spec.model.size(&self.parameters.values)(self.t_end))
     }
 
     /// Returns the number of time steps that the cell took.

@@ -46,15 +46,25 @@ pub(crate) fn feature_name(
 pub(crate) fn identity(spec: &Spec) -> Vec<Column<Row>> {
     let mut columns = vec![column!(cell)];
     for (index, parameter) in spec.model.parameters.iter().enumerate() {
+        // A swept length or time has one column, which is both a parameter and one of the numerics.
+        let [is_length, is_time] =
+            ["length", "time"].map(|key| spec.swept_axis(key) == Some(index));
         columns.push(Column::real(
             &parameter.name,
             move |row: &Row| row.parameters.values[index],
-            move |row, value| row.parameters.values[index] = value,
+            move |row, value| {
+                row.parameters.values[index] = value;
+                if is_length {
+                    row.numerics.grid.length = value;
+                } else if is_time {
+                    row.numerics.time = value;
+                }
+            },
         ));
     }
     columns.extend([column!(parameters.dt), column!(parameters.tolerance)]);
     for (index, name) in spec.model.species.iter().enumerate() {
-        if spec.grid.boundary == Boundary::Dirichlet {
+        if spec.grid.boundary.any(Boundary::Dirichlet) {
             columns.push(Column::real(
                 format!("{name}_wall"),
                 move |row: &Row| row.parameters.walls[index],
@@ -62,7 +72,13 @@ pub(crate) fn identity(spec: &Spec) -> Vec<Column<Row>> {
             ));
         }
     }
-    columns.extend(numerics(spec));
+    columns.extend(numerics(spec).into_iter().filter(|it| spec.swept_axis(&it.name).is_none()));
+    if spec.model.growth.is_some() {
+        let spec = spec.clone();
+        columns.push(Column::derived("final_length", Kind::Real, move |row: &Row| {
+            row.final_grid(&spec).length.into()
+        }));
+    }
     columns.extend([
         column!(start),
         column!(seed),

@@ -22,7 +22,7 @@ pub(crate) struct Schema {
     /// The default row, into which the columns are read.
     pub blank: Row,
     pub observables: Vec<Observable>,
-    /// The final time of every cell, or `None` if each cell chooses its own.
+    /// The final time of every cell, or `None` if the cells differ in it.
     pub(crate) time: Option<f64>,
     /// A name that two columns would both have had.
     clash: Option<String>,
@@ -67,7 +67,7 @@ impl Schema {
         columns.extend(notes);
         let is_plane = matches!(spec.grid.mesh.dimensions(), 0 | 2) || has_letters_on_a_line;
         let blank = Row::blank(spec, spec.profile.is_some() && is_plane);
-        let time = (!spec.automatic.time).then_some(spec.time);
+        let time = (!spec.automatic.time && spec.swept_axis("time").is_none()).then_some(spec.time);
         let observables = Observable::all(spec)?;
         Ok(Self { columns, notes: count, blank, observables, time, clash, spec: spec.clone() })
     }

@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
+use super::bounded::Modes;
 use super::noise;
 use super::stopping::{UniformStates, ranges_of};
 use super::task::Finished;
-use crate::domain::{Boundary, narrowed};
-use crate::measure::{Analyser, Features, Level, range, unit_of};
+use crate::domain::narrowed;
+use crate::measure::{Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
 use crate::stability::{Analysis, NamedState, Stability, states_with};
 use crate::store::{Attempts, Direction, LinearTheory, Row, Status, peaks};
@@ -25,7 +26,7 @@ impl RunningSweep<'_> {
             Status::StoppedEarly if finished.position.early_end.is_none() => f64::INFINITY,
             _ => unit_of(range(values), most - least),
         };
-        let (analyser, peaks) = (Analyser::on(&cell.numerics.grid), peaks(self.spec));
+        let (analyser, peaks) = (cell.analyser(self.spec, finished.t_end), peaks(self.spec));
         let mut features = analyser.measure_in(unit, peaks, values, &finished.history);
         if self.spec.model.is_noisy() {
             let (frame, history) = noise::pattern_under(self.spec, cell, finished, &features);
@@ -78,7 +79,9 @@ impl RunningSweep<'_> {
         if let Some(clock) = finished.position.clock.filter(|clock| clock.steps > 0) {
             row.parameters.dt = finished.t_end / clock.steps as f64;
         }
-        for (species, values) in finished.field.each_species().enumerate() {
+        for (species, values) in
+            finished.field.within(cell.region(spec).as_deref()).each_species().enumerate()
+        {
             if species != spec.measured() && finished.status != Status::Diverged {
                 row.levels[species] = Level::of(&narrowed(values));
             }
@@ -134,7 +137,7 @@ fn extinct(
 
 fn linear(
     spec: &Spec,
-    Cell { parameters, scales, .. }: &Cell,
+    cell @ Cell { parameters, scales, .. }: &Cell,
     finished: &Finished,
 ) -> LinearTheory {
     let analysis = match spec.profile {
@@ -143,9 +146,12 @@ fn linear(
         None => {
             let (model, inputs) = (&spec.model, spec.inputs(&parameters.values));
             // Unless they were given, the totals are those of this cell's own field.
-            let is_implied =
-                spec.settings.total.is_none() && spec.grid.boundary != Boundary::Dirichlet;
-            let own = is_implied.then(|| model.totals_of(&inputs, || finished.field.means()));
+            let is_implied = spec.settings.total.is_none() && !model.has_open_walls();
+            let own = is_implied.then(|| {
+                model.totals_of(&inputs, || {
+                    finished.field.within(cell.region(spec).as_deref()).means()
+                })
+            });
             let states = match own.filter(|totals| !totals.is_empty()) {
                 Some(totals) => states_with(model, &parameters.values, totals),
                 None => scales.states.clone(),
@@ -153,9 +159,21 @@ fn linear(
             Analysis::of_states(states, spec.watched)
         }
     };
-    let Analysis { states, base, region, .. } = analysis;
+    let Analysis { mut states, base, mut region, .. } = analysis;
+    let modes = cell.modes(spec, finished.t_end);
+    if let Modes::Only(wavenumbers) = &modes {
+        for (index, it) in states.iter_mut().enumerate() {
+            let before = it.stability;
+            (it.stability, it.peak) = it.state.on_modes(wavenumbers);
+            // A profile names its regions in its own way.
+            if Some(index) == base && it.stability != before && spec.profile.is_none() {
+                region = it.stability.to_string();
+            }
+        }
+    }
+    let is_known = !matches!(modes, Modes::Unknown);
     let counts = LinearTheory {
-        region: Some(region),
+        region: is_known.then_some(region),
         states: Some(states.len()),
         stable_states: Some(
             states
@@ -176,8 +194,8 @@ fn linear(
         state: std::array::from_fn(|species| state.values.get(species).copied()),
         eig_re: Some(leading.re),
         eig_im: Some(leading.im),
-        q_max: peak.q,
-        growth_max: Some(peak.growth),
+        q_max: peak.q.filter(|_| is_known),
+        growth_max: is_known.then_some(peak.growth),
         ..counts
     }
 }

@@ -8,7 +8,7 @@ use crate::domain::{Field, Integrator, Numerics, Precision};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Scheme, advance_alone};
 use crate::error::Result;
-use crate::measure::{Analyser, Level, range};
+use crate::measure::{Level, range};
 use crate::model::Parameters;
 use crate::spec::{Cell, Flaw, SINGLE_SIZES, Spec};
 use crate::stability::{Stability, State};
@@ -92,7 +92,7 @@ pub(crate) fn of(
     } else if was_sampled && found.iter().all(|(_, is_found)| !is_found) {
         // White noise is rough on any mesh, and differs with the step.
         let is_noisy = spec.model.is_noisy();
-        let roughness = if is_noisy { 0.0 } else { roughness(cell, field) };
+        let roughness = if is_noisy { 0.0 } else { roughness(spec, cell, field) };
         let undershoot = undershoot(spec, cell, field, &start)?;
         let has_growing_trace = abundances().any(|(it, &span)| it.is_growing_trace(span));
         found.extend([
@@ -215,6 +215,7 @@ fn undershoot(
         && cell.scales.spans.len() > 1
         && spec.model.is_reaction_diffusion()
         && spec.model.is_homogeneous()
+        && !(spec.model.walls.are_general && spec.model.has_open_walls())
         && cell.parameters.walls.iter().all(|&wall| wall >= 0.0)
         && spec.model.transport(&inputs).is_diagonal()
         && cell.scales.are_concentrations(&spec.model, &inputs)
@@ -223,8 +224,8 @@ fn undershoot(
 }
 
 /// Returns the greatest roughness of any species.
-fn roughness(cell: &Cell, field: &Field) -> f64 {
-    let analyser = Analyser::on(&cell.numerics.grid);
+fn roughness(spec: &Spec, cell: &Cell, field: &Field) -> f64 {
+    let analyser = cell.analyser(spec, 0.0);
     let of_species = |(species, level): (usize, &f64)| {
         let values = field.narrow(species);
         let [low, high] = range(&values);

@@ -1,6 +1,7 @@
 //! The work on one cell, from its start to its row.
 
 mod abundance;
+mod bounded;
 mod describe;
 pub(super) mod flaws;
 mod noise;

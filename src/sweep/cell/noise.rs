@@ -34,7 +34,7 @@ pub(super) fn pattern_under(
     finished: &Finished,
     raw: &Features,
 ) -> (Vec<f32>, Option<History>) {
-    let (analyser, mesh) = (Analyser::on(&cell.numerics.grid), finished.field.mesh);
+    let (analyser, mesh) = (cell.analyser(spec, finished.t_end), finished.field.mesh);
     let (last, motion) = (finished.field.narrow(spec.measured()), &raw.motion);
     let History::Sampled { tally, samples, interval } = &finished.history else {
         return (last, None);
@@ -91,6 +91,8 @@ pub(super) fn coarsening_rate(spec: &Spec, cell: &Cell, finished: &Finished) -> 
     let History::Sampled { tally, samples, interval } = &finished.history else { return None };
     let (grid, last) = (&cell.numerics.grid, finished.field.narrow(spec.measured()));
     let analyser = Analyser::on(&Grid { mesh: Tally::lattice(grid.mesh), ..*grid });
+    let analyser = analyser
+        .within(cell.region(spec).map(|it| Tally::regions(&it)).map(|[lattice, _]| lattice.into()));
     let [first, last] = [tally.plane(Plane::First), &Tally::on_lattice(grid.mesh, &last)]
         .map(|frame| analyser.gradient_energy(&analyser.without_grain(frame.into())));
     let change = (last / first).ln();

@@ -7,11 +7,11 @@ use super::task::{
     Checkpoint, Finished, Position, Task, Yield, adds_denormal_guard, refuse_zero_field,
 };
 use super::tracking::Tracker;
-use crate::domain::{Field, Precision, Probe, Tally};
+use crate::domain::{Field, Grid, Precision, Probe, Tally};
 use crate::engine::{Clock, Engine, Order, Pace, Reply};
 use crate::error::Result;
 use crate::measure::{History, range};
-use crate::model::Parameters;
+use crate::model::{Parameters, Total};
 use crate::spec::{Cell, Spec};
 use crate::store::{Row, Run, Status};
 
@@ -149,7 +149,7 @@ impl Simulation {
 
     /// Begins a later leg of a cell from the `field` and the `position` at which the last one ended.
     pub fn go_on(run: &Run, cell: &Cell, field: Field, mut position: Position) -> Self {
-        let field = field.resampled(cell.numerics.grid.mesh);
+        let field = refined(&run.spec, cell, &field);
         let tally = Tally::new(field.mesh, &field.narrow(run.spec.measured()));
         let time = position.step as f64 * position.dt.unwrap_or_default();
         position.step = (time / cell.parameters.dt).round() as u64;
@@ -253,6 +253,24 @@ impl Simulation {
     fn last_check_span(&self) -> f64 {
         self.schedule.steps_since_check(self.position.step) as f64 * self.parameters.dt
     }
+}
+
+/// Interpolates `field` onto the mesh of `cell`. Another mesh cuts a shape differently, so there each
+/// species is scaled to keep its mean.
+fn refined(spec: &Spec, cell: &Cell, field: &Field) -> Field {
+    let (grid, values) = (cell.numerics.grid, &cell.parameters.values);
+    let mut fine = field.resampled(grid.mesh);
+    if let Some(region) = cell.region(spec).filter(|_| field.mesh != grid.mesh) {
+        let means = field
+            .within(spec.model.region(&Grid { mesh: field.mesh, ..grid }, values).as_deref())
+            .means();
+        for (species, &value) in means.iter().enumerate() {
+            let is_own = Vec::from_iter((0..means.len()).map(|it| it == species));
+            let total = Total { weights: is_own.iter().map(|&it| it.into()).collect(), value };
+            fine.fit_totals(&[total], &is_own, |point| region.inside[point].into());
+        }
+    }
+    fine
 }
 
 impl Task for Simulation {

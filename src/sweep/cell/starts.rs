@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::domain::{Boundary, Field, Landscape, Mesh, Precision, Random};
+use crate::domain::{Boundary, Field, Grid, Landscape, Mesh, Precision, Random};
 use crate::error::{Result, bad_input};
 use crate::expression::{Distribution, Inputs, Symbol};
 use crate::memory::check_memory;
@@ -27,7 +27,7 @@ pub(crate) struct Starts<'a> {
 impl<'a> Starts<'a> {
     /// Reads every stored start, so that a bad one is refused before anything runs.
     pub fn load(spec: &'a Spec) -> Result<Self> {
-        let (species, own) = (&spec.model.species, spec.grid.mesh);
+        let (species, own) = (&spec.model.species, spec.first_mesh());
         let check_mesh = |start: &Start, mesh: Mesh| match mesh == own {
             true => Ok(()),
             false => Err(bad_input!(
@@ -46,7 +46,7 @@ impl<'a> Starts<'a> {
             let field = match start {
                 Start::File(path) => {
                     check_mesh(start, start.mesh(species)?.unwrap_or(own))?;
-                    read_field(path, species)?
+                    read_field(path, &spec.model)?
                 }
                 Start::Picture(path) => brightness(path, own)?,
                 Start::Cell(dir, cell) => final_field(dir, *cell, species)?,
@@ -76,10 +76,11 @@ impl<'a> Starts<'a> {
 
     /// Returns the initial field of a later stop of a path. It is the final field of the stop
     /// `before`, with noise only if the user asked for it.
-    pub fn continued(&self, cell: &Cell, mut before: Field) -> Field {
+    pub fn continued(&self, cell: &Cell, before: Field) -> Field {
+        let mut before = before.extended().resampled(cell.numerics.grid.mesh);
         let stop = self.spec.point_of(cell.id) as u64;
         Random::new(cell.seed, cell.replicate | stop << 32)
-            .add_noise(&mut before, self.spec.noise.unwrap_or(0.0));
+            .add_noise(&mut before, self.spec.noise_at(&cell.parameters.values).unwrap_or(0.0));
         self.with_totals(cell, before)
     }
 
@@ -87,8 +88,14 @@ impl<'a> Starts<'a> {
         let (spec, start) = (self.spec, &self.spec.starts[cell.start]);
         let mut random = Random::new(cell.seed, cell.replicate);
         let mut field = self.without_noise(cell, &mut random);
+        if field.mesh != cell.numerics.grid.mesh {
+            field = field.resampled(cell.numerics.grid.mesh);
+        }
+        if start.named().is_some() || cell.retries.has_structure() {
+            cell.region(spec).iter().for_each(|region| region.recentre(&mut field));
+        }
         field.round(cell.numerics.precision);
-        let noise = spec.noise.unwrap_or(start.default_noise());
+        let noise = spec.noise_at(&cell.parameters.values).unwrap_or(start.default_noise());
         let Scales { levels, spans, .. } = &cell.scales;
         let clean = (start.is_noise() && levels != spans).then(|| field.clone());
         random.add_noise(&mut field, noise);
@@ -118,10 +125,12 @@ impl<'a> Starts<'a> {
         self.with_totals(cell, field)
     }
 
-    /// Scales a start so that it has the totals that were given. A species with an `--init` is left as it
-    /// is, unless all those of some sum have one.
+    /// Scales a start so that it has the totals that were given, and extends it beyond its shape. A species
+    /// with an `--init` is left as it is, unless all those of some sum have one.
     fn with_totals(&self, cell: &Cell, mut field: Field) -> Field {
         let (spec, model) = (self.spec, &self.spec.model);
+        let region = cell.region(spec);
+        region.iter().for_each(|region| region.extend(&mut field.values));
         if spec.settings.total.is_some() {
             let totals = model.totals(&spec.inputs(&cell.parameters.values));
             let is_init = spec.starts[cell.start] == Start::Init;
@@ -137,7 +146,9 @@ impl<'a> Starts<'a> {
             if !are_independent(&Vec::from_iter(totals.iter().map(free_weights))) {
                 is_free.fill(true);
             }
-            field.fit_totals(&totals, &is_free, |_| 1.0);
+            field.fit_totals(&totals, &is_free, |point| {
+                region.as_ref().is_none_or(|it| it.inside[point]).into()
+            });
         }
         field
     }
@@ -177,29 +188,42 @@ impl<'a> Starts<'a> {
     /// Sets the cell's Dirichlet boundary values. A value that is not given is the median of the
     /// noise-free initial field over the points next to the walls.
     pub fn walled(&self, mut cell: Cell) -> Cell {
-        let (spec, mesh) = (self.spec, cell.numerics.grid.mesh);
-        if spec.grid.boundary != Boundary::Dirichlet {
+        let spec = self.spec;
+        if !spec.grid.boundary.any(Boundary::Dirichlet) {
             return cell;
         }
-        let is_at_end = |index: usize, len: usize| len > 1 && (index == 0 || index == len - 1);
+        // Every leg of a growing domain has the walls of its first mesh.
+        let grid = cell.numerics.grid;
+        cell.numerics.grid.mesh = spec.settings.first_size.unwrap_or(grid.mesh);
+        let (mesh, depths) = (cell.numerics.grid.mesh, cell.region(spec).map(|it| it.depths()));
         let is_beside_wall = |&point: &usize| {
-            let mut axes = mesh.place(point).into_iter().zip(mesh.sides());
-            point == 0 || axes.any(|(index, len)| is_at_end(index, len))
+            let is_at_end = |axis: usize| {
+                grid.is_fixed_along(axis)
+                    && [0, mesh.sides()[axis] - 1].contains(&mesh.place(point)[axis])
+            };
+            match depths.as_ref().map(|it| it[point]) {
+                Some(0) => false,
+                depth => depth == Some(1) || (0..3).any(is_at_end),
+            }
         };
+        let beside_walls = Vec::from_iter((0..mesh.points()).filter(is_beside_wall));
         // The walls are those of the cell's first start, whatever the search has found since.
         let nucleus = cell.retries.nucleus.take();
         let start = self.without_noise(&cell, &mut Random::new(cell.seed, cell.replicate));
-        cell.retries.nucleus = nucleus;
+        (cell.retries.nucleus, cell.numerics.grid) = (nucleus, grid);
         let mut walls = [0.0; MAX_SPECIES];
         for ((wall, values), given) in
-            walls.iter_mut().zip(start.each_species()).zip(&spec.model.walls)
+            walls.iter_mut().zip(start.each_species()).zip(&spec.model.walls.values)
         {
-            let mut border: Vec<_> =
-                (0..mesh.points()).filter(is_beside_wall).map(|point| values[point]).collect();
+            let mut border = Vec::from_iter(beside_walls.iter().map(|&point| values[point]));
             border.sort_by(f64::total_cmp);
             let given =
                 given.as_ref().map(|formula| formula.at(&spec.inputs(&cell.parameters.values))[0]);
-            *wall = given.unwrap_or(cell.numerics.precision.round(border[(border.len() - 1) / 2]));
+            *wall = given.unwrap_or(
+                cell.numerics
+                    .precision
+                    .round(*border.get(border.len().saturating_sub(1) / 2).unwrap_or(&values[0])),
+            );
         }
         cell.parameters.walls = walls;
         cell
@@ -212,7 +236,10 @@ pub(crate) fn resolve(asked: &Request) -> Result<Spec> {
     if matches!(spec.starts[0], Start::File(_) | Start::Cell(..))
         && !spec.model.conserved_sums(&spec.inputs(&spec.usual_values())).is_empty()
     {
-        let means = Starts::load(&spec)?.stored[0].as_ref().map(Field::means).unwrap_or_default();
+        let (stored, values) = (Starts::load(&spec)?.stored.remove(0), spec.usual_values());
+        let region =
+            spec.model.region(&Grid { mesh: spec.first_mesh(), ..spec.grid_at(&values) }, &values);
+        let means = stored.map(|it| it.within(region.as_deref()).means()).unwrap_or_default();
         spec.imply_totals(Arc::new(move |_| means.clone()));
     }
     Ok(spec)
@@ -221,7 +248,7 @@ pub(crate) fn resolve(asked: &Request) -> Result<Spec> {
 pub(crate) fn earlier_cell(dir: &Path, cell: usize) -> Result<(Spec, Parameters)> {
     let run = Run::open(dir)?;
     let row = run.row(cell)?;
-    Ok((Spec { grid: row.numerics.grid, ..run.spec }, row.parameters))
+    Ok((Spec { grid: row.final_grid(&run.spec), ..run.spec }, row.parameters))
 }
 
 /// Returns the initial field of a spec's first cell, together with that cell.
@@ -309,7 +336,7 @@ pub(crate) fn final_field(dir: &Path, cell: usize, species: &[String]) -> Result
     if row.status == Status::Diverged {
         return Err(bad_input!("cell {cell} of {name} diverged; choose one with a finite field"));
     }
-    let stored = run.field_of(&row)?;
+    let stored = run.field_of(&row)?.extended();
     if !stored.is_finite() {
         return Err(bad_input!(
             "the field of cell {cell} is missing from {name}; run that sweep's command again to mend it"

@@ -2,7 +2,8 @@
 //! stop early, since its field is its final state.
 
 use super::abundance::Abundance;
-use crate::domain::{Boundary, Differences, Field, Integrator, Numerics, Probe, narrowed};
+use super::bounded::Modes;
+use crate::domain::{Differences, Field, Integrator, Numerics, Probe, narrowed};
 use crate::measure::range;
 use crate::profile::Profile;
 use crate::spec::{Cell, Spec};
@@ -23,6 +24,8 @@ pub(crate) struct UniformStates {
     /// Whether neither a wall nor a place brings anything into an empty domain.
     is_closed: bool,
     differences: Differences,
+    /// The modes of the domain, unless they are those of the grid's own boundary.
+    modes: Option<Modes>,
     pub states: Vec<State>,
     pub levels: Vec<f64>,
     /// A profile has an exact test for convergence to its ground state, which needs no earlier
@@ -35,17 +38,17 @@ impl UniformStates {
     pub fn new(spec: &Spec, cell: &Cell) -> Self {
         let Cell { parameters, scales, numerics, .. } = cell;
         // Under noise or forcing, a field may leave a state that it has reached.
-        let can_rest = spec.model.is_homogeneous() && !spec.model.is_noisy();
-        let is_uniform = can_rest && spec.grid.boundary != Boundary::Dirichlet;
+        let model = &spec.model;
+        let can_rest = model.is_homogeneous() && model.is_autonomous();
+        let is_uniform = can_rest && !model.has_open_walls();
+        // Walls that treat the species differently can destabilise a state that is stable in the bulk.
+        let has_theory = !model.walls.are_general || model.fixed_sides().is_some();
         let mut states = scales.states.clone();
-        states.retain(|state| {
-            spec.grid.boundary != Boundary::Dirichlet || scales.fits_walls(state, &parameters.walls)
-        });
-        if !can_rest {
-            states.clear();
-        }
+        states
+            .retain(|state| can_rest && has_theory && scales.fits_walls(model, state, parameters));
         Self {
             numerics: *numerics,
+            modes: (model.walls.are_general && !states.is_empty()).then(|| cell.modes(spec, 0.0)),
             dt: parameters.dt,
             is_closed: is_uniform,
             differences: Differences::of(numerics.integrator, &spec.model),
@@ -73,7 +76,16 @@ impl UniformStates {
 
     /// Returns the largest linear growth rate about `state` among the modes of the grid.
     pub fn growth(&self, state: &State) -> f64 {
-        state.growth_on(&self.numerics.grid, self.numerics.integrator, self.differences, self.dt)
+        match &self.modes {
+            Some(Modes::Only(wavenumbers)) => state.on_modes(wavenumbers).1.growth,
+            Some(_) => state.peak().growth,
+            None => state.growth_on(
+                &self.numerics.grid,
+                self.numerics.integrator,
+                self.differences,
+                self.dt,
+            ),
+        }
     }
 
     /// Returns the largest growth rate of any state at which a part of `start` lies, but not all of

@@ -3,16 +3,16 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use crate::domain::{Field, Grid};
+use crate::domain::{Field, Region};
 use crate::expression::{Formulas, Inputs, Symbol};
-use crate::measure::{Analyser, History, Level, Peaks, range, unit_of};
+use crate::measure::{History, Level, Peaks, range, unit_of};
 use crate::spec::{Cell, Spec};
 use crate::store::{Observable, Row, Sample, Schema, Source, peaks};
 
 pub(crate) struct Tracker {
     schema: Arc<Schema>,
-    grid: Grid,
-    parameters: Vec<f64>,
+    spec: Spec,
+    cell: Cell,
     measured: usize,
     peaks: Peaks,
     /// The unit of the features, if the profile fixes one.
@@ -23,8 +23,8 @@ impl Tracker {
     pub fn new(spec: &Spec, schema: &Arc<Schema>, cell: &Cell) -> Self {
         Self {
             schema: schema.clone(),
-            grid: cell.numerics.grid,
-            parameters: cell.parameters.values.clone(),
+            spec: spec.clone(),
+            cell: cell.clone(),
             measured: spec.measured(),
             peaks: peaks(spec),
             unit: spec.profile.map(|profile| profile.unit),
@@ -38,7 +38,7 @@ impl Tracker {
         let shapes = LazyCell::new(|| {
             let values = &field.narrow(self.measured);
             let unit = self.unit.unwrap_or_else(|| unit_of(range(values), most - least));
-            let analyser = Analyser::on(&self.grid);
+            let analyser = self.cell.analyser(&self.spec, time);
             let features = analyser.measure_in(unit, self.peaks, values, &History::None);
             Row { features, ..Row::default() }
         });
@@ -57,7 +57,8 @@ impl Tracker {
     }
 
     fn levels(&self, field: &Field) -> Row {
-        let mut row = Row::default();
+        let (mut row, field) =
+            (Row::default(), field.within(self.cell.region(&self.spec).as_deref()));
         for species in 0..field.each_species().len() {
             row.levels[species] = Level::of(&field.narrow(species));
         }
@@ -66,12 +67,16 @@ impl Tracker {
     }
 
     fn mean(&self, formula: &Formulas, field: &Field, time: f64) -> f64 {
-        let (inputs, points) =
-            (Inputs { time, ..self.grid.inputs(&self.parameters) }, field.mesh.points());
-        formula.mean(points, |point, symbol| match symbol {
-            Symbol::Species(species) => field.values[species * points + point],
-            Symbol::Position(axis) => self.grid.position(point)[axis],
-            other => inputs.value(other),
-        })
+        let values = &self.cell.parameters.values;
+        let grid = self.cell.numerics.grid.stretched(self.spec.model.size(values)(time));
+        let (inputs, points) = (Inputs { time, ..grid.inputs(values) }, field.mesh.points());
+        formula.mean(
+            &Region::points(self.cell.region(&self.spec).as_deref(), field.mesh),
+            |point, symbol| match symbol {
+                Symbol::Species(species) => field.values[species * points + point],
+                Symbol::Position(axis) => grid.position(point)[axis],
+                other => inputs.value(other),
+            },
+        )
     }
 }

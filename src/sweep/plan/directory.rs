@@ -41,7 +41,8 @@ pub(crate) fn adapted(spec: &Spec, dir: &Path, options: &Options) -> Result<Spec
     let has_grown =
         |begun: &&Spec| options.existing == Existing::Extend || !begun.numbering.is_plain();
     if let Some(begun) = begun.as_ref().filter(has_grown) {
-        let is_longer = !begun.automatic.time && spec.time > begun.time;
+        let is_longer =
+            !begun.automatic.time && spec.time > begun.time && spec.swept_axis("time").is_none();
         let kept = if is_longer { begun.track_interval(begun.time) } else { begun.track_every };
         let is_allowed =
             |every: &f64| spec.time / every <= MAX_TRACKED as f64 && !spec.track.is_empty();

@@ -144,7 +144,9 @@ impl<'a> Extension<'a> {
 }
 
 fn has_more_time(old: &Spec, new: &Spec) -> bool {
-    !new.automatic.time && (old.automatic.time || new.time > old.time)
+    !new.automatic.time
+        && new.swept_axis("time").is_none()
+        && (old.automatic.time || new.time > old.time)
 }
 
 /// Returns the reason why `new` cannot extend `run`, if there is one. `longest` is the greatest
@@ -158,7 +160,11 @@ fn obstacle(
 ) -> Option<String> {
     let old = &run.spec;
     let may_differ = |key: &str| match key {
-        "time" => !new.automatic.time && new.time >= longest,
+        "length" | "time" | "noise" if old.swept_axis(key).or(new.swept_axis(key)).is_some() => {
+            old.swept_axis(key).and(new.swept_axis(key)).is_some()
+        }
+        // The meshes of a growing domain depend on its final time.
+        "time" => !new.automatic.time && new.time >= longest && new.model.growth.is_none(),
         "refine" => new.refinements() > old.refinements(),
         "track_every" => has_more_time(old, new),
         "save_every" if old.automatic.frames && old.cell_count() == 1 => {
@@ -268,13 +274,13 @@ impl RunningSweep<'_> {
         let row = journal.entry(cell.id).map(|entry| journal.row(entry)).transpose()?;
         drop(journal);
         let Some(row) = row.filter(|row| steps_alike(row, cell)) else { return Ok(None) };
-        let field = run.field_of(&row)?;
+        let (field, region) = (run.field_of(&row)?.extended(), cell.region(self.spec));
         // The process may have been killed after it stored a later field but before it stored the
         // row, so the field's means are checked against the row's.
         let is_its_own = (0..field.each_species().len()).all(|species| {
             let is_measured = species == self.spec.measured();
             let mean = if is_measured { row.features.u_mean } else { row.levels[species].mean };
-            Level::of(&field.narrow(species)).mean == mean
+            Level::of(&field.within(region.as_deref()).narrow(species)).mean == mean
         });
         Ok(is_its_own.then(|| Simulation::carry_on(run, cell, row, field)).flatten())
     }

@@ -61,7 +61,12 @@ impl Lines {
         let is_ring = kind == LineKind::Ring;
         let engine = self.engines[kind as usize].get_or_insert_with(|| {
             let boundary = if is_ring { Boundary::Periodic } else { Boundary::Neumann };
-            let grid = Grid { mesh: kind.mesh(), length: 1.0, boundary, ..Grid::default() };
+            let grid = Grid {
+                mesh: kind.mesh(),
+                length: 1.0,
+                boundary: boundary.into(),
+                ..Grid::default()
+            };
             let scheme = Scheme {
                 integrator: Integrator::Adaptive,
                 precision: Precision::Double,

@@ -1,6 +1,5 @@
 //! What the equations of one cell say about the disturbances that are worth trying, in any units.
 
-use crate::domain::Boundary;
 use crate::expression::Inputs;
 use crate::model::{Model, Parameters, Total};
 use crate::spec::{FoundFrom, Spec};
@@ -53,9 +52,7 @@ impl<'a> Medium<'a> {
     pub fn new(spec: &'a Spec, parameters: &'a Parameters, scales: &'a Scales) -> Self {
         let (model, inputs) = (&*spec.model, spec.inputs(&parameters.values));
         let keeps_sign = scales.are_concentrations(model, &inputs);
-        let fits_walls = |state: &State| {
-            spec.grid.boundary != Boundary::Dirichlet || scales.fits_walls(state, &parameters.walls)
-        };
+        let fits_walls = |state: &State| scales.fits_walls(model, state, parameters);
         // With one species, `u - u^3 + h` keeps its sign for h > 0, and is still no concentration.
         let is_physical =
             |state: &State| !keeps_sign || state.values.len() == 1 || !state.is_negative();

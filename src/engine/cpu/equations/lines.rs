@@ -129,19 +129,27 @@ impl CompiledEquations {
 
     pub(super) fn pack_as<T: Real>(&self, field: &Field, index: usize, line: &mut [T]) {
         let (stretches, lanes) = (&self.stretches, self.stretches.lanes);
+        let symbols = self.scheme.symbols(&self.parameters);
         let places = line.chunks_mut(self.channels * lanes).skip(self.border() * stretches.vectors);
         for (place, vectors) in places.take(stretches.rows * stretches.vectors).enumerate() {
             let row = index * stretches.rows + place / stretches.vectors;
             for lane in 0..lanes {
                 let point = row * field.mesh.nx + stretches.x_at(place % stretches.vectors, lane);
                 let species = field.each_species().map(|values| values[point]);
-                let profiles = self.scheme.profiles(&self.rates, &self.parameters, point);
+                let profiles = self.rates.profiles.with(|symbol| symbols(point, symbol));
                 let first_profile = self.channels - profiles.len();
                 for (channel, value) in (0..).zip(species).chain((first_profile..).zip(profiles)) {
                     vectors[channel * lanes + lane] = T::of(value);
                 }
             }
         }
+    }
+
+    /// How many numbers of a species lie outside the cell's shape. A short row holds some points twice.
+    pub fn numbers_outside(&self) -> usize {
+        let Some(geometry) = self.scheme.geometry(&self.parameters) else { return 0 };
+        let rows = geometry.rim.region.inside.chunks(self.scheme.grid.mesh.nx);
+        rows.map(|row| self.stretches.each_vector().flatten().filter(|&&x| !row[x]).count()).sum()
     }
 
     pub(super) fn unpack_as<T: Real>(&self, line: &[T], species: usize, values: &mut [f64]) {
@@ -173,7 +181,7 @@ impl CompiledEquations {
             _ => [line(1), line(2), line(3), None, line(4)],
         };
         let (table, is_solid) = (bytemuck::cast_slice(&self.filled), grid.mesh.is_solid());
-        let is_interior = !grid.boundary.has_walls()
+        let is_interior = !grid.outer_boundary().has_walls()
             || (reach..grid.mesh.outer_len() as isize - reach).contains(&index);
         let rows = if is_interior {
             rows
@@ -196,15 +204,15 @@ impl CompiledEquations {
         }
     }
 
-    pub(super) fn fill_borders(&self, slice: &mut [u32], scratch: &mut [u32]) {
+    fn fill_borders(&self, slice: &mut [u32], scratch: &mut [u32]) {
         let (grid, words, border) = (&self.scheme.grid, self.row_words(), self.border());
         let ny = grid.mesh.ny;
         let (before, rest) = slice.split_at_mut(border * words);
         let (own, after) = rest.split_at_mut(ny * words);
         let before = before.chunks_mut(words).zip(-(border as isize)..);
         for (ghost, y) in before.chain(after.chunks_mut(words).take(border).zip(ny as isize..)) {
-            let source = &own[grid.boundary.fold(y, ny) * words..][..words];
-            if self.passes.has_odd_field(1) && grid.boundary.is_mirrored(y, ny) {
+            let source = &own[grid.boundary[1].fold(y, ny) * words..][..words];
+            if self.passes.has_odd_field(1) && grid.boundary[1].is_mirrored(y, ny) {
                 self.reflect(1, source, ghost, scratch);
             } else {
                 ghost.copy_from_slice(source);
@@ -239,13 +247,13 @@ impl CompiledEquations {
     ) -> [Option<&'a [u32]>; 5] {
         let (grid, words) = (&self.scheme.grid, self.line_words());
         let len = grid.mesh.outer_len();
-        if grid.boundary.is_mirrored(index, len) {
+        if grid.outer_boundary().is_mirrored(index, len) {
             rows.swap(0, 2);
             rows.swap(3, 4);
         }
-        let own = grid.boundary.fold(index, len) as isize;
+        let own = grid.outer_boundary().fold(index, len) as isize;
         let read = rows.iter_mut().zip(OFFSETS).take(2 * self.reach + 1);
-        let across = read.filter(|(_, by)| grid.boundary.is_mirrored(own + by, len));
+        let across = read.filter(|(_, by)| grid.outer_boundary().is_mirrored(own + by, len));
         // There are no `images` unless some field is odd.
         for ((row, _), image) in across.zip(images.chunks_exact_mut(words)) {
             self.reflect(grid.mesh.outer_axis(), &row.unwrap_or(written)[..words], image, scratch);

@@ -301,7 +301,7 @@ impl RowKernel for CompiledEquations {
         let (depth, count) = (blocking.depth, rows.len() - 2 * reach);
         let clear =
             [(reach * (depth - 1)) as isize, grid.mesh.outer_len() as isize - 2 * reach as isize];
-        let [from, to] = match grid.boundary.has_walls() {
+        let [from, to] = match grid.outer_boundary().has_walls() {
             true => clear.map(|front| (front - top).clamp(0, count as isize) as usize),
             false => [0, count],
         };
@@ -326,18 +326,11 @@ impl RowKernel for CompiledEquations {
                     let index = top + (first + reach * (step + 1)) as isize;
                     let scratch = &mut scratch[step * self.scratch..];
                     let pass = if passes.len() > 1 { (done + step) % passes.len() } else { 0 };
-                    if pass == 0 && !self.rates.walls.is_empty() && grid.mesh.is_solid() {
-                        // The ghost rows were filled with the wall values of the stage before.
-                        self.fill_borders(
-                            bytemuck::cast_slice_mut(&mut rows[first + reach]),
-                            scratch,
-                        );
-                    }
                     if self.passes.draws > 0
                         && pass == 0
                         && let Some(stage) = stage_of(step)
                     {
-                        let index = grid.boundary.fold(index, grid.mesh.outer_len());
+                        let index = grid.outer_boundary().fold(index, grid.mesh.outer_len());
                         self.draw_noise(&mut rows[first + reach], index, stage);
                     }
                     self.step_line(&mut rows[first..], index, &passes[pass], images, scratch);
@@ -364,7 +357,7 @@ mod tests {
             mesh: Mesh::square(64),
             length: 64.0,
             stencil: Stencil::Five,
-            boundary: Boundary::Periodic,
+            boundary: Boundary::Periodic.into(),
         };
         let scheme = Scheme::new(built_in("brusselator").into(), grid, 0);
         let words = if cfg!(target_arch = "aarch64") { 4 } else { 8 };

@@ -47,10 +47,13 @@ impl<'a> SegmentPlan<'a> {
                 Instruction::Input(Symbol::Operator(Operator::Laplacian, field)) => {
                     vec![inputs.side(field)]
                 }
-                Instruction::Input(Symbol::Operator(
-                    Operator::Derivative(0) | Operator::Second(0) | Operator::Neighbours,
-                    field,
-                )) => {
+                Instruction::Input(
+                    Symbol::Operator(
+                        Operator::Derivative(0) | Operator::Second(0) | Operator::Neighbours,
+                        field,
+                    )
+                    | Symbol::Beside { field, axis: 0, .. },
+                ) => {
                     vec![Shared::Centre(field)]
                 }
                 Instruction::Input(Symbol::Flux(Flux { axis: None | Some(0), .. }, fields)) => {

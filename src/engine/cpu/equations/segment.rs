@@ -163,7 +163,7 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
         let mut sources: BTreeMap<usize, Vec<Option<usize>>> = BTreeMap::new();
         for lane in 0..stretches.lanes {
             let (place, from) =
-                stretches.near_an_end(grid.boundary.fold(beside(lane), grid.mesh.nx));
+                stretches.near_an_end(grid.boundary[0].fold(beside(lane), grid.mesh.nx));
             sources.entry(place).or_insert(vec![None; stretches.lanes])[lane] = Some(from);
         }
         let mut parts = Vec::new();
@@ -183,7 +183,7 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
         if !self.plan.passes.is_odd[field][0] {
             return gathered;
         }
-        let is_outside = |lane: usize| grid.boundary.is_mirrored(beside(lane), grid.mesh.nx);
+        let is_outside = |lane: usize| grid.boundary[0].is_mirrored(beside(lane), grid.mesh.nx);
         let signs = self.writer.where_chosen(is_outside, -0.0);
         let wall = self.twice_wall_value(field);
         let wall = self.writer.masked(wall, is_outside);
@@ -192,10 +192,7 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
     }
 
     pub fn twice_wall_value(&mut self, field: usize) -> Value {
-        match self.plan.rates.walls.get(field) {
-            Some(&driven) => self.evaluate(&[driven], 0, false)[0],
-            None => self.writer.load(self.plan.wall(field)),
-        }
+        self.writer.load(self.plan.wall(field))
     }
 
     /// The sum of the points that are `distance` away along the axes.
@@ -302,7 +299,10 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
         for (index, instruction) in rates.needed_by(outputs) {
             values[index] = match instruction {
                 _ if let Some(&known) = self.timed.get(&index) => known,
-                Instruction::Input(Symbol::Species(species)) => load(self, species),
+                Instruction::Input(Symbol::Species(field)) => load(self, self.plan.channel(field)),
+                Instruction::Input(Symbol::Beside { field, axis, by }) => {
+                    self.pair(axis, 1, field, place)[usize::from(by > 0)]
+                }
                 Instruction::Input(Symbol::Operator(operator, field)) => {
                     self.operator(operator, field, place)
                 }

@@ -130,7 +130,8 @@ impl<S: Simd, T: Real> RowKernel for HandWritten<S, T> {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        self.coefficients = Coefficients::new(&self.form, &self.grid, parameters, T::PRECISION);
+        let grid = Grid { length: parameters.length.unwrap_or(self.grid.length), ..self.grid };
+        self.coefficients = Coefficients::new(&self.form, &grid, parameters, T::PRECISION);
     }
 
     fn pack(&self, field: &Field, index: usize, line: &mut [Pair<S, T>]) {

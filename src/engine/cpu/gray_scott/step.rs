@@ -83,7 +83,7 @@ impl<S: Simd, T: Real, const POINTS: u8, const INCREMENTAL: bool>
     fn rows_of_slice(&self, slices: &mut [Line<Pair<S, T>>], grid: &Grid, vectors: usize) {
         let [written, middle, last, ..] = slices else { unreachable!("a step has three slices") };
         let ny = grid.mesh.ny;
-        let [before_first, after_last] = [-1, ny as isize].map(|y| grid.boundary.fold(y, ny));
+        let [before_first, after_last] = [-1, ny as isize].map(|y| grid.boundary[1].fold(y, ny));
         let mut following = middle.chunks_exact(vectors);
         let row = |y: usize| &middle[y * vectors..][..vectors];
         let (mut south, mut here, beyond) = (row(before_first), row(0), row(after_last));

@@ -18,7 +18,7 @@ pub(super) struct Axes<S, T> {
 impl<S: Simd, T: Real> Axes<S, T> {
     pub fn new(simd: S, grid: &Grid) -> Self {
         let mesh = grid.mesh;
-        let along = mesh.sides().map(|len| Transform::new(simd, len, grid.boundary));
+        let along = [0, 1, 2].map(|it| Transform::new(simd, mesh.sides()[it], grid.boundary[it]));
         Self { mesh, along, column: vec![T::of(0.0); mesh.nz * width::<T>()] }
     }
 

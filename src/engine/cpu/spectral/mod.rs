@@ -279,9 +279,10 @@ impl<S: Simd, T: Real> Stepper for Spectral<S, T> {
         if self.splitting.as_ref().is_some_and(|loaded| loaded.parameters == *parameters) {
             return;
         }
+        let symbols = scheme.symbols(parameters);
         for (line, row, point) in (0..mesh.nz).flat_map(in_slice) {
             for (channel, value) in
-                scheme.profiles(&self.reaction.rates, parameters, point).into_iter().enumerate()
+                self.reaction.rates.profiles.with(|it| symbols(point, it)).into_iter().enumerate()
             {
                 self.profiles.set(channel, line, row, value);
             }

@@ -146,7 +146,7 @@ impl Writer<'_> {
     }
 
     /// All bits set where `x` is below zero.
-    fn is_negative(&mut self, x: Value) -> Value {
+    pub(super) fn is_negative(&mut self, x: Value) -> Value {
         let without_minus_zero = self.with_number(Add, x, 0.0);
         let counts = self.words(vec![31; self.format().words]);
         let signs = self.apply(ShiftSigned, without_minus_zero, counts);

@@ -7,7 +7,7 @@ use super::operations::Primitive::{self, *};
 use super::operations::{Address, Base, Operation, Tape, Value};
 use crate::domain::Precision;
 use crate::engine::cpu::vector::{Block, blocks};
-use crate::expression::{Binary, Instruction};
+use crate::expression::{Binary, Function, Instruction};
 
 /// The constant vectors that tapes share. A cell's own constants come first, and are followed by
 /// those that are the same for every cell.
@@ -149,6 +149,11 @@ impl<'a> Writer<'a> {
             }
             Instruction::Constant(index) => self.load((Base::Table, index)),
             Instruction::Unary(function, a) => self.function(function, values[a]),
+            Instruction::Binary(Binary::Masked, mask, value) => {
+                let opposite = self.function(Function::Negate, values[mask]);
+                let is_positive = self.is_negative(opposite);
+                self.apply(And, is_positive, values[value])
+            }
             Instruction::Binary(operation, a, b) => {
                 let primitive = match operation {
                     Binary::Add => Add,
@@ -157,7 +162,7 @@ impl<'a> Writer<'a> {
                     Binary::Divide => Divide,
                     Binary::Min => Min,
                     Binary::Max => Max,
-                    Binary::Power => unreachable!("a power has an instruction of its own"),
+                    Binary::Power | Binary::Masked => unreachable!("these are written otherwise"),
                 };
                 let result = self.apply(primitive, values[a], values[b]);
                 if !matches!(primitive, Min | Max) {

@@ -1,0 +1,56 @@
+//! Uniform growth, in which every length of the domain is multiplied by s(t).
+//!
+//! The equations are solved in the coordinates of t = 0. A derivative of order n is then divided by s^n,
+//! and in d dimensions each species is diluted at the rate d s' / s (Crampin, Gaffney and Maini, Bull.
+//! Math. Biol. 61, 1093, 1999).
+
+use super::Model;
+use crate::expression::{Binary, Graph, Id, Inputs, Operator, Symbol};
+
+/// A run's growth is examined at this many times after its start.
+const SAMPLES: u32 = 1024;
+
+impl Model {
+    /// The factor s as a function of the time. It is 1 if the domain does not grow.
+    pub fn size<'a>(&self, parameters: &'a [f64]) -> impl Fn(f64) -> f64 + use<'a> {
+        let formula = self.growth.map(|id| self.graph.formulas(&[id]));
+        move |time| {
+            formula.as_ref().map_or(1.0, |it| it.at(&Inputs { time, ..Inputs::of(parameters) })[0])
+        }
+    }
+
+    /// Equally spaced times from 0 to `duration`, each with its s. There are none without growth.
+    pub fn sizes(&self, parameters: &[f64], duration: f64) -> Vec<[f64; 2]> {
+        let (size, samples) = (self.size(parameters), self.growth.iter().flat_map(|_| 0..=SAMPLES));
+        samples
+            .map(|it| duration * f64::from(it) / f64::from(SAMPLES))
+            .map(|time| [time, size(time)])
+            .collect()
+    }
+
+    /// Rewrites an expression in which every operator acts on a field, for the coordinates of t = 0.
+    pub fn grown(&self, graph: &mut Graph, expression: Id) -> Id {
+        let Some(size) = self.growth else { return expression };
+        graph.substituted(expression, |graph, symbol| {
+            let power = match symbol {
+                Symbol::Position(_) | Symbol::Side(_) | Symbol::Spacing => 1.0,
+                Symbol::Operator(Operator::Derivative(_), _) => -1.0,
+                Symbol::Operator(..) | Symbol::Flux(..) => -2.0,
+                _ => return None,
+            };
+            let (power, own) = (graph.number(power), graph.symbol(symbol));
+            let factor = graph.binary(Binary::Power, size, power);
+            Some(graph.product(factor, own))
+        })
+    }
+
+    /// The term `-d (s' / s) u` of a species in this many `dimensions`.
+    pub fn dilution(&self, graph: &mut Graph, species: usize, dimensions: usize) -> Id {
+        let Some(size) = self.growth else { return graph.number(0.0) };
+        let (speed, count) =
+            (graph.derivative(size, Symbol::Time), graph.number(-(dimensions as f64)));
+        let (rate, own) = (graph.quotient(speed, size), graph.symbol(Symbol::Species(species)));
+        let factor = graph.product(count, rate);
+        graph.product(factor, own)
+    }
+}
