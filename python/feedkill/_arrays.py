@@ -53,7 +53,10 @@ def start_file(start: Any) -> File:
 
 
 def length_of(start: object) -> float | None:
-    """Returns the domain's length nx * dx, or None if the start has no x coordinate."""
+    """Returns the domain's length nx * dx, or None if the start has no x coordinate.
+
+    The final field of a domain that grew has the length to which it had grown.
+    """
     if not isinstance(start, xr.Dataset | xr.DataArray) or "x" not in start.coords:
         return None
     x = start["x"].to_numpy()
@@ -63,10 +66,12 @@ def length_of(start: object) -> float | None:
     if dx <= 0 or not np.allclose(np.diff(x), dx, rtol=1e-3, atol=0):
         raise ValueError("start: its x coordinates do not rise in equal steps; give length")
     length: float = dx * x.size
+    own, final = (start.coords.get(name) for name in ("length", "final_length"))
+    if own is None or own.size != 1:
+        return length
     # If the cells of a run differ in length, the stored coordinate is x / length.
-    own = start.coords.get("length")
-    is_normalised = own is not None and own.size == 1 and math.isclose(length, 1)
-    return float(start["length"].item()) if is_normalised else length
+    length = float(own.item()) if math.isclose(length, 1) else length
+    return length if final is None else length * float(final.item() / own.item())
 
 
 def _split_by_species(array: xr.DataArray) -> xr.Dataset | NDArray[Any]:

@@ -83,7 +83,9 @@ class Contents(ABC):
     def fields(self) -> xr.Dataset:
         """Each species at the end of each row of ``cells``, over (cell, y, x).
 
-        In three dimensions, z stands before y.
+        In three dimensions, z stands before y. Values outside a shape are NaN. If the cells differ
+        in length, x and y are shares of each cell's ``length``. On a growing domain they are the
+        coordinates of t = 0.
         """
         return self._arrays(self._part("fields"))
 
@@ -103,10 +105,14 @@ class Contents(ABC):
 
     @property
     def _parameters(self) -> list[str]:
-        """These are the columns of the model's parameters and of its Dirichlet values."""
-        columns, has_values = self.cells.columns, self.spec["boundary"] == "dirichlet"
+        """These are the columns of the parameters, the swept settings and the Dirichlet values."""
+        columns, has_values = self.cells.columns, "dirichlet" in self.spec["boundary"]
         walls = [f"{species}_wall" for species in self._species] if has_values else []
         return columns[1 : columns.index("dt")] + walls
+
+    def _may_differ(self, setting: str) -> bool:
+        """Tells whether each cell has its own value of a setting, which is automatic or swept."""
+        return not isinstance(self.spec[setting], int | float)
 
     def _held_parts(self) -> list[str]:
         return [part for part, (name, _) in _PARTS.items() if self._holds(name)]
@@ -148,5 +154,8 @@ class Contents(ABC):
         if self.spec["protocol"] is not None:
             # Pearson's letters exist only for Gray-Scott.
             names.append("regime")
+        if "time" in arrays.dims:
+            # A frame of a growing domain must not be taken to have the last frame's length.
+            names = [name for name in names if name != "final_length"]
         names = [name for name in names if name in cells.columns and name not in arrays]
         return arrays.assign_coords({name: ("cell", cells[name].to_numpy()) for name in names})

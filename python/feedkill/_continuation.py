@@ -115,7 +115,8 @@ def continuation(
     >>> spot.events
 
     The keywords are the flags of ``feedkill continue``. ``start`` may also be an array of the
-    species, or an xarray Dataset of them. With none, a single pulse or spot is looked for.
+    species, or an xarray Dataset of them. With none, a single pulse or spot is looked for. On a
+    line with a ``length``, ``wall`` takes a condition for each end, as in ``sweep``.
     """
     ranges = {"vary": _range("vary", vary), "trace": _range("trace", trace)}
     path = as_path("out", out)

@@ -58,16 +58,28 @@ def _settings(results: Contents, cells: pl.DataFrame) -> Iterator[tuple[str, str
         )
 
     def setting(name: str) -> str:
-        return _values(cells[name] if spec[name] == "auto" else pl.Series(name, [spec[name]]))
+        is_own = results._may_differ(name) and name in cells
+        return _values(cells[name] if is_own else pl.Series(name, [spec[name]]))
 
     mesh = [_values(cells["nx"]), _values(cells["ny"])] if spec["size"] == "auto" else []
     domain = [*(mesh or [setting("size")]), setting("length"), escape(spec["boundary"])]
-    yield "Domain", "; ".join(domain)
+    yield "Domain", "; ".join([*domain, *map(escape, _shape_and_growth(spec))])
+    if walls := spec.get("wall"):
+        conditions = (f"<code>{escape(f'{key} = {it}')}</code>" for key, it in walls.items())
+        yield "Walls", "<br>".join(conditions)
     stepping = [_values(cells[name]) for name in ("dt", "scheme", "precision") if name in cells]
     yield "Stepping", "; ".join([setting("time"), *stepping])
     replicates = cells["replicate"].n_unique()
     starts = [_values(cells["start"]), *([f"{replicates} replicates"] if replicates > 1 else [])]
     yield "Starts", "; ".join(starts)
+
+
+def _shape_and_growth(spec: dict[str, Any]) -> Iterator[str]:
+    if shape := spec.get("shape"):
+        # A picture is stored whole, as a data URL.
+        yield "shape of a picture" if shape.startswith("data:") else f"shape = {shape}"
+    if growth := spec.get("growth"):
+        yield f"growth = {growth}"
 
 
 def _values(column: pl.Series) -> str:

@@ -24,6 +24,8 @@ _REPEATED = (*TABLES, "track", "where", "curves")
 _ENDS = ("range", "xlim", "ylim")
 # These flags have a --no-NAME form that turns them off.
 _NEGATABLE = ("legend", "curves")
+#: The command takes a name with one of these endings for the path of a picture.
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg")
 
 
 def flags(keywords: Mapping[str, object]) -> list[str | File]:
@@ -64,6 +66,8 @@ def _key(name: str, value: object) -> object:
         return value
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    if name == "shape":
+        return _shape(value)
     if isinstance(value, Mapping) and name in BY_SPECIES:
         return _plain(name, value)
     # Any other dict is passed on as a table too, except for an axis, where it could be misread.
@@ -82,6 +86,16 @@ def _model(model: object) -> Any:
     if not isinstance(model, str | os.PathLike):
         raise refusal("model", model)
     return model if is_model_name(model) else str(Path(model).absolute())
+
+
+def _shape(shape: object) -> str:
+    """Returns a name, an expression, or the absolute path of a picture."""
+    text = _text(shape)
+    if text.lower().endswith(PICTURE_ENDINGS):
+        return str(Path(text).expanduser().absolute())
+    if isinstance(shape, os.PathLike):
+        raise ValueError(f"shape: {text} is not a picture; give a .png, .jpg or .jpeg file")
+    return text
 
 
 def is_model_name(model: object) -> bool:

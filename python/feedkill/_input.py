@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 #: The keywords that each take the values of one axis of a sweep.
-AXES = ("feed", "kill", "du", "dv", "dt")
+AXES = ("feed", "kill", "du", "dv", "dt", "length", "time", "noise")
 #: The keywords that give each species a number or an expression.
 BY_SPECIES = ("equation", "init", "wall", "total")
 _PATH = "a path, as a str or a pathlib.Path"
@@ -25,18 +25,22 @@ _ACCEPTED = {
     **dict.fromkeys(("range", "xlim", "ylim"), _ENDS),
     **dict.fromkeys(("vary", "trace"), _RANGE),
     **dict.fromkeys(("frames", "picture"), _PICTURE),
+    "boundary": '"periodic", "neumann" or "dirichlet", or a list with one of those for each axis',
     "client": "a dask.distributed.Client",
     "curves": "a Continuation, its directory, or a list of those",
+    "growth": 'an expression of t that begins at 1, such as "exp(0.001*t)"',
     "model": 'a name, a .toml file, or a dict like {"equations": {"u": "lap(u) + u*(1 - u)"}}',
     "name": "a str",
     "points": "a data frame, a dict of columns, a list of dicts or a file",
     "run": "a Run, a Simulation or the path of a run directory",
     "set": f"a dict with, for each parameter, an expression, {_AXIS}",
+    "shape": '"disc", an expression that is positive inside, or the path of a PNG or JPEG file',
     "start": (
         "a name, a file, an array (species, ny, nx), or the species by name in an xarray Dataset "
         "or a dict; sweep and simulate also take a Run, a Simulation, (that, cell), or a list"
     ),
     "track": "a feature or an expression, a list of them, or a dict that names them",
+    "wall": 'a dict of conditions, such as {"u@left": 1, "u@right": "flux(-2*u)"}',
     "where": 'a dict of the values to keep, such as {"dt": 0.5}',
 }
 _SWITCH = "True or False"

@@ -19,6 +19,9 @@ Model: TypeAlias = StrPath | Mapping[str, object]
 BySpecies: TypeAlias = Mapping[str, float | str]
 Auto: TypeAlias = Literal["auto"]
 Boundary: TypeAlias = Literal["periodic", "neumann", "dirichlet"]
+# This is one kind for all axes, or a kind for each of x, y and z.
+Boundaries: TypeAlias = Boundary | Sequence[Boundary]
+Size: TypeAlias = int | tuple[int, int] | tuple[int, int, int] | str
 Points: TypeAlias = (
     ArrayLike
     | pl.LazyFrame
@@ -52,19 +55,22 @@ class SpecKeywords(ModelKeywords, total=False):
     path: bool
     shard: str | None
     refine: int | None
-    size: int | tuple[int, int] | tuple[int, int, int] | str | None
-    length: float | Auto | None
+    size: Size | None
+    first_size: Size | None
+    length: Axis | Auto | None
     dt: Axis | None
-    time: float | Auto | None
+    time: Axis | Auto | None
     scheme: Literal["adaptive", "euler", "etdrk4"] | Auto | None
     tolerance: float | None
     precision: Literal[32, 64] | Auto | None
     stencil: Literal[5, 9] | None
-    boundary: Boundary | None
+    boundary: Boundaries | None
     wall: BySpecies | None
+    shape: StrPath | None
+    growth: str | None
     init: BySpecies | None
     start: Start | Sequence[Start] | None
-    noise: float | None
+    noise: Axis | None
     seed: int | None
     replicates: int | None
     replicate: int | None

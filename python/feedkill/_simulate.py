@@ -30,7 +30,8 @@ def simulate(
         progress: ``False`` hides the bar, which otherwise appears after a second.
         start: As for ``sweep``. An earlier ``Simulation`` or ``Run``, or ``(that, cell)`` if it has
             several cells, is carried on for ``time`` more, counted from 0 again. Its model,
-            parameters, mesh, length, walls, precision and any given dt hold unless overridden.
+            parameters, mesh, length, walls, shape, precision and any given dt hold unless
+            overridden.
 
     Raises:
         ValueError: For bad input.

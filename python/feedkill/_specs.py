@@ -43,7 +43,7 @@ def possible_parameters(specs: list[Spec]) -> set[str]:
     runs = [Path(run, MANIFEST) for run, _, cell in starts if run and cell.isdigit()]
     texts = []
     for keys, folder in (*specs, *(_read(run, read_checked) for run in runs)):
-        tables = [keys.get(key, "") for key in ("model", *TABLES)]
+        tables = [keys.get(key, "") for key in ("model", "shape", "growth", *TABLES)]
         with suppress(OSError, ValueError):
             if is_model_name(model := tables[0]):
                 tables[0] = model and call(["models", model])

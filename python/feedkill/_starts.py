@@ -9,12 +9,13 @@ import numpy as np
 
 from ._arrays import as_floats, start_file
 from ._command import File
+from ._flags import PICTURE_ENDINGS
 from ._input import converting
 from ._run import Run
 from ._simulation import Simulation
 from ._stored_starts import store
 
-_ENDINGS = (".npy", ".npz", ".png", ".jpg", ".jpeg")
+_ENDINGS = (".npy", ".npz", *PICTURE_ENDINGS)
 
 
 def names(start: Any, out: Path | None) -> list[str]:

@@ -80,8 +80,15 @@ def sweep(
         set: For each parameter a number, a list or array, a range ``"0.01:0.07:0.002"`` or
             ``"log:1:100:9"``, an expression, or with ``sample`` its two ends ``"1:5"``.
         feed, kill, du, dv: Short for F, k, Du and Dv in ``set``.
-        dt: A number, a list or array, a range, or ``"auto"``.
-        init, wall: For each species, its start or its value at Dirichlet walls.
+        dt, length, time: A number, a list or array, a range, or ``"auto"``.
+        noise: The relative noise on the start, as a number, a list or array, or a range.
+        init: For each species, its start.
+        boundary: ``"periodic"``, ``"neumann"`` or ``"dirichlet"``, or one for each axis.
+        wall: Conditions for all walls or one: ``{"u": 1, "v@right": "flux(-b*v)"}``.
+        shape: ``"disc"``, an expression that is positive inside, or a PNG or JPEG file that is
+            bright inside. The fields are NaN outside.
+        growth: The factor by which every length has grown, such as ``"exp(g*t)"``. ``size`` is
+            then the first mesh, or with ``first_size`` the finest.
         total: For each conserved sum, such as `"a+b"`, its mean.
         points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
             and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
@@ -92,9 +99,9 @@ def sweep(
         track: Features such as ``"blue_components"``, or expressions whose mean is taken, to record
             in ``Run.series``: one, a list, or a dict that names them.
         size: A side, ``(nx, ny)``, or ``(nx, ny, nz)`` for three dimensions.
-        The model: preset, protocol, boundary, noise, seed, no_early_stop.
-        The numerics: length, time, scheme, tolerance, precision, stencil. Outside Gray-Scott,
-            each cell chooses those that are not given, and its size and steps.
+        The model: preset, protocol, seed, no_early_stop.
+        The numerics: scheme, tolerance, precision, stencil. Outside Gray-Scott, each cell
+            chooses those that are not given, and its size, length, time and steps.
         The study: sample, replicates, replicate, distinct_starts, refine, path, plane, shard.
         Measuring: watch, lyapunov, verify, save_every, burn_in, track_every.
         Running: backend, gpu, kernel, threads, checkpoint_every.

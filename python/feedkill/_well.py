@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -35,7 +36,11 @@ _BOUNDARIES = {
     "periodic": ("PERIODIC", "periodic"),
     "neumann": ("WALL", "wall_neumann"),
     "dirichlet": ("WALL", "wall_dirichlet"),
+    "general": ("WALL", "wall_general"),
 }
+_SIDES = {"x": ("left", "right"), "y": ("bottom", "top"), "z": ("front", "back")}
+# This field is 1 inside a shape and 0 outside. No species can have a name with a hyphen.
+_INSIDE = "is-inside"
 #: These are the count, the mean and the variance of a block of values.
 _Moments: TypeAlias = tuple[int, float, float]
 
@@ -97,6 +102,8 @@ def _warn_of_flaws(results: Contents, kept: pl.DataFrame, side: int) -> None:
         warn(f"{diverged} of {results.cells.height} cells diverged, and are left out")
     if not results.complete:
         warn(f"{results._place} is unfinished, so only {kept.height} cells are exported")
+    if growth := results.spec.get("growth"):
+        warn(f"the domain grows by {growth}, and the exported coordinates are those of t = 0")
     if results.spec["size"] == "auto" and (others := (kept["nx"] != side).sum()):
         warn(
             f"{others} of {kept.height} cells ran on another mesh, and their frames are resampled "
@@ -169,8 +176,8 @@ class _Writer:
             group[axis].attrs.update(sample_varying=values.ndim > 1, time_varying=axis == "time")
 
     def _boundaries(self, file: h5py.File) -> None:
-        kind, name = _BOUNDARIES[self._results.spec["boundary"]]
         for axis, side in zip(self._frames.axes, self._frames.sides, strict=True):
+            kind, name = _BOUNDARIES[_boundary_along(axis, self._results.spec)]
             group = file.create_group(f"boundary_conditions/{axis}_{name}")
             group.attrs.update(
                 associated_dims=_names([axis]),
@@ -195,7 +202,8 @@ class _Writer:
         file.attrs.update(listed, simulation_parameters=_names(list(listed)))
 
     def _fields(self, file: h5py.File, cells: pl.DataFrame, is_training: bool) -> None:
-        for order, names in enumerate((self._results._array_names, [], [])):
+        scalar_fields = [*self._results._array_names, *[_INSIDE] * self._frames.has_shape]
+        for order, names in enumerate((scalar_fields, [], [])):
             file.create_group(f"t{order}_fields").attrs["field_names"] = _names(names)
         shape = (cells.height, self._frames.count, *self._frames.sides)
         for species in self._results._array_names:
@@ -204,6 +212,18 @@ class _Writer:
             array.attrs.update(dim_varying=along, sample_varying=True, time_varying=True)
             for index, cell in enumerate(cells["cell"]):
                 self._copy(species, cell, array, index, is_training)
+        if self._frames.has_shape:
+            self._inside(file["t0_fields"], cells, is_training)
+
+    def _inside(self, group: h5py.Group, cells: pl.DataFrame, is_training: bool) -> None:
+        """The shape is a constant field, since The Well reads only boundaries along an axis."""
+        array = group.create_dataset(_INSIDE, (cells.height, *self._frames.sides), self._dtype)
+        along = [True] * len(self._frames.axes)
+        array.attrs.update(dim_varying=along, sample_varying=True, time_varying=False)
+        for index, cell in enumerate(cells["cell"]):
+            array[index] = inside = self._frames.inside(cell).astype(self._dtype)
+            if is_training:
+                self._values[_INSIDE] += _moments(inside)
 
     def _copy(
         self, species: str, cell: int, array: h5py.Dataset, index: int, is_training: bool
@@ -220,6 +240,20 @@ class _Writer:
                 self._values[species] += _moments(block)
                 self._changes[species] += _moments(np.diff(block, axis=0, prepend=last))
                 last = block[-1:]
+
+
+def _boundary_along(axis: str, spec: dict[str, Any]) -> str:
+    """Returns the axis' kind of boundary, or "general" if a wall has a condition of another."""
+    # The last kind of the list holds for any further axes.
+    kinds: list[str] = spec["boundary"].split(",")
+    kind = kinds[min("xyz".index(axis), len(kinds) - 1)]
+    for key, condition in (spec.get("wall") or {}).items():
+        quantity, _, side = key.lower().replace(" ", "").partition("@")
+        is_value = "(" not in quantity and not re.search(r"\bflux\s*\(", str(condition))
+        is_here = kind != "periodic" and side in ("", *_SIDES[axis])
+        if is_here and not (is_value and kind == "dirichlet"):
+            return "general"
+    return kind
 
 
 def _moments(values: NDArray[Any]) -> list[_Moments]:
