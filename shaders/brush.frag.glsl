@@ -7,7 +7,7 @@ uniform vec2 from;
 uniform vec2 to;
 uniform float radius;
 uniform vec4 level;
-// The sides of a periodic mesh, or zero between walls.
+// The side of the mesh along each periodic axis, or zero between walls.
 uniform vec2 period;
 
 layout(location = 0) out vec4 next;

@@ -1,5 +1,6 @@
 #version 300 es
 // The colour of one species, on a landscape whose height is that or another. The lighting is that of the figures.
+// SHAPED is defined as 1 if the domain has a shape.
 
 precision highp float;
 
@@ -15,6 +16,15 @@ uniform float turn;
 uniform float unfilled;
 // The share of the height, at the top, over which the newest row is drawn out.
 uniform float band;
+// The share of the picture's width that a growing domain fills. A 1D run has one for each of its 384 rows.
+uniform vec4 extents[96];
+#if SHAPED
+// Each point has the column and the row of the nearest one inside, and the share of its cell that is inside.
+uniform highp sampler2D points;
+#endif
+
+// The colours of the panel, which lies behind the domain, and of a shape's outline.
+const vec3 GROUND = vec3(20.0, 22.0, 28.0) / 255.0, OUTLINE = vec3(0.85);
 
 in vec2 place;
 out vec4 colour;
@@ -46,8 +56,12 @@ vec3 lit(vec3 paint, vec2 slope) {
 void main() {
     vec2 size = vec2(textureSize(field, 0));
     float height = band > 0.0 ? min(place.y / (1.0 - band), 1.0 - 0.5 / size.y) : place.y;
-    vec2 point = vec2(place.x, height + turn) * size - 0.5, corner = floor(point), t = point - corner;
-    mat4 values, heights;
+    int row = band > 0.0 ? int(fract(height + turn) * size.y) : 0;
+    float extent = extents[row / 4][row % 4];
+    // A line grows from the left of the picture, and a plane from its middle.
+    vec2 own = band > 0.0 ? vec2(place.x / extent, height) : 0.5 + (place - 0.5) / extent;
+    vec2 point = vec2(own.x, own.y + turn) * size - 0.5, corner = floor(point), t = point - corner;
+    mat4 values, heights, shares;
     for (int y = 0; y < 4; y++) {
         for (int x = 0; x < 4; x++) {
             vec2 texel = corner + vec2(x, y) - 0.5;
@@ -55,6 +69,11 @@ void main() {
                 // The ring's oldest and newest rows lie side by side, but are no neighbours.
                 texel.y = clamp(texel.y, (turn + max(unfilled, 0.0)) * size.y + 0.5, (turn + 1.0) * size.y - 0.5);
             }
+#if SHAPED
+            vec4 nearest = texture(points, texel / size);
+            texel = nearest.xy + 0.5;
+            shares[y][x] = nearest.z;
+#endif
             vec4 each = texture(field, texel / size);
             values[y][x] = each[int(species.x)];
             heights[y][x] = each[int(species.y)];
@@ -68,6 +87,15 @@ void main() {
     if (relief > 0.0) {
         paint = lit(paint, relief * slope);
     }
-    bool shown = height >= unfilled && !isnan(value) && !isinf(value);
-    colour = vec4(shown ? paint : vec3(0.0), 1.0);
+    if (height < unfilled || isnan(value) || isinf(value)) {
+        paint = vec3(0.0);
+    }
+#if SHAPED
+    // This is the distance from the outline in pixels, which is positive inside.
+    float covered = dot(smoothing(t.x), shares * smoothing(t.y));
+    float depth = (covered - 0.5) / max(length(vec2(dFdx(covered), dFdy(covered))), 1e-6);
+    paint = mix(depth > 0.0 ? paint : GROUND, OUTLINE, clamp(1.2 - abs(depth), 0.0, 1.0));
+#endif
+    bool is_beyond = any(greaterThan(abs(own - 0.5), vec2(0.5))) && height >= unfilled;
+    colour = vec4(is_beyond ? GROUND : paint, 1.0);
 }

@@ -1,7 +1,8 @@
 #version 300 es
 // One pass of a forward Euler step. It writes up to four auxiliary fields, or steps up to four species.
 // The textures' wrap mode is the boundary condition: repeating is periodic, and repeating the edge is
-// a wall half a spacing out.
+// a wall half a spacing out. General conditions and shapes are terms of the model's statements, which
+// src/discretise/walls.rs explains.
 //
 // src/explorer/live/passes.js appends `main`, which has the model's statements, and defines these:
 //   SHEETS         the number of textures that this pass may read, each with up to four fields
@@ -11,6 +12,7 @@
 //   NINE           1 for the nine-point Laplacian
 //   COMPENSATED    1 if the rounding error of each step is carried into the next
 //   HAS_ODD_FIELD  1 if some field's ghost values are not just its mirror image
+//   SHAPED         1 if the domain has a shape
 
 precision highp float;
 precision highp int;
@@ -146,6 +148,36 @@ vec3 own_position() {
     return vec3(TURNED == 1 ? gl_FragCoord.yx : gl_FragCoord.xy, 0.5) * dx;
 }
 
+#if SHAPED
+// src/explorer/live/cuts.js packs these. The last channel of a point is the number of its cut.
+uniform highp sampler2D points;
+uniform highp sampler2D cuts;
+
+// How the rim cuts this point's cell, as src/domain/rim.rs explains. The faces are in the order west,
+// east, south and north.
+struct Cut {
+    vec4 open, face;
+    vec2 conductance, tilt, area, normal;
+    vec3 offset;
+    float distance, inside;
+};
+
+Cut own_cut() {
+    int number = int(texture(points, place).w);
+    vec4 parts[5];
+    for (int part = 0; part < 5; part++) {
+        parts[part] = texelFetch(cuts, ivec2(5 * (number % 256) + part, number / 256), 0);
+    }
+    return Cut(parts[0], parts[1], parts[2].xy, parts[2].zw, parts[3].xy, parts[3].zw,
+               vec3(parts[4].xy, 0.0), parts[4].z, parts[4].w);
+}
+#endif
+
+// This is 1 at the points next to a side of the box, and 0 elsewhere.
+float edge(int axis, int by) {
+    return float(int(gl_FragCoord[axis]) == (by < 0 ? 0 : textureSize(sheets[0], 0)[axis] - 1));
+}
+
 // A stiff equation's step can be too short to change a float32 at all, which would freeze a growing
 // pattern. Kahan's compensated summation lets such changes add up.
 vec4 stepped(vec4 here, vec4 rates) {
@@ -171,3 +203,14 @@ vec4 stepped(vec4 here, vec4 rates) {
 #define FLUX_ALONG(c, e, is_limited, axis) flux(ROW(c, axis), ROW(e, axis), is_limited)
 #define FLUX(c, e, is_limited) (FLUX_ALONG(c, e, is_limited, 0) + FLUX_ALONG(c, e, is_limited, 1))
 #define UNIFORM_NUMBER(draw) uniform_number(uint(draw))
+#define BESIDE(f, axis, by) ROW(f, axis)[1 + (by)]
+#define EDGE(axis, by) edge(axis ^ TURNED, by)
+#define INSIDE cut.inside
+#define OPEN(axis, by) cut.open[2 * axis + (1 + (by)) / 2]
+#define FACE(axis, by) cut.face[2 * axis + (1 + (by)) / 2]
+#define CONDUCTANCE(axis) cut.conductance[axis]
+#define TILT(axis) cut.tilt[axis]
+#define AREA(axis) cut.area[axis]
+#define NORMAL(axis) cut.normal[axis]
+#define OFFSET(axis) cut.offset[axis]
+#define DISTANCE cut.distance

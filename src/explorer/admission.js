@@ -1,7 +1,7 @@
 // The page refuses the same values of the parameters as the program does.
 
-/* global MODEL, backgroundOf, centreOf, derivedValues, isDiffusion, isIllPosed, largestEntry,
-   reactionAt, show, transportAt */
+/* global GROWS, MODEL, SHAPE, backgroundOf, centreOf, derivedValues, isDiffusion, isIllPosed,
+   largestEntry, legsOf, liveGrid, reactionAt, rimOn, show, sizeAt, sweptSetting, transportAt */
 /* exported admit, objectionTo */
 
 /** Transport that varies in space is checked at up to this many mesh points along each axis. */
@@ -24,15 +24,31 @@ function isHarmless(term) {
   );
 }
 
+/** Says why these parameters leave no domain, or returns "". @param {CellTable} table @param {number} row @param {number[]} values */
+function objectionToDomain(table, row, values) {
+  if ((sweptSetting(values, "length") ?? 1) <= 0) return "The length must be positive.";
+  const ends = GROWS ? legsOf(table, row).map(({ end }) => sizeAt(values, end)) : [];
+  if (!(Math.abs(sizeAt(values, 0) - 1) <= 1e-6 && ends.every((it) => it > 0 && it < Infinity))) {
+    return "The factor of growth must begin at 1, and stay positive and finite.";
+  }
+  const state = { row, values, spatial: false, start: "" };
+  const isEmpty = SHAPE && !rimOn(liveGrid({ table, state }), values)?.region.inside.includes(1);
+  return isEmpty ? "No point of the mesh would lie inside the shape." : "";
+}
+
 /**
  * Says why these parameters are not allowed, or returns "" if they are.
  * @param {CellTable} table @param {number} row That of the selected cell. @param {number[]} values
  */
 function objectionTo(table, row, values) {
   const derived = derivedValues(values);
-  const negative = MODEL.parameters.find(({ flag }, at) => flag && derived[at] < 0);
+  const negative = MODEL.parameters.find(
+    ({ flag, setting }, at) => (flag || setting) && derived[at] < 0,
+  );
   if (negative) return `${negative.name} cannot be negative.`;
-  const grid = table.grid(row);
+  const objection = objectionToDomain(table, row, values);
+  if (objection) return objection;
+  const grid = table.grid(row, values);
   const inputs = centreOf(values, grid);
   const transportsAt = (/** @type {number[]} */ species) =>
     probePositions(grid).map((position) => transportAt({ ...inputs, position }, species));

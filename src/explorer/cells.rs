@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::domain::Field;
 use crate::error::Result;
 use crate::expression::Inputs;
-use crate::spec::Nucleus;
+use crate::spec::{Nucleus, Retries};
 use crate::store::{Column, FieldReader, Kind, Row, Run};
 use crate::sweep::Searcher;
 
@@ -39,8 +39,8 @@ pub(super) fn columns(rows: &[Row], columns: &[Column<Row>]) -> io::Result<Vec<u
     Ok([&b"{"[..], &entries.join(&b','), b"}"].concat())
 }
 
-/// Each row's outcome, the scale of its named starts, and its `Scales` of `run.js`. A profile's
-/// `Scales` are the same in every cell, unless a start needs them.
+/// Each row's outcome, the scale of its named starts, the legs of its growth, and its `Scales` of
+/// `run.js`. A profile's `Scales` are the same in every cell, unless a start needs them.
 pub(super) fn extras(run: &Run, rows: &[Row], with_scales: bool) -> Result<Value> {
     let outcomes: Value = rows.iter().map(|row| row.drawn_outcome().name()).collect();
     let start_scale = |row: &Row| {
@@ -52,7 +52,11 @@ pub(super) fn extras(run: &Run, rows: &[Row], with_scales: bool) -> Result<Value
     let searcher = Searcher::new(&run.spec);
     let of_row = |row: &Row| scales(run, &fields, row, searcher.start_of(row)?);
     let scales = scaled.map(of_row).collect::<Result<Vec<_>>>()?;
-    Ok(json!({"outcomes": outcomes, "start_scales": start_scales, "scales": scales}))
+    let (points, growing) = (run.spec.points(), run.spec.model.growth.map_or(0, |_| rows.len()));
+    let legs_of =
+        |row: &Row| run.spec.cell_after(&points, row.cell, Retries::default()).retries.legs;
+    let legs: Vec<_> = rows[..growing].par_iter().map(legs_of).collect();
+    Ok(json!({"outcomes": outcomes, "start_scales": start_scales, "legs": legs, "scales": scales}))
 }
 
 fn scales(run: &Run, fields: &FieldReader, row: &Row, nucleus: Option<Nucleus>) -> Result<Value> {

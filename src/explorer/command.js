@@ -1,6 +1,6 @@
 // This file writes the command line that runs one cell again.
 
-/* global MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED */
+/* global FORMULAS, GROWS, MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED, parametersOf */
 /* exported previousStop, rerunCommand, rerunNote */
 
 /**
@@ -15,10 +15,18 @@ const SMOOTH_START = /^noise$|^search$|^fourier|:\d+$/;
  * cell leaves them out. Every other key becomes the flag of the same name.
  */
 const SWEEP_KEYS = [
-  ...MODEL.parameters.map(({ flag }) => flag),
+  ...MODEL.parameters.map(({ name, flag, setting }) => (setting ? name : flag)),
   ...["set", "plane", "refine", "replicates", "shard"],
   ...["burn_in", "track", "track_every"],
 ];
+
+/**
+ * The program refuses a value for a parameter that nothing uses, such as that of a total which the
+ * start or the walls replace. So one that is not among these keeps the model's default.
+ */
+const USED_PARAMETERS = parametersOf(
+  ...Object.values({ ...FORMULAS, derivations: null, constants: FORMULAS.constants.step }),
+);
 
 /** @param {string} word */
 function shellWord(word) {
@@ -38,13 +46,19 @@ function previousStop(table, row) {
 
 /**
  * Tells whether a later stop needs its whole path to be run again. A stop's noise depends on its
- * place in the path, and `--start` would split the run's name at a comma.
+ * place in the path, and `--start` would split the run's name at a comma. A stored start would also
+ * bring its grown mesh, and its own values at Dirichlet walls, which `--wall` cannot replace at some alone.
  * @param {CellTable} table
  * @param {number} row
  */
 function needsWholePath(table, row) {
   const isNameable = RUN.dir !== null && !RUN.dir.includes(",");
-  return previousStop(table, row) !== null && (Boolean(RUN.spec.noise) || !isNameable);
+  const { noise, boundary } = RUN.spec;
+  const isPartlyFixed =
+    boundary.includes("dirichlet") && (MODEL.general_walls || boundary.includes(","));
+  return (
+    previousStop(table, row) !== null && (Boolean(noise) || !isNameable || GROWS || isPartlyFixed)
+  );
 }
 
 /** Says where to find the cell in the run that its command writes. @param {CellTable} table @param {number} row */
@@ -55,19 +69,28 @@ function rerunNote(table, row) {
 }
 
 /**
- * Returns the spec's keys for the parameters. A whole path keeps those that vary along it.
+ * Returns the spec's keys for the parameters and the swept settings. A whole path keeps those that vary along it.
  * @param {CellTable} table @param {number} row @param {boolean} path
  */
 function parameterSettings(table, row, path) {
-  const values = MODEL.parameters.map(({ name, free, listed, grid, formula }, index) => {
-    if (RUN.spec.spatial_map && PLANE.includes(name)) return RUN.spatial_map?.ends[index];
-    if (path && (grid || SAMPLED.has(name))) return grid ?? SAMPLED.get(name);
-    // A flag would override the value that each listed stop of the path has.
-    return free && !(path && listed) ? table.text(name, row) : formula;
-  });
+  const values = MODEL.parameters.map(
+    ({ name, free, flag, setting, listed, grid, formula }, index) => {
+      if (RUN.spec.spatial_map && PLANE.includes(name)) return RUN.spatial_map?.ends[index];
+      if (path && (grid || SAMPLED.has(name))) return grid ?? SAMPLED.get(name);
+      const isGiven = flag || setting || listed || RUN.spec.set?.[name] !== undefined;
+      if (!isGiven && !PLANE.includes(name) && !USED_PARAMETERS.includes(index)) return null;
+      // A flag would override the value that each listed stop of the path has.
+      return free && !(path && listed) ? table.text(name, row) : formula;
+    },
+  );
   const names = MODEL.parameters.map(({ name, flag }) => (MODEL.implied ? flag : name));
-  const keys = Object.fromEntries(names.map((name, index) => [name, values[index]]));
-  return MODEL.implied ? keys : { set: keys };
+  const keysOf = (/** @type {boolean} */ setting) =>
+    Object.fromEntries(
+      names.flatMap((name, at) =>
+        MODEL.parameters[at].setting === setting ? [[name, values[at]]] : [],
+      ),
+    );
+  return { ...(MODEL.implied ? keysOf(false) : { set: keysOf(false) }), ...keysOf(true) };
 }
 
 /**
@@ -109,7 +132,8 @@ function flagsOf([key, value]) {
   if (value === null || value === undefined || value === false) return [];
   if (value === true) return [flag];
   if (typeof value !== "object" || Array.isArray(value)) {
-    return [`${flag} ${shellWord(String(value))}`];
+    // An expression that begins with a minus would be read as a flag.
+    return [`${flag}${String(value).startsWith("-") ? "=" : " "}${shellWord(String(value))}`];
   }
   const given = Object.entries(value).filter(([, item]) => item !== null);
   return given.map(([name, item]) => `${flag} ${shellWord(`${name}=${item}`)}`);
@@ -122,9 +146,16 @@ function flagsOf([key, value]) {
 function rerunCommand(table, row) {
   const out = `cell-${table.text("cell", row)}`;
   const spec = cellSpec(table, row);
-  const { model, points, fixed_start_size, spatial_map, early_stop, ...rest } = spec;
-  // No flag takes listed points, a model's tables or `fixed_start_size`, so they go into a file.
-  const filed = Object.entries({ points, fixed_start_size, model: !MODEL.built_in && model });
+  const { model, shape, points, fixed_start_size, spatial_map, early_stop, ...rest } = spec;
+  // No flag takes listed points, a model's tables or `fixed_start_size`, so they go into a file. So
+  // does the mask of a picture, which can be too long for an argument.
+  const isMask = MODEL.shape?.kind === "picture";
+  const filed = Object.entries({
+    points,
+    fixed_start_size,
+    model: !MODEL.built_in && model,
+    shape: isMask && shape,
+  });
   const file = Object.fromEntries(filed.filter(([, value]) => value));
   const hasFile = Object.keys(file).length > 0;
   const flags = Object.entries({
@@ -132,6 +163,7 @@ function rerunCommand(table, row) {
     // Only `feedkill run` has this flag, and only `feedkill sweep` reads a file.
     spatial_map: spatial_map && !hasFile,
     ...rest,
+    shape: !isMask && shape,
     no_early_stop: early_stop === false && !spatial_map,
     out,
   }).flatMap(flagsOf);

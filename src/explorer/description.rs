@@ -112,6 +112,7 @@ fn model(spec: &Spec, program: &LiveModel) -> Value {
         "axes": axes,
         "varies": !model.is_homogeneous(),
         "depends_on_time": model.depends_on_time(),
+        "forced": model.is_forced(),
         "general_walls": model.walls.are_general,
         "open_walls": model.has_open_walls(),
         "wall_conditions": spec.wall_conditions(None),
@@ -144,8 +145,8 @@ fn stored_starts(spec: &Spec) -> Value {
             Start::File(path) => read_field(path, &spec.model),
             Start::Cell(dir, cell) => final_field(dir, *cell, &spec.model.species),
         };
-        let values = narrowed(&field.ok().filter(|field| field.mesh == spec.grid.mesh)?.values);
+        let values = narrowed(&field.ok().filter(|field| field.mesh == spec.first_mesh())?.values);
         Some((start.to_string(), BASE64_STANDARD.encode(bytemuck::cast_slice(&values)).into()))
     });
-    Value::Object(fields.take(START_POINTS / spec.grid.mesh.points()).collect())
+    Value::Object(fields.take(START_POINTS / spec.first_mesh().points()).collect())
 }

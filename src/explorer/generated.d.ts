@@ -11,6 +11,8 @@ interface Inputs {
   /** Only the constants of a step read these. */
   spacing?: number;
   timeStep?: number;
+  /** The value of each species at a Dirichlet wall for which none was given. */
+  walls?: number[];
   /** Only a start draws these. */
   uniform?: () => number;
   normal?: () => number;
@@ -26,10 +28,14 @@ declare const FORMULAS: {
   /** Every parameter, from the free ones. */
   derivations: Formula;
   starts: (Formula | null)[];
-  /** The value of each species at Dirichlet walls, where that is given. */
+  /** The value of each species at Dirichlet walls, where one constant is given for all of them. */
   walls: (Formula | null)[];
   /** For each `--total`, its sum less its value, and then the weight of each species. */
   totals?: Formula[];
+  /** It is positive inside a shape that is given by an expression. */
+  shape: Formula | null;
+  /** The factor by which every length has grown. */
+  growth: Formula | null;
   /** Those of each step's shader. */
   constants: Record<string, Formula>;
   /** The value of each step's auxiliary fields at the walls, from those of the species. */

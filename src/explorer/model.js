@@ -1,7 +1,7 @@
 // These functions evaluate the formulas that the program generated from the model.
 
 /* global FORMULAS, MODEL */
-/* exported centreOf, derivedValues, matrixIn, parameterIn, reactionAt, withValues */
+/* exported centreOf, derivedValues, matrixIn, parameterIn, parametersOf, reactionAt, withValues */
 
 /** @typedef {number[][]} Matrix A matrix is a list of its rows. */
 
@@ -22,6 +22,12 @@ function centreOf(values, { nx, ny, nz = 1, dx }) {
 function reactionAt(inputs, species) {
   const entries = FORMULAS.reactions({ ...inputs, species });
   return { rates: entries.slice(0, species.length), jacobian: matrixIn(entries, species.length) };
+}
+
+/** Returns the numbers of the parameters that some formulas read. @param {unknown[]} formulas */
+function parametersOf(...formulas) {
+  const readings = String(formulas).matchAll(/inputs\.parameters\[(\d+)\]/g);
+  return [...new Set(Array.from(readings, ([, index]) => Number(index)))];
 }
 
 /** @param {number[]} values @param {string} name */

@@ -1,12 +1,12 @@
 // This file reads what the program wrote into the page: the run's description and its table.
 
-/* global byId, groupedBy */
+/* global byId, groupedBy, parameterIn */
 /* exported CellTable, DIMENSIONS, FREE, MAP_AXES, MODEL, PLANE, POINT_PARAMETERS, REGIMES, RUN,
-   SAMPLED, SOLID_DEPTH, USUAL_AXES, bytesOf, parameterNamed, unpacked */
+   SAMPLED, SOLID_DEPTH, USUAL_AXES, bytesOf, parameterNamed, sweptSetting, unpacked */
 
 /**
- * @typedef {{nx: number, ny: number, nz?: number, dx: number, stencil: number, boundary: string}}
- *   Grid
+ * @typedef {{nx: number, ny: number, nz?: number, dx: number, stencil: number, boundary: string[]}}
+ *   Grid It has one kind of boundary for each axis.
  * @typedef {Float32Array<ArrayBuffer>[]} Field One array for each species.
  * @typedef {{name: string, letter: string, words: string, colour: string}} Regime
  * @typedef {number | string | boolean | null} Entry
@@ -19,6 +19,7 @@
  *   one cannot be negative.
  * @property {string | null} title That of its axis, if the profile gives it one.
  * @property {boolean} free A parameter that is not free is derived from those that are.
+ * @property {boolean} setting Whether it is a swept length, time or noise, which no equation holds.
  * @property {boolean} log
  * @property {boolean} listed Whether each listed point has its own value.
  * @property {number[] | null} grid Its values, if it is an axis of a grid's plane.
@@ -37,12 +38,27 @@
  * @property {string[]} plane
  * @property {string[]} axes The parameters that the map prefers to have across and up.
  * @property {boolean} varies Whether a coefficient depends on the position or the time.
- * @property {boolean} depends_on_time
+ * @property {boolean} depends_on_time Whether the rates, the walls or the growth do.
+ * @property {boolean} forced Whether the rates themselves do.
+ * @property {boolean} general_walls Whether the conditions are terms of the rates, and not ghost values.
+ * @property {boolean} open_walls Whether some wall fixes a species, or lets it through.
+ * @property {string[]} wall_conditions The lines in which the program prints them.
+ * @property {{kind: "disc" | "expression"} | PictureShape | null} shape
  * @property {boolean} noisy
  * @property {number} order That of the highest spatial derivative.
  * @property {boolean} reaction_diffusion Whether the equations are autonomous, and their only
  *   transport is diffusion and advection whose coefficients hold no species.
  * @property {Powers[]} powers The products of operators in the linearised equations.
+ */
+
+/**
+ * The pixels are in `runs` that lie inside and outside in turn, from the bottom left.
+ * @typedef {{kind: "picture", sides: Point, begins_inside: boolean, runs: number[]}} PictureShape
+ */
+
+/**
+ * A leg of a growing run ends at the share `intervals` of its time, and its mesh has doubled this often.
+ * @typedef {{intervals: number, refinements: number}} Leg
  */
 
 /** @typedef {{laplacians: number, along: number[]}} Powers Those of lap, and of d/dx, d/dy and d/dz. */
@@ -84,7 +100,8 @@
  */
 
 /**
- * These are the keys of a spec that the page reads. One that is unset is null or absent.
+ * These are the keys of a spec that the page reads. One that is unset is null or absent, and a swept
+ * length, time or noise is a list or the text of a range.
  * @typedef {object} Spec
  * @property {Record<string, unknown> | null} [set]
  * @property {number | null} [sample]
@@ -95,12 +112,15 @@
  * @property {number[] | "auto" | null} dt It is null if each listed point has its own.
  * @property {string[]} start
  * @property {string} size
- * @property {number | "auto"} length
+ * @property {string | null} [first_size] The mesh at t = 0, if the domain grows.
+ * @property {number | number[] | string} length
  * @property {number} stencil
  * @property {string} scheme
  * @property {string} boundary
- * @property {number | "auto"} time
- * @property {number | null} noise
+ * @property {string | null} [shape]
+ * @property {string | null} [growth]
+ * @property {number | number[] | string} time
+ * @property {number | number[] | string | null} noise
  * @property {boolean | null} [distinct_starts] Whether each cell has a seed of its own.
  * @property {boolean} spatial_map
  * @property {string | null} shard
@@ -146,6 +166,8 @@ const RUN = JSON.parse(byId("data", HTMLScriptElement).text);
 const MESH = RUN.spec.size.split("x").map(Number);
 /** This is nz if the domain has three dimensions. */
 const SOLID_DEPTH = MESH.at(2);
+/** This is the kind of boundary along x and along y. The last that is given holds for further axes. */
+const BOUNDARY = RUN.spec.boundary.replace(/^\w+$/, "$&,$&").split(",").slice(0, 2);
 
 const MODEL = RUN.model;
 /** These two parameters span a profile's map, and give a `place` on it. The first runs up. */
@@ -156,7 +178,7 @@ const REGIMES = new Map(
   [...groupedBy(RUN.regimes, ({ name }) => name)].map(([name, [first]]) => [name, first]),
 );
 
-/** These parameters have sliders. */
+/** These parameters can be changed in the live view. */
 const FREE = MODEL.parameters.filter(({ free }) => free).map(({ name }) => name);
 const PLANE = MODEL.plane;
 
@@ -179,8 +201,9 @@ const USUAL_AXES = DIMENSIONS.slice(0, 2);
 
 /** This holds the range of each parameter of a Sobol sample, as `--set` takes it. */
 const SAMPLED = new Map(
-  MODEL.parameters.flatMap(({ name, free, flag }) => {
-    const given = (flag && Reflect.get(RUN.spec, flag)) || RUN.spec.set?.[name];
+  MODEL.parameters.flatMap(({ name, free, flag, setting }) => {
+    const key = setting ? name : flag;
+    const given = (key && Reflect.get(RUN.spec, key)) || RUN.spec.set?.[name];
     const isRange = free && typeof given === "string" && given.includes(":");
     return RUN.spec.sample && isRange ? [[name, given]] : [];
   }),
@@ -200,6 +223,11 @@ const POINT_PARAMETERS = [
 /** @param {string} name */
 function parameterNamed(name) {
   return MODEL.parameters.find((parameter) => parameter.name === name);
+}
+
+/** Returns the length, the time or the noise among `values`, if it is swept. @param {number[]} values @param {string} name */
+function sweptSetting(values, name) {
+  return parameterNamed(name)?.setting ? parameterIn(values, name) : undefined;
 }
 
 /** Above this `mesh_noise`, a field is a numerical checkerboard rather than a pattern. */
@@ -223,12 +251,15 @@ function unpacked(text) {
 class CellTable {
   /**
    * @param {Record<string, Entry[]>} columns
-   * @param {{outcomes: string[], start_scales: (number | null)[], scales: Scales[]}} extras
+   * @param {{outcomes: string[], start_scales: (number | null)[], legs: Leg[][], scales: Scales[]}}
+   *   extras
    */
-  constructor(columns, { outcomes, start_scales, scales }) {
+  constructor(columns, { outcomes, start_scales, legs, scales }) {
     this.outcomes = outcomes;
     /** A cell's named starts are scaled by this factor, if it has one. */
     this.startScales = start_scales;
+    /** This list is empty unless the domain grows. */
+    this.legs = legs;
     /** With closed forms this list is empty, unless a start needs the scales. */
     this.scales = scales;
     this.length = columns.cell.length;
@@ -289,12 +320,17 @@ class CellTable {
     return MODEL.parameters.map(({ name }) => this.number(name, row));
   }
 
-  /** The table has columns for the mesh only if cells can choose their own. @param {number} row @returns {Grid} */
-  grid(row) {
-    const { length, stencil, boundary } = RUN.spec;
+  /**
+   * The table has columns for the mesh only if cells can choose their own. A growing domain has its
+   * last mesh and its first length.
+   * @param {number} row @param {number[]} values They have the length, if that is swept.
+   * @returns {Grid}
+   */
+  grid(row, values = this.values(row)) {
     const [nx, ny] = ["nx", "ny"].map((name, side) => this.number(name, row) || MESH[side]);
-    const dx = (this.columns.has("nx") ? this.number("length", row) : Number(length)) / nx;
-    return { nx, ny, nz: SOLID_DEPTH, dx, stencil, boundary };
+    const own = this.columns.has("nx") ? this.number("length", row) : Number(RUN.spec.length);
+    const dx = (sweptSetting(values, "length") ?? own) / nx;
+    return { nx, ny, nz: SOLID_DEPTH, dx, stencil: RUN.spec.stencil, boundary: BOUNDARY };
   }
 
   /** Returns the column that holds the "confidence" or the "reason" of the cell's label. @param {string} name @param {number} row */

@@ -1,7 +1,7 @@
 // One object holds everything that the user has chosen, and the parts of the page watch it.
 
 /* global MODEL, PLANE, POINT_PARAMETERS, PROFILE, RUN, STARTS, USUAL_AXES, centreOf, cheapest,
-   median, stableDt */
+   liveGrid, median, stableDt */
 /* exported ATLAS, SPEEDS, Store, cellState, defaultState, naturalAxes, showpiece */
 
 /**
@@ -129,7 +129,8 @@ function naturalAxes({ varying }) {
 
 /** Chooses the steps per frame, to cover about a quarter of a sampling interval. @param {CellTable} table @param {number} row */
 function naturalSpeed(table, row) {
-  const [span, grid] = [table.number("sample_interval", row) / 4, table.grid(row)];
+  const span = table.number("sample_interval", row) / 4;
+  const grid = liveGrid({ table, state: cellState(table, row) });
   const within = (/** @type {number} */ steps) => SPEEDS.findLast((speed) => speed <= steps) ?? 1;
   if (table.text("scheme", row) === "euler") {
     return within(Math.min(span / table.number("dt", row), 100));

@@ -17,7 +17,7 @@ function paintShape({ field, grid: { nx, ny, dx, boundary } }, centre, level, in
   const [alongX, alongY] = [nx, ny].map((length, side) =>
     Array.from({ length }, (_, index) => {
       const direct = length === 1 ? 0 : Math.abs((index + 0.5) * dx - centre[side]);
-      return boundary === "periodic" ? Math.min(direct, length * dx - direct) : direct;
+      return boundary[side] === "periodic" ? Math.min(direct, length * dx - direct) : direct;
     }),
   );
   alongY.forEach((y, row) => {

@@ -3,7 +3,7 @@
 /* global ARROWS, MODEL, PROFILE, byId, clamped, formatNumber, perAxis, pointerIn */
 /* exported bindBrush */
 
-/** An arrow key moves the brush by this fraction of the domain. */
+/** An arrow key moves the brush by this fraction of the picture. */
 const BRUSH_STRIDE = 1 / 32;
 
 /** Returns the value that the brush or the eraser gives to each species. @param {Store} store @param {boolean} erasing */
@@ -30,22 +30,34 @@ function bindBrushButtons(store) {
 function bindBrush(live) {
   const { canvas, simulation, store } = live;
   const outline = byId("brush-outline", HTMLElement);
-  /** The position is in fractions of the domain, from its bottom left. @type {Point} */
+  /** The position is in fractions of the picture, from its bottom left. @type {Point} */
   let position = [0.5, 0.5];
   /** This holds the last position of each pressed pointer. @type {Map<number, Point>} */
   const strokes = new Map();
 
+  /** Returns the share of the picture's width that the domain fills. */
+  const extent = () => live.growth.size / live.growth.frame;
   /** @param {Point} point */
   const moveTo = (point) => {
     position = point;
     outline.style.left = `${100 * point[0]}%`;
     outline.style.bottom = `${100 * point[1]}%`;
-    outline.style.width = `${(200 * store.state.brush) / simulation.grid.nx}%`;
+    outline.style.width = `${(200 * store.state.brush * extent()) / simulation.mesh.nx}%`;
+  };
+  /** A line grows from the left of the picture, and a plane from its middle. @param {Point} point */
+  const inDomain = (point) => {
+    const anchor = simulation.mesh.ny === 1 ? 0 : 0.5;
+    return perAxis((side) => anchor + (point[side] - anchor) / (anchor || !side ? extent() : 1));
   };
   /** @param {Point} from @param {boolean} shifted */
   const paintFrom = (from, shifted) => {
     const { brush, erasing } = store.state;
-    simulation.paint(from, position, brush, brushLevel(store, shifted || erasing));
+    simulation.paint(
+      inDomain(from),
+      inDomain(position),
+      brush,
+      brushLevel(store, shifted || erasing),
+    );
     live.noteEdit();
   };
   /** @param {PointerEvent} event */

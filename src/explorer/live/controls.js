@@ -1,8 +1,8 @@
 // This file binds the controls under the live view, and says what the view is running.
 
 /* global FREE, MAP_AXES, MODEL, PALETTES, RUN, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
-   bindPresets, byId, cellState, formatEntry, formatNumber, isRandomStart, linear, liveGrid, nucleusOf,
-   offer, paragraph, parameterSlider, previousStop, show, stabilityReadout, wallValues */
+   bindPresets, byId, cellState, formatEntry, isRandomStart, linear, liveGrid, nucleusOf, offer,
+   paragraph, parameterNamed, parameterSlider, previousStop, show, stabilityReadout, wallWords */
 /* exported bindChemistry, bindPlayback */
 
 /** @param {Store} store */
@@ -18,13 +18,8 @@ function describeLiveView(store) {
   const [up, across] = ends.map((range) => range.join(" to "));
   const isCell = store.has(cellState(table, state.row));
   const ownStart = table.text("start", state.row);
-  const walls = SOLID_DEPTH ? [] : wallValues(store);
-  const held = walls.map(
-    (value, at) => `${MODEL.species[at]}\u00a0=\u00a0${formatNumber(value, 5)}`,
-  );
   const notes = paragraph(
-    held.length > 0 &&
-      `The walls hold ${held.join(", ")}${MODEL.depends_on_time ? " at t\u00a0=\u00a00" : ""}.`,
+    !SOLID_DEPTH && wallWords(store),
     state.spatial &&
       `${MAP_AXES[1]} runs from ${across} across, and ${MAP_AXES[0]} from ${up} up. Their sliders move the cross.`,
     isOneDimensional(store) &&
@@ -50,7 +45,9 @@ function describeLiveView(store) {
 
 /** Binds the controls that work with or without a simulation. @param {Store} store */
 function bindChemistry(store) {
-  show("sliders", ...FREE.flatMap((name) => parameterSlider(store, name)));
+  // A swept time changes only where a recorded run ends.
+  const steerable = FREE.filter((name) => name !== "time" || !parameterNamed(name)?.setting);
+  show("sliders", ...steerable.flatMap((name) => parameterSlider(store, name)));
   offer("spatial", RUN.spatial_map !== null);
   show("spatial-name", `Spatial (${MAP_AXES.join(", ")}) map`);
   bindPresets(store);
@@ -95,9 +92,9 @@ function bindPlayback(live) {
   bindCheckbox(store, "spatial", (spatial) =>
     store.restart({ spatial, start: spatial ? RUN.spatial_map?.start : plainStart }),
   );
-  store.watch(["start", "spatial"], (state) => {
+  store.watch(["start", "spatial", "values"], (state) => {
     if (!state.spatial) plainStart = state.start;
     byId("relief", HTMLInputElement).disabled = isOneDimensional(store);
-    byId("reseed", HTMLButtonElement).disabled = !isRandomStart(state.start);
+    byId("reseed", HTMLButtonElement).disabled = !isRandomStart(state);
   });
 }

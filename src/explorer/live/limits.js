@@ -27,7 +27,7 @@ const FALSE_GROWTH = { growth: 0.25, rate: 0.01, frequency: 1e-3 };
 function surveyOf(field, ranges, { nx, ny, boundary }) {
   const points = ranges.flatMap((ends, at) => ends.map((end) => field[at].indexOf(end)));
   const bins = Math.ceil(INNER_STATES / field.length);
-  const wraps = boundary === "periodic";
+  const wraps = boundary.map((kind) => kind === "periodic");
   const rises = (MODEL.reaction_diffusion ? [] : field).map((values, at) => {
     const [least, most] = ranges[at];
     // A coefficient such as u (1 - u) is largest between the extremes, so each bin gives a point.
@@ -36,8 +36,8 @@ function surveyOf(field, ranges, { nx, ny, boundary }) {
     for (let point = 0; point < nx * ny; point++) {
       const value = values[point];
       inner[Math.floor((bins * (value - least)) / (most - least || 1))] = point;
-      const west = point % nx ? point - 1 : wraps ? point + nx - 1 : point;
-      const south = point >= nx ? point - nx : wraps ? point + nx * (ny - 1) : point;
+      const west = point % nx ? point - 1 : wraps[0] ? point + nx - 1 : point;
+      const south = point >= nx ? point - nx : wraps[1] ? point + nx * (ny - 1) : point;
       rise = Math.max(rise, Math.abs(value - values[west]), Math.abs(value - values[south]));
     }
     points.push(...inner);

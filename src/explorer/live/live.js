@@ -1,8 +1,8 @@
 // The live view starts the simulation, steps it each frame and says when it has gone wrong.
 
-/* global MODEL, PROFILE, RUN, Simulation, Stepper, Unsupported, byId, clamped, disownPreset,
-   extremesOf, firstField, formatApart, formatEntry, formatTime, liveGrid, oncePerFrame, show,
-   unreachableValue */
+/* global GROWS, LiveDomain, MODEL, PROFILE, RUN, Simulation, Stepper, Unsupported, byId, clamped,
+   disownPreset, extremesOf, formatApart, formatEntry, formatNumber, formatTime, oncePerFrame, show,
+   sizeAt, unreachableValue */
 /* exported LiveView, ifSupported */
 
 /** Reading the field back stalls the GPU, so it waits this long, and longer on a large mesh. */
@@ -30,14 +30,21 @@ class LiveView {
   constructor(store) {
     this.store = store;
     this.simulation = new Simulation(this.canvas);
-    this.stepper = new Stepper(store, this.simulation);
+    this.stepper = this.#begun();
+    this.#showStart();
     this.canvas.addEventListener("webglcontextlost", () =>
       withdrawLiveView(
         "The browser took its GPU away. Reload the page to run the live view again.",
       ),
     );
-    store.watch(["restarts"], () => ifSupported(() => this.#restart()));
-    store.watch(["values"], () => this.#showClock());
+    let { restarts } = store.state;
+    store.watch(["restarts", "values"], (state) => {
+      if (isWithdrawn()) return;
+      if (state.restarts === restarts) this.stepper.domain.followShape();
+      else ifSupported(() => this.#restart());
+      restarts = state.restarts;
+      if (!isWithdrawn()) this.#showClock();
+    });
     store.watch(["palette", "relief", "paused", "values", "species"], this.refresh);
     new ResizeObserver(this.refresh).observe(this.canvas);
   }
@@ -46,15 +53,26 @@ class LiveView {
     return this.stepper.time;
   }
 
+  /** These are the factor by which the domain has grown, and that at which it would fill the picture. */
+  get growth() {
+    const { time, store, stepper } = this;
+    return { size: sizeAt(store.state.values, time), frame: stepper.domain.frameAt(time) };
+  }
+
+  #begun() {
+    return new Stepper(new LiveDomain(this.store, this.simulation));
+  }
+
   #restart() {
-    if (isWithdrawn()) return;
-    const step = this.store.state.spatial ? "spatial_step" : "step";
-    this.simulation.load(liveGrid(this.store), firstField(this.store), step);
-    const { nx, ny } = this.simulation.grid;
+    this.stepper = this.#begun();
+    this.#showStart();
+  }
+
+  #showStart() {
+    const { nx, ny } = this.simulation.mesh;
     const aspect = ny === 1 ? 1 : clamped(nx / ny, ASPECT.least, ASPECT.most);
     byId("stage", HTMLElement).style.setProperty("--aspect", String(aspect));
     [this.#start, this.#flagged] = [null, false];
-    this.stepper = new Stepper(this.store, this.simulation);
     show("live-alert", "");
     this.inspect();
     this.refresh();
@@ -78,7 +96,7 @@ class LiveView {
     if (isWithdrawn()) return;
     if (this.simulation.isBusy()) return this.refresh();
     const { canvas, store } = this;
-    const { nx, ny } = this.simulation.grid;
+    const { nx, ny } = this.simulation.mesh;
     const wait = Math.max(INSPECTION.leastMs, (nx * ny) / INSPECTION.pointsPerMs);
     const isDue = store.state.paused || performance.now() - this.#inspected.at > wait;
     if (isDue && this.time !== this.#inspected.time) this.inspect();
@@ -89,7 +107,8 @@ class LiveView {
   /** Advances by one frame's steps. */
   #step() {
     if (this.#diverged) return;
-    this.stepper.advance();
+    ifSupported(() => this.stepper.advance() && this.store.set({ paused: true }));
+    if (isWithdrawn()) return;
     this.#showClock();
     this.refresh();
   }
@@ -102,6 +121,15 @@ class LiveView {
     // A screen reader would repeat a note that was written anew each frame.
     const note = dt < ownDt ? `dt is lowered from ${formatEntry("dt", ownDt)} to stay stable.` : "";
     if (byId("dt-note", HTMLElement).textContent !== note) show("dt-note", note);
+    if (GROWS) this.#showGrowth();
+  }
+
+  #showGrowth() {
+    const { domain } = this.stepper;
+    const { nx, ny, dx } = domain.gridAt(this.time);
+    const length = formatNumber((nx > 1 ? nx : ny) * dx);
+    const end = `The view pauses where the run ends, at t\u00a0=\u00a0${formatTime(domain.finalTime)}.`;
+    show("growth-note", `The length is ${length}, on ${nx}\u00a0×\u00a0${ny} points. ${end}`);
   }
 
   /** @param {number} width @param {number} height In device pixels. */
@@ -109,14 +137,14 @@ class LiveView {
     const { canvas, simulation, store } = this;
     const size = [width, height].map((side) => Math.max(Math.round(side), 1));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-    simulation.display(store.state.palette, this.#look());
+    simulation.display(store.state.palette, this.#look(), this.growth);
   }
 
   /** A species with a fixed colour range has the activator as its relief. Other scales span the values. */
   #look() {
     const { table, state } = this.store;
     const species = MODEL.species.indexOf(state.species);
-    const { dx } = this.simulation.grid;
+    const { dx } = this.stepper.domain.gridAt(this.time);
     const [least, most] = this.#ranges[species] ?? [0, 1];
     const size = table.scales[state.row]?.spans[species] ?? 1;
     const lacking = Math.max(LEAST_SPAN * size - (most - least), 0) / 2;

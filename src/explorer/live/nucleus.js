@@ -123,7 +123,10 @@ function interpolated(values, place) {
 function drawNucleus(field, { background, structure }, { nx, ny, dx, boundary }) {
   background.forEach((value, species) => field[species].fill(value));
   const axes = [0, 1].filter((axis) => [nx, ny][axis] > 1);
-  const [sides, hasWalls] = [axes.map((axis) => [nx, ny][axis] * dx), boundary !== "periodic"];
+  const [sides, hasWalls] = [
+    axes.map((axis) => [nx, ny][axis] * dx),
+    boundary[axes[0]] !== "periodic",
+  ];
   for (let point = 0; structure && point < nx * ny; point++) {
     const position = axes.map((axis) => ([point % nx, Math.floor(point / nx)][axis] + 0.5) * dx);
     const { place, weight } = placeInProfile(structure, { position, sides, hasWalls });

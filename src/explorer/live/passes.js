@@ -1,7 +1,7 @@
 // This file lays the fields of a step into textures, and assembles the shader that writes each.
 
-/* global MODEL, RUN */
-/* exported IS_COMPENSATED, SPECIES_SHEETS, inFours, plannedStep */
+/* global MODEL, RUN, SHAPE */
+/* exported IS_COMPENSATED, SPECIES_SHEETS, inFours, plannedStep, shaderWith */
 
 /**
  * A sheet is a texture that holds up to four fields. The species have the first sheets, and the
@@ -26,6 +26,14 @@ function inFours(values) {
   return Array.from({ length: 4 * Math.ceil(values.length / 4) || 4 }, (_, at) => values[at] ?? 0);
 }
 
+/** Returns the source of a shader, with these macros and SHAPED defined. @param {string} name @param {Record<string, number>} macros */
+function shaderWith(name, macros = {}) {
+  const lines = Object.entries({ ...macros, SHAPED: Number(SHAPE !== null) }).map(
+    ([macro, value]) => `#define ${macro} ${value}`,
+  );
+  return RUN.shaders[name].replace("\n", ["", ...lines, ""].join("\n"));
+}
+
 /**
  * @param {Step} step @param {number} stencil
  * @param {boolean} isTurned Whether the textures' x is the domain's y, as for a line along y.
@@ -47,15 +55,14 @@ function plannedStep({ passes, is_odd, constants }, stencil, isTurned) {
   const draws = passes.flatMap(({ fields, statements, results }, pass) => {
     const isLast = pass === passes.length - 1;
     const read = isLast ? sheets : sheets.slice(0, sheetOf(fields[0]));
-    const definitions = Object.entries({
+    const common = shaderWith("step", {
       SHEETS: read.length,
       CONSTANTS: Math.ceil(constants / 4) || 1,
       TURNED: Number(isTurned),
       NINE: Number(stencil === 9),
       COMPENSATED: Number(isLast && IS_COMPENSATED),
       HAS_ODD_FIELD: Number(is_odd.flat().includes(true)),
-    }).map(([name, value]) => `#define ${name} ${value}`);
-    const common = RUN.shaders.step.replace("\n", ["", ...definitions, ""].join("\n"));
+    });
     return inSheets(fields).map((own) => {
       const sheet = sheetOf(own[0]);
       const parts = [0, 1, 2, 3].map((at) => results[fields.indexOf(own[at])] ?? "0.0");
@@ -66,6 +73,7 @@ function plannedStep({ passes, is_odd, constants }, stencil, isTurned) {
         "Neighbourhood around[SHEETS];",
         ...read.map(reading),
         "vec3 position = own_position();",
+        ...(SHAPE ? ["Cut cut = own_cut();"] : []),
         `${statements}next = ${written};`,
         "}",
       ];

@@ -1,7 +1,6 @@
 // This file saves the live view as a picture, or as a field that `--start` reads.
 
-/* global MODEL, PLANE, byId, formatTime, html, liveGrid, parameterIn, rounded, show,
-   withWholeFlags */
+/* global MODEL, PLANE, byId, formatTime, html, parameterIn, rounded, show, withWholeFlags */
 /* exported bindSaving */
 
 /** The longer side of a saved picture has this many pixels. */
@@ -44,8 +43,10 @@ function bindSaving(live) {
   byId("save-field", HTMLElement).onclick = () => {
     const field = live.inspect();
     if (!field) return;
-    const grid = liveGrid(store);
-    const name = download(live, "npy", npyFile(field, grid));
+    const { domain } = live.stepper;
+    const [grid, inside] = [domain.gridAt(live.time), domain.rim?.region.inside];
+    const stored = field.map((values) => values.map((it, at) => (inside?.[at] === 0 ? NaN : it)));
+    const name = download(live, "npy", npyFile(stored, grid));
     // A .npy file does not store the domain's length, so the note gives it.
     const flags = withWholeFlags(`--start ${name} --length ${rounded(grid.nx * grid.dx, 12)}`);
     const words = `To go on from the field that was saved at t\u00a0=\u00a0${formatTime(live.time)}: `;

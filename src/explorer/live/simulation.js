@@ -2,7 +2,7 @@
 // target.
 
 /* global FORMULAS, IS_COMPENSATED, MODEL, PALETTES, PROFILE, RUN, SPECIES_SHEETS, centreOf, inFours,
-   plannedStep */
+   perAxis, plannedStep, resampled, shaderWith, shapeTextures */
 /* exported Simulation, Unsupported */
 
 /**
@@ -22,6 +22,8 @@
 const HISTORY_ROWS = 384;
 /** The present row of a 1D run fills this fraction of the picture, at its top. */
 const PRESENT_BAND = 0.06;
+/** The textures of a shape have these names in the shaders, and units that no sheet takes. */
+const SHAPE_UNITS = { points: 14, cuts: 15 };
 
 /** The live view cannot run in this browser, or on this mesh. The message says why. */
 class Unsupported extends Error {}
@@ -30,7 +32,7 @@ class Unsupported extends Error {}
  * Builds the program that runs one fragment shader over the whole target.
  * @param {WebGL2RenderingContext} gl @param {string} name @returns {Program}
  */
-function programOf(gl, name, source = RUN.shaders[name]) {
+function programOf(gl, name, source = shaderWith(name)) {
   const program = gl.createProgram();
   for (const kind of [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER]) {
     const shader = /** @type {WebGLShader} */ (gl.createShader(kind));
@@ -39,9 +41,15 @@ function programOf(gl, name, source = RUN.shaders[name]) {
     gl.attachShader(program, shader);
   }
   gl.linkProgram(program);
-  if (gl.getProgramParameter(program, gl.LINK_STATUS)) return { program, locations: new Map() };
-  const log = gl.getProgramInfoLog(program);
-  throw new Unsupported(`This browser could not build the ${name} shader: ${log}`);
+  if (!gl.getProgramParameter(program, gl.LINK_STATUS)) {
+    const log = gl.getProgramInfoLog(program);
+    throw new Unsupported(`This browser could not build the ${name} shader: ${log}`);
+  }
+  gl.useProgram(program);
+  for (const [sampler, unit] of Object.entries(SHAPE_UNITS)) {
+    gl.uniform1i(gl.getUniformLocation(program, sampler), unit);
+  }
+  return { program, locations: new Map() };
 }
 
 /** Returns the number of values in a texel that holds these fields. @param {number[]} fields */
@@ -63,12 +71,16 @@ class Simulation {
   /** The programs of steps are kept by their source. @type {Map<string, Program>} */
   #built = new Map();
   #rowsKept = 0;
+  /** Each row of the history has the factor by which the domain had grown. */
+  #rowSizes = Array(HISTORY_ROWS).fill(1);
+  /** These hold the shape, if there is one. @type {WebGLTexture[]} */
+  #shapeTextures = [];
+  /** @type {Region | undefined} */
+  #region;
   /** @type {WebGLSync | null} */
   #fence = null;
   /** A 1D mesh lies along x here, whichever way it lies in the run. */
-  grid = { nx: 1, ny: 1, dx: 1, stencil: 5, boundary: "periodic" };
-  /** This is the grid in the run's own orientation. */
-  #domain = this.grid;
+  mesh = { nx: 1, ny: 1, boundary: ["periodic", "periodic"] };
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -160,16 +172,16 @@ class Simulation {
 
   /** @param {Sheet | null} target Null is the canvas. */
   #drawInto(target) {
-    const { gl, grid } = this;
+    const { gl, mesh } = this;
     gl.bindFramebuffer(gl.FRAMEBUFFER, target?.framebuffer ?? null);
-    if (target) gl.viewport(0, 0, grid.nx, grid.ny);
+    if (target) gl.viewport(0, 0, mesh.nx, mesh.ny);
     else gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }
 
-  /** Adds the present field of a 1D run to its history. */
-  keepRow() {
-    this.#rowsKept++;
+  /** Adds the present field of a 1D run to its history. @param {number} size The factor by which it has grown. */
+  keepRow(size) {
+    this.#rowSizes[this.#rowsKept++ % HISTORY_ROWS] = size;
     this.#rewriteRow();
   }
 
@@ -180,15 +192,55 @@ class Simulation {
     this.#history.forEach(({ texture }, at) => {
       gl.bindFramebuffer(gl.FRAMEBUFFER, this.#present[at].framebuffer);
       gl.bindTexture(gl.TEXTURE_2D, texture);
-      gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, row, 0, 0, this.grid.nx, 1);
+      gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, row, 0, 0, this.mesh.nx, 1);
     });
   }
 
   /** @param {Grid} grid @param {Field} field @param {string} name That of the step. */
   load(grid, field, name) {
+    this.#allocate(grid, name);
+    this.write(field);
+    this.#rowsKept = 0;
+    this.keepRow(1);
+  }
+
+  /** Goes on from a field on a finer mesh. The history of a 1D run is kept. @param {Grid} grid @param {Field} field */
+  remesh(grid, field) {
+    const coarse = { nx: this.mesh.nx, ny: HISTORY_ROWS };
+    const past = this.#download(this.#history, coarse);
+    this.#allocate(grid, this.#step.name);
+    this.write(field);
+    const fine = { nx: this.mesh.nx, ny: HISTORY_ROWS };
+    this.#upload(this.#history, fine, resampled(past, coarse, fine));
+  }
+
+  /** Confines the field to a shape, which may be another than it had. @param {Rim} rim */
+  reshape(rim) {
     const { gl } = this;
-    const { nx, ny } = (this.grid = grid.nx === 1 ? { ...grid, nx: grid.ny, ny: 1 } : grid);
-    this.#domain = grid;
+    if (this.#region) this.write(this.read());
+    this.#region = rim.region;
+    this.#shapeTextures.forEach((texture) => gl.deleteTexture(texture));
+    this.#shapeTextures = shapeTextures(rim).map(({ size, texels }, at) => {
+      gl.activeTexture(gl.TEXTURE0 + Object.values(SHAPE_UNITS)[at]);
+      const wraps = perAxis((axis) => this.#wrapAlong(axis));
+      const texture = this.#texture(gl.RGBA32F, size, gl.NEAREST, wraps);
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, ...size, gl.RGBA, gl.FLOAT, texels);
+      return texture;
+    });
+    gl.activeTexture(gl.TEXTURE0);
+  }
+
+  /** @param {number} axis */
+  #wrapAlong(axis) {
+    return this.mesh.boundary[axis] === "periodic" ? this.gl.REPEAT : this.gl.CLAMP_TO_EDGE;
+  }
+
+  /** Builds the programs of a step, and empty sheets for a grid. @param {Grid} grid @param {string} name */
+  #allocate(grid, name) {
+    const { gl } = this;
+    const turned = { nx: grid.ny, ny: 1, boundary: grid.boundary.toReversed() };
+    const { nx, ny } = (this.mesh = grid.nx === 1 ? turned : grid);
+    this.#region = undefined;
     const largest = gl.getParameter(gl.MAX_TEXTURE_SIZE);
     if (Math.max(nx, ny) > largest) {
       throw new Unsupported(
@@ -206,72 +258,68 @@ class Simulation {
       gl.deleteTexture(sheet.texture);
       gl.deleteTexture(sheet.carry ?? null);
     }
-    const wrap = grid.boundary === "periodic" ? gl.REPEAT : gl.CLAMP_TO_EDGE;
+    const wraps = perAxis((axis) => this.#wrapAlong(axis));
     this.#history = (ny === 1 ? SPECIES_SHEETS : []).map((fields) =>
-      this.#sheet(fields, [nx, HISTORY_ROWS], [wrap, gl.REPEAT]),
+      this.#sheet(fields, [nx, HISTORY_ROWS], [wraps[0], gl.REPEAT]),
     );
     const onMesh = (/** @type {number[][]} */ each, hasCarry = false) =>
-      each.map((fields) => this.#sheet(fields, [nx, ny], [wrap, wrap], hasCarry));
+      each.map((fields) => this.#sheet(fields, [nx, ny], wraps, hasCarry));
     [this.#present, this.#spare] = [0, 1].map(() => onMesh(SPECIES_SHEETS, IS_COMPENSATED));
     this.#auxiliary = onMesh(sheets.slice(SPECIES_SHEETS.length));
-    this.write(field);
-    this.#rowsKept = 0;
-    this.keepRow();
   }
 
   /** Replaces the present field. @param {Field} field */
   write(field) {
-    const { gl, grid } = this;
-    for (const { fields, texture, carry, framebuffer } of this.#present) {
+    this.#upload(this.#present, this.mesh, field);
+  }
+
+  /** @param {Sheet[]} sheets @param {Pick<Grid, "nx" | "ny">} size @param {Field} field */
+  #upload(sheets, { nx, ny }, field) {
+    const { gl } = this;
+    for (const { fields, texture, carry, framebuffer } of sheets) {
       gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
       if (carry) gl.clearBufferfv(gl.COLOR, 1, [0, 0, 0, 0]);
       const channels = channelsFor(fields);
-      const texels = new Float32Array(channels * grid.nx * grid.ny);
+      const texels = new Float32Array(channels * nx * ny);
       fields.forEach((species, channel) =>
         field[species].forEach((value, point) => (texels[channels * point + channel] = value)),
       );
       gl.bindTexture(gl.TEXTURE_2D, texture);
       const format = channels === 2 ? gl.RG : gl.RGBA;
-      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, grid.nx, grid.ny, format, gl.FLOAT, texels);
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, nx, ny, format, gl.FLOAT, texels);
     }
   }
 
   /**
    * Takes one frame's steps.
-   * @param {State} state
-   * @param {(time: number) => number[]} wallsAt Gives each species' value there, if they are fixed.
-   * @param {number} dt
+   * @param {Grid} grid @param {number[]} values
+   * @param {number[]} walls Each species' value at Dirichlet walls, if there are any.
+   * @param {{steps: number, dt: number}} frame
    * @param {(step: number) => {time: number, key: Uint32Array}} clock Gives the time and the key of each of the steps.
    */
-  advance({ values, speed }, wallsAt, dt, clock) {
+  advance(grid, values, walls, { steps, dt }, clock) {
     const { name, draws } = this.#step;
-    const { dx } = this.grid;
-    const inputs = { ...centreOf(values, this.#domain), spacing: dx, timeStep: dt };
+    const { dx } = grid;
+    const species = MODEL.species.map((_, at) => walls[at] ?? 0);
+    const inputs = { ...centreOf(values, grid), spacing: dx, timeStep: dt, walls: species };
     const sheets = [...this.#present, ...this.#auxiliary];
-    const withWalls = (/** @type {ReturnType<typeof clock>} */ now) => {
-      const given = wallsAt(now.time);
-      const species = MODEL.species.map((_, at) => given[at] ?? 0);
-      const all = [...species, ...FORMULAS.atWalls[name]({ ...inputs, species })];
-      return {
-        ...now,
-        walls: sheets.flatMap(({ fields }) => inFours(fields.map((it) => all[it]))),
-      };
-    };
+    const atWalls = [...species, ...FORMULAS.atWalls[name]({ ...inputs, species })];
     const uniforms = {
       dx,
       dt,
       one: 1,
       sides: inFours(inputs.sides),
-      ...withWalls(clock(0)),
+      ...clock(0),
+      walls: sheets.flatMap(({ fields }) => inFours(fields.map((it) => atWalls[it]))),
       trace: PROFILE.denormalGuard ?? 0,
       constants: inFours(FORMULAS.constants[name](inputs)),
     };
     for (const { program } of draws) this.#use(program, uniforms);
     const isAutonomous = !MODEL.noisy && !MODEL.depends_on_time;
-    for (let step = 0; step < speed; step++) {
+    for (let step = 0; step < steps; step++) {
       const textures = [...this.#present, ...this.#auxiliary].map(({ texture }) => texture);
       this.#bind([...textures, ...this.#present.flatMap(({ carry }) => carry ?? [])]);
-      const now = isAutonomous ? {} : withWalls(clock(step));
+      const now = isAutonomous ? {} : clock(step);
       for (const { sheet, program } of draws) {
         if (draws.length > 1 || !isAutonomous) this.#use(program, now);
         this.#drawInto(this.#spare[sheet] ?? sheets[sheet]);
@@ -287,28 +335,35 @@ class Simulation {
    * @param {number[]} level
    */
   paint(from, to, radius, level) {
-    const { nx, ny, boundary } = this.grid;
+    const { nx, ny, boundary } = this.mesh;
     for (const sheet of this.#present) {
       this.#use(this.programs.brush, {
         from: [from[0] * nx, from[1] * ny],
         to: [to[0] * nx, to[1] * ny],
         radius,
         level: inFours(sheet.fields.map((species) => level[species])),
-        period: boundary === "periodic" ? [nx, ny] : [0, 0],
+        period: [nx, ny].map((side, axis) => (boundary[axis] === "periodic" ? side : 0)),
       });
       this.#drawInto(sheet);
     }
     this.#rewriteRow();
   }
 
-  /** @returns {Field} */
+  /** Returns the present field. A point outside a shape has the value of the nearest one inside. */
   read() {
-    const { gl, grid } = this;
-    const points = grid.nx * grid.ny;
+    const field = this.#download(this.#present, this.mesh);
+    this.#region?.extend(field);
+    return field;
+  }
+
+  /** @param {Sheet[]} sheets @param {Pick<Grid, "nx" | "ny">} size @returns {Field} */
+  #download(sheets, { nx, ny }) {
+    const { gl } = this;
+    const points = nx * ny;
     const texels = new Float32Array(4 * points);
-    return this.#present.flatMap(({ framebuffer, fields }) => {
+    return sheets.flatMap(({ framebuffer, fields }) => {
       gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
-      gl.readPixels(0, 0, grid.nx, grid.ny, gl.RGBA, gl.FLOAT, texels);
+      gl.readPixels(0, 0, nx, ny, gl.RGBA, gl.FLOAT, texels);
       return fields.map((_, channel) =>
         new Float32Array(points).map((zero, point) => texels[4 * point + channel]),
       );
@@ -319,8 +374,9 @@ class Simulation {
    * @param {string} palette
    * @param {{species: number[], ends: number[], relief: number}} look See the display shader. Its
    *   two species must share a sheet.
+   * @param {{size: number, frame: number}} growth The present factor, and that which fills the picture.
    */
-  display(palette, look) {
+  display(palette, look, { size, frame }) {
     const { gl } = this;
     const isLine = this.#history.length > 0;
     const shown = (isLine ? this.#history : this.#present)[Math.floor(look.species[0] / 4)];
@@ -331,6 +387,7 @@ class Simulation {
       ...look,
       species: look.species.map((species) => species % 4),
       relief: isLine ? 0 : look.relief,
+      extents: inFours((isLine ? this.#rowSizes : [size]).map((it) => it / frame)),
       turn: filled % 1,
       unfilled: 1 - filled,
       band: isLine ? PRESENT_BAND : 0,

@@ -1,8 +1,8 @@
 // This file makes the initial conditions. They have the same random numbers as the program's, so
 // the live view begins from exactly the field that the cell began from.
 
-/* global FORMULAS, MODEL, PROFILE, RUN, baseState, bytesOf, centreOf, drawNucleus, liveGrid,
-   startRandom, totalFactors, totalsAt, uniformStates */
+/* global FORMULAS, MODEL, PROFILE, RUN, baseState, bytesOf, centreOf, drawNucleus, gridOfLeg,
+   liveGrid, resampled, rimOn, startRandom, sweptSetting, totalFactors, totalsAt, uniformStates */
 /* exported STARTS, backgroundOf, fieldWithoutNoise, firstField, isRandomStart, nucleusOf */
 
 const USUAL_NOISE = 0.01;
@@ -26,15 +26,17 @@ function nucleusOf({ table, state }) {
   return state.start === "search" ? table.scales[state.row].nucleus : null;
 }
 
-/** @param {string} start */
-function noiseOf(start) {
-  return RUN.spec.noise ?? RUN.named_starts[start]?.noise ?? (isNoise(start) ? USUAL_NOISE : 0);
+/** @param {State} state */
+function noiseOf({ start, values }) {
+  const given = sweptSetting(values, "noise") ?? RUN.spec.noise;
+  return Number(given ?? RUN.named_starts[start]?.noise ?? (isNoise(start) ? USUAL_NOISE : 0));
 }
 
-/** Tells whether the replicates of a start differ from each other. @param {string} start */
-function isRandomStart(start) {
+/** Tells whether the replicates of a start differ from each other. @param {State} state */
+function isRandomStart(state) {
+  const { start } = state;
   const draws = start === "init" && /inputs\.(uniform|normal)/.test(String(FORMULAS.starts));
-  return noiseOf(start) > 0 || draws || RUN.named_starts[start]?.has_random_shapes;
+  return noiseOf(state) > 0 || draws || RUN.named_starts[start]?.has_random_shapes;
 }
 
 /** Returns the selected cell's background values, unless the sliders have moved the base state. @param {CellTable} table @param {Pick<State, "row" | "values">} state @param {Grid} grid */
@@ -92,13 +94,14 @@ function addNoiseToZeros(field, { levels, signed }, noise, random) {
 /**
  * Scales a start so that it has the totals that were given. A species with an `--init` is left as it
  * is, unless the others cannot make up the totals.
- * @param {Float64Array[]} field @param {Store} store
+ * @param {Float64Array[]} field @param {Store} store @param {Region | undefined} region
  */
-function scaleToTotals(field, { table, state }) {
-  const totals = totalsAt(centreOf(state.values, table.grid(state.row)), table.scales[state.row]);
-  const isFree = FORMULAS.starts.map((formula) => state.start !== "init" || !formula);
+function scaleToTotals(field, { table, state: { row, values, start } }, region) {
+  const totals = totalsAt(centreOf(values, table.grid(row, values)), table.scales[row]);
+  const inside = field.map((species) => region?.select(species) ?? species);
+  const isFree = FORMULAS.starts.map((formula) => start !== "init" || !formula);
   const factors =
-    totalFactors(field, totals, isFree) ?? totalFactors(field, totals, isFree.fill(true));
+    totalFactors(inside, totals, isFree) ?? totalFactors(inside, totals, isFree.fill(true));
   factors?.forEach((factor, at) =>
     field[at].set(field[at].map((it) => it + factor * Math.abs(it))),
   );
@@ -121,7 +124,11 @@ function fieldWithoutNoise({ table, state }) {
     backgroundOf(table, state, grid).forEach((value, species) => field[species].fill(value));
     if (start === "init") drawInit(field, values, grid, random);
   } else if (start in RUN.stored_starts) {
-    all.set(new Float32Array(bytesOf(RUN.stored_starts[start]).buffer));
+    // A domain that grows fast can begin on a finer mesh than its first, which a stored start has.
+    const stored = new Float32Array(bytesOf(RUN.stored_starts[start]).buffer);
+    const [own, count] = [gridOfLeg(grid, 0), stored.length / field.length];
+    const each = field.map((_, at) => stored.subarray(at * count, (at + 1) * count));
+    resampled(each, own, grid).forEach((species, at) => field[at].set(species));
   } else {
     // The shapes follow the cell's own diffusion length, and not the sliders'.
     const size = Number(RUN.start_size) * (table.startScales[row] ?? 1);
@@ -134,14 +141,17 @@ function fieldWithoutNoise({ table, state }) {
 function firstField(store) {
   const { table, state } = store;
   const { all, field, random } = fieldWithoutNoise(store);
+  const region = rimOn(liveGrid(store), state.values)?.region;
+  if (state.start in RUN.named_starts || nucleusOf(store)?.structure) region?.recentre(field);
   if (table.number("precision", state.row) === 32) all.set(Float32Array.from(all));
-  const [noise, scales] = [noiseOf(state.start), table.scales[state.row]];
+  const [noise, scales] = [noiseOf(state), table.scales[state.row]];
   const clean = field.map((values) => values.slice());
   if (noise > 0) all.set(all.map((value) => value * (1 + random(-noise, noise))));
   if (isNoise(state.start)) {
     fitNoiseToSpans(field, clean, scales);
     if (!nucleusOf(store)?.structure) addNoiseToZeros(field, scales, noise, random);
   }
-  if (RUN.spec.total && scales) scaleToTotals(field, store);
+  region?.extend(field);
+  if (RUN.spec.total && scales) scaleToTotals(field, store, region);
   return field.map((species) => Float32Array.from(species));
 }

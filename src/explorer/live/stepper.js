@@ -1,7 +1,7 @@
 // This file steps the live field with a dt that follows its stiffness.
 
-/* global MAP_AXES, MODEL, PROFILE, RUN, centreOf, extremesOf, liveGrid, noiseKeys, rounded,
-   stableDt, surveyOf, wallsInTime */
+/* global MAP_AXES, MODEL, PROFILE, RUN, centreOf, extremesOf, noiseKeys, rounded, sizeAt,
+   stableDt, surveyOf, wallValues */
 /* exported Stepper */
 
 /** A dt above `most` times the stability limit is replaced by `lowered` times that limit. */
@@ -17,12 +17,16 @@ const SPIKE = { headroom: 1.3, slack: 0.6 };
 const MOST_TRIES = 16;
 /** Coefficients that depend on time are examined at these shares of the coming frame. */
 const FRAME_SHARES = [0.19, 0.43, 0.71, 1];
+/** A growing run takes at least this many steps, so that they follow its dilution. */
+const GROWTH_STEPS = 4096;
 
 /** Tells whether the equations are those of the selected cell. @param {Store} store */
 function isCellChemistry({ table, state }) {
   const own = table.values(state.row);
   const isAsInCell = (/** @type {number} */ value, /** @type {number} */ index) =>
-    value === own[index] || (state.spatial && index < MAP_AXES.length);
+    value === own[index] ||
+    (MODEL.parameters[index].setting && MODEL.parameters[index].name !== "length") ||
+    (state.spatial && index < MAP_AXES.length);
   return state.spatial === RUN.spec.spatial_map && state.values.every(isAsInCell);
 }
 
@@ -39,10 +43,12 @@ class Stepper {
   /** This is true once the field has been stepped under other equations than the cell's. */
   steered = false;
 
-  /** @param {Store} store @param {Simulation} simulation */
-  constructor(store, simulation) {
+  /** @param {LiveDomain} domain */
+  constructor(domain) {
+    const { store } = domain;
+    this.domain = domain;
     this.store = store;
-    this.simulation = simulation;
+    this.simulation = domain.simulation;
     this.keyOf = noiseKeys(BigInt(store.state.seed), BigInt(store.state.replicate));
   }
 
@@ -54,9 +60,8 @@ class Stepper {
     const { table, state } = this.store;
     const dt = table.number("dt", state.row);
     if (this.#hasOwnDt && !this.#spike) return dt;
-    const grid = liveGrid(this.store);
-    const limit = PROFILE.spikes?.dtLimit(grid, state, this.#spike);
-    if (limit === undefined) return Math.min(dt, this.#generalDt(grid));
+    const limit = PROFILE.spikes?.dtLimit(this.domain.grid, state, this.#spike);
+    if (limit === undefined) return Math.min(dt, this.#generalDt());
     return dt <= DT_SHARE.most * limit ? dt : rounded(DT_SHARE.lowered * limit, 2);
   }
 
@@ -65,27 +70,28 @@ class Stepper {
     return table.text("scheme", state.row) === "euler" && isCellChemistry(this.store);
   }
 
-  /** @param {Grid} grid */
-  #generalDt(grid) {
-    const { table, state } = this.store;
+  #generalDt() {
+    const [{ table, state }, { domain }] = [this.store, this];
     const [survey, { values }] = [this.#survey, state];
     if (this.#known.survey === survey && this.#known.values === values) return this.#known.dt;
     const { ink, ground, levels } = table.scales[state.row];
     // A field that is read in every frame needs no allowance for what it may come to hold.
     const foreseen = MODEL.reaction_diffusion ? [ink, ground, levels] : [];
-    const wallsAt = wallsInTime(this.store);
-    const centre = centreOf(values, grid);
+    const states = [...foreseen, ...survey.states, wallValues(this.store)].filter(
+      (it) => it.length,
+    );
     const share = MODEL.noisy && MODEL.order <= 2 ? NOISY_SHARE : DT_SHARE.lowered;
     const dtAt = (/** @type {number} */ time) => {
+      const centre = centreOf(values, domain.gridAt(time));
       const places = (MODEL.varies ? [0, 0.5, 1] : [0.5]).map((part) => ({
         ...centre,
         position: centre.sides.map((side) => part * side),
         time,
       }));
-      const states = [...foreseen, ...survey.states, wallsAt(time)].filter((it) => it.length);
-      return stableDt(places, { ...survey, states }, grid, share);
+      return stableDt(places, { ...survey, states }, domain.stiffGridAt(time), share);
     };
-    let dt = Math.min(dtAt(this.time), 2 * table.number("dt", state.row));
+    const longest = domain.finalTime / GROWTH_STEPS || Infinity;
+    let dt = Math.min(dtAt(this.time), 2 * table.number("dt", state.row), longest);
     // The frame is shortened gradually, since the limit at the end of a long one can be far too low.
     for (let tries = 1; MODEL.depends_on_time && tries < MOST_TRIES; tries++) {
       const [tried, span] = [dt, dt * state.speed];
@@ -101,7 +107,7 @@ class Stepper {
   follow(field, { ranges, finite }) {
     const { spikes, activator = 0 } = PROFILE;
     if (finite && !spikes) {
-      this.#survey = surveyOf(field, ranges, this.simulation.grid);
+      this.#survey = surveyOf(field, ranges, this.domain.grid);
     } else if (finite && spikes && this.steered) {
       const [, peak] = ranges[activator];
       if (peak <= spikes.least) this.#spike = 0;
@@ -111,9 +117,12 @@ class Stepper {
     }
   }
 
-  /** Takes one frame's steps. */
+  /**
+   * Takes one frame's steps, or fewer where a leg of a growing domain ends. Returns whether the last
+   * leg has just ended.
+   */
   advance() {
-    const { values, speed } = this.store.state;
+    const { values } = this.store.state;
     const { spikes } = PROFILE;
     // A check has to wait for the GPU, so it is skipped for ordinary patterns.
     const needsCheck = !this.steered || this.#spike > 0 || spikes?.areSudden(values);
@@ -121,28 +130,35 @@ class Stepper {
     const isChecked = spikes
       ? this.steered && needsCheck
       : !MODEL.reaction_diffusion && !this.#hasOwnDt;
-    this.time += speed * (isChecked ? this.#stepChecked() : this.#step(this.dt));
-    this.#steps += speed;
-    this.simulation.keepRow();
+    const { steps, dt, endsLeg } = isChecked ? this.#stepChecked() : this.#step(this.dt);
+    this.time += steps * dt;
+    this.#steps += steps;
+    this.simulation.keepRow(sizeAt(values, this.time));
+    if (!endsLeg) return false;
+    this.#known.values = [];
+    return !this.domain.refine();
   }
 
-  /** Returns the dt that it was given. @param {number} dt */
+  /** Returns the frame that it has taken. @param {number} dt */
   #step(dt) {
-    this.simulation.advance(this.store.state, wallsInTime(this.store), dt, (step) => ({
+    const { domain, store } = this;
+    const [{ values, speed }, left] = [store.state, domain.stepsLeft(this.time, dt)];
+    const frame = { steps: Math.min(speed, left), dt, endsLeg: left <= speed };
+    this.simulation.advance(domain.grid, values, wallValues(store), frame, (step) => ({
       time: this.time + step * dt,
       key: this.keyOf(this.#steps + step),
     }));
-    return dt;
+    return frame;
   }
 
-  /** A frame whose field outgrows what dt allows for is taken back, and stepped with a shorter dt. Returns that dt. */
+  /** A frame whose field outgrows what dt allows for is taken back, and stepped with a shorter dt. */
   #stepChecked() {
     const before = this.simulation.read();
     this.follow(before, extremesOf(before));
     for (let tries = 1, { dt } = this; ; tries++) {
-      this.#step(dt);
+      const frame = this.#step(dt);
       const shorter = tries < MOST_TRIES && this.#shorterDt(dt);
-      if (!shorter) return dt;
+      if (!shorter) return frame;
       dt = shorter;
       this.simulation.write(before);
     }
@@ -160,7 +176,7 @@ class Stepper {
       return this.dt;
     }
     this.follow(field, extremes);
-    const limit = this.#generalDt(liveGrid(this.store)) / DT_SHARE.lowered;
+    const limit = this.#generalDt() / DT_SHARE.lowered;
     return extremes.finite && dt <= limit ? 0 : dt / 2;
   }
 }

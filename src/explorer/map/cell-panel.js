@@ -1,12 +1,14 @@
 // This panel shows the selected cell as the run recorded it.
 
-/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SOLID_DEPTH, byId, clamped, context2d,
-   described, formatEntry, formatTime, html, originWords, paletteIndexOfCell, regimeTitle,
-   rerunCommand, rerunNote, show, stabilityReadout, swatch, withWholeFlags */
+/* global CSS_PALETTES, MODEL, NO_VALUE, PLANE, RUN, SHAPE, SOLID_DEPTH, byId, clamped, context2d,
+   described, formatEntry, formatTime, html, originWords, paintShaped, paletteIndexOfCell,
+   regimeTitle, rerunCommand, rerunNote, show, stabilityReadout, swatch, withWholeFlags */
 /* exported bindCellPanel, cellLabel, describedEntries */
 
 /** The panel shows these columns in its heading, and leaves them out of its list. */
 const HEADING_COLUMNS = ["cell", RUN.label, "confidence", "reason"];
+/** The picture of a shape has this many pixels on its longer side, so that its outline is sharp. */
+const SHAPED_SIDE = 320;
 const PICTURE_WORDS = {
   pictured: "",
   flat: "The field is flat.",
@@ -24,13 +26,16 @@ async function drawCellField(store, thumbnails) {
     texture === "pictured" ? await thumbnails.coloured(table.number("cell", row), palette) : null;
   if (row !== store.state.row || palette !== store.state.palette) return;
   const canvas = byId("cell-field", HTMLCanvasElement);
-  [canvas.width, canvas.height] = [RUN.thumbnails.width, RUN.thumbnails.height];
-  canvas.style.aspectRatio = String(clamped(canvas.width / canvas.height, 1, 4));
+  const sides = [RUN.thumbnails.width, RUN.thumbnails.height];
+  const scale = SHAPE ? SHAPED_SIDE / Math.max(...sides) : 1;
+  [canvas.width, canvas.height] = sides.map((side) => Math.ceil(scale * side));
+  canvas.style.aspectRatio = String(clamped(canvas.width / canvas.height, SHAPE ? 0.5 : 1, 4));
   const pen = context2d(canvas);
   pen.fillStyle =
     texture === "flat" ? CSS_PALETTES[palette][paletteIndexOfCell(table, row)] : NO_VALUE;
   pen.fillRect(0, 0, canvas.width, canvas.height);
-  if (picture) pen.drawImage(picture, 0, 0);
+  if (SHAPE) paintShaped(pen, [0, 0, canvas.width, canvas.height], table, row, picture);
+  else if (picture) pen.drawImage(picture, 0, 0);
   const ending = table.entry("status", row) === "stopped_early" ? ", stopped early" : "";
   const { nx, ny } = table.grid(row);
   const isHistory = picture && Math.min(nx, ny) === 1 && table.entry("samples", row) !== null;
@@ -65,7 +70,7 @@ function describeCell(table, row) {
   const isGiven = (/** @type {string} */ name) => table.entry(name, row) !== null;
   const pairs = (/** @type {string[]} */ names) =>
     describedEntries(table, row, names.filter(isGiven));
-  const leading = [...new Set([...PLANE, ...table.varying, "start"])];
+  const leading = [...new Set([...PLANE, ...table.varying, "final_length", "start"])];
   const remarks = ["caveat", "runner_up", "dynamics", `${RUN.label}_refined`];
   const features = [...table.columns.keys()].filter((name) => !HEADING_COLUMNS.includes(name));
   const meter = () => confidenceMeter(table, row);

@@ -1,6 +1,6 @@
 // The stored pictures are decoded and coloured when they are first wanted.
 
-/* global PALETTES, RUN, SOLID_DEPTH, bytesOf, context2d, html */
+/* global PALETTES, RUN, Region, SHAPE, SOLID_DEPTH, bytesOf, context2d, html */
 /* exported Thumbnails */
 
 class Thumbnails extends EventTarget {
@@ -37,10 +37,17 @@ class Thumbnails extends EventTarget {
     const stored = await createImageBitmap(new Blob([bytesOf(images[cell])]));
     // An isosurface is shaded, so it comes in colour.
     if (SOLID_DEPTH) return stored;
+    this.#scratch.clearRect(0, 0, width, height);
     this.#scratch.drawImage(stored, 0, 0);
     stored.close();
     const image = this.#scratch.getImageData(0, 0, width, height);
     const [{ data }, colours] = [image, PALETTES[palette]];
+    if (SHAPE) {
+      // A stencil cuts the picture at the true outline, which can lie beyond its opaque pixels.
+      const inside = new Uint8Array(width * height).map((_, pixel) => data[4 * pixel + 3] >> 7);
+      const { nearest } = new Region({ nx: width, ny: height, boundary: [] }, inside);
+      nearest.forEach((from, pixel) => data.copyWithin(4 * pixel, 4 * from, 4 * from + 4));
+    }
     for (let at = 0; at < data.length; at += 4) {
       const first = 3 * data[at + 1];
       for (let channel = 0; channel < 3; channel++) data[at + channel] = colours[first + channel];

@@ -1,6 +1,6 @@
 // This file paints the cells onto the map's canvas.
 
-/* global ATLAS, RUN, SOLID_DEPTH, context2d, inkOn, overlaps, paintOrigins */
+/* global ATLAS, RUN, SHAPE, SOLID_DEPTH, context2d, inkOn, overlaps, paintOrigins, paintShaped */
 /* exported LEAST_SIDE, paintTiles */
 
 /** @typedef {[x: number, y: number, width: number, height: number]} Rectangle */
@@ -88,14 +88,18 @@ function paintTiles(canvas, { store: { table, state }, layout, viewport, colouri
 
     /** @type {Rectangle} */
     const box = [x, y, width, height];
-    if (isAtlas && table.texture(tile.row) === "pictured") {
-      const picture = thumbnails.get(table.number("cell", tile.row), state.palette);
-      if (picture && SOLID_DEPTH) {
+    const isPictured = isAtlas && table.texture(tile.row) === "pictured";
+    const picture = isPictured
+      ? thumbnails.get(table.number("cell", tile.row), state.palette)
+      : null;
+    outcome.waiting ||= isPictured && !picture;
+    if (isAtlas && SHAPE) paintShaped(pen, box, table, tile.row, picture);
+    else if (picture) {
+      if (SOLID_DEPTH) {
         pen.fillStyle = SOLID_GROUND;
         pen.fillRect(...box);
       }
-      if (picture) pen.drawImage(picture, ...thumbnailCrop(width / ratio, height / ratio), ...box);
-      else outcome.waiting = true;
+      pen.drawImage(picture, ...thumbnailCrop(width / ratio, height / ratio), ...box);
     }
     if (tile.listed || side >= LEAST_SIDE.seam) outlineTile(pen, box, tile.listed, isAtlas);
     const mark = colouring.mark?.(tile.row, side >= LEAST_SIDE.letter);

@@ -10,12 +10,12 @@
  * @property {Total[]} [totals] The states must have these.
  * @property {(found: SteadyState[]) => {states: SteadyState[], base?: SteadyState}} nameStates
  *   Names the states, and chooses the base state, whose dispersion relation is shown.
- * @property {(region: Region) => [name: string, words: string]} nameRegion The name is a value of
+ * @property {(region: LinearRegion) => [name: string, words: string]} nameRegion The name is a value of
  *   the column `linear_region`.
  * @property {number} [lastWavenumber] The curve is drawn up to this q, or else to past its peak.
  */
 
-/** @typedef {keyof REGION_WORDS} Region */
+/** @typedef {keyof REGION_WORDS} LinearRegion */
 const REGION_WORDS = {
   no_state: "No uniform steady state was found",
   stable: "The base state is stable",
@@ -42,7 +42,7 @@ function generalTheory(guesses, totals) {
   };
 }
 
-/** @param {Dispersion} dispersion @returns {Region} */
+/** @param {Dispersion} dispersion @returns {LinearRegion} */
 function regionOf({ state, growth, frequency, peak }) {
   const rounding = NEUTRAL * fastestRate(state);
   const [[re, im]] = eigenvalues(state.jacobian);

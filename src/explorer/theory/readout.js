@@ -1,8 +1,8 @@
 // The readout shows the linear stability of one point in words, numbers and a dispersion curve.
 
-/* global BIFURCATION_LABELS, MAP_AXES, MODEL, NEUTRAL, PROFILE, analyse, centreOf, clipped,
-   eigenvalues, fastestRate, formatNumber, generalTheory, html, linear, roundTicks, svg, totalsAt,
-   totalsFollowSliders */
+/* global BIFURCATION_LABELS, GROWS, MAP_AXES, MODEL, NEUTRAL, PROFILE, analyse, centreOf, clipped,
+   eigenvalues, fastestRate, formatNumber, generalTheory, html, linear, roundTicks, svg,
+   sweptSetting, totalsAt, totalsFollowSliders */
 /* exported stabilityReadout */
 
 /** In these regions, linear theory predicts the outcome, so the readout adds no caveat. */
@@ -116,18 +116,21 @@ function verdictOf(region, words) {
  * @param {number[]} values
  */
 function stabilityReadout(table, row, values) {
-  if (MODEL.depends_on_time) {
+  if (MODEL.forced) {
     const words = "The equations depend on time, so they have no steady states";
     const advice = "For their linear theory, freeze the time with --set\u00a0t=VALUE.";
     return [verdictOf("time_dependent", words), html("p", { class: "aside" }, advice)];
   }
-  const [inputs, scales] = [centreOf(values, table.grid(row)), table.scales[row]];
+  const [inputs, scales] = [centreOf(values, table.grid(row, values)), table.scales[row]];
   const theory = PROFILE.theory?.(values) ?? generalTheory(scales.states, totalsAt(inputs, scales));
   const { region, words, states, dispersion } = analyse(inputs, theory);
   const verdict = verdictOf(region, words);
   if (!dispersion) return [verdict];
   const note = html("p", { class: "aside" }, ...peakWords(dispersion), ...thresholdWords(values));
   if (MODEL.varies) note.append(" This is for the centre of the domain.");
+  if (MODEL.general_walls || GROWS || sweptSetting(values, "length")) {
+    note.append(` This is for an endless domain${GROWS ? " that does not grow" : ""}.`);
+  }
   if (MODEL.noisy) note.append(" This is without the noise.");
   if (theory.totals?.length) {
     note.append(" Each conserved sum has one zero eigenvalue.");
