@@ -21,6 +21,8 @@ uniform vec4 extents[96];
 #if SHAPED
 // Each point has the column and the row of the nearest one inside, and the share of its cell that is inside.
 uniform highp sampler2D points;
+// The side of the mesh along each periodic axis, or zero between walls.
+uniform vec2 period;
 #endif
 
 // The colours of the panel, which lies behind the domain, and of a shape's outline.
@@ -71,8 +73,9 @@ void main() {
             }
 #if SHAPED
             vec4 nearest = texture(points, texel / size);
+            bool is_in_box = all(lessThan(abs(texel / size - 0.5), 0.5 + period));
+            shares[y][x] = is_in_box ? nearest.z : 0.0;
             texel = nearest.xy + 0.5;
-            shares[y][x] = nearest.z;
 #endif
             vec4 each = texture(field, texel / size);
             values[y][x] = each[int(species.x)];

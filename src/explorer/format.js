@@ -6,6 +6,8 @@
 
 /** Measurements arrive rounded, and to round them again would put some last digits off by one. */
 const ENTRY_DIGITS = 12;
+/** The length to which a domain has grown arrives exact, and is shown as a measurement is. */
+const MEASURED_DIGITS = 5;
 /** The program chooses its times to six digits, and their sums and quotients have many more. */
 const TIME_DIGITS = 6;
 /** These columns hold times. A dt that the user gave is a parameter, and is shown in full. */
@@ -76,7 +78,8 @@ function startName(start) {
  */
 function formatEntry(column, entry) {
   if (typeof entry === "number") {
-    return TIME_COLUMNS.includes(column) ? formatTime(entry) : formatNumber(entry, ENTRY_DIGITS);
+    if (TIME_COLUMNS.includes(column)) return formatTime(entry);
+    return formatNumber(entry, column === "final_length" ? MEASURED_DIGITS : ENTRY_DIGITS);
   }
   if (column === "start") return startName(String(entry));
   return entry === null ? "none" : String(entry);

@@ -1,6 +1,6 @@
 // This file binds the controls under the live view, and says what the view is running.
 
-/* global FREE, MAP_AXES, MODEL, PALETTES, RUN, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
+/* global FREE, GROWS, MAP_AXES, MODEL, PALETTES, RUN, SOLID_DEPTH, SPEEDS, STARTS, bindCheckbox, bindMenu,
    bindPresets, byId, cellState, formatEntry, isRandomStart, linear, liveGrid, nucleusOf, offer,
    paragraph, parameterNamed, parameterSlider, previousStop, show, stabilityReadout, wallWords */
 /* exported bindChemistry, bindPlayback */
@@ -23,7 +23,7 @@ function describeLiveView(store) {
     state.spatial &&
       `${MAP_AXES[1]} runs from ${across} across, and ${MAP_AXES[0]} from ${up} up. Their sliders move the cross.`,
     isOneDimensional(store) &&
-      "Space runs across and time runs up, a row for each frame. The band at the top is the present, and takes the paint.",
+      `Space runs across and time runs up${GROWS ? "" : ", a row for each frame"}. The band at the top is the present, and takes the paint.`,
     nucleusOf(store) &&
       `This start is the one that the search found for cell ${table.text("cell", state.row)}. Choose noise to see what happens without it.`,
     isCell &&

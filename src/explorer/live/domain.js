@@ -1,7 +1,7 @@
 // The live domain keeps the simulation's mesh and shape in step with the time and the sliders.
 
-/* global GROWS, MODEL, RUN, firstField, greatestSize, legsOf, liveGrid, refinedField, rimOn,
-   sizeAt */
+/* global GROWS, HISTORY_ROWS, MODEL, RUN, firstField, greatestSize, legsOf, liveGrid, refinedField,
+   rimOn, sizeAt */
 /* exported LiveDomain */
 
 /** A clamped wall raises the spectral radius of an equation of fourth order by this factor. */
@@ -68,6 +68,21 @@ class LiveDomain {
   frameAt(time) {
     const { values } = this.store.state;
     return GROWS ? Math.max(greatestSize(values, this.finalTime), sizeAt(values, time) || 1) : 1;
+  }
+
+  /**
+   * Returns the factor s of each row that a frame adds to the history of a line. The rows of a growing
+   * one are evenly spaced in time, so that they span its run.
+   * @param {number} from @param {number} to The times at which the frame begins and ends.
+   */
+  rowSizes(from, to) {
+    if (!GROWS) return [1];
+    const interval = this.finalTime / (HISTORY_ROWS - 1) || to - from;
+    const [before, last] = [from, to].map((time) => Math.round(time / interval));
+    const length = Math.min(last - before, HISTORY_ROWS);
+    return Array.from({ length }, (_, at) =>
+      sizeAt(this.store.state.values, (last - length + 1 + at) * interval),
+    );
   }
 
   /** Returns the number of steps that are left in this leg. The last leg may be overrun without end. @param {number} time @param {number} dt */

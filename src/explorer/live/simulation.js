@@ -3,7 +3,7 @@
 
 /* global FORMULAS, IS_COMPENSATED, MODEL, PALETTES, PROFILE, RUN, SPECIES_SHEETS, centreOf, inFours,
    perAxis, plannedStep, resampled, shaderWith, shapeTextures */
-/* exported Simulation, Unsupported */
+/* exported HISTORY_ROWS, Simulation, Unsupported */
 
 /**
  * @typedef {object} Sheet
@@ -18,7 +18,7 @@
  * @typedef {Record<string, number | number[] | Uint32Array>} Uniforms
  */
 
-/** A 1D run shows this many past frames. */
+/** A 1D run shows this many past rows. */
 const HISTORY_ROWS = 384;
 /** The present row of a 1D run fills this fraction of the picture, at its top. */
 const PRESENT_BAND = 0.06;
@@ -179,10 +179,17 @@ class Simulation {
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }
 
-  /** Adds the present field of a 1D run to its history. @param {number} size The factor by which it has grown. */
-  keepRow(size) {
-    this.#rowSizes[this.#rowsKept++ % HISTORY_ROWS] = size;
-    this.#rewriteRow();
+  /**
+   * Adds the present field of a 1D run to its history, once for each of `sizes`. With none, it replaces
+   * the newest row.
+   * @param {number[]} sizes The factor by which the domain has grown in each row.
+   */
+  keepRows(sizes) {
+    if (sizes.length === 0) this.#rewriteRow();
+    for (const size of sizes) {
+      this.#rowSizes[this.#rowsKept++ % HISTORY_ROWS] = size;
+      this.#rewriteRow();
+    }
   }
 
   /** Copies the present field of a 1D run over the newest row of its history. */
@@ -201,7 +208,7 @@ class Simulation {
     this.#allocate(grid, name);
     this.write(field);
     this.#rowsKept = 0;
-    this.keepRow(1);
+    this.keepRows([1]);
   }
 
   /** Goes on from a field on a finer mesh. The history of a 1D run is kept. @param {Grid} grid @param {Field} field */
@@ -230,9 +237,15 @@ class Simulation {
     gl.activeTexture(gl.TEXTURE0);
   }
 
+  /** This is the side of the mesh along each periodic axis, or zero between walls. */
+  get #period() {
+    const { nx, ny, boundary } = this.mesh;
+    return [nx, ny].map((side, axis) => (boundary[axis] === "periodic" ? side : 0));
+  }
+
   /** @param {number} axis */
   #wrapAlong(axis) {
-    return this.mesh.boundary[axis] === "periodic" ? this.gl.REPEAT : this.gl.CLAMP_TO_EDGE;
+    return this.#period[axis] ? this.gl.REPEAT : this.gl.CLAMP_TO_EDGE;
   }
 
   /** Builds the programs of a step, and empty sheets for a grid. @param {Grid} grid @param {string} name */
@@ -335,14 +348,14 @@ class Simulation {
    * @param {number[]} level
    */
   paint(from, to, radius, level) {
-    const { nx, ny, boundary } = this.mesh;
+    const { nx, ny } = this.mesh;
     for (const sheet of this.#present) {
       this.#use(this.programs.brush, {
         from: [from[0] * nx, from[1] * ny],
         to: [to[0] * nx, to[1] * ny],
         radius,
         level: inFours(sheet.fields.map((species) => level[species])),
-        period: [nx, ny].map((side, axis) => (boundary[axis] === "periodic" ? side : 0)),
+        period: this.#period,
       });
       this.#drawInto(sheet);
     }
@@ -388,6 +401,7 @@ class Simulation {
       species: look.species.map((species) => species % 4),
       relief: isLine ? 0 : look.relief,
       extents: inFours((isLine ? this.#rowSizes : [size]).map((it) => it / frame)),
+      period: this.#period,
       turn: filled % 1,
       unfilled: 1 - filled,
       band: isLine ? PRESENT_BAND : 0,

@@ -1,6 +1,6 @@
 // This file steps the live field with a dt that follows its stiffness.
 
-/* global MAP_AXES, MODEL, PROFILE, RUN, centreOf, extremesOf, noiseKeys, rounded, sizeAt,
+/* global MAP_AXES, MODEL, PROFILE, RUN, centreOf, extremesOf, noiseKeys, rounded,
    stableDt, surveyOf, wallValues */
 /* exported Stepper */
 
@@ -133,7 +133,7 @@ class Stepper {
     const { steps, dt, endsLeg } = isChecked ? this.#stepChecked() : this.#step(this.dt);
     this.time += steps * dt;
     this.#steps += steps;
-    this.simulation.keepRow(sizeAt(values, this.time));
+    this.simulation.keepRows(this.domain.rowSizes(this.time - steps * dt, this.time));
     if (!endsLeg) return false;
     this.#known.values = [];
     return !this.domain.refine();
