@@ -1,6 +1,7 @@
 // This file writes the command line that runs one cell again.
 
-/* global FORMULAS, GROWS, MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED, parametersOf */
+/* global FORMULAS, GROWS, MODEL, PLANE, POINT_PARAMETERS, RUN, SAMPLED, parameterNamed,
+   parametersOf */
 /* exported previousStop, rerunCommand, rerunNote */
 
 /**
@@ -107,11 +108,14 @@ function cellSpec(table, row) {
   // A stored start brings the wall values of its own stop, so all of this stop's must be given.
   const hasOwnWalls = before !== null && spec.boundary === "dirichlet";
   const walls = hasOwnWalls ? MODEL.species.map((name) => [name, own(`${name}_wall`)]) : [];
+  // A single length would choose another mesh than it does as one of a sweep's.
+  const hasOwnMesh = !path && spec.size === "auto" && parameterNamed("length")?.setting;
   return {
     ...parameterSettings(table, row, path),
     ...Object.fromEntries(Object.entries(spec).filter(([key]) => !SWEEP_KEYS.includes(key))),
     ...(MODEL.built_in && { model: MODEL.implied ? null : MODEL.name }),
     ...(!path && { path, points: null, sample: null, distinct_starts: null }),
+    ...(hasOwnMesh && { size: `${own("nx")}x${own("ny")}` }),
     scheme: before === null || SMOOTH_START.test(own("start")) ? spec.scheme : own("scheme"),
     dt: spec.dt === "auto" || own("scheme") === "adaptive" ? spec.dt : dt,
     start,

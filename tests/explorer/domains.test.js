@@ -217,3 +217,11 @@ test("the length, the time and the noise are axes, and each cell has its own", M
   await setChemistry(page, { length: 0 });
   assert.match(await page.textContent("#refusal"), /must be positive/);
 });
+
+test("the command names the mesh that a cell of a swept length chose", async () => {
+  const dir = simulate("sweep --model schnakenberg --length 20,40 --time 1 --start noise");
+  const again = rerun(await (await explore(dir, { fragment: "cell=0" })).textContent("#command"));
+  await explore(again);
+  const [first, second] = [dir, again].map((run) => pageData(run).rows[0]);
+  assert.deepEqual([second.nx, second.u_std], [first.nx, first.u_std]);
+});
