@@ -21,7 +21,7 @@ const SOUND_DETAIL: f64 = 8.4;
 /// Stands in for the detail in tables that lack it: an edge of fewer mesh spacings is a step.
 const LEAST_EDGE_POINTS: f64 = 2.0;
 /// A domain narrower than this many edge widths, or three spots, forces its shape on the pattern.
-const LEAST_DOMAIN: f64 = 12.0;
+pub(super) const LEAST_DOMAIN: f64 = 12.0;
 /// The domain that a cure aims at. Pearson's has 50 to 100.
 const WIDE_DOMAIN: f64 = 60.0;
 /// In a solid, the same two are what can be afforded: a wavelength and a half, and six.

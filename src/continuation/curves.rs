@@ -7,7 +7,7 @@ use super::arclength::{PathPoint, Stop, TracedPath, VANISHED_HEIGHT};
 use super::events::{Event, EventKind};
 use super::modes::Mode;
 use super::newton::Metric;
-use super::problem::{Problem, StateVector};
+use super::problem::{DomainKind, Problem, StateVector};
 
 /// An event lies on a curve if it is within this share of the first range from it.
 const SAME_CURVE_SHARE: f64 = 2e-3;
@@ -46,6 +46,13 @@ impl Problem {
             event.kind == EventKind::Branch
                 && self.amplitude(event.point()) < 10.0 * VANISHED_HEIGHT
         };
+        if matches!(self.domain, DomainKind::Walls(_))
+            && events.iter().any(|event| leaves_uniform_state(event))
+        {
+            log::warn!(
+                "a branch point of a uniform state is not traced; for its curve, sweep both parameters with these walls, or follow the branch at other values of the second"
+            );
+        }
         let traced: Vec<_> = events
             .par_iter()
             .filter(|event| !leaves_uniform_state(event))

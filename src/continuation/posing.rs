@@ -273,7 +273,7 @@ impl BranchSetup {
                 };
                 let flat = || {
                     let found = uniform().filter(|_| problem.domain != DomainKind::Open)?;
-                    log::warn!("no {} was found, so the branch is that of the uniform state", self.noun());
+                    log::warn!("no {} was found, so the branch is that of the steady state nearest to the uniform one", self.noun());
                     Some(found)
                 };
                 problem.pulse_from_bumps(shares).or_else(turing).or_else(elsewhere).or_else(flat).ok_or_else(|| {

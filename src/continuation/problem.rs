@@ -16,6 +16,9 @@ use crate::model::Model;
 use crate::spec::values::Span;
 use crate::stability::{Scales, states_near};
 
+/// The stages in which the uniform state at a Dirichlet wall is followed from the start of a branch.
+const WALL_STAGES: u32 = 12;
+
 /// The discriminant is the dimension d in the radial Laplacian `u'' + (d - 1) u' / r`.
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -253,7 +256,18 @@ impl Problem {
     fn walls(&self, discretisation: &Discretisation) -> Vec<f64> {
         let inputs = discretisation.inputs(discretisation.points / 2);
         let model = &self.model.frozen_at(&inputs);
-        let moved = states_near(model, &discretisation.parameters, self.scales.base.iter());
+        // From afar, Newton's method could reach another state, so the parameters move there in stages.
+        let stages = if model.walls.values.iter().all(Option::is_some) { 0 } else { WALL_STAGES };
+        let moved = (1..=stages).fold(Vec::from_iter(self.scales.base.clone()), |states, stage| {
+            let between = |(&from, &to): (&f64, &f64)| match stage == stages || from == to {
+                true => to,
+                false => Span { ends: [from, to], is_log: from * to > 0.0 }
+                    .at(f64::from(stage) / f64::from(stages)),
+            };
+            let parameters =
+                Vec::from_iter(self.parameters.iter().zip(&discretisation.parameters).map(between));
+            states_near(model, &parameters, states.iter())
+        });
         let wall = |species: usize| match &model.walls.values[species] {
             Some(formula) => formula.at(&inputs)[0],
             None => moved.first().map_or(f64::NAN, |state| state.values[species]),

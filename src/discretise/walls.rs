@@ -26,7 +26,11 @@ pub(super) fn write_into(passes: &mut Passes, model: &Model, grid: &Grid) {
     let axes = Vec::from_iter((0..3).filter(|&axis| grid.mesh.sides()[axis] > 1));
     let mut writer = WallWriter {
         model,
-        sides: grid.walls().chain(model.shape.as_ref().map(|_| Side::Rim)).collect(),
+        sides: grid
+            .walls()
+            .filter(|_| !model.is_round())
+            .chain(model.shape.as_ref().map(|_| Side::Rim))
+            .collect(),
         axes,
         rates: passes.rates.clone(),
         definitions: passes.auxiliaries.iter().map(|it| it.definition).collect(),
@@ -63,6 +67,14 @@ impl WallWriter<'_> {
 
     fn cut(&mut self, cut: Cut) -> Id {
         self.graph.symbol(Symbol::Cut(cut))
+    }
+
+    /// It is 1 next to a side of the box, unless the rim of a shape comes first.
+    fn edge(&mut self, axis: usize, by: isize) -> Id {
+        let edge = self.cut(Cut::Edge(axis, by));
+        let open =
+            if self.model.shape.is_some() { self.cut(Cut::Open(axis, by)) } else { return edge };
+        self.graph.product(edge, open)
     }
 
     fn field(&mut self, field: usize) -> Id {
@@ -404,7 +416,7 @@ impl WallWriter<'_> {
             }
             let conductance = match side.end() {
                 Some((axis, by)) => {
-                    let edge = self.cut(Cut::Edge(axis, by));
+                    let edge = self.edge(axis, by);
                     self.times(2.0, edge)
                 }
                 None if is_rim_fixed => {
@@ -466,8 +478,7 @@ impl WallWriter<'_> {
                 } else {
                     writer.rise(field, side)
                 };
-                let (edge, sign) =
-                    (writer.cut(Cut::Edge(axis, by)), writer.graph.number(by as f64));
+                let (edge, sign) = (writer.edge(axis, by), writer.graph.number(by as f64));
                 writer.masked(edge, sign, rise)
             }
             None if !is_dammed(writer, side) && writer.is_fixed(field, side) => {
@@ -505,7 +516,7 @@ impl WallWriter<'_> {
                 return writer.graph.number(0.0);
             };
             let area = match side.end() {
-                Some((axis, by)) => writer.cut(Cut::Edge(axis, by)),
+                Some((axis, by)) => writer.edge(axis, by),
                 None => writer.sum_over(writer.axes.clone(), |it, axis| it.cut(Cut::Area(axis))),
             };
             let flux = writer.on_wall(flux, side);

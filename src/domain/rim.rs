@@ -12,7 +12,7 @@
 //!
 //! Only the sign of the shape's expression is used, so it may have jumps, kinks and any scale.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
@@ -54,6 +54,8 @@ pub(crate) struct Rim {
     cells: HashMap<usize, RimCell>,
     /// The area of the upper face of a point along an axis, where that is not 1.
     faces: HashMap<(usize, usize), f64>,
+    /// The faces on a side of the box at which the rim comes before that side, or only grazes it, as a disc's does.
+    shielded: HashSet<(usize, (usize, isize))>,
 }
 
 /// Tests whether positions that are given in mesh spacings are inside.
@@ -70,6 +72,13 @@ impl<F: FnMut([f64; 3]) -> f64> Tester<'_, F> {
             false => position[axis].rem_euclid(sides[axis]),
         };
         (self.level)([0, 1, 2].map(|axis| folded(axis) * grid.dx())) > 0.0
+    }
+
+    /// Whether the shape covers some of a face on a side of the box, beyond the face's centre alone.
+    fn covers(&mut self, centre: [f64; 3], step: (usize, isize)) -> bool {
+        let face = moved(centre, step, 0.5);
+        let aside = |by: f64| [0, 1, 2].map(|it| face[it] + if it == step.0 { 0.0 } else { by });
+        self.is_inside(face) && (self.is_inside(aside(0.25)) || self.is_inside(aside(-0.25)))
     }
 
     /// How far the shape reaches from `start` along a step, up to `farthest`.
@@ -126,14 +135,25 @@ impl Rim {
     /// The shape in which `level` is positive. Its outline is smooth over lengths of `grain` or more.
     pub fn new(grid: &Grid, mut level: impl FnMut([f64; 3]) -> f64, grain: f64) -> Self {
         let region = Region::where_positive(grid, &mut level).into();
-        let mut rim = Self { region, cells: HashMap::new(), faces: HashMap::new() };
+        let mut rim =
+            Self { region, cells: HashMap::new(), faces: HashMap::new(), shielded: HashSet::new() };
         let (mut tester, directions) = (Tester { grid, level }, directions(grid.mesh.is_solid()));
         let radius = (grain / grid.dx()).max(0.45);
+        let centre_of = |point: usize| grid.mesh.place(point).map(|index| index as f64 + 0.5);
+        for step in STEPS {
+            let shielded =
+                rim.at_side(step).filter(|&point| !tester.covers(centre_of(point), step));
+            let shielded = Vec::from_iter(shielded.map(|point| (point, step)));
+            rim.shielded.extend(shielded);
+        }
         for point in (0..grid.mesh.points()).filter(|&point| rim.region.inside[point]) {
-            let centre = grid.mesh.place(point).map(|index| index as f64 + 0.5);
+            let centre = centre_of(point);
+            let farthest = |step, usual: f64| {
+                if rim.region.beside(point, step).is_some() { usual } else { 0.5 }
+            };
             let mut crossings = Vec::new();
             for step in STEPS.into_iter().filter(|&step| rim.is_closed(point, step)) {
-                let theta = tester.reach(centre, step, 1.0);
+                let theta = tester.reach(centre, step, farthest(step, 1.0));
                 let normal = tester.normal(moved(centre, step, theta), radius, &directions);
                 crossings.push((step, theta, normal));
             }
@@ -146,7 +166,7 @@ impl Rim {
                 for step in STEPS.into_iter().filter(|step| step.0 != axis) {
                     if rim.is_closed(point, step) || rim.is_closed(next, step) {
                         let start = moved(centre, (axis, 1), 0.5);
-                        area += tester.reach(start, step, FARTHEST_REACH) - 0.5;
+                        area += tester.reach(start, step, farthest(step, FARTHEST_REACH)) - 0.5;
                     }
                 }
                 if area != 1.0 {
@@ -157,9 +177,26 @@ impl Rim {
         rim
     }
 
-    /// Whether the neighbour of a point is in the box and outside the shape.
+    /// The points inside that lie next to the wall of the box in this direction.
+    fn at_side(&self, step: (usize, isize)) -> impl Iterator<Item = usize> {
+        let (region, len) = (&self.region, self.region.mesh.sides()[step.0]);
+        let end = if step.1 < 0 { 0 } else { len - 1 };
+        let has_wall = len > 1 && region.boundary[step.0].has_walls();
+        let places = region.mesh.places().filter(move |place| has_wall && place[step.0] == end);
+        places.map(|place| region.mesh.point(place)).filter(|&point| region.inside[point])
+    }
+
+    /// Whether the shape reaches the wall of the box in this direction.
+    pub fn reaches(&self, step: (usize, isize)) -> bool {
+        self.at_side(step).any(|point| !self.is_closed(point, step))
+    }
+
+    /// Whether the rim lies between a point and its neighbour, or the wall of the box in its place.
     fn is_closed(&self, point: usize, step: (usize, isize)) -> bool {
-        self.region.beside(point, step).is_some_and(|next| !self.region.inside[next])
+        match self.region.beside(point, step) {
+            Some(next) => !self.region.inside[next],
+            None => self.shielded.contains(&(point, step)),
+        }
     }
 
     fn open_neighbour(&self, point: usize, step: (usize, isize)) -> Option<usize> {
@@ -174,8 +211,8 @@ impl Rim {
             Cut::Inside => 1.0,
             Cut::Open(axis, by) => f64::from(!self.is_closed(point, (axis, by))),
             Cut::Face(axis, by) => match self.region.beside(point, (axis, by)) {
+                _ if self.is_closed(point, (axis, by)) => 0.0,
                 None => 1.0,
-                Some(next) if !self.region.inside[next] => 0.0,
                 Some(next) => {
                     *self.faces.get(&(if by > 0 { point } else { next }, axis)).unwrap_or(&1.0)
                 }
@@ -210,8 +247,8 @@ impl Rim {
                     diagonal += f64::from(weight as f32);
                     (numbers[next], weight as f32)
                 }
-                Some(_) => (0, 0.0),
-                None => (0, (0.0, diagonal += at_wall(step)).0),
+                _ if self.is_closed(point, step) => (0, 0.0),
+                _ => (0, (0.0, diagonal += at_wall(step)).0),
             });
             (diagonal, neighbours)
         };
@@ -254,7 +291,8 @@ impl RimCell {
         let [conductance, area] = [cell.conductance, cell.area].map(|it| it.iter().sum::<f64>());
         Self {
             normal: unit(cell.normal),
-            distance: if area > 0.0 { cell.distance / area } else { 0.5 },
+            // With this floor, no exchange through the rim is stiffer than a fixed value.
+            distance: if area > 0.0 { (cell.distance / area).max(area / conductance) } else { 0.5 },
             offset: cell.offset.map(|it| it / conductance),
             ..cell
         }

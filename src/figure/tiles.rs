@@ -2,6 +2,7 @@
 
 use super::Drawing;
 use super::canvas::key::Key;
+use super::canvas::palette::WHITE;
 use super::canvas::raster::{FieldStyle, Raster, WHOLE};
 use super::canvas::scale::Scale;
 use crate::domain::{Field, Mesh};
@@ -106,7 +107,17 @@ impl Tiles {
         let field = self.fields.field(&[row.cell])?;
         let excess = (size.ny * field.mesh.nx) as f64 / (size.nx * field.mesh.ny) as f64;
         // A shape is shown whole.
-        let share = if look.has_shape { 1.0 } else { share };
+        if look.has_shape && field.mesh.dimensions() == 2 {
+            let fitted = |len: usize, share: f64| ((len as f64 * share.min(1.0)) as usize).max(1);
+            let own = Mesh::plane(fitted(size.nx, excess), fitted(size.ny, excess.recip()));
+            let mut tile = Raster::filled(size, WHITE);
+            tile.paste(
+                &Raster::of_field(&field, &look, WHOLE, own),
+                (size.nx - own.nx) / 2,
+                (size.ny - own.ny) / 2,
+            );
+            return Ok(tile);
+        }
         let crop = match field.mesh.dimensions() {
             2 => [share * excess.recip().min(1.0), share * excess.min(1.0)],
             _ => WHOLE,

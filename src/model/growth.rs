@@ -9,6 +9,9 @@ use crate::expression::{Binary, Graph, Id, Inputs, Operator, Symbol};
 
 /// A run's growth is examined at this many times after its start.
 const SAMPLES: u32 = 1024;
+/// Growth is singular where ln s changes by `SMOOTH` more than its rate explains, within the share `SHORTEST` of the run.
+const SMOOTH: f64 = 1e-4;
+const SHORTEST: f64 = 1e-11;
 
 impl Model {
     /// The factor s as a function of the time. It is 1 if the domain does not grow.
@@ -26,6 +29,33 @@ impl Model {
             .map(|it| duration * f64::from(it) / f64::from(SAMPLES))
             .map(|time| [time, size(time)])
             .collect()
+    }
+
+    /// The first time up to `duration` at which s jumps, touches 0 or changes infinitely fast. An interval is halved
+    /// for as long as the change of ln s over it differs from the trapezoidal rule for s' / s.
+    pub fn singular_growth(&self, parameters: &[f64], duration: f64) -> Option<f64> {
+        let (size, mut graph) = (self.growth?, self.graph.clone());
+        let speed = graph.derivative(size, Symbol::Time);
+        let formulas = graph.formulas(&[size, speed]);
+        let at = |time: f64| {
+            let values = formulas.at(&Inputs { time, ..Inputs::of(parameters) });
+            [time, values[0].ln(), values[1] / values[0]]
+        };
+        let samples = Vec::from_iter(self.sizes(parameters, duration).iter().map(|it| at(it[0])));
+        let mut open = Vec::from_iter(samples.array_windows().rev().copied());
+        while let Some([from, to]) = open.pop() {
+            let span = to[0] - from[0];
+            let mismatch = to[1] - from[1] - span * from[2].midpoint(to[2]);
+            if mismatch.abs() < SMOOTH {
+                continue;
+            }
+            if !mismatch.is_finite() || span < SHORTEST * duration {
+                return Some(from[0]);
+            }
+            let middle = at(from[0] + span / 2.0);
+            open.extend([[middle, to], [from, middle]]);
+        }
+        None
     }
 
     /// Rewrites an expression in which every operator acts on a field, for the coordinates of t = 0.

@@ -118,6 +118,11 @@ impl Model {
         Some(self.shape.as_ref()?.on(grid, parameters))
     }
 
+    /// Whether the domain is the disc or the ball, which reaches no wall of its box.
+    pub fn is_round(&self) -> bool {
+        self.shape.as_ref().is_some_and(|it| matches!(it.outline, Outline::Disc))
+    }
+
     /// The points inside that shape.
     pub fn region(&self, grid: &Grid, parameters: &[f64]) -> Option<Arc<Region>> {
         Some(self.geometry(grid, parameters)?.rim.region.clone())
@@ -133,7 +138,12 @@ impl Model {
                 let may_be_fixed = conditions().any(|it| !it.is_closed(&self.graph));
                 let may_be_closed = conditions().any(|it| it.value.is_none() || it.slope.is_some());
                 let kinds = [may_be_fixed.then_some(true), may_be_closed.then_some(false)];
-                kinds.into_iter().flatten().map(|it| geometry.rim.stiffness(it)).fold(1.0, f64::max)
+                // Under an exchange, the rim has both the stretched faces and the conductance.
+                1.0 + kinds
+                    .into_iter()
+                    .flatten()
+                    .map(|it| geometry.rim.stiffness(it) - 1.0)
+                    .sum::<f64>()
             })
         });
         of_laplacian.powf(f64::from(self.order()) / 2.0) * if is_clamped { 1.5 } else { 1.0 }

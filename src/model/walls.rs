@@ -103,6 +103,11 @@ pub(super) fn read(
             ));
         }
         let Some(index) = species.iter().position(|known| *known == plain_name(name)) else {
+            if name.contains('(') {
+                return Err(bad_input!(
+                    "--wall: {name} can have no condition; give a species' value or its flux(...), its slope along the outward normal as d_dn(u), or lap(u)"
+                ));
+            }
             let known: Vec<_> = species.iter().map(String::as_str).collect();
             return Err(bad_input!(
                 "a wall is given for \"{name}\", which is no species; {}",

@@ -86,7 +86,7 @@ impl Spec {
         }
     }
 
-    /// Refuses a shape that is empty at any of these parameter values.
+    /// Refuses a shape that is empty at any of these parameter values, or that at none reaches a side with a condition.
     pub(super) fn admit_shapes<'a>(&self, cells: impl Iterator<Item = &'a [f64]>) -> Result<()> {
         let Some(shape) = &self.model.shape else { return Ok(()) };
         let (mut seen, mesh) = (HashSet::new(), self.first_mesh());
@@ -98,10 +98,23 @@ impl Spec {
             .iter()
             .step_by(distinct.len().div_ceil(MOST_SHAPES).max(1))
             .chain(distinct.last());
-        let each = Vec::from_iter(spread)
-            .into_par_iter()
-            .map(|values| self.refuse_empty(&grid(values), values));
-        each.collect::<Vec<_>>().into_iter().collect()
+        let spread = Vec::from_iter(spread);
+        let each = spread.par_iter().map(|values| self.refuse_empty(&grid(values), values));
+        each.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+        for key in self.settings.wall.iter().flat_map(|walls| walls.keys()) {
+            if let (left, Some(side)) = split_wall_key(key)?
+                && let Some(step) = side.end()
+                && !spread.iter().any(|values| shape.on(&grid(values), values).rim.reaches(step))
+            {
+                return Err(invalid(
+                    "wall",
+                    format!(
+                        "the shape does not reach the side {side} of its box; give the condition as {left}@rim, and let it depend on the position if it is for a part of the rim"
+                    ),
+                ));
+            }
+        }
+        Ok(())
     }
 
     pub fn refuse_empty(&self, grid: &Grid, values: &[f64]) -> Result<()> {
@@ -143,8 +156,10 @@ impl Spec {
             walls.words(own, side).join(", ").replace(BACKGROUND, &value)
         };
         let exists = |side: &Side| {
-            side.end()
-                .map_or(self.model.shape.is_some(), |(axis, _)| self.grid.mesh.sides()[axis] > 1)
+            side.end().map_or(self.model.shape.is_some(), |(axis, _)| {
+                self.grid.mesh.sides()[axis] > 1
+                    && !(self.model.is_round() && walls.sides.contains(side))
+            })
         };
         let mut groups: Vec<(Vec<String>, String)> = Vec::new();
         for side in Side::ALL.into_iter().filter(exists) {
@@ -181,9 +196,18 @@ impl Spec {
         let walls =
             given.map(|(key, value)| format!("{key}\u{a0}=\u{a0}{}", super::reading::text(value)));
         let growth = self.settings.growth.as_ref().map(|it| format!("growing by {}", it.0));
-        Vec::from_iter(
-            shape.into_iter().chain([self.grid.boundary.to_string()]).chain(walls).chain(growth),
-        )
-        .join(", ")
+        // The boundary is left out if a given condition replaces it for every species at every wall.
+        let is_replaced = |name: &String| {
+            self.settings.wall.as_ref().is_some_and(|it| {
+                it.contains_key(name)
+                    || self.model.is_round() && it.contains_key(&format!("{name}@rim"))
+            })
+        };
+        let is_stated =
+            !(self.model.walls.are_general && self.model.species.iter().all(is_replaced));
+        let boundary = (is_stated
+            || self.grid.boundary.any(Boundary::Periodic) && self.grid.boundary.is_mixed())
+        .then(|| self.grid.boundary.to_string());
+        Vec::from_iter(shape.into_iter().chain(boundary).chain(walls).chain(growth)).join(", ")
     }
 }

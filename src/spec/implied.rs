@@ -9,7 +9,7 @@ use super::values::{ListItem, Values};
 use super::{Spec, Start, start};
 use crate::domain::{Boundary, Mesh, Precision};
 use crate::error::{Result, bad_input};
-use crate::model::{ModelFile, Parameters, Table};
+use crate::model::{ModelFile, Outline, Parameters, Table};
 use crate::profile::MAP_AXES;
 use crate::profiles::{PROFILES, profile_of};
 
@@ -84,6 +84,20 @@ impl Request {
                 size.parameters().suggest(name, Values::one(value));
             }
             return Ok(size);
+        }
+        let has_expression = spec
+            .model
+            .shape
+            .as_ref()
+            .is_some_and(|it| matches!(it.outline, Outline::Expression(_)));
+        if has_expression && spec.model.growth.is_some() && self.shape.is_none() {
+            return Err(invalid(
+                "start",
+                format!(
+                    "that cell has grown to a length of {}, and the expression of its shape is that of t = 0; give the grown shape with --shape",
+                    spec.grid.length as f32
+                ),
+            ));
         }
         let mut inherited = Self {
             model: Some(ModelSource::Inline(Box::new(spec.model.file.clone())))

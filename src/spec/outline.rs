@@ -56,7 +56,9 @@ impl Text {
             let mesh = Mesh::plane(mask.width() as usize, mask.height() as usize);
             return Ok(Outline::Picture(mesh, mask.iter().map(|&grey| grey > 127).collect()));
         }
-        let is_disc = ["disc", "disk", "ball"].iter().any(|name| self.0.eq_ignore_ascii_case(name));
+        let is_disc = ["disc", "disk", "circle", "ball", "sphere"]
+            .iter()
+            .any(|name| self.0.eq_ignore_ascii_case(name));
         Ok(if is_disc { Outline::Disc } else { Outline::Expression(self.0.clone()) })
     }
 }

@@ -71,7 +71,7 @@ fn a_mistake_is_refused_before_anything_is_written() {
         ("--model brusselator --dt 0.1 --size 128 --length 64", "largest stable dt is 0.003906"),
         ("--model brusselator --start square", "gray-scott"),
         ("--model brusselator --protocol sims", "gray-scott"),
-        ("--model brusselator --wall u=1", "--boundary dirichlet"),
+        ("--model brusselator --wall u=1 --boundary periodic", "periodic"),
         ("--model brusselator --init w=1", "no species"),
         ("--model brusselator --watch w", "no species"),
         ("--model brusselator --equation u=1", "remove one"),

@@ -271,7 +271,7 @@ def test_a_run_is_extended_and_repeated(domain):
     ids=["lengths", "time"],
 )
 def test_a_setting_is_extended(domain, more):
-    first = DOMAINS[domain] | {"set": {"a": 0.1}, "dt": 0.001}
+    first = DOMAINS[domain] | {"set": {"a": 0.1}, "dt": 0.0005}
     feedkill.sweep(**first, out="run")
     run = feedkill.sweep(**more, extend=True, **QUIET, out="run")
     whole = feedkill.sweep(**first | more, out="whole")
@@ -318,7 +318,7 @@ def test_dask_takes_a_picture_growth_and_lengths(letter):
     sweep |= {"shape": Path("letter.png"), "growth": "1 + t/5"}
     address = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **address) as cluster,
+        LocalCluster(n_workers=1, threads_per_worker=2, **address) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         run = feedkill.sweep(**sweep, client=client, shards=2, out="run")
@@ -356,3 +356,62 @@ def test_a_training_set_has_each_cells_shape_and_coordinates():
         assert set(file["boundary_conditions"]) == {"x_wall_general", "y_periodic"}
     stats = yaml.safe_load(Path("well/stats.yaml").read_text())
     assert stats["mean"]["is-inside"] == pytest.approx((x < 1.2).mean())
+
+
+@pytest.mark.parametrize("size", [31, 32])
+@pytest.mark.parametrize(("condition", "top"), [(0, 0.25), ("flux(-2*u)", 0.5)])
+def test_the_rim_of_a_disc_goes_all_the_way_round(size, condition, top):
+    """The steady state is top - r^2 / 4. Whole rows of cells lie beside the sides of the box."""
+    source = {"equation": {"u": "lap(u) + 1"}, "init": {"u": 0}, "length": 2, "time": 6}
+    sim = feedkill.simulate(**source, shape="disc", wall={"u@rim": condition}, size=size, **QUIET)
+    assert float(sim.fields.u.max()) == pytest.approx(top, rel=0.02)
+    assert sim.cells["pattern"][0] == "localised"
+
+
+def test_a_fast_exchange_at_a_rim_is_stable_at_the_automatic_step():
+    ring = "min(9 - sqrt((x - 10)^2 + (y - 10)^2), sqrt((x - 10)^2 + (y - 10)^2) - 3.3)"
+    heat = {"equation": {"u": "lap(u)"}, "init": {"u": 0}, "size": 20, "length": 20, "time": 60}
+    wall = {"u": "flux(1000*(1 - u))"}
+    sim = feedkill.simulate(**heat, shape=ring, wall=wall, scheme="euler", **QUIET)
+    assert float(abs(sim.fields.u - 1).max()) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"growth": "1 + step(t - 0.5)"}, "jumps"),
+        ({"growth": "(1 - 3*t)^2"}, "touches 0"),
+        ({"growth": "1 + sqrt(t)"}, "infinitely fast"),
+        ({"growth": "1 + t", "size": (1, 16)}, "16x1"),
+        ({"shape": "disc", "wall": {"u@left": 0}}, "does not reach the side left"),
+        ({"wall": {"d_dx(u)@left": 2}}, "d_dn"),
+    ],
+)
+def test_a_domain_that_would_give_a_wrong_field_is_refused(keywords, message):
+    heat = {"equation": {"u": "lap(u)"}, "init": {"u": 1}, "size": 16, "length": 1, "time": 1}
+    with pytest.raises(ValueError, match=message):
+        feedkill.simulate(**heat | keywords)
+
+
+def test_one_spot_in_a_small_disc_is_no_stripe():
+    rates = {"u": "lap(u) + 0.1 - u + u^2*v", "v": "20*lap(v) + 0.9 - u^2*v"}
+    start = {"u": "1 + exp(-((x - 7.5)^2 + (y - 7.5)^2)/9)", "v": 0.9}
+    sim = feedkill.simulate(equation=rates, init=start, shape="disc", length=15, size=32, **QUIET)
+    assert sim.cells["pattern"][0] == "spots", sim.cells["reason"][0]
+
+
+def test_a_dirichlet_wall_follows_its_uniform_state_along_a_branch():
+    """The branch is u = sqrt(r), which has no fold. From u = sqrt(0.5), Newton's method leaves it."""
+    line = feedkill.continuation(
+        equation={"u": "lap(u) + r*u - u^3"},
+        set={"r": 0.5},
+        start="uniform",
+        length=1,
+        boundary="dirichlet",
+        vary={"r": (0.1, 30)},
+        no_figures=True,
+        out="line",
+    )
+    u = line.profiles.u
+    assert float(u.r.max()) == pytest.approx(30)
+    assert abs(u - np.sqrt(u.r)).max() < 1e-6

@@ -146,10 +146,16 @@ impl Label {
         }
         let is_single = shape.blue_components <= Some(1.0)
             || shape.red_components <= Some(1.0) && shape.blue_components <= Some(2.0);
-        if has_fixed_walls && is_single && self.name == Some(Pattern::Periodic) {
-            self.name = Some(Pattern::Localised);
-            self.runner_up = Some(Pattern::Periodic);
-            self.reason = Some("a single hump or trough between fixed walls".into());
+        let is_alone = match self.name {
+            Some(Pattern::Periodic) => is_single,
+            Some(Pattern::Spots | Pattern::Holes) => {
+                [shape.blue_components, shape.red_components] == [Some(1.0); 2]
+            }
+            _ => false,
+        };
+        if has_fixed_walls && is_alone {
+            self.runner_up = self.name.replace(Pattern::Localised);
+            self.reason = Some("a single hump, trough or slope between fixed walls".into());
         }
         self
     }
@@ -287,7 +293,33 @@ fn patterned(features: &Features, domain: FieldExtent) -> Label {
         return label.abstain(format!("{cause}; {LONGER}")).with_dynamics(Dynamics::Unsettled);
     }
     let label = Label { dynamics: dynamics_of(features, pattern), ..label };
-    numerics::check_room(label, features, domain)
+    numerics::check_room(given_small_plane(label, features, domain), features, domain)
+}
+
+/// In a plane of a wavelength or two, a spot is too large a part of it to be counted as one, and a part of a spot
+/// at a wall looks like a stripe.
+fn given_small_plane(label: Label, features: &Features, domain: FieldExtent) -> Label {
+    let shape = &features.shape;
+    let is_small =
+        domain.is_wanted && shape.domain_edges.is_some_and(|it| it < numerics::LEAST_DOMAIN);
+    if !is_small || !matches!(label.name, Some(Pattern::Stripes | Pattern::Mixed)) {
+        return label;
+    }
+    let (name, reason) =
+        match [shape.blue_components, shape.red_components, shape.blue_euler, shape.red_euler] {
+            [Some(1.0), Some(1.0), Some(1.0), Some(..=0.0)] => (Pattern::Spots, "a single spot"),
+            [Some(1.0), Some(1.0), Some(..=0.0), Some(1.0)] => (Pattern::Holes, "a single hole"),
+            _ => {
+                return label
+                    .with_doubt("too few wavelengths fit to tell stripes from parts of spots");
+            }
+        };
+    Label {
+        name: Some(name),
+        runner_up: Some(Pattern::Localised),
+        reason: Some(reason.into()),
+        ..label
+    }
 }
 
 /// Returns the reason if it is too early to classify this pattern.

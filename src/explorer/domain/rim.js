@@ -64,7 +64,7 @@ class Rim {
     );
     this.region = new Region(grid, inside);
     const isAtRim = (/** @type {number} */ point) =>
-      inside[point] === 1 && STEPS.some((step) => this.region.isClosed(point, step));
+      inside[point] === 1 && STEPS.some((step) => this.isClosed(point, step));
     for (const point of Int32Array.from(inside.keys()).filter(isAtRim)) {
       for (const near of [point, ...STEPS.map((step) => this.region.beside(point, step))]) {
         if (inside[near] && !this.cuts.has(near)) this.cuts.set(near, this.#cutOf(near));
@@ -84,6 +84,17 @@ class Rim {
     const folded = (at, side, kind) =>
       kind === "periodic" ? at - side * Math.floor(at / side) : clamped(at, 1e-6, side - 1e-6);
     return this.outline.holds(folded(x, nx, boundary[0]), folded(y, ny, boundary[1]));
+  }
+
+  /**
+   * Tells whether the rim lies between a point and its neighbour, or the wall of the box in its place.
+   * @param {number} point @param {Point} step
+   */
+  isClosed(point, step) {
+    if (this.region.beside(point, step) >= 0) return this.region.isClosed(point, step);
+    const face = movedAlong(this.centre(point), step, 0.5);
+    const holds = (/** @type {number} */ by) => this.holds(movedAlong(face, [1 - step[0], 1], by));
+    return !(holds(0) && (holds(0.25) || holds(-0.25)));
   }
 
   /** Returns how far the shape reaches along a step. @param {Point} start @param {Point} step @param {number} farthest */
@@ -115,24 +126,26 @@ class Rim {
   #faceArea(point, step) {
     const { region } = this;
     const next = region.beside(point, step);
-    if (next < 0 || !region.inside[next]) return Number(next < 0);
+    if (next < 0 || !region.inside[next]) return Number(!this.isClosed(point, step));
     const start = movedAlong(this.centre(point), step, 0.5);
     const ends = STEPS.filter(
-      (way) => way[0] !== step[0] && (region.isClosed(point, way) || region.isClosed(next, way)),
+      (way) => way[0] !== step[0] && (this.isClosed(point, way) || this.isClosed(next, way)),
     );
-    const area = ends.reduce((sum, way) => sum + this.#reach(start, way, FARTHEST_REACH) - 0.5, 1);
+    const farthest = (/** @type {Point} */ way) => (region.beside(point, way) < 0 ? 0.5 : FARTHEST_REACH);
+    const area = ends.reduce((sum, way) => sum + this.#reach(start, way, farthest(way)) - 0.5, 1);
     return clamped(area, FACE_AREA.least, FACE_AREA.most);
   }
 
   /** @param {number} point @returns {Cut} */
   #cutOf(point) {
     const [cut, centre] = [wholeCell(1), this.centre(point)];
-    cut.open = STEPS.map((step) => Number(!this.region.isClosed(point, step)));
+    cut.open = STEPS.map((step) => Number(!this.isClosed(point, step)));
     cut.face = STEPS.map((step) => this.#faceArea(point, step));
     if (cut.open.every(Boolean)) return cut;
     let moment = 0;
     for (const step of STEPS.filter((_, at) => !cut.open[at])) {
-      const [[axis, by], theta] = [step, this.#reach(centre, step, 1)];
+      const farthest = this.region.beside(point, step) < 0 ? 0.5 : 1;
+      const [[axis, by], theta] = [step, this.#reach(centre, step, farthest)];
       const normal = this.#normal(movedAlong(centre, step, theta));
       const [conductance, area] = [1 / Math.max(theta, LEAST_THETA), Math.abs(normal[axis])];
       cut.conductance[axis] += conductance;
@@ -147,7 +160,7 @@ class Rim {
       ...cut,
       normal: unitVector(cut.normal),
       offset: perAxis((axis) => cut.offset[axis] / conductance),
-      distance: Math.max(area > 0 ? moment / area : 0.5, LEAST_DISTANCE),
+      distance: Math.max(area > 0 ? Math.max(moment / area, area / conductance) : 0.5, LEAST_DISTANCE),
     };
   }
 }

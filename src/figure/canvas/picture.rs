@@ -9,6 +9,8 @@ use crate::domain::{Field, Mesh, Region};
 const RELIEF_SLOPE: f32 = 1.6;
 /// The grey of a shape's outline.
 const OUTLINE: f32 = 48.0;
+/// The number of times that its mask is blurred.
+const BLURS: usize = 4;
 
 impl Raster {
     /// A three-dimensional field is drawn whole, as an isosurface, and `crop` is ignored.
@@ -34,10 +36,9 @@ impl Raster {
 
     /// Whitens what lies outside a `region`, and draws its outline.
     pub fn cut_out(mut self, region: &Region, crop: Crop) -> Self {
-        // The mask is blurred over about a mesh spacing, which hides the steps of the mesh.
+        // The mask is blurred over a mesh spacing or two, which hides the steps of the mesh.
         let size = self.size;
-        let mask = Vec::from_iter(region.inside.iter().map(|&it| f32::from(it)));
-        let shares = resample(&blurred(region.mesh, &mask), region.mesh, crop, size);
+        let shares = resample(&blurred(region), region.mesh, crop, size);
         let half_width = (size.longest() as f32 / 700.0).max(0.4);
         for (point, pixel) in self.pixels.iter_mut().enumerate() {
             let [east, north] = differences(size, &shares, point);
@@ -70,12 +71,39 @@ fn differences(mesh: Mesh, v: &[f32], point: usize) -> [f32; 2] {
     either_side(mesh, v, point).map(|[before, after]| after - before)
 }
 
-/// With these weights a strip that is one point wide stays above a half, and so does not vanish.
-fn blurred(mesh: Mesh, v: &[f32]) -> Vec<f32> {
-    let blend = |point: usize| {
-        0.3 * v[point] + 0.175 * either_side(mesh, v, point).as_flattened().iter().sum::<f32>()
+/// The share of each point's surroundings that lies inside a `region`. A part that is one point wide stays above a half, and so does not vanish.
+fn blurred(region: &Region) -> Vec<f32> {
+    let mesh = region.mesh;
+    // Where the shape narrows towards a side of the box, it ends there. Elsewhere it goes on beyond that side.
+    let ends = [0, 1].map(|axis| {
+        let len = mesh.sides()[axis];
+        let count = |index: usize| {
+            mesh.places().filter(|it| it[axis] == index && region.inside[mesh.point(*it)]).count()
+        };
+        [[0, 1], [len - 1, len.saturating_sub(2)]]
+            .map(|[outer, inner]| count(outer) + 2 < count(inner))
+    });
+    let blur = |v: Vec<f32>, _| {
+        let blend = |point: usize| {
+            let (place, mut sum) = (mesh.place(point), 2.0 * v[point]);
+            for (axis, values) in either_side(mesh, &v, point).into_iter().enumerate() {
+                let is_outer = [place[axis] == 0, place[axis] + 1 == mesh.sides()[axis]];
+                sum += (0..2)
+                    .filter(|&end| !(is_outer[end] && ends[axis][end]))
+                    .map(|end| values[end])
+                    .sum::<f32>();
+            }
+            sum / 6.0
+        };
+        (0..v.len()).map(blend).collect()
     };
-    (0..v.len()).map(blend).collect()
+    let shares = (0..BLURS).fold(region.inside.iter().map(|&it| f32::from(it)).collect(), blur);
+    let kept = |(share, &is_inside): (f32, &bool)| match is_inside {
+        true if share < 0.38 => 0.6,
+        false if share > 0.62 => 0.4,
+        _ => share,
+    };
+    shares.into_iter().zip(&region.inside).map(kept).collect()
 }
 
 /// The slopes of `v` along x and y by central differences. They are normalised, so that the relief

@@ -107,6 +107,19 @@ impl Spec {
                 "the factor is {} at t = 0, and must begin at 1; divide it by that, and give the first length as --length",
                 *first as f32
             ),
+            _ if let Some(time) = self.model.singular_growth(values, self.time_at(values)) => {
+                format!(
+                    "at t = {}{} the factor jumps, touches 0 or changes infinitely fast, and it must be positive with a finite rate; write a jump as a steep tanh",
+                    time as f32,
+                    self.whereabouts(values)
+                )
+            }
+            _ if self.model.growth.is_some() && self.grid.mesh.nx == 1 && self.grid.mesh.ny > 1 => {
+                format!(
+                    "--length is along x, so a line that grows must be too; give --size {}x1",
+                    self.first_mesh().ny
+                )
+            }
             _ => return Ok(()),
         };
         Err(invalid("growth", problem))
