@@ -25,7 +25,7 @@ pub(crate) enum Error {
     #[error("interrupted")]
     Interrupted,
     /// A sweep that had begun could not go on.
-    #[error("{0}. Finished cells are kept: run the same command to resume")]
+    #[error("{0}. Finished work is kept: run the same command to resume")]
     Unfinished(Box<Error>),
 }
 

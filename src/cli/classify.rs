@@ -15,7 +15,7 @@ use crate::store::Run;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A run directory, a .npy file of frames, or a PNG or JPEG picture
+    /// A run directory, a .npy file of frames, or a PNG, JPEG or TIFF picture
     #[arg(value_name = "DIR|FRAMES.npy|PICTURE")]
     source: PathBuf,
     /// Print one JSON object

@@ -7,25 +7,49 @@ use serde_json::{Value, json};
 
 use super::plot::{StyleFlags, or_warn};
 use crate::cli::json::beside;
-use crate::domain::Field;
 use crate::error::{Result, bad_input};
 use crate::examine::Frames;
 use crate::figure::{self, Query, View};
-use crate::lookalikes::{self, MAX_SIMILAR_DISTANCE, Match};
+use crate::lookalikes::{self, MAX_SIMILAR_DISTANCE, Match, Sought};
+use crate::model::Model;
+use crate::spec::picture::Picture;
 use crate::store::Run;
 
+/// What `match` and `fit` are told of their picture.
 #[derive(clap::Args)]
-pub(super) struct Args {
-    /// A PNG or JPEG file, or a .npy file of one species. Crop away its frame and labels
+pub(super) struct PictureFlags {
+    /// A PNG, JPEG or TIFF file, or a .npy file of one species
     picture: PathBuf,
-    /// A run directory, finished or not
-    dir: PathBuf,
     /// The species that the picture shows [default: the one that fits best, with the watched one favoured]
     #[arg(long, value_name = "NAME")]
     species: Option<String>,
-    /// Take the dark parts of the picture to be the high values
+    /// Take the dark parts of the picture to be the high values [default: only if that fits far better]
     #[arg(long)]
     invert: bool,
+}
+
+impl PictureFlags {
+    pub fn name(&self) -> String {
+        self.picture.display().to_string()
+    }
+
+    pub fn read(&self) -> Result<(Sought, Option<Picture>)> {
+        let frames = Frames::read(&self.picture, None, false)?;
+        Ok((frames.sought(&self.name(), self.invert)?, frames.picture))
+    }
+
+    pub fn species(&self, model: &Model) -> Result<Option<usize>> {
+        let species = self.species.as_ref().map(|name| model.species_named(name));
+        species.transpose().map_err(|why| bad_input!("--species: {why}"))
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    picture: PictureFlags,
+    /// A run directory, finished or not
+    dir: PathBuf,
     /// How many cells are listed
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
@@ -43,25 +67,23 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
-    let (style, name) = (args.style.style()?, args.picture.display());
-    let mut frames = Frames::read(&args.picture, None, false)?;
-    let run = Run::open(&args.dir)?;
-    if args.invert {
-        frames.invert();
+    let (style, name) = (args.style.style()?, args.picture.name());
+    let ((sought, picture), run) = (args.picture.read()?, Run::open(&args.dir)?);
+    let (only, rows) = (args.picture.species(&run.spec.model)?, run.rows()?);
+    let matches = lookalikes::ranked(&run, &rows, &sought, only)?;
+    if matches[0].is_inverted && !args.picture.invert {
+        log::info!(
+            "the dark parts of {name} are taken for the high values, since that fits far better"
+        );
     }
-    let descriptor = frames.descriptor(&name.to_string())?;
-    let only = args.species.as_ref().map(|name| run.spec.model.species_named(name)).transpose();
-    let (only, rows) = (only.map_err(|why| bad_input!("--species: {why}"))?, run.rows()?);
-    let matches = lookalikes::ranked(&run, &rows, &descriptor, only)?;
     if matches[0].distance > MAX_SIMILAR_DISTANCE {
         log::warn!(
-            "no cell looks much like {name}; crop it to the pattern alone, try --invert, or sweep other values"
+            "no cell looks much like {name}; crop it to the pattern alone, or sweep other values"
         );
     }
     let mut figures = Vec::new();
     if !args.no_figures {
-        let field = Field { mesh: frames.mesh, values: frames.last().to_vec() };
-        let query = Query { field, picture: frames.picture.as_ref(), matches: &matches };
+        let query = Query { field: &sought.field, picture: picture.as_ref(), matches: &matches };
         let view = View { dir: args.out.clone(), ..View::default() };
         figures = or_warn(figure::draw_matches(&run, &rows, &style, &view, &query))?;
     }
@@ -72,6 +94,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         let json = json!({
             "matches": listed.iter().map(|found| to_json(&run, found, matches[0].distance)).collect::<Result<Value>>()?,
             "fitting": fitting.iter().map(|found| found.row.cell).collect::<Value>(),
+            "inverted": matches[0].is_inverted,
             "figures": figures.iter().map(|path| path.display().to_string()).collect::<Value>(),
         });
         return Ok(writeln!(out, "{json:#}")?);
@@ -82,7 +105,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
         fitting.len(),
         matches.len()
     )?;
-    for Match { row, species, distance } in listed {
+    for Match { row, species, distance, .. } in listed {
         let (cell, species) =
             (run.spec.describe_cell(row.cell, &row.parameters), &run.spec.model.species[*species]);
         writeln!(
@@ -96,7 +119,7 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
 
 /// Describes a match as JSON. The cell's number, parameters and labels are keyed by column name.
 fn to_json(run: &Run, found: &Match, best: f64) -> Result<Value> {
-    let Match { row, species, distance } = found;
+    let Match { row, species, distance, .. } = found;
     let parameters = run.spec.model.parameters.iter().map(|parameter| &parameter.name[..]);
     let names = ["cell"].into_iter().chain(parameters).chain(["start", "pattern", "regime"]);
     let own = names.filter_map(|name| Some((name, run.schema.column(name)?.get(row))));

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use super::report;
 use crate::figure::{self, Style, View};
-use crate::sweep;
+use crate::store::Screened;
+use crate::{screen, sweep};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The run directories of all the shards
+    /// The directories of all the shards
     #[arg(value_name = "DIR", required = true)]
     shards: Vec<PathBuf>,
-    /// The run directory to write
+    /// The directory to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The shards were run with --round-of: add them to --out, which may need more rounds
@@ -24,6 +25,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
+    if Screened::is_in(&args.shards[0]) {
+        let (screened, style) = (screen::merge(&args.shards, &args.out)?, Style::default());
+        return super::screen::report(&screened, (!args.no_figures).then_some(&style), false, out);
+    }
     let run = sweep::merge(&args.shards, &args.out, args.round)?;
     if !run.manifest.complete {
         return Ok(writeln!(out, "{} needs another round", args.out.display())?);

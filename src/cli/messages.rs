@@ -104,7 +104,7 @@ pub(super) fn print_log() {
 pub(super) fn hide_caught_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !crate::store::is_parsing_a_table() {
+        if !crate::parquet::is_parsing_a_table() {
             usual(panic);
         }
     }));
@@ -140,7 +140,8 @@ impl ProgressPrinter {
             let bar = ProgressBar::new(BAR_LENGTH).with_style(style.expect("a valid template"));
             (bar.with_prefix(stage.to_owned()), Instant::now())
         });
-        let message = format!("{finished}/{cells} cells, ETA {}", HumanDuration(left));
+        let unit = if stage == "screen" { "sets" } else { "cells" };
+        let message = format!("{finished}/{cells} {unit}, ETA {}", HumanDuration(left));
         if bar.is_hidden() && printed.elapsed() >= LOG_EVERY {
             log::info!("{stage}: {:.0}%, {message}", 100.0 * share);
             *printed = Instant::now();

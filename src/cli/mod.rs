@@ -6,6 +6,7 @@ mod continuation;
 mod devices;
 mod dry_run;
 mod explore;
+mod fit;
 mod flags;
 mod json;
 mod matching;
@@ -17,6 +18,7 @@ mod plot;
 mod report;
 mod run;
 mod running;
+mod screen;
 mod signals;
 mod spot_curves;
 mod stability;
@@ -47,6 +49,8 @@ enum Command {
     Run(run::Args),
     /// Steady states, eigenvalues and dispersion at one point, or bifurcations over ranges
     Stability(stability::Args),
+    /// Linear stability over millions of sets of any number of parameters, to find where patterns can form
+    Screen(screen::Args),
     /// Follow a steady pulse, spot or row through its folds, and trace where it loses stability
     Continue(continuation::Args),
     /// List the built-in models, or print the file of one
@@ -55,11 +59,13 @@ enum Command {
     Classify(classify::Args),
     /// Find the cells of a run that look most like a picture
     Match(matching::Args),
+    /// Find the parameters that make the pattern in a picture, each with an interval
+    Fit(fit::Args),
     /// Draw a run's figures again
     Plot(plot::Args),
     /// Write DIR/explorer.html: the map beside a live simulation
     Explore(explore::Args),
-    /// Join the shards of a sweep
+    /// Join the shards of a sweep or a screen
     Merge(merge::Args),
     /// List the adapters with their tuned kernels, and say what `auto` takes
     Devices(devices::Args),
@@ -84,6 +90,8 @@ pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Sweep(args) => sweep::run(args, out),
         Command::Run(args) => run::run(args, out),
         Command::Stability(args) => stability::run(args, out),
+        Command::Screen(args) => screen::run(args, out),
+        Command::Fit(args) => fit::run(args, out),
         Command::Continue(args) => continuation::run(args, out),
         Command::Models(args) => models::run(args, out),
         Command::Classify(args) => classify::run(args, out),

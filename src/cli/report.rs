@@ -17,7 +17,7 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
     let spec = &run.spec;
     let mut verification = Verification::default();
     let (mut unstably_uniform, mut retried) = (0, 0);
-    let (mut pushed, mut bistable) = (0, 0);
+    let (mut pushed, mut bistable, mut lasting) = (0, 0, 0);
     let mut flaws = [0; Flaw::VARIANTS.len()];
     let mut caveats = [const { (0, None) }; Caveat::VARIANTS.len()];
     for row in run.each_row()? {
@@ -32,6 +32,10 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 && row.linear.stable_states == Some(0)
                 && row.linear.growth_max > Some(1e-9),
         );
+        lasting += usize::from(!matches!(
+            row.pattern.name,
+            None | Some(Pattern::Uniform | Pattern::Unclassified)
+        ));
         retried += usize::from(row.attempts.retried.is_some());
         row.attempts.flaw.inspect(|&flaw| flaws[flaw as usize] += 1);
         verification.add(spec, &row);
@@ -66,6 +70,12 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
                 if run.schema.blank.has_letters { "regimes" } else { "patterns" },
                 counts.join(", ")
             )?;
+            if !spec.listed.is_empty() && !spec.has_grid() && !run.schema.blank.has_letters {
+                writeln!(
+                    out,
+                    "{lasting} of {cells} cells make a lasting pattern; the column `pattern` says which"
+                )?;
+            }
             if pushed > 0 {
                 writeln!(
                     out,

@@ -1,10 +1,13 @@
 //! Reading frames from elsewhere: an array from another simulator, or a picture.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::domain::Mesh;
+use super::colours::{self, Reading};
+use super::cropping::field_on_paper;
+use crate::domain::{Boundary, Mesh, Region};
 use crate::error::{Result, bad_input};
-use crate::figure::ColourMap;
+use crate::measure::{evenly_lit, range, wavelength_without_trend};
 use crate::memory::check_memory;
 use crate::spec::npy;
 use crate::spec::picture::{Picture, is_picture};
@@ -26,6 +29,20 @@ pub(crate) struct Frames {
     pub resolution: f64,
     /// The picture that they were read from.
     pub picture: Option<Picture>,
+    pub source: Source,
+    /// The inside of their shape. The values outside are those of the nearest points inside.
+    pub region: Option<Arc<Region>>,
+}
+
+/// What the values of some frames come from.
+#[derive(PartialEq)]
+pub(crate) enum Source {
+    Numbers,
+    Brightness,
+    /// It says which colour map, and in which direction.
+    Map(String),
+    /// The colours follow no known map, and the values mean nothing.
+    Unreadable,
 }
 
 impl Frames {
@@ -65,7 +82,8 @@ impl Frames {
         )?;
         let is_double = array.is_double;
         let shape = shape.clone();
-        let frames = Self::of_values(array.read_transposed(&found)?, mesh, is_double);
+        let frames =
+            Self::of_values(array.read_transposed(&found)?, mesh, is_double).with_shape(path)?;
         if axes.is_none()
             && shape.len() == 3
             && count.min(ny).min(nx) > 1
@@ -105,20 +123,74 @@ impl Frames {
 
     pub fn of_values(values: Vec<f64>, mesh: Mesh, is_double: bool) -> Self {
         let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
-        Self { values, mesh, resolution: ROUNDING[usize::from(is_double)] * size, picture: None }
+        let resolution = ROUNDING[usize::from(is_double)] * size;
+        Self { values, mesh, resolution, picture: None, source: Source::Numbers, region: None }
     }
 
     fn of_picture(path: &Path) -> Result<Self> {
-        let picture = Picture::open(path)?;
-        let shares = match ColourMap::read(&picture.colours()) {
-            Some((map, shares)) => {
-                log::info!("{} is read through the colour map {map}", path.display());
-                shares
+        let (mut picture, name) = (Picture::open(path)?, path.display());
+        if let Some(sides) = field_on_paper(&picture.colours(), picture.mesh()) {
+            let part = picture.cropped(sides);
+            let [low, high] = range(&part.brightness());
+            // A part of one shade is a single large spot.
+            if high - low > 3.0 * FAINTEST {
+                log::info!(
+                    "{name} is a picture on paper, of which {} pixels are read",
+                    part.mesh()
+                );
+                picture = part;
             }
-            None => picture.brightness(),
+        }
+        let (mesh, reading) = (picture.mesh(), colours::read(&picture.colours()));
+        let source = match &reading {
+            Some(Reading { method, .. }) => method.clone().map_or(Source::Brightness, Source::Map),
+            None => Source::Unreadable,
         };
-        let values = shares.into_iter().map(f64::from).collect();
-        Ok(Self { values, mesh: picture.mesh(), resolution: FAINTEST, picture: Some(picture) })
+        if let Source::Map(method) = &source {
+            log::info!("{name} is read {method}");
+        }
+        let shares = reading.map_or_else(|| picture.brightness(), |it| it.values);
+        // What went through a colour map is a field, and has no lighting.
+        let [low, high] = range(&shares);
+        let is_lit =
+            source == Source::Brightness && high - low > FAINTEST && mesh.dimensions() == 2;
+        let even = is_lit
+            .then(|| evenly_lit(&shares, mesh, wavelength_without_trend(&shares, mesh)?))
+            .flatten();
+        let values = even.unwrap_or(shares).into_iter().map(f64::from).collect();
+        Ok(Self {
+            values,
+            mesh,
+            resolution: FAINTEST,
+            picture: Some(picture),
+            source,
+            region: None,
+        })
+    }
+
+    /// Takes the points that are NaN in every frame for the outside of a shape, as in a stored field. Any other
+    /// value that is not finite is an error.
+    fn with_shape(mut self, path: &Path) -> Result<Self> {
+        let inside = Vec::from_iter(self.last().iter().map(|it| !it.is_nan()));
+        let outside = inside.iter().filter(|&&it| !it).count();
+        let is_shape = self.mesh.dimensions() > 1
+            && (inside.len().div_ceil(50)..inside.len()).contains(&outside);
+        let is_faulty = |(value, &is_inside): (&f64, &bool)| match is_inside || !is_shape {
+            true => !(*value as f32).is_finite(),
+            false => !value.is_nan(),
+        };
+        if let count @ 1.. =
+            self.values.iter().zip(inside.iter().cycle()).filter(|&it| is_faulty(it)).count()
+        {
+            return Err(bad_input!(
+                "{} holds {count} values that are NaN or infinite in float32; give finite fields",
+                path.display()
+            ));
+        }
+        self.region =
+            is_shape.then(|| Region::new(self.mesh, Boundary::Neumann.into(), inside).into());
+        self.region.iter().for_each(|region| region.extend(&mut self.values));
+        Ok(self)
     }
 
     pub fn count(&self) -> usize {

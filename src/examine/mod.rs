@@ -1,19 +1,22 @@
 //! Labelling frames from elsewhere: their pattern, and their regime if they are in the units of Pearson's.
 
+mod colours;
+mod cropping;
 mod frames;
 
 use serde_json::{Map, Value, json};
 
 use crate::classify::letters::SAMPLE_INTERVAL;
 use crate::classify::{FieldExtent, Label, Pattern, Phase, Regime, letters, patterns};
-use crate::domain::{Boundary, Tally, narrowed};
+use crate::domain::{Boundary, Field, Tally, narrowed};
 use crate::error::{Result, bad_input};
+use crate::lookalikes::Sought;
 use crate::measure::{
-    Analyser, FLAT_RANGE, Features, History, ImageDescriptor, NormalisedImage, Peaks, Shape, range,
-    unit_of,
+    Analyser, FLAT_RANGE, Features, History, NormalisedImage, Peaks, Shape, range, unit_of,
 };
 use crate::store::feature_name;
 pub(crate) use frames::Frames;
+use frames::Source;
 
 /// The model keeps u between 0 and 1, and v not far above. Frames outside this are of something else.
 const PLAUSIBLE: std::ops::RangeInclusive<f64> = -0.5..=1.5;
@@ -22,6 +25,8 @@ const LOW_OF_V: f64 = 0.1;
 const HIGH_OF_V: f64 = 0.75;
 /// The letters are defined on u, for which 1 / (1 + this times v) stands in.
 const DEPLETION: f32 = 6.0;
+
+const UNREADABLE: &str = "its colours follow no known colour map, and do not run from dark to bright; save it in grey or in viridis, or give the numbers as .npy";
 
 /// The features that no letter reads, and that are given as the pattern's samples show them.
 const OF_PATTERN: [&str; 9] = [
@@ -88,17 +93,26 @@ impl Examination {
         if peaks == Peaks::Low {
             frames.invert();
         }
-        let (label, features) = self.pattern(&frames);
+        let (mut label, features) = self.pattern(&frames);
+        match &frames.source {
+            Source::Unreadable => label = Label::unclassified(UNREADABLE),
+            Source::Map(method) if !self.invert => {
+                label.reason = label.reason.map(|it| format!("{it}; read {method}"))
+            }
+            _ => {}
+        }
         let phase = label.name.and_then(|name| Phase::of(name, &features, peaks));
         Ok(Finding { pattern: (label, features), regime, phase })
     }
 
     fn domain(&self, frames: &Frames) -> (FieldExtent, Analyser) {
-        let (mesh, boundary) = (frames.mesh, self.boundary.unwrap_or(Boundary::Periodic));
+        let usual = if frames.region.is_some() { Boundary::Neumann } else { Boundary::Periodic };
+        let (mesh, boundary) = (frames.mesh, self.boundary.unwrap_or(usual));
         let length = self.length.unwrap_or(mesh.nx as f64);
         (
             FieldExtent { mesh, length, is_wanted: false },
-            Analyser::new(mesh, length / mesh.nx as f64, boundary.into()),
+            Analyser::new(mesh, length / mesh.nx as f64, boundary.into())
+                .within(frames.region.clone()),
         )
     }
 
@@ -157,14 +171,15 @@ impl Examination {
 }
 
 impl Frames {
-    /// Describes the last frame for a comparison with stored fields. An error calls it `name`.
-    pub fn descriptor(&self, name: &str) -> Result<ImageDescriptor> {
+    /// The last frame, to be sought among stored fields. With `invert`, its dark parts are the high values. An error
+    /// calls it `name`.
+    pub fn sought(&self, name: &str, invert: bool) -> Result<Sought> {
+        if self.source == Source::Unreadable {
+            return Err(bad_input!("{name} cannot be read: {UNREADABLE}"));
+        }
         let (_, features) = Examination::default().pattern(self);
-        let image = features
-            .shape
-            .spot_share
-            .map(|_| NormalisedImage::new(&narrowed(self.last()), self.mesh, 1.0));
-        image.and_then(|image| image.descriptor()).ok_or_else(|| {
+        let field = Field { mesh: self.mesh, values: self.last().to_vec() };
+        features.shape.spot_share.and_then(|_| Sought::new(field, invert)).ok_or_else(|| {
             bad_input!(
                 "{name} is flat, only noise, or a line; give a picture of a pattern in a plane"
             )

@@ -7,6 +7,7 @@ mod derivative;
 mod formulas;
 mod graph;
 mod instructions;
+mod lanes;
 mod linear;
 mod mistake;
 mod operators;
@@ -23,6 +24,7 @@ pub(crate) use graph::{
     Binary, Cut, Distribution, Flux, Function, Graph, Id, Node, Operator, Symbol, Uses,
 };
 pub(crate) use instructions::{Instruction, Instructions};
+pub(crate) use lanes::{LANES, LaneEvaluator, Lanes};
 pub(crate) use linear::{LinearForm, Powers};
 pub(crate) use mistake::Mistake;
 pub(crate) use parser::{Item, NO_OPERAND, parse};

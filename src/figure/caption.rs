@@ -30,6 +30,20 @@ impl Drawing<'_> {
         stated.join(", ")
     }
 
+    /// Every parameter that places a cell in its sweep, each with its value to three digits.
+    pub(super) fn placing(&self, row: &Row) -> Vec<String> {
+        let spec = &self.run.spec;
+        let stated = |axis: usize| {
+            let value = row.parameters.values[axis];
+            format!(
+                "{} = {}",
+                spec.axes[axis].name,
+                number(format!("{value:.2e}").parse().unwrap_or(value))
+            )
+        };
+        spec.placing_axes().map(stated).collect()
+    }
+
     /// Describes the numerical method and the fixed parameters in a sentence, because a label means
     /// nothing without them.
     pub(super) fn method(&self) -> String {
@@ -111,6 +125,9 @@ impl Drawing<'_> {
         let hidden: Vec<_> = layout.hidden.iter().map(|axis| axis.name(&self.run.spec)).collect();
         let pooled = match layout.pooled() {
             1 => String::new(),
+            runs if !hidden.is_empty() => {
+                format!(" Each square shows {what} of the points in it, which are {runs} at most.")
+            }
             runs => format!(" Each place shows {what} of its {runs} runs."),
         };
         let pooled = match layout.has_territories() {
@@ -120,7 +137,7 @@ impl Drawing<'_> {
         if hidden.is_empty() {
             pooled
         } else {
-            format!("{pooled} The points also differ in {}.", hidden.join(" and "))
+            format!("{pooled} The points also differ in {}.", hidden.join(", "))
         }
     }
 }

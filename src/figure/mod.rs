@@ -6,10 +6,13 @@ mod canvas;
 mod caption;
 mod curves;
 mod drawing;
+mod fit;
 mod frames;
 mod gallery;
 mod hysteresis;
+mod insets;
 mod maps;
+mod screen;
 mod series;
 mod single;
 mod solid;
@@ -27,7 +30,7 @@ use crate::store::{FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, vti,
 use axis::{MAP_PLANE, MapAxis};
 pub(crate) use branch::draw_continuation;
 use canvas::page::Page;
-pub(crate) use canvas::palette::{ColourMap, hex, outcome_colour};
+pub(crate) use canvas::palette::{ColourMap, blend, hex, outcome_colour};
 use canvas::raster::FieldStyle;
 pub(crate) use canvas::raster::{Raster, WHOLE, png, resample};
 use canvas::scale::Scale;
@@ -35,8 +38,10 @@ use curves::Curves;
 pub(crate) use curves::trace_colours;
 use drawing::Drawing;
 pub(crate) use drawing::View;
+pub(crate) use fit::draw_fit;
+pub(crate) use insets::Query;
 use maps::layout::Layout;
-pub(crate) use maps::matches::Query;
+pub(crate) use screen::draw_screen;
 use single::Single;
 pub(crate) use style::{Format, Legend, Style};
 pub(crate) use theory::{draw_dispersion, draw_map_regions, draw_regions};
@@ -188,8 +193,9 @@ impl<'a> Drawing<'a> {
             let species = &spec.model.species[spec.activator()];
             self.task("hysteresis", move |drawing| drawing.hysteresis(&format!("{species}_mean")))
         }));
-        if spec.ensemble_size() > 1 && !spec.has_identical_runs() {
-            tasks.push(self.task("entropy", Self::entropy_map));
+        let is_ensemble = spec.ensemble_size() > 1 && !spec.has_identical_runs();
+        tasks.extend(is_ensemble.then(|| self.task("entropy", Self::entropy_map)));
+        if is_ensemble || self.layout(&[MapAxis::Replicate]).is_ok_and(|it| !it.hidden.is_empty()) {
             tasks.push(FigureJob::new("probability", || {
                 let name = |index: usize| {
                     if index == 0 {

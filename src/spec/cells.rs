@@ -63,11 +63,20 @@ impl Cell {
 }
 
 impl Spec {
-    /// A cell's number and its place in the plane, for a message.
+    /// The axes of the plane, and any other parameter in which the listed points differ.
+    pub fn placing_axes(&self) -> impl Iterator<Item = usize> {
+        let differs =
+            |&axis: &usize| self.listed.iter().any(|it| it.own[axis] != self.listed[0].own[axis]);
+        let others =
+            self.free_axes().filter(move |axis| !self.plane.contains(axis) && differs(axis));
+        self.plane.iter().copied().chain(others)
+    }
+
+    /// A cell's number and its place among the others, for a message.
     pub fn describe_cell(&self, cell: usize, parameters: &Parameters) -> String {
         let stated =
-            |&axis: &usize| format!("{} = {}", self.axes[axis].name, parameters.values[axis]);
-        match self.plane.iter().map(stated).collect::<Vec<_>>().join(", ") {
+            |axis: usize| format!("{} = {}", self.axes[axis].name, parameters.values[axis]);
+        match self.placing_axes().map(stated).collect::<Vec<_>>().join(", ") {
             values if values.is_empty() => format!("cell {cell}"),
             values => format!("cell {cell} ({values})"),
         }

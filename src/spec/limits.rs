@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 pub(crate) const MAX_SIDE: usize = 16_384;
 pub(crate) const MAX_CELLS: usize = 10_000_000;
+/// The number of sets of parameters in a screen.
+pub(super) const MAX_SETS: u64 = 1_000_000_000;
 /// The number of time steps of one cell.
 pub(crate) const MAX_STEPS: f64 = 1e12;
 /// The tolerances of the adaptive scheme.

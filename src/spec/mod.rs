@@ -20,6 +20,7 @@ mod points;
 pub(crate) mod reading;
 mod request;
 mod resolve;
+mod sets;
 pub(crate) mod setting;
 pub(crate) mod settings;
 mod shard;
@@ -55,6 +56,7 @@ pub(crate) use cells::Cell;
 pub(crate) use nucleus::{FoundFrom, Layout, Nucleus, Structure};
 pub(crate) use numbering::{Numbering, Point};
 pub(crate) use points::{Listed, free_name};
+pub(crate) use sets::{Sets, Spread, Varied, sobol};
 use setting::{Assignments, ModelSource, NonNegative, OrAuto, Positive};
 pub(crate) use settings::Request;
 pub(crate) use shard::Shard;
@@ -69,8 +71,9 @@ const TRACKED_TIMES: f64 = 200.0;
 
 /// The default of `--tolerance`.
 const TOLERANCE: f64 = 0.004;
-/// A forced field retraces its path many times, and the errors of all those steps add up.
-const FORCED_TOLERANCE: f64 = 1e-4;
+/// A forced field retraces its path many times, and the errors of all those steps add up. A linear
+/// equation of second order makes no pattern, so it is run for the rates of its transient.
+const TIGHT_TOLERANCE: f64 = 1e-4;
 /// The forcing of a cell whose time is automatic is examined over this many sampling intervals.
 const USUAL_INTERVALS: f64 = 2000.0;
 const MOST_KNOWN_SCALES: usize = 8192;
@@ -235,7 +238,9 @@ impl Spec {
 
     /// The tolerance of any cell that takes adaptive steps.
     pub fn tolerance(&self) -> f64 {
-        let usual = if self.model.depends_on_time() { FORCED_TOLERANCE } else { TOLERANCE };
+        let model = &self.model;
+        let is_tight = model.depends_on_time() || model.is_linear() && model.order() <= 2;
+        let usual = if is_tight { TIGHT_TOLERANCE } else { TOLERANCE };
         self.settings.tolerance.map_or(usual, |it| it.0)
     }
 

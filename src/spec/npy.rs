@@ -110,13 +110,7 @@ impl Array {
 
     /// The values in C order, all finite.
     pub fn read(self) -> Result<Vec<f64>> {
-        let axes: Vec<_> = (0..self.shape.len()).collect();
-        self.read_transposed(&axes)
-    }
-
-    /// Like [`Self::read`], but first permutes the axes as `numpy.transpose(array, axes)` does.
-    pub fn read_transposed(self, axes: &[usize]) -> Result<Vec<f64>> {
-        let values = self.any_values(axes)?;
+        let values = self.read_with_gaps()?;
         match values.iter().filter(|&&value| !(value as f32).is_finite()).count() {
             0 => Ok(values),
             count => Err(bad_input!(
@@ -127,11 +121,12 @@ impl Array {
     }
 
     /// Like [`Self::read`], but the values need not be finite.
-    pub fn read_with_gaps(self) -> Result<Vec<f64>> {
-        self.any_values(&Vec::from_iter(0..self.shape.len()))
+    pub fn read_with_gaps(&self) -> Result<Vec<f64>> {
+        self.read_transposed(&Vec::from_iter(0..self.shape.len()))
     }
 
-    fn any_values(&self, axes: &[usize]) -> Result<Vec<f64>> {
+    /// Like [`Self::read_with_gaps`], but first permutes the axes as `numpy.transpose(array, axes)` does.
+    pub fn read_transposed(&self, axes: &[usize]) -> Result<Vec<f64>> {
         let bytes = MEMORY_PER_VALUE * self.shape.iter().product::<usize>() as f64;
         let what = format!("reading {}, of shape {:?},", self.path.display(), self.shape);
         check_memory(bytes, &what, "save a smaller array")?;

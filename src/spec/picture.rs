@@ -1,5 +1,6 @@
-//! Reading the user's PNG and JPEG files.
+//! Reading the user's PNG, JPEG and TIFF files.
 
+use std::ops::Range;
 use std::path::Path;
 
 use image::imageops::FilterType;
@@ -14,7 +15,27 @@ const LONGEST_SIDE: u32 = 2048;
 
 pub(crate) fn is_picture(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default();
-    ["png", "jpg", "jpeg"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    ["png", "jpg", "jpeg", "tif", "tiff"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Spreads the counts of a camera, or any real numbers, over the whole range from black to white. The extreme
+/// thousandths are left out of that range, since a hot pixel would fill it alone.
+fn stretched(image: DynamicImage) -> DynamicImage {
+    let mut pixels = image.into_rgba32f();
+    let each =
+        pixels.as_chunks::<4>().0.iter().step_by((pixels.len() / 4).div_ceil(1 << 18).max(1) | 1);
+    let mut values =
+        Vec::from_iter(each.flat_map(|it| [it[0], it[1], it[2]]).filter(|it| it.is_finite()));
+    values.sort_unstable_by(f32::total_cmp);
+    let ends = |tail: usize| {
+        Some([*values.get(tail)?, values[values.len() - 1 - tail]]).filter(|[low, high]| low < high)
+    };
+    let [low, high] = ends(values.len() / 1000).or(ends(0)).unwrap_or([0.0, f32::INFINITY]);
+    for pixel in pixels.as_chunks_mut::<4>().0 {
+        let share = |it: f32| if it.is_nan() { 0.0 } else { (it - low) / (high - low) };
+        pixel[..3].iter_mut().for_each(|it| *it = share(*it));
+    }
+    DynamicImage::from(pixels).into_rgba16().into()
 }
 
 pub(crate) struct Picture(DynamicImage);
@@ -23,7 +44,9 @@ impl Picture {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display();
         let unreadable = |error: ImageError| {
-            bad_input!("{name} is no picture that can be read ({error}); save it as PNG or JPEG")
+            bad_input!(
+                "{name} is no picture that can be read ({error}); save it as PNG, JPEG or TIFF"
+            )
         };
         let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
         let mut decoder = reader.reading_input(path)?.into_decoder().map_err(unreadable)?;
@@ -36,6 +59,9 @@ impl Picture {
         }
         let orientation = decoder.orientation().map_err(unreadable)?;
         let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
+        if image.color().bytes_per_pixel() > image.color().channel_count() {
+            image = stretched(image);
+        }
         if width.max(height) > LONGEST_SIDE {
             image = image.thumbnail(LONGEST_SIDE, LONGEST_SIDE);
         }
@@ -45,6 +71,17 @@ impl Picture {
 
     pub fn mesh(&self) -> Mesh {
         Mesh::plane(self.0.width() as usize, self.0.height() as usize)
+    }
+
+    /// The part with these `columns` and `rows`, which count from the bottom.
+    pub fn cropped(&self, [columns, rows]: [Range<usize>; 2]) -> Self {
+        let top = self.mesh().ny - rows.end;
+        Self(self.0.crop_imm(
+            columns.start as u32,
+            top as u32,
+            columns.len() as u32,
+            rows.len() as u32,
+        ))
     }
 
     pub fn resized(&self, Mesh { nx, ny, .. }: Mesh) -> Self {

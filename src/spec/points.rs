@@ -1,21 +1,28 @@
-//! Points that are given one by one: in a spec, in a JSON list or in a CSV.
+//! Points that are given one by one: in a spec, in a JSON list, in a CSV or in a Parquet table.
 
+use std::fs::File;
 use std::path::Path;
 
+use polars::prelude::{ParquetReader, PolarsResult, SerReader};
 use serde_json::{Map, Value};
 
 use super::decimal_mark::DecimalMarks;
+use super::limits::MAX_CELLS;
 use super::reading::{Read, text};
 use super::text::read_text;
 use super::values::{non_negative, signed};
 use super::written_points::{Headings, PointRecord, WrittenPoints};
 use super::{Axis, json, sheet};
+use crate::domain::Random;
 use crate::error::{Result, bad_input};
+use crate::parquet::{parsed, to_json};
 use crate::profile::{MAP_AXES, NamedParameter};
 
 /// Files that people keep points in, and that are not text.
-const UNREAD_FORMATS: [&str; 9] =
-    ["xlsx", "xls", "ods", "parquet", "npy", "npz", "mat", "h5", "pkl"];
+const UNREAD_FORMATS: [&str; 8] = ["xlsx", "xls", "ods", "npy", "npz", "mat", "h5", "pkl"];
+
+/// A Parquet table is read this many rows at a time.
+const GROUP_ROWS: usize = 1 << 16;
 
 const ADVICE: &str = r#"give a list like [{"F": 0.03, "k": 0.06}], or for F and k alone [[0.03, 0.06]], or a CSV file"#;
 
@@ -36,8 +43,11 @@ pub(super) struct PointList {
     named: &'static [NamedParameter],
 }
 
-/// Reads the value of the `points` key: a file's name, or a list.
-pub(super) fn read(value: &Value, headings: Headings) -> Result<PointList> {
+/// Reads the value of the `points` key: a file's name, or a list. Only a `sample` of the rows is kept.
+pub(super) fn read(value: &Value, headings: Headings, sample: Option<u32>) -> Result<PointList> {
+    if sample == Some(0) {
+        return Err(bad_input!("--sample: 0 would run nothing; give 1 or more"));
+    }
     let source = value.as_str().unwrap_or("--points").to_owned();
     let path = Path::new(&source);
     let sheet = match &path.extension().unwrap_or_default().to_string_lossy().to_lowercase()[..] {
@@ -45,13 +55,16 @@ pub(super) fn read(value: &Value, headings: Headings) -> Result<PointList> {
         "json" => json::parse(&read_text(path)?)
             .map_err(|error| format!("{error}; {ADVICE}"))
             .and_then(|list| WrittenPoints::of_list(&list, &headings)),
+        "parquet" => Ok(WrittenPoints::of_table(path, sample)?),
         format if UNREAD_FORMATS.contains(&format) => {
             Err(format!(".{format} files are not read; save the points as a CSV"))
         }
         _ => sheet::parse(&read_text(path)?, &headings),
     };
     let with_columns = sheet.and_then(|sheet| Ok((sheet.columns(&headings)?, sheet)));
-    let (columns, sheet) = with_columns.map_err(|problem| bad_input!("{source}: {problem}"))?;
+    let (columns, mut sheet) = with_columns.map_err(|problem| bad_input!("{source}: {problem}"))?;
+    let (kept, mut rows) = (sampled_rows(sheet.records.len(), sample), 0..);
+    sheet.records.retain(|_| rows.next().is_some_and(|row| kept.binary_search(&row).is_ok()));
     Ok(PointList { source, sheet, columns, named: headings.named })
 }
 
@@ -112,7 +125,43 @@ impl PointList {
     }
 }
 
+/// The numbers of a `sample` of `count` rows, or of them all. It has one row at random from each of as many equal parts.
+fn sampled_rows(count: usize, sample: Option<u32>) -> Vec<usize> {
+    let (parts, mut random) =
+        (sample.map_or(count, |it| count.min(it as usize)), Random::new(0, 0));
+    let row = |part: usize| {
+        let [first, next] = [part, part + 1].map(|it| it * count / parts);
+        first + random.bits() as usize % (next - first)
+    };
+    (0..parts).map(row).collect()
+}
+
 impl WrittenPoints {
+    /// Reads a `sample` of the rows of a Parquet table.
+    fn of_table(path: &Path, sample: Option<u32>) -> Result<Self> {
+        let open = || PolarsResult::Ok(ParquetReader::new(File::open(path)?));
+        let count = parsed(path, || open()?.num_rows())?;
+        if count == 0 || sample.map_or(count, |it| it as usize).min(count) > MAX_CELLS {
+            return Err(bad_input!(
+                "{} has {count} rows, and a sweep takes from 1 to {MAX_CELLS}; {}",
+                path.display(),
+                if count == 0 { "screen other ranges" } else { "take some with --sample N" }
+            ));
+        }
+        let (mut header, mut records) = (Vec::new(), Vec::new());
+        let rows = sampled_rows(count, sample);
+        for group in rows.chunk_by(|a, b| a / GROUP_ROWS == b / GROUP_ROWS) {
+            let slice = Some((group[0], group[group.len() - 1] + 1 - group[0]));
+            let frame = parsed(path, || open()?.with_slice(slice).finish())?;
+            header = frame.get_column_names().into_iter().map(ToString::to_string).collect();
+            records.extend(group.iter().map(|row| PointRecord {
+                place: format!("row {}", row + 1),
+                values: frame.get(row - group[0]).into_iter().flatten().map(to_json).collect(),
+            }));
+        }
+        Ok(Self { header, header_place: "the table".into(), records, delimiter: None })
+    }
+
     /// Reads a JSON list whose items are objects, or pairs of coordinates on a profile's map.
     fn of_list(list: &Value, headings: &Headings) -> Read<Self> {
         let items = list.as_array().ok_or_else(|| format!("this is not a list; {ADVICE}"))?;

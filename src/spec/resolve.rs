@@ -9,6 +9,7 @@ use super::limits::{MAX_SAMPLES, MAX_TERMS};
 use super::points::{self, PointList};
 use super::reading::{Setting, text};
 use super::request::map_names;
+use super::sets::sobol;
 use super::setting::{AUTOMATIC, Assignments, ModelSource, OrAuto, given};
 use super::settings::{Request, invalid};
 use super::values::{Span, Values, not_a_range};
@@ -46,8 +47,9 @@ impl Request {
         let mut fallback = inherited.or(with_inherited.defaults(&file)?);
 
         let headings = Headings::new(&file, &asked);
+        let most = asked.sample.filter(|_| asked.points.is_some());
         let table =
-            asked.points.as_ref().map(|points| points::read(points, headings)).transpose()?;
+            asked.points.as_ref().map(|points| points::read(points, headings, most)).transpose()?;
         let map = profile_of(&file).map(map_names);
         // Default values of the map's parameters would add a grid to the listed points.
         for name in map.iter().flatten().filter(|_| table.is_some()) {
@@ -63,7 +65,10 @@ impl Request {
         fallback.scheme.take_if(|_| asked.tolerance.is_some());
         let shortened = with_inherited.shortened_length(&file, &fallback);
         fallback.length = shortened.or(fallback.length);
-        let request = asked.clone().or(fallback).or(Self::usual()).with_domain(&asked, &file)?;
+        let mut request =
+            asked.clone().or(fallback).or(Self::usual()).with_domain(&asked, &file)?;
+        // A sample of listed points has been taken, and is now the list.
+        request.sample.take_if(|_| table.is_some());
         let study = request.study(map)?;
         let mesh = request.mesh(&file.species())?;
         let model = request.build_model(file, study, table.as_ref(), mesh)?;
@@ -222,17 +227,16 @@ impl Request {
         table: Option<&PointList>,
         mesh: Option<Mesh>,
     ) -> Result<Spec> {
-        let axes = self.axes(&model)?;
+        let mut axes = self.axes(&model)?;
         let listed = match (table, self.sample) {
-            (Some(_), Some(_)) => {
-                return Err(bad_input!(
-                    "--sample and --points each give the points; leave one out"
-                ));
-            }
-            (Some(table), None) => table.points(&axes)?,
+            (Some(table), _) => table.points(&axes)?,
             (None, Some(count)) => sample(&axes, count)?,
             (None, None) => Vec::new(),
         };
+        let is_open = table.is_some() && profile_of(&model.file).is_none();
+        for (index, axis) in axes.iter_mut().enumerate().filter(|_| is_open) {
+            axis.note_spread(listed.iter().filter_map(|it| it.own[index]).collect());
+        }
         let starts = self.starts(&model)?;
         let usual_mesh =
             self.protocol.map_or(Mesh::square(automatic::SIDES[0]), |protocol| protocol.grid.mesh);
@@ -308,7 +312,7 @@ impl Request {
                 Some(given) => given.listed(),
                 None => default.into_iter().collect(),
             };
-            axes.push(Axis { name: parameter.name.clone(), values, given });
+            axes.push(Axis { name: parameter.name.clone(), values, given, spans_decades: false });
         }
         let dt = match self.dt.clone() {
             Some(Values::Formula(formula)) if formula != AUTOMATIC => {
@@ -322,7 +326,12 @@ impl Request {
             }
             given => given.unwrap_or(Values::Formula(AUTOMATIC.into())),
         };
-        axes.push(Axis { name: "dt".into(), values: dt.listed(), given: Some(dt) });
+        axes.push(Axis {
+            name: "dt".into(),
+            values: dt.listed(),
+            given: Some(dt),
+            spans_decades: false,
+        });
         Ok(axes)
     }
 
@@ -454,8 +463,7 @@ fn sample(axes: &[Axis], count: u32) -> Result<Vec<Listed>> {
         return Err(invalid("sample", format!("give from 1 to {MAX_SAMPLES} points")));
     }
     let point = |index: u32| {
-        let mut shares =
-            (0..).map(|dimension| f64::from(sobol_burley::sample(index, dimension, 0)));
+        let mut shares = (0..).map(|dimension| sobol(index, dimension));
         let own = spans.iter().map(|span| Some((*span)?.round_at(shares.next()?)));
         Listed { own: own.collect(), notes: Default::default() }
     };

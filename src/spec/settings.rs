@@ -35,8 +35,10 @@ pub(crate) const PEARSON: Commands = 4;
 pub(crate) const THEORY: Commands = 8;
 /// `devices` and `bench`.
 pub(crate) const HARDWARE: Commands = 16;
-const SIMULATIONS: Commands = SWEEP | RUN | PEARSON;
-const POINTS: Commands = SWEEP | RUN | THEORY;
+pub(crate) const SCREEN: Commands = 32;
+pub(crate) const FIT: Commands = 64;
+const SIMULATIONS: Commands = SWEEP | RUN | PEARSON | FIT;
+const POINTS: Commands = SWEEP | RUN | THEORY | SCREEN | FIT;
 
 pub(crate) struct Declaration {
     pub key: &'static str,
@@ -62,8 +64,8 @@ pub(crate) const SHORT_FORMS: [Declaration; 4] = {
             "Gray-Scott's kill rate k, likewise [default for --spatial-map: 0.048:0.065]",
             POINTS,
         ),
-        short("du", "Short for --set Du=VALUES", SIMULATIONS | THEORY),
-        short("dv", "Short for --set Dv=VALUES", SIMULATIONS | THEORY),
+        short("du", "Short for --set Du=VALUES", POINTS | PEARSON),
+        short("dv", "Short for --set Dv=VALUES", POINTS | PEARSON),
     ]
 };
 
@@ -133,10 +135,10 @@ settings! {
         set: Assignments, Many("NAME=VALUES"), POINTS | HARDWARE;
         /// A named (F, k), with a start and a time that show its pattern; `feedkill run --help` lists them
         preset: &'static Preset, One("NAME"), POINTS;
-        /// In place of a grid: a CSV or a JSON list whose columns are parameters, dt and notes
+        /// In place of a grid: a CSV, a Parquet table or a JSON list whose columns are parameters, dt and notes
         points: Value, One("FILE"), SWEEP;
-        /// In place of a grid: N Sobol points over every parameter that is given as LOW:HIGH or log:LOW:HIGH
-        sample: u32, One("N"), SWEEP;
+        /// In place of a grid: N Sobol points over every parameter that is given as LOW:HIGH or log:LOW:HIGH. With --points, N of those at random
+        sample: u32, One("N"), SWEEP | SCREEN;
         /// The parameters that --refine halves, or the one that --path walks [default: the first two that are swept]
         plane: Vec<String>, One("NAMES"), SWEEP;
         /// Halve the grid's spacing up to N times, only where neighbours differ
@@ -145,8 +147,8 @@ settings! {
         path: bool = false, Switch, SWEEP;
         /// Let F rise up the domain and k across it, so that one picture shows every regime
         spatial_map: bool = false, Switch, RUN;
-        /// Run only this share of the cells, with I from 0; join the shares with `feedkill merge`
-        shard: Shard, One("I/N"), SWEEP;
+        /// Do only this share of the work, with I from 0; join the shares with `feedkill merge`
+        shard: Shard, One("I/N"), SWEEP | SCREEN;
     }
     "Domain" {
         /// The domain's length along x, or a list or range of them; dx = dy = dz = L / nx
@@ -162,7 +164,7 @@ settings! {
     }
     "Numerics (the model or the protocol gives each default, or else each cell chooses)" {
         /// Gray-Scott's diffusivities and numerics: pearson, munafo or sims [default: pearson]
-        protocol: &'static Protocol, One("NAME"), SIMULATIONS | THEORY;
+        protocol: &'static Protocol, One("NAME"), POINTS | PEARSON;
         /// The mesh: 256, or nx by ny as 128x64; 512x1 is a 1D problem, and 64x64x64 a 3D one
         size: OrAuto<Mesh>, One("MESH"), SIMULATIONS;
         /// With --growth, the mesh at t = 0. --size is then the finest mesh, and otherwise the first
@@ -171,7 +173,7 @@ settings! {
         stencil: Stencil, One("5|9"), SIMULATIONS;
         /// adaptive, euler, or the spectral etdrk4, which runs on the CPU [default: euler with --dt or --protocol, and otherwise nearly always adaptive]
         scheme: OrAuto<Integrator>, One("NAME"), SIMULATIONS;
-        /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004, or 0.0001 with t]
+        /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004, or 0.0001 with t or for linear equations]
         tolerance: Positive, One("E"), SIMULATIONS;
         /// The bits of a number [default: 32, and 64 in a cell that needs it]
         precision: OrAuto<Precision>, One("32|64"), SIMULATIONS;

@@ -22,7 +22,7 @@ pub(crate) struct State {
 }
 
 /// The linear stability of a uniform state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Stability {
     Stable,
@@ -84,6 +84,12 @@ impl State {
             values.remove(zero.unwrap_or(0));
         }
         values
+    }
+
+    /// Whether an eigenvalue is zero that no conserved sum accounts for, as in a continuum of states.
+    pub fn is_degenerate(&self) -> bool {
+        let rounding = NEUTRAL * self.fastest_rate();
+        self.free_eigenvalues().iter().any(|value| value.re.hypot(value.im) <= rounding)
     }
 
     /// Whether a uniform oscillation about it grows.

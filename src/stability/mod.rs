@@ -20,4 +20,7 @@ pub(crate) use dispersion::Peak;
 pub(crate) use eigenvalues::eigenvalues;
 pub(crate) use linearisation::{Stability, State};
 pub(crate) use scales::{Scales, change_of_rates};
-pub(crate) use states::{base_state, states_near, states_with, uniform_states};
+pub(crate) use states::{
+    Candidate, MOST_ITERATIONS, RESIDUAL_TOLERANCE, SAME_STATE_TOLERANCE, Stepping, base_state,
+    states_near, states_with, uniform_states,
+};

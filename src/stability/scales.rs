@@ -97,7 +97,7 @@ impl Scales {
             first_usable(base.iter().chain([&typical]).map(|it| 0.5 / it.sampling_interval()))
                 .unwrap_or(1.0);
         let visited =
-            states.iter().filter(|state| !state.is_negative() && !is_remote(state, &states));
+            states.iter().filter(|state| !state.is_negative() && !is_remote(*state, &states));
         let visited: Vec<_> = visited.chain([&typical]).collect();
         let stiffness = visited.iter().map(|state| state.fastest_rate()).fold(rate, f64::max);
 
@@ -180,7 +180,7 @@ impl Scales {
 
     /// The uniform states that a pattern may visit.
     pub fn nearby_states(&self) -> impl Iterator<Item = &State> {
-        self.states.iter().filter(|state| !is_remote(state, &self.states))
+        self.states.iter().filter(|state| !is_remote(*state, &self.states))
     }
 
     /// Returns the background values, and the same values with one species raised by its span.

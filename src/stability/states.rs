@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nalgebra::{DMatrix, DVector};
 
 use super::eigenvalues::solve_small;
-use super::linearisation::{NEUTRAL, State};
+use super::linearisation::State;
 use crate::expression::Inputs;
 use crate::model::{MAX_SPECIES, Model, Total, in_echelon_form};
 
@@ -15,18 +15,18 @@ const MAGNITUDES: [f64; 9] = [1.0, 0.2, 5.0, 1e-2, 1e2, 1e-5, 1e5, 1e-9, 1e9];
 const FACTORS: [f64; 7] = [1.0, 0.0, 0.37, -1.0, 2.9, 0.06, 11.0];
 /// The number of initial guesses per species, at each magnitude and around each state found.
 const STARTS: usize = 5;
-const MOST_ITERATIONS: usize = 60;
+pub(crate) const MOST_ITERATIONS: usize = 60;
 const LARGEST: f64 = 1e15;
 /// A periodic reaction has infinitely many states, so only this many nearest to zero are kept.
 const MOST_STATES: usize = 32;
 /// Newton's method has converged when the relative residual is below this.
-const RESIDUAL_TOLERANCE: f64 = 1e-12;
+pub(crate) const RESIDUAL_TOLERANCE: f64 = 1e-12;
 /// A state is taken for an artefact of rounding if its fastest rate is this many times both its own
 /// slowest and another state's fastest.
 const SWAMPING: f64 = 1e10;
 /// Two states are the same if their relative difference is below this. A double root can be located
 /// only to about 1e-8.
-const SAME_STATE_TOLERANCE: f64 = 1e-6;
+pub(crate) const SAME_STATE_TOLERANCE: f64 = 1e-6;
 
 /// Returns every state that the search finds, sorted by the first species. If the states form a
 /// continuum, as they do when a conserved sum has no total, only one of them is returned.
@@ -45,10 +45,14 @@ pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>)
     search.try_magnitudes(amounts);
     search.try_magnitudes(MAGNITUDES);
     let could_be_base =
-        |state: &State| !is_saddle(state) && state.values.iter().any(|&it| it != 0.0);
+        |state: &State| !state.is_saddle() && state.values.iter().any(|&it| it != 0.0);
     if !search.states.iter().any(could_be_base) {
         search.try_magnitudes(far_magnitudes(model, parameters));
     }
+    // Beside a steep Hill function, full steps leap to and fro across the state.
+    search.stepping = Stepping::Positive;
+    MAGNITUDES.into_iter().for_each(|magnitude| search.try_from(vec![magnitude; count]));
+    search.stepping = Stepping::Full;
     let mut next = 0;
     while next < search.states.len().min(MOST_STATES) {
         let own = search.states[next].values.clone();
@@ -78,31 +82,53 @@ pub(crate) fn states_near<'a>(
 /// Chooses the state from which patterns are expected to grow. In order of priority, it is not remote, has an even
 /// number of unstable eigenvalues (so it is not a saddle), no negative values, the most non-zero
 /// species, and the largest value of the species `watched`.
-pub(crate) fn base_state(states: &[State], watched: usize) -> Option<&State> {
-    let merits = |state: &State| {
+pub(crate) fn base_state<S: Candidate>(states: &[S], watched: usize) -> Option<&S> {
+    let merits = |state: &S| {
         (
             !is_remote(state, states),
-            !is_saddle(state),
-            !state.is_negative(),
-            state.values.iter().filter(|&&value| value != 0.0).count(),
+            !state.is_saddle(),
+            state.values().iter().all(|&value| value >= 0.0),
+            state.values().iter().filter(|&&value| value != 0.0).count(),
         )
     };
     states.iter().max_by(|a, b| {
-        merits(a).cmp(&merits(b)).then(a.values[watched].total_cmp(&b.values[watched]))
+        merits(a).cmp(&merits(b)).then(a.values()[watched].total_cmp(&b.values()[watched]))
     })
+}
+
+/// What [`base_state`] needs to know of a uniform state.
+pub(crate) trait Candidate {
+    fn values(&self) -> &[f64];
+    /// Whether an odd number of the Jacobian's eigenvalues have a positive real part.
+    fn is_saddle(&self) -> bool;
+    fn fastest_rate(&self) -> f64;
+}
+
+impl Candidate for State {
+    fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    fn is_saddle(&self) -> bool {
+        self.free_eigenvalues().iter().filter(|value| value.re > 0.0).count() % 2 == 1
+    }
+
+    fn fastest_rate(&self) -> f64 {
+        self.fastest_rate()
+    }
 }
 
 /// Whether `state` lies so far from the other `states` that a pattern among them never visits it:
 /// there are at least two others, and it is ten times as large and a hundred times as fast as each.
 /// Such a state often comes from a reaction's leading terms nearly cancelling.
-pub(super) fn is_remote(state: &State, states: &[State]) -> bool {
-    let others = || states.iter().filter(|other| other.values != state.values);
+pub(super) fn is_remote<S: Candidate>(state: &S, states: &[S]) -> bool {
+    let others = || states.iter().filter(|other| other.values() != state.values());
     let is_far = |species: usize| {
-        let largest = others().map(|other| other.values[species].abs()).fold(0.0, f64::max);
-        largest > 0.0 && state.values[species].abs() > 10.0 * largest
+        let largest = others().map(|other| other.values()[species].abs()).fold(0.0, f64::max);
+        largest > 0.0 && state.values()[species].abs() > 10.0 * largest
     };
     states.len() > 2
-        && (0..state.values.len()).all(is_far)
+        && (0..state.values().len()).all(is_far)
         && others().all(|other| state.fastest_rate() > 100.0 * other.fastest_rate())
 }
 
@@ -126,17 +152,34 @@ fn far_magnitudes(model: &Model, parameters: &[f64]) -> Vec<f64> {
     far.into_iter().map(|decade| 10_f64.powi(decade)).collect()
 }
 
-/// Whether an odd number of the Jacobian's eigenvalues have a positive real part.
-fn is_saddle(state: &State) -> bool {
-    state.free_eigenvalues().iter().filter(|value| value.re > 0.0).count() % 2 == 1
-}
-
 struct Search<'a> {
     model: &'a Model,
     parameters: &'a [f64],
     /// Each total, and the species whose equation it replaces.
     constraints: Vec<(usize, Total)>,
     states: Vec<State>,
+    stepping: Stepping,
+}
+
+/// How a step of Newton's method is applied to each species.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stepping {
+    Full,
+    /// A species falls by a factor of 4 at most, so that it stays positive.
+    Positive,
+}
+
+impl Stepping {
+    /// The next iterate, where a full step would subtract `change` from `value`.
+    #[inline(always)]
+    pub fn after(self, value: f64, change: f64) -> f64 {
+        match (self, value - change) {
+            (Self::Positive, next) if next < value / 4.0 => value / 4.0,
+            // Newton's method would approach a zero value without ever reaching it exactly.
+            (_, next) if next.abs() < 1e-9 * value.abs() => 0.0,
+            (_, next) => next,
+        }
+    }
 }
 
 /// One iteration of Newton's method.
@@ -148,7 +191,8 @@ struct NewtonStep {
 
 impl<'a> Search<'a> {
     fn new(model: &'a Model, parameters: &'a [f64], totals: Vec<Total>) -> Self {
-        Self { model, parameters, constraints: in_echelon_form(totals), states: Vec::new() }
+        let constraints = in_echelon_form(totals);
+        Self { model, parameters, constraints, states: Vec::new(), stepping: Stepping::Full }
     }
 
     /// The equations to solve, followed by the rows of their Jacobian.
@@ -189,15 +233,11 @@ impl<'a> Search<'a> {
             conserved: self.constraints.len(),
             ..State::at(self.model, &self.inputs(&[]), values)
         };
-        let is_degenerate = |state: &State| {
-            let rounding = NEUTRAL * state.fastest_rate();
-            state.free_eigenvalues().iter().any(|value| value.re.hypot(value.im) <= rounding)
-        };
         // Far out, a reaction such as exp(-u) underflows to a false continuum.
         let has_underflowed = state.jacobian.amax() == 0.0
             && state.conserved == 0
             && state.values.iter().any(|value| value.abs() > 1.0);
-        let is_repeat = is_degenerate(&state) && self.states.iter().any(is_degenerate);
+        let is_repeat = state.is_degenerate() && self.states.iter().any(State::is_degenerate);
         if !has_underflowed && !is_repeat {
             self.states.push(state);
         }
@@ -230,9 +270,7 @@ impl<'a> Search<'a> {
             }
             let Some(change) = step.change.filter(|_| step.residual > 0.0) else { break };
             for (value, change) in values.iter_mut().zip(&change) {
-                // Newton's method would approach a zero value without ever reaching it exactly.
-                let next = *value - change;
-                *value = if next.abs() < 1e-9 * value.abs() { 0.0 } else { next };
+                *value = self.stepping.after(*value, *change);
             }
             if values.iter().any(|value| value.abs() > largest)
                 || self.is_known(&values, SAME_STATE_TOLERANCE)

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::ownership::files::clear_temporaries;
 use super::ownership::ledger::{Ledger, PRIVATE};
-use super::{CONTINUATION, FIGURES, MANIFEST, Run};
+use super::{CONTINUATION, FIGURES, MANIFEST, Run, SCREEN};
 use crate::error::Result;
 
 /// The most bytes of a user's text in the name of a file, of which most systems allow 255.
@@ -20,9 +20,10 @@ static STORING: Mutex<()> = Mutex::new(());
 /// Stores a figure in `folder`, and returns its path. `name` may hold any text of the user's.
 pub(crate) fn write_figure(folder: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
     let _turn = STORING.lock();
-    // The figures of a run or a continuation are recorded in its directory, so that they are
+    // The figures of a run, a continuation or a screen are recorded in its directory, so that they are
     // removed with it.
-    let is_owner = |dir: &&Path| [MANIFEST, CONTINUATION].iter().any(|it| dir.join(it).exists());
+    let is_owner =
+        |dir: &&Path| [MANIFEST, CONTINUATION, SCREEN].iter().any(|it| dir.join(it).exists());
     let owner = folder.parent().filter(|_| folder.ends_with(FIGURES)).filter(is_owner);
     let path = folder.join(file_name(name));
     Ledger::of_figures(owner.unwrap_or(folder)).write_bytes(&path, bytes)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{CONTINUATION, Ledger, MANIFEST, Run, TABLE, comparable_digests};
+use super::{CONTINUATION, Ledger, MANIFEST, Run, SCREEN, TABLE, comparable_digests};
 use crate::error::{Result, bad_input};
 use crate::spec::{Spec, Start};
 
@@ -35,8 +35,10 @@ impl Run {
             return Err(bad_input!("{} is a file, not a directory; {advice}", dir.display()));
         }
         let ledger = Ledger::of_results(dir);
-        if ledger.holds(&dir.join(CONTINUATION)) && !dir.join(MANIFEST).exists() {
-            return Err(bad_input!("{} holds a continuation; {advice}", dir.display()));
+        for (manifest, kind) in [(CONTINUATION, "continuation"), (SCREEN, "screen")] {
+            if ledger.holds(&dir.join(manifest)) && !dir.join(MANIFEST).exists() {
+                return Err(bad_input!("{} holds a {kind}; {advice}", dir.display()));
+            }
         }
         if !ledger.holds(&dir.join(MANIFEST)) {
             let ours = SIGNS_OF_A_RUN.into_iter().find(|name| dir.join(name).exists());

@@ -17,6 +17,7 @@ mod names;
 mod ownership;
 mod replacing;
 mod run;
+mod screen;
 mod soundness;
 mod tables;
 mod upgrade;
@@ -33,11 +34,12 @@ pub(crate) use journal::{Entry, Journal};
 use manifest::{FORMAT_VERSION, refuse_later_format};
 pub(crate) use manifest::{Hardware, Manifest, Timings};
 use names::{
-    CONTINUATION, JOURNAL, MANIFEST, MESHES, SPACE_TIME, SUMMARY, TABLE, TABLES, UNFINISHED,
+    CONTINUATION, JOURNAL, MANIFEST, MESHES, SCREEN, SPACE_TIME, SUMMARY, TABLE, TABLES, UNFINISHED,
 };
 pub(crate) use names::{EXPLORER, FIELDS, FIGURES, SERIES, TRAJECTORIES};
 use ownership::ledger::Ledger;
 pub(crate) use run::Run;
+pub(crate) use screen::{Hit, ScreenWriter, Screened};
 pub(crate) use soundness::{Inspector, damaged_cells};
 pub(crate) use tables::column::{Column, Kind};
 pub(crate) use tables::labelling::peaks;
@@ -45,6 +47,5 @@ pub(crate) use tables::observable::{Observable, Source};
 pub(crate) use tables::row::{Attempts, Direction, Discovery, LinearTheory, Row, Sample, Status};
 pub(crate) use tables::row_columns::feature_name;
 pub(crate) use tables::schema::Schema;
-pub(crate) use tables::table::is_parsing_a_table;
 pub(crate) use upgrade::{comparable_digests, read_request};
 pub(crate) use writer::RunWriter;

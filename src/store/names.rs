@@ -16,3 +16,5 @@ pub(super) const UNFINISHED: &str = "unfinished";
 pub(super) const JOURNAL: &str = "rows.jsonl";
 /// The manifest of a continuation, which has a directory of its own.
 pub(super) const CONTINUATION: &str = "continuation.json";
+/// The manifest of a screen, which has one too.
+pub(super) const SCREEN: &str = "screen.json";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::ownership::ledger::Ledger;
 use super::{
-    CONTINUATION, FORMAT_VERSION, MANIFEST, Manifest, Schema, refuse_later_format, upgrade,
+    CONTINUATION, FORMAT_VERSION, MANIFEST, Manifest, SCREEN, Schema, refuse_later_format, upgrade,
 };
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::Spec;
@@ -25,6 +25,12 @@ impl Run {
         if !ledger.holds(&path) && dir.join(CONTINUATION).exists() {
             return Err(bad_input!(
                 "{} is a continuation, and no run; give it to --curves, or for other figures of its own, run its command again with the figure flags",
+                dir.display()
+            ));
+        }
+        if !ledger.holds(&path) && dir.join(SCREEN).exists() {
+            return Err(bad_input!(
+                "{0} is a screen, and no run; simulate its hits with `feedkill sweep --points {0}/hits.parquet`, or for other figures of its own, run its command again with the figure flags",
                 dir.display()
             ));
         }

@@ -40,8 +40,8 @@ pub(crate) use plan::estimate::Estimate;
 use plan::extension::Extension;
 pub(crate) use plan::forecast::{Forecast, TIMED_CELLS};
 use plan::rounds::Rounds;
-pub(crate) use progress::Observer;
 pub use progress::Report;
+pub(crate) use progress::{Observer, Progress};
 pub(crate) use search::Searcher;
 use state::RunningSweep;
 

@@ -56,11 +56,20 @@ impl<'a> Progress<'a> {
     /// Records that a cell has taken `steps` more steps, which are the fraction `share` of its
     /// total.
     pub fn note(&self, share: f64, steps: u64, finished: bool) {
+        self.add(share, steps, finished.into());
+    }
+
+    /// Records that `count` more cells, or sets of a screen, have been done from start to end.
+    pub fn note_finished(&self, count: usize) {
+        self.add(count as f64, 0, count);
+    }
+
+    fn add(&self, share: f64, steps: u64, finished: usize) {
         let mut state = self.state.lock();
         state.done += share;
-        state.finished += usize::from(finished);
+        state.finished += finished;
         state.steps += steps;
-        let is_last = finished && state.finished == self.cells;
+        let is_last = finished > 0 && state.finished == self.cells;
         if !is_last && state.reported.elapsed() < REPORT_EVERY {
             return;
         }

@@ -242,7 +242,7 @@ fn a_full_disk_keeps_what_was_finished() {
         Command::new("sh").args(["-c", &line, BINARY]).current_dir(folder.path("")).output();
     let messages = ended_with(1, &output.unwrap());
     assert_says(&messages, "cannot write");
-    assert_says(&messages, "Finished cells are kept");
+    assert_says(&messages, "Finished work is kept");
     assert_says(&finish(&folder, &flags), "resuming");
 }
 

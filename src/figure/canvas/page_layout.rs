@@ -24,16 +24,15 @@ const NOTE_SIZE: f64 = FONT - 1.0;
 const SIZES: [[f64; 2]; 2] = [[FONT + 2.0, NOTE_SIZE], [FONT + 0.5, FONT - 2.5]];
 /// The line spacing of the title and the note, as a multiple of the font size.
 const LEADING: f64 = 1.3;
-/// The row of insets is wide enough for `INSETS` of them, and leaves `INSET_LINES` points for their
-/// captions.
+/// The row of insets is wide enough for `INSETS` of them, and each line of their captions takes `INSET_LINE` points.
 const INSETS: f64 = 5.0;
-const INSET_LINES: f64 = 24.0;
+const INSET_LINE: f64 = 8.5;
 const MIN_PANEL_SIDE: f64 = 24.0;
 
-/// A small picture in the row above the panels, with the two lines below it.
+/// A small picture in the row above the panels, with the lines below it.
 pub(crate) struct Inset {
     pub raster: Raster,
-    pub lines: [String; 2],
+    pub lines: Vec<String>,
 }
 
 pub(crate) struct PageLayout {
@@ -95,7 +94,9 @@ impl PageLayout {
         let heading = if self.has_headings { HEADING } else { 3.0 };
         let below_title = MARGIN + LEADING * title_size * title.len() as f64;
         let inset_side = inner / INSETS;
-        let top = below_title + if self.insets.is_empty() { 0.0 } else { inset_side + INSET_LINES };
+        let inset_lines = self.insets.iter().map(|it| it.lines.len() as f64).reduce(f64::max);
+        let top =
+            below_title + inset_lines.map_or(0.0, |lines| inset_side + 7.0 + INSET_LINE * lines);
         let foot = MARGIN / 2.0 + LEADING * note_size * note.len() as f64;
 
         let [key_width, key_height] = self.key.upright_size();
@@ -189,7 +190,9 @@ impl Inset {
         let rect = square.fitted(self.raster.size.ny as f64 / self.raster.size.nx as f64);
         page.image(rect, &self.raster);
         page.outline(rect, FRAME);
-        for (text, below) in self.lines.iter().zip([7.0, 15.5]) {
+        for (text, below) in
+            self.lines.iter().zip((0..).map(|line| 7.0 + INSET_LINE * f64::from(line)))
+        {
             let size = NOTE_SIZE.min(square.size()[0] / text_width(text));
             page.text([square.centre()[0], square.bottom + below], text, size, BLACK, HPos::Center);
         }

@@ -2,18 +2,11 @@
 
 use std::sync::LazyLock;
 
-use rayon::prelude::*;
 use strum::VariantArray;
 
 use crate::classify::{Outcome, Pattern, Regime};
 
 pub(crate) type Colour = [u8; 3];
-
-/// To identify a picture's colour map, about this many of its pixels are compared with each map.
-const SAMPLED_PIXELS: usize = 1000;
-/// A map matches if the mean RGB distance is below this, with each channel scaled to 1. JPEG
-/// compression alone causes about half of this distance.
-const MAX_COLOUR_DISTANCE: f32 = 0.12;
 
 const fn rgb(hex: u32) -> Colour {
     [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
@@ -94,6 +87,14 @@ pub(crate) fn outcome_colour(outcome: Outcome) -> Colour {
     })
 }
 
+/// The colour at the position `share` along a map that runs through these evenly spaced `stops`.
+pub(crate) fn blend(stops: &[u32], share: f64) -> Colour {
+    let place = share * (stops.len() - 1) as f64;
+    let index = (place as usize).min(stops.len() - 2);
+    let [from, to] = [stops[index], stops[index + 1]].map(|stop| rgb(stop).map(f64::from));
+    [0, 1, 2].map(|it| (from[it] + (to[it] - from[it]) * (place - index as f64)).round() as u8)
+}
+
 pub(crate) fn hex([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
@@ -149,15 +150,7 @@ impl ColourMap {
 
     fn evaluate(self, share: f64) -> Colour {
         let named = |gradient: colorous::Gradient| gradient.eval_continuous(share).into_array();
-        let through = |stops: &[u32]| {
-            let place = share * (stops.len() - 1) as f64;
-            let index = (place as usize).min(stops.len() - 2);
-            let [from, to] = [stops[index], stops[index + 1]].map(|stop| rgb(stop).map(f64::from));
-            [0, 1, 2].map(|channel| {
-                (from[channel] + (to[channel] - from[channel]) * (place - index as f64)).round()
-                    as u8
-            })
-        };
+        let through = |stops: &[u32]| blend(stops, share);
         match self {
             Self::RedBlue => named(colorous::RED_YELLOW_BLUE),
             Self::Viridis => named(colorous::VIRIDIS),
@@ -170,34 +163,6 @@ impl ColourMap {
             Self::Purple => through(&[0x0b0217, 0x3d1266, 0x8a32b0, 0xe28ae0, 0xfff0fb]),
             Self::Grey => through(&[0x000000, 0xffffff]),
         }
-    }
-
-    /// Inverts a colour map. If these `colours` come from one of our maps other than grey, returns
-    /// that map and each colour's position along it, from 0 to 1.
-    pub fn read(colours: &[[f32; 3]]) -> Option<(Self, Vec<f32>)> {
-        let sample: Vec<_> =
-            colours.iter().step_by(colours.len().div_ceil(SAMPLED_PIXELS)).collect();
-        let misfit = |map: &Self| {
-            sample.iter().map(|&&colour| map.nearest(colour).1).sum::<f32>() / sample.len() as f32
-        };
-        let misfits = Self::VARIANTS.iter().map(|map| (*map, misfit(map)));
-        let (map, least) = misfits.min_by(|a, b| a.1.total_cmp(&b.1))?;
-        let shares = || colours.par_iter().map(|&colour| map.nearest(colour).0).collect();
-        (least < MAX_COLOUR_DISTANCE && map != Self::Grey).then(|| (map, shares()))
-    }
-
-    /// Returns the position, from 0 to 1, of the map's colour nearest to `colour`, and its
-    /// distance.
-    fn nearest(self, colour: [f32; 3]) -> (f32, f32) {
-        let gap = |own: &Colour| {
-            own.iter()
-                .zip(colour)
-                .map(|(&own, other)| (f32::from(own) / 255.0 - other).powi(2))
-                .sum::<f32>()
-        };
-        let gaps = self.table().iter().map(gap).zip(0_u8..=255);
-        let (square, index) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        (f32::from(index) / 255.0, square.sqrt())
     }
 
     /// The colour at position `share`, which is clamped to the range from 0 to 1.

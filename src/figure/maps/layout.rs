@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::place::Place;
-use super::territory;
+use super::{squares, territory};
 use crate::error::{Result, bad_input};
 use crate::figure::axis::{MapAxis, number};
 use crate::figure::canvas::scale::Scale;
@@ -24,7 +24,7 @@ pub(crate) struct Layout<'a> {
     /// The grid values along each axis. Both are empty for scattered points.
     pub grids: [Vec<f64>; 2],
     pub panels: Vec<Panel<'a>>,
-    /// The axes along which scattered points also differ, and that are not shown.
+    /// The axes along which scattered points also differ, and that are not shown. If there are any, the points are pooled in squares.
     pub hidden: Vec<MapAxis>,
 }
 
@@ -78,25 +78,49 @@ impl<'a> Layout<'a> {
             .filter(|axis| !pooled.contains(axis) && (planned(axis) || varies(axis)))
             .collect();
         let axes = choose_axes(spec, view, &swept)?;
+        let is_listed = |axis: &MapAxis| matches!(*axis, MapAxis::Value(axis) if spec.listed.first().is_some_and(|point| point.own[axis].is_some()));
+        let unshown =
+            Vec::from_iter(swept.iter().filter(|axis| is_listed(axis) && !axes.contains(axis)));
+        let combination =
+            |row: &Row| Vec::from_iter(unshown.iter().map(|axis| axis.of(row, spec).to_bits()));
+        let are_many = unshown.len() > 2
+            || BTreeSet::from_iter(rows.iter().map(combination)).len() > MAX_PANELS;
         let is_scattered = |axis: &MapAxis| {
-            matches!(*axis, MapAxis::Value(axis) if spec.listed.first().is_some_and(|point| point.own[axis].is_some()))
-                && (spec.sample.is_some() || axis.values(spec).len() > MAX_PANELS)
+            is_listed(axis)
+                && (spec.sample.is_some() || are_many || axis.values(spec).len() > MAX_PANELS)
         };
         let (hidden, others): (Vec<_>, Vec<_>) =
             swept.into_iter().filter(|axis| !axes.contains(axis)).partition(is_scattered);
 
         let mut grids = axes.map(|axis| axis.values(spec));
         let are_listed = axes.iter().all(|axis| axis.is_in_plane(spec) || is_scattered(axis));
-        if are_listed && !spec.has_grid() && grids[0].len() * grids[1].len() > spec.listed.len() {
+        let is_pooled = axes.map(|axis| !hidden.is_empty() && is_listed(&axis));
+        for (side, axis) in axes.iter().enumerate().filter(|it| is_pooled[it.0]) {
+            grids[side] =
+                squares::centres(std::mem::take(&mut grids[side]), rows.len(), axis.is_log(spec));
+        }
+        if hidden.is_empty()
+            && are_listed
+            && !spec.has_grid()
+            && grids[0].len() * grids[1].len() > spec.listed.len()
+        {
             grids = Default::default();
         }
+        let position = |row: &Row| {
+            [0, 1].map(|side| match axes[side].of(row, spec) {
+                value if is_pooled[side] => {
+                    squares::nearest(&grids[side], value, axes[side].is_log(spec))
+                }
+                value => value,
+            })
+        };
         let mut sorted: BTreeMap<Vec<u64>, BTreeMap<[u64; 2], Vec<&Row>>> = BTreeMap::new();
         for row in rows {
             let bits = |axis: &MapAxis| sortable(axis.of(row, spec));
             sorted
                 .entry(others.iter().map(bits).collect())
                 .or_default()
-                .entry(axes.each_ref().map(bits))
+                .entry(position(row).map(sortable))
                 .or_default()
                 .push(row);
         }
@@ -108,13 +132,21 @@ impl<'a> Layout<'a> {
             ));
         }
         let scales = [0, 1].map(|side| {
-            scale(axes[side], &grids[side], rows.iter().map(|row| axes[side].of(row, spec)), spec)
+            let mut scale =
+                scale(axes[side], &grids[side], rows.iter().map(|row| position(row)[side]), spec);
+            // The centre of a square is no value worth a tick.
+            scale.named.retain(|tick| {
+                !is_pooled[side] || rows.iter().any(|row| axes[side].of(row, spec) == tick.0)
+            });
+            scale
         });
         let scales = view.limited(scales)?;
         let mut titles = BTreeSet::new();
         let panel = |places: BTreeMap<[u64; 2], Vec<&'a Row>>| {
-            let mut places: Vec<_> =
-                places.into_values().map(|rows| place(rows, axes, &grids, spec)).collect();
+            let mut places: Vec<_> = places
+                .into_values()
+                .map(|rows| place(position(rows[0]), rows, axes, &grids, spec))
+                .collect();
             let first = places[0].rows[0];
             let own = Vec::from_iter(others.iter().map(|axis| axis.stated(first, spec))).join(", ");
             let all = places.iter().flat_map(|place| &place.rows);
@@ -216,12 +248,12 @@ fn choose_axes(spec: &Spec, view: &View, swept: &[MapAxis]) -> Result<[MapAxis; 
 }
 
 fn place<'a>(
+    at: [f64; 2],
     rows: Vec<&'a Row>,
     axes: [MapAxis; 2],
     grids: &[Vec<f64>; 2],
     spec: &Spec,
 ) -> Place<'a> {
-    let at = axes.map(|axis| axis.of(rows[0], spec));
     let level = rows.iter().filter_map(|row| row.refine_level).min().unwrap_or(0);
     let span = |side: usize| {
         extent(

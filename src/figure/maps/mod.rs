@@ -12,4 +12,5 @@ pub(super) mod matches;
 mod origins;
 mod phase;
 mod place;
+mod squares;
 mod territory;

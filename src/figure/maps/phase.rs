@@ -1,8 +1,9 @@
 //! The phase diagram.
 
+use super::layout::Layout;
 use super::map::{DOUBT, Paint};
 use super::place::Place;
-use super::{letters, origins};
+use super::{letters, origins, squares};
 use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
 use crate::figure::Drawing;
@@ -32,8 +33,33 @@ fn paint(place: &Place) -> Paint {
 }
 
 impl Drawing<'_> {
+    fn phase_title(&self) -> String {
+        let subject = if self.run.schema.blank.has_letters { "Regimes" } else { "Patterns" };
+        format!("{subject} of the {} model", self.model_name())
+    }
+
+    /// The phase diagram of points that also differ in parameters which are not on its axes.
+    fn share_diagram(&self, layout: &Layout) -> Result<Page> {
+        let key = Key::of_outcomes(
+            layout.places().flat_map(|it| &it.rows).map(|row| row.drawn_outcome()),
+        );
+        let pooling =
+            self.pooling(layout, &format!("as bars the share of each {}", self.outcome_word()));
+        layout.draw(
+            &layout.sheet(self.phase_title(), key, self.method() + &pooling),
+            self.style,
+            |plot, panel| {
+                squares::draw_shares(plot, &panel.places);
+                Ok(())
+            },
+        )
+    }
+
     pub(crate) fn phase_diagram(&self) -> Result<Page> {
         let mut layout = self.layout(&[MapAxis::Replicate])?;
+        if !layout.hidden.is_empty() {
+            return self.share_diagram(&layout);
+        }
         let has_cells = layout.places().any(|place| place.corners.is_some());
         // At the width of one journal column, Pearson's letters would be too small to read.
         let has_room = self.style.has_letters && !self.style.is_narrow(PAGE_WIDTH);
@@ -78,15 +104,8 @@ impl Drawing<'_> {
             (true, true) => " A disc has Pearson's letter on the colour of our label at his point.",
             (true, false) => " His letter stands beside each of ours.",
         };
-        let sheet = layout.sheet(
-            format!(
-                "{} of the {} model",
-                if self.run.schema.blank.has_letters { "Regimes" } else { "Patterns" },
-                self.model_name()
-            ),
-            key,
-            format!("{}{pooling}{marking}", self.method()),
-        );
+        let sheet =
+            layout.sheet(self.phase_title(), key, format!("{}{pooling}{marking}", self.method()));
         layout.draw(&sheet, self.style, |plot, panel| {
             let curves = &panel.curves;
             plot.paint_cells(&panel.places, paint);

@@ -2,21 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use polars::prelude::{
-    AnyValue, DataFrame, KeyValueMetadata, ParquetCompression, ParquetReader, ParquetWriter,
-    PolarsResult, SerReader,
+    DataFrame, KeyValueMetadata, ParquetCompression, ParquetReader, ParquetWriter, SerReader,
 };
 use serde_json::Value;
 
 use super::column::{Column, Kind};
 use super::summary;
 use super::summary::Summary;
-use crate::error::{Result, WithPath, bad_input};
+use crate::error::{Result, WithPath};
+use crate::parquet::{parsed, to_json};
 use crate::store::{Ledger, Row, Run, SERIES, SUMMARY, Schema, TABLE};
 
 /// The key of the spec in a table's metadata.
@@ -174,22 +172,6 @@ pub(crate) fn read_whole(ledger: &Ledger, path: &Path) -> Result<DataFrame> {
     parsed(path, || ParquetReader::new(file).finish())
 }
 
-/// The number of calls of [`parsed`] that are under way.
-static PARSING: AtomicUsize = AtomicUsize::new(0);
-
-pub(crate) fn is_parsing_a_table() -> bool {
-    PARSING.load(Ordering::SeqCst) > 0
-}
-
-/// Runs `parse` and turns a panic into an error. Polars may panic on a damaged table, and a table
-/// that is not on record has not been checked against a digest.
-fn parsed<T>(path: &Path, parse: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
-    PARSING.fetch_add(1, Ordering::SeqCst);
-    let outcome = catch_unwind(AssertUnwindSafe(parse));
-    PARSING.fetch_sub(1, Ordering::SeqCst);
-    outcome.map_err(|_| bad_input!("{} is damaged", path.display()))?.reading_input(path)
-}
-
 fn rows_of(mut frame: DataFrame, schema: &Schema) -> serde_json::Result<Vec<Row>> {
     frame.rechunk_mut();
     let values_of = |column: &Column<Row>| {
@@ -198,13 +180,8 @@ fn rows_of(mut frame: DataFrame, schema: &Schema) -> serde_json::Result<Vec<Row>
         Some(stored.as_materialized_series().iter())
     };
     let mut columns: Vec<_> = schema.columns.iter().map(values_of).collect();
-    let mut next = |index: usize, _: &str| match columns[index].as_mut().and_then(Iterator::next) {
-        Some(AnyValue::Int64(value)) => value.into(),
-        Some(AnyValue::UInt64(value)) => value.into(),
-        Some(AnyValue::Boolean(value)) => value.into(),
-        Some(AnyValue::Float64(value)) => value.into(),
-        Some(AnyValue::String(value)) => value.into(),
-        _ => Value::Null,
+    let mut next = |index: usize, _: &str| {
+        columns[index].as_mut().and_then(Iterator::next).map_or(Value::Null, to_json)
     };
     (0..frame.height()).map(|_| schema.read(&mut next)).collect()
 }
