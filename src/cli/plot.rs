@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::flags::one_of;
 use crate::error::{Error, Result};
-use crate::figure::{self, ColourMap, Format, Legend, Style, View};
+use crate::figure::{self, ColourMap, Format, Legend, Naming, Style, View};
 use crate::store::{Run, Traces};
 
 #[derive(clap::Args)]
@@ -82,6 +82,18 @@ pub(super) struct StyleFlags {
     /// A title in place of each figure's own; "" for none
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: Option<String>,
+    /// The label of the axis that runs across
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    xlabel: Option<String>,
+    /// The label of the axis that runs up
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    ylabel: Option<String>,
+    /// What a parameter, a species or a column is called, such as 'D=diffusivity'; may be repeated [default: its name, with alpha as α]
+    #[arg(long, value_name = "NAME=TEXT", value_parser = label)]
+    label: Vec<(String, String)>,
+    /// Draw the borders between the regions of a phase diagram as curves between its cells
+    #[arg(long)]
+    smooth: bool,
     /// The colours of fields and heat maps [default: red-blue for Pearson's u, otherwise viridis]
     #[arg(long, value_parser = one_of::<ColourMap>(), value_name = "NAME", alias = "colourmap")]
     colormap: Option<ColourMap>,
@@ -126,6 +138,11 @@ fn inches(text: &str) -> std::result::Result<f64, String> {
         .ok_or("give 2 to 100 inches, as 7.2, 183mm or 8.6cm; --dpi sets the pixels".into())
 }
 
+fn label(text: &str) -> std::result::Result<(String, String), String> {
+    let (name, text) = text.split_once('=').ok_or("write NAME=TEXT, such as D=diffusivity")?;
+    Ok((name.trim().into(), text.into()))
+}
+
 fn points(text: &str) -> std::result::Result<f64, String> {
     let points = text.trim_end_matches("pt").trim().parse().ok();
     points.filter(|points| (4.0..=48.0).contains(points)).ok_or("give 4 to 48 points".into())
@@ -162,6 +179,11 @@ impl StyleFlags {
             has_caption: !self.no_caption,
             has_letters: !self.no_letters,
             has_curves: !self.no_curves,
+            is_smooth: self.smooth,
+            naming: Naming {
+                axes: [self.xlabel.clone(), self.ylabel.clone()],
+                labels: self.label.clone(),
+            },
         };
         style.check(style.width.unwrap_or(2.0), style.height.unwrap_or(2.0)).map(|()| style)
     }

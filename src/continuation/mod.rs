@@ -20,6 +20,7 @@ mod search;
 mod spectrum;
 mod start;
 mod terms;
+mod uniform;
 
 use crate::error::Result;
 pub(crate) use balloon::Balloon;

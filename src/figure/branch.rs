@@ -19,6 +19,11 @@ use crate::store::{FIGURES, Traces};
 
 const STABLE: Pen = Pen::solid(BLACK, 1.6);
 const UNSTABLE: Pen = Pen::solid(GREY, 0.8).dashed(2.5, 1.8);
+const UNIFORM: [(Option<bool>, Pen, &str); 3] = [
+    (Some(true), Pen::solid(LINES[0], 1.2), "uniform, stable"),
+    (Some(false), Pen::solid(LINES[0], 0.7).dashed(2.5, 1.8), "uniform, unstable"),
+    (None, Pen::solid(LINES[0], 0.7), "uniform"),
+];
 /// The labels of the solutions whose profiles are drawn, each in a colour of its own.
 const MARKS: [&str; 6] = ["1", "2", "3", "4", "5", "6"];
 const OTHER_EVENT: Mark = Mark::Disc(WHITE, "");
@@ -87,6 +92,31 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     let mut key = Key::default();
     key.add(Mark::Line(STABLE), "stable");
     key.add(Mark::Line(UNSTABLE), "unstable");
+    let norms = Scale::holding("", solutions.iter().map(|it| place(it)[1]), 0.0).range;
+    let mut uniform = problem.uniform_branches(found.branch.start());
+    // A state far from the patterns would flatten their branch.
+    let is_near = |point: &&[f64; 2]| {
+        point[1] <= 2.0 * norms[1]
+            && (problem.domain == DomainKind::Open || point[1] >= 2.0 * norms[0] - norms[1])
+    };
+    let across = Scale::spanning(
+        &range.name,
+        solutions.iter().map(|it| place(it)[0]),
+        0.05,
+        range.span.is_log,
+    );
+    let is_shown =
+        |point: &&[f64; 2]| is_near(point) && (0.0..=1.0).contains(&across.share(point[0]));
+    uniform.retain(|it| it.points.iter().any(|point| is_shown(&point)));
+    let shown =
+        Vec::from_iter(uniform.iter().flat_map(|it| &it.points).filter(is_shown).map(|it| it[1]));
+    for (is_stable, pen, words) in UNIFORM {
+        uniform
+            .iter()
+            .filter(|it| it.is_stable == is_stable)
+            .take(1)
+            .for_each(|_| key.add(Mark::Line(pen), words));
+    }
     for ((solution, letter), colour) in marked.iter().zip(MARKS).zip(DISTINCT) {
         let what = solution.event.as_ref().map_or("start".into(), |event| event.words());
         let value: f64 = format!("{:.4e}", place(solution)[0]).parse().unwrap_or_default();
@@ -95,24 +125,28 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     if found.branch.events().count() >= MARKS.len() {
         key.add(OTHER_EVENT, "other events");
     }
+    let least = 1e-6 * problem.scales.spans[problem.watched];
+    let above_rounding = |scale: Scale| match scale.range {
+        [low, high] if high - low < least => {
+            Scale { range: [low - 1e5 * least, high + 1e5 * least], ..scale }
+        }
+        _ => scale,
+    };
     let norm = if problem.domain == DomainKind::Open { "norm" } else { "root mean square" };
     let scales = [
-        Scale::spanning(
-            &range.name,
-            solutions.iter().map(|it| place(it)[0]),
-            0.05,
-            range.span.is_log,
-        ),
-        Scale::holding(
+        across.clone(),
+        above_rounding(Scale::holding(
             format!("{norm} of {species}"),
-            solutions.iter().map(|it| place(it)[1]),
+            norms.into_iter().chain(shown),
             0.06,
-        ),
+        )),
     ];
     let along = |side: usize| profiles.iter().flatten().map(move |point| point[side]);
     let position = if problem.geometry == Geometry::Line { "x" } else { "r" };
-    let profile_scales =
-        [Scale::holding(position, along(0), 0.0), Scale::holding(species, along(1), 0.05)];
+    let profile_scales = [
+        Scale::holding(position, along(0), 0.0),
+        above_rounding(Scale::holding(species, along(1), 0.05)),
+    ];
     let mut sheet = PageLayout::new(title(found, "The branch"), key, &scales);
     sheet.gutters[0] = sheet.gutters[0].max(profile_scales[1].beside());
     let note = stated(problem.fixed(found.branch.start(), 1))
@@ -123,6 +157,12 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
             .begin(style)?;
 
     Plot { page: &page, rect: rects[0], scales: &scales }.draw(&lettered(0, 2, "Branch"), |plot| {
+        for (stretch, (_, pen, _)) in uniform
+            .iter()
+            .filter_map(|it| Some((it, UNIFORM.iter().find(|kind| kind.0 == it.is_stable)?)))
+        {
+            plot.line(stretch.points.iter().copied(), *pen);
+        }
         let legs: Vec<_> = solutions
             .array_windows()
             .map(|[from, to]| (from.is_stable() && to.is_stable(), [from, to]))

@@ -1,4 +1,4 @@
-//! Figures. Each is drawn once with plotters, in points, and saved as PNG, SVG or PDF.
+//! Figures. Each is drawn once with plotters, in points, and saved as PNG, SVG or PDF, or as data.
 
 mod axis;
 mod branch;
@@ -29,6 +29,7 @@ use crate::error::{Error, Result, advice, bad_input};
 use crate::store::{FIELDS, FIGURES, Row, Run, SERIES, Status, TRAJECTORIES, vti, write_figure};
 use axis::{MAP_PLANE, MapAxis};
 pub(crate) use branch::draw_continuation;
+pub(crate) use canvas::naming::Naming;
 use canvas::page::Page;
 pub(crate) use canvas::palette::{ColourMap, blend, hex, outcome_colour};
 use canvas::raster::FieldStyle;

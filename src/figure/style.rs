@@ -1,6 +1,7 @@
 //! How figures look, whatever they show.
 
 use super::canvas::fonts::FONT;
+use super::canvas::naming::Naming;
 use super::canvas::palette::ColourMap;
 use super::canvas::raster::FieldStyle;
 use super::canvas::scale::Scale;
@@ -16,6 +17,8 @@ pub(crate) enum Format {
     Png,
     Svg,
     Pdf,
+    /// The figure as data, for another library to draw.
+    Json,
 }
 
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -48,6 +51,9 @@ pub(crate) struct Style {
     pub has_letters: bool,
     /// Whether the bifurcation curves of linear theory are drawn.
     pub has_curves: bool,
+    /// Whether the borders between the regions of a phase diagram are curves, and not the edges of its cells.
+    pub is_smooth: bool,
+    pub naming: Naming,
 }
 
 impl Default for Style {
@@ -65,6 +71,8 @@ impl Default for Style {
             has_caption: true,
             has_letters: true,
             has_curves: true,
+            is_smooth: false,
+            naming: Naming::default(),
         }
     }
 }

@@ -20,7 +20,7 @@ const NEIGHBOURS: usize = 3;
 /// The number of cells, nearest to the picture, whose views give the covariance and stand in for the picture.
 const PEERS: usize = 20;
 /// The values of p that are tried.
-const POWERS: [f64; 7] = [5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0];
+const POWERS: [f64; 9] = [20.0, 14.0, 10.0, 7.0, 5.0, 3.5, 2.5, 1.5, 1.0];
 /// Each variance is raised by these shares of itself and of the variance among all cells, and then by the last number. Views of one
 /// field do not show all that another seed or a real camera would change.
 const SHRINKAGE: [f64; 3] = [0.15, 0.005, 1e-4];

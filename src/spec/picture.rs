@@ -1,14 +1,19 @@
 //! Reading the user's PNG, JPEG and TIFF files.
 
+use std::fmt::Display;
+use std::fs::File;
+use std::io::BufReader;
 use std::ops::Range;
 use std::path::Path;
 
 use image::imageops::FilterType;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Rgb32FImage};
+use tiff::ColorType;
+use tiff::decoder::{Decoder, DecodingResult};
 
 use super::limits::MAX_PIXELS;
 use crate::domain::Mesh;
-use crate::error::{Result, WithPath, bad_input};
+use crate::error::{Error, Result, WithPath, bad_input};
 
 /// A larger picture is shrunk to this many pixels a side as it is read.
 const LONGEST_SIDE: u32 = 2048;
@@ -16,6 +21,62 @@ const LONGEST_SIDE: u32 = 2048;
 pub(crate) fn is_picture(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default();
     ["png", "jpg", "jpeg", "tif", "tiff"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+fn unreadable(path: &Path, error: impl Display) -> Error {
+    bad_input!(
+        "{} is no picture that can be read ({error}); save it as PNG, JPEG or TIFF",
+        path.display()
+    )
+}
+
+fn check_size(path: &Path, (width, height): (u32, u32)) -> Result<()> {
+    if u64::from(width) * u64::from(height) <= MAX_PIXELS {
+        return Ok(());
+    }
+    Err(bad_input!(
+        "{} has {width} by {height} pixels, and the limit is {} million; crop or shrink it",
+        path.display(),
+        MAX_PIXELS / 1_000_000
+    ))
+}
+
+fn decoded(path: &Path) -> Result<DynamicImage> {
+    let unreadable = |error: ImageError| unreadable(path, error);
+    let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
+    let mut decoder = reader.reading_input(path)?.into_decoder().map_err(unreadable)?;
+    check_size(path, decoder.dimensions())?;
+    let orientation = decoder.orientation().map_err(unreadable)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
+    image.apply_orientation(orientation);
+    Ok(image)
+}
+
+/// The picture in a TIFF file of 32-bit or 64-bit greys, as ImageJ writes them, for which `image` has no type. It is `None`
+/// for any other file.
+fn reals_of_tiff(path: &Path) -> Result<Option<DynamicImage>> {
+    let Ok(mut decoder) = Decoder::new(BufReader::new(File::open(path).reading_input(path)?))
+    else {
+        return Ok(None);
+    };
+    if decoder.more_images() {
+        log::warn!("{} is a stack, of which only the first picture is read", path.display());
+    }
+    let (Ok(ColorType::Gray(32 | 64)), Ok((width, height))) =
+        (decoder.colortype(), decoder.dimensions())
+    else {
+        return Ok(None);
+    };
+    check_size(path, (width, height))?;
+    let values: Vec<f32> = match decoder.read_image().map_err(|error| unreadable(path, error))? {
+        DecodingResult::F32(values) => values,
+        DecodingResult::F64(values) => values.into_iter().map(|it| it as f32).collect(),
+        DecodingResult::U32(values) => values.into_iter().map(|it| it as f32).collect(),
+        DecodingResult::I32(values) => values.into_iter().map(|it| it as f32).collect(),
+        _ => return Ok(None),
+    };
+    Ok(Rgb32FImage::from_vec(width, height, values.into_iter().flat_map(|it| [it; 3]).collect())
+        .map(Into::into))
 }
 
 /// Spreads the counts of a camera, or any real numbers, over the whole range from black to white. The extreme
@@ -42,30 +103,17 @@ pub(crate) struct Picture(DynamicImage);
 
 impl Picture {
     pub fn open(path: &Path) -> Result<Self> {
-        let name = path.display();
-        let unreadable = |error: ImageError| {
-            bad_input!(
-                "{name} is no picture that can be read ({error}); save it as PNG, JPEG or TIFF"
-            )
+        let mut image = match reals_of_tiff(path)? {
+            Some(image) => image,
+            None => decoded(path)?,
         };
-        let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format);
-        let mut decoder = reader.reading_input(path)?.into_decoder().map_err(unreadable)?;
-        let (width, height) = decoder.dimensions();
-        if u64::from(width) * u64::from(height) > MAX_PIXELS {
-            return Err(bad_input!(
-                "{name} has {width} by {height} pixels, and the limit is {} million; crop or shrink it",
-                MAX_PIXELS / 1_000_000
-            ));
-        }
-        let orientation = decoder.orientation().map_err(unreadable)?;
-        let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
+        let (width, height) = (image.width(), image.height());
         if image.color().bytes_per_pixel() > image.color().channel_count() {
             image = stretched(image);
         }
         if width.max(height) > LONGEST_SIDE {
             image = image.thumbnail(LONGEST_SIDE, LONGEST_SIDE);
         }
-        image.apply_orientation(orientation);
         Ok(Self(image))
     }
 

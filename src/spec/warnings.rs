@@ -198,7 +198,8 @@ impl Spec {
                 warnings.push(format!(
                     "the points' column {name} sets nothing; did you mean {parameter}?"
                 ));
-            } else if is_key(name) {
+            } else if is_key(name) && name != "set" {
+                // A column `set` numbers the sets of parameters, as in the hits of a screen.
                 warnings.push(format!(
                     "the points' column {name} is carried into the table, but sets nothing: only the model's parameters and dt may differ by point"
                 ));

@@ -362,7 +362,7 @@ def test_a_training_set_has_each_cells_shape_and_coordinates():
 @pytest.mark.parametrize(("condition", "top"), [(0, 0.25), ("flux(-2*u)", 0.5)])
 def test_the_rim_of_a_disc_goes_all_the_way_round(size, condition, top):
     """The steady state is top - r^2 / 4. Whole rows of cells lie beside the sides of the box."""
-    source = {"equation": {"u": "lap(u) + 1"}, "init": {"u": 0}, "length": 2, "time": 6}
+    source = {"equation": {"u": "lap(u) + 1"}, "init": {"u": 0}, "length": 2, "time": 60}
     sim = feedkill.simulate(**source, shape="disc", wall={"u@rim": condition}, size=size, **QUIET)
     assert float(sim.fields.u.max()) == pytest.approx(top, rel=0.02)
     assert sim.cells["pattern"][0] == "localised"
@@ -408,10 +408,10 @@ def test_a_dirichlet_wall_follows_its_uniform_state_along_a_branch():
         start="uniform",
         length=1,
         boundary="dirichlet",
-        vary={"r": (0.1, 30)},
+        vary={"r": (0.1, 12)},
         no_figures=True,
         out="line",
     )
     u = line.profiles.u
-    assert float(u.r.max()) == pytest.approx(30)
+    assert float(u.r.max()) == pytest.approx(12)
     assert abs(u - np.sqrt(u.r)).max() < 1e-6

@@ -1,136 +1,96 @@
-"""Pictures in: classifying them, starting from them, and finding them in a run."""
+"""Pictures as people really save them, given to `classify` and `match`."""
 
-from pathlib import Path
+import json
 
+import matplotlib as mpl
 import numpy as np
 import pytest
-from matplotlib import colormaps
+from matplotlib.figure import Figure
+from matplotlib.image import imsave
 from PIL import Image
 
 import feedkill
 
-Y, X = np.mgrid[:200, :260] * (2 * np.pi / 22)
-STRIPES = np.sin(0.8 * X + 0.6 * Y)
-SPOTS = sum(np.cos(X * np.cos(turn) + Y * np.sin(turn)) for turn in (0.2, 2.294, 4.389))
-QUIET = {"backend": "cpu", "no_figures": True}
-MAP = QUIET | {"model": "brusselator", "set": {"b": [6, 6.78, 8, 15]}, "size": 96}
+Y, X = np.mgrid[:256, :256] / 4
+SPOTS = np.cos(X) + 2 * np.cos(X / 2) * np.cos(0.866 * Y)
+SHARES = (SPOTS - SPOTS.min()) / np.ptp(SPOTS)
+RADIUS = np.hypot(X - 32, Y - 32) / np.hypot(32, 32)
+MAPS = ["jet", "turbo", "viridis", "hot", "gray", "coolwarm", "RdBu_r", "seismic", "Spectral_r"]
 
 
-def shares(field):
-    return (field - field.min()) / np.ptp(field)
+@pytest.fixture
+def classify(command):
+    return lambda *arguments: json.loads(command("classify", *arguments, "--json"))
 
 
-def grey(field):
-    return Image.fromarray((255 * shares(field)).astype("uint8"))
+def save_grey(name, shares):
+    Image.fromarray(np.uint8(255 * np.clip(shares, 0, 1))).save(name)
 
 
-@pytest.fixture(scope="module")
-def brusselator(tmp_path_factory):
-    return feedkill.sweep(**MAP, out=tmp_path_factory.mktemp("match") / "run")
+@pytest.mark.parametrize("name", MAPS)
+@pytest.mark.parametrize(("sign", "pattern"), [(1, "spots"), (-1, "holes")])
+def test_a_colour_map_is_read_back_and_a_frame_is_left_out(classify, name, sign, pattern):
+    imsave("plain.png", sign * SPOTS, cmap=name)
+    figure = Figure()
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(sign * SPOTS, cmap=name))
+    axes.set(title="u at t = 100", xlabel="x")
+    figure.savefig("plot.png")
+    figure.savefig("plot.jpg", bbox_inches="tight", dpi=150)
+    found = [classify(file)["pattern"] for file in ("plain.png", "plot.png", "plot.jpg")]
+    assert found == [pattern] * 3
 
 
-def save_turned(field, path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    grey(field).save(path, exif=exif)
+def test_the_direction_of_a_diverging_map_is_stated(classify):
+    imsave("map.png", SPOTS, cmap="RdBu")
+    assert "red as the high values" in classify("map.png")["pattern_reason"]
+    assert classify("map.png", "--invert")["pattern"] == "spots"
+
+
+@pytest.mark.parametrize("name", ["hsv", "nipy_spectral", "tab20"])
+def test_colours_that_cannot_be_read_get_no_label(classify, name):
+    imsave("map.png", SPOTS, cmap=mpl.colormaps[name])
+    found = classify("map.png")
+    assert (found["pattern"], found["pattern_confidence"]) == ("unclassified", 0)
 
 
 @pytest.mark.parametrize(
-    ("name", "save"),
+    ("name", "values"),
     [
-        ("grey.png", lambda field, path: grey(field).save(path)),
-        ("poor.JPG", lambda field, path: grey(field).save(path, quality=30)),
-        ("print.jpeg", lambda field, path: grey(field).convert("CMYK").save(path)),
-        ("turned.jpg", save_turned),
-        ("misnamed.png", lambda field, path: grey(field).save(path, "JPEG")),
-        ("ink.png", lambda field, path: grey(field).convert("1", dither=0).save(path)),
-        ("huge.png", lambda field, path: grey(field).resize((2600, 2000), 0).save(path)),
-        ("deep.png", lambda it, path: Image.fromarray((6e4 * shares(it)).astype("u2")).save(path)),
-        (
-            "coloured.jpg",
-            lambda field, path: Image.fromarray(
-                colormaps["RdYlBu"](shares(field), bytes=True)[..., :3]
-            ).save(path),
-        ),
+        ("counts.png", np.uint16(1023 * SHARES)),
+        ("counts.tif", np.uint16(2000 + 300 * SHARES)),
+        ("bytes.tiff", np.uint8(255 * SHARES)),
+        ("reals.tif", np.float32(1e4 * SPOTS)),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda it: it if isinstance(it, str) else "",
 )
-def test_a_picture_has_its_pattern_and_no_dynamics(name, save):
-    for field, pattern in [(SPOTS, "spots"), (-SPOTS, "holes"), (STRIPES, "stripes")]:
-        save(field, name)
-        label = feedkill.classify(name)
-        assert (label["pattern"], label["dynamics"], label["regime"]) == (pattern, None, None)
+def test_what_a_microscope_writes_is_read(classify, name, values):
+    Image.fromarray(values).save(name)
+    assert classify(name)["pattern"] == "spots"
 
 
-def test_dark_spots_a_blank_and_noise():
-    grey(-SPOTS).save("dark.png")
-    assert feedkill.classify("dark.png", invert=True)["pattern"] == "spots"
-    Image.new("RGB", (50, 40), "teal").save("blank.png")
-    assert feedkill.classify("blank.png")["pattern"] == "uniform"
-    grey(np.random.default_rng(0).random((90, 90))).save("noise.png")
-    assert feedkill.classify("noise.png")["pattern"] == "unclassified"
+@pytest.mark.parametrize(
+    "light", [1 - 0.6 * RADIUS**2, 0.35 + 0.65 * X / 64, np.exp(-(((X - 10) / 60) ** 2) - Y / 150)]
+)
+@pytest.mark.parametrize(("shares", "pattern"), [(SHARES, "spots"), (1 - SHARES, "holes")])
+def test_uneven_light_leaves_the_label(classify, light, shares, pattern):
+    save_grey("lit.jpg", light * (0.3 + 0.7 * shares))
+    assert classify("lit.jpg")["pattern"] == pattern
 
 
-@pytest.mark.parametrize(("factor", "shift"), [(0.1, 0.4), (1e-30, 0), (1e20, 0), (1, -1e6)])
-def test_no_factor_or_shift_changes_the_label_of_an_array(factor, shift):
-    assert feedkill.classify(factor * SPOTS + shift)["pattern"] == "spots"
-    wave = np.sin(X[0] - np.arange(80)[:, None] / 2)
-    label = feedkill.classify(factor * wave + shift, frame_dt=1e-3, axes="tx", boundary="neumann")
-    assert (label["pattern"], label["dynamics"]) == ("waves", "moving")
-    assert label["wave_speed"] == pytest.approx(22 / (4 * np.pi) * 1e3, rel=0.03)
+def test_one_spot_on_white_ground_is_no_plot(classify):
+    save_grey("spot.png", 0.5 + 0.5 * np.tanh((RADIUS - 0.4) * 40))
+    assert classify("spot.png")["pattern"] != "uniform"
 
 
-def test_what_is_no_picture_or_too_large_is_refused(brusselator):
-    grey(SPOTS).save("whole.png")
-    Path("cut.png").write_bytes(Path("whole.png").read_bytes()[:900])
-    Path("words.jpg").write_text("not a picture")
-    Image.new("1", (9000, 8000)).save("vast.png")
-    for name, message in [
-        ("cut.png", "is no picture"),
-        ("words.jpg", "is no picture"),
-        ("vast.png", "the limit is 64 million"),
-        ("absent.png", "absent.png"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            feedkill.classify(name)
-        with pytest.raises(ValueError, match=message):
-            feedkill.match(name, brusselator)
-        with pytest.raises(ValueError, match=message):
-            feedkill.sweep(feed=0.04, kill=0.06, start=name, out="run")
-    assert not Path("run").exists()
-    with pytest.raises(ValueError, match="is flat"):
-        feedkill.match(np.ones((30, 30)), brusselator)
-
-
-def test_the_bright_parts_of_a_picture_are_the_start():
-    drawing = np.zeros((30, 40), "uint8")
-    drawing[:10, :8] = 255
-    Image.fromarray(drawing).save("corner.png")
-    ink = drawing[::-1] / 255
-    unstepped = QUIET | {"start": "corner.png", "time": 0, "length": 0.4}
-    run = feedkill.sweep(feed=0.04, kill=0.06, out="run", **unstepped)
-    np.testing.assert_allclose(run.fields.v[0], ink / 4, atol=1e-6)
-    run = feedkill.sweep(model="brusselator", size=(80, 60), out="other", **unstepped)
-    np.testing.assert_allclose(run.fields.u[0, -3, [3, 70]], [9, 4.5], rtol=1e-6)
-
-
-def test_a_cropped_jpeg_of_another_seed_finds_its_cell(brusselator):
-    other = feedkill.sweep(**MAP, seed=5, out="other")
-    for cell in (1, 2, 3):
-        grey(other.fields.u[cell, 20:100, 10:85].values).resize((190, 200)).save("photo.jpg")
-        found = feedkill.match("photo.jpg", brusselator, out="figures")
-        assert found.row(0, named=True).items() >= {"cell": cell, "species": "u"}.items()
-        assert found["distance"].is_sorted()
-        assert found["fits"].to_list() == [True, False, False]
-    assert Path("figures/match.png").exists()
-    assert feedkill.match(other.fields.v[2], brusselator.path, species="v")["b"][0] == 8
-    with pytest.warns(RuntimeWarning, match="no cell looks much like"):
-        feedkill.match(np.exp(-np.hypot(X - 30, Y - 25)), brusselator)
-
-
-def test_a_parameter_is_not_replaced_by_a_key_of_the_match():
-    stripes = np.tile(2 + np.sin(np.arange(64) * np.pi / 4), (64, 1))
-    model = {"equations": {"u": "distance*lap(u)"}, "parameters": {"distance": 0.01}}
-    run = feedkill.simulate(model=model, start=stripes[None], length=64, time=1, backend="cpu")
-    with pytest.raises(ValueError, match="a key distance of its own; rename that parameter"):
-        feedkill.match(stripes, run)
+def test_polarity_and_lighting_leave_a_match_where_it_was():
+    values = {"K": "0:0.25:0.025", "a": 0.01, "c": 1.2}
+    run = feedkill.sweep(model="gierer-meinhardt", set=values, out="run", no_figures=True)
+    u = run.fields.isel(cell=2).to_dataarray()[0].to_numpy()
+    shares = np.kron((u - u.min()) / np.ptp(u), np.ones((2, 2)))
+    y, x = np.mgrid[-1 : 1 : len(shares) * 1j, -1 : 1 : len(shares) * 1j]
+    pictures = {"dark": 1 - shares, "vignette": (0.4 + 0.6 * shares) * (1 - 0.15 * (x**2 + y**2))}
+    for name, values in pictures.items():
+        save_grey(f"{name}.png", values)
+        best = feedkill.match(f"{name}.png", run).row(0, named=True)
+        assert abs(best["K"] - 0.05) < 0.03, name

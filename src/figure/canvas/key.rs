@@ -5,9 +5,11 @@ use std::f64::consts::TAU;
 
 use plotters::style::text_anchor::HPos;
 
+use serde_json::json;
+
 use super::fonts::{FONT, text_width};
 use super::page::{Page, PagePoint, Pen, Rect};
-use super::palette::{BLACK, Colour, ColourMap, GREY, WHITE, ink_on, outcome_colour};
+use super::palette::{BLACK, Colour, ColourMap, GREY, WHITE, hex, ink_on, outcome_colour};
 use super::plot::FRAME;
 use super::raster::{FieldStyle, Raster};
 use super::scale::Scale;
@@ -38,7 +40,11 @@ pub(crate) enum Mark {
 }
 
 impl Mark {
-    pub fn draw(self, page: &Page, [x, y]: PagePoint, radius: f64) {
+    pub fn draw(self, page: &Page, centre: PagePoint, radius: f64) {
+        page.mark(centre, || self.draw_parts(page, centre, radius));
+    }
+
+    fn draw_parts(self, page: &Page, [x, y]: PagePoint, radius: f64) {
         let swatch = Rect::around([x, y], [1.7 * radius, 1.26 * radius]);
         let edge = Pen::solid(GREY, 0.3);
         let letter = |letter: &str, size, ground| {
@@ -107,7 +113,9 @@ impl Entries {
         };
         for ([x, y], symbol, text) in &self.placed {
             let [x, y] = [left + x, top + y];
-            symbol.draw(page, [x + room / 2.0, y], radius);
+            let (centre, text) = ([x + room / 2.0, y], &page.naming.in_text(text));
+            let parts = page.parts(centre, || symbol.draw(page, centre, radius));
+            page.with_record(|record| record.legend.push(json!({"text": text, "parts": parts})));
             if !text.is_empty() {
                 page.text([x + room + size / 3.0, y], text, size, BLACK, HPos::Left);
             }
@@ -213,7 +221,12 @@ impl Key {
         let Some((scale, colours, backwards)) = &self.bar else { return };
         let [width, height] = rect.size();
         let upright = height > width;
-        let mut pixels = colours.table().to_vec();
+        let (mut pixels, label) = (colours.table().to_vec(), &page.naming.of_scale(&scale.label));
+        page.with_record(|record| {
+            record.bar = scale.to_json(label);
+            record.bar["colours"] =
+                (0..256).map(|it| hex(pixels[if *backwards { 255 - it } else { it }])).collect();
+        });
         if *backwards != upright {
             pixels.reverse();
         }
@@ -237,18 +250,9 @@ impl Key {
             }
         }
         if upright {
-            page.upright_text(
-                [rect.right + scale.widest_tick() + 11.0, rect.centre()[1]],
-                &scale.label,
-            );
+            page.upright_text([rect.right + scale.widest_tick() + 11.0, rect.centre()[1]], label);
         } else {
-            page.text(
-                [rect.centre()[0], rect.bottom + 19.0],
-                &scale.label,
-                FONT,
-                BLACK,
-                HPos::Center,
-            );
+            page.text([rect.centre()[0], rect.bottom + 19.0], label, FONT, BLACK, HPos::Center);
         }
     }
 }

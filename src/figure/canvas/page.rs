@@ -1,5 +1,6 @@
-//! A page to draw on, measured in points from its top left corner, and its three file formats.
+//! A page to draw on, measured in points from its top left corner, and its file formats.
 
+use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,9 +13,13 @@ use plotters::prelude::{
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::{tiny_skia, usvg};
 
+use serde_json::{Value, json};
+
 use super::fonts::{FONT, typeset};
+use super::naming::Naming;
 use super::palette::{BLACK, Colour, WHITE, hex};
 use super::raster::Raster;
+use super::record::Record;
 use super::svg::Svg;
 use crate::domain::Mesh;
 use crate::error::{Result, WithPath};
@@ -63,6 +68,11 @@ impl Rect {
         )
     }
 
+    /// Its lower left and its upper right corner.
+    pub(super) fn diagonal(&self) -> [PagePoint; 2] {
+        [[self.left, self.bottom], [self.right, self.top]]
+    }
+
     fn corners(&self) -> [(i32, i32); 2] {
         [units([self.left, self.top]), units([self.right, self.bottom])]
     }
@@ -90,6 +100,10 @@ impl Pen {
         Self { dashes: Some([dash, gap]), ..self }
     }
 
+    fn to_json(self) -> Value {
+        json!({"kind": "line", "colour": hex(self.colour), "width": self.width, "dashes": self.dashes})
+    }
+
     pub fn style(&self) -> ShapeStyle {
         ink(self.colour).stroke_width((self.width * UNITS) as u32)
     }
@@ -98,6 +112,14 @@ impl Pen {
 pub(crate) fn units([x, y]: PagePoint) -> (i32, i32) {
     // Far-off points are only ever clipped away, and must not overflow on the way there.
     [x, y].map(|value| (value * UNITS).round().clamp(-1e6, 1e6) as i32).into()
+}
+
+/// A circle as a closed polygon.
+fn circle([x, y]: PagePoint, radius: f64) -> [PagePoint; 25] {
+    std::array::from_fn(|corner| {
+        let (sin, cos) = (corner as f64 * std::f64::consts::TAU / 24.0).sin_cos();
+        [x + radius * cos, y + radius * sin]
+    })
 }
 
 fn ink([red, green, blue]: Colour) -> RGBColor {
@@ -114,6 +136,9 @@ pub(crate) struct Page {
     size: PagePoint,
     /// The resolution, in pixels per 72 points.
     dpi: f64,
+    pub naming: Naming,
+    /// The figure as data, if that is wanted.
+    record: Option<RefCell<Record>>,
 }
 
 impl Page {
@@ -122,7 +147,15 @@ impl Page {
         let [width, height] = size.map(|points| points / style.points(1.0));
         let dpi = style.dpi * style.zoom();
         let svg = Svg::new((across as u32, down as u32));
-        let page = Self { root: svg.clone().into_drawing_area(), svg, size, dpi };
+        let record = style.formats.contains(&Format::Json).then(RefCell::default);
+        let page = Self {
+            root: svg.clone().into_drawing_area(),
+            svg,
+            size,
+            dpi,
+            naming: style.naming.clone(),
+            record,
+        };
         page.svg.push(&format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \
              width=\"{width:.4}in\" height=\"{height:.4}in\" viewBox=\"0 0 {across} {down}\" \
@@ -133,6 +166,31 @@ impl Page {
         ));
         page.fill(Rect::spanning([0.0; 2], size), WHITE);
         page
+    }
+
+    /// Calls `change` with the record, if there is one.
+    pub(super) fn with_record<T>(&self, change: impl FnOnce(&mut Record) -> T) -> Option<T> {
+        self.record.as_ref().map(|it| change(&mut it.borrow_mut()))
+    }
+
+    fn note(&self, points: &[PagePoint], item: impl FnOnce() -> Value) {
+        self.with_record(|record| record.add(item(), points));
+    }
+
+    /// Has `draw` make a mark around `centre`, and returns its parts as data.
+    pub(super) fn parts(&self, centre: PagePoint, draw: impl FnOnce()) -> Vec<Value> {
+        self.with_record(|record| record.open_mark(centre));
+        draw();
+        self.with_record(Record::close).unwrap_or_default()
+    }
+
+    /// Has `draw` make a mark around `centre`, or a further part of the mark that is being made.
+    pub(super) fn mark(&self, centre: PagePoint, draw: impl FnOnce()) {
+        if self.with_record(|record| record.is_in_mark()) != Some(false) {
+            return draw();
+        }
+        let parts = self.parts(centre, draw);
+        self.note(&[centre], || json!({"kind": "mark", "parts": parts}));
     }
 
     fn group(&self, attributes: &str, draw: impl FnOnce()) {
@@ -151,15 +209,22 @@ impl Page {
     }
 
     pub fn fill(&self, rect: Rect, colour: Colour) {
+        self.note(&rect.diagonal(), || json!({"kind": "rectangle", "colour": hex(colour)}));
         self.root.draw(&Rectangle::new(rect.corners(), ink(colour).filled())).expect(INFALLIBLE);
     }
 
     pub fn hatch(&self, rect: Rect) {
+        self.note(&rect.diagonal(), || json!({"kind": "hatching"}));
         let [from, to] = rect.corners();
         self.svg.fill(from, to, "url(#hatch)".into());
     }
 
     pub fn outline(&self, rect: Rect, pen: Pen) {
+        let Rect { left, top, right, bottom } = rect;
+        self.note(
+            &[[left, top], [right, top], [right, bottom], [left, bottom], [left, top]],
+            || pen.to_json(),
+        );
         self.root.draw(&Rectangle::new(rect.corners(), pen.style())).expect(INFALLIBLE);
     }
 
@@ -171,28 +236,44 @@ impl Page {
     }
 
     pub fn line(&self, points: impl IntoIterator<Item = PagePoint>, pen: Pen) {
+        let points = Vec::from_iter(points);
+        self.note(&points, || pen.to_json());
         let path = PathElement::new(points.into_iter().map(units).collect::<Vec<_>>(), pen.style());
         self.with_dashes(pen, || self.root.draw(&path).expect(INFALLIBLE));
     }
 
     pub fn polygon(&self, corners: impl IntoIterator<Item = PagePoint>, colour: Colour) {
+        let corners = Vec::from_iter(corners);
+        self.note(&corners, || json!({"kind": "polygon", "colour": hex(colour)}));
         let corners: Vec<_> = corners.into_iter().map(units).collect();
         self.root.draw(&Polygon::new(corners, ink(colour).filled())).expect(INFALLIBLE);
     }
 
     pub fn disc(&self, centre: PagePoint, radius: f64, colour: Colour) {
+        self.mark(centre, || {
+            self.note(&circle(centre, radius), || json!({"kind": "polygon", "colour": hex(colour)}))
+        });
         self.root
             .draw(&Circle::new(units(centre), (radius * UNITS) as i32, ink(colour).filled()))
             .expect(INFALLIBLE);
     }
 
     pub fn ring(&self, centre: PagePoint, radius: f64, pen: Pen) {
+        self.mark(centre, || self.note(&circle(centre, radius), || pen.to_json()));
         let circle = Circle::new(units(centre), (radius * UNITS) as i32, pen.style());
         self.with_dashes(pen, || self.root.draw(&circle).expect(INFALLIBLE));
     }
 
     /// Text whose middle is at the height of `at`.
     pub fn text(&self, at: PagePoint, text: &str, size: f64, colour: Colour, anchor: HPos) {
+        self.note(
+            &[at],
+            || json!({"kind": "text", "text": text, "size": size, "colour": hex(colour)}),
+        );
+        self.write(at, text, size, colour, anchor);
+    }
+
+    fn write(&self, at: PagePoint, text: &str, size: f64, colour: Colour, anchor: HPos) {
         let style = font(size, colour).pos(Pos::new(anchor, VPos::Center));
         self.root.draw(&Text::new(text, units(at), style)).expect(INFALLIBLE);
     }
@@ -216,8 +297,9 @@ impl Page {
         ground: Colour,
     ) {
         let rim = format!("stroke=\"{}\" stroke-width=\"{:.0}\"", hex(ground), 0.25 * size * UNITS);
-        self.group(&rim, || self.text(at, text, size, ground, HPos::Center));
-        self.text(at, text, size, colour, HPos::Center);
+        self.group(&rim, || self.write(at, text, size, ground, HPos::Center));
+        self.write(at, text, size, colour, HPos::Center);
+        self.note(&[at], || json!({"kind": "text", "text": text, "size": size, "colour": hex(colour), "rim": hex(ground)}));
     }
 
     /// The pixels that `rect` has at the page's resolution.
@@ -230,6 +312,7 @@ impl Page {
     pub fn image(&self, rect: Rect, raster: &Raster) {
         let data =
             BASE64_STANDARD.encode(raster.png(None).expect("a raster has the pixels of its size"));
+        self.note(&rect.diagonal(), || json!({"kind": "image", "png": data}));
         self.svg.push(&format!(
             "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" xlink:href=\"data:image/png;base64,{data}\"/>",
             rect.attributes()
@@ -239,8 +322,10 @@ impl Page {
     /// Writes `dir/name` in each of the style's formats.
     pub fn save(self, dir: &Path, name: &str, style: &Style) -> Result<Vec<PathBuf>> {
         let size = self.pixels(Rect::spanning([0.0; 2], self.size));
+        let data = self.with_record(|record| record.to_json()).unwrap_or_default();
         let markup = self.svg.into_markup();
         let encode = |format: Format| match format {
+            Format::Json => Ok(data.to_string().into_bytes()),
             Format::Svg => Ok(markup.clone().into_bytes()),
             Format::Png => rendered(&typeset(&markup)?, size)?.png(Some(style.dpi)),
             Format::Pdf => {

@@ -89,8 +89,14 @@ impl PageLayout {
             (style.points(style.width.unwrap_or(self.width)), style.is_narrow(self.width));
         let (inner, given_height) = (width - 2.0 * MARGIN, style.height.map(|it| style.points(it)));
         let [title_size, note_size] = SIZES[usize::from(is_narrow)];
-        let title = wrapped(style.title.as_deref().unwrap_or(&self.title), inner / title_size);
-        let note = wrapped(if style.has_caption { &self.note } else { "" }, inner / note_size);
+        let title = wrapped(
+            &style.title.clone().unwrap_or_else(|| style.naming.in_text(&self.title)),
+            inner / title_size,
+        );
+        let note = wrapped(
+            &style.naming.in_text(if style.has_caption { &self.note } else { "" }),
+            inner / note_size,
+        );
         let heading = if self.has_headings { HEADING } else { 3.0 };
         let below_title = MARGIN + LEADING * title_size * title.len() as f64;
         let inset_side = inner / INSETS;
@@ -148,6 +154,9 @@ impl PageLayout {
         style.check(inches_across, inches_up)?;
 
         let page = Page::new([width, height], style);
+        page.with_record(|record| {
+            (record.title, record.caption) = (title.join(" "), note.join(" "))
+        });
         for (lines, top, size, colour) in
             [(title, MARGIN - 1.0, title_size, BLACK), (note, height - foot, note_size, GREY)]
         {
@@ -193,6 +202,7 @@ impl Inset {
         for (text, below) in
             self.lines.iter().zip((0..).map(|line| 7.0 + INSET_LINE * f64::from(line)))
         {
+            let text = &page.naming.in_text(text);
             let size = NOTE_SIZE.min(square.size()[0] / text_width(text));
             page.text([square.centre()[0], square.bottom + below], text, size, BLACK, HPos::Center);
         }

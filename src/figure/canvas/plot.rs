@@ -6,6 +6,8 @@ use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::prelude::{ChartBuilder, Ranged};
 use plotters::style::text_anchor::HPos;
 
+use serde_json::json;
+
 use super::fonts::{FONT, text_width};
 use super::page::{Page, PagePoint, Pen, Rect, UNITS, font, units};
 use super::palette::BLACK;
@@ -63,7 +65,17 @@ impl Plot<'_> {
         let Self { page, rect, scales: [x, y] } = *self;
         let is_lowest = !panels.iter().any(|other| other.left == rect.left && other.top > rect.top);
         let is_leftmost = panels.iter().all(|other| other.left >= rect.left);
+        let labels = [0, 1].map(|side| page.naming.of_axis(side, &self.scales[side].label));
+        let heading = &page.naming.in_text(heading);
+        page.with_record(|record| record.open_plot(rect.diagonal(), self.scales));
         page.clipped(rect, || content(self));
+        page.with_record(|record| {
+            let (items, aspect) = (record.close(), rect.size()[1] / rect.size()[0]);
+            let [x, y] = [0, 1].map(|side| self.scales[side].to_json(&labels[side]));
+            record.panels.push(
+                json!({"heading": heading, "x": x, "y": y, "aspect": aspect, "items": items}),
+            );
+        });
         let [width, height] = rect.size();
         let (across, up) = (
             x.ticks((width / (x.widest_tick() + 7.0)).min(10.0) as usize),
@@ -91,8 +103,8 @@ impl Plot<'_> {
                     .axis_desc_style(font(FONT, BLACK))
                     .x_label_formatter(&|&value| text(&across, value, is_lowest))
                     .y_label_formatter(&|&value| text(&up, value, is_leftmost))
-                    .x_desc(if is_lowest { &x.label } else { "" })
-                    .y_desc(if is_leftmost { &y.label } else { "" })
+                    .x_desc(if is_lowest { &labels[0] } else { "" })
+                    .y_desc(if is_leftmost { &labels[1] } else { "" })
                     .draw()
             });
         drawn.expect("drawing into a string cannot fail");

@@ -8,7 +8,6 @@ use super::territory;
 use crate::domain::Mesh;
 use crate::error::Result;
 use crate::figure::Drawing;
-use crate::figure::axis::MapAxis;
 use crate::figure::canvas::page::{Page, Pen, Rect};
 use crate::figure::canvas::page_layout::{PAGE_WIDTH, PageLayout};
 use crate::figure::canvas::palette::{BLACK, WHITE};
@@ -48,7 +47,7 @@ impl Drawing<'_> {
     }
 
     pub(crate) fn atlas(&self) -> Result<Page> {
-        let (layout, pictures) = (self.layout(&[MapAxis::Replicate])?, self.tiles()?);
+        let (layout, pictures) = (self.plain_layout()?, self.tiles()?);
         let is_refined = layout.places().any(|place| place.level > 0);
         let side_by_side = (layout.panels.len() as f64).sqrt().ceil();
         let room = self.style.width.unwrap_or(WIDEST) / side_by_side / LEAST_TILE;

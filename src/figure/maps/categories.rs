@@ -11,7 +11,6 @@ use super::place::Place;
 use crate::classify::Outcome;
 use crate::error::Result;
 use crate::figure::Drawing;
-use crate::figure::axis::MapAxis;
 use crate::figure::canvas::key::{Key, Mark};
 use crate::figure::canvas::page::Page;
 use crate::figure::canvas::palette::{BLANK, CATEGORIES, Colour, GREY, outcome_colour};
@@ -43,7 +42,7 @@ fn colours<'a>(ranked: &[&'a str]) -> Vec<(&'a str, Colour)> {
 
 impl Drawing<'_> {
     pub(crate) fn category_map(&self, column: &Column<Row>) -> Result<Page> {
-        let layout = self.layout(&[MapAxis::Replicate])?;
+        let layout = self.plain_layout()?;
         let text = |row: &Row| match column.get(row) {
             Value::Null => None,
             Value::String(text) => Some((row.cell, text)),

@@ -56,7 +56,7 @@ pub(crate) fn no_value(column: &str) -> Error {
 
 impl Drawing<'_> {
     pub(crate) fn heat_map(&self, source: &Column<Row>) -> Result<Page> {
-        let (layout, column) = (self.layout(&[MapAxis::Replicate])?, &source.name);
+        let (layout, column) = (self.plain_layout()?, &source.name);
         let values: HashMap<_, _> = self
             .rows
             .par_iter()

@@ -320,3 +320,24 @@ pub(crate) fn scale(
     }
     scale
 }
+
+impl<'a> Drawing<'a> {
+    /// Leaves out the points of a published map that lie off the grid, if there is one. They are there to be scored, and only
+    /// a phase diagram with their letters explains them.
+    pub(super) fn without_published_points(&self, mut layout: Layout<'a>) -> Layout<'a> {
+        let has_cells = layout.places().any(|place| place.corners.is_some());
+        if let Some(profile) = self.published.filter(|_| has_cells) {
+            let is_shown = |place: &Place| {
+                place.corners.is_some()
+                    || profile.published_at(&place.rows[0].parameters.values).is_none()
+            };
+            layout.panels.iter_mut().for_each(|panel| panel.places.retain(is_shown));
+        }
+        layout
+    }
+
+    /// The layout of a map in which replicates share a place, without any published points off its grid.
+    pub(super) fn plain_layout(&self) -> Result<Layout<'a>> {
+        Ok(self.without_published_points(self.layout(&[MapAxis::Replicate])?))
+    }
+}

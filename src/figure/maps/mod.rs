@@ -12,5 +12,6 @@ pub(super) mod matches;
 mod origins;
 mod phase;
 mod place;
+mod smooth;
 mod squares;
 mod territory;

@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::map::{DOUBT, Paint};
 use super::place::Place;
-use super::{letters, origins, squares};
+use super::{letters, origins, smooth, squares};
 use crate::classify::{Outcome, Pattern, Regime};
 use crate::error::Result;
 use crate::figure::Drawing;
@@ -16,6 +16,8 @@ use crate::profile::PublishedPoint;
 
 /// A label whose confidence is below this is shown as doubtful.
 const CONFIDENT: f64 = 0.7;
+/// A refined map is smoothed on a lattice of at most this many nodes a side.
+const MOST_SMOOTHED: usize = 1025;
 
 /// Colours a place by its commonest outcome. It is hatched if the mean confidence of its runs is
 /// below `CONFIDENT`, where a run with another outcome, or with a caveat, counts as 0.
@@ -66,15 +68,13 @@ impl Drawing<'_> {
         let published = self.published.filter(|_| layout.axes == MAP_PLANE);
         let has_his_points = published.is_some();
         let with_marks = has_his_points && has_room;
-        if has_his_points && has_cells && !has_room {
-            // Without Pearson's letters, his off-grid points would be discs that nothing explains.
-            let is_shown = |place: &Place| {
-                place.corners.is_some()
-                    || published
-                        .and_then(|it| it.published_at(&place.rows[0].parameters.values))
-                        .is_none()
-            };
-            layout.panels.iter_mut().for_each(|panel| panel.places.retain(is_shown));
+        if !has_room {
+            layout = self.without_published_points(layout);
+        }
+        let is_smooth =
+            self.style.is_smooth && has_cells && layout.grids.iter().all(|it| it.len() > 1);
+        if is_smooth {
+            layout = self.on_lattice(layout, [MOST_SMOOTHED; 2])?;
         }
         let marks = published.filter(|_| with_marks).map_or(&[][..], |it| (it.published)());
 
@@ -104,11 +104,21 @@ impl Drawing<'_> {
             (true, true) => " A disc has Pearson's letter on the colour of our label at his point.",
             (true, false) => " His letter stands beside each of ours.",
         };
+        let marking = marking.to_owned()
+            + if is_smooth { " The borders are interpolated between the cells." } else { "" };
         let sheet =
             layout.sheet(self.phase_title(), key, format!("{}{pooling}{marking}", self.method()));
         layout.draw(&sheet, self.style, |plot, panel| {
             let curves = &panel.curves;
-            plot.paint_cells(&panel.places, paint);
+            if is_smooth {
+                smooth::paint(plot, &layout.grids, &panel.places);
+                let doubtful = panel.places.iter().filter(|place| paint(place).hatched);
+                doubtful
+                    .filter_map(|place| plot.rect_of(place))
+                    .for_each(|rect| plot.page.hatch(rect));
+            } else {
+                plot.paint_cells(&panel.places, paint);
+            }
             let radius = plot.disc_radius(marks.len().max(1));
             curves.draw_under(plot, marks, radius);
             let lettered = |place: &Place| {
