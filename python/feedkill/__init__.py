@@ -6,7 +6,12 @@ raises ``ValueError`` and any other failure ``RuntimeError``, both with the comm
 
 from ._analysis import classify, match, stability
 from ._continuation import Continuation, continuation
-from ._run import Run, open
+from ._fit import fit
+from ._fitted import Fit
+from ._open import open
+from ._run import Run
+from ._screen import screen
+from ._screened import Screen
 from ._simulate import simulate
 from ._simulation import Simulation
 from ._sweep import sweep
@@ -14,12 +19,16 @@ from ._version import version as _find_version
 
 __all__ = [
     "Continuation",
+    "Fit",
     "Run",
+    "Screen",
     "Simulation",
     "classify",
     "continuation",
+    "fit",
     "match",
     "open",
+    "screen",
     "simulate",
     "stability",
     "sweep",

@@ -1,17 +1,15 @@
 """The commands that run no simulation: stability, classify and match."""
 
 import json
-import os
-from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import polars as pl
 from numpy.typing import ArrayLike
 
-from ._arrays import as_floats, npy
+from ._arrays import as_file
 from ._command import File, call
 from ._flags import flags
-from ._input import as_path, converting
+from ._input import as_path
 from ._keywords import Axis, Boundary, ModelKeywords, StrPath
 from ._results import Results
 from ._run import Run
@@ -42,7 +40,7 @@ def classify(
     axes: str | None = None,
     invert: bool = False,
 ) -> dict[str, Any]:
-    """Labels a PNG or JPEG file, or frames of one species as (time, y, x) or as one frame (y, x).
+    """Labels a picture's file, or frames of one species as (time, y, x) or as one frame (y, x).
 
     Spots are the maxima, unless ``invert`` is set. Frames that can be Gray-Scott's u also get its
     letter, and ``species`` says that they are its u, whose spots are its minima, or its v. ``axes``
@@ -56,7 +54,7 @@ def classify(
     """
     domain = {"length": length, "boundary": boundary}
     reading = {"frame_dt": frame_dt, "species": species, "axes": axes, "invert": invert}
-    return _answer("classify", _as_file("frames", frames), *flags(reading | domain))
+    return _answer("classify", as_file("frames", frames, "frames.npy"), *flags(reading | domain))
 
 
 def match(
@@ -68,25 +66,21 @@ def match(
     top: int = 10,
     out: StrPath | None = None,
 ) -> pl.DataFrame:
-    """The ``top`` cells of a run that look most like a PNG or JPEG file, or an array (y, x).
+    """The ``top`` cells of a run that look most like a PNG, JPEG or TIFF file, or an array (y, x).
 
     A row has the cell, its parameters and labels, the ``species`` that is most alike, its
-    ``distance``, and whether it ``fits`` about as well as the best. With ``out``, the picture is
-    drawn beside the best cells and the map, into that folder.
+    ``distance``, and whether it ``fits`` about as well as the best. With ``invert`` the dark parts
+    are the high values, and otherwise both readings are tried. With ``out``, the picture is drawn
+    beside the best cells and the map, into that folder.
     """
     results = run if isinstance(run, Results) else Run(as_path("run", run))
     drawing = {"out": None if out is None else as_path("out", out), "no_figures": out is None}
     options = flags({"species": species, "invert": invert, "top": top} | drawing)
     with results._directory() as directory:
-        answer = _answer("match", _as_file("picture", picture), str(directory), *options)
+        answer = _answer(
+            "match", as_file("picture", picture, "picture.npy"), str(directory), *options
+        )
     return pl.DataFrame(answer["matches"])
-
-
-def _as_file(keyword: str, source: ArrayLike | StrPath) -> str | File:
-    if isinstance(source, str | os.PathLike):
-        return str(Path(source).expanduser().absolute())
-    with converting(keyword, source):
-        return File("frames.npy", npy(as_floats(source)))
 
 
 def _answer(*arguments: str | File) -> dict[str, Any]:

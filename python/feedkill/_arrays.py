@@ -3,8 +3,10 @@
 import hashlib
 import io
 import math
+import os
 import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ._command import File
-from ._input import by_name
+from ._input import by_name, converting
 
 _SPACE = ("z", "y", "x")
 
@@ -26,6 +28,14 @@ def as_floats(values: Any) -> NDArray[Any]:
         return array.astype(np.float64 if array.dtype == np.float64 else np.float32, order="C")
     except ValueError as error:
         raise TypeError("the values do not form an array of numbers") from error
+
+
+def as_file(keyword: str, source: Any, name: str) -> str | File:
+    """Returns a file's absolute path, or an array as a file of this ``name``."""
+    if isinstance(source, str | os.PathLike):
+        return str(Path(source).expanduser().absolute())
+    with converting(keyword, source):
+        return File(name, npy(as_floats(source)))
 
 
 def start_name(content: bytes) -> str:

@@ -1,6 +1,7 @@
-"""Runs a sweep on Dask from the client: it splits each round into shards and merges them.
+"""Runs a sweep or a screen on Dask: the client splits each round into shards and merges them.
 
-The command decides what each round holds, so plain, refined and path sweeps look alike here.
+The command decides what each round holds, so plain, refined and path sweeps look alike here. A
+screen has a single round.
 """
 
 import itertools
@@ -13,14 +14,10 @@ from pathlib import Path
 from distributed import Client
 
 from ._command import call
-from ._contents import MANIFEST
+from ._jobs import Job
 from ._ledger import remove_run
 from ._progress import Progress
-from ._record import holds
-from ._request import Request
 from ._round import Round
-from ._run import Run
-from ._task import shard_flags
 from ._warnings import warn
 
 # This folder holds the round in progress, as round-<name>-of-<count>/<index>.
@@ -29,39 +26,31 @@ _ROUND = r"round-[0-9a-f]{8}-of-[1-9][0-9]*"
 _MERGED = "merged-"
 
 
-def sweep_on(client: Client, request: Request, out: Path, count: int | None, bar: Progress) -> None:
+def run_on(client: Client, job: Job, count: int | None, bar: Progress) -> None:
+    """Runs rounds of ``count`` shards until the job is complete. It draws no figures."""
     if count is not None and not (isinstance(count, Integral) and count >= 1):
         raise ValueError(f"shards: {count!r} is not a whole number of 1 or more")
-    _check(request, out)
+    out = job.out
+    # A mistake is reported before any task has to queue.
+    job.check([shard for folder in _rounds(out)[:1] for shard in _shards(folder)])
     shards: list[Path] = []
     for number in itertools.count(1):
-        if holds(out / MANIFEST) and Run(out).complete:
+        if job.is_complete():
             break
         # The number of shards of a round that an earlier call began does not change.
         folder = min(_rounds(out), default=None)
         folder = folder or _new_round(out, count or _worker_count(client, len(shards)))
         shards = _shards(folder)
         try:
-            Round(client, request, shards).run(f"round {number}", bar)
+            Round(client, job, shards).run(job.title(number), bar)
         except BaseException:
             # A round that no task has begun must not fix the next call's number of shards.
             with suppress(OSError):
                 folder.rmdir()
             raise
-        call(["merge", *map(str, shards), "--round", "--no-figures", f"--out={out}"])
+        call(["merge", *map(str, shards), *job.merge_flags, "--no-figures", f"--out={out}"])
         _discard_merged_round(folder)
     _remove_parts(out)
-    # On a complete run, this only draws the figures.
-    request.run(request.figures | {"out": out})
-
-
-def _check(request: Request, out: Path) -> None:
-    """Refuses bad input, or a directory that holds another sweep, before any task has to queue."""
-    shards = (shard for folder in _rounds(out)[:1] for shard in _shards(folder))
-    begun = [shard_flags(shard) for shard in shards if holds(shard / MANIFEST)]
-    whole: dict[str, object] = {"out": out}
-    for place in (whole, *begun[:1]):
-        request.run({"dry_run": True, "backend": "cpu", "threads": 1, **request.figures, **place})
 
 
 def _worker_count(client: Client, last_round: int) -> int:
@@ -97,7 +86,7 @@ def _discard_merged_round(folder: Path) -> None:
     if merged.exists():
         warn(
             f"{folder} held files that are not on feedkill's record or have been changed, and "
-            f"those are now in {merged}; the run does not need them"
+            f"those are now in {merged}; the results do not need them"
         )
 
 

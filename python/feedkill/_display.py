@@ -1,7 +1,8 @@
-"""Summarises a run as HTML for a notebook."""
+"""Summarises a run, a screen or a fit as HTML for a notebook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -29,11 +30,62 @@ def html(results: Contents) -> str:
     rows = list(_model(results.spec))
     if cells is not None and count:
         rows += [*_settings(results, cells), *_outcomes(cells)]
-    rows.append(("Holds", " ".join(f"<code>.{part}</code>" for part in [*parts, "plot()"])))
+    place = results._place if hasattr(results, "path") else None
+    return _page(type(results).__name__, place, state, rows, parts)
+
+
+def screen_html(path: Path, manifest: dict[str, Any], report: dict[str, Any] | None) -> str:
+    """An unfinished screen has no ``report``."""
+    spec, sets = manifest["spec"], manifest["sets"]
+    given = [_given(name, values) for name, values in (spec.get("set") or {}).items()]
+    sample = [f"a Sobol sample of {spec['sample']:,}"] if spec.get("sample") else []
+    shard = [escape(f"shard {manifest['shard']}")] if manifest["shard"] else []
+    rows = [*_model(spec), ("Screened", "<br>".join(given + sample + shard))]
+    counts = sorted(manifest["counts"].items(), key=lambda it: -it[1])
+    rows.append(("Linear region", "<br>".join(_bar(n / sets, f"{it}: {n:,}") for it, n in counts)))
+    if report is None:
+        return _page("Screen", path, f"unfinished, {sets:,} sets so far", rows, ["counts"])
+    share, low, high = (f"{100 * report['hit_share'][it]:.4g}%" for it in ("share", "low", "high"))
+    rows.append(("Hits", f"{share}, with the 95% interval {low} to {high}" if sample else share))
+    if ranking := report["ranking"]:
+        line = "{name}: {importance:.2f}, with hits from {low:.4g} to {high:.4g}"
+        bars = (_bar(it["importance"], line.format(**it)) for it in ranking)
+        rows.append(("Importance", "<br>".join(bars)))
+    state = f"{manifest['hits']:,} hits in {sets:,} sets"
+    return _page("Screen", path, state, rows, ["hits", "counts", "shares", "ranking"])
+
+
+def fit_html(path: Path, spec: dict[str, Any], report: dict[str, Any]) -> str:
+    rows, state = list(_model(spec)), f"{report['cells']:,} cells"
+    if report["resembles"]:
+        shade = "dark" if report["inverted"] else "bright"
+        rows.append(("Picture", escape(f"{report['species']}, {shade} where that is high")))
+        rows.append(("Best cell", "{best_cell}, at distance {distance:.2f}".format(**report)))
+        for name, it in report["parameters"].items():
+            line = "{best:.4g}, with the 90% interval {low:.4g} to {high:.4g}".format(**it)
+            remark = "" if it["constrained"] else "; the picture does not constrain it"
+            rows.append((escape(name), line + remark))
+    else:
+        state += ", and in these ranges the model makes nothing like the picture"
+    return _page("Fit", path, state, rows, ["parameters", "resembles", "run"])
+
+
+def _page(
+    kind: str, place: object, state: str, rows: Iterable[tuple[str, str]], parts: Iterable[str]
+) -> str:
+    rows = [*rows, ("Holds", " ".join(f"<code>.{part}</code>" for part in [*parts, "plot()"]))]
     body = "".join(f"<tr><th {_LEFT}>{name}</th><td {_LEFT}>{it}</td></tr>" for name, it in rows)
-    place = f" <code>{escape(results._place)}</code>" if hasattr(results, "path") else ""
-    title = f"<b>feedkill.{type(results).__name__}</b>{place}: {state}"
-    return f"<div><p>{title}</p><table>{body}</table></div>"
+    where = "" if place is None else f" <code>{escape(str(place))}</code>"
+    return f"<div><p><b>feedkill.{kind}</b>{where}: {state}</p><table>{body}</table></div>"
+
+
+def _bar(share: float, text: str) -> str:
+    return _BAR.format(_BAR_EMS * share, escape(text))
+
+
+def _given(name: str, values: object) -> str:
+    """Shows a parameter of a screen, whose spec has a list, a number or a text for it."""
+    return _values(pl.Series(name, values if isinstance(values, list) else [values], strict=False))
 
 
 def _model(spec: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -97,9 +149,7 @@ def _outcomes(cells: pl.DataFrame) -> Iterator[tuple[str, str]]:
             continue
         counts = cells[name].drop_nulls().value_counts(name="count")
         lines = [
-            _BAR.format(_BAR_EMS * count / cells.height, f"{escape(label)}: {count:,}")
-            if cells.height > 1
-            else escape(label)
+            _bar(count / cells.height, f"{label}: {count:,}") if cells.height > 1 else escape(label)
             for label, count in counts.sort("count", name, descending=[True, False]).rows()
         ]
         yield name.capitalize(), "<br>".join(lines)

@@ -2,7 +2,7 @@
 
 import base64
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -71,17 +71,28 @@ def plot(
     if not isinstance(curves := options.get("curves", False), bool):
         items = curves if isinstance(curves, list | tuple) else [curves]
         options["curves"] = [as_path("curves", getattr(it, "path", it)) for it in items]
-    figure = _one("figure", figure)
+    name = _one("figure", figure)
+    return deliver(lambda format, it: _draw(run, name, format, it), name, options, out)
+
+
+def deliver(
+    draw: Callable[[str, dict[str, Any]], tuple[str, bytes]],
+    figure: str | None,
+    keywords: Mapping[str, Any],
+    out: Path | None,
+) -> Figure | Path:
+    """Returns or saves a figure. ``draw`` takes a format and flags, and gives a name and bytes."""
+    options = {name: value for name, value in keywords.items() if value is not None}
     format = _format(figure, options.pop("format", None), out)
     if out is not None:
-        write_figure(out, _draw(run, figure, format, options)[1])
+        write_figure(out, draw(format, options)[1])
         return out
     dpi = options.setdefault("dpi", _SCREEN_DPI)
-    name, data = _draw(run, figure, format, options)
+    name, data = draw(format, options)
     return Figure(name, format, data, int(_one("dpi", dpi)))
 
 
-def _format(figure: str, given: object, out: Path | None) -> str:
+def _format(figure: str | None, given: object, out: Path | None) -> str:
     named = None if given is None else _one("format", given).lower()
     if named not in (None, *_FORMATS):
         raise ValueError(f'format: "{named}" is unknown; give png, svg or pdf')

@@ -25,7 +25,7 @@ _ENDS = ("range", "xlim", "ylim")
 # These flags have a --no-NAME form that turns them off.
 _NEGATABLE = ("legend", "curves")
 #: The command takes a name with one of these endings for the path of a picture.
-PICTURE_ENDINGS = (".png", ".jpg", ".jpeg")
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
 
 
 def flags(keywords: Mapping[str, object]) -> list[str | File]:
@@ -94,7 +94,7 @@ def _shape(shape: object) -> str:
     if text.lower().endswith(PICTURE_ENDINGS):
         return str(Path(text).expanduser().absolute())
     if isinstance(shape, os.PathLike):
-        raise ValueError(f"shape: {text} is not a picture; give a .png, .jpg or .jpeg file")
+        raise ValueError(f"shape: {text} is not a picture; give a .png, .jpg or .tif file")
     return text
 
 

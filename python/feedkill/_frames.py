@@ -42,7 +42,8 @@ class Frames:
     def inside(self, cell: int) -> NDArray[np.bool_]:
         """Tells for each point, over ``axes``, whether it lies inside the cell's shape."""
         first = self._arrays[self._results._array_names[0]].variable[cell, 0].to_numpy()
-        return ~np.isnan(first).T
+        is_outside: NDArray[np.bool_] = np.isnan(first)
+        return ~is_outside.T
 
     def blocks(self, species: str, cell: int) -> Iterator[tuple[int, NDArray[Any]]]:
         """Yields the index of each block's first frame, and its values over time and ``axes``.

@@ -31,10 +31,10 @@ _ACCEPTED = {
     "growth": 'an expression of t that begins at 1, such as "exp(0.001*t)"',
     "model": 'a name, a .toml file, or a dict like {"equations": {"u": "lap(u) + u*(1 - u)"}}',
     "name": "a str",
-    "points": "a data frame, a dict of columns, a list of dicts or a file",
+    "points": "a data frame, a dict of columns, a list of dicts, a file or a Screen",
     "run": "a Run, a Simulation or the path of a run directory",
     "set": f"a dict with, for each parameter, an expression, {_AXIS}",
-    "shape": '"disc", an expression that is positive inside, or the path of a PNG or JPEG file',
+    "shape": '"disc", an expression that is positive inside, or the path of a picture',
     "start": (
         "a name, a file, an array (species, ny, nx), or the species by name in an xarray Dataset "
         "or a dict; sweep and simulate also take a Run, a Simulation, (that, cell), or a list"
@@ -73,6 +73,25 @@ def check_switches(**switches: object) -> None:
     for keyword, value in switches.items():
         if not (value is None or isinstance(value, int | np.bool_)):
             raise refusal(keyword, value, _SWITCH)
+
+
+def check_cluster(
+    work: str, client: object, shards: object, *, shard: object, overwrite: bool
+) -> None:
+    """Refuses the keywords of a sweep or a screen that do not go with ``client``, or without."""
+    if client is None:
+        if shards is not None:
+            raise ValueError(
+                'shards counts Dask tasks and needs client; for one share, use shard="I/N"'
+            )
+    elif shard is not None:
+        raise ValueError(f"shard does not go with client, which splits the {work} itself")
+    elif overwrite:
+        raise ValueError(
+            f"overwrite does not go with client; remove the earlier {work}, or choose another out"
+        )
+    elif not hasattr(client, "scheduler_info"):
+        raise refusal("client", client)
 
 
 def by_name(keyword: str, table: Mapping[Any, Any]) -> dict[str, Any]:

@@ -5,7 +5,8 @@ A setting that is missing here still works: it is passed on, and the command che
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, runtime_checkable
 
 import polars as pl
 from numpy.typing import ArrayLike
@@ -34,6 +35,15 @@ Start: TypeAlias = StrPath | ArrayLike | NamedFields | Contents | tuple[Contents
 Ends: TypeAlias = tuple[float, float] | str
 
 
+@runtime_checkable
+class Hits(Protocol):
+    """A ``Screen`` is one. It names the file of its hits, which may be too many to pass as rows."""
+
+    def _hits_file(self) -> Path: ...
+
+    def _model_keywords(self) -> dict[str, Any]: ...
+
+
 class ModelKeywords(TypedDict, total=False):
     model: Model | None
     equation: BySpecies | None
@@ -46,15 +56,9 @@ class ModelKeywords(TypedDict, total=False):
     dv: Axis | None
 
 
-class SpecKeywords(ModelKeywords, total=False):
+class CellKeywords(ModelKeywords, total=False):
     feed: Axis | None
     kill: Axis | None
-    points: StrPath | Points | None
-    sample: int | None
-    plane: str | Sequence[str] | None
-    path: bool
-    shard: str | None
-    refine: int | None
     size: Size | None
     first_size: Size | None
     length: Axis | Auto | None
@@ -82,6 +86,15 @@ class SpecKeywords(ModelKeywords, total=False):
     burn_in: float | None
     track: str | Sequence[str] | Mapping[str, str] | None
     track_every: float | None
+
+
+class SpecKeywords(CellKeywords, total=False):
+    points: StrPath | Points | Hits | None
+    sample: int | None
+    plane: str | Sequence[str] | None
+    path: bool
+    shard: str | None
+    refine: int | None
 
 
 class RunningKeywords(TypedDict, total=False):
@@ -118,3 +131,18 @@ class SimulationKeywords(SpecKeywords, RunningKeywords):
 
 class Keywords(SimulationKeywords, FigureKeywords):
     pass
+
+
+class ScreenKeywords(ModelKeywords, FigureKeywords, total=False):
+    feed: Axis | None
+    kill: Axis | None
+    sample: int | None
+    shard: str | None
+    threads: int | None
+
+
+class FitKeywords(CellKeywords, RunningKeywords, FigureKeywords, total=False):
+    budget: int | None
+    picture_width: float | None
+    species: str | None
+    invert: bool

@@ -12,14 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ._record import CHANGED, Record, file_sha256, record_line
+from ._record import CHANGED, OWNERS, Record, file_sha256, record_line
 from ._warnings import warn
 
 # Only the command writes to its record of results, so the package keeps a separate one.
 _RECORD = "python.jsonl"
 # Figures share a record with the command, so that either may replace what the other drew.
 _FIGURE_RECORD = "figures.jsonl"
-_MANIFESTS = ("run.json", "continuation.json")
 _KEPT = "kept"
 _LOCK = ".lock"
 #: Temporary files have names of this form, as the command's do.
@@ -112,9 +111,9 @@ class Ledger(Record):
 
 
 def write_figure(path: Path, data: bytes) -> None:
-    """A figure in the folder ``figures`` of a run or a continuation is recorded with that."""
+    """A figure in the folder ``figures`` of a directory of results is recorded with that."""
     folder = path.parent
-    has_owner = folder.name == "figures" and any((folder.parent / it).exists() for it in _MANIFESTS)
+    has_owner = folder.name == "figures" and any((folder.parent / it).exists() for it in OWNERS)
     root = folder.parent if has_owner else folder
     Ledger(root, _FIGURE_RECORD).write(path.relative_to(root).as_posix(), data)
 

@@ -31,7 +31,8 @@ class Progress:
     def listen(self, message: Message) -> None:
         """Shows a note or a report of progress from the command."""
         if "share" in message:
-            note = f"{message['finished']}/{message['cells']} cells"
+            unit = "sets" if message["stage"] == "screen" else "cells"
+            note = f"{message['finished']}/{message['cells']} {unit}"
             self.show(message["stage"], message["share"], note)
         elif self._shown and not self._is_brief:
             tqdm.write(message["text"], file=sys.stderr)

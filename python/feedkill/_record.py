@@ -18,6 +18,8 @@ from ._warnings import warn
 
 PRIVATE = ".feedkill"
 RESULTS = "results.jsonl"
+#: A directory of results has one of these manifests.
+OWNERS = ("run.json", "continuation.json", "screen.json")
 CHANGED = "has been edited or damaged since feedkill wrote it"
 CURE = "restore it, or run the command that made it again, which mends it"
 #: An entry of a shard's index has an offset and a length, each of 64 bits.

@@ -1,9 +1,8 @@
-"""Runs one round of a sweep on Dask, and replaces lost tasks until every shard is finished."""
+"""Runs one round of a job on Dask, and replaces lost tasks until every shard is finished."""
 
 import math
 import time
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,8 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from ._command import Stopped
-from ._contents import MANIFEST
+from ._jobs import Job
 from ._progress import Progress
-from ._request import Request
 from ._task import run_shard
 from ._warnings import warn
 
@@ -21,8 +19,6 @@ _POLL_SECONDS = 0.1
 _WORKER_CHECK_SECONDS = 1.0
 # A shard is given up when its task has been lost this many times, with no work saved in between.
 _MAX_LOSSES_WITHOUT_PROGRESS = 3
-# A new checkpoint has the same size as the last, but its first bytes hold its time step.
-_HEAD_BYTES = 4096
 
 
 @dataclass
@@ -37,8 +33,8 @@ class _Task:
 
 
 class Round:
-    def __init__(self, client: Client, request: Request, shards: list[Path]) -> None:
-        self._client, self._request, self._shards = client, request, shards
+    def __init__(self, client: Client, job: Job, shards: list[Path]) -> None:
+        self._client, self._job, self._shards = client, job, shards
         self._topic = f"feedkill-{uuid.uuid4().hex}"
         self._workers = list(client.nthreads())
         self._per_worker = math.ceil(len(shards) / max(len(self._workers), 1))
@@ -78,7 +74,7 @@ class Round:
     def _submit(self, shard: Path, home: str | None) -> "Future[None]":
         future: Future[None] = self._client.submit(
             run_shard,
-            self._request,
+            self._job,
             shard,
             self._per_worker,
             self._topic,
@@ -106,28 +102,36 @@ class Round:
                     task.future.result()
                 # A scheduler signals every process of a job, so the command may end first.
                 except (KilledWorker, Stopped) as cause:
-                    saved = _saved_work(self._shards) if saved is None else saved
+                    saved = self._saved_work() if saved is None else saved
                     self._count_loss(task, saved, cause)
                     self._resubmit(task)
+
+    def _saved_work(self) -> int:
+        """Returns a checksum that changes when any shard saves some work, or finishes.
+
+        All of them count, because Dask also blames a death on the tasks that only queued there.
+        """
+        return hash(tuple(map(self._job.saved_work, self._shards)))
 
     def _count_loss(self, task: _Task, saved: int, cause: Exception) -> None:
         task.losses, task.saved = task.losses + 1 if saved == task.saved else 1, saved
         if task.losses == _MAX_LOSSES_WITHOUT_PROGRESS:
             raise RuntimeError(
                 f"shard {task.shard.name}/{len(self._shards)} was lost {task.losses} times with no "
-                "work saved in between; give the workers more memory or a longer wall time, or "
-                f"lower checkpoint_every. The same call resumes the sweep. Last cause: {cause}"
+                f"work saved in between; {self._job.remedy}. "
+                f"The same call resumes the {self._job.request.command}. Last cause: {cause}"
             ) from cause
 
     def _check_workers(self) -> None:
         self._workers = list(self._client.nthreads())
         if not self._workers and not self._has_warned:
+            work = self._job.request.command
             # Python shows a text only once, so without the time a second wait would be silent.
             warn(
                 f"no workers are left in the cluster at {time.strftime('%Y-%m-%d %H:%M:%S')}, "
-                "or none has started yet, and the sweep is waiting for one. If they reached their "
-                "wall time, start more, as cluster.adapt does. Or interrupt the sweep: its work "
-                "is kept, and the same call resumes it"
+                f"or none has started yet, and the {work} is waiting for one. If they reached "
+                f"their wall time, start more, as cluster.adapt does. Or interrupt the {work}: its "
+                "work is kept, and the same call resumes it"
             )
         self._has_warned = not self._workers
         # Once a task has waited in an empty cluster, Dask offers it only to the worker that it
@@ -138,20 +142,3 @@ class Round:
             for task in stranded:
                 if task.future.key not in running and not task.future.done():
                     self._resubmit(task)
-
-
-def _saved_work(shards: list[Path]) -> int:
-    """Returns a checksum that changes when any shard saves a row or a checkpoint, or finishes.
-
-    All of them count, because Dask also blames a death on the tasks that were only queued there.
-    """
-    work: list[object] = []
-    for shard in shards:
-        work.append((shard / MANIFEST).exists() and not (shard / "unfinished").exists())
-        # The hidden files are still being written, and the others may go at any moment.
-        with suppress(OSError):
-            for path in sorted(shard.glob("unfinished/[!.]*")):
-                with suppress(OSError), path.open("rb") as file:
-                    if size := path.stat().st_size:
-                        work.append((path, size, file.read(_HEAD_BYTES)))
-    return hash(tuple(work))

@@ -108,8 +108,3 @@ class Run(Results):
     def __repr__(self) -> str:
         state = "complete" if self.complete else "unfinished"
         return f"<feedkill.Run {str(self._path)!r}, {state}>"
-
-
-def open(path: StrPath) -> Run:
-    """Opens the run directory that a sweep wrote, from Python or from the command line."""
-    return Run(path)

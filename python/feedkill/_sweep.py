@@ -1,10 +1,10 @@
 """Runs a sweep, on this machine or on a Dask cluster."""
 
-from collections.abc import Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Literal, Unpack, overload
 
-from ._input import as_path, check_switches, refusal
+from ._input import as_path, check_cluster, check_switches
+from ._jobs import SweepJob
 from ._keywords import Keywords, StrPath
 from ._progress import Progress, Shown
 from ._request import requested
@@ -85,14 +85,15 @@ def sweep(
         init: For each species, its start.
         boundary: ``"periodic"``, ``"neumann"`` or ``"dirichlet"``, or one for each axis.
         wall: Conditions for all walls or one: ``{"u": 1, "v@right": "flux(-b*v)"}``.
-        shape: ``"disc"``, an expression that is positive inside, or a PNG or JPEG file that is
+        shape: ``"disc"``, an expression that is positive inside, or a picture that is
             bright inside. The fields are NaN outside.
         growth: The factor by which every length has grown, such as ``"exp(g*t)"``. ``size`` is
             then the first mesh, or with ``first_size`` the finest.
         total: For each conserved sum, such as `"a+b"`, its mean.
         points: A data frame, a dict of columns, a list of dicts or a file. Columns give parameters
             and dt, and any others are carried into the table. Gray-Scott also takes (F, k) pairs.
-        start: A name, a NumPy, PNG or JPEG file, ``"DIR:CELL"``, an array (species, ny, nx) or
+            A ``Screen`` gives its hits and its model. ``sample`` takes that many points at random.
+        start: A name, a NumPy file, a picture, ``"DIR:CELL"``, an array (species, ny, nx) or
             (species, nz, ny, nx), one cell's species by name in an xarray object or a dict, a
             ``Simulation`` or ``Run`` of one cell, ``(that, cell)``, or a list of those. The random
             ``"fourier"`` and ``"gaussians"`` suit any model.
@@ -115,7 +116,9 @@ def sweep(
     directory = as_path("out", out).absolute()
     switches = {"overwrite": overwrite, "extend": extend}
     check_switches(**switches, dry_run=dry_run)
-    _check_cluster(client, shards, {"shard": keywords.get("shard")} | switches)
+    if client is not None and extend:
+        raise ValueError("extend does not go with client; leave client out to extend the run here")
+    check_cluster("sweep", client, shards, shard=keywords.get("shard"), overwrite=overwrite)
     with (
         closing(Progress(progress)) as bar,
         requested(spec, directory, keywords, extend=extend) as request,
@@ -128,25 +131,11 @@ def sweep(
             request.run(options, bar.listen)
         else:
             # Dask is an optional extra.
-            from ._cluster import sweep_on
+            from ._cluster import run_on
 
-            sweep_on(client, request, directory, shards, bar)
+            run_on(client, SweepJob(request, directory), shards, bar)
+            # On a complete run, this only draws the figures.
+            request.run(request.figures | {"out": directory})
     if overwrite:
         remove_unused(directory)
     return Run(directory)
-
-
-def _check_cluster(client: "Client | None", shards: int | None, given: Mapping[str, Any]) -> None:
-    if client is None:
-        if shards is not None:
-            raise ValueError(
-                'shards counts Dask tasks and needs client; for one share, use shard="I/N"'
-            )
-    elif given["shard"] is not None:
-        raise ValueError("shard does not go with client, which splits the sweep itself")
-    elif given["overwrite"]:
-        raise ValueError("overwrite does not go with client; remove the run, or choose another out")
-    elif given["extend"]:
-        raise ValueError("extend does not go with client; leave client out to extend the run here")
-    elif not hasattr(client, "scheduler_info"):
-        raise refusal("client", client)

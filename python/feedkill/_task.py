@@ -1,4 +1,4 @@
-"""Runs one shard of one round of a sweep on a Dask worker."""
+"""Runs one shard of one round of a sweep or a screen on a Dask worker."""
 
 import time
 from concurrent.futures import CancelledError
@@ -7,7 +7,7 @@ from pathlib import Path
 from distributed import get_worker
 
 from ._command import Locked, Message
-from ._request import Request
+from ._jobs import Job
 
 _REPORT_SECONDS = 1.0
 # The command that a dead worker began holds the shard's lock until it has saved its work.
@@ -15,18 +15,12 @@ _LOCK_SECONDS = 120.0
 _RETRY_SECONDS = 0.5
 
 
-def shard_flags(shard: Path) -> dict[str, object]:
-    """Reads a shard's flags from its path, which is ``RUN/parts/round-NAME-of-COUNT/INDEX``."""
-    count = shard.parent.name.rpartition("-")[2]
-    return {"shard": f"{shard.name}/{count}", "round_of": shard.parents[2], "out": shard}
-
-
-def run_shard(request: Request, shard: Path, per_worker: int, topic: str) -> None:
+def run_shard(job: Job, shard: Path, per_worker: int, topic: str) -> None:
     """Runs or resumes ``shard``. The worker's threads are shared among ``per_worker`` tasks."""
     worker = get_worker()
     if not shard.parent.is_dir():
         raise RuntimeError(
-            f"the worker at {worker.address} cannot see {shard.parents[2]}; "
+            f"the worker at {worker.address} cannot see {job.out}; "
             "put out on a file system that the client and every worker mount at the same path"
         )
     task, report_due = worker.state.tasks[worker.get_current_task()], 0.0
@@ -44,10 +38,11 @@ def run_shard(request: Request, shard: Path, per_worker: int, topic: str) -> Non
             worker.log_event(topic, (int(shard.name), message["share"]))
 
     threads = max(1, worker.state.nthreads // per_worker)
+    options = {"threads": threads} | job.request.running | job.shard_flags(shard)
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
         try:
-            request.run({"threads": threads} | request.running | shard_flags(shard), listen)
+            job.request.run(options, listen)
             return
         except Locked:
             if time.monotonic() > deadline:
