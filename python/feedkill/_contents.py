@@ -10,6 +10,7 @@ import xarray as xr
 
 from ._groups import array_names, species_of
 from ._record import CURE
+from ._selection import selectable
 
 MANIFEST = "run.json"
 CELLS = "cells.parquet"
@@ -83,16 +84,18 @@ class Contents(ABC):
     def fields(self) -> xr.Dataset:
         """Each species at the end of each row of ``cells``, over (cell, y, x).
 
+        ``sel`` chooses cells by their parameters, as in ``fields.u.sel(F=0.04, k=0.06)``.
+
         In three dimensions, z stands before y. Values outside a shape are NaN. If the cells differ
         in length, x and y are shares of each cell's ``length``. On a growing domain they are the
         coordinates of t = 0.
         """
-        return self._arrays(self._part("fields"))
+        return selectable(self._arrays(self._part("fields")))
 
     @cached_property
     def trajectories(self) -> xr.Dataset:
         """Like ``fields``, over (cell, time, y, x)."""
-        return self._arrays(self._part("trajectories"))
+        return selectable(self._arrays(self._part("trajectories")))
 
     @property
     def _species(self) -> list[str]:
@@ -154,6 +157,8 @@ class Contents(ABC):
         if self.spec["protocol"] is not None:
             # Pearson's letters exist only for Gray-Scott.
             names.append("regime")
+        if self.spec["path"]:
+            names += ["path_stop", "direction"]
         if "time" in arrays.dims:
             # A frame of a growing domain must not be taken to have the last frame's length.
             names = [name for name in names if name != "final_length"]

@@ -1,12 +1,16 @@
-"""Draws, exports and displays a run. ``Run`` and ``Simulation`` share these methods."""
+"""Arranges, draws, exports and displays a run. ``Run`` and ``Simulation`` share these methods."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from . import _display, _figure
+import polars as pl
+import xarray as xr
+
+from . import _display, _figure, _grid, _theory
 from ._contents import Contents
 from ._figure import Figure, PlotKeywords
 from ._input import as_path
@@ -14,11 +18,35 @@ from ._keywords import StrPath
 
 
 class Results(Contents):
-    """Adds drawing and exporting to the contents of a run."""
+    """Adds the grid, linear theory, drawing and exporting to the contents of a run."""
 
     @abstractmethod
     def _directory(self) -> AbstractContextManager[Path]:
         """Provides a run directory for the command to read, for the duration of a block."""
+
+    def grid(self) -> xr.Dataset:
+        """The table as an xarray data set, with a dimension for each swept parameter or setting.
+
+        >>> run.grid().wavelength.plot(x="k", y="F")
+
+        ``start``, ``replicate`` and a path's ``direction`` are dimensions too, if they vary. Where
+        a cell is missing, numbers are NaN and texts are ``None``. Points that ``refine`` has added,
+        or that were listed beside a grid, are left out.
+
+        Raises:
+            ValueError: If the points are scattered, as those of a sample are.
+        """
+        return _grid.grid(self.spec, self.cells, self._place)
+
+    @cached_property
+    def curves(self) -> pl.DataFrame:
+        """The curves of linear theory in the run's plane, with a row for each of their points.
+
+        A row has the number of its ``curve``, its ``kind``, and a column for each swept parameter.
+        The plane is the spec's ``plane``, or else that of the first two. Each value of any further
+        parameter has curves of its own.
+        """
+        return _theory.curves(self.spec, self.cells, self._place)
 
     @overload
     def plot(

@@ -115,7 +115,6 @@ def test_the_interval_of_a_sample_holds_the_true_share(whole):
     assert (name, least, most) == ("Dv", whole.hits["Dv"].min(), whole.hits["Dv"].max())
 
 
-@pytest.mark.filterwarnings("ignore:the points' column set")
 def test_the_hits_go_into_a_sweep(whole):
     run = feedkill.sweep(points=whole, sample=4, out="sample", **TINY_CELLS)
     columns = ["set", "a", "b", "Dv"]
