@@ -4,24 +4,38 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, get_args, overload
 
 import polars as pl
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from ._arrays import start_file
-from ._command import call
+from ._command import File, call, scratch
+from ._delivery import Figure, Plotted, Target, deliver
 from ._flags import flags, texts
 from ._groups import array_names, load_group, species_of
 from ._input import as_path, converting, refusal
-from ._keywords import Boundary, BySpecies, ModelKeywords, NamedFields, StrPath
+from ._keywords import (
+    AxesKeywords,
+    Boundary,
+    BySpecies,
+    FigureKeywords,
+    ModelKeywords,
+    NamedFields,
+    StrPath,
+    StyleKeywords,
+)
 from ._parsing import read_manifest, read_table
 from ._record import CURE, Damaged, holds
 from ._stored_starts import check_intact
 
+if TYPE_CHECKING:
+    from ._panels import Drawing
+
 #: A range is ``{"k": (0.06, 0.08)}``, or the command's form ``"k=0.06:0.08"``.
 Range: TypeAlias = Mapping[str, tuple[float, float] | str] | str
+FigureName = Literal["branch", "curves", "balloon"]
 
 _FORMAT_VERSION = 1
 _MANIFEST_KEYS = ("format_version", "subject", "equations", "ranges", "stops")
@@ -34,6 +48,8 @@ class Continuation:
         self._path = as_path("path", path).absolute()
         manifest = self._part("continuation.json", "name a directory that a continuation wrote")
         self._manifest = read_manifest(manifest, _FORMAT_VERSION, _MANIFEST_KEYS)
+        # These flags say what was computed, and are known only to the call that computed it.
+        self._arguments: list[str | File] | None = None
 
     @property
     def path(self) -> Path:
@@ -77,6 +93,73 @@ class Continuation:
             raise Damaged.at(self._path / "branch.parquet", fault)
         return profiles.assign_coords({name: ("point", self.branch[name].to_numpy())})
 
+    @overload
+    def plot(
+        self, figure: FigureName = "branch", *, out: None = None, **style: Unpack[StyleKeywords]
+    ) -> Figure: ...
+
+    @overload
+    def plot(
+        self, figure: FigureName = "branch", *, out: StrPath, **style: Unpack[StyleKeywords]
+    ) -> Path: ...
+
+    @overload
+    def plot(
+        self, figure: FigureName = "branch", *, ax: Target, **style: Unpack[AxesKeywords]
+    ) -> "Drawing": ...
+
+    def plot(
+        self,
+        figure: FigureName = "branch",
+        *,
+        out: StrPath | None = None,
+        ax: "Target | None" = None,
+        **style: Unpack[AxesKeywords],
+    ) -> Plotted:
+        """Draws one figure, for a notebook to show, into the file ``out``, or into ``ax``.
+
+        The keywords are those that set the look in ``Run.plot``. Of ``"branch"``, one pair of axes
+        gets the bifurcation diagram, and a second the profiles.
+
+        The command draws only as it computes, so this repeats the continuation in a temporary
+        folder. One that was opened from its directory can only be drawn into ``ax``, and only if
+        it was computed with ``"json"`` among its formats.
+        """
+        if figure not in get_args(FigureName):
+            raise ValueError(f'figure: "{figure}" is unknown; give branch, curves or balloon')
+        draw = self._stored if self._arguments is None else self._repeated
+        file = None if out is None else as_path("out", out)
+        return deliver(lambda *it: (figure, draw(figure, *it)), figure, style, file, ax)
+
+    def _repeated(self, figure: str, format: str, options: dict[str, Any]) -> bytes:
+        arguments = self._arguments or []
+        if figure == "branch":
+            # Tracing takes most of the time, and has no part in this figure.
+            arguments = [it for it in arguments if not str(it).startswith("--trace=")]
+        with scratch() as folder:
+            again = folder / "continuation"
+            call(["continue", *arguments, *flags(options | {"format": format, "out": again})])
+            if not Continuation(again).branch.equals(self.branch):
+                raise ValueError(
+                    f"the branch in {self._path} can no longer be reproduced, so its model or "
+                    "start has changed; call continuation again"
+                )
+            if not (file := again / "figures" / f"{figure}.{format}").is_file():
+                raise ValueError(
+                    f"this continuation has no {figure}.{format}; the curves and the balloon need "
+                    "trace, and the formats are png, svg and pdf"
+                )
+            return file.read_bytes()
+
+    def _stored(self, figure: str, format: str, options: dict[str, Any]) -> bytes:
+        file = self._path / "figures" / f"{figure}.json"
+        if format != "json" or options != {"legend": "full"} or not file.is_file():
+            raise ValueError(
+                f"{self._path} does not record how to draw this {figure}; repeat the call of "
+                "continuation, and plot what it returns"
+            )
+        return file.read_bytes()
+
     def _part(self, name: str, advice: str = CURE) -> Path:
         if not holds(self._path / name):
             raise FileNotFoundError(f"{self._path} holds no {name}; {advice}")
@@ -86,7 +169,7 @@ class Continuation:
         return f"<feedkill.Continuation {str(self._path)!r}, {self._manifest['subject']}>"
 
 
-class ContinuationKeywords(ModelKeywords, total=False):
+class ContinuationKeywords(ModelKeywords, FigureKeywords, total=False):
     feed: float | None
     kill: float | None
     geometry: Literal["line", "disc", "ball"] | None
@@ -95,7 +178,6 @@ class ContinuationKeywords(ModelKeywords, total=False):
     peaks: int | None
     boundary: Boundary | None
     wall: BySpecies | None
-    no_figures: bool
     overwrite: bool
 
 
@@ -126,7 +208,11 @@ def continuation(
         with converting("start", start):
             start = start_file(start)
     call(["continue", *flags({**keywords, **ranges, "start": start, "out": path})])
-    return Continuation(path)
+    found = Continuation(path)
+    passing = {*FigureKeywords.__annotations__, "overwrite"}
+    work = {name: value for name, value in keywords.items() if name not in passing}
+    found._arguments = flags({**work, **ranges, "start": start})
+    return found
 
 
 def _range(keyword: str, given: Range | None) -> str | None:

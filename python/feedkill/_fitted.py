@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Unpack, overload
 
 from . import _display
-from ._figure import Figure
+from ._delivery import Figure, Plotted
 from ._keywords import StrPath, StyleKeywords
 from ._redrawing import redraw
 from ._request import Request
@@ -73,11 +73,13 @@ class Fit:
     @overload
     def plot(self, *, out: StrPath, **style: Unpack[StyleKeywords]) -> Path: ...
 
-    def plot(self, *, out: StrPath | None = None, **style: Unpack[StyleKeywords]) -> Figure | Path:
+    def plot(self, *, out: StrPath | None = None, **style: Unpack[StyleKeywords]) -> Plotted:
         """Draws the picture beside the best cells, and the probability of each parameter.
 
         ``out`` and the keywords that set the look are those of ``Run.plot``.
         """
+        if "ax" in style:
+            raise ValueError("ax: the pictures of a fit have no axes; leave ax out")
         return redraw(self._request, self.path, None, style, out)
 
     def _repr_html_(self) -> str:

@@ -19,7 +19,7 @@ _ROUNDING_ERROR = 1e-13
 _DIGITS = 10
 # These flags are repeated, each time with NAME=VALUE.
 TABLES = ("set", *BY_SPECIES)
-_REPEATED = (*TABLES, "track", "where", "curves")
+_REPEATED = (*TABLES, "track", "where", "curves", "label")
 # These flags take LOW:HIGH.
 _ENDS = ("range", "xlim", "ylim")
 # These flags have a --no-NAME form that turns them off.

@@ -111,6 +111,10 @@ class StyleKeywords(TypedDict, total=False):
     height: float | str | None
     dpi: int | None
     title: str | None
+    xlabel: str | None
+    ylabel: str | None
+    label: Mapping[str, str] | None
+    smooth: bool
     colormap: str | None
     style: Literal["flat", "relief"] | None
     font_size: float | None
@@ -119,6 +123,10 @@ class StyleKeywords(TypedDict, total=False):
     no_legend: bool
     no_letters: bool
     no_curves: bool
+
+
+class AxesKeywords(StyleKeywords, total=False):
+    colorbar: bool
 
 
 class FigureKeywords(StyleKeywords, total=False):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ._command import scratch
-from ._figure import Figure, deliver
+from ._delivery import Plotted, deliver
 from ._input import as_path
 from ._keywords import StrPath
 from ._request import Request
@@ -36,8 +36,9 @@ def redraw(
     figure: str | None,
     keywords: Mapping[str, Any],
     out: StrPath | None,
-) -> Figure | Path:
-    """Returns the figure of this name, or else the last one, or saves it as ``out``."""
+    ax: object = None,
+) -> Plotted:
+    """Delivers the figure of this name, or else the last one."""
 
     def draw(format: str, options: dict[str, Any]) -> tuple[str, bytes]:
         with reported(request, directory, options | {"format": format}) as report:
@@ -51,7 +52,7 @@ def redraw(
                 )
             return name, files[name].read_bytes()
 
-    return deliver(draw, figure, keywords, None if out is None else as_path("out", out))
+    return deliver(draw, figure, keywords, None if out is None else as_path("out", out), ax)
 
 
 def _link_or_copy(source: str, target: str) -> None:

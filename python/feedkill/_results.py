@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Unpack, overload
+from typing import TYPE_CHECKING, Literal, Unpack, overload
 
 import polars as pl
 import xarray as xr
 
 from . import _display, _figure, _grid, _theory
 from ._contents import Contents
-from ._figure import Figure, PlotKeywords
+from ._delivery import Figure, Plotted, Target
+from ._figure import AxesPlotKeywords, PlotKeywords
 from ._input import as_path
 from ._keywords import StrPath
+
+if TYPE_CHECKING:
+    from ._panels import Drawing
 
 
 class Results(Contents):
@@ -58,18 +62,25 @@ class Results(Contents):
         self, figure: str | None = None, *, out: StrPath, **keywords: Unpack[PlotKeywords]
     ) -> Path: ...
 
+    @overload
+    def plot(
+        self, figure: str | None = None, *, ax: Target, **keywords: Unpack[AxesPlotKeywords]
+    ) -> "Drawing": ...
+
     def plot(
         self,
         figure: str | None = None,
         *,
         out: StrPath | None = None,
-        **keywords: Unpack[PlotKeywords],
-    ) -> Figure | Path:
-        """Draws one figure, for a notebook to show or into the file ``out``.
+        ax: "Target | None" = None,
+        **keywords: Unpack[AxesPlotKeywords],
+    ) -> Plotted:
+        """Draws one figure, for a notebook to show, into the file ``out``, or into the axes ``ax``.
 
         >>> run.plot()
         >>> run.plot("atlas", width="86mm", no_caption=True, out="atlas.pdf")
         >>> run.plot(column="wavelength", where={"dt": 0.5})
+        >>> run.plot(ax=ax, xlabel="$k$", legend=False)
 
         Args:
             figure: ``"phase_diagram"``, ``"atlas"``, ``"gallery"``, ``"series"``, or with ``cell``
@@ -79,6 +90,9 @@ class Results(Contents):
             out: A ``.png``, ``.svg`` or ``.pdf`` file, or ``.gif`` for the movie. Its path is
                 returned in place of the figure. A file of that name is moved into ``kept``, unless
                 ``plot`` saved it and it has not been changed.
+            ax: Matplotlib's axes, or one for each panel, to draw into in data coordinates. Then
+                ``xlabel``, ``ylabel`` and ``title`` go to matplotlib as they are, and
+                ``legend=False`` and ``colorbar=False`` leave those out.
 
         The other keywords are the flags of ``feedkill plot --help``, with ``_`` for ``-``:
 
@@ -86,14 +100,15 @@ class Results(Contents):
             where: A dict of the values to keep, such as ``{"dt": 0.5}``.
             range, xlim, ylim: The two ends of the colour bar, or of an axis.
             curves: A ``Continuation`` or its directory, or a list of those.
-            The look: format, width, height, dpi, font_size, title, colormap, style, legend,
-                no_caption, no_legend, no_letters, no_curves.
+            label: A dict of what to call each name, such as ``{"D": "diffusivity"}``.
+            The look: format, width, height, dpi, font_size, title, xlabel, ylabel, smooth,
+                colormap, style, legend, no_caption, no_legend, no_letters, no_curves.
         """
         if figure is None and keywords.get("column") is None:
             figure = self._default_figure(keywords.get("cell"))
         file = None if out is None else as_path("out", out)
         with self._directory() as directory:
-            return _figure.plot(directory, figure, keywords, file)
+            return _figure.plot(directory, figure, keywords, file, ax)
 
     def to_well(
         self,

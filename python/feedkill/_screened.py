@@ -2,19 +2,22 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 import polars as pl
 
 from . import _display
-from ._figure import Figure
+from ._delivery import Figure, Plotted, Target
 from ._flags import flags
 from ._input import as_path
-from ._keywords import StrPath, StyleKeywords
+from ._keywords import AxesKeywords, StrPath, StyleKeywords
 from ._parsing import read_manifest, read_table
 from ._record import holds
 from ._redrawing import redraw, reported
 from ._request import Request
+
+if TYPE_CHECKING:
+    from ._panels import Drawing
 
 SCREEN = "screen.json"
 _HITS = "hits.parquet"
@@ -109,19 +112,25 @@ class Screen:
         self, figure: FigureName | None = None, *, out: StrPath, **style: Unpack[StyleKeywords]
     ) -> Path: ...
 
+    @overload
+    def plot(
+        self, figure: FigureName | None = None, *, ax: Target, **style: Unpack[AxesKeywords]
+    ) -> "Drawing": ...
+
     def plot(
         self,
         figure: FigureName | None = None,
         *,
         out: StrPath | None = None,
-        **style: Unpack[StyleKeywords],
-    ) -> Figure | Path:
-        """Draws the share of hits, for a notebook to show or into the file ``out``.
+        ax: "Target | None" = None,
+        **style: Unpack[AxesKeywords],
+    ) -> Plotted:
+        """Draws the share of hits, for a notebook to show, into the file ``out``, or into ``ax``.
 
         ``"shares"`` has it along each parameter, and ``"pairs"`` over each two, which is the
         default if several vary. The keywords are those that set the look in ``Run.plot``.
         """
-        return redraw(self._request, self._finished(), figure, style, out)
+        return redraw(self._request, self._finished(), figure, style, out, ax)
 
     @cached_property
     def _request(self) -> Request:

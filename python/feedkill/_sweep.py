@@ -106,8 +106,8 @@ def sweep(
         The study: sample, replicates, replicate, distinct_starts, refine, path, plane, shard.
         Measuring: watch, lyapunov, verify, save_every, burn_in, track_every.
         Running: backend, gpu, kernel, threads, checkpoint_every.
-        Figures: no_figures, format, width, height, dpi, font_size, title, colormap, style, legend,
-            no_caption, no_legend, no_letters, no_curves.
+        Figures: no_figures, format, width, height, dpi, font_size, title, xlabel, ylabel, label,
+            smooth, colormap, style, legend, no_caption, no_legend, no_letters, no_curves.
 
     Raises:
         ValueError: For bad input, or if ``out`` holds a different sweep.

@@ -56,7 +56,7 @@ def test_no_file_imports_itself_by_way_of_others():
 def test_the_public_names():
     public = {name for name in dir(feedkill) if not name.startswith("_")}
     expected = {"classify", "continuation", "match", "open", "simulate", "stability", "sweep"}
-    expected |= {"Continuation", "Run", "Simulation"}
+    expected |= {"fit", "screen", "Continuation", "Fit", "Run", "Screen", "Simulation"}
     assert public == set(feedkill.__all__) == expected
 
 
