@@ -1,6 +1,7 @@
 """Fourth-order and chemotaxis equations on one core: against exponax and py-pde, at equal error."""
 
 import math
+import sys
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +19,7 @@ import racing
 from accuracy import error
 from binary import Run
 from peers import exponax_etdrk, py_pde
-from stopwatch import NotMeasuredError
+from stopwatch import NotMeasuredError, watch
 from suite import Suite, command_line, run_sections
 
 #: A smooth start with a broad spectrum and no symmetry. It is the same function on every mesh.
@@ -87,6 +88,8 @@ class Trial(NamedTuple):
     error: float
     seconds: float
     solve: Solve
+    #: For exponax, the arguments of `whole_exponax`.
+    arguments: tuple[object, ...] = ()
 
     def again(self) -> float:
         return self.solve()[1]
@@ -138,7 +141,8 @@ class Search:
         peer = exponax_etdrk.fourth_order(case.model, case.length, side, case.time, steps, order)
         peer.advance(start, peer.leg_steps)
         solve = partial(timed, peer.advance, start, steps)
-        return self.tried(f"exponax, {side}², {steps} steps of ETDRK{order}, float32", solve)
+        trial = self.tried(f"exponax, {side}², {steps} steps of ETDRK{order}, float32", solve)
+        return trial._replace(arguments=(case.model, case.length, side, case.time, steps, order))
 
     def py_pde(self, side: int, method: str, reach: float) -> Trial:
         case, unstepped = self.case, self.run(side, time=0, precision=64)
@@ -181,6 +185,18 @@ class Search:
         return found
 
 
+def whole_exponax(suite: Suite, *arguments: object) -> float:
+    """The processor seconds of a new process that takes the same steps."""
+    side, steps = arguments[2], arguments[4]
+    program = (
+        "import numpy; from peers.exponax_etdrk import fourth_order; "
+        f"fourth_order{arguments}.advance(0.1 * numpy.random.rand(1, {side}, {side}), {steps})"
+    )
+    return watch(
+        [sys.executable, "-c", program], suite.feedkill.seconds_left(), {}
+    ).processor_seconds
+
+
 def race(suite: Suite, case: Case, peers: Sequence[str]) -> None:
     case = suite.pick(case, replace(case, length=case.length / 2, time=5, dt=0.05))
     peers = [peer for peer in peers if peer not in suite.options.without]
@@ -208,8 +224,24 @@ def race(suite: Suite, case: Case, peers: Sequence[str]) -> None:
     idle = [search.run(search.sides[0], time=0, precision=32, dt=case.dt) for _ in range(5)]
     idle_seconds = median(run.process.processor_seconds for run in idle)
     report.paragraph(f"With `--time 0` feedkill takes {idle_seconds:.3f} s.")
-    for peer in peers:
-        report.target(f"Times {peer}", best[peer] / best["feedkill"], "at least", TARGETS[peer])
+    if "py-pde" in peers:
+        report.target(
+            "Times py-pde's stepping",
+            best["py-pde"] / best["feedkill"],
+            "at least",
+            TARGETS["py-pde"],
+        )
+    if "exponax" in peers:
+        whole = whole_exponax(suite, *finalists["exponax"][0].arguments)
+        report.paragraph(
+            f"As a whole program, which imports, compiles and steps, exponax takes {whole:.2f} s."
+        )
+        ratios = {
+            "as whole programs": whole / best["feedkill"],
+            "in stepping alone": best["exponax"] / max(best["feedkill"] - idle_seconds, 1e-3),
+        }
+        for how, ratio in ratios.items():
+            report.target(f"Times exponax, {how}", ratio, "at least", TARGETS["exponax"])
 
 
 def swift_hohenberg(suite: Suite) -> None:

@@ -71,7 +71,9 @@ def growth(suite: Suite) -> None:
         for process, found in runs:
             sets, seconds = found["sets"], process.seconds
             suite.report.row(name, sets, found["hits"], seconds, sets / seconds, process.peak_mib)
-        ratios.append([runs[1][0].seconds / runs[0][0].seconds, runs[1][0].peak_mib / runs[0][0].peak_mib])
+        ratios.append(
+            [runs[1][0].seconds / runs[0][0].seconds, runs[1][0].peak_mib / runs[0][0].peak_mib]
+        )
     seconds, memory = np.max(ratios, axis=0)
     suite.report.target("The greatest ratio of the times", seconds, "at most", 11)
     suite.report.target("The greatest ratio of the memory", memory, "at most", 1.1)

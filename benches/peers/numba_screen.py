@@ -35,7 +35,7 @@ def jacobian(d1: float, d2: float, m: float, kp: float, km: float, k1: float, k2
 
 @njit(fastmath=True)
 def is_stable(j: Array) -> bool:
-    """The coefficients of the characteristic polynomial are from Faddeev and LeVerrier's recursion."""
+    """The characteristic polynomial is from Faddeev and LeVerrier's recursion."""
     power, a = np.eye(4), np.zeros(5)
     for k in range(1, 5):
         power = (j.reshape(4, 4, 1) * power.reshape(1, 4, 4)).sum(axis=1)

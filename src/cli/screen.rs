@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::figure::{self, Style};
 use crate::screen::{self, Importance, Share, Summary};
 use crate::spec::Sets;
-use crate::spec::settings::SCREEN;
+use crate::spec::settings::{SCREEN, STATES};
 use crate::store::Screened;
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(super) struct Args {
     #[arg(long, value_enum, default_value_t)]
     progress: Display,
     #[command(flatten)]
-    settings: SettingFlags<SCREEN>,
+    settings: SettingFlags<{ SCREEN | STATES }>,
     #[command(flatten)]
     style: StyleFlags,
 }

@@ -33,6 +33,9 @@ const DIRECTIONS: [usize; 2] = [48, 96];
 /// The iterations for the bound on the spectral radius.
 const POWER_ITERATIONS: usize = 12;
 
+/// The diagonal entry of a row, and the number and the weight of each neighbour.
+type LaplacianRow = (f64, [(u32, f32); 6]);
+
 /// The rim's part in one cell. Each array has an entry for each axis.
 #[derive(Clone, Copy, Debug, Default)]
 struct RimCell {
@@ -234,7 +237,7 @@ impl Rim {
         &self,
         is_fixed: bool,
         at_wall: impl Fn((usize, isize)) -> f64,
-    ) -> Vec<(f64, [(u32, f32); 6])> {
+    ) -> Vec<LaplacianRow> {
         let mut count = 0;
         let counted = self.region.inside.iter().map(|&it| (count, count += u32::from(it)).0);
         let numbers: Vec<_> = counted.collect();
@@ -262,7 +265,7 @@ impl Rim {
         let rows = self.laplacian(is_fixed, |(axis, _)| 2.0 * f64::from(sides[axis] > 1));
         let (mut x, mut bound) = (vec![1.0; rows.len()], 0.0);
         for _ in 0..POWER_ITERATIONS {
-            let product = |((diagonal, neighbours), own): (&(f64, [(u32, f32); 6]), &f64)| {
+            let product = |((diagonal, neighbours), own): (&LaplacianRow, &f64)| {
                 let others =
                     neighbours.iter().map(|&(at, weight)| f64::from(weight) * x[at as usize]);
                 diagonal * own + others.sum::<f64>()

@@ -61,7 +61,7 @@ pub(crate) struct Fit {
     pub estimates: Vec<Estimate>,
     /// Whether any field is of the same kind as the picture.
     pub resembles: bool,
-    /// The rows that have a pattern with their distances as `match` has them, likeliest first, and how the picture was read.
+    /// The rows that have a pattern with their distances, nearest first, and how the picture was read.
     ranking: Vec<(usize, f64)>,
     pub species: usize,
     pub is_inverted: bool,
@@ -123,7 +123,10 @@ impl Question {
                 BUDGETS.end()
             ));
         }
-        request.distinct_starts = Some(true);
+        // With one seed for all cells, its accidents would pass for the effects of the parameters.
+        let is_random = request.start.iter().flatten().all(|it| it == "noise" || it == "search");
+        request.distinct_starts =
+            request.distinct_starts.or(Some(is_random && request.init.is_none()));
         Ok(Self { request, ranges, budget, sought, species: None, width })
     }
 
@@ -206,19 +209,17 @@ impl Question {
                 proposals = posterior.map(|it| it.proposals(count, is_taken)).unwrap_or_default();
                 continue;
             }
-            let distance = |row: usize| {
-                Some((row, measured[row].descriptors.get(&species)?.distance(&polarity.descriptor)))
+            let ranking = posterior.as_ref().map(|it| it.ranking.clone()).unwrap_or_default();
+            let is_similar = |row: usize| {
+                measured[row].descriptors[&species].distance(&polarity.descriptor)
+                    < MAX_SIMILAR_DISTANCE
             };
-            let ranking =
-                Vec::from_iter(posterior.iter().flat_map(Posterior::ranking).filter_map(distance));
             let has_scale = |row: usize| {
                 let own = trials[row].views.iter().filter_map(|it| it.last()).sum::<f64>()
                     / trials[row].views.len() as f64;
                 scale.is_none_or(|it| (own - it).abs() < SIMILAR_WAVELENGTH.ln())
             };
-            let resembles = ranking
-                .iter()
-                .any(|&(row, distance)| distance < MAX_SIMILAR_DISTANCE && has_scale(row));
+            let resembles = ranking.iter().any(|&(row, _)| is_similar(row) && has_scale(row));
             let marginals = posterior.filter(|_| resembles).map(|it| it.marginals());
             let estimates = self.estimates(ranking.first().map(|it| trials[it.0].place), marginals);
             return Ok(Fit {

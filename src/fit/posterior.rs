@@ -1,9 +1,13 @@
-//! The distribution of the parameters given a picture, by approximate Bayesian computation.
+//! The distribution of the parameters given a picture, by a synthetic likelihood (Wood, Nature 466, 1102, 2010).
 //!
-//! The prior is uniform over the unit cube of the parameters' ranges. A simulated cell at the Mahalanobis distance d from
-//! the picture has the likelihood `d^(-2p)`, and that is interpolated between the cells. The power p is the greatest for
-//! which the intervals hold the truth nine times in ten, when the cells that are nearest to the picture stand in for it in
-//! turn and are themselves left out.
+//! The prior is uniform over the unit cube of the parameters' ranges, and 0 where the nearest simulated cell has no pattern.
+//! The expected features at a place come from a local linear regression on the cells around it. Their covariance is
+//! that of the errors with which the other cells predict the views of each cell that is near to the picture. With d the
+//! Mahalanobis distance between the m features of the picture and the expected ones, the likelihood is Student's, tempered:
+//!
+//! ```text
+//! L = (nu + d^2)^(-(nu + m) / (2 T))
+//! ```
 
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
@@ -12,18 +16,20 @@ use crate::spec::sobol;
 
 /// The probability of an interval.
 const LEVEL: f64 = 0.9;
-/// The number of points at which the distribution is evaluated, and the number of bins of a marginal one.
-const NODES: u32 = 8192;
+/// The numbers nu and T. Without tempering, the intervals of `benches/fitting.py --seed 1` hold the truth only three times in four.
+const FREEDOM: f64 = 4.0;
+const TEMPERATURE: f64 = 2.2;
+/// The number of places at which the distribution is evaluated, and the number of bins of a marginal one.
+const NODES: u32 = 16_384;
 const BINS: usize = 100;
-/// The likelihood at a point is a mean over this many of the nearest cells.
-const NEIGHBOURS: usize = 3;
-/// The number of cells, nearest to the picture, whose views give the covariance and stand in for the picture.
-const PEERS: usize = 20;
-/// The values of p that are tried.
-const POWERS: [f64; 9] = [20.0, 14.0, 10.0, 7.0, 5.0, 3.5, 2.5, 1.5, 1.0];
-/// Each variance is raised by these shares of itself and of the variance among all cells, and then by the last number. Views of one
-/// field do not show all that another seed or a real camera would change.
-const SHRINKAGE: [f64; 3] = [0.15, 0.005, 1e-4];
+/// The kernel of the regression reaches over this many cells for each parameter, and its slopes are damped by the second number.
+const NEIGHBOURS: usize = 8;
+const RIDGE: f64 = 0.05;
+/// The number of cells, nearest to the picture, that give the covariance.
+const PEERS: usize = 24;
+/// Each variance is raised by these shares of itself and of the variance among all cells, and then by the last number. Simulated
+/// views do not show all that a real camera would change.
+const SHRINKAGE: [f64; 3] = [0.1, 0.002, 1e-4];
 
 /// A simulated cell.
 pub(super) struct Trial<'a> {
@@ -58,149 +64,141 @@ impl Marginal {
     }
 }
 
-/// A point of the unit cube, with the nearest cells and their inverse squared distances.
-struct Node {
-    place: Vec<f64>,
-    nearest: Vec<(usize, f64)>,
+fn squared_gap(first: &[f64], second: &[f64]) -> f64 {
+    first.iter().zip(second).map(|(a, b)| (a - b).powi(2)).sum()
+}
+
+/// The cells that have a pattern, each with its number and the mean features of its views.
+struct Emulator<'a>(Vec<(usize, &'a Trial<'a>, DVector<f64>)>);
+
+impl Emulator<'_> {
+    /// The expected features at a place, from every cell but the one that is `left_out`.
+    fn at(&self, place: &[f64], left_out: Option<usize>) -> DVector<f64> {
+        let others = self.0.iter().filter(|it| Some(it.0) != left_out || self.0.len() == 1);
+        let mut near = Vec::from_iter(
+            others.map(|(_, trial, mean)| (squared_gap(trial.place, place), trial.place, mean)),
+        );
+        near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let reach = near[(NEIGHBOURS * place.len()).min(near.len() - 1)].0.max(1e-12);
+        near.retain(|it| it.0 <= 3.0 * reach);
+        let weights =
+            DVector::from_iterator(near.len(), near.iter().map(|it| (-2.0 * it.0 / reach).exp()));
+        let term = |row: usize, column: usize| {
+            column.checked_sub(1).map_or(1.0, |it| (near[row].1[it] - place[it]) / reach.sqrt())
+        };
+        let terms = DMatrix::from_fn(near.len(), place.len() + 1, term);
+        let weighted = DMatrix::from_fn(near.len(), place.len() + 1, |row, column| {
+            weights[row] * terms[(row, column)]
+        });
+        let mut normal = weighted.tr_mul(&terms);
+        (1..=place.len()).for_each(|it| normal[(it, it)] += RIDGE);
+        // The value of the fitted plane at the place itself is its first coefficient.
+        let first = DVector::from_fn(place.len() + 1, |it, _| f64::from(it == 0));
+        let shares = weighted * normal.lu().solve(&first).unwrap_or(first);
+        let mut expected = DVector::zeros(near[0].2.len());
+        near.iter().zip(&shares).for_each(|(it, &share)| expected.axpy(share, it.2, 1.0));
+        expected
+    }
+
+    /// The matrix that makes the differences between some cells' views and their expected features independent, and of variance 1.
+    fn whitening(
+        &self,
+        cells: impl Iterator<Item = (usize, DVector<f64>)>,
+    ) -> Option<DMatrix<f64>> {
+        let errors = cells.flat_map(|(index, expected)| {
+            self.0[index].1.views.iter().map(move |it| DVector::from_column_slice(it) - &expected)
+        });
+        let errors = DMatrix::from_columns(&Vec::from_iter(errors));
+        let among = DMatrix::from_columns(&Vec::from_iter(self.0.iter().map(|it| it.2.clone())))
+            .column_variance();
+        let mut covariance = &errors * errors.transpose() / errors.ncols() as f64;
+        for (it, among) in among.iter().enumerate() {
+            covariance[(it, it)] +=
+                SHRINKAGE[0] * covariance[(it, it)] + SHRINKAGE[1] * among + SHRINKAGE[2];
+        }
+        covariance.cholesky()?.l().try_inverse()
+    }
+
+    /// The index of each cell with its squared distance from the `picture`, nearest first.
+    fn ranked(&self, whitening: &DMatrix<f64>, picture: &DVector<f64>) -> Vec<(usize, f64)> {
+        let mut all = Vec::from_iter(
+            self.0.iter().map(|it| (whitening * (&it.2 - picture)).norm_squared()).enumerate(),
+        );
+        all.sort_by(|a, b| a.1.total_cmp(&b.1));
+        all
+    }
 }
 
 pub(super) struct Posterior {
-    nodes: Vec<Node>,
-    /// The squared distance of each cell from the picture, which is infinite without a pattern.
-    pub distances: Vec<f64>,
-    power: f64,
-}
-
-fn mean_of(views: &[Vec<f64>]) -> Option<DVector<f64>> {
-    let sum = views.iter().map(|it| DVector::from_column_slice(it)).reduce(|a, b| a + b)?;
-    Some(sum / views.len() as f64)
-}
-
-fn rising(distances: &[f64]) -> Vec<usize> {
-    let mut order = Vec::from_iter((0..distances.len()).filter(|&it| distances[it].is_finite()));
-    order.sort_by(|&a, &b| distances[a].total_cmp(&distances[b]));
-    order
-}
-
-/// The matrix that makes the chance variations of the features of the `peers` independent, and of variance 1.
-fn whitening(
-    trials: &[Trial],
-    means: &[Option<DVector<f64>>],
-    peers: &[usize],
-) -> Option<DMatrix<f64>> {
-    let all = Vec::from_iter(means.iter().flatten());
-    let (len, centre) =
-        (all.first()?.len(), all.iter().copied().sum::<DVector<f64>>() / all.len() as f64);
-    let (mut covariance, mut freedom) = (DMatrix::zeros(len, len), 0);
-    for &peer in peers {
-        for view in trials[peer].views {
-            let deviation = DVector::from_column_slice(view) - means[peer].as_ref()?;
-            covariance += &deviation * deviation.transpose();
-        }
-        freedom += trials[peer].views.len() - 1;
-    }
-    covariance /= freedom as f64;
-    for it in 0..len {
-        let among =
-            all.iter().map(|mean| (mean[it] - centre[it]).powi(2)).sum::<f64>() / all.len() as f64;
-        covariance[(it, it)] +=
-            SHRINKAGE[0] * covariance[(it, it)] + SHRINKAGE[1] * among + SHRINKAGE[2];
-    }
-    covariance.cholesky()?.l().try_inverse()
+    /// Places that fill the unit cube evenly, each with its likelihood.
+    nodes: Vec<(Vec<f64>, f64)>,
+    /// The cells that have a pattern, with the nearest to the picture first. Each comes with the root mean square of its
+    /// differences from the picture, in units of their chance variation.
+    pub ranking: Vec<(usize, f64)>,
 }
 
 impl Posterior {
     /// Returns `None` if no cell has a pattern.
     pub fn new(trials: &[Trial], picture: &[f64]) -> Option<Self> {
-        let means = Vec::from_iter(trials.iter().map(|it| mean_of(it.views)));
-        let distances = |whitening: &DMatrix<f64>, features: &[f64]| {
-            let features = DVector::from_column_slice(features);
-            let square = |mean: &DVector<f64>| (whitening * (mean - &features)).norm_squared();
-            Vec::from_iter(means.iter().map(|it| it.as_ref().map_or(f64::INFINITY, square)))
+        let mean = |trial: &Trial| {
+            let sum =
+                trial.views.iter().map(|it| DVector::from_column_slice(it)).reduce(|a, b| a + b)?;
+            Some(sum / trial.views.len() as f64)
         };
-        // The peers depend on the metric, and it on them, so it begins as that of all cells.
-        let mut peers = Vec::from_iter((0..trials.len()).filter(|&it| means[it].is_some()));
-        let mut metric = DMatrix::zeros(0, 0);
-        for _ in 0..2 {
-            metric = whitening(trials, &means, &peers)?;
-            peers = rising(&distances(&metric, picture));
-            peers.truncate(PEERS);
-        }
+        let patterned = Vec::from_iter(
+            trials.iter().enumerate().filter_map(|(cell, it)| Some((cell, it, mean(it)?))),
+        );
+        let (emulator, picture) = (
+            Emulator(Some(patterned).filter(|it| !it.is_empty())?),
+            DVector::from_column_slice(picture),
+        );
+        // The peers are chosen by how the views of each cell differ among themselves.
+        let rough = emulator.whitening(emulator.0.iter().map(|it| it.2.clone()).enumerate())?;
+        let peers = emulator.ranked(&rough, &picture).into_iter().take(PEERS).map(|(index, _)| {
+            let (cell, trial, _) = &emulator.0[index];
+            (index, emulator.at(trial.place, Some(*cell)))
+        });
+        let (whitening, features) = (emulator.whitening(peers)?, picture.len() as f64);
         let node = |index: u32| {
             let place = Vec::from_iter(
                 (0..trials[0].place.len() as u32).map(|it| sobol(index + NODES, it)),
             );
-            let gap = |trial: &Trial| {
-                trial.place.iter().zip(&place).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
-            };
-            let gaps = Vec::from_iter(trials.iter().map(gap));
-            let nearest = rising(&gaps)
-                .into_iter()
-                .take(NEIGHBOURS + 1)
-                .map(|it| (it, (gaps[it] + 1e-8).recip()));
-            Node { nearest: nearest.collect(), place }
-        };
-        let nodes = (0..NODES).into_par_iter().map(node).collect();
-        let mut posterior = Self { nodes, distances: distances(&metric, picture), power: 0.0 };
-
-        let stand_ins = peers.iter().flat_map(|&peer| {
-            trials[peer].views.iter().skip(1).step_by(3).map(move |view| (peer, view))
-        });
-        let stand_ins =
-            Vec::from_iter(stand_ins.map(|(peer, view)| (peer, distances(&metric, view))));
-        let is_calibrated = |&power: &f64| {
-            let held = stand_ins.par_iter().map(|(peer, distances)| {
-                let marginals =
-                    posterior.marginals_of(&posterior.weights(distances, power, Some(*peer)));
-                let holds = |(it, share): &(&Marginal, &f64)| {
-                    it.interval()[0] <= **share && **share <= it.interval()[1]
-                };
-                marginals.iter().zip(trials[*peer].place).filter(holds).count()
+            let nearest = trials.iter().min_by(|a, b| {
+                squared_gap(a.place, &place).total_cmp(&squared_gap(b.place, &place))
             });
-            held.sum::<usize>() as f64 >= LEVEL * (stand_ins.len() * trials[0].place.len()) as f64
+            let likelihood = nearest.filter(|it| !it.views.is_empty()).map_or(0.0, |_| {
+                let square = (&whitening * (emulator.at(&place, None) - &picture)).norm_squared();
+                (FREEDOM + square).powf(-(FREEDOM + features) / (2.0 * TEMPERATURE))
+            });
+            (place, likelihood)
         };
-        posterior.power =
-            POWERS.into_iter().find(is_calibrated).unwrap_or(POWERS[POWERS.len() - 1]);
-        Some(posterior)
-    }
-
-    /// The likelihood at each node, if one cell may be `left_out`.
-    fn weights(&self, distances: &[f64], power: f64, left_out: Option<usize>) -> Vec<f64> {
-        let likelihoods = Vec::from_iter(distances.iter().map(|it| (it + 1.0).powf(-power)));
-        let weight = |node: &Node| {
-            let nearest = node.nearest.iter().filter(|it| Some(it.0) != left_out).take(NEIGHBOURS);
-            nearest.clone().map(|it| it.1 * likelihoods[it.0]).sum::<f64>()
-                / nearest.map(|it| it.1).sum::<f64>()
-        };
-        self.nodes.iter().map(weight).collect()
-    }
-
-    fn marginals_of(&self, weights: &[f64]) -> Vec<Marginal> {
-        let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let marginal = |axis: usize| {
-            let mut bins = vec![0.0; BINS];
-            for (node, weight) in self.nodes.iter().zip(weights) {
-                bins[((node.place[axis] * BINS as f64) as usize).min(BINS - 1)] += weight / total;
-            }
-            Marginal { bins }
-        };
-        (0..self.nodes[0].place.len()).map(marginal).collect()
+        let ranking = emulator
+            .ranked(&whitening, &picture)
+            .into_iter()
+            .map(|(index, square)| (emulator.0[index].0, (square / features).sqrt()));
+        Some(Self {
+            nodes: (0..NODES).into_par_iter().map(node).collect(),
+            ranking: ranking.collect(),
+        })
     }
 
     pub fn marginals(&self) -> Vec<Marginal> {
-        self.marginals_of(&self.weights(&self.distances, self.power, None))
+        let total = self.nodes.iter().map(|it| it.1).sum::<f64>().max(f64::MIN_POSITIVE);
+        let marginal = |axis: usize| {
+            let mut bins = vec![0.0; BINS];
+            for (place, likelihood) in &self.nodes {
+                bins[((place[axis] * BINS as f64) as usize).min(BINS - 1)] += likelihood / total;
+            }
+            Marginal { bins }
+        };
+        (0..self.nodes[0].0.len()).map(marginal).collect()
     }
 
-    /// The cells that have a pattern, with the nearest to the picture first.
-    pub fn ranking(&self) -> Vec<usize> {
-        rising(&self.distances)
-    }
-
-    /// `count` new places, drawn by systematic resampling from the root of the distribution, which is broader.
+    /// Up to `count` new places, drawn by systematic resampling from the root of the distribution, which is broader.
     pub fn proposals(&self, count: usize, is_taken: impl Fn(&[f64]) -> bool) -> Vec<Vec<f64>> {
-        let weights = self.weights(&self.distances, self.power, None);
-        let open = self.nodes.iter().zip(weights).filter(|it| !is_taken(&it.0.place));
-        let mut open = Vec::from_iter(open.map(|(node, weight)| (&node.place, weight.sqrt())));
+        let mut open = Vec::from_iter(
+            self.nodes.iter().filter(|it| !is_taken(&it.0)).map(|(place, it)| (place, it.sqrt())),
+        );
         // In the order of their weights, the draws cover both the peak and the tails.
         open.sort_by(|a, b| a.1.total_cmp(&b.1));
         let (total, mut passed, mut places) =

@@ -370,10 +370,6 @@ impl Model {
         !self.walls.all().all(|(own, it)| is_closed(own, it))
     }
 
-    pub fn has_fixed_walls(&self) -> bool {
-        self.walls.all().any(|(_, it)| it.value.is_some())
-    }
-
     /// Whether the uniform state in `inputs` meets every condition. A value may be off by `margins`, and a
     /// flux or a slope by as much as a change of the species within those margins would make.
     pub fn walls_admit(&self, inputs: &Inputs, margins: &[f64]) -> bool {

@@ -108,7 +108,7 @@ impl Criterion {
                 let power = powers.laplacians as usize;
                 row[column].insert(
                     [0, power],
-                    if power % 2 == 0 { graph.negative(factor) } else { factor },
+                    if power.is_multiple_of(2) { graph.negative(factor) } else { factor },
                 );
             }
         }

@@ -47,7 +47,7 @@ const WHOLE_NUMBER: &str = "a whole number of 0 or more";
 
 from_text! {
     bool: |text| parsed(text, "true or false"), |&truth| truth.into();
-    u32: |text| parsed(text, WHOLE_NUMBER), |&number| number.into();
+    u32: |text| u32::try_from(parsed::<u64>(text, WHOLE_NUMBER)?).map_err(|_| format!("{text} is over the limit; give a smaller number")), |&number| number.into();
     u64: |text| parsed(text, WHOLE_NUMBER), |&number| number.into();
     String: |text| Ok(plain_name(text)), |name| name.as_str().into();
     Positive: |text| values::positive(text).map(Self), |number| number.0.into();

@@ -37,6 +37,8 @@ pub(crate) const THEORY: Commands = 8;
 pub(crate) const HARDWARE: Commands = 16;
 pub(crate) const SCREEN: Commands = 32;
 pub(crate) const FIT: Commands = 64;
+/// `stability` and `screen`, to which a start gives only the totals of the conserved sums.
+pub(crate) const STATES: Commands = 128;
 const SIMULATIONS: Commands = SWEEP | RUN | PEARSON | FIT;
 const POINTS: Commands = SWEEP | RUN | THEORY | SCREEN | FIT;
 
@@ -188,7 +190,7 @@ settings! {
         /// One or more of search (noise, and then large disturbances if that leaves the field uniform), noise, init, fourier (or fourier-8, for that many waves), gaussians (or gaussians-20), a .npy file of shape (species, ny, nx) or (species, nz, ny, nx), a .npz file of the species, a PNG or JPEG picture, DIR:CELL of an earlier run, or for Gray-Scott square, drops, rectangles, rectangles-blue, blue-noise and scatter
         start: Vec<String>, One("NAMES"), SIMULATIONS;
         /// A species' start, as an expression of x, y, z, Lx, Ly, Lz, rand, randn and the parameters
-        init: Table, Many("SPECIES=EXPRESSION"), SIMULATIONS;
+        init: Table, Many("SPECIES=EXPRESSION"), SIMULATIONS | STATES;
         /// The mean of a conserved sum, as a number or an expression of parameters: 'a+b=T'
         total: Table, Many("SUM=VALUE"), POINTS;
         /// Keep the protocol's size of a named start, however far the diffusion length is from the protocol's

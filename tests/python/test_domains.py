@@ -148,7 +148,7 @@ def test_a_radius_is_swept():
     cooling = HEAT | {"time": 0.4, "size": 48, "wall": {"u@rim": 0}, "track": "u"}
     sim = feedkill.simulate(**cooling, shape=CIRCLE, set={"R": radii})
     u = sim.fields.u
-    np.testing.assert_array_equal(u.notnull(), u.R**2 > (u.y - 1) ** 2 + (u.x - 1) ** 2)
+    np.testing.assert_array_equal(u.notnull(), (u.y - 1) ** 2 + (u.x - 1) ** 2 < u.R**2)
     np.testing.assert_allclose(decay_rates(sim), DISC_RATE / radii**2, rtol=0.01)
     np.testing.assert_allclose(sim.cells["u_mean"], u.mean(["x", "y"]), rtol=1e-5)
 
@@ -401,7 +401,7 @@ def test_one_spot_in_a_small_disc_is_no_stripe():
 
 
 def test_a_dirichlet_wall_follows_its_uniform_state_along_a_branch():
-    """The branch is u = sqrt(r), which has no fold. From u = sqrt(0.5), Newton's method leaves it."""
+    """The branch is u = sqrt(r), which Newton's method leaves if it starts from afar."""
     line = feedkill.continuation(
         equation={"u": "lap(u) + r*u - u^3"},
         set={"r": 0.5},

@@ -112,9 +112,9 @@ pub(crate) fn label(features: &Features, unit: f64, domain: FieldExtent) -> Labe
 
 impl Label {
     /// Corrects the label of a field by what only a run knows: its `duration`, and whether walls hold
-    /// the field fixed. A front may be too slow for the sampling window and still cross the domain,
+    /// the field fixed or let it through. A front may be too slow for the sampling window and still cross the domain,
     /// and a single hump between such walls repeats nothing.
-    pub fn given_run(mut self, features: &Features, duration: f64, has_fixed_walls: bool) -> Self {
+    pub fn given_run(mut self, features: &Features, duration: f64, has_open_walls: bool) -> Self {
         let (shape, motion) = (&features.shape, &features.motion);
         let range = features.u_max.zip(features.u_min).map_or(0.0, |(high, low)| high - low);
         let crosses =
@@ -153,9 +153,11 @@ impl Label {
             }
             _ => false,
         };
-        if has_fixed_walls && is_alone {
+        if has_open_walls && is_alone {
             self.runner_up = self.name.replace(Pattern::Localised);
-            self.reason = Some("a single hump, trough or slope between fixed walls".into());
+            self.reason = Some(
+                "a single hump, trough or slope between walls that fix it or let it through".into(),
+            );
         }
         self
     }

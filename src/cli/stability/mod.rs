@@ -12,7 +12,7 @@ use crate::error::bad_input;
 use crate::figure;
 use crate::model::Parameters;
 use crate::profile::MAP_AXES;
-use crate::spec::settings::THEORY;
+use crate::spec::settings::{STATES, THEORY};
 
 #[derive(clap::Args)]
 #[command(
@@ -26,7 +26,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    point: SettingFlags<THEORY>,
+    point: SettingFlags<{ THEORY | STATES }>,
     #[command(flatten)]
     style: StyleFlags,
 }

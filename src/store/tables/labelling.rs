@@ -60,7 +60,7 @@ impl Row {
             FieldExtent { is_wanted, ..FieldExtent::of(&self.numerics.grid) },
         );
         self.pattern = pattern
-            .given_run(features, self.t_end, spec.model.has_fixed_walls())
+            .given_run(features, self.t_end, spec.model.has_open_walls())
             .given_numerics_of(&self.regime, features);
     }
 
