@@ -51,12 +51,13 @@ impl Sought {
     }
 }
 
-/// The first of some ways to read an image, unless another is nearer to a field by more than chance could make it. Each comes
+/// The first of some ways to read an image, unless another is nearer to a field by more than chance could make it, or alone resembles one. Each comes
 /// with its least distance.
 pub(crate) fn likeliest<T>(readings: impl IntoIterator<Item = (T, f64)>) -> Option<(T, f64)> {
-    readings
-        .into_iter()
-        .reduce(|best, next| if 1.5 * next.1 + SEED_SCATTER / 2.0 < best.1 { next } else { best })
+    readings.into_iter().reduce(|best, next| {
+        let is_alone = next.1 < MAX_SIMILAR_DISTANCE && best.1 >= MAX_SIMILAR_DISTANCE;
+        if is_alone || 1.5 * next.1 + SEED_SCATTER / 2.0 < best.1 { next } else { best }
+    })
 }
 
 /// The final field of a cell, if it is a pattern in a plane.

@@ -14,7 +14,7 @@ use super::running::HardwareFlags;
 use super::screen::rounded;
 use super::signals::Watch;
 use crate::figure::{self, Query};
-use crate::fit::{Estimate, Fit, Question};
+use crate::fit::{BY_CHANCE, Estimate, Fit, Question};
 use crate::spec::settings::FIT;
 use crate::spec::values;
 use crate::store::write_figure;
@@ -77,8 +77,18 @@ pub(super) fn run(args: &Args, out: &mut dyn Write) -> anyhow::Result<()> {
     signals.end();
     if !fit.resembles {
         log::warn!(
-            "in these ranges the model makes nothing like {}, so no parameter is constrained; crop the picture to its pattern, or try other ranges or another model",
-            args.picture.name()
+            "in these ranges the model makes nothing like {}, so no parameter is constrained; crop the picture to its pattern, {}or try other ranges or another model",
+            args.picture.name(),
+            if args.picture_width.is_some() {
+                "check --picture-width, since the wavelengths must agree too, "
+            } else {
+                ""
+            }
+        );
+    } else if let Some(best) = fit.matches().first().filter(|it| it.distance > BY_CHANCE) {
+        log::warn!(
+            "the best field differs from the picture {:.1} times as much as chance explains, so the intervals say only where the model comes nearest to it",
+            best.distance
         );
     }
     let query =

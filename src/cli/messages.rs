@@ -2,6 +2,7 @@
 //!
 //! With `FEEDKILL_MESSAGES=json` each message is one line, `{"kind": ..., "text": ...}`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -82,7 +83,9 @@ impl Log for Stderr {
     }
 
     fn log(&self, record: &Record) {
-        if self.enabled(record.metadata()) {
+        // A command that runs several sweeps would otherwise say the same of each.
+        static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        if self.enabled(record.metadata()) && SAID.lock().insert(record.args().to_string()) {
             let is_warning = record.level() == Level::Warn;
             let kind = if is_warning { MessageKind::Warning } else { MessageKind::Note };
             kind.say(&record.args().to_string());

@@ -24,7 +24,7 @@ pub(super) struct Args {
     /// Draw maps of these columns instead, of numbers or of text; on a path, hysteresis plots too
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     column: Vec<String>,
-    /// The ends of a heat map's colour bar [default: the least and greatest value]
+    /// The ends of a heat map's colour bar [default: the least and greatest value, without outliers]
     #[arg(long, value_name = "LOW:HIGH", value_parser = ends, requires = "column", allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
     /// The ends of the axis that runs across

@@ -43,6 +43,11 @@ impl Watch {
                 thread::sleep(POLL);
             }
             thread::sleep(ECHO);
+            if !armed.load(Ordering::Relaxed) {
+                log::info!(
+                    "stopping once the work under way is saved; another signal ends it at once, without that work"
+                );
+            }
             armed.store(true, Ordering::Relaxed);
         });
         Ok(Self { is_fatal })

@@ -13,6 +13,8 @@ const SAMPLED_PIXELS: usize = 1000;
 const MOST_MISFITS: [f32; 2] = [0.025, 0.12];
 /// Colours lie along a line if it holds this share of their variance, and they can be read along it if it holds the second.
 const STRAIGHT: [f32; 2] = [0.97, 0.8];
+/// These maps end in the colour that they begin with, so they are known only in order to be refused.
+const CYCLIC: [&str; 2] = ["hsv", "twilight"];
 const LUMA: Vector3<f32> = Vector3::new(0.299, 0.587, 0.114);
 
 type Rgb = [f32; 3];
@@ -74,6 +76,16 @@ fn known_maps() -> Vec<Known> {
             &[0x3e26a8, 0x4852f4, 0x2e87f7, 0x12b1d6, 0x37c897, 0xabc739, 0xfec338, 0xf9fb15],
         ),
     ];
+    let hsv = |share: f64| {
+        [5.0, 3.0, 1.0].map(|turn: f64| {
+            let place = (turn + 6.0 * share) % 6.0;
+            ramp(1.0 - place.min(4.0 - place))
+        })
+    };
+    let twilight = [
+        0xe2d9e2, 0xb3c6ce, 0x7ba1c2, 0x6276ba, 0x5e43a5, 0x4e186f, 0x2f1436, 0x581647, 0x8e2c50,
+        0xb25652, 0xc68a6d, 0xd4bcac, 0xe2d9e2,
+    ];
     // These diverge from a warm colour, which is usually given to the high values.
     let diverging = [
         ("RdBu", "red", colorous::RED_BLUE),
@@ -89,6 +101,10 @@ fn known_maps() -> Vec<Known> {
         .chain([known("turbo", Some("red"), &|share| {
             colorous::TURBO.eval_continuous(share).into_array()
         })])
+        .chain([
+            known(CYCLIC[0], None, &hsv),
+            known(CYCLIC[1], None, &|share| blend(&twilight, share)),
+        ])
         .chain(through.map(|(name, end, stops)| known(name, end, &|share| blend(stops, share))))
         .chain(diverging.map(|(name, end, map)| {
             known(name, Some(end), &|share| map.eval_continuous(1.0 - share).into_array())
@@ -129,6 +145,9 @@ pub(super) fn read(colours: &[Rgb]) -> Option<Reading> {
     let (least, map) =
         known_maps().into_par_iter().map(misfit).min_by(|a, b| a.0.total_cmp(&b.0))?;
     let fits = least < MOST_MISFITS[usize::from(straightness < STRAIGHT[0])];
+    if fits && CYCLIC.contains(&&map.name[..]) {
+        return None;
+    }
     if fits && map.name != ColourMap::Grey.to_string() {
         let direction = map.high_end.map(|end| {
             format!(", with {end} as the high values (--invert takes the other direction)")

@@ -1,11 +1,11 @@
-//! Finding the field in a picture of a whole plot, or of a dish on white paper.
+//! Finding the field in a picture of a whole plot, or of a dish on a white or a black ground.
 
 use std::ops::Range;
 
 use crate::domain::Mesh;
 
-/// A pixel is paper if every channel is above this, and a picture is on paper if this share of its border is.
-const WHITE: f32 = 0.93;
+/// A pixel is paper if every channel is within this of white, or of black, and a picture is on paper if this share of its border is.
+const TOLERANCE: f32 = 0.07;
 const CLEAR_BORDER: f64 = 0.97;
 /// The field covers at least this share of the picture, and this share of all that is drawn in it.
 const LEAST_SHARES: [f64; 2] = [0.1, 0.35];
@@ -13,16 +13,17 @@ const LEAST_SHARES: [f64; 2] = [0.1, 0.35];
 const TRIM: f64 = 0.015;
 
 /// The columns and the rows of the largest rectangle that the paper around a picture does not reach into. Returns `None`
-/// if the picture is not on paper, or if that rectangle is only one spot of a pattern on white ground.
+/// if the picture is not on paper, or if that rectangle is only one spot of a pattern on a plain ground.
 pub(super) fn field_on_paper(colours: &[[f32; 3]], mesh: Mesh) -> Option<[Range<usize>; 2]> {
     let Mesh { nx, ny, .. } = mesh;
-    let is_white = |point: &usize| colours[*point].iter().all(|&it| it > WHITE);
+    let paper = colours[0][0].round();
+    let is_blank = |point: &usize| colours[*point].iter().all(|&it| (it - paper).abs() < TOLERANCE);
     let border = Vec::from_iter(
         (0..nx)
             .flat_map(|x| [x, (ny - 1) * nx + x])
             .chain((0..ny).flat_map(|y| [y * nx, y * nx + nx - 1])),
     );
-    let mut waiting = Vec::from_iter(border.iter().copied().filter(is_white));
+    let mut waiting = Vec::from_iter(border.iter().copied().filter(is_blank));
     if (waiting.len() as f64) < CLEAR_BORDER * border.len() as f64 {
         return None;
     }
@@ -36,7 +37,7 @@ pub(super) fn field_on_paper(colours: &[[f32; 3]], mesh: Mesh) -> Option<[Range<
                 (y > 0, point.wrapping_sub(nx)),
                 (y + 1 < ny, point + nx),
             ];
-            waiting.extend(beside.into_iter().filter(|it| it.0).map(|it| it.1).filter(is_white));
+            waiting.extend(beside.into_iter().filter(|it| it.0).map(|it| it.1).filter(is_blank));
         }
     }
     let sides = largest_rectangle(&is_paper, nx);

@@ -126,7 +126,9 @@ impl Drawing<'_> {
         let pooled = match layout.pooled() {
             1 => String::new(),
             runs if !hidden.is_empty() => {
-                format!(" Each square shows {what} of the points in it, which are {runs} at most.")
+                format!(
+                    " Each place shows {what} of the points nearest to it, which are {runs} at most."
+                )
             }
             runs => format!(" Each place shows {what} of its {runs} runs."),
         };

@@ -34,7 +34,7 @@ pub(crate) fn draw_fit(fit: &Fit, query: &Query, style: &Style) -> Result<Vec<Pa
     key.add(Mark::Line(SIMULATED), "simulated cells");
     let title = match fit.resembles {
         true => format!(
-            "The parameters at which the {} model looks like the picture",
+            "The parameters at which the {} model comes nearest to the picture",
             drawing.model_name()
         ),
         false => format!(

@@ -23,8 +23,9 @@ const HITS_LABEL: &str = "hits (% of the sets)";
 
 fn scale(bins: &Bins) -> Scale {
     let scale = Scale::spanning(&bins.name, bins.edges.iter().copied(), 0.0, bins.is_log);
-    let few = bins.nodes.iter().filter(|_| bins.nodes.len() <= 3);
-    Scale { named: few.map(|&it| (it, number(it))).collect(), ..scale }
+    let few = bins.nodes.iter().filter(|_| bins.nodes.len() <= 5);
+    let rounded = |value: f64| number(format!("{value:.2e}").parse().unwrap_or(value));
+    Scale { named: few.map(|&it| (it, rounded(it))).collect(), ..scale }
 }
 
 /// Draws the figures of a screen in which some sets are hits and some are not, and returns their files.

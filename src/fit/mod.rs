@@ -31,6 +31,9 @@ const CONSTRAINED: f64 = 0.6;
 /// If the picture's width is known, a field resembles it only if their wavelengths are within this factor.
 const SIMILAR_WAVELENGTH: f64 = 1.3;
 
+/// A picture that the model has made is seldom further than this from the best cell.
+pub(crate) const BY_CHANCE: f64 = 2.0;
+
 /// What is to be fitted, and to what.
 pub(crate) struct Question {
     /// The settings of every cell, without the ranges.

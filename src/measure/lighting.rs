@@ -6,7 +6,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::spectrum::FieldTransform;
-use super::statistics::MESH_NOISE;
+use super::statistics::{MESH_NOISE, range};
 use crate::domain::{Boundary, Mesh};
 
 /// The least side of a window, in wavelengths, and the number of windows along each axis.
@@ -17,6 +17,9 @@ const TAIL: f64 = 0.02;
 /// A window is empty if it has less than this share of the greatest contrast. With more than the second share of them empty,
 /// the pattern itself is uneven, and is left as it is.
 const EMPTY: [f64; 2] = [0.2, 0.15];
+
+/// What is left without the trend is only its rounding if its root mean square is below this share of the range.
+const FAINTEST: f64 = 0.01;
 
 /// A polynomial in the position, which runs from -1 to 1 along each axis.
 struct Surface {
@@ -55,7 +58,7 @@ fn centred(place: f64, len: usize) -> f64 {
     2.0 * place / len as f64 - 1.0
 }
 
-/// The wavelength in mesh spacings of what is left of a plane without its quadratic trend, unless that is noise.
+/// The wavelength in mesh spacings of what is left of a plane without its quadratic trend, unless that is noise or next to nothing.
 pub(crate) fn wavelength_without_trend(values: &[f32], mesh: Mesh) -> Option<f64> {
     let sample = |point: usize| {
         let [x, y, _] = mesh.place(point);
@@ -72,7 +75,9 @@ pub(crate) fn wavelength_without_trend(values: &[f32], mesh: Mesh) -> Option<f64
         values.iter().zip(trend.on(mesh)).map(|(value, trend)| value - trend as f32),
     );
     let rings = FieldTransform::new(mesh, Boundary::Periodic.into()).rings(&rest);
-    (rings.mesh_noise() <= MESH_NOISE).then(|| rings.peak().0)
+    let [low, high] = range(values);
+    let is_pattern = rings.power.iter().sum::<f64>().sqrt() > FAINTEST * (high - low);
+    (is_pattern && rings.mesh_noise() <= MESH_NOISE).then(|| rings.peak().0)
 }
 
 /// The values as shares of the way from the lower envelope to the upper. Returns `None` if the picture has too few

@@ -13,8 +13,6 @@ use crate::expression::{LANES, LaneEvaluator, Lanes};
 use crate::model::{MAX_SPECIES, Model, Total};
 use crate::stability::{MOST_ITERATIONS, RESIDUAL_TOLERANCE, SAME_STATE_TOLERANCE, Stepping};
 
-/// Each state of the pilot is to be reached from this many guesses.
-const REDUNDANCY: usize = 3;
 const MOST_GUESSES: usize = 40;
 /// The number of the pilot's own states that are tried as guesses.
 const TRIED_STATES: usize = 48;
@@ -157,12 +155,13 @@ impl System {
     }
 }
 
-/// Chooses guesses by the greedy method for set cover, so that they reach the `wanted` states of the
+/// Chooses guesses by the greedy method for set cover, so that they reach, `redundancy` times over, the `wanted` states of the
 /// `pilot`. Returns `None` if any of those states cannot be reached.
 pub(super) fn learn(
     model: &Model,
     pilot: &[Kinetics],
     wanted: &[Vec<Values>],
+    redundancy: usize,
 ) -> Option<Vec<Guess>> {
     let states = Vec::from_iter(
         wanted.iter().enumerate().flat_map(|(set, all)| all.iter().map(move |it| (set, it))),
@@ -189,10 +188,10 @@ pub(super) fn learn(
     };
     let mut choices = tried(spread.chain([0.1, 1.0, 1.5, 10.0].map(scaled)).collect());
     let reaches = |index: usize| choices.iter().filter(|it| it.1.contains(&index)).count();
-    let rare = (0..states.len()).filter(|&index| reaches(index) < REDUNDANCY).take(TRIED_STATES);
+    let rare = (0..states.len()).filter(|&index| reaches(index) < redundancy).take(TRIED_STATES);
     choices.extend(tried(rare.map(|index| *states[index].1).collect()));
 
-    let (mut needs, mut chosen) = (vec![REDUNDANCY; states.len()], Vec::new());
+    let (mut needs, mut chosen) = (vec![redundancy; states.len()], Vec::new());
     while chosen.len() < MOST_GUESSES {
         let gain =
             |index: usize| choices[index].1.iter().map(|&state| needs[state].pow(3)).sum::<usize>();
@@ -205,5 +204,5 @@ pub(super) fn learn(
         covered.into_iter().for_each(|state| needs[state] = needs[state].saturating_sub(1));
         chosen.push(guess);
     }
-    needs.iter().all(|&need| need < REDUNDANCY).then_some(chosen)
+    needs.iter().all(|&need| need < redundancy).then_some(chosen)
 }

@@ -21,6 +21,11 @@ use crate::store::Hit;
 /// twice the least, every one has the full search.
 const PILOT: [u64; 2] = [128, 1024];
 
+/// Every set has the full search if one of the pilot has more states than this, since a pair of them is then easily missed.
+const MOST_STATES: usize = 4;
+/// Each state of the pilot is to be reached from the first number of guesses, or from the second if some sets have several.
+const REDUNDANCY: [usize; 2] = [3, 7];
+
 /// What has been found in some sets.
 #[derive(Default)]
 pub(super) struct Tally {
@@ -131,13 +136,14 @@ impl<'a> Screener<'a> {
                     ..Inputs::of(&it.kinetics.parameters)
                 })
             });
-        if kinetic > 2 * PILOT[0] {
+        let censuses = BTreeSet::from_iter(found.iter().map(|it| screener.census(it)));
+        let most = censuses.last().map_or(0, |it| it[0]);
+        if kinetic > 2 * PILOT[0] && most <= MOST_STATES {
             let wanted = Vec::from_iter(
                 found.iter().map(|all| screener.deciding(all).map(|it| it.values).collect()),
             );
-            let censuses = found.iter().map(|it| screener.census(it)).collect();
-            screener.shortcut =
-                newton::learn(model, &pilot, &wanted).map(|guesses| Shortcut { guesses, censuses });
+            let guesses = newton::learn(model, &pilot, &wanted, REDUNDANCY[usize::from(most > 1)]);
+            screener.shortcut = guesses.map(|guesses| Shortcut { guesses, censuses });
         }
         screener
     }

@@ -32,10 +32,13 @@ fn assert_agrees(settings: Value, checked: u64) -> usize {
                 .iter()
                 .filter(|it| matches!(it.stability, Stability::Turing | Stability::Wave)),
         );
-        if unstable
-            .iter()
-            .all(|it| !it.state.is_negative() || may_be_negative(&values, &it.state.values))
-        {
+        if unstable.iter().all(|it| {
+            !it.state.is_negative()
+                || may_be_negative(
+                    &values,
+                    &Vec::from_iter(it.state.values.iter().map(|it| it.abs())),
+                )
+        }) {
             assert_eq!(tally.hits.len(), unstable.len().min(1), "{settings} at {values:?}");
         }
         hits += tally.hits.len();

@@ -74,8 +74,10 @@ impl Spec {
 
     /// A cell's number and its place among the others, for a message.
     pub fn describe_cell(&self, cell: usize, parameters: &Parameters) -> String {
-        let stated =
-            |axis: usize| format!("{} = {}", self.axes[axis].name, parameters.values[axis]);
+        let stated = |axis: usize| match (&self.axes[axis].name, parameters.values[axis]) {
+            (name, value) if value != 0.0 && value.abs() < 1e-6 => format!("{name} = {value:e}"),
+            (name, value) => format!("{name} = {value}"),
+        };
         match self.placing_axes().map(stated).collect::<Vec<_>>().join(", ") {
             values if values.is_empty() => format!("cell {cell}"),
             values => format!("cell {cell} ({values})"),

@@ -210,7 +210,7 @@ impl WrittenPoints {
         if !self.records.is_empty() && columns.iter().all(Option::is_none) {
             let free = headings.names.iter().filter(|name| !headings.overridden.contains(name));
             return Err(format!(
-                "{}: no column sets a parameter; head one with any of {}",
+                "{}: no column sets a parameter; name the --model whose points these are, or head one with any of {}",
                 self.header_place,
                 free.cloned().collect::<Vec<_>>().join(", ")
             ));

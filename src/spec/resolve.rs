@@ -22,6 +22,9 @@ use crate::model::{Changes, Model, ModelFile};
 use crate::profile::MAP_AXES;
 use crate::profiles::profile_of;
 
+/// In float32, the growth of a fainter noise than this would be rounded away.
+const FAINT_NOISE: f64 = 1e-4;
+
 impl Request {
     /// Resolves a request that takes nothing from an earlier run.
     pub fn resolve(&self) -> Result<Spec> {
@@ -63,6 +66,13 @@ impl Request {
                 .take_if(|scheme| scheme.given().is_none_or(|it| it == Integrator::Adaptive));
         }
         fallback.scheme.take_if(|_| asked.tolerance.is_some());
+        let noises = asked
+            .swept
+            .get("noise")
+            .map_or(asked.noise.map(|it| vec![it.0]).unwrap_or_default(), Values::listed);
+        if noises.iter().any(|&it| 0.0 < it && it < FAINT_NOISE) {
+            fallback.precision = given(Precision::Double);
+        }
         let shortened = with_inherited.shortened_length(&file, &fallback);
         fallback.length = shortened.or(fallback.length);
         let mut request =
@@ -213,6 +223,16 @@ impl Request {
             _ if model.file.names_in_default("total").contains(&idle.name) => {
                 "it sets a total, which this start or boundary replaces, so leave one of them out"
                     .into()
+            }
+            name if self.total.is_none()
+                && let Some(sum) = model
+                    .conserved_sums(&Inputs::of(&vec![1.0; model.parameters.len()]))
+                    .first() =>
+            {
+                format!(
+                    "if it is the mean of the conserved sum {0}, give --total '{0}={name}', and otherwise remove it",
+                    model.spell_sum(sum)
+                )
             }
             _ if used.is_empty() => "remove it".into(),
             name => advice(name, &used),

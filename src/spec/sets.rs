@@ -106,7 +106,13 @@ impl Sets {
             let is_fixed = len == 1 && matches!(spread, Spread::Grid { .. });
             varied.extend((!is_fixed).then_some(Varied { axis, spread, stride: 1, len }));
         }
-        if varied.is_empty() || request.sample.is_some() && dimensions.start == 0 {
+        if request.sample.is_some() && dimensions.start == 0 {
+            return Err(invalid(
+                "sample",
+                "no parameter is given by two ends alone; write one as LOW:HIGH, or leave this out to screen the grids",
+            ));
+        }
+        if varied.is_empty() {
             return Err(bad_input!(
                 "give the parameters to screen, as grids such as --set a=0.1:2:0.1, or as ranges such as --set a=log:0.1:10 with --sample N"
             ));

@@ -47,7 +47,7 @@ const WHOLE_NUMBER: &str = "a whole number of 0 or more";
 
 from_text! {
     bool: |text| parsed(text, "true or false"), |&truth| truth.into();
-    u32: |text| u32::try_from(parsed::<u64>(text, WHOLE_NUMBER)?).map_err(|_| format!("{text} is over the limit; give a smaller number")), |&number| number.into();
+    u32: count, |&number| number.into();
     u64: |text| parsed(text, WHOLE_NUMBER), |&number| number.into();
     String: |text| Ok(plain_name(text)), |name| name.as_str().into();
     Positive: |text| values::positive(text).map(Self), |number| number.0.into();
@@ -282,6 +282,19 @@ impl Setting for ModelSource {
             Self::Named(name) => name.as_str().into(),
             Self::Inline(file) => serde_json::json!(file),
         }
+    }
+}
+
+/// Reads a whole number, which may be written as 1e6.
+fn count(text: &str) -> Read<u32> {
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() && number > f64::from(u32::MAX) => {
+            Err(format!("{text} is over the limit; give a smaller number"))
+        }
+        Ok(number) if text.contains('e') && number >= 0.0 && number.fract() == 0.0 => {
+            Ok(number as u32)
+        }
+        _ => parsed(text, WHOLE_NUMBER),
     }
 }
 

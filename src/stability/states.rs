@@ -6,6 +6,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::eigenvalues::solve_small;
 use super::linearisation::State;
+use crate::domain::Random;
 use crate::expression::Inputs;
 use crate::model::{MAX_SPECIES, Model, Total, in_echelon_form};
 
@@ -16,6 +17,8 @@ const FACTORS: [f64; 7] = [1.0, 0.0, 0.37, -1.0, 2.9, 0.06, 11.0];
 /// The number of initial guesses per species, at each magnitude and around each state found.
 const STARTS: usize = 5;
 pub(crate) const MOST_ITERATIONS: usize = 60;
+/// The most guesses with which a missing state is sought around the saddles.
+const MOST_SCATTERED: usize = 120;
 const LARGEST: f64 = 1e15;
 /// A periodic reaction has infinitely many states, so only this many nearest to zero are kept.
 const MOST_STATES: usize = 32;
@@ -49,10 +52,7 @@ pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>)
     if !search.states.iter().any(could_be_base) {
         search.try_magnitudes(far_magnitudes(model, parameters));
     }
-    // Beside a steep Hill function, full steps leap to and fro across the state.
-    search.stepping = Stepping::Positive;
-    MAGNITUDES.into_iter().for_each(|magnitude| search.try_from(vec![magnitude; count]));
-    search.stepping = Stepping::Full;
+    search.try_positive_guesses();
     let mut next = 0;
     while next < search.states.len().min(MOST_STATES) {
         let own = search.states[next].values.clone();
@@ -215,6 +215,28 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Beside a steep Hill function, full steps leap to and fro across a state, so these guesses take damped ones. Concentrations
+    /// that stay bounded have one more state than saddles, so with fewer the search goes on around each saddle.
+    fn try_positive_guesses(&mut self) {
+        let (count, mut random) = (self.model.species.len(), Random::new(0, 0));
+        let mut scattered = |centre: &[f64]| {
+            Vec::from_iter(centre.iter().map(|it| it * 10_f64.powf(random.between(-1.2, 1.2))))
+        };
+        self.stepping = Stepping::Positive;
+        MAGNITUDES.into_iter().for_each(|magnitude| self.try_from(vec![magnitude; count]));
+        (0..3 * count).for_each(|_| self.try_from(scattered(&vec![1.0; count])));
+        for attempt in 0..MOST_SCATTERED {
+            let (saddles, others): (Vec<_>, Vec<_>) =
+                self.states.iter().filter(|it| !it.is_negative()).partition(|it| it.is_saddle());
+            let inner = Vec::from_iter(saddles.iter().filter(|it| !it.values.contains(&0.0)));
+            if inner.is_empty() || others.len() > inner.len() {
+                break;
+            }
+            self.try_from(scattered(&inner[attempt % inner.len()].values));
+        }
+        self.stepping = Stepping::Full;
+    }
+
     fn inputs<'b>(&'b self, species: &'b [f64]) -> Inputs<'b> {
         Inputs { species, ..Inputs::of(self.parameters) }
     }
@@ -238,8 +260,16 @@ impl<'a> Search<'a> {
             && state.conserved == 0
             && state.values.iter().any(|value| value.abs() > 1.0);
         let is_repeat = state.is_degenerate() && self.states.iter().any(State::is_degenerate);
-        if !has_underflowed && !is_repeat {
-            self.states.push(state);
+        // Around a multiple root, the equations hold to rounding all the way between two of its approximations.
+        let is_joined = |known: &State| {
+            let ends = known.values.iter().zip(&state.values);
+            self.step(&Vec::from_iter(ends.map(|(a, b)| a + 0.37 * (b - a)))).residual
+                < RESIDUAL_TOLERANCE
+        };
+        match self.states.iter().position(is_joined) {
+            Some(index) if state.values.iter().all(|&it| it == 0.0) => self.states[index] = state,
+            None if !has_underflowed && !is_repeat => self.states.push(state),
+            _ => {}
         }
     }
 

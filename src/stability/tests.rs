@@ -239,3 +239,20 @@ fn a_state_is_found_at_a_density_in_si_units() {
         assert!((states[1].values[0] / capacity - 1.0).abs() < 1e-12);
     }
 }
+
+#[test]
+fn a_triple_root_is_one_state_and_a_state_behind_a_hill_function_is_found() {
+    let states = |equations: &str| {
+        let model = crate::model::tests::typed(
+            toml::from_str(&format!("[equations]\n{equations}")).unwrap(),
+        )
+        .unwrap();
+        super::uniform_states(&model, &[])
+    };
+    let triple = states("u = 'u - u^3 - v'\nv = '1.077*(u - v)'");
+    assert_eq!(Vec::from_iter(triple.iter().map(|it| &it.values[..])), [[0.0; 2]]);
+    let switch = states(
+        "u = '0.05 + 40*v^4/(1 + v^4)*u^4/(1 + u^4) - u'\nv = '0.05 + 30/(1 + u^2)/(1 + u^4) - v'",
+    );
+    assert_eq!(switch.iter().filter(|it| !it.is_negative()).count(), 3);
+}

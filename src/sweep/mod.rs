@@ -83,7 +83,7 @@ pub(crate) fn run(spec: &Spec, dir: &Path, options: &Options) -> Result<(Run, bo
     let journal = sweep.writer.journal();
     let done = journal.cells().filter(|&(cell, _)| journal.finished(cell).is_some()).count();
     drop(journal);
-    if done > 0 {
+    if done > 0 && options.existing != Existing::Extend {
         log::info!("resuming: {done} cells are done");
     }
     let outcome = sweep.announce_if_long(done).and_then(|()| sweep.run(whole.as_ref()));

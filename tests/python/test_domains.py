@@ -148,7 +148,8 @@ def test_a_radius_is_swept():
     cooling = HEAT | {"time": 0.4, "size": 48, "wall": {"u@rim": 0}, "track": "u"}
     sim = feedkill.simulate(**cooling, shape=CIRCLE, set={"R": radii})
     u = sim.fields.u
-    np.testing.assert_array_equal(u.notnull(), (u.y - 1) ** 2 + (u.x - 1) ** 2 < u.R**2)
+    inside = (u.y - 1) ** 2 + (u.x - 1) ** 2 < u.R**2
+    np.testing.assert_array_equal(u.notnull(), inside.transpose(*u.dims))
     np.testing.assert_allclose(decay_rates(sim), DISC_RATE / radii**2, rtol=0.01)
     np.testing.assert_allclose(sim.cells["u_mean"], u.mean(["x", "y"]), rtol=1e-5)
 
@@ -415,3 +416,9 @@ def test_a_dirichlet_wall_follows_its_uniform_state_along_a_branch():
     u = line.profiles.u
     assert float(u.r.max()) == pytest.approx(12)
     assert abs(u - np.sqrt(u.r)).max() < 1e-6
+
+
+def test_a_faint_noise_is_not_rounded_away():
+    point = {"feed": 0.055, "kill": 0.0618, "start": "blue-noise", "noise": 1e-6, "time": 100_000}
+    run = feedkill.sweep(**point, size=48, no_figures=True, out="run")
+    assert run.cells["u_std"][0] > 0.01

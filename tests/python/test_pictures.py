@@ -3,6 +3,7 @@
 import json
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -47,9 +48,10 @@ def test_the_direction_of_a_diverging_map_is_stated(classify):
     assert classify("map.png", "--invert")["pattern"] == "spots"
 
 
-@pytest.mark.parametrize("name", ["hsv", "nipy_spectral", "tab20"])
-def test_colours_that_cannot_be_read_get_no_label(classify, name):
-    imsave("map.png", SPOTS, cmap=mpl.colormaps[name])
+@pytest.mark.parametrize("name", ["hsv", "twilight", "nipy_spectral", "tab20"])
+@pytest.mark.parametrize("power", [1, 3])
+def test_colours_that_cannot_be_read_get_no_label(classify, name, power):
+    imsave("map.png", SHARES**power, cmap=mpl.colormaps[name])
     found = classify("map.png")
     assert (found["pattern"], found["pattern_confidence"]) == ("unclassified", 0)
 
@@ -76,6 +78,19 @@ def test_what_a_microscope_writes_is_read(classify, name, values):
 def test_uneven_light_leaves_the_label(classify, light, shares, pattern):
     save_grey("lit.jpg", light * (0.3 + 0.7 * shares))
     assert classify("lit.jpg")["pattern"] == pattern
+
+
+def test_a_plot_on_a_dark_ground_is_read(classify):
+    with mpl.style.context("dark_background"):
+        figure = Figure()
+        figure.colorbar(figure.subplots().imshow(SPOTS))
+        figure.savefig("dark.jpg")
+    assert "viridis" in classify("dark.jpg")["pattern_reason"]
+
+
+def test_a_plain_gradient_is_no_pattern(classify):
+    save_grey("ramp.png", 0.3 + X / 200)
+    assert classify("ramp.png")["pattern"] in ("unclassified", "front")
 
 
 def test_one_spot_on_white_ground_is_no_plot(classify):

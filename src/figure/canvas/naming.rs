@@ -53,10 +53,6 @@ impl Naming {
             .unwrap_or_else(|| label.into())
     }
 
-    pub fn of_axis(&self, side: usize, label: &str) -> String {
-        self.axes[side].clone().unwrap_or_else(|| self.of_scale(label))
-    }
-
     /// A heading or a caption, with every name replaced that stands before an equals sign.
     pub fn in_text(&self, text: &str) -> String {
         let words = Vec::from_iter(text.split_inclusive([' ', '\u{a0}']));

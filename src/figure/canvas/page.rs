@@ -1,6 +1,6 @@
 //! A page to draw on, measured in points from its top left corner, and its file formats.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -137,6 +137,7 @@ pub(crate) struct Page {
     /// The resolution, in pixels per 72 points.
     dpi: f64,
     pub naming: Naming,
+    first_labels: [OnceCell<String>; 2],
     /// The figure as data, if that is wanted.
     record: Option<RefCell<Record>>,
 }
@@ -154,6 +155,7 @@ impl Page {
             size,
             dpi,
             naming: style.naming.clone(),
+            first_labels: Default::default(),
             record,
         };
         page.svg.push(&format!(
@@ -166,6 +168,15 @@ impl Page {
         ));
         page.fill(Rect::spanning([0.0; 2], size), WHITE);
         page
+    }
+
+    /// The label of an axis. The user's own is for the quantity that the first panel has on that side.
+    pub(super) fn axis_label(&self, side: usize, label: &str) -> String {
+        let is_first = self.first_labels[side].get_or_init(|| label.into()) == label;
+        self.naming.axes[side]
+            .clone()
+            .filter(|_| is_first)
+            .unwrap_or_else(|| self.naming.of_scale(label))
     }
 
     /// Calls `change` with the record, if there is one.
@@ -185,7 +196,7 @@ impl Page {
     }
 
     /// Has `draw` make a mark around `centre`, or a further part of the mark that is being made.
-    pub(super) fn mark(&self, centre: PagePoint, draw: impl FnOnce()) {
+    pub fn mark(&self, centre: PagePoint, draw: impl FnOnce()) {
         if self.with_record(|record| record.is_in_mark()) != Some(false) {
             return draw();
         }

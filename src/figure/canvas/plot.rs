@@ -65,7 +65,7 @@ impl Plot<'_> {
         let Self { page, rect, scales: [x, y] } = *self;
         let is_lowest = !panels.iter().any(|other| other.left == rect.left && other.top > rect.top);
         let is_leftmost = panels.iter().all(|other| other.left >= rect.left);
-        let labels = [0, 1].map(|side| page.naming.of_axis(side, &self.scales[side].label));
+        let labels = [0, 1].map(|side| page.axis_label(side, &self.scales[side].label));
         let heading = &page.naming.in_text(heading);
         page.with_record(|record| record.open_plot(rect.diagonal(), self.scales));
         page.clipped(rect, || content(self));

@@ -315,7 +315,10 @@ pub(crate) fn scale(
         let covered = scale.range.into_iter().filter(|_| !grid.is_empty());
         let spare = if spec.sample.is_some() { 0.01 } else { 0.05 };
         scale = Scale::spanning(axis.label(spec), values.chain(covered), spare, axis.is_log(spec));
-    } else if axis.is_nominal() || grid.len() <= 5 {
+    } else if axis.is_nominal()
+        || grid.len() <= 5
+            && grid.array_windows().all(|&[a, b]| scale.share(b) - scale.share(a) > 0.08)
+    {
         scale.named = grid.iter().map(|&value| (value, axis.text(value, spec))).collect();
     }
     scale

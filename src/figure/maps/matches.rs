@@ -34,7 +34,12 @@ impl Drawing<'_> {
         key.add(BEST, "best fit");
         key.add(FITS, "fits about as well");
         key.add(Mark::Swatch(BLANK, ""), "no pattern");
-        let title = format!("Where the {} model looks like the picture", self.model_name());
+        let title = match best < MAX_SIMILAR_DISTANCE {
+            true => format!("Where the {} model looks like the picture", self.model_name()),
+            false => {
+                format!("No cell of the {} model looks much like the picture", self.model_name())
+            }
+        };
         let sheet = layout.sheet(title, key, self.method() + &self.pooling(&layout, "the nearest"));
         let sheet = PageLayout { insets, aspect: 0.75 * sheet.aspect, ..sheet };
         layout.draw(&sheet, self.style, |plot, panel| {

@@ -23,7 +23,7 @@ const ORIGINS: [Origin; 2] = [
         mark: Mark::Pointer(-1.0),
         offset: [-0.45, 0.45],
         holds: |row| row.discovery.nucleus.is_some(),
-        words: ["only from a large disturbance", "large push"],
+        words: ["only from a large disturbance", "large disturbance"],
     },
     Origin {
         mark: Mark::Marker(16, 0.0),

@@ -45,10 +45,13 @@ impl Drawing<'_> {
         let key = Key::of_outcomes(
             layout.places().flat_map(|it| &it.rows).map(|row| row.drawn_outcome()),
         );
-        let pooling =
-            self.pooling(layout, &format!("as bars the share of each {}", self.outcome_word()));
+        let pooling = self.pooling(layout, &format!("the share of each {}", self.outcome_word()));
         layout.draw(
-            &layout.sheet(self.phase_title(), key, self.method() + &pooling),
+            &layout.sheet(
+                self.phase_title(),
+                key,
+                self.method() + &pooling + " A disc's area is its number of points.",
+            ),
             self.style,
             |plot, panel| {
                 squares::draw_shares(plot, &panel.places);

@@ -1,15 +1,18 @@
-//! Points that differ in more parameters than a map can show are pooled in squares, of which each shows the share of every outcome.
+//! Points that differ in more parameters than a map can show are pooled in squares, and each square shows the share of every outcome.
+
+use std::f64::consts::TAU;
 
 use super::place::Place;
 use crate::classify::Counts;
-use crate::figure::canvas::page::{Pen, Rect};
-use crate::figure::canvas::palette::{WHITE, outcome_colour};
+use crate::figure::canvas::palette::outcome_colour;
 use crate::figure::canvas::plot::Plot;
 use crate::spec::values::Span;
 
 /// A square holds about this many points, and an axis has at most this many squares.
 const POINTS_PER_SQUARE: usize = 6;
 const MOST_SQUARES: usize = 16;
+/// The number of straight pieces in the arc of a pie chart's sector.
+const ARC_STEPS: u32 = 48;
 
 /// The centres of the squares along an axis on which `points` points have these distinct `values`, in rising order.
 pub(super) fn centres(values: Vec<f64>, points: usize, is_log: bool) -> Vec<f64> {
@@ -28,16 +31,25 @@ pub(super) fn nearest(centres: &[f64], value: f64, is_log: bool) -> f64 {
     centres[centres.array_windows().take_while(is_passed).count()]
 }
 
-/// Divides each square into bars, whose widths are the shares of its outcomes.
+/// Draws in each square a pie chart of its outcomes, whose area is in proportion to its number of points.
 pub(super) fn draw_shares(plot: &Plot, places: &[Place]) {
-    for (place, square) in places.iter().filter_map(|place| Some((place, plot.rect_of(place)?))) {
-        let (counts, mut left) =
-            (Counts::of(place.rows.iter().map(|row| row.drawn_outcome())), square.left);
-        for outcome in counts.outcomes() {
-            let right = left + counts.share(outcome) * square.size()[0];
-            plot.page.fill(Rect { left, right, ..square }, outcome_colour(outcome));
-            left = right;
-        }
-        plot.page.outline(square, Pen::solid(WHITE, 1.5));
+    let most = places.iter().map(|it| it.rows.len()).max().unwrap_or(1) as f64;
+    let squares =
+        Vec::from_iter(places.iter().filter_map(|place| Some((place, plot.rect_of(place)?))));
+    let room = squares.iter().flat_map(|it| it.1.size()).fold(f64::INFINITY, f64::min);
+    for (place, square) in squares {
+        let (counts, [x, y]) =
+            (Counts::of(place.rows.iter().map(|row| row.drawn_outcome())), square.centre());
+        let (radius, mut passed) = (0.46 * room * (place.rows.len() as f64 / most).sqrt(), 0.0);
+        plot.page.mark([x, y], || {
+            for outcome in counts.outcomes() {
+                let share = counts.share(outcome);
+                let angles = (0..=ARC_STEPS)
+                    .map(|it| TAU * (passed + share * f64::from(it) / f64::from(ARC_STEPS)));
+                let arc = angles.map(|angle| [x + radius * angle.sin(), y - radius * angle.cos()]);
+                plot.page.polygon(arc.chain([[x, y]]), outcome_colour(outcome));
+                passed += share;
+            }
+        });
     }
 }
