@@ -15,6 +15,9 @@ const MOST_MISFITS: [f32; 2] = [0.025, 0.12];
 const STRAIGHT: [f32; 2] = [0.97, 0.8];
 /// These maps end in the colour that they begin with, so they are known only in order to be refused.
 const CYCLIC: [&str; 2] = ["hsv", "twilight"];
+/// Neither a map nor a line accounts for the colours if this share of them is further from it than `FAR`.
+const STRAYS: f32 = 0.04;
+const FAR: f32 = 0.3;
 const LUMA: Vector3<f32> = Vector3::new(0.299, 0.587, 0.114);
 
 type Rgb = [f32; 3];
@@ -144,7 +147,11 @@ pub(super) fn read(colours: &[Rgb]) -> Option<Reading> {
     };
     let (least, map) =
         known_maps().into_par_iter().map(misfit).min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let fits = least < MOST_MISFITS[usize::from(straightness < STRAIGHT[0])];
+    let are_few = |is_stray: &dyn Fn(Vector3<f32>) -> bool| {
+        (sample.iter().filter(|&&it| is_stray(it)).count() as f32) < STRAYS * sample.len() as f32
+    };
+    let fits = least < MOST_MISFITS[usize::from(straightness < STRAIGHT[0])]
+        && are_few(&|it| map.nearest(it.into()).1 > FAR);
     if fits && CYCLIC.contains(&&map.name[..]) {
         return None;
     }
@@ -160,7 +167,9 @@ pub(super) fn read(colours: &[Rgb]) -> Option<Reading> {
         });
     }
     let axis = eigen.eigenvectors.column(largest).into_owned();
+    let is_straight = straightness > STRAIGHT[1]
+        && (is_plain || are_few(&|it| (it - mean).cross(&axis).norm() > FAR));
     let axis = if is_plain { LUMA } else { axis * axis.dot(&LUMA).signum() / axis.lp_norm(1) };
     let values = || colours.iter().map(|&it| axis.dot(&Vector3::from(it))).collect();
-    (straightness > STRAIGHT[1]).then(|| Reading { values: values(), method: None })
+    is_straight.then(|| Reading { values: values(), method: None })
 }

@@ -28,7 +28,7 @@ const BLOCK_SIZES: [u64; 2] = [8, 2048];
 const BLOCKS: u64 = 1024;
 /// The work is saved this often, and whenever this many hits are in memory.
 const SAVE_EVERY: Duration = Duration::from_secs(10);
-const MOST_UNSAVED: usize = 1 << 18;
+const MOST_UNSAVED: usize = 1 << 16;
 
 /// The blocks of a screen or of its shard, in order.
 fn blocks(sets: &Sets) -> impl Iterator<Item = Range<u64>> + Clone + use<> {
@@ -49,7 +49,7 @@ pub(crate) fn run(
     let (mut writer, mut saved) = (ScreenWriter::open(dir, &sets, overwrite)?, Instant::now());
     if writer.manifest.complete {
         log::info!("{} already holds this screen", dir.display());
-        return writer.finish(sets, std::iter::empty());
+        return writer.finish(sets);
     }
     let (done, mut passed) = (writer.manifest.sets, 0);
     if done > 0 {
@@ -83,15 +83,16 @@ pub(crate) fn run(
         if is_over || must_stop || saved.elapsed() > SAVE_EVERY || hits.len() > MOST_UNSAVED {
             writer.manifest.wall_seconds +=
                 std::mem::replace(&mut saved, Instant::now()).elapsed().as_secs_f64();
-            if is_over {
-                observer.end();
-                return writer.finish(sets, hits.into_iter().map(Ok));
-            }
-            writer.save(&std::mem::take(&mut hits))?;
+            writer.save(&hits)?;
+            hits.clear();
         }
-        if must_stop {
+        if is_over || must_stop {
             observer.end();
-            return Err(Error::Unfinished(Box::new(Error::Interrupted)));
+            return if is_over {
+                writer.finish(sets)
+            } else {
+                Err(Error::Unfinished(Box::new(Error::Interrupted)))
+            };
         }
     }
 }
@@ -120,25 +121,26 @@ pub(crate) fn merge(dirs: &[PathBuf], dir: &Path) -> Result<Screened> {
     }
     let sets = Sets::new(&Request::from_json(&first.sets.json)?)?;
     let mut writer = ScreenWriter::open(dir, &sets, false)?;
-    if !writer.manifest.complete {
-        if writer.manifest.sets > 0 {
-            return Err(bad_input!(
-                "{} holds this screen, unfinished; choose another --out",
-                dir.display()
-            ));
-        }
-        for shard in &shards {
-            writer.manifest.add(shard.manifest.counts.clone());
-            writer.manifest.wall_seconds += shard.manifest.wall_seconds;
-        }
+    if writer.manifest.complete {
+        return writer.finish(sets);
     }
-    let mut streams =
-        shards.iter().map(|it| Ok(it.hits()?.peekable())).collect::<Result<Vec<_>>>()?;
-    let in_order = std::iter::from_fn(|| {
+    // Until the counts are added, a merge that is killed leaves hits but no sets, and so is begun again.
+    writer.restart(&sets)?;
+    let mut streams = Vec::from_iter(shards.iter().map(|it| it.hits().peekable()));
+    let mut in_order = std::iter::from_fn(|| {
         // An error has the least key, and so is passed on at once.
         let heads =
             streams.iter_mut().filter_map(|it| Some((it.peek()?.as_ref().ok().copied(), it)));
         heads.min_by_key(|it| it.0)?.1.next()
     });
-    writer.finish(sets, in_order)
+    while let hits @ [_, ..] =
+        &in_order.by_ref().take(MOST_UNSAVED).collect::<Result<Vec<_>>>()?[..]
+    {
+        writer.save(hits)?;
+    }
+    for shard in &shards {
+        writer.manifest.add(shard.manifest.counts.clone());
+        writer.manifest.wall_seconds += shard.manifest.wall_seconds;
+    }
+    writer.finish(sets)
 }

@@ -152,7 +152,7 @@ impl Summary {
             }
         }
         let mut ends = vec![[f64::INFINITY, f64::NEG_INFINITY]; bins.len()];
-        for hit in screened.hits()? {
+        for hit in screened.hits() {
             let values = sets.values(hit?.set);
             let own = sets.varied.iter().map(|it| values[it.axis]);
             ends.iter_mut()

@@ -1,21 +1,19 @@
 //! The directory of a screen: its manifest, and its table of hits.
 //!
-//! While a screen runs, the numbers of its latest hits are saved now and then as a further part, and the manifest
-//! then says how far it has come. At the end the parts are streamed into the table, and removed.
+//! The numbers of the latest hits are saved now and then as a further part in the hidden folder, and the manifest then says how far
+//! the screen has come. At the end the parts are streamed into the table. They are kept, since they can be read back in constant memory.
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use polars::prelude::DataFrame;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::ownership::ledger::PRIVATE;
 use super::ownership::lock::Lock;
 use super::tables::table;
-use super::{
-    CONTINUATION, Column, Kind, Ledger, MANIFEST, SCREEN, UNFINISHED, refuse_later_format,
-};
+use super::{CONTINUATION, Column, Kind, Ledger, MANIFEST, SCREEN, refuse_later_format};
 use crate::error::{Result, WithPath, bad_input};
 use crate::spec::values::Values;
 use crate::spec::{Request, Sets};
@@ -45,7 +43,7 @@ pub(crate) struct ScreenManifest {
     pub hits: u64,
     pub counts: BTreeMap<String, u64>,
     pub wall_seconds: f64,
-    /// The number of parts in which the hits of an unfinished screen are saved.
+    /// The number of parts in which the hits are saved.
     parts: usize,
 }
 
@@ -112,16 +110,27 @@ impl Screened {
     }
 
     /// The hits, in the order of their numbers.
-    pub fn hits(&self) -> Result<impl Iterator<Item = Result<Hit>> + use<>> {
-        let path = self.table();
-        table::read_with(&Ledger::of_results(&self.dir), &self.table(), move |group: DataFrame| {
-            let [sets, kinds] = OWN_COLUMNS.map(|name| group.column(name).reading(&path));
-            let rows = sets?.u64().reading(&path)?.iter().zip(kinds?.str().reading(&path)?.iter());
-            Ok(rows
-                .filter_map(|(set, kind)| Some(Hit { set: set?, is_wave: kind? == "wave" }))
-                .collect())
-        })
+    pub fn hits(&self) -> impl Iterator<Item = Result<Hit>> + use<> {
+        saved_hits(Ledger::of_results(&self.dir), self.manifest.parts)
     }
+}
+
+fn part(dir: &Path, index: usize) -> PathBuf {
+    dir.join(PRIVATE).join(format!("hits-{index}"))
+}
+
+fn saved_hits(ledger: Ledger, parts: usize) -> impl Iterator<Item = Result<Hit>> {
+    let hit = |bytes: [u8; 8]| {
+        let word = u64::from_le_bytes(bytes);
+        Ok(Hit { set: word / 2, is_wave: word % 2 == 1 })
+    };
+    (0..parts).flat_map(move |index| {
+        let (words, error) = match ledger.read_checked(&part(&ledger.root, index)) {
+            Ok(bytes) => (bytes.as_chunks().0.to_vec(), None),
+            Err(error) => (Vec::new(), Some(Err(error))),
+        };
+        words.into_iter().map(hit).chain(error)
+    })
 }
 
 pub(crate) struct ScreenWriter {
@@ -159,10 +168,10 @@ impl ScreenWriter {
                 ));
             }
             let mut files = (0..earlier.parts)
-                .map(|it| writer.part(it))
+                .map(|it| part(dir, it))
                 .chain(earlier.complete.then(|| dir.join(HITS)));
             let is_intact = is_same && files.all(|path| writer.ledger.owns(&path));
-            if is_intact && !(overwrite && earlier.complete) {
+            if is_intact && earlier.hits <= earlier.sets && !(overwrite && earlier.complete) {
                 return Ok(Self { manifest: earlier, ..writer });
             }
             if is_same && !is_intact {
@@ -172,17 +181,17 @@ impl ScreenWriter {
                 );
             }
         }
-        Ledger::of_figures(dir).remove_where(|_| true)?;
-        writer.save(&[])?;
-        let path = dir.join(SCREEN);
-        writer
-            .ledger
-            .remove_where(|other| other != path && other != writer.ledger.copy_of(&path))?;
+        writer.restart(sets)?;
         Ok(writer)
     }
 
-    fn part(&self, index: usize) -> PathBuf {
-        self.ledger.root.join(UNFINISHED).join(format!("hits-{index}"))
+    /// Forgets all that has been screened.
+    pub fn restart(&mut self, sets: &Sets) -> Result<()> {
+        let path = self.ledger.root.join(SCREEN);
+        Ledger::of_figures(&self.ledger.root).remove_where(|_| true)?;
+        self.manifest = ScreenManifest::new(sets);
+        self.save(&[])?;
+        self.ledger.remove_where(|other| other != path && other != self.ledger.copy_of(&path))
     }
 
     /// Saves further `hits`, and then the manifest.
@@ -190,7 +199,7 @@ impl ScreenWriter {
         if !hits.is_empty() {
             let words = hits.iter().map(|hit| 2 * hit.set + u64::from(hit.is_wave));
             let bytes = Vec::from_iter(words.flat_map(u64::to_le_bytes));
-            self.ledger.write_bytes(&self.part(self.manifest.parts), &bytes)?;
+            self.ledger.write_bytes(&part(&self.ledger.root, self.manifest.parts), &bytes)?;
             self.ledger.commit()?;
             self.manifest.parts += 1;
             self.manifest.hits += hits.len() as u64;
@@ -199,38 +208,22 @@ impl ScreenWriter {
         self.ledger.write_with_copy(&path, |file| writeln!(file, "{manifest:#}"))
     }
 
-    /// Writes the table from the hits that have been saved, followed by the `last`.
-    pub fn finish(
-        mut self,
-        sets: Sets,
-        last: impl Iterator<Item = Result<Hit>>,
-    ) -> Result<Screened> {
+    /// Writes the table of the hits that have been saved.
+    pub fn finish(mut self, sets: Sets) -> Result<Screened> {
         let dir = self.ledger.root.clone();
         if !self.manifest.complete {
-            let hit = |&bytes: &[u8; 8]| {
-                let word = u64::from_le_bytes(bytes);
-                Ok(Hit { set: word / 2, is_wave: word % 2 == 1 })
-            };
-            let saved = (0..self.manifest.parts).flat_map(|index| {
-                match self.ledger.read_checked(&self.part(index)) {
-                    Ok(bytes) => bytes.as_chunks().0.iter().map(hit).collect(),
-                    Err(error) => vec![Err(error)],
-                }
-            });
-            let (axes, mut count) = (stored_axes(&sets), 0);
+            let axes = stored_axes(&sets);
             let is_free = axes.iter().all(|&axis| sets.spec.model.parameters[axis].is_free);
-            let rows = saved.chain(last).inspect(|_| count += 1).map(|hit| {
-                hit.map(|hit| {
-                    (hit, if is_free { sets.values(hit.set) } else { sets.all_values(hit.set) })
-                })
-            });
+            let row = |hit: Hit| {
+                (hit, if is_free { sets.values(hit.set) } else { sets.all_values(hit.set) })
+            };
+            let rows =
+                saved_hits(Ledger::of_results(&dir), self.manifest.parts).map(|hit| hit.map(row));
             table::write(&self.ledger, &dir.join(HITS), &columns(&sets, &axes), rows, &sets.json)?;
-            self.manifest =
-                ScreenManifest { complete: true, parts: 0, hits: count, ..self.manifest };
+            self.manifest.complete = true;
             self.save(&[])?;
+            self.ledger.commit()?;
         }
-        self.ledger.remove_where(|path| path.starts_with(dir.join(UNFINISHED)))?;
-        self.ledger.commit()?;
         Ok(Screened { dir, manifest: self.manifest, sets })
     }
 }
