@@ -6,11 +6,13 @@ use crate::expression::Inputs;
 use crate::spec::{Request, Sets};
 use crate::stability::{Analysis, Stability};
 
-/// Compares the screen of these settings with the analysis of `stability` at some of its sets. Returns the hits among those.
+/// Compares the screen of these settings with the analysis of `stability` at `checked` sets spread over all, and
+/// at the first of its hits, which may be too rare to be among those. Returns the number of hits that were compared.
 fn assert_agrees(settings: Value, checked: u64) -> usize {
     let sets = Sets::new(&Request::from_json(&settings).unwrap()).unwrap();
     let (screener, model, mut hits) = (Screener::new(&sets), &sets.spec.model, 0);
-    for set in (0..checked).map(|it| (it * 7919 + 13) % sets.count) {
+    let spread = (0..checked).map(|it| (it * 7919 + 13) % sets.count);
+    for set in spread.chain(screener.screen(0..sets.count).hits.iter().take(20).map(|it| it.set)) {
         let (values, tally) = (sets.all_values(set), screener.screen(set..set + 1));
         let analysis = Analysis::new(model, &values, sets.spec.watched);
         let base = analysis.base.map(|it| &analysis.states[it]);

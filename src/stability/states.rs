@@ -167,6 +167,8 @@ pub(crate) enum Stepping {
     Full,
     /// A species falls by a factor of 4 at most, so that it stays positive.
     Positive,
+    /// A species changes by a factor of 2 at most, so that it cannot leap far up the flat part of a Hill function either.
+    Short,
 }
 
 impl Stepping {
@@ -175,6 +177,7 @@ impl Stepping {
     pub fn after(self, value: f64, change: f64) -> f64 {
         match (self, value - change) {
             (Self::Positive, next) if next < value / 4.0 => value / 4.0,
+            (Self::Short, next) => next.max(value / 2.0).min(value * 2.0),
             // Newton's method would approach a zero value without ever reaching it exactly.
             (_, next) if next.abs() < 1e-9 * value.abs() => 0.0,
             (_, next) => next,
@@ -226,13 +229,14 @@ impl<'a> Search<'a> {
         MAGNITUDES.into_iter().for_each(|magnitude| self.try_from(vec![magnitude; count]));
         (0..3 * count).for_each(|_| self.try_from(scattered(&vec![1.0; count])));
         for attempt in 0..MOST_SCATTERED {
+            self.stepping = [Stepping::Short, Stepping::Positive][attempt % 2];
             let (saddles, others): (Vec<_>, Vec<_>) =
                 self.states.iter().filter(|it| !it.is_negative()).partition(|it| it.is_saddle());
             let inner = Vec::from_iter(saddles.iter().filter(|it| !it.values.contains(&0.0)));
             if inner.is_empty() || others.len() > inner.len() {
                 break;
             }
-            self.try_from(scattered(&inner[attempt % inner.len()].values));
+            self.try_from(scattered(&inner[attempt / 2 % inner.len()].values));
         }
         self.stepping = Stepping::Full;
     }

@@ -255,4 +255,13 @@ fn a_triple_root_is_one_state_and_a_state_behind_a_hill_function_is_found() {
         "u = '0.05 + 40*v^4/(1 + v^4)*u^4/(1 + u^4) - u'\nv = '0.05 + 30/(1 + u^2)/(1 + u^4) - v'",
     );
     assert_eq!(switch.iter().filter(|it| !it.is_negative()).count(), 3);
+    // SciPy's `fsolve` finds a node, a saddle, and a focus at a = 1.9694 that long steps leap over.
+    let ring = states(
+        "a = '0.05 + 36.17*b^3/(1 + b^3)*a^3/(1 + a^3) - a'
+         b = '0.05 + 1.52*c^4/(1 + c^4)*a^3/(1 + a^3) - b'
+         c = '0.05 + 35.91/(1 + d^4)/(1 + b) - c'
+         d = '0.05 + 32.18/(1 + e^2)*c^3/(1 + c^3) - d'
+         e = '0.05 + 32.88/(1 + a^4)*d^2/(1 + d^2) - e'",
+    );
+    assert!(ring.iter().any(|it| (it.values[0] - 1.9694).abs() < 1e-3));
 }
