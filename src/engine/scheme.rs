@@ -61,11 +61,15 @@ impl Scheme {
         self.uses_gray_scott_kernel() && self.precision == Precision::Single
     }
 
+    pub fn is_adaptive(&self) -> bool {
+        self.integrator == Integrator::Adaptive
+    }
+
     /// Whether it is stepped by the stages of `discretise/methods.rs`.
     pub fn takes_stages(&self) -> bool {
         match self.integrator {
             Integrator::Euler => !self.model.has_euler_kernels(self.grid.boundary),
-            other => other == Integrator::Adaptive,
+            _ => self.is_adaptive(),
         }
     }
 

@@ -136,7 +136,7 @@ fn verifying_gives_no_change_of_what_is_only_rounding() {
 #[test]
 fn early_stopping_waits_for_a_stable_state_and_keeps_the_label() {
     let folder = Folder::new();
-    folder.write("points.csv", "F,k\n0.03,0.07\n0.05,0.05\n0.055,0.0618\n");
+    folder.write("points.csv", "F,k\n0.03,0.07\n0.05,0.05\n0.055,0.06163\n");
     let flags = format!("--points points.csv --start blue-noise --noise 1e-5 --time 12000 {SMALL}");
     let early = folder.sweep("early", &flags);
     let full = folder.sweep("full", &format!("{flags} --no-early-stop"));
@@ -151,6 +151,14 @@ fn early_stopping_waits_for_a_stable_state_and_keeps_the_label() {
         assert_eq!([&early["regime"], &early["dynamics"]], [&full["regime"], &full["dynamics"]]);
         assert_eq!(full["t_end"], 12000.0);
     }
+}
+
+#[test]
+fn noise_that_float32_would_round_away_still_grows_into_a_pattern() {
+    // The blue state is Turing-unstable here, and its fastest mode grows by a factor of exp(47).
+    let flags =
+        format!("--feed 0.055 --kill 0.0618 --start blue-noise --noise 1e-5 --time 12000 {SMALL}");
+    assert!(number(&Folder::new().sweep("run", &flags)[0]["u_std"]) > 0.1);
 }
 
 #[test]

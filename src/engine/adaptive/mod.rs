@@ -10,7 +10,7 @@ mod control;
 
 use super::confined::confined;
 use super::{Engine, Order, Pace, Reply, Samples, Scheme, StageEngine};
-use crate::domain::{Field, Integrator, Tally};
+use crate::domain::{Field, Tally};
 use crate::error::Result;
 use crate::model::Parameters;
 use cell::AdaptiveCell;
@@ -25,7 +25,7 @@ struct Adaptive<E> {
 /// Returns the engine that steps `scheme`: `stages` under error control if the scheme is adaptive,
 /// and confined to the model's shape if it has one.
 pub(crate) fn controlled(stages: impl StageEngine + 'static, scheme: &Scheme) -> Box<dyn Engine> {
-    if scheme.integrator != Integrator::Adaptive {
+    if !scheme.is_adaptive() {
         return confined(Box::new(stages), scheme);
     }
     let cells = (0..stages.slots()).map(|_| None).collect();

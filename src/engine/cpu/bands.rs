@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::Stepper;
 use super::autotuner::{Autotuner, Blocking};
-use crate::discretise::Stage;
+use crate::discretise::{Stage, Step};
 use crate::domain::{Field, Grid};
 use crate::model::Parameters;
 
@@ -48,6 +48,11 @@ pub(super) trait RowKernel: Send + Sync {
     /// How many rows away the stencil reaches.
     fn reach(&self) -> usize {
         1
+    }
+
+    /// The number of passes in a step, if it needs the coefficients or the time of a [`Stage`].
+    fn passes(&self) -> Option<usize> {
+        None
     }
 
     /// Takes `count` steps of a mesh that has only the first of these `rows`, and so needs no halo.
@@ -109,6 +114,9 @@ pub(super) struct Bands<K: RowKernel> {
     /// The rows of each halo.
     halo: usize,
     autotuner: Autotuner,
+    dt: f64,
+    /// The steps of forward Euler since t = 0.
+    steps: u64,
 }
 
 impl<K: RowKernel> Bands<K> {
@@ -129,7 +137,16 @@ impl<K: RowKernel> Bands<K> {
             (0..rows).map(|_| kernel.blank()).collect()
         };
         let bands = (0..len).step_by(height).map(band).collect();
-        Self { grid: *grid, kernel, bands, height, halo, autotuner: Autotuner::new(blockings) }
+        Self {
+            grid: *grid,
+            kernel,
+            bands,
+            height,
+            halo,
+            autotuner: Autotuner::new(blockings),
+            dt: 0.0,
+            steps: 0,
+        }
     }
 
     pub fn kernel(&self) -> &K {
@@ -151,9 +168,20 @@ impl<K: RowKernel> Bands<K> {
         (&self.kernel, self.height, interior.collect())
     }
 
+    /// Counts the next steps of forward Euler as taken, and returns them as stages.
+    pub fn next_euler_steps(&mut self, count: usize) -> Step {
+        self.steps += count as u64;
+        Step::euler(self.steps - count as u64, count as u64, self.dt)
+    }
+
+    pub fn run_stages(&mut self, stages: &[Stage]) {
+        self.run(stages.len() * self.kernel.passes().unwrap_or(1), stages);
+    }
+
     /// Takes `count` steps. If they are the passes of Runge-Kutta stages, `stages` has their coefficients.
-    pub fn run_stages(&mut self, count: usize, stages: &[Stage]) {
-        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner } = *self;
+    fn run(&mut self, count: usize, stages: &[Stage]) {
+        let Self { ref grid, ref kernel, ref mut bands, height, halo, ref mut autotuner, .. } =
+            *self;
         if grid.mesh.outer_len() == 1 && kernel.sweep_alone(&mut bands[0][halo..], count, stages) {
             return;
         }
@@ -203,6 +231,7 @@ impl<K: RowKernel> Bands<K> {
 impl<K: RowKernel> Stepper for Bands<K> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.kernel.load(parameters);
+        (self.dt, self.steps) = (parameters.dt, parameters.first_step);
         for y in 0..field.mesh.outer_len() {
             self.kernel.pack(
                 field,
@@ -226,7 +255,11 @@ impl<K: RowKernel> Stepper for Bands<K> {
     }
 
     fn advance(&mut self, steps: usize) {
-        self.run_stages(steps, &[]);
+        if self.kernel.passes().is_none() {
+            return self.run(steps, &[]);
+        }
+        let step = self.next_euler_steps(steps);
+        self.run_stages(&step.stages);
     }
 }
 

@@ -58,7 +58,7 @@ impl<S: Simd> EngineSource for S {
 fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dyn Stepper> {
     let grid = &scheme.grid;
     match scheme.integrator {
-        _ if scheme.takes_stages() => Box::new(Staged::<S, T>::new(simd, scheme, threads)),
+        Integrator::Adaptive => Box::new(Staged::<S, T>::new(simd, scheme, threads)),
         Integrator::Etdrk4 => Box::new(Spectral::<S, T>::new(simd, scheme)),
         Integrator::Euler
             if let Some(form) =
@@ -66,7 +66,9 @@ fn stepper<S: Simd, T: Real>(simd: S, scheme: &Scheme, threads: usize) -> Box<dy
         {
             Box::new(Bands::new(HandWritten::<S, T>::new(simd, grid, form), grid, threads))
         }
-        _ => Box::new(Bands::new(CompiledEquations::new(scheme, S::F32_LANES), grid, threads)),
+        Integrator::Euler => {
+            Box::new(Bands::new(CompiledEquations::new(scheme, S::F32_LANES), grid, threads))
+        }
     }
 }
 

@@ -30,9 +30,6 @@ pub(super) struct Staged<S, T> {
     ends: Vec<Ends>,
     /// The fraction of the last step at which the field is read. It is `None` before any step.
     shown: Option<f64>,
-    dt: f64,
-    /// The steps of forward Euler since t = 0.
-    steps: u64,
     /// How many numbers of a species lie outside the cell's shape.
     outside: usize,
     precision: std::marker::PhantomData<T>,
@@ -50,29 +47,31 @@ impl<S: Simd, T: Real> Staged<S, T> {
             layout,
             ends: (0..mesh.outer_len()).map(|_| [(); 2].map(|_| blocks(words).into())).collect(),
             shown: None,
-            dt: 0.0,
-            steps: 0,
             outside: 0,
             precision: std::marker::PhantomData,
         }
     }
 
-    /// Calls `work` with each group of lines and their ends, and returns its results in the order of
+    /// Calls `work` with the index of each group of lines, the lines and their ends, and returns its results in the order of
     /// the groups. The groups are the same for any number of threads.
     fn each_group<R: Send>(
         &mut self,
-        work: impl Fn(&CompiledEquations, &mut [Line<Block>], &mut [Ends]) -> R + Sync,
+        work: impl Fn(&CompiledEquations, usize, &mut [Line<Block>], &mut [Ends]) -> R + Sync,
     ) -> Vec<R> {
         let len = if self.mesh.is_solid() { 1 } else { GROUP_LINES };
         let (kernel, height, bands) = self.bands.interiors();
-        let of_band = |(lines, ends): (&mut [Line<Block>], &mut [Ends])| {
-            let groups = lines.chunks_mut(len).zip(ends.chunks_mut(len));
+        let of_band = |(band, (lines, ends)): (usize, (&mut [Line<Block>], &mut [Ends]))| {
+            let groups =
+                (band * height..).step_by(len).zip(lines.chunks_mut(len).zip(ends.chunks_mut(len)));
             let mut results = Vec::new();
-            kernel
-                .running(|| results.extend(groups.map(|(lines, ends)| work(kernel, lines, ends))));
+            kernel.running(|| {
+                results
+                    .extend(groups.map(|(first, (lines, ends))| work(kernel, first, lines, ends)))
+            });
             results
         };
-        let mut parts: Vec<_> = bands.into_iter().zip(self.ends.chunks_mut(height)).collect();
+        let mut parts: Vec<_> =
+            bands.into_iter().zip(self.ends.chunks_mut(height)).enumerate().collect();
         match parts.len() {
             1 => of_band(parts.remove(0)),
             _ => parts.into_par_iter().flat_map_iter(of_band).collect(),
@@ -85,7 +84,7 @@ impl<S: Simd, T: Real> Staged<S, T> {
             return self.ends.iter_mut().for_each(|ends| ends.reverse());
         }
         let (simd, layout) = (self.simd, self.layout);
-        self.each_group(|kernel, lines, ends| {
+        self.each_group(|kernel, _, lines, ends| {
             for (line, [start, _]) in lines.iter_mut().zip(ends) {
                 let (values, start) =
                     (layout.interior_mut::<T>(line), bytemuck::cast_slice_mut(start));
@@ -125,7 +124,7 @@ impl<S: Simd, T: Real> Staged<S, T> {
         let first: &[T] = bytemuck::cast_slice(&self.ends[0][0]);
         let shifts: Vec<T> =
             (0..layout.species).map(|it| first[it * layout.places * layout.lanes]).collect();
-        let groups = self.each_group(|kernel, lines, ends| {
+        let groups = self.each_group(|kernel, first, lines, ends| {
             let mut sums = Sums::default();
             for (species, sums) in sums.iter_mut().enumerate().take(layout.species) {
                 simd.vectorize(once(
@@ -143,7 +142,7 @@ impl<S: Simd, T: Real> Staged<S, T> {
                 ));
             }
             lines.iter_mut().for_each(|line| kernel.complete(line));
-            (sums, kernel.fastest_rates::<T>(lines, step.end_time))
+            (sums, kernel.fastest_rates::<T>(lines, first, step.end_time))
         });
         let points = self.mesh.outer_len() * layout.places * layout.lanes;
         let norms = |species: usize| {
@@ -258,7 +257,7 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
     fn write(&mut self, parameters: &Parameters, field: &Field) {
         self.bands.write(parameters, field);
         self.outside = self.bands.kernel().numbers_outside();
-        (self.shown, self.dt, self.steps) = (None, parameters.dt, parameters.first_step);
+        self.shown = None;
     }
 
     fn read(&self, species: usize, z: usize, values: &mut [f64]) {
@@ -302,14 +301,14 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
 
     fn advance(&mut self, steps: usize) {
         if steps > 0 {
-            self.attempt(&Step::euler(self.steps, steps as u64, self.dt), false);
-            self.steps += steps as u64;
+            let step = self.bands.next_euler_steps(steps);
+            self.attempt(&step, false);
         }
     }
 
     fn attempt(&mut self, step: &Step, is_retry: bool) -> Vec<StepNorms> {
         self.begin(is_retry);
-        self.bands.run_stages(step.stages.len() * self.bands.kernel().passes(), &step.stages);
+        self.bands.run_stages(&step.stages);
         self.shown = Some(1.0);
         self.finish(step)
     }

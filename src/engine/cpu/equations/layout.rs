@@ -3,7 +3,7 @@
 use crate::engine::cpu::vector::{Block, Real};
 
 /// At each place a line has the vectors of K for every species, then those of V, and then the
-/// auxiliary fields, the random numbers and the profiles. All lengths are in numbers.
+/// auxiliary fields and the random numbers. All lengths are in numbers.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     pub species: usize,

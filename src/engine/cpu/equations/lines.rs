@@ -17,7 +17,7 @@ const OFFSETS: [isize; 5] = [-1, 0, 1, -2, 2];
 const MIDDLE: usize = 1;
 
 impl CompiledEquations {
-    fn place_words(&self) -> usize {
+    pub(super) fn place_words(&self) -> usize {
         self.channels * self.table.format.words
     }
 
@@ -52,10 +52,11 @@ impl CompiledEquations {
         self.table.format.running(work);
     }
 
-    /// The fastest rate of each species in every second one of `lines`, at this `time`.
+    /// The fastest rate of each species in every second one of `lines`, which begin at index `first`, at this `time`.
     pub(in crate::engine::cpu) fn fastest_rates<T: Real>(
         &self,
         lines: &[Line<Block>],
+        first: usize,
         time: f64,
     ) -> [f64; MAX_SPECIES] {
         let (program, places) = self.rate_search.as_ref().expect("the scheme is adaptive");
@@ -64,11 +65,12 @@ impl CompiledEquations {
         let (written, scratch) = memory.words().split_at_mut(found);
         self.put_coefficients(&Stage { keep: 0.0, gain: 0.0, time }, scratch);
         let (table, layout) = (bytemuck::cast_slice(&self.filled), self.layout());
-        for line in lines.iter().step_by(2) {
+        for (index, line) in (first..).zip(lines).step_by(2) {
             let interior: &[u32] = bytemuck::cast_slice(layout.interior::<T>(line));
-            for part in interior.chunks(places * self.place_words()) {
+            for (number, part) in interior.chunks(places * self.place_words()).enumerate() {
                 let rows = [None, Some(part), None, None, None];
-                program.run(Memory { written, rows, table, scratch });
+                let profiles = self.profiles_from(index, number * places);
+                program.run(Memory { written, rows, profiles, table, scratch });
             }
         }
         let mut vectors = bytemuck::cast_slice::<_, T>(written).chunks(layout.lanes);
@@ -92,7 +94,7 @@ impl CompiledEquations {
 
     fn draw_as<T: Real>(&self, line: &mut [Block], index: usize, key: [u32; 2]) {
         let (layout, draws, nx) = (self.layout(), self.passes.draws, self.scheme.grid.mesh.nx);
-        let (lanes, first) = (layout.lanes, self.channels - self.rates.profiles.len() - draws);
+        let (lanes, first) = (layout.lanes, self.channels - draws);
         let rows = layout
             .interior_mut::<T>(line)
             .chunks_exact_mut(self.stretches.vectors * self.channels * lanes);
@@ -129,17 +131,13 @@ impl CompiledEquations {
 
     pub(super) fn pack_as<T: Real>(&self, field: &Field, index: usize, line: &mut [T]) {
         let (stretches, lanes) = (&self.stretches, self.stretches.lanes);
-        let symbols = self.scheme.symbols(&self.parameters);
         let places = line.chunks_mut(self.channels * lanes).skip(self.border() * stretches.vectors);
         for (place, vectors) in places.take(stretches.rows * stretches.vectors).enumerate() {
             let row = index * stretches.rows + place / stretches.vectors;
             for lane in 0..lanes {
                 let point = row * field.mesh.nx + stretches.x_at(place % stretches.vectors, lane);
-                let species = field.each_species().map(|values| values[point]);
-                let profiles = self.rates.profiles.with(|symbol| symbols(point, symbol));
-                let first_profile = self.channels - profiles.len();
-                for (channel, value) in (0..).zip(species).chain((first_profile..).zip(profiles)) {
-                    vectors[channel * lanes + lane] = T::of(value);
+                for (channel, values) in field.each_species().enumerate() {
+                    vectors[channel * lanes + lane] = T::of(values[point]);
                 }
             }
         }
@@ -188,15 +186,22 @@ impl CompiledEquations {
         } else {
             self.beside_wall(rows, written, index, images, scratch)
         };
-        let (row_words, border) = (self.row_words(), self.border() * self.row_words());
+        let border = self.border() * self.row_words();
+        let own = match self.profiles.len() {
+            0 => 0,
+            len if (0..len as isize).contains(&index) => index as usize,
+            len => grid.outer_boundary().fold(index, len),
+        };
         for row in (0..self.stretches.rows).step_by(self.rows_at_once) {
-            for (start, program) in segments {
-                let start = row * row_words + start;
+            for (place, program) in segments {
+                let place = row * self.stretches.vectors + place;
+                let (start, profiles) =
+                    (place * self.place_words(), self.profiles_from(own, place));
                 let middle = rows[MIDDLE].map(|line| &line[start..]);
                 let mut rows = rows.map(|line| line.map(|line| &line[start + border..]));
                 rows[MIDDLE] = middle;
                 let written = &mut written[start + border..];
-                program.run(Memory { written, rows, table, scratch });
+                program.run(Memory { written, rows, profiles, table, scratch });
             }
         }
         if is_solid {
@@ -229,6 +234,7 @@ impl CompiledEquations {
             self.beyond_wall[axis - 1].run(Memory {
                 written: &mut image[start..],
                 rows,
+                profiles: &[],
                 table,
                 scratch,
             });

@@ -4,9 +4,11 @@
 mod layout;
 mod lines;
 mod plan;
+mod profiles;
 mod segment;
 
 use std::io;
+use std::sync::Arc;
 
 use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
@@ -38,6 +40,8 @@ pub(super) struct CompiledEquations {
     scheme: Scheme,
     rates: Instructions,
     passes: Passes,
+    /// Whether a step needs the coefficients or the time of a [`Stage`].
+    is_staged: bool,
     reach: usize,
     stretches: Stretches,
     channels: usize,
@@ -50,11 +54,13 @@ pub(super) struct CompiledEquations {
     scratch: usize,
     /// For the walls across y and across z.
     beyond_wall: [Program; 2],
-    /// For stages, the program that finds the fastest rates, and the places it takes.
+    /// For the adaptive scheme, the program that finds the fastest rates, and the places it takes.
     rate_search: Option<(Program, usize)>,
     table: ConstantTable,
     /// The table with the constants of the cell.
     filled: Vec<Block>,
+    /// The cell's profiles for each line of the mesh, unless the equations have none.
+    profiles: Vec<Arc<Line<Block>>>,
     parameters: Parameters,
     /// For each species, whether this code merges its linear term into its Laplacian.
     merged: Vec<bool>,
@@ -73,10 +79,9 @@ impl CompiledEquations {
     fn in_format(scheme: &Scheme, format: VectorFormat, merged: &[bool]) -> io::Result<Self> {
         let (rates, passes, reach) = (scheme.rates(merged), scheme.passes(), scheme.reach());
         let stretches = Stretches::padded(scheme.grid.mesh, format.lanes());
-        let channels = scheme.species() * (1 + usize::from(scheme.takes_stages()))
+        let channels = scheme.species() * (1 + usize::from(scheme.is_adaptive()))
             + passes.auxiliaries.len()
-            + passes.draws
-            + rates.profiles.len();
+            + passes.draws;
         let plans: Vec<_> = (0..passes.count())
             .map(|pass| SegmentPlan::new(scheme, (&rates, &passes), &stretches, channels, pass))
             .collect();
@@ -108,7 +113,7 @@ impl CompiledEquations {
         let places = stretches.rows * stretches.vectors;
         let searched = (1..=most_places).rev().find(|&len| places.is_multiple_of(len)).unwrap_or(1);
         let search =
-            scheme.takes_stages().then(|| plan.fastest_rates(&mut table, searched)).transpose()?;
+            scheme.is_adaptive().then(|| plan.fastest_rates(&mut table, searched)).transpose()?;
         let programs = variants.iter().flatten().flatten().map(|(_, program)| &**program);
         let programs = programs.chain(&search).chain(&beyond_wall).map(Program::scratch);
         let scratch = format.words * programs.fold(0, usize::max);
@@ -116,6 +121,7 @@ impl CompiledEquations {
             scheme: scheme.clone(),
             rates,
             passes,
+            is_staged: scheme.takes_stages(),
             reach,
             stretches,
             channels,
@@ -126,15 +132,11 @@ impl CompiledEquations {
             rate_search: search.map(|program| (program, searched)),
             table,
             filled: Vec::new(),
+            profiles: Vec::new(),
             parameters: Parameters::default(),
             merged: merged.into(),
             cached: Vec::new(),
         })
-    }
-
-    /// The number of passes in a stage.
-    pub fn passes(&self) -> usize {
-        self.variants[0].len()
     }
 
     /// The segments of each pass, with this many places interleaved.
@@ -192,23 +194,33 @@ impl RowKernel for CompiledEquations {
         self.reach
     }
 
+    fn passes(&self) -> Option<usize> {
+        self.is_staged.then(|| self.variants[0].len())
+    }
+
     fn sweep_alone(&self, rows: &mut [Line<Block>], count: usize, stages: &[Stage]) -> bool {
         let [own, spare, ..] = rows else { return false };
         let (table, mut memory) = (bytemuck::cast_slice(&self.filled), Zeros::new(self.scratch));
-        let scratch = memory.words();
+        let (scratch, passes) = (memory.words(), self.variants[0].len());
         self.running(|| {
             for (step, segments) in (0..count).zip(self.variants[0].iter().cycle()) {
-                if let Some(stage) =
-                    stages.get(step / self.passes()).filter(|_| step % self.passes() == 0)
-                {
+                if let Some(stage) = stages.get(step / passes).filter(|_| step % passes == 0) {
                     self.put_coefficients(stage, scratch);
                     self.draw_noise(own, 0, stage);
                 }
                 let (middle, written): (&[u32], &mut [u32]) =
                     (bytemuck::cast_slice(own), bytemuck::cast_slice_mut(spare));
-                for (start, program) in segments {
-                    let rows = [None, Some(&middle[*start..]), None, None, None];
-                    program.run(Memory { written: &mut written[*start..], rows, table, scratch });
+                for &(place, ref program) in segments {
+                    let (start, profiles) =
+                        (place * self.place_words(), self.profiles_from(0, place));
+                    let rows = [None, Some(&middle[start..]), None, None, None];
+                    program.run(Memory {
+                        written: &mut written[start..],
+                        rows,
+                        profiles,
+                        table,
+                        scratch,
+                    });
                 }
                 std::mem::swap(own, spare);
             }
@@ -237,6 +249,8 @@ impl RowKernel for CompiledEquations {
             is_done = program.run_wavefront(Wavefront {
                 rows,
                 fronts: None,
+                profiles: &self.profiles,
+                top: 0,
                 depth,
                 reach,
                 table,
@@ -256,11 +270,16 @@ impl RowKernel for CompiledEquations {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        if self.rate_search.is_none() {
+        self.profiles.clear();
+        if !self.is_staged {
             self.select_variant(parameters);
         }
         self.filled = self.table.filled(&self.scheme.constants(&self.rates, parameters));
         self.parameters = parameters.clone();
+        self.profiles = match self.scheme.precision {
+            Precision::Single => self.profile_lines::<f32>(),
+            Precision::Double => self.profile_lines::<f64>(),
+        };
     }
 
     fn pack(&self, field: &Field, index: usize, line: &mut [Block]) {
@@ -313,6 +332,8 @@ impl RowKernel for CompiledEquations {
                     if program.run_wavefront(Wavefront {
                         rows,
                         fronts,
+                        profiles: &self.profiles,
+                        top,
                         depth,
                         reach,
                         table,

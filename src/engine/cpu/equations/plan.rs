@@ -13,7 +13,7 @@ use crate::expression::{Flux, Instruction, Instructions, Operator, Symbol};
 /// The scratch memory begins with a stage's A, its B h and its time.
 pub(super) const COEFFICIENTS: usize = 3;
 
-/// The offset of a segment within its row, in words, and the program that steps it.
+/// The offset of a segment within its row, in places, and the program that steps it.
 pub(super) type RowSegment = (usize, Arc<Program>);
 
 pub(super) struct SegmentPlan<'a> {
@@ -38,7 +38,7 @@ impl<'a> SegmentPlan<'a> {
             channels,
             pass,
             reach: scheme.reach(),
-            takes_stages: scheme.takes_stages(),
+            has_velocities: scheme.is_adaptive(),
             has_diagonals: scheme.has_diagonals(),
         };
         let mut shares = Vec::new();
@@ -95,7 +95,7 @@ impl<'a> SegmentPlan<'a> {
                     }
                     None => segments[segments.len() - 1].1.clone(),
                 };
-                segments.push((first * channels * format.words, program));
+                segments.push((first, program));
             }
         }
         Ok(variants)

@@ -44,7 +44,8 @@ pub(super) struct RowInputs<'a> {
     pub channels: usize,
     pub pass: usize,
     pub reach: usize,
-    pub takes_stages: bool,
+    /// Whether each species has the second register V, which forward Euler does without.
+    pub has_velocities: bool,
     pub has_diagonals: bool,
 }
 
@@ -54,7 +55,7 @@ impl RowInputs<'_> {
     }
 
     pub fn channel(&self, field: usize) -> usize {
-        if field < self.species() { field } else { field + self.species() }
+        if self.has_velocities && field >= self.species() { field + self.species() } else { field }
     }
 
     fn wall(&self, field: usize) -> (Base, usize) {
@@ -290,7 +291,7 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
     /// The values of these instructions at one place. Without `has_border`, a slice has no ghost rows.
     pub fn evaluate(&mut self, outputs: &[usize], place: usize, has_border: bool) -> Vec<Value> {
         let RowInputs { rates, passes, channels, .. } = *self.plan;
-        let first_profile = channels - rates.profiles.len();
+        let first_profile = (self.offset + place) * rates.profiles.len();
         let load = |segment: &mut Self, channel: usize| match has_border {
             true => segment.load(Base::Middle, place, channel),
             false => segment.writer.load((Base::Middle, place * channels + channel)),
@@ -309,10 +310,12 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
                 Instruction::Input(Symbol::Flux(flux, fields)) => self.flux(flux, fields, place),
                 Instruction::Input(Symbol::Time) => self.writer.load((Base::Scratch, 2)),
                 Instruction::Input(Symbol::Random(_, draw)) => {
-                    load(self, first_profile - passes.draws + draw)
+                    load(self, channels - passes.draws + draw)
                 }
                 Instruction::Input(_) => unreachable!("coordinates enter through profiles"),
-                Instruction::Profile(index) => load(self, first_profile + index),
+                Instruction::Profile(index) => {
+                    self.writer.load((Base::Profiles, first_profile + index))
+                }
                 other => self.writer.instruction(other, &values),
             };
             if rates.of_time_alone.contains(&index) {
@@ -333,13 +336,13 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
             new[plan.channel(count + auxiliary)] = value;
         }
         for (species, &rate) in results.iter().enumerate().filter(|_| plan.is_last()) {
-            if plan.takes_stages {
+            if plan.has_velocities {
                 let [keep, gain] = [0, 1].map(|it| self.writer.load((Base::Scratch, it)));
                 new[count + species] = self.writer.fused([new[count + species], keep], rate, false);
                 new[species] = self.writer.fused([new[count + species], gain], new[species], false);
             } else {
                 // The time step follows the values at the walls.
-                let dt = self.writer.load(plan.wall(count));
+                let dt = self.writer.load(plan.wall(count + plan.passes.auxiliaries.len()));
                 new[species] = self.writer.fused([rate, dt], new[species], false);
             }
         }

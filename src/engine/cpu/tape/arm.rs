@@ -7,12 +7,13 @@ use std::arch::asm;
 use std::io;
 
 use super::format::VectorFormat;
-use super::operations::{Address, Primitive};
+use super::operations::{Address, Base, Extents, Primitive};
 use super::registers::{MachineStep, Operand, Register};
 use crate::domain::Precision;
 
-/// The register x0 to x7 that points at each `Base`, in the order of the arguments.
-const BASES: [u32; 8] = [0, 1, 2, 3, 6, 7, 4, 5];
+/// The register that points at each [`Base`]. The first eight arguments come in x0 to x7. The profiles
+/// are passed on the stack, and loaded into x10.
+const BASES: [u32; 9] = [0, 1, 2, 3, 6, 7, 10, 4, 5];
 /// The general register that holds an address which is too far for one instruction.
 const FAR_ADDRESS: u32 = 9;
 /// A callee must preserve v8 to v15, so the allocator gets v0 to v7 and v16 to v29.
@@ -47,11 +48,13 @@ const LDR: u32 = 0x3dc0_0000;
 const STR: u32 = 0x3d80_0000;
 /// Adds a multiple of 4,096 to a general register.
 const ADD_PAGES: u32 = 0x9140_0000;
+/// Loads a general register from the top of the stack.
+const LDR_STACKED: u32 = 0xf940_03e0;
 const RET: u32 = 0xd65f_03c0;
 
 type Row = *const u32;
 pub(super) type CompiledTape =
-    unsafe extern "C" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row);
+    unsafe extern "C" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row, Row);
 
 /// The number of vector registers, if this processor has vectors of this format.
 pub(super) fn registers(format: VectorFormat) -> Option<usize> {
@@ -62,13 +65,14 @@ pub(super) fn registers(format: VectorFormat) -> Option<usize> {
 pub(super) fn assemble(
     steps: &[MachineStep],
     format: VectorFormat,
-    extents: [usize; 8],
+    extents: Extents,
 ) -> io::Result<Vec<u8>> {
     if extents.iter().any(|&vectors| vectors >= 1 << 20) {
         return Err(io::Error::other("a row is too long for NEON's addresses"));
     }
     let width = if format.precision == Precision::Double { DOUBLE } else { 0 };
-    let mut assembler = Assembler { width, code: Vec::new() };
+    let mut assembler =
+        Assembler { width, code: vec![LDR_STACKED | BASES[Base::Profiles as usize]] };
     steps.iter().for_each(|step| assembler.step(step));
     Ok(assembler.code.into_iter().chain([RET]).flat_map(u32::to_le_bytes).collect())
 }

@@ -148,8 +148,20 @@ impl Writer<'_> {
     /// All bits set where `x` is below zero.
     pub(super) fn is_negative(&mut self, x: Value) -> Value {
         let without_minus_zero = self.with_number(Add, x, 0.0);
+        self.sign_bits(without_minus_zero)
+    }
+
+    /// All bits set where `x` is above zero.
+    pub(super) fn is_positive(&mut self, x: Value) -> Value {
+        let zero = self.number(0.0);
+        let opposite = self.apply(Subtract, zero, x);
+        self.sign_bits(opposite)
+    }
+
+    /// The sign bit of each lane, copied into all its bits.
+    fn sign_bits(&mut self, x: Value) -> Value {
         let counts = self.words(vec![31; self.format().words]);
-        let signs = self.apply(ShiftSigned, without_minus_zero, counts);
+        let signs = self.apply(ShiftSigned, x, counts);
         if self.format().precision == Precision::Single {
             return signs;
         }

@@ -39,13 +39,14 @@ impl Interpreter {
         interpreter
     }
 
-    pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
+    pub fn run(&self, Memory { written, rows, profiles, table, scratch }: Memory) {
         let (slots, _) = scratch.as_chunks_mut::<WORDS>();
         let vector = |values: &[u32], (_, index): Address| values.as_chunks::<WORDS>().0[index];
         for &(operation, slot) in &self.operations {
             slots[slot] = match operation {
                 Operation::Load(place @ (base, index)) => match base {
                     Base::Scratch => slots[index],
+                    Base::Profiles => vector(profiles, place),
                     Base::Table => vector(table, place),
                     row => {
                         vector(rows[row as usize - Base::Lower as usize].unwrap_or(written), place)

@@ -8,7 +8,7 @@ use memmap2::{Mmap, MmapMut};
 
 use super::format::VectorFormat;
 use super::operations::{
-    Base, Memory, Tape, Wavefront, each_update, each_update_of_ring, stencil_rows,
+    Base, Extents, Memory, Tape, Wavefront, each_update, each_update_of_ring, stencil_rows,
 };
 use super::processor::{self, CompiledTape};
 use super::registers::Allocation;
@@ -17,7 +17,7 @@ use crate::engine::cpu::vector::Block;
 pub(crate) struct MachineCode {
     code: Mmap,
     /// The number of words that the code accesses in each [`Base`].
-    extents: [usize; 8],
+    extents: Extents,
     pub scratch: usize,
 }
 
@@ -38,9 +38,9 @@ impl MachineCode {
     }
 
     #[inline(always)]
-    pub fn run(&self, Memory { written, rows, table, scratch }: Memory) {
+    pub fn run(&self, Memory { written, rows, profiles, table, scratch }: Memory) {
         let [a, b, c, d, e] = rows.map(|row| row.map_or(written.len(), <[u32]>::len));
-        let lengths = [written.len(), a, b, c, d, e, table.len(), scratch.len()];
+        let lengths = [written.len(), a, b, c, d, e, profiles.len(), table.len(), scratch.len()];
         assert!(lengths.iter().zip(self.extents).all(|(&len, extent)| len >= extent));
         let written = written.as_mut_ptr();
         let [lower, middle, upper, far_lower, far_upper] =
@@ -49,16 +49,18 @@ impl MachineCode {
         // registers and the memory that was just measured, and stores only to the mutable slices.
         unsafe {
             let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
-            let (table, scratch) = (table.as_ptr(), scratch.as_mut_ptr());
-            function(written, lower, middle, upper, table, scratch, far_lower, far_upper);
+            let (profiles, table, scratch) =
+                (profiles.as_ptr(), table.as_ptr(), scratch.as_mut_ptr());
+            function(written, lower, middle, upper, table, scratch, far_lower, far_upper, profiles);
         }
     }
 
     /// Runs the code for every update of a wavefront. The memory is measured once for all of them,
     /// which for a short row would otherwise take a third of the time.
     pub(in crate::engine::cpu) fn run_wavefront(&self, wavefront: Wavefront<Box<[Block]>>) {
-        let Wavefront { rows, fronts, depth, reach, table, scratch, scratch_words } = wavefront;
-        let [row_extents @ .., table_extent, scratch_extent] = self.extents;
+        let Wavefront { rows, fronts, depth, reach, profiles, top, table, scratch, scratch_words } =
+            wavefront;
+        let [row_extents @ .., profile_extent, table_extent, scratch_extent] = self.extents;
         let longest = row_extents.into_iter().fold(0, usize::max);
         assert!(rows.iter().all(|row| size_of_val(&**row) >= longest * size_of::<u32>()));
         assert!(table.len() >= table_extent && scratch_words >= scratch_extent);
@@ -66,22 +68,37 @@ impl MachineCode {
         assert!(
             fronts.as_ref().map_or(2 * reach * (depth + 1), |it| it.end + 2 * reach) <= rows.len()
         );
+        // Entry `front + reach (depth - 1 - step)` belongs to an update. A ring has the most fronts.
+        let first = (top + reach as isize * (2 - depth as isize))
+            .rem_euclid(profiles.len().max(1) as isize);
+        let needed =
+            profiles.iter().cycle().skip(first as usize).take(rows.len() + 3 * reach * depth);
+        let profiles: Vec<&[u32]> = needed.map(|row| bytemuck::cast_slice(row)).collect();
+        assert!(profiles.iter().map(|row| row.len()).min().unwrap_or(0) >= profile_extent);
         let (table, scratch) = (table.as_ptr(), scratch.as_mut_ptr());
         let rows: Vec<*mut u32> = rows.iter_mut().map(|row| row.as_mut_ptr().cast()).collect();
         // SAFETY: as for `run`. The rows of an update lie within the list, whose length has been checked.
-        let update = |step: usize, read: [usize; 5], written: usize| unsafe {
+        let update = |[front, step]: [usize; 2], read: [usize; 5], written: usize| unsafe {
             let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
             let row = |index: usize| *rows.get_unchecked(read[index]);
             let (written, scratch) =
                 (*rows.get_unchecked(written), scratch.add(step * scratch_words));
-            function(written, row(1), row(2), row(3), table, scratch, row(0), row(4));
+            let profiles = match profile_extent {
+                0 => table,
+                _ => profiles[front + reach * (depth - 1 - step)].as_ptr(),
+            };
+            function(written, row(1), row(2), row(3), table, scratch, row(0), row(4), profiles);
         };
         match (fronts, reach) {
             // With a constant reach, the rows of an update are found with little arithmetic.
             (None, 1) => each_update_of_ring(rows.len() - 2 * depth, depth, 1, update),
             (None, _) => each_update_of_ring(rows.len() - 4 * depth, depth, 2, update),
             (Some(fronts), _) => each_update(fronts, depth, reach, |first, step| {
-                update(step, stencil_rows(|by| first + by, reach), first);
+                update(
+                    [first + 2 * reach * step, step],
+                    stencil_rows(|by| first + by, reach),
+                    first,
+                );
             }),
         }
     }

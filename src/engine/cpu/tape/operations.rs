@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A value is identified by the index of the operation that produces it.
 pub(crate) type Value = usize;
@@ -17,9 +18,15 @@ pub(crate) enum Base {
     /// The rows that are two away, which only the fourth-order differences read.
     FarLower,
     FarUpper,
+    /// What varies in space but not in time, for the middle row.
+    Profiles,
     Table,
     Scratch,
 }
+
+/// The number of vectors or words that a tape accesses in each [`Base`].
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
+pub(super) type Extents = [usize; 9];
 
 /// The address of a vector: a region, and an offset within it in vectors.
 pub(crate) type Address = (Base, usize);
@@ -99,18 +106,23 @@ pub(crate) struct Memory<'a> {
     pub written: &'a mut [u32],
     /// The rows in the order of [`Base`]. `None` stands for the one that is written over.
     pub rows: [Option<&'a [u32]>; 5],
+    pub profiles: &'a [u32],
     pub table: &'a [u32],
     pub scratch: &'a mut [u32],
 }
 
 /// Consecutive steps that follow one another down a list of rows. At the *front* f, step s reads the
-/// `2 reach + 1` rows from `f - 2 reach s` on, and writes over the first of them.
+/// `2 reach + 1` rows from `f - 2 reach s` on, and writes over the first of them. The middle one is then
+/// row `top + f + reach (1 - s)` of the mesh.
 pub(crate) struct Wavefront<'a, Row> {
     pub rows: &'a mut [Row],
     /// `None` stands for all the fronts of a ring, as [`each_update_of_ring`] defines them.
     pub fronts: Option<Range<usize>>,
     pub depth: usize,
     pub reach: usize,
+    /// The profiles of each row of the mesh, if there are any, and the mesh's row that is the first of `rows`.
+    pub profiles: &'a [Arc<Row>],
+    pub top: isize,
     pub table: &'a [u32],
     /// The scratch memory of each step in turn, and its length for one.
     pub scratch: &'a mut [u32],
@@ -134,7 +146,7 @@ pub(crate) fn each_update(
     }
 }
 
-/// Calls `visit` for each update of `len` rows that close into a ring, with the step, the rows that it
+/// Calls `visit` for each update of `len` rows that close into a ring, with the front, the step, the rows that it
 /// reads, and the row that it writes. No row is computed twice, as those of a halo would be.
 ///
 /// With w = 2 reach, step s reads the rows from w s on. It writes over the first row of each stencil,
@@ -145,7 +157,7 @@ pub(crate) fn each_update_of_ring(
     len: usize,
     depth: usize,
     reach: usize,
-    mut visit: impl FnMut(usize, [usize; 5], usize),
+    mut visit: impl FnMut([usize; 2], [usize; 5], usize),
 ) {
     let width = 2 * reach;
     for front in 0..len + 2 * width * (depth - 1) {
@@ -153,7 +165,7 @@ pub(crate) fn each_update_of_ring(
         if (2 * width * depth..len - width).contains(&front) {
             for step in 0..depth {
                 let first = front - width * step;
-                visit(step, stencil_rows(|by| first + by, reach), first);
+                visit([front, step], stencil_rows(|by| first + by, reach), first);
             }
             continue;
         }
@@ -162,7 +174,7 @@ pub(crate) fn each_update_of_ring(
             if first < len {
                 let row = |by| start + if first + by < len { first + by } else { first + by - len };
                 visit(
-                    step,
+                    [front, step],
                     stencil_rows(row, reach),
                     start + if first < width { len + first } else { first },
                 );
@@ -264,8 +276,8 @@ impl Tape {
 
     /// The number of vectors that the tape accesses in each [`Base`], counted from its start.
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
-    pub fn extents(&self) -> [usize; 8] {
-        let mut extents = [0; 8];
+    pub(super) fn extents(&self) -> Extents {
+        let mut extents = Extents::default();
         for operation in &self.operations {
             if let Operation::Load((base, vector)) | Operation::Store((base, vector), _) =
                 *operation

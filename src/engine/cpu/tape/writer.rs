@@ -7,7 +7,7 @@ use super::operations::Primitive::{self, *};
 use super::operations::{Address, Base, Operation, Tape, Value};
 use crate::domain::Precision;
 use crate::engine::cpu::vector::{Block, blocks};
-use crate::expression::{Binary, Function, Instruction};
+use crate::expression::{Binary, Instruction};
 
 /// The constant vectors that tapes share. A cell's own constants come first, and are followed by
 /// those that are the same for every cell.
@@ -38,11 +38,13 @@ pub(crate) struct Writer<'a> {
     table: &'a mut ConstantTable,
     pub tape: Tape,
     loaded: HashMap<Address, Value>,
+    /// The bits that say where a value is positive. All species share those of a shape.
+    masks: HashMap<Value, Value>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(table: &'a mut ConstantTable) -> Self {
-        Self { table, tape: Tape::default(), loaded: HashMap::new() }
+        Self { table, tape: Tape::default(), loaded: HashMap::new(), masks: HashMap::new() }
     }
 
     pub(super) fn format(&self) -> VectorFormat {
@@ -150,8 +152,9 @@ impl<'a> Writer<'a> {
             Instruction::Constant(index) => self.load((Base::Table, index)),
             Instruction::Unary(function, a) => self.function(function, values[a]),
             Instruction::Binary(Binary::Masked, mask, value) => {
-                let opposite = self.function(Function::Negate, values[mask]);
-                let is_positive = self.is_negative(opposite);
+                let known = self.masks.get(&values[mask]).copied();
+                let is_positive = known.unwrap_or_else(|| self.is_positive(values[mask]));
+                self.masks.insert(values[mask], is_positive);
                 self.apply(And, is_positive, values[value])
             }
             Instruction::Binary(operation, a, b) => {

@@ -8,23 +8,23 @@ use iced_x86::Code::{self, *};
 use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand, Register};
 
 use super::format::VectorFormat;
-use super::operations::{Address, Base, Primitive};
+use super::operations::{Address, Base, Extents, Primitive};
 use super::registers::{MachineStep, Operand};
 use crate::domain::Precision;
 
 /// The register that points at each [`Base`]. They are those of the first six arguments in the System
-/// V calling convention, which is used on every operating system. The far rows are passed on the
-/// stack, and loaded into the other two.
-const BASES: [Register; 8] = {
+/// V calling convention, which is used on every operating system. The far rows and the profiles are
+/// passed on the stack, and loaded into the other three.
+const BASES: [Register; 9] = {
     use Register::*;
-    [RDI, RSI, RDX, RCX, R10, R11, R8, R9]
+    [RDI, RSI, RDX, RCX, R10, R11, RAX, R8, R9]
 };
 /// The flush-to-zero and denormals-are-zero bits of MXCSR.
 const FLUSH_DENORMALS: u32 = 1 << 15 | 1 << 6;
 
 type Row = *const u32;
 pub(super) type CompiledTape =
-    unsafe extern "sysv64" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row);
+    unsafe extern "sysv64" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row, Row);
 
 /// The number of vector registers, if this processor has vectors of this format.
 pub(super) fn registers(format: VectorFormat) -> Option<usize> {
@@ -39,14 +39,15 @@ pub(super) fn registers(format: VectorFormat) -> Option<usize> {
 pub(super) fn assemble(
     steps: &[MachineStep],
     format: VectorFormat,
-    extents: [usize; 8],
+    extents: Extents,
 ) -> io::Result<Vec<u8>> {
     let assembler = Assembler { is_wide: format.words == 16, precision: format.precision };
-    let far = [(Base::FarLower, 8), (Base::FarUpper, 16)].into_iter();
-    let beginning = far.filter(|&(base, _)| extents[base as usize] > 0).map(|(base, offset)| {
-        let argument = MemoryOperand::with_base_displ(Register::RSP, offset);
-        Instruction::with2(Mov_r64_rm64, BASES[base as usize], argument)
-    });
+    let stacked = [(Base::FarLower, 8), (Base::FarUpper, 16), (Base::Profiles, 24)].into_iter();
+    let beginning =
+        stacked.filter(|&(base, _)| extents[base as usize] > 0).map(|(base, offset)| {
+            let argument = MemoryOperand::with_base_displ(Register::RSP, offset);
+            Instruction::with2(Mov_r64_rm64, BASES[base as usize], argument)
+        });
     let body = steps.iter().map(|step| assembler.instruction(step));
     let mut encoder = Encoder::new(64);
     for instruction in beginning.chain(body).chain([Ok(Instruction::with(Retnq))]) {
