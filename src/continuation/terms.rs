@@ -1,6 +1,6 @@
 //! The right sides of the equations on a line, as functions of the fields and of their derivatives.
 
-use crate::discretise::Passes;
+use crate::discretise::{Outside, Passes};
 use crate::domain::{Boundary, Grid, Mesh};
 use crate::expression::{Formulas, Graph, Id, Node, Symbol, Uses};
 use crate::model::Model;
@@ -24,7 +24,7 @@ impl Terms {
     pub fn new(model: &Model) -> Self {
         let line =
             Grid { mesh: Mesh::plane(2, 1), boundary: Boundary::Neumann.into(), ..Grid::default() };
-        let passes = Passes::new(model, &line);
+        let passes = Passes::new(model, &line, Outside::AnyNumber);
         let (depth, Passes { mut graph, rates, auxiliaries, .. }) = (passes.count(), passes);
         Self {
             auxiliaries: auxiliaries

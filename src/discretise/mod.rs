@@ -14,4 +14,4 @@ mod walls;
 pub(crate) use layers::{Combination, Layers, spectral_obstacle};
 pub(crate) use limits::StabilityLimits;
 pub(crate) use methods::{Family, Method, Stage, Step};
-pub(crate) use passes::{Passes, changes_sign};
+pub(crate) use passes::{Outside, Passes, changes_sign};

@@ -34,8 +34,16 @@ pub(crate) struct Auxiliary {
     pub at_wall: Id,
 }
 
+/// What the fields hold at the points outside a shape.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Outside {
+    /// A rim with fixed values can then use the differences of a box, which are faster.
+    Zero,
+    AnyNumber,
+}
+
 impl Passes {
-    pub fn new(model: &Model, grid: &Grid) -> Self {
+    pub fn new(model: &Model, grid: &Grid, outside: Outside) -> Self {
         // General walls are written into the rates, which then need only mirror images.
         let kinds = grid.boundary.0.map(|kind| Some(kind).filter(|_| !model.walls.are_general));
         let kinds = [0, 1, 2].map(|axis| kinds[axis].filter(|_| grid.mesh.sides()[axis] > 1));
@@ -72,7 +80,7 @@ impl Passes {
         }
         passes.graph = graph;
         if model.walls.are_general {
-            walls::write_into(&mut passes, model, grid);
+            walls::write_into(&mut passes, model, grid, outside);
         }
         let Self { graph, rates, auxiliaries, .. } = &mut passes;
         for id in rates.iter_mut().chain(auxiliaries.iter_mut().map(|it| &mut it.definition)) {

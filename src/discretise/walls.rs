@@ -16,13 +16,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Passes;
-use crate::domain::{Grid, Side};
+use super::{Outside, Passes};
+use crate::domain::{Boundaries, Grid, Side};
 use crate::expression::{Binary, Cut, Flux, Graph, Id, Node, Operator, Powers, Symbol, Uses};
 use crate::model::{Condition, Model};
 
 /// Rewrites the rates and the auxiliary fields of `passes`, whose fields all have mirror images as ghosts.
-pub(super) fn write_into(passes: &mut Passes, model: &Model, grid: &Grid) {
+pub(super) fn write_into(passes: &mut Passes, model: &Model, grid: &Grid, outside: Outside) {
     let axes = Vec::from_iter((0..3).filter(|&axis| grid.mesh.sides()[axis] > 1));
     let mut writer = WallWriter {
         model,
@@ -32,6 +32,8 @@ pub(super) fn write_into(passes: &mut Passes, model: &Model, grid: &Grid) {
             .chain(model.shape.as_ref().map(|_| Side::Rim))
             .collect(),
         axes,
+        boundary: grid.boundary,
+        outside,
         rates: passes.rates.clone(),
         definitions: passes.auxiliaries.iter().map(|it| it.definition).collect(),
         graph: &mut passes.graph,
@@ -54,6 +56,8 @@ struct WallWriter<'a> {
     sides: Vec<Side>,
     /// The axes that have more than one point.
     axes: Vec<usize>,
+    boundary: Boundaries,
+    outside: Outside,
     /// The rates and the auxiliary fields as they were.
     rates: Vec<Id>,
     definitions: Vec<Id>,
@@ -106,6 +110,18 @@ impl WallWriter<'_> {
 
     /// `weight * id`, which is 0 where `mask` is, even if `id` is not a number there.
     fn masked(&mut self, mask: Id, weight: Id, id: Id) -> Id {
+        // A linear expression in the fields is finite everywhere, so the weight alone can be masked.
+        let terms = self.graph.collect_terms(id);
+        let is_finite =
+            |it: &(Id, Id)| matches!(self.graph.node(it.0), Node::Number(_) | Node::Symbol(_));
+        if terms.iter().all(is_finite) {
+            let weight = if weight == mask {
+                weight
+            } else {
+                self.graph.binary(Binary::Masked, mask, weight)
+            };
+            return self.graph.product(weight, id);
+        }
         let masked = self.graph.binary(Binary::Masked, mask, id);
         self.graph.product(weight, masked)
     }
@@ -438,29 +454,71 @@ impl WallWriter<'_> {
         }
         let walls =
             self.sum_over(conductances, |writer, (inflow, it)| writer.masked(it, it, inflow));
-        if self.model.shape.is_none() {
-            let (own, walls) = (self.graph.symbol(symbol), self.per_spacing(walls, 2));
-            return self.graph.sum(own, walls);
+        let is_native = self.model.shape.is_none()
+            || is_rim_fixed && factor.is_none() && self.outside == Outside::Zero;
+        if !is_native {
+            let sum = self.with_faces(walls, &axes, (flux, factor), field, is_rim_fixed);
+            return self.per_spacing(sum, 2);
         }
-        let faces = self.sum_over(
-            axes.into_iter().flat_map(|axis| [(axis, -1), (axis, 1)]),
-            |writer, (axis, by)| {
-                let mut pair = |field| {
-                    [writer.field(field), writer.graph.symbol(Symbol::Beside { field, axis, by })]
-                };
-                let ([own, beside], coefficients) = (pair(field), factor.map(pair));
-                let rise = writer.graph.difference(beside, own);
-                let inflow = writer.face_flux(flux, coefficients, rise);
-                let area = writer.cut(if is_rim_fixed {
-                    Cut::Open(axis, by)
-                } else {
-                    Cut::Face(axis, by)
-                });
-                writer.graph.product(area, inflow)
-            },
-        );
-        let sum = self.graph.sum(faces, walls);
-        self.per_spacing(sum, 2)
+        // The engine's own differences take 0 - f across the rim, which is added back here.
+        let (closed, own) = (self.faces_to_outside(&axes), self.field(field));
+        let lost = self.graph.product(closed, own);
+        let sum = self.graph.sum(walls, lost);
+        let (native, walls) = (self.graph.symbol(symbol), self.per_spacing(sum, 2));
+        self.graph.sum(native, walls)
+    }
+
+    /// How many of a point's neighbours along these axes lie outside the shape.
+    fn faces_to_outside(&mut self, axes: &[usize]) -> Id {
+        let faces = axes
+            .iter()
+            .flat_map(|&axis| [(axis, -1), (axis, 1)])
+            .filter(|_| self.model.shape.is_some());
+        self.sum_over(Vec::from_iter(faces), |writer, (axis, by)| {
+            let (one, open) = (writer.graph.number(1.0), writer.cut(Cut::Open(axis, by)));
+            let closed = writer.graph.difference(one, open);
+            // Beyond a wall of the box there is a mirror image, and no neighbour.
+            let edge = if writer.boundary[axis].has_walls() {
+                writer.cut(Cut::Edge(axis, by))
+            } else {
+                return closed;
+            };
+            let has_neighbour = writer.graph.difference(one, edge);
+            writer.graph.product(closed, has_neighbour)
+        })
+    }
+
+    /// Adds to `sum` what flows into a cell of a shape from its neighbours along these axes.
+    fn with_faces(
+        &mut self,
+        mut sum: Id,
+        axes: &[usize],
+        (flux, factor): (Flux, Option<usize>),
+        field: usize,
+        is_rim_fixed: bool,
+    ) -> Id {
+        for (axis, by) in axes.iter().flat_map(|&axis| [(axis, 1), (axis, -1)]) {
+            // A face passes what the neighbour gains. Along x both cells write that as the gain of the
+            // western one, so that an engine can compute it once.
+            let is_own_gain = (axis, by) == (0, 1);
+            let mut pair = |field| {
+                let (own, beside) =
+                    (self.field(field), self.graph.symbol(Symbol::Beside { field, axis, by }));
+                if is_own_gain { [own, beside] } else { [beside, own] }
+            };
+            let ([near, far], coefficients) = (pair(field), factor.map(pair));
+            let rise = self.graph.difference(far, near);
+            let density = self.face_flux(flux, coefficients, rise);
+            let area =
+                self.cut(if is_rim_fixed { Cut::Open(axis, by) } else { Cut::Face(axis, by) });
+            let gain = self.graph.product(area, density);
+            sum = self.graph.binary(
+                if is_own_gain { Binary::Add } else { Binary::Subtract },
+                sum,
+                gain,
+            );
+        }
+        sum
     }
 
     /// The derivative of a field along an axis, as the difference of its values on opposite faces. A wall that

@@ -5,6 +5,7 @@
 //! interpolation need no special case. Stored fields have NaN.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use super::{Boundaries, Field, Grid, Mesh};
 
@@ -19,16 +20,15 @@ pub(crate) struct Region {
     pub inside: Vec<bool>,
     /// The number of points inside.
     pub count: usize,
-    /// For each point, the nearest one inside.
-    nearest: Vec<u32>,
+    /// For each point, the nearest one inside, and the steps to the nearest one outside.
+    nearest: OnceLock<Vec<u32>>,
+    depths: OnceLock<Vec<u32>>,
 }
 
 impl Region {
     pub fn new(mesh: Mesh, boundary: Boundaries, inside: Vec<bool>) -> Self {
         let count = inside.iter().filter(|&&it| it).count();
-        let mut region = Self { mesh, boundary, inside, count, nearest: Vec::new() };
-        region.nearest = region.nearest_where(true).into_iter().map(|[source, _]| source).collect();
-        region
+        Self { mesh, boundary, inside, count, nearest: OnceLock::new(), depths: OnceLock::new() }
     }
 
     /// The points at which the first species of a stored field is a number, unless those are all or none.
@@ -39,11 +39,16 @@ impl Region {
     }
 
     /// The neighbour of a point in the box, unless a wall of the box lies between.
+    #[inline]
     pub fn beside(&self, point: usize, (axis, by): (usize, isize)) -> Option<usize> {
-        let (mut place, len) = (self.mesh.place(point), self.mesh.sides()[axis]);
-        let index = place[axis] as isize + by;
-        place[axis] = self.boundary[axis].fold(index, len);
-        (len > 1 && !self.boundary[axis].is_mirrored(index, len)).then(|| self.mesh.point(place))
+        let len = Some(self.mesh.sides()[axis]).filter(|&len| len > 1)?;
+        let stride = [1, self.mesh.nx, self.mesh.nx * self.mesh.ny][axis];
+        let steps = match (point / stride % len).wrapping_add_signed(by) < len {
+            true => by,
+            false if self.boundary[axis].has_walls() => return None,
+            false => by - by * len as isize,
+        };
+        Some(point.wrapping_add_signed(steps * stride as isize))
     }
 
     /// For each point, the nearest point for which `inside` is `wanted`, and the steps to it along the axes.
@@ -65,8 +70,9 @@ impl Region {
     }
 
     /// For each point, the steps along the axes to the nearest point outside.
-    pub fn depths(&self) -> Vec<u32> {
-        self.nearest_where(false).into_iter().map(|[_, steps]| steps).collect()
+    pub fn depths(&self) -> &[u32] {
+        self.depths
+            .get_or_init(|| self.nearest_where(false).into_iter().map(|[_, steps]| steps).collect())
     }
 
     /// Sets the values outside to `value`, in each of the planes that `values` holds.
@@ -78,8 +84,11 @@ impl Region {
 
     /// Gives each point outside the value of the nearest one inside, in each plane of `values`.
     pub fn extend<T: Copy>(&self, values: &mut [T]) {
+        let nearest = self.nearest.get_or_init(|| {
+            self.nearest_where(true).into_iter().map(|[source, _]| source).collect()
+        });
         for plane in values.chunks_exact_mut(self.inside.len()) {
-            (0..plane.len()).for_each(|point| plane[point] = plane[self.nearest[point] as usize]);
+            (0..plane.len()).for_each(|point| plane[point] = plane[nearest[point] as usize]);
         }
     }
 

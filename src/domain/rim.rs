@@ -54,7 +54,8 @@ struct RimCell {
 #[derive(Debug)]
 pub(crate) struct Rim {
     pub region: Arc<Region>,
-    cells: HashMap<usize, RimCell>,
+    /// For each point, the rim's part in its cell, if it closes or changes any of the cell's faces.
+    cells: Vec<Option<Box<RimCell>>>,
     /// The area of the upper face of a point along an axis, where that is not 1.
     faces: HashMap<(usize, usize), f64>,
     /// The faces on a side of the box at which the rim comes before that side, or only grazes it, as a disc's does.
@@ -138,8 +139,12 @@ impl Rim {
     /// The shape in which `level` is positive. Its outline is smooth over lengths of `grain` or more.
     pub fn new(grid: &Grid, mut level: impl FnMut([f64; 3]) -> f64, grain: f64) -> Self {
         let region = Region::where_positive(grid, &mut level).into();
-        let mut rim =
-            Self { region, cells: HashMap::new(), faces: HashMap::new(), shielded: HashSet::new() };
+        let mut rim = Self {
+            region,
+            cells: vec![None; grid.mesh.points()],
+            faces: HashMap::new(),
+            shielded: HashSet::new(),
+        };
         let (mut tester, directions) = (Tester { grid, level }, directions(grid.mesh.is_solid()));
         let radius = (grain / grid.dx()).max(0.45);
         let centre_of = |point: usize| grid.mesh.place(point).map(|index| index as f64 + 0.5);
@@ -161,7 +166,7 @@ impl Rim {
                 crossings.push((step, theta, normal));
             }
             if !crossings.is_empty() {
-                rim.cells.insert(point, RimCell::new(&crossings));
+                rim.cells[point] = Some(RimCell::new(&crossings).into());
             }
             for axis in 0..3 {
                 let Some(next) = rim.open_neighbour(point, (axis, 1)) else { continue };
@@ -174,6 +179,9 @@ impl Rim {
                 }
                 if area != 1.0 {
                     rim.faces.insert((point, axis), area.clamp(FACE_AREAS[0], FACE_AREAS[1]));
+                    for end in [point, next] {
+                        rim.cells[end].get_or_insert_default();
+                    }
                 }
             }
         }
@@ -208,10 +216,11 @@ impl Rim {
 
     /// The value of one of the numbers that describe a point's cell.
     pub fn cut(&self, point: usize, cut: Cut) -> f64 {
-        let cell = || self.cells.get(&point).copied().unwrap_or_default();
+        let cell = || self.cells[point].as_deref().copied().unwrap_or_default();
         match cut {
             _ if !self.region.inside[point] => f64::from(cut == Cut::Distance),
             Cut::Inside => 1.0,
+            Cut::Open(..) | Cut::Face(..) if self.cells[point].is_none() => 1.0,
             Cut::Open(axis, by) => f64::from(!self.is_closed(point, (axis, by))),
             Cut::Face(axis, by) => match self.region.beside(point, (axis, by)) {
                 _ if self.is_closed(point, (axis, by)) => 0.0,

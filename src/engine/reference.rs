@@ -1,6 +1,7 @@
 //! A scalar float64 stepper for forward Euler on any stencil, written to be read beside the equations. The engines answer to it.
 
 use super::Scheme;
+use crate::discretise::{Outside, Passes};
 use crate::domain::{Field, Grid, Mesh, Stencil, noise_key, uniform_number};
 use crate::expression::{Flux, Formulas, Operator, Symbol};
 use crate::model::Parameters;
@@ -14,7 +15,9 @@ impl Reference {
     /// What becomes of `start` in so many steps.
     pub fn after(scheme: &Scheme, parameters: &Parameters, start: &Field, steps: u32) -> Self {
         let grid = &scheme.grid_of(parameters);
-        let (passes, symbols) = (scheme.passes(), scheme.symbols(parameters));
+        // This form makes no use of the zeros outside a shape, so it checks the engines' shortcut too.
+        let passes = Passes::new(&scheme.model, &scheme.grid, Outside::AnyNumber);
+        let symbols = scheme.symbols(parameters);
         let walls = scheme.wall_values(parameters, true);
         let mut species: Vec<Vec<f64>> = start.each_species().map(Vec::from).collect();
         for step in parameters.first_step..parameters.first_step + u64::from(steps) {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::coefficients::{gray_scott_form, is_incremental};
-use crate::discretise::Passes;
+use crate::discretise::{Outside, Passes};
 use crate::domain::{Boundary, Differences, Grid, Integrator, Precision, Stencil};
 use crate::expression::{
     Binary, Cut, Formulas, Function, Graph, Id, Inputs, Instruction, Instructions, Operator, Symbol,
@@ -82,7 +82,7 @@ impl Scheme {
     }
 
     pub(super) fn passes(&self) -> Passes {
-        Passes::new(&self.model, &self.grid)
+        Passes::new(&self.model, &self.grid, Outside::Zero)
     }
 
     pub fn species(&self) -> usize {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::discretise::Passes;
+use crate::discretise::{Outside, Passes};
 use crate::domain::{Boundary, Grid};
 use crate::error::Result;
 use crate::expression::Formulas;
@@ -32,7 +32,7 @@ struct LiveStep {
 impl LiveStep {
     fn new(name: &'static str, model: &Model, grid: &Grid) -> Self {
         let (passes, species, mut constants) =
-            (Passes::new(model, grid), model.species.len(), Vec::new());
+            (Passes::new(model, grid, Outside::AnyNumber), model.species.len(), Vec::new());
         let mut pass = |number: usize| {
             let (fields, outputs): (Vec<_>, Vec<_>) = match number + 1 == passes.count() {
                 true => passes.rates.iter().copied().enumerate().unzip(),

@@ -37,8 +37,6 @@ pub(crate) struct Instructions {
     /// Further outputs that only stages have: one for each species, and one for each auxiliary field.
     pub fastest_rates: Vec<usize>,
     pub auxiliaries: Vec<usize>,
-    /// The instructions that depend on the time, and not on the place.
-    pub of_time_alone: Vec<usize>,
     /// The subexpressions that are constant in both space and time.
     pub constants: Formulas,
     /// The subexpressions that vary in space but not in time.
@@ -54,16 +52,32 @@ impl Instructions {
     /// For each species whose entry in `merged` is true, its linear term is merged into the central
     /// weight of its 5-point Laplacian, which saves a multiplication.
     pub fn new(mut graph: Graph, outputs: &[Id], merged: &[bool]) -> Self {
-        let mut sums: Vec<_> = outputs.iter().map(|&output| graph.collect_terms(output)).collect();
+        // In a shape an output is masked as a whole, and the sum is what lies under the mask.
+        let (masks, mut sums): (Vec<_>, Vec<_>) = (outputs.iter())
+            .map(|&output| match graph.node(output) {
+                Node::Binary(Binary::Masked, mask, sum) => (Some(mask), graph.collect_terms(sum)),
+                _ => (None, graph.collect_terms(output)),
+            })
+            .unzip();
         let mut ratios = Vec::new();
         for (species, sum) in sums.iter_mut().enumerate() {
+            *sum = graph.with_fluxes_gathered(sum);
             ratios.push(graph.merge_centre(sum, species, merged.get(species) == Some(&true)));
         }
         let mut writer = InstructionWriter { graph, ..InstructionWriter::default() };
-        let terms: Vec<_> =
-            sums.iter().flatten().flat_map(|&(term, factor)| [term, factor]).collect();
+        let terms: Vec<_> = sums
+            .iter()
+            .flatten()
+            .flat_map(|&(term, factor)| [term, factor])
+            .chain(masks.iter().flatten().copied())
+            .collect();
         writer.write_all(&terms);
-        let outputs = sums.into_iter().map(|sum| writer.write_sum(sum)).collect();
+        let output = |(sum, mask): (_, Option<Id>)| {
+            let total = writer.write_sum(sum);
+            let mask = mask.map(|it| writer.operand(it));
+            mask.map_or(total, |mask| writer.push(Instruction::Binary(Binary::Masked, mask, total)))
+        };
+        let outputs = sums.into_iter().zip(masks).map(output).collect();
         let parts = writer.graph.reachable(&writer.profiles, |_| false);
         let varies_along = |axis: usize| {
             parts.iter().any(|&id| match writer.graph.node(id) {
@@ -75,13 +89,6 @@ impl Instructions {
             outputs,
             fastest_rates: Vec::new(),
             auxiliaries: Vec::new(),
-            of_time_alone: Vec::from_iter(
-                writer
-                    .written
-                    .iter()
-                    .filter(|(id, _)| writer.graph.uses(**id) == Uses::TIME)
-                    .map(|(_, &it)| it),
-            ),
             profile_axes: [0, 1, 2].map(varies_along),
             constants: writer.graph.formulas(&writer.constants),
             profiles: writer.graph.formulas(&writer.profiles),
@@ -170,6 +177,26 @@ impl Graph {
         // rounding error.
         terms.sort_by_key(|&(term, _)| self.uses(term).any(Uses::OPERATOR));
         terms
+    }
+
+    /// Gathers the terms that vary in space and have one coefficient c, as the fluxes through the faces of
+    /// a cell do. `c (a f + b g)` takes a multiplication less for each further term than `c (a f) + c (b g)`.
+    fn with_fluxes_gathered(&mut self, sum: &[(Id, Id)]) -> Vec<(Id, Id)> {
+        let mut gathered: Vec<(Id, Id)> = Vec::new();
+        for &(term, factor) in sum {
+            let opposite = self.negative(factor);
+            let is_unit = self.value(factor).is_some_and(|it| it.abs() == 1.0);
+            let varies = |id: Id| self.uses(id).any(Uses::SPACE) && self.uses(id).any(Uses::FIELD);
+            let is_alike = |it: &&mut (Id, Id)| {
+                !is_unit && varies(term) && varies(it.0) && [factor, opposite].contains(&it.1)
+            };
+            match gathered.iter_mut().find(is_alike) {
+                Some((total, own)) if *own == factor => *total = self.sum(*total, term),
+                Some((total, _)) => *total = self.difference(*total, term),
+                None => gathered.push((term, factor)),
+            }
+        }
+        gathered
     }
 
     /// Returns `a / d` for the terms `a u + d lap(u)` of `sum`. If `is_wanted`, it also replaces

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::parser::{MAX_LENGTH, MAX_NESTING};
 use super::*;
-use crate::discretise::{Layers, Passes};
+use crate::discretise::{Layers, Outside, Passes};
 use crate::domain::{Grid, Mesh, Random};
 use crate::model::tests::typed;
 
@@ -120,7 +120,7 @@ fn any_text_is_read_or_refused_with_a_place() {
                 read += 1;
                 // Only generated identifiers reach a shader, and none of the user's text.
                 let grid = Grid { mesh: Mesh::square(4), length: 1.0, ..Grid::default() };
-                let Passes { graph, rates, .. } = Passes::new(&model, &grid);
+                let Passes { graph, rates, .. } = Passes::new(&model, &grid, Outside::AnyNumber);
                 let list = Instructions::new(graph, &rates, &[]);
                 let shader = list.wgsl(&list.outputs, |it| format!("{it:?}"), |it| it.to_string());
                 Layers::new(&model, &grid);

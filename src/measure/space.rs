@@ -33,16 +33,16 @@ impl Space {
     }
 
     /// Tells whether a point is inside, and more than this many `steps` from any that is not.
-    pub fn deeper_than(&self, steps: u32) -> impl Fn(usize) -> bool + use<> {
+    pub fn deeper_than(&self, steps: u32) -> impl Fn(usize) -> bool {
         let depths = self.region.as_ref().map(|region| region.depths());
-        move |point| depths.as_ref().is_none_or(|depths| depths[point] > steps)
+        move |point| depths.is_none_or(|depths| depths[point] > steps)
     }
 
     /// The least width of the box or, if that is less, the greatest of the shape, in mesh spacings.
     pub fn width(&self) -> usize {
         let deepest = self.region.iter().flat_map(|region| region.depths()).max();
         let sides = self.mesh.sides().into_iter().filter(|&len| len > 1);
-        sides.chain(deepest.map(|it| 2 * it as usize)).fold(self.mesh.longest(), usize::min)
+        sides.chain(deepest.map(|&it| 2 * it as usize)).fold(self.mesh.longest(), usize::min)
     }
 
     /// Whether an axis with more than one point is periodic.

@@ -93,6 +93,10 @@ impl Case {
     ) -> Self {
         let mut start = Field::uniform(scheme.grid.mesh, levels);
         Random::new(0, 0).add_noise(&mut start, noise);
+        scheme
+            .geometry(&parameters)
+            .iter()
+            .for_each(|it| it.rim.region.blank(&mut start.values, 0.0));
         let reference = Reference::after(scheme, &parameters, &start, steps);
         Self { parameters, start, reference, levels: levels.to_vec() }
     }

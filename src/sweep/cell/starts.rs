@@ -195,7 +195,8 @@ impl<'a> Starts<'a> {
         // Every leg of a growing domain has the walls of its first mesh.
         let grid = cell.numerics.grid;
         cell.numerics.grid.mesh = spec.settings.first_size.unwrap_or(grid.mesh);
-        let (mesh, depths) = (cell.numerics.grid.mesh, cell.region(spec).map(|it| it.depths()));
+        let (mesh, depths) =
+            (cell.numerics.grid.mesh, cell.region(spec).map(|it| it.depths().to_vec()));
         let is_beside_wall = |&point: &usize| {
             let is_at_end = |axis: usize| {
                 grid.is_fixed_along(axis)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indicatif::HumanBytes;
 
-use crate::discretise::Passes;
+use crate::discretise::{Outside, Passes};
 use crate::domain::{Grid, Integrator, Mesh, Numerics};
 use crate::error::{Result, bad_input};
 use crate::memory::Allowance;
@@ -78,7 +78,7 @@ impl Estimate {
             Integrator::Euler | Integrator::Adaptive => ADAPTIVE_ARRAYS,
             Integrator::Etdrk4 => SPECTRAL_ARRAYS,
         };
-        let passes = Passes::new(&spec.model, &spec.grid);
+        let passes = Passes::new(&spec.model, &spec.grid, Outside::Zero);
         let further = OPERAND_ARRAYS * passes.auxiliaries.len() + passes.draws;
         let stepping = (sample.iter().map(arrays).max().unwrap_or(0) * species + further)
             * spec.precision.bytes();

@@ -8,7 +8,7 @@ use crate::discretise::Stage;
 use crate::domain::{Field, Precision, noise_key, uniform_number, vectorised};
 use crate::engine::cpu::bands::Line;
 use crate::engine::cpu::stretches::Stretches;
-use crate::engine::cpu::tape::Memory;
+use crate::engine::cpu::tape::{Entries, Memory, Profiles};
 use crate::engine::cpu::vector::{Block, Real, Zeros};
 use crate::model::MAX_SPECIES;
 
@@ -143,6 +143,30 @@ impl CompiledEquations {
         }
     }
 
+    /// Evaluates the cell's profiles, and adds them to its table. Each place has one vector of each.
+    pub(super) fn load_profiles(&mut self) {
+        let (formulas, mesh) = (&self.rates.profiles, self.scheme.grid.mesh);
+        if formulas.len() == 0 {
+            return;
+        }
+        let (symbols, precision) = (self.scheme.symbols(&self.parameters), self.scheme.precision);
+        let rows = (0..mesh.points()).step_by(mesh.nx);
+        let places = rows.flat_map(|first| self.stretches.each_vector().map(move |xs| (first, xs)));
+        let vectors = places.flat_map(|(first, xs)| {
+            let lanes =
+                Vec::from_iter(xs.iter().map(|x| formulas.with(|it| symbols(first + x, it))));
+            (0..formulas.len())
+                .map(move |it| precision.encode(&Vec::from_iter(lanes.iter().map(|lane| lane[it]))))
+        });
+        self.profiles = Profiles::new(&mut self.filled, mesh.outer_len(), vectors);
+    }
+
+    /// The profiles of the line with this `index`, from a `place` on.
+    #[inline(always)]
+    pub(super) fn profiles_from(&self, index: usize, place: usize) -> Entries<'_> {
+        self.profiles.of_line(index, place * self.rates.profiles.len())
+    }
+
     /// How many numbers of a species lie outside the cell's shape. A short row holds some points twice.
     pub fn numbers_outside(&self) -> usize {
         let Some(geometry) = self.scheme.geometry(&self.parameters) else { return 0 };
@@ -187,11 +211,7 @@ impl CompiledEquations {
             self.beside_wall(rows, written, index, images, scratch)
         };
         let border = self.border() * self.row_words();
-        let own = match self.profiles.len() {
-            0 => 0,
-            len if (0..len as isize).contains(&index) => index as usize,
-            len => grid.outer_boundary().fold(index, len),
-        };
+        let own = grid.outer_boundary().fold(index, grid.mesh.outer_len());
         for row in (0..self.stretches.rows).step_by(self.rows_at_once) {
             for (place, program) in segments {
                 let place = row * self.stretches.vectors + place;
@@ -234,7 +254,7 @@ impl CompiledEquations {
             self.beyond_wall[axis - 1].run(Memory {
                 written: &mut image[start..],
                 rows,
-                profiles: &[],
+                profiles: Entries::default(),
                 table,
                 scratch,
             });

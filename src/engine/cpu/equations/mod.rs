@@ -4,16 +4,14 @@
 mod layout;
 mod lines;
 mod plan;
-mod profiles;
 mod segment;
 
 use std::io;
-use std::sync::Arc;
 
 use super::autotuner::Blocking;
 use super::bands::{Line, RowKernel};
 use super::stretches::Stretches;
-use super::tape::{ConstantTable, Memory, Program, VectorFormat, Wavefront, each_update};
+use super::tape::{ConstantTable, Memory, Profiles, Program, VectorFormat, Wavefront, each_update};
 use super::vector::{Block, Zeros, blocks};
 use crate::discretise::{Passes, Stage};
 use crate::domain::{Field, Precision, Stencil};
@@ -59,8 +57,7 @@ pub(super) struct CompiledEquations {
     table: ConstantTable,
     /// The table with the constants of the cell.
     filled: Vec<Block>,
-    /// The cell's profiles for each line of the mesh, unless the equations have none.
-    profiles: Vec<Arc<Line<Block>>>,
+    profiles: Profiles,
     parameters: Parameters,
     /// For each species, whether this code merges its linear term into its Laplacian.
     merged: Vec<bool>,
@@ -132,7 +129,7 @@ impl CompiledEquations {
             rate_search: search.map(|program| (program, searched)),
             table,
             filled: Vec::new(),
-            profiles: Vec::new(),
+            profiles: Profiles::default(),
             parameters: Parameters::default(),
             merged: merged.into(),
             cached: Vec::new(),
@@ -251,6 +248,7 @@ impl RowKernel for CompiledEquations {
                 fronts: None,
                 profiles: &self.profiles,
                 top: 0,
+                mesh_rows: len,
                 depth,
                 reach,
                 table,
@@ -270,16 +268,12 @@ impl RowKernel for CompiledEquations {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        self.profiles.clear();
         if !self.is_staged {
             self.select_variant(parameters);
         }
         self.filled = self.table.filled(&self.scheme.constants(&self.rates, parameters));
         self.parameters = parameters.clone();
-        self.profiles = match self.scheme.precision {
-            Precision::Single => self.profile_lines::<f32>(),
-            Precision::Double => self.profile_lines::<f64>(),
-        };
+        self.load_profiles();
     }
 
     fn pack(&self, field: &Field, index: usize, line: &mut [Block]) {
@@ -334,6 +328,7 @@ impl RowKernel for CompiledEquations {
                         fronts,
                         profiles: &self.profiles,
                         top,
+                        mesh_rows: grid.mesh.outer_len(),
                         depth,
                         reach,
                         table,

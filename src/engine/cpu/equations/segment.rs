@@ -89,14 +89,12 @@ pub(super) struct SegmentWriter<'a, 'b> {
     pub known: HashMap<(Shared, isize), Value>,
     /// The second difference along y, by species and place.
     y_differences: HashMap<(usize, usize), Value>,
-    /// The instructions that depend on the time alone, and so are the same at every place.
-    timed: HashMap<usize, Value>,
 }
 
 impl<'a, 'b> SegmentWriter<'a, 'b> {
     pub fn new(plan: &'a RowInputs<'a>, writer: Writer<'b>) -> Self {
-        let (known, y_differences, timed) = Default::default();
-        Self { plan, writer, offset: 0, known, y_differences, timed }
+        let (known, y_differences) = Default::default();
+        Self { plan, writer, offset: 0, known, y_differences }
     }
 
     pub fn begin_row(&mut self, offset: usize) {
@@ -176,8 +174,6 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
                 false => self.writer.masked(moved, |lane| lanes[lane].is_some()),
             });
         }
-        // Values from the far end are recomputed later, since keeping them would tie up registers.
-        self.known.retain(|&(_, place), _| place < 2 || place >= stretches.vectors as isize);
         let gathered = parts.into_iter().reduce(|a, b| self.writer.apply(Primitive::Or, a, b));
         let gathered = gathered.expect("a vector has lanes");
         let (Shared::Centre(field) | Shared::Side(field)) = share;
@@ -299,7 +295,6 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
         let mut values = vec![0; rates.list.len()];
         for (index, instruction) in rates.needed_by(outputs) {
             values[index] = match instruction {
-                _ if let Some(&known) = self.timed.get(&index) => known,
                 Instruction::Input(Symbol::Species(field)) => load(self, self.plan.channel(field)),
                 Instruction::Input(Symbol::Beside { field, axis, by }) => {
                     self.pair(axis, 1, field, place)[usize::from(by > 0)]
@@ -318,9 +313,6 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
                 }
                 other => self.writer.instruction(other, &values),
             };
-            if rates.of_time_alone.contains(&index) {
-                self.timed.insert(index, values[index]);
-            }
         }
         outputs.iter().map(|&output| values[output]).collect()
     }

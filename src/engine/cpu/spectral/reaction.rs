@@ -74,10 +74,10 @@ impl Reaction {
                             writer.load((Base::Middle, vector(channel)))
                         }
                         Instruction::Input(Symbol::Random(_, draw)) => {
-                            writer.load((Base::Profiles, vector(rates.profiles.len() + draw)))
+                            writer.load((Base::Upper, vector(rates.profiles.len() + draw)))
                         }
                         Instruction::Input(_) => writer.load((Base::Scratch, 0)),
-                        Instruction::Profile(index) => writer.load((Base::Profiles, vector(index))),
+                        Instruction::Profile(index) => writer.load((Base::Upper, vector(index))),
                         other => writer.instruction(other, &values),
                     };
                 }
@@ -113,8 +113,8 @@ impl Reaction {
         for start in (0..self.stride).step_by(CHUNK) {
             self.programs[layer].run(Memory {
                 written: &mut outputs[start..],
-                rows: [None, Some(&values[start..]), None, None, None],
-                profiles: profiles.get(start..).unwrap_or_default(),
+                rows: [None, Some(&values[start..]), profiles.get(start..), None, None],
+                profiles: Default::default(),
                 table: bytemuck::cast_slice(&self.filled),
                 scratch: bytemuck::cast_slice_mut(&mut self.scratch),
             });

@@ -48,13 +48,16 @@ const LDR: u32 = 0x3dc0_0000;
 const STR: u32 = 0x3d80_0000;
 /// Adds a multiple of 4,096 to a general register.
 const ADD_PAGES: u32 = 0x9140_0000;
-/// Loads a general register from the top of the stack.
-const LDR_STACKED: u32 = 0xf940_03e0;
+/// Loads a general register.
+const LDR_GENERAL: u32 = 0xf940_0000;
+const STACK_POINTER: u32 = 31;
+/// Adds four times one general register to another.
+const ADD_WORDS: u32 = 0x8b00_0800;
 const RET: u32 = 0xd65f_03c0;
 
 type Row = *const u32;
 pub(super) type CompiledTape =
-    unsafe extern "C" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row, Row);
+    unsafe extern "C" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row, *const usize);
 
 /// The number of vector registers, if this processor has vectors of this format.
 pub(super) fn registers(format: VectorFormat) -> Option<usize> {
@@ -71,9 +74,16 @@ pub(super) fn assemble(
         return Err(io::Error::other("a row is too long for NEON's addresses"));
     }
     let width = if format.precision == Precision::Double { DOUBLE } else { 0 };
-    let mut assembler =
-        Assembler { width, code: vec![LDR_STACKED | BASES[Base::Profiles as usize]] };
-    steps.iter().for_each(|step| assembler.step(step));
+    let mut assembler = Assembler {
+        width,
+        code: vec![LDR_GENERAL | STACK_POINTER << 5 | BASES[Base::Profiles as usize]],
+    };
+    for step in steps {
+        if let Some((Base::Profiles, index)) = step.source() {
+            assembler.follow_entry(index as u32);
+        }
+        assembler.step(step);
+    }
     Ok(assembler.code.into_iter().chain([RET]).flat_map(u32::to_le_bytes).collect())
 }
 
@@ -126,9 +136,21 @@ impl Assembler {
         self.emit(ORR, [to, from, from]);
     }
 
+    /// Puts the address of the vector that an entry of the profiles leads to into [`FAR_ADDRESS`].
+    fn follow_entry(&mut self, index: u32) {
+        self.code.push(
+            ADD_PAGES | (index / 512) << 10 | BASES[Base::Profiles as usize] << 5 | FAR_ADDRESS,
+        );
+        self.code.push(LDR_GENERAL | (index % 512) << 10 | FAR_ADDRESS << 5 | FAR_ADDRESS);
+        self.emit(ADD_WORDS, [FAR_ADDRESS, BASES[Base::Table as usize], FAR_ADDRESS]);
+    }
+
     /// Loads or stores a vector. One instruction reaches 4,096 vectors of 16 bytes.
     fn access(&mut self, opcode: u32, register: u32, (base, index): Address) {
-        let (mut base, mut index) = (BASES[base as usize], index as u32);
+        let (mut base, mut index) = match base {
+            Base::Profiles => (FAR_ADDRESS, 0),
+            _ => (BASES[base as usize], index as u32),
+        };
         if index >= 4096 {
             self.code.push(ADD_PAGES | (index / 256) << 10 | base << 5 | FAR_ADDRESS);
             (base, index) = (FAR_ADDRESS, index % 256);

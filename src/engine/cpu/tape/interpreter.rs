@@ -46,7 +46,7 @@ impl Interpreter {
             slots[slot] = match operation {
                 Operation::Load(place @ (base, index)) => match base {
                     Base::Scratch => slots[index],
-                    Base::Profiles => vector(profiles, place),
+                    Base::Profiles => vector(&table[profiles.offsets[index]..], (base, 0)),
                     Base::Table => vector(table, place),
                     row => {
                         vector(rows[row as usize - Base::Lower as usize].unwrap_or(written), place)

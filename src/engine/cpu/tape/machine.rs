@@ -33,15 +33,19 @@ impl MachineCode {
         code.copy_from_slice(&bytes);
         let code = code.make_exec()?;
         processor::publish(&code);
-        let extents = extents.map(|vectors| vectors * format.words);
+        let entries = extents[Base::Profiles as usize];
+        extents = extents.map(|vectors| vectors * format.words);
+        extents[Base::Profiles as usize] = entries;
         Ok(Self { code, extents, scratch: allocation.scratch })
     }
 
     #[inline(always)]
     pub fn run(&self, Memory { written, rows, profiles, table, scratch }: Memory) {
         let [a, b, c, d, e] = rows.map(|row| row.map_or(written.len(), <[u32]>::len));
-        let lengths = [written.len(), a, b, c, d, e, profiles.len(), table.len(), scratch.len()];
+        let lengths =
+            [written.len(), a, b, c, d, e, profiles.offsets.len(), table.len(), scratch.len()];
         assert!(lengths.iter().zip(self.extents).all(|(&len, extent)| len >= extent));
+        assert!(table.len() >= profiles.table_len);
         let written = written.as_mut_ptr();
         let [lower, middle, upper, far_lower, far_upper] =
             rows.map(|row| row.map_or(written.cast_const(), <[u32]>::as_ptr));
@@ -50,7 +54,7 @@ impl MachineCode {
         unsafe {
             let function: CompiledTape = std::mem::transmute(self.code.as_ptr());
             let (profiles, table, scratch) =
-                (profiles.as_ptr(), table.as_ptr(), scratch.as_mut_ptr());
+                (profiles.offsets.as_ptr(), table.as_ptr(), scratch.as_mut_ptr());
             function(written, lower, middle, upper, table, scratch, far_lower, far_upper, profiles);
         }
     }
@@ -58,8 +62,18 @@ impl MachineCode {
     /// Runs the code for every update of a wavefront. The memory is measured once for all of them,
     /// which for a short row would otherwise take a third of the time.
     pub(in crate::engine::cpu) fn run_wavefront(&self, wavefront: Wavefront<Box<[Block]>>) {
-        let Wavefront { rows, fronts, depth, reach, profiles, top, table, scratch, scratch_words } =
-            wavefront;
+        let Wavefront {
+            rows,
+            fronts,
+            depth,
+            reach,
+            profiles,
+            top,
+            mesh_rows,
+            table,
+            scratch,
+            scratch_words,
+        } = wavefront;
         let [row_extents @ .., profile_extent, table_extent, scratch_extent] = self.extents;
         let longest = row_extents.into_iter().fold(0, usize::max);
         assert!(rows.iter().all(|row| size_of_val(&**row) >= longest * size_of::<u32>()));
@@ -68,13 +82,11 @@ impl MachineCode {
         assert!(
             fronts.as_ref().map_or(2 * reach * (depth + 1), |it| it.end + 2 * reach) <= rows.len()
         );
-        // Entry `front + reach (depth - 1 - step)` belongs to an update. A ring has the most fronts.
-        let first = (top + reach as isize * (2 - depth as isize))
-            .rem_euclid(profiles.len().max(1) as isize);
-        let needed =
-            profiles.iter().cycle().skip(first as usize).take(rows.len() + 3 * reach * depth);
-        let profiles: Vec<&[u32]> = needed.map(|row| bytemuck::cast_slice(row)).collect();
-        assert!(profiles.iter().map(|row| row.len()).min().unwrap_or(0) >= profile_extent);
+        let first_line = profiles.of_line(0, 0);
+        assert!(first_line.offsets.len() >= profile_extent && table.len() >= first_line.table_len);
+        // This is the middle row of the last step at front 0.
+        let origin =
+            (top + reach as isize * (2 - depth as isize)).rem_euclid(mesh_rows as isize) as usize;
         let (table, scratch) = (table.as_ptr(), scratch.as_mut_ptr());
         let rows: Vec<*mut u32> = rows.iter_mut().map(|row| row.as_mut_ptr().cast()).collect();
         // SAFETY: as for `run`. The rows of an update lie within the list, whose length has been checked.
@@ -84,8 +96,11 @@ impl MachineCode {
             let (written, scratch) =
                 (*rows.get_unchecked(written), scratch.add(step * scratch_words));
             let profiles = match profile_extent {
-                0 => table,
-                _ => profiles[front + reach * (depth - 1 - step)].as_ptr(),
+                0 => std::ptr::null(),
+                _ => {
+                    let row = (origin + front + reach * (depth - 1 - step)) % mesh_rows;
+                    profiles.of_line(row, 0).offsets.as_ptr()
+                }
             };
             function(written, row(1), row(2), row(3), table, scratch, row(0), row(4), profiles);
         };

@@ -12,6 +12,7 @@ mod operations;
 #[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "arm.rs")]
 mod processor;
+mod profiles;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
 mod registers;
 mod writer;
@@ -22,6 +23,7 @@ use super::vector::Block;
 pub(super) use format::VectorFormat;
 use interpreter::Interpreter;
 pub(super) use operations::{Base, Memory, Primitive, Tape, Value, Wavefront, each_update};
+pub(super) use profiles::{Entries, Profiles};
 pub(super) use writer::{ConstantTable, Writer};
 
 impl VectorFormat {

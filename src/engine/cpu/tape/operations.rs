@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+
+use super::profiles::{Entries, Profiles};
 
 /// A value is identified by the index of the operation that produces it.
 pub(crate) type Value = usize;
@@ -18,7 +19,7 @@ pub(crate) enum Base {
     /// The rows that are two away, which only the fourth-order differences read.
     FarLower,
     FarUpper,
-    /// What varies in space but not in time, for the middle row.
+    /// The middle row's entries, each of which leads to a vector in the table. `profiles.rs` explains them.
     Profiles,
     Table,
     Scratch,
@@ -33,7 +34,7 @@ pub(crate) type Address = (Base, usize);
 
 /// Each primitive is one x86 instruction, and has its semantics. In particular, `Min` and `Max`
 /// return the second operand if either is NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Primitive {
     Add,
     Subtract,
@@ -54,7 +55,7 @@ pub(crate) enum Primitive {
     Permute,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
     Load(Address),
     Store(Address, Value),
@@ -106,7 +107,7 @@ pub(crate) struct Memory<'a> {
     pub written: &'a mut [u32],
     /// The rows in the order of [`Base`]. `None` stands for the one that is written over.
     pub rows: [Option<&'a [u32]>; 5],
-    pub profiles: &'a [u32],
+    pub profiles: Entries<'a>,
     pub table: &'a [u32],
     pub scratch: &'a mut [u32],
 }
@@ -120,9 +121,10 @@ pub(crate) struct Wavefront<'a, Row> {
     pub fronts: Option<Range<usize>>,
     pub depth: usize,
     pub reach: usize,
-    /// The profiles of each row of the mesh, if there are any, and the mesh's row that is the first of `rows`.
-    pub profiles: &'a [Arc<Row>],
+    pub profiles: &'a Profiles,
+    /// The row of the mesh that is the first of `rows`, and the number of rows in the mesh.
     pub top: isize,
+    pub mesh_rows: usize,
     pub table: &'a [u32],
     /// The scratch memory of each step in turn, and its length for one.
     pub scratch: &'a mut [u32],

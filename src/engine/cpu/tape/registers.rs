@@ -32,6 +32,21 @@ pub(super) enum MachineStep {
     },
 }
 
+impl MachineStep {
+    /// The vector that it reads from memory, if it does.
+    pub fn source(&self) -> Option<Address> {
+        let (Self::Move(_, operand)
+        | Self::Sqrt(_, operand)
+        | Self::Binary(_, _, _, operand)
+        | Self::Accumulate { operands: (_, _, operand), .. }
+        | Self::Scale { operands: (_, _, operand), .. }) = *self
+        else {
+            return None;
+        };
+        if let Operand::Memory(address) = operand { Some(address) } else { None }
+    }
+}
+
 pub(super) struct Allocation {
     pub steps: Vec<MachineStep>,
     /// The vectors of scratch that it needs.

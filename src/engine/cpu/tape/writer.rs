@@ -37,14 +37,13 @@ impl ConstantTable {
 pub(crate) struct Writer<'a> {
     table: &'a mut ConstantTable,
     pub tape: Tape,
-    loaded: HashMap<Address, Value>,
-    /// The bits that say where a value is positive. All species share those of a shape.
-    masks: HashMap<Value, Value>,
+    /// The value of each operation so far, so that none is written twice.
+    known: HashMap<Operation, Value>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(table: &'a mut ConstantTable) -> Self {
-        Self { table, tape: Tape::default(), loaded: HashMap::new(), masks: HashMap::new() }
+        Self { table, tape: Tape::default(), known: HashMap::new() }
     }
 
     pub(super) fn format(&self) -> VectorFormat {
@@ -52,19 +51,18 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn push(&mut self, operation: Operation) -> Value {
-        self.tape.operations.push(operation);
-        self.tape.operations.len() - 1
+        *self.known.entry(operation).or_insert_with(|| {
+            self.tape.operations.push(operation);
+            self.tape.operations.len() - 1
+        })
     }
 
     pub fn load(&mut self, place: Address) -> Value {
-        let value = self.loaded.get(&place).copied();
-        let value = value.unwrap_or_else(|| self.push(Operation::Load(place)));
-        self.loaded.insert(place, value);
-        value
+        self.push(Operation::Load(place))
     }
 
     pub fn store(&mut self, place: Address, value: Value) {
-        self.push(Operation::Store(place, value));
+        self.tape.operations.push(Operation::Store(place, value));
     }
 
     /// A vector of these words.
@@ -152,9 +150,7 @@ impl<'a> Writer<'a> {
             Instruction::Constant(index) => self.load((Base::Table, index)),
             Instruction::Unary(function, a) => self.function(function, values[a]),
             Instruction::Binary(Binary::Masked, mask, value) => {
-                let known = self.masks.get(&values[mask]).copied();
-                let is_positive = known.unwrap_or_else(|| self.is_positive(values[mask]));
-                self.masks.insert(values[mask], is_positive);
+                let is_positive = self.is_positive(values[mask]);
                 self.apply(And, is_positive, values[value])
             }
             Instruction::Binary(operation, a, b) => {

@@ -19,12 +19,14 @@ const BASES: [Register; 9] = {
     use Register::*;
     [RDI, RSI, RDX, RCX, R10, R11, RAX, R8, R9]
 };
+/// The register that takes an entry of the profiles. A callee must preserve it.
+const ENTRY: Register = Register::RBX;
 /// The flush-to-zero and denormals-are-zero bits of MXCSR.
 const FLUSH_DENORMALS: u32 = 1 << 15 | 1 << 6;
 
 type Row = *const u32;
 pub(super) type CompiledTape =
-    unsafe extern "sysv64" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row, Row);
+    unsafe extern "sysv64" fn(*mut u32, Row, Row, Row, Row, *mut u32, Row, Row, *const usize);
 
 /// The number of vector registers, if this processor has vectors of this format.
 pub(super) fn registers(format: VectorFormat) -> Option<usize> {
@@ -48,9 +50,21 @@ pub(super) fn assemble(
             let argument = MemoryOperand::with_base_displ(Register::RSP, offset);
             Instruction::with2(Mov_r64_rm64, BASES[base as usize], argument)
         });
-    let body = steps.iter().map(|step| assembler.instruction(step));
+    let [save, restore] = [Push_r64, Pop_r64].map(|code| {
+        (extents[Base::Profiles as usize] > 0).then(|| Instruction::with1(code, ENTRY))
+    });
+    let body = steps.iter().flat_map(|step| {
+        let entry =
+            step.source().filter(|&(base, _)| base == Base::Profiles).map(|(base, index)| {
+                let entry = MemoryOperand::with_base_displ(BASES[base as usize], 8 * index as i64);
+                Instruction::with2(Mov_r64_rm64, ENTRY, entry)
+            });
+        entry.into_iter().chain([assembler.instruction(step)])
+    });
     let mut encoder = Encoder::new(64);
-    for instruction in beginning.chain(body).chain([Ok(Instruction::with(Retnq))]) {
+    for instruction in
+        beginning.chain(save).chain(body).chain(restore).chain([Ok(Instruction::with(Retnq))])
+    {
         instruction.and_then(|it| encoder.encode(&it, 0)).map_err(io::Error::other)?;
     }
     Ok(encoder.take_buffer())
@@ -86,6 +100,9 @@ impl Assembler {
     }
 
     fn address(&self, (base, vector): Address) -> MemoryOperand {
+        if base == Base::Profiles {
+            return MemoryOperand::with_base_index_scale(BASES[Base::Table as usize], ENTRY, 4);
+        }
         let bytes = if self.is_wide { 64 } else { 32 };
         MemoryOperand::with_base_displ(BASES[base as usize], bytes * vector as i64)
     }
