@@ -2,7 +2,7 @@
 // One pass of a forward Euler step. It writes up to four auxiliary fields, or steps up to four species.
 // The textures' wrap mode is the boundary condition: repeating is periodic, and repeating the edge is
 // a wall half a spacing out. General conditions and shapes are terms of the model's statements, which
-// src/discretise/walls.rs explains.
+// src/discretise/walls/ explains.
 //
 // src/explorer/live/passes.js appends `main`, which has the model's statements, and defines these:
 //   SHEETS         the number of textures that this pass may read, each with up to four fields

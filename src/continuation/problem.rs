@@ -183,7 +183,7 @@ impl Problem {
         self.domain == DomainKind::Walls(Boundary::Dirichlet) && !self.has_general_walls()
     }
 
-    /// Whether the conditions are written into the rates, as `discretise/walls.rs` does for a simulation.
+    /// Whether the conditions are written into the rates, as `discretise/walls/` does for a simulation.
     pub(super) fn has_general_walls(&self) -> bool {
         self.model.walls.are_general
     }

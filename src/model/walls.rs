@@ -32,7 +32,7 @@ pub(crate) struct Walls {
     /// For each species, the value that was given for all walls, if it is the same at all places and times.
     pub values: Vec<Option<Formulas>>,
     /// Whether the conditions go beyond one kind of boundary for each axis, with one constant value for
-    /// each species. `discretise/walls.rs` then writes them into the rates.
+    /// each species. `discretise/walls/` then writes them into the rates.
     pub are_general: bool,
     /// For each species, the highest order of derivative that acts on it in any equation.
     pub orders: Vec<u32>,
