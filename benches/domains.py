@@ -9,7 +9,7 @@ from binary import Feedkill
 from suite import Suite, command_line, run_sections
 
 PROBLEM = {"model": "brusselator", "size": 256, "length": 160, "start": "noise", "threads": 1}
-SCHEMES = {"Euler": {"dt": 0.003, "time": 120}, "adaptive": {"scheme": "adaptive", "time": 300}}
+SCHEMES = {"Euler": {"dt": 0.003, "time": 600}, "adaptive": {"scheme": "adaptive", "time": 1500}}
 DOMAINS = {
     "closed box": {"boundary": "neumann"},
     "a Robin side": {"wall": {"u@left": "flux(4.5 - u)"}, "boundary": "neumann"},

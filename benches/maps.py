@@ -1,4 +1,4 @@
-"""The time to a labelled map, beside an earlier build and beside other codes, in the same run."""
+"""The time to a labelled map, beside other codes or another build, in the same run."""
 
 import os
 import statistics
@@ -16,10 +16,8 @@ from peers import exponax_etdrk, py_pde
 from suite import Suite, command_line, run_sections
 
 CONFIDENT = 0.9
-
-
-def earlier(suite: Suite) -> Feedkill:
-    return replace(suite.feedkill, binary=suite.options.earlier.resolve())
+#: The peers have no rule for stopping. By this time Schnakenberg's spots have settled.
+PEER_TIME = 500
 
 
 def typical(feedkill: Feedkill, flags: Flags) -> Run:
@@ -30,11 +28,21 @@ def typical(feedkill: Feedkill, flags: Flags) -> Run:
     return sorted(runs, key=lambda run: run.process.processor_seconds)[len(runs) // 2]
 
 
-def compare(suite: Suite, cases: dict[str, Flags]) -> None:
+def measure(suite: Suite, cases: dict[str, Flags]) -> None:
+    if suite.options.earlier:
+        compare(suite, replace(suite.feedkill, binary=suite.options.earlier.resolve()), cases)
+        return
+    runs = {name: typical(suite.feedkill, flags).process for name, flags in cases.items()}
+    rows = [[name, run.processor_seconds, run.peak_mib] for name, run in runs.items()]
+    total = sum(run.processor_seconds for run in runs.values())
+    suite.report.table(["Case", "Processor seconds", "Peak MiB"], [*rows, ["All", total, ""]])
+
+
+def compare(suite: Suite, earlier: Feedkill, cases: dict[str, Flags]) -> None:
     report, totals, changes, confident = suite.report, [0.0, 0.0], [], 0
     report.table(["Case", "Processor seconds before", "Now", "Ratio", "Peak MiB now"])
     for name, flags in cases.items():
-        old, new = (typical(feedkill, flags) for feedkill in (earlier(suite), suite.feedkill))
+        old, new = (typical(feedkill, flags) for feedkill in (earlier, suite.feedkill))
         before, now = old.process.processor_seconds, new.process.processor_seconds
         totals = [totals[0] + before, totals[1] + now]
         report.row(name, before, now, before / now, new.process.peak_mib)
@@ -56,13 +64,13 @@ def compare(suite: Suite, cases: dict[str, Flags]) -> None:
 
 def brusselator(suite: Suite) -> None:
     axes = suite.pick({"a": "2:6:0.5", "b": "4:16:1"}, {"a": 4, "b": 8})
-    compare(suite, {"the map": {"model": "brusselator", "set": axes}})
+    measure(suite, {"the map": {"model": "brusselator", "set": axes}})
 
 
 def schnakenberg(suite: Suite) -> None:
     equations = {"u": "lap(u) + a - u + u^2*v", "v": "20*lap(v) + b - u^2*v"}
     axes = suite.pick({"a": "0.02:0.3:0.04", "b": "0.6:2:0.2"}, {"a": 0.1, "b": 1})
-    compare(suite, {"the map": {"equation": equations, "set": axes}})
+    measure(suite, {"the map": {"equation": equations, "set": axes}})
 
 
 def unseen(suite: Suite) -> None:
@@ -79,7 +87,7 @@ def unseen(suite: Suite) -> None:
         }
 
     cases = list(tomllib.loads((CHECKOUT / "data/unseen.toml").read_text()).items())
-    compare(suite, {name: flags(case) for name, case in suite.pick(cases, cases[:2])})
+    measure(suite, {name: flags(case) for name, case in suite.pick(cases, cases[:2])})
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -89,12 +97,12 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def peers(suite: Suite) -> None:
-    """The peers have no rule for stopping, so they take the mesh and the time of the earlier build.
+    """Each peer takes the mesh and the step that feedkill chooses for the peer's scheme.
 
     They are timed on stepping alone, once compiled, and feedkill as a whole process.
     """
     cell, report = {"model": "schnakenberg", "backend": "cpu", "threads": 1}, suite.report
-    row = earlier(suite).sweep(**cell).table().row(0, named=True)
+    row = suite.feedkill.sweep(scheme="etdrk4", **cell).table().row(0, named=True)
     side, domain = row["nx"], {"size": row["nx"], "length": row["length"]}
     euler = suite.feedkill.sweep(scheme="euler", time=1, **cell, **domain).table()["dt"][0]
     unstepped = suite.feedkill.sweep(dt=euler, time=0, **cell, **domain)
@@ -104,7 +112,7 @@ def peers(suite: Suite) -> None:
     explicit = py_pde.Stepper(spec, values, side)
     spectral.advance(start, exponax_etdrk.LEG)
     explicit.advance(start, None, 1)
-    end = suite.pick(row["time"], 50 * row["dt"])
+    end = suite.pick(PEER_TIME, 50 * row["dt"])
 
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     contenders: dict[str, Callable[[], float]] = {
@@ -123,9 +131,11 @@ def peers(suite: Suite) -> None:
     report.table(["Code", "Seconds on one core"], seconds.items())
     for peer, bar in [("exponax", 20), ("py-pde", 150)]:
         report.target(f"Times {peer}", seconds[peer] / seconds["feedkill"], "at least", bar)
+        ratio = seconds[peer] / seconds["feedkill to the peers' time"]
+        report.paragraph(f"To the same time, feedkill is {ratio:.3g} times as fast as {peer}.")
 
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
-    parser.add_argument("--earlier", type=Path, required=True, help="the earlier build's binary")
+    parser.add_argument("--earlier", type=Path, help="another build, to compare times and labels")
     run_sections("maps", parser, [brusselator, schnakenberg, unseen, peers])

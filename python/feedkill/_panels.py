@@ -22,6 +22,8 @@ from ._input import check_switches, refusal
 from ._legend import add_entries
 
 _MOST_NAMED_TICKS = 10
+# A legend beside narrower axes than this would leave them no room, so it goes below.
+_NARROW_INCHES = 4.0
 # The ticks and the label under an axis take up about this many times the size of their text.
 _LINES_UNDER_AXES = 3.3
 
@@ -53,7 +55,10 @@ def draw_into(
     # The entries are fetched in any case, for a legend that the user makes later.
     form = options.pop("legend", "auto")
     is_off = form in (False, "none")
-    name, data = fetch(options | {"legend": "full" if is_off or form in (True, "auto") else form})
+    is_narrow = (axes[-1].bbox.width / axes[-1].figure.dpi) < _NARROW_INCHES
+    if is_off or form in (True, "auto"):
+        form = "compact" if is_narrow and not is_off else "full"
+    name, data = fetch(options | {"legend": form})
 
     for target, panel in zip(axes, _panels(name, data["panels"], len(axes)), strict=True):
         _draw_panel(target, panel, xlabel, ylabel)
@@ -73,7 +78,7 @@ def draw_into(
         _name_ticks(colorbar.long_axis, data["bar"])
     add_entries(axes[-1], data["legend"])
     if data["legend"] and not (is_off or no_legend):
-        legend = _legend_below(axes[-1]) if colorbar else _legend_beside(axes[-1])
+        legend = _legend_below(axes[-1]) if colorbar or is_narrow else _legend_beside(axes[-1])
     return Drawing(axes, legend, colorbar, mappable, data["title"], data["caption"])
 
 

@@ -79,13 +79,13 @@ pub(super) fn cells(run: &Run, out: &mut dyn Write) -> anyhow::Result<()> {
             if pushed > 0 {
                 writeln!(
                     out,
-                    "{pushed} cells have a pattern that only a large disturbance starts; the column `found_from` says which"
+                    "in {pushed} of the cells, only a large disturbance starts the pattern; the column `found_from` says which"
                 )?;
             }
             if bistable > 0 {
                 writeln!(
                     out,
-                    "{bistable} cells have two stable uniform states; the column `front_velocity` says which advances"
+                    "in {bistable} of the cells, two uniform states are stable; the column `front_velocity` says which advances"
                 )?;
             }
             for (count, example) in caveats {

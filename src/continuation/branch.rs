@@ -151,6 +151,14 @@ impl Problem {
                 solutions.iter().rev().skip(1).take_while(|it| it.event.is_some()).count();
             cut_at_the_doubling(&mut solutions, last_step);
         }
+        // The pattern's own eigenvalue falls to zero as it fades. One that is still positive has not crossed.
+        let seems_neutral = |it: &mut Solution| {
+            (0.0..2.0 * NEUTRAL_GROWTH * self.rate_scale()).contains(&it.leading.re)
+        };
+        while path.stop == Stop::Vanished
+            && solutions.len() > 1
+            && solutions.pop_if(seems_neutral).is_some()
+        {}
         if let (Stop::Vanished, Some(step), Some(last)) =
             (path.stop, path.steps.last(), solutions.last())
         {

@@ -22,7 +22,7 @@ const UNSTABLE: Pen = Pen::solid(GREY, 0.8).dashed(2.5, 1.8);
 const UNIFORM: [(Option<bool>, Pen, &str); 3] = [
     (Some(true), Pen::solid(LINES[0], 1.2), "uniform, stable"),
     (Some(false), Pen::solid(LINES[0], 0.7).dashed(2.5, 1.8), "uniform, unstable"),
-    (None, Pen::solid(LINES[0], 0.7), "uniform"),
+    (None, Pen::solid(LINES[0], 0.9).dashed(0.9, 1.5), "uniform, stability not computed"),
 ];
 /// The labels of the solutions whose profiles are drawn, each in a colour of its own.
 const MARKS: [&str; 6] = ["1", "2", "3", "4", "5", "6"];
@@ -90,8 +90,11 @@ fn diagram(found: &Continuation, style: &Style) -> Result<Page> {
     let profiles: Vec<_> = marked.iter().map(|solution| profile(found, solution)).collect();
 
     let mut key = Key::default();
-    key.add(Mark::Line(STABLE), "stable");
-    key.add(Mark::Line(UNSTABLE), "unstable");
+    for (is_stable, pen, words) in [(true, STABLE, "stable"), (false, UNSTABLE, "unstable")] {
+        if solutions.iter().any(|it| it.is_stable() == is_stable) {
+            key.add(Mark::Line(pen), words);
+        }
+    }
     let norms = Scale::holding("", solutions.iter().map(|it| place(it)[1]), 0.0).range;
     let mut uniform = problem.uniform_branches(found.branch.start());
     // A state far from the patterns would flatten their branch.

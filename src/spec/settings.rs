@@ -173,13 +173,13 @@ settings! {
         first_size: Mesh, One("MESH"), SIMULATIONS;
         /// Euler's Laplacian in a plane: 5 or 9 points. A solid has 7
         stencil: Stencil, One("5|9"), SIMULATIONS;
-        /// adaptive, euler, or the spectral etdrk4, which runs on the CPU [default: euler with --dt or --protocol, and otherwise nearly always adaptive]
+        /// adaptive, euler, or the spectral etdrk4, which runs on the CPU [default: euler with a number for --dt or with --protocol, and otherwise nearly always adaptive]
         scheme: OrAuto<Integrator>, One("NAME"), SIMULATIONS;
         /// The error of an adaptive step as a fraction of its change, and so about that of a period or a speed [default: 0.004, or 0.0001 with t or for linear equations]
         tolerance: Positive, One("E"), SIMULATIONS;
         /// The bits of a number [default: 32, and 64 in a cell that needs it]
         precision: OrAuto<Precision>, One("32|64"), SIMULATIONS;
-        /// The fixed time step of euler or etdrk4: a value, list or range, or auto for a stable one in each cell
+        /// The fixed time step of euler or etdrk4: a value, list or range, or auto to let each cell choose its steps
         dt: Values, One("VALUES"), SIMULATIONS;
         /// Simulated time, or a list or range of times
         time: OrAuto<NonNegative>, One("VALUES"), SIMULATIONS;

@@ -28,7 +28,7 @@ impl Model {
                         .keys()
                         .any(|(powers, _)| across.clone().any(|it| powers.along[it] % 2 == 1));
                     match condition.value {
-                        _ if is_carried && self.walls.are_general => None,
+                        _ if is_carried => None,
                         Some(_) => condition.slope.is_none().then_some(true),
                         None => condition.is_closed(&self.graph).then_some(false),
                     }

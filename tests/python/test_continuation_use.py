@@ -239,3 +239,18 @@ def refusal(*arguments):
     done = subprocess.run([executable(), *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == 2
     return done.stderr
+
+
+def test_a_subcritical_branch_is_unstable_all_the_way_to_its_onset():
+    found = follow(
+        equation={"u": "(mu - 1)*u - 2*lap(u) - lap(lap(u)) + 2*u^3 - u^5"},
+        set={"mu": -0.2},
+        length=6.2832,
+        peaks=1,
+        start="turing",
+        vary={"mu": (-1, 0.5)},
+    )
+    faint = found.branch.filter(pl.col("norm") < 0.1)
+    assert faint["norm"].min() < 1e-6
+    assert not faint["stable"].any()
+    assert faint["event"].is_null().all()

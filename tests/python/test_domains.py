@@ -422,3 +422,17 @@ def test_a_faint_noise_is_not_rounded_away():
     point = {"feed": 0.055, "kill": 0.0618, "start": "blue-noise", "noise": 1e-6, "time": 100_000}
     run = feedkill.sweep(**point, size=48, no_figures=True, out="run")
     assert run.cells["u_std"][0] > 0.01
+
+
+@pytest.mark.parametrize(("wall", "growth"), [(0, 12 - np.pi**2), (1, -12 - np.pi**2), (0.5, None)])
+def test_a_small_domain_has_the_linear_theory_of_the_state_that_its_walls_allow(wall, growth):
+    logistic = {"equation": {"u": "lap(u) + 12*u*(1 - u)"}, "init": {"u": 0.1}, "wall": {"u": wall}}
+    sim = feedkill.simulate(**logistic, boundary="dirichlet", size=(64, 1), length=1, time=1, **QUIET)
+    assert sim.cells["growth_max"][0] == (growth and pytest.approx(growth, rel=1e-6))
+    assert sim.cells["stable_states"][0] == int(wall == 1)
+
+
+def test_advection_between_close_walls_has_no_theory_of_sines():
+    carried = {"equation": {"u": "lap(u) - 4*d_dx(u) + 12*u*(1 - u)"}, "init": {"u": 0.1}, "wall": {"u": 0}}
+    sim = feedkill.simulate(**carried, boundary="dirichlet", size=(64, 1), length=1, time=1, **QUIET)
+    assert sim.cells["growth_max"][0] is None

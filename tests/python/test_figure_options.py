@@ -61,6 +61,16 @@ def test_a_heat_map_leaves_out_pearsons_points_off_the_grid(drawn):
     assert {it["kind"] for it in figure["panels"][0]["items"]} == {"rectangle"}
 
 
+def test_the_uniform_state_between_fixed_walls_loses_stability_at_the_first_eigenvalue(command):
+    flags = "--set r=15 --length 1 --wall u=0 --init u=0.5*sin(pi*x) --vary r=2:30 --format json"
+    command("continue", "--equation", "u=lap(u) + r*u*(1 - u)", *flags.split(), "--out", "branch")
+    branch, _ = json.loads(Path("branch/figures/branch.json").read_text())["panels"]
+    stable, unstable = branch["items"][:2]
+    assert unstable["dashes"]
+    assert not stable["dashes"]
+    assert stable["points"][-1] == pytest.approx([np.pi**2, 0], abs=1e-4)
+
+
 def test_a_branch_is_drawn_beside_its_uniform_state(command):
     flags = "--model schnakenberg --start turing --vary b=1:6 --format json --xlabel supply"
     command("continue", *flags.split(), "--out", "branch")

@@ -208,6 +208,13 @@ def test_the_colour_bar_can_be_left_out(run):
     assert drawing.mappable.get_clim()[0] == pytest.approx(1, abs=0.01)
 
 
+def test_the_legend_leaves_a_map_most_of_a_journals_column():
+    ax = Figure(figsize=(3.4, 3.6), layout="constrained").subplots()
+    feedkill.open(PEARSON).plot(ax=ax)
+    ax.figure.savefig(io.BytesIO(), format="png")
+    assert ax.get_position().width > 0.7
+
+
 def test_a_compact_legend_groups_its_symbols():
     drawing = feedkill.open(PEARSON).plot(ax=axes(), legend="compact")
     assert entries(drawing.legend)[:2] == ["uniform", "spots"]

@@ -38,7 +38,7 @@ impl Raster {
     pub fn cut_out(mut self, region: &Region, crop: Crop) -> Self {
         // The mask is blurred over a mesh spacing or two, which hides the steps of the mesh.
         let size = self.size;
-        let shares = resample(&blurred(region), region.mesh, crop, size);
+        let shares = mask(region, crop, size);
         let half_width = (size.longest() as f32 / 700.0).max(0.4);
         for (point, pixel) in self.pixels.iter_mut().enumerate() {
             let [east, north] = differences(size, &shares, point);
@@ -71,18 +71,44 @@ fn differences(mesh: Mesh, v: &[f32], point: usize) -> [f32; 2] {
     either_side(mesh, v, point).map(|[before, after]| after - before)
 }
 
-/// The share of each point's surroundings that lies inside a `region`. A part that is one point wide stays above a half, and so does not vanish.
-fn blurred(region: &Region) -> Vec<f32> {
+/// For both sides of the box along x and along y, whether the shape narrows towards that side, and so ends
+/// there. Elsewhere it goes on beyond the side.
+fn ends(region: &Region) -> [[bool; 2]; 2] {
     let mesh = region.mesh;
-    // Where the shape narrows towards a side of the box, it ends there. Elsewhere it goes on beyond that side.
-    let ends = [0, 1].map(|axis| {
+    [0, 1].map(|axis| {
         let len = mesh.sides()[axis];
         let count = |index: usize| {
             mesh.places().filter(|it| it[axis] == index && region.inside[mesh.point(*it)]).count()
         };
         [[0, 1], [len - 1, len.saturating_sub(2)]]
             .map(|[outer, inner]| count(outer) + 2 < count(inner))
+    })
+}
+
+/// The blurred mask of a `region` at each pixel. Where the shape ends, it falls towards 0 at the first
+/// point beyond the box.
+fn mask(region: &Region, crop: Crop, size: Mesh) -> Vec<f32> {
+    let ends = ends(region);
+    let [columns, rows] = [0, 1].map(|axis| {
+        let (len, pixels) = (region.mesh.sides()[axis] as f64, size.sides()[axis]);
+        let fading = |pixel: usize| {
+            let at = len * (0.5 + crop[axis] * ((pixel as f64 + 0.5) / pixels as f64 - 0.5));
+            let distances = [at, len - at].into_iter().zip(ends[axis]).filter(|it| it.1);
+            distances.map(|it| 0.5 + it.0).fold(1.0, f64::min) as f32
+        };
+        Vec::from_iter((0..pixels).map(fading))
     });
+    let shares = resample(&blurred(region, ends), region.mesh, crop, size);
+    shares
+        .iter()
+        .zip(size.places())
+        .map(|(it, [x, y, _])| it * columns[x] * rows[size.ny - 1 - y])
+        .collect()
+}
+
+/// The share of each point's surroundings that lies inside a `region`. A part that is one point wide stays above a half, and so does not vanish.
+fn blurred(region: &Region, ends: [[bool; 2]; 2]) -> Vec<f32> {
+    let mesh = region.mesh;
     let blur = |v: Vec<f32>, _| {
         let blend = |point: usize| {
             let (place, mut sum) = (mesh.place(point), 2.0 * v[point]);

@@ -9,7 +9,7 @@ use super::task::Finished;
 use crate::domain::narrowed;
 use crate::measure::{Features, Level, range, unit_of};
 use crate::spec::{Cell, Flaw, Spec};
-use crate::stability::{Analysis, NamedState, Stability, states_with};
+use crate::stability::{Analysis, NamedState, Stability, State, states_with};
 use crate::store::{Attempts, Direction, LinearTheory, Row, Status, peaks};
 use crate::sweep::RunningSweep;
 
@@ -140,6 +140,11 @@ fn linear(
     cell @ Cell { parameters, scales, .. }: &Cell,
     finished: &Finished,
 ) -> LinearTheory {
+    let modes = cell.modes(spec, finished.t_end);
+    // In a large domain, the bulk can be near a state that the walls rule out. In a small one it cannot.
+    let is_possible = |state: &State| {
+        matches!(modes, Modes::All) || scales.fits_walls(&spec.model, state, parameters)
+    };
     let analysis = match spec.profile {
         Some(profile) => profile.theory.analysis(&parameters.values),
         None if !spec.model.is_homogeneous() => return LinearTheory::default(),
@@ -152,15 +157,17 @@ fn linear(
                     finished.field.within(cell.region(spec).as_deref()).means()
                 })
             });
-            let states = match own.filter(|totals| !totals.is_empty()) {
+            let mut states = match own.filter(|totals| !totals.is_empty()) {
                 Some(totals) => states_with(model, &parameters.values, totals),
                 None => scales.states.clone(),
             };
+            if states.iter().any(is_possible) {
+                states.retain(is_possible);
+            }
             Analysis::of_states(states, spec.watched)
         }
     };
     let Analysis { mut states, base, mut region, .. } = analysis;
-    let modes = cell.modes(spec, finished.t_end);
     if let Modes::Only(wavenumbers) = &modes {
         for (index, it) in states.iter_mut().enumerate() {
             let before = it.stability;
@@ -171,13 +178,15 @@ fn linear(
             }
         }
     }
-    let is_known = !matches!(modes, Modes::Unknown);
+    let is_known = !matches!(modes, Modes::Unknown)
+        && base.is_none_or(|base| is_possible(&states[base].state));
     let counts = LinearTheory {
         region: is_known.then_some(region),
         states: Some(states.len()),
         stable_states: Some(
             states
                 .iter()
+                .filter(|it| is_possible(&it.state))
                 .filter(|it| {
                     it.stability == Stability::Stable
                         || it.state.conserved > 0 && it.state.is_attracting()
