@@ -124,7 +124,10 @@ pub(super) fn read(
             side,
             quantity,
             expression,
-            text: [left.into(), right.clone()],
+            text: [
+                left.into(),
+                right.strip_suffix(".0").filter(|_| value.is_number()).unwrap_or(&right).into(),
+            ],
         });
     }
     Ok(all)
@@ -180,7 +183,7 @@ impl Walls {
                 || !given.iter().all(|it| is_plain(&it))
                 || !given.is_empty()
                     && Side::ALL.into_iter().any(|it| kind(it) == Boundary::Neumann)
-                || changes.boundary.any(Boundary::Dirichlet) && needs_varying_value(graph, rates),
+                || changes.boundary.any(Boundary::Dirichlet) && outgrows_ghost_points(graph, rates),
             orders: each
                 .clone()
                 .map(|own| linear.iter().map(|form| order_in(form, own)).max().unwrap_or(0))
@@ -299,10 +302,12 @@ fn chosen(given: &[Given], species: usize, side: Side, order: u32) -> Vec<&Given
     own().filter(|it| it.side.map_or(!is_replaced(it), |own| own == side)).collect()
 }
 
-/// Whether an operator acts on an expression whose value at a Dirichlet wall differs from place to place
-/// or from time to time, as in `lap(x u)`.
-fn needs_varying_value(graph: &Graph, rates: &[Id]) -> bool {
+/// Whether ghost points cannot stand for Dirichlet walls. They cannot if an operand's value at the wall
+/// differs from place to place or from time to time, as in `lap(x u)`. Nor can they if a flux has a
+/// coefficient that depends on the species: with u = 0 at the wall, `div(u grad(u))` would pass nothing.
+fn outgrows_ghost_points(graph: &Graph, rates: &[Id]) -> bool {
     graph.reachable(rates, |_| false).into_iter().any(|id| match graph.node(id) {
+        Node::Flux(_, coefficient, _) if graph.uses(coefficient).any(Uses::FIELD) => true,
         Node::Operator(_, operand) | Node::Flux(_, _, operand) => {
             graph.uses(operand).any(Uses::SPACE | Uses::TIME)
         }

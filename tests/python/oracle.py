@@ -84,8 +84,13 @@ class Flux:
         return self + -1 * other
 
 
-def divergence(c, e, is_limited):
-    """The sum of (c1 + c2) (e2 - e1) / 2 over the faces of each point, for arrays with ghosts."""
+def divergence(c, e, is_limited, has_walls):
+    """The sum of (c1 + c2) (e2 - e1) / 2 over the faces of each point, for arrays with ghosts.
+
+    At a wall, c2 is the value on the wall, which lies half-way to the ghost point.
+    """
+    if has_walls:
+        c = (c + np.pad(c[1:-1, 1:-1], 1, mode="edge")) / 2
     own, total = np.s_[1:-1, 1:-1], 0
     for other in (np.s_[:-2, 1:-1], np.s_[2:, 1:-1], np.s_[1:-1, :-2], np.s_[1:-1, 2:]):
         rise = e[other] - e[own]
@@ -95,14 +100,15 @@ def divergence(c, e, is_limited):
     return total
 
 
-def operators(stencil, dx, padded, species):
+def operators(stencil, dx, padded, species, has_walls):
     """Those of the rate of ``species``. A flux is limited if it is proportional to that species."""
 
     def applying(weights):
         return lambda field: weighted(padded(field), weights)
 
     def term(c, e):
-        return divergence(padded(c), padded(e), np.ptp(c / species) < 1e-12) / dx**2
+        is_limited = np.ptp(c / species) < 1e-12
+        return divergence(padded(c), padded(e), is_limited, has_walls) / dx**2
 
     lap = applying(LAPLACIANS[stencil] / dx**2)
     d_dx, d_dy = applying(SLOPE / dx), applying(SLOPE.T / dx)
@@ -123,10 +129,12 @@ def stepped(model, start, *, steps, dt, dx, stencil, boundary, wall=None):
 
     def rates(fields, time, padded):
         values = positions(start.shape[1:], dx) | {"t": time} | fields
-        return {
-            name: Scope(definitions, values | operators(stencil, dx, padded, own)).evaluate(rate)
-            for (name, rate), own in zip(model["equations"].items(), fields.values(), strict=True)
-        }
+
+        def scope(own):
+            known = operators(stencil, dx, padded, own, boundary != "periodic")
+            return Scope(definitions, values | known)
+
+        return {name: scope(fields[name]).evaluate(it) for name, it in model["equations"].items()}
 
     def at_walls(time):
         """The value of each operand at the walls, in the order in which they are used."""

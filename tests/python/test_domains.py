@@ -427,12 +427,29 @@ def test_a_faint_noise_is_not_rounded_away():
 @pytest.mark.parametrize(("wall", "growth"), [(0, 12 - np.pi**2), (1, -12 - np.pi**2), (0.5, None)])
 def test_a_small_domain_has_the_linear_theory_of_the_state_that_its_walls_allow(wall, growth):
     logistic = {"equation": {"u": "lap(u) + 12*u*(1 - u)"}, "init": {"u": 0.1}, "wall": {"u": wall}}
-    sim = feedkill.simulate(**logistic, boundary="dirichlet", size=(64, 1), length=1, time=1, **QUIET)
+    sim = feedkill.simulate(
+        **logistic, boundary="dirichlet", size=(64, 1), length=1, time=1, **QUIET
+    )
     assert sim.cells["growth_max"][0] == (growth and pytest.approx(growth, rel=1e-6))
     assert sim.cells["stable_states"][0] == int(wall == 1)
 
 
 def test_advection_between_close_walls_has_no_theory_of_sines():
-    carried = {"equation": {"u": "lap(u) - 4*d_dx(u) + 12*u*(1 - u)"}, "init": {"u": 0.1}, "wall": {"u": 0}}
-    sim = feedkill.simulate(**carried, boundary="dirichlet", size=(64, 1), length=1, time=1, **QUIET)
+    carried = {
+        "equation": {"u": "lap(u) - 4*d_dx(u) + 12*u*(1 - u)"},
+        "init": {"u": 0.1},
+        "wall": {"u": 0},
+    }
+    sim = feedkill.simulate(
+        **carried, boundary="dirichlet", size=(64, 1), length=1, time=1, **QUIET
+    )
     assert sim.cells["growth_max"][0] is None
+
+
+def test_degenerate_diffusion_drains_through_a_wall_at_which_it_vanishes():
+    source = {"equation": {"u": "div(u*grad(u)) + 1"}, "init": {"u": 0.3}, "wall": {"u": 0}}
+    sim = feedkill.simulate(
+        **source, boundary="dirichlet", size=(64, 1), length=1, time=10, **QUIET
+    )
+    u = sim.fields.u.squeeze()
+    np.testing.assert_allclose(u**2, u.x * (1 - u.x), atol=1e-4)
