@@ -253,4 +253,4 @@ def test_a_subcritical_branch_is_unstable_all_the_way_to_its_onset():
     faint = found.branch.filter(pl.col("norm") < 0.1)
     assert faint["norm"].min() < 1e-6
     assert not faint["stable"].any()
-    assert faint["event"].is_null().all()
+    assert found.events["kind"].to_list() == ["fold"]
