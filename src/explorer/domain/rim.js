@@ -131,7 +131,8 @@ class Rim {
     const ends = STEPS.filter(
       (way) => way[0] !== step[0] && (this.isClosed(point, way) || this.isClosed(next, way)),
     );
-    const farthest = (/** @type {Point} */ way) => (region.beside(point, way) < 0 ? 0.5 : FARTHEST_REACH);
+    const farthest = (/** @type {Point} */ way) =>
+      region.beside(point, way) < 0 ? 0.5 : FARTHEST_REACH;
     const area = ends.reduce((sum, way) => sum + this.#reach(start, way, farthest(way)) - 0.5, 1);
     return clamped(area, FACE_AREA.least, FACE_AREA.most);
   }
@@ -160,7 +161,10 @@ class Rim {
       ...cut,
       normal: unitVector(cut.normal),
       offset: perAxis((axis) => cut.offset[axis] / conductance),
-      distance: Math.max(area > 0 ? Math.max(moment / area, area / conductance) : 0.5, LEAST_DISTANCE),
+      distance: Math.max(
+        area > 0 ? Math.max(moment / area, area / conductance) : 0.5,
+        LEAST_DISTANCE,
+      ),
     };
   }
 }
