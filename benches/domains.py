@@ -30,7 +30,7 @@ def rates(suite: Suite) -> None:
         contenders = {
             it: partial(rate, suite.feedkill, **flags, **own) for it, own in DOMAINS.items()
         }
-        if suite.options.earlier:
+        if suite.options.earlier and name == "Euler":
             earlier = replace(suite.feedkill, binary=suite.options.earlier.resolve())
             contenders["closed box, earlier build"] = partial(
                 rate, earlier, **flags, boundary="neumann"
@@ -44,5 +44,7 @@ def rates(suite: Suite) -> None:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="turns for each contender")
-    parser.add_argument("--earlier", type=Path, help="another build, whose closed box is timed too")
+    parser.add_argument(
+        "--earlier", type=Path, help="another build, whose closed box is timed too under Euler"
+    )
     run_sections("domains", parser, [rates])

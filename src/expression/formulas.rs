@@ -124,6 +124,11 @@ impl Formulas {
         })
     }
 
+    /// The number of the expression that is this `symbol` alone.
+    pub fn position(&self, symbol: Symbol) -> Option<usize> {
+        self.outputs.iter().position(|&output| self.nodes[output] == Node::Symbol(symbol))
+    }
+
     pub fn is_random(&self) -> bool {
         self.holds(|symbol| matches!(symbol, Symbol::Random(..)))
     }

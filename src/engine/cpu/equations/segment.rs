@@ -24,7 +24,7 @@ use crate::discretise::Passes;
 use crate::engine::Scheme;
 use crate::engine::cpu::stretches::Stretches;
 use crate::engine::cpu::tape::{Base, Primitive, Value, Writer};
-use crate::expression::{Flux, Instruction, Instructions, Operator, Symbol};
+use crate::expression::{Cut, Flux, Instruction, Instructions, Operator, Symbol};
 
 /// A value at one point that its neighbours along x also need.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -292,6 +292,7 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
             true => segment.load(Base::Middle, place, channel),
             false => segment.writer.load((Base::Middle, place * channels + channel)),
         };
+        let faces = [-1, 1].map(|by| rates.profiles.position(Symbol::Cut(Cut::Face(0, by))));
         let mut values = vec![0; rates.list.len()];
         for (index, instruction) in rates.needed_by(outputs) {
             values[index] = match instruction {
@@ -308,6 +309,14 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
                     load(self, channels - passes.draws + draw)
                 }
                 Instruction::Input(_) => unreachable!("coordinates enter through profiles"),
+                // A cell's western face is the eastern one of the place before, which has been loaded.
+                Instruction::Profile(index)
+                    if let [Some(west), Some(east)] = faces
+                        && index == west
+                        && place > 0 =>
+                {
+                    self.writer.load((Base::Profiles, first_profile - rates.profiles.len() + east))
+                }
                 Instruction::Profile(index) => {
                     self.writer.load((Base::Profiles, first_profile + index))
                 }
