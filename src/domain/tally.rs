@@ -3,12 +3,15 @@
 //! stands for the measured species.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::vectorised::vectorised;
 use super::{Mesh, Region};
 
+/// Loops work on this many points at a time, so that they vectorise.
+const LANES: usize = 16;
 /// The number of points in one parallel task.
 const TASK_POINTS: usize = 1 << 16;
 /// A three-dimensional mesh is tallied at every second point if all its sides are even and at least
@@ -154,7 +157,8 @@ impl Tally {
 
     /// Adds sample number `sample`. Sample 0 resets the statistics.
     pub fn add(&mut self, sample: usize, u: &[f32]) {
-        self.add_interleaved(sample, 0, &Self::on_lattice(self.mesh, u), 1);
+        let u = Self::on_lattice(self.mesh, u);
+        self.add_interleaved(sample, 0..u.len(), &u, 1);
     }
 
     /// Cuts each row of the planes into this many equal `stretches`, and takes a point from each in turn.
@@ -171,47 +175,58 @@ impl Tally {
         self
     }
 
-    /// [`Self::add`] for some rows of the lattice, which begin at the point `start`. Both this tally
-    /// and `u` are [`Self::interleaved`].
-    pub fn add_interleaved(&mut self, sample: usize, start: usize, u: &[f32], stretches: usize) {
+    /// [`Self::add`] for the `points` of some whole rows of the lattice. `u` has their values in one or
+    /// more consecutive samples, from number `sample` on. Both this tally and `u` are [`Self::interleaved`].
+    pub fn add_interleaved(
+        &mut self,
+        sample: usize,
+        points: Range<usize>,
+        u: &[f32],
+        stretches: usize,
+    ) {
+        self.record_sites(sample, &points, u, stretches);
+        let len = Self::lattice(self.mesh).points();
+        let mut planes = self.values.chunks_exact_mut(len).skip(Plane::First as usize);
+        let [first, latest, path, sum, sum_squares, sum_timed] = std::array::from_fn(|_| {
+            &mut planes.next().expect("a tally holds every plane")[points.clone()]
+        });
+        // Sample 0 then adds zero to every sum.
+        if sample == 0 {
+            first.copy_from_slice(&u[..points.len()]);
+            latest.copy_from_slice(first);
+            [&mut *path, sum, sum_squares, sum_timed].into_iter().for_each(|plane| plane.fill(0.0));
+        }
+        let planes = [latest, path, sum, sum_squares, sum_timed];
+        if points.len() <= TASK_POINTS {
+            return accumulate(planes, first, u, points.len(), sample);
+        }
+        let parts = planes.map(|plane| plane.par_chunks_mut(TASK_POINTS));
+        let parts = <(_, _, _, _, _)>::from(parts).into_par_iter();
+        parts.zip(first.par_chunks(TASK_POINTS)).enumerate().for_each(|(task, (planes, first))| {
+            accumulate(planes.into(), first, &u[task * TASK_POINTS..], points.len(), sample)
+        });
+    }
+
+    /// Copies the values at the sites among `points` into their histories.
+    fn record_sites(&mut self, sample: usize, points: &Range<usize>, u: &[f32], stretches: usize) {
         let (lattice, sites) = (Self::lattice(self.mesh), Self::sites(self.mesh));
         let history = Self::PLANES * lattice.points() + sample * sites.points();
-        self.values.resize(self.values.len().max(history + sites.points()), 0.0);
+        let end = history + u.len() / points.len() * sites.points();
+        self.values.resize(self.values.len().max(end), 0.0);
         let [gap_x, gap_y, gap_z] =
             [lattice.nx / sites.nx, lattice.ny / sites.ny, lattice.nz / sites.nz];
         let len = lattice.nx / stretches;
-        for ([_, y, z], values) in
-            (Mesh { nx: 1, ..sites }).places().zip(self.values[history..].chunks_mut(sites.nx))
-        {
-            let first = lattice.point([0, y * gap_y, z * gap_z]).wrapping_sub(start);
-            if first < u.len() {
-                for (value, x) in values.iter_mut().zip((0..).step_by(gap_x)) {
-                    *value = u[first + x % len * stretches + x / len];
+        for (row, [_, y, z]) in (Mesh { nx: 1, ..sites }).places().enumerate() {
+            let first = lattice.point([0, y * gap_y, z * gap_z]);
+            for site in (0..sites.nx).filter(|_| points.contains(&first)) {
+                let x = site * gap_x;
+                let point = first - points.start + x % len * stretches + x / len;
+                let places = (history + row * sites.nx + site..end).step_by(sites.points());
+                for (number, place) in places.enumerate() {
+                    self.values[place] = u[point + number * points.len()];
                 }
             }
         }
-        let mut planes = self.values.chunks_exact_mut(lattice.points()).skip(Plane::First as usize);
-        let mut next =
-            || &mut planes.next().expect("a tally holds every plane")[start..][..u.len()];
-        let [first, latest, path, sum, sum_squares, sum_timed] =
-            [next(), next(), next(), next(), next(), next()];
-        if sample == 0 {
-            first.copy_from_slice(u);
-            latest.copy_from_slice(u);
-            for plane in [path, sum, sum_squares, sum_timed] {
-                plane.fill(0.0);
-            }
-            return;
-        }
-        let planes = [latest, path, sum, sum_squares, sum_timed];
-        if u.len() <= TASK_POINTS {
-            return accumulate(planes, first, u, sample as f32);
-        }
-        let parts = planes.map(|plane| plane.par_chunks_mut(TASK_POINTS));
-        <(_, _, _, _, _)>::from(parts)
-            .into_par_iter()
-            .zip(u.par_chunks(TASK_POINTS).zip(first.par_chunks(TASK_POINTS)))
-            .for_each(|(planes, (u, first))| accumulate(planes.into(), first, u, sample as f32));
     }
 
     /// Summarises a field, and stores the `measured` species for comparison at the next probe.
@@ -239,31 +254,57 @@ impl Tally {
     }
 }
 
-/// Adds the values `u` of sample number `n` to the planes that follow [`Plane::First`].
-fn accumulate(planes: [&mut [f32]; 5], first: &[f32], u: &[f32], n: f32) {
-    let [latest, path, sum, sum_squares, sum_timed] = planes;
+/// Adds samples from number `n` on to the planes that follow [`Plane::First`]. They begin `stride` apart
+/// in `u`.
+fn accumulate(mut planes: [&mut [f32]; 5], first: &[f32], u: &[f32], stride: usize, n: usize) {
     vectorised(
         #[inline(always)]
         || {
-            let (latest, path, sum) =
-                (&mut latest[..u.len()], &mut path[..u.len()], &mut sum[..u.len()]);
-            let (sum_squares, sum_timed) = (&mut sum_squares[..u.len()], &mut sum_timed[..u.len()]);
-            for (point, (&value, &first)) in u.iter().zip(first).enumerate() {
-                let offset = value - first;
-                path[point] += (value - latest[point]).abs();
-                latest[point] = value;
-                sum[point] += offset;
-                sum_squares[point] += offset * offset;
-                sum_timed[point] += n * offset;
+            let (whole, rest) = first.as_chunks::<LANES>();
+            for (index, first) in whole.iter().enumerate() {
+                accumulate_lanes(&mut planes, index * LANES, first, u, stride, n);
+            }
+            for (point, &first) in (whole.len() * LANES..).zip(rest) {
+                accumulate_lanes(&mut planes, point, &[first], u, stride, n);
             }
         },
     );
 }
 
-/// The minimum, maximum and sum of `values`. They are accumulated in separate lanes so that the
-/// loop vectorises.
+/// The same for `N` points from `point` on, whose sums stay in registers from sample to sample.
+#[inline(always)]
+fn accumulate_lanes<const N: usize>(
+    planes: &mut [&mut [f32]; 5],
+    point: usize,
+    first: &[f32; N],
+    u: &[f32],
+    stride: usize,
+    n: usize,
+) {
+    let mut sums = [[0.0; N]; 5];
+    for index in 0..5 {
+        sums[index].copy_from_slice(&planes[index][point..][..N]);
+    }
+    let [latest, path, sum, sum_squares, sum_timed] = &mut sums;
+    let (mut start, mut n) = (point, n as f32);
+    while let Some(values) = u.get(start..start + N) {
+        for lane in 0..N {
+            let offset = values[lane] - first[lane];
+            path[lane] += (values[lane] - latest[lane]).abs();
+            sum[lane] += offset;
+            sum_squares[lane] += offset * offset;
+            sum_timed[lane] += n * offset;
+        }
+        latest.copy_from_slice(values);
+        (start, n) = (start + stride, n + 1.0);
+    }
+    for index in 0..5 {
+        planes[index][point..][..N].copy_from_slice(&sums[index]);
+    }
+}
+
+/// The minimum, maximum and sum of `values`.
 pub(crate) fn summarise(values: &[f32]) -> ([f32; 2], f64) {
-    const LANES: usize = 16;
     let (chunks, rest) = values.as_chunks::<LANES>();
     let (mut low, mut high, mut sum) = vectorised(
         #[inline(always)]

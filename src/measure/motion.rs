@@ -216,12 +216,11 @@ fn swing_growth(histories: &[Vec<f64>], samples: usize) -> Option<f64> {
 /// Subtracts the least-squares line from a history, and divides it by `unit`.
 fn detrended(history: &[f32], unit: f64) -> Vec<f64> {
     let middle = (history.len() as f64 - 1.0) / 2.0;
-    let timed = history
-        .iter()
-        .zip(0..)
-        .map(|(&value, index)| (f64::from(index) - middle, f64::from(value) / unit));
-    let mean = timed.clone().map(|(_, value)| value).sum::<f64>() / history.len() as f64;
-    let slope = timed.clone().map(|(time, value)| time * (value - mean)).sum::<f64>()
-        / timed.clone().map(|(time, _)| time * time).sum::<f64>();
-    timed.map(|(time, value)| value - mean - slope * time).collect()
+    let times = Vec::from_iter((0..history.len() as i32).map(|index| f64::from(index) - middle));
+    let mut values = Vec::from_iter(history.iter().map(|&value| f64::from(value) / unit));
+    let mean = values.iter().sum::<f64>() / history.len() as f64;
+    values.iter_mut().for_each(|value| *value -= mean);
+    let slope = dot(&times, &values) / dot(&times, &times);
+    values.iter_mut().zip(times).for_each(|(value, time)| *value -= slope * time);
+    values
 }

@@ -33,10 +33,14 @@ pub(super) fn stripe(space: &Space, gradient: &[[f32; 3]], wavelength: f64) -> f
         |len: usize| ((len as f64 / (TILE_IN_WAVELENGTHS * wavelength)).round() as usize).max(1);
     let (across, up) = (tiles(space.mesh.nx), tiles(space.mesh.ny));
     let (mut sums, mut total) = (vec![Complex64::ZERO; across * up], 0.0);
-    for ((x, y), &[east, north, _]) in space.points().zip(gradient) {
-        let slope = Complex64::new(east.into(), north.into());
-        sums[y * up / space.mesh.ny * across + x * across / space.mesh.nx] += slope * slope;
-        total += slope.norm_sqr();
+    let columns = Vec::from_iter((0..space.mesh.nx).map(|x| x * across / space.mesh.nx));
+    for (y, row) in gradient.chunks(space.mesh.nx).enumerate() {
+        let sums = &mut sums[y * up / space.mesh.ny * across..];
+        for (&column, &[east, north, _]) in columns.iter().zip(row) {
+            let slope = Complex64::new(east.into(), north.into());
+            sums[column] += slope * slope;
+            total += slope.norm_sqr();
+        }
     }
     sums.iter().map(|sum| sum.norm()).sum::<f64>() / total
 }

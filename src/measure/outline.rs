@@ -67,6 +67,9 @@ fn segments(space: &Space, u: &[f32], phases: &Phases) -> BTreeMap<usize, Segmen
         };
         let (points, links) = ([a, b, c, d], [2 * a, 2 * b + 1, 2 * d, 2 * a + 1]);
         let blue = |corner: usize| u[points[corner % 4]] < phases.threshold;
+        if (1..4).all(|corner| blue(corner) == blue(0)) {
+            continue;
+        }
         let crossing = |side: usize| {
             let (from, to) = (side, (side + 1) % 4);
             let share =

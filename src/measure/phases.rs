@@ -108,31 +108,48 @@ impl Phases {
         });
     }
 
-    /// The Euler characteristic of a phase as a cubical complex:
+    /// The Euler characteristics of the blue and the red phase, each as a cubical complex:
     /// `vertices - edges + faces - cubes`.
-    pub fn euler(&self, space: &Space, u: &[f32], blue: bool) -> f64 {
-        let count = |place| {
-            let inside = |step| {
-                space.neighbour(place, step).is_some_and(|at| (u[at] < self.threshold) == blue)
-            };
-            let square =
-                |z| [inside([0, 0, z]), inside([1, 0, z]), inside([0, 1, z]), inside([1, 1, z])];
-            let flat = |[here, east, north, across]: [bool; 4]| {
-                i32::from(here) - i32::from(here && east) - i32::from(here && north)
-                    + i32::from(here && east && north && across)
-            };
-            let lower @ [here, east, north, across] = square(0);
-            if !space.mesh.is_solid() {
-                return flat(lower)
-                    - i32::from(blue && here == across && east == north && here != east);
-            }
-            // A cell that extends into the next slice has one more dimension, and so the opposite
-            // sign.
-            let upper = square(1);
-            flat(lower) - flat(std::array::from_fn(|corner| lower[corner] && upper[corner]))
+    pub fn euler(&self, space: &Space, u: &[f32]) -> [f64; 2] {
+        // Bit 0 says that a point is blue and bit 1 that it is red, so `&` intersects both phases at once.
+        let phase = |place, step| {
+            space.neighbour(place, step).map_or(0, |at| 2 - u8::from(u[at] < self.threshold))
         };
-        f64::from(space.mesh.places().map(count).sum::<i32>())
+        let (mut totals, mut west) = ([0; 2], [[0; 2]; 2]);
+        for place in space.mesh.places() {
+            let slices = if space.mesh.is_solid() { 2 } else { 1 };
+            let side = |x| {
+                let mut corners = [[0; 2]; 2];
+                for (z, corners) in (0..).zip(&mut corners[..slices]) {
+                    *corners = [phase(place, [x, 0, z]), phase(place, [x, 1, z])];
+                }
+                corners
+            };
+            let (own, east) = (if place[0] == 0 { side(0) } else { west }, side(1));
+            west = east;
+            let [lower, upper] = [0, 1].map(|z| [own[z][0], east[z][0], own[z][1], east[z][1]]);
+            if lower == [lower[0]; 4] && upper == [upper[0]; 4] {
+                continue;
+            }
+            for (bit, total) in [1, 2].into_iter().zip(&mut totals) {
+                let lower @ [here, east, north, across] = lower.map(|it| it & bit > 0);
+                let is_crossing = bit == 1 && here == across && east == north && here != east;
+                // A cell that extends into the next slice has one more dimension, and so the
+                // opposite sign.
+                let both = std::array::from_fn(|corner| lower[corner] && upper[corner] & bit > 0);
+                *total += square_euler(lower)
+                    - square_euler(both)
+                    - i32::from(is_crossing && !space.mesh.is_solid());
+            }
+        }
+        totals.map(f64::from)
     }
+}
+
+/// `vertices - edges + faces` for the first corner of a square, its two edges from there, and its face.
+fn square_euler([here, east, north, across]: [bool; 4]) -> i32 {
+    i32::from(here) - i32::from(here && east) - i32::from(here && north)
+        + i32::from(here && east && north && across)
 }
 
 /// Returns the threshold that lies midway between the means of the two phases that it separates,

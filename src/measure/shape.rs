@@ -44,6 +44,7 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         // pattern.
         Some(wavelength).filter(|&wavelength| wavelength <= longest as f64 / MIN_WAVES)
     };
+    let [blue_euler, red_euler] = phases.euler(space, u);
     let shape = Shape {
         wavelength: spacing.and_then(|spacing| finite(spacing * space.dx)),
         sharpness: finite(sharpness),
@@ -60,8 +61,8 @@ pub(super) fn measure(space: &Space, u: &[f32], rings: &Rings) -> Shape {
         flat_share: share(slopes.iter().filter(|&&slope| slope < FLAT_SLOPE * edge_slope).count()),
         blue_components: Some(count(true)),
         red_components: Some(count(false)),
-        blue_euler: Some(phases.euler(space, u, true)),
-        red_euler: Some(phases.euler(space, u, false)),
+        blue_euler: Some(blue_euler),
+        red_euler: Some(red_euler),
         ..Shape::default()
     };
     if space.mesh.is_solid() {

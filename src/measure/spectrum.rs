@@ -67,11 +67,14 @@ impl FieldTransform {
         values
     }
 
-    /// Each mode's wavevector, in radians per mesh spacing.
+    /// The wavenumbers along each axis, in radians per mesh spacing.
+    fn wavenumbers(&self) -> [Vec<f64>; 3] {
+        let along = |len| (0..len).map(|index| TAU * signed(index, len) / len as f64).collect();
+        self.modes.sides().map(along)
+    }
+
     pub fn wavevectors(&self) -> impl Iterator<Item = [f64; 3]> + use<> {
-        let wavenumbers =
-            |len| (0..len).map(|index| TAU * signed(index, len) / len as f64).collect();
-        let [qx, qy, qz]: [Vec<f64>; 3] = self.modes.sides().map(wavenumbers);
+        let [qx, qy, qz] = self.wavenumbers();
         self.modes.places().map(move |[x, y, z]| [qx[x], qy[y], qz[z]])
     }
 
@@ -80,12 +83,21 @@ impl FieldTransform {
         let (step, empty) = (TAU / side as f64, vec![0.0; side / 2 + 1]);
         let mut rings = Rings { step, power: empty.clone(), moment: empty };
         let scale = (self.modes.points() as f64).powi(-2);
-        for (mode, [qx, qy, qz]) in self.of(u).into_iter().zip(self.wavevectors()) {
-            let (q, power) =
-                ((qx * qx + qy * qy + qz * qz).sqrt(), f64::from(mode.norm_sqr()) * scale);
-            let ring = ((q / step + 0.5) as usize).min(side / 2);
-            rings.power[ring] += power;
-            rings.moment[ring] += power * q;
+        let ([along_x, along_y, along_z], modes) = (self.wavenumbers(), self.of(u));
+        for ([_, y, z], row) in
+            (Mesh { nx: 1, ..self.modes }).places().zip(modes.chunks(along_x.len()))
+        {
+            let across = along_y[y].powi(2) + along_z[z].powi(2);
+            // The modes at qx and -qx share a ring.
+            for (x, qx) in along_x.iter().enumerate().take(row.len() / 2 + 1) {
+                let has_twin = x > 0 && 2 * x < row.len();
+                let twin = if has_twin { row[row.len() - x].norm_sqr() } else { 0.0 };
+                let power = (f64::from(row[x].norm_sqr()) + f64::from(twin)) * scale;
+                let q = (qx * qx + across).sqrt();
+                let ring = ((q / step + 0.5) as usize).min(side / 2);
+                rings.power[ring] += power;
+                rings.moment[ring] += power * q;
+            }
         }
         rings
     }

@@ -50,9 +50,14 @@ pub(super) trait RowKernel: Send + Sync {
         1
     }
 
-    /// The number of passes in a step, if it needs the coefficients or the time of a [`Stage`].
-    fn passes(&self) -> Option<usize> {
-        None
+    /// Whether a step needs the coefficients or the time of a [`Stage`].
+    fn takes_stages(&self) -> bool {
+        false
+    }
+
+    /// The number of passes over the mesh in one stage.
+    fn passes(&self) -> usize {
+        1
     }
 
     /// Takes `count` steps of a mesh that has only the first of these `rows`, and so needs no halo.
@@ -175,7 +180,7 @@ impl<K: RowKernel> Bands<K> {
     }
 
     pub fn run_stages(&mut self, stages: &[Stage]) {
-        self.run(stages.len() * self.kernel.passes().unwrap_or(1), stages);
+        self.run(stages.len() * self.kernel.passes(), stages);
     }
 
     /// Takes `count` steps. If they are the passes of Runge-Kutta stages, `stages` has their coefficients.
@@ -255,7 +260,7 @@ impl<K: RowKernel> Stepper for Bands<K> {
     }
 
     fn advance(&mut self, steps: usize) {
-        if self.kernel.passes().is_none() {
+        if !self.kernel.takes_stages() {
             return self.run(steps, &[]);
         }
         let step = self.next_euler_steps(steps);

@@ -28,9 +28,10 @@ use staged::Staged;
 use stepper::Stepper;
 use vector::Real;
 
-/// The samples of one step are added to about this many points at a time, unless the mesh has so many
-/// that threads share the tally.
+/// Up to `SAMPLES_AT_ONCE` samples of one step are added to about this many points at a time, unless the
+/// mesh has so many that threads share the tally.
 const SAMPLED_POINTS: usize = 1024;
+const SAMPLES_AT_ONCE: usize = 8;
 const MOST_SERIAL_POINTS: usize = 1 << 16;
 
 /// An instruction set that this processor has.
@@ -137,11 +138,12 @@ struct Reader {
 impl Reader {
     /// One species in float32.
     fn narrow(&mut self, species: usize) -> Vec<f32> {
-        let mut values = Vec::with_capacity(self.mesh.points());
         if self.stretches > 1 {
+            let mut values = vec![0.0; self.mesh.points()];
             self.stepper.read_as_stored(species, 0..self.mesh.outer_len(), &mut values);
             return values;
         }
+        let mut values = Vec::with_capacity(self.mesh.points());
         for z in 0..self.mesh.nz {
             self.stepper.read(species, z, &mut self.slice);
             values.extend(self.slice.iter().map(|&value| value as f32));
@@ -163,6 +165,12 @@ impl Reader {
             }
         }
         values
+    }
+
+    /// Adds a whole species to the `tally`, as the sample with this `number`.
+    fn add_sample(&mut self, tally: &mut Tally, number: usize, species: usize) {
+        let values = self.on_lattice(species);
+        tally.add_interleaved(number, 0..values.len(), &values, self.stretches);
     }
 
     fn field(&self, species: usize) -> Field {
@@ -192,12 +200,7 @@ impl CpuEngine {
         for leg in 0..order.legs {
             cell.stepper.advance(order.steps as usize);
             if let Some(first) = order.first_sample {
-                tally.add_interleaved(
-                    (first + leg) as usize,
-                    0,
-                    &cell.on_lattice(measured),
-                    cell.stretches,
-                );
+                cell.add_sample(tally, (first + leg) as usize, measured);
             }
         }
         let each_species = (0..species).map(|index| cell.narrow(index));
@@ -250,27 +253,30 @@ impl StageEngine for CpuEngine {
     fn sample(&mut self, samples: &[Samples]) -> Result<()> {
         let Self { ref mut cell, ref mut tally, measured, .. } = *self;
         for Samples { first, fractions, .. } in samples {
-            let numbered = || (*first as usize..).zip(fractions);
+            let first = *first as usize;
             if cell.stretches == 1 || cell.mesh.points() > MOST_SERIAL_POINTS {
-                for (sample, &fraction) in numbered() {
+                for (sample, &fraction) in (first..).zip(fractions) {
                     cell.stepper.show(fraction);
-                    tally.add_interleaved(sample, 0, &cell.on_lattice(measured), cell.stretches);
+                    cell.add_sample(tally, sample, measured);
                 }
                 continue;
             }
-            // A few lines take all the samples in turn, while their part of the tally is in the L1 cache.
-            let (count, mut values) = (cell.mesh.outer_len(), Vec::new());
+            // A few lines take several samples at once, while they are in the L1 cache.
+            let count = cell.mesh.outer_len();
             let len = cell.mesh.points() / count;
-            let group = SAMPLED_POINTS.div_ceil(len);
+            let (group, mut values) = (SAMPLED_POINTS.div_ceil(len), Vec::new());
             for line in (0..count).step_by(group) {
-                for (sample, &fraction) in numbered() {
-                    cell.stepper.show(fraction);
-                    cell.stepper.read_as_stored(
-                        measured,
-                        line..count.min(line + group),
-                        &mut values,
-                    );
-                    tally.add_interleaved(sample, line * len, &values, cell.stretches);
+                let lines = line..count.min(line + group);
+                let points = lines.start * len..lines.end * len;
+                let numbers = (first..).step_by(SAMPLES_AT_ONCE);
+                for (sample, fractions) in numbers.zip(fractions.chunks(SAMPLES_AT_ONCE)) {
+                    values.resize(fractions.len() * points.len(), 0.0);
+                    for (&fraction, values) in fractions.iter().zip(values.chunks_mut(points.len()))
+                    {
+                        cell.stepper.show(fraction);
+                        cell.stepper.read_as_stored(measured, lines.clone(), values);
+                    }
+                    tally.add_interleaved(sample, points.clone(), &values, cell.stretches);
                 }
             }
         }

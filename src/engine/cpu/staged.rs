@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use pulp::Simd;
 use rayon::prelude::*;
 
@@ -12,7 +13,7 @@ use super::equations::{CompiledEquations, Layout};
 use super::stepper::Stepper;
 use super::vector::{Block, Real, Vector, blocks};
 use crate::discretise::Step;
-use crate::domain::{Field, Mesh, Precision, once};
+use crate::domain::{Field, Mesh, once};
 use crate::engine::{Scheme, StepNorms};
 use crate::model::{MAX_SPECIES, Parameters};
 
@@ -83,35 +84,20 @@ impl<S: Simd, T: Real> Staged<S, T> {
         if !is_retry && self.shown.is_some() {
             return self.ends.iter_mut().for_each(|ends| ends.reverse());
         }
-        let (simd, layout) = (self.simd, self.layout);
+        let layout = self.layout;
         self.each_group(|kernel, _, lines, ends| {
             for (line, [start, _]) in lines.iter_mut().zip(ends) {
-                let (values, start) =
-                    (layout.interior_mut::<T>(line), bytemuck::cast_slice_mut(start));
-                simd.vectorize(once(
-                    #[inline(always)]
-                    || {
-                        let zero = Vector::splat(simd, T::of(0.0));
-                        for species in 0..layout.species {
-                            layout.each_vector(
-                                species,
-                                Vector::<S, T>::LANES,
-                                #[inline(always)]
-                                |[k, v, y0]| {
-                                    match is_retry {
-                                        true => {
-                                            Vector::load(simd, &start[y0..]).store(&mut values[k..])
-                                        }
-                                        false => {
-                                            Vector::load(simd, &values[k..]).store(&mut start[y0..])
-                                        }
-                                    }
-                                    zero.store(&mut values[v..]);
-                                },
-                            );
+                let values = vectors_mut::<S, T>(line);
+                let starts = vectors_mut::<S, T>(start).chunks_mut(species_len::<S, T>(layout));
+                for (species, start) in starts.take(layout.species).enumerate() {
+                    layout.each_vector(species, Vector::<S, T>::LANES, |[k, v, y0]| {
+                        match is_retry {
+                            true => values[k] = start[y0],
+                            false => start[y0] = values[k],
                         }
-                    },
-                ));
+                        values[v] = Zeroable::zeroed();
+                    });
+                }
                 kernel.complete(line);
             }
         });
@@ -158,44 +144,59 @@ impl<S: Simd, T: Real> Staged<S, T> {
         (0..layout.species).map(norms).collect()
     }
 
-    /// Writes one species of a line, as it is shown, into `result`. `place` finds where a vector
-    /// goes from the offsets of [`Layout::each_vector`].
+    /// Calls `visit` with each vector of one species in some `lines`, as it is shown. It also gets the
+    /// number of the line among those, and the indices of [`Layout::each_vector`].
     #[inline(always)]
-    fn show_line(
+    fn each_shown(
         &self,
-        index: usize,
         species: usize,
-        result: &mut [T],
-        place: impl Fn([usize; 3]) -> usize,
+        lines: Range<usize>,
+        mut visit: impl FnMut(usize, [usize; 3], Vector<S, T>),
     ) {
         let (simd, layout, x) = (self.simd, self.layout, self.shown.unwrap_or(1.0));
-        let (line, start) = (
-            layout.interior::<T>(self.bands.line(index)),
-            bytemuck::cast_slice(&self.ends[index][0]),
-        );
         simd.vectorize(once(
             #[inline(always)]
             || {
                 let (along, bow) = (T::of(x), T::of(-x * (1.0 - x)));
                 let (along, bow) = (Vector::splat(simd, along), Vector::splat(simd, bow));
-                layout.each_vector(
-                    species,
-                    Vector::<S, T>::LANES,
-                    #[inline(always)]
-                    |offsets @ [k, v, y0]| {
-                        let mut value = Vector::load(simd, &line[k..]);
-                        if x < 1.0 {
-                            let old = Vector::load(simd, &start[y0..]);
-                            value = old
-                                + bow
-                                    .mul_add(Vector::load(simd, &line[v..]), along * (value - old));
-                        }
-                        value.store(&mut result[place(offsets)..]);
-                    },
-                );
+                for (number, index) in lines.enumerate() {
+                    let line = vectors::<S, T>(self.bands.line(index));
+                    let start = &vectors::<S, T>(&self.ends[index][0])
+                        [species * species_len::<S, T>(layout)..];
+                    layout.each_vector(
+                        species,
+                        Vector::<S, T>::LANES,
+                        #[inline(always)]
+                        |indices @ [k, v, y0]| {
+                            let mut value = Vector::new(simd, line[k]);
+                            if x < 1.0 {
+                                let (old, curvature) =
+                                    (Vector::new(simd, start[y0]), Vector::new(simd, line[v]));
+                                value = old + bow.mul_add(curvature, along * (value - old));
+                            }
+                            visit(number, indices, value);
+                        },
+                    );
+                }
             },
         ));
     }
+}
+
+#[inline(always)]
+fn vectors<S: Simd, T: Real>(line: &[Block]) -> &[T::Lanes<S>] {
+    bytemuck::cast_slice(line)
+}
+
+#[inline(always)]
+fn vectors_mut<S: Simd, T: Real>(line: &mut [Block]) -> &mut [T::Lanes<S>] {
+    bytemuck::cast_slice_mut(line)
+}
+
+/// The number of vectors that one species has in a line.
+#[inline(always)]
+fn species_len<S: Simd, T: Real>(layout: Layout) -> usize {
+    layout.places * layout.lanes / Vector::<S, T>::LANES
 }
 
 /// Ends the step of one species in some lines, and returns their sums.
@@ -212,27 +213,23 @@ fn finish_lines<S: Simd, T: Real>(
     let of_velocity = Vector::splat(simd, T::of(step.curvature[0]));
     let of_distance = Vector::splat(simd, T::of(step.curvature[1]));
     let (shift, mut sums) = (Vector::splat(simd, shift), [Vector::splat(simd, T::of(0.0)); 4]);
+    let (len, is_euler) = (species_len::<S, T>(layout), step.weight == 1.0);
     for (line, [start, end]) in lines.iter_mut().zip(ends) {
-        let (values, start, end) = (
-            layout.interior_mut::<T>(line),
-            bytemuck::cast_slice(start),
-            bytemuck::cast_slice_mut(end),
-        );
+        let values = vectors_mut::<S, T>(line);
+        let start = &vectors::<S, T>(start)[species * len..][..len];
+        let end = &mut vectors_mut::<S, T>(end)[species * len..][..len];
         layout.each_vector(
             species,
             Vector::<S, T>::LANES,
             #[inline(always)]
             |[k, v, y0]| {
-                let old = Vector::load(simd, &start[y0..]);
-                let last = Vector::load(simd, &values[k..]);
+                let (old, last) = (Vector::new(simd, start[y0]), Vector::new(simd, values[k]));
                 let distance = last - old;
-                let (change, velocity) = (weight * distance, Vector::load(simd, &values[v..]));
+                let (change, velocity) = (weight * distance, Vector::new(simd, values[v]));
                 let curvature = of_velocity.mul_add(velocity, of_distance * distance);
                 // Steps of forward Euler must not be rounded by where an order happens to end.
-                let new = if step.weight == 1.0 { last } else { old + change };
-                new.store(&mut values[k..]);
-                new.store(&mut end[y0..]);
-                curvature.store(&mut values[v..]);
+                let new = if is_euler { last } else { old + change };
+                (values[k], end[y0], values[v]) = (new.values, new.values, curvature.values);
                 let offset = new - shift;
                 sums = [
                     curvature.mul_add(curvature, sums[0]),
@@ -261,17 +258,16 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
     }
 
     fn read(&self, species: usize, z: usize, values: &mut [f64]) {
-        let (layout, kernel) = (self.layout, self.bands.kernel());
+        let kernel = self.bands.kernel();
         let indices = if self.mesh.is_solid() { z..z + 1 } else { 0..self.mesh.ny };
         let (len, mut shown) = (values.len() / indices.len(), kernel.blank());
         for (index, values) in indices.zip(values.chunks_mut(len)) {
-            let interior = layout.interior_mut::<T>(&mut shown);
-            self.show_line(
-                index,
+            let line = vectors_mut::<S, T>(&mut shown);
+            self.each_shown(
                 species,
-                interior,
+                index..index + 1,
                 #[inline(always)]
-                |[k, ..]| k,
+                |_, [k, ..], vector| line[k] = vector.values,
             );
             kernel.unpack(&shown, species, values);
         }
@@ -281,22 +277,18 @@ impl<S: Simd, T: Real> Stepper for Staged<S, T> {
         Some(self.layout.lanes).filter(|&lanes| self.mesh.nx.is_multiple_of(lanes))
     }
 
-    fn read_as_stored(&self, species: usize, lines: Range<usize>, values: &mut Vec<f32>) {
-        let len = self.layout.places * self.layout.lanes;
-        values.resize(lines.len() * len, 0.0);
-        let mut wide = vec![T::of(0.0); if T::PRECISION == Precision::Single { 0 } else { len }];
-        for (index, values) in lines.zip(values.chunks_mut(len)) {
-            let line =
-                if wide.is_empty() { bytemuck::cast_slice_mut(values) } else { &mut wide[..] };
-            self.show_line(
-                index,
-                species,
-                line,
-                #[inline(always)]
-                |[.., own]| own - species * len,
-            );
-            values.iter_mut().zip(&wide).for_each(|(value, &wide)| *value = wide.into() as f32);
-        }
+    fn read_as_stored(&self, species: usize, lines: Range<usize>, values: &mut [f32]) {
+        let len = species_len::<S, T>(self.layout);
+        self.each_shown(
+            species,
+            lines,
+            #[inline(always)]
+            |line, [.., own], vector| {
+                let width = Vector::<S, T>::LANES;
+                let narrow = &mut values[(line * len + own) * width..][..width];
+                narrow.iter_mut().zip(vector.lanes()).for_each(|(to, from)| *to = from.narrowed());
+            },
+        );
     }
 
     fn advance(&mut self, steps: usize) {

@@ -19,9 +19,10 @@ pub(super) trait Stepper: Send {
         None
     }
 
-    /// Replaces `values` with some `lines` of one species in float32, with each row in the order of `stretches.rs`. A long adaptive step has
-    /// several samples, and putting each in the order of x would take a fifth as long as the step.
-    fn read_as_stored(&self, _species: usize, _lines: Range<usize>, _values: &mut Vec<f32>) {
+    /// Writes some `lines` of one species into `values`, with each row in the order of `stretches.rs`.
+    /// A long adaptive step has several samples, and putting each in the order of x would take a fifth
+    /// as long as the step.
+    fn read_as_stored(&self, _species: usize, _lines: Range<usize>, _values: &mut [f32]) {
         unreachable!("this stepper has no whole stretches")
     }
 

@@ -18,6 +18,7 @@ pub(crate) trait Real:
     type Mask<S: Simd>: Copy + Send + Sync;
 
     fn of(value: f64) -> Self;
+    fn narrowed(self) -> f32;
     fn mask<S: Simd>(simd: S, lanes: Range<usize>) -> Self::Mask<S>;
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Lanes<S>;
     fn sum<S: Simd>(simd: S, operands: [Self::Lanes<S>; 2]) -> Self::Lanes<S>;
@@ -42,6 +43,11 @@ macro_rules! real {
             #[inline(always)]
             fn of(value: f64) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn narrowed(self) -> f32 {
+                self as f32
             }
 
             fn mask<S: Simd>(simd: S, lanes: Range<usize>) -> S::$mask {
@@ -89,7 +95,7 @@ real! {
 #[derive(Clone, Copy)]
 pub(crate) struct Vector<S: Simd, T: Real> {
     simd: S,
-    values: T::Lanes<S>,
+    pub values: T::Lanes<S>,
 }
 
 impl<S: Simd, T: Real> Vector<S, T> {
@@ -100,6 +106,11 @@ impl<S: Simd, T: Real> Vector<S, T> {
     #[inline(always)]
     pub fn splat(simd: S, value: T) -> Self {
         Self { simd, values: T::splat(simd, value) }
+    }
+
+    #[inline(always)]
+    pub fn new(simd: S, values: T::Lanes<S>) -> Self {
+        Self { simd, values }
     }
 
     /// Loads a vector from the start of a slice.

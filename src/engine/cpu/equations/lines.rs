@@ -66,7 +66,8 @@ impl CompiledEquations {
         self.put_coefficients(&Stage { keep: 0.0, gain: 0.0, time }, scratch);
         let (table, layout) = (bytemuck::cast_slice(&self.filled), self.layout());
         for (index, line) in (first..).zip(lines).step_by(2) {
-            let interior: &[u32] = bytemuck::cast_slice(layout.interior::<T>(line));
+            let interior = &bytemuck::cast_slice::<_, T>(line)[layout.interior(1)];
+            let interior: &[u32] = bytemuck::cast_slice(interior);
             for (number, part) in interior.chunks(places * self.place_words()).enumerate() {
                 let rows = [None, Some(part), None, None, None];
                 let profiles = self.profiles_from(index, number * places);
@@ -95,8 +96,7 @@ impl CompiledEquations {
     fn draw_as<T: Real>(&self, line: &mut [Block], index: usize, key: [u32; 2]) {
         let (layout, draws, nx) = (self.layout(), self.passes.draws, self.scheme.grid.mesh.nx);
         let (lanes, first) = (layout.lanes, self.channels - draws);
-        let rows = layout
-            .interior_mut::<T>(line)
+        let rows = bytemuck::cast_slice_mut::<_, T>(line)[layout.interior(1)]
             .chunks_exact_mut(self.stretches.vectors * self.channels * lanes);
         vectorised(
             #[inline(always)]
@@ -211,7 +211,10 @@ impl CompiledEquations {
             self.beside_wall(rows, written, index, images, scratch)
         };
         let border = self.border() * self.row_words();
-        let own = grid.outer_boundary().fold(index, grid.mesh.outer_len());
+        let own = match self.rates.profiles.len() {
+            0 => 0,
+            _ => grid.outer_boundary().fold(index, grid.mesh.outer_len()),
+        };
         for row in (0..self.stretches.rows).step_by(self.rows_at_once) {
             for (place, program) in segments {
                 let place = row * self.stretches.vectors + place;

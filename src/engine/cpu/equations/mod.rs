@@ -38,8 +38,6 @@ pub(super) struct CompiledEquations {
     scheme: Scheme,
     rates: Instructions,
     passes: Passes,
-    /// Whether a step needs the coefficients or the time of a [`Stage`].
-    is_staged: bool,
     reach: usize,
     stretches: Stretches,
     channels: usize,
@@ -118,7 +116,6 @@ impl CompiledEquations {
             scheme: scheme.clone(),
             rates,
             passes,
-            is_staged: scheme.takes_stages(),
             reach,
             stretches,
             channels,
@@ -191,8 +188,12 @@ impl RowKernel for CompiledEquations {
         self.reach
     }
 
-    fn passes(&self) -> Option<usize> {
-        self.is_staged.then(|| self.variants[0].len())
+    fn takes_stages(&self) -> bool {
+        self.scheme.takes_stages()
+    }
+
+    fn passes(&self) -> usize {
+        self.variants[0].len()
     }
 
     fn sweep_alone(&self, rows: &mut [Line<Block>], count: usize, stages: &[Stage]) -> bool {
@@ -268,7 +269,7 @@ impl RowKernel for CompiledEquations {
     }
 
     fn load(&mut self, parameters: &Parameters) {
-        if !self.is_staged {
+        if !self.takes_stages() {
             self.select_variant(parameters);
         }
         self.filled = self.table.filled(&self.scheme.constants(&self.rates, parameters));

@@ -6,8 +6,9 @@
 //! identically in a mirror image.
 //!
 //! The adaptive scheme has the fourth-order Laplacian `4/3 (L1 - L2 / 16) / dx^2`, where Ld is the sum
-//! of the differences from the points that are d away along the axes. Its first derivative is
-//! `2/3 (D1 - D2 / 8) / dx`, with Dd = u(x + d) - u(x - d).
+//! of the differences from the points that are d away along the axes. In machine code the centre's two
+//! terms share one multiply-add. Because that is fused, a uniform plane still gives exactly zero. The
+//! first derivative is `2/3 (D1 - D2 / 8) / dx`, with Dd = u(x + d) - u(x - d).
 //!
 //! A flux `div(c grad(e))`, times 2 dx^2, is the difference of `(c1 + c2) (e2 - e1)` between opposite
 //! faces, where 1 and 2 are the points on either side of a face. If it is limited, c1 + c2 is at most
@@ -201,49 +202,57 @@ impl<'a, 'b> SegmentWriter<'a, 'b> {
         })
     }
 
-    /// The plain difference for an operator, from the points that are `distance` away.
+    /// The plain difference for an operator, from the points that are `distance` away and from the
+    /// centre, which has this `weight`.
     fn difference(
         &mut self,
         operator: Operator,
         distance: usize,
+        weight: f64,
         field: usize,
         place: usize,
     ) -> Value {
-        match (operator, self.plan.side(field)) {
-            (Operator::Derivative(axis), _) => {
+        let sum = match operator {
+            Operator::Derivative(axis) => {
                 let [lower, upper] = self.pair(axis, distance, field, place);
                 self.writer.apply(Primitive::Subtract, upper, lower)
             }
-            (Operator::Second(axis), _) => {
-                let sum = self.pair_sum(axis, distance, field, place);
-                let centre = self.share(Shared::Centre(field), place as isize);
-                self.writer.add_multiple(sum, -2.0, centre)
-            }
-            (Operator::Neighbours, _) => self.neighbours(distance, field, place),
-            (Operator::Laplacian, side @ Shared::Centre(_)) => {
-                let sum = self.neighbours(distance, field, place);
-                let centre = self.share(side, place as isize);
-                let weight = if self.plan.scheme.grid.mesh.is_solid() { -6.0 } else { -4.0 };
-                self.writer.add_multiple(sum, weight, centre)
-            }
-            (Operator::Laplacian, side) => {
-                let [west, east] = [-1, 1].map(|step| self.share(side, place as isize + step));
-                let horizontal = self.writer.apply(Primitive::Add, east, west);
-                let own = self.share(side, place as isize);
-                let along_x = self.writer.add_multiple(horizontal, -2.0, own);
-                self.writer.apply(Primitive::Add, along_x, self.y_differences[&(field, place)])
-            }
+            Operator::Second(axis) => self.pair_sum(axis, distance, field, place),
+            Operator::Neighbours | Operator::Laplacian => self.neighbours(distance, field, place),
+        };
+        if weight == 0.0 {
+            return sum;
         }
+        let centre = self.share(Shared::Centre(field), place as isize);
+        self.writer.add_multiple(sum, weight, centre)
     }
 
     fn operator(&mut self, operator: Operator, field: usize, place: usize) -> Value {
-        let near = self.difference(operator, 1, field, place);
+        if let (Operator::Laplacian, side @ Shared::Side(_)) = (operator, self.plan.side(field)) {
+            let [west, east] = [-1, 1].map(|step| self.share(side, place as isize + step));
+            let horizontal = self.writer.apply(Primitive::Add, east, west);
+            let own = self.share(side, place as isize);
+            let along_x = self.writer.add_multiple(horizontal, -2.0, own);
+            return self.writer.apply(Primitive::Add, along_x, self.y_differences[&(field, place)]);
+        }
+        let (far_weight, neighbours) = match operator {
+            Operator::Derivative(_) => (-1.0 / 8.0, 0.0),
+            Operator::Neighbours => (-1.0 / 16.0, 0.0),
+            Operator::Second(_) => (-1.0 / 16.0, 2.0),
+            Operator::Laplacian if self.plan.scheme.grid.mesh.is_solid() => (-1.0 / 16.0, 6.0),
+            Operator::Laplacian => (-1.0 / 16.0, 4.0),
+        };
+        let [near_centre, far_centre] =
+            match self.plan.reach == 2 && !self.writer.format().is_interpreted() {
+                true => [-neighbours * (1.0 + far_weight), 0.0],
+                false => [-neighbours; 2],
+            };
+        let near = self.difference(operator, 1, near_centre, field, place);
         if self.plan.reach == 1 {
             return near;
         }
-        let far = self.difference(operator, 2, field, place);
-        let weight = if let Operator::Derivative(_) = operator { -1.0 / 8.0 } else { -1.0 / 16.0 };
-        self.writer.add_multiple(near, weight, far)
+        let far = self.difference(operator, 2, far_centre, field, place);
+        self.writer.add_multiple(near, far_weight, far)
     }
 
     fn flux(&mut self, flux: Flux, [factor, potential]: [usize; 2], place: usize) -> Value {

@@ -46,7 +46,7 @@ impl<'a> Writer<'a> {
         Self { table, tape: Tape::default(), known: HashMap::new() }
     }
 
-    pub(super) fn format(&self) -> VectorFormat {
+    pub fn format(&self) -> VectorFormat {
         self.table.format
     }
 
