@@ -135,6 +135,14 @@ impl Problem {
         }
     }
 
+    /// Removes the last solutions of a pattern that vanishes, if they only seem neutral. Its own eigenvalue
+    /// falls to zero as it fades, and one that is still positive has not crossed.
+    fn drop_faded(&self, solutions: &mut Vec<Solution>) {
+        let neutral = 0.0..2.0 * NEUTRAL_GROWTH * self.rate_scale();
+        let last_kept = solutions.iter().rposition(|it| !neutral.contains(&it.leading.re));
+        solutions.truncate(last_kept.unwrap_or(0) + 1);
+    }
+
     /// The solutions and events along `path`, in order and without `start`.
     fn solutions_along(&self, start: &Solution, path: &TracedPath) -> Vec<Solution> {
         let ends: Vec<_> =
@@ -151,14 +159,9 @@ impl Problem {
                 solutions.iter().rev().skip(1).take_while(|it| it.event.is_some()).count();
             cut_at_the_doubling(&mut solutions, last_step);
         }
-        // The pattern's own eigenvalue falls to zero as it fades. One that is still positive has not crossed.
-        let seems_neutral = |it: &mut Solution| {
-            (0.0..2.0 * NEUTRAL_GROWTH * self.rate_scale()).contains(&it.leading.re)
-        };
-        while path.stop == Stop::Vanished
-            && solutions.len() > 1
-            && solutions.pop_if(seems_neutral).is_some()
-        {}
+        if path.stop == Stop::Vanished {
+            self.drop_faded(&mut solutions);
+        }
         if let (Stop::Vanished, Some(step), Some(last)) =
             (path.stop, path.steps.last(), solutions.last())
         {

@@ -95,7 +95,10 @@ impl Event {
             (EventKind::Fold, _) => "fold".into(),
             (EventKind::Hopf, Mode::OWN) => "Hopf".into(),
             (_, Mode::OWN) => "branch point".into(),
-            (EventKind::Hopf, Mode::Angular(_)) => "Hopf, swaying".into(),
+            (_, Mode::Angular(1)) if self.frequency > 0.0 => "Hopf, swaying".into(),
+            (_, Mode::Angular(order)) if self.frequency > 0.0 => {
+                format!("Hopf, shape mode {order}")
+            }
             (_, Mode::Angular(1)) => "drift".into(),
             (_, Mode::Angular(2)) => "splitting (mode 2)".into(),
             (_, Mode::Angular(order)) => format!("shape mode {order}"),

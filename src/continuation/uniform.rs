@@ -9,6 +9,7 @@ use crate::stability::{Stability, State, uniform_states};
 const SAMPLES: u32 = 300;
 /// A bifurcation between two samples is found by this many bisections.
 const BISECTIONS: usize = 14;
+/// At most this many are refined, since a neutral state may change its verdict at every sample.
 const MOST_BIFURCATIONS: usize = 40;
 /// The number of a bounded line's modes that are tried.
 const MODES: u32 = 200;
