@@ -10,7 +10,7 @@ pub(crate) mod patterns;
 mod tree;
 mod wording;
 
-pub(crate) use label::{Caveat, Dynamics, Label};
+pub(crate) use label::{Caveat, Dynamics, Label, Name};
 pub(crate) use letters::{Family, Regime};
 pub(crate) use numerics::FieldExtent;
 pub(crate) use outcome::{Counts, Outcome};

@@ -266,7 +266,7 @@ impl Problem {
             };
             let parameters =
                 Vec::from_iter(self.parameters.iter().zip(&discretisation.parameters).map(between));
-            states_near(model, &parameters, states.iter())
+            states_near(model, &parameters, &[&states])
         });
         let wall = |species: usize| match &model.walls.values[species] {
             Some(formula) => formula.at(&inputs)[0],

@@ -89,11 +89,16 @@ impl StabilityLimits {
 
     /// The longest stable step, if the spectral radius of the whole right side is `rate`.
     pub fn longest(&self, family: Family, rate: f64) -> f64 {
+        self.longest_real(family, rate).min(self.complex[family as usize])
+    }
+
+    /// The same if all eigenvalues were real.
+    pub fn longest_real(&self, family: Family, rate: f64) -> f64 {
         let method = match family {
             Family::Stabilised => Method::Legendre(self.most_stages),
             Family::Classical => Method::CarpenterKennedy,
         };
-        (method.real_limit() / rate).min(self.complex[family as usize])
+        method.real_limit() / rate
     }
 
     /// The work per unit time, in stages, of steps of length `h`.

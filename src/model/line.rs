@@ -6,8 +6,8 @@ use crate::expression::{Binary, Flux, Graph, Inputs, Node, Operator, Symbol, Use
 impl Model {
     /// The equations at the position of `inputs`, for a field that depends on x alone. `lap(u)` becomes
     /// `u'' + c u' / x`, where c is a further parameter, so that x can be a radius. Advection along x
-    /// is kept only if it `advects`. A last parameter multiplies the rate of every species but `unhurried`.
-    pub fn on_a_line(&self, inputs: &Inputs, advects: bool, unhurried: usize) -> Self {
+    /// is kept only if it `advects`. After c, each species has a parameter that multiplies its rate.
+    pub fn on_a_line(&self, inputs: &Inputs, advects: bool) -> Self {
         let has_drift = self.powers_in_use().any(|powers| powers.along[0] % 2 == 1);
         let radial = [Symbol::Parameter(self.parameters.len()), Symbol::Position(0)];
         let reduced = |graph: &mut Graph, _, node: Node| {
@@ -61,12 +61,10 @@ impl Model {
             growth: None,
             ..self.frozen_at(inputs)
         };
-        let haste = line.graph.symbol(Symbol::Parameter(self.parameters.len() + 1));
         for (species, rate) in line.rates.iter_mut().enumerate() {
+            let haste = line.graph.symbol(Symbol::Parameter(self.parameters.len() + 1 + species));
             *rate = line.graph.rebuilt(*rate, reduced);
-            if species != unhurried {
-                *rate = line.graph.product(haste, *rate);
-            }
+            *rate = line.graph.product(haste, *rate);
         }
         line
     }

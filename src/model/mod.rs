@@ -85,6 +85,8 @@ pub(crate) struct Parameters {
     pub dt: f64,
     /// The error that an adaptive step may have, as a fraction of its change.
     pub tolerance: Option<f64>,
+    /// For each species, a size far beyond any that is expected. It is empty if none is known.
+    pub far_sizes: Vec<f64>,
     /// That of its domain, unless it is the engine's.
     pub length: Option<f64>,
     /// Each species' value at Dirichlet walls, at t = 0.

@@ -101,10 +101,16 @@ impl Transport {
     }
 
     /// How far a species spreads in the time `1 / rate`. That is `sqrt(D_ii / rate)`, or in general
-    /// `(|M_ii| / rate)^(1/n)` for its own term of the highest even order n.
+    /// `(|M_ii| / rate)^(1/n)` for its own term of the highest even order n. Where M_ii is 0, as under pure
+    /// dispersion, the greatest `sqrt(|M_ij M_ji|)` takes its place.
     pub fn spread(&self, species: usize, rate: f64) -> f64 {
-        let own =
-            self.terms().map(|(powers, matrix)| (powers.order(), matrix[(species, species)].abs()));
+        let size = |matrix: &DMatrix<f64>| match matrix[(species, species)] {
+            0.0 => {
+                matrix.row(species).transpose().component_mul(&matrix.column(species)).amax().sqrt()
+            }
+            own => own.abs(),
+        };
+        let own = self.terms().map(|(powers, matrix)| (powers.order(), size(matrix)));
         match own.filter(|&(order, size)| order % 2 == 0 && size > 0.0).max_by_key(|it| it.0) {
             Some((2, size)) => (size / rate).sqrt(),
             Some((order, size)) => (size / rate).powf(f64::from(order).recip()),

@@ -80,6 +80,9 @@ pub(crate) struct Structure {
     /// Each species less its background, at the points `(i + 1/2) step`. It is 0 beyond them.
     pub profile: Vec<Vec<f64>>,
     pub step: f64,
+    /// How far each species is displaced towards lower x, if any is.
+    #[serde(default)]
+    pub lags: Vec<f64>,
     /// The distance at which a spot has fallen to half of its height, or at which it meets the next one
     /// of a lattice.
     pub radius: f64,
@@ -102,8 +105,12 @@ impl Nucleus {
         let has_walls = axes.clone().next().is_some_and(|axis| grid.boundary[axis].has_walls());
         for point in 0..points {
             let position: Vec<_> = axes.clone().map(|axis| grid.position(point)[axis]).collect();
-            let (place, weight) = structure.place(&position, &sides, has_walls);
+            let unmoved = structure.place(&position, &sides, has_walls);
             for (species, rises) in structure.profile.iter().enumerate() {
+                let (place, weight) = structure.lags.get(species).map_or(unmoved, |lag| {
+                    let ahead = [&[position[0] + lag], &position[1..]].concat();
+                    structure.place(&ahead, &sides, has_walls)
+                });
                 field.values[species * points + point] +=
                     weight * interpolated(rises, place / structure.step);
             }
@@ -113,6 +120,11 @@ impl Nucleus {
 }
 
 impl Structure {
+    /// Whether it is a guess, which did not survive on a line or a radius.
+    pub fn is_tentative(&self) -> bool {
+        self.layout == Layout::Scatter || !self.lags.is_empty()
+    }
+
     /// The place in the profile that a point at `position` shows, and the weight with which it does.
     fn place(&self, position: &[f64], sides: &[f64], has_walls: bool) -> (f64, f64) {
         match self.layout {
@@ -128,6 +140,7 @@ impl Structure {
     fn distance_to_spots(&self, position: &[f64], sides: &[f64], has_walls: bool) -> f64 {
         let count = match self.layout {
             Layout::Scatter => SPOTS.len(),
+            _ if !self.lags.is_empty() => 1,
             _ if sides.iter().all(|&side| side > ROOM_FOR_SEVERAL * self.radius) => 3,
             _ => 1,
         };

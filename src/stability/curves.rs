@@ -79,13 +79,17 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    /// Finds and counts the states at `place`. If it lies `between` two samples, their states are
-    /// the only initial guesses that Newton's method needs.
-    fn sample(&self, place: [f64; 2], between: Option<&[StateCensus; 2]>) -> StateCensus {
+    /// Finds and counts the states at `place`. If there are `nearby` samples, their states are the
+    /// only initial guesses that Newton's method needs.
+    fn sample(&self, place: [f64; 2], nearby: &[&StateCensus]) -> StateCensus {
         let parameters = (self.chart)(place);
-        let states = match between {
-            Some([a, b]) => states_near(self.model, &parameters, a.states.iter().chain(&b.states)),
-            None => uniform_states(self.model, &parameters),
+        let states = match nearby {
+            [] => uniform_states(self.model, &parameters),
+            _ => states_near(
+                self.model,
+                &parameters,
+                &Vec::from_iter(nearby.iter().map(|it| &it.states[..])),
+            ),
         };
         let verdicts: Vec<_> = states.iter().map(|state| state.stability()).collect();
         let both = verdicts.iter().filter(|&&it| it == Stability::TuringHopf).count();
@@ -104,7 +108,7 @@ impl Tracer<'_> {
         ends.sort_by_key(|end| end.counts[count]);
         for _ in 0..self.halvings {
             let middle = [0, 1].map(|axis| ends[0].place[axis].midpoint(ends[1].place[axis]));
-            let sample = self.sample(middle, Some(&ends));
+            let sample = self.sample(middle, &ends.each_ref());
             let side = usize::from(sample.counts[count] >= level);
             ends[side] = sample;
         }
@@ -186,7 +190,7 @@ pub(crate) fn thresholds(model: &Model, chart: Chart, zero: Option<f64>) -> Vec<
     places.extend(near_zero.filter(|place| (0.0..1.0).contains(place)));
     places.sort_by(f64::total_cmp);
     let samples: Vec<_> =
-        places.into_par_iter().map(|place| tracer.sample([place, 0.0], None)).collect();
+        places.into_par_iter().map(|place| tracer.sample([place, 0.0], &[])).collect();
     let mut found = Vec::new();
     for [a, b] in samples.array_windows() {
         let crossings = levels_crossed(a, b).into_iter();
@@ -207,10 +211,18 @@ pub(crate) fn curves(model: &Model, chart: Chart) -> Vec<Curve> {
     let place = |node: usize| {
         [node_place(node % SIDE, PLANE_STEPS, 0), node_place(node / SIDE, PLANE_STEPS, 1)]
     };
-    let samples: Vec<_> =
-        (0..SIDE * SIDE).into_par_iter().map(|node| tracer.sample(place(node), None)).collect();
+    let mut samples: Vec<_> =
+        (0..SIDE * SIDE).into_par_iter().map(|node| tracer.sample(place(node), &[])).collect();
     let across = (0..SIDE * SIDE).filter(|node| node % SIDE > 0).map(|node| [node - 1, node]);
     let edges: Vec<_> = across.chain((SIDE..SIDE * SIDE).map(|node| [node - SIDE, node])).collect();
+    // A state with a small basin may be missed at one node, and would leave a gap in its fold's curve.
+    for &[a, b] in edges.iter().chain(edges.iter().rev()) {
+        let [fewer, more] =
+            if samples[a].counts[0] < samples[b].counts[0] { [a, b] } else { [b, a] };
+        if samples[fewer].counts[0] < samples[more].counts[0] {
+            samples[fewer] = tracer.sample(place(fewer), &[&samples[fewer], &samples[more]]);
+        }
+    }
     let crossings_of = |&edge: &[usize; 2]| {
         let ends = edge.map(|node| &samples[node]);
         let locate = |(count, level)| {

@@ -16,6 +16,8 @@ const MAGNITUDES: [f64; 9] = [1.0, 0.2, 5.0, 1e-2, 1e2, 1e-5, 1e5, 1e-9, 1e9];
 const FACTORS: [f64; 7] = [1.0, 0.0, 0.37, -1.0, 2.9, 0.06, 11.0];
 /// The number of initial guesses per species, at each magnitude and around each state found.
 const STARTS: usize = 5;
+/// The number of further guesses around each state, from which the known states repel the iterates.
+const DEFLATED_STARTS: usize = 4;
 pub(crate) const MOST_ITERATIONS: usize = 60;
 /// The most guesses with which a missing state is sought around the saddles.
 const MOST_SCATTERED: usize = 120;
@@ -57,6 +59,9 @@ pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>)
     while next < search.states.len().min(MOST_STATES) {
         let own = search.states[next].values.clone();
         (2..2 + STARTS * count).for_each(|index| search.try_from(initial_guess(&own, index)));
+        search.is_deflated = true;
+        (2..2 + DEFLATED_STARTS).for_each(|index| search.try_from(initial_guess(&own, index)));
+        search.is_deflated = false;
         for other in 0..next {
             for share in [0.5, 0.03, 0.97] {
                 let ends = own.iter().zip(&search.states[other].values);
@@ -68,26 +73,28 @@ pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>)
     search.finish()
 }
 
-/// The states that Newton's method reaches from `nearby` ones.
-pub(crate) fn states_near<'a>(
-    model: &Model,
-    parameters: &[f64],
-    nearby: impl Iterator<Item = &'a State>,
-) -> Vec<State> {
+/// The states that Newton's method reaches from those of some `nearby` values of the parameters.
+pub(crate) fn states_near(model: &Model, parameters: &[f64], nearby: &[&[State]]) -> Vec<State> {
     let mut search = Search::new(model, parameters, model.totals(&Inputs::of(parameters)));
-    nearby.for_each(|state| search.try_from(state.values.clone()));
+    let guesses = || nearby.iter().copied().flatten().map(|state| state.values.clone());
+    guesses().for_each(|guess| search.try_from(guess));
+    // Near a fold, the guesses for both of its states may lead to the same one.
+    if nearby.iter().all(|states| states.len() != search.states.len()) {
+        search.is_deflated = true;
+        guesses().for_each(|guess| search.try_from(guess));
+    }
     search.finish()
 }
 
 /// Chooses the state from which patterns are expected to grow. In order of priority, it is not remote, has an even
-/// number of unstable eigenvalues (so it is not a saddle), no negative values, the most non-zero
+/// number of unstable eigenvalues (so it is not a saddle), the fewest negative values, the most non-zero
 /// species, and the largest value of the species `watched`.
 pub(crate) fn base_state<S: Candidate>(states: &[S], watched: usize) -> Option<&S> {
     let merits = |state: &S| {
         (
             !is_remote(state, states),
             !state.is_saddle(),
-            state.values().iter().all(|&value| value >= 0.0),
+            state.values().iter().filter(|&&value| value >= 0.0).count(),
             state.values().iter().filter(|&&value| value != 0.0).count(),
         )
     };
@@ -159,6 +166,7 @@ struct Search<'a> {
     constraints: Vec<(usize, Total)>,
     states: Vec<State>,
     stepping: Stepping,
+    is_deflated: bool,
 }
 
 /// How a step of Newton's method is applied to each species.
@@ -195,7 +203,8 @@ struct NewtonStep {
 impl<'a> Search<'a> {
     fn new(model: &'a Model, parameters: &'a [f64], totals: Vec<Total>) -> Self {
         let constraints = in_echelon_form(totals);
-        Self { model, parameters, constraints, states: Vec::new(), stepping: Stepping::Full }
+        let (states, stepping) = (Vec::new(), Stepping::Full);
+        Self { model, parameters, constraints, states, stepping, is_deflated: false }
     }
 
     /// The equations to solve, followed by the rows of their Jacobian.
@@ -303,8 +312,9 @@ impl<'a> Search<'a> {
                 break;
             }
             let Some(change) = step.change.filter(|_| step.residual > 0.0) else { break };
+            let factor = if self.is_deflated { self.deflation(&values, &change) } else { 1.0 };
             for (value, change) in values.iter_mut().zip(&change) {
-                *value = self.stepping.after(*value, *change);
+                *value = self.stepping.after(*value, factor * change);
             }
             if values.iter().any(|value| value.abs() > largest)
                 || self.is_known(&values, SAME_STATE_TOLERANCE)
@@ -323,6 +333,22 @@ impl<'a> Search<'a> {
             return Some(cleaned);
         }
         (residual < RESIDUAL_TOLERANCE).then_some(values)
+    }
+
+    /// The factor that turns Newton's step for f = 0 into that for m f = 0, where m is the product of
+    /// `1 + 1 / |u - r|^2` over the known states r (Farrell, Birkisson and Funke, SIAM J. Sci. Comput. 37,
+    /// A2026, 2015). Each species is measured in units of its value at r, unless that is 0.
+    fn deflation(&self, values: &[f64], change: &[f64]) -> f64 {
+        let slope_of_log = |known: &State| {
+            let (mut square, mut product) = (0.0, 0.0);
+            for ((value, change), root) in values.iter().zip(change).zip(&known.values) {
+                let unit = if *root == 0.0 { 1.0 } else { root * root };
+                square += (value - root).powi(2) / unit;
+                product += (value - root) * change / unit;
+            }
+            2.0 * product / (square * (1.0 + square))
+        };
+        1.0 / (1.0 - self.states.iter().map(slope_of_log).sum::<f64>())
     }
 
     fn step(&self, values: &[f64]) -> NewtonStep {

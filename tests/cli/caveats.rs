@@ -70,3 +70,18 @@ fn frames_of_v_are_noticed_and_read_in_any_order_of_axes() {
     assert_eq!(folder.json("classify yxt.npy --frame-dt 100 --species v --axes yxt"), said);
     assert_says(&folder.refusal("classify v.npy --frame-dt 100 --axes tx"), "does not fit");
 }
+
+#[test]
+fn a_field_that_a_coarse_mesh_has_kept_uniform_is_doubted() {
+    // The first is Turing-unstable, and the second has spots on Pearson's mesh.
+    for flags in [
+        "--model schnakenberg --size 16 --length 500",
+        "--feed 0.02 --kill 0.058 --size 32 --length 2.5 --time 5000",
+    ] {
+        let row = &Folder::new().sweep("run", flags)[0];
+        assert_eq!([&row["pattern"], &row["caveat"]], ["uniform", "coarse_mesh"], "{row}");
+        assert!(number(&row["confidence"]) <= 0.5, "{row}");
+    }
+    let stable = "--model schnakenberg --set Dv=2 --size 16 --length 500";
+    assert_eq!(Folder::new().sweep("run", stable)[0]["confidence"], 1.0);
+}

@@ -146,3 +146,39 @@ fn a_branch_of_concentrations_begins_from_a_pattern_that_is_not_negative() {
     let start = rows.iter().find(|row| row["event"] == "start").unwrap();
     assert!(number(&start["u_min"]).min(number(&start["v_min"])) >= 0.0, "{start}");
 }
+
+#[test]
+fn a_runaway_that_the_mesh_has_started_is_cut_short() {
+    // An overshoot puts u above 1, where it follows its growing threshold (v + 0.05) / 0.8 for ever.
+    let row = one(
+        "--equation u=lap(u)+u*(1-u)*(u-(v+0.05)/0.8)/0.02 --equation v=u-v --size 32 --length 200 \
+         --init u=step(20-x) --init v=0",
+    );
+    assert_eq!([&row["retried"], &row["scheme"]], ["diverged", "euler"]);
+    assert!(number(&row["u_max"]) <= 1.0 && number(&row["confidence"]) < 0.9, "{row}");
+}
+
+#[test]
+fn states_with_small_basins_for_newtons_method_are_found() {
+    // I = p^2 + q^2 solves I (1 + (d - I)^2) = 9, which has three roots for these detunings d.
+    for detuning in 5..=8 {
+        let found = Folder::new().json(&format!(
+            "stability --equation p=-p+{detuning}*q-(p^2+q^2)*q-lap(q)+3 --equation q=-q-{detuning}*p+(p^2+q^2)*p+lap(p)"
+        ));
+        assert_eq!(found["states"].as_array().unwrap().len(), 3, "at {detuning}");
+    }
+}
+
+#[test]
+fn a_concentration_beyond_a_pole_gets_no_label() {
+    // On such meshes, fourth-order differences can carry u across the pole at -0.002, where it stays.
+    let flags = "--equation u=lap(u)+(u-u^2-2.8*v*(u-0.002)/(u+0.002))/0.05 --equation v=0.6*lap(v)+u-v \
+                 --init u=0.004+0.8*step(Lx/2-x) --init v=0.004+0.2*step(x-Lx/2) --boundary neumann \
+                 --size 128x1 --length 16,17,18,19,22 --time 20";
+    let rows = Folder::new().sweep("run", &format!("{flags} --scheme adaptive"));
+    let crossed = Vec::from_iter(rows.iter().filter(|row| row["u_min"].as_f64() < Some(0.0)));
+    assert!(crossed.iter().any(|row| row["flaw"] == "negative"), "{rows:#?}");
+    assert!(crossed.iter().all(|row| row["pattern"].is_null() || row["pattern"] == "unclassified"));
+    let cured = Folder::new().sweep("run", flags);
+    assert!(cured.iter().all(|row| number(&row["u_min"]) > 0.0), "{cured:#?}");
+}

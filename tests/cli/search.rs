@@ -176,3 +176,62 @@ fn a_patch_that_is_still_spreading_is_given_time_to_fill_the_domain() {
     let row = one("--equation u=lap(u)+u^2*v-u --equation v=7.53*lap(v)-u^2*v+0.592*(2.22-v)");
     assert_eq!(found(&row), ["spots", "bump", "uniform"]);
 }
+
+#[test]
+fn a_soliton_is_found_where_dispersion_is_the_only_transport() {
+    // In the Lugiato-Lefever equation with a large detuning, the peak of |E|^2 is about twice the detuning.
+    let row = one(
+        "--equation p=-p+10*q-(p^2+q^2)*q-lap(q)+3 --equation q=-q-10*p+(p^2+q^2)*p+lap(p) --size 512x1",
+    );
+    assert_eq!(found(&row), ["localised", "bump", "uniform"]);
+    let peak = number(&row["p_max"]).powi(2) + number(&row["q_max"]).powi(2);
+    assert!((peak / 20.0 - 1.0).abs() < 0.1, "{peak}");
+}
+
+#[test]
+fn waves_that_a_disturbance_scatters_are_given_time_to_decay() {
+    // No soliton exists at a detuning above pi^2 S^2 / 8, which is 7.7 for S = 2.5.
+    let row = one(
+        "--equation p=-p+10*q-(p^2+q^2)*q-lap(q)+2.5 --equation q=-q-10*p+(p^2+q^2)*p+lap(p) --size 512x1",
+    );
+    assert_eq!(row["pattern"], "uniform", "{row}");
+}
+
+#[test]
+fn a_metastable_mixture_separates_and_a_stable_one_does_not() {
+    // The spinodal is at |m| = 0.577, and the binodal at 1.
+    let rows = Folder::new()
+        .sweep("run", "--equation u=lap(u^3-u-lap(u)) --total u=m --set m=-0.65,-1.1 --size 256x1");
+    assert_eq!([&rows[0]["found_from"], &rows[1]["pattern"]], ["bump", "uniform"]);
+    assert!((number(&rows[0]["u_max"]) - 1.0).abs() < 0.03, "{}", rows[0]);
+}
+
+#[test]
+fn a_patch_is_found_that_is_far_higher_than_any_scale_of_the_bare_state() {
+    let row =
+        one("--equation b=-0.015*b+0.2*b^2-b^3+0.5*(0.04-b)*lap(b)-b*lap(lap(b))/8 --size 128x1");
+    assert_eq!(found(&row)[1..], ["bump", "uniform"]);
+    assert!(number(&row["b_max"]) > 0.25, "{row}");
+}
+
+#[test]
+fn a_resting_potential_below_zero_changes_nothing() {
+    let row = |u: &str, scale: f64| {
+        one(&format!(
+            "--equation V=lap(V)+{scale}*(-8*{u}*({u}-0.15)*({u}-1)-{u}*w) \
+             --equation w=(0.002+0.2*w/({u}+0.3))*(-w-8*{u}*({u}-1.15)) --size 512x1"
+        ))
+    };
+    let (plain, millivolts) = (row("V", 1.0), row("((V+80)/100)", 100.0));
+    assert_eq!([&plain["found_from"], &millivolts["found_from"]], ["wave"; 2]);
+    let ratio = number(&millivolts["wave_speed"]) / number(&plain["wave_speed"]);
+    assert!((ratio - 1.0).abs() < 0.05, "{ratio}");
+}
+
+#[test]
+fn a_spot_is_found_that_lives_only_while_it_moves() {
+    let row =
+        one("--equation u=1e-3*lap(u)+2*u-u^3-v-8.5*w-6.92 --equation v=(1.25e-3*lap(v)+u-v)/48 \
+         --equation w=0.064*lap(w)+u-w --time 300");
+    assert_eq!([&row["pattern"], &row["dynamics"]], ["localised", "moving"]);
+}

@@ -24,6 +24,9 @@ const SHORTEST: [f64; 2] = [100.0, 1e4];
 /// A cell has stalled if this many attempts in a row are shorter than `CRAWL` ticks.
 const MOST_CRAWLING: u32 = 20_000;
 const CRAWL: f64 = 1e-4;
+/// Stiffness dominates the cost once the longest stable step is this many times shorter than accuracy
+/// needs.
+const STIFF: f64 = 10.0;
 
 /// If the equations depend on time, no step has more ticks than this. A field at rest would otherwise
 /// step over a short pulse of forcing.
@@ -211,6 +214,7 @@ impl AdaptiveCell {
         let share = tolerance.max(SHORTEST[1] * self.precision.epsilon());
         let shortest = (SHORTEST[0] * share * self.parameters.dt).min(FIRST_STEP / rate);
         let ratios = ratios.map(|it| if it > 0.0 { it.max(shortest / choice.h) } else { it });
+        let runs_away = self.runs_away(norms, rate, ratios[choice.family as usize] * choice.h);
         if ratios[choice.family as usize] >= 1.0 || matches!(self.pace, Pace::Repeat) {
             (self.earlier, self.rate, self.pending) = (self.clock, Some(rate), None);
             self.clock.steps += 1;
@@ -226,6 +230,16 @@ impl AdaptiveCell {
         self.crawling = if choice.h < CRAWL * self.parameters.dt { self.crawling + 1 } else { 0 };
         // The steps shrink without end as a solution blows up in finite time.
         let is_lost = choice.h < f64::EPSILON * self.time_of(landing) || choice.h.is_nan();
-        self.has_failed = is_lost || self.crawling > MOST_CRAWLING;
+        self.has_failed = is_lost || runs_away || self.crawling > MOST_CRAWLING;
+    }
+
+    /// Whether a species grows without bound and makes the equations ever stiffer, as u does where
+    /// it follows a growing threshold. The work would grow exponentially long before a value overflowed.
+    /// `rate` is the new spectral radius, and `accurate` the step that the tolerance would allow.
+    fn runs_away(&self, norms: &[StepNorms], rate: f64, accurate: f64) -> bool {
+        let stable = self.limits.longest_real(Family::Stabilised, rate);
+        norms.iter().zip(&self.parameters.far_sizes).any(|(it, &far)| it.size > far)
+            && self.rate.is_some_and(|before| rate > before)
+            && accurate > STIFF * stable
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct StepNorms {
     change: f64,
     /// The standard deviation and the root mean square of y1.
     deviation: f64,
-    size: f64,
+    pub size: f64,
     /// An estimate of the fastest rate at which this species decays or oscillates anywhere at y1.
     pub rate: f64,
 }

@@ -26,6 +26,8 @@ const STATE_SEARCH = {
   factors: [1, 0, 0.37, -1, 2.9, 0.06, 11],
   /** This many guesses are tried at each magnitude, and around each state that has been found. */
   starts: 5 * MODEL.species.length,
+  /** This many more are tried around each state, with steps that the known states repel. */
+  deflatedStarts: 4,
   /** A periodic reaction has infinitely many states, so the search stops at this many. */
   most: 32,
 };
@@ -71,10 +73,27 @@ function isBesidePole(equations, values) {
 }
 
 /**
+ * Returns the factor that turns Newton's step for f = 0 into that for m f = 0, where m is the
+ * product of 1 + 1 / |u - r|^2 over the `roots` r.
+ * @param {number[]} values @param {number[]} change @param {number[][]} roots
+ */
+function deflation(values, change, roots) {
+  const slopes = roots.map((root) => {
+    const scaled = (/** @type {number} */ value, /** @type {number} */ at) =>
+      value / (root[at] || 1);
+    const gap = values.map((value, at) => scaled(value - root[at], at));
+    const square = dotProduct(gap, gap);
+    return (2 * dotProduct(gap, change.map(scaled))) / (square * (1 + square));
+  });
+  return 1 / slopes.reduce((rest, slope) => rest - slope, 1);
+}
+
+/**
  * Runs Newton's method. Returns null if it does not converge, or converges to a known root.
  * @param {Equations} equations @param {number[]} start @param {(values: number[]) => boolean} isKnown
+ * @param {number[][]} repellers These roots are deflated.
  */
-function newRoot(equations, start, isKnown) {
+function newRoot(equations, start, isKnown, repellers) {
   let values = start;
   let best = { residual: Infinity, values };
   for (let count = 0; count < NEWTON.iterations; count++) {
@@ -82,10 +101,12 @@ function newRoot(equations, start, isKnown) {
     if (residual < best.residual) best = { residual, values };
     else if (best.residual < NEWTON.residual) break;
     if (!change || residual === 0) break;
-    // A species that is on its way to zero would never quite arrive.
-    values = values.map((value, at) =>
-      Math.abs(value - change[at]) < 1e-9 * Math.abs(value) ? 0 : value - change[at],
-    );
+    const factor = deflation(values, change, repellers);
+    values = values.map((value, at) => {
+      const next = value - factor * change[at];
+      // A species that is on its way to zero would never quite arrive.
+      return Math.abs(next) < 1e-9 * Math.abs(value) ? 0 : next;
+    });
     if (values.some((value) => Math.abs(value) > NEWTON.largest) || isKnown(values)) return null;
   }
   const isRoot = best.residual < NEWTON.residual;
@@ -142,8 +163,10 @@ function uniformStates(inputs, hints, totals) {
           NEWTON.alike * Math.max(Math.abs(value), Math.abs(values[at])),
       ),
     );
-  const tryFrom = (/** @type {number[]} */ start) => {
-    const values = newRoot(equations, start, isKnown);
+  const tryFrom = (/** @type {number[]} */ start) => solve(start, []);
+  const solve = (/** @type {number[]} */ start, /** @type {SteadyState[]} */ deflated) => {
+    const repellers = deflated.map((state) => state.values);
+    const values = newRoot(equations, start, isKnown, repellers);
     if (!values) return;
     const { jacobian } = reactionAt(inputs, values);
     const transport = transportAt(inputs, values);
@@ -158,7 +181,7 @@ function uniformStates(inputs, hints, totals) {
     hasContinuum ||= isOnContinuum;
     found.push(state);
   };
-  const { magnitudes, starts, most } = STATE_SEARCH;
+  const { magnitudes, starts, deflatedStarts, most } = STATE_SEARCH;
   // Hints that are already roots go first, so that a continuum shows the same state as the run.
   hints.filter((hint) => newtonStep(equations, hint).residual < NEWTON.residual).forEach(tryFrom);
   const tryMagnitude = (/** @type {number} */ magnitude, /** @type {number} */ round) => {
@@ -178,6 +201,7 @@ function uniformStates(inputs, hints, totals) {
   for (let next = 0; next < Math.min(found.length, most); next++) {
     const own = found[next].values;
     for (let index = 2; index < 2 + starts; index++) tryFrom(variedStart(own, index));
+    for (let index = 2; index < 2 + deflatedStarts; index++) solve(variedStart(own, index), found);
     for (const other of found.slice(0, next)) {
       for (const share of [0.5, 0.03, 0.97]) {
         tryFrom(own.map((value, at) => value + share * (other.values[at] - value)));
@@ -193,16 +217,16 @@ function uniformStates(inputs, hints, totals) {
 }
 
 /**
- * Chooses the base state. In order of priority, it is not a saddle, it is not negative, it has the
- * most species that are not zero, and it has the largest value of the watched species.
+ * Chooses the base state. In order of priority, it is not a saddle, it has the fewest negative
+ * species and the most that are not zero, and it has the largest value of the watched species.
  * @param {SteadyState[]} states
  */
 function baseState(states) {
   const merit = (/** @type {SteadyState} */ state) => {
     const { values } = state;
     const isSaddle = freeEigenvalues(state).filter(([re]) => re > 0).length % 2;
-    const isNegative = values.some((value) => value < 0);
-    return values.filter((value) => value !== 0).length - 10 * Number(isNegative) - 100 * isSaddle;
+    const negative = values.filter((value) => value < 0).length;
+    return values.filter((value) => value !== 0).length - 100 * negative - 1e4 * isSaddle;
   };
   const most = (/** @type {SteadyState} */ { values }) => values[MODEL.watched];
   return states.toSorted((a, b) => merit(a) - merit(b) || most(a) - most(b)).at(-1);

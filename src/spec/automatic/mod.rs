@@ -56,7 +56,8 @@ impl Chooser<'_> {
             return self.under(spec.integrator);
         }
         // A listed point may have a step of its own, which means forward Euler as `--dt` does.
-        if self.given_dt.is_some() && spec.protocol.is_none() {
+        // Its stencil also keeps a concentration positive.
+        if self.given_dt.is_some() && spec.protocol.is_none() || retries.count(Flaw::Negative) > 0 {
             return self.under(Integrator::Euler);
         }
         if spec.model.is_noisy() {

@@ -46,9 +46,9 @@ impl Flaw {
     /// if a cell's outcome already shows the flaw.
     pub fn advice(self) -> Option<&'static str> {
         match self {
-            Self::CoarseMesh => {
-                Some("are finer than their mesh; give a larger --size or a smaller --length")
-            }
+            Self::CoarseMesh => Some(
+                "have, or could have, a pattern finer than their mesh; give a larger --size or a smaller --length",
+            ),
             Self::LongStep => {
                 Some("depend on their time step; give a smaller --dt, or --scheme adaptive")
             }
@@ -180,6 +180,7 @@ impl Retries {
         let mut next = self.clone();
         let may_change_scheme =
             spec.automatic.scheme && numerics.integrator != Integrator::Adaptive;
+        let is_finest = numerics.grid.mesh.nx >= SIDES[SIDES.len() - 1];
         for &flaw in flaws {
             let (is_curable, most_times) = match flaw {
                 Flaw::Diverged | Flaw::LongStep if spec.protocol.is_some() && may_change_scheme => {
@@ -189,11 +190,19 @@ impl Retries {
                     (spec.automatic.scheme && spec.protocol.is_none(), 3)
                 }
                 Flaw::Diverged | Flaw::LongStep => (spec.has_automatic_dt(), 3),
+                Flaw::Negative => {
+                    let is_refined = self.count(Flaw::CoarseMesh) > 0
+                        || if spec.automatic.size { is_finest } else { !spec.automatic.length };
+                    (
+                        spec.automatic.scheme
+                            && numerics.integrator != Integrator::Euler
+                            && is_refined,
+                        1,
+                    )
+                }
                 Flaw::Rounding => (may_change_scheme, 1),
                 Flaw::SinglePrecision => (spec.automatic.precision, 1),
-                Flaw::CoarseMesh if spec.automatic.size => {
-                    (numerics.grid.mesh.nx < SIDES[SIDES.len() - 1], 4)
-                }
+                Flaw::CoarseMesh if spec.automatic.size => (!is_finest, 4),
                 Flaw::CoarseMesh => (spec.automatic.length, 2),
                 Flaw::Unsettled => (spec.automatic.time, MOST_DOUBLINGS),
                 _ => (false, 0),

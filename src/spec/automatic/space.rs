@@ -2,7 +2,8 @@
 
 use super::{Chooser, ROUNDING, SIDES, short};
 use crate::domain::{Grid, Integrator, Mesh};
-use crate::spec::Nucleus;
+use crate::model::Parameters;
+use crate::spec::{Cell, Nucleus, Spec};
 use crate::stability::Scales;
 
 /// A first attempt uses one of this many smallest `SIDES` if it can shorten the domain instead.
@@ -38,6 +39,26 @@ impl Nucleus {
         scales.has_wavelength = false;
         (scales.time, scales.growth) = (structure.interval, None);
         scales.stiffness = scales.stiffness.max(structure.stiffness / SPARE_STEPS);
+    }
+}
+
+impl Spec {
+    /// The spacing of a cell's mesh, as a multiple of the widest that its protocol or its scales ask for.
+    pub fn coarseness(&self, cell: &Cell) -> f64 {
+        let Cell { numerics, scales, retries, parameters: Parameters { values, .. }, .. } = cell;
+        let widest = match self.profile.zip(self.protocol) {
+            Some((profile, protocol)) => {
+                let diffusivity = values[profile.sizing_diffusivity];
+                protocol.grid.dx() * profile.relative_length(protocol, diffusivity)
+            }
+            None if scales.front.is_none() && !scales.has_wavelength => f64::INFINITY,
+            None => {
+                let start = &self.starts[cell.start];
+                Chooser { spec: self, values, scales, start, retries, given_dt: None }
+                    .widest_spacing(numerics.integrator)
+            }
+        };
+        numerics.grid.dx() / widest
     }
 }
 

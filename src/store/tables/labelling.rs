@@ -1,6 +1,8 @@
 //! Assigns a row's labels from its features. This is the only place where that is done.
 
-use crate::classify::{Caveat, Dynamics, FieldExtent, Label, Phase, letters, patterns};
+use crate::classify::{
+    Caveat, Dynamics, FieldExtent, Label, Name, Pattern, Phase, Regime, letters, patterns,
+};
 use crate::measure::{Peaks, unit_of};
 use crate::spec::{Flaw, Spec};
 use crate::store::Row;
@@ -8,6 +10,13 @@ use crate::store::Row;
 /// Returns whether spots are maxima or minima of the measured species.
 pub(crate) fn peaks(spec: &Spec) -> Peaks {
     spec.profile.map_or(Peaks::High, |profile| profile.peaks())
+}
+
+/// Doubts the label of a uniform field whose mesh could not have held a pattern.
+fn flattened<N: Name>(label: Label<N>) -> Label<N> {
+    let doubt =
+        "the mesh is too coarse to hold a pattern; use a larger --size or a smaller --length";
+    Label { caveat: Some(Caveat::CoarseMesh), ..label.contested(doubt) }
 }
 
 impl Row {
@@ -23,6 +32,10 @@ impl Row {
                 letters::label(features, domain).given_v(self.levels[profile.activator].max)
             }
         };
+        let is_coarse = self.attempts.flaw == Some(Flaw::CoarseMesh);
+        if is_coarse && matches!(self.regime.name, Some(Regime::Red | Regime::Blue)) {
+            self.regime = flattened(self.regime.clone());
+        }
         self.family = self.regime.family(features);
         self.name_pattern(spec);
         if spec.is_spatial_map() && self.pattern.name.is_some() {
@@ -34,6 +47,8 @@ impl Row {
         }
         let pattern = self.pattern.clone();
         self.pattern = match self.attempts.flaw {
+            Some(Flaw::CoarseMesh) if pattern.name == Some(Pattern::Uniform) => flattened(pattern),
+            Some(Flaw::CoarseMesh) if pattern.caveat.is_none() => pattern.doubted(Caveat::CoarseMesh, "some species is too rough for the mesh; use a larger --size or a smaller --length"),
             Some(Flaw::Rounding) => pattern.abstain("rounding errors grew where the start lay at an unstable state; use --scheme adaptive".into()),
             Some(Flaw::Underflow) => pattern.abstain("a species came back from a size at which underflow decides; use a shorter --time".into()),
             Some(Flaw::Negative) => pattern.withdrawn(Caveat::UnreachableValue, "a concentration is far below zero, where only the error of the mesh can have carried it; use a larger --size or a smaller --length".into()),

@@ -19,6 +19,8 @@ use crate::store::{Row, Status};
 const ROUGH: f64 = 0.02;
 /// Above this fraction, the remedy for a coarse mesh is applied twice at once.
 const VERY_ROUGH: f64 = 0.1;
+/// A uniform field is doubted if the spacing is this many times what a pattern would need.
+const TOO_COARSE: f64 = 2.0;
 /// A label is withheld if a concentration is negative by this fraction of its range.
 const FAR_BELOW_ZERO: f64 = 0.25;
 /// A species whose range is below this fraction of its expected span is not tested for roughness.
@@ -37,6 +39,10 @@ const OF_SIZE: f64 = 1e-4;
 /// A label is believed after this many sampling intervals: if it is steady and `CERTAIN`, if it is
 /// `CONFIDENT`, and otherwise.
 const LEAST_INTERVALS: [f64; 3] = [500.0, 1000.0, 2000.0];
+/// Turbulence that the search has started must also last for this many damping times, or for
+/// `MOST_INTERVALS` if that is less.
+const DAMPING_TIMES: f64 = 10.0;
+const MOST_INTERVALS: f64 = 32_000.0;
 const CERTAIN: f64 = 0.99;
 const CONFIDENT: f64 = 0.9;
 /// A species that has come back from below this fraction of its span needs float64.
@@ -86,6 +92,7 @@ pub(crate) fn of(
         (Flaw::SinglePrecision, needs_float64),
         (Flaw::Diverged, has_diverged && !(needs_float64 && spec.automatic.precision)),
     ];
+    found.push((Flaw::CoarseMesh, !has_diverged && is_flattened_by_mesh(spec, cell, row)));
     let was_sampled = row.status == Status::Complete || row.features.motion.samples.is_some();
     if spec.protocol.is_some() && !has_diverged {
         found.push((Flaw::LongStep, is_made_by_euler(spec, cell, row)));
@@ -120,6 +127,15 @@ pub(crate) fn of(
     Ok(found.into_iter().filter_map(|(flaw, is_found)| is_found.then_some(flaw)).collect())
 }
 
+/// Whether the field is uniform on a mesh that could not have held its pattern. Such a mesh lacks the
+/// modes that would grow from noise, and it stalls or kills the fronts of a large disturbance.
+fn is_flattened_by_mesh(spec: &Spec, cell: &Cell, row: &Row) -> bool {
+    let could_grow = row.linear.growth_max > Some(0.0) && row.linear.q_max > Some(0.0);
+    row.pattern.name == Some(Pattern::Uniform)
+        && (could_grow || !spec.starts[cell.start].is_noise())
+        && spec.coarseness(cell) > TOO_COARSE
+}
+
 /// Whether a pattern that has grown from noise or from the search is still on its way to another. In a
 /// user's own start, a moving front may be just what is to be observed.
 fn is_rearranging(spec: &Spec, cell: &Cell, row: &Row) -> bool {
@@ -152,6 +168,12 @@ pub(crate) fn least_intervals(spec: &Spec, cell: &Cell, row: &Row) -> f64 {
         _ if cell.retries.nucleus.is_some() && row.pattern.name == Some(Pattern::Localised) => {
             2.0 * LEAST_INTERVALS[2]
         }
+        // In a weakly damped medium, such a start first scatters into irregular waves that may all decay.
+        _ if cell.retries.has_structure() && row.pattern.name == Some(Pattern::Turbulence) => {
+            let intervals = DAMPING_TIMES * damping_time(cell) / cell.numerics.interval;
+            intervals
+                .clamp(LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }], MOST_INTERVALS)
+        }
         Some(Dynamics::Steady) if confidence >= CERTAIN => LEAST_INTERVALS[0],
         // Differences of phase fade by diffusion alone, which twice the time would hardly show.
         Some(Dynamics::Oscillating) if row.pattern.name == Some(Pattern::Uniform) => {
@@ -160,6 +182,15 @@ pub(crate) fn least_intervals(spec: &Spec, cell: &Cell, row: &Row) -> f64 {
         Some(Dynamics::Unsettled | Dynamics::Coarsening) => LEAST_INTERVALS[2],
         _ => LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }],
     }
+}
+
+/// The time `n / |trace J|` in which the reaction damps the n species on average, at the state into which
+/// the search has laid its structure.
+fn damping_time(cell: &Cell) -> f64 {
+    let background = cell.retries.nucleus.as_ref().map(|it| &it.background);
+    let state = cell.scales.states.iter().find(|it| Some(&it.values) == background);
+    let time = state.map(|it| it.values.len() as f64 / it.jacobian.trace().abs());
+    time.filter(|it| it.is_finite()).unwrap_or_default()
 }
 
 /// Whether forward Euler has made a checkerboard, or has kept the field from a uniform state that is
@@ -208,8 +239,10 @@ fn undershoot(
 ) -> Result<f64> {
     let depth =
         |([low, high], span): ([f32; 2], &f64)| -f64::from(low) / f64::from(high - low).max(*span);
-    let deepest =
-        |field| ranges_of(field).into_iter().zip(&cell.scales.spans).map(depth).fold(0.0, f64::max);
+    // A structure of the search has stretched the cell's spans to its height, which may have gone.
+    let own = cell.retries.has_structure().then(|| spec.scales(&cell.parameters.values));
+    let spans = &own.as_ref().unwrap_or(&cell.scales).spans;
+    let deepest = |field| ranges_of(field).into_iter().zip(spans).map(depth).fold(0.0, f64::max);
     let (found, inputs) = (deepest(field), spec.inputs(&cell.parameters.values));
     let is_spurious = found > ROUGH
         && cell.scales.spans.len() > 1

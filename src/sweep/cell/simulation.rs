@@ -26,6 +26,8 @@ const PATTERN_SHARE: f64 = 0.05;
 
 /// A point lies ahead of a front if it is within this fraction of each span of the invaded state.
 const INVADED: f64 = 1e-5;
+/// A species may be running away once it is this many times its typical level and its initial size.
+const FAR: f64 = 100.0;
 
 pub(crate) struct Simulation {
     parameters: Parameters,
@@ -63,9 +65,14 @@ impl Simulation {
         let tracked = run.filter(|_| !spec.track.is_empty());
         let uniform_states = UniformStates::new(spec, cell);
         let invasion = parameters.tolerance.map(|_| uniform_states.invasion_rate(&start, INVADED));
+        let ranges = ranges_of(&start);
+        let far_size = |(&[low, high], level): (&[f32; 2], &f64)| {
+            FAR * level.abs().max(low.abs().max(high.abs()).into())
+        };
+        let far_sizes = ranges.iter().zip(&cell.scales.levels).map(far_size).collect();
         Self {
             uniform_states,
-            parameters: cell.for_engine(),
+            parameters: Parameters { far_sizes, ..cell.for_engine() },
             precision: numerics.precision,
             adds_denormal_guard: adds_denormal_guard(spec, cell),
             measured: spec.measured(),
@@ -83,7 +90,7 @@ impl Simulation {
                 dt: Some(parameters.dt),
                 clock: invasion.map(Clock::invading),
                 extremes: Some(range(&start.narrow(spec.measured()))),
-                abundances: ranges_of(&start).into_iter().map(Abundance::new).collect(),
+                abundances: ranges.into_iter().map(Abundance::new).collect(),
                 ..Position::default()
             },
             pending: Some((start, None)),

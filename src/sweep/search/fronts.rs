@@ -36,7 +36,7 @@ pub(super) fn velocity(
     let setup = LineSetup {
         parameters: medium.inputs.parameters,
         dimensions: 1,
-        haste: 1.0,
+        haste: None,
         dx,
         tick,
         tolerance: TOLERANCE,

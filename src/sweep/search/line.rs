@@ -6,7 +6,7 @@ use crate::domain::{Boundary, Field, Grid, Integrator, Mesh, Precision};
 use crate::engine::cpu::InstructionSet;
 use crate::engine::{Engine, Order, Scheme};
 use crate::error::Result;
-use crate::model::{Model, Parameters};
+use crate::model::{MAX_SPECIES, Model, Parameters};
 
 /// Steps are never made to end at a time that is observed.
 const NO_LANDING: u64 = 1 << 20;
@@ -38,14 +38,16 @@ pub(super) struct Lines {
     engines: [Option<Box<dyn Engine>>; 5],
 }
 
+pub(super) type Haste = [f64; MAX_SPECIES];
+
 /// How a line is stepped.
 #[derive(Clone, Copy)]
 pub(super) struct LineSetup<'a> {
     pub parameters: &'a [f64],
     /// The dimension d in the Laplacian `u'' + (d - 1) u' / r`.
     pub dimensions: usize,
-    /// The factor on the rate of every species but the watched one.
-    pub haste: f64,
+    /// The factor on the rate of each species, unless all are 1.
+    pub haste: Option<Haste>,
     pub dx: f64,
     /// The unit in which its time is counted.
     pub tick: f64,
@@ -74,7 +76,8 @@ impl Lines {
             };
             InstructionSet::best().engine(&scheme, 1)
         });
-        let values = [setup.parameters, &[setup.dimensions as f64 - 1.0, setup.haste]].concat();
+        let haste = setup.haste.unwrap_or([1.0; MAX_SPECIES]);
+        let values = [setup.parameters, &[setup.dimensions as f64 - 1.0], &haste].concat();
         let parameters = Parameters {
             tolerance: Some(setup.tolerance),
             length: Some(setup.dx * kind.mesh().nx as f64),

@@ -3,7 +3,7 @@
 use crate::expression::Inputs;
 use crate::model::{Model, Parameters, Total};
 use crate::spec::{FoundFrom, Spec};
-use crate::stability::{Scales, State};
+use crate::stability::{Peak, Scales, State};
 
 /// The reaction of one species is scanned for roots from a hundredth of its span upwards, in this
 /// many steps of this ratio.
@@ -19,6 +19,12 @@ const DEPLETION: f64 = 0.95;
 const ALIKE: f64 = 1.7;
 /// The largest automatic mesh is stretched to at most this many of the spacings that a structure needs.
 const MOST_SPACINGS: f64 = 640.0;
+/// The same if the spacing must not be stretched.
+const MOST_EXACT_SPACINGS: f64 = 512.0;
+/// The scan for the least stable value has this many steps, and so reaches 1e6 spans.
+const FAR_SCAN: i32 = 62;
+/// A bump rises this many times as far as that value lies.
+const BEYOND_LEAST_STABLE: f64 = 2.3;
 /// An excited level is never reached if another species reacts this many times as fast there.
 const OUTRUN: f64 = 10.0;
 
@@ -42,10 +48,19 @@ pub(super) struct Top {
     pub found_from: FoundFrom,
     /// Whether some reaction is at rest there, so that a wide bump can last for a while.
     pub is_plateau: bool,
-    /// Whether a species has been raised past a threshold, and amplifies itself.
-    pub is_past_threshold: bool,
+    /// The species that has been raised past a threshold and amplifies itself, if one has.
+    pub excited_species: Option<usize>,
     /// Whether it is worth trying as a narrow bump, and as a wide one.
     pub suits_width: [bool; 2],
+}
+
+/// The value of one species at which the equations, with their coefficients frozen, are least stable.
+struct LeastStable {
+    /// A distance from the ground state that reaches well past it. If waves grow ever faster with the
+    /// distance, it reaches well past the value at which they begin to.
+    top: f64,
+    /// The wave that grows fastest there, if any grows.
+    wave: Option<Peak>,
 }
 
 impl<'a> Medium<'a> {
@@ -75,6 +90,18 @@ impl<'a> Medium<'a> {
         }
     }
 
+    /// The longest domain that a mesh of this `spacing` can have.
+    pub fn most_length(&self, spacing: f64) -> f64 {
+        self.most_spacings.min(MOST_EXACT_SPACINGS) * spacing
+    }
+
+    /// The linearisation at `ground` with one species raised by `rise`.
+    fn raised(&self, ground: &State, species: usize, rise: f64) -> State {
+        let mut values = ground.values.clone();
+        values[species] += rise;
+        self.state_at(values)
+    }
+
     pub fn state_at(&self, values: Vec<f64>) -> State {
         State::at(self.model, &self.inputs, values)
     }
@@ -92,7 +119,7 @@ impl<'a> Medium<'a> {
                 values: other.values.clone(),
                 found_from,
                 is_plateau: true,
-                is_past_threshold: false,
+                excited_species: None,
                 suits_width: [true; 2],
             });
         }
@@ -100,6 +127,9 @@ impl<'a> Medium<'a> {
             [1.0, -1.0]
                 .into_iter()
                 .for_each(|sign| tops.extend(self.tops_along(ground, species, sign)));
+        }
+        if self.model.transport_depends_on_field() {
+            tops.retain(|top| !self.state_at(top.values.clone()).is_ill_posed());
         }
         tops
     }
@@ -120,6 +150,7 @@ impl<'a> Medium<'a> {
         let is_slow = species == self.watched || threshold.is_some();
         sizes.push((OF_SPAN[0] * span, [is_slow, true]));
         sizes.extend((sign > 0.0).then_some((OF_SPAN[1] * span, [is_slow, !is_slow])));
+        sizes.extend(self.least_stable(ground, species, sign).map(|it| (it.top, [true; 2])));
         let mut distinct: Vec<(f64, [bool; 2])> = Vec::new();
         for (size, suits_width) in sizes {
             let size = size.min(self.room(ground, species, sign));
@@ -136,7 +167,7 @@ impl<'a> Medium<'a> {
                 values,
                 found_from: FoundFrom::Bump,
                 is_plateau: excited == Some(size),
-                is_past_threshold: threshold.is_some_and(|it| size > it),
+                excited_species: threshold.filter(|&it| size > it).map(|_| species),
                 suits_width,
             }
         };
@@ -171,9 +202,7 @@ impl<'a> Medium<'a> {
             (1..6).fold(above, halved)
         });
         let is_reached = |size: &f64| {
-            let mut values = ground.values.clone();
-            values[species] += sign * size;
-            let rates = self.state_at(values).jacobian.diagonal();
+            let rates = self.raised(ground, species, sign * size).jacobian.diagonal();
             rates.amax() < OUTRUN * rates[species].abs()
         };
         // A species that amplifies even its smallest rise has no threshold to take a size from.
@@ -183,16 +212,41 @@ impl<'a> Medium<'a> {
         ]
     }
 
+    /// Moves one species from `ground` in the direction `sign`, and finds where a wave would grow fastest if
+    /// the whole field had that value. With nonlinear transport, that may be far from any root of the
+    /// reaction. In a mixture it is the middle of the spinodal region, which a droplet must cross.
+    fn least_stable(&self, ground: &State, species: usize, sign: f64) -> Option<LeastStable> {
+        if !self.model.transport_depends_on_field() {
+            return None;
+        }
+        let sizes = (0..FAR_SCAN).map(|step| 0.01 * self.scales.spans[species] * SCAN.1.powi(step));
+        let sizes = sizes.take_while(|&size| size < self.room(ground, species, sign));
+        let peaks = Vec::from_iter(sizes.filter_map(|size| {
+            let peak = self.raised(ground, species, sign * size).dispersion_peak()?;
+            peak.q.map(|_| (size, peak))
+        }));
+        let &(size, peak) = peaks.iter().max_by(|a, b| a.1.growth.total_cmp(&b.1.growth))?;
+        if size < peaks.last()?.0 {
+            let wave = Some(peak).filter(|it| it.growth > 0.0);
+            return Some(LeastStable { top: BEYOND_LEAST_STABLE * size, wave });
+        }
+        let (threshold, _) = peaks.iter().find(|it| it.1.growth > 0.0)?;
+        Some(LeastStable { top: BEYOND_THRESHOLD[0] * threshold, wave: None })
+    }
+
     /// The shortest distance over which a species diffuses while it reacts, `sqrt(D_ii / |J_ii|)`, at any
     /// uniform state and at the excited levels of `ground`. Also returns that reaction's time `1 / |J_ii|`.
+    /// The wave of a [`LeastStable`] value counts too, with 1 / q and the inverse of its growth rate.
     /// Returns `None` if nothing diffuses.
     pub fn finest_scales(&self, ground: &State) -> Option<[f64; 2]> {
         let count = ground.values.len();
-        let excited = (0..2 * count).filter_map(|index| {
-            let (species, sign) = (index / 2, [1.0, -1.0][index % 2]);
-            let mut values = ground.values.clone();
-            values[species] += sign * self.own_roots(ground, species, sign)[1]?;
-            Some(self.state_at(values))
+        let directions = || (0..count).flat_map(|species| [(species, 1.0), (species, -1.0)]);
+        let excited = directions().filter_map(|(species, sign)| {
+            Some(self.raised(ground, species, sign * self.own_roots(ground, species, sign)[1]?))
+        });
+        let waves = directions().filter_map(|(species, sign)| {
+            let fastest = self.least_stable(ground, species, sign)?.wave?;
+            Some([fastest.q?.recip(), fastest.growth.recip()])
         });
         let states = self.scales.nearby_states().filter(|it| !self.keeps_sign || !it.is_negative());
         let states: Vec<_> = states.chain([ground]).cloned().chain(excited).collect();
@@ -203,6 +257,7 @@ impl<'a> Medium<'a> {
         };
         (0..count)
             .map(of_species)
+            .chain(waves)
             .filter(|[length, _]| length.is_normal())
             .min_by(|a, b| a[0].total_cmp(&b[0]))
     }

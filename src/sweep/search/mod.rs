@@ -59,9 +59,8 @@ impl<'a> Searcher<'a> {
         if grounds.is_empty() || dimensions == 0 || !spec.model.is_autonomous() {
             return Ok(Findings::default());
         }
-        let model = |advects: bool| {
-            Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects, medium.watched))
-        };
+        let model =
+            |advects: bool| Arc::new(Model::on_a_line(&spec.model, &medium.inputs, advects));
         let idle = self.idle.lock().pop();
         let mut lines = idle.unwrap_or_else(|| Lines::new([false, true].map(model)));
         let mut findings = self.contest(&mut lines, medium)?;
@@ -78,7 +77,7 @@ impl<'a> Searcher<'a> {
                 time,
                 decay_time,
                 is_invadable,
-                haste: 1.0,
+                haste: None,
                 has_diverged: false,
                 lingering: None,
             };

@@ -13,8 +13,10 @@ const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
 /// The heights of the wave packets, in spans of the watched species.
 const PACKET_HEIGHTS: [f64; 4] = [8.0, -8.0, 32.0, -32.0];
 
-/// The factor by which the other species are hastened, to find a steady state of the watched one.
+/// The factor by which the other species are hastened, to find a steady spot of an activator.
 const HASTE: f64 = 5.0;
+/// A broken wave that has died is tried again in a domain that is up to this many times as wide.
+const WIDER: f64 = 2.0;
 /// The last structure is tried once more with a spacing that is finer by this factor.
 const FINER: f64 = 1.9;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
@@ -74,11 +76,12 @@ impl Trials<'_> {
         found.extend(self.lattice(tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
         let mut radial =
             if dimensions > 1 { self.survivors(tops, dimensions)? } else { Survivors::default() };
+        let radial_has_died = dimensions > 1 && radial.is_empty();
         // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
         let is_lively = !radial.is_empty()
             || self.lingering.is_some()
             || medium.model.order() > 2
-            || tops.iter().any(|top| top.is_plateau || top.is_past_threshold);
+            || tops.iter().any(|top| top.is_plateau || top.excited_species.is_some());
         let mut planar = if dimensions == 1 || is_lively {
             self.survivors(tops, 1)?
         } else {
@@ -121,7 +124,7 @@ impl Trials<'_> {
             );
         }
         // A wave whose free ends retract can still circle a periodic domain whole.
-        let whole = pulse.map(|broken| Structure { layout: Layout::Band, ..broken });
+        let whole = pulse.clone().map(|broken| Structure { layout: Layout::Band, ..broken });
         found.extend(whole.or(planar.head).or(radial.head).map(|wave| (FoundFrom::Wave, wave)));
         // Near the edge of its existence, a structure may be lost to the error of the mesh.
         let finer = |(found_from, it): (FoundFrom, Structure)| {
@@ -129,12 +132,22 @@ impl Trials<'_> {
                 (it.spacing / FINER).max(it.length / medium.most_spacings).min(it.spacing);
             (found_from, Structure { spacing, ..it })
         };
-        found.extend(found.last().cloned().map(finer));
+        let last = found.last().cloned();
+        // In a narrow domain, a wave may run into its own refractory tail.
+        found.extend(pulse.filter(|_| dimensions > 1).and_then(|broken| {
+            let length = (WIDER * broken.length).min(medium.most_length(broken.spacing));
+            (length > WIDER.sqrt() * broken.length)
+                .then_some((FoundFrom::Wave, Structure { length, ..broken }))
+        }));
+        found.extend(last.map(finer));
         if let Some(lingering) = self.lingering.take().filter(|_| !self.is_invadable) {
             found.push((
                 FoundFrom::Bump,
                 lingering.young.scattered(medium, ground, lingering.reach),
             ));
+        }
+        if radial_has_died && !self.is_invadable {
+            found.extend(self.moving_spot(tops, dimensions)?.map(|it| (FoundFrom::Bump, it)));
         }
         Ok(found)
     }
@@ -186,17 +199,12 @@ impl Trials<'_> {
     /// its slow substrate or inhibitor has settled. Hastening those species damps that oscillation and
     /// changes no steady state. What comes to rest so is then tried under the true equations.
     fn frail_spot(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<LineProfile>> {
-        let (watched, ground) = (self.medium.watched, &self.ground.values);
-        for top in tops.iter().filter(|top| {
-            ground.len() > 1 && top.is_past_threshold && top.values[watched] != ground[watched]
-        }) {
-            self.haste = HASTE;
-            let hastened = self.fate(
-                LineKind::Short,
-                dimensions,
-                self.bump(LineKind::Short, &top.values, PLANAR_WIDTHS[0]),
-            );
-            self.haste = 1.0;
+        for top in tops.iter().filter(|top| top.values.len() > 1) {
+            let Some(activator) = top.excited_species else { continue };
+            self.haste = Some(std::array::from_fn(|it| if it == activator { 1.0 } else { HASTE }));
+            let start = self.bump(LineKind::Short, &top.values, PLANAR_WIDTHS[0]);
+            let hastened = self.fate(LineKind::Short, dimensions, start);
+            self.haste = None;
             if let Fate::Stays(steady) = hastened? {
                 let Fate::Stays(spot) = self.fate(LineKind::Short, dimensions, steady)? else {
                     break;
@@ -205,6 +213,20 @@ impl Trials<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// With a slow inhibitor and another of long range, a spot may live only as long as it outruns the
+    /// first (Schenk, Or-Guil, Bode and Purwins, Phys. Rev. Lett. 78, 3781, 1997). No trial on a radius
+    /// can show that. So an excited bump is taken shortly before it dies, with its inhibitors displaced.
+    fn moving_spot(&mut self, tops: &[Top], dimensions: usize) -> Result<Option<Structure>> {
+        let excited =
+            tops.iter().find_map(|it| Some(it).filter(|it| it.is_plateau).zip(it.excited_species));
+        let Some((top, activator)) = excited.filter(|_| self.ground.values.len() > 2) else {
+            return Ok(None);
+        };
+        let start = self.bump(LineKind::Short, &top.values, RADIAL_WIDTHS[1]);
+        let aged = self.last_excited(dimensions, start, activator)?;
+        Ok(aged.map(|line| line.displaced(self.medium, self.ground, activator)))
     }
 
     fn first_survivor(
@@ -234,7 +256,7 @@ impl Trials<'_> {
             }
         }
         // A pulse near the limit of propagation fails on a rough line.
-        let is_excited = |top: &&Top| top.is_plateau && top.is_past_threshold;
+        let is_excited = |top: &&Top| top.is_plateau && top.excited_species.is_some();
         for top in
             tops.iter().filter(is_excited).filter(|_| dimensions == 1 && kind == LineKind::Short)
         {

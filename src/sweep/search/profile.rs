@@ -25,8 +25,8 @@ const FEWEST_PULSES: f64 = 1.2;
 const RADII_PER_DOMAIN: f64 = 20.0;
 /// It has between this many of those spacings.
 const SPACINGS_PER_DOMAIN: [f64; 2] = [128.0, 256.0];
-/// A long pulse gets at most this many if a wider spacing has diverged, which is the largest mesh.
-const MOST_SAFE_SPACINGS: f64 = 512.0;
+/// In a spot that is set in motion, the inhibitors lag by this many radii.
+const LAG: f64 = 1.0;
 /// A pulse is sampled this many times while it passes a point.
 const SAMPLES_PER_PULSE: f64 = 14.0;
 
@@ -183,6 +183,13 @@ impl LineProfile {
         }
     }
 
+    /// The same as a spot in which every species lags behind the `activator`, so that it sets off along x.
+    pub fn displaced(&self, medium: &Medium, ground: &State, activator: usize) -> Structure {
+        let spots = self.at_rest(medium, ground, Layout::Spots);
+        let lag = |species: usize| if species == activator { 0.0 } else { LAG * spots.radius };
+        Structure { lags: (0..ground.values.len()).map(lag).collect(), ..spots }
+    }
+
     /// A profile in one cell of a lattice, as that lattice.
     pub fn repeated(&self, medium: &Medium, ground: &State, layout: Layout) -> Structure {
         let radius = self.points() as f64 * self.dx;
@@ -230,12 +237,11 @@ impl LineProfile {
             (0..fading).for_each(|point| rises[point] *= point as f64 / fading as f64);
         }
         // A mesh is not stretched beyond a spacing that has been found to be necessary.
-        let most = medium.most_spacings.min(if self.safe_spacing.is_finite() {
-            MOST_SAFE_SPACINGS
-        } else {
-            f64::MAX
-        });
-        let length = pulse.length.max((FEWEST_PULSES * extent).min(most * pulse.spacing));
+        let most = match self.safe_spacing.is_finite() {
+            true => medium.most_length(pulse.spacing),
+            false => medium.most_spacings * pulse.spacing,
+        };
+        let length = pulse.length.max((FEWEST_PULSES * extent).min(most));
         let interval = extent.min(length / PULSES_PER_DOMAIN) / speed / SAMPLES_PER_PULSE;
         // A pulse that hardly moves must not stretch the run beyond the time scales of the reaction.
         Structure { is_wave: true, length, interval: interval.min(ground.slowest_time()), ..pulse }
@@ -262,6 +268,7 @@ impl LineProfile {
             layout,
             is_wave: false,
             profile: self.field.each_species().zip(&ground.values).map(rises).collect(),
+            lags: Vec::new(),
             step: self.dx,
             radius: 0.0,
             spacing,

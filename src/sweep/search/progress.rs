@@ -6,7 +6,7 @@ use super::Searcher;
 use crate::classify::{Dynamics, Pattern};
 use crate::domain::Field;
 use crate::error::Result;
-use crate::spec::{Cell, Flaw, FoundFrom, Layout, Nucleus};
+use crate::spec::{Cell, Flaw, FoundFrom, Nucleus, Structure};
 use crate::store::{Discovery, Row, Status};
 use crate::sweep::cell::stopping::{UniformStates, ranges_of};
 
@@ -78,14 +78,15 @@ impl Searcher<'_> {
             return Ok(progress.starts.first().cloned());
         };
         let is_new = !is_uniform || oscillates(row) && !progress.oscillates_from_noise;
-        if nucleus.structure.is_some() && (!is_new || row.status == Status::Diverged) {
+        let has_failed =
+            row.status == Status::Diverged || row.attempts.flaw == Some(Flaw::Negative);
+        if nucleus.structure.is_some() && (!is_new || has_failed) {
             let has_taken_over = is_uniform && !ends_at(&nucleus.background);
-            // Scattered spots had died on a radius too, so their death casts doubt only if they first spread.
-            let is_scatter =
-                nucleus.structure.as_ref().is_some_and(|it| it.layout == Layout::Scatter);
+            // The death of a tentative start casts doubt only if it first spread.
+            let is_tentative = nucleus.structure.as_ref().is_some_and(Structure::is_tentative);
             let motion = &row.features.motion;
             let is_expected =
-                is_scatter && motion.travel < motion.excursion.map(|range| CROSSED * range);
+                is_tentative && motion.travel < motion.excursion.map(|range| CROSSED * range);
             if !has_taken_over && !oscillates(row) && !is_expected {
                 progress.doubt = Some(Flaw::DiedOut);
             }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use super::line::{LineKind, LineSetup, Lines};
+use super::line::{Haste, LineKind, LineSetup, Lines};
 use super::medium::Medium;
 use super::profile::{LineProfile, RECOVERED};
 use crate::domain::Field;
@@ -27,12 +27,16 @@ const RUNAWAY: f64 = 1e4;
 const SPREAD: f64 = 0.6;
 /// It is followed for between these multiples of the background's slowest time.
 const LIFETIMES: [f64; 2] = [20.0, 300.0];
+/// One that is shrinking under a conserved sum is followed up to this many times as long.
+const DISSOLVING: f64 = 100.0;
 /// It is at rest when it changes by under this fraction between two looks, twice in a row.
 const AT_REST: f64 = 0.004;
 /// It is alive while each species keeps this fraction of the range that it had at the first look, and
 /// it has lingered if it stays so for this many decay times of the background's slowest mode.
 const ALIVE: f64 = 0.3;
 const LINGERING: f64 = 3.0;
+/// An activator is still excited while it keeps this fraction of its initial range.
+const EXCITED: f64 = 0.5;
 /// At the last look, it is still fading if its amplitude has fallen to this fraction within six looks.
 const FADING: f64 = 0.9;
 /// Its inside is another state if it departs from that by under this fraction of each range.
@@ -78,8 +82,8 @@ pub(super) struct Trials<'a> {
     pub decay_time: f64,
     /// Whether a front into `ground` is known to hand the line to another state.
     pub is_invadable: bool,
-    /// The factor on the rate of every species but the watched one.
-    pub haste: f64,
+    /// The factor on the rate of each species, unless all are 1.
+    pub haste: Option<Haste>,
     /// Whether some trial has diverged even on the finest line.
     pub has_diverged: bool,
     /// Of the trials on a radius that are not taken as they end, the one that lingered longest.
@@ -99,7 +103,15 @@ fn is_fading(looks: &[Look]) -> bool {
     looks.last_chunk::<9>().is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]))
 }
 
-impl Trials<'_> {
+/// Whether a disturbance has become narrower or lower, but has not yet begun to fade for good.
+fn is_shrinking(looks: &[Look]) -> bool {
+    let has_shrunk = |[first, .., last]: &[Look; 9]| {
+        last.edge < first.edge || last.amplitude < FADING * first.amplitude
+    };
+    looks.last_chunk().is_some_and(has_shrunk) && !is_fading(looks)
+}
+
+impl<'a> Trials<'a> {
     /// A bump with a flat `top` and this half-width, in finest lengths, at the start of a short line
     /// or in the middle of a ring.
     pub fn bump(&self, kind: LineKind, top: &[f64], width: f64) -> LineProfile {
@@ -168,7 +180,7 @@ impl Trials<'_> {
                     self.follow(kind, dimensions, LineProfile { safe_spacing: line.dx, ..line })?;
             }
         }
-        self.has_diverged |= matches!(fate, Fate::Diverged);
+        self.has_diverged |= matches!(fate, Fate::Diverged) && self.haste.is_none();
         for finer in [2.0, 4.0] {
             let (Fate::Stays(last) | Fate::Travels(last, _) | Fate::Invades([_, last], _)) = &fate
             else {
@@ -186,6 +198,38 @@ impl Trials<'_> {
         Ok(fate)
     }
 
+    /// The last profile in which the `activator` is still excited, unless it has relaxed by the first look.
+    pub fn last_excited(
+        &mut self,
+        dimensions: usize,
+        mut line: LineProfile,
+        activator: usize,
+    ) -> Result<Option<LineProfile>> {
+        self.lines.load(LineKind::Short, &self.setup(dimensions, &line), &line.field)?;
+        let (mut time, height, mut last) = (0.0, line.ranges()[activator], None);
+        while time * self.time < LIFETIMES[0] * self.ground.slowest_time() {
+            let ticks = (time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
+            line.field = self.lines.advance(LineKind::Short, ticks)?;
+            time += f64::from(ticks);
+            if !line.field.is_finite() || line.ranges()[activator] < EXCITED * height {
+                break;
+            }
+            last = Some(line.clone());
+        }
+        Ok(last)
+    }
+
+    fn setup(&self, dimensions: usize, line: &LineProfile) -> LineSetup<'a> {
+        LineSetup {
+            parameters: self.medium.inputs.parameters,
+            dimensions,
+            haste: self.haste,
+            dx: line.dx,
+            tick: self.time,
+            tolerance: if line.safe_spacing.is_finite() { CAREFUL.0 } else { TOLERANCE },
+        }
+    }
+
     fn follow(
         &mut self,
         mut kind: LineKind,
@@ -197,14 +241,7 @@ impl Trials<'_> {
         let is_periodic = matches!(kind, LineKind::Ring | LineKind::Cell);
         let radial_weight = |point: usize| (point as f64 + 0.5).powi(dimensions as i32 - 1);
         line.field.fit_totals(&medium.totals, &vec![true; spans.len()], radial_weight);
-        let setup = LineSetup {
-            parameters: medium.inputs.parameters,
-            dimensions,
-            haste: self.haste,
-            dx: line.dx,
-            tick: self.time,
-            tolerance: if line.safe_spacing.is_finite() { CAREFUL.0 } else { TOLERANCE },
-        };
+        let setup = self.setup(dimensions, &line);
         self.lines.load(kind, &setup, &line.field)?;
         let [shortest, longest] =
             LIFETIMES.map(|it| it * self.ground.slowest_time().max(self.time) / self.time);
@@ -277,7 +314,10 @@ impl Trials<'_> {
             }
             let is_at_rest =
                 looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest));
-            if time > longest || time > shortest && is_at_rest {
+            // Under a conserved sum a droplet dissolves by diffusion alone, which may take far longer.
+            let is_dissolving =
+                !medium.totals.is_empty() && time < DISSOLVING * longest && is_shrinking(&looks);
+            if time > longest && !is_dissolving || time > shortest && is_at_rest {
                 // A domain of another state is no pattern while its front moves. Nor is it one between two
                 // flat fronts, which hardly move if the states are equally stable.
                 let is_domain = (dimensions == 1 || !is_at_rest)
@@ -313,7 +353,7 @@ impl Trials<'_> {
     fn note_life(&mut self, life: Option<Lingering>) {
         let least = self.lingering.as_ref().map_or(LINGERING * self.decay_time, |it| it.lifetime);
         self.lingering =
-            life.filter(|it| it.lifetime > least && self.haste == 1.0).or(self.lingering.take());
+            life.filter(|it| it.lifetime > least && self.haste.is_none()).or(self.lingering.take());
     }
 
     /// Whether the first `points` points lie `within` this fraction of each range of another stable state.
