@@ -126,22 +126,23 @@ pub(super) enum Display {
 
 pub(super) struct ProgressPrinter {
     display: Display,
-    /// The progress bar of the current pass, and the time of the last progress line. Such lines
-    /// replace the bar when stderr is not a terminal.
-    bar: Mutex<Option<(ProgressBar, Instant)>>,
+    /// The progress bar of the current pass.
+    bar: Mutex<Option<ProgressBar>>,
+    /// The time of the last progress line in any pass. Such lines replace the bar when stderr is not a terminal.
+    printed: Mutex<Instant>,
 }
 
 impl ProgressPrinter {
     pub fn new(display: Display) -> Self {
-        Self { display, bar: Mutex::default() }
+        Self { display, bar: Mutex::default(), printed: Mutex::new(Instant::now()) }
     }
 
     fn show(&self, &Report { stage, finished, cells, share, left }: &Report) {
-        let mut bar = self.bar.lock();
-        let (bar, printed) = bar.get_or_insert_with(|| {
+        let (mut bar, mut printed) = (self.bar.lock(), self.printed.lock());
+        let bar = bar.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent}% {msg}");
             let bar = ProgressBar::new(BAR_LENGTH).with_style(style.expect("a valid template"));
-            (bar.with_prefix(stage.to_owned()), Instant::now())
+            bar.with_prefix(stage.to_owned())
         });
         let unit = if stage == "screen" { "sets" } else { "cells" };
         let message = format!("{finished}/{cells} {unit}, ETA {}", HumanDuration(left));
@@ -167,7 +168,7 @@ impl Observer for ProgressPrinter {
     }
 
     fn end(&self) {
-        if let Some((bar, _)) = self.bar.lock().take() {
+        if let Some(bar) = self.bar.lock().take() {
             bar.finish_and_clear();
         }
     }

@@ -16,6 +16,10 @@ use crate::model::{ModeSymbols, Model};
 /// sensitivity scale by this factor.
 const OFFSET_RATIO: f64 = 50.0;
 
+/// A species that moves is taken to be at zero, as a voltage is that is measured from rest, if its
+/// sensitivity scale exceeds its value by this factor.
+const NEGLIGIBLE: f64 = 1e3;
+
 /// A state counts as the value at Dirichlet walls within this fraction of each span.
 const AT_WALLS: f64 = 1e-4;
 
@@ -88,6 +92,10 @@ impl Scales {
                     size.filter(|&size| model.order() > 2 && size > levels[species])
                 {
                     // Such a field may change its sign, so a mean near zero says nothing of its range.
+                    (levels[species], spans[species]) = (size, size);
+                } else if let Some(size) = size.filter(|&size| size > NEGLIGIBLE * levels[species])
+                    && base.transport.spread(species, 1.0) > 0.0
+                {
                     (levels[species], spans[species]) = (size, size);
                 }
             }
@@ -220,9 +228,29 @@ pub(crate) fn change_of_rates(model: &Model, inputs: &Inputs, base: &State, valu
         .max((couplings(&own) - couplings(&usual)).amax().sqrt())
 }
 
-/// Fills in the missing `sizes`. The size of species i is the smallest increase in it that changes
-/// the Jacobian J of the `base` state by half of the fastest rate r. If no increase does, it is
-/// |J_ij| size_j / r, which is the amount that another species j produces in the time 1/r.
+/// The smallest increase in a `species` that changes the Jacobian of the `base` state by half of its
+/// fastest rate, if any does.
+pub(crate) fn sensitivity(
+    model: &Model,
+    inputs: &Inputs,
+    base: &State,
+    species: usize,
+) -> Option<f64> {
+    let rate = base.fastest_rate();
+    let changes_rates = |size: f64| {
+        let mut values = base.values.clone();
+        values[species] += size;
+        change_of_rates(model, inputs, base, &values) > rate / 2.0
+    };
+    let above = (-18..18).map(|power| 10_f64.powi(power)).find(|&size| changes_rates(size));
+    first_usable(above.filter(|_| rate > 0.0).map(|above| {
+        let halves = (1..40).map(|halving| 10_f64.powf(0.5_f64.powi(halving)));
+        halves.fold(above, |size, by| if changes_rates(size / by) { size / by } else { size })
+    }))
+}
+
+/// Fills in the missing `sizes`. The size of species i is its [`sensitivity`]. If it has none, it is
+/// |J_ij| size_j / r, which is the amount that another species j produces in the fastest time 1/r.
 fn sensitivity_scales(
     model: &Model,
     inputs: &Inputs,
@@ -230,21 +258,8 @@ fn sensitivity_scales(
     mut sizes: Vec<Option<f64>>,
 ) -> Vec<Option<f64>> {
     let rate = base.fastest_rate();
-    let changes_rates = |species: usize, size: f64| {
-        let mut values = base.values.clone();
-        values[species] += size;
-        change_of_rates(model, inputs, base, &values) > rate / 2.0
-    };
     for (species, size) in sizes.iter_mut().enumerate().filter(|(_, size)| size.is_none()) {
-        let mut decades = (-18..18).map(|power| 10_f64.powi(power));
-        let above = decades.find(|&size| changes_rates(species, size));
-        *size = first_usable(above.filter(|_| rate > 0.0).map(|above| {
-            let halves = (1..40).map(|halving| 10_f64.powf(0.5_f64.powi(halving)));
-            halves.fold(
-                above,
-                |size, by| if changes_rates(species, size / by) { size / by } else { size },
-            )
-        }));
+        *size = sensitivity(model, inputs, base, species);
     }
     for species in 0..sizes.len() {
         let made = |(source, size): (usize, &Option<f64>)| {

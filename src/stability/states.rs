@@ -17,7 +17,8 @@ const FACTORS: [f64; 7] = [1.0, 0.0, 0.37, -1.0, 2.9, 0.06, 11.0];
 /// The number of initial guesses per species, at each magnitude and around each state found.
 const STARTS: usize = 5;
 /// The number of further guesses around each state, from which the known states repel the iterates.
-const DEFLATED_STARTS: usize = 4;
+/// The second number holds while an even number of states is known, since folds add pairs to a single one.
+const DEFLATED_STARTS: [usize; 2] = [4, 16];
 pub(crate) const MOST_ITERATIONS: usize = 60;
 /// The most guesses with which a missing state is sought around the saddles.
 const MOST_SCATTERED: usize = 120;
@@ -60,7 +61,11 @@ pub(crate) fn states_with(model: &Model, parameters: &[f64], totals: Vec<Total>)
         let own = search.states[next].values.clone();
         (2..2 + STARTS * count).for_each(|index| search.try_from(initial_guess(&own, index)));
         search.is_deflated = true;
-        (2..2 + DEFLATED_STARTS).for_each(|index| search.try_from(initial_guess(&own, index)));
+        for index in 0..DEFLATED_STARTS[1] {
+            if index < DEFLATED_STARTS[0] || search.states.len().is_multiple_of(2) {
+                search.try_from(initial_guess(&own, 2 + index));
+            }
+        }
         search.is_deflated = false;
         for other in 0..next {
             for share in [0.5, 0.03, 0.97] {

@@ -229,6 +229,39 @@ fn a_resting_potential_below_zero_changes_nothing() {
 }
 
 #[test]
+fn pulses_are_found_where_the_resting_values_say_nothing_of_their_size() {
+    // The speeds are those of separate simulations in NumPy.
+    let hodgkin_huxley = "--equation V=0.336*lap(V)-120*m^3*h*(V-115)-36*n^4*(V+12)-0.3*(V-10.6) \
+         --equation m=0.1*(25-V)/(exp((25-V)/10)-1)*(1-m)-4*exp(-V/18)*m \
+         --equation h=0.07*exp(-V/20)*(1-h)-h/(exp((30-V)/10)+1) \
+         --equation n=0.01*(10-V)/(exp((10-V)/10)-1)*(1-n)-0.125*exp(-V/80)*n";
+    let fenton_karma = "--equation u=0.001*lap(u)+4*v*step(u-0.13)*(1-u)*(u-0.13)-u*(1-step(u-0.13))/12.5\
+         -step(u-0.13)/33.33+w*(1+tanh(10*(u-0.85)))/58 \
+         --equation v=(1-step(u-0.13))*(1-v)/(19.6+1230.4*step(u-0.04))-step(u-0.13)*v/3.33 \
+         --equation w=(1-step(u-0.13))*(1-w)/41-step(u-0.13)*w/870";
+    let hindmarsh_rose = "--equation p=lap(p)+q-p^3+3*p^2-r+1 --equation q=1-5*p^2-q \
+         --equation r=0.006*(4*(p+1.6)-r)";
+    // On a short ring, Fenton and Karma's pulse enters tissue that has not recovered, and is slower.
+    for (equations, speed) in
+        [(hodgkin_huxley, Some(1.23)), (fenton_karma, None), (hindmarsh_rose, Some(0.134))]
+    {
+        let row = one(&format!("{equations} --size 512x1"));
+        assert_eq!([&row["found_from"], &row["dynamics"]], ["wave", "moving"], "{row}");
+        assert!(
+            speed.is_none_or(|it| (number(&row["wave_speed"]) / it - 1.0).abs() < 0.03),
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn a_flame_that_is_too_thin_to_follow_leaves_a_doubt() {
+    let row = one("--equation T=2e-5*lap(T)+1.5e9*exp(-12000/T)*c-(T-300) \
+         --equation c=2e-5*lap(c)-1e6*exp(-12000/T)*c+0.1*(1-c) --size 512x1");
+    assert!(row["pattern"] != "uniform" || number(&row["confidence"]) < 0.9, "{row}");
+}
+
+#[test]
 fn a_spot_is_found_that_lives_only_while_it_moves() {
     let row =
         one("--equation u=1e-3*lap(u)+2*u-u^3-v-8.5*w-6.92 --equation v=(1.25e-3*lap(v)+u-v)/48 \

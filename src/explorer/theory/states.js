@@ -28,6 +28,8 @@ const STATE_SEARCH = {
   starts: 5 * MODEL.species.length,
   /** This many more are tried around each state, with steps that the known states repel. */
   deflatedStarts: 4,
+  /** The same while an even number of states is known, since folds add pairs to a single one. */
+  pairStarts: 16,
   /** A periodic reaction has infinitely many states, so the search stops at this many. */
   most: 32,
 };
@@ -181,7 +183,7 @@ function uniformStates(inputs, hints, totals) {
     hasContinuum ||= isOnContinuum;
     found.push(state);
   };
-  const { magnitudes, starts, deflatedStarts, most } = STATE_SEARCH;
+  const { magnitudes, starts, deflatedStarts, pairStarts, most } = STATE_SEARCH;
   // Hints that are already roots go first, so that a continuum shows the same state as the run.
   hints.filter((hint) => newtonStep(equations, hint).residual < NEWTON.residual).forEach(tryFrom);
   const tryMagnitude = (/** @type {number} */ magnitude, /** @type {number} */ round) => {
@@ -201,7 +203,9 @@ function uniformStates(inputs, hints, totals) {
   for (let next = 0; next < Math.min(found.length, most); next++) {
     const own = found[next].values;
     for (let index = 2; index < 2 + starts; index++) tryFrom(variedStart(own, index));
-    for (let index = 2; index < 2 + deflatedStarts; index++) solve(variedStart(own, index), found);
+    for (let index = 0; index < (found.length % 2 ? deflatedStarts : pairStarts); index++) {
+      solve(variedStart(own, 2 + index), found);
+    }
     for (const other of found.slice(0, next)) {
       for (const share of [0.5, 0.03, 0.97]) {
         tryFrom(own.map((value, at) => value + share * (other.values[at] - value)));

@@ -180,6 +180,9 @@ impl Retries {
         let mut next = self.clone();
         let may_change_scheme =
             spec.automatic.scheme && numerics.integrator != Integrator::Adaptive;
+        // In a shorter domain, a wave would run into its own tail.
+        let structure = self.nucleus.as_ref().and_then(|it| it.structure.as_ref());
+        let may_shorten = spec.automatic.length && !structure.is_some_and(|it| it.is_wave);
         let is_finest = numerics.grid.mesh.nx >= SIDES[SIDES.len() - 1];
         for &flaw in flaws {
             let (is_curable, most_times) = match flaw {
@@ -192,7 +195,7 @@ impl Retries {
                 Flaw::Diverged | Flaw::LongStep => (spec.has_automatic_dt(), 3),
                 Flaw::Negative => {
                     let is_refined = self.count(Flaw::CoarseMesh) > 0
-                        || if spec.automatic.size { is_finest } else { !spec.automatic.length };
+                        || if spec.automatic.size { is_finest } else { !may_shorten };
                     (
                         spec.automatic.scheme
                             && numerics.integrator != Integrator::Euler
@@ -203,7 +206,7 @@ impl Retries {
                 Flaw::Rounding => (may_change_scheme, 1),
                 Flaw::SinglePrecision => (spec.automatic.precision, 1),
                 Flaw::CoarseMesh if spec.automatic.size => (!is_finest, 4),
-                Flaw::CoarseMesh => (spec.automatic.length, 2),
+                Flaw::CoarseMesh => (may_shorten, 2),
                 Flaw::Unsettled => (spec.automatic.time, MOST_DOUBLINGS),
                 _ => (false, 0),
             };

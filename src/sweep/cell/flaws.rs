@@ -262,7 +262,10 @@ fn roughness(spec: &Spec, cell: &Cell, field: &Field) -> f64 {
     let of_species = |(species, level): (usize, &f64)| {
         let values = field.narrow(species);
         let [low, high] = range(&values);
-        if high - low > RIPPLES * level { analyser.roughness(&values) } else { 0.0 }
+        // A switch in the reaction leaves true jumps in a species that does not diffuse.
+        let is_smooth =
+            !spec.model.has_steps() || cell.scales.typical.transport.spread(species, 1.0) > 0.0;
+        if is_smooth && high - low > RIPPLES * level { analyser.roughness(&values) } else { 0.0 }
     };
     cell.scales.spans.iter().enumerate().map(of_species).fold(0.0, f64::max)
 }

@@ -3,7 +3,7 @@
 use crate::expression::Inputs;
 use crate::model::{Model, Parameters, Total};
 use crate::spec::{FoundFrom, Spec};
-use crate::stability::{Peak, Scales, State};
+use crate::stability::{Peak, Scales, State, sensitivity};
 
 /// The reaction of one species is scanned for roots from a hundredth of its span upwards, in this
 /// many steps of this ratio.
@@ -13,6 +13,10 @@ const SCAN: (i32, f64) = (40, 1.35);
 const BEYOND_THRESHOLD: [f64; 2] = [4.0, 12.0];
 /// It is also raised by these multiples of its span, since feedback may pass through other species.
 const OF_SPAN: [f64; 2] = [2.0, 10.0];
+/// If its reach is between these numbers of spans, it is moved by these multiples of that too. With a
+/// greater reach, it has no effect at the ground state.
+const FAR_REACHES: [f64; 2] = [3.0, 1e3];
+const OF_REACH: [f64; 3] = [0.4, 1.5, 6.0];
 /// A concentration is lowered by this fraction of its value.
 const DEPLETION: f64 = 0.95;
 /// Two rises of one species count as the same if their ratio is under this.
@@ -150,6 +154,10 @@ impl<'a> Medium<'a> {
         let is_slow = species == self.watched || threshold.is_some();
         sizes.push((OF_SPAN[0] * span, [is_slow, true]));
         sizes.extend((sign > 0.0).then_some((OF_SPAN[1] * span, [is_slow, !is_slow])));
+        let is_far = |reach: &f64| (FAR_REACHES[0]..FAR_REACHES[1]).contains(&(reach / span));
+        if let Some(reach) = self.reach(ground, species).filter(is_far) {
+            sizes.extend(OF_REACH.map(|it| (it * reach, [false, true])));
+        }
         sizes.extend(self.least_stable(ground, species, sign).map(|it| (it.top, [true; 2])));
         let mut distinct: Vec<(f64, [bool; 2])> = Vec::new();
         for (size, suits_width) in sizes {
@@ -172,6 +180,18 @@ impl<'a> Medium<'a> {
             }
         };
         distinct.into_iter().map(top).collect()
+    }
+
+    /// The least change in a species that matters at `ground`. It alters the Jacobian J, or it drives
+    /// another species i through its span, which takes `span_i |J_ii / J_ij|`. For a species that is nearly
+    /// absent, or that enters linearly, this can be far more than its own span.
+    fn reach(&self, ground: &State, species: usize) -> Option<f64> {
+        let (jacobian, spans) = (&ground.jacobian, &self.scales.spans);
+        let others = (0..spans.len()).filter(|&it| it != species);
+        let drives =
+            others.map(|it| spans[it] * (jacobian[(it, it)] / jacobian[(it, species)]).abs());
+        let own = sensitivity(self.model, &self.inputs, ground, species);
+        drives.chain(own).filter(|it| it.is_normal()).reduce(f64::min)
     }
 
     /// How far a species may be moved in the direction `sign` without a concentration changing its sign.

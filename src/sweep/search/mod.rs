@@ -41,7 +41,7 @@ struct Findings {
     /// Of several stable states, the one that no other invades.
     pub winner: Option<Vec<f64>>,
     /// Whether some disturbance could not be followed.
-    pub has_diverged: bool,
+    pub is_in_doubt: bool,
 }
 
 impl<'a> Searcher<'a> {
@@ -78,11 +78,11 @@ impl<'a> Searcher<'a> {
                 decay_time,
                 is_invadable,
                 haste: None,
-                has_diverged: false,
+                is_in_doubt: false,
                 lingering: None,
             };
             findings.nuclei.extend(trials.nuclei(dimensions)?);
-            findings.has_diverged |= trials.has_diverged;
+            findings.is_in_doubt |= trials.is_in_doubt;
         }
         self.idle.lock().push(lines);
         Ok(findings)

@@ -19,6 +19,9 @@ const HASTE: f64 = 5.0;
 const WIDER: f64 = 2.0;
 /// The last structure is tried once more with a spacing that is finer by this factor.
 const FINER: f64 = 1.9;
+/// The death of a bump shows nothing if its top reacts this many times as fast as its line resolves, as
+/// in a flame.
+const UNRESOLVED: f64 = 2000.0;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
 const NEAR_ONSET: f64 = 0.05;
@@ -255,11 +258,16 @@ impl Trials<'_> {
                 }
             }
         }
-        // A pulse near the limit of propagation fails on a rough line.
-        let is_excited = |top: &&Top| top.is_plateau && top.excited_species.is_some();
-        for top in
-            tops.iter().filter(is_excited).filter(|_| dimensions == 1 && kind == LineKind::Short)
-        {
+        if dimensions > 1 || kind != LineKind::Short {
+            return Ok(None);
+        }
+        for top in tops.iter().filter(|top| top.excited_species.is_some()) {
+            if !top.is_plateau {
+                let rate = self.medium.state_at(top.values.clone()).fastest_rate();
+                self.is_in_doubt |= rate * self.time > UNRESOLVED;
+                continue;
+            }
+            // A pulse near the limit of propagation fails on a rough line.
             let rough = self.bump(kind, &top.values, PLANAR_WIDTHS[1]);
             let fine = rough.resampled(rough.points(), rough.dx / FINER);
             if let fate @ Fate::Travels(..) =

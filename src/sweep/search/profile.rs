@@ -27,6 +27,8 @@ const RADII_PER_DOMAIN: f64 = 20.0;
 const SPACINGS_PER_DOMAIN: [f64; 2] = [128.0, 256.0];
 /// In a spot that is set in motion, the inhibitors lag by this many radii.
 const LAG: f64 = 1.0;
+/// Under nonlinear transport, the sampling interval is at most this many of a structure's fastest times.
+const LONGEST_INTERVAL: f64 = 10.0;
 /// A pulse is sampled this many times while it passes a point.
 const SAMPLES_PER_PULSE: f64 = 14.0;
 
@@ -264,6 +266,12 @@ impl LineProfile {
         let rate = |&point: &usize| {
             medium.state_at(self.field.each_species().map(|it| it[point]).collect()).fastest_rate()
         };
+        let stiffness = points.iter().step_by(4).map(rate).fold(0.0, f64::max);
+        // Near a spinodal, the rates of the uniform state vanish, and those of a droplet do not.
+        let longest = match medium.model.transport_depends_on_field() {
+            true => LONGEST_INTERVAL / stiffness,
+            false => f64::INFINITY,
+        };
         Structure {
             layout,
             is_wave: false,
@@ -273,8 +281,8 @@ impl LineProfile {
             radius: 0.0,
             spacing,
             length: room.clamp(SPACINGS_PER_DOMAIN[0] * spacing, SPACINGS_PER_DOMAIN[1] * spacing),
-            interval: ground.sampling_interval(),
-            stiffness: points.iter().step_by(4).map(rate).fold(0.0, f64::max),
+            interval: ground.sampling_interval().min(longest),
+            stiffness,
         }
     }
 }

@@ -58,7 +58,7 @@ impl Searcher<'_> {
             }
             let findings = self.search(&cell.parameters)?;
             row.discovery.front_velocity = findings.front_velocity;
-            let doubt = findings.has_diverged.then_some(Flaw::SearchDiverged);
+            let doubt = findings.is_in_doubt.then_some(Flaw::SearchDiverged);
             let (found_from, background) = match findings.winner {
                 Some(winner) if !oscillates(row) && !ends_at(&winner) => (FoundFrom::Front, winner),
                 _ if findings.nuclei.is_empty() => {

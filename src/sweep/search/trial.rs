@@ -84,8 +84,8 @@ pub(super) struct Trials<'a> {
     pub is_invadable: bool,
     /// The factor on the rate of each species, unless all are 1.
     pub haste: Option<Haste>,
-    /// Whether some trial has diverged even on the finest line.
-    pub has_diverged: bool,
+    /// Whether some trial has diverged even on the finest line, or was too sharp for its line.
+    pub is_in_doubt: bool,
     /// Of the trials on a radius that are not taken as they end, the one that lingered longest.
     pub lingering: Option<Lingering>,
 }
@@ -180,7 +180,7 @@ impl<'a> Trials<'a> {
                     self.follow(kind, dimensions, LineProfile { safe_spacing: line.dx, ..line })?;
             }
         }
-        self.has_diverged |= matches!(fate, Fate::Diverged) && self.haste.is_none();
+        self.is_in_doubt |= matches!(fate, Fate::Diverged) && self.haste.is_none();
         for finer in [2.0, 4.0] {
             let (Fate::Stays(last) | Fate::Travels(last, _) | Fate::Invades([_, last], _)) = &fate
             else {
