@@ -259,6 +259,17 @@ fn a_flame_that_is_too_thin_to_follow_leaves_a_doubt() {
     let row = one("--equation T=2e-5*lap(T)+1.5e9*exp(-12000/T)*c-(T-300) \
          --equation c=2e-5*lap(c)-1e6*exp(-12000/T)*c+0.1*(1-c) --size 512x1");
     assert!(row["pattern"] != "uniform" || number(&row["confidence"]) < 0.9, "{row}");
+    // The bumps in a desert are as high, but their reaction is only cubic.
+    let desert = one("--equation n=lap(n)+w*n^2-0.45*n --equation w=100*lap(w)+0.05-w-w*n^2");
+    assert_eq!([&desert["pattern"], &desert["confidence"]], [&json!("uniform"), &json!(1.0)]);
+}
+
+#[test]
+fn spirals_that_turn_less_than_twice_while_they_are_watched_are_waves() {
+    let row = one(
+        "--equation u=lap(u)+1.2*u-0.1*v-(u^2+v^2)*u --equation v=lap(v)+0.8*v+0.1*u-(u^2+v^2)*v",
+    );
+    assert_eq!(row["pattern"], "waves", "{row}");
 }
 
 #[test]

@@ -294,7 +294,13 @@ fn patterned(features: &Features, domain: FieldExtent) -> Label {
     if let Some(cause) = unsettled(features, pattern) {
         return label.abstain(format!("{cause}; {LONGER}")).with_dynamics(Dynamics::Unsettled);
     }
-    let label = Label { dynamics: dynamics_of(features, pattern), ..label };
+    let mut label = Label { dynamics: dynamics_of(features, pattern), ..label };
+    if matches!(pattern, Pattern::Turbulence | Pattern::Stripes)
+        && tree::FLUCTUATING.holds(features)
+        && features.motion.periodicity.is_none()
+    {
+        label = label.with_doubt("it changes too slowly to show whether it repeats, as waves do; save frames with --save-every, and give them to `feedkill classify`");
+    }
     numerics::check_room(given_small_plane(label, features, domain), features, domain)
 }
 

@@ -7,6 +7,8 @@ use crate::classify::tree::Tree::{self, Ask, Is};
 use crate::classify::tree::{Split, question};
 use crate::measure::Features;
 
+const EXACT_RECURRENCE: f64 = 0.9;
+
 /// The share of the total variance that is in a spatially uniform oscillation.
 pub(super) fn uniform_oscillation_share(features: &Features) -> Option<f64> {
     Some(features.motion.fluctuation?.powi(2) * features.motion.synchrony.unwrap_or(0.0))
@@ -20,9 +22,14 @@ fn stirring(features: &Features) -> Option<f64> {
 
 /// The sum of the autocorrelations at short and at long lags. Turbulence can be nearly periodic for
 /// a short time, while a few slow spirals are only roughly periodic but stay so. Both terms are
-/// needed to tell them apart.
+/// needed to tell them apart. A period of over half the observation shows only at the long lags, so a
+/// near-exact recurrence there stands for both.
 fn regularity(features: &Features) -> Option<f64> {
-    Some(features.motion.periodicity? + features.motion.recurrence?)
+    let recurrence = features.motion.recurrence?;
+    Some(
+        features.motion.periodicity.or((recurrence > EXACT_RECURRENCE).then_some(recurrence))?
+            + recurrence,
+    )
 }
 
 /// The share of the domain that changes, or else that is not empty.

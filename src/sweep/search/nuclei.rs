@@ -19,9 +19,10 @@ const HASTE: f64 = 5.0;
 const WIDER: f64 = 2.0;
 /// The last structure is tried once more with a spacing that is finer by this factor.
 const FINER: f64 = 1.9;
-/// The death of a bump shows nothing if its top reacts this many times as fast as its line resolves, as
-/// in a flame.
+/// A flame's reaction is this many times as fast as its line resolves, and the second number of times as
+/// fast as at a quarter of its height.
 const UNRESOLVED: f64 = 2000.0;
+const STEEP: f64 = 100.0;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
 const NEAR_ONSET: f64 = 0.05;
@@ -232,6 +233,17 @@ impl Trials<'_> {
         Ok(aged.map(|line| line.displaced(self.medium, self.ground, activator)))
     }
 
+    /// Whether the reaction at the top of a bump is far faster than its line resolves, and rises more
+    /// steeply than any low power. The death of such a bump shows nothing.
+    fn is_flame(&self, top: &Top) -> bool {
+        let rate = |share: f64| {
+            let ends = self.ground.values.iter().zip(&top.values);
+            let values = ends.map(|(ground, top)| ground + share * (top - ground)).collect();
+            self.medium.state_at(values).fastest_rate()
+        };
+        rate(1.0) * self.time > UNRESOLVED && rate(1.0) > STEEP * rate(0.25)
+    }
+
     fn first_survivor(
         &mut self,
         tops: &[Top],
@@ -263,8 +275,7 @@ impl Trials<'_> {
         }
         for top in tops.iter().filter(|top| top.excited_species.is_some()) {
             if !top.is_plateau {
-                let rate = self.medium.state_at(top.values.clone()).fastest_rate();
-                self.is_in_doubt |= rate * self.time > UNRESOLVED;
+                self.is_in_doubt |= self.is_flame(top);
                 continue;
             }
             // A pulse near the limit of propagation fails on a rough line.
