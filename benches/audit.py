@@ -3,7 +3,7 @@
 Brute force has 5/4 of the points along each side, a quarter of the tolerance and ten times the
 time. Where the label is uniform, it also starts from large random disturbances that owe nothing
 to feedkill's own search, in a domain that the model's family suggests. Where the field oscillates
-uniformly, it also starts from other noise.
+uniformly, it also starts from other noise, and from the pattern that the default run ended on.
 """
 
 import json
@@ -147,6 +147,10 @@ def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience:
             truth = outcome(patient.sweep(**common, **finer, seed=noise).table().row(0, named=True))
             if truth != "oscillating":
                 break
+        if truth == "oscillating" and lasts(row):
+            longer = {name: finer[name] for name in ("time", "tolerance")}
+            again = patient.sweep(backend="cpu", threads=1, start=f"{run.path}:0", **longer)
+            truth = outcome(again.table().row(0, named=True))
         if truth in ("uniform", "oscillating"):
             truth = from_many_starts(patient, model, (ny, nx), 10 * row["t_end"]) or truth
     except NotMeasuredError:

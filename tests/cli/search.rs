@@ -279,3 +279,14 @@ fn a_spot_is_found_that_lives_only_while_it_moves() {
          --equation w=0.064*lap(w)+u-w --time 300");
     assert_eq!([&row["pattern"], &row["dynamics"]], ["localised", "moving"]);
 }
+
+#[test]
+fn stripes_are_found_whether_or_not_noise_leaves_the_medium_oscillating() {
+    let rows = Folder::new().sweep(
+        "run",
+        "--equation u=lap(u)+12.1-u-4*u*v/(1+u^2) --equation v=11.7*lap(v)+2.293*(u-u*v/(1+u^2)) \
+         --replicates 6",
+    );
+    assert!(rows.iter().any(|row| row["pattern_from_noise"] == "uniform"), "{rows:#?}");
+    assert!(rows.iter().all(|row| row["pattern"] == "stripes"), "{rows:#?}");
+}

@@ -60,6 +60,8 @@ const MIN_CROSSED_SHARE: f64 = 0.01;
 const MAX_REARRANGEMENT: [f64; 2] = [0.03, 0.12];
 /// A lattice is still annealing if its `turnover` exceeds this.
 const ANNEALING: f64 = 0.1;
+/// Annealing stripes are doubted if `spot_share` exceeds this.
+const BREAKING_UP: f64 = 0.1;
 /// The exponents n for which a pattern whose interfaces shrink as t^-n is coarsening. Theory gives 1/3 if
 /// the field is conserved and 1/2 if not, and a few domains scatter widely about that.
 const COARSENING: std::ops::Range<f64> = 0.12..1.5;
@@ -142,6 +144,9 @@ impl Label {
             if self.name == Some(Pattern::Mixed) {
                 self = self
                     .contested(&format!("its spots and stripes are still rearranging; {LONGER}"));
+            } else if self.name == Some(Pattern::Stripes) && shape.spot_share > Some(BREAKING_UP) {
+                self =
+                    self.with_doubt(&format!("its stripes may be breaking into spots; {LONGER}"));
             }
         }
         let is_single = shape.blue_components <= Some(1.0)

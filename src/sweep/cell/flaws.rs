@@ -39,12 +39,14 @@ const OF_SIZE: f64 = 1e-4;
 /// A label is believed after this many sampling intervals: if it is steady and `CERTAIN`, if it is
 /// `CONFIDENT`, and otherwise.
 const LEAST_INTERVALS: [f64; 3] = [500.0, 1000.0, 2000.0];
+const CERTAIN: f64 = 0.99;
+const CONFIDENT: f64 = 0.9;
+/// Stripes with more `turnover` than this have only just formed, and may yet break into spots.
+const YOUNG_STRIPES: f64 = 0.4;
 /// Turbulence that the search has started must also last for this many damping times, or for
 /// `MOST_INTERVALS` if that is less.
 const DAMPING_TIMES: f64 = 10.0;
 const MOST_INTERVALS: f64 = 32_000.0;
-const CERTAIN: f64 = 0.99;
-const CONFIDENT: f64 = 0.9;
 /// A species that has come back from below this fraction of its span needs float64.
 const FAINT: f64 = 1e-12;
 /// One that has come back from below these sizes may owe that to underflow, in float32 and in float64.
@@ -173,6 +175,12 @@ pub(crate) fn least_intervals(spec: &Spec, cell: &Cell, row: &Row) -> f64 {
             let intervals = DAMPING_TIMES * damping_time(cell) / cell.numerics.interval;
             intervals
                 .clamp(LEAST_INTERVALS[if confidence >= CONFIDENT { 1 } else { 2 }], MOST_INTERVALS)
+        }
+        Some(Dynamics::Steady)
+            if row.pattern.name == Some(Pattern::Stripes)
+                && row.features.motion.turnover > Some(YOUNG_STRIPES) =>
+        {
+            LEAST_INTERVALS[2]
         }
         Some(Dynamics::Steady) if confidence >= CERTAIN => LEAST_INTERVALS[0],
         // Differences of phase fade by diffusion alone, which twice the time would hardly show.

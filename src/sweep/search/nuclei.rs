@@ -26,6 +26,8 @@ const STEEP: f64 = 100.0;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
 const NEAR_ONSET: f64 = 0.05;
+/// The amplitude of a ripple, in spans of the watched species.
+const RIPPLE: f64 = 0.4;
 /// The values of q r at the first extremum beyond 0 of cos(q r), J_0(q r) and sin(q r) / (q r).
 const FIRST_EXTREMA: [f64; 3] = [std::f64::consts::PI, 3.8317, 4.4934];
 
@@ -177,7 +179,13 @@ impl Trials<'_> {
                 }
             }
         }
-        Ok(None)
+        // In an oscillating medium a peak sets off the oscillation, and a ripple of zero mean does not.
+        if !ground.is_oscillating() {
+            return Ok(None);
+        }
+        let start = self.ripple(RIPPLE * medium.scales.spans[medium.watched], FIRST_EXTREMA[0] / q);
+        let Fate::Stays(line) = self.fate(LineKind::Cell, 1, start)? else { return Ok(None) };
+        Ok(Some(line.repeated(medium, ground, Layout::Stripes)))
     }
 
     fn survivors(&mut self, tops: &[Top], dimensions: usize) -> Result<Survivors> {

@@ -1,6 +1,6 @@
 //! Follows one disturbance of a stable state on a line or a radius, until its fate is clear.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use super::line::{Haste, LineKind, LineSetup, Lines};
 use super::medium::Medium;
@@ -154,6 +154,16 @@ impl<'a> Trials<'a> {
             }
         }
         LineProfile { field, dx: radius / mesh.nx as f64, safe_spacing: f64::INFINITY }
+    }
+
+    /// Half a period of a cosine in the watched species, with this `amplitude`, in a cell of this `radius`.
+    pub fn ripple(&self, amplitude: f64, radius: f64) -> LineProfile {
+        let mut line = self.peak(&self.ground.values, radius);
+        let points = line.points() as f64;
+        for (point, value) in line.field.species_mut(self.medium.watched).iter_mut().enumerate() {
+            *value += amplitude * (PI * (point as f64 + 0.5) / points).cos();
+        }
+        line
     }
 
     /// Under a conserved sum, a front between two states stalls once it has changed them enough. That may
