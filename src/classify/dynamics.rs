@@ -23,7 +23,7 @@ const MIN_FLUCTUATING_ACTIVITY: f64 = tree::ACTIVE.threshold * tree::FULL_WINDOW
 /// A pattern oscillates if its autocorrelation at long lags (`recurrence`) exceeds this. Spirals
 /// and breathing holes are nearly periodic too, but they lose phase coherence and reach 0.86 at
 /// most.
-const MIN_RECURRENCE: f64 = 0.9;
+pub(super) const MIN_RECURRENCE: f64 = 0.9;
 /// A pattern that does not recur is chaotic only if its `fluctuation` exceeds this.
 const MIN_CHAOTIC_FLUCTUATION: f64 = 0.05;
 /// In one dimension, [`swings`] is above 29 for chaos and below 17 for passing pulses.

@@ -50,7 +50,7 @@ use crate::model::Model;
 use crate::profile::{NamedParameter, Profile, Protocol};
 use crate::stability::Scales;
 pub(crate) use admission::case_clash;
-pub(crate) use automatic::{Flaw, Retries, SINGLE_SIZES};
+pub(crate) use automatic::{Flaw, LARGEST_SIDE, Retries, SINGLE_SIZES};
 pub(crate) use axis::Axis;
 pub(crate) use cells::Cell;
 pub(crate) use nucleus::{FoundFrom, Layout, Nucleus, Structure};

@@ -51,6 +51,8 @@ pub(crate) enum Layout {
     Spots,
     /// The same with more spots, of many sizes and shapes.
     Scatter,
+    /// The same with a single spot, whose species are displaced by the structure's `lags`.
+    MovingSpot,
     /// The same with centres on a hexagonal lattice, or in a solid on a body-centred one. Each has about
     /// the area or the volume of a disc or a ball of the structure's radius.
     Lattice,
@@ -122,13 +124,13 @@ impl Nucleus {
 impl Structure {
     /// Whether it is a guess, which did not survive on a line or a radius.
     pub fn is_tentative(&self) -> bool {
-        self.layout == Layout::Scatter || !self.lags.is_empty()
+        matches!(self.layout, Layout::Scatter | Layout::MovingSpot)
     }
 
     /// The place in the profile that a point at `position` shows, and the weight with which it does.
     fn place(&self, position: &[f64], sides: &[f64], has_walls: bool) -> (f64, f64) {
         match self.layout {
-            Layout::Spots | Layout::Scatter => {
+            Layout::Spots | Layout::Scatter | Layout::MovingSpot => {
                 (self.distance_to_spots(position, sides, has_walls), 1.0)
             }
             Layout::Lattice => (self.distance_to_lattice(position, sides), 1.0),
@@ -140,8 +142,7 @@ impl Structure {
     fn distance_to_spots(&self, position: &[f64], sides: &[f64], has_walls: bool) -> f64 {
         let count = match self.layout {
             Layout::Scatter => SPOTS.len(),
-            _ if !self.lags.is_empty() => 1,
-            _ if sides.iter().all(|&side| side > ROOM_FOR_SEVERAL * self.radius) => 3,
+            Layout::Spots if sides.iter().all(|&side| side > ROOM_FOR_SEVERAL * self.radius) => 3,
             _ => 1,
         };
         let distance = |(centre, stretch): &([f64; 3], [f64; 3])| {

@@ -2,12 +2,10 @@
 //! dimensionless number.
 
 use super::pattern::Pattern::{self, *};
-use crate::classify::dynamics::swings;
+use crate::classify::dynamics::{MIN_RECURRENCE, swings};
 use crate::classify::tree::Tree::{self, Ask, Is};
 use crate::classify::tree::{Split, question};
 use crate::measure::Features;
-
-const EXACT_RECURRENCE: f64 = 0.9;
 
 /// The share of the total variance that is in a spatially uniform oscillation.
 pub(super) fn uniform_oscillation_share(features: &Features) -> Option<f64> {
@@ -27,7 +25,7 @@ fn stirring(features: &Features) -> Option<f64> {
 fn regularity(features: &Features) -> Option<f64> {
     let recurrence = features.motion.recurrence?;
     Some(
-        features.motion.periodicity.or((recurrence > EXACT_RECURRENCE).then_some(recurrence))?
+        features.motion.periodicity.or((recurrence > MIN_RECURRENCE).then_some(recurrence))?
             + recurrence,
     )
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::retries::Leg;
-use super::{Chooser, FINER, SIDES};
+use super::{Chooser, FINER, LARGEST_SIDE, SIDES};
 use crate::domain::{Grid, Integrator, Mesh, Numerics, Tally};
 use crate::error::Result;
 use crate::spec::limits::MAX_SIDE;
@@ -152,8 +152,7 @@ impl Spec {
                 (it.first_grid().dx() / it.widest_spacing(Integrator::Adaptive)).log2().ceil()
                     as i32
             });
-            self.grid.mesh =
-                self.grid.mesh.resized(|len| (len << lack).min(SIDES[SIDES.len() - 1]));
+            self.grid.mesh = self.grid.mesh.resized(|len| (len << lack).min(LARGEST_SIDE));
         }
         let (first, doublings) =
             (self.grid.mesh, most(self, |it| it.doublings().last().map_or(0, |last| last.1)));

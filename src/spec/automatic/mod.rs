@@ -21,7 +21,7 @@ pub(super) use chooser::{Chooser, short};
 use chooser::{ROUNDING, digits};
 pub(crate) use cost::SINGLE_SIZES;
 pub(super) use retries::SIDES;
-pub(crate) use retries::{Flaw, Retries};
+pub(crate) use retries::{Flaw, LARGEST_SIDE, Retries};
 
 /// The automatic final time of a first attempt is `m * INTERVALS` sampling intervals, where `m` is
 /// a whole number up to `MOST_MULTIPLES`.

@@ -183,7 +183,11 @@ impl Retries {
         // In a shorter domain, a wave would run into its own tail.
         let structure = self.nucleus.as_ref().and_then(|it| it.structure.as_ref());
         let may_shorten = spec.automatic.length && !structure.is_some_and(|it| it.is_wave);
-        let is_finest = numerics.grid.mesh.nx >= SIDES[SIDES.len() - 1];
+        let is_finest = numerics.grid.mesh.nx >= LARGEST_SIDE;
+        // Forward Euler keeps a concentration positive, and is tried once a finer mesh has failed to.
+        let has_tried_mesh = self.count(Flaw::CoarseMesh) > 0
+            || if spec.automatic.size { is_finest } else { !may_shorten };
+        let may_try_euler = spec.automatic.scheme && numerics.integrator != Integrator::Euler;
         for &flaw in flaws {
             let (is_curable, most_times) = match flaw {
                 Flaw::Diverged | Flaw::LongStep if spec.protocol.is_some() && may_change_scheme => {
@@ -193,16 +197,7 @@ impl Retries {
                     (spec.automatic.scheme && spec.protocol.is_none(), 3)
                 }
                 Flaw::Diverged | Flaw::LongStep => (spec.has_automatic_dt(), 3),
-                Flaw::Negative => {
-                    let is_refined = self.count(Flaw::CoarseMesh) > 0
-                        || if spec.automatic.size { is_finest } else { !may_shorten };
-                    (
-                        spec.automatic.scheme
-                            && numerics.integrator != Integrator::Euler
-                            && is_refined,
-                        1,
-                    )
-                }
+                Flaw::Negative => (has_tried_mesh && may_try_euler, 1),
                 Flaw::Rounding => (may_change_scheme, 1),
                 Flaw::SinglePrecision => (spec.automatic.precision, 1),
                 Flaw::CoarseMesh if spec.automatic.size => (!is_finest, 4),
@@ -250,3 +245,4 @@ impl Retries {
 /// The numbers of points per side of an automatic mesh, all of which suit the FFT. `fields.zarr`
 /// uses the first.
 pub(crate) const SIDES: [usize; 5] = [128, 192, 256, 384, 512];
+pub(crate) const LARGEST_SIDE: usize = SIDES[SIDES.len() - 1];

@@ -1,8 +1,7 @@
 //! The velocity of a flat front between two stable uniform states.
 
-use super::line::{LineKind, LineSetup, Lines};
+use super::line::{LineKind, LineSetup, Lines, POINTS_PER_LENGTH, ticks_to_next_look};
 use super::medium::Medium;
-use super::trial::{FIRST_LOOK, LOOK_RATIO, POINTS_PER_LENGTH};
 use crate::domain::Field;
 use crate::error::Result;
 use crate::stability::State;
@@ -58,7 +57,7 @@ pub(super) fn velocity(
     let longest = LIFETIMES * left.slowest_time().max(right.slowest_time()).max(tick) / tick;
     let (mut time, mut before, mut velocities) = (0.0, place(&field), Vec::new());
     loop {
-        let ticks = (time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
+        let ticks = ticks_to_next_look(time);
         let now = place(&lines.advance(LineKind::Short, ticks)?);
         let velocity = (now - before) * dx / (f64::from(ticks) * tick);
         (time, before) = (time + f64::from(ticks), now);

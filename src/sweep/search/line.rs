@@ -10,6 +10,17 @@ use crate::model::{MAX_SPECIES, Model, Parameters};
 
 /// Steps are never made to end at a time that is observed.
 const NO_LANDING: u64 = 1 << 20;
+/// A line has this many points for each of the medium's finest lengths.
+pub(super) const POINTS_PER_LENGTH: f64 = 1.6;
+/// A line is first looked at after this many ticks, and from then on at this multiple of the time
+/// before. A front then cannot cross it between two looks.
+const FIRST_LOOK: f64 = 4.0;
+const LOOK_RATIO: f64 = 1.25;
+
+/// The number of ticks from the look at `time`, which is in ticks, to the next.
+pub(super) fn ticks_to_next_look(time: f64) -> u32 {
+    (time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LineKind {

@@ -1,32 +1,34 @@
 //! What the equations of one cell say about the disturbances that are worth trying, in any units.
 
+use std::ops::Range;
+
 use crate::expression::Inputs;
 use crate::model::{Model, Parameters, Total};
-use crate::spec::{FoundFrom, Spec};
+use crate::spec::{FoundFrom, LARGEST_SIDE, Spec};
 use crate::stability::{Peak, Scales, State, sensitivity};
 
-/// The reaction of one species is scanned for roots from a hundredth of its span upwards, in this
-/// many steps of this ratio.
-const SCAN: (i32, f64) = (40, 1.35);
+/// A scan moves one species by this fraction of its span, and then further in steps of the second ratio.
+const SCAN_START: f64 = 0.01;
+const SCAN_RATIO: f64 = 1.35;
+/// The scan for roots of the reaction has this many steps, and so reaches 1e3 spans.
+const ROOT_STEPS: i32 = 40;
+/// The scan for the least stable value has this many steps, and so reaches 1e6 spans.
+const STABILITY_STEPS: i32 = 62;
 /// Where a species amplifies itself without limit beyond a threshold, it is raised by these
 /// multiples of the threshold.
 const BEYOND_THRESHOLD: [f64; 2] = [4.0, 12.0];
 /// It is also raised by these multiples of its span, since feedback may pass through other species.
 const OF_SPAN: [f64; 2] = [2.0, 10.0];
-/// If its reach is between these numbers of spans, it is moved by these multiples of that too. With a
-/// greater reach, it has no effect at the ground state.
-const FAR_REACHES: [f64; 2] = [3.0, 1e3];
-const OF_REACH: [f64; 3] = [0.4, 1.5, 6.0];
+/// If its least effective change is between these numbers of spans, it is moved by these multiples of
+/// that too. Beyond them, it has no effect at the ground state.
+const EFFECTIVE_SPANS: Range<f64> = 3.0..1e3;
+const OF_EFFECTIVE: [f64; 3] = [0.4, 1.5, 6.0];
 /// A concentration is lowered by this fraction of its value.
 const DEPLETION: f64 = 0.95;
 /// Two rises of one species count as the same if their ratio is under this.
 const ALIKE: f64 = 1.7;
 /// The largest automatic mesh is stretched to at most this many of the spacings that a structure needs.
 const MOST_SPACINGS: f64 = 640.0;
-/// The same if the spacing must not be stretched.
-const MOST_EXACT_SPACINGS: f64 = 512.0;
-/// The scan for the least stable value has this many steps, and so reaches 1e6 spans.
-const FAR_SCAN: i32 = 62;
 /// A bump rises this many times as far as that value lies.
 const BEYOND_LEAST_STABLE: f64 = 2.3;
 /// An excited level is never reached if another species reacts this many times as fast there.
@@ -67,6 +69,11 @@ struct LeastStable {
     wave: Option<Peak>,
 }
 
+/// Each species of `ground` with each sign.
+fn directions(ground: &State) -> impl Iterator<Item = (usize, f64)> {
+    (0..ground.values.len()).flat_map(|species| [(species, 1.0), (species, -1.0)])
+}
+
 impl<'a> Medium<'a> {
     pub fn new(spec: &'a Spec, parameters: &'a Parameters, scales: &'a Scales) -> Self {
         let (model, inputs) = (&*spec.model, spec.inputs(&parameters.values));
@@ -96,7 +103,12 @@ impl<'a> Medium<'a> {
 
     /// The longest domain that a mesh of this `spacing` can have.
     pub fn most_length(&self, spacing: f64) -> f64 {
-        self.most_spacings.min(MOST_EXACT_SPACINGS) * spacing
+        self.most_spacings.min(LARGEST_SIDE as f64) * spacing
+    }
+
+    /// The stable states other than `ground`.
+    pub fn others(&self, ground: &State) -> impl Iterator<Item = &'a State> {
+        self.stable.iter().copied().filter(|it| it.values != ground.values)
     }
 
     /// The linearisation at `ground` with one species raised by `rise`.
@@ -127,10 +139,8 @@ impl<'a> Medium<'a> {
                 suits_width: [true; 2],
             });
         }
-        for species in 0..ground.values.len() {
-            [1.0, -1.0]
-                .into_iter()
-                .for_each(|sign| tops.extend(self.tops_along(ground, species, sign)));
+        for (species, sign) in directions(ground) {
+            tops.extend(self.tops_along(ground, species, sign));
         }
         if self.model.transport_depends_on_field() {
             tops.retain(|top| !self.state_at(top.values.clone()).is_ill_posed());
@@ -154,9 +164,10 @@ impl<'a> Medium<'a> {
         let is_slow = species == self.watched || threshold.is_some();
         sizes.push((OF_SPAN[0] * span, [is_slow, true]));
         sizes.extend((sign > 0.0).then_some((OF_SPAN[1] * span, [is_slow, !is_slow])));
-        let is_far = |reach: &f64| (FAR_REACHES[0]..FAR_REACHES[1]).contains(&(reach / span));
-        if let Some(reach) = self.reach(ground, species).filter(is_far) {
-            sizes.extend(OF_REACH.map(|it| (it * reach, [false, true])));
+        if let Some(change) = self.least_effective_change(ground, species)
+            && EFFECTIVE_SPANS.contains(&(change / span))
+        {
+            sizes.extend(OF_EFFECTIVE.map(|it| (it * change, [false, true])));
         }
         sizes.extend(self.least_stable(ground, species, sign).map(|it| (it.top, [true; 2])));
         let mut distinct: Vec<(f64, [bool; 2])> = Vec::new();
@@ -185,7 +196,7 @@ impl<'a> Medium<'a> {
     /// The least change in a species that matters at `ground`. It alters the Jacobian J, or it drives
     /// another species i through its span, which takes `span_i |J_ii / J_ij|`. For a species that is nearly
     /// absent, or that enters linearly, this can be far more than its own span.
-    fn reach(&self, ground: &State, species: usize) -> Option<f64> {
+    fn least_effective_change(&self, ground: &State, species: usize) -> Option<f64> {
         let (jacobian, spans) = (&ground.jacobian, &self.scales.spans);
         let others = (0..spans.len()).filter(|&it| it != species);
         let drives =
@@ -200,6 +211,19 @@ impl<'a> Medium<'a> {
         if is_bounded { DEPLETION * ground.values[species] } else { f64::INFINITY }
     }
 
+    /// At most `steps` ever greater distances by which a species may be moved in the direction `sign`.
+    fn scan(
+        &self,
+        ground: &State,
+        species: usize,
+        sign: f64,
+        steps: i32,
+    ) -> impl Iterator<Item = f64> {
+        let (first, room) =
+            (SCAN_START * self.scales.spans[species], self.room(ground, species, sign));
+        (0..steps).map(move |step| first * SCAN_RATIO.powi(step)).take_while(move |&it| it < room)
+    }
+
     /// Moves one species from `ground` in the direction `sign`, with the others held. Returns the
     /// distance at which its reaction begins to push it further, and that at which this ends. They
     /// are the threshold and the excited level of a local perturbation analysis (Holmes, Mata and
@@ -210,13 +234,12 @@ impl<'a> Medium<'a> {
             values[species] = ground.values[species] + sign * size;
             sign * self.model.react(&Inputs { species: &values, ..self.inputs })[species] > 0.0
         };
-        let sizes = (0..SCAN.0).map(|step| 0.01 * self.scales.spans[species] * SCAN.1.powi(step));
-        let mut sizes = sizes.take_while(|&size| size < self.room(ground, species, sign));
+        let mut sizes = self.scan(ground, species, sign, ROOT_STEPS);
         let threshold = sizes.find(|&size| is_pushed(size));
         let excited = threshold.and_then(|_| sizes.find(|&size| !is_pushed(size)));
         let bisected = excited.map(|above| {
             let halved = |above: f64, halving: i32| {
-                let middle = above / SCAN.1.powf(0.5_f64.powi(halving));
+                let middle = above / SCAN_RATIO.powf(0.5_f64.powi(halving));
                 if is_pushed(middle) { above } else { middle }
             };
             (1..6).fold(above, halved)
@@ -227,7 +250,7 @@ impl<'a> Medium<'a> {
         };
         // A species that amplifies even its smallest rise has no threshold to take a size from.
         [
-            threshold.filter(|&it| it > 0.01 * self.scales.spans[species]),
+            threshold.filter(|&it| it > SCAN_START * self.scales.spans[species]),
             bisected.filter(is_reached),
         ]
     }
@@ -239,8 +262,7 @@ impl<'a> Medium<'a> {
         if !self.model.transport_depends_on_field() {
             return None;
         }
-        let sizes = (0..FAR_SCAN).map(|step| 0.01 * self.scales.spans[species] * SCAN.1.powi(step));
-        let sizes = sizes.take_while(|&size| size < self.room(ground, species, sign));
+        let sizes = self.scan(ground, species, sign, STABILITY_STEPS);
         let peaks = Vec::from_iter(sizes.filter_map(|size| {
             let peak = self.raised(ground, species, sign * size).dispersion_peak()?;
             peak.q.map(|_| (size, peak))
@@ -259,12 +281,10 @@ impl<'a> Medium<'a> {
     /// The wave of a [`LeastStable`] value counts too, with 1 / q and the inverse of its growth rate.
     /// Returns `None` if nothing diffuses.
     pub fn finest_scales(&self, ground: &State) -> Option<[f64; 2]> {
-        let count = ground.values.len();
-        let directions = || (0..count).flat_map(|species| [(species, 1.0), (species, -1.0)]);
-        let excited = directions().filter_map(|(species, sign)| {
+        let excited = directions(ground).filter_map(|(species, sign)| {
             Some(self.raised(ground, species, sign * self.own_roots(ground, species, sign)[1]?))
         });
-        let waves = directions().filter_map(|(species, sign)| {
+        let waves = directions(ground).filter_map(|(species, sign)| {
             let fastest = self.least_stable(ground, species, sign)?.wave?;
             Some([fastest.q?.recip(), fastest.growth.recip()])
         });
@@ -275,7 +295,7 @@ impl<'a> Medium<'a> {
             let rate = states.iter().map(own).fold(0.5 / ground.sampling_interval(), f64::max);
             [self.scales.typical.transport.spread(species, rate), rate.recip()]
         };
-        (0..count)
+        (0..ground.values.len())
             .map(of_species)
             .chain(waves)
             .filter(|[length, _]| length.is_normal())

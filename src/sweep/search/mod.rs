@@ -4,6 +4,7 @@
 //! few hundred points. What survives there becomes a [`Nucleus`], from which the cell is run in full.
 //! The result depends only on the cell's equations and parameters.
 
+mod disturbances;
 mod fronts;
 mod line;
 mod medium;

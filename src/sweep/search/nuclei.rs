@@ -3,7 +3,7 @@
 use super::line::LineKind;
 use super::medium::Top;
 use super::profile::LineProfile;
-use super::trial::{Fate, Trials};
+use super::trial::{Fate, Lingering, Trials};
 use crate::error::Result;
 use crate::spec::{FoundFrom, Layout, Nucleus, Structure};
 
@@ -19,9 +19,11 @@ const HASTE: f64 = 5.0;
 const WIDER: f64 = 2.0;
 /// The last structure is tried once more with a spacing that is finer by this factor.
 const FINER: f64 = 1.9;
-/// A flame's reaction is this many times as fast as its line resolves, and the second number of times as
-/// fast as at a quarter of its height.
+/// Curvature makes a spot about this many times as wide as the stripe of the same medium.
+const SPOT_TO_STRIPE: f64 = 1.5;
+/// At the top of a flame, the reaction is this many times as fast as its line resolves.
 const UNRESOLVED: f64 = 2000.0;
+/// There it is also this many times as fast as at a quarter of the height.
 const STEEP: f64 = 100.0;
 /// Lattices are tried if the dispersion relation has a peak whose mode decays by less than this in the
 /// medium's finest time.
@@ -30,6 +32,8 @@ const NEAR_ONSET: f64 = 0.05;
 const RIPPLE: f64 = 0.4;
 /// The values of q r at the first extremum beyond 0 of cos(q r), J_0(q r) and sin(q r) / (q r).
 const FIRST_EXTREMA: [f64; 3] = [std::f64::consts::PI, 3.8317, 4.4934];
+
+type Start = (FoundFrom, Structure);
 
 /// What has survived in one geometry.
 #[derive(Default)]
@@ -66,96 +70,112 @@ impl Trials<'_> {
         Ok(found.into_iter().map(nucleus).collect())
     }
 
-    fn structures(
-        &mut self,
-        tops: &[Top],
-        dimensions: usize,
-    ) -> Result<Vec<(FoundFrom, Structure)>> {
+    fn structures(&mut self, tops: &[Top], dimensions: usize) -> Result<Vec<Start>> {
         let (medium, ground) = (self.medium, self.ground);
-        let mut found: Vec<(FoundFrom, Structure)> = Vec::new();
+        let mut starts = Vec::new();
         if medium.scales.typical.transport.advects_along(0)
             && let Some((found_from, Fate::Stays(line))) =
                 self.first_survivor(tops, LineKind::Ring, 1)?
         {
-            found.push((found_from, line.on_a_ring(medium, ground)));
+            starts.push((found_from, line.on_a_ring(medium, ground)));
         }
-        found.extend(self.lattice(tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
+        starts.extend(self.lattice(tops, dimensions)?.map(|lattice| (FoundFrom::Bump, lattice)));
         let mut radial =
             if dimensions > 1 { self.survivors(tops, dimensions)? } else { Survivors::default() };
         let radial_has_died = dimensions > 1 && radial.is_empty();
-        // A wide spot is nearly a band, so bands are tried only in a medium that has shown some life.
-        let is_lively = !radial.is_empty()
-            || self.lingering.is_some()
-            || medium.model.order() > 2
-            || tops.iter().any(|top| top.is_plateau || top.excited_species.is_some());
-        let mut planar = if dimensions == 1 || is_lively {
-            self.survivors(tops, 1)?
-        } else {
-            Survivors::default()
-        };
-        for other in medium
-            .stable
-            .iter()
-            .filter(|it| it.values != ground.values && !medium.totals.is_empty())
-        {
-            if planar.standing.is_none() {
-                planar.standing = self.stalled_front(other)?.map(|line| (FoundFrom::Front, line));
-            }
-        }
+        let planar = self.planar_survivors(tops, radial_has_died)?;
         if let (2.., None, Some((found_from, stripe))) =
             (dimensions, &radial.standing, &planar.standing)
         {
-            // Curvature makes a spot wider than the stripe of the same medium.
-            let wider =
-                LineProfile { dx: stripe.dx, ..stripe.resampled(stripe.points(), stripe.dx / 1.5) };
-            if let Fate::Stays(spot) = self.fate(LineKind::Short, dimensions, wider)? {
-                radial.standing = Some((*found_from, spot));
+            radial.standing = self.spot_like(stripe, dimensions)?.map(|spot| (*found_from, spot));
+        }
+        starts = self.ranked(starts, radial, planar, dimensions);
+
+        // The last starts are guesses, which have not survived on a line or a radius.
+        if let Some(Lingering { young, reach, .. }) = self.lingering.take()
+            && !self.is_invadable
+        {
+            starts.push((FoundFrom::Bump, young.scattered(medium, ground, reach)));
+        }
+        if radial_has_died && !self.is_invadable {
+            starts.extend(self.moving_spot(tops, dimensions)?.map(|it| (FoundFrom::Bump, it)));
+        }
+        Ok(starts)
+    }
+
+    /// What survives on a line. A wide spot is nearly a band, so if every spot has died, bands are tried
+    /// only in a medium that has shown some life.
+    fn planar_survivors(&mut self, tops: &[Top], radial_has_died: bool) -> Result<Survivors> {
+        let medium = self.medium;
+        let is_lively = !radial_has_died
+            || self.lingering.is_some()
+            || medium.model.order() > 2
+            || tops.iter().any(|top| top.is_plateau || top.excited_species.is_some());
+        let mut planar = if is_lively { self.survivors(tops, 1)? } else { Survivors::default() };
+        for other in medium.others(self.ground) {
+            if planar.standing.is_none() && !medium.totals.is_empty() {
+                planar.standing = self.stalled_front(other)?.map(|line| (FoundFrom::Front, line));
             }
         }
+        Ok(planar)
+    }
 
+    /// The spot that the profile of a `stripe` settles to on a radius, if it does.
+    fn spot_like(
+        &mut self,
+        stripe: &LineProfile,
+        dimensions: usize,
+    ) -> Result<Option<LineProfile>> {
+        let stretched = stripe.resampled(stripe.points(), stripe.dx / SPOT_TO_STRIPE);
+        let start = LineProfile { dx: stripe.dx, ..stretched };
+        let Fate::Stays(spot) = self.fate(LineKind::Short, dimensions, start)? else {
+            return Ok(None);
+        };
+        Ok(Some(spot))
+    }
+
+    /// Adds the survivors to `starts`, in the order in which they are to be run, and then second chances
+    /// for those that the domain or the mesh may have killed.
+    fn ranked(
+        &self,
+        mut starts: Vec<Start>,
+        radial: Survivors,
+        planar: Survivors,
+        dimensions: usize,
+    ) -> Vec<Start> {
+        let (medium, ground) = (self.medium, self.ground);
         // A ring also moves where a flat band stands still, but only because it is curved.
         let pulse = planar.pulse.or(radial.pulse.filter(|_| planar.standing.is_none()));
-        if let (2.., Some(broken)) = (dimensions, &pulse) {
-            found.insert(0, (FoundFrom::Wave, broken.clone()));
-        }
+        let broken = pulse.clone().filter(|_| dimensions > 1);
+        starts.splice(..0, broken.clone().map(|it| (FoundFrom::Wave, it)));
         let band = planar.standing.or(planar.spreading.filter(|_| radial.spreading.is_none()));
         for (survivor, layout) in [
             (radial.spreading, Layout::Spots),
             (radial.standing, Layout::Spots),
             (band, Layout::Band),
         ] {
-            found.extend(
+            starts.extend(
                 survivor
                     .map(|(found_from, line)| (found_from, line.at_rest(medium, ground, layout))),
             );
         }
         // A wave whose free ends retract can still circle a periodic domain whole.
-        let whole = pulse.clone().map(|broken| Structure { layout: Layout::Band, ..broken });
-        found.extend(whole.or(planar.head).or(radial.head).map(|wave| (FoundFrom::Wave, wave)));
-        // Near the edge of its existence, a structure may be lost to the error of the mesh.
-        let finer = |(found_from, it): (FoundFrom, Structure)| {
-            let spacing =
-                (it.spacing / FINER).max(it.length / medium.most_spacings).min(it.spacing);
-            (found_from, Structure { spacing, ..it })
-        };
-        let last = found.last().cloned();
+        let whole = pulse.map(|broken| Structure { layout: Layout::Band, ..broken });
+        starts.extend(whole.or(planar.head).or(radial.head).map(|wave| (FoundFrom::Wave, wave)));
+
         // In a narrow domain, a wave may run into its own refractory tail.
-        found.extend(pulse.filter(|_| dimensions > 1).and_then(|broken| {
+        let wider = broken.and_then(|broken| {
             let length = (WIDER * broken.length).min(medium.most_length(broken.spacing));
             (length > WIDER.sqrt() * broken.length)
                 .then_some((FoundFrom::Wave, Structure { length, ..broken }))
-        }));
-        found.extend(last.map(finer));
-        if let Some(lingering) = self.lingering.take().filter(|_| !self.is_invadable) {
-            found.push((
-                FoundFrom::Bump,
-                lingering.young.scattered(medium, ground, lingering.reach),
-            ));
-        }
-        if radial_has_died && !self.is_invadable {
-            found.extend(self.moving_spot(tops, dimensions)?.map(|it| (FoundFrom::Bump, it)));
-        }
-        Ok(found)
+        });
+        // Near the edge of its existence, a structure may be lost to the error of the mesh.
+        let finer = starts.last().cloned().map(|(found_from, it)| {
+            let spacing =
+                (it.spacing / FINER).max(it.length / medium.most_spacings).min(it.spacing);
+            (found_from, Structure { spacing, ..it })
+        });
+        starts.into_iter().chain(wider).chain(finer).collect()
     }
 
     /// Near a subcritical Turing bifurcation, peaks can hold each other up where none survives alone.
@@ -199,6 +219,7 @@ impl Trials<'_> {
                 found.spreading = Some((found_from, early));
                 found.head = (speed > 0.0).then(|| last.travelling(medium, ground, speed));
             }
+            _ if dimensions == 1 => self.is_in_doubt |= tops.iter().any(|it| self.is_flame(it)),
             _ => {}
         }
         if found.standing.is_none() && !self.is_invadable && (dimensions > 1 || found.is_empty()) {
@@ -249,7 +270,9 @@ impl Trials<'_> {
             let values = ends.map(|(ground, top)| ground + share * (top - ground)).collect();
             self.medium.state_at(values).fastest_rate()
         };
-        rate(1.0) * self.time > UNRESOLVED && rate(1.0) > STEEP * rate(0.25)
+        top.excited_species.is_some()
+            && !top.is_plateau
+            && rate(1.0) > (UNRESOLVED / self.time).max(STEEP * rate(0.25))
     }
 
     fn first_survivor(
@@ -281,11 +304,7 @@ impl Trials<'_> {
         if dimensions > 1 || kind != LineKind::Short {
             return Ok(None);
         }
-        for top in tops.iter().filter(|top| top.excited_species.is_some()) {
-            if !top.is_plateau {
-                self.is_in_doubt |= self.is_flame(top);
-                continue;
-            }
+        for top in tops.iter().filter(|top| top.excited_species.is_some() && top.is_plateau) {
             // A pulse near the limit of propagation fails on a rough line.
             let rough = self.bump(kind, &top.values, PLANAR_WIDTHS[1]);
             let fine = rough.resampled(rough.points(), rough.dx / FINER);

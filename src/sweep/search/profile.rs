@@ -187,9 +187,9 @@ impl LineProfile {
 
     /// The same as a spot in which every species lags behind the `activator`, so that it sets off along x.
     pub fn displaced(&self, medium: &Medium, ground: &State, activator: usize) -> Structure {
-        let spots = self.at_rest(medium, ground, Layout::Spots);
-        let lag = |species: usize| if species == activator { 0.0 } else { LAG * spots.radius };
-        Structure { lags: (0..ground.values.len()).map(lag).collect(), ..spots }
+        let spot = self.at_rest(medium, ground, Layout::MovingSpot);
+        let lag = |species: usize| if species == activator { 0.0 } else { LAG * spot.radius };
+        Structure { lags: (0..ground.values.len()).map(lag).collect(), ..spot }
     }
 
     /// A profile in one cell of a lattice, as that lattice.

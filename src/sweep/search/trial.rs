@@ -1,24 +1,16 @@
 //! Follows one disturbance of a stable state on a line or a radius, until its fate is clear.
 
-use std::f64::consts::{FRAC_PI_2, PI};
-
-use super::line::{Haste, LineKind, LineSetup, Lines};
+use super::fronts;
+use super::line::{Haste, LineKind, LineSetup, Lines, POINTS_PER_LENGTH, ticks_to_next_look};
 use super::medium::Medium;
 use super::profile::{LineProfile, RECOVERED};
-use crate::domain::Field;
 use crate::error::Result;
 use crate::stability::State;
 
-/// A line has this many points for each of the medium's finest lengths.
-pub(super) const POINTS_PER_LENGTH: f64 = 1.6;
 /// Only survival is asked, so the steps may be rough.
 const TOLERANCE: f64 = 0.06;
 /// A trial that diverges is repeated with this tolerance, on lines that are finer by these factors.
 const CAREFUL: (f64, [f64; 3]) = (0.004, [2.0, 3.0, 5.0]);
-/// The first look is after this many of the medium's finest times, and each later one at this
-/// multiple of the time before. A front then cannot cross the line between two looks.
-pub(super) const FIRST_LOOK: f64 = 4.0;
-pub(super) const LOOK_RATIO: f64 = 1.25;
 /// A disturbance has died when every range is below this fraction of its span, and shrinking.
 const DEAD: f64 = 0.1;
 /// It is blowing up when its amplitude has grown by this factor, and is this many spans.
@@ -43,8 +35,8 @@ const FADING: f64 = 0.9;
 const FILLED: f64 = 0.06;
 /// The same where other signs already point to that state.
 const NEARLY_FILLED: f64 = 0.25;
-/// The phase q x at which the envelope of a wave packet has fallen to 1/e.
-const PACKET_PHASE: f64 = 10.0;
+/// A band at rest is held there if a lone front would have moved by this fraction of its half-width.
+const HELD: f64 = 5.0 * AT_REST;
 /// A survivor whose steepest slope has fewer points than this is followed again on a finer line.
 const RESOLVED: f64 = 2.5;
 
@@ -98,6 +90,10 @@ struct Look {
     is_at_rest: bool,
 }
 
+fn has_come_to_rest(looks: &[Look]) -> bool {
+    looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest))
+}
+
 fn is_fading(looks: &[Look]) -> bool {
     let highest = |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
     looks.last_chunk::<9>().is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]))
@@ -112,60 +108,6 @@ fn is_shrinking(looks: &[Look]) -> bool {
 }
 
 impl<'a> Trials<'a> {
-    /// A bump with a flat `top` and this half-width, in finest lengths, at the start of a short line
-    /// or in the middle of a ring.
-    pub fn bump(&self, kind: LineKind, top: &[f64], width: f64) -> LineProfile {
-        let (mesh, dx) = (kind.mesh(), self.length / POINTS_PER_LENGTH);
-        let centre = if kind == LineKind::Ring { mesh.nx as f64 / 2.0 } else { 0.0 };
-        let share = |point: usize| {
-            let distance = (point as f64 + 0.5 - centre).abs() * dx / self.length;
-            0.5 + 0.5 * ((width - distance) / (0.5 * width).min(1.5)).tanh()
-        };
-        let reached =
-            |point: &usize| (*point as f64 - centre).abs() < POINTS_PER_LENGTH * (width + 15.0);
-        let mut field = Field::uniform(mesh, &self.ground.values);
-        for point in (0..mesh.nx).filter(reached) {
-            let share = share(point);
-            for (values, top) in field.each_species_mut().zip(top) {
-                values[point] += share * (top - values[point]);
-            }
-        }
-        LineProfile { field, dx, safe_spacing: f64::INFINITY }
-    }
-
-    /// A few periods of the wavenumber `q` in the watched species, which rises by `height` at the centre.
-    pub fn wave_packet(&self, q: f64, height: f64) -> LineProfile {
-        let mut line = self.bump(LineKind::Short, &self.ground.values, 1.0);
-        for (point, value) in line.field.species_mut(self.medium.watched).iter_mut().enumerate() {
-            let phase = q * (point as f64 + 0.5) * line.dx;
-            *value += height * phase.cos() * (-(phase / PACKET_PHASE).powi(4)).exp();
-        }
-        line
-    }
-
-    /// A bump with this `top` in one cell of a lattice, which has this `radius`.
-    pub fn peak(&self, top: &[f64], radius: f64) -> LineProfile {
-        let mesh = LineKind::Cell.mesh();
-        let mut field = Field::uniform(mesh, &self.ground.values);
-        for (values, top) in field.each_species_mut().zip(top) {
-            for (point, value) in values.iter_mut().enumerate() {
-                *value += (top - *value)
-                    * (FRAC_PI_2 * (point as f64 + 0.5) / mesh.nx as f64).cos().powi(4);
-            }
-        }
-        LineProfile { field, dx: radius / mesh.nx as f64, safe_spacing: f64::INFINITY }
-    }
-
-    /// Half a period of a cosine in the watched species, with this `amplitude`, in a cell of this `radius`.
-    pub fn ripple(&self, amplitude: f64, radius: f64) -> LineProfile {
-        let mut line = self.peak(&self.ground.values, radius);
-        let points = line.points() as f64;
-        for (point, value) in line.field.species_mut(self.medium.watched).iter_mut().enumerate() {
-            *value += amplitude * (PI * (point as f64 + 0.5) / points).cos();
-        }
-        line
-    }
-
     /// Under a conserved sum, a front between two states stalls once it has changed them enough. That may
     /// take a domain far longer than the finest length, so ever coarser lines are tried.
     pub fn stalled_front(&mut self, other: &State) -> Result<Option<LineProfile>> {
@@ -218,7 +160,7 @@ impl<'a> Trials<'a> {
         self.lines.load(LineKind::Short, &self.setup(dimensions, &line), &line.field)?;
         let (mut time, height, mut last) = (0.0, line.ranges()[activator], None);
         while time * self.time < LIFETIMES[0] * self.ground.slowest_time() {
-            let ticks = (time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
+            let ticks = ticks_to_next_look(time);
             line.field = self.lines.advance(LineKind::Short, ticks)?;
             time += f64::from(ticks);
             if !line.field.is_finite() || line.ranges()[activator] < EXCITED * height {
@@ -264,7 +206,7 @@ impl<'a> Trials<'a> {
         let (mut early, mut life) = (line.clone(), None::<Lingering>);
         loop {
             let before = &looks[looks.len() - 1];
-            let ticks = (before.time * (LOOK_RATIO - 1.0)).max(FIRST_LOOK) as u32;
+            let ticks = ticks_to_next_look(before.time);
             let previous = std::mem::replace(&mut line.field, self.lines.advance(kind, ticks)?);
             let amplitude = line.amplitude(spans);
             if !line.field.values.iter().all(|it| it.is_finite()) {
@@ -322,18 +264,20 @@ impl<'a> Trials<'a> {
             if edge < LineKind::Short.mesh().nx / 10 || looks.len() == 2 {
                 early = line.clone();
             }
-            let is_at_rest =
-                looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest));
+            let is_at_rest = has_come_to_rest(&looks);
             // Under a conserved sum a droplet dissolves by diffusion alone, which may take far longer.
             let is_dissolving =
                 !medium.totals.is_empty() && time < DISSOLVING * longest && is_shrinking(&looks);
             if time > longest && !is_dissolving || time > shortest && is_at_rest {
-                // A domain of another state is no pattern while its front moves. Nor is it one between two
-                // flat fronts, which hardly move if the states are equally stable.
-                let is_domain = (dimensions == 1 || !is_at_rest)
-                    && medium.totals.is_empty()
-                    && !is_periodic
-                    && self.is_filled(&line, 1, NEARLY_FILLED);
+                let inside = self
+                    .state_that_fills(&line, 1, NEARLY_FILLED)
+                    .filter(|_| medium.totals.is_empty() && !is_periodic);
+                // A mere domain of another state is no pattern. A disc of it would shrink or grow.
+                let is_domain = match inside {
+                    Some(inside) if dimensions == 1 => !self.is_held(inside, &looks)?,
+                    Some(_) => !is_at_rest,
+                    None => false,
+                };
                 // The size of a structure under a conserved sum depends on the domain's, so it is also tried young.
                 if !medium.totals.is_empty() && dimensions > 1 && !is_periodic {
                     self.note_life(life);
@@ -347,11 +291,24 @@ impl<'a> Trials<'a> {
         }
     }
 
+    /// Whether the two fronts of a flat band of the state `inside` act on each other, so that it is a
+    /// stripe. Rest alone does not show that, because fronts between equally stable states hardly move.
+    /// The band must rest where a lone front would move, or widen where a lone front would not advance.
+    fn is_held(&mut self, inside: &State, looks: &[Look]) -> Result<bool> {
+        let velocity = fronts::velocity(self.lines, self.medium, [inside, self.ground])?;
+        let (Some(velocity), [.., before, last]) = (velocity, looks) else { return Ok(false) };
+        if has_come_to_rest(looks) {
+            return Ok(velocity.abs() * (last.time - before.time) * self.time > HELD * last.edge);
+        }
+        let is_widening = |[first, .., last]: &[Look; 9]| last.edge > first.edge;
+        Ok(velocity <= 0.0 && looks.last_chunk().is_some_and(is_widening))
+    }
+
     /// The fate of a disturbance that has spread to the point `edge`, if what it has left behind tells.
     fn fate_by_wake(&self, line: &LineProfile, edge: usize, speed: f64) -> Option<Fate> {
         let (spans, travels) = (&self.medium.scales.spans, || Fate::Travels(line.clone(), speed));
         let within = if self.is_invadable { NEARLY_FILLED } else { FILLED };
-        if self.is_filled(line, edge / 2, within) {
+        if self.state_that_fills(line, edge / 2, within).is_some() {
             // Where fronts can advance either way (Bloch fronts), one follows the other as in a pulse.
             let is_bloch = !self.is_invadable && spans.len() > 1 && speed > 0.0;
             return Some(if is_bloch { travels() } else { Fate::Gone });
@@ -366,10 +323,16 @@ impl<'a> Trials<'a> {
             life.filter(|it| it.lifetime > least && self.haste.is_none()).or(self.lingering.take());
     }
 
-    /// Whether the first `points` points lie `within` this fraction of each range of another stable state.
-    fn is_filled(&self, line: &LineProfile, points: usize, within: f64) -> bool {
-        let mut others = self.medium.stable.iter().filter(|it| it.values != self.ground.values);
-        others
-            .any(|other| line.departure(&self.medium.scales.spans, &other.values, points) < within)
+    /// Another stable state, if the first `points` points lie `within` this fraction of each range of it.
+    fn state_that_fills(
+        &self,
+        line: &LineProfile,
+        points: usize,
+        within: f64,
+    ) -> Option<&'a State> {
+        let spans = &self.medium.scales.spans;
+        self.medium
+            .others(self.ground)
+            .find(|it| line.departure(spans, &it.values, points) < within)
     }
 }
