@@ -168,11 +168,12 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
     if let Some(velocity) = row.discovery.front_velocity {
         let watched = &spec.model.species[spec.watched];
         let verb = if velocity < 0.0 { "retreats" } else { "advances" };
-        writeln!(
-            out,
-            "two uniform states are stable, and the one with more {watched} {verb} at {}",
-            plain_or_scientific(velocity.abs() as f32)
-        )?;
+        let speed = plain_or_scientific(velocity.abs() as f32);
+        let front = match velocity == 0.0 {
+            true => "a front between them stands still".into(),
+            false => format!("the one with more {watched} {verb} at {speed}"),
+        };
+        writeln!(out, "two uniform states are stable, and {front}")?;
     }
     row.extinct.iter().try_for_each(|names| writeln!(out, "extinct: {names}"))?;
     let motion = &row.features.motion;

@@ -124,6 +124,11 @@ impl Label {
         if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) && crosses {
             self.dynamics = Some(Dynamics::Moving);
         }
+        if self.dynamics == Some(Dynamics::Steady)
+            && change_of_area(&self, features, duration) > Some(MAX_REARRANGEMENT[1])
+        {
+            self.dynamics = Some(Dynamics::Unsettled);
+        }
         if let Some(name) = self.runner_up.filter(|_| self.is_withheld_as_unsettled()).or(self.name)
             && is_coarsening(name, features, duration)
             && self.caveat.is_none()
@@ -201,20 +206,18 @@ pub(crate) fn is_rearranging(
         .motion
         .spread_rate
         .is_some_and(|rate| rate.abs() * duration > most && (may_spread || rate < 0.0));
-    is_quiet
-        && (changes || may_spread && is_changing_area(label, features, duration))
-        && label.name != Some(Pattern::Uniform)
+    let swells = change_of_area(label, features, duration) > Some(MAX_REARRANGEMENT[0]);
+    is_quiet && (changes || may_spread && swells) && label.name != Some(Pattern::Uniform)
 }
 
-/// Whether separate objects are swelling or shrinking, as a band can without changing its interfaces.
-fn is_changing_area(label: &Label, features: &Features, duration: f64) -> bool {
-    let change = || {
-        let area = features.shape.blue_fraction.map(|share| share.min(1.0 - share))?;
-        let rate = 2.0 * (features.u_mean? - features.motion.u_time_mean?)
-            / features.motion.observed_time?;
-        Some(rate.abs() * duration / (area * (features.u_max? - features.u_min?)))
-    };
-    label.name == Some(Pattern::Localised) && change() > Some(MAX_REARRANGEMENT[0])
+/// The fraction by which separate objects would swell or shrink in this `duration`. A band can do so
+/// without changing its interfaces.
+fn change_of_area(label: &Label, features: &Features, duration: f64) -> Option<f64> {
+    let motion = &features.motion;
+    let area = features.shape.blue_fraction.map(|share| share.min(1.0 - share))?;
+    let rate = 2.0 * (features.u_mean? - motion.u_time_mean?) / motion.observed_time?;
+    let change = rate.abs() * duration / (area * (features.u_max? - features.u_min?));
+    (label.name == Some(Pattern::Localised)).then_some(change)
 }
 
 /// Whether a longer run might give a different label.

@@ -25,6 +25,9 @@ const EFFECTIVE_SPANS: Range<f64> = 3.0..1e3;
 const OF_EFFECTIVE: [f64; 3] = [0.4, 1.5, 6.0];
 /// A concentration is lowered by this fraction of its value.
 const DEPLETION: f64 = 0.95;
+/// A species is absent from a bump below the first fraction of its span, and is then given the second.
+const ABSENT: f64 = 1e-6;
+const TRACE: f64 = 0.01;
 /// Two rises of one species count as the same if their ratio is under this.
 const ALIKE: f64 = 1.7;
 /// The largest automatic mesh is stretched to at most this many of the spacings that a structure needs.
@@ -141,6 +144,14 @@ impl<'a> Medium<'a> {
         }
         for (species, sign) in directions(ground) {
             tops.extend(self.tops_along(ground, species, sign));
+        }
+        // A species that is exactly absent would stay so, as a predator that could follow its prey's front.
+        for top in tops.iter_mut().filter(|_| self.keeps_sign) {
+            for (value, span) in top.values.iter_mut().zip(&self.scales.spans) {
+                if value.abs() < ABSENT * span {
+                    *value = TRACE * span;
+                }
+            }
         }
         if self.model.transport_depends_on_field() {
             tops.retain(|top| !self.state_at(top.values.clone()).is_ill_posed());

@@ -1,7 +1,7 @@
 //! Measures a field on a line, and turns one that has survived into the start of a full run.
 
 use super::medium::Medium;
-use crate::domain::Field;
+use crate::domain::{Field, Mesh};
 use crate::spec::{Layout, Structure};
 use crate::stability::State;
 
@@ -131,6 +131,39 @@ impl LineProfile {
         (0..points.max(1)).map(self.departures(spans, state)).fold(0.0, f64::max)
     }
 
+    /// The values ahead of a disturbance of `ground`. Under a conserved sum, it has drawn on them.
+    pub fn ahead(&self, medium: &Medium, ground: &State) -> Vec<f64> {
+        match medium.totals.is_empty() {
+            true => ground.values.clone(),
+            false => self.field.each_species().map(|it| it[it.len() - 1]).collect(),
+        }
+    }
+
+    /// Whether some species has reached the point `edge`, and has fallen back at the centre.
+    pub fn has_left_centre(&self, spans: &[f64], edge: usize) -> bool {
+        self.parts(spans).zip(self.edges(spans)).any(|((_, values, range), own_edge)| {
+            own_edge >= edge && (values[0] - values[values.len() - 1]).abs() < RECOVERED * range
+        })
+    }
+
+    /// Turns a front by which `inside` advances into `ground` into a pulse. Its back is the same front
+    /// with the two states exchanged, so each species lags as it must for the back to follow.
+    pub fn with_a_back(&self, spans: &[f64], ground: &State, inside: &State) -> Self {
+        let edge = self.edge(spans);
+        let [behind, ahead] = [inside, ground].map(|it| self.departures(spans, &it.values));
+        let tail = (0..edge).rposition(|point| behind(point) < TAIL).unwrap_or(edge / 2);
+        let head = (edge..self.points()).find(|&it| ahead(it) < TAIL).unwrap_or(self.points());
+        let each = self.field.each_species().enumerate().flat_map(|(species, values)| {
+            let [low, high] = [ground, inside].map(|it| it.values[species]);
+            let back = values[tail..head]
+                .iter()
+                .map(move |value| (low + high - value).clamp(low.min(high), low.max(high)));
+            back.chain(values[tail..].iter().copied())
+        });
+        let mesh = Mesh::plane(head + self.points() - 2 * tail, 1);
+        Self { field: Field { mesh, values: each.collect() }, ..*self }
+    }
+
     /// The least [`slope_width`] of any species that diffuses.
     pub fn slope_points(&self, medium: &Medium) -> f64 {
         let diffusing = self
@@ -151,11 +184,7 @@ impl LineProfile {
                 values[before] + place.fract() * (values[(before + 1).min(last)] - values[before])
             })
         });
-        Self {
-            field: Field { mesh: crate::domain::Mesh::plane(points, 1), values: each.collect() },
-            dx,
-            ..*self
-        }
+        Self { field: Field { mesh: Mesh::plane(points, 1), values: each.collect() }, dx, ..*self }
     }
 
     /// A profile about the centre at x = 0, as spots or, with its mirror image, as a band.
@@ -220,8 +249,8 @@ impl LineProfile {
 
     /// The outermost pulse, which travels at this `speed`, from where it has passed to ahead of its front.
     pub fn travelling(&self, medium: &Medium, ground: &State, speed: f64) -> Structure {
-        let spans = &medium.scales.spans;
-        let (departure, edge) = (self.departures(spans, &ground.values), self.edge(spans));
+        let (spans, ahead) = (&medium.scales.spans, self.ahead(medium, ground));
+        let (departure, edge) = (self.departures(spans, &ahead), self.edge(spans));
         let head = (edge..self.points())
             .find(|&point| departure(point) < TAIL)
             .unwrap_or(self.points() - 1);

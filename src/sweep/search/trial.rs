@@ -244,7 +244,8 @@ impl<'a> Trials<'a> {
             }
             looks.push(look);
             let has_spread = edge as f64 > SPREAD * LineKind::Short.mesh().nx as f64;
-            if has_spread && medium.totals.is_empty() {
+            // Under a conserved sum a front may yet stall, but a pulse goes on.
+            if has_spread && (medium.totals.is_empty() || line.has_left_centre(spans, edge)) {
                 if let Some(fate) = self.fate_by_wake(&line, edge, speed) {
                     return Ok(fate);
                 }
@@ -306,15 +307,18 @@ impl<'a> Trials<'a> {
 
     /// The fate of a disturbance that has spread to the point `edge`, if what it has left behind tells.
     fn fate_by_wake(&self, line: &LineProfile, edge: usize, speed: f64) -> Option<Fate> {
-        let (spans, travels) = (&self.medium.scales.spans, || Fate::Travels(line.clone(), speed));
+        let (medium, spans) = (self.medium, &self.medium.scales.spans);
         let within = if self.is_invadable { NEARLY_FILLED } else { FILLED };
-        if self.state_that_fills(line, edge / 2, within).is_some() {
+        if let Some(inside) = self.state_that_fills(line, edge / 2, within) {
             // Where fronts can advance either way (Bloch fronts), one follows the other as in a pulse.
             let is_bloch = !self.is_invadable && spans.len() > 1 && speed > 0.0;
-            return Some(if is_bloch { travels() } else { Fate::Gone });
+            return Some(match is_bloch {
+                true => Fate::Travels(line.with_a_back(spans, self.ground, inside), speed),
+                false => Fate::Gone,
+            });
         }
-        (speed > 0.0 && line.departure(spans, &self.ground.values, edge / 4) < RECOVERED)
-            .then(travels)
+        let wake = line.departure(spans, &line.ahead(medium, self.ground), edge / 4);
+        (speed > 0.0 && wake < RECOVERED).then(|| Fate::Travels(line.clone(), speed))
     }
 
     fn note_life(&mut self, life: Option<Lingering>) {
