@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from binary import Feedkill, Flags
+from binary import Feedkill, Flags, Run
 from random_models import RandomModel, random_model
 from stopwatch import NotMeasuredError
 from suite import Suite, command_line, run_sections
@@ -98,6 +98,12 @@ def disturbed(
     return field
 
 
+def continued(feedkill: Feedkill, run: Run, time: float) -> Row:
+    """The row of a run from the final field of `run`."""
+    flags = {"start": f"{run.path}:0", "time": time, "tolerance": 0.001}
+    return feedkill.sweep(backend="cpu", threads=1, **flags).table().row(0, named=True)
+
+
 def from_many_starts(
     feedkill: Feedkill, model: RandomModel, shape: tuple[int, int], time: float
 ) -> str | None:
@@ -118,12 +124,10 @@ def from_many_starts(
             "time": max(time, model.time),
             "tolerance": 0.001,
         }
-        row = (
-            feedkill.sweep(backend="cpu", threads=1, **model.flags(), **flags)
-            .table()
-            .row(0, named=True)
-        )
-        if lasts(row):
+        run = feedkill.sweep(backend="cpu", threads=1, **model.flags(), **flags)
+        row = run.table().row(0, named=True)
+        # A front may take far longer to hand over the domain than a pattern takes to form.
+        if lasts(row) and lasts(row := continued(feedkill, run, 5 * row["t_end"])):
             return outcome(row)
     return None
 
@@ -148,9 +152,7 @@ def judge(feedkill: Feedkill, seed: int, number: int, settings: Flags, patience:
             if truth != "oscillating":
                 break
         if truth == "oscillating" and lasts(row):
-            longer = {name: finer[name] for name in ("time", "tolerance")}
-            again = patient.sweep(backend="cpu", threads=1, start=f"{run.path}:0", **longer)
-            truth = outcome(again.table().row(0, named=True))
+            truth = outcome(continued(patient, run, 10 * row["time"]))
         if truth in ("uniform", "oscillating"):
             truth = from_many_starts(patient, model, (ny, nx), 10 * row["t_end"]) or truth
     except NotMeasuredError:

@@ -37,6 +37,11 @@ pub(super) enum LineKind {
 }
 
 impl LineKind {
+    /// Whether a pattern is meant to fill the line, so that nothing can spread on it.
+    pub fn is_periodic(self) -> bool {
+        matches!(self, Self::Ring | Self::Cell)
+    }
+
     pub fn mesh(self) -> Mesh {
         Mesh::plane([256, 2048, 8192, 512, 32][self as usize], 1)
     }

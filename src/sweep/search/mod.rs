@@ -7,6 +7,7 @@
 mod disturbances;
 mod fronts;
 mod line;
+mod looks;
 mod medium;
 mod nuclei;
 mod profile;

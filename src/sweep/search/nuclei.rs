@@ -112,10 +112,17 @@ impl Trials<'_> {
             || medium.model.order() > 2
             || tops.iter().any(|top| top.is_plateau || top.excited_species.is_some());
         let mut planar = if is_lively { self.survivors(tops, 1)? } else { Survivors::default() };
+        // By the maximum principle, the fronts of a single species of second order only attract each other.
+        let may_repel = self.ground.values.len() > 1 || medium.model.order() > 2;
         for other in medium.others(self.ground) {
-            if planar.standing.is_none() && !medium.totals.is_empty() {
-                planar.standing = self.stalled_front(other)?.map(|line| (FoundFrom::Front, line));
-            }
+            let stripe = match medium.totals.is_empty() {
+                false if planar.standing.is_none() => self.stalled_front(other)?,
+                true if planar.is_empty() && may_repel && !self.is_invadable => {
+                    self.squeezed(self.bump(LineKind::Short, &other.values, PLANAR_WIDTHS[1]))?
+                }
+                _ => continue,
+            };
+            planar.standing = stripe.map(|line| (FoundFrom::Front, line));
         }
         Ok(planar)
     }
@@ -284,9 +291,9 @@ impl Trials<'_> {
         let widths = if dimensions > 1 { RADIAL_WIDTHS } else { PLANAR_WIDTHS };
         for (index, width) in widths.into_iter().enumerate() {
             for top in tops.iter().filter(|top| top.suits_width[index]) {
-                match self.fate(kind, dimensions, self.bump(kind, &top.values, width))? {
-                    Fate::Gone | Fate::Diverged => {}
-                    fate => return Ok(Some((top.found_from, fate))),
+                let fate = self.fate(kind, dimensions, self.bump(kind, &top.values, width))?;
+                if fate.is_survival() {
+                    return Ok(Some((top.found_from, fate)));
                 }
             }
         }
@@ -295,9 +302,9 @@ impl Trials<'_> {
         if let (Some(q), LineKind::Short) = (peak.and_then(|peak| peak.q), kind) {
             for height in PACKET_HEIGHTS {
                 let span = self.medium.scales.spans[self.medium.watched];
-                match self.fate(kind, dimensions, self.wave_packet(q, height * span))? {
-                    Fate::Gone | Fate::Diverged => {}
-                    fate => return Ok(Some((FoundFrom::Bump, fate))),
+                let fate = self.fate(kind, dimensions, self.wave_packet(q, height * span))?;
+                if fate.is_survival() {
+                    return Ok(Some((FoundFrom::Bump, fate)));
                 }
             }
         }
@@ -306,12 +313,14 @@ impl Trials<'_> {
         }
         for top in tops.iter().filter(|top| top.excited_species.is_some() && top.is_plateau) {
             // A pulse near the limit of propagation fails on a rough line.
-            let rough = self.bump(kind, &top.values, PLANAR_WIDTHS[1]);
-            let fine = rough.resampled(rough.points(), rough.dx / FINER);
-            if let fate @ Fate::Travels(..) =
-                self.fate(kind, 1, LineProfile { safe_spacing: rough.dx, ..fine })?
-            {
-                return Ok(Some((top.found_from, fate)));
+            for width in PLANAR_WIDTHS.into_iter().rev() {
+                let rough = self.bump(kind, &top.values, width);
+                let fine = rough.resampled(rough.points(), rough.dx / FINER);
+                if let fate @ Fate::Travels(..) =
+                    self.fate(kind, 1, LineProfile { safe_spacing: rough.dx, ..fine })?
+                {
+                    return Ok(Some((top.found_from, fate)));
+                }
             }
         }
         Ok(None)

@@ -187,6 +187,15 @@ impl LineProfile {
         Self { field: Field { mesh: Mesh::plane(points, 1), values: each.collect() }, dx, ..*self }
     }
 
+    /// The same profile, moved towards the centre by this many `points`.
+    pub fn without_first(mut self, points: usize) -> Self {
+        for values in self.field.each_species_mut() {
+            let last = values.len() - 1;
+            (0..=last).for_each(|point| values[point] = values[(point + points).min(last)]);
+        }
+        self
+    }
+
     /// A profile about the centre at x = 0, as spots or, with its mirror image, as a band.
     pub fn at_rest(&self, medium: &Medium, ground: &State, layout: Layout) -> Structure {
         let spans = &medium.scales.spans;

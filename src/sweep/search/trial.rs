@@ -2,6 +2,7 @@
 
 use super::fronts;
 use super::line::{Haste, LineKind, LineSetup, Lines, POINTS_PER_LENGTH, ticks_to_next_look};
+use super::looks::{Look, has_come_to_rest, is_fading, is_growing, is_shrinking};
 use super::medium::Medium;
 use super::profile::{LineProfile, RECOVERED};
 use crate::error::Result;
@@ -19,7 +20,9 @@ const RUNAWAY: f64 = 1e4;
 const SPREAD: f64 = 0.6;
 /// It is followed for between these multiples of the background's slowest time.
 const LIFETIMES: [f64; 2] = [20.0, 300.0];
-/// One that is shrinking under a conserved sum is followed up to this many times as long.
+/// One whose fate is still undecided then is followed up to this many times as long.
+const PROLONGED: f64 = 8.0;
+/// The same for a droplet under a conserved sum, which dissolves by diffusion alone.
 const DISSOLVING: f64 = 100.0;
 /// It is at rest when it changes by under this fraction between two looks, twice in a row.
 const AT_REST: f64 = 0.004;
@@ -29,14 +32,14 @@ const ALIVE: f64 = 0.3;
 const LINGERING: f64 = 3.0;
 /// An activator is still excited while it keeps this fraction of its initial range.
 const EXCITED: f64 = 0.5;
-/// At the last look, it is still fading if its amplitude has fallen to this fraction within six looks.
-const FADING: f64 = 0.9;
 /// Its inside is another state if it departs from that by under this fraction of each range.
 const FILLED: f64 = 0.06;
 /// The same where other signs already point to that state.
 const NEARLY_FILLED: f64 = 0.25;
 /// A band at rest is held there if a lone front would have moved by this fraction of its half-width.
 const HELD: f64 = 5.0 * AT_REST;
+/// A band is narrowed by this factor at a time, to find whether its fronts repel each other.
+const NARROWER: f64 = 0.75;
 /// A survivor whose steepest slope has fewer points than this is followed again on a finer line.
 const RESOLVED: f64 = 2.5;
 
@@ -47,10 +50,18 @@ pub(super) enum Fate {
     Diverged,
     /// It stays where it is, or in a ring it lasts.
     Stays(LineProfile),
+    /// It is a domain of another stable state, and nothing is seen to hold its fronts in place.
+    Domain(LineProfile),
     /// It moves outwards at this speed, and the background recovers behind it.
     Travels(LineProfile, f64),
     /// It spreads, and leaves a pattern behind. The profiles are an early one and the last.
     Invades([LineProfile; 2], f64),
+}
+
+impl Fate {
+    pub fn is_survival(&self) -> bool {
+        matches!(self, Self::Stays(_) | Self::Travels(..) | Self::Invades(..))
+    }
 }
 
 /// A disturbance that died only after a long time. In the domain its pieces may split or curl before that.
@@ -82,31 +93,6 @@ pub(super) struct Trials<'a> {
     pub lingering: Option<Lingering>,
 }
 
-struct Look {
-    time: f64,
-    amplitude: f64,
-    /// In the units of the equations.
-    edge: f64,
-    is_at_rest: bool,
-}
-
-fn has_come_to_rest(looks: &[Look]) -> bool {
-    looks.last_chunk::<2>().is_some_and(|last| last.iter().all(|it| it.is_at_rest))
-}
-
-fn is_fading(looks: &[Look]) -> bool {
-    let highest = |looks: &[Look]| looks.iter().map(|it| it.amplitude).fold(0.0, f64::max);
-    looks.last_chunk::<9>().is_some_and(|it| highest(&it[6..]) < FADING * highest(&it[..3]))
-}
-
-/// Whether a disturbance has become narrower or lower, but has not yet begun to fade for good.
-fn is_shrinking(looks: &[Look]) -> bool {
-    let has_shrunk = |[first, .., last]: &[Look; 9]| {
-        last.edge < first.edge || last.amplitude < FADING * first.amplitude
-    };
-    looks.last_chunk().is_some_and(has_shrunk) && !is_fading(looks)
-}
-
 impl<'a> Trials<'a> {
     /// Under a conserved sum, a front between two states stalls once it has changed them enough. That may
     /// take a domain far longer than the finest length, so ever coarser lines are tried.
@@ -120,6 +106,26 @@ impl<'a> Trials<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Two fronts that hardly move may repel each other only when they are close. So a flat `band` of
+    /// another state is narrowed step by step, until it collapses or widens again as a stripe.
+    pub fn squeezed(&mut self, band: LineProfile) -> Result<Option<LineProfile>> {
+        let spans = &self.medium.scales.spans;
+        let (mut fate, mut squeezed_to) = (self.follow(LineKind::Short, 1, band)?, None);
+        while let Fate::Domain(band) = fate {
+            let edge = band.edge(spans);
+            if squeezed_to.is_some_and(|start| edge > start + 1) {
+                return Ok(Some(band));
+            }
+            let narrower = (NARROWER * edge.min(squeezed_to.unwrap_or(edge)) as f64) as usize;
+            if narrower == 0 {
+                return Ok(None);
+            }
+            fate = self.follow(LineKind::Short, 1, band.without_first(edge - narrower))?;
+            squeezed_to = Some(narrower);
+        }
+        Ok(if let Fate::Stays(stripe) = fate { Some(stripe) } else { None })
     }
 
     /// The fate of `start` in this many `dimensions`, on a line that resolves what survives.
@@ -189,8 +195,7 @@ impl<'a> Trials<'a> {
         mut line: LineProfile,
     ) -> Result<Fate> {
         let (medium, spans) = (self.medium, &self.medium.scales.spans[..]);
-        // Nothing spreads on a line that a pattern is meant to fill.
-        let is_periodic = matches!(kind, LineKind::Ring | LineKind::Cell);
+        let is_periodic = kind.is_periodic();
         let radial_weight = |point: usize| (point as f64 + 0.5).powi(dimensions as i32 - 1);
         line.field.fit_totals(&medium.totals, &vec![true; spans.len()], radial_weight);
         let setup = self.setup(dimensions, &line);
@@ -265,44 +270,55 @@ impl<'a> Trials<'a> {
             if edge < LineKind::Short.mesh().nx / 10 || looks.len() == 2 {
                 early = line.clone();
             }
-            let is_at_rest = has_come_to_rest(&looks);
-            // Under a conserved sum a droplet dissolves by diffusion alone, which may take far longer.
-            let is_dissolving =
-                !medium.totals.is_empty() && time < DISSOLVING * longest && is_shrinking(&looks);
-            if time > longest && !is_dissolving || time > shortest && is_at_rest {
-                let inside = self
-                    .state_that_fills(&line, 1, NEARLY_FILLED)
-                    .filter(|_| medium.totals.is_empty() && !is_periodic);
-                // A mere domain of another state is no pattern. A disc of it would shrink or grow.
-                let is_domain = match inside {
-                    Some(inside) if dimensions == 1 => !self.is_held(inside, &looks)?,
-                    Some(_) => !is_at_rest,
-                    None => false,
-                };
+            if (time > longest || time > shortest && has_come_to_rest(&looks))
+                && let Some(fate) =
+                    self.fate_in_place(&line, &looks, (kind, dimensions), longest)?
+            {
                 // The size of a structure under a conserved sum depends on the domain's, so it is also tried young.
                 if !medium.totals.is_empty() && dimensions > 1 && !is_periodic {
                     self.note_life(life);
                 }
-                return Ok(if is_fading(&looks) && !is_at_rest || is_domain {
-                    Fate::Gone
-                } else {
-                    Fate::Stays(line)
-                });
+                return Ok(fate);
             }
         }
     }
 
-    /// Whether the two fronts of a flat band of the state `inside` act on each other, so that it is a
-    /// stripe. Rest alone does not show that, because fronts between equally stable states hardly move.
-    /// The band must rest where a lone front would move, or widen where a lone front would not advance.
-    fn is_held(&mut self, inside: &State, looks: &[Look]) -> Result<bool> {
-        let velocity = fronts::velocity(self.lines, self.medium, [inside, self.ground])?;
-        let (Some(velocity), [.., before, last]) = (velocity, looks) else { return Ok(false) };
-        if has_come_to_rest(looks) {
-            return Ok(velocity.abs() * (last.time - before.time) * self.time > HELD * last.edge);
+    /// The fate of a disturbance that has come to rest or outlasted the time `longest`, unless it is still
+    /// on its way to another.
+    fn fate_in_place(
+        &mut self,
+        line: &LineProfile,
+        looks: &[Look],
+        (kind, dimensions): (LineKind, usize),
+        longest: f64,
+    ) -> Result<Option<Fate>> {
+        let is_conserved = !self.medium.totals.is_empty();
+        let inside = self
+            .state_that_fills(line, 1, NEARLY_FILLED)
+            .filter(|_| !is_conserved && !kind.is_periodic());
+        let [.., before, last] = looks else { return Ok(None) };
+        if !has_come_to_rest(looks) {
+            let (is_undecided, patience) = match inside {
+                Some(_) => (is_growing(looks) && !self.is_invadable, PROLONGED),
+                None if is_conserved => (is_shrinking(looks) && !is_fading(looks), DISSOLVING),
+                None => (is_shrinking(looks), PROLONGED),
+            };
+            return Ok(match inside {
+                _ if is_undecided && last.time < patience * longest => None,
+                Some(_) => Some(Fate::Domain(line.clone())),
+                None if is_fading(looks) => Some(Fate::Gone),
+                None => Some(Fate::Stays(line.clone())),
+            });
         }
-        let is_widening = |[first, .., last]: &[Look; 9]| last.edge > first.edge;
-        Ok(velocity <= 0.0 && looks.last_chunk().is_some_and(is_widening))
+        // Flat fronts between equally stable states hardly move, so rest alone does not make a stripe.
+        if let (Some(inside), 1) = (inside, dimensions) {
+            let velocity = fronts::velocity(self.lines, self.medium, [inside, self.ground])?;
+            let distance = velocity.unwrap_or(0.0).abs() * (last.time - before.time) * self.time;
+            if distance <= HELD * last.edge {
+                return Ok(Some(Fate::Domain(line.clone())));
+            }
+        }
+        Ok(Some(Fate::Stays(line.clone())))
     }
 
     /// The fate of a disturbance that has spread to the point `edge`, if what it has left behind tells.
