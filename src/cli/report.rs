@@ -159,6 +159,10 @@ fn describe(spec: &Spec, row: &Row, out: &mut dyn Write) -> io::Result<()> {
         plain_or_scientific(row.t_end as f32),
         row.label()
     )?;
+    if spec.profile.is_none() && spec.model.species.len() > 1 {
+        let watched = &spec.model.species[spec.watched];
+        writeln!(out, "the label describes {watched}; --watch chooses the species")?;
+    }
     if let Some(phase) = row.phase(peaks(spec)) {
         writeln!(out, "phase of {}: {phase}", spec.model.species[spec.measured()])?;
     }

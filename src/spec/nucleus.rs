@@ -79,6 +79,9 @@ pub(crate) struct Structure {
     pub layout: Layout,
     /// Whether it travels towards the end of its profile.
     pub is_wave: bool,
+    /// Whether its `spacing` needs forward Euler to keep the concentrations positive.
+    #[serde(default)]
+    pub needs_euler: bool,
     /// Each species less its background, at the points `(i + 1/2) step`. It is 0 beyond them.
     pub profile: Vec<Vec<f64>>,
     pub step: f64,

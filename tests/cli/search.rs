@@ -114,7 +114,7 @@ fn a_wave_that_dies_at_a_wall_leaves_a_doubt() {
     let messages = folder.messages(&format!(
         "sweep {EXCITABLE} --size 128x1 --boundary neumann --out run --no-figures"
     ));
-    assert_says(&messages, "a disturbance survived on a line");
+    assert_says(&messages, "a disturbance survived a trial");
     let row = folder.rows("run").remove(0);
     assert_eq!(
         [&row["pattern"], &row["caveat"], &row["found_from"]],

@@ -191,7 +191,7 @@ fn is_coarsening(pattern: Pattern, features: &Features, duration: f64) -> bool {
         && shape.outline > Some(SEVERAL_DOMAINS)
 }
 
-/// Whether a pattern that does not fluctuate is coarsening, or spreading if it `may_spread`, so that the length of its
+/// Whether a pattern that does not fluctuate is coarsening, growing, or spreading if it `may_spread`, so that the length of its
 /// interfaces would change visibly in another run of this `duration`.
 pub(crate) fn is_rearranging(
     label: &Label,
@@ -202,10 +202,10 @@ pub(crate) fn is_rearranging(
     let is_quiet = !tree::FLUCTUATING.holds(features)
         && !matches!(label.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic));
     let most = MAX_REARRANGEMENT[usize::from(label.name != Some(Pattern::Localised))];
-    let changes = features
-        .motion
-        .spread_rate
-        .is_some_and(|rate| rate.abs() * duration > most && (may_spread || rate < 0.0));
+    // Near onset, a mode grows too slowly for the observation to show that it has not yet saturated.
+    let most_gain = if may_spread { most } else { 2.0 * MAX_GROWTH };
+    let changes = (features.motion.spread_rate)
+        .is_some_and(|rate| !(-most..=most_gain).contains(&(rate * duration)));
     let swells = change_of_area(label, features, duration) > Some(MAX_REARRANGEMENT[0]);
     is_quiet && (changes || may_spread && swells) && label.name != Some(Pattern::Uniform)
 }

@@ -56,8 +56,7 @@ impl Chooser<'_> {
             return self.under(spec.integrator);
         }
         // A listed point may have a step of its own, which means forward Euler as `--dt` does.
-        // Its stencil also keeps a concentration positive.
-        if self.given_dt.is_some() && spec.protocol.is_none() || retries.count(Flaw::Negative) > 0 {
+        if self.given_dt.is_some() && spec.protocol.is_none() || retries.needs_euler() {
             return self.under(Integrator::Euler);
         }
         if spec.model.is_noisy() {

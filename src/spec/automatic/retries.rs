@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use crate::domain::{Integrator, Numerics};
-use crate::spec::{Nucleus, Spec};
+use crate::spec::{Nucleus, Spec, Structure};
 
 /// The greatest number of attempts at one cell.
 const MOST_ATTEMPTS: u32 = 5;
@@ -65,7 +65,7 @@ impl Flaw {
                 "diverge under every scheme and step, so the equations themselves blow up or divide by zero before `t_end`",
             ),
             Self::DiedOut => Some(
-                "are uniform, though a disturbance survived on a line or a radius; it may need a finer mesh, a larger domain or periodic boundaries",
+                "are uniform, though a disturbance survived a trial in one dimension before it died in the full run; try a larger --size with a larger --length, and --boundary periodic if there are walls",
             ),
             Self::SearchDiverged => Some(
                 "are uniform, but a large disturbance blew up or was too sharp to follow; try an --init with --scheme euler",
@@ -111,9 +111,18 @@ impl From<Option<Nucleus>> for Retries {
 }
 
 impl Retries {
-    /// Whether the search has replaced the cell's start with a structure.
+    /// The structure that the search has replaced the cell's start with, if it has.
+    pub fn structure(&self) -> Option<&Structure> {
+        self.nucleus.as_ref()?.structure.as_ref()
+    }
+
     pub fn has_structure(&self) -> bool {
-        self.nucleus.as_ref().is_some_and(|it| it.structure.is_some())
+        self.structure().is_some()
+    }
+
+    /// Whether only forward Euler's stencil keeps the concentrations positive.
+    pub(super) fn needs_euler(&self) -> bool {
+        self.count(Flaw::Negative) > 0 || self.structure().is_some_and(|it| it.needs_euler)
     }
 
     pub fn count(&self, flaw: Flaw) -> i32 {
@@ -181,8 +190,7 @@ impl Retries {
         let may_change_scheme =
             spec.automatic.scheme && numerics.integrator != Integrator::Adaptive;
         // In a shorter domain, a wave would run into its own tail.
-        let structure = self.nucleus.as_ref().and_then(|it| it.structure.as_ref());
-        let may_shorten = spec.automatic.length && !structure.is_some_and(|it| it.is_wave);
+        let may_shorten = spec.automatic.length && !self.structure().is_some_and(|it| it.is_wave);
         let is_finest = numerics.grid.mesh.nx >= LARGEST_SIDE;
         // Forward Euler keeps a concentration positive, and is tried once a finer mesh has failed to.
         let has_tried_mesh = self.count(Flaw::CoarseMesh) > 0

@@ -52,7 +52,7 @@ impl Row {
             Some(Flaw::Rounding) => pattern.abstain("rounding errors grew where the start lay at an unstable state; use --scheme adaptive".into()),
             Some(Flaw::Underflow) => pattern.abstain("a species came back from a size at which underflow decides; use a shorter --time".into()),
             Some(Flaw::Negative) => pattern.withdrawn(Caveat::UnreachableValue, "a concentration is far below zero, where only the error of the mesh can have carried it; use a larger --size or a smaller --length".into()),
-            Some(Flaw::DiedOut) => Label { caveat: Some(Caveat::DiedOut), ..pattern.contested("a disturbance survived on a line or a radius, and may last on a finer mesh, in a larger domain or with periodic boundaries") },
+            Some(Flaw::DiedOut) => Label { caveat: Some(Caveat::DiedOut), ..pattern.contested("a disturbance survived a trial in one dimension before it died in the full run; try a larger --size with a larger --length, and --boundary periodic if there are walls") },
             Some(Flaw::SearchDiverged) => pattern.with_doubt("a large disturbance blew up or was too sharp to follow; try an --init with --scheme euler"),
             Some(Flaw::Unsettled) if !matches!(pattern.dynamics, Some(Dynamics::Unsettled | Dynamics::Coarsening)) => pattern.with_doubt("it was still spreading, coarsening or growing; use a longer --time"),
             _ => pattern,

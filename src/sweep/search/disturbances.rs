@@ -29,7 +29,7 @@ impl Trials<'_> {
                 values[point] += share * (top - values[point]);
             }
         }
-        LineProfile { field, dx, safe_spacing: f64::INFINITY }
+        LineProfile::new(field, dx)
     }
 
     /// A few periods of the wavenumber `q` in the watched species, which rises by `height` at the centre.
@@ -52,7 +52,7 @@ impl Trials<'_> {
                     * (FRAC_PI_2 * (point as f64 + 0.5) / mesh.nx as f64).cos().powi(4);
             }
         }
-        LineProfile { field, dx: radius / mesh.nx as f64, safe_spacing: f64::INFINITY }
+        LineProfile::new(field, radius / mesh.nx as f64)
     }
 
     /// Half a period of a cosine in the watched species, with this `amplitude`, in a cell of this `radius`.

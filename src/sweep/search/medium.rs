@@ -43,7 +43,9 @@ pub(super) struct Medium<'a> {
     pub inputs: Inputs<'a>,
     pub scales: &'a Scales,
     pub watched: usize,
-    /// The most mesh spacings that a domain of automatic length can have along x.
+    /// The most mesh points that the domain can have along x, and the most spacings that they are
+    /// stretched over.
+    pub most_points: f64,
     pub most_spacings: f64,
     pub totals: Vec<Total>,
     pub stable: Vec<&'a State>,
@@ -88,25 +90,18 @@ impl<'a> Medium<'a> {
         let stable = scales
             .nearby_states()
             .filter(|it| it.is_attracting() && is_physical(it) && fits_walls(it));
+        let given_side = (!spec.automatic.size).then(|| spec.grid.mesh.longest() as f64);
         Self {
             model,
             inputs,
             scales,
             watched: spec.activator(),
-            most_spacings: if spec.automatic.size {
-                MOST_SPACINGS
-            } else {
-                spec.grid.mesh.longest() as f64
-            },
+            most_points: given_side.unwrap_or(LARGEST_SIDE as f64),
+            most_spacings: given_side.unwrap_or(MOST_SPACINGS),
             totals: model.totals(&inputs),
             stable: stable.collect(),
             keeps_sign,
         }
-    }
-
-    /// The longest domain that a mesh of this `spacing` can have.
-    pub fn most_length(&self, spacing: f64) -> f64 {
-        self.most_spacings.min(LARGEST_SIDE as f64) * spacing
     }
 
     /// The stable states other than `ground`.

@@ -6,10 +6,13 @@ use super::profile::LineProfile;
 use super::trial::{Fate, Lingering, Trials};
 use crate::error::Result;
 use crate::spec::{FoundFrom, Layout, Nucleus, Structure};
+use crate::stability::State;
 
 /// The half-widths of the bumps in the medium's finest lengths, on a radius and on a line.
 const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
+/// Those of the bands of another stable state.
+const BAND_WIDTHS: [f64; 2] = [12.0, 6.0];
 /// The heights of the wave packets, in spans of the watched species.
 const PACKET_HEIGHTS: [f64; 4] = [8.0, -8.0, 32.0, -32.0];
 
@@ -118,13 +121,24 @@ impl Trials<'_> {
             let stripe = match medium.totals.is_empty() {
                 false if planar.standing.is_none() => self.stalled_front(other)?,
                 true if planar.is_empty() && may_repel && !self.is_invadable => {
-                    self.squeezed(self.bump(LineKind::Short, &other.values, PLANAR_WIDTHS[1]))?
+                    self.held_band(other)?
                 }
                 _ => continue,
             };
             planar.standing = stripe.map(|line| (FoundFrom::Front, line));
         }
         Ok(planar)
+    }
+
+    /// A band of the state `other` whose fronts hold each other apart. The fronts of a wide band may
+    /// gather too much speed to stop.
+    fn held_band(&mut self, other: &State) -> Result<Option<LineProfile>> {
+        for width in BAND_WIDTHS {
+            if let Some(stripe) = self.squeezed(self.bump(LineKind::Short, &other.values, width))? {
+                return Ok(Some(stripe));
+            }
+        }
+        Ok(None)
     }
 
     /// The spot that the profile of a `stripe` settles to on a radius, if it does.
@@ -153,8 +167,8 @@ impl Trials<'_> {
         let (medium, ground) = (self.medium, self.ground);
         // A ring also moves where a flat band stands still, but only because it is curved.
         let pulse = planar.pulse.or(radial.pulse.filter(|_| planar.standing.is_none()));
-        let broken = pulse.clone().filter(|_| dimensions > 1);
-        starts.splice(..0, broken.clone().map(|it| (FoundFrom::Wave, it)));
+        starts
+            .splice(..0, pulse.clone().filter(|_| dimensions > 1).map(|it| (FoundFrom::Wave, it)));
         let band = planar.standing.or(planar.spreading.filter(|_| radial.spreading.is_none()));
         for (survivor, layout) in [
             (radial.spreading, Layout::Spots),
@@ -167,12 +181,12 @@ impl Trials<'_> {
             );
         }
         // A wave whose free ends retract can still circle a periodic domain whole.
-        let whole = pulse.map(|broken| Structure { layout: Layout::Band, ..broken });
+        let whole = pulse.clone().map(|broken| Structure { layout: Layout::Band, ..broken });
         starts.extend(whole.or(planar.head).or(radial.head).map(|wave| (FoundFrom::Wave, wave)));
 
         // In a narrow domain, a wave may run into its own refractory tail.
-        let wider = broken.and_then(|broken| {
-            let length = (WIDER * broken.length).min(medium.most_length(broken.spacing));
+        let wider = pulse.and_then(|broken| {
+            let length = (WIDER * broken.length).min(medium.most_points * broken.spacing);
             (length > WIDER.sqrt() * broken.length)
                 .then_some((FoundFrom::Wave, Structure { length, ..broken }))
         });

@@ -39,6 +39,8 @@ pub(super) struct LineProfile {
     pub dx: f64,
     /// The widest spacing that a full run may have, where a wider one has diverged or lost the pulse.
     pub safe_spacing: f64,
+    /// Whether a wider one has diverged.
+    pub has_diverged: bool,
 }
 
 fn range(values: &[f64]) -> f64 {
@@ -53,6 +55,10 @@ fn slope_width(values: &[f64], range: f64) -> f64 {
 }
 
 impl LineProfile {
+    pub fn new(field: Field, dx: f64) -> Self {
+        Self { field, dx, safe_spacing: f64::INFINITY, has_diverged: false }
+    }
+
     pub fn points(&self) -> usize {
         self.field.mesh.nx
     }
@@ -265,6 +271,15 @@ impl LineProfile {
             .unwrap_or(self.points() - 1);
         let tail = (0..edge).rposition(|point| departure(point) < RECOVERED).unwrap_or(edge / 2);
         let extent = (head - tail) as f64 * self.dx;
+        // A line diverges where its error carries a concentration across a pole. Forward Euler keeps it
+        // positive on any mesh, so a pulse that is too long for the safe spacing is run with that scheme.
+        if self.has_diverged
+            && medium.keeps_sign
+            && FEWEST_PULSES * extent > medium.most_points * self.safe_spacing
+        {
+            let pulse = Self::new(self.field.clone(), self.dx).travelling(medium, ground, speed);
+            return Structure { needs_euler: true, ..pulse };
+        }
         let mut pulse = self.structure(
             medium,
             ground,
@@ -277,11 +292,9 @@ impl LineProfile {
             (0..fading).for_each(|point| rises[point] *= point as f64 / fading as f64);
         }
         // A mesh is not stretched beyond a spacing that has been found to be necessary.
-        let most = match self.safe_spacing.is_finite() {
-            true => medium.most_length(pulse.spacing),
-            false => medium.most_spacings * pulse.spacing,
-        };
-        let length = pulse.length.max((FEWEST_PULSES * extent).min(most));
+        let most =
+            if self.safe_spacing.is_finite() { medium.most_points } else { medium.most_spacings };
+        let length = pulse.length.max((FEWEST_PULSES * extent).min(most * pulse.spacing));
         let interval = extent.min(length / PULSES_PER_DOMAIN) / speed / SAMPLES_PER_PULSE;
         // A pulse that hardly moves must not stretch the run beyond the time scales of the reaction.
         Structure { is_wave: true, length, interval: interval.min(ground.slowest_time()), ..pulse }
@@ -313,6 +326,7 @@ impl LineProfile {
         Structure {
             layout,
             is_wave: false,
+            needs_euler: false,
             profile: self.field.each_species().zip(&ground.values).map(rises).collect(),
             lags: Vec::new(),
             step: self.dx,

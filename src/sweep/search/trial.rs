@@ -134,8 +134,8 @@ impl<'a> Trials<'a> {
         for finer in CAREFUL.1 {
             if let (Fate::Diverged, LineKind::Short) = (&fate, kind) {
                 let line = start.resampled(start.points(), start.dx / finer);
-                fate =
-                    self.follow(kind, dimensions, LineProfile { safe_spacing: line.dx, ..line })?;
+                let line = LineProfile { safe_spacing: line.dx, has_diverged: true, ..line };
+                fate = self.follow(kind, dimensions, line)?;
             }
         }
         self.is_in_doubt |= matches!(fate, Fate::Diverged) && self.haste.is_none();
