@@ -215,7 +215,7 @@ def audit(suite: Suite) -> None:
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
-    parser.add_argument("--seed", type=int, default=9, help="of the models")
+    parser.add_argument("--seed", type=int, default=12, help="of the models")
     parser.add_argument("--cases", type=int, default=200, help="how many models")
     parser.add_argument("--only", type=int, action="append", help="run just this case")
     parser.add_argument(

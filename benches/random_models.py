@@ -160,6 +160,106 @@ def polarity(random: Generator) -> RandomModel:
     )
 
 
+def bistable(random: Generator) -> RandomModel:
+    """Two nearly equal states, whose fronts may repel each other or move either way."""
+    rate, slope, offset = (
+        log_even(random, 0.01, 0.6),
+        even(random, 1.6, 4),
+        even(random, -0.15, 0.15),
+    )
+    reactions = {"u": "u - u^3 - v", "v": f"{rate}*(u - {slope}*v + ({offset}))"}
+    diffusivities = {"u": 1, "v": log_even(random, 0.3, 30)}
+    return RandomModel("bistable", reactions, diffusivities, 200, 3000, is_signed=True)
+
+
+def forced(random: Generator) -> RandomModel:
+    """An oscillator that is forced at twice its frequency, and weakly at its own."""
+    growth, detuning, forcing = even(random, 0.3, 1), even(random, 0, 0.3), even(random, 0.15, 0.6)
+    reactions = {
+        "u": f"{growth + forcing:.3g}*u - {detuning}*v - (u^2 + v^2)*u + {even(random, 0, 0.03)}",
+        "v": f"{growth - forcing:.3g}*v + {detuning}*u - (u^2 + v^2)*v",
+    }
+    diffusivities = {"u": 1, "v": log_even(random, 1, 3)}
+    return RandomModel("bistable", reactions, diffusivities, 150, 2000, is_signed=True)
+
+
+def quintic(random: Generator) -> RandomModel:
+    """An activator with up to three stable states, and a weak inhibitor."""
+    reactions = {
+        "u": f"-{even(random, 0.05, 0.3)}*u + u^3 - u^5 - v + {even(random, 0, 0.01)}",
+        "v": f"{log_even(random, 0.02, 0.5)}*({log_even(random, 0.01, 0.2)}*u - v)",
+    }
+    diffusivities = {"u": 1, "v": log_even(random, 1, 100)}
+    return RandomModel("bistable", reactions, diffusivities, 300, 4000, is_signed=True, ceiling=1.2)
+
+
+def self_activation(random: Generator) -> RandomModel:
+    """A gene that activates itself, and more slowly an enzyme that degrades its product."""
+    reactions = {
+        "u": f"{log_even(random, 0.01, 0.08)} + {even(random, 2, 4)}*u^2/(1 + u^2) - u - u*v",
+        "v": f"{log_even(random, 0.01, 0.3)}*({log_even(random, 0.1, 1.5)}*u - v)",
+    }
+    return RandomModel("bistable", reactions, {"u": 1, "v": log_even(random, 0.2, 60)}, 300, 4000)
+
+
+def allee(random: Generator) -> RandomModel:
+    """A predator, and a prey that dies out below a threshold."""
+    growth = f"{even(random, 2, 5)}*u*(u - {even(random, 0.1, 0.35)})*(1 - u)"
+    eaten = f"u*v/(1 + {log_even(random, 0.05, 0.6)}*u)"
+    reactions = {"u": f"{growth} - {eaten}", "v": f"{eaten} - {even(random, 0.3, 0.7)}*v"}
+    diffusivities = {"u": 1, "v": log_even(random, 0.5, 10)}
+    return RandomModel("populations", reactions, diffusivities, 300, 2000, ceiling=1)
+
+
+def competition(random: Generator) -> RandomModel:
+    """Three competitors of Lotka and Volterra, which may beat each other in a cycle."""
+    reactions = {
+        own: f"{own}*(1 - {own} - {even(random, 0.5, 2.5)}*{one} - {even(random, 0.5, 2.5)}*{two})"
+        for own, one, two in [("u", "v", "w"), ("v", "w", "u"), ("w", "u", "v")]
+    }
+    diffusivities = {"u": 1, "v": log_even(random, 0.5, 3), "w": log_even(random, 0.5, 3)}
+    return RandomModel("populations", reactions, diffusivities, 200, 2000, ceiling=1)
+
+
+def two_inhibitors(random: Generator) -> RandomModel:
+    """A cubic activator with a slow inhibitor, and a fast one of long range."""
+    slow, fast, drive = even(random, 0.3, 1.5), even(random, 1, 6), even(random, 0.3, 3)
+    reactions = {
+        "u": f"2*u - u^3 - {slow}*v - {fast}*w - {drive}",
+        "v": f"{log_even(random, 0.02, 0.5)}*(u - v)",
+        "w": "u - w",
+    }
+    diffusivities = {"u": 1, "v": log_even(random, 0.5, 3), "w": log_even(random, 15, 80)}
+    return RandomModel("two time scales", reactions, diffusivities, 150, 2000, is_signed=True)
+
+
+def membrane(random: Generator) -> RandomModel:
+    """Morris and Lecar's voltage, with a fast inward current and a gated outward one."""
+    inward = f"{even(random, 0.5, 0.65)}*(1 + tanh((u + 0.01)/0.15))*(u - 1)"
+    rate = f"{log_even(random, 0.03, 0.4)}*cosh((u - 0.1)/0.29)"
+    reactions = {
+        "u": f"{even(random, 0, 0.08)} - 0.5*(u + 0.5) - 2*v*(u + 0.7) - {inward}",
+        "v": f"{rate}*(0.5*(1 + tanh((u - 0.1)/0.145)) - v)",
+    }
+    return RandomModel(
+        "immobile species", reactions, {"u": 1, "v": 0}, 300, 1500, is_signed=True, ceiling=0.5
+    )
+
+
+def refractory_polarity(random: Generator) -> RandomModel:
+    """A conserved protein whose active form makes an immobile inhibitor."""
+    on = f"v*({even(random, 0.04, 0.1)} + u^3/(0.064 + u^3))"
+    off = f"u*({even(random, 0.5, 0.9)} + {even(random, 0.2, 1.2)}*w/(0.5 + w))"
+    reactions = {
+        "u": f"({on} - {off})",
+        "v": f"-({on} - {off})",
+        "w": f"{log_even(random, 0.02, 0.2)}*({even(random, 1, 4)}*u - w)",
+    }
+    diffusivities = {"u": 1, "v": log_even(random, 20, 100), "w": 0}
+    totals = {"u+v": even(random, 0.8, 1.3)}
+    return RandomModel("conserved sum", reactions, diffusivities, 150, 3000, totals=totals)
+
+
 FAMILIES: list[Callable[[Generator], RandomModel]] = [
     network,
     activator_inhibitor,
@@ -175,6 +275,15 @@ FAMILIES: list[Callable[[Generator], RandomModel]] = [
     slow_inhibitor,
     switch,
     oregonator,
+    bistable,
+    allee,
+    self_activation,
+    forced,
+    two_inhibitors,
+    quintic,
+    membrane,
+    competition,
+    refractory_polarity,
 ]
 
 

@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::folder::{Folder, assert_says, backends, number};
-
-fn one(flags: &str) -> Value {
-    Folder::new().sweep("run", flags).remove(0)
-}
+use crate::folder::{Folder, assert_says, backends, number, one};
 
 #[track_caller]
 fn assert_near(row: &Value, column: &str, expected: f64, share: f64) {

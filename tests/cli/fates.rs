@@ -1,16 +1,12 @@
 //! Extinction, blow-up, stiff cycles and slow fronts, and the theory over wide ranges.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::folder::{Folder, assert_says, number};
+use crate::folder::{Folder, assert_says, number, one};
 
 const PREDATION: &str =
     "--equation u=lap(u)+u*(1-u)-a*u*v/(u+v) --equation v=d*lap(v)+u*v/(u+v)-0.6*v";
 const BRATU: &str = "--equation u=lap(u)+A*exp(u) --wall u=0 --boundary dirichlet --length 2";
-
-fn one(flags: &str) -> Value {
-    Folder::new().sweep("run", flags).remove(0)
-}
 
 #[test]
 fn underflow_revives_no_species() {
@@ -181,4 +177,12 @@ fn a_concentration_beyond_a_pole_gets_no_label() {
     assert!(crossed.iter().all(|row| row["pattern"].is_null() || row["pattern"] == "unclassified"));
     let cured = Folder::new().sweep("run", flags);
     assert!(cured.iter().all(|row| number(&row["u_min"]) > 0.0), "{cured:#?}");
+}
+
+#[test]
+fn a_mode_just_above_onset_is_given_time_to_saturate() {
+    // The fastest mode grows at 4.5e-5, and the noise has a range of 0.003.
+    let row = one("--equation u=lap(u)-2.84*div(u*(1-u)*grad(v)) --equation v=lap(v)+3*u-v \
+         --total u=0.138 --size 384x1");
+    assert!(number(&row["u_max"]) - number(&row["u_min"]) > 0.1, "{row}");
 }

@@ -225,3 +225,8 @@ impl Folder {
         assert_eq!(self.manifest(dir)["spec"], self.manifest(other)["spec"]);
     }
 }
+
+/// The first row of a sweep with these flags.
+pub fn one(flags: &str) -> Value {
+    Folder::new().sweep("run", flags).remove(0)
+}

@@ -29,6 +29,7 @@ mod resume;
 mod running;
 mod science;
 mod search;
+mod search_fronts;
 mod shards;
 mod surprises;
 mod sweeps;

@@ -2,15 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::folder::{Folder, assert_says, backends, number};
+use crate::folder::{Folder, assert_says, backends, number, one};
 
 const EXCITABLE: &str = "--equation u=lap(u)+u*(1-u)*(u-(v+0.05)/0.8)/0.02 --equation v=u-v";
 const AUTOCATALYSIS: &str =
     "--equation s=2e-5*lap(s)-s*c^2+F*(1-s) --equation c=1e-5*lap(c)+s*c^2-(F+k)*c";
-
-fn one(flags: &str) -> Value {
-    Folder::new().sweep("run", flags).remove(0)
-}
 
 fn found(row: &Value) -> [&Value; 3] {
     ["pattern", "found_from", "pattern_from_noise"].map(|column| &row[column])
@@ -149,6 +145,11 @@ fn pulses_are_found_in_media_that_are_negative_singular_or_slow() {
         "v=lap(v)+v-v^3/3-w --equation w=0.08*(v+0.7-0.8*w)",
         // The Oregonator, which has a pole just below zero.
         "u=lap(u)+(u-u^2-3*v*(u-0.002)/(u+0.002))/0.02 --equation v=0.6*lap(v)+u-v",
+        // The same with a pulse that is too long for the spacing at which adaptive steps avoid the pole.
+        "u=lap(u)+(u-u^2-3*v*(u-0.002)/(u+0.002))/0.01 --equation v=0.6*lap(v)+u-v",
+        // Morris and Lecar's membrane near its limit of propagation, where a wide bump fails.
+        "u=lap(u)+0.0117-0.5*(u+0.5)-2*v*(u+0.7)-0.515*(1+tanh((u+0.01)/0.15))*(u-1) \
+         --equation v=0.123*cosh((u-0.1)/0.29)*(0.5*(1+tanh((u-0.1)/0.145))-v)",
         // A pulse that is hundreds of times as long as its front is wide.
         "u=lap(u)+u*(1-u)*(u-0.05)-v --equation v=0.002*(0.5*u-v)",
     ] {

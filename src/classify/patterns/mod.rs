@@ -338,6 +338,12 @@ fn given_small_plane(label: Label, features: &Features, domain: FieldExtent) -> 
     }
 }
 
+/// Whether the field has under half of the range that it had earlier in the run.
+pub(crate) fn is_faint(features: &Features) -> bool {
+    let range = features.u_max.zip(features.u_min).map(|(high, low)| high - low);
+    range.is_some_and(|range| features.motion.excursion > Some(2.0 * range))
+}
+
 /// Returns the reason if it is too early to classify this pattern.
 fn unsettled(features: &Features, pattern: Pattern) -> Option<String> {
     let motion = &features.motion;
@@ -350,7 +356,7 @@ fn unsettled(features: &Features, pattern: Pattern) -> Option<String> {
             100.0 * bulk
         ));
     }
-    let is_faint = motion.excursion > Some(2.0 * (features.u_max? - features.u_min?));
+    let is_faint = is_faint(features);
     let (growth, most) = match pattern {
         Pattern::Front => return None,
         Pattern::Turbulence => (motion.swing_growth?, MAX_TURBULENT_GROWTH),

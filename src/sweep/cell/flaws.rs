@@ -43,6 +43,8 @@ const CERTAIN: f64 = 0.99;
 const CONFIDENT: f64 = 0.9;
 /// Stripes with more `turnover` than this have only just formed, and may yet break into spots.
 const YOUNG_STRIPES: f64 = 0.4;
+/// Within this many e-folding times of the fastest mode, a faint pattern is only what is left of the noise.
+const FEW_FOLDINGS: f64 = 3.0;
 /// Turbulence that the search has started must also last for this many damping times, or for
 /// `MOST_INTERVALS` if that is less.
 const DAMPING_TIMES: f64 = 10.0;
@@ -146,10 +148,16 @@ fn is_rearranging(spec: &Spec, cell: &Cell, row: &Row) -> bool {
     // Under a conserved sum no state can take over, so fronts may move but will remain.
     let must_remain = is_front && cell.scales.states.iter().any(|state| state.conserved > 0);
     let may_spread = cell.retries.nucleus.is_some();
+    let foldings = row.linear.growth_max.unwrap_or_default() * row.t_end;
+    let is_filtered_noise = foldings > 0.0
+        && foldings < FEW_FOLDINGS
+        && row.pattern.name != Some(Pattern::Uniform)
+        && patterns::is_faint(&row.features);
     spec.starts[cell.start].is_noise()
         && !must_remain
         && !coarsens_for_ever(spec, cell, row)
         && (is_passing
+            || is_filtered_noise
             || patterns::is_rearranging(&row.pattern, &row.features, row.t_end, may_spread))
 }
 
