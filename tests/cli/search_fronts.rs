@@ -85,3 +85,10 @@ fn a_band_that_shrinks_at_a_constant_rate_is_not_steady() {
          --length 200 --size 512x1 --time 800");
     assert_eq!(label(&row), ["localised", "unsettled"], "{row}");
 }
+
+#[test]
+fn a_flat_topped_stripe_at_rest_is_localised() {
+    let row = one("--equation u=lap(u)+u-u^3-v --equation v=5.37*lap(v)+0.104*(u-2.66*v+0.0365)");
+    assert_eq!(label(&row), ["localised", "steady"], "{row}");
+    assert!(number(&row["plateau"]) > 3.5, "{row}");
+}

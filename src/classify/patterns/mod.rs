@@ -121,8 +121,12 @@ impl Label {
         let range = features.u_max.zip(features.u_min).map_or(0.0, |(high, low)| high - low);
         let crosses =
             motion.activity.is_some_and(|rate| rate * duration > MIN_CROSSED_SHARE * range);
-        if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) && crosses {
-            self.dynamics = Some(Dynamics::Moving);
+        if self.name == Some(Pattern::Front) && self.dynamics == Some(Dynamics::Steady) {
+            if crosses {
+                self.dynamics = Some(Dynamics::Moving);
+            } else if tree::is_enclosed(features) && self.caveat.is_none() {
+                self = self.given_cover(features);
+            }
         }
         if self.dynamics == Some(Dynamics::Steady)
             && change_of_area(&self, features, duration) > Some(MAX_REARRANGEMENT[1])
@@ -170,6 +174,17 @@ impl Label {
             );
         }
         self
+    }
+
+    /// Moves the weight of a steady `front` to `localised` as far as its domains are small.
+    fn given_cover(self, features: &Features) -> Self {
+        let by_size = tree::ENCLOSED_AT_REST.label(features);
+        let (Some(own), Some(share)) = (self.confidence, by_size.confidence) else { return self };
+        if by_size.name == Some(Pattern::Front) {
+            return Self { confidence: Some(own * share), ..self };
+        }
+        let other = if self.runner_up == by_size.name { 1.0 - own } else { 0.0 };
+        Self { confidence: Some(own * share + other), dynamics: self.dynamics, ..by_size }
     }
 
     fn is_withheld_as_unsettled(&self) -> bool {

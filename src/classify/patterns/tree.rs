@@ -76,6 +76,8 @@ const VACANT: Split = question!(shape.vacancy > 0.4, 0.05, "large empty areas", 
 const OPEN_GROUND: Split =
     question!(shape.flat_share > 0.25, 0.03, "large uniform areas", "little uniform area");
 const THICK: Split = question!(cover > 0.33, 0.02, "thick walls", "thin walls");
+const MUCH_COVER: Split =
+    question!(cover > 0.15, 0.01, "two large domains", "small domains at rest");
 const NETWORK: Split = question!(loops > 1.5, 0.15, "closed cells", "separate pieces");
 
 const MOSTLY_SPOTS: Split = question!(shape.spot_share > 0.75, 0.035, "spots", "not mainly spots");
@@ -94,6 +96,18 @@ pub(super) const PLANE: Tree<Pattern> = Ask(
 );
 
 const DOMAINS: Tree<Pattern> = Ask(&ONE_WAVELENGTH, &PERSISTENT, &Is(Front));
+
+/// A small domain that has come to rest inside another is an object on a background, however flat its top.
+pub(super) const ENCLOSED_AT_REST: Tree<Pattern> = Ask(&MUCH_COVER, &Is(Front), &Is(Localised));
+
+/// Whether one phase surrounds the other, as it does not where a single interface joins two walls.
+pub(super) fn is_enclosed(features: &Features) -> bool {
+    let shape = &features.shape;
+    match shape.is_line() {
+        true => SEVERAL_BORDERS.holds(features),
+        false => !shape.is_solid() && [shape.blue_euler, shape.red_euler] != [Some(1.0); 2],
+    }
+}
 
 const TIME_DEPENDENT: Tree<Pattern> = Ask(
     &RIGID,

@@ -255,6 +255,9 @@ fn undershoot(
 ) -> Result<f64> {
     let depth =
         |([low, high], span): ([f32; 2], &f64)| -f64::from(low) / f64::from(high - low).max(*span);
+    if field.values.iter().all(|&value| value >= 0.0) {
+        return Ok(0.0);
+    }
     // A structure of the search has stretched the cell's spans to its height, which may have gone.
     let own = cell.retries.has_structure().then(|| spec.scales(&cell.parameters.values));
     let spans = &own.as_ref().unwrap_or(&cell.scales).spans;
