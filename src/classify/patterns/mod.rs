@@ -58,6 +58,8 @@ const MIN_CROSSED_SHARE: f64 = 0.01;
 /// The most that the logarithm of the interfaces' length may change in a run, for objects with room to
 /// spread and for any other pattern.
 const MAX_REARRANGEMENT: [f64; 2] = [0.03, 0.12];
+/// From noise, the most that it may rise.
+const UNSATURATED: f64 = 1.0;
 /// A lattice is still annealing if its `turnover` exceeds this.
 const ANNEALING: f64 = 0.1;
 /// Annealing stripes are doubted if `spot_share` exceeds this.
@@ -218,7 +220,7 @@ pub(crate) fn is_rearranging(
         && !matches!(label.dynamics, Some(Dynamics::Oscillating | Dynamics::Chaotic));
     let most = MAX_REARRANGEMENT[usize::from(label.name != Some(Pattern::Localised))];
     // Near onset, a mode grows too slowly for the observation to show that it has not yet saturated.
-    let most_gain = if may_spread { most } else { 2.0 * MAX_GROWTH };
+    let most_gain = if may_spread { most } else { UNSATURATED };
     let changes = (features.motion.spread_rate)
         .is_some_and(|rate| !(-most..=most_gain).contains(&(rate * duration)));
     let swells = change_of_area(label, features, duration) > Some(MAX_REARRANGEMENT[0]);
