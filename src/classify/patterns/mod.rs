@@ -324,7 +324,7 @@ fn patterned(features: &Features, domain: FieldExtent) -> Label {
         && tree::FLUCTUATING.holds(features)
         && features.motion.periodicity.is_none()
     {
-        label = label.with_doubt("it changes too slowly to show whether it repeats, as waves do; save frames with --save-every, and give them to `feedkill classify`");
+        label = label.with_doubt("it changes too slowly to show whether it repeats, as waves do; save frames with --save-every, and give the later ones to `feedkill classify` as a .npy array");
     }
     numerics::check_room(given_small_plane(label, features, domain), features, domain)
 }
