@@ -92,3 +92,11 @@ fn a_flat_topped_stripe_at_rest_is_localised() {
     assert_eq!(label(&row), ["localised", "steady"], "{row}");
     assert!(number(&row["plateau"]) > 3.5, "{row}");
 }
+
+#[test]
+fn a_medium_whose_winning_state_was_taken_over_is_not_certainly_uniform() {
+    // Just past the Ising-Bloch bifurcation, a pulse exists that no symmetric band turns into.
+    let row = one("--equation u=lap(u)+0.934*u-0.0761*v-(u^2+v^2)*u+4.39e-5 \
+         --equation v=1.81*lap(v)+0.568*v+0.0761*u-(u^2+v^2)*v --size 512x1");
+    assert!(row["pattern"] != "uniform" || number(&row["confidence"]) < 0.9, "{row}");
+}

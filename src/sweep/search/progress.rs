@@ -81,13 +81,18 @@ impl Searcher<'_> {
         let has_failed =
             row.status == Status::Diverged || row.attempts.flaw == Some(Flaw::Negative);
         if nucleus.structure.is_some() && (!is_new || has_failed) {
-            let has_taken_over = is_uniform && !ends_at(&nucleus.background);
             // The death of a tentative start casts doubt only if it first spread.
             let is_tentative = nucleus.structure.as_ref().is_some_and(Structure::is_tentative);
+            // If the state that wins at a lone front is taken over, fronts can advance either way, and
+            // may form pulses.
+            let is_on_winner = progress.front_velocity.is_some_and(|it| it != 0.0)
+                && progress.starts.last().is_some_and(|it| it.background == nucleus.background);
+            let is_mere_takeover =
+                is_uniform && !ends_at(&nucleus.background) && (is_tentative || !is_on_winner);
             let motion = &row.features.motion;
             let is_expected =
                 is_tentative && motion.travel < motion.excursion.map(|range| CROSSED * range);
-            if !has_taken_over && !oscillates(row) && !is_expected {
+            if !is_mere_takeover && !oscillates(row) && !is_expected {
                 progress.doubt = Some(Flaw::DiedOut);
             }
             progress.number += 1;
