@@ -58,7 +58,7 @@ const MIN_CROSSED_SHARE: f64 = 0.01;
 /// The most that the logarithm of the interfaces' length may change in a run, for objects with room to
 /// spread and for any other pattern.
 const MAX_REARRANGEMENT: [f64; 2] = [0.03, 0.12];
-/// From noise, the most that it may rise.
+/// A pattern from noise has not yet saturated if `spread_rate` times the duration of the run exceeds this.
 const UNSATURATED: f64 = 1.0;
 /// A lattice is still annealing if its `turnover` exceeds this.
 const ANNEALING: f64 = 0.1;
@@ -178,7 +178,8 @@ impl Label {
         self
     }
 
-    /// Moves the weight of a steady `front` to `localised` as far as its domains are small.
+    /// Relabels a steady `front` as `localised` if the enclosed phase covers little of the domain. Near
+    /// that threshold, either label loses confidence.
     fn given_cover(self, features: &Features) -> Self {
         let by_size = tree::ENCLOSED_AT_REST.label(features);
         let (Some(own), Some(share)) = (self.confidence, by_size.confidence) else { return self };

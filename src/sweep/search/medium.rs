@@ -7,8 +7,9 @@ use crate::model::{Model, Parameters, Total};
 use crate::spec::{FoundFrom, LARGEST_SIDE, Spec};
 use crate::stability::{Peak, Scales, State, sensitivity};
 
-/// A scan moves one species by this fraction of its span, and then further in steps of the second ratio.
+/// A scan first moves one species by this fraction of its span.
 const SCAN_START: f64 = 0.01;
+/// Each further step multiplies that distance by this ratio.
 const SCAN_RATIO: f64 = 1.35;
 /// The scan for roots of the reaction has this many steps, and so reaches 1e3 spans.
 const ROOT_STEPS: i32 = 40;
@@ -140,7 +141,7 @@ impl<'a> Medium<'a> {
         for (species, sign) in directions(ground) {
             tops.extend(self.tops_along(ground, species, sign));
         }
-        // A species that is exactly absent would stay so, as a predator that could follow its prey's front.
+        // A species that is exactly zero stays zero, so it gets a trace. A predator can then follow its prey.
         for top in tops.iter_mut().filter(|_| self.keeps_sign) {
             for (value, span) in top.values.iter_mut().zip(&self.scales.spans) {
                 if value.abs() < ABSENT * span {

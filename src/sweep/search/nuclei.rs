@@ -11,7 +11,7 @@ use crate::stability::State;
 /// The half-widths of the bumps in the medium's finest lengths, on a radius and on a line.
 const RADIAL_WIDTHS: [f64; 2] = [3.0, 10.0];
 const PLANAR_WIDTHS: [f64; 2] = [2.0, 12.0];
-/// Those of the bands of another stable state.
+/// The half-widths of the flat bands of another stable state, also in finest lengths.
 const BAND_WIDTHS: [f64; 2] = [12.0, 6.0];
 /// The heights of the wave packets, in spans of the watched species.
 const PACKET_HEIGHTS: [f64; 4] = [8.0, -8.0, 32.0, -32.0];
@@ -131,7 +131,7 @@ impl Trials<'_> {
     }
 
     /// A band of the state `other` whose fronts hold each other apart. The fronts of a wide band may
-    /// gather too much speed to stop.
+    /// overshoot their equilibrium distance and annihilate, so a narrower band is tried too.
     fn held_band(&mut self, other: &State) -> Result<Option<LineProfile>> {
         for width in BAND_WIDTHS {
             if let Some(stripe) = self.squeezed(self.bump(LineKind::Short, &other.values, width))? {

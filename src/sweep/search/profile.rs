@@ -39,7 +39,7 @@ pub(super) struct LineProfile {
     pub dx: f64,
     /// The widest spacing that a full run may have, where a wider one has diverged or lost the pulse.
     pub safe_spacing: f64,
-    /// Whether a wider one has diverged.
+    /// Whether the same trial has diverged on a line with a wider spacing.
     pub has_diverged: bool,
 }
 
@@ -137,7 +137,8 @@ impl LineProfile {
         (0..points.max(1)).map(self.departures(spans, state)).fold(0.0, f64::max)
     }
 
-    /// The values ahead of a disturbance of `ground`. Under a conserved sum, it has drawn on them.
+    /// The values ahead of a disturbance of `ground`. Under a conserved sum they differ from `ground`,
+    /// because the disturbance holds part of the total.
     pub fn ahead(&self, medium: &Medium, ground: &State) -> Vec<f64> {
         match medium.totals.is_empty() {
             true => ground.values.clone(),
